@@ -1,0 +1,15 @@
+// Sizes past which a script or a file is refused. docs/language.md lists them.
+#ifndef VPI_LANG_LIMITS_H
+#define VPI_LANG_LIMITS_H
+
+enum {
+    LIMIT_IMAGE_SIDE = 1 << 16,
+    LIMIT_IMAGE_PIXELS = 1 << 28,
+    LIMIT_ARRAY_CELLS = 1 << 28,
+    LIMIT_ARRAY_RANK = 4,
+    LIMIT_HISTORY_FRAMES = 1000,
+    LIMIT_CALL_DEPTH = 100,
+    LIMIT_INSTRUCTIONS = 500000,
+};
+
+#endif

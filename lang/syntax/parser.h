@@ -1,0 +1,21 @@
+// Text to syntax tree. Errors go to `diag`; after any, the tree is incomplete and must not be lowered.
+#ifndef VPI_LANG_SYNTAX_PARSER_H
+#define VPI_LANG_SYNTAX_PARSER_H
+
+#include "lang/syntax/ast.h"
+#include "lang/syntax/diagnostics.h"
+
+// No tree is deeper than this, chains of operators and of `else if` included, so walkers may recurse.
+enum { PARSE_MAX_DEPTH = 1000 };
+
+// `*unfinished`, when not NULL, tells whether the only fault is that the text ended too early.
+AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source, bool *unfinished);
+// The text of `-e`, as the file `img > main > img { p@img { TEXT; } }`.
+AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source);
+// One expression and nothing else, such as the value of `--set`. NULL after an error.
+Expr *parse_expression(Arena *arena, Diagnostics *diag, const Source *source);
+
+const char *operator_spelling(Operator op);
+const char *tag_spelling(TypeTag tag);
+
+#endif

@@ -1,0 +1,63 @@
+// A GPU: memory, queues of asynchronous work, and kernels compiled from text. Any thread may call.
+#ifndef VPI_RT_DEVICE_DEVICE_H
+#define VPI_RT_DEVICE_DEVICE_H
+
+#include "rt/error.h"
+
+#include <stddef.h>
+
+typedef struct Device Device;
+typedef struct DeviceQueue DeviceQueue;
+typedef struct DeviceEvent DeviceEvent;
+typedef struct DeviceModule DeviceModule;
+
+typedef struct {
+    char name[128];
+    int processors;
+    size_t memory;
+} DeviceInfo;
+
+// Whether a driver is installed at all; quick, unlike device_open.
+bool device_may_exist(void);
+// Fails with the cause when there is no driver, card or NVRTC, or they do not fit together.
+Device *device_open(int index, Error *error);
+const DeviceInfo *device_info(const Device *device);
+// Everything made from the device must have been freed.
+void device_close(Device *device);
+
+// Device memory is 256-byte aligned. Pinned memory is on the host, and kernels can read it at the same
+// address.
+void *device_alloc(Device *device, size_t size, Error *error);
+void device_free(Device *device, void *memory);
+void *device_alloc_pinned(Device *device, size_t size, Error *error);
+void device_free_pinned(Device *device, void *memory);
+
+// The text is CUDA, and C where __CUDACC__ is not defined. It starts each kernel with `VP_KERNEL(name,
+// Type)`, which the device defines, and whose body sees `const Type args`. Helpers are plain static
+// functions. Results are cached on disk.
+DeviceModule *device_compile(Device *device, const char *text, Error *error);
+void device_unload(Device *device, DeviceModule *module);
+
+DeviceQueue *device_queue_create(Device *device, Error *error);
+void device_queue_destroy(DeviceQueue *queue);
+
+// These return at once and run in order. Host memory should be pinned, and must stay until the work is done.
+bool device_upload(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
+bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
+bool device_copy(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
+bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error);
+// The argument is copied before the call returns. The grid is one-dimensional.
+bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel, unsigned blocks,
+                   unsigned threads, const void *argument, size_t argument_size, Error *error);
+// Waits for all work queued so far.
+bool device_finish(DeviceQueue *queue, Error *error);
+
+DeviceEvent *device_event_create(Device *device, Error *error);
+void device_event_destroy(DeviceEvent *event);
+bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error);
+// Later work in `queue` waits for the event's latest record; the caller does not.
+bool device_queue_wait(DeviceQueue *queue, DeviceEvent *event, Error *error);
+// Waits for `end`, and gives the time since `start`.
+bool device_event_seconds(DeviceEvent *start, DeviceEvent *end, double *seconds, Error *error);
+
+#endif

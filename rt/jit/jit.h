@@ -1,0 +1,35 @@
+// C text to running code: libtcc at once, the system compiler in the background, and a disk cache.
+// Every function may be called on any thread.
+#ifndef VPI_RT_JIT_JIT_H
+#define VPI_RT_JIT_JIT_H
+
+#include "rt/error.h"
+
+typedef enum { JIT_AUTO, JIT_TCC, JIT_CC, JIT_OFF } JitMode;
+
+typedef struct Jit Jit;
+typedef struct JitCode JitCode;
+
+// The text defines `void vp_kernel(const void *arguments, void *chunk)`. It includes no header and may call
+// only memcpy, memmove, memset and sqrtf.
+typedef void (*JitEntry)(const void *arguments, void *chunk);
+
+// Cheap: no thread starts and no file is touched until code is asked for.
+Jit *jit_create(JitMode mode, const Notes *notes, Error *error);
+// Stops compilers that still run, without waiting for their work. Release all code first.
+void jit_destroy(Jit *jit);
+
+// Returns when some tier can run. JIT_AUTO takes cached optimised code if there is any, else libtcc's;
+// JIT_CC waits for the system compiler.
+JitCode *jit_compile(Jit *jit, const char *text, Error *error);
+// Under JIT_AUTO, has the system compiler start on this code in the background; cheap to repeat. Without a
+// working compiler the code stays on libtcc, with one note for the whole Jit.
+void jit_optimise(JitCode *code);
+// Returns when a requested optimisation has arrived or failed.
+void jit_await(JitCode *code);
+// The best code so far, without a lock. `optimised` may be NULL.
+JitEntry jit_entry(const JitCode *code, bool *optimised);
+// No thread may still be in the code. NULL is ignored.
+void jit_release(JitCode *code);
+
+#endif

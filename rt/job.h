@@ -1,0 +1,47 @@
+// One run of a script over files: what the command line asks for.
+#ifndef VPI_RT_JOB_H
+#define VPI_RT_JOB_H
+
+#include "rt/jit/jit.h"
+#include "rt/media/writer.h"
+
+typedef enum { PLACE_AUTO, PLACE_CPU, PLACE_GPU } PlaceMode;
+typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA } JobAction;
+// The values are the command's exit statuses.
+typedef enum { JOB_DONE = 0, JOB_FAULT = 1, JOB_USAGE = 2, JOB_INTERRUPTED = 130 } JobStatus;
+
+// Where a job's words go. Calls may come from any thread, one at a time for each function.
+typedef struct {
+    void *context;
+    // Whole lines for standard output; false when they could not be written, with errno set.
+    bool (*print)(void *context, const char *text, size_t length);
+    // Whole lines for standard error: diagnostics, errors, notes and timings, ready to show.
+    void (*report)(void *context, const char *text);
+    // After each frame of a pass over a stream; `total` is an estimate, or 0.
+    void (*progress)(void *context, int64_t done, int64_t total);
+} JobConsole;
+
+typedef struct {
+    JobAction action;
+    const char *script;     // a path, or NULL with `pixel_body`
+    const char *pixel_body; // -e
+    const char *const *files;
+    int file_count;
+    const char *const *settings; // NAME=VALUE
+    int setting_count;
+    JitMode jit;
+    PlaceMode place;
+    int split;                      // the GPU's percentage of every parallel block, or -1
+    int threads;                    // 0 for all cores
+    int gpu_index;                  //
+    int64_t first_frame, end_frame; // 0 and INT64_MAX for all
+    int repeat;                     // 0 for one untimed run
+    bool bounds, stats;
+    const char *trace; // a path, or NULL
+    EncoderOptions encoder;
+    const atomic_int *stop; // set by a signal handler to interrupt
+} JobOptions;
+
+JobStatus job_run(const JobOptions *options, const JobConsole *console);
+
+#endif

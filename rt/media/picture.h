@@ -1,0 +1,61 @@
+// One frame in the form that its codec uses, and conversion to and from the planes that scripts see.
+#ifndef VPI_RT_MEDIA_PICTURE_H
+#define VPI_RT_MEDIA_PICTURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// R, G, B and A from 0 to 255: bytes, or floats when deep. Two entries may be the same memory when packing.
+typedef struct {
+    void *plane[4]; // plane[3] is NULL without alpha
+    int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
+    bool deep;
+} Planes;
+
+// When a frame is shown. A writer takes it back unchanged, so no rounding enters the timestamps.
+typedef struct {
+    int64_t index;           // from 0 at the start of the whole input, whatever range is read
+    double seconds;          // since the first frame of the whole input
+    int64_t stamp, duration; // in the reader's time base
+} FrameTime;
+
+typedef struct Picture Picture;
+
+int picture_width(const Picture *picture);
+int picture_height(const Picture *picture);
+FrameTime picture_time(const Picture *picture);
+// Any thread; NULL is ignored.
+void picture_release(Picture *picture);
+
+// Both convert rows [top, bottom), where `top` is even and `bottom` is even or the height. Threads may
+// convert different rows of one picture at once. Packing may read any row of `from`; a missing alpha plane is
+// opaque.
+void picture_unpack(const Picture *picture, const Planes *to, int top, int bottom);
+void picture_pack(Picture *picture, const Planes *from, int top, int bottom);
+
+// The same conversions on a GPU, with the same bytes, so that frames cross the bus in their small form.
+// The caller moves `count` planes between `data` and device memory with the same strides, and launches.
+typedef struct {
+    int count;
+    void *data[4];
+    size_t stride[4], size[4]; // in bytes
+} PictureBytes;
+
+typedef struct {
+    const char *source; // static text for device_compile
+    const char *kernel;
+    unsigned blocks, threads;
+    size_t argument_size;
+    uint64_t argument[64];
+} PictureLaunch;
+
+// False when the picture has no GPU conversion: it is RGB already, so nothing would be saved.
+bool picture_bytes(const Picture *picture, PictureBytes *bytes);
+// `native` and `planes` hold device addresses, each 256-byte aligned.
+void picture_unpack_launch(const Picture *picture, void *const native[4], const Planes *planes,
+                           PictureLaunch *launch);
+void picture_pack_launch(const Picture *picture, void *const native[4], const Planes *planes,
+                         PictureLaunch *launch);
+
+#endif
