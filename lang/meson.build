@@ -1,0 +1,5 @@
+lang_sources = files(
+  'base/arena.c',
+  'base/table.c',
+  'base/text.c',
+)

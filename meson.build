@@ -1,0 +1,48 @@
+project('vpi', 'c',
+  version: '0.1.0',
+  license: 'GPL-3.0-or-later',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'werror=true', 'optimization=3', 'debug=true'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+# The distribution's Python comes first: it is the one that sees packaged NumPy and Pillow.
+python = find_program('/usr/bin/python3', 'python3')
+
+# The evaluator must round exactly as generated code does, so nothing may be fused.
+add_project_arguments('-D_GNU_SOURCE=', '-ffp-contract=off', '-fno-math-errno', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wold-style-definition', '-Wformat=2',
+    '-Wundef', '-Wvla', '-Wwrite-strings', '-Wno-overlength-strings', '-Wno-format-truncation',
+  ),
+  language: 'c',
+)
+
+root = include_directories('.')
+system_deps = [
+  dependency('threads'),
+  cc.find_library('m', required: false),
+  cc.find_library('dl', required: false),
+]
+
+# embed.process(files('x.h')) defines `const char embedded_x_h[]`.
+embed = generator(python,
+  output: '@PLAINNAME@.c',
+  arguments: [meson.project_source_root() / 'lang/embed.py', '@INPUT@', '@OUTPUT@'],
+)
+
+subdir('lang')
+subdir('rt')
+
+# Everything below the command, less an implementation of rt/device/device.h.
+core_deps = [system_deps, jit_deps, media_deps]
+core_lib = static_library('core', lang_sources, rt_sources, media_sources,
+  include_directories: root,
+  implicit_include_directories: false,
+  dependencies: core_deps,
+)
+core_dep = declare_dependency(link_with: core_lib, include_directories: root, dependencies: core_deps)
+
+subdir('tests')

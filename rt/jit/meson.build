@@ -1,0 +1,18 @@
+jit_sources = []
+jit_deps = []
+
+# Debian's static libtcc exports names such as `next` and `type_size`; keep only its interface visible.
+tcc_archive = run_command(cc.cmd_array(), '-print-file-name=libtcc.a', check: false).stdout().strip()
+if fs.is_absolute(tcc_archive) and cc.has_header('libtcc.h')
+  tcc_whole = custom_target(
+    output: 'libtcc-whole.o',
+    command: [find_program('ld'), '-r', '-d', '--whole-archive', tcc_archive, '-o', '@OUTPUT@'],
+  )
+  jit_sources += custom_target(
+    input: tcc_whole,
+    output: 'libtcc.o',
+    command: [find_program('objcopy'), '-w', '--keep-global-symbol=tcc_*', '@INPUT@', '@OUTPUT@'],
+  )
+else
+  jit_deps += cc.find_library('tcc', has_headers: 'libtcc.h')
+endif

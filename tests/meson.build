@@ -1,0 +1,30 @@
+cmocka = dependency('cmocka')
+
+test_env = environment({
+  'VPI': meson.project_build_root() / 'vpi',
+  'VPI_TEST_DEVICE': meson.project_build_root() / 'vpi-test-device',
+  'XDG_CACHE_HOME': meson.project_build_root() / 'test-cache',
+  'PYTHONPATH': meson.project_source_root(),
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
+  'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99',
+  'TSAN_OPTIONS': 'halt_on_error=1',
+})
+
+subdir('unit')
+if fs.exists('media/meson.build')
+  subdir('media')
+endif
+
+# unittest files, from this folder.
+python_tests = [
+]
+foreach path : python_tests
+  test(fs.stem(path), python,
+    args: ['-m', 'unittest', '-v', 'tests' / path],
+    workdir: meson.project_source_root(),
+    env: test_env,
+    suite: fs.parent(path),
+    timeout: 900,
+  )
+endforeach
