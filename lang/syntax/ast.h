@@ -69,6 +69,7 @@ struct Expr {
     ExprKind kind;
     Operator op;
     bool postfix;
+    int height; // of the tree from here down; a leaf's is 1
     Span span;
     int64_t integer;
     float real;
@@ -118,6 +119,7 @@ struct Stmt {
     Stmt *body, *other;
     StmtList list;
     BindingList names;
+    BindingList tagged_sources; // of a pipe: those of `sources` that have a tag
     ExprList sources, step, targets;
     VECTOR(Stage) stages;
 };

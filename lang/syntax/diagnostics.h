@@ -5,6 +5,9 @@
 #include "lang/base/text.h"
 #include "lang/syntax/source.h"
 
+// How many errors, and how many warnings, one run shows.
+enum { DIAG_MAX_MESSAGES = 20 };
+
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
 typedef struct {
@@ -18,7 +21,9 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VECTOR(Diagnostic) list;
-    int errors;
+    int errors;        // dropped ones too
+    bool dropped_last; // so its notes are dropped as well
+    bool overflowed;   // there were more errors than are shown
 } Diagnostics;
 
 // A message that repeats an earlier one at the same place is dropped, as are those past a limit; a note

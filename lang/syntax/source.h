@@ -25,6 +25,9 @@ const Source *source_read(Arena *arena, const char *path, const char **problem);
 const Source *source_decode(Arena *arena, const char *name, const char *bytes, size_t size,
                             const char **problem);
 
+// The code point that starts at `offset`, 0 at the end; `*bytes` is its size.
+uint32_t source_character(const Source *source, uint32_t offset, uint32_t *bytes);
+
 // Both count from 1; the column is in characters.
 void span_locate(Span span, int *line, int *column);
 
