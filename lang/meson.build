@@ -2,6 +2,7 @@ lang_sources = files(
   'base/arena.c',
   'base/table.c',
   'base/text.c',
+  'prelude/font.c',
   'syntax/colours.c',
   'syntax/cursor.c',
   'syntax/diagnostics.c',
