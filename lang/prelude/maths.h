@@ -7,7 +7,7 @@
 #define VPI_LANG_PRELUDE_MATHS_H
 
 #if defined(__CUDACC_RTC__)
-#define VP_INLINE static __forceinline__ __device__
+#define VP_INLINE __forceinline__ __device__
 #define VP_SQRT sqrtf
 #define VP_FLOOR floorf
 #elif defined(__GNUC__) && !defined(__TINYC__)
@@ -189,12 +189,12 @@ VP_INLINE float vp_pow_size(float size, float y) {
 VP_INLINE float vp_pow(float x, float y) {
     float size = vp_fabs(x);
     float result = vp_pow_size(size, y);
-    result = (size == 1.0F) & (vp_fabs(y) == VP_INFINITY) ? 1.0F : result;
+    result = ((size == 1.0F) & (vp_fabs(y) == VP_INFINITY)) ? 1.0F : result;
     int whole = vp_ffloor(y) == y;
     int odd = whole & (vp_ffloor(0.5F * y) != 0.5F * y);
     result = vp_flip(result, odd ? vp_bits(x) : 0U);
-    result = (x < 0.0F) & (size < VP_INFINITY) & !whole ? VP_NAN : result;
-    result = (x == 1.0F) | (y == 0.0F) ? 1.0F : result;
+    result = ((x < 0.0F) & (size < VP_INFINITY) & !whole) ? VP_NAN : result;
+    result = ((x == 1.0F) | (y == 0.0F)) ? 1.0F : result;
     return y == 2.0F ? x * x : result;
 }
 
@@ -226,7 +226,7 @@ VP_INLINE float vp_hypot(float x, float y) {
     float a = across * vp_from_bits(shift << 23);
     float b = up * vp_from_bits(shift << 23);
     float length = vp_sqrt(a * a + b * b) * vp_from_bits((254 - shift) << 23);
-    return (across == VP_INFINITY) | (up == VP_INFINITY) ? VP_INFINITY : length;
+    return across == VP_INFINITY || up == VP_INFINITY ? VP_INFINITY : length;
 }
 
 // An integer congruent to n, of about half the modulus at most. Exact for integers below 2^50.
@@ -258,7 +258,7 @@ VP_INLINE float vp_fmod(float x, float y) {
     rest = rest < 0.0F ? rest + (float)modulus : rest;
     rest = vp_flip(vp_fabs(rest) * 1.1920929e-07F * vp_from_bits(low << 23), vp_bits(x));
     rest = vp_fabs(x) < vp_fabs(y) ? x : rest;
-    return (vp_fabs(x) < VP_INFINITY) & (vp_fabs(y) > 0.0F) ? rest : VP_NAN;
+    return vp_fabs(x) < VP_INFINITY && vp_fabs(y) > 0.0F ? rest : VP_NAN;
 }
 
 // Folds one key of `random` into the state, with MurmurHash3's finishing constants.
