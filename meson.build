@@ -45,4 +45,7 @@ core_lib = static_library('core', lang_sources, rt_sources, media_sources,
 )
 core_dep = declare_dependency(link_with: core_lib, include_directories: root, dependencies: core_deps)
 
+cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
+cuda_dep = declare_dependency(link_whole: cuda_lib, dependencies: core_dep)
+
 subdir('tests')

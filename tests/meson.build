@@ -1,6 +1,9 @@
 cmocka = dependency('cmocka')
 
+nvrtc_check = executable('nvrtc_check', 'tools/nvrtc_check.c', dependencies: cuda_dep)
+
 test_env = environment({
+  'VPI_NVRTC_CHECK': nvrtc_check.full_path(),
   'VPI': meson.project_build_root() / 'vpi',
   'VPI_TEST_DEVICE': meson.project_build_root() / 'vpi-test-device',
   'XDG_CACHE_HOME': meson.project_build_root() / 'test-cache',

@@ -11,6 +11,8 @@ typedef struct DeviceQueue DeviceQueue;
 typedef struct DeviceEvent DeviceEvent;
 typedef struct DeviceModule DeviceModule;
 
+enum { DEVICE_ARGUMENT_BYTES = 4096 }; // the most that a kernel may take
+
 typedef struct {
     char name[128];
     int processors;

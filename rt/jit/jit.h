@@ -16,7 +16,8 @@ typedef void (*JitEntry)(const void *arguments, void *chunk);
 
 // Cheap: no thread starts and no file is touched until code is asked for.
 Jit *jit_create(JitMode mode, const Notes *notes, Error *error);
-// Stops compilers that still run, without waiting for their work. Release all code first.
+// Stops compilers that still run, without waiting for their work unless earlier jobs have abandoned the same
+// work often enough (patience.h). Release all code first.
 void jit_destroy(Jit *jit);
 
 // Returns when some tier can run. JIT_AUTO takes cached optimised code if there is any, else libtcc's;

@@ -1,4 +1,13 @@
-jit_sources = []
+jit_sources = files(
+  'cache.c',
+  'compiler.c',
+  'files.c',
+  'jit.c',
+  'library.c',
+  'patience.c',
+  'process.c',
+  'quick.c',
+)
 jit_deps = []
 
 # Debian's static libtcc exports names such as `next` and `type_size`; keep only its interface visible.

@@ -1,0 +1,314 @@
+// device.h on the CUDA driver API.
+#include "rt/device/cuda_api.h"
+#include "rt/device/device.h"
+#include "rt/device/nvrtc.h"
+#include "rt/thread.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A sleeping wait frees a core for CPU work but wakes late, so short waits poll first.
+static const double poll_seconds = 1e-3;
+
+struct Device {
+    CudaApi api;
+    int card;
+    CudaContext context;
+    Nvrtc *nvrtc;
+    DeviceInfo info;
+};
+
+struct DeviceQueue {
+    Device *device;
+    CudaStream stream;
+};
+
+struct DeviceEvent {
+    Device *device;
+    CudaEvent event;
+};
+
+typedef struct Kernel {
+    struct Kernel *next;
+    CudaFunction function;
+    char name[];
+} Kernel;
+
+struct DeviceModule {
+    CudaModule module;
+    pthread_mutex_t lock;
+    Kernel *kernels; // those looked up so far
+};
+
+static bool check(const Device *device, CudaResult result, const char *action, Error *error) {
+    if (result == CUDA_OK) return true;
+    const char *cause = NULL;
+    device->api.cuGetErrorString(result, &cause);
+    return error_set(error, "the GPU failed to %s: %s (CUDA error %d)", action,
+                     cause ? cause : "unknown cause", result);
+}
+
+// The current context belongs to the thread, and any thread may call. Should this fail, so does the next
+// call.
+static const CudaApi *enter(const Device *device) {
+    device->api.cuCtxSetCurrent(device->context);
+    return &device->api;
+}
+
+static void *allocate(size_t size, Error *error) {
+    void *memory = calloc(1, size);
+    if (!memory) error_set(error, "out of memory");
+    return memory;
+}
+
+static CudaAddress address_of(const void *memory) {
+    return (CudaAddress)(uintptr_t)memory;
+}
+
+bool device_may_exist(void) {
+    return cuda_api_installed();
+}
+
+static bool find_card(Device *device, int index, Error *error) {
+    const CudaApi *api = &device->api;
+    int count = 0;
+    if (!check(device, api->cuInit(0), "start", error) ||
+        !check(device, api->cuDeviceGetCount(&count), "start", error))
+        return false;
+    if (index < 0 || index >= count)
+        return error_set(error, "there is no GPU %d: this machine has %d, numbered from 0", index, count);
+    return check(device, api->cuDeviceGet(&device->card, index), "start", error);
+}
+
+static bool examine_card(Device *device, Error *error) {
+    const CudaApi *api = &device->api;
+    DeviceInfo *info = &device->info;
+    int card = device->card, driver = 0, major = 0, minor = 0, unified = 0;
+    CudaResult result = api->cuDriverGetVersion(&driver);
+    if (!result) result = api->cuDeviceGetName(info->name, sizeof info->name - 1, card);
+    if (!result) result = api->cuDeviceTotalMem_v2(&info->memory, card);
+    if (!result) result = api->cuDeviceGetAttribute(&info->processors, CUDA_ATTRIBUTE_PROCESSORS, card);
+    if (!result) result = api->cuDeviceGetAttribute(&major, CUDA_ATTRIBUTE_MAJOR, card);
+    if (!result) result = api->cuDeviceGetAttribute(&minor, CUDA_ATTRIBUTE_MINOR, card);
+    if (!result) result = api->cuDeviceGetAttribute(&unified, CUDA_ATTRIBUTE_UNIFIED_ADDRESSING, card);
+    if (!check(device, result, "describe itself", error)) return false;
+    // Atomic addition of doubles came with sm_60.
+    if (major < 6 || !unified)
+        return error_set(error, "the GPU %s (sm_%d%d) is too old: sm_60 or later is needed", info->name,
+                         major, minor);
+    device->nvrtc = nvrtc_open(driver, 10 * major + minor, error);
+    return device->nvrtc != NULL;
+}
+
+static bool open_context(Device *device, Error *error) {
+    // FFmpeg can share the primary context only with this flag. If it is too late to set, waits merely spin.
+    device->api.cuDevicePrimaryCtxSetFlags_v2(device->card, CUDA_CONTEXT_BLOCKING_SYNC);
+    CudaContext context;
+    if (!check(device, device->api.cuDevicePrimaryCtxRetain(&context, device->card), "start", error))
+        return false;
+    device->context = context;
+    return check(device, device->api.cuCtxSetCurrent(context), "start", error);
+}
+
+Device *device_open(int index, Error *error) {
+    Device *device = allocate(sizeof *device, error);
+    if (device && cuda_api_load(&device->api, error) && find_card(device, index, error) &&
+        examine_card(device, error) && open_context(device, error))
+        return device;
+    device_close(device);
+    return NULL;
+}
+
+const DeviceInfo *device_info(const Device *device) {
+    return &device->info;
+}
+
+void device_close(Device *device) {
+    if (!device) return;
+    if (device->context) {
+        device->api.cuCtxSetCurrent(NULL);
+        device->api.cuDevicePrimaryCtxRelease_v2(device->card);
+    }
+    nvrtc_close(device->nvrtc);
+    free(device);
+}
+
+void *device_alloc(Device *device, size_t size, Error *error) {
+    CudaAddress address = 0;
+    CudaResult result = enter(device)->cuMemAlloc_v2(&address, size ? size : 1);
+    return check(device, result, "allocate memory", error) ? (void *)(uintptr_t)address : NULL;
+}
+
+void device_free(Device *device, void *memory) {
+    if (memory) enter(device)->cuMemFree_v2(address_of(memory));
+}
+
+void *device_alloc_pinned(Device *device, size_t size, Error *error) {
+    void *memory = NULL;
+    CudaResult result =
+        enter(device)->cuMemHostAlloc(&memory, size ? size : 1, CUDA_HOST_PORTABLE | CUDA_HOST_MAPPED);
+    return check(device, result, "pin host memory", error) ? memory : NULL;
+}
+
+void device_free_pinned(Device *device, void *memory) {
+    if (memory) enter(device)->cuMemFreeHost(memory);
+}
+
+DeviceModule *device_compile(Device *device, const char *text, Error *error) {
+    void *image = nvrtc_compile(device->nvrtc, text, error);
+    DeviceModule *module = image ? allocate(sizeof *module, error) : NULL;
+    if (module &&
+        check(device, enter(device)->cuModuleLoadData(&module->module, image), "load code", error)) {
+        pthread_mutex_init(&module->lock, NULL);
+    } else {
+        free(module);
+        module = NULL;
+    }
+    free(image);
+    return module;
+}
+
+void device_unload(Device *device, DeviceModule *module) {
+    if (!module) return;
+    enter(device)->cuCtxSynchronize();
+    device->api.cuModuleUnload(module->module);
+    while (module->kernels) {
+        Kernel *kernel = module->kernels;
+        module->kernels = kernel->next;
+        free(kernel);
+    }
+    pthread_mutex_destroy(&module->lock);
+    free(module);
+}
+
+DeviceQueue *device_queue_create(Device *device, Error *error) {
+    DeviceQueue *queue = allocate(sizeof *queue, error);
+    if (!queue) return NULL;
+    queue->device = device;
+    CudaResult result = enter(device)->cuStreamCreate(&queue->stream, CUDA_STREAM_NON_BLOCKING);
+    if (check(device, result, "make a queue", error)) return queue;
+    free(queue);
+    return NULL;
+}
+
+void device_queue_destroy(DeviceQueue *queue) {
+    if (!queue) return;
+    const CudaApi *api = enter(queue->device);
+    // Left to itself, the driver would go on copying to memory that the caller is about to free.
+    api->cuStreamSynchronize(queue->stream);
+    api->cuStreamDestroy_v2(queue->stream);
+    free(queue);
+}
+
+bool device_upload(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
+    if (size == 0) return true;
+    CudaResult result = enter(queue->device)->cuMemcpyHtoDAsync_v2(address_of(to), from, size, queue->stream);
+    return check(queue->device, result, "upload", error);
+}
+
+bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
+    if (size == 0) return true;
+    CudaResult result = enter(queue->device)->cuMemcpyDtoHAsync_v2(to, address_of(from), size, queue->stream);
+    return check(queue->device, result, "download", error);
+}
+
+bool device_copy(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
+    if (size == 0) return true;
+    CudaResult result =
+        enter(queue->device)->cuMemcpyDtoDAsync_v2(address_of(to), address_of(from), size, queue->stream);
+    return check(queue->device, result, "copy", error);
+}
+
+bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error) {
+    if (size == 0) return true;
+    CudaResult result = enter(queue->device)->cuMemsetD8Async(address_of(to), 0, size, queue->stream);
+    return check(queue->device, result, "clear memory", error);
+}
+
+// Under the module's lock.
+static const Kernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
+    for (const Kernel *known = module->kernels; known; known = known->next)
+        if (strcmp(known->name, name) == 0) return known;
+    CudaFunction function;
+    if (!check(device, device->api.cuModuleGetFunction(&function, module->module, name), "find a kernel",
+               error))
+        return NULL;
+    size_t name_size = strlen(name) + 1;
+    Kernel *kernel = allocate(sizeof *kernel + name_size, error);
+    if (!kernel) return NULL;
+    memcpy(kernel->name, name, name_size);
+    kernel->function = function;
+    kernel->next = module->kernels;
+    module->kernels = kernel;
+    return kernel;
+}
+
+bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel, unsigned blocks,
+                   unsigned threads, const void *argument, size_t argument_size, Error *error) {
+    if (argument_size > DEVICE_ARGUMENT_BYTES)
+        return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", argument_size,
+                         DEVICE_ARGUMENT_BYTES);
+    if (blocks == 0) return true;
+    const CudaApi *api = enter(queue->device);
+    pthread_mutex_lock(&module->lock);
+    const Kernel *found = find_kernel(queue->device, module, kernel, error);
+    pthread_mutex_unlock(&module->lock);
+    if (!found) return false;
+    void *parameters[] = {(void *)argument};
+    CudaResult result =
+        api->cuLaunchKernel(found->function, blocks, 1, 1, threads, 1, 1, 0, queue->stream, parameters, NULL);
+    return check(queue->device, result, "start a kernel", error);
+}
+
+bool device_finish(DeviceQueue *queue, Error *error) {
+    const CudaApi *api = enter(queue->device);
+    CudaResult result = CUDA_NOT_READY;
+    for (double end = thread_clock() + poll_seconds; result == CUDA_NOT_READY;)
+        result = thread_clock() < end ? api->cuStreamQuery(queue->stream)
+                                      : api->cuStreamSynchronize(queue->stream);
+    return check(queue->device, result, "finish its work", error);
+}
+
+DeviceEvent *device_event_create(Device *device, Error *error) {
+    DeviceEvent *event = allocate(sizeof *event, error);
+    if (!event) return NULL;
+    event->device = device;
+    CudaResult result = enter(device)->cuEventCreate(&event->event, CUDA_EVENT_BLOCKING_SYNC);
+    if (check(device, result, "make an event", error)) return event;
+    free(event);
+    return NULL;
+}
+
+void device_event_destroy(DeviceEvent *event) {
+    if (event) enter(event->device)->cuEventDestroy_v2(event->event);
+    free(event);
+}
+
+bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error) {
+    CudaResult result = enter(queue->device)->cuEventRecord(event->event, queue->stream);
+    return check(queue->device, result, "record an event", error);
+}
+
+bool device_queue_wait(DeviceQueue *queue, DeviceEvent *event, Error *error) {
+    CudaResult result = enter(queue->device)->cuStreamWaitEvent(queue->stream, event->event, 0);
+    return check(queue->device, result, "order its queues", error);
+}
+
+static CudaResult await_event(const CudaApi *api, CudaEvent event) {
+    CudaResult result = CUDA_NOT_READY;
+    for (double end = thread_clock() + poll_seconds; result == CUDA_NOT_READY;)
+        result = thread_clock() < end ? api->cuEventQuery(event) : api->cuEventSynchronize(event);
+    return result;
+}
+
+bool device_event_seconds(DeviceEvent *start, DeviceEvent *end, double *seconds, Error *error) {
+    const CudaApi *api = enter(end->device);
+    float milliseconds = 0;
+    CudaResult result = await_event(api, end->event);
+    // On another queue, the start need not have come first.
+    if (!result) result = await_event(api, start->event);
+    if (!result) result = api->cuEventElapsedTime(&milliseconds, start->event, end->event);
+    *seconds = milliseconds * 1e-3;
+    return check(end->device, result, "finish its work", error);
+}

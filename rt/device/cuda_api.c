@@ -1,0 +1,25 @@
+#include "rt/device/cuda_api.h"
+
+#include "rt/device/symbols.h"
+
+#include <dlfcn.h>
+
+static void *open_driver(void) {
+    return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+}
+
+bool cuda_api_installed(void) {
+    return open_driver() != NULL;
+}
+
+bool cuda_api_load(CudaApi *api, Error *error) {
+    static const Symbol symbols[] = {
+#define LIST(name, ...) {#name, offsetof(CudaApi, name)},
+        CUDA_FUNCTIONS(LIST)
+#undef LIST
+    };
+    void *driver = open_driver();
+    if (!driver) return error_set(error, "no NVIDIA driver is installed (%s)", dlerror());
+    const char *missing = symbols_bind(driver, symbols, sizeof symbols / sizeof *symbols, api);
+    return !missing || error_set(error, "the NVIDIA driver is too old: it has no %s", missing);
+}

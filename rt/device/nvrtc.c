@@ -1,0 +1,195 @@
+#include "rt/device/nvrtc.h"
+
+#include "rt/device/symbols.h"
+#include "rt/jit/cache.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct _nvrtcProgram *Program;
+
+// All return 0 on success.
+#define NVRTC_FUNCTIONS(X)                                                                 \
+    X(nvrtcVersion, int *, int *)                                                          \
+    X(nvrtcGetNumSupportedArchs, int *)                                                    \
+    X(nvrtcGetSupportedArchs, int *)                                                       \
+    X(nvrtcCreateProgram, Program *, const char *, const char *, int, const char *const *, \
+      const char *const *)                                                                 \
+    X(nvrtcDestroyProgram, Program *)                                                      \
+    X(nvrtcCompileProgram, Program, int, const char *const *)                              \
+    X(nvrtcGetProgramLogSize, Program, size_t *)                                           \
+    X(nvrtcGetProgramLog, Program, char *)                                                 \
+    X(nvrtcGetCUBINSize, Program, size_t *)                                                \
+    X(nvrtcGetCUBIN, Program, char *)                                                      \
+    X(nvrtcGetPTXSize, Program, size_t *)                                                  \
+    X(nvrtcGetPTX, Program, char *)
+
+struct Nvrtc {
+#define DECLARE(name, ...) int (*(name))(__VA_ARGS__);
+    NVRTC_FUNCTIONS(DECLARE)
+#undef DECLARE
+    int major, minor;
+    bool native; // a CUBIN; otherwise PTX, for a card newer than this NVRTC
+    char target[32];
+    char identity[1024];
+};
+
+enum { MAX_ARCHITECTURES = 256 };
+
+// CUDA has every other atomic operation on long long.
+static const char prologue[] =
+    "#define VP_KERNEL(name, Type) extern \"C\" __global__ void name(const Type args)\n"
+    "template <class = void> long long atomicAdd(long long *at, long long value) {\n"
+    "    return (long long)atomicAdd((unsigned long long *)at, (unsigned long long)value);\n"
+    "}\n"
+    "#line 1\n";
+// Unfused multiply-add is all that exact arithmetic needs, and C++17 has hexadecimal floats.
+#define FLAGS "--fmad=false", "-default-device", "--std=c++17", "--disable-warnings"
+
+static const struct {
+    int major;
+    const char *soname;
+} releases[] = {{13, "libnvrtc.so.13"}, {12, "libnvrtc.so.12"}, {11, "libnvrtc.so.11.2"}};
+
+// The loader's own path first, then where toolkits are usually put. It is never closed.
+static void *open_library(const char *soname) {
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+    const char *const roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda"};
+    for (size_t i = 0; !library && i < 2 * (sizeof roots / sizeof *roots); i++) {
+        char path[PATH_MAX];
+        if (!roots[i / 2] || roots[i / 2][0] != '/') continue;
+        snprintf(path, sizeof path, "%s/%s/%s", roots[i / 2], i % 2 ? "lib" : "lib64", soname);
+        library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    }
+    return library;
+}
+
+// NVRTC asks for its built-ins by bare name, which outside the loader's path works only once they are loaded.
+static void preload_builtins(const Nvrtc *nvrtc, void *library) {
+    Dl_info found;
+    if (!dladdr(dlsym(library, "nvrtcVersion"), &found) || !found.dli_fname) return;
+    const char *slash = strrchr(found.dli_fname, '/');
+    if (!slash) return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - found.dli_fname),
+             found.dli_fname, nvrtc->major, nvrtc->minor);
+    dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+// A CUBIN runs on later minor versions of its architecture. Across major ones, the driver must compile PTX.
+static bool choose_target(Nvrtc *nvrtc, int architecture, Error *error) {
+    int count = 0, supported[MAX_ARCHITECTURES], best = 0;
+    if (nvrtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > MAX_ARCHITECTURES ||
+        nvrtc->nvrtcGetSupportedArchs(supported) != 0)
+        return error_set(error, "NVRTC %d.%d does not list the cards it supports", nvrtc->major,
+                         nvrtc->minor);
+    for (int i = 0; i < count; i++)
+        if (supported[i] <= architecture && supported[i] > best) best = supported[i];
+    if (!best)
+        return error_set(error, "the GPU (sm_%d) is too old for NVRTC %d.%d", architecture, nvrtc->major,
+                         nvrtc->minor);
+    nvrtc->native = best / 10 == architecture / 10;
+    snprintf(nvrtc->target, sizeof nvrtc->target, "-arch=%s_%d", nvrtc->native ? "sm" : "compute", best);
+    return true;
+}
+
+static void describe(Nvrtc *nvrtc) {
+    static const char *const flags[] = {FLAGS};
+    char *identity = nvrtc->identity;
+    int length = snprintf(identity, sizeof nvrtc->identity, "NVRTC %d.%d %s %s", nvrtc->major, nvrtc->minor,
+                          nvrtc->target, prologue);
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+        length += snprintf(identity + length, sizeof nvrtc->identity - (size_t)length, " %s", flags[i]);
+}
+
+static bool adopt(Nvrtc *nvrtc, void *library, int architecture, Error *error) {
+    static const Symbol symbols[] = {
+#define LIST(name, ...) {#name, offsetof(Nvrtc, name)},
+        NVRTC_FUNCTIONS(LIST)
+#undef LIST
+    };
+    const char *missing = symbols_bind(library, symbols, sizeof symbols / sizeof *symbols, nvrtc);
+    if (missing) return error_set(error, "NVRTC is too old: it has no %s", missing);
+    nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
+    if (!choose_target(nvrtc, architecture, error)) return false;
+    preload_builtins(nvrtc, library);
+    describe(nvrtc);
+    return true;
+}
+
+Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error) {
+    Nvrtc *nvrtc = calloc(1, sizeof *nvrtc);
+    if (!nvrtc) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    Error cause = {"NVRTC was not found (install the CUDA toolkit's libnvrtc, or set CUDA_HOME)"};
+    for (size_t i = 0; i < sizeof releases / sizeof *releases; i++) {
+        void *library = open_library(releases[i].soname);
+        if (!library) continue;
+        if (releases[i].major > driver_version / 1000)
+            error_set(&cause, "the NVIDIA driver (CUDA %d.%d) is too old for NVRTC %d", driver_version / 1000,
+                      driver_version % 1000 / 10, releases[i].major);
+        else if (adopt(nvrtc, library, architecture, &cause))
+            return nvrtc;
+    }
+    *error = cause;
+    free(nvrtc);
+    return NULL;
+}
+
+// One of a program's products, as memory to free with a NUL after it.
+static char *fetch(Program program, int (*measure)(Program, size_t *), int (*copy)(Program, char *),
+                   size_t *size) {
+    char *bytes = measure(program, size) == 0 && *size ? calloc(*size + 1, 1) : NULL;
+    if (!bytes || copy(program, bytes) == 0) return bytes;
+    free(bytes);
+    return NULL;
+}
+
+static void report_failure(const Nvrtc *nvrtc, Program program, int result, Error *error) {
+    size_t size;
+    char *log = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, &size);
+    for (size_t end = log ? strlen(log) : 0; end && log[end - 1] == '\n'; end--) log[end - 1] = '\0';
+    error_set(error, "NVRTC cannot compile the generated code (error %d): %s", result, log ? log : "no log");
+    free(log);
+}
+
+static char *translate(const Nvrtc *nvrtc, const char *source, size_t *size, Error *error) {
+    Program program;
+    int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
+    if (result != 0) {
+        error_set(error, "NVRTC cannot start (error %d)", result);
+        return NULL;
+    }
+    const char *const options[] = {nvrtc->target, FLAGS};
+    char *image = NULL;
+    result = nvrtc->nvrtcCompileProgram(program, sizeof options / sizeof *options, options);
+    if (result == 0)
+        image = nvrtc->native ? fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, size)
+                              : fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size);
+    if (!image) report_failure(nvrtc, program, result, error);
+    nvrtc->nvrtcDestroyProgram(&program);
+    return image;
+}
+
+void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error) {
+    size_t size;
+    char *image = cache_get(nvrtc->identity, text, &size), *source;
+    if (image) return image;
+    if (asprintf(&source, "%s%s", prologue, text) < 0) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    image = translate(nvrtc, source, &size, error);
+    if (image) cache_put(nvrtc->identity, text, image, size);
+    free(source);
+    return image;
+}
+
+void nvrtc_close(Nvrtc *nvrtc) {
+    free(nvrtc);
+}

@@ -1,0 +1,15 @@
+// CUDA text to code for one kind of card, through NVRTC and the disk cache. Any thread may call.
+#ifndef VPI_RT_DEVICE_NVRTC_H
+#define VPI_RT_DEVICE_NVRTC_H
+
+#include "rt/error.h"
+
+typedef struct Nvrtc Nvrtc;
+
+// Finds the newest NVRTC that suits both the driver (12040 is CUDA 12.4) and the card (90 is sm_90).
+Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error);
+// Defines VP_KERNEL for the text. Returns an image for cuModuleLoadData, to free.
+void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error);
+void nvrtc_close(Nvrtc *nvrtc);
+
+#endif

@@ -1,0 +1,197 @@
+// A caller posts its work in a slot with some free seats. Helpers take a seat and then items with atomic
+// operations alone, and the caller waits only for those who came, so a sleeping helper delays nobody.
+#include "rt/device/pool.h"
+
+#include "rt/thread.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A call that finds every slot taken runs alone.
+enum { SLOTS = 8, LINE_BYTES = 64 };
+
+// Longer than the gap between a frame's kernels, and short beside a codec's time for a frame.
+static const double spin_seconds = 100e-6;
+
+// A slot's door holds its free seats in the upper half and the helpers inside in the lower.
+static const uint64_t one_seat = (uint64_t)1 << 32, inside_mask = 0xffffffffU;
+
+typedef struct {
+    alignas(LINE_BYTES) atomic_uint_least64_t door;
+    atomic_bool taken;
+    // Set before the door opens.
+    PoolTask task;
+    void *context;
+    int64_t count;
+    alignas(LINE_BYTES) atomic_int_least64_t next;
+} Slot;
+
+// Threads asleep until some condition holds.
+typedef struct {
+    pthread_cond_t signal;
+    atomic_int count;
+} Sleepers;
+
+struct Pool {
+    Slot slots[SLOTS];
+    int threads;
+    bool crowded; // more threads than cores: spinning would hold up the thread that is waited for
+    pthread_mutex_t lock;
+    Sleepers helpers_asleep, callers_asleep;
+    atomic_bool closing;
+    atomic_int helpers_tried;
+    int helper_count;
+    pthread_t *helpers;
+};
+
+Pool *pool_create(int threads, Error *error) {
+    if (threads < 1) threads = 1;
+    Pool *pool = aligned_alloc(alignof(Pool), sizeof *pool);
+    pthread_t *helpers = calloc((size_t)threads, sizeof *helpers);
+    if (!pool || !helpers) {
+        free(pool);
+        free(helpers);
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    memset(pool, 0, sizeof *pool);
+    pool->threads = threads;
+    pool->helpers = helpers;
+    pool->crowded = threads > 1 && threads > pool_available_cores();
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->helpers_asleep.signal, NULL);
+    pthread_cond_init(&pool->callers_asleep.signal, NULL);
+    return pool;
+}
+
+int pool_threads(const Pool *pool) {
+    return pool->threads;
+}
+
+static void relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static void wait_until(Pool *pool, Sleepers *sleepers, bool (*holds)(const void *), const void *subject) {
+    if (holds(subject)) return;
+    for (double end = thread_clock() + spin_seconds; !pool->crowded && thread_clock() < end;) {
+        for (int i = 0; i < 16; i++) {
+            if (holds(subject)) return;
+            relax();
+        }
+    }
+    pthread_mutex_lock(&pool->lock);
+    // Counted before the last look, so that a waker sees the sleeper or the sleeper sees the change.
+    atomic_fetch_add(&sleepers->count, 1);
+    if (!holds(subject)) pthread_cond_wait(&sleepers->signal, &pool->lock);
+    atomic_fetch_sub(&sleepers->count, 1);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void wake(Pool *pool, Sleepers *sleepers, int wanted) {
+    int asleep = atomic_load(&sleepers->count);
+    if (asleep == 0) return;
+    // Passing through the lock is enough to know that they are waiting, and they do not wake into it.
+    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    if (wanted >= asleep)
+        pthread_cond_broadcast(&sleepers->signal);
+    else
+        for (int i = 0; i < wanted; i++) pthread_cond_signal(&sleepers->signal);
+}
+
+static bool needs_a_helper(const void *subject) {
+    const Pool *pool = subject;
+    for (int i = 0; i < SLOTS; i++)
+        if (atomic_load(&pool->slots[i].door) >= one_seat) return true;
+    return atomic_load(&pool->closing);
+}
+
+static bool is_empty(const void *subject) {
+    const Slot *slot = subject;
+    return atomic_load(&slot->door) == 0;
+}
+
+// Runs items until none is left, then takes away the free seats.
+static void drain(Slot *slot, int worker) {
+    PoolTask task = slot->task;
+    void *context = slot->context;
+    int64_t count = slot->count, item;
+    while ((item = atomic_fetch_add_explicit(&slot->next, 1, memory_order_relaxed)) < count)
+        task(context, item, worker);
+    if (atomic_load(&slot->door) >= one_seat) atomic_fetch_and(&slot->door, inside_mask);
+}
+
+static void help(Pool *pool, Slot *slot) {
+    uint64_t door = atomic_load(&slot->door);
+    do {
+        if (door < one_seat) return;
+    } while (!atomic_compare_exchange_weak(&slot->door, &door, door - one_seat + 1));
+    // Seats are never given back, so the number that were free names this one.
+    drain(slot, (int)(door / one_seat));
+    if (atomic_fetch_sub(&slot->door, 1) == 1) wake(pool, &pool->callers_asleep, INT32_MAX);
+}
+
+static void *run_helper(void *argument) {
+    Pool *pool = argument;
+    while (!atomic_load(&pool->closing)) {
+        for (int i = 0; i < SLOTS; i++) help(pool, &pool->slots[i]);
+        wait_until(pool, &pool->helpers_asleep, needs_a_helper, pool);
+    }
+    return NULL;
+}
+
+// A thread that the system refuses is done without.
+static void start_helpers(Pool *pool, int wanted) {
+    if (atomic_load(&pool->helpers_tried) >= wanted) return;
+    pthread_mutex_lock(&pool->lock);
+    for (; atomic_load(&pool->helpers_tried) < wanted; atomic_fetch_add(&pool->helpers_tried, 1))
+        if (thread_start(&pool->helpers[pool->helper_count], run_helper, pool) == 0) pool->helper_count++;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static Slot *claim_slot(Pool *pool, int *callers_before) {
+    for (*callers_before = 0; *callers_before < SLOTS; ++*callers_before)
+        if (!atomic_exchange(&pool->slots[*callers_before].taken, true)) return &pool->slots[*callers_before];
+    return NULL;
+}
+
+void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context) {
+    if (workers > pool->threads) workers = pool->threads;
+    if (workers > count) workers = count < 1 ? 1 : (int)count;
+    int seats = workers - 1, other_callers = 0;
+    Slot *slot = seats > 0 ? claim_slot(pool, &other_callers) : NULL;
+    if (!slot) {
+        for (int64_t item = 0; item < count; item++) task(context, item, 0);
+        return;
+    }
+    slot->task = task;
+    slot->context = context;
+    slot->count = count;
+    atomic_store_explicit(&slot->next, 0, memory_order_relaxed);
+    atomic_store(&slot->door, (uint64_t)seats * one_seat);
+    wake(pool, &pool->helpers_asleep, seats);
+    start_helpers(pool, other_callers ? pool->threads - 1 : seats);
+
+    drain(slot, 0);
+    while (!is_empty(slot)) wait_until(pool, &pool->callers_asleep, is_empty, slot);
+    atomic_store(&slot->taken, false);
+}
+
+void pool_destroy(Pool *pool) {
+    if (!pool) return;
+    atomic_store(&pool->closing, true);
+    wake(pool, &pool->helpers_asleep, INT32_MAX);
+    for (int i = 0; i < pool->helper_count; i++) pthread_join(pool->helpers[i], NULL);
+    pthread_cond_destroy(&pool->helpers_asleep.signal);
+    pthread_cond_destroy(&pool->callers_asleep.signal);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->helpers);
+    free(pool);
+}

@@ -1,0 +1,230 @@
+#include "rt/jit/compiler.h"
+
+#include "lang/base/text.h"
+#include "rt/jit/files.h"
+#include "rt/jit/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// No -fwrapv, which stops vectorisation, and nothing that would change a rounded result.
+static const char *const flags[] = {
+    "-std=gnu11",
+    "-O3",
+    "-fno-fast-math",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-strict-aliasing",
+    "-fno-semantic-interposition",
+    "-Werror=implicit-function-declaration",
+    "-pipe",
+    "-fPIC",
+    "-shared",
+};
+
+// Dropped from the end, one by one, for a compiler that refuses them.
+static const char *const tuning[] = {
+    "-march=native",
+#ifdef __x86_64__
+    "-mprefer-vector-width=512",
+#endif
+};
+
+enum {
+    FLAG_COUNT = sizeof flags / sizeof *flags,
+    TUNING_COUNT = sizeof tuning / sizeof *tuning,
+    MAX_WORDS = 32,
+    MAX_OUTPUT_BYTES = 1 << 30,
+};
+
+typedef struct {
+    char *text; // cut into `items`
+    const char *items[MAX_WORDS];
+    int count;
+} Words;
+
+struct Compiler {
+    Words command, extra;
+    char program[PATH_MAX]; // empty when there is none
+    Text identity;
+    atomic_int tuning_count;
+    int cancel; // readable once cancelled
+};
+
+typedef struct {
+    char folder[PATH_MAX - 16], source[PATH_MAX], output[PATH_MAX];
+} Workspace;
+
+static void add_processor(Text *identity) {
+    static const char *const fields[] = {"vendor_id", "cpu family", "model", "flags",
+                                         "Features",  "CPU ",       "isa",   "cpu\t"};
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file) return;
+    char *line = NULL;
+    size_t capacity = 0;
+    // A blank line ends the first processor.
+    while (getline(&line, &capacity, file) > 1)
+        for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+            if (strncmp(line, fields[i], strlen(fields[i])) == 0) text_add(identity, line);
+    free(line);
+    fclose(file);
+}
+
+// A program is known by its file, since asking it for a version would cost more than libtcc takes.
+static void describe(Compiler *compiler) {
+    Text *identity = &compiler->identity;
+    for (int i = 0; i < compiler->command.count; i++) {
+        char path[PATH_MAX];
+        struct stat status;
+        text_format(identity, "%s ", compiler->command.items[i]);
+        if (process_find(compiler->command.items[i], path) && stat(path, &status) == 0)
+            text_format(identity, "(%s %lld %lld.%ld) ", path, (long long)status.st_size,
+                        (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    }
+    for (int i = 0; i < FLAG_COUNT; i++) text_format(identity, "%s ", flags[i]);
+    for (int i = 0; i < TUNING_COUNT; i++) text_format(identity, "%s ", tuning[i]);
+    for (int i = 0; i < compiler->extra.count; i++) text_format(identity, "%s ", compiler->extra.items[i]);
+    add_processor(identity);
+}
+
+static bool split(Words *words, const char *text, Error *error) {
+    static const char spaces[] = " \t\n";
+    words->text = strdup(text ? text : "");
+    if (!words->text) return error_set(error, "out of memory");
+    char *rest;
+    for (char *word = strtok_r(words->text, spaces, &rest); word; word = strtok_r(NULL, spaces, &rest)) {
+        if (words->count == MAX_WORDS)
+            return error_set(error, "the C compiler's command has more than %d words", MAX_WORDS);
+        words->items[words->count++] = word;
+    }
+    return true;
+}
+
+static bool set_up(Compiler *compiler, const char *command, const char *extra_flags, Error *error) {
+    compiler->cancel = eventfd(0, EFD_CLOEXEC);
+    if (compiler->cancel < 0) return error_set(error, "cannot prepare the C compiler: %s", strerror(errno));
+    if (!split(&compiler->command, command, error) || !split(&compiler->extra, extra_flags, error))
+        return false;
+    if (compiler->command.count == 0) compiler->command.items[compiler->command.count++] = "cc";
+    if (!process_find(compiler->command.items[0], compiler->program)) compiler->program[0] = '\0';
+    atomic_init(&compiler->tuning_count, TUNING_COUNT);
+    describe(compiler);
+    return !compiler->identity.failed || error_set(error, "out of memory");
+}
+
+Compiler *compiler_create(const char *command, const char *extra_flags, Error *error) {
+    Compiler *compiler = calloc(1, sizeof *compiler);
+    if (!compiler) {
+        error_set(error, "out of memory");
+    } else if (!set_up(compiler, command, extra_flags, error)) {
+        compiler_destroy(compiler);
+        return NULL;
+    }
+    return compiler;
+}
+
+const char *compiler_identity(const Compiler *compiler) {
+    return text_string(&compiler->identity);
+}
+
+static bool workspace_open(Workspace *workspace, Error *error) {
+    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
+        if (!parents[i] || parents[i][0] != '/') continue;
+        snprintf(workspace->folder, sizeof workspace->folder, "%s/vpi-XXXXXX", parents[i]);
+        if (!mkdtemp(workspace->folder)) continue;
+        snprintf(workspace->source, sizeof workspace->source, "%s/kernel.c", workspace->folder);
+        snprintf(workspace->output, sizeof workspace->output, "%s/kernel.so", workspace->folder);
+        return true;
+    }
+    return error_set(error, "cannot make a temporary folder for the C compiler: %s", strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+static void workspace_close(const Workspace *workspace) {
+    // A killed compiler's child may finish making one last file during the first pass.
+    for (int pass = 0; pass < 3 && access(workspace->folder, F_OK) == 0; pass++)
+        nftw(workspace->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool write_source(const Workspace *workspace, const char *text, Error *error) {
+    int file = open(workspace->source, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool written = file >= 0 && files_write(file, text, strlen(text));
+    if (!written) error_set(error, "cannot write %s: %s", workspace->source, strerror(errno));
+    if (file >= 0) close(file);
+    return written;
+}
+
+static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int tuning_count, Error *said) {
+    const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT + 5];
+    int count = 0;
+    for (int i = 0; i < compiler->command.count; i++) arguments[count++] = compiler->command.items[i];
+    for (int i = 0; i < FLAG_COUNT; i++) arguments[count++] = flags[i];
+    for (int i = 0; i < tuning_count; i++) arguments[count++] = tuning[i];
+    for (int i = 0; i < compiler->extra.count; i++) arguments[count++] = compiler->extra.items[i];
+    const char *const ending[] = {"-o", workspace->output, workspace->source, "-lm", NULL};
+    memcpy(arguments + count, ending, sizeof ending);
+    return process_run(compiler->program, arguments, workspace->folder, compiler->cancel, said);
+}
+
+static bool run_until_accepted(Compiler *compiler, const Workspace *workspace, Error *error) {
+    Error said;
+    for (int count = atomic_load(&compiler->tuning_count);; count--) {
+        ProcessEnd end = run(compiler, workspace, count, &said);
+        if (end == PROCESS_SUCCEEDED) {
+            atomic_store(&compiler->tuning_count, count);
+            return true;
+        }
+        if (end != PROCESS_REFUSED || count == 0) break;
+    }
+    return error_set(error, "the C compiler '%s' failed: %s", compiler->command.items[0], said.message);
+}
+
+void *compiler_build(Compiler *compiler, const char *text, size_t *size, Error *error) {
+    if (!compiler->program[0]) {
+        error_set(error, "the C compiler '%s' was not found (install one, or set CC)",
+                  compiler->command.items[0]);
+        return NULL;
+    }
+    Workspace workspace;
+    if (!workspace_open(&workspace, error)) return NULL;
+    char *image = NULL;
+    if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, error)) {
+        int file = open(workspace.output, O_RDONLY | O_CLOEXEC);
+        if (file >= 0) {
+            image = files_read(file, MAX_OUTPUT_BYTES, size);
+            close(file);
+        }
+        if (!image) error_set(error, "the C compiler '%s' wrote no output", compiler->command.items[0]);
+    }
+    workspace_close(&workspace);
+    return image;
+}
+
+void compiler_cancel(Compiler *compiler) {
+    eventfd_write(compiler->cancel, 1);
+}
+
+void compiler_destroy(Compiler *compiler) {
+    if (!compiler) return;
+    if (compiler->cancel >= 0) close(compiler->cancel);
+    text_free(&compiler->identity);
+    free(compiler->command.text);
+    free(compiler->extra.text);
+    free(compiler);
+}

@@ -1,0 +1,273 @@
+#include "rt/jit/jit.h"
+
+#include "rt/device/pool.h"
+#include "rt/jit/cache.h"
+#include "rt/jit/compiler.h"
+#include "rt/jit/library.h"
+#include "rt/jit/patience.h"
+#include "rt/jit/quick.h"
+#include "rt/thread.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_BUILDERS = 4 };
+
+typedef enum { STAGE_UNASKED, STAGE_QUEUED, STAGE_BUILDING, STAGE_SETTLED } Stage;
+
+struct JitCode {
+    Jit *jit;
+    char *text;
+    QuickCode quick;
+    Library library;
+    _Atomic(JitEntry) optimised;
+    _Atomic(Stage) stage; // changed under the lock
+    // Released code stays pending, since its result is still worth caching.
+    bool released;
+    double asked_at, patience;
+    JitCode *next;
+};
+
+struct Jit {
+    JitMode mode;
+    Notes notes;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    Compiler *compiler;
+    JitCode *pending; // queued or building, oldest first
+    pthread_t builders[MAX_BUILDERS];
+    int builder_count;
+    bool closing;
+    atomic_bool noted;
+};
+
+Jit *jit_create(JitMode mode, const Notes *notes, Error *error) {
+    Jit *jit = calloc(1, sizeof *jit);
+    if (!jit) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    jit->mode = mode;
+    if (notes) jit->notes = *notes;
+    pthread_mutex_init(&jit->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&jit->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    return jit;
+}
+
+static void free_code(JitCode *code) {
+    quick_free(&code->quick);
+    library_free(&code->library);
+    free(code->text);
+    free(code);
+}
+
+static void note_fallback(Jit *jit, const char *cause) {
+    if (!atomic_exchange(&jit->noted, true))
+        notes_say(&jit->notes, "%s; running on libtcc, which is much slower", cause);
+}
+
+static bool find_compiler(Jit *jit, Error *error) {
+    pthread_mutex_lock(&jit->lock);
+    if (!jit->compiler) jit->compiler = compiler_create(getenv("CC"), NULL, error);
+    bool found = jit->compiler != NULL;
+    pthread_mutex_unlock(&jit->lock);
+    return found;
+}
+
+static bool adopt(JitCode *code, const void *image, size_t size, Error *error) {
+    if (!library_load(&code->library, image, size, error)) return false;
+    atomic_store(&code->optimised, code->library.entry);
+    return true;
+}
+
+static bool adopt_cached(JitCode *code) {
+    Error ignored;
+    size_t size;
+    void *image = cache_get(compiler_identity(code->jit->compiler), code->text, &size);
+    bool adopted = image && adopt(code, image, size, &ignored);
+    free(image);
+    return adopted;
+}
+
+static bool build(JitCode *code, Error *error) {
+    Compiler *compiler = code->jit->compiler;
+    size_t size;
+    void *image = compiler_build(compiler, code->text, &size, error);
+    bool built = image && adopt(code, image, size, error);
+    if (built) cache_put(compiler_identity(compiler), code->text, image, size);
+    free(image);
+    return built;
+}
+
+static bool prepare(JitCode *code, Error *error) {
+    Jit *jit = code->jit;
+    switch (jit->mode) {
+    case JIT_TCC: return quick_compile(&code->quick, code->text, error);
+    case JIT_CC: return find_compiler(jit, error) && (adopt_cached(code) || build(code, error));
+    case JIT_AUTO:
+        if (!find_compiler(jit, error))
+            note_fallback(jit, error->message);
+        else if (adopt_cached(code))
+            return true;
+        else
+            atomic_store(&code->stage, STAGE_UNASKED);
+        return quick_compile(&code->quick, code->text, error);
+    case JIT_OFF: break;
+    }
+    return error_set(error, "no code is compiled with --jit off");
+}
+
+JitCode *jit_compile(Jit *jit, const char *text, Error *error) {
+    JitCode *code = calloc(1, sizeof *code);
+    if (!code) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    code->jit = jit;
+    code->text = strdup(text);
+    atomic_init(&code->stage, STAGE_SETTLED);
+    if (code->text ? prepare(code, error) : error_set(error, "out of memory")) return code;
+    free_code(code);
+    return NULL;
+}
+
+// Under the lock.
+static void settle(JitCode *code) {
+    Jit *jit = code->jit;
+    JitCode **link = &jit->pending;
+    while (*link && *link != code) link = &(*link)->next;
+    *link = code->next;
+    atomic_store(&code->stage, STAGE_SETTLED);
+    if (code->released) free_code(code);
+    pthread_cond_broadcast(&jit->changed);
+}
+
+static void *run_builder(void *argument) {
+    Jit *jit = argument;
+    pthread_mutex_lock(&jit->lock);
+    while (!jit->closing) {
+        JitCode *code = jit->pending;
+        while (code && atomic_load(&code->stage) != STAGE_QUEUED) code = code->next;
+        if (!code) {
+            pthread_cond_wait(&jit->changed, &jit->lock);
+            continue;
+        }
+        atomic_store(&code->stage, STAGE_BUILDING);
+        pthread_mutex_unlock(&jit->lock);
+        Error error;
+        // The same text may have been built since this was queued, here or in another process.
+        bool built = adopt_cached(code) || build(code, &error);
+        pthread_mutex_lock(&jit->lock);
+        if (!built && jit->closing) break;
+        if (!built) {
+            pthread_mutex_unlock(&jit->lock);
+            note_fallback(jit, error.message);
+            pthread_mutex_lock(&jit->lock);
+        }
+        settle(code);
+    }
+    pthread_mutex_unlock(&jit->lock);
+    return NULL;
+}
+
+// Under the lock. False when there is no thread to do the work.
+static bool enqueue(JitCode *code) {
+    Jit *jit = code->jit;
+    int ahead = 0;
+    JitCode **link = &jit->pending;
+    for (; *link; link = &(*link)->next) ahead++;
+    int count = jit->builder_count;
+    if (ahead >= count && count < MAX_BUILDERS && (count == 0 || count < pool_available_cores()) &&
+        thread_start(&jit->builders[count], run_builder, jit) == 0)
+        jit->builder_count++;
+    if (jit->builder_count == 0) {
+        atomic_store(&code->stage, STAGE_SETTLED);
+        return false;
+    }
+    *link = code;
+    code->asked_at = thread_clock();
+    atomic_store(&code->stage, STAGE_QUEUED);
+    pthread_cond_broadcast(&jit->changed);
+    return true;
+}
+
+void jit_optimise(JitCode *code) {
+    if (atomic_load(&code->stage) != STAGE_UNASKED) return;
+    Jit *jit = code->jit;
+    pthread_mutex_lock(&jit->lock);
+    bool stranded = atomic_load(&code->stage) == STAGE_UNASKED && !enqueue(code);
+    pthread_mutex_unlock(&jit->lock);
+    if (stranded) note_fallback(jit, "cannot start a thread for the C compiler");
+}
+
+static bool is_pending(const JitCode *code) {
+    Stage stage = atomic_load(&code->stage);
+    return stage == STAGE_QUEUED || stage == STAGE_BUILDING;
+}
+
+void jit_await(JitCode *code) {
+    Jit *jit = code->jit;
+    pthread_mutex_lock(&jit->lock);
+    while (is_pending(code)) pthread_cond_wait(&jit->changed, &jit->lock);
+    pthread_mutex_unlock(&jit->lock);
+}
+
+JitEntry jit_entry(const JitCode *code, bool *optimised) {
+    JitEntry entry = atomic_load(&code->optimised);
+    if (optimised) *optimised = entry != NULL;
+    return entry ? entry : code->quick.entry;
+}
+
+void jit_release(JitCode *code) {
+    if (!code) return;
+    Jit *jit = code->jit;
+    pthread_mutex_lock(&jit->lock);
+    bool pending = is_pending(code);
+    code->released = true;
+    pthread_mutex_unlock(&jit->lock);
+    if (!pending) free_code(code);
+}
+
+// Under the lock.
+static void wait_where_it_pays(Jit *jit, double start) {
+    for (JitCode *code = jit->pending; code; code = code->next) code->patience = patience_for(code->text);
+    for (;;) {
+        double patience = 0;
+        for (JitCode *code = jit->pending; code; code = code->next)
+            if (code->patience > patience) patience = code->patience;
+        double end = start + patience;
+        if (thread_clock() >= end) return;
+        struct timespec until = {.tv_sec = (time_t)end};
+        until.tv_nsec = (long)((end - (double)until.tv_sec) * 1e9);
+        pthread_cond_timedwait(&jit->changed, &jit->lock, &until);
+    }
+}
+
+void jit_destroy(Jit *jit) {
+    if (!jit) return;
+    double start = thread_clock();
+    pthread_mutex_lock(&jit->lock);
+    wait_where_it_pays(jit, start);
+    jit->closing = true;
+    pthread_cond_broadcast(&jit->changed);
+    pthread_mutex_unlock(&jit->lock);
+
+    if (jit->compiler) compiler_cancel(jit->compiler);
+    for (int i = 0; i < jit->builder_count; i++) pthread_join(jit->builders[i], NULL);
+    while (jit->pending) {
+        JitCode *code = jit->pending;
+        jit->pending = code->next;
+        patience_note_abandoned(code->text, start - code->asked_at, code->patience);
+        free_code(code);
+    }
+    compiler_destroy(jit->compiler);
+    pthread_cond_destroy(&jit->changed);
+    pthread_mutex_destroy(&jit->lock);
+    free(jit);
+}

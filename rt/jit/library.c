@@ -1,0 +1,53 @@
+#include "rt/jit/library.h"
+
+#include "lang/base/text.h"
+#include "rt/jit/files.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// dlopen answers a path that it has seen with the old code, and descriptor numbers come round again. So each
+// load spells the path differently, with a serial number written in `./` and `/`.
+static void add_fresh_path(Text *path, int descriptor) {
+    static atomic_ullong serial = 1;
+    // By number where possible: a debugger would take `self` for itself.
+    char process[32] = "";
+    bool numbered = readlink("/proc/self", process, sizeof process - 1) > 0;
+    text_format(path, "/proc/%s/fd/", numbered ? process : "self");
+    for (unsigned long long bits = atomic_fetch_add(&serial, 1); bits; bits >>= 1)
+        text_add(path, bits & 1 ? "./" : "/");
+    text_format(path, "%d", descriptor);
+}
+
+static bool open_descriptor(Library *library, int descriptor, Error *cause) {
+    Text path = {0};
+    add_fresh_path(&path, descriptor);
+    bool named = !path.failed;
+    if (named) library->handle = dlopen(text_string(&path), RTLD_NOW | RTLD_LOCAL);
+    text_free(&path);
+    if (!library->handle) return error_set(cause, "%s", named ? dlerror() : "out of memory");
+    library->entry = (JitEntry)(uintptr_t)dlsym(library->handle, "vp_kernel");
+    return library->entry || error_set(cause, "it defines no vp_kernel");
+}
+
+bool library_load(Library *library, const void *image, size_t size, Error *error) {
+    *library = (Library){0};
+    int descriptor = memfd_create("vp_kernel", MFD_CLOEXEC);
+    bool loaded = descriptor >= 0 && files_write(descriptor, image, size)
+                      ? open_descriptor(library, descriptor, error)
+                      : error_set(error, "%s", strerror(errno));
+    if (descriptor >= 0) close(descriptor);
+    if (loaded) return true;
+    library_free(library);
+    return error_set(error, "cannot load the compiled code: %s", error->message);
+}
+
+void library_free(Library *library) {
+    if (library->handle) dlclose(library->handle);
+    *library = (Library){0};
+}

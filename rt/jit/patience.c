@@ -1,0 +1,38 @@
+#include "rt/jit/patience.h"
+
+#include "rt/jit/cache.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char kind[] = "abandoned compilations";
+static const double typical_seconds = 0.3, longest_wait = 3;
+
+typedef struct {
+    double lost; // on libtcc, since the last wait
+    double cost; // a guess at the compiler's time
+} Record;
+
+static Record recall(const char *text) {
+    Record record = {.cost = typical_seconds};
+    size_t size;
+    void *stored = cache_get(kind, text, &size);
+    if (stored && size == sizeof record) memcpy(&record, stored, size);
+    free(stored);
+    return record;
+}
+
+double patience_for(const char *text) {
+    Record record = recall(text);
+    return record.lost >= record.cost ? fmin(3 * record.cost, longest_wait) : 0;
+}
+
+void patience_note_abandoned(const char *text, double ran, double waited) {
+    Record record = recall(text);
+    if (waited > 0)
+        record = (Record){.cost = fmax(2 * record.cost, ran + waited)};
+    else
+        record.lost += ran;
+    cache_put(kind, text, &record, sizeof record);
+}
