@@ -48,4 +48,12 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: root, de
 cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
 cuda_dep = declare_dependency(link_whole: cuda_lib, dependencies: core_dep)
 
+subdir('src')
+subdir('tests/device')
+
+if fs.exists('rt/job.c')
+  vpi = executable('vpi', dependencies: [command_dep, cuda_dep], install: true)
+  executable('vpi-test-device', dependencies: [command_dep, test_device_dep])
+endif
+
 subdir('tests')

@@ -1,8 +1,6 @@
 #include "rt/jit/jit.h"
 
 #include "rt/device/pool.h"
-#include "rt/jit/cache.h"
-#include "rt/jit/compiler.h"
 #include "rt/jit/library.h"
 #include "rt/jit/patience.h"
 #include "rt/jit/quick.h"
@@ -80,29 +78,16 @@ static bool find_compiler(Jit *jit, Error *error) {
     return found;
 }
 
-static bool adopt(JitCode *code, const void *image, size_t size, Error *error) {
-    if (!library_load(&code->library, image, size, error)) return false;
+static bool adopt_cached(JitCode *code) {
+    if (!library_recall(&code->library, code->jit->compiler, code->text)) return false;
     atomic_store(&code->optimised, code->library.entry);
     return true;
 }
 
-static bool adopt_cached(JitCode *code) {
-    Error ignored;
-    size_t size;
-    void *image = cache_get(compiler_identity(code->jit->compiler), code->text, &size);
-    bool adopted = image && adopt(code, image, size, &ignored);
-    free(image);
-    return adopted;
-}
-
 static bool build(JitCode *code, Error *error) {
-    Compiler *compiler = code->jit->compiler;
-    size_t size;
-    void *image = compiler_build(compiler, code->text, &size, error);
-    bool built = image && adopt(code, image, size, error);
-    if (built) cache_put(compiler_identity(compiler), code->text, image, size);
-    free(image);
-    return built;
+    if (!library_build(&code->library, code->jit->compiler, code->text, error)) return false;
+    atomic_store(&code->optimised, code->library.entry);
+    return true;
 }
 
 static bool prepare(JitCode *code, Error *error) {

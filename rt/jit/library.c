@@ -1,12 +1,14 @@
 #include "rt/jit/library.h"
 
 #include "lang/base/text.h"
+#include "rt/jit/cache.h"
 #include "rt/jit/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,7 +37,7 @@ static bool open_descriptor(Library *library, int descriptor, Error *cause) {
     return library->entry || error_set(cause, "it defines no vp_kernel");
 }
 
-bool library_load(Library *library, const void *image, size_t size, Error *error) {
+static bool load(Library *library, const void *image, size_t size, Error *error) {
     *library = (Library){0};
     int descriptor = memfd_create("vp_kernel", MFD_CLOEXEC);
     bool loaded = descriptor >= 0 && files_write(descriptor, image, size)
@@ -45,6 +47,24 @@ bool library_load(Library *library, const void *image, size_t size, Error *error
     if (loaded) return true;
     library_free(library);
     return error_set(error, "cannot load the compiled code: %s", error->message);
+}
+
+bool library_recall(Library *library, const Compiler *compiler, const char *text) {
+    Error ignored;
+    size_t size;
+    void *image = cache_get(compiler_identity(compiler), text, &size);
+    bool loaded = image && load(library, image, size, &ignored);
+    free(image);
+    return loaded;
+}
+
+bool library_build(Library *library, Compiler *compiler, const char *text, Error *error) {
+    size_t size;
+    void *image = compiler_build(compiler, text, &size, error);
+    bool loaded = image && load(library, image, size, error);
+    if (loaded) cache_put(compiler_identity(compiler), text, image, size);
+    free(image);
+    return loaded;
 }
 
 void library_free(Library *library) {

@@ -1,10 +1,10 @@
-// Loads a shared object from memory, so that the bytes that were checked are the bytes that run.
+// The optimised tier: the system compiler's code, loaded from memory so that the bytes that the cache checked
+// are the bytes that run.
 #ifndef VPI_RT_JIT_LIBRARY_H
 #define VPI_RT_JIT_LIBRARY_H
 
+#include "rt/jit/compiler.h"
 #include "rt/jit/jit.h"
-
-#include <stddef.h>
 
 // Zeroed is empty. The entry is valid until library_free.
 typedef struct {
@@ -12,7 +12,10 @@ typedef struct {
     JitEntry entry;
 } Library;
 
-bool library_load(Library *library, const void *image, size_t size, Error *error);
+// From the disk cache; false when it is not there.
+bool library_recall(Library *library, const Compiler *compiler, const char *text);
+// Waits for the compiler, and caches the result.
+bool library_build(Library *library, Compiler *compiler, const char *text, Error *error);
 void library_free(Library *library);
 
 #endif

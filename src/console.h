@@ -1,0 +1,22 @@
+// A job's words on the standard streams, with a progress bar below them when standard error is a terminal.
+#ifndef VPI_SRC_CONSOLE_H
+#define VPI_SRC_CONSOLE_H
+
+#include "rt/job.h"
+#include "src/progress.h"
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    Progress progress;
+    bool bar_allowed, bar_shown;
+    bool prints_to_terminal, prints_to_pipe;
+} Console;
+
+// The result points to `console`.
+JobConsole console_open(Console *console);
+// Takes the bar away.
+void console_close(Console *console);
+
+#endif

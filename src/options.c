@@ -1,0 +1,296 @@
+#include "src/options.h"
+
+#include "lang/syntax/diagnostics.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Option Option;
+
+// `value` is NULL for an option that takes none.
+typedef bool OptionReader(Command *command, const Option *option, const char *value, Error *error);
+
+struct Option {
+    const char *name;
+    const char *value; // its name in the help; for a choice, the words in the order of their enum
+    OptionReader *read;
+    size_t field; // in Command
+    const char *help;
+    int least, most;     // of a whole number
+    const char *heading; // starts a section of the help
+};
+
+static void *field_of(Command *command, const Option *option) {
+    return (char *)command + option->field;
+}
+
+static bool refuse(const Option *option, const char *wanted, const char *value, Error *error) {
+    return error_set(error, "%s takes %s, not '%s'", option->name, wanted, value);
+}
+
+// Digits only: no sign, space or prefix. Returns where they end, or NULL.
+static const char *scan_whole(const char *text, int64_t *number) {
+    if (!isdigit((unsigned char)*text)) return NULL;
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return errno ? NULL : end;
+}
+
+// Digits with at most one point among them.
+static const char *scan_decimal(const char *text, double *number) {
+    char *end;
+    *number = strtod(text, &end);
+    return end > text && (size_t)(end - text) <= strspn(text, "0123456789.") ? end : NULL;
+}
+
+static bool read_flag(Command *command, const Option *option, const char *value, Error *error) {
+    (void)value, (void)error;
+    *(bool *)field_of(command, option) = true;
+    return true;
+}
+
+static bool read_text(Command *command, const Option *option, const char *value, Error *error) {
+    (void)error;
+    *(const char **)field_of(command, option) = value;
+    return true;
+}
+
+static bool read_body(Command *command, const Option *option, const char *value, Error *error) {
+    if (command->job.pixel_body)
+        return error_set(error, "-e can be given only once; join statements with ';'");
+    return read_text(command, option, value, error);
+}
+
+static bool read_whole(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t number;
+    const char *end = scan_whole(value, &number);
+    if (!end || *end || number < option->least || number > option->most)
+        return error_set(error, "%s takes a whole number from %d to %d, not '%s'", option->name,
+                         option->least, option->most, value);
+    *(int *)field_of(command, option) = (int)number;
+    return true;
+}
+
+static bool read_quality(Command *command, const Option *option, const char *value, Error *error) {
+    double number;
+    const char *end = scan_decimal(value, &number);
+    if (!end || *end) return refuse(option, "a number such as 18 or 20.5", value, error);
+    return read_text(command, option, value, error);
+}
+
+static bool read_rate(Command *command, const Option *option, const char *value, Error *error) {
+    double frames, seconds = 1;
+    const char *end = scan_decimal(value, &frames);
+    if (end && *end == '/') end = scan_decimal(end + 1, &seconds);
+    if (!end || *end || frames <= 0 || seconds <= 0)
+        return refuse(option, "a rate above 0, such as 25, 29.97 or 30000/1001", value, error);
+    return read_text(command, option, value, error);
+}
+
+static bool read_frames(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t first = 0, last = INT64_MAX;
+    const char *colon = *value == ':' ? value : scan_whole(value, &first);
+    const char *end = !colon || *colon != ':' ? NULL : colon[1] ? scan_whole(colon + 1, &last) : colon + 1;
+    if (!end || *end) return refuse(option, "a range such as 10:20, 10: or :20", value, error);
+    if (first >= last) return error_set(error, "--frames %s holds no frame: A:B is frames A to B - 1", value);
+    command->job.first_frame = first;
+    command->job.end_frame = last;
+    return true;
+}
+
+static bool add_pair(const char **list, int *count, const Option *option, const char *value, Error *error) {
+    if (*value == '=' || !strchr(value, '=')) return refuse(option, option->value, value, error);
+    list[(*count)++] = value;
+    return true;
+}
+
+static bool read_setting(Command *command, const Option *option, const char *value, Error *error) {
+    return add_pair(command->settings, &command->job.setting_count, option, value, error);
+}
+
+static bool read_encoder(Command *command, const Option *option, const char *value, Error *error) {
+    return add_pair(command->encoder_settings, &command->job.encoder.extra_count, option, value, error);
+}
+
+// The value's place among the option's words, or -1.
+static int choose(const Option *option, const char *value, Error *error) {
+    const char *word = option->value;
+    for (int place = 0; *word; place++) {
+        size_t length = strcspn(word, "|");
+        if (length == strlen(value) && memcmp(word, value, length) == 0) return place;
+        word += length + (word[length] == '|');
+    }
+    refuse(option, option->value, value, error);
+    return -1;
+}
+
+static bool read_jit(Command *command, const Option *option, const char *value, Error *error) {
+    int place = choose(option, value, error);
+    if (place >= 0) command->job.jit = (JitMode)place;
+    return place >= 0;
+}
+
+static bool read_device(Command *command, const Option *option, const char *value, Error *error) {
+    int place = choose(option, value, error);
+    if (place >= 0) command->job.place = (PlaceMode)place;
+    return place >= 0;
+}
+
+static bool set_action(Command *command, JobAction action, Error *error) {
+    if (command->job.action != JOB_RUN && command->job.action != action)
+        return error_set(error, "give only one of --check, --explain and --emit");
+    command->job.action = action;
+    return true;
+}
+
+static bool read_check(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option, (void)value;
+    return set_action(command, JOB_CHECK, error);
+}
+
+static bool read_explain(Command *command, const Option *option, const char *value, Error *error) {
+    (void)option, (void)value;
+    return set_action(command, JOB_EXPLAIN, error);
+}
+
+static bool read_emit(Command *command, const Option *option, const char *value, Error *error) {
+    int place = choose(option, value, error);
+    return place >= 0 && set_action(command, place == 0 ? JOB_EMIT_C : JOB_EMIT_CUDA, error);
+}
+
+#define FIELD(member) .field = offsetof(Command, member)
+
+static const Option options[] = {
+    {"-e", "BODY", read_body, FIELD(job.pixel_body), .help = "run BODY on each pixel p, in place of a script",
+     .heading = "The program"},
+    {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
+    {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
+    {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
+
+    {"--jit", "auto|tcc|cc|off", read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
+     .heading = "Where it runs"},
+    {"--device", "auto|cpu|gpu", read_device, .help = "cpu and gpu override the script"},
+    {"--split", "PERCENT", read_whole, FIELD(job.split), .most = 100,
+     .help = "the GPU's share of every parallel block"},
+    {"--threads", "N", read_whole, FIELD(job.threads), .least = 1, .most = 1024,
+     .help = "CPU threads; one for each core by default"},
+    {"--gpu", "INDEX", read_whole, FIELD(job.gpu_index), .most = 1023, .help = "which card, counted from 0"},
+
+    {"--codec", "NAME", read_text, FIELD(job.encoder.codec), .help = "the encoder, by FFmpeg's name",
+     .heading = "Encoding"},
+    {"--crf", "NUMBER", read_quality, FIELD(job.encoder.crf), .help = "constant quality; lower is better"},
+    {"--preset", "NAME", read_text, FIELD(job.encoder.preset), .help = "the encoder's speed preset"},
+    {"--pix-fmt", "NAME", read_text, FIELD(job.encoder.pix_fmt),
+     .help = "the pixel format, by FFmpeg's name"},
+    {"--fps", "RATE", read_rate, FIELD(job.encoder.fps), .help = "frames a second"},
+    {"--lossless", NULL, read_flag, FIELD(job.encoder.lossless), .help = "keep exact RGB (FFV1 in .mkv)"},
+    {"--encoder", "NAME=VALUE", read_encoder, .help = "any other option of the encoder"},
+
+    {"--check", NULL, read_check, .help = "report errors, and run nothing", .heading = "Looking inside"},
+    {"--explain", NULL, read_explain, .help = "say how each block runs, and why"},
+    {"--emit", "c|cuda", read_emit, .help = "print the generated code"},
+    {"--stats", NULL, read_flag, FIELD(job.stats), .help = "show where the time went"},
+    {"--trace", "FILE", read_text, FIELD(job.trace), .help = "write a timeline that Perfetto opens"},
+    {"--repeat", "N", read_whole, FIELD(job.repeat), .least = 1, .most = 1000000,
+     .help = "compute N times, and report the median time"},
+    {"--help", NULL, read_flag, FIELD(help), .help = "show this text (also -h)"},
+    {"--version", NULL, read_flag, FIELD(version), .help = "show the version"},
+
+    // Those with no help are not listed.
+    {"-h", NULL, read_flag, FIELD(help)},
+    {"-i", NULL, read_flag, FIELD(interactive)},
+    {"--watch", NULL, read_flag, FIELD(watch)},
+    {"--preview", NULL, read_flag, FIELD(preview)},
+};
+
+static const Option *find_option(const char *name) {
+    for (int i = 0; i < COUNT_OF(options); i++)
+        if (strcmp(options[i].name, name) == 0) return &options[i];
+    return NULL;
+}
+
+static bool refuse_unknown(const char *name, Error *error) {
+    // Compared without dashes, so that `-jit` finds `--jit` and two dashes alone are no likeness.
+    const char *word = name + strspn(name, "-");
+    Suggestion suggestion = {.wanted = word};
+    const char *begun = NULL;
+    for (int i = 0; i < COUNT_OF(options); i++) {
+        if (options[i].name[1] != '-') continue;
+        const char *candidate = options[i].name + 2;
+        suggestion_offer(&suggestion, candidate);
+        if (!begun && strlen(word) >= 3 && strncmp(candidate, word, strlen(word)) == 0) begun = candidate;
+    }
+    const char *meant = begun ? begun : suggestion.best;
+    if (meant) return error_set(error, "unknown option '%s'; did you mean '--%s'?", name, meant);
+    return error_set(error, "unknown option '%s'", name);
+}
+
+// Reads the option at argv[*at], and moves on to its value if that is a separate word.
+static bool read_option(Command *command, int argc, const char *const *argv, int *at, Error *error) {
+    const char *word = argv[*at];
+    size_t length = word[1] == '-' ? strcspn(word, "=") : strlen(word);
+    const char *value = word[length] ? word + length + 1 : NULL;
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)length, word);
+    const Option *option = find_option(name);
+    if (!option) return refuse_unknown(name, error);
+    if (!option->value && value) return error_set(error, "%s takes no value", name);
+    if (option->value && !value && *at + 1 < argc && !find_option(argv[*at + 1])) value = argv[++*at];
+    if (option->value && (!value || !*value))
+        return error_set(error, "%s needs a value: %s", name, option->value);
+    return option->read(command, option, value, error);
+}
+
+bool options_parse(Command *command, int argc, const char *const *argv, Error *error) {
+    *command = (Command){.job = {.split = -1, .end_frame = INT64_MAX}};
+    size_t room = (size_t)argc + 1;
+    command->operands = calloc(3 * room, sizeof *command->operands);
+    if (!command->operands) return error_set(error, "out of memory");
+    JobOptions *job = &command->job;
+    job->settings = command->settings = command->operands + room;
+    job->encoder.extra = command->encoder_settings = command->settings + room;
+
+    bool only_files = false;
+    for (int at = 1; at < argc; at++) {
+        const char *word = argv[at];
+        if (!*word) return error_set(error, "argument %d is empty", at);
+        if (only_files || word[0] != '-' || !word[1])
+            command->operands[command->operand_count++] = word;
+        else if (strcmp(word, "--") == 0)
+            only_files = true;
+        else if (!read_option(command, argc, argv, &at, error))
+            return false;
+    }
+    int scripts = !job->pixel_body && command->operand_count > 0;
+    if (scripts) job->script = command->operands[0];
+    job->files = command->operands + scripts;
+    job->file_count = command->operand_count - scripts;
+    return true;
+}
+
+void options_free(Command *command) {
+    free(command->operands);
+}
+
+void options_print_help(FILE *out) {
+    fputs("usage: vpi [options] script.vp [inputs...] outputs...\n"
+          "       vpi [options] -e 'p = 255 - p' input output\n\n"
+          "Runs a vp script over images and video. Options may stand anywhere.\n"
+          "name%03d.png is a sequence, and - is YUV4MPEG2 on standard input or output.\n",
+          out);
+    for (int i = 0; i < COUNT_OF(options); i++) {
+        const Option *option = &options[i];
+        if (!option->help) continue;
+        char usage[64];
+        snprintf(usage, sizeof usage, "%s %s", option->name, option->value ? option->value : "");
+        if (option->heading) fprintf(out, "\n%s:\n", option->heading);
+        fprintf(out, "  %-22s %s\n", usage, option->help);
+    }
+    fputs("\nExit status: 0 done, 1 a fault in the script, a file or a device, 2 wrong usage,\n"
+          "130 interrupted.\n",
+          out);
+}

@@ -1,0 +1,22 @@
+// The command line.
+#ifndef VPI_SRC_OPTIONS_H
+#define VPI_SRC_OPTIONS_H
+
+#include "rt/job.h"
+
+#include <stdio.h>
+
+typedef struct {
+    JobOptions job;
+    bool help, version, interactive, watch, preview;
+    // What the job's lists point into. The strings themselves stay in argv.
+    const char **operands, **settings, **encoder_settings;
+    int operand_count;
+} Command;
+
+// False is wrong usage. Call options_free either way.
+bool options_parse(Command *command, int argc, const char *const *argv, Error *error);
+void options_free(Command *command);
+void options_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,71 @@
+#include "rt/device/nvrtc.h"
+#include "tests/unit/check.h"
+#include "tests/unit/scratch.h"
+
+#include <stdio.h>
+
+enum { EXIT_SKIP = 77, ANY_DRIVER = INT_MAX };
+
+static const char kernel[] =
+    "typedef struct { float *x; long long *sum; } Args;\n"
+    "static float step(float x) { return x * x + 0x1.8p0f; }\n"
+    "VP_KERNEL(work, Args) { *args.x = step(*args.x); atomicAdd(args.sum, -1LL); }\n";
+
+static Error error;
+
+static char *compile_for(int architecture, const char *text) {
+    Nvrtc *nvrtc = must(nvrtc_open(ANY_DRIVER, architecture, &error), error.message);
+    char *image = nvrtc_compile(nvrtc, text, &error);
+    nvrtc_close(nvrtc);
+    return image;
+}
+
+static void makes_and_caches_a_cubin_for_each_card(void **state) {
+    (void)state;
+    static const int architectures[] = {75, 80, 75};
+    for (int i = 0; i < 3; i++) {
+        char *image = must(compile_for(architectures[i], kernel), error.message);
+        assert_memory_equal(image, "\177ELF", 4);
+        free(image);
+    }
+    assert_int_equal(scratch_files("cache", NULL), 2);
+}
+
+static void a_card_from_the_future_gets_unfused_ptx(void **state) {
+    (void)state;
+    char *image = must(compile_for(990, kernel), error.message);
+    assert_contains(image, ".entry work(");
+    assert_contains(image, "mul.rn.f32");
+    assert_null(strstr(image, "fma."));
+    free(image);
+}
+
+static void errors_keep_the_texts_line_numbers(void **state) {
+    (void)state;
+    assert_null(compile_for(80, "\nVP_KERNEL(k, int) { missing = 1; }"));
+    assert_contains(error.message, "kernel.cu(2): error");
+}
+
+static void an_old_driver_or_card_is_named(void **state) {
+    (void)state;
+    assert_null(nvrtc_open(10020, 75, &error));
+    assert_contains(error.message, "driver (CUDA 10.2) is too old");
+    assert_null(nvrtc_open(ANY_DRIVER, 20, &error));
+    assert_contains(error.message, "(sm_20) is too old");
+}
+
+int main(void) {
+    Nvrtc *nvrtc = nvrtc_open(ANY_DRIVER, 80, &error);
+    if (!nvrtc) {
+        puts(error.message);
+        return EXIT_SKIP;
+    }
+    nvrtc_close(nvrtc);
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(makes_and_caches_a_cubin_for_each_card),
+        SCRATCH_TEST(a_card_from_the_future_gets_unfused_ptx),
+        SCRATCH_TEST(errors_keep_the_texts_line_numbers),
+        SCRATCH_TEST(an_old_driver_or_card_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,123 @@
+#include "rt/device/pool.h"
+#include "tests/unit/check.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { MAX_ITEMS = 300, MAX_WORKERS = 16 };
+
+// Plain counters, so that ThreadSanitizer sees any item or worker number that two threads share.
+typedef struct {
+    int workers;
+    pthread_t caller;
+    int runs[MAX_ITEMS];
+    int64_t after[MAX_WORKERS];
+    atomic_int faults;
+} Tally;
+
+static Pool *create(int threads) {
+    Error error;
+    return must(pool_create(threads, &error), error.message);
+}
+
+static void count_item(void *context, int64_t item, int worker) {
+    Tally *tally = context;
+    bool on_caller = pthread_equal(pthread_self(), tally->caller);
+    if (worker < 0 || worker >= tally->workers || on_caller != (worker == 0) || item < tally->after[worker]) {
+        tally->faults++;
+        return;
+    }
+    tally->after[worker] = item + 1;
+    tally->runs[item]++;
+    if (item % 64 == 7) sched_yield();
+}
+
+static bool runs_each_once(Pool *pool, int count, int workers) {
+    Tally tally = {.workers = workers, .caller = pthread_self()};
+    pool_run(pool, count, workers, count_item, &tally);
+    for (int item = 0; item < MAX_ITEMS; item++)
+        if (tally.runs[item] != (item < count)) return false;
+    return tally.faults == 0;
+}
+
+static void every_item_runs_once(void **state) {
+    (void)state;
+    for (int threads = 1; threads <= 8; threads *= 2) {
+        Pool *pool = create(threads);
+        assert_int_equal(pool_threads(pool), threads);
+        for (int count = 0; count < MAX_ITEMS; count += 1 + count / 4)
+            for (int workers = 1; workers <= MAX_WORKERS; workers++)
+                assert_true(runs_each_once(pool, count, workers));
+        pool_destroy(pool);
+    }
+}
+
+// Returns only when every worker is inside at once.
+static void meet(void *barrier, int64_t item, int worker) {
+    (void)item;
+    pthread_barrier_wait(barrier);
+    if (worker) usleep(2000);
+}
+
+static void sleeping_helpers_wake_and_so_does_the_caller(void **state) {
+    (void)state;
+    for (int threads = 2; threads <= 5; threads += 3) {
+        Pool *pool = create(threads);
+        for (int round = 0; round < 12; round++) {
+            int workers = 2 + round % (threads - 1);
+            pthread_barrier_t barrier;
+            pthread_barrier_init(&barrier, NULL, (unsigned)workers);
+            pool_run(pool, workers, workers, meet, &barrier);
+            pthread_barrier_destroy(&barrier);
+            usleep(round % 3 * 1000);
+        }
+        pool_destroy(pool);
+    }
+}
+
+static void *call_often(void *pool) {
+    for (int round = 0; round < 300; round++)
+        if (!runs_each_once(pool, round, 1 + round % 5)) return pool;
+    return NULL;
+}
+
+static void many_callers_share_a_pool(void **state) {
+    (void)state;
+    for (int threads = 2; threads <= 4; threads += 2) {
+        Pool *pool = create(threads);
+        pthread_t callers[12];
+        int failures = 0;
+        for (int i = 0; i < 12; i++) pthread_create(&callers[i], NULL, call_often, pool);
+        for (int i = 0; i < 12; i++) {
+            void *failed;
+            pthread_join(callers[i], &failed);
+            failures += failed != NULL;
+        }
+        assert_int_equal(failures, 0);
+        pool_destroy(pool);
+    }
+}
+
+static void cores_follow_the_affinity_mask(void **state) {
+    (void)state;
+    cpu_set_t before, one;
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    assert_in_range(pool_available_cores(), 1, CPU_COUNT(&before));
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_int_equal(pool_available_cores(), 1);
+    sched_setaffinity(0, sizeof before, &before);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_item_runs_once),
+        cmocka_unit_test(sleeping_helpers_wake_and_so_does_the_caller),
+        cmocka_unit_test(many_callers_share_a_pool),
+        cmocka_unit_test(cores_follow_the_affinity_mask),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
