@@ -21,6 +21,10 @@ endif
 
 # unittest files, from this folder.
 python_tests = [
+  'cli/test_process.py',
+  'cli/test_usage.py',
+  'lang/test_scripts.py',
+  'random/test_random.py',
 ]
 foreach path : python_tests
   test(fs.stem(path), python,

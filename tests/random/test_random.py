@@ -1,0 +1,30 @@
+"""A quick run of the random programs on each back end. compare.py runs more."""
+
+import os
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.random.compare import Comparison
+
+VPI = str(Path(os.environ.get("VPI", "build/vpi")).resolve())
+TEST_DEVICE = str(Path(os.environ.get("VPI_TEST_DEVICE", "build/vpi-test-device")).resolve())
+
+
+class RandomPrograms(unittest.TestCase):
+    maxDiff = None
+
+    def agree(self, vpi, seeds, *against):
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            self.assertEqual(
+                [fault for fault in pool.map(Comparison(vpi, list(against)).check, seeds) if fault], []
+            )
+
+    def test_libtcc(self):
+        self.agree(VPI, range(80), "--jit tcc --device cpu --threads 3")
+
+    def test_system_compiler(self):
+        self.agree(VPI, range(100, 116), "--jit cc --device cpu")
+
+    def test_device(self):
+        self.agree(TEST_DEVICE, range(200, 230), "--jit tcc --device gpu", "--jit tcc --split 40")
