@@ -1,0 +1,39 @@
+// FFmpeg's messages, and one spelling for the calls that differ between FFmpeg 5.1 and today's.
+#ifndef VPI_RT_MEDIA_FFMPEG_H
+#define VPI_RT_MEDIA_FFMPEG_H
+
+#include "rt/error.h"
+
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/pixdesc.h>
+
+#define FFMPEG_MICROSECONDS ((AVRational){1, AV_TIME_BASE})
+
+// Stops FFmpeg's libraries from printing, unless VPI_FFMPEG_LOG is set, and forgets this thread's complaints.
+void ffmpeg_listen(void);
+// The first error that FFmpeg logged on this thread since ffmpeg_listen, or "".
+const char *ffmpeg_complaint(void);
+// Sets "PATH: WHAT: CAUSE" from a negative status and the complaint. Always returns false.
+bool ffmpeg_fail(Error *error, const char *path, const char *what, int status);
+bool media_no_memory(Error *error);
+// Reads "25", "29.97" or "30000/1001".
+bool ffmpeg_parse_rate(const char *text, AVRational *rate, Error *error);
+// Whether `name` is in a comma-separated list, in any case.
+bool ffmpeg_listed(const char *name, const char *list);
+
+int64_t ffmpeg_frame_duration(const AVFrame *frame);
+enum AVFieldOrder ffmpeg_frame_fields(const AVFrame *frame);
+void ffmpeg_set_frame_fields(AVFrame *frame, enum AVFieldOrder order);
+const uint8_t *ffmpeg_stream_data(const AVStream *stream, enum AVPacketSideDataType type, size_t *size);
+bool ffmpeg_add_stream_data(AVStream *stream, enum AVPacketSideDataType type, const uint8_t *data,
+                            size_t size);
+// Whether the picture is stored as a grid of separate streams, as in HEIC.
+bool ffmpeg_is_tiled(const AVFormatContext *format);
+
+// Terminated as in AVCodec; NULL when anything goes.
+const enum AVPixelFormat *ffmpeg_pixel_formats(const AVCodec *codec);
+const enum AVSampleFormat *ffmpeg_sample_formats(const AVCodec *codec);
+const int *ffmpeg_sample_rates(const AVCodec *codec);
+
+#endif

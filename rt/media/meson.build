@@ -1,0 +1,69 @@
+ffmpeg_deps = [
+  dependency('libavformat', version: '>=59.27', include_type: 'system'),
+  dependency('libavcodec', include_type: 'system'),
+  dependency('libavutil', include_type: 'system'),
+  dependency('libswscale', include_type: 'system'),
+  dependency('libswresample', include_type: 'system'),
+]
+
+# What differs between FFmpeg 5.1 and today's: each macro is defined where its statement compiles.
+ffmpeg_probes = {
+  'VPI_AV_FRAME_DURATION': '(void)((AVFrame *)0)->duration',
+  'VPI_AV_CODED_SIDE_DATA': '(void)((AVCodecParameters *)0)->coded_side_data',
+  'VPI_AV_SUPPORTED_CONFIG': '(void)AV_CODEC_CONFIG_PIX_FORMAT',
+  'VPI_AV_TILE_GRID': '(void)AV_STREAM_GROUP_PARAMS_TILE_GRID',
+  'VPI_AV_AMBIENT_VIEWING': '(void)AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT',
+  'VPI_AV_CONST_WRITE': '(void)_Generic(((AVIOContext *)0)->write_packet, int (*)(void *, const uint8_t *, int): 0)',
+}
+ffmpeg_args = []
+foreach macro, statement : ffmpeg_probes
+  code = '#include <libavcodec/avcodec.h>\n#include <libavformat/avformat.h>\nvoid f(void) { @0@; }'
+  if cc.compiles(code.format(statement), name: macro, dependencies: ffmpeg_deps)
+    ffmpeg_args += '-D' + macro
+  endif
+endforeach
+
+# The row loops need these flags to vectorise, in any kind of build.
+rows_lib = static_library('media_rows', 'rows_rgb.c', 'rows_yuv.c',
+  c_args: ['-O3', '-fno-trapping-math'],
+  include_directories: root,
+  implicit_include_directories: false,
+)
+
+media_deps = [
+  ffmpeg_deps,
+  dependency('libpng', include_type: 'system'),
+  declare_dependency(link_with: rows_lib, compile_args: ffmpeg_args),
+]
+
+media_sources = files(
+  'array_file.c',
+  'array_npy.c',
+  'array_text.c',
+  'backlog.c',
+  'decoder.c',
+  'encoder.c',
+  'ffmpeg.c',
+  'file_list.c',
+  'formats.c',
+  'frame.c',
+  'image_sink.c',
+  'input.c',
+  'output_file.c',
+  'palette.c',
+  'path.c',
+  'picture.c',
+  'png_read.c',
+  'png_write.c',
+  'queue.c',
+  'reader.c',
+  'seek.c',
+  'tags.c',
+  'timeline.c',
+  'track_plan.c',
+  'tracks.c',
+  'transcode.c',
+  'upright.c',
+  'video_sink.c',
+  'writer.c',
+) + [embed.process(files('yuv_pixel.h'))]

@@ -1,0 +1,157 @@
+#include "rt/media/tags.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/mastering_display_metadata.h>
+#include <libavutil/opt.h>
+#include <string.h>
+
+typedef struct {
+    enum AVPacketSideDataType stream;
+    enum AVFrameSideDataType frame;
+} SideDataKind;
+
+static const SideDataKind LASTING[] = {
+    {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA},
+    {AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL},
+    {AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE},
+    {AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL},
+    {AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D},
+#ifdef VPI_AV_AMBIENT_VIEWING
+    {AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT, AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT},
+#endif
+};
+enum { LASTING_COUNT = sizeof LASTING / sizeof *LASTING };
+
+static bool inherit(AVFrame *frame, const AVStream *stream, SideDataKind kind) {
+    size_t size;
+    const uint8_t *data = ffmpeg_stream_data(stream, kind.stream, &size);
+    if (!data || av_frame_get_side_data(frame, kind.frame)) return true;
+    AVFrameSideData *added = av_frame_new_side_data(frame, kind.frame, size);
+    if (added) memcpy(added->data, data, size);
+    return added != NULL;
+}
+
+bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error) {
+    const AVCodecParameters *codec = stream->codecpar;
+    if (frame->colorspace == AVCOL_SPC_UNSPECIFIED) frame->colorspace = codec->color_space;
+    if (frame->color_range == AVCOL_RANGE_UNSPECIFIED) frame->color_range = codec->color_range;
+    if (frame->color_trc == AVCOL_TRC_UNSPECIFIED) frame->color_trc = codec->color_trc;
+    if (frame->color_primaries == AVCOL_PRI_UNSPECIFIED) frame->color_primaries = codec->color_primaries;
+    bool ok = inherit(frame, stream, (SideDataKind){AV_PKT_DATA_DISPLAYMATRIX, AV_FRAME_DATA_DISPLAYMATRIX});
+    for (int i = 0; ok && i < LASTING_COUNT; i++) ok = inherit(frame, stream, LASTING[i]);
+    return ok || media_no_memory(error);
+}
+
+AVFrame *tags_extract(const AVFrame *frame) {
+    AVFrame *tags = av_frame_alloc();
+    if (!tags) return NULL;
+    tags->format = frame->format;
+    tags->width = frame->width;
+    tags->height = frame->height;
+    tags->sample_aspect_ratio = frame->sample_aspect_ratio;
+    tags->colorspace = frame->colorspace;
+    tags->color_range = frame->color_range;
+    tags->chroma_location = frame->chroma_location;
+    // Encoders refuse the reserved values that some cameras write.
+    const char *transfer = av_color_transfer_name(frame->color_trc);
+    const char *primaries = av_color_primaries_name(frame->color_primaries);
+    if (transfer && strcmp(transfer, "reserved") != 0) tags->color_trc = frame->color_trc;
+    if (primaries && strcmp(primaries, "reserved") != 0) tags->color_primaries = frame->color_primaries;
+    ffmpeg_set_frame_fields(tags, ffmpeg_frame_fields(frame));
+
+    bool ok = av_buffer_replace(&tags->opaque_ref, frame->opaque_ref) >= 0;
+    for (int i = 0; ok && i < LASTING_COUNT; i++) {
+        const AVFrameSideData *data = av_frame_get_side_data(frame, LASTING[i].frame);
+        if (!data) continue;
+        AVFrameSideData *added = av_frame_new_side_data(tags, data->type, data->size);
+        ok = added != NULL;
+        if (ok) memcpy(added->data, data->data, data->size);
+    }
+    if (!ok) av_frame_free(&tags);
+    return tags;
+}
+
+static bool same_bytes(const AVBufferRef *a, const AVBufferRef *b) {
+    return a && b ? a->size == b->size && memcmp(a->data, b->data, a->size) == 0 : a == b;
+}
+
+bool tags_equal(const AVFrame *a, const AVFrame *b) {
+    const AVFrameSideData *first = av_frame_get_side_data(a, AV_FRAME_DATA_ICC_PROFILE);
+    const AVFrameSideData *second = av_frame_get_side_data(b, AV_FRAME_DATA_ICC_PROFILE);
+    return a->format == b->format && a->color_trc == b->color_trc &&
+           a->color_primaries == b->color_primaries &&
+           a->sample_aspect_ratio.num == b->sample_aspect_ratio.num &&
+           a->sample_aspect_ratio.den == b->sample_aspect_ratio.den &&
+           same_bytes(a->opaque_ref, b->opaque_ref) &&
+           same_bytes(first ? first->buf : NULL, second ? second->buf : NULL);
+}
+
+const AVFrameSideData *tags_profile(const AVFrame *tags, bool grey) {
+    enum { SPACE_OFFSET = 16, HEADER_SIZE = 128 };
+    const AVFrameSideData *profile = tags ? av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE) : NULL;
+    if (!profile || profile->size < HEADER_SIZE) return NULL;
+    return memcmp(profile->data + SPACE_OFFSET, grey ? "GRAY" : "RGB ", 4) == 0 ? profile : NULL;
+}
+
+bool tags_to_stream(AVStream *stream, const AVFrame *tags) {
+    for (int i = 0; i < LASTING_COUNT; i++) {
+        const AVFrameSideData *data = LASTING[i].frame == AV_FRAME_DATA_ICC_PROFILE
+                                          ? tags_profile(tags, false)
+                                          : av_frame_get_side_data(tags, LASTING[i].frame);
+        if (data && !ffmpeg_add_stream_data(stream, LASTING[i].stream, data->data, data->size)) return false;
+    }
+    return true;
+}
+
+static long long in_units(AVRational value, int units) {
+    return value.den > 0 ? av_rescale(value.num, units, value.den) : 0;
+}
+
+// Televisions look for HDR metadata in the bitstream, and older FFmpeg does not hand it to x264 or x265.
+bool tags_to_encoder(AVCodecContext *encoder, const AVFrame *tags) {
+    bool x265 = strcmp(encoder->codec->name, "libx265") == 0;
+    if (!x265 && strcmp(encoder->codec->name, "libx264") != 0) return true;
+    const char *option = x265 ? "x265-params" : "x264-params";
+    AVDictionary *settings = NULL;
+    bool ok = av_opt_get_dict_val(encoder->priv_data, option, 0, &settings) >= 0;
+    char text[256];
+
+    const AVFrameSideData *data = av_frame_get_side_data(tags, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    const AVMasteringDisplayMetadata *display = data ? (const void *)data->data : NULL;
+    if (ok && display && display->has_primaries && display->has_luminance) {
+        text[0] = '\0';
+        for (int i = 0; i < 3; i++) {
+            const AVRational *point = display->display_primaries[(i + 1) % 3];
+            av_strlcatf(text, sizeof text, "%c(%lld,%lld)", "GBR"[i], in_units(point[0], 50000),
+                        in_units(point[1], 50000));
+        }
+        av_strlcatf(text, sizeof text, "WP(%lld,%lld)L(%lld,%lld)", in_units(display->white_point[0], 50000),
+                    in_units(display->white_point[1], 50000), in_units(display->max_luminance, 10000),
+                    in_units(display->min_luminance, 10000));
+        ok = av_dict_set(&settings, x265 ? "master-display" : "mastering-display", text,
+                         AV_DICT_DONT_OVERWRITE) >= 0;
+    }
+    data = av_frame_get_side_data(tags, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    if (ok && data) {
+        const AVContentLightMetadata *light = (const void *)data->data;
+        snprintf(text, sizeof text, "%u,%u", light->MaxCLL, light->MaxFALL);
+        ok = av_dict_set(&settings, x265 ? "max-cll" : "cll", text, AV_DICT_DONT_OVERWRITE) >= 0;
+    }
+    ok = ok && av_opt_set_dict_val(encoder->priv_data, option, settings, 0) >= 0;
+    av_dict_free(&settings);
+    return ok;
+}
+
+bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from) {
+    for (const AVDictionaryEntry *entry = NULL;
+         (entry = av_dict_get(from, "", entry, AV_DICT_IGNORE_SUFFIX));) {
+        const char *key = entry->key;
+        if (ffmpeg_listed(key,
+                          "rotate,encoder,software,major_brand,minor_version,compatible_brands,vendor_id,"
+                          "alpha_mode,duration,duration-eng,bps,bps-eng") ||
+            av_stristart(key, "NUMBER_OF_", NULL) || av_stristart(key, "_STATISTICS_", NULL))
+            continue;
+        if (av_dict_set(to, key, entry->value, 0) < 0) return false;
+    }
+    return true;
+}

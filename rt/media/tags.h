@@ -1,0 +1,21 @@
+// What travels with the pixels from input to output: colour, HDR and projection data, metadata and chapters.
+#ifndef VPI_RT_MEDIA_TAGS_H
+#define VPI_RT_MEDIA_TAGS_H
+
+#include "rt/media/ffmpeg.h"
+
+// Gives a frame the container's side data and colour tags, where it has none of its own.
+bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error);
+// A frame with the format, size and lasting tags of `frame`, and no pixels.
+AVFrame *tags_extract(const AVFrame *frame);
+// Whether two image files' tags differ in nothing that is written out.
+bool tags_equal(const AVFrame *a, const AVFrame *b);
+// The ICC profile, if there is one and it is for grey or for RGB as asked. `tags` may be NULL.
+const AVFrameSideData *tags_profile(const AVFrame *tags, bool grey);
+bool tags_to_stream(AVStream *stream, const AVFrame *tags);
+bool tags_to_encoder(AVCodecContext *encoder, const AVFrame *tags);
+
+// Leaves out the entries that describe the old encoding.
+bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from);
+
+#endif
