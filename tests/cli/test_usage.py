@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+from tests.cli.harness import CommandTest
+
+
+class Usage(CommandTest):
+    def test_version(self):
+        self.assertRegex(self.vpi("--version")[0], r"\Avpi \d+\.\d+\.\d+\n\Z")
+
+    def test_help_goes_to_standard_output_wherever_it_stands(self):
+        out, err = self.vpi("missing.vp", "-h")
+        self.assertTrue(out.startswith("usage: vpi"))
+        self.assertEqual((out, err), (self.vpi("--help")[0], ""))
+
+    def test_the_manual_has_the_same_options_as_the_help(self):
+        manual = (Path(__file__).parents[2] / "docs/command.md").read_text(encoding="utf-8")
+        in_help = re.findall(r"^  (-[-a-z]+)", self.vpi("--help")[0], re.MULTILINE)
+        self.assertIn("--threads", in_help)
+        self.assertEqual(in_help, re.findall(r"^\| `(-[-a-z]+)", manual, re.MULTILINE))
+
+    def test_help_that_cannot_be_written_is_a_fault(self):
+        with open("/dev/full", "w") as full:
+            self.assertIn("No space left", self.vpi("--help", stdout=full, status=1)[1])
+
+    def test_wrong_usage_exits_2(self):
+        self.assertEqual(
+            self.vpi("a.vp", "--thread", "2", status=2),
+            ("", "vpi: unknown option '--thread'; did you mean '--threads'?\nTry 'vpi --help'.\n"),
+        )
+
+    def test_what_is_not_built_says_so(self):
+        for arguments, named in (
+            ([], "REPL"),
+            (["-i", "a.vp"], "REPL"),
+            (["in.mp4", "out.mp4"], "'in.mp4' is not a script"),
+            (["a.vp", "--watch"], "--watch"),
+            (["a.vp", "--preview"], "--preview"),
+            (["a.xfrp", "out.mp4"], "XFRP"),
+        ):
+            with self.subTest(arguments):
+                self.assertRegex(self.vpi(*arguments, status=2)[1], f"{re.escape(named)}.* not built yet")
+
+    def test_a_script_is_known_by_its_name_or_first_line(self):
+        for name, start in ("a.VP", ""), ("bare", ""), ("filter.v2", "#!/usr/bin/env vpi\n"), ("-odd.vp", ""):
+            with self.subTest(name):
+                self.assertEqual(self.vpi("--", self.write(name, start + "print(6 * 7);"))[0], "42\n")
