@@ -1,9 +1,5 @@
 subdir('jit')
-media_sources = []
-media_deps = []
-if fs.exists('media/meson.build')
-  subdir('media')
-endif
+subdir('media')
 
 rt_sources = jit_sources + files(
   'device/cores.c',
