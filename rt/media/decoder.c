@@ -6,8 +6,9 @@
 #include "rt/media/tags.h"
 
 #include <string.h>
+#include <unistd.h>
 
-enum { MOST_THREADS = 16 };
+enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000 };
 
 // The stream that a player would show: not a cover or a thumbnail, marked as the default, and largest.
 static AVStream *main_video(const AVFormatContext *format) {
@@ -65,6 +66,8 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
     if (stream->avg_frame_rate.num > 0 &&
         (rate.num <= 0 || av_q2d(rate) > 2 * av_q2d(stream->avg_frame_rate)))
         rate = stream->avg_frame_rate;
+    // Browsers record with no rate at all.
+    if (rate.den > 0 && av_q2d(rate) >= CLOCK_LIKE_RATE) rate = (AVRational){30, 1};
     bool images =
         decoder->still || strstr(format->iformat->name, "_pipe") || input_format_is(&decoder->input, "mjpeg");
     decoder->rate = rate.num > 0 && rate.den > 0 && !images ? rate : fallback;
@@ -84,6 +87,8 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
 bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) {
     Input *input = &decoder->input;
     if (!input_demux(input, error)) return false;
+    decoder->cut_short = ffmpeg_heard_truncation();
+    decoder->skipped = ffmpeg_heard_skip();
     AVFormatContext *format = input->format;
     decoder->stream = main_video(format);
     if (!decoder->stream || input_format_is(input, "tty,bin"))
@@ -106,11 +111,19 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
     return decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
 }
 
+// A GIF's last block is empty. The semicolon after it may be missing, or followed by padding.
+static bool has_gif_ending(const Input *input) {
+    char tail[32];
+    ssize_t count = pread(input->descriptor, tail, sizeof tail, FFMAX(input->size - (int64_t)sizeof tail, 0));
+    return count > 0 && (tail[count - 1] == 0 || memmem(tail, (size_t)count, "\0;", 2));
+}
+
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
 static bool ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
     if (decoder->read_status != AVERROR_EOF || input->bytes->error) return true;
     if (input_format_is(input, "yuv4mpegpipe")) return avio_tell(input->bytes) > decoder->end_position;
+    if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
     if (input_format_is(input, "mpegts"))
         return input->size % 188 != 0 && input->size % 192 != 0 && input->size % 204 != 0;
     if (input_format_is(input, "avi") && !input->is_pipe &&
@@ -132,8 +145,8 @@ static bool read_video_packet(Decoder *decoder) {
         av_packet_unref(packet);
         ffmpeg_listen();
         decoder->read_status = av_read_frame(decoder->input.format, packet);
-        // Matroska tells only the log.
-        if (strstr(ffmpeg_complaint(), "ended prematurely")) decoder->cut_short = true;
+        decoder->cut_short |= ffmpeg_heard_truncation();
+        decoder->skipped |= ffmpeg_heard_skip();
         if (decoder->read_status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
         if (decoder->read_status < 0) break;
         if (packet->stream_index != decoder->stream->index) {
@@ -158,9 +171,9 @@ static bool read_video_packet(Decoder *decoder) {
 static ReadStatus report_end(const Decoder *decoder, Error *error) {
     const char *name = decoder->input.name;
     long long count = decoder->next_index;
-    if (decoder->cut_short && decoder->frames > count)
-        error_set(error, "%s: cut short: only %lld of %lld frames could be read", name, count,
-                  (long long)decoder->frames);
+    if ((decoder->cut_short || decoder->skipped) && decoder->frames > count)
+        error_set(error, "%s: %s: only %lld of %lld frames could be read", name,
+                  decoder->cut_short ? "cut short" : "damaged", count, (long long)decoder->frames);
     else if (decoder->cut_short)
         error_set(error, "%s: cut short: it ends unexpectedly after %lld frames", name, count);
     else if (decoder->damaged)

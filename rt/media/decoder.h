@@ -26,14 +26,14 @@ typedef struct {
 
     int64_t end_position, last_dts; // of the latest packet
     int64_t damaged;                // frames that were lost or patched up
-    bool cut_short;
+    bool cut_short, skipped;
     int read_status; // what ended the input
 } Decoder;
 
 // `rate` is for inputs that have none.
 bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error);
 // The frame is as the codec made it, with the container's tags where it has none of its own.
-ReadStatus decoder_next(Decoder *decoder, AVFrame **frame, FrameTime *time, Error *error);
+ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error);
 // Once the first frame has been read: gives frame `index`, with a seek where that is sure to be exact.
 ReadStatus decoder_skip_to(Decoder *decoder, int64_t index, AVFrame **frame, FrameTime *time, Error *error);
 // At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.

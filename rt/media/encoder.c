@@ -383,6 +383,10 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
 
 void encoder_note_losses(const EncoderPlan *plan) {
     const WriterOptions *options = plan->options;
+    if (plan->source && plan->source->dolby_vision && plan->format->muxer)
+        notes_say(&options->notes, "%s: the Dolby Vision metadata is dropped", plan->name);
+    if (plan->source && plan->source->captions && plan->format->muxer)
+        notes_say(&options->notes, "%s: the closed captions are dropped", plan->name);
     if (options->encoder.pix_fmt) return;
     if (options->alpha && !format_has_alpha(plan->stored))
         notes_say(&options->notes,

@@ -8,6 +8,7 @@
 
 // FFmpeg has one log for the process, with no pointer of ours in it, so the text is kept for each thread.
 static _Thread_local char complaint[256];
+static _Thread_local bool heard_truncation, heard_skip;
 static bool verbose;
 
 __attribute__((format(printf, 3, 0))) static void on_log(void *object, int level, const char *format,
@@ -18,7 +19,11 @@ __attribute__((format(printf, 3, 0))) static void on_log(void *object, int level
         av_log_default_callback(object, level, format, copy);
         va_end(copy);
     }
-    if (level > AV_LOG_ERROR || complaint[0]) return;
+    if (level > AV_LOG_ERROR) return;
+    if (strstr(format, "File ended prematurely")) heard_truncation = true;
+    if (strstr(format, "EBML") || strstr(format, "master element") || strstr(format, "track number"))
+        heard_skip = true;
+    if (complaint[0]) return;
     vsnprintf(complaint, sizeof complaint, format, args);
     size_t length = 0;
     while ((unsigned char)complaint[length] >= ' ') length++;
@@ -35,10 +40,15 @@ void ffmpeg_listen(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_log);
     complaint[0] = '\0';
+    heard_truncation = heard_skip = false;
 }
 
-const char *ffmpeg_complaint(void) {
-    return complaint;
+bool ffmpeg_heard_truncation(void) {
+    return heard_truncation;
+}
+
+bool ffmpeg_heard_skip(void) {
+    return heard_skip;
 }
 
 bool ffmpeg_fail(Error *error, const char *path, const char *what, int status) {

@@ -12,9 +12,11 @@
 
 // Stops FFmpeg's libraries from printing, unless VPI_FFMPEG_LOG is set, and forgets this thread's complaints.
 void ffmpeg_listen(void);
-// The first error that FFmpeg logged on this thread since ffmpeg_listen, or "".
-const char *ffmpeg_complaint(void);
-// Sets "PATH: WHAT: CAUSE" from a negative status and the complaint. Always returns false.
+// Whether, since ffmpeg_listen, Matroska has found its file cut short, or has skipped a damaged part. It
+// tells only the log.
+bool ffmpeg_heard_truncation(void);
+bool ffmpeg_heard_skip(void);
+// Sets "PATH: WHAT: CAUSE" from a negative status and the first complaint. Always returns false.
 bool ffmpeg_fail(Error *error, const char *path, const char *what, int status);
 bool media_no_memory(Error *error);
 // Reads "25", "29.97" or "30000/1001".

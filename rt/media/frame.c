@@ -140,11 +140,8 @@ static int is_full_range(FrameShape shape) {
 
 static bool scaler_prepare(Scaler *scaler, FrameShape from, FrameShape to, Error *error) {
     if (scaler->context && same_shape(scaler->from, from) && same_shape(scaler->to, to)) return true;
-    // Without these flags the result depends on the processor, and rows overrun. Linear chroma is what
-    // image viewers show.
-    bool resized = from.width != to.width || from.height != to.height;
-    int flags = (resized ? SWS_BICUBIC : SWS_BILINEAR) | SWS_ACCURATE_RND | SWS_BITEXACT |
-                SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
+    // Without these flags the result depends on the processor, and rows overrun.
+    int flags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_BITEXACT | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
     sws_freeContext(scaler->context);
     scaler->context = sws_getContext(from.width, from.height, format_plain(from.format), to.width, to.height,
                                      format_plain(to.format), flags, NULL, NULL, NULL);

@@ -41,6 +41,7 @@ media_sources = files(
   'array_npy.c',
   'array_text.c',
   'backlog.c',
+  'chroma.c',
   'decoder.c',
   'encoder.c',
   'ffmpeg.c',

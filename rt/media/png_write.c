@@ -90,7 +90,7 @@ static void write_image(const PngWriting *writing, const AVFrame *frame, const A
     if (level >= 0) {
         png_set_compression_level(png, level);
     } else {
-        // libpng's own choice is several times slower, for files that are little smaller.
+        // libpng's own choice is several times slower, for files about a sixth smaller.
         png_set_compression_level(png, 2);
         png_set_filter(png, 0, PNG_FILTER_UP);
         png_set_compression_strategy(png, Z_DEFAULT_STRATEGY);

@@ -195,24 +195,24 @@ static bool open_sequence(Reader *reader, Error *error) {
     return reader->first != NULL;
 }
 
-// A GIF is an animation only if a second picture follows.
-static bool is_single_gif(const Reader *reader) {
+// Whether a second picture follows the first. A GIF is an animation only if one does.
+static ReadStatus look_ahead(const Reader *reader, Error *error) {
     const Input *input = &reader->decoder.input;
-    if (input->is_pipe || !input_format_is(input, "gif")) return false;
+    if (reader->decoder.still) return READ_END;
+    if (input->is_pipe || !input_format_is(input, "gif")) return READ_PICTURE;
     Decoder probe = {0};
-    Error ignored;
     ReadStatus status = READ_FAILED;
-    if (input_open(&probe.input, input->path, input->stop, &ignored) &&
-        decoder_open(&probe, 1, reader->source.rate, &ignored)) {
+    if (input_open(&probe.input, input->path, input->stop, error) &&
+        decoder_open(&probe, 1, reader->source.rate, error)) {
         for (int i = 0; i < 2; i++) {
             AVFrame *frame;
             FrameTime time;
-            status = decoder_next(&probe, &frame, &time, &ignored);
+            status = decoder_next(&probe, &frame, &time, error);
             av_frame_free(&frame);
         }
     }
     decoder_close(&probe);
-    return status == READ_END;
+    return status;
 }
 
 // Takes the first frame.
@@ -222,7 +222,10 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     source->is_video = true;
     source->rate = decoder->rate;
     double finest = av_q2d(decoder->stream->r_frame_rate), average = av_q2d(decoder->stream->avg_frame_rate);
-    source->uneven = average > 0 && finest > average * 1.02;
+    source->uneven = finest > (average > 0 ? average : av_q2d(source->rate)) * 1.02;
+    size_t size;
+    source->dolby_vision = ffmpeg_stream_data(decoder->stream, AV_PKT_DATA_DOVI_CONF, &size) != NULL;
+    source->captions = av_frame_get_side_data(frame, AV_FRAME_DATA_A53_CC) != NULL;
     source->time_base = decoder->time_base;
     source->format = decoder->input.format;
     source->stream = decoder->stream;
@@ -256,7 +259,12 @@ static bool open_file(Reader *reader, Error *error) {
         if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
             decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
             return false;
-        if (!decoder->still && !is_single_gif(reader)) return open_video(reader, frame, time, error);
+        ReadStatus next = look_ahead(reader, error);
+        if (next == READ_PICTURE) return open_video(reader, frame, time, error);
+        if (next != READ_END) {
+            av_frame_free(&frame);
+            return false;
+        }
     }
     decoder_close(decoder);
     reader->info.still = true;

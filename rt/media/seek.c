@@ -104,14 +104,18 @@ static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, A
         return false;
     avcodec_flush_buffers(decoder->codec);
     decoder->awaited_key = plan->key.pts;
+    // Some "key frames" only begin a gradual refresh, and the pictures after them are not yet right.
+    bool fresh = false;
     for (Error ignored;; av_frame_free(frame)) {
         decoder->timeline.started = false;
         decoder->next_index = index;
         decoder->damaged = 0;
         if (decoder_next(decoder, frame, time, &ignored) != READ_PICTURE) return false;
-        if (time->stamp >= plan->stamp) break;
+        if (time->stamp == plan->key.pts)
+            fresh = (*frame)->pict_type == AV_PICTURE_TYPE_I || (*frame)->pict_type == AV_PICTURE_TYPE_NONE;
+        if (time->stamp >= (fresh ? plan->stamp : plan->key.pts)) break;
     }
-    if (time->stamp == plan->stamp && !decoder->damaged) return true;
+    if (fresh && time->stamp == plan->stamp && !decoder->damaged) return true;
     av_frame_free(frame);
     return false;
 }

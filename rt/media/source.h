@@ -10,7 +10,8 @@ typedef struct {
     const char *path;
     const FileList *files; // empty unless it is a sequence
     bool is_video;
-    bool uneven; // its frames are known to come at irregular times
+    bool uneven;                 // its frames are known to come at irregular times
+    bool dolby_vision, captions; // in the video itself, where encoding loses them
     AVRational rate, time_base;
     const AVFrame *tags;      // of the first frame; see tags_extract
     enum AVColorSpace matrix; // the one that a video's YUV is read with

@@ -29,18 +29,25 @@ static bool muxer_accepts(const AVFormatContext *muxer, const AVStream *from) {
 }
 
 static bool muxer_is(const AVFormatContext *muxer, const char *names) {
-    return ffmpeg_listed(muxer->oformat->name, names);
+    return muxer && ffmpeg_listed(muxer->oformat->name, names);
 }
 
-static bool can_copy(const AVStream *from, const OutputFormat *format, const AVFormatContext *muxer) {
+// Sound that came in an MP4 has already been playing from one.
+static bool sound_is_expected(const char *codec, const EncoderPlan *plan, const AVFormatContext *muxer) {
+    if (!plan->format->sound_copied || ffmpeg_listed(codec, plan->format->sound_copied)) return true;
+    return muxer_is(muxer, "mp4") && ffmpeg_listed("mp4", plan->source->format->iformat->name) &&
+           ffmpeg_listed(codec, "opus,flac,dts");
+}
+
+static bool can_copy(const AVStream *from, const EncoderPlan *plan, const AVFormatContext *muxer) {
+    const OutputFormat *format = plan->format;
     const char *codec = avcodec_get_name(from->codecpar->codec_id);
     if (from->disposition & AV_DISPOSITION_ATTACHED_PIC)
         return muxer_is(muxer, "mp4,matroska") && ffmpeg_listed(codec, "mjpeg,png") &&
                from->attached_pic.size;
     switch (from->codecpar->codec_type) {
     case AVMEDIA_TYPE_AUDIO:
-        return format->sound_encoders &&
-               (!format->sound_copied || ffmpeg_listed(codec, format->sound_copied)) &&
+        return format->sound_encoders && sound_is_expected(codec, plan, muxer) &&
                from->codecpar->sample_rate > 0 && muxer_accepts(muxer, from);
     case AVMEDIA_TYPE_SUBTITLE:
         if (muxer_is(muxer, "mpegts")) return ffmpeg_listed(codec, "dvb_subtitle,dvb_teletext");
@@ -70,7 +77,7 @@ static bool is_bookkeeping(const AVStream *stream, const AVFormatContext *muxer)
     uint32_t tag = stream->codecpar->codec_tag;
     return stream->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
            (tag == MKTAG('t', 'e', 'x', 't') ||
-            (tag == MKTAG('t', 'm', 'c', 'd') && muxer && muxer_is(muxer, "mp4,mov")));
+            (tag == MKTAG('t', 'm', 'c', 'd') && muxer_is(muxer, "mp4,mov")));
 }
 
 static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder) {
@@ -97,7 +104,7 @@ bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan,
     *track = (TrackPlan){0};
     if (is_bookkeeping(from, muxer)) return true;
     enum AVMediaType type = from->codecpar->codec_type;
-    bool copied = muxer && can_copy(from, plan->format, muxer);
+    bool copied = muxer && can_copy(from, plan, muxer);
     const char *encoders = type == AVMEDIA_TYPE_AUDIO      ? plan->format->sound_encoders
                            : type == AVMEDIA_TYPE_SUBTITLE ? plan->format->subtitle_encoder
                                                            : NULL;

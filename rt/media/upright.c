@@ -1,5 +1,6 @@
 #include "rt/media/upright.h"
 
+#include "rt/media/chroma.h"
 #include "rt/media/tags.h"
 
 #include <stdlib.h>
@@ -115,14 +116,13 @@ static bool turn_frame(FramePool *pool, AVFrame **frame, Orientation orientation
     return true;
 }
 
-// Whether the planes can be used, and turned, as they are.
-static bool stays_native(FrameShape shape, UprightOptions options) {
-    if (!format_is_direct(shape.format)) return false;
-    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(shape.format);
+// Whether subsampled chroma can be used, and turned, as it is.
+static bool keeps_chroma(const AVFrame *frame, UprightOptions options) {
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     if (!layout->log2_chroma_w && !layout->log2_chroma_h) return true;
     if (options.photograph) return false;
     if (!is_turned(options.orientation)) return true;
-    return layout->log2_chroma_w == layout->log2_chroma_h && shape.width % 2 == 0 && shape.height % 2 == 0;
+    return layout->log2_chroma_w == layout->log2_chroma_h && frame->width % 2 == 0 && frame->height % 2 == 0;
 }
 
 Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions options, Error *error) {
@@ -136,10 +136,11 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
         shape.width = options.orientation.transpose ? options.height : options.width;
         shape.height = options.orientation.transpose ? options.width : options.height;
     }
-    if (!stays_native(shape, options))
+    if (!format_is_direct(shape.format))
         shape.format = format_interleaved(format_is_grey(frame->format), frame_has_alpha(frame),
                                           format_depth(frame->format) > 8);
     if (!scaler_convert(&upright->scaler, &frame, shape, error) ||
+        (!keeps_chroma(frame, options) && !chroma_enlarge(&upright->smoothed, &frame, error)) ||
         (is_turned(options.orientation) && !turn_frame(&upright->turned, &frame, options.orientation, error)))
         av_frame_free(&frame);
     return picture_wrap(frame, error);
@@ -147,5 +148,6 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
 
 void upright_free(Upright *upright) {
     scaler_free(&upright->scaler);
+    frame_pool_free(&upright->smoothed);
     frame_pool_free(&upright->turned);
 }

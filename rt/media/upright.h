@@ -12,7 +12,7 @@ typedef struct {
 // Zeroed is ready. It holds recycled memory, for one thread.
 typedef struct {
     Scaler scaler;
-    FramePool turned;
+    FramePool smoothed, turned;
 } Upright;
 
 // From the display matrix or the EXIF tag; `otherwise` when the frame has neither.

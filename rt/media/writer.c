@@ -101,7 +101,7 @@ static bool choose_timing(Writer *writer, Error *error) {
         writer->rate = (AVRational){MOST_GIF_RATE, 1};
         writer->resamples = true;
     }
-    if (options->still) writer->input_base = av_inv_q(writer->rate);
+    if (options->still && !(source && source->is_video)) writer->input_base = av_inv_q(writer->rate);
     return true;
 }
 
@@ -243,7 +243,7 @@ static bool admit(Writer *writer, FrameTime time, Error *error) {
 
 bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error) {
     if (!writer->options.follow) time = (FrameTime){.index = time.index, .stamp = time.index, .duration = 1};
-    if (writer->options.still) time.duration = 1;
+    time.duration = FFMAX(time.duration, 1);
     if (!admit(writer, time, error)) {
         picture_release(picture);
         return fail(writer, error);

@@ -1,0 +1,33 @@
+// libFuzzer: any bytes are refused with a message, or give an array of a sound shape.
+// The first byte picks the format.
+#include "lang/limits.h"
+#include "rt/media/array_formats.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void check_array(const ArrayData *array, size_t file_size) {
+    if (array->rank < 1 || array->rank > LIMIT_ARRAY_RANK) abort();
+    for (int d = 0; d < LIMIT_ARRAY_RANK; d++)
+        if (array->size[d] < 1 || (d >= array->rank && array->size[d] != 1)) abort();
+    if ((size_t)array_cell_count(array) > file_size) abort();
+    volatile int32_t last = ((const int32_t *)array->cells)[array_cell_count(array) - 1];
+    (void)last;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    static bool (*const readers[])(FILE *, const char *, ArrayData *,
+                                   Error *) = {array_read_npy, array_read_csv, array_read_cube};
+    FILE *file = size > 1 ? fmemopen((void *)(bytes + 1), size - 1, "rb") : NULL;
+    if (!file) return 0;
+    ArrayData array;
+    Error error = {""};
+    if (readers[bytes[0] % 3](file, "name", &array, &error))
+        check_array(&array, size);
+    else if (!error.message[0])
+        abort();
+    free(array.cells);
+    fclose(file);
+    return 0;
+}
