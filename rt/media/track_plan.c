@@ -121,7 +121,13 @@ bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan,
     if ((from->disposition & AV_DISPOSITION_ATTACHED_PIC) && muxer_is(muxer, "matroska"))
         return attach_cover(to, from);
     if (type != AVMEDIA_TYPE_ATTACHMENT) track->to = to;
-    if (!encoder) return copy_parameters(to, from);
+    if (!encoder) {
+        if (!copy_parameters(to, from)) return false;
+        // An excerpt does not begin with the encoder's priming. Opus says it again in its own header.
+        if (plan->options->trimmed && to->codecpar->codec_id != AV_CODEC_ID_OPUS)
+            to->codecpar->initial_padding = 0;
+        return true;
+    }
     to->time_base = encoder->time_base;
     return avcodec_parameters_from_context(to->codecpar, encoder) >= 0;
 }

@@ -95,7 +95,10 @@ class Colour(MediaTest):
 
     def test_full_range(self):
         ramp = bytes(range(256)) * 16 + bytes([128]) * 8192
-        self.ffmpeg("-f rawvideo -s 256x16 -pix_fmt yuv444p -color_range pc -i - -c:v ffv1 in.mkv", ramp)
+        self.ffmpeg(
+            "-f rawvideo -s 256x16 -pix_fmt yuv444p -color_range pc -i - -color_range pc -c:v ffv1 in.mkv",
+            ramp,
+        )
         self.assert_near(self.seen("in.mkv")[0, 0], np.arange(256).repeat(3).reshape(256, 3))
         self.copy("in.mkv", "out.mp4")
         self.assert_fields(self.video("out.mp4"), color_range="pc")
@@ -165,9 +168,8 @@ class Colour(MediaTest):
 
 class Geometry(MediaTest):
     def test_odd_sizes_are_padded_only_where_players_need_it(self):
-        self.ffmpeg(
-            f"-i {self.save('a.png', scene(49, 65))} -c:v ffv1 -sws_flags full_chroma_inp -pix_fmt yuv420p odd.mkv"
-        )
+        self.save("a.png", scene(49, 65))
+        self.ffmpeg("-i a.png -c:v ffv1 -sws_flags full_chroma_inp -pix_fmt yuv420p odd.mkv")
         self.assertIn("65x49 is padded to 66x50", self.copy("--crf", "1", "odd.mkv", "out.mp4"))
         self.assert_fields(self.video("out.mp4"), width=66, height=50, pix_fmt="yuv420p", profile="High")
         expected = np.pad(scene(49, 65), ((0, 1), (0, 1), (0, 0)), "edge")
