@@ -38,7 +38,7 @@ subdir('rt')
 
 # Everything below the command, less an implementation of rt/device/device.h.
 core_deps = [system_deps, jit_deps, media_deps]
-core_lib = static_library('core', lang_sources, rt_sources, media_sources,
+core_lib = static_library('core', lang_sources, lang_embedded, rt_sources, media_sources,
   include_directories: root,
   implicit_include_directories: false,
   dependencies: core_deps,
@@ -51,9 +51,7 @@ cuda_dep = declare_dependency(link_whole: cuda_lib, dependencies: core_dep)
 subdir('src')
 subdir('tests/device')
 
-if fs.exists('rt/job.c')
-  vpi = executable('vpi', dependencies: [command_dep, cuda_dep], install: true)
-  executable('vpi-test-device', dependencies: [command_dep, test_device_dep])
-endif
+vpi = executable('vpi', dependencies: [command_dep, cuda_dep], install: true)
+executable('vpi-test-device', dependencies: [command_dep, test_device_dep])
 
 subdir('tests')

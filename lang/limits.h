@@ -9,7 +9,10 @@ enum {
     LIMIT_ARRAY_RANK = 4,
     LIMIT_HISTORY_FRAMES = 1000,
     LIMIT_CALL_DEPTH = 100,
-    LIMIT_INSTRUCTIONS = 500000,
+    LIMIT_INSTRUCTIONS = 1000000,
+    LIMIT_NESTING = 1500, // of statements and expressions, through calls
+    LIMIT_MODULES = 256,
+    LIMIT_STREAM_STAGES = 500,
 };
 
 #endif

@@ -2,10 +2,9 @@
 #ifndef VPI_RT_JOB_H
 #define VPI_RT_JOB_H
 
-#include "rt/jit/jit.h"
 #include "rt/media/writer.h"
+#include "rt/schedule/scheduler.h"
 
-typedef enum { PLACE_AUTO, PLACE_CPU, PLACE_GPU } PlaceMode;
 typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA } JobAction;
 // The values are the command's exit statuses.
 typedef enum { JOB_DONE = 0, JOB_FAULT = 1, JOB_USAGE = 2, JOB_INTERRUPTED = 130 } JobStatus;

@@ -2,9 +2,28 @@ subdir('jit')
 subdir('media')
 
 rt_sources = jit_sources + files(
+  'device/buffer.c',
   'device/cores.c',
+  'device/gpu.c',
+  'device/memory.c',
   'device/pool.c',
   'error.c',
+  'eval/eval.c',
+  'eval/frame.c',
+  'eval/inlet.c',
+  'eval/machine.c',
+  'eval/outlet.c',
+  'eval/pass.c',
+  'eval/streams.c',
+  'eval/words.c',
+  'job.c',
+  'ledger.c',
+  'schedule/code.c',
+  'schedule/cpu_part.c',
+  'schedule/gpu_part.c',
+  'schedule/launch.c',
+  'schedule/placement.c',
+  'schedule/results.c',
   'thread.c',
 )
 

@@ -1,0 +1,135 @@
+#include "lang/compile.h"
+
+#include "lang/pass/passes.h"
+#include "lang/syntax/parser.h"
+
+#include <string.h>
+
+enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20 };
+
+typedef struct {
+    const char *name, *text;
+    size_t size;
+    bool flag;
+} Request;
+
+// The one place that a compilation jumps to when its memory runs out.
+static bool guarded(Script *script, void (*step)(Script *, const Request *), Request request) {
+    jmp_buf full;
+    script->syntax.on_full = script->code.on_full = &full;
+    script->diag.arena = &script->syntax;
+    if (setjmp(full) == 0)
+        step(script, &request);
+    else
+        text_add(&script->fault, "the script is too large to compile in the memory that there is");
+    script->syntax.on_full = script->code.on_full = NULL;
+    return !script->diag.errors && !script->fault.length;
+}
+
+static void load(Script *script, const Request *request) {
+    Arena *arena = &script->syntax;
+    const char *problem = NULL;
+    const Source *source = request->text
+                               ? source_decode(arena, request->name, request->text, request->size, &problem)
+                               : source_read(arena, request->name, &problem);
+    if (!source) {
+        text_format(&script->fault, "%s: %s", request->name, problem);
+        return;
+    }
+    const AstFile *file = request->flag ? parse_pixel_body(arena, &script->diag, source)
+                                        : parse_file(arena, &script->diag, source, NULL);
+    if (!script->diag.errors) script->module = module_load(arena, &script->diag, file);
+    if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->module);
+}
+
+bool script_read(Script *script, const char *path) {
+    return guarded(script, load, (Request){.name = path});
+}
+
+bool script_from_text(Script *script, const char *name, const char *bytes, size_t size) {
+    return guarded(script, load, (Request){name, bytes, size, false});
+}
+
+bool script_from_pixel_body(Script *script, const char *text) {
+    return guarded(script, load, (Request){"-e", text, strlen(text), true});
+}
+
+static void set(Script *script, const Request *request) {
+    Arena *arena = &script->syntax;
+    size_t length = strcspn(request->text, "=");
+    Binding setting = {.name = arena_copy(arena, request->text, length)};
+    Suggestion suggestion = {.wanted = setting.name};
+    bool known = false;
+    for (int k = 0; script->entry && k < script->entry->parameters.count; k++) {
+        known |= strcmp(script->entry->parameters.items[k].name, setting.name) == 0;
+        suggestion_offer(&suggestion, script->entry->parameters.items[k].name);
+    }
+    const char *value = request->text + length + (request->text[length] != '\0'), *problem = NULL;
+    const Source *source =
+        source_decode(arena, arena_format(arena, "--set %s", setting.name), value, strlen(value), &problem);
+    if (!known)
+        text_format(&script->fault, "--set: 'main' has no parameter '%s'%s", setting.name,
+                    suggestion_phrase(arena, &suggestion));
+    else if (!source)
+        text_format(&script->fault, "--set %s: %s", setting.name, problem);
+    else if ((setting.value = parse_expression(arena, &script->diag, source)))
+        VECTOR_PUSH(arena, script->options.settings, setting);
+}
+
+bool script_set(Script *script, const char *setting) {
+    return guarded(script, set, (Request){.text = setting});
+}
+
+static void lower(Script *script, const Request *request) {
+    (void)request;
+    if (script->program) script->diag = script->parsed;
+    script->parsed = script->diag;
+    script->program = NULL;
+    script->program =
+        lower_program(&script->code, &script->diag, script->module, script->entry, &script->options);
+}
+
+bool script_lower(Script *script) {
+    return guarded(script, lower, (Request){0});
+}
+
+// A sweep can let the next round see more, hence `least`.
+static void simplify(Program *program, int least) {
+    for (int round = 1; round <= MAX_ROUNDS; round++) {
+        bool again = pass_simplify(program);
+        pass_sweep(program);
+        if ((!again && round >= least) || program->arena->total > ROOM_FOR_A_ROUND) return;
+    }
+}
+
+// The evaluator's program is kept as near to the script as it can be, since it checks all the rest.
+static void prepare(Script *script, const Request *request) {
+    Program *program = script->program;
+    bool optimise = request->flag;
+    if (gather_needs_indexes(program)) simplify(program, 2);
+    pass_gather(program);
+    if (optimise) {
+        simplify(program, 2);
+        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
+        if (pass_tables(program)) simplify(program, 1);
+        pass_plan(program);
+    }
+    pass_release(program, optimise);
+    pass_streams(program);
+    ir_number(program);
+}
+
+bool script_prepare(Script *script, bool optimise) {
+    return guarded(script, prepare, (Request){.flag = optimise});
+}
+
+void script_report(const Script *script, Text *out) {
+    diag_render(&script->diag, out);
+    if (script->fault.length) text_format(out, "vpi: %s\n", text_string(&script->fault));
+}
+
+void script_free(Script *script) {
+    arena_free(&script->syntax);
+    arena_free(&script->code);
+    text_free(&script->fault);
+}

@@ -1,0 +1,35 @@
+// From a script's text to a program that the runtime can run.
+#ifndef VPI_LANG_COMPILE_H
+#define VPI_LANG_COMPILE_H
+
+#include "lang/lower/lower.h"
+
+// Holds a script and the program last made from it. Zeroed is empty; it must not be moved.
+typedef struct {
+    Arena syntax, code;
+    Diagnostics diag, parsed; // now, and before any lowering
+    const Module *module;
+    const Function *entry; // NULL in a file of functions alone
+    LowerOptions options;
+    Program *program;
+    Text fault; // a failure that has no place in a script
+} Script;
+
+// Each of these returns false after a failure, which script_report describes.
+bool script_read(Script *script, const char *path);
+bool script_from_text(Script *script, const char *name, const char *bytes, size_t size);
+// The text is the body of a pixel block.
+bool script_from_pixel_body(Script *script, const char *text);
+// Takes NAME=VALUE for a parameter of `main`.
+bool script_set(Script *script, const char *setting);
+// Checks the script for the inputs in its `options`, and makes a program whose ports are known. It replaces
+// the program and the messages of an earlier call.
+bool script_lower(Script *script);
+// Makes that program ready to run: on the evaluator alone, or optimised and with kernels.
+bool script_prepare(Script *script, bool optimise);
+
+// Warnings too.
+void script_report(const Script *script, Text *out);
+void script_free(Script *script);
+
+#endif

@@ -1,0 +1,249 @@
+// A kernel's statements and declarations, which C and CUDA share.
+#include "lang/emit/emitter.h"
+
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[];
+
+static const Use *use_for(const Emitter *e, const Var *var) {
+    return e->kernel->uses.items[var->use];
+}
+
+// Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
+static const char *offset_type(const Emitter *e) {
+    return e->dialect == DIALECT_C ? "long long" : "int";
+}
+
+static Snippet cell_at(const Emitter *e, const Instr *access) {
+    int buffer = ir_buffer(access)->use;
+    Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
+    for (int d = 1; d < ir_index_count(access); d++)
+        text = snippet("%s + (%s)%s * s%d_%d", text.text, offset_type(e), operand(access->args[1 + d]).text,
+                       buffer, d);
+    return snippet("%s]", text.text);
+}
+
+static Snippet guard_of(const Instr *access) {
+    const Instr *guard = access->args[0];
+    return guard->range.lo > 0 ? (Snippet){""} : snippet("if (%s) ", operand(guard).text);
+}
+
+static void emit_load(Emitter *e, const Instr *load) {
+    const char *type = value_type(e, load);
+    Snippet name = operand(load), guard = guard_of(load), cell = cell_at(e, load);
+    if (guard.text[0])
+        emit_line(e, "%s %s = 0; %s%s = %s;", type, name.text, guard.text, name.text, cell.text);
+    else
+        emit_line(e, "%s %s = %s;", type, name.text, cell.text);
+}
+
+static void emit_store(Emitter *e, const Instr *store) {
+    static const char *const atomics[] = {
+        [OP_ADD] = "Add", [OP_AND] = "And", [OP_OR] = "Or", [OP_MIN] = "Min", [OP_MAX] = "Max"};
+    const char *type = cell_type(store->var->cell);
+    Snippet guard = guard_of(store), cell = cell_at(e, store);
+    Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);
+    if (store->op == OP_STORE) {
+        emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
+    } else if (e->dialect == DIALECT_CUDA && use_for(e, store->var)->role == ROLE_SCATTER) {
+        emit_line(e, "%satomic%s(&%s, %s);", guard.text, atomics[store->fold], cell.text, value.text);
+    } else {
+        Snippet folded = fold_text(store->fold, type, cell_value_type(store->var->cell), "*cell", value.text);
+        emit_line(e, "%s{ %s *cell = &%s; *cell = %s; }", guard.text, type, cell.text, folded.text);
+    }
+}
+
+static void emit_assignment(Emitter *e, const Instr *instr) {
+    const Use *use = use_for(e, instr->var);
+    const char *type = var_type(instr->var);
+    int n = instr->var->use;
+    Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(instr->args[0]).text);
+    bool may_wrap = instr->var->range.hi == INT64_MAX;
+    if (instr->op == OP_FOLD && instr->flags & FLAG_LATE)
+        emit_line(e, "v%d = %s;", n, fold_text(instr->fold, NULL, TYPE_FLOAT, value.text, name.text).text);
+    else if (instr->op == OP_FOLD)
+        emit_line(
+            e, "v%d = %s;", n,
+            fold_text(instr->fold, may_wrap ? type : NULL, instr->var->type, name.text, value.text).text);
+    else
+        emit_line(e, "v%d = %s;", n, value.text);
+    if (use->role == ROLE_LAST || use->role == ROLE_BEST) emit_line(e, "f%d = 1;", n);
+    if (use->late)
+        emit_line(e, "f%d |= %s == %s ? %d : %d;", n, value.text, value.text, LATE_SOME,
+                  LATE_SOME | LATE_NAN);
+}
+
+static void emit_fill(Emitter *e, const Instr *instr) {
+    if (instr->flags & FLAG_BARE) return;
+    const Use *use = use_for(e, instr->var);
+    Snippet cells = use_stack_cells(use) ? snippet("%d", (int)use_stack_cells(use))
+                                         : snippet("(int)S(%d).i", use->slot + SLOT_CELLS);
+    emit_line(e, "for (int k = 0, n = %s; k < n; k++) b%d[k] = %s;", cells.text, instr->var->use,
+              instr->from ? snippet("b%d[k]", instr->from->use).text : "0");
+}
+
+// Reading the host's flag is slow on a GPU.
+static void emit_poll(Emitter *e) {
+    emit_line(e, "if (%s) goto done;",
+              e->dialect == DIALECT_C ? "*c->stop" : "!(++ticks & 4095) && *args.grid.stop");
+}
+
+static void emit_block(Emitter *e, const Instr *block) {
+    const Loop *loop = block->loop;
+    for (int d = loop->rank - 1; d >= 0; d--) {
+        const Instr *iv = loop->iv[d];
+        Snippet name = operand(iv);
+        emit_line(e, "for (%s %s = 0; %s < %s; %s++) {", value_type(e, iv), name.text, name.text,
+                  operand(block->args[d]).text, name.text);
+        if (d == 0 && (is_wide(iv) || ir_contains(block->body, OP_BLOCK))) emit_poll(e);
+    }
+    emit_region(e, block->body);
+    for (int d = 0; d < loop->rank; d++) emit_line(e, "}");
+}
+
+static void emit_exit(Emitter *e, const Instr *exit) {
+    const InstrList *exits = &e->kernel->exits;
+    for (int k = 0; k < exits->count; k++)
+        if (exits->items[k] == exit->target) {
+            emit_line(e, "c->exit = %d; goto done;", k + 1);
+            return;
+        }
+    emit_line(e, "goto end%d_%d;", exit->target->mark / MARK_UNIT, e->interior);
+}
+
+static void emit_event(Emitter *e, const Instr *defer) {
+    if (e->dialect == DIALECT_C) {
+        emit_line(e, "if (!(record = c->record(c))) goto done;");
+        emit_line(e, "{");
+    } else {
+        emit_line(e, "event = (long long)atomicAdd((unsigned long long *)args.grid.events, 1ULL);");
+        emit_line(e, "if (event < args.grid.event_room) {");
+        emit_line(e, "Scalar *record = args.grid.events + 2 + event * %d;", e->kernel->record_size + 1);
+        emit_line(e, "record[-1].i = group;");
+    }
+    emit_line(e, "record[0].i = %d;", (int)defer->imm.i);
+    for (int k = 0; k < defer->count; k++)
+        emit_line(e, "record[%d].%c = %s;", k + 1, scalar_member(defer->args[k]->type),
+                  operand(defer->args[k]).text);
+    emit_line(e, "}");
+    EACH_INSTR (instr, defer->body)
+        if (instr->op == OP_FAIL) emit_line(e, "goto done;");
+}
+
+void emit_instr(Emitter *e, const Instr *instr) {
+    if (e->packing && emit_packed_access(e, instr)) return;
+    switch (instr->op) {
+    case OP_GET:
+        emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(instr).text, instr->from->use);
+        break;
+    case OP_SET:
+    case OP_FOLD: emit_assignment(e, instr); break;
+    case OP_LOAD: emit_load(e, instr); break;
+    case OP_STORE:
+    case OP_UPDATE: emit_store(e, instr); break;
+    case OP_NEW:
+    case OP_COPY: emit_fill(e, instr); break;
+    case OP_IF:
+        emit_line(e, "if (%s) {", operand(instr->args[0]).text);
+        emit_region(e, instr->body);
+        if (instr->other->first) emit_line(e, "} else {");
+        emit_region(e, instr->other);
+        emit_line(e, "}");
+        break;
+    case OP_SCOPE:
+        emit_line(e, "{");
+        emit_region(e, instr->body);
+        emit_line(e, "} end%d_%d:;", instr->mark / MARK_UNIT, e->interior);
+        break;
+    case OP_LOOP:
+        emit_line(e, "for (;;) {");
+        emit_poll(e);
+        emit_region(e, instr->body);
+        emit_line(e, "}");
+        break;
+    case OP_EXIT: emit_exit(e, instr); break;
+    case OP_BLOCK: emit_block(e, instr); break;
+    case OP_DEFER: emit_event(e, instr); break;
+    default: emit_pure(e, instr); break;
+    }
+}
+
+void emit_region(Emitter *e, const Region *region) {
+    EACH_INSTR (instr, region) emit_instr(e, instr);
+}
+
+bool is_shared_pointer(const Use *use) {
+    return use->var->type == TYPE_BUFFER && use->slot >= 0 && !use_stack_cells(use);
+}
+
+Snippet buffer_parameter(const Emitter *e, const Use *use) {
+    return snippet("%s%s *%s b%d", use->written ? "" : "const ", cell_type(use->var->cell),
+                   e->dialect == DIALECT_C ? "restrict" : "__restrict__", use->var->use);
+}
+
+Snippet buffer_address(const Use *use) {
+    const char *type = cell_type(use->var->cell);
+    return use->role == ROLE_PRIVATE ? snippet("(%s *)(scratch + S(%d).i)", type, use->slot)
+                                     : snippet("(%s *)S(%d).p", type, use->slot);
+}
+
+static void declare_buffer(Emitter *e, const Use *use) {
+    int n = use->var->use, rank = 1;
+    int64_t stride = 1, cells = use_stack_cells(use);
+    if (cells) emit_line(e, "%s b%d[%d];", cell_type(use->var->cell), n, (int)cells);
+    for (int k = 0; k < use->sites.count; k++) {
+        const Instr *site = use->sites.items[k];
+        if (site->op != OP_NEW && site->op != OP_COPY && site->count && ir_index_count(site) > rank)
+            rank = ir_index_count(site);
+    }
+    for (int d = 1; d < rank; d++) {
+        if (cells && d <= use->shape->count) stride *= use->shape->args[d - 1]->imm.i;
+        Snippet value = cells ? snippet("%d", (int)stride)
+                              : snippet("(%s)S(%d).i", offset_type(e), use->slot + SLOT_STRIDES + d - 1);
+        emit_line(e, "const %s s%d_%d = %s;", offset_type(e), n, d, value.text);
+    }
+}
+
+void emit_declarations(Emitter *e) {
+    const Kernel *kernel = e->kernel;
+    for (int k = 0; k < kernel->inputs.count; k++) {
+        const Instr *input = kernel->inputs.items[k];
+        const char *type = value_type(e, input);
+        emit_line(e, "const %s %s = (%s)S(%d).%c;", type, operand(input).text, type, FIXED_SLOTS + k,
+                  scalar_member(input->type));
+    }
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_ORDERED) continue;
+        if (use->var->type == TYPE_BUFFER)
+            declare_buffer(e, use);
+        else if (use->role == ROLE_READ)
+            emit_line(e, "const %s v%d = S(%d).%c;", var_type(use->var), k, use->slot,
+                      scalar_member(use->var->type));
+        else
+            emit_line(e, "%s v%d = 0;", var_type(use->var), k);
+        if (use->result >= 0) emit_line(e, "int f%d = 0;", k);
+    }
+}
+
+void emit_row_counters(Emitter *e) {
+    const Instr *root = e->kernel->root;
+    Snippet rest = {"row"};
+    for (int d = 1; root->op == OP_BLOCK && d < root->loop->rank; d++) {
+        const Instr *iv = root->loop->iv[d];
+        const char *type = value_type(e, iv);
+        emit_line(e, "const %s %s = (%s)(%s%s);", type, operand(iv).text, type, rest.text,
+                  d + 1 < root->loop->rank ? snippet(" %% S(%d).i", d).text : "");
+        rest = snippet("%s / S(%d).i", rest.text, d);
+    }
+}
+
+void emit_prelude(Text *out) {
+    text_add(out, embedded_abi_h);
+    text_add(out, embedded_maths_h);
+    text_add(out, embedded_integer_h);
+}
+
+void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
+    Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
+    widths_find(kernel, classes);
+    (dialect == DIALECT_C ? emit_c_kernel : emit_cuda_kernel)(&e);
+}

@@ -1,0 +1,105 @@
+// The loops around a kernel's body on a CPU.
+#include "lang/emit/emitter.h"
+
+enum { VECTOR_PIXELS = 64 };
+
+static bool can_repeat_iterations(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        for (int n = 0; use->written && use->role != ROLE_PRIVATE && n < use->sites.count; n++)
+            if (use->role != ROLE_STORE || use->sites.items[n]->op != OP_STORE) return false;
+    }
+    return kernel->parallel && !kernel->events.count && !kernel->loops;
+}
+
+static void emit_run(Emitter *e, const char *from, const char *to) {
+    const Instr *root = e->kernel->root;
+    const char *type = root->op == OP_BLOCK ? value_type(e, root->loop->iv[0]) : "long long";
+    Snippet x = root->op == OP_BLOCK ? operand(root->loop->iv[0]) : (Snippet){"trip"};
+    emit_line(e, "for (%s %s = (%s)(%s), limit = (%s)(%s); %s < limit; %s++) {", type, x.text, type, from,
+              type, to, x.text, x.text);
+    emit_region(e, root->body);
+    emit_line(e, "}");
+}
+
+// The remainder of a vector loop runs one pixel at a time, so where it does no harm, the last vector
+// overlaps.
+static void emit_interior(Emitter *e) {
+    e->interior = true;
+    if (can_repeat_iterations(e->kernel)) {
+        emit_line(e, "for (long long from = start, to; from < end; from = to) {");
+        emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_PIXELS, VECTOR_PIXELS);
+        emit_line(e, "if (from > start) from = end - %d;", VECTOR_PIXELS);
+        emit_run(e, "from", "to");
+        emit_line(e, "}");
+    } else {
+        emit_run(e, "start", "end");
+    }
+    e->interior = false;
+}
+
+static void emit_row(Emitter *e) {
+    emit_row_counters(e);
+    emit_line(e, "long long start = left, end = right;");
+    if (!e->kernel->interior[0]) {
+        emit_interior(e);
+        return;
+    }
+    const Instr *root = e->kernel->root;
+    Snippet y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
+    emit_line(e, "if (start < S(%d).i) start = S(%d).i;", SLOT_LEFT, SLOT_LEFT);
+    emit_line(e, "if (end > S(%d).i) end = S(%d).i;", SLOT_RIGHT, SLOT_RIGHT);
+    emit_line(e, "if (start > end || %s < S(%d).i || %s >= S(%d).i) start = end = right;", y.text, SLOT_TOP,
+              y.text, SLOT_BOTTOM);
+    emit_line(e, "for (int side = 0;; side++) {");
+    emit_run(e, "side ? end : left", "side ? right : start");
+    emit_line(e, "if (side) break;");
+    emit_interior(e);
+    emit_line(e, "}");
+}
+
+static void emit_results(Emitter *e, bool in) {
+    for (int k = 0; k < e->kernel->uses.count; k++) {
+        const Use *use = e->kernel->uses.items[k];
+        char member = scalar_member(use->var->type);
+        if (use->result < 0) continue;
+        if (in)
+            emit_line(e, "v%d = c->results[%d].%c, f%d = (int)c->results[%d].i;", k, use->result, member, k,
+                      use->result + 1);
+        else
+            emit_line(e, "c->results[%d].%c = v%d, c->results[%d].i = f%d;", use->result, member, k,
+                      use->result + 1, k);
+    }
+}
+
+static void emit_buffers(const Emitter *e, bool declared) {
+    for (int k = 0; k < e->kernel->uses.count; k++) {
+        const Use *use = e->kernel->uses.items[k];
+        if (is_shared_pointer(use))
+            text_format(e->out, ",\n        %s",
+                        (declared ? buffer_parameter(e, use) : buffer_address(use)).text);
+    }
+}
+
+// Compilers trust `restrict` best on parameters, hence the inner function.
+void emit_c_kernel(Emitter *e) {
+    text_add(e->out, "\n#define S(k) slots[k]\nstatic void run(const Scalar *restrict slots, Chunk *c");
+    emit_buffers(e, true);
+    emit_line(e, ") {");
+    emit_declarations(e);
+    emit_results(e, true);
+    if (e->kernel->events.count) emit_line(e, "Scalar *record;");
+    emit_line(e, "const long long left = c->left, right = c->right, bottom = c->bottom;");
+    emit_line(e, "for (long long row = c->top; row < bottom; row++) {");
+    emit_row(e);
+    emit_line(e, "}");
+    emit_line(e, "done:;");
+    emit_results(e, false);
+    emit_line(e, "}");
+    text_add(e->out, "\nvoid vp_kernel(const void *arguments, void *chunk) {\n"
+                     "    const Scalar *slots = arguments;\n"
+                     "    char *scratch = ((Chunk *)chunk)->scratch;\n"
+                     "    run(slots, chunk");
+    emit_buffers(e, false);
+    text_add(e->out, ");\n}\n");
+}

@@ -1,0 +1,28 @@
+// A kernel as C or CUDA text. Emitting uses the IR's scratch fields, so one thread at a time may emit from a
+// program; others may run it meanwhile.
+#ifndef VPI_LANG_EMIT_EMIT_H
+#define VPI_LANG_EMIT_EMIT_H
+
+#include "lang/base/text.h"
+#include "lang/ir/kernel.h"
+
+typedef enum { DIALECT_C, DIALECT_CUDA } Dialect;
+
+// How large a number is, roughly. Code is made for the classes of its arguments rather than for their values.
+// The classes of several values combine by `|`.
+typedef uint8_t SizeClass;
+
+SizeClass size_class(IrType type, Scalar value);
+// The counts and the inputs have classes; they are the first slots.
+static inline int kernel_class_count(const Kernel *kernel) {
+    return FIXED_SLOTS + kernel->inputs.count;
+}
+
+// C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,
+// where there are results, `vp_merge`. The text stands after emit_prelude's.
+void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
+void emit_prelude(Text *out);
+// The iterations in one of a GPU's groups.
+int emit_group_size(const Kernel *kernel);
+
+#endif

@@ -1,0 +1,63 @@
+// What the files of the emitter share.
+#ifndef VPI_LANG_EMIT_EMITTER_H
+#define VPI_LANG_EMIT_EMITTER_H
+
+#include "lang/emit/emit.h"
+
+typedef struct Packing Packing;
+
+typedef struct {
+    const Kernel *kernel;
+    Dialect dialect;
+    Text *out;
+    int indent;
+    bool interior;          // emitting the copy of the body that needs no borders
+    const Packing *packing; // the byte accesses that go through whole words, or NULL
+} Emitter;
+
+// A short piece of generated text, passed by value.
+typedef struct {
+    char text[200];
+} Snippet;
+
+// A value's `mark` is its number in the text, times MARK_UNIT, plus these.
+enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
+
+// widths.c: numbers the kernel's values and variables, and bounds them.
+void widths_find(const Kernel *kernel, const SizeClass *classes);
+const char *value_type(const Emitter *e, const Instr *value);
+const char *var_type(const Var *var);
+const char *cell_type(CellType cell);
+bool is_wide(const Instr *value);
+
+// operations.c
+Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Indents by the braces that start and end the line.
+void emit_line(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+Snippet operand(const Instr *value);
+// The member of a Scalar that holds this type.
+char scalar_member(IrType type);
+void emit_pure(Emitter *e, const Instr *instr);
+// `a fold b`, for operands of the variable's type.
+Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b);
+
+// body.c
+void emit_instr(Emitter *e, const Instr *instr);
+void emit_region(Emitter *e, const Region *region);
+// Declares the inputs, strides, private arrays and variables. `S(k)` is argument k.
+void emit_declarations(Emitter *e);
+// Declares the block's counters other than the first from `row`.
+void emit_row_counters(Emitter *e);
+Snippet buffer_parameter(const Emitter *e, const Use *use);
+Snippet buffer_address(const Use *use);
+bool is_shared_pointer(const Use *use);
+
+// c_kernel.c, cuda_kernel.c, packing.c
+void emit_c_kernel(Emitter *e);
+void emit_cuda_kernel(Emitter *e);
+// Emits the body for a whole group that starts at `first` and lies in the interior.
+void emit_packed_group(Emitter *e, int lanes);
+// Returns whether the access is a packed one, which it then emits.
+bool emit_packed_access(Emitter *e, const Instr *access);
+
+#endif

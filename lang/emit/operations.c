@@ -1,0 +1,166 @@
+// Pure operations as text. Each gets a typed temporary of its own, as libtcc miscompiles some nested forms.
+#include "lang/emit/emitter.h"
+
+#include "lang/ir/apply.h"
+#include "lang/ir/range.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+Snippet snippet(const char *format, ...) {
+    Snippet result;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(result.text, sizeof result.text, format, args);
+    va_end(args);
+    return result;
+}
+
+void emit_line(Emitter *e, const char *format, ...) {
+    enum { DEEPEST = 20 };
+    e->indent -= format[0] == '}';
+    text_format(e->out, "%*s", 4 * (e->indent < DEEPEST ? e->indent : DEEPEST), "");
+    va_list args;
+    va_start(args, format);
+    text_vformat(e->out, format, args);
+    va_end(args);
+    text_add(e->out, "\n");
+    e->indent += format[strlen(format) - 1] == '{';
+}
+
+Snippet operand(const Instr *value) {
+    if (value->op != OP_CONST || value->type == TYPE_STRING) return snippet("t%d", value->mark / MARK_UNIT);
+    if (value->type == TYPE_INT) {
+        int64_t number = value->imm.i;
+        if (number == INT64_MIN) return snippet("(-%" PRId64 "LL - 1)", INT64_MAX);
+        if (number == INT32_MIN) return snippet("(-%d - 1)", INT32_MAX);
+        return snippet(number < 0 ? "(%" PRId64 "%s)" : "%" PRId64 "%s", number, is_wide(value) ? "LL" : "");
+    }
+    // A double here is always a float that was widened.
+    float real = value->type == TYPE_FLOAT ? value->imm.f : (float)value->imm.d;
+    if (!isfinite(real) || (real == 0 && signbit(real))) return snippet("vp_from_bits(0x%XU)", vp_bits(real));
+    return snippet(real < 0 ? "(%aF)" : "%aF", (double)real);
+}
+
+char scalar_member(IrType type) {
+    return type == TYPE_FLOAT ? 'f' : type == TYPE_DOUBLE ? 'd' : 'i';
+}
+
+Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b) {
+    if (fold == OP_MIN || fold == OP_MAX)
+        return snippet("%s %s %s ? %s : %s", b, fold == OP_MIN ? "<" : ">", a, b, a);
+    if (fold != OP_ADD || kind != TYPE_INT || !type) return snippet("%s %s %s", a, op_info[fold].spelling, b);
+    return snippet("(%s)((unsigned %s)%s + (unsigned %s)%s)", type, type, a, type, b);
+}
+
+static bool any_wide(const Instr *instr) {
+    for (int k = 0; k < instr->count; k++)
+        if (is_wide(instr->args[k])) return true;
+    return is_wide(instr);
+}
+
+// A CPU has no vector division of integers, but a float's is exact for small ones and a double's for all
+// ints.
+static Snippet division(Emitter *e, const Instr *instr, const char *a, const char *b) {
+    enum { EXACT_IN_FLOAT = 1 << 22 };
+    Range top = instr->args[0]->range, bottom = instr->args[1]->range;
+    const char *sign = op_info[instr->op].spelling;
+    bool narrow = !any_wide(instr) && top.lo > INT32_MIN;
+    if (narrow && instr->args[1]->op != OP_CONST && e->dialect == DIALECT_C) {
+        const char *real = range_fits(top, -EXACT_IN_FLOAT, EXACT_IN_FLOAT) ? "float" : "double";
+        int n = instr->mark / MARK_UNIT;
+        emit_line(e, "int d%d = %s ? %s : 1;", n, b, b);
+        emit_line(e, "int q%d = (int)((%s)%s / (%s)d%d);", n, real, a, real, n);
+        return instr->op == OP_DIV ? snippet("%s ? q%d : 0", b, n) : snippet("%s - q%d * d%d", a, n, n);
+    }
+    if (bottom.lo > 0 && top.lo >= 0 && narrow && top.hi > UINT16_MAX)
+        return snippet("(unsigned)%s %s (unsigned)%s", a, sign, b);
+    if (bottom.lo > 0 || bottom.hi < -1) return snippet("%s %s %s", a, sign, b);
+    if (narrow && instr->args[1]->op != OP_CONST) return snippet("%s ? %s %s %s : 0", b, a, sign, b);
+    return snippet("vp_%s(%s, %s)", instr->op == OP_DIV ? "div" : "mod", a, b);
+}
+
+static Snippet shift(const Instr *instr, const char *a, const char *b) {
+    const Instr *count = instr->args[1];
+    bool narrow = !any_wide(instr) && range_fits(count->range, 0, 31);
+    const char *mask = range_fits(count->range, 0, 63) ? "" : " & 63";
+    if (instr->op == OP_SHL)
+        return snippet("(unsigned%s)%s << (%s%s)", narrow ? "" : " long long", a, b, mask);
+    return snippet("%s%s >> (%s%s)", narrow ? "" : "(long long)", a, b, mask);
+}
+
+static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
+    if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("%s", a);
+    const Instr *border = instr->args[2];
+    if (!ir_is_int(border, BORDER_CLAMP) && !ir_is_int(border, BORDER_CONSTANT))
+        return snippet("vp_edge(%s, (int)%s, (int)%s)", a, b, c);
+    int n = instr->mark / MARK_UNIT;
+    emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
+    return snippet("e%d < 0 ? 0 : e%d", n, n);
+}
+
+static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
+    const char *sign = op_info[instr->op].spelling;
+    switch (instr->op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL: {
+        bool wraps = instr->range.lo == INT64_MIN && instr->range.hi == INT64_MAX;
+        return snippet("%s%s %s %s",
+                       wraps             ? "(unsigned long long)"
+                       : any_wide(instr) ? "(long long)"
+                                         : "",
+                       a, sign, b);
+    }
+    case OP_DIV:
+    case OP_MOD: return division(e, instr, a, b);
+    case OP_SHL:
+    case OP_SHR: return shift(instr, a, b);
+    case OP_ABS:
+        if (any_wide(instr))
+            return snippet("%s < 0 ? 0 - (unsigned long long)%s : (unsigned long long)%s", a, a, a);
+        return snippet("%s < 0 ? -%s : %s", a, a, a);
+    case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
+    case OP_TO_FLOAT: return snippet("%s", a);
+    case OP_WRAP: return snippet("(int)%s", a);
+    case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);
+    case OP_UNIT: return snippet("vp_unit((unsigned)%s)", a);
+    case OP_SPAN:
+        return any_wide(instr) ? snippet("vp_span(%s, %s)", a, b)
+                               : snippet("%s < %s ? %s - %s : 0", a, b, b, a);
+    case OP_INSIDE:
+        if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("1");
+        return snippet("(%s >= 0) & (%s < %s)", a, a, b);
+    case OP_EDGE: return edge(e, instr, a, b, c);
+    default: return fold_text(instr->op, NULL, TYPE_INT, a, b);
+    }
+}
+
+static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const char *b) {
+    const char *name = op_info[instr->op].spelling;
+    switch (instr->op) {
+    case OP_MOD: return snippet("vp_fmod(%s, %s)", a, b);
+    case OP_NEGATE: return snippet("vp_from_bits(vp_bits(%s) ^ VP_SIGN)", a);
+    case OP_TO_FLOAT:
+    case OP_TO_DOUBLE: return snippet("%s", a);
+    case OP_TO_INT:
+        if (is_wide(instr)) break;
+        if (!instr->args[0]->range.nan) return snippet("(int)%s", a);
+        emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", instr->mark / MARK_UNIT, a, a, a);
+        return snippet("(int)n%d", instr->mark / MARK_UNIT);
+    default: break;
+    }
+    if (name[0] != 'v') return fold_text(instr->op, NULL, TYPE_FLOAT, a, b);
+    return instr->count == 1 ? snippet("%s(%s)", name, a) : snippet("%s(%s, %s)", name, a, b);
+}
+
+void emit_pure(Emitter *e, const Instr *instr) {
+    Snippet a = operand(instr->args[0]), b = operand(instr->args[instr->count > 1]),
+            c = operand(instr->args[instr->count - 1]);
+    Snippet text = instr->args[0]->type == TYPE_INT ? on_ints(e, instr, a.text, b.text, c.text)
+                                                    : on_floats(e, instr, a.text, b.text);
+    const char *type = value_type(e, instr);
+    emit_line(e, "%s %s = (%s)(%s);", type, operand(instr).text, type, text.text);
+}

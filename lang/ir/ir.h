@@ -1,0 +1,191 @@
+// The one typed IR: nested regions of instructions. Each value is computed once and seen by what follows it
+// in its region; everything else passes through variables. Functions are inlined, and a colour or an image is
+// several variables.
+#ifndef VPI_LANG_IR_IR_H
+#define VPI_LANG_IR_IR_H
+
+#include "lang/ir/ops.h"
+#include "lang/prelude/abi.h"
+#include "lang/syntax/source.h"
+
+#include <stdbool.h>
+
+typedef enum { TYPE_VOID, TYPE_INT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_STRING, TYPE_BUFFER, TYPE_STREAM } IrType;
+// A LEVEL is a deep channel: a float from 0 to 255.
+typedef enum { CELL_BYTE, CELL_LEVEL, CELL_INT, CELL_FLOAT, CELL_DOUBLE } CellType;
+
+// Bounds on a value: `lo` and `hi` for an integer, the rest for a float.
+typedef struct {
+    int64_t lo, hi;
+    float least, most;
+    bool nan;
+} Range;
+
+typedef struct Var {
+    int id;
+    const char *name; // the script's, for messages only
+    IrType type;
+    CellType cell;
+    bool history;     // carries a past frame, and belongs to its frame block alone
+    bool snapshot;    // what a buffer held when a block began
+    Range range;      // of all that is assigned, where a pass has worked it out
+    struct Var *twin; // scratch for the running pass, like an instruction's `replacement` and `mark`
+    int mark, use;
+} Var;
+typedef VECTOR(Var *) VarList;
+
+typedef struct Instr Instr;
+typedef VECTOR(Instr *) InstrList;
+typedef struct Kernel Kernel;
+
+typedef struct {
+    Instr *first, *last;
+    Instr *owner; // NULL at the top
+    int depth;    // scratch for the running pass
+    bool open;
+} Region;
+
+typedef enum { WALK_FOR, WALK_RANGE, WALK_PIXEL, WALK_BOX, WALK_CELL, WALK_FRAME } WalkKind;
+
+// What a LOOP, a BLOCK or FRAMES has beyond other instructions.
+typedef struct {
+    WalkKind kind;
+    int rank;
+    Instr *iv[4];
+    uint64_t *live_in, *live_out; // variables that the body, and what follows, may read before writing
+    Kernel *kernel;               // NULL where the evaluator runs it
+    const char *hosted;           // why a block has no kernel
+    // For FRAMES: what passes from frame to frame, the instructions of the body between which it is in use,
+    // and what a JOIN takes.
+    VarList carried, delivered;
+    Instr *first_carrying, *last_carrying;
+} Loop;
+
+// One stage of one pipe over streams. Stages of a pipe take turns, so their prints interleave.
+typedef struct Turn {
+    const void *pipe;
+    const struct Turn *outer;
+} Turn;
+
+enum {
+    FLAG_STALE = 1,     // LOAD, COPY: sees the buffer as it was when the outermost block began
+    FLAG_SAFE = 2,      // LOAD: stays inside the buffer wherever it is moved
+    FLAG_BARE = 4,      // NEW: every cell is stored before any is read
+    FLAG_COVERS = 8,    // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
+    FLAG_MOVE = 16,     // COPY, GIVE: the last use of `from`
+    FLAG_DRAWING = 32,  // SCOPE: a call of a drawing function
+    FLAG_DISTINCT = 64, // BLOCK: no two iterations store to one cell, unless they store the same
+    FLAG_LATE = 256,    // FOLD: the variable is the second operand, which matters for NaN and for zeros
+    FLAG_INTERIOR = 128 // INSIDE, EDGE: the index is in range throughout the kernel's interior
+};
+
+enum { BLOCK_SHARE = 4, BLOCK_ARGUMENTS = 5 };
+
+struct Instr {
+    Op op, fold;
+    IrType type;
+    unsigned flags;
+    int id, count;
+    Instr **args;
+    Scalar imm;
+    Var *var, *from;
+    Instr *target;
+    Region *body, *other;
+    Loop *loop;
+    const Turn *turn;
+    Span span;
+    Range range;
+    Region *parent;
+    Instr *prev, *next;
+    Instr *replacement; // scratch for the running pass
+    int mark;           // likewise; see ir_fresh_mark
+};
+
+typedef enum { PORT_IMAGE, PORT_STREAM, PORT_ARRAY } PortKind;
+
+// A file that the program reads or writes.
+typedef struct {
+    const char *name;
+    Span span;
+    PortKind kind;
+    bool moving;      // an image or an array for each frame
+    bool real, alpha; // deep channels or float cells
+    int rank;         // of an array; 0 when unknown
+} Port;
+typedef VECTOR(Port) PortList;
+
+typedef struct {
+    Span span;
+    WalkKind kind;
+    bool nested;
+} SourceBlock;
+
+typedef struct {
+    Arena *arena;
+    Region *top;
+    VarList vars;
+    PortList inputs, outputs;
+    VECTOR(SourceBlock) blocks;
+    VECTOR(Kernel *) kernels;
+    InstrList constants; // these two are set by ir_number
+    int value_count;
+    int marks;
+    int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
+    Span placement;    // where the script asks for a GPU, if it does
+} Program;
+
+#define EACH_INSTR(instr, region) \
+    for (Instr *instr = (region) ? (region)->first : NULL; instr; instr = instr->next)
+// Everything in the region, depth first. The loop's body must not remove the current instruction.
+#define EACH_NESTED(instr, region) \
+    for (Instr *instr = (region)->first; instr; instr = ir_next_nested(instr, region))
+
+Program *ir_program(Arena *arena);
+Var *ir_var(Program *program, const char *name, IrType type, CellType cell);
+Region *ir_region(Program *program, Instr *owner);
+// With room for `count` arguments, and in no region yet.
+Instr *ir_instr(Program *program, Op op, IrType type, int count, Span span);
+// Before `before`, or at the end when that is NULL.
+void ir_insert(Region *region, Instr *before, Instr *instr);
+void ir_remove(Instr *instr);
+// Puts the instructions of `region` where `instr` is, and removes it.
+void ir_splice(Instr *instr, Region *region);
+Instr *ir_next_nested(const Instr *instr, const Region *top);
+// The next one that is not inside `instr`.
+Instr *ir_next_after(const Instr *instr, const Region *top);
+// Whether the value is computed inside `root`, or counts its iterations.
+bool ir_within(const Instr *value, const Instr *root);
+bool ir_contains(const Region *region, Op op);
+// Whether an EXIT in `instr`, or `instr` itself, leads out of it.
+bool ir_escapes(Instr *instr);
+// Whether a block of the script, rather than a `for`, is this instruction or is around it.
+bool ir_is_block(const Instr *instr);
+bool ir_in_block(const Instr *instr);
+// A number that no instruction's `mark` has yet.
+int ir_fresh_mark(Program *program);
+// Gives each value its place in the evaluator's table.
+void ir_number(Program *program);
+
+int cell_bytes(CellType cell);
+IrType cell_value_type(CellType cell);
+// Why no buffer can have these sizes, or NULL.
+const char *ir_shape_problem(CellType cell, int rank, const int64_t *size);
+
+static inline bool ir_is(const Instr *instr, unsigned flags) {
+    return op_info[instr->op].flags & flags;
+}
+static inline bool ir_is_int(const Instr *instr, int64_t value) {
+    return instr->op == OP_CONST && instr->type == TYPE_INT && instr->imm.i == value;
+}
+// For a LOAD, a STORE or an UPDATE, whose indexes start at argument 1.
+static inline int ir_index_count(const Instr *access) {
+    return access->count - (access->op == OP_LOAD ? 1 : 2);
+}
+static inline Var *ir_buffer(const Instr *access) {
+    return access->op == OP_LOAD ? access->from : access->var;
+}
+static inline bool var_in(const uint64_t *set, const Var *var) {
+    return set[var->id / 64] >> var->id % 64 & 1;
+}
+
+#endif

@@ -1,0 +1,91 @@
+// The plan for a block or a loop that is compiled: what each variable is to it, and what the runtime must
+// pass. The values that it names, other than those inside the kernel, are computed before the kernel starts.
+#ifndef VPI_LANG_IR_KERNEL_H
+#define VPI_LANG_IR_KERNEL_H
+
+#include "lang/ir/ir.h"
+
+typedef enum {
+    ROLE_READ,      // never written
+    ROLE_PRIVATE,   // starts afresh in each iteration
+    ROLE_CARRIED,   // passes from one iteration to the next, in a sequential kernel
+    ROLE_FOLD,      // a reduction
+    ROLE_LAST,      // keeps the last value assigned
+    ROLE_BEST,      // an arg-min or an arg-max
+    ROLE_COMPANION, // assigned together with its leader, a ROLE_BEST
+    ROLE_STORE,     // a buffer in which iterations touch different cells
+    ROLE_SCATTER,   // a buffer into whose cells iterations fold
+    ROLE_ORDERED,   // touched only by deferred work
+} Role;
+
+// Row y of the block touches at most the rows from y * scale + lo to y * scale + hi of a buffer.
+typedef struct {
+    int64_t scale; // 0 when that is not known
+    Instr *lo, *hi;
+} RowReach;
+
+typedef struct Use {
+    Var *var;
+    Role role;
+    Op fold;       // for ROLE_BEST, LT or LE
+    bool late;     // see FLAG_LATE
+    bool greatest; // an arg-max
+    bool drawn;    // a drawing function stores to it
+    const struct Use *leader;
+    InstrList sites; // the instructions that read or write it
+    bool written, defined, read;
+    bool exposed; // an iteration may use what was there before it
+    Instr *shape; // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
+    RowReach rows;
+    int slot;   // its first argument, or -1
+    int result; // its value's place among the results, with its flag after it; or -1
+} Use;
+
+// A buffer's arguments. Strides are in cells. A private buffer's address is an offset into the scratch
+// memory.
+enum { SLOT_ADDRESS, SLOT_STRIDES, SLOT_CELLS = 4, BUFFER_SLOTS };
+// The first arguments are the block's four counts and these; then come the inputs, then the variables.
+enum { SLOT_LEFT = 4, SLOT_RIGHT, SLOT_TOP, SLOT_BOTTOM, FIXED_SLOTS };
+// A late FOLD's flag.
+enum { LATE_SOME = 1, LATE_NAN = 2 };
+
+struct Kernel {
+    int id;
+    Instr *root;
+    bool parallel;
+    const char *cause; // what makes a script's block sequential, as a phrase
+    VECTOR(Use *) uses;
+    InstrList inputs;   // values from outside
+    InstrList events;   // each DEFER; a record is its number here, then its arguments
+    InstrList exits;    // the scopes outside that an EXIT may lead to
+    InstrList derived;  // all the values below
+    Instr *distinct;    // 0 when iterations may collide after all, and must run in order
+    Instr *sane;        // 0 when the numbers are too large for `rows` to be trusted
+    Instr *interior[4]; // from SLOT_LEFT on: where FLAG_INTERIOR holds; NULL when nothing has that flag
+    int slot_count, result_count, record_size;
+    int64_t weight; // a guess at the operations in one iteration
+    bool loops;     // has loops inside
+};
+
+// The cells of a private array that is small and fixed enough for the stack; 0 for one in scratch memory.
+static inline int64_t use_stack_cells(const Use *use) {
+    enum { MOST = 1024 };
+    if (!use->shape || use->shape->op != OP_NEW || use->var->cell <= CELL_LEVEL) return 0;
+    int64_t cells = 1;
+    for (int d = 0; d < use->shape->count; d++) {
+        const Instr *size = use->shape->args[d];
+        if (size->op != OP_CONST || size->imm.i < 1 || size->imm.i > MOST || (cells *= size->imm.i) > MOST)
+            return 0;
+    }
+    return cells;
+}
+
+// The next instruction of the kernel's own code, which leaves out deferred work.
+static inline Instr *kernel_next(const Kernel *kernel, const Instr *instr) {
+    return instr->op == OP_DEFER ? ir_next_after(instr, kernel->root->body)
+                                 : ir_next_nested(instr, kernel->root->body);
+}
+#define EACH_COMPILED(instr, kernel) \
+    for (Instr *instr = (kernel)->root->body->first; instr; instr = kernel_next(kernel, instr))
+
+#endif

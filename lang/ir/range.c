@@ -1,0 +1,182 @@
+#include "lang/ir/range.h"
+
+#include "lang/ir/apply.h"
+#include "lang/limits.h"
+
+#include <math.h>
+
+static int64_t lesser(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+static int64_t greater(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+Range range_any(void) {
+    return (Range){INT64_MIN, INT64_MAX, -INFINITY, INFINITY, true};
+}
+Range range_ints(int64_t lo, int64_t hi) {
+    return (Range){lo, hi, -INFINITY, INFINITY, true};
+}
+static Range floats(float least, float most, bool nan) {
+    return (Range){INT64_MIN, INT64_MAX, least, most, nan};
+}
+
+Range range_union(Range a, Range b) {
+    return (Range){lesser(a.lo, b.lo), greater(a.hi, b.hi), fminf(a.least, b.least), fmaxf(a.most, b.most),
+                   a.nan || b.nan};
+}
+
+bool range_equal(Range a, Range b) {
+    return a.lo == b.lo && a.hi == b.hi && a.least == b.least && a.most == b.most && a.nan == b.nan;
+}
+
+bool range_fits(Range range, int64_t lo, int64_t hi) {
+    return range.lo >= lo && range.hi <= hi;
+}
+
+Range range_of_constant(IrType type, Scalar value) {
+    if (type == TYPE_INT) return range_ints(value.i, value.i);
+    return type == TYPE_FLOAT && !isnan(value.f) ? floats(value.f, value.f, false) : range_any();
+}
+
+Range range_of_cell(CellType cell) {
+    if (cell == CELL_BYTE) return range_ints(0, 255);
+    if (cell == CELL_INT) return range_ints(INT32_MIN, INT32_MAX);
+    return cell == CELL_LEVEL ? floats(0, 255, false) : range_any();
+}
+
+// For operations that are monotonic in each argument.
+static Range int_corners(Op op, Range a, Range b) {
+    Range result = range_ints(INT64_MAX, INT64_MIN);
+    for (int corner = 0; corner < 4; corner++) {
+        int64_t x = corner & 1 ? a.hi : a.lo, y = corner & 2 ? b.hi : b.lo, value = 0;
+        bool wraps = op == OP_ADD   ? __builtin_add_overflow(x, y, &value)
+                     : op == OP_SUB ? __builtin_sub_overflow(x, y, &value)
+                                    : op == OP_MUL && __builtin_mul_overflow(x, y, &value);
+        if (wraps) return range_any();
+        value = apply_to_ints(op, x, y, 0).i;
+        result = range_ints(lesser(result.lo, value), greater(result.hi, value));
+    }
+    return result;
+}
+
+static Range magnitude(Range a) {
+    if (a.lo == INT64_MIN) return range_any();
+    return range_ints(a.lo > 0 ? a.lo : a.hi < 0 ? -a.hi : 0, greater(-a.lo, a.hi));
+}
+
+static Range quotient(Range a, Range b) {
+    if (b.lo > 0) return int_corners(OP_DIV, a, b);
+    if (a.lo == INT64_MIN) return range_any();
+    int64_t most = magnitude(a).hi;
+    return range_ints(a.lo >= 0 && b.lo >= 0 ? 0 : -most, most);
+}
+
+static Range remainder_range(Range a, Range b) {
+    int64_t most = b.lo == INT64_MIN ? INT64_MAX : greater(magnitude(b).hi - 1, 0);
+    return range_ints(a.lo < 0 ? greater(a.lo, -most) : 0, a.hi > 0 ? lesser(a.hi, most) : 0);
+}
+
+static Range bitwise(Op op, Range a, Range b) {
+    if (op == OP_AND && (a.lo >= 0 || b.lo >= 0))
+        return range_ints(0, lesser(a.lo >= 0 ? a.hi : INT64_MAX, b.lo >= 0 ? b.hi : INT64_MAX));
+    int64_t lo = lesser(a.lo, b.lo), reach = greater(greater(a.hi, b.hi), ~lo), mask = 0;
+    while (mask < reach) mask = 2 * mask + 1;
+    return range_ints(lo < 0 ? ~mask : 0, mask);
+}
+
+static Range truth(bool always, bool never) {
+    return range_ints(always, !never);
+}
+
+static Range of_ints(Op op, Range a, Range b, Range c) {
+    bool apart = a.hi < b.lo || b.hi < a.lo;
+    switch (op) {
+    case OP_DIV: return quotient(a, b);
+    case OP_MOD: return remainder_range(a, b);
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR: return bitwise(op, a, b);
+    case OP_SHL:
+        if (!range_fits(b, 0, 62)) return range_any();
+        return int_corners(OP_MUL, a, range_ints(INT64_C(1) << b.lo, INT64_C(1) << b.hi));
+    case OP_SHR: return int_corners(op, a, range_fits(b, 0, 63) ? b : range_ints(0, 63));
+    case OP_EQ: return truth(false, apart);
+    case OP_NE: return truth(apart, false);
+    case OP_LT: return truth(a.hi < b.lo, a.lo >= b.hi);
+    case OP_LE: return truth(a.hi <= b.lo, a.lo > b.hi);
+    case OP_ABS: return magnitude(a);
+    case OP_SELECT: return range_union(b, c);
+    case OP_TO_FLOAT: return floats((float)a.lo, (float)a.hi, false);
+    case OP_WRAP: return range_fits(a, INT32_MIN, INT32_MAX) ? a : range_of_cell(CELL_INT);
+    case OP_HASH: return range_ints(0, UINT32_MAX);
+    case OP_UNIT: return floats(0, 1, false);
+    case OP_INSIDE: return truth(a.lo >= 0 && a.hi < b.lo, a.hi < 0 || a.lo >= b.hi);
+    case OP_EDGE: return range_ints(0, lesser(greater(b.hi, 1), LIMIT_ARRAY_CELLS) - 1);
+    default: return int_corners(op, a, b);
+    }
+}
+
+static bool bounded(Range a) {
+    return isfinite(a.least) && isfinite(a.most);
+}
+
+// Rounding keeps order, so the rounded results at the corners enclose all others.
+static Range float_corners(Op op, Range a, Range b) {
+    if (!bounded(a) || !bounded(b) || (op == OP_DIV && b.least <= 0 && b.most >= 0)) return range_any();
+    Range result = floats(INFINITY, -INFINITY, a.nan || b.nan);
+    for (int corner = 0; corner < 4; corner++) {
+        float value = apply_to_floats(op, corner & 1 ? a.most : a.least, corner & 2 ? b.most : b.least).f;
+        result = range_union(result, floats(value, value, false));
+    }
+    return result;
+}
+
+static Range of_floats(Op op, Range a, Range b) {
+    switch (op) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_DIV: return float_corners(op, a, b);
+    case OP_EQ:
+    case OP_NE:
+    case OP_LT:
+    case OP_LE: return range_ints(0, 1);
+    case OP_MIN: return floats(fminf(a.least, b.least), b.nan ? a.most : fminf(a.most, b.most), a.nan);
+    case OP_MAX: return floats(b.nan ? a.least : fmaxf(a.least, b.least), fmaxf(a.most, b.most), a.nan);
+    case OP_ABS: return floats(0, fmaxf(-a.least, a.most), a.nan);
+    case OP_NEGATE: return floats(-a.most, -a.least, a.nan);
+    case OP_FLOOR:
+    case OP_CEIL: return floats(floorf(a.least), ceilf(a.most), a.nan);
+    case OP_SQRT: return floats(0, sqrtf(fmaxf(a.most, 0)), a.nan || a.least < 0);
+    case OP_SIN:
+    case OP_COS: return floats(-2, 2, true); // loose, so as not to lean on the approximations' last bits
+    case OP_ATAN2: return floats(-4, 4, true);
+    case OP_TO_BYTE: return range_ints(0, 255);
+    case OP_TO_INT: {
+        Range whole = range_ints(vp_trunc(a.least), vp_trunc(a.most));
+        return a.nan ? range_union(whole, range_ints(0, 0)) : whole;
+    }
+    default: return range_any();
+    }
+}
+
+Range range_of_op(Op op, IrType type, Range a, Range b, Range c) {
+    return type == TYPE_INT ? of_ints(op, a, b, c) : type == TYPE_FLOAT ? of_floats(op, a, b) : range_any();
+}
+
+Range range_of_instr(const Instr *instr) {
+    switch (instr->op) {
+    case OP_CONST: return range_of_constant(instr->type, instr->imm);
+    case OP_IV: return range_ints(0, greater(instr->target->args[instr->imm.i]->range.hi, 1) - 1);
+    case OP_LOAD: return range_of_cell(instr->from->cell);
+    case OP_SIZE:
+        return range_ints(0, instr->from->cell <= CELL_LEVEL ? LIMIT_IMAGE_SIDE : LIMIT_ARRAY_CELLS);
+    default: break;
+    }
+    if (!ir_is(instr, IS_PURE)) return range_any();
+    Instr *const *args = instr->args;
+    return range_of_op(instr->op, args[0]->type, args[0]->range, args[instr->count > 1]->range,
+                       args[instr->count - 1]->range);
+}

@@ -1,0 +1,300 @@
+// Assignments to names, elements, channels and tuples.
+#include "lang/lower/lowerer.h"
+
+#include "lang/ir/range.h"
+
+#include <string.h>
+
+// A target whose indexes have been computed. Without a symbol, it follows an error.
+typedef struct {
+    Symbol *symbol;
+    const Expr *whole;
+    int rank; // 0 for the symbol itself
+    Instr *at[4];
+    const char **channels;
+    int channel_count;
+} Place;
+
+void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span) {
+    const Nest *walk = nest_walk(l->nest, true);
+    if (!walk || image->type.kind != KIND_IMAGE || image->made_at > walk->instr->id) return;
+    int start = walk->instr->id;
+    bool warned = image->indexed_read_at > start && image->indexed_store_at > start;
+    *(store ? &image->indexed_store_at : &image->indexed_read_at) = l->b.program->value_count;
+    if (!warned && image->indexed_read_at > start && image->indexed_store_at > start)
+        diag_warn(
+            l->diag, span,
+            "this block both stores and reads '%s[x, y]', and its reads see the image as it was when the "
+            "block began; use an array to read back what was stored",
+            image->name);
+}
+
+static bool is_constant(Lowerer *l, const Expr *name) {
+    const Module *home = NULL;
+    if (name->kind != EXPR_NAME || symbol_find(l, name->name) ||
+        !module_constant(l->call->module, name->name, &home))
+        return false;
+    // A library's constant is hidden by a variable of its name, so that adding one breaks no script.
+    if (home->built_in) return false;
+    lower_fault(l, name->span, "'%s' is a constant, and cannot be assigned", name->name);
+    return true;
+}
+
+static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
+    place->channel_count = expr->kind == EXPR_FIELD ? 1 : expr->items.count;
+    place->channels = ARENA_ARRAY(l->arena, const char *, place->channel_count);
+    for (int k = 0; k < place->channel_count; k++) {
+        const Expr *field = expr->kind == EXPR_FIELD ? expr : expr->items.items[k];
+        place->channels[k] = field->name;
+        if (channel_exists(field->name)) continue;
+        Suggestion suggestion = {.wanted = field->name};
+        channel_suggest(&suggestion);
+        suggestion_offer(&suggestion, "border");
+        lower_fault(l, field->span, "'.%s' cannot be assigned%s", field->name,
+                    suggestion_phrase(l->arena, &suggestion));
+        return false;
+    }
+    return true;
+}
+
+static Place find_place(Lowerer *l, const Expr *expr) {
+    Place place = {.whole = expr};
+    if (expr->kind == EXPR_FIELD || expr->kind == EXPR_FIELDS) {
+        if (!find_channels(l, &place, expr)) return place;
+        expr = expr->left;
+    }
+    if (expr->kind == EXPR_NAME) {
+        if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
+        if (place.symbol && place.symbol->unknown) place.symbol = NULL;
+    } else if ((expr->kind != EXPR_INDEX && expr->kind != EXPR_OFFSET) || expr->left->kind != EXPR_NAME) {
+        lower_fault(l, expr->span, "this cannot be assigned");
+    } else if (!is_constant(l, expr->left)) {
+        place.symbol = lower_position(l, expr, &place.rank, place.at);
+        const Symbol *named = symbol_find(l, expr->left->name);
+        if (!place.symbol) return place;
+        if (place.symbol->type.kind == KIND_IMAGE && place.rank == 3)
+            place.symbol = lower_fault(l, expr->span, "an earlier frame cannot be assigned").symbol;
+        else if (!named || (expr->kind == EXPR_OFFSET && (!named->unit || named->unit->borrowed)))
+            place.symbol =
+                lower_fault(l, expr->span, "this belongs to the caller, and cannot be assigned").symbol;
+        else if (expr->kind == EXPR_INDEX)
+            lower_note_indexing(l, place.symbol, true, expr->span);
+    }
+    return place;
+}
+
+static Value read_base(Lowerer *l, const Place *place) {
+    if (place->rank) return element_read(l, place->symbol, place->rank, place->at, place->whole->span);
+    if (place->symbol->type.kind == KIND_NONE) return value_number(build_int(&l->b, 0));
+    return symbol_read(l, place->symbol);
+}
+
+static Value read_place(Lowerer *l, const Place *place) {
+    if (!place->symbol) return no_value;
+    Value base = read_base(l, place);
+    if (!place->channel_count) return base;
+    Value tuple = value_list(l, KIND_TUPLE, place->channel_count);
+    for (int k = 0; k < tuple.count; k++)
+        tuple.items[k] = lower_field(l, base, place->channels[k], place->whole->span);
+    return place->whole->kind == EXPR_FIELD ? tuple.items[0] : tuple;
+}
+
+// The value as `count` values: a tuple's items, a colour's channels, or one number for all.
+static Value spread(Lowerer *l, Value value, int count, Span span) {
+    if (value.type.kind == KIND_TUPLE && value.count == count) return value;
+    Value tuple = value_list(l, KIND_TUPLE, count);
+    if (value.type.kind == KIND_TUPLE)
+        lower_fault(l, span, "%d values are assigned to %d targets", value.count, count);
+    else if (value.type.kind == KIND_COLOUR && count == 3)
+        for (int k = 0; k < count; k++) tuple.items[k] = value_number(value.part[k]);
+    else if (value_expect(l, value, KIND_TUPLE, span))
+        return value;
+    return tuple;
+}
+
+static unsigned merge_channels(Lowerer *l, const Place *place, Value *value) {
+    Span span = place->whole->span;
+    Value given = *value;
+    if (place->whole->kind == EXPR_FIELDS && given.type.kind != KIND_NUMBER)
+        given = spread(l, given, place->channel_count, span);
+    Instr **numbers = ARENA_ARRAY(l->arena, Instr *, place->channel_count);
+    for (int k = 0; k < place->channel_count; k++) {
+        Value one =
+            place->whole->kind == EXPR_FIELDS && given.type.kind == KIND_TUPLE ? given.items[k] : given;
+        if (!value_expect(l, one, KIND_NUMBER, span)) return 0;
+        numbers[k] = one.part[0];
+    }
+    *value = read_base(l, place);
+    if (!value_expect_numeric(l, *value, span)) return 0;
+    *value = value_as(l, *value, KIND_COLOUR, false);
+    return channels_write(l, value, place->channel_count, place->channels, numbers);
+}
+
+static void write_place(Lowerer *l, const Place *place, Value value) {
+    Span span = place->whole->span;
+    if (!place->symbol) return;
+    unsigned planes = place->channel_count ? merge_channels(l, place, &value) : PLANES_RGB | PLANES_ALPHA;
+    if (!planes) return;
+    if (place->rank)
+        element_write(l, place->symbol, place->rank, place->at, value, planes, OP_CONST, span);
+    else if (place->symbol->unit)
+        unit_write(l, place->symbol->unit, value, planes, span);
+    else
+        symbol_assign(l, place->symbol,
+                      place->symbol->type.kind == KIND_ARRAY ? value_settle(l, value, span) : value, span);
+}
+
+// Images and arrays are held by reference, so `{a, b} = {b, a}` needs copies first.
+static Value detach(Lowerer *l, Value value, Span span) {
+    if (value.type.kind < KIND_IMAGE || value.type.kind > KIND_STREAM) return value;
+    Symbol *copy = symbol_temporary(l, value.symbol->name, value.type);
+    symbol_assign(l, copy, value, span);
+    return symbol_read(l, copy);
+}
+
+static void store_tuple(Lowerer *l, const Expr *target, const Place *places, Value value) {
+    Value tuple = spread(l, value, target->items.count, target->span);
+    Value copies = value_list(l, KIND_TUPLE, tuple.count);
+    for (int k = 0; k < tuple.count; k++) {
+        bool same = !places[k].rank && places[k].symbol == tuple.items[k].symbol;
+        copies.items[k] = same ? tuple.items[k] : detach(l, tuple.items[k], target->span);
+    }
+    for (int k = 0; k < tuple.count; k++) write_place(l, &places[k], copies.items[k]);
+}
+
+static Place *find_places(Lowerer *l, const Expr *tuple) {
+    Place *places = ARENA_ARRAY(l->arena, Place, tuple->items.count);
+    for (int k = 0; k < tuple->items.count; k++) places[k] = find_place(l, tuple->items.items[k]);
+    return places;
+}
+
+void lower_store(Lowerer *l, const Expr *target, Value value) {
+    if (target->kind == EXPR_TUPLE) {
+        store_tuple(l, target, find_places(l, target), value);
+        return;
+    }
+    Place place = find_place(l, target);
+    write_place(l, &place, value);
+}
+
+static int word_among(const Expr *expr, const char *const *words, int count) {
+    for (int k = 0; k < count && expr->kind == EXPR_NAME; k++)
+        if (strcmp(expr->name, words[k]) == 0) return k;
+    return -1;
+}
+
+static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
+    static const char *const words[] = {
+        [BORDER_CLAMP] = "clamp", [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap"};
+    int border = word_among(rule, words, COUNT_OF(words));
+    bool image = symbol->type.kind == KIND_IMAGE;
+    Value beyond = border < 0 ? lower_expr(l, rule) : value_number(build_int(&l->b, 0));
+    if (!(image ? value_expect_numeric(l, beyond, rule->span)
+                : value_expect(l, beyond, KIND_NUMBER, rule->span)))
+        return;
+    Type type = symbol->type;
+    type.bordered = symbol->written = true;
+    type.real |= !image && beyond.type.real;
+    symbol_widen(l, symbol, type);
+    lower_set(l, symbol->border, build_int(&l->b, border < 0 ? BORDER_CONSTANT : border));
+    if (image) beyond = value_as(l, beyond, KIND_COLOUR, false);
+    for (int k = 0; symbol->part[k]; k++)
+        lower_set(l, symbol->part[k], element_form(l, beyond.part[k], symbol->plane[0]->cell));
+}
+
+// `.border` and `.end` take words that are not values.
+static Value set_property(Lowerer *l, const Expr *expr, bool border) {
+    static const char *const ends[] = {"hold", "loop"};
+    const Expr *owner = expr->left->left;
+    Value base = owner->kind == EXPR_NAME && is_constant(l, owner) ? no_value : lower_expr(l, owner);
+    Kind kind = base.type.kind;
+    int end = word_among(expr->right, ends, COUNT_OF(ends));
+    if (kind == KIND_NONE) return no_value;
+    if (owner->kind != EXPR_NAME || expr->op != OPERATOR_NONE ||
+        (border ? kind != KIND_IMAGE && kind != KIND_ARRAY : kind != KIND_STREAM))
+        return lower_fault(l, expr->left->span,
+                           border ? "'.border = ...' is for a named image or array"
+                                  : "'.end = ...' is for a named stream");
+    if (border)
+        set_border(l, base.symbol, expr->right);
+    else if (lower_is_walked(l, base.symbol))
+        lower_fault(l, expr->left->span, "a stream's end must be set before the block that walks it");
+    else if (end < 0)
+        lower_fault(l, expr->right->span, "a stream's end is 'loop' or 'hold'");
+    else
+        build_transfer(&l->b, OP_REPEAT, base.symbol->plane[0], base.symbol->plane[0], end);
+    return (Value){.type.kind = KIND_NOTHING};
+}
+
+// Whether `place += right` can be done without reading the place, which lets it gather across a block.
+static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
+    const Symbol *symbol = place->symbol;
+    if (!symbol || place->channel_count || (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
+        return false;
+    if (expr_assigns(expr->right, symbol->name)) return false;
+    if (place->rank) return symbol->type.kind == KIND_ARRAY && !lower_is_walked(l, symbol);
+    return !symbol->unit && symbol->type.kind <= KIND_COLOUR;
+}
+
+static void fold(Lowerer *l, const Place *place, const Expr *expr) {
+    Symbol *symbol = place->symbol;
+    Value amount = lower_expr(l, expr->right);
+    if (!value_expect_numeric(l, amount, expr->right->span)) return;
+    if (!place->rank) symbol_widen(l, symbol, (Type){.kind = amount.type.kind, .real = amount.type.real});
+    amount = value_as(l, amount, place->rank ? amount.type.kind : symbol->type.kind, symbol->type.real);
+    if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);
+    if (place->rank) {
+        element_write(l, symbol, place->rank, place->at, amount, PLANES_RGB, OP_ADD, place->whole->span);
+        return;
+    }
+    for (int k = 0; k < 3 && symbol->part[k]; k++) {
+        build_fold(&l->b, symbol->part[k], OP_ADD, amount.part[k]);
+        symbol->part[k]->range = range_any();
+    }
+    if (symbol->type.kind != KIND_COLOUR) return;
+    Value plain = value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, symbol->type.real);
+    for (int k = PART_ALPHA; k < PARTS; k++) lower_set(l, symbol->part[k], plain.part[k]);
+}
+
+static Value combine(Lowerer *l, Operator op, Value old, Value amount, Span span) {
+    if (old.type.kind != KIND_TUPLE) return value_binary(l, op, old, amount, span);
+    if (amount.type.kind != KIND_NUMBER) amount = spread(l, amount, old.count, span);
+    Value tuple = value_list(l, KIND_TUPLE, old.count);
+    for (int k = 0; k < old.count; k++)
+        tuple.items[k] = value_binary(l, op, old.items[k],
+                                      amount.type.kind == KIND_TUPLE ? amount.items[k] : amount, span);
+    return tuple;
+}
+
+static Value assign_tuple(Lowerer *l, const Expr *expr) {
+    const Place *places = find_places(l, expr->left);
+    Value old = value_list(l, KIND_TUPLE, expr->left->items.count);
+    for (int k = 0; k < old.count && expr->op != OPERATOR_NONE; k++) old.items[k] = read_place(l, &places[k]);
+    Value value = lower_expr(l, expr->right);
+    if (expr->op != OPERATOR_NONE) value = combine(l, expr->op, old, value, expr->span);
+    store_tuple(l, expr->left, places, value);
+    return value;
+}
+
+Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
+    const Expr *target = expr->left;
+    if (target->kind == EXPR_TUPLE) return assign_tuple(l, expr);
+    if (target->kind == EXPR_FIELD &&
+        (strcmp(target->name, "border") == 0 || strcmp(target->name, "end") == 0))
+        return set_property(l, expr, target->name[0] == 'b');
+    Place place = find_place(l, target);
+    if (!used && can_fold(l, &place, expr)) {
+        fold(l, &place, expr);
+        return no_value;
+    }
+    bool compound = expr->op != OPERATOR_NONE;
+    if (compound && place.rank && place.symbol && target->kind != EXPR_OFFSET)
+        lower_note_indexing(l, place.symbol, false, target->span);
+    Value old = compound ? read_place(l, &place) : no_value, value = lower_expr(l, expr->right);
+    if (compound) value = combine(l, expr->op, old, value, expr->span);
+    write_place(l, &place, value);
+    if (expr->postfix) return old;
+    // As in C, the result is what the target now holds. An image's pixel cannot be read back.
+    return used && place.symbol && !place.rank && value.type.kind != KIND_NONE ? read_place(l, &place)
+                                                                               : value;
+}

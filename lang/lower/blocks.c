@@ -1,0 +1,240 @@
+// Blocks over pixels, boxes, cells and ranges.
+#include "lang/lower/lowerer.h"
+
+#include "lang/syntax/parser.h"
+
+#include <string.h>
+
+// The part of an image or an array that a unit walks.
+typedef struct {
+    Symbol *ground;
+    Instr *start[4], *size[4];
+    int rank;
+    bool whole, borrowed;
+} Extent;
+
+const Nest *nest_walk(const Nest *nest, bool outermost) {
+    const Nest *found = NULL;
+    for (; nest && (outermost || !found); nest = nest->outer)
+        if (nest->kind == WALK_PIXEL || nest->kind == WALK_BOX || nest->kind == WALK_CELL) found = nest;
+    return found;
+}
+
+bool lower_is_walked(const Lowerer *l, const Symbol *symbol) {
+    for (const Nest *nest = l->nest; nest; nest = nest->outer)
+        for (int k = 0; k < nest->units.count; k++)
+            if (nest->units.items[k]->ground == symbol) return true;
+    return false;
+}
+
+static void open_block(Lowerer *l, Nest *nest, const Stmt *stmt, WalkKind kind, int rank,
+                       Instr *const *count) {
+    bool nested = false;
+    for (const Nest *outer = l->nest; outer; outer = outer->outer)
+        nested |= outer->kind != WALK_FOR && outer->kind != WALK_FRAME;
+    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, kind, nested}));
+    l->b.span = stmt->span;
+    nest_open(l, nest, build_block(&l->b, kind, rank, count, l->share), NULL);
+}
+
+static void finish_block(Lowerer *l, const Stmt *stmt) {
+    nest_body(l, stmt->body);
+    nest_close(l);
+}
+
+// After an error the body is still checked, with units that cause no further errors.
+static void lower_broken(Lowerer *l, const Stmt *stmt) {
+    Nest nest;
+    Instr *count = build_int(&l->b, 0);
+    nest_open(l, &nest, build_block(&l->b, WALK_RANGE, 1, &count, NULL), NULL);
+    // It may be a frame block, inside which history is allowed.
+    nest.kind = WALK_FRAME;
+    for (int k = 0; k < stmt->names.count; k++) {
+        local_push(l, symbol_temporary(l, stmt->names.items[k].name, no_value.type));
+        l->call->locals->symbol->unknown = true;
+    }
+    finish_block(l, stmt);
+}
+
+static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
+    int given = range->items.count;
+    if (given < 1 || given > 2 || stmt->names.count != 1 || stmt->step.count ||
+        stmt->names.items[0].tag != TAG_NONE) {
+        lower_fault(l, range->span, "a range block is written 'i@range(count)' or 'i@range(start, end)'");
+        lower_broken(l, stmt);
+        return;
+    }
+    Instr *start = given == 2 ? lower_index(l, range->items.items[0]) : build_int(&l->b, 0);
+    Instr *count = build_op2(&l->b, OP_SPAN, start, lower_index(l, range->items.items[given - 1]));
+    Nest nest;
+    open_block(l, &nest, stmt, WALK_RANGE, 1, &count);
+    Symbol *index = symbol_local(l, &stmt->names.items[0]);
+    symbol_assign(l, index, value_number(build_op2(&l->b, OP_ADD, start, nest.instr->loop->iv[0])),
+                  stmt->span);
+    local_push(l, index);
+    finish_block(l, stmt);
+}
+
+static Extent extent_of(Lowerer *l, Value source) {
+    bool box = source.type.kind == KIND_BOX;
+    Extent extent = {.ground = source.symbol,
+                     .rank = symbol_rank(source.symbol),
+                     .whole = !box,
+                     .borrowed = source.borrowed};
+    if (box) source = box_cut(l, source);
+    for (int d = 0; d < 4; d++) {
+        extent.start[d] = box && d < 2 ? source.part[d] : build_int(&l->b, 0);
+        extent.size[d] = d >= extent.rank ? build_int(&l->b, 1)
+                         : box            ? source.part[2 + d]
+                                          : build_get(&l->b, source.symbol->size[d]);
+    }
+    return extent;
+}
+
+static void require_same(Lowerer *l, Instr *const *a, Instr *const *b, int rank, Span span) {
+    Instr *same = build_int(&l->b, 1), *message[16];
+    int count = 0;
+    for (int d = 0; d < rank; d++) {
+        Instr *equal = build_op2(&l->b, OP_EQ, a[d], b[d]);
+        same = d ? build_op2(&l->b, OP_AND, same, equal) : equal;
+    }
+    for (int n = 0; n < 2 * rank; n++) {
+        message[count++] = build_string(&l->b, n == 0      ? "these are walked together, but differ in size: "
+                                               : n == rank ? " and "
+                                                           : "x");
+        message[count++] = n < rank ? a[n] : b[n - rank];
+    }
+    lower_fail_unless(l, same, span, count, message);
+}
+
+static void lower_elements(Lowerer *l, const Stmt *stmt, const Extent *extents, int rank) {
+    Nest nest;
+    open_block(l, &nest, stmt, extents[0].ground->type.kind == KIND_ARRAY ? WALK_CELL : WALK_PIXEL, rank,
+               extents[0].size);
+    for (int k = 0; k < stmt->names.count; k++) {
+        const Extent *extent = &extents[k];
+        Unit *unit = ARENA_NEW(l->arena, Unit);
+        *unit = (Unit){.ground = extent->ground,
+                       .rank = extent->rank,
+                       .whole = extent->whole,
+                       .borrowed = extent->borrowed};
+        for (int d = 0; d < unit->rank; d++)
+            unit->at[d] = build_op2(&l->b, OP_ADD, extent->start[d], nest.instr->loop->iv[d]);
+        unit->cache = symbol_temporary(l, stmt->names.items[k].name, no_value.type);
+        unit->cache->unit = unit->cache->origin = unit;
+        VECTOR_PUSH(l->arena, nest.units, unit);
+        unit_load(l, unit);
+        local_push(l, unit->cache);
+    }
+    finish_block(l, stmt);
+}
+
+// A window's size or step: two numbers, each at least 1.
+static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr **pair, Span span) {
+    Value values = value_list(l, KIND_SIZE, list->count);
+    for (int k = 0; k < list->count; k++) values.items[k] = lower_expr(l, list->items[k]);
+    int rank = list->count ? value_sizes(l, values, pair, span) : -1;
+    if (rank != 2) {
+        if (rank) lower_fault(l, span, "a box's %s is [width, height] or [an image]", what);
+        return false;
+    }
+    Instr *least = build_op2(&l->b, OP_MIN, pair[0], pair[1]);
+    const char *message = arena_format(l->arena, "a box's %s must be at least 1", what);
+    if (least->op == OP_CONST && least->imm.i < 1) lower_fault(l, span, "%s", message);
+    Instr *positive = build_op2(&l->b, OP_LT, build_int(&l->b, 0), least);
+    lower_fail_unless(l, positive, span, 1, (Instr *[]){build_string(&l->b, message)});
+    return true;
+}
+
+static bool lower_boxes(Lowerer *l, const Stmt *stmt, const Extent *extents) {
+    Builder *b = &l->b;
+    Instr *one = build_int(b, 1), *size[4], *other[4], *step[4] = {one, one}, *count[2];
+    for (int k = 0; k < stmt->names.count; k++) {
+        const Binding *name = &stmt->names.items[k];
+        if (!lower_pair(l, &name->size, "size", k ? other : size, name->span)) return false;
+        if (k) require_same(l, size, other, 2, name->span);
+    }
+    if (stmt->step.count && !lower_pair(l, &stmt->step, "step", step, stmt->step.items[0]->span))
+        return false;
+    for (int d = 0; d < 2; d++) {
+        count[d] = build_op2(b, OP_SPAN, build_op2(b, OP_SUB, size[d], one), extents[0].size[d]);
+        if (ir_is_int(step[d], 1)) continue;
+        Instr *more = build_op2(b, OP_DIV, build_op2(b, OP_SUB, count[d], one), step[d]);
+        count[d] = build_op2(b, OP_MIN, count[d], build_op2(b, OP_ADD, more, one));
+    }
+    Nest nest;
+    open_block(l, &nest, stmt, WALK_BOX, 2, count);
+    for (int k = 0; k < stmt->names.count; k++) {
+        Unit *unit = ARENA_NEW(l->arena, Unit);
+        unit->ground = extents[k].ground;
+        VECTOR_PUSH(l->arena, nest.units, unit);
+        Value box = {.type.kind = KIND_BOX, .symbol = unit->ground, .borrowed = extents[k].borrowed};
+        for (int d = 0; d < 2; d++) {
+            box.part[d] = build_op2(b, OP_ADD, extents[k].start[d],
+                                    build_op2(b, OP_MUL, nest.instr->loop->iv[d], step[d]));
+            box.part[2 + d] = size[d];
+        }
+        Symbol *window = symbol_temporary(l, stmt->names.items[k].name, box.type);
+        symbol_assign(l, window, box, stmt->span);
+        window->cut = true;
+        local_push(l, window);
+    }
+    finish_block(l, stmt);
+    return true;
+}
+
+static bool check_unit(Lowerer *l, const Stmt *stmt, int k, const Value *sources) {
+    const Binding *name = &stmt->names.items[k];
+    Kind kind = sources[k].type.kind;
+    TypeTag natural = kind == KIND_STREAM ? TAG_IMAGE : kind == KIND_ARRAY ? TAG_CELL : TAG_PIXEL;
+    bool boxes = stmt->names.items[0].tag == TAG_BOX, frames = sources[0].type.kind == KIND_STREAM;
+    if (kind == KIND_NONE) return false;
+    if (kind < KIND_IMAGE || kind > KIND_BOX)
+        lower_fault(l, stmt->sources.items[k]->span,
+                    "a block walks an image, a box, an array, a stream or range(n), but this is %s",
+                    kind_phrase(kind));
+    else if (name->tag != TAG_NONE && name->tag != natural && !(name->tag == TAG_BOX && natural == TAG_PIXEL))
+        lower_fault(l, name->span, "the units of %s are (%s), but '%s' is declared (%s)", kind_phrase(kind),
+                    tag_spelling(natural), name->name, tag_spelling(name->tag));
+    else if (boxes != (name->tag == TAG_BOX) || frames != (kind == KIND_STREAM))
+        lower_fault(l, name->span, "boxes and frames can be walked together only with their own kind");
+    else if (!boxes && (name->size.count || stmt->step.count))
+        lower_fault(l, name->span, "only a (box) has a size and a step");
+    else
+        return true;
+    return false;
+}
+
+static bool lower_walk(Lowerer *l, const Stmt *stmt) {
+    int count = stmt->sources.count, rank = 1;
+    if (count != stmt->names.count) {
+        lower_fault(l, stmt->span, "this block has %d units but walks %d things", stmt->names.count, count);
+        return false;
+    }
+    Value *sources = ARENA_ARRAY(l->arena, Value, count);
+    for (int k = 0; k < count; k++) sources[k] = lower_expr(l, stmt->sources.items[k]);
+    for (int k = 0; k < count; k++)
+        if (!check_unit(l, stmt, k, sources)) return false;
+    if (sources[0].type.kind == KIND_STREAM) return lower_frame_block(l, stmt, sources);
+    Extent *extents = ARENA_ARRAY(l->arena, Extent, count);
+    for (int k = 0; k < count; k++) {
+        extents[k] = extent_of(l, sources[k]);
+        if (extents[k].rank > rank) rank = extents[k].rank;
+        if (k) require_same(l, extents[0].size, extents[k].size, rank, stmt->sources.items[k]->span);
+    }
+    if (stmt->names.items[0].tag == TAG_BOX) return lower_boxes(l, stmt, extents);
+    lower_elements(l, stmt, extents, rank);
+    return true;
+}
+
+void lower_block(Lowerer *l, const Stmt *stmt) {
+    Local *locals = l->call->locals;
+    const Expr *first = stmt->sources.items[0];
+    const Module *home = NULL;
+    if (first->kind == EXPR_CALL && strcmp(first->name, "range") == 0 &&
+        !module_function(l->call->module, "range", &home))
+        lower_range(l, stmt, first);
+    else if (!lower_walk(l, stmt))
+        lower_broken(l, stmt);
+    l->call->locals = locals;
+}

@@ -1,0 +1,170 @@
+// The built-in functions.
+#include "lang/lower/lowerer.h"
+
+#include <limits.h>
+#include <string.h>
+
+typedef struct Builtin Builtin;
+struct Builtin {
+    const char *name, *parameters;
+    int least, most; // arguments
+    // `each` works on numbers, and on colours channel by channel; `whole` takes the values as they are.
+    Instr *(*each)(Lowerer *l, Op op, Instr *const *args, int count);
+    Value (*whole)(Lowerer *l, const Value *args, int count, Span span);
+    Op op;
+};
+
+static Instr *keeping_type(Lowerer *l, Op op, Instr *const *args, int count) {
+    Instr *result = count == 1 ? build_op1(&l->b, op, args[0]) : args[0];
+    for (int k = 1; k < count; k++) result = number_op(l, op, result, args[k]);
+    return result;
+}
+
+static Instr *on_floats(Lowerer *l, Op op, Instr *const *args, int count) {
+    Instr *first = as_float(l, args[0]);
+    if (op == OP_TO_FLOAT) return first;
+    return count == 1 ? build_op1(&l->b, op, first) : number_op(l, op, first, args[1]);
+}
+
+static Instr *to_whole(Lowerer *l, Op op, Instr *const *args, int count) {
+    (void)count;
+    return as_int(l, args[0]->type == TYPE_INT || op == OP_TO_INT ? args[0] : build_op1(&l->b, op, args[0]));
+}
+
+// Adding a half before rounding down would be wrong where the sum itself rounds.
+static Instr *round_half_up(Lowerer *l, Op op, Instr *const *args, int count) {
+    if (args[0]->type == TYPE_INT) return args[0];
+    Instr *whole = on_floats(l, op, args, count), *fraction = number_op(l, OP_SUB, args[0], whole);
+    Instr *up = number_op(l, OP_LE, build_float(&l->b, 0.5F), fraction);
+    return number_op(l, OP_ADD, as_int(l, whole), up);
+}
+
+static Instr *clamp(Lowerer *l, Op op, Instr *const *args, int count) {
+    return number_op(l, op, number_op(l, OP_MAX, args[0], args[1]), args[count - 1]);
+}
+
+static Instr *mix(Lowerer *l, Op op, Instr *const *args, int count) {
+    Instr *distance = number_op(l, OP_SUB, args[1], args[0]);
+    return number_op(l, op, args[0], number_op(l, OP_MUL, distance, args[count - 1]));
+}
+
+static bool all_numbers(Lowerer *l, const Value *args, int count, Span span) {
+    for (int k = 0; k < count; k++)
+        if (!value_expect(l, args[k], KIND_NUMBER, span)) return false;
+    return true;
+}
+
+static Value rgb(Lowerer *l, const Value *args, int count, Span span) {
+    if (!all_numbers(l, args, count, span)) return no_value;
+    return value_colour(l, args[0].part[0], args[1].part[0], args[2].part[0]);
+}
+
+static Value sample(Lowerer *l, const Value *args, int count, Span span) {
+    if (!value_expect(l, args[0], KIND_IMAGE, span) || !all_numbers(l, args + 1, count - 1, span))
+        return no_value;
+    return image_sample(l, args[0].symbol, args[1].part[0], args[2].part[0]);
+}
+
+// A float that is a whole number is the same key as that integer.
+static Instr *random_key(Lowerer *l, Instr *number) {
+    if (number->type == TYPE_INT) return number;
+    Instr *whole = build_op1(&l->b, OP_FLOOR, number), *fraction = number_op(l, OP_SUB, number, whole);
+    Instr *digits = as_int(l, number_op(l, OP_MUL, fraction, build_float(&l->b, 0x1p62F)));
+    return number_op(l, OP_XOR, digits, as_int(l, whole));
+}
+
+static Value random_number(Lowerer *l, const Value *args, int count, Span span) {
+    Instr *state = build_int(&l->b, 0);
+    for (int k = 0; k < count; k++) {
+        if (!value_expect_numeric(l, args[k], span)) return no_value;
+        for (int n = 0; n < (args[k].type.kind == KIND_COLOUR ? 3 : 1); n++)
+            state = build_op2(&l->b, OP_HASH, state, random_key(l, args[k].part[n]));
+    }
+    return value_number(build_op1(&l->b, OP_UNIT, state));
+}
+
+static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
+    Kind kind = value.type.kind;
+    for (int k = 0; kind == KIND_TUPLE && k < value.count; k++) add_words(l, words, value.items[k], span);
+    if (kind == KIND_TUPLE || kind == KIND_NONE) return;
+    if (kind != KIND_STRING && !value_is_numeric(value))
+        lower_fault(l, span, "only numbers, colours and strings can be printed, not %s", kind_phrase(kind));
+    else
+        for (int k = 0; k < (kind == KIND_COLOUR ? 3 : 1); k++) VECTOR_PUSH(l->arena, *words, value.part[k]);
+}
+
+Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span) {
+    InstrList words = {0};
+    for (int k = 0; k < count; k++) add_words(l, &words, values[k], span);
+    Instr *instr = build_instr(&l->b, op, TYPE_VOID, words.count, words.items);
+    instr->turn = l->turn;
+    instr->span = span;
+    return instr;
+}
+
+static Value print(Lowerer *l, const Value *args, int count, Span span) {
+    lower_words(l, OP_PRINT, args, count, span);
+    return (Value){.type.kind = KIND_NOTHING};
+}
+
+static const Builtin builtins[] = {
+    {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS},
+    {"min", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MIN},
+    {"max", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MAX},
+    {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN},
+    {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD},
+    {"floor", "x", 1, 1, to_whole, NULL, OP_FLOOR},
+    {"ceil", "x", 1, 1, to_whole, NULL, OP_CEIL},
+    {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR},
+    {"int", "x", 1, 1, to_whole, NULL, OP_TO_INT},
+    {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT},
+    {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT},
+    {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW},
+    {"exp", "x", 1, 1, on_floats, NULL, OP_EXP},
+    {"log", "x", 1, 1, on_floats, NULL, OP_LOG},
+    {"sin", "radians", 1, 1, on_floats, NULL, OP_SIN},
+    {"cos", "radians", 1, 1, on_floats, NULL, OP_COS},
+    {"tan", "radians", 1, 1, on_floats, NULL, OP_TAN},
+    {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2},
+    {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT},
+    {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST},
+    {"sample", "img, x, y", 3, 3, NULL, sample, OP_CONST},
+    {"random", "key, ...", 1, INT_MAX, NULL, random_number, OP_CONST},
+    {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST},
+};
+
+static const Builtin *find(const char *name) {
+    for (int k = 0; k < COUNT_OF(builtins); k++)
+        if (strcmp(builtins[k].name, name) == 0) return &builtins[k];
+    return NULL;
+}
+
+bool builtin_exists(const char *name) {
+    return find(name) != NULL;
+}
+
+void builtin_suggest(Suggestion *suggestion) {
+    for (int k = 0; k < COUNT_OF(builtins); k++) suggestion_offer(suggestion, builtins[k].name);
+}
+
+Value lower_builtin(Lowerer *l, const Expr *call) {
+    const Builtin *builtin = find(call->name);
+    int count = call->items.count;
+    Value *args = ARENA_ARRAY(l->arena, Value, count);
+    for (int k = 0; k < count; k++) args[k] = lower_expr(l, call->items.items[k]);
+    if (count < builtin->least || count > builtin->most)
+        return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
+                           call->name, builtin->parameters, count, count == 1 ? "" : "s");
+    if (builtin->whole) return builtin->whole(l, args, count, call->span);
+    bool colour = false;
+    for (int k = 0; k < count; k++) {
+        if (!value_expect_numeric(l, args[k], call->items.items[k]->span)) return no_value;
+        colour |= args[k].type.kind == KIND_COLOUR;
+    }
+    Instr **numbers = ARENA_ARRAY(l->arena, Instr *, count), *result[3] = {0};
+    for (int n = 0; n < (colour ? 3 : 1); n++) {
+        for (int k = 0; k < count; k++) numbers[k] = args[k].part[args[k].type.kind == KIND_COLOUR ? n : 0];
+        result[n] = builtin->each(l, builtin->op, numbers, count);
+    }
+    return colour ? value_colour(l, result[0], result[1], result[2]) : value_number(result[0]);
+}

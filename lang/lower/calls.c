@@ -1,0 +1,291 @@
+// Calls and pipes. Every call is inlined, so each call site has its own types and its own history.
+#include "lang/lower/lowerer.h"
+
+#include "lang/limits.h"
+#include "lang/syntax/parser.h"
+
+#include <string.h>
+
+bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
+    static const Kind kinds[] = {
+        [TAG_PIXEL] = KIND_COLOUR,  [TAG_BOX] = KIND_BOX,     [TAG_IMAGE] = KIND_IMAGE,
+        [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER};
+    Kind kind = value.type.kind;
+    if (tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
+        (tag == TAG_PIXEL && kind == KIND_NUMBER))
+        return true;
+    lower_fault(
+        l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
+        tag == TAG_IMAGE && kind == KIND_STREAM ? "; walk its frames with (image)frame@video { ... }" : "");
+    return false;
+}
+
+static void bind(Lowerer *l, const Invocation *invocation, const Binding *binding, Value value) {
+    if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->bound)
+        lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
+    Symbol *symbol = symbol_target(l, binding->name);
+    value = value_settle(l, value, invocation->span);
+    if (!lower_check_tag(l, binding->tag, binding->name, value, invocation->span)) value = no_value;
+    if (binding->tag == TAG_PIXEL && value.type.kind == KIND_NUMBER)
+        value = value_as(l, value, KIND_COLOUR, false);
+    value.borrowed |= !invocation->in_place;
+    symbol_assign(l, symbol, value, invocation->span);
+    symbol->origin = value.origin;
+    symbol->cut = value.cut;
+    symbol->bound = true;
+    symbol->unknown = value.type.kind == KIND_NONE;
+}
+
+static void bind_all(Lowerer *l, const Invocation *invocation) {
+    const Function *function = invocation->function;
+    for (int k = 0; k < function->inputs.count; k++)
+        bind(l, invocation, &function->inputs.items[k], invocation->inputs.items[k]);
+    for (int k = 0; k < function->parameters.count; k++) {
+        const Binding *parameter = &function->parameters.items[k];
+        Value value = invocation->parameters[k];
+        if (!invocation->given[k] && parameter->value)
+            value = lower_expr(l, parameter->value);
+        else if (!invocation->given[k])
+            lower_fault(l, invocation->span, "'%s' needs a value for its parameter '%s'", function->name,
+                        parameter->name);
+        bind(l, invocation, parameter, value);
+    }
+}
+
+static Value read_outputs(Lowerer *l, const Function *function) {
+    Value outputs = value_list(l, KIND_TUPLE, function->outputs.count);
+    for (int k = 0; k < outputs.count; k++) {
+        const Binding *output = &function->outputs.items[k];
+        Symbol *symbol = symbol_find(l, output->name);
+        Value value = symbol ? symbol_read(l, symbol)
+                             : lower_fault(l, output->span, "the output '%s' of '%s' is never assigned",
+                                           output->name, function->name);
+        if (lower_check_tag(l, output->tag, output->name, value, output->span)) outputs.items[k] = value;
+    }
+    return outputs;
+}
+
+static bool may_call(Lowerer *l, const Invocation *invocation) {
+    const Function *function = invocation->function;
+    for (const Call *call = l->call; call; call = call->caller)
+        if (call->function == function) {
+            lower_fault(l, invocation->span, "'%s' calls itself, and recursion is not allowed",
+                        function->name);
+            return false;
+        }
+    if (l->call->depth > LIMIT_CALL_DEPTH)
+        lower_fault(l, invocation->span, "calls are nested too deeply: the limit is %d", LIMIT_CALL_DEPTH);
+    else if (invocation->inputs.count != function->inputs.count)
+        lower_fault(l, invocation->span, "'%s' takes %d input%s, but is given %d", function->name,
+                    function->inputs.count, function->inputs.count == 1 ? "" : "s", invocation->inputs.count);
+    else
+        return !l->halted;
+    return false;
+}
+
+Value lower_invoke(Lowerer *l, const Invocation *invocation) {
+    const Function *function = invocation->function;
+    if (!may_call(l, invocation)) return value_list(l, KIND_TUPLE, function->outputs.count);
+    if (invocation->module == l->script) table_put(l->arena, &l->called, function->name, l);
+    const Builder outer = l->b;
+    Call *call = ARENA_NEW(l->arena, Call);
+    *call = (Call){.caller = l->call,
+                   .function = function,
+                   .module = invocation->module,
+                   .span = invocation->span,
+                   .site = site_callee(l, l->call->site, invocation->where),
+                   .depth = l->call->depth + 1};
+    l->call = call;
+    Instr *entry = build_nest(&l->b, OP_SCOPE);
+    bind_all(l, invocation);
+    call->scope = build_nest(&l->b, OP_SCOPE);
+    l->b = builder_in(&outer, call->scope->body);
+    lower_stmt(l, function->body);
+    l->b = outer;
+    scope_close(call->scope);
+    history_keep_echoes(l, &call->echoes);
+    Value outputs = read_outputs(l, function);
+    // Only now is it known which variables the function has.
+    l->b = builder_in(&outer, entry->body);
+    for (int k = 0; k < call->symbols.count; k++)
+        if (!call->symbols.items[k]->bound) symbol_zero(l, call->symbols.items[k]);
+    scope_close(entry);
+    l->b = outer;
+    l->call = call->caller;
+    return outputs;
+}
+
+static int parameter_named(Lowerer *l, const Function *function, const Expr *argument) {
+    Suggestion suggestion = {.wanted = argument->name};
+    for (int k = 0; k < function->parameters.count; k++) {
+        if (strcmp(function->parameters.items[k].name, argument->name) == 0) return k;
+        suggestion_offer(&suggestion, function->parameters.items[k].name);
+    }
+    lower_fault(l, argument->span, "'%s' has no parameter '%s'%s", function->name, argument->name,
+                suggestion_phrase(l->arena, &suggestion));
+    return -1;
+}
+
+static void lower_parameters(Lowerer *l, Invocation *invocation, Expr *const *arguments, int count) {
+    const Function *function = invocation->function;
+    invocation->parameters = ARENA_ARRAY(l->arena, Value, function->parameters.count);
+    invocation->given = ARENA_ARRAY(l->arena, bool, function->parameters.count);
+    for (int k = 0, position = 0; k < count; k++) {
+        const Expr *argument = arguments[k];
+        bool named = argument->kind == EXPR_NAMED;
+        int which = named ? parameter_named(l, function, argument) : position++;
+        Value value = lower_expr(l, named ? argument->left : argument);
+        if (which >= function->parameters.count) {
+            lower_fault(l, argument->span, "too many arguments: '%s' has %d parameter%s", function->name,
+                        function->parameters.count, function->parameters.count == 1 ? "" : "s");
+        } else if (which >= 0) {
+            if (invocation->given[which])
+                lower_fault(l, argument->span, "the parameter '%s' is given twice",
+                            function->parameters.items[which].name);
+            invocation->parameters[which] = value;
+            invocation->given[which] = true;
+        }
+    }
+}
+
+static bool find_function(Lowerer *l, Invocation *invocation, const char *name) {
+    invocation->function = module_function(l->call->module, name, &invocation->module);
+    return invocation->function != NULL;
+}
+
+static Value unknown_function(Lowerer *l, const char *name, Span span) {
+    Suggestion suggestion = {.wanted = name};
+    module_suggest(l->call->module, true, &suggestion);
+    builtin_suggest(&suggestion);
+    drawing_suggest(&suggestion);
+    return lower_fault(l, span, "there is no function '%s'%s", name,
+                       suggestion_phrase(l->arena, &suggestion));
+}
+
+static Value unwrap(Value outputs) {
+    return outputs.count == 1 ? outputs.items[0]
+           : outputs.count    ? outputs
+                              : (Value){.type.kind = KIND_NOTHING};
+}
+
+Value lower_call(Lowerer *l, const Expr *expr) {
+    Invocation invocation = {.where = expr, .span = expr->span};
+    if (!find_function(l, &invocation, expr->name)) {
+        if (builtin_exists(expr->name)) return lower_builtin(l, expr);
+        if (drawing_exists(expr->name))
+            return lower_fault(l, expr->span, "'%s' is a pipe stage: write img > %s(...) > img;", expr->name,
+                               expr->name);
+        return unknown_function(l, expr->name, expr->span);
+    }
+    int inputs = 0;
+    while (inputs < invocation.function->inputs.count && inputs < expr->items.count &&
+           expr->items.items[inputs]->kind != EXPR_NAMED)
+        inputs++;
+    invocation.inputs = value_list(l, KIND_TUPLE, inputs);
+    for (int k = 0; k < inputs; k++) invocation.inputs.items[k] = lower_expr(l, expr->items.items[k]);
+    lower_parameters(l, &invocation, expr->items.items + inputs, expr->items.count - inputs);
+    return unwrap(lower_invoke(l, &invocation));
+}
+
+// `in_place` lets it store straight into its input.
+static Value lower_drawing_stage(Lowerer *l, const Stage *stage, Value inputs, bool in_place) {
+    if (inputs.count != 1)
+        return lower_fault(l, stage->span, "'%s' takes one image, but is given %d inputs", stage->name,
+                           inputs.count);
+    Symbol *image = value_expect(l, inputs.items[0], KIND_IMAGE, stage->span) ? inputs.items[0].symbol : NULL;
+    if (image && !in_place) {
+        image = symbol_temporary(l, image->name, image->type);
+        symbol_assign(l, image, inputs.items[0], stage->span);
+    }
+    lower_drawing(l, stage, image);
+    Value outputs = value_list(l, KIND_TUPLE, 1);
+    if (image) outputs.items[0] = symbol_read(l, image);
+    return outputs;
+}
+
+static bool has_stream(Value values) {
+    for (int k = 0; k < values.count; k++)
+        if (values.items[k].type.kind == KIND_STREAM) return true;
+    return false;
+}
+
+// `[n]` is the GPU's percentage for a stage over images, and the number of CPU stages for one over streams.
+static void place_stage(Lowerer *l, const Expr *placement, bool streams) {
+    if (placement->kind == EXPR_NAME && strcmp(placement->name, "AUTO") == 0) {
+        l->share = l->boundary = NULL;
+        return;
+    }
+    Instr *amount = lower_index(l, placement);
+    const char *rule = streams ? "the number of stages on the CPU cannot be negative"
+                               : "the GPU's share must be from 0 to 100";
+    Instr *valid = build_op2(&l->b, OP_INSIDE, amount, build_int(&l->b, streams ? INT32_MAX : 101));
+    if (ir_is_int(valid, 0)) lower_fault(l, placement->span, "%s", rule);
+    lower_fail_unless(l, valid, placement->span, 1, (Instr *[]){build_string(&l->b, rule)});
+    *(streams ? &l->boundary : &l->share) = amount;
+    l->b.program->placement = placement->span;
+}
+
+static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, bool in_place) {
+    const Stage *stage = &pipe->stages.items[index];
+    Invocation invocation = {.where = stage, .span = stage->span, .inputs = inputs, .in_place = in_place};
+    Instr *share = l->share, *boundary = l->boundary;
+    const Turn *turn = l->turn;
+    bool streams = has_stream(inputs), found = find_function(l, &invocation, stage->name);
+    if (boundary && !streams && l->frame) {
+        Instr *on_gpu = build_op2(&l->b, OP_LE, boundary, build_int(&l->b, index));
+        l->share = build_op2(&l->b, OP_MUL, on_gpu, build_int(&l->b, 100));
+        l->boundary = NULL;
+    }
+    if (stage->placement) place_stage(l, stage->placement, streams);
+    Value outputs;
+    if (found) {
+        lower_parameters(l, &invocation, stage->arguments.items, stage->arguments.count);
+        Turn *own = ARENA_NEW(l->arena, Turn);
+        *own = (Turn){pipe, turn};
+        if (streams || !inputs.count) l->turn = own;
+        outputs = lower_invoke(l, &invocation);
+    } else if (drawing_exists(stage->name)) {
+        outputs = lower_drawing_stage(l, stage, inputs, in_place);
+    } else {
+        outputs = builtin_exists(stage->name)
+                      ? lower_fault(l, stage->span, "'%s' is not a pipe stage; call it as %s(...)",
+                                    stage->name, stage->name)
+                      : unknown_function(l, stage->name, stage->span);
+    }
+    l->share = share, l->boundary = boundary, l->turn = turn;
+    return outputs;
+}
+
+static bool replaces_source(const Stmt *pipe) {
+    if (pipe->sources.count != 1 || pipe->targets.count != 1) return false;
+    const Expr *source = pipe->sources.items[0], *target = pipe->targets.items[0];
+    return source->kind == EXPR_NAME && target->kind == EXPR_NAME && strcmp(source->name, target->name) == 0;
+}
+
+static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *names, Value values) {
+    for (int n = 0; n < tagged->count; n++)
+        for (int k = 0; k < names->count && k < values.count; k++) {
+            const Binding *binding = &tagged->items[n];
+            if (names->items[k]->kind == EXPR_NAME && strcmp(names->items[k]->name, binding->name) == 0)
+                lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
+        }
+}
+
+void lower_pipe(Lowerer *l, const Stmt *stmt) {
+    Value values = value_list(l, KIND_TUPLE, stmt->sources.count);
+    for (int k = 0; k < values.count; k++) values.items[k] = lower_expr(l, stmt->sources.items[k]);
+    check_tags(l, &stmt->tagged_sources, &stmt->sources, values);
+    bool in_place = replaces_source(stmt), window = in_place && values.items[0].type.kind == KIND_BOX;
+    for (int k = 0; k < stmt->stages.count && values.type.kind != KIND_NONE; k++)
+        values = lower_stage(l, stmt, k, values, in_place);
+    int count = stmt->targets.count;
+    if (!count || (window && values.count == 1 && values.items[0].type.kind == KIND_BOX)) return;
+    if (values.type.kind != KIND_NONE && values.count != count)
+        values = lower_fault(l, stmt->targets.items[0]->span,
+                             "'%s' gives %d output%s, but the pipe has %d target%s",
+                             stmt->stages.items[stmt->stages.count - 1].name, values.count,
+                             values.count == 1 ? "" : "s", count, count == 1 ? "" : "s");
+    check_tags(l, &stmt->names, &stmt->targets, values);
+    const Expr all = {.kind = EXPR_TUPLE, .span = stmt->span, .items = stmt->targets};
+    lower_store(l, &all, values);
+}

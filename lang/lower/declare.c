@@ -1,0 +1,113 @@
+// Declarations of images, arrays and streams.
+#include "lang/lower/lowerer.h"
+
+#include "lang/syntax/parser.h"
+
+typedef struct {
+    int rank;
+    int size[4];
+    InstrList cells; // the first index runs fastest
+    bool real;
+} Literal;
+
+static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span span) {
+    bool row = value.type.kind == KIND_TUPLE;
+    if (!row && !value_expect(l, value, KIND_NUMBER, span)) return false;
+    if (row != (depth < literal->rank) || (row && value.count != literal->size[literal->rank - 1 - depth])) {
+        lower_fault(l, span, "the rows of this array differ in length");
+        return false;
+    }
+    for (int k = 0; k < value.count; k++)
+        if (!flatten(l, literal, value.items[k], depth + 1, span)) return false;
+    if (!row) VECTOR_PUSH(l->arena, literal->cells, value.part[0]);
+    literal->real |= value.type.real;
+    return true;
+}
+
+Value value_settle(Lowerer *l, Value value, Span span) {
+    if (value.type.kind != KIND_TUPLE) return value;
+    Literal literal = {0};
+    for (Value row = value; row.type.kind == KIND_TUPLE; row = row.count ? row.items[0] : no_value) {
+        if (literal.rank == 4) return lower_fault(l, span, "an array has at most four dimensions");
+        for (int d = literal.rank++; d > 0; d--) literal.size[d] = literal.size[d - 1];
+        literal.size[0] = row.count;
+    }
+    if (!flatten(l, &literal, value, 0, span)) return no_value;
+    Type type = {.kind = KIND_ARRAY, .real = literal.real, .rank = literal.rank};
+    Symbol *array = symbol_temporary(l, "array", type);
+    Instr *at[4];
+    for (int d = 0; d < literal.rank; d++) at[d] = build_int(&l->b, literal.size[d]);
+    symbol_create(l, array, type, literal.rank, at, span);
+    for (int k = 0; k < literal.cells.count; k++) {
+        for (int d = 0, rest = k; d < literal.rank; rest /= literal.size[d++])
+            at[d] = build_int(&l->b, rest % literal.size[d]);
+        Instr *cell = literal.real ? as_float(l, literal.cells.items[k]) : literal.cells.items[k];
+        build_store(&l->b, array->plane[0], NULL, literal.rank, at, cell);
+    }
+    return symbol_read(l, array);
+}
+
+static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
+    if (sizes.count != 4) {
+        lower_fault(l, span, "a new stream's size is [width, height, frames, fps]");
+        return;
+    }
+    Instr *args[4];
+    for (int k = 0; k < 4; k++) {
+        if (!value_expect(l, sizes.items[k], KIND_NUMBER, span)) return;
+        args[k] = (k < 3 ? as_int : as_float)(l, sizes.items[k].part[0]);
+    }
+    Symbol *blank = symbol_temporary(l, symbol->name, (Type){.kind = KIND_STREAM, .real = l->deep});
+    build_instr(&l->b, OP_BLANK, TYPE_VOID, 4, args)->var = blank->plane[0];
+    symbol_assign(l, symbol, symbol_read(l, blank), span);
+}
+
+static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
+    Span span = binding->span;
+    Value sizes = value_list(l, KIND_SIZE, binding->size.count);
+    for (int k = 0; k < sizes.count; k++) sizes.items[k] = lower_expr(l, binding->size.items[k]);
+    l->b.span = span;
+    if (binding->tag == TAG_STREAM) {
+        declare_stream(l, symbol, sizes, span);
+        return;
+    }
+    Instr *size[4];
+    int rank = value_sizes(l, sizes, size, span);
+    // An array whose rank is unknown has four sizes, of which the unused ones are 1.
+    bool like_unknown =
+        sizes.count == 1 && sizes.items[0].type.kind == KIND_ARRAY && !sizes.items[0].type.rank;
+    if (!rank) return;
+    if (binding->tag == TAG_ARRAY)
+        symbol_create(l, symbol, (Type){.kind = KIND_ARRAY, .rank = like_unknown ? 0 : rank}, rank, size,
+                      span);
+    else if (binding->tag != TAG_IMAGE)
+        lower_fault(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
+                    tag_spelling(binding->tag));
+    else if (rank == 2 || like_unknown)
+        symbol_create(l, symbol, (Type){.kind = KIND_IMAGE, .real = l->deep}, 2, size, span);
+    else
+        lower_fault(l, span, "an image's size is [width, height] or [another image]");
+}
+
+void lower_declare(Lowerer *l, const Binding *binding) {
+    Symbol *symbol = symbol_target(l, binding->name);
+    Span span = binding->span;
+    if (symbol->unit) {
+        lower_fault(l, span, "'%s' is the unit of a block, and cannot be declared in it", binding->name);
+    } else if (binding->value && binding->size.count) {
+        lower_fault(l, span, "'%s' takes either a size or a value, not both", binding->name);
+    } else if (binding->size.count) {
+        declare_sized(l, symbol, binding);
+    } else if (binding->value) {
+        Value value = lower_expr(l, binding->value);
+        if (binding->tag == TAG_ARRAY) value = value_settle(l, value, span);
+        if (binding->tag == TAG_PIXEL && value_is_numeric(value))
+            value = value_as(l, value, KIND_COLOUR, false);
+        if (lower_check_tag(l, binding->tag, binding->name, value, span))
+            symbol_assign(l, symbol, value, span);
+    } else if (binding->tag == TAG_PIXEL) {
+        symbol_assign(l, symbol, value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, false), span);
+    } else {
+        lower_fault(l, span, "'%s' needs a size or a value", binding->name);
+    }
+}

@@ -1,0 +1,156 @@
+// The drawing stages. Each becomes small blocks of guarded stores, so it runs on every back end.
+#include "lang/lower/lowerer.h"
+
+#include <string.h>
+
+typedef struct {
+    Symbol *image;
+    Value colour;
+    const Value *args; // those after the colour
+    int count;
+    Instr *scale; // drawText's named argument, or NULL
+    Span span;
+} Drawing;
+
+// Opens a block in which paint may be called; the caller restores the builder.
+static Instr *const *open_block(Lowerer *l, Instr *columns, Instr *rows) {
+    Instr *block = build_block(&l->b, WALK_RANGE, 2, (Instr *[]){columns, rows}, l->share);
+    block->flags |= FLAG_DISTINCT;
+    l->b = builder_in(&l->b, block->body);
+    return block->loop->iv;
+}
+
+static void paint(Lowerer *l, const Drawing *drawing, Instr *condition, Instr *x, Instr *y) {
+    l->b = builder_in(&l->b, build_if(&l->b, condition)->body);
+    element_write(l, drawing->image, 2, (Instr *[]){x, y}, drawing->colour, PLANES_RGB, OP_CONST,
+                  drawing->span);
+}
+
+static bool read_point(Lowerer *l, Value point, Instr **at, Span span) {
+    if (!value_expect(l, point, KIND_POINT, span)) return false;
+    if (point.count != 2) return lower_fault(l, span, "a point is <x, y>"), false;
+    for (int d = 0; d < 2; d++) at[d] = value_index(l, point.items[d], span);
+    return true;
+}
+
+// The positions from `start` for `length` that are inside dimension `d`; returns their number.
+static Instr *visible(Lowerer *l, const Drawing *drawing, int d, Instr *start, Instr *length, Instr **first) {
+    Instr *end = number_op(l, OP_ADD, start, length);
+    end = number_op(l, OP_MIN, end, build_get(&l->b, drawing->image->size[d]));
+    *first = number_op(l, OP_MAX, start, build_int(&l->b, 0));
+    return number_op(l, OP_SPAN, *first, end);
+}
+
+static void draw_box(Lowerer *l, const Drawing *drawing) {
+    Instr *at[2], *size[4];
+    if (!read_point(l, drawing->args[0], at, drawing->span) ||
+        !value_expect(l, drawing->args[1], KIND_SIZE, drawing->span))
+        return;
+    int rank = value_sizes(l, drawing->args[1], size, drawing->span);
+    if (rank && rank != 2) lower_fault(l, drawing->span, "a box's size is [width, height] or [an image]");
+    const Builder outer = l->b;
+    for (int d = 0; d < 2 && rank == 2; d++, l->b = outer) {
+        Instr *first = NULL, *count = visible(l, drawing, d, at[d], size[d], &first), *position[2];
+        Instr *across = number_op(l, OP_SUB, size[!d], build_int(&l->b, 1));
+        Instr *shown = number_op(l, OP_LT, build_int(&l->b, 0), size[!d]);
+        Instr *const *iv = open_block(l, count, build_int(&l->b, 2));
+        position[d] = number_op(l, OP_ADD, first, iv[0]);
+        position[!d] = number_op(l, OP_ADD, at[!d], number_op(l, OP_MUL, iv[1], across));
+        paint(l, drawing, shown, position[0], position[1]);
+    }
+}
+
+// Walks the line's longer axis, and tests the four pixels nearest to it at each step.
+static void draw_line(Lowerer *l, const Drawing *drawing) {
+    Builder *b = &l->b;
+    for (int k = 0; k < 2; k++)
+        if (!value_expect(l, drawing->args[k], KIND_NUMBER, drawing->span)) return;
+    Instr *rho = as_float(l, drawing->args[0].part[0]), *theta = as_float(l, drawing->args[1].part[0]);
+    Instr *cosine = build_op1(b, OP_COS, theta), *sine = build_op1(b, OP_SIN, theta);
+    Instr *across = build_op1(b, OP_ABS, cosine), *down = build_op1(b, OP_ABS, sine);
+    Instr *steep = number_op(l, OP_LE, down, across), *thickness = number_op(l, OP_MAX, across, down);
+    Instr *reach = number_op(l, OP_MUL, thickness, build_float(b, 0.5F));
+    Instr *major = build_op3(b, OP_SELECT, steep, sine, cosine),
+          *minor = build_op3(b, OP_SELECT, steep, cosine, sine);
+    Instr *width = build_get(b, drawing->image->size[0]), *height = build_get(b, drawing->image->size[1]);
+    Instr *const *iv = open_block(l, build_int(b, 4), build_op3(b, OP_SELECT, steep, height, width));
+    Instr *exact = number_op(l, OP_DIV, number_op(l, OP_SUB, rho, number_op(l, OP_MUL, iv[1], major)), minor);
+    Instr *near = number_op(l, OP_ADD, as_int(l, build_op1(b, OP_FLOOR, exact)), iv[0]);
+    near = number_op(l, OP_SUB, near, build_int(b, 1));
+    Instr *x = build_op3(b, OP_SELECT, steep, near, iv[1]), *y = build_op3(b, OP_SELECT, steep, iv[1], near);
+    Instr *along = number_op(l, OP_MUL, x, cosine);
+    along = number_op(l, OP_ADD, along, number_op(l, OP_MUL, y, sine));
+    paint(l, drawing, number_op(l, OP_LE, build_op1(b, OP_ABS, number_op(l, OP_SUB, along, rho)), reach), x,
+          y);
+}
+
+static void draw_text(Lowerer *l, const Drawing *drawing) {
+    Builder *b = &l->b;
+    Instr *at[2], *first[2], *count[2], *position[2], *dot[2], *inside[2];
+    if (!read_point(l, drawing->args[0], at, drawing->span)) return;
+    Var *mask = ir_var(b->program, "text", TYPE_BUFFER, CELL_BYTE);
+    Instr *scale = number_op(l, OP_MAX, drawing->scale ? drawing->scale : build_int(b, 1), build_int(b, 1));
+    lower_words(l, OP_TEXT, drawing->args + 1, drawing->count - 1, drawing->span)->var = mask;
+    Instr *size[2] = {build_size(b, mask, 0), NULL};
+    size[1] = build_size(b, mask, 1);
+    for (int d = 0; d < 2; d++)
+        count[d] = visible(l, drawing, d, at[d], number_op(l, OP_MUL, size[d], scale), &first[d]);
+    Instr *const *iv = open_block(l, count[0], count[1]);
+    for (int d = 0; d < 2; d++) {
+        position[d] = number_op(l, OP_ADD, first[d], iv[d]);
+        dot[d] = number_op(l, OP_DIV, number_op(l, OP_SUB, position[d], at[d]), scale);
+        inside[d] = number_op(l, OP_INSIDE, dot[d], size[d]);
+    }
+    paint(l, drawing, build_load(b, mask, number_op(l, OP_AND, inside[0], inside[1]), 2, dot), position[0],
+          position[1]);
+}
+
+static const struct {
+    const char *name, *parameters;
+    bool more; // takes further arguments
+    void (*draw)(Lowerer *l, const Drawing *drawing);
+} stages[] = {
+    {"drawBox", "colour, <x, y>, [width, height]", false, draw_box},
+    {"drawLine", "colour, rho, theta", false, draw_line},
+    {"drawText", "colour, <x, y>, values..., scale = 1", true, draw_text},
+};
+
+static int find(const char *name) {
+    for (int k = 0; k < COUNT_OF(stages); k++)
+        if (strcmp(stages[k].name, name) == 0) return k;
+    return -1;
+}
+
+bool drawing_exists(const char *name) {
+    return find(name) >= 0;
+}
+
+void drawing_suggest(Suggestion *suggestion) {
+    for (int k = 0; k < COUNT_OF(stages); k++) suggestion_offer(suggestion, stages[k].name);
+}
+
+void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image) {
+    int which = find(stage->name), count = 0;
+    Value *args = ARENA_ARRAY(l->arena, Value, stage->arguments.count);
+    Drawing drawing = {.image = image, .span = stage->span};
+    for (int k = 0; k < stage->arguments.count; k++) {
+        const Expr *argument = stage->arguments.items[k];
+        if (stages[which].more && argument->kind == EXPR_NAMED && strcmp(argument->name, "scale") == 0)
+            drawing.scale = lower_index(l, argument->left);
+        else
+            args[count++] = lower_expr(l, argument);
+    }
+    if (count < 3 || (count > 3 && !stages[which].more)) {
+        lower_fault(l, stage->span, "'%s' is called as %s(%s)", stage->name, stage->name,
+                    stages[which].parameters);
+        return;
+    }
+    if (!image || !value_expect_numeric(l, args[0], stage->span)) return;
+    drawing.colour = args[0], drawing.args = args + 1, drawing.count = count - 1;
+    const Builder outer = l->b;
+    Instr *scope = build_nest(&l->b, OP_SCOPE);
+    scope->flags |= FLAG_DRAWING;
+    l->b = builder_in(&outer, scope->body);
+    stages[which].draw(l, &drawing);
+    l->b = outer;
+}

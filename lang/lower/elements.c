@@ -1,0 +1,188 @@
+// Reading and storing single pixels and cells. Every access made here is guarded, or moved inside its buffer.
+#include "lang/lower/lowerer.h"
+
+static Instr *inside(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
+    Instr *all = NULL;
+    for (int d = 0; d < symbol_rank(symbol); d++) {
+        Instr *index = d < rank ? at[d] : build_int(&l->b, 0);
+        Instr *one = build_op2(&l->b, OP_INSIDE, index, build_get(&l->b, symbol->size[d]));
+        all = all ? build_op2(&l->b, OP_AND, all, one) : one;
+    }
+    return all;
+}
+
+static void check_bounds(Lowerer *l, Symbol *array, int rank, Instr *const *at, Instr *allowed, Span span) {
+    if (!l->options->bounds || array->type.kind != KIND_ARRAY) return;
+    Instr *message[17];
+    int count = 0;
+    for (int d = 0; d < 2 * rank; d++) {
+        const char *between = d == 0 ? "index ["
+                              : d == rank
+                                  ? arena_format(l->arena, "] is outside '%s', whose size is [", array->name)
+                                  : ", ";
+        message[count++] = build_string(&l->b, between);
+        message[count++] = d < rank ? at[d] : build_get(&l->b, array->size[d - rank]);
+    }
+    message[count++] = build_string(&l->b, "]");
+    lower_fail_unless(l, allowed, span, count, message);
+}
+
+static Instr *load(Lowerer *l, Symbol *symbol, int plane, Instr *guard, int rank, Instr *const *at) {
+    Instr *value = build_load(&l->b, symbol->plane[plane], guard, rank, at);
+    if (symbol->type.kind == KIND_IMAGE || lower_is_walked(l, symbol)) value->flags |= FLAG_STALE;
+    return value;
+}
+
+static Value pixel_of(Lowerer *l, const Symbol *image, Instr *const *part) {
+    Value pixel = value_colour(l, part[0], part[1], part[2]);
+    if (image->type.alpha) pixel.part[PART_ALPHA] = part[PART_ALPHA];
+    pixel.part[PART_CARRIES] = build_int(&l->b, CARRIES_READ);
+    pixel.type.alpha = image->type.alpha;
+    return pixel;
+}
+
+// Loads each plane of `from` by the border rule of `symbol`.
+static void load_with_border(Lowerer *l, Symbol *symbol, Symbol *from, int rank, Instr *const *at,
+                             Instr **part) {
+    Instr *border = symbol->border ? build_get(&l->b, symbol->border) : build_int(&l->b, BORDER_CLAMP);
+    Instr *moved[4], *shown = NULL;
+    for (int d = 0; d < rank; d++)
+        moved[d] = build_op3(&l->b, OP_EDGE, at[d], build_get(&l->b, from->size[d]), border);
+    if (symbol->border) {
+        Instr *repeats = build_op2(&l->b, OP_NE, border, build_int(&l->b, BORDER_CONSTANT));
+        shown = build_op2(&l->b, OP_OR, repeats, inside(l, from, rank, at));
+    }
+    for (int k = 0; k < 4 && from->plane[k]; k++) {
+        part[k] = load(l, from, k, NULL, rank, moved);
+        part[k]->flags |= FLAG_SAFE;
+        if (!shown) continue;
+        Instr *beyond = k < PART_ALPHA ? build_get(&l->b, symbol->part[k]) : build_int(&l->b, 255);
+        part[k] = build_op3(&l->b, OP_SELECT, shown, part[k], from->type.real ? as_float(l, beyond) : beyond);
+    }
+}
+
+Value pixel_read(Lowerer *l, Symbol *symbol, Symbol *from, Instr *const *at) {
+    Instr *part[4] = {0};
+    load_with_border(l, symbol, from, 2, at, part);
+    return pixel_of(l, from, part);
+}
+
+Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span span) {
+    if (symbol->type.kind == KIND_IMAGE) return pixel_read(l, symbol, symbol, at);
+    Instr *part[4] = {0};
+    if (symbol->border) {
+        load_with_border(l, symbol, symbol, rank, at, part);
+        return value_number(part[0]);
+    }
+    Instr *guard = inside(l, symbol, rank, at);
+    check_bounds(l, symbol, rank, at, guard, span);
+    Instr *cell = load(l, symbol, 0, guard, rank, at);
+    cell->flags |= FLAG_SAFE;
+    return value_number(cell);
+}
+
+Instr *element_form(Lowerer *l, Instr *number, CellType cell) {
+    if (cell == CELL_FLOAT) return as_float(l, number);
+    if (cell == CELL_INT) return build_op1(&l->b, OP_WRAP, number);
+    if (cell == CELL_LEVEL) number = as_float(l, number);
+    if (cell == CELL_BYTE && number->type == TYPE_FLOAT) return build_op1(&l->b, OP_TO_BYTE, number);
+    Instr *floor = number_op(l, OP_MAX, build_int(&l->b, 0), number);
+    return number_op(l, OP_MIN, floor, build_int(&l->b, 255));
+}
+
+// Widens the symbol for the value, and gives the value the kind of its elements.
+static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned planes, Span span) {
+    Type type = symbol->type;
+    symbol->written = true;
+    if (type.kind == KIND_ARRAY) {
+        if (!value_expect(l, *value, KIND_NUMBER, span)) return false;
+        type.real |= value->type.real;
+    } else {
+        if (!value_expect_numeric(l, *value, span)) return false;
+        *value = value_as(l, *value, KIND_COLOUR, false);
+        type.alpha |= value->type.alpha && planes & PLANES_ALPHA;
+    }
+    symbol_widen(l, symbol, type);
+    return true;
+}
+
+static bool stores_plane(const Symbol *symbol, Value value, unsigned planes, int k) {
+    return symbol->plane[k] && planes >> k & 1 &&
+           !(k == PART_ALPHA && ir_is_int(value.part[PART_CARRIES], 0));
+}
+
+void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value value, unsigned planes,
+                   Op fold, Span span) {
+    if (!prepare_store(l, symbol, &value, planes, span)) return;
+    Instr *guard = inside(l, symbol, rank, at);
+    check_bounds(l, symbol, rank, at, guard, span);
+    for (int k = 0; k < 4; k++) {
+        if (!stores_plane(symbol, value, planes, k)) continue;
+        if (k == PART_ALPHA)
+            guard =
+                build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
+        CellType cell = symbol->plane[k]->cell;
+        Instr *form = cell == CELL_INT ? value.part[k] : element_form(l, value.part[k], cell);
+        Instr *store = build_store(&l->b, symbol->plane[k], guard, rank, at, form);
+        if (fold == OP_CONST) continue;
+        store->op = OP_UPDATE;
+        store->fold = fold;
+    }
+}
+
+void unit_load(Lowerer *l, Unit *unit) {
+    Symbol *ground = unit->ground;
+    Instr *part[4] = {0};
+    for (int k = 0; k < 4 && ground->plane[k]; k++) {
+        part[k] = load(l, ground, k, NULL, unit->rank, unit->at);
+        if (unit->whole) part[k]->flags |= FLAG_COVERS;
+    }
+    Value value = ground->type.kind == KIND_IMAGE ? pixel_of(l, ground, part) : value_number(part[0]);
+    symbol_assign(l, unit->cache, value, l->b.span);
+}
+
+void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span) {
+    Symbol *ground = unit->ground, *cache = unit->cache;
+    if (unit->borrowed)
+        lower_fault(l, span, "this stores into the caller's image through a box; call it as 'box > %s > box'",
+                    l->call->function->name);
+    if (!prepare_store(l, ground, &value, planes, span)) return;
+    symbol_widen(l, cache,
+                 (Type){.kind = cache->type.kind, .real = ground->type.real, .alpha = ground->type.alpha});
+    for (int k = 0; k < 4; k++) {
+        if (!stores_plane(ground, value, planes, k)) continue;
+        Instr *form = element_form(l, value.part[k], ground->plane[k]->cell);
+        if (k == PART_ALPHA)
+            form =
+                build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));
+        lower_set(l, cache->part[k], form);
+        build_store(&l->b, ground->plane[k], NULL, unit->rank, unit->at, form);
+        unit->stores[k]++;
+    }
+}
+
+static Instr *between(Lowerer *l, Instr *a, Instr *b, Instr *fraction) {
+    return number_op(l, OP_ADD, a, number_op(l, OP_MUL, number_op(l, OP_SUB, b, a), fraction));
+}
+
+Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y) {
+    // Past this, floats have no fractions; the bound keeps the positions in 32 bits and removes NaN.
+    const float far = 1 << 30;
+    Instr *fraction[2], *side[2][2], *position[2] = {x, y};
+    for (int d = 0; d < 2; d++) {
+        Instr *near = number_op(l, OP_MAX, build_float(&l->b, -far), position[d]);
+        near = number_op(l, OP_MIN, near, build_float(&l->b, far));
+        Instr *whole = build_op1(&l->b, OP_FLOOR, near);
+        fraction[d] = number_op(l, OP_SUB, near, whole);
+        side[d][0] = as_int(l, whole);
+        side[d][1] = number_op(l, OP_ADD, side[d][0], build_int(&l->b, 1));
+    }
+    Instr *corner[4][4] = {{0}}, *part[4] = {0};
+    for (int n = 0; n < 4; n++)
+        load_with_border(l, image, image, 2, (Instr *[]){side[0][n % 2], side[1][n / 2]}, corner[n]);
+    for (int k = 0; k < 4 && image->plane[k]; k++) {
+        Instr *upper = between(l, corner[0][k], corner[1][k], fraction[0]);
+        part[k] = between(l, upper, between(l, corner[2][k], corner[3][k], fraction[0]), fraction[1]);
+    }
+    return pixel_of(l, image, part);
+}

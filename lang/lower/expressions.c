@@ -1,0 +1,234 @@
+// Expressions, other than assignments, fields and calls.
+#include "lang/lower/lowerer.h"
+
+#include <string.h>
+
+typedef struct {
+    Value value;
+    bool ready;
+} Constant;
+
+// Lowered once, at the program's start, so that a table is not made again in every iteration.
+static Value read_constant(Lowerer *l, const Binding *binding, const Module *home, Span span) {
+    const char *key = arena_format(l->arena, "%p", (const void *)binding);
+    Constant *constant = table_get(&l->constants, key);
+    if (constant)
+        return constant->ready ? constant->value
+                               : lower_fault(l, span, "the constant '%s' depends on itself", binding->name);
+    constant = ARENA_NEW(l->arena, Constant);
+    table_put(l->arena, &l->constants, key, constant);
+    const Lowerer outer = *l;
+    Call call = {.module = home, .site = site_callee(l, l->root, binding), .depth = l->call->depth};
+    l->b = builder_in(&outer.b, l->prologue->body);
+    l->call = &call, l->nest = NULL, l->share = l->boundary = l->frame = l->time = NULL;
+    // In a scope of its own, so that the constants it uses are placed before it.
+    Instr *scope = build_nest(&l->b, OP_SCOPE);
+    ir_remove(scope);
+    l->b.region = scope->body;
+    constant->value = value_settle(l, lower_expr(l, binding->value), binding->span);
+    ir_insert(l->prologue->body, NULL, scope);
+    scope_close(scope);
+    constant->ready = true;
+    l->b = outer.b, l->call = outer.call, l->nest = outer.nest;
+    l->share = outer.share, l->boundary = outer.boundary, l->frame = outer.frame, l->time = outer.time;
+    return constant->value;
+}
+
+static Value unknown_name(Lowerer *l, const Expr *expr) {
+    if (l->round == 0) { // it may yet be assigned further down
+        l->changed = true;
+        return value_number(build_int(&l->b, 0));
+    }
+    const Module *home = NULL;
+    if (module_function(l->call->module, expr->name, &home))
+        return lower_fault(l, expr->span, "'%s' is a function; call it with ( ) or use it in a pipe",
+                           expr->name);
+    Suggestion suggestion = {.wanted = expr->name};
+    const Table *names = &l->call->site->names;
+    for (const Local *local = l->call->locals; local; local = local->outer)
+        suggestion_offer(&suggestion, local->symbol->name);
+    for (int k = 0; k < names->capacity; k++)
+        if (names->entries[k].key) suggestion_offer(&suggestion, names->entries[k].key);
+    module_suggest(l->call->module, false, &suggestion);
+    suggestion_offer(&suggestion, "FRAME");
+    suggestion_offer(&suggestion, "TIME");
+    return lower_fault(l, expr->span, "'%s' is read but never assigned%s", expr->name,
+                       suggestion_phrase(l->arena, &suggestion));
+}
+
+static Value lower_name(Lowerer *l, const Expr *expr) {
+    Symbol *symbol = symbol_find(l, expr->name);
+    if (symbol && symbol->type.kind == KIND_BOX && !symbol->ground)
+        return lower_fault(l, expr->span, "the box '%s' is used before it is made", expr->name);
+    if (symbol) return symbol_read(l, symbol);
+    const Module *home = NULL;
+    const Binding *constant = module_constant(l->call->module, expr->name, &home);
+    if (constant) return read_constant(l, constant, home, expr->span);
+    if (strcmp(expr->name, "FRAME") == 0) return value_number(l->frame ? l->frame : build_int(&l->b, 0));
+    if (strcmp(expr->name, "TIME") == 0) return value_number(l->time ? l->time : build_float(&l->b, 0));
+    return unknown_name(l, expr);
+}
+
+// The value of whichever of the two regions of `branch` runs.
+static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span span) {
+    Kind first = side[0].type.kind, second = side[1].type.kind;
+    if (first == KIND_NONE || second == KIND_NONE) return no_value;
+    if (first != second && !(value_is_numeric(side[0]) && value_is_numeric(side[1])))
+        return lower_fault(l, span, "one side of '?' is %s and the other is %s", kind_phrase(first),
+                           kind_phrase(second));
+    if (first == KIND_NOTHING) return side[0];
+    if (first == KIND_TUPLE) {
+        if (side[0].count != side[1].count)
+            return lower_fault(l, span, "the two sides of '?' differ in length");
+        Value tuple = value_list(l, KIND_TUPLE, side[0].count);
+        for (int k = 0; k < tuple.count; k++)
+            tuple.items[k] = join_branches(l, branch, (Value[]){side[0].items[k], side[1].items[k]}, span);
+        return tuple;
+    }
+    Symbol *result = symbol_temporary(l, "?:", type_join(side[0].type, side[1].type));
+    Builder outer = l->b;
+    for (int k = 0; k < 2; k++) {
+        l->b = builder_in(&outer, k ? branch->other : branch->body);
+        symbol_assign(l, result, side[k], span);
+    }
+    l->b = outer;
+    return symbol_read(l, result);
+}
+
+// `&&` and `||` are choices too. A NULL side is the constant that the condition implies.
+static Value lower_choice(Lowerer *l, const Expr *condition, const Expr *yes, const Expr *no, Span span) {
+    Instr *branch = build_if(&l->b, value_truth(l, lower_expr(l, condition), condition->span));
+    Builder outer = l->b;
+    Value *side = ARENA_ARRAY(l->arena, Value, 2);
+    for (int k = 0; k < 2; k++) {
+        const Expr *expr = k ? no : yes;
+        l->b = builder_in(&outer, k ? branch->other : branch->body);
+        side[k] = expr ? lower_expr(l, expr) : value_number(build_int(&l->b, !k));
+        if (expr && !(yes && no)) side[k] = value_number(value_truth(l, side[k], expr->span));
+    }
+    l->b = outer;
+    return join_branches(l, branch, side, span);
+}
+
+static Value lower_binary(Lowerer *l, const Expr *expr) {
+    if (expr->op == OPERATOR_AND) return lower_choice(l, expr->left, expr->right, NULL, expr->span);
+    if (expr->op == OPERATOR_OR) return lower_choice(l, expr->left, NULL, expr->right, expr->span);
+    Value left = lower_expr(l, expr->left), right = lower_expr(l, expr->right);
+    if (expr->op == OPERATOR_DIV && expr->left->kind == EXPR_FIELD && strlen(expr->left->name) == 1 &&
+        strchr("RGBAV", expr->left->name[0]) && expr->right->kind == EXPR_INT && expr->right->integer == 255)
+        diag_warn(l->diag, expr->span,
+                  "with 8-bit input this divides integers and gives 0 or 1; write '/ 255.0' for a fraction");
+    return value_binary(l, expr->op, left, right, expr->span);
+}
+
+Instr *lower_index(Lowerer *l, const Expr *expr) {
+    return value_index(l, lower_expr(l, expr), expr->span);
+}
+
+static Symbol *offset_position(Lowerer *l, const Expr *expr, int *rank, Instr **at) {
+    Value base = lower_expr(l, expr->left);
+    const Unit *unit = base.origin;
+    if (!unit && base.type.kind != KIND_NONE)
+        lower_fault(l, expr->left->span, "an offset needs the pixel or cell of a block, but '%s' is %s",
+                    expr->left->name, kind_phrase(base.type.kind));
+    bool image = unit && unit->ground->type.kind == KIND_IMAGE;
+    int count = expr->items.count;
+    if (unit && (image ? count < 2 || count > 3 : count > 4)) {
+        lower_fault(l, expr->span,
+                    image ? "a pixel's offset is <dx, dy> or <dx, dy, -frames>"
+                          : "a cell's offset has at most four numbers");
+        return NULL;
+    }
+    for (int d = 0; d < 4; d++)
+        at[d] = d < count ? lower_index(l, expr->items.items[d]) : build_int(&l->b, 0);
+    if (!unit) return NULL;
+    for (int d = 0; d < unit->rank; d++) at[d] = build_op2(&l->b, OP_ADD, unit->at[d], at[d]);
+    *rank = image ? count : unit->rank;
+    for (int d = *rank; d < count; d++)
+        if (!ir_is_int(at[d], 0))
+            lower_fault(l, expr->span, "'%s' has no dimension %d", unit->ground->name, d + 1);
+    return unit->ground;
+}
+
+Symbol *lower_position(Lowerer *l, const Expr *expr, int *rank, Instr **at) {
+    if (expr->kind == EXPR_OFFSET) return offset_position(l, expr, rank, at);
+    Value base = lower_expr(l, expr->left);
+    Kind kind = base.type.kind;
+    *rank = expr->items.count;
+    for (int d = 0; d < *rank && d < 4; d++) at[d] = lower_index(l, expr->items.items[d]);
+    if (kind != KIND_IMAGE && kind != KIND_ARRAY) {
+        if (kind != KIND_NONE)
+            lower_fault(l, expr->span, "only images and arrays have indexes, but this is %s",
+                        kind_phrase(kind));
+        return NULL;
+    }
+    int wanted = symbol_rank(base.symbol);
+    if (*rank == wanted || (kind == KIND_ARRAY && !base.type.rank && *rank >= 1 && *rank <= 4))
+        return base.symbol;
+    lower_fault(l, expr->span, "'%s' has %d dimension%s, but is given %d index%s", base.symbol->name, wanted,
+                wanted == 1 ? "" : "s", *rank, *rank == 1 ? "" : "es");
+    return NULL;
+}
+
+static Value lower_element(Lowerer *l, const Expr *expr) {
+    Instr *at[4];
+    int rank = 0;
+    Symbol *symbol = lower_position(l, expr, &rank, at);
+    if (!symbol) return no_value;
+    if (symbol->type.kind == KIND_IMAGE && rank == 3) return lower_past(l, symbol, at, at[2], expr->span);
+    if (expr->kind == EXPR_INDEX) lower_note_indexing(l, symbol, false, expr->span);
+    return element_read(l, symbol, rank, at, expr->span);
+}
+
+static Value lower_list(Lowerer *l, Kind kind, const Expr *expr) {
+    Value list = value_list(l, kind, expr->items.count);
+    for (int k = 0; k < list.count; k++) list.items[k] = lower_expr(l, expr->items.items[k]);
+    return list;
+}
+
+static Value lower_fields(Lowerer *l, const Expr *expr) {
+    Value base = lower_expr(l, expr->left), tuple = value_list(l, KIND_TUPLE, expr->items.count);
+    for (int k = 0; k < tuple.count; k++)
+        tuple.items[k] = lower_field(l, base, expr->items.items[k]->name, expr->items.items[k]->span);
+    return tuple;
+}
+
+static Value lower_literal(Lowerer *l, const Expr *expr) {
+    Builder *b = &l->b;
+    if (expr->kind == EXPR_INT) return value_number(build_int(b, expr->integer));
+    if (expr->kind == EXPR_FLOAT) return value_number(build_float(b, expr->real));
+    if (expr->kind == EXPR_STRING)
+        return (Value){.type.kind = KIND_STRING, .part = {build_string(b, expr->name)}};
+    int64_t rgb = expr->integer;
+    return value_colour(l, build_int(b, rgb >> 16), build_int(b, rgb >> 8 & 255), build_int(b, rgb & 255));
+}
+
+static Value lower_by_kind(Lowerer *l, const Expr *expr) {
+    Expr *const *items = expr->items.items;
+    switch (expr->kind) {
+    case EXPR_NAME: return lower_name(l, expr);
+    case EXPR_UNARY: return value_unary(l, expr->op, lower_expr(l, expr->left), expr->span);
+    case EXPR_BINARY: return lower_binary(l, expr);
+    case EXPR_CHOICE: return lower_choice(l, items[0], items[1], items[2], expr->span);
+    case EXPR_ASSIGN: return lower_assign(l, expr, true);
+    case EXPR_CALL: return lower_call(l, expr);
+    case EXPR_NAMED: return lower_fault(l, expr->span, "there is no parameter '%s' here", expr->name);
+    case EXPR_FIELD: return lower_field(l, lower_expr(l, expr->left), expr->name, expr->span);
+    case EXPR_FIELDS: return lower_fields(l, expr);
+    case EXPR_METHOD: return lower_method(l, expr);
+    case EXPR_INDEX:
+    case EXPR_OFFSET: return lower_element(l, expr);
+    case EXPR_LAST: return lower_last(l, expr);
+    case EXPR_TUPLE: return lower_list(l, KIND_TUPLE, expr);
+    case EXPR_POINT: return lower_list(l, KIND_POINT, expr);
+    case EXPR_SIZE: return lower_list(l, KIND_SIZE, expr);
+    default: return lower_literal(l, expr);
+    }
+}
+
+Value lower_expr(Lowerer *l, const Expr *expr) {
+    if (!lower_enter(l, expr->span)) return no_value;
+    Value value = lower_by_kind(l, expr);
+    l->depth--;
+    return value;
+}

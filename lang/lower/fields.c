@@ -1,0 +1,111 @@
+// Fields and methods: positions, sizes, channels and boxes.
+#include "lang/lower/lowerer.h"
+
+#include <string.h>
+
+static const char *const axes[] = {"x", "y", "z", "w", NULL};
+static const char *const box_fields[] = {"x", "y", "width", "height", NULL};
+static const char *const *const sides = box_fields + 2;
+
+static int position_in(const char *const *names, const char *name, Suggestion *suggestion) {
+    for (int k = 0; names[k]; k++) {
+        if (strcmp(names[k], name) == 0) return k;
+        suggestion_offer(suggestion, names[k]);
+    }
+    return -1;
+}
+
+static Instr *size_of(Lowerer *l, Value value, int dimension) {
+    if (value.type.kind == KIND_BOX) return value.part[2 + dimension];
+    if (value.type.kind == KIND_STREAM) return build_size(&l->b, value.symbol->plane[0], dimension);
+    Var *size = value.symbol->size[dimension];
+    return size ? build_get(&l->b, size) : build_int(&l->b, 1);
+}
+
+static bool has_size(Value value) {
+    return value.type.kind >= KIND_IMAGE && value.type.kind <= KIND_BOX;
+}
+
+Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
+    Kind kind = base.type.kind;
+    Suggestion suggestion = {.wanted = name};
+    if (kind == KIND_NONE) return no_value;
+    if (value_is_numeric(base)) {
+        if (channel_exists(name))
+            return value_number(channel_read(l, value_as(l, base, KIND_COLOUR, false), name));
+        channel_suggest(&suggestion);
+        int d = position_in(axes, name, &suggestion);
+        if (d >= 0 && base.origin && (d < 2 || kind == KIND_NUMBER))
+            return value_number(d < base.origin->rank ? base.origin->at[d] : build_int(&l->b, 0));
+        if (d >= 0)
+            return lower_fault(l, span, "'.%s' is the position of a block's unit, and this is only %s", name,
+                               kind_phrase(kind));
+    } else if (kind == KIND_BOX) {
+        int k = position_in(box_fields, name, &suggestion);
+        if (k >= 0) return value_number(base.part[k]);
+    } else if (has_size(base)) {
+        int d = position_in(sides, name, &suggestion);
+        if (d >= 0) return value_number(size_of(l, base, d));
+    }
+    return lower_fault(l, span, "%s has no field '%s'%s", kind_phrase(kind), name,
+                       suggestion_phrase(l->arena, &suggestion));
+}
+
+Value box_cut(Lowerer *l, Value box) {
+    Builder *b = &l->b;
+    for (int d = 0; d < 2 && !box.cut; d++) {
+        Instr *zero = build_int(b, 0), *side = build_get(b, box.symbol->size[d]);
+        Instr *end = build_op2(b, OP_MIN, build_op2(b, OP_ADD, box.part[d], box.part[2 + d]), side);
+        box.part[d] = build_op2(b, OP_MIN, build_op2(b, OP_MAX, box.part[d], zero), side);
+        box.part[2 + d] = build_op2(b, OP_SPAN, box.part[d], end);
+    }
+    return box;
+}
+
+static Value array_size(Lowerer *l, Value array, const Expr *expr) {
+    if (expr->items.count != 1) return lower_fault(l, expr->span, "size takes one dimension, counted from 0");
+    Instr *dimension = lower_index(l, expr->items.items[0]), *size = build_int(&l->b, 1);
+    if (dimension->op == OP_CONST && (dimension->imm.i < 0 || dimension->imm.i > 3))
+        return lower_fault(l, expr->span, "an array's dimensions are numbered 0 to 3");
+    for (int d = 0; d < 4; d++) {
+        Instr *chosen = build_op2(&l->b, OP_EQ, dimension, build_int(&l->b, d));
+        size = build_op3(&l->b, OP_SELECT, chosen, size_of(l, array, d), size);
+    }
+    return value_number(size);
+}
+
+Value lower_method(Lowerer *l, const Expr *expr) {
+    Value base = lower_expr(l, expr->left);
+    Kind kind = base.type.kind;
+    if (kind == KIND_NONE) return no_value;
+    if (kind == KIND_ARRAY && strcmp(expr->name, "size") == 0) return array_size(l, base, expr);
+    if (kind != KIND_IMAGE || strcmp(expr->name, "box") != 0) {
+        Suggestion suggestion = {.wanted = expr->name};
+        if (kind == KIND_IMAGE || kind == KIND_ARRAY)
+            suggestion_offer(&suggestion, kind == KIND_IMAGE ? "box" : "size");
+        return lower_fault(l, expr->span, "%s has no method '%s'%s", kind_phrase(kind), expr->name,
+                           suggestion_phrase(l->arena, &suggestion));
+    }
+    if (expr->items.count != 4) return lower_fault(l, expr->span, "box takes x, y, width and height");
+    Value box = {.type.kind = KIND_BOX, .symbol = base.symbol};
+    for (int k = 0; k < 4; k++) box.part[k] = lower_index(l, expr->items.items[k]);
+    return box_cut(l, box);
+}
+
+int value_sizes(Lowerer *l, Value list, Instr **size, Span span) {
+    if (list.count == 1 && has_size(list.items[0])) {
+        Value like = list.items[0];
+        int rank = like.type.kind == KIND_ARRAY ? symbol_rank(like.symbol) : 2;
+        for (int d = 0; d < rank; d++) size[d] = size_of(l, like, d);
+        return rank;
+    }
+    if (list.count < 1 || list.count > 4) {
+        lower_fault(l, span, "a size has one to four dimensions, not %d", list.count);
+        return 0;
+    }
+    for (int d = 0; d < list.count; d++) {
+        if (!value_expect(l, list.items[d], KIND_NUMBER, span)) return 0;
+        size[d] = as_int(l, list.items[d].part[0]);
+    }
+    return list.count;
+}

@@ -1,0 +1,71 @@
+// Blocks over the frames of streams.
+#include "lang/lower/lowerer.h"
+
+void frames_open(Lowerer *l, FramesState *state, Symbol *clock) {
+    state->outer = l->b, state->frame = l->frame, state->time = l->time;
+    Instr *frames = build_nest(&l->b, OP_FRAMES);
+    frames->from = clock->plane[0];
+    frames->var = ir_var(l->b.program, clock->name, TYPE_STREAM, CELL_BYTE);
+    nest_open(l, &state->nest, frames, NULL);
+    l->frame = build_instr(&l->b, OP_FRAME, TYPE_INT, 0, NULL);
+    l->time = build_instr(&l->b, OP_TIME, TYPE_FLOAT, 0, NULL);
+}
+
+Value frames_take(Lowerer *l, Symbol *stream) {
+    Type type = stream->type;
+    type.kind = KIND_IMAGE;
+    Symbol *frame = symbol_temporary(l, stream->name, type);
+    for (int k = 0; k < 4 && frame->plane[k]; k++)
+        build_transfer(&l->b, OP_TAKE, frame->plane[k], stream->plane[0], k);
+    symbol_measure(l, frame);
+    return symbol_read(l, frame);
+}
+
+void lower_give(Lowerer *l, Symbol *symbol, int port) {
+    for (int k = 0; k < 4 && symbol->plane[k]; k++)
+        build_transfer(&l->b, OP_GIVE, NULL, symbol->plane[k], 4 * port + k);
+}
+
+void frames_close(Lowerer *l, FramesState *state) {
+    history_keep_echoes(l, &state->nest.echoes);
+    nest_close(l);
+    l->b = state->outer, l->frame = state->frame, l->time = state->time;
+}
+
+Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port) {
+    Type type = {.kind = KIND_STREAM, .real = frame->type.real, .alpha = frame->type.alpha};
+    Symbol *stream = symbol_temporary(l, frame->name, type);
+    build_transfer(&l->b, OP_PORT, stream->plane[0], state->nest.instr->var, port);
+    return symbol_read(l, stream);
+}
+
+bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
+    for (const Nest *nest = l->nest; nest; nest = nest->outer)
+        if (nest->kind != WALK_FOR && nest->kind != WALK_RANGE && nest->kind != WALK_FRAME) {
+            lower_fault(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
+            return false;
+        }
+    int count = stmt->names.count;
+    Symbol **frames = ARENA_ARRAY(l->arena, Symbol *, count);
+    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, WALK_FRAME, false}));
+    FramesState state;
+    l->b.span = stmt->span;
+    frames_open(l, &state, sources[0].symbol);
+    for (int k = 0; k < count; k++) {
+        frames[k] = symbol_local(l, &stmt->names.items[k]);
+        symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
+        frames[k]->written = false;
+        local_push(l, frames[k]);
+        Unit *unit = ARENA_NEW(l->arena, Unit);
+        unit->ground = sources[k].symbol;
+        VECTOR_PUSH(l->arena, state.nest.units, unit);
+    }
+    nest_body(l, stmt->body);
+    for (int k = 0; k < count; k++)
+        if (frames[k]->written) lower_give(l, frames[k], k);
+    frames_close(l, &state);
+    for (int k = 0; k < count; k++)
+        if (frames[k]->written)
+            symbol_assign(l, sources[k].symbol, frames_port(l, &state, frames[k], k), stmt->span);
+    return true;
+}

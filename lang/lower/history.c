@@ -1,0 +1,180 @@
+// Earlier frames: `v@last` and `<dx,dy,-k>p`. Both are hidden variables that carry from frame to frame.
+#include "lang/lower/lowerer.h"
+
+#include "lang/limits.h"
+
+// History belongs to a call site, so a call that is made several times a frame has no single one.
+static bool check_called_once(Lowerer *l, Span span) {
+    for (const Nest *nest = l->nest; nest && nest->kind != WALK_FRAME; nest = nest->outer) {
+        if (nest->call == l->call) continue;
+        const Call *call = l->call;
+        while (call->caller != nest->call) call = call->caller;
+        lower_fault(l, call->span, "'%s' has history, so it cannot be called from a loop or a block",
+                    call->function->name);
+        diag_note(l->diag, span, "it looks at an earlier frame here");
+        return false;
+    }
+    return true;
+}
+
+// The outermost loop or block of this frame that began after the symbol was made.
+static Nest *outermost_since(const Lowerer *l, const Symbol *symbol) {
+    Nest *found = NULL;
+    for (Nest *nest = l->nest; nest && nest->kind != WALK_FRAME && nest->instr->id >= symbol->made_at;
+         nest = nest->outer)
+        found = nest;
+    return found;
+}
+
+static Var *started_flag(Lowerer *l, const Symbol *symbol) {
+    Var *started = ir_var(l->b.program, symbol->name, TYPE_INT, CELL_BYTE);
+    started->history = true;
+    return started;
+}
+
+static Echo find_echo(Lowerer *l, Symbol *symbol) {
+    EchoList *echoes = &l->call->echoes;
+    for (Nest *nest = l->nest; nest && nest->call == l->call && echoes == &l->call->echoes;
+         nest = nest->outer)
+        if (nest->kind == WALK_FRAME) echoes = &nest->echoes;
+    for (int k = 0; k < echoes->count; k++)
+        if (echoes->items[k].now == symbol) return echoes->items[k];
+    Echo echo = {symbol, symbol_history(l, symbol), started_flag(l, symbol)};
+    VECTOR_PUSH(l->arena, *echoes, echo);
+    return echo;
+}
+
+// On the first frame, the earlier image or array is blank and has the size of the present one.
+static void start_blank(Lowerer *l, Echo echo, Span span) {
+    const Builder here = l->b;
+    const Nest *nest = outermost_since(l, echo.now);
+    if (nest) l->b = builder_before(here.program, nest->instr);
+    Instr *size[4], *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, echo.started), build_int(&l->b, 0));
+    int rank = symbol_rank(echo.now);
+    for (int d = 0; d < rank; d++) size[d] = build_get(&l->b, echo.now->size[d]);
+    wanted = build_op2(&l->b, OP_AND, wanted, build_op2(&l->b, OP_NE, size[0], build_int(&l->b, 0)));
+    l->b = builder_in(&l->b, build_if(&l->b, wanted)->body);
+    Nest *inner = l->nest;
+    l->nest = NULL;
+    symbol_create(l, echo.before, echo.now->type, rank, size, span);
+    l->nest = inner;
+    echo.before->made_at = 0;
+    build_set(&l->b, echo.started, build_int(&l->b, 1));
+    l->b = here;
+}
+
+Value lower_last(Lowerer *l, const Expr *expr) {
+    Value now = lower_expr(l, expr->left);
+    Symbol *symbol = symbol_find(l, expr->left->name);
+    if (now.type.kind == KIND_NONE || (!symbol && l->round == 0)) return now;
+    if (!symbol || symbol->unit || now.type.kind > KIND_ARRAY)
+        return lower_fault(l, expr->span,
+                           "'@last' is for a variable that holds a number, a colour, an array or an image%s",
+                           symbol && symbol->unit ? "; an earlier pixel is <0,0,-1>p" : "");
+    if (!check_called_once(l, expr->span)) return no_value;
+    l->b.program->look_back = INT64_MAX;
+    Echo echo = find_echo(l, symbol);
+    if (now.type.kind >= KIND_IMAGE) start_blank(l, echo, expr->span);
+    return symbol_read(l, echo.before);
+}
+
+void history_keep_echoes(Lowerer *l, const EchoList *echoes) {
+    for (int k = 0; k < echoes->count; k++) {
+        const Echo *echo = &echoes->items[k];
+        symbol_assign(l, echo->before, symbol_read(l, echo->now), l->b.span);
+        if (echo->now->type.kind >= KIND_IMAGE) build_set(&l->b, echo->started, build_int(&l->b, 1));
+    }
+}
+
+static Past *find_past(Lowerer *l, Nest *nest, Symbol *ground, int64_t depth) {
+    Past *past = NULL;
+    for (int k = 0; k < nest->pasts.count; k++)
+        if (nest->pasts.items[k]->ground == ground) past = nest->pasts.items[k];
+    if (!past) {
+        past = ARENA_NEW(l->arena, Past);
+        past->ground = ground;
+        VECTOR_PUSH(l->arena, nest->pasts, past);
+    }
+    while (past->views.count < depth)
+        VECTOR_PUSH(l->arena, past->views, symbol_temporary(l, ground->name, ground->type));
+    return past;
+}
+
+typedef struct {
+    const Past *past;
+    Instr *const *at;
+    Instr *age;
+    Symbol *result;
+} PastRead;
+
+// Picks among the ages from `first` to `last` by halving.
+static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t last) {
+    Symbol *ground = read->past->ground;
+    if (first == last) {
+        Symbol *from = first ? read->past->views.items[first - 1] : ground;
+        symbol_widen(l, from, ground->type);
+        symbol_assign(l, read->result, pixel_read(l, ground, from, read->at), l->b.span);
+        return;
+    }
+    int64_t middle = (first + last) / 2;
+    Instr *branch = build_if(&l->b, build_op2(&l->b, OP_LE, read->age, build_int(&l->b, middle)));
+    const Builder outer = l->b;
+    l->b = builder_in(&outer, branch->body);
+    read_aged(l, read, first, middle);
+    l->b = builder_in(&outer, branch->other);
+    read_aged(l, read, middle + 1, last);
+    l->b = outer;
+}
+
+Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span) {
+    Range range = offset->range;
+    if (range.lo > 0)
+        return lower_fault(l, span, "a later frame cannot be read; an earlier one has a negative offset");
+    if (range.lo < -LIMIT_HISTORY_FRAMES)
+        return lower_fault(l, span,
+                           "the frame offset must be bounded by constants and parameters, within the limit "
+                           "of %d frames of history",
+                           LIMIT_HISTORY_FRAMES);
+    if (!check_called_once(l, span)) return no_value;
+    Nest *nest = outermost_since(l, ground);
+    if (!nest || (nest->outer && nest->outer->kind != WALK_FRAME))
+        return lower_fault(l, span, "'%s' is made inside a loop or a block, so it has no history",
+                           ground->name);
+    PastRead read = {find_past(l, nest, ground, -range.lo), at, NULL,
+                     symbol_temporary(l, ground->name, no_value.type)};
+    read.age = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), offset);
+    Instr *message[] = {
+        build_string(&l->b, "the frame offset "), offset,
+        build_string(&l->b,
+                     arena_format(l->arena, " is outside the history that is kept, %d to 0", (int)range.lo))};
+    lower_fail_unless(l, build_op2(&l->b, OP_INSIDE, read.age, build_int(&l->b, 1 - range.lo)), span, 3,
+                      message);
+    read_aged(l, &read, offset->op == OP_CONST ? -range.lo : 0, -range.lo);
+    return symbol_read(l, read.result);
+}
+
+static void keep_past(Lowerer *l, const Past *past) {
+    const Builder before = l->b;
+    int depth = past->views.count;
+    Value now = symbol_read(l, past->ground);
+    Var *started = started_flag(l, past->ground);
+    Symbol **kept = ARENA_ARRAY(l->arena, Symbol *, depth);
+    Instr *branch = build_if(&l->b, build_get(&l->b, started));
+    for (int k = 0; k < depth; k++) {
+        kept[k] = symbol_history(l, past->ground);
+        l->b = builder_in(&before, branch->body);
+        symbol_assign(l, past->views.items[k], symbol_read(l, kept[k]), before.span);
+        l->b = builder_in(&before, branch->other);
+        symbol_assign(l, past->views.items[k], now, before.span);
+    }
+    l->b = before;
+    for (int k = 0; k < depth; k++)
+        symbol_assign(l, kept[k], k ? symbol_read(l, past->views.items[k - 1]) : now, before.span);
+    build_set(&l->b, started, build_int(&l->b, 1));
+    if (l->b.program->look_back != INT64_MAX) l->b.program->look_back += depth;
+}
+
+void history_keep_pasts(Lowerer *l, Nest *nest) {
+    l->b = builder_before(l->b.program, nest->instr);
+    for (int k = 0; k < nest->pasts.count; k++) keep_past(l, nest->pasts.items[k]);
+}

@@ -1,0 +1,70 @@
+// Runs the rounds of type inference.
+#include "lang/lower/lowerer.h"
+
+// Instructions over all rounds. Only a long chain of variables that each feed an earlier one needs many.
+enum { WORK_LIMIT = 12000000 };
+
+static void check_function(Lowerer *l, const Module *module, const Function *function) {
+    Invocation invocation = {
+        .function = function, .module = module, .where = function, .span = function->span};
+    invocation.inputs = value_list(l, KIND_TUPLE, function->inputs.count);
+    invocation.parameters = ARENA_ARRAY(l->arena, Value, function->parameters.count);
+    invocation.given = ARENA_ARRAY(l->arena, bool, function->parameters.count);
+    for (int k = 0; k < function->parameters.count; k++) invocation.given[k] = true;
+    lower_invoke(l, &invocation);
+}
+
+// Without inputs most types are unknown, but a misspelt name still shows. The code is thrown away.
+static void check_uncalled(Lowerer *l, const Module *module) {
+    Program kept = *l->b.program;
+    l->checking = true;
+    l->b.region = ir_region(l->b.program, NULL);
+    for (int k = 0; k < module->file->functions.count; k++) {
+        const Function *function = module->file->functions.items[k];
+        if (!table_get(&l->called, function->name)) check_function(l, module, function);
+    }
+    l->b.program->blocks = kept.blocks;
+    l->b.program->look_back = kept.look_back;
+    l->b.program->placement = kept.placement;
+}
+
+static void lower_round(Lowerer *l, const Module *module, const Function *entry) {
+    Program *program = ir_program(l->arena);
+    l->b = (Builder){.program = program, .region = program->top};
+    l->prologue = build_nest(&l->b, OP_SCOPE);
+    l->call = ARENA_NEW(l->arena, Call);
+    *l->call = (Call){.module = module, .site = l->root};
+    if (entry) lower_entry(l, module, entry);
+    check_uncalled(l, module);
+    scope_close(l->prologue);
+}
+
+Program *lower_program(Arena *into, Diagnostics *diag, const Module *module, const Function *entry,
+                       const LowerOptions *options) {
+    const Lowerer start = {.arena = into,
+                           .lasting = diag->arena,
+                           .diag = diag,
+                           .options = options,
+                           .script = module,
+                           .root = ARENA_NEW(diag->arena, Site)};
+    const Diagnostics before = *diag;
+    int64_t work = 0;
+    for (int round = 0;; round++) {
+        jmp_buf *on_full = into->on_full;
+        arena_free(into);
+        into->on_full = on_full;
+        *diag = before;
+        Lowerer l = start;
+        l.round = round;
+        lower_round(&l, module, entry);
+        work += l.b.program->value_count + l.work;
+        if (l.changed && !l.halted && work > WORK_LIMIT) {
+            *diag = before;
+            diag_error(diag, entry ? entry->span : (Span){module->file->source, 0, 0},
+                       "the script is too complex: its variables' types take too long to work out");
+        } else if (l.changed && !l.halted) {
+            continue;
+        }
+        return diag->errors ? NULL : l.b.program;
+    }
+}

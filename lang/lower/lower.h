@@ -1,0 +1,21 @@
+// Syntax tree to IR: names, types and inlining. All of a script's errors that need no data are found here.
+#ifndef VPI_LANG_LOWER_LOWER_H
+#define VPI_LANG_LOWER_LOWER_H
+
+#include "lang/ir/ir.h"
+#include "lang/module.h"
+
+typedef struct {
+    const Port *inputs;   // one for each input of `main`, as its files are; NULL for still, 8-bit ones
+    BindingList settings; // values for parameters of `main`
+    bool bounds;          // an index outside an array is an error
+} LowerOptions;
+
+// The `main` of the module, or one made of its top-level statements; NULL when it has neither.
+const Function *lower_find_main(Arena *arena, Diagnostics *diag, const Module *module);
+// NULL after an error. The program is built in `into`, which must hold nothing else. With no `entry`, the
+// module's functions are only checked.
+Program *lower_program(Arena *into, Diagnostics *diag, const Module *module, const Function *entry,
+                       const LowerOptions *options);
+
+#endif

@@ -1,0 +1,306 @@
+// What the files of the lowering share.
+//
+// A variable's type is the widest of all that is assigned to it, in each inlined call. The whole program is
+// lowered again until no type widens, and only that last round's code and messages count.
+#ifndef VPI_LANG_LOWER_LOWERER_H
+#define VPI_LANG_LOWER_LOWERER_H
+
+#include "lang/ir/apply.h"
+#include "lang/ir/build.h"
+#include "lang/lower/lower.h"
+
+typedef enum {
+    KIND_NONE, // the result of an error, which causes no further ones
+    KIND_NUMBER,
+    KIND_COLOUR,
+    KIND_IMAGE,
+    KIND_ARRAY,
+    KIND_STREAM,
+    KIND_BOX,
+    KIND_STRING,
+    KIND_TUPLE,
+    KIND_POINT,
+    KIND_SIZE,
+    KIND_NOTHING, // the result of a call that has no output
+} Kind;
+
+typedef struct {
+    Kind kind;
+    bool real;     // floats, or deep channels
+    bool alpha;    // may be other than opaque
+    bool bordered; // `.border` may have been set
+    int rank;      // of an array; 0 when it varies or is unknown
+} Type;
+
+// A colour's parts are R, G, B, A, and why its A goes along when it is stored. A box's are x, y, width,
+// height.
+enum { PART_ALPHA = 3, PART_CARRIES = 4, PARTS = 5 };
+enum { CARRIES_NOTHING, CARRIES_READ, CARRIES_ASSIGNED };
+enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
+
+typedef struct Symbol Symbol;
+typedef struct Unit Unit;
+typedef struct Value Value;
+
+struct Value {
+    Type type;
+    Instr *part[PARTS];
+    Symbol *symbol; // holds an image, an array or a stream; a box's image
+    Unit *origin;   // where a pixel or a cell came from
+    bool borrowed;  // a box in the image of a caller
+    bool cut;       // a box that is known to lie inside its image
+    Value *items;
+    int count;
+};
+
+// What inference remembers about a name from round to round.
+typedef struct {
+    Type type;
+    bool assigned;
+} Inferred;
+
+struct Symbol {
+    const char *name;
+    Type type;
+    Inferred *inferred; // NULL for a temporary
+    Var *part[PARTS];   // for an image or an array, the border's colour
+    Var *plane[4];      // an array or a stream has one
+    Var *size[4], *border;
+    Symbol *ground; // of a box
+    Unit *unit;     // stores go through to the image or array that it walks
+    Unit *origin;
+    bool borrowed, cut, bound, written, history;
+    bool unknown; // stands for something that an error hid, and takes no type
+    int made_at, indexed_read_at, indexed_store_at; // in instructions built
+};
+
+struct Unit {
+    Symbol *ground, *cache;
+    Instr *at[4];
+    int rank;
+    bool whole, borrowed;
+    int stores[4];
+};
+
+// The earlier frames of one image that a block looks at; `views[0]` is one frame ago.
+typedef struct {
+    Symbol *ground;
+    VECTOR(Symbol *) views;
+} Past;
+
+// The hidden copy behind `name@last`.
+typedef struct {
+    Symbol *now, *before;
+    Var *started;
+} Echo;
+typedef VECTOR(Echo) EchoList;
+
+typedef struct Call Call;
+
+// A loop or a block that is being lowered.
+typedef struct Nest {
+    struct Nest *outer;
+    Call *call;
+    Instr *instr, *break_scope, *continue_scope;
+    WalkKind kind;
+    VECTOR(Unit *) units;
+    VECTOR(Past *) pasts;
+    EchoList echoes;
+} Nest;
+
+typedef struct Local {
+    struct Local *outer;
+    Symbol *symbol;
+} Local;
+
+// One place in the tree of calls; it outlives the rounds.
+typedef struct {
+    Table names, callees;
+} Site;
+
+struct Call {
+    Call *caller;
+    const Function *function;
+    const Module *module;
+    Site *site;
+    Span span;
+    int depth;
+    Table by_name;
+    VECTOR(Symbol *) symbols;
+    Local *locals; // units
+    Instr *scope;
+    EchoList echoes;
+};
+
+typedef struct {
+    Builder b;
+    Arena *arena, *lasting; // for this round, and for all
+    Diagnostics *diag;
+    const LowerOptions *options;
+    Call *call;
+    Nest *nest;
+    const Module *script;
+    Site *root;
+    Table constants, called;
+    Instr *prologue; // a scope at the program's start, where constants are computed
+    Instr *share, *boundary, *frame, *time;
+    const Turn *turn;
+    int round, depth;
+    int64_t work;
+    bool changed, deep, halted;
+    bool checking; // a function that nothing calls, with unknown inputs
+} Lowerer;
+
+// symbols.c
+Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+// Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
+bool lower_enter(Lowerer *l, Span span);
+Type type_join(Type a, Type b);
+Site *site_callee(Lowerer *l, Site *site, const void *where);
+Symbol *symbol_temporary(Lowerer *l, const char *name, Type type);
+Symbol *symbol_history(Lowerer *l, const Symbol *like);
+// A name that lasts as long as a block, for the caller to put in `locals`.
+Symbol *symbol_local(Lowerer *l, const Binding *binding);
+// NULL when the name is nowhere assigned in the function.
+Symbol *symbol_find(Lowerer *l, const char *name);
+Symbol *symbol_target(Lowerer *l, const char *name);
+void symbol_widen(Lowerer *l, Symbol *symbol, Type type);
+Value symbol_read(Lowerer *l, Symbol *symbol);
+void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
+// Gives an image or an array fresh cells of zero.
+void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span);
+void symbol_zero(Lowerer *l, Symbol *symbol);
+// Takes the sizes from the first plane.
+void symbol_measure(Lowerer *l, Symbol *symbol);
+int symbol_rank(const Symbol *symbol);
+// Keeps the variable's range up to date, for bounding history.
+void lower_set(Lowerer *l, Var *var, Instr *value);
+
+// values.c
+extern const Value no_value;
+const char *kind_phrase(Kind kind);
+Value value_number(Instr *number);
+Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue);
+Value value_list(Lowerer *l, Kind kind, int count);
+bool value_is_numeric(Value value);
+// Reports a value of another kind, unless it comes from an earlier error.
+bool value_expect(Lowerer *l, Value value, Kind kind, Span span);
+bool value_expect_numeric(Lowerer *l, Value value, Span span);
+Value value_as(Lowerer *l, Value value, Kind kind, bool real);
+Instr *as_float(Lowerer *l, Instr *number);
+Instr *as_int(Lowerer *l, Instr *number);
+Instr *value_index(Lowerer *l, Value value, Span span);
+Instr *value_truth(Lowerer *l, Value value, Span span);
+// On two numbers, as floats if either is one.
+Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b);
+Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span);
+Value value_unary(Lowerer *l, Operator op, Value a, Span span);
+// Stops the program with a message made of `count` numbers and strings.
+void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message);
+
+// channels.c
+bool channel_exists(const char *name);
+void channel_suggest(Suggestion *suggestion);
+Instr *channel_read(Lowerer *l, Value colour, const char *name);
+// Returns the planes that changed.
+unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const *names, Instr *const *values);
+
+// elements.c
+Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span span);
+// As element_read, for the border of `symbol` around the pixels of `from`.
+Value pixel_read(Lowerer *l, Symbol *symbol, Symbol *from, Instr *const *at);
+// With a `fold` other than OP_CONST, combines the value with an array's cell.
+void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value value, unsigned planes,
+                   Op fold, Span span);
+// The value that a cell holds once the number is stored in it.
+Instr *element_form(Lowerer *l, Instr *number, CellType cell);
+void unit_load(Lowerer *l, Unit *unit);
+void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span);
+Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y);
+
+// expressions.c, fields.c, assign.c, declare.c
+Value lower_expr(Lowerer *l, const Expr *expr);
+Instr *lower_index(Lowerer *l, const Expr *expr);
+// The positions that an INDEX or an OFFSET names; NULL after an error.
+Symbol *lower_position(Lowerer *l, const Expr *expr, int *rank, Instr **at);
+Value lower_field(Lowerer *l, Value base, const char *name, Span span);
+Value lower_method(Lowerer *l, const Expr *expr);
+Value box_cut(Lowerer *l, Value box);
+// The sizes in `[a, b]`, or those of the one thing in `[like]`. Returns their number, 0 after an error.
+int value_sizes(Lowerer *l, Value list, Instr **size, Span span);
+Value lower_assign(Lowerer *l, const Expr *expr, bool used);
+void lower_store(Lowerer *l, const Expr *target, Value value);
+// Warns when one block both reads and stores an image by index.
+void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span);
+void lower_declare(Lowerer *l, const Binding *binding);
+// Nested rows of numbers as an array; other values as they are.
+Value value_settle(Lowerer *l, Value value, Span span);
+
+// builtins.c, drawing.c
+bool builtin_exists(const char *name);
+void builtin_suggest(Suggestion *suggestion);
+Value lower_builtin(Lowerer *l, const Expr *call);
+Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span);
+bool drawing_exists(const char *name);
+void drawing_suggest(Suggestion *suggestion);
+void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image);
+
+// statements.c, blocks.c, snapshots.c, frames.c
+void lower_stmt(Lowerer *l, const Stmt *stmt);
+void nest_open(Lowerer *l, Nest *nest, Instr *instr, Instr *break_scope);
+// Lowers a body that `continue` leaves.
+void nest_body(Lowerer *l, const Stmt *body);
+void nest_close(Lowerer *l);
+// Removes a scope that nothing exits.
+void scope_close(Instr *scope);
+void local_push(Lowerer *l, Symbol *symbol);
+void lower_block(Lowerer *l, const Stmt *stmt);
+bool lower_is_walked(const Lowerer *l, const Symbol *symbol);
+// The innermost or the outermost pixel, box or cell block around `nest` and including it.
+const Nest *nest_walk(const Nest *nest, bool outermost);
+void snapshots_take(Lowerer *l, Nest *nest);
+bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources);
+// Opens FRAMES over `clock`; frames_close returns to `outer`.
+typedef struct {
+    Nest nest;
+    Builder outer;
+    Instr *frame, *time;
+} FramesState;
+void frames_open(Lowerer *l, FramesState *state, Symbol *clock);
+Value frames_take(Lowerer *l, Symbol *stream);
+void lower_give(Lowerer *l, Symbol *symbol, int port);
+void frames_close(Lowerer *l, FramesState *state);
+Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port);
+
+// history.c
+Value lower_last(Lowerer *l, const Expr *expr);
+Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span);
+void history_keep_pasts(Lowerer *l, Nest *nest);
+void history_keep_echoes(Lowerer *l, const EchoList *echoes);
+
+// calls.c
+typedef struct {
+    const Function *function;
+    const Module *module;
+    const void *where; // tells this call from the others in its caller
+    Span span;
+    Value inputs;      // a tuple
+    Value *parameters; // one for each; `given` says which are
+    bool *given;
+    bool in_place; // the outputs replace the inputs
+} Invocation;
+// The outputs, as a tuple.
+Value lower_invoke(Lowerer *l, const Invocation *invocation);
+Value lower_call(Lowerer *l, const Expr *expr);
+void lower_pipe(Lowerer *l, const Stmt *stmt);
+// Whether the value suits the tag; reports when not.
+bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span);
+
+// names.c: questions about syntax alone
+bool expr_assigns(const Expr *expr, const char *name);
+bool stmt_assigns(const Stmt *stmt, const char *name);
+
+// entry.c
+void lower_entry(Lowerer *l, const Module *module, const Function *entry);
+
+#endif

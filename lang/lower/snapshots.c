@@ -1,0 +1,76 @@
+// Makes a block's reads see an image, or the array that it walks, as it was when the block began.
+#include "lang/lower/lowerer.h"
+
+static int count_stores(const Instr *block, const Var *plane) {
+    int count = 0;
+    EACH_NESTED (instr, block->body) count += instr->var == plane;
+    return count;
+}
+
+// When only the unit stores to a plane, one store at the end of each iteration does the same. It needs no
+// branch, and if it reaches every cell, the old cells need not be copied first.
+static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *covered) {
+    Symbol *ground = unit->ground;
+    for (int k = 0; k < 4; k++) {
+        Var *plane = ground->plane[k];
+        if (!unit->stores[k] || unit->stores[k] != count_stores(block, plane)) continue;
+        for (Instr *instr = block->body->first, *next = NULL; instr; instr = next) {
+            next = ir_next_nested(instr, block->body);
+            if (instr->var == plane) ir_remove(instr);
+        }
+        Builder end = builder_in(&l->b, block->body);
+        Instr *store =
+            build_store(&end, plane, NULL, unit->rank, unit->at, build_get(&end, unit->cache->part[k]));
+        if (!unit->whole || (ground->type.kind == KIND_ARRAY && !ground->type.rank)) continue;
+        store->flags |= FLAG_COVERS;
+        VECTOR_PUSH(l->arena, *covered, plane);
+    }
+}
+
+// Marks the buffers that the block stores to and does not make afresh.
+static int mark_stored(Program *program, const Instr *block) {
+    int stored = ir_fresh_mark(program), remade = ir_fresh_mark(program);
+    EACH_NESTED (instr, block->body) {
+        if (!instr->var || instr->var->type != TYPE_BUFFER) continue;
+        instr->var->twin = NULL;
+        if (instr->var->mark != remade) instr->var->mark = ir_is(instr, IS_DEFINING) ? remade : stored;
+    }
+    return stored;
+}
+
+static void redirect_reads(Program *program, Instr *block) {
+    int stored = mark_stored(program, block);
+    Builder before = builder_before(program, block);
+    for (Instr *instr = block->body->first, *next = NULL; instr; instr = next) {
+        next = ir_next_nested(instr, block->body);
+        Var *from = instr->from;
+        if (!(instr->flags & FLAG_STALE) || from->mark != stored) continue;
+        if (!from->twin) {
+            from->twin = ir_var(program, from->name, TYPE_BUFFER, from->cell);
+            from->twin->snapshot = true;
+            build_transfer(&before, OP_COPY, from->twin, from, 0)->flags |= FLAG_STALE;
+        }
+        instr->from = from->twin;
+        if (instr->op != OP_COPY || !instr->var->snapshot) continue;
+        // An inner block's snapshot is this one.
+        instr->var->mark = stored;
+        instr->var->twin = from->twin;
+        ir_remove(instr);
+    }
+}
+
+void snapshots_take(Lowerer *l, Nest *nest) {
+    Instr *block = nest->instr;
+    const Nest *outer = nest_walk(nest->outer, false);
+    VarList *covered = ARENA_ARRAY(l->arena, VarList, nest->units.count);
+    bool escapes = ir_escapes(block);
+    for (int k = 0; k < nest->units.count && !escapes; k++)
+        if (!outer || nest->units.items[k]->ground->made_at > outer->instr->id)
+            sink_stores(l, block, nest->units.items[k], &covered[k]);
+    redirect_reads(l->b.program, block);
+    Builder before = builder_before(l->b.program, block);
+    for (int k = 0; k < nest->units.count; k++)
+        for (int n = 0; n < covered[k].count; n++)
+            build_new(&before, covered[k].items[n], nest->units.items[k]->rank, block->args)->flags |=
+                FLAG_BARE;
+}

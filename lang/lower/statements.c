@@ -1,0 +1,208 @@
+// Statements and loops.
+#include "lang/lower/lowerer.h"
+
+#include <string.h>
+
+void scope_close(Instr *scope) {
+    EACH_NESTED (instr, scope->body)
+        if (instr->op == OP_EXIT && instr->target == scope) return;
+    ir_splice(scope, scope->body);
+}
+
+void local_push(Lowerer *l, Symbol *symbol) {
+    Local *local = ARENA_NEW(l->arena, Local);
+    *local = (Local){l->call->locals, symbol};
+    l->call->locals = local;
+}
+
+void nest_open(Lowerer *l, Nest *nest, Instr *instr, Instr *break_scope) {
+    *nest = (Nest){.outer = l->nest,
+                   .call = l->call,
+                   .instr = instr,
+                   .break_scope = break_scope,
+                   .kind = instr->loop->kind};
+    l->nest = nest;
+    l->b = builder_in(&l->b, instr->body);
+}
+
+void nest_body(Lowerer *l, const Stmt *body) {
+    Builder outer = l->b;
+    Instr *scope = l->nest->continue_scope = build_nest(&l->b, OP_SCOPE);
+    l->b = builder_in(&outer, scope->body);
+    lower_stmt(l, body);
+    l->b = outer;
+    scope_close(scope);
+}
+
+void nest_close(Lowerer *l) {
+    Nest *nest = l->nest;
+    l->nest = nest->outer;
+    history_keep_pasts(l, nest);
+    if (nest_walk(nest, false) == nest) snapshots_take(l, nest);
+    l->b = builder_after(l->b.program, nest->instr);
+}
+
+static void lower_effect(Lowerer *l, const Expr *expr) {
+    if (!expr || !lower_enter(l, expr->span)) return;
+    if (expr->kind == EXPR_ASSIGN)
+        lower_assign(l, expr, false);
+    else
+        lower_expr(l, expr);
+    l->depth--;
+}
+
+// Whether computing the expression changes nothing, and gives the same throughout the loop.
+static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
+    const Module *home = NULL;
+    if (!expr) return true;
+    if (expr->kind == EXPR_NAME)
+        return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name);
+    if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INDEX || expr->kind == EXPR_OFFSET) return false;
+    if (expr->kind == EXPR_CALL && module_function(l->call->module, expr->name, &home)) return false;
+    for (int k = 0; expr->kind != EXPR_FIELDS && k < expr->items.count; k++)
+        if (!is_steady(l, expr->items.items[k], loop)) return false;
+    return is_steady(l, expr->left, loop) && is_steady(l, expr->right, loop);
+}
+
+// The counter of `for (...; i < limit; i += step)` and its like, when only the step changes it.
+static Symbol *loop_counter(Lowerer *l, const Stmt *loop) {
+    const Expr *test = loop->value, *next = loop->next;
+    if (!test || !next || test->kind != EXPR_BINARY || test->left->kind != EXPR_NAME) return NULL;
+    bool rising = test->op == OPERATOR_LT || test->op == OPERATOR_LE;
+    if (!rising && test->op != OPERATOR_GT && test->op != OPERATOR_GE) return NULL;
+    const char *name = test->left->name;
+    if (next->kind != EXPR_ASSIGN || next->op != (rising ? OPERATOR_ADD : OPERATOR_SUB) ||
+        next->left->kind != EXPR_NAME || strcmp(next->left->name, name) != 0 ||
+        next->right->kind != EXPR_INT || next->right->integer < 1 || next->right->integer > INT32_MAX)
+        return NULL;
+    Symbol *counter = symbol_find(l, name);
+    if (!counter || counter->unit || counter->type.kind != KIND_NUMBER || counter->type.real) return NULL;
+    return !stmt_assigns(loop->body, name) && is_steady(l, test->right, loop) ? counter : NULL;
+}
+
+// A loop whose count is known when it starts can be unrolled, bounded and vectorised.
+static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
+    Symbol *counter = loop_counter(l, loop);
+    Value limit = counter ? lower_expr(l, loop->value->right) : no_value;
+    if (limit.type.kind != KIND_NUMBER || limit.type.real) return false;
+    Builder *b = &l->b;
+    Operator test = loop->value->op;
+    bool rising = test == OPERATOR_LT || test == OPERATOR_LE;
+    int64_t step = loop->next->right->integer;
+    Instr *start = symbol_read(l, counter).part[0], *stride = build_int(b, rising ? step : -step);
+    Instr *end = build_op2(b, OP_ADD, limit.part[0],
+                           build_int(b, test == OPERATOR_LE   ? 1
+                                        : test == OPERATOR_GE ? -1
+                                                              : 0));
+    Instr *count = rising ? build_op2(b, OP_SPAN, start, end) : build_op2(b, OP_SPAN, end, start);
+    if (step > 1) {
+        Instr *rest = build_op2(b, OP_NE, build_op2(b, OP_MOD, count, build_int(b, step)), build_int(b, 0));
+        count = build_op2(b, OP_ADD, build_op2(b, OP_DIV, count, build_int(b, step)), rest);
+    }
+    Instr *block = build_block(b, WALK_FOR, 1, &count, NULL);
+    Var *var = counter->part[0];
+    Nest nest;
+    nest_open(l, &nest, block, break_scope);
+    Instr *value = build_op2(b, OP_ADD, start, build_op2(b, OP_MUL, block->loop->iv[0], stride));
+    build_set(b, var, value);
+    // For bounding history: the counter stays between its start and its limit.
+    var->range.lo = rising || end->range.lo == INT64_MAX ? start->range.lo : end->range.lo + 1;
+    var->range.hi = !rising || end->range.hi == INT64_MIN ? start->range.hi : end->range.hi - 1;
+    nest_body(l, loop->body);
+    nest_close(l);
+    lower_set(l, var, build_op2(b, OP_ADD, start, build_op2(b, OP_MUL, count, stride)));
+    return true;
+}
+
+static void lower_open_loop(Lowerer *l, const Stmt *loop, Instr *break_scope) {
+    Nest nest;
+    nest_open(l, &nest, build_nest(&l->b, OP_LOOP), break_scope);
+    if (loop->value) {
+        Instr *going = value_truth(l, lower_expr(l, loop->value), loop->value->span);
+        Builder ending = builder_in(&l->b, build_if(&l->b, going)->other);
+        build_exit(&ending, break_scope);
+    }
+    nest_body(l, loop->body);
+    lower_effect(l, loop->next);
+    nest_close(l);
+}
+
+static void lower_loop(Lowerer *l, const Stmt *loop) {
+    lower_effect(l, loop->first);
+    Builder outer = l->b;
+    Instr *scope = build_nest(&l->b, OP_SCOPE);
+    l->b = builder_in(&outer, scope->body);
+    if (!lower_counted(l, loop, scope)) lower_open_loop(l, loop, scope);
+    l->b = outer;
+    scope_close(scope);
+}
+
+static void lower_if(Lowerer *l, const Stmt *stmt) {
+    Instr *branch = build_if(&l->b, value_truth(l, lower_expr(l, stmt->value), stmt->value->span));
+    Builder outer = l->b;
+    l->b = builder_in(&outer, branch->body);
+    lower_stmt(l, stmt->body);
+    l->b = builder_in(&outer, branch->other);
+    if (stmt->other) lower_stmt(l, stmt->other);
+    l->b = outer;
+}
+
+static void lower_jump(Lowerer *l, const Stmt *stmt) {
+    const Nest *nest = l->nest && l->nest->call == l->call ? l->nest : NULL;
+    if (stmt->kind == STMT_CONTINUE && nest)
+        build_exit(&l->b, nest->continue_scope);
+    else if (stmt->kind == STMT_CONTINUE)
+        lower_fault(l, stmt->span, "'continue' is outside any loop or block");
+    else if (nest && nest->break_scope)
+        build_exit(&l->b, nest->break_scope);
+    else
+        lower_fault(l, stmt->span, "'break' belongs to 'for' and 'while'%s",
+                    nest ? "; in a block, 'continue' goes to the next unit" : "");
+}
+
+static void lower_return(Lowerer *l, const Stmt *stmt) {
+    const Function *function = l->call->function;
+    const BindingList *outputs = &function->outputs;
+    for (const Nest *nest = l->nest; nest && nest->call == l->call; nest = nest->outer)
+        if (nest->kind == WALK_FRAME) lower_fault(l, stmt->span, "'return' cannot leave a frame block");
+    if (stmt->value) {
+        Value value = lower_expr(l, stmt->value);
+        Expr *names = ARENA_ARRAY(l->arena, Expr, outputs->count),
+             all = {.kind = EXPR_TUPLE, .span = stmt->span};
+        for (int k = 0; k < outputs->count; k++) {
+            names[k] = (Expr){.kind = EXPR_NAME, .name = outputs->items[k].name, .span = stmt->span};
+            VECTOR_PUSH(l->arena, all.items, &names[k]);
+        }
+        Local *locals = l->call->locals;
+        l->call->locals = NULL;
+        if (outputs->count)
+            lower_store(l, outputs->count == 1 ? names : &all, value);
+        else
+            lower_fault(l, stmt->span, "'%s' has no output to return", function->name);
+        l->call->locals = locals;
+    }
+    const StmtList *top = &function->body->list;
+    if (!top->count || top->items[top->count - 1] != stmt) build_exit(&l->b, l->call->scope);
+}
+
+void lower_stmt(Lowerer *l, const Stmt *stmt) {
+    if (!lower_enter(l, stmt->span)) return;
+    l->b.span = stmt->span;
+    switch (stmt->kind) {
+    case STMT_EXPR: lower_effect(l, stmt->value); break;
+    case STMT_GROUP:
+        for (int k = 0; k < stmt->list.count; k++) lower_stmt(l, stmt->list.items[k]);
+        break;
+    case STMT_IF: lower_if(l, stmt); break;
+    case STMT_LOOP: lower_loop(l, stmt); break;
+    case STMT_BREAK:
+    case STMT_CONTINUE: lower_jump(l, stmt); break;
+    case STMT_RETURN: lower_return(l, stmt); break;
+    case STMT_DECLARE:
+        for (int k = 0; k < stmt->names.count; k++) lower_declare(l, &stmt->names.items[k]);
+        break;
+    case STMT_BLOCK: lower_block(l, stmt); break;
+    case STMT_PIPE: lower_pipe(l, stmt); break;
+    }
+    l->depth--;
+}

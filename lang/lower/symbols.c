@@ -1,0 +1,306 @@
+// Names, their inferred types, and the IR variables that hold them.
+#include "lang/lower/lowerer.h"
+
+#include "lang/ir/range.h"
+#include "lang/limits.h"
+
+#include <string.h>
+
+Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
+    if (l->halted) return no_value;
+    va_list args;
+    va_start(args, format);
+    const char *message = arena_vformat(l->arena, format, args);
+    va_end(args);
+    diag_error(l->diag, span, "%s", message);
+    // The cause of an error in another file is usually what this one passed to it.
+    for (const Call *call = l->call; call && call->function; call = call->caller)
+        if (call->span.source && call->span.source != span.source) {
+            diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
+            break;
+        }
+    return no_value;
+}
+
+bool lower_enter(Lowerer *l, Span span) {
+    if (l->depth >= LIMIT_NESTING)
+        lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",
+                    LIMIT_NESTING);
+    else if (l->b.program->value_count + l->work++ > LIMIT_INSTRUCTIONS)
+        lower_fault(l, span,
+                    "the program is too large: with its calls expanded, it passes the limit of %d operations",
+                    LIMIT_INSTRUCTIONS);
+    else if (!l->halted)
+        return ++l->depth;
+    l->halted = true;
+    return false;
+}
+
+Type type_join(Type a, Type b) {
+    if (a.kind != b.kind && (a.kind > KIND_COLOUR || b.kind > KIND_COLOUR))
+        return a.kind > KIND_COLOUR ? a : b;
+    return (Type){a.kind > b.kind ? a.kind : b.kind, a.real || b.real, a.alpha || b.alpha,
+                  a.bordered || b.bordered, a.rank == b.rank ? a.rank : 0};
+}
+
+static bool type_equal(Type a, Type b) {
+    return a.kind == b.kind && a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered &&
+           a.rank == b.rank;
+}
+
+static void *remembered(Lowerer *l, Table *table, const char *key, size_t size) {
+    void *entry = table_get(table, key);
+    if (entry) return entry;
+    entry = arena_alloc(l->lasting, 1, size);
+    table_put(l->lasting, table, arena_copy(l->lasting, key, strlen(key)), entry);
+    return entry;
+}
+
+Site *site_callee(Lowerer *l, Site *site, const void *where) {
+    return remembered(l, &site->callees, arena_format(l->arena, "%p", where), sizeof(Site));
+}
+
+static Var *add_var(Lowerer *l, const Symbol *symbol, IrType type, CellType cell) {
+    Var *var = ir_var(l->b.program, symbol->name, type, cell);
+    var->history = symbol->history;
+    var->range = symbol->history ? range_any() : range_ints(0, 0);
+    return var;
+}
+
+static void allocate_cells(Lowerer *l, Symbol *symbol) {
+    Type type = symbol->type;
+    bool image = type.kind == KIND_IMAGE;
+    CellType cell = image ? (type.real ? CELL_LEVEL : CELL_BYTE) : type.real ? CELL_FLOAT : CELL_INT;
+    for (int k = 0; k < (image ? 3 + type.alpha : 1); k++)
+        symbol->plane[k] = add_var(l, symbol, TYPE_BUFFER, cell);
+    for (int d = 0; d < symbol_rank(symbol); d++) symbol->size[d] = add_var(l, symbol, TYPE_INT, cell);
+    if (!type.bordered) return;
+    symbol->border = add_var(l, symbol, TYPE_INT, cell);
+    for (int k = 0; k < (image ? 3 : 1); k++)
+        symbol->part[k] = add_var(l, symbol, cell_value_type(cell), cell);
+}
+
+static void allocate(Lowerer *l, Symbol *symbol) {
+    memset(symbol->part, 0, sizeof symbol->part);
+    memset(symbol->plane, 0, sizeof symbol->plane);
+    memset(symbol->size, 0, sizeof symbol->size);
+    Kind kind = symbol->type.kind;
+    if (kind == KIND_IMAGE || kind == KIND_ARRAY) {
+        allocate_cells(l, symbol);
+    } else if (kind == KIND_STREAM) {
+        symbol->plane[0] = add_var(l, symbol, TYPE_STREAM, CELL_BYTE);
+    } else {
+        IrType type = kind == KIND_STRING ? TYPE_STRING : symbol->type.real ? TYPE_FLOAT : TYPE_INT;
+        for (int k = 0; k < (kind == KIND_COLOUR ? PARTS : kind == KIND_BOX ? 4 : 1); k++)
+            symbol->part[k] = add_var(l, symbol, k == PART_CARRIES ? TYPE_INT : type, CELL_BYTE);
+    }
+}
+
+int symbol_rank(const Symbol *symbol) {
+    return symbol->type.kind == KIND_IMAGE ? 2 : symbol->type.rank ? symbol->type.rank : 4;
+}
+
+static Symbol *new_symbol(Lowerer *l, Symbol start) {
+    Symbol *symbol = ARENA_NEW(l->arena, Symbol);
+    *symbol = start;
+    allocate(l, symbol);
+    return symbol;
+}
+
+Symbol *symbol_temporary(Lowerer *l, const char *name, Type type) {
+    return new_symbol(l, (Symbol){.name = name, .type = type});
+}
+
+Symbol *symbol_history(Lowerer *l, const Symbol *like) {
+    return new_symbol(l, (Symbol){.name = like->name, .type = like->type, .history = true});
+}
+
+static Symbol *inferred_symbol(Lowerer *l, const char *name, const char *key) {
+    Inferred *inferred = remembered(l, &l->call->site->names, key, sizeof *inferred);
+    l->changed |= !inferred->assigned;
+    inferred->assigned = true;
+    return new_symbol(l, (Symbol){.name = name, .type = inferred->type, .inferred = inferred});
+}
+
+Symbol *symbol_local(Lowerer *l, const Binding *binding) {
+    return inferred_symbol(l, binding->name, arena_format(l->arena, "%p", (const void *)binding));
+}
+
+static Symbol *lookup(Lowerer *l, const char *name, bool create) {
+    Call *call = l->call;
+    for (const Local *local = call->locals; local; local = local->outer)
+        if (strcmp(local->symbol->name, name) == 0) return local->symbol;
+    Symbol *symbol = table_get(&call->by_name, name);
+    if (symbol || !(create || table_get(&call->site->names, name))) return symbol;
+    symbol = inferred_symbol(l, name, name);
+    table_put(l->arena, &call->by_name, name, symbol);
+    VECTOR_PUSH(l->arena, call->symbols, symbol);
+    return symbol;
+}
+
+Symbol *symbol_find(Lowerer *l, const char *name) {
+    return lookup(l, name, false);
+}
+Symbol *symbol_target(Lowerer *l, const char *name) {
+    return lookup(l, name, true);
+}
+
+void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
+    Type wider = type_join(symbol->type, type);
+    if (type_equal(wider, symbol->type)) return;
+    symbol->type = wider;
+    allocate(l, symbol);
+    if (!symbol->inferred) return;
+    symbol->inferred->type = wider;
+    l->changed = true;
+}
+
+static Instr *get(Lowerer *l, Var *var) {
+    Instr *value = build_get(&l->b, var);
+    value->range = var->range;
+    return value;
+}
+
+void lower_set(Lowerer *l, Var *var, Instr *value) {
+    var->range = range_union(var->range, value->range);
+    build_set(&l->b, var, value);
+}
+
+Value symbol_read(Lowerer *l, Symbol *symbol) {
+    Value value = {.type = symbol->type, .origin = symbol->origin, .symbol = symbol};
+    switch (symbol->type.kind) {
+    case KIND_NONE: return l->diag->errors || l->checking ? no_value : value_number(build_int(&l->b, 0));
+    case KIND_IMAGE:
+    case KIND_ARRAY:
+    case KIND_STREAM: return value;
+    default: break;
+    }
+    for (int k = 0; k < PARTS && symbol->part[k]; k++) value.part[k] = get(l, symbol->part[k]);
+    value.symbol = symbol->ground;
+    value.borrowed = symbol->borrowed;
+    value.cut = symbol->cut;
+    return value;
+}
+
+static void reset_border(Lowerer *l, Symbol *symbol) {
+    if (!symbol->border) return;
+    lower_set(l, symbol->border,
+              build_int(&l->b, symbol->type.kind == KIND_IMAGE ? BORDER_CLAMP : BORDER_CONSTANT));
+    for (int k = 0; symbol->part[k]; k++)
+        lower_set(l, symbol->part[k], build_constant(&l->b, symbol->part[k]->type, scalar_int(0)));
+}
+
+// Fills a new plane from one of another cell type, or with opaque alpha when `from` is NULL.
+static void fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const *size) {
+    build_new(&l->b, plane, rank, size)->flags |= FLAG_BARE;
+    Instr *block = build_block(&l->b, WALK_RANGE, rank, size, l->share);
+    Builder outer = l->b;
+    l->b = builder_in(&outer, block->body);
+    Instr *value = from ? build_load(&l->b, from, NULL, rank, block->loop->iv) : build_int(&l->b, 255);
+    if (from && from->cell == CELL_BYTE) value->flags |= FLAG_STALE;
+    build_store(&l->b, plane, NULL, rank, block->loop->iv,
+                plane->cell == CELL_BYTE ? value : as_float(l, value));
+    l->b = outer;
+}
+
+static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
+    Instr *size[4];
+    int rank = symbol_rank(from);
+    for (int d = 0; d < 4; d++) size[d] = d < rank ? get(l, from->size[d]) : build_int(&l->b, 1);
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+        if (!from->plane[k] || from->plane[k]->cell != symbol->plane[k]->cell)
+            fill_plane(l, symbol->plane[k], from->plane[k], rank, size);
+        else
+            build_transfer(&l->b, OP_COPY, symbol->plane[k], from->plane[k], 0)->flags |=
+                from->type.kind == KIND_IMAGE || lower_is_walked(l, from) ? FLAG_STALE : 0;
+    }
+    for (int d = 0; d < symbol_rank(symbol); d++) lower_set(l, symbol->size[d], size[d]);
+    if (!from->border) {
+        reset_border(l, symbol);
+        return;
+    }
+    lower_set(l, symbol->border, get(l, from->border));
+    for (int k = 0; symbol->part[k]; k++) {
+        Instr *level = get(l, from->part[k]);
+        lower_set(l, symbol->part[k], symbol->type.real ? as_float(l, level) : level);
+    }
+}
+
+// Widens the symbol for a value of `type`, and says whether it can take one.
+static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
+    if (type.kind == KIND_NONE || symbol->unknown) return false;
+    if (type.kind > KIND_STRING) {
+        lower_fault(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));
+        return false;
+    }
+    symbol_widen(l, symbol, type);
+    Kind held = symbol->type.kind;
+    if (held != type.kind && held > KIND_COLOUR)
+        lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name, kind_phrase(held),
+                    kind_phrase(type.kind));
+    else if (lower_is_walked(l, symbol))
+        lower_fault(l, span, "'%s' cannot be replaced while a block walks it", symbol->name);
+    else
+        return symbol->made_at = l->b.program->value_count, symbol->written = true;
+    return false;
+}
+
+void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
+    if (value.symbol == symbol && value.type.kind != KIND_BOX) return;
+    // The value's own type may have widened since it was read.
+    bool held = value.type.kind >= KIND_IMAGE && value.type.kind <= KIND_STREAM;
+    if (!prepare(l, symbol, held ? value.symbol->type : value.type, span)) return;
+    Kind kind = symbol->type.kind;
+    if (kind == KIND_STREAM) {
+        build_transfer(&l->b, OP_COPY, symbol->plane[0], value.symbol->plane[0], 0);
+        return;
+    }
+    if (held) {
+        assign_cells(l, symbol, value.symbol);
+        return;
+    }
+    if (kind == KIND_BOX) {
+        if (symbol->ground && symbol->ground != value.symbol)
+            lower_fault(l, span, "'%s' is a box in '%s', and cannot be given one in another image",
+                        symbol->name, symbol->ground->name);
+        symbol->ground = value.symbol;
+        symbol->borrowed |= value.borrowed;
+        if (symbol->cut) lower_fault(l, span, "the window '%s' cannot be moved", symbol->name);
+    } else if (kind != KIND_STRING) {
+        value = value_as(l, value, kind, symbol->type.real);
+    }
+    for (int k = 0; k < PARTS && symbol->part[k]; k++) lower_set(l, symbol->part[k], value.part[k]);
+}
+
+void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span) {
+    if (!prepare(l, symbol, type, span)) return;
+    int64_t known[4];
+    for (int d = 0; d < rank; d++) known[d] = size[d]->op == OP_CONST ? size[d]->imm.i : 1;
+    const char *problem = ir_shape_problem(symbol->plane[0]->cell, rank, known);
+    if (problem) lower_fault(l, span, "%s", problem);
+    l->b.span = span;
+    for (int k = 0; k < 3 && symbol->plane[k]; k++) build_new(&l->b, symbol->plane[k], rank, size);
+    if (symbol->plane[PART_ALPHA]) fill_plane(l, symbol->plane[PART_ALPHA], NULL, rank, size);
+    for (int d = 0; d < symbol_rank(symbol); d++)
+        lower_set(l, symbol->size[d], d < rank ? size[d] : build_int(&l->b, 1));
+    reset_border(l, symbol);
+}
+
+void symbol_zero(Lowerer *l, Symbol *symbol) {
+    for (int k = 0; k < 4; k++) {
+        if (symbol->plane[k]) build_transfer(&l->b, OP_DROP, symbol->plane[k], NULL, 0);
+        if (symbol->size[k]) build_set(&l->b, symbol->size[k], build_int(&l->b, 0));
+    }
+    for (int k = 0; k < PARTS && symbol->part[k]; k++) {
+        Var *var = symbol->part[k];
+        Instr *zero = var->type == TYPE_STRING ? build_string(&l->b, "")
+                                               : build_constant(&l->b, var->type, scalar_int(0));
+        build_set(&l->b, var, zero);
+    }
+    reset_border(l, symbol);
+}
+
+void symbol_measure(Lowerer *l, Symbol *symbol) {
+    for (int d = 0; d < symbol_rank(symbol); d++)
+        lower_set(l, symbol->size[d], build_size(&l->b, symbol->plane[0], d));
+}

@@ -1,0 +1,142 @@
+// Numbers and colours: conversions and operators.
+#include "lang/lower/lowerer.h"
+
+#include "lang/syntax/parser.h"
+
+const Value no_value = {.type.kind = KIND_NONE};
+
+const char *kind_phrase(Kind kind) {
+    static const char *const phrases[] = {"an error", "a number", "a colour", "an image",
+                                          "an array", "a stream", "a box",    "a string",
+                                          "a tuple",  "a point",  "a size",   "nothing"};
+    return phrases[kind];
+}
+
+Value value_number(Instr *number) {
+    return (Value){.type = {.kind = KIND_NUMBER, .real = number->type == TYPE_FLOAT}, .part = {number}};
+}
+
+Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue) {
+    Value colour = {.type.kind = KIND_COLOUR,
+                    .part = {red, green, blue, build_int(&l->b, 255), build_int(&l->b, CARRIES_NOTHING)}};
+    bool real = red->type == TYPE_FLOAT || green->type == TYPE_FLOAT || blue->type == TYPE_FLOAT;
+    return value_as(l, colour, KIND_COLOUR, real);
+}
+
+Value value_list(Lowerer *l, Kind kind, int count) {
+    return (Value){.type.kind = kind, .items = ARENA_ARRAY(l->arena, Value, count), .count = count};
+}
+
+bool value_is_numeric(Value value) {
+    return value.type.kind == KIND_NUMBER || value.type.kind == KIND_COLOUR;
+}
+
+static bool refuse(Lowerer *l, Value value, const char *wanted, Span span) {
+    Kind kind = value.type.kind;
+    const char *hint = kind == KIND_COLOUR ? "; take one channel, such as .R or .Y" : "";
+    if (kind != KIND_NONE)
+        lower_fault(l, span, "expected %s here, but this is %s%s", wanted, kind_phrase(kind), hint);
+    return false;
+}
+
+bool value_expect(Lowerer *l, Value value, Kind kind, Span span) {
+    return value.type.kind == kind || refuse(l, value, kind_phrase(kind), span);
+}
+
+bool value_expect_numeric(Lowerer *l, Value value, Span span) {
+    return value_is_numeric(value) || refuse(l, value, "a number or a colour", span);
+}
+
+Instr *as_float(Lowerer *l, Instr *number) {
+    return number->type == TYPE_FLOAT ? number : build_op1(&l->b, OP_TO_FLOAT, number);
+}
+
+Instr *as_int(Lowerer *l, Instr *number) {
+    return number->type == TYPE_INT ? number : build_op1(&l->b, OP_TO_INT, number);
+}
+
+Value value_as(Lowerer *l, Value value, Kind kind, bool real) {
+    if (kind == KIND_COLOUR && value.type.kind == KIND_NUMBER) {
+        Instr *grey = real ? as_float(l, value.part[0]) : value.part[0];
+        return value_colour(l, grey, grey, grey);
+    }
+    for (int k = 0; real && k < (kind == KIND_COLOUR ? 4 : 1); k++)
+        value.part[k] = as_float(l, value.part[k]);
+    value.type.real |= real;
+    return value;
+}
+
+Instr *value_index(Lowerer *l, Value value, Span span) {
+    return value_expect(l, value, KIND_NUMBER, span) ? as_int(l, value.part[0]) : build_int(&l->b, 1);
+}
+
+Instr *value_truth(Lowerer *l, Value value, Span span) {
+    Instr *zero = build_int(&l->b, 0);
+    return value_expect(l, value, KIND_NUMBER, span) ? number_op(l, OP_NE, value.part[0], zero) : zero;
+}
+
+Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b) {
+    if (a->type == b->type) return build_op2(&l->b, op, a, b);
+    a = as_float(l, a);
+    return build_op2(&l->b, op, a, as_float(l, b));
+}
+
+static Instr *operate(Lowerer *l, Operator op, Instr *a, Instr *b) {
+    static const Op ops[] = {
+        [OPERATOR_BIT_OR] = OP_OR, [OPERATOR_BIT_XOR] = OP_XOR, [OPERATOR_BIT_AND] = OP_AND,
+        [OPERATOR_EQ] = OP_EQ,     [OPERATOR_NE] = OP_NE,       [OPERATOR_LT] = OP_LT,
+        [OPERATOR_LE] = OP_LE,     [OPERATOR_GT] = OP_LT,       [OPERATOR_GE] = OP_LE,
+        [OPERATOR_SHL] = OP_SHL,   [OPERATOR_SHR] = OP_SHR,     [OPERATOR_ADD] = OP_ADD,
+        [OPERATOR_SUB] = OP_SUB,   [OPERATOR_MUL] = OP_MUL,     [OPERATOR_DIV] = OP_DIV,
+        [OPERATOR_MOD] = OP_MOD};
+    if (op == OPERATOR_GT || op == OPERATOR_GE) return number_op(l, ops[op], b, a);
+    if (ops[op] >= OP_AND && ops[op] <= OP_SHR) {
+        a = as_int(l, a);
+        b = as_int(l, b);
+    }
+    return number_op(l, ops[op], a, b);
+}
+
+Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
+    if (a.type.kind == KIND_NONE || b.type.kind == KIND_NONE) return no_value;
+    if (!value_is_numeric(a) || !value_is_numeric(b))
+        return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", operator_spelling(op),
+                           kind_phrase((value_is_numeric(a) ? b : a).type.kind));
+    if (a.type.kind == KIND_NUMBER && b.type.kind == KIND_NUMBER)
+        return value_number(operate(l, op, a.part[0], b.part[0]));
+    if (op >= OPERATOR_LT && op <= OPERATOR_GE)
+        return lower_fault(l, span, "colours have no order for '%s'; compare one channel, such as .Y or .V",
+                           operator_spelling(op));
+    a = value_as(l, a, KIND_COLOUR, false);
+    b = value_as(l, b, KIND_COLOUR, false);
+    Instr *part[3];
+    for (int k = 0; k < 3; k++) part[k] = operate(l, op, a.part[k], b.part[k]);
+    if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_colour(l, part[0], part[1], part[2]);
+    Op both = op == OPERATOR_EQ ? OP_AND : OP_OR;
+    return value_number(build_op2(&l->b, both, build_op2(&l->b, both, part[0], part[1]), part[2]));
+}
+
+Value value_unary(Lowerer *l, Operator op, Value a, Span span) {
+    if (op == OPERATOR_NOT) {
+        Instr *truth = value_truth(l, a, span);
+        return value_number(build_op2(&l->b, OP_XOR, truth, build_int(&l->b, 1)));
+    }
+    if (!value_expect_numeric(l, a, span)) return no_value;
+    for (int k = 0; op != OPERATOR_ADD && k < (a.type.kind == KIND_COLOUR ? 3 : 1); k++) {
+        if (op == OPERATOR_BIT_NOT)
+            a.part[k] = operate(l, OPERATOR_BIT_XOR, a.part[k], build_int(&l->b, -1));
+        else if (a.type.real)
+            a.part[k] = build_op1(&l->b, OP_NEGATE, a.part[k]);
+        else
+            a.part[k] = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), a.part[k]);
+    }
+    return a.type.kind == KIND_COLOUR ? value_colour(l, a.part[0], a.part[1], a.part[2])
+                                      : value_number(a.part[0]);
+}
+
+void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message) {
+    if (ir_is_int(condition, 1)) return;
+    Builder failing = builder_in(&l->b, build_if(&l->b, condition)->other);
+    failing.span = span;
+    build_instr(&failing, OP_FAIL, TYPE_VOID, count, message);
+}

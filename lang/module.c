@@ -1,0 +1,137 @@
+#include "lang/module.h"
+
+#include "lang/limits.h"
+#include "lang/syntax/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const char embedded_builtin_vp[], embedded_std_vp[];
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diag;
+    Table by_path;
+    VECTOR(Module *) all;
+} Loader;
+
+static void define(Loader *loader, Table *table, const char *name, Span span, void *definition) {
+    if (table_get(table, name)) diag_error(loader->diag, span, "'%s' is defined twice", name);
+    table_put(loader->arena, table, name, definition);
+}
+
+static Module *add_module(Loader *loader, const char *key, const AstFile *file) {
+    Module *module = ARENA_NEW(loader->arena, Module);
+    module->file = file;
+    for (int k = 0; k < file->functions.count; k++) {
+        Function *function = file->functions.items[k];
+        define(loader, &module->functions, function->name, function->span, function);
+    }
+    for (int k = 0; k < file->constants.count; k++) {
+        Binding *constant = &file->constants.items[k];
+        define(loader, &module->constants, constant->name, constant->span, constant);
+    }
+    table_put(loader->arena, &loader->by_path, key, module);
+    VECTOR_PUSH(loader->arena, loader->all, module);
+    return module;
+}
+
+static Module *library(Loader *loader, const char *name, const char *text) {
+    Module *module = table_get(&loader->by_path, name);
+    if (module) return module;
+    Source *source = ARENA_NEW(loader->arena, Source);
+    *source = (Source){name, text, (uint32_t)strlen(text)};
+    module = add_module(loader, name, parse_file(loader->arena, loader->diag, source, NULL));
+    module->built_in = true;
+    return module;
+}
+
+// One file under several names is one module, which also ends import cycles.
+static const char *file_identity(Arena *arena, const char *path) {
+    char *resolved = realpath(path, NULL);
+    const char *key = arena_format(arena, "%s", resolved ? resolved : path);
+    free(resolved);
+    return key;
+}
+
+static Module *import_file(Loader *loader, const Import *import) {
+    const char *importer = import->span.source->name, *slash = strrchr(importer, '/');
+    int folder = slash && import->name[0] != '/' ? (int)(slash - importer) + 1 : 0;
+    const char *path = arena_format(loader->arena, "%.*s%s", folder, importer, import->name);
+    const char *key = file_identity(loader->arena, path), *problem = "there are too many imports";
+    Module *module = table_get(&loader->by_path, key);
+    if (module) return module;
+    const Source *source =
+        loader->all.count < LIMIT_MODULES ? source_read(loader->arena, path, &problem) : NULL;
+    if (source) return add_module(loader, key, parse_file(loader->arena, loader->diag, source, NULL));
+    diag_error(loader->diag, import->span, "cannot import '%s': %s", path, problem);
+    return NULL;
+}
+
+static void load_imports(Loader *loader, Module *module) {
+    for (int k = 0; k < module->file->imports.count; k++) {
+        const Import *import = &module->file->imports.items[k];
+        Module *imported = NULL;
+        if (import->is_path)
+            imported = import_file(loader, import);
+        else if (strcmp(import->name, "std") == 0)
+            imported = library(loader, "<std>", embedded_std_vp);
+        else
+            diag_error(loader->diag, import->span,
+                       "there is no library '%s'; a file is imported as \"%s.vp\"", import->name,
+                       import->name);
+        if (imported) VECTOR_PUSH(loader->arena, module->imports, imported);
+    }
+}
+
+static void see(Arena *arena, Module *module, Module *other) {
+    for (int k = 0; k < module->visible.count; k++)
+        if (module->visible.items[k] == other) return;
+    VECTOR_PUSH(arena, module->visible, other);
+}
+
+static void list_visible(Arena *arena, Module *module, Module *prelude) {
+    see(arena, module, module);
+    for (int built_in = 0; built_in < 2; built_in++)
+        for (int k = 0; k < module->visible.count; k++) {
+            const Module *seen = module->visible.items[k];
+            for (int n = 0; n < seen->imports.count; n++)
+                if (seen->imports.items[n]->built_in == built_in) see(arena, module, seen->imports.items[n]);
+        }
+    see(arena, module, prelude);
+}
+
+Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file) {
+    Loader loader = {.arena = arena, .diag = diag};
+    Module *root = add_module(&loader, file_identity(arena, file->source->name), file);
+    Module *prelude = library(&loader, "<built in>", embedded_builtin_vp);
+    for (int k = 0; k < loader.all.count; k++) load_imports(&loader, loader.all.items[k]);
+    for (int k = 0; k < loader.all.count; k++) list_visible(arena, loader.all.items[k], prelude);
+    return root;
+}
+
+static const void *find(const Module *module, bool function, const char *name, const Module **home) {
+    for (int k = 0; k < module->visible.count; k++) {
+        *home = module->visible.items[k];
+        const void *found = table_get(function ? &(*home)->functions : &(*home)->constants, name);
+        if (found) return found;
+    }
+    return NULL;
+}
+
+const Function *module_function(const Module *module, const char *name, const Module **home) {
+    return find(module, true, name, home);
+}
+
+const Binding *module_constant(const Module *module, const char *name, const Module **home) {
+    return find(module, false, name, home);
+}
+
+void module_suggest(const Module *module, bool functions, Suggestion *suggestion) {
+    for (int k = 0; k < module->visible.count; k++) {
+        const Table *table =
+            functions ? &module->visible.items[k]->functions : &module->visible.items[k]->constants;
+        for (int n = 0; n < table->capacity; n++)
+            if (table->entries[n].key) suggestion_offer(suggestion, table->entries[n].key);
+    }
+}

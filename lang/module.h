@@ -1,0 +1,25 @@
+// A script with everything that it imports, and the meaning of its top-level names.
+#ifndef VPI_LANG_MODULE_H
+#define VPI_LANG_MODULE_H
+
+#include "lang/base/table.h"
+#include "lang/syntax/ast.h"
+#include "lang/syntax/diagnostics.h"
+
+typedef struct Module Module;
+struct Module {
+    const AstFile *file;
+    Table functions, constants;
+    VECTOR(Module *) visible; // itself, then its imports from the nearest on, then the built-in libraries
+    VECTOR(Module *) imports;
+    bool built_in;
+};
+
+// Reads and parses the imports of `file`. The result is usable only when `diag` has no errors.
+Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file);
+// Both give NULL for an unknown name, and else the defining module in `*home`.
+const Function *module_function(const Module *module, const char *name, const Module **home);
+const Binding *module_constant(const Module *module, const char *name, const Module **home);
+void module_suggest(const Module *module, bool functions, Suggestion *suggestion);
+
+#endif

@@ -1,0 +1,93 @@
+// The text of --explain.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/kernel.h"
+
+#include <string.h>
+
+static const char *role_phrase(const Use *use) {
+    static const char *const folds[] = {[OP_ADD] = "sum",
+                                        [OP_AND] = "bitwise and",
+                                        [OP_OR] = "bitwise or",
+                                        [OP_MIN] = "min",
+                                        [OP_MAX] = "max"};
+    switch (use->role) {
+    case ROLE_PRIVATE: return use->var->type == TYPE_BUFFER ? "private" : NULL;
+    case ROLE_FOLD: return folds[use->fold];
+    case ROLE_LAST: return "last value";
+    case ROLE_BEST: return use->greatest ? "arg-max" : "arg-min";
+    case ROLE_COMPANION: return "companion";
+    case ROLE_STORE: return "stores to distinct cells";
+    case ROLE_SCATTER: return "scatter";
+    case ROLE_ORDERED: return use->drawn ? "drawn on in raster order" : use->defined ? NULL : "append";
+    default: return NULL;
+    }
+}
+
+static void explain_kernel(const Kernel *kernel, Text *out) {
+    if (!kernel->parallel) {
+        text_format(out, "sequential, because of %s\n", kernel->cause);
+        return;
+    }
+    text_add(out, "parallel\n");
+    size_t start = out->length;
+    Text line = {0};
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (!role_phrase(use)) continue;
+        text_clear(&line);
+        text_format(&line, "    '%s': %s", use->var->name, role_phrase(use));
+        if (use->leader) text_format(&line, " of '%s'", use->leader->var->name);
+        text_add(&line, use->var->cell == CELL_DOUBLE ? ", in double precision\n" : "\n");
+        if (!out->failed && !strstr(text_string(out) + start, text_string(&line)))
+            text_add(out, text_string(&line));
+    }
+    text_free(&line);
+}
+
+static bool same_place(Span a, Span b) {
+    return a.source == b.source && a.offset == b.offset;
+}
+
+static void explain_block(const SourceBlock *source, const Instr *block, Text *out) {
+    static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
+    int line = 0, column = 0;
+    span_locate(source->span, &line, &column);
+    text_format(out, "%s:%d:%d: %s block: ", source->span.source->name, line, column, kinds[source->kind]);
+    const Loop *loop = block ? block->loop : NULL;
+    if (loop && loop->kernel)
+        explain_kernel(loop->kernel, out);
+    else if (loop && loop->hosted)
+        text_format(
+            out, "sequential, because of %s\n    runs in the evaluator; the blocks inside it are compiled\n",
+            loop->hosted);
+    else if (source->nested)
+        text_add(out, "runs inside the block around it\n");
+    else if (!loop)
+        text_add(out, "removed, as it changes nothing that is used\n");
+    else
+        text_add(out, loop->carried.count ? "frames overlap, taking turns where they carry values\n"
+                                          : "frames overlap\n");
+    for (int k = 0; loop && k < loop->carried.count; k++)
+        if (!k || loop->carried.items[k]->name != loop->carried.items[k - 1]->name)
+            text_format(out, "    '%s': %s\n", loop->carried.items[k]->name,
+                        loop->carried.items[k]->history ? "history" : "carried");
+}
+
+void plan_explain(const Program *program, Text *out) {
+    for (int k = 0; k < program->blocks.count; k++) {
+        const SourceBlock *source = &program->blocks.items[k];
+        bool earlier = false, found = false;
+        for (int n = 0; n < k && !earlier; n++)
+            earlier = same_place(program->blocks.items[n].span, source->span);
+        if (earlier) continue;
+        // A function that is called twice has its blocks twice.
+        EACH_NESTED (instr, program->top) {
+            if (!instr->loop || instr->loop->kind != source->kind || !same_place(instr->span, source->span))
+                continue;
+            explain_block(source, instr, out);
+            found = true;
+        }
+        if (!found) explain_block(source, NULL, out);
+    }
+}

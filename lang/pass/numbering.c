@@ -1,0 +1,90 @@
+#include "lang/pass/numbering.h"
+
+#include "lang/pass/algebra.h"
+
+void numbering_open(Numbering *numbering, Region *region) {
+    region->open = true;
+    region->depth = numbering->open.count;
+    VECTOR_PUSH(numbering->b.program->arena, numbering->open, ((OpenRegion){region, ++numbering->clock}));
+    numbering->b.region = region;
+}
+
+void numbering_close(Numbering *numbering) {
+    numbering->open.items[--numbering->open.count].region->open = false;
+    numbering->b.region = numbering->open.items[numbering->open.count - 1].region;
+}
+
+static uint64_t hash(const Instr *instr) {
+    uint64_t value = (uint64_t)instr->op * 31 + (uint64_t)instr->imm.i;
+    value = value * 0x9E3779B97F4A7C15U + (instr->from ? (uint64_t)instr->from->id : 0);
+    for (int k = 0; k < instr->count; k++) value = value * 0x9E3779B97F4A7C15U + (uint64_t)instr->args[k]->id;
+    return (value ^ value >> 32) * 0x9E3779B97F4A7C15U >> 32;
+}
+
+static bool same(const Instr *a, const Instr *b) {
+    if (a->op != b->op || a->type != b->type || a->imm.i != b->imm.i || a->from != b->from ||
+        a->count != b->count || a->flags != b->flags)
+        return false;
+    for (int k = 0; k < a->count; k++)
+        if (a->args[k] != b->args[k]) return false;
+    return true;
+}
+
+static Instr **entry_for(const Numbering *numbering, const Instr *instr) {
+    uint64_t mask = (uint64_t)numbering->capacity - 1, at = hash(instr) & mask;
+    while (numbering->entries[at] && !same(numbering->entries[at], instr)) at = (at + 1) & mask;
+    return &numbering->entries[at];
+}
+
+static void grow(Numbering *numbering) {
+    Instr **old = numbering->entries;
+    int capacity = numbering->capacity;
+    numbering->capacity = capacity ? 4 * capacity : 256;
+    numbering->entries = ARENA_ARRAY(numbering->b.program->arena, Instr *, numbering->capacity);
+    for (int k = 0; k < capacity; k++)
+        if (old[k]) *entry_for(numbering, old[k]) = old[k];
+}
+
+static int depth_of(const Instr *value) {
+    return value->op == OP_CONST ? 0 : value->op == OP_IV ? value->target->body->depth : value->parent->depth;
+}
+
+static void place(Numbering *numbering, Instr *instr) {
+    int depth = 0;
+    for (int k = 0; k < instr->count; k++)
+        if (depth_of(instr->args[k]) > depth) depth = depth_of(instr->args[k]);
+    bool movable = instr->op != OP_LOAD || instr->flags & FLAG_SAFE;
+    for (depth++; movable && depth < numbering->open.count; depth++) {
+        const OpenRegion *open = &numbering->open.items[depth];
+        Instr *owner = open->region->owner;
+        if (!owner->loop || (instr->from && instr->imm.i > open->opened)) continue;
+        ir_insert(owner->parent, owner, instr);
+        return;
+    }
+    ir_insert(numbering->b.region, NULL, instr);
+}
+
+Instr *numbering_share(Numbering *numbering, Instr *instr) {
+    if (2 * numbering->count >= numbering->capacity) grow(numbering);
+    Instr **entry = entry_for(numbering, instr);
+    if (*entry && (instr->op == OP_CONST || ((*entry)->parent && (*entry)->parent->open))) return *entry;
+    numbering->count += !*entry;
+    if (instr->op != OP_CONST) place(numbering, instr);
+    return *entry = instr;
+}
+
+static bool is_detached(const Instr *value) {
+    return !value->parent && ir_is(value, IS_PURE);
+}
+
+Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c) {
+    Instr *value = build_detached(&numbering->b, op, a, b, c);
+    while (is_detached(value)) {
+        for (int k = 0; k < value->count; k++)
+            if (value->args[k]->op == OP_CONST) value->args[k] = numbering_share(numbering, value->args[k]);
+        Instr *simpler = algebra_rewrite(&numbering->b, value);
+        if (!simpler) break;
+        value = simpler;
+    }
+    return value->op == OP_CONST || is_detached(value) ? numbering_share(numbering, value) : value;
+}

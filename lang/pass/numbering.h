@@ -1,0 +1,29 @@
+// The values made so far in a program that is being rebuilt: each is made once, and as far out of the open
+// loops as its arguments allow.
+#ifndef VPI_LANG_PASS_NUMBERING_H
+#define VPI_LANG_PASS_NUMBERING_H
+
+#include "lang/ir/build.h"
+
+typedef struct {
+    Region *region;
+    int64_t opened; // by the clock of variables' versions
+} OpenRegion;
+
+typedef struct {
+    Builder b; // at the end of the innermost open region
+    VECTOR(OpenRegion) open;
+    Instr **entries;
+    int count, capacity;
+    int64_t clock;
+} Numbering;
+
+void numbering_open(Numbering *numbering, Region *region);
+void numbering_close(Numbering *numbering);
+// The value that equals the detached `instr`, which is placed if it is the first. A GET or a LOAD has the
+// version of its variable in `imm`.
+Instr *numbering_share(Numbering *numbering, Instr *instr);
+// A shared pure value, in its simplest form.
+Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c);
+
+#endif

@@ -1,0 +1,30 @@
+// The passes over the IR. lang/compile.c gives their order.
+#ifndef VPI_LANG_PASS_PASSES_H
+#define VPI_LANG_PASS_PASSES_H
+
+#include "lang/base/text.h"
+#include "lang/ir/ir.h"
+
+// Forwards variables and copies, shares equal values, folds, hoists out of loops and unrolls small ones.
+// Returns whether another run may find more.
+bool pass_simplify(Program *program);
+// Removes what nothing uses, and records what is live around each loop.
+void pass_sweep(Program *program);
+// Records liveness, and lets go of each buffer after its last use, so that later writes need no copy.
+void pass_release(Program *program, bool sweep);
+// Whether pass_gather needs simplified code, to tell which cells an iteration has to itself.
+bool gather_needs_indexes(const Program *program);
+// Makes float sums across a block add in double precision.
+void pass_gather(Program *program);
+// Shares planes that a block leaves unchanged or makes equal. Returns whether it found any.
+bool pass_channels(Program *program);
+// Replaces costly functions of one byte by tables. Returns whether it found any.
+bool pass_tables(Program *program);
+// Chooses the kernels and how each runs. Needs pass_sweep's liveness.
+void pass_plan(Program *program);
+// Lets streams be consumed before their frame blocks' results are needed. Needs liveness, and comes last.
+void pass_streams(Program *program);
+// How each block runs, for --explain.
+void plan_explain(const Program *program, Text *out);
+
+#endif

@@ -1,0 +1,186 @@
+// Decides which blocks and loops are compiled, and whether each runs in parallel.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/build.h"
+#include "lang/pass/defer.h"
+#include "lang/pass/indexes.h"
+#include "lang/pass/roles.h"
+#include "lang/pass/uses.h"
+
+enum { GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
+
+static const char *quoted(Program *program, const Var *var) {
+    return arena_format(program->arena, "'%s'", var->name);
+}
+
+static Kernel *fresh_kernel(Program *program, Instr *root) {
+    Kernel *kernel = uses_collect(program, root);
+    Builder before = builder_before(program, root);
+    kernel->distinct = kernel->sane = build_int(&before, 1);
+    return kernel;
+}
+
+// Returns the mark of the deferred work, or 0 with the kernel's `cause` set.
+static int try_parallel(Program *program, Kernel *kernel) {
+    const Var *cause = NULL;
+    kernel->cause = "'return'";
+    if (ir_escapes(kernel->root)) return 0;
+    roles_find(program, kernel);
+    int mark = defer_mark(program, kernel, &cause);
+    for (int k = kernel->uses.count - 1; k >= 0; k--) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_CARRIED && (mark || use->var->type != TYPE_BUFFER || use->read))
+            cause = use->var, mark = 0;
+    }
+    kernel->cause = mark ? NULL : cause ? quoted(program, cause) : "its drawing";
+    return mark;
+}
+
+static bool same_shape(const Instr *a, const Instr *b) {
+    if (a->op != b->op || a->from != b->from || a->count != b->count) return false;
+    for (int d = 0; d < a->count; d++)
+        if (a->args[d] != b->args[d]) return false;
+    return true;
+}
+
+// A kernel's private buffers are laid out when it starts, so each must have one size throughout.
+static const char *find_shapes(Program *program, Kernel *kernel, int mark) {
+    EACH_NESTED (instr, kernel->root->body) {
+        if (instr->mark == mark) continue;
+        if (ir_is(instr, IS_HOST) && instr->op != OP_DROP) return "it has work that only the evaluator does";
+        Use *use = instr->var ? use_of(kernel, instr->var) : NULL;
+        if (!use || use->var->type < TYPE_BUFFER || !ir_is(instr, IS_DEFINING)) continue;
+        const Use *from = instr->from ? use_of(kernel, instr->from) : NULL;
+        Instr *shape = from && from->defined ? from->shape : instr;
+        bool steady = shape && instr->op != OP_DROP && (!use->shape || same_shape(use->shape, shape));
+        for (int d = 0; steady && d < shape->count; d++) steady = !ir_within(shape->args[d], kernel->root);
+        if (use->role != ROLE_PRIVATE || use->var->type != TYPE_BUFFER)
+            return arena_format(program->arena, "%s is replaced in it", quoted(program, use->var));
+        if (!steady) return arena_format(program->arena, "the size of %s varies", quoted(program, use->var));
+        use->shape = shape;
+    }
+    return NULL;
+}
+
+static int64_t weigh(Kernel *kernel, const Region *region) {
+    int64_t weight = 0;
+    EACH_INSTR (instr, region) {
+        int64_t inner = instr->op == OP_DEFER ? 0 : weigh(kernel, instr->body) + weigh(kernel, instr->other);
+        for (int d = 0; instr->loop && d < (instr->op == OP_BLOCK ? instr->loop->rank : 1); d++) {
+            bool known =
+                instr->op == OP_BLOCK && instr->args[d]->op == OP_CONST && instr->args[d]->imm.i < MAX_WEIGHT;
+            inner *= known && instr->args[d]->imm.i >= 0 ? instr->args[d]->imm.i : GUESSED_TRIPS;
+            if (inner > MAX_WEIGHT) inner = MAX_WEIGHT;
+            kernel->loops = true;
+        }
+        weight += op_info[instr->op].cost + inner;
+    }
+    return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
+}
+
+static void find_inputs(Program *program, Kernel *kernel) {
+    Instr *root = kernel->root;
+    int seen = ir_fresh_mark(program);
+    EACH_COMPILED (instr, kernel) {
+        for (int k = 0; k < (instr->op == OP_BLOCK ? 4 : instr->count); k++) {
+            Instr *value = instr->args[k];
+            // A string is passed as an address, so no text of the script's is ever part of the code.
+            if ((value->op == OP_CONST && value->type != TYPE_STRING) || value->mark == seen ||
+                ir_within(value, root))
+                continue;
+            value->mark = seen;
+            VECTOR_PUSH(program->arena, kernel->inputs, value);
+        }
+        if (instr->op != OP_EXIT || instr->target->mark == seen || ir_within(instr->target, root)) continue;
+        instr->target->mark = seen;
+        VECTOR_PUSH(program->arena, kernel->exits, instr->target);
+    }
+}
+
+static void lay_out(Kernel *kernel) {
+    kernel->slot_count = FIXED_SLOTS + kernel->inputs.count;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        Use *use = kernel->uses.items[k];
+        bool buffer = use->var->type == TYPE_BUFFER;
+        if (use->role == ROLE_ORDERED || (use->role == ROLE_PRIVATE && !buffer)) continue;
+        use->slot = kernel->slot_count;
+        kernel->slot_count += buffer ? BUFFER_SLOTS : 1;
+        if (buffer || use->role == ROLE_READ) continue;
+        use->result = kernel->result_count;
+        kernel->result_count += 2;
+    }
+}
+
+static void derive(Program *program, Kernel *kernel, Instr *value) {
+    if (value) VECTOR_PUSH(program->arena, kernel->derived, value);
+}
+
+static void complete(Program *program, Kernel *kernel, int mark) {
+    Instr *root = kernel->root;
+    defer_wrap(program, kernel, mark);
+    kernel->weight = weigh(kernel, root->body) + 1;
+    find_inputs(program, kernel);
+    lay_out(kernel);
+    if (root->op == OP_BLOCK) indexes_find_interior(program, kernel);
+    for (int k = 0; k < kernel->uses.count && kernel->parallel; k++) {
+        Use *use = kernel->uses.items[k];
+        if (use->var->type != TYPE_BUFFER || (use->role != ROLE_READ && use->role != ROLE_STORE)) continue;
+        indexes_find_rows(program, kernel, use);
+        derive(program, kernel, use->rows.lo);
+        derive(program, kernel, use->rows.hi);
+    }
+    for (int k = 0; k < 4; k++) derive(program, kernel, kernel->interior[k]);
+    derive(program, kernel, kernel->distinct);
+    derive(program, kernel, kernel->sane);
+    kernel->id = program->kernels.count;
+    VECTOR_PUSH(program->arena, program->kernels, kernel);
+    root->loop->kernel = kernel;
+}
+
+static bool has_blocks(const Instr *root) {
+    EACH_NESTED (instr, root->body)
+        if (ir_is_block(instr)) return true;
+    return false;
+}
+
+static void plan_loop(Program *program, Instr *root) {
+    Loop *loop = root->loop;
+    if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && has_blocks(root))) return;
+    Kernel *kernel = fresh_kernel(program, root);
+    int mark = loop->kind == WALK_FOR ? 0 : try_parallel(program, kernel);
+    const char *cause = kernel->cause;
+    kernel->parallel = mark != 0;
+    if (!mark) {
+        // The blocks inside a sequential range are the parallel work, so each is a kernel of its own.
+        if (loop->kind == WALK_RANGE && has_blocks(root)) {
+            loop->hosted = cause;
+            return;
+        }
+        const Var *none = NULL;
+        kernel = fresh_kernel(program, root);
+        kernel->cause = cause;
+        roles_sequential(kernel);
+        mark = defer_mark(program, kernel, &none);
+    }
+    const char *obstacle = find_shapes(program, kernel, mark);
+    if (obstacle)
+        loop->hosted = cause ? cause : arena_format(program->arena, "this: %s", obstacle);
+    else
+        complete(program, kernel, mark);
+}
+
+static void plan_region(Program *program, const Region *region) {
+    EACH_INSTR (instr, region) {
+        if (instr->loop) plan_loop(program, instr);
+        const Kernel *kernel = instr->loop ? instr->loop->kernel : NULL;
+        for (int k = 0; kernel && k < kernel->events.count; k++)
+            plan_region(program, kernel->events.items[k]->body);
+        if (kernel) continue;
+        plan_region(program, instr->body);
+        plan_region(program, instr->other);
+    }
+}
+
+void pass_plan(Program *program) {
+    plan_region(program, program->top);
+}

@@ -1,0 +1,393 @@
+// Rebuilds the program in one forward walk that knows what each variable holds.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/apply.h"
+#include "lang/ir/range.h"
+#include "lang/pass/numbering.h"
+
+enum { UNROLL_TRIPS = 64, UNROLL_SIZE = 1600, UNROLL_TOTAL = 100000, SELECT_COST = 200, STORE_SEARCH = 256 };
+
+// What a variable holds. All but `version` holds only while `where` is open.
+typedef struct {
+    int64_t version;
+    const Region *where;
+    Instr *value; // for a buffer, the latest of a chain of stores to constant places that starts at a NEW
+    Var *copy_of;
+    int64_t copied_version;
+} Known;
+
+typedef struct {
+    Var *var;
+    Known known;
+} Change;
+typedef VECTOR(Change) ChangeList;
+
+typedef struct {
+    Numbering n;
+    Program *program;
+    Known *known;
+    ChangeList log; // what each write replaced
+    int64_t unrolled;
+    bool again;
+} Simplifier;
+
+static bool rebuild(Simplifier *s, const Region *old);
+
+static Known known_of(const Simplifier *s, const Var *var) {
+    Known known = s->known[var->id];
+    return known.where && known.where->open ? known : (Known){.version = known.version};
+}
+
+static void note_write(Simplifier *s, Var *var, Known known) {
+    VECTOR_PUSH(s->program->arena, s->log, ((Change){var, s->known[var->id]}));
+    known.version = ++s->n.clock;
+    known.where = s->n.b.region;
+    s->known[var->id] = known;
+}
+
+static Var *original(const Simplifier *s, Var *var) {
+    Known known = known_of(s, var);
+    return known.copy_of && s->known[known.copy_of->id].version == known.copied_version ? known.copy_of : var;
+}
+
+static Instr *renamed(Simplifier *s, const Instr *old, int k) {
+    Instr *value = k < old->count ? old->args[k] : NULL;
+    if (!value || value->op != OP_CONST) return value ? value->replacement : NULL;
+    return numbering_share(&s->n, value);
+}
+
+static Instr *constant(Simplifier *s, IrType type, int64_t bits) {
+    return numbering_share(&s->n, build_constant(&s->n.b, type, scalar_int(bits)));
+}
+
+static Instr *clone(Simplifier *s, const Instr *old) {
+    Instr *instr = ir_instr(s->program, old->op, old->type, old->count, old->span);
+    for (int k = 0; k < old->count; k++) instr->args[k] = renamed(s, old, k);
+    instr->fold = old->fold, instr->flags = old->flags, instr->imm = old->imm, instr->turn = old->turn;
+    instr->var = old->var;
+    instr->from = old->from ? original(s, old->from) : NULL;
+    instr->range = range_of_instr(instr);
+    return instr;
+}
+
+static Instr *append(Simplifier *s, Instr *instr) {
+    ir_insert(s->n.b.region, NULL, instr);
+    return instr;
+}
+
+static Instr *read_shared(Simplifier *s, Instr *read) {
+    read->imm.i = s->known[read->from->id].version;
+    return numbering_share(&s->n, read);
+}
+
+static bool is_current(const Simplifier *s, const Instr *value, Op op, const Var *var) {
+    return value->op == op && value->from == var && value->imm.i == s->known[var->id].version;
+}
+
+static void fold_into(Simplifier *s, Var *var, Op fold, Instr *amount, unsigned flags) {
+    build_fold(&s->n.b, var, fold, amount)->flags = flags;
+    note_write(s, var, (Known){0});
+}
+
+static bool is_foldable(const Instr *value) {
+    Op op = value->op;
+    return op == OP_MIN || op == OP_MAX ||
+           (value->type == TYPE_INT && (op == OP_ADD || op == OP_OR || op == OP_AND));
+}
+
+// How far down the left of a chain such as `v + a - b` the variable is; 0 when it is not there.
+static int fold_depth(const Simplifier *s, const Instr *value, const Var *var) {
+    Op kind = value->op == OP_SUB ? OP_ADD : value->op;
+    for (int depth = 1; depth < 16; depth++, value = value->args[0]) {
+        if (value->op == OP_SUB ? value->type != TYPE_INT || kind != OP_ADD
+                                : !is_foldable(value) || value->op != kind)
+            return 0;
+        if (is_current(s, value->args[0], OP_GET, var)) return depth;
+    }
+    return 0;
+}
+
+static void fold_chain(Simplifier *s, Var *var, Instr *value, int depth) {
+    if (depth > 1) fold_chain(s, var, value->args[0], depth - 1);
+    if (value->op == OP_SUB)
+        fold_into(s, var, OP_ADD, numbering_op(&s->n, OP_SUB, constant(s, TYPE_INT, 0), value->args[1], NULL),
+                  0);
+    else
+        fold_into(s, var, value->op, value->args[1], 0);
+}
+
+// `v = v + x` and its like become FOLDs, which the planner can run in parallel.
+static void assign(Simplifier *s, Var *var, Instr *value) {
+    int depth = fold_depth(s, value, var);
+    if (depth) {
+        fold_chain(s, var, value, depth);
+    } else if (is_foldable(value) && is_current(s, value->args[1], OP_GET, var)) {
+        fold_into(s, var, value->op, value->args[0], var->type == TYPE_FLOAT ? FLAG_LATE : 0);
+    } else if (!is_current(s, value, OP_GET, var)) {
+        build_set(&s->n.b, var, value);
+        note_write(s, var, (Known){.value = value});
+    }
+}
+
+static void rebuild_fold(Simplifier *s, const Instr *old) {
+    Instr *now = known_of(s, old->var).value, *amount = renamed(s, old, 0);
+    bool late = old->flags & FLAG_LATE;
+    if (now)
+        assign(s, old->var, numbering_op(&s->n, old->fold, late ? amount : now, late ? now : amount, NULL));
+    else
+        fold_into(s, old->var, old->fold, amount, old->flags);
+}
+
+static bool same_place(const Instr *a, const Instr *b) {
+    if (ir_index_count(a) != ir_index_count(b)) return false;
+    for (int k = 0; k <= ir_index_count(a); k++)
+        if (a->args[k] != b->args[k]) return false;
+    return true;
+}
+
+static bool is_fixed_place(const Instr *access) {
+    for (int k = 0; k <= ir_index_count(access); k++)
+        if (access->args[k]->op != OP_CONST) return false;
+    return true;
+}
+
+static Instr *rebuild_load(Simplifier *s, const Instr *old) {
+    Instr *load = clone(s, old);
+    if (ir_is_int(load->args[0], 0)) return constant(s, load->type, 0);
+    Instr *write = is_fixed_place(load) ? known_of(s, old->from).value : NULL;
+    for (int steps = 0; write && steps < STORE_SEARCH; steps++, write = write->replacement) {
+        if (write->op == OP_NEW) return constant(s, load->type, 0);
+        if (ir_index_count(write) != ir_index_count(load)) break;
+        if (!same_place(write, load)) continue;
+        Instr *value = write->args[write->count - 1];
+        return load->from->cell == CELL_INT ? numbering_op(&s->n, OP_WRAP, value, NULL, NULL) : value;
+    }
+    return read_shared(s, load);
+}
+
+// `a[i] = a[i] + x` and its like become UPDATEs.
+static void find_update(const Simplifier *s, Instr *store) {
+    Instr **value = &store->args[store->count - 1];
+    if (store->var->cell != CELL_INT || store->flags & FLAG_COVERS || !is_foldable(*value)) return;
+    Op op = (*value)->op;
+    for (int k = 0; k < 2; k++) {
+        Instr *load = (*value)->args[k], *amount = (*value)->args[!k];
+        if (!is_current(s, load, OP_LOAD, store->var) || !same_place(load, store)) continue;
+        if ((op == OP_MIN || op == OP_MAX) && !range_fits(amount->range, INT32_MIN, INT32_MAX)) return;
+        store->op = OP_UPDATE, store->fold = op, *value = amount;
+        return;
+    }
+}
+
+static void rebuild_store(Simplifier *s, const Instr *old) {
+    Instr *store = clone(s, old);
+    if (ir_is_int(store->args[0], 0)) return;
+    if (store->op == OP_STORE) find_update(s, store);
+    store->replacement = known_of(s, store->var).value;
+    note_write(s, store->var,
+               (Known){.value = store->op == OP_STORE && is_fixed_place(store) ? store : NULL});
+    append(s, store);
+}
+
+static Instr *rebuild_plain(Simplifier *s, const Instr *old) {
+    Instr *instr = clone(s, old);
+    Known known = {0};
+    if (old->op == OP_COPY && instr->from == instr->var) return NULL;
+    if (old->op == OP_COPY)
+        known = (Known){.value = known_of(s, old->from).value,
+                        .copy_of = instr->from,
+                        .copied_version = s->known[instr->from->id].version};
+    if (old->op == OP_NEW && !(old->flags & FLAG_BARE)) known.value = instr;
+    if (instr->var) note_write(s, instr->var, known);
+    return append(s, instr);
+}
+
+// Rebuilds one side of an IF, and returns what it left in variables, which then go back to what they were.
+static ChangeList rebuild_side(Simplifier *s, const Region *old, Region *region) {
+    int start = s->log.count;
+    numbering_open(&s->n, region);
+    rebuild(s, old);
+    ChangeList changes = {0};
+    int seen = ir_fresh_mark(s->program);
+    while (s->log.count > start) {
+        Change change = s->log.items[--s->log.count];
+        if (change.var->mark != seen)
+            VECTOR_PUSH(s->program->arena, changes, ((Change){change.var, known_of(s, change.var)}));
+        change.var->mark = seen;
+        s->known[change.var->id] = change.known;
+    }
+    numbering_close(&s->n);
+    return changes;
+}
+
+static bool can_speculate(const Region *region) {
+    int cost = 0;
+    EACH_INSTR (instr, region) {
+        bool harmless =
+            instr->op == OP_GET || instr->op == OP_SET || (instr->op == OP_LOAD && instr->flags & FLAG_SAFE);
+        if ((!harmless && !ir_is(instr, IS_PURE)) || (cost += op_info[instr->op].cost) > SELECT_COST)
+            return false;
+    }
+    return true;
+}
+
+static Instr *value_after(const Simplifier *s, const ChangeList *changes, const Var *var) {
+    for (int k = 0; k < changes->count; k++)
+        if (changes->items[k].var == var) return changes->items[k].known.value;
+    return known_of(s, var).value;
+}
+
+// An IF that only picks values becomes SELECTs.
+static bool select_instead(Simplifier *s, Instr *branch, const ChangeList side[2]) {
+    if (!can_speculate(branch->body) || !can_speculate(branch->other) ||
+        side[0].count + side[1].count > SELECT_COST)
+        return false;
+    for (int n = 0; n < 2; n++)
+        for (int k = 0; k < side[n].count; k++)
+            if (!value_after(s, &side[!n], side[n].items[k].var)) return false;
+    for (int n = 0; n < 2; n++)
+        for (Region *region = n ? branch->other : branch->body; region->first;) {
+            Instr *moved = region->first;
+            ir_remove(moved);
+            if (moved->op != OP_SET) ir_insert(branch->parent, branch, moved);
+        }
+    ir_remove(branch);
+    int seen = ir_fresh_mark(s->program);
+    for (int n = 0; n < 2; n++)
+        for (int k = 0; k < side[n].count; k++) {
+            Var *var = side[n].items[k].var;
+            if (var->mark == seen) continue;
+            var->mark = seen;
+            assign(s, var,
+                   numbering_op(&s->n, OP_SELECT, branch->args[0], value_after(s, &side[0], var),
+                                value_after(s, &side[1], var)));
+        }
+    return s->again = true;
+}
+
+static bool rebuild_if(Simplifier *s, const Instr *old) {
+    Instr *condition = renamed(s, old, 0);
+    if (condition->op == OP_CONST) return rebuild(s, condition->imm.i ? old->body : old->other);
+    Instr *branch = build_if(&s->n.b, condition);
+    ChangeList side[2] = {rebuild_side(s, old->body, branch->body)};
+    side[1] = rebuild_side(s, old->other, branch->other);
+    if (select_instead(s, branch, side)) return true;
+    for (int n = 0; n < 2; n++)
+        for (int k = 0; k < side[n].count; k++) note_write(s, side[n].items[k].var, (Known){0});
+    return true;
+}
+
+static bool rebuild_scope(Simplifier *s, Instr *old) {
+    Instr *scope = old->replacement = build_nest(&s->n.b, OP_SCOPE);
+    scope->flags = old->flags;
+    numbering_open(&s->n, scope->body);
+    bool goes_on = rebuild(s, old->body);
+    numbering_close(&s->n);
+    Instr *last = scope->body->last;
+    if (last && last->op == OP_EXIT && last->target == scope) {
+        ir_remove(last);
+        scope->imm.i--;
+        goes_on = true;
+    }
+    if (scope->imm.i || scope->flags & FLAG_DRAWING) return true;
+    ir_splice(scope, scope->body);
+    s->again = true;
+    return goes_on;
+}
+
+// An outermost block is kept, since it is what runs in parallel and what float sums gather across.
+static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
+    if (old->op != OP_BLOCK || old->flags & FLAG_DISTINCT || (ir_is_block(old) && !ir_in_block(old)))
+        return -1;
+    int64_t trips = 1, size = 0;
+    for (int d = 0; d < 4; d++) {
+        const Instr *count = renamed(s, old, d);
+        if (count->op != OP_CONST || count->imm.i < 0 || count->imm.i > UNROLL_TRIPS) return -1;
+        trips *= count->imm.i;
+    }
+    EACH_NESTED (instr, old->body)
+        if (instr->loop || (size += trips) > UNROLL_SIZE) return -1;
+    if (trips > UNROLL_TRIPS || s->unrolled > UNROLL_TOTAL) return -1;
+    s->unrolled += size;
+    return trips;
+}
+
+static bool unroll(Simplifier *s, const Instr *old, int64_t trips) {
+    s->again = true;
+    for (int64_t trip = 0; trip < trips; trip++) {
+        int64_t rest = trip;
+        for (int d = 0; d < 4; rest /= renamed(s, old, d++)->imm.i)
+            old->loop->iv[d]->replacement = constant(s, TYPE_INT, rest % renamed(s, old, d)->imm.i);
+        if (!rebuild(s, old->body)) return false;
+    }
+    return true;
+}
+
+static bool rebuild_loop(Simplifier *s, const Instr *old) {
+    int64_t trips = trips_to_unroll(s, old);
+    if (trips >= 0) return unroll(s, old, trips);
+    Instr *loop = NULL, *args[BLOCK_ARGUMENTS];
+    if (old->op == OP_BLOCK) {
+        for (int k = 0; k < BLOCK_ARGUMENTS; k++) args[k] = renamed(s, old, k);
+        loop = build_block(&s->n.b, old->loop->kind, 4, args, args[BLOCK_SHARE]);
+        loop->loop->rank = old->loop->rank;
+        for (int d = 0; d < 4; d++) old->loop->iv[d]->replacement = loop->loop->iv[d];
+    } else {
+        loop = build_nest(&s->n.b, old->op);
+    }
+    loop->flags = old->flags, loop->var = old->var, loop->from = old->from ? original(s, old->from) : NULL;
+    numbering_open(&s->n, loop->body);
+    int seen = ir_fresh_mark(s->program);
+    EACH_NESTED (instr, old->body) {
+        if (instr->var && instr->var->mark != seen) note_write(s, instr->var, (Known){0});
+        if (instr->var) instr->var->mark = seen;
+    }
+    rebuild(s, old->body);
+    numbering_close(&s->n);
+    if (loop->var) note_write(s, loop->var, (Known){0});
+    return true;
+}
+
+// Returns whether what follows can be reached.
+static bool rebuild_instr(Simplifier *s, Instr *old) {
+    s->n.b.span = old->span;
+    switch (old->op) {
+    case OP_GET:
+        old->replacement = known_of(s, old->from).value;
+        if (!old->replacement) old->replacement = read_shared(s, clone(s, old));
+        return true;
+    case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
+    case OP_FOLD: rebuild_fold(s, old); return true;
+    case OP_LOAD: old->replacement = rebuild_load(s, old); return true;
+    case OP_STORE:
+    case OP_UPDATE: rebuild_store(s, old); return true;
+    case OP_IF: return rebuild_if(s, old);
+    case OP_SCOPE: return rebuild_scope(s, old);
+    case OP_EXIT: build_exit(&s->n.b, old->target->replacement)->target->imm.i++; return false;
+    case OP_LOOP:
+    case OP_BLOCK:
+    case OP_FRAMES: return rebuild_loop(s, old);
+    default: break;
+    }
+    if (ir_is(old, IS_PURE))
+        old->replacement =
+            numbering_op(&s->n, old->op, renamed(s, old, 0), renamed(s, old, 1), renamed(s, old, 2));
+    else
+        old->replacement = rebuild_plain(s, old);
+    return true;
+}
+
+static bool rebuild(Simplifier *s, const Region *old) {
+    EACH_INSTR (instr, old)
+        if (!rebuild_instr(s, instr)) return false;
+    return true;
+}
+
+bool pass_simplify(Program *program) {
+    Simplifier s = {.program = program, .n.b.program = program};
+    s.known = ARENA_ARRAY(program->arena, Known, program->vars.count);
+    const Region *old = program->top;
+    numbering_open(&s.n, program->top = ir_region(program, NULL));
+    rebuild(&s, old);
+    return s.again;
+}

@@ -1,0 +1,157 @@
+// A frame block only makes a recipe for a stream; it runs when that stream is consumed, or at its JOIN. This
+// pass adds the JOINs and moves each, with all that depends on it, past the consumers. One pass over the
+// frames then serves both. Where that cannot be done, the consumer computes the stream again, silently.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/build.h"
+
+typedef VECTOR(const Turn *) TurnList;
+
+// The instructions that are being moved later, and what they touch.
+typedef struct {
+    Program *program;
+    InstrList instrs;
+    TurnList turns;
+    char *touched; // by variable
+    int mark;
+} Pending;
+
+enum { TOUCH_READ = 1, TOUCH_WRITE = 2 };
+
+static bool speaks(const Instr *instr) {
+    return instr->op == OP_PRINT || instr->op == OP_OUTPUT;
+}
+
+static void describe(Program *program, Instr *frames) {
+    Loop *loop = frames->loop;
+    int carried = ir_fresh_mark(program);
+    EACH_NESTED (instr, frames->body) {
+        Var *var = instr->var;
+        if (!var || var->mark == carried || !(var_in(loop->live_in, var) || var_in(loop->live_out, var)))
+            continue;
+        var->mark = carried;
+        VECTOR_PUSH(program->arena, loop->carried, var);
+        if (!var->history && var_in(loop->live_out, var)) VECTOR_PUSH(program->arena, loop->delivered, var);
+    }
+    Instr *top = NULL;
+    EACH_NESTED (instr, frames->body) {
+        if (instr->parent == frames->body) top = instr;
+        if (!(instr->var && instr->var->mark == carried) && !(instr->from && instr->from->mark == carried))
+            continue;
+        if (!loop->first_carrying) loop->first_carrying = top;
+        loop->last_carrying = top;
+    }
+}
+
+static bool take_turns(const Turn *a, const Turn *b) {
+    for (; a; a = a->outer)
+        for (const Turn *other = b; other; other = other->outer)
+            if (a->pipe == other->pipe) return a != other;
+    return false;
+}
+
+static bool touch(Pending *pending, const Var *var, int how, bool add) {
+    if (!var) return false;
+    char *before = &pending->touched[var->id];
+    if (add) *before = (char)(*before | how);
+    return how == TOUCH_WRITE ? *before != 0 : (*before & TOUCH_WRITE) != 0;
+}
+
+static bool speak(Pending *pending, const Instr *instr, bool add) {
+    bool conflict = false, known = false;
+    for (int k = 0; k < pending->turns.count; k++) {
+        conflict |= !take_turns(pending->turns.items[k], instr->turn);
+        known |= pending->turns.items[k] == instr->turn;
+    }
+    if (add && !known) VECTOR_PUSH(pending->program->arena, pending->turns, instr->turn);
+    return conflict;
+}
+
+// Whether `instr` must stay after the pending instructions. With `add`, it becomes one of them.
+static bool visit(Pending *pending, Instr *instr, bool add, bool in_recipe) {
+    bool conflict = touch(pending, instr->from, instr->flags & FLAG_MOVE ? TOUCH_WRITE : TOUCH_READ, add);
+    // A recipe writes its own copies of the variables, until its JOIN.
+    if (!in_recipe)
+        conflict |= touch(pending, instr->var, TOUCH_WRITE, add);
+    else if (!ir_is(instr, IS_DEFINING))
+        conflict |= touch(pending, instr->var, TOUCH_READ, add);
+    for (int k = 0; k < instr->count; k++) conflict |= instr->args[k]->mark == pending->mark;
+    if (speaks(instr)) conflict |= speak(pending, instr, add);
+    if (add) instr->mark = pending->mark;
+
+    if (instr->op == OP_JOIN) {
+        const Loop *loop = instr->target->loop;
+        for (int k = 0; k < loop->delivered.count; k++)
+            conflict |= touch(pending, loop->delivered.items[k], TOUCH_WRITE, add);
+        EACH_NESTED (inner, instr->target->body)
+            if (speaks(inner)) conflict |= speak(pending, inner, add);
+    }
+    for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->delivered.count; k++)
+        conflict |= touch(pending, instr->loop->delivered.items[k], TOUCH_READ, add);
+    for (int side = 0; side < 2; side++)
+        EACH_INSTR (inner, side ? instr->other : instr->body)
+            conflict |= visit(pending, inner, add, in_recipe || instr->op == OP_FRAMES);
+    return conflict;
+}
+
+static void flush(Pending *pending, Region *region, Instr *before) {
+    for (int k = 0; k < pending->instrs.count; k++) ir_insert(region, before, pending->instrs.items[k]);
+    pending->instrs.count = pending->turns.count = 0;
+    pending->touched = NULL;
+}
+
+static void postpone(Pending *pending, Instr *instr) {
+    if (!pending->touched) {
+        pending->touched = ARENA_ARRAY(pending->program->arena, char, pending->program->vars.count);
+        pending->mark = ir_fresh_mark(pending->program);
+    }
+    visit(pending, instr, true, false);
+    ir_remove(instr);
+    VECTOR_PUSH(pending->program->arena, pending->instrs, instr);
+}
+
+static bool is_stream_work(const Instr *instr) {
+    return (instr->var && instr->var->type == TYPE_STREAM) ||
+           (instr->op == OP_GIVE && instr->from->type == TYPE_STREAM);
+}
+
+static bool has_stream_work(const Instr *instr) {
+    for (int side = 0; side < 2; side++)
+        EACH_INSTR (inner, side ? instr->other : instr->body)
+            if (has_stream_work(inner)) return true;
+    return is_stream_work(instr);
+}
+
+static void add_join(Program *program, Instr *frames) {
+    describe(program, frames);
+    if (!frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
+        !ir_contains(frames->body, OP_OUTPUT))
+        return;
+    Builder after = builder_after(program, frames);
+    build_transfer(&after, OP_JOIN, NULL, frames->var, 0)->target = frames;
+}
+
+static void order_region(Program *program, Region *region) {
+    EACH_INSTR (instr, region) {
+        if (instr->loop && instr->loop->kernel) continue;
+        order_region(program, instr->body);
+        order_region(program, instr->other);
+        if (instr->op == OP_FRAMES) add_join(program, instr);
+    }
+    Pending pending = {.program = program};
+    for (Instr *instr = region ? region->first : NULL, *next = NULL; instr; instr = next) {
+        next = instr->next;
+        if (!pending.touched && instr->op != OP_JOIN) continue;
+        bool after_pending =
+            instr->op == OP_JOIN || instr->op == OP_OUTPUT || visit(&pending, instr, false, false);
+        if (ir_escapes(instr) || (after_pending && has_stream_work(instr)))
+            flush(&pending, region, instr);
+        else if (after_pending)
+            postpone(&pending, instr);
+    }
+    flush(&pending, region, NULL);
+}
+
+void pass_streams(Program *program) {
+    order_region(program, program->top);
+}

@@ -1,0 +1,103 @@
+// A costly value that depends on one byte and on nothing else that varies is computed for all 256 bytes
+// before its block, by the same operations, and then looked up.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/build.h"
+#include "lang/ir/range.h"
+
+enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200 };
+
+typedef struct {
+    Instr *byte; // the one varying value that it follows from
+    int cost, depth;
+    bool wanted; // by something that does not follow from the same byte
+} Origin;
+
+typedef struct {
+    Program *program;
+    Instr *block;
+    Origin *origins; // by instruction
+    int first_mark;
+} Tabulator;
+
+static Origin *origin_of(const Tabulator *t, const Instr *value) {
+    return value->mark > t->first_mark ? &t->origins[value->mark - t->first_mark - 1] : NULL;
+}
+
+static void trace(const Tabulator *t, Instr *instr, Origin *origin) {
+    bool single = ir_is(instr, IS_PURE) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
+    for (int k = 0; k < instr->count && single; k++) {
+        const Origin *from = origin_of(t, instr->args[k]);
+        if (!ir_within(instr->args[k], t->block)) continue;
+        single =
+            from && from->byte && (!origin->byte || origin->byte == from->byte) && from->depth < MAX_DEPTH;
+        if (!single) break;
+        origin->byte = from->byte;
+        if (from->cost > origin->cost) origin->cost = from->cost;
+        if (from->depth > origin->depth) origin->depth = from->depth;
+    }
+    origin->cost += op_info[instr->op].cost;
+    origin->depth++;
+    if (single && origin->byte) return;
+    *origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL};
+    for (int k = 0; k < instr->count; k++)
+        if (origin_of(t, instr->args[k])) origin_of(t, instr->args[k])->wanted = true;
+}
+
+static Instr *repeat(const Tabulator *t, Builder *b, Instr *value, const Instr *byte) {
+    if (value == byte) return b->region->owner->loop->iv[0];
+    if (!ir_within(value, t->block)) return value;
+    if (value->replacement && value->replacement->parent == b->region) return value->replacement;
+    Instr *args[3] = {0};
+    for (int k = 0; k < value->count; k++) args[k] = repeat(t, b, value->args[k], byte);
+    return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
+}
+
+static Var *make_table(const Tabulator *t, Instr *value, const Instr *byte) {
+    CellType cell = value->type == TYPE_FLOAT          ? CELL_FLOAT
+                    : range_fits(value->range, 0, 255) ? CELL_BYTE
+                                                       : CELL_INT;
+    Var *table = ir_var(t->program, "table", TYPE_BUFFER, cell);
+    Builder b = builder_before(t->program, t->block);
+    Instr *size[2] = {build_int(&b, 256), build_int(&b, 1)};
+    build_new(&b, table, 2, size)->flags |= FLAG_BARE;
+    Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
+    b = builder_in(&b, loop->body);
+    build_store(&b, table, NULL, 1, loop->loop->iv, repeat(t, &b, value, byte));
+    return table;
+}
+
+static bool tabulate(Program *program, Instr *block) {
+    InstrList all = {0};
+    EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
+    Tabulator t = {program, block, ARENA_ARRAY(program->arena, Origin, all.count), program->marks};
+    for (int k = 0; k < all.count; k++) {
+        all.items[k]->mark = ir_fresh_mark(program);
+        trace(&t, all.items[k], &t.origins[k]);
+    }
+    // From the last back, so that each table is made of operations that are still there.
+    bool changed = false;
+    for (int k = all.count - 1; k >= 0; k--) {
+        Instr *value = all.items[k];
+        const Origin *origin = &t.origins[k];
+        if (!origin->wanted || origin->cost < WORTH_A_TABLE) continue;
+        if (value->type == TYPE_INT && !range_fits(value->range, INT32_MIN, INT32_MAX)) continue;
+        Builder here = builder_before(program, value);
+        Instr *load = build_load(&here, make_table(&t, value, origin->byte), NULL, 1, &origin->byte);
+        ir_remove(load);
+        value->op = OP_LOAD, value->flags = FLAG_SAFE, value->from = load->from;
+        value->args = load->args, value->count = load->count;
+        changed = true;
+    }
+    return changed;
+}
+
+bool pass_tables(Program *program) {
+    bool changed = false;
+    for (Instr *block = program->top->first; block; block = ir_is_block(block)
+                                                                ? ir_next_after(block, program->top)
+                                                                : ir_next_nested(block, program->top))
+        if (block->op == OP_BLOCK && (block->loop->kind == WALK_PIXEL || block->loop->kind == WALK_BOX))
+            changed |= tabulate(program, block);
+    return changed;
+}

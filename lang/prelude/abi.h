@@ -1,0 +1,46 @@
+// What the runtime and a kernel pass to each other. Generated code starts with this text, so it has no
+// #include.
+#ifndef VPI_LANG_PRELUDE_ABI_H
+#define VPI_LANG_PRELUDE_ABI_H
+
+typedef union {
+    long long i;
+    float f;
+    double d;
+    void *p;
+    const char *s;
+} Scalar;
+
+// A rectangle of iterations for one CPU thread. A row numbers all of a block's dimensions but the first.
+typedef struct Chunk {
+    long long left, right, top, bottom;
+    Scalar *results; // in and out: a value and a "was set" flag for each variable that leaves the kernel
+    char *scratch;   // this thread's private arrays
+    // Room for one more event's record, or NULL when the kernel must return.
+    Scalar *(*record)(struct Chunk *chunk);
+    const volatile int *stop;
+    int exit; // from 1: which way out of the loop was taken
+} Chunk;
+
+// A GPU launch: `groups` groups of neighbouring iterations from `first` on, one for each thread.
+typedef struct {
+    long long groups_in_row, first, groups;
+    Scalar *results; // as in a Chunk, for each group
+    char *scratch;
+    long long scratch_bytes; // for each thread
+    Scalar *events;          // a count, then records that start with their group
+    long long event_room;
+    const volatile int *stop;
+    const Scalar *far_slots; // the arguments, when there are too many to follow this struct
+} Grid;
+
+// Merges each GRID_MERGE_RUN neighbouring results into one.
+typedef struct {
+    const Scalar *from;
+    Scalar *to;
+    long long count;
+} GridMerge;
+
+enum { GRID_MERGE_RUN = 32, GRID_NEAR_SLOTS = 480 };
+
+#endif

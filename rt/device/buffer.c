@@ -1,0 +1,150 @@
+#include "rt/device/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t lesser(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+static int64_t greater(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+Shape shape_make(CellType cell, int rank, const int64_t *size) {
+    Shape shape = {.cell = cell, .rank = rank, .rows = 1};
+    for (int d = 0; d < 4; d++) shape.size[d] = d < rank ? size[d] : 1;
+    // An empty dimension has room for one cell of zero, which is where a border rule leads.
+    shape.stride[0] = cell <= CELL_LEVEL ? (shape.size[0] + 63) / 64 * 64 : greater(shape.size[0], 1);
+    for (int d = 1; d < 4; d++) {
+        shape.stride[d] = shape.stride[d - 1] * greater(shape.size[d], 1);
+        shape.rows *= greater(shape.size[d], 1);
+    }
+    return shape;
+}
+
+static size_t row_offset(const Buffer *buffer, int64_t row) {
+    return (size_t)(row * buffer->shape.stride[0]) * (size_t)cell_bytes(buffer->shape.cell);
+}
+
+Buffer *buffer_create(Link *link, Shape shape, bool zeroed) {
+    Buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer) return error_set(link->error, "out of memory"), NULL;
+    *buffer = (Buffer){.shape = shape,
+                       .references = 1,
+                       .memory = link->memory,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .host_from = shape.rows,
+                       .zeroed = zeroed || shape_is_empty(&shape)};
+    return buffer;
+}
+
+Buffer *buffer_share(Buffer *buffer) {
+    if (buffer) buffer->references++;
+    return buffer;
+}
+
+void buffer_release(Buffer *buffer) {
+    if (!buffer || --buffer->references) return;
+    memory_give(buffer->memory, &buffer->host);
+    memory_give(buffer->memory, &buffer->device);
+    free(buffer);
+}
+
+static bool have_block(Link *link, Buffer *buffer, Side side) {
+    Block *block = side == SIDE_DEVICE ? &buffer->device : &buffer->host;
+    if (buffer->first_use) *buffer->first_use = (int)side;
+    buffer->first_use = NULL;
+    return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape), block);
+}
+
+static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
+    if (!have_block(link, buffer, SIDE_HOST)) return false;
+    int64_t to = buffer->host_from, fetched = greater(from, lesser(to, buffer->device_to));
+    if (from >= to) return true;
+    size_t start = row_offset(buffer, from), middle = row_offset(buffer, fetched);
+    if (fetched > from &&
+        !link_download(link, buffer->host.bytes + start, buffer->device.bytes + start, middle - start))
+        return false;
+    if (buffer->zeroed) memset(buffer->host.bytes + middle, 0, row_offset(buffer, to) - middle);
+    buffer->host_from = from;
+    return true;
+}
+
+bool buffer_to_host(Link *link, Buffer *buffer, int64_t from) {
+    pthread_mutex_lock(&buffer->lock);
+    bool filled = fill_host(link, buffer, from);
+    pthread_mutex_unlock(&buffer->lock);
+    return filled;
+}
+
+static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
+    if (!have_block(link, buffer, SIDE_DEVICE) || !link_queue(link)) return false;
+    int64_t from = buffer->device_to, sent = lesser(to, greater(from, buffer->host_from));
+    if (from >= to) return true;
+    size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
+    if (sent > from && buffer->zeroed &&
+        !link_check(link,
+                    device_zero(link->queue, buffer->device.bytes + start, middle - start, link->error)))
+        return false;
+    if (to > sent &&
+        !link_upload(link, buffer->device.bytes + middle, buffer->host.bytes + middle, end - middle))
+        return false;
+    // Another thread's queue may read these rows as soon as they are marked.
+    if (buffer->references > 1 && !link_finish(link)) return false;
+    buffer->device_to = to;
+    return true;
+}
+
+bool buffer_to_device(Link *link, Buffer *buffer, int64_t to) {
+    pthread_mutex_lock(&buffer->lock);
+    bool filled = fill_device(link, buffer, to);
+    pthread_mutex_unlock(&buffer->lock);
+    return filled;
+}
+
+static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
+    int64_t host_from = buffer->host_from, device_to = buffer->device_to, rows = buffer->shape.rows;
+    if (buffer->first_use) *buffer->first_use = (int)side;
+    if (side == SIDE_DEVICE)
+        host_from = greater(host_from, device_to);
+    else
+        device_to = lesser(host_from, device_to);
+    if (host_from < rows) {
+        size_t start = row_offset(buffer, host_from);
+        if (!have_block(link, copy, SIDE_HOST)) return false;
+        memcpy(copy->host.bytes + start, buffer->host.bytes + start, row_offset(buffer, rows) - start);
+    }
+    copy->host_from = host_from;
+    copy->device_to = device_to;
+    return !device_to || (have_block(link, copy, SIDE_DEVICE) && link_queue(link) &&
+                          link_check(link, device_copy(link->queue, copy->device.bytes, buffer->device.bytes,
+                                                       row_offset(buffer, device_to), link->error)) &&
+                          link_finish(link));
+}
+
+bool buffer_own(Link *link, Buffer **buffer, Side side) {
+    Buffer *shared = *buffer;
+    if (shared->references == 1) return true;
+    Buffer *copy = buffer_create(link, shared->shape, shared->zeroed);
+    if (!copy) return false;
+    pthread_mutex_lock(&shared->lock);
+    bool copied = copy_rows(link, copy, shared, side);
+    pthread_mutex_unlock(&shared->lock);
+    buffer_release(copied ? shared : copy);
+    if (copied) *buffer = copy;
+    return copied;
+}
+
+void buffer_host_wrote(Buffer *buffer, int64_t from) {
+    buffer->device_to = lesser(buffer->device_to, from);
+}
+void buffer_device_wrote(Buffer *buffer, int64_t to) {
+    buffer->host_from = greater(buffer->host_from, to);
+}
+
+bool buffer_needs_download(Buffer *buffer) {
+    pthread_mutex_lock(&buffer->lock);
+    bool needed = buffer->host_from > 0 && buffer->device_to > 0;
+    pthread_mutex_unlock(&buffer->lock);
+    return needed;
+}

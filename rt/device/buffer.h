@@ -1,0 +1,70 @@
+// An array or one plane of an image: counted, copied only when a shared one is written, and aware of which of
+// its rows are on which side of the bus. A GPU always has rows from the top, and the host rows to the bottom.
+// Threads may share a buffer for reading.
+#ifndef VPI_RT_DEVICE_BUFFER_H
+#define VPI_RT_DEVICE_BUFFER_H
+
+#include "lang/ir/ir.h"
+#include "rt/device/memory.h"
+
+#include <pthread.h>
+
+typedef struct {
+    CellType cell;
+    int rank;
+    int64_t size[4];   // 1 past the rank
+    int64_t stride[4]; // in cells: of a row, of a slice, of a volume, and of the whole
+    int64_t rows;
+} Shape;
+
+typedef struct {
+    Shape shape;
+    atomic_int references;
+    Memory *memory;
+    pthread_mutex_t lock;
+    Block host, device;
+    _Atomic int64_t host_from; // rows from here down are valid on the host
+    int64_t device_to;         // and rows above this on the device; any between are not yet written
+    bool zeroed;               // whether those read as 0
+    atomic_int *first_use;     // where to note the Side that needs it first, or NULL
+} Buffer;
+
+// The sizes must have passed ir_shape_problem. Rows of an image are padded to a multiple of 64 cells.
+Shape shape_make(CellType cell, int rank, const int64_t *size);
+static inline size_t shape_bytes(const Shape *shape) {
+    return (size_t)shape->stride[3] * (size_t)cell_bytes(shape->cell);
+}
+static inline bool shape_is_empty(const Shape *shape) {
+    return !shape->size[0] || !shape->size[1] || !shape->size[2] || !shape->size[3];
+}
+
+// Takes no memory for its cells until they are needed.
+Buffer *buffer_create(Link *link, Shape shape, bool zeroed);
+// Both take NULL.
+Buffer *buffer_share(Buffer *buffer);
+void buffer_release(Buffer *buffer);
+
+// Makes the rows from `from` down readable on the host.
+bool buffer_to_host(Link *link, Buffer *buffer, int64_t from);
+// Makes the rows above `to` readable by later work in the link's queue. The caller finishes that queue before
+// it lets go of the buffer or shares it.
+bool buffer_to_device(Link *link, Buffer *buffer, int64_t to);
+// Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.
+bool buffer_own(Link *link, Buffer **buffer, Side side);
+// For an owned buffer whose rows are readable on that side: the other side's copy of them is now stale.
+void buffer_host_wrote(Buffer *buffer, int64_t from);
+void buffer_device_wrote(Buffer *buffer, int64_t to);
+// Whether some rows are only on the device.
+bool buffer_needs_download(Buffer *buffer);
+
+// Owned, whole and on the host.
+static inline bool buffer_to_write(Link *link, Buffer **buffer) {
+    if ((*buffer)->references == 1 && (*buffer)->host_from == 0 && (*buffer)->device_to == 0 &&
+        (*buffer)->host.bytes)
+        return true;
+    if (!buffer_own(link, buffer, SIDE_HOST) || !buffer_to_host(link, *buffer, 0)) return false;
+    buffer_host_wrote(*buffer, 0);
+    return true;
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "rt/device/gpu.h"
+
+#include "rt/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SPARE_QUEUES = 16, POLL_NANOSECONDS = 50000000 };
+
+struct GpuCode {
+    GpuCode *next;
+    DeviceModule *_Atomic module;
+    char text[];
+};
+
+struct Gpu {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t thread;
+    int index;
+    const atomic_int *stop;
+    atomic_int *stop_copy;
+    bool started, busy, closing;
+    Device *_Atomic device;
+    atomic_bool failed;
+    Error cause;
+    GpuCode *codes;
+    DeviceQueue *spare[SPARE_QUEUES];
+    int spare_count;
+};
+
+Gpu *gpu_create(int index, const atomic_int *stop) {
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    if (gpu)
+        *gpu = (Gpu){.lock = PTHREAD_MUTEX_INITIALIZER,
+                     .changed = PTHREAD_COND_INITIALIZER,
+                     .index = index,
+                     .stop = stop};
+    return gpu;
+}
+
+bool gpu_fail(Gpu *gpu, const Error *cause) {
+    pthread_mutex_lock(&gpu->lock);
+    if (!gpu->failed) gpu->cause = *cause;
+    gpu->failed = true;
+    pthread_cond_broadcast(&gpu->changed);
+    pthread_mutex_unlock(&gpu->lock);
+    return false;
+}
+
+static void nap(Gpu *gpu) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += POLL_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&gpu->changed, &gpu->lock, &until);
+}
+
+static void open_device(Gpu *gpu) {
+    Error error;
+    Device *device = device_open(gpu->index, &error);
+    if (device && (gpu->stop_copy = device_alloc_pinned(device, sizeof *gpu->stop_copy, &error))) {
+        *gpu->stop_copy = 0;
+        gpu->device = device;
+        return;
+    }
+    if (device) device_close(device);
+    gpu_fail(gpu, &error);
+}
+
+static void release(Gpu *gpu) {
+    Device *device = gpu->device;
+    for (GpuCode *code = gpu->codes, *next = NULL; code; code = next) {
+        next = code->next;
+        if (code->module) device_unload(device, code->module);
+        free(code);
+    }
+    for (int k = 0; k < gpu->spare_count; k++) device_queue_destroy(gpu->spare[k]);
+    if (device) device_free_pinned(device, gpu->stop_copy);
+    if (device) device_close(device);
+    free(gpu);
+}
+
+static void *serve(void *argument) {
+    Gpu *gpu = argument;
+    open_device(gpu);
+    pthread_mutex_lock(&gpu->lock);
+    while (!gpu->closing) {
+        GpuCode *code = gpu->failed ? NULL : gpu->codes;
+        while (code && code->module) code = code->next;
+        gpu->busy = code != NULL;
+        pthread_cond_broadcast(&gpu->changed);
+        if (gpu->device && *gpu->stop) *gpu->stop_copy = 1;
+        if (!code) {
+            nap(gpu);
+            continue;
+        }
+        pthread_mutex_unlock(&gpu->lock);
+        Error error;
+        if (!(code->module = device_compile(gpu->device, code->text, &error))) gpu_fail(gpu, &error);
+        pthread_mutex_lock(&gpu->lock);
+    }
+    bool abandoned = !gpu->started;
+    pthread_mutex_unlock(&gpu->lock);
+    if (abandoned) release(gpu);
+    return NULL;
+}
+
+// The libraries' own exit handlers are not safe while a thread is inside them.
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    _exit(status);
+}
+
+void gpu_destroy(Gpu *gpu) {
+    if (!gpu) return;
+    pthread_mutex_lock(&gpu->lock);
+    bool abandon = gpu->busy && !gpu->failed, started = gpu->started;
+    pthread_t thread = gpu->thread;
+    gpu->closing = true;
+    gpu->started &= !abandon;
+    pthread_cond_broadcast(&gpu->changed);
+    pthread_mutex_unlock(&gpu->lock);
+    if (abandon) {
+        pthread_detach(thread);
+        on_exit(exit_at_once, NULL);
+        return;
+    }
+    if (started) pthread_join(thread, NULL);
+    release(gpu);
+}
+
+bool gpu_start(Gpu *gpu, bool wait) {
+    if (gpu->device || gpu->failed) return gpu_is_ready(gpu);
+    pthread_mutex_lock(&gpu->lock);
+    int problem = gpu->started ? 0 : thread_start(&gpu->thread, serve, gpu);
+    if (!gpu->started) gpu->started = gpu->busy = !problem;
+    while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop) nap(gpu);
+    pthread_mutex_unlock(&gpu->lock);
+    Error error;
+    if (problem)
+        error_set(&error, "cannot start a thread for the GPU: %s", strerror(problem)), gpu_fail(gpu, &error);
+    return gpu_is_ready(gpu);
+}
+
+Device *gpu_device(const Gpu *gpu) {
+    return gpu->device;
+}
+bool gpu_is_ready(const Gpu *gpu) {
+    return gpu->device && !gpu->failed;
+}
+const char *gpu_failure(const Gpu *gpu) {
+    return gpu->failed ? gpu->cause.message : NULL;
+}
+const volatile int *gpu_stop_flag(const Gpu *gpu) {
+    return (const volatile int *)gpu->stop_copy;
+}
+
+GpuCode *gpu_request(Gpu *gpu, const char *text) {
+    size_t size = strlen(text) + 1;
+    gpu_start(gpu, false);
+    pthread_mutex_lock(&gpu->lock);
+    GpuCode **link = &gpu->codes;
+    while (*link && strcmp((*link)->text, text) != 0) link = &(*link)->next;
+    if (!*link && (*link = calloc(1, sizeof **link + size))) {
+        memcpy((*link)->text, text, size);
+        pthread_cond_broadcast(&gpu->changed);
+    }
+    GpuCode *code = *link;
+    pthread_mutex_unlock(&gpu->lock);
+    if (!code) gpu_fail(gpu, &(Error){"out of memory"});
+    return code;
+}
+
+DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {
+    if (code && !code->module && wait) {
+        pthread_mutex_lock(&gpu->lock);
+        while (!code->module && !gpu->failed && !*gpu->stop) nap(gpu);
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    return code && !gpu->failed ? code->module : NULL;
+}
+
+DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error) {
+    pthread_mutex_lock(&gpu->lock);
+    DeviceQueue *queue = gpu->spare_count ? gpu->spare[--gpu->spare_count] : NULL;
+    pthread_mutex_unlock(&gpu->lock);
+    return queue ? queue : device_queue_create(gpu->device, error);
+}
+
+void gpu_give_queue(Gpu *gpu, DeviceQueue *queue) {
+    pthread_mutex_lock(&gpu->lock);
+    bool kept = gpu->spare_count < SPARE_QUEUES;
+    if (kept) gpu->spare[gpu->spare_count++] = queue;
+    pthread_mutex_unlock(&gpu->lock);
+    if (!kept) device_queue_destroy(queue);
+}

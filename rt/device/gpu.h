@@ -1,0 +1,39 @@
+// A job's GPU. The driver starts, and kernels compile, on a thread of their own, so no one waits who does not
+// ask to. After any failure the GPU takes no new work. Any thread may call.
+#ifndef VPI_RT_DEVICE_GPU_H
+#define VPI_RT_DEVICE_GPU_H
+
+#include "rt/device/device.h"
+
+#include <stdatomic.h>
+
+typedef struct Gpu Gpu;
+typedef struct GpuCode GpuCode;
+
+// Starts nothing yet. NULL when memory runs out.
+Gpu *gpu_create(int index, const atomic_int *stop);
+// Does not wait for a driver or a compiler that is still busy. Release all memory and queues first.
+void gpu_destroy(Gpu *gpu);
+
+// Starts the driver if need be. False until it is ready, and after a failure.
+bool gpu_start(Gpu *gpu, bool wait);
+// NULL until it has started. It stays after a failure, so that results can be fetched and memory freed.
+Device *gpu_device(const Gpu *gpu);
+bool gpu_is_ready(const Gpu *gpu);
+// Records the first failure. Always returns false.
+bool gpu_fail(Gpu *gpu, const Error *cause);
+// The cause of that failure, or NULL.
+const char *gpu_failure(const Gpu *gpu);
+
+// Asks for the text to be compiled; equal texts share their code, which lasts as long as the Gpu.
+GpuCode *gpu_request(Gpu *gpu, const char *text);
+// NULL while it compiles, and after a failure.
+DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
+
+// A queue for one thread's use, until it is given back idle.
+DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error);
+void gpu_give_queue(Gpu *gpu, DeviceQueue *queue);
+// A copy of the job's stop flag that kernels can read.
+const volatile int *gpu_stop_flag(const Gpu *gpu);
+
+#endif

@@ -1,0 +1,48 @@
+// Blocks of host and device memory, recycled: fresh pages, pinning and device allocation are all slow.
+// Any thread may use a Memory; a Link belongs to one thread.
+#ifndef VPI_RT_DEVICE_MEMORY_H
+#define VPI_RT_DEVICE_MEMORY_H
+
+#include "rt/device/gpu.h"
+#include "rt/ledger.h"
+
+typedef struct Memory Memory;
+typedef enum { SIDE_HOST, SIDE_PINNED, SIDE_DEVICE } Side;
+
+// Aligned to 64 bytes or more, with undefined contents. Zeroed is none.
+typedef struct {
+    char *bytes;
+    size_t size;
+    Side side;
+} Block;
+
+// One thread's way to memory and to the GPU. Failures leave their cause in `error`, and fail the GPU if they
+// are its.
+typedef struct {
+    Memory *memory;
+    Gpu *gpu;
+    Ledger *ledger;
+    Error *error;
+    DeviceQueue *queue; // taken at first need
+} Link;
+
+Memory *memory_create(Gpu *gpu);
+void memory_destroy(Memory *memory);
+// Large blocks come pinned while transfers are likely.
+void memory_prefer_pinned(Memory *memory);
+// SIDE_PINNED may give plain host memory.
+bool memory_take(Link *link, Side side, size_t size, Block *block);
+void memory_give(Memory *memory, Block *block);
+
+// NULL after a failure.
+DeviceQueue *link_queue(Link *link);
+// Passes on the result of a device call.
+bool link_check(Link *link, bool succeeded);
+// Waits for the queue, if there is one.
+bool link_finish(Link *link);
+// These wait only where they must: a download always, an upload when its time is being recorded.
+bool link_upload(Link *link, void *to, const void *from, size_t size);
+bool link_download(Link *link, void *to, const void *from, size_t size);
+void link_close(Link *link);
+
+#endif

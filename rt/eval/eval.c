@@ -1,0 +1,237 @@
+// Runs instructions one by one. With no kernels in the program, it is the reference for every other back end.
+#include "rt/eval/machine.h"
+
+#include "lang/ir/apply.h"
+#include "rt/eval/pass.h"
+
+static inline Scalar argument(const Machine *m, const Instr *instr, int k) {
+    return m->caller.values[instr->args[k]->id];
+}
+static inline Buffer *buffer_in(const Machine *m, const Var *var) {
+    return m->caller.vars[var->id].p;
+}
+static Flow flow_of(bool succeeded) {
+    return succeeded ? FLOW_ON : FLOW_FAULT;
+}
+
+static inline int64_t cell_index(const Machine *m, const Instr *access, const Buffer *buffer) {
+    int64_t index = argument(m, access, 1).i;
+    for (int d = 1; d < ir_index_count(access); d++)
+        index += argument(m, access, 1 + d).i * buffer->shape.stride[d - 1];
+    return index;
+}
+
+static inline Scalar cell_read(const Buffer *buffer, int64_t index) {
+    const void *cells = buffer->host.bytes;
+    switch (buffer->shape.cell) {
+    case CELL_BYTE: return scalar_int(((const uint8_t *)cells)[index]);
+    case CELL_INT: return scalar_int(((const int32_t *)cells)[index]);
+    case CELL_DOUBLE: return (Scalar){.d = ((const double *)cells)[index]};
+    default: return scalar_float(((const float *)cells)[index]);
+    }
+}
+
+static inline void cell_write(const Buffer *buffer, int64_t index, Scalar value) {
+    void *cells = buffer->host.bytes;
+    switch (buffer->shape.cell) {
+    case CELL_BYTE: ((uint8_t *)cells)[index] = (uint8_t)value.i; break;
+    case CELL_INT: ((uint32_t *)cells)[index] = (uint32_t)value.i; break;
+    case CELL_DOUBLE: ((double *)cells)[index] = value.d; break;
+    default: ((float *)cells)[index] = value.f; break;
+    }
+}
+
+static inline Flow load(Machine *m, const Instr *instr) {
+    Buffer *buffer = buffer_in(m, instr->from);
+    Scalar *result = &m->caller.values[instr->id];
+    result->i = 0;
+    if (!buffer || !argument(m, instr, 0).i) return FLOW_ON;
+    if (buffer->host_from && !buffer_to_host(m->caller.link, buffer, 0)) return FLOW_FAULT;
+    *result = cell_read(buffer, cell_index(m, instr, buffer));
+    return FLOW_ON;
+}
+
+static inline Buffer *writable(Machine *m, const Var *var) {
+    Buffer *buffer = buffer_in(m, var);
+    bool ready = buffer_to_write(m->caller.link, &buffer);
+    m->caller.vars[var->id].p = buffer;
+    return ready ? buffer : NULL;
+}
+
+static inline Flow store(Machine *m, const Instr *instr) {
+    if (!argument(m, instr, 0).i) return FLOW_ON;
+    const Buffer *buffer = writable(m, instr->var);
+    if (!buffer) return FLOW_FAULT;
+    int64_t index = cell_index(m, instr, buffer);
+    Scalar value = argument(m, instr, instr->count - 1);
+    if (instr->op == OP_UPDATE)
+        value = op_apply(instr->fold, cell_value_type(buffer->shape.cell), cell_read(buffer, index), value,
+                         value);
+    cell_write(buffer, index, value);
+    return FLOW_ON;
+}
+
+static Flow settle(Machine *m, const Instr *instr) {
+    Buffer *sums = buffer_in(m, instr->from);
+    if (!buffer_in(m, instr->var)) return FLOW_ON;
+    const Buffer *array = writable(m, instr->var);
+    if (!array || !buffer_to_host(m->caller.link, sums, 0)) return FLOW_FAULT;
+    for (int64_t k = 0; k < array->shape.stride[3]; k++) {
+        double sum = cell_read(sums, k).d;
+        if (sum != 0) cell_write(array, k, scalar_float((float)((double)cell_read(array, k).f + sum)));
+    }
+    return FLOW_ON;
+}
+
+static Flow make_buffer(Machine *m, const Instr *instr) {
+    int64_t size[4] = {0};
+    for (int d = 0; d < instr->count; d++) size[d] = argument(m, instr, d).i;
+    const char *problem = ir_shape_problem(instr->var->cell, instr->count, size);
+    bool bare = instr->flags & FLAG_BARE;
+    // A bare buffer has another's size, so the only possible problem is an image that was never made.
+    if (problem && !bare) return strand_fault(m->strand, instr->span, "%s", problem);
+    Buffer *buffer =
+        problem ? NULL
+                : buffer_create(m->caller.link, shape_make(instr->var->cell, instr->count, size), !bare);
+    machine_set(m, instr->var, (Scalar){.p = buffer});
+    return flow_of(buffer || problem);
+}
+
+static Scalar take_from(Machine *m, const Instr *instr) {
+    Scalar *from = &m->caller.vars[instr->from->id], value = *from;
+    if (!(instr->flags & FLAG_MOVE)) return held_share(instr->from->type, value);
+    from->p = NULL;
+    return value;
+}
+
+static Flow give(Machine *m, const Instr *instr) {
+    int64_t at = instr->imm.i;
+    held_release(m->given_types[at], m->given[at]);
+    m->given[at] = take_from(m, instr);
+    m->given_types[at] = instr->from->type;
+    if (m->given[at].p) return FLOW_ON;
+    return strand_fault(m->strand, instr->span, "'%s' has no value here: it was never made",
+                        instr->from->name);
+}
+
+static Flow input(Machine *m, const Instr *instr) {
+    Inlet *file = m->strand->run->inputs[instr->imm.i / 4];
+    void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_input(m->strand, file)
+                                                  : buffer_share(inlet_frame(file)->plane[instr->imm.i % 4]);
+    machine_set(m, instr->var, (Scalar){.p = value});
+    return flow_of(value);
+}
+
+static Flow output(Machine *m, const Instr *instr) {
+    const Run *run = m->strand->run;
+    Outlet *file = &run->outputs[instr->imm.i];
+    Link *link = m->caller.link;
+    Frame frame;
+    for (int k = 0; k < 4; k++) frame.plane[k] = m->given[4 * instr->imm.i + k].p;
+    if (!m->loud) return FLOW_ON;
+    if (m->strand->lane && !lane_await_turn(m->strand->lane)) return FLOW_FAULT;
+    if (file->port->kind == PORT_ARRAY) return flow_of(outlet_put_array(file, link, frame.plane[0]));
+    Picture *picture = outlet_pack(file, run->engine, link, &frame);
+    return flow_of(picture && outlet_put(file, link, picture, (FrameTime){0}));
+}
+
+static Flow walk(Machine *m, const Instr *block) {
+    const atomic_int *stop = m->strand->run->engine->stop;
+    int64_t count[4], at[4] = {0};
+    for (int d = 0; d < 4; d++)
+        if ((count[d] = argument(m, block, d).i) <= 0) return FLOW_ON;
+    for (int carry = 0; carry < 4;) {
+        for (int d = 0; d < 4; d++) m->caller.values[block->loop->iv[d]->id].i = at[d];
+        Flow flow = *stop ? FLOW_FAULT : eval_range(m, block->body->first, NULL);
+        if (flow != FLOW_ON) return flow;
+        for (carry = 0; carry < 4 && ++at[carry] == count[carry]; carry++) at[carry] = 0;
+    }
+    return FLOW_ON;
+}
+
+static Flow loop(Machine *m, const Instr *instr) {
+    const Kernel *kernel = instr->loop->kernel;
+    Strand *strand = m->strand;
+    if (kernel) {
+        // A loop may take long, so what was printed before it is shown first.
+        if (!strand->lane && (kernel->loops || !kernel->parallel) && !strand_flush(strand)) return FLOW_FAULT;
+        LaunchStatus status = scheduler_launch(strand->run->scheduler, kernel, &m->caller);
+        if (status != LAUNCH_DECLINED)
+            return status == LAUNCH_FAILED ? FLOW_FAULT : m->caller.exit ? FLOW_EXIT : FLOW_ON;
+    }
+    if (instr->op == OP_BLOCK) return walk(m, instr);
+    Flow flow = FLOW_ON;
+    while (flow == FLOW_ON)
+        flow = *strand->run->engine->stop ? FLOW_FAULT : eval_range(m, instr->body->first, NULL);
+    return flow;
+}
+
+static Flow scope(Machine *m, const Instr *instr) {
+    Flow flow = eval_range(m, instr->body->first, NULL);
+    return flow == FLOW_EXIT && m->caller.exit == instr ? FLOW_ON : flow;
+}
+
+static Flow rare(Machine *m, const Instr *instr) {
+    Scalar *result = &m->caller.values[instr->id];
+    switch (instr->op) {
+    case OP_NEW: return make_buffer(m, instr);
+    case OP_COPY: machine_set(m, instr->var, take_from(m, instr)); return FLOW_ON;
+    case OP_DROP: machine_set(m, instr->var, (Scalar){.p = NULL}); return FLOW_ON;
+    case OP_SIZE:
+        if (instr->from->type == TYPE_STREAM) return stream_size(m, instr);
+        result->i = buffer_in(m, instr->from) ? buffer_in(m, instr->from)->shape.size[instr->imm.i] : 0;
+        return FLOW_ON;
+    case OP_SETTLE: return settle(m, instr);
+    case OP_TEXT: return words_draw(m, instr);
+    case OP_PRINT: return words_print(m, instr);
+    case OP_FAIL: return words_fail(m, instr);
+    case OP_DEFER: return eval_range(m, instr->body->first, NULL);
+    case OP_INPUT: return input(m, instr);
+    case OP_GIVE: return give(m, instr);
+    case OP_OUTPUT: return output(m, instr);
+    case OP_DRAIN: return stream_drain(m, instr);
+    case OP_JOIN: return stream_join(m, instr);
+    case OP_TAKE: return lane_take(m, instr);
+    case OP_FRAME: result->i = lane_time(m->lane).index; return FLOW_ON;
+    case OP_TIME: *result = scalar_float((float)lane_time(m->lane).seconds); return FLOW_ON;
+    default: return stream_make(m, instr);
+    }
+}
+
+Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
+    Scalar *values = machine->caller.values, *vars = machine->caller.vars;
+    for (const Instr *instr = first; instr != end; instr = instr->next) {
+        Instr *const *args = instr->args;
+        if (ir_is(instr, IS_PURE)) {
+            values[instr->id] =
+                op_apply(instr->op, args[0]->type, values[args[0]->id], values[args[instr->count > 1]->id],
+                         values[args[instr->count - 1]->id]);
+            continue;
+        }
+        Flow flow = FLOW_ON;
+        switch (instr->op) {
+        case OP_GET: values[instr->id] = vars[instr->from->id]; break;
+        case OP_SET: vars[instr->var->id] = values[args[0]->id]; break;
+        case OP_FOLD: {
+            Scalar *held = &vars[instr->var->id], amount = values[args[0]->id];
+            bool late = instr->flags & FLAG_LATE;
+            *held =
+                op_apply(instr->fold, instr->var->type, late ? amount : *held, late ? *held : amount, amount);
+            break;
+        }
+        case OP_LOAD: flow = load(machine, instr); break;
+        case OP_STORE:
+        case OP_UPDATE: flow = store(machine, instr); break;
+        case OP_IF:
+            flow = eval_range(machine, (values[args[0]->id].i ? instr->body : instr->other)->first, NULL);
+            break;
+        case OP_SCOPE: flow = scope(machine, instr); break;
+        case OP_EXIT: machine->caller.exit = instr->target; return FLOW_EXIT;
+        case OP_LOOP:
+        case OP_BLOCK: flow = loop(machine, instr); break;
+        default: flow = rare(machine, instr); break;
+        }
+        if (flow != FLOW_ON) return flow;
+    }
+    return FLOW_ON;
+}

@@ -1,0 +1,209 @@
+#include "rt/eval/inlet.h"
+
+#include "rt/media/array_file.h"
+#include "rt/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct Inlet {
+    pthread_mutex_t lock;
+    const char *path;
+    ReaderOptions options;
+    ReaderInfo info;
+    bool is_array, walked;
+    ArrayData array;
+    Frame frame;
+    Reader *unused; // opened for its facts, and not yet read
+    Feed *retired;  // those whose readers must outlive them
+    bool keep;
+    const Feed *recording; // a whole pass that has been kept
+    atomic_int first_use;
+    Error shortfall;
+};
+
+struct Feed {
+    Inlet *input;
+    Feed *next;
+    Reader *reader;
+    int64_t first, end;
+    bool followed, keeping;
+    Picture **kept;
+    size_t count, capacity;
+    const Feed *recording; // the pass that this one plays again
+};
+
+static bool open_array(Inlet *input, Port *port, Error *error) {
+    if (!array_path(input->path))
+        return error_set(error, "%s: the input '%s' is an array, so it takes a .npy, .csv or .cube file",
+                         input->path, port->name);
+    if (!array_read(input->path, &input->array, error)) return false;
+    port->real = input->array.is_float;
+    port->rank = input->array.rank;
+    return input->is_array = true;
+}
+
+static bool open_media(Inlet *input, Port *port, Error *error) {
+    if (array_path(input->path))
+        return error_set(error, "%s: this is an array file, but the input '%s' is not declared (array)",
+                         input->path, port->name);
+    if (!(input->unused = reader_open(input->path, &input->options, error))) return false;
+    input->info = *reader_info(input->unused);
+    port->real = input->info.deep;
+    port->alpha = input->info.alpha;
+    port->moving = !input->info.still;
+    input->walked = port->moving || port->kind == PORT_STREAM;
+    return true;
+}
+
+Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bool keep, Error *error) {
+    Inlet *input = calloc(1, sizeof *input);
+    if (!input) return error_set(error, "out of memory"), NULL;
+    *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER, .path = path, .options = *options, .keep = keep};
+    if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error)) return input;
+    inlet_close(input);
+    return NULL;
+}
+
+static void feed_free(Feed *feed) {
+    for (size_t k = 0; feed->keeping && k < feed->count; k++) picture_release(feed->kept[k]);
+    reader_close(feed->reader);
+    free(feed->kept), free(feed);
+}
+
+void inlet_close(Inlet *input) {
+    if (!input) return;
+    for (Feed *feed = input->retired, *next = NULL; feed; feed = next) {
+        next = feed->next;
+        feed_free(feed);
+    }
+    frame_release(&input->frame);
+    reader_close(input->unused);
+    free(input->array.cells), free(input);
+}
+
+const ReaderInfo *inlet_info(const Inlet *input) {
+    return input->is_array ? NULL : &input->info;
+}
+Reader *inlet_still_reader(const Inlet *input) {
+    return input->walked || input->frame.plane[0] ? NULL : input->unused;
+}
+bool inlet_reads(const Inlet *input, const char *path) {
+    return input->unused && reader_reads(input->unused, path);
+}
+const Frame *inlet_frame(const Inlet *input) {
+    return &input->frame;
+}
+const char *inlet_shortfall(const Inlet *input) {
+    return input->shortfall.message[0] ? input->shortfall.message : NULL;
+}
+
+static bool load_array(Inlet *input, Link *link) {
+    const ArrayData *array = &input->array;
+    Buffer *buffer = buffer_create(
+        link, shape_make(array->is_float ? CELL_FLOAT : CELL_INT, array->rank, array->size), false);
+    if (!(input->frame.plane[0] = buffer) || !buffer_to_host(link, buffer, 0)) return false;
+    if (!shape_is_empty(&buffer->shape))
+        memcpy(buffer->host.bytes, array->cells, shape_bytes(&buffer->shape));
+    free(input->array.cells);
+    input->array.cells = NULL;
+    return true;
+}
+
+bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
+    if (engine->place == PLACE_GPU && input->walked) input->first_use = SIDE_DEVICE;
+    if (input->walked || input->frame.plane[0]) return true;
+    if (input->is_array) return load_array(input, link);
+    Picture *picture = NULL;
+    double start = thread_clock();
+    ReadStatus status = reader_next(input->unused, &picture, link->error);
+    ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
+    if (status == READ_END) error_set(link->error, "%s: there is no picture in it", input->path);
+    bool loaded = status == READ_PICTURE && frame_unpack(engine, link, picture, input->info.deep,
+                                                         input->info.alpha, &input->first_use, &input->frame);
+    picture_release(picture);
+    return loaded;
+}
+
+Feed *feed_open(Inlet *input, int64_t first, int64_t end, Error *error) {
+    Feed *feed = calloc(1, sizeof *feed);
+    if (!feed) return error_set(error, "out of memory"), NULL;
+    *feed = (Feed){.input = input, .first = first, .end = end};
+    pthread_mutex_lock(&input->lock);
+    if (input->recording && input->recording->first == first && input->recording->end == end)
+        feed->recording = input->recording;
+    feed->keeping = input->keep && !input->recording;
+    feed->reader = input->unused;
+    input->unused = NULL;
+    pthread_mutex_unlock(&input->lock);
+    if (!feed->reader && !feed->recording && input->info.once)
+        error_set(error,
+                  "%s: the script needs a second pass over this input, but standard input or a pipe can be "
+                  "read only once",
+                  input->path);
+    else if (!feed->reader && !feed->recording)
+        feed->reader = reader_open(input->path, &input->options, error);
+    if (feed->reader && (first > 0 || end < INT64_MAX)) reader_select(feed->reader, first, end);
+    if (feed->reader || feed->recording) return feed;
+    free(feed);
+    return NULL;
+}
+
+Reader *feed_follow(Feed *feed) {
+    if (feed->recording && !feed->input->info.once) {
+        Error ignored;
+        feed->reader = reader_open(feed->input->path, &feed->input->options, &ignored);
+        if (feed->reader) reader_select(feed->reader, feed->first, feed->end), feed->recording = NULL;
+    }
+    feed->followed = true;
+    return feed->reader;
+}
+
+static bool keep_picture(Feed *feed, Picture *picture, Error *error) {
+    if (feed->count == feed->capacity) {
+        Picture **kept = realloc(feed->kept, (2 * feed->count + 16) * sizeof(Picture *));
+        if (!kept) return picture_release(picture), error_set(error, "out of memory");
+        feed->kept = kept;
+        feed->capacity = 2 * feed->count + 16;
+    }
+    feed->kept[feed->count++] = picture;
+    return true;
+}
+
+ReadStatus feed_next(Feed *feed, Picture **picture, Link *link) {
+    if (feed->recording) {
+        if (feed->count == feed->recording->count) return READ_END;
+        *picture = feed->recording->kept[feed->count++];
+        return READ_PICTURE;
+    }
+    double start = thread_clock();
+    ReadStatus status = reader_next(feed->reader, picture, link->error);
+    ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
+    if (status == READ_PICTURE && feed->keeping && !keep_picture(feed, *picture, link->error))
+        return *picture = NULL, READ_FAILED;
+    if (status == READ_PICTURE || status == READ_FAILED) return status;
+    pthread_mutex_lock(&feed->input->lock);
+    if (status == READ_CUT_SHORT) feed->input->shortfall = *link->error;
+    if (feed->keeping) feed->input->recording = feed;
+    pthread_mutex_unlock(&feed->input->lock);
+    return READ_END;
+}
+
+bool feed_unpack(Feed *feed, const Engine *engine, Link *link, const Picture *picture, Frame *frame) {
+    Inlet *input = feed->input;
+    return frame_unpack(engine, link, picture, input->info.deep, input->info.alpha, &input->first_use, frame);
+}
+
+void feed_release(const Feed *feed, Picture *picture) {
+    if (!feed->keeping && !feed->recording) picture_release(picture);
+}
+
+void feed_close(Feed *feed) {
+    if (!feed) return;
+    Inlet *input = feed->input;
+    pthread_mutex_lock(&input->lock);
+    bool needed = feed->followed || input->recording == feed;
+    if (needed) feed->next = input->retired, input->retired = feed;
+    pthread_mutex_unlock(&input->lock);
+    if (!needed) feed_free(feed);
+}

@@ -1,0 +1,89 @@
+// What the files of the evaluator share.
+#ifndef VPI_RT_EVAL_MACHINE_H
+#define VPI_RT_EVAL_MACHINE_H
+
+#include "rt/eval/run.h"
+
+typedef struct Lane Lane;
+typedef struct Machine Machine;
+typedef struct Stream Stream;
+
+// One thread of a run.
+typedef struct {
+    const Run *run;
+    Link link;
+    Fault fault;
+    Text printed;
+    double flushed;
+    Lane *lane; // when it works on frames beside other threads, and must wait for its turn to speak
+} Strand;
+
+// The variables and values of the program's top level, or of one frame block for one frame at a time.
+struct Machine {
+    Caller caller; // first, as the scheduler passes its address back
+    Strand *strand;
+    const Program *program;
+    Lane *lane; // whose frame this is; NULL at the top level
+    bool loud;  // prints and outputs take place
+    int given_count;
+    Scalar *given; // buffers and streams, by port and plane
+    IrType *given_types;
+};
+
+typedef enum { STREAM_FILE, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
+
+// A way to compute frames; it holds none. Counted, and shared between threads.
+struct Stream {
+    StreamKind kind;
+    atomic_int references;
+    int depth;
+    Stream *base;       // a recipe's clock, a port's recipe, or what is repeated
+    const Stream *root; // the file or the blank stream that gives the clock
+    Inlet *input;
+    int64_t width, height, length; // of a blank stream
+    double fps;
+    int port;
+    bool loops;
+    // A recipe. The last three are guarded by a lock in pass.c.
+    const Instr *frames;
+    Machine *start;
+    Scalar *final;  // its carried variables after a whole pass, or NULL
+    int64_t spoken; // the frames before this have had their prints
+    bool speaking;
+};
+
+typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;
+
+// machine.c
+void strand_start(Strand *strand, const Run *run);
+void strand_end(Strand *strand);
+// Records a fault of the script's, and returns FLOW_FAULT.
+Flow strand_fault(Strand *strand, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+bool strand_flush(Strand *strand);
+// Shares what `from` has in the variables of `live`, and all its values; with no `from`, everything is zero.
+Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *live);
+void machine_destroy(Machine *machine);
+void machine_forget_given(Machine *machine);
+// Counted values get or lose a reference; other values pass through.
+Scalar held_share(IrType type, Scalar value);
+void held_release(IrType type, Scalar value);
+// Takes the reference.
+void machine_set(Machine *machine, const Var *var, Scalar value);
+
+// eval.c: runs from `first` up to `end`, which is NULL for the region's end.
+Flow eval_range(Machine *machine, const Instr *first, const Instr *end);
+
+// words.c
+Flow words_print(Machine *machine, const Instr *print);
+Flow words_fail(Machine *machine, const Instr *fail);
+Flow words_draw(Machine *machine, const Instr *text);
+
+// streams.c
+Flow stream_make(Machine *machine, const Instr *instr);
+Stream *stream_of_input(Strand *strand, Inlet *input);
+void stream_release(Stream *stream);
+Flow stream_join(Machine *machine, const Instr *join);
+Flow stream_drain(Machine *machine, const Instr *drain);
+Flow stream_size(Machine *machine, const Instr *size);
+
+#endif

@@ -1,0 +1,58 @@
+// One pass over the frames of a clock. Each of several lanes takes the next frame and computes it through all
+// the recipes, so frames overlap. Lanes take turns, in frame order, only where a recipe carries variables and
+// where results leave.
+#ifndef VPI_RT_EVAL_PASS_H
+#define VPI_RT_EVAL_PASS_H
+
+#include "rt/eval/machine.h"
+
+typedef struct Cursor Cursor;
+typedef struct View View;
+
+typedef struct {
+    const Run *run;
+    const Stream *root;
+    Feed *feed;
+    int64_t first, end; // the frames wanted; earlier ones may be computed for their history
+    bool quiet;         // leaves the recipes' prints to another pass
+    pthread_mutex_t reading, lock;
+    pthread_cond_t changed;
+    int64_t next_ordinal, next_index;
+    bool exhausted;
+    int64_t turn; // the ordinal of the frame whose results may leave
+    bool failed;
+    Cursor *cursors;
+} Pass;
+
+struct Lane {
+    Pass *pass;
+    Strand *strand;
+    int64_t ordinal;
+    FrameTime time;
+    Picture *picture;
+    View *views;
+};
+
+// With `selected`, it has only the frames that the run asks for. Close it also after a failure.
+bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected);
+// With `whole`, the recipes keep their variables for a JOIN.
+void pass_close(Pass *pass, bool whole);
+// Stops the lanes that wait.
+void pass_fail(Pass *pass);
+
+// Moves the lane to the next frame, whose time is then known, without computing it.
+ReadStatus lane_advance(Lane *lane);
+// Computes this frame of a stream on the pass's clock; the frame is borrowed until the lane advances. A
+// recipe is only run, and `frame` may then be NULL.
+bool lane_compute(Lane *lane, Stream *stream, Frame *frame);
+// False when the pass has failed at an earlier frame.
+bool lane_await_turn(Lane *lane);
+void lane_end_turn(Lane *lane);
+void lane_close(Lane *lane);
+
+FrameTime lane_time(const Lane *lane);
+Flow lane_take(Machine *machine, const Instr *take);
+// The carried variables of a recipe after a whole pass, or NULL.
+const Scalar *recipe_final(Stream *recipe);
+
+#endif

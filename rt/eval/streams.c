@@ -1,0 +1,283 @@
+// Making streams, and the passes that consume them.
+#include "rt/eval/pass.h"
+
+#include "lang/limits.h"
+#include "rt/thread.h"
+
+#include <stdlib.h>
+
+enum { MOST_LANES = 6, LARGE_FRAME = 1 << 24 };
+
+static Stream *stream_create(Strand *strand, Stream start) {
+    Stream *stream = malloc(sizeof *stream);
+    if (!stream) return machine_destroy(start.start), error_set(strand->link.error, "out of memory"), NULL;
+    *stream = start;
+    stream->references = 1;
+    stream->root = start.base ? start.base->root : stream;
+    stream->depth = start.base ? start.base->depth + 1 : 0;
+    held_share(TYPE_STREAM, (Scalar){.p = start.base});
+    return stream;
+}
+
+void stream_release(Stream *stream) {
+    if (!stream || --stream->references) return;
+    for (int k = 0; stream->final && k < stream->frames->loop->carried.count; k++)
+        held_release(stream->frames->loop->carried.items[k]->type, stream->final[k]);
+    machine_destroy(stream->start);
+    stream_release(stream->base);
+    free(stream->final), free(stream);
+}
+
+Stream *stream_of_input(Strand *strand, Inlet *input) {
+    const ReaderInfo *info = inlet_info(input);
+    return stream_create(strand, (Stream){.kind = STREAM_FILE,
+                                          .input = input,
+                                          .width = info->width,
+                                          .height = info->height,
+                                          .length = info->frames,
+                                          .fps = info->fps});
+}
+
+static const char *describe_blank(const Machine *machine, const Instr *instr, Stream *blank) {
+    Scalar size[4];
+    for (int k = 0; k < 4; k++) size[k] = machine->caller.values[instr->args[k]->id];
+    *blank = (Stream){.kind = STREAM_BLANK,
+                      .width = size[0].i,
+                      .height = size[1].i,
+                      .length = size[2].i,
+                      .fps = (double)size[3].f};
+    if (blank->length < 0) return "a stream's number of frames cannot be negative";
+    if (!(blank->fps >= 1e-3 && blank->fps <= 1e5)) return "a stream's fps must be from 0.001 to 100000";
+    return ir_shape_problem(CELL_BYTE, 2, (int64_t[]){blank->width, blank->height});
+}
+
+static Stream *stream_in(Machine *machine, const Instr *instr) {
+    Stream *stream = machine->caller.vars[instr->from->id].p;
+    if (!stream)
+        strand_fault(machine->strand, instr->span, "'%s' has no value here: it was never made",
+                     instr->from->name);
+    return stream;
+}
+
+Flow stream_make(Machine *machine, const Instr *instr) {
+    Stream start = {.kind = instr->op == OP_PORT     ? STREAM_PORT
+                            : instr->op == OP_REPEAT ? STREAM_REPEAT
+                                                     : STREAM_RECIPE};
+    const char *problem = instr->op == OP_BLANK ? describe_blank(machine, instr, &start) : NULL;
+    if (problem) return strand_fault(machine->strand, instr->span, "%s", problem);
+    if (instr->from && !(start.base = stream_in(machine, instr))) return FLOW_FAULT;
+    if (start.base && start.base->depth >= 2 * LIMIT_STREAM_STAGES)
+        return strand_fault(machine->strand, instr->span, "this stream passes the limit of %d frame blocks",
+                            LIMIT_STREAM_STAGES);
+    start.port = (int)instr->imm.i;
+    start.loops = instr->op == OP_REPEAT ? instr->imm.i : start.base && start.base->loops;
+    start.frames = instr;
+    if (instr->op == OP_FRAMES) {
+        if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
+            return FLOW_FAULT;
+        const VarList *carried = &instr->loop->carried;
+        for (int k = 0; k < carried->count; k++) {
+            const Var *var = carried->items[k];
+            machine_set(start.start, var, held_share(var->type, machine->caller.vars[var->id]));
+        }
+    }
+    Stream *stream = stream_create(machine->strand, start);
+    machine_set(machine, instr->var, (Scalar){.p = stream});
+    return stream ? FLOW_ON : FLOW_FAULT;
+}
+
+// A stream that a pass computes, and the file that takes its frames, if any.
+typedef struct {
+    Stream *stream;
+    Outlet *output;
+} Target;
+
+typedef struct {
+    Pass pass;
+    const Target *targets;
+    int count;
+    bool outermost;
+    Fault fault;
+} Drive;
+
+// A silent run still brings its frames to the host, so that its time is a fair one.
+static bool produce(Lane *lane, const Target *target, Picture **picture) {
+    const Run *run = lane->pass->run;
+    Frame frame = {0};
+    if (!lane_compute(lane, target->stream, target->output ? &frame : NULL)) return false;
+    if (!target->output || lane->time.index < lane->pass->first) return true;
+    if (!run->silent)
+        return (*picture = outlet_pack(target->output, run->engine, &lane->strand->link, &frame)) != NULL;
+    for (int k = 0; k < 4 && frame.plane[k]; k++)
+        if (!buffer_to_host(&lane->strand->link, frame.plane[k], 0)) return false;
+    return true;
+}
+
+static void report_progress(const Drive *drive, const Lane *lane) {
+    const Pass *pass = &drive->pass;
+    int64_t length = pass->root->length < pass->end ? pass->root->length : pass->end,
+            done = lane->time.index + 1 - pass->first;
+    scheduler_tick(pass->run->scheduler);
+    if (done > 0 && !pass->run->silent)
+        pass->run->progress(pass->run->context, done, length > pass->first ? length - pass->first : 0);
+}
+
+// A fault waits for its turn too, so that the first frame to fail is the one reported, after all earlier
+// prints.
+static bool do_frame(Drive *drive, Lane *lane, bool going, Picture **pictures) {
+    Strand *strand = lane->strand;
+    for (int k = 0; k < drive->count; k++) going = going && produce(lane, &drive->targets[k], &pictures[k]);
+    Fault fault = strand->fault;
+    bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
+    for (int k = 0; k < drive->count; k++) {
+        if (pictures[k] && going && flushed)
+            flushed = outlet_put(drive->targets[k].output, &strand->link, pictures[k], lane->time);
+        else
+            picture_release(pictures[k]);
+        pictures[k] = NULL;
+    }
+    if (in_turn && !(going && flushed)) drive->fault = going ? strand->fault : fault, pass_fail(&drive->pass);
+    if (!going || !flushed) return false;
+    if (drive->outermost) report_progress(drive, lane);
+    lane_end_turn(lane);
+    return true;
+}
+
+typedef struct {
+    Drive *drive;
+    Strand strand;
+    Lane lane;
+    Picture **pictures; // for each target
+    pthread_t thread;
+} Worker;
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    ReadStatus status = READ_PICTURE;
+    while ((status = lane_advance(&worker->lane)) != READ_END &&
+           do_frame(worker->drive, &worker->lane, status == READ_PICTURE, worker->pictures)) {
+    }
+    lane_close(&worker->lane);
+    return NULL;
+}
+
+// Enough to keep the CPU's threads, the bus both ways and the GPU busy at once.
+static int lane_count(const Drive *drive) {
+    const Run *run = drive->pass.run;
+    const Stream *root = drive->pass.root;
+    int threads = pool_threads(run->engine->pool);
+    if (!drive->outermost || !run->engine->jit || threads == 1) return 1;
+    if (root->width * root->height > LARGE_FRAME) return 2;
+    return (threads < MOST_LANES - 2 ? threads : MOST_LANES - 2) +
+           (scheduler_may_use_gpu(run->scheduler) ? 2 : 0);
+}
+
+static bool run_lanes(Drive *drive, Strand *strand) {
+    int count = lane_count(drive), started = 1;
+    Worker *workers = calloc((size_t)count, sizeof *workers);
+    Picture **pictures = calloc((size_t)count * (size_t)drive->count, sizeof(Picture *));
+    bool ready = workers && pictures;
+    for (int k = 0; ready && k < count; k++) {
+        Worker *worker = &workers[k];
+        strand_start(&worker->strand, strand->run);
+        worker->drive = drive;
+        worker->pictures = pictures + (size_t)k * (size_t)drive->count;
+        worker->lane = (Lane){.pass = &drive->pass, .strand = count > 1 ? &worker->strand : strand};
+        worker->strand.lane = &worker->lane;
+    }
+    // With fewer threads than were wanted, there is only less overlap.
+    while (ready && started < count && thread_start(&workers[started].thread, work, &workers[started]) == 0)
+        started++;
+    if (ready) work(&workers[0]);
+    for (int k = 1; k < started; k++) pthread_join(workers[k].thread, NULL);
+    for (int k = 0; ready && k < count; k++) strand_end(&workers[k].strand);
+    free(workers), free(pictures);
+    if (drive->pass.failed) strand->fault = drive->fault;
+    return ready ? !drive->pass.failed : error_set(strand->link.error, "out of memory");
+}
+
+static bool open_outputs(Drive *drive, Error *error) {
+    const Pass *pass = &drive->pass;
+    for (int k = 0; k < drive->count && !pass->run->silent; k++) {
+        Outlet *output = drive->targets[k].output;
+        if (!output || output->writer) continue;
+        output->options.follow = pass->feed ? feed_follow(pass->feed) : NULL;
+        output->options.fps = pass->root->fps;
+        output->options.trimmed = pass->first > 0 || pass->end < INT64_MAX;
+        output->options.still = pass->end - pass->first == 1 ||
+                                (pass->feed ? inlet_info(pass->root->input)->still : pass->root->length == 1);
+        if (!outlet_open(output, error)) return false;
+    }
+    return true;
+}
+
+// The targets share one clock.
+static Flow drive_targets(Machine *machine, const Target *targets, int count) {
+    Strand *strand = machine->strand;
+    Drive drive = {.targets = targets, .count = count, .outermost = !machine->lane};
+    bool done = pass_open(&drive.pass, strand, targets[0].stream->root, drive.outermost) &&
+                (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand->link.error) &&
+                run_lanes(&drive, strand);
+    pass_close(&drive.pass, done);
+    return done ? FLOW_ON : FLOW_FAULT;
+}
+
+Flow stream_drain(Machine *machine, const Instr *drain) {
+    const Run *run = machine->strand->run;
+    int ports = run->program->outputs.count;
+    Target *targets = calloc((size_t)ports, sizeof *targets);
+    if (!targets) return strand_fault(machine->strand, drain->span, "out of memory");
+    Flow flow = FLOW_ON;
+    for (int port = 0; port < ports && flow == FLOW_ON; port++) {
+        int count = 0;
+        for (int other = port; other < ports && (count || other == port); other++) {
+            Scalar *given = &machine->given[4 * (size_t)other];
+            Stream *stream = machine->given_types[4 * (size_t)other] == TYPE_STREAM ? given->p : NULL;
+            if (!stream || (count && stream->root != targets[0].stream->root)) continue;
+            targets[count++] = (Target){stream, &run->outputs[other]};
+            given->p = NULL;
+        }
+        if (count) flow = drive_targets(machine, targets, count);
+        for (int k = 0; k < count; k++) stream_release(targets[k].stream);
+    }
+    free(targets);
+    return flow;
+}
+
+Flow stream_join(Machine *machine, const Instr *join) {
+    Stream *recipe = machine->caller.vars[join->from->id].p;
+    if (!recipe_final(recipe) && drive_targets(machine, &(Target){recipe, NULL}, 1) != FLOW_ON)
+        return FLOW_FAULT;
+    // After no frames at all, the variables are as they were.
+    const Scalar *final = recipe_final(recipe);
+    const Loop *loop = join->target->loop;
+    for (int k = 0, next = 0; final && next < loop->delivered.count; k++) {
+        const Var *var = loop->carried.items[k];
+        if (var != loop->delivered.items[next]) continue;
+        machine_set(machine, var, held_share(var->type, final[k]));
+        next++;
+    }
+    return FLOW_ON;
+}
+
+// A frame block may change the size, so its first frame is computed to find out.
+Flow stream_size(Machine *machine, const Instr *size) {
+    Stream *stream = stream_in(machine, size);
+    if (!stream) return FLOW_FAULT;
+    Scalar *result = &machine->caller.values[size->id];
+    result->i = size->imm.i ? stream->root->height : stream->root->width;
+    const Stream *maker = stream;
+    while (maker->base && maker->kind != STREAM_PORT) maker = maker->base;
+    if (!maker->base) return FLOW_ON;
+    Pass pass;
+    Lane lane = {.pass = &pass, .strand = machine->strand};
+    Frame frame = {0};
+    ReadStatus status =
+        pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : READ_FAILED;
+    pass.quiet = true;
+    if (status == READ_PICTURE && !lane_compute(&lane, stream, &frame)) status = READ_FAILED;
+    if (status == READ_PICTURE) result->i = frame.plane[0]->shape.size[size->imm.i];
+    lane_close(&lane);
+    pass_close(&pass, false);
+    return status == READ_FAILED ? FLOW_FAULT : FLOW_ON;
+}

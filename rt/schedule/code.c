@@ -1,0 +1,122 @@
+#include "rt/schedule/code.h"
+
+#include "rt/thread.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Variant {
+    Variant *older;
+    JitCode *cpu;
+    GpuCode *gpu;
+    SizeClass classes[];
+};
+
+struct CodeStore {
+    pthread_mutex_t lock;
+    const Engine *engine;
+    int count;
+    KernelCode codes[];
+};
+
+CodeStore *code_store_create(const Engine *engine, const Program *program) {
+    int count = program->kernels.count;
+    CodeStore *store = calloc(1, sizeof *store + (size_t)count * sizeof(KernelCode));
+    if (!store) return NULL;
+    *store = (CodeStore){PTHREAD_MUTEX_INITIALIZER, engine, count};
+    for (int k = 0; k < count; k++) {
+        KernelCode *code = &store->codes[k];
+        code->store = store;
+        code->kernel = program->kernels.items[k];
+        Span span = code->kernel->root->span;
+        int line = 0, column = 0;
+        if (!engine->ledger || !span.source) continue;
+        span_locate(span, &line, &column);
+        const char *slash = strrchr(span.source->name, '/');
+        snprintf(code->name, sizeof code->name, "%.64s:%d:%d", slash ? slash + 1 : span.source->name, line,
+                 column);
+    }
+    return store;
+}
+
+void code_store_destroy(CodeStore *store) {
+    for (int k = 0; store && k < store->count; k++)
+        for (Variant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
+            older = variant->older;
+            jit_release(variant->cpu);
+            free(variant);
+        }
+    free(store);
+}
+
+KernelCode *code_of(CodeStore *store, const Kernel *kernel) {
+    return &store->codes[kernel->id];
+}
+
+static SizeClass class_of(const Kernel *kernel, const Scalar *slots, int k) {
+    if (k < FIXED_SLOTS) return k < SLOT_LEFT ? size_class(TYPE_INT, slots[k]) : 0;
+    return size_class(kernel->inputs.items[k - FIXED_SLOTS]->type, slots[k]);
+}
+
+static Variant *variant_for(KernelCode *code, const Scalar *slots) {
+    int count = kernel_class_count(code->kernel);
+    Variant *latest = code->variants;
+    bool fits = latest != NULL;
+    for (int k = 0; k < count && fits; k++) fits = !(class_of(code->kernel, slots, k) & ~latest->classes[k]);
+    if (fits) return latest;
+    Variant *wider = calloc(1, sizeof *wider + (size_t)count);
+    if (!wider) return NULL;
+    for (int k = 0; k < count; k++)
+        wider->classes[k] = class_of(code->kernel, slots, k) | (latest ? latest->classes[k] : 0);
+    wider->older = latest;
+    return code->variants = wider;
+}
+
+static bool write_text(const KernelCode *code, const Variant *variant, Dialect dialect, Text *text) {
+    if (!variant) return false;
+    emit_prelude(text);
+    emit_kernel(code->kernel, dialect, variant->classes, text);
+    return !text->failed;
+}
+
+JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error) {
+    const Engine *engine = code->store->engine;
+    pthread_mutex_lock(&code->store->lock);
+    Variant *variant = variant_for(code, slots);
+    if (!variant || !variant->cpu) {
+        double start = thread_clock();
+        Text text = {0};
+        if (write_text(code, variant, DIALECT_C, &text))
+            variant->cpu = jit_compile(engine->jit, text_string(&text), error);
+        else
+            error_set(error, "out of memory");
+        text_free(&text);
+        ledger_add(engine->ledger, "compile", "CPU code", start, 0);
+    }
+    JitCode *compiled = variant ? variant->cpu : NULL;
+    pthread_mutex_unlock(&code->store->lock);
+    return compiled;
+}
+
+DeviceModule *code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
+    const Engine *engine = code->store->engine;
+    pthread_mutex_lock(&code->store->lock);
+    Variant *variant = variant_for(code, slots);
+    if (!variant || !variant->gpu) {
+        Text text = {0};
+        if (write_text(code, variant, DIALECT_CUDA, &text))
+            variant->gpu = gpu_request(engine->gpu, text_string(&text));
+        else
+            gpu_fail(engine->gpu, &(Error){"out of memory"});
+        text_free(&text);
+    }
+    GpuCode *requested = variant ? variant->gpu : NULL;
+    pthread_mutex_unlock(&code->store->lock);
+    DeviceModule *module = gpu_module(engine->gpu, requested, false);
+    if (module || !wait) return module;
+    double start = thread_clock();
+    module = gpu_module(engine->gpu, requested, true);
+    ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
+    return module;
+}

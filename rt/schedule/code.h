@@ -1,0 +1,29 @@
+// The compiled forms of a program's kernels. Code is made again when an argument outgrows its size class.
+// Any thread may call.
+#ifndef VPI_RT_SCHEDULE_CODE_H
+#define VPI_RT_SCHEDULE_CODE_H
+
+#include "lang/emit/emit.h"
+#include "rt/schedule/scheduler.h"
+
+typedef struct Variant Variant;
+typedef struct CodeStore CodeStore;
+
+typedef struct {
+    CodeStore *store;
+    const Kernel *kernel;
+    char name[96];     // its place in the script
+    Variant *variants; // the latest first
+    // Seconds of one thread for one iteration, on libtcc's code and on optimised code; 0 until measured.
+    _Atomic double pace[2];
+    _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
+} KernelCode;
+
+CodeStore *code_store_create(const Engine *engine, const Program *program);
+void code_store_destroy(CodeStore *store);
+KernelCode *code_of(CodeStore *store, const Kernel *kernel);
+// Both are for arguments such as `slots`, and last as long as the store.
+JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error);
+DeviceModule *code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
+
+#endif

@@ -1,0 +1,255 @@
+// Runs iterations on CPU threads, in waves of short items. Between items the code may be swapped for better,
+// and between waves results are merged, deferred work is done, and the GPU may take over.
+#include "rt/schedule/launch.h"
+
+#include "rt/thread.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ITEMS_FOR_A_WORKER = 4, LOG_BEFORE_REPLAY = 1 << 14, WORTH_OPTIMISING_NS = 2000000 };
+static const double worth_a_thread = 12e-6, longest_item = 2e-3, first_item = 30e-6;
+// Seconds for an operation on libtcc's code and on optimised code, until a kernel has been timed.
+static const double guessed_pace[2] = {1.5e-9, 0.1e-9};
+static const size_t private_memory = (size_t)512 << 20;
+
+typedef struct {
+    Chunk chunk; // first, as the kernel passes its address back
+    const Launch *launch;
+    EventLog log;
+    bool alone, failed; // alone: nothing else runs, so deferred work need not wait
+} Item;
+
+typedef struct {
+    Launch *launch;
+    CpuPart *part;
+    JitCode *jit;
+    Scalar *slots; // for each worker
+    Block scratch;
+    Item *items;
+    Scalar *results; // for each item
+    int64_t from, to, item_size;
+} Waves;
+
+bool cpu_prepare(const Launch *launch, const CpuPart *part) {
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (!is_shared_buffer(use) || (part->shared && use->role == ROLE_SCATTER)) continue;
+        Buffer *buffer = launch_buffer(launch, use);
+        if (!buffer_to_host(launch->caller->link, buffer, launch_rows_from(launch, use, part->position)))
+            return false;
+    }
+    return true;
+}
+
+static Scalar *record_event(Chunk *chunk) {
+    Item *item = (Item *)chunk;
+    if (item->alone && item->log.count > LOG_BEFORE_REPLAY && !log_replay(item->launch, &item->log))
+        return item->failed = true, NULL;
+    return log_append(&item->log, (size_t)item->launch->kernel->record_size);
+}
+
+static void run_item(void *context, int64_t index, int worker) {
+    const Waves *w = context;
+    const Launch *launch = w->launch;
+    Item *item = &w->items[index];
+    Chunk *chunk = &item->chunk;
+    bool optimised = false;
+    JitEntry entry = jit_entry(w->jit, &optimised);
+    double start = optimised ? 0 : thread_clock();
+    int64_t from = w->from + index * w->item_size, width = launch->width;
+    int64_t to = w->to - from > w->item_size ? from + w->item_size : w->to;
+    chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * launch->scratch_bytes : NULL;
+    while (from < to && !chunk->exit && !item->failed && !*chunk->stop) {
+        int64_t rows = from % width ? 0 : (to - from) / width;
+        chunk->top = from / width, chunk->bottom = chunk->top + (rows ? rows : 1);
+        chunk->left = from % width;
+        chunk->right = to - from < width - chunk->left ? chunk->left + (to - from) : width;
+        entry(w->slots + (size_t)worker * (size_t)launch->kernel->slot_count, chunk);
+        from += (chunk->right - chunk->left) * (chunk->bottom - chunk->top);
+    }
+    if (!optimised &&
+        (launch->code->slow_nanoseconds += (int64_t)(1e9 * (thread_clock() - start))) > WORTH_OPTIMISING_NS)
+        jit_optimise(w->jit);
+}
+
+// `*known` tells whether the figure can be trusted: a guess knows nothing of inner loops' counts.
+static double pace_of(const Waves *w, bool *optimised, bool *known) {
+    jit_entry(w->jit, optimised);
+    double measured = w->launch->code->pace[*optimised];
+    *known = measured > 0 || !w->launch->kernel->loops;
+    return measured > 0 ? measured : (double)w->launch->kernel->weight * guessed_pace[*optimised];
+}
+
+static int choose_workers(const Waves *w) {
+    const Launch *launch = w->launch;
+    bool optimised = false, known = false;
+    double left = (double)(launch->total - w->part->position),
+           seconds = left * pace_of(w, &optimised, &known);
+    double most = launch->in_order
+                      ? 1
+                      : fmin(pool_threads(launch->engine->pool), known ? seconds / worth_a_thread : left);
+    size_t own = launch->scratch_bytes, copied = 0;
+    for (int k = 0; k < launch->kernel->uses.count; k++)
+        if (launch->kernel->uses.items[k]->role == ROLE_SCATTER)
+            copied += shape_bytes(&launch_buffer(launch, launch->kernel->uses.items[k])->shape);
+    // Each further worker's copy of the scattered cells is cleared and merged, at about this many bytes a
+    // second.
+    if (copied && known) most = fmin(most, sqrt(seconds * 4e9 / (double)copied));
+    if (own + copied) most = fmin(most, (double)private_memory / (double)(own + copied));
+    return most < 1 ? 1 : (int)most;
+}
+
+static bool bind_buffers(const Waves *w, int worker) {
+    const Launch *launch = w->launch;
+    const Kernel *kernel = launch->kernel;
+    Scalar *slots = memcpy(w->slots + (size_t)worker * (size_t)kernel->slot_count, launch->slots,
+                           (size_t)kernel->slot_count * sizeof *slots);
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (!is_shared_buffer(use)) continue;
+        Buffer *buffer = launch_buffer(launch, use);
+        if (use->role != ROLE_SCATTER || (worker == 0 && !w->part->shared)) {
+            slots[use->slot].p = buffer->host.bytes;
+            if (use->written && !worker)
+                buffer_host_wrote(buffer, launch_rows_from(launch, use, w->part->position));
+            continue;
+        }
+        Block *copy = &w->part->copies[worker * kernel->uses.count + k];
+        if (!memory_take(launch->caller->link, SIDE_HOST, shape_bytes(&buffer->shape), copy)) return false;
+        cells_start(use, slots[use->slot].p = copy->bytes, buffer->shape.stride[3]);
+    }
+    return true;
+}
+
+// Whole rows where it can, so that kernels get their longest runs.
+static int64_t whole_rows(const Launch *launch, double iterations) {
+    int64_t size = iterations < 1 ? 1 : iterations < 0x1p60 ? (int64_t)iterations : INT64_C(1) << 60;
+    return size > launch->width ? (size + launch->width - 1) / launch->width * launch->width : size;
+}
+
+static bool gather_item(const Waves *w, Item *item) {
+    Launch *launch = w->launch;
+    EventLog *waiting = &w->part->log;
+    results_merge(launch->kernel, w->part->results, item->chunk.results);
+    if (item->chunk.exit) launch->caller->exit = launch->kernel->exits.items[item->chunk.exit - 1];
+    if (!w->part->shared) return !item->failed && log_replay(launch, &item->log);
+    Scalar *room = item->log.count ? log_append(waiting, item->log.count) : NULL;
+    if (room) memcpy(room, item->log.records, item->log.count * sizeof *room);
+    waiting->failed |= item->log.failed;
+    item->log.count = 0;
+    return true;
+}
+
+static bool run_wave(Waves *w) {
+    Launch *launch = w->launch;
+    CpuPart *part = w->part;
+    const Kernel *kernel = launch->kernel;
+    bool optimised = false, known = false, still_optimised = false;
+    int most = part->workers == 1 ? 1 : part->workers * ITEMS_FOR_A_WORKER;
+    double pace = pace_of(w, &optimised, &known), left = (double)(launch->total - part->position);
+    w->item_size = whole_rows(launch, fmin(ceil(left / most), (known ? longest_item : first_item) / pace));
+    w->from = part->position;
+    w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;
+    if (w->to - w->from > launch->width) w->to -= w->to % launch->width;
+    int64_t count = (w->to - w->from - 1) / w->item_size + 1;
+    for (int64_t k = 0; k < count; k++) {
+        Scalar *results = w->results + k * kernel->result_count;
+        if (kernel->parallel)
+            results_start(launch, results);
+        else
+            memcpy(results, part->results, (size_t)kernel->result_count * sizeof *results);
+        w->items[k].chunk = (Chunk){
+            .results = results, .record = record_event, .stop = (const volatile int *)launch->engine->stop};
+        w->items[k].launch = launch;
+        w->items[k].alone = most == 1 && !part->shared;
+    }
+    double start = thread_clock();
+    if (count == 1)
+        run_item(w, 0, 0);
+    else
+        pool_run(launch->engine->pool, count, part->workers, run_item, w);
+    double seconds = (thread_clock() - start) * (double)(count < part->workers ? count : part->workers);
+    jit_entry(w->jit, &still_optimised);
+    bool going = !*launch->engine->stop;
+    for (int64_t k = 0; k < count && going; k++) going = gather_item(w, &w->items[k]);
+    // Averaged, since the cost may vary over the image.
+    double now = seconds / (double)(w->to - w->from), before = launch->code->pace[optimised];
+    if (optimised == still_optimised && !launch->caller->exit)
+        launch->code->pace[optimised] = before > 0 ? (before + now) / 2 : now;
+    part->position = launch->caller->exit ? launch->total : w->to;
+    return going;
+}
+
+static bool gpu_should_take_over(const Waves *w, double start, int64_t first) {
+    const Launch *launch = w->launch;
+    int64_t position = w->part->position;
+    if (w->part->shared || launch->in_order || position == launch->total) return false;
+    double elapsed = thread_clock() - start,
+           left = elapsed * (double)(launch->total - position) / (double)(position - first);
+    return placer_wants_handover(launch->placer,
+                                 launch->caller->values[launch->kernel->root->args[BLOCK_SHARE]->id].i,
+                                 elapsed, left) &&
+           code_for_gpu(launch->code, launch->slots, false) &&
+           (position % launch->width == 0 || launch->kernel->root->loop->rank == 1);
+}
+
+static bool allocate(Waves *w) {
+    const Launch *launch = w->launch;
+    const Kernel *kernel = launch->kernel;
+    CpuPart *part = w->part;
+    size_t workers = (size_t)part->workers, items = workers * ITEMS_FOR_A_WORKER;
+    w->slots = malloc(workers * (size_t)kernel->slot_count * sizeof *w->slots);
+    w->items = calloc(items, sizeof *w->items);
+    w->results = calloc(items * (size_t)kernel->result_count + 1, sizeof *w->results);
+    part->results = calloc((size_t)kernel->result_count + 1, sizeof *part->results);
+    part->copies = calloc(workers * (size_t)kernel->uses.count + 1, sizeof *part->copies);
+    if (!w->slots || !w->items || !w->results || !part->results || !part->copies)
+        return error_set(launch->caller->link->error, "out of memory");
+    results_start(launch, part->results);
+    for (int worker = 0; worker < part->workers; worker++)
+        if (!bind_buffers(w, worker)) return false;
+    return !launch->scratch_bytes ||
+           memory_take(launch->caller->link, SIDE_HOST, workers * launch->scratch_bytes, &w->scratch);
+}
+
+bool cpu_run(Launch *launch, CpuPart *part) {
+    Waves w = {.launch = launch,
+               .part = part,
+               .jit = code_for_cpu(launch->code, launch->slots, launch->caller->link->error)};
+    if (!w.jit) return false;
+    bool optimised = false;
+    jit_entry(w.jit, &optimised);
+    double start = thread_clock();
+    int64_t first = part->position;
+    part->workers = choose_workers(&w);
+    bool going = allocate(&w);
+    while (going && part->position < launch->total && (going = run_wave(&w)) &&
+           !gpu_should_take_over(&w, start, first)) {
+    }
+    if (going && launch->kernel->parallel)
+        placer_cpu_ran(launch->placer, launch->kernel, thread_clock() - start,
+                       (double)(part->position - first) / (double)launch->total, optimised);
+    ledger_add(launch->engine->ledger, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
+    for (int k = 0; w.items && k < part->workers * ITEMS_FOR_A_WORKER; k++) free(w.items[k].log.records);
+    memory_give(launch->engine->memory, &w.scratch);
+    free(w.slots), free(w.items), free(w.results);
+    return going;
+}
+
+bool cpu_conclude(Launch *launch, CpuPart *part, bool keep) {
+    const Kernel *kernel = launch->kernel;
+    for (int n = 0; part->copies && n < part->workers * kernel->uses.count; n++) {
+        const Use *use = kernel->uses.items[n % kernel->uses.count];
+        if (!part->copies[n].bytes) continue;
+        Buffer *buffer = launch_buffer(launch, use);
+        keep = keep && buffer_to_write(launch->caller->link, &buffer);
+        if (keep) cells_merge(use, buffer->host.bytes, part->copies[n].bytes, buffer->shape.stride[3]);
+        memory_give(launch->engine->memory, &part->copies[n]);
+    }
+    if (keep) results_merge(kernel, launch->results, part->results);
+    keep = keep && log_replay(launch, &part->log);
+    free(part->copies), free(part->results), free(part->log.records);
+    return keep;
+}

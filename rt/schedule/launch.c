@@ -1,0 +1,278 @@
+// Gathers a kernel's arguments, and divides its iterations between the GPU and the CPU.
+#include "rt/schedule/launch.h"
+
+#include "lang/ir/apply.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// A GPU gets at most this many iterations at once, which bounds its results and its 32-bit positions.
+static const int64_t gpu_slice = INT64_C(1) << 25;
+
+struct Scheduler {
+    const Engine *engine;
+    CodeStore *codes;
+    Placer *placer;
+    atomic_bool noted;
+};
+
+Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
+    Scheduler *scheduler = calloc(1, sizeof *scheduler);
+    if (scheduler)
+        *scheduler =
+            (Scheduler){engine, code_store_create(engine, program), placer_create(engine, program), false};
+    if (scheduler && scheduler->codes && scheduler->placer) return scheduler;
+    scheduler_destroy(scheduler);
+    return error_set(error, "out of memory"), NULL;
+}
+
+void scheduler_destroy(Scheduler *scheduler) {
+    if (!scheduler) return;
+    placer_destroy(scheduler->placer);
+    code_store_destroy(scheduler->codes);
+    free(scheduler);
+}
+
+void scheduler_tick(Scheduler *scheduler) {
+    placer_tick(scheduler->placer);
+}
+bool scheduler_may_use_gpu(const Scheduler *scheduler) {
+    return placer_may_use_gpu(scheduler->placer);
+}
+void scheduler_report(Scheduler *scheduler, Text *out) {
+    placer_report(scheduler->placer, scheduler->codes, out);
+}
+
+void scheduler_note_gpu_failure(Scheduler *scheduler) {
+    const char *cause = gpu_failure(scheduler->engine->gpu);
+    if (cause && !atomic_exchange(&scheduler->noted, true))
+        notes_say(&scheduler->engine->notes, "running on the CPU, as the GPU cannot be used: %s", cause);
+}
+
+static int64_t value_of(const Launch *launch, const Instr *value) {
+    return launch->caller->values[value->id].i;
+}
+
+// Values that the planner made only for the launch are not in the evaluator's table when they are constants.
+static int64_t derived(const Launch *launch, const Instr *value) {
+    return value->op == OP_CONST ? value->imm.i : value_of(launch, value);
+}
+
+Buffer *launch_buffer(const Launch *launch, const Use *use) {
+    Buffer *buffer = launch->caller->vars[use->var->id].p;
+    return buffer ? buffer : launch->stand_in;
+}
+
+static bool has_rows(const Launch *launch, const Use *use) {
+    return launch->splitting && use->rows.scale && launch_buffer(launch, use)->shape.rank == 2;
+}
+
+static int64_t within(int64_t value, int64_t lo, int64_t hi) {
+    return value < lo ? lo : value > hi ? hi : value;
+}
+
+// A read beyond the edge lands on the nearest row, so a reader always has one.
+int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position) {
+    int64_t rows = launch_buffer(launch, use)->shape.rows;
+    if (!has_rows(launch, use)) return rows;
+    if (use->written) return launch_rows_from(launch, use, position);
+    return within((position / launch->width - 1) * use->rows.scale + derived(launch, use->rows.hi) + 1, 1,
+                  rows);
+}
+
+int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position) {
+    int64_t rows = launch_buffer(launch, use)->shape.rows;
+    if (!has_rows(launch, use)) return 0;
+    return within(position / launch->width * use->rows.scale + derived(launch, use->rows.lo), 0,
+                  rows - !use->written);
+}
+
+// The two sides must store to different rows.
+static bool can_split(Launch *launch) {
+    launch->splitting = derived(launch, launch->kernel->sane);
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (use->role != ROLE_STORE) continue;
+        if (!has_rows(launch, use) ||
+            derived(launch, use->rows.hi) - derived(launch, use->rows.lo) >= use->rows.scale)
+            return launch->splitting = false;
+    }
+    return true;
+}
+
+static bool private_shape(const Launch *launch, const Use *use, Shape *shape) {
+    const Instr *maker = use->shape;
+    int64_t size[4] = {0};
+    if (maker->op == OP_COPY) {
+        const Buffer *like = launch->caller->vars[maker->from->id].p;
+        return *shape = (like ? like : launch->stand_in)->shape, like != NULL;
+    }
+    for (int d = 0; d < maker->count; d++) size[d] = derived(launch, maker->args[d]);
+    if (ir_shape_problem(use->var->cell, maker->count, size)) return false;
+    *shape = shape_make(use->var->cell, maker->count, size);
+    return !shape_is_empty(shape);
+}
+
+static bool describe_buffer(Launch *launch, const Use *use) {
+    Scalar *slots = launch->slots + use->slot;
+    Shape shape = launch_buffer(launch, use)->shape;
+    if (use->role == ROLE_PRIVATE) {
+        if (!private_shape(launch, use, &shape)) return false;
+        slots[SLOT_ADDRESS].i = (int64_t)launch->scratch_bytes;
+        if (!use_stack_cells(use)) launch->scratch_bytes += (shape_bytes(&shape) + 63) / 64 * 64;
+    }
+    for (int d = 0; d < 4; d++) slots[SLOT_STRIDES + d].i = shape.stride[d];
+    return true;
+}
+
+// A reduction's parts start from nothing, and the variable's own value comes first when they are merged.
+static Scalar starting_value(const Use *use, Scalar held) {
+    if (use->role != ROLE_FOLD) return held;
+    if (use->fold == OP_ADD) return use->var->type == TYPE_INT ? scalar_int(0) : (Scalar){.d = -0.0};
+    return use->late ? scalar_float(NAN) : held;
+}
+
+static bool fill_slots(Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    Scalar *slots = launch->slots;
+    for (int k = 0; k < 4; k++)
+        slots[SLOT_LEFT + k].i = kernel->interior[k] ? derived(launch, kernel->interior[k]) : 0;
+    for (int k = 0; k < kernel->inputs.count; k++)
+        slots[FIXED_SLOTS + k] = launch->caller->values[kernel->inputs.items[k]->id];
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        Scalar held = launch->caller->vars[use->var->id];
+        if (use->slot < 0) continue;
+        if (use->var->type != TYPE_BUFFER)
+            slots[use->slot] = starting_value(use, held);
+        else if (!describe_buffer(launch, use))
+            return false;
+        if (use->result >= 0) launch->results[use->result] = held;
+    }
+    return true;
+}
+
+static bool own_written(const Launch *launch, Side side) {
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        Scalar *var = &launch->caller->vars[use->var->id];
+        Buffer *buffer = var->p;
+        if (!is_shared_buffer(use) || !use->written || !buffer) continue;
+        if (!buffer_own(launch->caller->link, &buffer, side)) return false;
+        var->p = buffer;
+    }
+    return true;
+}
+
+static bool run_on_cpu(Launch *launch, int64_t *position) {
+    CpuPart part = {.position = *position};
+    launch->splitting = false;
+    bool ran = cpu_prepare(launch, &part) && cpu_run(launch, &part);
+    *position = part.position;
+    return cpu_conclude(launch, &part, ran);
+}
+
+// Runs the iterations from `*position` to `to` on the GPU, with the rest on the CPU if the launch is split.
+// Where the GPU fails before it has changed anything, the position stays and the result is true.
+static bool run_on_gpu(Launch *launch, DeviceModule *module, int64_t *position, int64_t to, bool split) {
+    GpuPart gpu = {.from = *position, .to = to, .module = module};
+    CpuPart cpu = {.position = to, .shared = true};
+    Link *link = launch->caller->link;
+    memory_prefer_pinned(link->memory);
+    // The CPU is about to write rows that an upload may still be reading.
+    if (!gpu_prepare(launch, &gpu) || (split && !(cpu_prepare(launch, &cpu) && link_finish(link)))) {
+        gpu_conclude(launch, &gpu, false);
+        return gpu_failure(link->gpu) != NULL;
+    }
+    bool going = gpu_begin(launch, &gpu) && (!split || cpu_run(launch, &cpu));
+    going = gpu_conclude(launch, &gpu, going);
+    *position = split ? launch->total : to;
+    return split ? cpu_conclude(launch, &cpu, going) : going;
+}
+
+// With `--device gpu` the failure is the job's; otherwise the CPU carries on, with one note.
+static bool give_up_gpu(Scheduler *scheduler, const Launch *launch) {
+    const Engine *engine = scheduler->engine;
+    const char *cause = gpu_failure(engine->gpu);
+    if (*engine->stop) return false;
+    if (engine->place == PLACE_GPU) return error_set(launch->caller->link->error, "%s", cause);
+    scheduler_note_gpu_failure(scheduler);
+    return true;
+}
+
+static bool run(Scheduler *scheduler, Launch *launch) {
+    const Instr *root = launch->kernel->root;
+    Placement placement = {0};
+    if (!launch->in_order)
+        placement = placer_choose(launch->placer, launch->kernel, value_of(launch, root->args[BLOCK_SHARE]));
+    DeviceModule *module =
+        placement.wanted ? code_for_gpu(launch->code, launch->slots, placement.wait) : NULL;
+    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, module != NULL);
+    if (placement.wanted && !module && !give_up_gpu(scheduler, launch)) return false;
+    int64_t unit = root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1,
+            units = launch->total / unit, position = 0;
+    int64_t gpu_end =
+        module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
+    bool split = gpu_end > 0 && gpu_end < launch->total;
+    if (split && (gpu_end > gpu_slice || !can_split(launch)))
+        split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
+    if (!own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST)) return false;
+    while (position < launch->total) {
+        int64_t before = position, slice = gpu_slice > unit ? gpu_slice / unit * unit : unit;
+        if (position >= gpu_end) {
+            if (!run_on_cpu(launch, &position)) return false;
+            module = position < launch->total ? code_for_gpu(launch->code, launch->slots, false) : NULL;
+            gpu_end = module ? launch->total : 0;
+            split = false;
+        } else if (!run_on_gpu(launch, module, &position,
+                               gpu_end - position > slice ? position + slice : gpu_end, split)) {
+            return false;
+        } else if (position == before) {
+            if (!give_up_gpu(scheduler, launch)) return false;
+            gpu_end = 0;
+        }
+    }
+    return true;
+}
+
+static LaunchStatus launch_with_room(Scheduler *scheduler, Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    launch->total = 1;
+    for (int d = 0; d < 4; d++) {
+        int64_t count = kernel->root->op == OP_BLOCK ? value_of(launch, kernel->root->args[d])
+                        : d                          ? 1
+                                                     : INT64_MAX;
+        if (count <= 0) return LAUNCH_DONE;
+        launch->total *= launch->slots[d].i = count;
+    }
+    launch->width = launch->slots[0].i;
+    launch->in_order = !kernel->parallel || !derived(launch, kernel->distinct);
+    if (!fill_slots(launch)) return LAUNCH_DECLINED;
+    if (!run(scheduler, launch)) return LAUNCH_FAILED;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->result >= 0) launch->caller->vars[use->var->id] = launch->results[use->result];
+    }
+    return LAUNCH_DONE;
+}
+
+LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
+    Launch launch = {.engine = scheduler->engine,
+                     .kernel = kernel,
+                     .code = code_of(scheduler->codes, kernel),
+                     .placer = scheduler->placer,
+                     .caller = caller};
+    launch.slots = calloc((size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
+    launch.stand_in = buffer_create(caller->link, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
+    LaunchStatus status = LAUNCH_FAILED;
+    caller->exit = NULL;
+    if (launch.slots && launch.stand_in) {
+        launch.results = launch.slots + kernel->slot_count;
+        status = launch_with_room(scheduler, &launch);
+    } else {
+        error_set(caller->link->error, "out of memory");
+    }
+    buffer_release(launch.stand_in);
+    free(launch.slots);
+    return status;
+}

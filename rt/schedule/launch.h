@@ -1,0 +1,86 @@
+// One launch of a kernel, shared by the files of the scheduler. Iterations are numbered in raster order.
+#ifndef VPI_RT_SCHEDULE_LAUNCH_H
+#define VPI_RT_SCHEDULE_LAUNCH_H
+
+#include "rt/schedule/code.h"
+#include "rt/schedule/placement.h"
+
+// Records of deferred work, in order. Zeroed is empty.
+typedef struct {
+    Scalar *records;
+    size_t count, capacity;
+    bool failed;
+} EventLog;
+
+typedef struct {
+    const Engine *engine;
+    const Kernel *kernel;
+    KernelCode *code;
+    Placer *placer;
+    Caller *caller;
+    Scalar *slots; // without the buffers' addresses
+    int64_t width, total;
+    size_t scratch_bytes;
+    bool in_order, splitting;
+    Buffer *stand_in; // for a buffer that was never made: its sizes are 0, so it is at most read at 0
+    Scalar *results;  // of all that has been merged so far
+} Launch;
+
+// The part of a launch that CPU threads run, from `position` to the end.
+typedef struct {
+    int64_t position;
+    bool shared; // the GPU runs the iterations before it at the same time, so all effects wait for
+                 // cpu_conclude
+    Scalar *results;
+    EventLog log;
+    Block *copies; // of scatter buffers, by worker and use
+    int workers;
+} CpuPart;
+
+// The part that the GPU runs.
+typedef struct {
+    int64_t from, to;
+    DeviceModule *module;
+    Grid grid;
+    Block scratch, results, events, far_slots, host_slots;
+    Block *saved; // by use: what to go back to if the events overflow
+    const Scalar *merged;
+    int64_t merged_count;
+    double start;
+} GpuPart;
+
+static inline bool is_shared_buffer(const Use *use) {
+    return use->var->type == TYPE_BUFFER && use->slot >= 0 && use->role != ROLE_PRIVATE;
+}
+
+// launch.c
+Buffer *launch_buffer(const Launch *launch, const Use *use);
+// The rows of a buffer that the iterations before `position` can touch, and those that the rest can.
+int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position);
+int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position);
+
+// results.c
+// What a part of the launch starts from.
+void results_start(const Launch *launch, Scalar *results);
+// `later` comes after `into` in raster order.
+void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later);
+void cells_start(const Use *use, void *cells, int64_t count);
+void cells_merge(const Use *use, void *into, const void *from, int64_t count);
+Scalar *log_append(EventLog *log, size_t size);
+bool launch_replay(const Launch *launch, const Scalar *record);
+// Empties the log.
+bool log_replay(const Launch *launch, EventLog *log);
+
+// cpu_part.c: cpu_run may stop early, at the start of a row, when the GPU should take the rest.
+bool cpu_prepare(const Launch *launch, const CpuPart *part);
+bool cpu_run(Launch *launch, CpuPart *part);
+// Frees the part; with `keep`, its effects take place first.
+bool cpu_conclude(Launch *launch, CpuPart *part, bool keep);
+
+// gpu_part.c: nothing is changed until gpu_begin.
+bool gpu_prepare(const Launch *launch, GpuPart *part);
+bool gpu_begin(const Launch *launch, GpuPart *part);
+// Waits for the part and frees it; with `keep`, its effects take place first.
+bool gpu_conclude(Launch *launch, GpuPart *part, bool keep);
+
+#endif

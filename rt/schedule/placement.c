@@ -1,0 +1,311 @@
+// Automatic placement is a search by trial. Each plan gives every kernel a share, runs for some frames, and
+// is judged by the rate of frames, so transfers, overlap and the codecs' use of the cores all count without a
+// model. The kernels' own times only suggest which plans to try.
+#include "rt/schedule/placement.h"
+
+#include "rt/jit/cache.h"
+#include "rt/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PLANS = 24, WARM_TICKS = 4, TRIAL_TICKS = 10, DRIFTS_BEFORE_SEARCH = 3 };
+// The driver takes about this long to start, so less work than this is never worth it.
+static const double worth_starting = 0.3, worth_handover = 0.02;
+static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5;
+// A kernel that is quicker than this on the CPU goes wherever its neighbour does.
+static const double trivial = 30e-6;
+static const double better = 1.03, drift = 1.4, hopeless = 0.5;
+
+typedef enum { PHASE_CPU, PHASE_COMPILING, PHASE_TRYING, PHASE_SETTLED } Phase;
+
+typedef struct {
+    double cpu, gpu;          // seconds for a whole launch; 0 until measured
+    double total;             // seconds on the CPU
+    bool seen, slow, waiting; // slow: last ran on libtcc's code; waiting: for its GPU code
+    int last_share;
+} Record;
+
+struct Placer {
+    pthread_mutex_t lock;
+    const Engine *engine;
+    const Program *program;
+    int count;
+    bool automatic, framed, remembered;
+    Phase phase;
+    Record *records;
+    uint8_t *plans; // MOST_PLANS rows of `count` shares
+    double rates[MOST_PLANS];
+    int plan_count, current, best, round, drifts, heaviest;
+    double cpu_total, since, phase_start;
+    int ticks;
+    Text key;
+};
+
+static uint8_t *plan(const Placer *placer, int index) {
+    return placer->plans + (size_t)index * (size_t)placer->count;
+}
+
+// A remembered plan is tried first, and starts the GPU at once.
+static void recall(Placer *placer) {
+    const Program *program = placer->program;
+    text_format(&placer->key, "%d threads", pool_threads(placer->engine->pool));
+    for (int k = 0; k < placer->count; k++) {
+        const Kernel *kernel = program->kernels.items[k];
+        Span span = kernel->root->span;
+        text_format(&placer->key, "\n%u %d %lld", span.offset, kernel->slot_count, (long long)kernel->weight);
+        if (k == 0 && span.source) text_format(&placer->key, "\n%.4000s", span.source->text);
+    }
+    size_t size = 0;
+    uint8_t *shares = cache_get("placement", text_string(&placer->key), &size);
+    for (int k = 0; shares && size == (size_t)placer->count && k < placer->count; k++) {
+        plan(placer, MOST_PLANS)[k] = shares[k] <= 100 ? shares[k] : 0;
+        placer->remembered |= shares[k] != 0;
+    }
+    free(shares);
+}
+
+Placer *placer_create(const Engine *engine, const Program *program) {
+    Placer *placer = calloc(1, sizeof *placer);
+    if (!placer) return NULL;
+    *placer = (Placer){.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .engine = engine,
+                       .program = program,
+                       .count = program->kernels.count,
+                       .plan_count = 1};
+    placer->records = calloc((size_t)placer->count + 1, sizeof *placer->records);
+    placer->plans = calloc((size_t)placer->count + 1, MOST_PLANS + 1);
+    if (!placer->records || !placer->plans) return placer_destroy(placer), NULL;
+    placer->automatic =
+        engine->place == PLACE_AUTO && engine->split < 0 && placer->count && device_may_exist();
+    if (placer->automatic) recall(placer);
+    return placer;
+}
+
+void placer_destroy(Placer *placer) {
+    if (!placer) return;
+    if (placer->phase == PHASE_SETTLED && !placer->key.failed)
+        cache_put("placement", text_string(&placer->key), plan(placer, placer->best), (size_t)placer->count);
+    text_free(&placer->key);
+    free(placer->records), free(placer->plans), free(placer);
+}
+
+bool placer_may_use_gpu(const Placer *placer) {
+    return placer->engine->place != PLACE_CPU && placer->engine->split != 0 && device_may_exist();
+}
+
+static void add_plan(Placer *placer, const uint8_t *shares) {
+    for (int k = 0; k < placer->plan_count; k++)
+        if (memcmp(plan(placer, k), shares, (size_t)placer->count) == 0) return;
+    if (placer->plan_count < MOST_PLANS)
+        memmove(plan(placer, placer->plan_count++), shares, (size_t)placer->count);
+}
+
+static bool matters(const Placer *placer, int k) {
+    return placer->records[k].seen && placer->records[k].cpu >= trivial;
+}
+
+// The GPU takes the kernels from `first` to `last`; or, with a `gain`, those among them that it runs so many
+// times faster.
+static void propose(Placer *placer, int first, int last, double gain) {
+    uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+    for (int k = 0, share = 0; k < placer->count; k++) {
+        const Record *record = &placer->records[k];
+        if (k < first || k > last)
+            share = 0;
+        else if (matters(placer, k) || k == first)
+            share = record->cpu >= gain * record->gpu ? 100 : 0;
+        shares[k] = record->seen ? (uint8_t)share : 0;
+    }
+    add_plan(placer, shares);
+}
+
+// Both sides finish together when each has rows in proportion to its speed.
+static void propose_split(Placer *placer, double bias) {
+    uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+    for (int k = 0; k < placer->count; k++) {
+        const Record *record = &placer->records[k];
+        double share = matters(placer, k) && record->gpu > 0
+                           ? 100 * record->cpu / (record->cpu + bias * record->gpu)
+                           : 100;
+        shares[k] = !record->seen ? 0 : share > 96 ? 100 : (uint8_t)share;
+    }
+    add_plan(placer, shares);
+}
+
+static void propose_round(Placer *placer) {
+    int last = placer->count - 1, heaviest = placer->heaviest;
+    if (placer->round == 0) {
+        if (placer->remembered) add_plan(placer, plan(placer, MOST_PLANS));
+        propose(placer, 0, last, 0);
+        return;
+    }
+    if (placer->round == 2) return;
+    propose(placer, heaviest, heaviest, 0);
+    propose(placer, heaviest, last, 0);
+    propose(placer, 0, heaviest, 0);
+    propose(placer, 0, last, 1);
+    propose(placer, 0, last, 4);
+    propose_split(placer, 1);
+    propose_split(placer, 3);
+}
+
+static void enter(Placer *placer, Phase phase, int index) {
+    placer->phase = phase;
+    placer->current = index;
+    placer->ticks = -WARM_TICKS;
+    placer->since = placer->phase_start = thread_clock();
+}
+
+static void start_search(Placer *placer) {
+    placer->plan_count = 1;
+    placer->round = placer->best = placer->drifts = 0;
+    memset(placer->rates, 0, sizeof placer->rates);
+    propose_round(placer);
+    enter(placer, PHASE_TRYING, 0);
+}
+
+static void conclude_trial(Placer *placer, double rate) {
+    placer->rates[placer->current] = rate;
+    if (rate > better * placer->rates[placer->best]) placer->best = placer->current;
+    int next = placer->current + 1;
+    while (next == placer->plan_count && placer->round < 2) {
+        placer->round++;
+        propose_round(placer);
+    }
+    enter(placer, next < placer->plan_count ? PHASE_TRYING : PHASE_SETTLED,
+          next < placer->plan_count ? next : placer->best);
+}
+
+// Plans are compared only when no kernel waits for code, so libtcc's speed is never taken for the CPU's.
+static bool code_is_final(const Placer *placer) {
+    enum { PATIENCE_SECONDS = 5 }; // there may be no compiler
+    for (int k = 0; k < placer->count; k++) {
+        const Record *record = &placer->records[k];
+        bool patient = thread_clock() - placer->phase_start < PATIENCE_SECONDS;
+        if (record->seen && (record->waiting || (record->slow && record->cpu >= trivial)) && patient)
+            return false;
+    }
+    return gpu_is_ready(placer->engine->gpu);
+}
+
+static void tick(Placer *placer) {
+    if (placer->phase == PHASE_CPU || gpu_failure(placer->engine->gpu)) return;
+    if (placer->phase == PHASE_COMPILING) {
+        if (++placer->ticks > 0 && code_is_final(placer)) start_search(placer);
+        return;
+    }
+    double now = thread_clock(), elapsed = now - placer->since;
+    // Frames that were under way when the plan changed are not counted. Slow ones cannot be spared.
+    if (placer->ticks < 0) {
+        placer->ticks = now - placer->phase_start > long_trial ? 0 : placer->ticks + 1;
+        placer->since = now;
+        return;
+    }
+    double rate = ++placer->ticks / elapsed, best = placer->rates[placer->best];
+    if (placer->phase == PHASE_TRYING) {
+        bool enough = (placer->ticks >= TRIAL_TICKS && elapsed >= trial_seconds) ||
+                      (placer->ticks >= 2 && elapsed >= long_trial);
+        if (enough || (placer->ticks >= WARM_TICKS && rate < hopeless * best)) conclude_trial(placer, rate);
+    } else if (placer->ticks >= TRIAL_TICKS && elapsed >= watch_seconds) {
+        placer->drifts = rate > drift * best || rate * drift < best ? placer->drifts + 1 : 0;
+        placer->ticks = 0, placer->since = now;
+        if (placer->drifts == DRIFTS_BEFORE_SEARCH) start_search(placer);
+    }
+}
+
+void placer_tick(Placer *placer) {
+    if (!placer->automatic) return;
+    pthread_mutex_lock(&placer->lock);
+    placer->framed = true;
+    tick(placer);
+    pthread_mutex_unlock(&placer->lock);
+}
+
+static Placement choose_automatically(Placer *placer, int id) {
+    Record *record = &placer->records[id];
+    record->seen = true;
+    // Without frames, the launches of the heaviest kernel are the beat.
+    if (!placer->framed && id == placer->heaviest) tick(placer);
+    if (placer->phase == PHASE_CPU && (placer->cpu_total > worth_starting || placer->remembered))
+        enter(placer, PHASE_COMPILING, 0);
+    if (placer->phase == PHASE_CPU) return (Placement){0};
+    // Until plans can be compared, the last job's is the best guess.
+    bool guessing = placer->phase == PHASE_COMPILING && placer->remembered && !record->slow;
+    return (Placement){.share = plan(placer, guessing ? MOST_PLANS : placer->current)[id], .wanted = true};
+}
+
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked) {
+    const Engine *engine = placer->engine;
+    int share = engine->place == PLACE_CPU   ? 0
+                : engine->split >= 0         ? engine->split
+                : engine->place == PLACE_GPU ? 100
+                                             : (int)asked;
+    Placement placement = {share > 0 ? share : 0, share > 0, true};
+    if (share >= 0 ? !engine->ledger : !placer->automatic) return placement;
+    pthread_mutex_lock(&placer->lock);
+    if (share < 0) placement = choose_automatically(placer, kernel->id);
+    placer->records[kernel->id].last_share = placement.share;
+    pthread_mutex_unlock(&placer->lock);
+    return placement;
+}
+
+void placer_code_state(Placer *placer, const Kernel *kernel, bool ready) {
+    pthread_mutex_lock(&placer->lock);
+    placer->records[kernel->id].waiting = !ready;
+    if (!ready) placer->records[kernel->id].last_share = 0;
+    pthread_mutex_unlock(&placer->lock);
+}
+
+bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left) {
+    if (!placer->automatic || asked >= 0 || elapsed < worth_handover || left < worth_handover) return false;
+    pthread_mutex_lock(&placer->lock);
+    bool measuring = placer->phase >= PHASE_TRYING;
+    pthread_mutex_unlock(&placer->lock);
+    return !measuring && (left > worth_starting || gpu_is_ready(placer->engine->gpu));
+}
+
+static void average(double *kept, double seconds, double fraction) {
+    if (fraction > 0) *kept = *kept > 0 ? 0.7 * *kept + 0.3 * seconds / fraction : seconds / fraction;
+}
+
+void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction, bool optimised) {
+    if (!placer->automatic) return;
+    pthread_mutex_lock(&placer->lock);
+    Record *record = &placer->records[kernel->id];
+    if (record->slow && optimised) record->cpu = 0;
+    record->slow = !optimised;
+    average(&record->cpu, seconds, fraction);
+    // libtcc's code is some 20 times slower than what will replace it.
+    seconds /= optimised ? 1 : 20;
+    record->total += seconds;
+    placer->cpu_total += seconds;
+    if (placer->phase < PHASE_TRYING && record->total > placer->records[placer->heaviest].total)
+        placer->heaviest = kernel->id;
+    pthread_mutex_unlock(&placer->lock);
+}
+
+void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction) {
+    // In a split launch, the wait for the GPU begins only when the CPU is done.
+    if (!placer->automatic || fraction < 1) return;
+    pthread_mutex_lock(&placer->lock);
+    average(&placer->records[kernel->id].gpu, seconds, fraction);
+    pthread_mutex_unlock(&placer->lock);
+}
+
+void placer_report(Placer *placer, CodeStore *codes, Text *out) {
+    pthread_mutex_lock(&placer->lock);
+    for (int n = 0; placer->phase >= PHASE_TRYING && n < placer->plan_count && placer->rates[n] > 0; n++) {
+        text_format(out, "tried %9.1f a second with GPU shares", placer->rates[n]);
+        for (int k = 0; k < placer->count; k++)
+            if (placer->records[k].seen) text_format(out, " %d", plan(placer, n)[k]);
+        text_add(out, n == placer->best ? " (chosen)\n" : "\n");
+    }
+    for (int k = 0; k < placer->count; k++) {
+        const Kernel *kernel = placer->program->kernels.items[k];
+        if (kernel->parallel)
+            text_format(out, "placed %s: %d%% on the GPU\n", code_of(codes, kernel)->name,
+                        placer->records[k].last_share);
+    }
+    pthread_mutex_unlock(&placer->lock);
+}

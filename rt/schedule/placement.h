@@ -1,0 +1,32 @@
+// Chooses how much of each parallel kernel the GPU runs: as the options or the script say, or by measuring.
+// Any thread may call.
+#ifndef VPI_RT_SCHEDULE_PLACEMENT_H
+#define VPI_RT_SCHEDULE_PLACEMENT_H
+
+#include "rt/schedule/code.h"
+
+typedef struct Placer Placer;
+
+typedef struct {
+    int share;   // percent
+    bool wanted; // the kernel's GPU code is needed, now or soon
+    bool wait;   // for that code; otherwise the CPU runs the kernel until it is there
+} Placement;
+
+Placer *placer_create(const Engine *engine, const Program *program);
+// Remembers the choice for the next job like this one.
+void placer_destroy(Placer *placer);
+bool placer_may_use_gpu(const Placer *placer);
+
+// `asked` is the script's percentage, or -1.
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked);
+void placer_code_state(Placer *placer, const Kernel *kernel, bool ready);
+// Whether a launch that the CPU has begun, and that has `left` seconds to go there, should move to the GPU.
+bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left);
+// `fraction` is the part of the launch that took those seconds.
+void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction, bool optimised);
+void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction);
+void placer_tick(Placer *placer);
+void placer_report(Placer *placer, CodeStore *codes, Text *out);
+
+#endif

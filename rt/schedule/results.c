@@ -1,0 +1,94 @@
+// Puts together what the parts of a launch found, in raster order.
+#include "rt/schedule/launch.h"
+
+#include "lang/ir/apply.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void results_start(const Launch *launch, Scalar *results) {
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (use->result < 0) continue;
+        results[use->result] = launch->slots[use->slot];
+        results[use->result + 1].i = 0;
+    }
+}
+
+static Scalar apply(Op op, const Use *use, Scalar a, Scalar b) {
+    return op_apply(op, use->var->type, a, b, b);
+}
+
+static void merge_best(const Kernel *kernel, const Use *best, Scalar *into, const Scalar *later) {
+    Scalar a = into[best->result], b = later[best->result];
+    if (!apply(best->fold, best, best->greatest ? a : b, best->greatest ? b : a).i) return;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use == best || use->leader == best) into[use->result] = later[use->result];
+    }
+}
+
+void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        int at = use->result;
+        if (at < 0 || use->role == ROLE_COMPANION) continue;
+        int64_t flag = later[at + 1].i;
+        if (use->role == ROLE_CARRIED || (use->role == ROLE_LAST && flag) || (use->late && flag & LATE_NAN))
+            into[at] = later[at];
+        else if (use->role == ROLE_FOLD && !use->late)
+            into[at] = apply(use->fold, use, into[at], later[at]);
+        else if (use->late && flag)
+            into[at] = apply(use->fold, use, later[at], into[at]);
+        else if (use->role == ROLE_BEST && flag)
+            merge_best(kernel, use, into, later);
+        into[at + 1].i |= flag;
+    }
+}
+
+void cells_start(const Use *use, void *cells, int64_t count) {
+    if (use->fold == OP_ADD || use->fold == OP_OR) {
+        memset(cells, 0, (size_t)count * (size_t)cell_bytes(use->var->cell));
+        return;
+    }
+    int32_t neutral = use->fold == OP_MIN ? INT32_MAX : use->fold == OP_MAX ? INT32_MIN : -1;
+    for (int64_t k = 0; k < count; k++) ((int32_t *)cells)[k] = neutral;
+}
+
+void cells_merge(const Use *use, void *into, const void *from, int64_t count) {
+    int32_t *a = into;
+    const int32_t *b = from;
+    if (use->var->cell == CELL_DOUBLE)
+        for (int64_t k = 0; k < count; k++) ((double *)into)[k] += ((const double *)from)[k];
+    else if (use->fold == OP_ADD)
+        for (int64_t k = 0; k < count; k++) a[k] = (int32_t)((uint32_t)a[k] + (uint32_t)b[k]);
+    else
+        for (int64_t k = 0; k < count; k++) a[k] = (int32_t)apply_to_ints(use->fold, a[k], b[k], 0).i;
+}
+
+Scalar *log_append(EventLog *log, size_t size) {
+    if (log->count + size > log->capacity) {
+        size_t capacity = 2 * (log->count + size) + 256;
+        Scalar *records = realloc(log->records, capacity * sizeof *records);
+        if (!records) return log->failed = true, NULL;
+        log->records = records;
+        log->capacity = capacity;
+    }
+    log->count += size;
+    return log->records + log->count - size;
+}
+
+bool launch_replay(const Launch *launch, const Scalar *record) {
+    const Instr *defer = launch->kernel->events.items[record[0].i];
+    for (int k = 0; k < defer->count; k++) launch->caller->values[defer->args[k]->id] = record[1 + k];
+    return launch->caller->replay(launch->caller, defer);
+}
+
+bool log_replay(const Launch *launch, EventLog *log) {
+    bool going = true;
+    for (size_t at = 0; going && at < log->count; at += (size_t)launch->kernel->record_size)
+        going = launch_replay(launch, log->records + at);
+    log->count = 0;
+    return going && (!log->failed || error_set(launch->caller->link->error,
+                                               "out of memory for what a block prints, draws or appends"));
+}

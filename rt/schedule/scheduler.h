@@ -1,0 +1,54 @@
+// Runs a program's kernels on CPU threads, on a GPU, or on both. Several threads may launch at once.
+#ifndef VPI_RT_SCHEDULE_SCHEDULER_H
+#define VPI_RT_SCHEDULE_SCHEDULER_H
+
+#include "lang/ir/kernel.h"
+#include "rt/device/buffer.h"
+#include "rt/device/pool.h"
+#include "rt/jit/jit.h"
+
+typedef enum { PLACE_AUTO, PLACE_CPU, PLACE_GPU } PlaceMode;
+
+// What a job computes with. The scheduler borrows all of it.
+typedef struct {
+    Jit *jit; // NULL for the evaluator alone
+    Pool *pool;
+    Gpu *gpu;
+    Memory *memory;
+    Ledger *ledger;
+    PlaceMode place;
+    int split; // the GPU's percentage of every parallel block, or -1
+    const atomic_int *stop;
+    Notes notes;
+} Engine;
+
+// The evaluator's state, as a launch sees it.
+typedef struct Caller {
+    Scalar *values, *vars;
+    Link *link;
+    // Does one piece of deferred work, whose arguments are in `values`; false after a failure.
+    bool (*replay)(struct Caller *caller, const Instr *defer);
+    const Instr *exit; // set to the scope that the kernel left for, if it did
+} Caller;
+
+typedef enum {
+    LAUNCH_DONE,
+    LAUNCH_DECLINED, // nothing was run, and the evaluator must do it
+    LAUNCH_FAILED,   // the cause is in the link, unless it was deferred work or an interruption
+} LaunchStatus;
+
+typedef struct Scheduler Scheduler;
+
+Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error);
+void scheduler_destroy(Scheduler *scheduler);
+LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller);
+// One more frame, or one more repeat, is complete. Automatic placement steers by the rate of these.
+void scheduler_tick(Scheduler *scheduler);
+// Whether kernels may run on the GPU now or later.
+bool scheduler_may_use_gpu(const Scheduler *scheduler);
+// If the GPU has failed, says so, once.
+void scheduler_note_gpu_failure(Scheduler *scheduler);
+// What was chosen, for --stats.
+void scheduler_report(Scheduler *scheduler, Text *out);
+
+#endif
