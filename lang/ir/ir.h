@@ -59,6 +59,7 @@ typedef struct {
     // and what a JOIN takes.
     VarList carried, delivered;
     Instr *first_carrying, *last_carrying;
+    bool joined;
 } Loop;
 
 // One stage of one pipe over streams. Stages of a pipe take turns, so their prints interleave.

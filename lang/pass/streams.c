@@ -127,6 +127,7 @@ static void add_join(Program *program, Instr *frames) {
     if (!frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
         !ir_contains(frames->body, OP_OUTPUT))
         return;
+    frames->loop->joined = true;
     Builder after = builder_after(program, frames);
     build_transfer(&after, OP_JOIN, NULL, frames->var, 0)->target = frames;
 }

@@ -46,6 +46,7 @@ struct Stream {
     bool loops;
     // A recipe. The last three are guarded by a lock in pass.c.
     const Instr *frames;
+    const Machine *owner; // where its JOIN runs, if it has one
     Machine *start;
     Scalar *final;  // its carried variables after a whole pass, or NULL
     int64_t spoken; // the frames before this have had their prints

@@ -73,6 +73,7 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     start.loops = instr->op == OP_REPEAT ? instr->imm.i : start.base && start.base->loops;
     start.frames = instr;
     if (instr->op == OP_FRAMES) {
+        start.owner = instr->loop->joined ? machine : NULL;
         if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
             return FLOW_FAULT;
         const VarList *carried = &instr->loop->carried;
@@ -175,7 +176,7 @@ static int lane_count(const Drive *drive) {
 static bool run_lanes(Drive *drive, Strand *strand) {
     int count = lane_count(drive), started = 1;
     Worker *workers = calloc((size_t)count, sizeof *workers);
-    Picture **pictures = calloc((size_t)count * (size_t)drive->count, sizeof(Picture *));
+    Picture **pictures = calloc((size_t)count * (size_t)drive->count + 1, sizeof(Picture *));
     bool ready = workers && pictures;
     for (int k = 0; ready && k < count; k++) {
         Worker *worker = &workers[k];
@@ -211,14 +212,33 @@ static bool open_outputs(Drive *drive, Error *error) {
     return true;
 }
 
-// The targets share one clock.
-static Flow drive_targets(Machine *machine, const Target *targets, int count) {
+// A recipe whose JOIN is still to come was ordered so that any pass over its clock may run it.
+static int add_unjoined(const Machine *machine, const Stream *root, Target *targets) {
+    int count = 0;
+    for (int k = 0; k < machine->program->vars.count; k++) {
+        const Var *var = machine->program->vars.items[k];
+        Stream *stream = var->type == TYPE_STREAM ? machine->caller.vars[k].p : NULL;
+        if (!stream || stream->owner != machine || stream->root != root || recipe_final(stream)) continue;
+        if (targets) targets[count] = (Target){stream, NULL};
+        count++;
+    }
+    return count;
+}
+
+// The outputs, if there are any, have this clock.
+static Flow drive_clock(Machine *machine, const Stream *root, const Target *outputs, int output_count) {
     Strand *strand = machine->strand;
-    Drive drive = {.targets = targets, .count = count, .outermost = !machine->lane};
-    bool done = pass_open(&drive.pass, strand, targets[0].stream->root, drive.outermost) &&
+    Target *targets =
+        calloc((size_t)add_unjoined(machine, root, NULL) + (size_t)output_count + 1, sizeof *targets);
+    if (!targets) return strand_fault(strand, (Span){0}, "out of memory");
+    Drive drive = {
+        .targets = targets, .count = add_unjoined(machine, root, targets), .outermost = !machine->lane};
+    for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
+    bool done = pass_open(&drive.pass, strand, root, drive.outermost) &&
                 (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand->link.error) &&
                 run_lanes(&drive, strand);
     pass_close(&drive.pass, done);
+    free(targets);
     return done ? FLOW_ON : FLOW_FAULT;
 }
 
@@ -237,7 +257,7 @@ Flow stream_drain(Machine *machine, const Instr *drain) {
             targets[count++] = (Target){stream, &run->outputs[other]};
             given->p = NULL;
         }
-        if (count) flow = drive_targets(machine, targets, count);
+        if (count) flow = drive_clock(machine, targets[0].stream->root, targets, count);
         for (int k = 0; k < count; k++) stream_release(targets[k].stream);
     }
     free(targets);
@@ -246,8 +266,7 @@ Flow stream_drain(Machine *machine, const Instr *drain) {
 
 Flow stream_join(Machine *machine, const Instr *join) {
     Stream *recipe = machine->caller.vars[join->from->id].p;
-    if (!recipe_final(recipe) && drive_targets(machine, &(Target){recipe, NULL}, 1) != FLOW_ON)
-        return FLOW_FAULT;
+    if (!recipe_final(recipe) && drive_clock(machine, recipe->root, NULL, 0) != FLOW_ON) return FLOW_FAULT;
     // After no frames at all, the variables are as they were.
     const Scalar *final = recipe_final(recipe);
     const Loop *loop = join->target->loop;
