@@ -6,6 +6,7 @@ lang_sources = files(
   'emit/body.c',
   'emit/c_kernel.c',
   'emit/cuda_kernel.c',
+  'emit/differences.c',
   'emit/operations.c',
   'emit/packing.c',
   'emit/widths.c',
@@ -62,6 +63,7 @@ lang_sources = files(
 lang_embedded = embed.process(files(
   'prelude/abi.h',
   'prelude/builtin.vp',
+  'prelude/differences.h',
   'prelude/integer.h',
   'prelude/maths.h',
   'prelude/std.vp',

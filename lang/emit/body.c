@@ -1,7 +1,7 @@
 // A kernel's statements and declarations, which C and CUDA share.
 #include "lang/emit/emitter.h"
 
-extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[];
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_differences_h[];
 
 static const Use *use_for(const Emitter *e, const Var *var) {
     return e->kernel->uses.items[var->use];
@@ -88,6 +88,7 @@ static void emit_poll(Emitter *e) {
 
 static void emit_block(Emitter *e, const Instr *block) {
     const Loop *loop = block->loop;
+    if (emit_differences(e, block)) return;
     for (int d = loop->rank - 1; d >= 0; d--) {
         const Instr *iv = loop->iv[d];
         Snippet name = operand(iv);
@@ -240,6 +241,7 @@ void emit_prelude(Text *out) {
     text_add(out, embedded_abi_h);
     text_add(out, embedded_maths_h);
     text_add(out, embedded_integer_h);
+    text_add(out, embedded_differences_h);
 }
 
 void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {

@@ -52,6 +52,9 @@ Snippet buffer_parameter(const Emitter *e, const Use *use);
 Snippet buffer_address(const Use *use);
 bool is_shared_pointer(const Use *use);
 
+// differences.c: returns whether the inner block is such a sum, which it then emits.
+bool emit_differences(Emitter *e, const Instr *block);
+
 // c_kernel.c, cuda_kernel.c, packing.c
 void emit_c_kernel(Emitter *e);
 void emit_cuda_kernel(Emitter *e);
