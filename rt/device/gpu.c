@@ -100,8 +100,10 @@ static void *serve(void *argument) {
         }
         pthread_mutex_unlock(&gpu->lock);
         Error error;
-        if (!(code->module = device_compile(gpu->device, code->text, &error))) gpu_fail(gpu, &error);
+        DeviceModule *module = device_compile(gpu->device, code->text, &error);
+        if (!module) gpu_fail(gpu, &error);
         pthread_mutex_lock(&gpu->lock);
+        code->module = module;
     }
     bool abandoned = !gpu->started;
     pthread_mutex_unlock(&gpu->lock);
@@ -157,6 +159,22 @@ const char *gpu_failure(const Gpu *gpu) {
 }
 const volatile int *gpu_stop_flag(const Gpu *gpu) {
     return (const volatile int *)gpu->stop_copy;
+}
+
+void gpu_resume(Gpu *gpu) {
+    pthread_mutex_lock(&gpu->lock);
+    if (gpu->device) *gpu->stop_copy = 0;
+    for (GpuCode **link = &gpu->codes; *link;) {
+        GpuCode *code = *link;
+        if (!code->module) {
+            link = &code->next;
+            continue;
+        }
+        *link = code->next;
+        device_unload(gpu->device, code->module);
+        free(code);
+    }
+    pthread_mutex_unlock(&gpu->lock);
 }
 
 GpuCode *gpu_request(Gpu *gpu, const char *text) {

@@ -33,6 +33,9 @@ DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 // A queue for one thread's use, until it is given back idle.
 DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error);
 void gpu_give_queue(Gpu *gpu, DeviceQueue *queue);
+// For use between jobs, when no kernel runs and no GpuCode is held: clears the kernels' stop flag, and
+// unloads the code that has been compiled.
+void gpu_resume(Gpu *gpu);
 // A copy of the job's stop flag that kernels can read.
 const volatile int *gpu_stop_flag(const Gpu *gpu);
 
