@@ -4,25 +4,34 @@ import argparse
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from tests.bench import startup, tiers
-from tests.bench.harness import WORKLOADS, Bench, BenchError
+from tests.bench import cooperation, machine, memory, startup, tiers
+from tests.bench.figures import SHOWN, show_note, start_table
+from tests.bench.harness import WORKLOADS, Bench, BenchError, Unavailable
 
 # A suite is a module with a one-line docstring and `run(bench: Bench) -> None`.
-SUITES = {"tiers": tiers, "startup": startup}
+SUITES = {
+    "tiers": tiers,
+    "startup": startup,
+    "memory": memory,
+    "cooperation": cooperation,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:<10}{suite.__doc__}" for name, suite in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:<13}{suite.__doc__}" for name, suite in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", default=list(SUITES), help="all by default")
     parser.add_argument("--only", type=lambda text: text.split(","), default=[], metavar="WORKLOAD,...")
     parser.add_argument("--vpi", type=Path, required=True, help="the binary to time")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+    parser.add_argument("--trial", action="store_true", help="small inputs, to see that the suites work")
     arguments = parser.parse_args()
     workloads = sorted(path.stem for path in WORKLOADS.glob("*.vp"))
     for kind, given, known in (
@@ -35,22 +44,34 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def run_suite(bench: Bench, name: str) -> None:
+    start = time.perf_counter()
+    start_table(name, SUITES[name].__doc__ or name)
+    try:
+        SUITES[name].run(bench)
+    except Unavailable as reason:
+        show_note(f"Skipped: {reason}")
+    except (BenchError, OSError) as error:
+        bench.lose(f"the rest of {name}", error)
+    print(f"({name} took {time.perf_counter() - start:.0f} s)", flush=True)
+
+
 def main() -> int:
     arguments = parse_arguments()
-    print(f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.1f}")
+    SHOWN.machine, SHOWN.trial, SHOWN.path = machine.describe(), arguments.trial, arguments.json
+    SHOWN.save()
+    print(f"{SHOWN.machine}, load average {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory(prefix="vpi-bench-") as folder:
-        bench = Bench(arguments.vpi.resolve(), Path(folder), arguments.only)
-        try:
-            for name in arguments.suites:
-                print(f"\n{SUITES[name].__doc__}")
-                SUITES[name].run(bench)
-        except (BenchError, OSError) as error:
-            print(f"bench: {error}", file=sys.stderr)
-            return 1
+        bench = Bench(arguments.vpi.resolve(), Path(folder), arguments.only, arguments.trial)
+        for name in arguments.suites:
+            run_suite(bench, name)
     for miss in bench.missed:
         print(f"bench: missed {miss}", file=sys.stderr)
     return 1 if bench.missed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (BenchError, OSError) as failure:
+        sys.exit(f"bench: {failure}")

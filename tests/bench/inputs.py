@@ -15,7 +15,7 @@ def scene(width: int, height: int) -> Pixels:
     """Soft colour, hard-edged shapes, dark lines and grain, so that no branch is always taken."""
     random = np.random.default_rng(1)
     coarse = random.integers(60, 256, (9, 16, 3), dtype=np.uint8)
-    picture = Image.fromarray(coarse).resize((width, height), Image.BICUBIC)
+    picture = Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
     pen = ImageDraw.Draw(picture)
     for index in range(120):
         x, y = (int(at) for at in random.integers((width, height)))
@@ -37,3 +37,38 @@ def save(pixels: Pixels, path: Path) -> Path:
 def load(path: Path) -> Pixels:
     with Image.open(path) as picture:
         return np.asarray(picture.convert("RGB"), dtype=np.uint8)
+
+
+def template(pixels: Pixels, side: int) -> Pixels:
+    """A part of the picture with grain of its own, so that no window matches exactly."""
+    top, left = (2 * length // 5 for length in pixels.shape[:2])
+    part = pixels[top : top + side, left : left + side]
+    return np.asarray((part + np.random.default_rng(2).normal(0, 4, part.shape)).clip(0, 255), dtype=np.uint8)
+
+
+def stills(workload: str, size: tuple[int, int], folder: Path) -> list[Path]:
+    """A workload's input files. The template of `match` is 120 pixels square in XGA."""
+    pictures = [scene(*size)]
+    if workload == "match":
+        pictures.append(template(pictures[0], 120 * size[0] // 1024))
+    paths = [folder / f"still-{size[0]}x{size[1]}-{index}.png" for index in range(len(pictures))]
+    return [path if path.exists() else save(made, path) for made, path in zip(pictures, paths, strict=True)]
+
+
+def clip(size: tuple[int, int], frames: int, folder: Path) -> Path:
+    """YUV4MPEG2 in 4:2:0 of a camera that circles over the scene."""
+    (width, height), reach = size, 32
+    path = folder / f"clip-{width}x{height}-{frames}.y4m"
+    if path.exists():
+        return path
+    full = Image.fromarray(scene(width + 4 * reach, height + 4 * reach)).convert("YCbCr")
+    luma = (16.5 + np.asarray(full)[..., 0] * (219 / 255)).astype(np.uint8)
+    chroma = (128.5 + (np.asarray(full.reduce(2))[..., 1:] - 128.0) * (224 / 255)).astype(np.uint8)
+    with path.open("wb") as file:
+        file.write(f"YUV4MPEG2 W{width} H{height} F30:1 Ip A1:1 C420jpeg\n".encode())
+        for frame in range(frames):
+            x, y = (round(reach * (1 + float(wave(frame / 20)))) for wave in (np.cos, np.sin))
+            file.write(b"FRAME\n" + luma[2 * y : 2 * y + height, 2 * x : 2 * x + width].tobytes())
+            for plane in range(2):
+                file.write(chroma[y : y + height // 2, x : x + width // 2, plane].tobytes())
+    return path
