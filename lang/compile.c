@@ -4,6 +4,7 @@
 #include "lang/syntax/parser.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20 };
 
@@ -52,6 +53,18 @@ bool script_from_text(Script *script, const char *name, const char *bytes, size_
 
 bool script_from_pixel_body(Script *script, const char *text) {
     return guarded(script, load, (Request){"-e", text, strlen(text), true});
+}
+
+bool script_is_module(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && (strcasecmp(dot, ".xfrp") == 0 || strcasecmp(dot, ".gxfrp") == 0);
+}
+
+bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
+                        int file_count, bool runs) {
+    (void)options, (void)files, (void)file_count, (void)runs;
+    text_format(&script->fault, "%s: support for XFRP modules is not built yet", path);
+    return false;
 }
 
 static void set(Script *script, const Request *request) {

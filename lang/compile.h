@@ -3,6 +3,7 @@
 #define VPI_LANG_COMPILE_H
 
 #include "lang/lower/lower.h"
+#include "lang/xfrp/options.h"
 
 // Holds a script and the program last made from it. Zeroed is empty; it must not be moved.
 typedef struct {
@@ -18,6 +19,12 @@ typedef struct {
 // Each of these returns false after a failure, which script_report describes.
 bool script_read(Script *script, const char *path);
 bool script_from_text(Script *script, const char *name, const char *bytes, size_t size);
+// Whether the name ends as an XFRP module's does.
+bool script_is_module(const char *path);
+// The files decide how the module's ports are served, and are copied. Unless it `runs`, the outputs' files
+// may be missing.
+bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
+                        int file_count, bool runs);
 // The text is the body of a pixel block.
 bool script_from_pixel_body(Script *script, const char *text);
 // Takes NAME=VALUE for a parameter of `main`.

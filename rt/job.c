@@ -71,12 +71,24 @@ static JobStatus report_fault(Job *job) {
     return JOB_FAULT;
 }
 
+static bool read_module(Script *script, const JobOptions *options) {
+    XfrpFile *files = calloc((size_t)options->file_count + 1, sizeof *files);
+    if (!files) return text_add(&script->fault, "out of memory"), false;
+    for (int k = 0; k < options->file_count; k++)
+        files[k] = (XfrpFile){options->files[k], array_path(options->files[k])};
+    bool read = script_read_module(script, options->script, options->module, files, options->file_count,
+                                   options->action == JOB_RUN);
+    free(files);
+    return read;
+}
+
 static JobStatus check_script(Job *job) {
     const JobOptions *options = job->options;
     Script *script = &job->script;
     script->options.bounds = options->bounds;
-    if (!(options->script ? script_read(script, options->script)
-                          : script_from_pixel_body(script, options->pixel_body)))
+    if (!(!options->script                    ? script_from_pixel_body(script, options->pixel_body)
+          : script_is_module(options->script) ? read_module(script, options)
+                                              : script_read(script, options->script)))
         return report_script(job, JOB_FAULT);
     for (int k = 0; k < options->setting_count; k++)
         if (!script_set(script, options->settings[k])) return report_script(job, JOB_USAGE);

@@ -2,6 +2,7 @@
 #ifndef VPI_RT_JOB_H
 #define VPI_RT_JOB_H
 
+#include "lang/xfrp/options.h"
 #include "rt/media/writer.h"
 #include "rt/schedule/scheduler.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     int file_count;
     const char *const *settings; // NAME=VALUE
     int setting_count;
+    XfrpOptions module;
     JitMode jit;
     PlaceMode place;
     int split;                      // the GPU's percentage of every parallel block, or -1

@@ -1,3 +1,4 @@
+#include "lang/compile.h"
 #include "rt/media/path.h"
 #include "src/console.h"
 #include "src/options.h"
@@ -31,7 +32,8 @@ static bool starts_with_interpreter(const char *path) {
 static bool is_script(const char *path) {
     const char *extension = path_extension(path);
     if (strcmp(path, "-") == 0) return false;
-    return !*extension || strcasecmp(extension, "vp") == 0 || starts_with_interpreter(path);
+    return !*extension || strcasecmp(extension, "vp") == 0 || script_is_module(path) ||
+           starts_with_interpreter(path);
 }
 
 static bool check_supported(const Command *command, Error *error) {
@@ -41,8 +43,6 @@ static bool check_supported(const Command *command, Error *error) {
     if (command->preview) return error_set(error, "--preview is not built yet");
     if (command->job.pixel_body) return true;
     if (!script) return error_set(error, "give a script or -e; the REPL is not built yet");
-    if (strcasecmp(path_extension(script), "xfrp") == 0)
-        return error_set(error, "%s: support for XFRP modules is not built yet", script);
     return is_script(script) ||
            error_set(error,
                      "'%s' is not a script (.vp): give a script first, or -e; the REPL is not built yet",

@@ -1,5 +1,7 @@
 #include "src/options.h"
 
+#include "lang/compile.h"
+#include "lang/limits.h"
 #include "lang/syntax/diagnostics.h"
 
 #include <ctype.h>
@@ -102,6 +104,18 @@ static bool read_frames(Command *command, const Option *option, const char *valu
     return true;
 }
 
+static bool read_size(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t width = 0, height = 0;
+    const char *end = scan_whole(value, &width);
+    end = end && *end == 'x' ? scan_whole(end + 1, &height) : NULL;
+    if (!end || *end || width < 1 || height < 1 || width > LIMIT_IMAGE_SIDE || height > LIMIT_IMAGE_SIDE)
+        return error_set(error, "%s takes a size such as 640x480, with sides from 1 to %d, not '%s'",
+                         option->name, LIMIT_IMAGE_SIDE, value);
+    command->job.module.width = (int)width;
+    command->job.module.height = (int)height;
+    return true;
+}
+
 static bool add_pair(const char **list, int *count, const Option *option, const char *value, Error *error) {
     if (*value == '=' || !strchr(value, '=')) return refuse(option, option->value, value, error);
     list[(*count)++] = value;
@@ -170,6 +184,11 @@ static const Option options[] = {
     {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
     {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
     {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
+
+    {"--ticks", "N", read_whole, FIELD(job.module.ticks), .least = 1, .most = INT32_MAX,
+     .help = "stop after N ticks", .heading = "XFRP modules"},
+    {"--size", "WxH", read_size, .help = "the size of image outputs"},
+    {"--unfused", NULL, read_flag, FIELD(job.module.unfused), .help = "one kernel for each node, to compare"},
 
     {"--jit", "auto|tcc|cc|off", read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
      .heading = "Where it runs"},
@@ -245,6 +264,18 @@ static bool read_option(Command *command, int argc, const char *const *argv, int
     return option->read(command, option, value, error);
 }
 
+static bool settle_module_options(JobOptions *job, Error *error) {
+    const XfrpOptions *module = &job->module;
+    const char *used = module->ticks     ? "--ticks"
+                       : module->width   ? "--size"
+                       : module->unfused ? "--unfused"
+                                         : NULL;
+    if (used && !(job->script && script_is_module(job->script)))
+        return error_set(error, "%s is only for XFRP modules (.xfrp, .gxfrp)", used);
+    if (module->ticks && module->ticks < job->end_frame) job->end_frame = module->ticks;
+    return job->first_frame < job->end_frame || error_set(error, "--frames starts after the last of --ticks");
+}
+
 bool options_parse(Command *command, int argc, const char *const *argv, Error *error) {
     *command = (Command){.job = {.split = -1, .end_frame = INT64_MAX}};
     size_t room = (size_t)argc + 1;
@@ -269,7 +300,7 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     if (scripts) job->script = command->operands[0];
     job->files = command->operands + scripts;
     job->file_count = command->operand_count - scripts;
-    return true;
+    return settle_module_options(job, error);
 }
 
 void options_free(Command *command) {
@@ -278,6 +309,7 @@ void options_free(Command *command) {
 
 void options_print_help(FILE *out) {
     fputs("usage: vpi [options] script.vp [inputs...] outputs...\n"
+          "       vpi [options] module.xfrp [inputs... outputs...]\n"
           "       vpi [options] -e 'p = 255 - p' input output\n\n"
           "Runs a vp script over images and video. Options may stand anywhere.\n"
           "name%03d.png is a sequence, and - is YUV4MPEG2 on standard input or output.\n",

@@ -36,7 +36,6 @@ class Usage(CommandTest):
             (["in.mp4", "out.mp4"], "'in.mp4' is not a script"),
             (["a.vp", "--watch"], "--watch"),
             (["a.vp", "--preview"], "--preview"),
-            (["a.xfrp", "out.mp4"], "XFRP"),
         ):
             with self.subTest(arguments):
                 self.assertRegex(self.vpi(*arguments, status=2)[1], f"{re.escape(named)}.* not built yet")
