@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import cooperation, machine, memory, startup, tiers
+from tests.bench import cooperation, gpu, machine, memory, scaling, startup, tiers
 from tests.bench.figures import SHOWN, show_note, start_table
 from tests.bench.harness import WORKLOADS, Bench, BenchError, Unavailable
 
@@ -16,6 +16,8 @@ SUITES = {
     "tiers": tiers,
     "startup": startup,
     "memory": memory,
+    "scaling": scaling,
+    "gpu": gpu,
     "cooperation": cooperation,
 }
 

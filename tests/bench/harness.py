@@ -90,16 +90,16 @@ class Bench:
             return ""
         return self._verdict(what, ratio, f"at least {least:g}x", ratio is not None and ratio >= least)
 
-    def judge_most(self, what: str, ratio: float | None, most: float | None) -> str:
+    def judge_most(self, what: str, ratio: float | None, most: float | None, unit: str = "x") -> str:
         if most is None:
             return ""
-        return self._verdict(what, ratio, f"at most {most:g}x", ratio is not None and ratio <= most)
+        return self._verdict(what, ratio, f"at most {most:g}{unit}", ratio is not None and ratio <= most)
 
     def _verdict(self, what: str, ratio: float | None, target: str, met: bool) -> str:
         if ratio is None:
             return f"{target}: not measured"
         if not met and not self.trial:
-            self.missed.append(f"{what}: {ratio:.2f}x, where the target is {target}")
+            self.missed.append(f"{what}: {ratio:.2f}, where the target is {target}")
         return f"{target}: {'met' if met else 'MISSED'}"
 
     def lose(self, what: str, cause: object) -> None:

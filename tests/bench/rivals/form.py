@@ -1,0 +1,38 @@
+"""What a peer offers: a module with `forms(workload, pictures) -> Iterator[Form]` and `version() -> str`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tests.bench.inputs import Pixels
+
+SAME, ROTATED = "", ", rotated"
+# Enough 4K frames to pass through a GPU's L2 cache several times over.
+ROTATION = 12
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to compute a workload. Of the forms in one column, the fastest counts."""
+
+    column: str
+    run: Callable[[], object]
+    # The last run's picture, as rows of RGB pixels or of grey levels; for `match`, its x, y and cost.
+    result: Callable[[], NDArray[Any]] | None
+    frames: int = 1  # computed by each run
+
+
+def planar(pixels: Pixels) -> Pixels:
+    return np.ascontiguousarray(np.moveaxis(pixels, 2, 0))
+
+
+def interleaved(planes: NDArray[Any]) -> NDArray[Any]:
+    return np.moveaxis(planes, 0, 2) if planes.ndim == 3 else planes
+
+
+def rotations(workload: str) -> dict[str, int]:
+    """Sets of buffers by the suffix of their column. `match` is bound by arithmetic, so it needs one."""
+    return {SAME: 1} if workload == "match" else {SAME: 1, ROTATED: ROTATION}
