@@ -2,6 +2,7 @@
 
 #include "lang/pass/passes.h"
 #include "lang/syntax/parser.h"
+#include "lang/xfrp/xfrp.h"
 
 #include <string.h>
 #include <strings.h>
@@ -12,6 +13,10 @@ typedef struct {
     const char *name, *text;
     size_t size;
     bool flag;
+    // For a module.
+    XfrpOptions options;
+    const XfrpFile *files;
+    int file_count;
 } Request;
 
 // The one place that a compilation jumps to when its memory runs out.
@@ -27,20 +32,42 @@ static bool guarded(Script *script, void (*step)(Script *, const Request *), Req
     return !script->diag.errors && !script->fault.length;
 }
 
-static void load(Script *script, const Request *request) {
+static const Source *read_source(Script *script, const Request *request) {
     Arena *arena = &script->syntax;
     const char *problem = NULL;
     const Source *source = request->text
                                ? source_decode(arena, request->name, request->text, request->size, &problem)
                                : source_read(arena, request->name, &problem);
-    if (!source) {
-        text_format(&script->fault, "%s: %s", request->name, problem);
-        return;
-    }
-    const AstFile *file = request->flag ? parse_pixel_body(arena, &script->diag, source)
-                                        : parse_file(arena, &script->diag, source, NULL);
+    if (!source) text_format(&script->fault, "%s: %s", request->name, problem);
+    return source;
+}
+
+static void adopt(Script *script, const AstFile *file) {
+    Arena *arena = &script->syntax;
     if (!script->diag.errors) script->module = module_load(arena, &script->diag, file);
     if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->module);
+}
+
+static void load(Script *script, const Request *request) {
+    const Source *source = read_source(script, request);
+    if (source)
+        adopt(script, request->flag ? parse_pixel_body(&script->syntax, &script->diag, source)
+                                    : parse_file(&script->syntax, &script->diag, source, NULL));
+}
+
+static void load_module(Script *script, const Request *request) {
+    Arena *arena = &script->syntax;
+    Diagnostics *diag = &script->diag;
+    const Source *source = read_source(script, request);
+    if (!source) return;
+    XfrpModule *module = xfrp_parse(arena, diag, source);
+    module->options = request->options;
+    if (!diag->errors) xfrp_check(arena, diag, module);
+    if (!diag->errors) xfrp_type(diag, module);
+    if (!diag->errors) xfrp_connect(arena, diag, module, request->files, request->file_count, request->flag);
+    if (diag->errors) return;
+    xfrp_fuse(arena, module);
+    script->xfrp = module;
 }
 
 bool script_read(Script *script, const char *path) {
@@ -48,11 +75,11 @@ bool script_read(Script *script, const char *path) {
 }
 
 bool script_from_text(Script *script, const char *name, const char *bytes, size_t size) {
-    return guarded(script, load, (Request){name, bytes, size, false});
+    return guarded(script, load, (Request){.name = name, .text = bytes, .size = size});
 }
 
 bool script_from_pixel_body(Script *script, const char *text) {
-    return guarded(script, load, (Request){"-e", text, strlen(text), true});
+    return guarded(script, load, (Request){.name = "-e", .text = text, .size = strlen(text), .flag = true});
 }
 
 bool script_is_module(const char *path) {
@@ -62,9 +89,9 @@ bool script_is_module(const char *path) {
 
 bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
                         int file_count, bool runs) {
-    (void)options, (void)files, (void)file_count, (void)runs;
-    text_format(&script->fault, "%s: support for XFRP modules is not built yet", path);
-    return false;
+    return guarded(
+        script, load_module,
+        (Request){.name = path, .flag = runs, .options = options, .files = files, .file_count = file_count});
 }
 
 static void set(Script *script, const Request *request) {
@@ -80,7 +107,9 @@ static void set(Script *script, const Request *request) {
     const char *value = request->text + length + (request->text[length] != '\0'), *problem = NULL;
     const Source *source =
         source_decode(arena, arena_format(arena, "--set %s", setting.name), value, strlen(value), &problem);
-    if (!known)
+    if (script->xfrp)
+        text_add(&script->fault, "--set is for the parameters of a vp script; a module has none");
+    else if (!known)
         text_format(&script->fault, "--set: 'main' has no parameter '%s'%s", setting.name,
                     suggestion_phrase(arena, &suggestion));
     else if (!source)
@@ -98,6 +127,10 @@ static void lower(Script *script, const Request *request) {
     if (script->program) script->diag = script->parsed;
     script->parsed = script->diag;
     script->program = NULL;
+    // How a module ticks depends on what its files turn out to be.
+    if (script->xfrp)
+        adopt(script, xfrp_translate(&script->syntax, &script->diag, script->xfrp, script->options.inputs));
+    if (script->diag.errors) return;
     script->program =
         lower_program(&script->code, &script->diag, script->module, script->entry, &script->options);
 }

@@ -3,12 +3,13 @@
 #define VPI_LANG_COMPILE_H
 
 #include "lang/lower/lower.h"
-#include "lang/xfrp/options.h"
+#include "lang/xfrp/tree.h"
 
 // Holds a script and the program last made from it. Zeroed is empty; it must not be moved.
 typedef struct {
     Arena syntax, code;
     Diagnostics diag, parsed; // now, and before any lowering
+    const XfrpModule *xfrp;   // NULL for a vp script
     const Module *module;
     const Function *entry; // NULL in a file of functions alone
     LowerOptions options;

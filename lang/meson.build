@@ -57,6 +57,17 @@ lang_sources = files(
   'syntax/parser.c',
   'syntax/source.c',
   'syntax/statement.c',
+  'xfrp/check.c',
+  'xfrp/fuse.c',
+  'xfrp/intrinsics.c',
+  'xfrp/parse.c',
+  'xfrp/ports.c',
+  'xfrp/scan.c',
+  'xfrp/terms.c',
+  'xfrp/tick.c',
+  'xfrp/translate.c',
+  'xfrp/types.c',
+  'xfrp/writer.c',
 )
 
 # Text that goes into generated code, and the parts of the language that are written in it.

@@ -11,6 +11,7 @@ rt_sources = jit_sources + files(
   'eval/eval.c',
   'eval/frame.c',
   'eval/inlet.c',
+  'eval/lines.c',
   'eval/machine.c',
   'eval/outlet.c',
   'eval/pass.c',

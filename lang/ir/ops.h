@@ -69,7 +69,9 @@ enum {
     X(SETTLE, IS_HOST, 0, "")             /* adds a buffer of doubles to one of floats */              \
     X(TEXT, IS_DEFINING | IS_HOST, 0, "") /* the arguments as a mask of letters */                     \
     X(PRINT, IS_EFFECT, 8, "")                                                                         \
-    X(FAIL, IS_EFFECT, 0, "") /* the arguments, joined, are the message */                             \
+    X(SAY, IS_EFFECT | IS_HOST, 0, "")  /* a word of the line that the next PRINT ends */              \
+    X(SCAN, IS_EFFECT | IS_HOST, 0, "") /* ScanKind imm from standard input; name, index or -1 */      \
+    X(FAIL, IS_EFFECT, 0, "")           /* the arguments, joined, are the message */                   \
     X(IF, 0, 1, "")                                                                                    \
     X(SCOPE, 0, 0, "")                                                                                 \
     X(EXIT, IS_EFFECT, 0, "")  /* to the end of the scope `target` */                                  \
@@ -94,6 +96,10 @@ typedef enum {
     IR_OPS(X)
 #undef X
 } Op;
+
+// LINE moves to the line of the tick that is its index, and gives 0 when there is none. END checks that the
+// line has no more values.
+typedef enum { SCAN_LINE, SCAN_END, SCAN_BOOL, SCAN_CHAR, SCAN_INT, SCAN_FLOAT } ScanKind;
 
 typedef struct {
     unsigned flags;

@@ -183,6 +183,8 @@ static Flow rare(Machine *m, const Instr *instr) {
         return FLOW_ON;
     case OP_SETTLE: return settle(m, instr);
     case OP_TEXT: return words_draw(m, instr);
+    case OP_SCAN: return lines_scan(m, instr);
+    case OP_SAY:
     case OP_PRINT: return words_print(m, instr);
     case OP_FAIL: return words_fail(m, instr);
     case OP_DEFER: return eval_range(m, instr->body->first, NULL);

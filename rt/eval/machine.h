@@ -79,6 +79,9 @@ Flow words_print(Machine *machine, const Instr *print);
 Flow words_fail(Machine *machine, const Instr *fail);
 Flow words_draw(Machine *machine, const Instr *text);
 
+// lines.c
+Flow lines_scan(Machine *machine, const Instr *scan);
+
 // streams.c
 Flow stream_make(Machine *machine, const Instr *instr);
 Stream *stream_of_input(Strand *strand, Inlet *input);

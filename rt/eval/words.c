@@ -26,7 +26,8 @@ Flow words_print(Machine *machine, const Instr *print) {
     Strand *strand = machine->strand;
     if (!machine->loud) return FLOW_ON;
     add_words(machine, print, " ", &strand->printed);
-    text_add(&strand->printed, "\n");
+    text_add(&strand->printed, print->op == OP_SAY ? " " : "\n");
+    if (print->op == OP_SAY) return FLOW_ON;
     bool due = strand->lane ? strand->printed.length > LANE_BATCH
                             : strand->printed.length > BATCH || thread_clock() - strand->flushed > 0.02;
     return !due || strand_flush(strand) ? FLOW_ON : FLOW_FAULT;

@@ -1,0 +1,116 @@
+// A module's ticks as lines of standard input. Words are read as they come, so a line may be of any length.
+#include "rt/eval/machine.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400, STOP_CHECK_MILLISECONDS = 100 };
+
+// A process has one standard input, and only a program's top level reads it.
+static struct {
+    unsigned char bytes[1 << 16];
+    size_t at, count;
+    int64_t lines_passed;
+    bool begun, ended;
+} input;
+
+// What has been printed goes out before any wait, since the other side may be waiting for it.
+static bool refill(Strand *strand) {
+    if (!strand_flush(strand)) return false;
+    while (!*strand->run->engine->stop) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MILLISECONDS) == 0)
+            continue;
+        ssize_t count = *strand->run->engine->stop ? -1 : read(STDIN_FILENO, input.bytes, sizeof input.bytes);
+        if (count >= 0) {
+            input.at = 0, input.count = (size_t)count, input.ended = count == 0;
+            return true;
+        }
+        if (errno != EINTR && errno != EAGAIN)
+            return error_set(&strand->fault.error, "cannot read standard input: %s", strerror(errno));
+    }
+    return false;
+}
+
+static int peek(Strand *strand) {
+    if (input.at == input.count && !input.ended && !refill(strand)) return BROKEN;
+    return input.ended ? AT_END : input.bytes[input.at];
+}
+
+static int skip_space(Strand *strand, bool past_lines) {
+    int c = peek(strand);
+    for (; c >= 0 && isspace(c) && (past_lines || c != '\n'); c = peek(strand)) {
+        input.lines_passed += c == '\n';
+        input.at++;
+    }
+    return c;
+}
+
+// Empty at the end of the line. A word that is too long is cut, and ends in dots so that it is no number.
+static bool read_word(Strand *strand, char word[MAX_WORD + 1]) {
+    size_t length = 0;
+    int c = skip_space(strand, false);
+    for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(strand)) {
+        word[length++] = isprint(c) ? (char)c : '?';
+        input.at++;
+    }
+    if (length == MAX_WORD) memset(word + length - 3, '.', 3);
+    word[length] = '\0';
+    return c != BROKEN;
+}
+
+static bool convert(const char *word, ScanKind kind, Scalar *value) {
+    char *end = NULL;
+    errno = 0;
+    if (kind == SCAN_FLOAT) {
+        *value = (Scalar){.i = 0};
+        value->f = strtof(word, &end);
+        return !*end && !(errno == ERANGE && isinf(value->f));
+    }
+    value->i = strtoll(word, &end, 10);
+    return !*end && value->i >= (kind == SCAN_INT ? INT32_MIN : 0) &&
+           value->i <= (kind == SCAN_INT    ? INT32_MAX
+                        : kind == SCAN_CHAR ? UINT8_MAX
+                                            : 1);
+}
+
+static Flow start_line(Machine *machine, const Instr *scan, int64_t tick) {
+    if (tick == 0 && input.begun)
+        return strand_fault(machine->strand, scan->span,
+                            "the module must run again, but standard input can be read only once");
+    input.begun = true;
+    int c = skip_space(machine->strand, true);
+    machine->caller.values[scan->id].i = c >= 0;
+    return c == BROKEN ? FLOW_FAULT : FLOW_ON;
+}
+
+Flow lines_scan(Machine *machine, const Instr *scan) {
+    static const char *const wanted[] = {[SCAN_BOOL] = "a Bool (0 or 1)",
+                                         [SCAN_CHAR] = "a Char (0 to 255)",
+                                         [SCAN_INT] = "an Int (a whole number within 32 bits)",
+                                         [SCAN_FLOAT] = "a Float"};
+    Scalar *values = machine->caller.values;
+    ScanKind kind = (ScanKind)scan->imm.i;
+    int64_t index = values[scan->args[1]->id].i;
+    if (kind == SCAN_LINE) return start_line(machine, scan, index);
+    char word[MAX_WORD + 1], element[32] = "", problem[sizeof(Error) / 2];
+    if (!read_word(machine->strand, word)) return FLOW_FAULT;
+    if (kind == SCAN_END ? !*word : *word && convert(word, kind, &values[scan->id])) return FLOW_ON;
+    const char *name = values[scan->args[0]->id].s;
+    if (index >= 0) snprintf(element, sizeof element, "[%" PRId64 "]", index);
+    if (kind == SCAN_END)
+        snprintf(problem, sizeof problem, "too many values: '%.40s' follows the last, '%s%s'", word, name,
+                 element);
+    else if (!*word)
+        snprintf(problem, sizeof problem, "too few values: there is none for '%s%s'", name, element);
+    else
+        snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.40s'", name, element, wanted[kind], word);
+    return strand_fault(machine->strand, scan->span, "standard input, line %" PRId64 ": %s",
+                        input.lines_passed + 1, problem);
+}
