@@ -55,3 +55,4 @@ vpi = executable('vpi', dependencies: [command_dep, cuda_dep], install: true)
 executable('vpi-test-device', dependencies: [command_dep, test_device_dep])
 
 subdir('tests')
+subdir('packaging')

@@ -1,0 +1,19 @@
+share = get_option('datadir')
+
+# The options come from --help, so the binary must run here.
+if meson.can_run_host_binaries()
+  custom_target(
+    input: ['manpage.py', 'vpi.1.in'],
+    output: 'vpi.1',
+    command: [python, '@INPUT@', vpi, meson.project_version()],
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
+
+install_data('completion.bash', rename: 'vpi', install_dir: share / 'bash-completion/completions')
+install_subdir('vim', strip_directory: true, install_dir: share / 'vim/vimfiles')
+foreach folder : ['docs', 'samples']
+  install_subdir(meson.project_source_root() / folder, install_dir: share / 'doc/vpi')
+endforeach

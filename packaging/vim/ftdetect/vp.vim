@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.vp setfiletype vp
