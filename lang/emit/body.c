@@ -86,9 +86,8 @@ static void emit_poll(Emitter *e) {
               e->dialect == DIALECT_C ? "*c->stop" : "!(++ticks & 4095) && *args.grid.stop");
 }
 
-static void emit_block(Emitter *e, const Instr *block) {
+void emit_block_start(Emitter *e, const Instr *block) {
     const Loop *loop = block->loop;
-    if (emit_differences(e, block)) return;
     for (int d = loop->rank - 1; d >= 0; d--) {
         const Instr *iv = loop->iv[d];
         Snippet name = operand(iv);
@@ -96,8 +95,17 @@ static void emit_block(Emitter *e, const Instr *block) {
                   operand(block->args[d]).text, name.text);
         if (d == 0 && (is_wide(iv) || ir_contains(block->body, OP_BLOCK))) emit_poll(e);
     }
+}
+
+void emit_block_end(Emitter *e, const Instr *block) {
+    for (int d = 0; d < block->loop->rank; d++) emit_line(e, "}");
+}
+
+static void emit_block(Emitter *e, const Instr *block) {
+    if (emit_differences(e, block)) return;
+    emit_block_start(e, block);
     emit_region(e, block->body);
-    for (int d = 0; d < loop->rank; d++) emit_line(e, "}");
+    emit_block_end(e, block);
 }
 
 static void emit_exit(Emitter *e, const Instr *exit) {

@@ -1,5 +1,5 @@
 // The loops around a kernel's body on a CPU.
-#include "lang/emit/emitter.h"
+#include "lang/emit/stages.h"
 
 enum { VECTOR_PIXELS = 64 };
 
@@ -25,8 +25,11 @@ static void emit_run(Emitter *e, const char *from, const char *to) {
 // The remainder of a vector loop runs one pixel at a time, so where it does no harm, the last vector
 // overlaps.
 static void emit_interior(Emitter *e) {
+    Stages stages;
     e->interior = true;
-    if (can_repeat_iterations(e->kernel)) {
+    if (stages_find(e->kernel, &stages)) {
+        emit_strips(e, &stages, "start", "end");
+    } else if (can_repeat_iterations(e->kernel)) {
         emit_line(e, "for (long long from = start, to; from < end; from = to) {");
         emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_PIXELS, VECTOR_PIXELS);
         emit_line(e, "if (from > start) from = end - %d;", VECTOR_PIXELS);
@@ -35,6 +38,7 @@ static void emit_interior(Emitter *e) {
     } else {
         emit_run(e, "start", "end");
     }
+    stages_free(&stages);
     e->interior = false;
 }
 

@@ -3,7 +3,7 @@
 
 int emit_group_size(const Kernel *kernel) {
     enum { LIGHT = 160, MIDDLING = 600 };
-    if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return 1;
+    if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return has_sliding_sum(kernel) ? 4 : 1;
     return kernel->weight <= LIGHT ? 16 : kernel->weight <= MIDDLING ? 4 : 1;
 }
 
@@ -56,6 +56,19 @@ static void emit_iterations(Emitter *e, int lanes) {
     const Instr *root = e->kernel->root, *iv = root->loop->iv[0];
     const char *type = value_type(e, iv);
     Snippet x = operand(iv), y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
+    if (lanes > 1 && e->kernel->loops) {
+        emit_sliding_sums(e);
+        emit_line(e, "#pragma unroll");
+        emit_line(e, "for (int lane = 0; lane < %d; lane++) if (first + lane < S(0).i) {", lanes);
+        emit_line(e, "const %s %s = first + lane;", type, x.text);
+        emit_region(e, root->body);
+        emit_line(e, "}");
+        return;
+    }
+    if (can_overhang(e, lanes)) {
+        emit_packed_group(e, lanes, true);
+        return;
+    }
     bool split = lanes > 1 || e->kernel->interior[0];
     if (e->kernel->interior[0])
         emit_line(e, "if (first >= S(%d).i && first + %d <= S(%d).i && %s >= S(%d).i && %s < S(%d).i) {",
@@ -63,7 +76,7 @@ static void emit_iterations(Emitter *e, int lanes) {
     else if (split)
         emit_line(e, "if (first + %d <= S(0).i) {", lanes);
     if (split) {
-        emit_packed_group(e, lanes);
+        emit_packed_group(e, lanes, false);
         emit_line(e, "} else {");
     }
     emit_line(e, "for (%s %s = first; %s < first + %d && %s < S(0).i; %s++) {", type, x.text, x.text, lanes,
@@ -103,6 +116,35 @@ static void emit_group(Emitter *e) {
     }
 }
 
+const Use *emit_counting_use(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_SCATTER && use->fold == OP_ADD && use->var->cell == CELL_INT) return use;
+    }
+    return NULL;
+}
+
+// A small histogram is counted in each thread block's shared memory, and added to the real one at the end.
+static void emit_shared_counts(Emitter *e, bool start) {
+    const Use *use = emit_counting_use(e->kernel);
+    if (!use) return;
+    emit_line(e, "#ifdef __CUDACC_RTC__");
+    if (start) {
+        emit_line(e, "__shared__ int counts[GRID_SHARED_CELLS];");
+        emit_line(e, "const int cells = S(%d).i <= GRID_SHARED_CELLS ? (int)S(%d).i : 0;",
+                  use->slot + SLOT_CELLS, use->slot + SLOT_CELLS);
+        emit_line(e, "for (int k = threadIdx.x; k < cells; k += blockDim.x) counts[k] = 0;");
+        emit_line(e, "if (cells) b%d = counts;", use->var->use);
+    }
+    emit_line(e, "__syncthreads();");
+    if (!start)
+        emit_line(e,
+                  "for (int k = threadIdx.x; k < cells; k += blockDim.x) if (counts[k]) atomicAdd(%s + k, "
+                  "counts[k]);",
+                  buffer_address(use).text);
+    emit_line(e, "#endif");
+}
+
 void emit_cuda_kernel(Emitter *e) {
     const Kernel *kernel = e->kernel;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
@@ -120,10 +162,12 @@ void emit_cuda_kernel(Emitter *e) {
     emit_declarations(e);
     if (kernel->loops) emit_line(e, "unsigned ticks = 0;");
     if (kernel->events.count) emit_line(e, "long long event;");
+    emit_shared_counts(e, true);
     emit_line(e, "for (long long group = thread; group < args.grid.groups; group += (long long)gridDim.x * "
                  "blockDim.x) {");
     emit_group(e);
     emit_line(e, "}");
+    emit_shared_counts(e, false);
     emit_line(e, "}");
     if (kernel->result_count) emit_merge(e);
 }

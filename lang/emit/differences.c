@@ -52,6 +52,11 @@ static bool find_sum(const Instr *block, Sum *sum) {
     return sum->count && block->loop->rank <= 2;
 }
 
+bool is_sum_of_differences(const Instr *block) {
+    Sum sum;
+    return find_sum(block, &sum);
+}
+
 static Snippet rectangle(const Instr *load, const Instr *block) {
     const Instr *left = NULL, *top = load->args[2];
     bool descends = ir_within(top, block);
@@ -62,16 +67,82 @@ static Snippet rectangle(const Instr *load, const Instr *block) {
                    top ? operand(top).text : "0", n, descends ? snippet("s%d_1", n).text : "0");
 }
 
+static bool is_in_row(const Kernel *kernel, const Instr *value) {
+    return !value || !ir_within(value, kernel->root) || value == kernel->root->loop->iv[1];
+}
+
+// Which of the term's loads slides with the kernel's own column while the other stays; -1 for neither.
+static int sliding_side(const Kernel *kernel, const Instr *block, const Term *term) {
+    const Instr *left[2], *top[2];
+    for (int k = 0; k < 2; k++) {
+        top[k] = term->load[k]->args[2];
+        steps_with(term->load[k]->args[1], block->loop->iv[0], &left[k]);
+        if (ir_within(top[k], block)) steps_with(term->load[k]->args[2], block->loop->iv[1], &top[k]);
+        if (!is_in_row(kernel, top[k])) return -1;
+    }
+    const Instr *column = kernel->root->loop->iv[0];
+    return left[0] == column && !left[1] ? 0 : left[1] == column && !left[0] ? 1 : -1;
+}
+
+// Neighbouring windows overlap almost wholly, so a GPU's thread sums four of them from the same loads.
+static bool find_sliding_sum(const Kernel *kernel, const Instr *block, Sum *sum) {
+    if (block->op != OP_BLOCK || block->parent != kernel->root->body ||
+        kernel->root->loop->kind != WALK_BOX || !is_in_row(kernel, block->args[0]) ||
+        !is_in_row(kernel, block->args[1]) || !find_sum(block, sum))
+        return false;
+    for (int k = 0; k < sum->count; k++)
+        if (sliding_side(kernel, block, &sum->terms[k]) < 0) return false;
+    // The sums are made before the iterations, so these must not write what they read.
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->var->type == TYPE_BUFFER && use->var->cell == CELL_BYTE && use->written && use->read)
+            return false;
+    }
+    return true;
+}
+
+bool has_sliding_sum(const Kernel *kernel) {
+    Sum sum;
+    EACH_INSTR (instr, kernel->root->body)
+        if (find_sliding_sum(kernel, instr, &sum)) return true;
+    return false;
+}
+
+void emit_sliding_sums(Emitter *e) {
+    Sum sum;
+    EACH_INSTR (block, e->kernel->root->body) {
+        if (!find_sliding_sum(e->kernel, block, &sum)) continue;
+        Snippet width = operand(block->args[0]), height = operand(block->args[1]),
+                x = operand(e->kernel->root->loop->iv[0]);
+        emit_line(e, "long long sums%d[%d][4];", block->mark / MARK_UNIT, sum.count);
+        emit_line(e, "if (%s > 0) {", width.text);
+        emit_line(e, "const int %s = first;", x.text);
+        for (int k = 0; k < sum.count; k++) {
+            int side = sliding_side(e->kernel, block, &sum.terms[k]);
+            emit_line(e, "vp_differences4(%s, %s, (int)%s, (int)%s, sums%d[%d]);",
+                      rectangle(sum.terms[k].load[side], block).text,
+                      rectangle(sum.terms[k].load[!side], block).text, width.text, height.text,
+                      block->mark / MARK_UNIT, k);
+        }
+        emit_line(e, "}");
+    }
+}
+
 bool emit_differences(Emitter *e, const Instr *block) {
     Sum sum;
-    if (!find_sum(block, &sum)) return false;
+    bool summed = e->dialect == DIALECT_CUDA && find_sliding_sum(e->kernel, block, &sum);
+    if (!summed && !find_sum(block, &sum)) return false;
     Snippet width = operand(block->args[0]), height = operand(block->args[1]);
     emit_line(e, "if (%s > 0) {", width.text);
     for (int k = 0; k < sum.count; k++) {
-        const Var *var = sum.terms[k].fold->var;
-        emit_line(e, "v%d = (%s)((unsigned long long)v%d + vp_differences(%s, %s, (int)%s, (int)%s));",
-                  var->use, var_type(var), var->use, rectangle(sum.terms[k].load[0], block).text,
-                  rectangle(sum.terms[k].load[1], block).text, width.text, height.text);
+        const Term *term = &sum.terms[k];
+        const Var *var = term->fold->var;
+        Snippet total =
+            summed ? snippet("sums%d[%d][lane]", block->mark / MARK_UNIT, k)
+                   : snippet("vp_differences(%s, %s, (int)%s, (int)%s)", rectangle(term->load[0], block).text,
+                             rectangle(term->load[1], block).text, width.text, height.text);
+        emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", var->use, var_type(var), var->use,
+                  total.text);
     }
     emit_line(e, "}");
     return true;

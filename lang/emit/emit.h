@@ -24,5 +24,7 @@ void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes
 void emit_prelude(Text *out);
 // The iterations in one of a GPU's groups.
 int emit_group_size(const Kernel *kernel);
+// The histogram that a GPU's thread blocks count apart when it has at most GRID_SHARED_CELLS, or NULL.
+const Use *emit_counting_use(const Kernel *kernel);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 
 // A short piece of generated text, passed by value.
 typedef struct {
-    char text[200];
+    char text[320];
 } Snippet;
 
 // A value's `mark` is its number in the text, times MARK_UNIT, plus these.
@@ -44,6 +44,8 @@ Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const c
 // body.c
 void emit_instr(Emitter *e, const Instr *instr);
 void emit_region(Emitter *e, const Region *region);
+void emit_block_start(Emitter *e, const Instr *block);
+void emit_block_end(Emitter *e, const Instr *block);
 // Declares the inputs, strides, private arrays and variables. `S(k)` is argument k.
 void emit_declarations(Emitter *e);
 // Declares the block's counters other than the first from `row`.
@@ -54,12 +56,19 @@ bool is_shared_pointer(const Use *use);
 
 // differences.c: returns whether the inner block is such a sum, which it then emits.
 bool emit_differences(Emitter *e, const Instr *block);
+bool is_sum_of_differences(const Instr *block);
+// On a GPU, such sums over windows are made for a group of four before its iterations.
+bool has_sliding_sum(const Kernel *kernel);
+void emit_sliding_sums(Emitter *e);
 
 // c_kernel.c, cuda_kernel.c, packing.c
 void emit_c_kernel(Emitter *e);
 void emit_cuda_kernel(Emitter *e);
-// Emits the body for a whole group that starts at `first` and lies in the interior.
-void emit_packed_group(Emitter *e, int lanes);
+// Whether a group may run past the block's width, so that one copy of the body does for the borders too.
+bool can_overhang(const Emitter *e, int lanes);
+// Emits the body for a whole group that starts at `first`; unless it may overhang, the group is in the
+// interior.
+void emit_packed_group(Emitter *e, int lanes, bool overhang);
 // Returns whether the access is a packed one, which it then emits.
 bool emit_packed_access(Emitter *e, const Instr *access);
 

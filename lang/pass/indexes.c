@@ -216,15 +216,16 @@ void indexes_find_interior(Program *program, Kernel *kernel) {
         for (int k = 0; k < linear.count; k++)
             others += linear.counter[k]->target == root && linear.counter[k]->imm.i != d;
         const Instr *step = scale_of(&s, &linear, d);
-        if (others || (d && instr->op == OP_EDGE) || step->op != OP_CONST || step->imm.i < 1 ||
-            step->imm.i > SANE)
+        if (others || (d && instr->op == OP_EDGE) || step->op != OP_CONST || !step->imm.i ||
+            !range_fits(step->range, -SANE, SANE))
             continue;
         Reach reach = reach_of(&s, &linear, 1U << d, true);
-        Instr **range = d ? bound + 2 : bound;
-        range[0] =
-            op(&s, OP_MAX, range[0], steps_for(&s, op(&s, OP_SUB, number(&s, 0), reach.lo), step->imm.i));
-        range[1] =
-            op(&s, OP_MIN, range[1], steps_for(&s, op(&s, OP_SUB, instr->args[1], reach.hi), step->imm.i));
+        Instr **range = d ? bound + 2 : bound, *last = op(&s, OP_SUB, instr->args[1], number(&s, 1));
+        // An index that falls is inside exactly where its mirror image, which rises, is.
+        if (step->imm.i < 0) reach = (Reach){op(&s, OP_SUB, last, reach.hi), op(&s, OP_SUB, last, reach.lo)};
+        int64_t pace = step->imm.i < 0 ? -step->imm.i : step->imm.i;
+        range[0] = op(&s, OP_MAX, range[0], steps_for(&s, op(&s, OP_SUB, number(&s, 0), reach.lo), pace));
+        range[1] = op(&s, OP_MIN, range[1], steps_for(&s, op(&s, OP_SUB, instr->args[1], reach.hi), pace));
         instr->flags |= FLAG_INTERIOR;
         any = true;
     }

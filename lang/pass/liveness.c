@@ -51,11 +51,22 @@ static bool may_fail(const Instr *instr) {
     return ir_shape_problem(instr->var->cell, instr->count, size) != NULL;
 }
 
+// Each round follows one more link of a chain that is carried round the loop. Long chains are taken as live.
+static void cut_short(const Instr *instr, int round) {
+    enum { HISTORY_ROUNDS = 4, ALL_ROUNDS = 64 };
+    if (round != HISTORY_ROUNDS && round != ALL_ROUNDS) return;
+    EACH_NESTED (inner, instr->body)
+        if (inner->from && (inner->from->history || round == ALL_ROUNDS))
+            set_live(instr->loop->live_in, inner->from, true);
+}
+
 static bool walk_loop(Liveness *l, Instr *instr, uint64_t *live, bool in_kernel) {
     Loop *loop = instr->loop;
     bool ends = instr->op != OP_LOOP, needed = false;
     merge(l, loop->live_out, live);
+    int round = 0;
     do {
+        cut_short(instr, round++);
         memcpy(live, loop->live_in, l->words * sizeof *live);
         if (ends) merge(l, live, loop->live_out);
         needed = walk(l, instr->body, live, in_kernel || loop->kernel);

@@ -14,10 +14,16 @@ typedef struct {
 } Origin;
 
 typedef struct {
+    Var *table;
+    Instr *value, *byte; // in the loop that fills it
+} Tabled;
+
+typedef struct {
     Program *program;
     Instr *block;
     Origin *origins; // by instruction
     int first_mark;
+    VECTOR(Tabled) made;
 } Tabulator;
 
 static Origin *origin_of(const Tabulator *t, const Instr *value) {
@@ -53,24 +59,53 @@ static Instr *repeat(const Tabulator *t, Builder *b, Instr *value, const Instr *
     return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
 }
 
-static Var *make_table(const Tabulator *t, Instr *value, const Instr *byte) {
+static bool same_function(const Instr *a, const Instr *a_byte, const Instr *b, const Instr *b_byte,
+                          int *steps) {
+    if (a == a_byte || b == b_byte) return a == a_byte && b == b_byte;
+    if (a == b) return true;
+    if (a->op != b->op || !ir_is(a, IS_PURE) || ++*steps > MAX_DEPTH) return false;
+    for (int k = 0; k < a->count; k++)
+        if (!same_function(a->args[k], a_byte, b->args[k], b_byte, steps)) return false;
+    return true;
+}
+
+// Moves the instructions that make a table out of the loops around them, as far as their arguments allow.
+static void hoist(Instr *allocation, Instr *loop) {
+    for (Instr *outer = loop->parent->owner; outer; outer = outer->parent->owner) {
+        EACH_INSTR (instr, loop->body)
+            for (int k = 0; k < instr->count; k++)
+                if (ir_within(instr->args[k], outer) && !ir_within(instr->args[k], loop)) return;
+        if (!outer->loop) continue;
+        ir_remove(allocation), ir_insert(outer->parent, outer, allocation);
+        ir_remove(loop), ir_insert(outer->parent, outer, loop);
+    }
+}
+
+static Var *make_table(Tabulator *t, Instr *value, const Instr *byte) {
+    for (int k = 0, steps = 0; k < t->made.count; k++, steps = 0)
+        if (same_function(value, byte, t->made.items[k].value, t->made.items[k].byte, &steps))
+            return t->made.items[k].table;
     CellType cell = value->type == TYPE_FLOAT          ? CELL_FLOAT
                     : range_fits(value->range, 0, 255) ? CELL_BYTE
                                                        : CELL_INT;
     Var *table = ir_var(t->program, "table", TYPE_BUFFER, cell);
     Builder b = builder_before(t->program, t->block);
     Instr *size[2] = {build_int(&b, 256), build_int(&b, 1)};
-    build_new(&b, table, 2, size)->flags |= FLAG_BARE;
+    Instr *allocation = build_new(&b, table, 2, size);
+    allocation->flags |= FLAG_BARE;
     Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
     b = builder_in(&b, loop->body);
-    build_store(&b, table, NULL, 1, loop->loop->iv, repeat(t, &b, value, byte));
+    Tabled made = {table, repeat(t, &b, value, byte), loop->loop->iv[0]};
+    build_store(&b, table, NULL, 1, loop->loop->iv, made.value);
+    VECTOR_PUSH(t->program->arena, t->made, made);
+    hoist(allocation, loop);
     return table;
 }
 
 static bool tabulate(Program *program, Instr *block) {
     InstrList all = {0};
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
-    Tabulator t = {program, block, ARENA_ARRAY(program->arena, Origin, all.count), program->marks};
+    Tabulator t = {program, block, ARENA_ARRAY(program->arena, Origin, all.count), program->marks, {0}};
     for (int k = 0; k < all.count; k++) {
         all.items[k]->mark = ir_fresh_mark(program);
         trace(&t, all.items[k], &t.origins[k]);

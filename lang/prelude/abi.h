@@ -19,7 +19,8 @@ typedef struct Chunk {
     // Room for one more event's record, or NULL when the kernel must return.
     Scalar *(*record)(struct Chunk *chunk);
     const volatile int *stop;
-    int exit; // from 1: which way out of the loop was taken
+    int in_order; // iterations must not be interleaved
+    int exit;     // from 1: which way out of the loop was taken
 } Chunk;
 
 // A GPU launch: `groups` groups of neighbouring iterations from `first` on, one for each thread.
@@ -41,6 +42,6 @@ typedef struct {
     long long count;
 } GridMerge;
 
-enum { GRID_MERGE_RUN = 32, GRID_NEAR_SLOTS = 480 };
+enum { GRID_MERGE_RUN = 32, GRID_NEAR_SLOTS = 480, GRID_SHARED_CELLS = 2048 };
 
 #endif

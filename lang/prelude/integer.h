@@ -2,6 +2,12 @@
 #ifndef VPI_LANG_PRELUDE_INTEGER_H
 #define VPI_LANG_PRELUDE_INTEGER_H
 
+#if defined(__GNUC__) && !defined(__TINYC__) && !defined(__CUDACC_RTC__)
+#define VP_NOT_VECTOR __asm__ volatile("")
+#else
+#define VP_NOT_VECTOR
+#endif
+
 enum { BORDER_CLAMP, BORDER_MIRROR, BORDER_WRAP, BORDER_CONSTANT };
 
 VP_INLINE long long vp_div(long long a, long long b) {

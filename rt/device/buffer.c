@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Kernels that load whole words may read, and ignore, this much past the last cell.
+enum { OVERREAD = 64 };
+
 static int64_t lesser(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -54,7 +57,7 @@ static bool have_block(Link *link, Buffer *buffer, Side side) {
     Block *block = side == SIDE_DEVICE ? &buffer->device : &buffer->host;
     if (buffer->first_use) *buffer->first_use = (int)side;
     buffer->first_use = NULL;
-    return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape), block);
+    return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape) + OVERREAD, block);
 }
 
 static bool fill_host(Link *link, Buffer *buffer, int64_t from) {

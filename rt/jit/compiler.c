@@ -38,6 +38,8 @@ static const char *const tuning[] = {
 #ifdef __x86_64__
     "-mprefer-vector-width=512",
 #endif
+    // gcc's partial redundancy pass turns clamps back into branches, which do not vectorise.
+    "-fno-tree-pre",
 };
 
 enum {

@@ -160,8 +160,10 @@ static bool run_wave(Waves *w) {
             results_start(launch, results);
         else
             memcpy(results, part->results, (size_t)kernel->result_count * sizeof *results);
-        w->items[k].chunk = (Chunk){
-            .results = results, .record = record_event, .stop = (const volatile int *)launch->engine->stop};
+        w->items[k].chunk = (Chunk){.results = results,
+                                    .record = record_event,
+                                    .in_order = launch->in_order,
+                                    .stop = (const volatile int *)launch->engine->stop};
         w->items[k].launch = launch;
         w->items[k].alone = most == 1 && !part->shared;
     }

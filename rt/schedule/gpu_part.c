@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_THREADS = 128, MOST_THREADS = 1 << 24, FIRST_EVENT_ROOM = 1 << 14, MERGED_ON_HOST = 64 };
+enum {
+    BLOCK_THREADS = 128,
+    PROCESSOR_THREADS = 1024,
+    MOST_THREADS = 1 << 24,
+    FIRST_EVENT_ROOM = 1 << 14,
+    MERGED_ON_HOST = 64
+};
 static const size_t scratch_memory = (size_t)1 << 30;
 
 typedef struct {
@@ -23,6 +29,11 @@ static int64_t thread_count(const Launch *launch, const GpuPart *part) {
     int64_t most =
         launch->scratch_bytes ? (int64_t)(scratch_memory / launch->scratch_bytes) + 1 : MOST_THREADS;
     if (most > MOST_THREADS) most = MOST_THREADS;
+    // Each thread block adds up its own histogram at the end, so there are only enough to fill the GPU.
+    const Use *counted = emit_counting_use(launch->kernel);
+    int64_t filling = (int64_t)device_info(gpu_device(launch->engine->gpu))->processors * PROCESSOR_THREADS;
+    if (counted && launch_buffer(launch, counted)->shape.stride[3] <= GRID_SHARED_CELLS && filling < most)
+        most = filling;
     int64_t threads = part->grid.groups < most ? part->grid.groups : most;
     return threads < BLOCK_THREADS ? threads : rounded_up(threads, BLOCK_THREADS) * BLOCK_THREADS;
 }

@@ -1,0 +1,32 @@
+// Cuts a parallel kernel's body into stages, each a loop over a strip of neighbouring iterations. A compiler
+// vectorises only an innermost loop without lookups; so lookups get stages of their own, and an inner loop
+// that is the same for all iterations goes outside the stages of its body.
+#ifndef VPI_LANG_EMIT_STAGES_H
+#define VPI_LANG_EMIT_STAGES_H
+
+#include "lang/emit/emitter.h"
+
+typedef struct {
+    bool varies;  // from one iteration of the strip to the next
+    int step;     // for an index that is cheap to compute again in each stage: its step, or 1; else 0
+    bool outside; // a loop that goes around stages
+    int stage;    // from 1, in order; 0 for what does not vary
+    bool kept;    // in an array, for later stages
+} Staged;
+
+typedef struct {
+    Staged *values; // by number
+    int *var_stage; // by use: the one stage of a private variable, or -1 when it is kept in an array
+    int stages, arrays;
+} Stages;
+
+// False when it cannot be done, or would not pay. Free the result either way.
+bool stages_find(const Kernel *kernel, Stages *stages);
+void stages_free(Stages *stages);
+static inline Staged *staged(const Stages *stages, const Instr *value) {
+    return &stages->values[value->mark / MARK_UNIT];
+}
+// Emits the iterations from `from` up to `to` of one row.
+void emit_strips(Emitter *e, const Stages *stages, const char *from, const char *to);
+
+#endif
