@@ -21,10 +21,15 @@ endif
 
 # unittest files, from this folder.
 python_tests = [
+  'cli/test_cooperation.py',
   'cli/test_process.py',
   'cli/test_usage.py',
   'lang/test_scripts.py',
   'random/test_random.py',
+  'std/test_filters.py',
+  'xfrp/test_language.py',
+  'xfrp/test_ports.py',
+  'xfrp/test_samples.py',
 ]
 foreach path : python_tests
   test(fs.stem(path), python,

@@ -204,7 +204,8 @@ static bool run(Scheduler *scheduler, Launch *launch) {
     const Instr *root = launch->kernel->root;
     Placement placement = {0};
     if (!launch->in_order)
-        placement = placer_choose(launch->placer, launch->kernel, value_of(launch, root->args[BLOCK_SHARE]));
+        placement = placer_choose(launch->placer, launch->kernel, value_of(launch, root->args[BLOCK_SHARE]),
+                                  launch->total);
     DeviceModule *module =
         placement.wanted ? code_for_gpu(launch->code, launch->slots, placement.wait) : NULL;
     if (placement.wanted) placer_code_state(launch->placer, launch->kernel, module != NULL);

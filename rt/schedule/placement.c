@@ -9,13 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLANS = 24, WARM_TICKS = 4, TRIAL_TICKS = 10, DRIFTS_BEFORE_SEARCH = 3 };
+enum { MOST_PLANS = 24, WARM_TICKS = 12, TRIAL_TICKS = 30, DRIFTS_BEFORE_SEARCH = 3 };
 // The driver takes about this long to start, so less work than this is never worth it.
 static const double worth_starting = 0.3, worth_handover = 0.02;
-static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5;
+static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
 // A kernel that is quicker than this on the CPU goes wherever its neighbour does.
 static const double trivial = 30e-6;
-static const double better = 1.03, drift = 1.4, hopeless = 0.5;
+static const double better = 1.03, drift = 1.4, hopeless = 0.4;
+// By round: the part of the best rate that a plan needs to be tried.
+static const double close_enough[] = {0, 0.5, 0.8};
 
 typedef enum { PHASE_CPU, PHASE_COMPILING, PHASE_TRYING, PHASE_SETTLED } Phase;
 
@@ -32,6 +34,7 @@ struct Placer {
     const Program *program;
     int count;
     bool automatic, framed, remembered;
+    bool started; // the GPU and the kernels' code for it are wanted
     Phase phase;
     Record *records;
     uint8_t *plans; // MOST_PLANS rows of `count` shares
@@ -46,23 +49,32 @@ static uint8_t *plan(const Placer *placer, int index) {
     return placer->plans + (size_t)index * (size_t)placer->count;
 }
 
-// A remembered plan is tried first, and starts the GPU at once.
-static void recall(Placer *placer) {
-    const Program *program = placer->program;
-    text_format(&placer->key, "%d threads", pool_threads(placer->engine->pool));
+static void enter(Placer *placer, Phase phase, int index) {
+    placer->phase = phase;
+    placer->current = index;
+    placer->ticks = -WARM_TICKS;
+    placer->since = placer->phase_start = thread_clock();
+}
+
+// A job is like an earlier one when its kernels, its threads and its first launch's size are.
+static void recall(Placer *placer, int64_t iterations) {
+    text_format(&placer->key, "%d threads, %lld iterations", pool_threads(placer->engine->pool),
+                (long long)iterations);
     for (int k = 0; k < placer->count; k++) {
-        const Kernel *kernel = program->kernels.items[k];
+        const Kernel *kernel = placer->program->kernels.items[k];
         Span span = kernel->root->span;
         text_format(&placer->key, "\n%u %d %lld", span.offset, kernel->slot_count, (long long)kernel->weight);
         if (k == 0 && span.source) text_format(&placer->key, "\n%.4000s", span.source->text);
     }
     size_t size = 0;
     uint8_t *shares = cache_get("placement", text_string(&placer->key), &size);
-    for (int k = 0; shares && size == (size_t)placer->count && k < placer->count; k++) {
-        plan(placer, MOST_PLANS)[k] = shares[k] <= 100 ? shares[k] : 0;
-        placer->remembered |= shares[k] != 0;
+    placer->remembered = shares && size == (size_t)placer->count;
+    for (int k = 0; placer->remembered && k < placer->count; k++) {
+        plan(placer, 0)[k] = shares[k] <= 100 ? shares[k] : 0;
+        placer->started |= shares[k] != 0;
     }
     free(shares);
+    if (placer->remembered) enter(placer, PHASE_SETTLED, 0);
 }
 
 Placer *placer_create(const Engine *engine, const Program *program) {
@@ -78,13 +90,13 @@ Placer *placer_create(const Engine *engine, const Program *program) {
     if (!placer->records || !placer->plans) return placer_destroy(placer), NULL;
     placer->automatic =
         engine->place == PLACE_AUTO && engine->split < 0 && placer->count && device_may_exist();
-    if (placer->automatic) recall(placer);
+
     return placer;
 }
 
 void placer_destroy(Placer *placer) {
     if (!placer) return;
-    if (placer->phase == PHASE_SETTLED && !placer->key.failed)
+    if (placer->phase == PHASE_SETTLED && !placer->remembered && !placer->key.failed)
         cache_put("placement", text_string(&placer->key), plan(placer, placer->best), (size_t)placer->count);
     text_free(&placer->key);
     free(placer->records), free(placer->plans), free(placer);
@@ -133,14 +145,8 @@ static void propose_split(Placer *placer, double bias) {
     add_plan(placer, shares);
 }
 
-static void propose_round(Placer *placer) {
+static void propose_mixtures(Placer *placer) {
     int last = placer->count - 1, heaviest = placer->heaviest;
-    if (placer->round == 0) {
-        if (placer->remembered) add_plan(placer, plan(placer, MOST_PLANS));
-        propose(placer, 0, last, 0);
-        return;
-    }
-    if (placer->round == 2) return;
     propose(placer, heaviest, heaviest, 0);
     propose(placer, heaviest, last, 0);
     propose(placer, 0, heaviest, 0);
@@ -150,31 +156,37 @@ static void propose_round(Placer *placer) {
     propose_split(placer, 3);
 }
 
-static void enter(Placer *placer, Phase phase, int index) {
-    placer->phase = phase;
-    placer->current = index;
-    placer->ticks = -WARM_TICKS;
-    placer->since = placer->phase_start = thread_clock();
-}
-
 static void start_search(Placer *placer) {
+    memset(plan(placer, 0), 0, (size_t)placer->count);
+    memset(placer->rates, 0, sizeof placer->rates);
     placer->plan_count = 1;
     placer->round = placer->best = placer->drifts = 0;
-    memset(placer->rates, 0, sizeof placer->rates);
-    propose_round(placer);
+    placer->remembered = false;
+    propose(placer, 0, placer->count - 1, 0);
     enter(placer, PHASE_TRYING, 0);
 }
 
+// The first round has all on the CPU, all on the GPU, and then mixtures. Later rounds try again those that
+// came close. Disturbances only ever slow a trial, so each plan keeps its best rate.
 static void conclude_trial(Placer *placer, double rate) {
-    placer->rates[placer->current] = rate;
-    if (rate > better * placer->rates[placer->best]) placer->best = placer->current;
-    int next = placer->current + 1;
-    while (next == placer->plan_count && placer->round < 2) {
-        placer->round++;
-        propose_round(placer);
+    if (rate > placer->rates[placer->current]) placer->rates[placer->current] = rate;
+    if (placer->round == 0 && placer->current == 1) propose_mixtures(placer);
+    placer->best = 0;
+    for (int k = 1; k < placer->plan_count; k++)
+        if (placer->rates[k] > better * placer->rates[placer->best]) placer->best = k;
+    int close = 0, next = placer->current + 1;
+    double cut = close_enough[placer->round] * placer->rates[placer->best];
+    while (placer->round && next < placer->plan_count && placer->rates[next] < cut) next++;
+    if (next == placer->plan_count && ++placer->round < COUNT_OF(close_enough)) {
+        for (int k = placer->plan_count - 1; k >= 0; k--)
+            if (placer->rates[k] >= close_enough[placer->round] * placer->rates[placer->best])
+                next = k, close++;
+        if (close == 1) next = placer->plan_count;
     }
-    enter(placer, next < placer->plan_count ? PHASE_TRYING : PHASE_SETTLED,
-          next < placer->plan_count ? next : placer->best);
+    if (next < placer->plan_count)
+        enter(placer, PHASE_TRYING, next);
+    else
+        enter(placer, PHASE_SETTLED, placer->best);
 }
 
 // Plans are compared only when no kernel waits for code, so libtcc's speed is never taken for the CPU's.
@@ -189,6 +201,21 @@ static bool code_is_final(const Placer *placer) {
     return gpu_is_ready(placer->engine->gpu);
 }
 
+// A lasting change of rate means that the content's cost has changed. A remembered plan is also checked once,
+// in a job that is long enough to pay for that.
+static void watch(Placer *placer, double rate) {
+    double *usual = &placer->rates[placer->best];
+    if (*usual == 0 || placer->remembered) *usual = rate;
+    placer->drifts = rate > drift * *usual || rate * drift < *usual ? placer->drifts + 1 : 0;
+    placer->ticks = 0;
+    placer->since = thread_clock();
+    if (placer->drifts < DRIFTS_BEFORE_SEARCH &&
+        !(placer->remembered && placer->since - placer->phase_start > trusted_seconds))
+        return;
+    placer->started = true;
+    enter(placer, PHASE_COMPILING, placer->current);
+}
+
 static void tick(Placer *placer) {
     if (placer->phase == PHASE_CPU || gpu_failure(placer->engine->gpu)) return;
     if (placer->phase == PHASE_COMPILING) {
@@ -196,22 +223,21 @@ static void tick(Placer *placer) {
         return;
     }
     double now = thread_clock(), elapsed = now - placer->since;
-    // Frames that were under way when the plan changed are not counted. Slow ones cannot be spared.
+    // Frames that were under way when the plan changed are not counted, unless they are too slow to spare.
     if (placer->ticks < 0) {
-        placer->ticks = now - placer->phase_start > long_trial ? 0 : placer->ticks + 1;
+        placer->ticks = now - placer->phase_start > long_trial / 2 ? 0 : placer->ticks + 1;
         placer->since = now;
         return;
     }
-    double rate = ++placer->ticks / elapsed, best = placer->rates[placer->best];
-    if (placer->phase == PHASE_TRYING) {
-        bool enough = (placer->ticks >= TRIAL_TICKS && elapsed >= trial_seconds) ||
-                      (placer->ticks >= 2 && elapsed >= long_trial);
-        if (enough || (placer->ticks >= WARM_TICKS && rate < hopeless * best)) conclude_trial(placer, rate);
-    } else if (placer->ticks >= TRIAL_TICKS && elapsed >= watch_seconds) {
-        placer->drifts = rate > drift * best || rate * drift < best ? placer->drifts + 1 : 0;
-        placer->ticks = 0, placer->since = now;
-        if (placer->drifts == DRIFTS_BEFORE_SEARCH) start_search(placer);
+    double rate = ++placer->ticks / elapsed;
+    if (placer->phase == PHASE_SETTLED) {
+        if (placer->ticks >= TRIAL_TICKS && elapsed >= watch_seconds) watch(placer, rate);
+        return;
     }
+    bool enough = (placer->ticks >= TRIAL_TICKS && elapsed >= trial_seconds * (1 + placer->round)) ||
+                  (placer->ticks >= 2 && elapsed >= long_trial);
+    if (enough || (placer->ticks >= TRIAL_TICKS / 3 && rate < hopeless * placer->rates[placer->best]))
+        conclude_trial(placer, rate);
 }
 
 void placer_tick(Placer *placer) {
@@ -222,20 +248,19 @@ void placer_tick(Placer *placer) {
     pthread_mutex_unlock(&placer->lock);
 }
 
-static Placement choose_automatically(Placer *placer, int id) {
-    Record *record = &placer->records[id];
-    record->seen = true;
+static Placement choose_automatically(Placer *placer, int id, int64_t iterations) {
+    if (!placer->key.length) recall(placer, iterations);
+    placer->records[id].seen = true;
     // Without frames, the launches of the heaviest kernel are the beat.
     if (!placer->framed && id == placer->heaviest) tick(placer);
-    if (placer->phase == PHASE_CPU && (placer->cpu_total > worth_starting || placer->remembered))
+    if (placer->phase == PHASE_CPU && placer->cpu_total > worth_starting) {
+        placer->started = true;
         enter(placer, PHASE_COMPILING, 0);
-    if (placer->phase == PHASE_CPU) return (Placement){0};
-    // Until plans can be compared, the last job's is the best guess.
-    bool guessing = placer->phase == PHASE_COMPILING && placer->remembered && !record->slow;
-    return (Placement){.share = plan(placer, guessing ? MOST_PLANS : placer->current)[id], .wanted = true};
+    }
+    return (Placement){.share = plan(placer, placer->current)[id], .wanted = placer->started};
 }
 
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked) {
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations) {
     const Engine *engine = placer->engine;
     int share = engine->place == PLACE_CPU   ? 0
                 : engine->split >= 0         ? engine->split
@@ -244,7 +269,7 @@ Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked) {
     Placement placement = {share > 0 ? share : 0, share > 0, true};
     if (share >= 0 ? !engine->ledger : !placer->automatic) return placement;
     pthread_mutex_lock(&placer->lock);
-    if (share < 0) placement = choose_automatically(placer, kernel->id);
+    if (share < 0) placement = choose_automatically(placer, kernel->id, iterations);
     placer->records[kernel->id].last_share = placement.share;
     pthread_mutex_unlock(&placer->lock);
     return placement;
@@ -260,7 +285,7 @@ void placer_code_state(Placer *placer, const Kernel *kernel, bool ready) {
 bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left) {
     if (!placer->automatic || asked >= 0 || elapsed < worth_handover || left < worth_handover) return false;
     pthread_mutex_lock(&placer->lock);
-    bool measuring = placer->phase >= PHASE_TRYING;
+    bool measuring = placer->phase >= PHASE_TRYING || placer->framed;
     pthread_mutex_unlock(&placer->lock);
     return !measuring && (left > worth_starting || gpu_is_ready(placer->engine->gpu));
 }
@@ -295,7 +320,12 @@ void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double
 
 void placer_report(Placer *placer, CodeStore *codes, Text *out) {
     pthread_mutex_lock(&placer->lock);
-    for (int n = 0; placer->phase >= PHASE_TRYING && n < placer->plan_count && placer->rates[n] > 0; n++) {
+    if (placer->phase == PHASE_SETTLED)
+        text_add(out,
+                 placer->remembered ? "placement: remembered from an earlier job\n" : "placement: settled\n");
+    for (int n = 0; placer->phase >= PHASE_TRYING && !placer->remembered && n < placer->plan_count &&
+                    placer->rates[n] > 0;
+         n++) {
         text_format(out, "tried %9.1f a second with GPU shares", placer->rates[n]);
         for (int k = 0; k < placer->count; k++)
             if (placer->records[k].seen) text_format(out, " %d", plan(placer, n)[k]);

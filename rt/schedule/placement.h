@@ -19,7 +19,7 @@ void placer_destroy(Placer *placer);
 bool placer_may_use_gpu(const Placer *placer);
 
 // `asked` is the script's percentage, or -1.
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked);
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations);
 void placer_code_state(Placer *placer, const Kernel *kernel, bool ready);
 // Whether a launch that the CPU has begun, and that has `left` seconds to go there, should move to the GPU.
 bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left);

@@ -1,0 +1,169 @@
+"""CPU and GPU together, on the test-only device: splits, boundaries, automatic placement and faults."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from tests.cli.harness import TIMEOUT, CommandTest
+
+WITH_DEVICE = os.environ["VPI_TEST_DEVICE"]
+LINES = (Path(__file__).parents[1] / "bench/workloads/lines.vp").read_text(encoding="utf-8")
+WIDTH, HEIGHT, FRAMES = 70, 46, 9
+
+EVERY_KIND = """
+(image)img > main > img {
+    (array)counts[256];
+    (array)hits[40];
+    p@img { p = (<-1,-2>p + <2,1>p + p) / 3; }
+    p@img { counts[p.G] += 1; total += p.R; most = max(p.Y, most); }
+    (box)[4, 3]w@img step [4, 3] { p@w { p.B = w.x + p.R / 2; } }
+    p@img { p = sample(img, p.y * 0.7, p.x * 0.4); }
+    best = INT_MAX;
+    (box)[5, 4]w@img {
+        cost = 0;
+        p@w { cost += abs(p.R - 90); }
+        if (cost < best) { best = cost; {x, y} = w.{x, y}; }
+    }
+    p@img { if (p.x == 2 * p.y && p.x % 14 == 0) { hits[n++] = p.G; print(p.x, p.R); } }
+    img > drawBox(#red, <x, y>, [5, 4]) > img;
+    print(FRAME, total, most, counts[80], best, x, y, n, hits[1]);
+}
+"""
+
+WITH_HISTORY = """
+img > Motion > {img, moved} { p@img { p = abs(p - <0,0,-2>p); moved += p.G; } }
+{img, moved} > Glow > img {
+    (p, old)@(img, img@last) { p = max(p, old * 3 / 4); }
+    print(FRAME, moved, moved@last);
+}
+(stream)video > Both > video { f@video { f > Motion | Glow > f; count++; } print(count); }
+(stream)in > main > (stream)out { in > Both[AUTO] > out; }
+"""
+
+HEAVY = """
+(stream)video[16, 12, FRAMES, 25];
+f@video {
+    p@f { level = 128; for (k = 0; k < 200; k++) level += sin(p.x + k + FRAME); p = level; }
+    total = 0;
+    p@f { total += p.R; }
+    print(total);
+}
+"""
+
+
+class Cooperation(CommandTest):
+    def setUp(self):
+        super().setUp()
+        noise = np.random.default_rng(4)
+        clip = b"YUV4MPEG2 W%d H%d F25:1 Ip C420jpeg\n" % (WIDTH, HEIGHT)
+        for _ in range(FRAMES):
+            clip += b"FRAME\n" + noise.integers(16, 200, WIDTH * HEIGHT * 3 // 2, dtype=np.uint8).tobytes()
+        (self.folder / "in.y4m").write_bytes(clip)
+
+    def run_script(self, script, *options, faults="", status=0, files=("in.y4m", "out.y4m"), **settings):
+        """Returns what was printed with what was written, and standard error."""
+        output = self.folder / "out.y4m"
+        output.unlink(missing_ok=True)
+        done = subprocess.run(
+            [WITH_DEVICE, self.write("script.vp", script), *files, "--threads=3", *options],
+            cwd=self.folder,
+            env={**os.environ, "VPI_TEST_DEVICE_FAULTS": faults, **settings.pop("env", {})},
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT,
+            check=False,
+            **settings,
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return (done.stdout, output.read_bytes() if output.exists() else None), done.stderr
+
+    def reference(self, script):
+        return self.run_script(script, "--jit=off")[0]
+
+    def test_every_kind_of_block_splits(self):
+        wanted = self.reference(EVERY_KIND)
+        for share in 1, 37, 99, 100:
+            with self.subTest(share):
+                got, said = self.run_script(EVERY_KIND, f"--split={share}", "--jit=tcc", "--stats")
+                self.assertEqual(got, wanted)
+                for line in range(5, 11) if share == 37 else ():
+                    if line != 9:
+                        self.assertRegex(said, rf"GPU +script.vp:{line}:")
+                        self.assertRegex(said, rf"CPU, tcc +script.vp:{line}:")
+
+    def test_a_stage_names_its_share(self):
+        script = "img > F > img { p@img { p = <0,1>p; } }\n(image)in > main > in { in > F[80] > in; }"
+        got, said = self.run_script(script, "--stats")
+        self.assertEqual(got, self.reference(script))
+        self.assertIn("placed script.vp:1:17: 80% on the GPU", said)
+
+    def test_every_boundary_gives_the_same(self):
+        for script, stages in (LINES, 4), (WITH_HISTORY, 2):
+            wanted = self.reference(script)
+            for boundary in range(stages + 1):
+                with self.subTest(stages=stages, boundary=boundary):
+                    got, said = self.run_script(script.replace("[AUTO]", f"[{boundary}]"), "--stats")
+                    self.assertEqual(got, wanted)
+                    shares = re.findall(r"^placed .*: (\d+)%", said, re.MULTILINE)
+                    self.assertEqual(
+                        shares[: stages - 1], (["0"] * boundary + ["100"] * stages)[: stages - 1]
+                    )
+
+    def test_frames_cross_the_bus_once_and_as_yuv(self):
+        script = "(image)img > main > img { p@img { p = <1,0>p; } p@img { p = 255 - <0,1>p; } }"
+        said = self.run_script(script, "--device=gpu", "--stats")[1]
+        for way in "upload", "download":
+            self.assertRegex(said, rf" {FRAMES} +\S+ +transfer +{way}")
+
+    def test_without_a_gpu_there_is_one_note(self):
+        script = LINES.replace("[AUTO]", "[1]")
+        for fault in "absent", "old", "memory=20000", "compile=2":
+            with self.subTest(fault):
+                got, said = self.run_script(script, faults=fault)
+                self.assertEqual(got, self.reference(script))
+                self.assertRegex(said, r"\Avpi: running on the CPU, as the GPU cannot be used: .+\n\Z")
+
+    def test_a_failure_midway_changes_no_byte(self):
+        for script, option in (EVERY_KIND, "--split=60"), (WITH_HISTORY, "--split=100"):
+            wanted = self.reference(script)
+            for fault in "launch=1", "launch=17", "upload=4", "download=6", "finish=25", "alloc=9", "any=90":
+                with self.subTest(option=option, fault=fault):
+                    got, said = self.run_script(script, option, "--jit=tcc", faults=fault)
+                    self.assertEqual(got, wanted)
+                    self.assertEqual(said.count("running on the CPU"), 1, said)
+
+    def test_asking_for_the_gpu_makes_its_failure_a_fault(self):
+        for fault in "absent", "old", "memory=20000", "launch=7", "download=3":
+            with self.subTest(fault):
+                (_, written), said = self.run_script(LINES, "--device=gpu", faults=fault, status=1)
+                self.assertIsNone(written)
+                self.assertRegex(said, r"\Avpi: .+\n\Z")
+
+    def test_a_short_job_never_starts_the_gpu(self):
+        cache = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+        self.assertEqual(self.run_script(EVERY_KIND, faults="report", env=cache)[1], "")
+
+    def test_automatic_placement_tries_plans_and_remembers(self):
+        settings = {"files": (), "env": {"XDG_CACHE_HOME": str(self.folder / "cache")}}
+        # How many frames the search takes depends on the machine.
+        for frames in 6000, 24000, 96000:
+            script = f"const FRAMES = {frames};" + HEAVY
+            got, said = self.run_script(script, "--stats", "--jit=cc", **settings)
+            if "settled" in said:
+                break
+        self.assertRegex(said, r"tried .* shares 0 0.*\ntried .* shares 100 100")
+        self.assertEqual(got, self.run_script(script, "--device=cpu", "--jit=cc", **settings)[0])
+        self.assertIn("remembered", self.run_script(script, "--stats", "--frames=0:3", **settings)[1])
+
+    def test_the_trace_has_each_part(self):
+        self.run_script(LINES.replace("[AUTO]", "[2]"), "--trace=trace.json")
+        events = json.loads((self.folder / "trace.json").read_text(encoding="utf-8"))["traceEvents"]
+        spans = [event for event in events if event["ph"] == "X"]
+        self.assertLessEqual({"GPU", "transfer", "codec", "compile"}, {span["cat"] for span in spans})
+        votes = [span for span in spans if span["name"] == "GPU: script.vp:20:5"]
+        self.assertEqual(len(votes), FRAMES)
+        self.assertGreater(len({span["tid"] for span in votes}), 1)
