@@ -164,6 +164,11 @@ class Compositing(FilterTest):
         other = scene(8)
         self.assert_close(self.apply("Blend(0.3)", PHOTO, other), 0.7 * PHOTO + 0.3 * other, ROUNDED)
 
+    def test_mask(self):
+        other, mask = scene(8), scene(9)
+        wanted = PHOTO + (other.astype(float) - PHOTO) * mask / 255
+        self.assert_close(self.apply("Mask", PHOTO, other, mask), wanted, ROUNDED)
+
     def test_overlay(self):
         under = scene(9, 120, 50)
         for x, y in ((0, 0), (40, -20), (-30, 7), (500, 0)):
@@ -190,6 +195,11 @@ class Geometry(FilterTest):
 
     def test_resize_keeps_the_shape(self):
         self.assertEqual(self.apply("Resize(height = 30)", PHOTO).shape, (30, 48, 3))
+
+    def test_cover(self):
+        for size, middle in (((30, 30), PHOTO[:, 18:79]), ((40, 10), PHOTO[18:42])):
+            wanted = cv2.resize(middle.astype(float), size, interpolation=cv2.INTER_AREA)
+            self.assert_close(self.apply(f"Cover({size[0]}, {size[1]}, AREA)", PHOTO), wanted, 1)
 
     def test_crop_flip_and_turn(self):
         for pipe, graph in {

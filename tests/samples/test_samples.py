@@ -1,0 +1,115 @@
+"""The samples compute what they say, and the gallery shows them as they are."""
+
+import subprocess
+
+import cv2
+import numpy as np
+
+from docs.gallery import make
+from tests.cli.harness import TIMEOUT
+from tests.std.harness import ROOT, FilterTest, as_rgb, luma, scene
+
+PHOTO = scene()
+ROUNDED = 0.501
+
+
+class Samples(FilterTest):
+    def sample(self, name, *arguments):
+        self.vpi("--jit", "tcc", str(ROOT / f"samples/{name}.vp"), *arguments)
+
+    def still(self, name, image, *more):
+        self.sample(name, self.save("in.png", image), *more, "out.png")
+        return self.load("out.png")
+
+    def moving(self, name, frames):
+        for k, frame in enumerate(frames):
+            self.save(f"in{k}.png", frame)
+        self.sample(name, "in%d.png", "out%d.png")
+        return self.load(f"out{len(frames)}.png")
+
+    def test_clip(self):
+        self.sample("clip", "--set", "height=90", "--set", "frames=13", "clip.mp4")
+        probe = "ffprobe -v error -show_entries stream=width,height,nb_frames -of csv=p=0 clip.mp4"
+        self.assertEqual(
+            subprocess.check_output(probe.split(), cwd=self.folder, timeout=TIMEOUT), b"160,90,13\n"
+        )
+        self.vpi("-e", "p = p", "clip.mp4", "%d.png")
+        # The red ball starts on the dark road, and leaves it.
+        self.assertGreater(self.load("1.png")[74, 83, 0], 180)
+        self.assertLess(self.load("13.png")[74, 78, 0], 90)
+
+    def test_grey(self):
+        self.assert_close(self.still("grey", PHOTO), as_rgb(luma(PHOTO)), ROUNDED)
+
+    def test_threshold(self):
+        clear = np.abs(luma(PHOTO) - 128) > 0.001
+        self.assert_close(self.still("threshold", PHOTO)[clear], as_rgb(255 * (luma(PHOTO) > 128))[clear])
+
+    def test_emboss(self):
+        wanted = cv2.filter2D(
+            luma(PHOTO), -1, np.diag([-2, 0, 2]), delta=128, borderType=cv2.BORDER_REPLICATE
+        )
+        self.assert_close(self.still("emboss", PHOTO), as_rgb(np.clip(wanted, 0, 255)), ROUNDED)
+
+    def test_edges(self):
+        dx, dy = (cv2.Sobel(PHOTO, cv2.CV_64F, *d, borderType=cv2.BORDER_REPLICATE) for d in ((1, 0), (0, 1)))
+        self.assert_close(self.still("edges", PHOTO), np.minimum(0.75 * np.hypot(dx, dy), 255), ROUNDED)
+
+    def test_match(self):
+        result = self.still("match", PHOTO, self.save("wanted.png", PHOTO[20:30, 50:66] + 3))
+        self.assert_close(result, cv2.rectangle(PHOTO.copy(), (50, 20), (65, 29), (0, 0, 255)))
+
+    def test_lines(self):
+        image = np.full((80, 100, 3), 200, np.uint8)
+        image[10:70, 20:85] = 40
+        wanted = np.full_like(image, 255)
+        wanted[[10, 69]] = wanted[:, [20, 84]] = (255, 0, 0)
+        self.assert_close(self.still("lines", image), wanted)
+
+        stages = (
+            f'import "{ROOT}/samples/lines.vp"; a > main > b {{ a > Binary | Edge | Hough | ReHough > b; }}'
+        )
+        self.vpi(self.write("stages.vp", stages), "in.png", "stages.png")
+        self.assert_close(self.load("stages.png"), wanted)
+
+    def test_swirl(self):
+        smooth = cv2.GaussianBlur(PHOTO, (0, 0), 2)
+        y, x = np.indices(PHOTO.shape[:2])
+        at = x - 48.5 + 1j * (y - 30.5)
+        at *= np.exp(0.8j * np.pi * np.maximum(1 - abs(at) / 30.5, 0) ** 2)
+        places = np.dstack([at.real + 48.5, at.imag + 30.5]).astype(np.float32)
+        self.assert_close(self.still("swirl", smooth), cv2.remap(smooth, places, None, cv2.INTER_LINEAR), 1)
+
+    def test_trails(self):
+        self.assert_close(self.moving("trails", [PHOTO, ~PHOTO]), 0.8 * PHOTO + 0.2 * ~PHOTO, ROUNDED)
+
+    def test_cartoon(self):
+        image = np.full((20, 40, 3), 90, np.uint8)
+        image[:, 20:] = 200
+        row = self.still("cartoon", image)[10, :, 0]
+        self.assertEqual((row[0], row[19], row[20], row[-1]), (85, 0, 0, 212))
+
+    def test_key(self):
+        shot = np.full_like(PHOTO, (20, 180, 70))
+        wanted = PHOTO.copy()
+        shot[10:30, 20:50] = wanted[10:30, 20:50] = (220, 170, 140)
+        self.assert_close(self.still("key", shot, self.save("back.png", PHOTO)), wanted)
+
+    def test_grade(self):
+        swap = "".join(f"{b} {g} {r}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
+        look = self.write("look.cube", f"LUT_3D_SIZE 2\n{swap}")
+        self.assert_close(self.still("grade", PHOTO, look), PHOTO[..., ::-1])
+
+    def test_hide(self):
+        moved = PHOTO.copy()
+        moved[20:30, 70:80] = (255, 0, 255)
+        result = self.moving("hide", [PHOTO, moved])
+        blurred = cv2.GaussianBlur(moved, (49, 49), 8, borderType=cv2.BORDER_REPLICATE)
+        self.assert_close(result[20:30, 70:80], blurred[20:30, 70:80], 2)
+        self.assert_close(result[:, :50], PHOTO[:, :50])
+
+    def test_the_gallery_is_current(self):
+        self.assertEqual((ROOT / "docs/gallery.md").read_text("utf-8"), make.page())
+        shown = {entry.sample for entry in make.ENTRIES}
+        self.assertEqual(shown, {path.stem for path in ROOT.glob("docs/gallery/*.jpg")})
+        self.assertLessEqual(shown, {path.stem for path in ROOT.glob("samples/*.vp")})

@@ -1,0 +1,72 @@
+"""What holds for the library as a whole: it is documented, parallel, and the same on every back end."""
+
+import os
+import re
+import subprocess
+
+from tests.cli.harness import TIMEOUT, VPI
+from tests.std.harness import ROOT, FilterTest, scene
+
+SOURCE = (ROOT / "lang/prelude/std.vp").read_text("utf-8")
+HEADS = re.findall(r"^(.*)\n[^/\s].* > (([A-Z]\w*)(?:\(.*\))?) > .* \{$", SOURCE, re.M)
+
+PIPES = [
+    "Invert | Gamma(1.8) | Levels(9, 240) | Hue(50) | Saturation(1.2) | Lut(table) | Equalize | Despill",
+    "Blur(1) | BoxBlur | Sharpen | Median | Median(2) | Median(3) | Bilateral | Erode | Dilate | Sobel",
+    "Resize(50, 40, LANCZOS) | Cover(33, 33, AREA) | FlipX | FlipY | Turn | Rotate(9) | Crop(0, 0, 41, 29)",
+    "Denoise | Difference",
+    "Foreground",
+    "Grey | Threshold(Otsu(img) + Histogram(img)[99]) | DrawLines(HoughLines(Canny(img), least = 9))",
+]
+STEPS = [
+    f"img > {pipe} > part; out = Overlay(out, part, 0, {k} * img.height);" for k, pipe in enumerate(PIPES)
+]
+EVERYTHING = f"""
+{{img, (array)table}} > main > out {{
+    (image)out[img.width, {len(PIPES) + 1} * img.height];
+    {"".join(STEPS)}
+    out = Overlay(out, ChromaKey(Mask(img, Blend(img, part), img)), 0, {len(PIPES)} * img.height);
+    {{img, Crop(img, 7, 5, 6, 6)}} > Match > {{x, y, cost}};
+    print(x, y, cost);
+}}"""
+
+
+class Library(FilterTest):
+    def test_every_function_is_documented_and_tried(self):
+        page = (ROOT / "docs/std.md").read_text("utf-8")
+        self.assertGreater(len(HEADS), 30)
+        for above, head, name in HEADS:
+            with self.subTest(name):
+                self.assertRegex(above, r"^// .*\.$")
+                self.assertIn(f"`{head.replace('(array)', '')}`", page)
+                self.assertRegex(EVERYTHING, rf"\b{name}\b")
+
+    def test_the_examples_of_the_manual_compile(self):
+        for name in ("std", "coming-from"):
+            examples = re.findall(
+                r"^```vp\n(.*?)^```", (ROOT / f"docs/{name}.md").read_text("utf-8"), re.M | re.S
+            )
+            self.assertTrue(examples)
+            for example in examples:
+                self.assertEqual(self.vpi("--check", self.write("example.vp", example)), ("", ""))
+
+    def test_every_block_is_parallel(self):
+        out, _ = self.vpi("--explain", self.script(EVERYTHING))
+        self.assertGreater(out.count("block: parallel"), 50)
+        self.assertNotIn("sequential", out)
+
+    def test_back_ends_agree(self):
+        for k in range(2):
+            self.save(f"in{k}.png", scene(k, 41, 29))
+        self.write("t.cube", "LUT_3D_SIZE 2\n" + "".join(f"{k / 7} {k % 3 / 2} {k % 2}\n" for k in range(8)))
+        files = [self.script(EVERYTHING), "in%d.png", "t.cube", "out%d.png"]
+
+        def result(*command):
+            printed = subprocess.check_output([*command, *files], cwd=self.folder, timeout=TIMEOUT)
+            self.assertEqual(printed, b"7 5 0\n" * 2)
+            return self.load("out2.png")
+
+        reference = result(VPI, "--jit", "off")
+        self.assert_close(result(VPI, "--jit", "tcc", "--device", "cpu", "--threads", "3"), reference)
+        self.assert_close(result(os.environ["VPI_TEST_DEVICE"], "--jit", "tcc", "--device", "gpu"), reference)
+        self.assert_close(result(VPI, "--jit", "cc", "--device", "cpu"), reference)
