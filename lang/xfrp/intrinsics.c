@@ -48,15 +48,14 @@ static Value zeros(Lowerer *l, Arguments a) {
     return make_array(l, a, 0);
 }
 
-// #load(array, index) for an index that is in range, or #load(array, index, length, fallback)
+// #load(array, index, length, fallback): with no length the index is in range, and no fallback is 0
 static Value load(Lowerer *l, Arguments a) {
     Instr *index = number(a, 1),
           *guard = a.count > 2 ? build_op2(&l->b, OP_INSIDE, index, number(a, 2)) : NULL;
     Instr *cell = build_load(&l->b, a.args[0].symbol->plane[0], guard, 1, &index);
     if (!guard) return value_number(cell);
     cell->flags |= FLAG_SAFE;
-    return value_number(ir_is_int(number(a, 3), 0) ? cell
-                                                   : build_op3(&l->b, OP_SELECT, guard, cell, number(a, 3)));
+    return value_number(a.count == 3 ? cell : build_op3(&l->b, OP_SELECT, guard, cell, number(a, 3)));
 }
 
 // #store(array, index, value): the index is in range

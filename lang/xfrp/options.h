@@ -8,6 +8,7 @@
 typedef struct {
     int ticks;         // 0 for no bound
     int width, height; // of image outputs; 0 for the input's size
+    const char *fps;   // of ticks that follow no video, such as "30000/1001"; NULL for 25
     bool unfused;      // each node is stored by a block of its own
 } XfrpOptions;
 

@@ -196,26 +196,32 @@ static XfrpType parse_type(Parser *p) {
     return XFRP_INT;
 }
 
-static Definition *parse_heading(Parser *p, DefinitionKind kind) {
+static void parse_size(Parser *p, Definition *array) {
+    if (array->size || !accept(p, "@")) return;
+    array->size = parse_term(p, precedences[OPERATOR_ADD]);
+    if (!accept(p, "with")) return;
+    expect(p, "default");
+    expect(p, "(");
+    array->fallback = parse_literal(p);
+    expect(p, ")");
+}
+
+// The name and the size, after what `start` already holds.
+static Definition *parse_heading(Parser *p, Definition start) {
     Definition *definition = ARENA_NEW(p->arena, Definition);
-    *definition = (Definition){.kind = kind, .span = p->next.span};
+    *definition = start;
+    definition->span = p->next.span;
     if (++p->definitions > XFRP_MAX_DEFINITIONS)
         fail(p, p->next.span,
              arena_format(p->arena, "a module may define at most %d names", XFRP_MAX_DEFINITIONS));
     definition->name = parse_name(p);
-    if (!xfrp_varies(definition) || !accept(p, "@")) return definition;
-    definition->size = parse_term(p, precedences[OPERATOR_ADD]);
-    if (!accept(p, "with")) return definition;
-    expect(p, "default");
-    expect(p, "(");
-    definition->fallback = parse_literal(p);
-    expect(p, ")");
+    if (xfrp_varies(definition)) parse_size(p, definition);
     return definition;
 }
 
 static void parse_typed_names(Parser *p, DefinitionKind kind, DefinitionList *list) {
     while (at_name(p)) {
-        Definition *definition = parse_heading(p, kind);
+        Definition *definition = parse_heading(p, (Definition){.kind = kind});
         definition->type = parse_type(p);
         VECTOR_PUSH(p->arena, *list, definition);
         if (!accept(p, ",") && at_name(p)) fail_expecting(p, "','");
@@ -223,27 +229,25 @@ static void parse_typed_names(Parser *p, DefinitionKind kind, DefinitionList *li
 }
 
 static Definition *parse_node(Parser *p) {
-    bool wants_gpu = at(p, "gnode");
+    Definition node = {.kind = DEFINES_NODE, .wants_gpu = at(p, "gnode")};
     advance(p);
+    // Early modules have the size here.
+    parse_size(p, &node);
     Lexeme second = lexeme_after(p->next.span);
-    Term *init = NULL;
     if (lexeme_is(&second, "[") && accept(p, "init")) {
         expect(p, "[");
-        init = parse_literal(p);
+        node.init = parse_literal(p);
         expect(p, "]");
     }
-    Definition *node = parse_heading(p, DEFINES_NODE);
-    node->wants_gpu = wants_gpu;
-    node->init = init;
-    return node;
+    return parse_heading(p, node);
 }
 
 static Definition *parse_definition(Parser *p) {
     Definition *definition = NULL;
     if (accept(p, "const")) {
-        definition = parse_heading(p, DEFINES_CONSTANT);
+        definition = parse_heading(p, (Definition){.kind = DEFINES_CONSTANT});
     } else if (accept(p, "func") || accept(p, "function")) {
-        definition = parse_heading(p, DEFINES_FUNCTION);
+        definition = parse_heading(p, (Definition){.kind = DEFINES_FUNCTION});
         expect(p, "(");
         parse_typed_names(p, DEFINES_PARAMETER, &definition->parameters);
         expect(p, ")");

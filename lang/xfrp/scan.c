@@ -79,9 +79,9 @@ Lexeme lexeme_after(Span before) {
                      .span = {source, skip_space(source, before.offset + before.length), 0}};
     const char *text = source->text + lexeme.span.offset;
     uint32_t *length = &lexeme.span.length;
-    if (lexeme.span.offset >= source->length) {
+    if (lexeme.span.offset >= source->length)
         return (Lexeme){.kind = LEXEME_END, .span = {source, before.offset + before.length, 0}};
-    } else if (isdigit((unsigned char)text[*text == '.'])) {
+    if (isdigit((unsigned char)text[*text == '.'])) {
         *length = (uint32_t)scan_number(text, &lexeme);
     } else if (*text == '\'') {
         *length = (uint32_t)scan_character(text, &lexeme);

@@ -38,7 +38,7 @@ static Expr *read_value(const TreeWriter *w, const Definition *user, const Term 
         return TREE_CALL(w, "#load", array, index);
     const Term *fallback = read->fallback ? read->fallback : target->fallback;
     return TREE_CALL(w, "#load", array, index, tree_int(w, target->length),
-                     term_value(w, user, fallback, target->type));
+                     fallback ? term_value(w, user, fallback, target->type) : NULL);
 }
 
 static Expr *call_value(const TreeWriter *w, const Definition *user, const Term *call) {

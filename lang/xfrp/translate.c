@@ -3,7 +3,7 @@
 
 #include "lang/xfrp/tick.h"
 
-enum { TICKS_A_SECOND = 25 };
+#include <stdlib.h>
 
 static Function *new_function(const TreeWriter *w, AstFile *file, const char *name) {
     Function *function = ARENA_NEW(w->arena, Function);
@@ -95,6 +95,12 @@ static Expr *check_array_files(TreeWriter w, Diagnostics *diag, const XfrpModule
     return rows;
 }
 
+static float ticks_a_second(const char *fps) {
+    char *end = NULL;
+    double frames = strtod(fps ? fps : "25", &end);
+    return (float)(*end == '/' ? frames / strtod(end + 1, NULL) : frames);
+}
+
 // The clock is the first video, or else the rows, or else --ticks. Still images alone make one tick.
 static void tick_by_files(const TreeWriter *w, Diagnostics *diag, const XfrpModule *module,
                           const Port *inputs) {
@@ -111,8 +117,8 @@ static void tick_by_files(const TreeWriter *w, Diagnostics *diag, const XfrpModu
     if (!videos)
         tree_declare(w, TAG_STREAM, clock->name,
                      (Expr *[]){tree_int(w, 1), tree_int(w, 1),
-                                rows ? rows : tree_int(w, module->options.ticks), tree_int(w, TICKS_A_SECOND),
-                                NULL});
+                                rows ? rows : tree_int(w, module->options.ticks),
+                                tree_float(w, ticks_a_second(module->options.fps)), NULL});
     TreeWriter body = tree_open(w, STMT_BLOCK, NULL);
     if (!videos) tree_walk(w, clock->name, clock);
     for (int k = 0; k < module->inputs.count; k++) {
