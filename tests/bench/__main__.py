@@ -7,7 +7,20 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench import cooperation, gpu, machine, memory, scaling, startup, tiers
+from tests.bench import (
+    cooperation,
+    gpu,
+    growth,
+    machine,
+    memory,
+    modules,
+    peers,
+    report,
+    scaling,
+    startup,
+    tiers,
+    transcode,
+)
 from tests.bench.figures import SHOWN, show_note, start_table
 from tests.bench.harness import WORKLOADS, Bench, BenchError, Unavailable
 
@@ -16,9 +29,13 @@ SUITES = {
     "tiers": tiers,
     "startup": startup,
     "memory": memory,
+    "peers": peers,
+    "transcode": transcode,
+    "growth": growth,
     "scaling": scaling,
     "gpu": gpu,
     "cooperation": cooperation,
+    "modules": modules,
 }
 
 
@@ -34,6 +51,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--vpi", type=Path, required=True, help="the binary to time")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     parser.add_argument("--trial", action="store_true", help="small inputs, to see that the suites work")
+    parser.add_argument(
+        "--report",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="time nothing; put these files' figures in docs/",
+    )
     arguments = parser.parse_args()
     workloads = sorted(path.stem for path in WORKLOADS.glob("*.vp"))
     for kind, given, known in (
@@ -60,6 +84,9 @@ def run_suite(bench: Bench, name: str) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.report:
+        report.write(arguments.report)
+        return 0
     SHOWN.machine, SHOWN.trial, SHOWN.path = machine.describe(), arguments.trial, arguments.json
     SHOWN.save()
     print(f"{SHOWN.machine}, load average {os.getloadavg()[0]:.1f}")
@@ -75,5 +102,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (BenchError, OSError) as failure:
+    except (BenchError, Unavailable, OSError) as failure:
         sys.exit(f"bench: {failure}")

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 NO_FIGURE = "-"
+# The name of a row that sums up the others, and the start of a note on a failure.
+MEAN, LOST = "mean", "No figure for"
 
 
 @dataclass

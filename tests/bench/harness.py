@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.bench import inputs
-from tests.bench.figures import show_note
+from tests.bench.figures import LOST, show_note
 from tests.bench.figures import show_row as show_row
 
 ROOT = Path(__file__).parents[2]
@@ -105,7 +105,7 @@ class Bench:
     def lose(self, what: str, cause: object) -> None:
         """Fails the benchmark for one figure, and lets the others be measured."""
         self.missed.append(f"{what}: {cause}")
-        show_note(f"No figure for {what}: {cause}")
+        show_note(f"{LOST} {what}: {cause}")
 
 
 def run_program(
@@ -131,11 +131,10 @@ def run_program(
 
 
 def median_ms(action: Callable[[], object], seconds: float) -> float:
-    """Times a peer as --repeat times vpi: one run that does not count, then the median."""
-    action()
+    """The median of the runs that fill that time: three at least, unless they are very slow."""
     taken: list[float] = []
     end = time.perf_counter() + seconds
-    while len(taken) < 3 or time.perf_counter() < end:
+    while (len(taken) < 3 and sum(taken) < 2) or time.perf_counter() < end:
         start = time.perf_counter()
         action()
         taken.append(time.perf_counter() - start)

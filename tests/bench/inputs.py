@@ -50,7 +50,7 @@ def stills(workload: str, size: tuple[int, int], folder: Path) -> list[Path]:
     """A workload's input files. The template of `match` is 120 pixels square in XGA."""
     pictures = [scene(*size)]
     if workload == "match":
-        pictures.append(template(pictures[0], 30 * size[0] // 1024 * 4))
+        pictures.append(template(pictures[0], 15 * size[0] // 1024 * 8))
     paths = [folder / f"still-{size[0]}x{size[1]}-{index}.png" for index in range(len(pictures))]
     return [path if path.exists() else save(made, path) for made, path in zip(pictures, paths, strict=True)]
 

@@ -25,8 +25,16 @@ class Form:
     frames: int = 1  # computed by each run
 
 
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy that starts on a cache line, as vpi's buffers do."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    copy = room[-room.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def planar(pixels: Pixels) -> Pixels:
-    return np.ascontiguousarray(np.moveaxis(pixels, 2, 0))
+    return aligned(np.moveaxis(pixels, 2, 0))
 
 
 def interleaved(planes: NDArray[Any]) -> NDArray[Any]:
