@@ -48,6 +48,7 @@ core_dep = declare_dependency(link_with: core_lib, include_directories: root, de
 cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
 cuda_dep = declare_dependency(link_whole: cuda_lib, dependencies: core_dep)
 
+subdir('repl')
 subdir('src')
 subdir('tests/device')
 

@@ -1,10 +1,9 @@
 #include "rt/job.h"
 
-#include "lang/compile.h"
-#include "lang/pass/passes.h"
-#include "rt/eval/run.h"
-#include "rt/media/path.h"
-#include "rt/schedule/code.h"
+#include "rt/engine.h"
+#include "rt/files.h"
+#include "rt/listing.h"
+#include "rt/shard.h"
 #include "rt/thread.h"
 
 #include <errno.h>
@@ -16,10 +15,7 @@ typedef struct {
     const JobConsole *console;
     Script script;
     Engine engine;
-    Port *ports;
-    Inlet **inputs;
-    Outlet *outputs;
-    int input_count, output_count;
+    Files files;
     Run run;
     Fault fault;
     size_t printed, printed_before; // bytes in this attempt, and in earlier ones
@@ -60,175 +56,24 @@ static JobStatus report_script(const Job *job, JobStatus status) {
     return status;
 }
 
+void job_describe_fault(Span span, const Error *error, Text *out) {
+    if (span.source)
+        diag_render_one(SEVERITY_ERROR, span, error->message, out);
+    else
+        text_format(out, "vpi: %s\n", error->message);
+}
+
 static JobStatus report_fault(Job *job) {
     Text text = {0};
     if (*job->options->stop) return JOB_INTERRUPTED;
-    if (job->fault.span.source)
-        diag_render_one(SEVERITY_ERROR, job->fault.span, job->fault.error.message, &text);
-    else
-        say(job, job->fault.error.message);
+    job_describe_fault(job->fault.span, &job->fault.error, &text);
     report(job, &text);
     return JOB_FAULT;
 }
 
-static bool read_module(Script *script, const JobOptions *options) {
-    XfrpFile *files = calloc((size_t)options->file_count + 1, sizeof *files);
-    if (!files) return text_add(&script->fault, "out of memory"), false;
-    for (int k = 0; k < options->file_count; k++)
-        files[k] = (XfrpFile){options->files[k], array_path(options->files[k])};
-    bool read = script_read_module(script, options->script, options->module, files, options->file_count,
-                                   options->action == JOB_RUN);
-    free(files);
-    return read;
-}
-
-static JobStatus check_script(Job *job) {
-    const JobOptions *options = job->options;
-    Script *script = &job->script;
-    script->options.bounds = options->bounds;
-    if (!(!options->script                    ? script_from_pixel_body(script, options->pixel_body)
-          : script_is_module(options->script) ? read_module(script, options)
-                                              : script_read(script, options->script)))
-        return report_script(job, JOB_FAULT);
-    for (int k = 0; k < options->setting_count; k++)
-        if (!script_set(script, options->settings[k])) return report_script(job, JOB_USAGE);
-    if (!script_lower(script)) return report_script(job, JOB_FAULT);
-    if (script->entry || options->action == JOB_CHECK) return JOB_DONE;
-    error_set(&job->fault.error, "%s: there is nothing to run: it has no 'main' and no statements",
-              options->script);
-    return report_fault(job);
-}
-
-static void list_ports(Text *text, const PortList *ports, const char *what) {
-    text_format(text, "%d %s%s", ports->count, what, ports->count == 1 ? "" : "s");
-    for (int k = 0; k < ports->count; k++) text_format(text, "%s%s", k ? ", " : " (", ports->items[k].name);
-    if (ports->count) text_add(text, ")");
-}
-
-static JobStatus check_file_count(Job *job) {
-    const Program *program = job->script.program;
-    int given = job->options->file_count, inputs = program->inputs.count;
-    bool runs = job->options->action == JOB_RUN;
-    if (given == inputs + program->outputs.count || (!runs && (given == 0 || given == inputs)))
-        return JOB_DONE;
-    Text text = {0};
-    text_add(&text, "vpi: the script takes ");
-    list_ports(&text, &program->inputs, "input file");
-    text_add(&text, " and ");
-    list_ports(&text, &program->outputs, "output file");
-    text_format(&text, ", but %d %s given\n", given, given == 1 ? "file is" : "files are");
-    report(job, &text);
-    return JOB_USAGE;
-}
-
-static bool start_engine(Job *job) {
-    const JobOptions *options = job->options;
-    Engine *engine = &job->engine;
-    Error *error = &job->fault.error;
-    *engine = (Engine){
-        .place = options->place, .split = options->split, .stop = options->stop, .notes = {say, job}};
-    if (!(engine->gpu = gpu_create(options->gpu_index, options->stop)) ||
-        !(engine->memory = memory_create(engine->gpu)))
-        return error_set(error, "out of memory");
-    if ((options->stats || options->trace) && !(engine->ledger = ledger_create(options->trace, error)))
-        return false;
-    if (options->jit != JIT_OFF && !(engine->jit = jit_create(options->jit, &engine->notes, error)))
-        return false;
-    if (options->place == PLACE_GPU && options->action == JOB_RUN) gpu_start(engine->gpu, false);
-    return (engine->pool =
-                pool_create(options->threads ? options->threads : pool_available_cores(), error)) != NULL;
-}
-
-static bool open_inputs(Job *job) {
-    const JobOptions *options = job->options;
-    const PortList *declared = &job->script.program->inputs;
-    Error *error = &job->fault.error;
-    job->ports = calloc((size_t)declared->count + 1, sizeof *job->ports);
-    job->inputs = calloc((size_t)declared->count + 1, sizeof(Inlet *));
-    if (!job->ports || !job->inputs) return error_set(error, "out of memory");
-    ReaderOptions reading = {pool_threads(job->engine.pool), options->encoder.fps, options->stop,
-                             job->engine.notes};
-    for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, job->input_count++) {
-        if (strcmp(options->files[k], "-") == 0 && piped++)
-            return error_set(error, "only one input can be standard input");
-        job->ports[k] = declared->items[k];
-        if (!(job->inputs[k] =
-                  inlet_open(options->files[k], &job->ports[k], &reading, options->repeat > 0, error)))
-            return false;
-    }
-    job->script.options.inputs = job->ports;
-    return true;
-}
-
-static bool check_output_name(Job *job, const Outlet *output) {
-    const JobOptions *options = job->options;
-    const char *path = output->path;
-    Error *error = &job->fault.error;
-    bool piped = strcmp(path, "-") == 0;
-    for (const Outlet *other = job->outputs; other < output; other++)
-        if (strcmp(other->path, path) == 0 || path_same_file(other->path, path))
-            return error_set(error, "%s: two outputs are given this file", path);
-    for (int k = 0; k < job->input_count && !piped; k++)
-        if (inlet_reads(job->inputs[k], path) || path_same_file(options->files[k], path))
-            return error_set(error, "%s: the output would replace the input %s; give it another name", path,
-                             options->files[k]);
-    if (options->script && path_same_file(options->script, path))
-        return error_set(error, "%s: the output would replace the script", path);
-    if (array_path(path) == (output->port->kind == PORT_ARRAY)) return true;
-    return error_set(error,
-                     array_path(path)
-                         ? "%s: the output '%s' is not an array, so it takes an image or a video file"
-                         : "%s: the output '%s' is an array, so it takes a .npy or a .csv file",
-                     path, output->port->name);
-}
-
-static bool describe_outputs(Job *job) {
-    const JobOptions *options = job->options;
-    const PortList *ports = &job->script.program->outputs;
-    if (!(job->outputs = calloc((size_t)ports->count + 1, sizeof *job->outputs)))
-        return error_set(&job->fault.error, "out of memory");
-    const ReaderInfo *first = NULL;
-    for (int k = 0; k < job->input_count && !first; k++) first = inlet_info(job->inputs[k]);
-    for (; job->output_count < ports->count; job->output_count++) {
-        Outlet *output = &job->outputs[job->output_count];
-        const Port *port = &ports->items[job->output_count];
-        *output = (Outlet){.path = options->files[job->input_count + job->output_count], .port = port};
-        output->options = (WriterOptions){.encoder = options->encoder,
-                                          .threads = pool_threads(job->engine.pool),
-                                          .deep = port->real,
-                                          .alpha = port->alpha || (first && first->alpha),
-                                          .still = true,
-                                          .fps = 25,
-                                          .stop = options->stop,
-                                          .notes = job->engine.notes};
-        job->prints_to_stderr |= strcmp(output->path, "-") == 0;
-        if (!check_output_name(job, output)) return false;
-    }
-    return true;
-}
-
-// Writers of single images follow the first image input for its tags, so they open before it is read.
-static bool open_files(Job *job) {
-    Reader *follow = NULL;
-    for (int k = 0; k < job->input_count && !follow; k++) follow = inlet_still_reader(job->inputs[k]);
-    for (int k = 0; k < job->output_count; k++) {
-        Outlet *output = &job->outputs[k];
-        if (output->port->kind == PORT_STREAM || (output->port->kind == PORT_IMAGE && output->port->moving))
-            continue;
-        if (follow) output->options.follow = follow;
-        if (!outlet_open(output, &job->fault.error)) return false;
-    }
-    Link link = {job->engine.memory, job->engine.gpu, job->engine.ledger, &job->fault.error, NULL};
-    bool loaded = true;
-    for (int k = 0; k < job->input_count && loaded; k++)
-        loaded = inlet_load(job->inputs[k], &job->engine, &link);
-    link_close(&link);
-    return loaded;
-}
-
 static bool can_start_over(const Job *job) {
-    for (int k = 0; k < job->input_count; k++)
-        if (inlet_info(job->inputs[k]) && inlet_info(job->inputs[k])->once) return false;
+    for (int k = 0; k < job->files.input_count; k++)
+        if (inlet_info(job->files.inputs[k]) && inlet_info(job->files.inputs[k])->once) return false;
     return !*job->options->stop && job->options->place != PLACE_GPU && gpu_failure(job->engine.gpu) &&
            gpu_device(job->engine.gpu);
 }
@@ -242,8 +87,8 @@ static bool attempt(Job *job) {
     if (job->run.silent) return run_program(&job->run, &job->fault);
     job->printed_before = job->printed;
     job->printed = 0;
-    for (int k = 0; k < job->output_count; k++) outlet_rewind(&job->outputs[k]);
-    return open_files(job) && run_program(&job->run, &job->fault);
+    for (int k = 0; k < job->files.output_count; k++) outlet_rewind(&job->files.outputs[k]);
+    return files_start(&job->files, &job->engine, &job->fault.error) && run_program(&job->run, &job->fault);
 }
 
 static int by_size(const void *a, const void *b) {
@@ -272,8 +117,8 @@ static bool time_repeats(Job *job) {
 
 static bool finish_outputs(Job *job) {
     double start = thread_clock();
-    for (int k = 0; k < job->output_count; k++)
-        if (!outlet_finish(&job->outputs[k], &job->fault.error)) return false;
+    for (int k = 0; k < job->files.output_count; k++)
+        if (!outlet_finish(&job->files.outputs[k], &job->fault.error)) return false;
     ledger_add(job->engine.ledger, "codec", "finishing the files", start, 0);
     return true;
 }
@@ -287,73 +132,45 @@ static void report_timings(const Job *job) {
     report(job, &text);
 }
 
-static bool require_gpu(Job *job) {
-    Gpu *gpu = job->engine.gpu;
-    if (job->options->place != PLACE_GPU || gpu_start(gpu, true)) return true;
-    return error_set(&job->fault.error, "--device gpu: %s",
-                     gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
-}
-
 static JobStatus execute(Job *job) {
     const JobOptions *options = job->options;
     job->run = (Run){.program = job->script.program,
                      .engine = &job->engine,
-                     .inputs = job->inputs,
+                     .inputs = job->files.inputs,
                      .first_frame = options->first_frame,
                      .end_frame = options->end_frame,
                      .context = job,
                      .print = print,
                      .progress = progress};
-    bool done = describe_outputs(job) && require_gpu(job) && open_files(job) &&
-                (job->run.scheduler = scheduler_create(&job->engine, job->script.program, &job->fault.error));
-    job->run.outputs = job->outputs;
+    Error *error = &job->fault.error;
+    bool done = (!options->shard_count || shard_select(options, &job->files, &job->run, error)) &&
+                files_name_outputs(&job->files, options, &job->engine, job->script.program, error) &&
+                engine_require_gpu(&job->engine, error) && files_start(&job->files, &job->engine, error) &&
+                (job->run.scheduler = scheduler_create(&job->engine, job->script.program, error));
+    job->run.outputs = job->files.outputs;
+    for (int k = 0; k < job->files.output_count; k++)
+        job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;
     done = done && attempt(job) && finish_outputs(job) && (!options->repeat || time_repeats(job));
     JobStatus status = done ? JOB_DONE : report_fault(job);
-    for (int k = 0; k < job->output_count; k++) {
+    for (int k = 0; k < job->files.output_count; k++) {
         WriteEnding ending = status == JOB_DONE          ? WRITE_WHOLE
                              : status == JOB_INTERRUPTED ? WRITE_PARTIAL
                                                          : WRITE_DISCARD;
-        if (!outlet_close(&job->outputs[k], ending, &job->fault.error) && status != JOB_FAULT) {
+        if (!outlet_close(&job->files.outputs[k], ending, &job->fault.error) && status != JOB_FAULT) {
             say(job, job->fault.error.message);
             if (status == JOB_DONE) status = JOB_FAULT;
         }
     }
-    for (int k = 0; k < job->input_count && status == JOB_DONE; k++)
-        if (inlet_shortfall(job->inputs[k])) say(job, inlet_shortfall(job->inputs[k])), status = JOB_FAULT;
+    for (int k = 0; k < job->files.input_count && status == JOB_DONE; k++)
+        if (inlet_shortfall(job->files.inputs[k]))
+            say(job, inlet_shortfall(job->files.inputs[k])), status = JOB_FAULT;
     if (done) report_timings(job);
     return status;
 }
 
-// Sizes are unknown here, so the code is that for arguments as large as an image's sides.
-static void emit_program(const Program *program, Dialect dialect, Text *out) {
-    enum { TYPICAL_SIZE = 4096 };
-    for (int k = 0; k < program->kernels.count; k++) {
-        const Kernel *kernel = program->kernels.items[k];
-        size_t count = (size_t)kernel_class_count(kernel);
-        SizeClass *classes = dialect == DIALECT_C || kernel->parallel ? malloc(count) : NULL;
-        if (!classes) continue;
-        int line = 0, column = 0;
-        span_locate(kernel->root->span, &line, &column);
-        if (!out->length) emit_prelude(out);
-        text_format(out, "\n// The kernel at line %d, column %d.\n", line, column);
-        // Each kernel is compiled alone; numbering their names lets the whole text compile too.
-        static const char *const names[] = {"run", "vp_kernel", "vp_block", "vp_merge", "Arguments"};
-        for (int n = 0; n < COUNT_OF(names); n++)
-            text_format(out, "#undef %s\n#define %s %s_%d\n", names[n], names[n], names[n], k);
-        text_add(out, "#undef S\n");
-        emit_kernel(kernel, dialect,
-                    memset(classes, size_class(TYPE_INT, (Scalar){.i = TYPICAL_SIZE}), count), out);
-        free(classes);
-    }
-}
-
 static JobStatus describe(Job *job) {
-    JobAction action = job->options->action;
     Text text = {0};
-    if (action == JOB_EXPLAIN)
-        plan_explain(job->script.program, &text);
-    else
-        emit_program(job->script.program, action == JOB_EMIT_C ? DIALECT_C : DIALECT_CUDA, &text);
+    listing_write(job->script.program, job->options->action, &text);
     bool shown = text.failed ? error_set(&job->fault.error, "out of memory")
                              : print(job, text_string(&text), text.length, &job->fault.error);
     text_free(&text);
@@ -362,11 +179,15 @@ static JobStatus describe(Job *job) {
 
 static JobStatus perform(Job *job) {
     const JobOptions *options = job->options;
-    JobStatus status = check_script(job);
-    if (status != JOB_DONE || (status = check_file_count(job)) != JOB_DONE) return status;
-    if (!start_engine(job) || !open_inputs(job)) return report_fault(job);
+    Text text = {0};
+    JobStatus status = files_read_script(&job->script, options);
+    if (status != JOB_DONE) return report_script(job, status);
+    if (!files_suit(options, job->script.program, &text)) return report(job, &text), JOB_USAGE;
+    if (!engine_start(&job->engine, options, (Notes){say, job}, &job->fault.error) ||
+        !files_open_inputs(&job->files, options, &job->engine, &job->script, &job->fault.error))
+        return report_fault(job);
     double start = thread_clock();
-    bool compiled = (!job->input_count || script_lower(&job->script)) &&
+    bool compiled = (!job->files.input_count || script_lower(&job->script)) &&
                     (options->action == JOB_CHECK ||
                      script_prepare(&job->script, options->action != JOB_RUN || options->jit != JIT_OFF));
     ledger_add(job->engine.ledger, "compile", "the script", start, 0);
@@ -382,14 +203,10 @@ JobStatus job_run(const JobOptions *options, const JobConsole *console) {
     job->console = console;
     JobStatus status = perform(job);
     scheduler_destroy(job->run.scheduler);
-    for (int k = 0; k < job->input_count; k++) inlet_close(job->inputs[k]);
-    if (!ledger_close(job->engine.ledger, &job->fault.error) && status == JOB_DONE)
+    files_close(&job->files);
+    if (!engine_stop(&job->engine, &job->fault.error) && status == JOB_DONE)
         say(job, job->fault.error.message), status = JOB_FAULT;
-    memory_destroy(job->engine.memory);
-    gpu_destroy(job->engine.gpu);
-    if (job->engine.pool) pool_destroy(job->engine.pool);
-    if (job->engine.jit) jit_destroy(job->engine.jit);
     script_free(&job->script);
-    free(job->ports), free(job->inputs), free(job->outputs), free(job);
+    free(job);
     return status;
 }

@@ -6,7 +6,7 @@
 #include "rt/media/writer.h"
 #include "rt/schedule/scheduler.h"
 
-typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA } JobAction;
+typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA, JOB_PREVIEW } JobAction;
 // The values are the command's exit statuses.
 typedef enum { JOB_DONE = 0, JOB_FAULT = 1, JOB_USAGE = 2, JOB_INTERRUPTED = 130 } JobStatus;
 
@@ -23,8 +23,9 @@ typedef struct {
 
 typedef struct {
     JobAction action;
-    const char *script;     // a path, or NULL with `pixel_body`
-    const char *pixel_body; // -e
+    const char *script;      // a path, or NULL with `pixel_body`
+    const char *script_text; // when not NULL, `script` only names it
+    const char *pixel_body;  // -e
     const char *const *files;
     int file_count;
     const char *const *settings; // NAME=VALUE
@@ -36,6 +37,7 @@ typedef struct {
     int threads;                    // 0 for all cores
     int gpu_index;                  //
     int64_t first_frame, end_frame; // 0 and INT64_MAX for all
+    int shard, shard_count;         // part `shard`, from 1, of those frames; 0 for the whole
     int repeat;                     // 0 for one untimed run
     bool bounds, stats;
     const char *trace; // a path, or NULL
@@ -43,6 +45,9 @@ typedef struct {
     const atomic_int *stop; // set by a signal handler to interrupt
 } JobOptions;
 
+// A preview is not run here, but shares the options.
 JobStatus job_run(const JobOptions *options, const JobConsole *console);
+// As a report shows it. The span's source is NULL when the fault is not the script's.
+void job_describe_fault(Span span, const Error *error, Text *out);
 
 #endif

@@ -1,4 +1,5 @@
 #include "lang/compile.h"
+#include "repl/repl.h"
 #include "rt/media/path.h"
 #include "src/console.h"
 #include "src/options.h"
@@ -6,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -31,22 +33,57 @@ static bool starts_with_interpreter(const char *path) {
 
 static bool is_script(const char *path) {
     const char *extension = path_extension(path);
-    if (strcmp(path, "-") == 0) return false;
+    if (strcmp(path, "-") == 0 || path_is_folder(path)) return false;
     return !*extension || strcasecmp(extension, "vp") == 0 || script_is_module(path) ||
            starts_with_interpreter(path);
 }
 
-static bool check_supported(const Command *command, Error *error) {
-    const char *script = command->job.script;
-    if (command->interactive) return error_set(error, "-i asks for the REPL, which is not built yet");
-    if (command->watch) return error_set(error, "--watch is not built yet");
-    if (command->preview) return error_set(error, "--preview is not built yet");
-    if (command->job.pixel_body) return true;
-    if (!script) return error_set(error, "give a script or -e; the REPL is not built yet");
-    return is_script(script) ||
-           error_set(error,
-                     "'%s' is not a script (.vp): give a script first, or -e; the REPL is not built yet",
-                     script);
+static bool wants_repl(const Command *command) {
+    const JobOptions *job = &command->job;
+    return command->interactive || (!job->pixel_body && (!job->script || !is_script(job->script)));
+}
+
+// The first option that asks for one run of a script, or NULL.
+static const char *batch_option(const JobOptions *job) {
+    return job->action == JOB_CHECK     ? "--check"
+           : job->action == JOB_EXPLAIN ? "--explain"
+           : job->action != JOB_RUN     ? "--emit"
+           : job->shard_count           ? "--shard"
+           : job->repeat                ? "--repeat"
+           : job->stats                 ? "--stats"
+           : job->trace                 ? "--trace"
+                                        : NULL;
+}
+
+static bool check_repl(const Command *command, Error *error) {
+    const JobOptions *job = &command->job;
+    const char *misfit = command->watch                                   ? "--watch"
+                         : command->preview                               ? "--preview"
+                         : job->pixel_body                                ? "-e"
+                         : job->setting_count                             ? "--set"
+                         : job->first_frame || job->end_frame < INT64_MAX ? "--frames"
+                                                                          : batch_option(job);
+    if (misfit && command->interactive) return error_set(error, "%s does not go with -i", misfit);
+    if (misfit) return error_set(error, "%s needs a script (.vp) before the other files, or -e", misfit);
+    for (int k = 0; k < command->operand_count && !command->interactive; k++) {
+        const char *file = command->operands[k];
+        // A missing file after the first was meant as an output.
+        bool missing = k > 0 && !path_exists(file) && !strpbrk(file, "%*?[");
+        if (missing || strcmp(file, "-") == 0 || strcasecmp(path_extension(file), "vp") == 0)
+            return error_set(error, "'%s' is not a script (.vp): give a script first, or -e", job->script);
+    }
+    return true;
+}
+
+static bool check_mode(const Command *command, Error *error) {
+    const JobOptions *job = &command->job;
+    if (wants_repl(command)) return check_repl(command, error);
+    if (command->preview && batch_option(job))
+        return error_set(error, "%s does not go with --preview", batch_option(job));
+    for (int k = 0; command->watch && k < job->file_count; k++)
+        if (strcmp(job->files[k], "-") == 0)
+            return error_set(error, "--watch runs many times, so it cannot use '-'");
+    return !command->watch || job->script || error_set(error, "--watch needs a script file to watch");
 }
 
 static JobStatus show_about(const Command *command) {
@@ -59,10 +96,25 @@ static JobStatus show_about(const Command *command) {
     return JOB_FAULT;
 }
 
-static JobStatus run(const JobOptions *options) {
+static JobStatus run_repl(const Command *command, const JobConsole *console) {
+    StartFile *files = calloc((size_t)command->operand_count + 1, sizeof *files);
+    if (!files) return console->report(console->context, "vpi: out of memory\n"), JOB_FAULT;
+    for (int k = 0; k < command->operand_count; k++) {
+        const char *path = command->operands[k];
+        files[k] = (StartFile){path, is_script(path)};
+    }
+    JobStatus status = repl_run(&command->job, console, options_set, files, command->operand_count);
+    free(files);
+    return status;
+}
+
+static JobStatus run(const Command *command) {
     Console console;
     JobConsole callbacks = console_open(&console);
-    JobStatus status = job_run(options, &callbacks);
+    JobStatus status = wants_repl(command) ? run_repl(command, &callbacks)
+                       : command->preview  ? preview_run(&command->job, &callbacks, command->watch)
+                       : command->watch    ? watch_run(&command->job, &callbacks)
+                                           : job_run(&command->job, &callbacks);
     console_close(&console);
     return status;
 }
@@ -77,8 +129,8 @@ int main(int argc, char **argv) {
     command.job.stop = stop;
     if (parsed && (command.help || command.version))
         status = show_about(&command);
-    else if (parsed && check_supported(&command, &error))
-        status = run(&command.job);
+    else if (parsed && check_mode(&command, &error))
+        status = run(&command);
     else
         fprintf(stderr, "vpi: %s\nTry 'vpi --help'.\n", error.message);
     options_free(&command);

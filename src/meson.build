@@ -2,6 +2,6 @@
 command_lib = static_library('command',
   files('console.c', 'main.c', 'options.c', 'progress.c', 'signals.c'),
   c_args: '-DVPI_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: core_dep,
+  dependencies: repl_dep,
 )
-command_dep = declare_dependency(link_with: command_lib, dependencies: core_dep)
+command_dep = declare_dependency(link_with: command_lib, dependencies: repl_dep)

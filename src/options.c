@@ -104,6 +104,17 @@ static bool read_frames(Command *command, const Option *option, const char *valu
     return true;
 }
 
+static bool read_shard(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t part = 0, count = 0;
+    const char *end = scan_whole(value, &part);
+    end = end && *end == '/' ? scan_whole(end + 1, &count) : NULL;
+    if (!end || *end || part < 1 || part > count || count > INT32_MAX)
+        return refuse(option, "a part such as 2/4, counted from 1", value, error);
+    command->job.shard = (int)part;
+    command->job.shard_count = (int)count;
+    return true;
+}
+
 static bool read_size(Command *command, const Option *option, const char *value, Error *error) {
     int64_t width = 0, height = 0;
     const char *end = scan_whole(value, &width);
@@ -183,7 +194,13 @@ static const Option options[] = {
      .heading = "The program"},
     {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
     {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
+    {"--shard", "K/N", read_shard, .help = "only part K of N of the frames, counted from 1"},
     {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
+
+    {"-i", NULL, read_flag, FIELD(interactive), .help = "start the REPL, with the files loaded or opened",
+     .heading = "Trying things"},
+    {"--watch", NULL, read_flag, FIELD(watch), .help = "run again whenever the script is saved"},
+    {"--preview", NULL, read_flag, FIELD(preview), .help = "play the result instead of writing it"},
 
     {"--ticks", "N", read_whole, FIELD(job.module.ticks), .least = 1, .most = INT32_MAX,
      .help = "stop after N ticks", .heading = "XFRP modules"},
@@ -221,9 +238,6 @@ static const Option options[] = {
 
     // Those with no help are not listed.
     {"-h", NULL, read_flag, FIELD(help)},
-    {"-i", NULL, read_flag, FIELD(interactive)},
-    {"--watch", NULL, read_flag, FIELD(watch)},
-    {"--preview", NULL, read_flag, FIELD(preview)},
 };
 
 static const Option *find_option(const char *name) {
@@ -272,6 +286,10 @@ static bool settle_module_options(JobOptions *job, Error *error) {
                                          : NULL;
     if (used && !(job->script && script_is_module(job->script)))
         return error_set(error, "%s is only for XFRP modules (.xfrp, .gxfrp)", used);
+    job->module.fps = job->encoder.fps;
+    if (job->script && script_is_module(job->script) && !job->file_count &&
+        (job->first_frame || job->end_frame < INT64_MAX))
+        return error_set(error, "--frames is for a module with files; use --ticks");
     if (module->ticks && module->ticks < job->end_frame) job->end_frame = module->ticks;
     return job->first_frame < job->end_frame || error_set(error, "--frames starts after the last of --ticks");
 }
@@ -303,6 +321,20 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     return settle_module_options(job, error);
 }
 
+bool options_set(JobOptions *job, const char *name, const char *value, Error *error) {
+    char spelling[128];
+    snprintf(spelling, sizeof spelling, "--%s", name);
+    const Option *option = find_option(spelling);
+    Command command = {.job = *job};
+    if (!option) return refuse_unknown(spelling, error);
+    if (option->value && !option->read(&command, option, value, error)) return false;
+    if (!option->value && strcmp(value, "on") != 0 && strcmp(value, "off") != 0)
+        return refuse(option, "on or off", value, error);
+    if (!option->value) *(bool *)field_of(&command, option) = strcmp(value, "on") == 0;
+    *job = command.job;
+    return true;
+}
+
 void options_free(Command *command) {
     free(command->operands);
 }
@@ -310,7 +342,8 @@ void options_free(Command *command) {
 void options_print_help(FILE *out) {
     fputs("usage: vpi [options] script.vp [inputs...] outputs...\n"
           "       vpi [options] module.xfrp [inputs... outputs...]\n"
-          "       vpi [options] -e 'p = 255 - p' input output\n\n"
+          "       vpi [options] -e 'p = 255 - p' input output\n"
+          "       vpi [options] [media...]        the REPL; with -i, scripts too\n\n"
           "Runs a vp script over images and video. Options may stand anywhere.\n"
           "name%03d.png is a sequence, and - is YUV4MPEG2 on standard input or output.\n",
           out);

@@ -16,6 +16,8 @@ typedef struct {
 
 // False is wrong usage. Call options_free either way.
 bool options_parse(Command *command, int argc, const char *const *argv, Error *error);
+// Reads a value as that of `--name`, for an option that holds one value; a flag takes on or off.
+bool options_set(JobOptions *job, const char *name, const char *value, Error *error);
 void options_free(Command *command);
 void options_print_help(FILE *out);
 

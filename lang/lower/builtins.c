@@ -1,6 +1,8 @@
 // The built-in functions.
 #include "lang/lower/lowerer.h"
 
+#include "lang/lower/topics.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ struct Builtin {
     Instr *(*each)(Lowerer *l, Op op, Instr *const *args, int count);
     Value (*whole)(Lowerer *l, const Value *args, int count, Span span);
     Op op;
+    const char *help;
 };
 
 static Instr *keeping_type(Lowerer *l, Op op, Instr *const *args, int count) {
@@ -103,34 +106,59 @@ Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span)
 }
 
 static Value print(Lowerer *l, const Value *args, int count, Span span) {
-    lower_words(l, OP_PRINT, args, count, span);
+    Span in_main = span;
+    for (const Call *call = l->call; call->depth > 1 && call->caller; call = call->caller)
+        in_main = call->span;
+    if (in_main.offset >= l->options->heard_from) lower_words(l, OP_PRINT, args, count, span);
+    return (Value){.type.kind = KIND_NOTHING};
+}
+
+// A library's complaint is about what the script passed to it, so it is shown at that call.
+static Value fail(Lowerer *l, const Value *args, int count, Span span) {
+    InstrList words = {0}, spaced = {0};
+    for (int k = 0; k < count; k++) add_words(l, &words, args[k], span);
+    for (int k = 0; k < words.count; k++) {
+        if (k) VECTOR_PUSH(l->arena, spaced, build_string(&l->b, " "));
+        VECTOR_PUSH(l->arena, spaced, words.items[k]);
+    }
+    for (const Call *call = l->call; call->caller && call->module->built_in; call = call->caller)
+        span = call->span;
+    lower_fail_unless(l, build_int(&l->b, 0), span, spaced.count, spaced.items);
     return (Value){.type.kind = KIND_NOTHING};
 }
 
 static const Builtin builtins[] = {
-    {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS},
-    {"min", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MIN},
-    {"max", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MAX},
-    {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN},
-    {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD},
-    {"floor", "x", 1, 1, to_whole, NULL, OP_FLOOR},
-    {"ceil", "x", 1, 1, to_whole, NULL, OP_CEIL},
-    {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR},
-    {"int", "x", 1, 1, to_whole, NULL, OP_TO_INT},
-    {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT},
-    {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT},
-    {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW},
-    {"exp", "x", 1, 1, on_floats, NULL, OP_EXP},
-    {"log", "x", 1, 1, on_floats, NULL, OP_LOG},
-    {"sin", "radians", 1, 1, on_floats, NULL, OP_SIN},
-    {"cos", "radians", 1, 1, on_floats, NULL, OP_COS},
-    {"tan", "radians", 1, 1, on_floats, NULL, OP_TAN},
-    {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2},
-    {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT},
-    {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST},
-    {"sample", "img, x, y", 3, 3, NULL, sample, OP_CONST},
-    {"random", "key, ...", 1, INT_MAX, NULL, random_number, OP_CONST},
-    {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST},
+    {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS, "The magnitude of x."},
+    {"min", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MIN,
+     "The smallest of the values. A NaN after the first is ignored."},
+    {"max", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MAX,
+     "The largest of the values. A NaN after the first is ignored."},
+    {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN, "x, held between low and high."},
+    {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD, "The blend that is a at t = 0 and b at t = 1."},
+    {"floor", "x", 1, 1, to_whole, NULL, OP_FLOOR, "The largest integer that is not above x."},
+    {"ceil", "x", 1, 1, to_whole, NULL, OP_CEIL, "The smallest integer that is not below x."},
+    {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR, "The nearest integer; halves go up."},
+    {"int", "x", 1, 1, to_whole, NULL, OP_TO_INT, "x as an integer, cut toward zero."},
+    {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT, "x as a float."},
+    {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT, "The square root of x."},
+    {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW, "x to the power y."},
+    {"exp", "x", 1, 1, on_floats, NULL, OP_EXP, "e to the power x."},
+    {"log", "x", 1, 1, on_floats, NULL, OP_LOG, "The natural logarithm of x."},
+    {"sin", "radians", 1, 1, on_floats, NULL, OP_SIN, "The sine of an angle."},
+    {"cos", "radians", 1, 1, on_floats, NULL, OP_COS, "The cosine of an angle."},
+    {"tan", "radians", 1, 1, on_floats, NULL, OP_TAN, "The tangent of an angle."},
+    {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2,
+     "The angle of the point (x, y) in radians, from -PI to PI."},
+    {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT, "The distance from the origin to (x, y)."},
+    {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST, "The colour with these channels, each from 0 to 255."},
+    {"sample", "img, x, y", 3, 3, NULL, sample, OP_CONST,
+     "A bilinear read of an image; whole numbers are pixel centres."},
+    {"random", "key, ...", 1, INT_MAX, NULL, random_number, OP_CONST,
+     "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
+    {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST,
+     "Writes the values as one line, with spaces between."},
+    {"fail", "values...", 1, INT_MAX, NULL, fail, OP_CONST,
+     "Stops the script, with the values as its message."},
 };
 
 static const Builtin *find(const char *name) {
@@ -141,6 +169,12 @@ static const Builtin *find(const char *name) {
 
 bool builtin_exists(const char *name) {
     return find(name) != NULL;
+}
+
+bool builtin_topic(int index, Topic *topic) {
+    if (index >= COUNT_OF(builtins)) return false;
+    *topic = (Topic){builtins[index].name, builtins[index].parameters, builtins[index].help};
+    return true;
 }
 
 void builtin_suggest(Suggestion *suggestion) {

@@ -1,6 +1,8 @@
 // The drawing stages. Each becomes small blocks of guarded stores, so it runs on every back end.
 #include "lang/lower/lowerer.h"
 
+#include "lang/lower/topics.h"
+
 #include <string.h>
 
 typedef struct {
@@ -109,10 +111,14 @@ static const struct {
     const char *name, *parameters;
     bool more; // takes further arguments
     void (*draw)(Lowerer *l, const Drawing *drawing);
+    const char *help;
 } stages[] = {
-    {"drawBox", "colour, <x, y>, [width, height]", false, draw_box},
-    {"drawLine", "colour, rho, theta", false, draw_line},
-    {"drawText", "colour, <x, y>, values..., scale = 1", true, draw_text},
+    {"drawBox", "colour, <x, y>, [width, height]", false, draw_box,
+     "A pipe stage that draws the outermost pixels of a box."},
+    {"drawLine", "colour, rho, theta", false, draw_line,
+     "A pipe stage that draws the line x cos(theta) + y sin(theta) = rho."},
+    {"drawText", "colour, <x, y>, values..., scale = 1", true, draw_text,
+     "A pipe stage that draws the values as print writes them, in a 5x7 font."},
 };
 
 static int find(const char *name) {
@@ -123,6 +129,12 @@ static int find(const char *name) {
 
 bool drawing_exists(const char *name) {
     return find(name) >= 0;
+}
+
+bool drawing_topic(int index, Topic *topic) {
+    if (index >= COUNT_OF(stages)) return false;
+    *topic = (Topic){stages[index].name, stages[index].parameters, stages[index].help};
+    return true;
 }
 
 void drawing_suggest(Suggestion *suggestion) {

@@ -300,6 +300,12 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);
 
+// held.c
+bool held_parameter(Lowerer *l, const char *name, Value *value);
+bool held_has_border(const Lowerer *l, const char *name);
+void held_set_border(Lowerer *l, Symbol *symbol);
+void held_keep(Lowerer *l, int index, const char *name, Value value, int port);
+
 // entry.c
 void lower_entry(Lowerer *l, const Module *module, const Function *entry);
 

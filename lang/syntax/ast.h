@@ -138,8 +138,18 @@ typedef struct {
     Span span;
 } Import;
 
+typedef enum { ITEM_IMPORT, ITEM_CONSTANT, ITEM_FUNCTION, ITEM_STATEMENT } ItemKind;
+
+// One thing at a file's top level. A constant's text is `name = value`.
+typedef struct {
+    ItemKind kind;
+    int index; // in the file's list of that kind
+    Span text;
+} Item;
+
 typedef struct {
     const Source *source;
+    VECTOR(Item) items;
     VECTOR(Import) imports;
     BindingList constants;
     VECTOR(Function *) functions;

@@ -22,7 +22,8 @@ typedef struct {
     bool stopped; // lost for good
     bool ended_early;
     bool last_semicolon_optional;
-    Table functions; // the names that this file defines
+    Table functions;     // the names that this file defines
+    const Table *others; // those defined elsewhere, where they are known
 } Parser;
 
 // cursor.c. An index past the last token reads as the end.

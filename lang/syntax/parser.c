@@ -96,6 +96,14 @@ static Function *function(Parser *p, int name_index) {
     return function;
 }
 
+// The item began at the token `start`, and has just ended.
+static void add_item(Parser *p, AstFile *file, ItemKind kind, int count, int start) {
+    if (p->lost || p->at <= start) return;
+    const Token *first = cursor_token(p, start), *last = cursor_token(p, p->at - 1);
+    Span text = {p->source, first->offset, last->offset + last->length - first->offset};
+    VECTOR_PUSH(p->arena, file->items, ((Item){kind, count - 1, text}));
+}
+
 // import = "import" (STRING | NAME) ";"
 static void import(Parser *p, AstFile *file) {
     cursor_take(p);
@@ -110,11 +118,13 @@ static void import(Parser *p, AstFile *file) {
 static void constants(Parser *p, AstFile *file) {
     cursor_take(p);
     do {
+        int start = p->at;
         Binding binding = grammar_binding(p, "a constant's name");
         if (!cursor_is_equals(p, p->at)) cursor_expected(p, "'=' and the constant's value");
         cursor_take(p);
         binding.value = grammar_expression(p);
         VECTOR_PUSH(p->arena, file->constants, binding);
+        add_item(p, file, ITEM_CONSTANT, file->constants.count, start);
     } while (cursor_accept(p, TOKEN_COMMA));
     cursor_expect_semicolon(p);
 }
@@ -126,16 +136,19 @@ static void item(Parser *p, AstFile *file) {
     bool before_name = cursor_is(p, start + 1, TOKEN_NAME);
     if (cursor_is_word(p, start, "import") && (before_name || cursor_is(p, start + 1, TOKEN_STRING))) {
         import(p, file);
+        add_item(p, file, ITEM_IMPORT, file->imports.count, start);
     } else if (cursor_is_word(p, start, "const") && (before_name || grammar_tag_at(p, start + 1))) {
         constants(p, file);
     } else if (name_index >= 0) {
         Function *defined = function(p, name_index);
         VECTOR_PUSH(p->arena, file->functions, defined);
+        add_item(p, file, ITEM_FUNCTION, file->functions.count, start);
     } else if (cursor_is(p, start, TOKEN_CLOSE_BRACE)) {
         diag_error(p->diag, cursor_span(p, cursor_take(p)), "this '}' closes nothing");
     } else if (!cursor_accept(p, TOKEN_SEMICOLON)) {
         Stmt *stmt = grammar_statement(p);
         VECTOR_PUSH(p->arena, file->statements, stmt);
+        add_item(p, file, ITEM_STATEMENT, file->statements.count, start);
     }
     cursor_recover(p, start);
 }
@@ -162,11 +175,23 @@ static AstFile *items(Parser *p) {
     return file;
 }
 
+static AstFile *whole_text(Parser *p, bool *unfinished) {
+    AstFile *file = items(p);
+    if (unfinished) *unfinished = p->ended_early && p->diag->errors - p->earlier_errors == 1;
+    return file;
+}
+
 AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source, bool *unfinished) {
     Parser p = cursor_open(arena, diag, source);
-    AstFile *file = items(&p);
-    if (unfinished) *unfinished = p.ended_early && diag->errors - p.earlier_errors == 1;
-    return file;
+    return whole_text(&p, unfinished);
+}
+
+AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,
+                     bool *unfinished) {
+    Parser p = cursor_open(arena, diag, source);
+    p.others = functions;
+    p.last_semicolon_optional = true;
+    return whole_text(&p, unfinished);
 }
 
 static Stmt *wrapper(Parser *p, StmtKind kind) {

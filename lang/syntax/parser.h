@@ -2,6 +2,7 @@
 #ifndef VPI_LANG_SYNTAX_PARSER_H
 #define VPI_LANG_SYNTAX_PARSER_H
 
+#include "lang/base/table.h"
 #include "lang/syntax/ast.h"
 #include "lang/syntax/diagnostics.h"
 
@@ -10,6 +11,10 @@ enum { PARSE_MAX_DEPTH = 1000 };
 
 // `*unfinished`, when not NULL, tells whether the only fault is that the text ended too early.
 AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source, bool *unfinished);
+// As parse_file, given the names of the `functions` that are defined elsewhere: `a > b` is a pipe when `b` is
+// one. The last `;` is optional.
+AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,
+                     bool *unfinished);
 // The text of `-e`, as the file `img > main > img { p@img { TEXT; } }`.
 AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source);
 // One expression and nothing else, such as the value of `--set`. NULL after an error.

@@ -132,16 +132,22 @@ static int past_stages(const Parser *p, int index) {
 }
 
 static bool is_function(const Parser *p, int index) {
-    return cursor_is(p, index, TOKEN_NAME) && table_get(&p->functions, cursor_token(p, index)->text);
+    if (!cursor_is(p, index, TOKEN_NAME)) return false;
+    const char *name = cursor_token(p, index)->text;
+    return table_get(&p->functions, name) || (p->others && table_get(p->others, name));
 }
 
-// `a > b > c` is never a useful comparison, but `a > b` may be, unless `b` is a function of this file.
+static bool ends_statement(const Parser *p, int index) {
+    return cursor_is(p, index, TOKEN_SEMICOLON) ||
+           (p->last_semicolon_optional && cursor_is(p, index, TOKEN_END));
+}
+
+// `a > b > c` is never a useful comparison, but `a > b` may be, unless `b` is a function.
 static bool stages_at(const Parser *p, int index) {
     int past = past_stages(p, index);
     if (past == index) return false;
     if (cursor_is_operator(p, past, OPERATOR_GT)) return true;
-    return is_function(p, index) &&
-           (cursor_is(p, past, TOKEN_SEMICOLON) || cursor_is_operator(p, past, OPERATOR_BIT_OR));
+    return is_function(p, index) && (ends_statement(p, past) || cursor_is_operator(p, past, OPERATOR_BIT_OR));
 }
 
 // `Make(3) > out;`, as opposed to `Square(3) > Half > out;`.
@@ -149,7 +155,7 @@ static bool sourceless_pipe_at(const Parser *p, int index) {
     if (!is_function(p, index)) return false;
     int past = past_stages(p, index);
     return cursor_is_operator(p, past, OPERATOR_GT) && !is_function(p, past + 1) &&
-           cursor_is(p, grammar_past_ends(p, past + 1), TOKEN_SEMICOLON);
+           ends_statement(p, grammar_past_ends(p, past + 1));
 }
 
 // placement = "[" expression "]"

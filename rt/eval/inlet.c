@@ -65,18 +65,31 @@ Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bo
     return NULL;
 }
 
+Inlet *inlet_hold(const Frame *frame, Error *error) {
+    Inlet *input = calloc(1, sizeof *input);
+    if (!input) return error_set(error, "out of memory"), NULL;
+    *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER, .path = "", .frame = frame_share(frame)};
+    return input;
+}
+
 static void feed_free(Feed *feed) {
     for (size_t k = 0; feed->keeping && k < feed->count; k++) picture_release(feed->kept[k]);
     reader_close(feed->reader);
     free(feed->kept), free(feed);
 }
 
-void inlet_close(Inlet *input) {
-    if (!input) return;
+void inlet_forget_passes(Inlet *input) {
     for (Feed *feed = input->retired, *next = NULL; feed; feed = next) {
         next = feed->next;
         feed_free(feed);
     }
+    input->retired = NULL;
+    input->recording = NULL;
+}
+
+void inlet_close(Inlet *input) {
+    if (!input) return;
+    inlet_forget_passes(input);
     frame_release(&input->frame);
     reader_close(input->unused);
     free(input->array.cells), free(input);

@@ -11,8 +11,12 @@ typedef struct Feed Feed;
 // Opens the file as the kind that `port` has, and fills in the rest of the port. With `keep`, a video's
 // pictures stay in memory for later passes.
 Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bool keep, Error *error);
+// An image or an array that is in memory already. It shares the planes.
+Inlet *inlet_hold(const Frame *frame, Error *error);
 // Close the writers that follow its readers first. NULL is ignored.
 void inlet_close(Inlet *input);
+// Frees what ended passes have left, once no writer follows them.
+void inlet_forget_passes(Inlet *input);
 // NULL for an array.
 const ReaderInfo *inlet_info(const Inlet *input);
 // The reader of a still image, for a writer to follow, until inlet_load.

@@ -1,19 +1,60 @@
 #include "rt/eval/outlet.h"
 
+#include "rt/media/frame.h"
 #include "rt/thread.h"
 
 #include <math.h>
 #include <string.h>
 
+Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
+    return (Outlet){.path = path,
+                    .port = port,
+                    .options = {.encoder = *encoder,
+                                .threads = pool_threads(engine->pool),
+                                .deep = port->real,
+                                .alpha = port->alpha,
+                                .still = true,
+                                .fps = 25,
+                                .stop = engine->stop,
+                                .notes = engine->notes}};
+}
+
+bool outlet_check_name(const Outlet *output, Error *error) {
+    bool array = array_path(output->path);
+    return array == (output->port->kind == PORT_ARRAY) ||
+           error_set(error,
+                     array ? "%s: the output '%s' is not an array, so it takes an image or a video file"
+                           : "%s: the output '%s' is an array, so it takes a .npy or a .csv file",
+                     output->path, output->port->name);
+}
+
 bool outlet_open(Outlet *output, Error *error) {
-    if (output->writer || output->arrays) return true;
+    if (output->writer || output->arrays || output->receiver.take) return true;
     if (output->port->kind != PORT_ARRAY)
         return (output->writer = writer_open(output->path, &output->options, error)) != NULL;
     return (output->arrays =
                 array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
 }
 
+static void release_parcel(void *unused, uint8_t *bytes) {
+    (void)unused;
+    frame_release((Frame *)bytes);
+    av_free(bytes);
+}
+
+// A picture without pixels, which keeps the planes themselves until it is released.
+static Picture *parcel(const Frame *frame, Error *error) {
+    AVFrame *carrier = av_frame_alloc();
+    Frame *shared = carrier ? av_malloc(sizeof *shared) : NULL;
+    if (shared)
+        carrier->opaque_ref = av_buffer_create((uint8_t *)shared, sizeof *shared, release_parcel, NULL, 0);
+    if (shared && carrier->opaque_ref) return *shared = frame_share(frame), picture_wrap(carrier, error);
+    av_free(shared), av_frame_free(&carrier);
+    return error_set(error, "out of memory"), NULL;
+}
+
 Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
+    if (output->receiver.take) return parcel(frame, link->error);
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
     if (!picture || frame_pack(engine, link, frame, output->options.deep, picture)) return picture;
@@ -22,6 +63,11 @@ Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Fra
 }
 
 bool outlet_put(Outlet *output, Link *link, Picture *picture, FrameTime time) {
+    if (output->receiver.take) {
+        const Frame *frame = (const Frame *)picture->frame->opaque_ref->data;
+        bool taken = output->receiver.take(output->receiver.context, frame, time, link);
+        return picture_release(picture), taken;
+    }
     if (output->given++ < output->written) return picture_release(picture), true;
     output->written++;
     double start = thread_clock();
@@ -31,6 +77,8 @@ bool outlet_put(Outlet *output, Link *link, Picture *picture, FrameTime time) {
 }
 
 bool outlet_put_array(Outlet *output, Link *link, Buffer *array) {
+    if (output->receiver.take)
+        return output->receiver.take(output->receiver.context, &(Frame){{array}}, (FrameTime){0}, link);
     Buffer *own = buffer_share(array);
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank, .is_float = shape->cell == CELL_FLOAT};

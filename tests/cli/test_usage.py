@@ -29,16 +29,19 @@ class Usage(CommandTest):
             ("", "vpi: unknown option '--thread'; did you mean '--threads'?\nTry 'vpi --help'.\n"),
         )
 
-    def test_what_is_not_built_says_so(self):
-        for arguments, named in (
-            ([], "REPL"),
-            (["-i", "a.vp"], "REPL"),
+    def test_what_does_not_go_together_is_refused(self):
+        for arguments, message in (
             (["in.mp4", "out.mp4"], "'in.mp4' is not a script"),
-            (["a.vp", "--watch"], "--watch"),
-            (["a.vp", "--preview"], "--preview"),
+            (["in.mp4", "a.vp"], "'in.mp4' is not a script"),
+            (["--check"], "--check needs a script"),
+            (["in.mp4", "--preview"], "--preview needs a script"),
+            (["-i", "a.vp", "--watch"], "--watch does not go with -i"),
+            (["a.vp", "--preview", "--explain"], "--explain does not go with --preview"),
+            (["-e", "p = 0", "a.png", "b.png", "--watch"], "--watch needs a script file"),
+            (["a.vp", "-", "b.mp4", "--watch"], "cannot use '-'"),
         ):
             with self.subTest(arguments):
-                self.assertRegex(self.vpi(*arguments, status=2)[1], f"{re.escape(named)}.* not built yet")
+                self.assertIn(message, self.vpi(*arguments, status=2)[1])
 
     def test_a_script_is_known_by_its_name_or_first_line(self):
         for name, start in ("a.VP", ""), ("bare", ""), ("filter.v2", "#!/usr/bin/env vpi\n"), ("-odd.vp", ""):

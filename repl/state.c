@@ -1,0 +1,226 @@
+#include "repl/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct Piece {
+    struct Piece *next;
+    max_align_t bytes[];
+};
+
+void *heap_take(Heap *heap, int count, size_t size) {
+    struct Piece *piece = calloc(1, sizeof *piece + (size_t)count * size);
+    if (!piece) longjmp(*heap->on_full, 1);
+    piece->next = heap->pieces;
+    heap->pieces = piece;
+    return piece->bytes;
+}
+
+const char *heap_copy(Heap *heap, const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(heap_take(heap, 1, size), text, size);
+}
+
+// By value, since a heap lives in its own first piece.
+static void heap_free(Heap heap) {
+    for (struct Piece *piece = heap.pieces, *next = NULL; piece; piece = next) {
+        next = piece->next;
+        free(piece);
+    }
+}
+
+static int by_offset(const void *a, const void *b) {
+    uint32_t first = ((const Mention *)a)->span.offset, second = ((const Mention *)b)->span.offset;
+    return (first > second) - (first < second);
+}
+
+Fragment fragment_make(Heap *heap, const char *text, MentionList mentions) {
+    Fragment fragment = {heap_copy(heap, text), heap_take(heap, mentions.count, sizeof(Mention)),
+                         mentions.count};
+    for (int k = 0; k < mentions.count; k++) {
+        fragment.mentions[k] = mentions.items[k];
+        fragment.mentions[k].name = heap_copy(heap, mentions.items[k].name);
+        fragment.mentions[k].span.source = NULL;
+    }
+    qsort(fragment.mentions, (size_t)fragment.count, sizeof(Mention), by_offset);
+    return fragment;
+}
+
+Defined *history_new_definition(History *history) {
+    Heap heap = {.on_full = history->on_full};
+    Defined *definition = heap_take(&heap, 1, sizeof *definition);
+    *definition = (Defined){.heap = heap, .older = history->definitions};
+    return history->definitions = definition;
+}
+
+Step *history_new_step(History *history) {
+    Heap heap = {.on_full = history->on_full};
+    Step *step = heap_take(&heap, 1, sizeof *step);
+    *step = (Step){.heap = heap, .older = history->steps};
+    return history->steps = step;
+}
+
+Variable *state_variable(const State *state, const char *name) {
+    for (int k = 0; k < state->variables.count; k++)
+        if (strcmp(state->variables.items[k].held.name, name) == 0) return &state->variables.items[k];
+    return NULL;
+}
+
+Defined *state_definition(const State *state, ItemKind kind, const char *name) {
+    for (int k = 0; k < state->definitions.count; k++) {
+        Defined *definition = state->definitions.items[k];
+        if (definition->kind == kind && strcmp(definition->name, name) == 0) return definition;
+    }
+    return NULL;
+}
+
+const char *state_literal(const State *state, const Step *step) {
+    for (int k = 0; k < state->tunings.count; k++)
+        if (state->tunings.items[k].step == step) return state->tunings.items[k].literal;
+    return step->literal;
+}
+
+Variable *state_picture(const State *state) {
+    for (int k = state->variables.count - 1; k >= 0; k--)
+        if (state->variables.items[k].held.kind >= HELD_IMAGE) return &state->variables.items[k];
+    return NULL;
+}
+
+static void add_variable(State *state, Variable variable) {
+    variable.held.name = arena_format(&state->arena, "%s", variable.held.name);
+    if (variable.held.kind == HELD_STRING)
+        variable.held.part[0].s = arena_format(&state->arena, "%s", variable.held.part[0].s);
+    VECTOR_PUSH(&state->arena, state->variables, variable);
+    frame_share(&variable.frame);
+}
+
+static void remove_variable(State *state, const char *name) {
+    Variable *old = state_variable(state, name);
+    if (!old) return;
+    frame_release(&old->frame);
+    memmove(old, old + 1, (size_t)(state->variables.items + --state->variables.count - old) * sizeof *old);
+}
+
+void history_assign(History *history, const Variable *variable) {
+    State *state = history->state;
+    // The first of two with one name is the old one.
+    bool replaces = state_variable(state, variable->held.name);
+    const char *name = variable->held.name;
+    add_variable(state, *variable);
+    if (replaces) remove_variable(state, name);
+    history->changed = true;
+}
+
+void history_define(History *history, Defined *definition) {
+    State *state = history->state;
+    const Defined *old = state_definition(state, definition->kind, definition->name);
+    for (int k = 0; k < state->definitions.count; k++)
+        if (state->definitions.items[k] == old) state->definitions.items[k] = definition;
+    if (!old) VECTOR_PUSH(&state->arena, state->definitions, definition);
+    if (definition->kind == ITEM_CONSTANT) remove_variable(state, definition->name);
+    history->changed = true;
+}
+
+static void add_tuning(State *state, Tuning tuning) {
+    tuning.literal = arena_format(&state->arena, "%s", tuning.literal);
+    for (int k = 0; k < state->tunings.count; k++)
+        if (state->tunings.items[k].step == tuning.step) {
+            state->tunings.items[k] = tuning;
+            return;
+        }
+    VECTOR_PUSH(&state->arena, state->tunings, tuning);
+}
+
+void history_tune(History *history, Step *step, const char *literal) {
+    add_tuning(history->state, (Tuning){step, literal});
+    history->changed = true;
+}
+
+static void drop_state(State **link) {
+    State *state = *link;
+    *link = state->older;
+    for (int k = 0; k < state->variables.count; k++) frame_release(&state->variables.items[k].frame);
+    arena_free(&state->arena);
+    free(state);
+}
+
+void history_begin(History *history) {
+    const State *before = history->state;
+    State *state = malloc(sizeof *state);
+    if (!state) longjmp(*history->on_full, 1);
+    *state = (State){.arena.on_full = history->on_full, .older = history->state};
+    history->state = state;
+    history->changed = history->amends = false;
+    if (!before) return;
+    state->position = before->position;
+    for (int k = 0; k < before->definitions.count; k++)
+        VECTOR_PUSH(&state->arena, state->definitions, before->definitions.items[k]);
+    for (int k = 0; k < before->variables.count; k++) add_variable(state, before->variables.items[k]);
+    for (int k = 0; k < before->tunings.count; k++) add_tuning(state, before->tunings.items[k]);
+}
+
+static void mark_makers(const Variable *variables, int count) {
+    for (int k = 0; k < count; k++) variables[k].maker->marked = true;
+}
+
+// A step's inputs come from older steps, so one walk finds them all.
+static void mark_ancestors(const History *history) {
+    for (const Step *step = history->steps; step; step = step->older)
+        if (step->marked) mark_makers(step->inputs, step->input_count);
+}
+
+void history_mark(const History *history, const Variable *variables, int count) {
+    for (Step *step = history->steps; step; step = step->older) step->marked = false;
+    mark_makers(variables, count);
+    mark_ancestors(history);
+}
+
+static void collect(History *history) {
+    history_mark(history, NULL, 0);
+    for (Defined *definition = history->definitions; definition; definition = definition->older)
+        definition->marked = false;
+    for (const State *state = history->state; state; state = state->older) {
+        mark_makers(state->variables.items, state->variables.count);
+        for (int k = 0; k < state->definitions.count; k++) state->definitions.items[k]->marked = true;
+        for (int k = 0; k < state->tunings.count; k++) state->tunings.items[k].step->marked = true;
+    }
+    mark_ancestors(history);
+    for (Step **link = &history->steps, *step = *link; step; step = *link) {
+        for (int k = 0; step->marked && k < step->definition_count; k++) step->definitions[k]->marked = true;
+        if (step->marked)
+            link = &step->older;
+        else
+            *link = step->older, heap_free(step->heap);
+    }
+    for (Defined **link = &history->definitions, *definition = *link; definition; definition = *link) {
+        if (definition->marked)
+            link = &definition->older;
+        else
+            *link = definition->older, heap_free(definition->heap);
+    }
+}
+
+void history_end(History *history, bool keep) {
+    if (!keep || !history->changed)
+        drop_state(&history->state);
+    else if (history->amends)
+        drop_state(&history->state->older);
+    // The oldest state that is kept is the one that the last undo returns to.
+    State **link = &history->state;
+    for (int depth = 0; *link && depth <= UNDO_DEPTH; depth++) link = &(*link)->older;
+    while (*link) drop_state(link);
+    collect(history);
+}
+
+bool history_undo(History *history) {
+    State **before = &history->state->older;
+    if (!*before || !(*before)->older) return false;
+    drop_state(before);
+    history->changed = false;
+    return true;
+}
+
+void history_free(History *history) {
+    while (history->state) drop_state(&history->state);
+    collect(history);
+}

@@ -1,0 +1,193 @@
+// The commands that read and write files.
+#include "repl/commands.h"
+
+#include "lang/syntax/lexer.h"
+#include "repl/compose.h"
+#include "rt/eval/run.h"
+#include "rt/media/formats.h"
+#include "rt/media/path.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_name(Session *session, const char *text) {
+    Diagnostics ignored = {.arena = &session->scratch};
+    const char *problem = NULL;
+    const Source *source = source_decode(&session->scratch, "", text, strlen(text), &problem);
+    if (!source) return false;
+    const Token *first = lexer_scan(&session->scratch, &ignored, source).list.items;
+    return !ignored.errors && first->kind == TOKEN_NAME && strcmp(first->text, text) == 0;
+}
+
+// `My clip.mp4` is My_clip; a name that cannot be made so is `img`.
+static const char *name_for(Session *session, const char *path) {
+    const char *base = path_base(path);
+    char *name = arena_copy(&session->scratch, base, strcspn(base, ".%*?"));
+    for (char *at = name; *at; at++)
+        if (isascii(*at) && !isalnum(*at)) *at = '_';
+    const char *stem = is_name(session, name) ? name : "img", *free_name = stem;
+    for (int k = 2; state_variable(session->history.state, free_name); k++)
+        free_name = arena_format(&session->scratch, "%s_%d", stem, k);
+    return free_name;
+}
+
+static bool open_as(Session *session, const char *name, const char *path) {
+    Port port = {.name = name, .kind = array_path(path) ? PORT_ARRAY : PORT_IMAGE};
+    Error error;
+    if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
+    Inlet *input =
+        inlet_open(path, &port, &(ReaderOptions){.threads = 1, .stop = session->engine.stop}, false, &error);
+    if (!input) return session_fail(session, "%s", error.message);
+    ReaderInfo info = inlet_info(input) ? *inlet_info(input) : (ReaderInfo){0};
+    inlet_close(input);
+    if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
+    Step *step = history_new_step(&session->history);
+    step->path = heap_copy(&step->heap, path);
+    step->outputs = heap_take(&step->heap, step->output_count = 1, sizeof(Variable));
+    *step->outputs = (Variable){.held = {.name = heap_copy(&step->heap, name),
+                                         .kind = port.kind == PORT_ARRAY ? HELD_ARRAY : HELD_IMAGE,
+                                         .real = port.real,
+                                         .alpha = port.alpha},
+                                .maker = step,
+                                .moving = port.moving};
+    // The new video may be shorter than the others.
+    if (port.moving && session->history.state->position.index && !command_frame(session, "0")) return false;
+    if (!compute_again(session, step->outputs, 1, false)) return false;
+    show_summary(session, state_variable(session->history.state, name));
+    if (port.moving && info.frames)
+        session_say(session, "%lld frames at %g a second\n", (long long)info.frames, info.fps);
+    return true;
+}
+
+bool command_open_path(Session *session, const char *path) {
+    return open_as(session, name_for(session, path), path);
+}
+
+bool command_open(Session *session, const char *text) {
+    const char *whole = command_path(session, text), *name = command_word(session, &text);
+    if (!name) return command_misused(session, "open");
+    if (!*text || path_exists(whole)) return command_open_path(session, whole);
+    if (!is_name(session, name)) return session_fail(session, "'%s' cannot be a variable's name", name);
+    return open_as(session, name, command_path(session, text));
+}
+
+// Seeking, playing and undoing may all read an opened file again.
+static bool check_unused(Session *session, const char *path) {
+    if (strcmp(path, "-") == 0) return session_fail(session, "a session cannot write to standard output");
+    for (const Step *step = session->history.steps; step; step = step->older)
+        if (step->path && path_same_file(step->path, path))
+            return session_fail(session, "%s: the session reads this file; give the output another name",
+                                path);
+    return true;
+}
+
+static bool save_frame(Session *session, const Variable *variable, const char *path) {
+    const Held *held = &variable->held;
+    const Engine *engine = &session->engine;
+    Port port = {.name = held->name,
+                 .kind = held->kind == HELD_ARRAY ? PORT_ARRAY : PORT_IMAGE,
+                 .real = held->real,
+                 .alpha = held->alpha,
+                 .rank = held->rank};
+    Error error, ignored;
+    Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
+    Link link = {engine->memory, engine->gpu, NULL, &error, NULL};
+    bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error);
+    Picture *picture =
+        done && port.kind == PORT_IMAGE ? outlet_pack(&output, engine, &link, &variable->frame) : NULL;
+    done = picture ? outlet_put(&output, &link, picture, (FrameTime){0})
+                   : done && port.kind == PORT_ARRAY &&
+                         outlet_put_array(&output, &link, variable->frame.plane[0]);
+    done = outlet_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
+    link_close(&link);
+    return done || session_fail(session, "%s", error.message);
+}
+
+static bool print_nothing(void *context, const char *text, size_t length) {
+    (void)context, (void)text, (void)length;
+    return true;
+}
+
+static bool save_video(Session *session, const Variable *variable, const char *path) {
+    JobOptions job = compute_job(session, variable, 1);
+    JobConsole console = *session->console;
+    console.print = print_nothing;
+    ((const char **)job.files)[job.file_count++] = path;
+    bool done = job_run(&job, &console) == JOB_DONE;
+    console.report(console.context, "");
+    return done;
+}
+
+bool command_save(Session *session, const char *text) {
+    const char *name = command_word(session, &text), *path = name ? command_path(session, text) : NULL;
+    if (!path) return command_misused(session, "save");
+    const Variable *variable = command_variable(session, name);
+    if (!variable || !check_unused(session, path)) return false;
+    if (variable->held.kind < HELD_IMAGE)
+        return session_fail(session, "only images, videos and arrays can be saved, and '%s' is none", name);
+    Error ignored;
+    const OutputFormat *format = formats_find(path, true, &ignored);
+    bool every_frame = variable->moving && format && (format->muxer || path_is_numbered(path));
+    return (every_frame ? save_video : save_frame)(session, variable, path);
+}
+
+// Through a file beside it, so that an older script is not lost if the disk is full.
+static bool write_script(Session *session, const char *path, const char *header, const char *text) {
+    const char *draft = arena_format(&session->scratch, "%s.%d.part", path, (int)getpid());
+    FILE *file = fopen(draft, "wxe");
+    if (!file) return session_fail(session, "%s: %s", path, strerror(errno));
+    bool written = fputs(header, file) >= 0 && fputs(text, file) >= 0;
+    if (fclose(file) == 0 && written && rename(draft, path) == 0) return true;
+    int cause = errno;
+    unlink(draft);
+    return session_fail(session, "%s: %s", path, strerror(cause));
+}
+
+static const char *add_argument(Arena *arena, const char *line, const char *word) {
+    if (!word[strcspn(word, " \t\r\n'\"\\$&;|<>()*?[]#~`!{}")])
+        return arena_format(arena, "%s %s", line, word);
+    line = arena_format(arena, "%s '", line);
+    for (; *word; word++)
+        line = *word == '\'' ? arena_format(arena, "%s'\\''", line)
+                             : arena_format(arena, "%s%c", line, iscntrl((unsigned char)*word) ? '?' : *word);
+    return arena_format(arena, "%s'", line);
+}
+
+bool command_export(Session *session, const char *text) {
+    Arena *arena = &session->scratch;
+    const State *state = session->history.state;
+    const char *path = command_word(session, &text);
+    if (!path) return command_misused(session, "export");
+    if (!check_unused(session, path = command_path(session, path))) return false;
+    VECTOR(Variable) targets = {0};
+    for (const char *name = NULL; (name = command_word(session, &text));) {
+        const Variable *variable = command_variable(session, name);
+        if (!variable) return false;
+        VECTOR_PUSH(arena, targets, *variable);
+    }
+    if (!targets.count && state->variables.count)
+        VECTOR_PUSH(arena, targets,
+                    state_picture(state) ? *state_picture(state)
+                                         : state->variables.items[state->variables.count - 1]);
+    if (!targets.count && !state->definitions.count)
+        return session_fail(session, "there is nothing to export yet");
+    Composition script = compose(arena, &session->history, targets.items, targets.count, true);
+    const char *usage = add_argument(arena, "vpi", path);
+    for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
+    for (int k = 0; k < targets.count; k++) {
+        const Variable *target = &targets.items[k];
+        const char *extension = target->held.kind == HELD_ARRAY ? "npy" : target->moving ? "mp4" : "png";
+        if (target->held.kind >= HELD_IMAGE)
+            usage = k ? arena_format(arena, "%s result%d.%s", usage, k + 1, extension)
+                      : arena_format(arena, "%s result.%s", usage, extension);
+    }
+    if (!write_script(session, path, targets.count ? arena_format(arena, "// %s\n\n", usage) : "",
+                      script.text))
+        return false;
+    if (targets.count) session_say(session, "run it as: %s\n", usage);
+    return true;
+}

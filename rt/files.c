@@ -1,0 +1,141 @@
+#include "rt/files.h"
+
+#include "rt/media/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_module(Script *script, const JobOptions *options) {
+    XfrpFile *files = calloc((size_t)options->file_count + 1, sizeof *files);
+    if (!files) return text_add(&script->fault, "out of memory"), false;
+    for (int k = 0; k < options->file_count; k++)
+        files[k] = (XfrpFile){options->files[k], array_path(options->files[k])};
+    bool read = script_read_module(script, options->script, options->module, files, options->file_count,
+                                   options->action == JOB_RUN);
+    free(files);
+    return read;
+}
+
+static bool read_text(Script *script, const JobOptions *options) {
+    const char *text = options->script_text;
+    if (text) return script_from_text(script, options->script, text, strlen(text));
+    if (!options->script) return script_from_pixel_body(script, options->pixel_body);
+    return script_is_module(options->script) ? read_module(script, options)
+                                             : script_read(script, options->script);
+}
+
+JobStatus files_read_script(Script *script, const JobOptions *options) {
+    script->options.bounds = options->bounds;
+    if (!read_text(script, options)) return JOB_FAULT;
+    for (int k = 0; k < options->setting_count; k++)
+        if (!script_set(script, options->settings[k])) return JOB_USAGE;
+    if (!script_lower(script)) return JOB_FAULT;
+    if (script->entry || options->action == JOB_CHECK) return JOB_DONE;
+    text_format(&script->fault, "%s: there is nothing to run: it has no 'main' and no statements",
+                options->script);
+    return JOB_FAULT;
+}
+
+static void list_ports(Text *text, const PortList *ports, const char *what) {
+    text_format(text, "%d %s%s", ports->count, what, ports->count == 1 ? "" : "s");
+    for (int k = 0; k < ports->count; k++) text_format(text, "%s%s", k ? ", " : " (", ports->items[k].name);
+    if (ports->count) text_add(text, ")");
+}
+
+bool files_suit(const JobOptions *options, const Program *program, Text *out) {
+    int given = options->file_count, inputs = program->inputs.count;
+    bool writes = options->action == JOB_RUN, reads = writes || options->action == JOB_PREVIEW;
+    if (given == inputs + program->outputs.count || (!writes && given == inputs) || (!reads && !given))
+        return true;
+    text_add(out, "vpi: the script takes ");
+    list_ports(out, &program->inputs, "input file");
+    text_add(out, " and ");
+    list_ports(out, &program->outputs, "output file");
+    text_format(out, ", but %d %s given\n", given, given == 1 ? "file is" : "files are");
+    return false;
+}
+
+bool files_reserve(Files *files, int count, Error *error) {
+    Inlet **inputs = realloc(files->inputs, ((size_t)count + 1) * sizeof(Inlet *));
+    if (!inputs) return error_set(error, "out of memory");
+    for (int k = files->input_count; k < count; k++) inputs[k] = NULL;
+    files->inputs = inputs;
+    return true;
+}
+
+bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
+                       Error *error) {
+    const PortList *declared = &script->program->inputs;
+    if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)))
+        return error_set(error, "out of memory");
+    if (!files_reserve(files, declared->count, error)) return false;
+    ReaderOptions reading = {pool_threads(engine->pool), options->encoder.fps, options->stop, engine->notes};
+    for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
+        if (strcmp(options->files[k], "-") == 0 && piped++)
+            return error_set(error, "only one input can be standard input");
+        files->ports[k] = declared->items[k];
+        if (!(files->inputs[k] =
+                  inlet_open(options->files[k], &files->ports[k], &reading, options->repeat > 0, error)))
+            return false;
+    }
+    script->options.inputs = files->ports;
+    return true;
+}
+
+static bool check_output_name(const Files *files, const JobOptions *options, const Outlet *output,
+                              Error *error) {
+    const char *path = output->path;
+    bool piped = strcmp(path, "-") == 0;
+    for (const Outlet *other = files->outputs; other < output; other++)
+        if (strcmp(other->path, path) == 0 || path_same_file(other->path, path))
+            return error_set(error, "%s: two outputs are given this file", path);
+    for (int k = 0; k < files->input_count && !piped; k++)
+        if (inlet_reads(files->inputs[k], path) || path_same_file(options->files[k], path))
+            return error_set(error, "%s: the output would replace the input %s; give it another name", path,
+                             options->files[k]);
+    if (options->script && path_same_file(options->script, path))
+        return error_set(error, "%s: the output would replace the script", path);
+    return outlet_check_name(output, error);
+}
+
+bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
+                        Error *error) {
+    const PortList *ports = &program->outputs;
+    if (!(files->outputs = calloc((size_t)ports->count + 1, sizeof *files->outputs)))
+        return error_set(error, "out of memory");
+    const ReaderInfo *first = NULL;
+    for (int k = 0; k < files->input_count && !first; k++) first = inlet_info(files->inputs[k]);
+    for (; files->output_count < ports->count; files->output_count++) {
+        Outlet *output = &files->outputs[files->output_count];
+        *output = outlet_for(options->files[files->input_count + files->output_count],
+                             &ports->items[files->output_count], &options->encoder, engine);
+        output->options.alpha |= first && first->alpha;
+        if (!check_output_name(files, options, output, error)) return false;
+    }
+    return true;
+}
+
+// Writers of single images follow the first image input for its tags, so they open before it is read.
+bool files_start(Files *files, const Engine *engine, Error *error) {
+    Reader *follow = NULL;
+    for (int k = 0; k < files->input_count && !follow; k++) follow = inlet_still_reader(files->inputs[k]);
+    for (int k = 0; k < files->output_count; k++) {
+        Outlet *output = &files->outputs[k];
+        if (output->port->kind == PORT_STREAM || (output->port->kind == PORT_IMAGE && output->port->moving))
+            continue;
+        if (follow) output->options.follow = follow;
+        if (!outlet_open(output, error)) return false;
+    }
+    Link link = {engine->memory, engine->gpu, engine->ledger, error, NULL};
+    bool loaded = true;
+    for (int k = 0; k < files->input_count && loaded; k++)
+        loaded = inlet_load(files->inputs[k], engine, &link);
+    link_close(&link);
+    return loaded;
+}
+
+void files_close(Files *files) {
+    for (int k = 0; k < files->input_count; k++) inlet_close(files->inputs[k]);
+    free(files->ports), free(files->inputs), free(files->outputs);
+    *files = (Files){0};
+}

@@ -1,0 +1,34 @@
+// A job's script and files: matching them to each other, and opening them in the order that they need.
+#ifndef VPI_RT_FILES_H
+#define VPI_RT_FILES_H
+
+#include "lang/compile.h"
+#include "rt/eval/run.h"
+#include "rt/job.h"
+
+// Zeroed is empty.
+typedef struct {
+    Port *ports;
+    Inlet **inputs;
+    Outlet *outputs;
+    int input_count, output_count;
+} Files;
+
+// Reads the script, gives it the settings, and checks it for 8-bit images. Its messages stay in it.
+JobStatus files_read_script(Script *script, const JobOptions *options);
+// Whether the number of files is right. If not, says why in `out`.
+bool files_suit(const JobOptions *options, const Program *program, Text *out);
+// Makes room for so many inputs.
+bool files_reserve(Files *files, int count, Error *error);
+// Also tells the script what they hold, for its next lowering.
+bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
+                       Error *error);
+// Refuses names that would lose data, and opens nothing yet.
+bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
+                        Error *error);
+// Opens the outputs that are not videos, and reads the inputs that are not.
+bool files_start(Files *files, const Engine *engine, Error *error);
+// Close the outputs first.
+void files_close(Files *files);
+
+#endif
