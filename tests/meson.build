@@ -32,7 +32,7 @@ python_tests = [
   'std/test_library.py',
   'xfrp/test_language.py',
   'xfrp/test_ports.py',
-  'xfrp/test_samples.py',
+  'xfrp/test_examples.py',
 ]
 foreach path : python_tests
   test(fs.stem(path), python,

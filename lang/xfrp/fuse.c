@@ -6,6 +6,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+// A block is closed once it has this many, since a kernel has room for only so many arguments.
+enum { ARRAYS_IN_A_BLOCK = 48 };
+
 static void mark_needed(Arena *arena, const XfrpModule *module) {
     DefinitionList pending = {0};
     for (int k = 0; k < module->outputs.count; k++) {
@@ -71,13 +74,37 @@ static int by_stage_and_length(const void *first, const void *second) {
     return a->length != b->length ? (int)(a->length - b->length) : a->position - b->position;
 }
 
-static void number_blocks(const XfrpModule *module) {
-    for (int k = 0; k < module->steps.count; k++) {
+// How many arrays the step adds to its block: its own, and those that it is the first there to load.
+static int count_arrays(const Definition *step) {
+    int count = step->stored;
+    for (int k = 0; k < step->uses.count; k++) {
+        const Term *use = step->uses.items[k];
+        int *loader = &use->target->loaded_by[use->last];
+        count += use->index && *loader != step->block && (use->last || use->target->block != step->block);
+        *loader = step->block;
+    }
+    return count;
+}
+
+static void number_blocks(const XfrpModule *module, bool bounded) {
+    for (int k = 0, arrays = 0; k < module->steps.count; k++) {
         Definition *step = module->steps.items[k];
         const Definition *before = k ? module->steps.items[k - 1] : NULL;
         bool joins = before && !module->options.unfused && before->stage == step->stage &&
-                     before->length == step->length;
+                     before->length == step->length && arrays < ARRAYS_IN_A_BLOCK;
         step->block = joins ? before->block : k + 1;
+        if (bounded) arrays = (joins ? arrays : 0) + count_arrays(step);
+    }
+}
+
+static void mark_stored(const XfrpModule *module) {
+    for (int k = 0; k < module->order.count; k++) {
+        const Definition *reader = module->order.items[k];
+        for (int n = 0; reader->needed && n < reader->uses.count; n++) {
+            const Term *use = reader->uses.items[n];
+            use->target->remembered |= use->last;
+            use->target->stored |= use->last || use->target->block != reader->block || !reader->block;
+        }
     }
 }
 
@@ -88,13 +115,9 @@ void xfrp_fuse(Arena *arena, XfrpModule *module) {
     choose_stages(module);
     if (module->steps.count)
         qsort(module->steps.items, (size_t)module->steps.count, sizeof(Definition *), by_stage_and_length);
-    number_blocks(module);
-    for (int k = 0; k < module->order.count; k++) {
-        const Definition *reader = module->order.items[k];
-        for (int n = 0; reader->needed && n < reader->uses.count; n++) {
-            const Term *use = reader->uses.items[n];
-            use->target->remembered |= use->last;
-            use->target->stored |= use->last || use->target->block != reader->block || !reader->block;
-        }
+    // The first round finds what must be stored in any case, so that the second can count it.
+    for (int round = 0; round < 2; round++) {
+        number_blocks(module, round);
+        mark_stored(module);
     }
 }

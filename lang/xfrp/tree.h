@@ -79,6 +79,7 @@ struct Definition {
     // fuse.c
     bool needed, stored, remembered; // the last is for @last
     int stage, latest, block;
+    int loaded_by[2]; // the latest block to read it, and its @last
 };
 
 typedef struct {

@@ -198,6 +198,11 @@ class Language(ModuleTest):
         module += "".join(f" node n{k} = n{k + 1} + 1" for k in range(9000))
         self.assertEqual(self.output(module, lines="2\n"), "10802\n")
 
+    def test_more_arrays_than_one_kernel_can_take(self):
+        module = "module M in out n0@2: Int gnode n300@2 = self"
+        module += "".join(f" gnode n{k}@2 = n{k + 1}[self] + n{k}[self]@last" for k in range(300))
+        self.assertEqual(self.output(module, "--ticks=2"), "0 1\n0 301\n")
+
     def test_only_what_is_read_later_or_elsewhere_is_stored(self):
         module = """module M in a@9: Int out y@9: Int
             gnode index@9 = self % 3        gnode twice@9 = 2 * a[self]     gnode unused@4 = 1

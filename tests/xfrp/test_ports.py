@@ -122,7 +122,7 @@ class Files(ModuleTest):
     def test_rows_become_frames(self):
         frames = noise(5, 3, 4)
         rows = self.array("a.npy", packed(frames).reshape(5, 12))
-        self.output(COPY, rows, "out.mkv", "--size=4x3", "--lossless")
+        self.output(COPY, rows, "out.mkv", "--size=4x3", "--lossless", "--fps=20/3")
         assert_array_equal(self.load_video("out.mkv", 4, 3), frames)
 
     def test_only_the_number_of_pixels_must_match(self):
@@ -178,6 +178,7 @@ class Files(ModuleTest):
             (["a.png"], "1 input file (a) and 1 output file (a), but 1 file is given"),
             (["--size=4"], "--size takes a size such as 640x480"),
             (["--ticks=0"], "--ticks takes a whole number from 1"),
+            (["--frames=2:"], "--frames is for a module with files"),
             (["--set=a=1"], "a module has none"),
         ):
             with self.subTest(arguments):
