@@ -15,7 +15,8 @@ from tests.bench.harness import WORKLOADS, XGA, Bench, BenchError, Run, cores, o
 SPATIAL = ("gray", "edge", "hough", "match")
 SPLITS = (0, 20, 40, 60, 80, 100)
 CORE_COUNTS = (16, 4)
-SPATIAL_FRAMES = 60
+# The GPU's pace is a guess at first, and with transfers it can be far slower than the CPU's.
+SPATIAL_FRAMES, MOST_PASSES = 60, 15
 # 1,800 timed frames, without the 2 GB that one clip of them would take.
 LINES_FRAMES, LINES_PASSES = 180, 10
 # AUTO needs a second or so to start the driver and try its plans, and the median must fall after that.
@@ -101,14 +102,15 @@ def time_splits(whole: Job) -> None:
     taken: dict[int, float | None] = {}
     for split in (0, 100, *SPLITS[1:-1]):
         expected = max((taken.get(0) or pace) * (1 - split / 100), taken.get(100) or pace / 8)
-        passes = job.passes(FIXED_SECONDS, expected)
+        passes = min(job.passes(FIXED_SECONDS, expected), MOST_PASSES)
         taken[split] = job.attempt(f"split {split}", f"--split={split}", passes=passes)
     best = best_of(list(taken.values()))
     automatic = job.attempt(AUTO, passes=job.passes(AUTO_SECONDS, best or pace))
     ratio = quotient(automatic, best)
     verdict = job.bench.judge_most(f"{job.name}, AUTO over the best, {cores()} cores", ratio, AUTO_OVER_BEST)
     cells = [figure(taken[split]) for split in SPLITS]
-    show_row(job.name, str(cores()), *cells, figure(automatic), times(ratio), verdict=verdict)
+    gain = quotient(best_of([taken[0], taken[100]]), best_of([taken[split] for split in SPLITS[1:-1]]))
+    show_row(job.name, str(cores()), *cells, times(gain), figure(automatic), times(ratio), verdict=verdict)
 
 
 def time_boundaries(job: Job) -> None:
@@ -151,7 +153,7 @@ def run(bench: Bench) -> None:
                 time_boundaries(lines)
     if jobs:
         start_table("splits", "Milliseconds a frame, by the GPU's share of the rows")
-        show_row("workload", "cores", *(f"{split}%" for split in SPLITS), AUTO, "AUTO over the best")
+        show_row("workload", "cores", *(f"{split}%" for split in SPLITS), "gain", AUTO, "AUTO over the best")
         for count in counts:
             with on_cores(count):
                 for job in jobs.values():
