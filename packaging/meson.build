@@ -14,6 +14,9 @@ endif
 
 install_data('completion.bash', rename: 'vpi', install_dir: share / 'bash-completion/completions')
 install_subdir('vim', strip_directory: true, install_dir: share / 'vim/vimfiles')
-foreach folder : ['docs', 'samples']
-  install_subdir(meson.project_source_root() / folder, install_dir: share / 'doc/vpi')
-endforeach
+install_subdir(meson.project_source_root() / 'docs', install_dir: share / 'doc/vpi')
+# The trained model is not under the project's licence.
+install_subdir(meson.project_source_root() / 'samples',
+  exclude_files: 'people/model.npy',
+  install_dir: share / 'doc/vpi',
+)

@@ -29,6 +29,9 @@ class Installed(unittest.TestCase):
         (self.folder / "s.vp").write_text("import std; img > main { print(Resize(img, 32).height); }")
         self.assertEqual(self.output(self.vpi, "s.vp", "clip.mp4"), "18\n18\n")
 
+    def test_only_what_the_licence_covers(self):
+        self.assertEqual(list(self.share.glob("**/model.npy")), [])
+
     def test_the_manual_page_has_every_option(self):
         page = (self.share / "man/man1/vpi.1").read_text().replace("\\&", "").replace("\\-", "-")
         options = re.findall(r"^  (-\S+)", self.output(self.vpi, "--help"), re.M)
