@@ -31,14 +31,14 @@ def grow_pixels(bench: Bench) -> None:
         Image.fromarray(pixels).save(file)
         copies.append(median_ms(partial(np.copyto, pixels.copy(), pixels), SECONDS))
     show(bench, "pixels: a plain copy", copies[0], copies[1], None)
-    # The larger picture leaves the processor's cache, which slows a copy just as much.
-    most = round(SLACK * max(10, copies[1] / copies[0]), 1)
+    # The larger picture leaves the processor's cache, and the copy shows what that costs.
+    uncached_ms = max(0, copies[1] - 10 * copies[0])
     for name in bench.selected(STILLS):
         usual, tenfold = (
             bench.steady(name, file, bench.folder / "grown.ppm", "--device=cpu", seconds=SECONDS).median_ms
             for file in files
         )
-        show(bench, f"pixels: {name}", usual, tenfold, most)
+        show(bench, f"pixels: {name}", usual, tenfold, round(SLACK * (10 + uncached_ms / usual), 1))
 
 
 def grow_frames(bench: Bench) -> None:
