@@ -329,12 +329,22 @@ static const Source *decode(Session *session, const char *text) {
     return source;
 }
 
+// Looking at a picture does not make it the latest result, which commands take by default.
+static const Variable *picture_named(const Session *session, const AstFile *file) {
+    const Stmt *only = file->items.count == 1 && file->statements.count ? file->statements.items[0] : NULL;
+    if (!only || only->kind != STMT_EXPR || only->value->kind != EXPR_NAME) return NULL;
+    const Variable *variable = state_variable(session->history.state, only->value->name);
+    return variable && variable->held.kind >= HELD_IMAGE ? variable : NULL;
+}
+
 bool entry_evaluate(Session *session, const char *text) {
     double start = thread_clock();
     const Source *source = decode(session, text);
     text_clear(&session->previous);
     if (source) text_add(&session->previous, source->text);
     const AstFile *file = source ? parse(session, source) : NULL;
+    const Variable *picture = file ? picture_named(session, file) : NULL;
+    if (picture) return show_values(session, picture, NULL);
     bool done = file && definitions_add(session, file) &&
                 (!file->statements.count || run_statements(session, source));
     session->took = thread_clock() - start;
@@ -356,6 +366,7 @@ static const char *missing_input(Session *session, const AstFile *file) {
     Module module = *context.script->module;
     module.file = file;
     module.functions = (Table){0};
+    module.built_in = true; // it has been parsed with its imports
     const Function *main = lower_find_main(&session->scratch, &context.script->diag, &module);
     for (int k = 0; k < main->inputs.count; k++)
         if (!state_variable(session->history.state, main->inputs.items[k].name))

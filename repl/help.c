@@ -57,6 +57,7 @@ static uint32_t line_start(const Source *source, uint32_t offset) {
 static void say_function(Session *session, const Function *function) {
     const Source *source = function->span.source;
     uint32_t from = line_start(source, function->span.offset), to = function->body->span.offset;
+    from += (uint32_t)strspn(source->text + from, " \t");
     while (to > from && strchr(" \n", source->text[to - 1])) to--;
     session_say(session, "%.*s\n", (int)(to - from), source->text + from);
     say_indented(session, function->doc);

@@ -8,7 +8,8 @@
 
 typedef enum { TEXT_EMPTY, TEXT_UNFINISHED, TEXT_OPEN, TEXT_CLOSED } Progress;
 
-static Progress examine(Arena *arena, const Text *text) {
+static Progress examine(Arena *arena, Lines *lines) {
+    const Text *text = &lines->pending;
     Diagnostics diag = {.arena = arena};
     const char *problem = NULL;
     const Source *source = source_decode(arena, "", text_string(text), text->length, &problem);
@@ -21,7 +22,7 @@ static Progress examine(Arena *arena, const Text *text) {
     for (int k = 0; k < tokens.list.count && depth >= 0; k++)
         depth += (tokens.list.items[k].kind == TOKEN_OPEN_BRACE) -
                  (tokens.list.items[k].kind == TOKEN_CLOSE_BRACE);
-    if (depth > 0) return TEXT_UNFINISHED;
+    if ((lines->open_braces = depth) > 0) return TEXT_UNFINISHED;
     bool unfinished = false;
     diag = (Diagnostics){.arena = arena};
     parse_entry(arena, &diag, source, NULL, &unfinished);
@@ -30,17 +31,17 @@ static Progress examine(Arena *arena, const Text *text) {
     return unfinished ? TEXT_UNFINISHED : TEXT_OPEN;
 }
 
-static Progress examine_guarded(Arena *arena, const Text *text) {
+static Progress examine_guarded(Arena *arena, Lines *lines) {
     jmp_buf full;
     arena->on_full = &full;
     if (setjmp(full)) return arena->on_full = NULL, TEXT_CLOSED;
-    Progress progress = examine(arena, text);
+    Progress progress = examine(arena, lines);
     return arena->on_full = NULL, progress;
 }
 
-static Progress progress_of(const Text *text) {
+static Progress progress_of(Lines *lines) {
     Arena arena = {0};
-    Progress progress = examine_guarded(&arena, text);
+    Progress progress = examine_guarded(&arena, lines);
     arena_free(&arena);
     return progress;
 }
@@ -70,8 +71,7 @@ static bool is_command(const char *line) {
 }
 
 void lines_finish(Lines *lines) {
-    if (lines->pending.length && !lines->session->leaving && progress_of(&lines->pending) != TEXT_EMPTY)
-        enter(lines);
+    if (lines->pending.length && !lines->session->leaving && progress_of(lines) != TEXT_EMPTY) enter(lines);
     text_free(&lines->pending);
 }
 
@@ -82,10 +82,15 @@ void lines_feed(Lines *lines, const char *text) {
         bool command = is_command(text) || (!pending->length && text[strspn(text, " \t")] == ':');
         bool blank = strspn(text, " \t\r") >= length;
         if (command) lines_finish(lines);
+        if (!pending->length) lines->open_braces = 0;
+        // A long body is not read again for each of its lines.
+        for (size_t k = 0; k < length; k++) lines->open_braces -= text[k] == '}';
         text_append(pending, text, length);
         text_add(pending, "\n");
         text += length + (text[length] != '\0');
-        Progress progress = command ? TEXT_CLOSED : progress_of(pending);
+        Progress progress = command                  ? TEXT_CLOSED
+                            : lines->open_braces > 0 ? TEXT_UNFINISHED
+                                                     : progress_of(lines);
         // A comment waits for the function that it may describe.
         if (progress == TEXT_EMPTY && blank) text_free(pending);
         if (progress >= TEXT_OPEN && (command || !continues(text, progress)))

@@ -7,6 +7,7 @@
 typedef struct {
     Session *session;
     Text pending;                       // an entry that is not complete
+    int open_braces;                    // at least so many in it
     void (*entered)(const char *entry); // for the history; may be NULL
 } Lines;
 

@@ -24,6 +24,7 @@ struct Playback {
     pthread_t thread;
     // The worker's own.
     int shown_port, source_port, serving;
+    int64_t counted;
     Shot next;
     Frame source;
     // Guarded by the lock.
@@ -76,6 +77,10 @@ static bool fetch(const Frame *frame, Link *link, Frame *copy) {
 static bool take_result(void *context, const Frame *frame, FrameTime time, Link *link) {
     Playback *p = context;
     if (!publish(p) || !fetch(frame, link, &p->next.result)) return false;
+    // An array comes without a time, so arrays are counted.
+    if (!frame->plane[1])
+        time = (FrameTime){.index = p->counted, .seconds = (double)p->counted / p->reel.fps};
+    p->counted++;
     p->next.time = time;
     return p->source_port >= 0 || publish(p);
 }
@@ -83,7 +88,7 @@ static bool take_result(void *context, const Frame *frame, FrameTime time, Link 
 static bool take_source(void *context, const Frame *frame, FrameTime time, Link *link) {
     Playback *p = context;
     if (!fetch(frame, link, &p->source)) return false;
-    if (time.index > p->next.time.index) p->next.time = time;
+    if (p->next.result.plane[0] && !p->next.result.plane[1]) p->next.time = time;
     return publish(p);
 }
 
@@ -150,7 +155,7 @@ static void *work(void *argument) {
         Fault fault = {0};
         memcpy(values, p->values, sizeof values);
         p->serving = p->request;
-        p->run.first_frame = p->first;
+        p->run.first_frame = p->counted = p->first;
         pthread_mutex_unlock(&p->lock);
         bool done = play_once(p, values, &fault);
         pthread_mutex_lock(&p->lock);
@@ -277,6 +282,8 @@ static JobStatus prepare(Playback *p, Watcher *watcher, Text *messages) {
                                 lower(p) && start(p, &error)))
         status = JOB_FAULT;
     script_report(&p->script, messages);
+    if (status == JOB_DONE && p->options.file_count > p->script.entry->inputs.count)
+        text_add(messages, "vpi: a preview writes no files\n");
     if (status != JOB_DONE && *error.message) job_describe_fault((Span){0}, &error, messages);
     return status;
 }

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_name(Session *session, const char *text) {
@@ -137,6 +138,11 @@ bool command_save(Session *session, const char *text) {
 
 // Through a file beside it, so that an older script is not lost if the disk is full.
 static bool write_script(Session *session, const char *path, const char *header, const char *text) {
+    struct stat status;
+    Path resolved;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return session_fail(session, "%s: this is not a plain file", path);
+    if (realpath(path, resolved.text)) path = resolved.text;
     const char *draft = arena_format(&session->scratch, "%s.%d.part", path, (int)getpid());
     FILE *file = fopen(draft, "wxe");
     if (!file) return session_fail(session, "%s: %s", path, strerror(errno));

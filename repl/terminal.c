@@ -85,10 +85,12 @@ Cells terminal_picture(const Bitmap *bitmap, PictureMode mode, Cells room, Text 
     chafa_set_n_threads(1);
     chafa_calc_canvas_geometry(bitmap->width, bitmap->height, &room.columns, &room.rows,
                                (float)across / (float)down, TRUE, FALSE);
-    // Enlarged here, so that a small picture shows its pixels instead of a blur.
+    // Enlarged here, so that a small picture shows its pixels instead of a blur. libchafa also shears a
+    // picture whose rows are not a whole number of 32-bit words.
+    bool small = 2 * bitmap->width <= room.columns * across;
+    int width = ((small ? room.columns * across : bitmap->width) + 3) / 4 * 4;
     Bitmap large = {0};
-    if (2 * bitmap->width <= room.columns * across &&
-        bitmap_reserve(&large, room.columns * across, room.rows * down))
+    if (width != bitmap->width && bitmap_reserve(&large, width, small ? room.rows * down : bitmap->height))
         bitmap_paste(&large, bitmap, 0, large.width, large.height, large.width), bitmap = &large;
     ChafaTermInfo *info = detect();
     ChafaCanvasConfig *config = configure(info, settle(mode, info));

@@ -71,11 +71,16 @@ static JobStatus report_fault(Job *job) {
     return JOB_FAULT;
 }
 
-static bool can_start_over(const Job *job) {
+static bool can_start_over(Job *job) {
+    Gpu *gpu = job->engine.gpu;
+    if (*job->options->stop || job->options->place == PLACE_GPU || !gpu_failure(gpu) || !gpu_device(gpu))
+        return false;
+    const Error cause = job->fault.error;
     for (int k = 0; k < job->files.input_count; k++)
-        if (inlet_info(job->files.inputs[k]) && inlet_info(job->files.inputs[k])->once) return false;
-    return !*job->options->stop && job->options->place != PLACE_GPU && gpu_failure(job->engine.gpu) &&
-           gpu_device(job->engine.gpu);
+        if (inlet_info(job->files.inputs[k]) && inlet_info(job->files.inputs[k])->once)
+            return error_set(&job->fault.error, "%s; a pipe cannot be read again, so use --device cpu",
+                             cause.message);
+    return true;
 }
 
 // A GPU that fails may take results with it. The CPU then does the job again, without repeating what was

@@ -47,7 +47,7 @@ static void visit_target(Walk walk, const Expr *target, MentionKind kind) {
     case EXPR_FIELD:
     case EXPR_FIELDS:
         if (target->kind != EXPR_FIELDS) visit_list(walk, &target->items);
-        visit_target(walk, target->left, MENTION_CHANGE);
+        visit_target(walk, target->left, kind == MENTION_READ ? kind : MENTION_CHANGE);
         break;
     default: visit_expr(walk, target);
     }
@@ -56,7 +56,9 @@ static void visit_target(Walk walk, const Expr *target, MentionKind kind) {
 static void visit_expr(Walk walk, const Expr *expr) {
     if (!expr) return;
     if (expr->kind == EXPR_ASSIGN) {
-        visit_expr(walk, expr->right);
+        // What is stored through a named box lands in its image.
+        bool box = expr->right->kind == EXPR_METHOD && strcmp(expr->right->name, "box") == 0;
+        visit_target(walk, expr->right, box ? MENTION_CHANGE : MENTION_READ);
         visit_target(walk, expr->left, expr->op == OPERATOR_NONE ? MENTION_SET : MENTION_CHANGE);
         return;
     }

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_BUILDERS = 4 };
+enum { MAX_BUILDERS = 4, MOST_RELEASED = 8 };
 
 typedef enum { STAGE_UNASKED, STAGE_QUEUED, STAGE_BUILDING, STAGE_SETTLED } Stage;
 
@@ -133,12 +133,20 @@ static void settle(JitCode *code) {
     pthread_cond_broadcast(&jit->changed);
 }
 
+// Under the lock. Code that is still in use goes first.
+static JitCode *next_to_build(const Jit *jit) {
+    JitCode *chosen = NULL;
+    for (JitCode *code = jit->pending; code; code = code->next)
+        if (atomic_load(&code->stage) == STAGE_QUEUED && (!chosen || (chosen->released && !code->released)))
+            chosen = code;
+    return chosen;
+}
+
 static void *run_builder(void *argument) {
     Jit *jit = argument;
     pthread_mutex_lock(&jit->lock);
     while (!jit->closing) {
-        JitCode *code = jit->pending;
-        while (code && atomic_load(&code->stage) != STAGE_QUEUED) code = code->next;
+        JitCode *code = next_to_build(jit);
         if (!code) {
             pthread_cond_wait(&jit->changed, &jit->lock);
             continue;
@@ -209,12 +217,22 @@ JitEntry jit_entry(const JitCode *code, bool *optimised) {
     return entry ? entry : code->quick.entry;
 }
 
+// Under the lock. A session can make code faster than the compiler builds it.
+static void trim_queue(Jit *jit) {
+    JitCode *oldest = NULL;
+    int count = 0;
+    for (JitCode *code = jit->pending; code; code = code->next)
+        if (code->released && atomic_load(&code->stage) == STAGE_QUEUED && !count++) oldest = code;
+    if (count > MOST_RELEASED) settle(oldest);
+}
+
 void jit_release(JitCode *code) {
     if (!code) return;
     Jit *jit = code->jit;
     pthread_mutex_lock(&jit->lock);
     bool pending = is_pending(code);
     code->released = true;
+    if (pending) trim_queue(jit);
     pthread_mutex_unlock(&jit->lock);
     if (!pending) free_code(code);
 }

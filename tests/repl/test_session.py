@@ -1,0 +1,313 @@
+"""The REPL with piped input: what entries and commands mean."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tests.cli.harness import CommandTest
+from tests.repl.harness import counting_clip, decode, environment
+
+
+class SessionTest(CommandTest):
+    def session(self, text, *arguments, status=0, **more):
+        process = self.start(*arguments, stdin=subprocess.PIPE, env=environment(self.folder, **more))
+        out, self.err = process.communicate(text, timeout=120)
+        self.assertEqual(process.returncode, status, self.err)
+        self.assertNotIn("\x1b", out + self.err)
+        return out.splitlines()
+
+    def picture(self, name="in.png", channels=3):
+        pixels = np.random.default_rng(1).integers(256, size=(6, 9, channels), dtype=np.uint8)
+        Image.fromarray(pixels).save(self.folder / name)
+        return pixels
+
+    def load(self, name):
+        with Image.open(self.folder / name) as picture:
+            return np.asarray(picture)
+
+
+class Entries(SessionTest):
+    def test_values_keep_their_bits_between_entries(self):
+        text = """
+            big = (1 << 62) + 1; tiny = 1e-42; bad = -1 / 0.0; c = #tomato / 2.0; s = " a\\nb "
+            big
+            tiny == 1e-42
+            bad
+            c
+            print(s, 1)
+            _ + 1
+            big = 7 / 2.0
+            big
+            big = 7
+            big / 2
+        """
+        expected = [
+            str(2**62 + 1),
+            "1",
+            "-inf",
+            "127.5 49.5 35.5",
+            " a",
+            "b  1",
+            "128.5 50.5 36.5",
+            "3.5",
+            "3",
+        ]
+        for jit in "auto", "off":
+            self.assertEqual(self.session(text, "--jit", jit), expected)
+
+    def test_a_redefinition_reaches_callers(self):
+        text = """
+            const K = 2
+            x > F > y { y = x * K; }
+            x > G > y { y = F(x) + 1; }
+            G(5)
+            x > F > y { y = x * x * K; }
+            G(5)
+            const K = 3
+            5 > G
+            :undo
+            :undo
+            G(5)
+            {a, b} > F > {c, d} { c = b; d = a; }
+            {1, 2} > F
+            G(5) > 3
+        """
+        self.assertEqual(self.session(text, status=1), ["11", "51", "76", "11", "2", "1"])
+        self.assertIn("'F' takes 2 inputs, but is given 1", self.err)
+
+    def test_entries_of_several_lines(self):
+        text = """
+            // Adds one.
+            x > Next > y
+            {
+                y = x +
+                    1;
+            }
+            if (Next(1) == 3) { print("no"); }
+            else { print("yes"); }
+            /* a comment
+               of two lines */
+            1 > Next
+              | Next
+            :help Next
+            1 +"""
+        self.assertEqual(self.session(text, status=1), ["yes", "3", "x > Next > y", "    Adds one."])
+        self.assertIn("expected an expression before the end", self.err)
+
+    def test_a_failed_entry_changes_nothing(self):
+        text = """
+            n = 1; (array)a = {1, 2}
+            x > F > y { y = 1; }
+            n = 2; a[0] = 5; fail("stop at", n)
+            x > F > y { y = oops; }
+            x > F > y {
+                y = = 3;
+                n = 4;
+            }
+            :set bounds on
+            a[1] = 7; a[2] = 1
+            :nonsense
+            print(n, a[0], a[1], F(0))
+        """
+        self.assertEqual(self.session(text, status=1), ["1 1 2 1"])
+        for message in r"<3>:1:\d+: error: stop at 2", "'oops' is read", "outside", "no command ':nonsense'":
+            self.assertRegex(self.err, message)
+
+    def test_images_keep_alpha_borders_and_changes_through_a_box(self):
+        pixels = self.picture("my photo.png", 4)
+        text = """
+            my_photo.border = #red
+            my_photo[-1, 0]
+            copy = my_photo
+            b = copy.box(0, 0, 2, 1); p@b { p = 0; }
+            :save copy out put.png
+            :save my_photo same.png
+        """
+        self.assertEqual(self.session(text, "my photo.png"), ["my_photo: image 9x6, with alpha", "255 0 0"])
+        np.testing.assert_array_equal(self.load("same.png"), pixels)
+        pixels[0, :2, :3] = 0
+        np.testing.assert_array_equal(self.load("out put.png"), pixels)
+
+    def test_arrays(self):
+        np.save(self.folder / "a.npy", np.array([[1.5, 2], [3, 4]], np.float32))
+        out = self.session(":open k a.npy\nc@k { c *= 2; }\nk\n:save k b.npy\n:hist k")
+        self.assertEqual(
+            out[1:5], ["k: array 2x2, floats from 3 to 8", "3 4", "6 8", "k: min 3, mean 5.25, max 8"]
+        )
+        self.assertEqual(np.load(self.folder / "b.npy").tolist(), [[3, 4], [6, 8]])
+
+
+class Commands(SessionTest):
+    def test_every_built_in_of_the_manual_has_help(self):
+        manual = (Path(__file__).parents[2] / "docs/language.md").read_text(encoding="utf-8")
+        table = manual.split("## Built-ins")[1].split("\n\n")[1]
+        cells = " ".join(re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE))
+        names = re.findall(r"\w+", re.sub(r"\(.*?\)", "", cells))
+        names += ["rgb", "sample", "argsort", "drawBox", "drawLine", "drawText", "FRAME", "TIME", "Blur"]
+        self.assertIn("hypot", names)
+        out = "\n".join(self.session("".join(f":help {name}\n" for name in names)))
+        for name in names:
+            self.assertRegex(out, rf"\b{name}\b.*\n    \w")
+
+    def test_the_manual_lists_the_commands(self):
+        manual = (Path(__file__).parents[2] / "docs/repl.md").read_text(encoding="utf-8")
+        listed = [line.split()[0] for line in self.session(":help") if re.match(r":\w+ +[A-Z[ ]", line)]
+        self.assertEqual(listed, re.findall(r"^\| `(:\w+)", manual, re.MULTILINE))
+
+    def test_looking_inside(self):
+        text = """
+            i@range(9) { digits = 10 * digits + i; }
+            :explain
+            :emit cuda (image)m[4, 4]; p@m { p = 1; }
+            :time digits = 5
+            :vars
+        """
+        out = self.session(text)
+        self.assertRegex("\n".join(out), r"(?s)sequential.*'digits'.*blockIdx.*first result in [\d.]+ ms")
+        self.assertEqual(out[-1], "digits: integer 5")
+
+    def test_load_and_edit(self):
+        (self.folder / "lib").mkdir()
+        self.write("lib/one.vp", "const ONE = 1;")
+        self.write("lib/f.vp", 'import "one.vp";\n\nx > F > y {\n    y = x + ONE;\n}\nn = F(1);\n')
+        self.write("bad.vp", "x > G > y { y = 1; }\n\nx > H > y { y = oops; }")
+        out = self.session(
+            "n\n:edit F\nF(1)\n:load bad.vp\nG(1)", "-i", "lib/f.vp", status=1, EDITOR="sed -i s/+/-/"
+        )
+        self.assertEqual(out, ["2", "0"])
+        self.assertRegex(self.err, r"(?s)bad.vp:3:17: error.*no function 'G'")
+
+    def test_mistakes_are_named_and_lose_nothing(self):
+        pixels = self.picture()
+        mistakes = {
+            ":open x missing.png": "missing.png",
+            ":open 1x in.png": "cannot be a variable's name",
+            ":save img in.png": "the session reads this file",
+            ":export in.png": "the session reads this file",
+            ":export .": "not a plain file",
+            ":save img x.npy": "not an array",
+            ":save imgg x.png": "did you mean 'img'",
+            ":save img no/folder.png": "no/folder.png",
+            ":save img": "usage: :save NAME FILE",
+            ":frame 3": "no video is open",
+            ":frame three": "usage: :frame",
+            ":set threads 0": "from 1 to 1024",
+            ":set img 3": "plain number",
+            ":play img": "needs a display or a terminal",
+            ":shw": "did you mean ':show'",
+        }
+        self.session(":open img in.png\n" + "\n".join(mistakes), status=1)
+        self.assertEqual(len(self.err.splitlines()), len(mistakes), self.err)
+        for line, message in zip(self.err.splitlines(), mistakes.values(), strict=True):
+            self.assertIn(message, line)
+        np.testing.assert_array_equal(self.load("in.png"), pixels)
+
+    def test_an_export_gives_what_the_session_did(self):
+        pixels = self.picture()
+        text = """
+            :open img in.png
+            n = 7
+            a > F(by) > a { p@a { p = p / by; } }
+            const n_ = 2
+            a > G > a { a > F(by = n_) > a; }
+            img > G > half
+            k = n / 2
+            n = n * 0.5
+            a > F(by) > a { p@a { p = p + by; } }
+            p@half { t = k + n; p.R = t; }
+            half > G
+            half
+            :save _ session.png
+            :export e.vp
+        """
+        self.assertEqual(self.session(text)[-1], "run it as: vpi e.vp in.png result.png")
+        self.vpi("e.vp", "in.png", "result.png")
+        expected = pixels // 2 + 2
+        expected[..., 0] = 9
+        np.testing.assert_array_equal(self.load("session.png"), expected)
+        np.testing.assert_array_equal(self.load("result.png"), expected)
+
+
+class Video(SessionTest):
+    def setUp(self):
+        super().setUp()
+        self.clip = counting_clip(self.folder / "clip.mkv")
+
+    def test_seeking_and_setting_compute_again(self):
+        text = """
+            gain = 2
+            out = clip; p@out { p.G = gain * FRAME; }; red = out[0, 0].R; print("once")
+            :frame 7
+            print(out[3, 0], red, FRAME, TIME)
+            :frame +2
+            :set gain 3
+            out[3, 0]
+            :frame 40
+            :undo
+            print(out[3, 0], FRAME)
+        """
+        out = self.session(text, "clip.mkv", status=1)
+        self.assertEqual(out[:3], ["clip: video 64x36, at frame 0", "40 frames at 25 a second", "once"])
+        self.assertEqual(
+            out[3:], ["35 14 6 35 7 0.28", "out: video 64x36, at frame 9", "45 27 6", "45 18 6 9"]
+        )
+        self.assertIn("has no frame 40", self.err)
+
+    def test_history_streams_and_saving(self):
+        text = """
+            :frame 10
+            old = clip; p@old { p = <0,0,-2>p; }; print(old[0, 0].R)
+            sum = sum@last + clip[0, 0].R; print(sum)
+            (stream)v > Lift > {v, top} {
+                f@v { top = max(top, f[0, 0].R); }
+                f@v { p@f { p.G = top; } }
+            }
+            old > Lift > {lifted, top}
+            p@lifted { p.B = top - p.R; }
+            print(top, lifted[0, 0])
+            (image)f@clip { if (FRAME > 37) print(FRAME); }
+            :set lossless on
+            :save lifted out.mkv
+            :save lifted one.png
+            :export e.vp lifted
+        """
+        self.assertEqual(self.session(text, "clip.mkv")[2:-1], ["40", "275", "185 40 185 145", "38", "39"])
+        expected = self.clip[np.maximum(np.arange(40) - 2, 0)]
+        expected[..., 1], expected[..., 2] = 185, 185 - expected[..., 0]
+        self.vpi("e.vp", "clip.mkv", "exported.mkv", "--lossless")
+        for name in "out.mkv", "exported.mkv":
+            np.testing.assert_array_equal(decode(self.folder / name, expected), expected)
+        np.testing.assert_array_equal(self.load("one.png"), expected[10])
+
+
+class Resources(SessionTest):
+    def test_a_thousand_redefinitions_leave_nothing_behind(self):
+        self.picture()
+        # The sanitizer would otherwise hold freed memory back.
+        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
+        process = self.start(
+            "in.png", stdin=subprocess.PIPE, env=environment(self.folder, ASAN_OPTIONS=sanitizer)
+        )
+        process.stdout.readline()
+
+        def redefine(numbers):
+            for n in numbers:
+                process.stdin.write(f"a > F > a {{ (image)a[64, 64]; p@a {{ p = (p.x + {n}) % 251; }} }}\n")
+                process.stdin.write("in > F > out; out[1, 0].R\n")
+                process.stdin.flush()
+                self.assertEqual(process.stdout.readline(), f"{(n + 1) % 251}\n")
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            figures = [int(re.search(rf"{name}:\s+(\d+)", status)[1]) for name in ("RssAnon", "Threads")]
+            return *figures, len(os.listdir(f"/proc/{process.pid}/fd"))
+
+        before, after = redefine(range(200)), redefine(range(200, 1200))
+        self.assertLess(after[0] - before[0], 512, "KiB")
+        # The system compiler's threads start when they are first needed; each may hold a few files.
+        builders = min(len(os.sched_getaffinity(0)), 4)
+        self.assertLessEqual(after[1] - before[1], builders, "threads")
+        self.assertLessEqual(after[2] - before[2], 4 * builders, "open files")
+        self.finish(process, 0)

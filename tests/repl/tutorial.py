@@ -1,0 +1,22 @@
+"""The session in docs/tutorial.md."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+TEXT = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+
+
+def exchanges() -> list[tuple[str, list[str]]]:
+    """Each line that is typed, with the lines that answer it."""
+    found: list[tuple[str, list[str]]] = []
+    for line in "".join(re.findall(r"```console\n(.*?)```", TEXT, re.DOTALL)).splitlines():
+        if line.startswith(("vpi> ", "...> ")):
+            found.append((line[len("vpi> ") :], []))
+        else:
+            found[-1][1].append(line)
+    return found
+
+
+def exported() -> str:
+    return str(re.findall(r"```vp\n(.*?)```", TEXT, re.DOTALL)[0])
