@@ -58,15 +58,14 @@ static const char *suggest(const Checker *c, const char *name, bool function) {
 static void resolve_call(Checker *c, Term *call) {
     Definition *target = table_get(&c->names, call->name);
     const MathsFunction *maths = maths_function(call->name);
-    if (target && target->kind == DEFINES_FUNCTION) {
-        call->target = target;
-    } else if (!maths) {
+    bool own = target && target->kind == DEFINES_FUNCTION;
+    if (!own && !maths) {
         diag_error(c->diag, call->span, "there is no function '%s'%s", call->name,
                    suggest(c, call->name, true));
         return;
     }
-    int least = call->target ? target->parameters.count : maths->least,
-        most = call->target ? least : maths->most;
+    if (own) call->target = target;
+    int least = own ? target->parameters.count : maths->least, most = own ? least : maths->most;
     if (call->items.count < least || call->items.count > most)
         diag_error(c->diag, call->span, "'%s' takes %s%d argument%s, but is given %d", call->name,
                    most > least ? "at least " : "", least, least == 1 ? "" : "s", call->items.count);

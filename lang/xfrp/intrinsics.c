@@ -117,7 +117,12 @@ static Value give(Lowerer *l, Arguments a) {
 // #drain(): after the frame block that gave images
 static Value drain(Lowerer *l, Arguments a) {
     (void)a;
-    build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
+    const PortList *inputs = &l->b.program->inputs;
+    int first = 0;
+    while (first < inputs->count && inputs->items[first].kind == PORT_ARRAY) first++;
+    // A video that is shown beside its result must be in the same pass, which comes when `main` has ended.
+    if (!l->options->gives_source || first == inputs->count || inputs->items[first].kind != PORT_STREAM)
+        build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
     return nothing;
 }
 

@@ -56,10 +56,11 @@ void xfrp_connect(Arena *arena, Diagnostics *diag, XfrpModule *module, const Xfr
                   bool runs) {
     int inputs = module->inputs.count, arrays = 0;
     for (int k = 0; k < module->outputs.count; k++) arrays += module->outputs.items[k]->length > 0;
-    bool all_named = count == inputs + module->outputs.count;
+    bool all_named = count && count == inputs + module->outputs.count;
     bool complete = count && (all_named || count == inputs + arrays);
-    bool inputs_only = count && !complete && !runs && count == inputs;
-    module->has_files = count > 0;
+    // As for a preview, where pictures go to no file.
+    bool inputs_only = !complete && !runs && count == inputs && (count || module->options.width);
+    module->has_files = count || inputs_only;
     for (int k = 0; k < inputs; k++) {
         Definition *input = module->inputs.items[k];
         input->medium = count ? MEDIUM_ROWS : MEDIUM_LINES;
@@ -69,7 +70,7 @@ void xfrp_connect(Arena *arena, Diagnostics *diag, XfrpModule *module, const Xfr
     }
     for (int k = 0, file = 0; k < module->outputs.count; k++) {
         Definition *output = module->outputs.items[k];
-        output->medium = count && (output->length || all_named) ? MEDIUM_ROWS : MEDIUM_LINES;
+        output->medium = module->has_files && (output->length || all_named) ? MEDIUM_ROWS : MEDIUM_LINES;
         if (output->medium == MEDIUM_LINES) continue;
         output->file = file++;
         if (complete) attach(arena, diag, module, output, files[inputs + output->file]);

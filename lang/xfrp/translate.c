@@ -110,14 +110,14 @@ static void tick_by_files(const TreeWriter *w, Diagnostics *diag, const XfrpModu
     for (int k = 0; k < module->inputs.count; k++) videos |= is_video(module->inputs.items[k], inputs);
     for (int k = 0; k < module->outputs.count; k++)
         pictures |= module->outputs.items[k]->medium == MEDIUM_PICTURES;
-    if (!videos && !table && !module->options.ticks) {
+    if (!videos && !table && !module->options.ticks && module->inputs.count) {
         tick_write(*w, module, inputs);
         return;
     }
+    int ticks = module->options.ticks ? module->options.ticks : INT32_MAX;
     if (!videos)
         tree_declare(w, TAG_STREAM, clock->name,
-                     (Expr *[]){tree_int(w, 1), tree_int(w, 1),
-                                rows ? rows : tree_int(w, module->options.ticks),
+                     (Expr *[]){tree_int(w, 1), tree_int(w, 1), rows ? rows : tree_int(w, ticks),
                                 tree_float(w, ticks_a_second(module->options.fps)), NULL});
     TreeWriter body = tree_open(w, STMT_BLOCK, NULL);
     if (!videos) tree_walk(w, clock->name, clock);

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from tests.cli.harness import TIMEOUT
+from tests.cli.harness import TIMEOUT, VPI
+from tests.repl.harness import Terminal, environment
 from tests.xfrp.harness import EVERYWHERE, ON_DEVICE, ModuleTest, noise, packed
 
 SUM = "module Sum in k: Int, a@2: Float, on: Bool out sum: Float node sum = sum@last + k + a[0] + a[1] + on"
@@ -172,6 +173,19 @@ class Files(ModuleTest):
             with self.subTest(message):
                 self.assertIn(message, self.refusal(module, *files, "out.mkv"))
                 self.assertFalse((self.folder / "out.mkv").exists())
+
+    def test_a_preview_needs_no_output_files(self):
+        endless = self.write("endless.xfrp", "module M in out y@12: Int node y@12 = y[self]@last + 9")
+        video = self.save_video("in.mkv", noise(7, 3, 4))
+        for arguments, shown in (
+            ([endless, "--size=4x3"], r"frame \d\d"),
+            ([self.write("copy.xfrp", COPY), video], r"frame \d/7"),
+        ):
+            terminal = Terminal([VPI, *arguments, "--preview"], self.folder, environment(self.folder))
+            self.addCleanup(terminal.close)
+            terminal.expect(shown)
+            terminal.send("q")
+            self.assertEqual(terminal.status(), 0)
 
     def test_usage(self):
         for arguments, message in (
