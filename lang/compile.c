@@ -152,7 +152,7 @@ static void simplify(Program *program, int least) {
 static void prepare(Script *script, const Request *request) {
     Program *program = script->program;
     bool optimise = request->flag;
-    if (gather_needs_indexes(program)) simplify(program, 2);
+    if (gather_needs_indexes(program) || streams_need_folding(program)) simplify(program, 2);
     pass_gather(program);
     if (optimise) {
         simplify(program, 2);

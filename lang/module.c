@@ -127,11 +127,21 @@ const Binding *module_constant(const Module *module, const char *name, const Mod
     return find(module, false, name, home);
 }
 
+bool module_in_std(const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = embedded_std_vp; (at = strstr(at, "> ")); at += 2)
+        if (name[0] >= 'A' && name[0] <= 'Z' && strncmp(at + 2, name, length) == 0 &&
+            (at[2 + length] == '(' || strncmp(at + 2 + length, " >", 2) == 0))
+            return true;
+    return false;
+}
+
 void module_suggest(const Module *module, bool functions, Suggestion *suggestion) {
     for (int k = 0; k < module->visible.count; k++) {
         const Table *table =
             functions ? &module->visible.items[k]->functions : &module->visible.items[k]->constants;
         for (int n = 0; n < table->capacity; n++)
-            if (table->entries[n].key) suggestion_offer(suggestion, table->entries[n].key);
+            if (table->entries[n].key && (k == 0 || table->entries[n].key[0] != '_'))
+                suggestion_offer(suggestion, table->entries[n].key);
     }
 }

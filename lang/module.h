@@ -20,6 +20,8 @@ Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file);
 // Both give NULL for an unknown name, and else the defining module in `*home`.
 const Function *module_function(const Module *module, const char *name, const Module **home);
 const Binding *module_constant(const Module *module, const char *name, const Module **home);
+// Whether `import std;` would define this function.
+bool module_in_std(const char *name);
 void module_suggest(const Module *module, bool functions, Suggestion *suggestion);
 
 #endif

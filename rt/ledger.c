@@ -55,8 +55,12 @@ static void write_event(const Ledger *ledger, const char *place, const char *wha
 }
 
 void ledger_add(Ledger *ledger, const char *place, const char *what, double start, size_t bytes) {
+    if (ledger) ledger_add_span(ledger, place, what, start, thread_clock(), bytes);
+}
+
+void ledger_add_span(Ledger *ledger, const char *place, const char *what, double start, double end,
+                     size_t bytes) {
     if (!ledger) return;
-    double end = thread_clock();
     pthread_mutex_lock(&ledger->lock);
     Total **link = &ledger->totals;
     while (*link && (strcmp((*link)->place, place) != 0 || strcmp((*link)->what, what) != 0))

@@ -11,6 +11,8 @@ typedef struct Ledger Ledger;
 Ledger *ledger_create(const char *trace, Error *error);
 // The time from `start` (by thread_clock) until now. `place` is static text; `bytes` may be 0.
 void ledger_add(Ledger *ledger, const char *place, const char *what, double start, size_t bytes);
+void ledger_add_span(Ledger *ledger, const char *place, const char *what, double start, double end,
+                     size_t bytes);
 void ledger_report(Ledger *ledger, Text *out);
 // Completes the trace, and frees the ledger whatever the result.
 bool ledger_close(Ledger *ledger, Error *error);

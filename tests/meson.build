@@ -11,22 +11,25 @@ test_env = environment({
   'PYTHONDONTWRITEBYTECODE': '1',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
   'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99',
-  'TSAN_OPTIONS': 'halt_on_error=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tools/tsan.supp',
 })
 
 subdir('unit')
-if fs.exists('media/meson.build')
-  subdir('media')
-endif
+subdir('media')
 
 # unittest files, from this folder.
 python_tests = [
   'cli/test_cooperation.py',
   'cli/test_process.py',
+  'cli/test_shard.py',
   'cli/test_usage.py',
   'lang/test_scripts.py',
+  'people/test_people.py',
   'random/test_random.py',
   'packaging/test_install.py',
+  'repl/test_live.py',
+  'repl/test_prompt.py',
+  'repl/test_session.py',
   'samples/test_samples.py',
   'std/test_filters.py',
   'std/test_library.py',
@@ -39,7 +42,7 @@ foreach path : python_tests
     args: ['-m', 'unittest', '-v', 'tests' / path],
     workdir: meson.project_source_root(),
     env: test_env,
-    suite: fs.parent(path),
+    suite: path == 'cli/test_cooperation.py' ? 'threads' : fs.parent(path),
     timeout: 900,
   )
 endforeach

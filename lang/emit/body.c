@@ -74,8 +74,8 @@ static void emit_assignment(Emitter *e, const Instr *instr) {
 static void emit_fill(Emitter *e, const Instr *instr) {
     if (instr->flags & FLAG_BARE) return;
     const Use *use = use_for(e, instr->var);
-    Snippet cells = use_stack_cells(use) ? snippet("%d", (int)use_stack_cells(use))
-                                         : snippet("(int)S(%d).i", use->slot + SLOT_CELLS);
+    Snippet cells =
+        use->stack_cells ? snippet("%d", use->stack_cells) : snippet("(int)S(%d).i", use->slot + SLOT_CELLS);
     emit_line(e, "for (int k = 0, n = %s; k < n; k++) b%d[k] = %s;", cells.text, instr->var->use,
               instr->from ? snippet("b%d[k]", instr->from->use).text : "0");
 }
@@ -180,7 +180,7 @@ void emit_region(Emitter *e, const Region *region) {
 }
 
 bool is_shared_pointer(const Use *use) {
-    return use->var->type == TYPE_BUFFER && use->slot >= 0 && !use_stack_cells(use);
+    return use->var->type == TYPE_BUFFER && use->slot >= 0 && !use->stack_cells;
 }
 
 Snippet buffer_parameter(const Emitter *e, const Use *use) {
@@ -196,7 +196,7 @@ Snippet buffer_address(const Use *use) {
 
 static void declare_buffer(Emitter *e, const Use *use) {
     int n = use->var->use, rank = 1;
-    int64_t stride = 1, cells = use_stack_cells(use);
+    int64_t stride = 1, cells = use->stack_cells;
     if (cells) emit_line(e, "%s b%d[%d];", cell_type(use->var->cell), n, (int)cells);
     for (int k = 0; k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k];

@@ -76,10 +76,16 @@ static void emit_results(Emitter *e, bool in) {
     }
 }
 
+// libtcc has room for only so many arguments.
+static bool is_parameter(const Use *use) {
+    enum { MOST_PARAMETERS = 100 };
+    return is_shared_pointer(use) && use->var->use < MOST_PARAMETERS;
+}
+
 static void emit_buffers(const Emitter *e, bool declared) {
     for (int k = 0; k < e->kernel->uses.count; k++) {
         const Use *use = e->kernel->uses.items[k];
-        if (is_shared_pointer(use))
+        if (is_parameter(use))
             text_format(e->out, ",\n        %s",
                         (declared ? buffer_parameter(e, use) : buffer_address(use)).text);
     }
@@ -87,9 +93,16 @@ static void emit_buffers(const Emitter *e, bool declared) {
 
 // Compilers trust `restrict` best on parameters, hence the inner function.
 void emit_c_kernel(Emitter *e) {
-    text_add(e->out, "\n#define S(k) slots[k]\nstatic void run(const Scalar *restrict slots, Chunk *c");
+    text_add(
+        e->out,
+        "\n#define S(k) slots[k]\nstatic void run(const Scalar *restrict slots, Chunk *c, char *scratch");
     emit_buffers(e, true);
     emit_line(e, ") {");
+    for (int k = 0; k < e->kernel->uses.count; k++) {
+        const Use *use = e->kernel->uses.items[k];
+        if (is_shared_pointer(use) && !is_parameter(use))
+            emit_line(e, "%s = %s;", buffer_parameter(e, use).text, buffer_address(use).text);
+    }
     emit_declarations(e);
     emit_results(e, true);
     if (e->kernel->events.count) emit_line(e, "Scalar *record;");
@@ -103,7 +116,7 @@ void emit_c_kernel(Emitter *e) {
     text_add(e->out, "\nvoid vp_kernel(const void *arguments, void *chunk) {\n"
                      "    const Scalar *slots = arguments;\n"
                      "    char *scratch = ((Chunk *)chunk)->scratch;\n"
-                     "    run(slots, chunk");
+                     "    run(slots, chunk, scratch");
     emit_buffers(e, false);
     text_add(e->out, ");\n}\n");
 }

@@ -69,15 +69,16 @@ typedef struct Turn {
 } Turn;
 
 enum {
-    FLAG_STALE = 1,     // LOAD, COPY: sees the buffer as it was when the outermost block began
-    FLAG_SAFE = 2,      // LOAD: stays inside the buffer wherever it is moved
-    FLAG_BARE = 4,      // NEW: every cell is stored before any is read
-    FLAG_COVERS = 8,    // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
-    FLAG_MOVE = 16,     // COPY, GIVE: the last use of `from`
-    FLAG_DRAWING = 32,  // SCOPE: a call of a drawing function
-    FLAG_DISTINCT = 64, // BLOCK: no two iterations store to one cell, unless they store the same
-    FLAG_LATE = 256,    // FOLD: the variable is the second operand, which matters for NaN and for zeros
-    FLAG_INTERIOR = 128 // INSIDE, EDGE: the index is in range throughout the kernel's interior
+    FLAG_STALE = 1,       // LOAD, COPY: sees the buffer as it was when the outermost block began
+    FLAG_SAFE = 2,        // LOAD: stays inside the buffer wherever it is moved
+    FLAG_BARE = 4,        // NEW: every cell is stored before any is read
+    FLAG_COVERS = 8,      // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
+    FLAG_MOVE = 16,       // COPY, GIVE: the last use of `from`
+    FLAG_DRAWING = 32,    // SCOPE: a call of a drawing function
+    FLAG_DISTINCT = 64,   // BLOCK: no two iterations store to one cell, unless they store the same
+    FLAG_LATE = 256,      // FOLD: the variable is the second operand, which matters for NaN and for zeros
+    FLAG_SAME_SIZE = 512, // PORT: its frames have the size of the clock's
+    FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 
 enum { BLOCK_SHARE = 4, BLOCK_ARGUMENTS = 5 };
@@ -132,14 +133,15 @@ typedef struct {
     int value_count;
     int marks;
     int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
-    Span placement;    // where the script asks for a GPU, if it does
 } Program;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `instr` is declared
 #define EACH_INSTR(instr, region) \
     for (Instr *instr = (region) ? (region)->first : NULL; instr; instr = instr->next)
 // Everything in the region, depth first. The loop's body must not remove the current instruction.
 #define EACH_NESTED(instr, region) \
     for (Instr *instr = (region)->first; instr; instr = ir_next_nested(instr, region))
+// NOLINTEND(bugprone-macro-parentheses)
 
 Program *ir_program(Arena *arena);
 Var *ir_var(Program *program, const char *name, IrType type, CellType cell);

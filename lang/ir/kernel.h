@@ -34,8 +34,9 @@ typedef struct Use {
     const struct Use *leader;
     InstrList sites; // the instructions that read or write it
     bool written, defined, read;
-    bool exposed; // an iteration may use what was there before it
-    Instr *shape; // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
+    bool exposed;    // an iteration may use what was there before it
+    Instr *shape;    // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
+    int stack_cells; // of a small private array of fixed size; 0 for one in scratch memory
     RowReach rows;
     int slot;   // its first argument, or -1
     int result; // its value's place among the results, with its flag after it; or -1
@@ -53,7 +54,8 @@ struct Kernel {
     int id;
     Instr *root;
     bool parallel;
-    const char *cause; // what makes a script's block sequential, as a phrase
+    const char *cause;  // what makes a script's block sequential, as a phrase
+    const char *advice; // how the script might avoid that, or NULL
     VECTOR(Use *) uses;
     InstrList inputs;   // values from outside
     InstrList events;   // each DEFER; a record is its number here, then its arguments
@@ -67,25 +69,14 @@ struct Kernel {
     bool loops;     // has loops inside
 };
 
-// The cells of a private array that is small and fixed enough for the stack; 0 for one in scratch memory.
-static inline int64_t use_stack_cells(const Use *use) {
-    enum { MOST = 1024 };
-    if (!use->shape || use->shape->op != OP_NEW || use->var->cell <= CELL_LEVEL) return 0;
-    int64_t cells = 1;
-    for (int d = 0; d < use->shape->count; d++) {
-        const Instr *size = use->shape->args[d];
-        if (size->op != OP_CONST || size->imm.i < 1 || size->imm.i > MOST || (cells *= size->imm.i) > MOST)
-            return 0;
-    }
-    return cells;
-}
-
 // The next instruction of the kernel's own code, which leaves out deferred work.
 static inline Instr *kernel_next(const Kernel *kernel, const Instr *instr) {
     return instr->op == OP_DEFER ? ir_next_after(instr, kernel->root->body)
                                  : ir_next_nested(instr, kernel->root->body);
 }
+// NOLINTBEGIN(bugprone-macro-parentheses): `instr` is declared
 #define EACH_COMPILED(instr, kernel) \
     for (Instr *instr = (kernel)->root->body->first; instr; instr = kernel_next(kernel, instr))
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

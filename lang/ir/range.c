@@ -140,9 +140,9 @@ static Range of_floats(Op op, Range a, Range b) {
     case OP_MUL:
     case OP_DIV: return float_corners(op, a, b);
     case OP_EQ:
-    case OP_NE:
+    case OP_NE: return range_ints(0, 1);
     case OP_LT:
-    case OP_LE: return range_ints(0, 1);
+    case OP_LE: return truth(!a.nan && !b.nan && a.most<b.least, a.least> b.most);
     case OP_MIN: return floats(fminf(a.least, b.least), b.nan ? a.most : fminf(a.most, b.most), a.nan);
     case OP_MAX: return floats(b.nan ? a.least : fmaxf(a.least, b.least), fmaxf(a.most, b.most), a.nan);
     case OP_ABS: return floats(0, fmaxf(-a.least, a.most), a.nan);
@@ -169,7 +169,13 @@ Range range_of_op(Op op, IrType type, Range a, Range b, Range c) {
 Range range_of_instr(const Instr *instr) {
     switch (instr->op) {
     case OP_CONST: return range_of_constant(instr->type, instr->imm);
-    case OP_IV: return range_ints(0, greater(instr->target->args[instr->imm.i]->range.hi, 1) - 1);
+    case OP_IV: {
+        WalkKind kind = instr->target->loop->kind;
+        int64_t most = kind == WALK_CELL                        ? LIMIT_ARRAY_CELLS
+                       : kind == WALK_PIXEL || kind == WALK_BOX ? LIMIT_IMAGE_SIDE
+                                                                : INT64_MAX;
+        return range_ints(0, lesser(greater(instr->target->args[instr->imm.i]->range.hi, 1), most) - 1);
+    }
     case OP_LOAD: return range_of_cell(instr->from->cell);
     case OP_SIZE:
         return range_ints(0, instr->from->cell <= CELL_LEVEL ? LIMIT_IMAGE_SIDE : LIMIT_ARRAY_CELLS);

@@ -144,8 +144,7 @@ static void write_place(Lowerer *l, const Place *place, Value value) {
                       place->symbol->type.kind == KIND_ARRAY ? value_settle(l, value, span) : value, span);
 }
 
-// Images and arrays are held by reference, so `{a, b} = {b, a}` needs copies first.
-static Value detach(Lowerer *l, Value value, Span span) {
+Value value_detach(Lowerer *l, Value value, Span span) {
     if (value.type.kind < KIND_IMAGE || value.type.kind > KIND_STREAM) return value;
     Symbol *copy = symbol_temporary(l, value.symbol->name, value.type);
     symbol_assign(l, copy, value, span);
@@ -157,7 +156,7 @@ static void store_tuple(Lowerer *l, const Expr *target, const Place *places, Val
     Value copies = value_list(l, KIND_TUPLE, tuple.count);
     for (int k = 0; k < tuple.count; k++) {
         bool same = !places[k].rank && places[k].symbol == tuple.items[k].symbol;
-        copies.items[k] = same ? tuple.items[k] : detach(l, tuple.items[k], target->span);
+        copies.items[k] = same ? tuple.items[k] : value_detach(l, tuple.items[k], target->span);
     }
     for (int k = 0; k < tuple.count; k++) write_place(l, &places[k], copies.items[k]);
 }
@@ -236,9 +235,8 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
     return !symbol->unit && symbol->type.kind <= KIND_COLOUR;
 }
 
-static void fold(Lowerer *l, const Place *place, const Expr *expr) {
+static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
-    Value amount = lower_expr(l, expr->right);
     if (!value_expect_numeric(l, amount, expr->right->span)) return;
     if (!place->rank) symbol_widen(l, symbol, (Type){.kind = amount.type.kind, .real = amount.type.real});
     amount = value_as(l, amount, place->rank ? amount.type.kind : symbol->type.kind, symbol->type.real);
@@ -266,8 +264,23 @@ static Value combine(Lowerer *l, Operator op, Value old, Value amount, Span span
     return tuple;
 }
 
-static Value assign_tuple(Lowerer *l, const Expr *expr) {
+static bool fold_tuple(Lowerer *l, const Place *places, const Expr *expr) {
+    int count = expr->left->items.count;
+    for (int k = 0; k < count; k++) {
+        if (!can_fold(l, &places[k], expr)) return false;
+        for (int n = 0; n < k; n++)
+            if (places[n].symbol == places[k].symbol) return false;
+    }
+    Value amount = lower_expr(l, expr->right);
+    if (amount.type.kind != KIND_NUMBER) amount = spread(l, amount, count, expr->span);
+    for (int k = 0; k < count; k++)
+        fold(l, &places[k], expr, amount.type.kind == KIND_TUPLE ? amount.items[k] : amount);
+    return true;
+}
+
+static Value assign_tuple(Lowerer *l, const Expr *expr, bool used) {
     const Place *places = find_places(l, expr->left);
+    if (!used && fold_tuple(l, places, expr)) return no_value;
     Value old = value_list(l, KIND_TUPLE, expr->left->items.count);
     for (int k = 0; k < old.count && expr->op != OPERATOR_NONE; k++) old.items[k] = read_place(l, &places[k]);
     Value value = lower_expr(l, expr->right);
@@ -278,13 +291,13 @@ static Value assign_tuple(Lowerer *l, const Expr *expr) {
 
 Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
     const Expr *target = expr->left;
-    if (target->kind == EXPR_TUPLE) return assign_tuple(l, expr);
+    if (target->kind == EXPR_TUPLE) return assign_tuple(l, expr, used);
     if (target->kind == EXPR_FIELD &&
         (strcmp(target->name, "border") == 0 || strcmp(target->name, "end") == 0))
         return set_property(l, expr, target->name[0] == 'b');
     Place place = find_place(l, target);
     if (!used && can_fold(l, &place, expr)) {
-        fold(l, &place, expr);
+        fold(l, &place, expr, lower_expr(l, expr->right));
         return no_value;
     }
     bool compound = expr->op != OPERATOR_NONE;

@@ -83,11 +83,11 @@ static Extent extent_of(Lowerer *l, Value source) {
                      .borrowed = source.borrowed};
     if (box) source = box_cut(l, source);
     for (int d = 0; d < 4; d++) {
-        extent.start[d] = box && d < 2 ? source.part[d] : build_int(&l->b, 0);
-        extent.size[d] = d >= extent.rank ? build_int(&l->b, 1)
-                         : box            ? source.part[2 + d]
-                                          : build_get(&l->b, source.symbol->size[d]);
+        extent.start[d] = build_int(&l->b, 0);
+        extent.size[d] =
+            box || d >= extent.rank ? build_int(&l->b, 1) : build_get(&l->b, source.symbol->size[d]);
     }
+    for (int d = 0; box && d < 2; d++) extent.start[d] = source.part[d], extent.size[d] = source.part[2 + d];
     return extent;
 }
 

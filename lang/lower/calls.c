@@ -22,7 +22,7 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
 }
 
 static void bind(Lowerer *l, const Invocation *invocation, const Binding *binding, Value value) {
-    if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->bound)
+    if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->made_at)
         lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
     Symbol *symbol = symbol_target(l, binding->name);
     value = value_settle(l, value, invocation->span);
@@ -37,10 +37,45 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
     symbol->unknown = value.type.kind == KIND_NONE;
 }
 
+static bool has_block(const Stmt *stmt) {
+    for (int k = 0; stmt && k < stmt->list.count; k++)
+        if (has_block(stmt->list.items[k])) return true;
+    return stmt && (stmt->kind == STMT_BLOCK || has_block(stmt->body) || has_block(stmt->other));
+}
+
+// Whether input `k` is an image or an array that comes back, under its own name, into the variable it came
+// from. The callee can then work on that variable itself, so that a helper's stores count as the caller's
+// own.
+static bool comes_back(const Lowerer *l, const Invocation *invocation, int k) {
+    const Stmt *pipe = invocation->pipe;
+    const Function *function = invocation->function;
+    Value value = invocation->inputs.items[k];
+    if (!pipe || pipe->targets.count != function->outputs.count ||
+        pipe->sources.items[k]->kind != EXPR_NAME ||
+        (value.type.kind != KIND_IMAGE && value.type.kind != KIND_ARRAY) || !value.symbol->inferred)
+        return false;
+    // Inside a block, a callee's own blocks see each other's stores, so they need a private copy.
+    if (nest_walk(l->nest, false) && has_block(function->body)) return false;
+    for (int n = 0; n < invocation->inputs.count; n++)
+        if (n != k && invocation->inputs.items[n].symbol == value.symbol) return false;
+    for (int n = 0; n < function->outputs.count; n++) {
+        const Expr *target = pipe->targets.items[n];
+        if (target->kind == EXPR_NAME && strcmp(target->name, pipe->sources.items[k]->name) == 0)
+            return strcmp(function->outputs.items[n].name, function->inputs.items[k].name) == 0;
+    }
+    return false;
+}
+
 static void bind_all(Lowerer *l, const Invocation *invocation) {
     const Function *function = invocation->function;
-    for (int k = 0; k < function->inputs.count; k++)
-        bind(l, invocation, &function->inputs.items[k], invocation->inputs.items[k]);
+    for (int k = 0; k < function->inputs.count; k++) {
+        const Binding *input = &function->inputs.items[k];
+        Value value = invocation->inputs.items[k];
+        if (!comes_back(l, invocation, k) || table_get(&l->call->by_name, input->name))
+            bind(l, invocation, input, value);
+        else if (lower_check_tag(l, input->tag, input->name, value, invocation->span))
+            table_put(l->arena, &l->call->by_name, input->name, value.symbol);
+    }
     for (int k = 0; k < function->parameters.count; k++) {
         const Binding *parameter = &function->parameters.items[k];
         Value value = invocation->parameters[k];
@@ -155,6 +190,9 @@ static bool find_function(Lowerer *l, Invocation *invocation, const char *name) 
 }
 
 static Value unknown_function(Lowerer *l, const char *name, Span span) {
+    if (module_in_std(name))
+        return lower_fault(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
+                           name);
     Suggestion suggestion = {.wanted = name};
     module_suggest(l->call->module, true, &suggestion);
     builtin_suggest(&suggestion);
@@ -184,7 +222,13 @@ Value lower_call(Lowerer *l, const Expr *expr) {
            expr->items.items[inputs]->kind != EXPR_NAMED)
         inputs++;
     invocation.inputs = value_list(l, KIND_TUPLE, inputs);
-    for (int k = 0; k < inputs; k++) invocation.inputs.items[k] = lower_expr(l, expr->items.items[k]);
+    for (int k = 0; k < inputs; k++) {
+        Value value = lower_expr(l, expr->items.items[k]);
+        for (int later = k + 1; later < expr->items.count && value.symbol; later++)
+            if (expr_assigns(expr->items.items[later], value.symbol->name))
+                value = value_detach(l, value, expr->span);
+        invocation.inputs.items[k] = value;
+    }
     lower_parameters(l, &invocation, expr->items.items + inputs, expr->items.count - inputs);
     return unwrap(lower_invoke(l, &invocation));
 }
@@ -224,21 +268,23 @@ static void place_stage(Lowerer *l, const Expr *placement, bool streams) {
     if (ir_is_int(valid, 0)) lower_fault(l, placement->span, "%s", rule);
     lower_fail_unless(l, valid, placement->span, 1, (Instr *[]){build_string(&l->b, rule)});
     *(streams ? &l->boundary : &l->share) = amount;
-    l->b.program->placement = placement->span;
 }
 
 static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, bool in_place) {
     const Stage *stage = &pipe->stages.items[index];
     Invocation invocation = {.where = stage, .span = stage->span, .inputs = inputs, .in_place = in_place};
+    if (pipe->stages.count == 1) invocation.pipe = pipe;
     Instr *share = l->share, *boundary = l->boundary;
     const Turn *turn = l->turn;
     bool streams = has_stream(inputs), found = find_function(l, &invocation, stage->name);
-    if (boundary && !streams && l->frame) {
-        Instr *on_gpu = build_op2(&l->b, OP_LE, boundary, build_int(&l->b, index));
+    // A lone stage over streams only passes the boundary on to the pipe inside it.
+    if (boundary && (streams ? pipe->stages.count > 1 : l->frame != NULL)) {
+        Instr *on_gpu = build_op2(&l->b, OP_LE, boundary, build_int(&l->b, l->stage_number++));
         l->share = build_op2(&l->b, OP_MUL, on_gpu, build_int(&l->b, 100));
         l->boundary = NULL;
     }
-    if (stage->placement) place_stage(l, stage->placement, streams);
+    int stage_number = l->stage_number;
+    if (stage->placement) place_stage(l, stage->placement, streams), l->stage_number = 0;
     Value outputs;
     if (found) {
         lower_parameters(l, &invocation, stage->arguments.items, stage->arguments.count);
@@ -254,6 +300,7 @@ static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, 
                                     stage->name, stage->name)
                       : unknown_function(l, stage->name, stage->span);
     }
+    if (stage->placement) l->stage_number = stage_number;
     l->share = share, l->boundary = boundary, l->turn = turn;
     return outputs;
 }

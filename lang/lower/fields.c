@@ -46,6 +46,8 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
     } else if (has_size(base)) {
         int d = position_in(sides, name, &suggestion);
         if (d >= 0) return value_number(size_of(l, base, d));
+        if (kind != KIND_ARRAY && strcmp(name, "alpha") == 0)
+            return value_number(build_int(&l->b, base.symbol->type.alpha));
     }
     return lower_fault(l, span, "%s has no field '%s'%s", kind_phrase(kind), name,
                        suggestion_phrase(l->arena, &suggestion));

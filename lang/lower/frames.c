@@ -2,6 +2,7 @@
 #include "lang/lower/lowerer.h"
 
 void frames_open(Lowerer *l, FramesState *state, Symbol *clock) {
+    state->taken_at = -1;
     state->outer = l->b, state->frame = l->frame, state->time = l->time;
     Instr *frames = build_nest(&l->b, OP_FRAMES);
     frames->from = clock->plane[0];
@@ -35,7 +36,8 @@ void frames_close(Lowerer *l, FramesState *state) {
 Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port) {
     Type type = {.kind = KIND_STREAM, .real = frame->type.real, .alpha = frame->type.alpha};
     Symbol *stream = symbol_temporary(l, frame->name, type);
-    build_transfer(&l->b, OP_PORT, stream->plane[0], state->nest.instr->var, port);
+    Instr *instr = build_transfer(&l->b, OP_PORT, stream->plane[0], state->nest.instr->var, port);
+    if (port == 0 && frame->made_at == state->taken_at) instr->flags |= FLAG_SAME_SIZE;
     return symbol_read(l, stream);
 }
 
@@ -60,6 +62,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         unit->ground = sources[k].symbol;
         VECTOR_PUSH(l->arena, state.nest.units, unit);
     }
+    state.taken_at = frames[0]->made_at;
     nest_body(l, stmt->body);
     for (int k = 0; k < count; k++)
         if (frames[k]->written) lower_give(l, frames[k], k);

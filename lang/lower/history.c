@@ -132,8 +132,8 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
         return lower_fault(l, span, "a later frame cannot be read; an earlier one has a negative offset");
     if (range.lo < -LIMIT_HISTORY_FRAMES)
         return lower_fault(l, span,
-                           "the frame offset must be bounded by constants and parameters, within the limit "
-                           "of %d frames of history",
+                           "the frame offset must be bounded by constants and parameters, as in -clamp(k, 0, "
+                           "n), and within the limit of %d frames of history",
                            LIMIT_HISTORY_FRAMES);
     if (!check_called_once(l, span)) return no_value;
     Nest *nest = outermost_since(l, ground);
@@ -145,8 +145,12 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
     read.age = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), offset);
     Instr *message[] = {
         build_string(&l->b, "the frame offset "), offset,
-        build_string(&l->b,
-                     arena_format(l->arena, " is outside the history that is kept, %d to 0", (int)range.lo))};
+        build_string(
+            &l->b,
+            arena_format(
+                l->arena,
+                " is outside the history that is kept, %d to 0; to keep more, write it as -clamp(k, 0, n)",
+                (int)range.lo))};
     lower_fail_unless(l, build_op2(&l->b, OP_INSIDE, read.age, build_int(&l->b, 1 - range.lo)), span, 3,
                       message);
     read_aged(l, &read, offset->op == OP_CONST ? -range.lo : 0, -range.lo);

@@ -25,7 +25,6 @@ static void check_uncalled(Lowerer *l, const Module *module) {
     }
     l->b.program->blocks = kept.blocks;
     l->b.program->look_back = kept.look_back;
-    l->b.program->placement = kept.placement;
 }
 
 static void lower_round(Lowerer *l, const Module *module, const Function *entry) {

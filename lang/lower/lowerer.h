@@ -146,6 +146,7 @@ typedef struct {
     Instr *share, *boundary, *frame, *time;
     const Turn *turn;
     int round, depth;
+    int stage_number; // of the next stage that `boundary` places
     int64_t work;
     bool changed, deep, halted;
     bool checking; // a function that nothing calls, with unknown inputs
@@ -233,6 +234,8 @@ void lower_store(Lowerer *l, const Expr *target, Value value);
 // Warns when one block both reads and stores an image by index.
 void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span);
 void lower_declare(Lowerer *l, const Binding *binding);
+// A value refers to its image or array, so it needs a copy before that may change, as in `{a, b} = {b, a}`.
+Value value_detach(Lowerer *l, Value value, Span span);
 // Nested rows of numbers as an array; other values as they are.
 Value value_settle(Lowerer *l, Value value, Span span);
 
@@ -265,6 +268,7 @@ typedef struct {
     Nest nest;
     Builder outer;
     Instr *frame, *time;
+    int taken_at; // when the clock's frame got its value
 } FramesState;
 void frames_open(Lowerer *l, FramesState *state, Symbol *clock);
 Value frames_take(Lowerer *l, Symbol *stream);
@@ -287,7 +291,8 @@ typedef struct {
     Value inputs;      // a tuple
     Value *parameters; // one for each; `given` says which are
     bool *given;
-    bool in_place; // the outputs replace the inputs
+    bool in_place;    // the outputs replace the inputs
+    const Stmt *pipe; // when this call is all of a pipe
 } Invocation;
 // The outputs, as a tuple.
 Value lower_invoke(Lowerer *l, const Invocation *invocation);

@@ -58,7 +58,9 @@ static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
     if (expr->kind == EXPR_NAME)
         return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name);
     if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INDEX || expr->kind == EXPR_OFFSET) return false;
-    if (expr->kind == EXPR_CALL && module_function(l->call->module, expr->name, &home)) return false;
+    if (expr->kind == EXPR_CALL &&
+        (strcmp(expr->name, "sample") == 0 || module_function(l->call->module, expr->name, &home)))
+        return false;
     for (int k = 0; expr->kind != EXPR_FIELDS && k < expr->items.count; k++)
         if (!is_steady(l, expr->items.items[k], loop)) return false;
     return is_steady(l, expr->left, loop) && is_steady(l, expr->right, loop);
@@ -141,7 +143,10 @@ static void lower_if(Lowerer *l, const Stmt *stmt) {
     Instr *branch = build_if(&l->b, value_truth(l, lower_expr(l, stmt->value), stmt->value->span));
     Builder outer = l->b;
     l->b = builder_in(&outer, branch->body);
-    lower_stmt(l, stmt->body);
+    // Code for alpha must not give alpha to an image that has none.
+    bool opaque = stmt->value->kind == EXPR_FIELD && strcmp(stmt->value->name, "alpha") == 0 &&
+                  ir_is_int(branch->args[0], 0);
+    if (!opaque) lower_stmt(l, stmt->body);
     l->b = builder_in(&outer, branch->other);
     if (stmt->other) lower_stmt(l, stmt->other);
     l->b = outer;

@@ -12,13 +12,23 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
     va_start(args, format);
     const char *message = arena_vformat(l->arena, format, args);
     va_end(args);
+    // A library has no mistakes to show, so its first error is reported at the script's call.
+    const Call *entry = NULL;
+    for (const Call *call = l->call; call && call->function && call->module->built_in; call = call->caller)
+        entry = call;
+    if (entry) {
+        const Diagnostics *diag = l->diag;
+        const Span *last = diag->list.count ? &diag->list.items[diag->list.count - 1].span : NULL;
+        if (!diag->errors || !last || last->source != entry->span.source ||
+            last->offset != entry->span.offset)
+            diag_error(l->diag, entry->span, "in '%s': %s", entry->function->name, message);
+        return no_value;
+    }
     diag_error(l->diag, span, "%s", message);
-    // The cause of an error in another file is usually what this one passed to it.
-    for (const Call *call = l->call; call && call->function; call = call->caller)
-        if (call->span.source && call->span.source != span.source) {
-            diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
-            break;
-        }
+    // The cause of an error in a function is often what it was given.
+    const Call *call = l->call;
+    if (call && call->caller && call->caller->function && call->span.offset != span.offset)
+        diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
     return no_value;
 }
 

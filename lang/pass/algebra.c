@@ -29,6 +29,15 @@ static bool commutes(Op op) {
            op == OP_NE || op == OP_MIN || op == OP_MAX;
 }
 
+// As in `grid[w.x / 8, w.y / 8]` for boxes that step by 8, whose cells are then seen to be distinct.
+static Instr *divide_product(Builder *builder, const Instr *product, int64_t divisor) {
+    if (product->op != OP_MUL || product->args[1]->op != OP_CONST || product->range.hi == INT64_MAX ||
+        divisor < 1 || product->args[1]->imm.i % divisor)
+        return NULL;
+    return build_detached(builder, OP_MUL, product->args[0],
+                          build_int(builder, product->args[1]->imm.i / divisor), NULL);
+}
+
 static Instr *rewrite_ints(Builder *builder, Instr *instr, Instr *a, Instr *b) {
     Op op = instr->op;
     if (commutes(op) && a->op == OP_CONST) return build_detached(builder, op, b, a, NULL);
@@ -41,6 +50,11 @@ static Instr *rewrite_ints(Builder *builder, Instr *instr, Instr *a, Instr *b) {
         if (b->op != OP_CONST || a->op != OP_ADD || a->args[1]->op != OP_CONST) return NULL;
         return build_detached(builder, op, a->args[0], build_detached(builder, op, a->args[1], b, NULL),
                               NULL);
+    case OP_DIV: return b->op == OP_CONST ? divide_product(builder, a, b->imm.i) : NULL;
+    case OP_SHR:
+        return b->op == OP_CONST && range_fits(b->range, 0, 62)
+                   ? divide_product(builder, a, INT64_C(1) << b->imm.i)
+                   : NULL;
     case OP_NE: return is_truth(a) && ir_is_int(b, 0) ? a : NULL;
     case OP_AND: return is_truth(a) && ir_is_int(b, 1) ? a : NULL;
     case OP_MIN: return a->range.hi <= b->range.lo ? a : b->range.hi <= a->range.lo ? b : NULL;

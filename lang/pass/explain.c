@@ -27,6 +27,7 @@ static const char *role_phrase(const Use *use) {
 static void explain_kernel(const Kernel *kernel, Text *out) {
     if (!kernel->parallel) {
         text_format(out, "sequential, because of %s\n", kernel->cause);
+        if (kernel->advice) text_format(out, "    %s\n", kernel->advice);
         return;
     }
     text_add(out, "parallel\n");

@@ -128,7 +128,7 @@ static Reach widen(Solver *s, Reach all, Reach one) {
 // Whether index `position` tells counter `dimension`, given the counters in `known`: its step must be wider
 // than all that the other terms can add.
 static Instr *tells(Solver *s, const Use *use, int position, int dimension, unsigned known) {
-    Linear first, linear;
+    Linear first = {0}, linear;
     Reach all = {0};
     bool with_base = false;
     for (int round = 0; round < 2; round++)

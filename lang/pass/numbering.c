@@ -49,7 +49,7 @@ static int depth_of(const Instr *value) {
     return value->op == OP_CONST ? 0 : value->op == OP_IV ? value->target->body->depth : value->parent->depth;
 }
 
-static void place(Numbering *numbering, Instr *instr) {
+Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version) {
     int depth = 0;
     for (int k = 0; k < instr->count; k++)
         if (depth_of(instr->args[k]) > depth) depth = depth_of(instr->args[k]);
@@ -57,11 +57,12 @@ static void place(Numbering *numbering, Instr *instr) {
     for (depth++; movable && depth < numbering->open.count; depth++) {
         const OpenRegion *open = &numbering->open.items[depth];
         Instr *owner = open->region->owner;
-        if (!owner->loop || (instr->from && instr->imm.i > open->opened)) continue;
+        if (!owner->loop || version > open->opened) continue;
         ir_insert(owner->parent, owner, instr);
-        return;
+        return instr;
     }
     ir_insert(numbering->b.region, NULL, instr);
+    return instr;
 }
 
 Instr *numbering_share(Numbering *numbering, Instr *instr) {
@@ -69,7 +70,7 @@ Instr *numbering_share(Numbering *numbering, Instr *instr) {
     Instr **entry = entry_for(numbering, instr);
     if (*entry && (instr->op == OP_CONST || ((*entry)->parent && (*entry)->parent->open))) return *entry;
     numbering->count += !*entry;
-    if (instr->op != OP_CONST) place(numbering, instr);
+    if (instr->op != OP_CONST) numbering_place(numbering, instr, instr->from ? instr->imm.i : 0);
     return *entry = instr;
 }
 

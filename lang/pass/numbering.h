@@ -20,6 +20,8 @@ typedef struct {
 
 void numbering_open(Numbering *numbering, Region *region);
 void numbering_close(Numbering *numbering);
+// Puts the detached `instr` outside all the loops that began after `version` and that it does not depend on.
+Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version);
 // The value that equals the detached `instr`, which is placed if it is the first. A GET or a LOAD has the
 // version of its variable in `imm`.
 Instr *numbering_share(Numbering *numbering, Instr *instr);

@@ -22,6 +22,9 @@ bool pass_channels(Program *program);
 bool pass_tables(Program *program);
 // Chooses the kernels and how each runs. Needs pass_sweep's liveness.
 void pass_plan(Program *program);
+// Whether there are several frame blocks, or one in a branch. The order of prints then depends on what has
+// been folded, so the evaluator too needs simplified code.
+bool streams_need_folding(const Program *program);
 // Lets streams be consumed before their frame blocks' results are needed. Needs liveness, and comes last.
 void pass_streams(Program *program);
 // How each block runs, for --explain.

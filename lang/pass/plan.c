@@ -7,7 +7,7 @@
 #include "lang/pass/roles.h"
 #include "lang/pass/uses.h"
 
-enum { GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
+enum { STACK_CELLS = 2048, GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
 
 static const char *quoted(Program *program, const Var *var) {
     return arena_format(program->arena, "'%s'", var->name);
@@ -18,6 +18,11 @@ static Kernel *fresh_kernel(Program *program, Instr *root) {
     Builder before = builder_before(program, root);
     kernel->distinct = kernel->sane = build_int(&before, 1);
     return kernel;
+}
+
+// Whether it is assigned before it is read, but not on every path.
+static bool is_only_unset(const Use *use) {
+    return use->var->type != TYPE_BUFFER && use->read && use->sites.items[0]->op == OP_SET;
 }
 
 // Returns the mark of the deferred work, or 0 with the kernel's `cause` set.
@@ -32,6 +37,12 @@ static int try_parallel(Program *program, Kernel *kernel) {
         if (use->role == ROLE_CARRIED && (mark || use->var->type != TYPE_BUFFER || use->read))
             cause = use->var, mark = 0;
     }
+    const Use *blamed = !mark && cause ? use_of(kernel, cause) : NULL;
+    if (blamed && is_only_unset(blamed))
+        kernel->advice = arena_format(
+            program->arena,
+            "if %s need not pass from one iteration to the next, give it a value at the start of each",
+            quoted(program, cause));
     kernel->cause = mark ? NULL : cause ? quoted(program, cause) : "its drawing";
     return mark;
 }
@@ -47,7 +58,7 @@ static bool same_shape(const Instr *a, const Instr *b) {
 static const char *find_shapes(Program *program, Kernel *kernel, int mark) {
     EACH_NESTED (instr, kernel->root->body) {
         if (instr->mark == mark) continue;
-        if (ir_is(instr, IS_HOST) && instr->op != OP_DROP) return "it has work that only the evaluator does";
+        if (ir_is(instr, IS_HOST) && instr->op != OP_DROP) return "work that only the evaluator does";
         Use *use = instr->var ? use_of(kernel, instr->var) : NULL;
         if (!use || use->var->type < TYPE_BUFFER || !ir_is(instr, IS_DEFINING)) continue;
         const Use *from = instr->from ? use_of(kernel, instr->from) : NULL;
@@ -55,8 +66,8 @@ static const char *find_shapes(Program *program, Kernel *kernel, int mark) {
         bool steady = shape && instr->op != OP_DROP && (!use->shape || same_shape(use->shape, shape));
         for (int d = 0; steady && d < shape->count; d++) steady = !ir_within(shape->args[d], kernel->root);
         if (use->role != ROLE_PRIVATE || use->var->type != TYPE_BUFFER)
-            return arena_format(program->arena, "%s is replaced in it", quoted(program, use->var));
-        if (!steady) return arena_format(program->arena, "the size of %s varies", quoted(program, use->var));
+            return arena_format(program->arena, "%s, which is replaced in it", quoted(program, use->var));
+        if (!steady) return arena_format(program->arena, "%s, whose size varies", quoted(program, use->var));
         use->shape = shape;
     }
     return NULL;
@@ -97,12 +108,25 @@ static void find_inputs(Program *program, Kernel *kernel) {
     }
 }
 
+static int cells_for_stack(const Use *use, int room) {
+    if (!use->shape || use->shape->op != OP_NEW || use->var->cell <= CELL_LEVEL) return 0;
+    int64_t cells = 1;
+    for (int d = 0; d < use->shape->count; d++) {
+        const Instr *size = use->shape->args[d];
+        if (size->op != OP_CONST || size->imm.i < 1 || size->imm.i > room || (cells *= size->imm.i) > room)
+            return 0;
+    }
+    return (int)cells;
+}
+
 static void lay_out(Kernel *kernel) {
+    int room = STACK_CELLS;
     kernel->slot_count = FIXED_SLOTS + kernel->inputs.count;
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
         bool buffer = use->var->type == TYPE_BUFFER;
         if (use->role == ROLE_ORDERED || (use->role == ROLE_PRIVATE && !buffer)) continue;
+        room -= use->stack_cells = cells_for_stack(use, room);
         use->slot = kernel->slot_count;
         kernel->slot_count += buffer ? BUFFER_SLOTS : 1;
         if (buffer || use->role == ROLE_READ) continue;
@@ -148,7 +172,7 @@ static void plan_loop(Program *program, Instr *root) {
     if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && has_blocks(root))) return;
     Kernel *kernel = fresh_kernel(program, root);
     int mark = loop->kind == WALK_FOR ? 0 : try_parallel(program, kernel);
-    const char *cause = kernel->cause;
+    const char *cause = kernel->cause, *advice = kernel->advice;
     kernel->parallel = mark != 0;
     if (!mark) {
         // The blocks inside a sequential range are the parallel work, so each is a kernel of its own.
@@ -158,13 +182,13 @@ static void plan_loop(Program *program, Instr *root) {
         }
         const Var *none = NULL;
         kernel = fresh_kernel(program, root);
-        kernel->cause = cause;
+        kernel->cause = cause, kernel->advice = advice;
         roles_sequential(kernel);
         mark = defer_mark(program, kernel, &none);
     }
     const char *obstacle = find_shapes(program, kernel, mark);
     if (obstacle)
-        loop->hosted = cause ? cause : arena_format(program->arena, "this: %s", obstacle);
+        loop->hosted = cause ? cause : obstacle;
     else
         complete(program, kernel, mark);
 }

@@ -80,6 +80,12 @@ static Instr *read_shared(Simplifier *s, Instr *read) {
     return numbering_share(&s->n, read);
 }
 
+// A stream's size is the evaluator's work, so it must not stay inside a block.
+static Instr *read_size(Simplifier *s, const Instr *old) {
+    Instr *size = clone(s, old);
+    return numbering_place(&s->n, size, s->known[size->from->id].version);
+}
+
 static bool is_current(const Simplifier *s, const Instr *value, Op op, const Var *var) {
     return value->op == op && value->from == var && value->imm.i == s->known[var->id].version;
 }
@@ -95,34 +101,36 @@ static bool is_foldable(const Instr *value) {
            (value->type == TYPE_INT && (op == OP_ADD || op == OP_OR || op == OP_AND));
 }
 
-// How far down the left of a chain such as `v + a - b` the variable is; 0 when it is not there.
-static int fold_depth(const Simplifier *s, const Instr *value, const Var *var) {
-    Op kind = value->op == OP_SUB ? OP_ADD : value->op;
-    for (int depth = 1; depth < 16; depth++, value = value->args[0]) {
-        if (value->op == OP_SUB ? value->type != TYPE_INT || kind != OP_ADD
-                                : !is_foldable(value) || value->op != kind)
-            return 0;
-        if (is_current(s, value->args[0], OP_GET, var)) return depth;
-    }
-    return 0;
+// Which operand of a chain such as `a + v - b` leads to the variable; -1 for neither. Only integers commute.
+static int fold_side(const Simplifier *s, const Instr *value, const Var *var, Op kind, int depth) {
+    enum { LONGEST_CHAIN = 8 };
+    bool subtracts = value->op == OP_SUB && value->type == TYPE_INT;
+    if (depth > LONGEST_CHAIN || (subtracts ? kind != OP_ADD : !is_foldable(value) || value->op != kind))
+        return -1;
+    for (int side = 0; side < (subtracts || value->type != TYPE_INT ? 1 : 2); side++)
+        if (is_current(s, value->args[side], OP_GET, var) ||
+            fold_side(s, value->args[side], var, kind, depth + 1) >= 0)
+            return side;
+    return -1;
 }
 
-static void fold_chain(Simplifier *s, Var *var, Instr *value, int depth) {
-    if (depth > 1) fold_chain(s, var, value->args[0], depth - 1);
-    if (value->op == OP_SUB)
-        fold_into(s, var, OP_ADD, numbering_op(&s->n, OP_SUB, constant(s, TYPE_INT, 0), value->args[1], NULL),
-                  0);
-    else
-        fold_into(s, var, value->op, value->args[1], 0);
+static void fold_chain(Simplifier *s, Var *var, const Instr *value, Op kind) {
+    int side = fold_side(s, value, var, kind, 0);
+    Instr *amount = value->args[!side];
+    if (!is_current(s, value->args[side], OP_GET, var)) fold_chain(s, var, value->args[side], kind);
+    fold_into(s, var, kind,
+              value->op == OP_SUB ? numbering_op(&s->n, OP_SUB, constant(s, TYPE_INT, 0), amount, NULL)
+                                  : amount,
+              0);
 }
 
 // `v = v + x` and its like become FOLDs, which the planner can run in parallel.
 static void assign(Simplifier *s, Var *var, Instr *value) {
-    int depth = fold_depth(s, value, var);
-    if (depth) {
-        fold_chain(s, var, value, depth);
+    Op kind = value->op == OP_SUB ? OP_ADD : value->op;
+    if (fold_side(s, value, var, kind, 0) >= 0) {
+        fold_chain(s, var, value, kind);
     } else if (is_foldable(value) && is_current(s, value->args[1], OP_GET, var)) {
-        fold_into(s, var, value->op, value->args[0], var->type == TYPE_FLOAT ? FLAG_LATE : 0);
+        fold_into(s, var, value->op, value->args[0], FLAG_LATE);
     } else if (!is_current(s, value, OP_GET, var)) {
         build_set(&s->n.b, var, value);
         note_write(s, var, (Known){.value = value});
@@ -355,6 +363,9 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
     case OP_GET:
         old->replacement = known_of(s, old->from).value;
         if (!old->replacement) old->replacement = read_shared(s, clone(s, old));
+        return true;
+    case OP_SIZE:
+        old->replacement = old->from->type == TYPE_STREAM ? read_size(s, old) : rebuild_plain(s, old);
         return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;

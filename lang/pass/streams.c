@@ -124,12 +124,25 @@ static bool has_stream_work(const Instr *instr) {
 
 static void add_join(Program *program, Instr *frames) {
     describe(program, frames);
-    if (!frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
+    bool checks_alone = ir_contains(frames->body, OP_FAIL) && !ir_contains(frames->body, OP_GIVE);
+    if (!checks_alone && !frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
         !ir_contains(frames->body, OP_OUTPUT))
         return;
     frames->loop->joined = true;
     Builder after = builder_after(program, frames);
     build_transfer(&after, OP_JOIN, NULL, frames->var, 0)->target = frames;
+}
+
+// A JOIN does nothing where its frame block was not reached, so it may wait beyond a branch or a scope.
+static bool leave_region(Pending *pending, const Region *region) {
+    Instr *owner = region ? region->owner : NULL;
+    if (!owner || owner->loop) return false;
+    for (int k = 0; k < pending->instrs.count; k++)
+        if (pending->instrs.items[k]->op != OP_JOIN && pending->instrs.items[k]->op != OP_DROP) return false;
+    Instr *next = owner->next;
+    for (int k = 0; k < pending->instrs.count; k++)
+        if (pending->instrs.items[k]->op == OP_JOIN) ir_insert(owner->parent, next, pending->instrs.items[k]);
+    return true;
 }
 
 static void order_region(Program *program, Region *region) {
@@ -150,7 +163,14 @@ static void order_region(Program *program, Region *region) {
         else if (after_pending)
             postpone(&pending, instr);
     }
-    flush(&pending, region, NULL);
+    if (!leave_region(&pending, region)) flush(&pending, region, NULL);
+}
+
+bool streams_need_folding(const Program *program) {
+    int count = 0;
+    EACH_NESTED (instr, program->top)
+        if (instr->op == OP_FRAMES && (count++ || instr->parent != program->top)) return true;
+    return false;
 }
 
 void pass_streams(Program *program) {

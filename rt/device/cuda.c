@@ -290,11 +290,6 @@ bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error) {
     return check(queue->device, result, "record an event", error);
 }
 
-bool device_queue_wait(DeviceQueue *queue, DeviceEvent *event, Error *error) {
-    CudaResult result = enter(queue->device)->cuStreamWaitEvent(queue->stream, event->event, 0);
-    return check(queue->device, result, "order its queues", error);
-}
-
 static CudaResult await_event(const CudaApi *api, CudaEvent event) {
     CudaResult result = CUDA_NOT_READY;
     for (double end = thread_clock() + poll_seconds; result == CUDA_NOT_READY;)

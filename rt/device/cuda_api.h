@@ -61,7 +61,6 @@ enum {
     X(cuStreamDestroy_v2, CudaStream)                                                                     \
     X(cuStreamQuery, CudaStream)                                                                          \
     X(cuStreamSynchronize, CudaStream)                                                                    \
-    X(cuStreamWaitEvent, CudaStream, CudaEvent, unsigned)                                                 \
     X(cuEventCreate, CudaEvent *, unsigned)                                                               \
     X(cuEventDestroy_v2, CudaEvent)                                                                       \
     X(cuEventRecord, CudaEvent, CudaStream)                                                               \

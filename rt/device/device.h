@@ -57,8 +57,6 @@ bool device_finish(DeviceQueue *queue, Error *error);
 DeviceEvent *device_event_create(Device *device, Error *error);
 void device_event_destroy(DeviceEvent *event);
 bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error);
-// Later work in `queue` waits for the event's latest record; the caller does not.
-bool device_queue_wait(DeviceQueue *queue, DeviceEvent *event, Error *error);
 // Waits for `end`, and gives the time since `start`.
 bool device_event_seconds(DeviceEvent *start, DeviceEvent *end, double *seconds, Error *error);
 

@@ -40,10 +40,11 @@ struct Stream {
     Stream *base;       // a recipe's clock, a port's recipe, or what is repeated
     const Stream *root; // the file or the blank stream that gives the clock
     Inlet *input;
-    int64_t width, height, length; // of a blank stream
+    _Atomic int64_t width, height; // of the first frame; 0 until known
+    int64_t length;                // of a root; for a file, an estimate or 0
     double fps;
     int port;
-    bool loops;
+    bool loops, keeps_size;
     // A recipe. The last three are guarded by a lock in pass.c.
     const Instr *frames;
     const Machine *owner; // where its JOIN runs, if it has one

@@ -14,7 +14,7 @@ static Stream *stream_create(Strand *strand, Stream start) {
     *stream = start;
     stream->references = 1;
     stream->root = start.base ? start.base->root : stream;
-    stream->depth = start.base ? start.base->depth + 1 : 0;
+
     held_share(TYPE_STREAM, (Scalar){.p = start.base});
     return stream;
 }
@@ -66,12 +66,20 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     const char *problem = instr->op == OP_BLANK ? describe_blank(machine, instr, &start) : NULL;
     if (problem) return strand_fault(machine->strand, instr->span, "%s", problem);
     if (instr->from && !(start.base = stream_in(machine, instr))) return FLOW_FAULT;
-    if (start.base && start.base->depth >= 2 * LIMIT_STREAM_STAGES)
+    start.depth = start.base ? start.base->depth + 1 : 0;
+    for (int k = 0; instr->op == OP_FRAMES && k < machine->program->vars.count; k++) {
+        const Var *var = machine->program->vars.items[k];
+        const Stream *used =
+            var->type == TYPE_STREAM && var_in(instr->loop->live_in, var) ? machine->caller.vars[k].p : NULL;
+        if (used && used->depth >= start.depth) start.depth = used->depth + 1;
+    }
+    if (start.depth > 2 * LIMIT_STREAM_STAGES)
         return strand_fault(machine->strand, instr->span, "this stream passes the limit of %d frame blocks",
                             LIMIT_STREAM_STAGES);
     start.port = (int)instr->imm.i;
     start.loops = instr->op == OP_REPEAT ? instr->imm.i : start.base && start.base->loops;
     start.frames = instr;
+    start.keeps_size = instr->flags & FLAG_SAME_SIZE;
     if (instr->op == OP_FRAMES) {
         start.owner = instr->loop->joined ? machine : NULL;
         if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
@@ -266,6 +274,7 @@ Flow stream_drain(Machine *machine, const Instr *drain) {
 
 Flow stream_join(Machine *machine, const Instr *join) {
     Stream *recipe = machine->caller.vars[join->from->id].p;
+    if (!recipe) return FLOW_ON; // its frame block was not reached
     if (!recipe_final(recipe) && drive_clock(machine, recipe->root, NULL, 0) != FLOW_ON) return FLOW_FAULT;
     // After no frames at all, the variables are as they were.
     const Scalar *final = recipe_final(recipe);
@@ -276,18 +285,12 @@ Flow stream_join(Machine *machine, const Instr *join) {
         machine_set(machine, var, held_share(var->type, final[k]));
         next++;
     }
+    machine_set(machine, join->from, (Scalar){.p = NULL});
     return FLOW_ON;
 }
 
-// A frame block may change the size, so its first frame is computed to find out.
-Flow stream_size(Machine *machine, const Instr *size) {
-    Stream *stream = stream_in(machine, size);
-    if (!stream) return FLOW_FAULT;
-    Scalar *result = &machine->caller.values[size->id];
-    result->i = size->imm.i ? stream->root->height : stream->root->width;
-    const Stream *maker = stream;
-    while (maker->base && maker->kind != STREAM_PORT) maker = maker->base;
-    if (!maker->base) return FLOW_ON;
+// A frame block that replaces its frame may change the size, so its first frame is computed to find out.
+static bool measure(Machine *machine, Stream *stream) {
     Pass pass;
     Lane lane = {.pass = &pass, .strand = machine->strand};
     Frame frame = {0};
@@ -295,8 +298,20 @@ Flow stream_size(Machine *machine, const Instr *size) {
         pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : READ_FAILED;
     pass.quiet = true;
     if (status == READ_PICTURE && !lane_compute(&lane, stream, &frame)) status = READ_FAILED;
-    if (status == READ_PICTURE) result->i = frame.plane[0]->shape.size[size->imm.i];
+    if (status != READ_FAILED) {
+        stream->height = frame.plane[0] ? frame.plane[0]->shape.size[1] : stream->root->height;
+        stream->width = frame.plane[0] ? frame.plane[0]->shape.size[0] : stream->root->width;
+    }
     lane_close(&lane);
     pass_close(&pass, false);
-    return status == READ_FAILED ? FLOW_FAULT : FLOW_ON;
+    return status != READ_FAILED;
+}
+
+Flow stream_size(Machine *machine, const Instr *size) {
+    Stream *stream = machine->caller.vars[size->from->id].p;
+    while (stream && stream->base && (stream->kind != STREAM_PORT || stream->keeps_size))
+        stream = stream->base;
+    if (stream && !stream->width && !measure(machine, stream)) return FLOW_FAULT;
+    machine->caller.values[size->id].i = !stream ? 0 : size->imm.i ? stream->height : stream->width;
+    return FLOW_ON;
 }

@@ -71,6 +71,8 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     Path url;
     path_format(&url, "file:%s", sink->file.temporary.text);
     int status = avformat_alloc_output_context2(&sink->muxer, NULL, sink->plan->format->muxer, url.text);
+    // Otherwise Matroska has random identifiers, and no two runs write the same bytes.
+    if (status >= 0) sink->muxer->flags |= AVFMT_FLAG_BITEXACT;
     if (!check(sink, status, "this FFmpeg cannot write it", error)) return false;
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)

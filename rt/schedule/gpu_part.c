@@ -76,6 +76,21 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
                                                      link_upload(link, part->far_slots.bytes, slots, size));
 }
 
+// For the ledger, which wants the kernel's own time, without the wait for it.
+static bool make_timers(const Launch *launch, GpuPart *part) {
+    Link *link = launch->caller->link;
+    for (int k = 0; k < 2 && link->ledger; k++)
+        if (!link_check(link, (part->timers[k] = device_event_create(gpu_device(link->gpu), link->error))))
+            return false;
+    return true;
+}
+
+static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
+    Link *link = launch->caller->link;
+    return !part->timers[which] ||
+           link_check(link, device_event_record(link->queue, part->timers[which], link->error));
+}
+
 bool gpu_prepare(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
@@ -92,7 +107,7 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) *
                      (size_t)kernel->result_count * sizeof(Scalar);
     size_t scratch = (size_t)thread_count(launch, part) * launch->scratch_bytes;
-    return link_queue(link) &&
+    return link_queue(link) && make_timers(launch, part) &&
            memory_take(link, SIDE_HOST, (size_t)kernel->slot_count * sizeof(Scalar), &part->host_slots) &&
            (!results || memory_take(link, SIDE_DEVICE, results, &part->results)) &&
            (!scratch || memory_take(link, SIDE_DEVICE, scratch, &part->scratch)) &&
@@ -142,9 +157,10 @@ bool gpu_begin(const Launch *launch, GpuPart *part) {
     memcpy(arguments.slots, part->host_slots.bytes, size);
     return (!part->events.bytes ||
             link_check(link, device_zero(link->queue, part->events.bytes, sizeof(Scalar), link->error))) &&
+           mark_time(launch, part, 0) &&
            start_kernel(launch, part, "vp_block", thread_count(launch, part), &arguments,
                         sizeof arguments.grid + size) &&
-           (!kernel->result_count || start_merges(launch, part));
+           (!kernel->result_count || start_merges(launch, part)) && mark_time(launch, part, 1);
 }
 
 static bool run_again(const Launch *launch, GpuPart *part, int64_t events) {
@@ -209,13 +225,18 @@ bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     if (keep) {
         placer_gpu_ran(launch->placer, kernel, thread_clock() - part->start,
                        (double)(part->to - part->from) / (double)launch->total);
-        ledger_add(link->ledger, "GPU", launch->code->name, part->start, 0);
+        double seconds = 0;
+        keep = !link->ledger || link_check(link, device_event_seconds(part->timers[0], part->timers[1],
+                                                                      &seconds, link->error));
+        ledger_add_span(link->ledger, "GPU", launch->code->name, part->start, part->start + seconds, 0);
     }
     keep = keep && (!kernel->events.count || replay_events(launch, part)) &&
            (!kernel->result_count || merge_results(launch, part));
     Block *blocks[] = {&part->scratch, &part->results, &part->events, &part->far_slots, &part->host_slots};
     for (int k = 0; k < COUNT_OF(blocks); k++) memory_give(link->memory, blocks[k]);
     for (int k = 0; part->saved && k < kernel->uses.count; k++) memory_give(link->memory, &part->saved[k]);
+    for (int k = 0; k < 2; k++)
+        if (part->timers[k]) device_event_destroy(part->timers[k]);
     free(part->saved);
     return keep;
 }

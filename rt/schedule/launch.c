@@ -119,7 +119,7 @@ static bool describe_buffer(Launch *launch, const Use *use) {
     if (use->role == ROLE_PRIVATE) {
         if (!private_shape(launch, use, &shape)) return false;
         slots[SLOT_ADDRESS].i = (int64_t)launch->scratch_bytes;
-        if (!use_stack_cells(use)) launch->scratch_bytes += (shape_bytes(&shape) + 63) / 64 * 64;
+        if (!use->stack_cells) launch->scratch_bytes += (shape_bytes(&shape) + 63) / 64 * 64;
     }
     for (int d = 0; d < 4; d++) slots[SLOT_STRIDES + d].i = shape.stride[d];
     return true;

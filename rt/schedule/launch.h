@@ -47,6 +47,7 @@ typedef struct {
     const Scalar *merged;
     int64_t merged_count;
     double start;
+    DeviceEvent *timers[2]; // round the kernel, when its own time is wanted
 } GpuPart;
 
 static inline bool is_shared_buffer(const Use *use) {

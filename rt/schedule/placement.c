@@ -15,9 +15,11 @@ static const double worth_starting = 0.3, worth_handover = 0.02;
 static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
 // A kernel that is quicker than this on the CPU goes wherever its neighbour does.
 static const double trivial = 30e-6;
-static const double better = 1.03, drift = 1.4, hopeless = 0.4;
+static const double drift = 1.4, hopeless = 0.5, overlap = 2;
+// For all on the CPU, all on the GPU, and a mixture.
+static const double margins[] = {1, 1.03, 1.12};
 // By round: the part of the best rate that a plan needs to be tried.
-static const double close_enough[] = {0, 0.5, 0.8};
+static const double close_enough[] = {0, 0.65, 0.8};
 
 typedef enum { PHASE_CPU, PHASE_COMPILING, PHASE_TRYING, PHASE_SETTLED } Phase;
 
@@ -74,7 +76,7 @@ static void recall(Placer *placer, int64_t iterations) {
         placer->started |= shares[k] != 0;
     }
     free(shares);
-    if (placer->remembered) enter(placer, PHASE_SETTLED, 0);
+    enter(placer, placer->remembered ? PHASE_SETTLED : PHASE_CPU, 0);
 }
 
 Placer *placer_create(const Engine *engine, const Program *program) {
@@ -166,22 +168,37 @@ static void start_search(Placer *placer) {
     enter(placer, PHASE_TRYING, 0);
 }
 
-// The first round has all on the CPU, all on the GPU, and then mixtures. Later rounds try again those that
-// came close. Disturbances only ever slow a trial, so each plan keeps its best rate.
+// A plan must win clearly to replace a simpler one.
+static double merit(const Placer *placer, int index) {
+    return placer->rates[index] / margins[index < 2 ? index : 2];
+}
+
+// Not when the CPU's part alone takes far longer than the best plan's whole frame.
+static bool is_worth_trying(const Placer *placer, int index) {
+    double best = placer->rates[placer->best], seconds = 0;
+    if (placer->round) return placer->rates[index] >= close_enough[placer->round] * best;
+    for (int k = 0; k < placer->count; k++)
+        seconds += placer->records[k].cpu * (100 - plan(placer, index)[k]) / 100;
+    return index < 2 || seconds * best < overlap;
+}
+
+static int next_trial(const Placer *placer, int index) {
+    while (index < placer->plan_count && !is_worth_trying(placer, index)) index++;
+    return index;
+}
+
+// The first round has all on the CPU, all on the GPU, and then mixtures. Later rounds try again, for longer,
+// those that came close.
 static void conclude_trial(Placer *placer, double rate) {
-    if (rate > placer->rates[placer->current]) placer->rates[placer->current] = rate;
+    double *kept = &placer->rates[placer->current];
+    *kept = placer->round < 2 ? rate : (*kept + 2 * rate) / 3;
     if (placer->round == 0 && placer->current == 1) propose_mixtures(placer);
-    placer->best = 0;
-    for (int k = 1; k < placer->plan_count; k++)
-        if (placer->rates[k] > better * placer->rates[placer->best]) placer->best = k;
-    int close = 0, next = placer->current + 1;
-    double cut = close_enough[placer->round] * placer->rates[placer->best];
-    while (placer->round && next < placer->plan_count && placer->rates[next] < cut) next++;
+    for (int k = 0; k < placer->plan_count; k++)
+        if (merit(placer, k) > merit(placer, placer->best)) placer->best = k;
+    int next = next_trial(placer, placer->current + 1);
     if (next == placer->plan_count && ++placer->round < COUNT_OF(close_enough)) {
-        for (int k = placer->plan_count - 1; k >= 0; k--)
-            if (placer->rates[k] >= close_enough[placer->round] * placer->rates[placer->best])
-                next = k, close++;
-        if (close == 1) next = placer->plan_count;
+        next = next_trial(placer, 0);
+        if (next_trial(placer, next + 1) >= placer->plan_count) next = placer->plan_count;
     }
     if (next < placer->plan_count)
         enter(placer, PHASE_TRYING, next);
@@ -236,7 +253,7 @@ static void tick(Placer *placer) {
     }
     bool enough = (placer->ticks >= TRIAL_TICKS && elapsed >= trial_seconds * (1 + placer->round)) ||
                   (placer->ticks >= 2 && elapsed >= long_trial);
-    if (enough || (placer->ticks >= TRIAL_TICKS / 3 && rate < hopeless * placer->rates[placer->best]))
+    if (enough || (placer->ticks >= TRIAL_TICKS / 2 && rate < hopeless * placer->rates[placer->best]))
         conclude_trial(placer, rate);
 }
 
@@ -253,7 +270,9 @@ static Placement choose_automatically(Placer *placer, int id, int64_t iterations
     placer->records[id].seen = true;
     // Without frames, the launches of the heaviest kernel are the beat.
     if (!placer->framed && id == placer->heaviest) tick(placer);
-    if (placer->phase == PHASE_CPU && placer->cpu_total > worth_starting) {
+    // Over frames the wall clock counts, since converting them may be most of the work.
+    if (placer->phase == PHASE_CPU &&
+        (placer->framed ? thread_clock() - placer->phase_start : placer->cpu_total) > worth_starting) {
         placer->started = true;
         enter(placer, PHASE_COMPILING, 0);
     }
@@ -323,9 +342,8 @@ void placer_report(Placer *placer, CodeStore *codes, Text *out) {
     if (placer->phase == PHASE_SETTLED)
         text_add(out,
                  placer->remembered ? "placement: remembered from an earlier job\n" : "placement: settled\n");
-    for (int n = 0; placer->phase >= PHASE_TRYING && !placer->remembered && n < placer->plan_count &&
-                    placer->rates[n] > 0;
-         n++) {
+    for (int n = 0; placer->phase >= PHASE_TRYING && !placer->remembered && n < placer->plan_count; n++) {
+        if (placer->rates[n] == 0) continue;
         text_format(out, "tried %9.1f a second with GPU shares", placer->rates[n]);
         for (int k = 0; k < placer->count; k++)
             if (placer->records[k].seen) text_format(out, " %d", plan(placer, n)[k]);

@@ -113,6 +113,15 @@ class Cooperation(CommandTest):
                         shares[: stages - 1], (["0"] * boundary + ["100"] * stages)[: stages - 1]
                     )
 
+    def test_a_boundary_counts_stages_of_every_form(self):
+        frame = "f > {0} > f {{ p@f {{ p = <1,0>p; }} }}\n"
+        stream = "(stream)v > {0} > v {{ f@v {{ p@f {{ p = <1,0>p; }} }} }}\n"
+        main = "(stream)v > main > v { v > G[1] > v; }"
+        for stage, pipe in (stream, "v > A | B > v;"), (frame, "f@v { f > A > f; f > B > f; }"):
+            script = stage.format("A") + stage.format("B") + f"(stream)v > G > v {{ {pipe} }}" + main
+            said = self.run_script(script, "--stats")[1]
+            self.assertEqual(re.findall(r"^placed .*: (\d+)%", said, re.MULTILINE), ["0", "100"])
+
     def test_frames_cross_the_bus_once_and_as_yuv(self):
         script = "(image)img > main > img { p@img { p = <1,0>p; } p@img { p = 255 - <0,1>p; } }"
         said = self.run_script(script, "--device=gpu", "--stats")[1]

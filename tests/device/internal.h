@@ -32,7 +32,6 @@
     X(CALL_FINISH, "finish")     \
     X(CALL_EVENT, "event")       \
     X(CALL_RECORD, "record")     \
-    X(CALL_WAIT, "wait")         \
     X(CALL_SECONDS, "seconds")   \
     X(CALL_ANY, "any")
 

@@ -17,7 +17,7 @@ typedef struct {
     double time;
 } Mark;
 
-typedef enum { WORK_COPY, WORK_ZERO, WORK_LAUNCH, WORK_RECORD, WORK_WAIT } WorkKind;
+typedef enum { WORK_COPY, WORK_ZERO, WORK_LAUNCH, WORK_RECORD } WorkKind;
 
 typedef struct Work {
     struct Work *next;
@@ -88,8 +88,6 @@ static void *run_queue(void *argument) {
         if (work->kind == WORK_RECORD) {
             work->mark->reached = true;
             work->mark->time = thread_clock();
-        } else if (work->kind == WORK_WAIT) {
-            await_mark(device, work->mark);
         } else {
             touch_memory(device, work);
         }
@@ -274,14 +272,6 @@ bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error) {
     drop(event->latest);
     event->latest = hold(host_alloc(sizeof(Mark)));
     append(queue, WORK_RECORD)->mark = hold(event->latest);
-    pthread_mutex_unlock(&queue->device->lock);
-    return true;
-}
-
-bool device_queue_wait(DeviceQueue *queue, DeviceEvent *event, Error *error) {
-    if (!admit(queue->device, CALL_WAIT, error)) return false;
-    pthread_mutex_lock(&queue->device->lock);
-    append(queue, WORK_WAIT)->mark = hold(event->latest);
     pthread_mutex_unlock(&queue->device->lock);
     return true;
 }
