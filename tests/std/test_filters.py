@@ -22,6 +22,10 @@ def gaussian(image, sigma):
     return cv2.GaussianBlur(image.astype(float), (side, side), sigma, **CLAMP)
 
 
+def premultiply(image):
+    return np.dstack([image[..., :3] * (image[..., 3:] / 255), image[..., 3]])
+
+
 class Colour(FilterTest):
     def test_invert(self):
         self.assert_close(self.apply("Invert", PHOTO), self.ffmpeg("negate", PHOTO))
@@ -222,6 +226,46 @@ class Geometry(FilterTest):
         result = self.apply("Rotate(25, #purple)", smooth)
         self.assert_close(result, wanted, 5)
         self.assertLess(np.abs(result - wanted).mean(), 0.3)
+
+
+class AnyImage(FilterTest):
+    SMOOTH = (
+        "Hue(9) | Levels(9, 240) | Blur | BoxBlur | Bilateral | Dilate | Resize(60, 0, LANCZOS) | Rotate(9)"
+    )
+
+    def test_deep_input_gives_the_same_picture(self):
+        deep = GREY.astype(np.uint16) * 257
+        for pipe, within in ((self.SMOOTH, 3), ("Canny", 0), ("Threshold", 0), ("Equalize", 0)):
+            self.assert_close(self.apply(pipe, deep) / 257, self.apply(pipe, GREY), within)
+
+    def test_one_pixel(self):
+        dot = np.array([[[9, 99, 199]]], np.uint8)
+        pipe = "Blur | Median(3) | Bilateral | Equalize | Resize(5, 3) | Cover(1, 1) | Turn | Rotate(30)"
+        self.assert_close(self.apply(pipe, dot), dot)
+        self.assert_close(self.apply("Canny | DrawLines(HoughLines(in0))", dot), 0 * dot)
+
+
+class Alpha(FilterTest):
+    def assert_looks_like(self, result, premultiplied, within):
+        self.assert_close(premultiply(result), np.clip(premultiplied, 0, 255), within)
+
+    def test_blurs(self):
+        self.assert_looks_like(self.apply("Blur", GLASS), gaussian(premultiply(GLASS), 2), 2)
+        self.assert_looks_like(self.apply("BoxBlur", GLASS), cv2.blur(premultiply(GLASS), (3, 3), **CLAMP), 2)
+
+    def test_resize(self):
+        wanted = cv2.resize(premultiply(GLASS), (40, 25), interpolation=cv2.INTER_AREA)
+        self.assert_looks_like(self.apply("Resize(40, 25, AREA)", GLASS), wanted, 2)
+
+    def test_overlay(self):
+        under = GLASS[::-1].copy()
+        under[:20, :, 3] = 0
+        wanted = np.array(Image.alpha_composite(Image.fromarray(under), Image.fromarray(GLASS)))
+        self.assert_close(self.apply("Overlay", under, GLASS), wanted, 1)
+
+    def test_others_keep_it(self):
+        pipe = "Hue(9) | Equalize | Sharpen | Median | Median(2) | Median(3) | Bilateral | Erode | Denoise"
+        self.assert_close(self.apply(pipe, GLASS)[..., 3], GLASS[..., 3])
 
 
 class Time(FilterTest):

@@ -50,6 +50,36 @@ class Library(FilterTest):
             for example in examples:
                 self.assertEqual(self.vpi("--check", self.write("example.vp", example)), ("", ""))
 
+    def test_bad_arguments_are_refused_at_the_call(self):
+        self.save("in.png", scene())
+        for call, words in {
+            "Blur(img, -1)": "radius must be from 0 to 1000 but is -1",
+            "Sharpen(img, 1, 1e9)": "radius must be",
+            "BoxBlur(img, 0.0 / 0)": "radius must be",
+            "Median(img, 51)": "radius must be from 0 to 50",
+            "Erode(img, -img.width)": "but is -97",
+            "Bilateral(img, range = 0)": "range must be above 0",
+            "Gamma(img, 0)": "gamma must be above 0",
+            "Levels(img, 9, 9)": "must differ",
+            "(array)t[3, 3, 3, 2]; Lut(img, t)": "[n, n, n, 3]",
+            "Blend(img, Turn(img))": "97 x 61 and 61 x 97",
+            "Mask(img, img, Turn(img))": "differ in size",
+            "Overlay(img, img, opacity = 50)": "opacity must be from 0 to 1",
+            "Resize(img)": "a width or a height",
+            "Resize(img, 9, -9)": "height must be from 1",
+            "Resize(img, 9, 9, 9)": "AREA, BICUBIC or LANCZOS",
+            "Cover(img, 9, 0)": "height must be from 1",
+            "Crop(img, 0, 0, 0, 5)": "width must be from 1",
+            "Denoise(img, frames = -1)": "frames must not be negative",
+            "Foreground(img, rate = 2)": "rate must be from 0 to 1",
+            "HoughLines(img, 0)": "count must be from 1",
+            "{img, Turn(img)} > Match > {x, y, cost}": "larger than the image",
+            "Blur(Histogram(img))": "(image)",
+        }.items():
+            with self.subTest(call):
+                _, err = self.vpi(self.script(f"img > main {{ {call}; }}"), "in.png", status=1)
+                self.assertRegex(err, rf"^script\.vp:2:.*{re.escape(words)}")
+
     def test_every_block_is_parallel(self):
         out, _ = self.vpi("--explain", self.script(EVERYTHING))
         self.assertGreater(out.count("block: parallel"), 50)
