@@ -8,10 +8,11 @@ enum { CHEQUER = 8, LARGEST_MAP = 4096, STRIP_RATIO = 8 };
 
 bool bitmap_reserve(Bitmap *bitmap, int width, int height) {
     if (bitmap->rgb && bitmap->width == width && bitmap->height == height) return true;
-    bitmap_free(bitmap);
     uint8_t *rgb = calloc((size_t)width * (size_t)height, 3);
-    if (rgb) *bitmap = (Bitmap){width, height, rgb};
-    return rgb != NULL;
+    if (!rgb) return false;
+    free(bitmap->rgb);
+    bitmap->rgb = rgb, bitmap->width = width, bitmap->height = height;
+    return true;
 }
 
 void bitmap_free(Bitmap *bitmap) {

@@ -17,6 +17,8 @@ typedef struct {
     Table written; // aliases of definitions, by their texts
     Chars imports, definitions, body;
     Names inputs, parameters;
+    int64_t frame;
+    bool has_video, reaches_frame;
     // With whole streams, neighbouring steps that run for each frame share one frame block.
     const char *clock;
     Chars block;
@@ -197,6 +199,28 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
     put_lines(c, out, c->walked.count ? 2 : 1, string_of(c, text));
 }
 
+static void move_last_to_front(const char **items, int count) {
+    const char *last = items[count - 1];
+    memmove(items + 1, items, (size_t)(count - 1) * sizeof *items);
+    items[0] = last;
+}
+
+static void add_input(Composer *c, const Step *step, const char *alias) {
+    const Variable *file = step->outputs;
+    const char *tag = file->held.kind == HELD_ARRAY         ? "(array)"
+                      : c->result.streaming && file->moving ? "(stream)"
+                                                            : "";
+    VECTOR_PUSH(c->arena, c->inputs, arena_format(c->arena, "%s%s", tag, alias));
+    VECTOR_PUSH(c->arena, c->result.files, step->path);
+    if (!file->moving || c->reaches_frame) return;
+    c->reaches_frame = !step->frames || step->frames > c->frame;
+    if (c->reaches_frame && c->has_video) {
+        move_last_to_front(c->inputs.items, c->inputs.count);
+        move_last_to_front(c->result.files.items, c->result.files.count);
+    }
+    c->has_video = true;
+}
+
 static void add_step(Composer *c, const Step *step) {
     Table variables = {0};
     Chars copies = {0};
@@ -216,11 +240,7 @@ static void add_step(Composer *c, const Step *step) {
         add_once(c, &c->made, alias);
     }
     if (step->path) {
-        const char *tag = step->outputs->held.kind == HELD_ARRAY         ? "(array)"
-                          : c->result.streaming && step->outputs->moving ? "(stream)"
-                                                                         : "";
-        VECTOR_PUSH(c->arena, c->inputs, arena_format(c->arena, "%s%s", tag, alias));
-        VECTOR_PUSH(c->arena, c->result.files, step->path);
+        add_input(c, step, alias);
     } else if (step->literal) {
         VECTOR_PUSH(c->arena, c->parameters,
                     arena_format(c->arena, "%s = %s", alias, state_literal(c->history->state, step)));
@@ -254,13 +274,12 @@ static void put_main(Composer *c, Chars *out, const Variable *targets, int count
     put(c, out, "}\n");
 }
 
-Composition compose(Arena *arena, const History *history, const Variable *targets, int count,
-                    bool everything) {
-    Composer c = {.arena = arena, .history = history};
+Composition compose(Arena *arena, const History *history, const Variable *targets, int count, Wishes wishes) {
+    Composer c = {.arena = arena, .history = history, .frame = wishes.frame};
     if (count) fresh_name(&c, "main");
     add_steps(&c, targets, count);
     View view = {.items = history->state->definitions.items,
-                 .count = everything ? history->state->definitions.count : 0};
+                 .count = wishes.everything ? history->state->definitions.count : 0};
     add_imports(&c, &view);
     for (int k = 0; k < view.count; k++)
         if (view.items[k]->kind != ITEM_IMPORT) define(&c, &view, view.items[k]);

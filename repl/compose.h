@@ -12,10 +12,13 @@ typedef struct {
     bool streaming;             // `main` takes whole streams, rather than running for each frame
 } Composition;
 
+typedef struct {
+    bool everything; // definitions that nothing uses are there too
+    int64_t frame;   // the clock is the oldest video that is long enough to have this one
+} Wishes;
+
 // The `targets` are the outputs of `main`; with none there is no `main`, and one without a name only asks for
-// its maker. A step that only gives a number a name becomes a parameter. With `everything`, definitions that
-// nothing uses are there too.
-Composition compose(Arena *arena, const History *history, const Variable *targets, int count,
-                    bool everything);
+// its maker. A step that only gives a number a name becomes a parameter.
+Composition compose(Arena *arena, const History *history, const Variable *targets, int count, Wishes wishes);
 
 #endif

@@ -179,11 +179,12 @@ static JobOptions job_of(Session *session, Composition composition) {
 }
 
 JobOptions compute_job(Session *session, const Variable *variables, int count) {
-    return job_of(session, compose(&session->scratch, &session->history, variables, count, false));
+    return job_of(session, compose(&session->scratch, &session->history, variables, count, (Wishes){0}));
 }
 
 bool compute_again(Session *session, const Variable *variables, int count, bool heard) {
-    Composition composition = compose(&session->scratch, &session->history, variables, count, false);
+    Composition composition = compose(&session->scratch, &session->history, variables, count,
+                                      (Wishes){.frame = session->history.state->position.index});
     JobOptions options = job_of(session, composition);
     Script *script = session_script(session);
     Computation c = {.session = session, .script = script, .count = variables->held.name ? count : 0};

@@ -193,9 +193,10 @@ static bool dial_for(const Script *script, const Binding *parameter, Dial *dial)
     for (int k = 0; k < script->options.settings.count; k++)
         if (strcmp(script->options.settings.items[k].name, parameter->name) == 0)
             value = script->options.settings.items[k].value;
-    double sign = value && value->kind == EXPR_UNARY && value->op == OPERATOR_SUB ? -1 : 1;
+    if (!value) return false;
+    double sign = value->kind == EXPR_UNARY && value->op == OPERATOR_SUB ? -1 : 1;
     if (sign < 0) value = value->left;
-    if (!value || (value->kind != EXPR_FLOAT && value->kind != EXPR_INT)) return false;
+    if (value->kind != EXPR_FLOAT && value->kind != EXPR_INT) return false;
     double number = sign * (value->kind == EXPR_FLOAT ? (double)value->real : (double)value->integer);
     *dial = (Dial){parameter->name, value->kind == EXPR_FLOAT, number, number};
     return dial->real || fabs(number) < INT32_MAX;

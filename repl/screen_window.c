@@ -6,21 +6,24 @@
 #include <SDL.h>
 #include <dlfcn.h>
 #include <math.h>
+#include <poll.h>
 
-#define SDL_FUNCTIONS(X)                                                                      \
-    X(SetHint)                                                                                \
-    X(Init)                                                                                   \
-    X(Quit)                                                                                   \
-    X(GetCurrentVideoDriver)                                                                  \
-    X(GetDisplayUsableBounds)                                                                 \
-    X(CreateWindow)                                                                           \
-    X(DestroyWindow)                                                                          \
-    X(SetWindowSize)                                                                          \
-    X(SetWindowTitle)                                                                         \
-    X(GetWindowSize)                                                                          \
-    X(ShowWindow) X(SetWindowPosition) X(CreateRenderer) X(DestroyRenderer) X(CreateTexture)  \
-        X(DestroyTexture) X(UpdateTexture) X(SetRenderDrawColor) X(RenderClear) X(RenderCopy) \
-            X(RenderFillRect) X(RenderFillRects) X(RenderPresent) X(WaitEventTimeout) X(PollEvent)
+#define SDL_FUNCTIONS(X)                                                                         \
+    X(SetHint)                                                                                   \
+    X(Init)                                                                                      \
+    X(Quit)                                                                                      \
+    X(GetCurrentVideoDriver)                                                                     \
+    X(GetDisplayUsableBounds)                                                                    \
+    X(CreateWindow)                                                                              \
+    X(DestroyWindow)                                                                             \
+    X(SetWindowSize)                                                                             \
+    X(SetWindowTitle)                                                                            \
+    X(GetWindowSize)                                                                             \
+    X(ShowWindow)                                                                                \
+    X(SetWindowPosition)                                                                         \
+    X(CreateRenderer)                                                                            \
+    X(DestroyRenderer) X(CreateTexture) X(DestroyTexture) X(UpdateTexture) X(SetRenderDrawColor) \
+        X(RenderClear) X(RenderCopy) X(RenderFillRect) X(RenderFillRects) X(RenderPresent) X(PollEvent)
 
 enum {
     DOT = 2,
@@ -157,13 +160,15 @@ static Event translate(const Window *w, const SDL_Event *event) {
     }
 }
 
+// SDL's own waiting wakes itself with an X message, which is fatal if it arrives after the window has closed.
 static Event next(Screen *screen, int milliseconds) {
     Window *w = (Window *)screen;
-    SDL_Event event;
-    Event result = {EVENT_NONE};
-    for (int found = w->WaitEventTimeout(&event, milliseconds); found; found = w->PollEvent(&event))
-        if ((result = translate(w, &event)).kind != EVENT_NONE) break;
-    return result;
+    for (SDL_Event event; w->PollEvent(&event);) {
+        Event result = translate(w, &event);
+        if (result.kind != EVENT_NONE) return result;
+    }
+    poll(NULL, 0, milliseconds);
+    return (Event){EVENT_NONE};
 }
 
 static void leave(Screen *screen) {

@@ -55,6 +55,7 @@ struct Step {
     Step *older;
     bool marked;
     const char *path;
+    int64_t frames; // an estimate for that file, or 0
     Fragment source;
     const char *literal; // when the text only gives a variable this number
     Variable *inputs, *outputs;

@@ -48,6 +48,7 @@ static bool open_as(Session *session, const char *name, const char *path) {
     if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
     Step *step = history_new_step(&session->history);
     step->path = heap_copy(&step->heap, path);
+    step->frames = info.frames;
     step->outputs = heap_take(&step->heap, step->output_count = 1, sizeof(Variable));
     *step->outputs = (Variable){.held = {.name = heap_copy(&step->heap, name),
                                          .kind = port.kind == PORT_ARRAY ? HELD_ARRAY : HELD_IMAGE,
@@ -181,7 +182,8 @@ bool command_export(Session *session, const char *text) {
                                          : state->variables.items[state->variables.count - 1]);
     if (!targets.count && !state->definitions.count)
         return session_fail(session, "there is nothing to export yet");
-    Composition script = compose(arena, &session->history, targets.items, targets.count, true);
+    Composition script =
+        compose(arena, &session->history, targets.items, targets.count, (Wishes){.everything = true});
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
     for (int k = 0; k < targets.count; k++) {

@@ -104,7 +104,8 @@ static int by_size(const void *a, const void *b) {
 static bool time_repeats(Job *job) {
     int count = job->options->repeat;
     double *seconds = calloc((size_t)count, sizeof *seconds);
-    bool going = seconds || error_set(&job->fault.error, "out of memory");
+    if (!seconds) return error_set(&job->fault.error, "out of memory");
+    bool going = true;
     job->run.silent = true;
     for (int k = 0; k < count && going; k++) {
         double start = thread_clock();

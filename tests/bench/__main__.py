@@ -15,6 +15,8 @@ from tests.bench import (
     memory,
     modules,
     peers,
+    people,
+    repl,
     report,
     scaling,
     startup,
@@ -28,6 +30,7 @@ from tests.bench.harness import WORKLOADS, Bench, BenchError, Unavailable
 SUITES = {
     "tiers": tiers,
     "startup": startup,
+    "repl": repl,
     "memory": memory,
     "peers": peers,
     "transcode": transcode,
@@ -36,6 +39,7 @@ SUITES = {
     "gpu": gpu,
     "cooperation": cooperation,
     "modules": modules,
+    "people": people,
 }
 
 

@@ -68,7 +68,7 @@ class Prompt(TerminalTest):
         terminal.enter("n = 1; (image)img[64, 64]")
         for jit in "auto", "off":
             terminal.enter(f":set jit {jit}")
-            for endless in "while (1) n++;", "p@img { p = 9; for (k = 1; k != 0; k |= 1) p.R += 1; }":
+            for endless in "while (n > 0) n |= 1;", "p@img { p = 9; for (k = 1; k != 0; k |= 1) p.R += 1; }":
                 terminal.send(f'n = 2; print("under", "way"); {endless}\r')
                 terminal.expect("under way")
                 terminal.send(CTRL_C)

@@ -257,6 +257,11 @@ class Video(SessionTest):
         )
         self.assertIn("has no frame 40", self.err)
 
+    def test_a_short_video_does_not_hold_back_a_long_one(self):
+        counting_clip(self.folder / "short.mkv", frames=5)
+        text = ":frame 3\nprint(short[0, 0].R, clip[0, 0].R)\n:frame 30\nprint(short[0, 0].R, clip[0, 0].R)"
+        self.assertEqual(self.session(text, "short.mkv", "clip.mkv")[4:], ["15 15", "20 150"])
+
     def test_history_streams_and_saving(self):
         text = """
             :frame 10
