@@ -86,11 +86,21 @@ static void emit_poll(Emitter *e) {
               e->dialect == DIALECT_C ? "*c->stop" : "!(++ticks & 4095) && *args.grid.stop");
 }
 
+static bool is_short(const Region *region) {
+    enum { SHORT = 80 };
+    int cost = 0;
+    EACH_NESTED (instr, region)
+        if (instr->loop || (cost += op_info[instr->op].cost) > SHORT) return false;
+    return true;
+}
+
 void emit_block_start(Emitter *e, const Instr *block) {
     const Loop *loop = block->loop;
     for (int d = loop->rank - 1; d >= 0; d--) {
         const Instr *iv = loop->iv[d];
         Snippet name = operand(iv);
+        // Unrolled, a thread has several iterations' loads in flight.
+        if (e->dialect == DIALECT_CUDA && d == 0 && is_short(block->body)) emit_line(e, "#pragma unroll 8");
         emit_line(e, "for (%s %s = 0; %s < %s; %s++) {", value_type(e, iv), name.text, name.text,
                   operand(block->args[d]).text, name.text);
         if (d == 0 && (is_wide(iv) || ir_contains(block->body, OP_BLOCK))) emit_poll(e);

@@ -18,6 +18,8 @@ static void emit_run(Emitter *e, const char *from, const char *to) {
     Snippet x = root->op == OP_BLOCK ? operand(root->loop->iv[0]) : (Snippet){"trip"};
     emit_line(e, "for (%s %s = (%s)(%s), limit = (%s)(%s); %s < limit; %s++) {", type, x.text, type, from,
               type, to, x.text, x.text);
+    // Reading the flag also keeps a compiler from deleting an endless loop that does nothing.
+    if (root->op == OP_LOOP) emit_line(e, "if (*c->stop) goto done;");
     emit_region(e, root->body);
     emit_line(e, "}");
 }

@@ -176,7 +176,9 @@ static double merit(const Placer *placer, int index) {
 // Not when the CPU's part alone takes far longer than the best plan's whole frame.
 static bool is_worth_trying(const Placer *placer, int index) {
     double best = placer->rates[placer->best], seconds = 0;
-    if (placer->round) return placer->rates[index] >= close_enough[placer->round] * best;
+    // The GPU's first trial also pays for allocating its memory and compiling its conversions.
+    double allowance = placer->round == 1 && index == 1 ? 3 : 1;
+    if (placer->round) return allowance * placer->rates[index] >= close_enough[placer->round] * best;
     for (int k = 0; k < placer->count; k++)
         seconds += placer->records[k].cpu * (100 - plan(placer, index)[k]) / 100;
     return index < 2 || seconds * best < overlap;
@@ -242,7 +244,9 @@ static void tick(Placer *placer) {
     double now = thread_clock(), elapsed = now - placer->since;
     // Frames that were under way when the plan changed are not counted, unless they are too slow to spare.
     if (placer->ticks < 0) {
-        placer->ticks = now - placer->phase_start > long_trial / 2 ? 0 : placer->ticks + 1;
+        double warming = now - placer->phase_start;
+        if (placer->ticks < -1 || warming > trial_seconds / 2) placer->ticks++;
+        if (warming > long_trial / 2) placer->ticks = 0;
         placer->since = now;
         return;
     }

@@ -33,6 +33,16 @@ class Signals(CommandTest):
                 self.finish(process, 130)
                 self.assertEqual((self.folder / "out.mkv").read_bytes(), b"old")
 
+    def test_a_loop_that_does_nothing_runs_until_it_is_interrupted(self):
+        script = self.write("a.vp", "print(1); n = 2; while (1) n++; print(n);")
+        for tier in "off", "tcc", "cc":
+            with self.subTest(tier):
+                process = self.start(script, f"--jit={tier}")
+                self.assertEqual(process.stdout.readline(), "1\n")
+                self.assertRaises(subprocess.TimeoutExpired, process.wait, 0.7)
+                process.send_signal(signal.SIGINT)
+                self.assertEqual(self.finish(process, 130)[0], "")
+
     def test_nohup_is_respected(self):
         process = self.start_endless(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
         with open(f"/proc/{process.pid}/status") as status:
