@@ -8,22 +8,26 @@
 #include <math.h>
 #include <poll.h>
 
-#define SDL_FUNCTIONS(X)                                                                         \
-    X(SetHint)                                                                                   \
-    X(Init)                                                                                      \
-    X(Quit)                                                                                      \
-    X(GetCurrentVideoDriver)                                                                     \
-    X(GetDisplayUsableBounds)                                                                    \
-    X(CreateWindow)                                                                              \
-    X(DestroyWindow)                                                                             \
-    X(SetWindowSize)                                                                             \
-    X(SetWindowTitle)                                                                            \
-    X(GetWindowSize)                                                                             \
-    X(ShowWindow)                                                                                \
-    X(SetWindowPosition)                                                                         \
-    X(CreateRenderer)                                                                            \
-    X(DestroyRenderer) X(CreateTexture) X(DestroyTexture) X(UpdateTexture) X(SetRenderDrawColor) \
-        X(RenderClear) X(RenderCopy) X(RenderFillRect) X(RenderFillRects) X(RenderPresent) X(PollEvent)
+#define SDL_FUNCTIONS(X)      \
+    X(SetHint)                \
+    X(Init)                   \
+    X(Quit)                   \
+    X(GetCurrentVideoDriver)  \
+    X(GetDisplayUsableBounds) \
+    X(CreateWindow)           \
+    X(DestroyWindow)          \
+    X(SetWindowSize)          \
+    X(SetWindowTitle)         \
+    X(GetWindowSize)          \
+    X(ShowWindow)             \
+    X(SetWindowPosition)      \
+    X(CreateRenderer)         \
+    X(DestroyRenderer)        \
+    X(CreateTexture)          \
+    X(DestroyTexture)         \
+    X(UpdateTexture)          \
+    X(SetRenderDrawColor)     \
+    X(RenderClear) X(RenderCopy) X(RenderFillRect) X(RenderFillRects) X(RenderPresent) X(PollEvent)
 
 enum {
     DOT = 2,

@@ -290,13 +290,13 @@ class Video(SessionTest):
 
 
 class Resources(SessionTest):
-    def test_a_thousand_redefinitions_leave_nothing_behind(self):
+    def growth(self, *options):
+        """KiB, threads and open files gained over 1,000 redefinitions, each of which is run."""
         self.picture()
         # The sanitizer would otherwise hold freed memory back.
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
-        process = self.start(
-            "in.png", stdin=subprocess.PIPE, env=environment(self.folder, ASAN_OPTIONS=sanitizer)
-        )
+        settings = environment(self.folder, ASAN_OPTIONS=sanitizer)
+        process = self.start("in.png", *options, stdin=subprocess.PIPE, env=settings)
         process.stdout.readline()
 
         def redefine(numbers):
@@ -307,12 +307,20 @@ class Resources(SessionTest):
                 self.assertEqual(process.stdout.readline(), f"{(n + 1) % 251}\n")
             status = Path(f"/proc/{process.pid}/status").read_text()
             figures = [int(re.search(rf"{name}:\s+(\d+)", status)[1]) for name in ("RssAnon", "Threads")]
-            return *figures, len(os.listdir(f"/proc/{process.pid}/fd"))
+            return np.array([*figures, len(os.listdir(f"/proc/{process.pid}/fd"))])
 
         before, after = redefine(range(200)), redefine(range(200, 1200))
-        self.assertLess(after[0] - before[0], 512, "KiB")
-        # The system compiler's threads start when they are first needed; each may hold a few files.
-        builders = min(len(os.sched_getaffinity(0)), 4)
-        self.assertLessEqual(after[1] - before[1], builders, "threads")
-        self.assertLessEqual(after[2] - before[2], 4 * builders, "open files")
         self.finish(process, 0)
+        return after - before
+
+    def test_redefinitions_leave_nothing_behind(self):
+        memory, threads, files = self.growth("--jit=tcc", "--threads=1")
+        self.assertLess(memory, 512)
+        self.assertEqual((threads, files), (0, 0))
+
+    def test_the_system_compiler_adds_only_its_own_threads(self):
+        # Up to four start when they are first needed, each with a heap and a few files.
+        memory, threads, files = self.growth("--threads=1")
+        self.assertLess(memory, 4096)
+        self.assertLessEqual(threads, 4)
+        self.assertLessEqual(files, 16)
