@@ -237,7 +237,7 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
 
 static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
-    if (!value_expect_numeric(l, amount, expr->right->span)) return;
+    if (!symbol || !value_expect_numeric(l, amount, expr->right->span)) return;
     if (!place->rank) symbol_widen(l, symbol, (Type){.kind = amount.type.kind, .real = amount.type.real});
     amount = value_as(l, amount, place->rank ? amount.type.kind : symbol->type.kind, symbol->type.real);
     if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);

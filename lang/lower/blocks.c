@@ -148,7 +148,7 @@ static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr
 
 static bool lower_boxes(Lowerer *l, const Stmt *stmt, const Extent *extents) {
     Builder *b = &l->b;
-    Instr *one = build_int(b, 1), *size[4], *other[4], *step[4] = {one, one}, *count[2];
+    Instr *one = build_int(b, 1), *size[4] = {one, one}, *other[4], *step[4] = {one, one}, *count[2];
     for (int k = 0; k < stmt->names.count; k++) {
         const Binding *name = &stmt->names.items[k];
         if (!lower_pair(l, &name->size, "size", k ? other : size, name->span)) return false;

@@ -103,13 +103,14 @@ static Value read_outputs(Lowerer *l, const Function *function) {
 
 static bool may_call(Lowerer *l, const Invocation *invocation) {
     const Function *function = invocation->function;
+    int depth = l->call->depth;
     for (const Call *call = l->call; call; call = call->caller)
         if (call->function == function) {
             lower_fault(l, invocation->span, "'%s' calls itself, and recursion is not allowed",
                         function->name);
             return false;
         }
-    if (l->call->depth > LIMIT_CALL_DEPTH)
+    if (depth > LIMIT_CALL_DEPTH)
         lower_fault(l, invocation->span, "calls are nested too deeply: the limit is %d", LIMIT_CALL_DEPTH);
     else if (invocation->inputs.count != function->inputs.count)
         lower_fault(l, invocation->span, "'%s' takes %d input%s, but is given %d", function->name,

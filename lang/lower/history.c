@@ -49,7 +49,8 @@ static void start_blank(Lowerer *l, Echo echo, Span span) {
     const Builder here = l->b;
     const Nest *nest = outermost_since(l, echo.now);
     if (nest) l->b = builder_before(here.program, nest->instr);
-    Instr *size[4], *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, echo.started), build_int(&l->b, 0));
+    Instr *size[4] = {0},
+          *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, echo.started), build_int(&l->b, 0));
     int rank = symbol_rank(echo.now);
     for (int d = 0; d < rank; d++) size[d] = build_get(&l->b, echo.now->size[d]);
     wanted = build_op2(&l->b, OP_AND, wanted, build_op2(&l->b, OP_NE, size[0], build_int(&l->b, 0)));

@@ -85,7 +85,8 @@ static Symbol *loop_counter(Lowerer *l, const Stmt *loop) {
 // A loop whose count is known when it starts can be unrolled, bounded and vectorised.
 static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     Symbol *counter = loop_counter(l, loop);
-    Value limit = counter ? lower_expr(l, loop->value->right) : no_value;
+    if (!counter) return false;
+    Value limit = lower_expr(l, loop->value->right);
     if (limit.type.kind != KIND_NUMBER || limit.type.real) return false;
     Builder *b = &l->b;
     Operator test = loop->value->op;

@@ -27,7 +27,7 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
     diag_error(l->diag, span, "%s", message);
     // The cause of an error in a function is often what it was given.
     const Call *call = l->call;
-    if (call && call->caller && call->caller->function && call->span.offset != span.offset)
+    if (call && call->function && call->caller && call->caller->function && call->span.offset != span.offset)
         diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
     return no_value;
 }

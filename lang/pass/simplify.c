@@ -76,7 +76,7 @@ static Instr *append(Simplifier *s, Instr *instr) {
 }
 
 static Instr *read_shared(Simplifier *s, Instr *read) {
-    read->imm.i = s->known[read->from->id].version;
+    read->imm.i = read->from ? s->known[read->from->id].version : 0;
     return numbering_share(&s->n, read);
 }
 

@@ -150,7 +150,7 @@ static void order_region(Program *program, Region *region) {
         if (instr->loop && instr->loop->kernel) continue;
         order_region(program, instr->body);
         order_region(program, instr->other);
-        if (instr->op == OP_FRAMES) add_join(program, instr);
+        if (instr->loop && instr->op == OP_FRAMES) add_join(program, instr);
     }
     Pending pending = {.program = program};
     for (Instr *instr = region ? region->first : NULL, *next = NULL; instr; instr = next) {

@@ -30,24 +30,25 @@ static Origin *origin_of(const Tabulator *t, const Instr *value) {
     return value->mark > t->first_mark ? &t->origins[value->mark - t->first_mark - 1] : NULL;
 }
 
-static void trace(const Tabulator *t, Instr *instr, Origin *origin) {
+static Origin trace(const Tabulator *t, Instr *instr) {
+    Origin origin = {0};
     bool single = ir_is(instr, IS_PURE) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
     for (int k = 0; k < instr->count && single; k++) {
         const Origin *from = origin_of(t, instr->args[k]);
         if (!ir_within(instr->args[k], t->block)) continue;
-        single =
-            from && from->byte && (!origin->byte || origin->byte == from->byte) && from->depth < MAX_DEPTH;
+        single = from && from->byte && (!origin.byte || origin.byte == from->byte) && from->depth < MAX_DEPTH;
         if (!single) break;
-        origin->byte = from->byte;
-        if (from->cost > origin->cost) origin->cost = from->cost;
-        if (from->depth > origin->depth) origin->depth = from->depth;
+        origin.byte = from->byte;
+        if (from->cost > origin.cost) origin.cost = from->cost;
+        if (from->depth > origin.depth) origin.depth = from->depth;
     }
-    origin->cost += op_info[instr->op].cost;
-    origin->depth++;
-    if (single && origin->byte) return;
-    *origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL};
+    origin.cost += op_info[instr->op].cost;
+    origin.depth++;
+    if (single && origin.byte) return origin;
+    origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL};
     for (int k = 0; k < instr->count; k++)
         if (origin_of(t, instr->args[k])) origin_of(t, instr->args[k])->wanted = true;
+    return origin;
 }
 
 static Instr *repeat(const Tabulator *t, Builder *b, Instr *value, const Instr *byte) {
@@ -108,7 +109,7 @@ static bool tabulate(Program *program, Instr *block) {
     Tabulator t = {program, block, ARENA_ARRAY(program->arena, Origin, all.count), program->marks, {0}};
     for (int k = 0; k < all.count; k++) {
         all.items[k]->mark = ir_fresh_mark(program);
-        trace(&t, all.items[k], &t.origins[k]);
+        t.origins[k] = trace(&t, all.items[k]);
     }
     // From the last back, so that each table is made of operations that are still there.
     bool changed = false;

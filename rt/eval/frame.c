@@ -158,7 +158,7 @@ bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, bool
 bool frame_pack(const Engine *engine, Link *link, const Frame *frame, bool deep, Picture *picture) {
     Frame even = {0};
     bool done = true, on_gpu = false;
-    for (int k = 0; k < 4 && frame->plane[k] && done; k++) {
+    for (int k = 0; k < (frame->plane[3] ? 4 : 3) && done; k++) {
         done = (even.plane[k] = frame_plane(link, frame, k, deep ? CELL_LEVEL : CELL_BYTE)) != NULL;
         on_gpu |= done && buffer_needs_download(even.plane[k]);
     }

@@ -253,6 +253,8 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     while (status >= 0 && (status = avcodec_receive_packet(sink->encoder, packet)) >= 0) {
         packet->duration = recall_duration(sink, packet->pts);
         packet->stream_index = sink->stream->index;
+        // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
+        if (!frame && sink->count <= 2) packet->dts = packet->pts;
         if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
             status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
         av_packet_rescale_ts(packet, base, sink->stream->time_base);

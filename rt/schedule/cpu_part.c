@@ -69,8 +69,9 @@ static void run_item(void *context, int64_t index, int worker) {
         entry(w->slots + (size_t)worker * (size_t)launch->kernel->slot_count, chunk);
         from += (chunk->right - chunk->left) * (chunk->bottom - chunk->top);
     }
-    if (!optimised &&
-        (launch->code->slow_nanoseconds += (int64_t)(1e9 * (thread_clock() - start))) > WORTH_OPTIMISING_NS)
+    if (optimised) return;
+    int64_t spent = (int64_t)(1e9 * (thread_clock() - start));
+    if (atomic_fetch_add(&launch->code->slow_nanoseconds, spent) + spent > WORTH_OPTIMISING_NS)
         jit_optimise(w->jit);
 }
 

@@ -193,7 +193,8 @@ static bool replay_events(const Launch *launch, GpuPart *part) {
     if (count.i > part->grid.event_room && !run_again(launch, part, count.i)) return false;
     Block copy = {0};
     const Scalar **order = malloc((size_t)count.i * sizeof(const Scalar *));
-    bool going = (order || error_set(link->error, "out of memory")) && !*launch->engine->stop &&
+    if (!order) return error_set(link->error, "out of memory");
+    bool going = !*launch->engine->stop &&
                  memory_take(link, SIDE_HOST, event_bytes(launch, count.i), &copy) &&
                  link_download(link, copy.bytes, part->events.bytes, event_bytes(launch, count.i));
     for (int64_t k = 0; going && k < count.i; k++)
