@@ -54,10 +54,14 @@ static const char *file_identity(Arena *arena, const char *path) {
     return key;
 }
 
-static Module *import_file(Loader *loader, const Import *import) {
+const char *import_path(Arena *arena, const Import *import) {
     const char *importer = import->span.source->name, *slash = strrchr(importer, '/');
     int folder = slash && import->name[0] != '/' ? (int)(slash - importer) + 1 : 0;
-    const char *path = arena_format(loader->arena, "%.*s%s", folder, importer, import->name);
+    return arena_format(arena, "%.*s%s", folder, importer, import->name);
+}
+
+static Module *import_file(Loader *loader, const Import *import) {
+    const char *path = import_path(loader->arena, import);
     const char *key = file_identity(loader->arena, path), *problem = "there are too many imports";
     Module *module = table_get(&loader->by_path, key);
     if (module) return module;

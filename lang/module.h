@@ -17,6 +17,8 @@ struct Module {
 
 // Reads and parses the imports of `file`. The result is usable only when `diag` has no errors.
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file);
+// The file that `import "file";` names, as a path from the working folder.
+const char *import_path(Arena *arena, const Import *import);
 // Both give NULL for an unknown name, and else the defining module in `*home`.
 const Function *module_function(const Module *module, const char *name, const Module **home);
 const Binding *module_constant(const Module *module, const char *name, const Module **home);

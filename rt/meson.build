@@ -24,6 +24,7 @@ rt_sources = jit_sources + files(
   'listing.c',
   'schedule/code.c',
   'schedule/cpu_part.c',
+  'schedule/events.c',
   'schedule/gpu_part.c',
   'schedule/launch.c',
   'schedule/placement.c',

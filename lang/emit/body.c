@@ -3,10 +3,6 @@
 
 extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_differences_h[];
 
-static const Use *use_for(const Emitter *e, const Var *var) {
-    return e->kernel->uses.items[var->use];
-}
-
 // Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
 static const char *offset_type(const Emitter *e) {
     return e->dialect == DIALECT_C ? "long long" : "int";
@@ -43,7 +39,7 @@ static void emit_store(Emitter *e, const Instr *store) {
     Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);
     if (store->op == OP_STORE) {
         emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
-    } else if (e->dialect == DIALECT_CUDA && use_for(e, store->var)->role == ROLE_SCATTER) {
+    } else if (e->dialect == DIALECT_CUDA && use_of(e->kernel, store->var)->role == ROLE_SCATTER) {
         emit_line(e, "%satomic%s(&%s, %s);", guard.text, atomics[store->fold], cell.text, value.text);
     } else {
         Snippet folded = fold_text(store->fold, type, cell_value_type(store->var->cell), "*cell", value.text);
@@ -52,7 +48,7 @@ static void emit_store(Emitter *e, const Instr *store) {
 }
 
 static void emit_assignment(Emitter *e, const Instr *instr) {
-    const Use *use = use_for(e, instr->var);
+    const Use *use = use_of(e->kernel, instr->var);
     const char *type = var_type(instr->var);
     int n = instr->var->use;
     Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(instr->args[0]).text);
@@ -73,7 +69,7 @@ static void emit_assignment(Emitter *e, const Instr *instr) {
 
 static void emit_fill(Emitter *e, const Instr *instr) {
     if (instr->flags & FLAG_BARE) return;
-    const Use *use = use_for(e, instr->var);
+    const Use *use = use_of(e->kernel, instr->var);
     Snippet cells =
         use->stack_cells ? snippet("%d", use->stack_cells) : snippet("(int)S(%d).i", use->slot + SLOT_CELLS);
     emit_line(e, "for (int k = 0, n = %s; k < n; k++) b%d[k] = %s;", cells.text, instr->var->use,

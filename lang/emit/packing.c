@@ -40,7 +40,7 @@ static bool column_offset(const Emitter *e, const Packing *packing, const Instr 
     if ((shifted ? column->args[0] : column) != root->loop->iv[0] || shift < -HALO || shift > HALO)
         return false;
     *offset = (int)shift;
-    const Use *use = e->kernel->uses.items[ir_buffer(access)->use];
+    const Use *use = use_of(e->kernel, ir_buffer(access));
     return access->op == OP_LOAD ? use->role == ROLE_READ
                                  : use->role == ROLE_STORE && use->sites.count == 1 && !shift;
 }
@@ -87,7 +87,7 @@ bool can_overhang(const Emitter *e, int lanes) {
     find_strips(e, &packing);
     EACH_COMPILED (instr, e->kernel) {
         int offset = 0;
-        if (!instr->var || e->kernel->uses.items[instr->var->use]->role == ROLE_PRIVATE) continue;
+        if (!instr->var || use_of(e->kernel, instr->var)->role == ROLE_PRIVATE) continue;
         if (!(instr->flags & FLAG_COVERS) || !column_offset(e, &packing, instr, &offset) ||
             strip_of(&packing, instr) == packing.count)
             return false;

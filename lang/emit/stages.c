@@ -22,7 +22,7 @@ static bool varies(const Stager *s, const Instr *value) {
 }
 
 static bool is_written(const Stager *s, const Var *var) {
-    return s->kernel->uses.items[var->use]->written;
+    return use_of(s->kernel, var)->written;
 }
 
 static int index_step(const Stager *s, const Instr *instr, int depth) {
@@ -155,7 +155,7 @@ static bool keeps_order(const Stager *s) {
     int ordered = 0;
     EACH_COMPILED (instr, kernel) {
         const Var *var = instr->var ? instr->var : instr->from;
-        const Use *use = var ? kernel->uses.items[var->use] : NULL;
+        const Use *use = var ? use_of(kernel, var) : NULL;
         int stage = staged(s->stages, instr)->stage;
         bool repeated = false;
         for (const Instr *at = instr->parent->owner; at != kernel->root; at = at->parent->owner)

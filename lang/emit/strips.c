@@ -12,7 +12,7 @@ typedef struct {
 } Strip;
 
 static bool is_kept_variable(const Strip *strip, const Var *var) {
-    return var && strip->e->kernel->uses.items[var->use]->role == ROLE_PRIVATE &&
+    return var && use_of(strip->e->kernel, var)->role == ROLE_PRIVATE &&
            strip->stages->var_stage[var->use] < 0;
 }
 

@@ -141,6 +141,11 @@ typedef struct {
 // Everything in the region, depth first. The loop's body must not remove the current instruction.
 #define EACH_NESTED(instr, region) \
     for (Instr *instr = (region)->first; instr; instr = ir_next_nested(instr, region))
+// Everything but what is inside the script's blocks.
+#define EACH_OUTSIDE_BLOCKS(instr, program)                                                              \
+    for (Instr *instr = (program)->top->first; instr; instr = ir_is_block(instr)                         \
+                                                                  ? ir_next_after(instr, (program)->top) \
+                                                                  : ir_next_nested(instr, (program)->top))
 // NOLINTEND(bugprone-macro-parentheses)
 
 Program *ir_program(Arena *arena);

@@ -69,6 +69,11 @@ struct Kernel {
     bool loops;     // has loops inside
 };
 
+// For a variable of the kernel that was collected or emitted last.
+static inline Use *use_of(const Kernel *kernel, const Var *var) {
+    return kernel->uses.items[var->use];
+}
+
 // The next instruction of the kernel's own code, which leaves out deferred work.
 static inline Instr *kernel_next(const Kernel *kernel, const Instr *instr) {
     return instr->op == OP_DEFER ? ir_next_after(instr, kernel->root->body)

@@ -35,12 +35,12 @@ bool range_fits(Range range, int64_t lo, int64_t hi) {
     return range.lo >= lo && range.hi <= hi;
 }
 
-Range range_of_constant(IrType type, Scalar value) {
+static Range range_of_constant(IrType type, Scalar value) {
     if (type == TYPE_INT) return range_ints(value.i, value.i);
     return type == TYPE_FLOAT && !isnan(value.f) ? floats(value.f, value.f, false) : range_any();
 }
 
-Range range_of_cell(CellType cell) {
+static Range range_of_cell(CellType cell) {
     if (cell == CELL_BYTE) return range_ints(0, 255);
     if (cell == CELL_INT) return range_ints(INT32_MIN, INT32_MAX);
     return cell == CELL_LEVEL ? floats(0, 255, false) : range_any();

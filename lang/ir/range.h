@@ -9,8 +9,6 @@ Range range_ints(int64_t lo, int64_t hi);
 Range range_union(Range a, Range b);
 bool range_equal(Range a, Range b);
 bool range_fits(Range range, int64_t lo, int64_t hi);
-Range range_of_constant(IrType type, Scalar value);
-Range range_of_cell(CellType cell);
 // Of a pure operation whose first argument has `type`. An integer result that might wrap is unbounded.
 Range range_of_op(Op op, IrType type, Range a, Range b, Range c);
 // Of a constant, a counter, a load or a pure instruction, from the `range` of its arguments.

@@ -152,7 +152,7 @@ typedef struct {
     bool checking; // a function that nothing calls, with unknown inputs
 } Lowerer;
 
-// symbols.c
+// lower.c, symbols.c
 Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 // Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
 bool lower_enter(Lowerer *l, Span span);
@@ -282,7 +282,7 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
 void history_keep_pasts(Lowerer *l, Nest *nest);
 void history_keep_echoes(Lowerer *l, const EchoList *echoes);
 
-// calls.c
+// calls.c, pipes.c
 typedef struct {
     const Function *function;
     const Module *module;
@@ -297,6 +297,9 @@ typedef struct {
 // The outputs, as a tuple.
 Value lower_invoke(Lowerer *l, const Invocation *invocation);
 Value lower_call(Lowerer *l, const Expr *expr);
+bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name);
+Value lower_unknown_function(Lowerer *l, const char *name, Span span);
+void lower_parameters(Lowerer *l, Invocation *invocation, Expr *const *arguments, int count);
 void lower_pipe(Lowerer *l, const Stmt *stmt);
 // Whether the value suits the tag; reports when not.
 bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span);
@@ -310,6 +313,12 @@ bool held_parameter(Lowerer *l, const char *name, Value *value);
 bool held_has_border(const Lowerer *l, const char *name);
 void held_set_border(Lowerer *l, Symbol *symbol);
 void held_keep(Lowerer *l, int index, const char *name, Value value, int port);
+
+// intrinsics.c
+static inline bool intrinsic_exists(const char *name) {
+    return name[0] == '#';
+}
+Value lower_intrinsic(Lowerer *l, const Expr *call);
 
 // entry.c
 void lower_entry(Lowerer *l, const Module *module, const Function *entry);

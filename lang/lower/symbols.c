@@ -2,49 +2,8 @@
 #include "lang/lower/lowerer.h"
 
 #include "lang/ir/range.h"
-#include "lang/limits.h"
 
 #include <string.h>
-
-Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
-    if (l->halted) return no_value;
-    va_list args;
-    va_start(args, format);
-    const char *message = arena_vformat(l->arena, format, args);
-    va_end(args);
-    // A library has no mistakes to show, so its first error is reported at the script's call.
-    const Call *entry = NULL;
-    for (const Call *call = l->call; call && call->function && call->module->built_in; call = call->caller)
-        entry = call;
-    if (entry) {
-        const Diagnostics *diag = l->diag;
-        const Span *last = diag->list.count ? &diag->list.items[diag->list.count - 1].span : NULL;
-        if (!diag->errors || !last || last->source != entry->span.source ||
-            last->offset != entry->span.offset)
-            diag_error(l->diag, entry->span, "in '%s': %s", entry->function->name, message);
-        return no_value;
-    }
-    diag_error(l->diag, span, "%s", message);
-    // The cause of an error in a function is often what it was given.
-    const Call *call = l->call;
-    if (call && call->function && call->caller && call->caller->function && call->span.offset != span.offset)
-        diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
-    return no_value;
-}
-
-bool lower_enter(Lowerer *l, Span span) {
-    if (l->depth >= LIMIT_NESTING)
-        lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",
-                    LIMIT_NESTING);
-    else if (l->b.program->value_count + l->work++ > LIMIT_INSTRUCTIONS)
-        lower_fault(l, span,
-                    "the program is too large: with its calls expanded, it passes the limit of %d operations",
-                    LIMIT_INSTRUCTIONS);
-    else if (!l->halted)
-        return ++l->depth;
-    l->halted = true;
-    return false;
-}
 
 Type type_join(Type a, Type b) {
     if (a.kind != b.kind && (a.kind > KIND_COLOUR || b.kind > KIND_COLOUR))

@@ -1,4 +1,4 @@
-// What the built-in names mean, for help and completion. Each function gives false or NULL past the last.
+// What the built-in names mean, for help and completion. Each function gives false past the last.
 #ifndef VPI_LANG_LOWER_TOPICS_H
 #define VPI_LANG_LOWER_TOPICS_H
 

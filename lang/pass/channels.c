@@ -34,9 +34,7 @@ static bool share_plane(Program *program, Instr *block, Instr *store) {
 
 bool pass_channels(Program *program) {
     bool changed = false;
-    for (Instr *block = program->top->first; block; block = ir_is_block(block)
-                                                                ? ir_next_after(block, program->top)
-                                                                : ir_next_nested(block, program->top)) {
+    EACH_OUTSIDE_BLOCKS (block, program) {
         if (!ir_is_block(block)) continue;
         for (Instr *store = block->body->first, *next = NULL; store; store = next) {
             next = store->next;

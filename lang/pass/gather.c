@@ -52,9 +52,7 @@ static bool gathers(Program *program, const Kernel *kernel, const Use *use) {
 }
 
 void pass_gather(Program *program) {
-    for (Instr *instr = program->top->first; instr; instr = ir_is_block(instr)
-                                                                ? ir_next_after(instr, program->top)
-                                                                : ir_next_nested(instr, program->top)) {
+    EACH_OUTSIDE_BLOCKS (instr, program) {
         if (!ir_is_block(instr)) continue;
         const Kernel *kernel = uses_collect(program, instr);
         for (int k = 0; k < kernel->uses.count; k++)

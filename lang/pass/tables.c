@@ -130,9 +130,7 @@ static bool tabulate(Program *program, Instr *block) {
 
 bool pass_tables(Program *program) {
     bool changed = false;
-    for (Instr *block = program->top->first; block; block = ir_is_block(block)
-                                                                ? ir_next_after(block, program->top)
-                                                                : ir_next_nested(block, program->top))
+    EACH_OUTSIDE_BLOCKS (block, program)
         if (block->op == OP_BLOCK && (block->loop->kind == WALK_PIXEL || block->loop->kind == WALK_BOX))
             changed |= tabulate(program, block);
     return changed;

@@ -8,10 +8,6 @@ typedef struct {
     size_t bytes;
 } Exposure;
 
-Use *use_of(const Kernel *kernel, const Var *var) {
-    return kernel->uses.items[var->use];
-}
-
 bool use_only(const Use *use, Op op) {
     const Instr *first = use->sites.items[0];
     for (int k = 0; k < use->sites.count; k++) {

@@ -6,8 +6,6 @@
 
 // A kernel for `root` with only its `uses` filled in.
 Kernel *uses_collect(Program *program, Instr *root);
-// For a variable of the kernel collected last.
-Use *use_of(const Kernel *kernel, const Var *var);
 // Whether every site is this operation, and all of them fold alike.
 bool use_only(const Use *use, Op op);
 

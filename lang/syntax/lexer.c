@@ -56,7 +56,8 @@ static bool is_digit(uint32_t code) {
     return within(code, '0', '9');
 }
 
-uint32_t scanner_peek(const Scanner *scanner) {
+// The next character, with each typographic space, minus and asterisk as its ASCII form; 0 at the end.
+static uint32_t scanner_peek(const Scanner *scanner) {
     uint32_t bytes = 0;
     return fold(source_character(scanner->source, scanner->at, &bytes));
 }

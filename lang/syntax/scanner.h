@@ -12,8 +12,6 @@ typedef struct {
     bool after_minus; // the token before was `-`, so the smallest integer may follow
 } Scanner;
 
-// The next character, with each typographic space, minus and asterisk as its ASCII form; 0 at the end.
-uint32_t scanner_peek(const Scanner *scanner);
 void scanner_advance(Scanner *scanner);
 // Passes `text` if it comes next.
 bool scanner_match(Scanner *scanner, const char *text);

@@ -25,7 +25,7 @@ bool gpu_fail(Gpu *gpu, const Error *cause);
 // The cause of that failure, or NULL.
 const char *gpu_failure(const Gpu *gpu);
 
-// Asks for the text to be compiled; equal texts share their code, which lasts as long as the Gpu.
+// Asks for the text to be compiled; equal texts share their code, which lasts until gpu_resume.
 GpuCode *gpu_request(Gpu *gpu, const char *text);
 // NULL while it compiles, and after a failure.
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);

@@ -86,6 +86,8 @@ Flow lines_scan(Machine *machine, const Instr *scan);
 // streams.c
 Flow stream_make(Machine *machine, const Instr *instr);
 Stream *stream_of_input(Strand *strand, Inlet *input);
+// The stream that an instruction reads; NULL, with a fault, when it was never made.
+Stream *stream_in(Machine *machine, const Instr *instr);
 void stream_release(Stream *stream);
 Flow stream_join(Machine *machine, const Instr *join);
 Flow stream_drain(Machine *machine, const Instr *drain);

@@ -326,12 +326,9 @@ bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {
 }
 
 Flow lane_take(Machine *machine, const Instr *take) {
-    Stream *stream = machine->caller.vars[take->from->id].p;
+    Stream *stream = stream_in(machine, take);
     Frame frame;
-    if (!stream)
-        return strand_fault(machine->strand, take->span, "'%s' has no value here: it was never made",
-                            take->from->name);
-    if (!lane_compute(machine->lane, stream, &frame)) return FLOW_FAULT;
+    if (!stream || !lane_compute(machine->lane, stream, &frame)) return FLOW_FAULT;
     Buffer *plane = frame_plane(machine->caller.link, &frame, (int)take->imm.i, take->var->cell);
     machine_set(machine, take->var, (Scalar){.p = plane});
     return plane ? FLOW_ON : FLOW_FAULT;

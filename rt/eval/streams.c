@@ -51,7 +51,7 @@ static const char *describe_blank(const Machine *machine, const Instr *instr, St
     return ir_shape_problem(CELL_BYTE, 2, (int64_t[]){blank->width, blank->height});
 }
 
-static Stream *stream_in(Machine *machine, const Instr *instr) {
+Stream *stream_in(Machine *machine, const Instr *instr) {
     Stream *stream = machine->caller.vars[instr->from->id].p;
     if (!stream)
         strand_fault(machine->strand, instr->span, "'%s' has no value here: it was never made",

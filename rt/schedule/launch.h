@@ -67,6 +67,8 @@ void results_start(const Launch *launch, Scalar *results);
 void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later);
 void cells_start(const Use *use, void *cells, int64_t count);
 void cells_merge(const Use *use, void *into, const void *from, int64_t count);
+
+// events.c
 Scalar *log_append(EventLog *log, size_t size);
 bool launch_replay(const Launch *launch, const Scalar *record);
 // Empties the log.

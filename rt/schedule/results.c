@@ -3,7 +3,6 @@
 
 #include "lang/ir/apply.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void results_start(const Launch *launch, Scalar *results) {
@@ -64,31 +63,4 @@ void cells_merge(const Use *use, void *into, const void *from, int64_t count) {
         for (int64_t k = 0; k < count; k++) a[k] = (int32_t)((uint32_t)a[k] + (uint32_t)b[k]);
     else
         for (int64_t k = 0; k < count; k++) a[k] = (int32_t)apply_to_ints(use->fold, a[k], b[k], 0).i;
-}
-
-Scalar *log_append(EventLog *log, size_t size) {
-    if (log->count + size > log->capacity) {
-        size_t capacity = 2 * (log->count + size) + 256;
-        Scalar *records = realloc(log->records, capacity * sizeof *records);
-        if (!records) return log->failed = true, NULL;
-        log->records = records;
-        log->capacity = capacity;
-    }
-    log->count += size;
-    return log->records + log->count - size;
-}
-
-bool launch_replay(const Launch *launch, const Scalar *record) {
-    const Instr *defer = launch->kernel->events.items[record[0].i];
-    for (int k = 0; k < defer->count; k++) launch->caller->values[defer->args[k]->id] = record[1 + k];
-    return launch->caller->replay(launch->caller, defer);
-}
-
-bool log_replay(const Launch *launch, EventLog *log) {
-    bool going = true;
-    for (size_t at = 0; going && at < log->count; at += (size_t)launch->kernel->record_size)
-        going = launch_replay(launch, log->records + at);
-    log->count = 0;
-    return going && (!log->failed || error_set(launch->caller->link->error,
-                                               "out of memory for what a block prints, draws or appends"));
 }

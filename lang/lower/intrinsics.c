@@ -1,4 +1,6 @@
-#include "lang/xfrp/intrinsics.h"
+// Calls that only a translated module can make, since no script can spell their names. They trust their
+// arguments.
+#include "lang/lower/lowerer.h"
 
 #include <string.h>
 

@@ -1,0 +1,141 @@
+// Finds `main`, or makes one of the top-level statements.
+#include "lang/lower/lowerer.h"
+
+#include "lang/syntax/parser.h"
+
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    const Module *module;
+    Function *entry;
+    Table known; // names that have a value by now
+} InputSearch;
+
+static void know(InputSearch *search, const Expr *target) {
+    if (target->kind == EXPR_NAME) table_put(search->arena, &search->known, target->name, search);
+    for (int k = 0; target->kind == EXPR_TUPLE && k < target->items.count; k++)
+        know(search, target->items.items[k]);
+}
+
+// Only a name that is used as an image, an array or a stream is an input; in arithmetic it is a slip.
+static void use_as_whole(InputSearch *search, const Expr *expr, TypeTag tag) {
+    const Module *home = NULL;
+    if (expr->kind != EXPR_NAME || table_get(&search->known, expr->name) ||
+        module_constant(search->module, expr->name, &home) || strcmp(expr->name, "FRAME") == 0 ||
+        strcmp(expr->name, "TIME") == 0)
+        return;
+    know(search, expr);
+    bool file = tag == TAG_STREAM || tag == TAG_ARRAY;
+    VECTOR_PUSH(search->arena, search->entry->inputs,
+                ((Binding){.name = expr->name, .span = expr->span, .tag = file ? tag : TAG_IMAGE}));
+}
+
+static TypeTag input_tag(const InputSearch *search, const char *callee, int index) {
+    const Module *home = NULL;
+    const Function *function = module_function(search->module, callee, &home);
+    return function && index < function->inputs.count ? function->inputs.items[index].tag : TAG_NONE;
+}
+
+static void search_expr(InputSearch *search, const Expr *expr) {
+    if (!expr) return;
+    const Module *home = NULL;
+    bool field = expr->kind == EXPR_FIELD || expr->kind == EXPR_FIELDS;
+    if ((field && !(expr->name && channel_exists(expr->name))) || expr->kind == EXPR_METHOD ||
+        expr->kind == EXPR_INDEX) {
+        bool array =
+            expr->kind == EXPR_INDEX ? expr->items.count != 2 : !field && strcmp(expr->name, "size") == 0;
+        use_as_whole(search, expr->left, array ? TAG_ARRAY : TAG_IMAGE);
+    }
+    search_expr(search, expr->left);
+    for (int k = 0; k < expr->items.count && !field; k++) {
+        bool call = expr->kind == EXPR_CALL;
+        if (call &&
+            (module_function(search->module, expr->name, &home) || (!k && strcmp(expr->name, "sample") == 0)))
+            use_as_whole(search, expr->items.items[k], input_tag(search, expr->name, k));
+        search_expr(search, expr->items.items[k]);
+    }
+    search_expr(search, expr->right);
+    if (expr->kind == EXPR_ASSIGN) know(search, expr->left);
+}
+
+static void search_list(InputSearch *search, const ExprList *list) {
+    for (int k = 0; k < list->count; k++) search_expr(search, list->items[k]);
+}
+
+static TypeTag source_tag(const InputSearch *search, const Stmt *stmt, int k) {
+    const Expr *source = stmt->sources.items[k];
+    for (int n = 0; n < stmt->tagged_sources.count && source->kind == EXPR_NAME; n++)
+        if (strcmp(stmt->tagged_sources.items[n].name, source->name) == 0)
+            return stmt->tagged_sources.items[n].tag;
+    if (stmt->kind == STMT_PIPE) return input_tag(search, stmt->stages.items[0].name, k);
+    TypeTag unit = k < stmt->names.count ? stmt->names.items[k].tag : TAG_NONE;
+    return unit == TAG_IMAGE ? TAG_STREAM : unit == TAG_CELL ? TAG_ARRAY : TAG_IMAGE;
+}
+
+static void search_stmt(InputSearch *search, const Stmt *stmt) {
+    if (!stmt) return;
+    for (int k = 0; k < stmt->names.count; k++) {
+        const Binding *binding = &stmt->names.items[k];
+        if (binding->size.count == 1 && binding->tag != TAG_ARRAY)
+            use_as_whole(search, binding->size.items[0], TAG_IMAGE);
+        search_list(search, &binding->size);
+        search_expr(search, binding->value);
+    }
+    for (int k = 0; k < stmt->sources.count; k++) {
+        use_as_whole(search, stmt->sources.items[k], source_tag(search, stmt, k));
+        search_expr(search, stmt->sources.items[k]);
+    }
+    for (int k = 0; k < stmt->stages.count; k++) search_list(search, &stmt->stages.items[k].arguments);
+    for (int k = 0; k < stmt->names.count; k++)
+        table_put(search->arena, &search->known, stmt->names.items[k].name, search);
+    for (int k = 0; k < stmt->targets.count; k++) know(search, stmt->targets.items[k]);
+    search_expr(search, stmt->first);
+    search_expr(search, stmt->value);
+    for (int k = 0; k < stmt->list.count; k++) search_stmt(search, stmt->list.items[k]);
+    search_stmt(search, stmt->body);
+    search_stmt(search, stmt->other);
+    search_expr(search, stmt->next);
+}
+
+// Whether `a > b;` is a pipe depends on what `b` is, and imports are known only after a first parse. The
+// functions get their new bodies, and the new statements are returned.
+static const StmtList *parse_knowing_imports(Arena *arena, const Module *module) {
+    const AstFile *file = module->file;
+    Table functions = {0};
+    if (module->built_in || !file->imports.count) return &file->statements;
+    for (int k = 1; k < module->visible.count; k++) {
+        const AstFile *other = module->visible.items[k]->file;
+        for (int n = 0; n < other->functions.count; n++)
+            table_put(arena, &functions, other->functions.items[n]->name, arena);
+    }
+    Diagnostics diag = {.arena = arena};
+    const AstFile *again = parse_entry(arena, &diag, file->source, &functions, NULL);
+    // The text of -e is not a whole file.
+    if (diag.errors || again->functions.count != file->functions.count) return &file->statements;
+    for (int k = 0; k < file->functions.count; k++)
+        file->functions.items[k]->body = again->functions.items[k]->body;
+    return &again->statements;
+}
+
+const Function *lower_find_main(Arena *arena, Diagnostics *diag, const Module *module) {
+    const StmtList *statements = parse_knowing_imports(arena, module);
+    for (int k = 1; k < module->visible.count; k++) parse_knowing_imports(arena, module->visible.items[k]);
+    const Function *written = table_get(&module->functions, "main");
+    if (written && statements->count)
+        diag_error(diag, statements->items[0]->span,
+                   "this script has a 'main', so statements belong inside functions");
+    if (written || !statements->count) return written;
+    Function *entry = ARENA_NEW(arena, Function);
+    *entry = (Function){.name = "main", .span = statements->items[0]->span, .body = ARENA_NEW(arena, Stmt)};
+    *entry->body = (Stmt){.kind = STMT_GROUP, .span = entry->span, .list = *statements};
+    InputSearch search = {.arena = arena, .module = module, .entry = entry};
+    search_stmt(&search, entry->body);
+    for (int k = statements->count - 1; k >= 0 && !entry->outputs.count; k--)
+        for (int n = 0; n < statements->items[k]->targets.count; n++) {
+            const Expr *target = statements->items[k]->targets.items[n];
+            if (target->kind == EXPR_NAME)
+                VECTOR_PUSH(arena, entry->outputs, ((Binding){.name = target->name, .span = target->span}));
+        }
+    return entry;
+}

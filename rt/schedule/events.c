@@ -1,0 +1,31 @@
+// Keeps the records of deferred work, and hands them to the evaluator.
+#include "rt/schedule/launch.h"
+
+#include <stdlib.h>
+
+Scalar *log_append(EventLog *log, size_t size) {
+    if (log->count + size > log->capacity) {
+        size_t capacity = 2 * (log->count + size) + 256;
+        Scalar *records = realloc(log->records, capacity * sizeof *records);
+        if (!records) return log->failed = true, NULL;
+        log->records = records;
+        log->capacity = capacity;
+    }
+    log->count += size;
+    return log->records + log->count - size;
+}
+
+bool launch_replay(const Launch *launch, const Scalar *record) {
+    const Instr *defer = launch->kernel->events.items[record[0].i];
+    for (int k = 0; k < defer->count; k++) launch->caller->values[defer->args[k]->id] = record[1 + k];
+    return launch->caller->replay(launch->caller, defer);
+}
+
+bool log_replay(const Launch *launch, EventLog *log) {
+    bool going = true;
+    for (size_t at = 0; going && at < log->count; at += (size_t)launch->kernel->record_size)
+        going = launch_replay(launch, log->records + at);
+    log->count = 0;
+    return going && (!log->failed || error_set(launch->caller->link->error,
+                                               "out of memory for what a block prints, draws or appends"));
+}
