@@ -20,6 +20,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# UBSan's null checks add paths on which gcc then sees a null string being printed.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments(cc.get_supported_arguments('-Wno-format-overflow'), language: 'c')
+endif
+
 root = include_directories('.')
 system_deps = [
   dependency('threads'),
