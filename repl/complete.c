@@ -5,7 +5,6 @@
 #include "repl/commands.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <readline/readline.h>
@@ -85,7 +84,7 @@ static bool gather(Session *session, const char *word) {
     } else if (before == '#') {
         for (int k = 0; colour_name(k); k++) offer(colour_name(k));
     } else if (before == '.') {
-        offer_words("R G B A H S V Y Cb Cr x y z w width height size box border end");
+        offer_words("R G B A H S V Y Cb Cr x y z w width height size box border alpha end");
     } else if (command && command->takes == TAKES_SETTING) {
         for (int k = 0; words == 1 && setting_name(k); k++) offer(setting_name(k));
         if (words == 1) offer_variables(session->history.state, true);

@@ -34,8 +34,7 @@ typedef struct {
 static bool take(void *context, const Frame *frame, FrameTime time, Link *link) {
     Catch *caught = context;
     if (time.index > caught->wanted) return true;
-    for (int k = 0; k < 4 && frame->plane[k]; k++)
-        if (!buffer_to_host(link, frame->plane[k], 0)) return false;
+    if (!frame_to_host(link, frame)) return false;
     frame_release(&caught->frame);
     caught->frame = frame_share(frame);
     caught->time = time;

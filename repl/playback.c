@@ -1,12 +1,12 @@
 #include "repl/playback.h"
 
+#include "repl/bitmap.h"
 #include "rt/engine.h"
 #include "rt/eval/run.h"
 #include "rt/files.h"
 #include "rt/thread.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,8 +66,7 @@ static bool publish(Playback *p) {
 }
 
 static bool fetch(const Frame *frame, Link *link, Frame *copy) {
-    for (int k = 0; k < 4 && frame->plane[k]; k++)
-        if (!buffer_to_host(link, frame->plane[k], 0)) return false;
+    if (!frame_to_host(link, frame)) return false;
     frame_release(copy);
     *copy = frame_share(frame);
     return true;
@@ -78,7 +77,7 @@ static bool take_result(void *context, const Frame *frame, FrameTime time, Link 
     Playback *p = context;
     if (!publish(p) || !fetch(frame, link, &p->next.result)) return false;
     // An array comes without a time, so arrays are counted.
-    if (!frame->plane[1])
+    if (frame_is_array(frame))
         time = (FrameTime){.index = p->counted, .seconds = (double)p->counted / p->reel.fps};
     p->counted++;
     p->next.time = time;
@@ -88,7 +87,7 @@ static bool take_result(void *context, const Frame *frame, FrameTime time, Link 
 static bool take_source(void *context, const Frame *frame, FrameTime time, Link *link) {
     Playback *p = context;
     if (!fetch(frame, link, &p->source)) return false;
-    if (p->next.result.plane[0] && !p->next.result.plane[1]) p->next.time = time;
+    if (p->next.result.plane[0] && frame_is_array(&p->next.result)) p->next.time = time;
     return publish(p);
 }
 
@@ -105,13 +104,6 @@ static bool print(void *context, const char *text, size_t length, Error *error) 
 
 static void progress(void *context, int64_t done, int64_t total) {
     (void)context, (void)done, (void)total;
-}
-
-static void note(void *context, const char *message) {
-    const Playback *p = context;
-    char line[sizeof(Error) + 8];
-    snprintf(line, sizeof line, "vpi: %s\n", message);
-    p->console->report(p->console->context, line);
 }
 
 static bool set_knobs(Playback *p, const double *values, Error *error) {
@@ -277,7 +269,7 @@ static JobStatus prepare(Playback *p, Watcher *watcher, Text *messages) {
     JobStatus status = files_read_script(&p->script, &p->options);
     if (watcher) watcher_add_imports(watcher, &p->script);
     if (status == JOB_DONE && !files_suit(&p->options, p->script.program, messages)) return JOB_USAGE;
-    if (status == JOB_DONE && !(engine_start(&p->engine, &p->options, (Notes){note, p}, &error) &&
+    if (status == JOB_DONE && !(engine_start(&p->engine, &p->options, console_notes(p->console), &error) &&
                                 engine_require_gpu(&p->engine, &error) &&
                                 files_open_inputs(&p->files, &p->options, &p->engine, &p->script, &error) &&
                                 lower(p) && start(p, &error)))

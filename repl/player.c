@@ -293,7 +293,7 @@ JobStatus player_run(Preview *preview) {
     }
     if (p.screen || window) (window ? window : p.screen)->close(window ? window : p.screen);
     if (window || !p.screen) text_clear(&p.message);
-    if (p.current) report_dials(&p, &p.message), preview->position = p.shot.time.index;
+    if (p.current) report_dials(&p, &p.message);
     console->report(console->context, text_string(&p.message));
     shot_release(&p.shot), shot_release(&p.coming);
     playback_close(p.candidate), playback_close(p.current);

@@ -10,7 +10,7 @@ typedef struct {
     Interrupts *interrupts;
     PictureMode pictures;
     const char *title;
-    int64_t position; // where it starts, and then where it stopped
+    int64_t position; // where it starts
     bool watch, prints;
 } Preview;
 

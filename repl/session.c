@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void note(void *context, const char *message) {
-    const JobConsole *console = ((Session *)context)->console;
-    Text text = {0};
-    text_format(&text, "vpi: %s\n", message);
-    console->report(console->context, text_string(&text));
-    text_free(&text);
-}
-
 static bool start_empty(Session *session, const char *text) {
     (void)text;
     return session->history.changed = true;
@@ -25,7 +17,7 @@ bool session_open(Session *session, Error *error) {
     session->history.on_full = session->scratch.on_full = session->settings.on_full = &session->full;
     session->options.stop = &session->interrupts->stop;
     session->pictures = terminal_default_mode();
-    return engine_start(&session->engine, &session->options, (Notes){note, session}, error) &&
+    return engine_start(&session->engine, &session->options, console_notes(session->console), error) &&
            (session_do(session, start_empty, "") || error_set(error, "out of memory"));
 }
 
@@ -39,7 +31,7 @@ void session_close(Session *session) {
     Error error;
     drop_script(&session->latest);
     history_free(&session->history);
-    if (!engine_stop(&session->engine, &error)) note(session, error.message);
+    if (!engine_stop(&session->engine, &error)) console_note(session->console, error.message);
     arena_free(&session->settings);
     text_free(&session->reply);
     text_free(&session->previous);
@@ -67,7 +59,8 @@ void session_flush(Session *session) {
     Text *reply = &session->reply;
     if (reply->length && !console->print(console->context, reply->chars, reply->length) &&
         !session->leaving) {
-        note(session, errno == EPIPE ? "standard output is closed" : "cannot write to standard output");
+        console_note(session->console,
+                     errno == EPIPE ? "standard output is closed" : "cannot write to standard output");
         session->leaving = session->failed = true;
     }
     text_free(reply);
@@ -80,7 +73,7 @@ bool session_fail(Session *session, const char *format, ...) {
     text_vformat(&text, format, args);
     va_end(args);
     session_flush(session);
-    if (!session->interrupts->stop) note(session, text_string(&text));
+    if (!session->interrupts->stop) console_note(session->console, text_string(&text));
     text_free(&text);
     return false;
 }
@@ -99,7 +92,7 @@ bool session_fail_script(Session *session) {
 }
 
 static bool attempt(Session *session, Action *action, const char *text) {
-    if (setjmp(session->full)) return note(session, "out of memory"), false;
+    if (setjmp(session->full)) return console_note(session->console, "out of memory"), false;
     history_begin(&session->history);
     return action(session, text);
 }
@@ -111,10 +104,9 @@ bool session_do(Session *session, Action *action, const char *text) {
     session_flush(session);
     drop_script(&session->working);
     arena_free(&session->scratch);
-    session->scratch.on_full = &session->full;
     session->timing = false;
     session->interrupted = atomic_exchange(&session->interrupts->stop, 0);
-    if (session->interrupted && !done) note(session, "interrupted");
+    if (session->interrupted && !done) console_note(session->console, "interrupted");
     gpu_resume(session->engine.gpu);
     session->failed |= !done;
     session->leaving |= session->interrupts->leaving;

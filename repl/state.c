@@ -3,32 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct Piece {
-    struct Piece *next;
-    max_align_t bytes[];
-};
-
-void *heap_take(Heap *heap, int count, size_t size) {
-    struct Piece *piece = calloc(1, sizeof *piece + (size_t)count * size);
-    if (!piece) longjmp(*heap->on_full, 1);
-    piece->next = heap->pieces;
-    heap->pieces = piece;
-    return piece->bytes;
-}
-
-const char *heap_copy(Heap *heap, const char *text) {
-    size_t size = strlen(text) + 1;
-    return memcpy(heap_take(heap, 1, size), text, size);
-}
-
-// By value, since a heap lives in its own first piece.
-static void heap_free(Heap heap) {
-    for (struct Piece *piece = heap.pieces, *next = NULL; piece; piece = next) {
-        next = piece->next;
-        free(piece);
-    }
-}
-
 static int by_offset(const void *a, const void *b) {
     uint32_t first = ((const Mention *)a)->span.offset, second = ((const Mention *)b)->span.offset;
     return (first > second) - (first < second);

@@ -6,18 +6,10 @@
 
 #include "lang/lower/held.h"
 #include "lang/syntax/mentions.h"
+#include "repl/heap.h"
 #include "rt/eval/frame.h"
 
 enum { UNDO_DEPTH = 20 };
-
-// Like an arena, but with no page of its own, since a session may keep many thousands.
-typedef struct {
-    struct Piece *pieces;
-    jmp_buf *on_full;
-} Heap;
-
-void *heap_take(Heap *heap, int count, size_t size);
-const char *heap_copy(Heap *heap, const char *text);
 
 // Text, with the places of its names in rising order.
 typedef struct {

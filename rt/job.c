@@ -28,10 +28,19 @@ static void report(const Job *job, Text *text) {
     text_free(text);
 }
 
-static void say(void *context, const char *message) {
+void console_note(const JobConsole *console, const char *message) {
     Text text = {0};
     text_format(&text, "vpi: %s\n", message);
-    report(context, &text);
+    console->report(console->context, text_string(&text));
+    text_free(&text);
+}
+
+static void forward_note(void *console, const char *message) {
+    console_note(console, message);
+}
+
+Notes console_notes(const JobConsole *console) {
+    return (Notes){forward_note, (void *)console};
 }
 
 static bool print(void *context, const char *text, size_t length, Error *error) {
@@ -163,13 +172,13 @@ static JobStatus execute(Job *job) {
                              : status == JOB_INTERRUPTED ? WRITE_PARTIAL
                                                          : WRITE_DISCARD;
         if (!outlet_close(&job->files.outputs[k], ending, &job->fault.error) && status != JOB_FAULT) {
-            say(job, job->fault.error.message);
+            console_note(job->console, job->fault.error.message);
             if (status == JOB_DONE) status = JOB_FAULT;
         }
     }
     for (int k = 0; k < job->files.input_count && status == JOB_DONE; k++)
         if (inlet_shortfall(job->files.inputs[k]))
-            say(job, inlet_shortfall(job->files.inputs[k])), status = JOB_FAULT;
+            console_note(job->console, inlet_shortfall(job->files.inputs[k])), status = JOB_FAULT;
     if (done) report_timings(job);
     return status;
 }
@@ -189,7 +198,7 @@ static JobStatus perform(Job *job) {
     JobStatus status = files_read_script(&job->script, options);
     if (status != JOB_DONE) return report_script(job, status);
     if (!files_suit(options, job->script.program, &text)) return report(job, &text), JOB_USAGE;
-    if (!engine_start(&job->engine, options, (Notes){say, job}, &job->fault.error) ||
+    if (!engine_start(&job->engine, options, console_notes(job->console), &job->fault.error) ||
         !files_open_inputs(&job->files, options, &job->engine, &job->script, &job->fault.error))
         return report_fault(job);
     double start = thread_clock();
@@ -211,7 +220,7 @@ JobStatus job_run(const JobOptions *options, const JobConsole *console) {
     scheduler_destroy(job->run.scheduler);
     files_close(&job->files);
     if (!engine_stop(&job->engine, &job->fault.error) && status == JOB_DONE)
-        say(job, job->fault.error.message), status = JOB_FAULT;
+        console_note(job->console, job->fault.error.message), status = JOB_FAULT;
     script_free(&job->script);
     free(job);
     return status;

@@ -21,6 +21,11 @@ typedef struct {
     void (*progress)(void *context, int64_t done, int64_t total);
 } JobConsole;
 
+// Reports one line, after the name of the command.
+void console_note(const JobConsole *console, const char *message);
+// Notes that go to console_note. The console is borrowed.
+Notes console_notes(const JobConsole *console);
+
 typedef struct {
     JobAction action;
     const char *script;      // a path, or NULL with `pixel_body`

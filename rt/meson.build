@@ -2,8 +2,8 @@ subdir('jit')
 subdir('media')
 
 rt_sources = jit_sources + files(
+  'cores.c',
   'device/buffer.c',
-  'device/cores.c',
   'device/gpu.c',
   'device/memory.c',
   'device/pool.c',

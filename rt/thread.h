@@ -1,4 +1,4 @@
-// Starting background threads, and the clock that they time things by.
+// Starting background threads, the cores that they have, and the clock that they time things by.
 #ifndef VPI_RT_THREAD_H
 #define VPI_RT_THREAD_H
 
@@ -6,6 +6,8 @@
 
 // Like pthread_create, with a known stack size and with signals left to the main thread.
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+// The cores that this process may use, by affinity and by control group.
+int thread_available_cores(void);
 // Seconds on CLOCK_MONOTONIC.
 double thread_clock(void);
 

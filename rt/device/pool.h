@@ -3,6 +3,7 @@
 #define VPI_RT_DEVICE_POOL_H
 
 #include "rt/error.h"
+#include "rt/thread.h"
 
 #include <stdint.h>
 
@@ -12,8 +13,10 @@ typedef struct Pool Pool;
 // time.
 typedef void (*PoolTask)(void *context, int64_t item, int worker);
 
-// The cores that this process may use, by affinity and by control group.
-int pool_available_cores(void);
+static inline int pool_available_cores(void) {
+    return thread_available_cores();
+}
+
 // `threads` counts the caller. They start at the first call that needs them.
 Pool *pool_create(int threads, Error *error);
 int pool_threads(const Pool *pool);

@@ -16,6 +16,12 @@ Frame frame_share(const Frame *frame) {
     return *frame;
 }
 
+bool frame_to_host(Link *link, const Frame *frame) {
+    for (int k = 0; k < 4 && frame->plane[k]; k++)
+        if (!buffer_to_host(link, frame->plane[k], 0)) return false;
+    return true;
+}
+
 Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell) {
     Buffer *from = frame->plane[plane];
     if (from && from->shape.cell == cell) return buffer_share(from);

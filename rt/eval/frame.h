@@ -12,6 +12,7 @@ typedef struct {
 
 void frame_release(Frame *frame);
 Frame frame_share(const Frame *frame);
+bool frame_to_host(Link *link, const Frame *frame);
 // A new reference to one plane, with deep cells if asked; a missing alpha plane is opaque.
 Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell);
 bool frame_black(Link *link, int64_t width, int64_t height, CellType cell, Frame *frame);

@@ -1,9 +1,8 @@
 #include "rt/eval/outlet.h"
 
-#include "rt/media/frame.h"
 #include "rt/thread.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
@@ -36,25 +35,21 @@ bool outlet_open(Outlet *output, Error *error) {
                 array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
 }
 
-static void release_parcel(void *unused, uint8_t *bytes) {
-    (void)unused;
-    frame_release((Frame *)bytes);
-    av_free(bytes);
+static void release_shared(void *frame) {
+    frame_release(frame);
+    free(frame);
 }
 
-// A picture without pixels, which keeps the planes themselves until it is released.
-static Picture *parcel(const Frame *frame, Error *error) {
-    AVFrame *carrier = av_frame_alloc();
-    Frame *shared = carrier ? av_malloc(sizeof *shared) : NULL;
-    if (shared)
-        carrier->opaque_ref = av_buffer_create((uint8_t *)shared, sizeof *shared, release_parcel, NULL, 0);
-    if (shared && carrier->opaque_ref) return *shared = frame_share(frame), picture_wrap(carrier, error);
-    av_free(shared), av_frame_free(&carrier);
-    return error_set(error, "out of memory"), NULL;
+// Keeps the planes themselves until the picture is released.
+static Picture *share_planes(const Frame *frame, Error *error) {
+    Frame *shared = malloc(sizeof *shared);
+    if (!shared) return error_set(error, "out of memory"), NULL;
+    *shared = frame_share(frame);
+    return picture_parcel(shared, release_shared, error);
 }
 
 Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
-    if (output->receiver.take) return parcel(frame, link->error);
+    if (output->receiver.take) return share_planes(frame, link->error);
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
     if (!picture || frame_pack(engine, link, frame, output->options.deep, picture)) return picture;
@@ -64,7 +59,7 @@ Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Fra
 
 bool outlet_put(Outlet *output, Link *link, Picture *picture, FrameTime time) {
     if (output->receiver.take) {
-        const Frame *frame = (const Frame *)picture->frame->opaque_ref->data;
+        const Frame *frame = picture_contents(picture);
         bool taken = output->receiver.take(output->receiver.context, frame, time, link);
         return picture_release(picture), taken;
     }
@@ -79,20 +74,14 @@ bool outlet_put(Outlet *output, Link *link, Picture *picture, FrameTime time) {
 bool outlet_put_array(Outlet *output, Link *link, Buffer *array) {
     if (output->receiver.take)
         return output->receiver.take(output->receiver.context, &(Frame){{array}}, (FrameTime){0}, link);
-    Buffer *own = buffer_share(array);
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank, .is_float = shape->cell == CELL_FLOAT};
     memcpy(data.size, shape->size, sizeof data.size);
     // A rank that the script could not know is that of the dimensions in use.
     while (!output->port->rank && data.rank > 1 && data.size[data.rank - 1] == 1) data.rank--;
-    bool put = data.is_float ? buffer_to_write(link, &own) : buffer_to_host(link, own, 0);
-    data.cells = own->host.bytes;
-    // Back ends differ in a NaN's sign and payload.
-    for (int64_t k = 0; put && data.is_float && k < shape->stride[3]; k++)
-        if (isnan(((float *)data.cells)[k])) ((float *)data.cells)[k] = NAN;
-    put = put && array_writer_put(output->arrays, &data, link->error);
-    buffer_release(own);
-    return put;
+    if (!buffer_to_host(link, array, 0)) return false;
+    data.cells = array->host.bytes;
+    return array_writer_put(output->arrays, &data, link->error);
 }
 
 void outlet_rewind(Outlet *output) {

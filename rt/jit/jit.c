@@ -1,6 +1,5 @@
 #include "rt/jit/jit.h"
 
-#include "rt/device/pool.h"
 #include "rt/jit/library.h"
 #include "rt/jit/patience.h"
 #include "rt/jit/quick.h"
@@ -176,7 +175,7 @@ static bool enqueue(JitCode *code) {
     JitCode **link = &jit->pending;
     for (; *link; link = &(*link)->next) ahead++;
     int count = jit->builder_count;
-    if (ahead >= count && count < MAX_BUILDERS && (count == 0 || count < pool_available_cores()) &&
+    if (ahead >= count && count < MAX_BUILDERS && (count == 0 || count < thread_available_cores()) &&
         thread_start(&jit->builders[count], run_builder, jit) == 0)
         jit->builder_count++;
     if (jit->builder_count == 0) {

@@ -2,8 +2,8 @@
 
 #include "lang/limits.h"
 #include "rt/media/frame.h"
-#include "rt/media/queue.h"
 #include "rt/media/tags.h"
+#include "rt/media/threads.h"
 
 #include <string.h>
 #include <unistd.h>

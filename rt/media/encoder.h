@@ -23,6 +23,8 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
                   const WriterOptions *options, Error *error);
 // Names what the input has and this output cannot hold.
 void encoder_note_losses(const EncoderPlan *plan);
+// Whether the output follows a video that is stored as YUV.
+bool encoder_follows_yuv(const EncoderPlan *plan);
 // The stored form of a picture of this size.
 FrameShape encoder_shape(const EncoderPlan *plan, int width, int height);
 
@@ -35,6 +37,9 @@ typedef struct {
 } EncoderSetup;
 
 AVCodecContext *encoder_open(const EncoderPlan *plan, const EncoderSetup *setup, Error *error);
+// Refuses the user's settings if the encoder does.
+bool encoder_try_options(const EncoderPlan *plan, Error *error);
+bool encoder_has_lossless_mode(const AVCodec *codec);
 // Makes the frame agree with the encoder in all but its pixels and time.
 void encoder_label(const AVCodecContext *encoder, AVFrame *frame);
 // The first of a comma-separated list that this FFmpeg has, or NULL.

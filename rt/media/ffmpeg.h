@@ -23,6 +23,8 @@ bool media_no_memory(Error *error);
 bool ffmpeg_parse_rate(const char *text, AVRational *rate, Error *error);
 // Whether `name` is in a comma-separated list, in any case.
 bool ffmpeg_listed(const char *name, const char *list);
+// Copies the data. False when memory runs out.
+bool ffmpeg_add_frame_data(AVFrame *frame, enum AVFrameSideDataType type, const uint8_t *data, size_t size);
 
 int64_t ffmpeg_frame_duration(const AVFrame *frame);
 enum AVFieldOrder ffmpeg_frame_fields(const AVFrame *frame);

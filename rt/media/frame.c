@@ -3,75 +3,8 @@
 #include "lang/limits.h"
 
 #include <libavutil/imgutils.h>
-#include <libswscale/swscale.h>
-#include <string.h>
 
 enum { ROW_ALIGNMENT = 64 };
-
-int format_depth(enum AVPixelFormat format) {
-    return av_pix_fmt_desc_get(format)->comp[0].depth;
-}
-
-bool format_has_alpha(enum AVPixelFormat format) {
-    return av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_ALPHA;
-}
-
-bool format_is_grey(enum AVPixelFormat format) {
-    return av_pix_fmt_desc_get(format)->nb_components < 3 && format != AV_PIX_FMT_PAL8;
-}
-
-bool format_is_yuv(enum AVPixelFormat format) {
-    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
-    return layout->nb_components >= 3 && !(layout->flags & AV_PIX_FMT_FLAG_RGB) &&
-           strncmp(layout->name, "xyz", 3) != 0;
-}
-
-enum AVPixelFormat format_plain(enum AVPixelFormat format) {
-    switch (format) {
-    case AV_PIX_FMT_YUVJ411P: return AV_PIX_FMT_YUV411P;
-    case AV_PIX_FMT_YUVJ420P: return AV_PIX_FMT_YUV420P;
-    case AV_PIX_FMT_YUVJ422P: return AV_PIX_FMT_YUV422P;
-    case AV_PIX_FMT_YUVJ440P: return AV_PIX_FMT_YUV440P;
-    case AV_PIX_FMT_YUVJ444P: return AV_PIX_FMT_YUV444P;
-    default: return format;
-    }
-}
-
-static bool is_planar_yuv(enum AVPixelFormat format) {
-    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
-    return format_is_yuv(format) && av_pix_fmt_count_planes(format) == layout->nb_components &&
-           !(layout->flags & (AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_FLOAT)) && layout->comp[0].shift == 0 &&
-           layout->log2_chroma_w <= 1 && layout->log2_chroma_h <= 1;
-}
-
-bool format_is_direct(enum AVPixelFormat format) {
-    return is_planar_yuv(format) ||
-           format ==
-               format_interleaved(format_is_grey(format), format_has_alpha(format), format_depth(format) > 8);
-}
-
-enum AVPixelFormat format_interleaved(bool grey, bool alpha, bool deep) {
-    static const enum AVPixelFormat formats[2][2][2] = {
-        {{AV_PIX_FMT_RGB24, AV_PIX_FMT_RGB48}, {AV_PIX_FMT_RGBA, AV_PIX_FMT_RGBA64}},
-        {{AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY16}, {AV_PIX_FMT_YA8, AV_PIX_FMT_YA16}},
-    };
-    return formats[grey][alpha][deep];
-}
-
-enum AVPixelFormat format_planar_yuv(int shift_x, int shift_y, int depth, bool alpha) {
-    for (const AVPixFmtDescriptor *layout = NULL; (layout = av_pix_fmt_desc_next(layout));) {
-        enum AVPixelFormat format = av_pix_fmt_desc_get_id(layout);
-        if (is_planar_yuv(format) && format == format_plain(format) && layout->log2_chroma_w == shift_x &&
-            layout->log2_chroma_h == shift_y && format_depth(format) == depth &&
-            format_has_alpha(format) == alpha)
-            return format;
-    }
-    return AV_PIX_FMT_NONE;
-}
-
-enum AVColorSpace format_usual_matrix(int height) {
-    return height >= 720 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
-}
 
 bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error) {
     if (width <= LIMIT_IMAGE_SIDE && height <= LIMIT_IMAGE_SIDE && width * height <= LIMIT_IMAGE_PIXELS)
@@ -127,57 +60,4 @@ void frame_pool_free(FramePool *pool) {
 
 FrameShape frame_shape(const AVFrame *frame) {
     return (FrameShape){frame->format, frame->width, frame->height, frame->colorspace, frame->color_range};
-}
-
-static bool same_shape(FrameShape a, FrameShape b) {
-    return a.format == b.format && a.width == b.width && a.height == b.height &&
-           (!format_is_yuv(a.format) || (a.matrix == b.matrix && a.range == b.range));
-}
-
-static int is_full_range(FrameShape shape) {
-    return !format_is_yuv(shape.format) || shape.range == AVCOL_RANGE_JPEG;
-}
-
-static bool scaler_prepare(Scaler *scaler, FrameShape from, FrameShape to, Error *error) {
-    if (scaler->context && same_shape(scaler->from, from) && same_shape(scaler->to, to)) return true;
-    // Without these flags the result depends on the processor, and rows overrun.
-    int flags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_BITEXACT | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
-    sws_freeContext(scaler->context);
-    scaler->context = sws_getContext(from.width, from.height, format_plain(from.format), to.width, to.height,
-                                     format_plain(to.format), flags, NULL, NULL, NULL);
-    if (!scaler->context)
-        return error_set(error, "cannot convert %s at %dx%d to %s at %dx%d", av_get_pix_fmt_name(from.format),
-                         from.width, from.height, av_get_pix_fmt_name(to.format), to.width, to.height);
-    const int *source = sws_getCoefficients((int)(format_is_yuv(from.format) ? from.matrix : to.matrix));
-    const int *target = format_is_yuv(to.format) ? sws_getCoefficients((int)to.matrix) : source;
-    sws_setColorspaceDetails(scaler->context, source, is_full_range(from), target, is_full_range(to), 0,
-                             1 << 16, 1 << 16);
-    scaler->from = from;
-    scaler->to = to;
-    return true;
-}
-
-bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error) {
-    const AVFrame *from = *frame;
-    if (same_shape(frame_shape(from), to)) return true;
-    if (!scaler_prepare(scaler, frame_shape(from), to, error)) return false;
-    AVFrame *result = frame_pool_get(&scaler->pool, to.format, to.width, to.height, error);
-    if (!result) return false;
-    if (av_frame_copy_props(result, from) < 0 ||
-        sws_scale(scaler->context, (const uint8_t *const *)from->data, from->linesize, 0, from->height,
-                  result->data, result->linesize) < 0) {
-        av_frame_free(&result);
-        return media_no_memory(error);
-    }
-    result->colorspace = to.matrix;
-    result->color_range = to.range;
-    av_frame_free(frame);
-    *frame = result;
-    return true;
-}
-
-void scaler_free(Scaler *scaler) {
-    sws_freeContext(scaler->context);
-    frame_pool_free(&scaler->pool);
-    *scaler = (Scaler){0};
 }

@@ -2,6 +2,7 @@
 
 #include "rt/media/palette.h"
 #include "rt/media/png_file.h"
+#include "rt/media/scaler.h"
 #include "rt/media/tags.h"
 
 #include <errno.h>
@@ -83,10 +84,7 @@ ImageSink *image_sink_open(const char *path, ImageNaming naming, const EncoderPl
 
 static bool attach_profile(AVFrame *frame, const AVFrame *tags) {
     const AVFrameSideData *profile = tags_profile(tags, format_is_grey(frame->format));
-    if (!profile) return true;
-    AVFrameSideData *copy = av_frame_new_side_data(frame, profile->type, profile->size);
-    if (copy) memcpy(copy->data, profile->data, profile->size);
-    return copy != NULL;
+    return !profile || ffmpeg_add_frame_data(frame, profile->type, profile->data, profile->size);
 }
 
 static bool encode(const EncoderPlan *plan, OutputFile *file, AVFrame *frame, const AVFrame *tags,

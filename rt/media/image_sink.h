@@ -3,6 +3,7 @@
 #define VPI_RT_MEDIA_IMAGE_SINK_H
 
 #include "rt/media/encoder.h"
+#include "rt/media/scaler.h"
 
 typedef enum {
     IMAGES_ONE,

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,7 +101,8 @@ bool output_open(OutputFile *file, const char *path, const atomic_int *stop, Err
     return true;
 }
 
-bool output_create(OutputFile *file, const char *path, const char *name, Error *error) {
+// Makes a new file at `path` and writes it directly; messages call it `name`.
+static bool output_create(OutputFile *file, const char *path, const char *name, Error *error) {
     *file = (OutputFile){.descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
     if (file->descriptor < 0) return cannot_write(name, error);
     file->name = name;

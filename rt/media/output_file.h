@@ -18,8 +18,6 @@ typedef struct {
 
 // `-` is standard output. `stop` ends a wait for a pipe, and may be NULL.
 bool output_open(OutputFile *file, const char *path, const atomic_int *stop, Error *error);
-// Makes a new file at `path` and writes it directly; messages call it `name`.
-bool output_create(OutputFile *file, const char *path, const char *name, Error *error);
 bool output_write(OutputFile *file, const void *bytes, size_t size, Error *error);
 // Does nothing to a closed file.
 bool output_close(OutputFile *file, WriteEnding ending, const Notes *notes, Error *error);

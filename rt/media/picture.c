@@ -22,6 +22,21 @@ Picture *picture_wrap(AVFrame *frame, Error *error) {
     return picture;
 }
 
+Picture *picture_parcel(void *contents, void (*release)(void *contents), Error *error) {
+    Picture *picture = malloc(sizeof *picture);
+    if (!picture) {
+        release(contents);
+        media_no_memory(error);
+        return NULL;
+    }
+    *picture = (Picture){.contents = contents, .release = release};
+    return picture;
+}
+
+void *picture_contents(const Picture *picture) {
+    return picture->contents;
+}
+
 int picture_width(const Picture *picture) {
     return picture->frame->width;
 }
@@ -36,6 +51,7 @@ FrameTime picture_time(const Picture *picture) {
 
 void picture_release(Picture *picture) {
     if (!picture) return;
+    if (picture->release) picture->release(picture->contents);
     av_frame_free(&picture->frame);
     free(picture);
 }
@@ -156,8 +172,7 @@ bool picture_bytes(const Picture *picture, PictureBytes *bytes) {
         if (frame->linesize[i] < 0) return false;
         int rows = i == 1 || i == 2 ? AV_CEIL_RSHIFT(frame->height, layout->log2_chroma_h) : frame->height;
         bytes->data[i] = frame->data[i];
-        bytes->stride[i] = (size_t)frame->linesize[i];
-        bytes->size[i] = bytes->stride[i] * (size_t)(rows - 1) +
+        bytes->size[i] = (size_t)frame->linesize[i] * (size_t)(rows - 1) +
                          (size_t)av_image_get_linesize(frame->format, frame->width, i);
     }
     return true;

@@ -2,6 +2,8 @@
 #ifndef VPI_RT_MEDIA_PICTURE_H
 #define VPI_RT_MEDIA_PICTURE_H
 
+#include "rt/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,6 +30,10 @@ FrameTime picture_time(const Picture *picture);
 // Any thread; NULL is ignored.
 void picture_release(Picture *picture);
 
+// A picture with no pixels or size, which keeps `contents` until it is released. Takes them, also on failure.
+Picture *picture_parcel(void *contents, void (*release)(void *contents), Error *error);
+void *picture_contents(const Picture *picture);
+
 // Both convert rows [top, bottom), where `top` is even and `bottom` is even or the height. Threads may
 // convert different rows of one picture at once. Packing may read any row of `from`; a missing alpha plane is
 // opaque.
@@ -39,7 +45,7 @@ void picture_pack(Picture *picture, const Planes *from, int top, int bottom);
 typedef struct {
     int count;
     void *data[4];
-    size_t stride[4], size[4]; // in bytes
+    size_t size[4]; // in bytes
 } PictureBytes;
 
 typedef struct {

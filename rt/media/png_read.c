@@ -98,9 +98,7 @@ static bool read_tags(const PngReading *reading) {
     png_charp name;
     int compression;
     if (!png_get_iCCP(reading->png, reading->info, &name, &compression, &bytes, &size)) return true;
-    AVFrameSideData *profile = av_frame_new_side_data(frame, AV_FRAME_DATA_ICC_PROFILE, size);
-    if (profile) memcpy(profile->data, bytes, size);
-    return profile != NULL;
+    return ffmpeg_add_frame_data(frame, AV_FRAME_DATA_ICC_PROFILE, bytes, size);
 }
 
 static bool read_image(PngReading *reading, FramePool *pool) {

@@ -4,7 +4,6 @@
 #include <libavutil/intreadwrite.h>
 #include <png.h>
 #include <stdlib.h>
-#include <string.h>
 #include <zlib.h>
 
 enum { BUFFER_SIZE = 1 << 16 };

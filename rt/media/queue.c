@@ -1,10 +1,5 @@
 #include "rt/media/queue.h"
 
-#include "rt/device/pool.h"
-#include "rt/thread.h"
-
-#include <string.h>
-
 void queue_init(PictureQueue *queue, int capacity) {
     *queue = (PictureQueue){.capacity = capacity};
     pthread_mutex_init(&queue->lock, NULL);
@@ -48,14 +43,4 @@ void queue_destroy(PictureQueue *queue) {
     for (int i = 0; i < queue->count; i++) picture_release(queue->pictures[(queue->first + i) % QUEUE_MOST]);
     pthread_cond_destroy(&queue->changed);
     pthread_mutex_destroy(&queue->lock);
-}
-
-bool media_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, Error *error) {
-    int status = thread_start(thread, run, argument);
-    return status == 0 || error_set(error, "cannot start a thread: %s", strerror(status));
-}
-
-int media_thread_count(int wanted, int most) {
-    int count = wanted > 0 ? wanted : pool_available_cores();
-    return count < most ? count : most;
 }

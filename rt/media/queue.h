@@ -1,8 +1,7 @@
-// A bounded queue of pictures between threads, and the threads at its ends.
+// A bounded queue of pictures between threads.
 #ifndef VPI_RT_MEDIA_QUEUE_H
 #define VPI_RT_MEDIA_QUEUE_H
 
-#include "rt/error.h"
 #include "rt/media/picture.h"
 
 #include <pthread.h>
@@ -25,10 +24,5 @@ Picture *queue_pop(PictureQueue *queue);
 // Either end may close it.
 void queue_close(PictureQueue *queue);
 void queue_destroy(PictureQueue *queue);
-
-// The thread takes no signals, so a closed pipe or a file size limit reaches it as an error from write().
-bool media_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, Error *error);
-// How many threads to use when `wanted` are offered, 0 standing for all cores.
-int media_thread_count(int wanted, int most);
 
 #endif

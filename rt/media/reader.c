@@ -4,6 +4,7 @@
 #include "rt/media/queue.h"
 #include "rt/media/source.h"
 #include "rt/media/tags.h"
+#include "rt/media/threads.h"
 #include "rt/media/upright.h"
 
 #include <stdlib.h>

@@ -26,9 +26,7 @@ static bool inherit(AVFrame *frame, const AVStream *stream, SideDataKind kind) {
     size_t size;
     const uint8_t *data = ffmpeg_stream_data(stream, kind.stream, &size);
     if (!data || av_frame_get_side_data(frame, kind.frame)) return true;
-    AVFrameSideData *added = av_frame_new_side_data(frame, kind.frame, size);
-    if (added) memcpy(added->data, data, size);
-    return added != NULL;
+    return ffmpeg_add_frame_data(frame, kind.frame, data, size);
 }
 
 bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error) {
@@ -62,10 +60,7 @@ AVFrame *tags_extract(const AVFrame *frame) {
     bool ok = av_buffer_replace(&tags->opaque_ref, frame->opaque_ref) >= 0;
     for (int i = 0; ok && i < LASTING_COUNT; i++) {
         const AVFrameSideData *data = av_frame_get_side_data(frame, LASTING[i].frame);
-        if (!data) continue;
-        AVFrameSideData *added = av_frame_new_side_data(tags, data->type, data->size);
-        ok = added != NULL;
-        if (ok) memcpy(added->data, data->data, data->size);
+        if (data) ok = ffmpeg_add_frame_data(tags, data->type, data->data, data->size);
     }
     if (!ok) av_frame_free(&tags);
     return tags;

@@ -1,6 +1,7 @@
 #include "rt/media/upright.h"
 
 #include "rt/media/chroma.h"
+#include "rt/media/scaler.h"
 #include "rt/media/tags.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_UPRIGHT_H
 #define VPI_RT_MEDIA_UPRIGHT_H
 
-#include "rt/media/frame.h"
+#include "rt/media/scaler.h"
 
 // What must be done to stored pixels to show them: first the swap of the axes, then the flips.
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "rt/media/output_file.h"
 #include "rt/media/palette.h"
+#include "rt/media/scaler.h"
 #include "rt/media/tags.h"
 #include "rt/media/tracks.h"
 

@@ -1,6 +1,8 @@
 #include "rt/media/image_sink.h"
 #include "rt/media/path.h"
 #include "rt/media/queue.h"
+#include "rt/media/scaler.h"
+#include "rt/media/threads.h"
 #include "rt/media/video_sink.h"
 
 #include <stdlib.h>

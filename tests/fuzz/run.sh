@@ -1,21 +1,30 @@
 #!/bin/sh
-# Fuzzes one part of the language under ASan and UBSan, starting from the tests and samples. Needs clang.
-# Usage: tests/fuzz/run.sh lexer|parser|checker|xfrp [SECONDS]
+# Fuzzes one part of the language, or the .npy, .csv and .cube readers, under ASan and UBSan. Needs clang.
+# Usage: tests/fuzz/run.sh lexer|parser|checker|xfrp|arrays [SECONDS]
 set -eu
 cd "$(dirname "$0")/../.."
 target=${1:?usage: tests/fuzz/run.sh TARGET [SECONDS]}
 folder=build/fuzz/$target
-source=tests/fuzz/fuzz_$target.c
-seeds='*.vp'
-if [ "$target" = xfrp ]; then
-    source=tests/fuzz/xfrp.c
-    seeds='*.xfrp'
-fi
+seconds=${2:-600}
 mkdir -p "$folder/corpus"
-find tests/lang tests/xfrp samples -name "$seeds" -exec cp {} "$folder/corpus" \;
-for text in lang/prelude/*.h lang/prelude/*.vp; do
-    python3 lang/embed.py "$text" "$folder/${text##*/}.c"
-done
+if [ "$target" = arrays ]; then
+    printf '0\223NUMPY\1\0\071\0{"descr": "<i2", "fortran_order": True, "shape": (2, 3)}\naabbccddeeff' >"$folder/corpus/npy"
+    printf '1x,y\n1,2\n3.5,"4"\n' >"$folder/corpus/csv"
+    printf '2LUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n' >"$folder/corpus/cube"
+    set -- tests/fuzz/array_file.c rt/media/array_npy.c rt/media/array_text.c rt/error.c
+else
+    source=tests/fuzz/fuzz_$target.c
+    seeds='*.vp'
+    if [ "$target" = xfrp ]; then
+        source=tests/fuzz/xfrp.c
+        seeds='*.xfrp'
+    fi
+    find tests/lang tests/xfrp samples -name "$seeds" -exec cp {} "$folder/corpus" \;
+    for text in lang/prelude/*.h lang/prelude/*.vp; do
+        python3 lang/embed.py "$text" "$folder/${text##*/}.c"
+    done
+    set -- "$source" lang/*.c lang/*/*.c "$folder"/*.c
+fi
 clang -O1 -g -D_GNU_SOURCE -I. -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    "$source" lang/*.c lang/*/*.c "$folder"/*.c -lm -o "$folder/fuzz"
-exec "$folder/fuzz" -max_total_time="${2:-600}" -timeout=10 -artifact_prefix="$folder/" "$folder/corpus"
+    "$@" -lm -o "$folder/fuzz"
+exec "$folder/fuzz" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$folder/" "$folder/corpus"

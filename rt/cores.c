@@ -1,8 +1,9 @@
 // How many cores this process may use.
-#include "rt/device/pool.h"
+#include "rt/thread.h"
 
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,7 @@ static int least_quota(const char *mount, const char *group) {
     }
 }
 
-int pool_available_cores(void) {
+int thread_available_cores(void) {
     int cores = allowed_by_affinity();
     FILE *groups = fopen("/proc/self/cgroup", "re");
     char line[PATH_MAX];

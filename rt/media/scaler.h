@@ -1,0 +1,18 @@
+// Converts frames between sizes and pixel formats.
+#ifndef VPI_RT_MEDIA_SCALER_H
+#define VPI_RT_MEDIA_SCALER_H
+
+#include "rt/media/frame.h"
+
+// Zeroed is ready.
+typedef struct {
+    struct SwsContext *context;
+    FrameShape from, to;
+    FramePool pool;
+} Scaler;
+
+// Replaces `*frame` by one of the given shape with the same tags, unless it has that shape already.
+bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error);
+void scaler_free(Scaler *scaler);
+
+#endif
