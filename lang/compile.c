@@ -52,7 +52,7 @@ static void load(Script *script, const Request *request) {
     const Source *source = read_source(script, request);
     if (source)
         adopt(script, request->flag ? parse_pixel_body(&script->syntax, &script->diag, source)
-                                    : parse_file(&script->syntax, &script->diag, source, NULL));
+                                    : parse_file(&script->syntax, &script->diag, source));
 }
 
 static void load_module(Script *script, const Request *request) {

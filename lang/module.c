@@ -41,7 +41,7 @@ static Module *library(Loader *loader, const char *name, const char *text) {
     if (module) return module;
     Source *source = ARENA_NEW(loader->arena, Source);
     *source = (Source){name, text, (uint32_t)strlen(text)};
-    module = add_module(loader, name, parse_file(loader->arena, loader->diag, source, NULL));
+    module = add_module(loader, name, parse_file(loader->arena, loader->diag, source));
     module->built_in = true;
     return module;
 }
@@ -67,7 +67,7 @@ static Module *import_file(Loader *loader, const Import *import) {
     if (module) return module;
     const Source *source =
         loader->all.count < LIMIT_MODULES ? source_read(loader->arena, path, &problem) : NULL;
-    if (source) return add_module(loader, key, parse_file(loader->arena, loader->diag, source, NULL));
+    if (source) return add_module(loader, key, parse_file(loader->arena, loader->diag, source));
     diag_error(loader->diag, import->span, "cannot import '%s': %s", path, problem);
     return NULL;
 }

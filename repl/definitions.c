@@ -106,9 +106,7 @@ bool definitions_select(Session *session, Context *context, MentionList mentions
 // The full path, so that the import means the same in an exported script.
 static const char *import_text(Arena *arena, const Import *import) {
     if (!import->is_path) return arena_format(arena, "import %s;", import->name);
-    const char *importer = import->span.source->name;
-    const char *path = arena_format(
-        arena, "%.*s%s", import->name[0] == '/' ? 0 : path_folder_length(importer), importer, import->name);
+    const char *path = import_path(arena, import);
     Path resolved;
     if (realpath(path, resolved.text)) path = resolved.text;
     char *quoted = arena_alloc(arena, 2 * strlen(path) + 1, 1);

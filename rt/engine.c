@@ -1,5 +1,7 @@
 #include "rt/engine.h"
 
+#include "rt/thread.h"
+
 static void release_workers(Pool *pool, Jit *jit) {
     if (pool) pool_destroy(pool);
     if (jit) jit_destroy(jit);
@@ -8,7 +10,7 @@ static void release_workers(Pool *pool, Jit *jit) {
 bool engine_adjust(Engine *engine, const JobOptions *options, Error *error) {
     Jit *jit = options->jit == JIT_OFF ? NULL : jit_create(options->jit, &engine->notes, error);
     if (!jit && options->jit != JIT_OFF) return false;
-    Pool *pool = pool_create(options->threads ? options->threads : pool_available_cores(), error);
+    Pool *pool = pool_create(options->threads ? options->threads : thread_available_cores(), error);
     if (!pool) return release_workers(NULL, jit), false;
     release_workers(engine->pool, engine->jit);
     engine->pool = pool, engine->jit = jit;

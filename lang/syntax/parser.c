@@ -181,9 +181,9 @@ static AstFile *whole_text(Parser *p, bool *unfinished) {
     return file;
 }
 
-AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source, bool *unfinished) {
+AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source) {
     Parser p = cursor_open(arena, diag, source);
-    return whole_text(&p, unfinished);
+    return whole_text(&p, NULL);
 }
 
 AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,

@@ -9,10 +9,10 @@
 // No tree is deeper than this, chains of operators and of `else if` included, so walkers may recurse.
 enum { PARSE_MAX_DEPTH = 1000 };
 
-// `*unfinished`, when not NULL, tells whether the only fault is that the text ended too early.
-AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source, bool *unfinished);
+AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source);
 // As parse_file, given the names of the `functions` that are defined elsewhere: `a > b` is a pipe when `b` is
 // one. The last `;` is optional.
+// `*unfinished`, when not NULL, tells whether the only fault is that the text ended too early.
 AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,
                      bool *unfinished);
 // The text of `-e`, as the file `img > main > img { p@img { TEXT; } }`.

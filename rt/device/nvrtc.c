@@ -31,7 +31,7 @@ struct Nvrtc {
 #define DECLARE(name, ...) int (*(name))(__VA_ARGS__);
     NVRTC_FUNCTIONS(DECLARE)
 #undef DECLARE
-    int major, minor;
+    int major, minor, architecture;
     bool native; // a CUBIN; otherwise PTX, for a card newer than this NVRTC
     char target[32];
     char identity[1024];
@@ -91,6 +91,7 @@ static bool choose_target(Nvrtc *nvrtc, int architecture, Error *error) {
     if (!best)
         return error_set(error, "the GPU (sm_%d) is too old for NVRTC %d.%d", architecture, nvrtc->major,
                          nvrtc->minor);
+    nvrtc->architecture = architecture;
     nvrtc->native = best / 10 == architecture / 10;
     snprintf(nvrtc->target, sizeof nvrtc->target, "-arch=%s_%d", nvrtc->native ? "sm" : "compute", best);
     return true;
@@ -158,16 +159,51 @@ static void report_failure(const Nvrtc *nvrtc, Program program, int result, Erro
     free(log);
 }
 
-static char *translate(const Nvrtc *nvrtc, const char *source, size_t *size, Error *error) {
+static bool is_extreme(const char *line) {
+    line += strspn(line, " \t");
+    return (strncmp(line, "min.", 4) == 0 || strncmp(line, "max.", 4) == 0) && line[4] != 'f';
+}
+
+bool nvrtc_has_negated_extreme(const char *ptx) {
+    for (const char *at = ptx; (at = strstr(at, "neg.s")); at++) {
+        char name[32];
+        if (sscanf(at, "%*s %31[^, ]", name) != 1) continue;
+        size_t length = strlen(name);
+        for (const char *use = ptx; (use = strstr(use, name)); use += length) {
+            const char *line = use;
+            while (line > ptx && line[-1] != '\n') line--;
+            if ((use[length] == ',' || use[length] == ';') && is_extreme(line)) return true;
+        }
+    }
+    return false;
+}
+
+// From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
+// an operand's negation on the way, at every level but -O0. Such code is assembled again, `plainly`.
+static bool is_at_risk(const Nvrtc *nvrtc, Program program) {
+    size_t size = 0;
+    char *ptx = nvrtc->native && nvrtc->architecture >= 90
+                    ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, &size)
+                    : NULL;
+    bool at_risk = ptx && nvrtc_has_negated_extreme(ptx);
+    free(ptx);
+    return at_risk;
+}
+
+static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, size_t *size, Error *error) {
     Program program;
     int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
     if (result != 0) {
         error_set(error, "NVRTC cannot start (error %d)", result);
         return NULL;
     }
-    const char *const options[] = {nvrtc->target, FLAGS};
+    const char *const options[] = {nvrtc->target, FLAGS, "--ptxas-options=-O0"};
     char *image = NULL;
-    result = nvrtc->nvrtcCompileProgram(program, sizeof options / sizeof *options, options);
+    result = nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - !plainly, options);
+    if (result == 0 && !plainly && is_at_risk(nvrtc, program)) {
+        nvrtc->nvrtcDestroyProgram(&program);
+        return translate(nvrtc, source, true, size, error);
+    }
     if (result == 0)
         image = nvrtc->native ? fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, size)
                               : fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size);
@@ -184,7 +220,7 @@ void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error) {
         error_set(error, "out of memory");
         return NULL;
     }
-    image = translate(nvrtc, source, &size, error);
+    image = translate(nvrtc, source, false, &size, error);
     if (image) cache_put(nvrtc->identity, text, image, size);
     free(source);
     return image;

@@ -10,6 +10,8 @@ typedef struct Nvrtc Nvrtc;
 Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error);
 // Defines VP_KERNEL for the text. Returns an image for cuModuleLoadData, to free.
 void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error);
+// Whether an integer minimum or maximum in this PTX takes a negated value, which some assemblers get wrong.
+bool nvrtc_has_negated_extreme(const char *ptx);
 void nvrtc_close(Nvrtc *nvrtc);
 
 #endif

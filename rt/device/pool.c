@@ -59,7 +59,7 @@ Pool *pool_create(int threads, Error *error) {
     memset(pool, 0, sizeof *pool);
     pool->threads = threads;
     pool->helpers = helpers;
-    pool->crowded = threads > 1 && threads > pool_available_cores();
+    pool->crowded = threads > 1 && threads > thread_available_cores();
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->helpers_asleep.signal, NULL);
     pthread_cond_init(&pool->callers_asleep.signal, NULL);

@@ -3,7 +3,6 @@
 #define VPI_RT_DEVICE_POOL_H
 
 #include "rt/error.h"
-#include "rt/thread.h"
 
 #include <stdint.h>
 
@@ -12,10 +11,6 @@ typedef struct Pool Pool;
 // `worker` is below the call's `workers`, and no two items of one call run with the same one at the same
 // time.
 typedef void (*PoolTask)(void *context, int64_t item, int worker);
-
-static inline int pool_available_cores(void) {
-    return thread_available_cores();
-}
 
 // `threads` counts the caller. They start at the first call that needs them.
 Pool *pool_create(int threads, Error *error);

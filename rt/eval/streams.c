@@ -119,9 +119,7 @@ static bool produce(Lane *lane, const Target *target, Picture **picture) {
     if (!target->output || lane->time.index < lane->pass->first) return true;
     if (!run->silent)
         return (*picture = outlet_pack(target->output, run->engine, &lane->strand->link, &frame)) != NULL;
-    for (int k = 0; k < 4 && frame.plane[k]; k++)
-        if (!buffer_to_host(&lane->strand->link, frame.plane[k], 0)) return false;
-    return true;
+    return frame_to_host(&lane->strand->link, &frame);
 }
 
 static void report_progress(const Drive *drive, const Lane *lane) {

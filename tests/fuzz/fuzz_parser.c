@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const Source *source = source_decode(&arena, "fuzz.vp", (const char *)bytes, size, &problem);
     if (source) {
         Diagnostics diag = {.arena = &arena};
-        check_file(parse_file(&arena, &diag, source, NULL), &diag);
+        check_file(parse_file(&arena, &diag, source), &diag);
         diag = (Diagnostics){.arena = &arena};
         check_file(parse_pixel_body(&arena, &diag, source), &diag);
         diag = (Diagnostics){.arena = &arena};

@@ -40,6 +40,20 @@ static void a_card_from_the_future_gets_unfused_ptx(void **state) {
     free(image);
 }
 
+static void negated_extremes_are_found(void **state) {
+    (void)state;
+    assert_true(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmax.s32 \t%r5, %r2, %r4;\n"));
+    assert_true(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmin.u32 \t%r5, %r4, 7;\n"));
+    assert_false(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmax.s32 \t%r5, %r2, %r41;\n"));
+    assert_false(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tadd.s32 \t%r5, %r2, %r4;\n"));
+    char *image = must(
+        compile_for(90, "typedef struct { int *x; } Args;\n"
+                        "VP_KERNEL(work, Args) { *args.x = max(max(-args.x[0], -args.x[1]), args.x[2]); }"),
+        error.message);
+    assert_memory_equal(image, "\177ELF", 4);
+    free(image);
+}
+
 static void errors_keep_the_texts_line_numbers(void **state) {
     (void)state;
     assert_null(compile_for(80, "\nVP_KERNEL(k, int) { missing = 1; }"));
@@ -64,6 +78,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(makes_and_caches_a_cubin_for_each_card),
         SCRATCH_TEST(a_card_from_the_future_gets_unfused_ptx),
+        SCRATCH_TEST(negated_extremes_are_found),
         SCRATCH_TEST(errors_keep_the_texts_line_numbers),
         SCRATCH_TEST(an_old_driver_or_card_is_named),
     };

@@ -7,7 +7,6 @@
 
 static Arena arena;
 static Diagnostics diag;
-static bool unfinished;
 
 static int release(void **state) {
     (void)state;
@@ -22,7 +21,7 @@ static const Source *source_of(const char *text) {
 }
 
 static AstFile *parse(const char *text) {
-    return parse_file(&arena, &diag, source_of(text), &unfinished);
+    return parse_file(&arena, &diag, source_of(text));
 }
 
 static AstFile *parse_well(const char *text) {
@@ -227,7 +226,8 @@ static void text_that_ends_early(void **state) {
     static const char *const closed[] = {"", "x = 1;", "x = ; p@img {", "x = )", "x = \"a", "}"};
     for (int i = 0; i < COUNT_OF(open) + COUNT_OF(closed); i++) {
         const char *text = i < COUNT_OF(open) ? open[i] : closed[i - COUNT_OF(open)];
-        parse(text);
+        bool unfinished = false;
+        parse_entry(&arena, &diag, source_of(text), NULL, &unfinished);
         if (unfinished != (i < COUNT_OF(open))) fail_msg("%s", text);
     }
 }

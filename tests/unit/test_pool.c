@@ -1,4 +1,5 @@
 #include "rt/device/pool.h"
+#include "rt/thread.h"
 #include "tests/unit/check.h"
 
 #include <pthread.h>
@@ -104,11 +105,11 @@ static void cores_follow_the_affinity_mask(void **state) {
     (void)state;
     cpu_set_t before, one;
     assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
-    assert_in_range(pool_available_cores(), 1, CPU_COUNT(&before));
+    assert_in_range(thread_available_cores(), 1, CPU_COUNT(&before));
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-    assert_int_equal(pool_available_cores(), 1);
+    assert_int_equal(thread_available_cores(), 1);
     sched_setaffinity(0, sizeof before, &before);
 }
 
