@@ -3,9 +3,9 @@
 #include <string.h>
 
 enum {
-    MAX_NOTES = 5,            // for one message
-    MAX_MESSAGE_BYTES = 600,  // a message may quote a name of any length
-    CONTEXT_BYTES = 100,      // of a long line, shown on each side of the caret
+    MAX_NOTES = 5,           // for one message
+    MAX_MESSAGE_BYTES = 600, // a message may quote a name of any length
+    CONTEXT_BYTES = 100,     // of a long line, shown on each side of the caret
 };
 
 static bool is_continuation(char byte) {

@@ -220,10 +220,9 @@ static void errors(void **state) {
 
 static void text_that_ends_early(void **state) {
     (void)state;
-    static const char *const open[] = {"x = 1", "x = (1 +", "p@img {", "a > F > b { if (x) {",
-                                       "/* x",  "x = /*",   "a > F |", "p@img",
-                                       "if (x)"};
-    static const char *const closed[] = {"", "x = 1;", "x = ; p@img {", "x = )", "x = \"a", "}"};
+    static const char *const open[] = {
+        "x = (1 +", "p@img {", "a > F > b { if (x) {", "/* x", "x = /*", "a > F |", "p@img", "if (x)"};
+    static const char *const closed[] = {"", "x = 1", "x = 1;", "x = ; p@img {", "x = )", "x = \"a", "}"};
     for (int i = 0; i < COUNT_OF(open) + COUNT_OF(closed); i++) {
         const char *text = i < COUNT_OF(open) ? open[i] : closed[i - COUNT_OF(open)];
         bool unfinished = false;
