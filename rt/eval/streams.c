@@ -92,8 +92,8 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     }
     Stream *stream = stream_create(machine->strand, start);
     machine_set(machine, instr->var, (Scalar){.p = stream});
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the variable holds it, which the analyser loses in the
-    // union
+    // The variable holds it, which the analyser loses in the union.
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc)
     return stream ? FLOW_ON : FLOW_FAULT;
 }
 
