@@ -5,10 +5,7 @@ lang_sources = files(
   'compile.c',
   'emit/body.c',
   'emit/c_kernel.c',
-  'emit/cuda_kernel.c',
-  'emit/differences.c',
   'emit/operations.c',
-  'emit/packing.c',
   'emit/stages.c',
   'emit/strips.c',
   'emit/widths.c',
@@ -76,6 +73,8 @@ lang_sources = files(
   'xfrp/types.c',
   'xfrp/writer.c',
 )
+subdir('emit/cuda')
+subdir('emit/sums')
 
 # Text that goes into generated code, and the parts of the language that are written in it.
 lang_embedded = embed.process(files(

@@ -1,5 +1,6 @@
 // A kernel's statements and declarations, which C and CUDA share.
-#include "lang/emit/emitter.h"
+#include "lang/emit/cuda/packing.h"
+#include "lang/emit/sums/sums.h"
 
 extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_differences_h[];
 

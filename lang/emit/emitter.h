@@ -54,22 +54,8 @@ Snippet buffer_parameter(const Emitter *e, const Use *use);
 Snippet buffer_address(const Use *use);
 bool is_shared_pointer(const Use *use);
 
-// differences.c: returns whether the inner block is such a sum, which it then emits.
-bool emit_differences(Emitter *e, const Instr *block);
-bool is_sum_of_differences(const Instr *block);
-// On a GPU, such sums over windows are made for a group of four before its iterations.
-bool has_sliding_sum(const Kernel *kernel);
-void emit_sliding_sums(Emitter *e);
-
-// c_kernel.c, cuda_kernel.c, packing.c
+// c_kernel.c, cuda/kernel.c
 void emit_c_kernel(Emitter *e);
 void emit_cuda_kernel(Emitter *e);
-// Whether a group may run past the block's width, so that one copy of the body does for the borders too.
-bool can_overhang(const Emitter *e, int lanes);
-// Emits the body for a whole group that starts at `first`; unless it may overhang, the group is in the
-// interior.
-void emit_packed_group(Emitter *e, int lanes, bool overhang);
-// Returns whether the access is a packed one, which it then emits.
-bool emit_packed_access(Emitter *e, const Instr *access);
 
 #endif

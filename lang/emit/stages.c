@@ -1,5 +1,7 @@
 #include "lang/emit/stages.h"
 
+#include "lang/emit/sums/sums.h"
+
 #include <stdlib.h>
 
 enum {

@@ -1,9 +1,11 @@
 // The loops around a kernel's body on a GPU, and the merging of its threads' results.
-#include "lang/emit/emitter.h"
+#include "lang/emit/cuda/packing.h"
+#include "lang/emit/sums/sums.h"
 
 int emit_group_size(const Kernel *kernel) {
     enum { LIGHT = 160, MIDDLING = 600 };
-    if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return has_sliding_sum(kernel) ? 4 : 1;
+    if (sliding_windows(kernel)) return sliding_windows(kernel);
+    if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return 1;
     return kernel->weight <= LIGHT ? 16 : kernel->weight <= MIDDLING ? 4 : 1;
 }
 

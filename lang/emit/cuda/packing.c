@@ -1,6 +1,6 @@
 // On a GPU, a thread's neighbouring bytes are loaded and stored as whole words, 16 bytes at a time where it
 // can. Rows of bytes start on 64-byte boundaries and are padded to them, so the words stay inside the buffer.
-#include "lang/emit/emitter.h"
+#include "lang/emit/cuda/packing.h"
 
 #include "lang/ir/apply.h"
 

@@ -1,5 +1,5 @@
 // Recognises an inner loop that only sums absolute differences of bytes, and emits a call for each term.
-#include "lang/emit/emitter.h"
+#include "lang/emit/sums/sums.h"
 
 enum { MAX_TERMS = 16 };
 
@@ -101,11 +101,11 @@ static bool find_sliding_sum(const Kernel *kernel, const Instr *block, Sum *sum)
     return true;
 }
 
-bool has_sliding_sum(const Kernel *kernel) {
+int sliding_windows(const Kernel *kernel) {
     Sum sum;
     EACH_INSTR (instr, kernel->root->body)
-        if (find_sliding_sum(kernel, instr, &sum)) return true;
-    return false;
+        if (find_sliding_sum(kernel, instr, &sum)) return 4;
+    return 0;
 }
 
 void emit_sliding_sums(Emitter *e) {

@@ -1,0 +1,4 @@
+lang_sources += files(
+  'kernel.c',
+  'packing.c',
+)

@@ -1,0 +1,3 @@
+lang_sources += files(
+  'differences.c',
+)

@@ -1,0 +1,14 @@
+// Inner loops that only sum absolute differences of bytes.
+#ifndef VPI_LANG_EMIT_SUMS_SUMS_H
+#define VPI_LANG_EMIT_SUMS_SUMS_H
+
+#include "lang/emit/emitter.h"
+
+bool is_sum_of_differences(const Instr *block);
+// Returns whether the inner block is such a sum, which it then emits.
+bool emit_differences(Emitter *e, const Instr *block);
+// How many neighbouring windows a GPU's thread sums before its iterations; 0 for a kernel without such sums.
+int sliding_windows(const Kernel *kernel);
+void emit_sliding_sums(Emitter *e);
+
+#endif
