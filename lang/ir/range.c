@@ -1,16 +1,10 @@
 #include "lang/ir/range.h"
 
+#include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/limits.h"
 
 #include <math.h>
-
-static int64_t lesser(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-static int64_t greater(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 Range range_any(void) {
     return (Range){INT64_MIN, INT64_MAX, -INFINITY, INFINITY, true};
