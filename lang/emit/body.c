@@ -2,7 +2,7 @@
 #include "lang/emit/cuda/packing.h"
 #include "lang/emit/sums/sums.h"
 
-extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_differences_h[];
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[];
 
 // Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
 static const char *offset_type(const Emitter *e) {
@@ -256,11 +256,11 @@ void emit_prelude(Text *out) {
     text_add(out, embedded_abi_h);
     text_add(out, embedded_maths_h);
     text_add(out, embedded_integer_h);
-    text_add(out, embedded_differences_h);
 }
 
 void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
     widths_find(kernel, classes);
+    emit_sums_prelude(&e);
     (dialect == DIALECT_C ? emit_c_kernel : emit_cuda_kernel)(&e);
 }

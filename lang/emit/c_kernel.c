@@ -1,5 +1,6 @@
 // The loops around a kernel's body on a CPU.
 #include "lang/emit/stages.h"
+#include "lang/emit/sums/sums.h"
 
 enum { VECTOR_PIXELS = 64 };
 
@@ -27,9 +28,11 @@ static void emit_run(Emitter *e, const char *from, const char *to) {
 // The remainder of a vector loop runs one pixel at a time, so where it does no harm, the last vector
 // overlaps.
 static void emit_interior(Emitter *e) {
-    Stages stages;
+    Stages stages = {0};
     e->interior = true;
-    if (stages_find(e->kernel, &stages)) {
+    if (sliding_windows(e->kernel)) {
+        emit_sliding_run(e, "start", "end");
+    } else if (stages_find(e->kernel, &stages)) {
         emit_strips(e, &stages, "start", "end");
     } else if (can_repeat_iterations(e->kernel)) {
         emit_line(e, "for (long long from = start, to; from < end; from = to) {");

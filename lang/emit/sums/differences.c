@@ -1,6 +1,8 @@
 // Recognises an inner loop that only sums absolute differences of bytes, and emits a call for each term.
 #include "lang/emit/sums/sums.h"
 
+extern const char embedded_differences_h[];
+
 enum { MAX_TERMS = 16 };
 
 typedef struct {
@@ -146,4 +148,19 @@ bool emit_differences(Emitter *e, const Instr *block) {
     }
     emit_line(e, "}");
     return true;
+}
+
+void emit_sliding_run(Emitter *e, const char *from, const char *to) {
+    const Instr *column = e->kernel->root->loop->iv[0];
+    const char *type = value_type(e, column);
+    Snippet x = operand(column);
+    emit_line(e, "for (%s %s = (%s)(%s); %s < %s; %s++) {", type, x.text, type, from, x.text, to, x.text);
+    emit_region(e, e->kernel->root->body);
+    emit_line(e, "}");
+}
+
+void emit_sums_prelude(Emitter *e) {
+    bool needed = false;
+    EACH_COMPILED (instr, e->kernel) needed |= instr->op == OP_BLOCK && is_sum_of_differences(instr);
+    if (needed) text_add(e->out, embedded_differences_h);
 }

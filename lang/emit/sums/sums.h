@@ -10,5 +10,9 @@ bool emit_differences(Emitter *e, const Instr *block);
 // How many neighbouring windows a GPU's thread sums before its iterations; 0 for a kernel without such sums.
 int sliding_windows(const Kernel *kernel);
 void emit_sliding_sums(Emitter *e);
+// On a CPU, a row's iterations between two columns, for a kernel that has sliding windows.
+void emit_sliding_run(Emitter *e, const char *from, const char *to);
+// The support code, for a kernel that needs it.
+void emit_sums_prelude(Emitter *e);
 
 #endif
