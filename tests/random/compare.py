@@ -17,10 +17,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
+from tests.random.filters import FilterProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
 
 REFERENCE = "--jit off"
 TIMEOUT_SECONDS = 120
+FAMILIES: dict[str, type[Program | FilterProgram]] = {"general": Program, "filters": FilterProgram}
+
+
+def program(seed: int, family: str | None) -> Program | FilterProgram:
+    return FAMILIES[family or ("filters" if seed % 3 == 2 else "general")](seed)
 
 
 class RunFailed(Exception):
@@ -32,6 +38,7 @@ class Comparison:
     vpi: str
     against: list[str]
     keep: Path | None = None
+    family: str | None = None
 
     def run(self, options: str, arguments: list[str], folder: Path) -> dict[str, bytes]:
         folder.mkdir()
@@ -61,7 +68,7 @@ class Comparison:
         """What went wrong with this seed's program, if anything."""
         with tempfile.TemporaryDirectory() as name:
             try:
-                self.compare(Program(seed).write(Path(name)), Path(name))
+                self.compare(program(seed, self.family).write(Path(name)), Path(name))
             except RunFailed as failure:
                 if self.keep:
                     shutil.copytree(name, self.keep / str(seed), dirs_exist_ok=True)
@@ -73,6 +80,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0, help="the first program's seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--family", choices=FAMILIES, help="only this kind; else every third is a filter")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--vpi", type=Path, default=Path("build/vpi"))
     parser.add_argument("--against", action="extend", nargs="+", metavar="'OPTIONS'", default=[])
@@ -80,10 +88,10 @@ def main() -> int:
     parser.add_argument("--show", action="store_true", help="print the first program and run nothing")
     options = parser.parse_args()
     if options.show:
-        print(Program(options.seed).text, end="")
+        print(program(options.seed, options.family).text, end="")
         return 0
     against = options.against or ["--jit tcc --device cpu", "--jit cc --device cpu"]
-    comparison = Comparison(str(options.vpi.resolve()), against, options.keep)
+    comparison = Comparison(str(options.vpi.resolve()), against, options.keep, options.family)
     failures = 0
     with ProcessPoolExecutor(options.jobs) as pool:
         seeds = range(options.seed, options.seed + options.count)

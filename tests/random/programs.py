@@ -1,45 +1,17 @@
 """A random valid vp program, and its input files, from a seed."""
 
-import struct
-import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
 from tests.random.expressions import Expressions, Scope, choose
+from tests.random.pictures import Picture
 from tests.random.statements import KINDS, Shared, Statements, group
 
 # Around vector widths and warp sizes.
 WIDTHS = [1, 1, 2, 3, 5, 7, 8, 15, 16, 17, 31, 33, 63, 64, 65, 97, 131, 259]
 HEIGHTS = [1, 1, 2, 3, 4, 5, 7, 9, 17, 37]
 BORDERS = ["clamp", "mirror", "wrap", "#tomato"]
-
-
-@dataclass(frozen=True)
-class Picture:
-    width: int
-    height: int
-    alpha: bool
-    deep: bool
-
-    def png(self, rng: Random) -> bytes:
-        """Written here because Pillow has no 16-bit colour."""
-        top = 65535 if self.deep else 255
-        few = rng.choice([[], [], [0, top], [0, 1, top // 2, top - 1, top]])
-        levels = np.array(few) if few else np.arange(top + 1)
-        shape = (self.height, self.width * (3 + self.alpha))
-        samples = np.random.default_rng(rng.getrandbits(32)).choice(levels, shape)
-        rows = b"".join(b"\0" + row.tobytes() for row in samples.astype(">u2" if self.deep else "u1"))
-        header = struct.pack(
-            ">IIBB3x", self.width, self.height, 16 if self.deep else 8, 6 if self.alpha else 2
-        )
-        chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows, 1), b"IEND"]
-        return b"\x89PNG\r\n\x1a\n" + b"".join(
-            struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-            for chunk in chunks
-        )
 
 
 class Program:
@@ -150,9 +122,9 @@ class Program:
     def write(self, folder: Path) -> list[str]:
         """Writes the script and its inputs, and returns vpi's arguments for a run in a subfolder."""
         (folder / "program.vp").write_text(self.text)
-        (folder / "b.png").write_bytes(self.b.png(self.rng))
+        (folder / "b.png").write_bytes(self.b.png(self.b.noise(self.rng)))
         number = "%d" if self.frames > 1 else "1"
         for frame in range(self.frames):
-            (folder / f"a{frame + 1}.png").write_bytes(self.a.png(self.rng))
+            (folder / f"a{frame + 1}.png").write_bytes(self.a.png(self.a.noise(self.rng)))
         inputs = ["../program.vp", f"../a{number}.png", "../b.png"]
         return [*inputs, f"a{number}.png", f"out{number}.png", "ints.npy", "grid.npy", "reals.npy"]
