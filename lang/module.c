@@ -60,8 +60,9 @@ const char *import_path(Arena *arena, const Import *import) {
     return arena_format(arena, "%.*s%s", folder, importer, import->name);
 }
 
-static Module *import_file(Loader *loader, const Import *import) {
+static Module *import_file(Loader *loader, Module *importer, const Import *import) {
     const char *path = import_path(loader->arena, import);
+    VECTOR_PUSH(loader->arena, importer->paths, path);
     const char *key = file_identity(loader->arena, path), *problem = "there are too many imports";
     Module *module = table_get(&loader->by_path, key);
     if (module) return module;
@@ -77,7 +78,7 @@ static void load_imports(Loader *loader, Module *module) {
         const Import *import = &module->file->imports.items[k];
         Module *imported = NULL;
         if (import->is_path)
-            imported = import_file(loader, import);
+            imported = import_file(loader, module, import);
         else if (strcmp(import->name, "std") == 0)
             imported = library(loader, "<std>", embedded_std_vp);
         else

@@ -12,6 +12,7 @@ struct Module {
     Table functions, constants;
     VECTOR(Module *) visible; // itself, then its imports from the nearest on, then the built-in libraries
     VECTOR(Module *) imports;
+    VECTOR(const char *) paths; // the files that it imports, also those that could not be read
     bool built_in;
 };
 

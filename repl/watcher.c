@@ -1,6 +1,5 @@
 #include "repl/watcher.h"
 
-#include "rt/media/path.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -38,16 +37,8 @@ void watcher_add(Watcher *watcher, const char *path) {
 
 void watcher_add_imports(Watcher *watcher, const Script *script) {
     for (int k = 0; script->module && k < script->module->visible.count; k++) {
-        const AstFile *file = script->module->visible.items[k]->file;
-        for (int n = 0; n < file->imports.count; n++) {
-            const Import *import = &file->imports.items[n];
-            const char *importer = file->source->name;
-            Path path;
-            if (import->is_path &&
-                path_format(&path, "%.*s%s", import->name[0] == '/' ? 0 : path_folder_length(importer),
-                            importer, import->name))
-                watcher_add(watcher, path.text);
-        }
+        const Module *module = script->module->visible.items[k];
+        for (int n = 0; n < module->paths.count; n++) watcher_add(watcher, module->paths.items[n]);
     }
 }
 
