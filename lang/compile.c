@@ -156,7 +156,13 @@ static void prepare(Script *script, const Request *request) {
     pass_gather(program);
     if (optimise) {
         simplify(program, 2);
-        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
+        pass_regroup(program);
+        simplify(program, 1);
+        bool fuses = !script->xfrp || !script->xfrp->options.unfused;
+        for (int round = 0; round < 2 * MAX_ROUNDS; round++) {
+            if (!pass_channels(program) && !(fuses && pass_fuse(program))) break;
+            simplify(program, 1);
+        }
         if (pass_tables(program)) simplify(program, 1);
         pass_plan(program);
     }

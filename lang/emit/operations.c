@@ -123,6 +123,7 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
             return snippet("%s < 0 ? 0 - (unsigned long long)%s : (unsigned long long)%s", a, a, a);
         return snippet("%s < 0 ? -%s : %s", a, a, a);
     case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
+    case OP_NEIGHBOUR: return snippet("%s", c);
     case OP_TO_FLOAT: return snippet("%s", a);
     case OP_WRAP: return snippet("(int)%s", a);
     case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);

@@ -39,6 +39,7 @@ static inline Scalar apply_to_ints(Op op, int64_t a, int64_t b, int64_t c) {
     case OP_MAX: return scalar_int(b > a ? b : a);
     case OP_ABS: return scalar_int(a < 0 ? (int64_t)(0 - x) : a);
     case OP_SELECT: return scalar_int(a ? b : c); // whatever the type, as all the bits are passed on
+    case OP_NEIGHBOUR: return scalar_int(c);
     case OP_TO_FLOAT: return scalar_float((float)a);
     case OP_WRAP: return scalar_int((int32_t)(uint32_t)x);
     case OP_HASH: return scalar_int(vp_hash((unsigned)x, b));

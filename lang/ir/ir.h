@@ -119,7 +119,7 @@ typedef VECTOR(Port) PortList;
 typedef struct {
     Span span;
     WalkKind kind;
-    bool nested;
+    bool nested, fused;
 } SourceBlock;
 
 typedef struct {
@@ -191,6 +191,18 @@ static inline int ir_index_count(const Instr *access) {
 }
 static inline Var *ir_buffer(const Instr *access) {
     return access->op == OP_LOAD ? access->from : access->var;
+}
+// NEIGHBOUR(code, centre, value) is `value`. It tells that this is what `centre` comes to in the iteration of
+// the pixel block that is nearest to (dx, dy) from this one. Neither depends on another NEIGHBOUR.
+enum { NEIGHBOUR_COLUMNS = 16, NEIGHBOUR_ROWS = 8, NEIGHBOUR_SPAN = 2 * NEIGHBOUR_COLUMNS + 1 };
+static inline int neighbour_code(int dx, int dy) {
+    return (dy + NEIGHBOUR_ROWS) * NEIGHBOUR_SPAN + dx + NEIGHBOUR_COLUMNS;
+}
+static inline int neighbour_dx(const Instr *neighbour) {
+    return (int)neighbour->args[0]->imm.i % NEIGHBOUR_SPAN - NEIGHBOUR_COLUMNS;
+}
+static inline int neighbour_dy(const Instr *neighbour) {
+    return (int)neighbour->args[0]->imm.i / NEIGHBOUR_SPAN - NEIGHBOUR_ROWS;
 }
 static inline bool var_in(const uint64_t *set, const Var *var) {
     return set[var->id / 64] >> var->id % 64 & 1;

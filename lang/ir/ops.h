@@ -56,6 +56,7 @@ enum {
     X(SPAN, IS_PURE, 2, "vp_span")                                                                     \
     X(INSIDE, IS_PURE, 1, "")      /* index, size */                                                   \
     X(EDGE, IS_PURE, 2, "vp_edge") /* index, size, border */                                           \
+    X(NEIGHBOUR, IS_PURE, 0, "")   /* see neighbour_code */                                            \
     X(GET, 0, 0, "")                                                                                   \
     X(SET, IS_DEFINING, 0, "")                                                                         \
     X(FOLD, 0, 1, "")            /* var = var `fold` argument */                                       \

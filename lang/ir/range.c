@@ -101,6 +101,7 @@ static Range of_ints(Op op, Range a, Range b, Range c) {
     case OP_LT: return truth(a.hi < b.lo, a.lo >= b.hi);
     case OP_LE: return truth(a.hi <= b.lo, a.lo > b.hi);
     case OP_ABS: return magnitude(a);
+    case OP_NEIGHBOUR: return c;
     case OP_SELECT: return range_union(b, c);
     case OP_TO_FLOAT: return floats((float)a.lo, (float)a.hi, false);
     case OP_WRAP: return range_fits(a, INT32_MIN, INT32_MAX) ? a : range_of_cell(CELL_INT);

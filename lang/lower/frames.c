@@ -49,7 +49,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         }
     int count = stmt->names.count;
     Symbol **frames = ARENA_ARRAY(l->arena, Symbol *, count);
-    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, WALK_FRAME, false}));
+    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, WALK_FRAME, false, false}));
     FramesState state;
     l->b.span = stmt->span;
     frames_open(l, &state, sources[0].symbol);

@@ -131,7 +131,8 @@ static bool tabulate(Program *program, Instr *block) {
 bool pass_tables(Program *program) {
     bool changed = false;
     EACH_OUTSIDE_BLOCKS (block, program)
-        if (block->op == OP_BLOCK && (block->loop->kind == WALK_PIXEL || block->loop->kind == WALK_BOX))
+        if (block->op == OP_BLOCK && (block->loop->kind == WALK_PIXEL || block->loop->kind == WALK_BOX) &&
+            !ir_contains(block->body, OP_NEIGHBOUR))
             changed |= tabulate(program, block);
     return changed;
 }

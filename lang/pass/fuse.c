@@ -1,0 +1,269 @@
+// A pixel block whose planes only the next one reads is computed inside that one, at each place where it is
+// read, so the planes never reach memory. A read of a neighbour is marked, for the emitters to share its
+// work.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/apply.h"
+#include "lang/ir/build.h"
+#include "lang/ir/range.h"
+
+enum { MOST_PLACES = 32, FUSED_COST = 1200, STENCIL_COST = 700, COSTLY = 15, FURTHEST = 2000 };
+
+// What matters about a block that only computes pixels.
+typedef struct {
+    int cost;
+    bool marked;      // has a NEIGHBOUR
+    bool light;       // has no look-up, and nothing that might become one
+    bool own_columns; // reads no other column
+} Stage;
+
+typedef struct {
+    Instr *column, *row;
+    int dx, dy;
+} Place;
+
+typedef struct {
+    Program *program;
+    Instr *producer, *consumer;
+    int holding;      // the mark of a variable that has held one of the producer's planes
+    InstrList stores; // by such a variable's `use`; NULL once it holds something else
+    VarList holders;  // likewise
+    Place places[MOST_PLACES];
+    int place_count;
+} Fusion;
+
+// Whether the index is the counter, or the nearest position to a constant distance from it.
+static bool offset_from(const Instr *index, const Instr *counter, int reach, int *offset) {
+    *offset = 0;
+    if (index == counter) return true;
+    if (index->op != OP_EDGE || index->args[1] != counter->target->args[counter->imm.i] ||
+        !(ir_is_int(index->args[2], BORDER_CLAMP) || ir_is_int(index->args[2], BORDER_CONSTANT)))
+        return false;
+    const Instr *sum = index->args[0];
+    if (sum->op != OP_ADD || sum->args[0] != counter || sum->args[1]->op != OP_CONST ||
+        !range_fits(sum->args[1]->range, -reach, reach))
+        return false;
+    *offset = (int)sum->args[1]->imm.i;
+    return true;
+}
+
+static bool place_of(const Instr *load, const Instr *block, Place *place) {
+    if (ir_index_count(load) != 2 || !ir_is_int(load->args[0], 1)) return false;
+    *place = (Place){load->args[1], load->args[2], 0, 0};
+    return offset_from(place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, &place->dx) &&
+           offset_from(place->row, block->loop->iv[1], NEIGHBOUR_ROWS, &place->dy);
+}
+
+static bool describe(Program *program, const Instr *block, Stage *stage) {
+    *stage = (Stage){.light = true, .own_columns = true};
+    if (block->op != OP_BLOCK || block->loop->kind != WALK_PIXEL) return false;
+    int stored = ir_fresh_mark(program);
+    EACH_INSTR (instr, block->body)
+        if (instr->op == OP_STORE && instr->flags & FLAG_COVERS) instr->mark = stored;
+    EACH_INSTR (instr, block->body) {
+        Place place = {0};
+        if (instr->mark != stored && instr->op != OP_LOAD && !ir_is(instr, IS_PURE)) return false;
+        stage->cost += op_info[instr->op].cost;
+        stage->marked |= instr->op == OP_NEIGHBOUR;
+        stage->light &= op_info[instr->op].cost < COSTLY;
+        if (instr->op != OP_LOAD) continue;
+        stage->light &= place_of(instr, block, &place);
+        stage->own_columns &= !place.dx;
+    }
+    EACH_INSTR (store, block->body)
+        if (store->op == OP_STORE)
+            EACH_INSTR (load, block->body)
+                if (load->from == store->var) return false;
+    return stage->cost <= FUSED_COST;
+}
+
+static Instr *store_in(const Fusion *f, const Var *var) {
+    return var && var->mark == f->holding ? f->stores.items[var->use] : NULL;
+}
+
+static void hold(Fusion *f, Var *var, Instr *store) {
+    if (var->mark != f->holding) {
+        if (!store) return;
+        var->mark = f->holding;
+        var->use = f->stores.count;
+        VECTOR_PUSH(f->program->arena, f->stores, NULL);
+        VECTOR_PUSH(f->program->arena, f->holders, var);
+    }
+    f->stores.items[var->use] = store;
+}
+
+static bool touches(const Fusion *f, const Instr *instr, int *steps) {
+    if (++*steps > FURTHEST || store_in(f, instr->from) || store_in(f, instr->var)) return true;
+    for (int side = 0; side < 2; side++)
+        EACH_INSTR (inner, side ? instr->other : instr->body)
+            if (touches(f, inner, steps)) return true;
+    return false;
+}
+
+// The first instruction that does more with the producer's planes than pass them on.
+static Instr *first_user(Fusion *f) {
+    EACH_INSTR (store, f->producer->body) {
+        if (store->op != OP_STORE) continue;
+        if (store->var->cell == CELL_BYTE && !range_fits(store->args[3]->range, 0, UINT8_MAX)) return NULL;
+        hold(f, store->var, store);
+    }
+    int steps = 0;
+    for (Instr *instr = f->producer->next; instr; instr = instr->next) {
+        if (instr->op == OP_COPY || instr->op == OP_NEW)
+            hold(f, instr->var, store_in(f, instr->from));
+        else if (touches(f, instr, &steps) || ir_escapes(instr))
+            return instr;
+    }
+    return NULL;
+}
+
+static bool add_place(Fusion *f, Place place) {
+    for (int k = 0; k < f->place_count; k++)
+        if (f->places[k].dx == place.dx && f->places[k].dy == place.dy) return true;
+    if (f->place_count == MOST_PLACES) return false;
+    f->places[f->place_count++] = place;
+    return true;
+}
+
+// The consumer's own place comes first, whether it is read or not.
+static bool find_places(Fusion *f) {
+    const Instr *consumer = f->consumer;
+    bool any = false;
+    add_place(f, (Place){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
+    for (int k = 0; k < f->holders.count; k++)
+        if (f->stores.items[k] && var_in(consumer->loop->live_out, f->holders.items[k])) return false;
+    EACH_INSTR (instr, consumer->body) {
+        Place place;
+        if (store_in(f, instr->var)) return false;
+        if (!store_in(f, instr->from)) continue;
+        if (!place_of(instr, consumer, &place) || !add_place(f, place)) return false;
+        any = true;
+    }
+    return any;
+}
+
+// A GPU computes a stencil's producer again for neighbours, and can share that work only along one axis.
+static bool pays(const Fusion *f, const Stage *first, const Stage *second) {
+    int cost = first->cost * f->place_count + second->cost;
+    if (f->place_count == 1 && !first->marked && !second->marked) return cost <= FUSED_COST;
+    if (!first->light || !second->light || cost > STENCIL_COST) return false;
+    if (f->place_count == 1) return !first->marked || !second->marked;
+    for (int k = 0; k < f->place_count; k++)
+        if (f->places[k].dx && !first->own_columns) return false;
+    return !first->marked && !second->marked;
+}
+
+static Instr *copy_of(const Fusion *f, Instr *value) {
+    return ir_within(value, f->producer) ? value->replacement : value;
+}
+
+// Leaves the value of each of the producer's stores in its `replacement`.
+static void compute_at(const Fusion *f, Builder *b, const Place *place) {
+    Instr **iv = f->producer->loop->iv;
+    iv[0]->replacement = place->column, iv[1]->replacement = place->row;
+    EACH_INSTR (instr, f->producer->body) {
+        Instr *args[5] = {0};
+        for (int k = 0; k < instr->count; k++) args[k] = copy_of(f, instr->args[k]);
+        if (instr->op == OP_STORE) {
+            instr->replacement = args[3];
+        } else if (instr->op == OP_LOAD) {
+            instr->replacement = build_load(b, instr->from, args[0], ir_index_count(instr), args + 1);
+            instr->replacement->flags =
+                place == f->places ? instr->flags : instr->flags & ~(unsigned)FLAG_COVERS;
+        } else {
+            instr->replacement = build_op3(b, instr->op, args[0], args[1], args[2]);
+        }
+    }
+}
+
+// What the producer reads may be replaced before the consumer runs, so it is kept in variables of its own.
+static void keep_sources(const Fusion *f) {
+    Builder before = builder_before(f->program, f->producer);
+    EACH_INSTR (load, f->producer->body)
+        if (load->op == OP_LOAD) load->from->twin = NULL;
+    EACH_INSTR (load, f->producer->body) {
+        Var *source = load->op == OP_LOAD ? load->from : NULL;
+        if (!source) continue;
+        if (!source->twin) {
+            source->twin = ir_var(f->program, source->name, TYPE_BUFFER, source->cell);
+            build_transfer(&before, OP_COPY, source->twin, source, 0);
+        }
+        load->from = source->twin;
+    }
+}
+
+static void fuse(Fusion *f) {
+    Arena *arena = f->program->arena;
+    Region *body = f->consumer->body;
+    Instr **centres = ARENA_ARRAY(arena, Instr *, f->stores.count);
+    InstrList reads = {0};
+    EACH_INSTR (instr, body)
+        if (store_in(f, instr->from)) VECTOR_PUSH(arena, reads, instr);
+    keep_sources(f);
+    // All goes at the top of the body, with the indexes made again, so that it comes before every read.
+    Builder b = builder_before(f->program, body->first);
+    for (int n = 0; n < f->place_count; n++) {
+        Place *place = &f->places[n];
+        for (int d = 0; d < 2; d++) {
+            Instr *counter = f->consumer->loop->iv[d], *offset = build_int(&b, d ? place->dy : place->dx);
+            *(d ? &place->row : &place->column) =
+                offset->imm.i ? build_op3(&b, OP_EDGE, build_op2(&b, OP_ADD, counter, offset),
+                                          f->consumer->args[d], build_int(&b, BORDER_CLAMP))
+                              : counter;
+        }
+        compute_at(f, &b, place);
+        for (int k = 0; n == 0 && k < f->stores.count; k++)
+            centres[k] = f->stores.items[k] ? f->stores.items[k]->replacement : NULL;
+        for (int k = 0; k < reads.count; k++) {
+            Instr *read = reads.items[k];
+            Place own;
+            if (read->op != OP_LOAD || !place_of(read, f->consumer, &own) || own.dx != place->dx ||
+                own.dy != place->dy)
+                continue;
+            read->op = OP_NEIGHBOUR;
+            read->args[0] = build_int(&b, neighbour_code(place->dx, place->dy));
+            read->args[1] = centres[read->from->use];
+            read->args[2] = store_in(f, read->from)->replacement;
+            read->from = NULL, read->flags = 0;
+        }
+    }
+    for (int k = 0; k < f->program->blocks.count; k++) {
+        SourceBlock *source = &f->program->blocks.items[k];
+        source->fused |= source->span.source == f->producer->span.source &&
+                         source->span.offset == f->producer->span.offset;
+    }
+}
+
+static bool same_count(const Instr *a, const Instr *b) {
+    return a == b || (a->op == OP_CONST && ir_is_int(b, a->imm.i));
+}
+
+// Returns the consumer when it has fused the two.
+static Instr *try_fusing(Program *program, Instr *producer, bool stencils) {
+    Stage first, second;
+    if (!describe(program, producer, &first)) return NULL;
+    Fusion f = {.program = program, .producer = producer, .holding = ir_fresh_mark(program)};
+    if (!(f.consumer = first_user(&f)) || !describe(program, f.consumer, &second)) return NULL;
+    for (int k = 0; k < BLOCK_ARGUMENTS; k++)
+        if (!same_count(producer->args[k], f.consumer->args[k])) return NULL;
+    if (!find_places(&f) || (f.place_count > 1 && !stencils) || !pays(&f, &first, &second)) return NULL;
+    fuse(&f);
+    return f.consumer;
+}
+
+static bool fuse_in(Program *program, const Region *region, bool stencils) {
+    bool changed = false;
+    EACH_INSTR (instr, region) {
+        // Going on from the consumer leaves what lies between until the program has been simplified.
+        Instr *consumer = try_fusing(program, instr, stencils);
+        if (consumer)
+            changed = true, instr = consumer;
+        else if (!ir_is_block(instr))
+            changed |= fuse_in(program, instr->body, stencils) | fuse_in(program, instr->other, stencils);
+    }
+    return changed;
+}
+
+bool pass_fuse(Program *program) {
+    return fuse_in(program, program->top, false) || fuse_in(program, program->top, true);
+}

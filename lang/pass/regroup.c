@@ -1,0 +1,82 @@
+// In a weighted sum of integers, the terms of one weight are added before they are multiplied. A symmetric
+// filter then has half the products.
+#include "lang/pass/passes.h"
+
+#include "lang/ir/build.h"
+#include "lang/ir/range.h"
+
+#include <stdlib.h>
+
+enum { MOST_TERMS = 128, HEAVIEST = 1 << 16 };
+
+typedef struct {
+    Instr *value[MOST_TERMS];
+    int64_t weight[MOST_TERMS];
+    int count, products, steps;
+    int once; // the mark of a value whose only user is a link of a sum
+} Sum;
+
+static bool is_link(const Instr *value) {
+    if (value->type != TYPE_INT || !range_fits(value->range, INT32_MIN, INT32_MAX)) return false;
+    return value->op == OP_ADD || value->op == OP_SUB ||
+           (value->op == OP_MUL && value->args[1]->op == OP_CONST);
+}
+
+static bool add_operands(Sum *sum, const Instr *link, int64_t weight);
+
+static bool add_term(Sum *sum, Instr *value, int64_t weight) {
+    if (++sum->steps > 4 * MOST_TERMS || llabs(weight) > HEAVIEST) return false;
+    if (is_link(value) && value->mark == sum->once) return add_operands(sum, value, weight);
+    // Sums of positions are left as they are, for the passes that reason about indexes.
+    if (sum->count == MOST_TERMS || value->op == OP_IV) return false;
+    sum->value[sum->count] = value;
+    sum->weight[sum->count++] = weight;
+    return true;
+}
+
+static bool add_operands(Sum *sum, const Instr *link, int64_t weight) {
+    if (link->op != OP_MUL)
+        return add_term(sum, link->args[0], weight) &&
+               add_term(sum, link->args[1], link->op == OP_SUB ? -weight : weight);
+    sum->products++;
+    return range_fits(link->args[1]->range, -HEAVIEST, HEAVIEST) &&
+           add_term(sum, link->args[0], weight * link->args[1]->imm.i);
+}
+
+static bool is_first_of_weight(const Sum *sum, int k) {
+    for (int earlier = 0; earlier < k; earlier++)
+        if (llabs(sum->weight[earlier]) == llabs(sum->weight[k])) return false;
+    return true;
+}
+
+static void regroup(Program *program, Instr *root, int once) {
+    Sum sum = {.once = once};
+    if (!add_operands(&sum, root, 1)) return;
+    int products = 0;
+    for (int k = 0; k < sum.count; k++) products += llabs(sum.weight[k]) > 1 && is_first_of_weight(&sum, k);
+    if (products >= sum.products) return;
+    Builder b = builder_before(program, root);
+    Instr *total[2] = {build_int(&b, 0), build_int(&b, 0)};
+    for (int k = 0; k < sum.count; k++) {
+        if (!is_first_of_weight(&sum, k)) continue;
+        Instr *group = sum.value[k];
+        for (int n = k + 1; n < sum.count; n++)
+            if (llabs(sum.weight[n]) == llabs(sum.weight[k]))
+                group = build_op2(&b, sum.weight[n] == sum.weight[k] ? OP_ADD : OP_SUB, group, sum.value[n]);
+        Instr **side = &total[sum.weight[k] < 0];
+        *side =
+            build_op2(&b, OP_ADD, *side, build_op2(&b, OP_MUL, group, build_int(&b, llabs(sum.weight[k]))));
+    }
+    root->op = OP_SUB, root->args[0] = total[0], root->args[1] = total[1];
+}
+
+void pass_regroup(Program *program) {
+    int once = ir_fresh_mark(program), shared = ir_fresh_mark(program);
+    EACH_NESTED (instr, program->top)
+        for (int k = 0; k < instr->count; k++) {
+            Instr *used = instr->args[k];
+            used->mark = used->mark < once && is_link(instr) && used->parent == instr->parent ? once : shared;
+        }
+    EACH_NESTED (instr, program->top)
+        if (instr->mark == shared && is_link(instr) && ir_in_block(instr)) regroup(program, instr, once);
+}
