@@ -12,6 +12,8 @@ typedef struct {
     Text *out;
     int indent;
     bool interior;          // emitting the copy of the body that needs no borders
+    bool truncates;         // the kernel turns floats into integers
+    int least_bytes;        // of the types of pixel data
     const Packing *packing; // the byte accesses that go through whole words, or NULL
 } Emitter;
 
@@ -22,6 +24,10 @@ typedef struct {
 
 // A value's `mark` is its number in the text, times MARK_UNIT, plus these.
 enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
+
+static inline bool fixed_in_row(const Instr *value) {
+    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
+}
 
 // widths.c: numbers the kernel's values and variables, and bounds them.
 void widths_find(const Kernel *kernel, const SizeClass *classes);
@@ -54,7 +60,7 @@ Snippet buffer_parameter(const Emitter *e, const Use *use);
 Snippet buffer_address(const Use *use);
 bool is_shared_pointer(const Use *use);
 
-// c_kernel.c, cuda/kernel.c
+// c/kernel.c, cuda/kernel.c
 void emit_c_kernel(Emitter *e);
 void emit_cuda_kernel(Emitter *e);
 

@@ -101,6 +101,12 @@ static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b
     return snippet("e%d < 0 ? 0 : e%d", n, n);
 }
 
+// gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5. It cannot see that `zero` is 0.
+static bool may_be_truncated(const Emitter *e, const Instr *whole) {
+    return e->truncates && whole->op != OP_IV && whole->range.lo <= 0 && whole->range.hi >= 0 &&
+           (whole->op != OP_LOAD || use_of(e->kernel, whole->from)->written);
+}
+
 static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
     const char *sign = op_info[instr->op].spelling;
     switch (instr->op) {
@@ -124,7 +130,7 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
         return snippet("%s < 0 ? -%s : %s", a, a, a);
     case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
     case OP_NEIGHBOUR: return snippet("%s", c);
-    case OP_TO_FLOAT: return snippet("%s", a);
+    case OP_TO_FLOAT: return snippet(may_be_truncated(e, instr->args[0]) ? "%s ^ zero" : "%s", a);
     case OP_WRAP: return snippet("(int)%s", a);
     case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);
     case OP_UNIT: return snippet("vp_unit((unsigned)%s)", a);

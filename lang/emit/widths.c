@@ -135,8 +135,9 @@ static const char *plain_type(IrType type, bool wide) {
 
 // Only pixel data is narrower than int: compilers cannot follow an address through narrow types.
 const char *value_type(const Emitter *e, const Instr *value) {
-    if (value->type == TYPE_INT && e->dialect == DIALECT_C && value->mark & MARK_DATA) {
-        if (range_fits(value->range, 0, UINT8_MAX)) return "unsigned char";
+    if (value->type == TYPE_INT && e->dialect == DIALECT_C && value->mark & MARK_DATA &&
+        e->least_bytes <= 2) {
+        if (range_fits(value->range, 0, UINT8_MAX) && e->least_bytes <= 1) return "unsigned char";
         if (range_fits(value->range, 0, UINT16_MAX)) return "unsigned short";
         if (range_fits(value->range, INT16_MIN, INT16_MAX)) return "short";
     }

@@ -1,8 +1,8 @@
 // Cuts a parallel kernel's body into stages, each a loop over a strip of neighbouring iterations. A compiler
 // vectorises only an innermost loop without lookups; so lookups get stages of their own, and an inner loop
 // that is the same for all iterations goes outside the stages of its body.
-#ifndef VPI_LANG_EMIT_STAGES_H
-#define VPI_LANG_EMIT_STAGES_H
+#ifndef VPI_LANG_EMIT_C_STAGES_H
+#define VPI_LANG_EMIT_C_STAGES_H
 
 #include "lang/emit/emitter.h"
 

@@ -1,5 +1,5 @@
 // The text of a body that has been cut into stages.
-#include "lang/emit/stages.h"
+#include "lang/emit/c/stages.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "lang/emit/stages.h"
+#include "lang/emit/c/stages.h"
 
 #include "lang/emit/sums/sums.h"
 

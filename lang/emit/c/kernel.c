@@ -1,6 +1,9 @@
 // The loops around a kernel's body on a CPU.
-#include "lang/emit/stages.h"
+#include "lang/emit/c/stages.h"
+#include "lang/emit/c/straight.h"
 #include "lang/emit/sums/sums.h"
+
+#include <stdlib.h>
 
 enum { VECTOR_PIXELS = 64 };
 
@@ -47,6 +50,15 @@ static void emit_interior(Emitter *e) {
     e->interior = false;
 }
 
+void emit_interior_bounds(Emitter *e) {
+    const Instr *root = e->kernel->root;
+    Snippet y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
+    emit_line(e, "if (start < S(%d).i) start = S(%d).i;", SLOT_LEFT, SLOT_LEFT);
+    emit_line(e, "if (end > S(%d).i) end = S(%d).i;", SLOT_RIGHT, SLOT_RIGHT);
+    emit_line(e, "if (start > end || %s < S(%d).i || %s >= S(%d).i) start = end = right;", y.text, SLOT_TOP,
+              y.text, SLOT_BOTTOM);
+}
+
 static void emit_row(Emitter *e) {
     emit_row_counters(e);
     emit_line(e, "long long start = left, end = right;");
@@ -54,17 +66,33 @@ static void emit_row(Emitter *e) {
         emit_interior(e);
         return;
     }
-    const Instr *root = e->kernel->root;
-    Snippet y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
-    emit_line(e, "if (start < S(%d).i) start = S(%d).i;", SLOT_LEFT, SLOT_LEFT);
-    emit_line(e, "if (end > S(%d).i) end = S(%d).i;", SLOT_RIGHT, SLOT_RIGHT);
-    emit_line(e, "if (start > end || %s < S(%d).i || %s >= S(%d).i) start = end = right;", y.text, SLOT_TOP,
-              y.text, SLOT_BOTTOM);
+    emit_interior_bounds(e);
     emit_line(e, "for (int side = 0;; side++) {");
     emit_run(e, "side ? end : left", "side ? right : start");
     emit_line(e, "if (side) break;");
     emit_interior(e);
     emit_line(e, "}");
+}
+
+static void emit_rows(Emitter *e) {
+    Straight straight;
+    if (straight_find(e->kernel, &straight)) {
+        emit_sweeps(e, &straight);
+    } else {
+        emit_line(e, "for (long long row = c->top; row < bottom; row++) {");
+        emit_row(e);
+        emit_line(e, "}");
+    }
+    free(straight.sweeps);
+}
+
+// Integer division goes through floats too.
+static bool truncates(const Kernel *kernel) {
+    EACH_COMPILED (instr, kernel)
+        if (instr->op == OP_TO_INT || ((instr->op == OP_DIV || instr->op == OP_MOD) &&
+                                       instr->type == TYPE_INT && instr->args[1]->op != OP_CONST))
+            return true;
+    return false;
 }
 
 static void emit_results(Emitter *e, bool in) {
@@ -110,11 +138,11 @@ void emit_c_kernel(Emitter *e) {
     }
     emit_declarations(e);
     emit_results(e, true);
+    e->truncates = truncates(e->kernel);
+    if (e->truncates) emit_line(e, "const int zero = (int)(c->bottom >> 63);");
     if (e->kernel->events.count) emit_line(e, "Scalar *record;");
     emit_line(e, "const long long left = c->left, right = c->right, bottom = c->bottom;");
-    emit_line(e, "for (long long row = c->top; row < bottom; row++) {");
-    emit_row(e);
-    emit_line(e, "}");
+    emit_rows(e);
     emit_line(e, "done:;");
     emit_results(e, false);
     emit_line(e, "}");
