@@ -29,6 +29,7 @@ typedef struct {
     Block scratch;
     Item *items;
     Scalar *results; // for each item
+    _Atomic int64_t *bounds;
     int64_t from, to, item_size;
 } Waves;
 
@@ -61,6 +62,7 @@ static void run_item(void *context, int64_t index, int worker) {
     int64_t from = w->from + index * w->item_size, width = launch->width;
     int64_t to = w->to - from > w->item_size ? from + w->item_size : w->to;
     chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * launch->scratch_bytes : NULL;
+    bounds_take(launch->kernel, w->bounds, chunk->results);
     while (from < to && !chunk->exit && !item->failed && !*chunk->stop) {
         int64_t rows = from % width ? 0 : (to - from) / width;
         chunk->top = from / width, chunk->bottom = chunk->top + (rows ? rows : 1);
@@ -69,6 +71,7 @@ static void run_item(void *context, int64_t index, int worker) {
         entry(w->slots + (size_t)worker * (size_t)launch->kernel->slot_count, chunk);
         from += (chunk->right - chunk->left) * (chunk->bottom - chunk->top);
     }
+    bounds_give(launch->kernel, w->bounds, chunk->results);
     if (optimised) return;
     int64_t spent = (int64_t)(1e9 * (thread_clock() - start));
     if (atomic_fetch_add(&launch->code->slow_nanoseconds, spent) + spent > WORTH_OPTIMISING_NS)
@@ -206,11 +209,13 @@ static bool allocate(Waves *w) {
     w->slots = malloc(workers * (size_t)kernel->slot_count * sizeof *w->slots);
     w->items = calloc(items, sizeof *w->items);
     w->results = calloc(items * (size_t)kernel->result_count + 1, sizeof *w->results);
+    w->bounds = calloc((size_t)kernel->result_count + 1, sizeof *w->bounds);
     part->results = calloc((size_t)kernel->result_count + 1, sizeof *part->results);
     part->copies = calloc(workers * (size_t)kernel->uses.count + 1, sizeof *part->copies);
-    if (!w->slots || !w->items || !w->results || !part->results || !part->copies)
+    if (!w->slots || !w->items || !w->results || !w->bounds || !part->results || !part->copies)
         return error_set(launch->caller->link->error, "out of memory");
     results_start(launch, part->results);
+    bounds_start(kernel, w->bounds);
     for (int worker = 0; worker < part->workers; worker++)
         if (!bind_buffers(w, worker)) return false;
     return !launch->scratch_bytes ||
@@ -237,7 +242,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
     ledger_add(launch->engine->ledger, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
     for (int k = 0; w.items && k < part->workers * ITEMS_FOR_A_WORKER; k++) free(w.items[k].log.records);
     memory_give(launch->engine->memory, &w.scratch);
-    free(w.slots), free(w.items), free(w.results);
+    free(w.slots), free(w.items), free(w.results), free((void *)w.bounds);
     return going;
 }
 

@@ -65,6 +65,11 @@ int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position)
 void results_start(const Launch *launch, Scalar *results);
 // `later` comes after `into` in raster order.
 void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later);
+// Threads tell each other the least that an arg-min has found, in `bounds`, which has a place for each
+// result. One that starts from there can give up on more candidates, and the merged result is the same.
+void bounds_start(const Kernel *kernel, _Atomic int64_t *bounds);
+void bounds_take(const Kernel *kernel, const _Atomic int64_t *bounds, Scalar *results);
+void bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results);
 void cells_start(const Use *use, void *cells, int64_t count);
 void cells_merge(const Use *use, void *into, const void *from, int64_t count);
 

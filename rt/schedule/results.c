@@ -1,8 +1,10 @@
 // Puts together what the parts of a launch found, in raster order.
 #include "rt/schedule/launch.h"
 
+#include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 void results_start(const Launch *launch, Scalar *results) {
@@ -42,6 +44,32 @@ void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later) {
         else if (use->role == ROLE_BEST && flag)
             merge_best(kernel, use, into, later);
         into[at + 1].i |= flag;
+    }
+}
+
+static bool is_bounded(const Use *use) {
+    return use->role == ROLE_BEST && !use->greatest && use->var->type == TYPE_INT;
+}
+
+void bounds_start(const Kernel *kernel, _Atomic int64_t *bounds) {
+    for (int k = 0; k < kernel->result_count; k++) atomic_init(&bounds[k], INT64_MAX);
+}
+
+void bounds_take(const Kernel *kernel, const _Atomic int64_t *bounds, Scalar *results) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (is_bounded(use)) results[use->result].i = lesser(results[use->result].i, bounds[use->result]);
+    }
+}
+
+void bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (!is_bounded(use) || !results[use->result + 1].i) continue;
+        // A tie must still be found, as it may come earlier in raster order.
+        int64_t bound = results[use->result].i + (use->fold == OP_LT), held = bounds[use->result];
+        while (bound < held && !atomic_compare_exchange_weak(&bounds[use->result], &held, bound)) {
+        }
     }
 }
 
