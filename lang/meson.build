@@ -84,8 +84,9 @@ subdir('emit/sums')
 lang_embedded = embed.process(files(
   'prelude/abi.h',
   'prelude/builtin.vp',
-  'prelude/differences.h',
   'prelude/integer.h',
   'prelude/maths.h',
   'prelude/std.vp',
+  'prelude/sums_cpu.h',
+  'prelude/sums_gpu.h',
 ))

@@ -1,3 +1,5 @@
 lang_sources += files(
-  'differences.c',
+  'bounds.c',
+  'calls.c',
+  'terms.c',
 )

@@ -1,0 +1,123 @@
+// Emits a sum of differences as calls of sums_cpu.h or sums_gpu.h.
+#include "lang/emit/sums/terms.h"
+
+extern const char embedded_sums_cpu_h[], embedded_sums_gpu_h[];
+
+static Snippet rectangle_text(const Rectangle *side) {
+    int n = side->buffer->use;
+    return snippet("b%d + %s + %s * s%d_1, %s", n, side->left ? operand(side->left).text : "0",
+                   side->top ? operand(side->top).text : "0", n,
+                   side->descends ? snippet("s%d_1", n).text : "0");
+}
+
+static Snippet term_text(const Term *term) {
+    return snippet("%s, %s", rectangle_text(&term->sides[0]).text, rectangle_text(&term->sides[1]).text);
+}
+
+static Snippet size_text(const Sum *sum) {
+    return snippet("(int)%s, (int)%s", operand(sum->block->args[0]).text, operand(sum->block->args[1]).text);
+}
+
+static Snippet strip_name(const Sum *sum) {
+    return snippet("sums%d_%d", sum->block->mark / MARK_UNIT, sum->terms[0].var->use);
+}
+
+static Snippet bound_text(const Use *best) {
+    return best ? snippet("vp_losing(v%d, %d)", best->var->use, best->fold == OP_LE)
+                : (Snippet){"0x7fffffffffffffffLL"};
+}
+
+// Moves the terms of one variable from `rest` to `part`. Returns false when there are none left.
+static bool take_part(Sum *rest, Sum *part) {
+    int kept = 0;
+    *part = (Sum){.block = rest->block};
+    for (int k = 0; k < rest->count; k++) {
+        if (!part->count || rest->terms[k].var == part->terms[0].var)
+            part->terms[part->count++] = rest->terms[k];
+        else
+            rest->terms[kept++] = rest->terms[k];
+    }
+    rest->count = kept;
+    return part->count;
+}
+
+static void emit_addition(Emitter *e, const Sum *part, Snippet total) {
+    const Var *var = part->terms[0].var;
+    emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", var->use, var_type(var), var->use, total.text);
+}
+
+static void emit_terms(Emitter *e, const Sum *part) {
+    emit_line(e, "VpTerm terms[%d];", part->count);
+    for (int k = 0; k < part->count; k++)
+        emit_line(e, "vp_set_term(terms + %d, %s);", k, term_text(&part->terms[k]).text);
+}
+
+static void emit_window(Emitter *e, const Sum *part) {
+    const Use *best = e->dialect == DIALECT_C ? sum_bound(e->kernel, part->terms[0].var) : NULL;
+    Snippet size = size_text(part);
+    if (best) {
+        emit_terms(e, part);
+        emit_addition(
+            e, part,
+            snippet("vp_sum_window(terms, %d, %s, %s, 0)", part->count, size.text, bound_text(best).text));
+        return;
+    }
+    for (int k = 0; k < part->count; k++)
+        emit_addition(e, part, snippet("vp_differences(%s, %s)", term_text(&part->terms[k]).text, size.text));
+}
+
+// The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
+static void emit_strip(Emitter *e, const Sum *part) {
+    Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(part), size = size_text(part);
+    emit_line(e, "if (%s == first) {", x.text);
+    if (e->dialect == DIALECT_C) {
+        emit_terms(e, part);
+        emit_line(e, "vp_sum_strip(terms, %d, %s, %s, windows, %s);", part->count, size.text,
+                  bound_text(sum_bound(e->kernel, part->terms[0].var)).text, name.text);
+    }
+    for (int k = 0; e->dialect == DIALECT_CUDA && k < part->count; k++)
+        emit_line(e, "vp_add_strip(%s, %s, %s);", term_text(&part->terms[k]).text, size.text, name.text);
+    emit_line(e, "}");
+    emit_addition(e, part, snippet("%s[%s - first]", name.text, x.text));
+}
+
+bool emit_differences(Emitter *e, const Instr *block) {
+    Sum sum, part;
+    if (!sum_find(block, &sum)) return false;
+    bool sliding = (e->dialect == DIALECT_CUDA || e->interior) && sum_slides(e->kernel, &sum);
+    while (take_part(&sum, &part)) {
+        emit_line(e, "if (%s > 0) {", operand(block->args[0]).text);
+        (sliding ? emit_strip : emit_window)(e, &part);
+        emit_line(e, "}");
+    }
+    return true;
+}
+
+void emit_sliding_sums(Emitter *e) {
+    Sum sum, part;
+    EACH_INSTR (block, e->kernel->root->body) {
+        if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
+        while (take_part(&sum, &part))
+            emit_line(e, "long long %s[VP_STRIP]%s;", strip_name(&part).text,
+                      e->dialect == DIALECT_CUDA ? " = {0}" : "");
+    }
+}
+
+void emit_sliding_run(Emitter *e, const char *from, const char *to) {
+    const Instr *column = e->kernel->root->loop->iv[0];
+    const char *type = value_type(e, column);
+    Snippet x = operand(column);
+    emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
+    emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
+    emit_sliding_sums(e);
+    emit_line(e, "for (%s %s = (%s)first; %s < first + windows; %s++) {", type, x.text, type, x.text, x.text);
+    emit_region(e, e->kernel->root->body);
+    emit_line(e, "}");
+    emit_line(e, "}");
+}
+
+void emit_sums_prelude(Emitter *e) {
+    bool needed = false;
+    EACH_COMPILED (instr, e->kernel) needed |= is_sum_of_differences(instr);
+    if (needed) text_add(e->out, e->dialect == DIALECT_C ? embedded_sums_cpu_h : embedded_sums_gpu_h);
+}

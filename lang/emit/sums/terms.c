@@ -1,0 +1,106 @@
+// Recognises an inner loop that only sums absolute differences of bytes, and windows that slide.
+#include "lang/emit/sums/terms.h"
+
+// Whether the index is the counter plus something that the loop does not change, which goes in `*start`.
+static bool steps_with(const Instr *index, const Instr *counter, const Instr **start) {
+    *start = NULL;
+    for (int k = 0; k < 2 && index->op == OP_ADD; k++)
+        if (index->args[k] == counter && !ir_within(index->args[!k], counter->target))
+            *start = index->args[!k];
+    return *start || index == counter;
+}
+
+static bool find_rectangle(const Instr *load, const Instr *block, Rectangle *found) {
+    if (load->op != OP_LOAD || load->from->cell != CELL_BYTE || !ir_is_int(load->args[0], 1) ||
+        ir_index_count(load) != 2)
+        return false;
+    *found =
+        (Rectangle){.buffer = load->from, .top = load->args[2], .descends = ir_within(load->args[2], block)};
+    return steps_with(load->args[1], block->loop->iv[0], &found->left) &&
+           (!found->descends || steps_with(load->args[2], block->loop->iv[1], &found->top));
+}
+
+static bool add_terms(Sum *sum, const Var *var, const Instr *value, int depth) {
+    if (value->op == OP_ADD && depth < MAX_TERMS)
+        return add_terms(sum, var, value->args[0], depth + 1) &&
+               add_terms(sum, var, value->args[1], depth + 1);
+    if (value->op != OP_ABS || value->args[0]->op != OP_SUB || sum->count == MAX_TERMS) return false;
+    Instr *const *pair = value->args[0]->args;
+    Term *term = &sum->terms[sum->count++];
+    term->var = var;
+    return find_rectangle(pair[0], sum->block, &term->sides[0]) &&
+           find_rectangle(pair[1], sum->block, &term->sides[1]);
+}
+
+bool sum_find(const Instr *block, Sum *sum) {
+    if (block->op != OP_BLOCK) return false;
+    *sum = (Sum){.block = block};
+    EACH_INSTR (instr, block->body) {
+        if (ir_is(instr, IS_PURE) || instr->op == OP_LOAD) continue;
+        if (instr->op != OP_FOLD || instr->fold != OP_ADD || instr->var->type != TYPE_INT ||
+            !add_terms(sum, instr->var, instr->args[0], 0))
+            return false;
+    }
+    return sum->count && block->loop->rank <= 2;
+}
+
+bool is_sum_of_differences(const Instr *block) {
+    Sum sum;
+    return sum_find(block, &sum);
+}
+
+// The budget ends the search in an expression whose parts are used many times.
+static bool stays_within(const Instr *root, const Instr *value, int *budget) {
+    if (!value || !ir_within(value, root) || value == root->loop->iv[1]) return true;
+    bool stays = ir_is(value, IS_PURE) && --*budget > 0;
+    for (int k = 0; k < value->count && stays; k++) stays = stays_within(root, value->args[k], budget);
+    return stays;
+}
+
+// Whether the value is the same all along a row of the kernel.
+static bool stays(const Instr *root, const Instr *value) {
+    return stays_within(root, value, &(int){256});
+}
+
+// Whether the value is the kernel's column plus something that stays.
+static bool slides(const Instr *root, const Instr *value) {
+    while (value && (value->op == OP_ADD || value->op == OP_SUB)) {
+        if (stays(root, value->args[1]))
+            value = value->args[0];
+        else if (value->op == OP_ADD && stays(root, value->args[0]))
+            value = value->args[1];
+        else
+            return false;
+    }
+    return value == root->loop->iv[0];
+}
+
+// A strip is summed before most of its iterations, so these must not write what it reads.
+static bool is_unwritten(const Kernel *kernel, const Var *buffer) {
+    for (int k = 0; k < kernel->uses.count; k++)
+        if (kernel->uses.items[k]->var == buffer) return !kernel->uses.items[k]->written;
+    return false;
+}
+
+bool sum_slides(const Kernel *kernel, Sum *sum) {
+    const Instr *root = kernel->root, *block = sum->block;
+    if (block->parent != root->body || root->loop->kind != WALK_BOX || !stays(root, block->args[0]) ||
+        !stays(root, block->args[1]))
+        return false;
+    for (int k = 0; k < sum->count; k++) {
+        Rectangle *sides = sum->terms[k].sides, first = sides[0];
+        if (stays(root, first.left)) sides[0] = sides[1], sides[1] = first;
+        if (!slides(root, sides[0].left) || !stays(root, sides[1].left)) return false;
+        for (int n = 0; n < 2; n++)
+            if (!stays(root, sides[n].top) || !is_unwritten(kernel, sides[n].buffer)) return false;
+    }
+    return true;
+}
+
+int sliding_windows(const Kernel *kernel) {
+    enum { GPU_STRIP = 8 }; // VP_STRIP in sums_gpu.h
+    Sum sum;
+    EACH_INSTR (instr, kernel->root->body)
+        if (sum_find(instr, &sum) && sum_slides(kernel, &sum)) return GPU_STRIP;
+    return 0;
+}
