@@ -1,8 +1,9 @@
 // A kernel's statements and declarations, which C and CUDA share.
 #include "lang/emit/cuda/packing.h"
 #include "lang/emit/sums/sums.h"
+#include "lang/ir/apply.h"
 
-extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[];
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_near_h[];
 
 // Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
 static const char *offset_type(const Emitter *e) {
@@ -201,6 +202,20 @@ Snippet buffer_address(const Use *use) {
                                      : snippet("(%s *)S(%d).p", type, use->slot);
 }
 
+// Floats are written as their bits, since a constant expression cannot give every one.
+static void declare_constant(Emitter *e, const Var *var) {
+    const char *type = cell_type(var->cell);
+    emit_line(e, "static const %s table%d[%d] = {", var->cell == CELL_BYTE ? type : "unsigned", var->use,
+              TABLE_CELLS);
+    for (int k = 0; k < TABLE_CELLS; k++) {
+        Scalar cell = var->table->cells[k];
+        text_format(e->out, "0x%X,%s", var->cell == CELL_FLOAT ? vp_bits(cell.f) : (unsigned)cell.i,
+                    k % 8 == 7 ? "\n" : " ");
+    }
+    emit_line(e, "};");
+    emit_line(e, "const %s *b%d = (const %s *)table%d;", type, var->use, type, var->use);
+}
+
 static void declare_buffer(Emitter *e, const Use *use) {
     int n = use->var->use, rank = 1;
     int64_t stride = 1, cells = use->stack_cells;
@@ -229,7 +244,9 @@ void emit_declarations(Emitter *e) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->role == ROLE_ORDERED) continue;
-        if (use->var->type == TYPE_BUFFER)
+        if (var_is_constant(use->var))
+            declare_constant(e, use->var);
+        else if (use->var->type == TYPE_BUFFER)
             declare_buffer(e, use);
         else if (use->role == ROLE_READ)
             emit_line(e, "const %s v%d = S(%d).%c;", var_type(use->var), k, use->slot,
@@ -256,6 +273,7 @@ void emit_prelude(Text *out) {
     text_add(out, embedded_abi_h);
     text_add(out, embedded_maths_h);
     text_add(out, embedded_integer_h);
+    text_add(out, embedded_near_h);
 }
 
 void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {

@@ -6,6 +6,7 @@
 #include "lang/prelude/maths.h"
 
 #include "lang/prelude/integer.h"
+#include "lang/prelude/near.h"
 
 static inline Scalar scalar_int(int64_t value) {
     return (Scalar){.i = value};
@@ -77,6 +78,7 @@ static inline Scalar apply_to_floats(Op op, float a, float b) {
     case OP_COS: return scalar_float(vp_cos(a));
     case OP_TAN: return scalar_float(vp_tan(a));
     case OP_POW: return scalar_float(vp_pow(a, b));
+    case OP_NEAR_POW: return scalar_float(vp_near_pow(a, b));
     case OP_ATAN2: return scalar_float(vp_atan2(a, b));
     default: return scalar_float(vp_hypot(a, b));
     }

@@ -21,14 +21,23 @@ typedef struct {
     bool nan;
 } Range;
 
+enum { TABLE_CELLS = 256 };
+
+// What is known of a buffer that holds a value for each byte.
+typedef struct {
+    Range range;
+    const Scalar *cells; // when they are constants: the buffer is then never made, and kernels hold a copy
+} ByteTable;
+
 typedef struct Var {
     int id;
     const char *name; // the script's, for messages only
     IrType type;
     CellType cell;
-    bool history;     // carries a past frame, and belongs to its frame block alone
-    bool snapshot;    // what a buffer held when a block began
-    Range range;      // of all that is assigned, where a pass has worked it out
+    bool history;  // carries a past frame, and belongs to its frame block alone
+    bool snapshot; // what a buffer held when a block began
+    Range range;   // of all that is assigned, where a pass has worked it out
+    const ByteTable *table;
     struct Var *twin; // scratch for the running pass, like an instruction's `replacement` and `mark`
     int mark, use;
 } Var;
@@ -78,6 +87,7 @@ enum {
     FLAG_DISTINCT = 64,   // BLOCK: no two iterations store to one cell, unless they store the same
     FLAG_LATE = 256,      // FOLD: the variable is the second operand, which matters for NaN and for zeros
     FLAG_SAME_SIZE = 512, // PORT: its frames have the size of the clock's
+    FLAG_RARE = 1024,     // IF: seldom taken, and has no other side
     FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 
@@ -203,6 +213,9 @@ static inline int neighbour_dx(const Instr *neighbour) {
 }
 static inline int neighbour_dy(const Instr *neighbour) {
     return (int)neighbour->args[0]->imm.i / NEIGHBOUR_SPAN - NEIGHBOUR_ROWS;
+}
+static inline bool var_is_constant(const Var *var) {
+    return var->table && var->table->cells;
 }
 static inline bool var_in(const uint64_t *set, const Var *var) {
     return set[var->id / 64] >> var->id % 64 & 1;

@@ -49,6 +49,7 @@ enum {
     X(COS, IS_PURE, 30, "vp_cos")                                                                      \
     X(TAN, IS_PURE, 40, "vp_tan")                                                                      \
     X(POW, IS_PURE, 70, "vp_pow")                                                                      \
+    X(NEAR_POW, IS_PURE, 22, "vp_near_pow") /* x, y, the most that x is; see pass_near */              \
     X(ATAN2, IS_PURE, 40, "vp_atan2")                                                                  \
     X(HYPOT, IS_PURE, 15, "vp_hypot")                                                                  \
     X(HASH, IS_PURE, 10, "vp_hash")                                                                    \

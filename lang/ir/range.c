@@ -4,6 +4,7 @@
 #include "lang/ir/apply.h"
 #include "lang/limits.h"
 
+#include <float.h>
 #include <math.h>
 
 Range range_any(void) {
@@ -128,6 +129,13 @@ static Range float_corners(Op op, Range a, Range b) {
     return result;
 }
 
+static Range power(Range a, Range b) {
+    if (!bounded(a) || !bounded(b) || a.least < 0 || b.least <= 0) return range_any();
+    float most = fmaxf(vp_pow(a.most, b.least), vp_pow(a.most, b.most));
+    // Loose, so as not to lean on the approximation's last bits.
+    return floats(0, most * 1.0001F + FLT_MIN, a.nan || b.nan);
+}
+
 static Range of_floats(Op op, Range a, Range b) {
     switch (op) {
     case OP_ADD:
@@ -147,6 +155,8 @@ static Range of_floats(Op op, Range a, Range b) {
     case OP_SQRT: return floats(0, sqrtf(fmaxf(a.most, 0)), a.nan || a.least < 0);
     case OP_SIN:
     case OP_COS: return floats(-2, 2, true); // loose, so as not to lean on the approximations' last bits
+    case OP_POW: return power(a, b);
+    case OP_NEAR_POW: return floats(0, 2 * power(a, b).most + 1, a.nan);
     case OP_ATAN2: return floats(-4, 4, true);
     case OP_TO_BYTE: return range_ints(0, 255);
     case OP_TO_INT: {
@@ -171,7 +181,7 @@ Range range_of_instr(const Instr *instr) {
                                                                 : INT64_MAX;
         return range_ints(0, lesser(greater(instr->target->args[instr->imm.i]->range.hi, 1), most) - 1);
     }
-    case OP_LOAD: return range_of_cell(instr->from->cell);
+    case OP_LOAD: return instr->from->table ? instr->from->table->range : range_of_cell(instr->from->cell);
     case OP_SIZE:
         return range_ints(0, instr->from->cell <= CELL_LEVEL ? LIMIT_IMAGE_SIDE : LIMIT_ARRAY_CELLS);
     default: break;

@@ -76,7 +76,8 @@ static const char *find_shapes(Program *program, Kernel *kernel, int mark) {
 static int64_t weigh(Kernel *kernel, const Region *region) {
     int64_t weight = 0;
     EACH_INSTR (instr, region) {
-        int64_t inner = instr->op == OP_DEFER ? 0 : weigh(kernel, instr->body) + weigh(kernel, instr->other);
+        bool apart = instr->op == OP_DEFER || instr->flags & FLAG_RARE;
+        int64_t inner = apart ? 0 : weigh(kernel, instr->body) + weigh(kernel, instr->other);
         for (int d = 0; instr->loop && d < (instr->op == OP_BLOCK ? instr->loop->rank : 1); d++) {
             bool known =
                 instr->op == OP_BLOCK && instr->args[d]->op == OP_CONST && instr->args[d]->imm.i < MAX_WEIGHT;
@@ -125,7 +126,8 @@ static void lay_out(Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
         bool buffer = use->var->type == TYPE_BUFFER;
-        if (use->role == ROLE_ORDERED || (use->role == ROLE_PRIVATE && !buffer)) continue;
+        if (use->role == ROLE_ORDERED || (use->role == ROLE_PRIVATE && !buffer) || var_is_constant(use->var))
+            continue;
         room -= use->stack_cells = cells_for_stack(use, room);
         use->slot = kernel->slot_count;
         kernel->slot_count += buffer ? BUFFER_SLOTS : 1;

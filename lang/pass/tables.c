@@ -1,7 +1,8 @@
 // A costly value that depends on one byte and on nothing else that varies is computed for all 256 bytes
-// before its block, by the same operations, and then looked up.
+// before its block, by the same operations, and then looked up. A table of constants is made here and now.
 #include "lang/pass/passes.h"
 
+#include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
 
@@ -10,19 +11,21 @@ enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200 };
 typedef struct {
     Instr *byte; // the one varying value that it follows from
     int cost, depth;
-    bool wanted; // by something that does not follow from the same byte
+    bool constant; // it needs nothing from outside the block
+    bool gathers;  // it reads an array
+    bool wanted;   // by something that does not follow from the same byte
 } Origin;
 
 typedef struct {
     Var *table;
-    Instr *value, *byte; // in the loop that fills it
+    Instr *value, *byte; // in the loop that fills it, which for constants is not in the program
 } Tabled;
 
 typedef struct {
     Program *program;
     Instr *block;
-    Origin *origins; // by instruction
-    int first_mark;
+    Origin *origins;         // by instruction
+    int first_mark, written; // the mark of a variable that the block writes
     VECTOR(Tabled) made;
 } Tabulator;
 
@@ -31,21 +34,29 @@ static Origin *origin_of(const Tabulator *t, const Instr *value) {
 }
 
 static Origin trace(const Tabulator *t, Instr *instr) {
-    Origin origin = {0};
-    bool single = ir_is(instr, IS_PURE) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
+    bool gathers = instr->op == OP_LOAD && instr->flags & FLAG_SAFE && ir_index_count(instr) == 1 &&
+                   instr->from->mark != t->written;
+    Origin origin = {.constant = !gathers, .gathers = gathers};
+    bool single =
+        (ir_is(instr, IS_PURE) || gathers) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
     for (int k = 0; k < instr->count && single; k++) {
         const Origin *from = origin_of(t, instr->args[k]);
-        if (!ir_within(instr->args[k], t->block)) continue;
+        if (!ir_within(instr->args[k], t->block)) {
+            origin.constant &= instr->args[k]->op == OP_CONST;
+            continue;
+        }
         single = from && from->byte && (!origin.byte || origin.byte == from->byte) && from->depth < MAX_DEPTH;
         if (!single) break;
         origin.byte = from->byte;
+        origin.constant &= from->constant, origin.gathers |= from->gathers;
         if (from->cost > origin.cost) origin.cost = from->cost;
         if (from->depth > origin.depth) origin.depth = from->depth;
     }
     origin.cost += op_info[instr->op].cost;
     origin.depth++;
     if (single && origin.byte) return origin;
-    origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL};
+    origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL,
+                      .constant = true};
     for (int k = 0; k < instr->count; k++)
         if (origin_of(t, instr->args[k])) origin_of(t, instr->args[k])->wanted = true;
     return origin;
@@ -57,14 +68,19 @@ static Instr *repeat(const Tabulator *t, Builder *b, Instr *value, const Instr *
     if (value->replacement && value->replacement->parent == b->region) return value->replacement;
     Instr *args[3] = {0};
     for (int k = 0; k < value->count; k++) args[k] = repeat(t, b, value->args[k], byte);
-    return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
+    if (value->op != OP_LOAD) return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
+    return value->replacement = build_load(b, value->from, args[0], 1, &args[1]);
 }
 
 static bool same_function(const Instr *a, const Instr *a_byte, const Instr *b, const Instr *b_byte,
                           int *steps) {
     if (a == a_byte || b == b_byte) return a == a_byte && b == b_byte;
     if (a == b) return true;
-    if (a->op != b->op || !ir_is(a, IS_PURE) || ++*steps > MAX_DEPTH) return false;
+    if (a->op != b->op ||
+        (!ir_is(a, IS_PURE) &&
+         !(a->op == OP_LOAD && a->from == b->from && b->parent == b_byte->target->body)) ||
+        a->count != b->count || ++*steps > MAX_DEPTH)
+        return false;
     for (int k = 0; k < a->count; k++)
         if (!same_function(a->args[k], a_byte, b->args[k], b_byte, steps)) return false;
     return true;
@@ -82,7 +98,33 @@ static void hoist(Instr *allocation, Instr *loop) {
     }
 }
 
-static Var *make_table(Tabulator *t, Instr *value, const Instr *byte) {
+static const Scalar *evaluate(Arena *arena, const Instr *loop, const Instr *value) {
+    Scalar *cells = ARENA_ARRAY(arena, Scalar, TABLE_CELLS);
+    for (int byte = 0; byte < TABLE_CELLS; byte++) {
+        // The loop is not kept, so its values can stand in its own instructions.
+        EACH_INSTR (instr, loop->body) {
+            Scalar args[3];
+            for (int k = 0; k < 3; k++) {
+                const Instr *argument = instr->args[k < instr->count ? k : instr->count - 1];
+                args[k] = argument->op == OP_IV ? scalar_int(byte) : argument->imm;
+            }
+            instr->imm = op_apply(instr->op, instr->args[0]->type, args[0], args[1], args[2]);
+        }
+        cells[byte] = value->op == OP_IV ? scalar_int(byte) : value->imm;
+    }
+    return cells;
+}
+
+static Range range_of_cells(IrType type, const Scalar *cells) {
+    Instr cell = {.op = OP_CONST, .type = type, .imm = cells[0]};
+    Range range = range_of_instr(&cell);
+    for (int k = 1; k < TABLE_CELLS; k++)
+        cell.imm = cells[k], range = range_union(range, range_of_instr(&cell));
+    return range;
+}
+
+static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
+    const Instr *byte = origin->byte;
     for (int k = 0, steps = 0; k < t->made.count; k++, steps = 0)
         if (same_function(value, byte, t->made.items[k].value, t->made.items[k].byte, &steps))
             return t->made.items[k].table;
@@ -91,22 +133,35 @@ static Var *make_table(Tabulator *t, Instr *value, const Instr *byte) {
                                                        : CELL_INT;
     Var *table = ir_var(t->program, "table", TYPE_BUFFER, cell);
     Builder b = builder_before(t->program, t->block);
-    Instr *size[2] = {build_int(&b, 256), build_int(&b, 1)};
+    Instr *size[2] = {build_int(&b, TABLE_CELLS), build_int(&b, 1)};
     Instr *allocation = build_new(&b, table, 2, size);
     allocation->flags |= FLAG_BARE;
     Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
     b = builder_in(&b, loop->body);
     Tabled made = {table, repeat(t, &b, value, byte), loop->loop->iv[0]};
-    build_store(&b, table, NULL, 1, loop->loop->iv, made.value);
     VECTOR_PUSH(t->program->arena, t->made, made);
-    hoist(allocation, loop);
+    ByteTable *known = ARENA_NEW(t->program->arena, ByteTable);
+    table->table = known;
+    if (origin->constant) {
+        known->cells = evaluate(t->program->arena, loop, made.value);
+        known->range = range_of_cells(value->type, known->cells);
+        ir_remove(allocation), ir_remove(loop);
+        return table;
+    }
+    known->range = value->range;
+    build_store(&b, table, NULL, 1, loop->loop->iv, made.value);
+    if (!origin->gathers) hoist(allocation, loop);
     return table;
 }
 
 static bool tabulate(Program *program, Instr *block) {
     InstrList all = {0};
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
-    Tabulator t = {program, block, ARENA_ARRAY(program->arena, Origin, all.count), program->marks, {0}};
+    int written = ir_fresh_mark(program);
+    for (int k = 0; k < all.count; k++)
+        if (all.items[k]->var) all.items[k]->var->mark = written;
+    Tabulator t = {program,        block,   ARENA_ARRAY(program->arena, Origin, all.count),
+                   program->marks, written, {0}};
     for (int k = 0; k < all.count; k++) {
         all.items[k]->mark = ir_fresh_mark(program);
         t.origins[k] = trace(&t, all.items[k]);
@@ -116,10 +171,12 @@ static bool tabulate(Program *program, Instr *block) {
     for (int k = all.count - 1; k >= 0; k--) {
         Instr *value = all.items[k];
         const Origin *origin = &t.origins[k];
-        if (!origin->wanted || origin->cost < WORTH_A_TABLE) continue;
+        // A CPU looks up many bytes at once, but only in a table of bytes.
+        bool narrows = origin->gathers && value->type == TYPE_INT && range_fits(value->range, 0, UINT8_MAX);
+        if (!origin->wanted || (origin->cost < WORTH_A_TABLE && !narrows)) continue;
         if (value->type == TYPE_INT && !range_fits(value->range, INT32_MIN, INT32_MAX)) continue;
         Builder here = builder_before(program, value);
-        Instr *load = build_load(&here, make_table(&t, value, origin->byte), NULL, 1, &origin->byte);
+        Instr *load = build_load(&here, make_table(&t, value, origin), NULL, 1, &origin->byte);
         ir_remove(load);
         value->op = OP_LOAD, value->flags = FLAG_SAFE, value->from = load->from;
         value->args = load->args, value->count = load->count;

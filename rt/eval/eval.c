@@ -45,6 +45,7 @@ static inline Flow load(Machine *m, const Instr *instr) {
     Buffer *buffer = buffer_in(m, instr->from);
     Scalar *result = &m->caller.values[instr->id];
     result->i = 0;
+    if (!buffer && var_is_constant(instr->from)) *result = instr->from->table->cells[argument(m, instr, 1).i];
     if (!buffer || !argument(m, instr, 0).i) return FLOW_ON;
     if (buffer->host_from && !buffer_to_host(m->caller.link, buffer, 0)) return FLOW_FAULT;
     *result = cell_read(buffer, cell_index(m, instr, buffer));

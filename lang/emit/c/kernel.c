@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+extern const char embedded_strips_h[];
+
 enum { VECTOR_PIXELS = 64 };
 
 static bool can_repeat_iterations(const Kernel *kernel) {
@@ -126,6 +128,7 @@ static void emit_buffers(const Emitter *e, bool declared) {
 
 // Compilers trust `restrict` best on parameters, hence the inner function.
 void emit_c_kernel(Emitter *e) {
+    text_add(e->out, embedded_strips_h);
     text_add(
         e->out,
         "\n#define S(k) slots[k]\nstatic void run(const Scalar *restrict slots, Chunk *c, char *scratch");

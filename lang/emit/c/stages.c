@@ -16,7 +16,8 @@ enum {
 typedef struct {
     const Kernel *kernel;
     Stages *stages;
-    int vector_cost, lookups, loops;
+    int vector_cost, lookups;
+    bool pays; // whatever the cost
 } Stager;
 
 static bool varies(const Stager *s, const Instr *value) {
@@ -58,6 +59,8 @@ static void find_variation(const Stager *s) {
         for (int k = 0; k < instr->count && instr->op != OP_BLOCK; k++)
             own->varies |= varies(s, instr->args[k]);
         if (own->varies && ir_is(instr, IS_PURE)) own->step = index_step(s, instr, 0);
+        for (int k = 0; k < instr->count; k++)
+            if (varies(s, instr->args[k])) staged(s->stages, instr->args[k])->users++;
     }
 }
 
@@ -92,9 +95,10 @@ static bool can_go_outside(const Stager *s, Instr *block) {
 
 static int latest_input(const Stager *s, const Instr *instr) {
     int latest = 0;
-    for (int k = 0; k < instr->count; k++)
-        if (varies(s, instr->args[k]) && staged(s->stages, instr->args[k])->stage > latest)
-            latest = staged(s->stages, instr->args[k])->stage;
+    for (int k = 0; k < instr->count; k++) {
+        const Staged *used = varies(s, instr->args[k]) ? staged(s->stages, instr->args[k]) : NULL;
+        if (used && used->stage + used->bulk > latest) latest = used->stage + used->bulk;
+    }
     for (int side = 0; side < 2 && instr->op != OP_DEFER; side++)
         EACH_INSTR (inner, side ? instr->other : instr->body) {
             int own = latest_input(s, inner);
@@ -110,6 +114,20 @@ static void put_in_stage(const Stager *s, const Instr *instr, int stage) {
         EACH_INSTR (inner, side ? instr->other : instr->body) put_in_stage(s, inner, stage);
 }
 
+// Adding two looked-up values where they are saves storing both.
+static bool joins_lookups(const Stager *s, const Instr *instr, int stage) {
+    if (!ir_is(instr, IS_PURE) || instr->count != 2 || op_info[instr->op].cost > 1 || stage % 2) return false;
+    for (int k = 0; k < 2; k++) {
+        const Staged *used = varies(s, instr->args[k]) ? staged(s->stages, instr->args[k]) : NULL;
+        if (!used || used->stage != stage || used->users > 1) return false;
+    }
+    return true;
+}
+
+static bool is_plain_load(const Stager *s, const Instr *instr) {
+    return instr->op == OP_LOAD && !is_written(s, instr->from) && ir_is_int(instr->args[0], 1);
+}
+
 // Arithmetic has the odd stages and lookups the even ones, each as early as it can be. Effects keep their
 // order.
 static void assign(Stager *s, const Region *region) {
@@ -120,18 +138,26 @@ static void assign(Stager *s, const Region *region) {
         if (can_go_outside(s, instr)) {
             own->outside = true;
             own->stage = *count += 1;
-            s->loops++;
+            s->pays = true;
             assign(s, instr->body);
             first = ordered = *count + 1;
             continue;
         }
         bool lookup = is_lookup(s, instr),
              effect = !ir_is(instr, IS_PURE) && (instr->op != OP_LOAD || is_written(s, instr->from));
-        int stage = latest_input(s, instr), least = effect ? ordered : first;
+        if ((own->again = !lookup && is_plain_load(s, instr))) continue;
+        own->bulk = lookup && is_plain_load(s, instr) && instr->from->table && instr->from->cell == CELL_BYTE;
+        own->bulk |= instr->op == OP_NEAR_POW;
+        own->rare = instr->flags & FLAG_RARE && varies(s, instr->args[0]);
+        int stage = latest_input(s, instr) + own->bulk, least = effect ? ordered : first;
         if (stage < least) stage = least;
-        stage += stage % 2 == lookup;
+        // A rare branch has a stage to itself.
+        if (own->rare) stage = *count + 1;
+        if (!joins_lookups(s, instr, stage)) stage += stage % 2 == (lookup || own->bulk || own->rare);
         put_in_stage(s, instr, stage);
         if (effect) ordered = stage;
+        if (own->rare) first = ordered = stage + 1;
+        s->pays |= own->bulk || own->rare;
         if (stage > *count) *count = stage;
         s->lookups += lookup;
         s->vector_cost += ir_is(instr, IS_PURE) ? op_info[instr->op].cost : 0;
@@ -195,11 +221,11 @@ bool stages_find(const Kernel *kernel, Stages *stages) {
     stages->values = calloc(count, sizeof *stages->values);
     stages->var_stage = calloc((size_t)kernel->uses.count + 1, sizeof *stages->var_stage);
     if (!stages->values || !stages->var_stage) return false;
-    Stager s = {kernel, stages, 0, 0, 0};
+    Stager s = {.kernel = kernel, .stages = stages};
     find_variation(&s);
     assign(&s, root->body);
     find_arrays(&s);
-    return (s.loops || (s.lookups && s.vector_cost >= WORTH_A_STAGE)) && keeps_order(&s) &&
+    return (s.pays || (s.lookups && s.vector_cost >= WORTH_A_STAGE)) && keeps_order(&s) &&
            stages->stages <= MOST_STAGES && stages->arrays <= MOST_ARRAYS;
 }
 

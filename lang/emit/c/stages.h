@@ -7,8 +7,12 @@
 #include "lang/emit/emitter.h"
 
 typedef struct {
-    bool varies;  // from one iteration of the strip to the next
-    int step;     // for an index that is cheap to compute again in each stage: its step, or 1; else 0
+    bool varies; // from one iteration of the strip to the next
+    int step;    // for an index that is cheap to compute again in each stage: its step, or 1; else 0
+    bool again;  // a load that each stage makes for itself
+    bool bulk;   // made for the whole strip by a function of strips.h
+    bool rare;   // an IF whose stage visits only the iterations that take it
+    int users;
     bool outside; // a loop that goes around stages
     int stage;    // from 1, in order; 0 for what does not vary
     bool kept;    // in an array, for later stages
@@ -28,5 +32,7 @@ static inline Staged *staged(const Stages *stages, const Instr *value) {
 }
 // Emits the iterations from `from` up to `to` of one row.
 void emit_strips(Emitter *e, const Stages *stages, const char *from, const char *to);
+// Emits a NEAR_POW from one of a strip's arrays to another.
+void emit_near_powers(Emitter *e, const Instr *power, const char *from, const char *to);
 
 #endif
