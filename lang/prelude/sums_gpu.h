@@ -3,7 +3,7 @@
 #ifndef VPI_LANG_PRELUDE_SUMS_GPU_H
 #define VPI_LANG_PRELUDE_SUMS_GPU_H
 
-enum { VP_STRIP = 8 };
+enum { VP_STRIP = 8, VP_ROWS = 4 };
 
 VP_INLINE unsigned vp_add_differences(unsigned a, unsigned b, unsigned sum) {
 #ifdef __CUDACC_RTC__
@@ -69,7 +69,7 @@ VP_INLINE long long vp_differences(const unsigned char *__restrict__ a, long lon
 
 // A strip's way along a row. `words` start at each of four bytes, and `ahead` follows the first of them.
 typedef struct {
-    unsigned sums[VP_STRIP], words[4], ahead;
+    unsigned words[4], ahead;
 } VpSlide;
 
 VP_INLINE void vp_slide_start(VpSlide *slide, unsigned first, unsigned second) {
@@ -79,40 +79,53 @@ VP_INLINE void vp_slide_start(VpSlide *slide, unsigned first, unsigned second) {
 }
 
 // What the last four windows compare now, the first four compare next, so each shift serves twice.
-VP_INLINE void vp_slide_on(VpSlide *slide, unsigned next, unsigned wanted, unsigned mask) {
+VP_INLINE void vp_slide_on(VpSlide *slide, unsigned *sums, unsigned next, unsigned wanted, unsigned mask) {
 #pragma unroll
     for (int k = 0; k < 4; k++) {
-        slide->sums[k] = vp_add_differences(slide->words[k] & mask, wanted & mask, slide->sums[k]);
+        sums[k] = vp_add_differences(slide->words[k] & mask, wanted & mask, sums[k]);
         slide->words[k] = vp_word_at(slide->ahead, next, k);
-        slide->sums[k + 4] = vp_add_differences(slide->words[k] & mask, wanted & mask, slide->sums[k + 4]);
+        sums[k + 4] = vp_add_differences(slide->words[k] & mask, wanted & mask, sums[k + 4]);
     }
     slide->ahead = next;
 }
 
-VP_INLINE void vp_slide_aligned(VpSlide *slide, const uint2 *a, const uint2 *b, int width) {
-    const uint2 head = *a++;
-    vp_slide_start(slide, head.x, head.y);
+// Several rows go side by side, as there are too few threads to hide the wait for one row's loads.
+VP_INLINE void vp_slide_aligned(unsigned *sums, const uint2 *a, long long a_stride, const uint2 *b,
+                                long long b_stride, int width) {
+    VpSlide slides[VP_ROWS];
+#pragma unroll
+    for (int y = 0; y < VP_ROWS; y++) {
+        const uint2 head = a[y * a_stride];
+        vp_slide_start(&slides[y], head.x, head.y);
+    }
 #pragma unroll 4
-    for (int k = 0; k < width / 8; k++) {
-        const uint2 next = a[k], wanted = b[k];
-        vp_slide_on(slide, next.x, wanted.x, ~0U);
-        vp_slide_on(slide, next.y, wanted.y, ~0U);
+    for (int k = 0; k < width / 8; k++, a++, b++) {
+#pragma unroll
+        for (int y = 0; y < VP_ROWS; y++) {
+            const uint2 next = a[y * a_stride + 1], wanted = b[y * b_stride];
+            vp_slide_on(&slides[y], sums, next.x, wanted.x, ~0U);
+            vp_slide_on(&slides[y], sums, next.y, wanted.y, ~0U);
+        }
     }
     if (width % 8 == 0) return;
-    const uint2 next = a[width / 8], wanted = b[width / 8];
-    vp_slide_on(slide, next.x, wanted.x, vp_first_bytes(width % 8));
-    if (width % 8 > 4) vp_slide_on(slide, next.y, wanted.y, vp_first_bytes(width % 4));
+#pragma unroll
+    for (int y = 0; y < VP_ROWS; y++) {
+        const uint2 next = a[y * a_stride + 1], wanted = b[y * b_stride];
+        vp_slide_on(&slides[y], sums, next.x, wanted.x, vp_first_bytes(width % 8));
+        if (width % 8 > 4) vp_slide_on(&slides[y], sums, next.y, wanted.y, vp_first_bytes(width % 4));
+    }
 }
 
-VP_INLINE void vp_slide_anywhere(VpSlide *slide, const unsigned char *a, const unsigned char *b, int width) {
+VP_INLINE void vp_slide_anywhere(unsigned *sums, const unsigned char *a, const unsigned char *b, int width) {
     const int a_skip = vp_past_boundary(a, 4), b_skip = vp_past_boundary(b, 4);
     const unsigned *p = (const unsigned *)(a - a_skip), *q = (const unsigned *)(b - b_skip);
-    vp_slide_start(slide, vp_word_at(p[0], p[1], a_skip), vp_word_at(p[1], p[2], a_skip));
+    VpSlide slide;
+    vp_slide_start(&slide, vp_word_at(p[0], p[1], a_skip), vp_word_at(p[1], p[2], a_skip));
 #pragma unroll 4
     for (int k = 0; k < width / 4; k++, p++, q++)
-        vp_slide_on(slide, vp_word_at(p[2], p[3], a_skip), vp_word_at(q[0], q[1], b_skip), ~0U);
+        vp_slide_on(&slide, sums, vp_word_at(p[2], p[3], a_skip), vp_word_at(q[0], q[1], b_skip), ~0U);
     if (width % 4)
-        vp_slide_on(slide, vp_word_at(p[2], p[3], a_skip), vp_word_at(q[0], q[1], b_skip),
+        vp_slide_on(&slide, sums, vp_word_at(p[2], p[3], a_skip), vp_word_at(q[0], q[1], b_skip),
                     vp_first_bytes(width % 4));
 }
 
@@ -124,16 +137,13 @@ VP_INLINE void vp_add_strip(const unsigned char *__restrict__ a, long long a_str
     // As many rows as 32 bits can sum.
     const int band = (1 << 24) / width;
     for (; height > 0; height -= band) {
-        const int rows = height < band ? height : band;
-        VpSlide slide = {{0}};
-        if (aligned)
-            for (int y = 0; y < rows; y++, a += a_stride, b += b_stride)
-                vp_slide_aligned(&slide, (const uint2 *)a, (const uint2 *)b, width);
-        else
-            for (int y = 0; y < rows; y++, a += a_stride, b += b_stride)
-                vp_slide_anywhere(&slide, a, b, width);
+        int rows = height < band ? height : band;
+        unsigned sums[VP_STRIP] = {0};
+        for (; aligned && rows >= VP_ROWS; rows -= VP_ROWS, a += VP_ROWS * a_stride, b += VP_ROWS * b_stride)
+            vp_slide_aligned(sums, (const uint2 *)a, a_stride / 8, (const uint2 *)b, b_stride / 8, width);
+        for (; rows; rows--, a += a_stride, b += b_stride) vp_slide_anywhere(sums, a, b, width);
 #pragma unroll
-        for (int k = 0; k < VP_STRIP; k++) totals[k] += slide.sums[k];
+        for (int k = 0; k < VP_STRIP; k++) totals[k] += sums[k];
     }
 }
 
