@@ -164,6 +164,7 @@ static void prepare(Script *script, const Request *request) {
             simplify(program, 1);
         }
         if (pass_tables(program)) simplify(program, 1);
+        pass_paving(program);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
     }

@@ -49,6 +49,7 @@ lang_sources = files(
   'pass/liveness.c',
   'pass/near.c',
   'pass/numbering.c',
+  'pass/paving.c',
   'pass/plan.c',
   'pass/regroup.c',
   'pass/roles.c',

@@ -40,6 +40,8 @@ static const char *const tuning[] = {
 #endif
     // gcc's partial redundancy pass turns clamps back into branches, which do not vectorise.
     "-fno-tree-pre",
+    // Stores to eight rows of a tile need 28 checks that they do not overlap.
+    "--param=vect-max-version-for-alias-checks=32",
 };
 
 enum {

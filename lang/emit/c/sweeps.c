@@ -89,10 +89,16 @@ static void emit_stored_words(const Sweep *s, bool declare) {
             !straight_column(store->args[1], &column) || column.offset)
             continue;
         int bytes = straight_word(s->straight, column.step), n = store->mark / MARK_UNIT;
-        for (int word = 0; word < column.step * s->straight->lanes / bytes; word++)
-            if (declare)
-                emit_line(s->e, "%s w%d_%d = 0;", word_type(bytes), n, word);
-            else
+        int words = column.step * s->straight->lanes / bytes;
+        for (int word = 0; word < words; word++)
+            if (declare) emit_line(s->e, "%s w%d_%d = 0;", word_type(bytes), n, word);
+            // gcc would take two neighbouring stores for a vector, and look no further.
+            else if (words == 2 && word == 0)
+                emit_line(s->e,
+                          "((unsigned long long *)(b%d + %s * s%d_1))[group] = w%d_0 | (unsigned long "
+                          "long)w%d_1 << 32;",
+                          store->var->use, operand(store->args[2]).text, store->var->use, n, n);
+            else if (words != 2)
                 emit_line(s->e, "%s = w%d_%d;", word_at(s, store, column.step, word).text, n, word);
     }
 }
@@ -108,8 +114,6 @@ static void emit_vectors(const Sweep *s, int vector) {
     emit_line(e, "next = from + %d * vectors;", vector);
     emit_line(e, "if (next < end) next -= next %% %d;", vector);
     emit_steady(s);
-    // Otherwise stores to several rows of one buffer need more checks than a compiler will make.
-    if (s->straight->word_bytes > 1) emit_line(e, "#pragma GCC ivdep");
     emit_line(e, "for (int n = 0; n != vectors * %d; n++) {", vector / lanes);
     emit_line(e, "const int group = from / %d + n;", lanes);
     emit_stored_words(s, true);
