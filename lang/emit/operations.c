@@ -101,10 +101,21 @@ static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b
     return snippet("e%d < 0 ? 0 : e%d", n, n);
 }
 
+static bool may_be_truncated(const Emitter *e, const Instr *whole, int depth) {
+    enum { DEEPEST = 4 };
+    if (whole->op == OP_IV || !ir_within(whole, e->kernel->root)) return false;
+    if (whole->op == OP_LOAD) return use_of(e->kernel, whole->from)->written;
+    bool may = depth > DEEPEST || !ir_is(whole, IS_PURE) || whole->op == OP_TO_INT || whole->op == OP_DIV ||
+               whole->op == OP_MOD;
+    for (int k = 0; k < whole->count && !may; k++) may = may_be_truncated(e, whole->args[k], depth + 1);
+    return may;
+}
+
 // gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5. It cannot see that `zero` is 0.
-static bool may_be_truncated(const Emitter *e, const Instr *whole) {
-    return e->truncates && whole->op != OP_IV && whole->range.lo <= 0 && whole->range.hi >= 0 &&
-           (whole->op != OP_LOAD || use_of(e->kernel, whole->from)->written);
+static Snippet to_float(const Emitter *e, const Instr *whole, const char *a) {
+    bool hides =
+        e->truncates && whole->range.lo <= 0 && whole->range.hi >= 0 && may_be_truncated(e, whole, 0);
+    return snippet(hides ? "%s ^ zero" : "%s", a);
 }
 
 static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
@@ -130,7 +141,7 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
         return snippet("%s < 0 ? -%s : %s", a, a, a);
     case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
     case OP_NEIGHBOUR: return snippet("%s", c);
-    case OP_TO_FLOAT: return snippet(may_be_truncated(e, instr->args[0]) ? "%s ^ zero" : "%s", a);
+    case OP_TO_FLOAT: return to_float(e, instr->args[0], a);
     case OP_WRAP: return snippet("(int)%s", a);
     case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);
     case OP_UNIT: return snippet("vp_unit((unsigned)%s)", a);

@@ -52,7 +52,9 @@ def grow_frames(bench: Bench) -> None:
 
 
 def one_block(lines: int) -> str:
-    steps = (f"v = (v * {3 + 2 * k} + p.{'RGB'[k % 3]}) % {251 + k};\n" for k in range(lines))
+    """Every length has the same range of constants, and so the same mix of 16-bit and 32-bit work."""
+    numbers = (500 * line // lines for line in range(lines))
+    steps = (f"v = (v * {3 + 2 * k} + p.{'RGB'[k % 3]}) % {251 + k};\n" for k in numbers)
     return f"img > main > img {{ p@img {{\nv = p.G;\n{''.join(steps)}p = v; }} }}\n"
 
 

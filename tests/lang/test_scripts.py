@@ -26,6 +26,8 @@ SCRIPTS = [
     for path in sorted(HERE.rglob("[!_]*.vp"))
     if os.environ.get("VPI_ONLY", "") in str(path.relative_to(HERE))
 ]
+# Folders about code that only the system compiler makes.
+VECTORS = ("windows", "optimiser")
 
 
 class ScriptCase(unittest.TestCase):
@@ -60,7 +62,11 @@ class Scripts(ScriptCase):
 
     def test_system_compiler(self):
         share = 1 if os.environ.get("VPI_ALL_TIERS") else 4
-        chosen = [script for script in SCRIPTS if zlib.crc32(script.path.name.encode()) % share == 0]
+        chosen = [
+            script
+            for script in SCRIPTS
+            if zlib.crc32(script.path.name.encode()) % share == 0 or script.path.parent.name in VECTORS
+        ]
         self.run_all(chosen, VPI, "--jit", "cc", "--device", "cpu")
 
     def test_device(self):

@@ -7,8 +7,6 @@
 
 extern const char embedded_strips_h[];
 
-enum { VECTOR_PIXELS = 64 };
-
 static bool can_repeat_iterations(const Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -18,7 +16,7 @@ static bool can_repeat_iterations(const Kernel *kernel) {
     return kernel->parallel && !kernel->events.count && !kernel->loops;
 }
 
-static void emit_run(Emitter *e, const char *from, const char *to) {
+static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) {
     const Instr *root = e->kernel->root;
     const char *type = root->op == OP_BLOCK ? value_type(e, root->loop->iv[0]) : "long long";
     Snippet x = root->op == OP_BLOCK ? operand(root->loop->iv[0]) : (Snippet){"trip"};
@@ -26,29 +24,28 @@ static void emit_run(Emitter *e, const char *from, const char *to) {
               type, to, x.text, x.text);
     // Reading the flag also keeps a compiler from deleting an endless loop that does nothing.
     if (root->op == OP_LOOP) emit_line(e, "if (*c->stop) goto done;");
+    if (scalar) emit_line(e, "VP_NOT_VECTOR;");
     emit_region(e, root->body);
     emit_line(e, "}");
 }
 
 // The remainder of a vector loop runs one pixel at a time, so where it does no harm, the last vector
 // overlaps.
-static void emit_interior(Emitter *e) {
-    Stages stages = {0};
+static void emit_interior(Emitter *e, const Stages *stages) {
     e->interior = true;
     if (sliding_windows(e->kernel)) {
         emit_sliding_run(e, "start", "end");
-    } else if (stages_find(e->kernel, &stages)) {
-        emit_strips(e, &stages, "start", "end");
+    } else if (stages) {
+        emit_strips(e, stages, "start", "end");
     } else if (can_repeat_iterations(e->kernel)) {
         emit_line(e, "for (long long from = start, to; from < end; from = to) {");
         emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_PIXELS, VECTOR_PIXELS);
         emit_line(e, "if (from > start) from = end - %d;", VECTOR_PIXELS);
-        emit_run(e, "from", "to");
+        emit_run(e, "from", "to", false);
         emit_line(e, "}");
     } else {
-        emit_run(e, "start", "end");
+        emit_run(e, "start", "end", false);
     }
-    stages_free(&stages);
     e->interior = false;
 }
 
@@ -62,18 +59,24 @@ void emit_interior_bounds(Emitter *e) {
 }
 
 static void emit_row(Emitter *e) {
+    const Kernel *kernel = e->kernel;
+    Stages stages;
+    bool staged = stages_find(kernel, &stages);
+    stages.whole = staged && can_repeat_iterations(kernel) && kernel->root->loop->kind == WALK_PIXEL;
+    bool sides = kernel->interior[0] || stages.whole;
     emit_row_counters(e);
     emit_line(e, "long long start = left, end = right;");
-    if (!e->kernel->interior[0]) {
-        emit_interior(e);
-        return;
+    if (kernel->interior[0]) emit_interior_bounds(e);
+    if (stages.whole)
+        emit_line(e, "if (end - start < %d || c->in_order) start = end = right;", VECTOR_PIXELS);
+    if (sides) {
+        emit_line(e, "for (int side = 0;; side++) {");
+        emit_run(e, "side ? end : left", "side ? right : start", stages.whole);
+        emit_line(e, "if (side) break;");
     }
-    emit_interior_bounds(e);
-    emit_line(e, "for (int side = 0;; side++) {");
-    emit_run(e, "side ? end : left", "side ? right : start");
-    emit_line(e, "if (side) break;");
-    emit_interior(e);
-    emit_line(e, "}");
+    emit_interior(e, staged ? &stages : NULL);
+    if (sides) emit_line(e, "}");
+    stages_free(&stages);
 }
 
 static void emit_rows(Emitter *e) {

@@ -1,12 +1,14 @@
 #include "lang/emit/c/stages.h"
 
+#include "lang/base/integer.h"
 #include "lang/emit/sums/sums.h"
 
 #include <stdlib.h>
 
 enum {
     WIDEST_STEP = 4,
-    MOST_STAGES = 64,
+    MOST_STAGES = 400,
+    STAGE_COST = 200,
     MOST_ARRAYS = 400,
     WORTH_A_STAGE = 8,
     FEWEST_COLUMNS = 16,
@@ -17,7 +19,8 @@ typedef struct {
     const Kernel *kernel;
     Stages *stages;
     int vector_cost, lookups;
-    bool pays; // whatever the cost
+    int64_t next_cut; // the vector cost at which a long body starts a new stage
+    bool pays;        // whatever the cost
 } Stager;
 
 static bool varies(const Stager *s, const Instr *value) {
@@ -128,6 +131,10 @@ static bool is_plain_load(const Stager *s, const Instr *instr) {
     return instr->op == OP_LOAD && !is_written(s, instr->from) && ir_is_int(instr->args[0], 1);
 }
 
+static int64_t stage_cost(const Kernel *kernel) {
+    return greater(STAGE_COST, 4 * kernel->weight / MOST_STAGES);
+}
+
 // Arithmetic has the odd stages and lookups the even ones, each as early as it can be. Effects keep their
 // order.
 static void assign(Stager *s, const Region *region) {
@@ -161,6 +168,10 @@ static void assign(Stager *s, const Region *region) {
         if (stage > *count) *count = stage;
         s->lookups += lookup;
         s->vector_cost += ir_is(instr, IS_PURE) ? op_info[instr->op].cost : 0;
+        if (s->vector_cost < s->next_cut || s->kernel->weight < LONG_BODY || s->kernel->loops) continue;
+        first = ordered = *count + 1;
+        s->next_cut = s->vector_cost + stage_cost(s->kernel);
+        s->pays = true;
     }
 }
 
@@ -221,7 +232,7 @@ bool stages_find(const Kernel *kernel, Stages *stages) {
     stages->values = calloc(count, sizeof *stages->values);
     stages->var_stage = calloc((size_t)kernel->uses.count + 1, sizeof *stages->var_stage);
     if (!stages->values || !stages->var_stage) return false;
-    Stager s = {.kernel = kernel, .stages = stages};
+    Stager s = {.kernel = kernel, .stages = stages, .next_cut = stage_cost(kernel)};
     find_variation(&s);
     assign(&s, root->body);
     find_arrays(&s);

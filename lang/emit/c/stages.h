@@ -6,6 +6,11 @@
 
 #include "lang/emit/emitter.h"
 
+// A body of this weight is cut up as well, since a compiler's time for a loop grows faster than the loop.
+enum { LONG_BODY = 800 };
+// The bytes in the widest vector.
+enum { VECTOR_PIXELS = 64 };
+
 typedef struct {
     bool varies; // from one iteration of the strip to the next
     int step;    // for an index that is cheap to compute again in each stage: its step, or 1; else 0
@@ -22,6 +27,9 @@ typedef struct {
     Staged *values; // by number
     int *var_stage; // by use: the one stage of a private variable, or -1 when it is kept in an array
     int stages, arrays;
+    // Strips are whole vectors, of which the last overlaps. A compiler then makes one copy of each stage, not
+    // three.
+    bool whole;
 } Stages;
 
 // False when it cannot be done, or would not pay. Free the result either way.

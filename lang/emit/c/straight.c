@@ -1,6 +1,7 @@
 #include "lang/emit/c/straight.h"
 
 #include "lang/base/integer.h"
+#include "lang/emit/c/stages.h"
 #include "lang/ir/range.h"
 
 #include <stdlib.h>
@@ -172,7 +173,7 @@ bool straight_find(const Kernel *kernel, Straight *s) {
     if (!last || !is_straight(kernel)) return false;
     unsigned steps = 0;
     bool words = can_use_words(kernel, &steps);
-    if (!words && steps != UNIT_STEP) return false;
+    if (steps == UNIT_STEP ? kernel->weight >= LONG_BODY : !words) return false;
     if (!(s->sweeps = calloc((size_t)last->mark / MARK_UNIT + 1, sizeof *s->sweeps))) return false;
     find_rings(kernel, s);
     if (!find_sweeps(kernel, s, true)) find_sweeps(kernel, s, false);

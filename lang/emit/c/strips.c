@@ -58,7 +58,7 @@ static void start_loop(Strip *strip, const Instr *rare) {
         emit_line(e, "for (int lane = 0; (lane = vp_next_set(a%d, lane, lanes)) < lanes; lane++) {",
                   rare->args[0]->mark / MARK_UNIT);
     else
-        emit_line(e, "for (int lane = 0; lane < lanes; lane++) {");
+        emit_line(e, "for (int lane = 0; lane != lanes; lane++) {");
     emit_line(e, "const %s %s = first + lane;", value_type(e, iv), operand(iv).text);
 }
 
@@ -145,9 +145,14 @@ void emit_strips(Emitter *e, const Stages *stages, const char *from, const char 
     int width = stages->arrays <= FEW_ARRAYS ? 256 : stages->arrays <= 2 * FEW_ARRAYS ? 128 : 64;
     const char *type = value_type(e, kernel->root->loop->iv[0]);
     emit_line(e, "for (long long next = %s, limit = %s; next < limit;) {", from, to);
+    if (stages->whole)
+        emit_line(e, "if (limit - next < %d) next = limit - %d;", VECTOR_PIXELS, VECTOR_PIXELS);
     emit_line(e, "const %s first = (%s)next;", type, type);
-    emit_line(e, "const int lanes = c->in_order ? 1 : limit - next < %d ? (int)(limit - next) : %d;", width,
-              width);
+    emit_line(e, "const int room = limit - next < %d ? (int)(limit - next) : %d;", width, width);
+    if (stages->whole)
+        emit_line(e, "const int lanes = (int)((unsigned)room / %d) * %d;", VECTOR_PIXELS, VECTOR_PIXELS);
+    else
+        emit_line(e, "const int lanes = c->in_order ? 1 : room;");
     emit_line(e, "next += lanes;");
     EACH_COMPILED (instr, kernel) {
         strip.values = instr->mark / MARK_UNIT + 1;
