@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ITEMS_FOR_A_WORKER = 4, LOG_BEFORE_REPLAY = 1 << 14, WORTH_OPTIMISING_NS = 2000000 };
+enum { ITEMS_FOR_A_WORKER = 4, TAPERED_ROWS = 8, LOG_BEFORE_REPLAY = 1 << 14, WORTH_OPTIMISING_NS = 2000000 };
 static const double worth_a_thread = 12e-6, longest_item = 2e-3, first_item = 30e-6;
 // Seconds for an operation on libtcc's code and on optimised code, until a kernel has been timed.
 static const double guessed_pace[2] = {1.5e-9, 0.1e-9};
@@ -30,7 +30,7 @@ typedef struct {
     Item *items;
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
-    int64_t from, to, item_size;
+    int64_t from, to, item_size, count;
 } Waves;
 
 bool cpu_prepare(const Launch *launch, const CpuPart *part) {
@@ -51,6 +51,15 @@ static Scalar *record_event(Chunk *chunk) {
     return log_append(&item->log, (size_t)item->launch->kernel->record_size);
 }
 
+// Items of many rows shrink through the wave, so that the threads finish close together.
+static int64_t item_start(const Waves *w, int64_t index) {
+    int64_t width = w->launch->width;
+    if (index == w->count) return w->to;
+    if (w->item_size / TAPERED_ROWS < width) return w->from + index * w->item_size;
+    double left = 1 - (double)index / (double)w->count;
+    return w->from + (int64_t)((1 - left * left) * (double)((w->to - w->from) / width)) * width;
+}
+
 static void run_item(void *context, int64_t index, int worker) {
     const Waves *w = context;
     const Launch *launch = w->launch;
@@ -59,8 +68,7 @@ static void run_item(void *context, int64_t index, int worker) {
     bool optimised = false;
     JitEntry entry = jit_entry(w->jit, &optimised);
     double start = optimised ? 0 : thread_clock();
-    int64_t from = w->from + index * w->item_size, width = launch->width;
-    int64_t to = w->to - from > w->item_size ? from + w->item_size : w->to;
+    int64_t from = item_start(w, index), to = item_start(w, index + 1), width = launch->width;
     chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * launch->scratch_bytes : NULL;
     bounds_take(launch->kernel, w->bounds, chunk->results);
     while (from < to && !chunk->exit && !item->failed && !*chunk->stop) {
@@ -157,7 +165,7 @@ static bool run_wave(Waves *w) {
     w->from = part->position;
     w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;
     if (w->to - w->from > launch->width) w->to -= w->to % launch->width;
-    int64_t count = (w->to - w->from - 1) / w->item_size + 1;
+    int64_t count = w->count = (w->to - w->from - 1) / w->item_size + 1;
     for (int64_t k = 0; k < count; k++) {
         Scalar *results = w->results + k * kernel->result_count;
         if (kernel->parallel)
