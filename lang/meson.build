@@ -4,6 +4,7 @@ lang_sources = files(
   'base/text.c',
   'compile.c',
   'emit/body.c',
+  'emit/c/counts.c',
   'emit/c/kernel.c',
   'emit/c/powers.c',
   'emit/c/stages.c',

@@ -10,7 +10,7 @@ static const char *offset_type(const Emitter *e) {
     return e->dialect == DIALECT_C ? "long long" : "int";
 }
 
-static Snippet cell_at(const Emitter *e, const Instr *access) {
+Snippet cell_at(const Emitter *e, const Instr *access) {
     int buffer = ir_buffer(access)->use;
     Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
     for (int d = 1; d < ir_index_count(access); d++)

@@ -19,33 +19,26 @@ VP_INLINE int vp_next_set(const unsigned char *flags, int from, int count) {
 typedef char VpRun __attribute__((vector_size(32), aligned(1)));
 typedef long long VpHalves __attribute__((vector_size(32)));
 
-// A shuffle picks among 16 entries by the low bits, and each higher bit between two such picks.
-VP_INLINE VpRun vp_pick(const VpRun *rows, VpRun low, VpRun bit4, VpRun bit5) {
-    return __builtin_ia32_pblendvb256(
-        __builtin_ia32_pblendvb256(__builtin_ia32_pshufb256(rows[0], low),
-                                   __builtin_ia32_pshufb256(rows[1], low), bit4),
-        __builtin_ia32_pblendvb256(__builtin_ia32_pshufb256(rows[2], low),
-                                   __builtin_ia32_pshufb256(rows[3], low), bit4),
-        bit5);
-}
-
+// A shuffle picks among 16 entries by an index's low bits, and gives 0 for a negative index. So an index,
+// less 16 each time, picks from every row up to its own, and each row holds its difference from the one
+// before.
 static __attribute__((unused, noinline)) void vp_look_up(unsigned char *to, const unsigned char *from,
                                                          int count, const unsigned char *table) {
     typedef long long Entries __attribute__((aligned(1)));
-    VpRun rows[16];
+    VpRun rows[16], before = {0};
     for (int k = 0; k < 16; k++, table += 16) {
-        const Entries *row = (const Entries *)table;
-        rows[k] = (VpRun)(VpHalves){row[0], row[1], row[0], row[1]};
+        const Entries *entries = (const Entries *)table;
+        VpRun row = (VpRun)(VpHalves){entries[0], entries[1], entries[0], entries[1]};
+        rows[k] = k % 8 ? row ^ before : row;
+        before = row;
     }
     for (int at = 0; at < count; at += 32) {
-        VpRun index = *(const VpRun *)(from + at), low = index & 15, bit6 = index + index, bit5 = bit6 + bit6,
-              bit4 = bit5 + bit5;
-        *(VpRun *)(to + at) =
-            __builtin_ia32_pblendvb256(__builtin_ia32_pblendvb256(vp_pick(rows, low, bit4, bit5),
-                                                                  vp_pick(rows + 4, low, bit4, bit5), bit6),
-                                       __builtin_ia32_pblendvb256(vp_pick(rows + 8, low, bit4, bit5),
-                                                                  vp_pick(rows + 12, low, bit4, bit5), bit6),
-                                       index);
+        VpRun bytes = *(const VpRun *)(from + at), index = bytes & 127, lower = {0}, upper = {0};
+        for (int k = 0; k < 8; k++, index -= 16) {
+            lower ^= __builtin_ia32_pshufb256(rows[k], index);
+            upper ^= __builtin_ia32_pshufb256(rows[8 + k], index);
+        }
+        *(VpRun *)(to + at) = __builtin_ia32_pblendvb256(lower, upper, bytes);
     }
 }
 

@@ -1,4 +1,5 @@
 // The loops around a kernel's body on a CPU.
+#include "lang/emit/c/counts.h"
 #include "lang/emit/c/stages.h"
 #include "lang/emit/c/straight.h"
 #include "lang/emit/sums/sums.h"
@@ -44,6 +45,7 @@ static void emit_interior(Emitter *e, const Stages *stages) {
         emit_run(e, "from", "to", false);
         emit_line(e, "}");
     } else {
+        if (counts_apply(e->kernel)) emit_counting_run(e);
         emit_run(e, "start", "end", false);
     }
     e->interior = false;
@@ -84,9 +86,12 @@ static void emit_rows(Emitter *e) {
     if (straight_find(e->kernel, &straight)) {
         emit_sweeps(e, &straight);
     } else {
+        bool counts = counts_apply(e->kernel);
+        if (counts) emit_counts_start(e);
         emit_line(e, "for (long long row = c->top; row < bottom; row++) {");
         emit_row(e);
         emit_line(e, "}");
+        if (counts) emit_counts_end(e);
     }
     free(straight.sweeps);
 }
@@ -145,7 +150,7 @@ void emit_c_kernel(Emitter *e) {
     emit_declarations(e);
     emit_results(e, true);
     e->truncates = truncates(e->kernel);
-    if (e->truncates) emit_line(e, "const int zero = (int)(c->bottom >> 63);");
+    emit_line(e, "const int zero = (int)(c->bottom >> 63);");
     if (e->kernel->events.count) emit_line(e, "Scalar *record;");
     emit_line(e, "const long long left = c->left, right = c->right, bottom = c->bottom;");
     emit_rows(e);

@@ -1,6 +1,7 @@
 // The text of a body that has been cut into stages.
 #include "lang/emit/c/stages.h"
 
+#include "lang/emit/c/straight.h"
 #include "lang/ir/range.h"
 
 #include <stdlib.h>
@@ -62,13 +63,25 @@ static void start_loop(Strip *strip, const Instr *rare) {
     emit_line(e, "const %s %s = first + lane;", value_type(e, iv), operand(iv).text);
 }
 
-// An argument that has no array of the right type is first put in the result's.
+static bool is_run_of_bytes(const Strip *strip, const Instr *value) {
+    Column column;
+    return staged(strip->stages, value)->again && value->from->cell == CELL_BYTE &&
+           straight_column(value->args[1], &column) && column.step == 1;
+}
+
+// An argument that is nowhere in a row, with the right type, is first put in the result's array.
 static void emit_bulk(Strip *strip, const Instr *instr) {
     Emitter *e = strip->e;
     const Instr *argument = instr->args[instr->op == OP_LOAD];
     Snippet to = snippet("a%d", instr->mark / MARK_UNIT), from = snippet("a%d", argument->mark / MARK_UNIT);
-    if (!staged(strip->stages, argument)->kept ||
-        strcmp(array_type(e, argument), array_type(e, instr)) != 0) {
+    emit_line(e, "{");
+    if (is_run_of_bytes(strip, argument)) {
+        strip->loop++;
+        emit_line(e, "const int %s = (int)first;", operand(e->kernel->root->loop->iv[0]).text);
+        fetch(strip, argument);
+        from = snippet("&%s", cell_at(e, argument).text);
+    } else if (!staged(strip->stages, argument)->kept ||
+               strcmp(array_type(e, argument), array_type(e, instr)) != 0) {
         start_loop(strip, NULL);
         fetch(strip, instr);
         emit_line(e, "%s[lane] = (%s)%s;", to.text, array_type(e, instr), operand(argument).text);
@@ -79,6 +92,7 @@ static void emit_bulk(Strip *strip, const Instr *instr) {
         emit_line(e, "vp_look_up(%s, %s, lanes, b%d);", to.text, from.text, instr->from->use);
     else
         emit_near_powers(e, instr, from.text, to.text);
+    emit_line(e, "}");
 }
 
 static bool is_in_loop(const Strip *strip, const Instr *instr) {
@@ -138,11 +152,12 @@ static void emit_stages(Strip *strip, const Region *region) {
 }
 
 void emit_strips(Emitter *e, const Stages *stages, const char *from, const char *to) {
-    enum { FEW_ARRAYS = 24 };
+    enum { STRIP_CELLS = 6144, WIDEST = 1024 };
     const Kernel *kernel = e->kernel;
     Strip strip = {.e = e, .stages = stages};
     // The arrays should stay in the first-level cache.
-    int width = stages->arrays <= FEW_ARRAYS ? 256 : stages->arrays <= 2 * FEW_ARRAYS ? 128 : 64;
+    int width = WIDEST;
+    while (width > VECTOR_PIXELS && width * stages->arrays > STRIP_CELLS) width /= 2;
     const char *type = value_type(e, kernel->root->loop->iv[0]);
     emit_line(e, "for (long long next = %s, limit = %s; next < limit;) {", from, to);
     if (stages->whole)
