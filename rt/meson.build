@@ -37,6 +37,7 @@ rt_sources = jit_sources + files(
 cuda_sources = files(
   'device/cuda.c',
   'device/cuda_api.c',
+  'device/launcher.c',
   'device/nvrtc.c',
   'device/symbols.c',
 )

@@ -1,6 +1,7 @@
 // device.h on the CUDA driver API.
 #include "rt/device/cuda_api.h"
 #include "rt/device/device.h"
+#include "rt/device/launcher.h"
 #include "rt/device/nvrtc.h"
 #include "rt/thread.h"
 
@@ -29,9 +30,11 @@ struct DeviceEvent {
     CudaEvent event;
 };
 
+// A kernel as one queue runs it, so one thread at a time uses it.
 typedef struct Kernel {
     struct Kernel *next;
-    CudaFunction function;
+    const DeviceQueue *queue;
+    Launcher launcher;
     char name[];
 } Kernel;
 
@@ -172,12 +175,13 @@ DeviceModule *device_compile(Device *device, const char *text, Error *error) {
 void device_unload(Device *device, DeviceModule *module) {
     if (!module) return;
     enter(device)->cuCtxSynchronize();
-    device->api.cuModuleUnload(module->module);
     while (module->kernels) {
         Kernel *kernel = module->kernels;
         module->kernels = kernel->next;
+        launcher_free(&kernel->launcher, &device->api);
         free(kernel);
     }
+    device->api.cuModuleUnload(module->module);
     pthread_mutex_destroy(&module->lock);
     free(module);
 }
@@ -227,9 +231,10 @@ bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error) {
 }
 
 // Under the module's lock.
-static const Kernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
-    for (const Kernel *known = module->kernels; known; known = known->next)
-        if (strcmp(known->name, name) == 0) return known;
+static Kernel *find_kernel(const DeviceQueue *queue, DeviceModule *module, const char *name, Error *error) {
+    const Device *device = queue->device;
+    for (Kernel *known = module->kernels; known; known = known->next)
+        if (known->queue == queue && strcmp(known->name, name) == 0) return known;
     CudaFunction function;
     if (!check(device, device->api.cuModuleGetFunction(&function, module->module, name), "find a kernel",
                error))
@@ -238,7 +243,8 @@ static const Kernel *find_kernel(Device *device, DeviceModule *module, const cha
     Kernel *kernel = allocate(sizeof *kernel + name_size, error);
     if (!kernel) return NULL;
     memcpy(kernel->name, name, name_size);
-    kernel->function = function;
+    kernel->queue = queue;
+    kernel->launcher.function = function;
     kernel->next = module->kernels;
     module->kernels = kernel;
     return kernel;
@@ -252,12 +258,11 @@ bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel,
     if (blocks == 0) return true;
     const CudaApi *api = enter(queue->device);
     pthread_mutex_lock(&module->lock);
-    const Kernel *found = find_kernel(queue->device, module, kernel, error);
+    Kernel *found = find_kernel(queue, module, kernel, error);
     pthread_mutex_unlock(&module->lock);
     if (!found) return false;
-    void *parameters[] = {(void *)argument};
-    CudaResult result =
-        api->cuLaunchKernel(found->function, blocks, 1, 1, threads, 1, 1, 0, queue->stream, parameters, NULL);
+    CudaResult result = launcher_run(&found->launcher, api, queue->stream,
+                                     (KernelCall){blocks, threads, argument, argument_size});
     return check(queue->device, result, "start a kernel", error);
 }
 

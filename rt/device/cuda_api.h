@@ -13,6 +13,15 @@ typedef struct CUmod_st *CudaModule;
 typedef struct CUfunc_st *CudaFunction;
 typedef struct CUstream_st *CudaStream;
 typedef struct CUevent_st *CudaEvent;
+typedef struct CUgraph_st *CudaGraph;
+typedef struct CUgraphNode_st *CudaGraphNode;
+typedef struct CUgraphExec_st *CudaGraphExec;
+
+typedef struct {
+    CudaFunction function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **parameters, **extra;
+} CudaKernelNode;
 
 enum {
     CUDA_OK = 0,
@@ -57,6 +66,14 @@ enum {
     X(cuModuleGetFunction, CudaFunction *, CudaModule, const char *)                                      \
     X(cuLaunchKernel, CudaFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
       CudaStream, void **, void **)                                                                       \
+    X(cuGraphCreate, CudaGraph *, unsigned)                                                               \
+    X(cuGraphDestroy, CudaGraph)                                                                          \
+    X(cuGraphAddKernelNode, CudaGraphNode *, CudaGraph, const CudaGraphNode *, size_t,                    \
+      const CudaKernelNode *)                                                                             \
+    X(cuGraphInstantiate_v2, CudaGraphExec *, CudaGraph, CudaGraphNode *, char *, size_t)                 \
+    X(cuGraphExecKernelNodeSetParams, CudaGraphExec, CudaGraphNode, const CudaKernelNode *)               \
+    X(cuGraphExecDestroy, CudaGraphExec)                                                                  \
+    X(cuGraphLaunch, CudaGraphExec, CudaStream)                                                           \
     X(cuStreamCreate, CudaStream *, unsigned)                                                             \
     X(cuStreamDestroy_v2, CudaStream)                                                                     \
     X(cuStreamQuery, CudaStream)                                                                          \

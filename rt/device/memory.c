@@ -2,6 +2,7 @@
 
 #include "rt/thread.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -54,14 +55,20 @@ void memory_destroy(Memory *memory) {
     free(memory);
 }
 
-// The latest block is the likeliest to be in a cache.
+// The latest block is the likeliest to be in the host's cache. On the device the lowest is taken, so that
+// work that repeats gets the same addresses each time, and its launches can be replayed.
 static bool reuse(Memory *memory, Block *block) {
     pthread_mutex_lock(&memory->lock);
-    for (int k = memory->count - 1; k >= 0 && !block->bytes; k--)
-        if (memory->kept[k].side == block->side && memory->kept[k].size == block->size)
-            *block = remove_kept(memory, k);
+    int best = -1;
+    for (int k = memory->count - 1; k >= 0 && (best < 0 || block->side == SIDE_DEVICE); k--) {
+        const Block *kept = &memory->kept[k];
+        if (kept->side == block->side && kept->size == block->size &&
+            (best < 0 || (uintptr_t)kept->bytes < (uintptr_t)memory->kept[best].bytes))
+            best = k;
+    }
+    if (best >= 0) *block = remove_kept(memory, best);
     pthread_mutex_unlock(&memory->lock);
-    return block->bytes != NULL;
+    return best >= 0;
 }
 
 static char *allocate(Link *link, Block *block) {

@@ -21,6 +21,7 @@ linked_tests = {
   'device': {'with': test_device_dep, 'suite': 'threads'},
   'device_faults': {'with': test_device_dep},
   'jit': {'with': scratch, 'suite': 'threads'},
+  'launcher': {'with': cuda_dep},
   'nvrtc': {'with': [scratch, cuda_dep]},
   'options': {'with': command_dep},
   'pool': {'with': core_dep, 'suite': 'threads'},
