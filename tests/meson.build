@@ -23,6 +23,7 @@ python_tests = [
   'cli/test_process.py',
   'cli/test_shard.py',
   'cli/test_usage.py',
+  'lang/packing/test_packing.py',
   'lang/test_scripts.py',
   'people/test_people.py',
   'random/test_random.py',

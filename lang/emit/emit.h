@@ -22,8 +22,15 @@ static inline int kernel_class_count(const Kernel *kernel) {
 // where there are results, `vp_merge`. The text stands after emit_prelude's.
 void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
 void emit_prelude(Text *out);
-// The iterations in one of a GPU's groups.
-int emit_group_size(const Kernel *kernel);
+
+// A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
+// their work.
+typedef struct {
+    int lanes, rows, parts;
+} Tile;
+
+// For the CUDA text that has these classes. This counts as emitting.
+Tile emit_tile(const Kernel *kernel, const SizeClass *classes);
 // The histogram that a GPU's thread blocks count apart when it has at most GRID_SHARED_CELLS, or NULL.
 const Use *emit_counting_use(const Kernel *kernel);
 

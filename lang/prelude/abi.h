@@ -23,9 +23,11 @@ typedef struct Chunk {
     int exit;     // from 1: which way out of the loop was taken
 } Chunk;
 
-// A GPU launch: `groups` groups of neighbouring iterations from `first` on, one for each thread.
+// A GPU launch: `groups` groups of neighbouring iterations, one for each thread.
 typedef struct {
-    long long groups_in_row, first, groups;
+    long long first, end; // rows; in a block of one dimension, iterations
+    long long groups;
+    unsigned groups_in_row, groups_in_part;
     Scalar *results; // as in a Chunk, for each group
     char *scratch;
     long long scratch_bytes; // for each thread

@@ -10,6 +10,7 @@ struct Variant {
     Variant *older;
     JitCode *cpu;
     GpuCode *gpu;
+    Tile tile;
     SizeClass classes[];
 };
 
@@ -99,24 +100,27 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error) {
     return compiled;
 }
 
-DeviceModule *code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
+GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
     const Engine *engine = code->store->engine;
     pthread_mutex_lock(&code->store->lock);
     Variant *variant = variant_for(code, slots);
     if (!variant || !variant->gpu) {
         Text text = {0};
-        if (write_text(code, variant, DIALECT_CUDA, &text))
+        if (write_text(code, variant, DIALECT_CUDA, &text)) {
+            variant->tile = emit_tile(code->kernel, variant->classes);
             variant->gpu = gpu_request(engine->gpu, text_string(&text));
-        else
+        } else {
             gpu_fail(engine->gpu, &(Error){"out of memory"});
+        }
         text_free(&text);
     }
     GpuCode *requested = variant ? variant->gpu : NULL;
+    GpuKernel compiled = {.tile = variant ? variant->tile : (Tile){0}};
     pthread_mutex_unlock(&code->store->lock);
-    DeviceModule *module = gpu_module(engine->gpu, requested, false);
-    if (module || !wait) return module;
+    compiled.module = gpu_module(engine->gpu, requested, false);
+    if (compiled.module || !wait) return compiled;
     double start = thread_clock();
-    module = gpu_module(engine->gpu, requested, true);
+    compiled.module = gpu_module(engine->gpu, requested, true);
     ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
-    return module;
+    return compiled;
 }

@@ -19,11 +19,16 @@ typedef struct {
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
 } KernelCode;
 
+typedef struct {
+    DeviceModule *module; // NULL until it is compiled, and when the GPU has failed
+    Tile tile;
+} GpuKernel;
+
 CodeStore *code_store_create(const Engine *engine, const Program *program);
 void code_store_destroy(CodeStore *store);
 KernelCode *code_of(CodeStore *store, const Kernel *kernel);
 // Both are for arguments such as `slots`, and last as long as the store.
 JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error);
-DeviceModule *code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
+GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
 
 #endif

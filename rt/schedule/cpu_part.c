@@ -205,7 +205,7 @@ static bool gpu_should_take_over(const Waves *w, double start, int64_t first) {
     return placer_wants_handover(launch->placer,
                                  launch->caller->values[launch->kernel->root->args[BLOCK_SHARE]->id].i,
                                  elapsed, left) &&
-           code_for_gpu(launch->code, launch->slots, false) &&
+           code_for_gpu(launch->code, launch->slots, false).module &&
            (position % launch->width == 0 || launch->kernel->root->loop->rank == 1);
 }
 

@@ -7,13 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BLOCK_THREADS = 128,
-    PROCESSOR_THREADS = 1024,
-    MOST_THREADS = 1 << 24,
-    FIRST_EVENT_ROOM = 1 << 14,
-    MERGED_ON_HOST = 64
-};
+enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, FIRST_EVENT_ROOM = 1 << 14, MERGED_ON_HOST = 64 };
 static const size_t scratch_memory = (size_t)1 << 30;
 
 typedef struct {
@@ -27,8 +21,7 @@ static int64_t rounded_up(int64_t count, int64_t unit) {
 
 static int64_t thread_count(const Launch *launch, const GpuPart *part) {
     int64_t most =
-        launch->scratch_bytes ? (int64_t)(scratch_memory / launch->scratch_bytes) + 1 : MOST_THREADS;
-    if (most > MOST_THREADS) most = MOST_THREADS;
+        launch->scratch_bytes ? (int64_t)(scratch_memory / launch->scratch_bytes) + 1 : part->grid.groups;
     // Each thread block adds up its own histogram at the end, so there are only enough to fill the GPU.
     const Use *counted = emit_counting_use(launch->kernel);
     int64_t filling = (int64_t)device_info(gpu_device(launch->engine->gpu))->processors * PROCESSOR_THREADS;
@@ -58,7 +51,7 @@ static bool must_save(const Kernel *kernel, const Use *use) {
 static bool prepare_buffers(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
-    Scalar *slots = memcpy(part->host_slots.bytes, launch->slots, (size_t)kernel->slot_count * sizeof *slots);
+    Scalar *slots = launch->slots;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
@@ -91,24 +84,31 @@ static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
            link_check(link, device_event_record(link->queue, part->timers[which], link->error));
 }
 
+static void lay_out_groups(const Launch *launch, GpuPart *part) {
+    Grid *grid = &part->grid;
+    Tile tile = part->code.tile;
+    int64_t unit = launch->kernel->root->loop->rank == 1 ? 1 : launch->width;
+    grid->first = part->from / unit;
+    grid->end = part->to / unit;
+    grid->groups_in_row = (unsigned)rounded_up(unit, tile.lanes);
+    grid->groups_in_part = (unsigned)rounded_up(grid->end - grid->first, tile.rows) * grid->groups_in_row;
+    grid->groups = (long long)grid->groups_in_part * tile.parts;
+}
+
 bool gpu_prepare(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
     Grid *grid = &part->grid;
-    bool line = kernel->root->loop->rank == 1;
-    grid->groups_in_row = rounded_up(launch->width, emit_group_size(kernel));
-    grid->first = line ? part->from : part->from / launch->width * grid->groups_in_row;
-    grid->groups = (line ? part->to : part->to / launch->width * grid->groups_in_row) - grid->first;
+    lay_out_groups(launch, part);
     grid->scratch_bytes = (long long)launch->scratch_bytes;
     grid->event_room = FIRST_EVENT_ROOM;
     grid->stop = gpu_stop_flag(link->gpu);
-    if (!(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
+    if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(link->error, "out of memory");
     size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) *
                      (size_t)kernel->result_count * sizeof(Scalar);
     size_t scratch = (size_t)thread_count(launch, part) * launch->scratch_bytes;
     return link_queue(link) && make_timers(launch, part) &&
-           memory_take(link, SIDE_HOST, (size_t)kernel->slot_count * sizeof(Scalar), &part->host_slots) &&
            (!results || memory_take(link, SIDE_DEVICE, results, &part->results)) &&
            (!scratch || memory_take(link, SIDE_DEVICE, scratch, &part->scratch)) &&
            (!kernel->events.count ||
@@ -120,9 +120,9 @@ static bool start_kernel(const Launch *launch, const GpuPart *part, const char *
                          const void *argument, size_t size) {
     Link *link = launch->caller->link;
     unsigned in_block = threads < BLOCK_THREADS ? (unsigned)threads : BLOCK_THREADS;
-    return link_check(link,
-                      device_launch(link->queue, part->module, name, (unsigned)rounded_up(threads, in_block),
-                                    in_block, argument, size, link->error));
+    return link_check(link, device_launch(link->queue, part->code.module, name,
+                                          (unsigned)rounded_up(threads, in_block), in_block, argument, size,
+                                          link->error));
 }
 
 static bool start_merges(const Launch *launch, GpuPart *part) {
@@ -154,7 +154,7 @@ bool gpu_begin(const Launch *launch, GpuPart *part) {
     Arguments arguments;
     size_t size = (kernel->slot_count <= GRID_NEAR_SLOTS ? (size_t)kernel->slot_count : 1) * sizeof(Scalar);
     arguments.grid = part->grid;
-    memcpy(arguments.slots, part->host_slots.bytes, size);
+    memcpy(arguments.slots, launch->slots, size);
     return (!part->events.bytes ||
             link_check(link, device_zero(link->queue, part->events.bytes, sizeof(Scalar), link->error))) &&
            mark_time(launch, part, 0) &&
@@ -233,7 +233,7 @@ bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     }
     keep = keep && (!kernel->events.count || replay_events(launch, part)) &&
            (!kernel->result_count || merge_results(launch, part));
-    Block *blocks[] = {&part->scratch, &part->results, &part->events, &part->far_slots, &part->host_slots};
+    Block *blocks[] = {&part->scratch, &part->results, &part->events, &part->far_slots};
     for (int k = 0; k < COUNT_OF(blocks); k++) memory_give(link->memory, blocks[k]);
     for (int k = 0; part->saved && k < kernel->uses.count; k++) memory_give(link->memory, &part->saved[k]);
     for (int k = 0; k < 2; k++)

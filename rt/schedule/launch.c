@@ -174,8 +174,8 @@ static bool run_on_cpu(Launch *launch, int64_t *position) {
 
 // Runs the iterations from `*position` to `to` on the GPU, with the rest on the CPU if the launch is split.
 // Where the GPU fails before it has changed anything, the position stays and the result is true.
-static bool run_on_gpu(Launch *launch, DeviceModule *module, int64_t *position, int64_t to, bool split) {
-    GpuPart gpu = {.from = *position, .to = to, .module = module};
+static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_t to, bool split) {
+    GpuPart gpu = {.from = *position, .to = to, .code = code};
     CpuPart cpu = {.position = to, .shared = true};
     Link *link = launch->caller->link;
     memory_prefer_pinned(link->memory);
@@ -200,20 +200,27 @@ static bool give_up_gpu(Scheduler *scheduler, const Launch *launch) {
     return true;
 }
 
+// A GPU's threads count columns and rows in ints.
+static bool suits_gpu(const Launch *launch) {
+    return !launch->in_order &&
+           (launch->kernel->root->loop->rank == 1 ||
+            (launch->width <= INT32_MAX / 2 && launch->total / launch->width <= INT32_MAX / 2));
+}
+
 static bool run(Scheduler *scheduler, Launch *launch) {
     const Instr *root = launch->kernel->root;
     Placement placement = {0};
-    if (!launch->in_order)
+    if (suits_gpu(launch))
         placement = placer_choose(launch->placer, launch->kernel, value_of(launch, root->args[BLOCK_SHARE]),
                                   launch->total);
-    DeviceModule *module =
-        placement.wanted ? code_for_gpu(launch->code, launch->slots, placement.wait) : NULL;
-    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, module != NULL);
-    if (placement.wanted && !module && !give_up_gpu(scheduler, launch)) return false;
+    GpuKernel code = {0};
+    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, placement.wait);
+    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.module != NULL);
+    if (placement.wanted && !code.module && !give_up_gpu(scheduler, launch)) return false;
     int64_t unit = root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1,
             units = launch->total / unit, position = 0;
     int64_t gpu_end =
-        module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
+        code.module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
     bool split = gpu_end > 0 && gpu_end < launch->total;
     if (split && (gpu_end > gpu_slice || !can_split(launch)))
         split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
@@ -222,10 +229,12 @@ static bool run(Scheduler *scheduler, Launch *launch) {
         int64_t before = position, slice = gpu_slice > unit ? gpu_slice / unit * unit : unit;
         if (position >= gpu_end) {
             if (!run_on_cpu(launch, &position)) return false;
-            module = position < launch->total ? code_for_gpu(launch->code, launch->slots, false) : NULL;
-            gpu_end = module ? launch->total : 0;
+            code = (GpuKernel){0};
+            if (position < launch->total && suits_gpu(launch))
+                code = code_for_gpu(launch->code, launch->slots, false);
+            gpu_end = code.module ? launch->total : 0;
             split = false;
-        } else if (!run_on_gpu(launch, module, &position,
+        } else if (!run_on_gpu(launch, code, &position,
                                gpu_end - position > slice ? position + slice : gpu_end, split)) {
             return false;
         } else if (position == before) {
@@ -257,6 +266,14 @@ static LaunchStatus launch_with_room(Scheduler *scheduler, Launch *launch) {
     return LAUNCH_DONE;
 }
 
+static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Var *var = kernel->uses.items[k]->var;
+        if (var->type == TYPE_BUFFER && !caller->vars[var->id].p) return true;
+    }
+    return false;
+}
+
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
     Launch launch = {.engine = scheduler->engine,
                      .kernel = kernel,
@@ -264,10 +281,12 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
                      .placer = scheduler->placer,
                      .caller = caller};
     launch.slots = calloc((size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
-    launch.stand_in = buffer_create(caller->link, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
+    bool lacking = lacks_a_buffer(kernel, caller);
+    if (lacking)
+        launch.stand_in = buffer_create(caller->link, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
     LaunchStatus status = LAUNCH_FAILED;
     caller->exit = NULL;
-    if (launch.slots && launch.stand_in) {
+    if (launch.slots && (launch.stand_in || !lacking)) {
         launch.results = launch.slots + kernel->slot_count;
         status = launch_with_room(scheduler, &launch);
     } else {

@@ -18,7 +18,7 @@ typedef struct {
     KernelCode *code;
     Placer *placer;
     Caller *caller;
-    Scalar *slots; // without the buffers' addresses
+    Scalar *slots; // each side puts in its own addresses of the buffers
     int64_t width, total;
     size_t scratch_bytes;
     bool in_order, splitting;
@@ -40,10 +40,10 @@ typedef struct {
 // The part that the GPU runs.
 typedef struct {
     int64_t from, to;
-    DeviceModule *module;
+    GpuKernel code;
     Grid grid;
-    Block scratch, results, events, far_slots, host_slots;
-    Block *saved; // by use: what to go back to if the events overflow
+    Block scratch, results, events, far_slots;
+    Block *saved; // by use, for a kernel with events: what to go back to if they overflow
     const Scalar *merged;
     int64_t merged_count;
     double start;

@@ -1,12 +1,14 @@
 // The loops around a kernel's body on a GPU, and the merging of its threads' results.
-#include "lang/emit/cuda/packing.h"
+#include "lang/emit/cuda/tile.h"
 #include "lang/emit/sums/sums.h"
 
-int emit_group_size(const Kernel *kernel) {
-    enum { LIGHT = 160, MIDDLING = 600 };
-    if (sliding_windows(kernel)) return sliding_windows(kernel);
-    if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return 1;
-    return kernel->weight <= LIGHT ? 16 : kernel->weight <= MIDDLING ? 4 : 1;
+extern const char embedded_words_h[];
+
+Tile emit_tile(const Kernel *kernel, const SizeClass *classes) {
+    Packing packing;
+    widths_find(kernel, classes);
+    tile_plan(kernel, &packing);
+    return packing.tile;
 }
 
 // The same rules as results_merge in the runtime. `b` is the later of the two.
@@ -54,7 +56,8 @@ static void emit_merge(Emitter *e) {
     emit_line(e, "}");
 }
 
-static void emit_iterations(Emitter *e, int lanes) {
+static void emit_iterations(Emitter *e, const Packing *packing) {
+    int lanes = packing->tile.lanes;
     const Instr *root = e->kernel->root, *iv = root->loop->iv[0];
     const char *type = value_type(e, iv);
     Snippet x = operand(iv), y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
@@ -67,8 +70,8 @@ static void emit_iterations(Emitter *e, int lanes) {
         emit_line(e, "}");
         return;
     }
-    if (can_overhang(e, lanes)) {
-        emit_packed_group(e, lanes, true);
+    if (packing->overhang) {
+        emit_tile_body(e, packing);
         return;
     }
     bool split = lanes > 1 || e->kernel->interior[0];
@@ -77,10 +80,15 @@ static void emit_iterations(Emitter *e, int lanes) {
                   SLOT_LEFT, lanes, SLOT_RIGHT, y.text, SLOT_TOP, y.text, SLOT_BOTTOM);
     else if (split)
         emit_line(e, "if (first + %d <= S(0).i) {", lanes);
-    if (split) {
-        emit_packed_group(e, lanes, false);
-        emit_line(e, "} else {");
+    if (lanes > 1) {
+        emit_tile_body(e, packing);
+    } else if (split) {
+        emit_line(e, "const %s %s = first;", type, x.text);
+        e->interior = true;
+        emit_region(e, root->body);
+        e->interior = false;
     }
+    if (split) emit_line(e, "} else {");
     emit_line(e, "for (%s %s = first; %s < first + %d && %s < S(0).i; %s++) {", type, x.text, x.text, lanes,
               x.text, x.text);
     emit_region(e, root->body);
@@ -88,10 +96,28 @@ static void emit_iterations(Emitter *e, int lanes) {
     if (split) emit_line(e, "}");
 }
 
-static void emit_group(Emitter *e) {
+static void emit_position(Emitter *e, Tile tile) {
+    const Loop *loop = e->kernel->root->loop;
+    const char *type = value_type(e, loop->iv[0]);
+    if (loop->rank == 1) {
+        emit_line(e, "const %s first = (%s)(args.grid.first + group);", type, type);
+        return;
+    }
+    emit_line(e, "unsigned place = (unsigned)group;");
+    if (tile.parts > 1) {
+        emit_line(e, "int part = 0;");
+        for (int k = 1; k < tile.parts; k++)
+            emit_line(e, "if (place >= args.grid.groups_in_part) place -= args.grid.groups_in_part, part++;");
+    }
+    emit_line(e, "const int first = (int)(place %% args.grid.groups_in_row) * %d;", tile.lanes);
+    emit_line(e, "const int row = (int)args.grid.first + (int)(place / args.grid.groups_in_row) * %d;",
+              tile.rows);
+    emit_line(e, "const int rows_left = (int)args.grid.end - row;");
+    if (tile.rows == 1) emit_row_counters(e);
+}
+
+static void emit_group(Emitter *e, const Packing *packing) {
     const Kernel *kernel = e->kernel;
-    const Instr *iv = kernel->root->loop->iv[0];
-    int lanes = emit_group_size(kernel);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->result >= 0)
@@ -99,15 +125,8 @@ static void emit_group(Emitter *e) {
     }
     // C++ refuses a jump past a declaration, so they are all in a scope that `done` follows.
     emit_line(e, "{");
-    if (kernel->root->loop->rank == 1) {
-        emit_line(e, "const %s first = (%s)(args.grid.first + group);", value_type(e, iv), value_type(e, iv));
-    } else {
-        emit_line(e, "const unsigned place = (unsigned)(args.grid.first + group), across = "
-                     "(unsigned)args.grid.groups_in_row;");
-        emit_line(e, "const int row = (int)(place / across), first = (int)(place %% across) * %d;", lanes);
-    }
-    emit_row_counters(e);
-    emit_iterations(e, lanes);
+    emit_position(e, packing->tile);
+    emit_iterations(e, packing);
     emit_line(e, "} done:;");
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -147,8 +166,40 @@ static void emit_shared_counts(Emitter *e, bool start) {
     emit_line(e, "#endif");
 }
 
+// Threads look up different entries at once, which shared memory serves best. The copy pays only when each
+// thread looks up many.
+static void emit_shared_tables(Emitter *e) {
+    enum { MOST_TABLES = 8 };
+    int count = 0;
+    for (int k = 0; k < e->kernel->uses.count && count < MOST_TABLES; k++) {
+        const Var *var = e->kernel->uses.items[k]->var;
+        if (!var_is_constant(var)) continue;
+        if (!count++) emit_line(e, "#ifdef __CUDACC_RTC__");
+        emit_line(e, "__shared__ %s entries%d[%d];", cell_type(var->cell), k, TABLE_CELLS);
+        emit_line(e, "#pragma unroll 1");
+        emit_line(e, "for (int k = threadIdx.x; k < %d; k += blockDim.x) entries%d[k] = b%d[k];", TABLE_CELLS,
+                  k, k);
+        emit_line(e, "b%d = entries%d;", k, k);
+    }
+    if (!count) return;
+    emit_line(e, "__syncthreads();");
+    emit_line(e, "#endif");
+}
+
+// Scratch memory and shared counts limit the threads. Otherwise there is one for each group.
+static bool has_fewer_threads(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_PRIVATE && is_shared_pointer(use)) return true;
+    }
+    return emit_counting_use(kernel);
+}
+
 void emit_cuda_kernel(Emitter *e) {
     const Kernel *kernel = e->kernel;
+    Packing packing;
+    tile_plan(kernel, &packing);
+    if (packing.strip_count) text_add(e->out, embedded_words_h);
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
     emit_line(e, "\ntypedef struct { Grid grid; Scalar slots[%d]; } Arguments;",
               near ? kernel->slot_count : 1);
@@ -164,10 +215,13 @@ void emit_cuda_kernel(Emitter *e) {
     emit_declarations(e);
     if (kernel->loops) emit_line(e, "unsigned ticks = 0;");
     if (kernel->events.count) emit_line(e, "long long event;");
+    if (packing.strip_count && packing.tile.lanes == 16) emit_shared_tables(e);
     emit_shared_counts(e, true);
-    emit_line(e, "for (long long group = thread; group < args.grid.groups; group += (long long)gridDim.x * "
-                 "blockDim.x) {");
-    emit_group(e);
+    emit_line(e, "long long group = thread;");
+    emit_line(e, has_fewer_threads(kernel)
+                     ? "for (; group < args.grid.groups; group += (long long)gridDim.x * blockDim.x) {"
+                     : "if (group < args.grid.groups) {");
+    emit_group(e, &packing);
     emit_line(e, "}");
     emit_shared_counts(e, false);
     emit_line(e, "}");

@@ -1,4 +1,8 @@
 lang_sources += files(
   'kernel.c',
-  'packing.c',
+  'pairs.c',
+  'plan.c',
+  'strips.c',
+  'tile.c',
 )
+lang_sources += embed.process(files('words.h'))

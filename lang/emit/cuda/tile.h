@@ -1,0 +1,84 @@
+// The tile of iterations that one GPU thread runs: its plan, and the files that emit it. The text is one copy
+// of the body inside unrolled loops over `down` (rows), `pair` and `lane` (columns). Rows that read the same
+// bytes get the same words, so the CUDA compiler computes what they have in common only once.
+#ifndef VPI_LANG_EMIT_CUDA_TILE_H
+#define VPI_LANG_EMIT_CUDA_TILE_H
+
+#include "lang/emit/cuda/packing.h"
+
+enum { MAX_STRIPS = 48, MAX_LINES = 120, MAX_VALUES = 4096, EVERY_PART = -1 };
+
+// The bytes of a buffer that an iteration touches: columns `left` to `right` and rows `top` to `bottom` from
+// its own. A row that is not at a constant distance has a strip to itself.
+typedef struct {
+    const Var *buffer;
+    const Instr *column_edge, *row_edge; // the border rules, or NULL
+    const Instr *lone_row;
+    int left, right, top, bottom;
+    int part;
+    bool stored;
+} Strip;
+
+// One row of a strip.
+typedef struct {
+    const Instr *row;
+    int strip, shift;
+} Line;
+
+// About an instruction at the top level of the body.
+typedef struct {
+    bool packed;   // an access at `offset` columns along `line`
+    bool paired;   // computed for two columns at once
+    bool unpaired; // also wanted for one column at a time
+    short offset, line, part;
+} Note;
+
+struct Packing {
+    const Kernel *kernel;
+    Tile tile;
+    // Columns past the block's width repeat the last one's work and store it in the row's padding, so one
+    // copy of the body does for the borders too. Otherwise the tile is for the interior.
+    bool overhang;
+    // A branch in each column keeps the compiler from overlapping their work, so the tile leaves out rare
+    // ones. Columns that would have taken one are done again afterwards.
+    bool redoes;
+    Strip strips[MAX_STRIPS];
+    Line lines[MAX_LINES];
+    int strip_count, line_count;
+    Note notes[MAX_VALUES];
+};
+
+// Whether it is the same all along a row.
+static inline bool is_steady(const Instr *value) {
+    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
+}
+static inline int number_of(const Instr *value) {
+    return value->mark / MARK_UNIT;
+}
+static inline bool is_in_part(int own, int part) {
+    return own == EVERY_PART || own == part;
+}
+
+// plan.c: widths_find must have run.
+void tile_plan(const Kernel *kernel, Packing *packing);
+
+// tile.c: the tile starts at column `first` of row `row`.
+void emit_tile_body(Emitter *e, const Packing *packing);
+
+// strips.c
+void strips_find(Packing *packing);
+// After so many rows of the tile, a line is one that the next line below it has loaded already.
+int line_fresh_rows(const Packing *packing, const Line *line);
+void emit_strip_declarations(Emitter *e, int part);
+void emit_strip_loads(Emitter *e, int part);
+void emit_strip_stores(Emitter *e, int part);
+// The words of a packed access's line, from the tile's first column on.
+Snippet strip_words(const Packing *packing, const Instr *access);
+
+// pairs.c
+void pairs_find(Packing *packing);
+// Declares the arrays that emit_pair_value reads.
+void emit_pairs(Emitter *e, int part);
+void emit_pair_value(Emitter *e, const Instr *value);
+
+#endif
