@@ -1,15 +1,18 @@
 """Frames that stay on the GPU, against a device copy, torch.compile and hand-written CUDA."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import inputs, machine
+import numpy as np
+
+from tests.bench import harness, inputs, machine
 from tests.bench.figures import figure, quotient, show_note, show_row, start_table, times
 from tests.bench.harness import UHD, XGA, Bench, BenchError, Unavailable
 from tests.bench.packages import python_with
-from tests.bench.rivals.form import ROTATED
+from tests.bench.rivals.form import ROTATED, ROTATION, SAME
 from tests.bench.rivals.launcher import Worker, save_wanted
 
 WORKLOADS = ("gray", "edge", "blur", "gamma", "match")
@@ -41,16 +44,45 @@ def first_run(bench: Bench, workload: str, files: list[Path]) -> tuple[float, Pa
     return done.median_ms, save_wanted(workload, done, output)
 
 
-def show_workload(bench: Bench, workload: str, own: float, peers: dict[str, float]) -> None:
-    ratios = {column: quotient(own, peers.get(column)) for column in COLUMNS}
+def rotating(workload: str) -> str:
+    """A script that gives each of ROTATION pictures to the workload in turn, and keeps every result."""
+    text = re.sub(r"> main\b", "> Workload", (harness.WORKLOADS / f"{workload}.vp").read_text())
+    sources, results = (", ".join(f"(image){name}{k}" for k in range(ROTATION)) for name in ("in", "out"))
+    calls = "".join(f"    in{k} > Workload > out{k};\n" for k in range(ROTATION))
+    return f"{text}\n{{{sources}}} > main > {{{results}}} {{\n{calls}}}\n"
+
+
+def rotated_ms(bench: Bench, workload: str, picture: Path, pace: float, wanted: Path) -> float:
+    """Each input has buffers of its own, and vpi waits for the device after each picture, as the peers do."""
+    script = bench.folder / f"rotating-{workload}.vp"
+    script.write_text(rotating(workload))
+    outputs = [bench.folder / f"rotated-{k}.ppm" for k in range(ROTATION)]
+    repeat = f"--repeat={bench.repeats(SECONDS, ROTATION * pace, least=20)}"
+    done = bench.run(script, *[picture] * ROTATION, *outputs, "--device=gpu", "--jit=cc", repeat)
+    expected = np.load(wanted)
+    if not all(np.array_equal(inputs.load(output), expected) for output in outputs):
+        raise BenchError(f"{workload} gives another result on rotating buffers")
+    return done.median_ms / ROTATION
+
+
+def show_headings() -> None:
+    show_row("workload", "vpi ms", *(f"{name} ms" for name in COLUMNS), *(f"over {c}" for c in COLUMNS))
+
+
+def show_workload(
+    bench: Bench, workload: str, own: float, taken: dict[str, float], suffix: str = SAME
+) -> None:
+    what = f"{workload} on the GPU{suffix}"
+    peers = {column: taken.get(column + suffix) for column in COLUMNS}
+    ratios = {column: quotient(own, peers[column]) for column in COLUMNS}
     verdicts = []
     if workload in MOST_OVER_COPY:
         most = MOST_OVER_COPY[workload]
-        verdicts.append(bench.judge_most(f"{workload} on the GPU", ratios[COPY], most, "x the copy"))
+        verdicts.append(bench.judge_most(what, ratios[COPY], most, "x the copy"))
     elif "H100" in (machine.gpu_name() or ""):
-        verdicts.append(bench.judge_most(f"{workload} on the GPU", own, MOST_MATCH_MS_ON_H100, " ms"))
-    verdicts.append(bench.judge_most(f"{workload} on the GPU", ratios[TORCH], 1, f"x {TORCH}"))
-    cells = [figure(peers.get(column)) for column in COLUMNS] + [times(ratio) for ratio in ratios.values()]
+        verdicts.append(bench.judge_most(what, own, MOST_MATCH_MS_ON_H100, " ms"))
+    verdicts.append(bench.judge_most(what, ratios[TORCH], 1, f"x {TORCH}"))
+    cells = [figure(peers[column]) for column in COLUMNS] + [times(ratio) for ratio in ratios.values()]
     show_row(workload, figure(own), *cells, verdict="; ".join(verdicts))
 
 
@@ -73,7 +105,7 @@ def run(bench: Bench) -> None:
         # Nothing is timed until everything has been compiled.
         for worker in workers.values():
             worker.line(deadline)
-        show_row("workload", "vpi ms", *(f"{name} ms" for name in COLUMNS), *(f"over {c}" for c in COLUMNS))
+        show_headings()
         for name, first in zip(files, firsts, strict=True):
             if first is None:
                 continue
@@ -86,8 +118,12 @@ def run(bench: Bench) -> None:
             show_workload(bench, name, own, taken[name])
     if versions := sorted({worker.version for worker in workers.values()} - {""}):
         show_note(f"Peers: {', '.join(versions)}.")
-    start_table("gpu-rotated", "The peers again, on buffers that rotate beyond the L2 cache")
-    show_row("workload", *(f"{column} ms" for column in COLUMNS))
-    for name, peers in taken.items():
-        if name in MOST_OVER_COPY:
-            show_row(name, *(figure(peers.get(column + ROTATED)) for column in COLUMNS))
+    start_table("gpu-rotated", "The same, on buffers that rotate beyond the L2 cache")
+    show_headings()
+    for name, first in zip(files, firsts, strict=True):
+        if first is None or name not in MOST_OVER_COPY:
+            continue
+        try:
+            show_workload(bench, name, rotated_ms(bench, name, files[name][0], *first), taken[name], ROTATED)
+        except BenchError as error:
+            bench.lose(f"{name} on the GPU{ROTATED}", error)
