@@ -60,6 +60,12 @@ void emit_interior_bounds(Emitter *e) {
               y.text, SLOT_BOTTOM);
 }
 
+bool has_row_guard(const Kernel *kernel) {
+    EACH_COMPILED (instr, kernel)
+        if (instr->op == OP_INSIDE && instr->flags & FLAG_INTERIOR && fixed_in_row(instr)) return true;
+    return false;
+}
+
 static void emit_row(Emitter *e) {
     const Kernel *kernel = e->kernel;
     Stages stages;
@@ -73,7 +79,7 @@ static void emit_row(Emitter *e) {
         emit_line(e, "if (end - start < %d || c->in_order) start = end = right;", VECTOR_PIXELS);
     if (sides) {
         emit_line(e, "for (int side = 0;; side++) {");
-        emit_run(e, "side ? end : left", "side ? right : start", stages.whole);
+        emit_run(e, "side ? end : left", "side ? right : start", stages.whole || !has_row_guard(kernel));
         emit_line(e, "if (side) break;");
     }
     emit_interior(e, staged ? &stages : NULL);

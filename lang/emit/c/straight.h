@@ -50,5 +50,7 @@ void emit_sweeps(Emitter *e, const Straight *straight);
 
 // kernel.c: narrows `start` and `end` to the row's interior; with none, both are `right`.
 void emit_interior_bounds(Emitter *e);
+// Whether whole rows can be outside the interior. Otherwise its sides are not worth a compiler's vectors.
+bool has_row_guard(const Kernel *kernel);
 
 #endif

@@ -135,12 +135,9 @@ static void emit_sweep(const Sweep *s) {
     Emitter *e = s->e;
     int lanes = s->straight->lanes, vector = VECTOR_BYTES / s->straight->word_bytes * lanes;
     Snippet x = operand(e->kernel->root->loop->iv[0]);
-    bool borders = false, guards = false;
-    EACH_INSTR (instr, e->kernel->root->body) {
-        if (!in_sweep(s->straight, instr, s->bit) || !(instr->flags & FLAG_INTERIOR)) continue;
-        borders = true;
-        guards |= fixed_in_row(instr);
-    }
+    bool borders = false;
+    EACH_INSTR (instr, e->kernel->root->body)
+        borders |= in_sweep(s->straight, instr, s->bit) && instr->flags & FLAG_INTERIOR;
     emit_row_counters(e);
     emit_line(e, "long long start = left, end = right;");
     if (borders) emit_interior_bounds(e);
@@ -150,8 +147,7 @@ static void emit_sweep(const Sweep *s) {
     emit_line(
         e, "for (int %s = (int)(side ? end : left), limit = (int)(side ? right : start); %s < limit; %s++) {",
         x.text, x.text, x.text);
-    // Only a guard on the row sends whole rows this way.
-    if (!guards) emit_line(e, "VP_NOT_VECTOR;");
+    if (!has_row_guard(e->kernel)) emit_line(e, "VP_NOT_VECTOR;");
     emit_steady(s);
     emit_iteration(s, -1);
     emit_line(e, "}");
