@@ -5,6 +5,7 @@
 #include "rt/device/nvrtc.h"
 #include "rt/thread.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ struct Device {
     CudaContext context;
     Nvrtc *nvrtc;
     DeviceInfo info;
+    atomic_int queues;
 };
 
 struct DeviceQueue {
@@ -30,11 +32,9 @@ struct DeviceEvent {
     CudaEvent event;
 };
 
-// A kernel as one queue runs it, so one thread at a time uses it.
 typedef struct Kernel {
     struct Kernel *next;
-    const DeviceQueue *queue;
-    Launcher launcher;
+    Launcher launcher; // used only while the device has one queue, and so by one thread at a time
     char name[];
 } Kernel;
 
@@ -191,6 +191,7 @@ DeviceQueue *device_queue_create(Device *device, Error *error) {
     if (!queue) return NULL;
     queue->device = device;
     CudaResult result = enter(device)->cuStreamCreate(&queue->stream, CUDA_STREAM_NON_BLOCKING);
+    if (result == CUDA_OK) device->queues++;
     if (check(device, result, "make a queue", error)) return queue;
     free(queue);
     return NULL;
@@ -202,6 +203,7 @@ void device_queue_destroy(DeviceQueue *queue) {
     // Left to itself, the driver would go on copying to memory that the caller is about to free.
     api->cuStreamSynchronize(queue->stream);
     api->cuStreamDestroy_v2(queue->stream);
+    queue->device->queues--;
     free(queue);
 }
 
@@ -231,10 +233,9 @@ bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error) {
 }
 
 // Under the module's lock.
-static Kernel *find_kernel(const DeviceQueue *queue, DeviceModule *module, const char *name, Error *error) {
-    const Device *device = queue->device;
+static Kernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
     for (Kernel *known = module->kernels; known; known = known->next)
-        if (known->queue == queue && strcmp(known->name, name) == 0) return known;
+        if (strcmp(known->name, name) == 0) return known;
     CudaFunction function;
     if (!check(device, device->api.cuModuleGetFunction(&function, module->module, name), "find a kernel",
                error))
@@ -243,7 +244,6 @@ static Kernel *find_kernel(const DeviceQueue *queue, DeviceModule *module, const
     Kernel *kernel = allocate(sizeof *kernel + name_size, error);
     if (!kernel) return NULL;
     memcpy(kernel->name, name, name_size);
-    kernel->queue = queue;
     kernel->launcher.function = function;
     kernel->next = module->kernels;
     module->kernels = kernel;
@@ -258,11 +258,14 @@ bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel,
     if (blocks == 0) return true;
     const CudaApi *api = enter(queue->device);
     pthread_mutex_lock(&module->lock);
-    Kernel *found = find_kernel(queue, module, kernel, error);
+    Kernel *found = find_kernel(queue->device, module, kernel, error);
     pthread_mutex_unlock(&module->lock);
     if (!found) return false;
-    CudaResult result = launcher_run(&found->launcher, api, queue->stream,
-                                     (KernelCall){blocks, threads, argument, argument_size});
+    KernelCall call = {blocks, threads, argument, argument_size};
+    // Several queues hide each other's delays, and graphs then cost more than they save.
+    CudaResult result = queue->device->queues == 1
+                            ? launcher_run(&found->launcher, api, queue->stream, call)
+                            : launcher_run_plainly(&found->launcher, api, queue->stream, call);
     return check(queue->device, result, "start a kernel", error);
 }
 

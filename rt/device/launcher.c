@@ -39,6 +39,13 @@ static bool launches(const KernelGraph *graph, KernelCall call) {
            memcmp(graph->argument, call.argument, call.size) == 0;
 }
 
+CudaResult launcher_run_plainly(const Launcher *launcher, const CudaApi *api, CudaStream stream,
+                                KernelCall call) {
+    void *parameters[] = {(void *)call.argument};
+    return api->cuLaunchKernel(launcher->function, call.blocks, 1, 1, call.threads, 1, 1, 0, stream,
+                               parameters, NULL);
+}
+
 CudaResult launcher_run(Launcher *launcher, const CudaApi *api, CudaStream stream, KernelCall call) {
     for (int k = 0; k < launcher->count; k++)
         if (launches(launcher->graphs[k], call))
@@ -50,9 +57,7 @@ CudaResult launcher_run(Launcher *launcher, const CudaApi *api, CudaStream strea
     if (++launcher->misses % MISSES_FOR_A_GRAPH == 0 && launcher->count < LAUNCHER_GRAPHS &&
         !launcher->refused)
         graph = add_graph(launcher, api, &node, call.size);
-    if (!launcher->count)
-        return api->cuLaunchKernel(node.function, call.blocks, 1, 1, call.threads, 1, 1, 0, stream,
-                                   parameters, NULL);
+    if (!launcher->count) return launcher_run_plainly(launcher, api, stream, call);
     if (!graph) {
         // Launches of it that are still queued keep the arguments that they had.
         graph = launcher->graphs[launcher->misses % (unsigned)launcher->count];

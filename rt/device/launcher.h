@@ -25,8 +25,11 @@ typedef struct {
     bool refused;    // the driver would not make one
 } Launcher;
 
-// The context must be current for both.
+// The context must be current for all of these.
 CudaResult launcher_run(Launcher *launcher, const CudaApi *api, CudaStream stream, KernelCall call);
+// Without a graph. Any number of threads may call.
+CudaResult launcher_run_plainly(const Launcher *launcher, const CudaApi *api, CudaStream stream,
+                                KernelCall call);
 void launcher_free(Launcher *launcher, const CudaApi *api);
 
 #endif
