@@ -165,17 +165,6 @@ int line_fresh_rows(const Packing *packing, const Line *line) {
     return rows;
 }
 
-// Whether each byte of every strip belongs to one thread, as in a filter of single pixels.
-static bool is_streaming(const Packing *packing) {
-    for (int k = 0; k < packing->strip_count; k++) {
-        const Strip *strip = &packing->strips[k];
-        if (strip->left || strip->right || strip->top != strip->bottom || strip->column_edge ||
-            strip->lone_row)
-            return false;
-    }
-    return packing->overhang && packing->tile.lanes == 16;
-}
-
 static void emit_line_load(Emitter *e, const Line *line) {
     const Packing *packing = e->packing;
     const Strip *strip = &packing->strips[line->strip];
@@ -189,8 +178,6 @@ static void emit_line_load(Emitter *e, const Line *line) {
     else if (edge)
         call = snippet("bordered(%s, first, %s, %s, %s)", row.text, range.text, operand(edge->args[1]).text,
                        operand(edge->args[2]).text);
-    else if (is_streaming(packing))
-        call = snippet("streaming(%s, first)", row.text);
     else
         call = snippet("strip(%s, first, %d, %s)", row.text, lanes, range.text);
     emit_line(e, "if (down < %d) vp_load_%s;", line_fresh_rows(packing, line), call.text);
@@ -202,6 +189,17 @@ void emit_strip_loads(Emitter *e, int part) {
         const Strip *strip = &e->packing->strips[line->strip];
         if (!strip->stored && strip->part == part) emit_line_load(e, line);
     }
+}
+
+// Whether each byte of every strip belongs to one thread, as in a filter of single pixels.
+static bool is_streaming(const Packing *packing) {
+    for (int k = 0; k < packing->strip_count; k++) {
+        const Strip *strip = &packing->strips[k];
+        if (strip->left || strip->right || strip->top != strip->bottom || strip->column_edge ||
+            strip->lone_row)
+            return false;
+    }
+    return packing->overhang && packing->tile.lanes == 16;
 }
 
 void emit_strip_stores(Emitter *e, int part) {

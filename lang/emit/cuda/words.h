@@ -5,7 +5,6 @@
 
 #ifdef __CUDACC_RTC__
 #define VP_READ(Type, at) __ldg((const Type *)(at))
-#define VP_READ_ONCE(Type, at) __ldcs((const Type *)(at))
 #define VP_WRITE_ONCE(Type, at, value) __stcs((Type *)(at), value)
 #define VP_RARE static __noinline__
 #define vp_permute __byte_perm
@@ -13,7 +12,6 @@
 #define vp_pair_max __vmaxu2
 #else
 #define VP_READ(Type, at) (*(const Type *)(at))
-#define VP_READ_ONCE VP_READ
 #define VP_WRITE_ONCE(Type, at, value) (*(Type *)(at) = (value))
 #define VP_RARE static
 
@@ -53,13 +51,7 @@ VP_INLINE void vp_load_strip(unsigned *words, const unsigned char *buffer, unsig
     }
 }
 
-// For 16 bytes that no other thread touches. The caches drop them first.
-VP_INLINE void vp_load_streaming(unsigned *words, const unsigned char *buffer, unsigned long long offset,
-                                 int first) {
-    const uint4 four = VP_READ_ONCE(uint4, buffer + (unsigned)first + offset);
-    words[0] = four.x, words[1] = four.y, words[2] = four.z, words[3] = four.w;
-}
-
+// The caches drop these 16 bytes first.
 VP_INLINE void vp_store_streaming(unsigned char *at, const unsigned *words) {
     VP_WRITE_ONCE(uint4, at, make_uint4(words[0], words[1], words[2], words[3]));
 }
