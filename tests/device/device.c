@@ -12,7 +12,8 @@ extern const char embedded_launch_h[], embedded_shim_h[];
 static const char *const call_names[] = {CALL_KINDS(NAME)};
 #undef NAME
 
-static const char instrumentation[] = "-O1 -fsanitize=kernel-address,alignment "
+// Without traps, gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5.
+static const char instrumentation[] = "-O1 -ftrapping-math -fsanitize=kernel-address,alignment "
                                       "--param asan-instrumentation-with-call-threshold=0";
 
 void misuse(const char *format, ...) {
