@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20 };
+enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20, ROOM_FOR_TUNING = 150 << 20 };
 
 typedef struct {
     const char *name, *text;
@@ -148,6 +148,15 @@ static void simplify(Program *program, int least) {
     }
 }
 
+// Each round copies the program, so a very large one does without.
+static void tune(Program *program, bool fuses) {
+    if (program->arena->total < ROOM_FOR_TUNING && pass_regroup(program)) simplify(program, 1);
+    for (int round = 0; fuses && round < 2 * MAX_ROUNDS && program->arena->total < ROOM_FOR_TUNING; round++) {
+        if (!pass_channels(program) && !pass_fuse(program)) return;
+        simplify(program, 1);
+    }
+}
+
 // The evaluator's program is kept as near to the script as it can be, since it checks all the rest.
 static void prepare(Script *script, const Request *request) {
     Program *program = script->program;
@@ -156,13 +165,8 @@ static void prepare(Script *script, const Request *request) {
     pass_gather(program);
     if (optimise) {
         simplify(program, 2);
-        pass_regroup(program);
-        simplify(program, 1);
-        bool fuses = !script->xfrp || !script->xfrp->options.unfused;
-        for (int round = 0; round < 2 * MAX_ROUNDS; round++) {
-            if (!pass_channels(program) && !(fuses && pass_fuse(program))) break;
-            simplify(program, 1);
-        }
+        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
+        tune(program, !script->xfrp || !script->xfrp->options.unfused);
         if (pass_tables(program)) simplify(program, 1);
         pass_paving(program);
         if (pass_near(program)) pass_sweep(program);

@@ -25,6 +25,9 @@ typedef struct {
 // A value's `mark` is its number in the text, times MARK_UNIT, plus these.
 enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
 
+// Of the widest vector that a CPU has.
+enum { VECTOR_BYTES = 64 };
+
 static inline bool fixed_in_row(const Instr *value) {
     return value->op == OP_CONST || !(value->mark & MARK_VARIES);
 }

@@ -195,6 +195,9 @@ static inline bool ir_is(const Instr *instr, unsigned flags) {
 static inline bool ir_is_int(const Instr *instr, int64_t value) {
     return instr->op == OP_CONST && instr->type == TYPE_INT && instr->imm.i == value;
 }
+static inline bool ir_same_int(const Instr *a, const Instr *b) {
+    return a == b || (a->op == OP_CONST && ir_is_int(b, a->imm.i));
+}
 // For a LOAD, a STORE or an UPDATE, whose indexes start at argument 1.
 static inline int ir_index_count(const Instr *access) {
     return access->count - (access->op == OP_LOAD ? 1 : 2);

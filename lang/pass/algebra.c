@@ -59,6 +59,7 @@ static Instr *rewrite_ints(Builder *builder, Instr *instr, Instr *a, Instr *b) {
         // Sharing saves nothing where the value is the same, or is only a load.
         return b == instr->args[2] || b->op == OP_LOAD ? instr->args[2] : NULL;
     case OP_NE: return is_truth(a) && ir_is_int(b, 0) ? a : NULL;
+    case OP_OR: return is_truth(a) && ir_is_int(b, 1) ? b : NULL;
     case OP_AND: return is_truth(a) && ir_is_int(b, 1) ? a : NULL;
     case OP_MIN: return a->range.hi <= b->range.lo ? a : b->range.hi <= a->range.lo ? b : NULL;
     case OP_MAX: return a->range.hi <= b->range.lo ? b : b->range.hi <= a->range.lo ? a : NULL;

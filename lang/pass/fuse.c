@@ -56,10 +56,11 @@ static bool place_of(const Instr *load, const Instr *block, Place *place) {
 
 static bool describe(Program *program, const Instr *block, Stage *stage) {
     *stage = (Stage){.light = true, .own_columns = true};
-    if (block->op != OP_BLOCK || block->loop->kind != WALK_PIXEL) return false;
+    if (block->op != OP_BLOCK || block->loop->kind != WALK_PIXEL || block->loop->rank != 2) return false;
     int stored = ir_fresh_mark(program);
     EACH_INSTR (instr, block->body)
-        if (instr->op == OP_STORE && instr->flags & FLAG_COVERS) instr->mark = stored;
+        if (instr->op == OP_STORE && instr->flags & FLAG_COVERS && ir_index_count(instr) == 2)
+            instr->mark = stored;
     EACH_INSTR (instr, block->body) {
         Place place = {0};
         if (instr->mark != stored && instr->op != OP_LOAD && !ir_is(instr, IS_PURE)) return false;
@@ -234,10 +235,6 @@ static void fuse(Fusion *f) {
     }
 }
 
-static bool same_count(const Instr *a, const Instr *b) {
-    return a == b || (a->op == OP_CONST && ir_is_int(b, a->imm.i));
-}
-
 // Returns the consumer when it has fused the two.
 static Instr *try_fusing(Program *program, Instr *producer, bool stencils) {
     Stage first, second;
@@ -245,7 +242,7 @@ static Instr *try_fusing(Program *program, Instr *producer, bool stencils) {
     Fusion f = {.program = program, .producer = producer, .holding = ir_fresh_mark(program)};
     if (!(f.consumer = first_user(&f)) || !describe(program, f.consumer, &second)) return NULL;
     for (int k = 0; k < BLOCK_ARGUMENTS; k++)
-        if (!same_count(producer->args[k], f.consumer->args[k])) return NULL;
+        if (!ir_same_int(producer->args[k], f.consumer->args[k])) return NULL;
     if (!find_places(&f) || (f.place_count > 1 && !stencils) || !pays(&f, &first, &second)) return NULL;
     fuse(&f);
     return f.consumer;

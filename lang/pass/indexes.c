@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     Builder b;
-    const Instr *root;
+    const Instr *root, *deferred; // the nearest DEFER around the block, or NULL
     Instr *sane;
     int steps;
 } Solver;
@@ -28,6 +28,8 @@ typedef struct {
 static Solver solver_for(Program *program, Instr *root) {
     Solver s = {.b = builder_before(program, root), .root = root};
     s.sane = build_int(&s.b, 1);
+    for (const Instr *at = root->parent->owner; at && !s.deferred; at = at->parent->owner)
+        if (at->op == OP_DEFER) s.deferred = at;
     return s;
 }
 
@@ -74,7 +76,9 @@ static bool add_counter(Solver *s, Linear *linear, Instr *counter, Instr *scale)
 static bool add_value(Solver *s, Linear *linear, Instr *value, Instr *scale) {
     if (s->steps++ > MAX_STEPS) return false;
     Instr *a = value->count ? value->args[0] : NULL, *b = value->count > 1 ? value->args[1] : NULL;
-    if (b && value->op == OP_ADD && (b->op == OP_CONST || ir_within(value, s->root)))
+    // Deferred work has the values that its kernel recorded, but not their operands.
+    bool opens = !s->deferred || ir_within(value, s->deferred);
+    if (b && value->op == OP_ADD && ((b->op == OP_CONST && opens) || ir_within(value, s->root)))
         return add_value(s, linear, a, scale) && add_value(s, linear, b, scale);
     if (!ir_within(value, s->root)) {
         Instr *product = op(s, OP_MUL, value, scale),

@@ -18,8 +18,8 @@ bool gather_needs_indexes(const Program *program);
 void pass_gather(Program *program);
 // Shares planes that a block leaves unchanged or makes equal. Returns whether it found any.
 bool pass_channels(Program *program);
-// Adds the terms of a sum that have one weight before multiplying them. Leaves the program to be simplified.
-void pass_regroup(Program *program);
+// Adds the terms of a sum that have one weight before multiplying them. Returns whether it found any.
+bool pass_regroup(Program *program);
 // Computes pixel blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program);
 // Replaces costly functions of one byte by tables. Returns whether it found any.

@@ -49,12 +49,12 @@ static bool is_first_of_weight(const Sum *sum, int k) {
     return true;
 }
 
-static void regroup(Program *program, Instr *root, int once) {
+static bool regroup(Program *program, Instr *root, int once) {
     Sum sum = {.once = once};
-    if (!add_operands(&sum, root, 1)) return;
+    if (!add_operands(&sum, root, 1)) return false;
     int products = 0;
     for (int k = 0; k < sum.count; k++) products += llabs(sum.weight[k]) > 1 && is_first_of_weight(&sum, k);
-    if (products >= sum.products) return;
+    if (products >= sum.products) return false;
     Builder b = builder_before(program, root);
     Instr *total[2] = {build_int(&b, 0), build_int(&b, 0)};
     for (int k = 0; k < sum.count; k++) {
@@ -68,9 +68,11 @@ static void regroup(Program *program, Instr *root, int once) {
             build_op2(&b, OP_ADD, *side, build_op2(&b, OP_MUL, group, build_int(&b, llabs(sum.weight[k]))));
     }
     root->op = OP_SUB, root->args[0] = total[0], root->args[1] = total[1];
+    return true;
 }
 
-void pass_regroup(Program *program) {
+bool pass_regroup(Program *program) {
+    bool changed = false;
     int once = ir_fresh_mark(program), shared = ir_fresh_mark(program);
     EACH_NESTED (instr, program->top)
         for (int k = 0; k < instr->count; k++) {
@@ -78,5 +80,7 @@ void pass_regroup(Program *program) {
             used->mark = used->mark < once && is_link(instr) && used->parent == instr->parent ? once : shared;
         }
     EACH_NESTED (instr, program->top)
-        if (instr->mark == shared && is_link(instr) && ir_in_block(instr)) regroup(program, instr, once);
+        if (instr->mark == shared && is_link(instr) && ir_in_block(instr))
+            changed |= regroup(program, instr, once);
+    return changed;
 }

@@ -1,12 +1,13 @@
 // A costly value that depends on one byte and on nothing else that varies is computed for all 256 bytes
-// before its block, by the same operations, and then looked up. A table of constants is made here and now.
+// before its block, by the same operations, and then looked up. So is a byte that comes of a look-up in an
+// array. A table of constants is made here and now.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
 
-enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200 };
+enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200, MOST_REPEATED = 4000 };
 
 typedef struct {
     Instr *byte; // the one varying value that it follows from
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
     Var *table;
     Instr *value, *byte; // in the loop that fills it, which for constants is not in the program
+    Range bytes;
 } Tabled;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     Origin *origins;         // by instruction
     int first_mark, written; // the mark of a variable that the block writes
     VECTOR(Tabled) made;
+    int repeated; // instructions, for all the block's tables
 } Tabulator;
 
 static Origin *origin_of(const Tabulator *t, const Instr *value) {
@@ -62,27 +65,27 @@ static Origin trace(const Tabulator *t, Instr *instr) {
     return origin;
 }
 
-static Instr *repeat(const Tabulator *t, Builder *b, Instr *value, const Instr *byte) {
-    if (value == byte) return b->region->owner->loop->iv[0];
+static Instr *repeat(Tabulator *t, Builder *b, Instr *value, const Instr *byte) {
+    if (value == byte) return byte->replacement;
     if (!ir_within(value, t->block)) return value;
     if (value->replacement && value->replacement->parent == b->region) return value->replacement;
     Instr *args[3] = {0};
+    t->repeated++;
     for (int k = 0; k < value->count; k++) args[k] = repeat(t, b, value->args[k], byte);
     if (value->op != OP_LOAD) return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
     return value->replacement = build_load(b, value->from, args[0], 1, &args[1]);
 }
 
-static bool same_function(const Instr *a, const Instr *a_byte, const Instr *b, const Instr *b_byte,
-                          int *steps) {
+static bool same_function(const Tabulator *t, const Instr *a, const Instr *a_byte, const Instr *b,
+                          const Instr *b_byte, int *steps) {
     if (a == a_byte || b == b_byte) return a == a_byte && b == b_byte;
     if (a == b) return true;
     if (a->op != b->op ||
-        (!ir_is(a, IS_PURE) &&
-         !(a->op == OP_LOAD && a->from == b->from && b->parent == b_byte->target->body)) ||
+        (!ir_is(a, IS_PURE) && !(a->op == OP_LOAD && a->from == b->from && ir_within(a, t->block))) ||
         a->count != b->count || ++*steps > MAX_DEPTH)
         return false;
     for (int k = 0; k < a->count; k++)
-        if (!same_function(a->args[k], a_byte, b->args[k], b_byte, steps)) return false;
+        if (!same_function(t, a->args[k], a_byte, b->args[k], b_byte, steps)) return false;
     return true;
 }
 
@@ -124,9 +127,10 @@ static Range range_of_cells(IrType type, const Scalar *cells) {
 }
 
 static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
-    const Instr *byte = origin->byte;
+    Instr *byte = origin->byte;
     for (int k = 0, steps = 0; k < t->made.count; k++, steps = 0)
-        if (same_function(value, byte, t->made.items[k].value, t->made.items[k].byte, &steps))
+        if (range_equal(byte->range, t->made.items[k].bytes) &&
+            same_function(t, value, byte, t->made.items[k].value, t->made.items[k].byte, &steps))
             return t->made.items[k].table;
     CellType cell = value->type == TYPE_FLOAT          ? CELL_FLOAT
                     : range_fits(value->range, 0, 255) ? CELL_BYTE
@@ -138,7 +142,13 @@ static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
     allocation->flags |= FLAG_BARE;
     Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
     b = builder_in(&b, loop->body);
-    Tabled made = {table, repeat(t, &b, value, byte), loop->loop->iv[0]};
+    // The operations were simplified for the values that the byte can have, and are not safe for others.
+    byte->replacement = loop->loop->iv[0];
+    if (byte->range.lo > 0)
+        byte->replacement = build_op2(&b, OP_MAX, byte->replacement, build_int(&b, byte->range.lo));
+    if (byte->range.hi < UINT8_MAX)
+        byte->replacement = build_op2(&b, OP_MIN, byte->replacement, build_int(&b, byte->range.hi));
+    Tabled made = {table, repeat(t, &b, value, byte), byte->replacement, byte->range};
     VECTOR_PUSH(t->program->arena, t->made, made);
     ByteTable *known = ARENA_NEW(t->program->arena, ByteTable);
     table->table = known;
@@ -160,15 +170,18 @@ static bool tabulate(Program *program, Instr *block) {
     int written = ir_fresh_mark(program);
     for (int k = 0; k < all.count; k++)
         if (all.items[k]->var) all.items[k]->var->mark = written;
-    Tabulator t = {program,        block,   ARENA_ARRAY(program->arena, Origin, all.count),
-                   program->marks, written, {0}};
+    Tabulator t = {.program = program,
+                   .block = block,
+                   .origins = ARENA_ARRAY(program->arena, Origin, all.count),
+                   .first_mark = program->marks,
+                   .written = written};
     for (int k = 0; k < all.count; k++) {
         all.items[k]->mark = ir_fresh_mark(program);
         t.origins[k] = trace(&t, all.items[k]);
     }
     // From the last back, so that each table is made of operations that are still there.
     bool changed = false;
-    for (int k = all.count - 1; k >= 0; k--) {
+    for (int k = all.count - 1; k >= 0 && t.repeated < MOST_REPEATED; k--) {
         Instr *value = all.items[k];
         const Origin *origin = &t.origins[k];
         // A CPU looks up many bytes at once, but only in a table of bytes.

@@ -9,7 +9,7 @@ typedef struct {
     long long a_stride, b_stride;
 } VpTerm;
 
-// Not an initialiser, for which libtcc would call memset.
+// Not an initialiser, for which libtcc would call memset at every window.
 VP_INLINE void vp_set_term(VpTerm *term, const unsigned char *a, long long a_stride, const unsigned char *b,
                            long long b_stride) {
     term->a = a, term->a_stride = a_stride;

@@ -1,17 +1,9 @@
 #include "rt/device/buffer.h"
 
+#include "lang/base/integer.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-// Kernels that load whole words may read, and ignore, this much past the last cell.
-enum { OVERREAD = 64 };
-
-static int64_t lesser(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-static int64_t greater(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
 
 Shape shape_make(CellType cell, int rank, const int64_t *size) {
     Shape shape = {.cell = cell, .rank = rank, .rows = 1};

@@ -9,6 +9,9 @@
 
 #include <pthread.h>
 
+// Kernels that load whole words may read, and ignore, this much past the last cell.
+enum { OVERREAD = 64 };
+
 typedef struct {
     CellType cell;
     int rank;

@@ -119,7 +119,9 @@ static bool describe_buffer(Launch *launch, const Use *use) {
     if (use->role == ROLE_PRIVATE) {
         if (!private_shape(launch, use, &shape)) return false;
         slots[SLOT_ADDRESS].i = (int64_t)launch->scratch_bytes;
-        if (!use->stack_cells) launch->scratch_bytes += (shape_bytes(&shape) + 63) / 64 * 64;
+        if (!use->stack_cells)
+            launch->scratch_bytes +=
+                (shape_bytes(&shape) + 63) / 64 * 64 + (shape.cell == CELL_BYTE ? OVERREAD : 0);
     }
     for (int d = 0; d < 4; d++) slots[SLOT_STRIDES + d].i = shape.stride[d];
     return true;
@@ -269,7 +271,7 @@ static LaunchStatus launch_with_room(Scheduler *scheduler, Launch *launch) {
 static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Var *var = kernel->uses.items[k]->var;
-        if (var->type == TYPE_BUFFER && !caller->vars[var->id].p) return true;
+        if (var->type == TYPE_BUFFER && !var_is_constant(var) && !caller->vars[var->id].p) return true;
     }
     return false;
 }

@@ -102,7 +102,9 @@ class Cooperation(CommandTest):
         self.assertIn("placed script.vp:1:17: 80% on the GPU", said)
 
     def test_every_boundary_gives_the_same(self):
-        for script, stages in (LINES, 4), (WITH_HISTORY, 2):
+        # With this border the first two stages are not fused, so each has a kernel to place.
+        apart = LINES.replace("    m@mask { m = m.R", "    mask.border = wrap;\n    m@mask { m = m.R")
+        for script, stages in (apart, 4), (WITH_HISTORY, 2):
             wanted = self.reference(script)
             for boundary in range(stages + 1):
                 with self.subTest(stages=stages, boundary=boundary):

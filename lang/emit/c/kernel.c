@@ -40,8 +40,8 @@ static void emit_interior(Emitter *e, const Stages *stages) {
         emit_strips(e, stages, "start", "end");
     } else if (can_repeat_iterations(e->kernel)) {
         emit_line(e, "for (long long from = start, to; from < end; from = to) {");
-        emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_PIXELS, VECTOR_PIXELS);
-        emit_line(e, "if (from > start) from = end - %d;", VECTOR_PIXELS);
+        emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_BYTES, VECTOR_BYTES);
+        emit_line(e, "if (from > start) from = end - %d;", VECTOR_BYTES);
         emit_run(e, "from", "to", false);
         emit_line(e, "}");
     } else {
@@ -75,8 +75,7 @@ static void emit_row(Emitter *e) {
     emit_row_counters(e);
     emit_line(e, "long long start = left, end = right;");
     if (kernel->interior[0]) emit_interior_bounds(e);
-    if (stages.whole)
-        emit_line(e, "if (end - start < %d || c->in_order) start = end = right;", VECTOR_PIXELS);
+    if (stages.whole) emit_line(e, "if (end - start < %d || c->in_order) start = end = right;", VECTOR_BYTES);
     if (sides) {
         emit_line(e, "for (int side = 0;; side++) {");
         emit_run(e, "side ? end : left", "side ? right : start", stages.whole || !has_row_guard(kernel));

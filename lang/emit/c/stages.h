@@ -8,8 +8,6 @@
 
 // A body of this weight is cut up as well, since a compiler's time for a loop grows faster than the loop.
 enum { LONG_BODY = 800 };
-// The bytes in the widest vector.
-enum { VECTOR_PIXELS = 64 };
 
 typedef struct {
     bool varies; // from one iteration of the strip to the next

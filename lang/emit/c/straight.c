@@ -75,10 +75,11 @@ static bool fills_words(const Use *use) {
         straight_column(store->args[1], &column);
         if (k == 0) first = column;
         if (column.offset == 0) row = store->args[2];
-        if (column.step != first.step || column.offset != k % first.step || store->args[2] != row)
+        if (!first.step || column.step != first.step || column.offset != k % first.step ||
+            store->args[2] != row)
             return false;
     }
-    return use->sites.count % first.step == 0;
+    return first.step && use->sites.count % first.step == 0;
 }
 
 // `*steps` gets bit n for each step n.

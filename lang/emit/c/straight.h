@@ -1,6 +1,7 @@
 // A body without branches that only computes and stores, with each iteration's cells next to the last one's.
 // Its order is free, so it is cut into parts that share nothing, such as the planes of a filter, and each
-// part sweeps the rows on its own.
+// part sweeps the rows on its own. Iterations that collide at run time still store in order, since with words
+// they are never in one row.
 //
 // Widening and narrowing bytes takes a vector unit more work than most filters do. So an iteration of the
 // emitted loop loads and stores whole words, and takes the pixels in them apart by shifts.

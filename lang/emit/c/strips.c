@@ -157,15 +157,14 @@ void emit_strips(Emitter *e, const Stages *stages, const char *from, const char 
     Strip strip = {.e = e, .stages = stages};
     // The arrays should stay in the first-level cache.
     int width = WIDEST;
-    while (width > VECTOR_PIXELS && width * stages->arrays > STRIP_CELLS) width /= 2;
+    while (width > VECTOR_BYTES && width * stages->arrays > STRIP_CELLS) width /= 2;
     const char *type = value_type(e, kernel->root->loop->iv[0]);
     emit_line(e, "for (long long next = %s, limit = %s; next < limit;) {", from, to);
-    if (stages->whole)
-        emit_line(e, "if (limit - next < %d) next = limit - %d;", VECTOR_PIXELS, VECTOR_PIXELS);
+    if (stages->whole) emit_line(e, "if (limit - next < %d) next = limit - %d;", VECTOR_BYTES, VECTOR_BYTES);
     emit_line(e, "const %s first = (%s)next;", type, type);
     emit_line(e, "const int room = limit - next < %d ? (int)(limit - next) : %d;", width, width);
     if (stages->whole)
-        emit_line(e, "const int lanes = (int)((unsigned)room / %d) * %d;", VECTOR_PIXELS, VECTOR_PIXELS);
+        emit_line(e, "const int lanes = (int)((unsigned)room / %d) * %d;", VECTOR_BYTES, VECTOR_BYTES);
     else
         emit_line(e, "const int lanes = c->in_order ? 1 : room;");
     emit_line(e, "next += lanes;");

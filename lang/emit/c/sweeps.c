@@ -2,7 +2,7 @@
 #include "lang/emit/c/straight.h"
 
 // A run is a whole number of vectors, which spares the compiler a second and a third copy of the loop.
-enum { VECTOR_BYTES = 64, MARGIN = 64, WIDEST_TILE = 2048, NARROWEST_TILE = 128, RING_BYTES = 96 << 10 };
+enum { MARGIN = 64, WIDEST_TILE = 2048, NARROWEST_TILE = 128, RING_BYTES = 96 << 10 };
 
 typedef struct {
     Emitter *e;

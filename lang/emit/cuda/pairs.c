@@ -19,7 +19,8 @@ static bool is_unsigned(const Instr *value) {
 }
 
 static Snippet pair_of(const Instr *value) {
-    return is_steady(value) ? snippet("VP_BOTH(%s)", operand(value).text) : snippet("p%d", number_of(value));
+    return fixed_in_row(value) ? snippet("VP_BOTH(%s)", operand(value).text)
+                               : snippet("p%d", number_of(value));
 }
 
 // `start`, which is a call up to its last two arguments, on values that are first made unsigned.
@@ -59,9 +60,9 @@ static Snippet comparison(Op op, const Instr *left, const Instr *right) {
 
 static Snippet choice(const Instr *condition, const Instr *yes, const Instr *no) {
     Snippet a = pair_of(yes), b = pair_of(no), truths = pair_of(condition);
-    if (is_steady(condition)) return snippet("%s ? %s : %s", operand(condition).text, a.text, b.text);
+    if (fixed_in_row(condition)) return snippet("%s ? %s : %s", operand(condition).text, a.text, b.text);
     if (!range_fits(condition->range, 0, 1)) return (Snippet){""};
-    if (is_steady(yes) && is_steady(no))
+    if (fixed_in_row(yes) && fixed_in_row(no))
         return snippet("%s + %s * (unsigned)(%s - %s)", b.text, truths.text, operand(yes).text,
                        operand(no).text);
     return on_raised(snippet("vp_pair_select(%s, ", truths.text).text, a, b,
@@ -78,8 +79,9 @@ static Snippet pair_text(const Instr *instr) {
     case OP_ADD:
     case OP_SUB: return snippet("%s %s %s", a.text, sign, b.text);
     case OP_MUL:
-        if (!is_steady(x) && !is_steady(y)) return none;
-        return snippet("%s * (unsigned)%s", (is_steady(x) ? b : a).text, operand(is_steady(x) ? x : y).text);
+        if (!fixed_in_row(x) && !fixed_in_row(y)) return none;
+        return snippet("%s * (unsigned)%s", (fixed_in_row(x) ? b : a).text,
+                       operand(fixed_in_row(x) ? x : y).text);
     case OP_SHL: return small_count ? snippet("%s << %d", a.text, (int)y->imm.i) : none;
     case OP_SHR: return small_count && is_unsigned(x) ? shifted_down(x, (int)y->imm.i) : none;
     case OP_DIV: return quotient(x, y);
@@ -108,11 +110,11 @@ static Snippet pair_text(const Instr *instr) {
 static bool can_pair(const Packing *packing, const Instr *instr) {
     if (packing->notes[number_of(instr)].packed)
         return instr->op == OP_LOAD || is_paired(packing, instr->args[3]);
-    if (!ir_is(instr, IS_PURE) || is_steady(instr) || instr->type != TYPE_INT || !is_narrow(instr->range))
+    if (!ir_is(instr, IS_PURE) || fixed_in_row(instr) || instr->type != TYPE_INT || !is_narrow(instr->range))
         return false;
     for (int k = 0; k < instr->count; k++) {
         const Instr *value = instr->args[k];
-        if (value->type != TYPE_INT || !(is_steady(value) || is_paired(packing, value))) return false;
+        if (value->type != TYPE_INT || !(fixed_in_row(value) || is_paired(packing, value))) return false;
     }
     return pair_text(instr).text[0];
 }

@@ -28,7 +28,7 @@ static Position position_of(const Kernel *kernel, const Instr *index, int dimens
 
 static bool can_pack(const Packing *packing, const Instr *access) {
     if ((access->op != OP_LOAD && access->op != OP_STORE) || ir_buffer(access)->cell != CELL_BYTE ||
-        ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) || !is_steady(access->args[2]))
+        ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) || !fixed_in_row(access->args[2]))
         return false;
     Position column = position_of(packing->kernel, access->args[1], 0);
     const Use *use = use_of(packing->kernel, ir_buffer(access));
@@ -38,16 +38,12 @@ static bool can_pack(const Packing *packing, const Instr *access) {
                : use->role == ROLE_STORE && use->sites.count == 1 && !column.shift && !column.edge;
 }
 
-static bool same_value(const Instr *a, const Instr *b) {
-    return a == b || (a->op == OP_CONST && ir_is_int(b, a->imm.i));
-}
-
 // Whether a position may take on a strip's border rule. A rule for the block's own size leaves the counter
 // as it is.
 static bool agrees(Position position, const Instr *edge, const Instr *count) {
-    if (!position.edge) return !edge || (!position.shift && same_value(edge->args[1], count));
-    return edge && same_value(edge->args[1], position.edge->args[1]) &&
-           same_value(edge->args[2], position.edge->args[2]);
+    if (!position.edge) return !edge || (!position.shift && ir_same_int(edge->args[1], count));
+    return edge && ir_same_int(edge->args[1], position.edge->args[1]) &&
+           ir_same_int(edge->args[2], position.edge->args[2]);
 }
 
 static int strip_for(Packing *packing, const Instr *access, Position column, Position row) {
@@ -133,7 +129,7 @@ static bool is_clamped(const Strip *strip) {
 static Snippet word_range(const Packing *packing, const Strip *strip) {
     int from = (HALO + strip->left) / 4 - HALO / 4;
     if (!from && is_clamped(strip) &&
-        !same_value(strip->column_edge->args[1], packing->kernel->root->args[0]))
+        !ir_same_int(strip->column_edge->args[1], packing->kernel->root->args[0]))
         from = -1;
     return snippet("%d, %d", from, (HALO + strip->right + packing->tile.lanes + 3) / 4 - HALO / 4);
 }

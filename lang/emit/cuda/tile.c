@@ -10,7 +10,7 @@ static void emit_row_start(Emitter *e) {
         emit_line(e, "const %s %s = row + (!down || down < rows_left ? down : rows_left - 1);",
                   value_type(e, root->loop->iv[1]), operand(root->loop->iv[1]).text);
     EACH_INSTR (instr, root->body)
-        if (is_steady(instr)) emit_instr(e, instr);
+        if (fixed_in_row(instr)) emit_instr(e, instr);
 }
 
 static void emit_lanes(Emitter *e, int part) {
@@ -23,7 +23,7 @@ static void emit_lanes(Emitter *e, int part) {
                                 : "first + lane");
     EACH_INSTR (instr, root->body) {
         const Note *note = &packing->notes[number_of(instr)];
-        if (is_steady(instr) || !is_in_part(note->part, part)) continue;
+        if (fixed_in_row(instr) || !is_in_part(note->part, part)) continue;
         if (packing->redoes && instr->flags & FLAG_RARE)
             emit_line(e, "if (%s) again |= 1U << lane;", operand(instr->args[0]).text);
         else if (!note->paired)

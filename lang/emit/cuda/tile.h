@@ -48,10 +48,6 @@ struct Packing {
     Note notes[MAX_VALUES];
 };
 
-// Whether it is the same all along a row.
-static inline bool is_steady(const Instr *value) {
-    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
-}
 static inline int number_of(const Instr *value) {
     return value->mark / MARK_UNIT;
 }

@@ -47,7 +47,9 @@ static bool only_competes(const Kernel *kernel, const Instr *value, const Instr 
 }
 
 const Use *sum_bound(const Kernel *kernel, const Var *var) {
-    const Instr *read = only_read(use_of(kernel, var));
+    // Each search goes through the whole kernel.
+    enum { MOST_VARIABLES = 64 };
+    const Instr *read = kernel->uses.count <= MOST_VARIABLES ? only_read(use_of(kernel, var)) : NULL;
     for (int k = 0; read && k < kernel->uses.count; k++) {
         const Use *best = kernel->uses.items[k];
         if (best->role != ROLE_BEST || best->greatest || best->var->type != TYPE_INT) continue;
