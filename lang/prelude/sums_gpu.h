@@ -129,7 +129,7 @@ VP_INLINE void vp_slide_anywhere(unsigned *sums, const unsigned char *a, const u
                     vp_first_bytes(width % 4));
 }
 
-// Adds to `totals` for the VP_STRIP windows from `a` on. Up to 16 bytes past a row of the first are loaded.
+// Adds to `totals` for the VP_STRIP windows from `a` on. Up to 16 bytes past a row of either are loaded.
 VP_INLINE void vp_add_strip(const unsigned char *__restrict__ a, long long a_stride,
                             const unsigned char *__restrict__ b, long long b_stride, int width, int height,
                             long long *totals) {

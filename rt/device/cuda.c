@@ -262,7 +262,7 @@ bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel,
     pthread_mutex_unlock(&module->lock);
     if (!found) return false;
     KernelCall call = {blocks, threads, argument, argument_size};
-    // Several queues hide each other's delays, and graphs then cost more than they save.
+    // Several queues hide each other's delays, and graphs then cost more than they save. Spare ones count.
     CudaResult result = queue->device->queues == 1
                             ? launcher_run(&found->launcher, api, queue->stream, call)
                             : launcher_run_plainly(&found->launcher, api, queue->stream, call);

@@ -1,4 +1,5 @@
-// A GPU: memory, queues of asynchronous work, and kernels compiled from text. Any thread may call.
+// A GPU: memory, queues of asynchronous work, and kernels compiled from text. Any thread may call, but a
+// queue is for one at a time.
 #ifndef VPI_RT_DEVICE_DEVICE_H
 #define VPI_RT_DEVICE_DEVICE_H
 

@@ -61,8 +61,9 @@ CudaResult launcher_run(Launcher *launcher, const CudaApi *api, CudaStream strea
     if (!graph) {
         // Launches of it that are still queued keep the arguments that they had.
         graph = launcher->graphs[launcher->misses % (unsigned)launcher->count];
-        CudaResult result = api->cuGraphExecKernelNodeSetParams(graph->ready, graph->node, &node);
-        if (result != CUDA_OK) return result;
+        graph->blocks = 0;
+        if (api->cuGraphExecKernelNodeSetParams(graph->ready, graph->node, &node) != CUDA_OK)
+            return launcher_run_plainly(launcher, api, stream, call);
     }
     graph->blocks = call.blocks;
     graph->threads = call.threads;

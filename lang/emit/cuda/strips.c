@@ -6,6 +6,7 @@
 #include "lang/ir/apply.h"
 
 enum { HALO = 16 };
+_Static_assert(HALO == 16, "words.h loads and clamps four words on each side");
 
 // A counter plus a small constant, perhaps under a border rule.
 typedef struct {

@@ -36,7 +36,7 @@ typedef struct {
 struct Packing {
     const Kernel *kernel;
     Tile tile;
-    // Columns past the block's width repeat the last one's work and store it in the row's padding, so one
+    // Columns past the block's width run too, and store what they like in the row's padding, so one
     // copy of the body does for the borders too. Otherwise the tile is for the interior.
     bool overhang;
     // A branch in each column keeps the compiler from overlapping their work, so the tile leaves out rare
