@@ -161,6 +161,9 @@ class FilterProgram:
 
     def array(self, name: str, rows: str = "") -> list[str]:
         size = self.pick(*[256] * 6, 255, 257, 128, 200, 300, 512, "252 + k")
+        if name == "count":
+            # It is an output, which must have one size in every frame.
+            size = str(size).replace("k", "a.width % 5")
         return [
             f"(array){name}[{size}{rows}];",
             *self.maybe(0.3, f"{name}.border = {self.pick(*BORDERS[:3])};"),
