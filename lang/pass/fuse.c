@@ -78,12 +78,16 @@ static bool describe(Program *program, const Instr *block, Stage *stage) {
     return stage->cost <= FUSED_COST;
 }
 
+static bool is_holder(const Fusion *f, const Var *var) {
+    return var && f->stores.items && var->mark == f->holding;
+}
+
 static Instr *store_in(const Fusion *f, const Var *var) {
-    return var && var->mark == f->holding ? f->stores.items[var->use] : NULL;
+    return is_holder(f, var) ? f->stores.items[var->use] : NULL;
 }
 
 static void hold(Fusion *f, Var *var, Instr *store) {
-    if (var->mark != f->holding) {
+    if (!is_holder(f, var)) {
         if (!store) return;
         var->mark = f->holding;
         var->use = f->stores.count;

@@ -56,8 +56,9 @@ static int64_t item_start(const Waves *w, int64_t index) {
     int64_t width = w->launch->width;
     if (index == w->count) return w->to;
     if (w->item_size / TAPERED_ROWS < width) return w->from + index * w->item_size;
+    int64_t rows = (w->to - w->from) / width;
     double left = 1 - (double)index / (double)w->count;
-    return w->from + (int64_t)((1 - left * left) * (double)((w->to - w->from) / width)) * width;
+    return w->from + (int64_t)((1 - left * left) * (double)rows) * width;
 }
 
 static void run_item(void *context, int64_t index, int worker) {
