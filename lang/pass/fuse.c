@@ -7,7 +7,14 @@
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
 
-enum { MOST_PLACES = 32, FUSED_COST = 1200, STENCIL_COST = 700, COSTLY = 15, FURTHEST = 2000 };
+enum {
+    MOST_PLACES = 32,
+    MOST_HOLDERS = 128,
+    FUSED_COST = 1200,
+    STENCIL_COST = 700,
+    COSTLY = 15,
+    FURTHEST = 2000
+};
 
 // What matters about a block that only computes pixels.
 typedef struct {
@@ -25,9 +32,10 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *producer, *consumer;
-    int holding;      // the mark of a variable that has held one of the producer's planes
-    InstrList stores; // by such a variable's `use`; NULL once it holds something else
-    VarList holders;  // likewise
+    int holding;                 // the mark of a variable that has held one of the producer's planes
+    Instr *stores[MOST_HOLDERS]; // by such a variable's `use`; NULL once it holds something else
+    Var *holders[MOST_HOLDERS];  // likewise
+    int holder_count;
     Place places[MOST_PLACES];
     int place_count;
 } Fusion;
@@ -78,23 +86,20 @@ static bool describe(Program *program, const Instr *block, Stage *stage) {
     return stage->cost <= FUSED_COST;
 }
 
-static bool is_holder(const Fusion *f, const Var *var) {
-    return var && f->stores.items && var->mark == f->holding;
-}
-
 static Instr *store_in(const Fusion *f, const Var *var) {
-    return is_holder(f, var) ? f->stores.items[var->use] : NULL;
+    return var && var->mark == f->holding ? f->stores[var->use] : NULL;
 }
 
-static void hold(Fusion *f, Var *var, Instr *store) {
-    if (!is_holder(f, var)) {
-        if (!store) return;
+// False when there is no room.
+static bool hold(Fusion *f, Var *var, Instr *store) {
+    if (var->mark != f->holding) {
+        if (!store || f->holder_count == MOST_HOLDERS) return !store;
         var->mark = f->holding;
-        var->use = f->stores.count;
-        VECTOR_PUSH(f->program->arena, f->stores, NULL);
-        VECTOR_PUSH(f->program->arena, f->holders, var);
+        var->use = f->holder_count;
+        f->holders[f->holder_count++] = var;
     }
-    f->stores.items[var->use] = store;
+    f->stores[var->use] = store;
+    return true;
 }
 
 static bool touches(const Fusion *f, const Instr *instr, int *steps) {
@@ -110,14 +115,15 @@ static Instr *first_user(Fusion *f) {
     EACH_INSTR (store, f->producer->body) {
         if (store->op != OP_STORE) continue;
         if (store->var->cell == CELL_BYTE && !range_fits(store->args[3]->range, 0, UINT8_MAX)) return NULL;
-        hold(f, store->var, store);
+        if (!hold(f, store->var, store)) return NULL;
     }
     int steps = 0;
     for (Instr *instr = f->producer->next; instr; instr = instr->next) {
-        if (instr->op == OP_COPY || instr->op == OP_NEW)
-            hold(f, instr->var, store_in(f, instr->from));
-        else if (touches(f, instr, &steps) || ir_escapes(instr))
+        if (instr->op == OP_COPY || instr->op == OP_NEW) {
+            if (!hold(f, instr->var, store_in(f, instr->from))) return NULL;
+        } else if (touches(f, instr, &steps) || ir_escapes(instr)) {
             return instr;
+        }
     }
     return NULL;
 }
@@ -135,8 +141,8 @@ static bool find_places(Fusion *f) {
     const Instr *consumer = f->consumer;
     bool any = false;
     add_place(f, (Place){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
-    for (int k = 0; k < f->holders.count; k++)
-        if (f->stores.items[k] && var_in(consumer->loop->live_out, f->holders.items[k])) return false;
+    for (int k = 0; k < f->holder_count; k++)
+        if (f->stores[k] && var_in(consumer->loop->live_out, f->holders[k])) return false;
     EACH_INSTR (instr, consumer->body) {
         Place place;
         if (store_in(f, instr->var)) return false;
@@ -200,7 +206,7 @@ static void keep_sources(const Fusion *f) {
 static void fuse(Fusion *f) {
     Arena *arena = f->program->arena;
     Region *body = f->consumer->body;
-    Instr **centres = ARENA_ARRAY(arena, Instr *, f->stores.count);
+    Instr *centres[MOST_HOLDERS] = {0};
     InstrList reads = {0};
     EACH_INSTR (instr, body)
         if (store_in(f, instr->from)) VECTOR_PUSH(arena, reads, instr);
@@ -217,8 +223,8 @@ static void fuse(Fusion *f) {
                               : counter;
         }
         compute_at(f, &b, place);
-        for (int k = 0; n == 0 && k < f->stores.count; k++)
-            centres[k] = f->stores.items[k] ? f->stores.items[k]->replacement : NULL;
+        for (int k = 0; n == 0 && k < f->holder_count; k++)
+            centres[k] = f->stores[k] ? f->stores[k]->replacement : NULL;
         for (int k = 0; k < reads.count; k++) {
             Instr *read = reads.items[k];
             Place own;

@@ -31,7 +31,7 @@ class Picture:
         flat = self.noise(rng)[np.arange(self.height) // down][:, np.arange(self.width) // across]
         start = rng.randint(0, self.width)
         flat[:, start : start + self.width // 3] = self.noise(rng)[:, start : start + self.width // 3]
-        return flat
+        return np.asarray(flat, dtype=np.int64)
 
     def png(self, samples: Samples) -> bytes:
         """Written here because Pillow has no 16-bit colour."""
