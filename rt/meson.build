@@ -29,6 +29,7 @@ rt_sources = jit_sources + files(
   'schedule/launch.c',
   'schedule/placement.c',
   'schedule/results.c',
+  'schedule/scout.c',
   'shard.c',
   'thread.c',
 )

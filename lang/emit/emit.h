@@ -22,6 +22,8 @@ static inline int kernel_class_count(const Kernel *kernel) {
 // where there are results, `vp_merge`. The text stands after emit_prelude's.
 void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
 void emit_prelude(Text *out);
+// For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.
+bool emit_stops_early(const Kernel *kernel);
 
 // A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
 // their work.

@@ -92,6 +92,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error) {
             variant->cpu = jit_compile(engine->jit, text_string(&text), error);
         else
             error_set(error, "out of memory");
+        code->stops_early = variant && emit_stops_early(code->kernel);
         text_free(&text);
         ledger_add(engine->ledger, "compile", "CPU code", start, 0);
     }

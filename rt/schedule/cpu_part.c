@@ -31,6 +31,7 @@ typedef struct {
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
     int64_t from, to, item_size, count;
+    bool scouted;
 } Waves;
 
 bool cpu_prepare(const Launch *launch, const CpuPart *part) {
@@ -162,6 +163,10 @@ static bool run_wave(Waves *w) {
     bool optimised = false, known = false, still_optimised = false;
     int most = part->workers == 1 ? 1 : part->workers * ITEMS_FOR_A_WORKER;
     double pace = pace_of(w, &optimised, &known), left = (double)(launch->total - part->position);
+    if (optimised && launch->code->stops_early && !w->scouted) {
+        scout_bounds(launch, part, jit_entry(w->jit, &optimised), w->slots, w->bounds);
+        w->scouted = true;
+    }
     w->item_size = whole_rows(launch, fmin(ceil(left / most), (known ? longest_item : first_item) / pace));
     w->from = part->position;
     w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;

@@ -69,7 +69,8 @@ void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later);
 // result. One that starts from there can give up on more candidates, and the merged result is the same.
 void bounds_start(const Kernel *kernel, _Atomic int64_t *bounds);
 void bounds_take(const Kernel *kernel, const _Atomic int64_t *bounds, Scalar *results);
-void bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results);
+// Returns whether it lowered any.
+bool bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results);
 void cells_start(const Use *use, void *cells, int64_t count);
 void cells_merge(const Use *use, void *into, const void *from, int64_t count);
 
@@ -84,6 +85,10 @@ bool cpu_prepare(const Launch *launch, const CpuPart *part);
 bool cpu_run(Launch *launch, CpuPart *part);
 // Frees the part; with `keep`, its effects take place first.
 bool cpu_conclude(Launch *launch, CpuPart *part, bool keep);
+
+// scout.c: lowers the bounds for the rest of the part, where it can.
+void scout_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, const Scalar *slots,
+                  _Atomic int64_t *bounds);
 
 // gpu_part.c: nothing is changed until gpu_begin.
 bool gpu_prepare(const Launch *launch, GpuPart *part);

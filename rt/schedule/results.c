@@ -62,7 +62,8 @@ void bounds_take(const Kernel *kernel, const _Atomic int64_t *bounds, Scalar *re
     }
 }
 
-void bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results) {
+bool bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results) {
+    bool lowered = false;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!is_bounded(use) || !results[use->result + 1].i) continue;
@@ -70,7 +71,9 @@ void bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *re
         int64_t bound = results[use->result].i + (use->fold == OP_LT), held = bounds[use->result];
         while (bound < held && !atomic_compare_exchange_weak(&bounds[use->result], &held, bound)) {
         }
+        lowered |= bound < held;
     }
+    return lowered;
 }
 
 void cells_start(const Use *use, void *cells, int64_t count) {
