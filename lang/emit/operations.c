@@ -75,6 +75,10 @@ static Snippet division(Emitter *e, const Instr *instr, const char *a, const cha
         emit_line(e, "int q%d = (int)((%s)%s / (%s)d%d);", n, real, a, real, n);
         return instr->op == OP_DIV ? snippet("%s ? q%d : 0", b, n) : snippet("%s - q%d * d%d", a, n, n);
     }
+    // libtcc would divide.
+    if (instr->op == OP_DIV && top.lo >= 0 && bottom.lo > 0 && bottom.lo == bottom.hi &&
+        !(bottom.lo & (bottom.lo - 1)) && narrow)
+        return snippet("%s >> %d", a, __builtin_ctzll((unsigned long long)bottom.lo));
     if (bottom.lo > 0 && top.lo >= 0 && narrow && top.hi > UINT16_MAX)
         return snippet("(unsigned)%s %s (unsigned)%s", a, sign, b);
     if (bottom.lo > 0 || bottom.hi < -1) return snippet("%s %s %s", a, sign, b);

@@ -30,8 +30,8 @@ static Snippet ring_at(const Sweep *s, int ring, const char *slot, int dx, int l
     int lanes = s->straight->lanes, ahead = floor_quotient(lane + dx, lanes);
     Snippet x = operand(s->e->kernel->root->loop->iv[0]);
     if (lane >= 0)
-        return snippet("ring%d[%s][%d][group - origin / %d + %d]", ring, slot, lane + dx - ahead * lanes,
-                       lanes, ahead);
+        return snippet("ring%d[%s][%d][group - first_group + %d]", ring, slot, lane + dx - ahead * lanes,
+                       ahead);
     return snippet("ring%d[%s][(unsigned)(%s + %d - origin) %% %d][(unsigned)(%s + %d - origin) / %d]", ring,
                    slot, x.text, dx, lanes, x.text, dx, lanes);
 }
@@ -181,7 +181,8 @@ static void emit_through_rings(const Sweep *fill, const Sweep *store, int rings)
     while (tile > NARROWEST_TILE && tile * rows * rings * s->word_bytes > RING_BYTES) tile /= 2;
     emit_line(
         e, "for (int tile = (int)c->left, tile_end, last = (int)c->right; tile < last; tile = tile_end) {");
-    emit_line(e, "const int origin = tile - tile %% %d - %d;", MARGIN, MARGIN);
+    emit_line(e, "const int origin = tile - tile %% %d - %d, first_group = origin / %d;", MARGIN, MARGIN,
+              s->lanes);
     emit_line(e, "tile_end = last - origin > %d ? origin + %d : last;", MARGIN + tile, MARGIN + tile);
     for (int k = 0; k < s->ring_count; k++)
         if (in_sweep(s, s->rings[k], fill->bit))
