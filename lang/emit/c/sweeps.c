@@ -1,8 +1,9 @@
 // The text of a straight body.
 #include "lang/emit/c/straight.h"
 
+// A tile takes a whole row of 4K, since memory is read fastest in one stream.
 // A run is a whole number of vectors, which spares the compiler a second and a third copy of the loop.
-enum { MARGIN = 64, WIDEST_TILE = 2048, NARROWEST_TILE = 128, RING_BYTES = 96 << 10 };
+enum { MARGIN = 64, WIDEST_TILE = 4096, NARROWEST_TILE = 128, RING_BYTES = 96 << 10 };
 
 typedef struct {
     Emitter *e;
