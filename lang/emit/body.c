@@ -123,7 +123,7 @@ static void emit_exit(Emitter *e, const Instr *exit) {
             emit_line(e, "c->exit = %d; goto done;", k + 1);
             return;
         }
-    emit_line(e, "goto end%d_%d;", exit->target->mark / MARK_UNIT, e->interior);
+    emit_line(e, "goto end%d_%d;", number_of(exit->target), e->interior);
 }
 
 static void emit_event(Emitter *e, const Instr *defer) {
@@ -168,7 +168,7 @@ void emit_instr(Emitter *e, const Instr *instr) {
     case OP_SCOPE:
         emit_line(e, "{");
         emit_region(e, instr->body);
-        emit_line(e, "} end%d_%d:;", instr->mark / MARK_UNIT, e->interior);
+        emit_line(e, "} end%d_%d:;", number_of(instr), e->interior);
         break;
     case OP_LOOP:
         emit_line(e, "for (;;) {");
@@ -276,9 +276,11 @@ void emit_prelude(Text *out) {
     text_add(out, embedded_near_h);
 }
 
-void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
+Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
     widths_find(kernel, classes);
     emit_sums_prelude(&e);
-    (dialect == DIALECT_C ? emit_c_kernel : emit_cuda_kernel)(&e);
+    if (dialect == DIALECT_CUDA) return emit_cuda_kernel(&e);
+    emit_c_kernel(&e);
+    return (Tile){1, 1, 1};
 }

@@ -18,21 +18,19 @@ static inline int kernel_class_count(const Kernel *kernel) {
     return FIXED_SLOTS + kernel->inputs.count;
 }
 
-// C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,
-// where there are results, `vp_merge`. The text stands after emit_prelude's.
-void emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
-void emit_prelude(Text *out);
-// For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.
-bool emit_stops_early(const Kernel *kernel);
-
 // A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
 // their work.
 typedef struct {
     int lanes, rows, parts;
 } Tile;
 
-// For the CUDA text that has these classes. This counts as emitting.
-Tile emit_tile(const Kernel *kernel, const SizeClass *classes);
+// C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,
+// where there are results, `vp_merge`. The text stands after emit_prelude's. Returns a GPU's group.
+Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
+void emit_prelude(Text *out);
+// For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.
+bool emit_stops_early(const Kernel *kernel);
+
 // The histogram that a GPU's thread blocks count apart when it has at most GRID_SHARED_CELLS, or NULL.
 const Use *emit_counting_use(const Kernel *kernel);
 

@@ -28,6 +28,9 @@ enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
 // Of the widest vector that a CPU has.
 enum { VECTOR_BYTES = 64 };
 
+static inline int number_of(const Instr *value) {
+    return value->mark / MARK_UNIT;
+}
 static inline bool fixed_in_row(const Instr *value) {
     return value->op == OP_CONST || !(value->mark & MARK_VARIES);
 }
@@ -38,6 +41,8 @@ const char *value_type(const Emitter *e, const Instr *value);
 const char *var_type(const Var *var);
 const char *cell_type(CellType cell);
 bool is_wide(const Instr *value);
+// Of the narrowest type that holds it, up to 4.
+int value_bytes(const Instr *value);
 
 // operations.c
 Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -66,6 +71,6 @@ bool is_shared_pointer(const Use *use);
 
 // c/kernel.c, cuda/kernel.c
 void emit_c_kernel(Emitter *e);
-void emit_cuda_kernel(Emitter *e);
+Tile emit_cuda_kernel(Emitter *e);
 
 #endif

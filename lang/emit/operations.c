@@ -31,7 +31,7 @@ void emit_line(Emitter *e, const char *format, ...) {
 }
 
 Snippet operand(const Instr *value) {
-    if (value->op != OP_CONST || value->type == TYPE_STRING) return snippet("t%d", value->mark / MARK_UNIT);
+    if (value->op != OP_CONST || value->type == TYPE_STRING) return snippet("t%d", number_of(value));
     if (value->type == TYPE_INT) {
         int64_t number = value->imm.i;
         if (number == INT64_MIN) return snippet("(-%" PRId64 "LL - 1)", INT64_MAX);
@@ -70,7 +70,7 @@ static Snippet division(Emitter *e, const Instr *instr, const char *a, const cha
     bool narrow = !any_wide(instr) && top.lo > INT32_MIN;
     if (narrow && instr->args[1]->op != OP_CONST && e->dialect == DIALECT_C) {
         const char *real = range_fits(top, -EXACT_IN_FLOAT, EXACT_IN_FLOAT) ? "float" : "double";
-        int n = instr->mark / MARK_UNIT;
+        int n = number_of(instr);
         emit_line(e, "int d%d = %s ? %s : 1;", n, b, b);
         emit_line(e, "int q%d = (int)((%s)%s / (%s)d%d);", n, real, a, real, n);
         return instr->op == OP_DIV ? snippet("%s ? q%d : 0", b, n) : snippet("%s - q%d * d%d", a, n, n);
@@ -100,7 +100,7 @@ static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b
     const Instr *border = instr->args[2];
     if (!ir_is_int(border, BORDER_CLAMP) && !ir_is_int(border, BORDER_CONSTANT))
         return snippet("vp_edge(%s, (int)%s, (int)%s)", a, b, c);
-    int n = instr->mark / MARK_UNIT;
+    int n = number_of(instr);
     emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
     return snippet("e%d < 0 ? 0 : e%d", n, n);
 }
@@ -127,7 +127,7 @@ static bool is_short_product(const Emitter *e, const Instr *instr) {
     const Instr *factor = instr->args[1];
     return e->least_bytes == 2 && instr->op == OP_MUL && instr->mark & MARK_DATA && factor->op == OP_CONST &&
            factor->imm.i > 0 && factor->imm.i & (factor->imm.i - 1) && factor->imm.i <= INT16_MAX &&
-           (range_fits(instr->range, 0, UINT16_MAX) || range_fits(instr->range, INT16_MIN, INT16_MAX));
+           value_bytes(instr) <= 2;
 }
 
 static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
@@ -179,8 +179,8 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     case OP_TO_INT:
         if (is_wide(instr)) break;
         if (!instr->args[0]->range.nan) return snippet("(int)%s", a);
-        emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", instr->mark / MARK_UNIT, a, a, a);
-        return snippet("(int)n%d", instr->mark / MARK_UNIT);
+        emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", number_of(instr), a, a, a);
+        return snippet("(int)n%d", number_of(instr));
     default: break;
     }
     if (name[0] != 'v') return fold_text(instr->op, NULL, TYPE_FLOAT, a, b);

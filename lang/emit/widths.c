@@ -126,6 +126,14 @@ bool is_wide(const Instr *value) {
     return !range_fits(value->range, INT32_MIN, INT32_MAX);
 }
 
+int value_bytes(const Instr *value) {
+    Range range = value->range;
+    if (value->type != TYPE_INT) return 4;
+    return range_fits(range, 0, UINT8_MAX)                                               ? 1
+           : range_fits(range, 0, UINT16_MAX) || range_fits(range, INT16_MIN, INT16_MAX) ? 2
+                                                                                         : 4;
+}
+
 static const char *plain_type(IrType type, bool wide) {
     return type == TYPE_FLOAT         ? "float"
            : type == TYPE_DOUBLE      ? "double"

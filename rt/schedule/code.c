@@ -74,10 +74,11 @@ static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     return code->variants = wider;
 }
 
-static bool write_text(const KernelCode *code, const Variant *variant, Dialect dialect, Text *text) {
+static bool write_text(const KernelCode *code, Variant *variant, Dialect dialect, Text *text) {
     if (!variant) return false;
     emit_prelude(text);
-    emit_kernel(code->kernel, dialect, variant->classes, text);
+    Tile tile = emit_kernel(code->kernel, dialect, variant->classes, text);
+    if (dialect == DIALECT_CUDA) variant->tile = tile;
     return !text->failed;
 }
 
@@ -107,12 +108,10 @@ GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
     Variant *variant = variant_for(code, slots);
     if (!variant || !variant->gpu) {
         Text text = {0};
-        if (write_text(code, variant, DIALECT_CUDA, &text)) {
-            variant->tile = emit_tile(code->kernel, variant->classes);
+        if (write_text(code, variant, DIALECT_CUDA, &text))
             variant->gpu = gpu_request(engine->gpu, text_string(&text));
-        } else {
+        else
             gpu_fail(engine->gpu, &(Error){"out of memory"});
-        }
         text_free(&text);
     }
     GpuCode *requested = variant ? variant->gpu : NULL;

@@ -40,13 +40,13 @@ void emit_near_powers(Emitter *e, const Instr *power, const char *from, const ch
     int degree = LEAST_DEGREE, top = (ilogbf(power->args[2]->imm.f) + EXPONENT_BIAS) / ENTRIES;
     while (fit(y, degree, terms) > tolerance && degree < MOST_DEGREE) degree++;
     int lowest = top - ENTRIES + 1;
-    emit_line(e, "static const float terms%d[] = {", power->mark / MARK_UNIT);
+    emit_line(e, "static const float terms%d[] = {", number_of(power));
     for (int low = 0; low < ENTRIES; low++) emit_constant(e, exp2(y * low));
     // The table of `high` goes round, so that three bits of the exponent are its index.
     for (int k = 0; k < ENTRIES; k++)
         emit_constant(e, exp2(y * (ENTRIES * (top - (top + ENTRIES - k) % ENTRIES) - EXPONENT_BIAS)));
     for (int k = 0; k <= degree; k++) emit_constant(e, terms[k]);
     emit_line(e, "};");
-    emit_line(e, "vp_near_powers(%s, %s, lanes, terms%d, %d, %aF);", to, from, power->mark / MARK_UNIT,
-              degree, exp2(ENTRIES * lowest - EXPONENT_BIAS));
+    emit_line(e, "vp_near_powers(%s, %s, lanes, terms%d, %d, %aF);", to, from, number_of(power), degree,
+              exp2(ENTRIES * lowest - EXPONENT_BIAS));
 }

@@ -34,7 +34,7 @@ typedef struct {
 bool stages_find(const Kernel *kernel, Stages *stages);
 void stages_free(Stages *stages);
 static inline Staged *staged(const Stages *stages, const Instr *value) {
-    return &stages->values[value->mark / MARK_UNIT];
+    return &stages->values[number_of(value)];
 }
 // Emits the iterations from `from` up to `to` of one row.
 void emit_strips(Emitter *e, const Stages *stages, const char *from, const char *to);

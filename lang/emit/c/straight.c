@@ -111,14 +111,14 @@ static void find_rings(const Kernel *kernel, Straight *s) {
 }
 
 static void pass_on(const Straight *s, const Instr *value, unsigned sweeps) {
-    if (value->op != OP_CONST) s->sweeps[value->mark / MARK_UNIT] |= (uint16_t)sweeps;
+    if (value->op != OP_CONST) s->sweeps[number_of(value)] |= (uint16_t)sweeps;
 }
 
 // With `apart`, each buffer that is stored to has a part. Returns whether no two parts then share work.
 static bool find_sweeps(const Kernel *kernel, Straight *s, bool apart) {
     enum { STORING = 0x5555 };
     s->parts = 0;
-    EACH_INSTR (instr, kernel->root->body) s->sweeps[instr->mark / MARK_UNIT] = 0;
+    EACH_INSTR (instr, kernel->root->body) s->sweeps[number_of(instr)] = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!use->written) continue;
@@ -128,7 +128,7 @@ static bool find_sweeps(const Kernel *kernel, Straight *s, bool apart) {
             pass_on(s, use->sites.items[n], sweep_bit(s->parts - 1, false));
     }
     for (const Instr *instr = kernel->root->body->last; instr; instr = instr->prev) {
-        unsigned sweeps = s->sweeps[instr->mark / MARK_UNIT], parts = (sweeps | sweeps >> 1) & STORING;
+        unsigned sweeps = s->sweeps[number_of(instr)], parts = (sweeps | sweeps >> 1) & STORING;
         bool index = instr->op == OP_ADD || instr->op == OP_MUL || instr->op == OP_EDGE ||
                      instr->op == OP_INSIDE || instr->op == OP_AND;
         if (parts & (parts - 1) && !fixed_in_row(instr) &&
@@ -144,14 +144,6 @@ static bool find_sweeps(const Kernel *kernel, Straight *s, bool apart) {
     return true;
 }
 
-static int bytes_of(const Instr *value) {
-    Range range = value->range;
-    if (value->type != TYPE_INT) return 4;
-    return range_fits(range, 0, UINT8_MAX)                                               ? 1
-           : range_fits(range, 0, UINT16_MAX) || range_fits(range, INT16_MIN, INT16_MAX) ? 2
-                                                                                         : 4;
-}
-
 // As many as there are bytes in the type that most of the work has.
 static int choose_lanes(const Kernel *kernel, const Straight *s) {
     int cost[5] = {0};
@@ -159,8 +151,8 @@ static int choose_lanes(const Kernel *kernel, const Straight *s) {
         if (!in_sweep(s, instr, ~0U) || !ir_is(instr, IS_PURE) || fixed_in_row(instr) ||
             (instr->type == TYPE_INT && !(instr->mark & MARK_DATA)))
             continue;
-        int bytes = bytes_of(instr);
-        for (int k = 0; k < instr->count; k++) bytes = (int)greater(bytes, bytes_of(instr->args[k]));
+        int bytes = value_bytes(instr);
+        for (int k = 0; k < instr->count; k++) bytes = (int)greater(bytes, value_bytes(instr->args[k]));
         cost[bytes] += op_info[instr->op].cost;
     }
     int all = cost[1] + cost[2] + cost[4], lanes = 2 * cost[4] > all ? 4 : 3 * cost[1] < 2 * all ? 2 : 1;
@@ -175,7 +167,7 @@ bool straight_find(const Kernel *kernel, Straight *s) {
     unsigned steps = 0;
     bool words = can_use_words(kernel, &steps);
     if (steps == UNIT_STEP ? kernel->weight >= LONG_BODY : !words) return false;
-    if (!(s->sweeps = calloc((size_t)last->mark / MARK_UNIT + 1, sizeof *s->sweeps))) return false;
+    if (!(s->sweeps = calloc((size_t)number_of(last) + 1, sizeof *s->sweeps))) return false;
     find_rings(kernel, s);
     if (!find_sweeps(kernel, s, true)) find_sweeps(kernel, s, false);
     if (words) s->lanes = steps == UNIT_STEP ? choose_lanes(kernel, s) : steps & ODD_STEPS ? 2 : 1;

@@ -35,7 +35,7 @@ static inline unsigned sweep_bit(int part, bool fills) {
     return 1U << (2 * part + fills);
 }
 static inline bool in_sweep(const Straight *straight, const Instr *instr, unsigned sweep) {
-    return straight->sweeps[instr->mark / MARK_UNIT] & sweep;
+    return straight->sweeps[number_of(instr)] & sweep;
 }
 
 // straight.c: false for any other kind of body. Free `sweeps` either way.

@@ -26,7 +26,7 @@ static void fetch(const Strip *strip, const Instr *instr) {
     for (int k = 0; k < instr->count; k++) {
         const Instr *value = instr->args[k];
         const Staged *own = value->op == OP_CONST || value->op == OP_IV ? NULL : staged(strip->stages, value);
-        int n = value->mark / MARK_UNIT;
+        int n = number_of(value);
         if (!own || !own->varies || own->stage == strip->stage || strip->seen[n] == strip->loop) continue;
         strip->seen[n] = strip->loop;
         if (own->kept) {
@@ -57,7 +57,7 @@ static void start_loop(Strip *strip, const Instr *rare) {
     strip->loop++;
     if (rare)
         emit_line(e, "for (int lane = 0; (lane = vp_next_set(a%d, lane, lanes)) < lanes; lane++) {",
-                  rare->args[0]->mark / MARK_UNIT);
+                  number_of(rare->args[0]));
     else
         emit_line(e, "for (int lane = 0; lane != lanes; lane++) {");
     emit_line(e, "const %s %s = first + lane;", value_type(e, iv), operand(iv).text);
@@ -73,7 +73,7 @@ static bool is_run_of_bytes(const Strip *strip, const Instr *value) {
 static void emit_bulk(Strip *strip, const Instr *instr) {
     Emitter *e = strip->e;
     const Instr *argument = instr->args[instr->op == OP_LOAD];
-    Snippet to = snippet("a%d", instr->mark / MARK_UNIT), from = snippet("a%d", argument->mark / MARK_UNIT);
+    Snippet to = snippet("a%d", number_of(instr)), from = snippet("a%d", number_of(argument));
     emit_line(e, "{");
     if (is_run_of_bytes(strip, argument)) {
         strip->loop++;
@@ -123,7 +123,7 @@ static void emit_stage(Strip *strip, const Region *region, int stage) {
         if (!is_in_loop(strip, instr)) continue;
         emit_instr(e, instr);
         if (staged(strip->stages, instr)->kept)
-            emit_line(e, "a%d[lane] = %s;", instr->mark / MARK_UNIT, operand(instr).text);
+            emit_line(e, "a%d[lane] = %s;", number_of(instr), operand(instr).text);
     }
     for (int k = 0; k < e->kernel->uses.count; k++)
         if (strip->seen[strip->values + k] == strip->loop) emit_line(e, "av%d[lane] = v%d;", k, k);
@@ -169,9 +169,9 @@ void emit_strips(Emitter *e, const Stages *stages, const char *from, const char 
         emit_line(e, "const int lanes = c->in_order ? 1 : room;");
     emit_line(e, "next += lanes;");
     EACH_COMPILED (instr, kernel) {
-        strip.values = instr->mark / MARK_UNIT + 1;
+        strip.values = number_of(instr) + 1;
         if (staged(stages, instr)->kept)
-            emit_line(e, "%s a%d[%d];", array_type(e, instr), instr->mark / MARK_UNIT, width);
+            emit_line(e, "%s a%d[%d];", array_type(e, instr), number_of(instr), width);
     }
     for (int k = 0; k < kernel->uses.count; k++)
         if (is_kept_variable(&strip, kernel->uses.items[k]->var))

@@ -56,7 +56,7 @@ static bool emit_through_word(const Sweep *s, const Instr *access, int lane) {
         emit_line(s->e, "%s %s = %s >> %d & 255;", value_type(s->e, access), operand(access).text,
                   word_at(s, access, column.step, word).text, shift);
     else
-        emit_line(s->e, "w%d_%d |= (%s)((unsigned)%s << %d);", first_of_words(access)->mark / MARK_UNIT, word,
+        emit_line(s->e, "w%d_%d |= (%s)((unsigned)%s << %d);", number_of(first_of_words(access)), word,
                   word_type(bytes), operand(access->args[3]).text, shift);
     return true;
 }
@@ -89,7 +89,7 @@ static void emit_stored_words(const Sweep *s, bool declare) {
         if (s->straight->word_bytes == 1 || store->op != OP_STORE || !in_sweep(s->straight, store, s->bit) ||
             !straight_column(store->args[1], &column) || column.offset)
             continue;
-        int bytes = straight_word(s->straight, column.step), n = store->mark / MARK_UNIT;
+        int bytes = straight_word(s->straight, column.step), n = number_of(store);
         int words = column.step * s->straight->lanes / bytes;
         for (int word = 0; word < words; word++)
             if (declare) emit_line(s->e, "%s w%d_%d = 0;", word_type(bytes), n, word);

@@ -4,13 +4,6 @@
 
 extern const char embedded_words_h[];
 
-Tile emit_tile(const Kernel *kernel, const SizeClass *classes) {
-    Packing packing;
-    widths_find(kernel, classes);
-    tile_plan(kernel, &packing);
-    return packing.tile;
-}
-
 // The same rules as results_merge in the runtime. `b` is the later of the two.
 static void emit_merge_rule(Emitter *e, const Use *use) {
     char member = scalar_member(use->var->type);
@@ -195,7 +188,7 @@ static bool has_fewer_threads(const Kernel *kernel) {
     return emit_counting_use(kernel);
 }
 
-void emit_cuda_kernel(Emitter *e) {
+Tile emit_cuda_kernel(Emitter *e) {
     const Kernel *kernel = e->kernel;
     Packing packing;
     tile_plan(kernel, &packing);
@@ -226,4 +219,5 @@ void emit_cuda_kernel(Emitter *e) {
     emit_shared_counts(e, false);
     emit_line(e, "}");
     if (kernel->result_count) emit_merge(e);
+    return packing.tile;
 }

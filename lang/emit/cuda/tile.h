@@ -48,9 +48,6 @@ struct Packing {
     Note notes[MAX_VALUES];
 };
 
-static inline int number_of(const Instr *value) {
-    return value->mark / MARK_UNIT;
-}
 static inline bool is_in_part(int own, int part) {
     return own == EVERY_PART || own == part;
 }

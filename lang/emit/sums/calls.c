@@ -19,7 +19,7 @@ static Snippet size_text(const Sum *sum) {
 }
 
 static Snippet strip_name(const Sum *sum) {
-    return snippet("sums%d_%d", sum->block->mark / MARK_UNIT, sum->terms[0].var->use);
+    return snippet("sums%d_%d", number_of(sum->block), sum->terms[0].var->use);
 }
 
 static Snippet bound_text(const Use *best) {

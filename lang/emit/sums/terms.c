@@ -75,13 +75,6 @@ static bool slides(const Instr *root, const Instr *value) {
     return value == root->loop->iv[0];
 }
 
-// A strip is summed before most of its iterations, so these must not write what it reads.
-static bool is_unwritten(const Kernel *kernel, const Var *buffer) {
-    for (int k = 0; k < kernel->uses.count; k++)
-        if (kernel->uses.items[k]->var == buffer) return !kernel->uses.items[k]->written;
-    return false;
-}
-
 bool sum_slides(const Kernel *kernel, Sum *sum) {
     const Instr *root = kernel->root, *block = sum->block;
     if (block->parent != root->body || root->loop->kind != WALK_BOX || !stays(root, block->args[0]) ||
@@ -91,8 +84,9 @@ bool sum_slides(const Kernel *kernel, Sum *sum) {
         Rectangle *sides = sum->terms[k].sides, first = sides[0];
         if (stays(root, first.left)) sides[0] = sides[1], sides[1] = first;
         if (!slides(root, sides[0].left) || !stays(root, sides[1].left)) return false;
+        // A strip is summed before most of its iterations, so these must not write what it reads.
         for (int n = 0; n < 2; n++)
-            if (!stays(root, sides[n].top) || !is_unwritten(kernel, sides[n].buffer)) return false;
+            if (!stays(root, sides[n].top) || use_of(kernel, sides[n].buffer)->written) return false;
     }
     return true;
 }
