@@ -4,8 +4,8 @@
 #include "lang/syntax/lexer.h"
 #include "repl/compose.h"
 #include "rt/eval/run.h"
-#include "rt/media/formats.h"
 #include "rt/media/path.h"
+#include "rt/media/write/formats.h"
 
 #include <ctype.h>
 #include <errno.h>

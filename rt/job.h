@@ -3,7 +3,7 @@
 #define VPI_RT_JOB_H
 
 #include "lang/xfrp/options.h"
-#include "rt/media/writer.h"
+#include "rt/media/write/writer.h"
 #include "rt/schedule/scheduler.h"
 
 typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA, JOB_PREVIEW } JobAction;

@@ -1,6 +1,6 @@
 #include "rt/eval/inlet.h"
 
-#include "rt/media/array_file.h"
+#include "rt/media/arrays/array_file.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define VPI_RT_EVAL_INLET_H
 
 #include "rt/eval/frame.h"
-#include "rt/media/reader.h"
+#include "rt/media/read/reader.h"
 
 typedef struct Inlet Inlet;
 typedef struct Feed Feed;

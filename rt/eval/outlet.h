@@ -3,7 +3,7 @@
 #define VPI_RT_EVAL_OUTLET_H
 
 #include "rt/eval/frame.h"
-#include "rt/media/array_file.h"
+#include "rt/media/arrays/array_file.h"
 
 // Takes an output in place of a file. The frame is borrowed; an array is its first plane, and has no time.
 // Calls come in frame order, on any thread.

@@ -1,7 +1,7 @@
 // libFuzzer: any bytes are refused with a message, or give an array of a sound shape.
 // The first byte picks the format.
 #include "lang/limits.h"
-#include "rt/media/array_formats.h"
+#include "rt/media/arrays/array_formats.h"
 
 #include <stdlib.h>
 

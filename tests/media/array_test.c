@@ -1,4 +1,4 @@
-#include "rt/media/array_formats.h"
+#include "rt/media/arrays/array_formats.h"
 #include "tests/unit/check.h"
 #include "tests/unit/scratch.h"
 

@@ -1,0 +1,262 @@
+#include "rt/media/read/decoder.h"
+
+#include "lang/limits.h"
+#include "rt/media/frame.h"
+#include "rt/media/tags.h"
+#include "rt/media/threads.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000 };
+
+// The stream that a player would show: not a cover or a thumbnail, marked as the default, and largest.
+static AVStream *main_video(const AVFormatContext *format) {
+    AVStream *best = NULL;
+    int64_t best_score = -1;
+    for (unsigned i = 0; i < format->nb_streams; i++) {
+        AVStream *stream = format->streams[i];
+        if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO) continue;
+        if (stream->disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS)) continue;
+        int64_t score = (int64_t)stream->codecpar->width * stream->codecpar->height;
+        if (stream->disposition & AV_DISPOSITION_DEFAULT) score += INT64_C(1) << 40;
+        if (score <= best_score) continue;
+        best = stream;
+        best_score = score;
+    }
+    return best;
+}
+
+// WebM keeps alpha in a side stream that only libvpx decodes.
+static const AVCodec *find_codec(const AVStream *stream) {
+    enum AVCodecID id = stream->codecpar->codec_id;
+    const AVDictionaryEntry *alpha = av_dict_get(stream->metadata, "alpha_mode", NULL, 0);
+    const AVCodec *codec = NULL;
+    if (alpha && strcmp(alpha->value, "1") == 0 && (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9))
+        codec = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+    return codec ? codec : avcodec_find_decoder(id);
+}
+
+static bool open_codec(Decoder *decoder, Error *error) {
+    const AVCodecParameters *parameters = decoder->stream->codecpar;
+    const char *name = decoder->input.name;
+    const AVCodec *codec = find_codec(decoder->stream);
+    if (!codec)
+        return error_set(error, "%s: this FFmpeg has no decoder for its video (%s)", name,
+                         avcodec_get_name(parameters->codec_id));
+    if (!frame_check_size(name, parameters->width, parameters->height, error)) return false;
+    AVCodecContext *context = decoder->codec = avcodec_alloc_context3(codec);
+    if (!context || avcodec_parameters_to_context(context, parameters) < 0) return media_no_memory(error);
+    context->pkt_timebase = decoder->stream->time_base;
+    context->max_pixels = LIMIT_IMAGE_PIXELS;
+    context->thread_count = decoder->still ? 1 : media_thread_count(decoder->threads, MOST_THREADS);
+    // Otherwise half a JPEG decodes without a word.
+    if (decoder->still && parameters->codec_id == AV_CODEC_ID_MJPEG)
+        context->err_recognition |= AV_EF_EXPLODE;
+    ffmpeg_listen();
+    int status = avcodec_open2(context, codec, NULL);
+    return status >= 0 || ffmpeg_fail(error, name, "cannot decode", status);
+}
+
+static void find_timing(Decoder *decoder, AVRational fallback) {
+    AVFormatContext *format = decoder->input.format;
+    AVStream *stream = decoder->stream;
+    AVRational rate = av_guess_frame_rate(format, stream, NULL);
+    // For a variable rate, the guess is the finest step between frames, which can be the clock itself.
+    if (stream->avg_frame_rate.num > 0 &&
+        (rate.num <= 0 || av_q2d(rate) > 2 * av_q2d(stream->avg_frame_rate)))
+        rate = stream->avg_frame_rate;
+    // Browsers record with no rate at all.
+    if (rate.den > 0 && av_q2d(rate) >= CLOCK_LIKE_RATE) rate = (AVRational){30, 1};
+    bool images =
+        decoder->still || strstr(format->iformat->name, "_pipe") || input_format_is(&decoder->input, "mjpeg");
+    decoder->rate = rate.num > 0 && rate.den > 0 && !images ? rate : fallback;
+    decoder->untimed = images || (format->iformat->flags & AVFMT_NOTIMESTAMPS);
+    decoder->time_base = decoder->untimed ? av_inv_q(decoder->rate) : stream->time_base;
+    decoder->timeline = timeline_start(format, stream);
+
+    if (stream->duration > 0)
+        decoder->frames = av_rescale_q(stream->duration, stream->time_base, av_inv_q(decoder->rate));
+    else if (format->duration > 0)
+        decoder->frames = av_rescale_q(format->duration, FFMPEG_MICROSECONDS, av_inv_q(decoder->rate));
+    if (stream->nb_frames > 0 && (decoder->frames <= 0 || stream->nb_frames < decoder->frames))
+        decoder->frames = stream->nb_frames;
+    decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
+}
+
+bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) {
+    Input *input = &decoder->input;
+    if (!input_demux(input, error)) return false;
+    decoder->cut_short = ffmpeg_heard_truncation();
+    decoder->skipped = ffmpeg_heard_skip();
+    AVFormatContext *format = input->format;
+    decoder->stream = main_video(format);
+    if (!decoder->stream || input_format_is(input, "tty,bin"))
+        return error_set(error, "%s: it holds no video or image", input->name);
+    if (ffmpeg_is_tiled(format))
+        return error_set(error, "%s: tiled HEIF images are not supported; convert it to PNG or JPEG",
+                         input->name);
+    decoder->threads = threads;
+    decoder->still = input_is_image(input);
+    decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
+    find_timing(decoder, rate);
+
+    if (input->is_pipe && format->nb_streams > 1) {
+        decoder->backlog = backlog_create();
+        if (!decoder->backlog) return media_no_memory(error);
+    }
+    for (unsigned i = 0; i < format->nb_streams && !decoder->backlog; i++)
+        if (format->streams[i] != decoder->stream) format->streams[i]->discard = AVDISCARD_ALL;
+    decoder->packet = av_packet_alloc();
+    return decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
+}
+
+// A GIF's last block is empty. The semicolon after it may be missing, or followed by padding.
+static bool has_gif_ending(const Input *input) {
+    char tail[32];
+    ssize_t count = pread(input->descriptor, tail, sizeof tail, FFMAX(input->size - (int64_t)sizeof tail, 0));
+    return count > 0 && (tail[count - 1] == 0 || memmem(tail, (size_t)count, "\0;", 2));
+}
+
+// Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
+static bool ended_early(const Decoder *decoder) {
+    const Input *input = &decoder->input;
+    if (decoder->read_status != AVERROR_EOF || input->bytes->error) return true;
+    if (input_format_is(input, "yuv4mpegpipe")) return avio_tell(input->bytes) > decoder->end_position;
+    if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
+    if (input_format_is(input, "mpegts"))
+        return input->size % 188 != 0 && input->size % 192 != 0 && input->size % 204 != 0;
+    if (input_format_is(input, "avi") && !input->is_pipe &&
+        !avformat_index_get_entries_count(decoder->stream))
+        return decoder->last_dts + 1 < decoder->stream->nb_frames;
+    for (unsigned i = 0; i < input->format->nb_streams && !input->is_pipe; i++) {
+        AVStream *stream = input->format->streams[i];
+        const AVIndexEntry *last =
+            avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+        if (last && last->pos + (input_format_is(input, "mov") ? last->size : 0) > input->size) return true;
+    }
+    return false;
+}
+
+// False at the end of the input.
+static bool read_video_packet(Decoder *decoder) {
+    AVPacket *packet = decoder->packet;
+    for (;;) {
+        av_packet_unref(packet);
+        ffmpeg_listen();
+        decoder->read_status = av_read_frame(decoder->input.format, packet);
+        decoder->cut_short |= ffmpeg_heard_truncation();
+        decoder->skipped |= ffmpeg_heard_skip();
+        if (decoder->read_status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
+        if (decoder->read_status < 0) break;
+        if (packet->stream_index != decoder->stream->index) {
+            if (decoder->backlog) backlog_add(decoder->backlog, packet);
+            continue;
+        }
+        decoder->end_position = packet->pos + packet->size;
+        decoder->last_dts = packet->dts;
+        // In a transport stream the flag also marks every joint between recordings.
+        if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !decoder->timeline.may_jump && !decoder->untimed) {
+            decoder->cut_short = true;
+            continue;
+        }
+        if (decoder->awaited_key != AV_NOPTS_VALUE && packet->pts != decoder->awaited_key) continue;
+        decoder->awaited_key = AV_NOPTS_VALUE;
+        if (packet->size > 0) return true;
+    }
+    if (!decoder->still && ended_early(decoder)) decoder->cut_short = true;
+    return false;
+}
+
+static ReadStatus report_end(const Decoder *decoder, Error *error) {
+    const char *name = decoder->input.name;
+    long long count = decoder->next_index;
+    if ((decoder->cut_short || decoder->skipped) && decoder->frames > count)
+        error_set(error, "%s: %s: only %lld of %lld frames could be read", name,
+                  decoder->cut_short ? "cut short" : "damaged", count, (long long)decoder->frames);
+    else if (decoder->cut_short)
+        error_set(error, "%s: cut short: it ends unexpectedly after %lld frames", name, count);
+    else if (decoder->damaged)
+        error_set(error, "%s: damaged: %lld frames were read, and %lld could not be decoded whole", name,
+                  count, (long long)decoder->damaged);
+    else if (count == 0)
+        error_set(error, "%s: it holds no frames", name);
+    else
+        return READ_END;
+    return count ? READ_CUT_SHORT : READ_FAILED;
+}
+
+static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
+    FrameTime time = {.index = decoder->next_index++, .duration = 1};
+    time.stamp = time.index;
+    if (!decoder->untimed) {
+        time.duration = ffmpeg_frame_duration(frame);
+        if (time.duration <= 0 || time.duration > INT32_MAX)
+            time.duration =
+                av_clip64(av_rescale_q(1, av_inv_q(decoder->rate), decoder->time_base), 1, INT32_MAX);
+        time.stamp = timeline_place(&decoder->timeline, frame->best_effort_timestamp, time.duration);
+    }
+    if (time.index == 0) decoder->first_stamp = time.stamp;
+    time.seconds =
+        (double)(time.stamp - decoder->first_stamp) * decoder->time_base.num / decoder->time_base.den;
+    return time;
+}
+
+static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
+    const char *name = decoder->input.name;
+    bool refused = false;
+    while (!stop_requested(decoder->input.stop)) {
+        int status = avcodec_receive_frame(decoder->codec, frame);
+        if (status >= 0) return READ_PICTURE;
+        if (status == AVERROR(EAGAIN)) {
+            bool more = read_video_packet(decoder);
+            ffmpeg_listen();
+            status = avcodec_send_packet(decoder->codec, more ? decoder->packet : NULL);
+        }
+        if (status == AVERROR_EOF)
+            return refused && decoder->next_index == 0 ? READ_FAILED : report_end(decoder, error);
+        if (status >= 0) continue;
+        if (!refused) ffmpeg_fail(error, name, "cannot decode", status);
+        refused = true;
+        if (decoder->still || status == AVERROR(ENOMEM)) return READ_FAILED;
+        // A recording may begin between key frames, and what comes before the first is no loss.
+        if (decoder->next_index > 0 || !decoder->timeline.may_jump) decoder->damaged++;
+    }
+    error_set(error, "%s: interrupted", name);
+    return READ_FAILED;
+}
+
+ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error) {
+    AVFrame *frame = av_frame_alloc();
+    ReadStatus status = READ_FAILED;
+    if (frame)
+        status = decode(decoder, frame, error);
+    else
+        media_no_memory(error);
+    if (status == READ_PICTURE) {
+        if (frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)) decoder->damaged++;
+        frame->sample_aspect_ratio =
+            av_guess_sample_aspect_ratio(decoder->input.format, decoder->stream, frame);
+        *time = place_frame(decoder, frame);
+        if (!frame_check_size(decoder->input.name, frame->width, frame->height, error) ||
+            !tags_from_stream(frame, decoder->stream, error))
+            status = READ_FAILED;
+    }
+    if (status != READ_PICTURE) av_frame_free(&frame);
+    *result = frame;
+    return status;
+}
+
+void decoder_read_past(Decoder *decoder, int64_t stamp) {
+    if (!decoder->backlog) return;
+    while (decoder->last_dts < stamp + decoder->timeline.second && read_video_packet(decoder))
+        if (decoder->last_dts == AV_NOPTS_VALUE) return;
+}
+
+void decoder_close(Decoder *decoder) {
+    av_packet_free(&decoder->packet);
+    avcodec_free_context(&decoder->codec);
+    backlog_destroy(decoder->backlog);
+    input_close(&decoder->input);
+    *decoder = (Decoder){0};
+}

@@ -1,0 +1,43 @@
+// The frames of an input's main video stream, in the order and at the times they are shown.
+#ifndef VPI_RT_MEDIA_READ_DECODER_H
+#define VPI_RT_MEDIA_READ_DECODER_H
+
+#include "rt/media/read/input.h"
+#include "rt/media/read/reader.h"
+#include "rt/media/tracks/backlog.h"
+#include "rt/media/tracks/timeline.h"
+
+// Zeroed is closed. It must not move while it is open.
+typedef struct {
+    Input input; // opened by the caller, closed with the decoder
+    AVStream *stream;
+    AVCodecContext *codec;
+    AVPacket *packet;
+    Backlog *backlog; // for a pipe with other streams
+    int threads;
+    AVRational rate, time_base;
+    bool untimed; // the input has no times of its own, so `rate` gives them
+    bool still;
+    int64_t frames; // an estimate, or 0
+
+    Timeline timeline;
+    int64_t next_index, first_stamp;
+    int64_t awaited_key; // after a seek, packets are skipped up to the one with this pts
+
+    int64_t end_position, last_dts; // of the latest packet
+    int64_t damaged;                // frames that were lost or patched up
+    bool cut_short, skipped;
+    int read_status; // what ended the input
+} Decoder;
+
+// `rate` is for inputs that have none.
+bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error);
+// The frame is as the codec made it, with the container's tags where it has none of its own.
+ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error);
+// Once the first frame has been read: gives frame `index`, with a seek where that is sure to be exact.
+ReadStatus decoder_skip_to(Decoder *decoder, int64_t index, AVFrame **frame, FrameTime *time, Error *error);
+// At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.
+void decoder_read_past(Decoder *decoder, int64_t stamp);
+void decoder_close(Decoder *decoder);
+
+#endif

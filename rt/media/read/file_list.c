@@ -1,0 +1,101 @@
+#include "rt/media/read/file_list.h"
+
+#include "rt/media/ffmpeg.h"
+#include "rt/media/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool named_as_image(const char *path) {
+    return ffmpeg_listed(path_extension(path),
+                         "png,jpg,jpeg,jpe,jfif,webp,tif,tiff,bmp,gif,pnm,ppm,pgm,pbm,pam,"
+                         "tga,dpx,exr,jp2,jxl,avif,heic,qoi,pcx,sgi");
+}
+
+static bool add(FileList *list, const char *path, Error *error) {
+    if (path_is_folder(path)) return true;
+    if (list->count == list->capacity) {
+        int64_t capacity = list->capacity * 2 + 64;
+        char **paths = (char **)realloc((void *)list->paths, (size_t)capacity * sizeof *paths);
+        if (!paths) return media_no_memory(error);
+        list->paths = paths;
+        list->capacity = capacity;
+    }
+    char *copy = strdup(path);
+    if (!copy) return media_no_memory(error);
+    list->paths[list->count++] = copy;
+    return true;
+}
+
+// `folder` is empty or ends in a slash. With no pattern, every visible image is taken.
+static bool add_folder(FileList *list, const char *folder, const char *pattern, Error *error) {
+    DIR *entries = opendir(*folder ? folder : ".");
+    if (!entries) return error_set(error, "%s: %s", pattern ? pattern : folder, strerror(errno));
+    bool ok = true;
+    for (const struct dirent *entry; ok && (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (pattern ? path_find_number(pattern, name) < 0 : name[0] == '.' || !named_as_image(name)) continue;
+        Path path;
+        ok = path_format(&path, "%s%s", folder, name) ? add(list, path.text, error)
+                                                      : error_set(error, "%s: %s", name, strerror(errno));
+    }
+    closedir(entries);
+    return ok;
+}
+
+// `*` may match notes and thumbnail databases too; they count only when nothing is named as an image.
+static bool add_glob(FileList *list, const char *pattern, Error *error) {
+    glob_t found = {0};
+    bool ok = glob(pattern, GLOB_NOSORT, NULL, &found) != GLOB_NOSPACE || media_no_memory(error);
+    bool images = false;
+    for (size_t i = 0; i < found.gl_pathc; i++) images = images || named_as_image(found.gl_pathv[i]);
+    for (size_t i = 0; ok && i < found.gl_pathc; i++)
+        if (!images || named_as_image(found.gl_pathv[i])) ok = add(list, found.gl_pathv[i], error);
+    globfree(&found);
+    return ok;
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return path_compare_naturally(*(char *const *)a, *(char *const *)b);
+}
+
+static void note_gaps(const FileList *list, const char *pattern, const Notes *notes) {
+    int64_t first = path_find_number(pattern, path_base(list->paths[0]));
+    int64_t last = path_find_number(pattern, path_base(list->paths[list->count - 1]));
+    int64_t missing = last - first + 1 - list->count;
+    if (missing > 0)
+        notes_say(
+            notes,
+            "%s: the numbers from %lld to %lld have gaps (%lld missing); reading the %lld files there are",
+            pattern, (long long)first, (long long)last, (long long)missing, (long long)list->count);
+}
+
+bool file_list_expand(FileList *list, const char *name, const Notes *notes, Error *error) {
+    *list = (FileList){0};
+    bool is_folder = path_is_folder(name), numbered = !is_folder && path_is_numbered(name);
+    if (!is_folder && (path_exists(name) || (!numbered && !strpbrk(name, "*?[")))) return true;
+
+    Path folder;
+    bool ok = is_folder ? path_format(&folder, "%s%s", name, *path_base(name) ? "/" : "")
+                        : path_format(&folder, "%.*s", path_folder_length(name), name);
+    if (!ok) return error_set(error, "%s: %s", name, strerror(errno));
+    ok = is_folder || numbered ? add_folder(list, folder.text, numbered ? name : NULL, error)
+                               : add_glob(list, name, error);
+    if (!ok) return false;
+    if (list->count == 0)
+        return error_set(error, "%s: %s", name,
+                         is_folder ? "the folder holds no images"
+                                   : "no such file, and none matches it as a pattern");
+    qsort((void *)list->paths, (size_t)list->count, sizeof *list->paths, compare_paths);
+    if (numbered) note_gaps(list, name, notes);
+    return true;
+}
+
+void file_list_free(FileList *list) {
+    for (int64_t i = 0; i < list->count; i++) free(list->paths[i]);
+    free((void *)list->paths);
+    *list = (FileList){0};
+}

@@ -1,0 +1,147 @@
+#include "rt/media/read/input.h"
+
+#include "lang/limits.h"
+#include "rt/media/frame.h"
+#include "rt/media/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libavutil/avstring.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 1 << 16, POLL_MILLISECONDS = 50 };
+
+bool stop_requested(StopFlags flags) {
+    return (flags.user && atomic_load(flags.user)) || (flags.owner && atomic_load(flags.owner));
+}
+
+static int read_bytes(void *opaque, uint8_t *bytes, int size) {
+    const Input *input = opaque;
+    while (!stop_requested(input->stop)) {
+        struct pollfd waiting = {.fd = input->descriptor, .events = POLLIN};
+        if (input->is_pipe && poll(&waiting, 1, POLL_MILLISECONDS) <= 0) continue;
+        ssize_t count = read(input->descriptor, bytes, (size_t)size);
+        if (count >= 0) return count ? (int)count : AVERROR_EOF;
+        if (errno != EINTR && errno != EAGAIN) return AVERROR(errno);
+    }
+    return AVERROR_EXIT;
+}
+
+static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
+    const Input *input = opaque;
+    if (whence & AVSEEK_SIZE) return input->size;
+    off_t position = lseek(input->descriptor, offset, whence & ~AVSEEK_FORCE);
+    return position < 0 ? AVERROR(errno) : position;
+}
+
+bool input_open(Input *input, const char *path, StopFlags stop, Error *error) {
+    bool standard = strcmp(path, "-") == 0;
+    *input = (Input){.path = path, .name = standard ? "standard input" : path, .stop = stop};
+    // Without O_NONBLOCK, opening a named pipe would wait where nothing can interrupt it.
+    input->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
+        const char *hint = strstr(path, "://") ? " (only local files and pipes can be read)" : "";
+        return error_set(error, "%s: %s%s", input->name, strerror(errno), hint);
+    }
+    if (isatty(input->descriptor)) return error_set(error, "%s: expected video, not a terminal", input->name);
+    input->is_pipe = standard || !S_ISREG(status.st_mode);
+    input->size = input->is_pipe ? 0 : status.st_size;
+
+    uint8_t *buffer = av_malloc(BUFFER_SIZE);
+    if (buffer)
+        input->bytes = avio_alloc_context(buffer, BUFFER_SIZE, 0, input, read_bytes, NULL,
+                                          input->is_pipe ? NULL : seek_bytes);
+    if (!input->bytes) {
+        av_free(buffer);
+        return media_no_memory(error);
+    }
+    uint8_t first;
+    if (input_peek(input, &first, 1) == 1) return true;
+    if (input->bytes->error) return ffmpeg_fail(error, input->name, "cannot read", input->bytes->error);
+    return error_set(error, "%s: the %s is empty", input->name, input->is_pipe ? "stream" : "file");
+}
+
+int input_peek(Input *input, uint8_t *bytes, int count) {
+    int got = avio_read(input->bytes, bytes, count);
+    if (got <= 0) return 0;
+    avio_seek(input->bytes, 0, SEEK_SET);
+    return got;
+}
+
+bool input_format_is(const Input *input, const char *names) {
+    char first[32];
+    av_strlcpy(first, input->format->iformat->name, sizeof first);
+    first[strcspn(first, ",")] = '\0';
+    return ffmpeg_listed(first, names);
+}
+
+bool input_is_image(const Input *input) {
+    // Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
+    if (input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg")) return false;
+    if (strstr(input->format->iformat->name, "_pipe") || input_format_is(input, "image2,mjpeg,ico"))
+        return true;
+    const AVDictionaryEntry *brand = av_dict_get(input->format->metadata, "major_brand", NULL, 0);
+    return brand && input_format_is(input, "mov") && ffmpeg_listed(brand->value, "avif,heic,heix,mif1");
+}
+
+// Learning the parameters decodes a few frames, which must keep to the size limit too.
+static bool find_parameters(Input *input, Error *error) {
+    AVFormatContext *format = input->format;
+    unsigned count = format->nb_streams;
+    for (unsigned i = 0; i < count; i++) {
+        const AVCodecParameters *codec = format->streams[i]->codecpar;
+        if (!frame_check_size(input->name, codec->width, codec->height, error)) return false;
+    }
+    if (input_is_image(input) || input_format_is(input, "yuv4mpegpipe")) return true;
+    AVDictionary **options = (AVDictionary **)calloc(count + 1, sizeof(AVDictionary *));
+    if (!options) return media_no_memory(error);
+    for (unsigned i = 0; i < count; i++) av_dict_set_int(&options[i], "max_pixels", LIMIT_IMAGE_PIXELS, 0);
+    int status = avformat_find_stream_info(format, options);
+    for (unsigned i = 0; i < count; i++) av_dict_free(&options[i]);
+    free((void *)options);
+    return status >= 0 || ffmpeg_fail(error, input->name, "cannot read", status);
+}
+
+bool input_demux(Input *input, Error *error) {
+    ffmpeg_listen();
+    // TGA has no signature, so it alone goes by its name.
+    bool targa = ffmpeg_listed(path_extension(input->path), "tga");
+    const AVInputFormat *demuxer = NULL;
+    uint8_t head[3];
+    // FFmpeg's probe misses most PAM files.
+    bool pam = input_peek(input, head, sizeof head) == sizeof head && memcmp(head, "P7\n", sizeof head) == 0;
+    int score = av_probe_input_buffer2(input->bytes, &demuxer, "", NULL, 0, 0);
+    if (targa && score <= AVPROBE_SCORE_EXTENSION / 2) demuxer = av_find_input_format("image2");
+    if (pam) demuxer = av_find_input_format("pam_pipe");
+    if (!demuxer && input->bytes->error)
+        return ffmpeg_fail(error, input->name, "cannot read", input->bytes->error);
+    if (!demuxer) return error_set(error, "%s: not an image or a video in a known format", input->name);
+    // These name other files and addresses instead of holding pictures.
+    if (ffmpeg_listed(demuxer->name, "hls,dash,concat,sdp,imf"))
+        return error_set(error, "%s: a playlist, not a video; give the files that it names", input->name);
+
+    input->format = avformat_alloc_context();
+    if (!input->format) return media_no_memory(error);
+    input->format->pb = input->bytes;
+    AVDictionary *options = NULL;
+    av_dict_set(&options, "protocol_whitelist", "none", 0);
+    ffmpeg_listen();
+    int status = avformat_open_input(&input->format, targa ? "image.tga" : "", demuxer, &options);
+    av_dict_free(&options);
+    if (status < 0) return ffmpeg_fail(error, input->name, "cannot read", status);
+    return find_parameters(input, error);
+}
+
+void input_close(Input *input) {
+    avformat_close_input(&input->format);
+    if (input->bytes) av_freep((void *)&input->bytes->buffer);
+    avio_context_free(&input->bytes);
+    if (input->path && input->descriptor >= 0) close(input->descriptor);
+    *input = (Input){0};
+}

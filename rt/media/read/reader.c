@@ -1,0 +1,414 @@
+#include "rt/media/path.h"
+#include "rt/media/queue.h"
+#include "rt/media/read/decoder.h"
+#include "rt/media/read/source.h"
+#include "rt/media/read/upright.h"
+#include "rt/media/stills/png_file.h"
+#include "rt/media/tags.h"
+#include "rt/media/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LANES = 8 };
+
+// One thread's share. A video has one lane; the files of a sequence are dealt to several in turn.
+typedef struct {
+    Reader *reader;
+    int number;
+    pthread_t thread;
+    PictureQueue queue;
+    FramePool pool;
+    Upright upright;
+    // Why the queue was closed.
+    ReadStatus ending;
+    Error error;
+} Lane;
+
+// The tags of the images from `index` up to the next run.
+typedef struct {
+    int64_t index;
+    AVFrame *tags;
+} TagRun;
+
+struct Reader {
+    char *path;
+    ReaderOptions options;
+    ReaderInfo info;
+    Source source;
+    FileList files;
+    Decoder decoder;
+    Orientation orientation;
+    bool noted_size;
+    Picture *first; // decoded by reader_open, to learn the size
+    AVFrame *tags;
+    int64_t begin, end, given;
+
+    atomic_int closing;
+    Lane lanes[MOST_LANES];
+    int lane_count, running;
+
+    pthread_mutex_t lock; // for the runs
+    TagRun *runs;
+    int run_count;
+};
+
+static StopFlags stop_flags(const Reader *reader) {
+    return (StopFlags){reader->options.stop, &reader->closing};
+}
+
+// With no pool, the frame of a PNG has only its format, and that of a JPEG is taken to be plain.
+static AVFrame *decode_image(const Reader *reader, const char *path, FramePool *pool, Error *error) {
+    Decoder decoder = {0};
+    AVFrame *frame = NULL;
+    FrameTime time;
+    uint8_t head[2];
+    if (input_open(&decoder.input, path, stop_flags(reader), error)) {
+        if (png_file_matches(&decoder.input)) {
+            frame = png_file_read(&decoder.input, pool, error);
+        } else if (!pool && input_peek(&decoder.input, head, 2) == 2 && head[0] == 0xff && head[1] == 0xd8) {
+            frame = av_frame_alloc();
+            if (frame)
+                frame->format = AV_PIX_FMT_RGB24;
+            else
+                media_no_memory(error);
+        } else if (decoder_open(&decoder, 1, reader->source.rate, error)) {
+            if (decoder.still || input_format_is(&decoder.input, "gif,apng"))
+                decoder_next(&decoder, &frame, &time, error);
+            else
+                error_set(error, "%s: a video cannot be part of a sequence of images", path);
+        }
+    }
+    decoder_close(&decoder);
+    return frame;
+}
+
+// The picture's `opaque_ref` owns the tags, until reader_next files them in order.
+static void free_tags(void *opaque, uint8_t *data) {
+    (void)data;
+    AVFrame *tags = opaque;
+    av_frame_free(&tags);
+}
+
+// Takes the frame.
+static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *error) {
+    UprightOptions options = {.orientation = upright_orientation(frame, (Orientation){0}),
+                              .photograph = true};
+    AVFrame *tags = upright_tags(frame, options.orientation);
+    AVBufferRef *owner = tags ? av_buffer_create(NULL, 0, free_tags, tags, 0) : NULL;
+    if (!owner) {
+        av_frame_free(&tags);
+        av_frame_free(&frame);
+        media_no_memory(error);
+        return NULL;
+    }
+    Picture *picture = upright_picture(&lane->upright, frame, options, error);
+    if (!picture) {
+        av_buffer_unref(&owner);
+        return NULL;
+    }
+    av_buffer_unref(&picture->frame->opaque_ref);
+    picture->frame->opaque_ref = owner;
+    AVRational rate = lane->reader->source.rate;
+    picture->time = (FrameTime){index, (double)index * rate.den / rate.num, index, 1};
+    return picture;
+}
+
+static const AVFrame *image_tags(const Picture *picture) {
+    return av_buffer_get_opaque(picture->frame->opaque_ref);
+}
+
+static Picture *read_image(Lane *lane, int64_t index, Error *error) {
+    AVFrame *frame = decode_image(lane->reader, lane->reader->files.paths[index], &lane->pool, error);
+    return frame ? image_picture(lane, frame, index, error) : NULL;
+}
+
+// Takes the frame.
+static Picture *video_picture(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
+    // Some codecs say it on the first frame only.
+    reader->orientation = upright_orientation(frame, reader->orientation);
+    UprightOptions options = {reader->orientation, reader->info.width, reader->info.height, false};
+    int width = options.orientation.transpose ? frame->height : frame->width;
+    int height = options.orientation.transpose ? frame->width : frame->height;
+    if (options.width && (width != options.width || height != options.height) && !reader->noted_size) {
+        reader->noted_size = true;
+        notes_say(
+            &reader->options.notes, "%s: the size changes to %dx%d at frame %lld; frames are scaled to %dx%d",
+            reader->decoder.input.name, width, height, (long long)time.index, options.width, options.height);
+    }
+    Picture *picture = upright_picture(&reader->lanes[0].upright, frame, options, error);
+    if (picture) picture->time = time;
+    return picture;
+}
+
+static ReadStatus produce(Lane *lane, int64_t index, Picture **picture) {
+    Reader *reader = lane->reader;
+    if (index == 0) {
+        *picture = reader->first;
+        reader->first = NULL;
+        return READ_PICTURE;
+    }
+    if (!reader->source.is_video) {
+        if (index >= reader->files.count) return READ_END;
+        *picture = read_image(lane, index, &lane->error);
+        if (*picture) return READ_PICTURE;
+        if (index == reader->begin || stop_requested(stop_flags(reader))) return READ_FAILED;
+        error_set(&lane->error, "%s; only %lld of %lld images could be read", lane->error.message,
+                  (long long)index, (long long)reader->files.count);
+        return READ_CUT_SHORT;
+    }
+    AVFrame *frame;
+    FrameTime time;
+    ReadStatus status = index == reader->begin
+                            ? decoder_skip_to(&reader->decoder, index, &frame, &time, &lane->error)
+                            : decoder_next(&reader->decoder, &frame, &time, &lane->error);
+    if (status != READ_PICTURE) return status;
+    *picture = video_picture(reader, frame, time, &lane->error);
+    return *picture ? READ_PICTURE : READ_FAILED;
+}
+
+static void *run_lane(void *argument) {
+    Lane *lane = argument;
+    Reader *reader = lane->reader;
+    ReadStatus status = READ_PICTURE;
+    for (int64_t done = lane->number; done < reader->end - reader->begin; done += reader->lane_count) {
+        Picture *picture = NULL;
+        status = produce(lane, reader->begin + done, &picture);
+        if (status != READ_PICTURE) break;
+        if (reader->begin + done + 1 == reader->end) decoder_read_past(&reader->decoder, picture->time.stamp);
+        if (!queue_push(&lane->queue, picture)) break;
+    }
+    lane->ending = status == READ_PICTURE ? READ_END : status;
+    queue_close(&lane->queue);
+    return NULL;
+}
+
+static bool open_sequence(Reader *reader, Error *error) {
+    for (int64_t i = 1; i < reader->files.count; i++) {
+        AVFrame *frame = decode_image(reader, reader->files.paths[i], NULL, error);
+        if (!frame) return false;
+        reader->info.deep |= format_depth(frame->format) > 8;
+        reader->info.alpha |= frame_has_alpha(frame);
+        av_frame_free(&frame);
+    }
+    reader->info.frames = reader->files.count;
+    reader->first = read_image(&reader->lanes[0], 0, error);
+    return reader->first != NULL;
+}
+
+// Whether a second picture follows the first. A GIF is an animation only if one does.
+static ReadStatus look_ahead(const Reader *reader, Error *error) {
+    const Input *input = &reader->decoder.input;
+    if (reader->decoder.still) return READ_END;
+    if (input->is_pipe || !input_format_is(input, "gif")) return READ_PICTURE;
+    Decoder probe = {0};
+    ReadStatus status = READ_FAILED;
+    if (input_open(&probe.input, input->path, input->stop, error) &&
+        decoder_open(&probe, 1, reader->source.rate, error)) {
+        for (int i = 0; i < 2; i++) {
+            AVFrame *frame;
+            FrameTime time;
+            status = decoder_next(&probe, &frame, &time, error);
+            av_frame_free(&frame);
+        }
+    }
+    decoder_close(&probe);
+    return status;
+}
+
+// Takes the first frame.
+static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
+    const Decoder *decoder = &reader->decoder;
+    Source *source = &reader->source;
+    source->is_video = true;
+    source->rate = decoder->rate;
+    double finest = av_q2d(decoder->stream->r_frame_rate), average = av_q2d(decoder->stream->avg_frame_rate);
+    source->uneven = finest > (average > 0 ? average : av_q2d(source->rate)) * 1.02;
+    size_t size;
+    source->dolby_vision = ffmpeg_stream_data(decoder->stream, AV_PKT_DATA_DOVI_CONF, &size) != NULL;
+    source->captions = av_frame_get_side_data(frame, AV_FRAME_DATA_A53_CC) != NULL;
+    source->time_base = decoder->time_base;
+    source->format = decoder->input.format;
+    source->stream = decoder->stream;
+    source->backlog = decoder->backlog;
+    reader->info.once = decoder->input.is_pipe;
+    reader->info.frames = decoder->frames;
+    reader->tags = upright_tags(frame, upright_orientation(frame, reader->orientation));
+    if (!reader->tags) {
+        av_frame_free(&frame);
+        return media_no_memory(error);
+    }
+    enum AVColorSpace matrix = reader->tags->colorspace;
+    source->matrix = matrix == AVCOL_SPC_UNSPECIFIED ? format_usual_matrix(frame->height) : matrix;
+    if (format_is_yuv(frame->format) && (matrix == AVCOL_SPC_YCGCO || matrix > AVCOL_SPC_BT2020_CL))
+        notes_say(&reader->options.notes, "%s: its colour matrix is not supported, and is read as BT.601",
+                  decoder->input.name);
+    reader->first = video_picture(reader, frame, time, error);
+    return reader->first != NULL;
+}
+
+static bool open_file(Reader *reader, Error *error) {
+    Decoder *decoder = &reader->decoder;
+    Lane *lane = &reader->lanes[0];
+    AVFrame *frame = NULL;
+    FrameTime time;
+    if (!input_open(&decoder->input, reader->path, stop_flags(reader), error)) return false;
+    if (png_file_matches(&decoder->input)) {
+        frame = png_file_read(&decoder->input, &lane->pool, error);
+        if (!frame) return false;
+    } else {
+        if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
+            decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
+            return false;
+        ReadStatus next = look_ahead(reader, error);
+        if (next == READ_PICTURE) return open_video(reader, frame, time, error);
+        if (next != READ_END) {
+            av_frame_free(&frame);
+            return false;
+        }
+    }
+    decoder_close(decoder);
+    reader->info.still = true;
+    reader->info.frames = 1;
+    reader->first = image_picture(lane, frame, 0, error);
+    return reader->first != NULL;
+}
+
+static bool open_any(Reader *reader, Error *error) {
+    Source *source = &reader->source;
+    *source = (Source){.path = reader->path, .files = &reader->files, .rate = {25, 1}};
+    if (reader->options.fps && !ffmpeg_parse_rate(reader->options.fps, &source->rate, error)) return false;
+    source->time_base = av_inv_q(source->rate);
+    if (!file_list_expand(&reader->files, reader->path, &reader->options.notes, error)) return false;
+    if (!(reader->files.count ? open_sequence(reader, error) : open_file(reader, error))) return false;
+
+    if (!source->is_video) reader->tags = tags_extract(image_tags(reader->first));
+    if (!reader->tags) return media_no_memory(error);
+    source->tags = reader->tags;
+    const AVFrame *frame = reader->first->frame;
+    reader->info.width = frame->width;
+    reader->info.height = frame->height;
+    reader->info.deep |= format_depth(frame->format) > 8;
+    reader->info.alpha |= format_has_alpha(frame->format);
+    reader->info.fps = av_q2d(source->rate);
+    return true;
+}
+
+Reader *reader_open(const char *path, const ReaderOptions *options, Error *error) {
+    Reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        media_no_memory(error);
+        return NULL;
+    }
+    pthread_mutex_init(&reader->lock, NULL);
+    reader->options = *options;
+    reader->end = INT64_MAX;
+    for (int i = 0; i < MOST_LANES; i++) {
+        reader->lanes[i].reader = reader;
+        reader->lanes[i].number = i;
+    }
+    reader->path = strdup(path);
+    if (reader->path ? open_any(reader, error) : media_no_memory(error)) return reader;
+    reader_close(reader);
+    return NULL;
+}
+
+const ReaderInfo *reader_info(const Reader *reader) {
+    return &reader->info;
+}
+
+const Source *reader_source(const Reader *reader) {
+    return &reader->source;
+}
+
+bool reader_reads(const Reader *reader, const char *path) {
+    if (!path_exists(path)) return false;
+    for (int64_t i = 0; i < reader->files.count; i++)
+        if (path_same_file(reader->files.paths[i], path)) return true;
+    return path_same_file(strcmp(reader->path, "-") == 0 ? "/dev/stdin" : reader->path, path);
+}
+
+void reader_select(Reader *reader, int64_t first, int64_t end) {
+    reader->begin = av_clip64(first, 0, INT64_MAX / 2);
+    reader->end = FFMAX(end, reader->begin);
+}
+
+const AVFrame *reader_tags(Reader *reader, int64_t index) {
+    pthread_mutex_lock(&reader->lock);
+    int run = reader->run_count - 1;
+    while (run >= 0 && reader->runs[run].index > index) run--;
+    const AVFrame *tags = run < 0 ? reader->tags : reader->runs[run].tags;
+    pthread_mutex_unlock(&reader->lock);
+    return tags;
+}
+
+static bool file_tags(Reader *reader, const Picture *picture) {
+    if (tags_equal(image_tags(picture), reader_tags(reader, picture->time.index))) return true;
+    AVFrame *tags = tags_extract(image_tags(picture));
+    pthread_mutex_lock(&reader->lock);
+    TagRun *runs = tags ? realloc(reader->runs, (size_t)(reader->run_count + 1) * sizeof *runs) : NULL;
+    if (runs) {
+        runs[reader->run_count++] = (TagRun){picture->time.index, tags};
+        reader->runs = runs;
+    }
+    pthread_mutex_unlock(&reader->lock);
+    if (!runs) av_frame_free(&tags);
+    return runs != NULL;
+}
+
+static bool start_lanes(Reader *reader, Error *error) {
+    if (reader->decoder.backlog) backlog_settle(reader->decoder.backlog);
+    reader->lane_count =
+        reader->files.count > 1 ? media_thread_count(reader->options.threads, MOST_LANES) : 1;
+    for (; reader->running < reader->lane_count; reader->running++) {
+        Lane *lane = &reader->lanes[reader->running];
+        queue_init(&lane->queue, reader->lane_count > 1 ? 1 : QUEUE_MOST);
+        if (media_thread_start(&lane->thread, run_lane, lane, error)) continue;
+        queue_destroy(&lane->queue);
+        return false;
+    }
+    return true;
+}
+
+ReadStatus reader_next(Reader *reader, Picture **picture, Error *error) {
+    *picture = NULL;
+    if ((!reader->lane_count || reader->running < reader->lane_count) && !start_lanes(reader, error))
+        return READ_FAILED;
+    Lane *lane = &reader->lanes[reader->given % reader->lane_count];
+    Picture *next = queue_pop(&lane->queue);
+    if (!next) {
+        if (lane->ending != READ_END) *error = lane->error;
+        return lane->ending;
+    }
+    if (!reader->source.is_video && !file_tags(reader, next)) {
+        picture_release(next);
+        media_no_memory(error);
+        return READ_FAILED;
+    }
+    reader->given++;
+    *picture = next;
+    return READ_PICTURE;
+}
+
+void reader_close(Reader *reader) {
+    if (!reader) return;
+    atomic_store(&reader->closing, 1);
+    for (int i = 0; i < reader->running; i++) {
+        queue_close(&reader->lanes[i].queue);
+        pthread_join(reader->lanes[i].thread, NULL);
+        queue_destroy(&reader->lanes[i].queue);
+    }
+    for (int i = 0; i < MOST_LANES; i++) {
+        frame_pool_free(&reader->lanes[i].pool);
+        upright_free(&reader->lanes[i].upright);
+    }
+    for (int i = 0; i < reader->run_count; i++) av_frame_free(&reader->runs[i].tags);
+    free(reader->runs);
+    picture_release(reader->first);
+    av_frame_free(&reader->tags);
+    decoder_close(&reader->decoder);
+    file_list_free(&reader->files);
+    pthread_mutex_destroy(&reader->lock);
+    free(reader->path);
+    free(reader);
+}

@@ -1,0 +1,42 @@
+// Reads a video, an image, a sequence, a folder, a glob or `-` as upright pictures, decoding ahead on its own
+// thread into a bounded queue. One thread at a time may call a reader.
+#ifndef VPI_RT_MEDIA_READ_READER_H
+#define VPI_RT_MEDIA_READ_READER_H
+
+#include "rt/error.h"
+#include "rt/media/picture.h"
+
+#include <stdatomic.h>
+
+typedef struct Reader Reader;
+
+typedef struct {
+    int threads;            // for the codec
+    const char *fps;        // the rate of inputs that have none, such as "30000/1001"; NULL for 25
+    const atomic_int *stop; // when it turns non-zero, waiting calls fail soon; may be NULL
+    Notes notes;
+} ReaderOptions;
+
+typedef struct {
+    int width, height; // of the first picture
+    bool deep, alpha;  // of any picture, so they hold for the whole input
+    bool still;        // one image, rather than a video or a sequence
+    bool once;         // a pipe, which cannot be opened a second time
+    int64_t frames;    // an estimate for progress; 0 when unknown
+    double fps;
+} ReaderInfo;
+
+typedef enum { READ_PICTURE, READ_END, READ_CUT_SHORT, READ_FAILED } ReadStatus;
+
+Reader *reader_open(const char *path, const ReaderOptions *options, Error *error);
+const ReaderInfo *reader_info(const Reader *reader);
+// Whether `path` leads to a file of this input, which an output must not replace.
+bool reader_reads(const Reader *reader, const char *path);
+// Before the first read: give only the frames from `first` to `end` - 1, seeking where that is exact.
+void reader_select(Reader *reader, int64_t first, int64_t end);
+// READ_CUT_SHORT is the end of a damaged input: the frames so far are good, and `error` names the shortfall.
+ReadStatus reader_next(Reader *reader, Picture **picture, Error *error);
+// Pictures outlive their reader; writers that follow it must be closed first. NULL is ignored.
+void reader_close(Reader *reader);
+
+#endif

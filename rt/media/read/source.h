@@ -1,0 +1,28 @@
+// What a writer may know of the reader that it follows.
+#ifndef VPI_RT_MEDIA_READ_SOURCE_H
+#define VPI_RT_MEDIA_READ_SOURCE_H
+
+#include "rt/media/read/file_list.h"
+#include "rt/media/read/reader.h"
+#include "rt/media/tracks/backlog.h"
+
+typedef struct {
+    const char *path;
+    const FileList *files; // empty unless it is a sequence
+    bool is_video;
+    bool uneven;                 // its frames are known to come at irregular times
+    bool dolby_vision, captions; // in the video itself, where encoding loses them
+    AVRational rate, time_base;
+    const AVFrame *tags;      // of the first frame; see tags_extract
+    enum AVColorSpace matrix; // the one that a video's YUV is read with
+    // For a video, and only until the first read.
+    const AVFormatContext *format;
+    const AVStream *stream;
+    Backlog *backlog;
+} Source;
+
+const Source *reader_source(const Reader *reader);
+// The tags of a frame that has been read, valid until the reader closes. Any thread may call.
+const AVFrame *reader_tags(Reader *reader, int64_t index);
+
+#endif

@@ -1,0 +1,133 @@
+#include "rt/media/tracks/track_plan.h"
+
+#include "rt/media/tags.h"
+
+#include <string.h>
+
+static bool copy_parameters(AVStream *to, const AVStream *from) {
+    if (avcodec_parameters_copy(to->codecpar, from->codecpar) < 0) return false;
+    // Each container has its own codes.
+    to->codecpar->codec_tag = 0;
+    to->time_base = from->time_base;
+    return true;
+}
+
+// FFmpeg's tables say too little, so the muxer is tried on this stream alone.
+static bool muxer_accepts(const AVFormatContext *muxer, const AVStream *from) {
+    AVFormatContext *trial = NULL;
+    if (avformat_alloc_output_context2(&trial, muxer->oformat, NULL, NULL) < 0) return false;
+    AVStream *stream = avformat_new_stream(trial, NULL);
+    bool ok = stream && copy_parameters(stream, from) && avio_open_dyn_buf(&trial->pb) >= 0 &&
+              avformat_write_header(trial, NULL) >= 0;
+    if (trial->pb) {
+        uint8_t *bytes;
+        avio_close_dyn_buf(trial->pb, &bytes);
+        av_free(bytes);
+    }
+    avformat_free_context(trial);
+    return ok;
+}
+
+static bool muxer_is(const AVFormatContext *muxer, const char *names) {
+    return muxer && ffmpeg_listed(muxer->oformat->name, names);
+}
+
+// Sound that came in an MP4 has already been playing from one.
+static bool sound_is_expected(const char *codec, const EncoderPlan *plan, const AVFormatContext *muxer) {
+    if (!plan->format->sound_copied || ffmpeg_listed(codec, plan->format->sound_copied)) return true;
+    return muxer_is(muxer, "mp4") && ffmpeg_listed("mp4", plan->source->format->iformat->name) &&
+           ffmpeg_listed(codec, "opus,flac,dts");
+}
+
+static bool can_copy(const AVStream *from, const EncoderPlan *plan, const AVFormatContext *muxer) {
+    const OutputFormat *format = plan->format;
+    const char *codec = avcodec_get_name(from->codecpar->codec_id);
+    if (from->disposition & AV_DISPOSITION_ATTACHED_PIC)
+        return muxer_is(muxer, "mp4,matroska") && ffmpeg_listed(codec, "mjpeg,png") &&
+               from->attached_pic.size;
+    switch (from->codecpar->codec_type) {
+    case AVMEDIA_TYPE_AUDIO:
+        return format->sound_encoders && sound_is_expected(codec, plan, muxer) &&
+               from->codecpar->sample_rate > 0 && muxer_accepts(muxer, from);
+    case AVMEDIA_TYPE_SUBTITLE:
+        if (muxer_is(muxer, "mpegts")) return ffmpeg_listed(codec, "dvb_subtitle,dvb_teletext");
+        return format->subtitle_encoder && muxer_accepts(muxer, from);
+    case AVMEDIA_TYPE_ATTACHMENT: return muxer_is(muxer, "matroska");
+    default: return false;
+    }
+}
+
+// Matroska keeps a cover as an attached file.
+static bool attach_cover(AVStream *to, const AVStream *from) {
+    const AVPacket *cover = &from->attached_pic;
+    bool png = from->codecpar->codec_id == AV_CODEC_ID_PNG;
+    to->disposition = 0;
+    to->codecpar->codec_type = AVMEDIA_TYPE_ATTACHMENT;
+    to->codecpar->extradata = av_mallocz((size_t)cover->size + AV_INPUT_BUFFER_PADDING_SIZE);
+    if (!to->codecpar->extradata) return false;
+    memcpy(to->codecpar->extradata, cover->data, (size_t)cover->size);
+    to->codecpar->extradata_size = cover->size;
+    return av_dict_set(&to->metadata, "filename", png ? "cover.png" : "cover.jpg", AV_DICT_DONT_OVERWRITE) >=
+               0 &&
+           av_dict_set(&to->metadata, "mimetype", png ? "image/png" : "image/jpeg", 0) >= 0;
+}
+
+// MP4 stores chapters and the timecode as tracks, and makes them again from the metadata.
+static bool is_bookkeeping(const AVStream *stream, const AVFormatContext *muxer) {
+    uint32_t tag = stream->codecpar->codec_tag;
+    return stream->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+           (tag == MKTAG('t', 'e', 'x', 't') ||
+            (tag == MKTAG('t', 'm', 'c', 'd') && muxer_is(muxer, "mp4,mov")));
+}
+
+static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder) {
+    const char *kind = av_get_media_type_string(from->codecpar->codec_type);
+    if (from->disposition & AV_DISPOSITION_ATTACHED_PIC) kind = "cover picture";
+    const AVDictionaryEntry *language = av_dict_get(from->metadata, "language", NULL, 0);
+    char track[160], tag[AV_FOURCC_MAX_STRING_SIZE];
+    const char *codec = from->codecpar->codec_id ? avcodec_get_name(from->codecpar->codec_id)
+                                                 : av_fourcc_make_string(tag, from->codecpar->codec_tag);
+    bool spoken = language && strcmp(language->value, "und") != 0;
+    snprintf(track, sizeof track, "%s track %d (%s%s%.16s)", kind ? kind : "unknown", from->index, codec,
+             spoken ? ", " : "", spoken ? language->value : "");
+    const Notes *notes = &plan->options->notes;
+    if (!encoder) {
+        notes_say(notes, "%s: %s is dropped", plan->name, track);
+        return;
+    }
+    bool mixed = encoder->ch_layout.nb_channels != from->codecpar->ch_layout.nb_channels;
+    notes_say(notes, "%s: %s is re-encoded as %s%s to fit this kind of file", plan->name, track,
+              mixed ? "stereo " : "", avcodec_get_name(encoder->codec_id));
+}
+
+bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan, AVFormatContext *muxer) {
+    *track = (TrackPlan){0};
+    if (is_bookkeeping(from, muxer)) return true;
+    enum AVMediaType type = from->codecpar->codec_type;
+    bool copied = muxer && can_copy(from, plan, muxer);
+    const char *encoders = type == AVMEDIA_TYPE_AUDIO      ? plan->format->sound_encoders
+                           : type == AVMEDIA_TYPE_SUBTITLE ? plan->format->subtitle_encoder
+                                                           : NULL;
+    if (muxer && !copied && encoders)
+        track->transcoder =
+            transcoder_open(from, encoder_find(encoders), muxer->oformat->flags & AVFMT_GLOBALHEADER);
+    const AVCodecContext *encoder = track->transcoder ? transcoder_encoder(track->transcoder) : NULL;
+    if (!copied) note_fate(from, plan, encoder);
+    if (!copied && !encoder) return true;
+
+    AVStream *to = avformat_new_stream(muxer, NULL);
+    if (!to || !tags_copy_metadata(&to->metadata, from->metadata)) return false;
+    to->disposition = from->disposition;
+    if ((from->disposition & AV_DISPOSITION_ATTACHED_PIC) && muxer_is(muxer, "matroska"))
+        return attach_cover(to, from);
+    if (type != AVMEDIA_TYPE_ATTACHMENT) track->to = to;
+    if (!encoder) {
+        if (!copy_parameters(to, from)) return false;
+        // An excerpt does not begin with the encoder's priming. Opus says it again in its own header.
+        if (plan->options->trimmed && to->codecpar->codec_id != AV_CODEC_ID_OPUS)
+            to->codecpar->initial_padding = 0;
+        return true;
+    }
+    to->time_base = encoder->time_base;
+    return avcodec_parameters_from_context(to->codecpar, encoder) >= 0;
+}

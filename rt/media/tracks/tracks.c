@@ -1,0 +1,292 @@
+#include "rt/media/tracks/tracks.h"
+
+#include "rt/media/read/input.h"
+#include "rt/media/tags.h"
+#include "rt/media/tracks/timeline.h"
+#include "rt/media/tracks/track_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PRE_ROLL = AV_TIME_BASE / 10,    // of sound before the start, which a decoder needs to settle
+    INTERLEAVING = 5 * AV_TIME_BASE, // how far one track may be stored ahead of another
+};
+
+typedef struct {
+    Tracks *owner;
+    TrackPlan plan;
+    AVRational time_base; // the input's
+    Timeline timeline;
+    bool is_sound, is_cover;
+    int sample_bytes, sample_rate; // for plain PCM, which can be cut anywhere; else 0
+    AVPacket *held;                // until it is known whether the output ends inside it
+    int64_t last_written;
+} Track;
+
+struct Tracks {
+    const EncoderPlan *plan;
+    AVFormatContext *muxer;
+    Track *tracks; // by the input's stream number
+    unsigned count;
+    AVFormatContext *chapters; // just to hold them
+
+    // The packets come from one of these.
+    Input input;
+    Backlog *backlog;
+    AVPacket *next;
+    bool has_next, ended;
+
+    int64_t origin;
+    AVRational origin_base;
+};
+
+static int64_t microseconds(const Track *track, int64_t ticks) {
+    return av_rescale_q(ticks, track->time_base, FFMPEG_MICROSECONDS);
+}
+
+// Adds to `to` the part of each chapter between `start` and `end`, moved to begin at 0.
+static bool copy_chapters(AVFormatContext *to, const AVFormatContext *from, int64_t start, int64_t end) {
+    for (unsigned i = 0; i < from->nb_chapters; i++) {
+        const AVChapter *chapter = from->chapters[i];
+        int64_t shift = av_rescale_q(start, FFMPEG_MICROSECONDS, chapter->time_base);
+        int64_t limit = end == INT64_MAX ? end : av_rescale_q(end, FFMPEG_MICROSECONDS, chapter->time_base);
+        if (chapter->start >= limit || (chapter->end <= shift && chapter->start < shift)) continue;
+        AVChapter *copy = av_memdup(chapter, sizeof *chapter);
+        if (!copy || av_dynarray_add_nofree((void *)&to->chapters, (int *)&to->nb_chapters, copy) < 0) {
+            av_free(copy);
+            return false;
+        }
+        copy->start = FFMAX(av_sat_sub64(chapter->start, shift), 0);
+        copy->end = FFMAX(av_sat_sub64(FFMIN(chapter->end, limit), shift), copy->start);
+        copy->metadata = NULL;
+        if (av_dict_copy(&copy->metadata, chapter->metadata, 0) < 0) return false;
+    }
+    return true;
+}
+
+static bool add_track(Tracks *tracks, const AVStream *from) {
+    const AVCodecParameters *codec = from->codecpar;
+    Track *track = &tracks->tracks[from->index];
+    *track = (Track){
+        .owner = tracks,
+        .time_base = from->time_base,
+        .timeline = timeline_start(tracks->plan->source->format, from),
+        .is_sound = codec->codec_type == AVMEDIA_TYPE_AUDIO,
+        .is_cover = from->disposition & AV_DISPOSITION_ATTACHED_PIC,
+        .held = av_packet_alloc(),
+        .last_written = INT64_MIN,
+    };
+    const char *name = avcodec_get_name(codec->codec_id);
+    if (strncmp(name, "pcm_", 4) == 0 && !strstr(name, "planar")) {
+        track->sample_bytes =
+            av_get_exact_bits_per_sample(codec->codec_id) / 8 * codec->ch_layout.nb_channels;
+        track->sample_rate = codec->sample_rate;
+    }
+    if (!track->held || !track_plan(&track->plan, from, tracks->plan, tracks->muxer)) return false;
+    return !track->is_cover || !track->plan.to || av_packet_ref(track->held, &from->attached_pic) >= 0;
+}
+
+// A second reading of the file keeps the tracks independent of how far ahead the job reads its frames.
+static bool open_packets(Tracks *tracks, Error *error) {
+    const Source *source = tracks->plan->source;
+    if (source->backlog) {
+        tracks->backlog = source->backlog;
+        return true;
+    }
+    Input *input = &tracks->input;
+    if (!input_open(input, source->path, (StopFlags){0}, error) || !input_demux(input, error)) return false;
+    for (unsigned i = 0; i < input->format->nb_streams; i++)
+        if (i >= tracks->count || !tracks->tracks[i].plan.to)
+            input->format->streams[i]->discard = AVDISCARD_ALL;
+    return true;
+}
+
+static bool prepare(Tracks *tracks, Error *error) {
+    const EncoderPlan *plan = tracks->plan;
+    const Source *source = plan->source;
+    const AVFormatContext *from = source->format;
+    tracks->next = av_packet_alloc();
+    tracks->chapters = avformat_alloc_context();
+    tracks->tracks = calloc(from->nb_streams, sizeof *tracks->tracks);
+    if (!tracks->next || !tracks->chapters || !tracks->tracks) return media_no_memory(error);
+    tracks->count = from->nb_streams;
+
+    // A pipe's packets can go to one output only.
+    bool reachable = !source->backlog || (plan->format->sound_encoders && backlog_claim(source->backlog));
+    for (unsigned i = 0; i < tracks->count; i++) {
+        if (from->streams[i] == source->stream) continue;
+        if (!(reachable ? add_track(tracks, from->streams[i])
+                        : track_plan(&tracks->tracks[i].plan, from->streams[i], plan, NULL)))
+            return media_no_memory(error);
+    }
+    if (!tags_copy_metadata(&tracks->muxer->metadata, from->metadata)) return media_no_memory(error);
+    if (plan->format->subtitle_encoder) {
+        if (!copy_chapters(tracks->chapters, from, 0, INT64_MAX)) return media_no_memory(error);
+    } else if (from->nb_chapters) {
+        notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);
+    }
+    tracks->ended = !tracks_are_timed(tracks);
+    return tracks->ended || open_packets(tracks, error);
+}
+
+Tracks *tracks_open(const EncoderPlan *plan, AVFormatContext *muxer, Error *error) {
+    Tracks *tracks = calloc(1, sizeof *tracks);
+    if (!tracks) {
+        media_no_memory(error);
+        return NULL;
+    }
+    tracks->plan = plan;
+    tracks->muxer = muxer;
+    if (prepare(tracks, error)) return tracks;
+    tracks_close(tracks);
+    return NULL;
+}
+
+bool tracks_are_timed(const Tracks *tracks) {
+    for (unsigned i = 0; i < tracks->count; i++)
+        if (tracks->tracks[i].plan.to && !tracks->tracks[i].is_cover) return true;
+    return false;
+}
+
+static bool add_chapters(const Tracks *tracks, int64_t end) {
+    int64_t start = av_rescale_q(tracks->origin, tracks->origin_base, FFMPEG_MICROSECONDS);
+    return copy_chapters(tracks->muxer, tracks->chapters, start, end == INT64_MAX ? end : start + end);
+}
+
+bool tracks_begin(Tracks *tracks, int64_t origin, AVRational base) {
+    tracks->origin = origin;
+    tracks->origin_base = base;
+    // The chapters of an excerpt wait for its end.
+    return tracks->plan->options->trimmed || add_chapters(tracks, INT64_MAX);
+}
+
+static int write_packet(void *context, AVPacket *packet) {
+    Track *track = context;
+    const Transcoder *transcoder = track->plan.transcoder;
+    av_packet_rescale_ts(packet, transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base,
+                         track->plan.to->time_base);
+    packet->pts = packet->dts = track->last_written = FFMAX(packet->pts, track->last_written + 1);
+    packet->stream_index = track->plan.to->index;
+    packet->pos = -1;
+    return av_interleaved_write_frame(track->owner->muxer, packet);
+}
+
+// Cuts a packet to the time from 0 to `end`. False when nothing is left.
+static bool cut_packet(const Track *track, AVPacket *packet, int64_t end) {
+    int64_t limit = end == INT64_MAX ? end : av_rescale_q(end, FFMPEG_MICROSECONDS, track->time_base);
+    int64_t start = FFMAX(packet->pts, 0), stop = FFMIN(packet->pts + packet->duration, limit);
+    if (packet->pts >= limit) return false;
+    if (packet->pts == start && packet->pts + packet->duration == stop) return true;
+    if (track->is_sound && !track->sample_bytes) {
+        if (packet->pts >= 0) return true;
+        // Only an edit list can hide the pre-roll; elsewhere it would delay the picture.
+        bool hidden = track->plan.transcoder || ffmpeg_listed(track->owner->muxer->oformat->name, "mp4,mov");
+        return (hidden || !track->owner->plan->options->trimmed) && microseconds(track, stop) > -PRE_ROLL;
+    }
+    if (stop <= start) return false;
+    if (track->sample_bytes) {
+        AVRational sample = {1, track->sample_rate};
+        int64_t count = packet->size / track->sample_bytes;
+        int64_t first = av_clip64(av_rescale_q(start - packet->pts, track->time_base, sample), 0, count);
+        if (stop == limit)
+            count = av_clip64(av_rescale_q(stop - packet->pts, track->time_base, sample), first, count);
+        packet->data += first * track->sample_bytes;
+        packet->size = (int)(count - first) * track->sample_bytes;
+    }
+    packet->pts = packet->dts = start;
+    packet->duration = stop - start;
+    return packet->size > 0;
+}
+
+static int release_held(Track *track, int64_t end) {
+    AVPacket *packet = track->held;
+    if (!track->plan.to || !packet->data) return 0;
+    int status = 0;
+    if (track->is_cover) packet->pts = packet->duration = 0;
+    if (track->is_cover || cut_packet(track, packet, end))
+        status = track->plan.transcoder ? transcoder_put(track->plan.transcoder, packet, write_packet, track)
+                                        : write_packet(track, packet);
+    av_packet_unref(packet);
+    return status;
+}
+
+// Reads the next wanted packet and puts it on the output's clock. False when there is none, at least for now.
+static bool peek(Tracks *tracks) {
+    AVPacket *packet = tracks->next;
+    while (!tracks->has_next && !tracks->ended) {
+        av_packet_unref(packet);
+        if (tracks->backlog) {
+            if (!backlog_take(tracks->backlog, packet)) break;
+        } else {
+            int status = av_read_frame(tracks->input.format, packet);
+            // The reader reports an input that ends badly.
+            tracks->ended = status < 0 && status != AVERROR(EAGAIN);
+            if (status < 0) continue;
+        }
+        if ((unsigned)packet->stream_index >= tracks->count || packet->size == 0) continue;
+        Track *track = &tracks->tracks[packet->stream_index];
+        if (!track->plan.to || track->is_cover) continue;
+        int64_t stamp = packet->pts == AV_NOPTS_VALUE ? packet->dts : packet->pts;
+        packet->duration = av_clip64(packet->duration, 0, INT32_MAX);
+        if (!track->is_sound) track->timeline.started = false;
+        packet->pts = packet->dts =
+            av_sat_sub64(timeline_place(&track->timeline, stamp, packet->duration),
+                         av_rescale_q(tracks->origin, tracks->origin_base, track->time_base));
+        tracks->has_next = true;
+    }
+    return tracks->has_next;
+}
+
+static int pump(Tracks *tracks, int64_t until, int64_t end) {
+    int status = 0;
+    while (status >= 0 && peek(tracks)) {
+        Track *track = &tracks->tracks[tracks->next->stream_index];
+        if (microseconds(track, tracks->next->pts) >= until) break;
+        status = release_held(track, end);
+        av_packet_move_ref(track->held, tracks->next);
+        tracks->has_next = false;
+    }
+    return status;
+}
+
+int tracks_advance(Tracks *tracks, int64_t time) {
+    int status = pump(tracks, time, INT64_MAX);
+    for (unsigned i = 0; status >= 0 && i < tracks->count; i++) {
+        Track *track = &tracks->tracks[i];
+        if (!track->plan.to || !track->held->data) continue;
+        if (!tracks->plan->options->trimmed || track->is_cover ||
+            microseconds(track, track->held->pts + track->held->duration) <= time)
+            status = release_held(track, INT64_MAX);
+    }
+    return status;
+}
+
+int tracks_finish(Tracks *tracks, int64_t end) {
+    int status = pump(tracks, av_sat_add64(end, INTERLEAVING), end);
+    for (unsigned i = 0; status >= 0 && i < tracks->count; i++) {
+        Track *track = &tracks->tracks[i];
+        status = release_held(track, end);
+        if (status >= 0 && track->plan.transcoder)
+            status = transcoder_put(track->plan.transcoder, NULL, write_packet, track);
+    }
+    const EncoderPlan *plan = tracks->plan;
+    if (tracks->backlog && backlog_lost_any(tracks->backlog))
+        notes_say(&plan->options->notes,
+                  "%s: some sound is dropped: the pipe gave it too long before its video", plan->name);
+    if (status >= 0 && plan->options->trimmed && !add_chapters(tracks, end)) status = AVERROR(ENOMEM);
+    return status;
+}
+
+void tracks_close(Tracks *tracks) {
+    if (!tracks) return;
+    for (unsigned i = 0; i < tracks->count; i++) {
+        transcoder_close(tracks->tracks[i].plan.transcoder);
+        av_packet_free(&tracks->tracks[i].held);
+    }
+    free(tracks->tracks);
+    avformat_free_context(tracks->chapters);
+    av_packet_free(&tracks->next);
+    input_close(&tracks->input);
+    free(tracks);
+}

@@ -1,0 +1,20 @@
+// Converts a sound or text subtitle track that the output cannot take as it is.
+#ifndef VPI_RT_MEDIA_TRACKS_TRANSCODE_H
+#define VPI_RT_MEDIA_TRACKS_TRANSCODE_H
+
+#include "rt/media/ffmpeg.h"
+
+typedef struct Transcoder Transcoder;
+
+// Receives each new packet, timed in the encoder's time base. Returns an FFmpeg status, as do the rest.
+typedef int PacketTaker(void *context, AVPacket *packet);
+
+// NULL when the track cannot be converted.
+Transcoder *transcoder_open(const AVStream *from, const AVCodec *to, bool global_header);
+const AVCodecContext *transcoder_encoder(const Transcoder *transcoder);
+// A NULL packet ends the track. Sound from before time 0 is cut off, and a packet that does not decode is
+// passed over.
+int transcoder_put(Transcoder *transcoder, const AVPacket *packet, PacketTaker *take, void *context);
+void transcoder_close(Transcoder *transcoder);
+
+#endif

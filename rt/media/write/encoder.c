@@ -1,0 +1,213 @@
+#include "rt/media/write/encoder.h"
+
+#include "rt/media/tags.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Settings as NAME=VALUE:NAME=VALUE, before the user's.
+typedef struct {
+    const char *encoders, *usual, *lossless;
+} EncoderDefaults;
+
+static const EncoderDefaults DEFAULTS[] = {
+    {"libx264", "preset=veryfast:crf=20", NULL},
+    {"libx264rgb", "preset=veryfast:crf=20", "preset=veryfast:qp=0"},
+    {"libx265", "preset=veryfast:crf=22", "preset=veryfast:x265-params=lossless\\=1"},
+    {"libvpx-vp9", "crf=28:b=0:cpu-used=4:row-mt=1", "lossless=1:cpu-used=4:row-mt=1"},
+    {"libvpx", "crf=10:b=20M:cpu-used=4:auto-alt-ref=0", NULL},
+    {"libaom-av1", "crf=28:b=0:cpu-used=6:row-mt=1", NULL},
+    {"libopenh264", "b=10M", NULL},
+    {"mjpeg,mpeg4,mpeg2video,mpeg1video", "q=2:qmin=1", NULL},
+    {"libwebp,libwebp_anim", "quality=90", "lossless=1"},
+    {"ffv1", "slicecrc=1", "slicecrc=1"},
+    {"tiff", "compression_algo=deflate", "compression_algo=deflate"},
+};
+
+static const EncoderDefaults *find_defaults(const AVCodec *codec) {
+    static const EncoderDefaults none = {"", "", NULL};
+    for (size_t i = 0; i < sizeof DEFAULTS / sizeof *DEFAULTS; i++)
+        if (ffmpeg_listed(codec->name, DEFAULTS[i].encoders)) return &DEFAULTS[i];
+    return &none;
+}
+
+bool encoder_has_lossless_mode(const AVCodec *codec) {
+    return find_defaults(codec)->lossless != NULL;
+}
+
+const AVCodec *encoder_find(const char *names) {
+    while (*names) {
+        char name[64];
+        size_t span = strcspn(names, ",");
+        av_strlcpy(name, names, FFMIN(span + 1, sizeof name));
+        const AVCodec *codec = avcodec_find_encoder_by_name(name);
+        if (codec) return codec;
+        names += span + (names[span] == ',');
+    }
+    return NULL;
+}
+
+static bool set_option(AVCodecContext *encoder, const char *name, const char *value, Error *error) {
+    // The ffmpeg command's own shorthand.
+    if (strcmp(name, "q") == 0 || strcmp(name, "qscale") == 0) {
+        char *end;
+        double quality = strtod(value, &end);
+        if (end == value || *end || !(quality >= 0 && quality <= 255))
+            return error_set(error, "`%s` is not a value for the option `%s` of %s", value, name,
+                             encoder->codec->name);
+        encoder->flags |= AV_CODEC_FLAG_QSCALE;
+        encoder->global_quality = (int)(quality * FF_QP2LAMBDA);
+        return true;
+    }
+    ffmpeg_listen();
+    int status = av_opt_set(encoder, name, value, AV_OPT_SEARCH_CHILDREN);
+    if (status == AVERROR_OPTION_NOT_FOUND)
+        return error_set(error, "%s has no option `%s` (see `ffmpeg -h encoder=%s`)", encoder->codec->name,
+                         name, encoder->codec->name);
+    return status >= 0 || error_set(error, "`%s` is not a value for the option `%s` of %s", value, name,
+                                    encoder->codec->name);
+}
+
+// A default quality would override a rate or quantiser that the user asks for.
+static bool sets_quality(const EncoderOptions *wanted) {
+    for (int i = 0; i < wanted->extra_count; i++)
+        if (av_strstart(wanted->extra[i], "b=", NULL) || av_strstart(wanted->extra[i], "qp=", NULL))
+            return true;
+    return false;
+}
+
+static void set_defaults(AVCodecContext *encoder, const EncoderOptions *wanted) {
+    const EncoderDefaults *defaults = find_defaults(encoder->codec);
+    AVDictionary *settings = NULL;
+    av_dict_parse_string(&settings,
+                         wanted->lossless && defaults->lossless ? defaults->lossless : defaults->usual, "=",
+                         ":", 0);
+    Error ignored;
+    for (const AVDictionaryEntry *entry = NULL;
+         (entry = av_dict_get(settings, "", entry, AV_DICT_IGNORE_SUFFIX));)
+        if (!sets_quality(wanted) || !ffmpeg_listed(entry->key, "crf,q"))
+            set_option(encoder, entry->key, entry->value, &ignored);
+    av_dict_free(&settings);
+    if (encoder->codec_id != AV_CODEC_ID_HEVC) return;
+    // x265 writes to standard error by itself.
+    if (av_opt_get_dict_val(encoder->priv_data, "x265-params", 0, &settings) < 0) return;
+    av_dict_set(&settings, "log-level", "none", 0);
+    av_opt_set_dict_val(encoder->priv_data, "x265-params", settings, 0);
+    av_dict_free(&settings);
+}
+
+static bool set_user_options(AVCodecContext *encoder, const EncoderOptions *wanted, Error *error) {
+    if (wanted->crf && !set_option(encoder, "crf", wanted->crf, error)) return false;
+    if (wanted->preset && !set_option(encoder, "preset", wanted->preset, error)) return false;
+    for (int i = 0; i < wanted->extra_count; i++) {
+        const char *setting = wanted->extra[i], *equals = strchr(setting, '=');
+        if (!equals) return error_set(error, "--encoder %s: expected NAME=VALUE", setting);
+        char name[128];
+        av_strlcpy(name, setting, FFMIN((size_t)(equals - setting) + 1, sizeof name));
+        if (!set_option(encoder, name, equals + 1, error)) return false;
+    }
+    return true;
+}
+
+static void set_colour(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
+    FrameShape shape = setup->shape;
+    const AVFrame *tags = setup->tags;
+    encoder->colorspace = shape.matrix;
+    encoder->color_range = shape.range;
+    if (!tags) return;
+    encoder->color_primaries = tags->color_primaries;
+    encoder->color_trc = tags->color_trc;
+    encoder->sample_aspect_ratio = tags->sample_aspect_ratio;
+    if (!encoder_follows_yuv(plan) || !format_is_yuv(shape.format) || !plan->format->muxer) return;
+    // Players guess differently for untagged video. Left untagged, it gets the same guess as the input did.
+    if (tags->colorspace == AVCOL_SPC_UNSPECIFIED && shape.matrix == format_usual_matrix(shape.height))
+        encoder->colorspace = AVCOL_SPC_UNSPECIFIED;
+    if (tags->color_range == AVCOL_RANGE_UNSPECIFIED && shape.range == AVCOL_RANGE_MPEG)
+        encoder->color_range = AVCOL_RANGE_UNSPECIFIED;
+    if (av_pix_fmt_desc_get(shape.format)->log2_chroma_w)
+        encoder->chroma_sample_location = tags->chroma_location;
+}
+
+static void set_fields(const EncoderSetup *setup, AVCodecContext *encoder) {
+    const AVFrame *tags = setup->tags;
+    if (!tags || tags->height != setup->shape.height || tags->height % 4) return;
+    enum AVFieldOrder order = ffmpeg_frame_fields(tags);
+    if (order == AV_FIELD_PROGRESSIVE) return;
+    encoder->field_order = order;
+    if (ffmpeg_listed(encoder->codec->name, "libx264,mpeg2video,mpeg4,prores_ks"))
+        encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+}
+
+static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *setup, bool user,
+                                 Error *error) {
+    AVCodecContext *encoder = avcodec_alloc_context3(plan->codec);
+    if (!encoder) {
+        media_no_memory(error);
+        return NULL;
+    }
+    encoder->pix_fmt = plan->stored;
+    encoder->width = setup->shape.width;
+    encoder->height = setup->shape.height;
+    encoder->framerate = setup->rate;
+    encoder->time_base = setup->time_base;
+    encoder->thread_count = setup->threads;
+    if (setup->global_header) encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    // Version 3 has the slices that threads need; the smallest pictures cannot be sliced.
+    if (plan->codec->id == AV_CODEC_ID_FFV1 && FFMIN(encoder->width, encoder->height) >= 16)
+        encoder->level = 3;
+    // MP4 takes a frame's duration, and the video's, from the order of decoding.
+    if (plan->source && plan->source->uneven && !plan->options->encoder.fps) encoder->max_b_frames = 0;
+    set_colour(plan, setup, encoder);
+    if (plan->format->muxer) set_fields(setup, encoder);
+    set_defaults(encoder, &plan->options->encoder);
+    if ((user && !set_user_options(encoder, &plan->options->encoder, error)) ||
+        (setup->tags && !tags_to_encoder(encoder, setup->tags) && !media_no_memory(error)))
+        avcodec_free_context(&encoder);
+    return encoder;
+}
+
+static bool start(const EncoderPlan *plan, AVCodecContext *encoder, Error *error) {
+    ffmpeg_listen();
+    int status = avcodec_open2(encoder, plan->codec, NULL);
+    char what[128];
+    snprintf(what, sizeof what, "cannot start %s", plan->codec->name);
+    return status >= 0 || ffmpeg_fail(error, plan->name, what, status);
+}
+
+AVCodecContext *encoder_open(const EncoderPlan *plan, const EncoderSetup *setup, Error *error) {
+    AVCodecContext *encoder = configure(plan, setup, true, error);
+    if (encoder && !start(plan, encoder, error)) avcodec_free_context(&encoder);
+    return encoder;
+}
+
+void encoder_label(const AVCodecContext *encoder, AVFrame *frame) {
+    frame->format = encoder->pix_fmt;
+    frame->colorspace = encoder->colorspace;
+    frame->color_range = encoder->color_range;
+    frame->color_primaries = encoder->color_primaries;
+    frame->color_trc = encoder->color_trc;
+    frame->chroma_location = encoder->chroma_sample_location;
+    frame->sample_aspect_ratio = encoder->sample_aspect_ratio;
+    frame->quality = encoder->global_quality;
+    ffmpeg_set_frame_fields(frame, encoder->field_order);
+}
+
+// The size is not known yet, so a trial at another one counts only if it works without the user's settings.
+bool encoder_try_options(const EncoderPlan *plan, Error *error) {
+    const EncoderOptions *wanted = &plan->options->encoder;
+    if (!wanted->crf && !wanted->preset && !wanted->extra_count) return true;
+    EncoderSetup setup = {
+        .shape = encoder_shape(plan, 128, 128), .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
+    AVCodecContext *encoder = configure(plan, &setup, true, error);
+    if (!encoder) return false;
+    bool ok = start(plan, encoder, error);
+    avcodec_free_context(&encoder);
+    if (ok) return true;
+    Error ignored;
+    encoder = configure(plan, &setup, false, &ignored);
+    ok = !encoder || !start(plan, encoder, &ignored);
+    avcodec_free_context(&encoder);
+    return ok;
+}

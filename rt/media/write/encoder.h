@@ -1,0 +1,48 @@
+// Chooses how an output is encoded, and makes its encoder.
+#ifndef VPI_RT_MEDIA_WRITE_ENCODER_H
+#define VPI_RT_MEDIA_WRITE_ENCODER_H
+
+#include "rt/media/frame.h"
+#include "rt/media/read/source.h"
+#include "rt/media/write/formats.h"
+#include "rt/media/write/writer.h"
+
+typedef struct {
+    const char *name; // of the output, for messages
+    const WriterOptions *options;
+    const Source *source; // NULL when nothing is followed
+    const OutputFormat *format;
+    const AVCodec *codec;
+    enum AVPixelFormat stored; // what the encoder takes
+    enum AVPixelFormat packed; // what picture_pack makes: the same where it can
+    int png_level;
+} EncoderPlan;
+
+// Refuses options that cannot work. `options` is borrowed.
+bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *format,
+                  const WriterOptions *options, Error *error);
+// Names what the input has and this output cannot hold.
+void encoder_note_losses(const EncoderPlan *plan);
+// Whether the output follows a video that is stored as YUV.
+bool encoder_follows_yuv(const EncoderPlan *plan);
+// The stored form of a picture of this size.
+FrameShape encoder_shape(const EncoderPlan *plan, int width, int height);
+
+typedef struct {
+    FrameShape shape;
+    const AVFrame *tags; // may be NULL
+    AVRational rate, time_base;
+    int threads;
+    bool global_header;
+} EncoderSetup;
+
+AVCodecContext *encoder_open(const EncoderPlan *plan, const EncoderSetup *setup, Error *error);
+// Refuses the user's settings if the encoder does.
+bool encoder_try_options(const EncoderPlan *plan, Error *error);
+bool encoder_has_lossless_mode(const AVCodec *codec);
+// Makes the frame agree with the encoder in all but its pixels and time.
+void encoder_label(const AVCodecContext *encoder, AVFrame *frame);
+// The first of a comma-separated list that this FFmpeg has, or NULL.
+const AVCodec *encoder_find(const char *names);
+
+#endif

@@ -1,0 +1,200 @@
+// Chooses the codec and the pixel format of an output.
+#include "rt/media/tags.h"
+#include "rt/media/write/encoder.h"
+
+#include <libavutil/avstring.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_always_lossless(const AVCodec *codec) {
+    const AVCodecDescriptor *kind = avcodec_descriptor_get(codec->id);
+    return kind && (kind->props & AV_CODEC_PROP_LOSSLESS) && !(kind->props & AV_CODEC_PROP_LOSSY) &&
+           codec->id != AV_CODEC_ID_WRAPPED_AVFRAME && codec->id != AV_CODEC_ID_GIF;
+}
+
+static bool is_png_file(const EncoderPlan *plan) {
+    return !plan->format->muxer && plan->codec->id == AV_CODEC_ID_PNG;
+}
+
+bool encoder_follows_yuv(const EncoderPlan *plan) {
+    return plan->source && plan->source->is_video && format_is_yuv(plan->source->tags->format);
+}
+
+static bool choose_named_codec(EncoderPlan *plan, const AVCodec *usual, Error *error) {
+    const char *name = plan->options->encoder.codec;
+    const AVCodecDescriptor *kind = avcodec_descriptor_get_by_name(strcmp(name, "h265") == 0 ? "hevc" : name);
+    plan->codec = avcodec_find_encoder_by_name(name);
+    if (!plan->codec && kind) plan->codec = avcodec_find_encoder(kind->id);
+    if (!plan->codec || plan->codec->type != AVMEDIA_TYPE_VIDEO)
+        return error_set(error, "--codec %s: this FFmpeg has no such video encoder (see `ffmpeg -encoders`)",
+                         name);
+    if (usual && usual->id == plan->codec->id) return true;
+    const AVOutputFormat *muxer =
+        plan->format->sound_encoders ? av_guess_format(plan->format->muxer, NULL, NULL) : NULL;
+    if (muxer && avformat_query_codec(muxer, plan->codec->id, FF_COMPLIANCE_NORMAL) != 0) return true;
+    return error_set(error, "%s: this kind of file cannot hold %s", plan->name, name);
+}
+
+static bool choose_codec(EncoderPlan *plan, Error *error) {
+    const EncoderOptions *wanted = &plan->options->encoder;
+    const OutputFormat *format = plan->format;
+    const char *names =
+        plan->options->alpha && format->alpha_encoders ? format->alpha_encoders : format->encoders;
+    // These two belong to the usual encoder, so asking for them is asking for it.
+    if (wanted->crf || wanted->preset) names = format->encoders;
+    if (wanted->lossless) names = format->lossless_encoders;
+    if (!names)
+        return error_set(error,
+                         "%s: this kind of file cannot keep exact RGB; use .mkv or .png with --lossless",
+                         plan->name);
+    plan->codec = encoder_find(names);
+    if (wanted->codec && !choose_named_codec(plan, plan->codec, error)) return false;
+    if (!plan->codec)
+        return error_set(error, "%s: this FFmpeg has no encoder for it (%s)", plan->name, names);
+    if (!wanted->lossless) return true;
+    if (plan->codec->id == AV_CODEC_ID_H264 && encoder_find("libx264rgb"))
+        plan->codec = encoder_find("libx264rgb");
+    if (wanted->crf) return error_set(error, "--lossless and --crf cannot be used together");
+    if (is_always_lossless(plan->codec) || encoder_has_lossless_mode(plan->codec)) return true;
+    return error_set(error, "--lossless: %s cannot keep exact RGB", plan->codec->name);
+}
+
+// The format that would be ideal, whatever the encoder takes.
+static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
+    const WriterOptions *options = plan->options;
+    const OutputFormat *format = plan->format;
+    bool alpha =
+        options->alpha && (format->alpha_encoders || options->encoder.codec || options->encoder.lossless);
+    bool yuv_source = encoder_follows_yuv(plan);
+    if (!format->muxer && plan->codec->id == AV_CODEC_ID_MJPEG) return AV_PIX_FMT_YUV444P;
+    if (!format->muxer || options->encoder.lossless || plan->codec->id == AV_CODEC_ID_WEBP ||
+        (is_always_lossless(plan->codec) && !yuv_source))
+        return format_interleaved(false, alpha, options->deep);
+
+    int shift_x = 1, shift_y = 1;
+    if (format->keeps_chroma && yuv_source) {
+        const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(plan->source->tags->format);
+        shift_x = FFMIN(layout->log2_chroma_w, 1);
+        shift_y = FFMIN(layout->log2_chroma_h, shift_x);
+    }
+    // Few players open 10-bit H.264, so deep images alone are no reason for it.
+    bool deep = options->deep && (format->keeps_chroma || (plan->source && plan->source->is_video));
+    return format_planar_yuv(shift_x, shift_y, deep ? 10 : 8, alpha);
+}
+
+// Losing colour is worst, then alpha, then depth, then the colour model, then chroma.
+static int format_distance(enum AVPixelFormat format, enum AVPixelFormat ideal) {
+    const AVPixFmtDescriptor *have = av_pix_fmt_desc_get(format), *want = av_pix_fmt_desc_get(ideal);
+    if (have->flags & AV_PIX_FMT_FLAG_HWACCEL) return INT_MAX;
+    int bits = format_depth(format) - format_depth(ideal);
+    int distance = bits < 0 ? -bits * 300 : bits * 8;
+    if (format_is_grey(format) || format == AV_PIX_FMT_PAL8) distance += 100000;
+    if (format_has_alpha(format) != format_has_alpha(ideal))
+        distance += format_has_alpha(ideal) ? 10000 : 100;
+    if (format_is_yuv(format) != format_is_yuv(ideal)) distance += 3000;
+    distance +=
+        2 * (abs(have->log2_chroma_w - want->log2_chroma_w) + abs(have->log2_chroma_h - want->log2_chroma_h));
+    return distance + !format_is_direct(format_plain(format));
+}
+
+static bool choose_named_format(EncoderPlan *plan, Error *error) {
+    const char *name = plan->options->encoder.pix_fmt;
+    plan->stored = av_get_pix_fmt(name);
+    if (plan->stored == AV_PIX_FMT_NONE)
+        return error_set(error, "--pix-fmt %s: no such pixel format (see `ffmpeg -pix_fmts`)", name);
+    const enum AVPixelFormat *known = ffmpeg_pixel_formats(plan->codec);
+    bool usable = !known;
+    char names[1024] = "";
+    for (; known && *known != AV_PIX_FMT_NONE; known++) {
+        if (*known == AV_PIX_FMT_PAL8 && plan->codec->id != AV_CODEC_ID_GIF) continue;
+        usable |= *known == plan->stored ||
+                  (is_png_file(plan) && *known == av_pix_fmt_swap_endianness(plan->stored));
+        av_strlcatf(names, sizeof names, " %s", av_get_pix_fmt_name(*known));
+    }
+    if (usable && !(av_pix_fmt_desc_get(plan->stored)->flags & AV_PIX_FMT_FLAG_HWACCEL)) return true;
+    return error_set(error, "--pix-fmt %s: %s takes only%s", name, plan->codec->name,
+                     *names ? names : " others");
+}
+
+static bool choose_format(EncoderPlan *plan, Error *error) {
+    const WriterOptions *options = plan->options;
+    const enum AVPixelFormat *known = ffmpeg_pixel_formats(plan->codec);
+    enum AVPixelFormat ideal = plan->stored = ideal_format(plan);
+    if (options->encoder.pix_fmt) {
+        if (!choose_named_format(plan, error)) return false;
+    } else if (plan->codec->id == AV_CODEC_ID_GIF) {
+        plan->stored = AV_PIX_FMT_PAL8;
+    } else if (known) {
+        for (plan->stored = *known; *known != AV_PIX_FMT_NONE; known++)
+            if (format_distance(*known, ideal) < format_distance(plan->stored, ideal)) plan->stored = *known;
+    }
+    bool deep = format_depth(plan->stored) > 8;
+    bool alpha = format_has_alpha(plan->stored), grey = format_is_grey(plan->stored);
+    if (is_png_file(plan)) plan->stored = format_interleaved(grey, alpha, deep);
+    plan->packed = format_plain(plan->stored);
+    if (!format_is_yuv(plan->packed) || !format_is_direct(plan->packed))
+        plan->packed =
+            format_interleaved(false, alpha && (options->alpha || plan->stored != AV_PIX_FMT_PAL8), deep);
+    if (options->encoder.lossless && (format_is_yuv(plan->stored) || grey || format_depth(plan->stored) < 8))
+        return error_set(error, "--lossless: %s in %s cannot keep exact RGB",
+                         av_get_pix_fmt_name(plan->stored), plan->codec->name);
+    return true;
+}
+
+FrameShape encoder_shape(const EncoderPlan *plan, int width, int height) {
+    FrameShape shape = {format_plain(plan->stored), width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
+    if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
+    if (!format_is_yuv(shape.format)) return shape;
+    // JPEG and WebP fix the matrix. YUV4MPEG2 cannot name one, so its reader will guess.
+    bool jpeg = plan->codec->id == AV_CODEC_ID_MJPEG, fixed = jpeg || plan->codec->id == AV_CODEC_ID_WEBP;
+    bool inherits = encoder_follows_yuv(plan) && !fixed;
+    shape.matrix = fixed ? AVCOL_SPC_BT470BG : format_usual_matrix(height);
+    if (inherits && plan->codec->id != AV_CODEC_ID_WRAPPED_AVFRAME) shape.matrix = plan->source->matrix;
+    bool full = inherits && plan->source->tags->color_range == AVCOL_RANGE_JPEG &&
+                plan->codec->id != AV_CODEC_ID_MPEG4;
+    if (!jpeg && !full && shape.format == plan->stored) shape.range = AVCOL_RANGE_MPEG;
+    return shape;
+}
+
+static bool read_png_options(EncoderPlan *plan, Error *error) {
+    const EncoderOptions *wanted = &plan->options->encoder;
+    for (int i = 0; i < wanted->extra_count; i++) {
+        const char *value;
+        if (!av_strstart(wanted->extra[i], "compression_level=", &value) || !av_isdigit(value[0]) || value[1])
+            return error_set(error, "--encoder %s: PNG has only compression_level, from 0 to 9",
+                             wanted->extra[i]);
+        plan->png_level = value[0] - '0';
+    }
+    if (wanted->crf || wanted->preset)
+        notes_say(&plan->options->notes, "%s: --crf and --preset do not apply to PNG", plan->name);
+    return true;
+}
+
+bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *format,
+                  const WriterOptions *options, Error *error) {
+    *plan = (EncoderPlan){.name = name, .options = options, .format = format, .png_level = -1};
+    if (options->follow) plan->source = reader_source(options->follow);
+    ffmpeg_listen();
+    if (!choose_codec(plan, error) || !choose_format(plan, error)) return false;
+    return is_png_file(plan) ? read_png_options(plan, error) : encoder_try_options(plan, error);
+}
+
+void encoder_note_losses(const EncoderPlan *plan) {
+    const WriterOptions *options = plan->options;
+    if (plan->source && plan->source->dolby_vision && plan->format->muxer)
+        notes_say(&options->notes, "%s: the Dolby Vision metadata is dropped", plan->name);
+    if (plan->source && plan->source->captions && plan->format->muxer)
+        notes_say(&options->notes, "%s: the closed captions are dropped", plan->name);
+    if (options->encoder.pix_fmt) return;
+    if (options->alpha && !format_has_alpha(plan->stored))
+        notes_say(&options->notes,
+                  "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it", plan->name);
+    if (options->deep && format_depth(plan->stored) <= 8)
+        notes_say(&options->notes, "%s: the depth is reduced to 8 bits; .png, .tiff and .mkv can keep more",
+                  plan->name);
+    bool holds_profile = ffmpeg_listed(plan->codec->name, "png,apng,mjpeg") ||
+                         (plan->format->muxer && ffmpeg_listed(plan->format->muxer, "mp4,mov"));
+    if (plan->source && tags_profile(plan->source->tags, false) && !holds_profile)
+        notes_say(&options->notes, "%s: the colour profile is dropped; .png and .jpg can keep it",
+                  plan->name);
+}

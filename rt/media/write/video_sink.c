@@ -1,0 +1,329 @@
+#include "rt/media/write/video_sink.h"
+
+#include "rt/media/scaler.h"
+#include "rt/media/stills/palette.h"
+#include "rt/media/tags.h"
+#include "rt/media/tracks/tracks.h"
+#include "rt/media/write/output_file.h"
+
+#include <errno.h>
+#include <libavutil/cpu.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 1 << 18, REMEMBERED = 512 };
+
+#ifdef VPI_AV_CONST_WRITE
+typedef const uint8_t *WriteBytes;
+#else
+typedef uint8_t *WriteBytes;
+#endif
+
+struct VideoSink {
+    const EncoderPlan *plan;
+    AVRational rate, time_base;
+    OutputFile file;
+    bool write_failed;
+    Error write_error;
+    AVFormatContext *muxer;
+    AVStream *stream;
+    Tracks *tracks;
+
+    AVCodecContext *encoder;
+    AVPacket *packet;
+    FrameShape shape; // of the pictures, before any padding
+    Scaler scaler;
+    Palette *palette;
+    bool noted_size, noted_rate;
+
+    int64_t count, end; // `end` is in the pictures' time base
+    // Encoders do not pass durations on, so the latest are kept here, in the encoder's time base.
+    struct {
+        int64_t stamp, duration;
+    } recent[REMEMBERED];
+};
+
+static int write_bytes(void *opaque, WriteBytes bytes, int size) {
+    VideoSink *sink = opaque;
+    if (!sink->write_failed)
+        sink->write_failed = !output_write(&sink->file, bytes, (size_t)size, &sink->write_error);
+    return sink->write_failed ? AVERROR(EIO) : size;
+}
+
+static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
+    const VideoSink *sink = opaque;
+    if (whence & AVSEEK_SIZE) return AVERROR(ENOSYS);
+    off_t position = lseek(sink->file.descriptor, offset, whence & ~AVSEEK_FORCE);
+    return position < 0 ? AVERROR(errno) : position;
+}
+
+static bool check(const VideoSink *sink, int status, const char *what, Error *error) {
+    if (sink->write_failed) *error = sink->write_error;
+    return !sink->write_failed && (status >= 0 || ffmpeg_fail(error, sink->file.name, what, status));
+}
+
+static bool muxer_is(const VideoSink *sink, const char *names) {
+    return ffmpeg_listed(sink->plan->format->muxer, names);
+}
+
+static bool open_muxer(VideoSink *sink, Error *error) {
+    // MP4 opens this name to read the file back when it moves the index to the front.
+    Path url;
+    path_format(&url, "file:%s", sink->file.temporary.text);
+    int status = avformat_alloc_output_context2(&sink->muxer, NULL, sink->plan->format->muxer, url.text);
+    // Otherwise Matroska has random identifiers, and no two runs write the same bytes.
+    if (status >= 0) sink->muxer->flags |= AVFMT_FLAG_BITEXACT;
+    if (!check(sink, status, "this FFmpeg cannot write it", error)) return false;
+    uint8_t *buffer = av_malloc(BUFFER_SIZE);
+    if (buffer)
+        sink->muxer->pb = avio_alloc_context(buffer, BUFFER_SIZE, 1, sink, NULL, write_bytes,
+                                             sink->file.is_stream ? NULL : seek_bytes);
+    if (!sink->muxer->pb) av_free(buffer);
+    sink->stream = avformat_new_stream(sink->muxer, NULL);
+    sink->packet = av_packet_alloc();
+    if (!sink->muxer->pb || !sink->stream || !sink->packet) return media_no_memory(error);
+    // YUV4MPEG2 of more than 8 bits is a common extension.
+    if (muxer_is(sink, "yuv4mpegpipe")) sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
+
+    const Source *source = sink->plan->source;
+    if (!source || !source->is_video) return true;
+    sink->stream->disposition = source->stream->disposition & AV_DISPOSITION_DEFAULT;
+    if (!tags_copy_metadata(&sink->stream->metadata, source->stream->metadata)) return media_no_memory(error);
+    sink->tracks = tracks_open(sink->plan, sink->muxer, error);
+    return sink->tracks != NULL;
+}
+
+VideoSink *video_sink_open(const char *path, const EncoderPlan *plan, AVRational rate, AVRational time_base,
+                           Error *error) {
+    VideoSink *sink = calloc(1, sizeof *sink);
+    if (!sink) {
+        media_no_memory(error);
+        return NULL;
+    }
+    sink->plan = plan;
+    sink->rate = rate;
+    sink->time_base = time_base;
+    if (output_open(&sink->file, path, plan->options->stop, error)) {
+        if (isatty(sink->file.descriptor))
+            error_set(error, "%s: it is a terminal; send the video to a pipe or a file", sink->file.name);
+        else if (open_muxer(sink, error))
+            return sink;
+    }
+    video_sink_close(sink, WRITE_DISCARD, error);
+    return NULL;
+}
+
+bool video_sink_has_timed_tracks(const VideoSink *sink) {
+    return sink->tracks && tracks_are_timed(sink->tracks);
+}
+
+bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error) {
+    return !sink->tracks || tracks_begin(sink->tracks, origin, base) || media_no_memory(error);
+}
+
+static AVRational encoder_time_base(const VideoSink *sink) {
+    enum AVCodecID codec = sink->plan->codec->id;
+    AVRational base = sink->time_base;
+    if (sink->plan->format->constant_rate || codec == AV_CODEC_ID_MPEG1VIDEO ||
+        codec == AV_CODEC_ID_MPEG2VIDEO)
+        base = av_inv_q(sink->rate);
+    if (codec == AV_CODEC_ID_GIF) return (AVRational){1, 100};
+    if (codec == AV_CODEC_ID_MPEG4 && base.den > UINT16_MAX) {
+        if (!sink->plan->format->constant_rate) return (AVRational){1, 60000};
+        av_reduce(&base.num, &base.den, base.num, base.den, UINT16_MAX);
+    }
+    return base;
+}
+
+// These codecs, or the players of them, need whole chroma samples.
+static FrameShape padded_shape(const VideoSink *sink) {
+    FrameShape shape = sink->shape;
+    if (!ffmpeg_listed(avcodec_get_name(sink->plan->codec->id),
+                       "h264,hevc,av1,mpeg2video,prores,dnxhd,utvideo"))
+        return shape;
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(shape.format);
+    shape.width += layout->log2_chroma_w ? shape.width % 2 : 0;
+    shape.height += layout->log2_chroma_h ? shape.height % 2 : 0;
+    return shape;
+}
+
+// Repeats the last column and row of the full-size planes, in the room that frame_pool_get leaves.
+static void pad_frame(AVFrame *frame, int width, int height) {
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
+    for (int c = 0; c < layout->nb_components; c++) {
+        bool chroma = c == 1 || c == 2;
+        int plane = layout->comp[c].plane;
+        size_t size = (size_t)layout->comp[c].step, stride = (size_t)frame->linesize[plane];
+        if (width > frame->width && !chroma) {
+            uint8_t *edge = frame->data[plane] + (size_t)frame->width * size;
+            for (int y = 0; y < frame->height; y++, edge += stride) memcpy(edge, edge - size, size);
+        }
+        if (height > frame->height && !chroma) {
+            uint8_t *edge = frame->data[plane] + (size_t)frame->height * stride;
+            memcpy(edge, edge - stride, stride);
+        }
+    }
+    frame->width = width;
+    frame->height = height;
+}
+
+// MP4 has boxes for the usual tags. Any others need the form that phones use, which has no place for a cover.
+static bool needs_free_form_tags(const AVFormatContext *muxer) {
+    for (unsigned i = 0; i < muxer->nb_streams; i++)
+        if (muxer->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC) return false;
+    for (const AVDictionaryEntry *tag = NULL;
+         (tag = av_dict_get(muxer->metadata, "", tag, AV_DICT_IGNORE_SUFFIX));)
+        if (!ffmpeg_listed(tag->key,
+                           "title,artist,album_artist,album,composer,date,comment,genre,copyright,grouping,"
+                           "lyrics,description,synopsis,show,episode_id,network,keywords,track,disc,"
+                           "creation_time,location,location-eng,timecode"))
+            return true;
+    return false;
+}
+
+static bool write_header(VideoSink *sink, Error *error) {
+    AVDictionary *options = NULL;
+    if (muxer_is(sink, "mp4,mov")) {
+        av_dict_set(&options, "movflags",
+                    sink->file.is_stream ? "+frag_keyframe+empty_moov+delay_moov" : "+faststart", 0);
+        if (needs_free_form_tags(sink->muxer))
+            av_dict_set(&options, "movflags", "+use_metadata_tags", AV_DICT_APPEND);
+        if (sink->plan->source && tags_profile(sink->plan->source->tags, false))
+            av_dict_set(&options, "movflags", "+prefer_icc+write_colr", AV_DICT_APPEND);
+        // Apple's players open HEVC under this code only.
+        if (sink->encoder->codec_id == AV_CODEC_ID_HEVC)
+            sink->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+        // Projection and stereo boxes count as unofficial.
+        sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
+    }
+    if (muxer_is(sink, "webp,apng")) av_dict_set(&options, muxer_is(sink, "webp") ? "loop" : "plays", "0", 0);
+    if (sink->plan->options->still && muxer_is(sink, "gif")) av_dict_set(&options, "loop", "-1", 0);
+    ffmpeg_listen();
+    int status = avformat_write_header(sink->muxer, &options);
+    av_dict_free(&options);
+    return check(sink, status, "cannot write", error);
+}
+
+static bool start(VideoSink *sink, const AVFrame *first, Error *error) {
+    const EncoderPlan *plan = sink->plan;
+    sink->shape = encoder_shape(plan, first->width, first->height);
+    EncoderSetup setup = {
+        .shape = padded_shape(sink),
+        .tags = plan->source ? plan->source->tags : NULL,
+        .rate = sink->rate,
+        .time_base = encoder_time_base(sink),
+        // At 0 an encoder picks its own number, which is more than the cores where that pays.
+        .threads = plan->options->threads >= av_cpu_count() ? 0 : plan->options->threads,
+        .global_header = sink->muxer->oformat->flags & AVFMT_GLOBALHEADER,
+    };
+    if (setup.shape.width != first->width || setup.shape.height != first->height)
+        notes_say(&plan->options->notes,
+                  "%s: %dx%d is padded to %dx%d by repeating the edge, because %s needs even sizes",
+                  plan->name, first->width, first->height, setup.shape.width, setup.shape.height,
+                  avcodec_get_name(plan->codec->id));
+    if (plan->stored == AV_PIX_FMT_PAL8) {
+        sink->shape.format = plan->packed;
+        sink->palette = palette_create();
+        if (!sink->palette) return media_no_memory(error);
+    }
+    sink->encoder = encoder_open(plan, &setup, error);
+    if (!sink->encoder) return false;
+    AVStream *stream = sink->stream;
+    stream->time_base = sink->encoder->time_base;
+    stream->avg_frame_rate = sink->rate;
+    stream->sample_aspect_ratio = sink->encoder->sample_aspect_ratio;
+    if (avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0 ||
+        (setup.tags && !tags_to_stream(stream, setup.tags)))
+        return media_no_memory(error);
+    return write_header(sink, error);
+}
+
+static int64_t recall_duration(const VideoSink *sink, int64_t stamp) {
+    for (int64_t i = sink->count - 1; i >= 0 && i >= sink->count - REMEMBERED; i--)
+        if (sink->recent[i % REMEMBERED].stamp == stamp) return sink->recent[i % REMEMBERED].duration;
+    return 0;
+}
+
+// A NULL frame ends the video.
+static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
+    AVPacket *packet = sink->packet;
+    AVRational base = sink->encoder->time_base;
+    ffmpeg_listen();
+    int status = avcodec_send_frame(sink->encoder, frame);
+    while (status >= 0 && (status = avcodec_receive_packet(sink->encoder, packet)) >= 0) {
+        packet->duration = recall_duration(sink, packet->pts);
+        packet->stream_index = sink->stream->index;
+        // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
+        if (!frame && sink->count <= 2) packet->dts = packet->pts;
+        if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
+            status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
+        av_packet_rescale_ts(packet, base, sink->stream->time_base);
+        ffmpeg_listen();
+        if (status >= 0) status = av_interleaved_write_frame(sink->muxer, packet);
+        if (!check(sink, status, "cannot write", error)) return false;
+    }
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF || check(sink, status, "cannot encode", error);
+}
+
+static int64_t place_frame(VideoSink *sink, FrameTime time) {
+    AVRational base = sink->encoder->time_base;
+    int64_t stamp = av_rescale_q(time.stamp, sink->time_base, base);
+    int64_t earliest = sink->count ? sink->recent[(sink->count - 1) % REMEMBERED].stamp + 1 : 0;
+    if (stamp != earliest && muxer_is(sink, "yuv4mpegpipe") && !sink->noted_rate) {
+        sink->noted_rate = true;
+        notes_say(
+            &sink->plan->options->notes,
+            "%s: YUV4MPEG2 shows uneven frames at an even rate; --fps would repeat or drop them to keep time",
+            sink->plan->name);
+    }
+    stamp = FFMAX(stamp, earliest);
+    sink->end = time.stamp + time.duration;
+    sink->recent[sink->count % REMEMBERED].stamp = stamp;
+    sink->recent[sink->count % REMEMBERED].duration =
+        FFMAX(av_rescale_q(sink->end, sink->time_base, base) - stamp, 1);
+    sink->count++;
+    return stamp;
+}
+
+bool video_sink_put(VideoSink *sink, Picture *picture, Error *error) {
+    if (!sink->encoder && !start(sink, picture->frame, error)) return false;
+    int width = picture->frame->width, height = picture->frame->height;
+    if ((width != sink->shape.width || height != sink->shape.height) && !sink->noted_size) {
+        sink->noted_size = true;
+        notes_say(&sink->plan->options->notes,
+                  "%s: frame %lld is %dx%d; frames are scaled to the first size, %dx%d", sink->plan->name,
+                  (long long)picture->time.index, width, height, sink->shape.width, sink->shape.height);
+    }
+    if (!scaler_convert(&sink->scaler, &picture->frame, sink->shape, error)) return false;
+    if (sink->palette && !palette_reduce(sink->palette, &picture->frame, error)) return false;
+    AVFrame *frame = picture->frame;
+    pad_frame(frame, sink->encoder->width, sink->encoder->height);
+    encoder_label(sink->encoder, frame);
+    frame->pts = place_frame(sink, picture->time);
+    return encode(sink, frame, error);
+}
+
+bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
+    if (!encode(sink, NULL, error)) return false;
+    int64_t end = cut ? av_rescale_q(sink->end, sink->time_base, FFMPEG_MICROSECONDS) : INT64_MAX;
+    int status = sink->tracks ? tracks_finish(sink->tracks, end) : 0;
+    if (status >= 0) status = av_write_trailer(sink->muxer);
+    avio_flush(sink->muxer->pb);
+    return check(sink, status, "cannot write", error);
+}
+
+bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error) {
+    tracks_close(sink->tracks);
+    avcodec_free_context(&sink->encoder);
+    AVIOContext *bytes = sink->muxer ? sink->muxer->pb : NULL;
+    avformat_free_context(sink->muxer);
+    if (bytes) av_free(bytes->buffer);
+    avio_context_free(&bytes);
+    av_packet_free(&sink->packet);
+    scaler_free(&sink->scaler);
+    palette_destroy(sink->palette);
+    bool ok = output_close(&sink->file, ending, &sink->plan->options->notes, error);
+    free(sink);
+    return ok;
+}

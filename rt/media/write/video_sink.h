@@ -1,0 +1,21 @@
+// Encodes pictures into a container, together with the other tracks of the input that they follow.
+#ifndef VPI_RT_MEDIA_WRITE_VIDEO_SINK_H
+#define VPI_RT_MEDIA_WRITE_VIDEO_SINK_H
+
+#include "rt/media/write/encoder.h"
+
+typedef struct VideoSink VideoSink;
+
+// `path` and `plan` are borrowed. Pictures will be timed in `time_base`, from the start of the output.
+VideoSink *video_sink_open(const char *path, const EncoderPlan *plan, AVRational rate, AVRational time_base,
+                           Error *error);
+bool video_sink_has_timed_tracks(const VideoSink *sink);
+// Before the first picture: the input's time, in `base`, at which the output starts.
+bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error);
+// May change the picture, which stays the caller's.
+bool video_sink_put(VideoSink *sink, Picture *picture, Error *error);
+// After at least one picture. When `cut`, the other tracks end with the video.
+bool video_sink_finish(VideoSink *sink, bool cut, Error *error);
+bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error);
+
+#endif

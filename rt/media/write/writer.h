@@ -1,0 +1,51 @@
+// Writes pictures as a video, an image, a sequence or `-`, encoding on its own thread behind a bounded queue.
+// A file takes its name only when it is whole.
+#ifndef VPI_RT_MEDIA_WRITE_WRITER_H
+#define VPI_RT_MEDIA_WRITE_WRITER_H
+
+#include "rt/media/read/reader.h"
+
+typedef struct Writer Writer;
+
+// As the user typed them; NULL for the format's default.
+typedef struct {
+    const char *codec, *crf, *preset, *pix_fmt, *fps;
+    bool lossless;
+    const char *const *extra; // NAME=VALUE, for the encoder
+    int extra_count;
+} EncoderOptions;
+
+typedef struct {
+    EncoderOptions encoder;
+    int threads;
+    bool deep, alpha; // of the planes that will be packed
+    bool still;       // exactly one picture will come
+    // The input that gives the clock, sound and tags. Open the writer before the first read from it.
+    // When NULL, a frame's time is its index over `fps`.
+    Reader *follow;
+    double fps;
+    bool
+        trimmed; // only part of `follow` is written: cut the other tracks to the frames given, and start at 0
+    const atomic_int *stop;
+    Notes notes;
+} WriterOptions;
+
+typedef enum {
+    WRITE_WHOLE,   // the file takes its name
+    WRITE_PARTIAL, // interrupted: keep a playable file without replacing an older one, and say where
+    WRITE_DISCARD, // leave nothing
+} WriteEnding;
+
+// Refuses what can be known to fail (folder, format, options) before any frame is computed.
+Writer *writer_open(const char *path, const WriterOptions *options, Error *error);
+// A blank picture for picture_pack, of exactly this size. Any thread, also while another is in writer_put.
+// For a video, the first picture put fixes the size and later ones are scaled to it.
+Picture *writer_picture(Writer *writer, int width, int height, Error *error);
+// Takes the picture, also on failure. Calls come in frame order.
+bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error);
+// Completes the file under its temporary name, so that a job can finish all outputs before it renames any.
+bool writer_finish(Writer *writer, Error *error);
+// Finishes if need be, and frees the writer whatever the result. NULL is ignored.
+bool writer_close(Writer *writer, WriteEnding ending, Error *error);
+
+#endif
