@@ -61,6 +61,10 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, Error
                          frames > 0 ? frames : 0, count);
     int64_t size = frames / count, larger = frames % count, before = options->shard - 1;
     run->first_frame = first + before * size + (before < larger ? before : larger);
+    if (run->program->look_back == LOOK_BACK_UNKNOWN && run->first_frame > 0)
+        notes_say(&run->engine->notes,
+                  "--shard: this part computes all earlier frames too, since a block that looks back may be "
+                  "skipped on some");
     if (options->shard < count) run->end_frame = run->first_frame + size + (before < larger);
     return true;
 }

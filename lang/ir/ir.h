@@ -145,6 +145,9 @@ typedef struct {
     int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
 } Program;
 
+// The `look_back` of a block whose history waits while frames skip it, and so may be of any age.
+#define LOOK_BACK_UNKNOWN (INT64_MAX - 1)
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `instr` is declared
 #define EACH_INSTR(instr, region) \
     for (Instr *instr = (region) ? (region)->first : NULL; instr; instr = instr->next)

@@ -22,6 +22,16 @@ static bool speaks(const Instr *instr) {
     return instr->op == OP_PRINT || instr->op == OP_OUTPUT;
 }
 
+// Whether some frames may pass over it: it is in a branch, or after a `continue` or a `return`.
+static bool may_be_skipped(const Instr *instr) {
+    for (const Instr *at = instr; at->op != OP_FRAMES; at = at->parent->owner) {
+        if (at->op == OP_IF) return true;
+        for (Instr *earlier = at->prev; earlier; earlier = earlier->prev)
+            if (ir_escapes(earlier)) return true;
+    }
+    return false;
+}
+
 static void describe(Program *program, Instr *frames) {
     Loop *loop = frames->loop;
     int carried = ir_fresh_mark(program);
@@ -31,6 +41,9 @@ static void describe(Program *program, Instr *frames) {
             continue;
         var->mark = carried;
         VECTOR_PUSH(program->arena, loop->carried, var);
+        if (var->history && var->type == TYPE_INT && program->look_back < LOOK_BACK_UNKNOWN &&
+            may_be_skipped(instr))
+            program->look_back = LOOK_BACK_UNKNOWN;
         if (!var->history && var_in(loop->live_out, var)) VECTOR_PUSH(program->arena, loop->delivered, var);
     }
     Instr *top = NULL;

@@ -59,6 +59,23 @@ class Shards(CommandTest):
             self.assertEqual([len(part) for part in parts], [3, 2, 2])
             self.assertEqual(sum(parts, []), [str(frame) for frame in frames])
 
+    def test_history_in_a_block_that_frames_skip(self):
+        counting_clip(self.folder / "clip.mkv")
+        look = "p@f { if (p.x + p.y == 0) print(FRAME, <0,0,-1>p.R); }"
+        for script, skips in (
+            (f"(stream)v > main {{ f@v {{ if (FRAME % 7 == 0) {look} }} }}", True),
+            (f"(stream)v > main {{ f@v {{ if (FRAME % 7) continue; {look} }} }}", True),
+            (f"f > Look > {{}} {{ {look} }} f > main {{ if (FRAME % 7 == 0) f > Look; }}", True),
+            (f"f > main(on = 1) {{ if (on > 0) {look} }}", False),
+        ):
+            with self.subTest(script):
+                whole = self.vpi(self.write("a.vp", script), "clip.mkv")[0]
+                parts = [self.vpi("a.vp", "clip.mkv", f"--shard={k}/4") for k in (1, 2, 3, 4)]
+                self.assertEqual("".join(out for out, _ in parts), whole)
+                self.assertEqual("computes all earlier frames" in parts[2][1], skips)
+                self.assertEqual(self.vpi("a.vp", "clip.mkv", "--frames=30:")[0], parts[3][0])
+                self.assertGreater(len({line.split()[1] for line in whole.splitlines()}), 4)
+
     def test_what_cannot_be_split_is_refused_with_the_reason(self):
         counting_clip(self.folder / "clip.mkv")
         for script, part, reason in (
