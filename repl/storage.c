@@ -3,6 +3,7 @@
 
 #include "lang/syntax/lexer.h"
 #include "repl/compose.h"
+#include "rt/account.h"
 #include "rt/eval/run.h"
 #include "rt/media/path.h"
 #include "rt/media/write/formats.h"
@@ -77,14 +78,24 @@ bool command_open(Session *session, const char *text) {
     return open_as(session, name, command_path(session, text));
 }
 
-// Seeking, playing and undoing may all read an opened file again.
-static bool check_unused(Session *session, const char *path) {
+// Seeking, playing and undoing may all read an opened or imported file again.
+static bool check_unused(Session *session, const char *path, bool is_script) {
     if (strcmp(path, "-") == 0) return session_fail(session, "a session cannot write to standard output");
+    VECTOR(const char *) opened = {0};
     for (const Step *step = session->history.steps; step; step = step->older)
-        if (step->path && path_same_file(step->path, path))
-            return session_fail(session, "%s: the session reads this file; give the output another name",
-                                path);
-    return true;
+        if (step->path) VECTOR_PUSH(&session->scratch, opened, step->path);
+    Context context;
+    definitions_load(session, &context);
+    Account account = {.inputs = opened.items,
+                       .input_count = opened.count,
+                       .outputs = &path,
+                       .output_count = !is_script,
+                       .module = context.script->module,
+                       .plain = is_script ? path : NULL,
+                       .first_number = 1,
+                       .session = true};
+    Error error;
+    return account_check(&account, &error) || session_fail(session, "%s", error.message);
 }
 
 static bool save_frame(Session *session, const Variable *variable, const char *path) {
@@ -128,7 +139,7 @@ bool command_save(Session *session, const char *text) {
     const char *name = command_word(session, &text), *path = name ? command_path(session, text) : NULL;
     if (!path) return command_misused(session, "save");
     const Variable *variable = command_variable(session, name);
-    if (!variable || !check_unused(session, path)) return false;
+    if (!variable || !check_unused(session, path, false)) return false;
     if (variable->held.kind < HELD_IMAGE)
         return session_fail(session, "only images, videos and arrays can be saved, and '%s' is none", name);
     Error ignored;
@@ -169,7 +180,7 @@ bool command_export(Session *session, const char *text) {
     const State *state = session->history.state;
     const char *path = command_word(session, &text);
     if (!path) return command_misused(session, "export");
-    if (!check_unused(session, path = command_path(session, path))) return false;
+    if (!check_unused(session, path = command_path(session, path), true)) return false;
     VECTOR(Variable) targets = {0};
     for (const char *name = NULL; (name = command_word(session, &text));) {
         const Variable *variable = command_variable(session, name);

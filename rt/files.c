@@ -1,6 +1,6 @@
 #include "rt/files.h"
 
-#include "rt/media/path.h"
+#include "rt/account.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,20 +82,17 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
     return true;
 }
 
-static bool check_output_name(const Files *files, const JobOptions *options, const Outlet *output,
-                              Error *error) {
-    const char *path = output->path;
-    bool piped = strcmp(path, "-") == 0;
-    for (const Outlet *other = files->outputs; other < output; other++)
-        if (strcmp(other->path, path) == 0 || path_same_file(other->path, path))
-            return error_set(error, "%s: two outputs are given this file", path);
-    for (int k = 0; k < files->input_count && !piped; k++)
-        if (inlet_reads(files->inputs[k], path) || path_same_file(options->files[k], path))
-            return error_set(error, "%s: the output would replace the input %s; give it another name", path,
-                             options->files[k]);
-    if (options->script && path_same_file(options->script, path))
-        return error_set(error, "%s: the output would replace the script", path);
-    return outlet_check_name(output, error);
+bool files_check_account(const JobOptions *options, const Script *script, Error *error) {
+    int inputs = options->file_count ? script->program->inputs.count : 0;
+    Account account = {.inputs = options->files,
+                       .input_count = inputs,
+                       .outputs = inputs ? options->files + inputs : options->files,
+                       .output_count = options->action == JOB_RUN ? options->file_count - inputs : 0,
+                       .script = options->script_text ? NULL : options->script,
+                       .module = script->module,
+                       .plain = options->trace,
+                       .first_number = 1};
+    return account_check(&account, error);
 }
 
 bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
@@ -110,7 +107,7 @@ bool files_name_outputs(Files *files, const JobOptions *options, const Engine *e
         *output = outlet_for(options->files[files->input_count + files->output_count],
                              &ports->items[files->output_count], &options->encoder, engine);
         output->options.alpha |= first && first->alpha;
-        if (!check_output_name(files, options, output, error)) return false;
+        if (!outlet_check_name(output, error)) return false;
     }
     return true;
 }

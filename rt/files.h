@@ -18,12 +18,14 @@ typedef struct {
 JobStatus files_read_script(Script *script, const JobOptions *options);
 // Whether the number of files is right. If not, says why in `out`.
 bool files_suit(const JobOptions *options, const Program *program, Text *out);
+// Refuses names that would lose a file. It comes before the engine starts, which opens the trace.
+bool files_check_account(const JobOptions *options, const Script *script, Error *error);
 // Makes room for so many inputs.
 bool files_reserve(Files *files, int count, Error *error);
 // Also tells the script what they hold, for its next lowering.
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
                        Error *error);
-// Refuses names that would lose data, and opens nothing yet.
+// Opens nothing yet.
 bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
                         Error *error);
 // Opens the outputs that are not videos, and reads the inputs that are not.

@@ -167,8 +167,11 @@ static JobStatus execute(Job *job) {
         job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;
     done = done && attempt(job) && finish_outputs(job) && (!options->repeat || time_repeats(job));
     JobStatus status = done ? JOB_DONE : report_fault(job);
+    WriteEnding done_ending = WRITE_WHOLE;
+    for (int k = 0; k < job->files.input_count; k++)
+        if (inlet_shortfall(job->files.inputs[k])) done_ending = WRITE_SHORT;
     for (int k = 0; k < job->files.output_count; k++) {
-        WriteEnding ending = status == JOB_DONE          ? WRITE_WHOLE
+        WriteEnding ending = status == JOB_DONE          ? done_ending
                              : status == JOB_INTERRUPTED ? WRITE_PARTIAL
                                                          : WRITE_DISCARD;
         if (!outlet_close(&job->files.outputs[k], ending, &job->fault.error) && status != JOB_FAULT) {
@@ -198,7 +201,8 @@ static JobStatus perform(Job *job) {
     JobStatus status = files_read_script(&job->script, options);
     if (status != JOB_DONE) return report_script(job, status);
     if (!files_suit(options, job->script.program, &text)) return report(job, &text), JOB_USAGE;
-    if (!engine_start(&job->engine, options, console_notes(job->console), &job->fault.error) ||
+    if (!files_check_account(options, &job->script, &job->fault.error) ||
+        !engine_start(&job->engine, options, console_notes(job->console), &job->fault.error) ||
         !files_open_inputs(&job->files, options, &job->engine, &job->script, &job->fault.error))
         return report_fault(job);
     double start = thread_clock();

@@ -2,6 +2,7 @@ subdir('jit')
 subdir('media')
 
 rt_sources = jit_sources + files(
+  'account.c',
   'cores.c',
   'device/buffer.c',
   'device/gpu.c',

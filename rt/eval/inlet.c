@@ -101,9 +101,6 @@ const ReaderInfo *inlet_info(const Inlet *input) {
 Reader *inlet_still_reader(const Inlet *input) {
     return input->walked || input->frame.plane[0] ? NULL : input->unused;
 }
-bool inlet_reads(const Inlet *input, const char *path) {
-    return input->unused && reader_reads(input->unused, path);
-}
 const Frame *inlet_frame(const Inlet *input) {
     return &input->frame;
 }

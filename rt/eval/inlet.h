@@ -21,7 +21,6 @@ void inlet_forget_passes(Inlet *input);
 const ReaderInfo *inlet_info(const Inlet *input);
 // The reader of a still image, for a writer to follow, until inlet_load.
 Reader *inlet_still_reader(const Inlet *input);
-bool inlet_reads(const Inlet *input, const char *path);
 // Reads an input that is not walked as a stream, once; then inlet_frame has it. An array is the first plane.
 bool inlet_load(Inlet *input, const Engine *engine, Link *link);
 const Frame *inlet_frame(const Inlet *input);

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 };
 
 static const char DIGITS[] = "0123456789";
 
@@ -44,10 +47,27 @@ bool path_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_names_folder(const char *path) {
+    return path_is_folder(path) || (*path && !*path_base(path));
+}
+
 bool path_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool path_follow_links(Path *target, const char *path) {
+    if (!path_format(target, "%s", path)) return false;
+    for (int hops = 0; hops < MOST_LINKS; hops++) {
+        Path link = {0}, from = *target;
+        if (readlink(from.text, link.text, sizeof link.text - 1) < 0) return true;
+        if (!path_format(target, "%.*s%s", link.text[0] == '/' ? 0 : path_folder_length(from.text), from.text,
+                         link.text))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
 }
 
 int path_compare_naturally(const char *a, const char *b) {

@@ -20,7 +20,11 @@ int path_folder_length(const char *path);
 const char *path_extension(const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+// Whether it is one, or ends in a slash.
+bool path_names_folder(const char *path);
 bool path_same_file(const char *a, const char *b);
+// Where a symbolic link leads, even if nothing is there yet. False, with errno set, for a loop.
+bool path_follow_links(Path *target, const char *path);
 // Orders runs of digits by value and letters without regard to case.
 int path_compare_naturally(const char *a, const char *b);
 

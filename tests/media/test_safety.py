@@ -29,6 +29,7 @@ class BadInput(MediaTest):
                     self.copy("--lossless", name, "out.mkv", status=1), rf"{name}: (cut short|damaged): .*\d"
                 )
                 kept = self.seen("out.mkv")
+                (self.folder / "out.mkv").unlink()
                 self.assertIn(len(kept), range(2, 10))
                 self.assert_near(kept[:-1], whole[: len(kept) - 1])
 

@@ -321,13 +321,6 @@ const Source *reader_source(const Reader *reader) {
     return &reader->source;
 }
 
-bool reader_reads(const Reader *reader, const char *path) {
-    if (!path_exists(path)) return false;
-    for (int64_t i = 0; i < reader->files.count; i++)
-        if (path_same_file(reader->files.paths[i], path)) return true;
-    return path_same_file(strcmp(reader->path, "-") == 0 ? "/dev/stdin" : reader->path, path);
-}
-
 void reader_select(Reader *reader, int64_t first, int64_t end) {
     reader->begin = av_clip64(first, 0, INT64_MAX / 2);
     reader->end = FFMAX(end, reader->begin);

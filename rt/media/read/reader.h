@@ -30,8 +30,6 @@ typedef enum { READ_PICTURE, READ_END, READ_CUT_SHORT, READ_FAILED } ReadStatus;
 
 Reader *reader_open(const char *path, const ReaderOptions *options, Error *error);
 const ReaderInfo *reader_info(const Reader *reader);
-// Whether `path` leads to a file of this input, which an output must not replace.
-bool reader_reads(const Reader *reader, const char *path);
 // Before the first read: give only the frames from `first` to `end` - 1, seeking where that is exact.
 void reader_select(Reader *reader, int64_t first, int64_t end);
 // READ_CUT_SHORT is the end of a damaged input: the frames so far are good, and `error` names the shortfall.

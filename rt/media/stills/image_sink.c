@@ -18,6 +18,7 @@ struct ImageSink {
     OutputFile file;
     OutputSet set;
     bool made_folder;
+    atomic_llong count;
 };
 
 static const char *source_file(const ImageSink *sink, int64_t index) {
@@ -43,17 +44,6 @@ static bool check_folder_names(const ImageSink *sink, const char *folder, Error 
     return true;
 }
 
-static bool check_numbered_names(const ImageSink *sink, Error *error) {
-    for (int64_t i = 0; sink->plan->source && i < FFMAX(sink->plan->source->files->count, 1); i++) {
-        const char *input = source_file(sink, i);
-        int64_t number = path_find_number(sink->path, path_base(input));
-        Path path;
-        if (number > 0 && path_number(&path, sink->path, number) && path_same_file(path.text, input))
-            return error_set(error, "%s: it is also the input; write to another name", path.text);
-    }
-    return true;
-}
-
 static bool open_target(ImageSink *sink, Error *error) {
     const char *path = sink->path;
     if (sink->naming == IMAGES_ONE) return output_open(&sink->file, path, sink->plan->options->stop, error);
@@ -62,8 +52,7 @@ static bool open_target(ImageSink *sink, Error *error) {
     if (!(numbered ? path_format(&folder, "%.*s", path_folder_length(path), path)
                    : path_format(&folder, "%s%s", path, *path_base(path) ? "/" : "")))
         return error_set(error, "%s: %s", path, strerror(errno));
-    if (!(numbered ? check_numbered_names(sink, error) : check_folder_names(sink, folder.text, error)))
-        return false;
+    if (!numbered && !check_folder_names(sink, folder.text, error)) return false;
     sink->made_folder = !numbered && mkdir(path, 0777) == 0;
     return output_set_open(&sink->set, folder.text, path, error);
 }
@@ -135,6 +124,7 @@ bool image_sink_put(ImageSink *sink, Picture *picture, Scaler *scaler, Error *er
     if (!(sink->naming == IMAGES_NUMBERED ? path_number(&name, sink->path, picture->time.stamp + 1)
                                           : path_format(&name, "%s", source_file(sink, picture->time.index))))
         return error_set(error, "%s: %s", sink->path, strerror(errno));
+    sink->count++;
     OutputFile file;
     if (!output_set_add(&sink->set, path_base(name.text), &file, &shown, error)) return false;
     bool ok = true;
@@ -146,10 +136,32 @@ bool image_sink_put(ImageSink *sink, Picture *picture, Scaler *scaler, Error *er
     return output_close(&file, ok ? WRITE_WHOLE : WRITE_DISCARD, &plan.options->notes, error) && ok;
 }
 
+// Whoever reads the sequence would take them for part of it.
+static void note_leftovers(const ImageSink *sink, const Notes *notes) {
+    FileList found;
+    Error ignored;
+    int64_t count = 0;
+    const char *first = NULL, *last = NULL;
+    file_list_expand(&found, sink->path, &(Notes){0}, &ignored);
+    for (int64_t i = 0; i < found.count; i++) {
+        int64_t number = path_find_number(sink->path, path_base(found.paths[i]));
+        if (number >= 1 && number <= sink->count) continue;
+        last = found.paths[i];
+        if (count++ == 0) first = last;
+    }
+    if (count == 1)
+        notes_say(notes, "%s: an older file is left beside the new frames: %s", sink->path, first);
+    if (count > 1)
+        notes_say(notes, "%s: %lld older files are left beside the new frames: %s to %s", sink->path,
+                  (long long)count, first, last);
+    file_list_free(&found);
+}
+
 bool image_sink_close(ImageSink *sink, WriteEnding ending, Error *error) {
     const Notes *notes = &sink->plan->options->notes;
     bool ok =
         output_close(&sink->file, ending, notes, error) && output_set_close(&sink->set, ending, notes, error);
+    if (ok && ending == WRITE_WHOLE && sink->naming == IMAGES_NUMBERED) note_leftovers(sink, notes);
     if (sink->made_folder && ending == WRITE_DISCARD) rmdir(sink->path);
     free(sink);
     return ok;

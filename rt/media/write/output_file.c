@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 200, MOST_ATTEMPTS = 10000, MOST_LINKS = 40 };
+enum { POLL_MILLISECONDS = 200, MOST_ATTEMPTS = 10000 };
 
 static bool cannot_write(const char *name, Error *error) {
     return error_set(error, "%s: cannot write: %s", name, strerror(errno));
@@ -25,20 +25,6 @@ static bool hidden_name(Path *hidden, const char *beside) {
     static atomic_uint serial;
     return path_format(hidden, "%.*s.vpi-%ld-%u.tmp", path_folder_length(beside), beside, (long)getpid(),
                        atomic_fetch_add(&serial, 1));
-}
-
-// Renaming onto a symbolic link would replace the link instead of its file.
-static bool follow_links(Path *target, const char *path) {
-    if (!path_format(target, "%s", path)) return false;
-    for (int hops = 0; hops < MOST_LINKS; hops++) {
-        Path link = {0}, from = *target;
-        if (readlink(from.text, link.text, sizeof link.text - 1) < 0) return true;
-        if (!path_format(target, "%.*s%s", link.text[0] == '/' ? 0 : path_folder_length(from.text), from.text,
-                         link.text))
-            return false;
-    }
-    errno = ELOOP;
-    return false;
 }
 
 static int open_unnamed(OutputFile *file) {
@@ -90,7 +76,8 @@ bool output_open(OutputFile *file, const char *path, const atomic_int *stop, Err
     if (file->is_stream) {
         file->descriptor = open_stream(file, path);
     } else {
-        if ((exists && access(path, W_OK) != 0) || !follow_links(&file->target, path))
+        // Renaming onto a symbolic link would replace the link instead of its file.
+        if ((exists && access(path, W_OK) != 0) || !path_follow_links(&file->target, path))
             return cannot_write(name, error);
         file->descriptor = open_temporary(file);
     }
@@ -153,6 +140,7 @@ static bool give_name(OutputFile *file) {
 
 bool output_close(OutputFile *file, WriteEnding ending, const Notes *notes, Error *error) {
     if (!file->name) return true;
+    if (ending == WRITE_SHORT) ending = path_exists(file->target.text) ? WRITE_PARTIAL : WRITE_WHOLE;
     bool keep = ending != WRITE_DISCARD, renames = file->target.text[0];
     bool ok = !keep || !file->is_unnamed || give_name(file) || cannot_write(file->name, error);
     // Network file systems report a full disk only here.
@@ -190,7 +178,22 @@ bool output_set_add(const OutputSet *set, const char *base, OutputFile *file, Pa
     if (path_is_folder(shown->text)) errno = EISDIR;
     if (path_is_folder(shown->text) || (access(shown->text, W_OK) != 0 && errno != ENOENT))
         return cannot_write(shown->text, error);
-    return output_create(file, path.text, shown->text, error);
+    if (!output_create(file, path.text, shown->text, error)) return false;
+    struct stat older;
+    if (stat(shown->text, &older) == 0) (void)fchmod(file->descriptor, older.st_mode & 0777);
+    return true;
+}
+
+static bool replaces_any(const OutputSet *set) {
+    DIR *entries = opendir(set->staging.text);
+    bool found = !entries;
+    for (const struct dirent *entry; !found && (entry = readdir(entries));) {
+        Path to;
+        found = path_format(&to, "%s%s", set->folder.text, entry->d_name) && path_exists(to.text) &&
+                !path_is_folder(to.text);
+    }
+    if (entries) closedir(entries);
+    return found;
 }
 
 // Moves or removes every file, and then the folder.
@@ -217,6 +220,7 @@ bool output_set_close(OutputSet *set, WriteEnding ending, const Notes *notes, Er
     const char *name = set->name;
     if (!name) return true;
     set->name = NULL;
+    if (ending == WRITE_SHORT) ending = replaces_any(set) ? WRITE_PARTIAL : WRITE_WHOLE;
     if (ending == WRITE_PARTIAL) {
         Path stem, partial;
         if (!path_format(&stem, "%sframes", set->folder.text) || !partial_name(&partial, stem.text) ||

@@ -111,9 +111,7 @@ static bool choose_naming(const Writer *writer, ImageNaming *naming, Error *erro
     const char *path = writer->path;
     Reader *follow = writer->options.follow;
     *naming = !path_exists(path) && path_is_numbered(path) ? IMAGES_NUMBERED : IMAGES_ONE;
-    if (follow && strcmp(path, "-") != 0 && reader_reads(follow, path))
-        return error_set(error, "%s: it is also the input; write to another name", path);
-    if (!path_is_folder(path) && (!*path || *path_base(path))) return true;
+    if (!path_names_folder(path)) return true;
     *naming = IMAGES_FOLDER;
     if (follow && !reader_source(follow)->is_video) return true;
     return error_set(error, "%s: it is a folder; give a file, or a numbered name such as %s%s%%04d.png", path,

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef enum {
     WRITE_WHOLE,   // the file takes its name
+    WRITE_SHORT,   // the input was cut short: as WRITE_PARTIAL if there is an older file, else as WRITE_WHOLE
     WRITE_PARTIAL, // interrupted: keep a playable file without replacing an older one, and say where
     WRITE_DISCARD, // leave nothing
 } WriteEnding;
