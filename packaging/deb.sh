@@ -9,7 +9,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-ninja -C "$build" --quiet vpi packaging/vpi.1 >&2
+ninja -C "$build" --quiet vpi needs packaging/vpi.1 >&2
 meson install -C "$build" --no-rebuild --strip --quiet --destdir "$work/staged" >&2
 # Nothing installed knows its prefix, so whichever one was configured can become /usr.
 binary=$(find staged -type f -path '*/bin/vpi')
@@ -20,7 +20,7 @@ install -m 644 "$here/copyright" root/usr/share/doc/vpi/
 
 # dpkg-shlibdeps runs only beside a source package's control file.
 echo 'Source: vpi' >debian/control
-libraries=$(dpkg-shlibdeps -O root/usr/bin/vpi)
+libraries=$(dpkg-shlibdeps --warnings=0 -O root/usr/bin/vpi "$build"/packaging/needs-*.so)
 version=$(root/usr/bin/vpi --version | awk 'NR == 1 { print $2 }')
 architecture=$(dpkg --print-architecture)
 

@@ -1,5 +1,16 @@
 share = get_option('datadir')
 
+needs = []
+foreach name, libraries : deferred_deps
+  needs += shared_module('needs-' + name, 'needs.c',
+    name_prefix: '',
+    dependencies: libraries,
+    override_options: ['b_asneeded=false'],
+    link_args: '-Wl,--no-as-needed',
+  )
+endforeach
+alias_target('needs', needs)
+
 # The options come from --help, so the binary must run here.
 if meson.can_run_host_binaries()
   custom_target(

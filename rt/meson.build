@@ -8,6 +8,7 @@ rt_sources = jit_sources + files(
   'device/gpu.c',
   'device/memory.c',
   'device/pool.c',
+  'device/symbols.c',
   'engine.c',
   'error.c',
   'eval/eval.c',
@@ -41,5 +42,4 @@ cuda_sources = files(
   'device/cuda_api.c',
   'device/launcher.c',
   'device/nvrtc.c',
-  'device/symbols.c',
 )

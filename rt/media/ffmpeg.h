@@ -2,10 +2,8 @@
 #ifndef VPI_RT_MEDIA_FFMPEG_H
 #define VPI_RT_MEDIA_FFMPEG_H
 
-#include "rt/error.h"
+#include "rt/media/libav.h"
 
-#include <libavcodec/avcodec.h>
-#include <libavformat/avformat.h>
 #include <libavutil/pixdesc.h>
 
 #define FFMPEG_MICROSECONDS ((AVRational){1, AV_TIME_BASE})

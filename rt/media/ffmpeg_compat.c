@@ -35,23 +35,23 @@ void ffmpeg_set_frame_fields(AVFrame *frame, enum AVFieldOrder order) {
 
 const uint8_t *ffmpeg_stream_data(const AVStream *stream, enum AVPacketSideDataType type, size_t *size) {
 #ifdef VPI_AV_CODED_SIDE_DATA
-    const AVPacketSideData *found = av_packet_side_data_get(stream->codecpar->coded_side_data,
-                                                            stream->codecpar->nb_coded_side_data, type);
+    const AVPacketSideData *found = libav.av_packet_side_data_get(stream->codecpar->coded_side_data,
+                                                                  stream->codecpar->nb_coded_side_data, type);
     *size = found ? found->size : 0;
     return found ? found->data : NULL;
 #else
-    return av_stream_get_side_data(stream, type, size);
+    return libav.av_stream_get_side_data(stream, type, size);
 #endif
 }
 
 bool ffmpeg_add_stream_data(AVStream *stream, enum AVPacketSideDataType type, const uint8_t *data,
                             size_t size) {
 #ifdef VPI_AV_CODED_SIDE_DATA
-    AVPacketSideData *added = av_packet_side_data_new(&stream->codecpar->coded_side_data,
-                                                      &stream->codecpar->nb_coded_side_data, type, size, 0);
+    AVPacketSideData *added = libav.av_packet_side_data_new(
+        &stream->codecpar->coded_side_data, &stream->codecpar->nb_coded_side_data, type, size, 0);
     uint8_t *to = added ? added->data : NULL;
 #else
-    uint8_t *to = av_stream_new_side_data(stream, type, size);
+    uint8_t *to = libav.av_stream_new_side_data(stream, type, size);
 #endif
     if (to) memcpy(to, data, size);
     return to != NULL;
@@ -70,7 +70,7 @@ bool ffmpeg_is_tiled(const AVFormatContext *format) {
 #ifdef VPI_AV_SUPPORTED_CONFIG
 static const void *supported(const AVCodec *codec, enum AVCodecConfig config) {
     const void *list = NULL;
-    return avcodec_get_supported_config(NULL, codec, config, 0, &list, NULL) < 0 ? NULL : list;
+    return libav.avcodec_get_supported_config(NULL, codec, config, 0, &list, NULL) < 0 ? NULL : list;
 }
 #define SUPPORTED(codec, config, field) supported(codec, config)
 #else

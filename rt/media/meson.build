@@ -1,10 +1,18 @@
+# Loaded when a file needs them, through library.h.
+deferred_deps = {
+  'ffmpeg': [
+    dependency('libavformat', version: '>=59.27', include_type: 'system'),
+    dependency('libavcodec', include_type: 'system'),
+  ],
+}
 ffmpeg_deps = [
-  dependency('libavformat', version: '>=59.27', include_type: 'system'),
-  dependency('libavcodec', include_type: 'system'),
   dependency('libavutil', include_type: 'system'),
   dependency('libswscale', include_type: 'system'),
   dependency('libswresample', include_type: 'system'),
 ]
+foreach deferred : deferred_deps['ffmpeg']
+  ffmpeg_deps += deferred.partial_dependency(compile_args: true, includes: true)
+endforeach
 
 # What differs between FFmpeg 5.1 and today's: each macro is defined where its statement compiles.
 ffmpeg_probes = {
@@ -40,6 +48,8 @@ media_sources = files(
   'ffmpeg.c',
   'ffmpeg_compat.c',
   'frame.c',
+  'libav.c',
+  'library.c',
   'path.c',
   'picture.c',
   'pixel_format.c',

@@ -33,8 +33,8 @@ static const AVCodec *find_codec(const AVStream *stream) {
     const AVDictionaryEntry *alpha = av_dict_get(stream->metadata, "alpha_mode", NULL, 0);
     const AVCodec *codec = NULL;
     if (alpha && strcmp(alpha->value, "1") == 0 && (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9))
-        codec = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
-    return codec ? codec : avcodec_find_decoder(id);
+        codec = libav.avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+    return codec ? codec : libav.avcodec_find_decoder(id);
 }
 
 static bool open_codec(Decoder *decoder, Error *error) {
@@ -43,10 +43,11 @@ static bool open_codec(Decoder *decoder, Error *error) {
     const AVCodec *codec = find_codec(decoder->stream);
     if (!codec)
         return error_set(error, "%s: this FFmpeg has no decoder for its video (%s)", name,
-                         avcodec_get_name(parameters->codec_id));
+                         libav.avcodec_get_name(parameters->codec_id));
     if (!frame_check_size(name, parameters->width, parameters->height, error)) return false;
-    AVCodecContext *context = decoder->codec = avcodec_alloc_context3(codec);
-    if (!context || avcodec_parameters_to_context(context, parameters) < 0) return media_no_memory(error);
+    AVCodecContext *context = decoder->codec = libav.avcodec_alloc_context3(codec);
+    if (!context || libav.avcodec_parameters_to_context(context, parameters) < 0)
+        return media_no_memory(error);
     context->pkt_timebase = decoder->stream->time_base;
     context->max_pixels = LIMIT_IMAGE_PIXELS;
     context->thread_count = decoder->still ? 1 : media_thread_count(decoder->threads, MOST_THREADS);
@@ -54,14 +55,14 @@ static bool open_codec(Decoder *decoder, Error *error) {
     if (decoder->still && parameters->codec_id == AV_CODEC_ID_MJPEG)
         context->err_recognition |= AV_EF_EXPLODE;
     ffmpeg_listen();
-    int status = avcodec_open2(context, codec, NULL);
+    int status = libav.avcodec_open2(context, codec, NULL);
     return status >= 0 || ffmpeg_fail(error, name, "cannot decode", status);
 }
 
 static void find_timing(Decoder *decoder, AVRational fallback) {
     AVFormatContext *format = decoder->input.format;
     AVStream *stream = decoder->stream;
-    AVRational rate = av_guess_frame_rate(format, stream, NULL);
+    AVRational rate = libav.av_guess_frame_rate(format, stream, NULL);
     // For a variable rate, the guess is the finest step between frames, which can be the clock itself.
     if (stream->avg_frame_rate.num > 0 &&
         (rate.num <= 0 || av_q2d(rate) > 2 * av_q2d(stream->avg_frame_rate)))
@@ -107,7 +108,7 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
     }
     for (unsigned i = 0; i < format->nb_streams && !decoder->backlog; i++)
         if (format->streams[i] != decoder->stream) format->streams[i]->discard = AVDISCARD_ALL;
-    decoder->packet = av_packet_alloc();
+    decoder->packet = libav.av_packet_alloc();
     return decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
 }
 
@@ -122,17 +123,18 @@ static bool has_gif_ending(const Input *input) {
 static bool ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
     if (decoder->read_status != AVERROR_EOF || input->bytes->error) return true;
-    if (input_format_is(input, "yuv4mpegpipe")) return avio_tell(input->bytes) > decoder->end_position;
+    if (input_format_is(input, "yuv4mpegpipe"))
+        return libav.avio_seek(input->bytes, 0, SEEK_CUR) > decoder->end_position;
     if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
     if (input_format_is(input, "mpegts"))
         return input->size % 188 != 0 && input->size % 192 != 0 && input->size % 204 != 0;
     if (input_format_is(input, "avi") && !input->is_pipe &&
-        !avformat_index_get_entries_count(decoder->stream))
+        !libav.avformat_index_get_entries_count(decoder->stream))
         return decoder->last_dts + 1 < decoder->stream->nb_frames;
     for (unsigned i = 0; i < input->format->nb_streams && !input->is_pipe; i++) {
         AVStream *stream = input->format->streams[i];
         const AVIndexEntry *last =
-            avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+            libav.avformat_index_get_entry(stream, libav.avformat_index_get_entries_count(stream) - 1);
         if (last && last->pos + (input_format_is(input, "mov") ? last->size : 0) > input->size) return true;
     }
     return false;
@@ -142,9 +144,9 @@ static bool ended_early(const Decoder *decoder) {
 static bool read_video_packet(Decoder *decoder) {
     AVPacket *packet = decoder->packet;
     for (;;) {
-        av_packet_unref(packet);
+        libav.av_packet_unref(packet);
         ffmpeg_listen();
-        decoder->read_status = av_read_frame(decoder->input.format, packet);
+        decoder->read_status = libav.av_read_frame(decoder->input.format, packet);
         decoder->cut_short |= ffmpeg_heard_truncation();
         decoder->skipped |= ffmpeg_heard_skip();
         if (decoder->read_status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
@@ -206,12 +208,12 @@ static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
     const char *name = decoder->input.name;
     bool refused = false;
     while (!stop_requested(decoder->input.stop)) {
-        int status = avcodec_receive_frame(decoder->codec, frame);
+        int status = libav.avcodec_receive_frame(decoder->codec, frame);
         if (status >= 0) return READ_PICTURE;
         if (status == AVERROR(EAGAIN)) {
             bool more = read_video_packet(decoder);
             ffmpeg_listen();
-            status = avcodec_send_packet(decoder->codec, more ? decoder->packet : NULL);
+            status = libav.avcodec_send_packet(decoder->codec, more ? decoder->packet : NULL);
         }
         if (status == AVERROR_EOF)
             return refused && decoder->next_index == 0 ? READ_FAILED : report_end(decoder, error);
@@ -236,7 +238,7 @@ ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Err
     if (status == READ_PICTURE) {
         if (frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)) decoder->damaged++;
         frame->sample_aspect_ratio =
-            av_guess_sample_aspect_ratio(decoder->input.format, decoder->stream, frame);
+            libav.av_guess_sample_aspect_ratio(decoder->input.format, decoder->stream, frame);
         *time = place_frame(decoder, frame);
         if (!frame_check_size(decoder->input.name, frame->width, frame->height, error) ||
             !tags_from_stream(frame, decoder->stream, error))
@@ -254,8 +256,8 @@ void decoder_read_past(Decoder *decoder, int64_t stamp) {
 }
 
 void decoder_close(Decoder *decoder) {
-    av_packet_free(&decoder->packet);
-    avcodec_free_context(&decoder->codec);
+    if (decoder->packet) libav.av_packet_free(&decoder->packet);
+    if (decoder->codec) libav.avcodec_free_context(&decoder->codec);
     backlog_destroy(decoder->backlog);
     input_close(&decoder->input);
     *decoder = (Decoder){0};

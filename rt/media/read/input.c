@@ -19,23 +19,38 @@ bool stop_requested(StopFlags flags) {
     return (flags.user && atomic_load(flags.user)) || (flags.owner && atomic_load(flags.owner));
 }
 
-static int read_bytes(void *opaque, uint8_t *bytes, int size) {
-    const Input *input = opaque;
+// One read, which for a pipe waits until there is something.
+static int read_some(Input *input, uint8_t *bytes, int count) {
     while (!stop_requested(input->stop)) {
         struct pollfd waiting = {.fd = input->descriptor, .events = POLLIN};
         if (input->is_pipe && poll(&waiting, 1, POLL_MILLISECONDS) <= 0) continue;
-        ssize_t count = read(input->descriptor, bytes, (size_t)size);
-        if (count >= 0) return count ? (int)count : AVERROR_EOF;
+        ssize_t got = input->is_pipe ? read(input->descriptor, bytes, (size_t)count)
+                                     : pread(input->descriptor, bytes, (size_t)count, input->position);
+        if (got >= 0) return got ? (int)got : AVERROR_EOF;
         if (errno != EINTR && errno != EAGAIN) return AVERROR(errno);
     }
     return AVERROR_EXIT;
 }
 
+static int read_bytes(void *opaque, uint8_t *bytes, int count) {
+    Input *input = opaque;
+    int got = (int)av_clip64(input->head_size - input->position, 0, count);
+    if (got)
+        memcpy(bytes, input->head + input->position, (size_t)got);
+    else
+        got = read_some(input, bytes, count);
+    if (got > 0) input->position += got;
+    return got;
+}
+
 static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
-    const Input *input = opaque;
+    Input *input = opaque;
     if (whence & AVSEEK_SIZE) return input->size;
-    off_t position = lseek(input->descriptor, offset, whence & ~AVSEEK_FORCE);
-    return position < 0 ? AVERROR(errno) : position;
+    whence &= ~AVSEEK_FORCE;
+    offset = av_sat_add64(offset, whence == SEEK_END   ? input->size
+                                  : whence == SEEK_CUR ? input->position
+                                                       : 0);
+    return offset < 0 ? AVERROR(EINVAL) : (input->position = offset);
 }
 
 bool input_open(Input *input, const char *path, StopFlags stop, Error *error) {
@@ -53,25 +68,28 @@ bool input_open(Input *input, const char *path, StopFlags stop, Error *error) {
     input->is_pipe = standard || !S_ISREG(status.st_mode);
     input->size = input->is_pipe ? 0 : status.st_size;
 
-    uint8_t *buffer = av_malloc(BUFFER_SIZE);
-    if (buffer)
-        input->bytes = avio_alloc_context(buffer, BUFFER_SIZE, 0, input, read_bytes, NULL,
-                                          input->is_pipe ? NULL : seek_bytes);
-    if (!input->bytes) {
-        av_free(buffer);
-        return media_no_memory(error);
+    int got = 0;
+    while (got >= 0 && input->head_size < INPUT_HEAD_SIZE) {
+        got = read_some(input, input->head + input->head_size, INPUT_HEAD_SIZE - input->head_size);
+        input->position = input->head_size += FFMAX(got, 0);
     }
-    uint8_t first;
-    if (input_peek(input, &first, 1) == 1) return true;
-    if (input->bytes->error) return ffmpeg_fail(error, input->name, "cannot read", input->bytes->error);
-    return error_set(error, "%s: the %s is empty", input->name, input->is_pipe ? "stream" : "file");
+    input->position = 0;
+    if (got < 0 && got != AVERROR_EOF) return ffmpeg_fail(error, input->name, "cannot read", got);
+    return input->head_size ||
+           error_set(error, "%s: the %s is empty", input->name, input->is_pipe ? "stream" : "file");
 }
 
-int input_peek(Input *input, uint8_t *bytes, int count) {
-    int got = avio_read(input->bytes, bytes, count);
-    if (got <= 0) return 0;
-    avio_seek(input->bytes, 0, SEEK_SET);
-    return got;
+int input_peek(const Input *input, uint8_t *bytes, int count) {
+    count = FFMIN(count, input->head_size);
+    memcpy(bytes, input->head, (size_t)count);
+    return count;
+}
+
+size_t input_read(Input *input, uint8_t *bytes, size_t count) {
+    size_t done = 0;
+    for (int got; done < count; done += (size_t)got)
+        if ((got = read_bytes(input, bytes + done, (int)FFMIN(count - done, INT_MAX))) <= 0) break;
+    return done;
 }
 
 bool input_format_is(const Input *input, const char *names) {
@@ -102,23 +120,33 @@ static bool find_parameters(Input *input, Error *error) {
     AVDictionary **options = (AVDictionary **)calloc(count + 1, sizeof(AVDictionary *));
     if (!options) return media_no_memory(error);
     for (unsigned i = 0; i < count; i++) av_dict_set_int(&options[i], "max_pixels", LIMIT_IMAGE_PIXELS, 0);
-    int status = avformat_find_stream_info(format, options);
+    int status = libav.avformat_find_stream_info(format, options);
     for (unsigned i = 0; i < count; i++) av_dict_free(&options[i]);
     free((void *)options);
     return status >= 0 || ffmpeg_fail(error, input->name, "cannot read", status);
 }
 
+static bool open_bytes(Input *input, Error *error) {
+    uint8_t *buffer = av_malloc(BUFFER_SIZE);
+    if (buffer)
+        input->bytes = libav.avio_alloc_context(buffer, BUFFER_SIZE, 0, input, read_bytes, NULL,
+                                                input->is_pipe ? NULL : seek_bytes);
+    if (!input->bytes) av_free(buffer);
+    return input->bytes || media_no_memory(error);
+}
+
 bool input_demux(Input *input, Error *error) {
     ffmpeg_listen();
+    if (!libav_load(input->name, error) || !open_bytes(input, error)) return false;
     // TGA has no signature, so it alone goes by its name.
     bool targa = ffmpeg_listed(path_extension(input->path), "tga");
     const AVInputFormat *demuxer = NULL;
     uint8_t head[3];
     // FFmpeg's probe misses most PAM files.
     bool pam = input_peek(input, head, sizeof head) == sizeof head && memcmp(head, "P7\n", sizeof head) == 0;
-    int score = av_probe_input_buffer2(input->bytes, &demuxer, "", NULL, 0, 0);
-    if (targa && score <= AVPROBE_SCORE_EXTENSION / 2) demuxer = av_find_input_format("image2");
-    if (pam) demuxer = av_find_input_format("pam_pipe");
+    int score = libav.av_probe_input_buffer2(input->bytes, &demuxer, "", NULL, 0, 0);
+    if (targa && score <= AVPROBE_SCORE_EXTENSION / 2) demuxer = libav.av_find_input_format("image2");
+    if (pam) demuxer = libav.av_find_input_format("pam_pipe");
     if (!demuxer && input->bytes->error)
         return ffmpeg_fail(error, input->name, "cannot read", input->bytes->error);
     if (!demuxer) return error_set(error, "%s: not an image or a video in a known format", input->name);
@@ -126,22 +154,24 @@ bool input_demux(Input *input, Error *error) {
     if (ffmpeg_listed(demuxer->name, "hls,dash,concat,sdp,imf"))
         return error_set(error, "%s: a playlist, not a video; give the files that it names", input->name);
 
-    input->format = avformat_alloc_context();
+    input->format = libav.avformat_alloc_context();
     if (!input->format) return media_no_memory(error);
     input->format->pb = input->bytes;
     AVDictionary *options = NULL;
     av_dict_set(&options, "protocol_whitelist", "none", 0);
     ffmpeg_listen();
-    int status = avformat_open_input(&input->format, targa ? "image.tga" : "", demuxer, &options);
+    int status = libav.avformat_open_input(&input->format, targa ? "image.tga" : "", demuxer, &options);
     av_dict_free(&options);
     if (status < 0) return ffmpeg_fail(error, input->name, "cannot read", status);
     return find_parameters(input, error);
 }
 
 void input_close(Input *input) {
-    avformat_close_input(&input->format);
-    if (input->bytes) av_freep((void *)&input->bytes->buffer);
-    avio_context_free(&input->bytes);
+    if (input->bytes) {
+        libav.avformat_close_input(&input->format);
+        av_freep((void *)&input->bytes->buffer);
+        libav.avio_context_free(&input->bytes);
+    }
     if (input->path && input->descriptor >= 0) close(input->descriptor);
     *input = (Input){0};
 }

@@ -13,6 +13,8 @@ typedef struct {
 
 bool stop_requested(StopFlags flags);
 
+enum { INPUT_HEAD_SIZE = 32 };
+
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
     const char *path; // borrowed
@@ -20,17 +22,23 @@ typedef struct {
     StopFlags stop;
     int descriptor;
     bool is_pipe;
-    int64_t size; // 0 for a pipe
+    int64_t size;     // 0 for a pipe
+    int64_t position; // of the next read; that of a file may be moved
+    uint8_t head[INPUT_HEAD_SIZE];
+    int head_size;
+    // Set by input_demux.
     AVIOContext *bytes;
-    AVFormatContext *format; // set by input_demux
+    AVFormatContext *format;
 } Input;
 
 // After a failure of either, the input must still be closed.
 bool input_open(Input *input, const char *path, StopFlags stop, Error *error);
-// Finds the format from the content, and reads the streams' parameters.
+// Loads FFmpeg, finds the format from the content, and reads the streams' parameters.
 bool input_demux(Input *input, Error *error);
-// Copies the first bytes, before anything else is read, and returns how many there are.
-int input_peek(Input *input, uint8_t *bytes, int count);
+// Copies the first bytes, up to INPUT_HEAD_SIZE, and returns how many there are.
+int input_peek(const Input *input, uint8_t *bytes, int count);
+// For a reader other than the demuxer. Returns fewer bytes only at the end or on an error.
+size_t input_read(Input *input, uint8_t *bytes, size_t count);
 // Whether the demuxer is one of a comma-separated list; each goes by its first name.
 bool input_format_is(const Input *input, const char *names);
 // Whether the format is that of a single image.

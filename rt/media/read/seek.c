@@ -22,7 +22,7 @@ typedef struct {
 // Field pictures, hidden reference frames and placeholder packets would all upset the count.
 static bool one_frame_a_packet(const Decoder *decoder) {
     const AVCodecParameters *codec = decoder->stream->codecpar;
-    const AVCodecDescriptor *kind = avcodec_descriptor_get(codec->codec_id);
+    const AVCodecDescriptor *kind = libav.avcodec_descriptor_get(codec->codec_id);
     if (codec->field_order != AV_FIELD_PROGRESSIVE && codec->field_order != AV_FIELD_UNKNOWN) return false;
     return kind &&
            ((kind->props & AV_CODEC_PROP_INTRA_ONLY) || ffmpeg_listed(kind->name, "h264,hevc,vp9,av1,ffv1"));
@@ -39,10 +39,10 @@ static bool is_regular(const Decoder *decoder, int64_t pts, int64_t latest) {
 // trusted.
 static int64_t mark_packets(const Decoder *decoder, AVFormatContext *format, int64_t wanted,
                             PacketMark **marks) {
-    AVPacket *packet = av_packet_alloc();
+    AVPacket *packet = libav.av_packet_alloc();
     int64_t count = 0, capacity = 0, latest = decoder->first_stamp;
     bool ok = packet != NULL;
-    for (; ok && count < wanted && av_read_frame(format, packet) >= 0; av_packet_unref(packet)) {
+    for (; ok && count < wanted && libav.av_read_frame(format, packet) >= 0; libav.av_packet_unref(packet)) {
         if (packet->stream_index != decoder->stream->index || (packet->flags & AV_PKT_FLAG_DISCARD)) continue;
         ok = is_regular(decoder, packet->pts, latest) && !(packet->flags & AV_PKT_FLAG_CORRUPT);
         if (packet->pts < decoder->first_stamp) continue;
@@ -56,7 +56,7 @@ static int64_t mark_packets(const Decoder *decoder, AVFormatContext *format, int
         (*marks)[count++] = (PacketMark){packet->pts, packet->dts, packet->flags & AV_PKT_FLAG_KEY};
         latest = packet->pts;
     }
-    av_packet_free(&packet);
+    libav.av_packet_free(&packet);
     return ok ? count : 0;
 }
 
@@ -100,9 +100,9 @@ static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, A
     // Formats without an index land anywhere, so there the packets are passed over instead.
     int64_t before = plan->key.dts == AV_NOPTS_VALUE ? plan->key.pts : FFMIN(plan->key.dts, plan->key.pts);
     if (input_format_is(&decoder->input, "mov,matroska") &&
-        av_seek_frame(decoder->input.format, decoder->stream->index, before, AVSEEK_FLAG_BACKWARD) < 0)
+        libav.av_seek_frame(decoder->input.format, decoder->stream->index, before, AVSEEK_FLAG_BACKWARD) < 0)
         return false;
-    avcodec_flush_buffers(decoder->codec);
+    libav.avcodec_flush_buffers(decoder->codec);
     decoder->awaited_key = plan->key.pts;
     // Some "key frames" only begin a gradual refresh, and the pictures after them are not yet right.
     bool fresh = false;

@@ -84,16 +84,17 @@ static bool encode(const EncoderPlan *plan, OutputFile *file, AVFrame *frame, co
     if (!encoder) return false;
     encoder_label(encoder, frame);
     frame->pts = 0;
-    AVPacket *packet = av_packet_alloc();
-    int status = packet && attach_profile(frame, tags) ? avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
-    if (status >= 0) status = avcodec_send_frame(encoder, NULL);
-    if (status >= 0) status = avcodec_receive_packet(encoder, packet);
+    AVPacket *packet = libav.av_packet_alloc();
+    int status =
+        packet && attach_profile(frame, tags) ? libav.avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
+    if (status >= 0) status = libav.avcodec_send_frame(encoder, NULL);
+    if (status >= 0) status = libav.avcodec_receive_packet(encoder, packet);
     bool ok = status >= 0 ? output_write(file, packet->data, (size_t)packet->size, error)
                           : ffmpeg_fail(error, file->name, "cannot encode", status);
     // The one thing that FFmpeg's GIF muxer adds to a single picture.
-    if (ok && plan->codec->id == AV_CODEC_ID_GIF) ok = output_write(file, ";", 1, error);
-    av_packet_free(&packet);
-    avcodec_free_context(&encoder);
+    if (ok && plan->codec_id == AV_CODEC_ID_GIF) ok = output_write(file, ";", 1, error);
+    libav.av_packet_free(&packet);
+    libav.avcodec_free_context(&encoder);
     return ok;
 }
 
@@ -110,7 +111,7 @@ static bool write_image(const EncoderPlan *plan, OutputFile *file, Picture *pict
         palette_destroy(palette);
         if (!ok) return false;
     }
-    if (plan->codec->id != AV_CODEC_ID_PNG) return encode(plan, file, picture->frame, tags, error);
+    if (plan->codec_id != AV_CODEC_ID_PNG) return encode(plan, file, picture->frame, tags, error);
     PngOptions options = {plan->png_level,
                           tags && format_is_grey(tags->format) && !plan->options->encoder.pix_fmt};
     return png_file_write(file, picture->frame, tags, options, error);

@@ -20,13 +20,14 @@ bool png_file_matches(Input *input) {
     if (input->is_pipe || input_peek(input, head, sizeof head) < 8 || memcmp(head + 1, "PNG", 3) != 0)
         return false;
     bool animated = false;
-    for (int64_t at = 8; at < input->size && avio_seek(input->bytes, at, SEEK_SET) >= 0;) {
-        uint32_t length = avio_rb32(input->bytes), name = avio_rl32(input->bytes);
-        if (name == MKTAG('a', 'c', 'T', 'L')) animated = avio_rb32(input->bytes) > 1;
+    uint8_t chunk[12];
+    for (input->position = 8; input_read(input, chunk, sizeof chunk) == sizeof chunk;) {
+        uint32_t name = AV_RL32(chunk + 4);
+        if (name == MKTAG('a', 'c', 'T', 'L')) animated = AV_RB32(chunk + 8) > 1;
         if (animated || name == MKTAG('I', 'D', 'A', 'T') || name == 0) break;
-        at += (int64_t)length + 12;
+        input->position += AV_RB32(chunk);
     }
-    avio_seek(input->bytes, 0, SEEK_SET);
+    input->position = 0;
     return !animated;
 }
 
@@ -43,8 +44,7 @@ static void on_warning(png_structp png, png_const_charp message) {
 
 static void on_read(png_structp png, png_bytep bytes, size_t count) {
     const PngReading *reading = png_get_io_ptr(png);
-    if (count && avio_read(reading->input->bytes, bytes, (int)count) != (int)count)
-        png_error(png, "it is cut short");
+    if (input_read(reading->input, bytes, count) != count) png_error(png, "it is cut short");
 }
 
 // The orientation in the first directory of a TIFF structure, or 0.

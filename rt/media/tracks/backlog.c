@@ -45,8 +45,8 @@ static bool remove_oldest(Backlog *backlog, AVPacket *to) {
     AVPacket *oldest;
     if (av_fifo_read(backlog->packets, (void *)&oldest, 1) < 0) return false;
     backlog->bytes -= oldest->size + PACKET_OVERHEAD;
-    if (to) av_packet_move_ref(to, oldest);
-    av_packet_free(&oldest);
+    if (to) libav.av_packet_move_ref(to, oldest);
+    libav.av_packet_free(&oldest);
     return true;
 }
 
@@ -54,12 +54,12 @@ void backlog_add(Backlog *backlog, AVPacket *packet) {
     pthread_mutex_lock(&backlog->lock);
     if (backlog->claimed || !backlog->settled) {
         while (backlog->bytes > MOST_BYTES && remove_oldest(backlog, NULL)) backlog->lost = true;
-        AVPacket *kept = av_packet_alloc();
+        AVPacket *kept = libav.av_packet_alloc();
         if (kept && av_fifo_write(backlog->packets, (const void *)&kept, 1) >= 0) {
             backlog->bytes += packet->size + PACKET_OVERHEAD;
-            av_packet_move_ref(kept, packet);
+            libav.av_packet_move_ref(kept, packet);
         } else {
-            av_packet_free(&kept);
+            libav.av_packet_free(&kept);
             backlog->lost = true;
         }
     }

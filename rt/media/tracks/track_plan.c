@@ -5,7 +5,7 @@
 #include <string.h>
 
 static bool copy_parameters(AVStream *to, const AVStream *from) {
-    if (avcodec_parameters_copy(to->codecpar, from->codecpar) < 0) return false;
+    if (libav.avcodec_parameters_copy(to->codecpar, from->codecpar) < 0) return false;
     // Each container has its own codes.
     to->codecpar->codec_tag = 0;
     to->time_base = from->time_base;
@@ -15,16 +15,16 @@ static bool copy_parameters(AVStream *to, const AVStream *from) {
 // FFmpeg's tables say too little, so the muxer is tried on this stream alone.
 static bool muxer_accepts(const AVFormatContext *muxer, const AVStream *from) {
     AVFormatContext *trial = NULL;
-    if (avformat_alloc_output_context2(&trial, muxer->oformat, NULL, NULL) < 0) return false;
-    AVStream *stream = avformat_new_stream(trial, NULL);
-    bool ok = stream && copy_parameters(stream, from) && avio_open_dyn_buf(&trial->pb) >= 0 &&
-              avformat_write_header(trial, NULL) >= 0;
+    if (libav.avformat_alloc_output_context2(&trial, muxer->oformat, NULL, NULL) < 0) return false;
+    AVStream *stream = libav.avformat_new_stream(trial, NULL);
+    bool ok = stream && copy_parameters(stream, from) && libav.avio_open_dyn_buf(&trial->pb) >= 0 &&
+              libav.avformat_write_header(trial, NULL) >= 0;
     if (trial->pb) {
         uint8_t *bytes;
-        avio_close_dyn_buf(trial->pb, &bytes);
+        libav.avio_close_dyn_buf(trial->pb, &bytes);
         av_free(bytes);
     }
-    avformat_free_context(trial);
+    libav.avformat_free_context(trial);
     return ok;
 }
 
@@ -41,7 +41,7 @@ static bool sound_is_expected(const char *codec, const EncoderPlan *plan, const 
 
 static bool can_copy(const AVStream *from, const EncoderPlan *plan, const AVFormatContext *muxer) {
     const OutputFormat *format = plan->format;
-    const char *codec = avcodec_get_name(from->codecpar->codec_id);
+    const char *codec = libav.avcodec_get_name(from->codecpar->codec_id);
     if (from->disposition & AV_DISPOSITION_ATTACHED_PIC)
         return muxer_is(muxer, "mp4,matroska") && ffmpeg_listed(codec, "mjpeg,png") &&
                from->attached_pic.size;
@@ -85,7 +85,7 @@ static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCod
     if (from->disposition & AV_DISPOSITION_ATTACHED_PIC) kind = "cover picture";
     const AVDictionaryEntry *language = av_dict_get(from->metadata, "language", NULL, 0);
     char track[160], tag[AV_FOURCC_MAX_STRING_SIZE];
-    const char *codec = from->codecpar->codec_id ? avcodec_get_name(from->codecpar->codec_id)
+    const char *codec = from->codecpar->codec_id ? libav.avcodec_get_name(from->codecpar->codec_id)
                                                  : av_fourcc_make_string(tag, from->codecpar->codec_tag);
     bool spoken = language && strcmp(language->value, "und") != 0;
     snprintf(track, sizeof track, "%s track %d (%s%s%.16s)", kind ? kind : "unknown", from->index, codec,
@@ -97,7 +97,7 @@ static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCod
     }
     bool mixed = encoder->ch_layout.nb_channels != from->codecpar->ch_layout.nb_channels;
     notes_say(notes, "%s: %s is re-encoded as %s%s to fit this kind of file", plan->name, track,
-              mixed ? "stereo " : "", avcodec_get_name(encoder->codec_id));
+              mixed ? "stereo " : "", libav.avcodec_get_name(encoder->codec_id));
 }
 
 bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan, AVFormatContext *muxer) {
@@ -115,7 +115,7 @@ bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan,
     if (!copied) note_fate(from, plan, encoder);
     if (!copied && !encoder) return true;
 
-    AVStream *to = avformat_new_stream(muxer, NULL);
+    AVStream *to = libav.avformat_new_stream(muxer, NULL);
     if (!to || !tags_copy_metadata(&to->metadata, from->metadata)) return false;
     to->disposition = from->disposition;
     if ((from->disposition & AV_DISPOSITION_ATTACHED_PIC) && muxer_is(muxer, "matroska"))
@@ -129,5 +129,5 @@ bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan,
         return true;
     }
     to->time_base = encoder->time_base;
-    return avcodec_parameters_from_context(to->codecpar, encoder) >= 0;
+    return libav.avcodec_parameters_from_context(to->codecpar, encoder) >= 0;
 }

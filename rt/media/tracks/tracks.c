@@ -74,17 +74,17 @@ static bool add_track(Tracks *tracks, const AVStream *from) {
         .timeline = timeline_start(tracks->plan->source->format, from),
         .is_sound = codec->codec_type == AVMEDIA_TYPE_AUDIO,
         .is_cover = from->disposition & AV_DISPOSITION_ATTACHED_PIC,
-        .held = av_packet_alloc(),
+        .held = libav.av_packet_alloc(),
         .last_written = INT64_MIN,
     };
-    const char *name = avcodec_get_name(codec->codec_id);
+    const char *name = libav.avcodec_get_name(codec->codec_id);
     if (strncmp(name, "pcm_", 4) == 0 && !strstr(name, "planar")) {
         track->sample_bytes =
-            av_get_exact_bits_per_sample(codec->codec_id) / 8 * codec->ch_layout.nb_channels;
+            libav.av_get_exact_bits_per_sample(codec->codec_id) / 8 * codec->ch_layout.nb_channels;
         track->sample_rate = codec->sample_rate;
     }
     if (!track->held || !track_plan(&track->plan, from, tracks->plan, tracks->muxer)) return false;
-    return !track->is_cover || !track->plan.to || av_packet_ref(track->held, &from->attached_pic) >= 0;
+    return !track->is_cover || !track->plan.to || libav.av_packet_ref(track->held, &from->attached_pic) >= 0;
 }
 
 // A second reading of the file keeps the tracks independent of how far ahead the job reads its frames.
@@ -106,8 +106,8 @@ static bool prepare(Tracks *tracks, Error *error) {
     const EncoderPlan *plan = tracks->plan;
     const Source *source = plan->source;
     const AVFormatContext *from = source->format;
-    tracks->next = av_packet_alloc();
-    tracks->chapters = avformat_alloc_context();
+    tracks->next = libav.av_packet_alloc();
+    tracks->chapters = libav.avformat_alloc_context();
     tracks->tracks = calloc(from->nb_streams, sizeof *tracks->tracks);
     if (!tracks->next || !tracks->chapters || !tracks->tracks) return media_no_memory(error);
     tracks->count = from->nb_streams;
@@ -164,12 +164,13 @@ bool tracks_begin(Tracks *tracks, int64_t origin, AVRational base) {
 static int write_packet(void *context, AVPacket *packet) {
     Track *track = context;
     const Transcoder *transcoder = track->plan.transcoder;
-    av_packet_rescale_ts(packet, transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base,
-                         track->plan.to->time_base);
+    libav.av_packet_rescale_ts(packet,
+                               transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base,
+                               track->plan.to->time_base);
     packet->pts = packet->dts = track->last_written = FFMAX(packet->pts, track->last_written + 1);
     packet->stream_index = track->plan.to->index;
     packet->pos = -1;
-    return av_interleaved_write_frame(track->owner->muxer, packet);
+    return libav.av_interleaved_write_frame(track->owner->muxer, packet);
 }
 
 // Cuts a packet to the time from 0 to `end`. False when nothing is left.
@@ -207,7 +208,7 @@ static int release_held(Track *track, int64_t end) {
     if (track->is_cover || cut_packet(track, packet, end))
         status = track->plan.transcoder ? transcoder_put(track->plan.transcoder, packet, write_packet, track)
                                         : write_packet(track, packet);
-    av_packet_unref(packet);
+    libav.av_packet_unref(packet);
     return status;
 }
 
@@ -215,11 +216,11 @@ static int release_held(Track *track, int64_t end) {
 static bool peek(Tracks *tracks) {
     AVPacket *packet = tracks->next;
     while (!tracks->has_next && !tracks->ended) {
-        av_packet_unref(packet);
+        libav.av_packet_unref(packet);
         if (tracks->backlog) {
             if (!backlog_take(tracks->backlog, packet)) break;
         } else {
-            int status = av_read_frame(tracks->input.format, packet);
+            int status = libav.av_read_frame(tracks->input.format, packet);
             // The reader reports an input that ends badly.
             tracks->ended = status < 0 && status != AVERROR(EAGAIN);
             if (status < 0) continue;
@@ -244,7 +245,7 @@ static int pump(Tracks *tracks, int64_t until, int64_t end) {
         Track *track = &tracks->tracks[tracks->next->stream_index];
         if (microseconds(track, tracks->next->pts) >= until) break;
         status = release_held(track, end);
-        av_packet_move_ref(track->held, tracks->next);
+        libav.av_packet_move_ref(track->held, tracks->next);
         tracks->has_next = false;
     }
     return status;
@@ -282,11 +283,11 @@ void tracks_close(Tracks *tracks) {
     if (!tracks) return;
     for (unsigned i = 0; i < tracks->count; i++) {
         transcoder_close(tracks->tracks[i].plan.transcoder);
-        av_packet_free(&tracks->tracks[i].held);
+        libav.av_packet_free(&tracks->tracks[i].held);
     }
     free(tracks->tracks);
-    avformat_free_context(tracks->chapters);
-    av_packet_free(&tracks->next);
+    libav.avformat_free_context(tracks->chapters);
+    libav.av_packet_free(&tracks->next);
     input_close(&tracks->input);
     free(tracks);
 }

@@ -34,8 +34,8 @@ static int choose_rate(const AVCodec *codec, int wanted) {
 }
 
 static bool open_sound_encoder(Transcoder *transcoder, const AVCodec *codec, int channels, int flags) {
-    avcodec_free_context(&transcoder->encoder);
-    AVCodecContext *encoder = transcoder->encoder = avcodec_alloc_context3(codec);
+    libav.avcodec_free_context(&transcoder->encoder);
+    AVCodecContext *encoder = transcoder->encoder = libav.avcodec_alloc_context3(codec);
     if (!encoder) return false;
     const enum AVSampleFormat *formats = ffmpeg_sample_formats(codec);
     encoder->sample_fmt = formats ? *formats : AV_SAMPLE_FMT_FLTP;
@@ -44,7 +44,7 @@ static bool open_sound_encoder(Transcoder *transcoder, const AVCodec *codec, int
     encoder->bit_rate = (int64_t)channels * FFMIN(BITS_PER_CHANNEL, 3 * encoder->sample_rate);
     encoder->flags |= flags;
     av_channel_layout_default(&encoder->ch_layout, channels);
-    return avcodec_open2(encoder, codec, NULL) >= 0;
+    return libav.avcodec_open2(encoder, codec, NULL) >= 0;
 }
 
 static bool open_sound(Transcoder *transcoder, const AVCodec *codec, int flags) {
@@ -64,28 +64,28 @@ static bool open_sound(Transcoder *transcoder, const AVCodec *codec, int flags) 
 
 static bool open_subtitles(Transcoder *transcoder, const AVCodec *codec) {
     const AVCodecContext *decoder = transcoder->decoder;
-    const AVCodecDescriptor *kind = avcodec_descriptor_get(decoder->codec_id);
+    const AVCodecDescriptor *kind = libav.avcodec_descriptor_get(decoder->codec_id);
     if (!kind || !(kind->props & AV_CODEC_PROP_TEXT_SUB) || !decoder->subtitle_header) return false;
-    AVCodecContext *encoder = transcoder->encoder = avcodec_alloc_context3(codec);
+    AVCodecContext *encoder = transcoder->encoder = libav.avcodec_alloc_context3(codec);
     if (!encoder) return false;
     encoder->time_base = decoder->pkt_timebase;
     encoder->subtitle_header = av_mallocz((size_t)decoder->subtitle_header_size + 1);
     if (!encoder->subtitle_header) return false;
     memcpy(encoder->subtitle_header, decoder->subtitle_header, (size_t)decoder->subtitle_header_size);
     encoder->subtitle_header_size = decoder->subtitle_header_size;
-    return avcodec_open2(encoder, codec, NULL) >= 0;
+    return libav.avcodec_open2(encoder, codec, NULL) >= 0;
 }
 
 Transcoder *transcoder_open(const AVStream *from, const AVCodec *to, bool global_header) {
-    const AVCodec *codec = avcodec_find_decoder(from->codecpar->codec_id);
+    const AVCodec *codec = libav.avcodec_find_decoder(from->codecpar->codec_id);
     Transcoder *transcoder = codec && to ? calloc(1, sizeof *transcoder) : NULL;
     if (!transcoder) return NULL;
-    transcoder->packet = av_packet_alloc();
-    transcoder->decoder = avcodec_alloc_context3(codec);
+    transcoder->packet = libav.av_packet_alloc();
+    transcoder->decoder = libav.avcodec_alloc_context3(codec);
     if (transcoder->packet && transcoder->decoder &&
-        avcodec_parameters_to_context(transcoder->decoder, from->codecpar) >= 0) {
+        libav.avcodec_parameters_to_context(transcoder->decoder, from->codecpar) >= 0) {
         transcoder->decoder->pkt_timebase = from->time_base;
-        if (avcodec_open2(transcoder->decoder, codec, NULL) >= 0 &&
+        if (libav.avcodec_open2(transcoder->decoder, codec, NULL) >= 0 &&
             (to->type == AVMEDIA_TYPE_AUDIO
                  ? open_sound(transcoder, to, global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0)
                  : open_subtitles(transcoder, to)))
@@ -111,12 +111,12 @@ static int reset_made(Transcoder *transcoder, int count) {
 }
 
 static int encode_frame(Transcoder *transcoder, const AVFrame *frame) {
-    int status = avcodec_send_frame(transcoder->encoder, frame);
+    int status = libav.avcodec_send_frame(transcoder->encoder, frame);
     while (status >= 0) {
-        status = avcodec_receive_packet(transcoder->encoder, transcoder->packet);
+        status = libav.avcodec_receive_packet(transcoder->encoder, transcoder->packet);
         if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return 0;
         if (status >= 0) status = transcoder->take(transcoder->context, transcoder->packet);
-        av_packet_unref(transcoder->packet);
+        libav.av_packet_unref(transcoder->packet);
     }
     return status;
 }
@@ -181,8 +181,8 @@ static int resample(Transcoder *transcoder, AVFrame *frame) {
 
 static int put_sound(Transcoder *transcoder, const AVPacket *packet) {
     int status = 0;
-    avcodec_send_packet(transcoder->decoder, packet);
-    while (status >= 0 && avcodec_receive_frame(transcoder->decoder, transcoder->decoded) >= 0) {
+    libav.avcodec_send_packet(transcoder->decoder, packet);
+    while (status >= 0 && libav.avcodec_receive_frame(transcoder->decoder, transcoder->decoded) >= 0) {
         status = fill_gap(transcoder, transcoder->decoded->best_effort_timestamp);
         if (status >= 0) status = resample(transcoder, transcoder->decoded);
     }
@@ -196,22 +196,23 @@ static int put_sound(Transcoder *transcoder, const AVPacket *packet) {
 static int put_subtitle(Transcoder *transcoder, const AVPacket *packet) {
     AVSubtitle subtitle;
     int found = 0;
-    if (avcodec_decode_subtitle2(transcoder->decoder, &subtitle, &found, (AVPacket *)packet) < 0 || !found)
+    if (libav.avcodec_decode_subtitle2(transcoder->decoder, &subtitle, &found, (AVPacket *)packet) < 0 ||
+        !found)
         return 0;
     AVPacket *made = transcoder->packet;
-    int status = av_new_packet(made, MOST_SUBTITLE_BYTES);
+    int status = libav.av_new_packet(made, MOST_SUBTITLE_BYTES);
     subtitle.start_display_time = 0;
     int size = status < 0 || !subtitle.num_rects
                    ? 0
-                   : avcodec_encode_subtitle(transcoder->encoder, made->data, made->size, &subtitle);
+                   : libav.avcodec_encode_subtitle(transcoder->encoder, made->data, made->size, &subtitle);
     if (size > 0) {
-        av_shrink_packet(made, size);
+        libav.av_shrink_packet(made, size);
         made->pts = made->dts = packet->pts;
         made->duration = packet->duration;
         status = transcoder->take(transcoder->context, made);
     }
-    av_packet_unref(made);
-    avsubtitle_free(&subtitle);
+    libav.av_packet_unref(made);
+    libav.avsubtitle_free(&subtitle);
     return status;
 }
 
@@ -224,12 +225,12 @@ int transcoder_put(Transcoder *transcoder, const AVPacket *packet, PacketTaker *
 
 void transcoder_close(Transcoder *transcoder) {
     if (!transcoder) return;
-    avcodec_free_context(&transcoder->decoder);
-    avcodec_free_context(&transcoder->encoder);
+    libav.avcodec_free_context(&transcoder->decoder);
+    libav.avcodec_free_context(&transcoder->encoder);
     swr_free(&transcoder->resampler);
     if (transcoder->waiting) av_audio_fifo_free(transcoder->waiting);
     av_frame_free(&transcoder->decoded);
     av_frame_free(&transcoder->made);
-    av_packet_free(&transcoder->packet);
+    libav.av_packet_free(&transcoder->packet);
     free(transcoder);
 }

@@ -42,7 +42,7 @@ const AVCodec *encoder_find(const char *names) {
         char name[64];
         size_t span = strcspn(names, ",");
         av_strlcpy(name, names, FFMIN(span + 1, sizeof name));
-        const AVCodec *codec = avcodec_find_encoder_by_name(name);
+        const AVCodec *codec = libav.avcodec_find_encoder_by_name(name);
         if (codec) return codec;
         names += span + (names[span] == ',');
     }
@@ -142,7 +142,7 @@ static void set_fields(const EncoderSetup *setup, AVCodecContext *encoder) {
 
 static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *setup, bool user,
                                  Error *error) {
-    AVCodecContext *encoder = avcodec_alloc_context3(plan->codec);
+    AVCodecContext *encoder = libav.avcodec_alloc_context3(plan->codec);
     if (!encoder) {
         media_no_memory(error);
         return NULL;
@@ -155,7 +155,7 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
     encoder->thread_count = setup->threads;
     if (setup->global_header) encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     // Version 3 has the slices that threads need; the smallest pictures cannot be sliced.
-    if (plan->codec->id == AV_CODEC_ID_FFV1 && FFMIN(encoder->width, encoder->height) >= 16)
+    if (plan->codec_id == AV_CODEC_ID_FFV1 && FFMIN(encoder->width, encoder->height) >= 16)
         encoder->level = 3;
     // MP4 takes a frame's duration, and the video's, from the order of decoding.
     if (plan->source && plan->source->uneven && !plan->options->encoder.fps) encoder->max_b_frames = 0;
@@ -164,13 +164,13 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
     set_defaults(encoder, &plan->options->encoder);
     if ((user && !set_user_options(encoder, &plan->options->encoder, error)) ||
         (setup->tags && !tags_to_encoder(encoder, setup->tags) && !media_no_memory(error)))
-        avcodec_free_context(&encoder);
+        libav.avcodec_free_context(&encoder);
     return encoder;
 }
 
 static bool start(const EncoderPlan *plan, AVCodecContext *encoder, Error *error) {
     ffmpeg_listen();
-    int status = avcodec_open2(encoder, plan->codec, NULL);
+    int status = libav.avcodec_open2(encoder, plan->codec, NULL);
     char what[128];
     snprintf(what, sizeof what, "cannot start %s", plan->codec->name);
     return status >= 0 || ffmpeg_fail(error, plan->name, what, status);
@@ -178,7 +178,7 @@ static bool start(const EncoderPlan *plan, AVCodecContext *encoder, Error *error
 
 AVCodecContext *encoder_open(const EncoderPlan *plan, const EncoderSetup *setup, Error *error) {
     AVCodecContext *encoder = configure(plan, setup, true, error);
-    if (encoder && !start(plan, encoder, error)) avcodec_free_context(&encoder);
+    if (encoder && !start(plan, encoder, error)) libav.avcodec_free_context(&encoder);
     return encoder;
 }
 
@@ -203,11 +203,11 @@ bool encoder_try_options(const EncoderPlan *plan, Error *error) {
     AVCodecContext *encoder = configure(plan, &setup, true, error);
     if (!encoder) return false;
     bool ok = start(plan, encoder, error);
-    avcodec_free_context(&encoder);
+    libav.avcodec_free_context(&encoder);
     if (ok) return true;
     Error ignored;
     encoder = configure(plan, &setup, false, &ignored);
     ok = !encoder || !start(plan, encoder, &ignored);
-    avcodec_free_context(&encoder);
+    libav.avcodec_free_context(&encoder);
     return ok;
 }

@@ -12,7 +12,8 @@ typedef struct {
     const WriterOptions *options;
     const Source *source; // NULL when nothing is followed
     const OutputFormat *format;
-    const AVCodec *codec;
+    enum AVCodecID codec_id;
+    const AVCodec *codec;      // NULL where FFmpeg has no part in it, and may not be loaded
     enum AVPixelFormat stored; // what the encoder takes
     enum AVPixelFormat packed; // what picture_pack makes: the same where it can
     int png_level;

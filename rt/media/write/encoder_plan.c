@@ -7,13 +7,13 @@
 #include <string.h>
 
 static bool is_always_lossless(const AVCodec *codec) {
-    const AVCodecDescriptor *kind = avcodec_descriptor_get(codec->id);
+    const AVCodecDescriptor *kind = libav.avcodec_descriptor_get(codec->id);
     return kind && (kind->props & AV_CODEC_PROP_LOSSLESS) && !(kind->props & AV_CODEC_PROP_LOSSY) &&
            codec->id != AV_CODEC_ID_WRAPPED_AVFRAME && codec->id != AV_CODEC_ID_GIF;
 }
 
 static bool is_png_file(const EncoderPlan *plan) {
-    return !plan->format->muxer && plan->codec->id == AV_CODEC_ID_PNG;
+    return !plan->format->muxer && plan->codec_id == AV_CODEC_ID_PNG;
 }
 
 bool encoder_follows_yuv(const EncoderPlan *plan) {
@@ -22,16 +22,17 @@ bool encoder_follows_yuv(const EncoderPlan *plan) {
 
 static bool choose_named_codec(EncoderPlan *plan, const AVCodec *usual, Error *error) {
     const char *name = plan->options->encoder.codec;
-    const AVCodecDescriptor *kind = avcodec_descriptor_get_by_name(strcmp(name, "h265") == 0 ? "hevc" : name);
-    plan->codec = avcodec_find_encoder_by_name(name);
-    if (!plan->codec && kind) plan->codec = avcodec_find_encoder(kind->id);
+    const AVCodecDescriptor *kind =
+        libav.avcodec_descriptor_get_by_name(strcmp(name, "h265") == 0 ? "hevc" : name);
+    plan->codec = libav.avcodec_find_encoder_by_name(name);
+    if (!plan->codec && kind) plan->codec = libav.avcodec_find_encoder(kind->id);
     if (!plan->codec || plan->codec->type != AVMEDIA_TYPE_VIDEO)
         return error_set(error, "--codec %s: this FFmpeg has no such video encoder (see `ffmpeg -encoders`)",
                          name);
     if (usual && usual->id == plan->codec->id) return true;
     const AVOutputFormat *muxer =
-        plan->format->sound_encoders ? av_guess_format(plan->format->muxer, NULL, NULL) : NULL;
-    if (muxer && avformat_query_codec(muxer, plan->codec->id, FF_COMPLIANCE_NORMAL) != 0) return true;
+        plan->format->sound_encoders ? libav.av_guess_format(plan->format->muxer, NULL, NULL) : NULL;
+    if (muxer && libav.avformat_query_codec(muxer, plan->codec->id, FF_COMPLIANCE_NORMAL) != 0) return true;
     return error_set(error, "%s: this kind of file cannot hold %s", plan->name, name);
 }
 
@@ -51,8 +52,9 @@ static bool choose_codec(EncoderPlan *plan, Error *error) {
     if (wanted->codec && !choose_named_codec(plan, plan->codec, error)) return false;
     if (!plan->codec)
         return error_set(error, "%s: this FFmpeg has no encoder for it (%s)", plan->name, names);
+    plan->codec_id = plan->codec->id;
     if (!wanted->lossless) return true;
-    if (plan->codec->id == AV_CODEC_ID_H264 && encoder_find("libx264rgb"))
+    if (plan->codec_id == AV_CODEC_ID_H264 && encoder_find("libx264rgb"))
         plan->codec = encoder_find("libx264rgb");
     if (wanted->crf) return error_set(error, "--lossless and --crf cannot be used together");
     if (is_always_lossless(plan->codec) || encoder_has_lossless_mode(plan->codec)) return true;
@@ -66,8 +68,8 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
     bool alpha =
         options->alpha && (format->alpha_encoders || options->encoder.codec || options->encoder.lossless);
     bool yuv_source = encoder_follows_yuv(plan);
-    if (!format->muxer && plan->codec->id == AV_CODEC_ID_MJPEG) return AV_PIX_FMT_YUV444P;
-    if (!format->muxer || options->encoder.lossless || plan->codec->id == AV_CODEC_ID_WEBP ||
+    if (!format->muxer && plan->codec_id == AV_CODEC_ID_MJPEG) return AV_PIX_FMT_YUV444P;
+    if (!format->muxer || options->encoder.lossless || plan->codec_id == AV_CODEC_ID_WEBP ||
         (is_always_lossless(plan->codec) && !yuv_source))
         return format_interleaved(false, alpha, options->deep);
 
@@ -106,7 +108,7 @@ static bool choose_named_format(EncoderPlan *plan, Error *error) {
     bool usable = !known;
     char names[1024] = "";
     for (; known && *known != AV_PIX_FMT_NONE; known++) {
-        if (*known == AV_PIX_FMT_PAL8 && plan->codec->id != AV_CODEC_ID_GIF) continue;
+        if (*known == AV_PIX_FMT_PAL8 && plan->codec_id != AV_CODEC_ID_GIF) continue;
         usable |= *known == plan->stored ||
                   (is_png_file(plan) && *known == av_pix_fmt_swap_endianness(plan->stored));
         av_strlcatf(names, sizeof names, " %s", av_get_pix_fmt_name(*known));
@@ -122,7 +124,7 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     enum AVPixelFormat ideal = plan->stored = ideal_format(plan);
     if (options->encoder.pix_fmt) {
         if (!choose_named_format(plan, error)) return false;
-    } else if (plan->codec->id == AV_CODEC_ID_GIF) {
+    } else if (plan->codec_id == AV_CODEC_ID_GIF) {
         plan->stored = AV_PIX_FMT_PAL8;
     } else if (known) {
         for (plan->stored = *known; *known != AV_PIX_FMT_NONE; known++)
@@ -146,12 +148,12 @@ FrameShape encoder_shape(const EncoderPlan *plan, int width, int height) {
     if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
     if (!format_is_yuv(shape.format)) return shape;
     // JPEG and WebP fix the matrix. YUV4MPEG2 cannot name one, so its reader will guess.
-    bool jpeg = plan->codec->id == AV_CODEC_ID_MJPEG, fixed = jpeg || plan->codec->id == AV_CODEC_ID_WEBP;
+    bool jpeg = plan->codec_id == AV_CODEC_ID_MJPEG, fixed = jpeg || plan->codec_id == AV_CODEC_ID_WEBP;
     bool inherits = encoder_follows_yuv(plan) && !fixed;
     shape.matrix = fixed ? AVCOL_SPC_BT470BG : format_usual_matrix(height);
-    if (inherits && plan->codec->id != AV_CODEC_ID_WRAPPED_AVFRAME) shape.matrix = plan->source->matrix;
+    if (inherits && plan->codec_id != AV_CODEC_ID_WRAPPED_AVFRAME) shape.matrix = plan->source->matrix;
     bool full = inherits && plan->source->tags->color_range == AVCOL_RANGE_JPEG &&
-                plan->codec->id != AV_CODEC_ID_MPEG4;
+                plan->codec_id != AV_CODEC_ID_MPEG4;
     if (!jpeg && !full && shape.format == plan->stored) shape.range = AVCOL_RANGE_MPEG;
     return shape;
 }
@@ -175,7 +177,13 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
     *plan = (EncoderPlan){.name = name, .options = options, .format = format, .png_level = -1};
     if (options->follow) plan->source = reader_source(options->follow);
     ffmpeg_listen();
-    if (!choose_codec(plan, error) || !choose_format(plan, error)) return false;
+    if (!format->muxer && strcmp(format->encoders, "png") == 0 && !options->encoder.codec &&
+        !options->encoder.pix_fmt) {
+        plan->codec_id = AV_CODEC_ID_PNG;
+        plan->stored = plan->packed = format_interleaved(false, options->alpha, options->deep);
+    } else if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error)) {
+        return false;
+    }
     return is_png_file(plan) ? read_png_options(plan, error) : encoder_try_options(plan, error);
 }
 
@@ -192,7 +200,8 @@ void encoder_note_losses(const EncoderPlan *plan) {
     if (options->deep && format_depth(plan->stored) <= 8)
         notes_say(&options->notes, "%s: the depth is reduced to 8 bits; .png, .tiff and .mkv can keep more",
                   plan->name);
-    bool holds_profile = ffmpeg_listed(plan->codec->name, "png,apng,mjpeg") ||
+    bool holds_profile = plan->codec_id == AV_CODEC_ID_PNG || plan->codec_id == AV_CODEC_ID_APNG ||
+                         plan->codec_id == AV_CODEC_ID_MJPEG ||
                          (plan->format->muxer && ffmpeg_listed(plan->format->muxer, "mp4,mov"));
     if (plan->source && tags_profile(plan->source->tags, false) && !holds_profile)
         notes_say(&options->notes, "%s: the colour profile is dropped; .png and .jpg can keep it",

@@ -71,17 +71,18 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     // MP4 opens this name to read the file back when it moves the index to the front.
     Path url;
     path_format(&url, "file:%s", sink->file.temporary.text);
-    int status = avformat_alloc_output_context2(&sink->muxer, NULL, sink->plan->format->muxer, url.text);
+    int status =
+        libav.avformat_alloc_output_context2(&sink->muxer, NULL, sink->plan->format->muxer, url.text);
     // Otherwise Matroska has random identifiers, and no two runs write the same bytes.
     if (status >= 0) sink->muxer->flags |= AVFMT_FLAG_BITEXACT;
     if (!check(sink, status, "this FFmpeg cannot write it", error)) return false;
     uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
-        sink->muxer->pb = avio_alloc_context(buffer, BUFFER_SIZE, 1, sink, NULL, write_bytes,
-                                             sink->file.is_stream ? NULL : seek_bytes);
+        sink->muxer->pb = libav.avio_alloc_context(buffer, BUFFER_SIZE, 1, sink, NULL, write_bytes,
+                                                   sink->file.is_stream ? NULL : seek_bytes);
     if (!sink->muxer->pb) av_free(buffer);
-    sink->stream = avformat_new_stream(sink->muxer, NULL);
-    sink->packet = av_packet_alloc();
+    sink->stream = libav.avformat_new_stream(sink->muxer, NULL);
+    sink->packet = libav.av_packet_alloc();
     if (!sink->muxer->pb || !sink->stream || !sink->packet) return media_no_memory(error);
     // YUV4MPEG2 of more than 8 bits is a common extension.
     if (muxer_is(sink, "yuv4mpegpipe")) sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
@@ -123,7 +124,7 @@ bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Err
 }
 
 static AVRational encoder_time_base(const VideoSink *sink) {
-    enum AVCodecID codec = sink->plan->codec->id;
+    enum AVCodecID codec = sink->plan->codec_id;
     AVRational base = sink->time_base;
     if (sink->plan->format->constant_rate || codec == AV_CODEC_ID_MPEG1VIDEO ||
         codec == AV_CODEC_ID_MPEG2VIDEO)
@@ -139,7 +140,7 @@ static AVRational encoder_time_base(const VideoSink *sink) {
 // These codecs, or the players of them, need whole chroma samples.
 static FrameShape padded_shape(const VideoSink *sink) {
     FrameShape shape = sink->shape;
-    if (!ffmpeg_listed(avcodec_get_name(sink->plan->codec->id),
+    if (!ffmpeg_listed(libav.avcodec_get_name(sink->plan->codec_id),
                        "h264,hevc,av1,mpeg2video,prores,dnxhd,utvideo"))
         return shape;
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(shape.format);
@@ -200,7 +201,7 @@ static bool write_header(VideoSink *sink, Error *error) {
     if (muxer_is(sink, "webp,apng")) av_dict_set(&options, muxer_is(sink, "webp") ? "loop" : "plays", "0", 0);
     if (sink->plan->options->still && muxer_is(sink, "gif")) av_dict_set(&options, "loop", "-1", 0);
     ffmpeg_listen();
-    int status = avformat_write_header(sink->muxer, &options);
+    int status = libav.avformat_write_header(sink->muxer, &options);
     av_dict_free(&options);
     return check(sink, status, "cannot write", error);
 }
@@ -221,7 +222,7 @@ static bool start(VideoSink *sink, const AVFrame *first, Error *error) {
         notes_say(&plan->options->notes,
                   "%s: %dx%d is padded to %dx%d by repeating the edge, because %s needs even sizes",
                   plan->name, first->width, first->height, setup.shape.width, setup.shape.height,
-                  avcodec_get_name(plan->codec->id));
+                  libav.avcodec_get_name(plan->codec_id));
     if (plan->stored == AV_PIX_FMT_PAL8) {
         sink->shape.format = plan->packed;
         sink->palette = palette_create();
@@ -233,7 +234,7 @@ static bool start(VideoSink *sink, const AVFrame *first, Error *error) {
     stream->time_base = sink->encoder->time_base;
     stream->avg_frame_rate = sink->rate;
     stream->sample_aspect_ratio = sink->encoder->sample_aspect_ratio;
-    if (avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0 ||
+    if (libav.avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0 ||
         (setup.tags && !tags_to_stream(stream, setup.tags)))
         return media_no_memory(error);
     return write_header(sink, error);
@@ -250,17 +251,17 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     AVPacket *packet = sink->packet;
     AVRational base = sink->encoder->time_base;
     ffmpeg_listen();
-    int status = avcodec_send_frame(sink->encoder, frame);
-    while (status >= 0 && (status = avcodec_receive_packet(sink->encoder, packet)) >= 0) {
+    int status = libav.avcodec_send_frame(sink->encoder, frame);
+    while (status >= 0 && (status = libav.avcodec_receive_packet(sink->encoder, packet)) >= 0) {
         packet->duration = recall_duration(sink, packet->pts);
         packet->stream_index = sink->stream->index;
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
         if (!frame && sink->count <= 2) packet->dts = packet->pts;
         if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
             status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
-        av_packet_rescale_ts(packet, base, sink->stream->time_base);
+        libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
         ffmpeg_listen();
-        if (status >= 0) status = av_interleaved_write_frame(sink->muxer, packet);
+        if (status >= 0) status = libav.av_interleaved_write_frame(sink->muxer, packet);
         if (!check(sink, status, "cannot write", error)) return false;
     }
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF || check(sink, status, "cannot encode", error);
@@ -308,19 +309,19 @@ bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
     if (!encode(sink, NULL, error)) return false;
     int64_t end = cut ? av_rescale_q(sink->end, sink->time_base, FFMPEG_MICROSECONDS) : INT64_MAX;
     int status = sink->tracks ? tracks_finish(sink->tracks, end) : 0;
-    if (status >= 0) status = av_write_trailer(sink->muxer);
-    avio_flush(sink->muxer->pb);
+    if (status >= 0) status = libav.av_write_trailer(sink->muxer);
+    libav.avio_flush(sink->muxer->pb);
     return check(sink, status, "cannot write", error);
 }
 
 bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error) {
     tracks_close(sink->tracks);
-    avcodec_free_context(&sink->encoder);
+    libav.avcodec_free_context(&sink->encoder);
     AVIOContext *bytes = sink->muxer ? sink->muxer->pb : NULL;
-    avformat_free_context(sink->muxer);
+    libav.avformat_free_context(sink->muxer);
     if (bytes) av_free(bytes->buffer);
-    avio_context_free(&bytes);
-    av_packet_free(&sink->packet);
+    libav.avio_context_free(&bytes);
+    libav.av_packet_free(&sink->packet);
     scaler_free(&sink->scaler);
     palette_destroy(sink->palette);
     bool ok = output_close(&sink->file, ending, &sink->plan->options->notes, error);

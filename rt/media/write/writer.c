@@ -95,8 +95,7 @@ static bool choose_timing(Writer *writer, Error *error) {
         writer->resamples = true;
         if (!ffmpeg_parse_rate(options->encoder.fps, &writer->rate, error)) return false;
     }
-    if (writer->plan.codec->id == AV_CODEC_ID_GIF && av_q2d(writer->rate) > MOST_GIF_RATE &&
-        !options->still) {
+    if (writer->plan.codec_id == AV_CODEC_ID_GIF && av_q2d(writer->rate) > MOST_GIF_RATE && !options->still) {
         notes_say(&options->notes,
                   "%s: frames are dropped to reach %d a second, the most that a GIF can show",
                   writer->plan.name, MOST_GIF_RATE);
@@ -124,7 +123,7 @@ static bool open_sink(Writer *writer, Error *error) {
     ImageNaming naming;
     if (!choose_naming(writer, &naming, error)) return false;
     const OutputFormat *format =
-        formats_find(naming == IMAGES_FOLDER ? ".pam" : path, naming == IMAGES_ONE && !options->still, error);
+        formats_find(naming == IMAGES_FOLDER ? ".png" : path, naming == IMAGES_ONE && !options->still, error);
     if (!format) return false;
     if (format->muxer && strcmp(format->muxer, "gif") != 0) naming = IMAGES_ONE;
     bool video = format->muxer && naming == IMAGES_ONE;

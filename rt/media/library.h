@@ -1,0 +1,23 @@
+// Large libraries that are loaded when a file first needs them, so that other jobs start sooner. They go by
+// their sonames, so the usual search finds them wherever vpi is put. `deferred_deps` in meson.build names
+// them for packaging.
+#ifndef VPI_RT_MEDIA_LIBRARY_H
+#define VPI_RT_MEDIA_LIBRARY_H
+
+#include "rt/device/symbols.h"
+#include "rt/error.h"
+
+// Static, with the first five members set.
+typedef struct {
+    const char *title; // for messages
+    const char *soname;
+    const Symbol *symbols; // of the library, or of those that it links
+    size_t symbol_count;
+    void *table;
+    bool loaded;
+} Library;
+
+// Fills the table, once. Any thread. `path` is the file that needs it.
+bool library_load(Library *library, const char *path, Error *error);
+
+#endif
