@@ -10,12 +10,19 @@ static const char *offset_type(const Emitter *e) {
     return e->dialect == DIALECT_C ? "long long" : "int";
 }
 
+Snippet index_at(const Emitter *e, const Instr *access, int d) {
+    Snippet index = operand(access->args[1 + d]);
+    const Var *buffer = ir_buffer(access);
+    if (d != 1 || e->dialect != DIALECT_C || !use_of(e->kernel, buffer)->ring) return index;
+    return snippet("(%s & ring_mask%d)", index.text, buffer->use);
+}
+
 Snippet cell_at(const Emitter *e, const Instr *access) {
     int buffer = ir_buffer(access)->use;
     Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
     for (int d = 1; d < ir_index_count(access); d++)
-        text = snippet("%s + (%s)%s * s%d_%d", text.text, offset_type(e), operand(access->args[1 + d]).text,
-                       buffer, d);
+        text = snippet("%s + (%s)%s * s%d_%d", text.text, offset_type(e), index_at(e, access, d).text, buffer,
+                       d);
     return snippet("%s]", text.text);
 }
 
@@ -225,6 +232,8 @@ static void declare_buffer(Emitter *e, const Use *use) {
         if (site->op != OP_NEW && site->op != OP_COPY && site->count && ir_index_count(site) > rank)
             rank = ir_index_count(site);
     }
+    if (use->ring && e->dialect == DIALECT_C)
+        emit_line(e, "const long long ring_mask%d = S(%d).i;", n, use->slot + SLOT_RING);
     for (int d = 1; d < rank; d++) {
         if (cells && d <= use->shape->count) stride *= use->shape->args[d - 1]->imm.i;
         Snippet value = cells ? snippet("%d", (int)stride)

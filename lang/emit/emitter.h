@@ -56,6 +56,7 @@ void emit_pure(Emitter *e, const Instr *instr);
 Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b);
 
 // body.c
+Snippet index_at(const Emitter *e, const Instr *access, int d);
 Snippet cell_at(const Emitter *e, const Instr *access);
 void emit_instr(Emitter *e, const Instr *instr);
 void emit_region(Emitter *e, const Region *region);

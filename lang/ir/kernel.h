@@ -38,13 +38,14 @@ typedef struct Use {
     Instr *shape;    // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
     int stack_cells; // of a small private array of fixed size; 0 for one in scratch memory
     RowReach rows;
+    bool ring;  // on a CPU, the second index of each access is masked with SLOT_RING
     int slot;   // its first argument, or -1
     int result; // its value's place among the results, with its flag after it; or -1
 } Use;
 
 // A buffer's arguments. Strides are in cells. A private buffer's address is an offset into the scratch
 // memory.
-enum { SLOT_ADDRESS, SLOT_STRIDES, SLOT_CELLS = 4, BUFFER_SLOTS };
+enum { SLOT_ADDRESS, SLOT_STRIDES, SLOT_CELLS = 4, SLOT_RING, BUFFER_SLOTS };
 // The first arguments are the block's four counts and these; then come the inputs, then the variables.
 enum { SLOT_LEFT = 4, SLOT_RIGHT, SLOT_TOP, SLOT_BOTTOM, FIXED_SLOTS };
 // A late FOLD's flag.

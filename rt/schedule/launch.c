@@ -124,6 +124,7 @@ static bool describe_buffer(Launch *launch, const Use *use) {
                 (shape_bytes(&shape) + 63) / 64 * 64 + (shape.cell == CELL_BYTE ? OVERREAD : 0);
     }
     for (int d = 0; d < 4; d++) slots[SLOT_STRIDES + d].i = shape.stride[d];
+    slots[SLOT_RING].i = -1;
     return true;
 }
 

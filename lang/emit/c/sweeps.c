@@ -23,7 +23,7 @@ static int floor_quotient(int a, int b) {
 static Snippet word_at(const Sweep *s, const Instr *access, int step, int word) {
     int bytes = straight_word(s->straight, step), n = ir_buffer(access)->use;
     return snippet("((%s *)(b%d + %s * s%d_1))[group * %d + %d]", word_type(bytes), n,
-                   operand(access->args[2]).text, n, step * s->straight->lanes / bytes, word);
+                   index_at(s->e, access, 1).text, n, step * s->straight->lanes / bytes, word);
 }
 
 // A ring keeps each lane's values together. The lane is -1 outside the loop over words.
@@ -98,7 +98,7 @@ static void emit_stored_words(const Sweep *s, bool declare) {
                 emit_line(s->e,
                           "((unsigned long long *)(b%d + %s * s%d_1))[group] = w%d_0 | (unsigned long "
                           "long)w%d_1 << 32;",
-                          store->var->use, operand(store->args[2]).text, store->var->use, n, n);
+                          store->var->use, index_at(s->e, store, 1).text, store->var->use, n, n);
             else if (words != 2)
                 emit_line(s->e, "%s = w%d_%d;", word_at(s, store, column.step, word).text, n, word);
     }
