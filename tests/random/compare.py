@@ -2,6 +2,8 @@
 """Runs random programs on the evaluator and with other options, and compares all that they write.
 
 Example: tests/random/compare.py --count 500 --against '--jit tcc' --against '--jit cc --threads 3'
+To replay one: --seed N --count 1, with the same --family. Its folder under --keep has the script, its
+inputs, and a shell script for each run.
 """
 
 import argparse
@@ -18,15 +20,18 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from tests.random.filters import FilterProgram  # noqa: E402
+from tests.random.loops import LoopProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
 
 REFERENCE = "--jit off"
 TIMEOUT_SECONDS = 120
-FAMILIES: dict[str, type[Program | FilterProgram]] = {"general": Program, "filters": FilterProgram}
+AnyProgram = Program | FilterProgram | LoopProgram
+FAMILIES: dict[str, type[AnyProgram]] = {"general": Program, "filters": FilterProgram, "loops": LoopProgram}
+TURNS = ["general", "loops", "filters", "loops"]
 
 
-def program(seed: int, family: str | None) -> Program | FilterProgram:
-    return FAMILIES[family or ("filters" if seed % 3 == 2 else "general")](seed)
+def program(seed: int, family: str | None) -> AnyProgram:
+    return FAMILIES[family or TURNS[seed % len(TURNS)]](seed)
 
 
 class RunFailed(Exception):
@@ -80,7 +85,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0, help="the first program's seed")
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--family", choices=FAMILIES, help="only this kind; else every third is a filter")
+    parser.add_argument("--family", choices=FAMILIES, help="only this kind; else odd seeds are loops")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--vpi", type=Path, default=Path("build/vpi"))
     parser.add_argument("--against", action="extend", nargs="+", metavar="'OPTIONS'", default=[])

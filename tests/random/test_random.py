@@ -1,4 +1,4 @@
-"""A quick run of both families of random programs on each back end. compare.py runs more."""
+"""A quick run of every family of random programs on each back end. compare.py runs more."""
 
 import os
 import unittest
@@ -21,10 +21,10 @@ class RandomPrograms(unittest.TestCase):
             )
 
     def test_libtcc(self):
-        self.agree(VPI, range(72), "--jit tcc --device cpu --threads 3")
+        self.agree(VPI, range(120), "--jit tcc --device cpu --threads 3")
 
     def test_system_compiler(self):
-        self.agree(VPI, range(100, 115), "--jit cc --device cpu")
+        self.agree(VPI, range(120, 140), "--jit cc --device cpu")
 
     def test_device(self):
-        self.agree(TEST_DEVICE, range(200, 227), "--jit tcc --device gpu", "--jit tcc --split 40")
+        self.agree(TEST_DEVICE, range(200, 236), "--jit tcc --device gpu", "--jit tcc --split 40")
