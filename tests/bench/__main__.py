@@ -8,9 +8,13 @@ import time
 from pathlib import Path
 
 from tests.bench import (
+    baseline,
+    cliffs,
+    compiling,
     cooperation,
     gpu,
     growth,
+    jobs,
     machine,
     memory,
     modules,
@@ -24,7 +28,7 @@ from tests.bench import (
     transcode,
 )
 from tests.bench.figures import SHOWN, show_note, start_table
-from tests.bench.harness import WORKLOADS, Bench, BenchError, Unavailable
+from tests.bench.harness import Bench, BenchError, Unavailable
 
 # A suite is a module with a one-line docstring and `run(bench: Bench) -> None`.
 SUITES = {
@@ -35,6 +39,9 @@ SUITES = {
     "peers": peers,
     "transcode": transcode,
     "growth": growth,
+    "cliffs": cliffs,
+    "compiling": compiling,
+    "baseline": baseline,
     "scaling": scaling,
     "gpu": gpu,
     "cooperation": cooperation,
@@ -53,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("suites", nargs="*", metavar="SUITE", default=list(SUITES), help="all by default")
     parser.add_argument("--only", type=lambda text: text.split(","), default=[], metavar="WORKLOAD,...")
     parser.add_argument("--vpi", type=Path, required=True, help="the binary to time")
+    parser.add_argument("--baseline", type=Path, metavar="VPI", help="another build, to compare with")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     parser.add_argument("--trial", action="store_true", help="small inputs, to see that the suites work")
     parser.add_argument(
@@ -63,7 +71,7 @@ def parse_arguments() -> argparse.Namespace:
         help="time nothing; put these files' figures in docs/",
     )
     arguments = parser.parse_args()
-    workloads = sorted(path.stem for path in WORKLOADS.glob("*.vp"))
+    workloads = [*jobs.WORKLOAD_NAMES, *jobs.PIPELINES, *cliffs.SCRIPTS]
     for kind, given, known in (
         ("suite", arguments.suites, list(SUITES)),
         ("workload", arguments.only, workloads),
@@ -95,7 +103,8 @@ def main() -> int:
     SHOWN.save()
     print(f"{SHOWN.machine}, load average {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory(prefix="vpi-bench-") as folder:
-        bench = Bench(arguments.vpi.resolve(), Path(folder), arguments.only, arguments.trial)
+        other = arguments.baseline and arguments.baseline.resolve()
+        bench = Bench(arguments.vpi.resolve(), Path(folder), arguments.only, arguments.trial, other)
         for name in arguments.suites:
             run_suite(bench, name)
     for miss in bench.missed:

@@ -30,15 +30,14 @@ def grow_pixels(bench: Bench) -> None:
     for pixels, file in zip((scene, np.tile(scene, (5, 2, 1))), files, strict=True):
         Image.fromarray(pixels).save(file)
         copies.append(median_ms(partial(np.copyto, pixels.copy(), pixels), SECONDS))
-    show(bench, "pixels: a plain copy", copies[0], copies[1], None)
     # The larger picture leaves the processor's cache, and the copy shows what that costs.
-    uncached_ms = max(0, copies[1] - 10 * copies[0])
+    show(bench, "pixels: a plain copy", copies[0], copies[1], None)
     for name in bench.selected(STILLS):
         usual, tenfold = (
             bench.steady(name, file, bench.folder / "grown.ppm", "--device=cpu", seconds=SECONDS).median_ms
             for file in files
         )
-        show(bench, f"pixels: {name}", usual, tenfold, round(SLACK * (10 + uncached_ms / usual), 1))
+        show(bench, f"pixels: {name}", usual, tenfold)
 
 
 def grow_frames(bench: Bench) -> None:

@@ -48,6 +48,7 @@ class Bench:
     folder: Path
     only: Sequence[str] = ()
     trial: bool = False
+    baseline: Path | None = None  # another build to compare with
     missed: list[str] = field(default_factory=list)
 
     def selected(self, workloads: Sequence[str]) -> list[str]:
@@ -68,7 +69,7 @@ class Bench:
         script = workload if isinstance(workload, Path) else WORKLOADS / f"{workload}.vp"
         return run_program([self.vpi, script, *arguments], str(workload), self.environment(cache))
 
-    def steady(self, workload: str, *arguments: str | Path, seconds: float) -> Run:
+    def steady(self, workload: str | Path, *arguments: str | Path, seconds: float) -> Run:
         """Runs optimised code for about that long, after a short run that finds its pace."""
         pace = self.run(workload, *arguments, "--jit=cc", "--repeat=1")
         if pace.median_ms > 1000 * seconds:

@@ -72,3 +72,38 @@ def clip(size: tuple[int, int], frames: int, folder: Path) -> Path:
             for plane in range(2):
                 file.write(chroma[y : y + height // 2, x : x + width // 2, plane].tobytes())
     return path
+
+
+def named(name: str, size: tuple[int, int], folder: Path) -> Path:
+    """An input of the pipelines. At 1080p, left and right are a 640x480 stereo pair and square is 512x512."""
+    path = folder / name
+    if path.exists():
+        return path
+    # Black would divide by zero in the pipelines that scale a colour by its luma.
+    (width, height), rgb = size, np.maximum(scene(*size), 1)
+    pair, side, shift = rgb[height * 5 // 18 :][: height * 4 // 9, width * 5 // 16 :], height * 64 // 135, 7
+    parts = {
+        "rgb8.ppm": rgb,
+        "left.ppm": pair[:, : width // 3],
+        "right.ppm": pair[:, shift : shift + width // 3],
+        "square.ppm": rgb[:side, :side],
+        "part.ppm": pair[40:72, 40:72],
+    }
+    deep = rgb.astype(np.uint16) * 257
+    y, x = np.mgrid[:height, :width]
+    holes = np.dstack([deep, ((x // 40 + y // 40) % 3 != 0) * 65535])
+    pam = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH 4\nMAXVAL 65535\nTUPLTYPE RGB_ALPHA\nENDHDR\n"
+    # Pillow writes no 16-bit colour.
+    deep_parts = {
+        "rgb16.ppm": (f"P6\n{width} {height}\n65535\n", deep),
+        "grey16.pgm": (f"P5\n{width} {height}\n65535\n", deep[..., 1]),
+        "rgba16.pam": (pam, holes),
+    }
+    if name == "grey16.npy":
+        np.save(path, deep[..., 1])
+    elif name in deep_parts:
+        header, samples = deep_parts[name]
+        path.write_bytes(header.encode() + samples.astype(">u2").tobytes())
+    else:
+        Image.fromarray(parts[name]).save(path)
+    return path

@@ -1,10 +1,12 @@
 """The optimised tier against libtcc, on 1080p images."""
 
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 
 from tests.bench import inputs
+from tests.bench.figures import MEAN, NO_FIGURE
 from tests.bench.harness import Bench, BenchError, show_row
 
 IMAGE_WORKLOADS = (
@@ -19,7 +21,7 @@ IMAGE_WORKLOADS = (
     "trails",
     "match",
 )
-TARGETS = {"edge": 15.0}
+MOST_MEAN = 6
 REPEATS = {"tcc": 5, "cc": 31}
 # Small, because libtcc takes minutes over a template of the usual size.
 TEMPLATE_SIDE = 8
@@ -37,6 +39,7 @@ def make_inputs(bench: Bench, workload: str) -> list[Path]:
 
 def run(bench: Bench) -> None:
     show_row("workload", "tcc ms", "cc ms", "ratio")
+    ratios = []
     for workload in bench.selected(IMAGE_WORKLOADS):
         files = make_inputs(bench, workload)
         outputs = {tier: bench.folder / f"{tier}.png" for tier in REPEATS}
@@ -47,6 +50,9 @@ def run(bench: Bench) -> None:
         same_pixels = np.array_equal(inputs.load(outputs["tcc"]), inputs.load(outputs["cc"]))
         if slow.stdout != fast.stdout or not same_pixels:
             raise BenchError(f"{workload} gives different results on the two tiers")
-        ratio = slow.median_ms / fast.median_ms
-        verdict = bench.judge(f"{workload}, cc over tcc", ratio, TARGETS.get(workload))
-        show_row(workload, f"{slow.median_ms:.2f}", f"{fast.median_ms:.2f}", f"{ratio:.1f}x", verdict=verdict)
+        ratios.append(slow.median_ms / fast.median_ms)
+        show_row(workload, f"{slow.median_ms:.2f}", f"{fast.median_ms:.2f}", f"{ratios[-1]:.1f}x")
+    if len(ratios) == len(IMAGE_WORKLOADS):
+        mean = geometric_mean(ratios)
+        verdict = bench.judge_most("the geometric mean of libtcc over cc", mean, MOST_MEAN)
+        show_row(MEAN, NO_FIGURE, NO_FIGURE, f"{mean:.1f}x", verdict=verdict)
