@@ -168,7 +168,6 @@ static void prepare(Script *script, const Request *request) {
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         tune(program, !script->xfrp || !script->xfrp->options.unfused);
         if (pass_tables(program)) simplify(program, 1);
-        pass_paving(program);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
     }

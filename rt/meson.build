@@ -24,6 +24,7 @@ rt_sources = jit_sources + files(
   'job.c',
   'ledger.c',
   'listing.c',
+  'schedule/cells.c',
   'schedule/code.c',
   'schedule/cpu_part.c',
   'schedule/events.c',

@@ -18,16 +18,32 @@ typedef enum {
     ROLE_ORDERED,   // touched only by deferred work
 } Role;
 
-// Row y of the block touches at most the rows from y * scale + lo to y * scale + hi of a buffer.
+// Row y of the block touches at most the rows from (y * scale + lo) / divisor to (y * scale + hi) / divisor
+// of a buffer, rounded down and then moved by the border rule. Rows are the second dimension of both.
 typedef struct {
-    int64_t scale; // 0 when that is not known
-    Instr *lo, *hi;
+    Instr *holds; // 0 when the rest cannot be trusted; NULL when nothing is known
+    Instr *scale, *divisor, *lo, *hi;
+    Instr *border, *count; // the rule and the rows that it keeps to; either may be NULL
 } RowReach;
+
+typedef struct {
+    int64_t index;
+    Op fold;
+} SliceFold;
+
+// How a scatter folds each cell, by its index at `position`, or by the remainder of that if there is a
+// period.
+typedef struct {
+    int position;
+    int64_t period;
+    VECTOR(SliceFold) slices;
+} SlicedFolds;
 
 typedef struct Use {
     Var *var;
     Role role;
-    Op fold;       // for ROLE_BEST, LT or LE
+    Op fold; // for ROLE_BEST, LT or LE; CONST for a scatter that has `folds`
+    SlicedFolds folds;
     bool late;     // see FLAG_LATE
     bool greatest; // an arg-max
     bool drawn;    // a drawing function stores to it
@@ -38,9 +54,10 @@ typedef struct Use {
     Instr *shape;    // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
     int stack_cells; // of a small private array of fixed size; 0 for one in scratch memory
     RowReach rows;
-    bool ring;  // on a CPU, the second index of each access is masked with SLOT_RING
-    int slot;   // its first argument, or -1
-    int result; // its value's place among the results, with its flag after it; or -1
+    Instr *covered[4]; // every cell with indexes below these is stored, and none is read; or NULL
+    bool ring;         // on a CPU, the second index of each access is masked with SLOT_RING
+    int slot;          // its first argument, or -1
+    int result;        // its value's place among the results, with its flag after it; or -1
 } Use;
 
 // A buffer's arguments. Strides are in cells. A private buffer's address is an offset into the scratch
@@ -63,7 +80,6 @@ struct Kernel {
     InstrList exits;    // the scopes outside that an EXIT may lead to
     InstrList derived;  // all the values below
     Instr *distinct;    // 0 when iterations may collide after all, and must run in order
-    Instr *sane;        // 0 when the numbers are too large for `rows` to be trusted
     Instr *interior[4]; // from SLOT_LEFT on: where FLAG_INTERIOR holds; NULL when nothing has that flag
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration

@@ -17,7 +17,9 @@ static const char *role_phrase(const Use *use) {
     case ROLE_LAST: return "last value";
     case ROLE_BEST: return use->greatest ? "arg-max" : "arg-min";
     case ROLE_COMPANION: return "companion";
-    case ROLE_STORE: return "stores to distinct cells";
+    case ROLE_STORE:
+        return use->covered[0] ? "stores to distinct cells, and may replace them all"
+                               : "stores to distinct cells";
     case ROLE_SCATTER: return "scatter";
     case ROLE_ORDERED: return use->drawn ? "drawn on in raster order" : use->defined ? NULL : "append";
     default: return NULL;

@@ -3,7 +3,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
-#include "lang/pass/indexes.h"
+#include "lang/loop/dependence.h"
 #include "lang/pass/uses.h"
 
 bool gather_needs_indexes(const Program *program) {
@@ -48,7 +48,8 @@ static bool gathers(Program *program, const Kernel *kernel, const Use *use) {
     const Var *var = use->var;
     if (use->sites.items[0]->fold != OP_ADD) return false;
     if (var->type == TYPE_FLOAT) return use_only(use, OP_FOLD);
-    return var->cell == CELL_FLOAT && use_only(use, OP_UPDATE) && !indexes_distinct(program, kernel, use);
+    return var->cell == CELL_FLOAT && use_only(use, OP_UPDATE) &&
+           !dependence_plainly_distinct(program, kernel, use);
 }
 
 void pass_gather(Program *program) {

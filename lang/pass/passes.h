@@ -24,8 +24,6 @@ bool pass_regroup(Program *program);
 bool pass_fuse(Program *program);
 // Replaces costly functions of one byte by tables. Returns whether it found any.
 bool pass_tables(Program *program);
-// Spares the copy of a plane that a block's tiles overwrite whole.
-void pass_paving(Program *program);
 // Estimates powers that only become bytes. Simplifying would undo it. Returns whether it found any.
 bool pass_near(Program *program);
 // Chooses the kernels and how each runs. Needs pass_sweep's liveness.

@@ -2,8 +2,8 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
+#include "lang/loop/footprint.h"
 #include "lang/pass/defer.h"
-#include "lang/pass/indexes.h"
 #include "lang/pass/roles.h"
 #include "lang/pass/uses.h"
 
@@ -16,7 +16,7 @@ static const char *quoted(Program *program, const Var *var) {
 static Kernel *fresh_kernel(Program *program, Instr *root) {
     Kernel *kernel = uses_collect(program, root);
     Builder before = builder_before(program, root);
-    kernel->distinct = kernel->sane = build_int(&before, 1);
+    kernel->distinct = build_int(&before, 1);
     return kernel;
 }
 
@@ -141,23 +141,27 @@ static void derive(Program *program, Kernel *kernel, Instr *value) {
     if (value) VECTOR_PUSH(program->arena, kernel->derived, value);
 }
 
+static void find_footprint(Program *program, Kernel *kernel, Use *use) {
+    if (use->var->type != TYPE_BUFFER || use->slot < 0 || use->role == ROLE_PRIVATE) return;
+    if (kernel->parallel) footprint_rows(program, kernel, use);
+    footprint_cover(program, kernel, use);
+    const RowReach *rows = &use->rows;
+    Instr *values[] = {rows->holds, rows->scale,  rows->divisor, rows->lo,
+                       rows->hi,    rows->border, rows->count};
+    for (int k = 0; k < COUNT_OF(values); k++) derive(program, kernel, values[k]);
+    for (int d = 0; d < 4; d++) derive(program, kernel, use->covered[d]);
+}
+
 static void complete(Program *program, Kernel *kernel, int mark) {
     Instr *root = kernel->root;
     defer_wrap(program, kernel, mark);
     kernel->weight = weigh(kernel, root->body) + 1;
     find_inputs(program, kernel);
     lay_out(kernel);
-    if (root->op == OP_BLOCK) indexes_find_interior(program, kernel);
-    for (int k = 0; k < kernel->uses.count && kernel->parallel; k++) {
-        Use *use = kernel->uses.items[k];
-        if (use->var->type != TYPE_BUFFER || (use->role != ROLE_READ && use->role != ROLE_STORE)) continue;
-        indexes_find_rows(program, kernel, use);
-        derive(program, kernel, use->rows.lo);
-        derive(program, kernel, use->rows.hi);
-    }
+    if (root->op == OP_BLOCK) footprint_interior(program, kernel);
+    for (int k = 0; k < kernel->uses.count; k++) find_footprint(program, kernel, kernel->uses.items[k]);
     for (int k = 0; k < 4; k++) derive(program, kernel, kernel->interior[k]);
     derive(program, kernel, kernel->distinct);
-    derive(program, kernel, kernel->sane);
     kernel->id = program->kernels.count;
     VECTOR_PUSH(program->arena, program->kernels, kernel);
     root->loop->kernel = kernel;

@@ -1,7 +1,7 @@
 #include "lang/pass/roles.h"
 
 #include "lang/ir/build.h"
-#include "lang/pass/indexes.h"
+#include "lang/loop/dependence.h"
 #include "lang/pass/uses.h"
 
 static bool is_private(const Kernel *kernel, const Use *use) {
@@ -53,21 +53,27 @@ static bool stores_one_value(const Kernel *kernel, const Use *use) {
     return true;
 }
 
+static bool scatters(Program *program, const Kernel *kernel, Use *use) {
+    for (int k = 0; k < use->sites.count; k++)
+        if (use->sites.items[k]->op != OP_UPDATE || use->var->cell == CELL_FLOAT) return false;
+    if (!use_only(use, OP_UPDATE)) return dependence_folds_apart(program, kernel, use);
+    use->fold = use->sites.items[0]->fold;
+    return true;
+}
+
 static Role buffer_role(Program *program, Kernel *kernel, Use *use) {
     for (int k = 0; k < use->sites.count; k++)
         use->drawn |= use->sites.items[k]->var == use->var && in_drawing(use->sites.items[k], kernel->root);
     if (use->drawn && !use->defined) return ROLE_ORDERED;
     if (use->defined) return ROLE_CARRIED;
     if (kernel->root->flags & FLAG_DISTINCT || stores_one_value(kernel, use)) return ROLE_STORE;
-    bool scatters = use_only(use, OP_UPDATE) && use->var->cell != CELL_FLOAT;
-    Instr *distinct = indexes_distinct(program, kernel, use);
-    if (distinct) {
-        Builder before = builder_before(program, kernel->root);
-        kernel->distinct = build_op2(&before, OP_AND, kernel->distinct, distinct);
-        return ROLE_STORE;
-    }
-    use->fold = use->sites.items[0]->fold;
-    return scatters ? ROLE_SCATTER : ROLE_CARRIED;
+    Instr *distinct = dependence_plainly_distinct(program, kernel, use);
+    // A scatter is parallel whatever the sizes turn out to be, so it comes before the subtler proofs.
+    if (!distinct && scatters(program, kernel, use)) return ROLE_SCATTER;
+    if (!distinct && !(distinct = dependence_distinct(program, kernel, use))) return ROLE_CARRIED;
+    Builder before = builder_before(program, kernel->root);
+    kernel->distinct = build_op2(&before, OP_AND, kernel->distinct, distinct);
+    return ROLE_STORE;
 }
 
 static Instr *only_user(const Kernel *kernel, const Instr *value) {

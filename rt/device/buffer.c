@@ -130,6 +130,17 @@ bool buffer_own(Link *link, Buffer **buffer, Side side) {
     return copied;
 }
 
+bool buffer_renew(Link *link, Buffer **buffer) {
+    Buffer *old = *buffer, *fresh = old->references == 1 ? old : buffer_create(link, old->shape, false);
+    if (!fresh) return false;
+    if (fresh != old) buffer_release(old);
+    fresh->host_from = fresh->shape.rows;
+    fresh->device_to = 0;
+    fresh->zeroed = false;
+    *buffer = fresh;
+    return true;
+}
+
 void buffer_host_wrote(Buffer *buffer, int64_t from) {
     buffer->device_to = lesser(buffer->device_to, from);
 }

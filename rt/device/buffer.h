@@ -54,6 +54,8 @@ bool buffer_to_host(Link *link, Buffer *buffer, int64_t from);
 bool buffer_to_device(Link *link, Buffer *buffer, int64_t to);
 // Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.
 bool buffer_own(Link *link, Buffer **buffer, Side side);
+// The same for a buffer whose cells are all about to be replaced: they are neither copied nor zeroed.
+bool buffer_renew(Link *link, Buffer **buffer);
 // For an owned buffer whose rows are readable on that side: the other side's copy of them is now stale.
 void buffer_host_wrote(Buffer *buffer, int64_t from);
 void buffer_device_wrote(Buffer *buffer, int64_t to);

@@ -3,6 +3,7 @@
 
 #include "lang/ir/apply.h"
 #include "rt/eval/pass.h"
+#include "rt/schedule/cells.h"
 
 static inline Scalar argument(const Machine *m, const Instr *instr, int k) {
     return m->caller.values[instr->args[k]->id];
@@ -73,15 +74,11 @@ static inline Flow store(Machine *m, const Instr *instr) {
 }
 
 static Flow settle(Machine *m, const Instr *instr) {
-    Buffer *sums = buffer_in(m, instr->from);
-    if (!buffer_in(m, instr->var)) return FLOW_ON;
-    const Buffer *array = writable(m, instr->var);
-    if (!array || !buffer_to_host(m->caller.link, sums, 0)) return FLOW_FAULT;
-    for (int64_t k = 0; k < array->shape.stride[3]; k++) {
-        double sum = cell_read(sums, k).d;
-        if (sum != 0) cell_write(array, k, scalar_float((float)((double)cell_read(array, k).f + sum)));
-    }
-    return FLOW_ON;
+    Buffer *array = buffer_in(m, instr->var);
+    bool settled =
+        !array || cells_settle(m->strand->run->engine, m->caller.link, &array, buffer_in(m, instr->from));
+    m->caller.vars[instr->var->id].p = array;
+    return flow_of(settled);
 }
 
 static Flow make_buffer(Machine *m, const Instr *instr) {

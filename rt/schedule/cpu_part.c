@@ -2,6 +2,8 @@
 // and between waves results are merged, deferred work is done, and the GPU may take over.
 #include "rt/schedule/launch.h"
 
+#include "lang/base/integer.h"
+#include "rt/schedule/cells.h"
 #include "rt/thread.h"
 
 #include <math.h>
@@ -39,7 +41,9 @@ bool cpu_prepare(const Launch *launch, const CpuPart *part) {
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || (part->shared && use->role == ROLE_SCATTER)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (!buffer_to_host(launch->caller->link, buffer, launch_rows_from(launch, use, part->position)))
+        Link *link = launch->caller->link;
+        if ((use->written && !launch->splitting && !cells_clear(launch->engine, link, buffer)) ||
+            !buffer_to_host(link, buffer, launch_rows_from(launch, use, part->position)))
             return false;
     }
     return true;
@@ -56,7 +60,7 @@ static Scalar *record_event(Chunk *chunk) {
 static int64_t item_start(const Waves *w, int64_t index) {
     int64_t width = w->launch->width;
     if (index == w->count) return w->to;
-    if (w->item_size / TAPERED_ROWS < width) return w->from + index * w->item_size;
+    if (w->item_size / TAPERED_ROWS < width || w->part->rows_apart) return w->from + index * w->item_size;
     int64_t rows = (w->to - w->from) / width;
     double left = 1 - (double)index / (double)w->count;
     return w->from + (int64_t)((1 - left * left) * (double)rows) * width;
@@ -88,6 +92,14 @@ static void run_item(void *context, int64_t index, int worker) {
         jit_optimise(w->jit);
 }
 
+static void run_even_item(void *context, int64_t index, int worker) {
+    run_item(context, 2 * index, worker);
+}
+
+static void run_odd_item(void *context, int64_t index, int worker) {
+    run_item(context, 2 * index + 1, worker);
+}
+
 // `*known` tells whether the figure can be trusted: a guess knows nothing of inner loops' counts.
 static double pace_of(const Waves *w, bool *optimised, bool *known) {
     jit_entry(w->jit, optimised);
@@ -96,11 +108,25 @@ static double pace_of(const Waves *w, bool *optimised, bool *known) {
     return measured > 0 ? measured : (double)w->launch->kernel->weight * guessed_pace[*optimised];
 }
 
-static int choose_workers(const Waves *w) {
+// How many rows of the block lie between two that never scatter to one row; 0 when that is not known.
+static int64_t scatter_distance(const Launch *launch) {
+    int64_t distance = 0;
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (use->role != ROLE_SCATTER) continue;
+        Reach reach = launch_reach(launch, use);
+        if (!reach.scale || launch->kernel->root->loop->rank != 2) return 0;
+        distance = greater(distance, (reach.hi - reach.lo + reach.divisor - 1) / reach.scale + 1);
+    }
+    return distance;
+}
+
+// Threads scatter into the buffer itself if they can keep to different rows, and otherwise into copies.
+static void choose_workers(const Waves *w) {
     const Launch *launch = w->launch;
+    CpuPart *part = w->part;
     bool optimised = false, known = false;
-    double left = (double)(launch->total - w->part->position),
-           seconds = left * pace_of(w, &optimised, &known);
+    double left = (double)(launch->total - part->position), seconds = left * pace_of(w, &optimised, &known);
     double most = launch->in_order
                       ? 1
                       : fmin(pool_threads(launch->engine->pool), known ? seconds / worth_a_thread : left);
@@ -108,11 +134,15 @@ static int choose_workers(const Waves *w) {
     for (int k = 0; k < launch->kernel->uses.count; k++)
         if (launch->kernel->uses.items[k]->role == ROLE_SCATTER)
             copied += shape_bytes(&launch_buffer(launch, launch->kernel->uses.items[k])->shape);
+    if (own) most = fmin(most, (double)private_memory / (double)own);
+    int64_t distance = part->shared || part->position ? 0 : scatter_distance(launch);
+    double in_place = distance ? fmin(most, (double)launch->slots[1].i / (double)(2 * distance)) : 0;
     // Each further worker's copy of the scattered cells is cleared and merged, at about this many bytes a
     // second.
     if (copied && known) most = fmin(most, sqrt(seconds * 4e9 / (double)copied));
-    if (own + copied) most = fmin(most, (double)private_memory / (double)(own + copied));
-    return most < 1 ? 1 : (int)most;
+    if (copied) most = fmin(most, (double)private_memory / (double)(own + copied));
+    if (in_place >= 2 && in_place >= most) most = in_place, part->rows_apart = distance;
+    part->workers = most < 1 ? 1 : (int)most;
 }
 
 static bool bind_buffers(const Waves *w, int worker) {
@@ -124,7 +154,7 @@ static bool bind_buffers(const Waves *w, int worker) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (use->role != ROLE_SCATTER || (worker == 0 && !w->part->shared)) {
+        if (use->role != ROLE_SCATTER || (worker == 0 && !w->part->shared) || w->part->rows_apart) {
             slots[use->slot].p = buffer->host.bytes;
             if (use->written && !worker)
                 buffer_host_wrote(buffer, launch_rows_from(launch, use, w->part->position));
@@ -132,7 +162,7 @@ static bool bind_buffers(const Waves *w, int worker) {
         }
         Block *copy = &w->part->copies[worker * kernel->uses.count + k];
         if (!memory_take(launch->caller->link, SIDE_HOST, shape_bytes(&buffer->shape), copy)) return false;
-        cells_start(use, slots[use->slot].p = copy->bytes, buffer->shape.stride[3]);
+        cells_start(use, &buffer->shape, slots[use->slot].p = copy->bytes);
     }
     return true;
 }
@@ -168,6 +198,7 @@ static bool run_wave(Waves *w) {
         w->scouted = true;
     }
     w->item_size = whole_rows(launch, fmin(ceil(left / most), (known ? longest_item : first_item) / pace));
+    w->item_size = greater(w->item_size, part->rows_apart * launch->width);
     w->from = part->position;
     w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;
     if (w->to - w->from > launch->width) w->to -= w->to % launch->width;
@@ -186,10 +217,12 @@ static bool run_wave(Waves *w) {
         w->items[k].alone = most == 1 && !part->shared;
     }
     double start = thread_clock();
-    if (count == 1)
-        run_item(w, 0, 0);
-    else
+    if (part->rows_apart) {
+        pool_run(launch->engine->pool, (count + 1) / 2, part->workers, run_even_item, w);
+        pool_run(launch->engine->pool, count / 2, part->workers, run_odd_item, w);
+    } else {
         pool_run(launch->engine->pool, count, part->workers, run_item, w);
+    }
     double seconds = (thread_clock() - start) * (double)(count < part->workers ? count : part->workers);
     jit_entry(w->jit, &still_optimised);
     bool going = !*launch->engine->stop;
@@ -245,7 +278,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
     jit_entry(w.jit, &optimised);
     double start = thread_clock();
     int64_t first = part->position;
-    part->workers = choose_workers(&w);
+    choose_workers(&w);
     bool going = allocate(&w);
     while (going && part->position < launch->total && (going = run_wave(&w)) &&
            !gpu_should_take_over(&w, start, first)) {
@@ -267,7 +300,7 @@ bool cpu_conclude(Launch *launch, CpuPart *part, bool keep) {
         if (!part->copies[n].bytes) continue;
         Buffer *buffer = launch_buffer(launch, use);
         keep = keep && buffer_to_write(launch->caller->link, &buffer);
-        if (keep) cells_merge(use, buffer->host.bytes, part->copies[n].bytes, buffer->shape.stride[3]);
+        if (keep) cells_merge(use, &buffer->shape, buffer->host.bytes, part->copies[n].bytes);
         memory_give(launch->engine->memory, &part->copies[n]);
     }
     if (keep) results_merge(kernel, launch->results, part->results);

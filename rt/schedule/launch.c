@@ -63,8 +63,30 @@ Buffer *launch_buffer(const Launch *launch, const Use *use) {
     return buffer ? buffer : launch->stand_in;
 }
 
-static bool has_rows(const Launch *launch, const Use *use) {
-    return launch->splitting && use->rows.scale && launch_buffer(launch, use)->shape.rank == 2;
+Reach launch_reach(const Launch *launch, const Use *use) {
+    const RowReach *rows = &use->rows;
+    if (!rows->holds || !derived(launch, rows->holds) || derived(launch, rows->scale) < 1 ||
+        (rows->count && derived(launch, rows->count) != launch_buffer(launch, use)->shape.size[1]))
+        return (Reach){0};
+    return (Reach){derived(launch, rows->scale), derived(launch, rows->divisor), derived(launch, rows->lo),
+                   derived(launch, rows->hi),
+                   rows->border ? (int)derived(launch, rows->border) : BORDER_CLAMP};
+}
+
+bool launch_covers(const Launch *launch, const Use *use) {
+    const Shape *shape = &launch_buffer(launch, use)->shape;
+    for (int d = 0; d < 4; d++)
+        if (!use->covered[d] || derived(launch, use->covered[d]) < shape->size[d]) return false;
+    return !shape_is_empty(shape);
+}
+
+// A split launch brings each side only the rows that it needs, where those lie together.
+static Reach split_reach(const Launch *launch, const Use *use) {
+    if (!launch->splitting || use->role == ROLE_SCATTER || launch->kernel->root->loop->rank != 2 ||
+        launch_buffer(launch, use)->shape.rank != 2)
+        return (Reach){0};
+    Reach reach = launch_reach(launch, use);
+    return reach.border == BORDER_MIRROR || reach.border == BORDER_WRAP ? (Reach){0} : reach;
 }
 
 static int64_t within(int64_t value, int64_t lo, int64_t hi) {
@@ -74,27 +96,24 @@ static int64_t within(int64_t value, int64_t lo, int64_t hi) {
 // A read beyond the edge lands on the nearest row, so a reader always has one.
 int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position) {
     int64_t rows = launch_buffer(launch, use)->shape.rows;
-    if (!has_rows(launch, use)) return rows;
+    Reach reach = split_reach(launch, use);
+    if (!reach.scale) return rows;
     if (use->written) return launch_rows_from(launch, use, position);
-    return within((position / launch->width - 1) * use->rows.scale + derived(launch, use->rows.hi) + 1, 1,
-                  rows);
+    return within(reach_last(reach, position / launch->width - 1) + 1, 1, rows);
 }
 
 int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position) {
     int64_t rows = launch_buffer(launch, use)->shape.rows;
-    if (!has_rows(launch, use)) return 0;
-    return within(position / launch->width * use->rows.scale + derived(launch, use->rows.lo), 0,
-                  rows - !use->written);
+    Reach reach = split_reach(launch, use);
+    return reach.scale ? within(reach_first(reach, position / launch->width), 0, rows - !use->written) : 0;
 }
 
 // The two sides must store to different rows.
 static bool can_split(Launch *launch) {
-    launch->splitting = derived(launch, launch->kernel->sane);
+    launch->splitting = true;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (use->role != ROLE_STORE) continue;
-        if (!has_rows(launch, use) ||
-            derived(launch, use->rows.hi) - derived(launch, use->rows.lo) >= use->rows.scale)
+        if (use->role == ROLE_STORE && !reach_is_disjoint(split_reach(launch, use)))
             return launch->splitting = false;
     }
     return true;
@@ -161,7 +180,9 @@ static bool own_written(const Launch *launch, Side side) {
         Scalar *var = &launch->caller->vars[use->var->id];
         Buffer *buffer = var->p;
         if (!is_shared_buffer(use) || !use->written || !buffer) continue;
-        if (!buffer_own(launch->caller->link, &buffer, side)) return false;
+        Link *link = launch->caller->link;
+        if (!(launch_covers(launch, use) ? buffer_renew(link, &buffer) : buffer_own(link, &buffer, side)))
+            return false;
         var->p = buffer;
     }
     return true;

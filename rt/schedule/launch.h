@@ -4,6 +4,7 @@
 
 #include "rt/schedule/code.h"
 #include "rt/schedule/placement.h"
+#include "rt/schedule/reach.h"
 
 // Records of deferred work, in order. Zeroed is empty.
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
                  // cpu_conclude
     Scalar *results;
     EventLog log;
-    Block *copies; // of scatter buffers, by worker and use
+    int64_t rows_apart; // if not 0, items of this many rows scatter to other cells than the next but one
+    Block *copies;      // of scatter buffers, by worker and use
     int workers;
 } CpuPart;
 
@@ -56,6 +58,9 @@ static inline bool is_shared_buffer(const Use *use) {
 
 // launch.c
 Buffer *launch_buffer(const Launch *launch, const Use *use);
+Reach launch_reach(const Launch *launch, const Use *use);
+// Whether the launch stores every cell of the buffer, and reads none.
+bool launch_covers(const Launch *launch, const Use *use);
 // The rows of a buffer that the iterations before `position` can touch, and those that the rest can.
 int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position);
 int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position);
@@ -71,8 +76,6 @@ void bounds_start(const Kernel *kernel, _Atomic int64_t *bounds);
 void bounds_take(const Kernel *kernel, const _Atomic int64_t *bounds, Scalar *results);
 // Returns whether it lowered any.
 bool bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *results);
-void cells_start(const Use *use, void *cells, int64_t count);
-void cells_merge(const Use *use, void *into, const void *from, int64_t count);
 
 // events.c
 Scalar *log_append(EventLog *log, size_t size);

@@ -5,7 +5,6 @@
 #include "lang/ir/apply.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 void results_start(const Launch *launch, Scalar *results) {
     for (int k = 0; k < launch->kernel->uses.count; k++) {
@@ -74,24 +73,4 @@ bool bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *re
         lowered |= bound < held;
     }
     return lowered;
-}
-
-void cells_start(const Use *use, void *cells, int64_t count) {
-    if (use->fold == OP_ADD || use->fold == OP_OR) {
-        memset(cells, 0, (size_t)count * (size_t)cell_bytes(use->var->cell));
-        return;
-    }
-    int32_t neutral = use->fold == OP_MIN ? INT32_MAX : use->fold == OP_MAX ? INT32_MIN : -1;
-    for (int64_t k = 0; k < count; k++) ((int32_t *)cells)[k] = neutral;
-}
-
-void cells_merge(const Use *use, void *into, const void *from, int64_t count) {
-    int32_t *a = into;
-    const int32_t *b = from;
-    if (use->var->cell == CELL_DOUBLE)
-        for (int64_t k = 0; k < count; k++) ((double *)into)[k] += ((const double *)from)[k];
-    else if (use->fold == OP_ADD)
-        for (int64_t k = 0; k < count; k++) a[k] = (int32_t)((uint32_t)a[k] + (uint32_t)b[k]);
-    else
-        for (int64_t k = 0; k < count; k++) a[k] = (int32_t)apply_to_ints(use->fold, a[k], b[k], 0).i;
 }

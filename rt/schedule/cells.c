@@ -1,0 +1,102 @@
+#include "rt/schedule/cells.h"
+
+#include "lang/base/integer.h"
+#include "lang/ir/apply.h"
+
+#include <string.h>
+
+enum { PIECE_CELLS = 1 << 15 };
+
+// The cells from `first` that have one fold; returns where they end.
+static int64_t run_of_fold(const Use *use, const Shape *shape, int64_t first, Op *fold) {
+    const SlicedFolds *folds = &use->folds;
+    *fold = use->fold;
+    if (!folds->slices.count) return shape->stride[3];
+    int64_t length = folds->position ? shape->stride[folds->position - 1] : 1;
+    int64_t index = first % shape->stride[folds->position] / length;
+    if (folds->period) index %= folds->period;
+    *fold = OP_ADD;
+    for (int k = 0; k < folds->slices.count; k++)
+        if (folds->slices.items[k].index == index) *fold = folds->slices.items[k].fold;
+    return first + length;
+}
+
+void cells_start(const Use *use, const Shape *shape, void *cells) {
+    memset(cells, 0, shape_bytes(shape));
+    for (int64_t first = 0, end = 0; first < shape->stride[3]; first = end) {
+        Op fold = OP_ADD;
+        end = run_of_fold(use, shape, first, &fold);
+        if (fold == OP_ADD || fold == OP_OR) continue;
+        int32_t neutral = fold == OP_MIN ? INT32_MAX : fold == OP_MAX ? INT32_MIN : -1;
+        for (int64_t k = first; k < end; k++) ((int32_t *)cells)[k] = neutral;
+    }
+}
+
+void cells_merge(const Use *use, const Shape *shape, void *into, const void *from) {
+    int32_t *a = into;
+    const int32_t *b = from;
+    for (int64_t first = 0, end = 0; first < shape->stride[3]; first = end) {
+        Op fold = OP_ADD;
+        end = run_of_fold(use, shape, first, &fold);
+        if (shape->cell == CELL_DOUBLE)
+            for (int64_t k = first; k < end; k++) ((double *)into)[k] += ((const double *)from)[k];
+        else if (fold == OP_ADD)
+            for (int64_t k = first; k < end; k++) a[k] = (int32_t)((uint32_t)a[k] + (uint32_t)b[k]);
+        else
+            for (int64_t k = first; k < end; k++) a[k] = (int32_t)apply_to_ints(fold, a[k], b[k], 0).i;
+    }
+}
+
+typedef struct {
+    Buffer *buffer;
+    const double *sums; // NULL when there are none to add
+    bool clears;
+} Update;
+
+// A sum of floats is 0 only if it rounds to 0. Such a cell is left alone, so that it keeps the sign of its
+// zero.
+static void add_sums(float *restrict cells, const double *restrict sums, int64_t count) {
+    for (int64_t k = 0; k < count; k++) {
+        uint32_t kept = vp_bits(cells[k]), added = vp_bits((float)((double)cells[k] + sums[k]));
+        uint32_t changes = vp_bits((float)sums[k]) << 1 ? UINT32_MAX : 0,
+                 bits = (added & changes) | (kept & ~changes);
+        memcpy(&cells[k], &bits, sizeof bits);
+    }
+}
+
+static void update_piece(void *context, int64_t piece, int worker) {
+    (void)worker;
+    const Update *update = context;
+    const Shape *shape = &update->buffer->shape;
+    int64_t first = piece * PIECE_CELLS, count = lesser(PIECE_CELLS, shape->stride[3] - first);
+    char *cells = update->buffer->host.bytes + first * cell_bytes(shape->cell);
+    if (update->clears) memset(cells, 0, (size_t)(count * cell_bytes(shape->cell)));
+    if (update->sums) add_sums((float *)cells, update->sums + first, count);
+}
+
+static bool is_blank(const Buffer *buffer) {
+    return buffer->zeroed && buffer->host_from == buffer->shape.rows && !buffer->device_to;
+}
+
+static bool update_cells(const Engine *engine, Link *link, Buffer *buffer, const double *sums) {
+    Update update = {buffer, sums, is_blank(buffer)};
+    if (update.clears) buffer->zeroed = false;
+    bool ready = buffer_to_host(link, buffer, 0);
+    buffer->zeroed |= update.clears;
+    if (!ready) return false;
+    int64_t pieces = (buffer->shape.stride[3] + PIECE_CELLS - 1) / PIECE_CELLS;
+    pool_run(engine->pool, pieces, (int)(pieces / 4), update_piece, &update);
+    return true;
+}
+
+bool cells_clear(const Engine *engine, Link *link, Buffer *buffer) {
+    return !is_blank(buffer) || update_cells(engine, link, buffer, NULL);
+}
+
+bool cells_settle(const Engine *engine, Link *link, Buffer **array, Buffer *sums) {
+    if (!buffer_own(link, array, SIDE_HOST) || !buffer_to_host(link, sums, 0) ||
+        !update_cells(engine, link, *array, (const double *)sums->host.bytes))
+        return false;
+    buffer_host_wrote(*array, 0);
+    return true;
+}
