@@ -218,6 +218,8 @@ static const Option options[] = {
 
     {"--codec", "NAME", read_text, FIELD(job.encoder.codec), .help = "the encoder, by FFmpeg's name",
      .heading = "Encoding"},
+    {"--format", "NAME", read_text, FIELD(job.encoder.format),
+     .help = "the format of `-`, such as nut; y4m by default"},
     {"--crf", "NUMBER", read_quality, FIELD(job.encoder.crf), .help = "constant quality; lower is better"},
     {"--preset", "NAME", read_text, FIELD(job.encoder.preset), .help = "the encoder's speed preset"},
     {"--pix-fmt", "NAME", read_text, FIELD(job.encoder.pix_fmt),

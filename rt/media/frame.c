@@ -59,5 +59,7 @@ void frame_pool_free(FramePool *pool) {
 }
 
 FrameShape frame_shape(const AVFrame *frame) {
-    return (FrameShape){frame->format, frame->width, frame->height, frame->colorspace, frame->color_range};
+    return (FrameShape){frame->format,      frame->width,
+                        frame->height,      frame->colorspace,
+                        frame->color_range, ffmpeg_frame_fields(frame) != AV_FIELD_PROGRESSIVE};
 }

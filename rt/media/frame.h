@@ -36,6 +36,7 @@ typedef struct {
     int width, height;
     enum AVColorSpace matrix;
     enum AVColorRange range;
+    bool interlaced;
 } FrameShape;
 
 FrameShape frame_shape(const AVFrame *frame);

@@ -76,10 +76,12 @@ media_sources = files(
   'tracks/track_plan.c',
   'tracks/tracks.c',
   'tracks/transcode.c',
+  'write/clock.c',
   'write/encoder.c',
   'write/encoder_plan.c',
   'write/formats.c',
   'write/output_file.c',
+  'write/tagging.c',
   'write/video_sink.c',
   'write/writer.c',
 ) + [embed.process(files('yuv_pixel.h'))]

@@ -125,6 +125,7 @@ static YuvTask yuv_task(const AVFrame *frame, const Planes *planes) {
         .height = frame->height,
         .shift_x = layout->log2_chroma_w,
         .shift_y = layout->log2_chroma_h,
+        .fields = layout->log2_chroma_h && ffmpeg_frame_fields(frame) != AV_FIELD_PROGRESSIVE,
         .wide = depth > 8,
         .deep = planes->deep,
         .real = real_formula(frame->colorspace, frame->color_range == AVCOL_RANGE_JPEG, depth),

@@ -63,6 +63,10 @@ enum AVPixelFormat format_planar_yuv(int shift_x, int shift_y, int depth, bool a
     return AV_PIX_FMT_NONE;
 }
 
+bool format_is_hdr(enum AVColorTransferCharacteristic transfer) {
+    return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
+}
+
 enum AVColorSpace format_usual_matrix(int height) {
     return height >= 720 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
 }

@@ -64,8 +64,8 @@ ROWS_INLINE void unpack_alpha(const void *restrict from, void *restrict to, int6
 
 ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, bool wide, bool deep) {
     const void *luma = yuv_row(task, 0, y);
-    const void *cb = yuv_row(task, 1, y >> task->shift_y);
-    const void *cr = yuv_row(task, 2, y >> task->shift_y);
+    const void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
+    const void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
     void *r = rows_plane(task->plane[0], task->stride, y, deep);
     void *g = rows_plane(task->plane[1], task->stride, y, deep);
     void *b = rows_plane(task->plane[2], task->stride, y, deep);
@@ -145,11 +145,11 @@ ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, bool wide, bo
     if (task->native[3])
         pack_alpha(task->plane[3] ? rows_plane(task->plane[3], task->stride, y, deep) : NULL,
                    yuv_row(task, 3, y), task->width, task->real.most, wide, deep);
-    if (y & task->shift_y) return;
+    if (y & yuv_row_step(task, y)) return;
 
-    void *cb = yuv_row(task, 1, y >> task->shift_y);
-    void *cr = yuv_row(task, 2, y >> task->shift_y);
-    int64_t below = y + 1 < task->height ? task->shift_y * task->stride : 0;
+    void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
+    void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
+    int64_t below = yuv_below(task, y);
     int64_t count = halved ? task->width / 2 : task->width;
     if (wide || deep)
         pack_chroma_reals(task->real, r, g, b, below, cb, cr, count, halved, wide, deep);

@@ -30,15 +30,34 @@ static bool scaler_prepare(Scaler *scaler, FrameShape from, FrameShape to, Error
     return true;
 }
 
+static int scale(const Scaler *scaler, AVFrame *to, const AVFrame *from, int field, int fields) {
+    const uint8_t *source[4] = {0};
+    uint8_t *target[4] = {0};
+    int source_stride[4], target_stride[4];
+    for (int i = 0; i < 4; i++) {
+        if (from->data[i]) source[i] = from->data[i] + (ptrdiff_t)field * from->linesize[i];
+        if (to->data[i]) target[i] = to->data[i] + (ptrdiff_t)field * to->linesize[i];
+        source_stride[i] = fields * from->linesize[i];
+        target_stride[i] = fields * to->linesize[i];
+    }
+    return sws_scale(scaler->context, source, source_stride, 0, from->height / fields, target, target_stride);
+}
+
 bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error) {
     const AVFrame *from = *frame;
     if (same_shape(frame_shape(from), to)) return true;
-    if (!scaler_prepare(scaler, frame_shape(from), to, error)) return false;
+    // The two fields show different moments, so their rows must not mix.
+    FrameShape source = frame_shape(from), target = to;
+    bool apart =
+        source.interlaced && source.height % 4 == 0 && to.height % 4 == 0 && source.format != AV_PIX_FMT_PAL8;
+    int fields = apart ? 2 : 1;
+    source.height /= fields;
+    target.height /= fields;
+    if (!scaler_prepare(scaler, source, target, error)) return false;
     AVFrame *result = frame_pool_get(&scaler->pool, to.format, to.width, to.height, error);
     if (!result) return false;
-    if (av_frame_copy_props(result, from) < 0 ||
-        sws_scale(scaler->context, (const uint8_t *const *)from->data, from->linesize, 0, from->height,
-                  result->data, result->linesize) < 0) {
+    if (av_frame_copy_props(result, from) < 0 || scale(scaler, result, from, 0, fields) < 0 ||
+        (apart && scale(scaler, result, from, 1, fields) < 0)) {
         av_frame_free(&result);
         return media_no_memory(error);
     }

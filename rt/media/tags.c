@@ -29,6 +29,44 @@ static bool inherit(AVFrame *frame, const AVStream *stream, SideDataKind kind) {
     return ffmpeg_add_frame_data(frame, kind.frame, data, size);
 }
 
+static const char *const COLOUR_KEYS[] = {"color_space", "color_range", "color_transfer", "color_primaries"};
+
+bool tags_colours_to_metadata(AVStream *stream) {
+    const AVCodecParameters *codec = stream->codecpar;
+    const char *names[] = {av_color_space_name(codec->color_space), av_color_range_name(codec->color_range),
+                           av_color_transfer_name(codec->color_trc),
+                           av_color_primaries_name(codec->color_primaries)};
+    for (int i = 0; i < 4; i++)
+        if (names[i] && strcmp(names[i], "unknown") != 0 &&
+            av_dict_set(&stream->metadata, COLOUR_KEYS[i], names[i], 0) < 0)
+            return false;
+    return true;
+}
+
+static int named_value(const AVStream *stream, int key, int (*from_name)(const char *name), int otherwise) {
+    const AVDictionaryEntry *entry = av_dict_get(stream->metadata, COLOUR_KEYS[key], NULL, 0);
+    int value = entry ? from_name(entry->value) : -1;
+    return value < 0 ? otherwise : value;
+}
+
+void tags_colours_from_metadata(AVStream *stream) {
+    AVCodecParameters *codec = stream->codecpar;
+    codec->color_space = named_value(stream, 0, av_color_space_from_name, (int)codec->color_space);
+    codec->color_range = named_value(stream, 1, av_color_range_from_name, (int)codec->color_range);
+    codec->color_trc = named_value(stream, 2, av_color_transfer_from_name, (int)codec->color_trc);
+    codec->color_primaries =
+        named_value(stream, 3, av_color_primaries_from_name, (int)codec->color_primaries);
+}
+
+AVRational tags_aspect(const AVFrame *tags, int width, int height) {
+    // The proportions are inverted, to within the rounding of a resize; a crop to them keeps one side.
+    int64_t mismatch = (int64_t)width * tags->width - (int64_t)height * tags->height;
+    bool turned = (width > height) != (tags->width > tags->height) && width != tags->width &&
+                  height != tags->height && FFABS(mismatch) <= 2 * (int64_t)FFMAX(tags->width, tags->height);
+    AVRational aspect = tags->sample_aspect_ratio;
+    return turned && aspect.num > 0 ? av_inv_q(aspect) : aspect;
+}
+
 bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error) {
     const AVCodecParameters *codec = stream->codecpar;
     if (frame->colorspace == AVCOL_SPC_UNSPECIFIED) frame->colorspace = codec->color_space;
@@ -141,9 +179,12 @@ bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from) {
     for (const AVDictionaryEntry *entry = NULL;
          (entry = av_dict_get(from, "", entry, AV_DICT_IGNORE_SUFFIX));) {
         const char *key = entry->key;
-        if (ffmpeg_listed(key,
-                          "rotate,encoder,software,major_brand,minor_version,compatible_brands,vendor_id,"
-                          "alpha_mode,duration,duration-eng,bps,bps-eng") ||
+        if (ffmpeg_listed(
+                key, "rotate,encoder,software,major_brand,minor_version,compatible_brands,vendor_id,"
+                     "alpha_mode,duration,duration-eng,bps,bps-eng,color_space,color_range,color_transfer,"
+                     "color_primaries,operational_pattern_ul,uid,generation_uid,company_name,product_name,"
+                     "product_version,product_version_num,product_uid,toolkit_version_num,"
+                     "application_platform,modification_date,material_package_umid,file_package_umid") ||
             av_stristart(key, "NUMBER_OF_", NULL) || av_stristart(key, "_STATISTICS_", NULL))
             continue;
         if (av_dict_set(to, key, entry->value, 0) < 0) return false;

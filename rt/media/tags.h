@@ -6,6 +6,12 @@
 
 // Gives a frame the container's side data and colour tags, where it has none of its own.
 bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error);
+// For NUT, which has no other place for the stream's matrix, range, transfer and primaries.
+bool tags_colours_to_metadata(AVStream *stream);
+void tags_colours_from_metadata(AVStream *stream);
+// The pixel aspect of a picture that a script has made from one with these tags: inverted if its size shows
+// that it was turned.
+AVRational tags_aspect(const AVFrame *tags, int width, int height);
 // A frame with the format, size and lasting tags of `frame`, and no pixels.
 AVFrame *tags_extract(const AVFrame *frame);
 // Whether two image files' tags differ in nothing that is written out.

@@ -27,6 +27,7 @@ typedef struct {
     long long stride;
     int width, height;
     int shift_x, shift_y; // 1 where chroma is halved
+    int fields;           // 1 where it is halved downwards within each of two interlaced fields
     int wide;             // native samples are 16-bit words
     int deep;             // planes are floats
     YuvFixed fixed;
@@ -143,6 +144,22 @@ static inline unsigned char *yuv_row(const YuvTask *task, int component, int y) 
     return task->native[component] + task->native_stride[component] * y;
 }
 
+// The distance between the two rows that share chroma with row y. In 4:2:0 that is interlaced, rows 0 and 2
+// share the first row of chroma, and 1 and 3 the second. Rows left over from the groups of four pair up
+// plainly.
+static inline int yuv_row_step(const YuvTask *task, int y) {
+    return task->fields && (y | 3) < task->height ? 2 : task->shift_y;
+}
+
+static inline int yuv_chroma_y(const YuvTask *task, int y) {
+    return yuv_row_step(task, y) == 2 ? (y >> 2 << 1) + (y & 1) : y >> task->shift_y;
+}
+
+// In elements, from the first of those rows to the second; 0 when there is none.
+static inline long long yuv_below(const YuvTask *task, int y) {
+    return y + 1 < task->height ? yuv_row_step(task, y) * task->stride : 0;
+}
+
 static inline float yuv_alpha_to_plane(float alpha, float most) {
     return yuv_clamp(alpha * 255.0f / most, 255.0f);
 }
@@ -157,8 +174,8 @@ static inline float yuv_alpha_to_native(float alpha, float most) {
 static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
     long long at = task->stride * y + x;
     float luma = yuv_get_native(yuv_row(task, 0, y), x, task->wide);
-    float cb = yuv_get_native(yuv_row(task, 1, y >> task->shift_y), x >> task->shift_x, task->wide);
-    float cr = yuv_get_native(yuv_row(task, 2, y >> task->shift_y), x >> task->shift_x, task->wide);
+    float cb = yuv_get_native(yuv_row(task, 1, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide);
+    float cr = yuv_get_native(yuv_row(task, 2, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide);
     YuvFloats colour;
     if (task->wide || task->deep) {
         colour = yuv_real_colour(&task->real, luma, cb, cr);
@@ -204,7 +221,7 @@ static inline float yuv_sum(const void *plane, long long at, long long right, lo
 static inline void yuv_pack_chroma(const YuvTask *task, int x, int y) {
     long long at = task->stride * y + x;
     long long right = x + 1 < task->width ? task->shift_x : 0;
-    long long below = y + 1 < task->height ? task->shift_y * task->stride : 0;
+    long long below = yuv_below(task, y);
     float r = yuv_sum(task->plane[0], at, right, below, task->deep);
     float g = yuv_sum(task->plane[1], at, right, below, task->deep);
     float b = yuv_sum(task->plane[2], at, right, below, task->deep);
@@ -216,8 +233,8 @@ static inline void yuv_pack_chroma(const YuvTask *task, int x, int y) {
         cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (short)r, (short)g, (short)b);
         cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (short)r, (short)g, (short)b);
     }
-    yuv_set_native(yuv_row(task, 1, y >> task->shift_y), x >> task->shift_x, task->wide, cb);
-    yuv_set_native(yuv_row(task, 2, y >> task->shift_y), x >> task->shift_x, task->wide, cr);
+    yuv_set_native(yuv_row(task, 1, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide, cb);
+    yuv_set_native(yuv_row(task, 2, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide, cr);
 }
 
 // Converts square number `index`, of 2 by 2 pixels, in raster order.
@@ -229,7 +246,7 @@ static inline void yuv_convert_square(const YuvTask *task, int index, int packin
         if (x >= task->width || y >= task->height) continue;
         if (packing) {
             yuv_pack_pixel(task, x, y);
-            if (!(dx & task->shift_x) && !(dy & task->shift_y)) yuv_pack_chroma(task, x, y);
+            if (!(dx & task->shift_x) && !(y & yuv_row_step(task, y))) yuv_pack_chroma(task, x, y);
         } else {
             yuv_unpack_pixel(task, x, y);
         }

@@ -29,7 +29,7 @@ typedef struct {
     enum AVPixelFormat format;
     enum AVColorSpace matrix;
     double red, blue;
-    bool full, deep, alpha;
+    bool full, deep, alpha, interlaced;
 } Case;
 
 // A third of the values are extreme.
@@ -51,6 +51,7 @@ static Picture *picture_in(Memory *memory, const Case *test) {
     frame->width = WIDTH;
     frame->height = HEIGHT;
     frame->colorspace = test->matrix;
+    if (test->interlaced) ffmpeg_set_frame_fields(frame, AV_FIELD_TT);
     frame->color_range = test->full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
     for (int i = 0; i < av_pix_fmt_count_planes(test->format); i++) {
         frame->data[i] = memory->bytes[i];
@@ -186,9 +187,16 @@ static void for_each_case(void (*check)(const Case *)) {
     }
 }
 
+static void check_same_bytes_by_fields(const Case *test) {
+    Case interlaced = *test;
+    interlaced.interlaced = true;
+    if (av_pix_fmt_desc_get(test->format)->log2_chroma_h) check_same_bytes(&interlaced);
+}
+
 static void every_vector_width_writes_what_the_device_does(void **state) {
     (void)state;
     for_each_case(check_same_bytes);
+    for_each_case(check_same_bytes_by_fields);
 }
 
 static void results_are_those_of_the_standards(void **state) {

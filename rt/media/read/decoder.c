@@ -97,6 +97,7 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
     if (ffmpeg_is_tiled(format))
         return error_set(error, "%s: tiled HEIF images are not supported; convert it to PNG or JPEG",
                          input->name);
+    if (input_format_is(input, "nut")) tags_colours_from_metadata(decoder->stream);
     decoder->threads = threads;
     decoder->still = input_is_image(input);
     decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;

@@ -7,6 +7,7 @@
 #include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,7 +40,7 @@ struct Reader {
     FileList files;
     Decoder decoder;
     Orientation orientation;
-    bool noted_size;
+    bool noted_size, noted_aspect, noted_transfer;
     Picture *first; // decoded by reader_open, to learn the size
     AVFrame *tags;
     int64_t begin, end, given;
@@ -123,6 +124,28 @@ static Picture *read_image(Lane *lane, int64_t index, Error *error) {
     return frame ? image_picture(lane, frame, index, error) : NULL;
 }
 
+// An output has one set of tags, which are those of the first frame.
+static void note_changes(Reader *reader, const AVFrame *frame, int64_t index) {
+    const AVFrame *first = reader->tags;
+    const char *name = reader->decoder.input.name;
+    AVRational was = av_mul_q(first->sample_aspect_ratio, (AVRational){first->width, first->height});
+    AVRational now = av_mul_q(frame->sample_aspect_ratio, (AVRational){frame->width, frame->height});
+    if (reader->orientation.transpose) now = av_inv_q(now);
+    if (!reader->noted_aspect && was.num > 0 && now.num > 0 && now.den > 0 &&
+        fabs(av_q2d(now) / av_q2d(was) - 1) > 0.01) {
+        reader->noted_aspect = true;
+        notes_say(&reader->options.notes,
+                  "%s: the shape changes to %d:%d at frame %lld; frames are shown as %d:%d", name, now.num,
+                  now.den, (long long)index, was.num, was.den);
+    }
+    bool hdr = format_is_hdr(frame->color_trc) || format_is_hdr(first->color_trc);
+    if (!reader->noted_transfer && hdr && frame->color_trc != first->color_trc) {
+        reader->noted_transfer = true;
+        notes_say(&reader->options.notes, "%s: the transfer changes at frame %lld; frames keep the tag %s",
+                  name, (long long)index, av_color_transfer_name(first->color_trc));
+    }
+}
+
 // Takes the frame.
 static Picture *video_picture(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
     // Some codecs say it on the first frame only.
@@ -136,6 +159,7 @@ static Picture *video_picture(Reader *reader, AVFrame *frame, FrameTime time, Er
             &reader->options.notes, "%s: the size changes to %dx%d at frame %lld; frames are scaled to %dx%d",
             reader->decoder.input.name, width, height, (long long)time.index, options.width, options.height);
     }
+    note_changes(reader, frame, time.index);
     Picture *picture = upright_picture(&reader->lanes[0].upright, frame, options, error);
     if (picture) picture->time = time;
     return picture;
@@ -224,6 +248,11 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     source->rate = decoder->rate;
     double finest = av_q2d(decoder->stream->r_frame_rate), average = av_q2d(decoder->stream->avg_frame_rate);
     source->uneven = finest > (average > 0 ? average : av_q2d(source->rate)) * 1.02;
+    source->finest_rate = decoder->stream->r_frame_rate;
+    if (decoder->input.format->start_time > 0)
+        source->start =
+            av_rescale_q(decoder->input.format->start_time, FFMPEG_MICROSECONDS, decoder->time_base);
+    source->hdr10_plus = av_frame_get_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != NULL;
     size_t size;
     source->dolby_vision = ffmpeg_stream_data(decoder->stream, AV_PKT_DATA_DOVI_CONF, &size) != NULL;
     source->captions = av_frame_get_side_data(frame, AV_FRAME_DATA_A53_CC) != NULL;
@@ -243,6 +272,11 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     if (format_is_yuv(frame->format) && (matrix == AVCOL_SPC_YCGCO || matrix > AVCOL_SPC_BT2020_CL))
         notes_say(&reader->options.notes, "%s: its colour matrix is not supported, and is read as BT.601",
                   decoder->input.name);
+    if (format_is_yuv(frame->format) && matrix == AVCOL_SPC_BT2020_CL)
+        notes_say(
+            &reader->options.notes,
+            "%s: BT.2020 with constant luminance is read as the non-constant kind, so strong colours are off",
+            decoder->input.name);
     reader->first = video_picture(reader, frame, time, error);
     return reader->first != NULL;
 }

@@ -10,9 +10,11 @@ typedef struct {
     const char *path;
     const FileList *files; // empty unless it is a sequence
     bool is_video;
-    bool uneven;                 // its frames are known to come at irregular times
-    bool dolby_vision, captions; // in the video itself, where encoding loses them
+    bool uneven;                             // its frames are known to come at irregular times
+    bool dolby_vision, hdr10_plus, captions; // in the video itself, where encoding loses them
     AVRational rate, time_base;
+    AVRational finest_rate;   // of an uneven video: all its frames fall on this one's
+    int64_t start;            // of the earliest track, in `time_base`
     const AVFrame *tags;      // of the first frame; see tags_extract
     enum AVColorSpace matrix; // the one that a video's YUV is read with
     // For a video, and only until the first read.

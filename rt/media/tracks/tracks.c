@@ -121,7 +121,7 @@ static bool prepare(Tracks *tracks, Error *error) {
             return media_no_memory(error);
     }
     if (!tags_copy_metadata(&tracks->muxer->metadata, from->metadata)) return media_no_memory(error);
-    if (plan->format->subtitle_encoder) {
+    if (plan->format->holds & HOLDS_CHAPTERS) {
         if (!copy_chapters(tracks->chapters, from, 0, INT64_MAX)) return media_no_memory(error);
     } else if (from->nb_chapters) {
         notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);

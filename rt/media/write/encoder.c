@@ -1,6 +1,7 @@
 #include "rt/media/write/encoder.h"
 
 #include "rt/media/tags.h"
+#include "rt/media/write/tagging.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -78,12 +79,19 @@ static bool sets_quality(const EncoderOptions *wanted) {
     return false;
 }
 
-static void set_defaults(AVCodecContext *encoder, const EncoderOptions *wanted) {
+// DNxHD proper has a few fixed sizes and bit rates. DNxHR takes any, with a profile for each pixel format.
+static const char *dnxhr_settings(enum AVPixelFormat format) {
+    if (format_depth(format) <= 8) return "profile=dnxhr_hq";
+    return av_pix_fmt_desc_get(format)->log2_chroma_w ? "profile=dnxhr_hqx" : "profile=dnxhr_444";
+}
+
+static void set_defaults(AVCodecContext *encoder, const EncoderPlan *plan) {
+    const EncoderOptions *wanted = &plan->options->encoder;
     const EncoderDefaults *defaults = find_defaults(encoder->codec);
+    const char *text = wanted->lossless && defaults->lossless ? defaults->lossless : defaults->usual;
+    if (plan->codec_id == AV_CODEC_ID_DNXHD && !sets_quality(wanted)) text = dnxhr_settings(plan->stored);
     AVDictionary *settings = NULL;
-    av_dict_parse_string(&settings,
-                         wanted->lossless && defaults->lossless ? defaults->lossless : defaults->usual, "=",
-                         ":", 0);
+    av_dict_parse_string(&settings, plan->settings ? plan->settings : text, "=", ":", 0);
     Error ignored;
     for (const AVDictionaryEntry *entry = NULL;
          (entry = av_dict_get(settings, "", entry, AV_DICT_IGNORE_SUFFIX));)
@@ -111,32 +119,34 @@ static bool set_user_options(AVCodecContext *encoder, const EncoderOptions *want
     return true;
 }
 
-static void set_colour(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
+// After the user's options, which have had their say in the shape.
+static void set_conversion(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
     FrameShape shape = setup->shape;
-    const AVFrame *tags = setup->tags;
     encoder->colorspace = shape.matrix;
     encoder->color_range = shape.range;
+    if (!setup->tags || !format_is_yuv(shape.format) || !plan->format->muxer) return;
+    // Players guess differently for untagged video. Left untagged, it gets the same guess as the input did.
+    bool follows = encoder_follows_yuv(plan);
+    bool untagged = plan->wishes.has_matrix ? plan->wishes.matrix == AVCOL_SPC_UNSPECIFIED
+                                            : follows && setup->tags->colorspace == AVCOL_SPC_UNSPECIFIED;
+    if (untagged && shape.matrix == format_usual_matrix(shape.height))
+        encoder->colorspace = AVCOL_SPC_UNSPECIFIED;
+    if (follows && setup->tags->color_range == AVCOL_RANGE_UNSPECIFIED && shape.range == AVCOL_RANGE_MPEG &&
+        plan->wishes.range == AVCOL_RANGE_UNSPECIFIED)
+        encoder->color_range = AVCOL_RANGE_UNSPECIFIED;
+}
+
+static void set_labels(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
+    const AVFrame *tags = setup->tags;
     if (!tags) return;
     encoder->color_primaries = tags->color_primaries;
     encoder->color_trc = tags->color_trc;
     encoder->sample_aspect_ratio = tags->sample_aspect_ratio;
-    if (!encoder_follows_yuv(plan) || !format_is_yuv(shape.format) || !plan->format->muxer) return;
-    // Players guess differently for untagged video. Left untagged, it gets the same guess as the input did.
-    if (tags->colorspace == AVCOL_SPC_UNSPECIFIED && shape.matrix == format_usual_matrix(shape.height))
-        encoder->colorspace = AVCOL_SPC_UNSPECIFIED;
-    if (tags->color_range == AVCOL_RANGE_UNSPECIFIED && shape.range == AVCOL_RANGE_MPEG)
-        encoder->color_range = AVCOL_RANGE_UNSPECIFIED;
-    if (av_pix_fmt_desc_get(shape.format)->log2_chroma_w)
+    if (encoder_follows_yuv(plan) && plan->format->muxer && av_pix_fmt_desc_get(plan->stored)->log2_chroma_w)
         encoder->chroma_sample_location = tags->chroma_location;
-}
-
-static void set_fields(const EncoderSetup *setup, AVCodecContext *encoder) {
-    const AVFrame *tags = setup->tags;
-    if (!tags || tags->height != setup->shape.height || tags->height % 4) return;
-    enum AVFieldOrder order = ffmpeg_frame_fields(tags);
-    if (order == AV_FIELD_PROGRESSIVE) return;
-    encoder->field_order = order;
-    if (ffmpeg_listed(encoder->codec->name, "libx264,mpeg2video,mpeg4,prores_ks"))
+    if (!setup->shape.interlaced) return;
+    encoder->field_order = ffmpeg_frame_fields(tags);
+    if (tagging_codes_fields(plan))
         encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
 
@@ -159,12 +169,12 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
         encoder->level = 3;
     // MP4 takes a frame's duration, and the video's, from the order of decoding.
     if (plan->source && plan->source->uneven && !plan->options->encoder.fps) encoder->max_b_frames = 0;
-    set_colour(plan, setup, encoder);
-    if (plan->format->muxer) set_fields(setup, encoder);
-    set_defaults(encoder, &plan->options->encoder);
+    set_labels(plan, setup, encoder);
+    set_defaults(encoder, plan);
     if ((user && !set_user_options(encoder, &plan->options->encoder, error)) ||
         (setup->tags && !tags_to_encoder(encoder, setup->tags) && !media_no_memory(error)))
         libav.avcodec_free_context(&encoder);
+    if (encoder) set_conversion(plan, setup, encoder);
     return encoder;
 }
 
@@ -199,7 +209,7 @@ bool encoder_try_options(const EncoderPlan *plan, Error *error) {
     const EncoderOptions *wanted = &plan->options->encoder;
     if (!wanted->crf && !wanted->preset && !wanted->extra_count) return true;
     EncoderSetup setup = {
-        .shape = encoder_shape(plan, 128, 128), .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
+        .shape = encoder_shape(plan, 256, 128), .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
     AVCodecContext *encoder = configure(plan, &setup, true, error);
     if (!encoder) return false;
     bool ok = start(plan, encoder, error);

@@ -7,6 +7,15 @@
 #include "rt/media/write/formats.h"
 #include "rt/media/write/writer.h"
 
+// What the user's options ask of the colours. Zeroed asks nothing.
+typedef struct {
+    bool has_matrix;
+    enum AVColorSpace matrix;
+    enum AVColorRange range;
+    enum AVColorTransferCharacteristic transfer;
+    enum AVColorPrimaries primaries;
+} ColourWishes;
+
 typedef struct {
     const char *name; // of the output, for messages
     const WriterOptions *options;
@@ -16,6 +25,8 @@ typedef struct {
     const AVCodec *codec;      // NULL where FFmpeg has no part in it, and may not be loaded
     enum AVPixelFormat stored; // what the encoder takes
     enum AVPixelFormat packed; // what picture_pack makes: the same where it can
+    const char *settings;      // in place of the encoder's usual ones; may be NULL
+    ColourWishes wishes;
     int png_level;
 } EncoderPlan;
 
@@ -26,7 +37,7 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
 void encoder_note_losses(const EncoderPlan *plan);
 // Whether the output follows a video that is stored as YUV.
 bool encoder_follows_yuv(const EncoderPlan *plan);
-// The stored form of a picture of this size.
+// The stored form of a picture of this size; see tagging.h.
 FrameShape encoder_shape(const EncoderPlan *plan, int width, int height);
 
 typedef struct {

@@ -1,6 +1,6 @@
 // Chooses the codec and the pixel format of an output.
 #include "rt/media/tags.h"
-#include "rt/media/write/encoder.h"
+#include "rt/media/write/tagging.h"
 
 #include <libavutil/avstring.h>
 #include <stdlib.h>
@@ -36,6 +36,18 @@ static bool choose_named_codec(EncoderPlan *plan, const AVCodec *usual, Error *e
     return error_set(error, "%s: this kind of file cannot hold %s", plan->name, name);
 }
 
+// The encoder must lose nothing that raw frames would keep.
+static bool wants_tagged_encoder(const EncoderPlan *plan) {
+    const EncoderOptions *wanted = &plan->options->encoder;
+    if (!plan->format->tagged_encoder || !encoder_find(plan->format->tagged_encoder) ||
+        !encoder_follows_yuv(plan) || wanted->codec || wanted->pix_fmt || wanted->lossless ||
+        plan->options->alpha)
+        return false;
+    const AVFrame *tags = plan->source->tags;
+    return tagging_is_needed(plan->source) && format_depth(tags->format) <= 10 && tags->width % 2 == 0 &&
+           tags->height % 2 == 0;
+}
+
 static bool choose_codec(EncoderPlan *plan, Error *error) {
     const EncoderOptions *wanted = &plan->options->encoder;
     const OutputFormat *format = plan->format;
@@ -44,6 +56,10 @@ static bool choose_codec(EncoderPlan *plan, Error *error) {
     // These two belong to the usual encoder, so asking for them is asking for it.
     if (wanted->crf || wanted->preset) names = format->encoders;
     if (wanted->lossless) names = format->lossless_encoders;
+    if (wants_tagged_encoder(plan)) {
+        names = format->tagged_encoder;
+        plan->settings = format->tagged_options;
+    }
     if (!names)
         return error_set(error,
                          "%s: this kind of file cannot keep exact RGB; use .mkv or .png with --lossless",
@@ -81,6 +97,9 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
     }
     // Few players open 10-bit H.264, so deep images alone are no reason for it.
     bool deep = options->deep && (format->keeps_chroma || (plan->source && plan->source->is_video));
+    if (deep && yuv_source && plan->codec_id == AV_CODEC_ID_RAWVIDEO &&
+        format_depth(plan->source->tags->format) > 10)
+        return format_planar_yuv(shift_x, shift_y, 16, alpha);
     return format_planar_yuv(shift_x, shift_y, deep ? 10 : 8, alpha);
 }
 
@@ -143,21 +162,6 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     return true;
 }
 
-FrameShape encoder_shape(const EncoderPlan *plan, int width, int height) {
-    FrameShape shape = {format_plain(plan->stored), width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG};
-    if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
-    if (!format_is_yuv(shape.format)) return shape;
-    // JPEG and WebP fix the matrix. YUV4MPEG2 cannot name one, so its reader will guess.
-    bool jpeg = plan->codec_id == AV_CODEC_ID_MJPEG, fixed = jpeg || plan->codec_id == AV_CODEC_ID_WEBP;
-    bool inherits = encoder_follows_yuv(plan) && !fixed;
-    shape.matrix = fixed ? AVCOL_SPC_BT470BG : format_usual_matrix(height);
-    if (inherits && plan->codec_id != AV_CODEC_ID_WRAPPED_AVFRAME) shape.matrix = plan->source->matrix;
-    bool full = inherits && plan->source->tags->color_range == AVCOL_RANGE_JPEG &&
-                plan->codec_id != AV_CODEC_ID_MPEG4;
-    if (!jpeg && !full && shape.format == plan->stored) shape.range = AVCOL_RANGE_MPEG;
-    return shape;
-}
-
 static bool read_png_options(EncoderPlan *plan, Error *error) {
     const EncoderOptions *wanted = &plan->options->encoder;
     for (int i = 0; i < wanted->extra_count; i++) {
@@ -181,7 +185,8 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
         !options->encoder.pix_fmt) {
         plan->codec_id = AV_CODEC_ID_PNG;
         plan->stored = plan->packed = format_interleaved(false, options->alpha, options->deep);
-    } else if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error)) {
+    } else if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error) ||
+               !tagging_read_wishes(plan, error)) {
         return false;
     }
     return is_png_file(plan) ? read_png_options(plan, error) : encoder_try_options(plan, error);
@@ -193,7 +198,14 @@ void encoder_note_losses(const EncoderPlan *plan) {
         notes_say(&options->notes, "%s: the Dolby Vision metadata is dropped", plan->name);
     if (plan->source && plan->source->captions && plan->format->muxer)
         notes_say(&options->notes, "%s: the closed captions are dropped", plan->name);
+    if (plan->source && plan->source->hdr10_plus && plan->format->muxer)
+        notes_say(&options->notes, "%s: the HDR10+ metadata is dropped", plan->name);
     if (options->encoder.pix_fmt) return;
+    int depth = format_depth(plan->stored);
+    if (plan->source && plan->source->is_video && depth > 8 &&
+        depth < format_depth(plan->source->tags->format) && plan->format->muxer)
+        notes_say(&options->notes, "%s: the depth is reduced to %d bits; .mkv with --lossless can keep more",
+                  plan->name, depth);
     if (options->alpha && !format_has_alpha(plan->stored))
         notes_say(&options->notes,
                   "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it", plan->name);

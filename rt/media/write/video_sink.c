@@ -4,15 +4,18 @@
 #include "rt/media/stills/palette.h"
 #include "rt/media/tags.h"
 #include "rt/media/tracks/tracks.h"
+#include "rt/media/write/clock.h"
 #include "rt/media/write/output_file.h"
+#include "rt/media/write/tagging.h"
 
 #include <errno.h>
 #include <libavutil/cpu.h>
+#include <libavutil/intreadwrite.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 1 << 18, REMEMBERED = 512 };
+enum { BUFFER_SIZE = 1 << 18 };
 
 #ifdef VPI_AV_CONST_WRITE
 typedef const uint8_t *WriteBytes;
@@ -22,7 +25,7 @@ typedef uint8_t *WriteBytes;
 
 struct VideoSink {
     const EncoderPlan *plan;
-    AVRational rate, time_base;
+    Clock clock;
     OutputFile file;
     bool write_failed;
     Error write_error;
@@ -33,15 +36,10 @@ struct VideoSink {
     AVCodecContext *encoder;
     AVPacket *packet;
     FrameShape shape; // of the pictures, before any padding
+    AVFrame *tags;
     Scaler scaler;
     Palette *palette;
-    bool noted_size, noted_rate;
-
-    int64_t count, end; // `end` is in the pictures' time base
-    // Encoders do not pass durations on, so the latest are kept here, in the encoder's time base.
-    struct {
-        int64_t stamp, duration;
-    } recent[REMEMBERED];
+    bool noted_size;
 };
 
 static int write_bytes(void *opaque, WriteBytes bytes, int size) {
@@ -103,8 +101,7 @@ VideoSink *video_sink_open(const char *path, const EncoderPlan *plan, AVRational
         return NULL;
     }
     sink->plan = plan;
-    sink->rate = rate;
-    sink->time_base = time_base;
+    clock_start(&sink->clock, plan, rate, time_base);
     if (output_open(&sink->file, path, plan->options->stop, error)) {
         if (isatty(sink->file.descriptor))
             error_set(error, "%s: it is a terminal; send the video to a pipe or a file", sink->file.name);
@@ -121,20 +118,6 @@ bool video_sink_has_timed_tracks(const VideoSink *sink) {
 
 bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error) {
     return !sink->tracks || tracks_begin(sink->tracks, origin, base) || media_no_memory(error);
-}
-
-static AVRational encoder_time_base(const VideoSink *sink) {
-    enum AVCodecID codec = sink->plan->codec_id;
-    AVRational base = sink->time_base;
-    if (sink->plan->format->constant_rate || codec == AV_CODEC_ID_MPEG1VIDEO ||
-        codec == AV_CODEC_ID_MPEG2VIDEO)
-        base = av_inv_q(sink->rate);
-    if (codec == AV_CODEC_ID_GIF) return (AVRational){1, 100};
-    if (codec == AV_CODEC_ID_MPEG4 && base.den > UINT16_MAX) {
-        if (!sink->plan->format->constant_rate) return (AVRational){1, 60000};
-        av_reduce(&base.num, &base.den, base.num, base.den, UINT16_MAX);
-    }
-    return base;
 }
 
 // These codecs, or the players of them, need whole chroma samples.
@@ -183,8 +166,17 @@ static bool needs_free_form_tags(const AVFormatContext *muxer) {
     return false;
 }
 
+// Unasked, the muxer writes it only when the matrix, the transfer and the primaries are all known.
+static bool needs_colour_box(const AVCodecContext *encoder) {
+    if (encoder->codec_id == AV_CODEC_ID_H264 || encoder->codec_id == AV_CODEC_ID_HEVC) return false;
+    return encoder->color_trc != AVCOL_TRC_UNSPECIFIED || encoder->color_primaries != AVCOL_PRI_UNSPECIFIED ||
+           (format_is_yuv(encoder->pix_fmt) &&
+            (encoder->colorspace != AVCOL_SPC_UNSPECIFIED || encoder->color_range == AVCOL_RANGE_JPEG));
+}
+
 static bool write_header(VideoSink *sink, Error *error) {
     AVDictionary *options = NULL;
+    av_dict_parse_string(&options, sink->plan->format->muxer_options, "=", ":", 0);
     if (muxer_is(sink, "mp4,mov")) {
         av_dict_set(&options, "movflags",
                     sink->file.is_stream ? "+frag_keyframe+empty_moov+delay_moov" : "+faststart", 0);
@@ -192,6 +184,7 @@ static bool write_header(VideoSink *sink, Error *error) {
             av_dict_set(&options, "movflags", "+use_metadata_tags", AV_DICT_APPEND);
         if (sink->plan->source && tags_profile(sink->plan->source->tags, false))
             av_dict_set(&options, "movflags", "+prefer_icc+write_colr", AV_DICT_APPEND);
+        if (needs_colour_box(sink->encoder)) av_dict_set(&options, "movflags", "+write_colr", AV_DICT_APPEND);
         // Apple's players open HEVC under this code only.
         if (sink->encoder->codec_id == AV_CODEC_ID_HEVC)
             sink->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
@@ -206,14 +199,39 @@ static bool write_header(VideoSink *sink, Error *error) {
     return check(sink, status, "cannot write", error);
 }
 
-static bool start(VideoSink *sink, const AVFrame *first, Error *error) {
+// The MXF muxer wants the profile, which the encoders give only as QuickTime's code.
+static void name_prores_profile(AVCodecParameters *codec) {
+    static const char codes[][5] = {"apco", "apcs", "apcn", "apch", "ap4h", "ap4x"};
+    for (int profile = 0; profile < (int)(sizeof codes / sizeof *codes); profile++)
+        if (codec->codec_tag == AV_RL32(codes[profile])) codec->profile = profile;
+}
+
+static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds) {
     const EncoderPlan *plan = sink->plan;
+    AVStream *stream = sink->stream;
+    stream->time_base = sink->encoder->time_base;
+    stream->avg_frame_rate = sink->clock.rate;
+    stream->sample_aspect_ratio = sink->encoder->sample_aspect_ratio;
+    if (libav.avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0) return false;
+    if (plan->codec_id == AV_CODEC_ID_PRORES) name_prores_profile(stream->codecpar);
+    if (plan->format->tagged_encoder && !tags_colours_to_metadata(stream)) return false;
+    if (sink->tracks && !(clock_move_timecode(&sink->clock, &stream->metadata, seconds) &&
+                          clock_move_timecode(&sink->clock, &sink->muxer->metadata, seconds)))
+        return false;
+    return tags_to_stream(stream, tags);
+}
+
+static bool start(VideoSink *sink, const Picture *picture, Error *error) {
+    const EncoderPlan *plan = sink->plan;
+    const AVFrame *first = picture->frame;
     sink->shape = encoder_shape(plan, first->width, first->height);
+    sink->tags = tagging_for_video(plan, sink->shape);
+    if (!sink->tags) return media_no_memory(error);
     EncoderSetup setup = {
         .shape = padded_shape(sink),
-        .tags = plan->source ? plan->source->tags : NULL,
-        .rate = sink->rate,
-        .time_base = encoder_time_base(sink),
+        .tags = sink->tags,
+        .rate = sink->clock.rate,
+        .time_base = sink->clock.base,
         // At 0 an encoder picks its own number, which is more than the cores where that pays.
         .threads = plan->options->threads >= av_cpu_count() ? 0 : plan->options->threads,
         .global_header = sink->muxer->oformat->flags & AVFMT_GLOBALHEADER,
@@ -230,20 +248,8 @@ static bool start(VideoSink *sink, const AVFrame *first, Error *error) {
     }
     sink->encoder = encoder_open(plan, &setup, error);
     if (!sink->encoder) return false;
-    AVStream *stream = sink->stream;
-    stream->time_base = sink->encoder->time_base;
-    stream->avg_frame_rate = sink->rate;
-    stream->sample_aspect_ratio = sink->encoder->sample_aspect_ratio;
-    if (libav.avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0 ||
-        (setup.tags && !tags_to_stream(stream, setup.tags)))
-        return media_no_memory(error);
+    if (!describe_stream(sink, sink->tags, picture->time.seconds)) return media_no_memory(error);
     return write_header(sink, error);
-}
-
-static int64_t recall_duration(const VideoSink *sink, int64_t stamp) {
-    for (int64_t i = sink->count - 1; i >= 0 && i >= sink->count - REMEMBERED; i--)
-        if (sink->recent[i % REMEMBERED].stamp == stamp) return sink->recent[i % REMEMBERED].duration;
-    return 0;
 }
 
 // A NULL frame ends the video.
@@ -253,10 +259,10 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     ffmpeg_listen();
     int status = libav.avcodec_send_frame(sink->encoder, frame);
     while (status >= 0 && (status = libav.avcodec_receive_packet(sink->encoder, packet)) >= 0) {
-        packet->duration = recall_duration(sink, packet->pts);
+        packet->duration = clock_duration(&sink->clock, packet->pts);
         packet->stream_index = sink->stream->index;
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
-        if (!frame && sink->count <= 2) packet->dts = packet->pts;
+        if (!frame && sink->clock.count <= 2) packet->dts = packet->pts;
         if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
             status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
         libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
@@ -267,28 +273,8 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF || check(sink, status, "cannot encode", error);
 }
 
-static int64_t place_frame(VideoSink *sink, FrameTime time) {
-    AVRational base = sink->encoder->time_base;
-    int64_t stamp = av_rescale_q(time.stamp, sink->time_base, base);
-    int64_t earliest = sink->count ? sink->recent[(sink->count - 1) % REMEMBERED].stamp + 1 : 0;
-    if (stamp != earliest && muxer_is(sink, "yuv4mpegpipe") && !sink->noted_rate) {
-        sink->noted_rate = true;
-        notes_say(
-            &sink->plan->options->notes,
-            "%s: YUV4MPEG2 shows uneven frames at an even rate; --fps would repeat or drop them to keep time",
-            sink->plan->name);
-    }
-    stamp = FFMAX(stamp, earliest);
-    sink->end = time.stamp + time.duration;
-    sink->recent[sink->count % REMEMBERED].stamp = stamp;
-    sink->recent[sink->count % REMEMBERED].duration =
-        FFMAX(av_rescale_q(sink->end, sink->time_base, base) - stamp, 1);
-    sink->count++;
-    return stamp;
-}
-
 bool video_sink_put(VideoSink *sink, Picture *picture, Error *error) {
-    if (!sink->encoder && !start(sink, picture->frame, error)) return false;
+    if (!sink->encoder && !start(sink, picture, error)) return false;
     int width = picture->frame->width, height = picture->frame->height;
     if ((width != sink->shape.width || height != sink->shape.height) && !sink->noted_size) {
         sink->noted_size = true;
@@ -301,13 +287,12 @@ bool video_sink_put(VideoSink *sink, Picture *picture, Error *error) {
     AVFrame *frame = picture->frame;
     pad_frame(frame, sink->encoder->width, sink->encoder->height);
     encoder_label(sink->encoder, frame);
-    frame->pts = place_frame(sink, picture->time);
-    return encode(sink, frame, error);
+    return !clock_place(&sink->clock, picture->time, &frame->pts) || encode(sink, frame, error);
 }
 
 bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
     if (!encode(sink, NULL, error)) return false;
-    int64_t end = cut ? av_rescale_q(sink->end, sink->time_base, FFMPEG_MICROSECONDS) : INT64_MAX;
+    int64_t end = cut ? av_rescale_q(sink->clock.end, sink->clock.base, FFMPEG_MICROSECONDS) : INT64_MAX;
     int status = sink->tracks ? tracks_finish(sink->tracks, end) : 0;
     if (status >= 0) status = libav.av_write_trailer(sink->muxer);
     libav.avio_flush(sink->muxer->pb);
@@ -322,6 +307,7 @@ bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error) {
     if (bytes) av_free(bytes->buffer);
     libav.avio_context_free(&bytes);
     libav.av_packet_free(&sink->packet);
+    av_frame_free(&sink->tags);
     scaler_free(&sink->scaler);
     palette_destroy(sink->palette);
     bool ok = output_close(&sink->file, ending, &sink->plan->options->notes, error);

@@ -3,6 +3,7 @@
 #include "rt/media/scaler.h"
 #include "rt/media/stills/image_sink.h"
 #include "rt/media/threads.h"
+#include "rt/media/write/clock.h"
 #include "rt/media/write/video_sink.h"
 
 #include <stdlib.h>
@@ -24,8 +25,7 @@ struct Writer {
     AVRational input_base; // of the times that writer_put is given
     AVRational rate;
     bool resamples;
-    int64_t input_start; // of its earliest track
-    int64_t origin;      // the input's time at which the output starts
+    int64_t origin; // the input's time at which the output starts
     int64_t given, sent;
     Picture *held; // when resampling: the latest, which fills the slots up to the next
     int64_t next_slot;
@@ -87,13 +87,17 @@ static bool choose_timing(Writer *writer, Error *error) {
     if (writer->rate.num <= 0 || writer->rate.den <= 0)
         return error_set(error, "%s: cannot write %g frames a second", writer->plan.name, options->fps);
     writer->input_base = source ? source->time_base : av_inv_q(writer->rate);
-    if (source && source->is_video && source->format->start_time > 0)
-        writer->input_start =
-            av_rescale_q(source->format->start_time, FFMPEG_MICROSECONDS, source->time_base);
 
     if (options->encoder.fps) {
         writer->resamples = true;
         if (!ffmpeg_parse_rate(options->encoder.fps, &writer->rate, error)) return false;
+    }
+    if (!clock_choose_rate(&writer->plan, &writer->rate, error)) return false;
+    if (writer->plan.format->timing == TIMING_FILLED) {
+        writer->resamples = true;
+        if (source && source->uneven && !options->encoder.fps)
+            notes_say(&options->notes, "%s: uneven frames are repeated or dropped to make %g a second",
+                      writer->plan.name, av_q2d(writer->rate));
     }
     if (writer->plan.codec_id == AV_CODEC_ID_GIF && av_q2d(writer->rate) > MOST_GIF_RATE && !options->still) {
         notes_say(&options->notes,
@@ -123,7 +127,8 @@ static bool open_sink(Writer *writer, Error *error) {
     ImageNaming naming;
     if (!choose_naming(writer, &naming, error)) return false;
     const OutputFormat *format =
-        formats_find(naming == IMAGES_FOLDER ? ".png" : path, naming == IMAGES_ONE && !options->still, error);
+        formats_choose(naming == IMAGES_FOLDER ? ".png" : path, options->encoder.format,
+                       naming == IMAGES_ONE && !options->still, error);
     if (!format) return false;
     if (format->muxer && strcmp(format->muxer, "gif") != 0) naming = IMAGES_ONE;
     bool video = format->muxer && naming == IMAGES_ONE;
@@ -184,6 +189,7 @@ Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
     FrameShape shape = encoder_shape(plan, width, height);
     frame->colorspace = shape.matrix;
     frame->color_range = shape.range;
+    if (shape.interlaced) ffmpeg_set_frame_fields(frame, AV_FIELD_TT);
     return picture_wrap(frame, error);
 }
 
@@ -204,8 +210,10 @@ static bool repeat_held(Writer *writer, int64_t end_slot, Error *error) {
         AVFrame *frame = av_frame_clone(writer->held->frame);
         Picture *copy = picture_wrap(frame, error);
         if (!copy) return media_no_memory(error);
-        copy->time =
-            (FrameTime){.index = writer->held->time.index, .stamp = writer->next_slot, .duration = 1};
+        copy->time = (FrameTime){.index = writer->held->time.index,
+                                 .seconds = writer->held->time.seconds,
+                                 .stamp = writer->next_slot,
+                                 .duration = 1};
         if (!enqueue(writer, copy, error)) return false;
     }
     return true;
@@ -214,8 +222,8 @@ static bool repeat_held(Writer *writer, int64_t end_slot, Error *error) {
 // Takes the picture. Each slot shows the last picture whose own time rounds to it or to an earlier one.
 static bool resample(Writer *writer, Picture *picture, Error *error) {
     int64_t slot = slot_at(writer, picture->time.stamp);
-    if (!writer->held) writer->next_slot = slot;
-    bool ok = repeat_held(writer, slot, error);
+    if (!writer->held && writer->plan.format->timing != TIMING_FILLED) writer->next_slot = slot;
+    bool ok = !writer->held || repeat_held(writer, slot, error);
     picture_release(writer->held);
     writer->held = picture;
     return ok;
@@ -227,7 +235,9 @@ static bool admit(Writer *writer, FrameTime time, Error *error) {
         // A video that starts after its sound still does.
         bool keeps_delay =
             !writer->options.trimmed && writer->video && video_sink_has_timed_tracks(writer->video);
-        writer->origin = keeps_delay ? FFMIN(time.stamp, writer->input_start) : time.stamp;
+        writer->origin =
+            keeps_delay ? clock_origin(&writer->plan, writer->rate, time.stamp, writer->plan.source->start)
+                        : time.stamp;
         return !writer->video ||
                video_sink_set_origin(writer->video, writer->origin, writer->input_base, error);
     }

@@ -9,6 +9,7 @@ typedef struct Writer Writer;
 
 // As the user typed them; NULL for the format's default.
 typedef struct {
+    const char *format; // for an output whose name does not give one
     const char *codec, *crf, *preset, *pix_fmt, *fps;
     bool lossless;
     const char *const *extra; // NAME=VALUE, for the encoder
