@@ -8,8 +8,16 @@
 
 // FFmpeg has one log for the process, with no pointer of ours in it, so the text is kept for each thread.
 static _Thread_local char complaint[256];
-static _Thread_local bool heard_truncation, heard_skip;
 static bool verbose;
+
+// Every object that logs starts with its class.
+static void record_fault(const void *object) {
+    const AVClass *class = *(const AVClass *const *)object;
+    if (!class || strcmp(class->class_name, "AVFormatContext") != 0) return;
+    const AVFormatContext *demuxer = object;
+    DemuxerFaults *faults = demuxer->opaque;
+    if (faults && demuxer->pb) *(demuxer->pb->eof_reached ? &faults->at_end : &faults->midway) = true;
+}
 
 __attribute__((format(printf, 3, 0))) static void on_log(void *object, int level, const char *format,
                                                          va_list args) {
@@ -20,9 +28,7 @@ __attribute__((format(printf, 3, 0))) static void on_log(void *object, int level
         va_end(copy);
     }
     if (level > AV_LOG_ERROR) return;
-    if (strstr(format, "File ended prematurely")) heard_truncation = true;
-    if (strstr(format, "EBML") || strstr(format, "master element") || strstr(format, "track number"))
-        heard_skip = true;
+    if (object) record_fault(object);
     if (complaint[0]) return;
     vsnprintf(complaint, sizeof complaint, format, args);
     size_t length = 0;
@@ -40,15 +46,6 @@ void ffmpeg_listen(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_log);
     complaint[0] = '\0';
-    heard_truncation = heard_skip = false;
-}
-
-bool ffmpeg_heard_truncation(void) {
-    return heard_truncation;
-}
-
-bool ffmpeg_heard_skip(void) {
-    return heard_skip;
 }
 
 bool ffmpeg_fail(Error *error, const char *path, const char *what, int status) {

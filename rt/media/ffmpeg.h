@@ -10,10 +10,12 @@
 
 // Stops FFmpeg's libraries from printing, unless VPI_FFMPEG_LOG is set, and forgets this thread's complaints.
 void ffmpeg_listen(void);
-// Whether, since ffmpeg_listen, Matroska has found its file cut short, or has skipped a damaged part. It
-// tells only the log.
-bool ffmpeg_heard_truncation(void);
-bool ffmpeg_heard_skip(void);
+// Matroska's demuxer passes over damage, and reports a file that is cut short as simply ending. It only logs
+// an error. Where a demuxer's `opaque` points to one of these, its errors are recorded there.
+typedef struct {
+    bool at_end, midway;
+} DemuxerFaults;
+
 // Sets "PATH: WHAT: CAUSE" from a negative status and the first complaint. Always returns false.
 bool ffmpeg_fail(Error *error, const char *path, const char *what, int status);
 bool media_no_memory(Error *error);

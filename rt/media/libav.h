@@ -23,6 +23,7 @@
     LIBAV_SIDE_DATA(X)                  \
     LIBAV_CONFIG(X)                     \
     X(av_find_input_format)             \
+    X(av_get_audio_frame_duration2)     \
     X(av_get_exact_bits_per_sample)     \
     X(av_guess_format)                  \
     X(av_guess_frame_rate)              \
@@ -53,6 +54,8 @@
     X(avcodec_free_context)             \
     X(avcodec_get_name)                 \
     X(avcodec_open2)                    \
+    X(avcodec_parameters_alloc)         \
+    X(avcodec_parameters_free)          \
     X(avcodec_parameters_copy)          \
     X(avcodec_parameters_from_context)  \
     X(avcodec_parameters_to_context)    \

@@ -74,7 +74,8 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
     decoder->rate = rate.num > 0 && rate.den > 0 && !images ? rate : fallback;
     decoder->untimed = images || (format->iformat->flags & AVFMT_NOTIMESTAMPS);
     decoder->time_base = decoder->untimed ? av_inv_q(decoder->rate) : stream->time_base;
-    decoder->timeline = timeline_start(format, stream);
+    decoder->may_jump = timeline_may_jump(format);
+    decoder->second = FFMAX(av_rescale_q(1, (AVRational){1, 1}, stream->time_base), 1);
 
     if (stream->duration > 0)
         decoder->frames = av_rescale_q(stream->duration, stream->time_base, av_inv_q(decoder->rate));
@@ -88,8 +89,6 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
 bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) {
     Input *input = &decoder->input;
     if (!input_demux(input, error)) return false;
-    decoder->cut_short = ffmpeg_heard_truncation();
-    decoder->skipped = ffmpeg_heard_skip();
     AVFormatContext *format = input->format;
     decoder->stream = main_video(format);
     if (!decoder->stream || input_format_is(input, "tty,bin"))
@@ -103,14 +102,16 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
     decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
     find_timing(decoder, rate);
 
-    if (input->is_pipe && format->nb_streams > 1) {
+    if (input->is_pipe && (format->nb_streams > 1 || input_may_gain_streams(input))) {
         decoder->backlog = backlog_create();
         if (!decoder->backlog) return media_no_memory(error);
     }
     for (unsigned i = 0; i < format->nb_streams && !decoder->backlog; i++)
         if (format->streams[i] != decoder->stream) format->streams[i]->discard = AVDISCARD_ALL;
+    decoder->crop = crop_find(input, decoder->stream);
+    decoder->timeline = timeline_create(format, decoder->stream->index);
     decoder->packet = libav.av_packet_alloc();
-    return decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
+    return decoder->timeline && decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
 }
 
 // A GIF's last block is empty. The semicolon after it may be missing, or followed by padding.
@@ -123,7 +124,7 @@ static bool has_gif_ending(const Input *input) {
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
 static bool ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
-    if (decoder->read_status != AVERROR_EOF || input->bytes->error) return true;
+    if (decoder->read_status != AVERROR_EOF || input->bytes->error || input->faults.at_end) return true;
     if (input_format_is(input, "yuv4mpegpipe"))
         return libav.avio_seek(input->bytes, 0, SEEK_CUR) > decoder->end_position;
     if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
@@ -147,19 +148,20 @@ static bool read_video_packet(Decoder *decoder) {
     for (;;) {
         libav.av_packet_unref(packet);
         ffmpeg_listen();
-        decoder->read_status = libav.av_read_frame(decoder->input.format, packet);
-        decoder->cut_short |= ffmpeg_heard_truncation();
-        decoder->skipped |= ffmpeg_heard_skip();
+        decoder->read_status = timeline_read(decoder->timeline, packet);
         if (decoder->read_status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
         if (decoder->read_status < 0) break;
         if (packet->stream_index != decoder->stream->index) {
-            if (decoder->backlog) backlog_add(decoder->backlog, packet);
+            enum AVMediaType type =
+                decoder->input.format->streams[packet->stream_index]->codecpar->codec_type;
+            if (decoder->backlog && (type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE))
+                backlog_add(decoder->backlog, packet);
             continue;
         }
         decoder->end_position = packet->pos + packet->size;
         decoder->last_dts = packet->dts;
         // In a transport stream the flag also marks every joint between recordings.
-        if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !decoder->timeline.may_jump && !decoder->untimed) {
+        if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !decoder->may_jump && !decoder->untimed) {
             decoder->cut_short = true;
             continue;
         }
@@ -174,7 +176,7 @@ static bool read_video_packet(Decoder *decoder) {
 static ReadStatus report_end(const Decoder *decoder, Error *error) {
     const char *name = decoder->input.name;
     long long count = decoder->next_index;
-    if ((decoder->cut_short || decoder->skipped) && decoder->frames > count)
+    if ((decoder->cut_short || decoder->input.faults.midway) && decoder->frames > count)
         error_set(error, "%s: %s: only %lld of %lld frames could be read", name,
                   decoder->cut_short ? "cut short" : "damaged", count, (long long)decoder->frames);
     else if (decoder->cut_short)
@@ -189,6 +191,20 @@ static ReadStatus report_end(const Decoder *decoder, Error *error) {
     return count ? READ_CUT_SHORT : READ_FAILED;
 }
 
+// The timeline has closed the breaks between packets. A frame may still lack a time, or be out of order.
+static int64_t rising_stamp(Decoder *decoder, int64_t stamp, int64_t duration) {
+    int64_t placed = timeline_is_stamp(stamp) ? stamp + decoder->shift : decoder->next_stamp;
+    if (decoder->placed && placed < decoder->last_stamp - decoder->second / 2 && !decoder->may_jump) {
+        decoder->shift += decoder->next_stamp - placed;
+        placed = decoder->next_stamp;
+    }
+    if (decoder->placed) placed = FFMAX(placed, decoder->last_stamp + 1);
+    decoder->placed = true;
+    decoder->last_stamp = placed;
+    decoder->next_stamp = placed + duration;
+    return placed;
+}
+
 static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
     FrameTime time = {.index = decoder->next_index++, .duration = 1};
     time.stamp = time.index;
@@ -197,7 +213,7 @@ static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
         if (time.duration <= 0 || time.duration > INT32_MAX)
             time.duration =
                 av_clip64(av_rescale_q(1, av_inv_q(decoder->rate), decoder->time_base), 1, INT32_MAX);
-        time.stamp = timeline_place(&decoder->timeline, frame->best_effort_timestamp, time.duration);
+        time.stamp = rising_stamp(decoder, frame->best_effort_timestamp, time.duration);
     }
     if (time.index == 0) decoder->first_stamp = time.stamp;
     time.seconds =
@@ -223,7 +239,7 @@ static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
         refused = true;
         if (decoder->still || status == AVERROR(ENOMEM)) return READ_FAILED;
         // A recording may begin between key frames, and what comes before the first is no loss.
-        if (decoder->next_index > 0 || !decoder->timeline.may_jump) decoder->damaged++;
+        if (decoder->next_index > 0 || !decoder->may_jump) decoder->damaged++;
     }
     error_set(error, "%s: interrupted", name);
     return READ_FAILED;
@@ -244,6 +260,7 @@ ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Err
         if (!frame_check_size(decoder->input.name, frame->width, frame->height, error) ||
             !tags_from_stream(frame, decoder->stream, error))
             status = READ_FAILED;
+        crop_apply(decoder->crop, frame);
     }
     if (status != READ_PICTURE) av_frame_free(&frame);
     *result = frame;
@@ -252,13 +269,14 @@ ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Err
 
 void decoder_read_past(Decoder *decoder, int64_t stamp) {
     if (!decoder->backlog) return;
-    while (decoder->last_dts < stamp + decoder->timeline.second && read_video_packet(decoder))
+    while (decoder->last_dts < stamp + decoder->second && read_video_packet(decoder))
         if (decoder->last_dts == AV_NOPTS_VALUE) return;
 }
 
 void decoder_close(Decoder *decoder) {
     if (decoder->packet) libav.av_packet_free(&decoder->packet);
     if (decoder->codec) libav.avcodec_free_context(&decoder->codec);
+    timeline_destroy(decoder->timeline);
     backlog_destroy(decoder->backlog);
     input_close(&decoder->input);
     *decoder = (Decoder){0};

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_READ_DECODER_H
 #define VPI_RT_MEDIA_READ_DECODER_H
 
-#include "rt/media/read/input.h"
+#include "rt/media/read/crop.h"
 #include "rt/media/read/reader.h"
 #include "rt/media/tracks/backlog.h"
 #include "rt/media/tracks/timeline.h"
@@ -20,13 +20,20 @@ typedef struct {
     bool still;
     int64_t frames; // an estimate, or 0
 
-    Timeline timeline;
+    Crop crop;
+
+    Timeline *timeline;
+    bool may_jump;  // see timeline_may_jump
+    int64_t second; // in the stream's ticks
+    // Of the latest frame, so that times always rise.
+    bool placed;
+    int64_t shift, last_stamp, next_stamp;
     int64_t next_index, first_stamp;
     int64_t awaited_key; // after a seek, packets are skipped up to the one with this pts
 
     int64_t end_position, last_dts; // of the latest packet
     int64_t damaged;                // frames that were lost or patched up
-    bool cut_short, skipped;
+    bool cut_short;
     int read_status; // what ended the input
 } Decoder;
 

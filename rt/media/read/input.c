@@ -32,14 +32,24 @@ static int read_some(Input *input, uint8_t *bytes, int count) {
     return AVERROR_EXIT;
 }
 
-static int read_bytes(void *opaque, uint8_t *bytes, int count) {
-    Input *input = opaque;
+static int read_bytes(Input *input, uint8_t *bytes, int count) {
     int got = (int)av_clip64(input->head_size - input->position, 0, count);
     if (got)
         memcpy(bytes, input->head + input->position, (size_t)got);
     else
         got = read_some(input, bytes, count);
     if (got > 0) input->position += got;
+    return got;
+}
+
+static int read_for_demuxer(void *opaque, uint8_t *bytes, int count) {
+    Input *input = opaque;
+    bool follows = input->position == input->opening_size;
+    int got = read_bytes(input, bytes, count), kept = FFMIN(got, BUFFER_SIZE - input->opening_size);
+    if (follows && kept > 0) {
+        memcpy(input->opening + input->opening_size, bytes, (size_t)kept);
+        input->opening_size += kept;
+    }
     return got;
 }
 
@@ -99,6 +109,10 @@ bool input_format_is(const Input *input, const char *names) {
     return ffmpeg_listed(first, names);
 }
 
+bool input_may_gain_streams(const Input *input) {
+    return (input->format->ctx_flags & AVFMTCTX_NOHEADER) || input_format_is(input, "mpegts");
+}
+
 bool input_is_image(const Input *input) {
     // Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
     if (input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg")) return false;
@@ -127,9 +141,10 @@ static bool find_parameters(Input *input, Error *error) {
 }
 
 static bool open_bytes(Input *input, Error *error) {
-    uint8_t *buffer = av_malloc(BUFFER_SIZE);
+    input->opening = malloc(BUFFER_SIZE);
+    uint8_t *buffer = input->opening ? av_malloc(BUFFER_SIZE) : NULL;
     if (buffer)
-        input->bytes = libav.avio_alloc_context(buffer, BUFFER_SIZE, 0, input, read_bytes, NULL,
+        input->bytes = libav.avio_alloc_context(buffer, BUFFER_SIZE, 0, input, read_for_demuxer, NULL,
                                                 input->is_pipe ? NULL : seek_bytes);
     if (!input->bytes) av_free(buffer);
     return input->bytes || media_no_memory(error);
@@ -163,6 +178,7 @@ bool input_demux(Input *input, Error *error) {
     int status = libav.avformat_open_input(&input->format, targa ? "image.tga" : "", demuxer, &options);
     av_dict_free(&options);
     if (status < 0) return ffmpeg_fail(error, input->name, "cannot read", status);
+    if (input_format_is(input, "matroska")) input->format->opaque = &input->faults;
     return find_parameters(input, error);
 }
 
@@ -172,6 +188,7 @@ void input_close(Input *input) {
         av_freep((void *)&input->bytes->buffer);
         libav.avio_context_free(&input->bytes);
     }
+    free(input->opening);
     if (input->path && input->descriptor >= 0) close(input->descriptor);
     *input = (Input){0};
 }

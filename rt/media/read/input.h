@@ -29,6 +29,9 @@ typedef struct {
     // Set by input_demux.
     AVIOContext *bytes;
     AVFormatContext *format;
+    DemuxerFaults faults;
+    uint8_t *opening; // the first bytes that the demuxer read, for what it does not report
+    int opening_size;
 } Input;
 
 // After a failure of either, the input must still be closed.
@@ -41,6 +44,8 @@ int input_peek(const Input *input, uint8_t *bytes, int count);
 size_t input_read(Input *input, uint8_t *bytes, size_t count);
 // Whether the demuxer is one of a comma-separated list; each goes by its first name.
 bool input_format_is(const Input *input, const char *names);
+// Whether tracks may begin, or change their form, anywhere in it.
+bool input_may_gain_streams(const Input *input);
 // Whether the format is that of a single image.
 bool input_is_image(const Input *input);
 void input_close(Input *input);

@@ -249,9 +249,9 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     double finest = av_q2d(decoder->stream->r_frame_rate), average = av_q2d(decoder->stream->avg_frame_rate);
     source->uneven = finest > (average > 0 ? average : av_q2d(source->rate)) * 1.02;
     source->finest_rate = decoder->stream->r_frame_rate;
-    if (decoder->input.format->start_time > 0)
-        source->start =
-            av_rescale_q(decoder->input.format->start_time, FFMPEG_MICROSECONDS, decoder->time_base);
+    source->start = av_rescale_q(timeline_start(decoder->input.format, decoder->stream->index),
+                                 FFMPEG_MICROSECONDS, decoder->time_base);
+    source->open_ended = input_may_gain_streams(&decoder->input);
     source->hdr10_plus = av_frame_get_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != NULL;
     size_t size;
     source->dolby_vision = ffmpeg_stream_data(decoder->stream, AV_PKT_DATA_DOVI_CONF, &size) != NULL;
@@ -358,6 +358,7 @@ const Source *reader_source(const Reader *reader) {
 void reader_select(Reader *reader, int64_t first, int64_t end) {
     reader->begin = av_clip64(first, 0, INT64_MAX / 2);
     reader->end = FFMAX(end, reader->begin);
+    reader->source.end_frame = reader->end < INT64_MAX ? reader->end : 0;
 }
 
 const AVFrame *reader_tags(Reader *reader, int64_t index) {

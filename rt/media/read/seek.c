@@ -30,9 +30,9 @@ static bool one_frame_a_packet(const Decoder *decoder) {
 
 // Whether the decoder would leave this stamp as it is, after those seen so far.
 static bool is_regular(const Decoder *decoder, int64_t pts, int64_t latest) {
-    int64_t second = decoder->timeline.second;
+    int64_t second = decoder->second;
     if (pts == AV_NOPTS_VALUE) return false;
-    return !decoder->timeline.may_jump || (pts > latest - second / 2 && pts < latest + 10 * second);
+    return !decoder->may_jump || (pts > latest - second / 2 && pts < latest + 10 * second);
 }
 
 // Marks the first `wanted` packets that are shown. Returns how many there are, or 0 when they cannot be
@@ -99,15 +99,18 @@ static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, A
                         FrameTime *time) {
     // Formats without an index land anywhere, so there the packets are passed over instead.
     int64_t before = plan->key.dts == AV_NOPTS_VALUE ? plan->key.pts : FFMIN(plan->key.dts, plan->key.pts);
-    if (input_format_is(&decoder->input, "mov,matroska") &&
-        libav.av_seek_frame(decoder->input.format, decoder->stream->index, before, AVSEEK_FLAG_BACKWARD) < 0)
-        return false;
+    if (input_format_is(&decoder->input, "mov,matroska")) {
+        if (libav.av_seek_frame(decoder->input.format, decoder->stream->index, before, AVSEEK_FLAG_BACKWARD) <
+            0)
+            return false;
+        timeline_reset(decoder->timeline);
+    }
     libav.avcodec_flush_buffers(decoder->codec);
     decoder->awaited_key = plan->key.pts;
     // Some "key frames" only begin a gradual refresh, and the pictures after them are not yet right.
     bool fresh = false;
     for (Error ignored;; av_frame_free(frame)) {
-        decoder->timeline.started = false;
+        decoder->placed = false;
         decoder->next_index = index;
         decoder->damaged = 0;
         if (decoder_next(decoder, frame, time, &ignored) != READ_PICTURE) return false;

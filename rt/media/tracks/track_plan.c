@@ -2,6 +2,7 @@
 
 #include "rt/media/tags.h"
 
+#include <libavutil/avstring.h>
 #include <string.h>
 
 static bool copy_parameters(AVStream *to, const AVStream *from) {
@@ -12,8 +13,7 @@ static bool copy_parameters(AVStream *to, const AVStream *from) {
     return true;
 }
 
-// FFmpeg's tables say too little, so the muxer is tried on this stream alone.
-static bool muxer_accepts(const AVFormatContext *muxer, const AVStream *from) {
+bool track_is_accepted(const AVFormatContext *muxer, const AVStream *from) {
     AVFormatContext *trial = NULL;
     if (libav.avformat_alloc_output_context2(&trial, muxer->oformat, NULL, NULL) < 0) return false;
     AVStream *stream = libav.avformat_new_stream(trial, NULL);
@@ -47,11 +47,15 @@ static bool can_copy(const AVStream *from, const EncoderPlan *plan, const AVForm
                from->attached_pic.size;
     switch (from->codecpar->codec_type) {
     case AVMEDIA_TYPE_AUDIO:
-        return format->sound_encoders && sound_is_expected(codec, plan, muxer) &&
-               from->codecpar->sample_rate > 0 && muxer_accepts(muxer, from);
+        if (!format->sound_encoders || !sound_is_expected(codec, plan, muxer) ||
+            from->codecpar->sample_rate <= 0)
+            return false;
+        // MXF takes no sound without video, so it cannot be tried.
+        return format->sound_rate ? from->codecpar->sample_rate == format->sound_rate
+                                  : track_is_accepted(muxer, from);
     case AVMEDIA_TYPE_SUBTITLE:
         if (muxer_is(muxer, "mpegts")) return ffmpeg_listed(codec, "dvb_subtitle,dvb_teletext");
-        return format->subtitle_encoder && muxer_accepts(muxer, from);
+        return format->subtitle_encoder && track_is_accepted(muxer, from);
     case AVMEDIA_TYPE_ATTACHMENT: return muxer_is(muxer, "matroska");
     default: return false;
     }
@@ -72,15 +76,25 @@ static bool attach_cover(AVStream *to, const AVStream *from) {
            av_dict_set(&to->metadata, "mimetype", png ? "image/png" : "image/jpeg", 0) >= 0;
 }
 
-// MP4 stores chapters and the timecode as tracks, and makes them again from the metadata.
-static bool is_bookkeeping(const AVStream *stream, const AVFormatContext *muxer) {
+// MP4 stores chapters and the timecode as tracks. They travel as chapters and as metadata.
+static bool is_bookkeeping(const AVStream *stream) {
     uint32_t tag = stream->codecpar->codec_tag;
     return stream->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
-           (tag == MKTAG('t', 'e', 'x', 't') ||
-            (tag == MKTAG('t', 'm', 'c', 'd') && muxer_is(muxer, "mp4,mov")));
+           (tag == MKTAG('t', 'e', 'x', 't') || tag == MKTAG('t', 'm', 'c', 'd'));
 }
 
-static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder) {
+// Only a transport stream lets any sound change. Elsewhere, the packets of Dolby's and MPEG's codecs say
+// their own layout, and players follow that if the packets have times.
+static bool survives_copying(const AVStream *from, SoundChanges changes, const EncoderPlan *plan,
+                             const AVFormatContext *muxer) {
+    if (muxer_is(muxer, "mpegts")) return true;
+    const char *codec = libav.avcodec_get_name(from->codecpar->codec_id);
+    return !changes.rate && (!changes.layout || (ffmpeg_listed(codec, "ac3,eac3,mp2,mp3") &&
+                                                 plan->format->timing != TIMING_SPARSE));
+}
+
+static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder,
+                      const char *why) {
     const char *kind = av_get_media_type_string(from->codecpar->codec_type);
     if (from->disposition & AV_DISPOSITION_ATTACHED_PIC) kind = "cover picture";
     const AVDictionaryEntry *language = av_dict_get(from->metadata, "language", NULL, 0);
@@ -95,24 +109,38 @@ static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCod
         notes_say(notes, "%s: %s is dropped", plan->name, track);
         return;
     }
-    bool mixed = encoder->ch_layout.nb_channels != from->codecpar->ch_layout.nb_channels;
-    notes_say(notes, "%s: %s is re-encoded as %s%s to fit this kind of file", plan->name, track,
-              mixed ? "stereo " : "", libav.avcodec_get_name(encoder->codec_id));
+    const AVCodecParameters *was = from->codecpar;
+    char form[96] = "", layout[64] = "";
+    if (encoder->ch_layout.nb_channels != was->ch_layout.nb_channels ||
+        (was->ch_layout.order != AV_CHANNEL_ORDER_UNSPEC &&
+         av_channel_layout_compare(&encoder->ch_layout, &was->ch_layout)))
+        av_channel_layout_describe(&encoder->ch_layout, layout, sizeof layout);
+    if (*layout) av_strlcatf(form, sizeof form, " in %s", layout);
+    if (encoder->sample_rate != was->sample_rate)
+        av_strlcatf(form, sizeof form, " at %d Hz", encoder->sample_rate);
+    notes_say(notes, "%s: %s is re-encoded as %s%s%s", plan->name, track,
+              libav.avcodec_get_name(encoder->codec_id), form, why);
 }
 
-bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan, AVFormatContext *muxer) {
+bool track_plan(TrackPlan *track, const AVStream *from, SoundChanges changes, const EncoderPlan *plan,
+                AVFormatContext *muxer) {
     *track = (TrackPlan){0};
-    if (is_bookkeeping(from, muxer)) return true;
+    if (is_bookkeeping(from)) return true;
     enum AVMediaType type = from->codecpar->codec_type;
-    bool copied = muxer && can_copy(from, plan, muxer);
+    bool fits = muxer && can_copy(from, plan, muxer),
+         copied = fits && survives_copying(from, changes, plan, muxer);
     const char *encoders = type == AVMEDIA_TYPE_AUDIO      ? plan->format->sound_encoders
                            : type == AVMEDIA_TYPE_SUBTITLE ? plan->format->subtitle_encoder
                                                            : NULL;
     if (muxer && !copied && encoders)
-        track->transcoder =
-            transcoder_open(from, encoder_find(encoders), muxer->oformat->flags & AVFMT_GLOBALHEADER);
+        track->transcoder = transcoder_open(
+            from->codecpar, from->time_base,
+            (TranscodeTarget){encoder_find(encoders), plan->format->sound_layouts, plan->format->sound_rate,
+                              muxer->oformat->flags & AVFMT_GLOBALHEADER});
     const AVCodecContext *encoder = track->transcoder ? transcoder_encoder(track->transcoder) : NULL;
-    if (!copied) note_fate(from, plan, encoder);
+    if (!copied)
+        note_fate(from, plan, encoder,
+                  fits ? ", since its form changes midway" : " to fit this kind of file");
     if (!copied && !encoder) return true;
 
     AVStream *to = libav.avformat_new_stream(muxer, NULL);

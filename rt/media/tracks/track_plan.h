@@ -2,6 +2,7 @@
 #ifndef VPI_RT_MEDIA_TRACKS_TRACK_PLAN_H
 #define VPI_RT_MEDIA_TRACKS_TRACK_PLAN_H
 
+#include "rt/media/tracks/survey.h"
 #include "rt/media/tracks/transcode.h"
 #include "rt/media/write/encoder.h"
 
@@ -11,6 +12,9 @@ typedef struct {
 } TrackPlan;
 
 // Notes anything but a plain copy. With no muxer, nothing can be kept. False when memory runs out.
-bool track_plan(TrackPlan *track, const AVStream *from, const EncoderPlan *plan, AVFormatContext *muxer);
+bool track_plan(TrackPlan *track, const AVStream *from, SoundChanges changes, const EncoderPlan *plan,
+                AVFormatContext *muxer);
+// Whether the muxer takes such a stream. FFmpeg's tables say too little, so it is tried on that one alone.
+bool track_is_accepted(const AVFormatContext *muxer, const AVStream *from);
 
 #endif

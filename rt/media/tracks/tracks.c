@@ -2,9 +2,11 @@
 
 #include "rt/media/read/input.h"
 #include "rt/media/tags.h"
+#include "rt/media/tracks/splice.h"
 #include "rt/media/tracks/timeline.h"
 #include "rt/media/tracks/track_plan.h"
 
+#include <libavutil/avstring.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,8 +19,10 @@ typedef struct {
     Tracks *owner;
     TrackPlan plan;
     AVRational time_base; // the input's
-    Timeline timeline;
+    Splicer *splicer;     // between the rest and the muxer; may be NULL
+    int64_t next;         // where a packet with no time goes
     bool is_sound, is_cover;
+    bool mixed_down;               // as was noted at the start
     int sample_bytes, sample_rate; // for plain PCM, which can be cut anywhere; else 0
     AVPacket *held;                // until it is known whether the output ends inside it
     int64_t last_written;
@@ -33,9 +37,11 @@ struct Tracks {
 
     // The packets come from one of these.
     Input input;
+    Timeline *timeline;
     Backlog *backlog;
     AVPacket *next;
     bool has_next, ended;
+    int last_stranger; // the highest stream that was noted as beginning too late
 
     int64_t origin;
     AVRational origin_base;
@@ -65,13 +71,47 @@ static bool copy_chapters(AVFormatContext *to, const AVFormatContext *from, int6
     return true;
 }
 
-static bool add_track(Tracks *tracks, const AVStream *from) {
+static int write_packet(void *context, AVPacket *packet) {
+    Track *track = context;
+    const Transcoder *transcoder = track->plan.transcoder;
+    libav.av_packet_rescale_ts(packet,
+                               transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base,
+                               track->plan.to->time_base);
+    packet->pts = packet->dts = track->last_written = FFMAX(packet->pts, track->last_written + 1);
+    packet->stream_index = track->plan.to->index;
+    packet->pos = -1;
+    return libav.av_interleaved_write_frame(track->owner->muxer, packet);
+}
+
+static int deliver(void *context, AVPacket *packet) {
+    Track *track = context;
+    return track->splicer ? splicer_put(track->splicer, packet) : write_packet(track, packet);
+}
+
+static bool counts_sound(const Tracks *tracks) {
+    return tracks->plan->format->timing == TIMING_SPARSE || tracks->plan->format->timing == TIMING_FILLED;
+}
+
+static bool add_splicer(Track *track) {
+    const char *muxer = track->owner->muxer->oformat->name;
+    const Transcoder *transcoder = track->plan.transcoder;
+    Gaps gaps = counts_sound(track->owner)        ? GAPS_NONE
+                : ffmpeg_listed(muxer, "mp4,mov") ? GAPS_FILLED
+                                                  : GAPS_KEPT;
+    if (!track->is_sound || !track->plan.to || (transcoder && gaps != GAPS_NONE) ||
+        strcmp(muxer, "mpegts") == 0)
+        return true;
+    AVRational base = transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base;
+    track->splicer = splicer_open(track->plan.to->codecpar, base, gaps, write_packet, track);
+    return track->splicer != NULL;
+}
+
+static bool add_track(Tracks *tracks, const AVStream *from, SoundChanges changes) {
     const AVCodecParameters *codec = from->codecpar;
     Track *track = &tracks->tracks[from->index];
     *track = (Track){
         .owner = tracks,
         .time_base = from->time_base,
-        .timeline = timeline_start(tracks->plan->source->format, from),
         .is_sound = codec->codec_type == AVMEDIA_TYPE_AUDIO,
         .is_cover = from->disposition & AV_DISPOSITION_ATTACHED_PIC,
         .held = libav.av_packet_alloc(),
@@ -83,51 +123,88 @@ static bool add_track(Tracks *tracks, const AVStream *from) {
             libav.av_get_exact_bits_per_sample(codec->codec_id) / 8 * codec->ch_layout.nb_channels;
         track->sample_rate = codec->sample_rate;
     }
-    if (!track->held || !track_plan(&track->plan, from, tracks->plan, tracks->muxer)) return false;
+    if (!track->held || !track_plan(&track->plan, from, changes, tracks->plan, tracks->muxer) ||
+        !add_splicer(track))
+        return false;
+    track->mixed_down =
+        track->plan.to && track->plan.to->codecpar->ch_layout.nb_channels < codec->ch_layout.nb_channels;
     return !track->is_cover || !track->plan.to || libav.av_packet_ref(track->held, &from->attached_pic) >= 0;
 }
 
 // A second reading of the file keeps the tracks independent of how far ahead the job reads its frames.
 static bool open_packets(Tracks *tracks, Error *error) {
     const Source *source = tracks->plan->source;
-    if (source->backlog) {
-        tracks->backlog = source->backlog;
-        return true;
-    }
     Input *input = &tracks->input;
     if (!input_open(input, source->path, (StopFlags){0}, error) || !input_demux(input, error)) return false;
     for (unsigned i = 0; i < input->format->nb_streams; i++)
         if (i >= tracks->count || !tracks->tracks[i].plan.to)
             input->format->streams[i]->discard = AVDISCARD_ALL;
+    if (source->stream->index >= (int)input->format->nb_streams)
+        return error_set(error, "%s: it changed while it was being read", input->name);
+    tracks->timeline = timeline_create(input->format, source->stream->index);
+    return tracks->timeline || media_no_memory(error);
+}
+
+static bool add_tracks(Tracks *tracks, const Survey *survey) {
+    const EncoderPlan *plan = tracks->plan;
+    const Source *source = plan->source;
+    const AVFormatContext *from = survey->input.format ? survey->input.format : source->format;
+    tracks->tracks = calloc(from->nb_streams, sizeof *tracks->tracks);
+    if (!tracks->tracks) return false;
+    tracks->count = from->nb_streams;
+    // A pipe's packets can go to one output only.
+    if (source->backlog && plan->format->sound_encoders && backlog_claim(source->backlog))
+        tracks->backlog = source->backlog;
+    for (int i = 0; i < (int)tracks->count; i++) {
+        if (i == source->stream->index) continue;
+        bool reachable =
+            (!source->backlog || tracks->backlog) && timeline_covers(from, source->stream->index, i);
+        if (!(reachable
+                  ? add_track(tracks, from->streams[i], survey_changes(survey, i))
+                  : track_plan(&tracks->tracks[i].plan, from->streams[i], (SoundChanges){0}, plan, NULL)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_metadata(Tracks *tracks) {
+    static const char *const read_by_people[] = {"title",     "artist",      "album",    "comment",
+                                                 "copyright", "description", "location", "timecode"};
+    const EncoderPlan *plan = tracks->plan;
+    AVDictionary **metadata = &tracks->muxer->metadata;
+    if (!tags_copy_metadata(metadata, plan->source->format->metadata)) return false;
+    const char *held = plan->format->metadata;
+    if (ffmpeg_listed("*", held)) return true;
+    const AVDictionaryEntry *timecode = av_dict_get(plan->source->stream->metadata, "timecode", NULL, 0);
+    if (timecode && av_dict_set(metadata, "timecode", timecode->value, 0) < 0) return false;
+    char lost[128] = "";
+    for (size_t i = 0; i < sizeof read_by_people / sizeof *read_by_people; i++)
+        if (av_dict_get(*metadata, read_by_people[i], NULL, 0) && !ffmpeg_listed(read_by_people[i], held))
+            av_strlcatf(lost, sizeof lost, "%s%s", *lost ? ", " : "", read_by_people[i]);
+    if (*lost) notes_say(&plan->options->notes, "%s: metadata is dropped: %s", plan->name, lost);
     return true;
 }
 
 static bool prepare(Tracks *tracks, Error *error) {
     const EncoderPlan *plan = tracks->plan;
     const Source *source = plan->source;
-    const AVFormatContext *from = source->format;
     tracks->next = libav.av_packet_alloc();
     tracks->chapters = libav.avformat_alloc_context();
-    tracks->tracks = calloc(from->nb_streams, sizeof *tracks->tracks);
-    if (!tracks->next || !tracks->chapters || !tracks->tracks) return media_no_memory(error);
-    tracks->count = from->nb_streams;
-
-    // A pipe's packets can go to one output only.
-    bool reachable = !source->backlog || (plan->format->sound_encoders && backlog_claim(source->backlog));
-    for (unsigned i = 0; i < tracks->count; i++) {
-        if (from->streams[i] == source->stream) continue;
-        if (!(reachable ? add_track(tracks, from->streams[i])
-                        : track_plan(&tracks->tracks[i].plan, from->streams[i], plan, NULL)))
-            return media_no_memory(error);
-    }
-    if (!tags_copy_metadata(&tracks->muxer->metadata, from->metadata)) return media_no_memory(error);
+    if (!tracks->next || !tracks->chapters) return media_no_memory(error);
+    Survey survey = {0};
+    bool surveyed = !source->open_ended || source->backlog || !plan->format->sound_encoders ||
+                    survey_run(&survey, source, plan->options->stop, error);
+    bool added =
+        surveyed && ((add_tracks(tracks, &survey) && add_metadata(tracks)) || media_no_memory(error));
+    survey_close(&survey);
+    if (!added) return false;
     if (plan->format->holds & HOLDS_CHAPTERS) {
-        if (!copy_chapters(tracks->chapters, from, 0, INT64_MAX)) return media_no_memory(error);
-    } else if (from->nb_chapters) {
+        if (!copy_chapters(tracks->chapters, source->format, 0, INT64_MAX)) return media_no_memory(error);
+    } else if (source->format->nb_chapters) {
         notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);
     }
-    tracks->ended = !tracks_are_timed(tracks);
-    return tracks->ended || open_packets(tracks, error);
+    tracks->ended = !tracks->backlog && !tracks_are_timed(tracks);
+    return tracks->ended || tracks->backlog || open_packets(tracks, error);
 }
 
 Tracks *tracks_open(const EncoderPlan *plan, AVFormatContext *muxer, Error *error) {
@@ -159,18 +236,6 @@ bool tracks_begin(Tracks *tracks, int64_t origin, AVRational base) {
     tracks->origin_base = base;
     // The chapters of an excerpt wait for its end.
     return tracks->plan->options->trimmed || add_chapters(tracks, INT64_MAX);
-}
-
-static int write_packet(void *context, AVPacket *packet) {
-    Track *track = context;
-    const Transcoder *transcoder = track->plan.transcoder;
-    libav.av_packet_rescale_ts(packet,
-                               transcoder ? transcoder_encoder(transcoder)->time_base : track->time_base,
-                               track->plan.to->time_base);
-    packet->pts = packet->dts = track->last_written = FFMAX(packet->pts, track->last_written + 1);
-    packet->stream_index = track->plan.to->index;
-    packet->pos = -1;
-    return libav.av_interleaved_write_frame(track->owner->muxer, packet);
 }
 
 // Cuts a packet to the time from 0 to `end`. False when nothing is left.
@@ -206,8 +271,8 @@ static int release_held(Track *track, int64_t end) {
     int status = 0;
     if (track->is_cover) packet->pts = packet->duration = 0;
     if (track->is_cover || cut_packet(track, packet, end))
-        status = track->plan.transcoder ? transcoder_put(track->plan.transcoder, packet, write_packet, track)
-                                        : write_packet(track, packet);
+        status = track->plan.transcoder ? transcoder_put(track->plan.transcoder, packet, deliver, track)
+                                        : deliver(track, packet);
     libav.av_packet_unref(packet);
     return status;
 }
@@ -220,20 +285,26 @@ static bool peek(Tracks *tracks) {
         if (tracks->backlog) {
             if (!backlog_take(tracks->backlog, packet)) break;
         } else {
-            int status = libav.av_read_frame(tracks->input.format, packet);
+            int status = timeline_read(tracks->timeline, packet);
             // The reader reports an input that ends badly.
             tracks->ended = status < 0 && status != AVERROR(EAGAIN);
             if (status < 0) continue;
+        }
+        if (tracks->backlog && packet->stream_index > FFMAX((int)tracks->count - 1, tracks->last_stranger)) {
+            tracks->last_stranger = packet->stream_index;
+            notes_say(&tracks->plan->options->notes,
+                      "%s: track %d is dropped, since it begins late in a pipe; from a file it is kept",
+                      tracks->plan->name, packet->stream_index);
         }
         if ((unsigned)packet->stream_index >= tracks->count || packet->size == 0) continue;
         Track *track = &tracks->tracks[packet->stream_index];
         if (!track->plan.to || track->is_cover) continue;
         int64_t stamp = packet->pts == AV_NOPTS_VALUE ? packet->dts : packet->pts;
         packet->duration = av_clip64(packet->duration, 0, INT32_MAX);
-        if (!track->is_sound) track->timeline.started = false;
+        if (!timeline_is_stamp(stamp)) stamp = track->next;
+        track->next = stamp + FFMAX(packet->duration, 1);
         packet->pts = packet->dts =
-            av_sat_sub64(timeline_place(&track->timeline, stamp, packet->duration),
-                         av_rescale_q(tracks->origin, tracks->origin_base, track->time_base));
+            av_sat_sub64(stamp, av_rescale_q(tracks->origin, tracks->origin_base, track->time_base));
         tracks->has_next = true;
     }
     return tracks->has_next;
@@ -251,26 +322,58 @@ static int pump(Tracks *tracks, int64_t until, int64_t end) {
     return status;
 }
 
+static bool needs_sound_with_every_frame(const Tracks *tracks) {
+    return tracks->plan->format->timing == TIMING_FILLED;
+}
+
 int tracks_advance(Tracks *tracks, int64_t time) {
     int status = pump(tracks, time, INT64_MAX);
     for (unsigned i = 0; status >= 0 && i < tracks->count; i++) {
         Track *track = &tracks->tracks[i];
-        if (!track->plan.to || !track->held->data) continue;
+        if (!track->plan.to) continue;
         if (!tracks->plan->options->trimmed || track->is_cover ||
-            microseconds(track, track->held->pts + track->held->duration) <= time)
+            (track->held->data && microseconds(track, track->held->pts + track->held->duration) <= time))
             status = release_held(track, INT64_MAX);
+        // Otherwise the muxer would hold all the frames of a long silence.
+        if (status >= 0 && track->splicer && needs_sound_with_every_frame(tracks))
+            status = splicer_pad(track->splicer, time - INTERLEAVING);
     }
     return status;
 }
 
-int tracks_finish(Tracks *tracks, int64_t end) {
-    int status = pump(tracks, av_sat_add64(end, INTERLEAVING), end);
-    for (unsigned i = 0; status >= 0 && i < tracks->count; i++) {
-        Track *track = &tracks->tracks[i];
-        status = release_held(track, end);
-        if (status >= 0 && track->plan.transcoder)
-            status = transcoder_put(track->plan.transcoder, NULL, write_packet, track);
+static int finish_track(Track *track, int number, int64_t video_end, int64_t end) {
+    const EncoderPlan *plan = track->owner->plan;
+    int status = release_held(track, end);
+    if (status >= 0 && track->plan.transcoder)
+        status = transcoder_put(track->plan.transcoder, NULL, deliver, track);
+    if (status >= 0 && track->splicer) status = splicer_put(track->splicer, NULL);
+    if (status >= 0 && track->splicer && needs_sound_with_every_frame(track->owner))
+        status = splicer_pad(track->splicer, video_end);
+    const char *remark = track->splicer ? splicer_remark(track->splicer) : NULL;
+    if (track->plan.transcoder && transcoder_mixed_down(track->plan.transcoder) && !track->mixed_down)
+        remark = "gains channels midway, which are mixed into those that it began with";
+    if (remark) notes_say(&plan->options->notes, "%s: audio track %d %s", plan->name, number, remark);
+    return status;
+}
+
+// Whether any sound goes on well past the time.
+static bool outlasts(const Tracks *tracks, int64_t time) {
+    for (unsigned i = 0; i < tracks->count; i++) {
+        const Track *track = &tracks->tracks[i];
+        if (track->is_sound && track->held->data && microseconds(track, track->held->pts) > time + PRE_ROLL)
+            return true;
     }
+    return false;
+}
+
+int tracks_finish(Tracks *tracks, int64_t video_end, bool cut) {
+    int64_t end = cut || needs_sound_with_every_frame(tracks) ? video_end : INT64_MAX;
+    int status = pump(tracks, av_sat_add64(end, INTERLEAVING), end);
+    if (!cut && end == video_end && outlasts(tracks, end))
+        notes_say(&tracks->plan->options->notes, "%s: the sound after the last frame is dropped",
+                  tracks->plan->name);
+    for (int i = 0; status >= 0 && i < (int)tracks->count; i++)
+        if (tracks->tracks[i].plan.to) status = finish_track(&tracks->tracks[i], i, video_end, end);
     const EncoderPlan *plan = tracks->plan;
     if (tracks->backlog && backlog_lost_any(tracks->backlog))
         notes_say(&plan->options->notes,
@@ -282,12 +385,14 @@ int tracks_finish(Tracks *tracks, int64_t end) {
 void tracks_close(Tracks *tracks) {
     if (!tracks) return;
     for (unsigned i = 0; i < tracks->count; i++) {
+        splicer_close(tracks->tracks[i].splicer);
         transcoder_close(tracks->tracks[i].plan.transcoder);
         libav.av_packet_free(&tracks->tracks[i].held);
     }
     free(tracks->tracks);
     libav.avformat_free_context(tracks->chapters);
     libav.av_packet_free(&tracks->next);
+    timeline_destroy(tracks->timeline);
     input_close(&tracks->input);
     free(tracks);
 }

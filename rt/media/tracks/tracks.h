@@ -15,8 +15,8 @@ bool tracks_are_timed(const Tracks *tracks);
 bool tracks_begin(Tracks *tracks, int64_t origin, AVRational base);
 // Writes what starts before `time`. Returns an FFmpeg status, as does the next.
 int tracks_advance(Tracks *tracks, int64_t time);
-// Writes the rest, up to `end`, which may be INT64_MAX.
-int tracks_finish(Tracks *tracks, int64_t end);
+// Writes the rest; when `cut`, only up to the end of the video.
+int tracks_finish(Tracks *tracks, int64_t video_end, bool cut);
 void tracks_close(Tracks *tracks);
 
 #endif

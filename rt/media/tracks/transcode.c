@@ -18,6 +18,8 @@ struct Transcoder {
     AVAudioFifo *waiting;
     int64_t next; // the time of the first waiting sample
     bool started;
+    bool relabels; // the channels keep their order, and take the encoder's positions
+    bool mixed_down;
     AVFrame *decoded, *made;
     AVPacket *packet;
     PacketTaker *take;
@@ -33,26 +35,76 @@ static int choose_rate(const AVCodec *codec, int wanted) {
     return best;
 }
 
-static bool open_sound_encoder(Transcoder *transcoder, const AVCodec *codec, int channels, int flags) {
-    libav.avcodec_free_context(&transcoder->encoder);
-    AVCodecContext *encoder = transcoder->encoder = libav.avcodec_alloc_context3(codec);
-    if (!encoder) return false;
-    const enum AVSampleFormat *formats = ffmpeg_sample_formats(codec);
-    encoder->sample_fmt = formats ? *formats : AV_SAMPLE_FMT_FLTP;
-    encoder->sample_rate = choose_rate(codec, transcoder->decoder->sample_rate);
-    encoder->time_base = (AVRational){1, encoder->sample_rate};
-    encoder->bit_rate = (int64_t)channels * FFMIN(BITS_PER_CHANNEL, 3 * encoder->sample_rate);
-    encoder->flags |= flags;
-    av_channel_layout_default(&encoder->ch_layout, channels);
-    return libav.avcodec_open2(encoder, codec, NULL) >= 0;
+static const uint64_t SIDES = AV_CH_SIDE_LEFT | AV_CH_SIDE_RIGHT, BACKS = AV_CH_BACK_LEFT | AV_CH_BACK_RIGHT;
+
+// 0 when they are unknown. A lone pair of surround channels is the same, whether it is called side or back.
+static uint64_t speakers(const AVChannelLayout *layout) {
+    uint64_t mask = layout->order == AV_CHANNEL_ORDER_NATIVE ? layout->u.mask : 0;
+    return (mask & SIDES) == SIDES && !(mask & (BACKS | AV_CH_BACK_CENTER)) ? (mask & ~SIDES) | BACKS : mask;
 }
 
-static bool open_sound(Transcoder *transcoder, const AVCodec *codec, int flags) {
-    int channels = transcoder->decoder->ch_layout.nb_channels;
-    if (channels <= 0 || transcoder->decoder->sample_rate <= 0) return false;
-    if (!open_sound_encoder(transcoder, codec, channels, flags) &&
-        !open_sound_encoder(transcoder, codec, 2, flags))
+// The first in the list that has all these speakers, and `count` channels unless that is 0.
+static bool find_layout(const char *list, uint64_t wanted, int count, AVChannelLayout *found) {
+    for (; *list; list += *list == ',') {
+        char name[32];
+        int length = (int)strcspn(list, ",");
+        snprintf(name, sizeof name, "%.*s", length, list);
+        list += length;
+        if (av_channel_layout_from_string(found, name) >= 0 && !(wanted & ~speakers(found)) &&
+            (!count || found->nb_channels == count))
+            return true;
+    }
+    return false;
+}
+
+// A back centre can be shared between two back speakers that have nothing else to play.
+static bool find_room(const char *list, uint64_t wanted, AVChannelLayout *found) {
+    return find_layout(list, wanted, 0, found) ||
+           (!(wanted & BACKS) && find_layout(list, (wanted & ~AV_CH_BACK_CENTER) | BACKS, 0, found));
+}
+
+static bool open_sound_encoder(Transcoder *transcoder, TranscodeTarget to, const AVChannelLayout *layout) {
+    libav.avcodec_free_context(&transcoder->encoder);
+    AVCodecContext *encoder = transcoder->encoder = libav.avcodec_alloc_context3(to.codec);
+    if (!encoder || av_channel_layout_copy(&encoder->ch_layout, layout) < 0) return false;
+    const enum AVSampleFormat *formats = ffmpeg_sample_formats(to.codec);
+    encoder->sample_fmt = formats ? *formats : AV_SAMPLE_FMT_FLTP;
+    encoder->sample_rate = to.rate ? to.rate : choose_rate(to.codec, transcoder->decoder->sample_rate);
+    encoder->time_base = (AVRational){1, encoder->sample_rate};
+    encoder->bit_rate = (int64_t)layout->nb_channels * FFMIN(BITS_PER_CHANNEL, 3 * encoder->sample_rate);
+    if (to.global_header) encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    return libav.avcodec_open2(encoder, to.codec, NULL) >= 0;
+}
+
+// Channels stay apart: in their own positions if the output has them, else in others, and only else mixed.
+static bool choose_encoder(Transcoder *transcoder, const AVChannelLayout *wanted, TranscodeTarget to) {
+    AVChannelLayout layout, usual;
+    av_channel_layout_default(&usual, wanted->nb_channels);
+    bool known = speakers(wanted);
+    const AVChannelLayout *taken = known ? wanted : &usual;
+    transcoder->relabels = !known;
+    if (!to.layouts) return open_sound_encoder(transcoder, to, taken);
+    if (((!known && find_layout(to.layouts, 0, wanted->nb_channels, &layout)) ||
+         (speakers(taken) && find_room(to.layouts, speakers(taken), &layout))) &&
+        open_sound_encoder(transcoder, to, &layout))
+        return true;
+    // Encoders keep only the bass of the low-frequency channel, so no other may take its place.
+    transcoder->relabels = av_channel_layout_index_from_channel(taken, AV_CHAN_LOW_FREQUENCY) ==
+                           av_channel_layout_index_from_channel(&usual, AV_CHAN_LOW_FREQUENCY);
+    if (transcoder->relabels && open_sound_encoder(transcoder, to, &usual)) return true;
+    transcoder->relabels = false;
+    const char *widest = strrchr(to.layouts, ',');
+    return av_channel_layout_from_string(&layout, widest ? widest + 1 : to.layouts) >= 0 &&
+           open_sound_encoder(transcoder, to, &layout);
+}
+
+static bool open_sound(Transcoder *transcoder, const AVCodecParameters *from, TranscodeTarget to) {
+    if (transcoder->decoder->ch_layout.nb_channels <= 0 || transcoder->decoder->sample_rate <= 0)
         return false;
+    // A decoder may know the positions from its own header.
+    const AVChannelLayout *wanted =
+        speakers(&from->ch_layout) ? &from->ch_layout : &transcoder->decoder->ch_layout;
+    if (!choose_encoder(transcoder, wanted, to)) return false;
     const AVCodecContext *encoder = transcoder->encoder;
     transcoder->resampler = swr_alloc();
     transcoder->waiting =
@@ -76,19 +128,18 @@ static bool open_subtitles(Transcoder *transcoder, const AVCodec *codec) {
     return libav.avcodec_open2(encoder, codec, NULL) >= 0;
 }
 
-Transcoder *transcoder_open(const AVStream *from, const AVCodec *to, bool global_header) {
-    const AVCodec *codec = libav.avcodec_find_decoder(from->codecpar->codec_id);
-    Transcoder *transcoder = codec && to ? calloc(1, sizeof *transcoder) : NULL;
+Transcoder *transcoder_open(const AVCodecParameters *from, AVRational base, TranscodeTarget to) {
+    const AVCodec *codec = libav.avcodec_find_decoder(from->codec_id);
+    Transcoder *transcoder = codec && to.codec ? calloc(1, sizeof *transcoder) : NULL;
     if (!transcoder) return NULL;
     transcoder->packet = libav.av_packet_alloc();
     transcoder->decoder = libav.avcodec_alloc_context3(codec);
     if (transcoder->packet && transcoder->decoder &&
-        libav.avcodec_parameters_to_context(transcoder->decoder, from->codecpar) >= 0) {
-        transcoder->decoder->pkt_timebase = from->time_base;
+        libav.avcodec_parameters_to_context(transcoder->decoder, from) >= 0) {
+        transcoder->decoder->pkt_timebase = base;
         if (libav.avcodec_open2(transcoder->decoder, codec, NULL) >= 0 &&
-            (to->type == AVMEDIA_TYPE_AUDIO
-                 ? open_sound(transcoder, to, global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0)
-                 : open_subtitles(transcoder, to)))
+            (to.codec->type == AVMEDIA_TYPE_AUDIO ? open_sound(transcoder, from, to)
+                                                  : open_subtitles(transcoder, to.codec)))
             return transcoder;
     }
     transcoder_close(transcoder);
@@ -97,6 +148,10 @@ Transcoder *transcoder_open(const AVStream *from, const AVCodec *to, bool global
 
 const AVCodecContext *transcoder_encoder(const Transcoder *transcoder) {
     return transcoder->encoder;
+}
+
+bool transcoder_mixed_down(const Transcoder *transcoder) {
+    return transcoder->mixed_down;
 }
 
 // Gives `made` the encoder's form, and room for `count` samples unless that is 0.
@@ -168,8 +223,15 @@ static int fill_gap(Transcoder *transcoder, int64_t stamp) {
 
 // A NULL frame empties the resampler.
 static int resample(Transcoder *transcoder, AVFrame *frame) {
-    if (frame && frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
-        av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
+    const AVChannelLayout *layout = &transcoder->encoder->ch_layout;
+    int channels = frame ? frame->ch_layout.nb_channels : 0;
+    transcoder->mixed_down |= channels > layout->nb_channels;
+    if (frame && channels == layout->nb_channels && (transcoder->relabels || !speakers(&frame->ch_layout))) {
+        av_channel_layout_copy(&frame->ch_layout, layout);
+    } else if (frame && !speakers(&frame->ch_layout)) {
+        av_channel_layout_uninit(&frame->ch_layout);
+        av_channel_layout_default(&frame->ch_layout, channels);
+    }
     int status = reset_made(transcoder, 0);
     if (status >= 0) status = swr_convert_frame(transcoder->resampler, transcoder->made, frame);
     if (status == AVERROR_INPUT_CHANGED) {

@@ -9,8 +9,17 @@ typedef struct Transcoder Transcoder;
 // Receives each new packet, timed in the encoder's time base. Returns an FFmpeg status, as do the rest.
 typedef int PacketTaker(void *context, AVPacket *packet);
 
-// NULL when the track cannot be converted.
-Transcoder *transcoder_open(const AVStream *from, const AVCodec *to, bool global_header);
+typedef struct {
+    const AVCodec *codec;
+    const char *layouts; // as in formats.h
+    int rate;            // 0 for the nearest that the codec has
+    bool global_header;
+} TranscodeTarget;
+
+// NULL when the track cannot be converted. Its packets are timed in `base`.
+Transcoder *transcoder_open(const AVCodecParameters *from, AVRational base, TranscodeTarget to);
+// Whether sound has come with more channels than the encoder has.
+bool transcoder_mixed_down(const Transcoder *transcoder);
 const AVCodecContext *transcoder_encoder(const Transcoder *transcoder);
 // A NULL packet ends the track. Sound from before time 0 is cut off, and a packet that does not decode is
 // passed over.

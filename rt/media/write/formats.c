@@ -24,9 +24,10 @@ static const OutputFormat FORMATS[] = {
     {.extensions = "mkv", .muxer = "matroska", .encoders = H264, .alpha_encoders = "ffv1",
      .lossless_encoders = "ffv1", AAC, .subtitle_encoder = "ass", .keeps_chroma = true,
      .holds = MATROSKA_HOLDS, .metadata = "*"},
+    // FFmpeg gives libopus the channels of 5.0 and 6.1 in the wrong order.
     {.extensions = "webm", .muxer = "webm", .encoders = "libvpx-vp9,libvpx", .alpha_encoders = "libvpx-vp9,libvpx",
      .lossless_encoders = "libvpx-vp9", .sound_copied = "opus,vorbis", .sound_encoders = "libopus,libvorbis",
-     .sound_layouts = "mono,stereo,3.0,quad,5.0,5.1,6.1,7.1", .subtitle_encoder = "webvtt",
+     .sound_layouts = "mono,stereo,3.0,quad,5.1,7.1", .subtitle_encoder = "webvtt",
      .holds = MATROSKA_HOLDS, .metadata = "*"},
     {.extensions = "avi", .muxer = "avi", .encoders = "mpeg4", .lossless_encoders = "ffv1",
      .sound_copied = "mp3,mp2,ac3,pcm_u8,pcm_s16le", .sound_encoders = "pcm_s16le",

@@ -292,8 +292,8 @@ bool video_sink_put(VideoSink *sink, Picture *picture, Error *error) {
 
 bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
     if (!encode(sink, NULL, error)) return false;
-    int64_t end = cut ? av_rescale_q(sink->clock.end, sink->clock.base, FFMPEG_MICROSECONDS) : INT64_MAX;
-    int status = sink->tracks ? tracks_finish(sink->tracks, end) : 0;
+    int64_t end = av_rescale_q(sink->clock.end, sink->clock.base, FFMPEG_MICROSECONDS);
+    int status = sink->tracks ? tracks_finish(sink->tracks, end, cut) : 0;
     if (status >= 0) status = libav.av_write_trailer(sink->muxer);
     libav.avio_flush(sink->muxer->pb);
     return check(sink, status, "cannot write", error);

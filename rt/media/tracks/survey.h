@@ -1,0 +1,27 @@
+// Reads through a broadcast recording before any work, since its header does not list the tracks: sound may
+// begin late, or turn from stereo to 5.1, and an output must know that when it starts.
+#ifndef VPI_RT_MEDIA_TRACKS_SURVEY_H
+#define VPI_RT_MEDIA_TRACKS_SURVEY_H
+
+#include "rt/media/read/input.h"
+#include "rt/media/read/source.h"
+
+typedef struct {
+    bool layout, rate;
+} SoundChanges;
+
+typedef struct SoundProbe SoundProbe;
+
+// Zeroed is closed. It must not move while it is open.
+typedef struct {
+    Input input; // has every stream; that of sound has its most channels and its highest rate
+    SoundProbe *probes;
+    int probe_count;
+} Survey;
+
+// After a failure it must still be closed.
+bool survey_run(Survey *survey, const Source *source, const atomic_int *stop, Error *error);
+SoundChanges survey_changes(const Survey *survey, int stream);
+void survey_close(Survey *survey);
+
+#endif
