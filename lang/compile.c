@@ -166,10 +166,12 @@ static void prepare(Script *script, const Request *request) {
     if (optimise) {
         simplify(program, 2);
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
-        tune(program, !script->xfrp || !script->xfrp->options.unfused);
+        bool fuses = !script->xfrp || !script->xfrp->options.unfused;
+        tune(program, fuses);
         if (pass_tables(program)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
+        if (fuses) pass_pipelines(program);
     }
     pass_release(program, optimise);
     pass_streams(program);

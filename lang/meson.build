@@ -52,6 +52,7 @@ lang_sources = files(
   'pass/liveness.c',
   'pass/near.c',
   'pass/numbering.c',
+  'pass/pipelines.c',
   'pass/plan.c',
   'pass/regroup.c',
   'pass/roles.c',

@@ -1,6 +1,7 @@
 #include "rt/thread.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 
 enum { STACK_BYTES = 8 << 20 };
@@ -21,6 +22,12 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return failure;
+}
+
+unsigned thread_ordinal(void) {
+    static atomic_uint count;
+    static _Thread_local unsigned ordinal;
+    return ordinal ? ordinal : (ordinal = ++count);
 }
 
 double thread_clock(void) {

@@ -6,6 +6,8 @@
 
 // Like pthread_create, with a known stack size and with signals left to the main thread.
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+// Numbers threads in the order in which they first ask.
+unsigned thread_ordinal(void);
 // The cores that this process may use, by affinity and by control group.
 int thread_available_cores(void);
 // Seconds on CLOCK_MONOTONIC.

@@ -68,6 +68,12 @@ enum { SLOT_LEFT = 4, SLOT_RIGHT, SLOT_TOP, SLOT_BOTTOM, FIXED_SLOTS };
 // A late FOLD's flag.
 enum { LATE_SOME = 1, LATE_NAN = 2 };
 
+// A kernel that reads what another stores.
+typedef struct {
+    const Kernel *kernel;
+    const char *obstacle; // why the two cannot be fused, as a clause; NULL when they can
+} Consumer;
+
 struct Kernel {
     int id;
     Instr *root;
@@ -84,7 +90,23 @@ struct Kernel {
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration
     bool loops;     // has loops inside
+    bool queued;    // its launches wait, to be fused with their neighbours
+    VECTOR(Consumer) consumers;
 };
+
+// Whether queued launches must run before the evaluator does this. Loads and stores depend on their buffer.
+static inline bool needs_whole_buffers(const Instr *instr) {
+    switch (instr->op) {
+    case OP_DROP:
+    case OP_SIZE:
+    case OP_INPUT:
+    case OP_TAKE:
+    case OP_FRAME:
+    case OP_TIME:
+    case OP_SAY: return false;
+    default: return ir_is(instr, IS_HOST);
+    }
+}
 
 // For a variable of the kernel that was collected or emitted last.
 static inline Use *use_of(const Kernel *kernel, const Var *var) {

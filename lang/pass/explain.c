@@ -26,6 +26,26 @@ static const char *role_phrase(const Use *use) {
     }
 }
 
+static void explain_consumers(const Kernel *kernel, Text *out) {
+    for (int k = 0; k < kernel->consumers.count; k++) {
+        const Consumer *reader = &kernel->consumers.items[k];
+        Span span = reader->kernel->root->span;
+        int line = 0, column = 0;
+        if (!span.source) continue;
+        span_locate(span, &line, &column);
+        text_format(out, "    %s with ",
+                    reader->obstacle ? "not fused" : "fused in sliding rows, where that pays,");
+        if (reader->kernel == kernel)
+            text_add(out, "its next run");
+        else if (span.source == kernel->root->span.source)
+            text_format(out, "the block at %d:%d", line, column);
+        else
+            text_format(out, "the block at %s:%d:%d", span.source->name, line, column);
+        if (reader->obstacle) text_format(out, ": %s", reader->obstacle);
+        text_add(out, "\n");
+    }
+}
+
 static void explain_kernel(const Kernel *kernel, Text *out) {
     if (!kernel->parallel) {
         text_format(out, "sequential, because of %s\n", kernel->cause);
@@ -73,6 +93,7 @@ static void explain_block(const SourceBlock *source, const Instr *block, Text *o
     else
         text_add(out, loop->carried.count ? "frames overlap, taking turns where they carry values\n"
                                           : "frames overlap\n");
+    if (loop && loop->kernel) explain_consumers(loop->kernel, out);
     for (int k = 0; loop && k < loop->carried.count; k++)
         if (!k || loop->carried.items[k]->name != loop->carried.items[k - 1]->name)
             text_format(out, "    '%s': %s\n", loop->carried.items[k]->name,

@@ -5,6 +5,8 @@
 #include "rt/eval/pass.h"
 #include "rt/schedule/cells.h"
 
+static Flow run_range(Machine *machine, const Instr *first, const Instr *end);
+
 static inline Scalar argument(const Machine *m, const Instr *instr, int k) {
     return m->caller.values[instr->args[k]->id];
 }
@@ -48,6 +50,8 @@ static inline Flow load(Machine *m, const Instr *instr) {
     result->i = 0;
     if (!buffer && var_is_constant(instr->from)) *result = instr->from->table->cells[argument(m, instr, 1).i];
     if (!buffer || !argument(m, instr, 0).i) return FLOW_ON;
+    if (buffer->host_from && scheduler_awaits(&m->caller, buffer) && !scheduler_flush(&m->caller))
+        return FLOW_FAULT;
     if (buffer->host_from && !buffer_to_host(m->caller.link, buffer, 0)) return FLOW_FAULT;
     *result = cell_read(buffer, cell_index(m, instr, buffer));
     return FLOW_ON;
@@ -55,6 +59,7 @@ static inline Flow load(Machine *m, const Instr *instr) {
 
 static inline Buffer *writable(Machine *m, const Var *var) {
     Buffer *buffer = buffer_in(m, var);
+    if (buffer->references > 1 && !scheduler_flush(&m->caller)) return NULL;
     bool ready = buffer_to_write(m->caller.link, &buffer);
     m->caller.vars[var->id].p = buffer;
     return ready ? buffer : NULL;
@@ -140,7 +145,7 @@ static Flow walk(Machine *m, const Instr *block) {
         if ((count[d] = argument(m, block, d).i) <= 0) return FLOW_ON;
     for (int carry = 0; carry < 4;) {
         for (int d = 0; d < 4; d++) m->caller.values[block->loop->iv[d]->id].i = at[d];
-        Flow flow = *stop ? FLOW_FAULT : eval_range(m, block->body->first, NULL);
+        Flow flow = *stop ? FLOW_FAULT : run_range(m, block->body->first, NULL);
         if (flow != FLOW_ON) return flow;
         for (carry = 0; carry < 4 && ++at[carry] == count[carry]; carry++) at[carry] = 0;
     }
@@ -160,17 +165,18 @@ static Flow loop(Machine *m, const Instr *instr) {
     if (instr->op == OP_BLOCK) return walk(m, instr);
     Flow flow = FLOW_ON;
     while (flow == FLOW_ON)
-        flow = *strand->run->engine->stop ? FLOW_FAULT : eval_range(m, instr->body->first, NULL);
+        flow = *strand->run->engine->stop ? FLOW_FAULT : run_range(m, instr->body->first, NULL);
     return flow;
 }
 
 static Flow scope(Machine *m, const Instr *instr) {
-    Flow flow = eval_range(m, instr->body->first, NULL);
+    Flow flow = run_range(m, instr->body->first, NULL);
     return flow == FLOW_EXIT && m->caller.exit == instr ? FLOW_ON : flow;
 }
 
 static Flow rare(Machine *m, const Instr *instr) {
     Scalar *result = &m->caller.values[instr->id];
+    if (m->caller.pipeline && needs_whole_buffers(instr) && !scheduler_flush(&m->caller)) return FLOW_FAULT;
     switch (instr->op) {
     case OP_NEW: return make_buffer(m, instr);
     case OP_COPY: machine_set(m, instr->var, take_from(m, instr)); return FLOW_ON;
@@ -185,7 +191,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_SAY:
     case OP_PRINT: return words_print(m, instr);
     case OP_FAIL: return words_fail(m, instr);
-    case OP_DEFER: return eval_range(m, instr->body->first, NULL);
+    case OP_DEFER: return run_range(m, instr->body->first, NULL);
     case OP_INPUT: return input(m, instr);
     case OP_GIVE: return give(m, instr);
     case OP_OUTPUT: return output(m, instr);
@@ -198,7 +204,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     }
 }
 
-Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
+static Flow run_range(Machine *machine, const Instr *first, const Instr *end) {
     Scalar *values = machine->caller.values, *vars = machine->caller.vars;
     for (const Instr *instr = first; instr != end; instr = instr->next) {
         Instr *const *args = instr->args;
@@ -223,7 +229,7 @@ Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
         case OP_STORE:
         case OP_UPDATE: flow = store(machine, instr); break;
         case OP_IF:
-            flow = eval_range(machine, (values[args[0]->id].i ? instr->body : instr->other)->first, NULL);
+            flow = run_range(machine, (values[args[0]->id].i ? instr->body : instr->other)->first, NULL);
             break;
         case OP_SCOPE: flow = scope(machine, instr); break;
         case OP_EXIT: machine->caller.exit = instr->target; return FLOW_EXIT;
@@ -234,4 +240,10 @@ Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
         if (flow != FLOW_ON) return flow;
     }
     return FLOW_ON;
+}
+
+Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
+    Flow flow = run_range(machine, first, end);
+    if (flow == FLOW_FAULT) scheduler_discard(&machine->caller);
+    return scheduler_flush(&machine->caller) ? flow : FLOW_FAULT;
 }

@@ -73,7 +73,7 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
     if (!machine) return error_set(strand->link.error, "out of memory"), NULL;
     Scalar *values = (Scalar *)(machine + 1), *vars = values + program->value_count;
-    *machine = (Machine){.caller = {values, vars, &strand->link, replay, NULL},
+    *machine = (Machine){.caller = {values, vars, &strand->link, replay, NULL, NULL},
                          .strand = strand,
                          .program = program,
                          .loud = from ? from->loud : !strand->run->silent,

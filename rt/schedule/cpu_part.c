@@ -36,6 +36,22 @@ typedef struct {
     bool scouted;
 } Waves;
 
+double cpu_pace(const KernelCode *code, bool optimised) {
+    double measured = code->pace[optimised];
+    return measured > 0 ? measured : (double)code->kernel->weight * guessed_pace[optimised];
+}
+
+// Averaged, since the cost may vary over the image.
+void cpu_note_pace(KernelCode *code, bool optimised, double pace) {
+    double before = code->pace[optimised];
+    code->pace[optimised] = before > 0 ? (before + pace) / 2 : pace;
+}
+
+void cpu_ran_slowly(KernelCode *code, JitCode *jit, double seconds) {
+    int64_t spent = (int64_t)(1e9 * seconds);
+    if (atomic_fetch_add(&code->slow_nanoseconds, spent) + spent > WORTH_OPTIMISING_NS) jit_optimise(jit);
+}
+
 bool cpu_prepare(const Launch *launch, const CpuPart *part) {
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
@@ -86,10 +102,7 @@ static void run_item(void *context, int64_t index, int worker) {
         from += (chunk->right - chunk->left) * (chunk->bottom - chunk->top);
     }
     bounds_give(launch->kernel, w->bounds, chunk->results);
-    if (optimised) return;
-    int64_t spent = (int64_t)(1e9 * (thread_clock() - start));
-    if (atomic_fetch_add(&launch->code->slow_nanoseconds, spent) + spent > WORTH_OPTIMISING_NS)
-        jit_optimise(w->jit);
+    if (!optimised) cpu_ran_slowly(launch->code, w->jit, thread_clock() - start);
 }
 
 static void run_even_item(void *context, int64_t index, int worker) {
@@ -103,9 +116,8 @@ static void run_odd_item(void *context, int64_t index, int worker) {
 // `*known` tells whether the figure can be trusted: a guess knows nothing of inner loops' counts.
 static double pace_of(const Waves *w, bool *optimised, bool *known) {
     jit_entry(w->jit, optimised);
-    double measured = w->launch->code->pace[*optimised];
-    *known = measured > 0 || !w->launch->kernel->loops;
-    return measured > 0 ? measured : (double)w->launch->kernel->weight * guessed_pace[*optimised];
+    *known = w->launch->code->pace[*optimised] > 0 || !w->launch->kernel->loops;
+    return cpu_pace(w->launch->code, *optimised);
 }
 
 // How many rows of the block lie between two that never scatter to one row; 0 when that is not known.
@@ -227,10 +239,8 @@ static bool run_wave(Waves *w) {
     jit_entry(w->jit, &still_optimised);
     bool going = !*launch->engine->stop;
     for (int64_t k = 0; k < count && going; k++) going = gather_item(w, &w->items[k]);
-    // Averaged, since the cost may vary over the image.
-    double now = seconds / (double)(w->to - w->from), before = launch->code->pace[optimised];
     if (optimised == still_optimised && !launch->caller->exit)
-        launch->code->pace[optimised] = before > 0 ? (before + now) / 2 : now;
+        cpu_note_pace(launch->code, optimised, seconds / (double)(w->to - w->from));
     part->position = launch->caller->exit ? launch->total : w->to;
     return going;
 }
@@ -241,9 +251,7 @@ static bool gpu_should_take_over(const Waves *w, double start, int64_t first) {
     if (w->part->shared || launch->in_order || position == launch->total) return false;
     double elapsed = thread_clock() - start,
            left = elapsed * (double)(launch->total - position) / (double)(position - first);
-    return placer_wants_handover(launch->placer,
-                                 launch->caller->values[launch->kernel->root->args[BLOCK_SHARE]->id].i,
-                                 elapsed, left) &&
+    return placer_wants_handover(launch->placer, launch->asked, elapsed, left) &&
            code_for_gpu(launch->code, launch->slots, false).module &&
            (position % launch->width == 0 || launch->kernel->root->loop->rank == 1);
 }

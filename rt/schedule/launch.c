@@ -2,6 +2,7 @@
 #include "rt/schedule/launch.h"
 
 #include "lang/ir/apply.h"
+#include "rt/schedule/pipeline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,21 +14,23 @@ struct Scheduler {
     const Engine *engine;
     CodeStore *codes;
     Placer *placer;
+    Fuser *fuser;
     atomic_bool noted;
 };
 
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
     Scheduler *scheduler = calloc(1, sizeof *scheduler);
     if (scheduler)
-        *scheduler =
-            (Scheduler){engine, code_store_create(engine, program), placer_create(engine, program), false};
-    if (scheduler && scheduler->codes && scheduler->placer) return scheduler;
+        *scheduler = (Scheduler){engine, code_store_create(engine, program), placer_create(engine, program),
+                                 fuser_create(), false};
+    if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser) return scheduler;
     scheduler_destroy(scheduler);
     return error_set(error, "out of memory"), NULL;
 }
 
 void scheduler_destroy(Scheduler *scheduler) {
     if (!scheduler) return;
+    fuser_destroy(scheduler->fuser);
     placer_destroy(scheduler->placer);
     code_store_destroy(scheduler->codes);
     free(scheduler);
@@ -59,7 +62,7 @@ static int64_t derived(const Launch *launch, const Instr *value) {
 }
 
 Buffer *launch_buffer(const Launch *launch, const Use *use) {
-    Buffer *buffer = launch->caller->vars[use->var->id].p;
+    Buffer *buffer = launch->buffers[use->slot].p;
     return buffer ? buffer : launch->stand_in;
 }
 
@@ -134,6 +137,7 @@ static bool private_shape(const Launch *launch, const Use *use, Shape *shape) {
 
 static bool describe_buffer(Launch *launch, const Use *use) {
     Scalar *slots = launch->slots + use->slot;
+    launch->buffers[use->slot] = launch->caller->vars[use->var->id];
     Shape shape = launch_buffer(launch, use)->shape;
     if (use->role == ROLE_PRIVATE) {
         if (!private_shape(launch, use, &shape)) return false;
@@ -183,7 +187,7 @@ static bool own_written(const Launch *launch, Side side) {
         Link *link = launch->caller->link;
         if (!(launch_covers(launch, use) ? buffer_renew(link, &buffer) : buffer_own(link, &buffer, side)))
             return false;
-        var->p = buffer;
+        launch->buffers[use->slot].p = var->p = buffer;
     }
     return true;
 }
@@ -215,12 +219,12 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
 }
 
 // With `--device gpu` the failure is the job's; otherwise the CPU carries on, with one note.
-static bool give_up_gpu(Scheduler *scheduler, const Launch *launch) {
-    const Engine *engine = scheduler->engine;
+static bool give_up_gpu(const Launch *launch) {
+    const Engine *engine = launch->engine;
     const char *cause = gpu_failure(engine->gpu);
     if (*engine->stop) return false;
     if (engine->place == PLACE_GPU) return error_set(launch->caller->link->error, "%s", cause);
-    scheduler_note_gpu_failure(scheduler);
+    scheduler_note_gpu_failure(launch->scheduler);
     return true;
 }
 
@@ -231,24 +235,14 @@ static bool suits_gpu(const Launch *launch) {
             (launch->width <= INT32_MAX / 2 && launch->total / launch->width <= INT32_MAX / 2));
 }
 
-static bool run(Scheduler *scheduler, Launch *launch) {
+static int64_t unit_of(const Launch *launch) {
     const Instr *root = launch->kernel->root;
-    Placement placement = {0};
-    if (suits_gpu(launch))
-        placement = placer_choose(launch->placer, launch->kernel, value_of(launch, root->args[BLOCK_SHARE]),
-                                  launch->total);
-    GpuKernel code = {0};
-    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, placement.wait);
-    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.module != NULL);
-    if (placement.wanted && !code.module && !give_up_gpu(scheduler, launch)) return false;
-    int64_t unit = root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1,
-            units = launch->total / unit, position = 0;
-    int64_t gpu_end =
-        code.module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
-    bool split = gpu_end > 0 && gpu_end < launch->total;
-    if (split && (gpu_end > gpu_slice || !can_split(launch)))
-        split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
-    if (!own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST)) return false;
+    return root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1;
+}
+
+// The GPU starts with the iterations before `gpu_end`.
+static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool split) {
+    int64_t unit = unit_of(launch), position = 0;
     while (position < launch->total) {
         int64_t before = position, slice = gpu_slice > unit ? gpu_slice / unit * unit : unit;
         if (position >= gpu_end) {
@@ -262,14 +256,39 @@ static bool run(Scheduler *scheduler, Launch *launch) {
                                gpu_end - position > slice ? position + slice : gpu_end, split)) {
             return false;
         } else if (position == before) {
-            if (!give_up_gpu(scheduler, launch)) return false;
+            if (!give_up_gpu(launch)) return false;
             gpu_end = 0;
         }
     }
     return true;
 }
 
-static LaunchStatus launch_with_room(Scheduler *scheduler, Launch *launch) {
+bool launch_run_on_cpu(Launch *launch) {
+    return run_parts(launch, (GpuKernel){0}, 0, false);
+}
+
+static bool run(Launch *launch) {
+    Placement placement = {0};
+    if (suits_gpu(launch)) {
+        launch->asked = value_of(launch, launch->kernel->root->args[BLOCK_SHARE]);
+        placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total);
+    }
+    GpuKernel code = {0};
+    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, placement.wait);
+    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.module != NULL);
+    if (placement.wanted && !code.module && !give_up_gpu(launch)) return false;
+    int64_t unit = unit_of(launch), units = launch->total / unit;
+    int64_t gpu_end =
+        code.module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
+    bool split = gpu_end > 0 && gpu_end < launch->total;
+    if (split && (gpu_end > gpu_slice || !can_split(launch)))
+        split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
+    if (!gpu_end && pipeline_accepts(launch)) return own_written(launch, SIDE_HOST) && pipeline_add(launch);
+    return pipeline_make_way(launch) && own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST) &&
+           run_parts(launch, code, gpu_end, split);
+}
+
+static LaunchStatus launch_with_room(Launch *launch) {
     const Kernel *kernel = launch->kernel;
     launch->total = 1;
     for (int d = 0; d < 4; d++) {
@@ -282,7 +301,7 @@ static LaunchStatus launch_with_room(Scheduler *scheduler, Launch *launch) {
     launch->width = launch->slots[0].i;
     launch->in_order = !kernel->parallel || !derived(launch, kernel->distinct);
     if (!fill_slots(launch)) return LAUNCH_DECLINED;
-    if (!run(scheduler, launch)) return LAUNCH_FAILED;
+    if (!run(launch)) return LAUNCH_FAILED;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->result >= 0) launch->caller->vars[use->var->id] = launch->results[use->result];
@@ -302,9 +321,12 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
     Launch launch = {.engine = scheduler->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),
+                     .scheduler = scheduler,
                      .placer = scheduler->placer,
+                     .fuser = scheduler->fuser,
                      .caller = caller};
-    launch.slots = calloc((size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
+    launch.slots =
+        calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
     bool lacking = lacks_a_buffer(kernel, caller);
     if (lacking)
         launch.stand_in = buffer_create(caller->link, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
@@ -312,7 +334,8 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
     caller->exit = NULL;
     if (launch.slots && (launch.stand_in || !lacking)) {
         launch.results = launch.slots + kernel->slot_count;
-        status = launch_with_room(scheduler, &launch);
+        launch.buffers = launch.results + kernel->result_count;
+        status = launch_with_room(&launch);
     } else {
         error_set(caller->link->error, "out of memory");
     }

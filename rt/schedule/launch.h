@@ -13,14 +13,20 @@ typedef struct {
     bool failed;
 } EventLog;
 
+typedef struct Fuser Fuser;
+
 typedef struct {
     const Engine *engine;
     const Kernel *kernel;
     KernelCode *code;
+    Scheduler *scheduler;
     Placer *placer;
+    Fuser *fuser;
     Caller *caller;
-    Scalar *slots; // each side puts in its own addresses of the buffers
+    Scalar *slots;   // each side puts in its own addresses of the buffers
+    Scalar *buffers; // by slot, since the variables may have changed by the time that a queued launch runs
     int64_t width, total;
+    int64_t asked; // the script's percentage for the GPU, or -1
     size_t scratch_bytes;
     bool in_order, splitting;
     Buffer *stand_in; // for a buffer that was never made: its sizes are 0, so it is at most read at 0
@@ -58,6 +64,8 @@ static inline bool is_shared_buffer(const Use *use) {
 
 // launch.c
 Buffer *launch_buffer(const Launch *launch, const Use *use);
+// For a launch that was queued. The GPU may still take over.
+bool launch_run_on_cpu(Launch *launch);
 Reach launch_reach(const Launch *launch, const Use *use);
 // Whether the launch stores every cell of the buffer, and reads none.
 bool launch_covers(const Launch *launch, const Use *use);
@@ -84,6 +92,11 @@ bool launch_replay(const Launch *launch, const Scalar *record);
 bool log_replay(const Launch *launch, EventLog *log);
 
 // cpu_part.c: cpu_run may stop early, at the start of a row, when the GPU should take the rest.
+// Seconds of one thread for one iteration: as measured, or else a guess.
+double cpu_pace(const KernelCode *code, bool optimised);
+void cpu_note_pace(KernelCode *code, bool optimised, double pace);
+// Counts time in libtcc's code, enough of which starts the system compiler.
+void cpu_ran_slowly(KernelCode *code, JitCode *jit, double seconds);
 bool cpu_prepare(const Launch *launch, const CpuPart *part);
 bool cpu_run(Launch *launch, CpuPart *part);
 // Frees the part; with `keep`, its effects take place first.

@@ -22,13 +22,16 @@ typedef struct {
     Notes notes;
 } Engine;
 
+typedef struct Pipeline Pipeline;
+
 // The evaluator's state, as a launch sees it.
 typedef struct Caller {
     Scalar *values, *vars;
     Link *link;
     // Does one piece of deferred work, whose arguments are in `values`; false after a failure.
     bool (*replay)(struct Caller *caller, const Instr *defer);
-    const Instr *exit; // set to the scope that the kernel left for, if it did
+    const Instr *exit;  // set to the scope that the kernel left for, if it did
+    Pipeline *pipeline; // launches that are waiting to be fused, or NULL
 } Caller;
 
 typedef enum {
@@ -41,7 +44,12 @@ typedef struct Scheduler Scheduler;
 
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error);
 void scheduler_destroy(Scheduler *scheduler);
+// The launch may only be queued. The caller then flushes before it reads a buffer that is awaited, writes a
+// shared one, or lets any leave its variables; after a failure it discards.
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller);
+bool scheduler_awaits(const Caller *caller, const Buffer *buffer);
+bool scheduler_flush(Caller *caller);
+void scheduler_discard(Caller *caller);
 // One more frame, or one more repeat, is complete. Automatic placement steers by the rate of these.
 void scheduler_tick(Scheduler *scheduler);
 // Whether kernels may run on the GPU now or later.

@@ -1,0 +1,358 @@
+// Runs a group of stages. A thread takes a band of the rows of each buffer that outlives the group, and pulls
+// them a few at a time: a stage first has the stages before it compute the rows that it is about to read. A
+// rehearsal of that, without the kernels, tells how many rows each ring must hold.
+//
+// Bands share nothing that they write. Where one computes more rows of a lasting buffer than its own, for the
+// sake of its readers, it does so in a ring, and copies its own rows out.
+#include "rt/schedule/pipeline.h"
+
+#include "lang/base/integer.h"
+#include "lang/ir/apply.h"
+#include "rt/thread.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINE = 64, TIMED_STEPS = 8, MOST_KEPT_BYTES = 32 << 20 };
+
+typedef struct {
+    Fuser *fuser;
+    Pipeline *pipeline;
+    Group group;
+    atomic_bool taken[MOST_BANDS], failed;
+} Bands;
+
+typedef struct {
+    Rows own, all;
+    int64_t done;
+    Scalar *slots;
+    // Some steps are timed.
+    int64_t steps, timed_rows;
+    double seconds;
+    bool optimised;
+} Progress;
+
+typedef struct {
+    Rows needed;
+    int64_t window; // the most rows that are in use at once
+    bool ring;      // otherwise the rows are the buffer's own
+    int64_t mask, stride[4];
+    char *cells;
+} Storage;
+
+typedef struct {
+    const Pipeline *pipeline;
+    Group group;
+    bool rehearsing;
+    const atomic_int *stop;
+    Progress stages[MOST_STAGES];
+    Storage held[MOST_ACCESSES];
+} Band;
+
+static int64_t within(int64_t value, int64_t lo, int64_t hi) {
+    return lesser(greater(value, lo), hi);
+}
+
+Rows rows_union(Rows a, Rows b) {
+    return a.from == a.to ? b : b.from == b.to ? a : (Rows){lesser(a.from, b.from), greater(a.to, b.to)};
+}
+
+Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic) {
+    int64_t count = pipeline->held[access->held].buffer->shape.size[1];
+    int64_t first = reach_first(access->reach, rows.from), last = reach_last(access->reach, rows.to - 1);
+    if (cyclic) return (Rows){first, last + 1};
+    if (access->reach.border == BORDER_MIRROR) {
+        int64_t reflected = 2 * count - 1 - last;
+        last = greater(last, -1 - first), first = lesser(first, reflected);
+    }
+    return (Rows){within(first, 0, count - 1), within(last, 0, count - 1) + 1};
+}
+
+Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic) {
+    if (cyclic || rows.from == rows.to) return rows;
+    int64_t last = pipeline->stages[held->writer].rows - 1;
+    return (Rows){within(floor_quotient(rows.from - held->stored.lo, held->stored.scale), 0, last),
+                  within(floor_quotient(rows.to - 1 - held->stored.lo, held->stored.scale), 0, last) + 1};
+}
+
+Rows rows_stored(const Held *held, Rows rows) {
+    return (Rows){reach_first(held->stored, rows.from), reach_first(held->stored, rows.to)};
+}
+
+size_t row_bytes(const Shape *shape) {
+    return (size_t)(shape->stride[0] * shape->size[2] * shape->size[3]) * (size_t)cell_bytes(shape->cell);
+}
+
+static bool is_inner(const Band *band, const Access *access) {
+    return band->pipeline->held[access->held].writer >= band->group.first;
+}
+
+// Works back from the band's own rows to all that each stage must compute.
+static void find_rows(Band *band, int index) {
+    const Pipeline *pipeline = band->pipeline;
+    Group group = band->group;
+    for (int k = 0; k < pipeline->held_count; k++)
+        band->held[k].needed = (Rows){0, 0}, band->held[k].window = 1;
+    for (int k = group.end - 1; k >= group.first; k--) {
+        const Stage *stage = &pipeline->stages[k];
+        Rows own = {0, 0}, all = {0, 0};
+        for (int n = 0; n < stage->access_count; n++) {
+            const Access *access = &stage->accesses[n];
+            const Held *held = &pipeline->held[access->held];
+            if (!access->use->written) continue;
+            if (held_outlives(held, group.end))
+                own = (Rows){stage->rows * index / group.bands, stage->rows * (index + 1) / group.bands};
+            all =
+                rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
+        }
+        all = rows_union(all, own);
+        band->stages[k] = (Progress){.own = own, .all = all};
+        for (int n = 0; n < stage->access_count && all.from < all.to; n++) {
+            const Access *access = &stage->accesses[n];
+            Rows *needed = &band->held[access->held].needed;
+            if (!access->use->written && is_inner(band, access))
+                *needed = rows_union(*needed, rows_read(pipeline, access, all, group.cyclic));
+        }
+    }
+}
+
+static void copy_out(const Held *held, const Storage *ring, Rows rows) {
+    const Shape *shape = &held->buffer->shape;
+    int64_t bytes = cell_bytes(shape->cell);
+    for (int64_t plane = 0; plane < shape->size[2] * shape->size[3]; plane++)
+        for (int64_t row = greater(rows.from, 0); row < lesser(rows.to, shape->size[1]); row++)
+            memcpy(held->buffer->host.bytes + (plane * shape->stride[1] + row * shape->stride[0]) * bytes,
+                   ring->cells + (plane * ring->stride[1] + (row & ring->mask) * ring->stride[0]) * bytes,
+                   (size_t)(shape->size[0] * bytes));
+}
+
+static void run_rows(Band *band, int index, Rows rows) {
+    const Stage *stage = &band->pipeline->stages[index];
+    const Launch *launch = &stage->launch;
+    Progress *progress = &band->stages[index];
+    bool optimised = false;
+    JitEntry entry = jit_entry(stage->jit, &optimised);
+    if (optimised != progress->optimised) progress->steps = progress->timed_rows = 0, progress->seconds = 0;
+    progress->optimised = optimised;
+    bool timed = !optimised || progress->steps++ % TIMED_STEPS == 1;
+    double start = timed ? thread_clock() : 0;
+    int64_t top =
+        band->group.cyclic ? rows.from - floor_quotient(rows.from, stage->rows) * stage->rows : rows.from;
+    for (int64_t plane = launch->slots[2].i * launch->slots[3].i; plane > 0; plane--, top += stage->rows)
+        entry(progress->slots, &(Chunk){.right = launch->width,
+                                        .top = top,
+                                        .bottom = top + rows.to - rows.from,
+                                        .stop = (const volatile int *)band->stop});
+    if (timed) {
+        double seconds = thread_clock() - start;
+        progress->seconds += seconds, progress->timed_rows += rows.to - rows.from;
+        if (!optimised) cpu_ran_slowly(launch->code, stage->jit, seconds);
+    }
+    Rows own = {greater(rows.from, progress->own.from), lesser(rows.to, progress->own.to)};
+    for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
+        const Access *access = &stage->accesses[n];
+        const Held *held = &band->pipeline->held[access->held];
+        if (access->use->written && band->held[access->held].ring && held_outlives(held, band->group.end))
+            copy_out(held, &band->held[access->held], rows_stored(held, own));
+    }
+}
+
+static void measure_windows(Band *band, const Stage *stage, Rows rows) {
+    for (int n = 0; n < stage->access_count; n++) {
+        const Access *access = &stage->accesses[n];
+        const Held *held = &band->pipeline->held[access->held];
+        if (!is_inner(band, access)) continue;
+        Rows used = rows_stored(held, rows);
+        if (!access->use->written)
+            used = (Rows){rows_read(band->pipeline, access, rows, band->group.cyclic).from,
+                          reach_first(held->stored, band->stages[held->writer].done)};
+        band->held[access->held].window = greater(band->held[access->held].window, used.to - used.from);
+    }
+}
+
+// Runs the stage's rows up to `to`.
+static void pull(Band *band, int index, int64_t to) {
+    const Pipeline *pipeline = band->pipeline;
+    const Stage *stage = &pipeline->stages[index];
+    Progress *progress = &band->stages[index];
+    bool cyclic = band->group.cyclic;
+    while (progress->done < to && !*band->stop) {
+        Rows rows = {progress->done, lesser(to, progress->done + stage->step)};
+        if (cyclic) rows.to = lesser(rows.to, (floor_quotient(rows.from, stage->rows) + 1) * stage->rows);
+        for (int n = 0; n < stage->access_count; n++) {
+            const Access *access = &stage->accesses[n];
+            const Held *held = &pipeline->held[access->held];
+            if (!access->use->written && is_inner(band, access))
+                pull(band, held->writer,
+                     rows_storing(pipeline, held, rows_read(pipeline, access, rows, cyclic), cyclic).to);
+        }
+        if (band->rehearsing)
+            measure_windows(band, stage, rows);
+        else if (!*band->stop)
+            run_rows(band, index, rows);
+        progress->done = rows.to;
+    }
+}
+
+// The band's own rows of every stage advance in proportion.
+static void sweep(Band *band, bool rehearsing) {
+    Group group = band->group;
+    int64_t ticks = 0;
+    band->rehearsing = rehearsing;
+    for (int k = group.first; k < group.end; k++) {
+        Progress *progress = &band->stages[k];
+        int64_t step = band->pipeline->stages[k].step;
+        progress->done = progress->all.from;
+        ticks = greater(ticks, (progress->own.to - progress->own.from + step - 1) / step);
+    }
+    for (int64_t tick = 1; tick <= ticks; tick++)
+        for (int k = group.end - 1; k >= group.first; k--) {
+            Rows own = band->stages[k].own;
+            if (own.from < own.to) pull(band, k, own.from + ((own.to - own.from) * tick + ticks - 1) / ticks);
+        }
+}
+
+static size_t whole_lines(size_t bytes) {
+    return (bytes + LINE - 1) / LINE * LINE;
+}
+
+// Returns its bytes. Where rows wrap, those on both sides of the seam must not meet in the ring.
+static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
+    int64_t count = shape->size[1], rows = 1, bytes = cell_bytes(shape->cell);
+    while (rows < count && (rows < ring->window || (cyclic && count % rows && count % rows < ring->window)))
+        rows *= 2;
+    ring->mask = rows < count ? rows - 1 : -1;
+    ring->stride[0] = shape->stride[0] * bytes < LINE
+                          ? shape->stride[0]
+                          : (int64_t)whole_lines((size_t)(shape->stride[0] * bytes)) / bytes;
+    ring->stride[1] = ring->stride[0] * lesser(rows, count);
+    for (int d = 2; d < 4; d++) ring->stride[d] = ring->stride[d - 1] * shape->size[d];
+    return whole_lines((size_t)(ring->stride[3] * bytes) + OVERREAD);
+}
+
+// Gives the stages their arguments and rings from `memory`, or only counts the bytes when that is NULL.
+static size_t bind(Band *band, char *memory) {
+    size_t used = LINE;
+    for (int k = band->group.first; k < band->group.end; k++) {
+        const Stage *stage = &band->pipeline->stages[k];
+        Progress *progress = &band->stages[k];
+        size_t size = (size_t)stage->launch.kernel->slot_count * sizeof(Scalar);
+        bool shares_rows = band->group.bands > 1 &&
+                           (progress->all.from != progress->own.from || progress->all.to != progress->own.to);
+        if (memory) progress->slots = memcpy(memory + used, stage->launch.slots, size);
+        used += whole_lines(size);
+        for (int n = 0; n < stage->access_count; n++) {
+            const Access *access = &stage->accesses[n];
+            const Held *held = &band->pipeline->held[access->held];
+            Storage *storage = &band->held[access->held];
+            if (access->use->written) {
+                storage->ring = shares_rows || !held_outlives(held, band->group.end);
+                storage->cells = memory ? memory + used : NULL;
+                if (storage->ring) used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
+            }
+            if (!memory) continue;
+            Scalar *slots = progress->slots + access->use->slot;
+            bool ring = is_inner(band, access) && storage->ring;
+            slots[SLOT_ADDRESS].p = ring ? storage->cells : held->buffer->host.bytes;
+            for (int d = 0; d < 4 && ring; d++) slots[SLOT_STRIDES + d].i = storage->stride[d];
+            if (ring) slots[SLOT_RING].i = storage->mask;
+        }
+    }
+    return used;
+}
+
+// The memory starts with its size.
+static char *take_memory(Fuser *fuser, size_t size) {
+    size_t *memory = atomic_exchange(&fuser->rings[thread_ordinal() % RING_OWNERS], NULL);
+    if (memory && *memory >= size) return (char *)memory;
+    free(memory);
+    if ((memory = aligned_alloc(LINE, size))) *memory = size;
+    return (char *)memory;
+}
+
+static void give_memory(Fuser *fuser, void *memory) {
+    bool kept = *(size_t *)memory <= MOST_KEPT_BYTES;
+    free(kept ? atomic_exchange(&fuser->rings[thread_ordinal() % RING_OWNERS], memory) : memory);
+}
+
+static void note_paces(const Band *band, Pipeline *pipeline) {
+    for (int k = band->group.first; k < band->group.end; k++) {
+        const Progress *progress = &band->stages[k];
+        Stage *stage = &pipeline->stages[k];
+        if (!progress->timed_rows) continue;
+        stage->seconds = progress->seconds * (double)stage->rows / (double)progress->timed_rows;
+        cpu_note_pace(stage->launch.code, progress->optimised, stage->seconds / (double)stage->launch.total);
+    }
+}
+
+// A thread goes first for the bands that it had in the group before, whose rows it may still have in its
+// cache.
+static int take_band(Bands *bands) {
+    Group group = bands->group;
+    int index = (int)(thread_ordinal() % (unsigned)group.workers) * (group.bands / group.workers);
+    while (bands->taken[index] || atomic_exchange(&bands->taken[index], true))
+        index = (index + 1) % group.bands;
+    return index;
+}
+
+static void run_band(void *context, int64_t item, int worker) {
+    (void)item, (void)worker;
+    Bands *bands = context;
+    int index = take_band(bands);
+    Band band;
+    band.pipeline = bands->pipeline, band.group = bands->group;
+    band.stop = band.pipeline->stages[0].launch.engine->stop;
+    find_rows(&band, index);
+    sweep(&band, true);
+    char *memory = take_memory(bands->fuser, bind(&band, NULL));
+    if (!memory) {
+        bands->failed = true;
+        return;
+    }
+    bind(&band, memory);
+    sweep(&band, false);
+    give_memory(bands->fuser, memory);
+    if (index == band.group.bands / 2) note_paces(&band, bands->pipeline);
+}
+
+// Each stage is given its share of the group's time.
+static void report(const Pipeline *pipeline, Group group, double start) {
+    const Launch *first = &pipeline->stages[group.first].launch;
+    Ledger *ledger = first->engine->ledger;
+    double end = thread_clock(), all = 0, at = start;
+    for (int k = group.first; k < group.end; k++) all += pipeline->stages[k].seconds;
+    for (int k = group.first; k < group.end; k++) {
+        const Stage *stage = &pipeline->stages[k];
+        double seconds = all > 0 ? (end - start) * stage->seconds / all : 0;
+        bool optimised = false;
+        jit_entry(stage->jit, &optimised);
+        placer_cpu_ran(first->placer, stage->launch.kernel, seconds, 1, optimised);
+        ledger_add_span(ledger, optimised ? "CPU" : "CPU, tcc", stage->launch.code->name, at, at + seconds,
+                        0);
+        at += seconds;
+    }
+    if (!ledger) return;
+    char what[2 * sizeof first->code->name + 32];
+    snprintf(what, sizeof what, "%d blocks above, from %s to %s", group.end - group.first, first->code->name,
+             pipeline->stages[group.end - 1].launch.code->name);
+    ledger_add_span(ledger, "fused", what, start, end, 0);
+}
+
+bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
+    const Launch *first = &pipeline->stages[group.first].launch;
+    Link *link = first->caller->link;
+    for (int k = group.first; k < group.end; k++)
+        for (int n = 0; n < pipeline->stages[k].access_count; n++) {
+            const Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
+            if ((held->writer < group.first || held_outlives(held, group.end)) &&
+                !buffer_to_host(link, held->buffer, 0))
+                return false;
+        }
+    double start = thread_clock();
+    Bands bands = {.fuser = fuser, .pipeline = pipeline, .group = group};
+    pool_run(first->engine->pool, group.bands, group.workers, run_band, &bands);
+    if (bands.failed) return error_set(link->error, "out of memory");
+    report(pipeline, group, start);
+    return !*first->engine->stop;
+}

@@ -1,0 +1,164 @@
+// The queue of one evaluator's launches. A queued launch replaces all that it writes, so each buffer has at
+// most one writer, which comes before its readers.
+#include "rt/schedule/pipeline.h"
+
+#include "lang/base/integer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+// A stage runs as many rows at a time as fit the first cache.
+enum { STEP_BYTES = 48 << 10, LONGEST_STEP = 16, USUAL_CACHE = 512 << 10 };
+// Memory that the queue alone may keep from being freed.
+static const size_t most_kept = (size_t)128 << 20;
+
+Fuser *fuser_create(void) {
+    Fuser *fuser = calloc(1, sizeof *fuser);
+    if (!fuser) return NULL;
+    long cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    fuser->cache_bytes = cache > 0 ? (size_t)cache : USUAL_CACHE;
+    const char *forced = getenv("VPI_FUSE_ROWS");
+    fuser->forced_step = forced && *forced ? (int)lesser(greater(strtol(forced, NULL, 10), 0), 1 << 16) : -1;
+    return fuser;
+}
+
+void fuser_destroy(Fuser *fuser) {
+    for (int k = 0; fuser && k < RING_OWNERS; k++) free(fuser->rings[k]);
+    free(fuser);
+}
+
+static int find_held(const Pipeline *pipeline, const Buffer *buffer) {
+    int k = pipeline->held_count - 1;
+    while (k >= 0 && pipeline->held[k].buffer != buffer) k--;
+    return k;
+}
+
+bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
+    int k = caller->pipeline ? find_held(caller->pipeline, buffer) : -1;
+    return k >= 0 && caller->pipeline->held[k].writer >= 0;
+}
+
+bool pipeline_make_way(const Launch *launch) {
+    Caller *caller = launch->caller;
+    bool depends = launch->kernel->events.count;
+    for (int k = 0; caller->pipeline && k < launch->kernel->uses.count && !depends; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (!is_shared_buffer(use)) continue;
+        const Buffer *buffer = launch_buffer(launch, use);
+        // What the queue has still to read would have to be copied.
+        depends = use->written ? !launch_covers(launch, use) && find_held(caller->pipeline, buffer) >= 0
+                               : scheduler_awaits(caller, buffer);
+    }
+    return !depends || scheduler_flush(caller);
+}
+
+bool pipeline_accepts(const Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    if (!kernel->queued || launch->in_order || launch->stand_in || !launch->fuser->forced_step ||
+        kernel->uses.count > MOST_ACCESSES)
+        return false;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (is_shared_buffer(use) && use->written &&
+            !(launch_covers(launch, use) && reach_is_disjoint(launch_reach(launch, use))))
+            return false;
+    }
+    return true;
+}
+
+static bool is_full(const Pipeline *pipeline, const Kernel *kernel) {
+    size_t kept = 0;
+    for (int k = 0; k < pipeline->held_count; k++) {
+        const Held *held = &pipeline->held[k];
+        if (held->writer < 0 && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
+    }
+    return pipeline->stage_count == MOST_STAGES ||
+           pipeline->access_count + kernel->uses.count > MOST_ACCESSES || kept > most_kept;
+}
+
+// Returns the bytes that one row of the block moves on by.
+static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
+    Buffer *buffer = launch_buffer(&stage->launch, use);
+    Reach reach = launch_reach(&stage->launch, use);
+    int index = (int)(stage - pipeline->stages), k = find_held(pipeline, buffer);
+    if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), -1, -1, {0}, false};
+    Held *held = &pipeline->held[k];
+    if (use->written)
+        held->writer = index, held->stored = reach;
+    else
+        held->last_reader = index;
+    pipeline->accesses[pipeline->access_count++] = (Access){use, k, use->ring ? reach : (Reach){0}};
+    stage->access_count++;
+    return reach.scale ? (int64_t)row_bytes(&buffer->shape) * lesser(reach.scale, STEP_BYTES) / reach.divisor
+                       : 0;
+}
+
+bool pipeline_add(Launch *launch) {
+    Caller *caller = launch->caller;
+    const Kernel *kernel = launch->kernel;
+    JitCode *jit = code_for_cpu(launch->code, launch->slots, caller->link->error);
+    if (!jit || (caller->pipeline && is_full(caller->pipeline, kernel) && !scheduler_flush(caller)))
+        return false;
+    if (!caller->pipeline) {
+        if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
+            return error_set(caller->link->error, "out of memory");
+        caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
+    }
+    Pipeline *pipeline = caller->pipeline;
+    Stage *stage = &pipeline->stages[pipeline->stage_count++];
+    *stage = (Stage){.launch = *launch,
+                     .jit = jit,
+                     .accesses = pipeline->accesses + pipeline->access_count,
+                     .rows = launch->slots[1].i};
+    int64_t bytes = 1;
+    for (int k = 0; k < kernel->uses.count; k++)
+        if (is_shared_buffer(kernel->uses.items[k]))
+            bytes += add_access(pipeline, stage, kernel->uses.items[k]);
+    int forced = launch->fuser->forced_step;
+    stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes, 1), LONGEST_STEP);
+    launch->slots = NULL;
+    return true;
+}
+
+static void release_before(Pipeline *pipeline, int end) {
+    for (int k = 0; k < pipeline->held_count; k++) {
+        Held *held = &pipeline->held[k];
+        if (held->writer >= end || held->last_reader >= end) continue;
+        buffer_release(held->buffer);
+        held->buffer = NULL;
+    }
+}
+
+void scheduler_discard(Caller *caller) {
+    Pipeline *pipeline = caller->pipeline;
+    if (!pipeline) return;
+    release_before(pipeline, pipeline->stage_count);
+    for (int k = 0; k < pipeline->stage_count; k++) free(pipeline->stages[k].launch.slots);
+    free(pipeline);
+    caller->pipeline = NULL;
+}
+
+bool scheduler_flush(Caller *caller) {
+    Pipeline *pipeline = caller->pipeline;
+    if (!pipeline) return true;
+    for (int k = 0; k < pipeline->held_count; k++)
+        pipeline->held[k].wanted = pipeline->held[k].buffer->references > 1;
+    for (int k = 0; k < pipeline->stage_count; k++) {
+        Stage *stage = &pipeline->stages[k];
+        bool optimised = false;
+        jit_entry(stage->jit, &optimised);
+        stage->seconds = cpu_pace(stage->launch.code, optimised) * (double)stage->launch.total;
+    }
+    Fuser *fuser = pipeline->stages[0].launch.fuser;
+    Group groups[MOST_STAGES];
+    int count = groups_choose(fuser, pipeline, groups);
+    bool going = true;
+    for (int k = 0; k < count && going; k++) {
+        Group group = groups[k];
+        going = group.end - group.first > 1 ? bands_run(fuser, pipeline, group)
+                                            : launch_run_on_cpu(&pipeline->stages[group.first].launch);
+        release_before(pipeline, group.end);
+    }
+    scheduler_discard(caller);
+    return going;
+}

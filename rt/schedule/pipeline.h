@@ -1,0 +1,97 @@
+// Launches that wait, so that they can run together in sliding rows. For a blur across and then down:
+//
+//     apart                                   fused, in each thread's band of rows
+//     for y: across[y] = f(in[y])             for y: across[y + 1 & 3] = f(in[y + 1])
+//     for y: out[y] = g(across[y - 1..y + 1])        out[y] = g(across[y - 1..y + 1 & 3])
+//
+// Each kernel keeps its own code. pipeline.c queues the launches, groups.c cuts the queue into groups by a
+// model of their cost, and bands.c runs a group. A buffer that only its group uses never gets memory of its
+// own.
+#ifndef VPI_RT_SCHEDULE_PIPELINE_H
+#define VPI_RT_SCHEDULE_PIPELINE_H
+
+#include "rt/schedule/launch.h"
+
+enum { MOST_STAGES = 64, MOST_ACCESSES = 512, MOST_BANDS = 256, REMEMBERED_CUTS = 32, RING_OWNERS = 64 };
+
+// A buffer that the queue has a reference to.
+typedef struct {
+    Buffer *buffer;
+    int writer, last_reader; // stages, or -1
+    Reach stored;            // by the writer
+    bool wanted;             // someone else has a reference too
+} Held;
+
+typedef struct {
+    const Use *use;
+    int held;
+    Reach reach; // unknown where a ring will not do
+} Access;
+
+typedef struct {
+    Launch launch;
+    JitCode *jit;
+    const Access *accesses;
+    int access_count;
+    int64_t rows, step; // of the block: all, and the most that it runs at a time
+    double seconds;     // for one thread to run it all
+} Stage;
+
+struct Pipeline {
+    int stage_count, held_count, access_count;
+    Stage stages[MOST_STAGES];
+    Held held[MOST_ACCESSES];
+    Access accesses[MOST_ACCESSES];
+};
+
+typedef struct {
+    int first, end; // stages
+    int workers, bands;
+    bool cyclic; // rows wrap, so a band's rows may be numbered beyond the edges
+} Group;
+
+// What a scheduler keeps from one pipeline to the next. Any thread may use it.
+struct Fuser {
+    size_t cache_bytes; // that one core has to itself
+    int forced_step;    // from VPI_FUSE_ROWS; -1 when the model decides
+    // Only hints, so they need no lock.
+    struct {
+        _Atomic uint64_t key, cuts, uses;
+    } remembered[REMEMBERED_CUTS];
+    _Atomic(void *) rings[RING_OWNERS]; // by thread, so that they stay in its core's cache
+};
+
+// From `from` up to `to`.
+typedef struct {
+    int64_t from, to;
+} Rows;
+
+// pipeline.c
+// NULL when memory runs out.
+Fuser *fuser_create(void);
+void fuser_destroy(Fuser *fuser);
+bool pipeline_accepts(const Launch *launch);
+// Takes the launch's memory if it succeeds.
+bool pipeline_add(Launch *launch);
+// Runs the queue if a launch that does not join it depends on it.
+bool pipeline_make_way(const Launch *launch);
+
+// groups.c: returns how many.
+int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAGES]);
+
+// bands.c
+// The rows of a buffer that these rows of a stage read, and the rows of its writer that store those.
+Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic);
+Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic);
+Rows rows_stored(const Held *held, Rows rows);
+Rows rows_union(Rows a, Rows b);
+// Of one row of every plane.
+size_t row_bytes(const Shape *shape);
+bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group);
+
+// Whether the buffer is needed whole after the stages before `end`.
+static inline bool held_outlives(const Held *held, int end) {
+    return held->wanted || held->last_reader >= end;
+}
+
+#endif
