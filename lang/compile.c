@@ -12,7 +12,7 @@ enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20, ROOM_FOR_TUNING = 150 << 20
 typedef struct {
     const char *name, *text;
     size_t size;
-    bool flag;
+    bool flag, for_gpu;
     // For a module.
     XfrpOptions options;
     const XfrpFile *files;
@@ -149,10 +149,10 @@ static void simplify(Program *program, int least) {
 }
 
 // Each round copies the program, so a very large one does without.
-static void tune(Program *program, bool fuses) {
+static void tune(Program *program, bool fuses, bool for_gpu) {
     if (program->arena->total < ROOM_FOR_TUNING && pass_regroup(program)) simplify(program, 1);
     for (int round = 0; fuses && round < 2 * MAX_ROUNDS && program->arena->total < ROOM_FOR_TUNING; round++) {
-        if (!pass_channels(program) && !pass_fuse(program)) return;
+        if (!pass_channels(program) && !pass_fuse(program, for_gpu)) return;
         simplify(program, 1);
     }
 }
@@ -167,7 +167,7 @@ static void prepare(Script *script, const Request *request) {
         simplify(program, 2);
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         bool fuses = !script->xfrp || !script->xfrp->options.unfused;
-        tune(program, fuses);
+        tune(program, fuses, request->for_gpu);
         if (pass_tables(program)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
@@ -178,8 +178,8 @@ static void prepare(Script *script, const Request *request) {
     ir_number(program);
 }
 
-bool script_prepare(Script *script, bool optimise) {
-    return guarded(script, prepare, (Request){.flag = optimise});
+bool script_prepare(Script *script, bool optimise, bool for_gpu) {
+    return guarded(script, prepare, (Request){.flag = optimise, .for_gpu = for_gpu});
 }
 
 void script_report(const Script *script, Text *out) {

@@ -33,8 +33,9 @@ bool script_set(Script *script, const char *setting);
 // Checks the script for the inputs in its `options`, and makes a program whose ports are known. It replaces
 // the program and the messages of an earlier call.
 bool script_lower(Script *script);
-// Makes that program ready to run: on the evaluator alone, or optimised and with kernels.
-bool script_prepare(Script *script, bool optimise);
+// Makes that program ready to run: on the evaluator alone, or optimised and with kernels. These run
+// anywhere, but `for_gpu` fuses them as suits a GPU.
+bool script_prepare(Script *script, bool optimise, bool for_gpu);
 
 // Warnings too.
 void script_report(const Script *script, Text *out);

@@ -94,7 +94,8 @@ static bool fail(Computation *c) {
 // A run over some frames knows nothing of the others, so a program that gathers over a stream gets them all.
 static bool run(Computation *c, bool streaming) {
     Session *session = c->session;
-    if (!script_prepare(c->script, session->engine.jit != NULL)) return session_fail_script(session);
+    if (!script_prepare(c->script, session->engine.jit != NULL, engine_demands_gpu(&session->engine)))
+        return session_fail_script(session);
     const Program *program = c->script->program;
     int64_t position = session->history.state->position.index;
     bool whole = streaming && (ir_contains(program->top, OP_JOIN) || shard_carried(program));

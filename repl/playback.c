@@ -212,7 +212,8 @@ static bool lower(Playback *p) {
         p->knobs[reel->dial_count] = (Knob){dial->name, dial->real};
         reel->dial_count += lower_with(p, reel->dial_count + 1);
     }
-    return lower_with(p, reel->dial_count) && script_prepare(&p->script, p->engine.jit != NULL);
+    return lower_with(p, reel->dial_count) &&
+           script_prepare(&p->script, p->engine.jit != NULL, engine_demands_gpu(&p->engine));
 }
 
 static bool choose_ports(Playback *p, Error *error) {

@@ -208,7 +208,8 @@ static JobStatus perform(Job *job) {
     double start = thread_clock();
     bool compiled = (!job->files.input_count || script_lower(&job->script)) &&
                     (options->action == JOB_CHECK ||
-                     script_prepare(&job->script, options->action != JOB_RUN || options->jit != JIT_OFF));
+                     script_prepare(&job->script, options->action != JOB_RUN || options->jit != JIT_OFF,
+                                    options->action == JOB_EMIT_CUDA || engine_demands_gpu(&job->engine)));
     ledger_add(job->engine.ledger, "compile", "the script", start, 0);
     status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
     if (status != JOB_DONE || options->action == JOB_CHECK) return status;

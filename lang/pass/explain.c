@@ -87,7 +87,7 @@ static void explain_block(const SourceBlock *source, const Instr *block, Text *o
     else if (source->nested)
         text_add(out, "runs inside the block around it\n");
     else if (!loop && source->fused)
-        text_add(out, "parallel, fused into the block that reads its pixels\n");
+        text_add(out, "parallel, fused into the block that reads it\n");
     else if (!loop)
         text_add(out, "removed, as it changes nothing that is used\n");
     else

@@ -1,11 +1,16 @@
-// A pixel block whose planes only the next one reads is computed inside that one, at each place where it is
-// read, so the planes never reach memory. A read of a neighbour is marked, for the emitters to share its
-// work.
+// Computes a block inside the one block that reads it, so that what it stores never reaches memory.
+//
+//     (l, p)@(luma, img) { l = p.Y; }                 p@img { p *= 100 / p.Y; }
+//     (l, p)@(luma, img) { p *= 100 / l; }      ->
+//
+// For a GPU this is also done where a pixel block reads neighbours. Each such read is marked, for the emitter
+// to share its work. A CPU does better with sliding rows (pipelines.c).
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/loop/affine.h"
 
 enum {
     MOST_PLACES = 32,
@@ -16,7 +21,10 @@ enum {
     FURTHEST = 2000
 };
 
-// What matters about a block that only computes pixels.
+// Which blocks may take in one whose neighbours they read: ASKED are those that the script sends to the GPU.
+typedef enum { STENCILS_NONE, STENCILS_ASKED, STENCILS_ALL } Stencils;
+
+// What matters about a block that only computes its own cells.
 typedef struct {
     int cost;
     bool marked;      // has a NEIGHBOUR
@@ -41,49 +49,60 @@ typedef struct {
 } Fusion;
 
 // Whether the index is the counter, or the nearest position to a constant distance from it.
-static bool offset_from(const Instr *index, const Instr *counter, int reach, int *offset) {
-    *offset = 0;
-    if (index == counter) return true;
-    if (index->op != OP_EDGE || index->args[1] != counter->target->args[counter->imm.i] ||
-        !(ir_is_int(index->args[2], BORDER_CLAMP) || ir_is_int(index->args[2], BORDER_CONSTANT)))
+static bool offset_from(Solver *s, const Instr *index, const Instr *counter, int reach, int *offset) {
+    int64_t shift = 0;
+    if (index != counter &&
+        (index->op != OP_EDGE || index->args[1] != affine_trips(counter) ||
+         !(ir_is_int(index->args[2], BORDER_CLAMP) || ir_is_int(index->args[2], BORDER_CONSTANT)) ||
+         !affine_is_shift(s, index->args[0], counter, &shift) || shift < -reach || shift > reach))
         return false;
-    const Instr *sum = index->args[0];
-    if (sum->op != OP_ADD || sum->args[0] != counter || sum->args[1]->op != OP_CONST ||
-        !range_fits(sum->args[1]->range, -reach, reach))
-        return false;
-    *offset = (int)sum->args[1]->imm.i;
+    *offset = (int)shift;
     return true;
 }
 
-static bool place_of(const Instr *load, const Instr *block, Place *place) {
-    if (ir_index_count(load) != 2 || !ir_is_int(load->args[0], 1)) return false;
-    *place = (Place){load->args[1], load->args[2], 0, 0};
-    return offset_from(place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, &place->dx) &&
-           offset_from(place->row, block->loop->iv[1], NEIGHBOUR_ROWS, &place->dy);
+static bool at_own_place(const Instr *access, const Instr *block) {
+    if (ir_index_count(access) != block->loop->rank || !ir_is_int(access->args[0], 1)) return false;
+    for (int d = 0; d < block->loop->rank; d++)
+        if (access->args[1 + d] != block->loop->iv[d]) return false;
+    return true;
 }
 
-static bool describe(Program *program, const Instr *block, Stage *stage) {
-    *stage = (Stage){.light = true, .own_columns = true};
-    if (block->op != OP_BLOCK || block->loop->kind != WALK_PIXEL || block->loop->rank != 2) return false;
+static bool place_of(Program *program, const Instr *load, Instr *block, Place *place) {
+    *place = (Place){block->loop->iv[0], block->loop->iv[1], 0, 0};
+    if (at_own_place(load, block)) return true;
+    if (block->loop->kind != WALK_PIXEL || ir_index_count(load) != 2 || !ir_is_int(load->args[0], 1))
+        return false;
+    Solver s = solver_for(program, block);
+    *place = (Place){load->args[1], load->args[2], 0, 0};
+    return offset_from(&s, place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, &place->dx) &&
+           offset_from(&s, place->row, block->loop->iv[1], NEIGHBOUR_ROWS, &place->dy);
+}
+
+static bool describe(Program *program, Instr *block, Stage *stage) {
+    if (!ir_is_block(block) || block->loop->kind == WALK_BOX) return false;
+    *stage = (Stage){.light = block->loop->kind == WALK_PIXEL, .own_columns = true};
     int stored = ir_fresh_mark(program);
-    EACH_INSTR (instr, block->body)
-        if (instr->op == OP_STORE && instr->flags & FLAG_COVERS && ir_index_count(instr) == 2)
-            instr->mark = stored;
     EACH_INSTR (instr, block->body) {
-        Place place = {0};
-        if (instr->mark != stored && instr->op != OP_LOAD && !ir_is(instr, IS_PURE)) return false;
+        if (instr->op == OP_STORE && at_own_place(instr, block) && instr->var->mark != stored)
+            instr->var->mark = stored;
+        else if (instr->op != OP_LOAD && !ir_is(instr, IS_PURE))
+            return false;
         stage->cost += op_info[instr->op].cost;
         stage->marked |= instr->op == OP_NEIGHBOUR;
         stage->light &= op_info[instr->op].cost < COSTLY;
-        if (instr->op != OP_LOAD) continue;
-        stage->light &= place_of(instr, block, &place);
+    }
+    EACH_INSTR (load, block->body) {
+        if (load->op != OP_LOAD) continue;
+        if (load->from->mark == stored) return false;
+        Place place = {0};
+        stage->light = stage->light && place_of(program, load, block, &place);
         stage->own_columns &= !place.dx;
     }
-    EACH_INSTR (store, block->body)
-        if (store->op == OP_STORE)
-            EACH_INSTR (load, block->body)
-                if (load->from == store->var) return false;
     return stage->cost <= FUSED_COST;
+}
+
+static Instr *stored_value(const Instr *store) {
+    return store->args[store->count - 1];
 }
 
 static Instr *store_in(const Fusion *f, const Var *var) {
@@ -114,7 +133,8 @@ static bool touches(const Fusion *f, const Instr *instr, int *steps) {
 static Instr *first_user(Fusion *f) {
     EACH_INSTR (store, f->producer->body) {
         if (store->op != OP_STORE) continue;
-        if (store->var->cell == CELL_BYTE && !range_fits(store->args[3]->range, 0, UINT8_MAX)) return NULL;
+        if (store->var->cell == CELL_BYTE && !range_fits(stored_value(store)->range, 0, UINT8_MAX))
+            return NULL;
         if (!hold(f, store->var, store)) return NULL;
     }
     int steps = 0;
@@ -138,7 +158,7 @@ static bool add_place(Fusion *f, Place place) {
 
 // The consumer's own place comes first, whether it is read or not.
 static bool find_places(Fusion *f) {
-    const Instr *consumer = f->consumer;
+    Instr *consumer = f->consumer;
     bool any = false;
     add_place(f, (Place){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
     for (int k = 0; k < f->holder_count; k++)
@@ -147,7 +167,7 @@ static bool find_places(Fusion *f) {
         Place place;
         if (store_in(f, instr->var)) return false;
         if (!store_in(f, instr->from)) continue;
-        if (!place_of(instr, consumer, &place) || !add_place(f, place)) return false;
+        if (!place_of(f->program, instr, consumer, &place) || !add_place(f, place)) return false;
         any = true;
     }
     return any;
@@ -172,11 +192,13 @@ static Instr *copy_of(const Fusion *f, Instr *value) {
 static void compute_at(const Fusion *f, Builder *b, const Place *place) {
     Instr **iv = f->producer->loop->iv;
     iv[0]->replacement = place->column, iv[1]->replacement = place->row;
+    for (int d = 2; d < 4; d++) iv[d]->replacement = f->consumer->loop->iv[d];
     EACH_INSTR (instr, f->producer->body) {
-        Instr *args[5] = {0};
+        Instr *args[6] = {0};
         for (int k = 0; k < instr->count; k++) args[k] = copy_of(f, instr->args[k]);
         if (instr->op == OP_STORE) {
-            instr->replacement = args[3];
+            Instr *value = args[instr->count - 1];
+            instr->replacement = instr->var->cell == CELL_INT ? build_op1(b, OP_WRAP, value) : value;
         } else if (instr->op == OP_LOAD) {
             instr->replacement = build_load(b, instr->from, args[0], ir_index_count(instr), args + 1);
             instr->replacement->flags =
@@ -228,10 +250,11 @@ static void fuse(Fusion *f) {
         for (int k = 0; k < reads.count; k++) {
             Instr *read = reads.items[k];
             Place own;
-            if (read->op != OP_LOAD || !place_of(read, f->consumer, &own) || own.dx != place->dx ||
-                own.dy != place->dy)
+            if (read->op != OP_LOAD || !place_of(f->program, read, f->consumer, &own) ||
+                own.dx != place->dx || own.dy != place->dy)
                 continue;
             read->op = OP_NEIGHBOUR;
+            read->count = 3, read->args = ARENA_ARRAY(arena, Instr *, 3);
             read->args[0] = build_int(&b, neighbour_code(place->dx, place->dy));
             read->args[1] = centres[read->from->use];
             read->args[2] = store_in(f, read->from)->replacement;
@@ -246,19 +269,22 @@ static void fuse(Fusion *f) {
 }
 
 // Returns the consumer when it has fused the two.
-static Instr *try_fusing(Program *program, Instr *producer, bool stencils) {
+static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
     Stage first, second;
     if (!describe(program, producer, &first)) return NULL;
     Fusion f = {.program = program, .producer = producer, .holding = ir_fresh_mark(program)};
     if (!(f.consumer = first_user(&f)) || !describe(program, f.consumer, &second)) return NULL;
+    if (producer->loop->rank != f.consumer->loop->rank) return NULL;
     for (int k = 0; k < BLOCK_ARGUMENTS; k++)
         if (!ir_same_int(producer->args[k], f.consumer->args[k])) return NULL;
-    if (!find_places(&f) || (f.place_count > 1 && !stencils) || !pays(&f, &first, &second)) return NULL;
+    bool on_gpu =
+        stencils == STENCILS_ALL || (stencils == STENCILS_ASKED && producer->args[BLOCK_SHARE]->range.lo > 0);
+    if (!find_places(&f) || (f.place_count > 1 && !on_gpu) || !pays(&f, &first, &second)) return NULL;
     fuse(&f);
     return f.consumer;
 }
 
-static bool fuse_in(Program *program, const Region *region, bool stencils) {
+static bool fuse_in(Program *program, const Region *region, Stencils stencils) {
     bool changed = false;
     EACH_INSTR (instr, region) {
         // Going on from the consumer leaves what lies between until the program has been simplified.
@@ -271,6 +297,7 @@ static bool fuse_in(Program *program, const Region *region, bool stencils) {
     return changed;
 }
 
-bool pass_fuse(Program *program) {
-    return fuse_in(program, program->top, false) || fuse_in(program, program->top, true);
+bool pass_fuse(Program *program, bool for_gpu) {
+    return fuse_in(program, program->top, STENCILS_NONE) ||
+           fuse_in(program, program->top, for_gpu ? STENCILS_ALL : STENCILS_ASKED);
 }

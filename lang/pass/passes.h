@@ -20,8 +20,8 @@ void pass_gather(Program *program);
 bool pass_channels(Program *program);
 // Adds the terms of a sum that have one weight before multiplying them. Returns whether it found any.
 bool pass_regroup(Program *program);
-// Computes pixel blocks inside those that read them. Needs liveness. Returns whether it found any.
-bool pass_fuse(Program *program);
+// Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
+bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables. Returns whether it found any.
 bool pass_tables(Program *program);
 // Estimates powers that only become bytes. Simplifying would undo it. Returns whether it found any.

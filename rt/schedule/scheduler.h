@@ -22,6 +22,10 @@ typedef struct {
     Notes notes;
 } Engine;
 
+static inline bool engine_demands_gpu(const Engine *engine) {
+    return engine->place != PLACE_CPU && (engine->split < 0 ? engine->place == PLACE_GPU : engine->split > 0);
+}
+
 typedef struct Pipeline Pipeline;
 
 // The evaluator's state, as a launch sees it.

@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Script script = {0};
     Text text = {0};
     if (script_from_text(&script, "fuzz.vp", (const char *)bytes, size) && script_lower(&script)) {
-        if (script_prepare(&script, size % 4)) emit_all(script.program, &text);
+        if (script_prepare(&script, size % 4, size % 4 == 1)) emit_all(script.program, &text);
     } else {
         script_report(&script, &text);
         if (!text.length) abort();

@@ -32,7 +32,7 @@ static bool compile(Script *script, const char *path, int count, size_t choices)
     }
     if (!script_read_module(script, path, options, files, count, true)) return false;
     if (script->xfrp->inputs.count <= count) script->options.inputs = ports;
-    return script_lower(script) && script_prepare(script, true);
+    return script_lower(script) && script_prepare(script, true, choices & 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -69,6 +69,14 @@ class Scripts(ScriptCase):
         ]
         self.run_all(chosen, VPI, "--jit", "cc", "--device", "cpu")
 
+    def test_small_rings(self):
+        chosen = [script for script in SCRIPTS if script.path.parent.name == "optimiser"]
+        for rows, threads in (1, 1), (1, 3), (3, 7):
+            forced = ("env", f"VPI_FUSE_ROWS={rows}", VPI, "--device", "cpu")
+            self.run_all(chosen, *forced, "--jit", "tcc", "--threads", str(threads))
+        sliding = [script for script in chosen if "sliding" in script.path.name]
+        self.run_all(sliding, *forced, "--jit", "cc", "--threads", "2")
+
     def test_device(self):
         self.run_all(SCRIPTS, TEST_DEVICE, "--jit", "tcc", "--device", "gpu")
 

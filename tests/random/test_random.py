@@ -4,6 +4,7 @@ import os
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from tests.random.compare import Comparison
 
@@ -22,6 +23,10 @@ class RandomPrograms(unittest.TestCase):
 
     def test_libtcc(self):
         self.agree(VPI, range(120), "--jit tcc --device cpu --threads 3")
+
+    def test_small_rings(self):
+        with mock.patch.dict(os.environ, VPI_FUSE_ROWS="1"):
+            self.agree(VPI, range(301, 381, 2), "--jit tcc --device cpu --threads 3")
 
     def test_system_compiler(self):
         self.agree(VPI, range(120, 140), "--jit cc --device cpu")
