@@ -41,16 +41,49 @@ embed = generator(python,
 subdir('lang')
 subdir('rt')
 
-# Everything below the command, less an implementation of rt/device/device.h.
-core_deps = [system_deps, jit_deps, media_deps]
-core_lib = static_library('core', lang_sources, lang_embedded, rt_sources, media_sources,
+# The library, less an implementation of rt/device/device.h.
+runtime_deps = [system_deps, jit_deps]
+runtime_lib = static_library('runtime', lang_sources, lang_embedded, rt_sources,
+  include_directories: root,
+  implicit_include_directories: false,
+  dependencies: runtime_deps,
+)
+cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
+
+if get_option('library')
+  exports = meson.project_source_root() / 'rt/api/vplang.map'
+  vplang = shared_library('vplang',
+    link_whole: [runtime_lib, rows_lib, cuda_lib],
+    link_args: ['-Wl,--version-script=' + exports, '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
+    link_depends: exports,
+    dependencies: runtime_deps,
+    version: meson.project_version(),
+    install: true,
+  )
+  install_headers('rt/api/vplang.h')
+  import('pkgconfig').generate(
+    name: 'vplang',
+    description: 'Compiles and runs the vp language for images and video',
+    libraries: ['-L${libdir}', '-lvplang'],
+  )
+endif
+
+if not get_option('command')
+  subdir_done()
+endif
+
+# Everything below the command, likewise less a device.
+core_deps = [runtime_deps, media_deps]
+core_lib = static_library('core', job_sources, media_sources,
   include_directories: root,
   implicit_include_directories: false,
   dependencies: core_deps,
 )
-core_dep = declare_dependency(link_with: core_lib, include_directories: root, dependencies: core_deps)
-
-cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
+core_dep = declare_dependency(
+  link_with: [core_lib, runtime_lib, rows_lib],
+  include_directories: root,
+  dependencies: core_deps,
+)
 cuda_dep = declare_dependency(link_whole: cuda_lib, dependencies: core_dep)
 
 subdir('repl')

@@ -94,6 +94,30 @@ bool script_read_module(Script *script, const char *path, XfrpOptions options, c
         (Request){.name = path, .flag = runs, .options = options, .files = files, .file_count = file_count});
 }
 
+void script_share(Script *script, const Script *parsed) {
+    *script = (Script){.diag = parsed->lowered ? parsed->parsed : parsed->diag,
+                       .xfrp = parsed->xfrp,
+                       .module = parsed->module,
+                       .entry = parsed->entry,
+                       .options = parsed->options};
+    // With no room left, a list is copied before it grows.
+    script->diag.list.capacity = script->diag.list.count;
+    script->options.settings.capacity = script->options.settings.count;
+}
+
+static void choose(Script *script, const Request *request) {
+    const Module *home = NULL;
+    Suggestion suggestion = {.wanted = request->name};
+    if ((script->entry = module_function(script->module, request->name, &home))) return;
+    module_suggest(script->module, true, &suggestion);
+    text_format(&script->fault, "there is no function '%s'%s", request->name,
+                suggestion_phrase(&script->syntax, &suggestion));
+}
+
+bool script_choose(Script *script, const char *function) {
+    return guarded(script, choose, (Request){.name = function});
+}
+
 static void set(Script *script, const Request *request) {
     Arena *arena = &script->syntax;
     size_t length = strcspn(request->text, "=");
@@ -124,7 +148,8 @@ bool script_set(Script *script, const char *setting) {
 
 static void lower(Script *script, const Request *request) {
     (void)request;
-    if (script->program) script->diag = script->parsed;
+    if (script->lowered) script->diag = script->parsed;
+    script->lowered = true;
     script->parsed = script->diag;
     script->program = NULL;
     // How a module ticks depends on what its files turn out to be.

@@ -14,6 +14,7 @@ typedef struct {
     const Function *entry; // NULL in a file of functions alone
     LowerOptions options;
     Program *program;
+    bool lowered;
     Text fault; // a failure that has no place in a script
 } Script;
 
@@ -28,6 +29,11 @@ bool script_read_module(Script *script, const char *path, XfrpOptions options, c
                         int file_count, bool runs);
 // The text is the body of a pixel block.
 bool script_from_pixel_body(Script *script, const char *text);
+// For an empty script, which then uses the tree and the options of `parsed`, and must not outlast it. Several
+// such scripts may be compiled at once.
+void script_share(Script *script, const Script *parsed);
+// Makes a function that the script defines or imports its `main`.
+bool script_choose(Script *script, const char *function);
 // Takes NAME=VALUE for a parameter of `main`.
 bool script_set(Script *script, const char *setting);
 // Checks the script for the inputs in its `options`, and makes a program whose ports are known. It replaces

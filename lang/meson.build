@@ -31,7 +31,6 @@ lang_sources = files(
   'lower/expressions.c',
   'lower/fields.c',
   'lower/frames.c',
-  'lower/held.c',
   'lower/history.c',
   'lower/intrinsics.c',
   'lower/lower.c',

@@ -44,7 +44,7 @@ const Variable *command_variable(Session *session, const char *name) {
     if (!name) return session_fail(session, "there is no image yet; try :open NAME FILE"), NULL;
     Suggestion suggestion = {.wanted = name};
     for (int k = 0; k < state->variables.count; k++)
-        suggestion_offer(&suggestion, state->variables.items[k].held.name);
+        suggestion_offer(&suggestion, state->variables.items[k].name);
     session_fail(session, "there is no variable '%s'%s", name,
                  suggestion_phrase(&session->scratch, &suggestion));
     return NULL;
@@ -58,7 +58,7 @@ static const Variable *one_picture(Session *session, const char *command, const 
     const char *name = command_word(session, &text);
     if (name && *text) return command_misused(session, command), NULL;
     const Variable *variable = command_variable(session, name);
-    if (!variable || variable->held.kind >= HELD_IMAGE) return variable;
+    if (!variable || variable->type.kind >= VPLANG_IMAGE) return variable;
     return session_fail(session, ":%s takes an image or an array, and '%s' is neither", command, name), NULL;
 }
 
@@ -77,13 +77,13 @@ static bool histogram(Session *session, const char *text) {
 
 static bool play(Session *session, const char *text) {
     const Variable *variable = one_picture(session, "play", text);
-    if (!variable) return false;
-    JobOptions job = compute_job(session, variable, 1);
+    JobOptions job;
+    if (!variable || !compute_job(session, variable, &job)) return false;
     Preview preview = {&job,
                        session->console,
                        session->interrupts,
                        session->pictures,
-                       variable->held.name,
+                       variable->name,
                        .position = variable->moving ? session->history.state->position.index : 0};
     JobStatus status = player_run(&preview);
     return status == JOB_DONE || status == JOB_INTERRUPTED;

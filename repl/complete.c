@@ -37,8 +37,7 @@ static void offer_table(const Table *table) {
 
 static void offer_variables(const State *state, bool only_literals) {
     for (int k = 0; k < state->variables.count; k++)
-        if (!only_literals || state->variables.items[k].maker->literal)
-            offer(state->variables.items[k].held.name);
+        if (!only_literals || state->variables.items[k].maker->literal) offer(state->variables.items[k].name);
 }
 
 static void offer_names(Session *session) {

@@ -17,13 +17,10 @@ typedef struct {
     Table written; // aliases of definitions, by their texts
     Chars imports, definitions, body;
     Names inputs, parameters;
-    int64_t frame;
-    bool has_video, reaches_frame;
     // With whole streams, neighbouring steps that run for each frame share one frame block.
     const char *clock;
     Chars block;
     Names walked, made;
-    uint32_t last_step; // in `block` while that is open
 } Composer;
 
 static void put_some(Composer *c, Chars *out, const char *text, size_t length) {
@@ -137,11 +134,11 @@ static const char *key_of(Composer *c, const Step *maker, const char *name) {
 }
 
 static const char *alias_of(Composer *c, const Variable *variable) {
-    return table_get(&c->aliases, key_of(c, variable->maker, variable->held.name));
+    return table_get(&c->aliases, key_of(c, variable->maker, variable->name));
 }
 
 static bool is_video(const Variable *variable) {
-    return variable->moving && variable->held.kind == HELD_IMAGE;
+    return variable->moving && variable->type.kind == VPLANG_IMAGE;
 }
 
 static void add_once(Composer *c, Names *names, const char *name) {
@@ -156,7 +153,6 @@ static void close_block(Composer *c) {
         put_lines(c, &c->body, 1, arena_format(c->arena, "%s = %s;", c->made.items[k], c->walked.items[0]));
     const char *names = joined(c, c->walked, "(", ")");
     put_lines(c, &c->body, 1, arena_format(c->arena, "%s@%s {", names, names));
-    c->last_step += (uint32_t)c->body.count;
     put(c, &c->body, string_of(c, c->block));
     put_lines(c, &c->body, 1, "}");
     c->block.count = c->walked.count = c->made.count = 0;
@@ -169,7 +165,7 @@ static void join_block(Composer *c, const Step *step) {
 }
 
 // A variable has one type in a whole function, and what a frame block changes carries to the next frame.
-static bool changes_in_place(const Composer *c, const Held *before, const Held *after) {
+static bool changes_in_place(const Composer *c, const vplang_type *before, const vplang_type *after) {
     return !c->result.streaming && before->kind == after->kind && before->real == after->real &&
            before->alpha == after->alpha;
 }
@@ -177,13 +173,13 @@ static bool changes_in_place(const Composer *c, const Held *before, const Held *
 static const char *name_output(Composer *c, const Step *step, const Variable *output, Chars *copies) {
     for (int k = 0; k < step->input_count; k++) {
         const Variable *input = &step->inputs[k];
-        if (strcmp(input->held.name, output->held.name) != 0) continue;
-        if (changes_in_place(c, &input->held, &output->held)) return alias_of(c, input);
-        const char *alias = fresh_name(c, output->held.name);
+        if (strcmp(input->name, output->name) != 0) continue;
+        if (changes_in_place(c, &input->type, &output->type)) return alias_of(c, input);
+        const char *alias = fresh_name(c, output->name);
         put(c, copies, arena_format(c->arena, "%s = %s;\n", alias, alias_of(c, input)));
         return alias;
     }
-    return fresh_name(c, output->held.name);
+    return fresh_name(c, output->name);
 }
 
 static void add_statements(Composer *c, const Step *step, Table *variables, Chars text) {
@@ -195,30 +191,16 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
             set_name(c, variables, mention->name, fresh_name(c, mention->name));
     put(c, &text, renamed(c, &view, variables, source, 0, (uint32_t)strlen(source->text)));
     Chars *out = c->walked.count ? &c->block : &c->body;
-    c->last_step = (uint32_t)out->count;
     put_lines(c, out, c->walked.count ? 2 : 1, string_of(c, text));
-}
-
-static void move_last_to_front(const char **items, int count) {
-    const char *last = items[count - 1];
-    memmove(items + 1, items, (size_t)(count - 1) * sizeof *items);
-    items[0] = last;
 }
 
 static void add_input(Composer *c, const Step *step, const char *alias) {
     const Variable *file = step->outputs;
-    const char *tag = file->held.kind == HELD_ARRAY         ? "(array)"
+    const char *tag = file->type.kind == VPLANG_ARRAY       ? "(array)"
                       : c->result.streaming && file->moving ? "(stream)"
                                                             : "";
     VECTOR_PUSH(c->arena, c->inputs, arena_format(c->arena, "%s%s", tag, alias));
     VECTOR_PUSH(c->arena, c->result.files, step->path);
-    if (!file->moving || c->reaches_frame) return;
-    c->reaches_frame = !step->frames || step->frames > c->frame;
-    if (c->reaches_frame && c->has_video) {
-        move_last_to_front(c->inputs.items, c->inputs.count);
-        move_last_to_front(c->result.files.items, c->result.files.count);
-    }
-    c->has_video = true;
 }
 
 static void add_step(Composer *c, const Step *step) {
@@ -228,11 +210,11 @@ static void add_step(Composer *c, const Step *step) {
     if (step->streaming) close_block(c);
     if (c->result.streaming && step->framed) join_block(c, step);
     for (int k = 0; k < step->input_count; k++)
-        set_name(c, &variables, step->inputs[k].held.name, alias_of(c, &step->inputs[k]));
+        set_name(c, &variables, step->inputs[k].name, alias_of(c, &step->inputs[k]));
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
         alias = name_output(c, step, output, &copies);
-        set_name(c, &variables, output->held.name, alias);
-        set_name(c, &c->aliases, key_of(c, step, output->held.name), alias);
+        set_name(c, &variables, output->name, alias);
+        set_name(c, &c->aliases, key_of(c, step, output->name), alias);
         if (!is_video(output)) continue;
         if (!c->clock) c->clock = alias;
         if (!c->walked.count || step->path) continue;
@@ -250,36 +232,28 @@ static void add_step(Composer *c, const Step *step) {
 }
 
 static void add_steps(Composer *c, const Variable *targets, int count) {
-    VECTOR(const Step *) steps = {0};
-    history_mark(c->history, targets, count);
-    for (const Step *step = c->history->steps; step; step = step->older) {
-        if (!step->marked) continue;
-        VECTOR_PUSH(c->arena, steps, step);
-        c->result.streaming |= step->streaming;
-    }
-    for (int k = steps.count - 1; k >= 0; k--) add_step(c, steps.items[k]);
+    StepList steps = history_lineage(c->history, c->arena, targets, count);
+    for (int k = 0; k < steps.count; k++) c->result.streaming |= steps.items[k]->streaming;
+    for (int k = 0; k < steps.count; k++) add_step(c, steps.items[k]);
     close_block(c);
 }
 
 static void put_main(Composer *c, Chars *out, const Variable *targets, int count) {
     Names outputs = {0};
-    for (int k = 0; k < count; k++)
-        if (targets[k].held.name) VECTOR_PUSH(c->arena, outputs, alias_of(c, &targets[k]));
+    for (int k = 0; k < count; k++) VECTOR_PUSH(c->arena, outputs, alias_of(c, &targets[k]));
     if (c->inputs.count) put(c, out, joined(c, c->inputs, "{", "}")), put(c, out, " > ");
     put(c, out, "main");
     if (c->parameters.count) put(c, out, arena_format(c->arena, "(%s)", joined(c, c->parameters, "", "")));
     put(c, out, arena_format(c->arena, " > %s {\n", joined(c, outputs, "{", "}")));
-    c->result.last_step = (uint32_t)out->count + c->last_step;
     put(c, out, string_of(c, c->body));
     put(c, out, "}\n");
 }
 
-Composition compose(Arena *arena, const History *history, const Variable *targets, int count, Wishes wishes) {
-    Composer c = {.arena = arena, .history = history, .frame = wishes.frame};
+Composition compose(Arena *arena, const History *history, const Variable *targets, int count) {
+    Composer c = {.arena = arena, .history = history};
     if (count) fresh_name(&c, "main");
     add_steps(&c, targets, count);
-    View view = {.items = history->state->definitions.items,
-                 .count = wishes.everything ? history->state->definitions.count : 0};
+    View view = {.items = history->state->definitions.items, .count = history->state->definitions.count};
     add_imports(&c, &view);
     for (int k = 0; k < view.count; k++)
         if (view.items[k]->kind != ITEM_IMPORT) define(&c, &view, view.items[k]);

@@ -25,13 +25,13 @@ static void know_function(Context *context, const char *name) {
     table_put(&context->script->syntax, &context->functions, name, context);
 }
 
-static Module *load_imports(Context *context, const State *state) {
+static Module *load_imports(Context *context, Defined *const *definitions, int count) {
     Arena *arena = &context->script->syntax;
     static const Source nowhere = {"<session>", "", 0};
     context->file = ARENA_NEW(arena, AstFile);
     context->file->source = &nowhere;
-    for (int k = 0; k < state->definitions.count; k++) {
-        const Defined *definition = state->definitions.items[k];
+    for (int k = 0; k < count; k++) {
+        const Defined *definition = definitions[k];
         if (definition->kind == ITEM_FUNCTION) know_function(context, definition->name);
         if (definition->kind == ITEM_IMPORT)
             VECTOR_PUSH(arena, context->file->imports, parse(context, definition)->imports.items[0]);
@@ -47,19 +47,23 @@ static Module *load_imports(Context *context, const State *state) {
     return module;
 }
 
-bool definitions_load(Session *session, Context *context) {
-    const State *state = session->history.state;
-    *context = (Context){.script = session_script(session)};
+Module *definitions_module(Context *context, Defined *const *definitions, int count) {
     Arena *arena = &context->script->syntax;
-    Module *module = load_imports(context, state);
-    for (int k = 0; k < state->definitions.count; k++) {
-        const AstFile *file = parse(context, state->definitions.items[k]);
+    Module *module = load_imports(context, definitions, count);
+    for (int k = 0; k < count; k++) {
+        const AstFile *file = parse(context, definitions[k]);
         if (file->functions.count)
             table_put(arena, &module->functions, file->functions.items[0]->name, file->functions.items[0]);
         if (file->constants.count)
             table_put(arena, &module->constants, file->constants.items[0].name, file->constants.items);
     }
-    context->script->module = module;
+    return module;
+}
+
+bool definitions_load(Session *session, Context *context) {
+    const State *state = session->history.state;
+    *context = (Context){.script = session_script(session)};
+    context->script->module = definitions_module(context, state->definitions.items, state->definitions.count);
     return !context->script->diag.errors;
 }
 
@@ -97,7 +101,7 @@ bool definitions_select(Session *session, Context *context, MentionList mentions
     }
     if (mentions.count) select_for(&selection, mentions.items, mentions.count);
     if (!step) return selection.timed;
-    step->definitions = heap_take(&step->heap, selection.found.count, sizeof(Defined *));
+    step->definitions = ARENA_ARRAY(&step->arena, Defined *, selection.found.count);
     for (int k = 0; k < selection.found.count; k++) step->definitions[k] = selection.found.items[k];
     step->definition_count = selection.found.count;
     return selection.timed;
@@ -156,10 +160,10 @@ static Defined *make_definition(Session *session, const AstFile *file, const Ite
     int column = 0;
     span_locate(span, &definition->line, &column);
     definition->kind = item->kind;
-    definition->name = heap_copy(&definition->heap, title);
+    definition->name = arena_format(&definition->arena, "%s", title);
     definition->name_offset = name.offset + shift - span.offset;
-    definition->origin = heap_copy(&definition->heap, file->source->name);
-    definition->source = fragment_make(&definition->heap, text, mentions);
+    definition->origin = arena_format(&definition->arena, "%s", file->source->name);
+    definition->source = fragment_make(&definition->arena, text, mentions);
     return definition;
 }
 

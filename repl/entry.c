@@ -63,7 +63,7 @@ static const char *script_text(const Entry *entry, const Item *item) {
 
 // The same in the tree, which keeps the places of what was typed.
 static void name_results(Entry *entry, Stmt *last) {
-    Arena *arena = entry->arena;
+    Arena *arena = &entry->step->arena;
     ExprList names = {0};
     for (int k = 0; k < entry->results; k++)
         VECTOR_PUSH(
@@ -111,9 +111,9 @@ static void record_text(Entry *entry) {
     MentionList mentions = {0};
     for (int k = 0; k < file->statements.count && !ignored.errors; k++)
         mentions_in_stmt(arena, file->statements.items[k], &mentions);
-    step->source = fragment_make(&step->heap, source.text, mentions);
+    step->source = fragment_make(&step->arena, source.text, mentions);
     const char *literal = literal_of(entry);
-    if (literal) step->literal = heap_copy(&step->heap, literal);
+    if (literal) step->literal = arena_format(&step->arena, "%s", literal);
 }
 
 typedef struct {
@@ -131,14 +131,14 @@ static void connect_name(Entry *entry, const Usage *usage) {
     const Mention *first = usage->first;
     const Variable *variable = state_variable(entry->session->history.state, first->name);
     bool replaced = first->kind >= MENTION_SET && !first->in_loop && !first->conditional;
-    bool number = variable && variable->held.kind <= HELD_COLOUR;
+    bool number = variable && variable->type.kind <= VPLANG_COLOUR;
     if (is_temporary(usage) && (!number || usage->declared)) return;
     Binding binding = {.name = first->name, .span = first->span};
     if (usage->written) VECTOR_PUSH(entry->arena, entry->main->outputs, binding);
     if (!variable || replaced) return;
     VECTOR_PUSH(entry->arena, entry->inputs, *variable);
-    if (variable->held.kind == HELD_ARRAY) binding.tag = TAG_ARRAY;
-    BindingList *list = variable->held.kind >= HELD_IMAGE ? &entry->main->inputs : &entry->main->parameters;
+    if (variable->type.kind == VPLANG_ARRAY) binding.tag = TAG_ARRAY;
+    BindingList *list = variable->type.kind >= VPLANG_IMAGE ? &entry->main->inputs : &entry->main->parameters;
     VECTOR_PUSH(entry->arena, *list, binding);
 }
 
@@ -163,23 +163,16 @@ static void connect_names(Entry *entry) {
 
 // Everything is copied into the script, which may outlast the state for :explain.
 static void describe_inputs(Entry *entry) {
-    LowerOptions *options = &entry->context.script->options;
     Port *ports = ARENA_ARRAY(entry->arena, Port, entry->inputs.count);
-    Held *held = ARENA_ARRAY(entry->arena, Held, entry->inputs.count);
-    for (int k = 0, port = 0; k < entry->inputs.count; k++) {
-        held[k] = entry->inputs.items[k].held;
-        held[k].name = arena_format(entry->arena, "%s", held[k].name);
-        if (held[k].kind == HELD_STRING)
-            held[k].part[0].s = arena_format(entry->arena, "%s", held[k].part[0].s);
-        if (held[k].kind >= HELD_IMAGE)
-            ports[port++] = (Port){.real = held[k].real, .alpha = held[k].alpha, .rank = held[k].rank};
+    Port *inputs = ports, *parameters = ports + entry->main->inputs.count;
+    LowerOptions *options = &entry->context.script->options;
+    options->inputs = inputs, options->parameters = parameters;
+    options->timed = entry->session->history.state->position.index != 0;
+    for (int k = 0; k < entry->inputs.count; k++) {
+        Port port = *value_port(entry->inputs.items[k].value);
+        if (port.kind == PORT_STRING) port.part[0].s = arena_format(entry->arena, "%s", port.part[0].s);
+        *(port_has_cells(port.kind) ? inputs++ : parameters++) = port;
     }
-    options->inputs = ports;
-    options->held = held;
-    options->held_count = entry->inputs.count;
-    options->kept = ARENA_ARRAY(entry->arena, Held, entry->main->outputs.count + 1);
-    options->frame = entry->session->history.state->position.index;
-    options->time = (float)entry->session->history.state->position.seconds;
 }
 
 static bool lower_as(Entry *entry, TypeTag videos) {
@@ -189,7 +182,6 @@ static bool lower_as(Entry *entry, TypeTag videos) {
         if (input->tag != TAG_ARRAY && state_variable(entry->session->history.state, input->name)->moving)
             input->tag = videos;
     }
-    script->diag = script->parsed;
     return script_lower(script);
 }
 
@@ -204,8 +196,7 @@ static bool lower(Entry *entry) {
     Script *script = entry->context.script;
     bool videos = false;
     for (int k = 0; k < entry->inputs.count; k++)
-        videos |= entry->inputs.items[k].moving && entry->inputs.items[k].held.kind == HELD_IMAGE;
-    script->parsed = script->diag;
+        videos |= entry->inputs.items[k].moving && entry->inputs.items[k].type.kind == VPLANG_IMAGE;
     bool lowered = lower_as(entry, TAG_NONE);
     int errors = script->diag.errors;
     entry->step->streaming = lowered && has_streams(script->program);
@@ -217,8 +208,8 @@ static bool lower(Entry *entry) {
 }
 
 static Variable link_to(Step *step, Variable variable) {
-    variable.held.name = heap_copy(&step->heap, variable.held.name);
-    variable.frame = (Frame){0};
+    variable.name = arena_format(&step->arena, "%s", variable.name);
+    variable.value = NULL;
     return variable;
 }
 
@@ -230,19 +221,27 @@ static bool has_video(const State *state) {
 
 static void record_links(Entry *entry, bool timed) {
     Step *step = entry->step;
-    const Held *kept = entry->context.script->options.kept;
-    step->inputs = heap_take(&step->heap, entry->inputs.count, sizeof(Variable));
-    step->outputs = heap_take(&step->heap, entry->main->outputs.count, sizeof(Variable));
+    const Program *program = entry->context.script->program;
+    step->inputs = ARENA_ARRAY(&step->arena, Variable, entry->inputs.count);
+    step->outputs = ARENA_ARRAY(&step->arena, Variable, entry->main->outputs.count);
     step->framed = timed && has_video(entry->session->history.state);
     for (int k = 0; k < entry->inputs.count; k++) {
         step->inputs[step->input_count++] = link_to(step, entry->inputs.items[k]);
         step->framed |= entry->inputs.items[k].moving;
     }
     step->framed &= !step->streaming;
-    for (int k = 0; k < entry->main->outputs.count; k++)
-        if (kept[k].kind != HELD_NOTHING)
-            step->outputs[step->output_count++] = link_to(
-                step, (Variable){.held = kept[k], .maker = step, .moving = step->framed || kept[k].stream});
+    for (int k = 0; k < program->results.count; k++) {
+        const Port *result = &program->results.items[k].type;
+        bool stream = result->kind == PORT_STREAM;
+        vplang_type type = {.kind = stream ? VPLANG_IMAGE : kind_of_port(result->kind),
+                            .real = result->real,
+                            .alpha = result->alpha};
+        if (result->kind != PORT_NOTHING)
+            step->outputs[step->output_count++] = link_to(step, (Variable){.name = result->name,
+                                                                           .type = type,
+                                                                           .maker = step,
+                                                                           .moving = step->framed || stream});
+    }
 }
 
 static bool compile(Entry *entry, const Source *typed) {
@@ -250,21 +249,23 @@ static bool compile(Entry *entry, const Source *typed) {
     if (!definitions_load(session, &entry->context)) return session_fail_script(session);
     Script *script = entry->context.script;
     Arena *arena = entry->arena = &script->syntax;
-    Source *source = ARENA_NEW(arena, Source);
-    *source = (Source){arena_format(arena, "%s", typed->name), arena_copy(arena, typed->text, typed->length),
+    // The step keeps the tree, to run it again for other frames.
+    Arena *kept = &(entry->step = history_new_step(&session->history))->arena;
+    Source *source = ARENA_NEW(kept, Source);
+    *source = (Source){arena_format(kept, "%s", typed->name), arena_copy(kept, typed->text, typed->length),
                        typed->length};
-    entry->file = parse_entry(arena, &script->diag, source, &entry->context.functions, NULL);
+    entry->file = parse_entry(kept, &script->diag, source, &entry->context.functions, NULL);
     const StmtList *statements = &entry->file->statements;
     if (script->diag.errors) return session_fail_script(session);
     if (!statements->count) return session_fail(session, "there is no statement in that");
     Stmt *last = statements->items[statements->count - 1];
-    entry->step = history_new_step(&session->history);
     entry->results = count_results(entry, last);
     record_text(entry);
     name_results(entry, last);
     script->entry = entry->main = ARENA_NEW(arena, Function);
     *entry->main =
-        (Function){.name = "main", .span = statements->items[0]->span, .body = ARENA_NEW(arena, Stmt)};
+        (Function){.name = "main", .span = statements->items[0]->span, .body = ARENA_NEW(kept, Stmt)};
+    entry->step->body = entry->main->body;
     *entry->main->body = (Stmt){.kind = STMT_GROUP, .span = entry->main->span, .list = *statements};
     mentions_in_stmt(arena, entry->main->body, &entry->mentions);
     connect_names(entry);
@@ -276,11 +277,12 @@ static bool compile(Entry *entry, const Source *typed) {
     return lowered;
 }
 
-static void remember(Session *session, bool always) {
+static void remember(Session *session, Step *step, bool always) {
     Script *script = session->working;
     if (!always && !script->program->blocks.count) return;
     session->working = session->latest;
     session->latest = script;
+    session->history.pinned = step;
 }
 
 static bool show_results(Session *session, int results, const char *shown) {
@@ -302,13 +304,13 @@ static bool run_statements(Session *session, const Source *source) {
     session->history.amends = !session->history.changed && step->output_count == entry.results;
     const char *shown = entry.shown ? arena_format(&session->scratch, "%s", entry.shown) : NULL;
     if (step->streaming || (step->framed && entry.context.script->program->look_back)) {
-        remember(session, false);
+        remember(session, step, false);
         Variable none = {.maker = step};
         int count = step->output_count;
         if (!compute_again(session, count ? step->outputs : &none, count ? count : 1, true)) return false;
     } else {
         if (!compute_step(session, step, entry.inputs.items)) return false;
-        remember(session, false);
+        remember(session, step, false);
     }
     return show_results(session, entry.results, shown);
 }
@@ -334,7 +336,7 @@ static const Variable *picture_named(const Session *session, const AstFile *file
     const Stmt *only = file->items.count == 1 && file->statements.count ? file->statements.items[0] : NULL;
     if (!only || only->kind != STMT_EXPR || only->value->kind != EXPR_NAME) return NULL;
     const Variable *variable = state_variable(session->history.state, only->value->name);
-    return variable && variable->held.kind >= HELD_IMAGE ? variable : NULL;
+    return variable && variable->type.kind >= VPLANG_IMAGE ? variable : NULL;
 }
 
 bool entry_evaluate(Session *session, const char *text) {
@@ -355,7 +357,7 @@ bool entry_compile(Session *session, const char *text) {
     Entry entry = {.session = session};
     const Source *source = decode(session, text);
     if (!source || !compile(&entry, source)) return false;
-    remember(session, true);
+    remember(session, entry.step, true);
     return true;
 }
 

@@ -1,8 +1,6 @@
 #include "repl/playback.h"
 
-#include "repl/bitmap.h"
 #include "rt/engine.h"
-#include "rt/eval/run.h"
 #include "rt/files.h"
 #include "rt/thread.h"
 
@@ -11,20 +9,22 @@
 #include <string.h>
 
 struct Playback {
+    Sink monitor; // first, as the evaluator passes its address back
     JobOptions options;
     const JobConsole *console;
     bool prints, started;
     atomic_int stop;
     Script script;
-    Engine engine;
+    vplang_context *context;
     Files files;
-    Knob knobs[MOST_DIALS];
+    vplang_instance *instance;
+    int dial_ports[MOST_DIALS];
     Reel reel;
-    Run run;
     pthread_t thread;
     // The worker's own.
-    int shown_port, source_port, serving;
-    int64_t counted;
+    const Input *input; // the first image or video, or NULL
+    int shown_port;     // -1 when the input itself is shown
+    int serving;
     Shot next;
     Frame source;
     // Guarded by the lock.
@@ -35,7 +35,7 @@ struct Playback {
     double values[MOST_DIALS];
     ShotStatus status;
     Shot ready;
-    Fault fault;
+    Text fault;
 };
 
 void shot_release(Shot *shot) {
@@ -65,35 +65,26 @@ static bool publish(Playback *p) {
     return wanted;
 }
 
-static bool fetch(const Frame *frame, Link *link, Frame *copy) {
+// A video's frame comes after its result, so a result waits for it, or for the next result.
+static bool take_output(void *user, int port, vplang_value *value) {
+    Playback *p = user;
+    if (port != p->shown_port) return true;
+    if (!publish(p)) return false;
+    const vplang_type *type = vplang_type_of(value);
+    p->next = (Shot){.result = frame_share(value_frame(value)),
+                     .time = {.index = type->frame, .seconds = type->seconds}};
+    return (p->input && p->input->clip) || publish(p);
+}
+
+static bool take_source(Sink *monitor, Link *link, const Frame *frame, void *packed, FrameTime time) {
+    (void)packed;
+    Playback *p = (Playback *)monitor;
     if (!frame_to_host(link, frame)) return false;
-    frame_release(copy);
-    *copy = frame_share(frame);
-    return true;
-}
-
-// A frame's source comes after its result, so a result waits for it, or for the next result.
-static bool take_result(void *context, const Frame *frame, FrameTime time, Link *link) {
-    Playback *p = context;
-    if (!publish(p) || !fetch(frame, link, &p->next.result)) return false;
-    // An array comes without a time, so arrays are counted.
-    if (frame_is_array(frame))
-        time = (FrameTime){.index = p->counted, .seconds = (double)p->counted / p->reel.fps};
-    p->counted++;
-    p->next.time = time;
-    return p->source_port >= 0 || publish(p);
-}
-
-static bool take_source(void *context, const Frame *frame, FrameTime time, Link *link) {
-    Playback *p = context;
-    if (!fetch(frame, link, &p->source)) return false;
-    if (p->next.result.plane[0] && frame_is_array(&p->next.result)) p->next.time = time;
+    Frame *kept = p->shown_port < 0 ? &p->next.result : &p->source;
+    frame_release(kept);
+    *kept = frame_share(frame);
+    if (p->shown_port < 0) p->next.time = time;
     return publish(p);
-}
-
-static bool take_other(void *context, const Frame *frame, FrameTime time, Link *link) {
-    (void)context, (void)frame, (void)time, (void)link;
-    return true;
 }
 
 static bool print(void *context, const char *text, size_t length, Error *error) {
@@ -102,37 +93,34 @@ static bool print(void *context, const char *text, size_t length, Error *error) 
            error_set(error, "cannot write to standard output");
 }
 
-static void progress(void *context, int64_t done, int64_t total) {
-    (void)context, (void)done, (void)total;
-}
-
-static bool set_knobs(Playback *p, const double *values, Error *error) {
-    Link link = {p->engine.memory, p->engine.gpu, NULL, error, NULL};
-    Inlet **knobs = p->files.inputs + p->script.entry->inputs.count;
-    bool made = true;
-    for (int k = 0; made && k < p->reel.dial_count; k++) {
-        bool real = p->knobs[k].real;
-        Frame cell = {
-            {buffer_create(&link, shape_make(real ? CELL_FLOAT : CELL_INT, 1, (int64_t[]){1}), false)}};
-        made = cell.plane[0] && buffer_to_host(&link, cell.plane[0], 0);
-        if (made && real) *(float *)cell.plane[0]->host.bytes = (float)values[k];
-        if (made && !real) *(int32_t *)cell.plane[0]->host.bytes = (int32_t)values[k];
-        inlet_close(knobs[k]);
-        knobs[k] = made ? inlet_hold(&cell, error) : NULL;
-        made = knobs[k] != NULL;
-        frame_release(&cell);
+static bool set_dials(Playback *p, const double *values, vplang_error **failure) {
+    bool done = true;
+    for (int k = 0; done && k < p->reel.dial_count; k++) {
+        vplang_value *value =
+            p->reel.dials[k].real ? vplang_float((float)values[k]) : vplang_integer((int64_t)values[k]);
+        done = vplang_set(p->instance, p->dial_ports[k], value, failure) == VPLANG_OK;
+        vplang_value_release(value);
     }
-    link_close(&link);
-    return made;
+    return done;
 }
 
-static bool play_once(Playback *p, const double *values, Fault *fault) {
-    bool done = set_knobs(p, values, &fault->error) && files_start(&p->files, &p->engine, &fault->error) &&
-                run_program(&p->run, fault) && publish(p);
+// After a failure of the library, the cause is in `*failure`; otherwise in `error`.
+static bool play_once(Playback *p, const double *values, vplang_error **failure, Error *error) {
+    bool still = p->input && !p->input->clip;
+    bool done = set_dials(p, values, failure) && files_start(&p->files, context_engine(p->context), error);
+    if (done && still) p->source = frame_share(&p->input->frame);
+    done = done && vplang_run(p->instance, failure) == VPLANG_OK;
+    if (still && p->shown_port < 0) p->next.result = p->source, p->source = (Frame){0};
+    done = done && publish(p);
     shot_release(&p->next);
     frame_release(&p->source);
-    for (int k = 0; k < p->script.entry->inputs.count; k++) inlet_forget_passes(p->files.inputs[k]);
+    for (int k = 0; k < p->files.input_count; k++) inlet_forget_passes(p->files.inputs[k]);
     return done;
+}
+
+static void describe_failure(const vplang_error *failure, const Error *error, Text *out) {
+    if (failure || *error->message)
+        job_describe_error(failure ? failure : &(vplang_error){.report = error->message}, out);
 }
 
 static void *work(void *argument) {
@@ -144,14 +132,20 @@ static void *work(void *argument) {
             continue;
         }
         double values[MOST_DIALS];
-        Fault fault = {0};
+        vplang_error *failure = NULL;
+        Error error = {""};
         memcpy(values, p->values, sizeof values);
         p->serving = p->request;
-        p->run.first_frame = p->counted = p->first;
+        instance_run(p->instance)->first_frame = p->first;
         pthread_mutex_unlock(&p->lock);
-        bool done = play_once(p, values, &fault);
+        bool done = play_once(p, values, &failure, &error);
         pthread_mutex_lock(&p->lock);
-        if (await_room(p)) p->status = done ? SHOT_ENDED : SHOT_FAILED, p->fault = fault;
+        if (await_room(p)) {
+            p->status = done ? SHOT_ENDED : SHOT_FAILED;
+            text_clear(&p->fault);
+            describe_failure(failure, &error, &p->fault);
+        }
+        vplang_error_release(failure);
     }
     pthread_mutex_unlock(&p->lock);
     return NULL;
@@ -172,114 +166,90 @@ ShotStatus playback_take(Playback *p, Shot *shot, Text *messages) {
     pthread_mutex_lock(&p->lock);
     ShotStatus status = p->status;
     if (status == SHOT_READY) *shot = p->ready, p->ready = (Shot){0}, p->status = SHOT_PENDING;
-    if (status == SHOT_FAILED)
-        job_describe_fault(p->fault.span, &p->fault.error, messages), p->status = SHOT_ENDED;
+    if (status == SHOT_FAILED) text_add(messages, text_string(&p->fault)), p->status = SHOT_ENDED;
     pthread_cond_broadcast(&p->changed);
     pthread_mutex_unlock(&p->lock);
     return status;
 }
 
-// Only a plain number has a value that is known before the program runs.
-static bool dial_for(const Script *script, const Binding *parameter, Dial *dial) {
-    const Expr *value = parameter->value;
-    for (int k = 0; k < script->options.settings.count; k++)
-        if (strcmp(script->options.settings.items[k].name, parameter->name) == 0)
-            value = script->options.settings.items[k].value;
-    if (!value) return false;
-    double sign = value->kind == EXPR_UNARY && value->op == OPERATOR_SUB ? -1 : 1;
-    if (sign < 0) value = value->left;
-    if (value->kind != EXPR_FLOAT && value->kind != EXPR_INT) return false;
-    double number = sign * (value->kind == EXPR_FLOAT ? (double)value->real : (double)value->integer);
-    *dial = (Dial){parameter->name, value->kind == EXPR_FLOAT, number, number};
-    return dial->real || fabs(number) < INT32_MAX;
-}
-
-static bool lower_with(Playback *p, int knobs) {
-    p->script.options.knob_count = knobs;
-    p->script.diag = p->script.parsed;
-    return script_lower(&p->script);
-}
-
-// A parameter that must be a constant, such as a depth of history, stays one.
-static bool lower(Playback *p) {
-    const BindingList *parameters = &p->script.entry->parameters;
+// A dial is a parameter whose default is a plain number, and which need not be a constant, as a depth of
+// history must.
+static bool find_dials(Playback *p, vplang_error **failure) {
+    const vplang_program *program = instance_program(p->instance);
     Reel *reel = &p->reel;
-    p->script.options.knobs = p->knobs;
-    p->script.options.gives_source = true;
-    for (int k = 0; k < parameters->count && reel->dial_count < MOST_DIALS; k++) {
-        Dial *dial = &reel->dials[reel->dial_count];
-        if (!dial_for(&p->script, &parameters->items[k], dial)) continue;
-        p->knobs[reel->dial_count] = (Knob){dial->name, dial->real};
-        reel->dial_count += lower_with(p, reel->dial_count + 1);
+    const vplang_port *port = NULL;
+    int count = 0;
+    for (int k = 0; count < MOST_DIALS && (port = vplang_port_at(program, k)); k++)
+        if (port->initial && port->kind == VPLANG_NUMBER &&
+            (vplang_type_of(port->initial)->real ||
+             fabsf(vplang_get_float(port->initial, 0)) < (float)INT32_MAX))
+            vplang_set(p->instance, p->dial_ports[count++] = k, NULL, NULL);
+    if (vplang_prepare(p->instance, failure) != VPLANG_OK) return false;
+    for (int k = 0; k < count; k++) {
+        if (vplang_is_constant(p->instance, p->dial_ports[k])) continue;
+        port = vplang_port_at(program, p->dial_ports[reel->dial_count] = p->dial_ports[k]);
+        bool real = vplang_type_of(port->initial)->real;
+        double value =
+            real ? (double)vplang_get_float(port->initial, 0) : (double)vplang_get_integer(port->initial, 0);
+        reel->dials[reel->dial_count++] = (Dial){port->name, real, value, value};
     }
-    return lower_with(p, reel->dial_count) &&
-           script_prepare(&p->script, p->engine.jit != NULL, engine_demands_gpu(&p->engine));
-}
-
-static bool choose_ports(Playback *p, Error *error) {
-    const Program *program = p->script.program;
-    int own = program->outputs.count;
-    p->shown_port = p->source_port = -1;
-    for (int k = p->script.entry->inputs.count - 1; k >= 0; k--) {
-        const ReaderInfo *info = inlet_info(p->files.inputs[k]);
-        if (info) p->source_port = (own = program->outputs.count - 1);
-        if (info && info->once) return error_set(error, "a preview seeks, so it cannot read a pipe");
-        if (info && !info->still) p->reel.frames = info->frames, p->reel.fps = info->fps;
-    }
-    for (int k = 0; k < own; k++)
-        if (p->shown_port < 0 || (program->outputs.items[p->shown_port].kind == PORT_ARRAY &&
-                                  program->outputs.items[k].kind != PORT_ARRAY))
-            p->shown_port = k;
-    // A script that only measures has its input shown.
-    if (p->shown_port < 0) p->shown_port = p->source_port, p->source_port = -1;
-    if (p->shown_port < 0)
-        return error_set(error, "there is nothing to preview: the script has no image or array");
-    const Port *shown = &program->outputs.items[p->shown_port];
-    p->reel.moving = shown->moving || shown->kind == PORT_STREAM;
     return true;
 }
 
+// The first picture, or else the first array. A script that only measures has its input shown.
+static bool choose_ports(Playback *p, Error *error) {
+    const Program *program = instance_run(p->instance)->program;
+    for (int k = p->files.input_count - 1; k >= 0; k--) {
+        const ReaderInfo *info = inlet_info(p->files.inputs[k]);
+        if (info) p->input = inlet_input(p->files.inputs[k]);
+        if (info && info->once) return error_set(error, "a preview seeks, so it cannot read a pipe");
+        if (info && !info->still) p->reel.frames = info->frames, p->reel.fps = info->fps;
+    }
+    const Port *shown = NULL;
+    p->shown_port = -1;
+    for (int k = 0; k < program->results.count; k++) {
+        const Port *type = &program->results.items[k].type;
+        if (!port_has_cells(type->kind) || (shown && (shown->kind != PORT_ARRAY || type->kind == PORT_ARRAY)))
+            continue;
+        shown = type;
+        p->shown_port = p->script.entry->inputs.count + p->script.entry->parameters.count + k;
+    }
+    p->reel.moving = shown ? shown->moving || shown->kind == PORT_STREAM : p->input && p->input->clip;
+    return shown || p->input ||
+           error_set(error, "there is nothing to preview: the script has no image or array");
+}
+
 static bool start(Playback *p, Error *error) {
-    const Program *program = p->script.program;
-    if (!choose_ports(p, error) || !files_reserve(&p->files, program->inputs.count, error)) return false;
-    p->files.input_count = program->inputs.count;
-    if (!(p->run.outputs = calloc((size_t)program->outputs.count, sizeof(Outlet))))
-        return error_set(error, "out of memory");
-    for (int k = 0; k < program->outputs.count; k++)
-        p->run.outputs[k] = (Outlet){.receiver = {k == p->shown_port    ? take_result
-                                                  : k == p->source_port ? take_source
-                                                                        : take_other,
-                                                  p},
-                                     .port = &program->outputs.items[k]};
-    p->run = (Run){.program = program,
-                   .engine = &p->engine,
-                   .scheduler = scheduler_create(&p->engine, program, error),
-                   .inputs = p->files.inputs,
-                   .outputs = p->run.outputs,
-                   .end_frame = p->options.end_frame,
-                   .context = p,
-                   .print = print,
-                   .progress = progress};
-    if (!p->run.scheduler) return false;
+    if (!choose_ports(p, error)) return false;
+    Run *run = instance_run(p->instance);
+    run->end_frame = p->options.end_frame;
+    run->context = p, run->print = print;
+    run->lines = job_standard_input();
+    if (p->input && p->input->clip) run->monitor = &p->monitor, run->monitored = p->input->clip;
+    instance_receive(p->instance, take_output, p);
     int problem = thread_start(&p->thread, work, p);
     return (p->started = !problem) || error_set(error, "cannot start a thread: %s", strerror(problem));
 }
 
 static JobStatus prepare(Playback *p, Watcher *watcher, Text *messages) {
-    Error error = {""};
     JobStatus status = files_read_script(&p->script, &p->options);
     if (watcher) watcher_add_imports(watcher, &p->script);
-    if (status == JOB_DONE && !files_suit(&p->options, p->script.program, messages)) return JOB_USAGE;
-    if (status == JOB_DONE && !(engine_start(&p->engine, &p->options, console_notes(p->console), &error) &&
-                                engine_require_gpu(&p->engine, &error) &&
-                                files_open_inputs(&p->files, &p->options, &p->engine, &p->script, &error) &&
-                                lower(p) && start(p, &error)))
-        status = JOB_FAULT;
-    script_report(&p->script, messages);
-    if (status == JOB_DONE && p->options.file_count > p->script.entry->inputs.count)
+    if (status != JOB_DONE) return script_report(&p->script, messages), status;
+    if (!files_suit(&p->options, p->script.program, messages)) return JOB_USAGE;
+    Error error = {""};
+    vplang_error *failure = NULL;
+    bool done = (p->context = engine_start(&p->options, console_notes(p->console), NULL, &error)) &&
+                engine_require_gpu(p->context, &p->options, &error) &&
+                files_open_inputs(&p->files, &p->options, context_engine(p->context), &p->script, &error) &&
+                (p->instance = files_connect(&p->files, p->context, &p->script, &failure)) &&
+                find_dials(p, &failure);
+    if (done) text_add(messages, vplang_warnings(p->instance));
+    done = done && start(p, &error);
+    if (done && p->options.file_count > p->script.entry->inputs.count)
         text_add(messages, "vpi: a preview writes no files\n");
-    if (status != JOB_DONE && *error.message) job_describe_fault((Span){0}, &error, messages);
-    return status;
+    describe_failure(failure, &error, messages);
+    vplang_error_release(failure);
+    return done ? JOB_DONE : JOB_FAULT;
 }
 
 Playback *playback_open(const JobOptions *options, const JobConsole *console, bool prints, Watcher *watcher,
@@ -287,7 +257,8 @@ Playback *playback_open(const JobOptions *options, const JobConsole *console, bo
     Playback *p = malloc(sizeof *p);
     *status = JOB_FAULT;
     if (!p) return text_add(messages, "vpi: out of memory\n"), NULL;
-    *p = (Playback){.options = *options,
+    *p = (Playback){.monitor.put = take_source,
+                    .options = *options,
                     .console = console,
                     .prints = prints,
                     .reel.fps = 25,
@@ -303,7 +274,6 @@ Playback *playback_open(const JobOptions *options, const JobConsole *console, bo
 }
 
 void playback_close(Playback *p) {
-    Error ignored;
     if (!p) return;
     pthread_mutex_lock(&p->lock);
     p->stop = 1;
@@ -311,9 +281,10 @@ void playback_close(Playback *p) {
     pthread_mutex_unlock(&p->lock);
     if (p->started) pthread_join(p->thread, NULL);
     shot_release(&p->ready);
-    scheduler_destroy(p->run.scheduler);
+    vplang_instance_release(p->instance);
     files_close(&p->files);
-    engine_stop(&p->engine, &ignored);
+    vplang_context_release(p->context);
     script_free(&p->script);
-    free(p->run.outputs), free(p);
+    text_free(&p->fault);
+    free(p);
 }

@@ -149,8 +149,9 @@ JobStatus repl_run(const JobOptions *options, const JobConsole *console, OptionS
     Lines lines = {.session = &session};
     Error error;
     bool interactive = isatty(STDIN_FILENO);
-    bool ready = (session_open(&session, &error) && engine_require_gpu(&session.engine, &error)) ||
-                 session_fail(&session, "%s", error.message);
+    bool ready =
+        (session_open(&session, &error) && engine_require_gpu(session.context, &session.options, &error)) ||
+        session_fail(&session, "%s", error.message);
     for (int k = 0; ready && k < count; k++)
         ready = session_do(&session, files[k].is_script ? entry_load : command_open_path, files[k].path);
     if (ready) (interactive ? converse : read_piped)(&lines);

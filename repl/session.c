@@ -17,7 +17,8 @@ bool session_open(Session *session, Error *error) {
     session->history.on_full = session->scratch.on_full = session->settings.on_full = &session->full;
     session->options.stop = &session->interrupts->stop;
     session->pictures = terminal_default_mode();
-    return engine_start(&session->engine, &session->options, console_notes(session->console), error) &&
+    return (session->context =
+                engine_start(&session->options, console_notes(session->console), NULL, error)) &&
            (session_do(session, start_empty, "") || error_set(error, "out of memory"));
 }
 
@@ -28,10 +29,9 @@ static void drop_script(Script **script) {
 }
 
 void session_close(Session *session) {
-    Error error;
     drop_script(&session->latest);
     history_free(&session->history);
-    if (!engine_stop(&session->engine, &error)) console_note(session->console, error.message);
+    vplang_context_release(session->context);
     arena_free(&session->settings);
     text_free(&session->reply);
     text_free(&session->previous);
@@ -107,7 +107,7 @@ bool session_do(Session *session, Action *action, const char *text) {
     session->timing = false;
     session->interrupted = atomic_exchange(&session->interrupts->stop, 0);
     if (session->interrupted && !done) console_note(session->console, "interrupted");
-    gpu_resume(session->engine.gpu);
+    gpu_resume(context_engine(session->context)->gpu);
     session->failed |= !done;
     session->leaving |= session->interrupts->leaving;
     return done;

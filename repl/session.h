@@ -13,7 +13,7 @@ typedef struct {
     const JobConsole *console;
     OptionSetter *set_option;
     Interrupts *interrupts;
-    Engine engine;
+    vplang_context *context;
     History history;
     jmp_buf full;
     Arena scratch, settings; // for one entry, and for the session
@@ -58,6 +58,8 @@ typedef struct {
 } Context;
 // Errors are left in the script.
 bool definitions_load(Session *session, Context *context);
+// As that, for some definitions, in a script that may hold other modules already.
+Module *definitions_module(Context *context, Defined *const *definitions, int count);
 // Adds those of a parsed text to the draft, and checks them.
 bool definitions_add(Session *session, const AstFile *file);
 // Leaves only what the mentions need for the lowering to check, and notes it in the step unless that is NULL.
@@ -70,14 +72,25 @@ bool entry_load(Session *session, const char *path);
 // Compiles the statements as the latest, without running them.
 bool entry_compile(Session *session, const char *text);
 
+// chain.c
+typedef struct {
+    VECTOR(const char *) files; // for the script's inputs
+    bool streaming;             // `main` takes whole streams, rather than running for each frame
+} Chain;
+// Makes the working script one that computes the targets from their files; a target without a name only asks
+// for its maker. The clock is the oldest video that has this frame. Only the last step prints, if it is
+// `heard`.
+bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool heard,
+                 Chain *chain);
+
 // compute.c
 // Runs the working script, which is lowered, on these values, and assigns what it makes for the step.
 bool compute_step(Session *session, Step *step, const Variable *inputs);
 // Computes the variables again from their files, at the draft's position, and assigns them. With `heard`, the
 // last step prints.
 bool compute_again(Session *session, const Variable *variables, int count, bool heard);
-// The options of a job that computes these variables, whose files have room for one output.
-JobOptions compute_job(Session *session, const Variable *variables, int count);
+// The options of a job that computes the variable, whose files have room for one output.
+bool compute_job(Session *session, const Variable *variable, JobOptions *job);
 
 // show.c
 void show_summary(Session *session, const Variable *variable);

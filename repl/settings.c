@@ -27,7 +27,7 @@ static bool list_settings(Session *session) {
         terminal_mode_name(session->pictures),
         (const char *[]){"auto", "tcc", "cc", "off"}[options->jit],
         place_name(options->place),
-        arena_format(&session->scratch, "%d", pool_threads(session->engine.pool)),
+        arena_format(&session->scratch, "%d", pool_threads(context_engine(session->context)->pool)),
         options->split < 0 ? NULL : arena_format(&session->scratch, "%d", options->split),
         options->bounds ? "on" : "off",
         encoder->codec,
@@ -49,12 +49,10 @@ static bool change_setting(Session *session, int index, const char *value) {
                session_fail(session, "pictures is one of " PICTURE_MODE_NAMES ", not '%s'", value);
     if (!session->set_option(&options, names[index], arena_format(&session->settings, "%s", value), &error))
         return session_fail(session, "%s", error.message + strlen("--"));
-    Engine wanted = session->engine;
-    wanted.place = options.place;
-    if (!engine_require_gpu(&wanted, &error))
+    if (!engine_require_gpu(session->context, &options, &error))
         return session_fail(session, "%s", error.message + strlen("--"));
     if (index >= FIRST_OF_ENGINE && index <= LAST_OF_ENGINE &&
-        !engine_adjust(&session->engine, &options, &error))
+        !engine_adjust(session->context, &options, &error))
         return session_fail(session, "%s", error.message);
     session->options = options;
     return true;
@@ -90,12 +88,12 @@ static bool tune(Session *session, const Variable *variable, const char *value) 
     if (!variable->maker->literal)
         return session_fail(session,
                             ":set changes a variable that was given a plain number, and '%s' was not",
-                            variable->held.name);
+                            variable->name);
     if (!number || (number->kind != EXPR_INT && number->kind != EXPR_FLOAT) ||
         number->span.length != strlen(digits))
         return session_fail(session, "'%s' is not a plain number", value);
     // A float stays one, so that what was made from it keeps its kind of division.
-    bool widen = variable->held.real && digits[strspn(digits, "0123456789")] == '\0';
+    bool widen = variable->type.real && digits[strspn(digits, "0123456789")] == '\0';
     history_tune(&session->history, variable->maker,
                  arena_format(diag.arena, "%s%s", value, widen ? ".0" : ""));
     mark_descendants(session, variable->maker);
@@ -125,9 +123,9 @@ bool command_set(Session *session, const char *text) {
 
 bool command_device(Session *session, const char *text) {
     if (*text) return command_set(session, arena_format(&session->scratch, "device %s", text));
-    Gpu *gpu = session->engine.gpu;
+    Gpu *gpu = context_engine(session->context)->gpu;
     session_say(session, "%s: %d CPU threads, and ", place_name(session->options.place),
-                pool_threads(session->engine.pool));
+                pool_threads(context_engine(session->context)->pool));
     if (gpu_start(gpu, true))
         session_say(session, "GPU %d\n", session->options.gpu_index);
     else

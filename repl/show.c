@@ -19,43 +19,44 @@ static void say_cell(Session *session, const Buffer *buffer, double value) {
     say_number(session, real, real ? (Scalar){.f = (float)value} : (Scalar){.i = (long long)value});
 }
 
-static void say_scalar(Session *session, const Held *held) {
-    if (held->kind == HELD_STRING) session_say(session, "%s", held->part[0].s);
-    for (int k = 0; held->kind != HELD_STRING && k < (held->kind == HELD_COLOUR ? 3 : 1); k++) {
+static void say_scalar(Session *session, const Variable *variable) {
+    vplang_kind kind = variable->type.kind;
+    if (kind == VPLANG_STRING) session_say(session, "%s", vplang_get_string(variable->value));
+    for (int k = 0; kind != VPLANG_STRING && k < (kind == VPLANG_COLOUR ? 3 : 1); k++) {
         if (k) session_say(session, " ");
-        say_number(session, held->real, held->part[k]);
+        say_number(session, variable->type.real, value_port(variable->value)->part[k]);
     }
 }
 
 static void say_array(Session *session, const Variable *variable) {
-    const Buffer *array = variable->frame.plane[0];
-    int rank = variable->held.rank ? variable->held.rank : array->shape.rank;
+    const Buffer *array = value_frame(variable->value)->plane[0];
+    int rank = value_port(variable->value)->rank ? variable->type.rank : array->shape.rank;
     double least = 0, most = 0;
     buffer_extremes(array, &least, &most);
     session_say(session, "array");
     for (int d = 0; d < rank; d++) session_say(session, "%s%" PRId64, d ? "x" : " ", array->shape.size[d]);
-    session_say(session, ", %s from ", variable->held.real ? "floats" : "integers");
+    session_say(session, ", %s from ", variable->type.real ? "floats" : "integers");
     say_cell(session, array, least);
     session_say(session, " to ");
     say_cell(session, array, most);
 }
 
 void show_summary(Session *session, const Variable *variable) {
-    const Held *held = &variable->held;
-    session_say(session, "%s: ", held->name);
-    if (held->kind == HELD_IMAGE) {
-        const int64_t *size = variable->frame.plane[0]->shape.size;
+    const vplang_type *type = &variable->type;
+    session_say(session, "%s: ", variable->name);
+    if (type->kind == VPLANG_IMAGE) {
+        const int64_t *size = type->size;
         session_say(session, "%s %" PRId64 "x%" PRId64 "%s%s", variable->moving ? "video" : "image", size[0],
-                    size[1], held->real ? ", deep" : "", held->alpha ? ", with alpha" : "");
-    } else if (held->kind == HELD_ARRAY) {
+                    size[1], type->real ? ", deep" : "", type->alpha ? ", with alpha" : "");
+    } else if (type->kind == VPLANG_ARRAY) {
         say_array(session, variable);
     } else {
         session_say(session, "%s ",
-                    held->kind == HELD_COLOUR   ? "colour"
-                    : held->kind == HELD_STRING ? "string"
-                    : held->real                ? "float"
-                                                : "integer");
-        say_scalar(session, held);
+                    type->kind == VPLANG_COLOUR   ? "colour"
+                    : type->kind == VPLANG_STRING ? "string"
+                    : type->real                  ? "float"
+                                                  : "integer");
+        say_scalar(session, variable);
     }
     if (variable->moving) session_say(session, ", at frame %" PRId64, session->history.state->position.index);
     session_say(session, "\n");
@@ -92,14 +93,14 @@ bool show_values(Session *session, const Variable *variable, const Variable *oth
     int count = 0;
     for (int k = 0; k < 1 + (other != NULL); k++) {
         const Variable *shown = k ? other : variable;
-        if (shown->held.kind < HELD_IMAGE) {
-            say_scalar(session, &shown->held);
+        if (shown->type.kind < VPLANG_IMAGE) {
+            say_scalar(session, shown);
             session_say(session, "\n");
             continue;
         }
         show_summary(session, shown);
-        if (shown->held.kind == HELD_ARRAY) list_cells(session, shown->frame.plane[0]);
-        frames[count++] = &shown->frame;
+        if (shown->type.kind == VPLANG_ARRAY) list_cells(session, value_frame(shown->value)->plane[0]);
+        frames[count++] = value_frame(shown->value);
     }
     return !count || session->pictures == PICTURES_OFF || draw(session, frames[0], frames[1]);
 }
@@ -142,9 +143,10 @@ static void say_histogram(Session *session, const Buffer *plane, const char *nam
 bool show_histogram(Session *session, const Variable *variable) {
     static const char *const names[] = {"R", "G", "B", "A"}, *const colours[] = {"\033[31m", "\033[32m",
                                                                                  "\033[34m", ""};
-    if (variable->held.kind == HELD_ARRAY)
-        say_histogram(session, variable->frame.plane[0], variable->held.name, "");
-    for (int k = 0; variable->held.kind == HELD_IMAGE && k < 4 && variable->frame.plane[k]; k++)
-        say_histogram(session, variable->frame.plane[k], names[k], colours[k]);
+    if (variable->type.kind == VPLANG_ARRAY)
+        say_histogram(session, value_frame(variable->value)->plane[0], variable->name, "");
+    for (int k = 0; variable->type.kind == VPLANG_IMAGE && k < 4 && value_frame(variable->value)->plane[k];
+         k++)
+        say_histogram(session, value_frame(variable->value)->plane[k], names[k], colours[k]);
     return true;
 }

@@ -8,12 +8,12 @@ static int by_offset(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-Fragment fragment_make(Heap *heap, const char *text, MentionList mentions) {
-    Fragment fragment = {heap_copy(heap, text), heap_take(heap, mentions.count, sizeof(Mention)),
+Fragment fragment_make(Arena *arena, const char *text, MentionList mentions) {
+    Fragment fragment = {arena_format(arena, "%s", text), ARENA_ARRAY(arena, Mention, mentions.count),
                          mentions.count};
     for (int k = 0; k < mentions.count; k++) {
         fragment.mentions[k] = mentions.items[k];
-        fragment.mentions[k].name = heap_copy(heap, mentions.items[k].name);
+        fragment.mentions[k].name = arena_format(arena, "%s", mentions.items[k].name);
         fragment.mentions[k].span.source = NULL;
     }
     qsort(fragment.mentions, (size_t)fragment.count, sizeof(Mention), by_offset);
@@ -21,22 +21,22 @@ Fragment fragment_make(Heap *heap, const char *text, MentionList mentions) {
 }
 
 Defined *history_new_definition(History *history) {
-    Heap heap = {.on_full = history->on_full};
-    Defined *definition = heap_take(&heap, 1, sizeof *definition);
-    *definition = (Defined){.heap = heap, .older = history->definitions};
+    Arena arena = {.on_full = history->on_full};
+    Defined *definition = ARENA_NEW(&arena, Defined);
+    *definition = (Defined){.arena = arena, .older = history->definitions};
     return history->definitions = definition;
 }
 
 Step *history_new_step(History *history) {
-    Heap heap = {.on_full = history->on_full};
-    Step *step = heap_take(&heap, 1, sizeof *step);
-    *step = (Step){.heap = heap, .older = history->steps};
+    Arena arena = {.on_full = history->on_full};
+    Step *step = ARENA_NEW(&arena, Step);
+    *step = (Step){.arena = arena, .older = history->steps};
     return history->steps = step;
 }
 
 Variable *state_variable(const State *state, const char *name) {
     for (int k = 0; k < state->variables.count; k++)
-        if (strcmp(state->variables.items[k].held.name, name) == 0) return &state->variables.items[k];
+        if (strcmp(state->variables.items[k].name, name) == 0) return &state->variables.items[k];
     return NULL;
 }
 
@@ -56,30 +56,28 @@ const char *state_literal(const State *state, const Step *step) {
 
 Variable *state_picture(const State *state) {
     for (int k = state->variables.count - 1; k >= 0; k--)
-        if (state->variables.items[k].held.kind >= HELD_IMAGE) return &state->variables.items[k];
+        if (state->variables.items[k].type.kind >= VPLANG_IMAGE) return &state->variables.items[k];
     return NULL;
 }
 
 static void add_variable(State *state, Variable variable) {
-    variable.held.name = arena_format(&state->arena, "%s", variable.held.name);
-    if (variable.held.kind == HELD_STRING)
-        variable.held.part[0].s = arena_format(&state->arena, "%s", variable.held.part[0].s);
+    variable.name = arena_format(&state->arena, "%s", variable.name);
     VECTOR_PUSH(&state->arena, state->variables, variable);
-    frame_share(&variable.frame);
+    vplang_value_retain(variable.value);
 }
 
 static void remove_variable(State *state, const char *name) {
     Variable *old = state_variable(state, name);
     if (!old) return;
-    frame_release(&old->frame);
+    vplang_value_release(old->value);
     memmove(old, old + 1, (size_t)(state->variables.items + --state->variables.count - old) * sizeof *old);
 }
 
 void history_assign(History *history, const Variable *variable) {
     State *state = history->state;
     // The first of two with one name is the old one.
-    bool replaces = state_variable(state, variable->held.name);
-    const char *name = variable->held.name;
+    bool replaces = state_variable(state, variable->name);
+    const char *name = variable->name;
     add_variable(state, *variable);
     if (replaces) remove_variable(state, name);
     history->changed = true;
@@ -113,7 +111,7 @@ void history_tune(History *history, Step *step, const char *literal) {
 static void drop_state(State **link) {
     State *state = *link;
     *link = state->older;
-    for (int k = 0; k < state->variables.count; k++) frame_release(&state->variables.items[k].frame);
+    for (int k = 0; k < state->variables.count; k++) vplang_value_release(state->variables.items[k].value);
     arena_free(&state->arena);
     free(state);
 }
@@ -143,14 +141,31 @@ static void mark_ancestors(const History *history) {
         if (step->marked) mark_makers(step->inputs, step->input_count);
 }
 
-void history_mark(const History *history, const Variable *variables, int count) {
+static void mark_only(const History *history, const Variable *variables, int count) {
     for (Step *step = history->steps; step; step = step->older) step->marked = false;
     mark_makers(variables, count);
     mark_ancestors(history);
 }
 
+StepList history_lineage(const History *history, Arena *arena, const Variable *variables, int count) {
+    StepList steps = {0};
+    mark_only(history, variables, count);
+    for (const Step *step = history->steps; step; step = step->older) steps.count += step->marked;
+    steps.items = ARENA_ARRAY(arena, const Step *, steps.capacity = steps.count);
+    int left = steps.count;
+    for (const Step *step = history->steps; step; step = step->older)
+        if (step->marked) steps.items[--left] = step;
+    return steps;
+}
+
+// By value, since the arena lives in its own first page.
+static void free_own(Arena arena) {
+    arena_free(&arena);
+}
+
 static void collect(History *history) {
-    history_mark(history, NULL, 0);
+    mark_only(history, NULL, 0);
+    if (history->pinned) history->pinned->marked = true;
     for (Defined *definition = history->definitions; definition; definition = definition->older)
         definition->marked = false;
     for (const State *state = history->state; state; state = state->older) {
@@ -164,13 +179,13 @@ static void collect(History *history) {
         if (step->marked)
             link = &step->older;
         else
-            *link = step->older, heap_free(step->heap);
+            *link = step->older, free_own(step->arena);
     }
     for (Defined **link = &history->definitions, *definition = *link; definition; definition = *link) {
         if (definition->marked)
             link = &definition->older;
         else
-            *link = definition->older, heap_free(definition->heap);
+            *link = definition->older, free_own(definition->arena);
     }
 }
 
@@ -196,5 +211,6 @@ bool history_undo(History *history) {
 
 void history_free(History *history) {
     while (history->state) drop_state(&history->state);
+    history->pinned = NULL;
     collect(history);
 }

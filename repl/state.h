@@ -1,13 +1,11 @@
 // What a session knows. A State never changes once it is committed, so undoing is dropping the latest.
-// Each variable remembers the step that made it, and each step its inputs; that is all a script needs to
+// Each variable remembers the step that made it, and each step its inputs; that is all it takes to
 // compute the variable again for another frame. What no state leads to is freed.
 #ifndef VPI_REPL_STATE_H
 #define VPI_REPL_STATE_H
 
-#include "lang/lower/held.h"
 #include "lang/syntax/mentions.h"
-#include "repl/heap.h"
-#include "rt/eval/frame.h"
+#include "rt/api/host.h"
 
 enum { UNDO_DEPTH = 20 };
 
@@ -18,10 +16,10 @@ typedef struct {
     int count;
 } Fragment;
 
-Fragment fragment_make(Heap *heap, const char *text, MentionList mentions);
+Fragment fragment_make(Arena *arena, const char *text, MentionList mentions);
 
 typedef struct Defined {
-    Heap heap;
+    Arena arena; // it lives in this itself
     struct Defined *older;
     bool marked;
     ItemKind kind;
@@ -35,20 +33,22 @@ typedef struct Defined {
 typedef struct Step Step;
 
 typedef struct {
-    Held held;
-    Frame frame; // empty in a step's lists
+    const char *name;
+    vplang_type type;
+    vplang_value *value; // on the host; NULL in a step's lists
     Step *maker;
     bool moving; // it differs from frame to frame
 } Variable;
 
 // The statements of one entry, or the opening of a file.
 struct Step {
-    Heap heap;
+    Arena arena; // it lives in this itself
     Step *older;
     bool marked;
     const char *path;
     int64_t frames; // an estimate for that file, or 0
-    Fragment source;
+    Stmt *body;
+    Fragment source;     // the same as text, for :export
     const char *literal; // when the text only gives a variable this number
     Variable *inputs, *outputs;
     Defined **definitions; // all that it used, as they then were
@@ -77,7 +77,8 @@ typedef struct {
     jmp_buf *on_full;
     State *state; // the draft, between history_begin and history_end
     Defined *definitions;
-    Step *steps; // the latest first
+    Step *steps;  // the latest first
+    Step *pinned; // is kept although no state leads to it
     bool changed;
     bool amends; // the change is too slight to be undone by itself
 } History;
@@ -93,7 +94,7 @@ Defined *history_new_definition(History *history);
 Step *history_new_step(History *history);
 // These change the draft. Each replaces what has the same name.
 void history_define(History *history, Defined *definition);
-// Copies the strings, and shares the planes.
+// Copies the name, and shares the value.
 void history_assign(History *history, const Variable *variable);
 void history_tune(History *history, Step *step, const char *literal);
 
@@ -102,7 +103,8 @@ Defined *state_definition(const State *state, ItemKind kind, const char *name);
 const char *state_literal(const State *state, const Step *step);
 // The latest image or array, or NULL.
 Variable *state_picture(const State *state);
-// Marks the steps that these variables come from, and no others.
-void history_mark(const History *history, const Variable *variables, int count);
+// The steps that these variables come from, the oldest first.
+typedef VECTOR(const Step *) StepList;
+StepList history_lineage(const History *history, Arena *arena, const Variable *variables, int count);
 
 #endif

@@ -4,7 +4,8 @@
 #include "lang/syntax/lexer.h"
 #include "repl/compose.h"
 #include "rt/account.h"
-#include "rt/eval/run.h"
+#include "rt/media/inlet.h"
+#include "rt/media/outlet.h"
 #include "rt/media/path.h"
 #include "rt/media/write/formats.h"
 
@@ -42,21 +43,20 @@ static bool open_as(Session *session, const char *name, const char *path) {
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
     Inlet *input =
-        inlet_open(path, &port, &(ReaderOptions){.threads = 1, .stop = session->engine.stop}, false, &error);
+        inlet_open(path, &port, &(ReaderOptions){.threads = 1, .stop = session->options.stop}, false, &error);
     if (!input) return session_fail(session, "%s", error.message);
     ReaderInfo info = inlet_info(input) ? *inlet_info(input) : (ReaderInfo){0};
     inlet_close(input);
     if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
     Step *step = history_new_step(&session->history);
-    step->path = heap_copy(&step->heap, path);
+    step->path = arena_format(&step->arena, "%s", path);
     step->frames = info.frames;
-    step->outputs = heap_take(&step->heap, step->output_count = 1, sizeof(Variable));
-    *step->outputs = (Variable){.held = {.name = heap_copy(&step->heap, name),
-                                         .kind = port.kind == PORT_ARRAY ? HELD_ARRAY : HELD_IMAGE,
-                                         .real = port.real,
-                                         .alpha = port.alpha},
-                                .maker = step,
-                                .moving = port.moving};
+    step->outputs = ARENA_ARRAY(&step->arena, Variable, step->output_count = 1);
+    *step->outputs =
+        (Variable){.name = arena_format(&step->arena, "%s", name),
+                   .type = {.kind = kind_of_port(port.kind), .real = port.real, .alpha = port.alpha},
+                   .maker = step,
+                   .moving = port.moving};
     // The new video may be shorter than the others.
     if (port.moving && session->history.state->position.index && !command_frame(session, "0")) return false;
     if (!compute_again(session, step->outputs, 1, false)) return false;
@@ -99,39 +99,26 @@ static bool check_unused(Session *session, const char *path, bool is_script) {
 }
 
 static bool save_frame(Session *session, const Variable *variable, const char *path) {
-    const Held *held = &variable->held;
-    const Engine *engine = &session->engine;
-    Port port = {.name = held->name,
-                 .kind = held->kind == HELD_ARRAY ? PORT_ARRAY : PORT_IMAGE,
-                 .real = held->real,
-                 .alpha = held->alpha,
-                 .rank = held->rank};
+    const Engine *engine = context_engine(session->context);
+    Port port = *value_port(variable->value);
+    port.name = variable->name;
     Error error, ignored;
     Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
     Link link = {engine->memory, engine->gpu, NULL, &error, NULL};
-    bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error);
-    Picture *picture =
-        done && port.kind == PORT_IMAGE ? outlet_pack(&output, engine, &link, &variable->frame) : NULL;
-    done = picture ? outlet_put(&output, &link, picture, (FrameTime){0})
-                   : done && port.kind == PORT_ARRAY &&
-                         outlet_put_array(&output, &link, variable->frame.plane[0]);
+    bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error) &&
+                outlet_write(&output, engine, &link, value_frame(variable->value));
     done = outlet_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
     link_close(&link);
     return done || session_fail(session, "%s", error.message);
 }
 
-static bool print_nothing(void *context, const char *text, size_t length) {
-    (void)context, (void)text, (void)length;
-    return true;
-}
-
 static bool save_video(Session *session, const Variable *variable, const char *path) {
-    JobOptions job = compute_job(session, variable, 1);
-    JobConsole console = *session->console;
-    console.print = print_nothing;
+    JobOptions job;
+    const JobConsole *console = session->console;
+    if (!compute_job(session, variable, &job)) return false;
     ((const char **)job.files)[job.file_count++] = path;
-    bool done = job_run(&job, &console) == JOB_DONE;
-    console.report(console.context, "");
+    bool done = job_run(&job, console) == JOB_DONE;
+    console->report(console->context, "");
     return done;
 }
 
@@ -140,7 +127,7 @@ bool command_save(Session *session, const char *text) {
     if (!path) return command_misused(session, "save");
     const Variable *variable = command_variable(session, name);
     if (!variable || !check_unused(session, path, false)) return false;
-    if (variable->held.kind < HELD_IMAGE)
+    if (variable->type.kind < VPLANG_IMAGE)
         return session_fail(session, "only images, videos and arrays can be saved, and '%s' is none", name);
     Error ignored;
     const OutputFormat *format = formats_find(path, true, &ignored);
@@ -193,14 +180,13 @@ bool command_export(Session *session, const char *text) {
                                          : state->variables.items[state->variables.count - 1]);
     if (!targets.count && !state->definitions.count)
         return session_fail(session, "there is nothing to export yet");
-    Composition script =
-        compose(arena, &session->history, targets.items, targets.count, (Wishes){.everything = true});
+    Composition script = compose(arena, &session->history, targets.items, targets.count);
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
     for (int k = 0; k < targets.count; k++) {
         const Variable *target = &targets.items[k];
-        const char *extension = target->held.kind == HELD_ARRAY ? "npy" : target->moving ? "mp4" : "png";
-        if (target->held.kind >= HELD_IMAGE)
+        const char *extension = target->type.kind == VPLANG_ARRAY ? "npy" : target->moving ? "mp4" : "png";
+        if (target->type.kind >= VPLANG_IMAGE)
             usage = k ? arena_format(arena, "%s result%d.%s", usage, k + 1, extension)
                       : arena_format(arena, "%s result.%s", usage, extension);
     }

@@ -1,45 +1,53 @@
 #include "rt/engine.h"
 
-#include "rt/thread.h"
+#include <stdlib.h>
+#include <unistd.h>
 
-static void release_workers(Pool *pool, Jit *jit) {
-    if (pool) pool_destroy(pool);
-    if (jit) jit_destroy(jit);
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    _exit(status);
 }
 
-bool engine_adjust(Engine *engine, const JobOptions *options, Error *error) {
-    Jit *jit = options->jit == JIT_OFF ? NULL : jit_create(options->jit, &engine->notes, error);
-    if (!jit && options->jit != JIT_OFF) return false;
-    Pool *pool = pool_create(options->threads ? options->threads : thread_available_cores(), error);
-    if (!pool) return release_workers(NULL, jit), false;
-    release_workers(engine->pool, engine->jit);
-    engine->pool = pool, engine->jit = jit;
-    engine->place = options->place, engine->split = options->split;
-    return true;
+// The driver's own exit handlers are not safe while a thread is inside it.
+static void skip_exit_handlers(void) {
+    on_exit(exit_at_once, NULL);
 }
 
-bool engine_start(Engine *engine, const JobOptions *options, Notes notes, Error *error) {
-    *engine = (Engine){.stop = options->stop, .notes = notes};
-    if (!(engine->gpu = gpu_create(options->gpu_index, options->stop)) ||
-        !(engine->memory = memory_create(engine->gpu)))
-        return error_set(error, "out of memory");
-    if ((options->stats || options->trace) && !(engine->ledger = ledger_create(options->trace, error)))
-        return false;
-    if (options->place == PLACE_GPU && options->action == JOB_RUN) gpu_start(engine->gpu, false);
-    return engine_adjust(engine, options, error);
+static HostOptions host_options(const JobOptions *options, Notes notes, Ledger *ledger) {
+    static const vplang_jit tiers[] = {[JIT_AUTO] = VPLANG_JIT_AUTO,
+                                       [JIT_TCC] = VPLANG_JIT_TCC,
+                                       [JIT_CC] = VPLANG_JIT_CC,
+                                       [JIT_OFF] = VPLANG_JIT_OFF};
+    static const vplang_device devices[] = {
+        [PLACE_AUTO] = VPLANG_DEVICE_AUTO, [PLACE_CPU] = VPLANG_DEVICE_CPU, [PLACE_GPU] = VPLANG_DEVICE_GPU};
+    return (HostOptions){.options = {.threads = options->threads,
+                                     .jit = tiers[options->jit],
+                                     .device = devices[options->place],
+                                     .gpu = options->gpu_index,
+                                     .note = notes.say,
+                                     .user = notes.context},
+                         .split = options->split,
+                         .stop = options->stop,
+                         .ledger = ledger,
+                         .abandoning = skip_exit_handlers};
 }
 
-bool engine_require_gpu(const Engine *engine, Error *error) {
-    if (engine->place != PLACE_GPU || gpu_start(engine->gpu, true)) return true;
-    const char *cause = gpu_failure(engine->gpu);
-    return error_set(error, "--device gpu: %s", cause ? cause : "interrupted");
+vplang_context *engine_start(const JobOptions *options, Notes notes, Ledger *ledger, Error *error) {
+    HostOptions host = host_options(options, notes, ledger);
+    vplang_context *context = context_create(&host, error);
+    if (context && options->place == PLACE_GPU && options->action == JOB_RUN)
+        gpu_start(context_engine(context)->gpu, false);
+    return context;
 }
 
-bool engine_stop(Engine *engine, Error *error) {
-    bool closed = ledger_close(engine->ledger, error);
-    memory_destroy(engine->memory);
-    gpu_destroy(engine->gpu);
-    release_workers(engine->pool, engine->jit);
-    *engine = (Engine){0};
-    return closed;
+bool engine_adjust(vplang_context *context, const JobOptions *options, Error *error) {
+    const Engine *engine = context_engine(context);
+    HostOptions host = host_options(options, engine->notes, engine->ledger);
+    return context_adjust(context, &host, error);
+}
+
+bool engine_require_gpu(const vplang_context *context, const JobOptions *options, Error *error) {
+    Gpu *gpu = context_engine(context)->gpu;
+    if (options->place != PLACE_GPU || gpu_start(gpu, true)) return true;
+    return error_set(error, "--device gpu: %s", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
 }

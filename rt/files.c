@@ -17,16 +17,16 @@ static bool read_module(Script *script, const JobOptions *options) {
 }
 
 static bool read_text(Script *script, const JobOptions *options) {
-    const char *text = options->script_text;
-    if (text) return script_from_text(script, options->script, text, strlen(text));
+    if (options->parsed) return script_share(script, options->parsed), true;
     if (!options->script) return script_from_pixel_body(script, options->pixel_body);
     return script_is_module(options->script) ? read_module(script, options)
                                              : script_read(script, options->script);
 }
 
 JobStatus files_read_script(Script *script, const JobOptions *options) {
-    script->options.bounds = options->bounds;
     if (!read_text(script, options)) return JOB_FAULT;
+    script->options.bounds = options->bounds;
+    script->options.prints_results = true;
     for (int k = 0; k < options->setting_count; k++)
         if (!script_set(script, options->settings[k])) return JOB_USAGE;
     if (!script_lower(script)) return JOB_FAULT;
@@ -55,20 +55,12 @@ bool files_suit(const JobOptions *options, const Program *program, Text *out) {
     return false;
 }
 
-bool files_reserve(Files *files, int count, Error *error) {
-    Inlet **inputs = realloc(files->inputs, ((size_t)count + 1) * sizeof(Inlet *));
-    if (!inputs) return error_set(error, "out of memory");
-    for (int k = files->input_count; k < count; k++) inputs[k] = NULL;
-    files->inputs = inputs;
-    return true;
-}
-
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
                        Error *error) {
     const PortList *declared = &script->program->inputs;
-    if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)))
+    if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)) ||
+        !(files->inputs = calloc((size_t)declared->count + 1, sizeof(Inlet *))))
         return error_set(error, "out of memory");
-    if (!files_reserve(files, declared->count, error)) return false;
     ReaderOptions reading = {pool_threads(engine->pool), options->encoder.fps, options->stop, engine->notes};
     for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
@@ -82,13 +74,28 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
     return true;
 }
 
+vplang_instance *files_connect(const Files *files, vplang_context *context, const Script *script,
+                               vplang_error **error) {
+    vplang_program *program = program_of_script(context, script, error);
+    vplang_instance *instance = program ? vplang_instance_create(program, error) : NULL;
+    vplang_program_release(program);
+    for (int k = 0; instance && k < files->input_count; k++) {
+        vplang_value *input = value_of_input(context, &files->ports[k], inlet_input(files->inputs[k]));
+        if (vplang_set(instance, k, input, error) != VPLANG_OK)
+            vplang_instance_release(instance), instance = NULL;
+        vplang_value_release(input);
+    }
+    if (instance) instance_fix_defaults(instance);
+    return instance;
+}
+
 bool files_check_account(const JobOptions *options, const Script *script, Error *error) {
     int inputs = options->file_count ? script->program->inputs.count : 0;
     Account account = {.inputs = options->files,
                        .input_count = inputs,
                        .outputs = inputs ? options->files + inputs : options->files,
                        .output_count = options->action == JOB_RUN ? options->file_count - inputs : 0,
-                       .script = options->script_text ? NULL : options->script,
+                       .script = options->script,
                        .module = script->module,
                        .plain = options->trace,
                        .first_number = 1};

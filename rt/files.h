@@ -2,9 +2,9 @@
 #ifndef VPI_RT_FILES_H
 #define VPI_RT_FILES_H
 
-#include "lang/compile.h"
-#include "rt/eval/run.h"
 #include "rt/job.h"
+#include "rt/media/inlet.h"
+#include "rt/media/outlet.h"
 
 // Zeroed is empty.
 typedef struct {
@@ -20,11 +20,13 @@ JobStatus files_read_script(Script *script, const JobOptions *options);
 bool files_suit(const JobOptions *options, const Program *program, Text *out);
 // Refuses names that would lose a file. It comes before the engine starts, which opens the trace.
 bool files_check_account(const JobOptions *options, const Script *script, Error *error);
-// Makes room for so many inputs.
-bool files_reserve(Files *files, int count, Error *error);
 // Also tells the script what they hold, for its next lowering.
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
                        Error *error);
+// An instance of the script, with the opened inputs, the settings and the defaults as its values. Release it
+// before the files are closed.
+vplang_instance *files_connect(const Files *files, vplang_context *context, const Script *script,
+                               vplang_error **error);
 // Opens nothing yet.
 bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
                         Error *error);

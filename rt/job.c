@@ -7,17 +7,23 @@
 #include "rt/thread.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const JobOptions *options;
     const JobConsole *console;
     Script script;
-    Engine engine;
+    Ledger *ledger;
+    vplang_context *context;
+    const Engine *engine;
     Files files;
-    Run run;
-    Fault fault;
+    vplang_instance *instance;
+    Run *run;
+    vplang_error *failure; // of the library; without one, the cause is in `error`
+    Error error;
     size_t printed, printed_before; // bytes in this attempt, and in earlier ones
     bool prints_to_stderr;          // since a video goes to standard output
     double median;
@@ -65,44 +71,72 @@ static JobStatus report_script(const Job *job, JobStatus status) {
     return status;
 }
 
-void job_describe_fault(Span span, const Error *error, Text *out) {
-    if (span.source)
-        diag_render_one(SEVERITY_ERROR, span, error->message, out);
-    else
-        text_format(out, "vpi: %s\n", error->message);
+void job_describe_error(const vplang_error *error, Text *out) {
+    text_format(out, "%s%s\n", error->file ? "" : "vpi: ", error->report);
+}
+
+static void forget_failure(Job *job) {
+    vplang_error_release(job->failure);
+    job->failure = NULL;
 }
 
 static JobStatus report_fault(Job *job) {
     Text text = {0};
     if (*job->options->stop) return JOB_INTERRUPTED;
-    job_describe_fault(job->fault.span, &job->fault.error, &text);
+    job_describe_error(job->failure ? job->failure : &(vplang_error){.report = job->error.message}, &text);
     report(job, &text);
     return JOB_FAULT;
 }
 
+static bool read_standard_input(void *bytes, size_t room, size_t *count, const atomic_int *stop,
+                                Error *error) {
+    enum { STOP_CHECK_MILLISECONDS = 100 };
+    while (!*stop) {
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MILLISECONDS) == 0)
+            continue;
+        ssize_t got = *stop ? -1 : read(STDIN_FILENO, bytes, room);
+        if (got >= 0) return *count = (size_t)got, true;
+        if (errno != EINTR && errno != EAGAIN)
+            return error_set(error, "cannot read standard input: %s", strerror(errno));
+    }
+    return false;
+}
+
+TickText *job_standard_input(void) {
+    static TickText lines;
+    lines.read = read_standard_input;
+    return &lines;
+}
+
+static bool run_once(Job *job) {
+    forget_failure(job);
+    return vplang_run(job->instance, &job->failure) == VPLANG_OK;
+}
+
 static bool can_start_over(Job *job) {
-    Gpu *gpu = job->engine.gpu;
+    Gpu *gpu = job->engine->gpu;
     if (*job->options->stop || job->options->place == PLACE_GPU || !gpu_failure(gpu) || !gpu_device(gpu))
         return false;
-    const Error cause = job->fault.error;
+    error_set(&job->error, "%s", job->failure->message);
+    forget_failure(job);
     for (int k = 0; k < job->files.input_count; k++)
         if (inlet_info(job->files.inputs[k]) && inlet_info(job->files.inputs[k])->once)
-            return error_set(&job->fault.error, "%s; a pipe cannot be read again, so use --device cpu",
-                             cause.message);
+            return error_set(&job->error, "%s; a pipe cannot be read again, so use --device cpu",
+                             job->error.message);
     return true;
 }
 
 // A GPU that fails may take results with it. The CPU then does the job again, without repeating what was
 // said.
 static bool attempt(Job *job) {
-    if (run_program(&job->run, &job->fault)) return true;
-    if (job->fault.span.source || !can_start_over(job)) return false;
-    scheduler_note_gpu_failure(job->run.scheduler);
-    if (job->run.silent) return run_program(&job->run, &job->fault);
+    if (run_once(job)) return true;
+    if (job->failure->file || !can_start_over(job)) return false;
+    scheduler_note_gpu_failure(job->run->scheduler);
+    if (job->run->silent) return run_once(job);
     job->printed_before = job->printed;
     job->printed = 0;
     for (int k = 0; k < job->files.output_count; k++) outlet_rewind(&job->files.outputs[k]);
-    return files_start(&job->files, &job->engine, &job->fault.error) && run_program(&job->run, &job->fault);
+    return files_start(&job->files, job->engine, &job->error) && run_once(job);
 }
 
 static int by_size(const void *a, const void *b) {
@@ -113,14 +147,13 @@ static int by_size(const void *a, const void *b) {
 static bool time_repeats(Job *job) {
     int count = job->options->repeat;
     double *seconds = calloc((size_t)count, sizeof *seconds);
-    if (!seconds) return error_set(&job->fault.error, "out of memory");
+    if (!seconds) return error_set(&job->error, "out of memory");
     bool going = true;
-    job->run.silent = true;
+    job->run->silent = true;
     for (int k = 0; k < count && going; k++) {
         double start = thread_clock();
         going = attempt(job);
         seconds[k] = thread_clock() - start;
-        scheduler_tick(job->run.scheduler);
     }
     if (going) {
         qsort(seconds, (size_t)count, sizeof *seconds, by_size);
@@ -133,15 +166,14 @@ static bool time_repeats(Job *job) {
 static bool finish_outputs(Job *job) {
     double start = thread_clock();
     for (int k = 0; k < job->files.output_count; k++)
-        if (!outlet_finish(&job->files.outputs[k], &job->fault.error)) return false;
-    ledger_add(job->engine.ledger, "codec", "finishing the files", start, 0);
+        if (!outlet_finish(&job->files.outputs[k], &job->error)) return false;
+    ledger_add(job->ledger, "codec", "finishing the files", start, 0);
     return true;
 }
 
 static void report_timings(const Job *job) {
     Text text = {0};
-    if (job->options->stats)
-        ledger_report(job->engine.ledger, &text), scheduler_report(job->run.scheduler, &text);
+    if (job->options->stats) ledger_report(job->ledger, &text), scheduler_report(job->run->scheduler, &text);
     if (job->options->repeat)
         text_format(&text, "median %.4f ms of %d runs\n", 1e3 * job->median, job->options->repeat);
     report(job, &text);
@@ -149,20 +181,16 @@ static void report_timings(const Job *job) {
 
 static JobStatus execute(Job *job) {
     const JobOptions *options = job->options;
-    job->run = (Run){.program = job->script.program,
-                     .engine = &job->engine,
-                     .inputs = job->files.inputs,
-                     .first_frame = options->first_frame,
-                     .end_frame = options->end_frame,
-                     .context = job,
-                     .print = print,
-                     .progress = progress};
-    Error *error = &job->fault.error;
-    bool done = (!options->shard_count || shard_select(options, &job->files, &job->run, error)) &&
-                files_name_outputs(&job->files, options, &job->engine, job->script.program, error) &&
-                engine_require_gpu(&job->engine, error) && files_start(&job->files, &job->engine, error) &&
-                (job->run.scheduler = scheduler_create(&job->engine, job->script.program, error));
-    job->run.outputs = job->files.outputs;
+    Run *run = job->run = instance_run(job->instance);
+    run->first_frame = options->first_frame, run->end_frame = options->end_frame;
+    run->context = job, run->print = print, run->progress = progress;
+    run->lines = job_standard_input();
+    Error *error = &job->error;
+    bool done = (!options->shard_count || shard_select(options, &job->files, run, error)) &&
+                files_name_outputs(&job->files, options, job->engine, run->program, error) &&
+                engine_require_gpu(job->context, options, error) &&
+                files_start(&job->files, job->engine, error);
+    for (int k = 0; k < job->files.output_count; k++) run->outputs[k] = &job->files.outputs[k].sink;
     for (int k = 0; k < job->files.output_count; k++)
         job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;
     done = done && attempt(job) && finish_outputs(job) && (!options->repeat || time_repeats(job));
@@ -174,8 +202,8 @@ static JobStatus execute(Job *job) {
         WriteEnding ending = status == JOB_DONE          ? done_ending
                              : status == JOB_INTERRUPTED ? WRITE_PARTIAL
                                                          : WRITE_DISCARD;
-        if (!outlet_close(&job->files.outputs[k], ending, &job->fault.error) && status != JOB_FAULT) {
-            console_note(job->console, job->fault.error.message);
+        if (!outlet_close(&job->files.outputs[k], ending, &job->error) && status != JOB_FAULT) {
+            console_note(job->console, job->error.message);
             if (status == JOB_DONE) status = JOB_FAULT;
         }
     }
@@ -189,31 +217,47 @@ static JobStatus execute(Job *job) {
 static JobStatus describe(Job *job) {
     Text text = {0};
     listing_write(job->script.program, job->options->action, &text);
-    bool shown = text.failed ? error_set(&job->fault.error, "out of memory")
-                             : print(job, text_string(&text), text.length, &job->fault.error);
+    bool shown = text.failed ? error_set(&job->error, "out of memory")
+                             : print(job, text_string(&text), text.length, &job->error);
     text_free(&text);
     return shown ? JOB_DONE : report_fault(job);
 }
 
-static JobStatus perform(Job *job) {
-    const JobOptions *options = job->options;
-    Text text = {0};
-    JobStatus status = files_read_script(&job->script, options);
-    if (status != JOB_DONE) return report_script(job, status);
-    if (!files_suit(options, job->script.program, &text)) return report(job, &text), JOB_USAGE;
-    if (!files_check_account(options, &job->script, &job->fault.error) ||
-        !engine_start(&job->engine, options, console_notes(job->console), &job->fault.error) ||
-        !files_open_inputs(&job->files, options, &job->engine, &job->script, &job->fault.error))
-        return report_fault(job);
+// The actions that run nothing.
+static JobStatus examine(Job *job) {
+    bool checks = job->options->action == JOB_CHECK;
     double start = thread_clock();
     bool compiled = (!job->files.input_count || script_lower(&job->script)) &&
-                    (options->action == JOB_CHECK ||
-                     script_prepare(&job->script, options->action != JOB_RUN || options->jit != JIT_OFF,
-                                    options->action == JOB_EMIT_CUDA || engine_demands_gpu(&job->engine)));
-    ledger_add(job->engine.ledger, "compile", "the script", start, 0);
-    status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
-    if (status != JOB_DONE || options->action == JOB_CHECK) return status;
-    return options->action == JOB_RUN ? execute(job) : describe(job);
+                    (checks || script_prepare(&job->script, true, job->options->action == JOB_EMIT_CUDA || engine_demands_gpu(job->engine)));
+    ledger_add(job->ledger, "compile", "the script", start, 0);
+    JobStatus status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
+    return status != JOB_DONE || checks ? status : describe(job);
+}
+
+static bool open_inputs(Job *job) {
+    const JobOptions *options = job->options;
+    Error *error = &job->error;
+    if (!files_check_account(options, &job->script, error) ||
+        ((options->stats || options->trace) && !(job->ledger = ledger_create(options->trace, error))) ||
+        !(job->context = engine_start(options, console_notes(job->console), job->ledger, error)))
+        return false;
+    job->engine = context_engine(job->context);
+    return files_open_inputs(&job->files, options, job->engine, &job->script, error);
+}
+
+static JobStatus perform(Job *job) {
+    Text text = {0};
+    JobStatus status = files_read_script(&job->script, job->options);
+    if (status != JOB_DONE) return report_script(job, status);
+    if (!files_suit(job->options, job->script.program, &text)) return report(job, &text), JOB_USAGE;
+    if (!open_inputs(job)) return report_fault(job);
+    if (job->options->action != JOB_RUN) return examine(job);
+    if (!(job->instance = files_connect(&job->files, job->context, &job->script, &job->failure)) ||
+        vplang_prepare(job->instance, &job->failure) != VPLANG_OK)
+        return report_fault(job);
+    text_add(&text, vplang_warnings(job->instance));
+    report(job, &text);
+    return execute(job);
 }
 
 JobStatus job_run(const JobOptions *options, const JobConsole *console) {
@@ -222,10 +266,12 @@ JobStatus job_run(const JobOptions *options, const JobConsole *console) {
     job->options = options;
     job->console = console;
     JobStatus status = perform(job);
-    scheduler_destroy(job->run.scheduler);
+    vplang_instance_release(job->instance);
     files_close(&job->files);
-    if (!engine_stop(&job->engine, &job->fault.error) && status == JOB_DONE)
-        console_note(job->console, job->fault.error.message), status = JOB_FAULT;
+    if (!ledger_close(job->ledger, &job->error) && status == JOB_DONE)
+        console_note(job->console, job->error.message), status = JOB_FAULT;
+    vplang_context_release(job->context);
+    forget_failure(job);
     script_free(&job->script);
     free(job);
     return status;

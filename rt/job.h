@@ -2,9 +2,8 @@
 #ifndef VPI_RT_JOB_H
 #define VPI_RT_JOB_H
 
-#include "lang/xfrp/options.h"
+#include "rt/api/host.h"
 #include "rt/media/write/writer.h"
-#include "rt/schedule/scheduler.h"
 
 typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA, JOB_PREVIEW } JobAction;
 // The values are the command's exit statuses.
@@ -28,9 +27,9 @@ Notes console_notes(const JobConsole *console);
 
 typedef struct {
     JobAction action;
-    const char *script;      // a path, or NULL with `pixel_body`
-    const char *script_text; // when not NULL, `script` only names it
-    const char *pixel_body;  // -e
+    const char *script;     // a path, or NULL with `pixel_body`
+    const Script *parsed;   // in place of either, a script that has been parsed already
+    const char *pixel_body; // -e
     const char *const *files;
     int file_count;
     const char *const *settings; // NAME=VALUE
@@ -52,7 +51,9 @@ typedef struct {
 
 // A preview is not run here, but shares the options.
 JobStatus job_run(const JobOptions *options, const JobConsole *console);
-// As a report shows it. The span's source is NULL when the fault is not the script's.
-void job_describe_fault(Span span, const Error *error, Text *out);
+// For a module that reads lines. A process has one, for all of its jobs.
+TickText *job_standard_input(void);
+// As a report shows it.
+void job_describe_error(const vplang_error *error, Text *out);
 
 #endif

@@ -1,29 +1,27 @@
-subdir('jit')
-subdir('media')
+configure_file(output: 'version.h', configuration: {'VPI_VERSION': '"@0@"'.format(meson.project_version())})
 
-rt_sources = jit_sources + files(
-  'account.c',
+subdir('api')
+subdir('jit')
+if get_option('command')
+  subdir('media')
+endif
+
+rt_sources = api_sources + jit_sources + files(
   'cores.c',
   'device/buffer.c',
   'device/gpu.c',
   'device/memory.c',
   'device/pool.c',
   'device/symbols.c',
-  'engine.c',
   'error.c',
   'eval/eval.c',
   'eval/frame.c',
-  'eval/inlet.c',
   'eval/lines.c',
   'eval/machine.c',
-  'eval/outlet.c',
   'eval/pass.c',
   'eval/streams.c',
   'eval/words.c',
-  'files.c',
-  'job.c',
   'ledger.c',
-  'listing.c',
   'schedule/bands.c',
   'schedule/cells.c',
   'schedule/code.c',
@@ -36,8 +34,17 @@ rt_sources = jit_sources + files(
   'schedule/placement.c',
   'schedule/results.c',
   'schedule/scout.c',
-  'shard.c',
   'thread.c',
+)
+
+# Running a script over files. These and rt/media are the library's clients.
+job_sources = files(
+  'account.c',
+  'engine.c',
+  'files.c',
+  'job.c',
+  'listing.c',
+  'shard.c',
 )
 
 # The real implementation of device/device.h; tests link another in its place.

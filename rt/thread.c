@@ -1,10 +1,36 @@
 #include "rt/thread.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum { STACK_BYTES = 8 << 20 };
+
+typedef struct {
+    void *(*run)(void *);
+    void *argument;
+} Task;
+
+static locale_t c_locale;
+
+static void make_c_locale(void) {
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+locale_t thread_use_c_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_c_locale);
+    return uselocale(c_locale);
+}
+
+static void *begin(void *allocated) {
+    Task task = *(Task *)allocated;
+    free(allocated);
+    thread_use_c_locale();
+    return task.run(task.argument);
+}
 
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;
@@ -18,7 +44,10 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    failure = pthread_create(thread, &attributes, run, argument);
+    Task *task = malloc(sizeof *task);
+    if (task) *task = (Task){run, argument};
+    failure = task ? pthread_create(thread, &attributes, begin, task) : ENOMEM;
+    if (failure) free(task);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return failure;

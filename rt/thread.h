@@ -2,12 +2,16 @@
 #ifndef VPI_RT_THREAD_H
 #define VPI_RT_THREAD_H
 
+#include <locale.h>
 #include <pthread.h>
 
-// Like pthread_create, with a known stack size and with signals left to the main thread.
+// Like pthread_create, with a known stack size, the C locale, and signals left to the main thread.
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 // Numbers threads in the order in which they first ask.
 unsigned thread_ordinal(void);
+// Numbers in scripts and in generated code have a decimal point, whatever the host's locale. Returns the
+// thread's former locale, for uselocale.
+locale_t thread_use_c_locale(void);
 // The cores that this process may use, by affinity and by control group.
 int thread_available_cores(void);
 // Seconds on CLOCK_MONOTONIC.

@@ -90,7 +90,7 @@ static JobStatus show_about(const Command *command) {
     if (command->help)
         options_print_help(stdout);
     else
-        puts("vpi " VPI_VERSION);
+        printf("vpi %s\n", vplang_version());
     if (fflush(stdout) == 0 && !ferror(stdout)) return JOB_DONE;
     fprintf(stderr, "vpi: cannot write to standard output: %s\n", strerror(errno));
     return JOB_FAULT;

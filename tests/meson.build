@@ -15,6 +15,7 @@ test_env = environment({
 })
 
 subdir('unit')
+subdir('api')
 subdir('media')
 
 # unittest files, from this folder.

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 64 << 10, ARENA_LIMIT = 1 << 30 };
+enum { FIRST_PAGE_BYTES = 1 << 10, PAGE_BYTES = 64 << 10, ARENA_LIMIT = 1 << 30 };
 
 struct ArenaPage {
     ArenaPage *next;
@@ -19,7 +19,9 @@ static _Noreturn void give_up(const Arena *arena) {
 }
 
 static ArenaPage *add_page(Arena *arena, size_t bytes) {
-    size_t size = bytes > PAGE_BYTES / 4 ? bytes : PAGE_BYTES;
+    // Pages grow with the arena, so that thousands of small arenas cost little.
+    size_t usual = arena->total < PAGE_BYTES ? FIRST_PAGE_BYTES + arena->total / 2 : PAGE_BYTES;
+    size_t size = bytes > usual / 2 ? bytes : usual;
     ArenaPage *page = arena->total + size <= ARENA_LIMIT ? calloc(1, sizeof *page + size) : NULL;
     if (!page) give_up(arena);
     arena->total += size;

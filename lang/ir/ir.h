@@ -113,18 +113,41 @@ struct Instr {
     int mark;           // likewise; see ir_fresh_mark
 };
 
-typedef enum { PORT_IMAGE, PORT_STREAM, PORT_ARRAY } PortKind;
+typedef enum {
+    PORT_IMAGE,
+    PORT_STREAM,
+    PORT_ARRAY,
+    PORT_NUMBER,
+    PORT_COLOUR,
+    PORT_STRING,
+    PORT_NOTHING
+} PortKind;
 
-// A file that the program reads or writes.
+// The parts of a value that are not cells: a number; a string; a colour's R, G, B, A and why its A goes
+// along; or the mode of a border and then its colour. Whether a colour has alpha belongs to its type, so only
+// its first three may vary.
+enum { PORT_PARTS = 5, PORT_VARYING_PARTS = 3 };
+
+// A value that the program takes or gives.
 typedef struct {
     const char *name;
     Span span;
     PortKind kind;
     bool moving;      // an image or an array for each frame
-    bool real, alpha; // deep channels or float cells
+    bool real, alpha; // floats, deep channels or float cells
     int rank;         // of an array; 0 when unknown
+    bool grey;        // the three planes of this input are one
+    bool bordered;    // its border may have been set
+    bool varies;      // the parts of this input are read when the program runs; others' are constants
+    Scalar part[PORT_PARTS];
 } Port;
 typedef VECTOR(Port) PortList;
+
+// An output of `main`. Its parts come by a RESULT, and its cells through a port.
+typedef struct {
+    Port type;
+    int port; // among the program's `outputs`, or -1
+} Result;
 
 typedef struct {
     Span span;
@@ -136,7 +159,8 @@ typedef struct {
     Arena *arena;
     Region *top;
     VarList vars;
-    PortList inputs, outputs;
+    PortList inputs, outputs; // the outputs that have cells
+    VECTOR(Result) results;
     VECTOR(SourceBlock) blocks;
     VECTOR(Kernel *) kernels;
     InstrList constants; // these two are set by ir_number
@@ -219,6 +243,17 @@ static inline int neighbour_dx(const Instr *neighbour) {
 }
 static inline int neighbour_dy(const Instr *neighbour) {
     return (int)neighbour->args[0]->imm.i / NEIGHBOUR_SPAN - NEIGHBOUR_ROWS;
+}
+static inline bool port_has_cells(PortKind kind) {
+    return kind <= PORT_ARRAY;
+}
+static inline int port_part_count(const Port *port) {
+    if (port_has_cells(port->kind)) return !port->bordered ? 0 : port->kind == PORT_ARRAY ? 2 : 4;
+    return port->kind == PORT_COLOUR ? PORT_PARTS : port->kind != PORT_NOTHING;
+}
+static inline IrType port_part_type(const Port *port, int part) {
+    if (port->kind == PORT_STRING) return TYPE_STRING;
+    return port->real && part != (port_has_cells(port->kind) ? 0 : PORT_PARTS - 1) ? TYPE_FLOAT : TYPE_INT;
 }
 static inline bool var_is_constant(const Var *var) {
     return var->table && var->table->cells;

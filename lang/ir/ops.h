@@ -80,7 +80,9 @@ enum {
     X(LOOP, 0, 1, "")          /* until an EXIT */                                                     \
     X(BLOCK, 0, 1, "")         /* four counts, then the GPU's percentage or -1 */                      \
     X(DEFER, IS_EFFECT, 8, "") /* a kernel records the arguments; the evaluator runs the body later */ \
-    X(INPUT, IS_DEFINING | IS_HOST, 0, "")  /* imm is 4 * file + plane */                              \
+    X(INPUT, IS_DEFINING | IS_HOST, 0, "")  /* imm is 4 * input + plane */                             \
+    X(ARGUMENT, IS_HOST, 0, "")             /* imm is PORT_PARTS * input + part */                     \
+    X(RESULT, IS_EFFECT | IS_HOST, 0, "")   /* the arguments are the parts of result imm */            \
     X(GIVE, IS_EFFECT | IS_HOST, 0, "")     /* imm is 4 * port + plane, for an OUTPUT or a PORT */     \
     X(OUTPUT, IS_EFFECT | IS_HOST, 0, "")   /* writes the image or array of port imm to that output */ \
     X(DRAIN, IS_EFFECT | IS_HOST, 0, "")    /* writes every stream that was given */                   \

@@ -106,10 +106,10 @@ Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span)
 }
 
 static Value print(Lowerer *l, const Value *args, int count, Span span) {
-    Span in_main = span;
-    for (const Call *call = l->call; call->depth > 1 && call->caller; call = call->caller)
-        in_main = call->span;
-    if (in_main.offset >= l->options->heard_from) lower_words(l, OP_PRINT, args, count, span);
+    bool muted = false;
+    for (const Call *call = l->call; call; call = call->caller)
+        muted |= call->function && call->function->muted;
+    if (!muted) lower_words(l, OP_PRINT, args, count, span);
     return (Value){.type.kind = KIND_NOTHING};
 }
 

@@ -1,138 +1,186 @@
-// Connects `main` to its files, inside a frame block when an image input is a video.
+// Connects `main` to its caller, inside a frame block when an image input is a video. The caller's values are
+// numbered together: the inputs, then the parameters.
 #include "lang/lower/lowerer.h"
 
 #include "lang/syntax/parser.h"
 
 #include <string.h>
 
-static Symbol *read_input(Lowerer *l, const Binding *binding, int index) {
+static const Kind kinds[] = {
+    [PORT_IMAGE] = KIND_IMAGE,    [PORT_STREAM] = KIND_STREAM, [PORT_ARRAY] = KIND_ARRAY,
+    [PORT_NUMBER] = KIND_NUMBER,  [PORT_COLOUR] = KIND_COLOUR, [PORT_STRING] = KIND_STRING,
+    [PORT_NOTHING] = KIND_NOTHING};
+
+static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
+    IrType type = port_part_type(port, part);
+    if (!port->varies || part >= PORT_VARYING_PARTS)
+        return type == TYPE_STRING ? build_string(&l->b, port->part[part].s)
+                                   : build_constant(&l->b, type, port->part[part]);
+    Instr *argument = build_instr(&l->b, OP_ARGUMENT, type, 0, NULL);
+    argument->imm.i = (int64_t)PORT_PARTS * index + part;
+    return argument;
+}
+
+static Value read_parts(Lowerer *l, const Port *port, int index) {
+    Value value = {.type = {.kind = kinds[port->kind], .real = port->real, .alpha = port->alpha}};
+    for (int k = 0; k < port_part_count(port); k++) value.part[k] = read_part(l, port, index, k);
+    return value;
+}
+
+static Value read_cells(Lowerer *l, const Port *port, const char *name, int index) {
+    Kind kind = port->kind == PORT_IMAGE && port->moving ? KIND_STREAM : kinds[port->kind];
+    Symbol *symbol =
+        symbol_temporary(l, name, (Type){kind, port->real, port->alpha, port->bordered, port->rank});
+    for (int k = 0; symbol->border && k < port_part_count(port); k++)
+        lower_set(l, k ? symbol->part[k - 1] : symbol->border, read_part(l, port, index, k));
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+        if (port->grey && k > 0 && k < PART_ALPHA)
+            build_transfer(&l->b, OP_COPY, symbol->plane[k], symbol->plane[0], 0);
+        else
+            build_transfer(&l->b, OP_INPUT, symbol->plane[k], NULL, 4 * index + k);
+    }
+    if (kind != KIND_STREAM) symbol_measure(l, symbol);
+    l->deep |= kind != KIND_ARRAY && port->real;
+    return symbol_read(l, symbol);
+}
+
+static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     Port port = l->options->inputs ? l->options->inputs[index] : (Port){0};
     port.name = binding->name;
-    port.span = l->b.span = binding->span;
-    port.kind = binding->tag == TAG_STREAM  ? PORT_STREAM
-                : binding->tag == TAG_ARRAY ? PORT_ARRAY
-                                            : PORT_IMAGE;
+    port.span = binding->span;
+    if (!port_has_cells(port.kind)) return port;
+    if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
+    if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
     if (port.kind == PORT_IMAGE && binding->tag != TAG_NONE && binding->tag != TAG_IMAGE)
         lower_fault(l, binding->span,
                     "an input of 'main' is a file: an image, a stream or an array, not a %s",
                     tag_spelling(binding->tag));
-    VECTOR_PUSH(l->arena, l->b.program->inputs, port);
-    Kind kind = port.kind == PORT_ARRAY                   ? KIND_ARRAY
-                : port.kind == PORT_STREAM || port.moving ? KIND_STREAM
-                                                          : KIND_IMAGE;
-    Symbol *symbol = symbol_temporary(
-        l, binding->name, (Type){kind, port.real, port.alpha, held_has_border(l, binding->name), port.rank});
-    if (symbol->border) held_set_border(l, symbol);
-    for (int k = 0; k < 4 && symbol->plane[k]; k++)
-        build_transfer(&l->b, OP_INPUT, symbol->plane[k], NULL, 4 * index + k);
-    if (kind != KIND_STREAM) symbol_measure(l, symbol);
-    l->deep |= kind != KIND_ARRAY && port.real;
-    return symbol;
+    return port;
 }
 
-static Value read_knob(Lowerer *l, const Knob *knob) {
-    PortList *inputs = &l->b.program->inputs;
-    Symbol *array =
-        symbol_temporary(l, knob->name, (Type){.kind = KIND_ARRAY, .real = knob->real, .rank = 1});
-    build_transfer(&l->b, OP_INPUT, array->plane[0], NULL, 4 * inputs->count);
-    VECTOR_PUSH(l->arena, *inputs,
-                ((Port){.name = knob->name, .kind = PORT_ARRAY, .real = knob->real, .rank = 1}));
-    return value_number(build_load(&l->b, array->plane[0], NULL, 1, (Instr *[]){build_int(&l->b, 0)}));
+static const Port *given_parameter(const Lowerer *l, int k) {
+    const Port *ports = l->options->parameters;
+    return ports && ports[k].kind != PORT_NOTHING ? &ports[k] : NULL;
 }
 
-static void apply_settings(Lowerer *l, Invocation *invocation) {
-    const BindingList *parameters = &invocation->function->parameters, *settings = &l->options->settings;
+static void read_parameters(Lowerer *l, Invocation *invocation) {
+    const Function *entry = invocation->function;
+    const BindingList *parameters = &entry->parameters, *settings = &l->options->settings;
     invocation->parameters = ARENA_ARRAY(l->arena, Value, parameters->count);
     invocation->given = ARENA_ARRAY(l->arena, bool, parameters->count);
     for (int k = 0; k < parameters->count; k++) {
-        invocation->given[k] = held_parameter(l, parameters->items[k].name, &invocation->parameters[k]);
-        for (int n = 0; n < settings->count; n++) {
-            if (strcmp(parameters->items[k].name, settings->items[n].name) != 0) continue;
+        const Port *port = given_parameter(l, k);
+        const char *name = parameters->items[k].name;
+        invocation->given[k] = port != NULL;
+        if (port && port_has_cells(port->kind))
+            invocation->parameters[k] = read_cells(l, port, name, entry->inputs.count + k);
+        for (int n = 0; n < settings->count && !port; n++) {
+            if (strcmp(name, settings->items[n].name) != 0) continue;
             invocation->parameters[k] = lower_expr(l, settings->items[n].value);
             invocation->given[k] = true;
         }
     }
-    for (int n = 0; n < l->options->knob_count; n++)
-        for (int k = 0; k < parameters->count; k++) {
-            if (strcmp(parameters->items[k].name, l->options->knobs[n].name) != 0) continue;
-            invocation->parameters[k] = read_knob(l, &l->options->knobs[n]);
-            invocation->given[k] = true;
-        }
 }
 
-// Prints a number, or hands an image, an array or a stream to the next output file. Returns its port or -1.
-static int write_output(Lowerer *l, const Binding *binding, Value value, bool moving) {
-    Kind kind = value.type.kind;
-    l->b.span = binding->span;
-    if (kind < KIND_IMAGE || kind > KIND_STREAM) {
-        if (!l->options->kept) lower_words(l, OP_PRINT, &value, 1, binding->span);
-        return -1;
+// Numbers are read for each frame, so that they may change while a video plays.
+static void read_frame(Lowerer *l, Invocation *invocation) {
+    const PortList *inputs = &l->b.program->inputs;
+    Value *values = invocation->inputs.items;
+    for (int k = 0; k < inputs->count; k++) {
+        const Port *port = &inputs->items[k];
+        if (port->kind == PORT_IMAGE && port->moving) values[k] = frames_take(l, values[k].symbol);
+        if (!port_has_cells(port->kind)) values[k] = read_parts(l, port, k);
     }
-    if (kind == KIND_STREAM && moving)
+    for (int k = 0; k < invocation->function->parameters.count; k++) {
+        const Port *port = given_parameter(l, k);
+        if (port && !port_has_cells(port->kind))
+            invocation->parameters[k] = read_parts(l, port, inputs->count + k);
+    }
+}
+
+static Port describe_output(const Binding *binding, Value value, bool moving) {
+    PortKind kind = PORT_IMAGE;
+    while (kind < PORT_NOTHING && kinds[kind] != value.type.kind) kind++;
+    Type type = port_has_cells(kind) ? value.symbol->type : value.type;
+    return (Port){.name = binding->name,
+                  .span = binding->span,
+                  .kind = kind,
+                  .moving = moving,
+                  .real = type.real,
+                  .alpha = type.alpha,
+                  .rank = type.rank,
+                  .bordered = port_has_cells(kind) && value.symbol->border};
+}
+
+static void give_parts(Lowerer *l, const Port *port, Value value, int index) {
+    Instr *parts[PORT_PARTS];
+    int count = port_part_count(port);
+    for (int k = 0; k < count; k++) {
+        parts[k] = port_has_cells(port->kind)
+                       ? build_get(&l->b, k ? value.symbol->part[k - 1] : value.symbol->border)
+                       : value.part[k];
+        if (port_part_type(port, k) == TYPE_FLOAT) parts[k] = as_float(l, parts[k]);
+    }
+    if (count) build_instr(&l->b, OP_RESULT, TYPE_VOID, count, parts)->imm.i = index;
+}
+
+static void write_output(Lowerer *l, const Binding *binding, Value value, bool moving) {
+    Program *program = l->b.program;
+    Port type = describe_output(binding, value, moving);
+    int port = port_has_cells(type.kind) ? program->outputs.count : -1;
+    l->b.span = binding->span;
+    if (!l->options->prints_results)
+        give_parts(l, &type, value, program->results.count);
+    else if (port < 0)
+        lower_words(l, OP_PRINT, &value, 1, binding->span);
+    VECTOR_PUSH(l->arena, program->results, ((Result){type, port}));
+    if (port < 0) return;
+    if (type.kind == PORT_STREAM && moving)
         lower_fault(l, binding->span,
                     "'main' runs once for each frame of its input, so its output '%s' cannot be a stream",
                     binding->name);
-    Type type = value.symbol->type;
-    PortList *outputs = &l->b.program->outputs;
-    PortKind file = kind == KIND_ARRAY ? PORT_ARRAY : kind == KIND_STREAM ? PORT_STREAM : PORT_IMAGE;
-    VECTOR_PUSH(l->arena, *outputs,
-                ((Port){binding->name, binding->span, file, moving, type.real, type.alpha, type.rank}));
-    int port = outputs->count - 1;
+    VECTOR_PUSH(l->arena, program->outputs, type);
     lower_give(l, value.symbol, port);
-    if (kind == KIND_ARRAY || (kind == KIND_IMAGE && !moving))
+    if (type.kind == PORT_ARRAY || (type.kind == PORT_IMAGE && !moving))
         build_transfer(&l->b, OP_OUTPUT, NULL, NULL, port);
-    return port;
 }
 
-// A copy, since `main` may draw on its input in place.
-static Value copy_source(Lowerer *l, Value inputs) {
-    for (int k = 0; l->options->gives_source && k < inputs.count; k++) {
-        const Symbol *input = inputs.items[k].symbol;
-        if (input->type.kind == KIND_ARRAY) continue;
-        Symbol *copy = symbol_temporary(l, input->name, input->type);
-        symbol_assign(l, copy, inputs.items[k], l->b.span);
-        return symbol_read(l, copy);
+// `frames` is the block in which `main` ran, or NULL.
+static void drain_streams(Lowerer *l, Value outputs, const FramesState *frames) {
+    bool streams = false;
+    for (int k = 0; k < outputs.count; k++) {
+        const Result *result = &l->b.program->results.items[k];
+        bool framed = frames && result->type.kind == PORT_IMAGE;
+        if (framed)
+            lower_give(l, frames_port(l, frames, outputs.items[k].symbol, result->port).symbol, result->port);
+        streams |= framed || result->type.kind == PORT_STREAM;
     }
-    return no_value;
+    if (streams) build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
 }
 
 void lower_entry(Lowerer *l, const Module *module, const Function *entry) {
-    const PortList *inputs = &l->b.program->inputs, *files = &l->b.program->outputs;
-    Invocation invocation = {.function = entry, .module = module, .where = entry, .span = entry->span};
-    invocation.inputs = value_list(l, KIND_TUPLE, entry->inputs.count);
+    const Module *home = NULL;
+    Invocation invocation = {.function = entry,
+                             .module = module_function(module, entry->name, &home) == entry ? home : module,
+                             .where = entry,
+                             .span = entry->span,
+                             .inputs = value_list(l, KIND_TUPLE, entry->inputs.count)};
     Symbol *clock = NULL;
     for (int k = 0; k < entry->inputs.count; k++) {
-        Symbol *input = read_input(l, &entry->inputs.items[k], k);
-        invocation.inputs.items[k] = symbol_read(l, input);
-        if (!clock && inputs->items[k].kind == PORT_IMAGE && inputs->items[k].moving) clock = input;
+        Port port = describe_input(l, &entry->inputs.items[k], k);
+        VECTOR_PUSH(l->arena, l->b.program->inputs, port);
+        l->b.span = port.span;
+        if (port_has_cells(port.kind)) invocation.inputs.items[k] = read_cells(l, &port, port.name, k);
+        if (!clock && port.kind == PORT_IMAGE && port.moving) clock = invocation.inputs.items[k].symbol;
     }
-    apply_settings(l, &invocation);
+    read_parameters(l, &invocation);
     FramesState state;
     if (clock) frames_open(l, &state, clock);
-    for (int k = 0; k < entry->inputs.count; k++)
-        if (inputs->items[k].kind == PORT_IMAGE && inputs->items[k].moving)
-            invocation.inputs.items[k] = frames_take(l, invocation.inputs.items[k].symbol);
-    if (!clock && l->options->frame) {
-        l->frame = build_int(&l->b, l->options->frame);
-        l->time = build_float(&l->b, l->options->time);
-    }
-    Value source = copy_source(l, invocation.inputs), results = lower_invoke(l, &invocation);
-    Value outputs = value_list(l, KIND_TUPLE, results.count + (source.symbol != NULL));
-    int *ports = ARENA_ARRAY(l->arena, int, outputs.count);
-    for (int k = 0; k < outputs.count; k++) {
-        bool own = k < results.count;
-        const Binding *binding = own ? &entry->outputs.items[k] : &entry->inputs.items[0];
-        outputs.items[k] = own ? results.items[k] : source;
-        ports[k] = write_output(l, binding, outputs.items[k], clock != NULL);
-        if (own && l->options->kept) held_keep(l, k, binding->name, outputs.items[k], ports[k]);
-    }
+    if (!clock && l->options->timed) frames_read_time(l);
+    read_frame(l, &invocation);
+    Value outputs = lower_invoke(l, &invocation);
+    for (int k = 0; k < outputs.count; k++)
+        write_output(l, &entry->outputs.items[k], outputs.items[k], clock != NULL);
     if (clock) frames_close(l, &state);
-    bool streams = false;
-    for (int k = 0; k < outputs.count; k++) {
-        PortKind kind = ports[k] < 0 ? PORT_ARRAY : files->items[ports[k]].kind;
-        if (clock && kind == PORT_IMAGE)
-            lower_give(l, frames_port(l, &state, outputs.items[k].symbol, ports[k]).symbol, ports[k]);
-        streams |= kind == PORT_STREAM || (clock && kind == PORT_IMAGE);
-    }
-    if (streams) build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
+    drain_streams(l, outputs, clock ? &state : NULL);
 }

@@ -1,6 +1,11 @@
 // Blocks over the frames of streams.
 #include "lang/lower/lowerer.h"
 
+void frames_read_time(Lowerer *l) {
+    l->frame = build_instr(&l->b, OP_FRAME, TYPE_INT, 0, NULL);
+    l->time = build_instr(&l->b, OP_TIME, TYPE_FLOAT, 0, NULL);
+}
+
 void frames_open(Lowerer *l, FramesState *state, Symbol *clock) {
     state->taken_at = -1;
     state->outer = l->b, state->frame = l->frame, state->time = l->time;
@@ -8,8 +13,7 @@ void frames_open(Lowerer *l, FramesState *state, Symbol *clock) {
     frames->from = clock->plane[0];
     frames->var = ir_var(l->b.program, clock->name, TYPE_STREAM, CELL_BYTE);
     nest_open(l, &state->nest, frames, NULL);
-    l->frame = build_instr(&l->b, OP_FRAME, TYPE_INT, 0, NULL);
-    l->time = build_instr(&l->b, OP_TIME, TYPE_FLOAT, 0, NULL);
+    frames_read_time(l);
 }
 
 Value frames_take(Lowerer *l, Symbol *stream) {

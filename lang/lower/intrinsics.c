@@ -107,6 +107,7 @@ static Value give(Lowerer *l, Arguments a) {
                         .real = type.real,
                         .alpha = type.alpha,
                         .rank = type.rank}));
+    VECTOR_PUSH(l->arena, l->b.program->results, ((Result){outputs->items[port], port}));
     lower_give(l, symbol, port);
     if (kind != PORT_STREAM) return build_transfer(&l->b, OP_OUTPUT, NULL, NULL, port), nothing;
     const Builder inside = l->b;
@@ -119,12 +120,7 @@ static Value give(Lowerer *l, Arguments a) {
 // #drain(): after the frame block that gave images
 static Value drain(Lowerer *l, Arguments a) {
     (void)a;
-    const PortList *inputs = &l->b.program->inputs;
-    int first = 0;
-    while (first < inputs->count && inputs->items[first].kind == PORT_ARRAY) first++;
-    // A video that is shown beside its result must be in the same pass, which comes when `main` has ended.
-    if (!l->options->gives_source || first == inputs->count || inputs->items[first].kind != PORT_STREAM)
-        build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
+    build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
     return nothing;
 }
 

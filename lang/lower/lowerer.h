@@ -263,6 +263,7 @@ bool lower_is_walked(const Lowerer *l, const Symbol *symbol);
 const Nest *nest_walk(const Nest *nest, bool outermost);
 void snapshots_take(Lowerer *l, Nest *nest);
 bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources);
+void frames_read_time(Lowerer *l);
 // Opens FRAMES over `clock`; frames_close returns to `outer`.
 typedef struct {
     Nest nest;
@@ -307,12 +308,6 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
 // names.c: questions about syntax alone
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);
-
-// held.c
-bool held_parameter(Lowerer *l, const char *name, Value *value);
-bool held_has_border(const Lowerer *l, const char *name);
-void held_set_border(Lowerer *l, Symbol *symbol);
-void held_keep(Lowerer *l, int index, const char *name, Value value, int port);
 
 // intrinsics.c
 static inline bool intrinsic_exists(const char *name) {

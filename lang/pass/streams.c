@@ -19,7 +19,7 @@ typedef struct {
 enum { TOUCH_READ = 1, TOUCH_WRITE = 2 };
 
 static bool speaks(const Instr *instr) {
-    return instr->op == OP_PRINT || instr->op == OP_OUTPUT;
+    return instr->op == OP_PRINT || instr->op == OP_OUTPUT || instr->op == OP_RESULT;
 }
 
 // Whether some frames may pass over it: it is in a branch, or after a `continue` or a `return`.
@@ -139,7 +139,7 @@ static void add_join(Program *program, Instr *frames) {
     describe(program, frames);
     bool checks_alone = ir_contains(frames->body, OP_FAIL) && !ir_contains(frames->body, OP_GIVE);
     if (!checks_alone && !frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
-        !ir_contains(frames->body, OP_OUTPUT))
+        !ir_contains(frames->body, OP_OUTPUT) && !ir_contains(frames->body, OP_RESULT))
         return;
     frames->loop->joined = true;
     Builder after = builder_after(program, frames);

@@ -130,6 +130,7 @@ typedef struct {
     BindingList inputs, parameters, outputs;
     Stmt *body;
     const char *doc; // the comment just above, without its markers, or NULL
+    bool muted;      // neither it nor what it calls prints
 } Function;
 
 typedef struct {

@@ -105,8 +105,12 @@ static bool examine_card(Device *device, Error *error) {
 }
 
 static bool open_context(Device *device, Error *error) {
-    // FFmpeg can share the primary context only with this flag. If it is too late to set, waits merely spin.
-    device->api.cuDevicePrimaryCtxSetFlags_v2(device->card, CUDA_CONTEXT_BLOCKING_SYNC);
+    // FFmpeg can share the primary context only with this flag. One that is in use is the host's, and
+    // stays as it is; waits then merely spin.
+    unsigned flags = 0;
+    int active = 0;
+    device->api.cuDevicePrimaryCtxGetState(device->card, &flags, &active);
+    if (!active) device->api.cuDevicePrimaryCtxSetFlags_v2(device->card, CUDA_CONTEXT_BLOCKING_SYNC);
     CudaContext context;
     if (!check(device, device->api.cuDevicePrimaryCtxRetain(&context, device->card), "start", error))
         return false;
@@ -135,6 +139,20 @@ void device_close(Device *device) {
     }
     nvrtc_close(device->nvrtc);
     free(device);
+}
+
+void *device_save_thread(Device *device) {
+    CudaContext current = NULL;
+    device->api.cuCtxGetCurrent(&current);
+    return current;
+}
+
+void device_restore_thread(Device *device, void *saved) {
+    device->api.cuCtxSetCurrent(saved);
+}
+
+bool device_await_stream(Device *device, void *stream, Error *error) {
+    return check(device, enter(device)->cuStreamSynchronize(stream), "finish the caller's work", error);
 }
 
 void *device_alloc(Device *device, size_t size, Error *error) {

@@ -51,6 +51,8 @@ enum {
     X(cuDevicePrimaryCtxSetFlags_v2, int, unsigned)                                                       \
     X(cuDevicePrimaryCtxRetain, CudaContext *, int)                                                       \
     X(cuDevicePrimaryCtxRelease_v2, int)                                                                  \
+    X(cuDevicePrimaryCtxGetState, int, unsigned *, int *)                                                 \
+    X(cuCtxGetCurrent, CudaContext *)                                                                     \
     X(cuCtxSetCurrent, CudaContext)                                                                       \
     X(cuCtxSynchronize, void)                                                                             \
     X(cuMemAlloc_v2, CudaAddress *, size_t)                                                               \

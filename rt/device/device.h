@@ -28,6 +28,12 @@ const DeviceInfo *device_info(const Device *device);
 // Everything made from the device must have been freed.
 void device_close(Device *device);
 
+// Calls make the device current for their thread. A library puts back what its host had there.
+void *device_save_thread(Device *device);
+void device_restore_thread(Device *device, void *saved);
+// Waits for the work that the host has queued in a CUDA stream of its own.
+bool device_await_stream(Device *device, void *stream, Error *error);
+
 // Device memory is 256-byte aligned. Pinned memory is on the host, and kernels can read it at the same
 // address.
 void *device_alloc(Device *device, size_t size, Error *error);

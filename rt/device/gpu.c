@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
-enum { SPARE_QUEUES = 16, POLL_NANOSECONDS = 50000000 };
+enum { SPARE_QUEUES = 16, STOP_FLAGS = 256, POLL_NANOSECONDS = 50000000 };
 
 struct GpuCode {
     GpuCode *next;
@@ -21,7 +20,8 @@ struct Gpu {
     pthread_t thread;
     int index;
     const atomic_int *stop;
-    atomic_int *stop_copy;
+    const atomic_int *stops[STOP_FLAGS];
+    atomic_int *stop_copies; // and one more that is never set, for runs that find no place
     bool started, busy, closing;
     Device *_Atomic device;
     atomic_bool failed;
@@ -62,8 +62,9 @@ static void nap(Gpu *gpu) {
 static void open_device(Gpu *gpu) {
     Error error;
     Device *device = device_open(gpu->index, &error);
-    if (device && (gpu->stop_copy = device_alloc_pinned(device, sizeof *gpu->stop_copy, &error))) {
-        *gpu->stop_copy = 0;
+    if (device &&
+        (gpu->stop_copies = device_alloc_pinned(device, (STOP_FLAGS + 1) * sizeof(atomic_int), &error))) {
+        gpu->stop_copies[STOP_FLAGS] = 0;
         gpu->device = device;
         return;
     }
@@ -79,7 +80,7 @@ static void release(Gpu *gpu) {
         free(code);
     }
     for (int k = 0; k < gpu->spare_count; k++) device_queue_destroy(gpu->spare[k]);
-    if (device) device_free_pinned(device, gpu->stop_copy);
+    if (device) device_free_pinned(device, gpu->stop_copies);
     if (device) device_close(device);
     free(gpu);
 }
@@ -93,7 +94,8 @@ static void *serve(void *argument) {
         while (code && code->module) code = code->next;
         gpu->busy = code != NULL;
         pthread_cond_broadcast(&gpu->changed);
-        if (gpu->device && *gpu->stop) *gpu->stop_copy = 1;
+        for (int k = 0; k < STOP_FLAGS; k++)
+            if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
         if (!code) {
             nap(gpu);
             continue;
@@ -111,16 +113,10 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-// The libraries' own exit handlers are not safe while a thread is inside them.
-static void exit_at_once(int status, void *unused) {
-    (void)unused;
-    _exit(status);
-}
-
-void gpu_destroy(Gpu *gpu) {
+void gpu_destroy(Gpu *gpu, void (*abandoning)(void)) {
     if (!gpu) return;
     pthread_mutex_lock(&gpu->lock);
-    bool abandon = gpu->busy && !gpu->failed, started = gpu->started;
+    bool abandon = abandoning && gpu->busy && !gpu->failed, started = gpu->started;
     pthread_t thread = gpu->thread;
     gpu->closing = true;
     gpu->started &= !abandon;
@@ -128,7 +124,7 @@ void gpu_destroy(Gpu *gpu) {
     pthread_mutex_unlock(&gpu->lock);
     if (abandon) {
         pthread_detach(thread);
-        on_exit(exit_at_once, NULL);
+        abandoning();
         return;
     }
     if (started) pthread_join(thread, NULL);
@@ -157,13 +153,33 @@ bool gpu_is_ready(const Gpu *gpu) {
 const char *gpu_failure(const Gpu *gpu) {
     return gpu->failed ? gpu->cause.message : NULL;
 }
-const volatile int *gpu_stop_flag(const Gpu *gpu) {
-    return (const volatile int *)gpu->stop_copy;
+
+// Under the lock. STOP_FLAGS when there is no such place.
+static int find_stop(const Gpu *gpu, const atomic_int *stop) {
+    int place = 0;
+    while (place < STOP_FLAGS && gpu->stops[place] != stop) place++;
+    return place;
+}
+
+const volatile int *gpu_stop_flag(Gpu *gpu, const atomic_int *stop) {
+    pthread_mutex_lock(&gpu->lock);
+    int place = find_stop(gpu, stop);
+    if (place == STOP_FLAGS && (place = find_stop(gpu, NULL)) < STOP_FLAGS)
+        gpu->stops[place] = stop, gpu->stop_copies[place] = 0;
+    pthread_mutex_unlock(&gpu->lock);
+    return (const volatile int *)&gpu->stop_copies[place];
+}
+
+void gpu_forget_stop(Gpu *gpu, const atomic_int *stop) {
+    if (!gpu->device) return;
+    pthread_mutex_lock(&gpu->lock);
+    int place = find_stop(gpu, stop);
+    if (place < STOP_FLAGS) gpu->stops[place] = NULL;
+    pthread_mutex_unlock(&gpu->lock);
 }
 
 void gpu_resume(Gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
-    if (gpu->device) *gpu->stop_copy = 0;
     for (GpuCode **link = &gpu->codes; *link;) {
         GpuCode *code = *link;
         if (!code->module) {

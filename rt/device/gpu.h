@@ -12,8 +12,9 @@ typedef struct GpuCode GpuCode;
 
 // Starts nothing yet. NULL when memory runs out.
 Gpu *gpu_create(int index, const atomic_int *stop);
-// Does not wait for a driver or a compiler that is still busy. Release all memory and queues first.
-void gpu_destroy(Gpu *gpu);
+// Release all memory and queues first. Given `abandoning`, it does not wait for a driver or a compiler that
+// is still busy, but calls that and leaves the thread behind.
+void gpu_destroy(Gpu *gpu, void (*abandoning)(void));
 
 // Starts the driver if need be. False until it is ready, and after a failure.
 bool gpu_start(Gpu *gpu, bool wait);
@@ -33,10 +34,10 @@ DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 // A queue for one thread's use, until it is given back idle.
 DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error);
 void gpu_give_queue(Gpu *gpu, DeviceQueue *queue);
-// For use between jobs, when no kernel runs and no GpuCode is held: clears the kernels' stop flag, and
-// unloads the code that has been compiled.
+// For use between jobs, when no kernel runs and no GpuCode is held: unloads the code that has been compiled.
 void gpu_resume(Gpu *gpu);
-// A copy of the job's stop flag that kernels can read.
-const volatile int *gpu_stop_flag(const Gpu *gpu);
+// A copy of a run's stop flag that kernels can read. It follows the flag until gpu_forget_stop.
+const volatile int *gpu_stop_flag(Gpu *gpu, const atomic_int *stop);
+void gpu_forget_stop(Gpu *gpu, const atomic_int *stop);
 
 #endif

@@ -118,24 +118,42 @@ static Flow give(Machine *m, const Instr *instr) {
 }
 
 static Flow input(Machine *m, const Instr *instr) {
-    Inlet *file = m->strand->run->inputs[instr->imm.i / 4];
-    void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_input(m->strand, file)
-                                                  : buffer_share(inlet_frame(file)->plane[instr->imm.i % 4]);
+    const Input *given = m->strand->run->inputs[instr->imm.i / 4];
+    void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_clip(m->strand, given->clip)
+                                                  : buffer_share(given->frame.plane[instr->imm.i % 4]);
     machine_set(m, instr->var, (Scalar){.p = value});
     return flow_of(value);
 }
 
+static FrameTime now(const Machine *m) {
+    return m->lane ? lane_time(m->lane) : m->strand->run->time;
+}
+
+static bool await_turn(const Machine *m) {
+    return !m->strand->lane || lane_await_turn(m->strand->lane);
+}
+
 static Flow output(Machine *m, const Instr *instr) {
     const Run *run = m->strand->run;
-    Outlet *file = &run->outputs[instr->imm.i];
+    Sink *sink = run->outputs[instr->imm.i];
     Link *link = m->caller.link;
     Frame frame;
+    void *packed = NULL;
     for (int k = 0; k < 4; k++) frame.plane[k] = m->given[4 * instr->imm.i + k].p;
     if (!m->loud) return FLOW_ON;
-    if (m->strand->lane && !lane_await_turn(m->strand->lane)) return FLOW_FAULT;
-    if (file->port->kind == PORT_ARRAY) return flow_of(outlet_put_array(file, link, frame.plane[0]));
-    Picture *picture = outlet_pack(file, run->engine, link, &frame);
-    return flow_of(picture && outlet_put(file, link, picture, (FrameTime){0}));
+    if (!await_turn(m)) return FLOW_FAULT;
+    if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
+        !(packed = sink->pack(sink, run->engine, link, &frame)))
+        return FLOW_FAULT;
+    return flow_of(sink->put(sink, link, &frame, packed, now(m)));
+}
+
+static Flow give_result(Machine *m, const Instr *instr) {
+    const Run *run = m->strand->run;
+    Scalar parts[PORT_PARTS] = {0};
+    for (int k = 0; k < instr->count; k++) parts[k] = argument(m, instr, k);
+    return flow_of(!m->loud || (await_turn(m) && run->result(run->receiver, (int)instr->imm.i, parts, now(m),
+                                                             m->caller.link->error)));
 }
 
 static Flow walk(Machine *m, const Instr *block) {
@@ -193,13 +211,17 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_FAIL: return words_fail(m, instr);
     case OP_DEFER: return run_range(m, instr->body->first, NULL);
     case OP_INPUT: return input(m, instr);
+    case OP_ARGUMENT:
+        *result = m->strand->run->inputs[instr->imm.i / PORT_PARTS]->part[instr->imm.i % PORT_PARTS];
+        return FLOW_ON;
+    case OP_RESULT: return give_result(m, instr);
     case OP_GIVE: return give(m, instr);
     case OP_OUTPUT: return output(m, instr);
     case OP_DRAIN: return stream_drain(m, instr);
     case OP_JOIN: return stream_join(m, instr);
     case OP_TAKE: return lane_take(m, instr);
-    case OP_FRAME: result->i = lane_time(m->lane).index; return FLOW_ON;
-    case OP_TIME: *result = scalar_float((float)lane_time(m->lane).seconds); return FLOW_ON;
+    case OP_FRAME: result->i = now(m).index; return FLOW_ON;
+    case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
     default: return stream_make(m, instr);
     }
 }

@@ -5,49 +5,34 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400, STOP_CHECK_MILLISECONDS = 100 };
-
-// A process has one standard input, and only a program's top level reads it.
-static struct {
-    unsigned char bytes[1 << 16];
-    size_t at, count;
-    int64_t lines_passed;
-    bool begun, ended;
-} input;
+enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400 };
 
 // What has been printed goes out before any wait, since the other side may be waiting for it.
 static bool refill(Strand *strand) {
-    if (!strand_flush(strand)) return false;
-    while (!*strand->run->engine->stop) {
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MILLISECONDS) == 0)
-            continue;
-        ssize_t count = *strand->run->engine->stop ? -1 : read(STDIN_FILENO, input.bytes, sizeof input.bytes);
-        if (count >= 0) {
-            input.at = 0, input.count = (size_t)count, input.ended = count == 0;
-            return true;
-        }
-        if (errno != EINTR && errno != EAGAIN)
-            return error_set(&strand->fault.error, "cannot read standard input: %s", strerror(errno));
-    }
-    return false;
+    TickText *input = strand->run->lines;
+    if (!strand_flush(strand) || !input->read(input->bytes, sizeof input->bytes, &input->count,
+                                              strand->run->engine->stop, &strand->fault.error))
+        return false;
+    input->at = 0, input->ended = input->count == 0;
+    return true;
 }
 
 static int peek(Strand *strand) {
-    if (input.at == input.count && !input.ended && !refill(strand)) return BROKEN;
-    return input.ended ? AT_END : input.bytes[input.at];
+    TickText *input = strand->run->lines;
+    if (input->at == input->count && !input->ended && !refill(strand)) return BROKEN;
+    return input->ended ? AT_END : input->bytes[input->at];
 }
 
 static int skip_space(Strand *strand, bool past_lines) {
+    TickText *input = strand->run->lines;
     int c = peek(strand);
     for (; c >= 0 && isspace(c) && (past_lines || c != '\n'); c = peek(strand)) {
-        input.lines_passed += c == '\n';
-        input.at++;
+        input->lines_passed += c == '\n';
+        input->at++;
     }
     return c;
 }
@@ -58,7 +43,7 @@ static bool read_word(Strand *strand, char word[MAX_WORD + 1]) {
     int c = skip_space(strand, false);
     for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(strand)) {
         word[length++] = isprint(c) ? (char)c : '?';
-        input.at++;
+        strand->run->lines->at++;
     }
     if (length == MAX_WORD) memset(word + length - 3, '.', 3);
     word[length] = '\0';
@@ -81,10 +66,11 @@ static bool convert(const char *word, ScanKind kind, Scalar *value) {
 }
 
 static Flow start_line(Machine *machine, const Instr *scan, int64_t tick) {
-    if (tick == 0 && input.begun)
+    TickText *input = machine->strand->run->lines;
+    if (tick == 0 && input->begun)
         return strand_fault(machine->strand, scan->span,
                             "the module must run again, but standard input can be read only once");
-    input.begun = true;
+    input->begun = true;
     int c = skip_space(machine->strand, true);
     machine->caller.values[scan->id].i = c >= 0;
     return c == BROKEN ? FLOW_FAULT : FLOW_ON;
@@ -112,5 +98,5 @@ Flow lines_scan(Machine *machine, const Instr *scan) {
     else
         snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.40s'", name, element, wanted[kind], word);
     return strand_fault(machine->strand, scan->span, "standard input, line %" PRId64 ": %s",
-                        input.lines_passed + 1, problem);
+                        machine->strand->run->lines->lines_passed + 1, problem);
 }

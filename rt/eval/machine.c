@@ -73,7 +73,7 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
     if (!machine) return error_set(strand->link.error, "out of memory"), NULL;
     Scalar *values = (Scalar *)(machine + 1), *vars = values + program->value_count;
-    *machine = (Machine){.caller = {values, vars, &strand->link, replay, NULL, NULL},
+    *machine = (Machine){.caller = {strand->run->engine, values, vars, &strand->link, replay, NULL, NULL},
                          .strand = strand,
                          .program = program,
                          .loud = from ? from->loud : !strand->run->silent,
@@ -109,11 +109,13 @@ bool run_program(const Run *run, Fault *fault) {
     Strand strand;
     strand_start(&strand, run);
     Machine *machine = machine_create(&strand, NULL, NULL);
-    bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON;
+    bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&
+                stream_monitor(machine) == FLOW_ON;
     *fault = strand.fault;
     // What was printed before a fault is still shown.
     if (!strand_flush(&strand) && done) *fault = strand.fault, done = false;
     machine_destroy(machine);
     strand_end(&strand);
+    gpu_forget_stop(run->engine->gpu, run->engine->stop);
     return done;
 }

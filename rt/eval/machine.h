@@ -23,14 +23,15 @@ struct Machine {
     Caller caller; // first, as the scheduler passes its address back
     Strand *strand;
     const Program *program;
-    Lane *lane; // whose frame this is; NULL at the top level
-    bool loud;  // prints and outputs take place
+    Lane *lane;  // whose frame this is; NULL at the top level
+    bool passed; // it has made a pass over some clock
+    bool loud;   // prints and outputs take place
     int given_count;
     Scalar *given; // buffers and streams, by port and plane
     IrType *given_types;
 };
 
-typedef enum { STREAM_FILE, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
+typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
 
 // A way to compute frames; it holds none. Counted, and shared between threads.
 struct Stream {
@@ -38,17 +39,18 @@ struct Stream {
     atomic_int references;
     int depth;
     Stream *base;       // a recipe's clock, a port's recipe, or what is repeated
-    const Stream *root; // the file or the blank stream that gives the clock
-    Inlet *input;
+    const Stream *root; // the clip or the blank stream that gives the clock
+    Clip *clip;
     _Atomic int64_t width, height; // of the first frame; 0 until known
-    int64_t length;                // of a root; for a file, an estimate or 0
+    int64_t length;                // of a root; for a clip, an estimate or 0
     double fps;
     int port;
     bool loops, keeps_size;
-    // A recipe. The last three are guarded by a lock in pass.c.
+    // A recipe. The lock guards the last three.
     const Instr *frames;
     const Machine *owner; // where its JOIN runs, if it has one
     Machine *start;
+    pthread_mutex_t lock;
     Scalar *final;  // its carried variables after a whole pass, or NULL
     int64_t spoken; // the frames before this have had their prints
     bool speaking;
@@ -85,12 +87,14 @@ Flow lines_scan(Machine *machine, const Instr *scan);
 
 // streams.c
 Flow stream_make(Machine *machine, const Instr *instr);
-Stream *stream_of_input(Strand *strand, Inlet *input);
+Stream *stream_of_clip(Strand *strand, Clip *clip);
 // The stream that an instruction reads; NULL, with a fault, when it was never made.
 Stream *stream_in(Machine *machine, const Instr *instr);
 void stream_release(Stream *stream);
 Flow stream_join(Machine *machine, const Instr *join);
 Flow stream_drain(Machine *machine, const Instr *drain);
+// For a program that has no outputs and made no pass: the monitor still gets its frames.
+Flow stream_monitor(Machine *machine);
 Flow stream_size(Machine *machine, const Instr *size);
 
 #endif

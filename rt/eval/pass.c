@@ -4,8 +4,6 @@
 
 // Containers round times, often to a millisecond.
 static const double time_slack = 1e-3;
-// Guards what passes note in recipes.
-static pthread_mutex_t recipes = PTHREAD_MUTEX_INITIALIZER;
 
 // A stream on another clock, which gives its latest frame at or before a time.
 typedef struct {
@@ -48,7 +46,7 @@ bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected) {
     if (selected) pass->first = run->first_frame, pass->end = run->end_frame;
     pass->next_index = pass->first > run->program->look_back ? pass->first - run->program->look_back : 0;
     return root->kind == STREAM_BLANK ||
-           (pass->feed = feed_open(root->input, pass->next_index, pass->end, strand->link.error));
+           (pass->feed = root->clip->open(root->clip, pass->next_index, pass->end, strand->link.error));
 }
 
 static void release_carried(const Stream *recipe, Scalar *carried) {
@@ -64,12 +62,12 @@ static void close_sampler(Sampler *sampler) {
 
 static void close_recipe(Cursor *cursor, bool whole) {
     Stream *recipe = cursor->stream;
-    pthread_mutex_lock(&recipes);
+    pthread_mutex_lock(&recipe->lock);
     if (cursor->speaks) recipe->speaking = false;
     if (cursor->speaks && cursor->reached > recipe->spoken) recipe->spoken = cursor->reached;
     bool kept = whole && cursor->speaks && !recipe->final;
     if (kept) recipe->final = cursor->carried;
-    pthread_mutex_unlock(&recipes);
+    pthread_mutex_unlock(&recipe->lock);
     if (!kept) release_carried(recipe, cursor->carried);
 }
 
@@ -81,15 +79,15 @@ void pass_close(Pass *pass, bool whole) {
         stream_release(cursor->stream);
         free(cursor->sampler), free(cursor);
     }
-    feed_close(pass->feed);
+    if (pass->feed) pass->root->clip->close(pass->feed);
     pass->cursors = NULL;
     pass->feed = NULL;
 }
 
 const Scalar *recipe_final(Stream *recipe) {
-    pthread_mutex_lock(&recipes);
+    pthread_mutex_lock(&recipe->lock);
     const Scalar *final = recipe->final;
-    pthread_mutex_unlock(&recipes);
+    pthread_mutex_unlock(&recipe->lock);
     return final;
 }
 
@@ -127,8 +125,8 @@ FrameTime lane_time(const Lane *lane) {
 }
 
 static void forget_frame(Lane *lane) {
-    if (lane->picture) feed_release(lane->pass->feed, lane->picture);
-    lane->picture = NULL;
+    if (lane->packed) lane->pass->root->clip->release(lane->pass->feed, lane->packed);
+    lane->packed = NULL;
     for (View *view = lane->views; view; view = view->next) {
         frame_release(&view->frame);
         if (view->machine) machine_forget_given(view->machine);
@@ -145,27 +143,24 @@ void lane_close(Lane *lane) {
     lane->views = NULL;
 }
 
-static ReadStatus read_frame(Lane *lane) {
+static ClipStatus read_frame(Lane *lane) {
     Pass *pass = lane->pass;
-    if (pass->exhausted) return READ_END;
-    if (*pass->run->engine->stop) return READ_FAILED;
-    if (pass->feed) {
-        ReadStatus status = feed_next(pass->feed, &lane->picture, &lane->strand->link);
-        if (status == READ_PICTURE) lane->time = picture_time(lane->picture);
-        return status;
-    }
+    if (pass->exhausted) return CLIP_END;
+    if (*pass->run->engine->stop) return CLIP_FAILED;
+    if (pass->feed)
+        return pass->root->clip->next(pass->feed, &lane->packed, &lane->time, &lane->strand->link);
     int64_t index = pass->next_index++;
     lane->time = (FrameTime){.index = index, .seconds = (double)index / pass->root->fps};
-    return index < pass->root->length && index < pass->end ? READ_PICTURE : READ_END;
+    return index < pass->root->length && index < pass->end ? CLIP_FRAME : CLIP_END;
 }
 
-ReadStatus lane_advance(Lane *lane) {
+ClipStatus lane_advance(Lane *lane) {
     Pass *pass = lane->pass;
     forget_frame(lane);
     pthread_mutex_lock(&pass->reading);
     lane->ordinal = pass->next_ordinal++;
-    ReadStatus status = read_frame(lane);
-    pass->exhausted = status != READ_PICTURE;
+    ClipStatus status = read_frame(lane);
+    pass->exhausted = status != CLIP_FRAME;
     pthread_mutex_unlock(&pass->reading);
     return status;
 }
@@ -176,11 +171,11 @@ static bool start_recipe(const Pass *pass, Cursor *cursor) {
     if (!(cursor->carried = calloc((size_t)vars->count + 1, sizeof *cursor->carried))) return false;
     for (int k = 0; k < vars->count; k++)
         cursor->carried[k] = held_share(vars->items[k]->type, recipe->start->caller.vars[vars->items[k]->id]);
-    pthread_mutex_lock(&recipes);
+    pthread_mutex_lock(&recipe->lock);
     cursor->speaks = !pass->quiet && !recipe->speaking;
     recipe->speaking |= cursor->speaks;
     cursor->spoken = recipe->spoken > pass->first ? recipe->spoken : pass->first;
-    pthread_mutex_unlock(&recipes);
+    pthread_mutex_unlock(&recipe->lock);
     return true;
 }
 
@@ -251,26 +246,28 @@ static bool run_recipe(Lane *lane, View *view) {
     return true;
 }
 
-static ReadStatus sampler_advance(Sampler *sampler, const Stream *stream) {
-    if (sampler->ahead) return READ_PICTURE;
-    ReadStatus status = lane_advance(&sampler->lane);
-    if (status == READ_END && stream->loops && sampler->lane.ordinal > 0) {
+static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
+    if (sampler->ahead) return CLIP_FRAME;
+    ClipStatus status = lane_advance(&sampler->lane);
+    if (status == CLIP_END && stream->loops && sampler->lane.ordinal > 0) {
         bool quiet = sampler->pass.quiet;
         sampler->offset += sampler->last_time + 1 / stream->root->fps;
         close_sampler(sampler);
-        if (!pass_open(&sampler->pass, sampler->lane.strand, stream->root, false)) return READ_FAILED;
+        if (!pass_open(&sampler->pass, sampler->lane.strand, stream->root, false)) return CLIP_FAILED;
         sampler->pass.quiet = quiet;
         status = lane_advance(&sampler->lane);
     }
-    sampler->ahead = status == READ_PICTURE;
+    sampler->ahead = status == CLIP_FRAME;
     return status;
 }
 
 static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
+    bool live = stream->root->clip && stream->root->clip->live;
     for (;;) {
-        ReadStatus status = sampler_advance(sampler, stream);
-        if (status == READ_FAILED) return false;
-        if (status == READ_END)
+        if (live && sampler->current.plane[0] && sampler->last_time >= time - time_slack) return true;
+        ClipStatus status = sampler_advance(sampler, stream);
+        if (status == CLIP_FAILED) return false;
+        if (status == CLIP_END)
             return sampler->current.plane[0] ||
                    error_set(sampler->lane.strand->link.error, "one of the streams has no frames");
         if (sampler->current.plane[0] && sampler->offset + sampler->lane.time.seconds > time + time_slack)
@@ -309,7 +306,7 @@ static bool fill_view(Lane *lane, View *view) {
     if (stream->kind == STREAM_RECIPE) return run_recipe(lane, view);
     if (stream->kind == STREAM_BLANK)
         return frame_black(link, stream->width, stream->height, CELL_BYTE, &view->frame);
-    return feed_unpack(lane->pass->feed, lane->pass->run->engine, link, lane->picture, &view->frame);
+    return stream->clip->unpack(lane->pass->feed, lane->pass->run->engine, link, lane->packed, &view->frame);
 }
 
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {

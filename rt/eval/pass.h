@@ -12,7 +12,7 @@ typedef struct View View;
 typedef struct {
     const Run *run;
     const Stream *root;
-    Feed *feed;
+    void *feed;         // of the root's clip, if it has one
     int64_t first, end; // the frames wanted; earlier ones may be computed for their history
     bool quiet;         // leaves the recipes' prints to another pass
     pthread_mutex_t reading, lock;
@@ -29,7 +29,7 @@ struct Lane {
     Strand *strand;
     int64_t ordinal;
     FrameTime time;
-    Picture *picture;
+    void *packed;
     View *views;
 };
 
@@ -41,7 +41,7 @@ void pass_close(Pass *pass, bool whole);
 void pass_fail(Pass *pass);
 
 // Moves the lane to the next frame, whose time is then known, without computing it.
-ReadStatus lane_advance(Lane *lane);
+ClipStatus lane_advance(Lane *lane);
 // Computes this frame of a stream on the pass's clock; the frame is borrowed until the lane advances. A
 // recipe is only run, and `frame` may then be NULL.
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame);

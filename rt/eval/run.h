@@ -2,24 +2,43 @@
 #ifndef VPI_RT_EVAL_RUN_H
 #define VPI_RT_EVAL_RUN_H
 
-#include "rt/eval/inlet.h"
-#include "rt/eval/outlet.h"
+#include "rt/eval/ports.h"
 
 typedef struct {
     Span span; // its source is NULL when the fault is not the script's
     Error error;
 } Fault;
 
+// The text that a module reads its ticks from. Set `read`, and zero the rest.
+typedef struct {
+    // Waits for some bytes; a count of 0 is the end. False after a failure, or once `*stop` is set.
+    bool (*read)(void *bytes, size_t room, size_t *count, const atomic_int *stop, Error *error);
+    unsigned char bytes[1 << 16];
+    size_t at, count;
+    int64_t lines_passed;
+    bool begun, ended;
+} TickText;
+
 typedef struct {
     const Program *program;
     const Engine *engine;
     Scheduler *scheduler;
-    Inlet **inputs;  // loaded
-    Outlet *outputs; // open, except those that take a stream's frames
+    const Input **inputs; // and then the parameters
+    Sink **outputs;       // by port
+    // Takes the parts of a result, before its cells if it has any. Calls come in frame order.
+    bool (*result)(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error);
+    void *receiver;
+    // Unless NULL, `monitor` gets each frame of `monitored` after the outputs that were made from it.
+    Sink *monitor;
+    Clip *monitored;
+    TickText *lines;
+    FrameTime time; // outside any frame block
     int64_t first_frame, end_frame;
-    bool silent; // prints and writes nothing
+    bool silent;   // prints and writes nothing
+    bool in_order; // a frame is finished before the next is begun
     void *context;
-    // One thread at a time calls these. `print` takes whole lines.
+    // One thread at a time calls these. `print` takes whole lines, and `progress` follows a frame's outputs;
+    // it may be NULL.
     bool (*print)(void *context, const char *text, size_t length, Error *error);
     void (*progress)(void *context, int64_t done, int64_t total);
 } Run;

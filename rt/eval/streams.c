@@ -13,6 +13,7 @@ static Stream *stream_create(Strand *strand, Stream start) {
     if (!stream) return machine_destroy(start.start), error_set(strand->link.error, "out of memory"), NULL;
     *stream = start;
     stream->references = 1;
+    stream->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     stream->root = start.base ? start.base->root : stream;
 
     held_share(TYPE_STREAM, (Scalar){.p = start.base});
@@ -28,14 +29,13 @@ void stream_release(Stream *stream) {
     free(stream->final), free(stream);
 }
 
-Stream *stream_of_input(Strand *strand, Inlet *input) {
-    const ReaderInfo *info = inlet_info(input);
-    return stream_create(strand, (Stream){.kind = STREAM_FILE,
-                                          .input = input,
-                                          .width = info->width,
-                                          .height = info->height,
-                                          .length = info->frames,
-                                          .fps = info->fps});
+Stream *stream_of_clip(Strand *strand, Clip *clip) {
+    return stream_create(strand, (Stream){.kind = STREAM_CLIP,
+                                          .clip = clip,
+                                          .width = clip->width,
+                                          .height = clip->height,
+                                          .length = clip->frames,
+                                          .fps = clip->fps});
 }
 
 static const char *describe_blank(const Machine *machine, const Instr *instr, Stream *blank) {
@@ -97,10 +97,10 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     return stream ? FLOW_ON : FLOW_FAULT;
 }
 
-// A stream that a pass computes, and the file that takes its frames, if any.
+// A stream that a pass computes, and the sink that takes its frames, if any.
 typedef struct {
     Stream *stream;
-    Outlet *output;
+    Sink *output;
 } Target;
 
 typedef struct {
@@ -111,15 +111,22 @@ typedef struct {
     Fault fault;
 } Drive;
 
+// A lane's frame for one target. It is empty when there is nothing to put.
+typedef struct {
+    Frame frame;
+    void *packed;
+} Product;
+
 // A silent run still brings its frames to the host, so that its time is a fair one.
-static bool produce(Lane *lane, const Target *target, Picture **picture) {
+static bool produce(Lane *lane, const Target *target, Product *product) {
     const Run *run = lane->pass->run;
+    Sink *sink = target->output;
     Frame frame = {0};
-    if (!lane_compute(lane, target->stream, target->output ? &frame : NULL)) return false;
-    if (!target->output || lane->time.index < lane->pass->first) return true;
-    if (!run->silent)
-        return (*picture = outlet_pack(target->output, run->engine, &lane->strand->link, &frame)) != NULL;
-    return frame_to_host(&lane->strand->link, &frame);
+    if (!lane_compute(lane, target->stream, sink ? &frame : NULL)) return false;
+    if (!sink || lane->time.index < lane->pass->first) return true;
+    if (run->silent) return frame_to_host(&lane->strand->link, &frame);
+    product->frame = frame;
+    return !sink->pack || (product->packed = sink->pack(sink, run->engine, &lane->strand->link, &frame));
 }
 
 static void report_progress(const Drive *drive, const Lane *lane) {
@@ -127,23 +134,24 @@ static void report_progress(const Drive *drive, const Lane *lane) {
     int64_t length = pass->root->length < pass->end ? pass->root->length : pass->end,
             done = lane->time.index + 1 - pass->first;
     scheduler_tick(pass->run->scheduler);
-    if (done > 0 && !pass->run->silent)
+    if (done > 0 && !pass->run->silent && pass->run->progress)
         pass->run->progress(pass->run->context, done, length > pass->first ? length - pass->first : 0);
 }
 
 // A fault waits for its turn too, so that the first frame to fail is the one reported, after all earlier
 // prints.
-static bool do_frame(Drive *drive, Lane *lane, bool going, Picture **pictures) {
+static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
     Strand *strand = lane->strand;
-    for (int k = 0; k < drive->count; k++) going = going && produce(lane, &drive->targets[k], &pictures[k]);
+    for (int k = 0; k < drive->count; k++) going = going && produce(lane, &drive->targets[k], &products[k]);
     Fault fault = strand->fault;
     bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
     for (int k = 0; k < drive->count; k++) {
-        if (pictures[k] && going && flushed)
-            flushed = outlet_put(drive->targets[k].output, &strand->link, pictures[k], lane->time);
-        else
-            picture_release(pictures[k]);
-        pictures[k] = NULL;
+        Sink *sink = drive->targets[k].output;
+        if (products[k].frame.plane[0] && going && flushed)
+            flushed = sink->put(sink, &strand->link, &products[k].frame, products[k].packed, lane->time);
+        else if (products[k].packed)
+            sink->drop(products[k].packed);
+        products[k] = (Product){0};
     }
     if (in_turn && !(going && flushed)) drive->fault = going ? strand->fault : fault, pass_fail(&drive->pass);
     if (!going || !flushed) return false;
@@ -156,15 +164,15 @@ typedef struct {
     Drive *drive;
     Strand strand;
     Lane lane;
-    Picture **pictures; // for each target
+    Product *products; // for each target
     pthread_t thread;
 } Worker;
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    ReadStatus status = READ_PICTURE;
-    while ((status = lane_advance(&worker->lane)) != READ_END &&
-           do_frame(worker->drive, &worker->lane, status == READ_PICTURE, worker->pictures)) {
+    ClipStatus status = CLIP_FRAME;
+    while ((status = lane_advance(&worker->lane)) != CLIP_END &&
+           do_frame(worker->drive, &worker->lane, status == CLIP_FRAME, worker->products)) {
     }
     lane_close(&worker->lane);
     return NULL;
@@ -175,7 +183,7 @@ static int lane_count(const Drive *drive) {
     const Run *run = drive->pass.run;
     const Stream *root = drive->pass.root;
     int threads = pool_threads(run->engine->pool);
-    if (!drive->outermost || !run->engine->jit || threads == 1) return 1;
+    if (!drive->outermost || run->in_order || !run->engine->jit || threads == 1) return 1;
     if (root->width * root->height > LARGE_FRAME) return 2;
     return (threads < MOST_LANES - 2 ? threads : MOST_LANES - 2) +
            (scheduler_may_use_gpu(run->scheduler) ? 2 : 0);
@@ -184,13 +192,13 @@ static int lane_count(const Drive *drive) {
 static bool run_lanes(Drive *drive, Strand *strand) {
     int count = lane_count(drive), started = 1;
     Worker *workers = calloc((size_t)count, sizeof *workers);
-    Picture **pictures = calloc((size_t)count * (size_t)drive->count + 1, sizeof(Picture *));
-    bool ready = workers && pictures;
+    Product *products = calloc((size_t)count * (size_t)drive->count + 1, sizeof *products);
+    bool ready = workers && products;
     for (int k = 0; ready && k < count; k++) {
         Worker *worker = &workers[k];
         strand_start(&worker->strand, strand->run);
         worker->drive = drive;
-        worker->pictures = pictures + (size_t)k * (size_t)drive->count;
+        worker->products = products + (size_t)k * (size_t)drive->count;
         worker->lane = (Lane){.pass = &drive->pass, .strand = count > 1 ? &worker->strand : strand};
         worker->strand.lane = &worker->lane;
     }
@@ -200,22 +208,21 @@ static bool run_lanes(Drive *drive, Strand *strand) {
     if (ready) work(&workers[0]);
     for (int k = 1; k < started; k++) pthread_join(workers[k].thread, NULL);
     for (int k = 0; ready && k < count; k++) strand_end(&workers[k].strand);
-    free(workers), free(pictures);
+    free(workers), free(products);
     if (drive->pass.failed) strand->fault = drive->fault;
     return ready ? !drive->pass.failed : error_set(strand->link.error, "out of memory");
 }
 
 static bool open_outputs(Drive *drive, Error *error) {
     const Pass *pass = &drive->pass;
+    SinkStart start = {.feed = pass->feed,
+                       .fps = pass->root->fps,
+                       .trimmed = pass->first > 0 || pass->end < INT64_MAX,
+                       .still = pass->end - pass->first == 1 ||
+                                (pass->feed ? pass->root->clip->still : pass->root->length == 1)};
     for (int k = 0; k < drive->count && !pass->run->silent; k++) {
-        Outlet *output = drive->targets[k].output;
-        if (!output || output->writer) continue;
-        output->options.follow = pass->feed ? feed_follow(pass->feed) : NULL;
-        output->options.fps = pass->root->fps;
-        output->options.trimmed = pass->first > 0 || pass->end < INT64_MAX;
-        output->options.still = pass->end - pass->first == 1 ||
-                                (pass->feed ? inlet_info(pass->root->input)->still : pass->root->length == 1);
-        if (!outlet_open(output, error)) return false;
+        Sink *sink = drive->targets[k].output;
+        if (sink && sink->start && !sink->start(sink, &start, error)) return false;
     }
     return true;
 }
@@ -233,15 +240,25 @@ static int add_unjoined(const Machine *machine, const Stream *root, Target *targ
     return count;
 }
 
+// Where frames are put out, the monitor keeps to the pass that does so.
+static bool is_monitored(const Machine *machine, const Stream *root, int output_count) {
+    const Run *run = machine->strand->run;
+    return run->monitor && !machine->lane && root->clip == run->monitored &&
+           (output_count || !ir_contains(run->program->top, OP_DRAIN));
+}
+
 // The outputs, if there are any, have this clock.
 static Flow drive_clock(Machine *machine, const Stream *root, const Target *outputs, int output_count) {
     Strand *strand = machine->strand;
     Target *targets =
-        calloc((size_t)add_unjoined(machine, root, NULL) + (size_t)output_count + 1, sizeof *targets);
+        calloc((size_t)add_unjoined(machine, root, NULL) + (size_t)output_count + 2, sizeof *targets);
     if (!targets) return strand_fault(strand, (Span){0}, "out of memory");
     Drive drive = {
         .targets = targets, .count = add_unjoined(machine, root, targets), .outermost = !machine->lane};
     for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
+    if (is_monitored(machine, root, output_count))
+        targets[drive.count++] = (Target){(Stream *)root, strand->run->monitor};
+    machine->passed = true;
     bool done = pass_open(&drive.pass, strand, root, drive.outermost) &&
                 (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand->link.error) &&
                 run_lanes(&drive, strand);
@@ -262,13 +279,22 @@ Flow stream_drain(Machine *machine, const Instr *drain) {
             Scalar *given = &machine->given[4 * (size_t)other];
             Stream *stream = machine->given_types[4 * (size_t)other] == TYPE_STREAM ? given->p : NULL;
             if (!stream || (count && stream->root != targets[0].stream->root)) continue;
-            targets[count++] = (Target){stream, &run->outputs[other]};
+            targets[count++] = (Target){stream, run->outputs[other]};
             given->p = NULL;
         }
         if (count) flow = drive_clock(machine, targets[0].stream->root, targets, count);
         for (int k = 0; k < count; k++) stream_release(targets[k].stream);
     }
     free(targets);
+    return flow;
+}
+
+Flow stream_monitor(Machine *machine) {
+    const Run *run = machine->strand->run;
+    if (!run->monitor || machine->passed || run->program->outputs.count) return FLOW_ON;
+    Stream *stream = stream_of_clip(machine->strand, run->monitored);
+    Flow flow = stream ? drive_clock(machine, stream, NULL, 0) : FLOW_FAULT;
+    stream_release(stream);
     return flow;
 }
 
@@ -294,17 +320,17 @@ static bool measure(Machine *machine, Stream *stream) {
     Pass pass;
     Lane lane = {.pass = &pass, .strand = machine->strand};
     Frame frame = {0};
-    ReadStatus status =
-        pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : READ_FAILED;
+    ClipStatus status =
+        pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : CLIP_FAILED;
     pass.quiet = true;
-    if (status == READ_PICTURE && !lane_compute(&lane, stream, &frame)) status = READ_FAILED;
-    if (status != READ_FAILED) {
+    if (status == CLIP_FRAME && !lane_compute(&lane, stream, &frame)) status = CLIP_FAILED;
+    if (status != CLIP_FAILED) {
         stream->height = frame.plane[0] ? frame.plane[0]->shape.size[1] : stream->root->height;
         stream->width = frame.plane[0] ? frame.plane[0]->shape.size[0] : stream->root->width;
     }
     lane_close(&lane);
     pass_close(&pass, false);
-    return status != READ_FAILED;
+    return status != CLIP_FAILED;
 }
 
 Flow stream_size(Machine *machine, const Instr *size) {

@@ -193,7 +193,7 @@ void jit_optimise(JitCode *code) {
     if (atomic_load(&code->stage) != STAGE_UNASKED) return;
     Jit *jit = code->jit;
     pthread_mutex_lock(&jit->lock);
-    bool stranded = atomic_load(&code->stage) == STAGE_UNASKED && !enqueue(code);
+    bool stranded = atomic_load(&code->stage) == STAGE_UNASKED && !jit->closing && !enqueue(code);
     pthread_mutex_unlock(&jit->lock);
     if (stranded) note_fallback(jit, "cannot start a thread for the C compiler");
 }
@@ -251,23 +251,30 @@ static void wait_where_it_pays(Jit *jit, double start) {
     }
 }
 
-void jit_destroy(Jit *jit) {
-    if (!jit) return;
+void jit_stop(Jit *jit) {
     double start = thread_clock();
     pthread_mutex_lock(&jit->lock);
     wait_where_it_pays(jit, start);
+    int builders = jit->closing ? 0 : jit->builder_count;
+    Compiler *compiler = jit->compiler;
     jit->closing = true;
     pthread_cond_broadcast(&jit->changed);
     pthread_mutex_unlock(&jit->lock);
 
-    if (jit->compiler) compiler_cancel(jit->compiler);
-    for (int i = 0; i < jit->builder_count; i++) pthread_join(jit->builders[i], NULL);
+    if (compiler) compiler_cancel(compiler);
+    for (int i = 0; i < builders; i++) pthread_join(jit->builders[i], NULL);
+    pthread_mutex_lock(&jit->lock);
     while (jit->pending) {
         JitCode *code = jit->pending;
-        jit->pending = code->next;
         patience_note_abandoned(code->text, start - code->asked_at, code->patience);
-        free_code(code);
+        settle(code);
     }
+    pthread_mutex_unlock(&jit->lock);
+}
+
+void jit_destroy(Jit *jit) {
+    if (!jit) return;
+    jit_stop(jit);
     compiler_destroy(jit->compiler);
     pthread_cond_destroy(&jit->changed);
     pthread_mutex_destroy(&jit->lock);

@@ -17,7 +17,9 @@ typedef void (*JitEntry)(const void *arguments, void *chunk);
 // Cheap: no thread starts and no file is touched until code is asked for.
 Jit *jit_create(JitMode mode, const Notes *notes, Error *error);
 // Stops compilers that still run, without waiting for their work unless earlier jobs have abandoned the same
-// work often enough (patience.h). Release all code first.
+// work often enough (patience.h). Code stays on the tier that it has reached.
+void jit_stop(Jit *jit);
+// Stops it too. Release all code first.
 void jit_destroy(Jit *jit);
 
 // Returns when some tier can run. JIT_AUTO takes cached optimised code if there is any, else libtcc's;

@@ -11,6 +11,8 @@ jit_sources = files(
 jit_deps = []
 
 # Debian's static libtcc exports names such as `next` and `type_size`; keep only its interface visible.
+# It is not built for a shared library either, which only its references to libc's variables show. Those go to
+# copies in quick.c.
 tcc_archive = run_command(cc.cmd_array(), '-print-file-name=libtcc.a', check: false).stdout().strip()
 if fs.is_absolute(tcc_archive) and cc.has_header('libtcc.h')
   tcc_whole = custom_target(
@@ -20,7 +22,13 @@ if fs.is_absolute(tcc_archive) and cc.has_header('libtcc.h')
   jit_sources += custom_target(
     input: tcc_whole,
     output: 'libtcc.o',
-    command: [find_program('objcopy'), '-w', '--keep-global-symbol=tcc_*', '@INPUT@', '@OUTPUT@'],
+    command: [
+      find_program('objcopy'), '-w', '--keep-global-symbol=tcc_*',
+      '--redefine-sym', 'stdout=quick_stdout',
+      '--redefine-sym', 'stderr=quick_stderr',
+      '--redefine-sym', 'environ=quick_environ',
+      '@INPUT@', '@OUTPUT@',
+    ],
   )
 else
   jit_deps += cc.find_library('tcc', has_headers: 'libtcc.h')

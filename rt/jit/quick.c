@@ -4,10 +4,29 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 // libtcc keeps global state, and older versions set up their own lock without a guard.
 static pthread_mutex_t tcc_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// What a static libtcc has in place of libc's variables; see meson.build.
+__attribute__((visibility("hidden"))) FILE *quick_stdout, *quick_stderr;
+__attribute__((visibility("hidden"))) char **quick_environ;
+
+static void lock_tcc(void) {
+    pthread_mutex_lock(&tcc_lock);
+}
+
+static void unlock_tcc(void) {
+    pthread_mutex_unlock(&tcc_lock);
+}
+
+// A fork waits for the compilation that is under way, so that the child finds libtcc whole and free.
+__attribute__((constructor)) static void guard_forks(void) {
+    pthread_atfork(lock_tcc, unlock_tcc, unlock_tcc);
+}
 
 static float float_from_u64(uint64_t value) {
     return (float)value;
@@ -77,6 +96,7 @@ static JitEntry translate(TCCState *state, const char *text, Error *cause) {
 bool quick_compile(QuickCode *code, const char *text, Error *error) {
     Error cause = {""};
     pthread_mutex_lock(&tcc_lock);
+    quick_stdout = stdout, quick_stderr = stderr, quick_environ = environ;
     *code = (QuickCode){.state = tcc_new()};
     if (code->state) {
         code->entry = translate(code->state, text, &cause);

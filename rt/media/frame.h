@@ -10,8 +10,6 @@
 struct Picture {
     AVFrame *frame;
     FrameTime time;
-    void *contents; // of a parcel, which has no frame
-    void (*release)(void *contents);
 };
 
 // Takes the frame, also on failure. A NULL frame gives NULL and leaves `error` alone.

@@ -32,25 +32,21 @@ foreach macro, statement : ffmpeg_probes
   endif
 endforeach
 
-# The row loops need these flags to vectorise, in any kind of build.
-rows_lib = static_library('media_rows', 'rows_rgb.c', 'rows_yuv.c',
-  c_args: ['-O3', '-fno-trapping-math'],
-  include_directories: root,
-  implicit_include_directories: false,
-)
-
 media_deps = [
   ffmpeg_deps,
   dependency('libpng', include_type: 'system'),
-  declare_dependency(link_with: rows_lib, compile_args: ffmpeg_args),
+  declare_dependency(compile_args: ffmpeg_args),
 ]
 
 media_sources = files(
+  'convert.c',
   'ffmpeg.c',
   'ffmpeg_compat.c',
   'frame.c',
+  'inlet.c',
   'libav.c',
   'library.c',
+  'outlet.c',
   'path.c',
   'picture.c',
   'pixel_format.c',

@@ -22,21 +22,6 @@ Picture *picture_wrap(AVFrame *frame, Error *error) {
     return picture;
 }
 
-Picture *picture_parcel(void *contents, void (*release)(void *contents), Error *error) {
-    Picture *picture = malloc(sizeof *picture);
-    if (!picture) {
-        release(contents);
-        media_no_memory(error);
-        return NULL;
-    }
-    *picture = (Picture){.contents = contents, .release = release};
-    return picture;
-}
-
-void *picture_contents(const Picture *picture) {
-    return picture->contents;
-}
-
 int picture_width(const Picture *picture) {
     return picture->frame->width;
 }
@@ -51,7 +36,6 @@ FrameTime picture_time(const Picture *picture) {
 
 void picture_release(Picture *picture) {
     if (!picture) return;
-    if (picture->release) picture->release(picture->contents);
     av_frame_free(&picture->frame);
     free(picture);
 }

@@ -3,6 +3,7 @@
 #define VPI_RT_MEDIA_PICTURE_H
 
 #include "rt/error.h"
+#include "rt/frame_time.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,13 +16,6 @@ typedef struct {
     bool deep;
 } Planes;
 
-// When a frame is shown. A writer takes it back unchanged, so no rounding enters the timestamps.
-typedef struct {
-    int64_t index;           // from 0 at the start of the whole input, whatever range is read
-    double seconds;          // since the first frame of the whole input
-    int64_t stamp, duration; // in the reader's time base
-} FrameTime;
-
 typedef struct Picture Picture;
 
 int picture_width(const Picture *picture);
@@ -29,10 +23,6 @@ int picture_height(const Picture *picture);
 FrameTime picture_time(const Picture *picture);
 // Any thread; NULL is ignored.
 void picture_release(Picture *picture);
-
-// A picture with no pixels or size, which keeps `contents` until it is released. Takes them, also on failure.
-Picture *picture_parcel(void *contents, void (*release)(void *contents), Error *error);
-void *picture_contents(const Picture *picture);
 
 // Both convert rows [top, bottom), where `top` is even and `bottom` is even or the height. Threads may
 // convert different rows of one picture at once. Packing may read any row of `from`; a missing alpha plane is

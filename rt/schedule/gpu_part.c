@@ -102,7 +102,7 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     lay_out_groups(launch, part);
     grid->scratch_bytes = (long long)launch->scratch_bytes;
     grid->event_room = FIRST_EVENT_ROOM;
-    grid->stop = gpu_stop_flag(link->gpu);
+    grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(link->error, "out of memory");
     size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) *

@@ -318,7 +318,7 @@ static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
 }
 
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
-    Launch launch = {.engine = scheduler->engine,
+    Launch launch = {.engine = caller->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),
                      .scheduler = scheduler,

@@ -30,6 +30,7 @@ typedef struct Pipeline Pipeline;
 
 // The evaluator's state, as a launch sees it.
 typedef struct Caller {
+    const Engine *engine; // the scheduler's, but for `stop`, which is each run's own
     Scalar *values, *vars;
     Link *link;
     // Does one piece of deferred work, whose arguments are in `values`; false after a failure.

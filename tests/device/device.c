@@ -115,6 +115,19 @@ const DeviceInfo *device_info(const Device *device) {
     return &device->info;
 }
 
+void *device_save_thread(Device *device) {
+    return device;
+}
+
+void device_restore_thread(Device *device, void *saved) {
+    if (saved != device) misuse("a thread was restored that had not been saved");
+}
+
+// A host's stream is one of this device's queues.
+bool device_await_stream(Device *device, void *stream, Error *error) {
+    return stream ? device_finish(stream, error) : still_working(device, error);
+}
+
 static void report(const Device *device) {
     fprintf(stderr, "test device: uploaded=%zu downloaded=%zu", device->uploaded, device->downloaded);
     for (int kind = 0; kind < CALL_KIND_COUNT; kind++)

@@ -1,5 +1,6 @@
 """What `meson install` puts in place works by itself."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -28,6 +29,45 @@ class Installed(unittest.TestCase):
         self.output(self.vpi, clip, "--set", "height=36", "--set", "frames=2", "clip.mp4")
         (self.folder / "s.vp").write_text("import std; img > main { print(Resize(img, 32).height); }")
         self.assertEqual(self.output(self.vpi, "s.vp", "clip.mp4"), "18\n18\n")
+
+    def test_the_c_example_builds_with_pkg_config(self):
+        (package,) = self.folder.glob("**/vplang.pc")
+        settings = os.environ | {
+            "PKG_CONFIG_LIBDIR": str(package.parent),
+            "PKG_CONFIG_SYSROOT_DIR": str(self.folder),
+        }
+        settings |= {"PKG_CONFIG_ALLOW_SYSTEM_CFLAGS": "1", "PKG_CONFIG_ALLOW_SYSTEM_LIBS": "1"}
+        flags = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", "vplang"], env=settings, text=True
+        ).split()
+        library = package.parents[1] / "libvplang.so"
+        if "__asan_init" in self.output("nm", "-D", library):
+            flags.append("-fsanitize=address,undefined")
+        example = self.share / "doc/vpi/samples/embed.c"
+        self.output(
+            "cc",
+            "-std=c99",
+            "-Wall",
+            "-Werror",
+            example,
+            *flags,
+            f"-Wl,-rpath,{library.parent}",
+            "-o",
+            "embed",
+        )
+        self.assertEqual(self.output("./embed"), "60 80 100\n")
+
+    def test_the_library_exports_its_header_and_leaves_the_host_alone(self):
+        (library,) = self.folder.glob("**/libvplang.so")
+        (header,) = self.folder.glob("**/vplang.h")
+        symbols = [line.split()[-2:] for line in self.output("nm", "-D", library).splitlines()]
+        exported = {name for kind, name in symbols if kind not in "Uw"}
+        self.assertEqual(exported, set(re.findall(r"^[a-z].*?\b(vplang_\w+)\(", header.read_text(), re.M)))
+        imported = {name.split("@")[0] for kind, name in symbols if kind == "U"}
+        self.assertIn("pthread_create", imported)
+        self.assertEqual(imported & {"signal", "atexit", "on_exit", "_exit", "setlocale", "stdin"}, set())
+        needed = re.findall(r"NEEDED +lib([a-z]+)", self.output("objdump", "-p", library))
+        self.assertLessEqual(set(needed), {"c", "m", "dl", "pthread", "tcc", "asan", "ubsan"})
 
     def test_only_what_the_licence_covers(self):
         self.assertEqual(list(self.share.glob("**/model.npy")), [])

@@ -1,19 +1,21 @@
-#include "rt/eval/inlet.h"
+#include "rt/media/inlet.h"
 
 #include "rt/media/arrays/array_file.h"
+#include "rt/media/convert.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct Inlet {
+    Clip clip; // first, as the evaluator passes its address back
+    Input given;
     pthread_mutex_t lock;
     const char *path;
     ReaderOptions options;
     ReaderInfo info;
     bool is_array, walked;
     ArrayData array;
-    Frame frame;
     Reader *unused; // opened for its facts, and not yet read
     Feed *retired;  // those whose readers must outlive them
     bool keep;
@@ -32,6 +34,8 @@ struct Feed {
     size_t count, capacity;
     const Feed *recording; // the pass that this one plays again
 };
+
+static Clip clip_of(const ReaderInfo *info);
 
 static bool open_array(Inlet *input, Port *port, Error *error) {
     if (!array_path(input->path))
@@ -53,6 +57,8 @@ static bool open_media(Inlet *input, Port *port, Error *error) {
     port->alpha = input->info.alpha;
     port->moving = !input->info.still;
     input->walked = port->moving || port->kind == PORT_STREAM;
+    input->clip = clip_of(&input->info);
+    input->given.clip = input->walked ? &input->clip : NULL;
     return true;
 }
 
@@ -63,13 +69,6 @@ Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bo
     if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error)) return input;
     inlet_close(input);
     return NULL;
-}
-
-Inlet *inlet_hold(const Frame *frame, Error *error) {
-    Inlet *input = calloc(1, sizeof *input);
-    if (!input) return error_set(error, "out of memory"), NULL;
-    *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER, .path = "", .frame = frame_share(frame)};
-    return input;
 }
 
 static void feed_free(Feed *feed) {
@@ -90,7 +89,7 @@ void inlet_forget_passes(Inlet *input) {
 void inlet_close(Inlet *input) {
     if (!input) return;
     inlet_forget_passes(input);
-    frame_release(&input->frame);
+    frame_release(&input->given.frame);
     reader_close(input->unused);
     free(input->array.cells), free(input);
 }
@@ -99,10 +98,10 @@ const ReaderInfo *inlet_info(const Inlet *input) {
     return input->is_array ? NULL : &input->info;
 }
 Reader *inlet_still_reader(const Inlet *input) {
-    return input->walked || input->frame.plane[0] ? NULL : input->unused;
+    return input->walked || input->given.frame.plane[0] ? NULL : input->unused;
 }
-const Frame *inlet_frame(const Inlet *input) {
-    return &input->frame;
+const Input *inlet_input(const Inlet *input) {
+    return &input->given;
 }
 const char *inlet_shortfall(const Inlet *input) {
     return input->shortfall.message[0] ? input->shortfall.message : NULL;
@@ -112,7 +111,7 @@ static bool load_array(Inlet *input, Link *link) {
     const ArrayData *array = &input->array;
     Buffer *buffer = buffer_create(
         link, shape_make(array->is_float ? CELL_FLOAT : CELL_INT, array->rank, array->size), false);
-    if (!(input->frame.plane[0] = buffer) || !buffer_to_host(link, buffer, 0)) return false;
+    if (!(input->given.frame.plane[0] = buffer) || !buffer_to_host(link, buffer, 0)) return false;
     if (!shape_is_empty(&buffer->shape))
         memcpy(buffer->host.bytes, array->cells, shape_bytes(&buffer->shape));
     free(input->array.cells);
@@ -122,20 +121,22 @@ static bool load_array(Inlet *input, Link *link) {
 
 bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
     if (engine->place == PLACE_GPU && input->walked) input->first_use = SIDE_DEVICE;
-    if (input->walked || input->frame.plane[0]) return true;
+    if (input->walked || input->given.frame.plane[0]) return true;
     if (input->is_array) return load_array(input, link);
     Picture *picture = NULL;
     double start = thread_clock();
     ReadStatus status = reader_next(input->unused, &picture, link->error);
     ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
     if (status == READ_END) error_set(link->error, "%s: there is no picture in it", input->path);
-    bool loaded = status == READ_PICTURE && frame_unpack(engine, link, picture, input->info.deep,
-                                                         input->info.alpha, &input->first_use, &input->frame);
+    bool loaded =
+        status == READ_PICTURE && frame_unpack(engine, link, picture, input->info.deep, input->info.alpha,
+                                               &input->first_use, &input->given.frame);
     picture_release(picture);
     return loaded;
 }
 
-Feed *feed_open(Inlet *input, int64_t first, int64_t end, Error *error) {
+static void *feed_open(Clip *clip, int64_t first, int64_t end, Error *error) {
+    Inlet *input = (Inlet *)clip;
     Feed *feed = calloc(1, sizeof *feed);
     if (!feed) return error_set(error, "out of memory"), NULL;
     *feed = (Feed){.input = input, .first = first, .end = end};
@@ -180,7 +181,7 @@ static bool keep_picture(Feed *feed, Picture *picture, Error *error) {
     return true;
 }
 
-ReadStatus feed_next(Feed *feed, Picture **picture, Link *link) {
+static ReadStatus read_picture(Feed *feed, Picture **picture, Link *link) {
     if (feed->recording) {
         if (feed->count == feed->recording->count) return READ_END;
         *picture = feed->recording->kept[feed->count++];
@@ -199,21 +200,44 @@ ReadStatus feed_next(Feed *feed, Picture **picture, Link *link) {
     return READ_END;
 }
 
-bool feed_unpack(Feed *feed, const Engine *engine, Link *link, const Picture *picture, Frame *frame) {
-    Inlet *input = feed->input;
+static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Link *link) {
+    Picture *picture = NULL;
+    ReadStatus status = read_picture(feed, &picture, link);
+    if (status != READ_PICTURE) return status == READ_END ? CLIP_END : CLIP_FAILED;
+    *packed = picture;
+    *time = picture_time(picture);
+    return CLIP_FRAME;
+}
+
+static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
+    Inlet *input = ((Feed *)feed)->input;
     return frame_unpack(engine, link, picture, input->info.deep, input->info.alpha, &input->first_use, frame);
 }
 
-void feed_release(const Feed *feed, Picture *picture) {
+static void feed_release(void *opened, void *picture) {
+    const Feed *feed = opened;
     if (!feed->keeping && !feed->recording) picture_release(picture);
 }
 
-void feed_close(Feed *feed) {
-    if (!feed) return;
+static void feed_close(void *opened) {
+    Feed *feed = opened;
     Inlet *input = feed->input;
     pthread_mutex_lock(&input->lock);
     bool needed = feed->followed || input->recording == feed;
     if (needed) feed->next = input->retired, input->retired = feed;
     pthread_mutex_unlock(&input->lock);
     if (!needed) feed_free(feed);
+}
+
+static Clip clip_of(const ReaderInfo *info) {
+    return (Clip){.open = feed_open,
+                  .next = feed_next,
+                  .unpack = feed_unpack,
+                  .release = feed_release,
+                  .close = feed_close,
+                  .width = info->width,
+                  .height = info->height,
+                  .frames = info->frames,
+                  .fps = info->fps,
+                  .still = info->still};
 }

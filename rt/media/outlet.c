@@ -1,22 +1,11 @@
-#include "rt/eval/outlet.h"
+#include "rt/media/outlet.h"
 
+#include "rt/media/convert.h"
+#include "rt/media/inlet.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
-    return (Outlet){.path = path,
-                    .port = port,
-                    .options = {.encoder = *encoder,
-                                .threads = pool_threads(engine->pool),
-                                .deep = port->real,
-                                .alpha = port->alpha,
-                                .still = true,
-                                .fps = 25,
-                                .stop = engine->stop,
-                                .notes = engine->notes}};
-}
 
 bool outlet_check_name(const Outlet *output, Error *error) {
     bool array = array_path(output->path);
@@ -28,28 +17,25 @@ bool outlet_check_name(const Outlet *output, Error *error) {
 }
 
 bool outlet_open(Outlet *output, Error *error) {
-    if (output->writer || output->arrays || output->receiver.take) return true;
+    if (output->writer || output->arrays) return true;
     if (output->port->kind != PORT_ARRAY)
         return (output->writer = writer_open(output->path, &output->options, error)) != NULL;
     return (output->arrays =
                 array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
 }
 
-static void release_shared(void *frame) {
-    frame_release(frame);
-    free(frame);
+static bool start_pass(Sink *sink, const SinkStart *start, Error *error) {
+    Outlet *output = (Outlet *)sink;
+    if (output->writer) return true;
+    output->options.follow = start->feed ? feed_follow(start->feed) : NULL;
+    output->options.fps = start->fps;
+    output->options.trimmed = start->trimmed;
+    output->options.still = start->still;
+    return outlet_open(output, error);
 }
 
-// Keeps the planes themselves until the picture is released.
-static Picture *share_planes(const Frame *frame, Error *error) {
-    Frame *shared = malloc(sizeof *shared);
-    if (!shared) return error_set(error, "out of memory"), NULL;
-    *shared = frame_share(frame);
-    return picture_parcel(shared, release_shared, error);
-}
-
-Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
-    if (output->receiver.take) return share_planes(frame, link->error);
+static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *frame) {
+    const Outlet *output = (Outlet *)sink;
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
     if (!picture || frame_pack(engine, link, frame, output->options.deep, picture)) return picture;
@@ -57,23 +43,16 @@ Picture *outlet_pack(Outlet *output, const Engine *engine, Link *link, const Fra
     return NULL;
 }
 
-bool outlet_put(Outlet *output, Link *link, Picture *picture, FrameTime time) {
-    if (output->receiver.take) {
-        const Frame *frame = picture_contents(picture);
-        bool taken = output->receiver.take(output->receiver.context, frame, time, link);
-        return picture_release(picture), taken;
-    }
+static bool put_picture(Outlet *output, Link *link, Picture *picture, FrameTime time) {
     if (output->given++ < output->written) return picture_release(picture), true;
     output->written++;
     double start = thread_clock();
-    bool put = writer_put(output->writer, picture, time, link->error);
+    bool taken = writer_put(output->writer, picture, time, link->error);
     ledger_add(link->ledger, "codec", "waiting for the encoder", start, 0);
-    return put;
+    return taken;
 }
 
-bool outlet_put_array(Outlet *output, Link *link, Buffer *array) {
-    if (output->receiver.take)
-        return output->receiver.take(output->receiver.context, &(Frame){{array}}, (FrameTime){0}, link);
+static bool put_array(Outlet *output, Link *link, Buffer *array) {
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank, .is_float = shape->cell == CELL_FLOAT};
     memcpy(data.size, shape->size, sizeof data.size);
@@ -82,6 +61,35 @@ bool outlet_put_array(Outlet *output, Link *link, Buffer *array) {
     if (!buffer_to_host(link, array, 0)) return false;
     data.cells = array->host.bytes;
     return array_writer_put(output->arrays, &data, link->error);
+}
+
+static bool put(Sink *sink, Link *link, const Frame *frame, void *picture, FrameTime time) {
+    return picture ? put_picture((Outlet *)sink, link, picture, time)
+                   : put_array((Outlet *)sink, link, frame->plane[0]);
+}
+
+static void drop(void *picture) {
+    picture_release(picture);
+}
+
+Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
+    return (Outlet){.sink = {put, start_pass, pack, drop},
+                    .path = path,
+                    .port = port,
+                    .options = {.encoder = *encoder,
+                                .threads = pool_threads(engine->pool),
+                                .deep = port->real,
+                                .alpha = port->alpha,
+                                .still = true,
+                                .fps = 25,
+                                .stop = engine->stop,
+                                .notes = engine->notes}};
+}
+
+bool outlet_write(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
+    if (output->port->kind == PORT_ARRAY) return put_array(output, link, frame->plane[0]);
+    Picture *picture = pack(&output->sink, engine, link, frame);
+    return picture && put_picture(output, link, picture, (FrameTime){0});
 }
 
 void outlet_rewind(Outlet *output) {

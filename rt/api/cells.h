@@ -1,0 +1,126 @@
+// One cell's way between the caller's memory and a plane. This text is compiled for the CPU and, as it
+// stands, for the GPU, so both give the same bytes. It therefore has no #include.
+#ifndef VPI_RT_API_CELLS_H
+#define VPI_RT_API_CELLS_H
+
+// As vplang_cell, and as CellType.
+enum {
+    THEIR_UINT8,
+    THEIR_UINT16,
+    THEIR_UINT32,
+    THEIR_UINT64,
+    THEIR_INT8,
+    THEIR_INT16,
+    THEIR_INT32,
+    THEIR_INT64,
+    THEIR_FLOAT32,
+    THEIR_FLOAT64
+};
+enum { OUR_BYTE, OUR_LEVEL, OUR_INT, OUR_FLOAT };
+
+// One channel of a view. Going out, it takes the luma of three planes, or one plane, or with none is opaque.
+typedef struct {
+    char *data;
+    long long stride[4], size[4];
+    void *plane[3];
+    long long row; // of a plane, in cells
+    int their, our, planes;
+    int *misfit; // is set when an integer needs more than 32 bits
+} CellTask;
+
+// A row numbers all dimensions but the first.
+static inline char *cells_row(const CellTask *task, long long row) {
+    long long slice = row / task->size[1];
+    return task->data + row % task->size[1] * task->stride[1] + slice % task->size[2] * task->stride[2] +
+           slice / task->size[2] * task->stride[3];
+}
+
+static inline long long cells_integer(const char *from, int their) {
+    switch (their) {
+    case THEIR_UINT8: return *(const unsigned char *)from;
+    case THEIR_UINT16: return *(const unsigned short *)from;
+    case THEIR_UINT32: return *(const unsigned *)from;
+    case THEIR_UINT64: return *(const long long *)from < 0 ? 1LL << 62 : *(const long long *)from;
+    case THEIR_INT8: return *(const signed char *)from;
+    case THEIR_INT16: return *(const short *)from;
+    case THEIR_INT32: return *(const int *)from;
+    default: return *(const long long *)from;
+    }
+}
+
+// NaN is 0.
+static inline float cells_level(float value) {
+    float low = value > 0.0f ? value : 0.0f;
+    return low < 255.0f ? low : 255.0f;
+}
+
+// Returns whether it did not fit.
+static inline int cells_take(const char *from, int their, void *plane, long long at, int our) {
+    if (our == OUR_INT) {
+        long long whole = cells_integer(from, their);
+        ((int *)plane)[at] = (int)whole;
+        return whole != (int)whole;
+    }
+    if (our == OUR_BYTE)
+        ((unsigned char *)plane)[at] = *(const unsigned char *)from;
+    else if (our == OUR_FLOAT)
+        ((float *)plane)[at] = their == THEIR_FLOAT64 ? (float)*(const double *)from : *(const float *)from;
+    else if (their == THEIR_UINT16)
+        ((float *)plane)[at] = (float)*(const unsigned short *)from / 257.0f;
+    else
+        ((float *)plane)[at] = cells_level(*(const float *)from * 255.0f);
+    return 0;
+}
+
+static inline float cells_channel(const void *plane, long long at, int our) {
+    return our == OUR_BYTE ? (float)((const unsigned char *)plane)[at] : ((const float *)plane)[at];
+}
+
+static inline void cells_give(char *to, int their, void *const *plane, int planes, long long at, int our) {
+    if (our == OUR_INT || our == OUR_FLOAT) {
+        *(int *)to = ((const int *)plane[0])[at];
+        return;
+    }
+    if (planes == 1 && our == OUR_BYTE && their == THEIR_UINT8) {
+        *(unsigned char *)to = ((const unsigned char *)plane[0])[at];
+        return;
+    }
+    float level = planes ? cells_channel(plane[0], at, our) : 255.0f;
+    if (planes == 3) {
+        // From differences, so that a grey stays exactly what it was.
+        float green = cells_channel(plane[1], at, our);
+        level = cells_level(green + 0.299f * (level - green) +
+                            0.114f * (cells_channel(plane[2], at, our) - green));
+    }
+    if (their == THEIR_UINT8)
+        *(unsigned char *)to = (unsigned char)(int)(level + 0.5f);
+    else if (their == THEIR_UINT16)
+        *(unsigned short *)to = (unsigned short)(int)(level * 257.0f + 0.5f);
+    else
+        *(float *)to = level / 255.0f;
+}
+
+#ifdef VP_KERNEL
+static inline void cells_convert(const CellTask *task, unsigned index, int giving) {
+    unsigned width = (unsigned)task->size[0];
+    long long row = index / width, x = index % width, at = row * task->row + x;
+    if (row >= task->size[1] * task->size[2] * task->size[3]) return;
+    char *cell =
+        x * task->stride[0] +
+        (task->size[2] * task->size[3] == 1 ? task->data + row * task->stride[1] : cells_row(task, row));
+    if (giving)
+        cells_give(cell, task->their, task->plane, task->planes, at, task->our);
+    else if (cells_take(cell, task->their, task->plane[0], at, task->our))
+        *task->misfit = 1;
+}
+
+VP_KERNEL(vp_cells_take, CellTask) {
+    cells_convert(&args, blockIdx.x * blockDim.x + threadIdx.x, 0);
+}
+
+VP_KERNEL(vp_cells_give, CellTask) {
+    cells_convert(&args, blockIdx.x * blockDim.x + threadIdx.x, 1);
+}
+#endif
+
+#endif

@@ -1,0 +1,131 @@
+// Starting and stopping what programs are computed with.
+#include "rt/api/handles.h"
+
+#include "rt/thread.h"
+#include "rt/version.h"
+
+#include <stdlib.h>
+
+enum { MOST_THREADS = 1024 };
+
+static atomic_int forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+const char *vplang_version(void) {
+    return VPI_VERSION;
+}
+
+bool context_is_inherited(const vplang_context *context) {
+    return context->forks != forks;
+}
+
+bool context_is_usable(const vplang_context *context, vplang_error **error) {
+    if (context && !context_is_inherited(context)) return true;
+    fail_with(error, VPLANG_MISUSE, "%s",
+              context ? "this was made before a fork; the child needs a context of its own"
+                      : "there is no context");
+    return false;
+}
+
+bool context_require_gpu(const vplang_context *context, vplang_error **error) {
+    Gpu *gpu = context->engine.gpu;
+    if (gpu_start(gpu, true)) return true;
+    fail_with(error, VPLANG_FAILED, "the GPU cannot be used: %s",
+              gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
+    return false;
+}
+
+Visit visit_begin(const vplang_context *context) {
+    Device *device = gpu_device(context->engine.gpu);
+    return (Visit){thread_use_c_locale(), device, device ? device_save_thread(device) : NULL};
+}
+
+void visit_end(Visit visit) {
+    if (visit.device) device_restore_thread(visit.device, visit.saved);
+    uselocale(visit.locale);
+}
+
+static void release_workers(Pool *pool, Jit *jit) {
+    if (pool) pool_destroy(pool);
+    if (jit) jit_destroy(jit);
+}
+
+bool context_adjust(vplang_context *context, const HostOptions *host, Error *error) {
+    static const JitMode tiers[] = {JIT_AUTO, JIT_TCC, JIT_CC, JIT_OFF};
+    static const PlaceMode places[] = {PLACE_CPU, PLACE_AUTO, PLACE_CPU, PLACE_GPU};
+    const vplang_options *options = &host->options;
+    Engine *engine = &context->engine;
+    JitMode tier = tiers[options->jit];
+    Jit *jit = tier == JIT_OFF ? NULL : jit_create(tier, &engine->notes, error);
+    if (!jit && tier != JIT_OFF) return false;
+    Pool *pool = pool_create(options->threads ? options->threads : thread_available_cores(), error);
+    if (!pool) return release_workers(NULL, jit), false;
+    release_workers(engine->pool, engine->jit);
+    engine->pool = pool, engine->jit = jit;
+    engine->place = places[options->device], engine->split = host->split;
+    context->host = *host;
+    return true;
+}
+
+static void destroy(vplang_context *context) {
+    Engine *engine = &context->engine;
+    memory_destroy(engine->memory);
+    gpu_destroy(engine->gpu, context->host.abandoning);
+    release_workers(engine->pool, engine->jit);
+    free(context);
+}
+
+vplang_context *context_create(const HostOptions *host, Error *error) {
+    vplang_context *context = malloc(sizeof *context);
+    if (!context) return error_set(error, "out of memory"), NULL;
+    *context = (vplang_context){.references = 1, .forks = forks};
+    Engine *engine = &context->engine;
+    *engine = (Engine){.ledger = host->ledger,
+                       .stop = host->stop ? host->stop : &context->never_stop,
+                       .notes = {host->options.note, host->options.user}};
+    if (!(engine->gpu = gpu_create(host->options.gpu, engine->stop)) ||
+        !(engine->memory = memory_create(engine->gpu)))
+        error_set(error, "out of memory");
+    else if (context_adjust(context, host, error))
+        return context;
+    destroy(context);
+    return NULL;
+}
+
+vplang_context *vplang_context_create(const vplang_options *options, vplang_error **error) {
+    HostOptions host = {.options = options ? *options : (vplang_options){0}, .split = -1};
+    if (host.options.threads < 0 || host.options.threads > MOST_THREADS)
+        return fail_with(error, VPLANG_MISUSE, "threads is from 0 to %d, not %d", MOST_THREADS,
+                         host.options.threads),
+               NULL;
+    if ((unsigned)host.options.jit > VPLANG_JIT_OFF || (unsigned)host.options.device > VPLANG_DEVICE_GPU)
+        return fail_with(error, VPLANG_MISUSE, "the options name no tier or device that there is"), NULL;
+    Error cause;
+    vplang_context *context = context_create(&host, &cause);
+    if (!context) fail_with(error, VPLANG_FAILED, "%s", cause.message);
+    return context;
+}
+
+vplang_context *context_retain(vplang_context *context) {
+    if (context) context->references++;
+    return context;
+}
+
+void vplang_context_release(vplang_context *context) {
+    if (context && !context_is_inherited(context) && --context->references == 0) destroy(context);
+}
+
+void vplang_context_settle(vplang_context *context) {
+    if (context && !context_is_inherited(context) && context->engine.jit) jit_stop(context->engine.jit);
+}
+
+const Engine *context_engine(const vplang_context *context) {
+    return &context->engine;
+}

@@ -1,0 +1,128 @@
+// What the library's handles hold.
+#ifndef VPI_RT_API_HANDLES_H
+#define VPI_RT_API_HANDLES_H
+
+#include "rt/api/host.h"
+
+#include <locale.h>
+
+struct vplang_context {
+    atomic_int references;
+    int forks; // how many had led to the process that made it
+    HostOptions host;
+    atomic_int never_stop;
+    Engine engine;
+};
+
+struct vplang_value {
+    atomic_int references;
+    vplang_context *context; // NULL for one without cells
+    vplang_type type;
+    Port port;
+    bool on_device; // it came from CUDA memory, or was computed from such a value
+    const Input *input;
+    Input own;
+    char text[];
+};
+
+// What a program is compiled for: the types of its values, and the values that are constant.
+typedef struct {
+    Port *ports; // for each input and parameter
+    bool *fixed;
+    bool timed, on_device;
+} Signature;
+
+// The program, compiled for one signature.
+typedef struct Variant {
+    struct Variant *older;
+    int users; // guarded by the program's lock
+    Signature signature;
+    Script script;
+    Engine engine;
+    Scheduler *scheduler;
+    Text warnings;
+} Variant;
+
+struct vplang_program {
+    atomic_int references;
+    vplang_context *context;
+    Script script;
+    vplang_port *ports;
+    int input_count, value_count, port_count; // the inputs; those and the parameters; and the outputs too
+    pthread_mutex_t lock;
+    Variant *variants; // the one that was taken last is first
+};
+
+typedef struct {
+    Sink sink; // first, as the evaluator passes its address back
+    vplang_instance *instance;
+    int index;
+    Scalar border[PORT_PARTS];
+    vplang_value *value;
+} Output;
+
+typedef struct Streaming Streaming;
+
+struct vplang_instance {
+    vplang_program *program;
+    vplang_value **values; // NULL for a default that is not a literal
+    Signature wanted;
+    Variant *variant;
+    Output *outputs;
+    Engine engine;
+    Run run;
+    atomic_int stop;
+    Streaming *streaming;
+    bool (*print)(void *user, const char *text, size_t size);
+    bool (*receive)(void *user, int port, vplang_value *value);
+    void *printer, *receiver;
+};
+
+// error.c: each returns the status that it reports.
+vplang_status fail_with(vplang_error **error, vplang_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+vplang_status fail_for_memory(vplang_error **error);
+vplang_status fail_with_fault(vplang_error **error, const Fault *fault);
+vplang_status fail_with_script(vplang_error **error, const Script *script);
+
+// context.c
+// What a call changes in its thread, and puts back.
+typedef struct {
+    locale_t locale;
+    Device *device;
+    void *saved;
+} Visit;
+Visit visit_begin(const vplang_context *context);
+void visit_end(Visit visit);
+vplang_context *context_retain(vplang_context *context);
+// Whether it was made before a fork: its threads are then gone and its locks may be held, so it is only left.
+bool context_is_inherited(const vplang_context *context);
+bool context_is_usable(const vplang_context *context, vplang_error **error);
+// Waits for the driver.
+bool context_require_gpu(const vplang_context *context, vplang_error **error);
+
+// value.c: it shares the planes and copies a string. `frame` and `parts` may be NULL.
+vplang_value *value_create(vplang_context *context, const Port *port, const Frame *frame,
+                           const Scalar *parts);
+
+// variant.c
+// Whether what was compiled can run the values that are given.
+bool port_serves(const Port *compiled, const Port *given);
+bool variant_serves(const vplang_program *program, const Variant *variant, const Signature *wanted);
+// Finds or compiles one. It lasts until it is given back.
+Variant *variant_take(vplang_program *program, const Signature *wanted, vplang_error **error);
+void variant_give_back(vplang_program *program, Variant *variant);
+void variant_free_all(vplang_program *program);
+
+// instance.c
+void instance_forget_outputs(vplang_instance *instance);
+// For a prepared instance.
+vplang_status instance_evaluate(vplang_instance *instance, vplang_error **error);
+
+// stream.c
+bool streaming_has_begun(const vplang_instance *instance);
+// Whether the port may take this value now.
+bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error);
+void streaming_end(vplang_instance *instance);
+
+#endif

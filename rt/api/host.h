@@ -1,0 +1,45 @@
+// What vpi's own clients of the library need beyond vplang.h: programs that are syntax trees already, and
+// codecs as sources and sinks, which convert frames on the side where they are needed. None of it is
+// exported.
+#ifndef VPI_RT_API_HOST_H
+#define VPI_RT_API_HOST_H
+
+#include "lang/compile.h"
+#include "rt/api/vplang.h"
+#include "rt/eval/run.h"
+
+typedef struct {
+    vplang_options options;
+    int split;                // the GPU's percentage of every parallel block, or -1
+    const atomic_int *stop;   // cancels every instance, in place of vplang_cancel; may be NULL
+    Ledger *ledger;           // borrowed
+    void (*abandoning)(void); // see gpu_destroy
+} HostOptions;
+
+vplang_context *context_create(const HostOptions *options, Error *error);
+// Follows the options' tier, threads and placement, and keeps all values. No program may be alive.
+bool context_adjust(vplang_context *context, const HostOptions *options, Error *error);
+const Engine *context_engine(const vplang_context *context);
+
+// The script must outlast the program. Its settings are the parameters' defaults.
+vplang_program *program_of_script(vplang_context *context, const Script *script, vplang_error **error);
+
+// The input must outlast the value, and may be filled in up to the first run. NULL when memory runs out.
+vplang_value *value_of_input(vplang_context *context, const Port *port, const Input *input);
+// As lowering takes it, with constant parts.
+const Port *value_port(const vplang_value *value);
+const Frame *value_frame(const vplang_value *value);
+vplang_kind kind_of_port(PortKind kind);
+
+const vplang_program *instance_program(const vplang_instance *instance);
+// Compiles in every parameter that has its default.
+void instance_fix_defaults(vplang_instance *instance);
+// Once it is prepared, its `program` and `scheduler` may be read, and its `outputs` replaced by other sinks.
+// The range of frames, the console, the lines and the monitor may be set at any time.
+Run *instance_run(vplang_instance *instance);
+// Calls `receive` with each output as it is made, in frame order and on any thread. The value is borrowed and
+// on the host. Returning false stops the run.
+void instance_receive(vplang_instance *instance, bool (*receive)(void *user, int port, vplang_value *value),
+                      void *user);
+
+#endif

@@ -1,0 +1,287 @@
+// Giving a program values, running it, and keeping what it gives.
+#include "rt/api/handles.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int output_count(const vplang_instance *instance) {
+    return instance->variant ? instance->variant->script.program->results.count : 0;
+}
+
+static const Result *result_at(const vplang_instance *instance, int index) {
+    return &instance->variant->script.program->results.items[index];
+}
+
+// Takes the value.
+static bool deliver(Output *output, vplang_value *value, FrameTime time, Error *error) {
+    vplang_instance *instance = output->instance;
+    if (!value) return error_set(error, "out of memory");
+    value->type.frame = time.index, value->type.seconds = time.seconds;
+    value->on_device = value->context && instance->wanted.on_device;
+    vplang_value_release(output->value);
+    output->value = value;
+    return !instance->receive ||
+           instance->receive(instance->receiver, instance->program->value_count + output->index, value) ||
+           error_set(error, "the output was refused");
+}
+
+static bool take_cells(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time) {
+    (void)packed;
+    Output *output = (Output *)sink;
+    const vplang_instance *instance = output->instance;
+    if (instance->receive && !frame_to_host(link, frame)) return false;
+    return deliver(output,
+                   value_create(instance->program->context, &result_at(instance, output->index)->type, frame,
+                                output->border),
+                   time, link->error);
+}
+
+static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error) {
+    vplang_instance *instance = receiver;
+    Output *output = &instance->outputs[index];
+    const Port *type = &result_at(instance, index)->type;
+    if (!port_has_cells(type->kind))
+        return deliver(output, value_create(NULL, type, NULL, parts), time, error);
+    memcpy(output->border, parts, sizeof output->border);
+    return true;
+}
+
+static bool print(void *context, const char *text, size_t length, Error *error) {
+    const vplang_instance *instance = context;
+    return !instance->print || instance->print(instance->printer, text, length) ||
+           error_set(error, "what the script prints could not be written");
+}
+
+static void assign(vplang_instance *instance, int port, vplang_value *value, bool fixed) {
+    vplang_value *before = instance->values[port];
+    if (!value) value = (vplang_value *)instance->program->ports[port].initial;
+    instance->values[port] = vplang_value_retain(value);
+    instance->run.inputs[port] = value ? value->input : NULL;
+    instance->wanted.ports[port] = value ? value->port : (Port){.kind = PORT_NOTHING};
+    instance->wanted.fixed[port] = fixed;
+    vplang_value_release(before);
+}
+
+void instance_forget_outputs(vplang_instance *instance) {
+    for (int k = 0; k < output_count(instance); k++) {
+        vplang_value_release(instance->outputs[k].value);
+        instance->outputs[k].value = NULL;
+    }
+}
+
+void vplang_reset(vplang_instance *instance) {
+    if (context_is_inherited(instance->program->context)) return;
+    streaming_end(instance);
+    instance_forget_outputs(instance);
+    for (int k = 0; k < instance->program->value_count; k++) assign(instance, k, NULL, false);
+    vplang_set_time(instance, 0, 0);
+    instance->stop = 0;
+}
+
+static void destroy(vplang_instance *instance) {
+    vplang_program *program = instance->program;
+    for (int k = 0; instance->values && k < program->value_count; k++)
+        vplang_value_release(instance->values[k]);
+    variant_give_back(program, instance->variant);
+    free(instance->values), free(instance->wanted.ports), free(instance->wanted.fixed);
+    free(instance->run.inputs), free(instance->run.outputs), free(instance->outputs), free(instance);
+    vplang_program_release(program);
+}
+
+vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **error) {
+    if (!program) return fail_with(error, VPLANG_MISUSE, "there is no program"), NULL;
+    if (!context_is_usable(program->context, error)) return NULL;
+    if (!program->script.entry)
+        return fail_with(error, VPLANG_MISUSE,
+                         "there is nothing to run: the text has no 'main' and no statements"),
+               NULL;
+    vplang_instance *instance = malloc(sizeof *instance);
+    if (!instance) return fail_for_memory(error), NULL;
+    size_t count = (size_t)program->value_count + 1;
+    program->references++;
+    *instance = (vplang_instance){
+        .program = program,
+        .values = calloc(count, sizeof(vplang_value *)),
+        .wanted = {.ports = calloc(count, sizeof(Port)), .fixed = calloc(count, sizeof(bool))},
+        .run = {.engine = &instance->engine,
+                .inputs = calloc(count, sizeof(Input *)),
+                .result = take_parts,
+                .receiver = instance,
+                .end_frame = INT64_MAX,
+                .context = instance,
+                .print = print}};
+    if (!instance->values || !instance->wanted.ports || !instance->wanted.fixed || !instance->run.inputs)
+        return destroy(instance), fail_for_memory(error), NULL;
+    vplang_reset(instance);
+    return instance;
+}
+
+void vplang_instance_release(vplang_instance *instance) {
+    if (!instance || context_is_inherited(instance->program->context)) return;
+    vplang_reset(instance);
+    destroy(instance);
+}
+
+static const char *kind_name(vplang_kind kind) {
+    return (const char *[]){"", "a number", "a colour", "a string", "an image", "an array", "a stream"}[kind];
+}
+
+// An image or an array is wanted by its tag, so a wrong one is the caller's mistake. Whether other values
+// suit depends on what the script does with them.
+static bool suits(const vplang_port *port, const vplang_value *value) {
+    vplang_kind given = value->type.kind;
+    if (port->kind == VPLANG_STREAM) return value->input->clip != NULL;
+    return port->kind == VPLANG_UNKNOWN || port->kind == given ||
+           (port->kind < VPLANG_IMAGE && given < VPLANG_IMAGE);
+}
+
+static vplang_status give(vplang_instance *instance, int port, vplang_value *value, bool fixed,
+                          vplang_error **error) {
+    const vplang_program *program = instance->program;
+    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
+    if (port < 0 || port >= program->value_count)
+        return fail_with(error, VPLANG_MISUSE, "'%s' has no input or parameter %d", vplang_entry(program),
+                         port);
+    const vplang_port *declared = &program->ports[port];
+    if (value && !suits(declared, value))
+        return fail_with(error, VPLANG_MISUSE, "'%s' takes %s, not %s", declared->name,
+                         kind_name(declared->kind), kind_name(value->type.kind));
+    if (value && value->context && value->context != program->context)
+        return fail_with(error, VPLANG_MISUSE, "the value for '%s' belongs to another context",
+                         declared->name);
+    if (!streaming_allows(instance, port, value ? value : declared->initial, error)) return VPLANG_MISUSE;
+    assign(instance, port, value, fixed);
+    return VPLANG_OK;
+}
+
+vplang_status vplang_set(vplang_instance *instance, int port, vplang_value *value, vplang_error **error) {
+    return give(instance, port, value, false, error);
+}
+
+vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *value, vplang_error **error) {
+    return give(instance, port, value, true, error);
+}
+
+void instance_fix_defaults(vplang_instance *instance) {
+    for (int k = instance->program->input_count; k < instance->program->value_count; k++)
+        if (instance->values[k] == instance->program->ports[k].initial) instance->wanted.fixed[k] = true;
+}
+
+void vplang_set_time(vplang_instance *instance, int64_t frame, double seconds) {
+    instance->run.time = (FrameTime){.index = frame, .seconds = seconds};
+    instance->wanted.timed = frame != 0 || seconds != 0;
+}
+
+void vplang_set_printer(vplang_instance *instance, bool (*printer)(void *user, const char *text, size_t size),
+                        void *user) {
+    instance->print = printer, instance->printer = user;
+}
+
+void instance_receive(vplang_instance *instance, bool (*receive)(void *user, int port, vplang_value *value),
+                      void *user) {
+    instance->receive = receive, instance->receiver = user;
+}
+
+const vplang_program *instance_program(const vplang_instance *instance) {
+    return instance->program;
+}
+
+Run *instance_run(vplang_instance *instance) {
+    return &instance->run;
+}
+
+// Takes the variant, also on failure.
+static bool adopt(vplang_instance *instance, Variant *variant) {
+    const Program *program = variant->script.program;
+    Output *outputs = calloc((size_t)program->results.count + 1, sizeof *outputs);
+    Sink **sinks = calloc((size_t)program->outputs.count + 1, sizeof(Sink *));
+    if (!outputs || !sinks)
+        return free(outputs), free(sinks), variant_give_back(instance->program, variant), false;
+    instance_forget_outputs(instance);
+    variant_give_back(instance->program, instance->variant);
+    free(instance->outputs), free(instance->run.outputs);
+    instance->variant = variant, instance->outputs = outputs, instance->run.outputs = sinks;
+    instance->run.program = program, instance->run.scheduler = variant->scheduler;
+    instance->engine = variant->engine;
+    if (!instance->program->context->host.stop) instance->engine.stop = &instance->stop;
+    for (int k = 0; k < program->results.count; k++) {
+        outputs[k] = (Output){.sink.put = take_cells, .instance = instance, .index = k};
+        if (program->results.items[k].port >= 0) sinks[program->results.items[k].port] = &outputs[k].sink;
+    }
+    return true;
+}
+
+vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
+    vplang_program *program = instance->program;
+    Signature *wanted = &instance->wanted;
+    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
+    if (streaming_has_begun(instance)) return VPLANG_OK;
+    wanted->on_device = false;
+    for (int k = 0; k < program->value_count; k++) {
+        if (!instance->values[k] && !program->ports[k].optional)
+            return fail_with(error, VPLANG_MISUSE, "'%s' needs a value for '%s'", vplang_entry(program),
+                             program->ports[k].name);
+        wanted->on_device |= instance->values[k] && instance->values[k]->on_device;
+    }
+    wanted->on_device &= program->context->host.options.device == VPLANG_DEVICE_OF_INPUTS;
+    if (instance->variant && variant_serves(program, instance->variant, wanted)) return VPLANG_OK;
+    Visit visit = visit_begin(program->context);
+    Variant *variant = variant_take(program, wanted, error);
+    visit_end(visit);
+    return !variant ? VPLANG_FAILED : adopt(instance, variant) ? VPLANG_OK : fail_for_memory(error);
+}
+
+const char *vplang_warnings(const vplang_instance *instance) {
+    return instance->variant ? text_string(&instance->variant->warnings) : "";
+}
+
+vplang_type vplang_output_type(const vplang_instance *instance, int port) {
+    int index = port - instance->program->value_count;
+    if (index < 0 || index >= output_count(instance)) return (vplang_type){0};
+    const Port *type = &result_at(instance, index)->type;
+    return (vplang_type){.kind = kind_of_port(type->kind),
+                         .real = type->real,
+                         .alpha = type->alpha,
+                         .rank = type->kind <= PORT_STREAM ? 2 : type->rank};
+}
+
+bool vplang_is_constant(const vplang_instance *instance, int port) {
+    if (!instance->variant || port < 0 || port >= instance->program->value_count) return false;
+    const Port *compiled = &instance->variant->signature.ports[port];
+    return !compiled->varies && !port_has_cells(compiled->kind);
+}
+
+vplang_status instance_evaluate(vplang_instance *instance, vplang_error **error) {
+    const vplang_context *context = instance->program->context;
+    const Engine *engine = &instance->engine;
+    Fault fault;
+    if (engine->place == PLACE_GPU && !gpu_device(engine->gpu) && !context_require_gpu(context, error))
+        return VPLANG_FAILED;
+    Visit visit = visit_begin(context);
+    bool done = !*engine->stop && run_program(&instance->run, &fault);
+    visit_end(visit);
+    if (done) return VPLANG_OK;
+    return *engine->stop ? fail_with(error, VPLANG_CANCELLED, "cancelled") : fail_with_fault(error, &fault);
+}
+
+vplang_status vplang_run(vplang_instance *instance, vplang_error **error) {
+    if (instance->streaming)
+        return fail_with(error, VPLANG_MISUSE, "this instance has been fed a stream; step it, or reset it");
+    vplang_status status = vplang_prepare(instance, error);
+    if (status != VPLANG_OK) return status;
+    instance_forget_outputs(instance);
+    status = instance_evaluate(instance, error);
+    // Automatic placement steers by the rate of runs.
+    scheduler_tick(instance->run.scheduler);
+    if (status != VPLANG_OK) instance_forget_outputs(instance);
+    return status;
+}
+
+vplang_value *vplang_output(const vplang_instance *instance, int port) {
+    int index = port - instance->program->value_count;
+    return index >= 0 && index < output_count(instance) ? instance->outputs[index].value : NULL;
+}
+
+void vplang_cancel(vplang_instance *instance) {
+    instance->stop = 1;
+}

@@ -1,0 +1,16 @@
+api_sources = files(
+  'context.c',
+  'error.c',
+  'instance.c',
+  'program.c',
+  'stream.c',
+  'value.c',
+  'variant.c',
+) + [embed.process(files('cells.h'))]
+
+# The row loops need these flags to vectorise, in any kind of build.
+rows_lib = static_library('rows', 'view.c', '../media/rows_rgb.c', '../media/rows_yuv.c',
+  c_args: ['-O3', '-fno-trapping-math'],
+  include_directories: root,
+  implicit_include_directories: false,
+)

@@ -1,0 +1,166 @@
+// Reading a program's text, and listing its ports. Code is made later, for the values that it is given.
+#include "rt/api/handles.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static vplang_program *program_create(vplang_context *context, vplang_error **error) {
+    if (!context_is_usable(context, error)) return NULL;
+    vplang_program *program = malloc(sizeof *program);
+    if (!program) return fail_for_memory(error), NULL;
+    *program = (vplang_program){
+        .references = 1, .context = context_retain(context), .lock = PTHREAD_MUTEX_INITIALIZER};
+    program->script.options.bounds = context->host.options.bounds;
+    return program;
+}
+
+void vplang_program_release(vplang_program *program) {
+    if (!program || context_is_inherited(program->context) || --program->references) return;
+    variant_free_all(program);
+    for (int k = 0; k < program->port_count; k++)
+        vplang_value_release((vplang_value *)program->ports[k].initial);
+    script_free(&program->script);
+    vplang_context_release(program->context);
+    free(program->ports), free(program);
+}
+
+// NULL for anything but a literal, which leaves the default to the compiler.
+static vplang_value *literal_value(const Expr *expr) {
+    bool negative = expr->kind == EXPR_UNARY && expr->op == OPERATOR_SUB;
+    if (negative) expr = expr->left;
+    if (expr->kind == EXPR_INT)
+        return vplang_integer(negative ? (int64_t)(0 - (uint64_t)expr->integer) : expr->integer);
+    if (expr->kind == EXPR_FLOAT) return vplang_float(negative ? -expr->real : expr->real);
+    if (negative) return NULL;
+    if (expr->kind == EXPR_STRING) return vplang_string(expr->name);
+    return expr->kind != EXPR_COLOUR
+               ? NULL
+               : vplang_colour((float)(expr->integer >> 16), (float)(expr->integer >> 8 & 255),
+                               (float)(expr->integer & 255));
+}
+
+static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
+    static const vplang_kind tagged[] = {[TAG_PIXEL] = VPLANG_COLOUR,
+                                         [TAG_IMAGE] = VPLANG_IMAGE,
+                                         [TAG_STREAM] = VPLANG_STREAM,
+                                         [TAG_ARRAY] = VPLANG_ARRAY,
+                                         [TAG_CELL] = VPLANG_NUMBER};
+    const BindingList *settings = &script->options.settings;
+    const Expr *value = role == VPLANG_PARAMETER ? binding->value : NULL;
+    for (int k = 0; role == VPLANG_PARAMETER && k < settings->count; k++)
+        if (strcmp(settings->items[k].name, binding->name) == 0) value = settings->items[k].value;
+    vplang_port port = {binding->name, role, tagged[binding->tag], value != NULL,
+                        value ? literal_value(value) : NULL};
+    if (!port.kind && port.initial) port.kind = port.initial->type.kind;
+    if (!port.kind && role == VPLANG_INPUT && strcmp(script->entry->name, "main") == 0)
+        port.kind = VPLANG_IMAGE;
+    return port;
+}
+
+// `checked` is the entry as it was lowered for plain images, or NULL.
+static bool list_ports(vplang_program *program, const Program *checked) {
+    const Function *entry = program->script.entry;
+    if (!entry) return true;
+    const BindingList *lists[] = {&entry->inputs, &entry->parameters, &entry->outputs};
+    program->input_count = entry->inputs.count;
+    program->value_count = entry->inputs.count + entry->parameters.count;
+    if (!(program->ports = calloc((size_t)program->value_count + (size_t)entry->outputs.count + 1,
+                                  sizeof *program->ports)))
+        return false;
+    for (int role = 0; role < COUNT_OF(lists); role++)
+        for (int k = 0; k < lists[role]->count; k++) {
+            vplang_port *port = &program->ports[program->port_count++];
+            *port = describe_port(&program->script, &lists[role]->items[k], (vplang_role)role);
+            if (role == VPLANG_OUTPUT && checked)
+                port->kind = kind_of_port(checked->results.items[k].type.kind);
+        }
+    return true;
+}
+
+// Only `main` tells its inputs' types, and only with a default for each parameter is all of it known. Any
+// other function has its names checked now, and the rest when it has values.
+static bool check(Script *script, bool *whole) {
+    const Function *entry = script->entry;
+    *whole = entry && strcmp(entry->name, "main") == 0;
+    for (int k = 0; *whole && k < entry->parameters.count; k++)
+        *whole = entry->parameters.items[k].value != NULL;
+    if (!*whole) script->entry = NULL;
+    bool checked = script_lower(script);
+    script->entry = entry;
+    return checked;
+}
+
+// The text is read from `name` when it is NULL.
+static vplang_program *compile(vplang_context *context, const char *name, const char *text, size_t size,
+                               const char *function, vplang_error **error) {
+    vplang_program *program = program_create(context, error);
+    if (!program) return NULL;
+    Script *script = &program->script;
+    Visit visit = visit_begin(context);
+    bool whole = false,
+         sound = (text ? script_from_text(script, name, text, size) : script_read(script, name)) &&
+                 (!function || script_choose(script, function)) && check(script, &whole);
+    visit_end(visit);
+    bool listed = sound && list_ports(program, whole ? script->program : NULL);
+    arena_free(&script->code);
+    script->program = NULL;
+    if (listed) return program;
+    if (sound) fail_for_memory(error);
+    if (!sound) fail_with_script(error, script);
+    vplang_program_release(program);
+    return NULL;
+}
+
+vplang_program *vplang_compile(vplang_context *context, const char *name, const char *text, size_t size,
+                               const char *function, vplang_error **error) {
+    if (!text) return fail_with(error, VPLANG_MISUSE, "there is no text to compile"), NULL;
+    return compile(context, name ? name : "<text>", text, size, function, error);
+}
+
+vplang_program *vplang_load(vplang_context *context, const char *path, const char *function,
+                            vplang_error **error) {
+    if (!path) return fail_with(error, VPLANG_MISUSE, "there is no path to load"), NULL;
+    if (script_is_module(path))
+        return fail_with(error, VPLANG_MISUSE,
+                         "%s: an XFRP module's ports are files, so only the command runs one", path),
+               NULL;
+    return compile(context, path, NULL, 0, function, error);
+}
+
+vplang_program *program_of_script(vplang_context *context, const Script *script, vplang_error **error) {
+    vplang_program *program = program_create(context, error);
+    if (!program) return NULL;
+    script_share(&program->script, script);
+    if (list_ports(program, NULL)) return program;
+    vplang_program_release(program);
+    return fail_for_memory(error), NULL;
+}
+
+const vplang_port *vplang_port_at(const vplang_program *program, int port) {
+    return port >= 0 && port < program->port_count ? &program->ports[port] : NULL;
+}
+
+const char *vplang_entry(const vplang_program *program) {
+    return program->script.entry ? program->script.entry->name : NULL;
+}
+
+const char *vplang_comment(const vplang_program *program) {
+    return program->script.entry ? program->script.entry->doc : NULL;
+}
+
+// The last module that is visible holds the language's own functions.
+const char *vplang_function_at(const vplang_program *program, int index, bool imported) {
+    const Module *module = program->script.module;
+    for (int k = imported; index >= 0 && k < (imported ? module->visible.count - 1 : 1); k++) {
+        const AstFile *file = module->visible.items[k]->file;
+        if (index < file->functions.count) return file->functions.items[index]->name;
+        index -= file->functions.count;
+    }
+    return NULL;
+}
+
+int vplang_find(const vplang_program *program, const char *name) {
+    for (int k = 0; name && k < program->value_count; k++)
+        if (strcmp(program->ports[k].name, name) == 0) return k;
+    return -1;
+}

@@ -1,0 +1,228 @@
+// Frames that the caller pushes, for an evaluator that pulls them. The run has a thread of its own and is a
+// coroutine: it goes on only during vplang_step, and yields when it lacks a frame or has finished one. So its
+// history is simply its variables, and the two threads never touch the instance at the same time.
+#include "rt/api/handles.h"
+
+#include "rt/thread.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// An input that is fed.
+typedef struct {
+    Clip clip; // first, as the evaluator passes its address back
+    Input input;
+    Streaming *streaming;
+    vplang_value *waiting;
+    double seconds;
+    int64_t taken;
+    bool opened, ended;
+} Fed;
+
+struct Streaming {
+    vplang_instance *instance;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool begun, running, finished;
+    bool for_each_frame;  // the entry takes images, rather than whole streams
+    vplang_status status; // why the run has yielded
+    vplang_error *error;
+    int hungry;
+    Fed fed[];
+};
+
+// Lets the other side go on, and waits until it does likewise.
+static void hand_over(Streaming *streaming, bool to_run) {
+    pthread_mutex_lock(&streaming->lock);
+    streaming->running = to_run;
+    pthread_cond_signal(&streaming->changed);
+    while (streaming->running == to_run && (to_run || !streaming->finished))
+        pthread_cond_wait(&streaming->changed, &streaming->lock);
+    pthread_mutex_unlock(&streaming->lock);
+}
+
+// False when the run is no longer wanted.
+static bool yield(Streaming *streaming, vplang_status status) {
+    streaming->status = status;
+    if (!streaming->instance->stop) hand_over(streaming, false);
+    return !streaming->instance->stop;
+}
+
+static void *fed_open(Clip *clip, int64_t first, int64_t end, Error *error) {
+    (void)first, (void)end;
+    Fed *fed = (Fed *)clip;
+    if (!fed->opened) return fed->opened = true, fed;
+    error_set(error,
+              "the script needs a second pass over '%s', but frames that are fed can be read only once",
+              fed->streaming->instance->program->ports[fed - fed->streaming->fed].name);
+    return NULL;
+}
+
+static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Link *link) {
+    (void)link;
+    Fed *fed = feed;
+    while (!fed->waiting && !fed->ended) {
+        fed->streaming->hungry = (int)(fed - fed->streaming->fed);
+        if (!yield(fed->streaming, VPLANG_HUNGRY)) return CLIP_FAILED;
+    }
+    if (!fed->waiting) return CLIP_END;
+    *time = (FrameTime){.index = fed->taken++, .seconds = fed->seconds};
+    *packed = fed->waiting;
+    fed->waiting = NULL;
+    return CLIP_FRAME;
+}
+
+static bool fed_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
+    (void)feed, (void)engine, (void)link;
+    *frame = frame_share(value_frame(packed));
+    return true;
+}
+
+static void fed_release(void *feed, void *packed) {
+    (void)feed;
+    vplang_value_release(packed);
+}
+
+static void fed_close(void *feed) {
+    (void)feed;
+}
+
+static void end_frame(void *context, int64_t done, int64_t total) {
+    (void)done, (void)total;
+    const vplang_instance *instance = context;
+    bool shows = instance->streaming->for_each_frame;
+    for (int k = instance->program->value_count; k < instance->program->port_count; k++)
+        shows |= vplang_output(instance, k) && vplang_output_type(instance, k).kind == VPLANG_STREAM;
+    if (shows) yield(instance->streaming, VPLANG_OK);
+}
+
+static void *evaluate(void *argument) {
+    Streaming *streaming = argument;
+    pthread_mutex_lock(&streaming->lock);
+    while (!streaming->running) pthread_cond_wait(&streaming->changed, &streaming->lock);
+    pthread_mutex_unlock(&streaming->lock);
+    vplang_status status = instance_evaluate(streaming->instance, &streaming->error);
+    streaming->status = status == VPLANG_OK ? VPLANG_END : status;
+    streaming->finished = true;
+    hand_over(streaming, false);
+    return NULL;
+}
+
+static Streaming *streaming_of(vplang_instance *instance) {
+    size_t inputs = (size_t)instance->program->input_count;
+    if (!instance->streaming && (instance->streaming = calloc(1, sizeof(Streaming) + inputs * sizeof(Fed))))
+        *instance->streaming = (Streaming){
+            .instance = instance, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    return instance->streaming;
+}
+
+bool streaming_has_begun(const vplang_instance *instance) {
+    return instance->streaming && instance->streaming->begun;
+}
+
+bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error) {
+    if (!streaming_has_begun(instance) || value == instance->values[port]) return true;
+    const Port *compiled = &instance->variant->signature.ports[port];
+    const char *problem = !instance->streaming->for_each_frame
+                              ? "the entry has read it once, for the whole stream"
+                          : port_has_cells(compiled->kind)                 ? "it is an image or an array"
+                          : !compiled->varies                              ? "it is compiled in as a constant"
+                          : !value || !port_serves(compiled, &value->port) ? "the new value has another type"
+                                                                           : NULL;
+    if (problem)
+        fail_with(error, VPLANG_MISUSE, "'%s' cannot change during a stream, since %s",
+                  instance->program->ports[port].name, problem);
+    return !problem;
+}
+
+void streaming_end(vplang_instance *instance) {
+    Streaming *streaming = instance->streaming;
+    if (!streaming) return;
+    instance->stop = 1;
+    if (streaming->begun && !streaming->finished) hand_over(streaming, true);
+    if (streaming->begun) pthread_join(streaming->thread, NULL);
+    for (int k = 0; k < instance->program->input_count; k++) vplang_value_release(streaming->fed[k].waiting);
+    vplang_error_release(streaming->error);
+    free(streaming);
+    instance->streaming = NULL;
+    instance->run.progress = NULL;
+    instance->run.in_order = false;
+}
+
+// The first frame gives the clip its type.
+static vplang_status start_clip(vplang_instance *instance, int port, const vplang_value *first,
+                                vplang_error **error) {
+    Fed *fed = &instance->streaming->fed[port];
+    *fed =
+        (Fed){.clip = {fed_open, fed_next, fed_unpack, fed_release, fed_close, .width = first->type.size[0],
+                       .height = first->type.size[1], .fps = 25, .live = true},
+              .input.clip = &fed->clip};
+    Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
+    vplang_value *clip = value_of_input(first->context, &type, &fed->input);
+    if (!clip) return fail_for_memory(error);
+    clip->on_device = first->on_device;
+    vplang_status status = vplang_set(instance, port, clip, error);
+    vplang_value_release(clip);
+    if (status == VPLANG_OK) fed->streaming = instance->streaming;
+    return status;
+}
+
+vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
+                          vplang_error **error) {
+    const vplang_program *program = instance->program;
+    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
+    if (port < 0 || port >= program->input_count)
+        return fail_with(error, VPLANG_MISUSE, "'%s' has no input %d", vplang_entry(program), port);
+    const char *name = program->ports[port].name;
+    if (image &&
+        (image->type.kind != VPLANG_IMAGE || image->context != program->context || !isfinite(seconds)))
+        return fail_with(error, VPLANG_MISUSE,
+                         "a frame of '%s' is an image of this context, with a finite time", name);
+    if (!streaming_of(instance)) return fail_for_memory(error);
+    Fed *fed = &instance->streaming->fed[port];
+    if (!fed->streaming && !image) return fail_with(error, VPLANG_MISUSE, "'%s' has no frames", name);
+    vplang_status status = fed->streaming ? VPLANG_OK : start_clip(instance, port, image, error);
+    if (status != VPLANG_OK) return status;
+    if (!image) return fed->ended = true, VPLANG_OK;
+    const Port *first = &instance->wanted.ports[port];
+    if (fed->ended) return fail_with(error, VPLANG_MISUSE, "'%s' has ended", name);
+    if (image->type.real != first->real || image->type.alpha != first->alpha)
+        return fail_with(error, VPLANG_MISUSE, "each frame of '%s' must be like the first: %s, and %s alpha",
+                         name, first->real ? "deep" : "8-bit", first->alpha ? "with" : "without");
+    vplang_value_release(fed->waiting);
+    fed->waiting = vplang_value_retain(image), fed->seconds = seconds;
+    return VPLANG_OK;
+}
+
+static vplang_status begin(vplang_instance *instance, vplang_error **error) {
+    Streaming *streaming = instance->streaming;
+    vplang_status status = vplang_prepare(instance, error);
+    if (status != VPLANG_OK) return status;
+    const PortList *inputs = &instance->run.program->inputs;
+    for (int k = 0; k < inputs->count; k++)
+        streaming->for_each_frame |= inputs->items[k].kind == PORT_IMAGE && inputs->items[k].moving;
+    instance->run.progress = end_frame;
+    instance->run.in_order = true;
+    int problem = thread_start(&streaming->thread, evaluate, streaming);
+    if (problem) return fail_with(error, VPLANG_FAILED, "cannot start a thread: %s", strerror(problem));
+    streaming->begun = true;
+    return VPLANG_OK;
+}
+
+vplang_status vplang_step(vplang_instance *instance, int *hungry, vplang_error **error) {
+    if (!context_is_usable(instance->program->context, error)) return VPLANG_MISUSE;
+    Streaming *streaming = streaming_of(instance);
+    if (!streaming) return fail_for_memory(error);
+    vplang_status status = streaming->begun ? VPLANG_OK : begin(instance, error);
+    if (status != VPLANG_OK) return status;
+    // A frame that had to wait for a second input may have given some outputs already.
+    if (streaming->status != VPLANG_HUNGRY) instance_forget_outputs(instance);
+    if (streaming->finished && streaming->status < 0)
+        return fail_with(error, streaming->status, "the stream has stopped; reset the instance");
+    if (!streaming->finished) hand_over(streaming, true);
+    if (hungry) *hungry = streaming->status == VPLANG_HUNGRY ? streaming->hungry : -1;
+    if (streaming->status < 0 && error) *error = streaming->error, streaming->error = NULL;
+    return streaming->status;
+}

@@ -1,0 +1,127 @@
+// Values, apart from their way from and to the caller's memory.
+#include "rt/api/handles.h"
+
+#include "lang/ir/apply.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+vplang_kind kind_of_port(PortKind kind) {
+    static const vplang_kind kinds[] = {
+        [PORT_IMAGE] = VPLANG_IMAGE,    [PORT_STREAM] = VPLANG_STREAM, [PORT_ARRAY] = VPLANG_ARRAY,
+        [PORT_NUMBER] = VPLANG_NUMBER,  [PORT_COLOUR] = VPLANG_COLOUR, [PORT_STRING] = VPLANG_STRING,
+        [PORT_NOTHING] = VPLANG_UNKNOWN};
+    return kinds[kind];
+}
+
+static void measure(vplang_value *value) {
+    const Shape *shape = &value->own.frame.plane[0]->shape;
+    vplang_type *type = &value->type;
+    memcpy(type->size, shape->size, sizeof type->size);
+    type->rank = type->kind == VPLANG_IMAGE ? 2 : value->port.rank ? value->port.rank : shape->rank;
+    // A rank that the script could not know is that of the dimensions in use.
+    while (type->kind == VPLANG_ARRAY && !value->port.rank && type->rank > 1 &&
+           type->size[type->rank - 1] == 1)
+        type->rank--;
+}
+
+vplang_value *value_create(vplang_context *context, const Port *port, const Frame *frame,
+                           const Scalar *parts) {
+    const char *text = port->kind == PORT_STRING && parts && parts[0].s ? parts[0].s : "";
+    size_t size = strlen(text) + 1;
+    vplang_value *value = malloc(sizeof *value + size);
+    if (!value) return NULL;
+    PortKind kind = port->kind == PORT_STREAM ? PORT_IMAGE : port->kind;
+    *value = (vplang_value){.references = 1,
+                            .context = port_has_cells(kind) ? context_retain(context) : NULL,
+                            .type = {.kind = kind_of_port(kind), .real = port->real, .alpha = port->alpha},
+                            .port = {.kind = kind,
+                                     .real = port->real,
+                                     .alpha = port->alpha,
+                                     .rank = port->rank,
+                                     .grey = port->grey,
+                                     .bordered = port->bordered},
+                            .input = &value->own};
+    memcpy(value->text, text, size);
+    // Parts are compared whole, so a float must leave no stale bytes beside it.
+    for (int k = 0; parts && k < port_part_count(port); k++)
+        value->port.part[k] = port_part_type(port, k) == TYPE_FLOAT ? scalar_float(parts[k].f) : parts[k];
+    if (kind == PORT_STRING) value->port.part[0].s = value->text;
+    memcpy(value->own.part, value->port.part, sizeof value->own.part);
+    if (frame) value->own.frame = frame_share(frame), measure(value);
+    return value;
+}
+
+vplang_value *value_of_input(vplang_context *context, const Port *port, const Input *input) {
+    vplang_value *value = value_create(context, port, NULL, NULL);
+    if (value) value->input = input, value->port.moving = port->moving;
+    return value;
+}
+
+vplang_value *vplang_integer(int64_t number) {
+    return value_create(NULL, &(Port){.kind = PORT_NUMBER}, NULL, (Scalar[PORT_PARTS]){scalar_int(number)});
+}
+
+vplang_value *vplang_float(float number) {
+    return value_create(NULL, &(Port){.kind = PORT_NUMBER, .real = true}, NULL,
+                        (Scalar[PORT_PARTS]){scalar_float(number)});
+}
+
+vplang_value *vplang_colour(float red, float green, float blue) {
+    const float channels[] = {red, green, blue, 255};
+    Port port = {.kind = PORT_COLOUR};
+    Scalar parts[PORT_PARTS] = {0};
+    for (int k = 0; k < 3; k++)
+        port.real |= !(fabsf(channels[k]) < 0x1p31F && channels[k] == truncf(channels[k]));
+    for (int k = 0; k < 4; k++)
+        parts[k] = port.real ? scalar_float(channels[k]) : scalar_int((int64_t)channels[k]);
+    return value_create(NULL, &port, NULL, parts);
+}
+
+vplang_value *vplang_string(const char *text) {
+    return value_create(NULL, &(Port){.kind = PORT_STRING}, NULL, (Scalar[PORT_PARTS]){{.s = text}});
+}
+
+vplang_value *vplang_value_retain(vplang_value *value) {
+    if (value) value->references++;
+    return value;
+}
+
+void vplang_value_release(vplang_value *value) {
+    if (!value || (value->context && context_is_inherited(value->context)) || --value->references) return;
+    frame_release(&value->own.frame);
+    vplang_context_release(value->context);
+    free(value);
+}
+
+const vplang_type *vplang_type_of(const vplang_value *value) {
+    return &value->type;
+}
+
+static Scalar channel_of(const vplang_value *value, int channel) {
+    int count = value->port.kind == PORT_COLOUR ? 4 : value->port.kind == PORT_NUMBER;
+    return channel >= 0 && channel < count ? value->port.part[channel] : scalar_int(0);
+}
+
+int64_t vplang_get_integer(const vplang_value *value, int channel) {
+    Scalar part = channel_of(value, channel);
+    return value->port.real ? op_apply(OP_TO_INT, TYPE_FLOAT, part, part, part).i : part.i;
+}
+
+float vplang_get_float(const vplang_value *value, int channel) {
+    Scalar part = channel_of(value, channel);
+    return value->port.real ? part.f : (float)part.i;
+}
+
+const char *vplang_get_string(const vplang_value *value) {
+    return value->port.kind == PORT_STRING ? value->text : NULL;
+}
+
+const Port *value_port(const vplang_value *value) {
+    return &value->port;
+}
+
+const Frame *value_frame(const vplang_value *value) {
+    return &value->input->frame;
+}

@@ -1,0 +1,287 @@
+// Images and arrays from and to the caller's memory. Kernels want planes with padded rows, so each way is one
+// pass, on the side where that memory is.
+#include "rt/api/handles.h"
+
+#include "rt/api/cells.h"
+#include "rt/media/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+extern const char embedded_cells_h[];
+
+enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256 };
+
+_Static_assert((int)THEIR_FLOAT64 == (int)VPLANG_FLOAT64 && (int)OUR_FLOAT == (int)CELL_FLOAT,
+               "cells.h follows");
+
+typedef struct {
+    CellTask channel[4];
+    int channels;
+    bool giving;
+    bool interleaved; // `rgb` does all the channels at once
+    RgbTask rgb;
+    int64_t rows, band;
+    atomic_int misfit;
+} Transfer;
+
+static int their_bytes(vplang_cell cell) {
+    static const int bytes[] = {1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+    return (unsigned)cell <= VPLANG_FLOAT64 ? bytes[cell] : 1;
+}
+
+vplang_view vplang_interleaved(void *data, vplang_cell cell, int64_t width, int64_t height, int channels,
+                               int64_t row_bytes) {
+    vplang_view view = {.cell = cell, .rank = 2, .size = {width, height}, .channels = channels};
+    int64_t bytes = their_bytes(cell), pixel = bytes * channels;
+    for (int k = 0; data && k < channels && k < 4; k++)
+        view.plane[k] =
+            (vplang_plane){(char *)data + k * bytes, {pixel, row_bytes ? row_bytes : width * pixel}};
+    return view;
+}
+
+// The loops below are compiled once for each common layout, by making these arguments constants.
+ROWS_INLINE int convert_run(const CellTask *task, int64_t row, bool giving, int their, int our, int planes,
+                            int64_t step) {
+    char *restrict cells = cells_row(task, row);
+    void *const plane[3] = {task->plane[0], task->plane[1], task->plane[2]};
+    int64_t start = row * task->row, width = task->size[0];
+    int misfit = 0;
+    for (int64_t x = 0; giving && x < width; x++)
+        cells_give(cells + x * step, their, plane, planes, start + x, our);
+    for (int64_t x = 0; !giving && x < width; x++)
+        misfit |= cells_take(cells + x * step, their, plane[0], start + x, our);
+    return misfit;
+}
+
+ROWS_INLINE int convert_cells(const CellTask *task, int64_t row, bool giving, int their, int our,
+                              int64_t bytes) {
+    int64_t step = task->stride[0];
+    if (task->planes == 3) return convert_run(task, row, true, their, our, 3, step);
+    if (step == bytes) return convert_run(task, row, giving, their, our, 1, bytes);
+    if (step == 3 * bytes) return convert_run(task, row, giving, their, our, 1, 3 * bytes);
+    return convert_run(task, row, giving, their, our, 1, step);
+}
+
+ROWS_INLINE int convert_row(const CellTask *task, int64_t row, bool giving) {
+    int their = task->their, our = task->our;
+    if (!task->planes) return convert_run(task, row, true, their, OUR_BYTE, 0, task->stride[0]);
+    if (their == THEIR_UINT8 && our == OUR_BYTE)
+        return convert_cells(task, row, giving, THEIR_UINT8, OUR_BYTE, 1);
+    if (their == THEIR_UINT16 && our == OUR_LEVEL)
+        return convert_cells(task, row, giving, THEIR_UINT16, OUR_LEVEL, 2);
+    if (their == THEIR_FLOAT32 && our == OUR_LEVEL)
+        return convert_cells(task, row, giving, THEIR_FLOAT32, OUR_LEVEL, 4);
+    if (their == THEIR_FLOAT32 && our == OUR_FLOAT)
+        return convert_cells(task, row, giving, THEIR_FLOAT32, OUR_FLOAT, 4);
+    if (their == THEIR_INT32) return convert_cells(task, row, giving, THEIR_INT32, OUR_INT, 4);
+    return convert_run(task, row, giving, their, our, task->planes, task->stride[0]);
+}
+
+ROWS_INLINE void convert_rows(Transfer *transfer, int64_t top, int64_t bottom) {
+    for (int64_t row = top; row < bottom; row++)
+        for (int k = 0; k < transfer->channels; k++)
+            if (convert_row(&transfer->channel[k], row, transfer->giving)) transfer->misfit = 1;
+}
+
+ROWS_AVX2 static void convert_rows_avx2(Transfer *transfer, int64_t top, int64_t bottom) {
+    convert_rows(transfer, top, bottom);
+}
+
+static void convert_band(void *context, int64_t item, int worker) {
+    (void)worker;
+    Transfer *transfer = context;
+    int64_t top = item * transfer->band,
+            bottom = top + transfer->band < transfer->rows ? top + transfer->band : transfer->rows;
+    VectorLevel level = rows_best_level();
+    if (transfer->interleaved)
+        rows_convert_rgb(&transfer->rgb, transfer->giving, (int)top, (int)bottom, level);
+    else if (level == VECTORS_BASE)
+        convert_rows(transfer, top, bottom);
+    else
+        convert_rows_avx2(transfer, top, bottom);
+}
+
+// RGB, BGR, RGBA, ARGB and the like, in bytes or words, are what the codecs' loops do.
+static bool find_interleaving(Transfer *transfer) {
+    const CellTask *first = transfer->channel;
+    int count = transfer->channels;
+    if (count < 3 || first->their > THEIR_UINT16) return false;
+    int64_t bytes = their_bytes((vplang_cell)first->their);
+    char *start = first->data;
+    for (int k = 1; k < count; k++)
+        if ((uintptr_t)first[k].data < (uintptr_t)start) start = first[k].data;
+    RgbTask *rgb = &transfer->rgb;
+    *rgb = (RgbTask){.pixels = (uint8_t *)start,
+                     .pixel_stride = first->stride[1],
+                     .width = (int)first->size[0],
+                     .channels = count,
+                     .wide = bytes == 2,
+                     .planes = {.stride = first->row, .deep = first->our == OUR_LEVEL}};
+    for (int k = 0; k < count; k++) {
+        uintptr_t place = ((uintptr_t)first[k].data - (uintptr_t)start) / (uintptr_t)bytes;
+        if (place >= (uintptr_t)count || rgb->planes.plane[place] || first[k].planes != 1 ||
+            first[k].our != first->our || first[k].stride[0] != count * bytes ||
+            first[k].stride[1] != first->stride[1])
+            return false;
+        rgb->planes.plane[place] = first[k].plane[0];
+    }
+    return true;
+}
+
+static void transfer_on_cpu(const Engine *engine, Transfer *transfer) {
+    transfer->interleaved = find_interleaving(transfer);
+    transfer->band = BAND_CELLS / transfer->channel->size[0] + 1;
+    pool_run(engine->pool, (transfer->rows + transfer->band - 1) / transfer->band, pool_threads(engine->pool),
+             convert_band, transfer);
+}
+
+static bool transfer_on_gpu(Link *link, Transfer *transfer, void *stream) {
+    DeviceModule *module = gpu_module(link->gpu, gpu_request(link->gpu, embedded_cells_h), true);
+    if (!module) return error_set(link->error, "the GPU cannot be used: %s", gpu_failure(link->gpu));
+    Block flag = {0};
+    int misfit = 0;
+    bool checks = !transfer->giving && transfer->channel->our == OUR_INT;
+    int64_t blocks =
+        (transfer->rows * transfer->channel->size[0] + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS;
+    bool done =
+        link_check(link, device_await_stream(gpu_device(link->gpu), stream, link->error)) &&
+        link_queue(link) &&
+        (!checks || (memory_take(link, SIDE_DEVICE, sizeof misfit, &flag) &&
+                     link_check(link, device_zero(link->queue, flag.bytes, sizeof misfit, link->error))));
+    for (int k = 0; done && k < transfer->channels; k++) {
+        transfer->channel[k].misfit = (int *)flag.bytes;
+        done = link_check(link, device_launch(link->queue, module,
+                                              transfer->giving ? "vp_cells_give" : "vp_cells_take",
+                                              (unsigned)blocks, GPU_BLOCK_THREADS, &transfer->channel[k],
+                                              sizeof(CellTask), link->error));
+    }
+    done = done && (checks ? link_download(link, &misfit, flag.bytes, sizeof misfit) : link_finish(link));
+    memory_give(link->memory, &flag);
+    transfer->misfit = misfit;
+    return done;
+}
+
+static void *reach(Link *link, Buffer *plane, bool cuda) {
+    if (!(cuda ? buffer_to_device(link, plane, plane->shape.rows) : buffer_to_host(link, plane, 0)))
+        return NULL;
+    return cuda ? plane->device.bytes : plane->host.bytes;
+}
+
+static bool describe_channel(Link *link, const vplang_view *view, const Frame *frame, int k, CellTask *task) {
+    Buffer *const *planes = frame->plane + k;
+    const Shape *shape = &(planes[0] ? planes[0] : frame->plane[0])->shape;
+    bool luma = view->channels == 1 && planes[1] && (planes[1] != planes[0] || planes[2] != planes[0]);
+    *task = (CellTask){.data = view->plane[k].data,
+                       .row = shape->stride[0],
+                       .their = (int)view->cell,
+                       .our = (int)shape->cell,
+                       .planes = luma ? 3 : planes[0] != NULL};
+    for (int d = 0; d < 4; d++) {
+        task->size[d] = shape->size[d];
+        task->stride[d] = d < view->rank ? view->plane[k].stride[d] : 0;
+    }
+    for (int n = 0; n < task->planes; n++)
+        if (!(task->plane[n] = reach(link, planes[n], view->cuda))) return false;
+    return true;
+}
+
+// Moves the cells between the view and the frame, which have the same size.
+static vplang_status transfer_frame(const vplang_context *context, const vplang_view *view,
+                                    const Frame *frame, bool giving, vplang_error **error) {
+    const Engine *engine = &context->engine;
+    if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
+    if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
+    Error cause;
+    Link link = {engine->memory, engine->gpu, NULL, &cause, NULL};
+    Transfer transfer = {.channels = view->channels, .giving = giving, .rows = frame->plane[0]->shape.rows};
+    Visit visit = visit_begin(context);
+    bool done = true;
+    for (int k = 0; done && k < view->channels; k++)
+        done = describe_channel(&link, view, frame, k, &transfer.channel[k]);
+    if (done && view->cuda) done = transfer_on_gpu(&link, &transfer, view->stream);
+    if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
+    link_close(&link);
+    visit_end(visit);
+    if (!done) return fail_with(error, VPLANG_FAILED, "%s", cause.message);
+    return transfer.misfit ? fail_with(error, VPLANG_MISUSE, "an array's integers must fit in 32 bits")
+                           : VPLANG_OK;
+}
+
+static const char *layout_problem(const vplang_view *view, bool image) {
+    if (!view) return "there is no view";
+    if ((unsigned)view->cell > VPLANG_FLOAT64) return "the view's cell is no vplang_cell";
+    if (image && view->cell > VPLANG_UINT16 && view->cell != VPLANG_FLOAT32)
+        return "an image's cells are uint8, uint16 or float32";
+    if (image && (view->rank != 2 || (view->channels != 1 && view->channels != 3 && view->channels != 4)))
+        return "an image has 2 dimensions, and 1, 3 or 4 channels";
+    if (!image && (view->rank < 1 || view->rank > 4 || view->channels != 1))
+        return "an array has 1 to 4 dimensions, and 1 channel";
+    const char *problem = ir_shape_problem(image ? CELL_BYTE : CELL_INT, view->rank, view->size);
+    for (int d = 0; d < view->rank; d++)
+        if (problem || !view->size[d]) return problem;
+    for (int k = 0; k < view->channels; k++) {
+        uintptr_t bits = (uintptr_t)view->plane[k].data;
+        if (!bits) return "a channel of the view has no data";
+        for (int d = 0; d < view->rank; d++)
+            bits |= view->size[d] > 1 ? (uintptr_t)view->plane[k].stride[d] : 0;
+        if (bits & (uintptr_t)(their_bytes(view->cell) - 1)) return "the cells are not aligned to their size";
+    }
+    return NULL;
+}
+
+static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image,
+                               vplang_error **error) {
+    const char *problem = layout_problem(view, image);
+    if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem), NULL;
+    if (!context_is_usable(context, error)) return NULL;
+    Port port = {.kind = image ? PORT_IMAGE : PORT_ARRAY,
+                 .real = image ? view->cell != VPLANG_UINT8 : view->cell >= VPLANG_FLOAT32,
+                 .alpha = view->channels == 4,
+                 .rank = image ? 0 : view->rank,
+                 .grey = image && view->channels == 1};
+    CellType cell = image ? (port.real ? CELL_LEVEL : CELL_BYTE) : port.real ? CELL_FLOAT : CELL_INT;
+    Error cause;
+    Link link = {.memory = context->engine.memory, .error = &cause};
+    Frame frame = {0};
+    vplang_status status =
+        frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame)
+            ? transfer_frame(context, view, &frame, false, error)
+            : fail_for_memory(error);
+    for (int k = 0; status == VPLANG_OK && view->cuda && k < view->channels; k++)
+        buffer_device_wrote(frame.plane[k],
+                            frame.plane[k]->shape.rows * !shape_is_empty(&frame.plane[k]->shape));
+    for (int k = 1; port.grey && k < 3; k++) frame.plane[k] = buffer_share(frame.plane[0]);
+    vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
+    if (value) value->on_device = view->cuda;
+    if (!value && status == VPLANG_OK) fail_for_memory(error);
+    frame_release(&frame);
+    return value;
+}
+
+vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error) {
+    return take_view(context, view, true, error);
+}
+
+vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error) {
+    return take_view(context, view, false, error);
+}
+
+vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error) {
+    if (!value || !value->context)
+        return fail_with(error, VPLANG_MISUSE, "only an image or an array can be read into a view");
+    const vplang_type *type = &value->type;
+    const char *problem = layout_problem(view, type->kind == VPLANG_IMAGE);
+    if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem);
+    if (type->kind == VPLANG_ARRAY && view->cell != (type->real ? VPLANG_FLOAT32 : VPLANG_INT32))
+        return fail_with(error, VPLANG_MISUSE, "this array's cells are %s", type->real ? "float32" : "int32");
+    for (int d = 0; d < 4; d++) {
+        int64_t size = d < view->rank ? view->size[d] : 1;
+        if (size != type->size[d])
+            return fail_with(error, VPLANG_MISUSE,
+                             "the view's size[%d] is %" PRId64 ", but the value's is %" PRId64, d, size,
+                             type->size[d]);
+    }
+    if (!context_is_usable(value->context, error)) return VPLANG_MISUSE;
+    return transfer_frame(value->context, view, value_frame(value), true, error);
+}

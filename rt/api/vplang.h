@@ -1,0 +1,254 @@
+// libvplang: compiles vp text and runs it on the caller's images and arrays, on the CPU or an NVIDIA GPU.
+//
+// A context holds threads, compilers and memory. A program is compiled text, with one function as its entry.
+// An instance gives a program values and runs it. A value is a number, a colour, a string, an image or an
+// array, and never changes.
+//
+// Ownership. The caller releases every handle and error that a function returns, unless its comment says
+// "borrowed". A handle keeps alive the handles that it was made from or given, so they may be released in any
+// order, and NULL is ignored. No pointer to the caller's text or pixels is kept after a call.
+//
+// Threads. Contexts, programs and values may be used by many threads at once. An instance is for one thread
+// at a time, except for vplang_cancel. Compiling deeply nested text takes up to 8 MiB of the caller's stack.
+// Callbacks run in the C locale, perhaps on another thread, and must not call the library.
+//
+// Forks. A child makes a context of its own. The handles that it inherits fail with VPLANG_MISUSE.
+//
+// Failures. A function that takes `error` returns NULL or a negative status, and sets `*error` unless `error`
+// is NULL. The library never ends the process, handles a signal or touches a standard stream.
+#ifndef VPLANG_H
+#define VPLANG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct vplang_context vplang_context;
+typedef struct vplang_program vplang_program;
+typedef struct vplang_instance vplang_instance;
+typedef struct vplang_value vplang_value;
+
+// Such as "0.1.0".
+const char *vplang_version(void);
+
+// Errors
+
+typedef enum {
+    VPLANG_OK,
+    VPLANG_HUNGRY,         // vplang_step needs a frame
+    VPLANG_END,            // vplang_step has no more
+    VPLANG_FAILED = -1,    // the script is wrong, or it stopped with a fault, or something ran out
+    VPLANG_MISUSE = -2,    // the call itself is wrong
+    VPLANG_CANCELLED = -3, // by vplang_cancel
+} vplang_status;
+
+typedef struct {
+    vplang_status status;
+    const char *report;  // all that there is to show: each message, with its place and its line of the script
+    const char *message; // the first error alone, without its place
+    const char *file;    // NULL where it has no place
+    int line, column;    // from 1; the column is in characters
+} vplang_error;
+
+void vplang_error_release(vplang_error *error);
+
+// Contexts
+
+typedef enum { VPLANG_JIT_AUTO, VPLANG_JIT_TCC, VPLANG_JIT_CC, VPLANG_JIT_OFF } vplang_jit;
+
+typedef enum {
+    VPLANG_DEVICE_OF_INPUTS, // the GPU when an input came from CUDA memory, and otherwise the CPU
+    VPLANG_DEVICE_AUTO,      // wherever it is measured to be fastest
+    VPLANG_DEVICE_CPU,
+    VPLANG_DEVICE_GPU,
+} vplang_device;
+
+// Zeroed is the default. None of these changes a result.
+typedef struct {
+    int threads; // 0 for all cores
+    vplang_jit jit;
+    vplang_device device;
+    int gpu;     // its CUDA number; the library works in its primary context
+    bool bounds; // an index outside an array is a fault
+    // Takes remarks that are not faults, such as that there is no C compiler. May be NULL.
+    void (*note)(void *user, const char *message);
+    void *user;
+} vplang_options;
+
+// `options` may be NULL. It is cheap: threads and the GPU start when they are needed.
+vplang_context *vplang_context_create(const vplang_options *options, vplang_error **error);
+void vplang_context_release(vplang_context *context);
+// Ends the compilers that run in the background, as the last release does. It is for a process that exits
+// with handles still held. Programs go on working, on the code that they have.
+void vplang_context_settle(vplang_context *context);
+
+// Values
+
+typedef enum {
+    VPLANG_UNKNOWN,
+    VPLANG_NUMBER,
+    VPLANG_COLOUR,
+    VPLANG_STRING,
+    VPLANG_IMAGE,
+    VPLANG_ARRAY,
+    VPLANG_STREAM, // of a port only: its values are images
+} vplang_kind;
+
+typedef struct {
+    vplang_kind kind;
+    bool real, alpha; // floats rather than integers; for an image, deeper than 8 bits
+    int rank;         // 2 for an image
+    int64_t size[4];  // the width first
+    int64_t frame;    // of an output: its frame's number and time
+    double seconds;
+} vplang_type;
+
+// An image takes UINT8, UINT16 or FLOAT32, where white is 255, 65535 or 1. An array takes any: floats become
+// 32-bit floats, and integers must fit in 32 bits.
+typedef enum {
+    VPLANG_UINT8,
+    VPLANG_UINT16,
+    VPLANG_UINT32,
+    VPLANG_UINT64,
+    VPLANG_INT8,
+    VPLANG_INT16,
+    VPLANG_INT32,
+    VPLANG_INT64,
+    VPLANG_FLOAT32,
+    VPLANG_FLOAT64,
+} vplang_cell;
+
+// The cell at (x, y, z, w) is at data + x * stride[0] + y * stride[1] and so on, in bytes. A stride may be
+// negative or 0. Each cell must be aligned to its size.
+typedef struct {
+    void *data;
+    int64_t stride[4];
+} vplang_plane;
+
+// The caller's memory. Channels may be interleaved or apart, in any order.
+typedef struct {
+    vplang_cell cell;
+    int rank;              // 2 for an image; 1 to 4 for an array
+    int64_t size[4];       // the width first
+    int channels;          // 1 for grey and for an array; 3 for R, G, B; 4 with A
+    vplang_plane plane[4]; // for each channel
+    bool cuda;             // the addresses are on the context's GPU
+    void *stream;          // the CUstream whose queued work uses that memory, and so comes first
+} vplang_view;
+
+// For grey, RGB or RGBA pixels side by side on the host. `row_bytes` is 0 for rows without gaps.
+vplang_view vplang_interleaved(void *data, vplang_cell cell, int64_t width, int64_t height, int channels,
+                               int64_t row_bytes);
+
+// These four return NULL only when memory runs out. A colour's channels are from 0 to 255, and are integers
+// if all three are whole.
+vplang_value *vplang_integer(int64_t number);
+vplang_value *vplang_float(float number);
+vplang_value *vplang_colour(float red, float green, float blue);
+vplang_value *vplang_string(const char *text);
+// Both have read the memory when they return. The value is for this context's programs.
+vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error);
+vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error);
+// Returns its argument, which is then to be released once more.
+vplang_value *vplang_value_retain(vplang_value *value);
+void vplang_value_release(vplang_value *value);
+
+// Borrowed from the value.
+const vplang_type *vplang_type_of(const vplang_value *value);
+// A number, with `channel` 0, or a channel of a colour; 0 for anything else. A float is cut toward zero.
+int64_t vplang_get_integer(const vplang_value *value, int channel);
+float vplang_get_float(const vplang_value *value, int channel);
+// Borrowed from the value; NULL for anything but a string.
+const char *vplang_get_string(const vplang_value *value);
+// Writes an image or an array to memory of the same size, and returns when it is there. One channel takes an
+// image's luma, and a missing alpha is opaque. An array takes INT32, or FLOAT32 if it is `real`.
+vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error);
+
+// Programs
+
+// `name` is for messages, and imports start at its folder. `function` is the entry: one that the text defines
+// or imports, or NULL for `main`. A text without `main` then compiles, but only lists its functions.
+vplang_program *vplang_compile(vplang_context *context, const char *name, const char *text, size_t size,
+                               const char *function, vplang_error **error);
+vplang_program *vplang_load(vplang_context *context, const char *path, const char *function,
+                            vplang_error **error);
+void vplang_program_release(vplang_program *program);
+
+typedef enum { VPLANG_INPUT, VPLANG_PARAMETER, VPLANG_OUTPUT } vplang_role;
+
+typedef struct {
+    const char *name;
+    vplang_role role;
+    vplang_kind kind;            // UNKNOWN where it depends on the values that are given
+    bool optional;               // a parameter that has a default
+    const vplang_value *initial; // that default, when it is a literal
+} vplang_port;
+
+// All of these are borrowed from the program, and give NULL where there is none.
+// Ports are numbered together from 0: the inputs, then the parameters, then the outputs.
+const vplang_port *vplang_port_at(const vplang_program *program, int port);
+// The entry's name, and the comment above it.
+const char *vplang_entry(const vplang_program *program);
+const char *vplang_comment(const vplang_program *program);
+// The functions that the text defines, from 0; or those that it imports.
+const char *vplang_function_at(const vplang_program *program, int index, bool imported);
+// The input or the parameter with this name, or -1.
+int vplang_find(const vplang_program *program, const char *name);
+
+// Instances
+
+// Instances of one program share its compiled code.
+vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **error);
+void vplang_instance_release(vplang_instance *instance);
+// Makes it as new: with no values, no stream and no cancellation. It keeps its printer.
+void vplang_reset(vplang_instance *instance);
+
+// Gives an input or a parameter a value for later runs, or with NULL its default again. A new number, colour
+// or string of the same type compiles nothing, unless the script needs it to be constant.
+vplang_status vplang_set(vplang_instance *instance, int port, vplang_value *value, vplang_error **error);
+// As vplang_set, but the code is compiled for this very value, and may be faster for it.
+vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *value, vplang_error **error);
+// FRAME and TIME for vplang_run. They start at 0.
+void vplang_set_time(vplang_instance *instance, int64_t frame, double seconds);
+// Takes what the script prints, as whole lines with no NUL, and returns false to stop the run. Without a
+// printer they are dropped.
+void vplang_set_printer(vplang_instance *instance, bool (*print)(void *user, const char *text, size_t size),
+                        void *user);
+
+// Checks the script for the values that it has now. Running does so too.
+vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error);
+// After that: its warnings, ready to show, or "". Borrowed until the instance is prepared or reset again.
+const char *vplang_warnings(const vplang_instance *instance);
+// Likewise: the type of an output, without its sizes; and whether a parameter is compiled in.
+vplang_type vplang_output_type(const vplang_instance *instance, int port);
+bool vplang_is_constant(const vplang_instance *instance, int port);
+
+// Runs it once, with no history from earlier runs.
+vplang_status vplang_run(vplang_instance *instance, vplang_error **error);
+// What the latest run or step gave to this port, or NULL. Borrowed until the next one, or a reset.
+vplang_value *vplang_output(const vplang_instance *instance, int port);
+// Makes the run or step that is under way, and all others until a reset, end soon with VPLANG_CANCELLED. Any
+// thread may call it, and so may a signal handler.
+void vplang_cancel(vplang_instance *instance);
+
+// Streams: frames with history. Feed each input that is a video its first frame, and set the others. Then
+// step, and feed again, until the end or a reset. Parameters of an entry that takes images may change between
+// steps.
+
+// Hands over the next frame of an input and its time, in place of any that has not been taken; NULL ends the
+// input. Later frames must have the depth and the alpha of the first.
+vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
+                          vplang_error **error);
+// VPLANG_OK: a frame is done, and has its outputs. VPLANG_HUNGRY: feed the input in `*hungry`, unless that is
+// NULL, and step again. VPLANG_END: the outputs are those that come after the last frame.
+vplang_status vplang_step(vplang_instance *instance, int *hungry, vplang_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

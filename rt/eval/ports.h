@@ -1,0 +1,56 @@
+// Where a run's values come from and go to. The evaluator knows no files: codecs and the caller's memory are
+// both behind these tables.
+#ifndef VPI_RT_EVAL_PORTS_H
+#define VPI_RT_EVAL_PORTS_H
+
+#include "rt/eval/frame.h"
+#include "rt/frame_time.h"
+#include "rt/schedule/scheduler.h"
+
+typedef enum { CLIP_FRAME, CLIP_END, CLIP_FAILED } ClipStatus;
+
+// Frames that are read in order, in one pass or several. A pass has a `feed`, and a frame is `packed` until a
+// lane needs its planes.
+typedef struct Clip Clip;
+struct Clip {
+    // For the frames from `first` to `end` - 1. Passes may be opened on several threads at once.
+    void *(*open)(Clip *clip, int64_t first, int64_t end, Error *error);
+    // One thread at a time.
+    ClipStatus (*next)(void *feed, void **packed, FrameTime *time, Link *link);
+    // These two may be called on any thread.
+    bool (*unpack)(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame);
+    void (*release)(void *feed, void *packed);
+    void (*close)(void *feed);
+    int64_t width, height; // of the first frame
+    int64_t frames;        // an estimate, or 0
+    double fps;
+    bool still;
+    bool live; // asking for a frame before it is needed would hold up the results
+};
+
+// An input or a parameter, with what its Port says that it has. An array is the frame's first plane.
+typedef struct {
+    Frame frame;
+    Clip *clip;
+    Scalar part[PORT_PARTS];
+} Input;
+
+// The pass whose frames a sink is about to get.
+typedef struct {
+    void *feed; // NULL when no clip gives the clock
+    double fps;
+    bool trimmed, still;
+} SinkStart;
+
+// Takes an output's images or arrays. `put` is called in frame order, on any thread.
+typedef struct Sink Sink;
+struct Sink {
+    // The frame is borrowed. `packed` is taken, and is NULL for an array or without `pack`.
+    bool (*put)(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time);
+    // The rest may be NULL. `pack` does the work on an image that need not wait for its turn.
+    bool (*start)(Sink *sink, const SinkStart *start, Error *error);
+    void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame);
+    void (*drop)(void *packed);
+};
+
+#endif

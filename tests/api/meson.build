@@ -1,0 +1,13 @@
+test('api_device', executable('test_api_device', 'test_api_device.c', dependencies: [test_device_dep, cmocka]),
+  env: test_env,
+  suite: 'api',
+  timeout: 300,
+)
+if get_option('library')
+  api_test = executable('test_api', 'test_api.c',
+    include_directories: root,
+    link_with: vplang,
+    dependencies: [system_deps, cmocka],
+  )
+  test('api', api_test, env: test_env, suite: 'threads', timeout: 300)
+endif

@@ -1,0 +1,96 @@
+// The library on device memory. With the test device, this checks the copies, the order and the bytes.
+#include "rt/api/host.h"
+#include "tests/api/fixture.h"
+
+enum { WIDTH = 70, HEIGHT = 9, BYTES = WIDTH * HEIGHT * 4 * 4 };
+
+// What a host that uses the GPU itself would have.
+typedef struct {
+    Device *device;
+    DeviceQueue *queue;
+    char *pinned, *memory;
+    Error error;
+} Host;
+
+static Host host_open(const Fixture *f) {
+    Gpu *gpu = context_engine(f->context)->gpu;
+    assert_true(gpu_start(gpu, true));
+    Host host = {.device = gpu_device(gpu)};
+    host.queue = must(device_queue_create(host.device, &host.error), host.error.message);
+    host.pinned = must(device_alloc_pinned(host.device, BYTES, &host.error), host.error.message);
+    host.memory = must(device_alloc(host.device, BYTES, &host.error), host.error.message);
+    return host;
+}
+
+static void host_close(const Host *host) {
+    device_queue_destroy(host->queue);
+    device_free(host->device, host->memory);
+    device_free_pinned(host->device, host->pinned);
+}
+
+static void filter(Fixture *f, const vplang_view *view) {
+    succeed(f, set(f, "img", vplang_image(f->context, view, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_int_equal(buffer_needs_download(value_frame(output(f, 0))->plane[0]), view->cuda);
+    succeed(f, vplang_read(output(f, 0), view, &f->error));
+    assert_int_equal(buffer_needs_download(value_frame(output(f, 0))->plane[0]), view->cuda);
+}
+
+static void gives_the_bytes_of_the_cpu(void **state) {
+    Fixture *f = *state;
+    Host host = host_open(f);
+    compile(f, "img > main > img { p@img { p = rgb(p.R, p.G / 2, <1,1>p.B); } }", NULL);
+    static const struct {
+        vplang_cell cell;
+        int channels;
+    } forms[] = {{VPLANG_UINT8, 3}, {VPLANG_UINT8, 1}, {VPLANG_UINT16, 4}, {VPLANG_FLOAT32, 4}};
+    for (size_t k = 0; k < sizeof forms / sizeof *forms; k++) {
+        static float wanted[BYTES / sizeof(float)];
+        for (size_t n = 0; n < BYTES / sizeof(float); n++) wanted[n] = (float)(n * n % 1201) / 1000 - 0.1F;
+        memcpy(host.pinned, wanted, BYTES);
+        vplang_view here = vplang_interleaved(wanted, forms[k].cell, WIDTH, HEIGHT, forms[k].channels, 0);
+        vplang_view there =
+            vplang_interleaved(host.memory, forms[k].cell, WIDTH, HEIGHT, forms[k].channels, 0);
+        there.cuda = true, there.stream = host.queue;
+        filter(f, &here);
+        // Left under way, so that the library must wait for it.
+        assert_true(device_upload(host.queue, host.memory, host.pinned, BYTES, &host.error));
+        filter(f, &there);
+        assert_true(device_download(host.queue, host.pinned, host.memory, BYTES, &host.error) &&
+                    device_finish(host.queue, &host.error));
+        assert_memory_equal(host.pinned, wanted, BYTES);
+    }
+    host_close(&host);
+}
+
+static void checks_integers_there(void **state) {
+    Fixture *f = *state;
+    Host host = host_open(f);
+    compile(f, "(array)a > main > sum { c@a { sum += c * (c.y + 1); } }", NULL);
+    vplang_view view = {VPLANG_INT64, 2, {2, 2}, 1, .plane = {{host.memory, {16, 8}}}, true, host.queue};
+    memcpy(host.pinned, (int64_t[]){1, 20, -300, 4000, INT64_C(1) << 40}, 5 * sizeof(int64_t));
+    assert_true(device_upload(host.queue, host.memory, host.pinned, 5 * sizeof(int64_t), &host.error));
+    succeed(f, set(f, "a", vplang_array(f->context, &view, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_int_equal(vplang_get_integer(output(f, 0), 0), 1 - 300 + 2 * (20 + 4000));
+    view.plane[0].data = host.memory + sizeof(int64_t);
+    assert_null(vplang_array(f->context, &view, &f->error));
+    expect_error(f, VPLANG_MISUSE, "fit in 32 bits");
+    host_close(&host);
+}
+
+static void says_when_there_is_no_gpu(void **state) {
+    Fixture *f = *state;
+    vplang_context *context = vplang_context_create(&(vplang_options){.gpu = 5}, NULL);
+    vplang_view view = vplang_interleaved(f, VPLANG_UINT8, 1, 1, 1, 0);
+    view.cuda = true;
+    assert_null(vplang_image(context, &view, &f->error));
+    expect_error(f, VPLANG_FAILED, "there is no GPU 5");
+    vplang_context_release(context);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {API_TEST(gives_the_bytes_of_the_cpu), API_TEST(checks_integers_there),
+                                       API_TEST(says_when_there_is_no_gpu)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
