@@ -2,7 +2,9 @@ project('vpi', 'c',
   version: '0.1.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'werror=true', 'optimization=3', 'debug=true'],
+  default_options: [
+    'c_std=c11', 'warning_level=3', 'werror=true', 'optimization=3', 'debug=true', 'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -60,6 +62,7 @@ if get_option('library')
     version: meson.project_version(),
     install: true,
   )
+  alias_target('vplang', vplang)
   install_headers('rt/api/vplang.h')
   import('pkgconfig').generate(
     name: 'vplang',

@@ -9,13 +9,14 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-ninja -C "$build" --quiet vpi needs packaging/vpi.1 >&2
+ninja -C "$build" --quiet vpi vplang needs packaging/vpi.1 >&2
 meson install -C "$build" --no-rebuild --strip --quiet --destdir "$work/staged" >&2
 # Nothing installed knows its prefix, so whichever one was configured can become /usr.
 binary=$(find staged -type f -path '*/bin/vpi')
 mkdir -p root/DEBIAN debian
 mv "${binary%/bin/vpi}" root/usr
 gzip -9n root/usr/share/man/man1/vpi.1
+echo 'activate-noawait ldconfig' >root/DEBIAN/triggers
 install -m 644 "$here/copyright" root/usr/share/doc/vpi/
 
 # dpkg-shlibdeps runs only beside a source package's control file.

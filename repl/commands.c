@@ -126,7 +126,8 @@ static bool describe(Session *session, JobAction action, const char *code) {
     if (*code && !entry_compile(session, code)) return false;
     Script *script = session->latest;
     if (!script) return session_fail(session, "no block has run yet; give the command some code");
-    if (!script_lower(script) || !script_prepare(script, true, engine_demands_gpu(&session->engine)))
+    if (!script_lower(script) ||
+        !script_prepare(script, true, engine_demands_gpu(context_engine(session->context))))
         return session_fail(session, "out of memory");
     listing_write(script->program, action, &session->reply);
     return true;

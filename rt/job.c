@@ -227,8 +227,10 @@ static JobStatus describe(Job *job) {
 static JobStatus examine(Job *job) {
     bool checks = job->options->action == JOB_CHECK;
     double start = thread_clock();
-    bool compiled = (!job->files.input_count || script_lower(&job->script)) &&
-                    (checks || script_prepare(&job->script, true, job->options->action == JOB_EMIT_CUDA || engine_demands_gpu(job->engine)));
+    bool compiled =
+        (!job->files.input_count || script_lower(&job->script)) &&
+        (checks || script_prepare(&job->script, true,
+                                  job->options->action == JOB_EMIT_CUDA || engine_demands_gpu(job->engine)));
     ledger_add(job->ledger, "compile", "the script", start, 0);
     JobStatus status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
     return status != JOB_DONE || checks ? status : describe(job);
