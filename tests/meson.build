@@ -21,6 +21,7 @@ subdir('media')
 # unittest files, from this folder.
 python_tests = [
   'cli/test_cooperation.py',
+  'cli/test_fusion.py',
   'cli/test_process.py',
   'cli/test_shard.py',
   'cli/test_usage.py',

@@ -66,8 +66,9 @@ static const char *about(const Tracer *t, const char *before, const Use *use, co
     return arena_format(t->program->arena, "%s '%s'%s", before, use->var->name, after);
 }
 
-// What keeps a kernel from waiting its turn and running in bands of rows, as a predicate; or NULL.
-static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel) {
+// What keeps a kernel from waiting its turn and running in bands of rows, as a predicate; or NULL. One with
+// results cannot wait, so it may read in a pipeline but not be one that `writes`.
+static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel, bool writes) {
     const Loop *loop = kernel->root->loop;
     if (!kernel->parallel) return "is sequential";
     if (loop->kind == WALK_RANGE || loop->rank < 2) return "has no rows";
@@ -75,7 +76,10 @@ static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel) {
     if (kernel->root->args[BLOCK_SHARE]->range.lo > 0) return "is for the GPU";
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (use->result >= 0 || use->role == ROLE_SCATTER) return about(t, "reduces into", use, "");
+        if (use->role == ROLE_SCATTER) return about(t, "scatters into", use, "");
+        // Bands would take layers out of raster order, and a search gives up early only when it runs alone.
+        if (use->result >= 0 && (writes || loop->rank > 2 || (use->role == ROLE_BEST && kernel->loops)))
+            return about(t, "reduces into", use, "");
         if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells)
             return about(t, "needs memory of its own for", use, "");
         if (!is_shared(use) || !use->written) continue;
@@ -120,7 +124,8 @@ static void note(const Tracer *t, Kernel *writer, Kernel *reader, const char *ob
 
 static void link_reader(Tracer *t, Kernel *reader, Use *use, const Definition *origin) {
     Arena *arena = t->program->arena;
-    const char *first = kernel_obstacle(t, origin->writer), *second = kernel_obstacle(t, reader), *why = NULL;
+    const char *first = kernel_obstacle(t, origin->writer, true), *second = kernel_obstacle(t, reader, false),
+               *why = NULL;
     if (!second) second = read_obstacle(t, reader, use);
     if (first || second) {
         why = arena_format(arena, "%s %s", first ? "this block" : "that one", first ? first : second);
@@ -142,8 +147,8 @@ static void trace_kernel(Tracer *t, Kernel *kernel) {
         int count = is_shared(use) && !use->covered[0] ? find_origins(t, use->var, root, origins) : 0;
         for (int n = 0; n < count; n++) {
             link_reader(t, kernel, use, origins[n]);
-            flushes |=
-                origins[n]->time >= t->flushed && origins[n]->writer->queued && kernel_obstacle(t, kernel);
+            flushes |= origins[n]->time >= t->flushed && origins[n]->writer->queued &&
+                       kernel_obstacle(t, kernel, true);
         }
     }
     if (flushes) t->flushed = ++t->time;
@@ -160,7 +165,7 @@ static void trace_access(Tracer *t, const Instr *instr) {
         instr->from && instr->from->type == TYPE_BUFFER ? find_origins(t, instr->from, instr, origins) : 0;
     bool flushes = needs_whole_buffers(instr);
     for (int n = 0; n < count && instr->op == OP_LOAD; n++)
-        flushes |= origins[n]->time >= t->flushed && !kernel_obstacle(t, origins[n]->writer);
+        flushes |= origins[n]->time >= t->flushed && !kernel_obstacle(t, origins[n]->writer, true);
     if (flushes) t->flushed = ++t->time;
     if (!instr->var || instr->var->type != TYPE_BUFFER) return;
     define(t, instr->var, (Definition){.region = instr->parent, .last = true});

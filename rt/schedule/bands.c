@@ -20,6 +20,8 @@ typedef struct {
     Fuser *fuser;
     Pipeline *pipeline;
     Group group;
+    Launch *reducer; // the stage that has results, or NULL
+    Scalar *results; // its own for each band
     atomic_bool taken[MOST_BANDS], failed;
 } Bands;
 
@@ -46,6 +48,7 @@ typedef struct {
     Group group;
     bool rehearsing;
     const atomic_int *stop;
+    Scalar *results;
     Progress stages[MOST_STAGES];
     Storage held[MOST_ACCESSES];
 } Band;
@@ -71,7 +74,7 @@ Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool c
 
 Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic) {
     if (cyclic || rows.from == rows.to) return rows;
-    int64_t last = pipeline->stages[held->writer].rows - 1;
+    int64_t last = pipeline->stages[first_stage(held->writer)].rows - 1;
     return (Rows){within(floor_quotient(rows.from - held->stored.lo, held->stored.scale), 0, last),
                   within(floor_quotient(rows.to - 1 - held->stored.lo, held->stored.scale), 0, last) + 1};
 }
@@ -85,7 +88,7 @@ size_t row_bytes(const Shape *shape) {
 }
 
 static bool is_inner(const Band *band, const Access *access) {
-    return band->pipeline->held[access->held].writer >= band->group.first;
+    return band->pipeline->held[access->held].writer & band->group.stages;
 }
 
 // Works back from the band's own rows to all that each stage must compute.
@@ -94,15 +97,15 @@ static void find_rows(Band *band, int index) {
     Group group = band->group;
     for (int k = 0; k < pipeline->held_count; k++)
         band->held[k].needed = (Rows){0, 0}, band->held[k].window = 1;
-    for (int k = group.end - 1; k >= group.first; k--) {
+    EACH_STAGE_BACK (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
         Rows own = {0, 0}, all = {0, 0};
+        if (stage_is_sink(pipeline, stage, &group))
+            own = (Rows){stage->rows * index / group.bands, stage->rows * (index + 1) / group.bands};
         for (int n = 0; n < stage->access_count; n++) {
             const Access *access = &stage->accesses[n];
             const Held *held = &pipeline->held[access->held];
             if (!access->use->written) continue;
-            if (held_outlives(held, group.end))
-                own = (Rows){stage->rows * index / group.bands, stage->rows * (index + 1) / group.bands};
             all =
                 rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
         }
@@ -143,6 +146,7 @@ static void run_rows(Band *band, int index, Rows rows) {
         entry(progress->slots, &(Chunk){.right = launch->width,
                                         .top = top,
                                         .bottom = top + rows.to - rows.from,
+                                        .results = band->results,
                                         .stop = (const volatile int *)band->stop});
     if (timed) {
         double seconds = thread_clock() - start;
@@ -153,7 +157,7 @@ static void run_rows(Band *band, int index, Rows rows) {
     for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
         const Access *access = &stage->accesses[n];
         const Held *held = &band->pipeline->held[access->held];
-        if (access->use->written && band->held[access->held].ring && held_outlives(held, band->group.end))
+        if (access->use->written && band->held[access->held].ring && held_outlives(held, &band->group))
             copy_out(held, &band->held[access->held], rows_stored(held, own));
     }
 }
@@ -166,7 +170,7 @@ static void measure_windows(Band *band, const Stage *stage, Rows rows) {
         Rows used = rows_stored(held, rows);
         if (!access->use->written)
             used = (Rows){rows_read(band->pipeline, access, rows, band->group.cyclic).from,
-                          reach_first(held->stored, band->stages[held->writer].done)};
+                          reach_first(held->stored, band->stages[first_stage(held->writer)].done)};
         band->held[access->held].window = greater(band->held[access->held].window, used.to - used.from);
     }
 }
@@ -184,7 +188,7 @@ static void pull(Band *band, int index, int64_t to) {
             const Access *access = &stage->accesses[n];
             const Held *held = &pipeline->held[access->held];
             if (!access->use->written && is_inner(band, access))
-                pull(band, held->writer,
+                pull(band, first_stage(held->writer),
                      rows_storing(pipeline, held, rows_read(pipeline, access, rows, cyclic), cyclic).to);
         }
         if (band->rehearsing)
@@ -200,14 +204,14 @@ static void sweep(Band *band, bool rehearsing) {
     Group group = band->group;
     int64_t ticks = 0;
     band->rehearsing = rehearsing;
-    for (int k = group.first; k < group.end; k++) {
+    EACH_STAGE (k, group.stages) {
         Progress *progress = &band->stages[k];
         int64_t step = band->pipeline->stages[k].step;
         progress->done = progress->all.from;
         ticks = greater(ticks, (progress->own.to - progress->own.from + step - 1) / step);
     }
     for (int64_t tick = 1; tick <= ticks; tick++)
-        for (int k = group.end - 1; k >= group.first; k--) {
+        EACH_STAGE_BACK (k, group.stages) {
             Rows own = band->stages[k].own;
             if (own.from < own.to) pull(band, k, own.from + ((own.to - own.from) * tick + ticks - 1) / ticks);
         }
@@ -234,7 +238,7 @@ static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
 // Gives the stages their arguments and rings from `memory`, or only counts the bytes when that is NULL.
 static size_t bind(Band *band, char *memory) {
     size_t used = LINE;
-    for (int k = band->group.first; k < band->group.end; k++) {
+    EACH_STAGE (k, band->group.stages) {
         const Stage *stage = &band->pipeline->stages[k];
         Progress *progress = &band->stages[k];
         size_t size = (size_t)stage->launch.kernel->slot_count * sizeof(Scalar);
@@ -247,7 +251,7 @@ static size_t bind(Band *band, char *memory) {
             const Held *held = &band->pipeline->held[access->held];
             Storage *storage = &band->held[access->held];
             if (access->use->written) {
-                storage->ring = shares_rows || !held_outlives(held, band->group.end);
+                storage->ring = shares_rows || !held_outlives(held, &band->group);
                 storage->cells = memory ? memory + used : NULL;
                 if (storage->ring) used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
             }
@@ -277,7 +281,7 @@ static void give_memory(Fuser *fuser, void *memory) {
 }
 
 static void note_paces(const Band *band, Pipeline *pipeline) {
-    for (int k = band->group.first; k < band->group.end; k++) {
+    EACH_STAGE (k, band->group.stages) {
         const Progress *progress = &band->stages[k];
         Stage *stage = &pipeline->stages[k];
         if (!progress->timed_rows) continue;
@@ -296,6 +300,14 @@ static int take_band(Bands *bands) {
     return index;
 }
 
+static size_t results_bytes(const Launch *launch) {
+    return whole_lines((size_t)launch->kernel->result_count * sizeof(Scalar));
+}
+
+static Scalar *results_of(const Bands *bands, int index) {
+    return bands->results + (size_t)index * results_bytes(bands->reducer) / sizeof(Scalar);
+}
+
 static void run_band(void *context, int64_t item, int worker) {
     (void)item, (void)worker;
     Bands *bands = context;
@@ -311,6 +323,8 @@ static void run_band(void *context, int64_t item, int worker) {
         return;
     }
     bind(&band, memory);
+    band.results = bands->reducer ? results_of(bands, index) : NULL;
+    if (band.results) results_start(bands->reducer, band.results);
     sweep(&band, false);
     give_memory(bands->fuser, memory);
     if (index == band.group.bands / 2) note_paces(&band, bands->pipeline);
@@ -318,11 +332,11 @@ static void run_band(void *context, int64_t item, int worker) {
 
 // Each stage is given its share of the group's time.
 static void report(const Pipeline *pipeline, Group group, double start) {
-    const Launch *first = &pipeline->stages[group.first].launch;
+    const Launch *first = &pipeline->stages[first_stage(group.stages)].launch;
     Ledger *ledger = first->engine->ledger;
     double end = thread_clock(), all = 0, at = start;
-    for (int k = group.first; k < group.end; k++) all += pipeline->stages[k].seconds;
-    for (int k = group.first; k < group.end; k++) {
+    EACH_STAGE (k, group.stages) all += pipeline->stages[k].seconds;
+    EACH_STAGE (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
         double seconds = all > 0 ? (end - start) * stage->seconds / all : 0;
         bool optimised = false;
@@ -334,24 +348,32 @@ static void report(const Pipeline *pipeline, Group group, double start) {
     }
     if (!ledger) return;
     char what[2 * sizeof first->code->name + 32];
-    snprintf(what, sizeof what, "%d blocks above, from %s to %s", group.end - group.first, first->code->name,
-             pipeline->stages[group.end - 1].launch.code->name);
+    snprintf(what, sizeof what, "%d blocks, from %s to %s", __builtin_popcountll(group.stages),
+             first->code->name, pipeline->stages[last_stage(group.stages)].launch.code->name);
     ledger_add_span(ledger, "fused", what, start, end, 0);
 }
 
 bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
-    const Launch *first = &pipeline->stages[group.first].launch;
+    const Launch *first = &pipeline->stages[first_stage(group.stages)].launch;
     Link *link = first->caller->link;
-    for (int k = group.first; k < group.end; k++)
+    EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
             const Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
-            if ((held->writer < group.first || held_outlives(held, group.end)) &&
+            if ((!(held->writer & group.stages) || held_outlives(held, &group)) &&
                 !buffer_to_host(link, held->buffer, 0))
                 return false;
         }
     double start = thread_clock();
     Bands bands = {.fuser = fuser, .pipeline = pipeline, .group = group};
-    pool_run(first->engine->pool, group.bands, group.workers, run_band, &bands);
+    Launch *last = &pipeline->stages[last_stage(group.stages)].launch;
+    if (last->kernel->result_count) {
+        bands.reducer = last;
+        bands.failed = !(bands.results = aligned_alloc(LINE, (size_t)group.bands * results_bytes(last)));
+    }
+    if (!bands.failed) pool_run(first->engine->pool, group.bands, group.workers, run_band, &bands);
+    for (int k = 0; bands.reducer && !bands.failed && k < group.bands; k++)
+        results_merge(last->kernel, last->results, results_of(&bands, k));
+    free(bands.results);
     if (bands.failed) return error_set(link->error, "out of memory");
     report(pipeline, group, start);
     return !*first->engine->stop;

@@ -8,9 +8,12 @@
 #include "lang/ir/apply.h"
 
 #include <math.h>
+#include <string.h>
 
 // In seconds. The bytes are one thread's, and more threads share the bus.
-static const double cached_byte = 0.008e-9, spilt_byte = 0.025e-9, memory_byte = 0.04e-9, threads_on_bus = 6;
+static const double cached_byte = 0.005e-9, spilt_byte = 0.012e-9, memory_byte = 0.025e-9, threads_on_bus = 6;
+// A line is fetched before it is written.
+static const double write_factor = 1.5;
 static const double call = 40e-9, start_and_wait = 4e-6, worth_a_thread = 6e-6;
 // Threads with one band each finish about this much of their time apart.
 static const double uneven = 0.08;
@@ -23,6 +26,7 @@ typedef struct {
     const Fuser *fuser;
     const Pipeline *pipeline;
     int threads;
+    double computing[MOST_STAGES]; // seconds
     Group group;
     bool acyclic;       // some stage cannot run beyond its edges
     double work, halo;  // seconds for all rows, and for those that one more band adds
@@ -36,8 +40,8 @@ typedef struct {
     } held[MOST_ACCESSES];
 } Candidate;
 
-static void start(Candidate *c, int end) {
-    c->group = (Group){.first = end, .end = end};
+static void start(Candidate *c, StageSet later, StageSet repeated) {
+    c->group = (Group){.later = later, .repeated = repeated};
     c->acyclic = false;
     c->work = c->halo = c->traffic = c->inner_bytes = c->ring_bytes = 0;
     for (int k = 0; k < c->pipeline->held_count; k++) c->held[k].read = c->held[k].whole = false;
@@ -48,12 +52,23 @@ static double seconds_to_move(const Candidate *c, const Held *held) {
     return (double)bytes * (c->threads == 1 && bytes < c->fuser->cache_bytes / 4 ? cached_byte : memory_byte);
 }
 
+// A stage's timing includes the traffic that it has in any group, which the model counts apart.
+static double seconds_computing(const Candidate *c, const Stage *stage) {
+    double seconds = stage->seconds;
+    for (int n = 0; n < stage->access_count; n++) {
+        const Held *held = &c->pipeline->held[stage->accesses[n].held];
+        if (stage->accesses[n].use->written ? held->wanted : !held->writer)
+            seconds -= seconds_to_move(c, held);
+    }
+    return fmax(seconds, stage->seconds / 4);
+}
+
 // Whether the reads from a buffer that the stage writes allow the group to wrap, and whether they make it.
 static void check_wrapping(Candidate *c, const Stage *writer, int index) {
     const Pipeline *pipeline = c->pipeline;
     const Held *held = &pipeline->held[index];
     int64_t rows = held->buffer->shape.size[1];
-    for (int k = c->group.first; k < c->group.end && k <= held->last_reader; k++)
+    EACH_STAGE (k, c->group.stages & held->readers)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
             const Access *access = &pipeline->stages[k].accesses[n];
             if (access->held != index) continue;
@@ -69,11 +84,11 @@ static void check_wrapping(Candidate *c, const Stage *writer, int index) {
 static Rows rows_to_run(Candidate *c, const Stage *stage) {
     int64_t middle = stage->rows / 2;
     Rows rows = {0, 0}, own = {middle, middle + (stage->rows - 1) / TRACED_BANDS + 1};
+    if (stage_is_sink(c->pipeline, stage, &c->group)) rows = own;
     for (int n = 0; n < stage->access_count; n++) {
         int k = stage->accesses[n].held;
         const Held *held = &c->pipeline->held[k];
         if (!stage->accesses[n].use->written) continue;
-        if (held_outlives(held, c->group.end)) rows = rows_union(rows, own);
         if (c->held[k].read)
             rows = rows_union(rows, rows_storing(c->pipeline, held, c->held[k].needed, false));
     }
@@ -83,11 +98,10 @@ static Rows rows_to_run(Candidate *c, const Stage *stage) {
 static void add_write(Candidate *c, const Stage *stage, int k, Rows rows) {
     const Held *held = &c->pipeline->held[k];
     const Shape *shape = &held->buffer->shape;
-    // A line is fetched before it is written.
-    if (held_outlives(held, c->group.end)) c->traffic += 2 * seconds_to_move(c, held);
+    if (held_outlives(held, &c->group)) c->traffic += write_factor * seconds_to_move(c, held);
     if (!c->held[k].read) return;
     c->traffic -= seconds_to_move(c, held);
-    c->inner_bytes += 3 * (double)shape_bytes(shape);
+    c->inner_bytes += (write_factor + 1) * (double)shape_bytes(shape);
     int64_t window = greater(rows_stored(held, rows).to - c->held[k].oldest, 1), ring = 1;
     while (ring < window) ring *= 2;
     c->ring_bytes += (double)lesser(ring, shape->size[1]) * (double)row_bytes(shape);
@@ -101,15 +115,15 @@ static void add_read(Candidate *c, const Stage *stage, const Access *access, Row
         c->held[k].read = true, c->held[k].needed = (Rows){0, 0}, c->held[k].oldest = INT32_MAX;
     }
     c->held[k].whole |= !access->reach.scale;
-    if (!access->reach.scale || c->pipeline->held[k].writer < 0 || rows.from == rows.to) return;
+    if (!access->reach.scale || !c->pipeline->held[k].writer || rows.from == rows.to) return;
     c->held[k].needed = rows_union(c->held[k].needed, rows_read(c->pipeline, access, rows, false));
     Rows last = {greater(rows.to - stage->step, 0), rows.to};
     c->held[k].oldest = lesser(c->held[k].oldest, rows_read(c->pipeline, access, last, false).from);
 }
 
-// Takes in the stage before the first; false when it cannot be fused with them.
-static bool extend(Candidate *c) {
-    const Stage *stage = &c->pipeline->stages[c->group.first - 1];
+// Takes in a stage that reads none of the group's buffers; false when it cannot be fused with it.
+static bool extend(Candidate *c, int index) {
+    const Stage *stage = &c->pipeline->stages[index];
     Rows rows = rows_to_run(c, stage);
     for (int n = 0; n < stage->access_count; n++) {
         const Access *access = &stage->accesses[n];
@@ -119,22 +133,22 @@ static bool extend(Candidate *c) {
         else
             add_read(c, stage, access, rows);
     }
-    c->group.first--;
+    c->group.stages |= stage_bit(index);
     double steps = (double)stage->launch.total / (double)(stage->launch.width * stage->step);
     int64_t extra = rows.to - rows.from - ((stage->rows - 1) / TRACED_BANDS + 1);
-    c->work += stage->seconds * (1 + unpredictable * stage->launch.kernel->loops) + steps * call;
-    c->halo += stage->seconds * (double)greater(extra, 0) / (double)stage->rows;
+    c->work += c->computing[index] * (1 + unpredictable * stage->launch.kernel->loops) + steps * call;
+    c->halo += c->computing[index] * (double)greater(extra, 0) / (double)stage->rows;
     return !(c->group.cyclic && c->acyclic) && c->ring_bytes <= MOST_RING_BYTES;
 }
 
 // Chooses the group's threads and bands, and returns its seconds.
 static double judge(Candidate *c) {
     Group *group = &c->group;
-    const Stage *first = &c->pipeline->stages[group->first];
-    bool alone = group->end - group->first == 1;
+    bool alone = !(group->stages & (group->stages - 1));
     double room = 0.6 * (double)c->fuser->cache_bytes, spilt = fmin(fmax(c->ring_bytes / room - 1, 0), 1);
     double traffic = c->traffic + c->inner_bytes * (spilt * spilt_byte + (1 - spilt) * cached_byte / 2);
-    double work = alone ? first->seconds : c->work, best = work + traffic + (group->cyclic ? c->halo : 0);
+    double work = alone ? c->computing[first_stage(group->stages)] : c->work,
+           best = work + traffic + (group->cyclic ? c->halo : 0);
     int workers = (int)fmin(fmin(c->threads, MOST_BANDS), (work + traffic) / worth_a_thread);
     group->workers = group->bands = 1;
     for (int each = 1; workers > 1 && each <= MOST_BANDS_EACH && workers * each <= MOST_BANDS; each *= 2) {
@@ -146,18 +160,59 @@ static double judge(Candidate *c) {
     }
     if (c->fuser->forced_step < 0) return best;
     group->workers = group->bands = (int)lesser(c->threads, MOST_BANDS);
-    return 1;
+    return 1 + 1e-6 * c->traffic;
 }
 
-// Bit k of the result is set when a group starts at stage k.
-static uint64_t best_cuts(Candidate *c) {
+static size_t stored_bytes(const Pipeline *pipeline, const Stage *stage) {
+    size_t bytes = 0;
+    for (int n = 0; n < stage->access_count; n++)
+        if (stage->accesses[n].use->written)
+            bytes += shape_bytes(&pipeline->held[stage->accesses[n].held].buffer->shape);
+    return bytes;
+}
+
+static StageSet readers_of(const Pipeline *pipeline, const Stage *stage) {
+    StageSet readers = 0;
+    for (int n = 0; n < stage->access_count; n++)
+        if (stage->accesses[n].use->written) readers |= pipeline->held[stage->accesses[n].held].readers;
+    return readers;
+}
+
+static bool is_ready(const Pipeline *pipeline, const Stage *stage, StageSet left) {
+    for (int n = 0; n < stage->access_count; n++)
+        if (!stage->accesses[n].use->written && pipeline->held[stage->accesses[n].held].writer & left)
+            return false;
+    return true;
+}
+
+// Groups are runs of this order. It follows a stage by the largest of its readers that can run, and otherwise
+// keeps to the script, so that two pyramids, say, are not built in turns.
+static void find_order(const Pipeline *pipeline, int order[MOST_STAGES]) {
+    StageSet left = ~UINT64_C(0) >> (MOST_STAGES - pipeline->stage_count), readers = 0;
+    for (int count = 0; left; count++) {
+        int next = first_stage(left);
+        size_t most = 0;
+        EACH_STAGE (k, readers) {
+            size_t bytes = stored_bytes(pipeline, &pipeline->stages[k]);
+            if (bytes > most && is_ready(pipeline, &pipeline->stages[k], left)) next = k, most = bytes;
+        }
+        order[count] = next;
+        left &= ~stage_bit(next);
+        readers = readers_of(pipeline, &pipeline->stages[next]);
+    }
+}
+
+// Bit k of the result is set when a group starts at place k of the order.
+static uint64_t best_cuts(Candidate *c, const int *order) {
     int count = c->pipeline->stage_count;
     double seconds[MOST_STAGES + 1] = {0};
     uint64_t cuts[MOST_STAGES + 1] = {0};
+    StageSet later = ~UINT64_C(0);
     for (int end = 1; end <= count; end++) {
+        later &= ~stage_bit(order[end - 1]);
         seconds[end] = INFINITY, cuts[end] = cuts[end - 1] | UINT64_C(1) << (end - 1);
-        for (start(c, end); c->group.first > 0 && extend(c);) {
-            int first = c->group.first;
+        start(c, later, 0);
+        for (int first = end - 1; first >= 0 && extend(c, order[first]); first--) {
             double total = seconds[first] + judge(c);
             if (total < seconds[end]) seconds[end] = total, cuts[end] = cuts[first] | UINT64_C(1) << first;
         }
@@ -178,31 +233,83 @@ static uint64_t key_of(const Pipeline *pipeline) {
 }
 
 // A queue like an earlier one is cut like it. The search is repeated ever more rarely, as the timings settle.
-static uint64_t usual_cuts(Fuser *fuser, Candidate *c) {
+static uint64_t usual_cuts(Fuser *fuser, Candidate *c, const int *order) {
     enum { RARELY = 64 };
     uint64_t key = key_of(c->pipeline);
     int place = (int)(key % REMEMBERED_CUTS);
     if (fuser->remembered[place].key != key) fuser->remembered[place].uses = 0;
     uint64_t uses = fuser->remembered[place].uses++;
     if (uses & (uses - 1) && uses % RARELY) return fuser->remembered[place].cuts;
-    uint64_t cuts = best_cuts(c);
+    uint64_t cuts = best_cuts(c, order);
     fuser->remembered[place].key = key;
     fuser->remembered[place].cuts = cuts;
     return cuts;
 }
 
+// Fills in all but the groups' `stages`, and returns their seconds; infinity when one cannot run.
+static double judge_all(Candidate *c, Group *groups, int count, StageSet repeated) {
+    double seconds = 0;
+    StageSet later = 0;
+    for (int k = count - 1; k >= 0; later |= groups[k--].stages) {
+        start(c, later, repeated);
+        EACH_STAGE_BACK (stage, groups[k].stages)
+            if (!extend(c, stage)) return INFINITY;
+        seconds += judge(c);
+        groups[k] = c->group;
+    }
+    return seconds;
+}
+
+static bool may_repeat(const Candidate *c, const Stage *stage) {
+    return !stage_is_sink(c->pipeline, stage, &(Group){0}) &&
+           (c->fuser->forced_step > 0 || stored_bytes(c->pipeline, stage) > c->fuser->cache_bytes);
+}
+
+// A light stage that stores much, such as the foot of a pyramid, may be quicker to run again than to keep.
+static int repeat_stages(Candidate *c, Group *groups, int count, double seconds) {
+    for (int k = c->pipeline->stage_count - 1; k >= 0 && count > 1; k--) {
+        const Stage *stage = &c->pipeline->stages[k];
+        StageSet readers = readers_of(c->pipeline, stage);
+        if (!may_repeat(c, stage)) continue;
+        Group tried[MOST_STAGES];
+        int tried_count = 0;
+        bool changed = false;
+        for (int n = 0; n < count; n++) {
+            StageSet stages = groups[n].stages & readers ? groups[n].stages | stage_bit(k)
+                                                         : groups[n].stages & ~stage_bit(k);
+            changed |= stages != groups[n].stages;
+            if (stages) tried[tried_count++].stages = stages;
+        }
+        double other = changed ? judge_all(c, tried, tried_count, groups->repeated | stage_bit(k)) : INFINITY;
+        if (other >= seconds) continue;
+        memcpy(groups, tried, (size_t)tried_count * sizeof *groups);
+        seconds = other, count = tried_count;
+    }
+    return count;
+}
+
+static int cut(const Pipeline *pipeline, const int *order, uint64_t cuts, Group *groups) {
+    int count = 0;
+    for (int k = 0; k < pipeline->stage_count; k++) {
+        if (!k || cuts >> k & 1) groups[count++].stages = 0;
+        groups[count - 1].stages |= stage_bit(order[k]);
+    }
+    return count;
+}
+
 int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAGES]) {
     Candidate c;
     c.fuser = fuser, c.pipeline = pipeline, c.threads = pool_threads(pipeline->stages[0].launch.engine->pool);
-    uint64_t cuts = usual_cuts(fuser, &c) | 1;
-    int count = 0;
-    for (int first = 0, end = 1; first < pipeline->stage_count; first = end++) {
-        while (end < pipeline->stage_count && !(cuts >> end & 1)) end++;
-        bool fuses = true;
-        for (start(&c, end); fuses && c.group.first > first;) fuses = extend(&c);
-        if (fuses) judge(&c);
-        if (!fuses) end = first + 1;
-        groups[count++] = fuses ? c.group : (Group){.first = first, .end = end};
+    for (int k = 0; k < pipeline->stage_count; k++)
+        c.computing[k] = seconds_computing(&c, &pipeline->stages[k]);
+    int order[MOST_STAGES] = {0};
+    find_order(pipeline, order);
+    int count = cut(pipeline, order, usual_cuts(fuser, &c, order), groups);
+    double seconds = judge_all(&c, groups, count, 0);
+    // The remembered cuts were another queue's after all.
+    if (isinf(seconds)) {
+        count = cut(pipeline, order, best_cuts(&c, order), groups);
+        seconds = judge_all(&c, groups, count, 0);
     }
-    return count;
+    return repeat_stages(&c, groups, count, seconds);
 }

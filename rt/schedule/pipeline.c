@@ -35,7 +35,7 @@ static int find_held(const Pipeline *pipeline, const Buffer *buffer) {
 
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
     int k = caller->pipeline ? find_held(caller->pipeline, buffer) : -1;
-    return k >= 0 && caller->pipeline->held[k].writer >= 0;
+    return k >= 0 && caller->pipeline->held[k].writer;
 }
 
 bool pipeline_make_way(const Launch *launch) {
@@ -57,6 +57,7 @@ bool pipeline_accepts(const Launch *launch) {
     if (!kernel->queued || launch->in_order || launch->stand_in || !launch->fuser->forced_step ||
         kernel->uses.count > MOST_ACCESSES)
         return false;
+    if (kernel->result_count && !launch->caller->pipeline) return false;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (is_shared_buffer(use) && use->written &&
@@ -70,7 +71,7 @@ static bool is_full(const Pipeline *pipeline, const Kernel *kernel) {
     size_t kept = 0;
     for (int k = 0; k < pipeline->held_count; k++) {
         const Held *held = &pipeline->held[k];
-        if (held->writer < 0 && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
+        if (!held->writer && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
     }
     return pipeline->stage_count == MOST_STAGES ||
            pipeline->access_count + kernel->uses.count > MOST_ACCESSES || kept > most_kept;
@@ -81,12 +82,12 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
     Buffer *buffer = launch_buffer(&stage->launch, use);
     Reach reach = launch_reach(&stage->launch, use);
     int index = (int)(stage - pipeline->stages), k = find_held(pipeline, buffer);
-    if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), -1, -1, {0}, false};
+    if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), 0, 0, {0}, false};
     Held *held = &pipeline->held[k];
     if (use->written)
-        held->writer = index, held->stored = reach;
+        held->writer = stage_bit(index), held->stored = reach;
     else
-        held->last_reader = index;
+        held->readers |= stage_bit(index);
     pipeline->accesses[pipeline->access_count++] = (Access){use, k, use->ring ? reach : (Reach){0}};
     stage->access_count++;
     return reach.scale ? (int64_t)row_bytes(&buffer->shape) * lesser(reach.scale, STEP_BYTES) / reach.divisor
@@ -116,14 +117,20 @@ bool pipeline_add(Launch *launch) {
             bytes += add_access(pipeline, stage, kernel->uses.items[k]);
     int forced = launch->fuser->forced_step;
     stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes, 1), LONGEST_STEP);
-    launch->slots = NULL;
-    return true;
+    if (!kernel->result_count) return launch->slots = NULL, true;
+    // What is about to be dropped need not be kept whole.
+    for (const Instr *drop = kernel->root->next; drop && drop->op == OP_DROP; drop = drop->next) {
+        if (drop->var->type != TYPE_BUFFER) continue;
+        buffer_release(caller->vars[drop->var->id].p);
+        caller->vars[drop->var->id].p = NULL;
+    }
+    return scheduler_flush(caller);
 }
 
-static void release_before(Pipeline *pipeline, int end) {
+static void release_unless_used(Pipeline *pipeline, StageSet later) {
     for (int k = 0; k < pipeline->held_count; k++) {
         Held *held = &pipeline->held[k];
-        if (held->writer >= end || held->last_reader >= end) continue;
+        if ((held->writer | held->readers) & later) continue;
         buffer_release(held->buffer);
         held->buffer = NULL;
     }
@@ -132,8 +139,9 @@ static void release_before(Pipeline *pipeline, int end) {
 void scheduler_discard(Caller *caller) {
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return;
-    release_before(pipeline, pipeline->stage_count);
-    for (int k = 0; k < pipeline->stage_count; k++) free(pipeline->stages[k].launch.slots);
+    release_unless_used(pipeline, 0);
+    for (int k = 0; k < pipeline->stage_count; k++)
+        if (!pipeline->stages[k].launch.kernel->result_count) free(pipeline->stages[k].launch.slots);
     free(pipeline);
     caller->pipeline = NULL;
 }
@@ -155,9 +163,10 @@ bool scheduler_flush(Caller *caller) {
     bool going = true;
     for (int k = 0; k < count && going; k++) {
         Group group = groups[k];
-        going = group.end - group.first > 1 ? bands_run(fuser, pipeline, group)
-                                            : launch_run_on_cpu(&pipeline->stages[group.first].launch);
-        release_before(pipeline, group.end);
+        int first = first_stage(group.stages);
+        going = group.stages == stage_bit(first) ? launch_run_on_cpu(&pipeline->stages[first].launch)
+                                                 : bands_run(fuser, pipeline, group);
+        release_unless_used(pipeline, group.later);
     }
     scheduler_discard(caller);
     return going;

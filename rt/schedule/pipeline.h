@@ -14,12 +14,31 @@
 
 enum { MOST_STAGES = 64, MOST_ACCESSES = 512, MOST_BANDS = 256, REMEMBERED_CUTS = 32, RING_OWNERS = 64 };
 
+// Bit k stands for stage k.
+typedef uint64_t StageSet;
+
+static inline StageSet stage_bit(int stage) {
+    return UINT64_C(1) << stage;
+}
+// Both give -1 for none.
+static inline int first_stage(StageSet set) {
+    return set ? __builtin_ctzll(set) : -1;
+}
+static inline int last_stage(StageSet set) {
+    return set ? 63 - __builtin_clzll(set) : -1;
+}
+// NOLINTBEGIN(bugprone-macro-parentheses): `k` is declared
+#define EACH_STAGE(k, set) for (int k = first_stage(set); k >= 0; k = first_stage((set) & ~UINT64_C(1) << k))
+#define EACH_STAGE_BACK(k, set) \
+    for (int k = last_stage(set); k >= 0; k = last_stage((set) & (stage_bit(k) - 1)))
+// NOLINTEND(bugprone-macro-parentheses)
+
 // A buffer that the queue has a reference to.
 typedef struct {
     Buffer *buffer;
-    int writer, last_reader; // stages, or -1
-    Reach stored;            // by the writer
-    bool wanted;             // someone else has a reference too
+    StageSet writer, readers; // there is at most one writer
+    Reach stored;             // by the writer
+    bool wanted;              // someone else has a reference too
 } Held;
 
 typedef struct {
@@ -45,7 +64,8 @@ struct Pipeline {
 };
 
 typedef struct {
-    int first, end; // stages
+    StageSet stages, later; // its own, and those of the groups after it
+    StageSet repeated;      // run in each group that reads them, so that what they store is never kept
     int workers, bands;
     bool cyclic; // rows wrap, so a band's rows may be numbered beyond the edges
 } Group;
@@ -71,7 +91,7 @@ typedef struct {
 Fuser *fuser_create(void);
 void fuser_destroy(Fuser *fuser);
 bool pipeline_accepts(const Launch *launch);
-// Takes the launch's memory if it succeeds.
+// Takes the launch's memory if it succeeds. One with results ends the queue instead, and is done on return.
 bool pipeline_add(Launch *launch);
 // Runs the queue if a launch that does not join it depends on it.
 bool pipeline_make_way(const Launch *launch);
@@ -89,9 +109,17 @@ Rows rows_union(Rows a, Rows b);
 size_t row_bytes(const Shape *shape);
 bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group);
 
-// Whether the buffer is needed whole after the stages before `end`.
-static inline bool held_outlives(const Held *held, int end) {
-    return held->wanted || held->last_reader >= end;
+// Whether the buffer is needed whole after the group.
+static inline bool held_outlives(const Held *held, const Group *group) {
+    return held->wanted || (held->readers & group->later && !(held->writer & group->repeated));
+}
+
+// Whether all the stage's rows are needed, rather than those that the group reads.
+static inline bool stage_is_sink(const Pipeline *pipeline, const Stage *stage, const Group *group) {
+    for (int n = 0; n < stage->access_count; n++)
+        if (stage->accesses[n].use->written && held_outlives(&pipeline->held[stage->accesses[n].held], group))
+            return true;
+    return stage->launch.kernel->result_count;
 }
 
 #endif
