@@ -59,6 +59,7 @@
     X(avcodec_parameters_copy)          \
     X(avcodec_parameters_from_context)  \
     X(avcodec_parameters_to_context)    \
+    X(avcodec_pix_fmt_to_codec_tag)     \
     X(avcodec_receive_frame)            \
     X(avcodec_receive_packet)           \
     X(avcodec_send_frame)               \

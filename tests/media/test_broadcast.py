@@ -76,6 +76,19 @@ class Breaks(BroadcastTest):
         self.copy(self.join("in.ts", "a.ts", "b.ts"), "out.mp4")
         self.assert_in_step("out.mp4", [1, 3])
 
+    def test_parts_that_differ_in_their_sound(self):
+        for name, sound in {"aac": "-c:a aac", "slow": "-c:a aac -ar 32000", "mp2": ""}.items():
+            self.ffmpeg(f"{flash(1, 2)} {beep(1, 2)} {FAST} {sound} {name}.ts")
+        self.copy(self.join("in.ts", "slow.ts", "aac.ts"), "out.mp4")
+        self.assert_in_step("out.mp4", [1, 3])
+        self.ffmpeg(f"{flash(9, 8)} {FAST} none.ts")
+        self.copy(self.join("in.ts", "none.ts", "none.ts", "aac.ts"), "out.mp4")
+        self.assert_in_step("out.mp4", [17])
+        for parts in ("aac.ts", "mp2.ts"), ("mp2.ts", *["aac.ts"] * 6):
+            self.assertIn(
+                "in another codec", self.copy(self.join("in.ts", *parts[:1] * 3, *parts), "out.mkv")
+            )
+
     def test_a_gap_in_the_sound_is_no_break(self):
         sources = flash(13, 14) + beep(13, 14, "aselect='not(between(t,1,12.5))'")
         for codec, names in ("mp2", ("out.mp4", "out.mkv", "out.avi", "out.mxf")), ("aac", ("out.mp4",)):

@@ -241,6 +241,13 @@ class Containers(FormatTest):
         self.pipe(["--format=nut", self.save("in.png", pixels)], ["out.png"])
         self.assert_near(self.load("out.png", "RGBA"), pixels)
 
+    def test_a_pixel_format_that_raw_frames_cannot_have(self):
+        self.write("a.vp", 'a > main > a { print("working"); }')
+        for pix_fmt, name in ("rgb48le", "out.y4m"), ("yuva420p", "-"), ("p010le", "out.nut"):
+            out, err = self.vpi("a.vp", "--pix-fmt", pix_fmt, self.base(), name, status=1)
+            self.assertIn(f"cannot hold the pixel format {pix_fmt}", err)
+            self.assertNotIn("working", out + err)
+
     def test_format_is_for_names_that_give_none(self):
         self.copy("--format", "mkv", self.base(), "out")
         self.assertIn("matroska", self.probe("out")["format"]["format_name"])

@@ -1,14 +1,13 @@
 #include "rt/media/tracks/splice.h"
 
-#include <libavutil/intreadwrite.h>
+#include "rt/media/tracks/adts.h"
+
 #include <libavutil/opt.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     AAC_LOW_COMPLEXITY = 1,
-    ADTS_SIZE = 7,
-    ADTS_FORM = 0xfdc0, // the profile, the rate and the channels, in its third and fourth bytes
     PCM_FRAME = 1024,
     SETTLING_FRAMES = 8,
     MOST_SILENT_SECONDS = 3600,
@@ -29,7 +28,8 @@ struct Splicer {
     AVPacket *made;
 
     bool is_adts; // each packet of AAC has a header, as in a transport stream
-    uint8_t header[ADTS_SIZE];
+    int form, latest_form;
+    int64_t lost_bytes;
     bool changed;
     Transcoder *converter;
     const char *remark;
@@ -43,6 +43,7 @@ Splicer *splicer_open(AVCodecParameters *codec, AVRational base, Gaps gaps, Pack
                          .base = base,
                          .sample = {1, codec->sample_rate},
                          .gaps = gaps,
+                         .is_adts = codec->codec_id == AV_CODEC_ID_AAC && !codec->extradata_size,
                          .take = take,
                          .context = context,
                          .silence = libav.av_packet_alloc(),
@@ -117,13 +118,7 @@ static int give_made(Splicer *splicer, const uint8_t *data, int size, int64_t co
     int status = libav.av_new_packet(made, header + size);
     if (status < 0) return status;
     memcpy(made->data + header, data, (size_t)size);
-    if (header) {
-        // With no checksum, this length, a variable rate, and one block.
-        memcpy(made->data, splicer->header, 3);
-        made->data[1] |= 1;
-        AV_WB32(made->data + 3,
-                (uint32_t)(splicer->header[3] & 0xc0) << 24 | (uint32_t)made->size << 13 | 0x1ffc);
-    }
+    if (header) adts_write(made->data, splicer->form, made->size);
     made->flags = AV_PKT_FLAG_KEY;
     made->pts = made->dts = av_rescale_q(splicer->end, splicer->sample, splicer->base);
     made->duration = av_rescale_q(count, splicer->sample, splicer->base);
@@ -137,7 +132,7 @@ static int fill(Splicer *splicer, int64_t until) {
     if (until <= splicer->end || (until - splicer->end) / splicer->sample.den > MOST_SILENT_SECONDS) return 0;
     if (!splicer->tried_silence) make_silence(splicer);
     const AVPacket *silence = splicer->silence;
-    if (!silence->size) {
+    if (!silence->size || (splicer->is_adts && !splicer->form)) {
         if (splicer->gaps == GAPS_NONE) splicer->remark = "has a gap that cannot be kept, so it comes early";
         return 0;
     }
@@ -164,22 +159,26 @@ static int take_converted(void *context, AVPacket *packet) {
     return give_made(splicer, packet->data, packet->size, packet->duration);
 }
 
-static void look_for_change(Splicer *splicer, const AVPacket *packet) {
-    if (splicer->codec->codec_id != AV_CODEC_ID_AAC || packet->size < ADTS_SIZE ||
-        AV_RB16(packet->data) >> 4 != 0xfff)
-        return;
-    if (!splicer->is_adts) memcpy(splicer->header, packet->data, ADTS_SIZE);
-    splicer->is_adts = true;
-    if (!((AV_RB16(packet->data + 2) ^ AV_RB16(splicer->header + 2)) & ADTS_FORM)) return;
+// False for a packet that is damaged, or is not in the first form. One odd header is no change of form.
+static bool check_form(Splicer *splicer, const AVPacket *packet) {
+    int form = adts_form(packet), before = splicer->latest_form;
+    if (!splicer->form && adts_rate(form)) splicer->form = form;
+    splicer->latest_form = form;
+    bool good = form && form == splicer->form;
+    if (splicer->lost_bytes <= SOUND_LOSS_BYTES)
+        splicer->lost_bytes = good ? 0 : splicer->lost_bytes + packet->size;
+    if (good) return true;
+    if (!adts_rate(form) || form != before) return false;
     splicer->changed = true;
     TranscodeTarget target = {.codec = matching_encoder(splicer->codec), .rate = splicer->sample.den};
     splicer->converter = transcoder_open(splicer->codec, splicer->base, target);
     splicer->remark = splicer->converter ? "changes its form midway, and from there is converted to the first"
                                          : "changes its form midway, and from there is dropped";
+    return splicer->converter != NULL;
 }
 
 int splicer_put(Splicer *splicer, AVPacket *packet) {
-    if (packet && !splicer->changed) look_for_change(splicer, packet);
+    if (packet && splicer->is_adts && !splicer->changed && !check_form(splicer, packet)) return 0;
     if (splicer->converter) return transcoder_put(splicer->converter, packet, take_converted, splicer);
     if (!packet || splicer->changed) return 0;
 
@@ -201,7 +200,7 @@ int splicer_put(Splicer *splicer, AVPacket *packet) {
 }
 
 const char *splicer_remark(const Splicer *splicer) {
-    return splicer->remark;
+    return !splicer->remark && splicer->lost_bytes > SOUND_LOSS_BYTES ? SOUND_LOSS_REMARK : splicer->remark;
 }
 
 void splicer_close(Splicer *splicer) {

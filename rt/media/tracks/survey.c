@@ -1,5 +1,7 @@
 #include "rt/media/tracks/survey.h"
 
+#include "rt/media/tracks/transcode.h"
+
 #include <stdlib.h>
 
 enum {
@@ -17,6 +19,7 @@ struct SoundProbe {
     bool tried;
     SoundForm known, candidate;
     int agreeing, rest;
+    int64_t refused_bytes; // in a row
     SoundChanges changes;
     AVCodecParameters *widest;
 };
@@ -48,10 +51,11 @@ static void accept_form(SoundProbe *probe, SoundForm form) {
 }
 
 static void probe_packet(SoundProbe *probe, const AVPacket *packet, AVFrame *frame) {
-    if (!probe->decoder || probe->rest-- > 0) return;
+    // A parser that finds no frames of its codec makes one large packet of the lot.
+    if (!probe->decoder || (probe->rest-- > 0 && packet->size <= SOUND_LOSS_BYTES)) return;
     probe->rest = 0;
-    libav.avcodec_send_packet(probe->decoder, packet);
-    while (libav.avcodec_receive_frame(probe->decoder, frame) >= 0) {
+    int status = libav.avcodec_send_packet(probe->decoder, packet);
+    while (status >= 0 && (status = libav.avcodec_receive_frame(probe->decoder, frame)) >= 0) {
         SoundForm form = {frame->sample_rate, frame->ch_layout.nb_channels};
         probe->agreeing = same_form(form, probe->candidate) ? probe->agreeing + 1 : 1;
         probe->candidate = form;
@@ -60,6 +64,9 @@ static void probe_packet(SoundProbe *probe, const AVPacket *packet, AVFrame *fra
         else if (probe->agreeing >= AGREEING)
             accept_form(probe, form);
     }
+    // Another codec has taken over the stream, or the damage is as bad.
+    probe->refused_bytes = status == AVERROR(EAGAIN) ? 0 : probe->refused_bytes + packet->size;
+    probe->changes.rate |= probe->known.rate && probe->refused_bytes > SOUND_LOSS_BYTES;
 }
 
 // False when memory runs out.

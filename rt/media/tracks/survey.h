@@ -7,7 +7,8 @@
 #include "rt/media/read/source.h"
 
 typedef struct {
-    bool layout, rate;
+    bool layout;
+    bool rate; // or the codec
 } SoundChanges;
 
 typedef struct SoundProbe SoundProbe;

@@ -1,5 +1,7 @@
 #include "rt/media/tracks/timeline.h"
 
+#include "rt/media/tracks/adts.h"
+
 #include <libavutil/fifo.h>
 #include <stdlib.h>
 
@@ -12,9 +14,10 @@ enum {
 // Times here are in the video's time base, and after the shift.
 typedef struct {
     int64_t shift;
-    int64_t next; // where its next packet should start
-    int64_t end;  // of all that was given
-    bool started;
+    int64_t next;        // where its next packet should start
+    int64_t end;         // of all that was given
+    int64_t stored_next; // the same in the stream's own time base, before the shift
+    bool seen, started;
     bool overlaps; // since a break, it has had only what was already given
 } TrackClock;
 
@@ -122,8 +125,10 @@ static int64_t present(const Timeline *timeline) {
 
 static bool is_break(const Timeline *timeline, const AVPacket *packet) {
     int64_t time = packet->dts + timeline->video.shift, last = timeline->video.next - timeline->video_step;
-    // Matroska has no decoding times, and those made up for reordered frames can step back.
-    if (time < last - timeline->second / 2) return timeline->may_jump || (packet->flags & AV_PKT_FLAG_KEY);
+    // Decoding times that were made up for reordered frames can step back, but not at a key frame.
+    if ((packet->flags & AV_PKT_FLAG_KEY) && time < last - timeline->second / (timeline->may_jump ? 6 : 2))
+        return true;
+    if (timeline->may_jump && time < last - timeline->second / 2) return true;
     return timeline->may_jump && time > present(timeline) + LEAP_SECONDS * timeline->second;
 }
 
@@ -166,13 +171,13 @@ static bool choose_shift(const Timeline *timeline, TrackClock *clock, int64_t st
     int64_t second = timeline->second, now = present(timeline), common = timeline->video.shift;
     if (!timeline->video.started) return true;
     // It follows the video, unless it is plainly a late packet from before the break.
-    bool follows =
-        clock->shift != common &&
-        (!clock->started || FFABS(stamp + common - now) < FFABS(stamp + clock->shift - now) + 2 * second);
+    bool follows = clock->shift != common &&
+                   FFABS(stamp + common - now) < FFABS(stamp + clock->shift - now) + 2 * second;
     int64_t shift = follows ? common : clock->shift, time = stamp + shift;
     bool stepped_back = clock->started && !follows && time < clock->next && sound;
     bool ahead = timeline->may_jump && time > now + LEAP_SECONDS * second;
-    if (!must && (stepped_back || ahead || time < now - LEAP_SECONDS * second)) return false;
+    bool behind = !follows && time < now - (clock->started ? LEAP_SECONDS : 1) * second;
+    if (!must && (stepped_back || ahead || behind)) return false;
     // The video has had no such break, so the fault is this track's own.
     if (sound && clock->started && (ahead || (stepped_back && time < clock->next - second / 2)))
         shift = clock->next - stamp;
@@ -223,6 +228,19 @@ static bool take_waiting(Timeline *timeline, AVPacket *packet) {
     return false;
 }
 
+// Packets that share a PES packet with the one before have no time or position of their own. The demuxer
+// counts on by the rate of AAC that it first saw, which is none for a track that begins late.
+static void mend_adts_times(TrackClock *clock, const AVStream *stream, AVPacket *packet) {
+    int rate = stream->codecpar->codec_id == AV_CODEC_ID_AAC ? adts_rate(adts_form(packet)) : 0;
+    if (!rate) return;
+    int64_t duration = av_rescale_q(ADTS_SAMPLES, (AVRational){1, rate}, stream->time_base);
+    if (FFABS(duration - packet->duration) > 2) {
+        packet->duration = duration;
+        if (packet->pos < 0 && clock->stored_next) packet->pts = packet->dts = clock->stored_next;
+    }
+    if (timeline_is_stamp(packet->pts)) clock->stored_next = packet->pts + duration;
+}
+
 // Takes the packet. False when memory runs out.
 static bool add_waiting(Timeline *timeline, AVPacket *packet) {
     if (packet->stream_index >= timeline->clock_count) {
@@ -236,6 +254,10 @@ static bool add_waiting(Timeline *timeline, AVPacket *packet) {
         libav.av_packet_unref(packet);
         return false;
     }
+    TrackClock *clock = &timeline->clocks[packet->stream_index];
+    if (!clock->seen) clock->shift = timeline->video.shift;
+    clock->seen = true;
+    if (timeline->may_jump) mend_adts_times(clock, timeline->format->streams[packet->stream_index], packet);
     libav.av_packet_move_ref(kept, packet);
     av_fifo_write(timeline->waiting, (const void *)&kept, 1);
     return true;

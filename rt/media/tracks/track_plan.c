@@ -16,6 +16,7 @@ static bool copy_parameters(AVStream *to, const AVStream *from) {
 bool track_is_accepted(const AVFormatContext *muxer, const AVStream *from) {
     AVFormatContext *trial = NULL;
     if (libav.avformat_alloc_output_context2(&trial, muxer->oformat, NULL, NULL) < 0) return false;
+    trial->strict_std_compliance = muxer->strict_std_compliance;
     AVStream *stream = libav.avformat_new_stream(trial, NULL);
     bool ok = stream && copy_parameters(stream, from) && libav.avio_open_dyn_buf(&trial->pb) >= 0 &&
               libav.avformat_write_header(trial, NULL) >= 0;

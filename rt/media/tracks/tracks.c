@@ -22,7 +22,6 @@ typedef struct {
     Splicer *splicer;     // between the rest and the muxer; may be NULL
     int64_t next;         // where a packet with no time goes
     bool is_sound, is_cover;
-    bool mixed_down;               // as was noted at the start
     int sample_bytes, sample_rate; // for plain PCM, which can be cut anywhere; else 0
     AVPacket *held;                // until it is known whether the output ends inside it
     int64_t last_written;
@@ -126,8 +125,6 @@ static bool add_track(Tracks *tracks, const AVStream *from, SoundChanges changes
     if (!track->held || !track_plan(&track->plan, from, changes, tracks->plan, tracks->muxer) ||
         !add_splicer(track))
         return false;
-    track->mixed_down =
-        track->plan.to && track->plan.to->codecpar->ch_layout.nb_channels < codec->ch_layout.nb_channels;
     return !track->is_cover || !track->plan.to || libav.av_packet_ref(track->held, &from->attached_pic) >= 0;
 }
 
@@ -350,8 +347,7 @@ static int finish_track(Track *track, int number, int64_t video_end, int64_t end
     if (status >= 0 && track->splicer && needs_sound_with_every_frame(track->owner))
         status = splicer_pad(track->splicer, video_end);
     const char *remark = track->splicer ? splicer_remark(track->splicer) : NULL;
-    if (track->plan.transcoder && transcoder_mixed_down(track->plan.transcoder) && !track->mixed_down)
-        remark = "gains channels midway, which are mixed into those that it began with";
+    if (!remark && track->plan.transcoder) remark = transcoder_remark(track->plan.transcoder);
     if (remark) notes_say(&plan->options->notes, "%s: audio track %d %s", plan->name, number, remark);
     return status;
 }

@@ -19,7 +19,9 @@ struct Transcoder {
     int64_t next; // the time of the first waiting sample
     bool started;
     bool relabels; // the channels keep their order, and take the encoder's positions
+    int channels;  // that the track was said to have
     bool mixed_down;
+    int64_t lost_bytes;
     AVFrame *decoded, *made;
     AVPacket *packet;
     PacketTaker *take;
@@ -104,6 +106,7 @@ static bool open_sound(Transcoder *transcoder, const AVCodecParameters *from, Tr
     // A decoder may know the positions from its own header.
     const AVChannelLayout *wanted =
         speakers(&from->ch_layout) ? &from->ch_layout : &transcoder->decoder->ch_layout;
+    transcoder->channels = wanted->nb_channels;
     if (!choose_encoder(transcoder, wanted, to)) return false;
     const AVCodecContext *encoder = transcoder->encoder;
     transcoder->resampler = swr_alloc();
@@ -150,8 +153,10 @@ const AVCodecContext *transcoder_encoder(const Transcoder *transcoder) {
     return transcoder->encoder;
 }
 
-bool transcoder_mixed_down(const Transcoder *transcoder) {
-    return transcoder->mixed_down;
+const char *transcoder_remark(const Transcoder *transcoder) {
+    if (transcoder->lost_bytes > SOUND_LOSS_BYTES) return SOUND_LOSS_REMARK;
+    return transcoder->mixed_down ? "gains channels midway, which are mixed into those that it began with"
+                                  : NULL;
 }
 
 // Gives `made` the encoder's form, and room for `count` samples unless that is 0.
@@ -225,7 +230,7 @@ static int fill_gap(Transcoder *transcoder, int64_t stamp) {
 static int resample(Transcoder *transcoder, AVFrame *frame) {
     const AVChannelLayout *layout = &transcoder->encoder->ch_layout;
     int channels = frame ? frame->ch_layout.nb_channels : 0;
-    transcoder->mixed_down |= channels > layout->nb_channels;
+    transcoder->mixed_down |= channels > FFMAX(layout->nb_channels, transcoder->channels);
     if (frame && channels == layout->nb_channels && (transcoder->relabels || !speakers(&frame->ch_layout))) {
         av_channel_layout_copy(&frame->ch_layout, layout);
     } else if (frame && !speakers(&frame->ch_layout)) {
@@ -243,11 +248,14 @@ static int resample(Transcoder *transcoder, AVFrame *frame) {
 
 static int put_sound(Transcoder *transcoder, const AVPacket *packet) {
     int status = 0;
-    libav.avcodec_send_packet(transcoder->decoder, packet);
-    while (status >= 0 && libav.avcodec_receive_frame(transcoder->decoder, transcoder->decoded) >= 0) {
+    int decoding = libav.avcodec_send_packet(transcoder->decoder, packet);
+    while (status >= 0 && decoding >= 0 &&
+           (decoding = libav.avcodec_receive_frame(transcoder->decoder, transcoder->decoded)) >= 0) {
         status = fill_gap(transcoder, transcoder->decoded->best_effort_timestamp);
         if (status >= 0) status = resample(transcoder, transcoder->decoded);
     }
+    if (packet && status >= 0 && transcoder->lost_bytes <= SOUND_LOSS_BYTES)
+        transcoder->lost_bytes = decoding == AVERROR(EAGAIN) ? 0 : transcoder->lost_bytes + packet->size;
     if (packet || status < 0) return status;
     if (swr_is_initialized(transcoder->resampler) && swr_get_delay(transcoder->resampler, AV_TIME_BASE) > 0)
         status = resample(transcoder, NULL);

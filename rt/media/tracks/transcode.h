@@ -6,6 +6,10 @@
 
 typedef struct Transcoder Transcoder;
 
+// A recording loses a packet or two wherever it was cut, which is not worth a note.
+enum { SOUND_LOSS_BYTES = 1 << 12 }; // in a row
+#define SOUND_LOSS_REMARK "has parts that are damaged or in another codec, which are left silent"
+
 // Receives each new packet, timed in the encoder's time base. Returns an FFmpeg status, as do the rest.
 typedef int PacketTaker(void *context, AVPacket *packet);
 
@@ -18,8 +22,8 @@ typedef struct {
 
 // NULL when the track cannot be converted. Its packets are timed in `base`.
 Transcoder *transcoder_open(const AVCodecParameters *from, AVRational base, TranscodeTarget to);
-// Whether sound has come with more channels than the encoder has.
-bool transcoder_mixed_down(const Transcoder *transcoder);
+// What happened to the sound that the user should know of, as the end of a sentence; or NULL.
+const char *transcoder_remark(const Transcoder *transcoder);
 const AVCodecContext *transcoder_encoder(const Transcoder *transcoder);
 // A NULL packet ends the track. Sound from before time 0 is cut off, and a packet that does not decode is
 // passed over.

@@ -3,6 +3,7 @@
 #include "rt/media/scaler.h"
 #include "rt/media/stills/palette.h"
 #include "rt/media/tags.h"
+#include "rt/media/tracks/track_plan.h"
 #include "rt/media/tracks/tracks.h"
 #include "rt/media/write/clock.h"
 #include "rt/media/write/output_file.h"
@@ -65,6 +66,27 @@ static bool muxer_is(const VideoSink *sink, const char *names) {
     return ffmpeg_listed(sink->plan->format->muxer, names);
 }
 
+// The encoders of raw frames take any pixel format, and leave it to the container to have a name for it.
+static bool check_raw_format(const VideoSink *sink, Error *error) {
+    const EncoderPlan *plan = sink->plan;
+    const char *name = av_get_pix_fmt_name(plan->stored);
+    if (muxer_is(sink, "nut") && plan->codec_id == AV_CODEC_ID_RAWVIDEO &&
+        !libav.avcodec_pix_fmt_to_codec_tag(plan->stored))
+        return error_set(error, "%s: NUT cannot hold the pixel format %s", plan->name, name);
+    if (!muxer_is(sink, "yuv4mpegpipe")) return true;
+    AVCodecParameters *codec = sink->stream->codecpar;
+    codec->codec_type = AVMEDIA_TYPE_VIDEO;
+    codec->codec_id = plan->codec_id;
+    codec->format = plan->stored;
+    codec->width = codec->height = 16;
+    sink->stream->time_base = sink->clock.base;
+    return track_is_accepted(sink->muxer, sink->stream) ||
+           error_set(error,
+                     "%s: YUV4MPEG2 cannot hold the pixel format %s, but only grey and planar YUV such as "
+                     "yuv444p16le; NUT (.nut, or --format nut) holds RGB and alpha",
+                     plan->name, name);
+}
+
 static bool open_muxer(VideoSink *sink, Error *error) {
     // MP4 opens this name to read the file back when it moves the index to the front.
     Path url;
@@ -84,6 +106,7 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     if (!sink->muxer->pb || !sink->stream || !sink->packet) return media_no_memory(error);
     // YUV4MPEG2 of more than 8 bits is a common extension.
     if (muxer_is(sink, "yuv4mpegpipe")) sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
+    if (!check_raw_format(sink, error)) return false;
 
     const Source *source = sink->plan->source;
     if (!source || !source->is_video) return true;
