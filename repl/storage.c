@@ -92,7 +92,7 @@ static bool check_unused(Session *session, const char *path, bool is_script) {
                        .output_count = !is_script,
                        .module = context.script->module,
                        .plain = is_script ? path : NULL,
-                       .first_number = 1,
+                       .first_number = writer_first_number(&session->options.encoder),
                        .session = true};
     Error error;
     return account_check(&account, &error) || session_fail(session, "%s", error.message);

@@ -98,7 +98,7 @@ bool files_check_account(const JobOptions *options, const Script *script, Error 
                        .script = options->script,
                        .module = script->module,
                        .plain = options->trace,
-                       .first_number = 1};
+                       .first_number = writer_first_number(&options->encoder)};
     return account_check(&account, error);
 }
 

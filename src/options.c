@@ -93,6 +93,14 @@ static bool read_rate(Command *command, const Option *option, const char *value,
     return read_text(command, option, value, error);
 }
 
+static bool read_start(Command *command, const Option *option, const char *value, Error *error) {
+    int64_t number;
+    const char *end = scan_whole(value, &number);
+    if (strcmp(value, "same") != 0 && (!end || *end || number > INT32_MAX))
+        return refuse(option, "a whole number such as 1001, or 'same'", value, error);
+    return read_text(command, option, value, error);
+}
+
 static bool read_frames(Command *command, const Option *option, const char *value, Error *error) {
     int64_t first = 0, last = INT64_MAX;
     const char *colon = *value == ':' ? value : scan_whole(value, &first);
@@ -227,6 +235,9 @@ static const Option options[] = {
     {"--fps", "RATE", read_rate, FIELD(job.encoder.fps), .help = "frames a second"},
     {"--lossless", NULL, read_flag, FIELD(job.encoder.lossless), .help = "keep exact RGB (FFV1 in .mkv)"},
     {"--encoder", "NAME=VALUE", read_encoder, .help = "any other option of the encoder"},
+    {"--strip", NULL, read_flag, FIELD(job.encoder.strip), .help = "drop the metadata of images"},
+    {"--start-number", "N", read_start, FIELD(job.encoder.start_number),
+     .help = "the first number of a numbered output, or 'same'"},
 
     {"--check", NULL, read_check, .help = "report errors, and run nothing", .heading = "Looking inside"},
     {"--explain", NULL, read_explain, .help = "say how each block runs, and why"},

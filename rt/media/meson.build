@@ -4,6 +4,7 @@ deferred_deps = {
     dependency('libavformat', version: '>=59.27', include_type: 'system'),
     dependency('libavcodec', include_type: 'system'),
   ],
+  'vips': [dependency('vips', version: '>=8.14', include_type: 'system'), dependency('libtiff-4', include_type: 'system')],
 }
 ffmpeg_deps = [
   dependency('libavutil', include_type: 'system'),
@@ -32,8 +33,18 @@ foreach macro, statement : ffmpeg_probes
   endif
 endforeach
 
+still_deps = [
+  dependency('imagequant', include_type: 'system'),
+  dependency('libexif', include_type: 'system'),
+  dependency('zlib', include_type: 'system'),
+]
+foreach deferred : deferred_deps['vips']
+  still_deps += deferred.partial_dependency(compile_args: true, includes: true)
+endforeach
+
 media_deps = [
   ffmpeg_deps,
+  still_deps,
   dependency('libpng', include_type: 'system'),
   declare_dependency(compile_args: ffmpeg_args),
 ]
@@ -65,10 +76,24 @@ media_sources = files(
   'read/reader.c',
   'read/seek.c',
   'read/upright.c',
+  'stills/contents.c',
+  'stills/ffmpeg_stills.c',
+  'stills/headers.c',
   'stills/image_sink.c',
+  'stills/image_write.c',
+  'stills/libvips.c',
+  'stills/metadata.c',
   'stills/palette.c',
+  'stills/pfm_file.c',
   'stills/png_read.c',
   'stills/png_write.c',
+  'stills/samples.c',
+  'stills/still_file.c',
+  'stills/still_plan.c',
+  'stills/tiff_read.c',
+  'stills/tiff_tags.c',
+  'stills/vips_read.c',
+  'stills/vips_write.c',
   'tracks/backlog.c',
   'tracks/splice.c',
   'tracks/survey.c',

@@ -1,5 +1,6 @@
 #include "rt/media/frame.h"
 #include "rt/media/rows.h"
+#include "rt/media/stills/samples.h"
 
 #include <libavutil/imgutils.h>
 #include <math.h>
@@ -127,6 +128,10 @@ static void convert(const AVFrame *frame, const Planes *planes, bool packing, in
     if (format_is_yuv(frame->format)) {
         YuvTask task = yuv_task(frame, planes);
         rows_convert_yuv(&task, packing, top, bottom, rows_best_level());
+        return;
+    }
+    if (samples_are_float(frame->format)) {
+        samples_convert_rows(frame, planes, packing, top, bottom);
         return;
     }
     RgbTask task = {

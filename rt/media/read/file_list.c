@@ -12,7 +12,7 @@
 static bool named_as_image(const char *path) {
     return ffmpeg_listed(path_extension(path),
                          "png,jpg,jpeg,jpe,jfif,webp,tif,tiff,bmp,gif,pnm,ppm,pgm,pbm,pam,"
-                         "tga,dpx,exr,jp2,jxl,avif,heic,qoi,pcx,sgi");
+                         "tga,dpx,exr,jp2,jxl,avif,heic,heif,pfm,qoi,pcx,sgi");
 }
 
 static bool add(FileList *list, const char *path, Error *error) {

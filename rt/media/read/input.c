@@ -150,18 +150,24 @@ static bool open_bytes(Input *input, Error *error) {
     return input->bytes || media_no_memory(error);
 }
 
+// FFmpeg's probe misses most PAM files, and any whose header is on one line.
+static const char *netpbm_demuxer(const Input *input) {
+    static const char *const names[] = {"pbm_pipe", "pgm_pipe", "ppm_pipe"};
+    const uint8_t *head = input->head;
+    if (input->head_size < 3 || head[0] != 'P' || head[1] < '1' || head[1] > '7' || !av_isspace(head[2]))
+        return NULL;
+    return head[1] == '7' ? "pam_pipe" : names[(head[1] - '1') % 3];
+}
+
 bool input_demux(Input *input, Error *error) {
     ffmpeg_listen();
     if (!libav_load(input->name, error) || !open_bytes(input, error)) return false;
     // TGA has no signature, so it alone goes by its name.
     bool targa = ffmpeg_listed(path_extension(input->path), "tga");
     const AVInputFormat *demuxer = NULL;
-    uint8_t head[3];
-    // FFmpeg's probe misses most PAM files.
-    bool pam = input_peek(input, head, sizeof head) == sizeof head && memcmp(head, "P7\n", sizeof head) == 0;
     int score = libav.av_probe_input_buffer2(input->bytes, &demuxer, "", NULL, 0, 0);
     if (targa && score <= AVPROBE_SCORE_EXTENSION / 2) demuxer = libav.av_find_input_format("image2");
-    if (pam) demuxer = libav.av_find_input_format("pam_pipe");
+    if (netpbm_demuxer(input)) demuxer = libav.av_find_input_format(netpbm_demuxer(input));
     if (!demuxer && input->bytes->error)
         return ffmpeg_fail(error, input->name, "cannot read", input->bytes->error);
     if (!demuxer) return error_set(error, "%s: not an image or a video in a known format", input->name);

@@ -3,7 +3,9 @@
 #include "rt/media/read/decoder.h"
 #include "rt/media/read/source.h"
 #include "rt/media/read/upright.h"
-#include "rt/media/stills/png_file.h"
+#include "rt/media/stills/ffmpeg_stills.h"
+#include "rt/media/stills/samples.h"
+#include "rt/media/stills/still_file.h"
 #include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
@@ -39,6 +41,8 @@ struct Reader {
     Source source;
     FileList files;
     Decoder decoder;
+    StillFile *file; // when the input is one file that FFmpeg does not read
+    atomic_bool noted_range;
     Orientation orientation;
     bool noted_size, noted_aspect, noted_transfer;
     Picture *first; // decoded by reader_open, to learn the size
@@ -58,28 +62,66 @@ static StopFlags stop_flags(const Reader *reader) {
     return (StopFlags){reader->options.stop, &reader->closing};
 }
 
-// With no pool, the frame of a PNG has only its format, and that of a JPEG is taken to be plain.
-static AVFrame *decode_image(const Reader *reader, const char *path, FramePool *pool, Error *error) {
-    Decoder decoder = {0};
+// The first picture of a file that FFmpeg reads.
+static AVFrame *decode_image(const Reader *reader, Decoder *decoder, Error *error) {
     AVFrame *frame = NULL;
     FrameTime time;
-    uint8_t head[2];
-    if (input_open(&decoder.input, path, stop_flags(reader), error)) {
-        if (png_file_matches(&decoder.input)) {
-            frame = png_file_read(&decoder.input, pool, error);
-        } else if (!pool && input_peek(&decoder.input, head, 2) == 2 && head[0] == 0xff && head[1] == 0xd8) {
-            frame = av_frame_alloc();
-            if (frame)
-                frame->format = AV_PIX_FMT_RGB24;
-            else
-                media_no_memory(error);
-        } else if (decoder_open(&decoder, 1, reader->source.rate, error)) {
-            if (decoder.still || input_format_is(&decoder.input, "gif,apng"))
-                decoder_next(&decoder, &frame, &time, error);
-            else
-                error_set(error, "%s: a video cannot be part of a sequence of images", path);
-        }
+    if (!decoder_open(decoder, 1, reader->source.rate, error)) return NULL;
+    if (!decoder->still && !input_format_is(&decoder->input, "gif,apng"))
+        return error_set(error, "%s: a video cannot be part of a sequence of images", decoder->input.name),
+               NULL;
+    if (decoder_next(decoder, &frame, &time, error) == READ_PICTURE)
+        ffmpeg_stills_amend(decoder, &frame, error);
+    return frame;
+}
+
+static void count_format(Reader *reader, const StillInfo *info) {
+    reader->info.deep |= info->deep;
+    reader->info.alpha |= info->alpha;
+    reader->source.floats |= info->floats;
+}
+
+static StillInfo describe_decoded(const Decoder *decoder, const AVFrame *frame) {
+    return (StillInfo){.deep = format_depth(frame->format) > 8,
+                       .floats = samples_are_float(frame->format),
+                       .alpha = input_format_is(&decoder->input, "gif") ? !samples_look_opaque(frame)
+                                                                        : frame_has_alpha(frame)};
+}
+
+// Learns what a file of a sequence holds, from its header where that tells.
+static bool survey_file(Reader *reader, const char *path, Error *error) {
+    Decoder decoder = {0};
+    StillFile *file = NULL;
+    AVFrame *frame = NULL;
+    const Notes *notes = &reader->options.notes;
+    bool ok = input_open(&decoder.input, path, stop_flags(reader), error) &&
+              still_open(&file, &decoder.input, notes, error) &&
+              (file || (frame = decode_image(reader, &decoder, error)));
+    if (ok) {
+        StillInfo info = file ? *still_info(file) : describe_decoded(&decoder, frame);
+        count_format(reader, &info);
+        av_frame_free(&frame);
+        FrameTime time;
+        Error ignored;
+        if (file ? info.count > 1
+                 : !decoder.still && decoder_next(&decoder, &frame, &time, &ignored) == READ_PICTURE)
+            notes_say(notes, "%s: only its first picture is part of the sequence", path);
     }
+    av_frame_free(&frame);
+    still_close(file);
+    decoder_close(&decoder);
+    return ok;
+}
+
+static AVFrame *read_file(Lane *lane, const char *path, Error *error) {
+    Decoder decoder = {0};
+    StillFile *file = NULL;
+    AVFrame *frame = NULL;
+    if (input_open(&decoder.input, path, stop_flags(lane->reader), error) &&
+        still_open(&file, &decoder.input, &(Notes){0}, error))
+        frame = file ? still_read(file, 0, &lane->pool, &lane->reader->options.notes, error)
+                     : decode_image(lane->reader, &decoder, error);
+    still_close(file);
     decoder_close(&decoder);
     return frame;
 }
@@ -93,6 +135,10 @@ static void free_tags(void *opaque, uint8_t *data) {
 
 // Takes the frame.
 static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *error) {
+    Reader *reader = lane->reader;
+    if (!reader->noted_range && samples_overflow(frame) && !atomic_exchange(&reader->noted_range, true))
+        notes_say(&reader->options.notes, "%s: values outside 0 to 1 are clamped",
+                  reader->files.count ? reader->files.paths[index] : reader->path);
     UprightOptions options = {.orientation = upright_orientation(frame, (Orientation){0}),
                               .photograph = true};
     AVFrame *tags = upright_tags(frame, options.orientation);
@@ -110,7 +156,7 @@ static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *
     }
     av_buffer_unref(&picture->frame->opaque_ref);
     picture->frame->opaque_ref = owner;
-    AVRational rate = lane->reader->source.rate;
+    AVRational rate = reader->source.rate;
     picture->time = (FrameTime){index, (double)index * rate.den / rate.num, index, 1};
     return picture;
 }
@@ -119,9 +165,15 @@ static const AVFrame *image_tags(const Picture *picture) {
     return av_buffer_get_opaque(picture->frame->opaque_ref);
 }
 
+// A file of a sequence, or a picture of the one file.
 static Picture *read_image(Lane *lane, int64_t index, Error *error) {
-    AVFrame *frame = decode_image(lane->reader, lane->reader->files.paths[index], &lane->pool, error);
-    return frame ? image_picture(lane, frame, index, error) : NULL;
+    Reader *reader = lane->reader;
+    AVFrame *frame = reader->file
+                         ? still_read(reader->file, index, &lane->pool, &reader->options.notes, error)
+                         : read_file(lane, reader->files.paths[index], error);
+    Picture *picture = frame ? image_picture(lane, frame, index, error) : NULL;
+    if (picture && reader->source.animated) picture->time = still_time(reader->file, index);
+    return picture;
 }
 
 // An output has one set of tags, which are those of the first frame.
@@ -173,12 +225,16 @@ static ReadStatus produce(Lane *lane, int64_t index, Picture **picture) {
         return READ_PICTURE;
     }
     if (!reader->source.is_video) {
-        if (index >= reader->files.count) return READ_END;
+        const Error *shortfall =
+            reader->file && !reader->info.still ? &still_info(reader->file)->shortfall : NULL;
+        if (index >= reader->info.frames && shortfall && shortfall->message[0])
+            return lane->error = *shortfall, READ_CUT_SHORT;
+        if (index >= reader->info.frames) return READ_END;
         *picture = read_image(lane, index, &lane->error);
         if (*picture) return READ_PICTURE;
         if (index == reader->begin || stop_requested(stop_flags(reader))) return READ_FAILED;
         error_set(&lane->error, "%s; only %lld of %lld images could be read", lane->error.message,
-                  (long long)index, (long long)reader->files.count);
+                  (long long)index, (long long)reader->info.frames);
         return READ_CUT_SHORT;
     }
     AVFrame *frame;
@@ -208,36 +264,32 @@ static void *run_lane(void *argument) {
 }
 
 static bool open_sequence(Reader *reader, Error *error) {
-    for (int64_t i = 1; i < reader->files.count; i++) {
-        AVFrame *frame = decode_image(reader, reader->files.paths[i], NULL, error);
-        if (!frame) return false;
-        reader->info.deep |= format_depth(frame->format) > 8;
-        reader->info.alpha |= frame_has_alpha(frame);
-        av_frame_free(&frame);
-    }
+    for (int64_t i = 0; i < reader->files.count; i++)
+        if (!survey_file(reader, reader->files.paths[i], error)) return false;
     reader->info.frames = reader->files.count;
     reader->first = read_image(&reader->lanes[0], 0, error);
     return reader->first != NULL;
 }
 
-// Whether a second picture follows the first. A GIF is an animation only if one does.
-static ReadStatus look_ahead(const Reader *reader, Error *error) {
-    const Input *input = &reader->decoder.input;
-    if (reader->decoder.still) return READ_END;
-    if (input->is_pipe || !input_format_is(input, "gif")) return READ_PICTURE;
-    Decoder probe = {0};
-    ReadStatus status = READ_FAILED;
-    if (input_open(&probe.input, input->path, input->stop, error) &&
-        decoder_open(&probe, 1, reader->source.rate, error)) {
-        for (int i = 0; i < 2; i++) {
-            AVFrame *frame;
-            FrameTime time;
-            status = decoder_next(&probe, &frame, &time, error);
-            av_frame_free(&frame);
-        }
+static bool open_still_file(Reader *reader, Error *error) {
+    const StillInfo *info = still_info(reader->file);
+    Source *source = &reader->source;
+    count_format(reader, info);
+    reader->info.frames = info->count;
+    reader->info.still = info->count == 1;
+    reader->info.once = info->count > 1 && reader->decoder.input.is_pipe;
+    source->paged = info->count > 1 && !info->animated;
+    source->animated = info->animated;
+    if (info->animated) {
+        source->rate = info->rate;
+        source->time_base = (AVRational){1, 1000};
+        source->uneven = info->uneven;
+        source->plays = info->plays;
     }
-    decoder_close(&probe);
-    return status;
+    if (!(reader->first = read_image(&reader->lanes[0], 0, error))) return false;
+    if (info->count == 1 && info->shortfall.message[0])
+        notes_say(&reader->options.notes, "%s", info->shortfall.message);
+    return true;
 }
 
 // Takes the first frame.
@@ -287,20 +339,25 @@ static bool open_file(Reader *reader, Error *error) {
     AVFrame *frame = NULL;
     FrameTime time;
     if (!input_open(&decoder->input, reader->path, stop_flags(reader), error)) return false;
-    if (png_file_matches(&decoder->input)) {
-        frame = png_file_read(&decoder->input, &lane->pool, error);
-        if (!frame) return false;
-    } else {
-        if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
-            decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
-            return false;
-        ReadStatus next = look_ahead(reader, error);
-        if (next == READ_PICTURE) return open_video(reader, frame, time, error);
-        if (next != READ_END) {
-            av_frame_free(&frame);
-            return false;
-        }
+    if (!still_open(&reader->file, &decoder->input, &reader->options.notes, error)) return false;
+    if (reader->file) return open_still_file(reader, error);
+    if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
+        decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
+        return false;
+    Animation animation = {.moves = !decoder->still, .alpha = true};
+    bool animates = input_format_is(&decoder->input, "gif,apng");
+    if (animates && !ffmpeg_stills_survey(decoder, &animation, error)) return av_frame_free(&frame), false;
+    if (animation.moves) {
+        reader->source.animated = animates;
+        reader->source.plays = animation.plays;
+        if (!open_video(reader, frame, time, error)) return false;
+        reader->info.alpha = animation.alpha && format_has_alpha(reader->first->frame->format);
+        reader->info.deep = format_depth(reader->first->frame->format) > 8;
+        return true;
     }
+    if (!ffmpeg_stills_amend(decoder, &frame, error)) return false;
+    StillInfo info = describe_decoded(decoder, frame);
+    count_format(reader, &info);
     decoder_close(decoder);
     reader->info.still = true;
     reader->info.frames = 1;
@@ -322,8 +379,6 @@ static bool open_any(Reader *reader, Error *error) {
     const AVFrame *frame = reader->first->frame;
     reader->info.width = frame->width;
     reader->info.height = frame->height;
-    reader->info.deep |= format_depth(frame->format) > 8;
-    reader->info.alpha |= format_has_alpha(frame->format);
     reader->info.fps = av_q2d(source->rate);
     return true;
 }
@@ -434,6 +489,7 @@ void reader_close(Reader *reader) {
     free(reader->runs);
     picture_release(reader->first);
     av_frame_free(&reader->tags);
+    still_close(reader->file);
     decoder_close(&reader->decoder);
     file_list_free(&reader->files);
     pthread_mutex_destroy(&reader->lock);

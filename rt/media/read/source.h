@@ -10,6 +10,9 @@ typedef struct {
     const char *path;
     const FileList *files; // empty unless it is a sequence
     bool is_video;
+    bool paged, animated;                    // one image file with several pictures
+    bool floats;                             // some image has them
+    int plays;                               // of an animation; 0 for ever
     bool uneven;                             // its frames are known to come at irregular times
     bool dolby_vision, hdr10_plus, captions; // in the video itself, where encoding loses them
     AVRational rate, time_base;

@@ -2,6 +2,7 @@
 
 #include "rt/media/read/chroma.h"
 #include "rt/media/scaler.h"
+#include "rt/media/stills/samples.h"
 #include "rt/media/tags.h"
 
 #include <stdlib.h>
@@ -137,7 +138,8 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
         shape.width = options.orientation.transpose ? options.height : options.width;
         shape.height = options.orientation.transpose ? options.width : options.height;
     }
-    if (!format_is_direct(shape.format) || (shape.interlaced && is_turned(options.orientation)))
+    if ((!format_is_direct(shape.format) && !samples_are_float(shape.format)) ||
+        (shape.interlaced && is_turned(options.orientation)))
         shape.format = format_interleaved(format_is_grey(frame->format), frame_has_alpha(frame),
                                           format_depth(frame->format) > 8);
     if (!scaler_convert(&upright->scaler, &frame, shape, error) ||

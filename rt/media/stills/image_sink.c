@@ -1,11 +1,9 @@
 #include "rt/media/stills/image_sink.h"
 
-#include "rt/media/scaler.h"
-#include "rt/media/stills/palette.h"
-#include "rt/media/stills/png_file.h"
-#include "rt/media/tags.h"
+#include "rt/media/stills/image_write.h"
 
 #include <errno.h>
+#include <libavutil/avstring.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,10 +13,16 @@ struct ImageSink {
     const char *path;
     ImageNaming naming;
     const EncoderPlan *plan;
-    OutputFile file;
     OutputSet set;
     bool made_folder;
-    atomic_llong count;
+    atomic_uint noted;
+
+    // When all pictures go to one file.
+    OutputFile file;
+    EncoderPlan file_plan;
+    Path file_name;
+    TiffChain pages;
+    int64_t given;
 };
 
 static const char *source_file(const ImageSink *sink, int64_t index) {
@@ -44,17 +48,64 @@ static bool check_folder_names(const ImageSink *sink, const char *folder, Error 
     return true;
 }
 
+static bool keeps_numbers(const ImageSink *sink) {
+    const char *start = sink->plan->options->encoder.start_number;
+    return start && strcmp(start, "same") == 0;
+}
+
+// The number of a sequence's file: the one in its pattern, or else the last in its name. -1 if there is none.
+static int64_t source_number(const ImageSink *sink, int64_t index) {
+    const char *pattern = sink->plan->source->path, *base = path_base(source_file(sink, index));
+    if (path_is_numbered(pattern) && !path_exists(pattern)) return path_find_number(pattern, base);
+    const char *at = *path_extension(base) ? path_extension(base) : base + strlen(base);
+    while (at > base && !av_isdigit(at[-1])) at--;
+    if (at == base) return -1;
+    while (at > base && av_isdigit(at[-1])) at--;
+    return strspn(at, "0123456789") <= 18 ? strtoll(at, NULL, 10) : -1;
+}
+
+static bool check_numbers(const ImageSink *sink, Error *error) {
+    const Source *source = sink->plan->source;
+    if (!keeps_numbers(sink) || !source) return true;
+    if (!source->files->count && sink->plan->options->encoder.fps)
+        return error_set(error, "--start-number same does not go with --fps, which repeats and drops frames");
+    for (int64_t i = 0; i < source->files->count; i++)
+        if (source_number(sink, i) <= (i ? source_number(sink, i - 1) : -1))
+            return error_set(error, "%s: --start-number same needs a rising number in each name",
+                             source_file(sink, i));
+    return true;
+}
+
+static int64_t output_number(const ImageSink *sink, FrameTime time) {
+    const Source *source = sink->plan->source;
+    if (!keeps_numbers(sink)) return writer_first_number(&sink->plan->options->encoder) + time.stamp;
+    return source && source->files->count ? source_number(sink, time.index) : time.index + 1;
+}
+
+// A folder's files are each planned by their own names.
+static bool add_file(const ImageSink *sink, const char *name, OutputFile *file, Path *shown,
+                     EncoderPlan *plan, Error *error) {
+    *plan = *sink->plan;
+    if (!output_set_add(&sink->set, path_base(name), file, shown, error)) return false;
+    if (sink->naming != IMAGES_FOLDER) return true;
+    const OutputFormat *format = formats_find(shown->text, false, error);
+    return format && encoder_plan(plan, shown->text, format, sink->plan->options, error);
+}
+
 static bool open_target(ImageSink *sink, Error *error) {
     const char *path = sink->path;
+    sink->file_plan = *sink->plan;
     if (sink->naming == IMAGES_ONE) return output_open(&sink->file, path, sink->plan->options->stop, error);
     Path folder;
     bool numbered = sink->naming == IMAGES_NUMBERED;
     if (!(numbered ? path_format(&folder, "%.*s", path_folder_length(path), path)
                    : path_format(&folder, "%s%s", path, *path_base(path) ? "/" : "")))
         return error_set(error, "%s: %s", path, strerror(errno));
-    if (!numbered && !check_folder_names(sink, folder.text, error)) return false;
+    if (!(numbered ? check_numbers(sink, error) : check_folder_names(sink, folder.text, error))) return false;
     sink->made_folder = !numbered && mkdir(path, 0777) == 0;
-    return output_set_open(&sink->set, folder.text, path, error);
+    return output_set_open(&sink->set, folder.text, path, error) &&
+           (numbered || !sink->plan->source->paged ||
+            add_file(sink, sink->plan->source->path, &sink->file, &sink->file_name, &sink->file_plan, error));
 }
 
 ImageSink *image_sink_open(const char *path, ImageNaming naming, const EncoderPlan *plan, Error *error) {
@@ -71,70 +122,38 @@ ImageSink *image_sink_open(const char *path, ImageNaming naming, const EncoderPl
     return NULL;
 }
 
-static bool attach_profile(AVFrame *frame, const AVFrame *tags) {
-    const AVFrameSideData *profile = tags_profile(tags, format_is_grey(frame->format));
-    return !profile || ffmpeg_add_frame_data(frame, profile->type, profile->data, profile->size);
+bool image_sink_is_one_file(const ImageSink *sink) {
+    return sink->file.name != NULL;
 }
 
-static bool encode(const EncoderPlan *plan, OutputFile *file, AVFrame *frame, const AVFrame *tags,
-                   Error *error) {
-    EncoderSetup setup = {
-        .shape = frame_shape(frame), .tags = tags, .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
-    AVCodecContext *encoder = encoder_open(plan, &setup, error);
-    if (!encoder) return false;
-    encoder_label(encoder, frame);
-    frame->pts = 0;
-    AVPacket *packet = libav.av_packet_alloc();
-    int status =
-        packet && attach_profile(frame, tags) ? libav.avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
-    if (status >= 0) status = libav.avcodec_send_frame(encoder, NULL);
-    if (status >= 0) status = libav.avcodec_receive_packet(encoder, packet);
-    bool ok = status >= 0 ? output_write(file, packet->data, (size_t)packet->size, error)
-                          : ffmpeg_fail(error, file->name, "cannot encode", status);
-    // The one thing that FFmpeg's GIF muxer adds to a single picture.
-    if (ok && plan->codec_id == AV_CODEC_ID_GIF) ok = output_write(file, ";", 1, error);
-    libav.av_packet_free(&packet);
-    libav.avcodec_free_context(&encoder);
-    return ok;
-}
-
-static bool write_image(const EncoderPlan *plan, OutputFile *file, Picture *picture, Scaler *scaler,
-                        Error *error) {
-    Reader *follow = plan->options->follow;
-    const AVFrame *tags = follow ? reader_tags(follow, picture->time.index) : NULL;
-    FrameShape shape = encoder_shape(plan, picture->frame->width, picture->frame->height);
-    if (shape.format == AV_PIX_FMT_PAL8) shape.format = plan->packed;
-    if (!scaler_convert(scaler, &picture->frame, shape, error)) return false;
-    if (plan->stored == AV_PIX_FMT_PAL8) {
-        Palette *palette = palette_create();
-        bool ok = palette ? palette_reduce(palette, &picture->frame, error) : media_no_memory(error);
-        palette_destroy(palette);
-        if (!ok) return false;
-    }
-    if (plan->codec_id != AV_CODEC_ID_PNG) return encode(plan, file, picture->frame, tags, error);
-    PngOptions options = {plan->png_level,
-                          tags && format_is_grey(tags->format) && !plan->options->encoder.pix_fmt};
-    return png_file_write(file, picture->frame, tags, options, error);
+// Only the pages of an input come here in numbers.
+static bool put_page(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error) {
+    const EncoderPlan *plan = &sink->file_plan;
+    if (sink->given++ == 0 || (plan->still && plan->still->saver == SAVER_TIFF))
+        return image_write((ImageTarget){plan, &sink->file, &sink->pages, &sink->noted, false}, picture,
+                           scaler, error);
+    if (sink->given == 2)
+        notes_say(&plan->options->notes,
+                  "%s: it holds only the first page of %s; a .tif or a numbered name such as page%%d.png "
+                  "takes them all",
+                  sink->file.name, plan->source->path);
+    return true;
 }
 
 bool image_sink_put(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error) {
-    EncoderPlan plan = *sink->plan;
-    if (sink->naming == IMAGES_ONE) return write_image(&plan, &sink->file, picture, scaler, error);
-
+    if (image_sink_is_one_file(sink)) return put_page(sink, picture, scaler, error);
     Path name, shown;
-    if (!(sink->naming == IMAGES_NUMBERED ? path_number(&name, sink->path, picture->time.stamp + 1)
+    if (!(sink->naming == IMAGES_NUMBERED ? path_number(&name, sink->path, output_number(sink, picture->time))
                                           : path_format(&name, "%s", source_file(sink, picture->time.index))))
         return error_set(error, "%s: %s", sink->path, strerror(errno));
-    sink->count++;
-    OutputFile file;
-    if (!output_set_add(&sink->set, path_base(name.text), &file, &shown, error)) return false;
-    bool ok = true;
-    if (sink->naming == IMAGES_FOLDER) {
-        const OutputFormat *format = formats_find(shown.text, false, error);
-        ok = format && encoder_plan(&plan, shown.text, format, plan.options, error);
-    }
-    ok = ok && write_image(&plan, &file, picture, scaler, error);
-    return output_close(&file, ok ? WRITE_WHOLE : WRITE_DISCARD, &plan.options->notes, error) && ok;
+    OutputFile file = {0};
+    EncoderPlan plan;
+    TiffChain pages = {0};
+    ImageTarget target = {&plan, &file, &pages, &sink->noted, sink->naming == IMAGES_FOLDER};
+    bool ok =
+        add_file(sink, name.text, &file, &shown, &plan, error) && image_write(target, picture, scaler, error);
+    ok = tiff_chain_end(&pages, ok ? &file : NULL, error) && ok;
+    return output_close(&file, ok ? WRITE_WHOLE : WRITE_DISCARD, &sink->plan->options->notes, error) && ok;
 }
 
 // Whoever reads the sequence would take them for part of it.
@@ -145,8 +164,7 @@ static void note_leftovers(const ImageSink *sink, const Notes *notes) {
     const char *first = NULL, *last = NULL;
     file_list_expand(&found, sink->path, &(Notes){0}, &ignored);
     for (int64_t i = 0; i < found.count; i++) {
-        int64_t number = path_find_number(sink->path, path_base(found.paths[i]));
-        if (number >= 1 && number <= sink->count) continue;
+        if (output_set_has(&sink->set, path_base(found.paths[i]))) continue;
         last = found.paths[i];
         if (count++ == 0) first = last;
     }
@@ -160,9 +178,11 @@ static void note_leftovers(const ImageSink *sink, const Notes *notes) {
 
 bool image_sink_close(ImageSink *sink, WriteEnding ending, Error *error) {
     const Notes *notes = &sink->plan->options->notes;
-    bool ok =
-        output_close(&sink->file, ending, notes, error) && output_set_close(&sink->set, ending, notes, error);
-    if (ok && ending == WRITE_WHOLE && sink->naming == IMAGES_NUMBERED) note_leftovers(sink, notes);
+    bool ok = tiff_chain_end(&sink->pages, ending == WRITE_DISCARD ? NULL : &sink->file, error);
+    ok = output_close(&sink->file, ok ? ending : WRITE_DISCARD, notes, error) && ok;
+    if (!ok) ending = WRITE_DISCARD;
+    if (ending == WRITE_WHOLE && sink->naming == IMAGES_NUMBERED) note_leftovers(sink, notes);
+    ok = output_set_close(&sink->set, ending, notes, error) && ok;
     if (sink->made_folder && ending == WRITE_DISCARD) rmdir(sink->path);
     free(sink);
     return ok;

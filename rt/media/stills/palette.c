@@ -1,6 +1,7 @@
-// libavfilter could do this, but loading it and what it links would slow the start of every run.
+// libimagequant chooses the colours. Its own mapping would refine them for each frame, which flickers.
 #include "rt/media/stills/palette.h"
 
+#include <libimagequant.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,19 +11,8 @@ enum {
     CELL_BITS = 6, // of each channel
     CELLS = 1 << 3 * CELL_BITS,
     EXACT_SLOTS = 1024,
+    QUANTISER_SPEED = 7, // of 10; from 8 it rounds colours off
 };
-
-// The pixels whose colours fall in one cell.
-typedef struct {
-    float colour[3];
-    float weight;
-} Sample;
-
-typedef struct {
-    int first, count; // samples
-    int axis;         // along which it varies most
-    double spread, mean[3];
-} Box;
 
 struct Palette {
     uint8_t colour[COLOURS][3];
@@ -30,8 +20,6 @@ struct Palette {
     double fit;             // the mean squared error when the colours were chosen; negative if they were not
     int changes;            // of the colours, up to 2
     int16_t nearest[CELLS]; // -1 until it is needed
-    uint64_t sums[CELLS][4];
-    Sample samples[CELLS];
     FramePool pool;
 };
 
@@ -95,81 +83,34 @@ static bool map_exactly(Palette *palette, const AVFrame *from, AVFrame *to) {
     return true;
 }
 
-static int gather_samples(Palette *palette, const AVFrame *frame) {
-    int size = pixel_size(frame), count = 0;
-    for (int y = 0; y < frame->height; y++) {
-        const uint8_t *pixel = row_of(frame, y);
-        for (int x = 0; x < frame->width; x++, pixel += size) {
-            if (is_clear(pixel, size)) continue;
-            uint64_t *sum = palette->sums[cell_of(pixel[0], pixel[1], pixel[2])];
-            for (int c = 0; c < 3; c++) sum[c] += pixel[c];
-            sum[3]++;
-        }
-    }
-    for (int cell = 0; cell < CELLS; cell++) {
-        uint64_t *sum = palette->sums[cell];
-        if (!sum[3]) continue;
-        Sample *sample = &palette->samples[count++];
-        sample->weight = (float)sum[3];
-        for (int c = 0; c < 3; c++) sample->colour[c] = (float)((double)sum[c] / (double)sum[3]);
-        memset(sum, 0, sizeof palette->sums[cell]);
-    }
-    return count;
+static void give_row(liq_color *out, int y, int width, void *frame) {
+    const uint8_t *pixel = row_of(frame, y);
+    for (int x = 0, size = pixel_size(frame); x < width; x++, pixel += size)
+        out[x] = (liq_color){pixel[0], pixel[1], pixel[2], is_clear(pixel, size) ? 0 : 255};
 }
 
-static Box measure_box(const Sample *samples, int first, int count) {
-    Box box = {.first = first, .count = count};
-    double weight = 0, sum[3] = {0}, squares[3] = {0};
-    for (int i = first; i < first + count; i++) {
-        weight += samples[i].weight;
-        for (int c = 0; c < 3; c++) {
-            double value = samples[i].colour[c];
-            sum[c] += samples[i].weight * value;
-            squares[c] += samples[i].weight * value * value;
-        }
+static bool choose_colours(Palette *palette, const AVFrame *frame) {
+    liq_attr *settings = liq_attr_create();
+    if (!settings) return false;
+    liq_set_max_colors(settings, COLOURS);
+    liq_set_speed(settings, QUANTISER_SPEED);
+    liq_image *image =
+        liq_image_create_custom(settings, give_row, (void *)frame, frame->width, frame->height, 0);
+    liq_result *result = NULL;
+    bool chosen = image && liq_image_quantize(image, settings, &result) == LIQ_OK;
+    if (chosen) {
+        const liq_palette *found = liq_get_palette(result);
+        palette->count = 0;
+        for (const liq_color *entry = found->entries; entry < found->entries + found->count; entry++)
+            if (entry->a >= 128)
+                memcpy(palette->colour[palette->count++], (uint8_t[]){entry->r, entry->g, entry->b}, 3);
+        palette->changes++;
+        memset(palette->nearest, -1, sizeof palette->nearest);
+        liq_result_destroy(result);
     }
-    for (int c = 0; c < 3; c++) {
-        box.mean[c] = sum[c] / weight;
-        double spread = squares[c] - sum[c] * box.mean[c];
-        if (count < 2 || spread <= box.spread) continue;
-        box.spread = spread;
-        box.axis = c;
-    }
-    return box;
-}
-
-// Moves the samples below the mean to the front, and returns how many they are.
-static int partition(Sample *samples, const Box *box) {
-    int low = box->first;
-    for (int i = low; i < box->first + box->count; i++) {
-        if (samples[i].colour[box->axis] >= box->mean[box->axis]) continue;
-        Sample sample = samples[i];
-        samples[i] = samples[low];
-        samples[low++] = sample;
-    }
-    return low - box->first;
-}
-
-// Cuts the box that holds the most error, again and again.
-static void choose_colours(Palette *palette, int sample_count) {
-    Box boxes[COLOURS] = {measure_box(palette->samples, 0, sample_count)};
-    int count = 1;
-    while (count < COLOURS) {
-        Box *worst = boxes;
-        for (int i = 1; i < count; i++)
-            if (boxes[i].spread > worst->spread) worst = &boxes[i];
-        if (worst->spread <= 0) break;
-        int low = partition(palette->samples, worst);
-        worst->spread = 0;
-        if (low == 0 || low == worst->count) continue;
-        boxes[count++] = measure_box(palette->samples, worst->first + low, worst->count - low);
-        *worst = measure_box(palette->samples, worst->first, low);
-    }
-    for (int i = 0; i < count; i++)
-        for (int c = 0; c < 3; c++) palette->colour[i][c] = (uint8_t)(boxes[i].mean[c] + 0.5);
-    palette->count = count;
-    palette->changes++;
-    memset(palette->nearest, -1, sizeof palette->nearest);
+    if (image) liq_image_destroy(image);
+    liq_attr_destroy(settings);
+    return chosen;
 }
 
 static int find_nearest(Palette *palette, const int colour[3]) {
@@ -186,19 +127,18 @@ static int find_nearest(Palette *palette, const int colour[3]) {
     return *known;
 }
 
-static double measure_fit(Palette *palette, int sample_count) {
-    double error = 0, weight = 0;
-    for (int i = 0; i < sample_count; i++) {
-        const Sample *sample = &palette->samples[i];
-        const int colour[3] = {(int)sample->colour[0], (int)sample->colour[1], (int)sample->colour[2]};
-        const uint8_t *entry = palette->colour[find_nearest(palette, colour)];
-        for (int c = 0; c < 3; c++) {
-            double difference = sample->colour[c] - (float)entry[c];
-            error += sample->weight * difference * difference;
+static double measure_fit(Palette *palette, const AVFrame *frame) {
+    int64_t error = 0, count = 1;
+    for (int y = 0, size = pixel_size(frame); y < frame->height; y += 2)
+        for (const uint8_t *pixel = row_of(frame, y), *end = pixel + (ptrdiff_t)frame->width * size;
+             pixel < end; pixel += size) {
+            if (is_clear(pixel, size)) continue;
+            const uint8_t *entry =
+                palette->colour[find_nearest(palette, (int[]){pixel[0], pixel[1], pixel[2]})];
+            for (int c = 0; c < 3; c++) error += (int64_t)(pixel[c] - entry[c]) * (pixel[c] - entry[c]);
+            count++;
         }
-        weight += sample->weight;
-    }
-    return error / weight;
+    return (double)error / (double)count;
 }
 
 // An ordered pattern stays put from frame to frame, where diffused error would crawl and compress badly.
@@ -221,10 +161,9 @@ bool palette_reduce(Palette *palette, AVFrame **frame, Error *error) {
     AVFrame *to = frame_pool_get(&palette->pool, AV_PIX_FMT_PAL8, from->width, from->height, error);
     if (!to) return false;
     if (!map_exactly(palette, from, to)) {
-        int count = gather_samples(palette, from);
-        if (palette->fit < 0 || measure_fit(palette, count) > palette->fit * 1.25 + 1) {
-            choose_colours(palette, count);
-            palette->fit = measure_fit(palette, count);
+        if (palette->fit < 0 || measure_fit(palette, from) > palette->fit * 1.25 + 1) {
+            if (!choose_colours(palette, from)) return av_frame_free(&to), media_no_memory(error);
+            palette->fit = measure_fit(palette, from);
         }
         dither(palette, from, to);
     }

@@ -47,20 +47,6 @@ static void on_read(png_structp png, png_bytep bytes, size_t count) {
     if (input_read(reading->input, bytes, count) != count) png_error(png, "it is cut short");
 }
 
-// The orientation in the first directory of a TIFF structure, or 0.
-static unsigned exif_orientation(const uint8_t *exif, size_t size) {
-    enum { ENTRY_SIZE = 12, ORIENTATION_TAG = 0x112 };
-    if (size < 8) return 0;
-    bool big = exif[0] == 'M';
-    size_t at = big ? AV_RB32(exif + 4) : AV_RL32(exif + 4);
-    if (at + 2 > size) return 0;
-    unsigned count = big ? AV_RB16(exif + at) : AV_RL16(exif + at);
-    for (at += 2; count-- && at + ENTRY_SIZE <= size; at += ENTRY_SIZE)
-        if ((big ? AV_RB16(exif + at) : AV_RL16(exif + at)) == ORIENTATION_TAG)
-            return big ? AV_RB16(exif + at + 8) : AV_RL16(exif + at + 8);
-    return 0;
-}
-
 static void interpret_chunk(AVFrame *frame, const char *name, const uint8_t *data, size_t size) {
     if (strcmp(name, "cICP") == 0 && size == 4) {
         frame->color_primaries = data[0];
@@ -68,14 +54,42 @@ static void interpret_chunk(AVFrame *frame, const char *name, const uint8_t *dat
     } else if (strcmp(name, "pHYs") == 0 && size == 9 && AV_RB32(data) && AV_RB32(data + 4)) {
         av_reduce(&frame->sample_aspect_ratio.num, &frame->sample_aspect_ratio.den, AV_RB32(data + 4),
                   AV_RB32(data), 65535);
+        double inch = data[8] == PNG_RESOLUTION_METER ? 0.0254 : 0;
+        metadata_edit(frame)->x_dpi = AV_RB32(data) * inch;
+        metadata_edit(frame)->y_dpi = AV_RB32(data + 4) * inch;
     }
+}
+
+// Who wrote the file, and when, is not true of the output.
+static bool is_about_the_file(const char *key) {
+    return strcmp(key, "Software") == 0 || strncmp(key, "date:", 5) == 0;
+}
+
+static bool append_text(AVFrame *frame, MetadataBlock block, const char *text, bool ended) {
+    return metadata_append(frame, block, (Bytes){(const uint8_t *)text, strlen(text) + ended});
+}
+
+static bool read_text(const PngReading *reading) {
+    AVFrame *frame = reading->frame;
+    png_textp texts;
+    bool ok = true;
+    for (int i = 0, count = png_get_text(reading->png, reading->info, &texts, NULL); ok && i < count; i++) {
+        const png_text *text = &texts[i];
+        if (strcmp(text->key, PNG_XMP_KEY) == 0)
+            ok = metadata_block(frame, BLOCK_XMP).size || append_text(frame, BLOCK_XMP, text->text, false);
+        else if (!is_about_the_file(text->key))
+            ok = append_text(frame, BLOCK_TEXT, text->compression >= PNG_ITXT_COMPRESSION_NONE ? "i" : "t",
+                             false) &&
+                 append_text(frame, BLOCK_TEXT, text->key, true) &&
+                 append_text(frame, BLOCK_TEXT, text->text, true);
+    }
+    return ok;
 }
 
 static bool read_tags(const PngReading *reading) {
     AVFrame *frame = reading->frame;
-    frame->opaque_ref = av_buffer_allocz(sizeof(PngChunks));
-    if (!frame->opaque_ref) return false;
-    PngChunks *kept = (PngChunks *)frame->opaque_ref->data;
+    Metadata *kept = metadata_edit(frame);
+    if (!kept) return false;
     png_unknown_chunkp chunks;
     int count = png_get_unknown_chunks(reading->png, reading->info, &chunks);
     for (int i = 0; i < count; i++) {
@@ -93,8 +107,9 @@ static bool read_tags(const PngReading *reading) {
     png_bytep bytes;
     png_uint_32 size;
     if (png_get_eXIf_1(reading->png, reading->info, &size, &bytes) &&
-        av_dict_set_int(&frame->metadata, "Orientation", exif_orientation(bytes, size), 0) < 0)
+        !metadata_take_exif(frame, (Bytes){bytes, size}, true))
         return false;
+    if (!read_text(reading)) return false;
     png_charp name;
     int compression;
     if (!png_get_iCCP(reading->png, reading->info, &name, &compression, &bytes, &size)) return true;

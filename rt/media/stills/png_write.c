@@ -3,7 +3,6 @@
 
 #include <libavutil/intreadwrite.h>
 #include <png.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 enum { BUFFER_SIZE = 1 << 16 };
@@ -14,7 +13,6 @@ typedef struct {
     Error *error;
     png_structp png;
     png_infop info;
-    uint8_t *row;
 } PngWriting;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -37,46 +35,57 @@ static void on_flush(png_structp png) {
     (void)png;
 }
 
-static bool looks_grey(const AVFrame *frame) {
-    const AVComponentDescriptor *part = av_pix_fmt_desc_get(frame->format)->comp;
-    int size = part[1].offset;
-    for (int y = 0; y < frame->height; y++) {
-        const uint8_t *pixel = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
-        for (int x = 0; x < frame->width; x++, pixel += part->step)
-            for (int i = 0; i < 2 * size; i++)
-                if (pixel[i] != pixel[i + size]) return false;
-    }
-    return true;
+static void write_kept_chunks(png_structp png, const AVFrame *tags) {
+    const Metadata *kept = metadata_of(tags);
+    for (int i = 0; i < PNG_CHUNK_COUNT; i++)
+        if (kept->chunk[i].name[0])
+            png_write_chunk(png, (png_const_bytep)kept->chunk[i].name, kept->chunk[i].data,
+                            kept->chunk[i].size);
 }
 
-// Keeps blue, and the alpha that follows it.
-static void make_grey_row(uint8_t *to, const uint8_t *from, const AVFrame *frame) {
-    const AVComponentDescriptor *blue = &av_pix_fmt_desc_get(frame->format)->comp[2];
-    for (int x = 0; x < frame->width; x++, from += blue->step)
-        for (int i = blue->offset; i < blue->step; i++) *to++ = from[i];
+// Frames of HDR or wide-gamut video would otherwise be shown as sRGB.
+static void write_colour_code(png_structp png, const AVFrame *tags) {
+    bool hdr = tags->color_trc == AVCOL_TRC_SMPTE2084 || tags->color_trc == AVCOL_TRC_ARIB_STD_B67;
+    if (!hdr && tags->color_primaries != AVCOL_PRI_BT2020 && tags->color_primaries != AVCOL_PRI_SMPTE432)
+        return;
+    const uint8_t code[4] = {(uint8_t)tags->color_primaries, (uint8_t)tags->color_trc, 0, 1};
+    png_write_chunk(png, (png_const_bytep) "cICP", code, sizeof code);
+}
+
+static void write_density(png_structp png, const AVFrame *tags) {
+    const Metadata *metadata = metadata_of(tags);
+    AVRational aspect = tags->sample_aspect_ratio;
+    bool measured = metadata->x_dpi > 0;
+    if (!measured && (aspect.num <= 0 || aspect.num == aspect.den)) return;
+    uint8_t density[9] = {[8] = measured};
+    AV_WB32(density, measured ? (int)(metadata->x_dpi / 0.0254 + 0.5) : aspect.den);
+    AV_WB32(density + 4, measured ? (int)(metadata->y_dpi / 0.0254 + 0.5) : aspect.num);
+    png_write_chunk(png, (png_const_bytep) "pHYs", density, sizeof density);
+}
+
+static void write_text(png_structp png, bool unicode, const char *key, Bytes text) {
+    static const uint8_t zeros[5]; // the key's end; for iTXt also no compression, language or translation
+    size_t gap = unicode ? sizeof zeros : 1;
+    png_write_chunk_start(png, (png_const_bytep)(unicode ? "iTXt" : "tEXt"),
+                          (png_uint_32)(strlen(key) + gap + text.size));
+    png_write_chunk_data(png, (png_const_bytep)key, strlen(key));
+    png_write_chunk_data(png, zeros, gap);
+    png_write_chunk_data(png, text.data, text.size);
+    png_write_chunk_end(png);
 }
 
 static void write_chunks(png_structp png, const AVFrame *tags) {
-    if (tags->opaque_ref) {
-        const PngChunks *kept = (const PngChunks *)tags->opaque_ref->data;
-        for (int i = 0; i < PNG_CHUNK_COUNT; i++)
-            if (kept->chunk[i].name[0])
-                png_write_chunk(png, (png_const_bytep)kept->chunk[i].name, kept->chunk[i].data,
-                                kept->chunk[i].size);
-        return;
-    }
-    // Frames of HDR or wide-gamut video would otherwise be shown as sRGB.
-    bool hdr = tags->color_trc == AVCOL_TRC_SMPTE2084 || tags->color_trc == AVCOL_TRC_ARIB_STD_B67;
-    if (hdr || tags->color_primaries == AVCOL_PRI_BT2020 || tags->color_primaries == AVCOL_PRI_SMPTE432) {
-        const uint8_t code[4] = {(uint8_t)tags->color_primaries, (uint8_t)tags->color_trc, 0, 1};
-        png_write_chunk(png, (png_const_bytep) "cICP", code, sizeof code);
-    }
-    AVRational aspect = tags->sample_aspect_ratio;
-    if (aspect.num > 0 && aspect.num != aspect.den) {
-        uint8_t density[9] = {0};
-        AV_WB32(density, aspect.den);
-        AV_WB32(density + 4, aspect.num);
-        png_write_chunk(png, (png_const_bytep) "pHYs", density, sizeof density);
+    write_kept_chunks(png, tags);
+    if (!metadata_chunk(tags, "cICP").size) write_colour_code(png, tags);
+    if (!metadata_chunk(tags, "pHYs").size) write_density(png, tags);
+    Bytes exif = metadata_block(tags, BLOCK_EXIF), xmp = metadata_block(tags, BLOCK_XMP);
+    if (exif.size) png_write_chunk(png, (png_const_bytep) "eXIf", exif.data, exif.size);
+    if (xmp.size)
+        write_text(png, true, PNG_XMP_KEY, (Bytes){xmp.data, strnlen((const char *)xmp.data, xmp.size)});
+    for (Bytes rest = metadata_block(tags, BLOCK_TEXT); rest.size;) {
+        const char *key = (const char *)rest.data + 1, *value = key + strlen(key) + 1;
+        write_text(png, rest.data[0] == 'i', key, (Bytes){(const uint8_t *)value, strlen(value)});
+        rest = bytes_from(rest, strlen(key) + strlen(value) + 3);
     }
 }
 
@@ -94,7 +103,7 @@ static void write_image(const PngWriting *writing, const AVFrame *frame, const A
         png_set_filter(png, 0, PNG_FILTER_UP);
         png_set_compression_strategy(png, Z_DEFAULT_STRATEGY);
     }
-    bool grey = writing->row || format_is_grey(frame->format);
+    bool grey = format_is_grey(frame->format);
     int type =
         (grey ? 0 : PNG_COLOR_MASK_COLOR) | (format_has_alpha(frame->format) ? PNG_COLOR_MASK_ALPHA : 0);
     png_set_IHDR(png, writing->info, (png_uint_32)frame->width, (png_uint_32)frame->height,
@@ -106,11 +115,8 @@ static void write_image(const PngWriting *writing, const AVFrame *frame, const A
     png_write_info(png, writing->info);
     if (tags) write_chunks(png, tags);
     png_set_swap(png);
-    for (int y = 0; y < frame->height; y++) {
-        const uint8_t *row = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
-        if (writing->row) make_grey_row(writing->row, row, frame);
-        png_write_row(png, writing->row ? writing->row : row);
-    }
+    for (int y = 0; y < frame->height; y++)
+        png_write_row(png, frame->data[0] + (ptrdiff_t)y * frame->linesize[0]);
     png_write_end(png, NULL);
 }
 
@@ -120,17 +126,11 @@ static bool write_guarded(const PngWriting *writing, const AVFrame *frame, const
     return true;
 }
 
-bool png_file_write(OutputFile *file, const AVFrame *frame, const AVFrame *tags, PngOptions options,
-                    Error *error) {
+bool png_file_write(OutputFile *file, const AVFrame *frame, const AVFrame *tags, int level, Error *error) {
     PngWriting writing = {.file = file, .error = error};
-    if (options.may_be_grey && !format_is_grey(frame->format) && looks_grey(frame)) {
-        writing.row = malloc((size_t)frame->linesize[0]);
-        if (!writing.row) return media_no_memory(error);
-    }
     writing.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &writing, on_error, on_warning);
     writing.info = writing.png ? png_create_info_struct(writing.png) : NULL;
-    bool ok = writing.info ? write_guarded(&writing, frame, tags, options.level) : media_no_memory(error);
+    bool ok = writing.info ? write_guarded(&writing, frame, tags, level) : media_no_memory(error);
     png_destroy_write_struct(&writing.png, &writing.info);
-    free(writing.row);
     return ok;
 }

@@ -24,6 +24,8 @@ static const EncoderDefaults DEFAULTS[] = {
     {"mjpeg,mpeg4,mpeg2video,mpeg1video", "q=2:qmin=1", NULL},
     {"libwebp,libwebp_anim", "quality=90", "lossless=1"},
     {"ffv1", "slicecrc=1", "slicecrc=1"},
+    {"exr", "compression=zip16", "compression=zip16"},
+    {"dpx", "", ""},
     {"tiff", "compression_algo=deflate", "compression_algo=deflate"},
 };
 

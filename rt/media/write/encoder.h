@@ -16,6 +16,13 @@ typedef struct {
     enum AVColorPrimaries primaries;
 } ColourWishes;
 
+typedef struct StillFormat StillFormat;
+
+typedef struct {
+    int quality, level;
+    const char *compression;
+} StillSettings;
+
 typedef struct {
     const char *name; // of the output, for messages
     const WriterOptions *options;
@@ -27,7 +34,8 @@ typedef struct {
     enum AVPixelFormat packed; // what picture_pack makes: the same where it can
     const char *settings;      // in place of the encoder's usual ones; may be NULL
     ColourWishes wishes;
-    int png_level;
+    const StillFormat *still; // NULL unless it is an image that FFmpeg does not encode
+    StillSettings still_settings;
 } EncoderPlan;
 
 // Refuses options that cannot work. `options` is borrowed.

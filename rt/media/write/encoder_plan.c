@@ -1,4 +1,5 @@
 // Chooses the codec and the pixel format of an output.
+#include "rt/media/stills/still_plan.h"
 #include "rt/media/tags.h"
 #include "rt/media/write/tagging.h"
 
@@ -162,34 +163,16 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     return true;
 }
 
-static bool read_png_options(EncoderPlan *plan, Error *error) {
-    const EncoderOptions *wanted = &plan->options->encoder;
-    for (int i = 0; i < wanted->extra_count; i++) {
-        const char *value;
-        if (!av_strstart(wanted->extra[i], "compression_level=", &value) || !av_isdigit(value[0]) || value[1])
-            return error_set(error, "--encoder %s: PNG has only compression_level, from 0 to 9",
-                             wanted->extra[i]);
-        plan->png_level = value[0] - '0';
-    }
-    if (wanted->crf || wanted->preset)
-        notes_say(&plan->options->notes, "%s: --crf and --preset do not apply to PNG", plan->name);
-    return true;
-}
-
 bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *format,
                   const WriterOptions *options, Error *error) {
-    *plan = (EncoderPlan){.name = name, .options = options, .format = format, .png_level = -1};
+    *plan = (EncoderPlan){.name = name, .options = options, .format = format};
     if (options->follow) plan->source = reader_source(options->follow);
     ffmpeg_listen();
-    if (!format->muxer && strcmp(format->encoders, "png") == 0 && !options->encoder.codec &&
-        !options->encoder.pix_fmt) {
-        plan->codec_id = AV_CODEC_ID_PNG;
-        plan->stored = plan->packed = format_interleaved(false, options->alpha, options->deep);
-    } else if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error) ||
-               !tagging_read_wishes(plan, error)) {
+    if (still_plan_takes(plan)) return still_plan(plan, error);
+    if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error) ||
+        !tagging_read_wishes(plan, error))
         return false;
-    }
-    return is_png_file(plan) ? read_png_options(plan, error) : encoder_try_options(plan, error);
+    return format->muxer ? encoder_try_options(plan, error) : still_plan_adjust(plan, error);
 }
 
 void encoder_note_losses(const EncoderPlan *plan) {
@@ -200,6 +183,10 @@ void encoder_note_losses(const EncoderPlan *plan) {
         notes_say(&options->notes, "%s: the closed captions are dropped", plan->name);
     if (plan->source && plan->source->hdr10_plus && plan->format->muxer)
         notes_say(&options->notes, "%s: the HDR10+ metadata is dropped", plan->name);
+    atomic_uint noted = 0;
+    if (plan->source && !options->encoder.strip)
+        still_plan_note_losses(plan, plan->source->tags,
+                               still_plan_contents(plan->source->tags) & (HOLDS_EXIF | HOLDS_XMP), &noted);
     if (options->encoder.pix_fmt) return;
     int depth = format_depth(plan->stored);
     if (plan->source && plan->source->is_video && depth > 8 &&

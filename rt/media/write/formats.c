@@ -62,6 +62,9 @@ static const OutputFormat FORMATS[] = {
     {.extensions = "pam", .encoders = "pam", .alpha_encoders = "pam", .lossless_encoders = "pam"},
     {.extensions = "pgm", .encoders = "pgm"},
     {.extensions = "pbm", .encoders = "pbm"},
+    {.extensions = "exr", .encoders = "exr", .alpha_encoders = "exr", .lossless_encoders = "exr"},
+    {.extensions = "dpx", .encoders = "dpx", .alpha_encoders = "dpx", .lossless_encoders = "dpx"},
+    {.extensions = "avif"}, {.extensions = "heic,heif"}, {.extensions = "jxl"}, {.extensions = "pfm"},
 };
 
 static const OutputFormat ANIMATED_WEBP = {
@@ -99,7 +102,7 @@ const OutputFormat *formats_find(const char *path, bool animated, Error *error) 
     error_set(error,
               "%s: cannot tell the format from the name; end it in .mp4, .mov, .mkv, .webm, .avi, .ts, .mxf, "
               ".nut, .y4m, .gif, "
-              ".apng, .png, .jpg, .webp, .tiff, .bmp, .tga or .pnm",
+              ".apng, .png, .jpg, .webp, .avif, .heic, .jxl, .tiff, .exr, .dpx, .pfm, .bmp, .tga or .pnm",
               path);
     return NULL;
 }

@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     const char *extensions;
     const char *muxer;             // NULL for an image, which is just its encoder's one packet
-    const char *encoders;          //
+    const char *encoders;          // NULL for an image that only stills/still_plan.h can write
     const char *alpha_encoders;    // NULL when there is no place for alpha
     const char *lossless_encoders; // NULL when there is no exact RGB
     const char *sound_copied;      // codecs that players expect here; NULL for all that the muxer takes

@@ -184,6 +184,11 @@ bool output_set_add(const OutputSet *set, const char *base, OutputFile *file, Pa
     return true;
 }
 
+bool output_set_has(const OutputSet *set, const char *base) {
+    Path path;
+    return path_format(&path, "%s/%s", set->staging.text, base) && path_exists(path.text);
+}
+
 static bool replaces_any(const OutputSet *set) {
     DIR *entries = opendir(set->staging.text);
     bool found = !entries;

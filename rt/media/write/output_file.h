@@ -32,6 +32,7 @@ typedef struct {
 bool output_set_open(OutputSet *set, const char *folder, const char *name, Error *error);
 // Any thread. `shown` receives the file's final path, and must last as long as the file is open.
 bool output_set_add(const OutputSet *set, const char *base, OutputFile *file, Path *shown, Error *error);
+bool output_set_has(const OutputSet *set, const char *base);
 bool output_set_close(OutputSet *set, WriteEnding ending, const Notes *notes, Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "rt/media/write/video_sink.h"
 
 #include "rt/media/scaler.h"
+#include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/palette.h"
 #include "rt/media/tags.h"
 #include "rt/media/tracks/track_plan.h"
@@ -12,6 +13,7 @@
 #include <errno.h>
 #include <libavutil/cpu.h>
 #include <libavutil/intreadwrite.h>
+#include <libavutil/opt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,6 +87,11 @@ static bool check_raw_format(const VideoSink *sink, Error *error) {
                      "%s: YUV4MPEG2 cannot hold the pixel format %s, but only grey and planar YUV such as "
                      "yuv444p16le; NUT (.nut, or --format nut) holds RGB and alpha",
                      plan->name, name);
+}
+
+// Its frames are stored whole, not as changes.
+static bool is_clear_gif(const VideoSink *sink) {
+    return muxer_is(sink, "gif") && sink->plan->options->alpha;
 }
 
 static bool open_muxer(VideoSink *sink, Error *error) {
@@ -214,8 +221,13 @@ static bool write_header(VideoSink *sink, Error *error) {
         // Projection and stereo boxes count as unofficial.
         sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
     }
-    if (muxer_is(sink, "webp,apng")) av_dict_set(&options, muxer_is(sink, "webp") ? "loop" : "plays", "0", 0);
-    if (sink->plan->options->still && muxer_is(sink, "gif")) av_dict_set(&options, "loop", "-1", 0);
+    int plays = sink->plan->source ? sink->plan->source->plays : 0;
+    if (muxer_is(sink, "webp,apng"))
+        av_dict_set_int(&options, muxer_is(sink, "webp") ? "loop" : "plays", FFMIN(plays, UINT16_MAX), 0);
+    // A GIF counts its repeats, and -1 is none.
+    if (muxer_is(sink, "gif"))
+        av_dict_set_int(&options, "loop",
+                        sink->plan->options->still || plays == 1 ? -1 : av_clip(plays - 1, 0, UINT16_MAX), 0);
     ffmpeg_listen();
     int status = libav.avformat_write_header(sink->muxer, &options);
     av_dict_free(&options);
@@ -271,6 +283,7 @@ static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     }
     sink->encoder = encoder_open(plan, &setup, error);
     if (!sink->encoder) return false;
+    if (is_clear_gif(sink)) av_opt_set(sink->encoder->priv_data, "gifflags", "0", 0);
     if (!describe_stream(sink, sink->tags, picture->time.seconds)) return media_no_memory(error);
     return write_header(sink, error);
 }
@@ -283,6 +296,10 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     int status = libav.avcodec_send_frame(sink->encoder, frame);
     while (status >= 0 && (status = libav.avcodec_receive_packet(sink->encoder, packet)) >= 0) {
         packet->duration = clock_duration(&sink->clock, packet->pts);
+        if (muxer_is(sink, "webp"))
+            ffmpeg_stills_end_webp(packet,
+                                   av_rescale_q(sink->clock.end, sink->clock.base, (AVRational){1, 1000}));
+        if (is_clear_gif(sink)) ffmpeg_stills_clear_gif(packet);
         packet->stream_index = sink->stream->index;
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
         if (!frame && sink->clock.count <= 2) packet->dts = packet->pts;
@@ -313,7 +330,17 @@ bool video_sink_put(VideoSink *sink, Picture *picture, Error *error) {
     return !clock_place(&sink->clock, picture->time, &frame->pts) || encode(sink, frame, error);
 }
 
+// These muxers know a frame's delay only from the next frame.
+static void set_final_delay(const VideoSink *sink) {
+    int64_t duration = sink->clock.recent[(sink->clock.count - 1) % CLOCK_REMEMBERED].duration;
+    AVRational delay = av_d2q((double)duration * av_q2d(sink->encoder->time_base), UINT16_MAX);
+    if (muxer_is(sink, "gif"))
+        av_opt_set_int(sink->muxer->priv_data, "final_delay", FFMIN(duration, UINT16_MAX), 0);
+    if (muxer_is(sink, "apng")) av_opt_set_q(sink->muxer->priv_data, "final_delay", delay, 0);
+}
+
 bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
+    set_final_delay(sink);
     if (!encode(sink, NULL, error)) return false;
     int64_t end = av_rescale_q(sink->clock.end, sink->clock.base, FFMPEG_MICROSECONDS);
     int status = sink->tracks ? tracks_finish(sink->tracks, end, cut) : 0;

@@ -2,6 +2,7 @@
 #include "rt/media/queue.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/image_sink.h"
+#include "rt/media/stills/samples.h"
 #include "rt/media/threads.h"
 #include "rt/media/write/clock.h"
 #include "rt/media/write/video_sink.h"
@@ -110,13 +111,17 @@ static bool choose_timing(Writer *writer, Error *error) {
     return true;
 }
 
+int64_t writer_first_number(const EncoderOptions *encoder) {
+    return encoder->start_number ? strtoll(encoder->start_number, NULL, 10) : 1;
+}
+
 static bool choose_naming(const Writer *writer, ImageNaming *naming, Error *error) {
     const char *path = writer->path;
     Reader *follow = writer->options.follow;
     *naming = !path_exists(path) && path_is_numbered(path) ? IMAGES_NUMBERED : IMAGES_ONE;
     if (!path_names_folder(path)) return true;
     *naming = IMAGES_FOLDER;
-    if (follow && !reader_source(follow)->is_video) return true;
+    if (follow && !reader_source(follow)->is_video && !reader_source(follow)->animated) return true;
     return error_set(error, "%s: it is a folder; give a file, or a numbered name such as %s%s%%04d.png", path,
                      path, *path_base(path) ? "/" : "");
 }
@@ -126,13 +131,17 @@ static bool open_sink(Writer *writer, Error *error) {
     WriterOptions *options = &writer->options;
     ImageNaming naming;
     if (!choose_naming(writer, &naming, error)) return false;
-    const OutputFormat *format =
-        formats_choose(naming == IMAGES_FOLDER ? ".png" : path, options->encoder.format,
-                       naming == IMAGES_ONE && !options->still, error);
+    const Source *source = options->follow ? reader_source(options->follow) : NULL;
+    bool paged = source && source->paged, moves = naming == IMAGES_ONE && !options->still && !paged;
+    bool apng = moves && source && source->animated && ffmpeg_listed(path_extension(path), "png");
+    const OutputFormat *format = formats_choose(naming == IMAGES_FOLDER ? ".png"
+                                                : apng                  ? ".apng"
+                                                                        : path,
+                                                options->encoder.format, moves, error);
     if (!format) return false;
     if (format->muxer && strcmp(format->muxer, "gif") != 0) naming = IMAGES_ONE;
     bool video = format->muxer && naming == IMAGES_ONE;
-    writer->single = !video && naming == IMAGES_ONE;
+    writer->single = !video && naming == IMAGES_ONE && !paged;
 
     // A folder's files are each planned as they come, with the user's settings.
     EncoderOptions settings = options->encoder;
@@ -142,6 +151,8 @@ static bool open_sink(Writer *writer, Error *error) {
         !choose_timing(writer, error))
         return false;
     options->encoder = settings;
+    if (naming == IMAGES_FOLDER && source && source->floats)
+        writer->plan.packed = samples_float_format(options->alpha);
     if (writer->single || options->still) writer->resamples = false;
     if (video)
         writer->video =
@@ -150,10 +161,11 @@ static bool open_sink(Writer *writer, Error *error) {
     else
         writer->images = image_sink_open(path, naming, &writer->plan, error);
     if (!writer->video && !writer->images) return false;
-    if (naming != IMAGES_FOLDER) encoder_note_losses(&writer->plan);
+    if (video) encoder_note_losses(&writer->plan);
 
-    int wanted =
-        naming == IMAGES_ONE || options->still ? 1 : media_thread_count(options->threads, MOST_THREADS);
+    int wanted = video || options->still || image_sink_is_one_file(writer->images)
+                     ? 1
+                     : media_thread_count(options->threads, MOST_THREADS);
     for (; writer->thread_count < wanted; writer->thread_count++)
         if (!media_thread_start(&writer->threads[writer->thread_count], run_encoder, writer, error))
             return false;

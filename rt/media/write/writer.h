@@ -11,7 +11,8 @@ typedef struct Writer Writer;
 typedef struct {
     const char *format; // for an output whose name does not give one
     const char *codec, *crf, *preset, *pix_fmt, *fps;
-    bool lossless;
+    const char *start_number; // of a numbered output: digits, or "same"
+    bool lossless, strip;
     const char *const *extra; // NAME=VALUE, for the encoder
     int extra_count;
 } EncoderOptions;
@@ -38,6 +39,8 @@ typedef enum {
     WRITE_DISCARD, // leave nothing
 } WriteEnding;
 
+// The least number that a file of a numbered output can get.
+int64_t writer_first_number(const EncoderOptions *encoder);
 // Refuses what can be known to fail (folder, format, options) before any frame is computed.
 Writer *writer_open(const char *path, const WriterOptions *options, Error *error);
 // A blank picture for picture_pack, of exactly this size. Any thread, also while another is in writer_put.

@@ -1,0 +1,61 @@
+// What each format of still image can hold, and how an output in one is made.
+#ifndef VPI_RT_MEDIA_STILLS_STILL_PLAN_H
+#define VPI_RT_MEDIA_STILLS_STILL_PLAN_H
+
+#include "rt/media/stills/metadata.h"
+#include "rt/media/write/encoder.h"
+
+typedef enum {
+    SAVER_PNG,
+    SAVER_PFM,
+    SAVER_JPEG,
+    SAVER_TIFF,
+    SAVER_WEBP,
+    SAVER_AVIF,
+    SAVER_HEIC,
+    SAVER_JXL
+} Saver;
+
+typedef enum {
+    HOLDS_ALPHA = 1 << 0,
+    HOLDS_DEPTH = 1 << 1,
+    HOLDS_PROFILE = 1 << 2,
+    HOLDS_COLOUR_TAGS = 1 << 3, // a gamma, or the primaries and transfer of video
+    HOLDS_EXIF = 1 << 4,
+    HOLDS_XMP = 1 << 5,
+    HOLDS_JPEG_IPTC = 1 << 6, // the two wrap it differently
+    HOLDS_TIFF_IPTC = 1 << 7,
+    HOLDS_TEXT = 1 << 8,
+    HOLDS_RESOLUTION = 1 << 9,
+    HOLDS_GREY = 1 << 10, // as one channel
+} Holds;
+
+// What writers put when they know no resolution.
+enum { USUAL_DPI = 72 };
+
+struct StillFormat {
+    const char *extension; // the first of its OutputFormat
+    const char *title;
+    Saver saver;
+    const char *operation; // of libvips
+    int bits;              // at most; 32 for floats
+    unsigned holds;
+    int quality; // the default, or 0 if it is always lossless
+};
+
+// Whether the plan, which has only its name, format, options and source, is for still_plan to complete. If
+// not, FFmpeg's encoder is chosen, and then still_plan_adjust is called.
+bool still_plan_takes(const EncoderPlan *plan);
+bool still_plan(EncoderPlan *plan, Error *error);
+bool still_plan_adjust(EncoderPlan *plan, Error *error);
+
+// The bits of each sample that is written for a picture with these tags, which may be NULL.
+int still_plan_bits(const EncoderPlan *plan, const AVFrame *tags);
+// What the tags have, of Holds other than alpha and depth.
+unsigned still_plan_contents(const AVFrame *tags);
+// Names what a picture has, of `contents`, that its output cannot hold, unless that is in `noted`, which it
+// adds to. Any thread.
+void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsigned contents,
+                            atomic_uint *noted);
+
+#endif
