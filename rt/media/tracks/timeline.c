@@ -31,13 +31,15 @@ struct Timeline {
     int status; // what ended the input
 
     TrackClock video;
-    int64_t video_step; // between its last two packets
+    int64_t video_step;     // between its last two packets
+    int64_t break_position; // in the file, of the latest
     int64_t sound_end;
     TrackClock *clocks; // of the rest, by stream
     int clock_count;
 
     AVFifo *waiting;
     int64_t waiting_since; // the video's time when the first began to wait, or AV_NOPTS_VALUE
+    int64_t waiting_shift; // and its shift then
 };
 
 bool timeline_is_stamp(int64_t stamp) {
@@ -151,6 +153,8 @@ static void place_video(Timeline *timeline, AVPacket *packet) {
     if (timed && clock->started && is_break(timeline, packet)) {
         int64_t shift = shift_at_break(timeline, packet);
         if (timeline_is_stamp(shift)) clock->shift = shift;
+        timeline->break_position =
+            packet->pos >= 0 ? packet->pos : libav.avio_seek(timeline->format->pb, 0, SEEK_CUR);
     }
     move_packet(packet, clock->shift);
     if (!timed && !clock->started) return;
@@ -167,12 +171,15 @@ typedef enum { TRACK_WAITS, TRACK_PLACED, TRACK_DROPPED } Placing;
 
 // For a packet that does not follow on from its track's last. False while a break in the video may explain
 // it.
-static bool choose_shift(const Timeline *timeline, TrackClock *clock, int64_t stamp, bool sound, bool must) {
+static bool choose_shift(const Timeline *timeline, TrackClock *clock, int64_t stamp, int64_t position,
+                         bool sound, bool must) {
     int64_t second = timeline->second, now = present(timeline), common = timeline->video.shift;
     if (!timeline->video.started) return true;
     // It follows the video, unless it is plainly a late packet from before the break.
-    bool follows = clock->shift != common &&
-                   FFABS(stamp + common - now) < FFABS(stamp + clock->shift - now) + 2 * second;
+    bool earlier = !clock->started && position >= 0 && position < timeline->break_position;
+    bool follows =
+        clock->shift != common && FFABS(stamp + common - now) < FFABS(stamp + clock->shift - now) +
+                                                                    (earlier ? -LEAP_SECONDS : 2) * second;
     int64_t shift = follows ? common : clock->shift, time = stamp + shift;
     bool stepped_back = clock->started && !follows && time < clock->next && sound;
     bool ahead = timeline->may_jump && time > now + LEAP_SECONDS * second;
@@ -198,7 +205,8 @@ static Placing place_track(Timeline *timeline, AVPacket *packet, bool must) {
     if (timeline_is_stamp(stamp)) {
         bool follows_on =
             sound && clock->started && FFABS(stamp + clock->shift - clock->next) <= timeline->second / 10 + 1;
-        if (!follows_on && !choose_shift(timeline, clock, stamp, sound, must)) return TRACK_WAITS;
+        if (!follows_on && !choose_shift(timeline, clock, stamp, packet->pos, sound, must))
+            return TRACK_WAITS;
         clock->next = stamp + clock->shift;
         clock->started = true;
     }
@@ -214,8 +222,12 @@ static Placing place_track(Timeline *timeline, AVPacket *packet, bool must) {
 
 static bool take_waiting(Timeline *timeline, AVPacket *packet) {
     for (AVPacket *first; av_fifo_peek(timeline->waiting, (void *)&first, 1, 0) >= 0;) {
-        if (timeline->waiting_since == AV_NOPTS_VALUE) timeline->waiting_since = timeline->video.next;
-        bool must = timeline->status < 0 || !av_fifo_can_write(timeline->waiting) ||
+        if (timeline->waiting_since == AV_NOPTS_VALUE) {
+            timeline->waiting_since = timeline->video.next;
+            timeline->waiting_shift = timeline->video.shift;
+        }
+        bool must = timeline->status < 0 || timeline->video.shift != timeline->waiting_shift ||
+                    !av_fifo_can_write(timeline->waiting) ||
                     timeline->video.next - timeline->waiting_since > INTERLEAVE_SECONDS * timeline->second;
         Placing placing = place_track(timeline, first, must);
         if (placing == TRACK_WAITS) return false;
