@@ -1,5 +1,7 @@
 """Defaults by extension, and the options that change them."""
 
+import os
+
 from tests.media.harness import H264, MediaTest, noise, psnr
 
 
@@ -73,6 +75,11 @@ class Encoders(MediaTest):
             self.copy("in.png", f"usual.{name}")
             self.copy("--encoder", option, "in.png", f"out.{name}")
             self.assertNotEqual(len(self.read(f"out.{name}")), len(self.read(f"usual.{name}")))
+
+    def test_x265_with_more_threads_than_it_takes(self):
+        env = {**os.environ, "LSAN_OPTIONS": "detect_leaks=0"}  # x265 does not free its own settings
+        self.copy(self.base(), "out.mp4", "--codec=libx265", "--encoder=threads=32", env=env)
+        self.assert_fields(self.video("out.mp4"), codec_name="hevc", nb_read_frames="10")
 
     def test_options_that_cannot_work_are_refused(self):
         self.base()

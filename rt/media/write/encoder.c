@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// x265 takes the count of threads as that of the frames to work on at once, and refuses more.
+enum { X265_MOST_FRAME_THREADS = 16 };
+
 // Settings as NAME=VALUE:NAME=VALUE, before the user's.
 typedef struct {
     const char *encoders, *usual, *lossless;
@@ -176,7 +179,10 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
     if ((user && !set_user_options(encoder, &plan->options->encoder, error)) ||
         (setup->tags && !tags_to_encoder(encoder, setup->tags) && !media_no_memory(error)))
         libav.avcodec_free_context(&encoder);
-    if (encoder) set_conversion(plan, setup, encoder);
+    if (!encoder) return NULL;
+    set_conversion(plan, setup, encoder);
+    if (strcmp(plan->codec->name, "libx265") == 0)
+        encoder->thread_count = FFMIN(encoder->thread_count, X265_MOST_FRAME_THREADS);
     return encoder;
 }
 
