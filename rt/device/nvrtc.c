@@ -79,21 +79,39 @@ static void preload_builtins(const Nvrtc *nvrtc, void *library) {
     dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
-// A CUBIN runs on later minor versions of its architecture. Across major ones, the driver must compile PTX.
+static bool is_tegra(int architecture) {
+    static const int chips[] = {53, 62, 72, 87, 101, 110};
+    for (size_t i = 0; i < sizeof chips / sizeof *chips; i++)
+        if (chips[i] == architecture) return true;
+    return false;
+}
+
+// A CUBIN runs on later minor versions of its architecture, but Tegra chips share theirs with no other. Every
+// other card needs PTX, which the driver compiles.
+NvrtcTarget nvrtc_target(const int *supported, int count, int architecture) {
+    int best = 0;
+    for (int i = 0; i < count; i++)
+        if (supported[i] > best &&
+            (supported[i] == architecture || (supported[i] < architecture && !is_tegra(supported[i]))))
+            best = supported[i];
+    return (NvrtcTarget){best,
+                         best == architecture || (best / 10 == architecture / 10 && !is_tegra(architecture))};
+}
+
 static bool choose_target(Nvrtc *nvrtc, int architecture, Error *error) {
-    int count = 0, supported[MAX_ARCHITECTURES], best = 0;
+    int count = 0, supported[MAX_ARCHITECTURES];
     if (nvrtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > MAX_ARCHITECTURES ||
         nvrtc->nvrtcGetSupportedArchs(supported) != 0)
         return error_set(error, "NVRTC %d.%d does not list the cards it supports", nvrtc->major,
                          nvrtc->minor);
-    for (int i = 0; i < count; i++)
-        if (supported[i] <= architecture && supported[i] > best) best = supported[i];
-    if (!best)
+    NvrtcTarget target = nvrtc_target(supported, count, architecture);
+    if (!target.architecture)
         return error_set(error, "the GPU (sm_%d) is too old for NVRTC %d.%d", architecture, nvrtc->major,
                          nvrtc->minor);
     nvrtc->architecture = architecture;
-    nvrtc->native = best / 10 == architecture / 10;
-    snprintf(nvrtc->target, sizeof nvrtc->target, "-arch=%s_%d", nvrtc->native ? "sm" : "compute", best);
+    nvrtc->native = target.native;
+    snprintf(nvrtc->target, sizeof nvrtc->target, "-arch=%s_%d", nvrtc->native ? "sm" : "compute",
+             target.architecture);
     return true;
 }
 

@@ -6,6 +6,13 @@
 
 typedef struct Nvrtc Nvrtc;
 
+typedef struct {
+    int architecture; // 0 when the card is older than all
+    bool native;      // a CUBIN rather than PTX
+} NvrtcTarget;
+
+// What to compile for, among the architectures that an NVRTC supports.
+NvrtcTarget nvrtc_target(const int *supported, int count, int architecture);
 // Finds the newest NVRTC that suits both the driver (12040 is CUDA 12.4) and the card (90 is sm_90).
 Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error);
 // Defines VP_KERNEL for the text. Returns an image for cuModuleLoadData, to free.

@@ -68,7 +68,22 @@ static void an_old_driver_or_card_is_named(void **state) {
     assert_contains(error.message, "(sm_20) is too old");
 }
 
+static void code_for_a_tegra_is_for_that_chip_alone(void **state) {
+    (void)state;
+    static const int supported[] = {52, 53, 70, 72, 75, 80, 86, 87, 90, 100, 101, 120};
+    static const int cases[][3] = {{89, 86, true},  {103, 100, true}, {87, 87, true},    {110, 100, false},
+                                   {62, 52, false}, {121, 120, true}, {130, 120, false}, {50, 0, false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        NvrtcTarget target = nvrtc_target(supported, sizeof supported / sizeof *supported, cases[i][0]);
+        assert_int_equal(target.architecture, cases[i][1]);
+        assert_int_equal(target.native, cases[i][2]);
+    }
+    assert_false(nvrtc_target((int[]){80, 86}, 2, 87).native);
+}
+
 int main(void) {
+    const struct CMUnitTest without_nvrtc[] = {cmocka_unit_test(code_for_a_tegra_is_for_that_chip_alone)};
+    if (cmocka_run_group_tests(without_nvrtc, NULL, NULL)) return 1;
     Nvrtc *nvrtc = nvrtc_open(ANY_DRIVER, 80, &error);
     if (!nvrtc) {
         puts(error.message);
