@@ -118,15 +118,37 @@ bool script_choose(Script *script, const char *function) {
     return guarded(script, choose, (Request){.name = function});
 }
 
+// Either spelt out, or as a constant that is.
+static bool is_string(const Module *module, const Expr *expr) {
+    const Binding *constant =
+        expr && expr->kind == EXPR_NAME ? module_constant(module, expr->name, &module) : NULL;
+    if (constant) expr = constant->value;
+    return expr && expr->kind == EXPR_STRING;
+}
+
+// A parameter whose default is a string takes the text as it stands, unless that is a string already.
+static Expr *read_value(Script *script, const Binding *parameter, const Source *source) {
+    Arena *arena = &script->syntax;
+    if (!is_string(script->module, parameter->value)) return parse_expression(arena, &script->diag, source);
+    Diagnostics trial = {.arena = arena};
+    Expr *value = parse_expression(arena, &trial, source);
+    if (!trial.errors && is_string(script->module, value)) return value;
+    value = ARENA_NEW(arena, Expr);
+    *value =
+        (Expr){.kind = EXPR_STRING, .height = 1, .span = {source, 0, source->length}, .name = source->text};
+    return value;
+}
+
 static void set(Script *script, const Request *request) {
     Arena *arena = &script->syntax;
     size_t length = strcspn(request->text, "=");
     Binding setting = {.name = arena_copy(arena, request->text, length)};
     Suggestion suggestion = {.wanted = setting.name};
-    bool known = false;
+    const Binding *known = NULL;
     for (int k = 0; script->entry && k < script->entry->parameters.count; k++) {
-        known |= strcmp(script->entry->parameters.items[k].name, setting.name) == 0;
-        suggestion_offer(&suggestion, script->entry->parameters.items[k].name);
+        const Binding *parameter = &script->entry->parameters.items[k];
+        if (strcmp(parameter->name, setting.name) == 0) known = parameter;
+        suggestion_offer(&suggestion, parameter->name);
     }
     const char *value = request->text + length + (request->text[length] != '\0'), *problem = NULL;
     const Source *source =
@@ -138,7 +160,7 @@ static void set(Script *script, const Request *request) {
                     suggestion_phrase(arena, &suggestion));
     else if (!source)
         text_format(&script->fault, "--set %s: %s", setting.name, problem);
-    else if ((setting.value = parse_expression(arena, &script->diag, source)))
+    else if ((setting.value = read_value(script, known, source)))
         VECTOR_PUSH(arena, script->options.settings, setting);
 }
 

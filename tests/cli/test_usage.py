@@ -47,3 +47,12 @@ class Usage(CommandTest):
         for name, start in ("a.VP", ""), ("bare", ""), ("filter.v2", "#!/usr/bin/env vpi\n"), ("-odd.vp", ""):
             with self.subTest(name):
                 self.assertEqual(self.vpi("--", self.write(name, start + "print(6 * 7);"))[0], "42\n")
+
+    def test_a_string_parameter_takes_the_text_as_it_stands(self):
+        self.write(
+            "s.vp", 'const TITLE = "T"; main(label = "", other = TITLE, n = 0) { print(label, other, n); }'
+        )
+        for text in "2024-01-15", "hello", "007", "it's 5 o'clock // or so", '"a" b', "a=b", "":
+            settings = [f"--set={name}={text}" for name in ("label", "other")]
+            self.assertEqual(self.vpi("s.vp", *settings, "--set=n=9-2")[0], f"{text} {text} 7\n")
+        self.assertEqual(self.vpi("s.vp", '--set=label="a\\"b"', "--set=other=TITLE")[0], 'a"b T 0\n')
