@@ -93,3 +93,17 @@ class Installed(unittest.TestCase):
         self.assertEqual(self.complete("--emit", "="), ["c", "cuda"])
         self.assertEqual(self.complete("--trace", "-"), [])
         self.assertEqual(self.complete("scr"), [])
+
+
+class OldSystems(unittest.TestCase):
+    def test_dev_names_the_oldest_that_works(self):
+        for name, version in ("debian", "11"), ("debian", "9"), ("ubuntu", "22.04"):
+            with tempfile.NamedTemporaryFile("w") as release:
+                print(f'ID={name}\nVERSION_ID="{version}"', file=release, flush=True)
+                settings = os.environ | {"VPI_OS_RELEASE": release.name}
+                dev = Path(__file__).parents[2] / "dev"
+                done = subprocess.run(
+                    [dev, "build"], env=settings, capture_output=True, text=True, timeout=TIMEOUT
+                )
+                self.assertEqual(done.returncode, 1)
+                self.assertIn(f"Ubuntu 24.04 or later, and this is {name.title()} {version}", done.stderr)
