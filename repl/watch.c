@@ -2,6 +2,7 @@
 #include "repl/interrupts.h"
 #include "repl/repl.h"
 #include "repl/watcher.h"
+#include "rt/batch.h"
 #include "rt/files.h"
 
 #include <poll.h>
@@ -22,7 +23,7 @@ JobStatus watch_run(const JobOptions *options, const JobConsole *console) {
     job.stop = &interrupts->stop;
     for (bool first = true; !interrupts->stop; first = false) {
         find_files(&watcher, &job);
-        JobStatus result = job_run(&job, console);
+        JobStatus result = batch_run(&job, console);
         if (first && result == JOB_USAGE) status = result;
         if (status == JOB_USAGE || interrupts->stop) break;
         console->report(console->context, result == JOB_DONE ? "vpi: done; waiting for the next save\n"

@@ -1,5 +1,6 @@
 #include "lang/compile.h"
 #include "repl/repl.h"
+#include "rt/batch.h"
 #include "rt/media/path.h"
 #include "src/console.h"
 #include "src/options.h"
@@ -114,7 +115,7 @@ static JobStatus run(const Command *command) {
     JobStatus status = wants_repl(command) ? run_repl(command, &callbacks)
                        : command->preview  ? preview_run(&command->job, &callbacks, command->watch)
                        : command->watch    ? watch_run(&command->job, &callbacks)
-                                           : job_run(&command->job, &callbacks);
+                                           : batch_run(&command->job, &callbacks);
     console_close(&console);
     return status;
 }
