@@ -1,5 +1,6 @@
 lang_sources = files(
   'base/arena.c',
+  'base/encoding.c',
   'base/table.c',
   'base/text.c',
   'compile.c',

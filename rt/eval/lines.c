@@ -9,22 +9,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400 };
+enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400, MAX_SHOWN = 40 };
 
 // What has been printed goes out before any wait, since the other side may be waiting for it.
 static bool refill(Strand *strand) {
     TickText *input = strand->run->lines;
-    if (!strand_flush(strand) || !input->read(input->bytes, sizeof input->bytes, &input->count,
-                                              strand->run->engine->stop, &strand->fault.error))
+    size_t count = 0;
+    if (!strand_flush(strand) ||
+        !input->read(input->bytes + input->undecoded, sizeof input->bytes - input->undecoded, &count,
+                     strand->run->engine->stop, &strand->fault.error))
         return false;
-    input->at = 0, input->ended = input->count == 0;
+    input->undecoded += count, input->ended = count == 0;
+    ptrdiff_t length =
+        decoder_run(&input->decoder, input->bytes, &input->undecoded, input->ended, input->text);
+    if (length < 0)
+        return error_set(&strand->fault.error, "this system cannot convert standard input; send it as UTF-8");
+    input->at = 0, input->count = (size_t)length;
     return true;
 }
 
 static int peek(Strand *strand) {
     TickText *input = strand->run->lines;
-    if (input->at == input->count && !input->ended && !refill(strand)) return BROKEN;
-    return input->ended ? AT_END : input->bytes[input->at];
+    while (input->at == input->count && !input->ended)
+        if (!refill(strand)) return BROKEN;
+    return input->at == input->count ? AT_END : (unsigned char)input->text[input->at];
 }
 
 static int skip_space(Strand *strand, bool past_lines) {
@@ -42,11 +50,12 @@ static bool read_word(Strand *strand, char word[MAX_WORD + 1]) {
     size_t length = 0;
     int c = skip_space(strand, false);
     for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(strand)) {
-        word[length++] = isprint(c) ? (char)c : '?';
+        word[length++] = iscntrl(c) ? '?' : (char)c;
         strand->run->lines->at++;
     }
     if (length == MAX_WORD) memset(word + length - 3, '.', 3);
     word[length] = '\0';
+    plain_minus(word);
     return c != BROKEN;
 }
 
@@ -90,13 +99,15 @@ Flow lines_scan(Machine *machine, const Instr *scan) {
     if (kind == SCAN_END ? !*word : *word && convert(word, kind, &values[scan->id])) return FLOW_ON;
     const char *name = values[scan->args[0]->id].s;
     if (index >= 0) snprintf(element, sizeof element, "[%" PRId64 "]", index);
+    int shown = utf8_fit(word, MAX_SHOWN);
     if (kind == SCAN_END)
-        snprintf(problem, sizeof problem, "too many values: '%.40s' follows the last, '%s%s'", word, name,
-                 element);
+        snprintf(problem, sizeof problem, "too many values: '%.*s' follows the last, '%s%s'", shown, word,
+                 name, element);
     else if (!*word)
         snprintf(problem, sizeof problem, "too few values: there is none for '%s%s'", name, element);
     else
-        snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.40s'", name, element, wanted[kind], word);
+        snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.*s'", name, element, wanted[kind], shown,
+                 word);
     return strand_fault(machine->strand, scan->span, "standard input, line %" PRId64 ": %s",
                         machine->strand->run->lines->lines_passed + 1, problem);
 }

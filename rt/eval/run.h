@@ -2,6 +2,7 @@
 #ifndef VPI_RT_EVAL_RUN_H
 #define VPI_RT_EVAL_RUN_H
 
+#include "lang/base/encoding.h"
 #include "rt/eval/ports.h"
 
 typedef struct {
@@ -13,8 +14,9 @@ typedef struct {
 typedef struct {
     // Waits for some bytes; a count of 0 is the end. False after a failure, or once `*stop` is set.
     bool (*read)(void *bytes, size_t room, size_t *count, const atomic_int *stop, Error *error);
-    unsigned char bytes[1 << 16];
-    size_t at, count;
+    Decoder decoder;
+    char bytes[1 << 16], text[DECODER_GROWTH << 16];
+    size_t undecoded, at, count;
     int64_t lines_passed;
     bool begun, ended;
 } TickText;

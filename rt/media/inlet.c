@@ -41,7 +41,7 @@ static bool open_array(Inlet *input, Port *port, Error *error) {
     if (!array_path(input->path))
         return error_set(error, "%s: the input '%s' is an array, so it takes a .npy, .csv or .cube file",
                          input->path, port->name);
-    if (!array_read(input->path, &input->array, error)) return false;
+    if (!array_read(input->path, &input->array, &input->options.notes, error)) return false;
     port->real = input->array.is_float;
     port->rank = input->array.rank;
     return input->is_array = true;

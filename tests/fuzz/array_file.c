@@ -17,13 +17,13 @@ static void check_array(const ArrayData *array, size_t file_size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    static bool (*const readers[])(FILE *, const char *, ArrayData *,
-                                   Error *) = {array_read_npy, array_read_csv, array_read_cube};
     FILE *file = size > 1 ? fmemopen((void *)(bytes + 1), size - 1, "rb") : NULL;
     if (!file) return 0;
     ArrayData array;
     Error error = {""};
-    if (readers[bytes[0] % 3](file, "name", &array, &error))
+    if (bytes[0] % 3 == 0   ? array_read_npy(file, "name", &array, &error)
+        : bytes[0] % 3 == 1 ? array_read_csv(file, "name", &array, &(Notes){0}, &error)
+                            : array_read_cube(file, "name", &array, &(Notes){0}, &error))
         check_array(&array, size);
     else if (!error.message[0])
         abort();

@@ -83,6 +83,34 @@ class Colour(FilterTest):
         self.vpi(script, self.save("in.png", image), "t.cube", "out.png")
         self.assert_close(self.load("out.png"), self.ffmpeg("lut3d=t.cube:interp=tetrahedral", image), 1)
 
+    def graded(self, head, rows):
+        self.write("t.cube", head + "\n" + "".join(f"{r} {g} {b}\n" for r, g, b in rows))
+        script = self.script("{img, (array)table} > main > img { img > Lut(table) > img; }")
+        self.vpi("--bounds", script, self.save("in.png", NOISE), "t.cube", "out.png")
+        return self.load("out.png")
+
+    def test_lut_of_curves(self):
+        rows = np.random.default_rng(8).uniform(0, 1, (7, 3))
+        for low, high in (0, 1), (-0.5, 2), (0.2, 0.7):
+            inputs = 255 * np.linspace(low, high, 7)
+            wanted = np.dstack([np.interp(NOISE[..., c], inputs, 255 * rows[:, c]) for c in range(3)])
+            self.assert_close(
+                self.graded(f"LUT_1D_SIZE 7\nLUT_1D_INPUT_RANGE {low} {high}", rows), wanted, 0.51
+            )
+
+    def test_lut_with_a_domain_or_video_range(self):
+        corners = [(r, g, b) for b in (0, 1) for g in (0, 1) for r in (0, 1)]
+        for keywords, wanted in {
+            "DOMAIN_MIN 0 -1 0.25\nDOMAIN_MAX 2 1 0.75": (NOISE - [0, -255, 63.75]) / [2, 2, 0.5],
+            "LUT_IN_VIDEO_RANGE": (NOISE * 876.0 + 64 * 255) / 1023,
+            "LUT_OUT_VIDEO_RANGE": (NOISE * 1023.0 - 64 * 255) / 876,
+            "LUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE": NOISE,
+        }.items():
+            with self.subTest(keywords):
+                self.assert_close(
+                    self.graded("LUT_3D_SIZE 2\n" + keywords, corners), wanted.clip(0, 255), 0.51
+                )
+
 
 class Neighbourhoods(FilterTest):
     def test_blur(self):

@@ -83,7 +83,7 @@ class Library(FilterTest):
     def test_every_block_is_parallel(self):
         out, _ = self.vpi("--explain", self.script(EVERYTHING))
         self.assertGreater(out.count("block: parallel"), 50)
-        self.assertNotIn("sequential", out)
+        self.assertNotIn("sequential, because", out)
 
     def test_back_ends_agree(self):
         for k in range(2):

@@ -1,4 +1,5 @@
 // Decoding scripts, and showing places in them.
+#include "lang/base/encoding.h"
 #include "lang/syntax/colours.h"
 #include "lang/syntax/diagnostics.h"
 
@@ -57,6 +58,25 @@ static void legacy_encodings(void **state) {
     assert_string_equal(DECODED("x\x81\x40y"), "x\u3000y");
     assert_string_equal(DECODED("/*\x1B$B$*/!\x1B(B*/"), "/*\uFFFD*/");
     assert_string_equal(DECODED("\xC0\xAF\xE2\n"), "À¯â\n");
+}
+
+static void pieces_may_end_anywhere(void **state) {
+    (void)state;
+    static const struct {
+        const char *bytes;
+        size_t size;
+    } texts[] = {{"\xEF\xBB\xBF\xF0\x9F\x98\x80\r\n\xE9", 10},
+                 {"\xFF\xFE\x3D\xD8\x00\xDE\r\0\n\0\xE9\0", 12}};
+    for (int k = 0; k < COUNT_OF(texts); k++) {
+        Decoder decoder = {0};
+        char held[8], text[64] = "";
+        for (size_t at = 0, size = 0, length = 0; at < texts[k].size; at++) {
+            held[size++] = texts[k].bytes[at];
+            length += (size_t)decoder_run(&decoder, held, &size, at + 1 == texts[k].size, text + length);
+            text[length] = '\0';
+        }
+        assert_string_equal(text, "\U0001F600\né");
+    }
 }
 
 static void what_is_no_script_is_refused(void **state) {
@@ -148,6 +168,7 @@ int main(void) {
         cmocka_unit_test_teardown(line_ends_and_marks, release),
         cmocka_unit_test_teardown(wide_encodings, release),
         cmocka_unit_test_teardown(legacy_encodings, release),
+        cmocka_unit_test(pieces_may_end_anywhere),
         cmocka_unit_test_teardown(what_is_no_script_is_refused, release),
         cmocka_unit_test_teardown(the_caret_follows_tabs_and_wide_characters, release),
         cmocka_unit_test_teardown(a_long_line_is_cut, release),

@@ -41,6 +41,17 @@ class Lines(ModuleTest):
         self.assertEqual(self.output(SUM), "")
         self.assertEqual(self.output(SUM, "--ticks=1", lines="1 1 1 1\nnever read"), "4\n")
 
+    def test_input_as_windows_saves_it(self):
+        self.write("m.xfrp", SUM)
+        for codec in "utf-8-sig", "utf-16", "utf-16-be", "cp1252":
+            for end in "\r\n", "\r":
+                with self.subTest(codec), (self.folder / "ticks").open("w+b") as ticks:
+                    ticks.write(f"1\t2\t.5\t1{end}1\t\u201310\t0\t0{end}1 2 ½ 1".encode(codec))
+                    ticks.seek(0)
+                    out, err = self.vpi("m.xfrp", stdin=ticks, status=1)
+                    self.assertEqual(out, "4.5\n-4.5\n")
+                    self.assertIn("line 3: 'a[1]' takes a Float, not '½'", err)
+
     def test_a_long_line(self):
         line = " ".join(map(str, range(50000))) + "\n"
         self.assertEqual(self.output(COPY.replace("12", "50000"), lines=2 * line), 2 * line)

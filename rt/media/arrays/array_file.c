@@ -30,7 +30,7 @@ bool array_path(const char *path) {
     return ends_in(path, "npy") || ends_in(path, "csv") || ends_in(path, "cube");
 }
 
-bool array_read(const char *path, ArrayData *array, Error *error) {
+bool array_read(const char *path, ArrayData *array, const Notes *notes, Error *error) {
     *array = (ArrayData){0};
     FILE *file = fopen(path, "rbe");
     if (!file) return error_set(error, "%s: %s", path, strerror(errno));
@@ -41,9 +41,9 @@ bool array_read(const char *path, ArrayData *array, Error *error) {
     else if (first == 0x93 || ends_in(path, "npy"))
         ok = array_read_npy(file, path, array, error);
     else if (ends_in(path, "cube"))
-        ok = array_read_cube(file, path, array, error);
+        ok = array_read_cube(file, path, array, notes, error);
     else if (ends_in(path, "csv"))
-        ok = array_read_csv(file, path, array, error);
+        ok = array_read_csv(file, path, array, notes, error);
     else
         error_set(error, "%s: expected an array: a .npy, .csv or .cube file", path);
     if (ferror(file)) ok = error_set(error, "%s: cannot read: %s", path, strerror(errno));

@@ -15,7 +15,7 @@ typedef struct {
 // Whether the name ends as an array file's does.
 bool array_path(const char *path);
 // The caller frees `cells`.
-bool array_read(const char *path, ArrayData *array, Error *error);
+bool array_read(const char *path, ArrayData *array, const Notes *notes, Error *error);
 
 typedef struct ArrayWriter ArrayWriter;
 

@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error);
-bool array_read_csv(FILE *file, const char *name, ArrayData *array, Error *error);
-bool array_read_cube(FILE *file, const char *name, ArrayData *array, Error *error);
+bool array_read_csv(FILE *file, const char *name, ArrayData *array, const Notes *notes, Error *error);
+bool array_read_cube(FILE *file, const char *name, ArrayData *array, const Notes *notes, Error *error);
 
 static inline int64_t array_cell_count(const ArrayData *array) {
     return array->size[0] * array->size[1] * array->size[2] * array->size[3];
