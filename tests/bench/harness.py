@@ -49,6 +49,7 @@ class Bench:
     only: Sequence[str] = ()
     trial: bool = False
     baseline: Path | None = None  # another build to compare with
+    limit: float = 600  # seconds for one run of vpi
     missed: list[str] = field(default_factory=list)
 
     def selected(self, workloads: Sequence[str]) -> list[str]:
@@ -67,7 +68,7 @@ class Bench:
     def run(self, workload: str | Path, *arguments: str | Path, cache: str = "cache") -> Run:
         """Runs a workload, or a script by its path. A `cache` name not used before is an empty cache."""
         script = workload if isinstance(workload, Path) else WORKLOADS / f"{workload}.vp"
-        return run_program([self.vpi, script, *arguments], str(workload), self.environment(cache))
+        return run_program([self.vpi, script, *arguments], str(workload), self.environment(cache), self.limit)
 
     def steady(self, workload: str | Path, *arguments: str | Path, seconds: float) -> Run:
         """Runs optimised code for about that long, after a short run that finds its pace."""
