@@ -7,24 +7,24 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from tests.bench import inputs
-from tests.bench.figures import MEAN, NO_FIGURE, figure, quotient, show_note, show_row, times
+from tests.bench.figures import MEAN, NO_FIGURE, figure, quotient, show_note, show_row, start_table, times
 from tests.bench.harness import FULL_HD, XGA, Bench, Run, Unavailable
 from tests.bench.packages import python_with
 from tests.bench.rivals.launcher import Worker, save_wanted
 
 FILTERS = ("gray", "edge", "blur", "gamma")
-JUDGED = (*FILTERS, "equalize", "match")
+STILLS = (*FILTERS, "equalize", "match", "swirl", "mosaic")
 CLIPS = {"trails": FULL_HD, "lines": XGA}
 # Each peer's module, the package that it needs, and the workloads that it can express.
 PEERS = {
-    "in_halide": ("halide", (*JUDGED, "swirl", "mosaic")),
+    "in_halide": ("halide", STILLS),
     "in_opencv": ("cv2", (*FILTERS, "equalize")),
     "in_vapoursynth": ("vapoursynth", FILTERS),
     "in_geq": ("ffmpeg", FILTERS),
 }
 RIVALS = ("Halide", "Halide auto", "OpenCV", "VapourSynth", "geq")
 COLUMNS = ("copy", *RIVALS)
-LEAST_MEAN, LEAST_EACH = 1.5, 0.95
+LEAST_MEAN, LEAST_EACH = 1.5, dict.fromkeys(STILLS, 0.95) | {"swirl": 1, "mosaic": 1}
 SECONDS, LIMIT_SECONDS, CLIP_FRAMES, FURTHER_TRIES = 0.4, 240, 30, 2
 UNPRUNED = "match_all"
 
@@ -75,31 +75,37 @@ def time_clip(bench: Bench, workload: str) -> dict[str, float]:
     return {"vpi": bench.steady(workload, *files, "--device=cpu", seconds=SECONDS).median_ms / CLIP_FRAMES}
 
 
-def show_workload(bench: Bench, name: str, taken: dict[str, float]) -> float | None:
+def show_workload(bench: Bench, name: str, taken: dict[str, float], least: float | None) -> float | None:
     """Returns vpi's lead."""
     lead = quotient(min((taken[rival] for rival in RIVALS if rival in taken), default=None), taken["vpi"])
-    verdict = bench.judge(f"{name}, against the fastest peer", lead, LEAST_EACH if name in JUDGED else None)
+    verdict = bench.judge(f"{name}, against the fastest peer", lead, least)
     show_row(name, *(figure(taken.get(column)) for column in ("vpi", *COLUMNS)), times(lead), verdict=verdict)
     return lead
 
 
 def run(bench: Bench) -> None:
-    workloads = bench.selected((*JUDGED, "swirl", "mosaic", *CLIPS))
+    workloads = bench.selected((*STILLS, *CLIPS))
     pythons = find_peers(workloads)
     if not pythons and not set(workloads) <= set(CLIPS):
         raise Unavailable("there is no peer to compare with")
     versions: set[str] = set()
-    leads = []
+    leads, pruned = [], None
     show_row("workload", "vpi", *COLUMNS, "vpi's lead")
     for name in workloads:
         taken = time_clip(bench, name) if name in CLIPS else time_still(bench, name, pythons, versions)
-        lead = show_workload(bench, name, taken)
+        # The peers sum every window in full, so the row that counts is the one where vpi does too.
         if UNPRUNED in taken:
-            show_workload(bench, UNPRUNED, taken | {"vpi": taken[UNPRUNED]})
-        if lead and name in JUDGED:
+            pruned, taken = taken, taken | {"vpi": taken[UNPRUNED]}
+        if lead := show_workload(bench, UNPRUNED if UNPRUNED in taken else name, taken, LEAST_EACH.get(name)):
             leads.append(lead)
-    if len(leads) == len(JUDGED):
+    if len(leads) == len(STILLS):
         mean = geometric_mean(leads)
         verdict = bench.judge("the geometric mean against the fastest peers", mean, LEAST_MEAN)
         show_row(MEAN, *[NO_FIGURE] * (1 + len(COLUMNS)), times(mean), verdict=verdict)
     show_note(f"Milliseconds a frame. Peers: {', '.join(sorted(versions - {''})) or 'none'}.")
+    if pruned:
+        start_table("peers-pruned", "Matching that gives up on windows which cannot win")
+        show_row("workload", "pruned ms", "in full ms", "gain")
+        show_row(
+            "match", figure(pruned["vpi"]), figure(pruned[UNPRUNED]), times(pruned[UNPRUNED] / pruned["vpi"])
+        )
