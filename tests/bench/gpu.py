@@ -20,7 +20,7 @@ PEERS = {"in_cupy": "cupy", "in_torch": "torch"}
 COLUMNS = COPY, TORCH, CUDA = "copy", "torch.compile", "CUDA"
 MOST_OVER_COPY = {"gray": 1.3, "edge": 1.3, "blur": 1.3, "gamma": 2.0}
 MOST_MATCH_MS_ON_H100 = 1.0
-SECONDS, COMPILE_SECONDS, LIMIT_SECONDS = 0.2, 45, 10
+SECONDS, COMPILE_SECONDS, LIMIT_SECONDS = 0.2, 120, 20
 
 
 def find_peers() -> dict[str, Path]:

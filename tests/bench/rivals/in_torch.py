@@ -2,6 +2,7 @@
 # mypy: disable-error-code="import-not-found"
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -13,15 +14,34 @@ from tests.bench.inputs import Pixels
 from tests.bench.rivals.form import Form, interleaved, planar, rotations
 
 Tensor = Any
+Shifts = Callable[[Tensor, int, int], list[Tensor]]
 
 
 def version() -> str:
     return f"PyTorch {torch.__version__}"
 
 
-def shifted(planes: Tensor, axis: int, by: int) -> Tensor:
+def gathered(planes: Tensor, axis: int, reach: int) -> list[Tensor]:
+    """Each shift from -reach to reach, by a clamped index, which makes every load a gather."""
     length = planes.shape[axis]
-    return planes.index_select(axis, (torch.arange(length, device=planes.device) + by).clamp(0, length - 1))
+    places = torch.arange(length, device=planes.device)
+    shifts = range(-reach, reach + 1)
+    return [planes.index_select(axis, (places + by).clamp(0, length - 1)) if by else planes for by in shifts]
+
+
+def joined(planes: Tensor, axis: int, reach: int) -> list[Tensor]:
+    """The same as slices of the planes joined to their edges, so that loads are contiguous."""
+    length = planes.shape[axis]
+    first, last = planes.narrow(axis, 0, 1), planes.narrow(axis, length - 1, 1)
+    whole = torch.cat([*[first] * reach, planes, *[last] * reach], axis)
+    return [whole.narrow(axis, start, length) for start in range(2 * reach + 1)]
+
+
+def padded(planes: Tensor, axis: int, reach: int) -> list[Tensor]:
+    """The same through PyTorch's own padding."""
+    sides = (reach, reach, 0, 0) if axis == 2 else (0, 0, reach, reach)
+    whole = torch.nn.functional.pad(planes, sides, mode="replicate")
+    return [whole.narrow(axis, start, planes.shape[axis]) for start in range(2 * reach + 1)]
 
 
 def gray(planes: Tensor) -> Tensor:
@@ -29,22 +49,19 @@ def gray(planes: Tensor) -> Tensor:
     return ((wide[0] + wide[1] + wide[2]) // 3).to(torch.uint8)
 
 
-def edge(planes: Tensor) -> Tensor:
-    green = planes[1].int()
-    excess = -9 * green
-    for dy in (-1, 0, 1):
-        for dx in (-1, 0, 1):
-            excess = excess + shifted(shifted(green, 0, dy), 1, dx)
-    return torch.where(excess > 40, 0, 255).to(torch.uint8)
+def edge(planes: Tensor, shifts: Shifts) -> Tensor:
+    """Rows and then columns, as in `blur`, because nine taps would each clamp both of their indexes."""
+    green = planes[1:2]
+    left, centre, right = (each.short() for each in shifts(green, 2, 1))
+    above, level, below = shifts(left + centre + right, 1, 1)
+    return (above + level + below - 9 * centre <= 40)[0].to(torch.uint8) * 255
 
 
-def binomial(planes: Tensor, axis: int) -> Tensor:
-    a, b, d, e = (shifted(planes, axis, by).int() for by in (-2, -1, 1, 2))
-    return ((a + 4 * b + 6 * planes.int() + 4 * d + e + 8) >> 4).to(torch.uint8)
-
-
-def blur(planes: Tensor) -> Tensor:
-    return binomial(binomial(planes, 2), 1)
+def blur(planes: Tensor, shifts: Shifts) -> Tensor:
+    for axis in 2, 1:
+        a, b, centre, d, e = (each.int() for each in shifts(planes, axis, 2))
+        planes = ((a + 4 * b + 6 * centre + 4 * d + e + 8) >> 4).to(torch.uint8)
+    return planes
 
 
 def gamma(planes: Tensor) -> Tensor:
@@ -60,12 +77,12 @@ def match(scene: Tensor, wanted: Tensor) -> Tensor:
     return torch.stack([corner % costs.shape[1], corner // costs.shape[1], cost.long()])
 
 
-PROGRAMS: dict[str, Callable[..., Tensor]] = {
-    "gray": gray,
-    "edge": edge,
-    "blur": blur,
-    "gamma": gamma,
-    "match": match,
+PROGRAMS: dict[str, list[Callable[..., Tensor]]] = {
+    "gray": [gray],
+    "edge": [partial(edge, shifts=shifts) for shifts in (gathered, joined, padded)],
+    "blur": [partial(blur, shifts=shifts) for shifts in (gathered, joined, padded)],
+    "gamma": [gamma],
+    "match": [match],
 }
 
 
@@ -105,10 +122,11 @@ def replayed(column: str, program: Callable[..., Tensor], sets: list[list[Tensor
 
 
 def forms(workload: str, pictures: list[Pixels]) -> Iterator[Form]:
-    # The workloads compile side by side already, and a pool of compilers is slow to start.
-    program = torch.compile(PROGRAMS[workload], dynamic=False, fullgraph=True, options={"compile_threads": 1})
     tensors = [torch.from_numpy(planar(pixels)).cuda() for pixels in pictures]
-    for way in (called, replayed):
-        for suffix, count in rotations(workload).items():
-            sets = [[tensor.clone() for tensor in tensors] for _ in range(count)]
-            yield way(f"torch.compile{suffix}", program, sets)
+    for source in PROGRAMS[workload]:
+        # The workloads compile side by side already, and a pool of compilers is slow to start.
+        program = torch.compile(source, dynamic=False, fullgraph=True, options={"compile_threads": 1})
+        for way in (called, replayed):
+            for suffix, count in rotations(workload).items():
+                sets = [[tensor.clone() for tensor in tensors] for _ in range(count)]
+                yield way(f"torch.compile{suffix}", program, sets)
