@@ -1,7 +1,10 @@
 """Pictures for the benchmarks, the same on every run."""
 
+import math
+import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,3 +110,14 @@ def named(name: str, size: tuple[int, int], folder: Path) -> Path:
     else:
         Image.fromarray(parts[name]).save(path)
     return path
+
+
+def samples(path: Path) -> NDArray[Any]:
+    """An array, or a 16-bit Netpbm picture by row, column and channel, on vpi's scale of 0 to 255."""
+    if path.suffix == ".npy":
+        return np.asarray(np.load(path))
+    data = path.read_bytes()
+    width, height = map(int, re.findall(rb"\s(\d+)", data[:64])[:2])
+    shape = height, width, {b"P5": 1, b"P6": 3, b"P7": 4}[data[:2]]
+    cells = np.frombuffer(data[-2 * math.prod(shape) :], ">u2").reshape(shape)
+    return np.asarray(cells / 257, dtype=np.float32)

@@ -41,7 +41,8 @@ def pipeline(bench: Bench, name: str) -> Job:
     files = words[: words.index("--set")] if "--set" in words else words
     size = (480, 270) if bench.trial else FULL_HD
     sources = [inputs.named(file, size, bench.folder) for file in files if not file.startswith("out.")]
-    outputs = [bench.folder / file for file in files if file.startswith("out.")]
+    # A .ppm has the levels as they were computed, without a conversion to grey.
+    outputs = [bench.folder / file.replace(".pgm", ".ppm") for file in files if file.startswith("out.")]
     return Job(PIPELINES[name], sources, outputs, words[len(files) :])
 
 

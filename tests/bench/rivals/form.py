@@ -12,6 +12,8 @@ from tests.bench.inputs import Pixels
 SAME, ROTATED = "", ", rotated"
 # Enough 4K frames to pass through a GPU's L2 cache several times over.
 ROTATION = 12
+# The planes that a workload must read and write. A copy of half as many moves the same number of bytes.
+PLANES_MOVED = {"gray": 4, "edge": 2, "blur": 6, "gamma": 4, "equalize": 3, "swirl": 6, "mosaic": 6}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ def aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 def planar(pixels: Pixels) -> Pixels:
     return aligned(np.moveaxis(pixels, 2, 0))
+
+
+def copied_bytes(workload: str, pixels: Pixels) -> int:
+    return PLANES_MOVED[workload] * pixels[..., 0].size // 2
 
 
 def interleaved(planes: NDArray[Any]) -> NDArray[Any]:

@@ -29,8 +29,8 @@ def clamped(image: Any) -> Func:
 
 
 def copy(image: Any) -> Program:
-    out = define(image[x, y, c], x, y, c)
-    return out, [lambda: in_strips(out.reorder(x, c, y), 60).reorder(x, y, c, strip)]
+    out = define(image[x, y])
+    return out, [lambda: in_strips(out, 60)]
 
 
 def gray(image: Any) -> Program:

@@ -1,4 +1,4 @@
-"""Hand-written CUDA, and a device copy of the frame as the limit."""
+"""Hand-written CUDA, and a device copy of as many bytes as the limit."""
 # mypy: disable-error-code="import-not-found"
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tests.bench.inputs import Pixels
-from tests.bench.rivals.form import Form, interleaved, planar, rotations
+from tests.bench.rivals.form import Form, copied_bytes, interleaved, planar, rotations
 
 BLOCK, STRIP = 256, 8
 
@@ -57,7 +57,7 @@ def filter_forms(workload: str, scene: Pixels, suffix: str, count: int) -> Itera
     planes, stream = cupy.asarray(planar(scene)), cupy.cuda.get_current_stream()
     buffers = [(planes.copy(), cupy.zeros_like(planes)) for _ in range(count)]
     copies = cycle([(source.data, cupy.empty_like(planes).data) for source, _ in buffers])
-    size = planes.nbytes
+    size = copied_bytes(workload, scene)
 
     def copy() -> None:
         source, target = next(copies)

@@ -16,24 +16,27 @@ from numpy.typing import NDArray
 
 from tests.bench import inputs
 from tests.bench.harness import median_ms
+from tests.bench.jobs import PIPELINES
 from tests.bench.rivals.form import Form
 
-# Float arithmetic rounds differently in each peer.
-TOLERANCE = {"gamma": 1, "swirl": 1}
+# Float arithmetic rounds differently in each peer. The deep pictures are held to two steps of 16 bits, and
+# the response of `harris`, which peaks near 0.05, to a few parts in a million of that.
+TOLERANCE = {"gamma": 1, "swirl": 1, "harris": 2e-7}
+TOLERANCE |= dict.fromkeys(("bilateral_grid", "iir_blur", "interpolate"), 2 / 257)
 
 
-def difference(got: NDArray[Any], wanted: NDArray[Any]) -> int:
-    if got.ndim == 2:
-        got = np.dstack([got] * 3)
+def difference(got: NDArray[Any], wanted: NDArray[Any]) -> float:
+    if got.ndim == 2 and wanted.ndim == 3:
+        got = np.dstack([got] * wanted.shape[2])
     if got.shape != wanted.shape:
         raise ValueError(f"the result's shape is {got.shape}, not {wanted.shape}")
-    return int(np.abs(got.astype(np.int64) - wanted).max())
+    return float(np.nan_to_num(np.abs(got.astype(np.float64) - wanted), nan=np.inf).max())
 
 
 def measure(form: Form, workload: str, wanted: NDArray[Any], seconds: float) -> float:
     taken = median_ms(form.run, seconds) / form.frames
     if form.result and (apart := difference(form.result(), wanted)) > TOLERANCE.get(workload, 0):
-        raise ValueError(f"the result differs from vpi's by {apart}")
+        raise ValueError(f"the result differs from vpi's by {apart:g}")
     return taken
 
 
@@ -50,7 +53,8 @@ def main(module: str, workload: str, seconds: str, *files: str) -> None:
     forms: list[Form] = []
     errors: list[str] = []
     try:
-        for form in peer.forms(workload, [inputs.load(Path(file)) for file in files]):
+        load = inputs.samples if workload in PIPELINES else inputs.load
+        for form in peer.forms(workload, [load(Path(file)) for file in files]):
             form.run()
             forms.append(form)
     except Exception as error:
