@@ -95,8 +95,9 @@ static bool is_inner(const Band *band, const Access *access) {
 static void find_rows(Band *band, int index) {
     const Pipeline *pipeline = band->pipeline;
     Group group = band->group;
-    for (int k = 0; k < pipeline->held_count; k++)
-        band->held[k].needed = (Rows){0, 0}, band->held[k].window = 1;
+    EACH_STAGE (k, group.stages)
+        for (int n = 0; n < pipeline->stages[k].access_count; n++)
+            band->held[pipeline->stages[k].accesses[n].held] = (Storage){.window = 1};
     EACH_STAGE_BACK (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
         Rows own = {0, 0}, all = {0, 0};

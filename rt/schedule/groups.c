@@ -14,7 +14,7 @@
 static const double cached_byte = 0.005e-9, spilt_byte = 0.012e-9, memory_byte = 0.025e-9, threads_on_bus = 6;
 // A line is fetched before it is written.
 static const double write_factor = 1.5;
-static const double call = 40e-9, start_and_wait = 4e-6, worth_a_thread = 6e-6;
+static const double call = 40e-9, launch = 0.5e-6, start_and_wait = 4e-6, worth_a_thread = 6e-6;
 // Threads with one band each finish about this much of their time apart.
 static const double uneven = 0.08;
 // A kernel with loops may take any time. Alone it is balanced better, and the GPU can take it over.
@@ -25,7 +25,7 @@ enum { TRACED_BANDS = 16, MOST_BANDS_EACH = 8, MOST_RING_BYTES = 16 << 20 };
 typedef struct {
     const Fuser *fuser;
     const Pipeline *pipeline;
-    int threads;
+    int threads, visit;
     double computing[MOST_STAGES]; // seconds
     Group group;
     bool acyclic;       // some stage cannot run beyond its edges
@@ -34,7 +34,8 @@ typedef struct {
     double inner_bytes; // written to rings and read from them
     double ring_bytes;
     struct {
-        bool read, whole;
+        int visit; // the rest counts only if this is the candidate's: the group then reads the buffer
+        bool whole;
         Rows needed;
         int64_t oldest; // the first row that the readers' last steps need
     } held[MOST_ACCESSES];
@@ -44,7 +45,11 @@ static void start(Candidate *c, StageSet later, StageSet repeated) {
     c->group = (Group){.later = later, .repeated = repeated};
     c->acyclic = false;
     c->work = c->halo = c->traffic = c->inner_bytes = c->ring_bytes = 0;
-    for (int k = 0; k < c->pipeline->held_count; k++) c->held[k].read = c->held[k].whole = false;
+    c->visit++;
+}
+
+static bool reads(const Candidate *c, int held) {
+    return c->held[held].visit == c->visit;
 }
 
 static double seconds_to_move(const Candidate *c, const Held *held) {
@@ -89,8 +94,7 @@ static Rows rows_to_run(Candidate *c, const Stage *stage) {
         int k = stage->accesses[n].held;
         const Held *held = &c->pipeline->held[k];
         if (!stage->accesses[n].use->written) continue;
-        if (c->held[k].read)
-            rows = rows_union(rows, rows_storing(c->pipeline, held, c->held[k].needed, false));
+        if (reads(c, k)) rows = rows_union(rows, rows_storing(c->pipeline, held, c->held[k].needed, false));
     }
     return rows;
 }
@@ -99,7 +103,7 @@ static void add_write(Candidate *c, const Stage *stage, int k, Rows rows) {
     const Held *held = &c->pipeline->held[k];
     const Shape *shape = &held->buffer->shape;
     if (held_outlives(held, &c->group)) c->traffic += write_factor * seconds_to_move(c, held);
-    if (!c->held[k].read) return;
+    if (!reads(c, k)) return;
     c->traffic -= seconds_to_move(c, held);
     c->inner_bytes += (write_factor + 1) * (double)shape_bytes(shape);
     int64_t window = greater(rows_stored(held, rows).to - c->held[k].oldest, 1), ring = 1;
@@ -110,9 +114,10 @@ static void add_write(Candidate *c, const Stage *stage, int k, Rows rows) {
 
 static void add_read(Candidate *c, const Stage *stage, const Access *access, Rows rows) {
     int k = access->held;
-    if (!c->held[k].read) {
+    if (!reads(c, k)) {
         c->traffic += seconds_to_move(c, &c->pipeline->held[k]);
-        c->held[k].read = true, c->held[k].needed = (Rows){0, 0}, c->held[k].oldest = INT32_MAX;
+        c->held[k].visit = c->visit, c->held[k].whole = false;
+        c->held[k].needed = (Rows){0, 0}, c->held[k].oldest = INT32_MAX;
     }
     c->held[k].whole |= !access->reach.scale;
     if (!access->reach.scale || !c->pipeline->held[k].writer || rows.from == rows.to) return;
@@ -127,7 +132,7 @@ static bool extend(Candidate *c, int index) {
     Rows rows = rows_to_run(c, stage);
     for (int n = 0; n < stage->access_count; n++) {
         const Access *access = &stage->accesses[n];
-        if (access->use->written && c->held[access->held].whole) return false;
+        if (access->use->written && reads(c, access->held) && c->held[access->held].whole) return false;
         if (access->use->written)
             add_write(c, stage, access->held, rows);
         else
@@ -158,7 +163,7 @@ static double judge(Candidate *c) {
         // Short bands lose the rows that their thread has in its cache from the group before.
         if (!alone && work / (workers * each) < 8 * worth_a_thread) break;
     }
-    if (c->fuser->forced_step < 0) return best;
+    if (c->fuser->forced_step < 0) return best + launch;
     group->workers = group->bands = (int)lesser(c->threads, MOST_BANDS);
     return 1 + 1e-6 * c->traffic;
 }
@@ -302,6 +307,8 @@ int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAG
     c.fuser = fuser, c.pipeline = pipeline, c.threads = pool_threads(pipeline->stages[0].launch.engine->pool);
     for (int k = 0; k < pipeline->stage_count; k++)
         c.computing[k] = seconds_computing(&c, &pipeline->stages[k]);
+    c.visit = 0;
+    for (int k = 0; k < pipeline->held_count; k++) c.held[k].visit = 0;
     int order[MOST_STAGES] = {0};
     find_order(pipeline, order);
     int count = cut(pipeline, order, usual_cuts(fuser, &c, order), groups);

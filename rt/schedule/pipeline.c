@@ -9,6 +9,8 @@
 
 // A stage runs as many rows at a time as fit the first cache.
 enum { STEP_BYTES = 48 << 10, LONGEST_STEP = 16, USUAL_CACHE = 512 << 10 };
+// Less work than this costs more to queue than it can save.
+enum { FEWEST_ITERATIONS = 8192 };
 // Memory that the queue alone may keep from being freed.
 static const size_t most_kept = (size_t)128 << 20;
 
@@ -57,7 +59,8 @@ bool pipeline_accepts(const Launch *launch) {
     if (!kernel->queued || launch->in_order || launch->stand_in || !launch->fuser->forced_step ||
         kernel->uses.count > MOST_ACCESSES)
         return false;
-    if (kernel->result_count && !launch->caller->pipeline) return false;
+    bool tiny = launch->total < FEWEST_ITERATIONS && launch->fuser->forced_step < 0;
+    if ((kernel->result_count || tiny) && !launch->caller->pipeline) return false;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (is_shared_buffer(use) && use->written &&
@@ -69,7 +72,7 @@ bool pipeline_accepts(const Launch *launch) {
 
 static bool is_full(const Pipeline *pipeline, const Kernel *kernel) {
     size_t kept = 0;
-    for (int k = 0; k < pipeline->held_count; k++) {
+    for (int k = 0; pipeline->input_bytes > most_kept && k < pipeline->held_count; k++) {
         const Held *held = &pipeline->held[k];
         if (!held->writer && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
     }
@@ -81,7 +84,8 @@ static bool is_full(const Pipeline *pipeline, const Kernel *kernel) {
 static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
     Buffer *buffer = launch_buffer(&stage->launch, use);
     Reach reach = launch_reach(&stage->launch, use);
-    int index = (int)(stage - pipeline->stages), k = find_held(pipeline, buffer);
+    int index = (int)(stage - pipeline->stages), k = use->written ? -1 : find_held(pipeline, buffer);
+    if (k < 0 && !use->written) pipeline->input_bytes += shape_bytes(&buffer->shape);
     if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), 0, 0, {0}, false};
     Held *held = &pipeline->held[k];
     if (use->written)
@@ -104,6 +108,7 @@ bool pipeline_add(Launch *launch) {
         if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
             return error_set(caller->link->error, "out of memory");
         caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
+        caller->pipeline->input_bytes = 0;
     }
     Pipeline *pipeline = caller->pipeline;
     Stage *stage = &pipeline->stages[pipeline->stage_count++];
@@ -127,19 +132,20 @@ bool pipeline_add(Launch *launch) {
     return scheduler_flush(caller);
 }
 
-static void release_unless_used(Pipeline *pipeline, StageSet later) {
-    for (int k = 0; k < pipeline->held_count; k++) {
-        Held *held = &pipeline->held[k];
-        if ((held->writer | held->readers) & later) continue;
-        buffer_release(held->buffer);
-        held->buffer = NULL;
-    }
+static void release_after(Pipeline *pipeline, Group group) {
+    EACH_STAGE (k, group.stages)
+        for (int n = 0; n < pipeline->stages[k].access_count; n++) {
+            Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
+            if ((held->writer | held->readers) & group.later) continue;
+            buffer_release(held->buffer);
+            held->buffer = NULL;
+        }
 }
 
 void scheduler_discard(Caller *caller) {
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return;
-    release_unless_used(pipeline, 0);
+    for (int k = 0; k < pipeline->held_count; k++) buffer_release(pipeline->held[k].buffer);
     for (int k = 0; k < pipeline->stage_count; k++)
         if (!pipeline->stages[k].launch.kernel->result_count) free(pipeline->stages[k].launch.slots);
     free(pipeline);
@@ -166,7 +172,7 @@ bool scheduler_flush(Caller *caller) {
         int first = first_stage(group.stages);
         going = group.stages == stage_bit(first) ? launch_run_on_cpu(&pipeline->stages[first].launch)
                                                  : bands_run(fuser, pipeline, group);
-        release_unless_used(pipeline, group.later);
+        release_after(pipeline, group);
     }
     scheduler_discard(caller);
     return going;

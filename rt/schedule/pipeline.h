@@ -58,6 +58,7 @@ typedef struct {
 
 struct Pipeline {
     int stage_count, held_count, access_count;
+    size_t input_bytes; // of the held buffers that have no writer
     Stage stages[MOST_STAGES];
     Held held[MOST_ACCESSES];
     Access accesses[MOST_ACCESSES];
