@@ -46,6 +46,7 @@ subdir('rt')
 # The library, less an implementation of rt/device/device.h.
 runtime_deps = [system_deps, jit_deps]
 runtime_lib = static_library('runtime', lang_sources, lang_embedded, rt_sources,
+  objects: jit_objects,
   include_directories: root,
   implicit_include_directories: false,
   dependencies: runtime_deps,

@@ -139,9 +139,12 @@ static bool explain(Session *session, const char *text) {
 
 static bool emit(Session *session, const char *text) {
     const char *rest = text, *word = command_word(session, &rest);
-    bool cuda = word && strcmp(word, "cuda") == 0,
-         named = cuda || (word && strcmp(word, "c") == 0 && !strchr(">@=", *rest ? *rest : ' '));
-    return describe(session, cuda ? JOB_EMIT_CUDA : JOB_EMIT_C, named ? rest : text);
+    static const char *const forms[] = {"c", "cuda", "ir", "loops"};
+    // A form's name may also be a variable that starts the code.
+    bool code = *rest && strchr(">@=[", *rest) && word && strcmp(word, "cuda") != 0;
+    for (int k = 0; word && !code && k < (int)(sizeof forms / sizeof *forms); k++)
+        if (strcmp(word, forms[k]) == 0) return describe(session, (JobAction)(JOB_EMIT_C + k), rest);
+    return describe(session, JOB_EMIT_C, text);
 }
 
 static bool undo(Session *session, const char *text) {
@@ -166,7 +169,7 @@ static const Command commands[] = {
     {"vars", "", list_names, TAKES_NOTHING, "list the definitions and variables"},
     {"time", "[CODE]", measure, TAKES_NAMES, "time the code, or say what the last entry took"},
     {"explain", "[CODE]", explain, TAKES_NAMES, "say how its blocks run, or the last that ran"},
-    {"emit", "[c|cuda] [CODE]", emit, TAKES_NAMES, "print their generated code"},
+    {"emit", "[FORM] [CODE]", emit, TAKES_NAMES, "print their c, cuda, ir or loops"},
     {"device", "[auto|cpu|gpu]", command_device, TAKES_DEVICE, "show or choose where blocks run"},
     {"undo", "", undo, TAKES_NOTHING, "take back the last change"},
     {"edit", "[FUNCTION|FILE]", command_edit, TAKES_NAMES,

@@ -5,7 +5,16 @@
 #include "rt/api/host.h"
 #include "rt/media/write/writer.h"
 
-typedef enum { JOB_RUN, JOB_CHECK, JOB_EXPLAIN, JOB_EMIT_C, JOB_EMIT_CUDA, JOB_PREVIEW } JobAction;
+typedef enum {
+    JOB_RUN,
+    JOB_CHECK,
+    JOB_EXPLAIN,
+    JOB_EMIT_C,
+    JOB_EMIT_CUDA,
+    JOB_EMIT_IR,
+    JOB_EMIT_LOOPS,
+    JOB_PREVIEW
+} JobAction;
 // The values are the command's exit statuses.
 typedef enum { JOB_DONE = 0, JOB_FAULT = 1, JOB_USAGE = 2, JOB_INTERRUPTED = 130 } JobStatus;
 

@@ -1,14 +1,13 @@
 #include "rt/listing.h"
 
 #include "lang/emit/emit.h"
+#include "lang/emit/listing/listing.h"
 #include "lang/pass/passes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Sizes are unknown here, so the code is that for arguments as large as an image's sides.
 static void emit_program(const Program *program, Dialect dialect, Text *out) {
-    enum { TYPICAL_SIZE = 4096 };
     for (int k = 0; k < program->kernels.count; k++) {
         const Kernel *kernel = program->kernels.items[k];
         size_t count = (size_t)kernel_class_count(kernel);
@@ -19,12 +18,12 @@ static void emit_program(const Program *program, Dialect dialect, Text *out) {
         if (!out->length) emit_prelude(out);
         text_format(out, "\n// The kernel at line %d, column %d.\n", line, column);
         // Each kernel is compiled alone; numbering their names lets the whole text compile too.
-        static const char *const names[] = {"run", "vp_kernel", "vp_block", "vp_merge", "Arguments"};
+        static const char *const names[] = {"run",      "iterate",  "vp_kernel",
+                                            "vp_block", "vp_merge", "Arguments"};
         for (int n = 0; n < COUNT_OF(names); n++)
             text_format(out, "#undef %s\n#define %s %s_%d\n", names[n], names[n], names[n], k);
         text_add(out, "#undef S\n");
-        emit_kernel(kernel, dialect,
-                    memset(classes, size_class(TYPE_INT, (Scalar){.i = TYPICAL_SIZE}), count), out);
+        emit_kernel(kernel, dialect, memset(classes, size_class_typical(), count), out);
         free(classes);
     }
 }
@@ -32,6 +31,10 @@ static void emit_program(const Program *program, Dialect dialect, Text *out) {
 void listing_write(const Program *program, JobAction action, Text *out) {
     if (action == JOB_EXPLAIN)
         plan_explain(program, out);
+    else if (action == JOB_EMIT_IR)
+        list_ir(program, out);
+    else if (action == JOB_EMIT_LOOPS)
+        list_loops(program, out);
     else
         emit_program(program, action == JOB_EMIT_C ? DIALECT_C : DIALECT_CUDA, out);
 }

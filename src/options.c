@@ -192,7 +192,7 @@ static bool read_explain(Command *command, const Option *option, const char *val
 
 static bool read_emit(Command *command, const Option *option, const char *value, Error *error) {
     int place = choose(option, value, error);
-    return place >= 0 && set_action(command, place == 0 ? JOB_EMIT_C : JOB_EMIT_CUDA, error);
+    return place >= 0 && set_action(command, (JobAction)(JOB_EMIT_C + place), error);
 }
 
 #define FIELD(member) .field = offsetof(Command, member)
@@ -241,7 +241,7 @@ static const Option options[] = {
 
     {"--check", NULL, read_check, .help = "report errors, and run nothing", .heading = "Looking inside"},
     {"--explain", NULL, read_explain, .help = "say how each block runs, and why"},
-    {"--emit", "c|cuda", read_emit, .help = "print the generated code"},
+    {"--emit", "c|cuda|ir|loops", read_emit, .help = "print the generated code, or an IR"},
     {"--stats", NULL, read_flag, FIELD(job.stats), .help = "show where the time went"},
     {"--trace", "FILE", read_text, FIELD(job.trace), .help = "write a timeline that Perfetto opens"},
     {"--repeat", "N", read_whole, FIELD(job.repeat), .least = 1, .most = 1000000,

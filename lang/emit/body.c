@@ -10,7 +10,7 @@ static const char *offset_type(const Emitter *e) {
     return e->dialect == DIALECT_C ? "long long" : "int";
 }
 
-Snippet index_at(const Emitter *e, const Instr *access, int d) {
+static Snippet index_at(const Emitter *e, const Instr *access, int d) {
     Snippet index = operand(access->args[1 + d]);
     const Var *buffer = ir_buffer(access);
     if (d != 1 || e->dialect != DIALECT_C || !use_of(e->kernel, buffer)->ring) return index;
@@ -287,9 +287,7 @@ void emit_prelude(Text *out) {
 
 Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
-    widths_find(kernel, classes);
+    intervals_find(kernel, classes, false);
     emit_sums_prelude(&e);
-    if (dialect == DIALECT_CUDA) return emit_cuda_kernel(&e);
-    emit_c_kernel(&e);
-    return (Tile){1, 1, 1};
+    return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, 1};
 }

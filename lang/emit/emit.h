@@ -4,19 +4,9 @@
 #define VPI_LANG_EMIT_EMIT_H
 
 #include "lang/base/text.h"
-#include "lang/ir/kernel.h"
+#include "lang/loop/intervals.h"
 
 typedef enum { DIALECT_C, DIALECT_CUDA } Dialect;
-
-// How large a number is, roughly. Code is made for the classes of its arguments rather than for their values.
-// The classes of several values combine by `|`.
-typedef uint8_t SizeClass;
-
-SizeClass size_class(IrType type, Scalar value);
-// The counts and the inputs have classes; they are the first slots.
-static inline int kernel_class_count(const Kernel *kernel) {
-    return FIXED_SLOTS + kernel->inputs.count;
-}
 
 // A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
 // their work.
@@ -25,7 +15,8 @@ typedef struct {
 } Tile;
 
 // C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,
-// where there are results, `vp_merge`. The text stands after emit_prelude's. Returns a GPU's group.
+// where there are results, `vp_merge`. The text stands after emit_prelude's. Returns a GPU's group, or the
+// most lanes that a CPU's trip has.
 Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
 void emit_prelude(Text *out);
 // For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.

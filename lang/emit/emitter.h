@@ -13,7 +13,6 @@ typedef struct {
     int indent;
     bool interior;          // emitting the copy of the body that needs no borders
     bool truncates;         // the kernel turns floats into integers
-    int least_bytes;        // of the types of pixel data
     const Packing *packing; // the byte accesses that go through whole words, or NULL
 } Emitter;
 
@@ -22,27 +21,14 @@ typedef struct {
     char text[320];
 } Snippet;
 
-// A value's `mark` is its number in the text, times MARK_UNIT, plus these.
-enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
-
 // Of the widest vector that a CPU has.
 enum { VECTOR_BYTES = 64 };
 
-static inline int number_of(const Instr *value) {
-    return value->mark / MARK_UNIT;
-}
-static inline bool fixed_in_row(const Instr *value) {
-    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
-}
-
-// widths.c: numbers the kernel's values and variables, and bounds them.
-void widths_find(const Kernel *kernel, const SizeClass *classes);
+// widths.c
 const char *value_type(const Emitter *e, const Instr *value);
 const char *var_type(const Var *var);
 const char *cell_type(CellType cell);
 bool is_wide(const Instr *value);
-// Of the narrowest type that holds it, up to 4.
-int value_bytes(const Instr *value);
 
 // operations.c
 Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -55,8 +41,6 @@ void emit_pure(Emitter *e, const Instr *instr);
 // `a fold b`, for operands of the variable's type.
 Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b);
 
-// body.c
-Snippet index_at(const Emitter *e, const Instr *access, int d);
 Snippet cell_at(const Emitter *e, const Instr *access);
 void emit_instr(Emitter *e, const Instr *instr);
 void emit_region(Emitter *e, const Region *region);
@@ -71,7 +55,7 @@ Snippet buffer_address(const Use *use);
 bool is_shared_pointer(const Use *use);
 
 // c/kernel.c, cuda/kernel.c
-void emit_c_kernel(Emitter *e);
+int emit_c_kernel(Emitter *e, const SizeClass *classes);
 Tile emit_cuda_kernel(Emitter *e);
 
 #endif

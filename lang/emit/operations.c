@@ -122,21 +122,12 @@ static Snippet to_float(const Emitter *e, const Instr *whole, const char *a) {
     return snippet(hides ? "%s ^ zero" : "%s", a);
 }
 
-// In 16-bit lanes one multiplication is quicker than the shifts and additions that gcc makes of a constant.
-static bool is_short_product(const Emitter *e, const Instr *instr) {
-    const Instr *factor = instr->args[1];
-    return e->least_bytes == 2 && instr->op == OP_MUL && instr->mark & MARK_DATA && factor->op == OP_CONST &&
-           factor->imm.i > 0 && factor->imm.i & (factor->imm.i - 1) && factor->imm.i <= INT16_MAX &&
-           value_bytes(instr) <= 2;
-}
-
 static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
     const char *sign = op_info[instr->op].spelling;
     switch (instr->op) {
     case OP_ADD:
     case OP_SUB:
     case OP_MUL: {
-        if (is_short_product(e, instr)) return snippet("%s * (unsigned short)(%s ^ zero)", a, b);
         bool wraps = instr->range.lo == INT64_MIN && instr->range.hi == INT64_MAX;
         return snippet("%s%s %s %s",
                        wraps             ? "(unsigned long long)"

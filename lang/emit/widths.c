@@ -1,120 +1,7 @@
-// Interval analysis of a kernel, which gives each integer the narrowest C type that holds it.
+// The narrowest C type that holds each scalar.
 #include "lang/emit/emitter.h"
 
 #include "lang/ir/range.h"
-
-#include <math.h>
-
-// A class has one bit for each of these bounds that the value passes, and one for a negative sign.
-static const int64_t class_bounds[] = {255, 8191, 131071, 16777215, INT32_MAX};
-enum { CLASS_NEGATIVE = 128, PATIENT_ROUNDS = 4 };
-
-SizeClass size_class(IrType type, Scalar value) {
-    if (type != TYPE_INT && type != TYPE_FLOAT) return 0;
-    double number = type == TYPE_INT ? (double)value.i : (double)value.f;
-    unsigned bits = number < 0 ? CLASS_NEGATIVE : 0;
-    for (int k = 0; k < COUNT_OF(class_bounds); k++)
-        bits |= (unsigned)!(fabs(number) <= (double)class_bounds[k]) << k;
-    return (SizeClass)bits;
-}
-
-static Range class_range(SizeClass bits) {
-    for (int k = 0; k < COUNT_OF(class_bounds); k++) {
-        int64_t most = class_bounds[k], least = bits & CLASS_NEGATIVE ? -most : 0;
-        if (!(bits >> k & 1)) return (Range){least, most, (float)least, (float)most, false};
-    }
-    return range_any();
-}
-
-static Range int_op(Op op, Range a, Range b) {
-    return range_of_op(op, TYPE_INT, a, b, b);
-}
-
-// The most that a FOLD can add during one iteration of the kernel.
-static Range total_added(const Kernel *kernel, const Instr *fold) {
-    Range total = range_union(fold->args[0]->range, range_ints(0, 0));
-    for (const Instr *at = fold->parent->owner; at != kernel->root; at = at->parent->owner) {
-        if (at->op == OP_LOOP) return range_any();
-        for (int d = 0; at->op == OP_BLOCK && d < 4; d++)
-            total =
-                int_op(OP_MUL, total, range_ints(0, at->args[d]->range.hi > 0 ? at->args[d]->range.hi : 0));
-    }
-    return total;
-}
-
-static Range private_range(const Kernel *kernel, const Use *use) {
-    Range held = {0}, added = range_ints(0, 0);
-    for (int k = 0; k < use->sites.count; k++) {
-        const Instr *site = use->sites.items[k];
-        if (site->op == OP_GET) continue;
-        if (site->op == OP_SET || site->fold == OP_MIN || site->fold == OP_MAX)
-            held = range_union(held, site->args[0]->range);
-        else if (site->fold == OP_ADD && use->var->type == TYPE_INT)
-            added = int_op(OP_ADD, added, total_added(kernel, site));
-        else
-            return range_any();
-    }
-    return use->var->type == TYPE_INT ? int_op(OP_ADD, held, added) : held;
-}
-
-static void bound_counters(const Instr *block) {
-    for (int d = 0; block->op == OP_BLOCK && d < 4; d++)
-        block->loop->iv[d]->range = range_of_instr(block->loop->iv[d]);
-}
-
-static void bound(const Kernel *kernel) {
-    for (int k = 0; k < kernel->uses.count; k++) {
-        Use *use = kernel->uses.items[k];
-        use->var->use = k;
-        use->var->range = use->role == ROLE_PRIVATE ? (Range){0} : range_any();
-    }
-    bound_counters(kernel->root);
-    bool grew = true;
-    for (int round = 0; grew; round++) {
-        EACH_COMPILED (instr, kernel) {
-            instr->range = instr->op == OP_GET ? instr->from->range : range_of_instr(instr);
-            bound_counters(instr);
-        }
-        grew = false;
-        for (int k = 0; k < kernel->uses.count; k++) {
-            const Use *use = kernel->uses.items[k];
-            if (use->role != ROLE_PRIVATE || use->var->type == TYPE_BUFFER) continue;
-            Range wider = range_union(use->var->range, private_range(kernel, use));
-            if (range_equal(wider, use->var->range)) continue;
-            use->var->range = round < PATIENT_ROUNDS ? wider : range_any();
-            grew = true;
-        }
-    }
-}
-
-static void number_counters(const Instr *block, int *count, int flags) {
-    for (int d = 0; block->op == OP_BLOCK && d < 4; d++)
-        block->loop->iv[d]->mark = MARK_UNIT * (*count)++ + flags;
-}
-
-static void number(const Kernel *kernel) {
-    int count = 0;
-    number_counters(kernel->root, &count, 0);
-    if (kernel->root->op == OP_BLOCK) kernel->root->loop->iv[0]->mark |= MARK_VARIES;
-    for (int k = 0; k < kernel->inputs.count; k++) kernel->inputs.items[k]->mark = MARK_UNIT * count++;
-    EACH_COMPILED (instr, kernel) {
-        int flags = instr->op == OP_LOAD ? MARK_DATA : 0;
-        if (!ir_is(instr, IS_PURE) || instr->parent != kernel->root->body) flags |= MARK_VARIES;
-        for (int k = 0; k < instr->count; k++)
-            if (instr->args[k]->op != OP_CONST) flags |= instr->args[k]->mark % MARK_UNIT;
-        instr->mark = MARK_UNIT * count++ + flags;
-        number_counters(instr, &count, MARK_VARIES);
-    }
-}
-
-void widths_find(const Kernel *kernel, const SizeClass *classes) {
-    for (int k = 0; k < kernel->inputs.count; k++)
-        kernel->inputs.items[k]->range = class_range(classes[FIXED_SLOTS + k]);
-    for (int d = 0; d < 4 && kernel->root->op == OP_BLOCK; d++)
-        if (kernel->root->args[d]->op != OP_CONST) kernel->root->args[d]->range = class_range(classes[d]);
-    bound(kernel);
-    number(kernel);
-}
 
 // One short of the type's range, so that a counter can reach its count.
 static bool fits_int(Range range) {
@@ -126,14 +13,6 @@ bool is_wide(const Instr *value) {
     return !range_fits(value->range, INT32_MIN, INT32_MAX);
 }
 
-int value_bytes(const Instr *value) {
-    Range range = value->range;
-    if (value->type != TYPE_INT) return 4;
-    return range_fits(range, 0, UINT8_MAX)                                               ? 1
-           : range_fits(range, 0, UINT16_MAX) || range_fits(range, INT16_MIN, INT16_MAX) ? 2
-                                                                                         : 4;
-}
-
 static const char *plain_type(IrType type, bool wide) {
     return type == TYPE_FLOAT         ? "float"
            : type == TYPE_DOUBLE      ? "double"
@@ -141,14 +20,7 @@ static const char *plain_type(IrType type, bool wide) {
                                       : "int";
 }
 
-// Only pixel data is narrower than int: compilers cannot follow an address through narrow types.
 const char *value_type(const Emitter *e, const Instr *value) {
-    if (value->type == TYPE_INT && e->dialect == DIALECT_C && value->mark & MARK_DATA &&
-        e->least_bytes <= 2) {
-        if (range_fits(value->range, 0, UINT8_MAX) && e->least_bytes <= 1) return "unsigned char";
-        if (range_fits(value->range, 0, UINT16_MAX)) return "unsigned short";
-        if (range_fits(value->range, INT16_MIN, INT16_MAX)) return "short";
-    }
     return plain_type(value->type,
                       is_wide(value) || (value->op == OP_EDGE && is_wide(value->args[0]) && e->interior));
 }

@@ -188,6 +188,8 @@ Range range_of_instr(const Instr *instr) {
     }
     if (!ir_is(instr, IS_PURE)) return range_any();
     Instr *const *args = instr->args;
+    if (instr->op == OP_MUL && instr->type == TYPE_INT && args[0] == args[1])
+        return int_corners(OP_MUL, magnitude(args[0]->range), magnitude(args[0]->range));
     return range_of_op(instr->op, args[0]->type, args[0]->range, args[instr->count > 1]->range,
                        args[instr->count - 1]->range);
 }

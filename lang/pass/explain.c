@@ -1,7 +1,7 @@
 // The text of --explain.
 #include "lang/pass/passes.h"
 
-#include "lang/ir/kernel.h"
+#include "lang/loop/schedule.h"
 
 #include <string.h>
 
@@ -46,6 +46,10 @@ static void explain_consumers(const Kernel *kernel, Text *out) {
     }
 }
 
+static void explain_nest(const Nest *nest, void *out) {
+    nest_describe(nest, "    ", out);
+}
+
 static void explain_kernel(const Kernel *kernel, Text *out) {
     if (!kernel->parallel) {
         text_format(out, "sequential, because of %s\n", kernel->cause);
@@ -66,6 +70,7 @@ static void explain_kernel(const Kernel *kernel, Text *out) {
             text_add(out, text_string(&line));
     }
     text_free(&line);
+    out->failed |= !schedule_typical(kernel, explain_nest, out);
 }
 
 static bool same_place(Span a, Span b) {

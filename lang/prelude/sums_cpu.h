@@ -19,7 +19,17 @@ VP_INLINE void vp_set_term(VpTerm *term, const unsigned char *a, long long a_str
 // Each instruction set has vp_differences for one window, and for a strip VP_PARTS vectors of sums,
 // vp_add_row and vp_sum_of. Up to 64 bytes past a row of a strip's first window may be loaded. gcc and clang
 // name most built-ins differently, hence the assembly.
-#if defined(__AVX512BW__) && !defined(__TINYC__)
+#if defined(__TINYC__)
+
+// These are compiled into vpi.
+enum { VP_STRIP = 32 };
+long long vp_differences(const unsigned char *a, long long a_stride, const unsigned char *b,
+                         long long b_stride, int width, int height);
+long long vp_sum_window(const VpTerm *terms, int count, int width, int height, long long bound, int shift);
+void vp_sum_strip(const VpTerm *terms, int count, int width, int height, long long bound, int windows,
+                  long long *totals);
+
+#elif defined(__AVX512BW__)
 
 #define VP_PARTS 4
 enum { VP_STRIP = 64 };
@@ -90,7 +100,7 @@ VP_INLINE VpSum vp_sum_of(const VpSums *sums, unsigned window) {
     return sums[window / 8 % 2 * 2 + window % 2][window / 16 * 4 + window % 8 / 2];
 }
 
-#elif defined(__AVX2__) && !defined(__TINYC__)
+#elif defined(__AVX2__)
 
 #define VP_PARTS 8
 enum { VP_STRIP = 32 };
@@ -191,6 +201,7 @@ VP_INLINE long long vp_differences(const unsigned char *a, long long a_stride, c
 
 #endif
 
+#ifndef __TINYC__
 // How many rows to sum between comparisons with a bound.
 VP_INLINE int vp_band(int count, int width, int bytes) {
     return 1 + bytes / (count * width);
@@ -257,6 +268,7 @@ VP_INLINE void vp_sum_strip(const VpTerm *terms, int count, int width, int heigh
 #endif
     for (int k = 0; k < windows; k++) totals[k] = vp_sum_window(terms, count, width, height, bound, k);
 }
+#endif
 
 // The least sum that cannot replace `best`.
 VP_INLINE long long vp_losing(long long best, int ties_win) {

@@ -9,6 +9,23 @@ jit_sources = files(
   'quick.c',
 )
 jit_deps = []
+jit_objects = []
+
+# The row primitives are built for each instruction set, and always optimised. They stand in for generated code,
+# which sanitizers do not see either.
+primitive_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  primitive_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+foreach name, flags : primitive_sets
+  jit_objects += static_library('primitives-' + name, 'primitives.c',
+    c_args: flags + ['-DPRIMITIVES=primitives_' + name, '-fno-trapping-math', '-fno-strict-aliasing'],
+    include_directories: root,
+    implicit_include_directories: false,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['optimization=3', 'debug=false', 'b_sanitize=none'],
+  ).extract_all_objects(recursive: false)
+endforeach
 
 # Debian's static libtcc exports names such as `next` and `type_size`; keep only its interface visible.
 # It is not built for a shared library either, which only its references to libc's variables show. Those go to

@@ -1,5 +1,7 @@
 #include "rt/jit/quick.h"
 
+#include "rt/jit/primitives.h"
+
 #include <libtcc.h>
 #include <math.h>
 #include <pthread.h>
@@ -62,6 +64,8 @@ static void add_symbols(TCCState *state) {
     };
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         tcc_add_symbol(state, functions[i].name, (const void *)(uintptr_t)functions[i].function);
+    for (const Primitive *primitive = primitives_for_this_cpu(); primitive->name; primitive++)
+        tcc_add_symbol(state, primitive->name, (const void *)(uintptr_t)primitive->function);
     static const float minus_zero_float = -0.0F;
     static const double minus_zero_double = -0.0;
     tcc_add_symbol(state, "__mzerosf", &minus_zero_float);

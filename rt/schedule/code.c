@@ -74,11 +74,14 @@ static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     return code->variants = wider;
 }
 
-static bool write_text(const KernelCode *code, Variant *variant, Dialect dialect, Text *text) {
+static bool write_text(KernelCode *code, Variant *variant, Dialect dialect, Text *text) {
     if (!variant) return false;
     emit_prelude(text);
     Tile tile = emit_kernel(code->kernel, dialect, variant->classes, text);
-    if (dialect == DIALECT_CUDA) variant->tile = tile;
+    if (dialect == DIALECT_CUDA)
+        variant->tile = tile;
+    else
+        code->grain = tile.lanes;
     return !text->failed;
 }
 

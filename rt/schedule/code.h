@@ -16,6 +16,7 @@ typedef struct {
     Variant *variants; // the latest first
     // Seconds of one thread for one iteration, on libtcc's code and on optimised code; 0 until measured.
     _Atomic double pace[2];
+    atomic_int grain;                 // iterations of a CPU's longest trip
     atomic_bool stops_early;          // see emit_stops_early
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
 } KernelCode;

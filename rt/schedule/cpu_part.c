@@ -179,10 +179,12 @@ static bool bind_buffers(const Waves *w, int worker) {
     return true;
 }
 
-// Whole rows where it can, so that kernels get their longest runs.
+// Whole rows where it can, or else whole trips, so that kernels get their longest runs.
 static int64_t whole_rows(const Launch *launch, double iterations) {
     int64_t size = iterations < 1 ? 1 : iterations < 0x1p60 ? (int64_t)iterations : INT64_C(1) << 60;
-    return size > launch->width ? (size + launch->width - 1) / launch->width * launch->width : size;
+    int64_t unit =
+        size > launch->width ? launch->width : lesser(greater(launch->code->grain, 1), launch->width);
+    return (size + unit - 1) / unit * unit;
 }
 
 static bool gather_item(const Waves *w, Item *item) {

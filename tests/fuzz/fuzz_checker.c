@@ -1,6 +1,7 @@
 // libFuzzer target: any text is refused with a message, or is lowered, optimised, planned and emitted.
 #include "lang/compile.h"
 #include "lang/emit/emit.h"
+#include "lang/emit/listing/listing.h"
 #include "lang/pass/passes.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void emit_all(const Program *program, Text *out) {
     plan_explain(program, out);
+    list_ir(program, out);
     for (int k = 0; k < program->kernels.count; k++) {
         const Kernel *kernel = program->kernels.items[k];
         SizeClass *classes = calloc((size_t)kernel_class_count(kernel), sizeof *classes);

@@ -72,6 +72,8 @@ static void each_word_of_a_choice_has_its_meaning(void **state) {
     assert_true(PARSE("--explain") && job->action == JOB_EXPLAIN);
     assert_true(PARSE("--emit=c") && job->action == JOB_EMIT_C);
     assert_true(PARSE("--emit=cuda") && job->action == JOB_EMIT_CUDA);
+    assert_true(PARSE("--emit=ir") && job->action == JOB_EMIT_IR);
+    assert_true(PARSE("--emit=loops") && job->action == JOB_EMIT_LOOPS);
 }
 
 static void frame_ranges_may_be_open(void **state) {

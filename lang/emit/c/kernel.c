@@ -1,21 +1,10 @@
-// The loops around a kernel's body on a CPU.
+// A kernel on a CPU: its nest of vectors for each compiler, and the function that runs iterations one by one.
 #include "lang/emit/c/counts.h"
-#include "lang/emit/c/stages.h"
-#include "lang/emit/c/straight.h"
+#include "lang/emit/c/nest.h"
 #include "lang/emit/sums/sums.h"
+#include "lang/loop/schedule.h"
 
-#include <stdlib.h>
-
-extern const char embedded_strips_h[];
-
-static bool can_repeat_iterations(const Kernel *kernel) {
-    for (int k = 0; k < kernel->uses.count; k++) {
-        const Use *use = kernel->uses.items[k];
-        for (int n = 0; use->written && use->role != ROLE_PRIVATE && n < use->sites.count; n++)
-            if (use->role != ROLE_STORE || use->sites.items[n]->op != OP_STORE) return false;
-    }
-    return kernel->parallel && !kernel->events.count && !kernel->loops;
-}
+extern const char embedded_rows_h[], embedded_vectors_h[];
 
 static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) {
     const Instr *root = e->kernel->root;
@@ -30,28 +19,7 @@ static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) 
     emit_line(e, "}");
 }
 
-// The remainder of a vector loop runs one pixel at a time, so where it does no harm, the last vector
-// overlaps.
-static void emit_interior(Emitter *e, const Stages *stages) {
-    e->interior = true;
-    if (sliding_windows(e->kernel)) {
-        emit_sliding_run(e, "start", "end");
-    } else if (stages) {
-        emit_strips(e, stages, "start", "end");
-    } else if (can_repeat_iterations(e->kernel)) {
-        emit_line(e, "for (long long from = start, to; from < end; from = to) {");
-        emit_line(e, "to = end - from < %d ? end : end - (end - from) %% %d;", VECTOR_BYTES, VECTOR_BYTES);
-        emit_line(e, "if (from > start) from = end - %d;", VECTOR_BYTES);
-        emit_run(e, "from", "to", false);
-        emit_line(e, "}");
-    } else {
-        if (counts_apply(e->kernel)) emit_counting_run(e);
-        emit_run(e, "start", "end", false);
-    }
-    e->interior = false;
-}
-
-void emit_interior_bounds(Emitter *e) {
+static void emit_interior_bounds(Emitter *e) {
     const Instr *root = e->kernel->root;
     Snippet y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
     emit_line(e, "if (start < S(%d).i) start = S(%d).i;", SLOT_LEFT, SLOT_LEFT);
@@ -60,45 +28,52 @@ void emit_interior_bounds(Emitter *e) {
               y.text, SLOT_BOTTOM);
 }
 
-bool has_row_guard(const Kernel *kernel) {
-    EACH_COMPILED (instr, kernel)
-        if (instr->op == OP_INSIDE && instr->flags & FLAG_INTERIOR && fixed_in_row(instr)) return true;
-    return false;
-}
-
 static void emit_row(Emitter *e) {
-    const Kernel *kernel = e->kernel;
-    Stages stages;
-    bool staged = stages_find(kernel, &stages);
-    stages.whole = staged && can_repeat_iterations(kernel) && kernel->root->loop->kind == WALK_PIXEL;
-    bool sides = kernel->interior[0] || stages.whole;
-    emit_row_counters(e);
+    bool sides = e->kernel->interior[0];
     emit_line(e, "long long start = left, end = right;");
-    if (kernel->interior[0]) emit_interior_bounds(e);
-    if (stages.whole) emit_line(e, "if (end - start < %d || c->in_order) start = end = right;", VECTOR_BYTES);
     if (sides) {
+        emit_interior_bounds(e);
         emit_line(e, "for (int side = 0;; side++) {");
-        emit_run(e, "side ? end : left", "side ? right : start", stages.whole || !has_row_guard(kernel));
+        emit_run(e, "side ? end : left", "side ? right : start", true);
         emit_line(e, "if (side) break;");
     }
-    emit_interior(e, staged ? &stages : NULL);
+    e->interior = true;
+    if (sliding_windows(e->kernel)) {
+        emit_sliding_run(e, "start", "end");
+    } else {
+        if (counts_apply(e->kernel)) emit_counting_run(e);
+        emit_run(e, "start", "end", false);
+    }
+    e->interior = false;
     if (sides) emit_line(e, "}");
-    stages_free(&stages);
 }
 
-static void emit_rows(Emitter *e) {
-    Straight straight;
-    if (straight_find(e->kernel, &straight)) {
-        emit_sweeps(e, &straight);
-    } else {
-        bool counts = counts_apply(e->kernel);
-        if (counts) emit_counts_start(e);
-        emit_line(e, "for (long long row = c->top; row < bottom; row++) {");
-        emit_row(e);
-        emit_line(e, "}");
-        if (counts) emit_counts_end(e);
+// The outer counters go round like an odometer's wheels, since a division can cost more than a short row.
+static void emit_row_loop(Emitter *e) {
+    const Instr *root = e->kernel->root;
+    int rank = root->op == OP_BLOCK ? root->loop->rank : 1;
+    emit_line(e, "long long at1 = top, at2 = 0, at3 = 0;");
+    for (int d = 1; d + 1 < rank; d++)
+        emit_line(e, "at%d = at%d / S(%d).i, at%d %%= S(%d).i;", d + 1, d, d, d, d);
+    emit_line(e, "for (long long row = top; row < bottom; row++, at1++) {");
+    for (int d = 1; d < rank; d++) {
+        const Instr *iv = root->loop->iv[d];
+        if (d + 1 < rank) emit_line(e, "if (at%d == S(%d).i) at%d = 0, at%d++;", d, d, d, d + 1);
+        emit_line(e, "const %s %s = (%s)at%d;", value_type(e, iv), operand(iv).text, value_type(e, iv), d);
     }
-    free(straight.sweeps);
+}
+
+// Beside vectors, this runs few iterations, so it is kept short.
+static void emit_rows(Emitter *e, bool beside_vectors) {
+    bool counts = !beside_vectors && counts_apply(e->kernel);
+    if (counts) emit_counts_start(e);
+    emit_row_loop(e);
+    if (beside_vectors)
+        emit_run(e, "left", "right", true);
+    else
+        emit_row(e);
+    emit_line(e, "}");
+    if (counts) emit_counts_end(e);
 }
 
 // Integer division goes through floats too.
@@ -139,12 +114,12 @@ static void emit_buffers(const Emitter *e, bool declared) {
     }
 }
 
-// Compilers trust `restrict` best on parameters, hence the inner function.
-void emit_c_kernel(Emitter *e) {
-    text_add(e->out, embedded_strips_h);
-    text_add(
-        e->out,
-        "\n#define S(k) slots[k]\nstatic void run(const Scalar *restrict slots, Chunk *c, char *scratch");
+// Compilers trust `restrict` best on parameters, hence the inner function. It returns whether it reached the
+// end.
+static void emit_iterate(Emitter *e, bool beside_vectors) {
+    static const char rectangle[] = "long long left, long long right, long long top, long long bottom";
+    text_format(e->out, "static int run(const Scalar *restrict slots, Chunk *c, %s,\n        char *scratch",
+                rectangle);
     emit_buffers(e, true);
     emit_line(e, ") {");
     for (int k = 0; k < e->kernel->uses.count; k++) {
@@ -155,17 +130,49 @@ void emit_c_kernel(Emitter *e) {
     emit_declarations(e);
     emit_results(e, true);
     e->truncates = truncates(e->kernel);
-    emit_line(e, "const int zero = (int)(c->bottom >> 63);");
+    emit_line(e, "const int zero = (int)(bottom >> 63);");
+    emit_line(e, "int finished = 0;");
     if (e->kernel->events.count) emit_line(e, "Scalar *record;");
-    emit_line(e, "const long long left = c->left, right = c->right, bottom = c->bottom;");
-    emit_rows(e);
+    emit_rows(e, beside_vectors);
+    emit_line(e, "finished = 1;");
     emit_line(e, "done:;");
     emit_results(e, false);
+    emit_line(e, "return finished;");
     emit_line(e, "}");
-    text_add(e->out, "\nvoid vp_kernel(const void *arguments, void *chunk) {\n"
-                     "    const Scalar *slots = arguments;\n"
-                     "    char *scratch = ((Chunk *)chunk)->scratch;\n"
-                     "    run(slots, chunk, scratch");
+    text_format(e->out,
+                "\nVP_CALLED int iterate(const Scalar *slots, Chunk *c, %s) {\n"
+                "    char *scratch = c->scratch;\n"
+                "    return run(slots, c, left, right, top, bottom, scratch",
+                rectangle);
     emit_buffers(e, false);
-    text_add(e->out, ");\n}\n");
+    text_add(e->out, ");\n}\n\n");
+}
+
+static int emit_for(Emitter *e, Arena *arena, const SizeClass *classes, LoopTarget target) {
+    const Nest *nest = schedule_kernel(arena, e->kernel, classes, target);
+    intervals_find(e->kernel, classes, false);
+    if (nest->top && target == TARGET_VECTORS) text_add(e->out, embedded_vectors_h);
+    emit_iterate(e, nest->top);
+    emit_nest(e, nest);
+    return nest_lanes(nest, VECTOR_BYTES);
+}
+
+static int emit_tiers(Emitter *e, Arena *arena, const SizeClass *classes) {
+    jmp_buf full;
+    arena->on_full = &full;
+    if (setjmp(full)) return e->out->failed = true, 1;
+    text_add(e->out, embedded_rows_h);
+    text_add(e->out, "\n#define S(k) slots[k]\n#ifdef __TINYC__\n");
+    emit_for(e, arena, classes, TARGET_STRIPS);
+    text_add(e->out, "#else\n");
+    int lanes = emit_for(e, arena, classes, TARGET_VECTORS);
+    text_add(e->out, "#endif\n");
+    return lanes;
+}
+
+int emit_c_kernel(Emitter *e, const SizeClass *classes) {
+    Arena arena = {0};
+    int lanes = emit_tiers(e, &arena, classes);
+    arena_free(&arena);
+    return lanes;
 }

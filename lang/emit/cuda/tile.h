@@ -52,7 +52,7 @@ static inline bool is_in_part(int own, int part) {
     return own == EVERY_PART || own == part;
 }
 
-// plan.c: widths_find must have run.
+// plan.c: intervals_find must have run.
 void tile_plan(const Kernel *kernel, Packing *packing);
 
 // tile.c: the tile starts at column `first` of row `row`.

@@ -31,7 +31,7 @@ bool sum_find(const Instr *block, Sum *sum);
 bool sum_slides(const Kernel *kernel, Sum *sum);
 
 // bounds.c: the arg-min that alone depends on the variable, and cannot improve once the variable is past it;
-// or NULL. Needs the ranges of widths_find.
+// or NULL. Needs the ranges of intervals_find.
 const Use *sum_bound(const Kernel *kernel, const Var *var);
 
 #endif

@@ -1,0 +1,198 @@
+// The loop IR as C: with GCC's vector extensions, or for libtcc as calls of the row primitives.
+#include "lang/emit/c/nest.h"
+
+#include "lang/ir/range.h"
+
+// Of the room that a call gets, beyond its vectors: for a window's reach, and for whole vectors at its ends.
+enum { ROOM_SLACK = 448 };
+
+typedef struct {
+    Emitter *e;
+    const Nest *nest;
+    bool strips;
+    bool in_trip; // strips are only as long as the row has room for
+} Printer;
+
+// So that scalar operations are written by the same code as a kernel's own.
+static Instr as_instr(const Node *node) {
+    Instr instr = {.op = node->kind == NODE_NUMBER ? OP_CONST : OP_GET,
+                   .type = node->type,
+                   .imm = node->imm,
+                   .mark = node->id * MARK_UNIT};
+    instr.range = node->kind == NODE_NUMBER ? range_of_instr(&instr) : range_any();
+    return instr;
+}
+
+static Snippet text_of(const Printer *p, const Node *node) {
+    if (node->vector && p->strips) return snippet("strips + %d", node->strip * p->nest->strip_bytes);
+    Instr instr = as_instr(node);
+    return operand(&instr);
+}
+
+static const char *type_name(const Node *node) {
+    return node->vector                ? "Vp"
+           : node->type == TYPE_FLOAT  ? "float"
+           : node->type == TYPE_DOUBLE ? "double"
+                                       : "long long";
+}
+
+static void define(const Printer *p, const Node *node, const char *value) {
+    if (node->type == TYPE_VOID && !node->vector)
+        emit_line(p->e, "%s;", value);
+    else
+        emit_line(p->e, "const %s t%d = %s;", type_name(node), node->id, value);
+}
+
+static void print_scalar(const Printer *p, const Node *node) {
+    // gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5. It cannot see that `zero` is 0.
+    if (node->op == OP_TO_FLOAT && node->args[0]->type == TYPE_INT) {
+        define(p, node, snippet("(float)(%s ^ zero)", text_of(p, node->args[0]).text).text);
+        return;
+    }
+    Instr instr = as_instr(node), operands[3], *args[3];
+    for (int k = 0; k < node->count; k++) operands[k] = as_instr(node->args[k]), args[k] = &operands[k];
+    instr.op = node->op, instr.count = node->count, instr.args = args;
+    emit_pure(p->e, &instr);
+}
+
+static Snippet arguments(const Printer *p, const Node *node, Snippet first) {
+    for (int k = 0; k < node->count; k++)
+        first = snippet("%s%s%s", first.text, first.text[0] ? ", " : "", text_of(p, node->args[k]).text);
+    return first;
+}
+
+static Snippet strip_length(const Printer *p) {
+    return p->in_trip ? text_of(p, p->nest->bytes) : snippet("%d", p->nest->strip_bytes);
+}
+
+static void print_vector(const Printer *p, const Node *node) {
+    const char *name = vector_info[node->vector_op].spelling, *lane = lane_names[node->lane];
+    if (!p->strips) {
+        define(p, node,
+               snippet("vp_%s(%s)", name, arguments(p, node, snippet("%s, %d", lane, node->position)).text)
+                   .text);
+        return;
+    }
+    Snippet first = snippet("%s, %s", node->vector ? text_of(p, node).text : "0", strip_length(p).text);
+    Snippet call = snippet("vp_row_%s_%s(%s)", name, lane, arguments(p, node, first).text);
+    if (node->vector)
+        emit_line(p->e, "%s;", call.text);
+    else
+        define(p, node, call.text);
+}
+
+static void print_copy(const Printer *p, const Node *to, const Node *from) {
+    if (!to->vector || !p->strips)
+        emit_line(p->e, "%s%st%d = %s;", to->kind == NODE_GET ? type_name(to) : "",
+                  to->kind == NODE_GET ? " " : "", to->id, text_of(p, from).text);
+    else if (to->strip != from->strip)
+        emit_line(p->e, "vp_row_copy_u32(%s, %s, %s);", text_of(p, to).text, strip_length(p).text,
+                  text_of(p, from).text);
+}
+
+static void print_call(const Printer *p, const Node *node) {
+    Snippet room = {""};
+    if (node->imm.i) {
+        emit_line(p->e, "char room%d[%d * %s + %d];", node->id, (int)node->imm.i,
+                  p->strips ? NAME_STRIP_BYTES : NAME_VECTOR_BYTES, ROOM_SLACK + VECTOR_BYTES);
+        room = snippet("VP_ALIGNED(room%d)", node->id);
+    }
+    define(p, node, snippet("vp_%s(%s)", node->text, arguments(p, node, room).text).text);
+}
+
+static void print_table(const Printer *p, const Node *node) {
+    // Zeros that are not `const` take no room in the file.
+    emit_line(p->e, "static %sunsigned table%d[%d] __attribute__((aligned(64))) = {%s",
+              node->words ? "const " : "", node->id, (int)node->imm.i, node->words ? "" : "0");
+    for (int k = 0; node->words && k < node->imm.i; k++)
+        text_format(p->e->out, "0x%X,%s", node->words[k], k % 8 == 7 ? "\n" : " ");
+    emit_line(p->e, "};");
+    define(p, node, snippet("(long long)table%d", node->id).text);
+}
+
+static void print_body(Printer *p, const Body *body);
+
+static void print_nested(Printer *p, const Node *node) {
+    if (node->kind == NODE_IF)
+        emit_line(p->e, "if (%s) {", text_of(p, node->args[0]).text);
+    else
+        emit_line(p->e, node->kind == NODE_LOOP ? "for (;;) {" : "{");
+    print_body(p, node->body);
+    if (node->other) emit_line(p->e, "} else {");
+    print_body(p, node->other);
+    if (node->kind == NODE_IF)
+        emit_line(p->e, "}");
+    else
+        emit_line(p->e, "} end%d:;", node->id);
+}
+
+static void print_node(Printer *p, const Node *node) {
+    Snippet first = node->count ? text_of(p, node->args[0]) : (Snippet){""};
+    switch (node->kind) {
+    case NODE_NAME: define(p, node, node->text); break;
+    case NODE_SCALAR: print_scalar(p, node); break;
+    case NODE_BITS: define(p, node, snippet("vp_bits(%s)", first.text).text); break;
+    case NODE_READ: {
+        const char *type = node->type != TYPE_INT || node->imm.i == 8 ? type_name(node)
+                           : node->imm.i == 1                         ? "unsigned char"
+                                                                      : "int";
+        define(p, node, snippet("*(const %s *)%s", type, first.text).text);
+        break;
+    }
+    case NODE_VECTOR: print_vector(p, node); break;
+    case NODE_TABLE: print_table(p, node); break;
+    case NODE_CALL: print_call(p, node); break;
+    case NODE_VARIABLE:
+        if (!node->vector || !p->strips) emit_line(p->e, "%s t%d;", type_name(node), node->id);
+        p->in_trip |= node == p->nest->bytes;
+        break;
+    case NODE_GET: print_copy(p, node, node->args[0]); break;
+    case NODE_SET: print_copy(p, node->args[0], node->args[1]); break;
+    case NODE_EXIT: emit_line(p->e, "goto end%d;", node->target->id); break;
+    case NODE_POLL: emit_line(p->e, "if (*c->stop) return;"); break;
+    case NODE_ITERATE:
+        emit_line(p->e, "if (!iterate(%s)) return;", arguments(p, node, (Snippet){"slots, c"}).text);
+        break;
+    default: print_nested(p, node); break;
+    }
+}
+
+static void print_body(Printer *p, const Body *body) {
+    bool outer = p->in_trip;
+    EACH_NODE(node, body) print_node(p, node);
+    p->in_trip = outer;
+}
+
+static void declare_primitives(Emitter *e, const Body *body, bool (*declared)[LANE_F32 + 1]) {
+    EACH_NODE(node, body) {
+        declare_primitives(e, node->body, declared);
+        declare_primitives(e, node->other, declared);
+        if (node->kind != NODE_VECTOR || declared[node->vector_op][node->lane]) continue;
+        declared[node->vector_op][node->lane] = true;
+        text_format(e->out, "long long vp_row_%s_%s(long long, long long",
+                    vector_info[node->vector_op].spelling, lane_names[node->lane]);
+        for (int k = 0; k < node->count; k++) text_add(e->out, ", long long");
+        text_add(e->out, ");\n");
+    }
+}
+
+void emit_nest(Emitter *e, const Nest *nest) {
+    Printer p = {e, nest, nest->target == TARGET_STRIPS, false};
+    if (nest->top && p.strips) {
+        bool declared[VECTOR_ANY + 1][LANE_F32 + 1] = {{false}};
+        declare_primitives(e, nest->top, declared);
+        emit_line(e, "#undef " NAME_STRIP_BYTES "\n#define " NAME_STRIP_BYTES " %d", nest->strip_bytes);
+    }
+    emit_line(e, "void vp_kernel(const void *arguments, void *chunk) {");
+    emit_line(e, "const Scalar *slots = arguments;");
+    emit_line(e, "Chunk *c = chunk;");
+    if (!nest->top) {
+        emit_line(e, "iterate(slots, c, c->left, c->right, c->top, c->bottom);");
+    } else {
+        emit_line(e, "const long long zero = c->bottom >> 63;");
+        if (p.strips) emit_line(e, "char room[%d];", nest->strips * nest->strip_bytes + VECTOR_BYTES);
+        if (p.strips) emit_line(e, "const long long strips = VP_ALIGNED(room);");
+        print_body(&p, nest->top);
+    }
+    emit_line(e, "}");
+}

@@ -1,0 +1,15 @@
+// The two IRs as text for people, for --emit ir and --emit loops. Nothing reads it back.
+#ifndef VPI_LANG_EMIT_LISTING_LISTING_H
+#define VPI_LANG_EMIT_LISTING_LISTING_H
+
+#include "lang/base/text.h"
+#include "lang/ir/ir.h"
+
+// Both use the IR's scratch fields.
+void list_ir(const Program *program, Text *out);
+void list_loops(const Program *program, Text *out);
+
+void list_op(Op op, Text *out);
+void list_number(IrType type, Scalar value, Text *out);
+
+#endif

@@ -1,0 +1,123 @@
+// The address and the guard of an access, split into what is uniform and what varies. In `a[c.x / 2, c.y, 3]`
+// the row is one scalar address, guarded by a scalar test of c.y, and only c.x / 2 and its test take lanes.
+#include "lang/loop/vectoriser.h"
+
+#include "lang/ir/apply.h"
+#include "lang/ir/range.h"
+
+#include <string.h>
+
+static void split_guard(Vectoriser *v, const Instr *access, const Instr *test, bool made, Guard *guard) {
+    if (test->range.lo > 0 || (test->op != OP_CONST && fact_of(v, test)->certain)) return;
+    if (test->op == OP_AND && test->args[0]->range.hi <= 1 && test->args[1]->range.hi <= 1 &&
+        test->args[0]->range.lo >= 0 && test->args[1]->range.lo >= 0 && ir_within(test, v->kernel->root)) {
+        split_guard(v, access, test->args[0], made, guard);
+        split_guard(v, access, test->args[1], made, guard);
+    } else if (variation_of(v, test) == UNIFORM) {
+        if (!made) return;
+        Node *own = value_scalar(v, test);
+        guard->uniform = guard->uniform ? node_scalar(v->nest, OP_AND, guard->uniform, own, NULL) : own;
+    } else if (test->op == OP_INSIDE && test->args[0] == access->args[1] && !guard->size &&
+               variation_of(v, test->args[1]) == UNIFORM) {
+        guard->size = test->args[1];
+    } else {
+        guard->irregular = true;
+    }
+}
+
+Guard address_guard(Vectoriser *v, const Instr *access, bool made) {
+    Guard guard = {0};
+    split_guard(v, access, access->args[0], made, &guard);
+    return guard;
+}
+
+bool address_in_one_row(const Vectoriser *v, const Instr *access) {
+    for (int k = 2; k <= ir_index_count(access); k++)
+        if (variation_of(v, access->args[k]) != UNIFORM) return false;
+    return true;
+}
+
+// With room for a whole vector after the last cell, as buffers have.
+static Node *constant_table(const Vectoriser *v, const Var *table) {
+    enum { SPARE_WORDS = 16 };
+    int count = TABLE_CELLS * cell_bytes(table->cell) / 4 + SPARE_WORDS;
+    uint32_t *words = ARENA_ARRAY(v->nest->arena, uint32_t, count);
+    for (int k = 0; k < TABLE_CELLS; k++) {
+        Scalar cell = table->table->cells[k];
+        if (table->cell == CELL_BYTE)
+            ((uint8_t *)words)[k] = (uint8_t)cell.i;
+        else
+            words[k] = table->cell == CELL_INT ? (uint32_t)cell.i : vp_bits(cell.f);
+    }
+    return node_share(v->nest, (Node){.kind = NODE_TABLE, .type = TYPE_INT, .imm.i = count, .words = words},
+                      false);
+}
+
+static Node *start_of(const Vectoriser *v, const Var *buffer) {
+    Node **start = &v->vars[buffer->use].held.part[0];
+    if (*start) return *start;
+    if (var_is_constant(buffer)) return *start = constant_table(v, buffer);
+    const char *text = arena_format(v->nest->arena, "(long long)S(%d).p", use_of(v->kernel, buffer)->slot);
+    return *start = node_name(v->nest, TYPE_INT, text);
+}
+
+Node *address_stride(const Vectoriser *v, const Var *buffer, int dimension) {
+    return value_slot(v, use_of(v->kernel, buffer)->slot + SLOT_STRIDES + dimension - 1, TYPE_INT);
+}
+
+static Node *ring_mask(const Vectoriser *v, const Var *buffer, int dimension) {
+    const Use *use = use_of(v->kernel, buffer);
+    return dimension == 1 && use->ring ? value_slot(v, use->slot + SLOT_RING, TYPE_INT) : NULL;
+}
+
+static Node *plus_cells(const Vectoriser *v, const Var *buffer, Node *address, Node *cells) {
+    Node *bytes = node_scalar(v->nest, OP_MUL, cells, node_int(v->nest, cell_bytes(buffer->cell)), NULL);
+    return node_scalar(v->nest, OP_ADD, address, bytes, NULL);
+}
+
+Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard) {
+    const Var *buffer = ir_buffer(access);
+    Nest *nest = v->nest;
+    Node *cells = node_int(nest, 0);
+    for (int d = ir_index_count(access) - 1; d >= first; d--) {
+        if (variation_of(v, access->args[1 + d]) != UNIFORM) continue;
+        Node *index = value_scalar(v, access->args[1 + d]), *ring = ring_mask(v, buffer, d);
+        if (ring) index = node_scalar(nest, OP_AND, index, ring, NULL);
+        if (d) index = node_scalar(nest, OP_MUL, address_stride(v, buffer, d), index, NULL);
+        cells = node_scalar(nest, OP_ADD, cells, index, NULL);
+    }
+    if (guard) cells = node_scalar(nest, OP_SELECT, guard, cells, node_int(nest, 0));
+    return plus_cells(v, buffer, start_of(v, buffer), cells);
+}
+
+// What changes least often is added first, so that it leaves the most loops.
+Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneForm *column) {
+    const Var *buffer = ir_buffer(access);
+    LaneForm steady = *column;
+    steady.step = 0;
+    Node *at = plus_cells(v, buffer, row, value_origin(v, &steady));
+    at = plus_cells(v, buffer, at, value_origin(v, &(LaneForm){.step = column->step}));
+    return plus_cells(v, buffer, at, node_int(v->nest, column->offset));
+}
+
+Node *address_offsets(Vectoriser *v, const Instr *access, int part) {
+    const Var *buffer = ir_buffer(access);
+    Node *sum = NULL;
+    for (int d = ir_index_count(access) - 1; d >= 0; d--) {
+        if (variation_of(v, access->args[1 + d]) == UNIFORM) continue;
+        Node *index = value_lanes(v, access->args[1 + d], 4, part), *ring = ring_mask(v, buffer, d);
+        if (ring) index = vector_bits(v, VECTOR_AND, index, vector_splat(v, 4, ring));
+        if (d)
+            index =
+                vector_op(v, VECTOR_MUL, LANE_U32, index, vector_splat(v, 4, address_stride(v, buffer, d)));
+        sum = sum ? vector_op(v, VECTOR_ADD, LANE_U32, sum, index) : index;
+    }
+    return sum ? sum : vector_int(v, 4, 0);
+}
+
+Node *address_mask(Vectoriser *v, const Instr *access, bool running, int part) {
+    Guard guard = address_guard(v, access, true);
+    Node *allowed =
+        guard.uniform || guard.size || guard.irregular ? value_mask(v, access->args[0], 4, part) : NULL;
+    return vector_bits(v, VECTOR_AND, allowed, running ? control_mask(v, 4, part) : NULL);
+}

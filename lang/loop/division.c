@@ -1,0 +1,85 @@
+// Vectors have no division of integers. For n below 766, n / 3 is the upper half of n * 21846 in 16 bits.
+// Where no such factor is exact, a quotient of floats is, for small numbers, and one of doubles for the rest.
+#include "lang/loop/vectoriser.h"
+
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
+
+enum { EXACT_IN_FLOAT = 1 << 22 };
+static const int64_t exact_in_double = INT64_C(1) << 50;
+
+// n / d is n * factor >> shift.
+typedef struct {
+    int64_t factor;
+    int shift;
+} Inverse;
+
+// 16-bit lanes give the upper half of a product, and 32-bit ones the lower.
+static bool find_inverse(const Instr *instr, int bytes, Inverse *inverse) {
+    Range top = instr->args[0]->range, bottom = instr->args[1]->range;
+    int64_t divisor = bottom.lo;
+    if (divisor < 1 || divisor != bottom.hi || top.lo == INT64_MIN) return false;
+    *inverse = (Inverse){1, __builtin_ctzll((uint64_t)divisor)};
+    if (!(divisor & (divisor - 1))) return true;
+    int64_t most = greater(top.hi, -top.lo);
+    for (int shift = bytes == 2 ? 16 : 1; bytes < 8 && most <= UINT32_MAX && shift < 32; shift++) {
+        int64_t scale = INT64_C(1) << shift, factor = (scale + divisor - 1) / divisor;
+        if (bytes == 2 ? factor > UINT16_MAX : factor * most > UINT32_MAX) return false;
+        *inverse = (Inverse){factor, shift};
+        if (factor > 1 && most <= (scale - 1) / (factor * divisor - scale)) return true;
+    }
+    return false;
+}
+
+int division_bytes(const Vectoriser *v, const Instr *instr) {
+    Range range = range_union(instr->args[0]->range, instr->args[1]->range);
+    Inverse inverse;
+    int bytes = lane_bytes(type_for(v, range, 2));
+    if (find_inverse(instr, bytes, &inverse)) return bytes;
+    return range_fits(range, -INT32_MAX, INT32_MAX) ? 4 : 8;
+}
+
+static Node *by_constant(const Vectoriser *v, Node *a, bool negative, int bytes, Inverse inverse) {
+    LaneType plain = lane_type(bytes, false), type = lane_type(bytes, true);
+    Node *size = negative ? vector_op(v, VECTOR_ABS, type, a, NULL) : a;
+    if (inverse.factor > 1)
+        size = vector_op(v, bytes == 2 ? VECTOR_HIGH_PRODUCT : VECTOR_MUL, plain, size,
+                         vector_int(v, bytes, inverse.factor));
+    size = vector_shift(v, VECTOR_SHR_BY, plain, size,
+                        inverse.shift - (inverse.factor > 1 && bytes == 2 ? 16 : 0));
+    if (!negative) return size;
+    Node *sign = vector_op(v, VECTOR_LT, type, a, vector_int(v, 4, 0));
+    return vector_op(v, VECTOR_SUB, plain, vector_bits(v, VECTOR_XOR, size, sign), sign);
+}
+
+static Node *by_floats(const Vectoriser *v, Node *a, Node *b) {
+    Node *ratio = vector_op(v, VECTOR_DIVIDE, LANE_F32, vector_op(v, VECTOR_TO_FLOAT, LANE_I32, a, NULL),
+                            vector_op(v, VECTOR_TO_FLOAT, LANE_I32, b, NULL));
+    return vector_op(v, VECTOR_TO_INT, LANE_I32, ratio, NULL);
+}
+
+Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part) {
+    Range top = instr->args[0]->range, bottom = instr->args[1]->range;
+    LaneType plain = lane_type(bytes, false);
+    Node *a = value_lanes(v, instr->args[0], bytes, part), *b = value_lanes(v, instr->args[1], bytes, part);
+    Node *quotient = NULL, *by_zero = NULL;
+    Inverse inverse;
+    if (find_inverse(instr, bytes, &inverse)) {
+        if (instr->op == OP_MOD && inverse.factor == 1 && top.lo >= 0)
+            return vector_bits(v, VECTOR_AND, a, vector_int(v, bytes, bottom.lo - 1));
+        quotient = by_constant(v, a, top.lo < 0, bytes, inverse);
+    } else if (!range_fits(range_union(top, bottom), -exact_in_double, exact_in_double)) {
+        return vector_op(v, instr->op == OP_DIV ? VECTOR_LONG_DIVIDE : VECTOR_LONG_MODULO, LANE_I64, a, b);
+    } else {
+        if (bottom.lo <= 0 && bottom.hi >= 0)
+            by_zero = vector_op(v, VECTOR_EQ, plain, b, vector_int(v, 4, 0));
+        if (by_zero) b = vector_bits(v, VECTOR_OR, b, by_zero);
+        quotient = bytes == 4 && range_fits(top, -EXACT_IN_FLOAT, EXACT_IN_FLOAT)
+                       ? by_floats(v, a, b)
+                       : vector_op(v, VECTOR_QUOTIENT, lane_type(bytes, true), a, b);
+    }
+    // Dividing by -1 in place of 0 leaves no remainder either.
+    if (instr->op == OP_MOD)
+        return vector_op(v, VECTOR_SUB, plain, a, vector_op(v, VECTOR_MUL, plain, quotient, b));
+    return vector_bits(v, VECTOR_WITHOUT, quotient, by_zero);
+}

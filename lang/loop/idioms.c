@@ -1,0 +1,59 @@
+// Expressions that a vector unit does in narrower lanes, or in fewer steps, than they are written:
+//
+//     abs(a - b)             max(a, b) - min(a, b), without widening
+//     (a + b + 1) / 2        an average
+//     a * b                  of 16-bit values, in 32 bits: a dot product whose other half is 0
+#include "lang/loop/vectoriser.h"
+
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
+
+static int bytes_of(const Vectoriser *v, const Instr *value) {
+    return lane_bytes(type_of(v, value));
+}
+
+static LaneType pair_type(const Vectoriser *v, const Instr *pair) {
+    return type_for(v, range_union(pair->args[0]->range, pair->args[1]->range), 1);
+}
+
+static int difference_bytes(const Vectoriser *v, const Instr *value) {
+    if (value->op != OP_ABS || value->args[0]->op != OP_SUB) return 0;
+    int bytes = lane_bytes(pair_type(v, value->args[0]));
+    return bytes < bytes_of(v, value->args[0]) ? bytes : 0;
+}
+
+static int average_bytes(const Vectoriser *v, const Instr *value) {
+    if (!(value->op == OP_DIV && ir_is_int(value->args[1], 2)) &&
+        !(value->op == OP_SHR && ir_is_int(value->args[1], 1)))
+        return 0;
+    const Instr *rounded = value->args[0];
+    if (rounded->op != OP_ADD || !ir_is_int(rounded->args[1], 1) || rounded->args[0]->op != OP_ADD) return 0;
+    LaneType type = pair_type(v, rounded->args[0]);
+    return type == LANE_U8 || type == LANE_U16 ? lane_bytes(type) : 0;
+}
+
+static bool is_short_product(const Vectoriser *v, const Instr *value, int bytes) {
+    if (value->op != OP_MUL || lesser(bytes, bytes_of(v, value)) != 4 || value->args[1]->op == OP_CONST)
+        return false;
+    Range a = value->args[0]->range, b = value->args[1]->range;
+    return range_fits(range_union(a, b), INT16_MIN, INT16_MAX) && (a.lo >= 0 || b.lo >= 0);
+}
+
+int idiom_bytes(Vectoriser *v, const Instr *value, int bytes) {
+    int sum = weighted_bytes(v, value, bytes);
+    if (sum) return sum;
+    return is_short_product(v, value, bytes) ? 4 : difference_bytes(v, value) + average_bytes(v, value);
+}
+
+Node *idiom_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
+    if (weighted_bytes(v, value, bytes)) return weighted_lanes(v, value, bytes, part);
+    const Instr *pair = value->op == OP_MUL   ? value
+                        : value->op == OP_ABS ? value->args[0]
+                                              : value->args[0]->args[0];
+    Node *a = value_lanes(v, pair->args[0], bytes, part), *b = value_lanes(v, pair->args[1], bytes, part);
+    if (value->op == OP_MUL) return vector_op(v, VECTOR_DOT_SHORTS, LANE_U32, a, b);
+    LaneType type = pair_type(v, pair);
+    if (value->op != OP_ABS) return vector_op(v, VECTOR_AVERAGE, type, a, b);
+    return vector_op(v, VECTOR_SUB, lane_type(bytes, false), vector_op(v, VECTOR_MAX, type, a, b),
+                     vector_op(v, VECTOR_MIN, type, a, b));
+}

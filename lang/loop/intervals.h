@@ -1,0 +1,42 @@
+// Numbers a kernel's values and variables, and bounds them. It uses the IR's `mark` and `range`.
+#ifndef VPI_LANG_LOOP_INTERVALS_H
+#define VPI_LANG_LOOP_INTERVALS_H
+
+#include "lang/ir/kernel.h"
+
+// How large a number is, roughly. Code is made for the classes of its arguments rather than for their values.
+// The classes of several values combine by `|`.
+typedef uint8_t SizeClass;
+
+SizeClass size_class(IrType type, Scalar value);
+// For listings, which know no sizes: that of an image's side.
+static inline SizeClass size_class_typical(void) {
+    return size_class(TYPE_INT, (Scalar){.i = 4096});
+}
+// The counts and the inputs have classes; they are the first slots.
+static inline int kernel_class_count(const Kernel *kernel) {
+    return FIXED_SLOTS + kernel->inputs.count;
+}
+
+// A value's `mark` is its number, times MARK_UNIT, plus these.
+enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
+
+static inline int number_of(const Instr *value) {
+    return value->mark / MARK_UNIT;
+}
+static inline bool fixed_in_row(const Instr *value) {
+    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
+}
+
+// Integers have 64 bits, but those that cannot be bounded are nearly always small. A hopeful analysis takes
+// them to be: floats that are truncated, and variables that may grow without end. Code that is made from it
+// must check each.
+enum { HOPED_FLOAT = 1 << 24, HOPED_INT = 1 << 30 };
+
+// Returns how many values there are.
+int intervals_find(const Kernel *kernel, const SizeClass *classes, bool hopeful);
+bool intervals_hope_for(const Var *var);
+// The most that a FOLD can add during one iteration of the kernel.
+Range intervals_total_added(const Kernel *kernel, const Instr *fold);
+
+#endif

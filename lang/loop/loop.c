@@ -1,0 +1,231 @@
+// Builds the loop IR, sharing equal values and hoisting them out of loops on the way.
+#include "lang/loop/loop.h"
+
+#include "lang/ir/apply.h"
+
+#include <string.h>
+
+const VectorInfo vector_info[] = {
+#define X(name, spelling, shape, types, cost) \
+    {#spelling, #shape[0] == 'N' ? 0 : (int)sizeof #shape - 3, cost, #shape[sizeof #shape - 2]},
+    VECTOR_OPS(X)
+#undef X
+};
+
+const char *const lane_names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32"};
+
+static uint64_t hash(const Node *node) {
+    const uint64_t odd = 0x9E3779B97F4A7C15U;
+    uint64_t value = (uint64_t)node->imm.i * odd + node->kind + 32U * node->op + 4096U * node->vector_op;
+    value = value * odd + node->lane + 16U * (uint64_t)node->position;
+    for (int k = 0; k < node->count; k++) value = value * odd + (uint64_t)node->args[k]->id;
+    for (const char *at = node->text; at && *at; at++) value = value * odd + (uint64_t)*at;
+    return (value ^ value >> 32) * odd >> 32;
+}
+
+static bool same(const Node *a, const Node *b) {
+    return a->kind == b->kind && a->type == b->type && a->op == b->op && a->vector_op == b->vector_op &&
+           a->lane == b->lane && a->position == b->position && a->imm.i == b->imm.i &&
+           !a->words == !b->words &&
+           (!a->words || memcmp(a->words, b->words, (size_t)a->imm.i * sizeof *a->words) == 0) &&
+           memcmp(a->args, b->args, sizeof a->args) == 0 && (!a->text || strcmp(a->text, b->text) == 0);
+}
+
+static Node **entry_for(const Nest *nest, const Node *node) {
+    uint64_t mask = (uint64_t)nest->capacity - 1, at = hash(node) & mask;
+    while (nest->table[at] && !same(nest->table[at], node)) at = (at + 1) & mask;
+    return &nest->table[at];
+}
+
+static void grow(Nest *nest) {
+    Node **old = nest->table;
+    int capacity = nest->capacity;
+    do nest->capacity = nest->capacity ? 4 * nest->capacity : 1024;
+    while (2 * nest->count >= nest->capacity);
+    nest->table = ARENA_ARRAY(nest->arena, Node *, nest->capacity);
+    for (int k = 0; k < capacity; k++)
+        if (old[k]) *entry_for(nest, old[k]) = old[k];
+}
+
+static Node *copy_of(Nest *nest, const Node *model) {
+    Node *node = ARENA_NEW(nest->arena, Node);
+    *node = *model;
+    node->id = nest->count++;
+    return node;
+}
+
+// What owns an open body joins its own only when it closes, so this comes before it.
+static Node *add_to(Body *body, Node *node) {
+    node->parent = body;
+    *(body->last ? &body->last->next : &body->first) = node;
+    return body->last = node;
+}
+
+Node *node_append(Nest *nest, Node model) {
+    return add_to(nest->body, copy_of(nest, &model));
+}
+
+// Leaving a branch alone would only make work, so a value moves only to leave a loop.
+static Body *place_for(const Nest *nest, const Node *node) {
+    int depth = 0;
+    for (int k = 0; k < node->count; k++)
+        if (node->args[k]->parent && node->args[k]->parent->depth > depth)
+            depth = node->args[k]->parent->depth;
+    Body *place = nest->body;
+    for (Body *at = place; at->depth > depth; at = at->outer)
+        if (at->owner->kind == NODE_LOOP) place = at->outer;
+    return place;
+}
+
+Node *node_share(Nest *nest, Node model, bool fixed) {
+    for (int k = 0; k < model.count; k++)
+        if (model.args[k]->kind == NODE_VARIABLE) return node_append(nest, model);
+    if (2 * nest->count >= nest->capacity) grow(nest);
+    Node **entry = entry_for(nest, &model);
+    const Body *home = *entry ? (*entry)->parent : NULL;
+    if (*entry && (!home || (home->open && home->depth <= nest->body->depth))) return *entry;
+    Node *node = *entry = copy_of(nest, &model);
+    return model.kind == NODE_NUMBER ? node : add_to(fixed ? nest->body : place_for(nest, node), node);
+}
+
+Node *node_number(Nest *nest, IrType type, Scalar value) {
+    if (type == TYPE_FLOAT) value = scalar_float(value.f);
+    return node_share(nest, (Node){.kind = NODE_NUMBER, .type = type, .imm = value}, false);
+}
+
+Node *node_int(Nest *nest, int64_t value) {
+    return node_number(nest, TYPE_INT, scalar_int(value));
+}
+
+Node *node_name(Nest *nest, IrType type, const char *text) {
+    return node_share(nest, (Node){.kind = NODE_NAME, .type = type, .text = text}, false);
+}
+
+static Node *simpler(Op op, Node *a, Node *b, Node *c) {
+    if (op == OP_SELECT) return a->kind != NODE_NUMBER ? NULL : a->imm.i ? b : c;
+    if (!b || a->type != TYPE_INT || a->kind == NODE_VARIABLE || b->kind == NODE_VARIABLE) return NULL;
+    if ((op == OP_ADD || op == OP_SUB) && node_is_int(b, 0)) return a;
+    if ((op == OP_MUL || op == OP_DIV) && node_is_int(b, 1)) return a;
+    if (op == OP_MUL && node_is_int(b, 0)) return b;
+    return op == OP_ADD && node_is_int(a, 0) ? b : NULL;
+}
+
+Node *node_scalar(Nest *nest, Op op, Node *a, Node *b, Node *c) {
+    Node model = {.kind = NODE_SCALAR, .op = op, .count = c ? 3 : b ? 2 : 1, .args = {a, b, c}};
+    const Node *last = model.args[model.count - 1], *second = model.args[model.count > 1];
+    unsigned flags = op_info[op].flags;
+    model.type = flags & GIVES_INT      ? TYPE_INT
+                 : flags & GIVES_FLOAT  ? TYPE_FLOAT
+                 : flags & GIVES_DOUBLE ? TYPE_DOUBLE
+                                        : last->type;
+    if (a->kind == NODE_NUMBER && second->kind == NODE_NUMBER && last->kind == NODE_NUMBER)
+        return node_number(nest, model.type, op_apply(op, a->type, a->imm, second->imm, last->imm));
+    Node *known = simpler(op, a, b, c);
+    return known ? known : node_share(nest, model, false);
+}
+
+Node *node_variable(Nest *nest, Node *first_value) {
+    Node *variable = node_append(
+        nest, (Node){.kind = NODE_VARIABLE, .type = first_value->type, .vector = first_value->vector});
+    node_set(nest, variable, first_value);
+    return variable;
+}
+
+Node *node_get(Nest *nest, Node *variable) {
+    return node_append(nest, (Node){.kind = NODE_GET,
+                                    .type = variable->type,
+                                    .vector = variable->vector,
+                                    .count = 1,
+                                    .args = {variable}});
+}
+
+void node_set(Nest *nest, Node *variable, Node *value) {
+    node_append(nest, (Node){.kind = NODE_SET, .count = 2, .args = {variable, value}});
+}
+
+void node_exit(Nest *nest, Node *target) {
+    node_append(nest, (Node){.kind = NODE_EXIT, .target = target});
+}
+
+void node_exit_if(Nest *nest, Node *condition, Node *target) {
+    node_open(nest, NODE_IF, condition, 0);
+    node_exit(nest, target);
+    node_close(nest);
+}
+
+static Body *open_body(Nest *nest, Node *owner, double often) {
+    Body *outer = nest->body, *body = ARENA_NEW(nest->arena, Body);
+    *body = (Body){.outer = outer,
+                   .owner = owner,
+                   .depth = outer->depth + 1,
+                   .open = true,
+                   .weight = outer->weight * often};
+    return nest->body = body;
+}
+
+Node *node_open(Nest *nest, NodeKind kind, Node *condition, double often) {
+    Node *node = copy_of(nest, &(Node){.kind = kind, .count = condition != NULL, .args = {condition}});
+    node->body = open_body(nest, node, often);
+    return node;
+}
+
+static Node *leave_body(Nest *nest) {
+    Body *body = nest->body;
+    body->open = false;
+    nest->body = body->outer;
+    return body->owner;
+}
+
+void node_otherwise(Nest *nest, double often) {
+    Node *branch = leave_body(nest);
+    branch->other = open_body(nest, branch, often);
+}
+
+void node_close(Nest *nest) {
+    Node *node = leave_body(nest);
+    add_to(nest->body, node);
+}
+
+static void use(Node *node) {
+    if (node->used) return;
+    node->used = true;
+    for (int k = 0; k < node->count; k++) use(node->args[k]);
+}
+
+static void find_used(const Body *body) {
+    EACH_NODE(node, body) {
+        if (node->type == TYPE_VOID && !node->vector) use(node);
+        find_used(node->body);
+        find_used(node->other);
+    }
+}
+
+static double cost_of(const Node *node) {
+    enum { CALL_COST = 4 };
+    if (node->kind == NODE_CALL) return CALL_COST;
+    if (node->kind != NODE_VECTOR) return node->kind == NODE_SCALAR || node->kind == NODE_READ ? 0.5 : 0;
+    bool emulated = lane_bytes(node->lane) == 8 && node->vector_op == VECTOR_MUL;
+    return vector_info[node->vector_op].cost * (emulated ? 8 : 1);
+}
+
+static double sweep(Body *body) {
+    double cost = 0;
+    if (!body) return 0;
+    body->last = NULL;
+    for (Node **link = &body->first; *link;) {
+        Node *node = *link;
+        if (!node->used) {
+            *link = node->next;
+            continue;
+        }
+        cost += body->weight * cost_of(node) + sweep(node->body) + sweep(node->other);
+        body->last = node;
+        link = &node->next;
+    }
+    return cost;
+}
+
+double nest_sweep(Nest *nest) {
+    find_used(nest->top);
+    return sweep(nest->top);
+}

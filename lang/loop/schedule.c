@@ -1,0 +1,301 @@
+// Chooses a kernel's lanes, and builds the loops around its vectors. A 3x3 filter of bytes becomes
+//
+//     for each row of the chunk:
+//         one by one, the columns before the interior
+//         vectors over the interior: the first and the last overlap the rest, which are then aligned
+//         one by one, the columns after it
+//
+// Where a loop inside reaches far, the sides are wide, so they get vectors of their own, through padded rows.
+// The cost model is the nest itself: it is built for each size of lane, and its operations are counted.
+#include "lang/loop/schedule.h"
+
+#include "lang/base/integer.h"
+#include "lang/emit/sums/sums.h"
+#include "lang/loop/vectoriser.h"
+
+// Costs are those of vectors of this size.
+enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500 };
+
+typedef struct {
+    Vectoriser totals; // for what lasts through a row
+    int values;
+    bool overlaps; // iterations may be run twice
+    Node *row, *done, *least;
+    Node *counters[4];
+    Vectoriser main;
+} Builder;
+
+static Node *op(Nest *nest, Op operation, Node *a, Node *b) {
+    return node_scalar(nest, operation, a, b, NULL);
+}
+
+static Node *name(Nest *nest, const char *text) {
+    return node_name(nest, TYPE_INT, text);
+}
+
+static bool can_overlap(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_SCATTER || (use->role == ROLE_FOLD && use->var->type != TYPE_FLOAT))
+            return false;
+        for (int n = 0; use->role == ROLE_STORE && n < use->sites.count; n++)
+            if (use->sites.items[n]->op != OP_STORE) return false;
+    }
+    return true;
+}
+
+static void iterate(Nest *nest, Node *left, Node *right, Node *top, Node *bottom) {
+    node_append(nest, (Node){.kind = NODE_ITERATE, .count = 4, .args = {left, right, top, bottom}});
+}
+
+static void iterate_in_row(const Builder *b, Node *left, Node *right) {
+    Nest *nest = b->totals.nest;
+    iterate(nest, left, right, b->row, op(nest, OP_ADD, b->row, node_int(nest, 1)));
+}
+
+// The iterations from `column` on; those before `fresh` have been run already.
+static void build_trip(Builder *b, Node *column, Node *lanes, Node *fresh, bool interior, bool main) {
+    Vectoriser v = b->totals;
+    Nest *nest = v.nest;
+    v.facts = ARENA_ARRAY(nest->arena, Fact, b->values);
+    v.vars = ARENA_ARRAY(nest->arena, VarFact, v.kernel->uses.count);
+    for (int k = 0; k < v.kernel->uses.count; k++) v.vars[k] = b->totals.vars[k];
+    v.interior = interior, v.column = column, v.lanes = lanes;
+    variation_find(&v);
+    for (int d = 1; d < v.kernel->root->loop->rank; d++)
+        fact_of(&v, v.kernel->root->loop->iv[d])->scalar = b->counters[d];
+    loads_plan(&v);
+    nest->body->weight = main;
+    Node *trip = node_open(nest, NODE_SCOPE, NULL, 1);
+    v.retreat = node_open(nest, NODE_SCOPE, NULL, 1);
+    control_trip(&v);
+    if (v.retreats) node_exit(nest, trip);
+    node_close(nest);
+    if (v.retreats) iterate_in_row(b, op(nest, OP_MAX, column, fresh), op(nest, OP_ADD, column, lanes));
+    node_close(nest);
+    if (main) b->main = v;
+}
+
+static Node *whole_trips(const Builder *b, Node *columns) {
+    Nest *nest = b->totals.nest;
+    return op(nest, OP_AND, columns, op(nest, OP_SUB, node_int(nest, 0), b->least));
+}
+
+static void build_strip(Builder *b, Node *x, Node *end) {
+    Nest *nest = b->totals.nest;
+    Node *column = op(nest, OP_MIN, x, op(nest, OP_SUB, end, b->least));
+    Node *narrowest = node_int(nest, nest->narrowest),
+         *most = op(nest, OP_DIV, name(nest, NAME_STRIP_BYTES), narrowest);
+    Node *lanes = op(nest, OP_MIN, whole_trips(b, op(nest, OP_SUB, end, column)), most);
+    nest->bytes = node_variable(nest, op(nest, OP_MUL, lanes, narrowest));
+    build_trip(b, column, lanes, x, false, true);
+    node_set(nest, b->done, op(nest, OP_ADD, column, lanes));
+}
+
+static void build_side(Builder *b, Node *x, Node *end) {
+    Nest *nest = b->totals.nest;
+    Node *column = op(nest, OP_MIN, x, op(nest, OP_SUB, end, b->least));
+    build_trip(b, column, b->least, x, false, false);
+    node_set(nest, b->done, op(nest, OP_ADD, column, b->least));
+}
+
+static void build_interior(Builder *b, Node *x, Node *start, Node *end) {
+    Nest *nest = b->totals.nest;
+    Node *first = x, *aligned = whole_trips(b, x);
+    if (b->overlaps) {
+        first = node_scalar(nest, OP_SELECT, op(nest, OP_LE, start, aligned), aligned, x);
+        first = op(nest, OP_MIN, first, op(nest, OP_SUB, end, b->least));
+    }
+    Node *length = whole_trips(b, op(nest, OP_SUB, end, first));
+    if (b->overlaps)
+        length =
+            node_scalar(nest, OP_SELECT, op(nest, OP_EQ, whole_trips(b, first), first), length, b->least);
+    Node *stop = op(nest, OP_ADD, first, length), *next = node_variable(nest, first);
+    Node *loop = node_open(nest, NODE_LOOP, NULL, 0), *column = node_get(nest, next);
+    node_exit_if(nest, op(nest, OP_LE, stop, column), loop);
+    node_set(nest, next, op(nest, OP_ADD, column, b->least));
+    build_trip(b, column, b->least, x, true, true);
+    node_close(nest);
+    node_set(nest, b->done, stop);
+}
+
+static bool has_wide_sides(const Kernel *kernel) {
+    EACH_COMPILED (instr, kernel) {
+        if (!(instr->flags & FLAG_INTERIOR)) continue;
+        for (const Instr *at = instr->parent->owner; at != kernel->root; at = at->parent->owner)
+            if (at->loop && kernel->root->loop->rank > 1) return true;
+    }
+    return false;
+}
+
+// Whether a trip can start at `x`, in a stretch that ends at `end` and is at least one trip long.
+static Node *trip_fits(const Builder *b, Node *x, Node *end) {
+    Nest *nest = b->totals.nest;
+    return b->overlaps ? op(nest, OP_LT, x, end) : op(nest, OP_LE, op(nest, OP_ADD, x, b->least), end);
+}
+
+static void build_row(Builder *b) {
+    const Kernel *kernel = b->totals.kernel;
+    Nest *nest = b->totals.nest;
+    bool strips = nest->target == TARGET_STRIPS, sides = !strips && has_wide_sides(kernel);
+    Node *left = name(nest, "c->left"), *right = name(nest, "c->right"), *start = left, *end = right;
+    if (kernel->interior[0] && !strips) {
+        start = op(nest, OP_MAX, left, value_slot(&b->totals, SLOT_LEFT, TYPE_INT));
+        end = op(nest, OP_MIN, right, value_slot(&b->totals, SLOT_RIGHT, TYPE_INT));
+        Node *roomy = op(nest, OP_LE, b->least, op(nest, OP_SPAN, start, end));
+        start = node_scalar(nest, OP_SELECT, roomy, start, right);
+        end = node_scalar(nest, OP_SELECT, roomy, end, right);
+    }
+    control_start_row(&b->totals);
+    b->done = node_variable(nest, left);
+    Node *loop = node_open(nest, NODE_LOOP, NULL, 0), *x = node_get(nest, b->done);
+    node_exit_if(nest, op(nest, OP_LE, right, x), loop);
+    node_open(nest, NODE_IF, op(nest, OP_AND, op(nest, OP_LE, start, x), trip_fits(b, x, end)), 0);
+    if (strips)
+        build_strip(b, x, end);
+    else
+        build_interior(b, x, start, end);
+    node_otherwise(nest, 0);
+    if (sides) {
+        node_open(nest, NODE_IF, trip_fits(b, x, right), 0);
+        build_side(b, x, right);
+        node_otherwise(nest, 0);
+    }
+    Node *until = sides ? right : node_scalar(nest, OP_SELECT, op(nest, OP_LT, x, start), start, right);
+    iterate_in_row(b, x, until);
+    node_set(nest, b->done, until);
+    for (int k = 0; k < 2 + sides; k++) node_close(nest);
+    control_end_row(&b->totals);
+}
+
+static void build_rows(Builder *b) {
+    const Instr *root = b->totals.kernel->root;
+    Nest *nest = b->totals.nest;
+    Node *left = name(nest, "c->left"), *right = name(nest, "c->right");
+    Node *top = name(nest, "c->top"), *bottom = name(nest, "c->bottom");
+    b->least = op(nest, OP_DIV, op(nest, OP_MUL, name(nest, NAME_VECTOR_BYTES), node_int(nest, nest->unroll)),
+                  node_int(nest, nest->narrowest));
+    Node *narrow = op(nest, OP_LT, op(nest, OP_SUB, right, left), b->least);
+    node_open(nest, NODE_IF, op(nest, OP_OR, name(nest, "c->in_order"), narrow), 0);
+    iterate(nest, left, right, top, bottom);
+    node_otherwise(nest, 0);
+    Node *next = node_variable(nest, top), *loop = node_open(nest, NODE_LOOP, NULL, 0);
+    Node *rest = b->row = node_get(nest, next);
+    node_exit_if(nest, op(nest, OP_LE, bottom, b->row), loop);
+    node_set(nest, next, op(nest, OP_ADD, b->row, node_int(nest, 1)));
+    for (int d = 1; d < root->loop->rank; d++) {
+        Node *count = value_slot(&b->totals, d, TYPE_INT);
+        b->counters[d] = d + 1 < root->loop->rank ? op(nest, OP_MOD, rest, count) : rest;
+        rest = op(nest, OP_DIV, rest, count);
+    }
+    build_row(b);
+    node_close(nest);
+    node_close(nest);
+}
+
+typedef struct {
+    Nest *nest;
+    double cost; // of one iteration
+    Vectoriser main;
+} Candidate;
+
+// A trip that retreats has made some of its stores again, and runs again only the iterations that are new.
+static bool stores_twice(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++)
+        if (kernel->uses.items[k]->role == ROLE_STORE && kernel->uses.items[k]->sites.count > 1) return true;
+    return false;
+}
+
+static Candidate build_with(Nest model, const Kernel *kernel, int values, bool overlaps) {
+    Nest *nest = ARENA_NEW(model.arena, Nest);
+    *nest = model;
+    *(nest->top = nest->body = ARENA_NEW(nest->arena, Body)) = (Body){.open = true};
+    Builder b = {.totals = {.nest = nest, .kernel = kernel}, .values = values, .overlaps = overlaps};
+    b.totals.vars = ARENA_ARRAY(nest->arena, VarFact, kernel->uses.count);
+    build_rows(&b);
+    double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
+    return (Candidate){nest, cost, b.main};
+}
+
+static Candidate build(Nest model, const Kernel *kernel, int values) {
+    bool overlaps = can_overlap(kernel);
+    Candidate made = build_with(model, kernel, values, overlaps);
+    return overlaps && made.main.retreats && stores_twice(kernel) ? build_with(model, kernel, values, false)
+                                                                  : made;
+}
+
+static bool touches_bytes(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++)
+        if (kernel->uses.items[k]->var->type == TYPE_BUFFER && kernel->uses.items[k]->var->cell == CELL_BYTE)
+            return true;
+    return false;
+}
+
+static bool has_columns_for(const Kernel *kernel, int narrowest, int unroll) {
+    return kernel->root->loop->iv[0]->range.hi + 1 >= unroll * MODEL_BYTES / narrowest;
+}
+
+// An inner loop's trips wait for each other, so several vectors go through it side by side, as far as their
+// variables fit the registers. Lanes that leave a loop early waste more, the more there are.
+static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
+    int most = plain->main.divergent_loop || plain->main.transposes ? 2 : plain->nest->narrowest, unroll = 1;
+    if (!kernel->loops || plain->nest->target == TARGET_STRIPS) return 1;
+    while (unroll < most &&
+           (2 * unroll * plain->main.carried <= REGISTERS ||
+            (plain->main.divergent_loop && plain->nest->narrowest == 4)) &&
+           2 * unroll * plain->nest->count <= 2 * LONGEST_UNROLLED &&
+           has_columns_for(kernel, plain->nest->narrowest, 2 * unroll))
+        unroll *= 2;
+    return unroll;
+}
+
+static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
+    model.narrowest = 4, model.unroll = 1;
+    Candidate best = build(model, kernel, values);
+    for (model.narrowest = 2; !best.nest->obstacle && model.narrowest && touches_bytes(kernel) &&
+                              has_columns_for(kernel, model.narrowest, 1);
+         model.narrowest /= 2) {
+        Candidate other = build(model, kernel, values);
+        // More lanes make longer code and longer tails, so they must be clearly better.
+        if (!other.nest->obstacle && other.cost < 0.95 * best.cost) best = other;
+    }
+    model.narrowest = best.nest->narrowest;
+    model.unroll = best.nest->obstacle ? 1 : choose_unroll(kernel, &best);
+    return model.unroll > 1 ? build(model, kernel, values) : best;
+}
+
+static const char *obstacle_to(const Kernel *kernel, int values) {
+    if (!kernel->parallel) return "the order of its iterations";
+    if (values > MOST_VALUES) return "its length";
+    if (!has_columns_for(kernel, 4, 1)) return "the few iterations along its first dimension";
+    EACH_COMPILED (instr, kernel)
+        if (is_sum_of_differences(instr)) return "a sum over a window, which has vectors of its own";
+    return NULL;
+}
+
+static const char *limit_to(const Kernel *kernel, const Nest *nest) {
+    if (nest->narrowest == 1) return NULL;
+    if (!touches_bytes(kernel)) return "its 32-bit cells";
+    return has_columns_for(kernel, nest->narrowest / 2, 1) ? "the wider values that most of its work is on"
+                                                           : "the few iterations along its first dimension";
+}
+
+Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *classes, LoopTarget target) {
+    Nest model = {.arena = arena, .target = target};
+    int values = intervals_find(kernel, classes, true);
+    if ((model.obstacle = obstacle_to(kernel, values))) {
+        Nest *none = ARENA_NEW(arena, Nest);
+        return *none = model, none;
+    }
+    Candidate best = cheapest(model, kernel, values);
+    if (best.nest->obstacle) best = cheapest(model, kernel, intervals_find(kernel, classes, false));
+    Nest *nest = best.nest;
+    if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight)
+        nest->obstacle = "the cost of its scattered accesses";
+    if (!nest->obstacle && target == TARGET_STRIPS && !strips_allocate(nest)) nest->obstacle = "its length";
+    if (nest->obstacle) nest->top = NULL;
+    nest->divergent = best.main.divergent_loop, nest->transposes = best.main.transposes;
+    nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;
+    nest->limit = limit_to(kernel, nest);
+    return nest;
+}

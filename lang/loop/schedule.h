@@ -1,0 +1,24 @@
+// From a kernel to its loop IR.
+#ifndef VPI_LANG_LOOP_SCHEDULE_H
+#define VPI_LANG_LOOP_SCHEDULE_H
+
+#include "lang/base/text.h"
+#include "lang/loop/intervals.h"
+#include "lang/loop/loop.h"
+
+// The cheapest nest for a chunk of the kernel. Its `top` is NULL when iterations are best run one by one, and
+// its `obstacle` then says why. The kernel's intervals must be found again afterwards.
+Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *classes, LoopTarget target);
+// How many iterations a trip does, with vectors of this size.
+static inline int nest_lanes(const Nest *nest, int vector_bytes) {
+    return nest->top ? nest->unroll * vector_bytes / nest->narrowest : 1;
+}
+
+// describe.c. Shows `visit` the nest for arguments of a typical size; false when memory runs out.
+bool schedule_typical(const Kernel *kernel, void (*visit)(const Nest *nest, void *context), void *context);
+void nest_describe(const Nest *nest, const char *indent, Text *out);
+
+// strips.c: gives each vector a strip. False when they would take too much of a thread's stack.
+bool strips_allocate(Nest *nest);
+
+#endif

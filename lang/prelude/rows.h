@@ -1,0 +1,18 @@
+// What generated C needs for a nest of the loop IR, before vectors.h. libtcc cannot compile that, and calls
+// the same operations as row primitives, which are compiled into vpi.
+#ifndef VPI_LANG_PRELUDE_ROWS_H
+#define VPI_LANG_PRELUDE_ROWS_H
+
+#define VP_CALLED static __attribute__((unused, noinline))
+#define VP_ALIGNED(room) (((long long)(room) + 63) & -64LL)
+
+#ifdef __TINYC__
+// Strips are whole numbers of these, which every set of primitives can step through.
+#define VP_BYTES 32
+long long vp_row_copy_u32(long long to, long long bytes, long long from);
+long long vp_shuffles(long long room, long long at);
+long long vp_padded(long long room, long long row, long long from, long long count, long long size,
+                    long long border, long long bytes);
+#endif
+
+#endif
