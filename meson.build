@@ -72,6 +72,8 @@ if get_option('library')
   )
 endif
 
+subdir('src/python/vplang')
+
 if not get_option('command')
   subdir_done()
 endif

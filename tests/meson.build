@@ -17,6 +17,7 @@ test_env = environment({
 subdir('unit')
 subdir('api')
 subdir('media')
+subdir('python')
 
 # unittest files, from this folder.
 python_tests = [

@@ -14,6 +14,7 @@ REQUIREMENTS = {
     "halide": ["halide==21.0.0"],
     "cv2": ["opencv-python-headless==5.1.0.95"],
     "vapoursynth": ["vapoursynth==81", "vapoursynth-akarin==1.5.0"],
+    "numba": ["numba", "opencv-python-headless==5.1.0.95"],
     "matplotlib": ["matplotlib"],
 }
 
