@@ -65,9 +65,7 @@ static void load_module(Script *script, const Request *request) {
     if (!diag->errors) xfrp_check(arena, diag, module);
     if (!diag->errors) xfrp_type(diag, module);
     if (!diag->errors) xfrp_connect(arena, diag, module, request->files, request->file_count, request->flag);
-    if (diag->errors) return;
-    xfrp_fuse(arena, module);
-    script->xfrp = module;
+    if (!diag->errors) script->xfrp = module;
 }
 
 bool script_read(Script *script, const char *path) {
@@ -175,11 +173,12 @@ static void lower(Script *script, const Request *request) {
     script->parsed = script->diag;
     script->program = NULL;
     // How a module ticks depends on what its files turn out to be.
-    if (script->xfrp)
-        adopt(script, xfrp_translate(&script->syntax, &script->diag, script->xfrp, script->options.inputs));
+    if (script->xfrp) adopt(script, xfrp_signature(&script->syntax, script->xfrp, script->options.inputs));
     if (script->diag.errors) return;
     script->program =
-        lower_program(&script->code, &script->diag, script->module, script->entry, &script->options);
+        script->xfrp
+            ? xfrp_lower(&script->code, &script->diag, script->xfrp, script->options.inputs)
+            : lower_program(&script->code, &script->diag, script->module, script->entry, &script->options);
 }
 
 bool script_lower(Script *script) {
@@ -212,8 +211,9 @@ static void prepare(Script *script, const Request *request) {
     pass_gather(program);
     if (optimise) {
         simplify(program, 2);
-        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         bool fuses = !script->xfrp || !script->xfrp->options.unfused;
+        if (fuses && pass_merge(program)) simplify(program, 2);
+        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         tune(program, fuses, request->for_gpu);
         if (pass_tables(program)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);

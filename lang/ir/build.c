@@ -184,6 +184,12 @@ Instr *build_block(Builder *builder, WalkKind kind, int rank, Instr *const *coun
     return block;
 }
 
+Instr *build_raster_position(Builder *builder, const Instr *block) {
+    Instr *const *iv = block->loop->iv;
+    if (block->loop->rank == 1) return iv[0];
+    return build_op2(builder, OP_ADD, build_op2(builder, OP_MUL, iv[1], block->args[0]), iv[0]);
+}
+
 Instr *build_exit(Builder *builder, Instr *scope) {
     Instr *exit = build_instr(builder, OP_EXIT, TYPE_VOID, 0, NULL);
     exit->target = scope;

@@ -43,6 +43,8 @@ Instr *build_store(Builder *builder, Var *buffer, Instr *guard, int rank, Instr 
 Instr *build_if(Builder *builder, Instr *condition);
 Instr *build_nest(Builder *builder, Op op);
 Instr *build_block(Builder *builder, WalkKind kind, int rank, Instr *const *count, Instr *share);
+// The number of the iteration, in a block of one or two dimensions.
+Instr *build_raster_position(Builder *builder, const Instr *block);
 Instr *build_exit(Builder *builder, Instr *scope);
 
 #endif

@@ -111,6 +111,11 @@ bool ir_in_block(const Instr *instr) {
     return false;
 }
 
+void ir_note_fused(Program *program, const Instr *block) {
+    for (int k = 0; k < program->blocks.count; k++)
+        program->blocks.items[k].fused |= span_same_place(program->blocks.items[k].span, block->span);
+}
+
 int ir_fresh_mark(Program *program) {
     return ++program->marks;
 }

@@ -56,11 +56,16 @@ typedef struct {
 
 typedef enum { WALK_FOR, WALK_RANGE, WALK_PIXEL, WALK_BOX, WALK_CELL, WALK_FRAME } WalkKind;
 
+// How much a block's share of the GPU matters. Merged blocks take the share that has the firmer claim.
+typedef enum { CLAIM_FIRM, CLAIM_WEAK, CLAIM_NONE } Claim;
+
 // What a LOOP, a BLOCK or FRAMES has beyond other instructions.
 typedef struct {
     WalkKind kind;
     int rank;
     Instr *iv[4];
+    int64_t trips; // the product of a block's counts, where only that is known; otherwise 0
+    Claim claim;
     uint64_t *live_in, *live_out; // variables that the body, and what follows, may read before writing
     Kernel *kernel;               // NULL where the evaluator runs it
     const char *hosted;           // why a block has no kernel
@@ -153,6 +158,7 @@ typedef struct {
     Span span;
     WalkKind kind;
     bool nested, fused;
+    bool implied; // no text spells it, so it is not missed once it is gone
 } SourceBlock;
 
 typedef struct {
@@ -206,6 +212,8 @@ bool ir_escapes(Instr *instr);
 // Whether a block of the script, rather than a `for`, is this instruction or is around it.
 bool ir_is_block(const Instr *instr);
 bool ir_in_block(const Instr *instr);
+// For --explain.
+void ir_note_fused(Program *program, const Instr *block);
 // A number that no instruction's `mark` has yet.
 int ir_fresh_mark(Program *program);
 // Gives each value its place in the evaluator's table.

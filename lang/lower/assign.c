@@ -198,7 +198,7 @@ static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
     lower_set(l, symbol->border, build_int(&l->b, border < 0 ? BORDER_CONSTANT : border));
     if (image) beyond = value_as(l, beyond, KIND_COLOUR, false);
     for (int k = 0; symbol->part[k]; k++)
-        lower_set(l, symbol->part[k], element_form(l, beyond.part[k], symbol->plane[0]->cell));
+        lower_set(l, symbol->part[k], build_cell_form(&l->b, beyond.part[k], symbol->plane[0]->cell));
 }
 
 // `.border` and `.end` take words that are not values.

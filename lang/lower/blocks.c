@@ -32,7 +32,8 @@ static void open_block(Lowerer *l, Nest *nest, const Stmt *stmt, WalkKind kind, 
     bool nested = false;
     for (const Nest *outer = l->nest; outer; outer = outer->outer)
         nested |= outer->kind != WALK_FOR && outer->kind != WALK_FRAME;
-    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, kind, nested, false}));
+    VECTOR_PUSH(l->arena, l->b.program->blocks,
+                ((SourceBlock){.span = stmt->span, .kind = kind, .nested = nested}));
     l->b.span = stmt->span;
     nest_open(l, nest, build_block(&l->b, kind, rank, count, l->share), NULL);
 }

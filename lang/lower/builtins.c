@@ -11,44 +11,45 @@ struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
     // `each` works on numbers, and on colours channel by channel; `whole` takes the values as they are.
-    Instr *(*each)(Lowerer *l, Op op, Instr *const *args, int count);
+    Instr *(*each)(Builder *b, Op op, Instr *const *args, int count);
     Value (*whole)(Lowerer *l, const Value *args, int count, Span span);
     Op op;
     const char *help;
 };
 
-static Instr *keeping_type(Lowerer *l, Op op, Instr *const *args, int count) {
-    Instr *result = count == 1 ? build_op1(&l->b, op, args[0]) : args[0];
-    for (int k = 1; k < count; k++) result = number_op(l, op, result, args[k]);
+static Instr *keeping_type(Builder *b, Op op, Instr *const *args, int count) {
+    Instr *result = count == 1 ? build_op1(b, op, args[0]) : args[0];
+    for (int k = 1; k < count; k++) result = build_promoted(b, op, result, args[k]);
     return result;
 }
 
-static Instr *on_floats(Lowerer *l, Op op, Instr *const *args, int count) {
-    Instr *first = as_float(l, args[0]);
+static Instr *on_floats(Builder *b, Op op, Instr *const *args, int count) {
+    Instr *first = build_as_float(b, args[0]);
     if (op == OP_TO_FLOAT) return first;
-    return count == 1 ? build_op1(&l->b, op, first) : number_op(l, op, first, args[1]);
+    return count == 1 ? build_op1(b, op, first) : build_promoted(b, op, first, args[1]);
 }
 
-static Instr *to_whole(Lowerer *l, Op op, Instr *const *args, int count) {
+static Instr *to_whole(Builder *b, Op op, Instr *const *args, int count) {
     (void)count;
-    return as_int(l, args[0]->type == TYPE_INT || op == OP_TO_INT ? args[0] : build_op1(&l->b, op, args[0]));
+    return build_as_int(b,
+                        args[0]->type == TYPE_INT || op == OP_TO_INT ? args[0] : build_op1(b, op, args[0]));
 }
 
 // Adding a half before rounding down would be wrong where the sum itself rounds.
-static Instr *round_half_up(Lowerer *l, Op op, Instr *const *args, int count) {
+static Instr *round_half_up(Builder *b, Op op, Instr *const *args, int count) {
     if (args[0]->type == TYPE_INT) return args[0];
-    Instr *whole = on_floats(l, op, args, count), *fraction = number_op(l, OP_SUB, args[0], whole);
-    Instr *up = number_op(l, OP_LE, build_float(&l->b, 0.5F), fraction);
-    return number_op(l, OP_ADD, as_int(l, whole), up);
+    Instr *whole = on_floats(b, op, args, count), *fraction = build_promoted(b, OP_SUB, args[0], whole);
+    Instr *up = build_promoted(b, OP_LE, build_float(b, 0.5F), fraction);
+    return build_promoted(b, OP_ADD, build_as_int(b, whole), up);
 }
 
-static Instr *clamp(Lowerer *l, Op op, Instr *const *args, int count) {
-    return number_op(l, op, number_op(l, OP_MAX, args[0], args[1]), args[count - 1]);
+static Instr *clamp(Builder *b, Op op, Instr *const *args, int count) {
+    return build_promoted(b, op, build_promoted(b, OP_MAX, args[0], args[1]), args[count - 1]);
 }
 
-static Instr *mix(Lowerer *l, Op op, Instr *const *args, int count) {
-    Instr *distance = number_op(l, OP_SUB, args[1], args[0]);
-    return number_op(l, op, args[0], number_op(l, OP_MUL, distance, args[count - 1]));
+static Instr *mix(Builder *b, Op op, Instr *const *args, int count) {
+    Instr *distance = build_promoted(b, OP_SUB, args[1], args[0]);
+    return build_promoted(b, op, args[0], build_promoted(b, OP_MUL, distance, args[count - 1]));
 }
 
 static bool all_numbers(Lowerer *l, const Value *args, int count, Span span) {
@@ -69,21 +70,27 @@ static Value sample(Lowerer *l, const Value *args, int count, Span span) {
 }
 
 // A float that is a whole number is the same key as that integer.
-static Instr *random_key(Lowerer *l, Instr *number) {
+static Instr *random_key(Builder *b, Instr *number) {
     if (number->type == TYPE_INT) return number;
-    Instr *whole = build_op1(&l->b, OP_FLOOR, number), *fraction = number_op(l, OP_SUB, number, whole);
-    Instr *digits = as_int(l, number_op(l, OP_MUL, fraction, build_float(&l->b, 0x1p62F)));
-    return number_op(l, OP_XOR, digits, as_int(l, whole));
+    Instr *whole = build_op1(b, OP_FLOOR, number), *fraction = build_promoted(b, OP_SUB, number, whole);
+    Instr *digits = build_as_int(b, build_promoted(b, OP_MUL, fraction, build_float(b, 0x1p62F)));
+    return build_promoted(b, OP_XOR, digits, build_as_int(b, whole));
+}
+
+static Instr *hash_keys(Builder *b, Op op, Instr *const *args, int count) {
+    Instr *state = build_int(b, 0);
+    for (int k = 0; k < count; k++) state = build_op2(b, op, state, random_key(b, args[k]));
+    return build_op1(b, OP_UNIT, state);
 }
 
 static Value random_number(Lowerer *l, const Value *args, int count, Span span) {
-    Instr *state = build_int(&l->b, 0);
+    InstrList keys = {0};
     for (int k = 0; k < count; k++) {
         if (!value_expect_numeric(l, args[k], span)) return no_value;
         for (int n = 0; n < (args[k].type.kind == KIND_COLOUR ? 3 : 1); n++)
-            state = build_op2(&l->b, OP_HASH, state, random_key(l, args[k].part[n]));
+            VECTOR_PUSH(l->arena, keys, args[k].part[n]);
     }
-    return value_number(build_op1(&l->b, OP_UNIT, state));
+    return value_number(hash_keys(&l->b, OP_HASH, keys.items, keys.count));
 }
 
 static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
@@ -153,7 +160,7 @@ static const Builtin builtins[] = {
     {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST, "The colour with these channels, each from 0 to 255."},
     {"sample", "img, x, y", 3, 3, NULL, sample, OP_CONST,
      "A bilinear read of an image; whole numbers are pixel centres."},
-    {"random", "key, ...", 1, INT_MAX, NULL, random_number, OP_CONST,
+    {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH,
      "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
     {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST,
      "Writes the values as one line, with spaces between."},
@@ -181,6 +188,11 @@ void builtin_suggest(Suggestion *suggestion) {
     for (int k = 0; k < COUNT_OF(builtins); k++) suggestion_offer(suggestion, builtins[k].name);
 }
 
+Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count) {
+    const Builtin *builtin = find(name);
+    return builtin->each(b, builtin->op, args, count);
+}
+
 Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
@@ -198,7 +210,7 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
     Instr **numbers = ARENA_ARRAY(l->arena, Instr *, count), *result[3] = {0};
     for (int n = 0; n < (colour ? 3 : 1); n++) {
         for (int k = 0; k < count; k++) numbers[k] = args[k].part[args[k].type.kind == KIND_COLOUR ? n : 0];
-        result[n] = builtin->each(l, builtin->op, numbers, count);
+        result[n] = builtin->each(&l->b, builtin->op, numbers, count);
     }
     return colour ? value_colour(l, result[0], result[1], result[2]) : value_number(result[0]);
 }

@@ -210,7 +210,6 @@ static Value unwrap(Value outputs) {
 Value lower_call(Lowerer *l, const Expr *expr) {
     Invocation invocation = {.where = expr, .span = expr->span};
     if (!lower_find_function(l, &invocation, expr->name)) {
-        if (intrinsic_exists(expr->name)) return lower_intrinsic(l, expr);
         if (builtin_exists(expr->name)) return lower_builtin(l, expr);
         if (drawing_exists(expr->name))
             return lower_fault(l, expr->span, "'%s' is a pipe stage: write img > %s(...) > img;", expr->name,

@@ -81,15 +81,6 @@ Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span 
     return value_number(cell);
 }
 
-Instr *element_form(Lowerer *l, Instr *number, CellType cell) {
-    if (cell == CELL_FLOAT) return as_float(l, number);
-    if (cell == CELL_INT) return build_op1(&l->b, OP_WRAP, number);
-    if (cell == CELL_LEVEL) number = as_float(l, number);
-    if (cell == CELL_BYTE && number->type == TYPE_FLOAT) return build_op1(&l->b, OP_TO_BYTE, number);
-    Instr *floor = number_op(l, OP_MAX, build_int(&l->b, 0), number);
-    return number_op(l, OP_MIN, floor, build_int(&l->b, 255));
-}
-
 // Widens the symbol for the value, and gives the value the kind of its elements.
 static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned planes, Span span) {
     Type type = symbol->type;
@@ -122,7 +113,7 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
             guard =
                 build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
         CellType cell = symbol->plane[k]->cell;
-        Instr *form = cell == CELL_INT ? value.part[k] : element_form(l, value.part[k], cell);
+        Instr *form = cell == CELL_INT ? value.part[k] : build_cell_form(&l->b, value.part[k], cell);
         Instr *store = build_store(&l->b, symbol->plane[k], guard, rank, at, form);
         if (fold == OP_CONST) continue;
         store->op = OP_UPDATE;
@@ -151,7 +142,7 @@ void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span)
                  (Type){.kind = cache->type.kind, .real = ground->type.real, .alpha = ground->type.alpha});
     for (int k = 0; k < 4; k++) {
         if (!stores_plane(ground, value, planes, k)) continue;
-        Instr *form = element_form(l, value.part[k], ground->plane[k]->cell);
+        Instr *form = build_cell_form(&l->b, value.part[k], ground->plane[k]->cell);
         if (k == PART_ALPHA)
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));

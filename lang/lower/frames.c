@@ -53,7 +53,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         }
     int count = stmt->names.count;
     Symbol **frames = ARENA_ARRAY(l->arena, Symbol *, count);
-    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){stmt->span, WALK_FRAME, false, false}));
+    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){.span = stmt->span, .kind = WALK_FRAME}));
     FramesState state;
     l->b.span = stmt->span;
     frames_open(l, &state, sources[0].symbol);

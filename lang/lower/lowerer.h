@@ -6,8 +6,8 @@
 #define VPI_LANG_LOWER_LOWERER_H
 
 #include "lang/ir/apply.h"
-#include "lang/ir/build.h"
 #include "lang/lower/lower.h"
+#include "lang/lower/numbers.h"
 
 typedef enum {
     KIND_NONE, // the result of an error, which causes no further ones
@@ -213,8 +213,6 @@ Value pixel_read(Lowerer *l, Symbol *symbol, Symbol *from, Instr *const *at);
 // With a `fold` other than OP_CONST, combines the value with an array's cell.
 void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value value, unsigned planes,
                    Op fold, Span span);
-// The value that a cell holds once the number is stored in it.
-Instr *element_form(Lowerer *l, Instr *number, CellType cell);
 void unit_load(Lowerer *l, Unit *unit);
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span);
 Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y);
@@ -308,12 +306,6 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
 // names.c: questions about syntax alone
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);
-
-// intrinsics.c
-static inline bool intrinsic_exists(const char *name) {
-    return name[0] == '#';
-}
-Value lower_intrinsic(Lowerer *l, const Expr *call);
 
 // entry.c
 void lower_entry(Lowerer *l, const Module *module, const Function *entry);

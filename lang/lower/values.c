@@ -48,11 +48,11 @@ bool value_expect_numeric(Lowerer *l, Value value, Span span) {
 }
 
 Instr *as_float(Lowerer *l, Instr *number) {
-    return number->type == TYPE_FLOAT ? number : build_op1(&l->b, OP_TO_FLOAT, number);
+    return build_as_float(&l->b, number);
 }
 
 Instr *as_int(Lowerer *l, Instr *number) {
-    return number->type == TYPE_INT ? number : build_op1(&l->b, OP_TO_INT, number);
+    return build_as_int(&l->b, number);
 }
 
 Value value_as(Lowerer *l, Value value, Kind kind, bool real) {
@@ -71,30 +71,12 @@ Instr *value_index(Lowerer *l, Value value, Span span) {
 }
 
 Instr *value_truth(Lowerer *l, Value value, Span span) {
-    Instr *zero = build_int(&l->b, 0);
-    return value_expect(l, value, KIND_NUMBER, span) ? number_op(l, OP_NE, value.part[0], zero) : zero;
+    return value_expect(l, value, KIND_NUMBER, span) ? build_truth(&l->b, value.part[0])
+                                                     : build_int(&l->b, 0);
 }
 
 Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b) {
-    if (a->type == b->type) return build_op2(&l->b, op, a, b);
-    a = as_float(l, a);
-    return build_op2(&l->b, op, a, as_float(l, b));
-}
-
-static Instr *operate(Lowerer *l, Operator op, Instr *a, Instr *b) {
-    static const Op ops[] = {
-        [OPERATOR_BIT_OR] = OP_OR, [OPERATOR_BIT_XOR] = OP_XOR, [OPERATOR_BIT_AND] = OP_AND,
-        [OPERATOR_EQ] = OP_EQ,     [OPERATOR_NE] = OP_NE,       [OPERATOR_LT] = OP_LT,
-        [OPERATOR_LE] = OP_LE,     [OPERATOR_GT] = OP_LT,       [OPERATOR_GE] = OP_LE,
-        [OPERATOR_SHL] = OP_SHL,   [OPERATOR_SHR] = OP_SHR,     [OPERATOR_ADD] = OP_ADD,
-        [OPERATOR_SUB] = OP_SUB,   [OPERATOR_MUL] = OP_MUL,     [OPERATOR_DIV] = OP_DIV,
-        [OPERATOR_MOD] = OP_MOD};
-    if (op == OPERATOR_GT || op == OPERATOR_GE) return number_op(l, ops[op], b, a);
-    if (ops[op] >= OP_AND && ops[op] <= OP_SHR) {
-        a = as_int(l, a);
-        b = as_int(l, b);
-    }
-    return number_op(l, ops[op], a, b);
+    return build_promoted(&l->b, op, a, b);
 }
 
 Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
@@ -103,33 +85,25 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
         return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", operator_spelling(op),
                            kind_phrase((value_is_numeric(a) ? b : a).type.kind));
     if (a.type.kind == KIND_NUMBER && b.type.kind == KIND_NUMBER)
-        return value_number(operate(l, op, a.part[0], b.part[0]));
+        return value_number(build_binary(&l->b, op, a.part[0], b.part[0]));
     if (op >= OPERATOR_LT && op <= OPERATOR_GE)
         return lower_fault(l, span, "colours have no order for '%s'; compare one channel, such as .Y or .V",
                            operator_spelling(op));
     a = value_as(l, a, KIND_COLOUR, false);
     b = value_as(l, b, KIND_COLOUR, false);
     Instr *part[3];
-    for (int k = 0; k < 3; k++) part[k] = operate(l, op, a.part[k], b.part[k]);
+    for (int k = 0; k < 3; k++) part[k] = build_binary(&l->b, op, a.part[k], b.part[k]);
     if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_colour(l, part[0], part[1], part[2]);
     Op both = op == OPERATOR_EQ ? OP_AND : OP_OR;
     return value_number(build_op2(&l->b, both, build_op2(&l->b, both, part[0], part[1]), part[2]));
 }
 
 Value value_unary(Lowerer *l, Operator op, Value a, Span span) {
-    if (op == OPERATOR_NOT) {
-        Instr *truth = value_truth(l, a, span);
-        return value_number(build_op2(&l->b, OP_XOR, truth, build_int(&l->b, 1)));
-    }
+    if (op == OPERATOR_NOT && !value_expect(l, a, KIND_NUMBER, span))
+        return value_number(build_int(&l->b, 1));
     if (!value_expect_numeric(l, a, span)) return no_value;
-    for (int k = 0; op != OPERATOR_ADD && k < (a.type.kind == KIND_COLOUR ? 3 : 1); k++) {
-        if (op == OPERATOR_BIT_NOT)
-            a.part[k] = operate(l, OPERATOR_BIT_XOR, a.part[k], build_int(&l->b, -1));
-        else if (a.type.real)
-            a.part[k] = build_op1(&l->b, OP_NEGATE, a.part[k]);
-        else
-            a.part[k] = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), a.part[k]);
-    }
+    for (int k = 0; k < (a.type.kind == KIND_COLOUR ? 3 : 1); k++)
+        a.part[k] = build_unary(&l->b, op, a.part[k]);
     return a.type.kind == KIND_COLOUR ? value_colour(l, a.part[0], a.part[1], a.part[2])
                                       : value_number(a.part[0]);
 }

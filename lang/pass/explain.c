@@ -73,10 +73,6 @@ static void explain_kernel(const Kernel *kernel, Text *out) {
     out->failed |= !schedule_typical(kernel, explain_nest, out);
 }
 
-static bool same_place(Span a, Span b) {
-    return a.source == b.source && a.offset == b.offset;
-}
-
 static void explain_block(const SourceBlock *source, const Instr *block, Text *out) {
     static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
     int line = 0, column = 0;
@@ -110,15 +106,16 @@ void plan_explain(const Program *program, Text *out) {
         const SourceBlock *source = &program->blocks.items[k];
         bool earlier = false, found = false;
         for (int n = 0; n < k && !earlier; n++)
-            earlier = same_place(program->blocks.items[n].span, source->span);
+            earlier = span_same_place(program->blocks.items[n].span, source->span);
         if (earlier) continue;
         // A function that is called twice has its blocks twice.
         EACH_NESTED (instr, program->top) {
-            if (!instr->loop || instr->loop->kind != source->kind || !same_place(instr->span, source->span))
+            if (!instr->loop || instr->loop->kind != source->kind ||
+                !span_same_place(instr->span, source->span))
                 continue;
             explain_block(source, instr, out);
             found = true;
         }
-        if (!found) explain_block(source, NULL, out);
+        if (!found && !source->implied) explain_block(source, NULL, out);
     }
 }

@@ -261,11 +261,7 @@ static void fuse(Fusion *f) {
             read->from = NULL, read->flags = 0;
         }
     }
-    for (int k = 0; k < f->program->blocks.count; k++) {
-        SourceBlock *source = &f->program->blocks.items[k];
-        source->fused |= source->span.source == f->producer->span.source &&
-                         source->span.offset == f->producer->span.offset;
-    }
+    ir_note_fused(f->program, f->producer);
 }
 
 // Returns the consumer when it has fused the two.

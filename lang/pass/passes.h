@@ -20,6 +20,8 @@ void pass_gather(Program *program);
 bool pass_channels(Program *program);
 // Adds the terms of a sum that have one weight before multiplying them. Returns whether it found any.
 bool pass_regroup(Program *program);
+// Joins blocks that pass arrays on element by element. Needs liveness. Returns whether it found any.
+bool pass_merge(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables. Returns whether it found any.

@@ -339,6 +339,7 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
         for (int k = 0; k < BLOCK_ARGUMENTS; k++) args[k] = renamed(s, old, k);
         loop = build_block(&s->n.b, old->loop->kind, 4, args, args[BLOCK_SHARE]);
         loop->loop->rank = old->loop->rank;
+        loop->loop->trips = old->loop->trips, loop->loop->claim = old->loop->claim;
         for (int d = 0; d < 4; d++) old->loop->iv[d]->replacement = loop->loop->iv[d];
     } else {
         loop = build_nest(&s->n.b, old->op);

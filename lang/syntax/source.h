@@ -4,6 +4,7 @@
 
 #include "lang/base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { SOURCE_MAX_BYTES = 4 << 20 };
@@ -30,5 +31,9 @@ uint32_t source_character(const Source *source, uint32_t offset, uint32_t *bytes
 
 // Both count from 1; the column is in characters.
 void span_locate(Span span, int *line, int *column);
+
+static inline bool span_same_place(Span a, Span b) {
+    return a.source == b.source && a.offset == b.offset;
+}
 
 #endif

@@ -1,58 +1,80 @@
-// A module's expressions as vp's, whose integers have 64 bits. Every Int made here is within 32.
-#include "lang/xfrp/writer.h"
+// A module's expressions as IR, whose integers have 64 bits. Every Int made here is within 32.
+#include "lang/xfrp/lowering.h"
 
+#include "lang/limits.h"
 #include "lang/xfrp/maths.h"
 
-Expr *term_variable(const TreeWriter *w, const Definition *definition, const char *suffix) {
-    return tree_name(w, arena_format(w->arena, "%s%s", definition->name, suffix));
+static Instr *saturate(Builder *b, Instr *whole) {
+    Instr *low = build_op2(b, OP_MAX, whole, build_int(b, INT32_MIN));
+    return build_op2(b, OP_MIN, low, build_int(b, INT32_MAX));
 }
 
-Expr *term_stored(const TreeWriter *w, const Definition *definition, bool last) {
-    return term_variable(w, definition, last ? "@last" : definition->length ? "[]" : "@now");
-}
-
-Expr *term_element(const TreeWriter *w, const Definition *definition) {
-    return term_variable(w, definition, definition->length ? "[self]" : "@now");
-}
-
-static Expr *saturate(const TreeWriter *w, Expr *whole) {
-    return TREE_CALL(w, "clamp", whole, tree_int(w, INT32_MIN), tree_int(w, INT32_MAX));
-}
-
-Expr *term_convert(const TreeWriter *w, Expr *value, XfrpType from, XfrpType to) {
-    if (to == XFRP_FLOAT) return from == to ? value : TREE_CALL(w, "float", value);
+Instr *term_convert(Builder *b, Instr *value, XfrpType from, XfrpType to) {
+    if (to == XFRP_FLOAT) return build_as_float(b, value);
     if (from <= to) return value;
-    if (to == XFRP_BOOL) return tree_binary(w, value, OPERATOR_NE, tree_int(w, 0));
-    if (from == XFRP_FLOAT) value = saturate(w, TREE_CALL(w, "int", value));
-    return to == XFRP_CHAR ? tree_binary(w, value, OPERATOR_BIT_AND, tree_int(w, 255)) : value;
+    if (to == XFRP_BOOL) return build_truth(b, value);
+    if (from == XFRP_FLOAT) value = saturate(b, build_as_int(b, value));
+    return to == XFRP_CHAR ? build_op2(b, OP_AND, value, build_int(b, 255)) : value;
 }
 
-static Expr *read_value(const TreeWriter *w, const Definition *user, const Term *read) {
+static Instr *read_element(Lowering *l, const Term *read) {
     const Definition *target = read->target;
-    if (target->known) return tree_int(w, target->integer);
-    if (!xfrp_varies(target)) return tree_name(w, target->name);
-    if (!read->index) return term_stored(w, target, read->last);
-    if (!read->last && target->block == user->block) return term_element(w, target);
-    Expr *array = term_stored(w, target, read->last), *index = term_value(w, user, read->index, XFRP_INT);
-    if (read->index->kind == TERM_SELF && user->length <= target->length)
-        return TREE_CALL(w, "#load", array, index);
+    Instr *index = term_value(l, read->index, XFRP_INT);
+    Instr *inside = build_op2(&l->b, OP_INSIDE, index, build_int(&l->b, target->length));
+    Var *array = read->last ? lowered(l, target)->last : lowered(l, target)->array;
+    if (inside->range.lo) return build_load(&l->b, array, NULL, 1, &index);
+    Instr *cell = build_load(&l->b, array, inside, 1, &index);
+    cell->flags |= FLAG_SAFE;
     const Term *fallback = read->fallback ? read->fallback : target->fallback;
-    return TREE_CALL(w, "#load", array, index, tree_int(w, target->length),
-                     fallback ? term_value(w, user, fallback, target->type) : NULL);
+    return fallback ? build_op3(&l->b, OP_SELECT, inside, cell, term_value(l, fallback, target->type)) : cell;
 }
 
-static Expr *call_value(const TreeWriter *w, const Definition *user, const Term *call) {
+static Instr *read_value(Lowering *l, const Term *read) {
+    const Definition *target = read->target;
+    if (target->kind == DEFINES_PARAMETER) {
+        int k = 0;
+        while (l->function->parameters.items[k] != target) k++;
+        return l->arguments[k];
+    }
+    if (read->index) return read_element(l, read);
+    return read->last ? build_get(&l->b, lowered(l, target)->last) : lowered(l, target)->value;
+}
+
+static Instr *inline_call(Lowering *l, const Definition *function, Instr *const *arguments) {
+    const Definition *caller = l->function;
+    Instr *const *callers = l->arguments;
+    l->function = function, l->arguments = arguments, l->calls++;
+    Instr *value = term_value(l, function->value, function->type);
+    l->function = caller, l->arguments = callers, l->calls--;
+    return value;
+}
+
+static Instr *call_value(Lowering *l, const Term *call) {
     const Definition *function = call->target;
-    Expr *expr =
-        tree_list(w, EXPR_CALL, function ? term_variable(w, function, "()")->name : call->name, NULL, NULL);
+    Instr **arguments = ARENA_ARRAY(l->b.program->arena, Instr *, call->items.count);
     for (int k = 0; k < call->items.count; k++) {
         const Term *item = call->items.items[k];
-        Expr *argument =
-            term_value(w, user, item, function ? function->parameters.items[k]->type : item->type);
-        VECTOR_PUSH(w->arena, expr->items, argument);
+        arguments[k] = term_value(l, item, function ? function->parameters.items[k]->type : item->type);
     }
-    if (function || call->type == XFRP_FLOAT) return expr;
-    return maths_function(call->name)->result == XFRP_INT ? saturate(w, expr) : TREE_CALL(w, "#wrap", expr);
+    if (function) return inline_call(l, function, arguments);
+    Instr *value = build_builtin(&l->b, call->name, arguments, call->items.count);
+    if (call->type == XFRP_FLOAT) return value;
+    return maths_function(call->name)->result == XFRP_INT ? saturate(&l->b, value)
+                                                          : build_op1(&l->b, OP_WRAP, value);
+}
+
+// `&&` and `||` are choices too: a NULL side is the constant that the condition implies.
+static Instr *choice_value(Lowering *l, const Term *condition, const Term *yes, const Term *no,
+                           XfrpType type) {
+    Instr *branch = build_if(&l->b, term_value(l, condition, XFRP_BOOL));
+    Var *result = ir_var(l->b.program, "if", cell_value_type(cell_of(type)), CELL_BYTE);
+    const Builder outer = l->b;
+    l->b = builder_in(&outer, branch->body);
+    build_set(&l->b, result, yes ? term_value(l, yes, type) : build_int(&l->b, 1));
+    l->b = builder_in(&outer, branch->other);
+    build_set(&l->b, result, term_value(l, no, type));
+    l->b = outer;
+    return build_get(&l->b, result);
 }
 
 // The low 32 bits of these follow from those of their operands, so a chain of them wraps once, at its end.
@@ -61,44 +83,68 @@ static bool is_modular(const Term *term) {
            (term->op == OPERATOR_ADD || term->op == OPERATOR_SUB || term->op == OPERATOR_MUL);
 }
 
-static Expr *operator_value(const TreeWriter *w, const Definition *user, const Term *term) {
-    TreeWriter here = {w->arena, term->span, NULL};
-    Expr *operand[2] = {0};
-    for (int k = 0; k < 2 && k < term->items.count; k++) {
-        const Term *item = term->items.items[k];
-        operand[k] = is_modular(term) && is_modular(item) ? operator_value(w, user, item)
-                                                          : term_value(w, user, item, item->type);
-    }
-    if (term->op == OPERATOR_SHL || term->op == OPERATOR_SHR)
-        operand[1] = tree_binary(&here, operand[1], OPERATOR_BIT_AND, tree_int(&here, 31));
-    Expr *expr = tree_binary(&here, operand[0], term->op, operand[1]);
-    if (term->kind == TERM_UNARY) expr->kind = EXPR_UNARY;
-    return expr;
+static Instr *unwrapped_value(Lowering *l, const Term *term);
+
+static Instr *operand_value(Lowering *l, const Term *term, int k) {
+    const Term *item = term->items.items[k];
+    return is_modular(term) && is_modular(item) ? unwrapped_value(l, item) : term_value(l, item, item->type);
 }
 
-static Expr *own_value(const TreeWriter *w, const Definition *user, const Term *term) {
+static Instr *operator_value(Lowering *l, const Term *term) {
+    Term *const *items = term->items.items;
+    if (term->op == OPERATOR_AND) return choice_value(l, items[0], items[1], NULL, XFRP_BOOL);
+    if (term->op == OPERATOR_OR) return choice_value(l, items[0], NULL, items[1], XFRP_BOOL);
+    Instr *left = operand_value(l, term, 0);
+    if (term->kind == TERM_UNARY) return build_unary(&l->b, term->op, left);
+    Instr *right = operand_value(l, term, 1);
+    if (term->op == OPERATOR_SHL || term->op == OPERATOR_SHR)
+        right = build_op2(&l->b, OP_AND, right, build_int(&l->b, 31));
+    return build_binary(&l->b, term->op, left, right);
+}
+
+static bool within_limits(Lowering *l, Span span) {
+    if (l->diag->errors) return false;
+    if (l->depth >= LIMIT_NESTING)
+        diag_error(l->diag, span, "nested too deeply: the limit is %d levels, counted through calls",
+                   LIMIT_NESTING);
+    else if (l->calls > LIMIT_CALL_DEPTH)
+        diag_error(l->diag, span, "calls are nested too deeply: the limit is %d", LIMIT_CALL_DEPTH);
+    else if (l->b.program->value_count + l->terms++ > LIMIT_INSTRUCTIONS)
+        diag_error(l->diag, span,
+                   "the program is too large: with its calls expanded, it passes the limit of %d operations",
+                   LIMIT_INSTRUCTIONS);
+    return !l->diag->errors;
+}
+
+static Instr *own_value(Lowering *l, const Term *term) {
     Term *const *items = term->items.items;
     switch (term->kind) {
     case TERM_LITERAL:
-        return term->type == XFRP_FLOAT ? tree_float(w, term->real) : tree_int(w, term->integer);
-    case TERM_SELF: return tree_name(w, "self");
-    case TERM_READ: return read_value(w, user, term);
-    case TERM_CALL: return call_value(w, user, term);
-    case TERM_IF:
-        return tree_list(w, EXPR_CHOICE, NULL, NULL,
-                         (Expr *[]){term_value(w, user, items[0], items[0]->type),
-                                    term_value(w, user, items[1], term->type),
-                                    term_value(w, user, items[2], term->type), NULL});
-    default: break;
+        return term->type == XFRP_FLOAT ? build_float(&l->b, term->real) : build_int(&l->b, term->integer);
+    case TERM_SELF: return l->self;
+    case TERM_READ: return read_value(l, term);
+    case TERM_CALL: return call_value(l, term);
+    case TERM_IF: return choice_value(l, items[0], items[1], items[2], term->type);
+    default: return operator_value(l, term);
     }
-    Expr *value = operator_value(w, user, term);
-    bool overflows =
-        is_modular(term) || term->op == OPERATOR_SHL || (term->op == OPERATOR_DIV && term->type == XFRP_INT);
-    return overflows ? TREE_CALL(w, "#wrap", value) : value;
 }
 
-Expr *term_value(const TreeWriter *w, const Definition *user, const Term *term, XfrpType type) {
-    if (!term) return type == XFRP_FLOAT ? tree_float(w, 0) : tree_int(w, 0);
-    TreeWriter here = {w->arena, term->span, NULL};
-    return term_convert(&here, own_value(&here, user, term), term->type, type);
+static Instr *zero(Builder *b, XfrpType type) {
+    return type == XFRP_FLOAT ? build_float(b, 0) : build_int(b, 0);
+}
+
+static Instr *unwrapped_value(Lowering *l, const Term *term) {
+    if (!within_limits(l, term->span)) return zero(&l->b, term->type);
+    l->depth++;
+    Instr *value = own_value(l, term);
+    l->depth--;
+    return value;
+}
+
+Instr *term_value(Lowering *l, const Term *term, XfrpType type) {
+    if (!term) return zero(&l->b, type);
+    Instr *value = unwrapped_value(l, term);
+    if (is_modular(term) || term->op == OPERATOR_SHL || (term->op == OPERATOR_DIV && term->type == XFRP_INT))
+        value = build_op1(&l->b, OP_WRAP, value);
+    return term_convert(&l->b, value, term->type, type);
 }

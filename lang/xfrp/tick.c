@@ -1,242 +1,301 @@
-#include "lang/xfrp/tick.h"
+// One tick: it takes the inputs, computes each node after those that it reads, and gives the outputs.
+#include "lang/xfrp/lowering.h"
 
-static Expr *self(const TreeWriter *w) {
-    return tree_name(w, "self");
+void tick_require(Lowering *l, Instr *condition, Instr *const *message) {
+    int count = 0;
+    while (message[count]) count++;
+    Builder failing = builder_in(&l->b, build_if(&l->b, condition)->other);
+    build_instr(&failing, OP_FAIL, TYPE_VOID, count, message);
 }
 
-static void new_array(const TreeWriter *w, Expr *array, const Definition *like) {
-    Expr *length = tree_int(w, like->length ? like->length : 1);
-    tree_assign(w, array, TREE_CALL(w, "#array", length, tree_int(w, like->type == XFRP_FLOAT)));
+static Var *new_variable(Lowering *l, const Definition *like, const char *suffix, IrType type) {
+    Program *program = l->b.program;
+    return ir_var(program, arena_format(program->arena, "%s%s", like->name, suffix), type,
+                  cell_of(like->type));
 }
 
-static TreeWriter open_range(const TreeWriter *w, int64_t length) {
-    TreeWriter body = tree_open(w, STMT_BLOCK, NULL);
-    tree_walk(w, "self", TREE_CALL(w, "range", tree_int(w, length)));
-    return body;
+static Instr *new_array(Lowering *l, Var *array, int64_t length) {
+    return build_new(&l->b, array, 1, (Instr *[]){build_int(&l->b, length)});
 }
 
-// Counts `self` up to `end`, in order, for work that only the evaluator does.
-static TreeWriter open_count(const TreeWriter *w, int64_t end) {
-    tree_assign(w, self(w), tree_int(w, -1));
-    TreeWriter body = tree_open(w, STMT_LOOP, tree_binary(w, self(w), OPERATOR_LT, tree_int(w, end - 1)));
-    tree_assign(&body, self(w), tree_binary(w, self(w), OPERATOR_ADD, tree_int(w, 1)));
-    return body;
+static Instr *open_block(Lowering *l, WalkKind kind, int rank, Instr *const *count) {
+    Instr *block = build_block(&l->b, kind, rank, count, NULL);
+    if (kind != WALK_FOR) {
+        SourceBlock source = {.span = l->b.span, .kind = kind, .implied = true};
+        VECTOR_PUSH(l->b.program->arena, l->b.program->blocks, source);
+        block->flags |= FLAG_DISTINCT;
+        block->loop->claim = CLAIM_NONE;
+    }
+    l->b.region = block->body;
+    l->self = build_raster_position(&l->b, block);
+    return block;
 }
 
-void tick_prepare(TreeWriter w, const XfrpModule *module) {
-    for (int k = 0; k < module->order.count; k++) {
-        const Definition *node = module->order.items[k];
-        if (!node->remembered) continue;
-        w.span = node->init ? node->init->span : node->size ? node->size->span : node->span;
-        Expr *before = term_stored(&w, node, true), *first = term_value(&w, node, node->init, node->type);
-        if (!node->length) {
-            tree_assign(&w, before, first);
-        } else if (!node->init || (!node->init->integer && node->init->type != XFRP_FLOAT)) {
-            tree_assign(
-                &w, before,
-                TREE_CALL(&w, "#zeros", tree_int(&w, node->length), tree_int(&w, node->type == XFRP_FLOAT)));
-        } else {
-            new_array(&w, before, node);
-            TreeWriter body = open_range(&w, node->length);
-            tree_do(&body, TREE_CALL(&w, "#store", before, self(&w), first));
-        }
-        tree_do(&w, TREE_CALL(&w, "#remember", before));
+static void close_block(Lowering *l, const Instr *block) {
+    l->b.region = block->parent;
+}
+
+// The block that makes the array, by storing its element at `self`.
+static Instr *open_array(Lowering *l, WalkKind kind, Var *array, int64_t length) {
+    new_array(l, array, length)->flags |= FLAG_BARE;
+    return open_block(l, kind, 1, (Instr *[]){build_int(&l->b, length)});
+}
+
+static void close_array(Lowering *l, const Instr *block, Var *array, Instr *element) {
+    build_store(&l->b, array, NULL, 1, &l->self, element);
+    close_block(l, block);
+}
+
+void tick_prepare(Lowering *l) {
+    for (int k = 0; k < l->module->order.count; k++) {
+        const Definition *node = l->module->order.items[k];
+        Var *last = lowered(l, node)->last;
+        if (!last) continue;
+        l->b.span = node->init ? node->init->span : node->size ? node->size->span : node->span;
+        Instr *first = term_value(l, node->init, node->type);
+        if (!node->length)
+            build_set(&l->b, last, first);
+        else if (first->op == OP_CONST && first->imm.i == 0)
+            new_array(l, last, node->length);
+        else
+            close_array(l, open_array(l, WALK_RANGE, last, node->length), last, first);
     }
 }
 
-static void scan_input(const TreeWriter *w, const Definition *input) {
+static Instr *scan(Lowering *l, ScanKind kind, const Definition *input, Instr *index) {
+    Instr *instr = build_instr(&l->b, OP_SCAN, kind == SCAN_FLOAT ? TYPE_FLOAT : TYPE_INT, 2,
+                               (Instr *[]){build_string(&l->b, input->name), index});
+    instr->imm.i = kind;
+    return instr;
+}
+
+static void scan_input(Lowering *l, const Definition *input) {
     static const ScanKind kinds[] = {
         [XFRP_BOOL] = SCAN_BOOL, [XFRP_CHAR] = SCAN_CHAR, [XFRP_INT] = SCAN_INT, [XFRP_FLOAT] = SCAN_FLOAT};
-    Expr *stored = term_stored(w, input, false);
-    Expr *value = TREE_CALL(w, "#scan", tree_int(w, kinds[input->type]), tree_string(w, input->name),
-                            input->length ? self(w) : tree_int(w, -1));
-    if (!input->length) {
-        tree_assign(w, stored, value);
+    Lowered *own = lowered(l, input);
+    if (input->length) {
+        Instr *loop = open_array(l, WALK_FOR, own->array, input->length);
+        close_array(l, loop, own->array, scan(l, kinds[input->type], input, l->self));
+    } else {
+        own->value = scan(l, kinds[input->type], input, build_int(&l->b, -1));
+    }
+    if (input->file == l->module->inputs.count - 1)
+        scan(l, SCAN_END, input, build_int(&l->b, input->length - 1));
+}
+
+// The width and the height that all pictures of this port's length are walked in.
+static void find_shape(Lowering *l, const Definition *port, Instr **size) {
+    const XfrpOptions *options = &l->module->options;
+    for (int d = 0; d < 2; d++)
+        size[d] = port->shape ? lowered(l, port->shape)->size[d]
+                              : build_int(&l->b, d ? options->height : options->width);
+}
+
+static Instr *open_pixels(Lowering *l, const Definition *port, Instr *const *size) {
+    Instr *block = open_block(l, WALK_PIXEL, 2, size);
+    block->loop->trips = port->length;
+    return block;
+}
+
+// The same pixels, in rows of another length.
+static void reshape(Lowering *l, const Definition *input, Instr *const *size) {
+    Builder *b = &l->b;
+    Lowered *own = lowered(l, input);
+    Instr *unlike = build_if(b, build_op2(b, OP_NE, own->size[0], size[0]));
+    b->region = unlike->body;
+    Var *before[3];
+    for (int k = 0; k < 3; k++) {
+        before[k] = ir_var(b->program, input->name, TYPE_BUFFER, own->plane[k]->cell);
+        build_transfer(b, OP_COPY, before[k], own->plane[k], 0);
+        build_new(b, own->plane[k], 2, size)->flags |= FLAG_BARE;
+    }
+    Instr *block = open_pixels(l, input, size);
+    Instr *at[] = {build_op2(b, OP_MOD, l->self, own->size[0]), build_op2(b, OP_DIV, l->self, own->size[0])};
+    for (int k = 0; k < 3; k++)
+        build_store(b, own->plane[k], NULL, 2, block->loop->iv, build_load(b, before[k], NULL, 2, at));
+    b->region = unlike->parent;
+}
+
+static void take_picture(Lowering *l, const Definition *input) {
+    Builder *b = &l->b;
+    Arena *arena = b->program->arena;
+    Lowered *own = lowered(l, input);
+    for (int k = 0; k < 3; k++) {
+        Var *source = own->plane[k];
+        own->plane[k] = ir_var(b->program, input->name, TYPE_BUFFER, source->cell);
+        build_transfer(b, own->file ? OP_TAKE : OP_COPY, own->plane[k], own->file ? own->file : source,
+                       own->file ? k : 0);
+    }
+    for (int d = 0; d < 2; d++) own->size[d] = build_size(b, own->plane[0], d);
+    Instr *count = build_op2(b, OP_MUL, own->size[0], own->size[1]), *length = build_int(b, input->length);
+    tick_require(l, build_op2(b, OP_EQ, count, length),
+                 (Instr *[]){build_string(b, arena_format(arena, "'%s' has ", input->name)), length,
+                             build_string(b, " elements, but frame "), l->tick,
+                             build_string(b, arena_format(arena, " of %s has ", input->path)), count,
+                             build_string(b, " pixels ("), own->size[0], build_string(b, "x"), own->size[1],
+                             build_string(b, ")"), NULL});
+}
+
+// To 0xRRGGBB.
+static void pack_pixels(Lowering *l, const Definition *input) {
+    Builder *b = &l->b;
+    Lowered *own = lowered(l, input);
+    Instr *size[2], *packed = build_int(b, 0);
+    find_shape(l, input, size);
+    if (input->shape != input) reshape(l, input, size);
+    new_array(l, own->array, input->length)->flags |= FLAG_BARE;
+    Instr *block = open_pixels(l, input, size);
+    for (int k = 2; k >= 0; k--) {
+        Instr *level = build_load(b, own->plane[k], NULL, 2, block->loop->iv);
+        level->flags |= FLAG_COVERS;
+        level = build_builtin(b, "round", &level, 1);
+        packed = build_op2(b, OP_OR, build_op2(b, OP_SHL, level, build_int(b, 16 - 8 * k)), packed);
+    }
+    close_array(l, block, own->array, packed);
+}
+
+static Instr *channel_level(Builder *b, Instr *element, XfrpType type, int channel) {
+    if (type == XFRP_CHAR) return element;
+    if (type != XFRP_INT) return build_promoted(b, OP_MUL, element, build_int(b, 255));
+    return build_op2(b, OP_AND, build_op2(b, OP_SHR, element, build_int(b, 16 - 8 * channel)),
+                     build_int(b, 255));
+}
+
+static void draw_picture(Lowering *l, const Definition *output) {
+    Builder *b = &l->b;
+    Lowered *own = lowered(l, output);
+    CellType cell = l->deep ? CELL_LEVEL : CELL_BYTE;
+    Instr *size[2];
+    find_shape(l, output, size);
+    for (int k = 0; k < 3; k++) {
+        own->plane[k] = ir_var(b->program, output->name, TYPE_BUFFER, cell);
+        build_new(b, own->plane[k], 2, size)->flags |= FLAG_BARE;
+    }
+    Instr *block = open_pixels(l, output, size);
+    Instr *element = build_load(b, lowered(l, output->value->target)->array, NULL, 1, &l->self);
+    for (int k = 0; k < 3; k++) {
+        Instr *level = build_cell_form(b, channel_level(b, element, output->type, k), cell);
+        build_store(b, own->plane[k], NULL, 2, block->loop->iv, level)->flags |= FLAG_COVERS;
+    }
+    close_block(l, block);
+}
+
+// The files' sizes have been checked, so the indexes are in range.
+static Instr *row_element(Lowering *l, const Definition *input) {
+    Instr *at[] = {input->length ? l->self : build_int(&l->b, 0), l->tick};
+    bool flat = is_flat(l, input);
+    Instr *cell =
+        build_load(&l->b, lowered(l, input)->file, NULL, flat ? 1 : 2, at + (flat && input->length <= 1));
+    return term_convert(&l->b, cell, XFRP_INT, input->type);
+}
+
+// A node, or an input that has rows.
+static void compute(Lowering *l, const Definition *step) {
+    Lowered *own = lowered(l, step);
+    Instr *block = step->length ? open_array(l, WALK_RANGE, own->array, step->length) : NULL;
+    bool node = step->kind == DEFINES_NODE;
+    own->value = node ? term_value(l, step->value, step->type) : row_element(l, step);
+    if (!block) return;
+    close_array(l, block, own->array, own->value);
+    if (node) block->loop->claim = step->wants_gpu ? CLAIM_FIRM : CLAIM_WEAK;
+    if (node && !step->wants_gpu) block->args[BLOCK_SHARE] = build_int(&l->b, 0);
+}
+
+static void give_picture(Lowering *l, const Definition *output, int port) {
+    for (int k = 0; k < 3; k++)
+        build_transfer(&l->b, OP_GIVE, NULL, lowered(l, output)->plane[k], 4 * port + k);
+    if (!l->frames) {
+        build_transfer(&l->b, OP_OUTPUT, NULL, NULL, port);
         return;
     }
-    new_array(w, stored, input);
-    TreeWriter body = open_count(w, input->length);
-    tree_do(&body, TREE_CALL(w, "#store", stored, self(w), value));
+    Builder after = builder_in(&l->b, l->frames->parent);
+    Var *video = ir_var(after.program, output->name, TYPE_STREAM, CELL_BYTE);
+    build_transfer(&after, OP_PORT, video, l->frames->var, port);
+    build_transfer(&after, OP_GIVE, NULL, video, INT64_C(4) * port);
 }
 
-static Expr *side(const TreeWriter *w, const XfrpModule *module, const Definition *port, bool width) {
-    if (port->shape) return tree_field(w, tree_name(w, port->shape->name), width ? "width" : "height");
-    return tree_int(w, width ? module->options.width : module->options.height);
-}
-
-static void new_picture(const TreeWriter *w, const XfrpModule *module, const Definition *port,
-                        const Expr *image) {
-    tree_declare(w, TAG_IMAGE, image->name,
-                 (Expr *[]){side(w, module, port, true), side(w, module, port, false), NULL});
-}
-
-static void find_self(const TreeWriter *w, Expr *pixel, Expr *width) {
-    Expr *row = tree_binary(w, tree_field(w, pixel, "y"), OPERATOR_MUL, width);
-    tree_assign(w, self(w), tree_binary(w, row, OPERATOR_ADD, tree_field(w, pixel, "x")));
-}
-
-static Expr *picture_of(const TreeWriter *w, const Definition *port) {
-    return term_variable(w, port, port->kind == DEFINES_INPUT ? ".in" : ".out");
-}
-static Expr *pixel_of(const TreeWriter *w, const Definition *port) {
-    return term_variable(w, port, port->kind == DEFINES_INPUT ? ".in pixel" : ".out pixel");
-}
-
-static void take_picture(const TreeWriter *w, const XfrpModule *module, const Definition *input) {
-    Expr *file = tree_name(w, input->name), *image = picture_of(w, input), *pixel = pixel_of(w, input);
-    Expr *width = tree_field(w, file, "width"), *height = tree_field(w, file, "height");
-    Expr *count = tree_binary(w, width, OPERATOR_MUL, height), *length = tree_int(w, input->length);
-    tree_do(w,
-            TREE_CALL(w, "#require", tree_binary(w, count, OPERATOR_EQ, length),
-                      tree_string(w, arena_format(w->arena, "'%s' has ", input->name)), length,
-                      tree_string(w, " elements, but frame "), TREE_CALL(w, "#tick", NULL),
-                      tree_string(w, arena_format(w->arena, " of %s has ", input->path)), count,
-                      tree_string(w, " pixels ("), width, tree_string(w, "x"), height, tree_string(w, ")")));
-    tree_assign(w, image, file);
-    if (input->shape == input || !input->needed) return;
-    // The same pixels in rows of another length.
-    TreeWriter unlike =
-        tree_open(w, STMT_IF, tree_binary(w, width, OPERATOR_NE, side(w, module, input, true)));
-    new_picture(&unlike, module, input, image);
-    TreeWriter body = tree_open(&unlike, STMT_BLOCK, NULL);
-    tree_walk(&unlike, pixel->name, image);
-    find_self(&body, pixel, tree_field(w, image, "width"));
-    tree_assign(&body, pixel,
-                TREE_INDEX(w, file, tree_binary(w, self(w), OPERATOR_MOD, width),
-                           tree_binary(w, self(w), OPERATOR_DIV, width)));
-}
-
-static Expr *packed_pixel(const TreeWriter *w, const Definition *input) {
-    static const char *const channels[] = {"B", "G", "R"};
-    Expr *packed = NULL;
-    for (int64_t k = 0; k < COUNT_OF(channels); k++) {
-        Expr *level = TREE_CALL(w, "round", tree_field(w, pixel_of(w, input), channels[k]));
-        packed = k ? tree_binary(w, tree_binary(w, level, OPERATOR_SHL, tree_int(w, 8 * k)), OPERATOR_BIT_OR,
-                                 packed)
-                   : level;
+static void give_row(Lowering *l, const Definition *output, int port) {
+    const Lowered *node = lowered(l, output->value->target);
+    Var *row = node->array;
+    if (!row) {
+        row = new_variable(l, output, "[]", TYPE_BUFFER);
+        new_array(l, row, 1)->flags |= FLAG_BARE;
+        build_store(&l->b, row, NULL, 1, (Instr *[]){build_int(&l->b, 0)}, node->value);
     }
-    return packed;
+    build_transfer(&l->b, OP_GIVE, NULL, row, INT64_C(4) * port);
+    build_transfer(&l->b, OP_OUTPUT, NULL, NULL, port);
 }
 
-static Expr *colour_of(const TreeWriter *w, const Definition *output) {
-    Expr *value = term_value(w, output, output->value, output->type), *level[3];
-    if (output->type == XFRP_CHAR) return value;
-    if (output->type != XFRP_INT) return tree_binary(w, value, OPERATOR_MUL, tree_int(w, 255));
-    for (int64_t k = 0; k < 3; k++)
-        level[k] = tree_binary(w, tree_binary(w, value, OPERATOR_SHR, tree_int(w, 8 * k)), OPERATOR_BIT_AND,
-                               tree_int(w, 255));
-    return TREE_CALL(w, "rgb", level[2], level[1], level[0]);
+static void give_output(Lowering *l, const Definition *output) {
+    Program *program = l->b.program;
+    bool rows = output->medium == MEDIUM_ROWS;
+    Port port = {.name = output->name,
+                 .span = output->span,
+                 .kind = rows        ? PORT_ARRAY
+                         : l->frames ? PORT_STREAM
+                                     : PORT_IMAGE,
+                 .moving = rows,
+                 .real = rows ? output->type == XFRP_FLOAT : l->deep,
+                 .rank = rows};
+    VECTOR_PUSH(program->arena, program->outputs, port);
+    VECTOR_PUSH(program->arena, program->results, ((Result){port, output->file}));
+    (rows ? give_row : give_picture)(l, output, output->file);
 }
 
-static Expr *row_element(const TreeWriter *w, const Definition *input, const Port *inputs) {
-    Expr *file = tree_name(w, input->name), *tick = TREE_CALL(w, "#tick", NULL);
-    Expr *cell = tick_is_flat(input, inputs)
-                     ? TREE_INDEX(w, file, input->length > 1 ? self(w) : tick)
-                     : TREE_INDEX(w, file, input->length ? self(w) : tree_int(w, 0), tick);
-    return term_convert(w, cell, XFRP_INT, input->type);
-}
-
-static void compute(TreeWriter w, const Definition *step, const Port *inputs) {
-    w.span = step->span;
-    if (step->kind == DEFINES_OUTPUT) {
-        tree_assign(&w, pixel_of(&w, step), colour_of(&w, step));
-        return;
-    }
-    tree_assign(&w, term_element(&w, step),
-                step->medium == MEDIUM_PICTURES ? packed_pixel(&w, step)
-                : step->medium == MEDIUM_ROWS   ? row_element(&w, step, inputs)
-                                                : term_value(&w, step, step->value, step->type));
-    if (step->length && step->stored)
-        tree_do(&w, TREE_CALL(&w, "#store", term_stored(&w, step, false), self(&w), term_element(&w, step)));
-}
-
-// A block walks the pictures among its members, or else a range. It keeps to the CPU if it has nodes and none
-// is a gnode.
-static void write_block(TreeWriter w, const XfrpModule *module, Definition *const *members, int count,
-                        const Port *inputs) {
-    const Definition *picture = NULL, *last_node = NULL;
-    bool wants_gpu = false;
-    for (int k = 0; k < count; k++) {
-        const Definition *member = members[k];
-        w.span = member->span;
-        if (member->stored) new_array(&w, term_stored(&w, member, false), member);
-        if (member->kind == DEFINES_OUTPUT) new_picture(&w, module, member, picture_of(&w, member));
-        if (member->medium == MEDIUM_PICTURES) picture = member;
-        if (member->kind == DEFINES_NODE) last_node = member;
-        wants_gpu |= member->wants_gpu;
-    }
-    if (last_node) w.span = last_node->span;
-    TreeWriter body = picture ? tree_open(&w, STMT_BLOCK, NULL) : open_range(&w, members[0]->length);
-    for (int k = 0; k < count; k++)
-        if (members[k]->medium == MEDIUM_PICTURES)
-            tree_walk(&w, pixel_of(&w, members[k])->name, picture_of(&w, members[k]));
-    if (picture) find_self(&body, pixel_of(&w, picture), side(&w, module, picture, true));
-    tree_do(&body, TREE_CALL(&w, "#block", tree_int(&w, last_node && !wants_gpu)));
-    for (int k = 0; k < count; k++) compute(body, members[k], inputs);
-}
-
-static void give_output(const TreeWriter *w, const Definition *output) {
-    Expr *value = term_stored(w, output->value->target, false);
-    if (output->medium == MEDIUM_PICTURES) {
-        value = picture_of(w, output);
-    } else if (!output->length) {
-        Expr *row = term_variable(w, output, ".row");
-        new_array(w, row, output);
-        tree_do(w, TREE_CALL(w, "#store", row, tree_int(w, 0), value));
-        value = row;
-    }
-    tree_do(w, TREE_CALL(w, "#give", tree_string(w, output->name), value));
-}
-
-// Values wait in one `print`, and go ahead of it only when an array's elements must follow them.
-static void print_outputs(TreeWriter w, const XfrpModule *module) {
-    Expr *print = TREE_CALL(&w, "print", NULL);
-    for (int k = 0; k < module->outputs.count; k++) {
-        const Definition *output = module->outputs.items[k];
+// Values wait in one PRINT, and go ahead of it only when an array's elements must follow them.
+static void print_outputs(Lowering *l) {
+    Builder *b = &l->b;
+    InstrList words = {0};
+    for (int k = 0; k < l->module->outputs.count; k++) {
+        const Definition *output = l->module->outputs.items[k];
         if (output->medium != MEDIUM_LINES) continue;
-        w.span = output->span;
-        Expr *value = term_stored(&w, output->value->target, false);
+        b->span = output->span;
+        const Lowered *node = lowered(l, output->value->target);
+        Instr *word = node->value;
         if (output->length) {
-            for (int n = 0; n < print->items.count; n++)
-                tree_do(&w, TREE_CALL(&w, "#say", print->items.items[n]));
-            print->items.count = 0;
-            TreeWriter body = open_count(&w, output->length - 1);
-            tree_do(&body, TREE_CALL(&w, "#say", TREE_CALL(&w, "#load", value, self(&w))));
-            value = TREE_CALL(&w, "#load", value, tree_int(&w, output->length - 1));
+            for (int n = 0; n < words.count; n++) build_instr(b, OP_SAY, TYPE_VOID, 1, &words.items[n]);
+            words.count = 0;
+            Instr *end = build_int(b, output->length - 1), *loop = open_block(l, WALK_FOR, 1, &end);
+            build_instr(b, OP_SAY, TYPE_VOID, 1, (Instr *[]){build_load(b, node->array, NULL, 1, &l->self)});
+            close_block(l, loop);
+            word = build_load(b, node->array, NULL, 1, &end);
         }
-        VECTOR_PUSH(w.arena, print->items, value);
+        VECTOR_PUSH(b->program->arena, words, word);
     }
-    if (print->items.count || !module->has_files) tree_do(&w, print);
+    if (words.count || !l->module->has_files) build_instr(b, OP_PRINT, TYPE_VOID, words.count, words.items);
 }
 
-void tick_write(TreeWriter w, const XfrpModule *module, const Port *inputs) {
+void tick_lower(Lowering *l) {
+    const XfrpModule *module = l->module;
+    for (int k = 0; k < module->order.count; k++) {
+        const Definition *step = module->order.items[k];
+        if (step->length && step->kind != DEFINES_OUTPUT)
+            lowered(l, step)->array = new_variable(l, step, "[]", TYPE_BUFFER);
+    }
     for (int k = 0; k < module->inputs.count; k++) {
         const Definition *input = module->inputs.items[k];
-        w.span = input->span;
-        if (input->medium == MEDIUM_PICTURES) take_picture(&w, module, input);
-        if (input->medium != MEDIUM_LINES) continue;
-        scan_input(&w, input);
-        if (k == module->inputs.count - 1)
-            tree_do(&w, TREE_CALL(&w, "#scan", tree_int(&w, SCAN_END), tree_string(&w, input->name),
-                                  tree_int(&w, input->length - 1)));
+        l->b.span = input->span;
+        if (input->medium == MEDIUM_PICTURES) take_picture(l, input);
+        if (input->medium == MEDIUM_LINES) scan_input(l, input);
     }
-    Definition *const *steps = module->steps.items;
-    for (int first = 0, end = 1; first < module->steps.count; first = end++) {
-        while (steps[first]->length && end < module->steps.count && steps[end]->block == steps[first]->block)
-            end++;
-        if (steps[first]->length)
-            write_block(w, module, steps + first, end - first, inputs);
-        else
-            compute(w, steps[first], inputs);
+    for (int k = 0; k < module->order.count; k++) {
+        const Definition *step = module->order.items[k];
+        if (!lowered(l, step)->needed) continue;
+        l->b.span = step->span;
+        if (step->medium == MEDIUM_PICTURES)
+            (step->kind == DEFINES_INPUT ? pack_pixels : draw_picture)(l, step);
+        else if (step->kind == DEFINES_NODE || (step->kind == DEFINES_INPUT && step->medium == MEDIUM_ROWS))
+            compute(l, step);
     }
     // Before the outputs, so that the next frame need not wait for them.
     for (int k = 0; k < module->order.count; k++) {
-        const Definition *node = module->order.items[k];
-        if (node->remembered) tree_assign(&w, term_stored(&w, node, true), term_stored(&w, node, false));
+        const Lowered *node = &l->lowered[k];
+        if (node->last && node->array) build_transfer(&l->b, OP_COPY, node->last, node->array, 0);
+        if (node->last && !node->array) build_set(&l->b, node->last, node->value);
     }
     for (int k = 0; k < module->outputs.count; k++) {
-        w.span = module->outputs.items[k]->span;
-        if (module->outputs.items[k]->medium != MEDIUM_LINES) give_output(&w, module->outputs.items[k]);
+        l->b.span = module->outputs.items[k]->span;
+        if (module->outputs.items[k]->medium != MEDIUM_LINES) give_output(l, module->outputs.items[k]);
     }
-    print_outputs(w, module);
+    print_outputs(l);
 }

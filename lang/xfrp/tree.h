@@ -75,11 +75,6 @@ struct Definition {
     const char *path;
     int file;                // among the inputs, or among the outputs that have files
     const Definition *shape; // the input whose width and height its pictures have; NULL for --size
-
-    // fuse.c
-    bool needed, stored, remembered; // the last is for @last
-    int stage, latest, block;
-    int loaded_by[2]; // the latest block to read it, and its @last
 };
 
 typedef struct {
@@ -87,7 +82,6 @@ typedef struct {
     Span span; // of its name
     DefinitionList inputs, outputs, definitions;
     DefinitionList order; // all of those, each after what it uses in the same tick
-    DefinitionList steps; // what a tick computes, with the members of each block together
     XfrpOptions options;
     bool has_files;
 } XfrpModule;

@@ -1,4 +1,4 @@
-// The steps from an XFRP module's text to a vp syntax tree, in order. None may follow an error.
+// The steps from an XFRP module's text to IR, in order. None may follow an error.
 #ifndef VPI_LANG_XFRP_XFRP_H
 #define VPI_LANG_XFRP_XFRP_H
 
@@ -13,9 +13,10 @@ void xfrp_type(Diagnostics *diag, XfrpModule *module);
 // Gives each port its medium. A wrong number of files is left for the caller to report.
 void xfrp_connect(Arena *arena, Diagnostics *diag, XfrpModule *module, const XfrpFile *files, int count,
                   bool runs);
-// Decides which nodes share a block, and which are stored.
-void xfrp_fuse(Arena *arena, XfrpModule *module);
-// `inputs` describes the opened files, and is NULL before they are known.
-AstFile *xfrp_translate(Arena *arena, Diagnostics *diag, const XfrpModule *module, const Port *inputs);
+// For these two, `inputs` describes the opened files, and is NULL before they are known.
+// The module as its caller sees it: a `main` with no body, whose inputs are the files.
+AstFile *xfrp_signature(Arena *arena, const XfrpModule *module, const Port *inputs);
+// NULL after an error. The program replaces all that `into` holds.
+Program *xfrp_lower(Arena *into, Diagnostics *diag, const XfrpModule *module, const Port *inputs);
 
 #endif

@@ -1,4 +1,4 @@
-// libFuzzer: any module is refused with a message, or is translated, lowered and planned.
+// libFuzzer: any module is refused with a message, or is lowered and planned.
 #include "lang/compile.h"
 
 #include <stdio.h>

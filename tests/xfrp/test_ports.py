@@ -144,6 +144,23 @@ class Files(ModuleTest):
             self.output(module, self.save("a.png", a), self.save("b.png", b), "c.png", *options)
             assert_array_equal(self.load("c.png"), a.reshape(shape) ^ b.reshape(shape))
 
+    def test_nodes_between_pictures_are_one_block(self):
+        a, b = noise(3, 4), noise(6, 2)
+        module = """module M in a@12: Int, b@12: Int out c@12: Int, d@12: Int
+            node index@12 = self    node same@12 = a[self]    node d@12 = index[self]
+            gnode c@12 = if index[self] % 3 then same[self] else b[self]"""
+        files = self.save("a.png", a), self.save("b.png", b), "c.png", "d.png"
+        index = np.arange(12).reshape(3, 4)
+        for way in EVERYWHERE:
+            with self.subTest(way):
+                self.output(module, *files, on=way)
+                assert_array_equal(self.load("c.png"), np.where(index[..., None] % 3, a, b.reshape(a.shape)))
+                assert_array_equal(packed(self.load("d.png")), index)
+        explained = self.output(module, *files, "--explain")
+        # The other one gives the second picture the rows of the first.
+        self.assertEqual(explained.count("block: parallel"), 2)
+        self.assertNotIn("[]", explained)
+
     def test_levels_of_each_type(self):
         for kind, value, levels in (
             ("Float", "self * 0.75 - 0.5", [0, 64, 255, 255]),
@@ -161,6 +178,12 @@ class Files(ModuleTest):
         Image.fromarray(deep).save(self.folder / "in.png")
         self.output(COPY, "in.png", "out.npy")
         assert_array_equal(np.load(self.folder / "out.npy"), np.round(deep.reshape(1, 12) / 257) * 0x010101)
+
+    def test_deep_pictures_give_deep_ones(self):
+        Image.fromarray(np.zeros((3, 4), np.uint16)).save(self.folder / "in.png")
+        self.output("module M in a@12: Int out y@12: Float node y@12 = self / 2570.0", "in.png", "y.png")
+        self.write("s.vp", "a > main { print(round(10 * a[3, 0].G)); }")
+        self.assertEqual(self.run_file("s.vp", "y.png").stdout, "3\n")
 
     def test_faults(self):
         picture, video = self.save("in.png", noise(3, 4)), self.save_video("in.mkv", noise(3, 3, 4))

@@ -1,0 +1,52 @@
+#include "lang/lower/numbers.h"
+
+Instr *build_as_float(Builder *b, Instr *number) {
+    return number->type == TYPE_FLOAT ? number : build_op1(b, OP_TO_FLOAT, number);
+}
+
+Instr *build_as_int(Builder *b, Instr *number) {
+    return number->type == TYPE_INT ? number : build_op1(b, OP_TO_INT, number);
+}
+
+Instr *build_promoted(Builder *b, Op op, Instr *left, Instr *right) {
+    if (left->type == right->type) return build_op2(b, op, left, right);
+    left = build_as_float(b, left);
+    return build_op2(b, op, left, build_as_float(b, right));
+}
+
+Instr *build_truth(Builder *b, Instr *number) {
+    return build_promoted(b, OP_NE, number, build_int(b, 0));
+}
+
+Instr *build_binary(Builder *b, Operator op, Instr *left, Instr *right) {
+    static const Op ops[] = {
+        [OPERATOR_BIT_OR] = OP_OR, [OPERATOR_BIT_XOR] = OP_XOR, [OPERATOR_BIT_AND] = OP_AND,
+        [OPERATOR_EQ] = OP_EQ,     [OPERATOR_NE] = OP_NE,       [OPERATOR_LT] = OP_LT,
+        [OPERATOR_LE] = OP_LE,     [OPERATOR_GT] = OP_LT,       [OPERATOR_GE] = OP_LE,
+        [OPERATOR_SHL] = OP_SHL,   [OPERATOR_SHR] = OP_SHR,     [OPERATOR_ADD] = OP_ADD,
+        [OPERATOR_SUB] = OP_SUB,   [OPERATOR_MUL] = OP_MUL,     [OPERATOR_DIV] = OP_DIV,
+        [OPERATOR_MOD] = OP_MOD};
+    if (ops[op] >= OP_AND && ops[op] <= OP_SHR) {
+        left = build_as_int(b, left);
+        right = build_as_int(b, right);
+    }
+    bool swapped = op == OPERATOR_GT || op == OPERATOR_GE;
+    return build_promoted(b, ops[op], swapped ? right : left, swapped ? left : right);
+}
+
+Instr *build_unary(Builder *b, Operator op, Instr *number) {
+    if (op == OPERATOR_ADD) return number;
+    if (op == OPERATOR_NOT) return build_op2(b, OP_XOR, build_truth(b, number), build_int(b, 1));
+    if (op == OPERATOR_BIT_NOT) return build_binary(b, OPERATOR_BIT_XOR, number, build_int(b, -1));
+    return number->type == TYPE_FLOAT ? build_op1(b, OP_NEGATE, number)
+                                      : build_op2(b, OP_SUB, build_int(b, 0), number);
+}
+
+Instr *build_cell_form(Builder *b, Instr *number, CellType cell) {
+    if (cell == CELL_FLOAT) return build_as_float(b, number);
+    if (cell == CELL_INT) return build_op1(b, OP_WRAP, number);
+    if (cell == CELL_LEVEL) number = build_as_float(b, number);
+    if (cell == CELL_BYTE && number->type == TYPE_FLOAT) return build_op1(b, OP_TO_BYTE, number);
+    Instr *floor = build_promoted(b, OP_MAX, build_int(b, 0), number);
+    return build_promoted(b, OP_MIN, floor, build_int(b, 255));
+}

@@ -1,0 +1,24 @@
+// Arithmetic on single numbers, as both languages define it.
+#ifndef VPI_LANG_LOWER_NUMBERS_H
+#define VPI_LANG_LOWER_NUMBERS_H
+
+#include "lang/ir/build.h"
+#include "lang/syntax/ast.h"
+
+// numbers.c
+Instr *build_as_float(Builder *b, Instr *number);
+Instr *build_as_int(Builder *b, Instr *number);
+// As floats, if either is one.
+Instr *build_promoted(Builder *b, Op op, Instr *left, Instr *right);
+// 0 or 1.
+Instr *build_truth(Builder *b, Instr *number);
+// Any but `&&` and `||`, which are branches.
+Instr *build_binary(Builder *b, Operator op, Instr *left, Instr *right);
+Instr *build_unary(Builder *b, Operator op, Instr *number);
+// The value that a cell holds once the number is stored in it.
+Instr *build_cell_form(Builder *b, Instr *number, CellType cell);
+
+// builtins.c: the function must exist, and take that many numbers.
+Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count);
+
+#endif
