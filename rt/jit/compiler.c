@@ -183,7 +183,10 @@ static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int 
     for (int i = 0; i < compiler->extra.count; i++) arguments[count++] = compiler->extra.items[i];
     const char *const ending[] = {"-o", workspace->output, workspace->source, "-lm", NULL};
     memcpy(arguments + count, ending, sizeof ending);
-    return process_run(compiler->program, arguments, workspace->folder, compiler->cancel, said);
+    ProcessEnd end = process_run(compiler->program, arguments, workspace->folder, compiler->cancel, said);
+    if (end != PROCESS_UNSEEN) return end;
+    // A compiler that fails leaves no output.
+    return access(workspace->output, F_OK) == 0 ? PROCESS_SUCCEEDED : PROCESS_REFUSED;
 }
 
 static bool run_until_accepted(Compiler *compiler, const Workspace *workspace, Error *error) {

@@ -107,10 +107,12 @@ static void quote_complaint(const char *output, int exit_status, Error *said) {
 
 static ProcessEnd finish(pid_t child, int input, int cancel, Error *said) {
     char output[KEPT_OUTPUT_BYTES] = "";
-    if (!collect(input, cancel, output)) kill(-child, SIGKILL);
+    bool ended = collect(input, cancel, output);
+    if (!ended) kill(-child, SIGKILL);
     int status;
     while (waitpid(child, &status, 0) < 0) {
         if (errno == EINTR) continue;
+        if (errno == ECHILD && ended) return quote_complaint(output, 1, said), PROCESS_UNSEEN;
         error_set(said, "%s", strerror(errno));
         return PROCESS_BROKEN;
     }

@@ -10,6 +10,7 @@ typedef enum {
     PROCESS_SUCCEEDED,
     PROCESS_REFUSED, // it ran to its end, and gave a failing status
     PROCESS_BROKEN,  // it did not start, or was killed
+    PROCESS_UNSEEN,  // it ended, but this process ignores SIGCHLD or reaps every child, so there is no status
 } ProcessEnd;
 
 // Looks for an executable file as the shell would.

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -350,6 +351,22 @@ static void leaves_signals_and_the_locale_alone(void **state) {
     assert_true(uselocale((locale_t)0) == LC_GLOBAL_LOCALE);
 }
 
+// The number in the script keeps the cache from answering.
+static void compiles_in_a_host_that_ignores_its_children(void **state) {
+    Fixture *f = *state;
+    char text[100];
+    snprintf(text, sizeof text, "img > main > img { p@img { p = (p + %d) %% 251; } }", (int)getpid());
+    vplang_context_release(f->context);
+    f->context = vplang_context_create(&(vplang_options){.jit = VPLANG_JIT_CC}, NULL);
+    compile(f, text, NULL);
+    succeed(f, set(f, "img", dot(f, 9)));
+    signal(SIGCHLD, SIG_IGN);
+    vplang_status status = vplang_run(f->instance, &f->error);
+    signal(SIGCHLD, SIG_DFL);
+    succeed(f, status);
+    assert_int_equal(level_of(f, output(f, 0)), (9 + getpid()) % 251);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         API_TEST(lists_ports),
@@ -365,6 +382,7 @@ int main(void) {
         API_TEST(threads_share_a_program),
         API_TEST(a_child_needs_its_own_context),
         API_TEST(leaves_signals_and_the_locale_alone),
+        API_TEST(compiles_in_a_host_that_ignores_its_children),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
