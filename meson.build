@@ -75,6 +75,9 @@ endif
 subdir('src/python/vplang')
 
 if not get_option('command')
+  if get_option('library')
+    subdir('tests/api')
+  endif
   subdir_done()
 endif
 

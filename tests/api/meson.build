@@ -1,8 +1,14 @@
-test('api_device', executable('test_api_device', 'test_api_device.c', dependencies: [test_device_dep, cmocka]),
-  env: test_env,
-  suite: 'api',
-  timeout: 300,
-)
+if get_option('command')
+  test('api_device', executable('test_api_device', 'test_api_device.c', dependencies: [test_device_dep, cmocka]),
+    env: test_env,
+    suite: 'api',
+    timeout: 300,
+  )
+else
+  # The library alone, as in a cross build.
+  cmocka = dependency('cmocka', required: false, disabler: true)
+  test_env = environment({'XDG_CACHE_HOME': meson.project_build_root() / 'test-cache'})
+endif
 if get_option('library')
   api_test = executable('test_api', 'test_api.c',
     include_directories: root,
