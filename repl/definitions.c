@@ -1,8 +1,9 @@
-// A session's functions, constants and imports. They are kept as text, and parsed anew for each entry, so a
-// caller always meets the latest of its callees.
+// A session's functions, constants and imports. They are kept as text, and parsed anew for each entry that
+// can reach them, so a caller always meets the latest of its callees.
 #include "repl/session.h"
 
 #include "lang/lower/topics.h"
+#include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
 #include "rt/media/path.h"
 
@@ -47,17 +48,60 @@ static Module *load_imports(Context *context, Defined *const *definitions, int c
     return module;
 }
 
-Module *definitions_module(Context *context, Defined *const *definitions, int count) {
+// Returns its text.
+static const Source *add_to(Module *module, Context *context, const Defined *definition) {
     Arena *arena = &context->script->syntax;
+    const AstFile *file = parse(context, definition);
+    if (file->functions.count)
+        table_put(arena, &module->functions, file->functions.items[0]->name, file->functions.items[0]);
+    if (file->constants.count)
+        table_put(arena, &module->constants, file->constants.items[0].name, file->constants.items);
+    return file->source;
+}
+
+Module *definitions_module(Context *context, Defined *const *definitions, int count) {
     Module *module = load_imports(context, definitions, count);
-    for (int k = 0; k < count; k++) {
-        const AstFile *file = parse(context, definitions[k]);
-        if (file->functions.count)
-            table_put(arena, &module->functions, file->functions.items[0]->name, file->functions.items[0]);
-        if (file->constants.count)
-            table_put(arena, &module->constants, file->constants.items[0].name, file->constants.items);
-    }
+    for (int k = 0; k < count; k++) add_to(module, context, definitions[k]);
     return module;
+}
+
+// Goes by words, not by mentions: the lowering also looks up names that turn out to be local.
+static void add_reachable(Module *module, Context *context, const State *state, const Source *text) {
+    // No word leads to these. Their names are there to be suggested.
+    static Function unread_function;
+    static Binding unread_constant;
+    Arena *arena = &context->script->syntax;
+    Table waiting[2] = {{0}};
+    for (int k = 0; k < state->definitions.count; k++) {
+        Defined *definition = state->definitions.items[k];
+        if (definition->kind == ITEM_IMPORT) continue;
+        bool function = definition->kind == ITEM_FUNCTION;
+        table_put(arena, &waiting[function], definition->name, definition);
+        table_put(arena, function ? &module->functions : &module->constants, definition->name,
+                  function ? (void *)&unread_function : (void *)&unread_constant);
+    }
+    VECTOR(const Source *) texts = {0};
+    VECTOR_PUSH(arena, texts, text);
+    for (int k = 0; k < texts.count; k++) {
+        Tokens tokens = lexer_scan(arena, &(Diagnostics){.arena = arena}, texts.items[k]);
+        for (const Token *token = tokens.list.items; token->kind != TOKEN_END; token++)
+            for (int kind = 0; kind < COUNT_OF(waiting) && token->kind == TOKEN_NAME; kind++) {
+                const Defined *definition = table_get(&waiting[kind], token->text);
+                if (!definition) continue;
+                table_put(arena, &waiting[kind], definition->name, NULL);
+                const Source *reached = add_to(module, context, definition);
+                VECTOR_PUSH(arena, texts, reached);
+            }
+    }
+}
+
+bool definitions_load_for(Session *session, Context *context, const Source *text) {
+    const State *state = session->history.state;
+    *context = (Context){.script = session_script(session)};
+    Module *module = load_imports(context, state->definitions.items, state->definitions.count);
+    if (text) add_reachable(module, context, state, text);
+    context->script->module = module;
+    return !context->script->diag.errors;
 }
 
 bool definitions_load(Session *session, Context *context) {
@@ -194,7 +238,7 @@ bool definitions_add(Session *session, const AstFile *file) {
     }
     Context context;
     if (!added.count) return true;
-    if (!definitions_load(session, &context)) return session_fail_script(session);
+    if (!definitions_load_for(session, &context, file->source)) return session_fail_script(session);
     definitions_select(session, &context, added, NULL);
     context.script->entry = reader_of(&context.script->syntax, file);
     return script_lower(context.script) || session_fail_script(session);

@@ -246,7 +246,7 @@ static void record_links(Entry *entry, bool timed) {
 
 static bool compile(Entry *entry, const Source *typed) {
     Session *session = entry->session;
-    if (!definitions_load(session, &entry->context)) return session_fail_script(session);
+    if (!definitions_load_for(session, &entry->context, typed)) return session_fail_script(session);
     Script *script = entry->context.script;
     Arena *arena = entry->arena = &script->syntax;
     // The step keeps the tree, to run it again for other frames.
@@ -318,7 +318,7 @@ static bool run_statements(Session *session, const Source *source) {
 // Parsed in the scratch arena, so that the tree outlasts the scripts that check its definitions.
 static const AstFile *parse(Session *session, const Source *source) {
     Context context;
-    if (!definitions_load(session, &context)) return session_fail_script(session), NULL;
+    if (!definitions_load_for(session, &context, NULL)) return session_fail_script(session), NULL;
     const AstFile *file =
         parse_entry(&session->scratch, &context.script->diag, source, &context.functions, NULL);
     return context.script->diag.errors ? (session_fail_script(session), NULL) : file;

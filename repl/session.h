@@ -58,7 +58,9 @@ typedef struct {
 } Context;
 // Errors are left in the script.
 bool definitions_load(Session *session, Context *context);
-// As that, for some definitions, in a script that may hold other modules already.
+// As that, but only the definitions that the text can reach are parsed; with NULL, only the imports.
+bool definitions_load_for(Session *session, Context *context, const Source *text);
+// As definitions_load, for some definitions, in a script that may hold other modules already.
 Module *definitions_module(Context *context, Defined *const *definitions, int count);
 // Adds those of a parsed text to the draft, and checks them.
 bool definitions_add(Session *session, const AstFile *file);

@@ -59,6 +59,12 @@ class Entries(SessionTest):
         for jit in "auto", "off":
             self.assertEqual(self.session(text, "--jit", jit), expected)
 
+    def test_an_entry_finds_its_own_among_many_definitions(self):
+        many = "".join(f"const LIMIT{k} = {k}; a > Add{k} > b {{ b = a + LIMIT{k}; }}\n" for k in range(500))
+        entries = "a > Both > b { a > Add3 | Add400 > b; }\nBoth(1)\nLIMIT77x\nAdd499x(1)\n"
+        self.assertEqual(self.session(many + entries, status=1), ["404"])
+        self.assertRegex(self.err, r"(?s)did you mean 'LIMIT77.?'.*did you mean 'Add499'")
+
     def test_a_redefinition_reaches_callers(self):
         text = """
             const K = 2
