@@ -87,7 +87,7 @@ static bool find_card(Device *device, int index, Error *error) {
 static bool examine_card(Device *device, Error *error) {
     const CudaApi *api = &device->api;
     DeviceInfo *info = &device->info;
-    int card = device->card, driver = 0, major = 0, minor = 0, unified = 0;
+    int card = device->card, driver = 0, major = 0, minor = 0, unified = 0, timeout = 0;
     CudaResult result = api->cuDriverGetVersion(&driver);
     if (!result) result = api->cuDeviceGetName(info->name, sizeof info->name - 1, card);
     if (!result) result = api->cuDeviceTotalMem_v2(&info->memory, card);
@@ -95,7 +95,9 @@ static bool examine_card(Device *device, Error *error) {
     if (!result) result = api->cuDeviceGetAttribute(&major, CUDA_ATTRIBUTE_MAJOR, card);
     if (!result) result = api->cuDeviceGetAttribute(&minor, CUDA_ATTRIBUTE_MINOR, card);
     if (!result) result = api->cuDeviceGetAttribute(&unified, CUDA_ATTRIBUTE_UNIFIED_ADDRESSING, card);
+    if (!result) result = api->cuDeviceGetAttribute(&timeout, CUDA_ATTRIBUTE_KERNEL_TIMEOUT, card);
     if (!check(device, result, "describe itself", error)) return false;
+    info->watchdog = timeout;
     // Atomic addition of doubles came with sm_60.
     if (major < 6 || !unified)
         return error_set(error, "the GPU %s (sm_%d%d) is too old: sm_60 or later is needed", info->name,

@@ -18,6 +18,7 @@ typedef struct {
     char name[128];
     int processors;
     size_t memory;
+    bool watchdog; // it drives a display, and a kernel that runs for seconds makes it unusable
 } DeviceInfo;
 
 // Whether a driver is installed at all; quick, unlike device_open.

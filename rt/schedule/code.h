@@ -19,6 +19,7 @@ typedef struct {
     atomic_int grain;                 // iterations of a CPU's longest trip
     atomic_bool stops_early;          // see emit_stops_early
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
+    _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
 } KernelCode;
 
 typedef struct {

@@ -224,8 +224,10 @@ bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     Link *link = launch->caller->link;
     keep = link_finish(link) && keep && !*launch->engine->stop;
     if (keep) {
-        placer_gpu_ran(launch->placer, kernel, thread_clock() - part->start,
-                       (double)(part->to - part->from) / (double)launch->total);
+        // In a split launch, the wait for the GPU begins only when the CPU is done.
+        if (!launch->splitting)
+            placer_gpu_ran(launch->placer, kernel, thread_clock() - part->start,
+                           (double)(part->to - part->from) / (double)launch->total);
         double seconds = 0;
         keep = !link->ledger || link_check(link, device_event_seconds(part->timers[0], part->timers[1],
                                                                       &seconds, link->error));

@@ -3,12 +3,17 @@
 
 #include "lang/ir/apply.h"
 #include "rt/schedule/pipeline.h"
+#include "rt/thread.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 // A GPU gets at most this many iterations at once, which bounds its results and its 32-bit positions.
 static const int64_t gpu_slice = INT64_C(1) << 25;
+// A watchdog allows two seconds or more. The margin, and the small limit, are for pictures whose cost is
+// uneven.
+static const double watched_seconds = 0.2, watched_growth = 4;
+enum { WATCHED_SLICE = 1 << 21, FEWEST_FOR_A_PROCESSOR = 128 };
 
 struct Scheduler {
     const Engine *engine;
@@ -240,11 +245,35 @@ static int64_t unit_of(const Launch *launch) {
     return root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1;
 }
 
+// In whole rows. Under a watchdog a kernel starts with so few iterations that fewer would end no sooner.
+static int64_t slice_of(const Launch *launch) {
+    const DeviceInfo *card = device_info(gpu_device(launch->engine->gpu));
+    int64_t unit = unit_of(launch), fewest = (int64_t)card->processors * FEWEST_FOR_A_PROCESSOR;
+    int64_t slice = card->watchdog ? within(launch->code->watched_slice, fewest, WATCHED_SLICE) : gpu_slice;
+    return slice > unit ? slice / unit * unit : unit;
+}
+
+// A quick slice never shortens the next, since it may have been a launch's small remainder.
+static void resize_slice(const Launch *launch, int64_t iterations, double seconds) {
+    int64_t fitting = (int64_t)((double)iterations * fmin(watched_seconds / seconds, watched_growth));
+    if (seconds > watched_seconds || fitting > launch->code->watched_slice)
+        launch->code->watched_slice = fitting;
+}
+
+// The CPU's share of a split launch runs beside the last slice.
+static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t gpu_end, bool split) {
+    int64_t from = *position, to = within(from + slice_of(launch), from, gpu_end);
+    double start = thread_clock();
+    bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
+    resize_slice(launch, to - from, thread_clock() - start);
+    return going;
+}
+
 // The GPU starts with the iterations before `gpu_end`.
 static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool split) {
-    int64_t unit = unit_of(launch), position = 0;
+    int64_t position = 0;
     while (position < launch->total) {
-        int64_t before = position, slice = gpu_slice > unit ? gpu_slice / unit * unit : unit;
+        int64_t before = position;
         if (position >= gpu_end) {
             if (!run_on_cpu(launch, &position)) return false;
             code = (GpuKernel){0};
@@ -252,8 +281,7 @@ static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool spli
                 code = code_for_gpu(launch->code, launch->slots, false);
             gpu_end = code.module ? launch->total : 0;
             split = false;
-        } else if (!run_on_gpu(launch, code, &position,
-                               gpu_end - position > slice ? position + slice : gpu_end, split)) {
+        } else if (!run_slice(launch, code, &position, gpu_end, split)) {
             return false;
         } else if (position == before) {
             if (!give_up_gpu(launch)) return false;

@@ -334,8 +334,7 @@ void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double
 }
 
 void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction) {
-    // In a split launch, the wait for the GPU begins only when the CPU is done.
-    if (!placer->automatic || fraction < 1) return;
+    if (!placer->automatic) return;
     pthread_mutex_lock(&placer->lock);
     average(&placer->records[kernel->id].gpu, seconds, fraction);
     pthread_mutex_unlock(&placer->lock);

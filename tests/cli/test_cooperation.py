@@ -95,6 +95,25 @@ class Cooperation(CommandTest):
                         self.assertRegex(said, rf"GPU +script.vp:{line}:")
                         self.assertRegex(said, rf"CPU, tcc +script.vp:{line}:")
 
+    def test_slices_under_a_watchdog_change_no_byte(self):
+        wanted = self.reference(EVERY_KIND)
+        for share in 37, 99, 100:
+            with self.subTest(share):
+                got = self.run_script(EVERY_KIND, f"--split={share}", "--jit=tcc", faults="watchdog")
+                self.assertEqual(got, (wanted, ""))
+
+    def test_a_watchdog_keeps_a_slow_kernel_in_short_launches(self):
+        def launches(height, faults):
+            script = f"(image)img[32, {height}]; p@img {{ p = p.x + p.y; }} print(img[31, 31].R);"
+            (printed, _), said = self.run_script(script, "--device=gpu", faults=f"report,{faults}", files=())
+            self.assertEqual(printed, "62\n")
+            return int(re.search(r"launch=(\d+)", said)[1])
+
+        # This device's shortest slice is 8 of these rows.
+        self.assertEqual(launches(32, "watchdog,delay=210000"), 4)
+        self.assertIn(launches(800, "watchdog"), range(4, 25))
+        self.assertEqual(launches(800, ""), 1)
+
     def test_a_stage_names_its_share(self):
         script = "img > F > img { p@img { p = <0,1>p; } }\n(image)in > main > in { in > F[80] > in; }"
         got, said = self.run_script(script, "--stats")

@@ -35,6 +35,7 @@ void *host_alloc(size_t size) {
 static long long *find_setting(Faults *faults, const char *name) {
     if (strcmp(name, "absent") == 0) return &faults->absent;
     if (strcmp(name, "old") == 0) return &faults->old;
+    if (strcmp(name, "watchdog") == 0) return &faults->watchdog;
     if (strcmp(name, "report") == 0) return &faults->report;
     if (strcmp(name, "memory") == 0) return &faults->memory;
     if (strcmp(name, "delay") == 0) return &faults->delay;
@@ -103,7 +104,8 @@ Device *device_open(int index, Error *error) {
         can_open(&faults, index, error) ? compiler_create("gcc", instrumentation, error) : NULL;
     if (!compiler) return NULL;
     Device *device = host_alloc(sizeof *device);
-    device->info = (DeviceInfo){.name = "test device", .processors = 2, .memory = (size_t)faults.memory};
+    device->info = (DeviceInfo){
+        .name = "test device", .processors = 2, .memory = (size_t)faults.memory, .watchdog = faults.watchdog};
     device->faults = faults;
     device->compiler = compiler;
     pthread_mutex_init(&device->lock, NULL);

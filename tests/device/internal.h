@@ -3,6 +3,7 @@
 //
 // VPI_TEST_DEVICE_FAULTS is a list, with commas between:
 //   absent, old    there is no driver, or the card cannot be opened
+//   watchdog       the card says that it limits the time of a kernel
 //   memory=N       the device has N bytes
 //   KIND=N         the Nth call of that kind fails, every later call fails, and queued work is lost. The
 //                  kinds are in CALL_KINDS, and `any` counts all of them
@@ -40,7 +41,7 @@ typedef enum { CALL_KINDS(ENUMERATE) CALL_KIND_COUNT } CallKind;
 #undef ENUMERATE
 
 typedef struct {
-    long long absent, old, report, memory, delay;
+    long long absent, old, watchdog, report, memory, delay;
     long long failing_call[CALL_KIND_COUNT]; // or 0
 } Faults;
 
