@@ -138,14 +138,14 @@ Value lower_invoke(Lowerer *l, const Invocation *invocation) {
     l->b = builder_in(&outer, call->scope->body);
     lower_stmt(l, function->body);
     l->b = outer;
-    scope_close(call->scope);
+    scope_close(l, call->scope);
     history_keep_echoes(l, &call->echoes);
     Value outputs = read_outputs(l, function);
     // Only now is it known which variables the function has.
     l->b = builder_in(&outer, entry->body);
     for (int k = 0; k < call->symbols.count; k++)
         if (!call->symbols.items[k]->bound) symbol_zero(l, call->symbols.items[k]);
-    scope_close(entry);
+    scope_close(l, entry);
     l->b = outer;
     l->call = call->caller;
     return outputs;
@@ -190,6 +190,7 @@ bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name) {
 }
 
 Value lower_unknown_function(Lowerer *l, const char *name, Span span) {
+    if (diag_has_enough(l->diag, span)) return no_value;
     if (module_in_std(name))
         return lower_fault(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
                            name);

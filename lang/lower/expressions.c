@@ -27,7 +27,7 @@ static Value read_constant(Lowerer *l, const Binding *binding, const Module *hom
     l->b.region = scope->body;
     constant->value = value_settle(l, lower_expr(l, binding->value), binding->span);
     ir_insert(l->prologue->body, NULL, scope);
-    scope_close(scope);
+    scope_close(l, scope);
     constant->ready = true;
     l->b = outer.b, l->call = outer.call, l->nest = outer.nest;
     l->share = outer.share, l->boundary = outer.boundary, l->frame = outer.frame, l->time = outer.time;
@@ -43,6 +43,7 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
     if (module_function(l->call->module, expr->name, &home))
         return lower_fault(l, expr->span, "'%s' is a function; call it with ( ) or use it in a pipe",
                            expr->name);
+    if (diag_has_enough(l->diag, expr->span)) return no_value;
     Suggestion suggestion = {.wanted = expr->name};
     const Table *names = &l->call->site->names;
     for (const Local *local = l->call->locals; local; local = local->outer)

@@ -77,7 +77,7 @@ static void lower_round(Lowerer *l, const Module *module, const Function *entry)
     *l->call = (Call){.module = module, .site = l->root};
     if (entry) lower_entry(l, module, entry);
     check_uncalled(l, module);
-    scope_close(l->prologue);
+    scope_close(l, l->prologue);
 }
 
 Program *lower_program(Arena *into, Diagnostics *diag, const Module *module, const Function *entry,

@@ -253,7 +253,7 @@ void nest_open(Lowerer *l, Nest *nest, Instr *instr, Instr *break_scope);
 void nest_body(Lowerer *l, const Stmt *body);
 void nest_close(Lowerer *l);
 // Removes a scope that nothing exits.
-void scope_close(Instr *scope);
+void scope_close(const Lowerer *l, Instr *scope);
 void local_push(Lowerer *l, Symbol *symbol);
 void lower_block(Lowerer *l, const Stmt *stmt);
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol);

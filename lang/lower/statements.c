@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-void scope_close(Instr *scope) {
+void scope_close(const Lowerer *l, Instr *scope) {
+    // A program past a limit is thrown away, and each level around it would go through all of it again.
+    if (l->halted) return;
     EACH_NESTED (instr, scope->body)
         if (instr->op == OP_EXIT && instr->target == scope) return;
     ir_splice(scope, scope->body);
@@ -31,7 +33,7 @@ void nest_body(Lowerer *l, const Stmt *body) {
     l->b = builder_in(&outer, scope->body);
     lower_stmt(l, body);
     l->b = outer;
-    scope_close(scope);
+    scope_close(l, scope);
 }
 
 void nest_close(Lowerer *l) {
@@ -137,7 +139,7 @@ static void lower_loop(Lowerer *l, const Stmt *loop) {
     l->b = builder_in(&outer, scope->body);
     if (!lower_counted(l, loop, scope)) lower_open_loop(l, loop, scope);
     l->b = outer;
-    scope_close(scope);
+    scope_close(l, scope);
 }
 
 static void lower_if(Lowerer *l, const Stmt *stmt) {

@@ -71,6 +71,16 @@ void diag_note(Diagnostics *diag, Span span, const char *format, ...) {
     VECTOR_PUSH(diag->arena, diag->list, note);
 }
 
+bool diag_has_enough(const Diagnostics *diag, Span span) {
+    for (int i = 0; i < diag->list.count; i++) {
+        const Diagnostic *said = &diag->list.items[i];
+        if (said->severity == SEVERITY_ERROR && said->span.source == span.source &&
+            said->span.offset == span.offset && said->span.length == span.length)
+            return true;
+    }
+    return diag->overflowed;
+}
+
 // Files go in the order of their first messages.
 static uint64_t place_of(const Diagnostics *diag, int index) {
     Span span = diag->list.items[index].span;

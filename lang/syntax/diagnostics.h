@@ -32,6 +32,9 @@ void diag_error(Diagnostics *diag, Span span, const char *format, ...) __attribu
 void diag_warn(Diagnostics *diag, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void diag_note(Diagnostics *diag, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+// Whether the list is full or has an error for this very place, so that another is not worth wording.
+bool diag_has_enough(const Diagnostics *diag, Span span);
+
 // All messages, in the order of their places.
 void diag_render(const Diagnostics *diag, Text *out);
 // One message; needs no arena, so run-time errors use it too.
