@@ -19,16 +19,20 @@ typedef struct {
     int file_count;
 } Request;
 
-// The one place that a compilation jumps to when its memory runs out.
+// The one place that a compilation jumps to when its memory runs out or it is stopped.
 static bool guarded(Script *script, void (*step)(Script *, const Request *), Request request) {
     jmp_buf full;
     script->syntax.on_full = script->code.on_full = &full;
+    script->syntax.stop = script->code.stop = script->stop;
     script->diag.arena = &script->syntax;
     if (setjmp(full) == 0)
         step(script, &request);
+    else if (script->stop && *script->stop)
+        text_add(&script->fault, "interrupted");
     else
         text_add(&script->fault, "the script is too large to compile in the memory that there is");
     script->syntax.on_full = script->code.on_full = NULL;
+    script->syntax.stop = script->code.stop = NULL;
     return !script->diag.errors && !script->fault.length;
 }
 
@@ -97,7 +101,8 @@ void script_share(Script *script, const Script *parsed) {
                        .xfrp = parsed->xfrp,
                        .module = parsed->module,
                        .entry = parsed->entry,
-                       .options = parsed->options};
+                       .options = parsed->options,
+                       .stop = script->stop};
     // With no room left, a list is copied before it grows.
     script->diag.list.capacity = script->diag.list.count;
     script->options.settings.capacity = script->options.settings.count;

@@ -15,7 +15,8 @@ typedef struct {
     LowerOptions options;
     Program *program;
     bool lowered;
-    Text fault; // a failure that has no place in a script
+    Text fault;             // a failure that has no place in a script
+    const atomic_int *stop; // may be NULL; raising it makes the step that is under way fail
 } Script;
 
 // Each of these returns false after a failure, which script_report describes.

@@ -43,6 +43,7 @@ Script *session_script(Session *session) {
     if (!script) longjmp(session->full, 1);
     script->syntax.on_full = &session->full;
     script->diag.arena = &script->syntax;
+    script->stop = session->options.stop;
     script->options.bounds = session->options.bounds;
     return script;
 }
@@ -82,7 +83,8 @@ void session_report(Session *session) {
     Text text = {0};
     session_flush(session);
     script_report(session->working, &text);
-    if (text.length) session->console->report(session->console->context, text_string(&text));
+    if (text.length && !session->interrupts->stop)
+        session->console->report(session->console->context, text_string(&text));
     text_free(&text);
 }
 

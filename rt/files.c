@@ -24,6 +24,7 @@ static bool read_text(Script *script, const JobOptions *options) {
 }
 
 JobStatus files_read_script(Script *script, const JobOptions *options) {
+    script->stop = options->stop;
     if (!read_text(script, options)) return JOB_FAULT;
     script->options.bounds = options->bounds;
     script->options.prints_results = true;

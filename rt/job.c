@@ -66,6 +66,7 @@ static void progress(void *context, int64_t done, int64_t total) {
 
 static JobStatus report_script(const Job *job, JobStatus status) {
     Text text = {0};
+    if (*job->options->stop) return JOB_INTERRUPTED;
     script_report(&job->script, &text);
     report(job, &text);
     return status;

@@ -34,7 +34,7 @@ static ArenaPage *add_page(Arena *arena, size_t bytes) {
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
-    if (size && count > ARENA_LIMIT / size) give_up(arena);
+    if ((size && count > ARENA_LIMIT / size) || (arena->stop && *arena->stop)) give_up(arena);
     size_t bytes = (count * size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     ArenaPage *page = arena->pages;
     if (!page || page->size - page->used < bytes) page = add_page(arena, bytes);

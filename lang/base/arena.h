@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 typedef struct ArenaPage ArenaPage;
@@ -13,6 +14,7 @@ typedef struct {
     ArenaPage *pages;
     size_t total;
     jmp_buf *on_full;
+    const atomic_int *stop; // may be NULL; once it is raised, an allocation jumps there too
 } Arena;
 
 // Zero-filled and aligned for any type.

@@ -84,6 +84,7 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     *engine = program->context->engine;
     if (variant->signature.on_device) engine->place = PLACE_GPU;
     script_share(script, &program->script);
+    script->stop = engine->stop;
     script->options.inputs = variant->signature.ports;
     script->options.parameters = variant->signature.ports + program->input_count;
     script->options.timed = variant->signature.timed;

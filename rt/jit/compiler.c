@@ -62,6 +62,8 @@ struct Compiler {
     char program[PATH_MAX]; // empty when there is none
     Text identity;
     atomic_int tuning_count;
+    Notes notes;
+    atomic_bool noted;
     int cancel; // readable once cancelled
 };
 
@@ -126,15 +128,13 @@ static bool set_up(Compiler *compiler, const char *command, const char *extra_fl
     return !compiler->identity.failed || error_set(error, "out of memory");
 }
 
-Compiler *compiler_create(const char *command, const char *extra_flags, Error *error) {
+Compiler *compiler_create(const char *command, const char *extra_flags, const Notes *notes, Error *error) {
     Compiler *compiler = calloc(1, sizeof *compiler);
-    if (!compiler) {
-        error_set(error, "out of memory");
-    } else if (!set_up(compiler, command, extra_flags, error)) {
-        compiler_destroy(compiler);
-        return NULL;
-    }
-    return compiler;
+    if (!compiler) return error_set(error, "out of memory"), NULL;
+    if (notes) compiler->notes = *notes;
+    if (set_up(compiler, command, extra_flags, error)) return compiler;
+    compiler_destroy(compiler);
+    return NULL;
 }
 
 const char *compiler_identity(const Compiler *compiler) {
@@ -174,7 +174,8 @@ static bool write_source(const Workspace *workspace, const char *text, Error *er
     return written;
 }
 
-static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int tuning_count, Error *said) {
+static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int tuning_count,
+                      const atomic_int *stop, Error *said) {
     const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT + 5];
     int count = 0;
     for (int i = 0; i < compiler->command.count; i++) arguments[count++] = compiler->command.items[i];
@@ -183,26 +184,43 @@ static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int 
     for (int i = 0; i < compiler->extra.count; i++) arguments[count++] = compiler->extra.items[i];
     const char *const ending[] = {"-o", workspace->output, workspace->source, "-lm", NULL};
     memcpy(arguments + count, ending, sizeof ending);
-    ProcessEnd end = process_run(compiler->program, arguments, workspace->folder, compiler->cancel, said);
+    ProcessEnd end =
+        process_run(compiler->program, arguments, workspace->folder, compiler->cancel, stop, said);
     if (end != PROCESS_UNSEEN) return end;
     // A compiler that fails leaves no output.
     return access(workspace->output, F_OK) == 0 ? PROCESS_SUCCEEDED : PROCESS_REFUSED;
 }
 
-static bool run_until_accepted(Compiler *compiler, const Workspace *workspace, Error *error) {
-    Error said;
-    for (int count = atomic_load(&compiler->tuning_count);; count--) {
-        ProcessEnd end = run(compiler, workspace, count, &said);
-        if (end == PROCESS_SUCCEEDED) {
-            atomic_store(&compiler->tuning_count, count);
-            return true;
-        }
-        if (end != PROCESS_REFUSED || count == 0) break;
-    }
-    return error_set(error, "the C compiler '%s' failed: %s", compiler->command.items[0], said.message);
+// Whether the compiler takes the first tuning flag when there is no code to find fault with.
+static bool knows_processor(const Compiler *compiler, const atomic_int *stop) {
+    Workspace trial;
+    Error ignored;
+    if (!workspace_open(&trial, &ignored)) return false;
+    bool known = write_source(&trial, "int nothing;\n", &ignored) &&
+                 run(compiler, &trial, 1, stop, &ignored) == PROCESS_SUCCEEDED;
+    workspace_close(&trial);
+    return known;
 }
 
-void *compiler_build(Compiler *compiler, const char *text, size_t *size, Error *error) {
+static bool run_until_accepted(Compiler *compiler, const Workspace *workspace, const atomic_int *stop,
+                               Error *error) {
+    const char *name = compiler->command.items[0];
+    Error said;
+    int usual = atomic_load(&compiler->tuning_count), count = usual;
+    for (ProcessEnd end; (end = run(compiler, workspace, count, stop, &said)) != PROCESS_SUCCEEDED; count--)
+        if (end != PROCESS_REFUSED || count == 0)
+            return error_set(error, "the C compiler '%s' failed: %s", name, said.message);
+    // An error in one kernel is no refused flag, and must not slow the others.
+    if (count > 0 || usual == 0 || !knows_processor(compiler, stop))
+        atomic_store(&compiler->tuning_count, count);
+    else if (!atomic_exchange(&compiler->noted, true))
+        notes_say(&compiler->notes, "some code is compiled without %s, and is slower, as '%s' says: %s",
+                  tuning[0], name, said.message);
+    return true;
+}
+
+void *compiler_build(Compiler *compiler, const char *text, const atomic_int *stop, size_t *size,
+                     Error *error) {
     if (!compiler->program[0]) {
         error_set(error, "the C compiler '%s' was not found (install one, or set CC)",
                   compiler->command.items[0]);
@@ -211,7 +229,7 @@ void *compiler_build(Compiler *compiler, const char *text, size_t *size, Error *
     Workspace workspace;
     if (!workspace_open(&workspace, error)) return NULL;
     char *image = NULL;
-    if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, error)) {
+    if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, stop, error)) {
         int file = open(workspace.output, O_RDONLY | O_CLOEXEC);
         if (file >= 0) {
             image = files_read(file, MAX_OUTPUT_BYTES, size);

@@ -71,7 +71,7 @@ static void note_fallback(Jit *jit, const char *cause) {
 
 static bool find_compiler(Jit *jit, Error *error) {
     pthread_mutex_lock(&jit->lock);
-    if (!jit->compiler) jit->compiler = compiler_create(getenv("CC"), NULL, error);
+    if (!jit->compiler) jit->compiler = compiler_create(getenv("CC"), NULL, &jit->notes, error);
     bool found = jit->compiler != NULL;
     pthread_mutex_unlock(&jit->lock);
     return found;
@@ -83,17 +83,17 @@ static bool adopt_cached(JitCode *code) {
     return true;
 }
 
-static bool build(JitCode *code, Error *error) {
-    if (!library_build(&code->library, code->jit->compiler, code->text, error)) return false;
+static bool build(JitCode *code, const atomic_int *stop, Error *error) {
+    if (!library_build(&code->library, code->jit->compiler, code->text, stop, error)) return false;
     atomic_store(&code->optimised, code->library.entry);
     return true;
 }
 
-static bool prepare(JitCode *code, Error *error) {
+static bool prepare(JitCode *code, const atomic_int *stop, Error *error) {
     Jit *jit = code->jit;
     switch (jit->mode) {
     case JIT_TCC: return quick_compile(&code->quick, code->text, error);
-    case JIT_CC: return find_compiler(jit, error) && (adopt_cached(code) || build(code, error));
+    case JIT_CC: return find_compiler(jit, error) && (adopt_cached(code) || build(code, stop, error));
     case JIT_AUTO:
         if (!find_compiler(jit, error))
             note_fallback(jit, error->message);
@@ -107,7 +107,7 @@ static bool prepare(JitCode *code, Error *error) {
     return error_set(error, "no code is compiled with --jit off");
 }
 
-JitCode *jit_compile(Jit *jit, const char *text, Error *error) {
+JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *error) {
     JitCode *code = calloc(1, sizeof *code);
     if (!code) {
         error_set(error, "out of memory");
@@ -116,7 +116,7 @@ JitCode *jit_compile(Jit *jit, const char *text, Error *error) {
     code->jit = jit;
     code->text = strdup(text);
     atomic_init(&code->stage, STAGE_SETTLED);
-    if (code->text ? prepare(code, error) : error_set(error, "out of memory")) return code;
+    if (code->text ? prepare(code, stop, error) : error_set(error, "out of memory")) return code;
     free_code(code);
     return NULL;
 }
@@ -154,7 +154,7 @@ static void *run_builder(void *argument) {
         pthread_mutex_unlock(&jit->lock);
         Error error;
         // The same text may have been built since this was queued, here or in another process.
-        bool built = adopt_cached(code) || build(code, &error);
+        bool built = adopt_cached(code) || build(code, NULL, &error);
         pthread_mutex_lock(&jit->lock);
         if (!built && jit->closing) break;
         if (!built) {

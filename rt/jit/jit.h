@@ -5,6 +5,8 @@
 
 #include "rt/error.h"
 
+#include <stdatomic.h>
+
 typedef enum { JIT_AUTO, JIT_TCC, JIT_CC, JIT_OFF } JitMode;
 
 typedef struct Jit Jit;
@@ -23,8 +25,8 @@ void jit_stop(Jit *jit);
 void jit_destroy(Jit *jit);
 
 // Returns when some tier can run. JIT_AUTO takes cached optimised code if there is any, else libtcc's;
-// JIT_CC waits for the system compiler.
-JitCode *jit_compile(Jit *jit, const char *text, Error *error);
+// JIT_CC waits for the system compiler, until `stop` is raised. That may be NULL.
+JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *error);
 // Under JIT_AUTO, has the system compiler start on this code in the background; cheap to repeat. Without a
 // working compiler the code stays on libtcc, with one note for the whole Jit.
 void jit_optimise(JitCode *code);

@@ -58,9 +58,10 @@ bool library_recall(Library *library, const Compiler *compiler, const char *text
     return loaded;
 }
 
-bool library_build(Library *library, Compiler *compiler, const char *text, Error *error) {
+bool library_build(Library *library, Compiler *compiler, const char *text, const atomic_int *stop,
+                   Error *error) {
     size_t size;
-    void *image = compiler_build(compiler, text, &size, error);
+    void *image = compiler_build(compiler, text, stop, &size, error);
     bool loaded = image && load(library, image, size, error);
     if (loaded) cache_put(compiler_identity(compiler), text, image, size);
     free(image);

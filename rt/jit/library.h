@@ -14,8 +14,9 @@ typedef struct {
 
 // From the disk cache; false when it is not there.
 bool library_recall(Library *library, const Compiler *compiler, const char *text);
-// Waits for the compiler, and caches the result.
-bool library_build(Library *library, Compiler *compiler, const char *text, Error *error);
+// Waits for the compiler, as compiler_build does, and caches the result.
+bool library_build(Library *library, Compiler *compiler, const char *text, const atomic_int *stop,
+                   Error *error);
 void library_free(Library *library);
 
 #endif

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_OUTPUT_BYTES = 16384 };
+enum { KEPT_OUTPUT_BYTES = 16384, STOP_CHECK_MILLISECONDS = 100 };
 
 static bool is_program(const char *path) {
     struct stat status;
@@ -78,21 +78,20 @@ static int start(pid_t *child, const char *path, const char *const *arguments, c
 }
 
 // Reads to the end, keeping the start. False when cancelled first.
-static bool collect(int input, int cancel, char kept[KEPT_OUTPUT_BYTES]) {
+static bool collect(int input, int cancel, const atomic_int *stop, char kept[KEPT_OUTPUT_BYTES]) {
     struct pollfd watched[] = {{.fd = input, .events = POLLIN}, {.fd = cancel, .events = POLLIN}};
     char dropped[4096];
     size_t length = 0;
-    for (;;) {
-        if (poll(watched, 2, -1) < 0) {
-            if (errno == EINTR) continue;
-            return false;
-        }
-        if (watched[1].revents) return false;
+    while (!stop || !*stop) {
+        int ready = poll(watched, 2, stop ? STOP_CHECK_MILLISECONDS : -1);
+        if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
+        if (ready < 0 || watched[1].revents) return false;
         size_t room = KEPT_OUTPUT_BYTES - 1 - length;
         ssize_t got = room ? read(input, kept + length, room) : read(input, dropped, sizeof dropped);
         if (got == 0 || (got < 0 && errno != EINTR)) return true;
         if (got > 0 && room) length += (size_t)got;
     }
+    return false;
 }
 
 static void quote_complaint(const char *output, int exit_status, Error *said) {
@@ -105,9 +104,9 @@ static void quote_complaint(const char *output, int exit_status, Error *said) {
         error_set(said, "exit status %d", exit_status);
 }
 
-static ProcessEnd finish(pid_t child, int input, int cancel, Error *said) {
+static ProcessEnd finish(pid_t child, int input, int cancel, const atomic_int *stop, Error *said) {
     char output[KEPT_OUTPUT_BYTES] = "";
-    bool ended = collect(input, cancel, output);
+    bool ended = collect(input, cancel, stop, output);
     if (!ended) kill(-child, SIGKILL);
     int status;
     while (waitpid(child, &status, 0) < 0) {
@@ -126,7 +125,7 @@ static ProcessEnd finish(pid_t child, int input, int cancel, Error *said) {
 }
 
 ProcessEnd process_run(const char *path, const char *const *arguments, const char *scratch, int cancel,
-                       Error *said) {
+                       const atomic_int *stop, Error *said) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         error_set(said, "%s", strerror(errno));
@@ -136,7 +135,7 @@ ProcessEnd process_run(const char *path, const char *const *arguments, const cha
     int failure = start(&child, path, arguments, scratch, ends[1]);
     close(ends[1]);
     if (failure) error_set(said, "%s", strerror(failure));
-    ProcessEnd end = failure ? PROCESS_BROKEN : finish(child, ends[0], cancel, said);
+    ProcessEnd end = failure ? PROCESS_BROKEN : finish(child, ends[0], cancel, stop, said);
     close(ends[0]);
     return end;
 }

@@ -5,6 +5,7 @@
 #include "rt/error.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 
 typedef enum {
     PROCESS_SUCCEEDED,
@@ -16,8 +17,9 @@ typedef enum {
 // Looks for an executable file as the shell would.
 bool process_find(const char *name, char path[PATH_MAX]);
 // `arguments` ends with NULL. `scratch` becomes the program's TMPDIR. When the descriptor `cancel` turns
-// readable, the program and its children are killed. On failure, `said` has its first complaint.
+// readable, or `stop` is raised, the program and its children are killed. `stop` may be NULL. On failure,
+// `said` has the program's first complaint.
 ProcessEnd process_run(const char *path, const char *const *arguments, const char *scratch, int cancel,
-                       Error *said);
+                       const atomic_int *stop, Error *said);
 
 #endif

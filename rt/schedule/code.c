@@ -85,7 +85,7 @@ static bool write_text(KernelCode *code, Variant *variant, Dialect dialect, Text
     return !text->failed;
 }
 
-JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error) {
+JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *stop, Error *error) {
     const Engine *engine = code->store->engine;
     pthread_mutex_lock(&code->store->lock);
     Variant *variant = variant_for(code, slots);
@@ -93,7 +93,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error) {
         double start = thread_clock();
         Text text = {0};
         if (write_text(code, variant, DIALECT_C, &text))
-            variant->cpu = jit_compile(engine->jit, text_string(&text), error);
+            variant->cpu = jit_compile(engine->jit, text_string(&text), stop, error);
         else
             error_set(error, "out of memory");
         code->stops_early = variant && emit_stops_early(code->kernel);

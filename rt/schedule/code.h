@@ -31,7 +31,7 @@ CodeStore *code_store_create(const Engine *engine, const Program *program);
 void code_store_destroy(CodeStore *store);
 KernelCode *code_of(CodeStore *store, const Kernel *kernel);
 // Both are for arguments such as `slots`, and last as long as the store.
-JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, Error *error);
+JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *stop, Error *error);
 GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
 
 #endif

@@ -280,9 +280,10 @@ static bool allocate(Waves *w) {
 }
 
 bool cpu_run(Launch *launch, CpuPart *part) {
-    Waves w = {.launch = launch,
-               .part = part,
-               .jit = code_for_cpu(launch->code, launch->slots, launch->caller->link->error)};
+    Waves w = {
+        .launch = launch,
+        .part = part,
+        .jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, launch->caller->link->error)};
     if (!w.jit) return false;
     bool optimised = false;
     jit_entry(w.jit, &optimised);

@@ -101,7 +101,7 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
 bool pipeline_add(Launch *launch) {
     Caller *caller = launch->caller;
     const Kernel *kernel = launch->kernel;
-    JitCode *jit = code_for_cpu(launch->code, launch->slots, caller->link->error);
+    JitCode *jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, caller->link->error);
     if (!jit || (caller->pipeline && is_full(caller->pipeline, kernel) && !scheduler_flush(caller)))
         return false;
     if (!caller->pipeline) {

@@ -18,6 +18,26 @@ HEADER = "YUV4MPEG2 W16 H16 F25:1 Ip A1:1 C420jpeg\n"
 FRAME = "FRAME\n" + "x" * (16 * 16 * 3 // 2)
 
 
+def doubling(depth):
+    calls = "".join(f"a > F{k + 1} > b {{ b = F{k}(F{k}(a)); }}\n" for k in range(depth))
+    return f"a > F0 > b {{ b = a * 3 + 1; }}\n{calls}print(F{depth}(1));"
+
+
+class Proportion(CommandTest):
+    """Work that grew with the square of these scripts would take hours."""
+
+    def test_many_unknown_names(self):
+        for line in "value_{0} = missing_{0};", "a > Function_{0} > b {{ b = Missing_{0}(a); }}":
+            script = self.write("a.vp", "\n".join(map(line.format, range(45000))) + "\nprint(1);")
+            self.assertIn("too many errors; 20 are shown", self.vpi("--check", script, status=1)[1])
+
+    def test_one_unknown_name_that_many_calls_reach(self):
+        others = "".join(f"const CONSTANT_{k} = {k};\n" for k in range(45000))
+        script = others + doubling(15).replace("a * 3", "CONSTANT_X") + "total = 1; print(totl);"
+        said = self.vpi("--check", self.write("a.vp", script), status=1)[1]
+        self.assertRegex(said, r"(?s)'CONSTANT_X' is read.*did you mean 'CONSTANT_.'.*did you mean 'total'")
+
+
 class Signals(CommandTest):
     def start_endless(self, **settings):
         process = self.start(self.write("a.vp", ENDLESS), "out.mkv", **settings)
@@ -42,6 +62,26 @@ class Signals(CommandTest):
                 self.assertRaises(subprocess.TimeoutExpired, process.wait, 0.7)
                 process.send_signal(signal.SIGINT)
                 self.assertEqual(self.finish(process, 130)[0], "")
+
+    def test_the_first_signal_ends_a_wait_for_the_compiler(self):
+        compiler = self.folder / self.write("cc", "#!/bin/sh\necho >started\nexec sleep 1000\n")
+        compiler.chmod(0o755)
+        os.mkfifo(self.folder / "started")
+        process = self.start(
+            *(self.write("a.vp", NOISE), "out.png", "--jit=cc", "--device=cpu"),
+            env={**os.environ, "CC": str(compiler)},
+        )
+        (self.folder / "started").read_text()
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(self.finish(process, 130), ("", ""))
+
+    def test_the_first_signal_ends_the_check_of_a_script(self):
+        """Left alone, the check would end with the limit's message."""
+        os.mkfifo(self.folder / "a.vp")
+        process = self.start("--check", "a.vp")
+        self.write("a.vp", doubling(90))
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(self.finish(process, 130), ("", ""))
 
     def test_nohup_is_respected(self):
         process = self.start_endless(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))

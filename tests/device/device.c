@@ -101,7 +101,7 @@ static bool can_open(const Faults *faults, int index, Error *error) {
 Device *device_open(int index, Error *error) {
     Faults faults = read_faults();
     Compiler *compiler =
-        can_open(&faults, index, error) ? compiler_create("gcc", instrumentation, error) : NULL;
+        can_open(&faults, index, error) ? compiler_create("gcc", instrumentation, NULL, error) : NULL;
     if (!compiler) return NULL;
     Device *device = host_alloc(sizeof *device);
     device->info = (DeviceInfo){
@@ -154,7 +154,7 @@ DeviceModule *device_compile(Device *device, const char *text, Error *error) {
         misuse("the host is out of memory");
     DeviceModule *module = host_alloc(sizeof *module);
     bool loaded = library_recall(&module->library, device->compiler, source) ||
-                  library_build(&module->library, device->compiler, source, error);
+                  library_build(&module->library, device->compiler, source, NULL, error);
     free(source);
     if (!loaded) {
         free(module);

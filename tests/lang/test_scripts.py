@@ -69,6 +69,12 @@ class Scripts(ScriptCase):
         ]
         self.run_all(chosen, VPI, "--jit", "cc", "--device", "cpu")
 
+    def test_clang_takes_the_code_for_this_processor(self):
+        """Code that it takes only without -march=native would get a note."""
+        share = 1 if os.environ.get("VPI_ALL_TIERS") else 4
+        chosen = [script for script in SCRIPTS if script.path.parent.name in VECTORS][::share]
+        self.run_all(chosen, "env", "CC=clang", VPI, "--jit", "cc", "--device", "cpu")
+
     def test_small_rings(self):
         chosen = [script for script in SCRIPTS if script.path.parent.name == "optimiser"]
         for rows, threads in (1, 1), (1, 3), (3, 7):

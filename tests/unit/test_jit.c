@@ -33,7 +33,7 @@ static Jit *create(JitMode mode) {
 }
 
 static JitCode *compile(Jit *jit, const char *text) {
-    return must(jit_compile(jit, text, &error), error.message);
+    return must(jit_compile(jit, text, NULL, &error), error.message);
 }
 
 static int call(const JitCode *code, int argument) {
@@ -124,7 +124,7 @@ static void bad_text_is_an_error(void **state) {
     for (JitMode mode = JIT_AUTO; mode <= JIT_CC; mode++) {
         Jit *jit = create(mode);
         for (int i = 0; i < 3; i++) {
-            assert_null(jit_compile(jit, cases[i][0], &error));
+            assert_null(jit_compile(jit, cases[i][0], NULL, &error));
             assert_contains(error.message, cases[i][1]);
         }
         jit_destroy(jit);
@@ -161,7 +161,7 @@ static void a_broken_compiler_is_named_with_its_complaint(void **state) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         use_compiler_script(cases[i][0]);
         Jit *jit = create(JIT_CC);
-        assert_null(jit_compile(jit, doubler, &error));
+        assert_null(jit_compile(jit, doubler, NULL, &error));
         assert_contains(error.message, cases[i][1]);
         jit_destroy(jit);
     }
@@ -171,6 +171,22 @@ static void does_without_tuning_flags_that_are_refused(void **state) {
     (void)state;
     use_compiler_script("case \"$*\" in *-march=*) exit 1;; esac; exec cc \"$@\"");
     assert_true(starts_optimised(JIT_CC));
+    assert_int_equal(note_count, 0);
+}
+
+static void an_error_in_the_code_is_not_taken_for_a_refused_flag(void **state) {
+    (void)state;
+    use_compiler_script("case \"$*\" in *-march=*) exec cc -DTUNED \"$@\";; esac; exec cc \"$@\"");
+    Jit *jit = create(JIT_CC);
+    char text[512];
+    snprintf(text, sizeof text, "#ifdef TUNED\n#error no such builtin\n#endif\n%s", doubler);
+    jit_release(compile(jit, text));
+    assert_int_equal(note_count, 1);
+    assert_contains(last_note.message, "without -march=native");
+    assert_contains(last_note.message, "no such builtin");
+    snprintf(text, sizeof text, "#ifndef TUNED\n#error the flag was given up\n#endif\n%s", doubler);
+    jit_release(compile(jit, text));
+    jit_destroy(jit);
 }
 
 static void the_cache_is_keyed_on_the_compiler(void **state) {
@@ -248,7 +264,7 @@ static void *compile_several(void *argument) {
         char text[128];
         Error cause;
         snprintf(text, sizeof text, KERNEL("*(int *)chunk = %d;"), client->first + i);
-        codes[i] = jit_compile(client->jit, text, &cause);
+        codes[i] = jit_compile(client->jit, text, NULL, &cause);
         if (!codes[i]) return NULL;
         jit_optimise(codes[i]);
         client->right += call(codes[i], 0) == client->first + i;
@@ -284,6 +300,7 @@ int main(void) {
         TEST(a_missing_compiler_gives_one_note),
         TEST(a_broken_compiler_is_named_with_its_complaint),
         TEST(does_without_tuning_flags_that_are_refused),
+        TEST(an_error_in_the_code_is_not_taken_for_a_refused_flag),
         TEST(the_cache_is_keyed_on_the_compiler),
         TEST(damaged_code_is_compiled_again),
         TEST(ending_kills_the_compiler_and_its_children),
