@@ -1,4 +1,5 @@
 // Where a session's lines come from: readline on a terminal, and plain reads elsewhere.
+#include "lang/base/encoding.h"
 #include "repl/commands.h"
 #include "repl/complete.h"
 #include "repl/lines.h"
@@ -120,17 +121,21 @@ static void feed_lines(Lines *lines, Text *text) {
 static void read_piped(Lines *lines) {
     Session *session = lines->session;
     Text text = {0};
-    static char chunk[CHUNK];
+    Decoder decoder = {0};
+    size_t undecoded = 0;
+    static char bytes[CHUNK], chunk[CHUNK * DECODER_GROWTH];
     for (ssize_t size = 1; size != 0 && !session->leaving && !session->interrupts->stop;) {
         if (!input_ready(POLL_MILLISECONDS)) continue;
-        size = read(STDIN_FILENO, chunk, sizeof chunk);
+        size = read(STDIN_FILENO, bytes + undecoded, sizeof bytes - undecoded);
         if (size < 0 && errno != EINTR && errno != EAGAIN) break;
-        if (size > 0 && memchr(chunk, '\0', (size_t)size)) {
-            session->failed = !session_fail(session, "standard input is not text in UTF-8");
+        if (size > 0) undecoded += (size_t)size;
+        ptrdiff_t length = decoder_run(&decoder, bytes, &undecoded, size == 0, chunk);
+        if (length < 0 || memchr(chunk, '\0', (size_t)length)) {
+            session->failed = !session_fail(session, "standard input is not text that can be read");
             text_free(&text);
             break;
         }
-        if (size > 0) text_append(&text, chunk, (size_t)size);
+        text_append(&text, chunk, (size_t)length);
         if (text.length > SOURCE_MAX_BYTES || !input_ready(0)) feed_lines(lines, &text);
         if (text.length + lines->pending.length > SOURCE_MAX_BYTES)
             session->leaving = session->failed = !session_fail(session, "an entry passes the limit of 4 MiB");

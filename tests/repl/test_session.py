@@ -65,6 +65,19 @@ class Entries(SessionTest):
         self.assertEqual(self.session(many + entries, status=1), ["404"])
         self.assertRegex(self.err, r"(?s)did you mean 'LIMIT77.?'.*did you mean 'Add499'")
 
+    def test_entries_as_windows_saves_them(self):
+        self.write("twice.vp", "a > Twice > b { b = 2 * a; }")
+        for codec in "utf-8-sig", "utf-16", "cp1252":
+            for end in "\r\n", "\r":
+                with self.subTest(codec), (self.folder / "entries").open("w+b") as entries:
+                    entries.write(end.join([":load twice.vp", "x = 3", 'print("é", Twice(x))']).encode(codec))
+                    entries.seek(0)
+                    out = self.vpi(stdin=entries, env=environment(self.folder))[0]
+                    self.assertEqual(out.splitlines()[-1], "é 6")
+        self.picture()
+        with (self.folder / "in.png").open("rb") as picture:
+            self.assertIn("not text", self.vpi(stdin=picture, env=environment(self.folder), status=1)[1])
+
     def test_a_redefinition_reaches_callers(self):
         text = """
             const K = 2
