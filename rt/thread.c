@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { STACK_BYTES = 8 << 20 };
+enum { STACK_BYTES = 8 << 20, ENOUGH_STACK_BYTES = 6 << 20 };
 
 typedef struct {
     void *(*run)(void *);
@@ -51,6 +52,26 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return failure;
+}
+
+// 0 on a stack that is not the thread's own, such as a coroutine's.
+static size_t stack_left(void) {
+    static _Thread_local void *bottom;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &bottom, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    return left < size ? left : 0;
+}
+
+int thread_call_with_stack(void *(*run)(void *), void *argument) {
+    if (stack_left() >= ENOUGH_STACK_BYTES) return run(argument), 0;
+    pthread_t thread;
+    int failure = thread_start(&thread, run, argument);
+    return failure ? failure : pthread_join(thread, NULL);
 }
 
 unsigned thread_ordinal(void) {

@@ -7,6 +7,9 @@
 
 // Like pthread_create, with a known stack size, the C locale, and signals left to the main thread.
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+// Calls `run` with about that much stack: on this thread if it has the room, or else on one that it waits
+// for. Returns 0 or an errno value.
+int thread_call_with_stack(void *(*run)(void *), void *argument);
 // Numbers threads in the order in which they first ask.
 unsigned thread_ordinal(void);
 // Numbers in scripts and in generated code have a decimal point, whatever the host's locale. Returns the

@@ -5,6 +5,7 @@
 #include "rt/version.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_THREADS = 1024 };
 
@@ -50,6 +51,26 @@ Visit visit_begin(const vplang_context *context) {
 void visit_end(Visit visit) {
     if (visit.device) device_restore_thread(visit.device, visit.saved);
     uselocale(visit.locale);
+}
+
+typedef struct {
+    const vplang_context *context;
+    void (*work)(void *);
+    void *argument;
+} DeepVisit;
+
+static void *make_deep_visit(void *argument) {
+    const DeepVisit *deep = argument;
+    Visit visit = visit_begin(deep->context);
+    deep->work(deep->argument);
+    visit_end(visit);
+    return NULL;
+}
+
+bool visit_deeply(const vplang_context *context, void (*work)(void *), void *argument, vplang_error **error) {
+    int problem = thread_call_with_stack(make_deep_visit, &(DeepVisit){context, work, argument});
+    if (problem) fail_with(error, VPLANG_FAILED, "cannot start a thread: %s", strerror(problem));
+    return !problem;
 }
 
 static void release_workers(Pool *pool, Jit *jit) {

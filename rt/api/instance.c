@@ -211,6 +211,26 @@ static bool adopt(vplang_instance *instance, Variant *variant) {
     return true;
 }
 
+typedef struct {
+    vplang_instance *instance;
+    vplang_error **error;
+    vplang_status status;
+} Work;
+
+static vplang_status perform(vplang_instance *instance, void (*function)(void *), vplang_error **error) {
+    Work work = {instance, error, VPLANG_OK};
+    return visit_deeply(instance->program->context, function, &work, error) ? work.status : VPLANG_FAILED;
+}
+
+static void take_variant(void *argument) {
+    Work *work = argument;
+    Variant *variant = variant_take(work->instance->program, &work->instance->wanted, work->error);
+    if (!variant)
+        work->status = VPLANG_FAILED;
+    else if (!adopt(work->instance, variant))
+        work->status = fail_for_memory(work->error);
+}
+
 vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
     vplang_program *program = instance->program;
     Signature *wanted = &instance->wanted;
@@ -225,10 +245,7 @@ vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
     }
     wanted->on_device &= program->context->host.options.device == VPLANG_DEVICE_OF_INPUTS;
     if (instance->variant && variant_serves(program, instance->variant, wanted)) return VPLANG_OK;
-    Visit visit = visit_begin(program->context);
-    Variant *variant = variant_take(program, wanted, error);
-    visit_end(visit);
-    return !variant ? VPLANG_FAILED : adopt(instance, variant) ? VPLANG_OK : fail_for_memory(error);
+    return perform(instance, take_variant, error);
 }
 
 const char *vplang_warnings(const vplang_instance *instance) {
@@ -251,17 +268,21 @@ bool vplang_is_constant(const vplang_instance *instance, int port) {
     return !compiled->varies && !port_has_cells(compiled->kind);
 }
 
+static void evaluate(void *argument) {
+    Work *work = argument;
+    const atomic_int *stop = work->instance->engine.stop;
+    Fault fault;
+    if (!*stop && run_program(&work->instance->run, &fault)) return;
+    work->status =
+        *stop ? fail_with(work->error, VPLANG_CANCELLED, "cancelled") : fail_with_fault(work->error, &fault);
+}
+
 vplang_status instance_evaluate(vplang_instance *instance, vplang_error **error) {
     const vplang_context *context = instance->program->context;
     const Engine *engine = &instance->engine;
-    Fault fault;
     if (engine->place == PLACE_GPU && !gpu_device(engine->gpu) && !context_require_gpu(context, error))
         return VPLANG_FAILED;
-    Visit visit = visit_begin(context);
-    bool done = !*engine->stop && run_program(&instance->run, &fault);
-    visit_end(visit);
-    if (done) return VPLANG_OK;
-    return *engine->stop ? fail_with(error, VPLANG_CANCELLED, "cancelled") : fail_with_fault(error, &fault);
+    return perform(instance, evaluate, error);
 }
 
 vplang_status vplang_run(vplang_instance *instance, vplang_error **error) {

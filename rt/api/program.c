@@ -90,24 +90,35 @@ static bool check(Script *script, bool *whole) {
     return checked;
 }
 
-// The text is read from `name` when it is NULL.
-static vplang_program *compile(vplang_context *context, const char *name, const char *text, size_t size,
-                               const char *function, vplang_error **error) {
-    vplang_program *program = program_create(context, error);
-    if (!program) return NULL;
-    Script *script = &program->script;
-    Visit visit = visit_begin(context);
-    bool whole = false,
-         sound = (text ? script_from_text(script, name, text, size) : script_read(script, name)) &&
-                 (!function || script_choose(script, function)) && check(script, &whole);
-    visit_end(visit);
-    bool listed = sound && list_ports(program, whole ? script->program : NULL);
+typedef struct {
+    const char *name, *text; // the text is read from `name` when it is NULL
+    size_t size;
+    const char *function;
+    vplang_program *program;
+    vplang_error **error;
+    bool listed;
+} Compilation;
+
+static void read_and_list(void *argument) {
+    Compilation *c = argument;
+    Script *script = &c->program->script;
+    bool whole = false, sound = (c->text ? script_from_text(script, c->name, c->text, c->size)
+                                         : script_read(script, c->name)) &&
+                                (!c->function || script_choose(script, c->function)) && check(script, &whole);
+    c->listed = sound && list_ports(c->program, whole ? script->program : NULL);
     arena_free(&script->code);
     script->program = NULL;
-    if (listed) return program;
-    if (sound) fail_for_memory(error);
-    if (!sound) fail_with_script(error, script);
-    vplang_program_release(program);
+    if (!sound)
+        fail_with_script(c->error, script);
+    else if (!c->listed)
+        fail_for_memory(c->error);
+}
+
+static vplang_program *compile(vplang_context *context, const char *name, const char *text, size_t size,
+                               const char *function, vplang_error **error) {
+    Compilation c = {name, text, size, function, program_create(context, error), error, false};
+    if (c.program && visit_deeply(context, read_and_list, &c, error) && c.listed) return c.program;
+    vplang_program_release(c.program);
     return NULL;
 }
 

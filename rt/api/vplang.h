@@ -9,8 +9,9 @@
 // order, and NULL is ignored. No pointer to the caller's text or pixels is kept after a call.
 //
 // Threads. Contexts, programs and values may be used by many threads at once. An instance is for one thread
-// at a time, except for vplang_cancel. Compiling deeply nested text takes up to 8 MiB of the caller's stack.
-// Callbacks run in the C locale, perhaps on another thread, and must not call the library.
+// at a time, except for vplang_cancel. A caller with less than 6 MiB of stack left waits while a new thread
+// compiles or runs for it. Callbacks run in the C locale, perhaps on another thread, and must not call the
+// library.
 //
 // Forks. A child makes a context of its own. The handles that it inherits fail with VPLANG_MISUSE.
 //

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_OUTPUT_BYTES = 16384, STOP_CHECK_MILLISECONDS = 100 };
+enum { KEPT_OUTPUT_BYTES = 16384, CHECK_MILLISECONDS = 100 };
 
 static bool is_program(const char *path) {
     struct stat status;
@@ -77,13 +77,22 @@ static int start(pid_t *child, const char *path, const char *const *arguments, c
     return failure;
 }
 
-// Reads to the end, keeping the start. False when cancelled first.
-static bool collect(int input, int cancel, const atomic_int *stop, char kept[KEPT_OUTPUT_BYTES]) {
+static bool has_ended(pid_t child) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
+}
+
+// Reads to the end, keeping the start. False when cancelled first. The pipe may outlast the child, since a
+// host that forks on another thread can take a copy of it.
+static bool collect(pid_t child, int input, int cancel, const atomic_int *stop,
+                    char kept[KEPT_OUTPUT_BYTES]) {
     struct pollfd watched[] = {{.fd = input, .events = POLLIN}, {.fd = cancel, .events = POLLIN}};
     char dropped[4096];
     size_t length = 0;
     while (!stop || !*stop) {
-        int ready = poll(watched, 2, stop ? STOP_CHECK_MILLISECONDS : -1);
+        bool ended = has_ended(child);
+        int ready = poll(watched, 2, ended ? 0 : CHECK_MILLISECONDS);
+        if (ready == 0 && ended) return true;
         if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
         if (ready < 0 || watched[1].revents) return false;
         size_t room = KEPT_OUTPUT_BYTES - 1 - length;
@@ -106,7 +115,7 @@ static void quote_complaint(const char *output, int exit_status, Error *said) {
 
 static ProcessEnd finish(pid_t child, int input, int cancel, const atomic_int *stop, Error *said) {
     char output[KEPT_OUTPUT_BYTES] = "";
-    bool ended = collect(input, cancel, stop, output);
+    bool ended = collect(child, input, cancel, stop, output);
     if (!ended) kill(-child, SIGKILL);
     int status;
     while (waitpid(child, &status, 0) < 0) {

@@ -316,6 +316,33 @@ static void threads_share_a_program(void **state) {
     }
 }
 
+static void *run_nested_text(void *fixture) {
+    enum { DEPTH = 300 };
+    static char text[DEPTH * 20];
+    Fixture *f = fixture;
+    char *end = stpcpy(text, "img > main > img { p@img { ");
+    for (int k = 0; k < DEPTH; k++) end = stpcpy(end, "if (p.R > p.x) {");
+    end = stpcpy(end, "p = 255 - p;");
+    memset(end, '}', DEPTH + 2);
+    compile(f, text, NULL);
+    return f->instance && set(f, "img", dot(f, 5)) == VPLANG_OK && vplang_run(f->instance, NULL) == VPLANG_OK
+               ? f
+               : NULL;
+}
+
+static void needs_little_of_the_callers_stack(void **state) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *done = NULL;
+    pthread_attr_init(&attributes);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, run_nested_text, *state), 0);
+    pthread_join(thread, &done);
+    pthread_attr_destroy(&attributes);
+    assert_non_null(done);
+    assert_int_equal(level_of(*state, output(*state, 0)), 250);
+}
+
 static void a_child_needs_its_own_context(void **state) {
     Fixture *f = *state;
     compile(f, invert, NULL);
@@ -380,6 +407,7 @@ int main(void) {
         API_TEST(streams_to_the_end),
         API_TEST(cancels_one_instance),
         API_TEST(threads_share_a_program),
+        API_TEST(needs_little_of_the_callers_stack),
         API_TEST(a_child_needs_its_own_context),
         API_TEST(leaves_signals_and_the_locale_alone),
         API_TEST(compiles_in_a_host_that_ignores_its_children),

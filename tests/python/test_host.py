@@ -101,6 +101,41 @@ class Host(unittest.TestCase):
             """)
         self.assertEqual(self.finish(process), ["20", "30"] * 4 + ["True", "0", "15"])
 
+    def test_ctrl_c_in_a_child_that_was_forked_during_a_call(self):
+        process = self.start("""
+            def run(then):
+                class Starts:
+                    def write(self, text):
+                        sys.stdout = sys.__stdout__
+                        threading.Thread(target=then).start()
+                sys.stdout = Starts()
+                try:
+                    endless(image)
+                except KeyboardInterrupt:
+                    print("stopped")
+            def interrupt():
+                os.kill(os.getpid(), signal.SIGINT)
+            def fork():
+                if not os.fork():
+                    signal.alarm(60)
+                    run(interrupt)
+                    os._exit(0)
+                print(os.wait()[1])
+                interrupt()
+            vplang.configure(jit="tcc")
+            run(fork)
+            """)
+        self.assertEqual(self.finish(process), ["stopped", "0", "stopped"])
+
+    def test_a_compiler_whose_output_stays_open(self):
+        compiler = self.folder / "cc"
+        # `tail` holds the pipe for as long as Python lives, as a forked child might.
+        compiler.write_text('#!/bin/sh\ntail -f --pid=$PPID /dev/null &\nexec cc "$@"\n')
+        compiler.chmod(0o755)
+        code = 'vplang.configure(jit="cc"); print(gain(image).max())'
+        process = self.start(code, CC=str(compiler), XDG_CACHE_HOME="/dev/null")
+        self.assertEqual(self.finish(process), ["15"])
+
     def test_a_new_parameter_compiles_nothing(self):
         compiler = self.folder / "cc"
         compiler.write_text(f'#!/bin/sh\necho >>{self.folder}/calls\nexec cc "$@"\n')

@@ -3,6 +3,7 @@
 import itertools
 import os
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -35,6 +36,22 @@ class Streams(unittest.TestCase):
         for frames in clip, list(clip), one_buffer():
             assert_array_equal(list(vplang.std.Difference.stream(frames)), wanted)
         self.assertEqual(list(DELAY.stream([])), [])
+
+    def test_each_frame_comes_back_in_its_own_form(self):
+        red = np.array([[[1, 0, 0]]], np.float32)
+        frames = [np.full((2, 3), 7, np.uint16), red, red[..., 0]]
+        for got, frame in zip(vplang.compile("a > main > a { }").stream(frames), frames, strict=True):
+            assert_array_equal(got, frame, strict=True)
+
+    def test_a_second_thread_is_refused_and_the_first_loses_nothing(self):
+        def frames():
+            yield from dots([1])
+            with ThreadPoolExecutor() as pool:
+                self.assertRaisesRegex(RuntimeError, "one thread", pool.submit(next, stream).result)
+            yield from dots([2, 3])
+
+        stream = DELAY.stream(frames())
+        self.assertEqual([frame[0, 0] for frame, _ in stream], [1, 1, 2])
 
     def test_takes_no_frame_early_and_streams_are_apart(self):
         counts = itertools.count(), itertools.count(100)

@@ -105,7 +105,9 @@ class Converter:
             if b"\0" in value.encode():
                 raise ValueError(f"{wanted} with no NUL in it")
             return value
-        if value is None or isinstance(value, str | bytes):
+        if value is None:
+            raise TypeError(f"{wanted}, but it is missing or None")
+        if isinstance(value, str | bytes):
             raise TypeError(f"{wanted}, not {type(value).__name__}")
         if isinstance(value, numbers.Real) and kind < Kind.IMAGE:
             return self._number(value, wanted)

@@ -176,7 +176,7 @@ def compile(text: str | bytes, *, function: str | None = None, name: str = "<tex
 
 def load(path: str | os.PathLike[str], *, function: str | None = None) -> Function:
     """As compile(), for a file."""
-    name = os.path.abspath(path)
+    name = os.path.abspath(os.fsdecode(path))
     if name.lower().endswith((".xfrp", ".gxfrp")):
         raise ValueError(f"{name}: an XFRP module's ports are files, so only the command runs one")
     with open(name, "rb") as file:

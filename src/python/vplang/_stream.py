@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ class Stream(Iterator[Any]):
         self._converter = Converter()
         self._instance: _native.Instance | None = None
         self._open = True
+        self._turn = threading.Lock()
         self._frames: dict[int, Iterator[Any]] = {}
         self._times: dict[int, Iterator[float]] = {}
         for place, value in enumerate(values[: len(function.inputs)]):
@@ -97,11 +99,15 @@ class Stream(Iterator[Any]):
     def __next__(self) -> Any:
         if not self._open:
             raise StopIteration
+        if not self._turn.acquire(blocking=False):
+            raise RuntimeError("a stream is for one thread at a time")
         try:
             outputs = self._advance()
         except BaseException:
             self.close()
             raise
+        finally:
+            self._turn.release()
         return outputs[0] if len(outputs) == 1 else outputs or None
 
     def set(self, /, **named: Any) -> None:

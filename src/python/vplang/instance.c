@@ -22,9 +22,9 @@ typedef struct {
     Slot *slots;
     bool *fixed;
     bool busy;
-    // Images go out as the first one came in.
+    // Images go out as the first one came in, or as the latest frame of that port.
     vplang_cell cell;
-    int channels;
+    int channels, first_image;
     PyObject *raised[3]; // by the printer
 } InstanceObject;
 
@@ -119,8 +119,10 @@ static bool take(InstanceObject *self, int index, PyObject *object, bool checked
     else
         taken = port->kind < VPLANG_IMAGE && take_plain(slot, port, object);
     if (!taken) PyErr_Clear();
-    if (taken && slot->kind == VPLANG_IMAGE && !self->channels)
+    if (taken && slot->kind == VPLANG_IMAGE && (!self->channels || index == self->first_image)) {
         self->cell = slot->lease.view.cell, self->channels = slot->lease.view.channels;
+        self->first_image = index;
+    }
     return taken;
 }
 

@@ -27,6 +27,14 @@ bool interrupt_arm(vplang_instance *instance) {
     return true;
 }
 
+// A thread may fork while the main one is in a call, which the child never finishes.
+void interrupt_forget(void) {
+    struct sigaction now;
+    sigaction(SIGINT, NULL, &now);
+    interrupt_disarm(now.sa_sigaction == on_interrupt);
+    running = NULL;
+}
+
 void interrupt_disarm(bool armed) {
     if (!armed) return;
     running = NULL;

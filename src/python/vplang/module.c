@@ -171,6 +171,7 @@ static PyObject *introduce(PyObject *module, PyObject *arguments) {
     // The arguments are kept for the life of the process.
     Py_INCREF(arguments);
     package = given;
+    interrupt_forget();
     Py_RETURN_NONE;
 }
 

@@ -53,5 +53,6 @@ void lease_end(Lease *lease);
 // interrupt.c: between these, Ctrl-C cancels the instance. They do so only on the main thread.
 bool interrupt_arm(vplang_instance *instance);
 void interrupt_disarm(bool armed);
+void interrupt_forget(void);
 
 #endif
