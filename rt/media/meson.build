@@ -4,7 +4,11 @@ deferred_deps = {
     dependency('libavformat', version: '>=59.27', include_type: 'system'),
     dependency('libavcodec', include_type: 'system'),
   ],
-  'vips': [dependency('vips', version: '>=8.14', include_type: 'system'), dependency('libtiff-4', include_type: 'system')],
+  'vips': [
+    dependency('vips', version: '>=8.14', include_type: 'system'),
+    dependency('libtiff-4', include_type: 'system'),
+    dependency('OpenEXR', include_type: 'system'),
+  ],
 }
 ffmpeg_deps = [
   dependency('libavutil', include_type: 'system'),
@@ -79,6 +83,9 @@ media_sources = files(
   'read/seek.c',
   'read/upright.c',
   'stills/contents.c',
+  'stills/dpx_header.c',
+  'stills/exr_file.c',
+  'stills/exr_header.c',
   'stills/ffmpeg_stills.c',
   'stills/headers.c',
   'stills/image_sink.c',

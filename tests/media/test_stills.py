@@ -7,6 +7,7 @@ import random
 import struct
 import subprocess
 
+import cv2
 import numpy as np
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
@@ -330,6 +331,144 @@ class Reading(StillTest):
         self.assertEqual(loaded("a.png", "b.mp4"), ["libavcodec"])
 
 
+def exr_attribute(name, kind, value):
+    return f"{name}\0{kind}\0".encode() + struct.pack("<I", len(value)) + value
+
+
+class Film(StillTest):
+    def exr(self, name, channels, start=(0, 0), display=None, more=b""):
+        """Uncompressed, with each channel in its array's type."""
+        height, width = next(iter(channels.values())).shape
+        data = (*start, start[0] + width - 1, start[1] + height - 1)
+        names = sorted(channels)
+        listed = b"".join(
+            f"{key}\0".encode() + struct.pack("<4I", channels[key].itemsize // 2, 0, 1, 1) for key in names
+        )
+        header = b"v/1\1\2\0\0\0" + more
+        for attribute in [
+            ("channels", "chlist", listed + b"\0"),
+            ("compression", "compression", b"\0"),
+            ("dataWindow", "box2i", struct.pack("<4i", *data)),
+            ("displayWindow", "box2i", struct.pack("<4i", *(display or data))),
+            ("lineOrder", "lineOrder", b"\0"),
+            ("pixelAspectRatio", "float", struct.pack("<f", 1)),
+            ("screenWindowCenter", "v2f", bytes(8)),
+            ("screenWindowWidth", "float", struct.pack("<f", 1)),
+        ]:
+            header += exr_attribute(*attribute)
+        rows = [b"".join(channels[key][y].tobytes() for key in names) for y in range(height)]
+        first = len(header) + 1 + 8 * height
+        table = struct.pack(f"<{height}Q", *(first + y * (8 + len(rows[0])) for y in range(height)))
+        blocks = [struct.pack("<iI", start[1] + y, len(row)) + row for y, row in enumerate(rows)]
+        return self.put(name, header + b"\0" + table + b"".join(blocks))
+
+    def planes(self, pixels, prefix="", kind="f2"):
+        return {prefix + key: pixels[..., k].astype(kind) for k, key in enumerate("RGBA"[: pixels.shape[2]])}
+
+    def openexr_writes(self, name, pixels, *settings):
+        os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+        cv2.imwrite(str(self.folder / name), pixels[..., [2, 1, 0, 3]].astype("f4"), settings)
+        return name
+
+    def test_every_compression_of_exr_whole_and_cut_short(self):
+        pixels = picture(99, 131, 4)
+        light = np.dstack([pixels[..., :3] * pixels[..., 3:], pixels[..., 3]])
+        for method, kind in itertools.product(
+            range(10), (cv2.IMWRITE_EXR_TYPE_HALF, cv2.IMWRITE_EXR_TYPE_FLOAT)
+        ):
+            with self.subTest(method=method, kind=kind):
+                self.openexr_writes(
+                    "in.exr", light, cv2.IMWRITE_EXR_COMPRESSION, method, cv2.IMWRITE_EXR_TYPE, kind
+                )
+                self.assert_near(self.shown("in.exr"), pixels, 0.03 if method > 5 else 2e-3)
+                self.put("in.exr", self.read("in.exr")[:-99])
+                self.refused("in.exr", "out.png", saying="in.exr: damaged or cut short")
+
+    def test_the_display_window_is_the_picture(self):
+        pixels = picture(20, 30, 3)
+        inside = np.pad(pixels, ((2, 3), (4, 1), (0, 0)))
+        for left, top in (0, 0), (10, 7), (-9, -4):
+            with self.subTest(left=left, top=top):
+                self.exr("in.exr", self.planes(pixels), (left + 4, top + 2), (left, top, left + 34, top + 24))
+                self.assert_near(self.shown("in.exr"), as_rgba(inside), 5e-4)
+                self.exr("in.exr", self.planes(pixels), (left - 4, top - 2), (left, top, left + 19, top + 9))
+                self.assertIn("outside its display window", self.copy("in.exr", "out.pam"))
+                self.assert_near(self.pam("out.pam"), as_rgba(pixels[2:12, 4:24]), 5e-4)
+
+    def test_the_layers_of_a_render(self):
+        pixels = picture(20, 30, 3)
+        colour, depth = self.planes(pixels), {"Z": np.full((20, 30), 9, "f4")}
+        layers = self.planes(1 - pixels, "View.AO.") | self.planes(pixels, "View.Combined.", "f4")
+        for channels, expected, note in [
+            (colour | depth | self.planes(1 - pixels, "diffuse."), pixels, "4 further channels"),
+            (layers, pixels, "only View.Combined is read"),
+            ({"Y": colour["G"]} | depth, pixels[..., 1:2], "1 further channel"),
+            (colour | {"A": np.ones((20, 30), "f4")}, pixels, "read as 16-bit floats"),
+        ]:
+            with self.subTest(note):
+                self.exr("in1.exr", channels), self.exr("in2.exr", channels)
+                self.assertEqual(self.copy("in%d.exr", "out%d.pam").count(note), 1)
+                self.assert_near(self.pam("out2.pam"), as_rgba(expected), 5e-4)
+        self.refused(self.exr("a.exr", depth), "a.png", saying="no channels of colour")
+        self.refused(
+            self.exr("a.exr", layers, (5, 5)), "a.png", saying="a layer (View.Combined) cannot be read"
+        )
+
+    def test_an_exr_on_a_pipe(self):
+        data = self.read(self.exr("in.exr", self.planes(picture(20, 30, 3))))
+        for count, status in (1, 0), (2, 1):
+            process = self.start(*IDENTITY, "-", "out.pam", stdin=subprocess.PIPE)
+            process.stdin.buffer.write(data * count)
+            self.assertEqual("only one EXR" in self.finish(process, status)[1], count > 1)
+        self.assert_near(self.pam("out.pam"), as_rgba(picture(20, 30, 3)), 5e-4)
+
+    def test_the_attributes_of_an_exr(self):
+        aces = struct.pack("<8f", 0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767)
+        more = exr_attribute("chromaticities", "chromaticities", aces) + exr_attribute(
+            "owner", "string", b"Me"
+        )
+        pixels = picture(40, 30, 3)
+        self.assertEqual(self.copy(self.exr("in.exr", self.planes(pixels), more=more), "out.exr"), "")
+        self.assertIn(more, self.read("out.exr"))
+        self.assertNotIn(b"framesPerSecond", self.read("out.exr"))
+        os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+        self.assert_near(
+            cv2.imread(str(self.folder / "out.exr"), cv2.IMREAD_UNCHANGED)[..., ::-1], pixels, 5e-4
+        )
+        for name in "out.tif", "out.mkv":
+            self.assertIn("metadata is dropped: EXR attributes", self.copy("in.exr", name))
+        self.copy("--strip", "in.exr", "out.exr")
+        self.assertNotIn(b"owner", self.read("out.exr"))
+
+    def test_every_orientation_of_dpx(self):
+        for code, orientation in enumerate([1, 2, 4, 3, 5, 6, 8, 7]):
+            with self.subTest(code):
+                self.tool(
+                    "convert", self.save("in.png", stored(scene(), orientation)), "-endian", "MSB", "in.dpx"
+                )
+                data = self.read("in.dpx")
+                self.put("in.dpx", data[:768] + struct.pack(">H", code) + data[770:])
+                self.assert_near(self.seen("in.dpx")[0], scene())
+
+    def test_the_header_of_a_dpx(self):
+        fields = {
+            "television.time.code": "01:02:03:04",
+            "film.slate": "Take 3",
+            "film.frame_position": "1001",
+        }
+        defines = [word for key, value in fields.items() for word in ("-define", f"dpx:{key}={value}")]
+        shown = " ".join(f"%[dpx:{key}]" for key in [*fields, "image.element[0].transfer-characteristic"])
+        for order, bits in itertools.product(("MSB", "LSB"), ("8", "10")):
+            with self.subTest(order, bits=bits):
+                options = "-set", "colorspace", "Log", "-endian", order, "-depth", bits
+                self.tool("convert", self.save("in.png", scene()), *defines, *options, "in.dpx")
+                self.assertEqual(self.copy("in.dpx", "out.dpx"), "")
+                said = self.tool("identify", "-format", shown, "out.dpx").decode()
+                self.assertEqual(said, "01:02:03:04 Take 3 1001 PrintingDensity")
+                self.assert_near(self.decode("out.dpx"), self.decode("in.dpx"))
+        self.assertIn("metadata is dropped: DPX header", self.copy("in.dpx", "out.tif"))
+
+
 class Pages(StillTest):
     def setUp(self):
         super().setUp()
@@ -440,6 +579,11 @@ class Metadata(StillTest):
         self.copy(self.save("in.bmp", scene(), dpi=(200, 200)), "out.bmp")
         self.assert_near(self.open("out.bmp").info["dpi"], (200, 200), 0.1)
 
+    def test_the_profile_of_a_bmp(self):
+        self.tool("convert", self.save("in.png", scene(), icc_profile=PROFILE), "in.bmp")
+        self.copy("in.bmp", "out.png")
+        self.assertEqual(self.open("out.png").info["icc_profile"], PROFILE)
+
     def test_grey_stays_one_channel_until_it_gains_colour(self):
         self.save("in.jpg", scene()[..., 0])
         for name in "out.jpg", "out.png", "out.tif", "out.tga", "out.bmp":
@@ -544,6 +688,13 @@ class Animations(StillTest):
             self.copy("f%d.png", f"clear.{ending}")
             self.assertEqual(list(self.seen(f"clear.{ending}", mode="RGBA")[:, 0, 0, 3]), [255, 255, 0])
         self.assertEqual(self.copy(self.save("one.gif", scene()), "out.jpg"), "")
+
+    def test_an_animated_avif_says_that_its_alpha_is_lost(self):
+        frame = self.plain_png(picture(16, 16, 4), 8)
+        self.tool("avifenc", "--speed", "10", frame, frame, "in.avif")
+        self.assertIn("alpha is not read", self.copy("in.avif", "%d.png"))
+        self.ffmpeg(f"-loop 1 -i {frame} -frames 2 -pix_fmt yuv420p in.avif")
+        self.assertEqual(self.copy("in.avif", "%d.png"), "")
 
     def test_part_of_an_animated_webp(self):
         self.assert_near(

@@ -1,3 +1,4 @@
+#include "lang/base/text.h"
 #include "rt/media/path.h"
 #include "rt/media/queue.h"
 #include "rt/media/read/decoder.h"
@@ -88,14 +89,31 @@ static StillInfo describe_decoded(const Decoder *decoder, const AVFrame *frame) 
                                                                         : frame_has_alpha(frame)};
 }
 
+// The frames of a render are alike, so a remark is made about the first file that earns it.
+typedef struct {
+    const Notes *notes;
+    const char *path;
+    Text said; // a line for each, without its path
+} Remarks;
+
+static void remark_once(void *context, const char *message) {
+    Remarks *remarks = context;
+    Error line;
+    error_set(&line, "%s\n", message + strnlen(message, strlen(remarks->path)));
+    if (strstr(text_string(&remarks->said), line.message)) return;
+    text_add(&remarks->said, line.message);
+    notes_say(remarks->notes, "%s", message);
+}
+
 // Learns what a file of a sequence holds, from its header where that tells.
-static bool survey_file(Reader *reader, const char *path, Error *error) {
+static bool survey_file(Reader *reader, Remarks *remarks, Error *error) {
+    const char *path = remarks->path;
     Decoder decoder = {0};
     StillFile *file = NULL;
     AVFrame *frame = NULL;
     const Notes *notes = &reader->options.notes;
     bool ok = input_open(&decoder.input, path, stop_flags(reader), error) &&
-              still_open(&file, &decoder.input, notes, error) &&
+              still_open(&file, &decoder.input, &(Notes){remark_once, remarks}, error) &&
               (file || (frame = decode_image(reader, &decoder, error)));
     if (ok) {
         StillInfo info = file ? *still_info(file) : describe_decoded(&decoder, frame);
@@ -264,8 +282,14 @@ static void *run_lane(void *argument) {
 }
 
 static bool open_sequence(Reader *reader, Error *error) {
-    for (int64_t i = 0; i < reader->files.count; i++)
-        if (!survey_file(reader, reader->files.paths[i], error)) return false;
+    Remarks remarks = {.notes = &reader->options.notes};
+    bool sound = true;
+    for (int64_t i = 0; sound && i < reader->files.count; i++) {
+        remarks.path = reader->files.paths[i];
+        sound = survey_file(reader, &remarks, error);
+    }
+    text_free(&remarks.said);
+    if (!sound) return false;
     reader->info.frames = reader->files.count;
     reader->first = read_image(&reader->lanes[0], 0, error);
     return reader->first != NULL;
@@ -290,6 +314,19 @@ static bool open_still_file(Reader *reader, Error *error) {
     if (info->count == 1 && info->shortfall.message[0])
         notes_say(&reader->options.notes, "%s", info->shortfall.message);
     return true;
+}
+
+// An animated AVIF keeps its alpha as a second video.
+static bool has_alpha_track(const Decoder *decoder) {
+    const AVFormatContext *format = decoder->input.format;
+    const AVDictionaryEntry *brand = av_dict_get(format->metadata, "major_brand", NULL, 0);
+    for (unsigned i = 0; brand && strcmp(brand->value, "avis") == 0 && i < format->nb_streams; i++) {
+        int stored = format->streams[i]->codecpar->format;
+        if (format->streams[i] != decoder->stream && stored >= 0 && format_is_grey(stored) &&
+            !format_is_grey(decoder->stream->codecpar->format))
+            return true;
+    }
+    return false;
 }
 
 // Takes the first frame.
@@ -319,6 +356,9 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
         av_frame_free(&frame);
         return media_no_memory(error);
     }
+    if (has_alpha_track(decoder))
+        notes_say(&reader->options.notes, "%s: its track of alpha is not read, so the frames are opaque",
+                  decoder->input.name);
     enum AVColorSpace matrix = reader->tags->colorspace;
     source->matrix = matrix == AVCOL_SPC_UNSPECIFIED ? format_usual_matrix(frame->height) : matrix;
     if (format_is_yuv(frame->format) && (matrix == AVCOL_SPC_YCGCO || matrix > AVCOL_SPC_BT2020_CL))

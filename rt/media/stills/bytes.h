@@ -25,7 +25,7 @@ static inline Bytes bytes_from(Bytes bytes, uint64_t at) {
 static inline uint64_t bytes_number(Bytes bytes, uint64_t at, int size, bool big_endian) {
     Bytes part = bytes_part(bytes, at, (uint64_t)size);
     uint64_t number = 0;
-    for (size_t i = 0; i < part.size; i++)
+    for (size_t i = 0; part.data && i < part.size; i++)
         number = number << 8 | part.data[big_endian ? i : part.size - 1 - i];
     return number;
 }

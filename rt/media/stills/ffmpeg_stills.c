@@ -1,25 +1,28 @@
 #include "rt/media/stills/ffmpeg_stills.h"
 
 #include "rt/media/stills/contents.h"
+#include "rt/media/stills/dpx_header.h"
 #include "rt/media/stills/headers.h"
 #include "rt/media/stills/samples.h"
 
 #include <libavutil/intreadwrite.h>
-#include <unistd.h>
 
 enum { BMP_HEADER_SIZE = 14, BMP_DENSITY = 38, BMP_INFO_SIZE = 40 };
 static const double METRES_PER_INCH = 0.0254;
 
-static bool read_bmp_resolution(const Input *input, AVFrame *frame) {
-    uint8_t header[BMP_DENSITY + 8];
-    if (input->is_pipe || pread(input->descriptor, header, sizeof header, 0) != sizeof header ||
-        AV_RL32(header + BMP_HEADER_SIZE) < BMP_INFO_SIZE)
-        return true;
+static bool read_bmp_header(AVFrame *frame, Bytes file) {
+    enum { COLOUR_SPACE = 56, PROFILE_START = 112, PROFILE_SIZE = 116, V5_SIZE = 124 };
+    Bytes info = bytes_from(file, BMP_HEADER_SIZE);
+    uint64_t size = bytes_number(info, 0, 4, false);
+    if (size < BMP_INFO_SIZE) return true;
     Metadata *metadata = metadata_edit(frame);
     if (!metadata) return false;
-    metadata->x_dpi = AV_RL32(header + BMP_DENSITY) * METRES_PER_INCH;
-    metadata->y_dpi = AV_RL32(header + BMP_DENSITY + 4) * METRES_PER_INCH;
-    return true;
+    metadata->x_dpi = (double)bytes_number(file, BMP_DENSITY, 4, false) * METRES_PER_INCH;
+    metadata->y_dpi = (double)bytes_number(file, BMP_DENSITY + 4, 4, false) * METRES_PER_INCH;
+    Bytes profile = bytes_part(info, bytes_number(info, PROFILE_START, 4, false),
+                               bytes_number(info, PROFILE_SIZE, 4, false));
+    return size < V5_SIZE || !BYTES_HAVE(info, COLOUR_SPACE, "DEBM") || !profile.size ||
+           ffmpeg_add_frame_data(frame, AV_FRAME_DATA_ICC_PROFILE, profile.data, profile.size);
 }
 
 // Grey floats have no direct format.
@@ -49,13 +52,12 @@ static bool amend(const Decoder *decoder, AVFrame **frame, Error *error) {
     const Input *input = &decoder->input;
     enum AVCodecID codec = decoder->codec->codec_id;
     if (codec == AV_CODEC_ID_TARGA) amend_targa(input->head, *frame);
-    if (codec == AV_CODEC_ID_BMP && !read_bmp_resolution(input, *frame)) return media_no_memory(error);
-    if ((*frame)->format == AV_PIX_FMT_GRAYF32 && !widen_grey_floats(frame, error)) return false;
-    if (codec == AV_CODEC_ID_EXR && samples_are_float((*frame)->format)) {
-        if (av_frame_make_writable(*frame) < 0 || !metadata_edit(*frame)) return media_no_memory(error);
-        metadata_edit(*frame)->premultiplied = true;
-        samples_unpremultiply(*frame);
+    if (codec == AV_CODEC_ID_BMP || codec == AV_CODEC_ID_DPX) {
+        Bytes file = {decoder->packet->data, (size_t)decoder->packet->size};
+        if (!(codec == AV_CODEC_ID_BMP ? read_bmp_header : dpx_header_take)(*frame, file))
+            return media_no_memory(error);
     }
+    if ((*frame)->format == AV_PIX_FMT_GRAYF32 && !widen_grey_floats(frame, error)) return false;
     metadata_settle(*frame);
     return true;
 }

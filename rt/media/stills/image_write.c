@@ -1,5 +1,7 @@
 #include "rt/media/stills/image_write.h"
 
+#include "rt/media/stills/dpx_header.h"
+#include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/palette.h"
 #include "rt/media/stills/pfm_file.h"
@@ -11,6 +13,17 @@
 static bool attach_profile(AVFrame *frame, const AVFrame *tags) {
     const AVFrameSideData *profile = tags_profile(tags, format_is_grey(frame->format));
     return !profile || ffmpeg_add_frame_data(frame, profile->type, profile->data, profile->size);
+}
+
+// Adds what FFmpeg's encoders leave out.
+static bool write_packet(enum AVCodecID codec, OutputFile *file, AVPacket *packet, const AVFrame *tags,
+                         Error *error) {
+    Bytes bytes = {packet->data, (size_t)packet->size};
+    if (codec == AV_CODEC_ID_EXR) return exr_file_write(file, bytes, tags, error);
+    if (codec == AV_CODEC_ID_DPX) return dpx_header_write(file, bytes, tags, error);
+    if (codec == AV_CODEC_ID_BMP) ffmpeg_stills_label_bmp(packet, tags);
+    return output_write(file, bytes.data, bytes.size, error) &&
+           (codec != AV_CODEC_ID_GIF || output_write(file, ";", 1, error));
 }
 
 static bool encode(const EncoderPlan *plan, OutputFile *file, AVFrame *frame, const AVFrame *tags,
@@ -26,11 +39,8 @@ static bool encode(const EncoderPlan *plan, OutputFile *file, AVFrame *frame, co
         packet && attach_profile(frame, tags) ? libav.avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
     if (status >= 0) status = libav.avcodec_send_frame(encoder, NULL);
     if (status >= 0) status = libav.avcodec_receive_packet(encoder, packet);
-    if (status >= 0 && plan->codec_id == AV_CODEC_ID_BMP) ffmpeg_stills_label_bmp(packet, tags);
-    bool ok = status >= 0 ? output_write(file, packet->data, (size_t)packet->size, error)
+    bool ok = status >= 0 ? write_packet(plan->codec_id, file, packet, tags, error)
                           : ffmpeg_fail(error, file->name, "cannot encode", status);
-    // The one thing that FFmpeg's GIF muxer adds to a single picture.
-    if (ok && plan->codec_id == AV_CODEC_ID_GIF) ok = output_write(file, ";", 1, error);
     libav.av_packet_free(&packet);
     libav.avcodec_free_context(&encoder);
     return ok;

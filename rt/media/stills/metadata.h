@@ -7,8 +7,16 @@
 #include "rt/media/stills/bytes.h"
 
 // EXIF starts with its TIFF header. Text is PNG's: for each chunk, `t` for Latin-1 or `i` for UTF-8, then
-// its key and its value, each ended by a zero.
-typedef enum { BLOCK_EXIF, BLOCK_XMP, BLOCK_IPTC, BLOCK_TEXT, BLOCK_COUNT } MetadataBlock;
+// its key and its value, each ended by a zero. The last two are parts of those formats' headers.
+typedef enum {
+    BLOCK_EXIF,
+    BLOCK_XMP,
+    BLOCK_IPTC,
+    BLOCK_TEXT,
+    BLOCK_EXR,
+    BLOCK_DPX,
+    BLOCK_COUNT
+} MetadataBlock;
 enum { PNG_CHUNK_COUNT = 7, PNG_CHUNK_MOST = 32 };
 
 typedef struct {

@@ -2,6 +2,8 @@
 
 #include "rt/media/path.h"
 #include "rt/media/stills/contents.h"
+#include "rt/media/stills/exr_file.h"
+#include "rt/media/stills/exr_header.h"
 #include "rt/media/stills/headers.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"
@@ -15,6 +17,7 @@ typedef enum {
     KIND_FFMPEG,
     KIND_PNG,
     KIND_PFM,
+    KIND_EXR,
     KIND_TIFF,
     KIND_JPEG,
     KIND_WEBP,
@@ -45,6 +48,7 @@ static StillKind kind_by_signature(Input *input) {
     Bytes head = {input->head, (size_t)input->head_size};
     if (png_file_matches(input)) return KIND_PNG;
     if (pfm_file_matches(head)) return KIND_PFM;
+    if (exr_header_matches(head)) return KIND_EXR;
     if (tiff_read_matches(head)) return KIND_TIFF;
     if (headers_is_heif(head)) return KIND_HEIF;
     if (BYTES_HAVE(head, 0, "\xff\x0a") || BYTES_HAVE(head, 0, "\0\0\0\x0cJXL ")) return KIND_JXL;
@@ -148,6 +152,7 @@ static bool read_header(StillFile *file, const Notes *notes, Error *error) {
     StillInfo *info = &file->info;
     Bytes bytes = file->contents.bytes;
     if (file->kind == KIND_PNG) return take_format(info, png_file_read(file->input, NULL, error));
+    if (file->kind == KIND_EXR) return exr_file_open(file->input, bytes, notes, info, error);
     if (file->kind == KIND_PFM) {
         size_t size = pfm_file_size(bytes);
         info->count = size ? (int64_t)(bytes.size / size) : 1;
@@ -265,6 +270,7 @@ static AVFrame *read_stored(StillFile *file, int64_t index, FramePool *pool, con
     case KIND_PFM:
         return pfm_file_read(file->input->name, bytes_from(bytes, (uint64_t)index * pfm_file_size(bytes)),
                              pool, error);
+    case KIND_EXR: return exr_file_read(file->input->name, bytes, pool, error);
     default: return read_through_libvips(file, index, pool, notes, error);
     }
 }

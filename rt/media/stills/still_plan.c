@@ -12,14 +12,14 @@
 enum { PHOTO = HOLDS_PROFILE | HOLDS_EXIF | HOLDS_XMP | HOLDS_RESOLUTION };
 
 static const StillFormat FORMATS[] = {
-    {"png", "PNG", SAVER_PNG, NULL, 16, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_COLOUR_TAGS | HOLDS_TEXT, 0},
-    {"jpg", "JPEG", SAVER_JPEG, "jpegsave_buffer", 8, HOLDS_GREY | PHOTO | HOLDS_JPEG_IPTC, 95},
-    {"tif", "TIFF", SAVER_TIFF, "tiffsave_buffer", 32, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_TIFF_IPTC, 0},
-    {"webp", "WebP", SAVER_WEBP, "webpsave_buffer", 8, HOLDS_ALPHA | PHOTO, 90},
-    {"avif", "AVIF", SAVER_AVIF, "heifsave_buffer", 12, HOLDS_ALPHA | PHOTO, 80},
-    {"heic", "HEIC", SAVER_HEIC, "heifsave_buffer", 10, HOLDS_ALPHA | PHOTO, 70},
-    {"jxl", "JPEG XL", SAVER_JXL, "jxlsave_buffer", 16, HOLDS_GREY | HOLDS_ALPHA | HOLDS_PROFILE, 90},
-    {"pfm", "PFM", SAVER_PFM, NULL, 32, HOLDS_GREY, 0},
+    {"png", "PNG", NULL, SAVER_PNG, 16, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_COLOUR_TAGS | HOLDS_TEXT, 0},
+    {"jpg", "JPEG", "jpegsave_buffer", SAVER_JPEG, 8, HOLDS_GREY | PHOTO | HOLDS_JPEG_IPTC, 95},
+    {"tif", "TIFF", "tiffsave_buffer", SAVER_TIFF, 32, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_TIFF_IPTC, 0},
+    {"webp", "WebP", "webpsave_buffer", SAVER_WEBP, 8, HOLDS_ALPHA | PHOTO, 90},
+    {"avif", "AVIF", "heifsave_buffer", SAVER_AVIF, 12, HOLDS_ALPHA | PHOTO, 80},
+    {"heic", "HEIC", "heifsave_buffer", SAVER_HEIC, 10, HOLDS_ALPHA | PHOTO, 70},
+    {"jxl", "JPEG XL", "jxlsave_buffer", SAVER_JXL, 16, HOLDS_GREY | HOLDS_ALPHA | HOLDS_PROFILE, 90},
+    {"pfm", "PFM", NULL, SAVER_PFM, 32, HOLDS_GREY, 0},
 };
 
 static const StillFormat *find_format(const OutputFormat *format) {
@@ -145,6 +145,8 @@ unsigned still_plan_contents(const AVFrame *tags) {
             : BYTES_HAVE(iptc, 0, "Photoshop") ? HOLDS_JPEG_IPTC
                                                : HOLDS_TIFF_IPTC) |
            (metadata_block(tags, BLOCK_TEXT).size ? HOLDS_TEXT : 0U) |
+           (metadata_block(tags, BLOCK_EXR).size ? HOLDS_EXR_HEADER : 0U) |
+           (metadata_block(tags, BLOCK_DPX).size ? HOLDS_DPX_HEADER : 0U) |
            (metadata_of(tags)->x_dpi ? HOLDS_RESOLUTION : 0U);
 }
 
@@ -152,6 +154,8 @@ static unsigned find_holds(const EncoderPlan *plan, const AVFrame *tags) {
     unsigned holds = plan->still                           ? plan->still->holds & ~(unsigned)HOLDS_ALPHA
                      : plan->codec_id == AV_CODEC_ID_MJPEG ? HOLDS_PROFILE
                      : plan->codec_id == AV_CODEC_ID_BMP   ? HOLDS_RESOLUTION
+                     : plan->codec_id == AV_CODEC_ID_EXR   ? HOLDS_EXR_HEADER
+                     : plan->codec_id == AV_CODEC_ID_DPX   ? HOLDS_DPX_HEADER
                                                            : 0;
     int bits = still_plan_bits(plan, tags);
     if (!tags_profile(tags, format_is_grey(plan->stored))) holds &= ~(unsigned)HOLDS_PROFILE;
@@ -169,6 +173,8 @@ void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsign
                  {HOLDS_XMP, "XMP"},
                  {HOLDS_JPEG_IPTC | HOLDS_TIFF_IPTC, "IPTC"},
                  {HOLDS_TEXT, "text"},
+                 {HOLDS_EXR_HEADER, "EXR attributes"},
+                 {HOLDS_DPX_HEADER, "DPX header"},
                  {HOLDS_RESOLUTION, "resolution"},
                  {HOLDS_COLOUR_TAGS, "colour tags"}};
     const Notes *notes = &plan->options->notes;

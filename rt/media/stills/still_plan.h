@@ -28,6 +28,8 @@ typedef enum {
     HOLDS_TEXT = 1 << 8,
     HOLDS_RESOLUTION = 1 << 9,
     HOLDS_GREY = 1 << 10, // as one channel
+    HOLDS_EXR_HEADER = 1 << 11,
+    HOLDS_DPX_HEADER = 1 << 12,
 } Holds;
 
 // What writers put when they know no resolution.
@@ -36,9 +38,9 @@ enum { USUAL_DPI = 72 };
 struct StillFormat {
     const char *extension; // the first of its OutputFormat
     const char *title;
-    Saver saver;
     const char *operation; // of libvips
-    int bits;              // at most; 32 for floats
+    Saver saver;
+    int bits; // at most; 32 for floats
     unsigned holds;
     int quality; // the default, or 0 if it is always lossless
 };

@@ -186,7 +186,9 @@ void encoder_note_losses(const EncoderPlan *plan) {
     atomic_uint noted = 0;
     if (plan->source && !options->encoder.strip)
         still_plan_note_losses(plan, plan->source->tags,
-                               still_plan_contents(plan->source->tags) & (HOLDS_EXIF | HOLDS_XMP), &noted);
+                               still_plan_contents(plan->source->tags) &
+                                   (HOLDS_EXIF | HOLDS_XMP | HOLDS_EXR_HEADER | HOLDS_DPX_HEADER),
+                               &noted);
     if (options->encoder.pix_fmt) return;
     int depth = format_depth(plan->stored);
     if (plan->source && plan->source->is_video && depth > 8 &&
