@@ -15,6 +15,7 @@ from tests.bench import (
     gpu,
     growth,
     jobs,
+    loading,
     machine,
     memory,
     modules,
@@ -36,6 +37,7 @@ from tests.bench.harness import Bench, BenchError, Unavailable
 SUITES = {
     "tiers": tiers,
     "startup": startup,
+    "loading": loading,
     "repl": repl,
     "python": python,
     "memory": memory,

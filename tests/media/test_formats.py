@@ -224,6 +224,11 @@ class Containers(FormatTest):
         packets = "-map 0:a -c copy -f data -"
         self.assertEqual(self.ffmpeg(f"-i out.mp4 {packets}"), self.ffmpeg(f"-i base.mp4 {packets}"))
 
+    def test_sound_that_nut_cannot_describe_is_converted(self):
+        self.ffmpeg(f"{VIDEO} {SOUND} -c:a wmav2 in.wmv")
+        self.assertIn("re-encoded as pcm_f32le", self.copy("in.wmv", "out.nut"))
+        self.assert_near(self.sound("out.nut")[:40000], self.sound("in.wmv")[:40000], 1)
+
     def test_nut_takes_tags_through_a_pipe(self):
         for matrix, size, codec in ("bt709", "16x720", "rawvideo"), ("bt2020nc", "64x64", "h264"):
             with self.subTest(matrix):

@@ -8,6 +8,7 @@
 
 #define H264 "libx264,libopenh264,mpeg4"
 #define MP4_SOUND "aac,mp3,ac3,eac3,alac"
+#define PCM "pcm_u8,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_s32be,pcm_f32le,pcm_f32be"
 #define AAC .sound_encoders = "aac", .sound_layouts = "mono,stereo,3.0,2.1,4.0,quad,5.0,5.1,7.1"
 #define MP4_HOLDS (HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_HDR | HOLDS_ASPECT | HOLDS_CHAPTERS)
 #define MATROSKA_HOLDS (MP4_HOLDS | HOLDS_RANGE | HOLDS_FIELDS | HOLDS_PROJECTION)
@@ -19,7 +20,7 @@ static const OutputFormat FORMATS[] = {
      .holds = MP4_HOLDS | HOLDS_RANGE | HOLDS_PROJECTION, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "mov", .muxer = "mov", .encoders = H264, .alpha_encoders = "prores_ks",
      .lossless_encoders = "png", AAC, .subtitle_encoder = "mov_text",
-     .sound_copied = MP4_SOUND ",pcm_u8,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_s32be,pcm_f32le,pcm_f32be",
+     .sound_copied = MP4_SOUND "," PCM,
      .holds = MP4_HOLDS | HOLDS_FIELDS, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "mkv", .muxer = "matroska", .encoders = H264, .alpha_encoders = "ffv1",
      .lossless_encoders = "ffv1", AAC, .subtitle_encoder = "ass", .keeps_chroma = true,
@@ -43,10 +44,12 @@ static const OutputFormat FORMATS[] = {
      .sound_copied = "pcm_s16le,pcm_s24le", .sound_encoders = "pcm_s24le", .sound_rate = 48000,
      .holds = HOLDS_COLOUR | HOLDS_HDR | HOLDS_FIELDS | HOLDS_ASPECT, .metadata = "timecode", .timing = TIMING_FILLED,
      .rates = "24000/1001,24,25,30000/1001,30,48,50,60000/1001,60"},
+    // It accepts more sound, but has no place for the size of a block, which some decoders need.
     {.extensions = "nut", .muxer = "nut", .muxer_options = "write_index=0", .encoders = "rawvideo",
      .alpha_encoders = "rawvideo", .lossless_encoders = "rawvideo", .keeps_chroma = true,
      .tagged_encoder = "libx264", .tagged_options = "preset=ultrafast:qp=0",
-     .sound_encoders = "pcm_f32le", .subtitle_encoder = "text",
+     .sound_copied = MP4_SOUND "," PCM ",mp2,dts,truehd,flac,opus,vorbis", .sound_encoders = "pcm_f32le",
+     .subtitle_encoder = "text",
      .holds = HOLDS_ASPECT | HOLDS_CHAPTERS, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "y4m", .muxer = "yuv4mpegpipe", .encoders = "wrapped_avframe", .keeps_chroma = true,
      .holds = HOLDS_RANGE | HOLDS_FIELDS | HOLDS_ASPECT, .timing = TIMING_NONE},
