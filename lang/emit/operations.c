@@ -97,9 +97,7 @@ static Snippet shift(const Instr *instr, const char *a, const char *b) {
 
 static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
     if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("%s", a);
-    const Instr *border = instr->args[2];
-    if (!ir_is_int(border, BORDER_CLAMP) && !ir_is_int(border, BORDER_CONSTANT))
-        return snippet("vp_edge(%s, (int)%s, (int)%s)", a, b, c);
+    if (!intervals_edge_clamps(instr)) return snippet("vp_edge(%s, (int)%s, (int)%s)", a, b, c);
     int n = number_of(instr);
     emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
     return snippet("e%d < 0 ? 0 : e%d", n, n);

@@ -93,6 +93,7 @@ enum {
     FLAG_LATE = 256,      // FOLD: the variable is the second operand, which matters for NaN and for zeros
     FLAG_SAME_SIZE = 512, // PORT: its frames have the size of the clock's
     FLAG_RARE = 1024,     // IF: seldom taken, and has no other side
+    FLAG_RULE = 2048,     // an input of a kernel that is a border rule there
     FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 

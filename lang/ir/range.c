@@ -78,7 +78,7 @@ static Range bitwise(Op op, Range a, Range b) {
         return range_ints(0, lesser(a.lo >= 0 ? a.hi : INT64_MAX, b.lo >= 0 ? b.hi : INT64_MAX));
     int64_t lo = lesser(a.lo, b.lo), reach = greater(greater(a.hi, b.hi), ~lo), mask = 0;
     while (mask < reach) mask = 2 * mask + 1;
-    return range_ints(lo < 0 ? ~mask : 0, mask);
+    return range_ints(lo < 0 ? ~mask : op == OP_OR ? greater(a.lo, b.lo) : 0, mask);
 }
 
 static Range truth(bool always, bool never) {
@@ -103,7 +103,7 @@ static Range of_ints(Op op, Range a, Range b, Range c) {
     case OP_LE: return truth(a.hi <= b.lo, a.lo > b.hi);
     case OP_ABS: return magnitude(a);
     case OP_NEIGHBOUR: return c;
-    case OP_SELECT: return range_union(b, c);
+    case OP_SELECT: return a.lo > 0 ? b : range_union(b, c);
     case OP_TO_FLOAT: return floats((float)a.lo, (float)a.hi, false);
     case OP_WRAP: return range_fits(a, INT32_MIN, INT32_MAX) ? a : range_of_cell(CELL_INT);
     case OP_HASH: return range_ints(0, UINT32_MAX);

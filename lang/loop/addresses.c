@@ -65,7 +65,7 @@ Node *address_stride(const Vectoriser *v, const Var *buffer, int dimension) {
     return value_slot(v, use_of(v->kernel, buffer)->slot + SLOT_STRIDES + dimension - 1, TYPE_INT);
 }
 
-static Node *ring_mask(const Vectoriser *v, const Var *buffer, int dimension) {
+Node *address_ring(const Vectoriser *v, const Var *buffer, int dimension) {
     const Use *use = use_of(v->kernel, buffer);
     return dimension == 1 && use->ring ? value_slot(v, use->slot + SLOT_RING, TYPE_INT) : NULL;
 }
@@ -81,7 +81,7 @@ Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard)
     Node *cells = node_int(nest, 0);
     for (int d = ir_index_count(access) - 1; d >= first; d--) {
         if (variation_of(v, access->args[1 + d]) != UNIFORM) continue;
-        Node *index = value_scalar(v, access->args[1 + d]), *ring = ring_mask(v, buffer, d);
+        Node *index = value_scalar(v, access->args[1 + d]), *ring = address_ring(v, buffer, d);
         if (ring) index = node_scalar(nest, OP_AND, index, ring, NULL);
         if (d) index = node_scalar(nest, OP_MUL, address_stride(v, buffer, d), index, NULL);
         cells = node_scalar(nest, OP_ADD, cells, index, NULL);
@@ -105,7 +105,7 @@ Node *address_offsets(Vectoriser *v, const Instr *access, int part) {
     Node *sum = NULL;
     for (int d = ir_index_count(access) - 1; d >= 0; d--) {
         if (variation_of(v, access->args[1 + d]) == UNIFORM) continue;
-        Node *index = value_lanes(v, access->args[1 + d], 4, part), *ring = ring_mask(v, buffer, d);
+        Node *index = value_lanes(v, access->args[1 + d], 4, part), *ring = address_ring(v, buffer, d);
         if (ring) index = vector_bits(v, VECTOR_AND, index, vector_splat(v, 4, ring));
         if (d)
             index =

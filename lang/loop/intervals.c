@@ -6,6 +6,7 @@
 #include "lang/loop/intervals.h"
 
 #include "lang/base/integer.h"
+#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 
 #include <math.h>
@@ -21,6 +22,20 @@ SizeClass size_class(IrType type, Scalar value) {
     for (int k = 0; k < COUNT_OF(class_bounds); k++)
         bits |= (unsigned)!(fabs(number) <= (double)class_bounds[k]) << k;
     return (SizeClass)bits;
+}
+
+SizeClass size_class_of_input(const Instr *input, Scalar value) {
+    if (!(input->flags & FLAG_RULE)) return size_class(input->type, value);
+    return (SizeClass)(value.i >= 0 && value.i <= BORDER_CONSTANT ? 1 << value.i : CLASS_NEGATIVE);
+}
+
+static Range rule_range(SizeClass bits) {
+    if (!bits || bits & CLASS_NEGATIVE) return range_any();
+    return range_ints(__builtin_ctz(bits), 31 - __builtin_clz(bits));
+}
+
+bool intervals_edge_clamps(const Instr *edge) {
+    return edge->args[2]->range.hi < BORDER_MIRROR || edge->args[2]->range.lo > BORDER_WRAP;
 }
 
 static Range class_range(SizeClass bits) {
@@ -128,8 +143,10 @@ static int number(const Kernel *kernel) {
 }
 
 int intervals_find(const Kernel *kernel, const SizeClass *classes, bool hopeful) {
-    for (int k = 0; k < kernel->inputs.count; k++)
-        kernel->inputs.items[k]->range = class_range(classes[FIXED_SLOTS + k]);
+    for (int k = 0; k < kernel->inputs.count; k++) {
+        Instr *input = kernel->inputs.items[k];
+        input->range = (input->flags & FLAG_RULE ? rule_range : class_range)(classes[FIXED_SLOTS + k]);
+    }
     for (int d = 0; d < 4 && kernel->root->op == OP_BLOCK; d++)
         if (kernel->root->args[d]->op != OP_CONST) kernel->root->args[d]->range = class_range(classes[d]);
     bound(kernel, hopeful);

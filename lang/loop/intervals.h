@@ -9,7 +9,9 @@
 typedef uint8_t SizeClass;
 
 SizeClass size_class(IrType type, Scalar value);
-// For listings, which know no sizes: that of an image's side.
+// That of a border rule tells which rule it is.
+SizeClass size_class_of_input(const Instr *input, Scalar value);
+// For listings, which know no sizes: that of an image's side, and of the rule `clamp`.
 static inline SizeClass size_class_typical(void) {
     return size_class(TYPE_INT, (Scalar){.i = 4096});
 }
@@ -32,6 +34,9 @@ static inline bool fixed_in_row(const Instr *value) {
 // them to be: floats that are truncated, and variables that may grow without end. Code that is made from it
 // must check each.
 enum { HOPED_FLOAT = 1 << 24, HOPED_INT = 1 << 30 };
+
+// Whether an EDGE moves an index that is outside to the nearer end.
+bool intervals_edge_clamps(const Instr *edge);
 
 // Returns how many values there are.
 int intervals_find(const Kernel *kernel, const SizeClass *classes, bool hopeful);

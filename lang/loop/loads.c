@@ -74,8 +74,7 @@ static bool joins(Window *window, const Instr *load, const Run *run) {
 // The index less a constant, under a border rule that clamps, or under none. NULL under any other.
 static const Instr *base_of(const Instr *column, int64_t *offset) {
     bool ruled = column->op == OP_EDGE;
-    if (ruled && !ir_is_int(column->args[2], BORDER_CLAMP) && !ir_is_int(column->args[2], BORDER_CONSTANT))
-        return NULL;
+    if (ruled && !intervals_edge_clamps(column)) return NULL;
     const Instr *at = ruled ? column->args[0] : column;
     bool shifted = at->op == OP_ADD && at->args[1]->op == OP_CONST && at->range.lo > INT64_MIN;
     *offset = shifted ? at->args[1]->imm.i : 0;

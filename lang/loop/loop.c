@@ -204,7 +204,8 @@ static double cost_of(const Node *node) {
     enum { CALL_COST = 4 };
     if (node->kind == NODE_CALL) return CALL_COST;
     if (node->kind != NODE_VECTOR) return node->kind == NODE_SCALAR || node->kind == NODE_READ ? 0.5 : 0;
-    bool emulated = lane_bytes(node->lane) == 8 && node->vector_op == VECTOR_MUL;
+    bool emulated =
+        lane_bytes(node->lane) == 8 && (node->vector_op == VECTOR_MUL || node->vector_op == VECTOR_EDGE);
     return vector_info[node->vector_op].cost * (emulated ? 8 : 1);
 }
 

@@ -55,7 +55,7 @@
     X(FMOD, remainder, VV_V, F32, 100)            \
     X(HASH, mix, VV_V, WIDE, 14)                  \
     X(SPAN, count, VV_V, I64, 8)                  \
-    X(EDGE, border, VVV_V, I64, 60)               \
+    X(EDGE, border, VVV_V, WIDE, 6)               \
     X(EIGHT, eight, SV_V, U32, 2)                 \
     X(MULTIPLY_ADD, multiply_add, VVV_V, F32, 1)  \
     X(ADD_DOUBLES, add_doubles, VV_V, F32, 6)     \

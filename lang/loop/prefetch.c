@@ -77,6 +77,9 @@ void prefetch_visit(Vectoriser *v, const Instr *access) {
     if (vectors > MOST_VECTORS) return;
     Node *ahead =
         node_scalar(nest, OP_MUL, address_stride(v, buffer, 1), node_int(nest, stream.rows * size), NULL);
+    // A ring is in the cache already, and asking for memory beyond it costs a walk of the page tables.
+    Node *ring = address_ring(v, buffer, 1), *zero = node_int(nest, 0);
+    if (ring) ahead = node_scalar(nest, OP_SELECT, node_scalar(nest, OP_LT, ring, zero, NULL), ahead, zero);
     Node *row = node_scalar(nest, OP_ADD, address_of_row(v, access, 1, NULL), ahead, NULL);
     node_append(nest,
                 (Node){.kind = NODE_CALL,

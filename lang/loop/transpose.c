@@ -53,8 +53,7 @@ static bool describe(const Vectoriser *v, const Instr *access, const Instr *bloc
     LaneForm row = form_of(v, access->args[2]);
     for (int k = 3; k <= ir_index_count(access); k++)
         if (ir_within(access->args[k], block) || variation_of(v, access->args[k]) != UNIFORM) return false;
-    if (column->op == OP_EDGE && ir_within(column, block) &&
-        (ir_is_int(column->args[2], BORDER_CLAMP) || ir_is_int(column->args[2], BORDER_CONSTANT)))
+    if (column->op == OP_EDGE && ir_within(column, block) && intervals_edge_clamps(column))
         tile->size = column->args[1], column = column->args[0];
     LaneForm form = form_of(v, column);
     tile->last = tile->column.offset = form.offset;

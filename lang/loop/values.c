@@ -191,36 +191,20 @@ static Node *shift(Vectoriser *v, const Instr *instr, int bytes, int part) {
     return vector_op(v, left ? VECTOR_SHL : VECTOR_SHR, type, a, by);
 }
 
-static bool clamps(const Instr *edge) {
-    return ir_is_int(edge->args[2], BORDER_CLAMP) || ir_is_int(edge->args[2], BORDER_CONSTANT);
-}
-
 static int edge_bytes(const Vectoriser *v, const Instr *edge) {
     Range range = range_union(both_ranges(edge), range_ints(-1, 0));
-    if (clamps(edge)) return lane_bytes(type_for(v, range, 1));
-    return edge->args[2]->op == OP_CONST && range_fits(range, -HOPED_INT, HOPED_INT - 1) ? 4 : 8;
+    if (intervals_edge_clamps(edge)) return lane_bytes(type_for(v, range, 1));
+    return range_fits(range, -HOPED_INT, HOPED_INT - 1) ? 4 : 8;
 }
 
 static Node *edge(Vectoriser *v, const Instr *instr, int bytes, int part) {
     Node *at = value_lanes(v, instr->args[0], bytes, part),
          *size = value_lanes(v, instr->args[1], bytes, part);
-    Node *zero = vector_int(v, 4, 0), *one = vector_int(v, bytes, 1);
-    LaneType type = lane_type(bytes, true), plain = lane_type(bytes, false);
-    if (clamps(instr))
-        return vector_op(v, VECTOR_MAX, type,
-                         vector_op(v, VECTOR_MIN, type, at, vector_op(v, VECTOR_SUB, plain, size, one)),
-                         zero);
-    if (bytes == 8)
+    LaneType type = lane_type(bytes, true);
+    if (!intervals_edge_clamps(instr))
         return vector_op3(v, VECTOR_EDGE, type, at, size, value_lanes(v, instr->args[2], bytes, part));
-    bool mirrors = ir_is_int(instr->args[2], BORDER_MIRROR);
-    Node *period = vector_shift(v, VECTOR_SHL_BY, plain, vector_op(v, VECTOR_MAX, type, size, one), mirrors);
-    Node *whole = vector_op(v, VECTOR_MUL, plain, vector_op(v, VECTOR_QUOTIENT, type, at, period), period);
-    Node *phase = vector_op(v, VECTOR_SUB, plain, at, whole);
-    Node *lift = vector_bits(v, VECTOR_AND, vector_op(v, VECTOR_LT, type, phase, zero), period);
-    phase = vector_op(v, VECTOR_ADD, plain, phase, lift);
-    if (!mirrors) return phase;
-    Node *last = vector_op(v, VECTOR_SUB, plain, period, one);
-    return vector_op(v, VECTOR_MIN, type, phase, vector_op(v, VECTOR_SUB, plain, last, phase));
+    Node *last = vector_op(v, VECTOR_SUB, lane_type(bytes, false), size, vector_int(v, bytes, 1));
+    return vector_op(v, VECTOR_MAX, type, vector_op(v, VECTOR_MIN, type, at, last), vector_int(v, 4, 0));
 }
 
 static Range span_range(const Instr *span) {
@@ -385,6 +369,8 @@ Node *value_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
     if (value->type == TYPE_INT && value->range.lo == value->range.hi)
         return vector_int(v, bytes, value->range.lo);
     if (variation_of(v, value) == UNIFORM) return vector_splat(v, bytes, value_scalar(v, value));
+    if (value->op == OP_SELECT && value->args[0]->range.lo > 0)
+        return value_lanes(v, value->args[1], bytes, part);
     if (variation_of(v, value) == LINEAR) return linear_lanes(v, &fact_of(v, value)->form, bytes, part);
     Supply own = {made_part, value, own_bytes(v, value, bytes), false,
                   value->type == TYPE_INT ? value->range : range_ints(0, UINT32_MAX)};

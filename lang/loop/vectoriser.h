@@ -165,6 +165,8 @@ bool address_in_one_row(const Vectoriser *v, const Instr *access);
 Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard);
 Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneForm *column);
 Node *address_stride(const Vectoriser *v, const Var *buffer, int dimension);
+// What an index is masked with, or NULL.
+Node *address_ring(const Vectoriser *v, const Var *buffer, int dimension);
 // What the other indexes add, in cells and in 32-bit lanes.
 Node *address_offsets(Vectoriser *v, const Instr *access, int part);
 // Where the guard holds, and with `running` the lane runs; NULL for everywhere.

@@ -96,6 +96,7 @@ static void find_inputs(Program *program, Kernel *kernel) {
     EACH_COMPILED (instr, kernel) {
         for (int k = 0; k < (instr->op == OP_BLOCK ? 4 : instr->count); k++) {
             Instr *value = instr->args[k];
+            if (instr->op == OP_EDGE && k == 2 && value->op != OP_CONST) value->flags |= FLAG_RULE;
             // A string is passed as an address, so no text of the script's is ever part of the code.
             if ((value->op == OP_CONST && value->type != TYPE_STRING) || value->mark == seen ||
                 ir_within(value, root))

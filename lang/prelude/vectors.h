@@ -282,13 +282,27 @@ VP_UNARY(vp_floor_f32, "vroundps $9,", vp_each_floor(a, a, a))
 #define vp_long_divide(T, k, a, b) vp_each_div(a, b, b)
 #define vp_long_modulo(T, k, a, b) vp_each_mod(a, b, b)
 #define vp_count(T, k, a, b) vp_each_span(a, b, b)
-#define vp_border(T, k, a, b, c) vp_each_edge(a, b, c)
+#define vp_border(T, k, at, size, rule) vp_border_##T(at, size, rule)
+#define vp_border_i64(at, size, rule) vp_each_edge(at, size, rule)
 #define vp_to_float(T, k, a) vp_to_float_##T(a)
 #define vp_to_float_i32(a) ((Vp) __builtin_convertvector(a, Vp_f32))
 #define vp_to_float_i64(a) vp_each_small_float(a, a, a)
 #define vp_long_to_float(T, k, a) vp_each_float(a, a, a)
 #define vp_to_int(T, k, a) vp_trunc_f32(a)
 #define vp_to_long(T, k, a) vp_each_trunc(a, a, a)
+
+// vp_edge, for places and sizes below 2^30.
+VP_CALLED Vp vp_beyond(Vp at, Vp size, Vp rule) {
+    const Vp mirrors = rule == BORDER_MIRROR, cells = vp_max_i32(size, (Vp){0} + 1);
+    const Vp period = cells + (cells & mirrors);
+    Vp phase = at - vp_each_quotient_i32(at, period, period) * period;
+    phase += (phase < 0) & period;
+    phase = vp_blend(phase < cells, phase, period - 1 - phase);
+    return vp_blend(mirrors | (rule == BORDER_WRAP), phase, vp_max_i32(vp_min_i32(at, cells - 1), (Vp){0}));
+}
+VP_INLINE Vp vp_border_i32(Vp at, Vp size, Vp rule) {
+    return __builtin_expect(vp_any_set((at < 0) | (at >= size)), 0) ? vp_beyond(at, size, rule) : at;
+}
 
 // Moving lanes.
 
@@ -479,11 +493,11 @@ typedef char VpCells[1 << 30];
 #define VP_TWO_PAIRS(first, scale, to) \
     VP_FETCH(first, "vmovq", scale, to) VP_FETCH(first "+8", "vmovhps", scale, to ", " to)
 #if VP_BYTES == 64
-#define VP_QUARTERS(F, scale)                                               \
-    F("0", scale, "%x0")                                                    \
-    F("16", scale, "%x1") "vinserti32x4 $1, %x1, %0, %0; " F(               \
-        "32", scale, "%x1") "vinserti32x4 $2, %x1, %0, %0; " F("48", scale, \
-                                                               "%x1") "vinserti32x4 $3, %x1, %0, %0"
+#define VP_QUARTERS(F, scale)                                                                  \
+    F("0", scale, "%x0")                                                                       \
+    F("16", scale, "%x1")                                                                      \
+    "vinserti32x4 $1, %x1, %0, %0; " F("32", scale, "%x1") "vinserti32x4 $2, %x1, %0, %0; " F( \
+        "48", scale, "%x1") "vinserti32x4 $3, %x1, %0, %0"
 #else
 #define VP_QUARTERS(F, scale) F("0", scale, "%x0") F("16", scale, "%x1") "vinserti128 $1, %x1, %0, %0"
 #endif

@@ -57,7 +57,7 @@ KernelCode *code_of(CodeStore *store, const Kernel *kernel) {
 
 static SizeClass class_of(const Kernel *kernel, const Scalar *slots, int k) {
     if (k < FIXED_SLOTS) return k < SLOT_LEFT ? size_class(TYPE_INT, slots[k]) : 0;
-    return size_class(kernel->inputs.items[k - FIXED_SLOTS]->type, slots[k]);
+    return size_class_of_input(kernel->inputs.items[k - FIXED_SLOTS], slots[k]);
 }
 
 static Variant *variant_for(KernelCode *code, const Scalar *slots) {
