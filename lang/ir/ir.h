@@ -94,6 +94,7 @@ enum {
     FLAG_SAME_SIZE = 512, // PORT: its frames have the size of the clock's
     FLAG_RARE = 1024,     // IF: seldom taken, and has no other side
     FLAG_RULE = 2048,     // an input of a kernel that is a border rule there
+    FLAG_BY_ROW = 4096,   // with FLAG_INTERIOR: the index follows the block's rows, not its columns
     FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 

@@ -48,6 +48,8 @@ typedef struct Use {
     bool greatest; // an arg-max
     bool drawn;    // a drawing function stores to it
     const struct Use *leader;
+    const struct Use
+        *like;       // an earlier buffer that is read at the same places, and may well have the same shape
     InstrList sites; // the instructions that read or write it
     bool written, defined, read;
     bool exposed;    // an iteration may use what was there before it

@@ -37,6 +37,22 @@ bool address_in_one_row(const Vectoriser *v, const Instr *access) {
     return true;
 }
 
+bool address_same_rows(const Instr *a, const Instr *b) {
+    bool same = ir_buffer(a) == ir_buffer(b) && ir_index_count(a) == ir_index_count(b);
+    for (int k = 2; same && k <= ir_index_count(a); k++) same = ir_same_int(a->args[k], b->args[k]);
+    return same;
+}
+
+bool address_has_holes(Vectoriser *v, const Instr *access, bool running) {
+    Guard guard = address_guard(v, access, false);
+    return guard.size || guard.irregular || (running && v->mask);
+}
+
+const Instr *address_index(const Vectoriser *v, const Instr *access, int dimension) {
+    const Instr *index = access->args[1 + dimension];
+    return index->op == OP_EDGE && fact_of(v, index)->certain ? index->args[0] : index;
+}
+
 // With room for a whole vector after the last cell, as buffers have.
 static Node *constant_table(const Vectoriser *v, const Var *table) {
     enum { SPARE_WORDS = 16 };
@@ -62,7 +78,9 @@ static Node *start_of(const Vectoriser *v, const Var *buffer) {
 }
 
 Node *address_stride(const Vectoriser *v, const Var *buffer, int dimension) {
-    return value_slot(v, use_of(v->kernel, buffer)->slot + SLOT_STRIDES + dimension - 1, TYPE_INT);
+    const Use *use = use_of(v->kernel, buffer);
+    if (use->like && v->nest->like_strides && !use->ring && !use->like->ring) use = use->like;
+    return value_slot(v, use->slot + SLOT_STRIDES + dimension - 1, TYPE_INT);
 }
 
 Node *address_ring(const Vectoriser *v, const Var *buffer, int dimension) {
@@ -70,7 +88,7 @@ Node *address_ring(const Vectoriser *v, const Var *buffer, int dimension) {
     return dimension == 1 && use->ring ? value_slot(v, use->slot + SLOT_RING, TYPE_INT) : NULL;
 }
 
-static Node *plus_cells(const Vectoriser *v, const Var *buffer, Node *address, Node *cells) {
+Node *address_plus_cells(const Vectoriser *v, const Var *buffer, Node *address, Node *cells) {
     Node *bytes = node_scalar(v->nest, OP_MUL, cells, node_int(v->nest, cell_bytes(buffer->cell)), NULL);
     return node_scalar(v->nest, OP_ADD, address, bytes, NULL);
 }
@@ -87,7 +105,7 @@ Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard)
         cells = node_scalar(nest, OP_ADD, cells, index, NULL);
     }
     if (guard) cells = node_scalar(nest, OP_SELECT, guard, cells, node_int(nest, 0));
-    return plus_cells(v, buffer, start_of(v, buffer), cells);
+    return address_plus_cells(v, buffer, start_of(v, buffer), cells);
 }
 
 // What changes least often is added first, so that it leaves the most loops.
@@ -95,17 +113,30 @@ Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneF
     const Var *buffer = ir_buffer(access);
     LaneForm steady = *column;
     steady.step = 0;
-    Node *at = plus_cells(v, buffer, row, value_origin(v, &steady));
-    at = plus_cells(v, buffer, at, value_origin(v, &(LaneForm){.step = column->step}));
-    return plus_cells(v, buffer, at, node_int(v->nest, column->offset));
+    Node *at = address_plus_cells(v, buffer, row, value_origin(v, &steady));
+    at = address_plus_cells(v, buffer, at, value_origin(v, &(LaneForm){.step = column->step}));
+    return address_plus_cells(v, buffer, at, node_int(v->nest, column->offset));
 }
 
-Node *address_offsets(Vectoriser *v, const Instr *access, int part) {
+// What is left when the constant is taken off is still inside the buffer.
+static bool adds_constant(const Vectoriser *v, const Instr *index) {
+    return index->op == OP_ADD && ir_within(index, v->kernel->root) && index->args[0]->range.lo >= 0 &&
+           index->args[1]->op == OP_CONST && index->args[1]->imm.i >= 0 && index->range.lo >= 0;
+}
+
+Node *address_offsets(Vectoriser *v, const Instr *access, Node **row, int part) {
     const Var *buffer = ir_buffer(access);
     Node *sum = NULL;
     for (int d = ir_index_count(access) - 1; d >= 0; d--) {
         if (variation_of(v, access->args[1 + d]) == UNIFORM) continue;
-        Node *index = value_lanes(v, access->args[1 + d], 4, part), *ring = address_ring(v, buffer, d);
+        const Instr *value = address_index(v, access, d);
+        Node *ring = address_ring(v, buffer, d);
+        if (row && !ring && !buffer->table && adds_constant(v, value)) {
+            Node *cells = value_scalar(v, value->args[1]);
+            if (d) cells = node_scalar(v->nest, OP_MUL, address_stride(v, buffer, d), cells, NULL);
+            *row = address_plus_cells(v, buffer, *row, cells), value = value->args[0];
+        }
+        Node *index = value_lanes(v, value, 4, part);
         if (ring) index = vector_bits(v, VECTOR_AND, index, vector_splat(v, 4, ring));
         if (d)
             index =

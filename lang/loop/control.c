@@ -34,6 +34,7 @@ Node *control_mask(Vectoriser *v, int bytes, int part) {
 static void retreat_if(Vectoriser *v, Node *condition) {
     if (v->commits) vectoriser_refuse(v, "work that must be in order, after a cell has been updated");
     v->retreats++;
+    v->ordered |= !condition;
     if (condition)
         node_exit_if(v->nest, condition, v->retreat);
     else
@@ -156,6 +157,7 @@ static void check_extreme(Vectoriser *v, const Instr *fold) {
         }
         changes.part[k] = vector_bits(v, VECTOR_AND, change, control_mask(v, 4, k));
     }
+    v->ordered = true;
     retreat_if(v, vector_any(v, &changes, 4));
 }
 
@@ -500,8 +502,7 @@ static void visit_from(Vectoriser *v, const Instr *first) {
     int opened = 0;
     for (const Instr *instr = first; instr && !v->nest->obstacle; instr = instr->next) {
         if (must_be_in_order(v, instr) || (instr->loop && retreats_at_once(v, instr->body))) {
-            if (v->nest->body == v->retreat->body)
-                vectoriser_refuse(v, "work that every iteration must do in order");
+            if (v->nest->body == v->trip) vectoriser_refuse(v, "work that every iteration must do in order");
             retreat_if(v, NULL);
             break;
         }
@@ -550,7 +551,7 @@ static void declare(Vectoriser *v, const Use *use) {
 
 void control_trip(Vectoriser *v) {
     const Kernel *kernel = v->kernel;
-    v->mask_bytes = mask_bytes(v);
+    v->trip = v->nest->body, v->mask_bytes = mask_bytes(v);
     for (int k = 0; k < kernel->uses.count; k++) declare(v, kernel->uses.items[k]);
     visit_from(v, kernel->root->body->first);
     // A total takes a trip's share only once that can no longer retreat.

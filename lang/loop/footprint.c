@@ -269,7 +269,7 @@ void footprint_interior(Program *program, Kernel *kernel) {
             solver_op(&s, OP_MAX, range[0], steps_for(&s, solver_op(&s, OP_SUB, zero, reach.lo), pace));
         range[1] =
             solver_op(&s, OP_MIN, range[1], steps_for(&s, solver_op(&s, OP_SUB, size, reach.hi), pace));
-        instr->flags |= FLAG_INTERIOR;
+        instr->flags |= FLAG_INTERIOR | (d ? FLAG_BY_ROW : 0);
         any = true;
     }
     for (int k = 0; any && k < 4; k++) kernel->interior[k] = solver_op(&s, OP_MUL, bound[k], s.holds);

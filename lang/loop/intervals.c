@@ -24,9 +24,26 @@ SizeClass size_class(IrType type, Scalar value) {
     return (SizeClass)bits;
 }
 
-SizeClass size_class_of_input(const Instr *input, Scalar value) {
+static bool strides_differ(const Kernel *kernel, const Scalar *slots) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        for (int d = SLOT_STRIDES; use->like && d < SLOT_CELLS; d++)
+            if (slots[use->slot + d].i != slots[use->like->slot + d].i) return true;
+    }
+    return false;
+}
+
+SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot) {
+    if (slot < SLOT_LEFT) return size_class(TYPE_INT, slots[slot]);
+    if (slot < FIXED_SLOTS) return slot == SLOT_LEFT && strides_differ(kernel, slots) ? CLASS_NEGATIVE : 0;
+    const Instr *input = kernel->inputs.items[slot - FIXED_SLOTS];
+    Scalar value = slots[slot];
     if (!(input->flags & FLAG_RULE)) return size_class(input->type, value);
     return (SizeClass)(value.i >= 0 && value.i <= BORDER_CONSTANT ? 1 << value.i : CLASS_NEGATIVE);
+}
+
+bool intervals_strides_alike(const SizeClass *classes) {
+    return !(classes[SLOT_LEFT] & CLASS_NEGATIVE);
 }
 
 static Range rule_range(SizeClass bits) {

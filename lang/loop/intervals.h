@@ -9,8 +9,10 @@
 typedef uint8_t SizeClass;
 
 SizeClass size_class(IrType type, Scalar value);
-// That of a border rule tells which rule it is.
-SizeClass size_class_of_input(const Instr *input, Scalar value);
+// Of one of a launch's first arguments. That of a border rule tells which rule it is, and that of SLOT_LEFT
+// whether the buffers that are `like` others have their strides.
+SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot);
+bool intervals_strides_alike(const SizeClass *classes);
 // For listings, which know no sizes: that of an image's side, and of the rule `clamp`.
 static inline SizeClass size_class_typical(void) {
     return size_class(TYPE_INT, (Scalar){.i = 4096});

@@ -186,6 +186,17 @@ void node_close(Nest *nest) {
     add_to(nest->body, node);
 }
 
+void node_abandon(Nest *nest) {
+    leave_body(nest);
+}
+
+void node_move(Nest *nest, Node *node) {
+    node->next = NULL;
+    if (node->body) node->body->outer = nest->body;
+    if (node->other) node->other->outer = nest->body;
+    add_to(nest->body, node);
+}
+
 static void use(Node *node) {
     if (node->used) return;
     node->used = true;
@@ -200,7 +211,7 @@ static void find_used(const Body *body) {
     }
 }
 
-static double cost_of(const Node *node) {
+double node_cost(const Node *node) {
     enum { CALL_COST = 4 };
     if (node->kind == NODE_CALL) return CALL_COST;
     if (node->kind != NODE_VECTOR) return node->kind == NODE_SCALAR || node->kind == NODE_READ ? 0.5 : 0;
@@ -219,7 +230,7 @@ static double sweep(Body *body) {
             *link = node->next;
             continue;
         }
-        cost += body->weight * cost_of(node) + sweep(node->body) + sweep(node->other);
+        cost += body->weight * node_cost(node) + sweep(node->body) + sweep(node->other);
         body->last = node;
         link = &node->next;
     }

@@ -98,6 +98,8 @@ typedef struct {
     Node **table;
     int capacity, count;
     int narrowest, unroll; // a trip does `unroll` vectors of lanes of `narrowest` bytes
+    int stages;            // loops into which a trip is cut; 0 when that is not tried
+    bool like_strides;     // each buffer has the strides of the one that it is `like`
     int strips, strip_bytes;
     bool divergent, transposes;
     const Var *gathered, *scattered; // one of those that the interior reaches lane by lane
@@ -131,6 +133,10 @@ void node_exit_if(Nest *nest, Node *condition, Node *target);
 Node *node_open(Nest *nest, NodeKind kind, Node *condition, double often);
 void node_otherwise(Nest *nest, double often);
 void node_close(Nest *nest);
+// Ends the present body without adding its owner, so that its nodes can move to others of the same depth.
+void node_abandon(Nest *nest);
+void node_move(Nest *nest, Node *node);
+double node_cost(const Node *node);
 // Drops what nothing uses, and returns the cost of one trip.
 double nest_sweep(Nest *nest);
 

@@ -34,6 +34,9 @@
     X(ONE_ON, one_on, VV_V, U32, 1)               \
     X(TWO_ON, two_on, VV_V, U32, 1)               \
     X(THREE_ON, three_on, VV_V, U32, 1)           \
+    X(FIRSTS, firsts, VV_V, U32, 1)               \
+    X(SECONDS, seconds, VV_V, U32, 1)             \
+    X(PICK, picked, VV_V, U32, 1)                 \
     X(DIVIDE, divide, VV_V, F32, 8)               \
     X(QUOTIENT, quotient, VV_V, WIDE, 24)         \
     X(LONG_DIVIDE, long_divide, VV_V, I64, 100)   \
@@ -67,7 +70,8 @@
     X(LOAD_4TH, load_4th, S_V, CELL, 10)          \
     X(LOAD_8TH, load_8th, S_V, CELL, 22)          \
     X(GATHER, gather, SV_V, STORED, 24)           \
-    X(GATHER_PAIRS, gather_pairs, SV_V, U64, 12)  \
+    X(LOW_PAIRS, low_pairs, SV_V, U32, 10)        \
+    X(HIGH_PAIRS, high_pairs, SV_V, U32, 10)      \
     X(GATHER_TABLE, gather_table, SV_V, U32, 20)  \
     X(GATHER_NEAR, gather_near, SV_V, STORED, 12) \
     X(STORE, store, SV_N, U32, 2)                 \
@@ -77,6 +81,7 @@
     X(STORE_4, store_4, SVVVV_N, CELL, 24)        \
     X(SCATTER, scatter, SVVV_N, STORED, 40)       \
     X(SCATTER_ADD, scatter_add, SVVV_N, SUMS, 48) \
+    X(ADD_EACH, add_each, SVV_N, SUMS, 32)        \
     X(SCATTER_MIN, scatter_min, SVVV_N, I32, 48)  \
     X(SCATTER_MAX, scatter_max, SVVV_N, I32, 48)  \
     X(SCATTER_AND, scatter_and, SVVV_N, I32, 48)  \

@@ -14,13 +14,14 @@
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.
-enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500 };
+enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 90 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
     int values;
     bool overlaps; // iterations may be run twice
     Node *row, *done, *least;
+    Node *first; // of the interior's trips
     Node *counters[4];
     Vectoriser main;
 } Builder;
@@ -60,7 +61,8 @@ static void build_trip(Builder *b, Node *column, Node *lanes, Node *fresh, bool 
     v.facts = ARENA_ARRAY(nest->arena, Fact, b->values);
     v.vars = ARENA_ARRAY(nest->arena, VarFact, v.kernel->uses.count);
     for (int k = 0; k < v.kernel->uses.count; k++) v.vars[k] = b->totals.vars[k];
-    v.interior = interior, v.column = column, v.lanes = lanes;
+    v.interior = interior, v.column = column, v.lanes = lanes, v.first = interior ? b->first : column;
+    Node *end = op(nest, OP_ADD, column, lanes);
     variation_find(&v);
     for (int d = 1; d < v.kernel->root->loop->rank; d++)
         fact_of(&v, v.kernel->root->loop->iv[d])->scalar = b->counters[d];
@@ -68,10 +70,17 @@ static void build_trip(Builder *b, Node *column, Node *lanes, Node *fresh, bool 
     nest->body->weight = main;
     Node *trip = node_open(nest, NODE_SCOPE, NULL, 1);
     v.retreat = node_open(nest, NODE_SCOPE, NULL, 1);
-    control_trip(&v);
+    if (interior && nest->stages) {
+        Trips trips = trips_open(nest, (Trips){.from = column, .to = end, .step = v.lanes = b->least});
+        v.column = trips.column, nest->body->weight = 1;
+        control_trip(&v);
+        nest->stages = fission_close(nest, &trips);
+    } else {
+        control_trip(&v);
+    }
     if (v.retreats) node_exit(nest, trip);
     node_close(nest);
-    if (v.retreats) iterate_in_row(b, op(nest, OP_MAX, column, fresh), op(nest, OP_ADD, column, lanes));
+    if (v.retreats) iterate_in_row(b, op(nest, OP_MAX, column, fresh), end);
     node_close(nest);
     if (main) b->main = v;
 }
@@ -110,11 +119,11 @@ static void build_interior(Builder *b, Node *x, Node *start, Node *end) {
     if (b->overlaps)
         length =
             node_scalar(nest, OP_SELECT, op(nest, OP_EQ, whole_trips(b, first), first), length, b->least);
-    Node *stop = op(nest, OP_ADD, first, length), *next = node_variable(nest, first);
-    Node *loop = node_open(nest, NODE_LOOP, NULL, 0), *column = node_get(nest, next);
-    node_exit_if(nest, op(nest, OP_LE, stop, column), loop);
-    node_set(nest, next, op(nest, OP_ADD, column, b->least));
-    build_trip(b, column, b->least, x, true, true);
+    Node *stop = op(nest, OP_ADD, b->first = first, length);
+    Node *step = op(nest, OP_MUL, b->least, node_int(nest, nest->stages ? TRIPS_IN_A_STAGE : 1));
+    Node *column = trips_open(nest, (Trips){.from = first, .to = stop, .step = step}).column;
+    build_trip(b, column, nest->stages ? op(nest, OP_MIN, step, op(nest, OP_SUB, stop, column)) : step, x,
+               true, true);
     node_close(nest);
     node_set(nest, b->done, stop);
 }
@@ -249,6 +258,13 @@ static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
     return unroll;
 }
 
+// When one trip of a stage retreats, all of them run again.
+static bool may_have_stages(const Kernel *kernel, const Candidate *whole) {
+    return !whole->nest->obstacle && whole->nest->target == TARGET_VECTORS && !kernel->loops &&
+           whole->cost * nest_lanes(whole->nest, MODEL_BYTES) > SHORT_TRIP && !whole->main.ordered &&
+           !(whole->main.retreats && whole->main.commits);
+}
+
 static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
     model.narrowest = 4, model.unroll = 1;
     Candidate best = build(model, kernel, values);
@@ -261,7 +277,12 @@ static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
     }
     model.narrowest = best.nest->narrowest;
     model.unroll = best.nest->obstacle ? 1 : choose_unroll(kernel, &best);
-    return model.unroll > 1 ? build(model, kernel, values) : best;
+    if (model.unroll > 1) return build(model, kernel, values);
+    if (!may_have_stages(kernel, &best)) return best;
+    model.stages = 1;
+    Candidate staged = build(model, kernel, values);
+    staged.cost = best.cost;
+    return staged.nest->stages > 1 ? staged : best;
 }
 
 static const char *obstacle_to(const Kernel *kernel, int values) {
@@ -281,7 +302,7 @@ static const char *limit_to(const Kernel *kernel, const Nest *nest) {
 }
 
 Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *classes, LoopTarget target) {
-    Nest model = {.arena = arena, .target = target};
+    Nest model = {.arena = arena, .target = target, .like_strides = intervals_strides_alike(classes)};
     int values = intervals_find(kernel, classes, true);
     if ((model.obstacle = obstacle_to(kernel, values))) {
         Nest *none = ARENA_NEW(arena, Nest);

@@ -5,7 +5,7 @@
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
 
-enum { MOST_STREAMS = 16, MOST_INTERLEAVED = 4 };
+enum { MOST_STREAMS = 16, MOST_INTERLEAVED = 4, MOST_INLINE_SUMS = 4 };
 
 // One store for each column of a step, in order.
 typedef struct {
@@ -38,6 +38,18 @@ static bool folds_into_cells(const Vectoriser *v, const Instr *store) {
     return use_of(v->kernel, store->var)->role == ROLE_SCATTER || store->var->cell == CELL_DOUBLE;
 }
 
+static void add_each(Vectoriser *v, const Instr *store, LaneType type) {
+    Node *guard = address_guard(v, store, true).uniform;
+    if (guard) node_open(v->nest, NODE_IF, guard, 1);
+    for (int part = 0; part < part_count(v, 4); part++) {
+        Node *args[] = {address_of_row(v, store, 0, NULL), NULL,
+                        value_lanes(v, stored_value(store), 4, part)};
+        args[1] = address_offsets(v, store, args, part);
+        node_append(v->nest, vector_model(VECTOR_ADD_EACH, type, 0, args));
+    }
+    if (guard) node_close(v->nest);
+}
+
 static void scatter(Vectoriser *v, const Instr *store) {
     static const VectorOp folds[] = {[OP_ADD] = VECTOR_SCATTER_ADD,
                                      [OP_AND] = VECTOR_SCATTER_AND,
@@ -48,9 +60,14 @@ static void scatter(Vectoriser *v, const Instr *store) {
     bool folds_in = store->op == OP_UPDATE && folds_into_cells(v, store);
     LaneType type = cell == CELL_BYTE ? LANE_U8 : cell == CELL_DOUBLE ? LANE_F32 : LANE_U32;
     if (folds_in && store->fold != OP_ADD) type = LANE_I32;
+    if (folds_in && store->fold == OP_ADD && !address_has_holes(v, store, true) &&
+        use_of(v->kernel, store->var)->sites.count <= MOST_INLINE_SUMS) {
+        add_each(v, store, type);
+        return;
+    }
     for (int part = 0; part < part_count(v, 4); part++) {
         Node *mask = address_mask(v, store, true, part);
-        Node *args[] = {address_of_row(v, store, 0, NULL), address_offsets(v, store, part),
+        Node *args[] = {address_of_row(v, store, 0, NULL), address_offsets(v, store, NULL, part),
                         folds_in ? value_lanes(v, stored_value(store), 4, part)
                                  : new_cells(v, store, 4, part),
                         mask ? mask : vector_int(v, 4, -1)};

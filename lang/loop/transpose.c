@@ -69,15 +69,9 @@ static bool describe(const Vectoriser *v, const Instr *access, const Instr *bloc
            (access->parent == block->body || (!tile->written && access->flags & FLAG_SAFE));
 }
 
-static bool same_rows(const Instr *a, const Instr *b) {
-    bool same = ir_buffer(a) == ir_buffer(b) && ir_index_count(a) == ir_index_count(b);
-    for (int k = 2; same && k <= ir_index_count(a); k++) same = ir_same_int(a->args[k], b->args[k]);
-    return same;
-}
-
 static bool merge(Transposed *tile, const Transposed *more) {
     int64_t first = lesser(tile->column.offset, more->last), last = greater(tile->last, more->last);
-    if (!same_rows(tile->access, more->access) || !forms_parallel(&tile->column, &more->column) ||
+    if (!address_same_rows(tile->access, more->access) || !forms_parallel(&tile->column, &more->column) ||
         tile->direction != more->direction || last - first > WIDEST_REACH ||
         (tile->size && more->size && !ir_same_int(tile->size, more->size)))
         return false;
@@ -95,7 +89,8 @@ static bool is_private(const Vectoriser *v, const Transposed *tile, const Instr 
     const Use *use = use_of(v->kernel, ir_buffer(tile->access));
     for (int k = 0; use->written && k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k];
-        if (!same_rows(site, tile->access) || (ir_within(site, block) && fact_of(v, site)->tile != tile))
+        if (!address_same_rows(site, tile->access) ||
+            (ir_within(site, block) && fact_of(v, site)->tile != tile))
             return false;
     }
     return true;

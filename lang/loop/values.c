@@ -372,6 +372,7 @@ Node *value_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
     if (value->op == OP_SELECT && value->args[0]->range.lo > 0)
         return value_lanes(v, value->args[1], bytes, part);
     if (variation_of(v, value) == LINEAR) return linear_lanes(v, &fact_of(v, value)->form, bytes, part);
+    if (fact_of(v, value)->certain) return value_lanes(v, value->args[0], bytes, part);
     Supply own = {made_part, value, own_bytes(v, value, bytes), false,
                   value->type == TYPE_INT ? value->range : range_ints(0, UINT32_MAX)};
     return lanes_convert(v, &own, bytes, part);

@@ -69,10 +69,12 @@ static bool find_form(const Vectoriser *v, const Instr *instr, LaneForm *form) {
 static Variation of_pure(const Vectoriser *v, const Instr *instr, Variation most, Fact *fact) {
     const Instr *first = instr->args[0];
     if (instr->type == TYPE_INT && instr->range.lo == instr->range.hi) return UNIFORM;
-    if (v->interior && instr->flags & FLAG_INTERIOR && variation_of(v, first) == LINEAR) {
-        fact->certain = instr->op == OP_INSIDE;
-        if (!fact->certain) fact->form = form_of(v, first);
-        return fact->certain ? UNIFORM : LINEAR;
+    if (v->interior && instr->flags & FLAG_INTERIOR && !(instr->flags & FLAG_BY_ROW) &&
+        variation_of(v, first) != UNIFORM) {
+        fact->certain = true;
+        if (instr->op == OP_INSIDE) return UNIFORM;
+        if (variation_of(v, first) == LINEAR) fact->form = form_of(v, first);
+        return variation_of(v, first);
     }
     LaneForm form = {0};
     if (most == VARYING || !find_form(v, instr, &form) || (most == LINEAR && !form.step))

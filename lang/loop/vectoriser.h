@@ -36,7 +36,7 @@ typedef struct {
     Variation variation;
     LaneForm form;
     int users;
-    bool certain; // an INSIDE that holds in the interior
+    bool certain; // an INSIDE or an EDGE whose index is in range, in the interior
     bool waits;   // a LOAD that is made when it is first asked for
     bool masked;  // a SCOPE that lanes leave at different times
     bool leaves;  // some lanes may leave it for a scope outside
@@ -66,9 +66,12 @@ typedef struct {
     int mask_bytes;
     const Parts *mask; // the lanes that are running; NULL for all
     Node *column;      // of the first lane
+    Node *first;       // a column that is a whole number of trips before that, and changes less often
     Node *lanes;       // how many there are
     Node *retreat;     // a scope whose end runs this trip's iterations one by one instead
+    const Body *trip;
     int retreats, commits, depth;
+    bool ordered; // it also retreats for work that must be in order, which is less rare
     bool divergent_loop, transposes;
     const Var *gathered, *scattered;
     int carried; // vectors that pass from one trip of an inner loop to the next
@@ -161,23 +164,41 @@ typedef struct {
 Guard address_guard(Vectoriser *v, const Instr *access, bool made);
 // Whether only the column can vary.
 bool address_in_one_row(const Vectoriser *v, const Instr *access);
+bool address_same_rows(const Instr *a, const Instr *b);
+// Whether some lanes may have a cell where others have none; with `running`, or may not run.
+bool address_has_holes(Vectoriser *v, const Instr *access, bool running);
+// Without a border rule that has no effect.
+const Instr *address_index(const Vectoriser *v, const Instr *access, int dimension);
+Node *address_plus_cells(const Vectoriser *v, const Var *buffer, Node *address, Node *cells);
 // With the uniform indexes from `first` on; the buffer's start where a guard is given and fails.
 Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard);
 Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneForm *column);
 Node *address_stride(const Vectoriser *v, const Var *buffer, int dimension);
 // What an index is masked with, or NULL.
 Node *address_ring(const Vectoriser *v, const Var *buffer, int dimension);
-// What the other indexes add, in cells and in 32-bit lanes.
-Node *address_offsets(Vectoriser *v, const Instr *access, int part);
+// What the other indexes add, in cells and in 32-bit lanes. Where every lane's cell is there, constants may
+// move to `row` instead, so that neighbours share their offsets.
+Node *address_offsets(Vectoriser *v, const Instr *access, Node **row, int part);
 // Where the guard holds, and with `running` the lane runs; NULL for everywhere.
 Node *address_mask(Vectoriser *v, const Instr *access, bool running, int part);
 
 // loads.c. An UPDATE counts as a load too.
+static inline bool load_is_safe(const Instr *load) {
+    return load->flags & (FLAG_SAFE | FLAG_COVERS);
+}
+static inline bool load_is_written(const Vectoriser *v, const Instr *load) {
+    return use_of(v->kernel, ir_buffer(load))->written;
+}
+static inline bool load_needs_mask(const Vectoriser *v, const Instr *load) {
+    return !fact_of(v, load)->waits && !load_is_safe(load) && v->mask;
+}
 void loads_plan(Vectoriser *v);
+// Adds the read, which is shared and hoisted where that is right.
+Node *load_memory(Vectoriser *v, const Instr *load, Node model);
 // At the place of a varying load, which is made there unless it can wait until it is asked for.
 void load_visit(Vectoriser *v, const Instr *load);
 Node *load_scalar(Vectoriser *v, const Instr *load);
-int load_bytes(const Vectoriser *v, const Instr *load, int bytes);
+int load_bytes(Vectoriser *v, const Instr *load, int bytes);
 Node *load_lanes(Vectoriser *v, const Instr *load, int bytes, int part);
 // For a load of bytes: the lanes of `bytes` that hold it, and in which of their fields; or NULL.
 Node *load_word(Vectoriser *v, const Instr *load, int bytes, int part, int *field);
@@ -185,6 +206,11 @@ Node *load_word(Vectoriser *v, const Instr *load, int bytes, int part, int *fiel
 // Whether each lane reads the cell after that of the lane before, in columns that are a constant away from
 // those of `like`.
 bool load_slides(Vectoriser *v, const Instr *load, const Instr *like, int64_t *offset);
+
+// gathers.c: loads that have no window. They come in lanes of gather_bytes.
+void gather_plan(Vectoriser *v, const Instr *load);
+int gather_bytes(Vectoriser *v, const Instr *load);
+Node *gather_lanes(Vectoriser *v, const Instr *load, int part);
 
 // prefetch.c
 void prefetch_visit(Vectoriser *v, const Instr *access);
@@ -199,6 +225,18 @@ void transpose_enter(Vectoriser *v, const Instr *block, Node *first, Node *end);
 void transpose_leave(Vectoriser *v, const Instr *block);
 Node *transpose_load(Vectoriser *v, const Instr *load, int part);
 void transpose_store(Vectoriser *v, const Instr *store, Node *value, int part);
+
+// fission.c
+enum { TRIPS_IN_A_STAGE = 16 };
+typedef struct {
+    Node *from, *to, *step;
+    Node *column, *head; // in the loop: its counter, and the last of the nodes that keep that
+} Trips;
+// Starts a loop over columns.
+Trips trips_open(Nest *nest, Trips trips);
+// Ends one of at most TRIPS_IN_A_STAGE trips, as several if that pays. Returns how many; 0 when the nest
+// would need too much room.
+int fission_close(Nest *nest, const Trips *trips);
 
 // control.c
 void control_start_row(Vectoriser *v);

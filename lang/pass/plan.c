@@ -121,6 +121,28 @@ static int cells_for_stack(const Use *use, int room) {
     return (int)cells;
 }
 
+enum { NEAREST_LIKE = 8 };
+
+static const Instr *first_gather(const Use *use) {
+    const Instr *site =
+        use->role == ROLE_READ && use->slot >= 0 && use->sites.count ? use->sites.items[0] : NULL;
+    return site && site->op == OP_LOAD && ir_index_count(site) > 1 && site->args[2]->op != OP_IV ? site
+                                                                                                 : NULL;
+}
+
+// As the planes of one picture are. Their gathers can then share offsets.
+static const Use *find_like(const Kernel *kernel, int index) {
+    const Instr *own = first_gather(kernel->uses.items[index]);
+    for (int k = index > NEAREST_LIKE ? index - NEAREST_LIKE : 0; own && k < index; k++) {
+        const Use *use = kernel->uses.items[k];
+        const Instr *other = first_gather(use);
+        if (other && other->from->cell == own->from->cell && other->args[1] == own->args[1] &&
+            other->args[2] == own->args[2])
+            return use->like ? use->like : use;
+    }
+    return NULL;
+}
+
 static void lay_out(Kernel *kernel) {
     int room = STACK_CELLS;
     kernel->slot_count = FIXED_SLOTS + kernel->inputs.count;
@@ -131,6 +153,7 @@ static void lay_out(Kernel *kernel) {
             continue;
         room -= use->stack_cells = cells_for_stack(use, room);
         use->slot = kernel->slot_count;
+        if (buffer) use->like = find_like(kernel, k);
         kernel->slot_count += buffer ? BUFFER_SLOTS : 1;
         if (buffer || use->role == ROLE_READ) continue;
         use->result = kernel->result_count;

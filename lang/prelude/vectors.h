@@ -24,6 +24,7 @@
         type at[VP_BYTES / sizeof(type)];                       \
     } VpLanes_##T;
 typedef int Vp __attribute__((vector_size(VP_BYTES)));
+typedef int VpHalf __attribute__((vector_size(16)));
 typedef int VpLoose __attribute__((vector_size(VP_BYTES), aligned(1), may_alias));
 typedef unsigned VpLooseU32 __attribute__((aligned(1), may_alias));
 VP_TYPE(u8, unsigned char)
@@ -339,6 +340,8 @@ VP_INLINE Vp vp_border_i32(Vp at, Vp size, Vp rule) {
 #define VP_EVEN(n, lanes) (2 * (n))
 #define VP_ZIP_LOW(n, lanes) ((n) / 2 + (n) % 2 * lanes)
 #define VP_ZIP_HIGH(n, lanes) (VP_ZIP_LOW(n, lanes) + lanes / 2)
+#define VP_PAIRS_LOW(n, lanes) ((n) / 4 * 4 + (n) % 4 / 2 + (n) % 2 * lanes)
+#define VP_PAIRS_HIGH(n, lanes) (VP_PAIRS_LOW(n, lanes) + 2)
 #define VP_ZIPS(T)                                                                        \
     VP_INLINE Vp vp_evens_##T(Vp a, Vp b) {                                               \
         return VP_SHUFFLE(T, a, b, VP_EVEN);                                              \
@@ -365,6 +368,7 @@ VP_BINARY(vp_three_on_u32, "vpalignr $12,", VP_SHUFFLE(u32, b, a, VP_THREE_ON))
 #define vp_iota(T, k) ((Vp)((Vp_##T){VP_LIST_##T(VP_SAME, 0, 0)} + (vp_##T)((k)*VP_LANES(T))))
 
 // Picks 32-bit lanes by the low bits of `index`.
+#define vp_picked(T, k, index, from) vp_permute(index, from)
 #if VP_BYTES > 16
 VP_BINARY(vp_permute, "vpermd", a)
 #else
@@ -408,7 +412,6 @@ VP_INLINE void vp_fetch(long long at, int vectors) {
 #if VP_BYTES == 64
 #define VP_NARROW(instruction, T, Part, from, to) __asm__(instruction " %1, %0" : "=m"(to) : "v"(from))
 #elif VP_BYTES == 32
-typedef int VpHalf __attribute__((vector_size(16)));
 VP_INLINE VpHalf vp_packed(Vp a, int from, int to) {
     VpHalf low, high;
     __asm__("vextracti128 $1, %1, %0" : "=x"(high) : "x"(a));
@@ -442,8 +445,16 @@ VP_PART(quarter_u32, u32, u8, "vpmovzxbd", "vpmovdb")
 
 // In each 32-bit lane, the four bytes that start at an element.
 #define vp_gather(T, k, at, index) vp_gather_words(at, index, sizeof(vp_##T))
-// In each 64-bit lane, a 32-bit element and the next.
-#define vp_gather_pairs(T, k, at, index) vp_gather_two_words(at, index)
+// A 32-bit element and the next, for the lower or the upper two of each four indexes. Of those two results,
+// vp_firsts gives the elements in the order of their indexes, and vp_seconds the next ones.
+#define vp_low_pairs(T, k, at, index) vp_gather_pairs(at, index, 0)
+#define vp_high_pairs(T, k, at, index) vp_gather_pairs(at, index, 2)
+#define VP_FIRSTS(n, lanes) ((n) / 4 * 4 + (n) % 2 * 2 + (n) % 4 / 2 * lanes)
+#define VP_SECONDS(n, lanes) (VP_FIRSTS(n, lanes) + 1)
+VP_BINARY(vp_firsts_u32, "vshufps $0x88,", VP_SHUFFLE(u32, a, b, VP_FIRSTS))
+VP_BINARY(vp_seconds_u32, "vshufps $0xDD,", VP_SHUFFLE(u32, a, b, VP_SECONDS))
+#define vp_firsts(T, k, low, high) vp_firsts_##T(low, high)
+#define vp_seconds(T, k, low, high) vp_seconds_##T(low, high)
 // For indexes that are likely to lie within one vector from the first. Of bytes it gives only one.
 #define vp_gather_near(T, k, at, index) vp_gather_window(at, index, sizeof(vp_##T))
 
@@ -456,6 +467,12 @@ VP_INLINE void vp_spill(Vp *to, Vp lanes) {
     *to = lanes;
     __asm__("" : "+m"(*to));
 #endif
+}
+
+// Gathers with the same indexes share this work.
+VP_INLINE long long vp_index(Vp index, int n) {
+    const long long both = ((Vp_i64)index)[n / 2];
+    return n % 2 ? both >> 32 : (int)both;
 }
 
 // The gather instructions take 30 cycles or more on AMD's processors, and on Intel's before 2021. There a
@@ -481,42 +498,57 @@ typedef char VpCells[1 << 30];
     } while (0)
 #endif
 #define VP_GATHER_WORDS(scale) VP_GATHER("d", #scale)
-#define VP_GATHER_PAIRS VP_GATHER("q", "4")
+#define VP_GATHER_PAIRS                                                \
+    index = first ? VP_SHUFFLE(u32, index, index >> 31, VP_PAIRS_HIGH) \
+                  : VP_SHUFFLE(u32, index, index >> 31, VP_PAIRS_LOW); \
+    VP_GATHER("q", "4")
 #elif VP_BYTES > 16
-#define VP_FETCH(place, instruction, scale, to) \
-    "movl " place "(%[index]), %k[n]; " instruction " (%[at],%[n]," scale "), " to "; "
-#define VP_FOUR_WORDS(first, scale, to)                    \
-    VP_FETCH(first, "vmovd", scale, to)                    \
-    VP_FETCH(first "+4", "vpinsrd $1,", scale, to ", " to) \
-    VP_FETCH(first "+8", "vpinsrd $2,", scale, to ", " to) \
-    VP_FETCH(first "+12", "vpinsrd $3,", scale, to ", " to)
-#define VP_TWO_PAIRS(first, scale, to) \
-    VP_FETCH(first, "vmovq", scale, to) VP_FETCH(first "+8", "vmovhps", scale, to ", " to)
+#define VP_FETCH(instruction, lane, scale, bits) \
+    instruction " (%[at],%" #lane "," #scale "), %1; vpblendd $" #bits ", %1, %0, %0; "
+#define VP_FETCH_FOUR(to, text, a, b, c, d)                                              \
+    __asm__(text                                                                         \
+            : "=&x"(to), "=&x"(spare)                                                    \
+            : "r"(vp_index(index, a)), "r"(vp_index(index, b)), "r"(vp_index(index, c)), \
+              "r"(vp_index(index, d)), [at] "r"(at), VP_CELLS(at))
+#define VP_FOUR_WORDS(to, n, scale)                                                                \
+    VP_FETCH_FOUR(to,                                                                              \
+                  "vmovd (%[at],%2," #scale "), %0; " VP_FETCH("vpbroadcastd", 3, scale, 2)        \
+                      VP_FETCH("vpbroadcastd", 4, scale, 4) VP_FETCH("vpbroadcastd", 5, scale, 8), \
+                  n, n + 1, n + 2, n + 3)
+#define VP_TWO_PAIRS(to, n, scale)                                                                \
+    __asm__("vmovq (%[at],%2,4), %0; " VP_FETCH("vmovddup", 3, 4, 12)                             \
+            : "=&x"(to), "=&x"(spare)                                                             \
+            : "r"(vp_index(index, n + first)), "r"(vp_index(index, n + first + 1)), [at] "r"(at), \
+              VP_CELLS(at))
 #if VP_BYTES == 64
-#define VP_QUARTERS(F, scale)                                                                  \
-    F("0", scale, "%x0")                                                                       \
-    F("16", scale, "%x1")                                                                      \
-    "vinserti32x4 $1, %x1, %0, %0; " F("32", scale, "%x1") "vinserti32x4 $2, %x1, %0, %0; " F( \
-        "48", scale, "%x1") "vinserti32x4 $3, %x1, %0, %0"
+#define VP_QUARTER(F, n, scale) \
+    F(part, 4 * n, scale);      \
+    __asm__("vinserti32x4 $" #n ", %1, %0, %0" : "+v"(r) : "v"(part))
+#define VP_GATHER(F, scale)                                 \
+    do {                                                    \
+        VpHalf part, spare;                                 \
+        F(part, 0, scale);                                  \
+        __asm__("vmovdqa32 %1, %x0" : "=v"(r) : "v"(part)); \
+        VP_QUARTER(F, 1, scale);                            \
+        VP_QUARTER(F, 2, scale);                            \
+        VP_QUARTER(F, 3, scale);                            \
+    } while (0)
 #else
-#define VP_QUARTERS(F, scale) F("0", scale, "%x0") F("16", scale, "%x1") "vinserti128 $1, %x1, %0, %0"
-#endif
 #define VP_GATHER(F, scale)                                                     \
     do {                                                                        \
-        Vp part, spilt;                                                         \
-        vp_spill(&spilt, index);                                                \
-        long long n;                                                            \
-        __asm__(VP_QUARTERS(F, scale)                                           \
-                : "=&v"(r), "=&v"(part), [n] "=&r"(n)                           \
-                : [at] "r"(at), [index] "r"(&spilt), "m"(spilt), VP_CELLS(at)); \
+        VpHalf low, high, spare;                                                \
+        F(low, 0, scale);                                                       \
+        F(high, 4, scale);                                                      \
+        __asm__("vinserti128 $1, %2, %t1, %0" : "=x"(r) : "x"(low), "x"(high)); \
     } while (0)
-#define VP_GATHER_WORDS(scale) VP_GATHER(VP_FOUR_WORDS, #scale)
-#define VP_GATHER_PAIRS VP_GATHER(VP_TWO_PAIRS, "4")
+#endif
+#define VP_GATHER_WORDS(scale) VP_GATHER(VP_FOUR_WORDS, scale)
+#define VP_GATHER_PAIRS VP_GATHER(VP_TWO_PAIRS, 4)
 #else
 #define VP_GATHER_WORDS(scale) \
     for (int n = 0; n < 4; n++) r[n] = (int)*VP_AT(const VpLooseU32, at + (long long)index[n] * scale)
 #define VP_GATHER_PAIRS \
-    for (int n = 0; n < 4; n++) r[n] = (int)VP_AT(const VpLooseU32, at + 4LL * index[n & 2])[n & 1]
+    for (int n = 0; n < 4; n++) r[n] = (int)VP_AT(const VpLooseU32, at + 4LL * index[first + n / 2])[n & 1]
 #endif
 
 VP_INLINE Vp vp_gather_words(long long at, Vp index, int size) {
@@ -528,7 +560,7 @@ VP_INLINE Vp vp_gather_words(long long at, Vp index, int size) {
     return r;
 }
 
-VP_INLINE Vp vp_gather_two_words(long long at, Vp index) {
+VP_INLINE Vp vp_gather_pairs(long long at, Vp index, int first) {
     Vp r = {0};
     VP_GATHER_PAIRS;
     return r;
@@ -632,6 +664,17 @@ VP_SCATTER(vp_scatter_min_i32, i32, i32, b < *a ? b : *a)
 VP_SCATTER(vp_scatter_max_i32, i32, i32, b > *a ? b : *a)
 VP_SCATTER(vp_scatter_and_i32, i32, i32, (*a & b))
 VP_SCATTER(vp_scatter_or_i32, i32, i32, *a | b)
+// The same sums where every lane takes part.
+#define VP_ADD_EACH(name, Element, T)                                                        \
+    VP_INLINE void name(long long at, Vp index, Vp value) {                                  \
+        _Pragma("GCC unroll 16") for (int k = 0; k < VP_LANES(u32); k++) {                   \
+            const int n = k / 2 + k % 2 * VP_LANES(u64);                                     \
+            VP_AT(vp_##Element, at)[vp_index(index, n)] += (vp_##Element)((Vp_##T)value)[n]; \
+        }                                                                                    \
+    }
+VP_ADD_EACH(vp_add_each_u32, u32, u32)
+VP_ADD_EACH(vp_add_each_f32, f64, f32)
+#define vp_add_each(T, k, at, index, value) vp_add_each_##T(at, index, value)
 #define vp_scatter(T, k, at, index, value, mask) vp_scatter_##T(at, index, value, mask)
 #define vp_scatter_add(T, k, at, index, value, mask) vp_scatter_add_##T(at, index, value, mask)
 #define vp_scatter_min(T, k, at, index, value, mask) vp_scatter_min_##T(at, index, value, mask)
@@ -707,8 +750,6 @@ VP_INLINE long long vp_padded(long long room, long long row, long long from, lon
 
 typedef int VpFour __attribute__((vector_size(16), aligned(1), may_alias));
 #define vp_tile(room) (room)
-#define VP_PAIRS_LOW(n, lanes) ((n) / 4 * 4 + (n) % 4 / 2 + (n) % 2 * lanes)
-#define VP_PAIRS_HIGH(n, lanes) (VP_PAIRS_LOW(n, lanes) + 2)
 #define VP_HALVES_LOW(n, lanes) ((n) / 4 * 4 + (n) % 2 + (n) % 4 / 2 * lanes)
 #define VP_HALVES_HIGH(n, lanes) (VP_HALVES_LOW(n, lanes) + 2)
 

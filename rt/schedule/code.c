@@ -55,21 +55,17 @@ KernelCode *code_of(CodeStore *store, const Kernel *kernel) {
     return &store->codes[kernel->id];
 }
 
-static SizeClass class_of(const Kernel *kernel, const Scalar *slots, int k) {
-    if (k < FIXED_SLOTS) return k < SLOT_LEFT ? size_class(TYPE_INT, slots[k]) : 0;
-    return size_class_of_input(kernel->inputs.items[k - FIXED_SLOTS], slots[k]);
-}
-
 static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     int count = kernel_class_count(code->kernel);
     Variant *latest = code->variants;
     bool fits = latest != NULL;
-    for (int k = 0; k < count && fits; k++) fits = !(class_of(code->kernel, slots, k) & ~latest->classes[k]);
+    for (int k = 0; k < count && fits; k++)
+        fits = !(size_class_of_slot(code->kernel, slots, k) & ~latest->classes[k]);
     if (fits) return latest;
     Variant *wider = calloc(1, sizeof *wider + (size_t)count);
     if (!wider) return NULL;
     for (int k = 0; k < count; k++)
-        wider->classes[k] = class_of(code->kernel, slots, k) | (latest ? latest->classes[k] : 0);
+        wider->classes[k] = size_class_of_slot(code->kernel, slots, k) | (latest ? latest->classes[k] : 0);
     wider->older = latest;
     return code->variants = wider;
 }
