@@ -220,6 +220,8 @@ static void prepare(Script *script, const Request *request) {
         if (fuses && pass_merge(program)) simplify(program, 2);
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         tune(program, fuses, request->for_gpu);
+        for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)
+            simplify(program, 1);
         if (pass_tables(program)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);

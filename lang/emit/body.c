@@ -108,7 +108,8 @@ void emit_block_start(Emitter *e, const Instr *block) {
         if (e->dialect == DIALECT_CUDA && d == 0 && is_short(block->body)) emit_line(e, "#pragma unroll 8");
         emit_line(e, "for (%s %s = 0; %s < %s; %s++) {", value_type(e, iv), name.text, name.text,
                   operand(block->args[d]).text, name.text);
-        if (d == 0 && (is_wide(iv) || ir_contains(block->body, OP_BLOCK))) emit_poll(e);
+        bool lengthy = e->dialect == DIALECT_C ? iv->range.hi > TRIPS_BETWEEN_POLLS : is_wide(iv);
+        if (d == 0 && (lengthy || ir_contains(block->body, OP_BLOCK))) emit_poll(e);
     }
 }
 
@@ -287,7 +288,7 @@ void emit_prelude(Text *out) {
 
 Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
-    intervals_find(kernel, classes, false);
+    intervals_find(kernel, classes, HOPE_NOTHING);
     emit_sums_prelude(&e);
     return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, 1};
 }

@@ -67,6 +67,10 @@ typedef struct Use {
 enum { SLOT_ADDRESS, SLOT_STRIDES, SLOT_CELLS = 4, SLOT_RING, BUFFER_SLOTS };
 // The first arguments are the block's four counts and these; then come the inputs, then the variables.
 enum { SLOT_LEFT = 4, SLOT_RIGHT, SLOT_TOP, SLOT_BOTTOM, FIXED_SLOTS };
+// Up to this much scratch memory for an iteration, a CPU's thread gets enough for so many at once.
+enum { SMALL_SCRATCH = 128 << 10, SCRATCH_LANES = 128 };
+// A CPU's loop that may have more than this asks in each whether the run is to stop.
+enum { TRIPS_BETWEEN_POLLS = 1 << 17 };
 // A late FOLD's flag.
 enum { LATE_SOME = 1, LATE_NAN = 2 };
 

@@ -11,9 +11,10 @@
 
 // Costs are in the model's instructions, and latencies in cycles.
 enum {
-    STAGE_COST = 90,
-    HIDDEN_LATENCY = 90,
+
     COST_OF_KEEPING = 3,
+    STAGE_COST = 100,
+    HIDDEN_LATENCY = 60,
     MOST_KEPT = 24,
     MOST_ROOMS = 96,
     MOST_NODES = 4096
@@ -85,12 +86,13 @@ static int *count_kept(const Fission *f) {
 static int *choose_cuts(const Fission *f) {
     int count = f->nodes.count, *kept = count_kept(f), *next = ARENA_ARRAY(f->nest->arena, int, count + 1);
     double *least = ARENA_ARRAY(f->nest->arena, double, count + 1);
+    double enough = fmin(STAGE_COST, f->cost[count] / 2);
     for (int from = count - 1; from >= 0; from--) {
         least[from] = INFINITY;
         for (int to = count; to > from; to--) {
             if (kept[to] > MOST_KEPT) continue;
-            double excess = fmax(f->cost[to] - f->cost[from] - STAGE_COST, 0);
-            double total = least[to] + excess * excess / (excess + STAGE_COST) +
+            double excess = fmax(f->cost[to] - f->cost[from] - enough, 0);
+            double total = least[to] + excess * excess / (excess + enough) +
                            (to < count) * COST_OF_KEEPING * (kept[to] + 1);
             if (total < least[from]) least[from] = total, next[from] = to;
         }

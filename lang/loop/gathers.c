@@ -120,7 +120,9 @@ static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int 
            op(v, OP_ADD, value_origin(v, &still), node_int(nest, still.offset + pace * (part % turns))));
     Node *cell = op(v, OP_SHR, op(v, OP_ADD, start, op(v, OP_MUL, v->column, node_int(nest, pace))),
                     node_int(nest, steps->shift));
-    Node *row = address_of_row(v, load, 1, address_guard(v, load, true).uniform);
+    Node *guard = address_guard(v, load, true).uniform, *zeros = guard ? load_zero_row(v, load) : NULL;
+    Node *row = address_of_row(v, load, 1, zeros ? NULL : guard);
+    if (zeros) row = node_scalar(nest, OP_SELECT, guard, row, zeros);
     if (steps->addend) row = address_plus_cells(v, ir_buffer(load), row, value_scalar(v, steps->addend));
     Node *at = address_plus_cells(v, ir_buffer(load), row, cell);
     VectorOp way = size == steps->bytes ? VECTOR_LOAD
@@ -138,7 +140,7 @@ static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int 
         cells = vector_op(v, VECTOR_PICK, LANE_U32,
                           vector_shift(v, VECTOR_SHR_BY, LANE_U32, places, steps->shift), cells);
     }
-    return vector_bits(v, VECTOR_AND, cells, address_mask(v, load, false, 0));
+    return zeros ? cells : vector_bits(v, VECTOR_AND, cells, address_mask(v, load, false, 0));
 }
 
 static bool is_look_up(const Vectoriser *v, const Instr *load) {
@@ -166,6 +168,13 @@ static Node *gather(Vectoriser *v, const Instr *load, int part, bool near) {
     if (!near) v->gathered = ir_buffer(load);
     bool table = ir_buffer(load)->table && type == LANE_U32 && variation_of(v, load->args[1]) != UNIFORM &&
                  range_fits(load->args[1]->range, 0, TABLE_CELLS - 1);
+    int place = 0;
+    Node *bytes = table && !mask && ir_within(load->args[1], v->kernel->root)
+                      ? load_start(v, load->args[1], 1, &place)
+                      : NULL;
+    if (bytes)
+        return load_memory(v, load->args[1],
+                           vector_model(VECTOR_ENTRIES, type, part, (Node *[]){args[0], bytes}));
     VectorOp way = near ? VECTOR_GATHER_NEAR : table ? VECTOR_GATHER_TABLE : VECTOR_GATHER;
     return vector_bits(v, VECTOR_AND, load_memory(v, load, vector_model(way, type, 0, args)), mask);
 }
@@ -201,19 +210,23 @@ int gather_bytes(Vectoriser *v, const Instr *load) {
     return is_look_up(v, load) ? 1 : find_steps(v, load, &steps) ? steps.bytes : 4;
 }
 
-Node *gather_lanes(Vectoriser *v, const Instr *load, int part) {
+static Node *gather_word(Vectoriser *v, const Instr *load, int part) {
     const Instr *partner = fact_of(v, load)->partner, *follower = fact_of(v, load)->follower;
-    bool bytes = ir_buffer(load)->cell == CELL_BYTE;
+    if (load->op != OP_LOAD || !(partner || follower)) return gather(v, load, part, stays_near(v, load));
+    return gather_pair(v, partner ? partner : load, partner ? load : follower, partner, part);
+}
+
+Node *gather_lanes(Vectoriser *v, const Instr *load, int part) {
+    const Instr *partner = fact_of(v, load)->partner;
     Steps steps;
     if (is_look_up(v, load)) return look_up(v, load, part);
     if (find_steps(v, load, &steps)) return repeated(v, load, &steps, part);
-    if (!bytes && load->op == OP_LOAD && (partner || follower))
-        return gather_pair(v, partner ? partner : load, partner ? load : follower, partner, part);
+    if (ir_buffer(load)->cell != CELL_BYTE) return gather_word(v, load, part);
     Node *word = gather(v, partner ? partner : load, part, stays_near(v, load));
     if (partner) {
         Node *ahead = vector_op(v, VECTOR_SUB, LANE_U32, value_lanes(v, load->args[1], 4, part),
                                 value_lanes(v, partner->args[1], 4, part));
         word = vector_op(v, VECTOR_SHR, LANE_U32, word, vector_shift(v, VECTOR_SHL_BY, LANE_U32, ahead, 3));
     }
-    return bytes ? vector_field(v, word, 4, 4, LANE_U8, 0) : word;
+    return vector_field(v, word, 4, 4, LANE_U8, 0);
 }

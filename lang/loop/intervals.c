@@ -33,17 +33,40 @@ static bool strides_differ(const Kernel *kernel, const Scalar *slots) {
     return false;
 }
 
+bool intervals_scratch_is_small(const Kernel *kernel, const Scalar *slots) {
+    int64_t bytes = 0;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells)
+            bytes += slots[use->slot + SLOT_CELLS].i * cell_bytes(use->var->cell);
+    }
+    return bytes <= SMALL_SCRATCH;
+}
+
 SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot) {
     if (slot < SLOT_LEFT) return size_class(TYPE_INT, slots[slot]);
-    if (slot < FIXED_SLOTS) return slot == SLOT_LEFT && strides_differ(kernel, slots) ? CLASS_NEGATIVE : 0;
+    if (slot == CLASS_OF_STRIDES) return strides_differ(kernel, slots) ? CLASS_UNUSUAL : 0;
+    if (slot == CLASS_OF_SCRATCH) return intervals_scratch_is_small(kernel, slots) ? 0 : CLASS_UNUSUAL;
+    if (slot < FIXED_SLOTS) return 0;
     const Instr *input = kernel->inputs.items[slot - FIXED_SLOTS];
     Scalar value = slots[slot];
     if (!(input->flags & FLAG_RULE)) return size_class(input->type, value);
     return (SizeClass)(value.i >= 0 && value.i <= BORDER_CONSTANT ? 1 << value.i : CLASS_NEGATIVE);
 }
 
-bool intervals_strides_alike(const SizeClass *classes) {
-    return !(classes[SLOT_LEFT] & CLASS_NEGATIVE);
+// The product of two small cells fits 32 bits, and so does the sum of many medium ones.
+enum { CELLS_SIGNED = 2, CELLS_MEDIUM = 4, CELLS_LARGE = 8, SMALL_CELL = 1 << 14, MEDIUM_CELL = 1 << 22 };
+
+Range intervals_hoped_cells(SizeClass cells) {
+    if (cells & CELLS_LARGE) return range_ints(INT32_MIN, INT32_MAX);
+    if (cells & CELLS_MEDIUM) return range_ints(-MEDIUM_CELL, MEDIUM_CELL - 1);
+    return range_ints(cells & CELLS_SIGNED ? -SMALL_CELL : 0, SMALL_CELL - 1);
+}
+
+SizeClass intervals_wider_cells(int64_t beyond) {
+    bool negative = beyond > INT32_MAX;
+    if (beyond & CELLS_MEDIUM || (!negative && beyond >= MEDIUM_CELL)) return CELLS_LARGE;
+    return negative && !(beyond & CELLS_SIGNED) ? CELLS_SIGNED : CELLS_MEDIUM;
 }
 
 static Range rule_range(SizeClass bits) {
@@ -98,7 +121,10 @@ static void bound_counters(const Instr *block) {
         block->loop->iv[d]->range = range_of_instr(block->loop->iv[d]);
 }
 
-static Range instr_range(const Instr *instr, bool hopeful) {
+static Range instr_range(const Kernel *kernel, const Instr *instr, bool hopeful, Range cells) {
+    if (instr->op == OP_LOAD && instr->from->cell == CELL_INT && !instr->from->table &&
+        use_of(kernel, instr->from)->role != ROLE_STORE)
+        return cells;
     Range range = instr->op == OP_GET ? instr->from->range : range_of_instr(instr);
     if (!hopeful || instr->op != OP_TO_INT || range_fits(range, INT32_MIN, INT32_MAX)) return range;
     return range.lo > HOPED_FLOAT || range.hi < -HOPED_FLOAT
@@ -110,7 +136,7 @@ bool intervals_hope_for(const Var *var) {
     return var->type == TYPE_INT && var->range.lo == -HOPED_INT && var->range.hi == HOPED_INT - 1;
 }
 
-static void bound(const Kernel *kernel, bool hopeful) {
+static void bound(const Kernel *kernel, bool hopeful, Range cells) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
         use->var->use = k;
@@ -120,7 +146,7 @@ static void bound(const Kernel *kernel, bool hopeful) {
     bool grew = true;
     for (int round = 0; grew; round++) {
         EACH_COMPILED (instr, kernel) {
-            instr->range = instr_range(instr, hopeful);
+            instr->range = instr_range(kernel, instr, hopeful, cells);
             bound_counters(instr);
         }
         grew = false;
@@ -159,13 +185,14 @@ static int number(const Kernel *kernel) {
     return count;
 }
 
-int intervals_find(const Kernel *kernel, const SizeClass *classes, bool hopeful) {
+int intervals_find(const Kernel *kernel, const SizeClass *classes, Hope hope) {
     for (int k = 0; k < kernel->inputs.count; k++) {
         Instr *input = kernel->inputs.items[k];
         input->range = (input->flags & FLAG_RULE ? rule_range : class_range)(classes[FIXED_SLOTS + k]);
     }
     for (int d = 0; d < 4 && kernel->root->op == OP_BLOCK; d++)
         if (kernel->root->args[d]->op != OP_CONST) kernel->root->args[d]->range = class_range(classes[d]);
-    bound(kernel, hopeful);
+    bound(kernel, hope != HOPE_NOTHING,
+          intervals_hoped_cells(hope == HOPE_CELLS ? classes[CLASS_OF_CELLS] : CELLS_LARGE));
     return number(kernel);
 }

@@ -9,10 +9,14 @@
 typedef uint8_t SizeClass;
 
 SizeClass size_class(IrType type, Scalar value);
-// Of one of a launch's first arguments. That of a border rule tells which rule it is, and that of SLOT_LEFT
-// whether the buffers that are `like` others have their strides.
+// Of one of a launch's first arguments. That of a border rule tells which rule it is. The interior's bounds
+// need none, so theirs tell other things.
 SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot);
-bool intervals_strides_alike(const SizeClass *classes);
+enum { CLASS_OF_STRIDES = SLOT_LEFT, CLASS_OF_SCRATCH, CLASS_OF_CELLS };
+// Set in the first two when a buffer lacks the strides of the one that it is `like`, and when the scratch
+// memory is not small.
+enum { CLASS_UNUSUAL = 128 };
+bool intervals_scratch_is_small(const Kernel *kernel, const Scalar *slots);
 // For listings, which know no sizes: that of an image's side, and of the rule `clamp`.
 static inline SizeClass size_class_typical(void) {
     return size_class(TYPE_INT, (Scalar){.i = 4096});
@@ -36,12 +40,22 @@ static inline bool fixed_in_row(const Instr *value) {
 // them to be: floats that are truncated, and variables that may grow without end. Code that is made from it
 // must check each.
 enum { HOPED_FLOAT = 1 << 24, HOPED_INT = 1 << 30 };
+typedef enum { HOPE_NOTHING, HOPE_NUMBERS, HOPE_CELLS } Hope;
+
+// So are the cells of most arrays of integers. Code that finds a larger one leaves its bits, less the least
+// that it hoped for, in the chunk's `beyond`, with its own class in the low byte. That gives a wider class.
+Range intervals_hoped_cells(SizeClass cells);
+SizeClass intervals_wider_cells(int64_t beyond);
+static inline bool intervals_hope_for_load(const Instr *load) {
+    return load->op == OP_LOAD && load->from->cell == CELL_INT && !load->from->table &&
+           load->range.hi < INT32_MAX;
+}
 
 // Whether an EDGE moves an index that is outside to the nearer end.
 bool intervals_edge_clamps(const Instr *edge);
 
 // Returns how many values there are.
-int intervals_find(const Kernel *kernel, const SizeClass *classes, bool hopeful);
+int intervals_find(const Kernel *kernel, const SizeClass *classes, Hope hope);
 bool intervals_hope_for(const Var *var);
 // The most that a FOLD can add during one iteration of the kernel.
 Range intervals_total_added(const Kernel *kernel, const Instr *fold);

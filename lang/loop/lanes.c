@@ -20,6 +20,7 @@ Node vector_model(VectorOp op, LaneType type, int position, Node *const *args) {
 }
 
 Node *vector_op3(const Vectoriser *v, VectorOp op, LaneType type, Node *a, Node *b, Node *c) {
+    v->nest->wide |= lane_bytes(type) == 8;
     return node_share(v->nest, vector_model(op, type, 0, (Node *[]){a, b, c}), false);
 }
 

@@ -61,7 +61,9 @@ void loads_plan(Vectoriser *v) {
     VECTOR(Window *) windows = {0};
     EACH_COMPILED (load, v->kernel) {
         Run run;
-        if ((load->op != OP_LOAD && load->op != OP_UPDATE) || variation_of(v, load) == UNIFORM) continue;
+        if ((load->op != OP_LOAD && load->op != OP_UPDATE) || variation_of(v, load) == UNIFORM ||
+            is_private_access(v, load))
+            continue;
         Fact *fact = fact_of(v, load);
         if (!find_run(v, load, &run)) {
             gather_plan(v, load);
@@ -90,11 +92,10 @@ Node *load_scalar(Vectoriser *v, const Instr *load) {
                : cell;
 }
 
-// A row that is outside the buffer can be a row of zeros instead, which saves masking each vector.
-static Node *zero_row(const Vectoriser *v, const Instr *load) {
+Node *load_zero_row(const Vectoriser *v, const Instr *load) {
     enum { MOST_CELLS = 1 << 14, SPARE_CELLS = 1024 };
-    const Run *run = &fact_of(v, load)->window->run;
-    if (v->nest->target != TARGET_VECTORS || run->border || !load_is_safe(load) ||
+    const Window *window = fact_of(v, load)->window;
+    if (v->nest->target != TARGET_VECTORS || (window && window->run.border) || !load_is_safe(load) ||
         load->args[1]->range.hi > MOST_CELLS)
         return NULL;
     return node_share(v->nest,
@@ -107,7 +108,8 @@ static Node *window_address(Vectoriser *v, const Instr *load, Node *guard, int64
     const Window *window = fact_of(v, load)->window;
     LaneForm column = window->run.column;
     int size = cell_bytes(ir_buffer(load)->cell);
-    Node *zeros = guard ? zero_row(v, load) : NULL, *row = address_of_row(v, load, 1, zeros ? NULL : guard);
+    Node *zeros = guard ? load_zero_row(v, load) : NULL,
+         *row = address_of_row(v, load, 1, zeros ? NULL : guard);
     if (zeros) row = node_scalar(nest, OP_SELECT, guard, row, zeros);
     if (!window->run.size) return column.offset += from, address_of_cell(v, load, row, &column);
     Node *first = node_scalar(nest, OP_ADD, value_origin(v, &column), node_int(nest, column.offset), NULL);
@@ -142,7 +144,7 @@ static Node *window_word(Vectoriser *v, const Instr *load, int bytes, int part, 
     VectorOp op = stride <= bytes ? wider[bytes / stride] : sparser[stride / bytes];
     LaneType type = op == VECTOR_LOAD ? LANE_U32 : lane_type(bytes, false);
     Node *word = load_memory(v, load, vector_model(op, type, part / turns, &at));
-    if (!guard || zero_row(v, load)) return word;
+    if (!guard || load_zero_row(v, load)) return word;
     Node *allowed = node_scalar(v->nest, OP_SUB, node_int(v->nest, 0), guard, NULL);
     return vector_bits(v, VECTOR_AND, word, vector_splat(v, 4, allowed));
 }
@@ -150,6 +152,18 @@ static Node *window_word(Vectoriser *v, const Instr *load, int bytes, int part, 
 Node *load_word(Vectoriser *v, const Instr *load, int bytes, int part, int *field) {
     int filled = 0;
     return fact_of(v, load)->waits && bytes <= 4 ? window_word(v, load, bytes, part, &filled, field) : NULL;
+}
+
+Node *load_start(Vectoriser *v, const Instr *load, int64_t step, int *cell) {
+    Run run;
+    if (load->op != OP_LOAD || load->from->cell != CELL_BYTE || !fact_of(v, load)->window ||
+        !fact_of(v, load)->waits || v->nest->target != TARGET_VECTORS || v->nest->narrowest != 4 ||
+        !find_run(v, load, &run) || run.column.step != step)
+        return NULL;
+    Node *guard = address_guard(v, load, true).uniform;
+    int64_t from = run.column.offset - fact_of(v, load)->window->run.column.offset;
+    *cell = (int)(from % step);
+    return guard && !load_zero_row(v, load) ? NULL : window_address(v, load, guard, from - *cell);
 }
 
 bool load_slides(Vectoriser *v, const Instr *load, const Instr *like, int64_t *offset) {
@@ -166,12 +180,14 @@ static bool has_window(const Vectoriser *v, const Instr *load) {
 }
 
 int load_bytes(Vectoriser *v, const Instr *load, int bytes) {
+    if (is_private_access(v, load)) return 4;
     if (!has_window(v, load)) return gather_bytes(v, load);
     return ir_buffer(load)->cell == CELL_BYTE ? (int)lesser(bytes, 4) : 4;
 }
 
 Node *load_lanes(Vectoriser *v, const Instr *load, int bytes, int part) {
     CellType cell = ir_buffer(load)->cell;
+    if (is_private_access(v, load)) return private_load(v, load, part);
     if (fact_of(v, load)->tile) return transpose_load(v, load, part);
     if (!has_window(v, load)) return gather_lanes(v, load, part);
     int filled = 0, field = 0;

@@ -1,5 +1,5 @@
-// The vector operations of the loop IR. Each is a macro of lang/prelude/vectors.h, which says what it does,
-// and a row primitive for libtcc.
+// The vector operations of the loop IR. Each is a macro of lang/prelude/vectors.h or vector_memory.h, which
+// say what it does, and a row primitive for libtcc.
 #ifndef VPI_LANG_LOOP_OPERATIONS_H
 #define VPI_LANG_LOOP_OPERATIONS_H
 
@@ -36,6 +36,7 @@
     X(THREE_ON, three_on, VV_V, U32, 1)           \
     X(FIRSTS, firsts, VV_V, U32, 1)               \
     X(SECONDS, seconds, VV_V, U32, 1)             \
+    X(EVENS, evens, VV_V, U32, 2)                 \
     X(PICK, picked, VV_V, U32, 1)                 \
     X(DIVIDE, divide, VV_V, F32, 8)               \
     X(QUOTIENT, quotient, VV_V, WIDE, 24)         \
@@ -72,7 +73,8 @@
     X(GATHER, gather, SV_V, STORED, 24)           \
     X(LOW_PAIRS, low_pairs, SV_V, U32, 10)        \
     X(HIGH_PAIRS, high_pairs, SV_V, U32, 10)      \
-    X(GATHER_TABLE, gather_table, SV_V, U32, 20)  \
+    X(GATHER_TABLE, gather_table, SV_V, U32, 22)  \
+    X(ENTRIES, entries_at, SS_V, U32, 16)         \
     X(GATHER_NEAR, gather_near, SV_V, STORED, 12) \
     X(STORE, store, SV_N, U32, 2)                 \
     X(STORE_HALF, store_half, SV_N, HALVED, 5)    \
@@ -81,7 +83,7 @@
     X(STORE_4, store_4, SVVVV_N, CELL, 24)        \
     X(SCATTER, scatter, SVVV_N, STORED, 40)       \
     X(SCATTER_ADD, scatter_add, SVVV_N, SUMS, 48) \
-    X(ADD_EACH, add_each, SVV_N, SUMS, 32)        \
+    X(ADD_EACH, add_each, SVV_N, SUMS, 48)        \
     X(SCATTER_MIN, scatter_min, SVVV_N, I32, 48)  \
     X(SCATTER_MAX, scatter_max, SVVV_N, I32, 48)  \
     X(SCATTER_AND, scatter_and, SVVV_N, I32, 48)  \

@@ -28,8 +28,8 @@ static bool worth_a_row(const Instr *access) {
 
 static bool find_stream(Vectoriser *v, const Instr *access, Stream *stream) {
     if ((access->op != OP_LOAD && access->op != OP_STORE && access->op != OP_UPDATE) ||
-        ir_index_count(access) < 2 || variation_of(v, access->args[1]) != LINEAR ||
-        !address_in_one_row(v, access))
+        ir_index_count(access) < 2 || is_private_access(v, access) ||
+        variation_of(v, access->args[1]) != LINEAR || !address_in_one_row(v, access))
         return false;
     *stream = (Stream){form_of(v, access->args[1]), form_of(v, unruled(access->args[2])), 0};
     for (int k = 0; k < stream->row.count; k++) {

@@ -14,7 +14,7 @@
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.
-enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 90 };
+enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
@@ -155,7 +155,7 @@ static void build_row(Builder *b) {
         start = node_scalar(nest, OP_SELECT, roomy, start, right);
         end = node_scalar(nest, OP_SELECT, roomy, end, right);
     }
-    control_start_row(&b->totals);
+    totals_start_row(&b->totals);
     b->done = node_variable(nest, left);
     Node *loop = node_open(nest, NODE_LOOP, NULL, 0), *x = node_get(nest, b->done);
     node_exit_if(nest, op(nest, OP_LE, right, x), loop);
@@ -174,7 +174,7 @@ static void build_row(Builder *b) {
     iterate_in_row(b, x, until);
     node_set(nest, b->done, until);
     for (int k = 0; k < 2 + sides; k++) node_close(nest);
-    control_end_row(&b->totals);
+    totals_end_row(&b->totals);
 }
 
 static void build_rows(Builder *b) {
@@ -245,10 +245,11 @@ static bool has_columns_for(const Kernel *kernel, int narrowest, int unroll) {
 }
 
 // An inner loop's trips wait for each other, so several vectors go through it side by side, as far as their
-// variables fit the registers. Lanes that leave a loop early waste more, the more there are.
+// variables fit the registers. Lanes that leave a loop early waste more, the more there are, and more rows
+// than one vector's crowd each other out of the cache.
 static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
-    int most = plain->main.divergent_loop || plain->main.transposes ? 2 : plain->nest->narrowest, unroll = 1;
-    if (!kernel->loops || plain->nest->target == TARGET_STRIPS) return 1;
+    int most = plain->main.divergent_loop ? 2 : plain->nest->narrowest, unroll = 1;
+    if (!kernel->loops || plain->main.transposes || plain->nest->target == TARGET_STRIPS) return 1;
     while (unroll < most &&
            (2 * unroll * plain->main.carried <= REGISTERS ||
             (plain->main.divergent_loop && plain->nest->narrowest == 4)) &&
@@ -262,7 +263,7 @@ static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
 static bool may_have_stages(const Kernel *kernel, const Candidate *whole) {
     return !whole->nest->obstacle && whole->nest->target == TARGET_VECTORS && !kernel->loops &&
            whole->cost * nest_lanes(whole->nest, MODEL_BYTES) > SHORT_TRIP && !whole->main.ordered &&
-           !(whole->main.retreats && whole->main.commits);
+           !whole->main.has_privates && !(whole->main.retreats && whole->main.commits);
 }
 
 static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
@@ -301,15 +302,30 @@ static const char *limit_to(const Kernel *kernel, const Nest *nest) {
                                                            : "the few iterations along its first dimension";
 }
 
+static bool hopes_for_cells(const Kernel *kernel, const SizeClass *classes) {
+    intervals_find(kernel, classes, HOPE_CELLS);
+    EACH_COMPILED (instr, kernel)
+        if (intervals_hope_for_load(instr)) return true;
+    return false;
+}
+
 Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *classes, LoopTarget target) {
-    Nest model = {.arena = arena, .target = target, .like_strides = intervals_strides_alike(classes)};
-    int values = intervals_find(kernel, classes, true);
+    Nest model = {.arena = arena,
+                  .target = target,
+                  .like_strides = !(classes[CLASS_OF_STRIDES] & CLASS_UNUSUAL),
+                  .small_scratch = !(classes[CLASS_OF_SCRATCH] & CLASS_UNUSUAL),
+                  .cells = classes[CLASS_OF_CELLS]};
+    int values = intervals_find(kernel, classes, HOPE_NUMBERS);
     if ((model.obstacle = obstacle_to(kernel, values))) {
         Nest *none = ARENA_NEW(arena, Nest);
         return *none = model, none;
     }
     Candidate best = cheapest(model, kernel, values);
-    if (best.nest->obstacle) best = cheapest(model, kernel, intervals_find(kernel, classes, false));
+    if (best.nest->obstacle) best = cheapest(model, kernel, intervals_find(kernel, classes, HOPE_NOTHING));
+    if (best.nest->wide && hopes_for_cells(kernel, classes)) {
+        Candidate small = cheapest(model, kernel, values);
+        if (!small.nest->obstacle && small.cost < 0.85 * best.cost) best = small;
+    }
     Nest *nest = best.nest;
     if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight)
         nest->obstacle = "the cost of its scattered accesses";

@@ -89,6 +89,15 @@ static bool continues(Vectoriser *v, const Group *group, const Instr *store) {
     return forms_parallel(&column, &group->column) && column.offset == group->column.offset + group->count;
 }
 
+static bool in_other_rows(const Vectoriser *v, const Instr *a, const Instr *b) {
+    for (int k = 2; a->op == OP_STORE && a->count == b->count && k <= ir_index_count(a); k++) {
+        if (variation_of(v, a->args[k]) != UNIFORM || variation_of(v, b->args[k]) != UNIFORM) continue;
+        LaneForm one = form_of(v, a->args[k]), other = form_of(v, b->args[k]);
+        if (forms_parallel(&one, &other) && one.offset != other.offset) return true;
+    }
+    return false;
+}
+
 // The stores are all made at the last one's place, so nothing between may see the buffer or change the lanes
 // that run.
 static bool find_group(Vectoriser *v, const Instr *first, Group *group) {
@@ -101,7 +110,7 @@ static bool find_group(Vectoriser *v, const Instr *first, Group *group) {
         return false;
     for (const Instr *at = first->next; group->count < step; at = at->next) {
         if (!at || at->body || at->op == OP_EXIT || at->from == first->var) return false;
-        if (at->var != first->var) continue;
+        if (at->var != first->var || in_other_rows(v, at, first)) continue;
         if (!continues(v, group, at)) return false;
         group->stores[group->count++] = at;
     }
@@ -175,6 +184,10 @@ static bool is_read(const Use *use) {
 void store_visit(Vectoriser *v, const Instr *store) {
     Fact *fact = fact_of(v, store);
     Group group;
+    if (is_private_access(v, store)) {
+        for (int k = 0; k < part_count(v, 4); k++) private_store(v, store, new_cells(v, store, 4, k), k);
+        return;
+    }
     v->commits += is_read(use_of(v->kernel, store->var));
     if (fact->tile) {
         Node *guard = address_guard(v, store, true).uniform;

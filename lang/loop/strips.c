@@ -81,7 +81,7 @@ bool strips_allocate(Nest *nest) {
     assign(&s, nest->top);
     nest->strips = s.busy_until.count;
     int64_t all = nest->strips + s.room_vectors, slack = (int64_t)ROOM_SLACK * s.rooms;
-    nest->strip_bytes = LONGEST;
+    nest->strip_bytes = nest->uses_scratch ? 4 * SCRATCH_LANES : LONGEST;
     while (nest->strip_bytes > SHORTEST &&
            (nest->strips * nest->strip_bytes > CACHE_BYTES || all * nest->strip_bytes + slack > STACK_BYTES))
         nest->strip_bytes /= 2;

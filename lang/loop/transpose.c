@@ -45,7 +45,7 @@ static bool describe(const Vectoriser *v, const Instr *access, const Instr *bloc
     const Instr *column = access->args[1];
     *tile = (Transposed){.access = access, .read = access->op != OP_STORE, .written = access->op != OP_LOAD};
     const Use *use = use_of(v->kernel, ir_buffer(access));
-    if (ir_index_count(access) < 2 || use->ring || use->role == ROLE_SCATTER ||
+    if (ir_index_count(access) < 2 || use->ring || use->role == ROLE_SCATTER || use->role == ROLE_PRIVATE ||
         use->var->cell == CELL_DOUBLE || variation_of(v, column) != UNIFORM ||
         variation_of(v, access->args[2]) != LINEAR ||
         !only_tests_column(v, access->args[0], column, &tile->size))

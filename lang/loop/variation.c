@@ -121,21 +121,52 @@ static bool note_exit(const Vectoriser *v, const Instr *exit) {
     return set(&fact_of(v, exit->target)->masked) || changed;
 }
 
-static bool walk(const Vectoriser *v, const Region *region, bool divergent) {
+// Whether only the lanes that are still running in `part` can see what is assigned there. Each time round,
+// the variable is first set in it, or just before it.
+static bool is_local_to(const Vectoriser *v, const Var *var, const Instr *part) {
+    enum { MOST_SITES = 64 };
+    const InstrList *sites = &use_of(v->kernel, var)->sites;
+    const Instr *first = sites->items[0];
+    if (sites->count > MOST_SITES || first->op != OP_SET ||
+        (first->parent != part->parent && first->parent->owner != part) ||
+        (part->loop && first->parent->owner == part))
+        return false;
+    const Instr *home = first->parent->owner;
+    for (int k = 1; k < sites->count; k++) {
+        if (!ir_within(sites->items[k], part)) return false;
+        const Instr *at = sites->items[k];
+        while (home == part && at->parent->owner != part) at = at->parent->owner;
+        if (home == part && at->parent != first->parent) return false;
+    }
+    return true;
+}
+
+static const Instr *scope_around(const Instr *instr) {
+    do instr = instr->parent->owner;
+    while (instr->op != OP_SCOPE);
+    return instr;
+}
+
+// `apart` is the innermost branch, loop or scope at whose end lanes that have parted meet again; or NULL.
+static bool walk(const Vectoriser *v, const Region *region, const Instr *apart) {
     bool changed = false;
     EACH_INSTR (instr, region) {
         classify(v, instr);
         const Fact *fact = fact_of(v, instr);
-        bool varies = divergent || fact->variation != UNIFORM;
-        if ((instr->op == OP_SET || instr->op == OP_FOLD) && varies &&
-            use_of(v->kernel, instr->var)->role == ROLE_PRIVATE)
+        bool varies = fact->variation != UNIFORM;
+        if ((instr->op == OP_SET || instr->op == OP_FOLD) &&
+            use_of(v->kernel, instr->var)->role == ROLE_PRIVATE &&
+            (varies || (apart && !is_local_to(v, instr->var, apart))))
             changed |= set(&v->vars[instr->var->use].varies);
         if (instr->op == OP_EXIT) changed |= note_exit(v, instr);
+        // A scope may hold a branch whose lanes meet sooner.
+        const Instr *left = fact->leaves ? scope_around(instr) : NULL;
+        if (!left || (apart && ir_within(apart, left))) left = apart;
         if (instr->op != OP_DEFER) {
-            changed |= walk(v, instr->body, varies || (instr->loop && fact->leaves));
-            changed |= walk(v, instr->other, varies);
+            changed |= walk(v, instr->body, varies ? instr : instr->loop ? left : apart);
+            changed |= walk(v, instr->other, varies ? instr : apart);
         }
-        divergent |= fact->leaves;
+        apart = left;
     }
     return changed;
 }
@@ -148,7 +179,7 @@ void variation_find(Vectoriser *v) {
         for (int k = 0; k < instr->count; k++)
             if (instr->args[k]->op != OP_CONST && (instr->op != OP_BLOCK || k < 4))
                 fact_of(v, instr->args[k])->users++;
-    for (int round = 0; walk(v, root->body, false); round++)
+    for (int round = 0; walk(v, root->body, NULL); round++)
         if (round == MOST_ROUNDS) {
             vectoriser_refuse(v, "a long chain of variables");
             return;

@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     bool varies;
     LaneType type;
+    bool paired;  // see add_pairs in variables.c
     Parts held;   // variables of the loop IR; only the first, for a uniform one
     Parts totals; // of a reduction: what the finished trips of this row came to
 } VarFact;
@@ -72,7 +73,8 @@ typedef struct {
     const Body *trip;
     int retreats, commits, depth;
     bool ordered; // it also retreats for work that must be in order, which is less rare
-    bool divergent_loop, transposes;
+    bool divergent_loop, transposes, has_privates;
+    Node *unchecked; // the bits of the cells that are hoped to be small, and have not yet been checked
     const Var *gathered, *scattered;
     int carried; // vectors that pass from one trip of an inner loop to the next
 } Vectoriser;
@@ -193,6 +195,8 @@ static inline bool load_needs_mask(const Vectoriser *v, const Instr *load) {
     return !fact_of(v, load)->waits && !load_is_safe(load) && v->mask;
 }
 void loads_plan(Vectoriser *v);
+// A row that is outside the buffer can be a row of zeros instead, which saves masking each vector; or NULL.
+Node *load_zero_row(const Vectoriser *v, const Instr *load);
 // Adds the read, which is shared and hoisted where that is right.
 Node *load_memory(Vectoriser *v, const Instr *load, Node model);
 // At the place of a varying load, which is made there unless it can wait until it is asked for.
@@ -203,6 +207,10 @@ Node *load_lanes(Vectoriser *v, const Instr *load, int bytes, int part);
 // For a load of bytes: the lanes of `bytes` that hold it, and in which of their fields; or NULL.
 Node *load_word(Vectoriser *v, const Instr *load, int bytes, int part, int *field);
 
+// For a load of bytes that are `step` apart, in 32-bit lanes: the address of the first lane's stretch of that
+// many, and its place in that. Otherwise NULL.
+Node *load_start(Vectoriser *v, const Instr *load, int64_t step, int *cell);
+
 // Whether each lane reads the cell after that of the lane before, in columns that are a constant away from
 // those of `like`.
 bool load_slides(Vectoriser *v, const Instr *load, const Instr *like, int64_t *offset);
@@ -211,6 +219,15 @@ bool load_slides(Vectoriser *v, const Instr *load, const Instr *like, int64_t *o
 void gather_plan(Vectoriser *v, const Instr *load);
 int gather_bytes(Vectoriser *v, const Instr *load);
 Node *gather_lanes(Vectoriser *v, const Instr *load, int part);
+
+// privates.c: arrays of which each lane has its own. Their cells come and go in 32-bit lanes.
+static inline bool is_private_access(const Vectoriser *v, const Instr *access) {
+    return use_of(v->kernel, ir_buffer(access))->role == ROLE_PRIVATE;
+}
+void private_declare(Vectoriser *v, const Use *use);
+void private_clear(Vectoriser *v, const Instr *definition);
+Node *private_load(Vectoriser *v, const Instr *load, int part);
+void private_store(Vectoriser *v, const Instr *store, Node *value, int part);
 
 // prefetch.c
 void prefetch_visit(Vectoriser *v, const Instr *access);
@@ -238,10 +255,35 @@ Trips trips_open(Nest *nest, Trips trips);
 // would need too much room.
 int fission_close(Nest *nest, const Trips *trips);
 
+// totals.c
+bool is_total(const Use *use);
+LaneType fold_type(Op fold, LaneType type);
+void totals_start_row(Vectoriser *v);
+void totals_end_row(Vectoriser *v);
+void totals_end_trip(Vectoriser *v);
+void totals_add(Vectoriser *v, const Instr *fold);
+Node *totals_read(Vectoriser *v, const Var *var);
+void totals_check_extreme(Vectoriser *v, const Instr *fold);
+
+// variables.c
+void variable_declare(Vectoriser *v, const Use *use);
+void variable_get(Vectoriser *v, const Instr *instr);
+void variable_assign(Vectoriser *v, const Instr *instr);
+
+// hopes.c
+void hopes_check_scalar(Vectoriser *v, Node *value, int64_t lo, int64_t hi);
+void hopes_check_lanes(Vectoriser *v, const Parts *values, int bytes);
+void hopes_check_truncation(Vectoriser *v, const Instr *instr);
+// Such loads are checked together, before the first instruction that cannot wait.
+void hopes_load(Vectoriser *v, const Instr *load);
+void hopes_check_cells(Vectoriser *v);
+bool hopes_may_wait_past(const Vectoriser *v, const Instr *instr);
+
 // control.c
-void control_start_row(Vectoriser *v);
 void control_trip(Vectoriser *v);
-void control_end_row(Vectoriser *v);
+// A NULL condition always holds.
+void control_retreat_if(Vectoriser *v, Node *condition);
+Node *control_where_running(Vectoriser *v, int bytes, int part, Node *value, Node *otherwise);
 // A part of the running lanes' mask, or NULL for all.
 Node *control_mask(Vectoriser *v, int bytes, int part);
 

@@ -201,12 +201,48 @@ static void take_dot_products(Vectoriser *v, Sum *sum, Addends *addends, int byt
     Node **words = ARENA_ARRAY(v->nest->arena, Node *, sum->count);
     int *fields = ARENA_ARRAY(v->nest->arena, int, sum->count);
     for (int k = 0; k < sum->count; k++)
-        if (is_light_byte(v, &sum->terms[k]))
+        if (sum->terms[k].weight && is_light_byte(v, &sum->terms[k]))
             words[k] = load_word(v, sum->terms[k].value, bytes, part, &fields[k]);
     for (int k = 0; k < sum->count; k++) {
         Node *dot = words[k] && sum->terms[k].weight ? dot_of_word(v, sum, words, fields, k, bytes) : NULL;
         if (dot) include(v, addends, bytes, dot, 1);
     }
+}
+
+// Where each lane has eight bytes of every row, as in a box that steps, the rows are added as they lie. Only
+// their total is brought into lanes.
+static void take_boxes(Vectoriser *v, Sum *sum, Addends *addends, int part) {
+    enum { STEP = 8 };
+    Node **starts = ARENA_ARRAY(v->nest->arena, Node *, sum->count), *halves[2] = {0};
+    int *cells = ARENA_ARRAY(v->nest->arena, int, sum->count);
+    int64_t room = INT16_MAX / UINT8_MAX;
+    for (int k = 0; k < sum->count; k++)
+        if (is_light_byte(v, &sum->terms[k])) starts[k] = load_start(v, sum->terms[k].value, STEP, &cells[k]);
+    for (int first = 0; first < sum->count; first++) {
+        uint64_t weights = 0;
+        int64_t heaviest = 0;
+        for (int k = first; starts[first] && k < sum->count; k++) {
+            int64_t weight = sum->terms[k].weight;
+            if (starts[k] != starts[first] || weights >> 8 * cells[k] & UINT8_MAX || 2 * llabs(weight) > room)
+                continue;
+            weights |= (uint64_t)(weight & UINT8_MAX) << 8 * cells[k];
+            heaviest = greater(heaviest, llabs(weight)), sum->terms[k].weight = 0;
+        }
+        room -= 2 * heaviest;
+        for (int n = 0; weights && n < 2; n++) {
+            Node *row = load_memory(v, sum->terms[first].value,
+                                    vector_model(VECTOR_LOAD, LANE_U32, 2 * part + n, &starts[first]));
+            halves[n] =
+                plus(v, 2, halves[n],
+                     vector_op(v, VECTOR_DOT_BYTES, LANE_U16, row, vector_int(v, 8, (int64_t)weights)));
+        }
+    }
+    if (!halves[0]) return;
+    for (int n = 0; n < 2; n++) {
+        Node *fours = vector_op(v, VECTOR_DOT_SHORTS, LANE_U32, halves[n], vector_int(v, 2, 1));
+        halves[n] = plus(v, 4, fours, vector_shift(v, VECTOR_SHR_BY, LANE_U64, fours, 32));
+    }
+    include(v, addends, 4, vector_op(v, VECTOR_EVENS, LANE_U32, halves[0], halves[1]), 1);
 }
 
 static Node *column_total(Vectoriser *v, const Sum *sum, Column *column, int part) {
@@ -244,6 +280,7 @@ Node *weighted_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
     Addends *addends = ARENA_NEW(v->nest->arena, Addends);
     add_terms(v, sum, value, 1);
     if (is_separable(v, sum)) take_columns(v, sum, addends, part);
+    take_boxes(v, sum, addends, part);
     take_dot_products(v, sum, addends, bytes, part);
     for (const Term *term = sum->terms; term < sum->terms + sum->count; term++)
         if (term->weight) include(v, addends, bytes, value_lanes(v, term->value, bytes, part), term->weight);

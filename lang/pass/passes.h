@@ -22,6 +22,8 @@ bool pass_channels(Program *program);
 bool pass_regroup(Program *program);
 // Joins blocks that pass arrays on element by element. Needs liveness. Returns whether it found any.
 bool pass_merge(Program *program);
+// Joins scans along the same rows or columns. Likewise.
+bool pass_lines(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables. Returns whether it found any.

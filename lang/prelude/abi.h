@@ -19,8 +19,9 @@ typedef struct Chunk {
     // Room for one more event's record, or NULL when the kernel must return.
     Scalar *(*record)(struct Chunk *chunk);
     const volatile int *stop;
-    int in_order; // iterations must not be interleaved
-    int exit;     // from 1: which way out of the loop was taken
+    int in_order;     // iterations must not be interleaved
+    int exit;         // from 1: which way out of the loop was taken
+    long long beyond; // not 0 once a cell was larger than the code hoped; see lang/loop/intervals.h
 } Chunk;
 
 // A GPU launch: `groups` groups of neighbouring iterations, one for each thread.

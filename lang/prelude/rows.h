@@ -4,6 +4,7 @@
 #define VPI_LANG_PRELUDE_ROWS_H
 
 #define VP_CALLED static __attribute__((unused, noinline))
+#define vp_tile(room) (room)
 #define VP_ALIGNED(room) (((long long)(room) + 63) & -64LL)
 
 #ifdef __TINYC__

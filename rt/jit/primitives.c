@@ -10,6 +10,8 @@
 #include "lang/prelude/sums_cpu.h"
 #include "lang/prelude/vectors.h"
 
+#include "lang/prelude/vector_memory.h"
+
 #include <stddef.h>
 
 typedef long long Word;
@@ -32,6 +34,7 @@ typedef long long Word;
 
 #define N_V(name, T) GIVING(name, T, (Word to, Word bytes), vp_##name(T, k))
 #define S_V(name, T) GIVING(name, T, WITH(Word s), vp_##name(T, k, s))
+#define SS_V(name, T) GIVING(name, T, WITH(Word s, Word other), vp_##name(T, k, s, other))
 #define V_V(name, T) GIVING(name, T, WITH(Word a), vp_##name(T, k, V(a)))
 #define SV_V(name, T) GIVING(name, T, WITH(Word s, Word a), vp_##name(T, k, s, V(a)))
 #define VS_V(name, T) GIVING(name, T, WITH(Word a, Word s), vp_##name(T, k, V(a), s))

@@ -29,6 +29,7 @@ typedef struct {
     Rows own, all;
     int64_t done;
     Scalar *slots;
+    JitCode *jit;
     // Some steps are timed.
     int64_t steps, timed_rows;
     double seconds;
@@ -111,7 +112,7 @@ static void find_rows(Band *band, int index) {
                 rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
         }
         all = rows_union(all, own);
-        band->stages[k] = (Progress){.own = own, .all = all};
+        band->stages[k] = (Progress){.own = own, .all = all, .jit = stage->jit};
         for (int n = 0; n < stage->access_count && all.from < all.to; n++) {
             const Access *access = &stage->accesses[n];
             Rows *needed = &band->held[access->held].needed;
@@ -136,24 +137,25 @@ static void run_rows(Band *band, int index, Rows rows) {
     const Launch *launch = &stage->launch;
     Progress *progress = &band->stages[index];
     bool optimised = false;
-    JitEntry entry = jit_entry(stage->jit, &optimised);
+    JitEntry entry = jit_entry(progress->jit, &optimised);
     if (optimised != progress->optimised) progress->steps = progress->timed_rows = 0, progress->seconds = 0;
     progress->optimised = optimised;
     bool timed = !optimised || progress->steps++ % TIMED_STEPS == 1;
     double start = timed ? thread_clock() : 0;
     int64_t top =
         band->group.cyclic ? rows.from - floor_quotient(rows.from, stage->rows) * stage->rows : rows.from;
-    for (int64_t plane = launch->slots[2].i * launch->slots[3].i; plane > 0; plane--, top += stage->rows)
-        entry(progress->slots, &(Chunk){.right = launch->width,
-                                        .top = top,
-                                        .bottom = top + rows.to - rows.from,
-                                        .results = band->results,
-                                        .stop = (const volatile int *)band->stop});
+    Chunk chunk = {
+        .right = launch->width, .results = band->results, .stop = (const volatile int *)band->stop};
+    for (int64_t plane = launch->slots[2].i * launch->slots[3].i; plane > 0; plane--, top += stage->rows) {
+        chunk.top = top, chunk.bottom = top + rows.to - rows.from;
+        entry(progress->slots, &chunk);
+    }
     if (timed) {
         double seconds = thread_clock() - start;
         progress->seconds += seconds, progress->timed_rows += rows.to - rows.from;
-        if (!optimised) cpu_ran_slowly(launch->code, stage->jit, seconds);
+        if (!optimised) cpu_ran_slowly(launch->code, progress->jit, seconds);
     }
+    progress->jit = code_after(launch->code, progress->jit, launch->slots, band->stop, chunk.beyond);
     Rows own = {greater(rows.from, progress->own.from), lesser(rows.to, progress->own.to)};
     for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
         const Access *access = &stage->accesses[n];

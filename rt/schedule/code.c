@@ -55,17 +55,20 @@ KernelCode *code_of(CodeStore *store, const Kernel *kernel) {
     return &store->codes[kernel->id];
 }
 
+static SizeClass class_of(const KernelCode *code, const Scalar *slots, int k) {
+    return k == CLASS_OF_CELLS ? (SizeClass)code->cells : size_class_of_slot(code->kernel, slots, k);
+}
+
 static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     int count = kernel_class_count(code->kernel);
     Variant *latest = code->variants;
     bool fits = latest != NULL;
-    for (int k = 0; k < count && fits; k++)
-        fits = !(size_class_of_slot(code->kernel, slots, k) & ~latest->classes[k]);
+    for (int k = 0; k < count && fits; k++) fits = !(class_of(code, slots, k) & ~latest->classes[k]);
     if (fits) return latest;
     Variant *wider = calloc(1, sizeof *wider + (size_t)count);
     if (!wider) return NULL;
     for (int k = 0; k < count; k++)
-        wider->classes[k] = size_class_of_slot(code->kernel, slots, k) | (latest ? latest->classes[k] : 0);
+        wider->classes[k] = class_of(code, slots, k) | (latest ? latest->classes[k] : 0);
     wider->older = latest;
     return code->variants = wider;
 }
@@ -99,6 +102,15 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
     JitCode *compiled = variant ? variant->cpu : NULL;
     pthread_mutex_unlock(&code->store->lock);
     return compiled;
+}
+
+JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
+                    int64_t beyond) {
+    if (!beyond) return jit;
+    code->cells |= intervals_wider_cells(beyond);
+    // The old code is still right, only slow.
+    JitCode *wider = code_for_cpu(code, slots, stop, &(Error){0});
+    return wider ? wider : jit;
 }
 
 GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {

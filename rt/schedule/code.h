@@ -17,6 +17,7 @@ typedef struct {
     // Seconds of one thread for one iteration, on libtcc's code and on optimised code; 0 until measured.
     _Atomic double pace[2];
     atomic_int grain;                 // iterations of a CPU's longest trip
+    atomic_uint cells;                // the class of the integer cells that it has met
     atomic_bool stops_early;          // see emit_stops_early
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
     _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
@@ -32,6 +33,9 @@ void code_store_destroy(CodeStore *store);
 KernelCode *code_of(CodeStore *store, const Kernel *kernel);
 // Both are for arguments such as `slots`, and last as long as the store.
 JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *stop, Error *error);
+// What to go on with once `jit` has left this in a chunk.
+JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
+                    int64_t beyond);
 GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
 
 #endif

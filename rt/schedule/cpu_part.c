@@ -82,6 +82,11 @@ static int64_t item_start(const Waves *w, int64_t index) {
     return w->from + (int64_t)((1 - left * left) * (double)rows) * width;
 }
 
+static size_t scratch_for_worker(const Launch *launch) {
+    bool lanes = launch->kernel->parallel && intervals_scratch_is_small(launch->kernel, launch->slots);
+    return launch->scratch_bytes * (lanes ? SCRATCH_LANES : 1);
+}
+
 static void run_item(void *context, int64_t index, int worker) {
     const Waves *w = context;
     const Launch *launch = w->launch;
@@ -91,7 +96,7 @@ static void run_item(void *context, int64_t index, int worker) {
     JitEntry entry = jit_entry(w->jit, &optimised);
     double start = optimised ? 0 : thread_clock();
     int64_t from = item_start(w, index), to = item_start(w, index + 1), width = launch->width;
-    chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * launch->scratch_bytes : NULL;
+    chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * scratch_for_worker(launch) : NULL;
     bounds_take(launch->kernel, w->bounds, chunk->results);
     while (from < to && !chunk->exit && !item->failed && !*chunk->stop) {
         int64_t rows = from % width ? 0 : (to - from) / width;
@@ -142,7 +147,7 @@ static void choose_workers(const Waves *w) {
     double most = launch->in_order
                       ? 1
                       : fmin(pool_threads(launch->engine->pool), known ? seconds / worth_a_thread : left);
-    size_t own = launch->scratch_bytes, copied = 0;
+    size_t own = scratch_for_worker(launch), copied = 0;
     for (int k = 0; k < launch->kernel->uses.count; k++)
         if (launch->kernel->uses.items[k]->role == ROLE_SCATTER)
             copied += shape_bytes(&launch_buffer(launch, launch->kernel->uses.items[k])->shape);
@@ -243,6 +248,9 @@ static bool run_wave(Waves *w) {
     for (int64_t k = 0; k < count && going; k++) going = gather_item(w, &w->items[k]);
     if (optimised == still_optimised && !launch->caller->exit)
         cpu_note_pace(launch->code, optimised, seconds / (double)(w->to - w->from));
+    int64_t beyond = 0;
+    for (int64_t k = 0; k < count; k++) beyond |= w->items[k].chunk.beyond;
+    w->jit = code_after(launch->code, w->jit, launch->slots, launch->engine->stop, beyond);
     part->position = launch->caller->exit ? launch->total : w->to;
     return going;
 }
@@ -276,7 +284,7 @@ static bool allocate(Waves *w) {
     for (int worker = 0; worker < part->workers; worker++)
         if (!bind_buffers(w, worker)) return false;
     return !launch->scratch_bytes ||
-           memory_take(launch->caller->link, SIDE_HOST, workers * launch->scratch_bytes, &w->scratch);
+           memory_take(launch->caller->link, SIDE_HOST, workers * scratch_for_worker(launch), &w->scratch);
 }
 
 bool cpu_run(Launch *launch, CpuPart *part) {

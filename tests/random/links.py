@@ -286,6 +286,49 @@ def scan(ch: Chain) -> None:
         ch.add(across + group(lines))
 
 
+def sweeps(ch: Chain) -> None:
+    """Scans in blocks of their own, each of which reads the lines that the one before left."""
+    rank = len(ch.last.sizes)
+    axis, first = ch.rng.randrange(min(rank, 2)), ch.last
+    for _ in range(ch.rng.choice([2, 2, 3])):
+        source = ch.last
+        ch.border(source, 0.3)
+        target, (line, i, carry) = ch.fresh(), ch.names("line", "i", "carry")
+        channel = "" if source.image and target.image and ch.chance(0.5) else ch.channel()
+        size, lines = first.size(axis), first.size(1 - axis)
+        along = ch.pick(i, i, f"{size} - 1 - {i}", f"{i} + 1")
+        seen = ch.pick(*[along] * 5, f"{i} - 2", f"{i} / 2", f"{i} + {line} % 3")
+        beside = ch.pick(*[line] * 9, f"{line} + 1")
+        here = source.at([beside, seen] if axis else [seen, beside], channel)
+        step = ch.pick(f"mix({carry}, {here}, 0.3)", f"({carry} * 3 + {here}) / 4", f"max({carry} - 9, {here})")
+        test = ch.pick(*[""] * 5, f"if ({i} % 5) ", f"if ({line} & 2) ")
+        store = f"{test}{target.at([line, along] if axis else [along, line])} = {carry};"
+        walk = f"for ({i} = 0; {i} < {size}; {i}++) {{ {carry} = {step}; {store} }}"
+        ch.add(f"{line}@range({lines}) {{ {carry} = {0 if channel else '#black'}; {walk} }}")
+        axis = axis if rank == 1 or ch.chance(0.85) else 1 - axis
+
+
+def own_array(ch: Chain) -> None:
+    """An array for each iteration, filled from its neighbours and then sorted, counted or searched."""
+    w = ch.walk()
+    own, i, j, held = ch.names("own", "i", "j", "held")
+    count = ch.trips(8 * w.target.cells, 3, 5, 9, 9, 70)
+    sizes = ch.pick(count, count, f"{count} + k", f"{count}, 2")
+    cell = own + ("[{}, 1]" if "," in sizes else "[{}]")
+    at, before = cell.format(j), cell.format(f"{j} - 1")
+    work = ch.pick(
+        f"{cell.format(i)} = {w.near(i)};",
+        f"if ({w.near(i)} > 99) {cell.format(f'{i} + 1')} = {w.near(0, i)};",
+        f"{cell.format(f'int({w.near(i)}) % {count}')} += {ch.pick(1, i, w.near())};",
+        f"{{ {held} = {w.near(i)}; for ({j} = {i}; {j} > 0 && {before} > {held}; {j}--) {at} = {before};"
+        f" {at} = {held}; }}",
+    )
+    again = ch.pick("", "", f"if ({w.near(1)} < 50) {{ (array){own}[{sizes}]; }}")
+    reads = [cell.format(ch.pick(0, count // 2, count, "k", f"int({w.near()}) % {count + 1}")) for _ in "ab"]
+    lines = f"(array){own}[{sizes}];", f"for ({i} = 0; {i} < {count}; {i}++) {work}", again
+    ch.block(w, *lines, ch.store(w, ch.blend(reads)))
+
+
 def place_cells(ch: Chain) -> None:
     """Stores at computed places, which are distinct or only nearly so."""
     source = ch.last
@@ -295,6 +338,7 @@ def place_cells(ch: Chain) -> None:
     sizes, targets = ch.rng.choice(
         [
             ((2 * width, height), [[f"2 * {x}", y], [f"2 * {x} + {ch.pick(1, 1, 1, 2, -1, 'k')}", y]]),
+            ((2 * width, 2 * height), [[f"2 * {x} + {i}", f"2 * {y} + {j}"] for i in "01" for j in "01"]),
             ((width, 2 * height), [[x, f"2 * {y}"], [x, f"2 * {y} + {ch.pick(1, 1, 1, 2)}"]]),
             ((height, 8, width // 8 + 1), [[y, f"{x} % 8", f"{x} / {ch.pick(8, 8, 8, 9, 4)}"]]),
             ((8, width // 8 + 1, height), [[f"({x} - 3) % {ch.pick(8, 8, 7)}", f"({x} - 3) / 8", y]]),
@@ -475,6 +519,8 @@ LINKS: dict[Callable[[Chain], None], float] = {
     gather: 1.5,
     divergent: 3,
     scan: 3,
+    sweeps: 1.5,
+    own_array: 1.5,
     place_cells: 1.5,
     scatter: 1,
     reduction: 0.7,

@@ -4,7 +4,7 @@
 #include "lang/emit/sums/sums.h"
 #include "lang/loop/schedule.h"
 
-extern const char embedded_rows_h[], embedded_vectors_h[];
+extern const char embedded_rows_h[], embedded_vectors_h[], embedded_vector_memory_h[];
 
 static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) {
     const Instr *root = e->kernel->root;
@@ -150,8 +150,9 @@ static void emit_iterate(Emitter *e, bool beside_vectors) {
 
 static int emit_for(Emitter *e, Arena *arena, const SizeClass *classes, LoopTarget target) {
     const Nest *nest = schedule_kernel(arena, e->kernel, classes, target);
-    intervals_find(e->kernel, classes, false);
-    if (nest->top && target == TARGET_VECTORS) text_add(e->out, embedded_vectors_h);
+    intervals_find(e->kernel, classes, HOPE_NOTHING);
+    if (nest->top && target == TARGET_VECTORS)
+        text_format(e->out, "%s%s", embedded_vectors_h, embedded_vector_memory_h);
     emit_iterate(e, nest->top);
     emit_nest(e, nest);
     return nest_lanes(nest, VECTOR_BYTES);
