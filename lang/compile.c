@@ -225,7 +225,7 @@ static void prepare(Script *script, const Request *request) {
         if (pass_tables(program)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
-        if (fuses) pass_pipelines(program);
+        if (fuses) pass_pipelines(program, script->converts);
     }
     pass_release(program, optimise);
     pass_streams(program);

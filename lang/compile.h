@@ -15,7 +15,8 @@ typedef struct {
     LowerOptions options;
     Program *program;
     bool lowered;
-    Text fault;             // a failure that has no place in a script
+    bool converts; // images may enter and leave a few rows at a time, so kernels should be able to join that
+    Text fault;    // a failure that has no place in a script
     const atomic_int *stop; // may be NULL; raising it makes the step that is under way fail
 } Script;
 

@@ -106,6 +106,9 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     case OP_DROP:
     case OP_SIZE:
     case OP_INPUT:
+    case OP_ARGUMENT:
+    case OP_RESULT:
+    case OP_GIVE:
     case OP_TAKE:
     case OP_FRAME:
     case OP_TIME:

@@ -32,8 +32,9 @@ bool pass_tables(Program *program);
 bool pass_near(Program *program);
 // Chooses the kernels and how each runs. Needs pass_sweep's liveness.
 void pass_plan(Program *program);
-// Marks the kernels that may be fused in sliding rows when they run.
-void pass_pipelines(Program *program);
+// Marks the kernels that may be fused in sliding rows when they run: with each other, and if it
+// `converts`, with the conversions of input and output images.
+void pass_pipelines(Program *program, bool converts);
 // Whether there are several frame blocks, or one in a branch. The order of prints then depends on what has
 // been folded, so the evaluator too needs simplified code.
 bool streams_need_folding(const Program *program);

@@ -27,6 +27,7 @@ typedef struct {
     const Definition **definitions; // by variable, the latest first
     int time, flushed;
     int depth;
+    Kernel *converter; // stands for what fills the planes of input images; NULL when they come whole
 } Tracer;
 
 static bool encloses(const Region *outer, const Region *region) {
@@ -69,6 +70,7 @@ static const char *about(const Tracer *t, const char *before, const Use *use, co
 // What keeps a kernel from waiting its turn and running in bands of rows, as a predicate; or NULL. One with
 // results cannot wait, so it may read in a pipeline but not be one that `writes`.
 static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel, bool writes) {
+    if (kernel == t->converter) return NULL;
     const Loop *loop = kernel->root->loop;
     if (!kernel->parallel) return "is sequential";
     if (loop->kind == WALK_RANGE || loop->rank < 2) return "has no rows";
@@ -166,9 +168,13 @@ static void trace_access(Tracer *t, const Instr *instr) {
     bool flushes = needs_whole_buffers(instr);
     for (int n = 0; n < count && instr->op == OP_LOAD; n++)
         flushes |= origins[n]->time >= t->flushed && !kernel_obstacle(t, origins[n]->writer, true);
+    for (int n = 0; n < count && instr->op == OP_GIVE && t->converter && instr->from->cell <= CELL_LEVEL; n++)
+        if (origins[n]->time >= t->flushed && !kernel_obstacle(t, origins[n]->writer, true))
+            queue(origins[n]->writer);
     if (flushes) t->flushed = ++t->time;
     if (!instr->var || instr->var->type != TYPE_BUFFER) return;
-    define(t, instr->var, (Definition){.region = instr->parent, .last = true});
+    Kernel *writer = instr->op == OP_INPUT && instr->var->cell <= CELL_LEVEL ? t->converter : NULL;
+    define(t, instr->var, (Definition){instr->parent, writer, t->time, true, NULL});
     for (int n = 0; n < count && instr->op == OP_COPY; n++)
         define(t, instr->var, (Definition){instr->parent, origins[n]->writer, origins[n]->time, false, NULL});
 }
@@ -193,8 +199,8 @@ static void trace(Tracer *t, const Region *region) {
     }
 }
 
-void pass_pipelines(Program *program) {
-    Tracer t = {.program = program};
+void pass_pipelines(Program *program, bool converts) {
+    Tracer t = {.program = program, .converter = converts ? ARENA_NEW(program->arena, Kernel) : NULL};
     t.definitions = ARENA_ARRAY(program->arena, const Definition *, program->vars.count);
     trace(&t, program->top);
 }

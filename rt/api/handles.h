@@ -21,7 +21,7 @@ struct vplang_value {
     Port port;
     bool on_device; // it came from CUDA memory, or was computed from such a value
     const Input *input;
-    Input own;
+    Input own; // it frees the conversion
     char text[];
 };
 
@@ -29,7 +29,7 @@ struct vplang_value {
 typedef struct {
     Port *ports; // for each input and parameter
     bool *fixed;
-    bool timed, on_device;
+    bool timed, on_device, converts;
 } Signature;
 
 // The program, compiled for one signature.
@@ -59,6 +59,7 @@ typedef struct {
     int index;
     Scalar border[PORT_PARTS];
     vplang_value *value;
+    RowConversion *conversion; // to the target
 } Output;
 
 typedef struct Streaming Streaming;
@@ -75,7 +76,8 @@ struct vplang_instance {
     Streaming *streaming;
     bool (*print)(void *user, const char *text, size_t size);
     bool (*receive)(void *user, int port, vplang_value *value);
-    void *printer, *receiver;
+    bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view);
+    void *printer, *receiver, *targeter;
 };
 
 // error.c: each returns the status that it reports.
@@ -106,6 +108,12 @@ bool context_require_gpu(const vplang_context *context, vplang_error **error);
 // value.c: it shares the planes and copies a string. `frame` and `parts` may be NULL.
 vplang_value *value_create(vplang_context *context, const Port *port, const Frame *frame,
                            const Scalar *parts);
+
+// view.c
+// An image that runs read from the view, or a copy of it if that is on a GPU.
+vplang_value *view_borrow(vplang_context *context, const vplang_view *view, vplang_error **error);
+// What writes the image to the view, to free. NULL after a failure.
+RowConversion *view_writer(const vplang_view *view, const Frame *frame, Error *error);
 
 // variant.c
 // Whether what was compiled can run the values that are given.

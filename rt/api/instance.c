@@ -36,6 +36,20 @@ static bool take_cells(Sink *sink, Link *link, const Frame *frame, void *packed,
                    time, link->error);
 }
 
+static bool divert(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error) {
+    Output *output = (Output *)sink;
+    const vplang_instance *instance = output->instance;
+    int port = instance->program->value_count + output->index;
+    vplang_type type = vplang_output_type(instance, port);
+    if (!instance->target || instance->streaming || type.kind != VPLANG_IMAGE) return true;
+    vplang_view view = {0};
+    memcpy(type.size, frame->plane[0]->shape.size, sizeof type.size);
+    type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
+    if (!instance->target(instance->targeter, port, &type, &view))
+        return error_set(error, "the output was refused");
+    return (*conversion = output->conversion = view_writer(&view, frame, error)) != NULL;
+}
+
 static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error) {
     vplang_instance *instance = receiver;
     Output *output = &instance->outputs[index];
@@ -65,7 +79,8 @@ static void assign(vplang_instance *instance, int port, vplang_value *value, boo
 void instance_forget_outputs(vplang_instance *instance) {
     for (int k = 0; k < output_count(instance); k++) {
         vplang_value_release(instance->outputs[k].value);
-        instance->outputs[k].value = NULL;
+        free(instance->outputs[k].conversion);
+        instance->outputs[k].value = NULL, instance->outputs[k].conversion = NULL;
     }
 }
 
@@ -162,6 +177,25 @@ vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *valu
     return give(instance, port, value, true, error);
 }
 
+vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view *view,
+                          vplang_error **error) {
+    vplang_error *failure = NULL;
+    vplang_value *image = view_borrow(instance->program->context, view, &failure);
+    vplang_status status = image ? give(instance, port, image, false, error) : failure->status;
+    vplang_value_release(image);
+    if (failure && error)
+        *error = failure;
+    else
+        vplang_error_release(failure);
+    return status;
+}
+
+void vplang_set_target(vplang_instance *instance,
+                       bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view),
+                       void *user) {
+    instance->target = target, instance->targeter = user;
+}
+
 void instance_fix_defaults(vplang_instance *instance) {
     for (int k = instance->program->input_count; k < instance->program->value_count; k++)
         if (instance->values[k] == instance->program->ports[k].initial) instance->wanted.fixed[k] = true;
@@ -205,7 +239,8 @@ static bool adopt(vplang_instance *instance, Variant *variant) {
     instance->engine = variant->engine;
     if (!instance->program->context->host.stop) instance->engine.stop = &instance->stop;
     for (int k = 0; k < program->results.count; k++) {
-        outputs[k] = (Output){.sink.put = take_cells, .instance = instance, .index = k};
+        outputs[k] =
+            (Output){.sink = {.put = take_cells, .divert = divert}, .instance = instance, .index = k};
         if (program->results.items[k].port >= 0) sinks[program->results.items[k].port] = &outputs[k].sink;
     }
     return true;
@@ -237,11 +272,13 @@ vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
     if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
     if (streaming_has_begun(instance)) return VPLANG_OK;
     wanted->on_device = false;
+    wanted->converts = instance->target && !instance->streaming;
     for (int k = 0; k < program->value_count; k++) {
         if (!instance->values[k] && !program->ports[k].optional)
             return fail_with(error, VPLANG_MISUSE, "'%s' needs a value for '%s'", vplang_entry(program),
                              program->ports[k].name);
         wanted->on_device |= instance->values[k] && instance->values[k]->on_device;
+        wanted->converts |= instance->values[k] && instance->values[k]->input->conversion;
     }
     wanted->on_device &= program->context->host.options.device == VPLANG_DEVICE_OF_INPUTS;
     if (instance->variant && variant_serves(program, instance->variant, wanted)) return VPLANG_OK;

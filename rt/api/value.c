@@ -91,6 +91,7 @@ vplang_value *vplang_value_retain(vplang_value *value) {
 void vplang_value_release(vplang_value *value) {
     if (!value || (value->context && context_is_inherited(value->context)) || --value->references) return;
     frame_release(&value->own.frame);
+    free((RowConversion *)value->own.conversion);
     vplang_context_release(value->context);
     free(value);
 }

@@ -30,7 +30,8 @@ bool variant_serves(const vplang_program *program, const Variant *variant, const
     for (int k = 0; k < program->value_count; k++)
         if (own->fixed[k] != wanted->fixed[k] || !port_serves(&own->ports[k], &wanted->ports[k]))
             return false;
-    return own->timed == wanted->timed && own->on_device == wanted->on_device;
+    return own->timed == wanted->timed && own->on_device == wanted->on_device &&
+           own->converts == wanted->converts;
 }
 
 static void variant_free(const vplang_program *program, Variant *variant) {
@@ -45,7 +46,8 @@ static void variant_free(const vplang_program *program, Variant *variant) {
 
 static bool copy_signature(Signature *to, const Signature *from, int count) {
     *to = (Signature){calloc((size_t)count + 1, sizeof *to->ports),
-                      calloc((size_t)count + 1, sizeof *to->fixed), from->timed, from->on_device};
+                      calloc((size_t)count + 1, sizeof *to->fixed), from->timed, from->on_device,
+                      from->converts};
     for (int k = 0; to->ports && to->fixed && k < count; k++) {
         to->ports[k] = from->ports[k];
         to->fixed[k] = from->fixed[k];
@@ -87,6 +89,7 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     script->stop = engine->stop;
     script->options.inputs = variant->signature.ports;
     script->options.parameters = variant->signature.ports + program->input_count;
+    script->converts = variant->signature.converts;
     script->options.timed = variant->signature.timed;
     bool built = lower(variant, program->value_count) &&
                  script_prepare(script, engine->jit != NULL, engine_demands_gpu(engine));

@@ -1,11 +1,12 @@
-// Images and arrays from and to the caller's memory. Kernels want planes with padded rows, so each way is one
-// pass, on the side where that memory is.
+// Images and arrays from and to the caller's memory. Kernels want planes with padded rows, so each way is a
+// conversion: one pass on the side where that memory is, or a stage of a run's pipeline.
 #include "rt/api/handles.h"
 
 #include "rt/api/cells.h"
 #include "rt/media/rows.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 extern const char embedded_cells_h[];
@@ -88,11 +89,7 @@ ROWS_AVX2 static void convert_rows_avx2(Transfer *transfer, int64_t top, int64_t
     convert_rows(transfer, top, bottom);
 }
 
-static void convert_band(void *context, int64_t item, int worker) {
-    (void)worker;
-    Transfer *transfer = context;
-    int64_t top = item * transfer->band,
-            bottom = top + transfer->band < transfer->rows ? top + transfer->band : transfer->rows;
+static void convert(Transfer *transfer, int64_t top, int64_t bottom) {
     VectorLevel level = rows_best_level();
     if (transfer->interleaved)
         rows_convert_rgb(&transfer->rgb, transfer->giving, (int)top, (int)bottom, level);
@@ -100,6 +97,13 @@ static void convert_band(void *context, int64_t item, int worker) {
         convert_rows(transfer, top, bottom);
     else
         convert_rows_avx2(transfer, top, bottom);
+}
+
+static void convert_band(void *context, int64_t item, int worker) {
+    (void)worker;
+    Transfer *transfer = context;
+    int64_t top = item * transfer->band;
+    convert(transfer, top, top + transfer->band < transfer->rows ? top + transfer->band : transfer->rows);
 }
 
 // RGB, BGR, RGBA, ARGB and the like, in bytes or words, are what the codecs' loops do.
@@ -121,7 +125,7 @@ static bool find_interleaving(Transfer *transfer) {
     for (int k = 0; k < count; k++) {
         uintptr_t place = ((uintptr_t)first[k].data - (uintptr_t)start) / (uintptr_t)bytes;
         if (place >= (uintptr_t)count || rgb->planes.plane[place] || first[k].planes != 1 ||
-            first[k].our != first->our || first[k].stride[0] != count * bytes ||
+            first[k].our != first->our || first[k].row != first->row || first[k].stride[0] != count * bytes ||
             first[k].stride[1] != first->stride[1])
             return false;
         rgb->planes.plane[place] = first[k].plane[0];
@@ -168,22 +172,52 @@ static void *reach(Link *link, Buffer *plane, bool cuda) {
     return cuda ? plane->device.bytes : plane->host.bytes;
 }
 
-static bool describe_channel(Link *link, const vplang_view *view, const Frame *frame, int k, CellTask *task) {
-    Buffer *const *planes = frame->plane + k;
-    const Shape *shape = &(planes[0] ? planes[0] : frame->plane[0])->shape;
-    bool luma = view->channels == 1 && planes[1] && (planes[1] != planes[0] || planes[2] != planes[0]);
-    *task = (CellTask){.data = view->plane[k].data,
-                       .row = shape->stride[0],
-                       .their = (int)view->cell,
-                       .our = (int)shape->cell,
-                       .planes = luma ? 3 : planes[0] != NULL};
-    for (int d = 0; d < 4; d++) {
-        task->size[d] = shape->size[d];
-        task->stride[d] = d < view->rank ? view->plane[k].stride[d] : 0;
+// All but the addresses of the planes.
+static Transfer describe(const vplang_view *view, const Frame *frame, bool giving) {
+    Transfer transfer = {.channels = view->channels, .giving = giving, .rows = frame->plane[0]->shape.rows};
+    for (int k = 0; k < view->channels; k++) {
+        Buffer *const *planes = frame->plane + k;
+        const Shape *shape = &(planes[0] ? planes[0] : frame->plane[0])->shape;
+        bool luma = view->channels == 1 && planes[1] && (planes[1] != planes[0] || planes[2] != planes[0]);
+        CellTask *task = &transfer.channel[k];
+        *task = (CellTask){.data = view->plane[k].data,
+                           .row = shape->stride[0],
+                           .their = (int)view->cell,
+                           .our = (int)shape->cell,
+                           .planes = luma ? 3 : planes[0] != NULL};
+        for (int d = 0; d < 4; d++) {
+            task->size[d] = shape->size[d];
+            task->stride[d] = d < view->rank ? view->plane[k].stride[d] : 0;
+        }
     }
-    for (int n = 0; n < task->planes; n++)
-        if (!(task->plane[n] = reach(link, planes[n], view->cuda))) return false;
-    return true;
+    return transfer;
+}
+
+typedef struct {
+    RowConversion conversion; // first, as the scheduler passes its address back
+    Transfer whole;
+} ViewConversion;
+
+static void convert_part(const RowConversion *conversion, char *const planes[4], const int64_t strides[4],
+                         int64_t top, int64_t count) {
+    Transfer part = ((const ViewConversion *)conversion)->whole;
+    for (int k = 0; k < part.channels; k++) {
+        CellTask *task = &part.channel[k];
+        task->data += top * task->stride[1];
+        task->row = strides[k];
+        for (int n = 0; n < task->planes; n++) task->plane[n] = planes[k + n];
+    }
+    part.interleaved = find_interleaving(&part);
+    convert(&part, 0, count);
+}
+
+// NULL when memory runs out.
+static RowConversion *conversion_create(const vplang_view *view, const Frame *frame, bool giving) {
+    ViewConversion *made = malloc(sizeof *made);
+    if (!made) return NULL;
+    *made = (ViewConversion){{.run = convert_part, .fills = !giving}, describe(view, frame, giving)};
+    for (int k = 0; k < view->channels; k++) made->conversion.planes += made->whole.channel[k].planes;
+    return &made->conversion;
 }
 
 // Moves the cells between the view and the frame, which have the same size.
@@ -194,11 +228,12 @@ static vplang_status transfer_frame(const vplang_context *context, const vplang_
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
     Link link = {engine->memory, engine->gpu, NULL, &cause, NULL};
-    Transfer transfer = {.channels = view->channels, .giving = giving, .rows = frame->plane[0]->shape.rows};
+    Transfer transfer = describe(view, frame, giving);
     Visit visit = visit_begin(context);
     bool done = true;
-    for (int k = 0; done && k < view->channels; k++)
-        done = describe_channel(&link, view, frame, k, &transfer.channel[k]);
+    for (int k = 0; k < view->channels; k++)
+        for (int n = 0; done && n < transfer.channel[k].planes; n++)
+            done = (transfer.channel[k].plane[n] = reach(&link, frame->plane[k + n], view->cuda)) != NULL;
     if (done && view->cuda) done = transfer_on_gpu(&link, &transfer, view->stream);
     if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
     link_close(&link);
@@ -230,7 +265,7 @@ static const char *layout_problem(const vplang_view *view, bool image) {
     return NULL;
 }
 
-static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image,
+static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image, bool lent,
                                vplang_error **error) {
     const char *problem = layout_problem(view, image);
     if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem), NULL;
@@ -244,27 +279,55 @@ static vplang_value *take_view(vplang_context *context, const vplang_view *view,
     Error cause;
     Link link = {.memory = context->engine.memory, .error = &cause};
     Frame frame = {0};
-    vplang_status status =
-        frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame)
-            ? transfer_frame(context, view, &frame, false, error)
-            : fail_for_memory(error);
+    RowConversion *conversion = NULL;
+    vplang_status status = VPLANG_OK;
+    if (!frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
+        status = fail_for_memory(error);
+    else if (!lent || view->cuda)
+        status = transfer_frame(context, view, &frame, false, error);
+    else
+        status = (conversion = conversion_create(view, &frame, false)) ? VPLANG_OK : fail_for_memory(error);
     for (int k = 0; status == VPLANG_OK && view->cuda && k < view->channels; k++)
         buffer_device_wrote(frame.plane[k],
                             frame.plane[k]->shape.rows * !shape_is_empty(&frame.plane[k]->shape));
     for (int k = 1; port.grey && k < 3; k++) frame.plane[k] = buffer_share(frame.plane[0]);
     vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
-    if (value) value->on_device = view->cuda;
+    if (value) value->on_device = view->cuda, value->own.conversion = conversion;
+    if (!value) free(conversion);
     if (!value && status == VPLANG_OK) fail_for_memory(error);
     frame_release(&frame);
     return value;
 }
 
 vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error) {
-    return take_view(context, view, true, error);
+    return take_view(context, view, true, false, error);
+}
+
+vplang_value *view_borrow(vplang_context *context, const vplang_view *view, vplang_error **error) {
+    return take_view(context, view, true, true, error);
 }
 
 vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error) {
-    return take_view(context, view, false, error);
+    return take_view(context, view, false, false, error);
+}
+
+static bool has_size(const vplang_view *view, const int64_t wanted[4], Error *error) {
+    for (int d = 0; d < 4; d++) {
+        int64_t size = d < view->rank ? view->size[d] : 1;
+        if (size != wanted[d])
+            return error_set(error, "the view's size[%d] is %" PRId64 ", but the value's is %" PRId64, d,
+                             size, wanted[d]);
+    }
+    return true;
+}
+
+RowConversion *view_writer(const vplang_view *view, const Frame *frame, Error *error) {
+    const char *problem = view->cuda ? "a target must be on the host" : layout_problem(view, true);
+    if (problem) return error_set(error, "%s", problem), NULL;
+    if (!has_size(view, frame->plane[0]->shape.size, error)) return NULL;
+    RowConversion *conversion = conversion_create(view, frame, true);
+    if (!conversion) error_set(error, "out of memory");
+    return conversion;
 }
 
 vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error) {
@@ -275,13 +338,8 @@ vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vp
     if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem);
     if (type->kind == VPLANG_ARRAY && view->cell != (type->real ? VPLANG_FLOAT32 : VPLANG_INT32))
         return fail_with(error, VPLANG_MISUSE, "this array's cells are %s", type->real ? "float32" : "int32");
-    for (int d = 0; d < 4; d++) {
-        int64_t size = d < view->rank ? view->size[d] : 1;
-        if (size != type->size[d])
-            return fail_with(error, VPLANG_MISUSE,
-                             "the view's size[%d] is %" PRId64 ", but the value's is %" PRId64, d, size,
-                             type->size[d]);
-    }
+    Error cause;
+    if (!has_size(view, type->size, &cause)) return fail_with(error, VPLANG_MISUSE, "%s", cause.message);
     if (!context_is_usable(value->context, error)) return VPLANG_MISUSE;
     return transfer_frame(value->context, view, value_frame(value), true, error);
 }

@@ -6,7 +6,8 @@
 //
 // Ownership. The caller releases every handle and error that a function returns, unless its comment says
 // "borrowed". A handle keeps alive the handles that it was made from or given, so they may be released in any
-// order, and NULL is ignored. No pointer to the caller's text or pixels is kept after a call.
+// order, and NULL is ignored. No pointer to the caller's text or pixels is kept after a call, except by
+// vplang_lend.
 //
 // Threads. Contexts, programs and values may be used by many threads at once. An instance is for one thread
 // at a time, except for vplang_cancel. A caller with less than 6 MiB of stack left waits while a new thread
@@ -205,7 +206,7 @@ int vplang_find(const vplang_program *program, const char *name);
 // Instances of one program share its compiled code.
 vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **error);
 void vplang_instance_release(vplang_instance *instance);
-// Makes it as new: with no values, no stream and no cancellation. It keeps its printer.
+// Makes it as new: with no values, no stream and no cancellation. It keeps its printer and its target.
 void vplang_reset(vplang_instance *instance);
 
 // Gives an input or a parameter a value for later runs, or with NULL its default again. A new number, colour
@@ -213,6 +214,17 @@ void vplang_reset(vplang_instance *instance);
 vplang_status vplang_set(vplang_instance *instance, int port, vplang_value *value, vplang_error **error);
 // As vplang_set, but the code is compiled for this very value, and may be faster for it.
 vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *value, vplang_error **error);
+// These two are the quickest way through for images on the host: a run converts them a few rows at a time,
+// together with the blocks that read and write those rows.
+// As vplang_set of vplang_image, but each run reads the memory, which must stay as it is until the port has
+// another value or the instance is reset.
+vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view *view, vplang_error **error);
+// Has vplang_run ask where each output image goes, and write it there rather than keep it for vplang_output.
+// `target` fills in a view of that size, of host memory that overlaps none that is lent, or returns false to
+// stop the run. It may be NULL.
+void vplang_set_target(vplang_instance *instance,
+                       bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view),
+                       void *user);
 // FRAME and TIME for vplang_run. They start at 0.
 void vplang_set_time(vplang_instance *instance, int64_t frame, double seconds);
 // Takes what the script prints, as whole lines with no NUL, and returns false to stop the run. Without a

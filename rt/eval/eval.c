@@ -117,8 +117,28 @@ static Flow give(Machine *m, const Instr *instr) {
                         instr->from->name);
 }
 
+static bool is_input(const Instr *instr, int64_t port) {
+    return instr && instr->op == OP_INPUT && instr->imm.i / 4 == port;
+}
+
+// The first of an image's planes is taken with all that follow it, so that one conversion serves them.
+static Flow convert_input(Machine *m, const Instr *instr, const Input *given) {
+    int64_t port = instr->imm.i / 4;
+    if (is_input(instr->prev, port)) return FLOW_ON;
+    Frame frame = {0};
+    int planes = given->conversion->planes;
+    bool queued = frame_create(m->caller.link, given->frame.plane[0]->shape, planes, false, &frame) &&
+                  scheduler_convert(m->strand->run->scheduler, given->conversion, frame.plane, &m->caller);
+    for (; queued && is_input(instr, port); instr = instr->next)
+        machine_set(m, instr->var,
+                    (Scalar){.p = buffer_share(frame.plane[planes > 1 ? instr->imm.i % 4 : 0])});
+    frame_release(&frame);
+    return flow_of(queued);
+}
+
 static Flow input(Machine *m, const Instr *instr) {
     const Input *given = m->strand->run->inputs[instr->imm.i / 4];
+    if (given->conversion) return convert_input(m, instr, given);
     void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_clip(m->strand, given->clip)
                                                   : buffer_share(given->frame.plane[instr->imm.i % 4]);
     machine_set(m, instr->var, (Scalar){.p = value});
@@ -139,8 +159,16 @@ static Flow output(Machine *m, const Instr *instr) {
     Link *link = m->caller.link;
     Frame frame;
     void *packed = NULL;
-    for (int k = 0; k < 4; k++) frame.plane[k] = m->given[4 * instr->imm.i + k].p;
-    if (!m->loud) return FLOW_ON;
+    Scalar *given = m->given + 4 * instr->imm.i;
+    const RowConversion *conversion = NULL;
+    for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
+    if (m->loud && sink->divert && !sink->divert(sink, &frame, &conversion, link->error)) return FLOW_FAULT;
+    if (conversion && !scheduler_convert(run->scheduler, conversion, frame.plane, &m->caller))
+        return FLOW_FAULT;
+    // The queue keeps whole only what someone else still holds.
+    for (int k = 0; conversion && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    if (!scheduler_flush(&m->caller)) return FLOW_FAULT;
+    if (conversion || !m->loud) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
         !(packed = sink->pack(sink, run->engine, link, &frame)))
@@ -194,6 +222,7 @@ static Flow scope(Machine *m, const Instr *instr) {
 
 static Flow rare(Machine *m, const Instr *instr) {
     Scalar *result = &m->caller.values[instr->id];
+    if (instr->op == OP_OUTPUT) return output(m, instr);
     if (m->caller.pipeline && needs_whole_buffers(instr) && !scheduler_flush(&m->caller)) return FLOW_FAULT;
     switch (instr->op) {
     case OP_NEW: return make_buffer(m, instr);
@@ -216,7 +245,6 @@ static Flow rare(Machine *m, const Instr *instr) {
         return FLOW_ON;
     case OP_RESULT: return give_result(m, instr);
     case OP_GIVE: return give(m, instr);
-    case OP_OUTPUT: return output(m, instr);
     case OP_DRAIN: return stream_drain(m, instr);
     case OP_JOIN: return stream_join(m, instr);
     case OP_TAKE: return lane_take(m, instr);

@@ -31,6 +31,7 @@ struct Clip {
 // An input or a parameter, with what its Port says that it has. An array is the frame's first plane.
 typedef struct {
     Frame frame;
+    const RowConversion *conversion; // if set, the frame has only shapes, and a run fills planes of its own
     Clip *clip;
     Scalar part[PORT_PARTS];
 } Input;
@@ -51,6 +52,9 @@ struct Sink {
     bool (*start)(Sink *sink, const SinkStart *start, Error *error);
     void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame);
     void (*drop)(void *packed);
+    // Is asked first about an output outside any frame block, whose cells may not be there yet. If it gives a
+    // conversion, that takes the place of `put`.
+    bool (*divert)(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error);
 };
 
 #endif

@@ -132,12 +132,30 @@ static void copy_out(const Held *held, const Storage *ring, Rows rows) {
                    (size_t)(shape->size[0] * bytes));
 }
 
+// In runs of rows that no ring wraps within.
+static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Scalar *slots, Rows rows) {
+    while (rows.from < rows.to) {
+        char *planes[4] = {0};
+        int64_t strides[4] = {0}, count = rows.to - rows.from;
+        for (int k = 0; k < stage->access_count; k++) {
+            const Scalar *plane = slots + stage->accesses[k].use->slot;
+            int64_t mask = plane[SLOT_RING].i, row = rows.from & mask,
+                    bytes = cell_bytes(pipeline->held[stage->accesses[k].held].buffer->shape.cell);
+            strides[k] = plane[SLOT_STRIDES].i;
+            planes[k] = (char *)plane[SLOT_ADDRESS].p + row * strides[k] * bytes;
+            if (mask >= 0) count = lesser(count, mask + 1 - row);
+        }
+        stage->conversion->run(stage->conversion, planes, strides, rows.from, count);
+        rows.from += count;
+    }
+}
+
 static void run_rows(Band *band, int index, Rows rows) {
     const Stage *stage = &band->pipeline->stages[index];
     const Launch *launch = &stage->launch;
     Progress *progress = &band->stages[index];
-    bool optimised = false;
-    JitEntry entry = jit_entry(progress->jit, &optimised);
+    bool optimised = true;
+    JitEntry entry = stage->conversion ? NULL : jit_entry(progress->jit, &optimised);
     if (optimised != progress->optimised) progress->steps = progress->timed_rows = 0, progress->seconds = 0;
     progress->optimised = optimised;
     bool timed = !optimised || progress->steps++ % TIMED_STEPS == 1;
@@ -146,7 +164,9 @@ static void run_rows(Band *band, int index, Rows rows) {
         band->group.cyclic ? rows.from - floor_quotient(rows.from, stage->rows) * stage->rows : rows.from;
     Chunk chunk = {
         .right = launch->width, .results = band->results, .stop = (const volatile int *)band->stop};
-    for (int64_t plane = launch->slots[2].i * launch->slots[3].i; plane > 0; plane--, top += stage->rows) {
+    if (!entry) convert_rows(band->pipeline, stage, progress->slots, (Rows){top, top + rows.to - rows.from});
+    for (int64_t plane = entry ? launch->slots[2].i * launch->slots[3].i : 0; plane > 0;
+         plane--, top += stage->rows) {
         chunk.top = top, chunk.bottom = top + rows.to - rows.from;
         entry(progress->slots, &chunk);
     }
@@ -342,9 +362,8 @@ static void report(const Pipeline *pipeline, Group group, double start) {
     EACH_STAGE (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
         double seconds = all > 0 ? (end - start) * stage->seconds / all : 0;
-        bool optimised = false;
-        jit_entry(stage->jit, &optimised);
-        placer_cpu_ran(first->placer, stage->launch.kernel, seconds, 1, optimised);
+        bool optimised = stage_is_optimised(stage);
+        if (!stage->conversion) placer_cpu_ran(first->placer, stage->launch.kernel, seconds, 1, optimised);
         ledger_add_span(ledger, optimised ? "CPU" : "CPU, tcc", stage->launch.code->name, at, at + seconds,
                         0);
         at += seconds;

@@ -229,10 +229,9 @@ static uint64_t key_of(const Pipeline *pipeline) {
     uint64_t key = 0;
     for (int k = 0; k < pipeline->stage_count; k++) {
         const Stage *stage = &pipeline->stages[k];
-        bool optimised = false;
-        jit_entry(stage->jit, &optimised);
         key = (key + (uint64_t)stage->launch.total) * 0x9E3779B97F4A7C15U;
-        key = (key + 2 * (uint64_t)stage->launch.kernel->id + optimised) * 0x9E3779B97F4A7C15U;
+        key =
+            (key + 2 * (uint64_t)stage->launch.kernel->id + stage_is_optimised(stage)) * 0x9E3779B97F4A7C15U;
     }
     return key ^ key >> 32;
 }

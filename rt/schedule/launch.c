@@ -337,6 +337,16 @@ static LaunchStatus launch_with_room(Launch *launch) {
     return LAUNCH_DONE;
 }
 
+bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Buffer *const planes[4],
+                       Caller *caller) {
+    Launch launch = {.engine = caller->engine,
+                     .scheduler = scheduler,
+                     .placer = scheduler->placer,
+                     .fuser = scheduler->fuser,
+                     .caller = caller};
+    return pipeline_convert(&launch, conversion, planes);
+}
+
 static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Var *var = kernel->uses.items[k]->var;

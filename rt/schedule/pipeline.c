@@ -14,9 +14,22 @@ enum { FEWEST_ITERATIONS = 8192 };
 // Memory that the queue alone may keep from being freed.
 static const size_t most_kept = (size_t)128 << 20;
 
+// To the queue, a conversion is a kernel that has only its planes for arguments.
+static const Kernel converter = {.id = -1, .slot_count = 4 * BUFFER_SLOTS, .weight = 4};
+#define PLANE_USES(fills)                                                 \
+    {                                                                     \
+        {.written = (fills)}, {.written = (fills), .slot = BUFFER_SLOTS}, \
+            {.written = (fills), .slot = 2 * BUFFER_SLOTS}, {             \
+            .written = (fills), .slot = 3 * BUFFER_SLOTS                  \
+        }                                                                 \
+    }
+static const Use plane_uses[2][4] = {PLANE_USES(false), PLANE_USES(true)};
+
 Fuser *fuser_create(void) {
     Fuser *fuser = calloc(1, sizeof *fuser);
     if (!fuser) return NULL;
+    fuser->conversions[false] = (KernelCode){.kernel = &converter, .name = "writing an image"};
+    fuser->conversions[true] = (KernelCode){.kernel = &converter, .name = "reading an image"};
     long cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
     fuser->cache_bytes = cache > 0 ? (size_t)cache : USUAL_CACHE;
     const char *forced = getenv("VPI_FUSE_ROWS");
@@ -54,13 +67,16 @@ bool pipeline_make_way(const Launch *launch) {
     return !depends || scheduler_flush(caller);
 }
 
+static bool is_tiny(const Launch *launch) {
+    return launch->total < FEWEST_ITERATIONS && launch->fuser->forced_step < 0;
+}
+
 bool pipeline_accepts(const Launch *launch) {
     const Kernel *kernel = launch->kernel;
     if (!kernel->queued || launch->in_order || launch->stand_in || !launch->fuser->forced_step ||
         kernel->uses.count > MOST_ACCESSES)
         return false;
-    bool tiny = launch->total < FEWEST_ITERATIONS && launch->fuser->forced_step < 0;
-    if ((kernel->result_count || tiny) && !launch->caller->pipeline) return false;
+    if ((kernel->result_count || is_tiny(launch)) && !launch->caller->pipeline) return false;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (is_shared_buffer(use) && use->written &&
@@ -70,20 +86,18 @@ bool pipeline_accepts(const Launch *launch) {
     return true;
 }
 
-static bool is_full(const Pipeline *pipeline, const Kernel *kernel) {
+static bool is_full(const Pipeline *pipeline, int more_accesses) {
     size_t kept = 0;
     for (int k = 0; pipeline->input_bytes > most_kept && k < pipeline->held_count; k++) {
         const Held *held = &pipeline->held[k];
         if (!held->writer && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
     }
-    return pipeline->stage_count == MOST_STAGES ||
-           pipeline->access_count + kernel->uses.count > MOST_ACCESSES || kept > most_kept;
+    return pipeline->stage_count == MOST_STAGES || pipeline->access_count + more_accesses > MOST_ACCESSES ||
+           kept > most_kept;
 }
 
 // Returns the bytes that one row of the block moves on by.
-static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
-    Buffer *buffer = launch_buffer(&stage->launch, use);
-    Reach reach = launch_reach(&stage->launch, use);
+static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buffer *buffer, Reach reach) {
     int index = (int)(stage - pipeline->stages), k = use->written ? -1 : find_held(pipeline, buffer);
     if (k < 0 && !use->written) pipeline->input_bytes += shape_bytes(&buffer->shape);
     if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), 0, 0, {0}, false};
@@ -92,36 +106,84 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use) {
         held->writer = stage_bit(index), held->stored = reach;
     else
         held->readers |= stage_bit(index);
-    pipeline->accesses[pipeline->access_count++] = (Access){use, k, use->ring ? reach : (Reach){0}};
+    pipeline->accesses[pipeline->access_count++] =
+        (Access){use, k, use->ring || stage->conversion ? reach : (Reach){0}};
     stage->access_count++;
     return reach.scale ? (int64_t)row_bytes(&buffer->shape) * lesser(reach.scale, STEP_BYTES) / reach.divisor
                        : 0;
+}
+
+// NULL after a failure.
+static Stage *add_stage(const Launch *launch, int most_accesses, int64_t rows) {
+    Caller *caller = launch->caller;
+    if (caller->pipeline && is_full(caller->pipeline, most_accesses) && !scheduler_flush(caller)) return NULL;
+    if (!caller->pipeline) {
+        if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
+            return error_set(caller->link->error, "out of memory"), NULL;
+        caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
+        caller->pipeline->input_bytes = 0;
+    }
+    Pipeline *pipeline = caller->pipeline;
+    Stage *stage = &pipeline->stages[pipeline->stage_count++];
+    *stage =
+        (Stage){.launch = *launch, .accesses = pipeline->accesses + pipeline->access_count, .rows = rows};
+    return stage;
+}
+
+static void choose_step(Stage *stage, int64_t bytes_in_a_row) {
+    int forced = stage->launch.fuser->forced_step;
+    stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes_in_a_row, 1), LONGEST_STEP);
+}
+
+static bool convert_at_once(Link *link, const RowConversion *conversion, Buffer *const planes[4]) {
+    char *cells[4] = {0};
+    int64_t strides[4] = {0};
+    for (int k = 0; k < conversion->planes; k++) {
+        if (!buffer_to_host(link, planes[k], 0)) return false;
+        cells[k] = planes[k]->host.bytes, strides[k] = planes[k]->shape.stride[0];
+    }
+    conversion->run(conversion, cells, strides, 0, planes[0]->shape.rows);
+    return true;
+}
+
+bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *const planes[4]) {
+    Caller *caller = launch->caller;
+    const Shape *shape = &planes[0]->shape;
+    launch->width = shape->size[0], launch->total = shape->size[0] * shape->rows;
+    if (is_tiny(launch) && !caller->pipeline) return convert_at_once(caller->link, conversion, planes);
+    launch->kernel = &converter, launch->code = &launch->fuser->conversions[conversion->fills];
+    if (!(launch->slots = calloc((size_t)converter.slot_count, sizeof *launch->slots)))
+        return error_set(caller->link->error, "out of memory");
+    Stage *stage = add_stage(launch, conversion->planes, shape->rows);
+    if (!stage) return free(launch->slots), false;
+    stage->conversion = conversion;
+    int64_t bytes = 0;
+    for (int k = 0; k < conversion->planes; k++) {
+        const Use *use = &plane_uses[conversion->fills][k];
+        launch->slots[use->slot + SLOT_STRIDES].i = planes[k]->shape.stride[0];
+        launch->slots[use->slot + SLOT_RING].i = -1;
+        // The other layout passes through the cache too.
+        bytes += 2 * add_access(caller->pipeline, stage, use, planes[k], (Reach){.scale = 1, .divisor = 1});
+    }
+    choose_step(stage, greater(bytes, 1));
+    return true;
 }
 
 bool pipeline_add(Launch *launch) {
     Caller *caller = launch->caller;
     const Kernel *kernel = launch->kernel;
     JitCode *jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, caller->link->error);
-    if (!jit || (caller->pipeline && is_full(caller->pipeline, kernel) && !scheduler_flush(caller)))
-        return false;
-    if (!caller->pipeline) {
-        if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
-            return error_set(caller->link->error, "out of memory");
-        caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
-        caller->pipeline->input_bytes = 0;
-    }
-    Pipeline *pipeline = caller->pipeline;
-    Stage *stage = &pipeline->stages[pipeline->stage_count++];
-    *stage = (Stage){.launch = *launch,
-                     .jit = jit,
-                     .accesses = pipeline->accesses + pipeline->access_count,
-                     .rows = launch->slots[1].i};
+    Stage *stage = jit ? add_stage(launch, kernel->uses.count, launch->slots[1].i) : NULL;
+    if (!stage) return false;
+    stage->jit = jit;
     int64_t bytes = 1;
-    for (int k = 0; k < kernel->uses.count; k++)
-        if (is_shared_buffer(kernel->uses.items[k]))
-            bytes += add_access(pipeline, stage, kernel->uses.items[k]);
-    int forced = launch->fuser->forced_step;
-    stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes, 1), LONGEST_STEP);
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (is_shared_buffer(use))
+            bytes += add_access(caller->pipeline, stage, use, launch_buffer(launch, use),
+                                launch_reach(launch, use));
+    }
+    choose_step(stage, bytes);
     if (!kernel->result_count) return launch->slots = NULL, true;
     // What is about to be dropped need not be kept whole.
     for (const Instr *drop = kernel->root->next; drop && drop->op == OP_DROP; drop = drop->next) {
@@ -159,9 +221,8 @@ bool scheduler_flush(Caller *caller) {
         pipeline->held[k].wanted = pipeline->held[k].buffer->references > 1;
     for (int k = 0; k < pipeline->stage_count; k++) {
         Stage *stage = &pipeline->stages[k];
-        bool optimised = false;
-        jit_entry(stage->jit, &optimised);
-        stage->seconds = cpu_pace(stage->launch.code, optimised) * (double)stage->launch.total;
+        stage->seconds =
+            cpu_pace(stage->launch.code, stage_is_optimised(stage)) * (double)stage->launch.total;
     }
     Fuser *fuser = pipeline->stages[0].launch.fuser;
     Group groups[MOST_STAGES];
@@ -170,8 +231,9 @@ bool scheduler_flush(Caller *caller) {
     for (int k = 0; k < count && going; k++) {
         Group group = groups[k];
         int first = first_stage(group.stages);
-        going = group.stages == stage_bit(first) ? launch_run_on_cpu(&pipeline->stages[first].launch)
-                                                 : bands_run(fuser, pipeline, group);
+        going = group.stages == stage_bit(first) && !pipeline->stages[first].conversion
+                    ? launch_run_on_cpu(&pipeline->stages[first].launch)
+                    : bands_run(fuser, pipeline, group);
         release_after(pipeline, group);
     }
     scheduler_discard(caller);

@@ -6,7 +6,7 @@
 //
 // Each kernel keeps its own code. pipeline.c queues the launches, groups.c cuts the queue into groups by a
 // model of their cost, and bands.c runs a group. A buffer that only its group uses never gets memory of its
-// own.
+// own. The conversion of an image from or to a caller's memory is a stage too.
 #ifndef VPI_RT_SCHEDULE_PIPELINE_H
 #define VPI_RT_SCHEDULE_PIPELINE_H
 
@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     Launch launch;
     JitCode *jit;
+    const RowConversion *conversion; // in place of that
     const Access *accesses;
     int access_count;
     int64_t rows, step; // of the block: all, and the most that it runs at a time
@@ -73,8 +74,9 @@ typedef struct {
 
 // What a scheduler keeps from one pipeline to the next. Any thread may use it.
 struct Fuser {
-    size_t cache_bytes; // that one core has to itself
-    int forced_step;    // from VPI_FUSE_ROWS; -1 when the model decides
+    size_t cache_bytes;        // that one core has to itself
+    int forced_step;           // from VPI_FUSE_ROWS; -1 when the model decides
+    KernelCode conversions[2]; // for their names and paces, by whether they fill
     // Only hints, so they need no lock.
     struct {
         _Atomic uint64_t key, cuts, uses;
@@ -94,6 +96,8 @@ void fuser_destroy(Fuser *fuser);
 bool pipeline_accepts(const Launch *launch);
 // Takes the launch's memory if it succeeds. One with results ends the queue instead, and is done on return.
 bool pipeline_add(Launch *launch);
+// The launch has no kernel yet.
+bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *const planes[4]);
 // Runs the queue if a launch that does not join it depends on it.
 bool pipeline_make_way(const Launch *launch);
 
@@ -120,7 +124,13 @@ static inline bool stage_is_sink(const Pipeline *pipeline, const Stage *stage, c
     for (int n = 0; n < stage->access_count; n++)
         if (stage->accesses[n].use->written && held_outlives(&pipeline->held[stage->accesses[n].held], group))
             return true;
-    return stage->launch.kernel->result_count;
+    return stage->launch.kernel->result_count || (stage->conversion && !stage->conversion->fills);
+}
+
+static inline bool stage_is_optimised(const Stage *stage) {
+    bool optimised = true;
+    if (stage->jit) jit_entry(stage->jit, &optimised);
+    return optimised;
 }
 
 #endif

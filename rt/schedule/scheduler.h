@@ -39,6 +39,17 @@ typedef struct Caller {
     Pipeline *pipeline; // launches that are waiting to be fused, or NULL
 } Caller;
 
+// Moves an image between its planes and host memory in another layout.
+typedef struct RowConversion RowConversion;
+struct RowConversion {
+    // Does `count` rows from `top`, the first of which is at these addresses. Strides are in cells. Threads
+    // call it at once, and may fill a row more than once.
+    void (*run)(const RowConversion *conversion, char *const planes[4], const int64_t strides[4], int64_t top,
+                int64_t count);
+    int planes;
+    bool fills; // the planes, rather than the other memory
+};
+
 typedef enum {
     LAUNCH_DONE,
     LAUNCH_DECLINED, // nothing was run, and the evaluator must do it
@@ -52,6 +63,9 @@ void scheduler_destroy(Scheduler *scheduler);
 // The launch may only be queued. The caller then flushes before it reads a buffer that is awaited, writes a
 // shared one, or lets any leave its variables; after a failure it discards.
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller);
+// Is queued like a launch, so that the planes need never be whole. Those that it fills must be new.
+bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Buffer *const planes[4],
+                       Caller *caller);
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer);
 bool scheduler_flush(Caller *caller);
 void scheduler_discard(Caller *caller);

@@ -65,6 +65,19 @@ static inline vplang_value *output(const Fixture *f, int index) {
     return vplang_output(f->instance, port + index);
 }
 
+static inline bool give_view(void *wanted, int port, const vplang_type *type, vplang_view *view) {
+    (void)port, (void)type;
+    if (wanted) *view = *(const vplang_view *)wanted;
+    return wanted != NULL;
+}
+
+// Lends the first input, and has the run write its image.
+static inline vplang_status run_between(Fixture *f, const vplang_view *from, vplang_view *to) {
+    vplang_set_target(f->instance, give_view, to);
+    vplang_status status = vplang_lend(f->instance, 0, from, &f->error);
+    return status == VPLANG_OK ? vplang_run(f->instance, &f->error) : status;
+}
+
 // One grey pixel.
 static inline vplang_value *dot(Fixture *f, uint8_t level) {
     vplang_view view = vplang_interleaved(&level, VPLANG_UINT8, 1, 1, 1, 0);

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -120,7 +121,8 @@ static vplang_view layout(uint8_t *bytes, int which) {
 static void takes_any_layout(void **state) {
     Fixture *f = *state;
     compile(f, "img > main > img { p@img { p = rgb(255 - p.R, <1,0>p.G, <0,1>p.B); } }", NULL);
-    for (int pair = 0; pair < 25; pair++) {
+    for (int trial = 0; trial < 50; trial++) {
+        int pair = trial % 25;
         uint8_t in[HEIGHT * ROW], out[sizeof in], before[sizeof in], wanted[sizeof in];
         for (size_t k = 0; k < sizeof in; k++)
             in[k] = before[k] = (uint8_t)(k * k >> 3), out[k] = wanted[k] = 9;
@@ -131,12 +133,49 @@ static void takes_any_layout(void **state) {
                 *cell_at(&plain, 1, x, y) = *cell_at(&from, 1, x + (x + 1 < WIDTH), y);
                 *cell_at(&plain, 2, x, y) = *cell_at(&from, 2, x, y + (y + 1 < HEIGHT));
             }
-        succeed(f, set(f, "img", vplang_image(f->context, &from, &f->error)));
-        succeed(f, vplang_run(f->instance, &f->error));
-        succeed(f, vplang_read(output(f, 0), &to, &f->error));
+        if (trial < 25) {
+            succeed(f, set(f, "img", vplang_image(f->context, &from, &f->error)));
+            succeed(f, vplang_run(f->instance, &f->error));
+            succeed(f, vplang_read(output(f, 0), &to, &f->error));
+        } else {
+            succeed(f, run_between(f, &from, &to));
+            assert_null(output(f, 0));
+        }
         assert_memory_equal(out, wanted, sizeof out);
         assert_memory_equal(in, before, sizeof in);
     }
+}
+
+static long peak_kilobytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+// Every row is the same memory, so the only large thing could be the planes: 192 MiB each way.
+static void lent_images_are_never_whole(void **state) {
+    enum { SIDE = 4096 };
+    Fixture *f = *state;
+    static uint16_t in[SIDE][3], out[SIDE][3];
+    vplang_view from = vplang_interleaved(in, VPLANG_UINT16, SIDE, SIDE, 3, 0),
+                to = vplang_interleaved(out, VPLANG_UINT16, SIDE, SIDE, 3, 0);
+    for (int k = 0; k < 3; k++) from.plane[k].stride[1] = to.plane[k].stride[1] = 0;
+    in[7][1] = 257;
+    vplang_context_release(f->context);
+    f->context = vplang_context_create(&(vplang_options){.threads = 1, .jit = VPLANG_JIT_TCC}, NULL);
+    compile(f, "img > main > img { p@img { p = <1,-1>p + <1,1>p; } }", NULL);
+    long before = peak_kilobytes();
+    succeed(f, run_between(f, &from, &to));
+    assert_in_range(peak_kilobytes() - before, 0, 64 << 10);
+    assert_memory_equal(out[6], ((uint16_t[]){0, 514, 0, 0, 0, 0}), 2 * sizeof out[0]);
+    to.size[1] = 1;
+    run_between(f, &from, &to);
+    expect_error(f, VPLANG_FAILED, "size[1] is 1, but the value's is 4096");
+    run_between(f, &from, NULL);
+    expect_error(f, VPLANG_FAILED, "refused");
+    from.channels = 2;
+    run_between(f, &from, &to);
+    expect_error(f, VPLANG_MISUSE, "1, 3 or 4 channels");
 }
 
 static void converts_depths(void **state) {
@@ -400,6 +439,7 @@ int main(void) {
         API_TEST(places_errors),
         API_TEST(refuses_misuse),
         API_TEST(takes_any_layout),
+        API_TEST(lent_images_are_never_whole),
         API_TEST(converts_depths),
         API_TEST(passes_arrays_and_numbers),
         API_TEST(only_some_parameters_are_constant),

@@ -63,6 +63,20 @@ static void gives_the_bytes_of_the_cpu(void **state) {
     host_close(&host);
 }
 
+static void runs_there_between_lent_memory_and_a_target(void **state) {
+    Fixture *f = *state;
+    enum { SIDE = 100 };
+    static uint8_t in[SIDE][SIDE], out[SIDE][SIDE];
+    vplang_context_release(f->context);
+    f->context = vplang_context_create(&(vplang_options){.device = VPLANG_DEVICE_GPU}, NULL);
+    compile(f, "img > main > img { p@img { p = <1,1>p + 1; } }", NULL);
+    vplang_view from = vplang_interleaved(in, VPLANG_UINT8, SIDE, SIDE, 1, 0),
+                to = vplang_interleaved(out, VPLANG_UINT8, SIDE, SIDE, 1, 0);
+    in[60][71] = 8;
+    succeed(f, run_between(f, &from, &to));
+    assert_memory_equal(&out[59][69], ((uint8_t[]){1, 9, 1}), 3);
+}
+
 static void checks_integers_there(void **state) {
     Fixture *f = *state;
     Host host = host_open(f);
@@ -90,7 +104,8 @@ static void says_when_there_is_no_gpu(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {API_TEST(gives_the_bytes_of_the_cpu), API_TEST(checks_integers_there),
-                                       API_TEST(says_when_there_is_no_gpu)};
+    const struct CMUnitTest tests[] = {API_TEST(gives_the_bytes_of_the_cpu),
+                                       API_TEST(runs_there_between_lent_memory_and_a_target),
+                                       API_TEST(checks_integers_there), API_TEST(says_when_there_is_no_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,9 +10,10 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from PIL import Image
 
 import vplang
@@ -69,6 +70,31 @@ class Images(unittest.TestCase):
     def test_a_large_image_is_shared_among_threads(self):
         image = picture(700, 900, 3)
         assert_array_equal(SHIFT(image), shifted(image))
+
+    def test_converting_by_rows_gives_what_converting_whole_does(self):
+        """A call converts between the rows of its blocks, and a stream before and after them."""
+        scripts = [
+            "a > main > a { }",
+            "a > main > {a, b} { b = a; p@a { p = (<0,-3>p + <1,2>p) / 2; } }",
+            "a > main > a { a.border = wrap; p@a { p = <0,-2>p; } p@a { p = <1,3>p; } }",
+            "a > main > a { a.border = mirror; p@a { p = max(<0,-5>p, <0,4>p); } }",
+            "a > main > {n, a} { p@a { n += p.G > 9; } p@a { p.B = n % 200; } }",
+            "a > main > a { p@a { p = p.G; p.A = p.y; } }",
+            "a > main > a { p@a { p = a[p.y, p.x]; } }",
+            "a > main > a { c = a[3, 70]; p@a { p -= c; } a[1, 1] = #red; }",
+            "a > main > b { (image)b[90, 95]; }",
+            "import std; a > Blur(2) | Sobel | Resize(150) > b;",
+        ]
+        self.addCleanup(vplang.configure)
+        forms = [("uint8", 3), ("uint8",), ("uint16", 4), ("float32", 3)]
+        for rows, text in itertools.product(["", "1", "3"], scripts):
+            with mock.patch.dict(os.environ, VPI_FUSE_ROWS=rows):
+                vplang.configure(jit="tcc", threads=3)
+                function = vplang.compile(text)
+                for dtype, *channels in forms:
+                    with self.subTest(rows=rows, text=text, dtype=dtype, channels=channels):
+                        image = picture(131, 203, *channels, dtype=dtype)[::-1]
+                        assert_equal(function(image), next(function.stream([image])))
 
     def test_grey_takes_the_luma_and_alpha_is_added(self):
         assert_array_equal(

@@ -12,6 +12,7 @@ typedef struct {
     vplang_value *value; // a number, a colour or a string going in
     Lease lease;
     PyObject *keeper; // of an output's memory
+    bool written;     // by the run itself
 } Slot;
 
 typedef struct {
@@ -25,8 +26,15 @@ typedef struct {
     // Images go out as the first one came in, or as the latest frame of that port.
     vplang_cell cell;
     int channels, first_image;
-    PyObject *raised[3]; // by the printer
+    PyObject *raised[3]; // in a callback
 } InstanceObject;
+
+static bool leave_callback(InstanceObject *self, PyGILState_STATE state, bool succeeded) {
+    if (!succeeded && !self->raised[0]) PyErr_Fetch(&self->raised[0], &self->raised[1], &self->raised[2]);
+    PyErr_Clear();
+    PyGILState_Release(state);
+    return succeeded;
+}
 
 static bool print(void *user, const char *text, size_t size) {
     InstanceObject *self = user;
@@ -36,10 +44,7 @@ static bool print(void *user, const char *text, size_t size) {
     bool written =
         line && (!stream || stream == Py_None || PyFile_WriteObject(line, stream, Py_PRINT_RAW) == 0);
     Py_XDECREF(line);
-    if (!written && !self->raised[0]) PyErr_Fetch(&self->raised[0], &self->raised[1], &self->raised[2]);
-    PyErr_Clear();
-    PyGILState_Release(state);
-    return written;
+    return leave_callback(self, state, written);
 }
 
 static void instance_dealloc(PyObject *object) {
@@ -131,7 +136,7 @@ static void empty_slots(InstanceObject *self) {
         vplang_value_release(slot->value);
         lease_end(&slot->lease);
         Py_CLEAR(slot->keeper);
-        slot->value = NULL, slot->kind = VPLANG_UNKNOWN;
+        slot->value = NULL, slot->kind = VPLANG_UNKNOWN, slot->written = false;
     }
 }
 
@@ -167,14 +172,11 @@ static PyObject *output_shape(const InstanceObject *self, const vplang_type *typ
     return shape;
 }
 
-// `allocate` is None for NumPy. Otherwise it gives a pair: the array, and a capsule of it.
-static PyObject *make_output(InstanceObject *self, int port, PyObject *allocate) {
-    const vplang_value *value = vplang_output(self->instance, port);
-    if (!value || vplang_type_of(value)->kind < VPLANG_IMAGE) return plain_object(value);
-    Slot *slot = &self->slots[port];
+// Gives the array, which the slot keeps. `allocate` is None for NumPy. Otherwise it gives a pair: the array,
+// and a capsule of it.
+static PyObject *make_array(InstanceObject *self, Slot *slot, const vplang_type *type, PyObject *allocate) {
     vplang_cell cell = VPLANG_UINT8;
-    PyObject *shape = output_shape(self, vplang_type_of(value), &cell),
-             *dtype = PyTuple_GetItem(package.dtypes, cell);
+    PyObject *shape = output_shape(self, type, &cell), *dtype = PyTuple_GetItem(package.dtypes, cell);
     if (shape && dtype)
         slot->keeper =
             PyObject_CallFunctionObjArgs(allocate == Py_None ? package.empty : allocate, shape, dtype, NULL);
@@ -182,10 +184,30 @@ static PyObject *make_output(InstanceObject *self, int port, PyObject *allocate)
     PyObject *array = slot->keeper, *memory = array;
     if (!array || (allocate != Py_None && !PyArg_ParseTuple(slot->keeper, "OO", &array, &memory)))
         return NULL;
-    if (!lease_take(&slot->lease, memory, vplang_type_of(value)->kind, true))
+    if (!lease_take(&slot->lease, memory, type->kind, true))
         return PyErr_Format(PyExc_TypeError, "an output cannot be written to %R", array);
-    slot->kind = vplang_type_of(value)->kind;
-    return Py_NewRef(array);
+    slot->kind = type->kind;
+    return array;
+}
+
+static bool give_target(void *user, int port, const vplang_type *type, vplang_view *view) {
+    InstanceObject *self = user;
+    Slot *slot = &self->slots[port];
+    PyGILState_STATE state = PyGILState_Ensure();
+    // A call that a signal has interrupted starts again.
+    lease_end(&slot->lease);
+    Py_CLEAR(slot->keeper);
+    slot->written = make_array(self, slot, type, Py_None) != NULL;
+    *view = slot->lease.view;
+    return leave_callback(self, state, slot->written);
+}
+
+static PyObject *make_output(InstanceObject *self, int port, PyObject *allocate) {
+    const vplang_value *value = vplang_output(self->instance, port);
+    Slot *slot = &self->slots[port];
+    if (slot->written) return Py_NewRef(slot->keeper);
+    if (!value || vplang_type_of(value)->kind < VPLANG_IMAGE) return plain_object(value);
+    return Py_XNewRef(make_array(self, slot, vplang_type_of(value), allocate));
 }
 
 static PyObject *collect(InstanceObject *self, PyObject *allocate) {
@@ -199,11 +221,12 @@ static PyObject *collect(InstanceObject *self, PyObject *allocate) {
     }
     if (!outputs) return NULL;
     vplang_error *error = NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    for (int k = self->value_count; !error && k < self->port_count; k++)
-        if (self->slots[k].kind)
-            vplang_read(vplang_output(self->instance, k), &self->slots[k].lease.view, &error);
-    PyEval_RestoreThread(thread);
+    for (int k = self->value_count; !error && k < self->port_count; k++) {
+        if (!self->slots[k].kind || self->slots[k].written) continue;
+        PyThreadState *thread = PyEval_SaveThread();
+        vplang_read(vplang_output(self->instance, k), &self->slots[k].lease.view, &error);
+        PyEval_RestoreThread(thread);
+    }
     if (!error) return outputs;
     Py_DECREF(outputs);
     return raise_error(error);
@@ -218,7 +241,9 @@ static vplang_status advance(InstanceObject *self, int *hungry) {
     PyThreadState *thread = PyEval_SaveThread();
     vplang_status status = VPLANG_OK;
     for (int k = 0; !hungry && status == VPLANG_OK && k < self->value_count; k++)
-        status = set(self, k, &error);
+        status = self->slots[k].kind == VPLANG_IMAGE
+                     ? vplang_lend(self->instance, k, &self->slots[k].lease.view, &error)
+                     : set(self, k, &error);
     if (status == VPLANG_OK)
         status = hungry ? vplang_step(self->instance, hungry, &error) : vplang_run(self->instance, &error);
     interrupt_disarm(armed);
@@ -258,6 +283,7 @@ static PyObject *instance_call(PyObject *object, PyObject *const *arguments, Py_
     for (int k = 0; k < self->value_count; k++)
         if (!take(self, k, PyTuple_GetItem(arguments[0], k), arguments[1] == Py_True))
             return leave(self, Py_NewRef(Py_NotImplemented));
+    vplang_set_target(self->instance, arguments[2] == Py_None ? give_target : NULL, self);
     vplang_status status = VPLANG_OK;
     while ((status = advance(self, NULL)) == VPLANG_CANCELLED && !PyErr_Occurred())
         vplang_reset(self->instance);
