@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
     report = json.loads(run_program([*command, "0.05" if bench.trial else "2"], "Python", settings).stdout)
     show_row("call", "peer", "vplang ms", "peer ms", "ratio")
     for call, peer, ours, theirs in report["rows"]:
-        verdict = bench.judge(f"{call} against {peer}", theirs / ours, TARGETS[peer])
+        verdict = bench.judge(f"{call} against {peer}", theirs / ours, TARGETS.get(peer))
         show_row(
             call, peer.split(",")[0], figure(ours), figure(theirs), times(theirs / ours), verdict=verdict
         )

@@ -26,7 +26,7 @@ def merge(earlier: Table, later: Table) -> Table:
     """Later rows replace their namesakes, so that a suite can be run in parts."""
     if earlier.rows[0] != later.rows[0]:
         return later
-    width = 2 if later.rows[0][1] == "cores" else 1
+    width = 2 if later.rows[0][1] in ("cores", "peer") else 1
     kept = [row for row in earlier.rows if row[0] != MEAN]
     later.rows = list({tuple(row[:width]): row for row in kept + later.rows}.values())
     return later

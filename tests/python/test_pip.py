@@ -21,7 +21,8 @@ SOURCES = [
 ]
 USE = """
 import importlib.resources, numpy, vplang
-print(vplang.std.Invert(numpy.full((1, 1), 5, numpy.uint8)), (importlib.resources.files(vplang) / "py.typed").is_file())
+typed = (importlib.resources.files(vplang) / "py.typed").is_file()
+print(vplang.std.Invert(numpy.full((1, 1), 5, numpy.uint8)), typed)
 print(vplang.__file__)
 """
 

@@ -47,7 +47,9 @@ _WANTED = {
     Kind.NUMBER: "a number",
     Kind.COLOUR: "a colour (r, g, b)",
     Kind.STRING: "a string",
-    Kind.IMAGE: "an image: (height, width) or (height, width, 3 or 4), in uint8, uint16, or float32 from 0 to 1",
+    Kind.IMAGE: (
+        "an image: (height, width) or (height, width, 3 or 4), in uint8, uint16, or float32 from 0 to 1"
+    ),
     Kind.ARRAY: "an array of 1 to 4 dimensions, of integers or floats",
 }
 
@@ -69,7 +71,7 @@ def _capsule(tensor: Any) -> object:
 
 
 def _allocator(like: Any) -> Callable[..., Any]:
-    """Outputs are in the memory of the caller's own package, which knows when its streams are done with it."""
+    """Outputs are in the memory of the caller's package, which knows when its streams are done with it."""
 
     def allocate(shape: tuple[int, ...], dtype: "np.dtype[Any]") -> tuple[Any, object]:
         if torch:

@@ -124,8 +124,8 @@ class Function:
     def stream(self, /, *arguments: Any, fps: float | None = None, **named: Any) -> Stream:
         """Runs it on each frame of an iterable, with history, as the frames are asked for.
 
-        The first image input takes the frames. Later ones take frames too, or one image. TIME goes by `fps`, 25
-        by default, which a parameter of that name gets as well.
+        The first image input takes the frames. Later ones take frames too, or one image. TIME goes by `fps`,
+        25 by default, which a parameter of that name gets as well.
         """
         if fps is not None and "fps" in self._places:
             named["fps"] = fps
@@ -147,7 +147,7 @@ class Function:
 
     @property
     def __signature__(self) -> inspect.Signature | None:
-        """None where Python could not spell it: a name is a keyword, or a default comes before a needed value."""
+        """None where Python cannot spell it: a name is a keyword, or a needed value follows a default."""
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         try:
             return inspect.Signature(

@@ -65,7 +65,7 @@ def configure(
     device: Literal["inputs", "auto", "cpu", "gpu"] = "inputs",
     bounds: bool = False,
 ) -> None:
-    """Chooses how all later calls run; what is left out goes back to its default. See the command's options."""
+    """Chooses how all later calls run, as the command's options do. What is left out takes its default."""
     global _options
     for name, value, known in ("jit", jit, _TIERS), ("device", device, _DEVICES):
         if value not in known:

@@ -18,8 +18,8 @@ _NO_FRAME = object()
 class Stream(Iterator[Any]):
     """The outputs for each frame, which takes no frame before it is needed.
 
-    Of a function over whole streams, the outputs that come after the last frame are then in `result`. If it has
-    no others, they are also the one item.
+    Of a function over whole streams, the outputs that come after the last frame are then in `result`. If it
+    has no others, they are also the one item.
     """
 
     __module__ = "vplang"

@@ -1,6 +1,6 @@
 """Times vplang and its peers in one interpreter, and prints JSON: in_python PICTURE SECONDS.
 
-Each side takes an interleaved uint8 array, makes a new one, and uses every core. All must give the same bytes.
+Each side takes an interleaved uint8 array, makes a new one, and uses every core. All give the same bytes.
 """
 
 import json
@@ -43,6 +43,18 @@ def run(image):
             row[x] = min(max(({edge}) // {divisor}, 0), 255)
     return out
 """
+NUMBA_PLAIN_TEXT = """
+def run(image):
+    height, width, channels = image.shape
+    out = np.empty_like(image)
+    for y in numba.prange(height):
+        rows = image[max(y - 1, 0)], image[y], image[min(y + 1, height - 1)]
+        for x in range(width):
+            at = max(x - 1, 0), x, min(x + 1, width - 1)
+            for c in range(3):
+                out[y, x, c] = min(max(({pixel}) // {divisor}, 0), 255)
+    return out
+"""
 
 
 def in_vplang(weights: tuple[int, ...], divisor: int) -> Filter:
@@ -50,7 +62,7 @@ def in_vplang(weights: tuple[int, ...], divisor: int) -> Filter:
     return vplang.compile(f"img > main > img {{ p@img {{ p = ({taps} + {divisor // 2}) / {divisor}; }} }}")
 
 
-def in_numba(weights: tuple[int, ...], divisor: int) -> Filter:
+def in_numba(weights: tuple[int, ...], divisor: int, text: str = NUMBA_TEXT) -> Filter:
     def total(place: Callable[[int], str]) -> str:
         taps = [
             f"{weight} * np.int32(rows[{k // 3}][{place(k % 3)}])"
@@ -60,12 +72,8 @@ def in_numba(weights: tuple[int, ...], divisor: int) -> Filter:
         return f"np.int32({' + '.join(taps)} + {divisor // 2})"
 
     names: dict[str, Any] = {"np": np, "numba": numba}
-    exec(
-        NUMBA_TEXT.format(
-            inner=total(lambda k: f"x + {3 * k}"), edge=total("at[{}]".format), divisor=divisor
-        ),
-        names,
-    )
+    inner, edge, pixel = total(lambda k: f"x + {3 * k}"), total("at[{}]".format), total("at[{}], c".format)
+    exec(text.format(inner=inner, edge=edge, pixel=pixel, divisor=divisor), names)
     compiled: Filter = numba.njit(parallel=True)(names["run"])
     return compiled
 
@@ -82,7 +90,7 @@ def same(*results: Any) -> None:
 
 
 def steady(filters: list[Filter], image: Any, seconds: float, batch: int = 1) -> list[float]:
-    """Median milliseconds a call. The sides take turns, after as long a warm-up, in which optimised code comes."""
+    """Median milliseconds a call. The sides take turns, after an equal warm-up for optimised code."""
     taken: list[list[float]] = [[] for _ in filters]
     for turn in range(2 * ROUNDS):
         for run, kept in zip(filters, taken, strict=True):
@@ -97,11 +105,12 @@ def steady(filters: list[Filter], image: Any, seconds: float, batch: int = 1) ->
 
 
 def first_results(image: Any) -> list[float]:
-    """From the text to the picture, for filters that neither side has seen. Both have compiled others before."""
+    """From the text to the picture, for filters that neither side has seen. Both have compiled others."""
     taken: list[list[float]] = [[], []]
+    makers: list[Callable[[tuple[int, ...], int], Filter]] = [in_vplang, in_numba]
     for centre in range(5, 5 + NEW_FILTERS):
         results = []
-        for make, kept in zip((in_vplang, in_numba), taken, strict=True):
+        for make, kept in zip(makers, taken, strict=True):
             start = time.perf_counter()
             results.append(make((1, 2, 1, 2, centre, 2, 1, 2, 1), 12 + centre)(image))
             kept.append(1000 * (time.perf_counter() - start))
@@ -113,10 +122,13 @@ def main(picture: str, seconds: float) -> None:
     image = np.array(Image.open(picture).convert("RGB"))
     rows: list[tuple[str, str, float, float]] = []
     for name, numbers in FILTERS.items():
-        ours, opencv, loop = steady(
-            [make(*numbers) for make in (in_vplang, in_opencv, in_numba)], image, seconds
-        )
-        rows += [(f"3x3 {name}", "OpenCV", ours, opencv), (f"3x3 {name}", "Numba", ours, loop)]
+        peers = {
+            "OpenCV": in_opencv(*numbers),
+            "Numba": in_numba(*numbers),
+            "plain Numba": in_numba(*numbers, NUMBA_PLAIN_TEXT),
+        }
+        ours, *others = steady([in_vplang(*numbers), *peers.values()], image, seconds)
+        rows += [(f"3x3 {name}", peer, ours, theirs) for peer, theirs in zip(peers, others, strict=True)]
     invert = vplang.compile("img > main > img { p@img { p = 255 - p; } }")
     for name, small in ("RGB", image[:64, :64].copy()), ("grey", image[:64, :64, 0].copy()):
         ours, theirs = steady([lambda a: invert(a), lambda a: 255 - a], small, seconds, SMALL_BATCH)
