@@ -16,9 +16,9 @@ typedef struct {
     void (*abandoning)(void); // see gpu_destroy
 } HostOptions;
 
-vplang_context *context_create(const HostOptions *options, Error *error);
+vplang_context *context_create(const HostOptions *host, Error *error);
 // Follows the options' tier, threads and placement, and keeps all values. No program may be alive.
-bool context_adjust(vplang_context *context, const HostOptions *options, Error *error);
+bool context_adjust(vplang_context *context, const HostOptions *host, Error *error);
 const Engine *context_engine(const vplang_context *context);
 
 // The script must outlast the program. Its settings are the parameters' defaults.

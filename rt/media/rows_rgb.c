@@ -91,11 +91,11 @@ enum { RUN = 16 }; // pixels in each half of a vector
 
 // Sixteen pixels are three parts of sixteen bytes. This picks what one part has of one channel, or with
 // `packing` what one channel has of one part; the other bytes become 0.
-#define PICK(n, packing, part, channel)                                      \
-    (packing ? ((RUN * part + n) % 3 == channel ? (RUN * part + n) / 3 : -1) \
-             : ((3 * n + channel) / RUN == part ? (3 * n + channel) % RUN : -1))
+#define PICK(n, packing, part, channel)                                                  \
+    ((packing) ? ((RUN * (part) + (n)) % 3 == (channel) ? (RUN * (part) + (n)) / 3 : -1) \
+               : ((3 * (n) + (channel)) / RUN == (part) ? (3 * (n) + (channel)) % RUN : -1))
 #define PICK_4(n, ...) \
-    PICK(n, __VA_ARGS__), PICK((n + 1), __VA_ARGS__), PICK((n + 2), __VA_ARGS__), PICK((n + 3), __VA_ARGS__)
+    PICK(n, __VA_ARGS__), PICK((n) + 1, __VA_ARGS__), PICK((n) + 2, __VA_ARGS__), PICK((n) + 3, __VA_ARGS__)
 #define PICK_16(...) \
     { PICK_4(0, __VA_ARGS__), PICK_4(4, __VA_ARGS__), PICK_4(8, __VA_ARGS__), PICK_4(12, __VA_ARGS__) }
 #define FOR_CHANNEL(k) \

@@ -259,7 +259,7 @@ static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
 }
 
 // Gives the stages their arguments and rings from `memory`, or only counts the bytes when that is NULL.
-static size_t bind(Band *band, char *memory) {
+static size_t bind_stages(Band *band, char *memory) {
     size_t used = LINE;
     EACH_STAGE (k, band->group.stages) {
         const Stage *stage = &band->pipeline->stages[k];
@@ -340,12 +340,12 @@ static void run_band(void *context, int64_t item, int worker) {
     band.stop = band.pipeline->stages[0].launch.engine->stop;
     find_rows(&band, index);
     sweep(&band, true);
-    char *memory = take_memory(bands->fuser, bind(&band, NULL));
+    char *memory = take_memory(bands->fuser, bind_stages(&band, NULL));
     if (!memory) {
         bands->failed = true;
         return;
     }
-    bind(&band, memory);
+    bind_stages(&band, memory);
     band.results = bands->reducer ? results_of(bands, index) : NULL;
     if (band.results) results_start(bands->reducer, band.results);
     sweep(&band, false);

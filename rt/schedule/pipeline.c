@@ -104,7 +104,7 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buff
     Held *held = &pipeline->held[k];
     if (use->written)
         held->writer = stage_bit(index), held->stored = reach;
-    else
+    else // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): find_held finds only what was set
         held->readers |= stage_bit(index);
     pipeline->accesses[pipeline->access_count++] =
         (Access){use, k, use->ring || stage->conversion ? reach : (Reach){0}};
@@ -230,10 +230,9 @@ bool scheduler_flush(Caller *caller) {
     bool going = true;
     for (int k = 0; k < count && going; k++) {
         Group group = groups[k];
-        int first = first_stage(group.stages);
-        going = group.stages == stage_bit(first) && !pipeline->stages[first].conversion
-                    ? launch_run_on_cpu(&pipeline->stages[first].launch)
-                    : bands_run(fuser, pipeline, group);
+        Stage *first = pipeline->stages + first_stage(group.stages);
+        bool lone_kernel = __builtin_popcountll(group.stages) == 1 && !first->conversion;
+        going = lone_kernel ? launch_run_on_cpu(&first->launch) : bands_run(fuser, pipeline, group);
         release_after(pipeline, group);
     }
     scheduler_discard(caller);
