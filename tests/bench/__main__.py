@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.bench import (
     baseline,
+    bulk,
     cliffs,
     compiling,
     cooperation,
@@ -47,6 +48,7 @@ SUITES = {
     "growth": growth,
     "cliffs": cliffs,
     "compiling": compiling,
+    "bulk": bulk,
     "baseline": baseline,
     "scaling": scaling,
     "gpu": gpu,

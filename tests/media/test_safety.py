@@ -18,6 +18,8 @@ class BadInput(MediaTest):
             "in.mkv": f"{H264} -g 1",
             "in.avi": "-c:v mjpeg",
             "in.ts": f"{H264} -g 1",
+            "in.mxf": "-c:v mpeg2video -g 1 -vf setpts=N/25/TB -r 25",
+            "in.dv": "-vf setpts=N/25/TB,scale=720:576 -r 25 -pix_fmt yuv420p",
             "in.y4m": "-pix_fmt yuv420p",
             "in.gif": "-gifflags 0",
         }.items():

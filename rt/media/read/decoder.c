@@ -2,13 +2,14 @@
 
 #include "lang/limits.h"
 #include "rt/media/frame.h"
+#include "rt/media/stills/bytes.h"
 #include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000 };
+enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000, DV_NTSC_BYTES = 120000, DV_PAL_BYTES = 144000 };
 
 // The stream that a player would show: not a cover or a thumbnail, marked as the default, and largest.
 static AVStream *main_video(const AVFormatContext *format) {
@@ -121,6 +122,17 @@ static bool has_gif_ending(const Input *input) {
     return count > 0 && (tail[count - 1] == 0 || memmem(tail, (size_t)count, "\0;", 2));
 }
 
+// An MXF opens with a key, a length of one byte or more, and then where its partitions are.
+static bool lacks_mxf_footer(const Input *input) {
+    enum { KEY_SIZE = 16, LONG_FORM = 0x80, FOOTER_POSITION = 24 };
+    uint8_t head[64];
+    Bytes pack = {head, (size_t)FFMAX(pread(input->descriptor, head, sizeof head, 0), 0)};
+    uint64_t length = bytes_number(pack, KEY_SIZE, 1, true);
+    uint64_t value = KEY_SIZE + 1 + (length & LONG_FORM ? length - LONG_FORM : 0);
+    return BYTES_HAVE(pack, 0, "\x06\x0e\x2b\x34") &&
+           bytes_number(pack, value + FOOTER_POSITION, 8, true) >= (uint64_t)input->size;
+}
+
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
 static bool ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
@@ -128,6 +140,9 @@ static bool ended_early(const Decoder *decoder) {
     if (input_format_is(input, "yuv4mpegpipe"))
         return libav.avio_seek(input->bytes, 0, SEEK_CUR) > decoder->end_position;
     if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
+    if (input_format_is(input, "mxf") && !input->is_pipe) return lacks_mxf_footer(input);
+    if (input_format_is(input, "dv"))
+        return input->size % DV_NTSC_BYTES != 0 && input->size % DV_PAL_BYTES != 0;
     if (input_format_is(input, "mpegts"))
         return input->size % 188 != 0 && input->size % 192 != 0 && input->size % 204 != 0;
     if (input_format_is(input, "avi") && !input->is_pipe &&
