@@ -10,7 +10,9 @@ test_env = environment({
   'PYTHONPATH': meson.project_source_root(),
   'PYTHONDONTWRITEBYTECODE': '1',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
-  'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99',
+  # gcc 12's leak check misreads the thread-local storage of libraries that are loaded late, and crashes.
+  'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99:intercept_tls_get_addr=0',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'tools/lsan.supp',
   'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tools/tsan.supp',
 })
 

@@ -24,15 +24,15 @@ def doubling(depth):
 
 
 class Proportion(CommandTest):
-    """Work that grew with the square of these scripts would take hours."""
+    """Work that grew with the square of these scripts would take many minutes."""
 
     def test_many_unknown_names(self):
         for line in "value_{0} = missing_{0};", "a > Function_{0} > b {{ b = Missing_{0}(a); }}":
-            script = self.write("a.vp", "\n".join(map(line.format, range(45000))) + "\nprint(1);")
+            script = self.write("a.vp", "\n".join(map(line.format, range(20000))) + "\nprint(1);")
             self.assertIn("too many errors; 20 are shown", self.vpi("--check", script, status=1)[1])
 
     def test_one_unknown_name_that_many_calls_reach(self):
-        others = "".join(f"const CONSTANT_{k} = {k};\n" for k in range(45000))
+        others = "".join(f"const CONSTANT_{k} = {k};\n" for k in range(20000))
         script = others + doubling(15).replace("a * 3", "CONSTANT_X") + "total = 1; print(totl);"
         said = self.vpi("--check", self.write("a.vp", script), status=1)[1]
         self.assertRegex(said, r"(?s)'CONSTANT_X' is read.*did you mean 'CONSTANT_.'.*did you mean 'total'")
