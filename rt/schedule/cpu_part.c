@@ -98,7 +98,7 @@ static void run_item(void *context, int64_t index, int worker) {
     int64_t from = item_start(w, index), to = item_start(w, index + 1), width = launch->width;
     chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * scratch_for_worker(launch) : NULL;
     bounds_take(launch->kernel, w->bounds, chunk->results);
-    while (from < to && !chunk->exit && !item->failed && !*chunk->stop) {
+    while (from < to && !chunk->exit && !item->failed && !*launch->engine->stop) {
         int64_t rows = from % width ? 0 : (to - from) / width;
         chunk->top = from / width, chunk->bottom = chunk->top + (rows ? rows : 1);
         chunk->left = from % width;
