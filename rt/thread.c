@@ -5,14 +5,19 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { STACK_BYTES = 8 << 20, ENOUGH_STACK_BYTES = 6 << 20 };
 
 typedef struct {
     void *(*run)(void *);
     void *argument;
+    char *environment[]; // and then its strings
 } Task;
+
+static _Thread_local char **own_environment;
 
 static locale_t c_locale;
 
@@ -26,11 +31,41 @@ locale_t thread_use_c_locale(void) {
     return uselocale(c_locale);
 }
 
+char **thread_environment(void) {
+    return own_environment ? own_environment : environ;
+}
+
+const char *thread_getenv(const char *name) {
+    size_t length = strlen(name);
+    for (char **each = thread_environment(); each && *each; each++)
+        if (strncmp(*each, name, length) == 0 && (*each)[length] == '=') return *each + length + 1;
+    return NULL;
+}
+
+static Task *task_create(void *(*run)(void *), void *argument) {
+    char **variables = thread_environment();
+    size_t count = 0, bytes = 0;
+    for (; variables && variables[count]; count++) bytes += strlen(variables[count]) + 1;
+    Task *task = calloc(1, sizeof *task + (count + 1) * sizeof(char *) + bytes);
+    if (!task) return NULL;
+    task->run = run, task->argument = argument;
+    char *room = (char *)(task->environment + count + 1), *end = room + bytes;
+    for (size_t k = 0; k < count && room && variables[k]; k++) {
+        char *next = memccpy(room, variables[k], 0, (size_t)(end - room));
+        if (next) task->environment[k] = room;
+        room = next;
+    }
+    return task;
+}
+
 static void *begin(void *allocated) {
-    Task task = *(Task *)allocated;
-    free(allocated);
+    Task *task = allocated;
     thread_use_c_locale();
-    return task.run(task.argument);
+    own_environment = task->environment;
+    void *result = task->run(task->argument);
+    own_environment = NULL;
+    free(task);
+    return result;
 }
 
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
@@ -45,8 +80,7 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    Task *task = malloc(sizeof *task);
-    if (task) *task = (Task){run, argument};
+    Task *task = task_create(run, argument);
     failure = task ? pthread_create(thread, &attributes, begin, task) : ENOMEM;
     if (failure) free(task);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

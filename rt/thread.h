@@ -10,6 +10,10 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 // Calls `run` with about that much stack: on this thread if it has the room, or else on one that it waits
 // for. Returns 0 or an errno value.
 int thread_call_with_stack(void *(*run)(void *), void *argument);
+// The environment, for code that may run on such a thread. There it is a copy from the thread's start, since
+// a host may change its own at any time, and free the old one.
+char **thread_environment(void);
+const char *thread_getenv(const char *name);
 // Numbers threads in the order in which they first ask.
 unsigned thread_ordinal(void);
 // Numbers in scripts and in generated code have a decimal point, whatever the host's locale. Returns the

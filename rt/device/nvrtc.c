@@ -2,6 +2,7 @@
 
 #include "rt/device/symbols.h"
 #include "rt/jit/cache.h"
+#include "rt/thread.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -57,7 +58,8 @@ static const struct {
 // The loader's own path first, then where toolkits are usually put. It is never closed.
 static void *open_library(const char *soname) {
     void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
-    const char *const roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda"};
+    const char *const roots[] = {thread_getenv("CUDA_HOME"), thread_getenv("CUDA_PATH"), "/usr/local/cuda",
+                                 "/opt/cuda"};
     for (size_t i = 0; !library && i < 2 * (sizeof roots / sizeof *roots); i++) {
         char path[PATH_MAX];
         if (!roots[i / 2] || roots[i / 2][0] != '/') continue;

@@ -4,6 +4,7 @@
 #include "rt/jit/cache.h"
 
 #include "rt/jit/files.h"
+#include "rt/thread.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -46,7 +47,7 @@ static Address address_of(const char *kind, const char *key) {
 }
 
 static bool cache_path(char path[PATH_MAX]) {
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const char *base = thread_getenv("XDG_CACHE_HOME"), *home = thread_getenv("HOME");
     if (base && base[0] == '/') return snprintf(path, PATH_MAX, "%s/vpi", base) < PATH_MAX;
     return home && home[0] == '/' && snprintf(path, PATH_MAX, "%s/.cache/vpi", home) < PATH_MAX;
 }

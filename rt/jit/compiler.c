@@ -3,6 +3,7 @@
 #include "lang/base/text.h"
 #include "rt/jit/files.h"
 #include "rt/jit/process.h"
+#include "rt/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -142,7 +143,7 @@ const char *compiler_identity(const Compiler *compiler) {
 }
 
 static bool workspace_open(Workspace *workspace, Error *error) {
-    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    const char *const parents[] = {thread_getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
         if (!parents[i] || parents[i][0] != '/') continue;
         snprintf(workspace->folder, sizeof workspace->folder, "%s/vpi-XXXXXX", parents[i]);

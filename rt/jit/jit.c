@@ -71,7 +71,7 @@ static void note_fallback(Jit *jit, const char *cause) {
 
 static bool find_compiler(Jit *jit, Error *error) {
     pthread_mutex_lock(&jit->lock);
-    if (!jit->compiler) jit->compiler = compiler_create(getenv("CC"), NULL, &jit->notes, error);
+    if (!jit->compiler) jit->compiler = compiler_create(thread_getenv("CC"), NULL, &jit->notes, error);
     bool found = jit->compiler != NULL;
     pthread_mutex_unlock(&jit->lock);
     return found;

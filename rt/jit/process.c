@@ -1,5 +1,7 @@
 #include "rt/jit/process.h"
 
+#include "rt/thread.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -21,7 +23,7 @@ static bool is_program(const char *path) {
 
 bool process_find(const char *name, char path[PATH_MAX]) {
     if (strchr(name, '/')) return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path);
-    const char *folders = getenv("PATH");
+    const char *folders = thread_getenv("PATH");
     if (!folders) folders = "/usr/bin:/bin";
     while (*folders) {
         int length = (int)strcspn(folders, ":");
@@ -36,11 +38,12 @@ bool process_find(const char *name, char path[PATH_MAX]) {
 // This process's variables with `setting` for TMPDIR, as an array to free.
 static char **environment_with(char *setting) {
     size_t total = 0, count = 0;
-    while (environ && environ[total]) total++;
+    char **own = thread_environment();
+    while (own && own[total]) total++;
     char **variables = calloc(total + 2, sizeof *variables);
     if (!variables) return NULL;
     for (size_t i = 0; i < total; i++)
-        if (strncmp(environ[i], "TMPDIR=", strlen("TMPDIR=")) != 0) variables[count++] = environ[i];
+        if (strncmp(own[i], "TMPDIR=", strlen("TMPDIR=")) != 0) variables[count++] = own[i];
     variables[count] = setting;
     return variables;
 }

@@ -1,6 +1,7 @@
 #include "rt/jit/quick.h"
 
 #include "rt/jit/primitives.h"
+#include "rt/thread.h"
 
 #include <libtcc.h>
 #include <math.h>
@@ -8,7 +9,6 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 // libtcc keeps global state, and older versions set up their own lock without a guard.
 static pthread_mutex_t tcc_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -100,7 +100,7 @@ static JitEntry translate(TCCState *state, const char *text, Error *cause) {
 bool quick_compile(QuickCode *code, const char *text, Error *error) {
     Error cause = {""};
     pthread_mutex_lock(&tcc_lock);
-    quick_stdout = stdout, quick_stderr = stderr, quick_environ = environ;
+    quick_stdout = stdout, quick_stderr = stderr, quick_environ = thread_environment();
     *code = (QuickCode){.state = tcc_new()};
     if (code->state) {
         code->entry = translate(code->state, text, &cause);

@@ -3,6 +3,7 @@
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"
+#include "rt/thread.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,7 +33,7 @@ Fuser *fuser_create(void) {
     fuser->conversions[true] = (KernelCode){.kernel = &converter, .name = "reading an image"};
     long cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
     fuser->cache_bytes = cache > 0 ? (size_t)cache : USUAL_CACHE;
-    const char *forced = getenv("VPI_FUSE_ROWS");
+    const char *forced = thread_getenv("VPI_FUSE_ROWS");
     fuser->forced_step = forced && *forced ? (int)lesser(greater(strtol(forced, NULL, 10), 0), 1 << 16) : -1;
     return fuser;
 }

@@ -15,6 +15,9 @@ import numpy as np
 import vplang
 
 TIMEOUT = 120
+TSAN = "libtsan" in os.environ.get("LD_PRELOAD", "")
+needs_a_shell = unittest.skipIf(TSAN, "a preloaded ThreadSanitizer crashes sh")
+needs_prompt_signals = unittest.skipIf(TSAN, "ThreadSanitizer holds signals back from generated code")
 START = """
 import os, signal, sys, threading, time
 import numpy as np, vplang
@@ -51,6 +54,7 @@ class Host(unittest.TestCase):
             results = pool.map(lambda n: add(np.full((200, 300), 5, np.uint8), n), range(200))
             self.assertEqual([set(np.unique(result)) for result in results], [{5 + n} for n in range(200)])
 
+    @needs_prompt_signals
     def test_ctrl_c_stops_a_call_and_a_stream_while_other_threads_run(self):
         process = self.start("""
             def interrupt():
@@ -101,6 +105,7 @@ class Host(unittest.TestCase):
             """)
         self.assertEqual(self.finish(process), ["20", "30"] * 4 + ["True", "0", "15"])
 
+    @needs_prompt_signals
     def test_ctrl_c_in_a_child_that_was_forked_during_a_call(self):
         process = self.start("""
             def run(then):
@@ -127,6 +132,7 @@ class Host(unittest.TestCase):
             """)
         self.assertEqual(self.finish(process), ["stopped", "0", "stopped"])
 
+    @needs_a_shell
     def test_a_compiler_whose_output_stays_open(self):
         compiler = self.folder / "cc"
         # `tail` holds the pipe for as long as Python lives, as a forked child might.
@@ -136,6 +142,7 @@ class Host(unittest.TestCase):
         process = self.start(code, CC=str(compiler), XDG_CACHE_HOME="/dev/null")
         self.assertEqual(self.finish(process), ["15"])
 
+    @needs_a_shell
     def test_a_new_parameter_compiles_nothing(self):
         compiler = self.folder / "cc"
         compiler.write_text(f'#!/bin/sh\necho >>{self.folder}/calls\nexec cc "$@"\n')
@@ -152,6 +159,19 @@ class Host(unittest.TestCase):
             XDG_CACHE_HOME=str(self.folder),
         )
         self.assertEqual(self.finish(process), "True 20 5 30 0 255 255 0".split())
+
+    def test_the_environment_changes_while_the_compiler_starts(self):
+        process = self.start(
+            """
+            for n in range(3000):
+                os.environ[f"GROWS_{n}"] = "1"
+                if n % 10 == 0:
+                    result = gain(image)
+            print(result.max())
+            """,
+            XDG_CACHE_HOME="/dev/null",
+        )
+        self.assertEqual(self.finish(process), ["15"])
 
     def test_the_exit_leaves_nothing_behind(self):
         process = self.start(
