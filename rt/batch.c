@@ -147,7 +147,7 @@ static JobStatus perform(Batch *batch) {
         files ? check_options(batch) && name_outputs(batch) && check_account(batch) && make_folders(batch)
               : error_set(&batch->error, "out of memory");
     if (!ready) console_note(batch->console, batch->error.message);
-    JobStatus status = ready ? run_clips(batch, files) : JOB_FAULT;
+    JobStatus status = ready && files ? run_clips(batch, files) : JOB_FAULT;
     // Only those that are still empty go.
     for (int64_t k = 0; k < batch->made.count; k++) rmdir(batch->made.paths[k]);
     free((void *)files);

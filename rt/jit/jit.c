@@ -122,8 +122,7 @@ JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *
 }
 
 // Under the lock.
-static void settle(JitCode *code) {
-    Jit *jit = code->jit;
+static void settle(Jit *jit, JitCode *code) {
     JitCode **link = &jit->pending;
     while (*link && *link != code) link = &(*link)->next;
     *link = code->next;
@@ -162,7 +161,7 @@ static void *run_builder(void *argument) {
             note_fallback(jit, error.message);
             pthread_mutex_lock(&jit->lock);
         }
-        settle(code);
+        settle(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);
     return NULL;
@@ -222,7 +221,7 @@ static void trim_queue(Jit *jit) {
     int count = 0;
     for (JitCode *code = jit->pending; code; code = code->next)
         if (code->released && atomic_load(&code->stage) == STAGE_QUEUED && !count++) oldest = code;
-    if (count > MOST_RELEASED) settle(oldest);
+    if (count > MOST_RELEASED) settle(jit, oldest);
 }
 
 void jit_release(JitCode *code) {
@@ -267,7 +266,7 @@ void jit_stop(Jit *jit) {
     while (jit->pending) {
         JitCode *code = jit->pending;
         patience_note_abandoned(code->text, start - code->asked_at, code->patience);
-        settle(code);
+        settle(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);
 }

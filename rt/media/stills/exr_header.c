@@ -19,7 +19,7 @@ bool exr_header_matches(Bytes head) {
 // NULL if it is empty or has no end.
 static const char *take_word(Bytes *rest) {
     const char *word = (const char *)rest->data;
-    if (!rest->size || !*word || !memchr(word, 0, rest->size)) return NULL;
+    if (!word || !rest->size || !*word || !memchr(word, 0, rest->size)) return NULL;
     *rest = bytes_from(*rest, strlen(word) + 1);
     return word;
 }

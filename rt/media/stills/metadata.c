@@ -50,6 +50,7 @@ bool metadata_append(AVFrame *frame, MetadataBlock block, Bytes bytes) {
         av_buffer_realloc(&frame->opaque_ref, frame->opaque_ref->size + bytes.size) < 0)
         return false;
     Metadata *metadata = metadata_edit(frame);
+    if (!metadata) return false;
     size_t at = block_offset(metadata, block + 1), end = block_offset(metadata, BLOCK_COUNT);
     memmove(metadata->blocks + at + bytes.size, metadata->blocks + at, end - at);
     memcpy(metadata->blocks + at, bytes.data, bytes.size);

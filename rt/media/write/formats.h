@@ -35,13 +35,13 @@ typedef struct {
     const char *sound_copied;      // codecs that players expect here; NULL for all that the muxer takes
     const char *sound_encoders;    // for the rest; NULL when it holds no sound
     const char *sound_layouts;     // that those encoders are given, smallest first; NULL for any
-    int sound_rate;                // the only one allowed, or 0
     const char *subtitle_encoder;  // for text; NULL when it holds none
+    int sound_rate;                // the only one allowed, or 0
     bool keeps_chroma;             // not meant for every player, so 4:2:2 and 4:4:4 can stay
     unsigned holds;
-    const char *metadata; // of the entries that people read, those that it holds; NULL for none, "*" for all
     Timing timing;
-    const char *rates;         // the only frame rates allowed, rising; NULL for any
+    const char *metadata; // of the entries that people read, those that it holds; NULL for none, "*" for all
+    const char *rates;    // the only frame rates allowed, rising; NULL for any
     const char *muxer_options; // NAME=VALUE:NAME=VALUE
     // Where neither the container nor the usual codec can name colours, they are written as metadata, which
     // only vpi reads. Pictures that other programs would then show wrongly go through this encoder.

@@ -9,8 +9,8 @@
 typedef struct {
     const char *codecs;
     unsigned holds;
-    const char *matrices;    // the only ones that it is decoded with; NULL for any
-    enum AVColorRange range; // likewise, or unspecified
+    enum AVColorRange range; // the only one that it is decoded with, or unspecified
+    const char *matrices;    // likewise; NULL for any
 } Bitstream;
 
 #define LIMITED AVCOL_RANGE_MPEG
@@ -18,21 +18,21 @@ typedef struct {
 
 // As FFmpeg's encoders write them. Any other codec leaves it all to the container.
 static const Bitstream BITSTREAMS[] = {
-    {"h264", HOLDS_COLOUR | HOLDS_HDR | HOLDS_FIELDS | HOLDS_ASPECT, NULL, EITHER},
-    {"hevc", HOLDS_COLOUR | HOLDS_HDR | HOLDS_ASPECT, NULL, EITHER},
-    {"av1", HOLDS_COLOUR, NULL, EITHER},
-    {"vp9", HOLDS_MATRIX | HOLDS_RANGE, "bt470bg,smpte170m,bt709,smpte240m,bt2020nc", EITHER},
-    {"vp8,webp,theora", HOLDS_MATRIX, "bt470bg", LIMITED},
-    {"mjpeg", HOLDS_MATRIX | HOLDS_ASPECT, "bt470bg", AVCOL_RANGE_JPEG},
-    {"prores", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS, "smpte170m,bt709,bt2020nc", LIMITED},
-    {"dnxhd", HOLDS_MATRIX, "bt709", LIMITED},
-    {"utvideo", HOLDS_MATRIX, "bt470bg,bt709", LIMITED},
-    {"mpeg2video", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS | HOLDS_ASPECT, NULL, LIMITED},
-    {"mpeg4,dvvideo", HOLDS_FIELDS | HOLDS_ASPECT, NULL, LIMITED},
-    {"mpeg1video,h263,h263p,flv1,msmpeg4v2,msmpeg4v3,wmv1,wmv2,cfhd,v210,speedhq", 0, NULL, LIMITED},
-    {"ffv1", HOLDS_FIELDS | HOLDS_ASPECT, NULL, EITHER},
-    {"wrapped_avframe", HOLDS_FIELDS, NULL, EITHER},
-    {"apng", HOLDS_TRANSFER | HOLDS_ASPECT, NULL, EITHER},
+    {"h264", HOLDS_COLOUR | HOLDS_HDR | HOLDS_FIELDS | HOLDS_ASPECT, EITHER, NULL},
+    {"hevc", HOLDS_COLOUR | HOLDS_HDR | HOLDS_ASPECT, EITHER, NULL},
+    {"av1", HOLDS_COLOUR, EITHER, NULL},
+    {"vp9", HOLDS_MATRIX | HOLDS_RANGE, EITHER, "bt470bg,smpte170m,bt709,smpte240m,bt2020nc"},
+    {"vp8,webp,theora", HOLDS_MATRIX, LIMITED, "bt470bg"},
+    {"mjpeg", HOLDS_MATRIX | HOLDS_ASPECT, AVCOL_RANGE_JPEG, "bt470bg"},
+    {"prores", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS, LIMITED, "smpte170m,bt709,bt2020nc"},
+    {"dnxhd", HOLDS_MATRIX, LIMITED, "bt709"},
+    {"utvideo", HOLDS_MATRIX, LIMITED, "bt470bg,bt709"},
+    {"mpeg2video", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS | HOLDS_ASPECT, LIMITED, NULL},
+    {"mpeg4,dvvideo", HOLDS_FIELDS | HOLDS_ASPECT, LIMITED, NULL},
+    {"mpeg1video,h263,h263p,flv1,msmpeg4v2,msmpeg4v3,wmv1,wmv2,cfhd,v210,speedhq", 0, LIMITED, NULL},
+    {"ffv1", HOLDS_FIELDS | HOLDS_ASPECT, EITHER, NULL},
+    {"wrapped_avframe", HOLDS_FIELDS, EITHER, NULL},
+    {"apng", HOLDS_TRANSFER | HOLDS_ASPECT, EITHER, NULL},
 };
 
 static Bitstream bitstream_of(const EncoderPlan *plan) {
@@ -177,7 +177,7 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
         else if (!holds(plan, HOLDS_MATRIX) && !same_matrix(shape.matrix, format_usual_matrix(shape.height)))
             notes_say(notes, "%s: it cannot say that its matrix is %s, so tell the program that reads it",
                       plan->name, matrix);
-    } else if (!wishes.has_matrix && encoder_follows_yuv(plan) &&
+    } else if (!wishes.has_matrix && plan->source && encoder_follows_yuv(plan) &&
                plan->source->tags->colorspace != AVCOL_SPC_UNSPECIFIED &&
                !same_matrix(plan->source->matrix, shape.matrix)) {
         // Between the two common matrices a viewer sees no change, but raw frames go to programs that are
