@@ -10,8 +10,10 @@ rt_sources = api_sources + jit_sources + files(
   'cores.c',
   'device/buffer.c',
   'device/gpu.c',
+  'device/graphs.c',
   'device/memory.c',
   'device/pool.c',
+  'device/queue.c',
   'device/symbols.c',
   'error.c',
   'eval/eval.c',
@@ -27,6 +29,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/code.c',
   'schedule/cpu_part.c',
   'schedule/events.c',
+  'schedule/gpu_events.c',
   'schedule/gpu_part.c',
   'schedule/groups.c',
   'schedule/launch.c',
@@ -35,7 +38,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/results.c',
   'schedule/scout.c',
   'thread.c',
-)
+) + [embed.process(files('device/chores.h'))]
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(
@@ -52,6 +55,5 @@ job_sources = files(
 cuda_sources = files(
   'device/cuda.c',
   'device/cuda_api.c',
-  'device/launcher.c',
   'device/nvrtc.c',
 )

@@ -141,24 +141,22 @@ static void transfer_on_cpu(const Engine *engine, Transfer *transfer) {
 }
 
 static bool transfer_on_gpu(Link *link, Transfer *transfer, void *stream) {
-    DeviceModule *module = gpu_module(link->gpu, gpu_request(link->gpu, embedded_cells_h), true);
-    if (!module) return error_set(link->error, "the GPU cannot be used: %s", gpu_failure(link->gpu));
+    GpuCode *code = gpu_request(link->gpu, embedded_cells_h);
+    if (!gpu_module(link->gpu, code, true) || gpu_failure(link->gpu))
+        return error_set(link->error, "the GPU cannot be used: %s", gpu_failure(link->gpu));
     Block flag = {0};
     int misfit = 0;
     bool checks = !transfer->giving && transfer->channel->our == OUR_INT;
     int64_t blocks =
         (transfer->rows * transfer->channel->size[0] + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS;
-    bool done =
-        link_check(link, device_await_stream(gpu_device(link->gpu), stream, link->error)) &&
-        link_queue(link) &&
-        (!checks || (memory_take(link, SIDE_DEVICE, sizeof misfit, &flag) &&
-                     link_check(link, device_zero(link->queue, flag.bytes, sizeof misfit, link->error))));
+    bool done = link_check(link, device_await_stream(gpu_device(link->gpu), stream, link->error)) &&
+                (!checks || (memory_take(link, SIDE_DEVICE, sizeof misfit, &flag) &&
+                             link_zero(link, &flag, 0, sizeof misfit)));
     for (int k = 0; done && k < transfer->channels; k++) {
         transfer->channel[k].misfit = (int *)flag.bytes;
-        done = link_check(link, device_launch(link->queue, module,
-                                              transfer->giving ? "vp_cells_give" : "vp_cells_take",
-                                              (unsigned)blocks, GPU_BLOCK_THREADS, &transfer->channel[k],
-                                              sizeof(CellTask), link->error));
+        done = link_launch(link, &(KernelCall){code, transfer->giving ? "vp_cells_give" : "vp_cells_take",
+                                               (unsigned)blocks, GPU_BLOCK_THREADS, &transfer->channel[k],
+                                               .size = sizeof(CellTask)});
     }
     done = done && (checks ? link_download(link, &misfit, flag.bytes, sizeof misfit) : link_finish(link));
     memory_give(link->memory, &flag);

@@ -72,20 +72,41 @@ bool buffer_to_host(Link *link, Buffer *buffer, int64_t from) {
     return filled;
 }
 
+static bool is_alone(const Link *link, const Buffer *buffer) {
+    return buffer->references == 1 || ticket_equal(buffer->owner, gpu_queue_ticket(link->queue));
+}
+
+static void release_kept(void *buffer) {
+    buffer_release(buffer);
+}
+
+// A reference would make the next write copy the buffer, and keep its memory from the next stage.
+bool buffer_lend(Link *link, Buffer *buffer) {
+    if (is_alone(link, buffer)) {
+        buffer->owner = buffer->device.ticket = gpu_queue_ticket(link->queue);
+    } else if (!gpu_queue_keeps(link->queue, buffer)) {
+        if (!gpu_queue_keep(link->queue, buffer, release_kept))
+            return error_set(link->error, "out of memory");
+        buffer_share(buffer);
+    }
+    return true;
+}
+
 static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
-    if (!have_block(link, buffer, SIDE_DEVICE) || !link_queue(link)) return false;
+    if (!link_open(link) || !have_block(link, buffer, SIDE_DEVICE)) return false;
     int64_t from = buffer->device_to, sent = lesser(to, greater(from, buffer->host_from));
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
-    if (sent > from && buffer->zeroed &&
-        !link_check(link,
-                    device_zero(link->queue, buffer->device.bytes + start, middle - start, link->error)))
+    bool alone = is_alone(link, buffer);
+    if (alone) buffer->device.ticket = gpu_queue_ticket(link->queue);
+    if (sent > from && buffer->zeroed && !link_zero(link, &buffer->device, start, middle - start))
         return false;
     if (to > sent &&
         !link_upload(link, buffer->device.bytes + middle, buffer->host.bytes + middle, end - middle))
         return false;
-    // Another thread's queue may read these rows as soon as they are marked.
-    if (buffer->references > 1 && !link_finish(link)) return false;
+    // The host may change the rows that were sent, and another thread's queue may read all, once they are
+    // marked.
+    if ((to > sent || !alone) && !link_finish(link)) return false;
     buffer->device_to = to;
     return true;
 }
@@ -111,10 +132,9 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
     }
     copy->host_from = host_from;
     copy->device_to = device_to;
-    return !device_to || (have_block(link, copy, SIDE_DEVICE) && link_queue(link) &&
-                          link_check(link, device_copy(link->queue, copy->device.bytes, buffer->device.bytes,
-                                                       row_offset(buffer, device_to), link->error)) &&
-                          link_finish(link));
+    return !device_to || (link_open(link) && have_block(link, copy, SIDE_DEVICE) && buffer_lend(link, copy) &&
+                          buffer_lend(link, buffer) &&
+                          link_copy(link, &copy->device, &buffer->device, row_offset(buffer, device_to)));
 }
 
 bool buffer_own(Link *link, Buffer **buffer, Side side) {

@@ -29,6 +29,7 @@ typedef struct {
     _Atomic int64_t host_from; // rows from here down are valid on the host
     int64_t device_to;         // and rows above this on the device; any between are not yet written
     bool zeroed;               // whether those read as 0
+    Ticket owner;              // while this is not done, no other thread has the buffer
     atomic_int *first_use;     // where to note the Side that needs it first, or NULL
 } Buffer;
 
@@ -50,8 +51,10 @@ void buffer_release(Buffer *buffer);
 // Makes the rows from `from` down readable on the host.
 bool buffer_to_host(Link *link, Buffer *buffer, int64_t from);
 // Makes the rows above `to` readable by later work in the link's queue. The caller finishes that queue before
-// it lets go of the buffer or shares it.
+// it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.
 bool buffer_to_device(Link *link, Buffer *buffer, int64_t to);
+// Keeps the cells on the device for the work that is queued next, whoever then frees or writes the buffer.
+bool buffer_lend(Link *link, Buffer *buffer);
 // Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.
 bool buffer_own(Link *link, Buffer **buffer, Side side);
 // The same for a buffer whose cells are all about to be replaced: they are neither copied nor zeroed.

@@ -1,11 +1,9 @@
 // device.h on the CUDA driver API.
 #include "rt/device/cuda_api.h"
 #include "rt/device/device.h"
-#include "rt/device/launcher.h"
 #include "rt/device/nvrtc.h"
 #include "rt/thread.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +17,6 @@ struct Device {
     CudaContext context;
     Nvrtc *nvrtc;
     DeviceInfo info;
-    atomic_int queues;
 };
 
 struct DeviceQueue {
@@ -32,9 +29,16 @@ struct DeviceEvent {
     CudaEvent event;
 };
 
+struct DeviceGraph {
+    Device *device;
+    CudaGraph graph;
+    CudaGraphExec ready;
+    CudaGraphNode nodes[DEVICE_GRAPH_CALLS];
+};
+
 typedef struct Kernel {
     struct Kernel *next;
-    Launcher launcher; // used only while the device has one queue, and so by one thread at a time
+    CudaFunction function;
     char name[];
 } Kernel;
 
@@ -198,7 +202,6 @@ void device_unload(Device *device, DeviceModule *module) {
     while (module->kernels) {
         Kernel *kernel = module->kernels;
         module->kernels = kernel->next;
-        launcher_free(&kernel->launcher, &device->api);
         free(kernel);
     }
     device->api.cuModuleUnload(module->module);
@@ -211,7 +214,6 @@ DeviceQueue *device_queue_create(Device *device, Error *error) {
     if (!queue) return NULL;
     queue->device = device;
     CudaResult result = enter(device)->cuStreamCreate(&queue->stream, CUDA_STREAM_NON_BLOCKING);
-    if (result == CUDA_OK) device->queues++;
     if (check(device, result, "make a queue", error)) return queue;
     free(queue);
     return NULL;
@@ -223,7 +225,6 @@ void device_queue_destroy(DeviceQueue *queue) {
     // Left to itself, the driver would go on copying to memory that the caller is about to free.
     api->cuStreamSynchronize(queue->stream);
     api->cuStreamDestroy_v2(queue->stream);
-    queue->device->queues--;
     free(queue);
 }
 
@@ -239,19 +240,6 @@ bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size
     return check(queue->device, result, "download", error);
 }
 
-bool device_copy(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
-    if (size == 0) return true;
-    CudaResult result =
-        enter(queue->device)->cuMemcpyDtoDAsync_v2(address_of(to), address_of(from), size, queue->stream);
-    return check(queue->device, result, "copy", error);
-}
-
-bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error) {
-    if (size == 0) return true;
-    CudaResult result = enter(queue->device)->cuMemsetD8Async(address_of(to), 0, size, queue->stream);
-    return check(queue->device, result, "clear memory", error);
-}
-
 // Under the module's lock.
 static Kernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
     for (Kernel *known = module->kernels; known; known = known->next)
@@ -264,29 +252,80 @@ static Kernel *find_kernel(Device *device, DeviceModule *module, const char *nam
     Kernel *kernel = allocate(sizeof *kernel + name_size, error);
     if (!kernel) return NULL;
     memcpy(kernel->name, name, name_size);
-    kernel->launcher.function = function;
+    kernel->function = function;
     kernel->next = module->kernels;
     module->kernels = kernel;
     return kernel;
 }
 
-bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel, unsigned blocks,
-                   unsigned threads, const void *argument, size_t argument_size, Error *error) {
-    if (argument_size > DEVICE_ARGUMENT_BYTES)
-        return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", argument_size,
+// The node points to the call's own pointer to its argument.
+static bool describe_call(Device *device, const DeviceCall *call, CudaKernelNode *node, Error *error) {
+    if (call->size > DEVICE_ARGUMENT_BYTES)
+        return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", call->size,
                          DEVICE_ARGUMENT_BYTES);
-    if (blocks == 0) return true;
+    pthread_mutex_lock(&call->module->lock);
+    const Kernel *found = find_kernel(device, call->module, call->kernel, error);
+    pthread_mutex_unlock(&call->module->lock);
+    if (found)
+        *node = (CudaKernelNode){
+            found->function, {call->blocks, 1, 1}, {call->threads, 1, 1}, 0, (void **)&call->argument, NULL};
+    return found;
+}
+
+bool device_launch(DeviceQueue *queue, const DeviceCall *call, Error *error) {
     const CudaApi *api = enter(queue->device);
-    pthread_mutex_lock(&module->lock);
-    Kernel *found = find_kernel(queue->device, module, kernel, error);
-    pthread_mutex_unlock(&module->lock);
-    if (!found) return false;
-    KernelCall call = {blocks, threads, argument, argument_size};
-    // Several queues hide each other's delays, and graphs then cost more than they save. Spare ones count.
-    CudaResult result = queue->device->queues == 1
-                            ? launcher_run(&found->launcher, api, queue->stream, call)
-                            : launcher_run_plainly(&found->launcher, api, queue->stream, call);
-    return check(queue->device, result, "start a kernel", error);
+    CudaKernelNode node = {0};
+    return describe_call(queue->device, call, &node, error) &&
+           check(queue->device,
+                 api->cuLaunchKernel(node.function, call->blocks, 1, 1, call->threads, 1, 1, 0, queue->stream,
+                                     node.parameters, NULL),
+                 "start a kernel", error);
+}
+
+static bool add_node(DeviceGraph *graph, int index, const DeviceCall *call, Error *error) {
+    CudaGraphNode after[DEVICE_GRAPH_CALLS];
+    size_t count = 0;
+    for (int k = 0; k < index; k++)
+        if (call->after >> k & 1) after[count++] = graph->nodes[k];
+    CudaKernelNode node = {0};
+    return describe_call(graph->device, call, &node, error) &&
+           check(graph->device,
+                 graph->device->api.cuGraphAddKernelNode(&graph->nodes[index], graph->graph,
+                                                         count ? after : NULL, count, &node),
+                 "make a graph", error);
+}
+
+DeviceGraph *device_graph_create(Device *device, const DeviceCall *calls, int count, Error *error) {
+    DeviceGraph *graph = allocate(sizeof *graph, error);
+    if (!graph) return NULL;
+    const CudaApi *api = enter(graph->device = device);
+    bool made = check(device, api->cuGraphCreate(&graph->graph, 0), "make a graph", error);
+    for (int k = 0; made && k < count; k++) made = add_node(graph, k, &calls[k], error);
+    if (made && check(device, api->cuGraphInstantiate_v2(&graph->ready, graph->graph, NULL, NULL, 0),
+                      "make a graph", error))
+        return graph;
+    device_graph_destroy(graph);
+    return NULL;
+}
+
+bool device_graph_update(DeviceGraph *graph, int index, const DeviceCall *call, Error *error) {
+    const CudaApi *api = enter(graph->device);
+    CudaKernelNode node = {0};
+    return describe_call(graph->device, call, &node, error) &&
+           check(graph->device, api->cuGraphExecKernelNodeSetParams(graph->ready, graph->nodes[index], &node),
+                 "change a graph", error);
+}
+
+void device_graph_destroy(DeviceGraph *graph) {
+    const CudaApi *api = enter(graph->device);
+    if (graph->ready) api->cuGraphExecDestroy(graph->ready);
+    if (graph->graph) api->cuGraphDestroy(graph->graph);
+    free(graph);
+}
+
+bool device_graph_launch(DeviceQueue *queue, DeviceGraph *graph, Error *error) {
+    return check(queue->device, enter(queue->device)->cuGraphLaunch(graph->ready, queue->stream),
+                 "start a kernel", error);
 }
 
 bool device_finish(DeviceQueue *queue, Error *error) {

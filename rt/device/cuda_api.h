@@ -62,8 +62,6 @@ enum {
     X(cuMemFreeHost, void *)                                                                              \
     X(cuMemcpyHtoDAsync_v2, CudaAddress, const void *, size_t, CudaStream)                                \
     X(cuMemcpyDtoHAsync_v2, void *, CudaAddress, size_t, CudaStream)                                      \
-    X(cuMemcpyDtoDAsync_v2, CudaAddress, CudaAddress, size_t, CudaStream)                                 \
-    X(cuMemsetD8Async, CudaAddress, unsigned char, size_t, CudaStream)                                    \
     X(cuModuleLoadData, CudaModule *, const void *)                                                       \
     X(cuModuleUnload, CudaModule)                                                                         \
     X(cuModuleGetFunction, CudaFunction *, CudaModule, const char *)                                      \

@@ -6,13 +6,26 @@
 #include "rt/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct Device Device;
 typedef struct DeviceQueue DeviceQueue;
 typedef struct DeviceEvent DeviceEvent;
 typedef struct DeviceModule DeviceModule;
+typedef struct DeviceGraph DeviceGraph;
 
 enum { DEVICE_ARGUMENT_BYTES = 4096 }; // the most that a kernel may take
+enum { DEVICE_GRAPH_CALLS = 64 };
+
+// The grid is one-dimensional, and not empty. The argument is copied by whatever takes the call.
+typedef struct {
+    DeviceModule *module;
+    const char *kernel;
+    unsigned blocks, threads;
+    const void *argument;
+    size_t size;
+    uint64_t after; // in a graph: a bit for each earlier call that must end before this one starts
+} DeviceCall;
 
 typedef struct {
     char name[128];
@@ -54,13 +67,17 @@ void device_queue_destroy(DeviceQueue *queue);
 // These return at once and run in order. Host memory should be pinned, and must stay until the work is done.
 bool device_upload(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
 bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
-bool device_copy(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);
-bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error);
-// The argument is copied before the call returns. The grid is one-dimensional.
-bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel, unsigned blocks,
-                   unsigned threads, const void *argument, size_t argument_size, Error *error);
+bool device_launch(DeviceQueue *queue, const DeviceCall *call, Error *error);
+// The graph as a whole keeps its place in the queue's order.
+bool device_graph_launch(DeviceQueue *queue, DeviceGraph *graph, Error *error);
 // Waits for all work queued so far.
 bool device_finish(DeviceQueue *queue, Error *error);
+
+// A graph is for one thread at a time, and must go before its modules do.
+DeviceGraph *device_graph_create(Device *device, const DeviceCall *calls, int count, Error *error);
+// Gives one call another argument. Launches that are already queued keep the old one.
+bool device_graph_update(DeviceGraph *graph, int index, const DeviceCall *call, Error *error);
+void device_graph_destroy(DeviceGraph *graph);
 
 DeviceEvent *device_event_create(Device *device, Error *error);
 void device_event_destroy(DeviceEvent *event);

@@ -1,18 +1,28 @@
 #include "rt/device/gpu.h"
 
+#include "rt/device/queue.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { SPARE_QUEUES = 16, STOP_FLAGS = 256, POLL_NANOSECONDS = 50000000 };
+extern const char embedded_chores_h[];
+
+enum { MOST_COMPILERS = 16, STOP_FLAGS = 256, POLL_NANOSECONDS = 50000000 };
 
 struct GpuCode {
     GpuCode *next;
     DeviceModule *_Atomic module;
+    bool taken; // by a compiler's thread
     char text[];
 };
+
+typedef struct Spare {
+    struct Spare *next;
+    GpuQueue *queue;
+    bool taken;
+} Spare;
 
 struct Gpu {
     pthread_mutex_t lock;
@@ -22,22 +32,28 @@ struct Gpu {
     const atomic_int *stop;
     const atomic_int *stops[STOP_FLAGS];
     atomic_int *stop_copies; // and one more that is never set, for runs that find no place
-    bool started, busy, closing;
+    bool started, opening, closing;
     Device *_Atomic device;
     atomic_bool failed;
     Error cause;
     GpuCode *codes;
-    DeviceQueue *spare[SPARE_QUEUES];
-    int spare_count;
+    GpuCode *_Atomic chores;
+    pthread_t compilers[MOST_COMPILERS];
+    int compiler_count, compiling;
+    Graphs *graphs;
+    Spare *queues; // all stay until the end, since tickets point into them
+    atomic_int queue_count;
 };
 
 Gpu *gpu_create(int index, const atomic_int *stop) {
     Gpu *gpu = calloc(1, sizeof *gpu);
-    if (gpu)
-        *gpu = (Gpu){.lock = PTHREAD_MUTEX_INITIALIZER,
-                     .changed = PTHREAD_COND_INITIALIZER,
-                     .index = index,
-                     .stop = stop};
+    Graphs *graphs = gpu ? graphs_create() : NULL;
+    if (!graphs) return free(gpu), NULL;
+    *gpu = (Gpu){.lock = PTHREAD_MUTEX_INITIALIZER,
+                 .changed = PTHREAD_COND_INITIALIZER,
+                 .index = index,
+                 .stop = stop,
+                 .graphs = graphs};
     return gpu;
 }
 
@@ -74,39 +90,82 @@ static void open_device(Gpu *gpu) {
 
 static void release(Gpu *gpu) {
     Device *device = gpu->device;
+    graphs_destroy(gpu->graphs);
     for (GpuCode *code = gpu->codes, *next = NULL; code; code = next) {
         next = code->next;
         if (code->module) device_unload(device, code->module);
         free(code);
     }
-    for (int k = 0; k < gpu->spare_count; k++) device_queue_destroy(gpu->spare[k]);
+    for (Spare *spare = gpu->queues, *next = NULL; spare; spare = next) {
+        next = spare->next;
+        gpu_queue_destroy(spare->queue);
+        free(spare);
+    }
     if (device) device_free_pinned(device, gpu->stop_copies);
     if (device) device_close(device);
     free(gpu);
 }
 
-static void *serve(void *argument) {
+// Under the lock: how many codes wait for a compiler.
+static int untaken(const Gpu *gpu) {
+    int count = 0;
+    for (const GpuCode *code = gpu->codes; code && !gpu->failed; code = code->next) count += !code->taken;
+    return count;
+}
+
+static void *compile(void *argument) {
     Gpu *gpu = argument;
-    open_device(gpu);
     pthread_mutex_lock(&gpu->lock);
     while (!gpu->closing) {
         GpuCode *code = gpu->failed ? NULL : gpu->codes;
-        while (code && code->module) code = code->next;
-        gpu->busy = code != NULL;
-        pthread_cond_broadcast(&gpu->changed);
-        for (int k = 0; k < STOP_FLAGS; k++)
-            if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
+        while (code && code->taken) code = code->next;
         if (!code) {
-            nap(gpu);
+            pthread_cond_wait(&gpu->changed, &gpu->lock);
             continue;
         }
+        code->taken = true;
+        gpu->compiling++;
         pthread_mutex_unlock(&gpu->lock);
         Error error;
         DeviceModule *module = device_compile(gpu->device, code->text, &error);
         if (!module) gpu_fail(gpu, &error);
         pthread_mutex_lock(&gpu->lock);
         code->module = module;
+        gpu->compiling--;
+        pthread_cond_broadcast(&gpu->changed);
     }
+    pthread_mutex_unlock(&gpu->lock);
+    return NULL;
+}
+
+// Under the lock.
+static void add_compilers(Gpu *gpu, int most) {
+    while (gpu->compiler_count < most && gpu->compiler_count < gpu->compiling + untaken(gpu)) {
+        int problem = thread_start(&gpu->compilers[gpu->compiler_count], compile, gpu);
+        if (problem && !gpu->compiler_count) {
+            error_set(&gpu->cause, "cannot start a thread for the GPU: %s", strerror(problem));
+            gpu->failed = true;
+        }
+        if (problem) return;
+        gpu->compiler_count++;
+    }
+}
+
+static void *serve(void *argument) {
+    Gpu *gpu = argument;
+    int cores = thread_available_cores();
+    open_device(gpu);
+    pthread_mutex_lock(&gpu->lock);
+    gpu->opening = false;
+    pthread_cond_broadcast(&gpu->changed);
+    for (; !gpu->closing; nap(gpu)) {
+        add_compilers(gpu, cores < MOST_COMPILERS ? cores : MOST_COMPILERS);
+        for (int k = 0; k < STOP_FLAGS; k++)
+            if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    for (int k = 0; k < gpu->compiler_count; k++) pthread_join(gpu->compilers[k], NULL);
+    pthread_mutex_lock(&gpu->lock);
     bool abandoned = !gpu->started;
     pthread_mutex_unlock(&gpu->lock);
     if (abandoned) release(gpu);
@@ -116,7 +175,8 @@ static void *serve(void *argument) {
 void gpu_destroy(Gpu *gpu, void (*abandoning)(void)) {
     if (!gpu) return;
     pthread_mutex_lock(&gpu->lock);
-    bool abandon = abandoning && gpu->busy && !gpu->failed, started = gpu->started;
+    bool abandon = abandoning && (gpu->opening || gpu->compiling || untaken(gpu)) && !gpu->failed,
+         started = gpu->started;
     pthread_t thread = gpu->thread;
     gpu->closing = true;
     gpu->started &= !abandon;
@@ -135,7 +195,7 @@ bool gpu_start(Gpu *gpu, bool wait) {
     if (gpu->device || gpu->failed) return gpu_is_ready(gpu);
     pthread_mutex_lock(&gpu->lock);
     int problem = gpu->started ? 0 : thread_start(&gpu->thread, serve, gpu);
-    if (!gpu->started) gpu->started = gpu->busy = !problem;
+    if (!gpu->started) gpu->started = gpu->opening = !problem;
     while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop) nap(gpu);
     pthread_mutex_unlock(&gpu->lock);
     Error error;
@@ -179,10 +239,11 @@ void gpu_forget_stop(Gpu *gpu, const atomic_int *stop) {
 }
 
 void gpu_resume(Gpu *gpu) {
+    graphs_clear(gpu->graphs);
     pthread_mutex_lock(&gpu->lock);
     for (GpuCode **link = &gpu->codes; *link;) {
         GpuCode *code = *link;
-        if (!code->module) {
+        if (!code->module || code == gpu->chores) {
             link = &code->next;
             continue;
         }
@@ -209,26 +270,45 @@ GpuCode *gpu_request(Gpu *gpu, const char *text) {
     return code;
 }
 
+GpuCode *gpu_chores(Gpu *gpu) {
+    if (!gpu->chores) gpu->chores = gpu_request(gpu, embedded_chores_h);
+    return gpu->chores;
+}
+
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {
     if (code && !code->module && wait) {
         pthread_mutex_lock(&gpu->lock);
         while (!code->module && !gpu->failed && !*gpu->stop) nap(gpu);
         pthread_mutex_unlock(&gpu->lock);
     }
-    return code && !gpu->failed ? code->module : NULL;
+    return code ? code->module : NULL;
 }
 
-DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error) {
+GpuQueue *gpu_take_queue(Gpu *gpu, Error *error) {
     pthread_mutex_lock(&gpu->lock);
-    DeviceQueue *queue = gpu->spare_count ? gpu->spare[--gpu->spare_count] : NULL;
+    Spare *spare = gpu->queues;
+    while (spare && spare->taken) spare = spare->next;
+    if (spare) spare->taken = true;
     pthread_mutex_unlock(&gpu->lock);
-    return queue ? queue : device_queue_create(gpu->device, error);
+    if (spare) return spare->queue;
+    if (!(spare = malloc(sizeof *spare))) return error_set(error, "out of memory"), NULL;
+    GpuQueue *queue = gpu_queue_create(gpu, gpu->graphs, error);
+    if (!queue) return free(spare), NULL;
+    pthread_mutex_lock(&gpu->lock);
+    *spare = (Spare){gpu->queues, queue, true};
+    gpu->queues = spare;
+    gpu->queue_count++;
+    pthread_mutex_unlock(&gpu->lock);
+    return queue;
 }
 
-void gpu_give_queue(Gpu *gpu, DeviceQueue *queue) {
+void gpu_give_queue(Gpu *gpu, GpuQueue *queue) {
+    gpu_queue_reset(queue);
     pthread_mutex_lock(&gpu->lock);
-    bool kept = gpu->spare_count < SPARE_QUEUES;
-    if (kept) gpu->spare[gpu->spare_count++] = queue;
+    for (Spare *spare = gpu->queues; spare; spare = spare->next) spare->taken &= spare->queue != queue;
     pthread_mutex_unlock(&gpu->lock);
-    if (!kept) device_queue_destroy(queue);
+}
+
+int gpu_count_queues(const Gpu *gpu) {
+    return gpu->queue_count;
 }

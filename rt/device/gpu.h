@@ -1,4 +1,4 @@
-// A job's GPU. The driver starts, and kernels compile, on a thread of their own, so no one waits who does not
+// A job's GPU. The driver starts, and kernels compile, on threads of their own, so no one waits who does not
 // ask to. After any failure the GPU takes no new work. Any thread may call.
 #ifndef VPI_RT_DEVICE_GPU_H
 #define VPI_RT_DEVICE_GPU_H
@@ -9,6 +9,7 @@
 
 typedef struct Gpu Gpu;
 typedef struct GpuCode GpuCode;
+typedef struct GpuQueue GpuQueue;
 
 // Starts nothing yet. NULL when memory runs out.
 Gpu *gpu_create(int index, const atomic_int *stop);
@@ -28,12 +29,16 @@ const char *gpu_failure(const Gpu *gpu);
 
 // Asks for the text to be compiled; equal texts share their code, which lasts until gpu_resume.
 GpuCode *gpu_request(Gpu *gpu, const char *text);
-// NULL while it compiles, and after a failure.
+// The code of chores.h.
+GpuCode *gpu_chores(Gpu *gpu);
+// NULL while it compiles, and when it never will. Code that was compiled before a failure stays.
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 
-// A queue for one thread's use, until it is given back idle.
-DeviceQueue *gpu_take_queue(Gpu *gpu, Error *error);
-void gpu_give_queue(Gpu *gpu, DeviceQueue *queue);
+// A queue for one thread's use, until it is given back.
+GpuQueue *gpu_take_queue(Gpu *gpu, Error *error);
+void gpu_give_queue(Gpu *gpu, GpuQueue *queue);
+// Spare ones count.
+int gpu_count_queues(const Gpu *gpu);
 // For use between jobs, when no kernel runs and no GpuCode is held: unloads the code that has been compiled.
 void gpu_resume(Gpu *gpu);
 // A copy of a run's stop flag that kernels can read. It follows the flag until gpu_forget_stop.

@@ -1,5 +1,6 @@
 #include "rt/device/memory.h"
 
+#include "rt/device/chores.h"
 #include "rt/thread.h"
 
 #include <stdint.h>
@@ -7,15 +8,29 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { KEPT_BLOCKS = 192, SMALL = 32 << 10, ALIGNMENT = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum {
+    KEPT_BLOCKS = 2048,
+    SHELVES = 509,
+    SMALL = 32 << 10,
+    ALIGNMENT = 64,
+    PAGE = 4096,
+    HUGE_PAGE = 2 << 20
+};
 static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
+
+// A block that waits to be used again. It is on the shelf for its size, and in the list of all by age.
+typedef struct Kept {
+    Block block;
+    struct Kept *next, *older, *newer;
+} Kept;
 
 struct Memory {
     pthread_mutex_t lock;
     Gpu *gpu;
-    Block kept[KEPT_BLOCKS]; // oldest first
+    Kept *shelves[SHELVES]; // the latest first
+    Kept *oldest, *newest;
     int count;
-    size_t total;
+    atomic_size_t total;
     atomic_size_t pinned;
     atomic_bool prefer_pinned;
 };
@@ -37,16 +52,35 @@ static void release(Memory *memory, Block block) {
         device_free_pinned(gpu_device(memory->gpu), block.bytes), memory->pinned -= block.size;
 }
 
-static Block remove_kept(Memory *memory, int k) {
-    Block block = memory->kept[k];
-    memmove(&memory->kept[k], &memory->kept[k + 1], (size_t)(--memory->count - k) * sizeof block);
+static Kept **shelf_for(Memory *memory, const Block *block) {
+    return &memory->shelves[(block->size / PAGE * 3 + block->side) % SHELVES];
+}
+
+static Block remove_kept(Memory *memory, Kept *kept) {
+    Block block = kept->block;
+    Kept **link = shelf_for(memory, &block);
+    while (*link != kept) link = &(*link)->next;
+    *link = kept->next;
+    *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
+    *(kept->newer ? &kept->newer->older : &memory->newest) = kept->older;
+    memory->count--;
     memory->total -= block.size;
+    free(kept);
     return block;
+}
+
+// Under the lock. The oldest go first, but never one that queued work has yet to use.
+static void trim(Memory *memory, int count, size_t total) {
+    for (Kept *kept = memory->oldest, *newer = NULL; kept && (memory->count > count || memory->total > total);
+         kept = newer) {
+        newer = kept->newer;
+        if (ticket_is_done(kept->block.ticket)) release(memory, remove_kept(memory, kept));
+    }
 }
 
 static void release_all(Memory *memory) {
     pthread_mutex_lock(&memory->lock);
-    while (memory->count) release(memory, remove_kept(memory, memory->count - 1));
+    trim(memory, 0, 0);
     pthread_mutex_unlock(&memory->lock);
 }
 
@@ -57,18 +91,21 @@ void memory_destroy(Memory *memory) {
 
 // The latest block is the likeliest to be in the host's cache. On the device the lowest is taken, so that
 // work that repeats gets the same addresses each time, and its launches can be replayed.
-static bool reuse(Memory *memory, Block *block) {
+static bool reuse(const Link *link, Block *block) {
+    Memory *memory = link->memory;
+    Ticket ticket = link->queue && block->side == SIDE_DEVICE ? gpu_queue_ticket(link->queue) : (Ticket){0};
     pthread_mutex_lock(&memory->lock);
-    int best = -1;
-    for (int k = memory->count - 1; k >= 0 && (best < 0 || block->side == SIDE_DEVICE); k--) {
-        const Block *kept = &memory->kept[k];
-        if (kept->side == block->side && kept->size == block->size &&
-            (best < 0 || (uintptr_t)kept->bytes < (uintptr_t)memory->kept[best].bytes))
-            best = k;
-    }
-    if (best >= 0) *block = remove_kept(memory, best);
+    Kept *best = NULL;
+    for (Kept *kept = *shelf_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
+         kept = kept->next)
+        if (kept->block.side == block->side && kept->block.size == block->size &&
+            ticket_follows(ticket, kept->block.ticket) &&
+            (!best || (uintptr_t)kept->block.bytes < (uintptr_t)best->block.bytes))
+            best = kept;
+    bool found = best;
+    if (found) *block = remove_kept(memory, best);
     pthread_mutex_unlock(&memory->lock);
-    return best >= 0;
+    return found;
 }
 
 static char *allocate(Link *link, Block *block) {
@@ -96,8 +133,11 @@ bool memory_take(Link *link, Side side, size_t size, Block *block) {
     if (side == SIDE_PINNED && !gpu_is_ready(memory->gpu)) side = SIDE_HOST;
     size_t unit = side == SIDE_HOST && size < SMALL ? ALIGNMENT : PAGE;
     *block = (Block){.size = (size + unit - (size > 0)) / unit * unit, .side = side};
-    if ((side != SIDE_HOST || size >= SMALL) && reuse(memory, block)) return true;
+    if ((side != SIDE_HOST || size >= SMALL) && reuse(link, block)) return true;
+    // Blocks of other sizes can be freed only once the work that used them is done.
+    if (side == SIDE_DEVICE && memory->total > kept_bytes && !link_finish(link)) return false;
     if (!(block->bytes = allocate(link, block))) {
+        if (!link_finish(link)) return false;
         release_all(memory);
         block->bytes = allocate(link, block);
     }
@@ -106,40 +146,83 @@ bool memory_take(Link *link, Side side, size_t size, Block *block) {
 
 void memory_give(Memory *memory, Block *block) {
     if (!block->bytes) return;
-    if (block->side == SIDE_HOST && block->size < SMALL) {
-        release(memory, *block);
-    } else {
+    bool small = block->side == SIDE_HOST && block->size < SMALL;
+    Kept *kept = small ? NULL : malloc(sizeof *kept);
+    if (kept) {
         pthread_mutex_lock(&memory->lock);
-        while (memory->count && (memory->count == KEPT_BLOCKS || memory->total + block->size > kept_bytes))
-            release(memory, remove_kept(memory, 0));
-        memory->kept[memory->count++] = *block;
+        trim(memory, KEPT_BLOCKS - 1, block->size < kept_bytes ? kept_bytes - block->size : 0);
+        Kept **shelf = shelf_for(memory, block);
+        *kept = (Kept){*block, *shelf, memory->newest, NULL};
+        *(memory->newest ? &memory->newest->newer : &memory->oldest) = kept;
+        *shelf = memory->newest = kept;
+        memory->count++;
         memory->total += block->size;
         pthread_mutex_unlock(&memory->lock);
+    } else if (ticket_is_done(block->ticket)) {
+        release(memory, *block);
     }
     *block = (Block){0};
+}
+
+void link_give(Link *link, Block *block) {
+    if (link->queue) block->ticket = gpu_queue_ticket(link->queue);
+    memory_give(link->memory, block);
 }
 
 bool link_check(Link *link, bool succeeded) {
     if (succeeded) return true;
     // Work that was queued earlier may still use memory that the caller is about to give back.
     Error ignored;
-    if (link->queue) device_finish(link->queue, &ignored);
+    if (link->queue) gpu_queue_finish(link->queue, &ignored);
     return gpu_fail(link->gpu, link->error);
 }
 
+bool link_open(Link *link) {
+    return link->queue || link_check(link, (link->queue = gpu_take_queue(link->gpu, link->error)));
+}
+
 DeviceQueue *link_queue(Link *link) {
-    if (!link->queue && !(link->queue = gpu_take_queue(link->gpu, link->error))) link_check(link, false);
-    return link->queue;
+    DeviceQueue *queue = link_open(link) ? gpu_queue_submit(link->queue, link->error) : NULL;
+    if (!queue) link_finish(link);
+    return queue;
 }
 
 bool link_finish(Link *link) {
-    return !link->queue || link_check(link, device_finish(link->queue, link->error));
+    return !link->queue || gpu_queue_finish(link->queue, link->error);
+}
+
+bool link_launch(Link *link, const KernelCall *call) {
+    if (link_open(link) && gpu_queue_launch(link->queue, call, link->error)) return true;
+    link_finish(link);
+    return false;
+}
+
+bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
+                size_t size) {
+    enum { BLOCK_BYTES = 4 * CHORE_WORDS * CHORE_THREADS };
+    Chore chore = {to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)};
+    Touch touches[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
+    return link_launch(link, &(KernelCall){gpu_chores(link->gpu), kernel,
+                                           (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), CHORE_THREADS,
+                                           &chore, sizeof chore, touches, from ? 2 : 1, (double)size});
+}
+
+bool link_zero(Link *link, const Block *block, size_t offset, size_t size) {
+    return link_chore(link, "vp_zero", block, NULL, offset, size);
+}
+
+// A kernel is sooner started than a transfer, and can be part of a graph.
+bool link_copy(Link *link, const Block *to, const Block *from, size_t size) {
+    if (to->side == SIDE_DEVICE || (to->side == SIDE_PINNED && size <= SMALL))
+        return link_chore(link, "vp_copy", to, from, 0, size);
+    DeviceQueue *queue = link_queue(link);
+    return queue && link_check(link, device_download(queue, to->bytes, from->bytes, size, link->error));
 }
 
 bool link_upload(Link *link, void *to, const void *from, size_t size) {
     double start = thread_clock();
-    if (!link_queue(link) || !link_check(link, device_upload(link->queue, to, from, size, link->error)))
-        return false;
+    DeviceQueue *queue = link_queue(link);
+    if (!queue || !link_check(link, device_upload(queue, to, from, size, link->error))) return false;
     if (link->ledger && !link_finish(link)) return false;
     ledger_add(link->ledger, "transfer", "upload", start, size);
     return true;
@@ -147,7 +230,8 @@ bool link_upload(Link *link, void *to, const void *from, size_t size) {
 
 bool link_download(Link *link, void *to, const void *from, size_t size) {
     double start = thread_clock();
-    if (!link_queue(link) || !link_check(link, device_download(link->queue, to, from, size, link->error)) ||
+    DeviceQueue *queue = link_queue(link);
+    if (!queue || !link_check(link, device_download(queue, to, from, size, link->error)) ||
         !link_finish(link))
         return false;
     ledger_add(link->ledger, "transfer", "download", start, size);

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_DEVICE_MEMORY_H
 #define VPI_RT_DEVICE_MEMORY_H
 
-#include "rt/device/gpu.h"
+#include "rt/device/queue.h"
 #include "rt/ledger.h"
 
 typedef struct Memory Memory;
@@ -14,6 +14,7 @@ typedef struct {
     char *bytes;
     size_t size;
     Side side;
+    Ticket ticket; // of the last work that uses it; only that queue can have it again until then
 } Block;
 
 // One thread's way to memory and to the GPU. Failures leave their cause in `error`, and fail the GPU if they
@@ -23,7 +24,7 @@ typedef struct {
     Gpu *gpu;
     Ledger *ledger;
     Error *error;
-    DeviceQueue *queue; // taken at first need
+    GpuQueue *queue; // taken at first need
 } Link;
 
 Memory *memory_create(Gpu *gpu);
@@ -33,16 +34,29 @@ void memory_prefer_pinned(Memory *memory);
 // SIDE_PINNED may give plain host memory.
 bool memory_take(Link *link, Side side, size_t size, Block *block);
 void memory_give(Memory *memory, Block *block);
+// For a block that work in the link's queue may still use.
+void link_give(Link *link, Block *block);
 
-// NULL after a failure.
+// Takes a queue if the link has none.
+bool link_open(Link *link);
+// For a device call that is to follow the link's launches. NULL after a failure.
 DeviceQueue *link_queue(Link *link);
 // Passes on the result of a device call.
 bool link_check(Link *link, bool succeeded);
 // Waits for the queue, if there is one.
 bool link_finish(Link *link);
+// These return at once. Offsets and sizes are whole words of four bytes.
+bool link_launch(Link *link, const KernelCall *call);
+// Runs a kernel of chores.h from `offset` bytes into both blocks. `from` may be NULL.
+bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
+                size_t size);
+bool link_zero(Link *link, const Block *block, size_t offset, size_t size);
+// The start of a block on the device, to one on the device or on the host.
+bool link_copy(Link *link, const Block *to, const Block *from, size_t size);
 // These wait only where they must: a download always, an upload when its time is being recorded.
 bool link_upload(Link *link, void *to, const void *from, size_t size);
 bool link_download(Link *link, void *to, const void *from, size_t size);
+// Waits for the queue, and gives it back.
 void link_close(Link *link);
 
 #endif

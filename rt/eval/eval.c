@@ -167,7 +167,7 @@ static Flow output(Machine *m, const Instr *instr) {
         return FLOW_FAULT;
     // The queue keeps whole only what someone else still holds.
     for (int k = 0; conversion && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
-    if (!scheduler_flush(&m->caller)) return FLOW_FAULT;
+    if (!scheduler_finish(&m->caller, true)) return FLOW_FAULT;
     if (conversion || !m->loud) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
@@ -223,7 +223,9 @@ static Flow scope(Machine *m, const Instr *instr) {
 static Flow rare(Machine *m, const Instr *instr) {
     Scalar *result = &m->caller.values[instr->id];
     if (instr->op == OP_OUTPUT) return output(m, instr);
-    if (m->caller.pipeline && needs_whole_buffers(instr) && !scheduler_flush(&m->caller)) return FLOW_FAULT;
+    if (needs_whole_buffers(instr) &&
+        !(instr->op == OP_SETTLE ? scheduler_flush(&m->caller) : scheduler_finish(&m->caller, true)))
+        return FLOW_FAULT;
     switch (instr->op) {
     case OP_NEW: return make_buffer(m, instr);
     case OP_COPY: machine_set(m, instr->var, take_from(m, instr)); return FLOW_ON;
@@ -254,6 +256,12 @@ static Flow rare(Machine *m, const Instr *instr) {
     }
 }
 
+// Postponed work changes no buffer's size.
+static bool must_catch_up(const Caller *caller, const Instr *instr) {
+    return scheduler_postpones(caller, instr->var) ||
+           (instr->op != OP_SIZE && scheduler_postpones(caller, instr->from));
+}
+
 static Flow run_range(Machine *machine, const Instr *first, const Instr *end) {
     Scalar *values = machine->caller.values, *vars = machine->caller.vars;
     for (const Instr *instr = first; instr != end; instr = instr->next) {
@@ -264,6 +272,9 @@ static Flow run_range(Machine *machine, const Instr *first, const Instr *end) {
                          values[args[instr->count - 1]->id]);
             continue;
         }
+        if (machine->caller.postponed && must_catch_up(&machine->caller, instr) &&
+            !scheduler_catch_up(&machine->caller))
+            return FLOW_FAULT;
         Flow flow = FLOW_ON;
         switch (instr->op) {
         case OP_GET: values[instr->id] = vars[instr->from->id]; break;
@@ -294,6 +305,11 @@ static Flow run_range(Machine *machine, const Instr *first, const Instr *end) {
 
 Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
     Flow flow = run_range(machine, first, end);
+    return scheduler_finish(&machine->caller, flow != FLOW_FAULT) ? flow : FLOW_FAULT;
+}
+
+Flow eval_deferred(Machine *machine, const Instr *defer) {
+    Flow flow = run_range(machine, defer->body->first, NULL);
     if (flow == FLOW_FAULT) scheduler_discard(&machine->caller);
     return scheduler_flush(&machine->caller) ? flow : FLOW_FAULT;
 }

@@ -56,7 +56,7 @@ void machine_set(Machine *machine, const Var *var, Scalar value) {
 }
 
 static bool replay(Caller *caller, const Instr *defer) {
-    return eval_range((Machine *)caller, defer->body->first, NULL) == FLOW_ON;
+    return eval_deferred((Machine *)caller, defer) == FLOW_ON;
 }
 
 static int count_given(const Program *program) {
@@ -73,7 +73,7 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
     if (!machine) return error_set(strand->link.error, "out of memory"), NULL;
     Scalar *values = (Scalar *)(machine + 1), *vars = values + program->value_count;
-    *machine = (Machine){.caller = {strand->run->engine, values, vars, &strand->link, replay, NULL, NULL},
+    *machine = (Machine){.caller = {strand->run->engine, values, vars, &strand->link, .replay = replay},
                          .strand = strand,
                          .program = program,
                          .loud = from ? from->loud : !strand->run->silent,

@@ -76,6 +76,8 @@ void machine_set(Machine *machine, const Var *var, Scalar value);
 
 // eval.c: runs from `first` up to `end`, which is NULL for the region's end.
 Flow eval_range(Machine *machine, const Instr *first, const Instr *end);
+// The GPU may still be at work afterwards.
+Flow eval_deferred(Machine *machine, const Instr *defer);
 
 // words.c
 Flow words_print(Machine *machine, const Instr *print);

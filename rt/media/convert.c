@@ -70,8 +70,10 @@ static bool stage(Link *link, Staging *staging) {
     return true;
 }
 
-static DeviceModule *module_for(const Engine *engine, const PictureLaunch *launch) {
-    return gpu_module(engine->gpu, gpu_request(engine->gpu, launch->source), engine->place == PLACE_GPU);
+// NULL until it is compiled.
+static GpuCode *code_for(const Engine *engine, const PictureLaunch *launch) {
+    GpuCode *code = gpu_request(engine->gpu, launch->source);
+    return gpu_module(engine->gpu, code, engine->place == PLACE_GPU) ? code : NULL;
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
@@ -84,15 +86,15 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
         packing ? picture_pack_launch : picture_unpack_launch;
     if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
     describe(picture, staging.native, &planes, &launch);
-    DeviceModule *module = module_for(engine, &launch);
+    GpuCode *code = code_for(engine, &launch);
     double start = thread_clock();
-    bool done = module && stage(link, &staging) && reach_planes(link, frame, SIDE_DEVICE, &planes);
+    bool done = code && stage(link, &staging) && reach_planes(link, frame, SIDE_DEVICE, &planes);
     for (int k = 0; done && !packing && k < staging.bytes.count; k++)
         memcpy(staging.pinned.bytes + staging.offset[k], staging.bytes.data[k], staging.bytes.size[k]);
     if (done) describe(picture, staging.native, &planes, &launch);
     done = done && (packing || link_upload(link, staging.device.bytes, staging.pinned.bytes, staging.size)) &&
-           link_check(link, device_launch(link->queue, module, launch.kernel, launch.blocks, launch.threads,
-                                          launch.argument, launch.argument_size, link->error)) &&
+           link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
+                                           launch.argument, .size = launch.argument_size}) &&
            (packing ? link_download(link, staging.pinned.bytes, staging.device.bytes, staging.size)
                     : link_finish(link));
     for (int k = 0; done && packing && k < staging.bytes.count; k++)

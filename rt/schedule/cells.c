@@ -93,7 +93,21 @@ bool cells_clear(const Engine *engine, Link *link, Buffer *buffer) {
     return !is_blank(buffer) || update_cells(engine, link, buffer, NULL);
 }
 
+static bool settle_on_gpu(Link *link, Buffer **array, Buffer *sums) {
+    int64_t rows = sums->shape.rows;
+    bool blank = (*array)->references == 1 && is_blank(*array);
+    if (!(blank ? buffer_renew(link, array) : buffer_own(link, array, SIDE_DEVICE)) ||
+        !buffer_to_device(link, *array, rows) || !buffer_to_device(link, sums, rows) ||
+        !buffer_lend(link, *array) || !buffer_lend(link, sums))
+        return false;
+    buffer_device_wrote(*array, rows);
+    return link_chore(link, blank ? "vp_round_sums" : "vp_add_sums", &(*array)->device, &sums->device, 0,
+                      shape_bytes(&(*array)->shape));
+}
+
 bool cells_settle(const Engine *engine, Link *link, Buffer **array, Buffer *sums) {
+    if (sums->device_to == sums->shape.rows && sums->host_from == sums->shape.rows && gpu_is_ready(link->gpu))
+        return settle_on_gpu(link, array, sums);
     if (!buffer_own(link, array, SIDE_HOST) || !buffer_to_host(link, sums, 0) ||
         !update_cells(engine, link, *array, (const double *)sums->host.bytes))
         return false;

@@ -113,7 +113,7 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
     return wider ? wider : jit;
 }
 
-GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
+GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need) {
     const Engine *engine = code->store->engine;
     pthread_mutex_lock(&code->store->lock);
     Variant *variant = variant_for(code, slots);
@@ -125,13 +125,14 @@ GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait) {
             gpu_fail(engine->gpu, &(Error){"out of memory"});
         text_free(&text);
     }
-    GpuCode *requested = variant ? variant->gpu : NULL;
-    GpuKernel compiled = {.tile = variant ? variant->tile : (Tile){0}};
+    GpuKernel kernel = variant ? (GpuKernel){variant->gpu, variant->tile} : (GpuKernel){0};
     pthread_mutex_unlock(&code->store->lock);
-    compiled.module = gpu_module(engine->gpu, requested, false);
-    if (compiled.module || !wait) return compiled;
-    double start = thread_clock();
-    compiled.module = gpu_module(engine->gpu, requested, true);
-    ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
-    return compiled;
+    bool usable = need == CODE_PROMISED || gpu_module(engine->gpu, kernel.code, false);
+    if (!usable && need == CODE_AWAITED) {
+        double start = thread_clock();
+        usable = gpu_module(engine->gpu, kernel.code, true);
+        ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
+    }
+    if (!usable || gpu_failure(engine->gpu)) kernel.code = NULL;
+    return kernel;
 }

@@ -21,10 +21,14 @@ typedef struct {
     atomic_bool stops_early;          // see emit_stops_early
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
     _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
+    _Atomic int64_t most_events;      // that a launch on the GPU has recorded
 } KernelCode;
 
+// What to do about code that is still being compiled: go without, wait, or record its launches meanwhile.
+typedef enum { CODE_IF_READY, CODE_AWAITED, CODE_PROMISED } CodeNeed;
+
 typedef struct {
-    DeviceModule *module; // NULL until it is compiled, and when the GPU has failed
+    GpuCode *code; // NULL when it cannot be launched
     Tile tile;
 } GpuKernel;
 
@@ -36,6 +40,6 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 // What to go on with once `jit` has left this in a chunk.
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond);
-GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, bool wait);
+GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need);
 
 #endif

@@ -15,16 +15,20 @@ Scalar *log_append(EventLog *log, size_t size) {
     return log->records + log->count - size;
 }
 
-bool launch_replay(const Launch *launch, const Scalar *record) {
-    const Instr *defer = launch->kernel->events.items[record[0].i];
-    for (int k = 0; k < defer->count; k++) launch->caller->values[defer->args[k]->id] = record[1 + k];
-    return launch->caller->replay(launch->caller, defer);
+bool event_replay(Caller *caller, const Kernel *kernel, const Scalar *record) {
+    const Instr *defer = kernel->events.items[record[0].i];
+    for (int k = 0; k < defer->count; k++) caller->values[defer->args[k]->id] = record[1 + k];
+    bool outer = caller->replaying;
+    caller->replaying = true;
+    bool going = caller->replay(caller, defer);
+    caller->replaying = outer;
+    return going;
 }
 
 bool log_replay(const Launch *launch, EventLog *log) {
     bool going = true;
     for (size_t at = 0; going && at < log->count; at += (size_t)launch->kernel->record_size)
-        going = launch_replay(launch, log->records + at);
+        going = event_replay(launch->caller, launch->kernel, log->records + at);
     log->count = 0;
     return going && (!log->failed || error_set(launch->caller->link->error,
                                                "out of memory for what a block prints, draws or appends"));

@@ -1,5 +1,4 @@
-// Runs iterations on the GPU. Its threads' results are merged there in raster order, and its events are
-// sorted into that order here.
+// Runs iterations on the GPU. Its threads' results are merged there in raster order.
 #include "rt/schedule/launch.h"
 
 #include "rt/thread.h"
@@ -7,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, FIRST_EVENT_ROOM = 1 << 14, MERGED_ON_HOST = 64 };
+enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, MERGED_ON_HOST = 64 };
 static const size_t scratch_memory = (size_t)1 << 30;
 
 typedef struct {
@@ -31,8 +30,8 @@ static int64_t thread_count(const Launch *launch, const GpuPart *part) {
     return threads < BLOCK_THREADS ? threads : rounded_up(threads, BLOCK_THREADS) * BLOCK_THREADS;
 }
 
-static size_t event_bytes(const Launch *launch, int64_t count) {
-    return (size_t)(1 + count * (launch->kernel->record_size + 1)) * sizeof(Scalar);
+static size_t result_bytes(const Launch *launch) {
+    return (size_t)launch->kernel->result_count * sizeof(Scalar);
 }
 
 static size_t written_bytes(const Launch *launch, const GpuPart *part, const Use *use) {
@@ -42,8 +41,9 @@ static size_t written_bytes(const Launch *launch, const GpuPart *part, const Use
 }
 
 // A kernel that records more events than there is room for runs again, so what it reads back is kept.
-static bool must_save(const Kernel *kernel, const Use *use) {
-    for (int k = 0; kernel->events.count && use->written && k < use->sites.count; k++)
+static bool must_save(const Launch *launch, const Use *use) {
+    for (int k = 0;
+         launch->kernel->events.count && !launch->postpones && use->written && k < use->sites.count; k++)
         if (use->sites.items[k]->op != OP_STORE) return true;
     return false;
 }
@@ -58,15 +58,15 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         Buffer *buffer = launch_buffer(launch, use);
         if (!buffer_to_device(link, buffer, launch_rows_before(launch, use, part->to))) return false;
         slots[use->slot].p = buffer->device.bytes;
-        size_t size = must_save(kernel, use) ? written_bytes(launch, part, use) : 0;
-        if (size && !(memory_take(link, SIDE_DEVICE, size, &part->saved[k]) &&
-                      link_check(link, device_copy(link->queue, part->saved[k].bytes, buffer->device.bytes,
-                                                   size, link->error))))
+        size_t size = must_save(launch, use) ? written_bytes(launch, part, use) : 0;
+        if (size && !(memory_take(link, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(link, buffer) &&
+                      link_copy(link, &part->saved[k], &buffer->device, size)))
             return false;
     }
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
-    return kernel->slot_count <= GRID_NEAR_SLOTS || (memory_take(link, SIDE_DEVICE, size, &part->far_slots) &&
-                                                     link_upload(link, part->far_slots.bytes, slots, size));
+    return kernel->slot_count <= GRID_NEAR_SLOTS ||
+           (memory_take(link, SIDE_DEVICE, size, &part->far_slots) &&
+            link_upload(link, part->far_slots.bytes, slots, size) && link_finish(link));
 }
 
 // For the ledger, which wants the kernel's own time, without the wait for it.
@@ -80,8 +80,9 @@ static bool make_timers(const Launch *launch, GpuPart *part) {
 
 static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
     Link *link = launch->caller->link;
-    return !part->timers[which] ||
-           link_check(link, device_event_record(link->queue, part->timers[which], link->error));
+    if (!part->timers[which]) return true;
+    DeviceQueue *queue = link_queue(link);
+    return queue && link_check(link, device_event_record(queue, part->timers[which], link->error));
 }
 
 static void lay_out_groups(const Launch *launch, GpuPart *part) {
@@ -100,144 +101,136 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     Link *link = launch->caller->link;
     Grid *grid = &part->grid;
     lay_out_groups(launch, part);
+    part->timed = link->ledger || device_info(gpu_device(link->gpu))->watchdog ||
+                  placer_times_gpu(launch->placer, kernel);
     grid->scratch_bytes = (long long)launch->scratch_bytes;
-    grid->event_room = FIRST_EVENT_ROOM;
-    grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
+    if (kernel->loops) grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(link->error, "out of memory");
-    size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) *
-                     (size_t)kernel->result_count * sizeof(Scalar);
+    size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) * result_bytes(launch);
     size_t scratch = (size_t)thread_count(launch, part) * launch->scratch_bytes;
-    return link_queue(link) && make_timers(launch, part) &&
-           (!results || memory_take(link, SIDE_DEVICE, results, &part->results)) &&
+    return link_open(link) && make_timers(launch, part) &&
+           (!results ||
+            (memory_take(link, SIDE_DEVICE, results, &part->results) &&
+             memory_take(link, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
            (!scratch || memory_take(link, SIDE_DEVICE, scratch, &part->scratch)) &&
-           (!kernel->events.count ||
-            memory_take(link, SIDE_DEVICE, event_bytes(launch, grid->event_room), &part->events)) &&
-           prepare_buffers(launch, part);
+           (!kernel->events.count || events_prepare(launch, &part->events)) &&
+           prepare_buffers(launch, part) && (!part->timed || link_finish(link));
 }
 
-static bool start_kernel(const Launch *launch, const GpuPart *part, const char *name, int64_t threads,
-                         const void *argument, size_t size) {
-    Link *link = launch->caller->link;
+static KernelCall call_for(const GpuPart *part, const char *name, int64_t threads) {
     unsigned in_block = threads < BLOCK_THREADS ? (unsigned)threads : BLOCK_THREADS;
-    return link_check(link, device_launch(link->queue, part->code.module, name,
-                                          (unsigned)rounded_up(threads, in_block), in_block, argument, size,
-                                          link->error));
+    return (KernelCall){part->code.code, name, (unsigned)rounded_up(threads, in_block), .threads = in_block};
 }
 
+// The last merge ends at the start of the results, from where they go to the host.
 static bool start_merges(const Launch *launch, GpuPart *part) {
+    Link *link = launch->caller->link;
     Scalar *halves[2] = {part->grid.results,
                          part->grid.results + part->grid.groups * launch->kernel->result_count};
     int side = 0;
-    for (part->merged_count = part->grid.groups; part->merged_count > MERGED_ON_HOST; side = !side) {
+    for (part->merged_count = part->grid.groups; part->merged_count > MERGED_ON_HOST || side; side = !side) {
         GridMerge merge = {halves[side], halves[!side], part->merged_count};
         part->merged_count = rounded_up(part->merged_count, GRID_MERGE_RUN);
-        if (!start_kernel(launch, part, "vp_merge", part->merged_count, &merge, sizeof merge)) return false;
+        KernelCall call = call_for(part, "vp_merge", part->merged_count);
+        call.argument = &merge, call.size = sizeof merge;
+        if (!link_launch(link, &call)) return false;
     }
-    part->merged = halves[side];
-    return true;
+    return link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
+}
+
+static bool start_block(const Launch *launch, GpuPart *part) {
+    const Kernel *kernel = launch->kernel;
+    Link *link = launch->caller->link;
+    bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
+    Touch touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 3];
+    int count = 0;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (!is_shared_buffer(use)) continue;
+        Buffer *buffer = launch_buffer(launch, use);
+        if (!buffer_lend(link, buffer)) return false;
+        if (use->written) buffer_device_wrote(buffer, launch_rows_before(launch, use, part->to));
+        if (near) touches[count++] = (Touch){buffer->device.bytes, use->written};
+    }
+    const Block *own[] = {&part->results, &part->scratch, &part->events.device};
+    for (int k = 0; near && k < COUNT_OF(own); k++)
+        if (own[k]->bytes) touches[count++] = (Touch){own[k]->bytes, true};
+    Arguments arguments;
+    size_t size = (near ? (size_t)kernel->slot_count : 1) * sizeof(Scalar);
+    arguments.grid = part->grid;
+    memcpy(arguments.slots, launch->slots, size);
+    KernelCall call = call_for(part, "vp_block", thread_count(launch, part));
+    call.argument = &arguments, call.size = sizeof arguments.grid + size;
+    call.touches = touches, call.touch_count = count;
+    call.operations = (double)(part->to - part->from) * (double)kernel->weight;
+    return link_launch(link, &call);
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
-    Link *link = launch->caller->link;
     part->start = thread_clock();
     part->grid.results = (Scalar *)part->results.bytes;
     part->grid.scratch = part->scratch.bytes;
-    part->grid.events = (Scalar *)part->events.bytes;
+    part->grid.events = (Scalar *)part->events.device.bytes;
+    part->grid.event_room = part->events.room;
     part->grid.far_slots = (Scalar *)part->far_slots.bytes;
-    for (int k = 0; k < kernel->uses.count; k++) {
-        const Use *use = kernel->uses.items[k];
-        if (is_shared_buffer(use) && use->written)
-            buffer_device_wrote(launch_buffer(launch, use), launch_rows_before(launch, use, part->to));
-    }
-    Arguments arguments;
-    size_t size = (kernel->slot_count <= GRID_NEAR_SLOTS ? (size_t)kernel->slot_count : 1) * sizeof(Scalar);
-    arguments.grid = part->grid;
-    memcpy(arguments.slots, launch->slots, size);
-    return (!part->events.bytes ||
-            link_check(link, device_zero(link->queue, part->events.bytes, sizeof(Scalar), link->error))) &&
-           mark_time(launch, part, 0) &&
-           start_kernel(launch, part, "vp_block", thread_count(launch, part), &arguments,
-                        sizeof arguments.grid + size) &&
-           (!kernel->result_count || start_merges(launch, part)) && mark_time(launch, part, 1);
+    return (!kernel->events.count || events_start(launch, &part->events)) && mark_time(launch, part, 0) &&
+           start_block(launch, part) && (!kernel->result_count || start_merges(launch, part)) &&
+           mark_time(launch, part, 1) && (!kernel->events.count || events_fetch(launch, &part->events));
 }
 
-static bool run_again(const Launch *launch, GpuPart *part, int64_t events) {
+static bool run_again(const Launch *launch, GpuPart *part) {
     Link *link = launch->caller->link;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (part->saved[k].bytes &&
-            !link_check(link,
-                        device_copy(link->queue, launch_buffer(launch, use)->device.bytes,
-                                    part->saved[k].bytes, written_bytes(launch, part, use), link->error)))
+        if (part->saved[k].bytes && !link_copy(link, &launch_buffer(launch, use)->device, &part->saved[k],
+                                               written_bytes(launch, part, use)))
             return false;
     }
-    memory_give(link->memory, &part->events);
-    part->grid.event_room = events;
-    return memory_take(link, SIDE_DEVICE, event_bytes(launch, events), &part->events) &&
-           gpu_begin(launch, part) && link_finish(link);
+    part->events.room = events_count(&part->events);
+    if (part->events.room > launch->code->most_events) launch->code->most_events = part->events.room;
+    events_free(link, &part->events);
+    return events_prepare(launch, &part->events) && gpu_begin(launch, part) && link_finish(link);
 }
 
-// A thread's own events are already in order of address.
-static int by_group(const void *left, const void *right) {
-    const Scalar *a = *(const Scalar *const *)left, *b = *(const Scalar *const *)right;
-    return a->i != b->i ? (a->i > b->i) - (a->i < b->i) : (a > b) - (a < b);
-}
-
-static bool replay_events(const Launch *launch, GpuPart *part) {
+static bool note_time(const Launch *launch, const GpuPart *part) {
     Link *link = launch->caller->link;
-    Scalar count = {0};
-    if (!link_download(link, &count, part->events.bytes, sizeof count)) return false;
-    if (!count.i) return true;
-    if (count.i > part->grid.event_room && !run_again(launch, part, count.i)) return false;
-    Block copy = {0};
-    const Scalar **order = malloc((size_t)count.i * sizeof(const Scalar *));
-    if (!order) return error_set(link->error, "out of memory");
-    bool going = !*launch->engine->stop &&
-                 memory_take(link, SIDE_HOST, event_bytes(launch, count.i), &copy) &&
-                 link_download(link, copy.bytes, part->events.bytes, event_bytes(launch, count.i));
-    for (int64_t k = 0; going && k < count.i; k++)
-        order[k] = (const Scalar *)(copy.bytes + event_bytes(launch, k));
-    if (going) qsort(order, (size_t)count.i, sizeof(const Scalar *), by_group);
-    for (int64_t k = 0; going && k < count.i; k++) going = launch_replay(launch, order[k] + 1);
-    memory_give(link->memory, &copy);
-    free(order);
-    return going;
+    // In a split launch, the wait for the GPU begins only when the CPU is done.
+    if (part->timed && !launch->splitting)
+        placer_gpu_ran(launch->placer, launch->kernel, thread_clock() - part->start,
+                       (double)(part->to - part->from) / (double)launch->total);
+    double seconds = 0;
+    if (link->ledger &&
+        !link_check(link, device_event_seconds(part->timers[0], part->timers[1], &seconds, link->error)))
+        return false;
+    ledger_add_span(link->ledger, "GPU", launch->code->name, part->start, part->start + seconds, 0);
+    return true;
 }
 
-static bool merge_results(const Launch *launch, const GpuPart *part) {
-    Link *link = launch->caller->link;
-    int size = launch->kernel->result_count;
-    size_t bytes = (size_t)(part->merged_count * size) * sizeof(Scalar);
-    Block copy = {0};
-    bool fetched =
-        memory_take(link, SIDE_PINNED, bytes, &copy) && link_download(link, copy.bytes, part->merged, bytes);
-    for (int64_t k = 0; fetched && k < part->merged_count; k++)
-        results_merge(launch->kernel, launch->results, (const Scalar *)copy.bytes + k * size);
-    memory_give(link->memory, &copy);
-    return fetched;
+static bool take_effects(const Launch *launch, GpuPart *part) {
+    const Kernel *kernel = launch->kernel;
+    if (launch->postpones) return events_postpone(launch, &part->events);
+    if (kernel->events.count && events_count(&part->events) > part->events.room && !run_again(launch, part))
+        return false;
+    if (kernel->events.count && !events_replay(launch->caller, kernel, &part->events)) return false;
+    for (int64_t k = 0; k < part->merged_count; k++)
+        results_merge(kernel, launch->results, (const Scalar *)part->merged.bytes + k * kernel->result_count);
+    return true;
 }
 
 bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
-    keep = link_finish(link) && keep && !*launch->engine->stop;
-    if (keep) {
-        // In a split launch, the wait for the GPU begins only when the CPU is done.
-        if (!launch->splitting)
-            placer_gpu_ran(launch->placer, kernel, thread_clock() - part->start,
-                           (double)(part->to - part->from) / (double)launch->total);
-        double seconds = 0;
-        keep = !link->ledger || link_check(link, device_event_seconds(part->timers[0], part->timers[1],
-                                                                      &seconds, link->error));
-        ledger_add_span(link->ledger, "GPU", launch->code->name, part->start, part->start + seconds, 0);
-    }
-    keep = keep && (!kernel->events.count || replay_events(launch, part)) &&
-           (!kernel->result_count || merge_results(launch, part));
-    Block *blocks[] = {&part->scratch, &part->results, &part->events, &part->far_slots};
-    for (int k = 0; k < COUNT_OF(blocks); k++) memory_give(link->memory, blocks[k]);
-    for (int k = 0; part->saved && k < kernel->uses.count; k++) memory_give(link->memory, &part->saved[k]);
+    bool waits = !keep || part->timed || kernel->result_count || (kernel->events.count && !launch->postpones);
+    keep = (!waits || link_finish(link)) && keep && !*launch->engine->stop && note_time(launch, part) &&
+           take_effects(launch, part);
+    Block *blocks[] = {&part->scratch, &part->results, &part->far_slots};
+    for (int k = 0; k < COUNT_OF(blocks); k++) link_give(link, blocks[k]);
+    for (int k = 0; part->saved && k < kernel->uses.count; k++) link_give(link, &part->saved[k]);
+    memory_give(link->memory, &part->merged);
+    if (!keep && part->events.head.bytes) link_finish(link);
+    events_free(link, &part->events);
     for (int k = 0; k < 2; k++)
         if (part->timers[k]) device_event_destroy(part->timers[k]);
     free(part->saved);

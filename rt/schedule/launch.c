@@ -212,12 +212,11 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
     CpuPart cpu = {.position = to, .shared = true};
     Link *link = launch->caller->link;
     memory_prefer_pinned(link->memory);
-    // The CPU is about to write rows that an upload may still be reading.
-    if (!gpu_prepare(launch, &gpu) || (split && !(cpu_prepare(launch, &cpu) && link_finish(link)))) {
+    if (!gpu_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {
         gpu_conclude(launch, &gpu, false);
         return gpu_failure(link->gpu) != NULL;
     }
-    bool going = gpu_begin(launch, &gpu) && (!split || cpu_run(launch, &cpu));
+    bool going = gpu_begin(launch, &gpu) && (!split || (link_queue(link) && cpu_run(launch, &cpu)));
     going = gpu_conclude(launch, &gpu, going);
     *position = split ? launch->total : to;
     return split ? cpu_conclude(launch, &cpu, going) : going;
@@ -265,7 +264,8 @@ static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t
     int64_t from = *position, to = within(from + slice_of(launch), from, gpu_end);
     double start = thread_clock();
     bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
-    resize_slice(launch, to - from, thread_clock() - start);
+    if (device_info(gpu_device(launch->engine->gpu))->watchdog)
+        resize_slice(launch, to - from, thread_clock() - start);
     return going;
 }
 
@@ -278,8 +278,8 @@ static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool spli
             if (!run_on_cpu(launch, &position)) return false;
             code = (GpuKernel){0};
             if (position < launch->total && suits_gpu(launch))
-                code = code_for_gpu(launch->code, launch->slots, false);
-            gpu_end = code.module ? launch->total : 0;
+                code = code_for_gpu(launch->code, launch->slots, CODE_IF_READY);
+            gpu_end = code.code ? launch->total : 0;
             split = false;
         } else if (!run_slice(launch, code, &position, gpu_end, split)) {
             return false;
@@ -295,6 +295,14 @@ bool launch_run_on_cpu(Launch *launch) {
     return run_parts(launch, (GpuKernel){0}, 0, false);
 }
 
+// When a failure to compile is the job's in any case, the evaluator runs ahead, and so finds more to compile.
+static CodeNeed code_need(const Launch *launch, Placement placement) {
+    const Engine *engine = launch->engine;
+    if (!placement.wait) return CODE_IF_READY;
+    return engine->place == PLACE_GPU && !engine->ledger && gpu_is_ready(engine->gpu) ? CODE_PROMISED
+                                                                                      : CODE_AWAITED;
+}
+
 static bool run(Launch *launch) {
     Placement placement = {0};
     if (suits_gpu(launch)) {
@@ -302,15 +310,17 @@ static bool run(Launch *launch) {
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total);
     }
     GpuKernel code = {0};
-    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, placement.wait);
-    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.module != NULL);
-    if (placement.wanted && !code.module && !give_up_gpu(launch)) return false;
+    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, code_need(launch, placement));
+    if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.code);
+    if (placement.wanted && !code.code && !give_up_gpu(launch)) return false;
     int64_t unit = unit_of(launch), units = launch->total / unit;
     int64_t gpu_end =
-        code.module ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
+        code.code ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
     bool split = gpu_end > 0 && gpu_end < launch->total;
     if (split && (gpu_end > gpu_slice || !can_split(launch)))
         split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
+    launch->postpones = gpu_end == launch->total && events_can_wait(launch) && gpu_end <= slice_of(launch);
+    if (!launch->postpones && !events_make_way(launch->caller, launch->kernel, true)) return false;
     if (!gpu_end && pipeline_accepts(launch)) return own_written(launch, SIDE_HOST) && pipeline_add(launch);
     return pipeline_make_way(launch) && own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST) &&
            run_parts(launch, code, gpu_end, split);
@@ -356,6 +366,7 @@ static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
 }
 
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
+    if (!events_make_way(caller, kernel, false)) return LAUNCH_FAILED;
     Launch launch = {.engine = caller->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),

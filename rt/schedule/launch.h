@@ -29,6 +29,7 @@ typedef struct {
     int64_t asked; // the script's percentage for the GPU, or -1
     size_t scratch_bytes;
     bool in_order, splitting;
+    bool postpones;   // its deferred work waits until the evaluator needs what that changes
     Buffer *stand_in; // for a buffer that was never made: its sizes are 0, so it is at most read at 0
     Scalar *results;  // of all that has been merged so far
 } Launch;
@@ -45,15 +46,22 @@ typedef struct {
     int workers;
 } CpuPart;
 
+// The records of a GPU's deferred work, after their count. The first few follow the kernel to the host.
+typedef struct {
+    Block device, head;
+    int64_t room;
+} GpuEvents;
+
 // The part that the GPU runs.
 typedef struct {
     int64_t from, to;
     GpuKernel code;
     Grid grid;
-    Block scratch, results, events, far_slots;
+    GpuEvents events;
+    Block scratch, results, merged, far_slots;
     Block *saved; // by use, for a kernel with events: what to go back to if they overflow
-    const Scalar *merged;
     int64_t merged_count;
+    bool timed; // so it runs alone, and the host waits for it
     double start;
     DeviceEvent *timers[2]; // round the kernel, when its own time is wanted
 } GpuPart;
@@ -87,7 +95,7 @@ bool bounds_give(const Kernel *kernel, _Atomic int64_t *bounds, const Scalar *re
 
 // events.c
 Scalar *log_append(EventLog *log, size_t size);
-bool launch_replay(const Launch *launch, const Scalar *record);
+bool event_replay(Caller *caller, const Kernel *kernel, const Scalar *record);
 // Empties the log.
 bool log_replay(const Launch *launch, EventLog *log);
 
@@ -109,7 +117,24 @@ void scout_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, con
 // gpu_part.c: nothing is changed until gpu_begin.
 bool gpu_prepare(const Launch *launch, GpuPart *part);
 bool gpu_begin(const Launch *launch, GpuPart *part);
-// Waits for the part and frees it; with `keep`, its effects take place first.
+// Frees the part; with `keep`, its effects take place first. It waits only if the host needs what they are.
 bool gpu_conclude(Launch *launch, GpuPart *part, bool keep);
+
+// gpu_events.c
+// Whether the launch, if the GPU runs all of it, may leave its deferred work for later.
+bool events_can_wait(const Launch *launch);
+bool events_prepare(const Launch *launch, GpuEvents *events);
+// Before and after the kernel.
+bool events_start(const Launch *launch, const GpuEvents *events);
+bool events_fetch(const Launch *launch, const GpuEvents *events);
+// These two are for a finished queue. The count may be more than there was room for.
+int64_t events_count(const GpuEvents *events);
+bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events);
+// Takes the events' memory.
+bool events_postpone(const Launch *launch, GpuEvents *events);
+// Does the postponed work if the kernel uses what that does. Without `ordered`, the kernel's own deferred
+// work does not count.
+bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered);
+void events_free(Link *link, GpuEvents *events);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
     double cpu, gpu;          // seconds for a whole launch; 0 until measured
     double total;             // seconds on the CPU
     bool seen, slow, waiting; // slow: last ran on libtcc's code; waiting: for its GPU code
-    int last_share;
+    int last_share, timed;    // launches on the GPU since the search began
 } Record;
 
 struct Placer {
@@ -161,6 +161,7 @@ static void propose_mixtures(Placer *placer) {
 static void start_search(Placer *placer) {
     memset(plan(placer, 0), 0, (size_t)placer->count);
     memset(placer->rates, 0, sizeof placer->rates);
+    for (int k = 0; k < placer->count; k++) placer->records[k].timed = 0;
     placer->plan_count = 1;
     placer->round = placer->best = placer->drifts = 0;
     placer->remembered = false;
@@ -331,6 +332,19 @@ void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double
     if (placer->phase < PHASE_TRYING && record->total > placer->records[placer->heaviest].total)
         placer->heaviest = kernel->id;
     pthread_mutex_unlock(&placer->lock);
+}
+
+// The host waits for a launch that is timed, which slows a pipeline, so only the first few are. Launches that
+// are the beat must be waited for too.
+bool placer_times_gpu(Placer *placer, const Kernel *kernel) {
+    if (!placer->automatic) return false;
+    pthread_mutex_lock(&placer->lock);
+    Record *record = &placer->records[kernel->id];
+    bool timed = placer->phase == PHASE_TRYING && record->timed < WARM_TICKS;
+    record->timed += timed;
+    timed |= !placer->framed && kernel->id == placer->heaviest;
+    pthread_mutex_unlock(&placer->lock);
+    return timed;
 }
 
 void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction) {

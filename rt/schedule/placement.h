@@ -25,6 +25,7 @@ void placer_code_state(Placer *placer, const Kernel *kernel, bool ready);
 bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left);
 // `fraction` is the part of the launch that took those seconds.
 void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction, bool optimised);
+bool placer_times_gpu(Placer *placer, const Kernel *kernel);
 void placer_gpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction);
 void placer_tick(Placer *placer);
 void placer_report(Placer *placer, CodeStore *codes, Text *out);

@@ -27,6 +27,7 @@ static inline bool engine_demands_gpu(const Engine *engine) {
 }
 
 typedef struct Pipeline Pipeline;
+typedef struct Postponed Postponed;
 
 // The evaluator's state, as a launch sees it.
 typedef struct Caller {
@@ -35,8 +36,10 @@ typedef struct Caller {
     Link *link;
     // Does one piece of deferred work, whose arguments are in `values`; false after a failure.
     bool (*replay)(struct Caller *caller, const Instr *defer);
-    const Instr *exit;  // set to the scope that the kernel left for, if it did
-    Pipeline *pipeline; // launches that are waiting to be fused, or NULL
+    const Instr *exit;    // set to the scope that the kernel left for, if it did
+    Pipeline *pipeline;   // launches that are waiting to be fused, or NULL
+    Postponed *postponed; // deferred work of launches on the GPU that is still to do, or NULL
+    bool replaying;
 } Caller;
 
 // Moves an image between its planes and host memory in another layout.
@@ -69,6 +72,12 @@ bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Bu
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer);
 bool scheduler_flush(Caller *caller);
 void scheduler_discard(Caller *caller);
+// Deferred work may be postponed. The caller catches up before it touches a variable that such work uses.
+bool scheduler_postpones(const Caller *caller, const Var *var);
+bool scheduler_catch_up(Caller *caller);
+// Does all that is queued or postponed, or without `keep` drops what it can, and waits for the GPU. The
+// caller must, before any buffer of its own can reach another thread.
+bool scheduler_finish(Caller *caller, bool keep);
 // One more frame, or one more repeat, is complete. Automatic placement steers by the rate of these.
 void scheduler_tick(Scheduler *scheduler);
 // Whether kernels may run on the GPU now or later.

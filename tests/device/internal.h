@@ -27,8 +27,9 @@
     X(CALL_QUEUE, "queue")       \
     X(CALL_UPLOAD, "upload")     \
     X(CALL_DOWNLOAD, "download") \
-    X(CALL_COPY, "copy")         \
-    X(CALL_ZERO, "zero")         \
+    X(CALL_GRAPH, "graph")       \
+    X(CALL_UPDATE, "update")     \
+    X(CALL_REPLAY, "replay")     \
     X(CALL_LAUNCH, "launch")     \
     X(CALL_FINISH, "finish")     \
     X(CALL_EVENT, "event")       \

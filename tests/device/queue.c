@@ -17,7 +17,7 @@ typedef struct {
     double time;
 } Mark;
 
-typedef enum { WORK_COPY, WORK_ZERO, WORK_LAUNCH, WORK_RECORD } WorkKind;
+typedef enum { WORK_COPY, WORK_LAUNCH, WORK_RECORD } WorkKind;
 
 typedef struct Work {
     struct Work *next;
@@ -46,6 +46,12 @@ struct DeviceEvent {
     Mark *latest;
 };
 
+struct DeviceGraph {
+    Device *device;
+    int count;
+    DeviceCall calls[DEVICE_GRAPH_CALLS];
+};
+
 static Mark *hold(Mark *mark) {
     if (mark) mark->references++;
     return mark;
@@ -69,7 +75,6 @@ static void touch_memory(Device *device, Work *work) {
     if (device->running++ == 0) memory_expose(device, true);
     pthread_mutex_unlock(&device->lock);
     if (work->kind == WORK_COPY) memcpy(work->to, work->from, work->size);
-    if (work->kind == WORK_ZERO) memset(work->to, 0, work->size);
     if (work->kind == WORK_LAUNCH) work->runner(work->argument, &work->launch);
     pthread_mutex_lock(&device->lock);
     if (--device->running == 0) memory_expose(device, false);
@@ -172,14 +177,11 @@ static bool transfer(DeviceQueue *queue, CallKind call, void *to, const void *fr
     if (!admit(device, call, error)) return false;
     if (size == 0) return true;
     pthread_mutex_lock(&device->lock);
-    expect_side(device, to, size, call != CALL_DOWNLOAD, "target");
-    if (call != CALL_ZERO) expect_side(device, from, size, call != CALL_UPLOAD, "source");
-    if (call == CALL_COPY &&
-        ((uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size))
-        misuse("a copy overlaps itself");
+    expect_side(device, to, size, call == CALL_UPLOAD, "target");
+    expect_side(device, from, size, call != CALL_UPLOAD, "source");
     device->uploaded += call == CALL_UPLOAD ? size : 0;
     device->downloaded += call == CALL_DOWNLOAD ? size : 0;
-    Work *work = append(queue, call == CALL_ZERO ? WORK_ZERO : WORK_COPY);
+    Work *work = append(queue, WORK_COPY);
     work->to = to;
     work->from = from;
     work->size = size;
@@ -193,14 +195,6 @@ bool device_upload(DeviceQueue *queue, void *to, const void *from, size_t size, 
 
 bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
     return transfer(queue, CALL_DOWNLOAD, to, from, size, error);
-}
-
-bool device_copy(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error) {
-    return transfer(queue, CALL_COPY, to, from, size, error);
-}
-
-bool device_zero(DeviceQueue *queue, void *to, size_t size, Error *error) {
-    return transfer(queue, CALL_ZERO, to, NULL, size, error);
 }
 
 static VpTestRange locate(const VpTestLaunch *launch, unsigned long address, unsigned long size) {
@@ -217,29 +211,71 @@ static void misaligned(const VpTestLaunch *launch, unsigned long address) {
     misuse("kernel %s made a misaligned access at %#lx", launch->name, address);
 }
 
-bool device_launch(DeviceQueue *queue, DeviceModule *module, const char *kernel, unsigned blocks,
-                   unsigned threads, const void *argument, size_t argument_size, Error *error) {
+bool device_launch(DeviceQueue *queue, const DeviceCall *call, Error *error) {
     Device *device = queue->device;
     if (!admit(device, CALL_LAUNCH, error)) return false;
-    if (argument_size > DEVICE_ARGUMENT_BYTES)
-        return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", argument_size,
+    if (call->size > DEVICE_ARGUMENT_BYTES)
+        return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", call->size,
                          DEVICE_ARGUMENT_BYTES);
     char symbol[256];
-    snprintf(symbol, sizeof symbol, "vp_test_kernel_%s", kernel);
-    const VpTestKernel *found = dlsym(module->library.handle, symbol);
-    if (!found) misuse("there is no kernel %s", kernel);
-    if (argument_size < found->argument_size)
-        misuse("kernel %s takes %lu bytes, and was given %zu", kernel, found->argument_size, argument_size);
-    if (threads == 0 || threads > MAX_THREADS || blocks > INT32_MAX)
-        misuse("kernel %s was given %u blocks of %u threads", kernel, blocks, threads);
+    snprintf(symbol, sizeof symbol, "vp_test_kernel_%s", call->kernel);
+    const VpTestKernel *found = dlsym(call->module->library.handle, symbol);
+    if (!found) misuse("there is no kernel %s", call->kernel);
+    if (call->size < found->argument_size)
+        misuse("kernel %s takes %lu bytes, and was given %zu", call->kernel, found->argument_size,
+               call->size);
+    if (!call->threads || call->threads > MAX_THREADS || !call->blocks || call->blocks > INT32_MAX)
+        misuse("kernel %s was given %u blocks of %u threads", call->kernel, call->blocks, call->threads);
 
     pthread_mutex_lock(&device->lock);
     Work *work = append(queue, WORK_LAUNCH);
-    snprintf(work->name, sizeof work->name, "%s", kernel);
-    work->runner = module->library.entry;
-    work->launch = (VpTestLaunch){found, work->name, blocks, threads, device, locate, misaligned};
-    work->argument = memcpy(host_alloc(argument_size + 1), argument, argument_size);
+    snprintf(work->name, sizeof work->name, "%s", call->kernel);
+    work->runner = call->module->library.entry;
+    work->launch = (VpTestLaunch){found, work->name, call->blocks, call->threads, device, locate, misaligned};
+    work->argument = memcpy(host_alloc(call->size + 1), call->argument, call->size);
     pthread_mutex_unlock(&device->lock);
+    return true;
+}
+
+DeviceGraph *device_graph_create(Device *device, const DeviceCall *calls, int count, Error *error) {
+    if (count < 1 || count > DEVICE_GRAPH_CALLS) misuse("a graph was given %d calls", count);
+    if (!admit(device, CALL_GRAPH, error)) return NULL;
+    DeviceGraph *graph = host_alloc(sizeof *graph);
+    graph->device = device, graph->count = count;
+    for (int k = 0; k < count; k++) {
+        if (calls[k].after >> k) misuse("a call of a graph follows one that is not before it");
+        graph->calls[k] = calls[k];
+        graph->calls[k].argument = memcpy(host_alloc(calls[k].size + 1), calls[k].argument, calls[k].size);
+    }
+    count_objects(device, 1);
+    return graph;
+}
+
+bool device_graph_update(DeviceGraph *graph, int index, const DeviceCall *call, Error *error) {
+    const DeviceCall *old = &graph->calls[index];
+    if (old->module != call->module || strcmp(old->kernel, call->kernel) != 0 || old->size != call->size)
+        misuse("a call of a graph was given another kernel");
+    if (!admit(graph->device, CALL_UPDATE, error)) return false;
+    memcpy((void *)old->argument, call->argument, call->size);
+    return true;
+}
+
+void device_graph_destroy(DeviceGraph *graph) {
+    for (int k = 0; k < graph->count; k++) free((void *)graph->calls[k].argument);
+    count_objects(graph->device, -1);
+    free(graph);
+}
+
+// The last call that may start goes first, so that a missing edge gives a wrong result.
+bool device_graph_launch(DeviceQueue *queue, DeviceGraph *graph, Error *error) {
+    if (!admit(queue->device, CALL_REPLAY, error)) return false;
+    uint64_t started = 0;
+    for (int n = 0; n < graph->count; n++) {
+        int k = graph->count - 1;
+        while (started >> k & 1 || graph->calls[k].after & ~started) k--;
+        if (!device_launch(queue, &graph->calls[k], error)) return false;
+        started |= UINT64_C(1) << k;
+    }
     return true;
 }
 

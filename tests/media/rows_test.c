@@ -93,8 +93,10 @@ static void run_on_device(Memory *native, Memory *planes, const Case *test, bool
     (packing ? picture_pack_launch : picture_unpack_launch)(picture, addresses, &layout, &launch);
     if (!module) module = must(device_compile(device, launch.source, &error), error.message);
     if (!device_upload(queue, there, staged, 2 * sizeof *there, &error) ||
-        !device_launch(queue, module, launch.kernel, launch.blocks, launch.threads, launch.argument,
-                       launch.argument_size, &error) ||
+        !device_launch(queue,
+                       &(DeviceCall){module, launch.kernel, launch.blocks, launch.threads, launch.argument,
+                                     launch.argument_size, 0},
+                       &error) ||
         !device_download(queue, staged, there, 2 * sizeof *there, &error) || !device_finish(queue, &error))
         fail_msg("%s", error.message);
     *native = staged[0];

@@ -79,7 +79,8 @@ static int tear_down(void **state) {
 }
 
 static bool add(DeviceQueue *in, void *to, const void *from, unsigned amount, Error *cause) {
-    return device_launch(in, module, "add", BLOCKS, THREADS, &(Args){to, from, amount}, sizeof(Args), cause);
+    return device_launch(
+        in, &(DeviceCall){module, "add", BLOCKS, THREADS, &(Args){to, from, amount}, sizeof(Args), 0}, cause);
 }
 
 static void fetch(const void *from) {
@@ -92,11 +93,25 @@ static void work_runs_in_order(void **state) {
     assert_true(device_info(device)->name[0] && device_info(device)->processors > 0);
     assert_int_equal((uintptr_t)memory % 256, 0);
     succeeds(device_upload(queue, memory, pinned, BYTES, &error));
-    succeeds(device_zero(queue, memory + 3, 2 * sizeof *memory, &error));
     succeeds(add(queue, memory, memory, 10, &error) && add(queue, memory, memory, 100, &error));
-    succeeds(device_copy(queue, other, memory, BYTES, &error) && device_zero(queue, other, 0, &error));
+    succeeds(add(queue, other, memory, 0, &error));
     fetch(other);
-    for (unsigned i = 0; i < COUNT; i++) assert_int_equal(pinned[i], (i == 3 || i == 4 ? 0 : i) + 110);
+    for (unsigned i = 0; i < COUNT; i++) assert_int_equal(pinned[i], i + 110);
+}
+
+static void a_graph_keeps_its_edges_and_takes_new_arguments(void **state) {
+    (void)state;
+    Args args[] = {{memory, pinned, 1}, {other, memory, 10}, {memory, other, 100}};
+    DeviceCall calls[3];
+    for (int k = 0; k < 3; k++)
+        calls[k] = (DeviceCall){module, "add", BLOCKS, THREADS, &args[k], sizeof(Args), (uint64_t)k};
+    DeviceGraph *graph = must(device_graph_create(device, calls, 3, &error), error.message);
+    succeeds(device_graph_launch(queue, graph, &error));
+    args[0] = (Args){memory, memory, 1000};
+    succeeds(device_graph_update(graph, 0, &calls[0], &error) && device_graph_launch(queue, graph, &error));
+    fetch(memory);
+    for (unsigned i = 0; i < COUNT; i++) assert_int_equal(pinned[i], i + 1221);
+    device_graph_destroy(graph);
 }
 
 static void kernels_read_pinned_memory(void **state) {
@@ -112,8 +127,9 @@ static void atomics_and_rounding_are_exact(void **state) {
     Totals totals = {.all = 0xfff, .unfused = -1};
     memcpy(pinned, &totals, sizeof totals);
     succeeds(device_upload(queue, memory, pinned, BYTES, &error));
-    succeeds(device_launch(queue, module, "gather", BLOCKS, THREADS, &(Args){memory, NULL, 1}, sizeof(Args),
-                           &error));
+    succeeds(device_launch(
+        queue, &(DeviceCall){module, "gather", BLOCKS, THREADS, &(Args){memory, NULL, 1}, sizeof(Args), 0},
+        &error));
     fetch(memory);
     memcpy(&totals, pinned, sizeof totals);
     assert_true(totals.real == 0.25 * n * (n - 1));
@@ -147,7 +163,7 @@ static void events_time_a_queue(void **state) {
 static void *count_up(void *target) {
     Error cause;
     DeviceQueue *own = device_queue_create(device, &cause);
-    bool done = own && device_zero(own, target, BYTES, &cause);
+    bool done = own && device_upload(own, target, pinned, BYTES, &cause);
     for (int i = 0; i < 30; i++) done = done && add(own, target, target, 2, &cause);
     done = done && device_finish(own, &cause);
     device_queue_destroy(own);
@@ -163,7 +179,7 @@ static void any_thread_may_call(void **state) {
     for (int i = 0; i < 2; i++) pthread_join(threads[i], &results[i]);
     for (int i = 0; i < 2; i++) {
         fetch(must(results[i], "a thread's calls failed"));
-        for (int j = 0; j < COUNT; j++) assert_int_equal(pinned[j], 60);
+        for (int j = 0; j < COUNT; j++) assert_int_equal(pinned[j], j + 60);
     }
 }
 
@@ -174,7 +190,7 @@ static void refusals_name_the_cause_and_do_no_harm(void **state) {
     assert_contains(error.message, "out of memory");
     assert_null(device_compile(device, "VP_KERNEL(k, int) { missing = 1; }", &error));
     assert_contains(error.message, "missing");
-    assert_false(device_launch(queue, module, "add", 1, 1, large, sizeof large, &error));
+    assert_false(device_launch(queue, &(DeviceCall){module, "add", 1, 1, large, sizeof large, 0}, &error));
     assert_contains(error.message, "4097 bytes");
     assert_null(device_open(999, &error));
     assert_contains(error.message, "no GPU 999");
@@ -190,6 +206,7 @@ int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(work_runs_in_order),
+        TEST(a_graph_keeps_its_edges_and_takes_new_arguments),
         TEST(kernels_read_pinned_memory),
         TEST(atomics_and_rounding_are_exact),
         TEST(events_time_a_queue),

@@ -35,7 +35,7 @@ static void end(void) {
 
 static void launch(const char *kernel, unsigned threads, char *at) {
     DeviceModule *module = must(device_compile(device, kernels, &error), error.message);
-    device_launch(queue, module, kernel, 1, threads, &at, sizeof at, &error);
+    device_launch(queue, &(DeviceCall){module, kernel, 1, threads, &at, sizeof at, 0}, &error);
     device_unload(device, module);
 }
 
@@ -137,11 +137,11 @@ static void memory_runs_out_and_comes_back(void **state) {
 
 static void one_failure_is_followed_by_all(void **state) {
     (void)state;
-    static const char *const settings[] = {"zero=2", "any=5"};
+    static const char *const settings[] = {"upload=2", "any=5"};
     for (int i = 0; i < 2; i++) {
         start(settings[i]);
-        assert_true(device_zero(queue, memory, 1, &error) && device_finish(queue, &error));
-        assert_false(device_zero(queue, memory, 1, &error));
+        assert_true(device_upload(queue, memory, host, 1, &error) && device_finish(queue, &error));
+        assert_false(device_upload(queue, memory, host, 1, &error));
         assert_contains(error.message, "injected fault");
         assert_false(device_finish(queue, &error));
         assert_null(device_alloc_pinned(device, 1, &error));

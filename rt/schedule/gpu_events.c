@@ -1,0 +1,266 @@
+// A GPU's records of deferred work come in any order, and are sorted into raster order here. Work that only
+// changes variables is postponed until something else uses them:
+//
+//     for (each level) { ...; s@scores { if (s > 0) hits[n++] = scale * s.x; } }
+//     count = n;
+//
+// waits for the GPU once, at `n`, and each level's records are then replayed with the `scale` of that level.
+#include "rt/schedule/launch.h"
+
+#include "lang/base/integer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_ROOM = 1 << 14, HEAD_BYTES = 8 << 10, MOST_LAUNCHES = 128, MOST_VALUES = 32, MOST_VARS = 32 };
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, FEW = 32 };
+// Postponed records must have room for the worst case, since the kernel cannot run again.
+static const size_t most_postponed_bytes = (size_t)64 << 20;
+
+// What deferred work uses from outside its kernel.
+typedef struct {
+    int ids[MOST_VALUES], id_count;
+    const Var *vars[MOST_VARS];
+    int var_count;
+} Needs;
+
+typedef struct {
+    const Kernel *kernel;
+    GpuEvents events;
+    int ids[MOST_VALUES], id_count;
+    Scalar values[MOST_VALUES];
+} Waiting;
+
+struct Postponed {
+    Needs needs; // only the variables
+    size_t bytes;
+    int count;
+    Waiting launches[MOST_LAUNCHES];
+};
+
+static size_t event_bytes(const Kernel *kernel, int64_t count) {
+    return (size_t)(1 + count * (kernel->record_size + 1)) * sizeof(Scalar);
+}
+
+static bool has_var(const Needs *needs, const Var *var) {
+    for (int k = 0; k < needs->var_count; k++)
+        if (needs->vars[k] == var) return true;
+    return false;
+}
+
+// These two are false when there is no room.
+static bool need_var(Needs *needs, const Var *var) {
+    if (!var || has_var(needs, var)) return true;
+    if (needs->var_count == MOST_VARS) return false;
+    needs->vars[needs->var_count++] = var;
+    return true;
+}
+
+static bool need_values(Needs *needs, const Kernel *kernel, const Instr *instr) {
+    for (int k = 0; k < instr->count; k++) {
+        const Instr *value = instr->args[k];
+        int known = 0;
+        if (value->op == OP_CONST || ir_within(value, kernel->root)) continue;
+        while (known < needs->id_count && needs->ids[known] != value->id) known++;
+        if (known == MOST_VALUES) return false;
+        if (known == needs->id_count) needs->ids[needs->id_count++] = value->id;
+    }
+    return true;
+}
+
+static bool only_computes(const Instr *instr) {
+    switch (instr->op) {
+    case OP_GET:
+    case OP_SET:
+    case OP_FOLD:
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_UPDATE:
+    case OP_IF: return true;
+    default: return ir_is(instr, IS_PURE);
+    }
+}
+
+// Adds to `needs`. False when the work cannot be postponed.
+static bool find_needs(const Kernel *kernel, Needs *needs) {
+    for (int k = 0; k < kernel->events.count; k++) {
+        if (!need_values(needs, kernel, kernel->events.items[k])) return false;
+        EACH_NESTED (instr, kernel->events.items[k]->body)
+            if (!only_computes(instr) || !need_var(needs, instr->var) || !need_var(needs, instr->from) ||
+                !need_values(needs, kernel, instr))
+                return false;
+    }
+    return true;
+}
+
+static int64_t worst_case(const Launch *launch) {
+    return lesser(launch->total, INT32_MAX) * launch->kernel->events.count;
+}
+
+bool events_can_wait(const Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    const Postponed *postponed = launch->caller->postponed;
+    if (!kernel->events.count || kernel->loops || kernel->result_count || launch->caller->replaying ||
+        (postponed && postponed->count == MOST_LAUNCHES))
+        return false;
+    Needs needs = postponed ? postponed->needs : (Needs){0};
+    return event_bytes(kernel, worst_case(launch)) + (postponed ? postponed->bytes : 0) <=
+               most_postponed_bytes &&
+           find_needs(kernel, &needs);
+}
+
+bool events_prepare(const Launch *launch, GpuEvents *events) {
+    Link *link = launch->caller->link;
+    int64_t wanted = greater(events->room, launch->code->most_events);
+    // Powers of two give blocks that can be used again.
+    for (events->room = FIRST_ROOM; events->room < wanted;) events->room *= 2;
+    if (launch->postpones) events->room = worst_case(launch);
+    return memory_take(link, SIDE_DEVICE,
+                       greater((int64_t)event_bytes(launch->kernel, events->room), HEAD_BYTES),
+                       &events->device) &&
+           memory_take(link, SIDE_PINNED, HEAD_BYTES, &events->head);
+}
+
+bool events_start(const Launch *launch, const GpuEvents *events) {
+    return link_zero(launch->caller->link, &events->device, 0, sizeof(Scalar));
+}
+
+bool events_fetch(const Launch *launch, const GpuEvents *events) {
+    return link_copy(launch->caller->link, &events->head, &events->device, HEAD_BYTES);
+}
+
+int64_t events_count(const GpuEvents *events) {
+    return ((const Scalar *)events->head.bytes)->i;
+}
+
+void events_free(Link *link, GpuEvents *events) {
+    link_give(link, &events->device);
+    memory_give(link->memory, &events->head);
+}
+
+typedef struct {
+    uint64_t group;
+    const Scalar *record;
+} Event;
+
+static void sort_few(Event *events, int64_t count) {
+    for (int64_t k = 1; k < count; k++) {
+        Event event = events[k];
+        int64_t at = k;
+        for (; at && events[at - 1].group > event.group; at--) events[at] = events[at - 1];
+        events[at] = event;
+    }
+}
+
+// A thread's own events are already in order, so the sort is stable. Returns whichever array has the result.
+static Event *sort_by_group(Event *events, Event *spare, int64_t count) {
+    if (count <= FEW) return sort_few(events, count), events;
+    uint64_t all = 0;
+    for (int64_t k = 0; k < count; k++) all |= events[k].group;
+    for (int shift = 0; all >> shift; shift += RADIX_BITS) {
+        int64_t starts[RADIX + 1] = {0};
+        for (int64_t k = 0; k < count; k++) starts[(events[k].group >> shift) % RADIX + 1]++;
+        for (int digit = 0; digit < RADIX; digit++) starts[digit + 1] += starts[digit];
+        for (int64_t k = 0; k < count; k++) spare[starts[(events[k].group >> shift) % RADIX]++] = events[k];
+        Event *sorted = spare;
+        spare = events, events = sorted;
+    }
+    return events;
+}
+
+bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events) {
+    Link *link = caller->link;
+    int64_t count = events_count(events);
+    if (!count) return true;
+    size_t size = event_bytes(kernel, count), room = HEAD_BYTES;
+    while (room < size) room *= 2;
+    Block copy = {0};
+    Event *found = malloc(2 * (size_t)count * sizeof *found);
+    if (!found) return error_set(link->error, "out of memory");
+    bool going = !*caller->engine->stop &&
+                 (size <= HEAD_BYTES || (memory_take(link, SIDE_HOST, room, &copy) &&
+                                         link_download(link, copy.bytes, events->device.bytes, size)));
+    for (int64_t k = 0; going && k < count; k++) {
+        const Scalar *at =
+            (const Scalar *)((copy.bytes ? copy.bytes : events->head.bytes) + event_bytes(kernel, k));
+        found[k] = (Event){(uint64_t)at->i, at + 1};
+    }
+    const Event *sorted = going ? sort_by_group(found, found + count, count) : NULL;
+    for (int64_t k = 0; going && k < count; k++) going = event_replay(caller, kernel, sorted[k].record);
+    memory_give(link->memory, &copy);
+    free(found);
+    return going;
+}
+
+bool events_postpone(const Launch *launch, GpuEvents *events) {
+    Caller *caller = launch->caller;
+    Postponed *postponed = caller->postponed;
+    if (!postponed) {
+        if (!(postponed = caller->postponed = malloc(sizeof *postponed)))
+            return error_set(caller->link->error, "out of memory");
+        postponed->needs = (Needs){0};
+        postponed->bytes = 0, postponed->count = 0;
+    }
+    Needs *needs = &postponed->needs;
+    Waiting *waiting = &postponed->launches[postponed->count++];
+    find_needs(launch->kernel, needs);
+    waiting->kernel = launch->kernel, waiting->events = *events, waiting->id_count = needs->id_count;
+    for (int k = 0; k < needs->id_count; k++)
+        waiting->values[k] = caller->values[waiting->ids[k] = needs->ids[k]];
+    needs->id_count = 0;
+    postponed->bytes += events->device.size;
+    *events = (GpuEvents){0};
+    return true;
+}
+
+bool scheduler_postpones(const Caller *caller, const Var *var) {
+    return var && caller->postponed && has_var(&caller->postponed->needs, var);
+}
+
+static void swap_values(Caller *caller, Waiting *waiting) {
+    for (int k = 0; k < waiting->id_count; k++) {
+        Scalar held = caller->values[waiting->ids[k]];
+        caller->values[waiting->ids[k]] = waiting->values[k];
+        waiting->values[k] = held;
+    }
+}
+
+static bool end_postponed(Caller *caller, bool keep) {
+    Postponed *postponed = caller->postponed;
+    caller->postponed = NULL;
+    Link link = *caller->link;
+    // The first cause of a failure is the one to tell.
+    Error ignored;
+    if (!keep) link.error = &ignored;
+    keep = link_finish(&link) && keep;
+    for (int k = 0; postponed && k < postponed->count; k++) {
+        Waiting *waiting = &postponed->launches[k];
+        swap_values(caller, waiting);
+        keep = keep && events_replay(caller, waiting->kernel, &waiting->events);
+        swap_values(caller, waiting);
+        events_free(caller->link, &waiting->events);
+    }
+    free(postponed);
+    return keep;
+}
+
+bool scheduler_catch_up(Caller *caller) {
+    return end_postponed(caller, true);
+}
+
+bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
+    for (int k = 0; caller->postponed && k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if ((ordered || use->role != ROLE_ORDERED) && scheduler_postpones(caller, use->var))
+            return scheduler_catch_up(caller);
+    }
+    return true;
+}
+
+bool scheduler_finish(Caller *caller, bool keep) {
+    if (!keep) scheduler_discard(caller);
+    bool replays = caller->postponed;
+    keep = end_postponed(caller, keep && scheduler_flush(caller));
+    // What was replayed may have left work for the GPU, such as copying a shared buffer.
+    return replays ? end_postponed(caller, keep) : keep;
+}
