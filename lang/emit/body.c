@@ -40,16 +40,23 @@ static void emit_load(Emitter *e, const Instr *load) {
         emit_line(e, "%s %s = %s;", type, name.text, cell.text);
 }
 
+const char *atomic_name(Op fold) {
+    static const char *const names[] = {[OP_ADD] = "atomicAdd",
+                                        [OP_AND] = "atomicAnd",
+                                        [OP_OR] = "atomicOr",
+                                        [OP_MIN] = "atomicMin",
+                                        [OP_MAX] = "atomicMax"};
+    return names[fold];
+}
+
 static void emit_store(Emitter *e, const Instr *store) {
-    static const char *const atomics[] = {
-        [OP_ADD] = "Add", [OP_AND] = "And", [OP_OR] = "Or", [OP_MIN] = "Min", [OP_MAX] = "Max"};
     const char *type = cell_type(store->var->cell);
     Snippet guard = guard_of(store), cell = cell_at(e, store);
     Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);
     if (store->op == OP_STORE) {
         emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
     } else if (e->dialect == DIALECT_CUDA && use_of(e->kernel, store->var)->role == ROLE_SCATTER) {
-        emit_line(e, "%satomic%s(&%s, %s);", guard.text, atomics[store->fold], cell.text, value.text);
+        emit_line(e, "%s%s(&%s, %s);", guard.text, atomic_name(store->fold), cell.text, value.text);
     } else {
         Snippet folded = fold_text(store->fold, type, cell_value_type(store->var->cell), "*cell", value.text);
         emit_line(e, "%s{ %s *cell = &%s; *cell = %s; }", guard.text, type, cell.text, folded.text);
@@ -118,7 +125,7 @@ void emit_block_end(Emitter *e, const Instr *block) {
 }
 
 static void emit_block(Emitter *e, const Instr *block) {
-    if (emit_differences(e, block)) return;
+    if (emit_differences(e, block) || (e->dialect == DIALECT_CUDA && emit_loop_ahead(e, block))) return;
     emit_block_start(e, block);
     emit_region(e, block->body);
     emit_block_end(e, block);
@@ -267,18 +274,6 @@ void emit_declarations(Emitter *e) {
     }
 }
 
-void emit_row_counters(Emitter *e) {
-    const Instr *root = e->kernel->root;
-    Snippet rest = {"row"};
-    for (int d = 1; root->op == OP_BLOCK && d < root->loop->rank; d++) {
-        const Instr *iv = root->loop->iv[d];
-        const char *type = value_type(e, iv);
-        emit_line(e, "const %s %s = (%s)(%s%s);", type, operand(iv).text, type, rest.text,
-                  d + 1 < root->loop->rank ? snippet(" %% S(%d).i", d).text : "");
-        rest = snippet("%s / S(%d).i", rest.text, d);
-    }
-}
-
 void emit_prelude(Text *out) {
     text_add(out, embedded_abi_h);
     text_add(out, embedded_maths_h);
@@ -290,5 +285,5 @@ Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
     intervals_find(kernel, classes, HOPE_NOTHING);
     emit_sums_prelude(&e);
-    return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, 1};
+    return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, .parts = 1};
 }

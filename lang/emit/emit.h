@@ -9,9 +9,10 @@
 typedef enum { DIALECT_C, DIALECT_CUDA } Dialect;
 
 // A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
-// their work.
+// their work. A group of one lane may be given one row instead.
 typedef struct {
     int lanes, rows, parts;
+    bool in_warps; // a thread block must be whole warps
 } Tile;
 
 // C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,

@@ -48,8 +48,7 @@ void emit_block_start(Emitter *e, const Instr *block);
 void emit_block_end(Emitter *e, const Instr *block);
 // Declares the inputs, strides, private arrays and variables. `S(k)` is argument k.
 void emit_declarations(Emitter *e);
-// Declares the block's counters other than the first from `row`.
-void emit_row_counters(Emitter *e);
+const char *atomic_name(Op fold);
 Snippet buffer_parameter(const Emitter *e, const Use *use);
 Snippet buffer_address(const Use *use);
 bool is_shared_pointer(const Use *use);

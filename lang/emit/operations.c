@@ -97,7 +97,9 @@ static Snippet shift(const Instr *instr, const char *a, const char *b) {
 
 static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b, const char *c) {
     if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("%s", a);
-    if (!intervals_edge_clamps(instr)) return snippet("vp_edge(%s, (int)%s, (int)%s)", a, b, c);
+    if (!intervals_edge_clamps(instr))
+        return snippet("vp_%sedge(%s, (int)%s, (int)%s)",
+                       e->dialect == DIALECT_CUDA && !is_wide(instr->args[0]) ? "near_" : "", a, b, c);
     int n = number_of(instr);
     emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
     return snippet("e%d < 0 ? 0 : e%d", n, n);
@@ -152,6 +154,8 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
                                : snippet("%s < %s ? %s - %s : 0", a, b, b, a);
     case OP_INSIDE:
         if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("1");
+        if (!any_wide(instr) && instr->args[1]->range.lo >= 0)
+            return snippet("(unsigned)%s < (unsigned)%s", a, b);
         return snippet("(%s >= 0) & (%s < %s)", a, a, b);
     case OP_EDGE: return edge(e, instr, a, b, c);
     default: return fold_text(instr->op, NULL, TYPE_INT, a, b);
@@ -176,11 +180,18 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     return instr->count == 1 ? snippet("%s(%s)", name, a) : snippet("%s(%s, %s)", name, a, b);
 }
 
+static bool may_negate(const Instr *instr) {
+    if (instr->type != TYPE_INT || (instr->op != OP_MUL && instr->op != OP_DIV))
+        return instr->type == TYPE_INT && instr->op == OP_SUB;
+    return instr->args[0]->range.lo < 0 || instr->args[1]->range.lo < 0;
+}
+
 void emit_pure(Emitter *e, const Instr *instr) {
     Snippet a = operand(instr->args[0]), b = operand(instr->args[instr->count > 1]),
             c = operand(instr->args[instr->count - 1]);
     Snippet text = instr->args[0]->type == TYPE_INT ? on_ints(e, instr, a.text, b.text, c.text)
                                                     : on_floats(e, instr, a.text, b.text);
     const char *type = value_type(e, instr);
-    emit_line(e, "%s %s = (%s)(%s);", type, operand(instr).text, type, text.text);
+    emit_line(e, "%s %s = (%s)%s(%s);", type, operand(instr).text, type,
+              e->dialect == DIALECT_CUDA && may_negate(instr) ? "VP_NEGATION" : "", text.text);
 }

@@ -24,12 +24,18 @@ typedef struct Chunk {
     long long beyond; // not 0 once a cell was larger than the code hoped; see lang/loop/intervals.h
 } Chunk;
 
+// For a number below 2^31, the quotient is 2 * number * factor >> 32 >> shift.
+typedef struct {
+    unsigned factor, shift;
+} Divisor;
+
 // A GPU launch: `groups` groups of neighbouring iterations, one for each thread.
 typedef struct {
     long long first, end; // rows; in a block of one dimension, iterations
-    long long groups;
-    unsigned groups_in_row, groups_in_part;
-    Scalar *results; // as in a Chunk, for each group
+    int groups, groups_in_row, groups_in_part;
+    int rows;          // in a group
+    Divisor counts[3]; // by groups_in_row, and by the block's second and third counts
+    Scalar *results;   // as in a Chunk, for each warp's groups
     char *scratch;
     long long scratch_bytes; // for each thread
     Scalar *events;          // a count, then records that start with their group
@@ -38,13 +44,13 @@ typedef struct {
     const Scalar *far_slots; // the arguments, when there are too many to follow this struct
 } Grid;
 
-// Merges each GRID_MERGE_RUN neighbouring results into one.
+// Each thread merges GRID_MERGE_RUN neighbouring results, and each warp those of its threads.
 typedef struct {
     const Scalar *from;
     Scalar *to;
     long long count;
 } GridMerge;
 
-enum { GRID_MERGE_RUN = 32, GRID_NEAR_SLOTS = 480, GRID_SHARED_CELLS = 2048 };
+enum { GRID_WARP = 32, GRID_MERGE_RUN = 32, GRID_NEAR_SLOTS = 480, GRID_SHARED_CELLS = 2048 };
 
 #endif

@@ -199,7 +199,8 @@ bool nvrtc_has_negated_extreme(const char *ptx) {
 }
 
 // From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
-// an operand's negation on the way, at every level but -O0. Such code is assembled again, `plainly`.
+// an operand's negation on the way, at every level but -O0. Such code is compiled again with its negations
+// hidden from the assembler, and only if one still shows is it assembled at -O0.
 static bool is_at_risk(const Nvrtc *nvrtc, Program program) {
     size_t size = 0;
     char *ptx = nvrtc->native && nvrtc->architecture >= 90
@@ -210,19 +211,23 @@ static bool is_at_risk(const Nvrtc *nvrtc, Program program) {
     return at_risk;
 }
 
-static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, size_t *size, Error *error) {
+static const char *const cures[] = {"-DVP_HIDES_NEGATIONS", "--ptxas-options=-O0"};
+
+// Uses the first `cured` of the cures.
+static char *translate(const Nvrtc *nvrtc, const char *source, int cured, size_t *size, Error *error) {
     Program program;
     int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
     if (result != 0) {
         error_set(error, "NVRTC cannot start (error %d)", result);
         return NULL;
     }
-    const char *const options[] = {nvrtc->target, FLAGS, "--ptxas-options=-O0"};
+    const char *const options[] = {nvrtc->target, FLAGS, cures[0], cures[1]};
     char *image = NULL;
-    result = nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - !plainly, options);
-    if (result == 0 && !plainly && is_at_risk(nvrtc, program)) {
+    result =
+        nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - 2 + cured, options);
+    if (result == 0 && cured < 2 && is_at_risk(nvrtc, program)) {
         nvrtc->nvrtcDestroyProgram(&program);
-        return translate(nvrtc, source, true, size, error);
+        return translate(nvrtc, source, cured + 1, size, error);
     }
     if (result == 0)
         image = nvrtc->native ? fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, size)
@@ -240,7 +245,7 @@ void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error) {
         error_set(error, "out of memory");
         return NULL;
     }
-    image = translate(nvrtc, source, false, &size, error);
+    image = translate(nvrtc, source, 0, &size, error);
     if (image) cache_put(nvrtc->identity, text, image, size);
     free(source);
     return image;

@@ -1,12 +1,13 @@
 // Runs iterations on the GPU. Its threads' results are merged there in raster order.
 #include "rt/schedule/launch.h"
 
+#include "lang/base/integer.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, MERGED_ON_HOST = 64 };
+enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, FILLING_THREADS = 256, MERGED_ON_HOST = 64 };
 static const size_t scratch_memory = (size_t)1 << 30;
 
 typedef struct {
@@ -18,16 +19,28 @@ static int64_t rounded_up(int64_t count, int64_t unit) {
     return (count - 1) / unit + 1;
 }
 
-static int64_t thread_count(const Launch *launch, const GpuPart *part) {
-    int64_t most =
-        launch->scratch_bytes ? (int64_t)(scratch_memory / launch->scratch_bytes) + 1 : part->grid.groups;
+static int64_t processor_count(const Launch *launch) {
+    return device_info(gpu_device(launch->engine->gpu))->processors;
+}
+
+// A few long iterations are spread over all the processors, even if that leaves most of each warp idle.
+static int64_t block_threads(const Launch *launch, const GpuPart *part, int64_t threads) {
+    int64_t in_block = BLOCK_THREADS, fewest = part->code.tile.in_warps ? GRID_WARP : 1;
+    while (launch->kernel->loops && in_block > fewest && threads < in_block * processor_count(launch))
+        in_block /= 2;
+    return in_block;
+}
+
+static void count_threads(const Launch *launch, GpuPart *part) {
+    int64_t threads = part->grid.groups;
+    if (launch->scratch_bytes)
+        threads = lesser(threads, (int64_t)(scratch_memory / launch->scratch_bytes) + 1);
     // Each thread block adds up its own histogram at the end, so there are only enough to fill the GPU.
     const Use *counted = emit_counting_use(launch->kernel);
-    int64_t filling = (int64_t)device_info(gpu_device(launch->engine->gpu))->processors * PROCESSOR_THREADS;
-    if (counted && launch_buffer(launch, counted)->shape.stride[3] <= GRID_SHARED_CELLS && filling < most)
-        most = filling;
-    int64_t threads = part->grid.groups < most ? part->grid.groups : most;
-    return threads < BLOCK_THREADS ? threads : rounded_up(threads, BLOCK_THREADS) * BLOCK_THREADS;
+    if (counted && launch_buffer(launch, counted)->shape.stride[3] <= GRID_SHARED_CELLS)
+        threads = lesser(threads, processor_count(launch) * PROCESSOR_THREADS);
+    part->threads = (unsigned)block_threads(launch, part, threads);
+    part->blocks = (unsigned)rounded_up(threads, part->threads);
 }
 
 static size_t result_bytes(const Launch *launch) {
@@ -85,15 +98,30 @@ static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
     return queue && link_check(link, device_event_record(queue, part->timers[which], link->error));
 }
 
+static Divisor divisor_for(int64_t count) {
+    unsigned shift = 0;
+    while (INT64_C(1) << shift < count) shift++;
+    return (Divisor){(unsigned)rounded_up(INT64_C(1) << (31 + shift), count), shift};
+}
+
+// A launch that could not fill the GPU otherwise gives each thread one row.
 static void lay_out_groups(const Launch *launch, GpuPart *part) {
     Grid *grid = &part->grid;
     Tile tile = part->code.tile;
     int64_t unit = launch->kernel->root->loop->rank == 1 ? 1 : launch->width;
+    bool small = part->to - part->from < processor_count(launch) * FILLING_THREADS * tile.rows;
     grid->first = part->from / unit;
     grid->end = part->to / unit;
-    grid->groups_in_row = (unsigned)rounded_up(unit, tile.lanes);
-    grid->groups_in_part = (unsigned)rounded_up(grid->end - grid->first, tile.rows) * grid->groups_in_row;
-    grid->groups = (long long)grid->groups_in_part * tile.parts;
+    grid->rows = tile.lanes == 1 && small ? 1 : tile.rows;
+    grid->groups_in_row = (int)rounded_up(unit, tile.lanes);
+    grid->groups_in_part = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
+    grid->groups = grid->groups_in_part * tile.parts;
+    for (int d = 0; d < 3; d++) grid->counts[d] = divisor_for(d ? launch->slots[d].i : grid->groups_in_row);
+    count_threads(launch, part);
+}
+
+static int64_t after_merge(int64_t results) {
+    return rounded_up(results, (int64_t)GRID_MERGE_RUN * GRID_WARP);
 }
 
 bool gpu_prepare(const Launch *launch, GpuPart *part) {
@@ -107,8 +135,9 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     if (kernel->loops) grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(link->error, "out of memory");
-    size_t results = (size_t)(grid->groups + rounded_up(grid->groups, GRID_MERGE_RUN)) * result_bytes(launch);
-    size_t scratch = (size_t)thread_count(launch, part) * launch->scratch_bytes;
+    int64_t warps = rounded_up(grid->groups, GRID_WARP);
+    size_t results = (size_t)(warps + after_merge(warps)) * result_bytes(launch);
+    size_t scratch = (size_t)part->blocks * part->threads * launch->scratch_bytes;
     return link_open(link) && make_timers(launch, part) &&
            (!results ||
             (memory_take(link, SIDE_DEVICE, results, &part->results) &&
@@ -118,23 +147,27 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
            prepare_buffers(launch, part) && (!part->timed || link_finish(link));
 }
 
-static KernelCall call_for(const GpuPart *part, const char *name, int64_t threads) {
-    unsigned in_block = threads < BLOCK_THREADS ? (unsigned)threads : BLOCK_THREADS;
-    return (KernelCall){part->code.code, name, (unsigned)rounded_up(threads, in_block), .threads = in_block};
+// Merges go to and fro between two areas, and the last ends in the first, from where the host gets it.
+static void place_results(const Launch *launch, GpuPart *part, Scalar **spare) {
+    int64_t warps = rounded_up(part->grid.groups, GRID_WARP);
+    Scalar *first = (Scalar *)part->results.bytes;
+    bool odd = false;
+    for (int64_t count = warps; count > MERGED_ON_HOST; count = after_merge(count)) odd = !odd;
+    Scalar *second = first + (odd ? after_merge(warps) : warps) * launch->kernel->result_count;
+    part->grid.results = odd ? second : first;
+    *spare = odd ? first : second;
+    part->merged_count = warps;
 }
 
-// The last merge ends at the start of the results, from where they go to the host.
-static bool start_merges(const Launch *launch, GpuPart *part) {
+static bool start_merges(const Launch *launch, GpuPart *part, Scalar *spare) {
     Link *link = launch->caller->link;
-    Scalar *halves[2] = {part->grid.results,
-                         part->grid.results + part->grid.groups * launch->kernel->result_count};
-    int side = 0;
-    for (part->merged_count = part->grid.groups; part->merged_count > MERGED_ON_HOST || side; side = !side) {
-        GridMerge merge = {halves[side], halves[!side], part->merged_count};
-        part->merged_count = rounded_up(part->merged_count, GRID_MERGE_RUN);
-        KernelCall call = call_for(part, "vp_merge", part->merged_count);
-        call.argument = &merge, call.size = sizeof merge;
-        if (!link_launch(link, &call)) return false;
+    for (Scalar *from = part->grid.results; part->merged_count > MERGED_ON_HOST;) {
+        GridMerge merge = {from, spare, part->merged_count};
+        part->merged_count = after_merge(part->merged_count);
+        if (!link_launch(link, &(KernelCall){part->code.code, "vp_merge", (unsigned)part->merged_count,
+                                             GRID_WARP, &merge, .size = sizeof merge}))
+            return false;
+        spare = from, from = merge.to;
     }
     return link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
 }
@@ -160,23 +193,23 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     size_t size = (near ? (size_t)kernel->slot_count : 1) * sizeof(Scalar);
     arguments.grid = part->grid;
     memcpy(arguments.slots, launch->slots, size);
-    KernelCall call = call_for(part, "vp_block", thread_count(launch, part));
-    call.argument = &arguments, call.size = sizeof arguments.grid + size;
-    call.touches = touches, call.touch_count = count;
-    call.operations = (double)(part->to - part->from) * (double)kernel->weight;
-    return link_launch(link, &call);
+    double operations = (double)(part->to - part->from) * (double)kernel->weight;
+    return link_launch(link,
+                       &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads, &arguments,
+                                     sizeof arguments.grid + size, touches, count, operations});
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     part->start = thread_clock();
-    part->grid.results = (Scalar *)part->results.bytes;
+    Scalar *spare = NULL;
+    if (kernel->result_count) place_results(launch, part, &spare);
     part->grid.scratch = part->scratch.bytes;
     part->grid.events = (Scalar *)part->events.device.bytes;
     part->grid.event_room = part->events.room;
     part->grid.far_slots = (Scalar *)part->far_slots.bytes;
     return (!kernel->events.count || events_start(launch, &part->events)) && mark_time(launch, part, 0) &&
-           start_block(launch, part) && (!kernel->result_count || start_merges(launch, part)) &&
+           start_block(launch, part) && (!kernel->result_count || start_merges(launch, part, spare)) &&
            mark_time(launch, part, 1) && (!kernel->events.count || events_fetch(launch, &part->events));
 }
 

@@ -57,6 +57,7 @@ typedef struct {
     int64_t from, to;
     GpuKernel code;
     Grid grid;
+    unsigned blocks, threads;
     GpuEvents events;
     Block scratch, results, merged, far_slots;
     Block *saved; // by use, for a kernel with events: what to go back to if they overflow

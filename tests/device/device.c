@@ -149,8 +149,10 @@ void device_close(Device *device) {
 
 DeviceModule *device_compile(Device *device, const char *text, Error *error) {
     if (!admit(device, CALL_COMPILE, error)) return NULL;
+    bool cooperates = strstr(text, "__syncthreads") || strstr(text, "__shfl");
     char *source;
-    if (asprintf(&source, "%s%s#line 1\n%s", embedded_launch_h, embedded_shim_h, text) < 0)
+    if (asprintf(&source, "%s%s%s#line 1\n%s", cooperates ? "#define VP_TEST_COOPERATES\n" : "",
+                 embedded_launch_h, embedded_shim_h, text) < 0)
         misuse("the host is out of memory");
     DeviceModule *module = host_alloc(sizeof *module);
     bool loaded = library_recall(&module->library, device->compiler, source) ||

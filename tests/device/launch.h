@@ -21,6 +21,7 @@ typedef struct VpTestLaunch {
     // The allocation that holds these bytes. Ends the process if there is none.
     VpTestRange (*locate)(const struct VpTestLaunch *launch, unsigned long address, unsigned long size);
     void (*misaligned)(const struct VpTestLaunch *launch, unsigned long address);
+    void (*stuck)(const struct VpTestLaunch *launch);
 } VpTestLaunch;
 
 #endif

@@ -211,6 +211,10 @@ static void misaligned(const VpTestLaunch *launch, unsigned long address) {
     misuse("kernel %s made a misaligned access at %#lx", launch->name, address);
 }
 
+static void stuck(const VpTestLaunch *launch) {
+    misuse("kernel %s has threads that wait for others that never come", launch->name);
+}
+
 bool device_launch(DeviceQueue *queue, const DeviceCall *call, Error *error) {
     Device *device = queue->device;
     if (!admit(device, CALL_LAUNCH, error)) return false;
@@ -231,7 +235,8 @@ bool device_launch(DeviceQueue *queue, const DeviceCall *call, Error *error) {
     Work *work = append(queue, WORK_LAUNCH);
     snprintf(work->name, sizeof work->name, "%s", call->kernel);
     work->runner = call->module->library.entry;
-    work->launch = (VpTestLaunch){found, work->name, call->blocks, call->threads, device, locate, misaligned};
+    work->launch =
+        (VpTestLaunch){found, work->name, call->blocks, call->threads, device, locate, misaligned, stuck};
     work->argument = memcpy(host_alloc(call->size + 1), call->argument, call->size);
     pthread_mutex_unlock(&device->lock);
     return true;

@@ -6,5 +6,7 @@
 
 // Returns whether the access goes through whole words, and then emits it for the column `lane`.
 bool emit_packed_access(Emitter *e, const Instr *access);
+// False, with nothing emitted, for a loop whose loads are best left where they are.
+bool emit_loop_ahead(Emitter *e, const Instr *block);
 
 #endif

@@ -113,11 +113,22 @@ static int64_t work_of(const Packing *packing) {
 static void start_plan(const Kernel *kernel, Packing *packing, bool overhang) {
     memset(packing, 0, sizeof *packing);
     packing->kernel = kernel;
-    packing->tile = (Tile){1, 1, 1};
+    packing->tile = (Tile){1, 1, 1, false};
     packing->overhang = overhang;
 }
 
-void tile_plan(const Kernel *kernel, Packing *packing) {
+// With lanes, a warp's accesses lie far apart. That pays only for bytes, which then go a word at a time.
+static bool gains_by_lanes(const Packing *packing) {
+    EACH_COMPILED (instr, packing->kernel) {
+        if (instr->op != OP_LOAD && instr->op != OP_STORE && instr->op != OP_UPDATE) continue;
+        const Instr *column = instr->args[1];
+        if (ir_buffer(instr)->cell != CELL_BYTE && !fixed_in_row(column) && !(column->mark & MARK_DATA))
+            return false;
+    }
+    return packing->strip_count;
+}
+
+static void plan_lanes(const Kernel *kernel, Packing *packing) {
     Tile *tile = &packing->tile;
     start_plan(kernel, packing, false);
     if (sliding_windows(kernel)) tile->lanes = sliding_windows(kernel);
@@ -132,7 +143,7 @@ void tile_plan(const Kernel *kernel, Packing *packing) {
     choose_rows(packing);
     if (tile->rows > 1) find_parts(packing);
     int64_t work = work_of(packing);
-    if (work > MIDDLING) {
+    if (work > MIDDLING || !gains_by_lanes(packing)) {
         start_plan(kernel, packing, false);
         return;
     }
@@ -141,4 +152,11 @@ void tile_plan(const Kernel *kernel, Packing *packing) {
     // A second copy of the body must not repeat a label.
     packing->redoes = packing->overhang && packing->strip_count && has_rare_branch(kernel) &&
                       !ir_contains(kernel->root->body, OP_SCOPE);
+}
+
+void tile_plan(const Kernel *kernel, Packing *packing) {
+    Tile *tile = &packing->tile;
+    plan_lanes(kernel, packing);
+    if (tile->lanes == 1) tile->rows = rows_for_thread(kernel);
+    tile->in_warps = kernel->result_count || (tile->lanes == 1 && rows_fold_in_warps(kernel));
 }

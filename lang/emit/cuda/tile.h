@@ -48,6 +48,15 @@ struct Packing {
     Note notes[MAX_VALUES];
 };
 
+// What the trips of a loop, or a thread's rows, can do before the first has run.
+typedef struct {
+    const Region *body;
+    bool early[MAX_VALUES];
+    int loads;
+} Ahead;
+
+typedef void EmitOne(Emitter *e, const Instr *instr);
+
 static inline bool is_in_part(int own, int part) {
     return own == EVERY_PART || own == part;
 }
@@ -57,6 +66,21 @@ void tile_plan(const Kernel *kernel, Packing *packing);
 
 // tile.c: the tile starts at column `first` of row `row`.
 void emit_tile_body(Emitter *e, const Packing *packing);
+
+// rows.c: for a tile of one lane.
+int rows_for_thread(const Kernel *kernel);
+bool rows_fold_in_warps(const Kernel *kernel);
+// Every thread runs this, and does nothing unless it is `live`.
+void emit_rows(Emitter *e, int rows);
+// Declares the block's counters other than the first.
+void emit_row_counters(Emitter *e, const char *row);
+
+// ahead.c: the early loads of a trip go to an array each, and the trip takes them from those named `now`.
+bool ahead_find(const Kernel *kernel, const Region *body, Ahead *ahead);
+void emit_ahead_arrays(Emitter *e, const Ahead *ahead, const char *name, int trips);
+void emit_ahead_loads(Emitter *e, const Ahead *ahead, const char *name, const char *trip, EmitOne *emit);
+// False, with nothing emitted, for any other instruction.
+bool emit_ahead_value(Emitter *e, const Ahead *ahead, const Instr *instr, const char *trip);
 
 // strips.c
 void strips_find(Packing *packing);

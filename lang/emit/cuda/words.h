@@ -1,4 +1,4 @@
-// Support for CUDA kernels that handle bytes a word at a time. Generated code has this text after integer.h.
+// Support for CUDA kernels that handle bytes a word at a time. Generated code has this text after threads.h.
 // It is also C, for the test device.
 #ifndef VPI_LANG_EMIT_CUDA_WORDS_H
 #define VPI_LANG_EMIT_CUDA_WORDS_H
@@ -6,14 +6,12 @@
 #ifdef __CUDACC_RTC__
 #define VP_READ(Type, at) __ldg((const Type *)(at))
 #define VP_WRITE_ONCE(Type, at, value) __stcs((Type *)(at), value)
-#define VP_RARE static __noinline__
 #define vp_permute __byte_perm
 #define vp_pair_min __vminu2
 #define vp_pair_max __vmaxu2
 #else
 #define VP_READ(Type, at) (*(const Type *)(at))
 #define VP_WRITE_ONCE(Type, at, value) (*(Type *)(at) = (value))
-#define VP_RARE static
 
 // Each hexadecimal digit of `choice` names one of the eight bytes.
 static unsigned vp_permute(unsigned a, unsigned b, unsigned choice) {
