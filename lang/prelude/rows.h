@@ -8,12 +8,16 @@
 #define VP_ALIGNED(room) (((long long)(room) + 63) & -64LL)
 
 #ifdef __TINYC__
+#define VP_ONE_BY_ONE(counter)
 // Strips are whole numbers of these, which every set of primitives can step through.
 #define VP_BYTES 32
 long long vp_row_copy_u32(long long to, long long bytes, long long from);
 long long vp_shuffles(long long room, long long at);
 long long vp_padded(long long room, long long row, long long from, long long count, long long size,
                     long long border, long long bytes);
+#else
+// Hides how a loop counts. Neither vectors nor a pointer for each access would repay their time to compile.
+#define VP_ONE_BY_ONE(counter) __asm__ volatile("" : "+r"(counter))
 #endif
 
 #endif

@@ -128,9 +128,9 @@ VP_INLINE Vp vp_opaque(Vp a) {
 #endif
 
 // A function of scalars in every lane. The compiler's own vectoriser does these well, and the language's
-// functions then have one definition.
+// functions then have one definition. It is not `inline`, since many copies would take long to compile.
 #define VP_LANEWISE(name, Out, In, formula)                              \
-    static inline __attribute__((unused)) Vp name(Vp va, Vp vb, Vp vc) { \
+    static __attribute__((unused)) Vp name(Vp va, Vp vb, Vp vc) { \
         const VpLanes_##In x = {va}, y = {vb}, z = {vc};                 \
         VpLanes_##Out r;                                                 \
         VP_EACH(In) {                                                    \

@@ -39,6 +39,9 @@ static const char *const tuning[] = {
 #ifdef __x86_64__
     "-mprefer-vector-width=512",
 #endif
+    // What a kernel needs of the C library is loaded already, and the linker takes a while to read that.
+    "-nolibc",
+    "-nostartfiles",
     // gcc's partial redundancy pass turns clamps back into branches, which do not vectorise.
     "-fno-tree-pre",
     // Stores to eight rows of a tile need 28 checks that they do not overlap.

@@ -14,7 +14,7 @@ static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) 
               type, to, x.text, x.text);
     // Reading the flag also keeps a compiler from deleting an endless loop that does nothing.
     if (root->op == OP_LOOP) emit_line(e, "if (*c->stop) goto done;");
-    if (scalar) emit_line(e, "VP_NOT_VECTOR;");
+    if (scalar) emit_line(e, "VP_ONE_BY_ONE(%s);", x.text);
     emit_region(e, root->body);
     emit_line(e, "}");
 }
