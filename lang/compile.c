@@ -222,7 +222,8 @@ static void prepare(Script *script, const Request *request) {
         tune(program, fuses, request->for_gpu);
         for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)
             simplify(program, 1);
-        if (pass_tables(program)) simplify(program, 1);
+        if (pass_tables(program, true)) simplify(program, 1);
+        if (pass_tables(program, false)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
         pass_plan(program);
         if (fuses) pass_pipelines(program, script->converts);

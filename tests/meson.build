@@ -25,6 +25,7 @@ subdir('python')
 python_tests = [
   'cli/test_cooperation.py',
   'cli/test_fusion.py',
+  'cli/test_listings.py',
   'cli/test_process.py',
   'cli/test_shard.py',
   'cli/test_usage.py',

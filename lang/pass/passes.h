@@ -26,8 +26,9 @@ bool pass_merge(Program *program);
 bool pass_lines(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
-// Replaces costly functions of one byte by tables. Returns whether it found any.
-bool pass_tables(Program *program);
+// Replaces costly functions of one byte by tables: with `loops` the loops, and otherwise the expressions.
+// Returns whether it found any.
+bool pass_tables(Program *program, bool loops);
 // Estimates powers that only become bytes. Simplifying would undo it. Returns whether it found any.
 bool pass_near(Program *program);
 // Chooses the kernels and how each runs. Needs pass_sweep's liveness.

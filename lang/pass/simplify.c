@@ -228,13 +228,21 @@ static ChangeList rebuild_side(Simplifier *s, const Region *old, Region *region)
     return changes;
 }
 
-static bool can_speculate(const Region *region) {
+// Such a branch goes the same way for every pixel, so it is cheaper to take than to do both sides of.
+static bool follows_counters(const Instr *value, int depth) {
+    bool follows = ir_is(value, IS_PURE) && depth;
+    if (value->op == OP_CONST || value->op == OP_IV)
+        return value->op == OP_CONST || !ir_is_block(value->target);
+    for (int k = 0; follows && k < value->count; k++) follows = follows_counters(value->args[k], depth - 1);
+    return follows;
+}
+
+static bool can_speculate(const Region *region, int most) {
     int cost = 0;
     EACH_INSTR (instr, region) {
         bool harmless =
             instr->op == OP_GET || instr->op == OP_SET || (instr->op == OP_LOAD && instr->flags & FLAG_SAFE);
-        if ((!harmless && !ir_is(instr, IS_PURE)) || (cost += op_info[instr->op].cost) > SELECT_COST)
-            return false;
+        if ((!harmless && !ir_is(instr, IS_PURE)) || (cost += op_info[instr->op].cost) > most) return false;
     }
     return true;
 }
@@ -247,7 +255,9 @@ static Instr *value_after(const Simplifier *s, const ChangeList *changes, const 
 
 // An IF that only picks values becomes SELECTs.
 static bool select_instead(Simplifier *s, Instr *branch, const ChangeList side[2]) {
-    if (!can_speculate(branch->body) || !can_speculate(branch->other) ||
+    enum { FEW = 8, DEEPEST = 5 };
+    int most = follows_counters(branch->args[0], DEEPEST) ? FEW : SELECT_COST;
+    if (!can_speculate(branch->body, most) || !can_speculate(branch->other, most) ||
         side[0].count + side[1].count > SELECT_COST)
         return false;
     for (int n = 0; n < 2; n++)

@@ -1,6 +1,6 @@
 // A costly value that depends on one byte and on nothing else that varies is computed for all 256 bytes
 // before its block, by the same operations, and then looked up. So is a byte that comes of a look-up in an
-// array. A table of constants is made here and now.
+// array, and what a loop makes of a byte. A table of constants is made here and now.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"
@@ -126,6 +126,15 @@ static Range range_of_cells(IrType type, const Scalar *cells) {
     return range;
 }
 
+// The operations were simplified for the values that the byte can have, and are not safe for others.
+static void stand_in_for(Builder *b, Instr *byte, const Instr *loop) {
+    byte->replacement = loop->loop->iv[0];
+    if (byte->range.lo > 0)
+        byte->replacement = build_op2(b, OP_MAX, byte->replacement, build_int(b, byte->range.lo));
+    if (byte->range.hi < UINT8_MAX)
+        byte->replacement = build_op2(b, OP_MIN, byte->replacement, build_int(b, byte->range.hi));
+}
+
 static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
     Instr *byte = origin->byte;
     for (int k = 0, steps = 0; k < t->made.count; k++, steps = 0)
@@ -142,12 +151,7 @@ static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
     allocation->flags |= FLAG_BARE;
     Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
     b = builder_in(&b, loop->body);
-    // The operations were simplified for the values that the byte can have, and are not safe for others.
-    byte->replacement = loop->loop->iv[0];
-    if (byte->range.lo > 0)
-        byte->replacement = build_op2(&b, OP_MAX, byte->replacement, build_int(&b, byte->range.lo));
-    if (byte->range.hi < UINT8_MAX)
-        byte->replacement = build_op2(&b, OP_MIN, byte->replacement, build_int(&b, byte->range.hi));
+    stand_in_for(&b, byte, loop);
     Tabled made = {table, repeat(t, &b, value, byte), byte->replacement, byte->range};
     VECTOR_PUSH(t->program->arena, t->made, made);
     ByteTable *known = ARENA_NEW(t->program->arena, ByteTable);
@@ -164,7 +168,93 @@ static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
     return table;
 }
 
-static bool tabulate(Program *program, Instr *block) {
+static bool follows_from(const Tabulator *t, const Instr *value, Instr **byte) {
+    if (!ir_within(value, t->block)) return true;
+    const Origin *origin = origin_of(t, value);
+    if (!origin || !origin->byte || (*byte && *byte != origin->byte)) return false;
+    return *byte = origin->byte, true;
+}
+
+static Instr *set_before(const Instr *loop, const Var *var) {
+    for (Instr *at = loop->prev; at && !at->body; at = at->prev)
+        if (at->var == var) return at->op == OP_SET ? at : NULL;
+    return NULL;
+}
+
+// The one byte from which a loop of arithmetic on variables starts, or NULL. `starts` gets the SET that gives
+// each variable its first value.
+static Instr *byte_of_loop(const Tabulator *t, Instr *loop, InstrList *starts) {
+    enum { MOST_VARIABLES = 8 };
+    Instr *byte = NULL;
+    if (loop->op != OP_BLOCK || ir_is_block(loop) || loop->parent != t->block->body || ir_escapes(loop))
+        return NULL;
+    for (int k = 0; k < loop->count; k++)
+        if (ir_within(loop->args[k], t->block)) return NULL;
+    EACH_NESTED (instr, loop->body) {
+        Op op = instr->op;
+        Var *var = instr->var ? instr->var : instr->from;
+        if (!ir_is(instr, IS_PURE) && op != OP_GET && op != OP_SET && op != OP_FOLD && op != OP_IF)
+            return NULL;
+        for (int k = 0; k < instr->count; k++)
+            if (!ir_within(instr->args[k], loop) && !follows_from(t, instr->args[k], &byte)) return NULL;
+        bool known = !var;
+        for (int k = 0; k < starts->count; k++) known |= starts->items[k]->var == var;
+        if (known) continue;
+        Instr *start = set_before(loop, var);
+        if (!start || starts->count == MOST_VARIABLES || (var->type != TYPE_INT && var->type != TYPE_FLOAT) ||
+            !follows_from(t, start->args[0], &byte))
+            return NULL;
+        VECTOR_PUSH(t->program->arena, *starts, start);
+    }
+    return byte;
+}
+
+// Stores a value of the loop that fills tables, and returns it as the block looks it up.
+static Instr *through_table(Builder *filling, Builder *reading, Instr *value, Instr *byte) {
+    Instr *filler = filling->region->owner, *size[] = {filler->args[0], build_int(filling, 1)};
+    Var *table =
+        ir_var(filling->program, "table", TYPE_BUFFER, value->type == TYPE_INT ? CELL_INT : CELL_FLOAT);
+    Builder before = builder_before(filling->program, filler);
+    build_new(&before, table, 2, size)->flags |= FLAG_BARE;
+    build_store(filling, table, NULL, 1, filler->loop->iv, value);
+    Instr *load = build_load(reading, table, NULL, 1, &byte);
+    load->flags |= FLAG_SAFE;
+    return load;
+}
+
+// The loop moves into one over all bytes, with variables of its own. An integer takes a table for each half.
+static void tabulate_loop(Tabulator *t, Instr *loop, Instr *byte, const InstrList *starts) {
+    Builder b = builder_before(t->program, t->block), after = builder_after(t->program, loop);
+    Instr *cells = build_int(&b, TABLE_CELLS), *filler = build_block(&b, WALK_FOR, 1, &cells, NULL);
+    b = builder_in(&b, filler->body);
+    stand_in_for(&b, byte, filler);
+    for (int k = 0; k < starts->count; k++) {
+        Var *var = starts->items[k]->var;
+        var->twin = ir_var(t->program, var->name, var->type, var->cell);
+        build_set(&b, var->twin, repeat(t, &b, starts->items[k]->args[0], byte));
+    }
+    EACH_NESTED (instr, loop->body) {
+        for (int k = 0; k < instr->count; k++)
+            if (!ir_within(instr->args[k], loop)) instr->args[k] = repeat(t, &b, instr->args[k], byte);
+        if (instr->var) instr->var = instr->var->twin;
+        if (instr->from) instr->from = instr->from->twin;
+    }
+    ir_remove(loop), ir_insert(filler->body, NULL, loop);
+    for (int k = 0; k < starts->count; k++) {
+        Var *var = starts->items[k]->var;
+        Instr *value = build_get(&b, var->twin), *read = through_table(&b, &after, value, byte);
+        if (var->type == TYPE_INT) {
+            Instr *half = build_int(&b, 32),
+                  *high = through_table(&b, &after, build_op2(&b, OP_SHR, value, half), byte);
+            read = build_op2(&after, OP_OR, build_op2(&after, OP_SHL, high, half),
+                             build_op2(&after, OP_AND, read, build_int(&b, UINT32_MAX)));
+        }
+        build_set(&after, var, read);
+        var->twin = NULL;
+    }
+}
+
+static bool tabulate(Program *program, Instr *block, bool loops) {
     InstrList all = {0};
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
     int written = ir_fresh_mark(program);
@@ -181,7 +271,12 @@ static bool tabulate(Program *program, Instr *block) {
     }
     // From the last back, so that each table is made of operations that are still there.
     bool changed = false;
-    for (int k = all.count - 1; k >= 0 && t.repeated < MOST_REPEATED; k--) {
+    for (int k = all.count - 1; loops && k >= 0; k--) {
+        InstrList starts = {0};
+        Instr *byte = byte_of_loop(&t, all.items[k], &starts);
+        if (byte) tabulate_loop(&t, all.items[k], byte, &starts), changed = true;
+    }
+    for (int k = all.count - 1; !loops && k >= 0 && t.repeated < MOST_REPEATED; k--) {
         Instr *value = all.items[k];
         const Origin *origin = &t.origins[k];
         // A CPU looks up many bytes at once, but only in a table of bytes.
@@ -198,11 +293,11 @@ static bool tabulate(Program *program, Instr *block) {
     return changed;
 }
 
-bool pass_tables(Program *program) {
+bool pass_tables(Program *program, bool loops) {
     bool changed = false;
     EACH_OUTSIDE_BLOCKS (block, program)
         if (block->op == OP_BLOCK && (block->loop->kind == WALK_PIXEL || block->loop->kind == WALK_BOX) &&
             !ir_contains(block->body, OP_NEIGHBOUR))
-            changed |= tabulate(program, block);
+            changed |= tabulate(program, block, loops);
     return changed;
 }

@@ -129,16 +129,16 @@ VP_INLINE Vp vp_opaque(Vp a) {
 
 // A function of scalars in every lane. The compiler's own vectoriser does these well, and the language's
 // functions then have one definition. It is not `inline`, since many copies would take long to compile.
-#define VP_LANEWISE(name, Out, In, formula)                              \
+#define VP_LANEWISE(name, Out, In, formula)                       \
     static __attribute__((unused)) Vp name(Vp va, Vp vb, Vp vc) { \
-        const VpLanes_##In x = {va}, y = {vb}, z = {vc};                 \
-        VpLanes_##Out r;                                                 \
-        VP_EACH(In) {                                                    \
-            const vp_##In a = x.at[n], b = y.at[n], c = z.at[n];         \
-            (void)b, (void)c;                                            \
-            r.at[n] = (vp_##Out)(formula);                               \
-        }                                                                \
-        return r.all;                                                    \
+        const VpLanes_##In x = {va}, y = {vb}, z = {vc};          \
+        VpLanes_##Out r;                                          \
+        VP_EACH(In) {                                             \
+            const vp_##In a = x.at[n], b = y.at[n], c = z.at[n];  \
+            (void)b, (void)c;                                     \
+            r.at[n] = (vp_##Out)(formula);                        \
+        }                                                         \
+        return r.all;                                             \
     }
 
 VP_INLINE Vp vp_blend(Vp mask, Vp a, Vp b) {

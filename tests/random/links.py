@@ -300,7 +300,9 @@ def sweeps(ch: Chain) -> None:
         seen = ch.pick(*[along] * 5, f"{i} - 2", f"{i} / 2", f"{i} + {line} % 3")
         beside = ch.pick(*[line] * 9, f"{line} + 1")
         here = source.at([beside, seen] if axis else [seen, beside], channel)
-        step = ch.pick(f"mix({carry}, {here}, 0.3)", f"({carry} * 3 + {here}) / 4", f"max({carry} - 9, {here})")
+        step = ch.pick(
+            f"mix({carry}, {here}, 0.3)", f"({carry} * 3 + {here}) / 4", f"max({carry} - 9, {here})"
+        )
         test = ch.pick(*[""] * 5, f"if ({i} % 5) ", f"if ({line} & 2) ")
         store = f"{test}{target.at([line, along] if axis else [along, line])} = {carry};"
         walk = f"for ({i} = 0; {i} < {size}; {i}++) {{ {carry} = {step}; {store} }}"
