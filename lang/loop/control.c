@@ -278,10 +278,10 @@ static void visit(Vectoriser *v, const Instr *instr) {
     case OP_IF: visit_if(v, instr); break;
     case OP_SCOPE: visit_scope(v, instr); break;
     case OP_EXIT: visit_exit(v, instr); break;
-    case OP_LOOP:
-    case OP_BLOCK: visit_loop(v, instr); break;
     case OP_TO_INT: hopes_check_truncation(v, instr); break;
-    default: break;
+    default:
+        if (instr->loop) visit_loop(v, instr);
+        break;
     }
 }
 

@@ -15,13 +15,13 @@ Node vector_model(VectorOp op, LaneType type, int position, Node *const *args) {
                   .count = info->operands,
                   .vector = info->result == 'V',
                   .type = info->result == 'S' ? TYPE_INT : TYPE_VOID};
-    for (int k = 0; k < info->operands; k++) model.args[k] = args[k];
+    for (int k = 0; k < info->operands && k < NODE_OPERANDS; k++) model.args[k] = args[k];
     return model;
 }
 
 Node *vector_op3(const Vectoriser *v, VectorOp op, LaneType type, Node *a, Node *b, Node *c) {
     v->nest->wide |= lane_bytes(type) == 8;
-    return node_share(v->nest, vector_model(op, type, 0, (Node *[]){a, b, c}), false);
+    return node_share(v->nest, vector_model(op, type, 0, (Node *[NODE_OPERANDS]){a, b, c}), false);
 }
 
 Node *vector_op(const Vectoriser *v, VectorOp op, LaneType type, Node *a, Node *b) {

@@ -139,7 +139,7 @@ static Node *window_word(Vectoriser *v, const Instr *load, int bytes, int part, 
     int64_t cell =
         run.column.offset - fact_of(v, load)->window->run.column.offset + run.column.step * (part % turns);
     *filled = (int)lesser(stride, bytes);
-    *field = (int)(cell % (*filled / size));
+    *field = *filled > size ? (int)(cell * size % *filled / size) : 0;
     Node *guard = address_guard(v, load, true).uniform, *at = window_address(v, load, guard, cell - *field);
     VectorOp op = stride <= bytes ? wider[bytes / stride] : sparser[stride / bytes];
     LaneType type = op == VECTOR_LOAD ? LANE_U32 : lane_type(bytes, false);

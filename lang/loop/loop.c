@@ -28,7 +28,8 @@ static bool same(const Node *a, const Node *b) {
            a->lane == b->lane && a->position == b->position && a->imm.i == b->imm.i &&
            !a->words == !b->words &&
            (!a->words || memcmp(a->words, b->words, (size_t)a->imm.i * sizeof *a->words) == 0) &&
-           memcmp(a->args, b->args, sizeof a->args) == 0 && (!a->text || strcmp(a->text, b->text) == 0);
+           memcmp(a->args, b->args, sizeof a->args) == 0 &&
+           (a->text && b->text ? strcmp(a->text, b->text) == 0 : a->text == b->text);
 }
 
 static Node **entry_for(const Nest *nest, const Node *node) {

@@ -161,13 +161,14 @@ static int emit_for(Emitter *e, Arena *arena, const SizeClass *classes, LoopTarg
 static int emit_tiers(Emitter *e, Arena *arena, const SizeClass *classes) {
     jmp_buf full;
     arena->on_full = &full;
-    if (setjmp(full)) return e->out->failed = true, 1;
+    if (setjmp(full)) return arena->on_full = NULL, e->out->failed = true, 1;
     text_add(e->out, embedded_rows_h);
     text_add(e->out, "\n#define S(k) slots[k]\n#ifdef __TINYC__\n");
     emit_for(e, arena, classes, TARGET_STRIPS);
     text_add(e->out, "#else\n");
     int lanes = emit_for(e, arena, classes, TARGET_VECTORS);
     text_add(e->out, "#endif\n");
+    arena->on_full = NULL;
     return lanes;
 }
 
