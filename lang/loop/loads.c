@@ -135,7 +135,7 @@ static Node *window_word(Vectoriser *v, const Instr *load, int bytes, int part, 
     Run run;
     find_run(v, load, &run);
     int size = cell_bytes(ir_buffer(load)->cell), turns = bytes / v->nest->narrowest;
-    int stride = (int)run.column.step * turns * size;
+    int stride = (int)greater(run.column.step * turns * size, 1);
     int64_t cell =
         run.column.offset - fact_of(v, load)->window->run.column.offset + run.column.step * (part % turns);
     *filled = (int)lesser(stride, bytes);
