@@ -180,18 +180,11 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     return instr->count == 1 ? snippet("%s(%s)", name, a) : snippet("%s(%s, %s)", name, a, b);
 }
 
-static bool may_negate(const Instr *instr) {
-    if (instr->type != TYPE_INT || (instr->op != OP_MUL && instr->op != OP_DIV))
-        return instr->type == TYPE_INT && instr->op == OP_SUB;
-    return instr->args[0]->range.lo < 0 || instr->args[1]->range.lo < 0;
-}
-
 void emit_pure(Emitter *e, const Instr *instr) {
     Snippet a = operand(instr->args[0]), b = operand(instr->args[instr->count > 1]),
             c = operand(instr->args[instr->count - 1]);
     Snippet text = instr->args[0]->type == TYPE_INT ? on_ints(e, instr, a.text, b.text, c.text)
                                                     : on_floats(e, instr, a.text, b.text);
     const char *type = value_type(e, instr);
-    emit_line(e, "%s %s = (%s)%s(%s);", type, operand(instr).text, type,
-              e->dialect == DIALECT_CUDA && may_negate(instr) ? "VP_NEGATION" : "", text.text);
+    emit_line(e, "%s %s = (%s)(%s);", type, operand(instr).text, type, text.text);
 }

@@ -287,12 +287,18 @@ static bool add_node(DeviceGraph *graph, int index, const DeviceCall *call, Erro
     size_t count = 0;
     for (int k = 0; k < index; k++)
         if (call->after >> k & 1) after[count++] = graph->nodes[k];
+    Device *device = graph->device;
+    CudaGraphNode *added = &graph->nodes[index];
+    // The kernel may then start while those before it end, and waits for them itself.
+    bool early = device->api.cuGraphAddDependencies_v2 && nvrtc_kernels_wait(device->nvrtc);
     CudaKernelNode node = {0};
-    return describe_call(graph->device, call, &node, error) &&
-           check(graph->device,
-                 graph->device->api.cuGraphAddKernelNode(&graph->nodes[index], graph->graph,
-                                                         count ? after : NULL, count, &node),
-                 "make a graph", error);
+    if (!describe_call(device, call, &node, error)) return false;
+    CudaResult result = device->api.cuGraphAddKernelNode(added, graph->graph, count && !early ? after : NULL,
+                                                         early ? 0 : count, &node);
+    const CudaEdge edge = {.from_port = CUDA_PROGRAMMATIC, .type = CUDA_PROGRAMMATIC};
+    for (size_t k = 0; early && !result && k < count; k++)
+        result = device->api.cuGraphAddDependencies_v2(graph->graph, &after[k], added, &edge, 1);
+    return check(device, result, "make a graph", error);
 }
 
 DeviceGraph *device_graph_create(Device *device, const DeviceCall *calls, int count, Error *error) {

@@ -23,7 +23,12 @@ typedef struct {
     void **parameters, **extra;
 } CudaKernelNode;
 
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} CudaEdge;
+
 enum {
+    CUDA_PROGRAMMATIC = 1, // a port, and a type of edge
     CUDA_OK = 0,
     CUDA_NOT_READY = 600,
     CUDA_ATTRIBUTE_PROCESSORS = 16,
@@ -90,6 +95,9 @@ typedef struct {
 #define DECLARE(name, ...) CudaResult (*(name))(__VA_ARGS__);
     CUDA_FUNCTIONS(DECLARE)
 #undef DECLARE
+    // NULL before CUDA 12.3.
+    CudaResult (*cuGraphAddDependencies_v2)(CudaGraph, const CudaGraphNode *, const CudaGraphNode *,
+                                            const CudaEdge *, size_t);
 } CudaApi;
 
 bool cuda_api_installed(void);

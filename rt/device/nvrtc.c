@@ -33,6 +33,7 @@ struct Nvrtc {
     NVRTC_FUNCTIONS(DECLARE)
 #undef DECLARE
     int major, minor, architecture;
+    bool waits, driver_takes_ptx;
     bool native; // a CUBIN; otherwise PTX, for a card newer than this NVRTC
     char target[32];
     char identity[1024];
@@ -40,9 +41,18 @@ struct Nvrtc {
 
 enum { MAX_ARCHITECTURES = 256 };
 
-// CUDA has every other atomic operation on long long.
+// From sm_90 on, a kernel waits for those before it, and then lets the next be started. CUDA has every other
+// atomic operation on long long.
 static const char prologue[] =
-    "#define VP_KERNEL(name, Type) extern \"C\" __global__ void name(const Type args)\n"
+    "#define VP_BODY(name) name##_body\n"
+    "#define VP_KERNEL(name, Type) static __forceinline__ void VP_BODY(name)(const Type &args); \\\n"
+    "    extern \"C\" __global__ void name(const Type args) { vp_await(); VP_BODY(name)(args); } \\\n"
+    "    static __forceinline__ void VP_BODY(name)(const Type &args)\n"
+    "static __forceinline__ void vp_await() {\n"
+    "#if __CUDA_ARCH__ >= 900\n"
+    "    asm volatile(\"griddepcontrol.wait; griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
+    "#endif\n"
+    "}\n"
     "template <class = void> long long atomicAdd(long long *at, long long value) {\n"
     "    return (long long)atomicAdd((unsigned long long *)at, (unsigned long long)value);\n"
     "}\n"
@@ -112,6 +122,7 @@ static bool choose_target(Nvrtc *nvrtc, int architecture, Error *error) {
                          nvrtc->minor);
     nvrtc->architecture = architecture;
     nvrtc->native = target.native;
+    nvrtc->waits = target.architecture >= 90;
     snprintf(nvrtc->target, sizeof nvrtc->target, "-arch=%s_%d", nvrtc->native ? "sm" : "compute",
              target.architecture);
     return true;
@@ -120,13 +131,13 @@ static bool choose_target(Nvrtc *nvrtc, int architecture, Error *error) {
 static void describe(Nvrtc *nvrtc) {
     static const char *const flags[] = {FLAGS};
     char *identity = nvrtc->identity;
-    int length = snprintf(identity, sizeof nvrtc->identity, "NVRTC %d.%d %s %s", nvrtc->major, nvrtc->minor,
-                          nvrtc->target, prologue);
+    int length = snprintf(identity, sizeof nvrtc->identity, "NVRTC %d.%d %d %s %s", nvrtc->major,
+                          nvrtc->minor, nvrtc->driver_takes_ptx, nvrtc->target, prologue);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         length += snprintf(identity + length, sizeof nvrtc->identity - (size_t)length, " %s", flags[i]);
 }
 
-static bool adopt(Nvrtc *nvrtc, void *library, int architecture, Error *error) {
+static bool adopt(Nvrtc *nvrtc, void *library, int driver_version, int architecture, Error *error) {
     static const Symbol symbols[] = {
 #define LIST(name, ...) {#name, offsetof(Nvrtc, name)},
         NVRTC_FUNCTIONS(LIST)
@@ -135,6 +146,7 @@ static bool adopt(Nvrtc *nvrtc, void *library, int architecture, Error *error) {
     const char *missing = symbols_bind(library, symbols, sizeof symbols / sizeof *symbols, nvrtc);
     if (missing) return error_set(error, "NVRTC is too old: it has no %s", missing);
     nvrtc->nvrtcVersion(&nvrtc->major, &nvrtc->minor);
+    nvrtc->driver_takes_ptx = driver_version >= 1000 * nvrtc->major + 10 * nvrtc->minor;
     if (!choose_target(nvrtc, architecture, error)) return false;
     preload_builtins(nvrtc, library);
     describe(nvrtc);
@@ -154,7 +166,7 @@ Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error) {
         if (releases[i].major > driver_version / 1000)
             error_set(&cause, "the NVIDIA driver (CUDA %d.%d) is too old for NVRTC %d", driver_version / 1000,
                       driver_version % 1000 / 10, releases[i].major);
-        else if (adopt(nvrtc, library, architecture, &cause))
+        else if (adopt(nvrtc, library, driver_version, architecture, &cause))
             return nvrtc;
     }
     *error = cause;
@@ -184,52 +196,77 @@ static bool is_extreme(const char *line) {
     return (strncmp(line, "min.", 4) == 0 || strncmp(line, "max.", 4) == 0) && line[4] != 'f';
 }
 
-bool nvrtc_has_negated_extreme(const char *ptx) {
-    for (const char *at = ptx; (at = strstr(at, "neg.s")); at++) {
-        char name[32];
-        if (sscanf(at, "%*s %31[^, ]", name) != 1) continue;
-        size_t length = strlen(name);
-        for (const char *use = ptx; (use = strstr(use, name)); use += length) {
-            const char *line = use;
-            while (line > ptx && line[-1] != '\n') line--;
-            if ((use[length] == ',' || use[length] == ';') && is_extreme(line)) return true;
-        }
+// Whether this `neg` gives an operand of an integer minimum or maximum.
+static bool feeds_extreme(const char *ptx, const char *negation) {
+    char name[32];
+    if (sscanf(negation, "%*s %31[^, ]", name) != 1) return false;
+    size_t length = strlen(name);
+    for (const char *use = ptx; (use = strstr(use, name)); use += length) {
+        const char *line = use;
+        while (line > ptx && line[-1] != '\n') line--;
+        if ((use[length] == ',' || use[length] == ';') && is_extreme(line)) return true;
     }
     return false;
 }
 
-// From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
-// an operand's negation on the way, at every level but -O0. Such code is compiled again with its negations
-// hidden from the assembler, and only if one still shows is it assembled at -O0.
-static bool is_at_risk(const Nvrtc *nvrtc, Program program) {
-    size_t size = 0;
-    char *ptx = nvrtc->native && nvrtc->architecture >= 90
-                    ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, &size)
-                    : NULL;
-    bool at_risk = ptx && nvrtc_has_negated_extreme(ptx);
-    free(ptx);
-    return at_risk;
+bool nvrtc_hide_negations(const char *ptx, Text *out) {
+    const char *rest = ptx, *header = strstr(ptx, ".address_size");
+    for (const char *at = ptx; header && (at = strstr(at, "neg.s")); at++) {
+        char bits[3], to[32], from[32];
+        int length = 0;
+        if (sscanf(at, "neg.s%2[0-9] %31[^, ] , %31[^; ] ;%n", bits, to, from, &length) != 3 || !length ||
+            !feeds_extreme(ptx, at))
+            continue;
+        if (rest == ptx) {
+            rest = header + strcspn(header, "\n");
+            text_append(out, ptx, (size_t)(rest - ptx));
+            text_add(out, "\n.visible .const .align 8 .s64 vp_minus_one = -1;");
+        }
+        text_append(out, rest, (size_t)(at - rest));
+        text_format(
+            out,
+            "{ .reg .s%s vp_factor; ld.const.s%s vp_factor, [vp_minus_one]; mul.lo.s%s %s, %s, vp_factor; }",
+            bits, bits, bits, to, from);
+        rest = at + length;
+    }
+    if (rest != ptx) text_add(out, rest);
+    return rest != ptx;
 }
 
-static const char *const cures[] = {"-DVP_HIDES_NEGATIONS", "--ptxas-options=-O0"};
+// From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
+// an operand's negation on the way, at every level but -O0. Gives PTX for the driver to assemble, in which
+// those negations are hidden, or NULL where there is none.
+static char *cured_code(const Nvrtc *nvrtc, Program program, size_t *size, bool *failed) {
+    char *ptx =
+        nvrtc->architecture >= 90 ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size) : NULL;
+    Text cured = {0};
+    bool changed = ptx && nvrtc_hide_negations(ptx, &cured);
+    char *image = changed && !cured.failed ? strdup(text_string(&cured)) : NULL;
+    *failed = changed && !image;
+    *size = cured.length + 1;
+    text_free(&cured);
+    free(ptx);
+    return image;
+}
 
-// Uses the first `cured` of the cures.
-static char *translate(const Nvrtc *nvrtc, const char *source, int cured, size_t *size, Error *error) {
+// A driver that is older than NVRTC refuses its PTX, so code that needs the cure is then assembled `plainly`.
+static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, size_t *size, Error *error) {
     Program program;
     int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
     if (result != 0) {
         error_set(error, "NVRTC cannot start (error %d)", result);
         return NULL;
     }
-    const char *const options[] = {nvrtc->target, FLAGS, cures[0], cures[1]};
-    char *image = NULL;
-    result =
-        nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - 2 + cured, options);
-    if (result == 0 && cured < 2 && is_at_risk(nvrtc, program)) {
+    const char *const options[] = {nvrtc->target, FLAGS, "--ptxas-options=-O0"};
+    result = nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - !plainly, options);
+    bool failed = result != 0;
+    char *image = failed || plainly ? NULL : cured_code(nvrtc, program, size, &failed);
+    if (image && nvrtc->native && !nvrtc->driver_takes_ptx) {
+        free(image);
         nvrtc->nvrtcDestroyProgram(&program);
-        return translate(nvrtc, source, cured + 1, size, error);
+        return translate(nvrtc, source, true, size, error);
     }
-    if (result == 0)
+    if (!failed && !image)
         image = nvrtc->native ? fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, size)
                               : fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size);
     if (!image) report_failure(nvrtc, program, result, error);
@@ -245,10 +282,14 @@ void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error) {
         error_set(error, "out of memory");
         return NULL;
     }
-    image = translate(nvrtc, source, 0, &size, error);
+    image = translate(nvrtc, source, false, &size, error);
     if (image) cache_put(nvrtc->identity, text, image, size);
     free(source);
     return image;
+}
+
+bool nvrtc_kernels_wait(const Nvrtc *nvrtc) {
+    return nvrtc->waits;
 }
 
 void nvrtc_close(Nvrtc *nvrtc) {

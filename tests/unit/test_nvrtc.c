@@ -40,16 +40,28 @@ static void a_card_from_the_future_gets_unfused_ptx(void **state) {
     free(image);
 }
 
-static void negated_extremes_are_found(void **state) {
+static bool hides(const char *code, Text *out) {
+    char ptx[200];
+    snprintf(ptx, sizeof ptx, ".address_size 64\n%s", code);
+    text_clear(out);
+    return nvrtc_hide_negations(ptx, out);
+}
+
+static void only_negations_in_extremes_are_hidden(void **state) {
     (void)state;
-    assert_true(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmax.s32 \t%r5, %r2, %r4;\n"));
-    assert_true(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmin.u32 \t%r5, %r4, 7;\n"));
-    assert_false(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tmax.s32 \t%r5, %r2, %r41;\n"));
-    assert_false(nvrtc_has_negated_extreme("\tneg.s32 \t%r4, %r1;\n\tadd.s32 \t%r5, %r2, %r4;\n"));
-    char *image = must(
-        compile_for(90, "typedef struct { int *x; } Args;\n"
-                        "VP_KERNEL(work, Args) { *args.x = max(max(-args.x[0], -args.x[1]), args.x[2]); }"),
-        error.message);
+    Text out = {0};
+    assert_false(hides("\tneg.s32 \t%r4, %r1;\n\tmax.s32 \t%r5, %r2, %r41;\n", &out));
+    assert_false(hides("\tneg.s32 \t%r4, %r1;\n\tadd.s32 \t%r5, %r2, %r4;\n", &out));
+    assert_true(hides("\tneg.s32 \t%r4, %r1;\n\tneg.s32 \t%r6, %r1;\n\tmin.u32 \t%r5, %r4, 7;\n", &out));
+    assert_contains(text_string(&out), "mul.lo.s32 %r4, %r1, vp_factor; }\n\tneg.s32 \t%r6, %r1;\n\tmin.u32");
+    text_free(&out);
+    static const char text[] =
+        "typedef struct { int *x; } Args;\n"
+        "VP_KERNEL(work, Args) { *args.x = max(max(-args.x[0], -args.x[1]), args.x[2]); }";
+    char *image = must(compile_for(90, text), error.message);
+    assert_contains(image, "vp_minus_one");
+    free(image);
+    image = must(compile_for(80, text), error.message);
     assert_memory_equal(image, "\177ELF", 4);
     free(image);
 }
@@ -93,7 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(makes_and_caches_a_cubin_for_each_card),
         SCRATCH_TEST(a_card_from_the_future_gets_unfused_ptx),
-        SCRATCH_TEST(negated_extremes_are_found),
+        SCRATCH_TEST(only_negations_in_extremes_are_hidden),
         SCRATCH_TEST(errors_keep_the_texts_line_numbers),
         SCRATCH_TEST(an_old_driver_or_card_is_named),
     };
