@@ -50,6 +50,7 @@ const char *atomic_name(Op fold) {
 }
 
 static void emit_store(Emitter *e, const Instr *store) {
+    if (e->only_store && store != e->only_store) return;
     const char *type = cell_type(store->var->cell);
     Snippet guard = guard_of(store), cell = cell_at(e, store);
     Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);

@@ -9,9 +9,11 @@
 typedef enum { DIALECT_C, DIALECT_CUDA } Dialect;
 
 // A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
-// their work. A group of one lane may be given one row instead.
+// their work. Unless one thread runs several lanes, a small launch may give it fewer rows: one, or for a
+// thread block a multiple of four.
 typedef struct {
     int lanes, rows, parts;
+    int threads;   // that run a group: one, a warp or a thread block
     bool in_warps; // a thread block must be whole warps
 } Tile;
 

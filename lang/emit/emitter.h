@@ -5,15 +5,18 @@
 #include "lang/emit/emit.h"
 
 typedef struct Packing Packing;
+typedef struct Halos Halos;
 
 typedef struct {
     const Kernel *kernel;
     Dialect dialect;
     Text *out;
     int indent;
-    bool interior;          // emitting the copy of the body that needs no borders
-    bool truncates;         // the kernel turns floats into integers
-    const Packing *packing; // the byte accesses that go through whole words, or NULL
+    bool interior;           // emitting the copy of the body that needs no borders
+    bool truncates;          // the kernel turns floats into integers
+    const Packing *packing;  // the byte accesses that go through whole words, or NULL
+    const Halos *halos;      // the values that are in shared memory, or NULL
+    const Instr *only_store; // of this part of a scan, or NULL for all
 } Emitter;
 
 // A short piece of generated text, passed by value.

@@ -3,8 +3,13 @@
 //     (l, p)@(luma, img) { l = p.Y; }                 p@img { p *= 100 / p.Y; }
 //     (l, p)@(luma, img) { p *= 100 / l; }      ->
 //
-// For a GPU this is also done where a pixel block reads neighbours. Each such read is marked, for the emitter
-// to share its work. A CPU does better with sliding rows (pipelines.c).
+// A CPU does the rest with sliding rows (pipelines.c). For a GPU there are two more cases:
+//
+// - The reader is a stencil. Each read becomes a NEIGHBOUR, which holds the producer computed again at that
+// place,
+//   and which lets the emitter share that work instead (lang/emit/cuda/halos.c, pairs.c).
+// - The reader has another size, and reads each cell about once, as when it halves a picture or joins its
+//   planes. The producer is computed at each read.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"
@@ -12,11 +17,16 @@
 #include "lang/ir/range.h"
 #include "lang/loop/affine.h"
 
+#include <math.h>
+
 enum {
     MOST_PLACES = 32,
     MOST_HOLDERS = 128,
     FUSED_COST = 1200,
     STENCIL_COST = 700,
+    TILED_COST = 3500, // which a CPU would pay in full
+    MOST_TILES = 4,
+    REPEATED_COST = 40, // what a cell's way through memory is worth
     COSTLY = 15,
     FURTHEST = 2000
 };
@@ -30,6 +40,9 @@ typedef struct {
     bool marked;      // has a NEIGHBOUR
     bool light;       // has no look-up, and nothing that might become one
     bool own_columns; // reads no other column
+    bool covers;      // stores every cell of its buffers
+    bool bytes, powers;
+    int stores;
 } Stage;
 
 typedef struct {
@@ -46,15 +59,17 @@ typedef struct {
     int holder_count;
     Place places[MOST_PLACES];
     int place_count;
+    bool guarded; // its reads may have guards, and be in any kind of block
 } Fusion;
 
 // Whether the index is the counter, or the nearest position to a constant distance from it.
-static bool offset_from(Solver *s, const Instr *index, const Instr *counter, int reach, int *offset) {
+static bool offset_from(Solver *s, Instr *index, const Instr *counter, int reach, bool guarded, int *offset) {
     int64_t shift = 0;
+    bool clamped = index->op == OP_EDGE && index->args[1] == affine_trips(counter) &&
+                   (ir_is_int(index->args[2], BORDER_CLAMP) || ir_is_int(index->args[2], BORDER_CONSTANT));
     if (index != counter &&
-        (index->op != OP_EDGE || index->args[1] != affine_trips(counter) ||
-         !(ir_is_int(index->args[2], BORDER_CLAMP) || ir_is_int(index->args[2], BORDER_CONSTANT)) ||
-         !affine_is_shift(s, index->args[0], counter, &shift) || shift < -reach || shift > reach))
+        (!(clamped || guarded) || !affine_is_shift(s, clamped ? index->args[0] : index, counter, &shift) ||
+         shift < -reach || shift > reach))
         return false;
     *offset = (int)shift;
     return true;
@@ -67,20 +82,21 @@ static bool at_own_place(const Instr *access, const Instr *block) {
     return true;
 }
 
-static bool place_of(Program *program, const Instr *load, Instr *block, Place *place) {
+static bool place_of(Program *program, const Instr *load, Instr *block, bool guarded, Place *place) {
     *place = (Place){block->loop->iv[0], block->loop->iv[1], 0, 0};
     if (at_own_place(load, block)) return true;
-    if (block->loop->kind != WALK_PIXEL || ir_index_count(load) != 2 || !ir_is_int(load->args[0], 1))
+    if (ir_index_count(load) != 2 ||
+        !(guarded || (block->loop->kind == WALK_PIXEL && ir_is_int(load->args[0], 1))))
         return false;
     Solver s = solver_for(program, block);
     *place = (Place){load->args[1], load->args[2], 0, 0};
-    return offset_from(&s, place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, &place->dx) &&
-           offset_from(&s, place->row, block->loop->iv[1], NEIGHBOUR_ROWS, &place->dy);
+    return offset_from(&s, place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, guarded, &place->dx) &&
+           offset_from(&s, place->row, block->loop->iv[1], NEIGHBOUR_ROWS, guarded, &place->dy);
 }
 
 static bool describe(Program *program, Instr *block, Stage *stage) {
     if (!ir_is_block(block) || block->loop->kind == WALK_BOX) return false;
-    *stage = (Stage){.light = block->loop->kind == WALK_PIXEL, .own_columns = true};
+    *stage = (Stage){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
     int stored = ir_fresh_mark(program);
     EACH_INSTR (instr, block->body) {
         if (instr->op == OP_STORE && at_own_place(instr, block) && instr->var->mark != stored)
@@ -88,6 +104,12 @@ static bool describe(Program *program, Instr *block, Stage *stage) {
         else if (instr->op != OP_LOAD && !ir_is(instr, IS_PURE))
             return false;
         stage->cost += op_info[instr->op].cost;
+        if (instr->op == OP_STORE) {
+            stage->stores++;
+            stage->covers &= (instr->flags & FLAG_COVERS) != 0;
+            stage->bytes |= instr->var->cell == CELL_BYTE;
+        }
+        stage->powers |= instr->op == OP_POW;
         stage->marked |= instr->op == OP_NEIGHBOUR;
         stage->light &= op_info[instr->op].cost < COSTLY;
     }
@@ -95,10 +117,10 @@ static bool describe(Program *program, Instr *block, Stage *stage) {
         if (load->op != OP_LOAD) continue;
         if (load->from->mark == stored) return false;
         Place place = {0};
-        stage->light = stage->light && place_of(program, load, block, &place);
+        stage->light = stage->light && place_of(program, load, block, false, &place);
         stage->own_columns &= !place.dx;
     }
-    return stage->cost <= FUSED_COST;
+    return stage->cost <= (stage->marked ? TILED_COST : FUSED_COST);
 }
 
 static Instr *stored_value(const Instr *store) {
@@ -156,18 +178,25 @@ static bool add_place(Fusion *f, Place place) {
     return true;
 }
 
+static bool is_only_reader(const Fusion *f) {
+    if (!ir_is_block(f->consumer)) return false;
+    for (int k = 0; k < f->holder_count; k++)
+        if (f->stores[k] && var_in(f->consumer->loop->live_out, f->holders[k])) return false;
+    EACH_NESTED (instr, f->consumer->body)
+        if (store_in(f, instr->var) || (store_in(f, instr->from) && instr->op != OP_LOAD)) return false;
+    return true;
+}
+
 // The consumer's own place comes first, whether it is read or not.
 static bool find_places(Fusion *f) {
     Instr *consumer = f->consumer;
     bool any = false;
+    f->place_count = 0;
     add_place(f, (Place){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
-    for (int k = 0; k < f->holder_count; k++)
-        if (f->stores[k] && var_in(consumer->loop->live_out, f->holders[k])) return false;
-    EACH_INSTR (instr, consumer->body) {
+    EACH_NESTED (instr, consumer->body) {
         Place place;
-        if (store_in(f, instr->var)) return false;
         if (!store_in(f, instr->from)) continue;
-        if (!place_of(f->program, instr, consumer, &place) || !add_place(f, place)) return false;
+        if (!place_of(f->program, instr, consumer, f->guarded, &place) || !add_place(f, place)) return false;
         any = true;
     }
     return any;
@@ -184,15 +213,81 @@ static bool pays(const Fusion *f, const Stage *first, const Stage *second) {
     return !first->marked && !second->marked;
 }
 
+// In shared memory, the producer is computed again only for the tile's halo. Bytes do better in lanes, and a
+// power may yet become a branch.
+static bool pays_in_tiles(const Fusion *f, const Stage *first) {
+    int cost = first->cost * f->place_count;
+    if (first->bytes || first->powers || first->stores > MOST_TILES ||
+        (f->place_count == 1 && !first->marked))
+        return false;
+    EACH_NESTED (instr, f->consumer->body) {
+        if (instr->op == OP_STORE ? !at_own_place(instr, f->consumer)
+                                  : instr->op != OP_LOAD && instr->op != OP_IF && !ir_is(instr, IS_PURE))
+            return false;
+        if (instr->op == OP_NEIGHBOUR || instr->op == OP_POW) return false;
+        cost += op_info[instr->op].cost;
+    }
+    return cost <= TILED_COST;
+}
+
+// About how many of the producer's cells there are for each of the consumer's iterations, going by how fast a
+// read moves. 0 when that is not known.
+static double cells_for_iteration(const Fusion *f, const Instr *read) {
+    const Loop *loop = f->consumer->loop;
+    Solver s = solver_for(f->program, f->consumer);
+    double cells = 1;
+    unsigned used = 0;
+    for (int d = 0; d < f->producer->loop->rank; d++) {
+        Instr *index = read->args[1 + d], *count = f->producer->args[d];
+        Affine form;
+        Slope slope;
+        if (index->op == OP_CONST && count->op == OP_CONST) {
+            cells *= (double)count->imm.i;
+            continue;
+        }
+        if (!affine_of(&s, index->op == OP_EDGE ? index->args[0] : index, &form) || form.count != 1) return 0;
+        const Instr *counter = form.terms[0].value;
+        if (counter->op != OP_IV || counter->target != f->consumer ||
+            !affine_slope(&s, &form, counter, &slope) || slope.scale->op != OP_CONST ||
+            slope.divisor->op != OP_CONST || counter->imm.i != d)
+            return 0;
+        cells *= fabs((double)slope.scale->imm.i / (double)slope.divisor->imm.i);
+        used |= 1U << d;
+    }
+    for (int d = 0; d < loop->rank; d++)
+        if (!(used >> d & 1))
+            cells /= f->consumer->args[d]->op == OP_CONST ? fabs((double)f->consumer->args[d]->imm.i) + 1
+                                                          : INFINITY;
+    return cells;
+}
+
+// A sequential consumer would take the producer's work to one thread of the CPU.
+static bool pays_at_each_read(const Fusion *f, const Stage *first) {
+    double computed = 0;
+    int cost = 0;
+    if (first->marked || first->bytes || f->consumer->loop->kind == WALK_BOX) return false;
+    EACH_NESTED (instr, f->consumer->body) {
+        if (instr->op == OP_STORE ? !at_own_place(instr, f->consumer)
+                                  : instr->op != OP_LOAD && instr->op != OP_IF && !ir_is(instr, IS_PURE))
+            return false;
+        cost += op_info[instr->op].cost;
+        if (!store_in(f, instr->from)) continue;
+        double cells = ir_index_count(instr) == f->producer->loop->rank ? cells_for_iteration(f, instr) : 0;
+        if (!(cells > 0)) return false;
+        computed += 1 / cells / first->stores;
+        cost += first->cost;
+    }
+    return computed > 0 && cost <= FUSED_COST && (computed - 1) * first->cost <= REPEATED_COST;
+}
+
 static Instr *copy_of(const Fusion *f, Instr *value) {
     return ir_within(value, f->producer) ? value->replacement : value;
 }
 
-// Leaves the value of each of the producer's stores in its `replacement`.
-static void compute_at(const Fusion *f, Builder *b, const Place *place) {
-    Instr **iv = f->producer->loop->iv;
-    iv[0]->replacement = place->column, iv[1]->replacement = place->row;
-    for (int d = 2; d < 4; d++) iv[d]->replacement = f->consumer->loop->iv[d];
+// Leaves the value of each of the producer's stores in its `replacement`. Where `guard` is 0, nothing is
+// loaded. Only a copy at the consumer's own place keeps what is said about that place.
+static void compute_at(const Fusion *f, Builder *b, Instr *const *at, Instr *guard, bool own) {
+    for (int d = 0; d < 4; d++) f->producer->loop->iv[d]->replacement = at[d];
     EACH_INSTR (instr, f->producer->body) {
         Instr *args[6] = {0};
         for (int k = 0; k < instr->count; k++) args[k] = copy_of(f, instr->args[k]);
@@ -200,13 +295,27 @@ static void compute_at(const Fusion *f, Builder *b, const Place *place) {
             Instr *value = args[instr->count - 1];
             instr->replacement = instr->var->cell == CELL_INT ? build_op1(b, OP_WRAP, value) : value;
         } else if (instr->op == OP_LOAD) {
-            instr->replacement = build_load(b, instr->from, args[0], ir_index_count(instr), args + 1);
-            instr->replacement->flags =
-                place == f->places ? instr->flags : instr->flags & ~(unsigned)FLAG_COVERS;
+            instr->replacement =
+                build_load(b, instr->from, guard ? build_op2(b, OP_AND, args[0], guard) : args[0],
+                           ir_index_count(instr), args + 1);
+            instr->replacement->flags = guard ? 0
+                                        : own ? instr->flags
+                                              : instr->flags & ~(unsigned)FLAG_COVERS;
+        } else if (instr->op == OP_NEIGHBOUR && !own) {
+            instr->replacement = args[2];
         } else {
             instr->replacement = build_op3(b, instr->op, args[0], args[1], args[2]);
         }
     }
+}
+
+// Makes a load give `value` where `guard` holds, and 0 elsewhere.
+static void replace_read(Builder *b, Instr *read, Instr *guard, Instr *value) {
+    read->op = OP_SELECT;
+    read->count = 3, read->args = ARENA_ARRAY(b->program->arena, Instr *, 3);
+    read->args[0] = guard, read->args[1] = value;
+    read->args[2] = read->type == TYPE_INT ? build_int(b, 0) : build_float(b, 0);
+    read->from = NULL, read->flags = 0;
 }
 
 // What the producer reads may be replaced before the consumer runs, so it is kept in variables of its own.
@@ -230,7 +339,7 @@ static void fuse(Fusion *f) {
     Region *body = f->consumer->body;
     Instr *centres[MOST_HOLDERS] = {0};
     InstrList reads = {0};
-    EACH_INSTR (instr, body)
+    EACH_NESTED (instr, body)
         if (store_in(f, instr->from)) VECTOR_PUSH(arena, reads, instr);
     keep_sources(f);
     // All goes at the top of the body, with the indexes made again, so that it comes before every read.
@@ -244,24 +353,46 @@ static void fuse(Fusion *f) {
                                           f->consumer->args[d], build_int(&b, BORDER_CLAMP))
                               : counter;
         }
-        compute_at(f, &b, place);
+        Instr *const *iv = f->consumer->loop->iv;
+        compute_at(f, &b, (Instr *[]){place->column, place->row, iv[2], iv[3]}, NULL, n == 0);
         for (int k = 0; n == 0 && k < f->holder_count; k++)
             centres[k] = f->stores[k] ? f->stores[k]->replacement : NULL;
         for (int k = 0; k < reads.count; k++) {
             Instr *read = reads.items[k];
             Place own;
-            if (read->op != OP_LOAD || !place_of(f->program, read, f->consumer, &own) ||
+            if (read->op != OP_LOAD || !place_of(f->program, read, f->consumer, f->guarded, &own) ||
                 own.dx != place->dx || own.dy != place->dy)
                 continue;
-            read->op = OP_NEIGHBOUR;
-            read->count = 3, read->args = ARENA_ARRAY(arena, Instr *, 3);
-            read->args[0] = build_int(&b, neighbour_code(place->dx, place->dy));
-            read->args[1] = centres[read->from->use];
-            read->args[2] = store_in(f, read->from)->replacement;
-            read->from = NULL, read->flags = 0;
+            replace_read(&b, read, read->args[0],
+                         build_op3(&b, OP_NEIGHBOUR, build_int(&b, neighbour_code(place->dx, place->dy)),
+                                   centres[read->from->use], store_in(f, read->from)->replacement));
         }
     }
     ir_note_fused(f->program, f->producer);
+}
+
+// A border rule leads into an empty buffer too, and finds 0 there.
+static void fuse_at_each_read(Fusion *f) {
+    keep_sources(f);
+    EACH_NESTED (read, f->consumer->body) {
+        if (!store_in(f, read->from)) continue;
+        Builder b = builder_before(f->program, read);
+        Instr *guard = read->args[0], *zero = build_int(&b, 0), *at[4] = {zero, zero, zero, zero};
+        for (int d = 0; d < f->producer->loop->rank; d++) {
+            at[d] = read->args[1 + d];
+            if (at[d]->op != OP_IV || !ir_same_int(affine_trips(at[d]), f->producer->args[d]))
+                guard = build_op2(&b, OP_AND, guard, build_op2(&b, OP_LT, zero, f->producer->args[d]));
+        }
+        compute_at(f, &b, at, guard, false);
+        replace_read(&b, read, guard, store_in(f, read->from)->replacement);
+    }
+    ir_note_fused(f->program, f->producer);
+}
+
+static bool have_one_size(const Instr *a, const Instr *b) {
+    bool same = a->loop->rank == b->loop->rank;
+    for (int d = 0; d < 4; d++) same &= ir_same_int(a->args[d], b->args[d]);
+    return same;
 }
 
 // Returns the consumer when it has fused the two.
@@ -269,24 +400,33 @@ static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
     Stage first, second;
     if (!describe(program, producer, &first)) return NULL;
     Fusion f = {.program = program, .producer = producer, .holding = ir_fresh_mark(program)};
-    if (!(f.consumer = first_user(&f)) || !describe(program, f.consumer, &second)) return NULL;
-    if (producer->loop->rank != f.consumer->loop->rank) return NULL;
-    for (int k = 0; k < BLOCK_ARGUMENTS; k++)
-        if (!ir_same_int(producer->args[k], f.consumer->args[k])) return NULL;
+    if (!(f.consumer = first_user(&f)) || !is_only_reader(&f) ||
+        !ir_same_int(producer->args[BLOCK_SHARE], f.consumer->args[BLOCK_SHARE]))
+        return NULL;
     bool on_gpu =
         stencils == STENCILS_ALL || (stencils == STENCILS_ASKED && producer->args[BLOCK_SHARE]->range.lo > 0);
-    if (!find_places(&f) || (f.place_count > 1 && !on_gpu) || !pays(&f, &first, &second)) return NULL;
-    fuse(&f);
-    return f.consumer;
+    bool alike = have_one_size(producer, f.consumer);
+    if (alike && describe(program, f.consumer, &second) && find_places(&f) &&
+        (f.place_count == 1 || on_gpu) && pays(&f, &first, &second))
+        return fuse(&f), f.consumer;
+    if (!on_gpu || !first.covers) return NULL;
+    f.guarded = true;
+    if (alike && producer->loop->rank == 2 && find_places(&f) && pays_in_tiles(&f, &first))
+        return fuse(&f), f.consumer;
+    return pays_at_each_read(&f, &first) ? fuse_at_each_read(&f), f.consumer : NULL;
 }
 
 static bool fuse_in(Program *program, const Region *region, Stencils stencils) {
-    bool changed = false;
+    bool changed = false, waits = false;
     EACH_INSTR (instr, region) {
-        // Going on from the consumer leaves what lies between until the program has been simplified.
-        Instr *consumer = try_fusing(program, instr, stencils);
+        // Going on from the consumer leaves what lies between until the program has been simplified. A
+        // stencil can only be added at the end of a fused chain, so the block after such a chain waits for
+        // that round too.
+        Instr *consumer = waits ? NULL : try_fusing(program, instr, stencils);
+        waits &= !ir_is_block(instr);
         if (consumer)
-            changed = true, instr = consumer;
+            changed = true, waits = ir_contains(consumer->body, OP_NEIGHBOUR) && stencils != STENCILS_NONE,
+            instr = consumer;
         else if (!ir_is_block(instr))
             changed |= fuse_in(program, instr->body, stencils) | fuse_in(program, instr->other, stencils);
     }

@@ -58,7 +58,7 @@ static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, fetched);
     if (fetched > from &&
-        !link_download(link, buffer->host.bytes + start, buffer->device.bytes + start, middle - start))
+        !link_fetch(link, buffer->host.bytes + start, &buffer->device, start, middle - start))
         return false;
     if (buffer->zeroed) memset(buffer->host.bytes + middle, 0, row_offset(buffer, to) - middle);
     buffer->host_from = from;
@@ -101,12 +101,10 @@ static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
     if (alone) buffer->device.ticket = gpu_queue_ticket(link->queue);
     if (sent > from && buffer->zeroed && !link_zero(link, &buffer->device, start, middle - start))
         return false;
-    if (to > sent &&
-        !link_upload(link, buffer->device.bytes + middle, buffer->host.bytes + middle, end - middle))
+    if (to > sent && !link_send(link, &buffer->device, middle, buffer->host.bytes + middle, end - middle))
         return false;
-    // The host may change the rows that were sent, and another thread's queue may read all, once they are
-    // marked.
-    if ((to > sent || !alone) && !link_finish(link)) return false;
+    // Another thread's queue may read these rows as soon as they are marked.
+    if (!alone && !link_finish(link)) return false;
     buffer->device_to = to;
     return true;
 }

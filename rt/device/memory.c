@@ -16,6 +16,7 @@ enum {
     PAGE = 4096,
     HUGE_PAGE = 2 << 20
 };
+enum { SLIGHT = 128 << 10, MOST_BUSY = 16 };
 static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
 
 // A block that waits to be used again. It is on the shelf for its size, and in the list of all by age.
@@ -90,18 +91,25 @@ void memory_destroy(Memory *memory) {
 }
 
 // The latest block is the likeliest to be in the host's cache. On the device the lowest is taken, so that
-// work that repeats gets the same addresses each time, and its launches can be replayed.
+// work that repeats gets the same addresses each time, and its launches can be replayed. To take a block that
+// queued work still uses is to wait for that work, so of slight ones there are several.
 static bool reuse(const Link *link, Block *block) {
     Memory *memory = link->memory;
     Ticket ticket = link->queue && block->side == SIDE_DEVICE ? gpu_queue_ticket(link->queue) : (Ticket){0};
     pthread_mutex_lock(&memory->lock);
-    Kept *best = NULL;
+    Kept *best = NULL, *busy = NULL;
+    int busy_count = 0;
     for (Kept *kept = *shelf_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
-         kept = kept->next)
-        if (kept->block.side == block->side && kept->block.size == block->size &&
-            ticket_follows(ticket, kept->block.ticket) &&
-            (!best || (uintptr_t)kept->block.bytes < (uintptr_t)best->block.bytes))
+         kept = kept->next) {
+        if (kept->block.side != block->side || kept->block.size != block->size ||
+            !ticket_follows(ticket, kept->block.ticket))
+            continue;
+        if (block->size <= SLIGHT && !ticket_is_done(kept->block.ticket))
+            busy = kept, busy_count++;
+        else if (!best || (uintptr_t)kept->block.bytes < (uintptr_t)best->block.bytes)
             best = kept;
+    }
+    if (!best && busy_count >= MOST_BUSY) best = busy;
     bool found = best;
     if (found) *block = remove_kept(memory, best);
     pthread_mutex_unlock(&memory->lock);
@@ -236,6 +244,33 @@ bool link_download(Link *link, void *to, const void *from, size_t size) {
         return false;
     ledger_add(link->ledger, "transfer", "download", start, size);
     return true;
+}
+
+// A few bytes go through a pinned block, so that sending them needs no wait and fetching them only one.
+static bool stage(Link *link, size_t offset, size_t size, Block *staged) {
+    *staged = (Block){0};
+    if (offset || size > SMALL || link->ledger || !memory_take(link, SIDE_PINNED, size, staged)) return false;
+    if (staged->side != SIDE_PINNED) memory_give(link->memory, staged);
+    return staged->bytes;
+}
+
+bool link_send(Link *link, const Block *to, size_t offset, const void *from, size_t size) {
+    Block staged;
+    if (!stage(link, offset, size, &staged))
+        return link_upload(link, to->bytes + offset, from, size) && link_finish(link);
+    memcpy(staged.bytes, from, size);
+    bool sent = link_copy(link, to, &staged, size);
+    link_give(link, &staged);
+    return sent;
+}
+
+bool link_fetch(Link *link, void *to, const Block *from, size_t offset, size_t size) {
+    Block staged;
+    if (!stage(link, offset, size, &staged)) return link_download(link, to, from->bytes + offset, size);
+    bool fetched = link_copy(link, &staged, from, size) && link_finish(link);
+    if (fetched) memcpy(to, staged.bytes, size);
+    memory_give(link->memory, &staged);
+    return fetched;
 }
 
 void link_close(Link *link) {

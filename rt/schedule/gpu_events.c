@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum { FIRST_ROOM = 1 << 14, HEAD_BYTES = 8 << 10, MOST_LAUNCHES = 128, MOST_VALUES = 32, MOST_VARS = 32 };
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, FEW = 32 };
+enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, FEW = 32 };
 // Postponed records must have room for the worst case, since the kernel cannot run again.
 static const size_t most_postponed_bytes = (size_t)64 << 20;
 

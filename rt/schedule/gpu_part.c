@@ -7,7 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_THREADS = 128, PROCESSOR_THREADS = 1024, FILLING_THREADS = 256, MERGED_ON_HOST = 64 };
+enum {
+    BLOCK_THREADS = 128,
+    PROCESSOR_THREADS = 1024,
+    FILLING_THREADS = 256,
+    FILLING_TILES = 4,
+    FEWEST_TILE_ROWS = 8,
+    MERGED_ON_HOST = 64
+};
 static const size_t scratch_memory = (size_t)1 << 30;
 
 typedef struct {
@@ -33,6 +40,10 @@ static int64_t block_threads(const Launch *launch, const GpuPart *part, int64_t 
 
 static void count_threads(const Launch *launch, GpuPart *part) {
     int64_t threads = part->grid.groups;
+    if (part->code.tile.threads > 1) {
+        part->blocks = (unsigned)part->grid.groups, part->threads = (unsigned)part->code.tile.threads;
+        return;
+    }
     if (launch->scratch_bytes)
         threads = lesser(threads, (int64_t)(scratch_memory / launch->scratch_bytes) + 1);
     // Each thread block adds up its own histogram at the end, so there are only enough to fill the GPU.
@@ -69,7 +80,11 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (!buffer_to_device(link, buffer, launch_rows_before(launch, use, part->to))) return false;
+        // A halo is a whole rectangle, of which some cells may be computed for nothing.
+        bool whole = part->code.tile.threads > GRID_WARP && !use->written;
+        if (!buffer_to_device(link, buffer,
+                              whole ? buffer->shape.rows : launch_rows_before(launch, use, part->to)))
+            return false;
         slots[use->slot].p = buffer->device.bytes;
         size_t size = must_save(launch, use) ? written_bytes(launch, part, use) : 0;
         if (size && !(memory_take(link, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(link, buffer) &&
@@ -77,9 +92,8 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
             return false;
     }
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
-    return kernel->slot_count <= GRID_NEAR_SLOTS ||
-           (memory_take(link, SIDE_DEVICE, size, &part->far_slots) &&
-            link_upload(link, part->far_slots.bytes, slots, size) && link_finish(link));
+    return kernel->slot_count <= GRID_NEAR_SLOTS || (memory_take(link, SIDE_DEVICE, size, &part->far_slots) &&
+                                                     link_send(link, &part->far_slots, 0, slots, size));
 }
 
 // For the ledger, which wants the kernel's own time, without the wait for it.
@@ -104,15 +118,27 @@ static Divisor divisor_for(int64_t count) {
     return (Divisor){(unsigned)rounded_up(INT64_C(1) << (31 + shift), count), shift};
 }
 
-// A launch that could not fill the GPU otherwise gives each thread one row.
+// A launch that could not fill the GPU otherwise gives each group fewer rows.
+static int rows_in_group(const Launch *launch, const GpuPart *part) {
+    Tile tile = part->code.tile;
+    int64_t iterations = part->to - part->from, processors = processor_count(launch);
+    if (tile.threads > GRID_WARP) {
+        int rows = tile.rows;
+        while (rows > FEWEST_TILE_ROWS && iterations < processors * FILLING_TILES * tile.lanes * rows)
+            rows /= 2;
+        return rows;
+    }
+    return tile.lanes == 1 && iterations < processors * FILLING_THREADS * tile.rows ? 1 : tile.rows;
+}
+
 static void lay_out_groups(const Launch *launch, GpuPart *part) {
     Grid *grid = &part->grid;
     Tile tile = part->code.tile;
-    int64_t unit = launch->kernel->root->loop->rank == 1 ? 1 : launch->width;
-    bool small = part->to - part->from < processor_count(launch) * FILLING_THREADS * tile.rows;
+    bool flat = launch->kernel->root->loop->rank == 1;
+    int64_t unit = flat ? 1 : launch->width;
     grid->first = part->from / unit;
     grid->end = part->to / unit;
-    grid->rows = tile.lanes == 1 && small ? 1 : tile.rows;
+    grid->rows = flat ? tile.lanes : rows_in_group(launch, part);
     grid->groups_in_row = (int)rounded_up(unit, tile.lanes);
     grid->groups_in_part = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
     grid->groups = grid->groups_in_part * tile.parts;

@@ -149,6 +149,19 @@ class Cooperation(CommandTest):
         for way in "upload", "download":
             self.assertRegex(said, rf" {FRAMES} +\S+ +transfer +{way}")
 
+    def test_the_host_waits_once_for_a_loop_of_launches_and_appends(self):
+        script = """(array)a[40, 30]; (array)hits[900]; a.border = wrap;
+            for (k = 0; k < 300 + a.size(2); k++) {
+                c@a { c = (<1,0>c + 3 * <0,1>c + c.x + k) % 1999; }
+                if (k % 10 == 0) c@a { if (c == 7) hits[n++] = k + c.x; }
+            }
+            print(n, hits[n / 2]);"""
+        got, said = self.run_script(script, "--device=gpu", "--repeat=3", faults="report,delay=0", files=())
+        self.assertEqual(got, self.run_script(script, "--jit=off", files=())[0])
+        calls = {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", said)}
+        self.assertEqual(calls["finish"], 4)
+        self.assertGreater(calls["replay"], 8)
+
     def test_without_a_gpu_there_is_one_note(self):
         script = LINES.replace("[AUTO]", "[1]")
         for fault in "absent", "old", "memory=20000", "compile=2":

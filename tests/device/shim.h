@@ -149,33 +149,34 @@ VP_TEST_UNCHECKED __attribute__((noipa)) static void vp_test_wait(VpTestStatus s
     vp_test_switch(self->resume, state->scheduler);
 }
 
-// Gives what the thread so far `apart` offered; at 0, a bit for each that offered more than 0.
+// Gives what a thread of the warp offered; `from` -1, a bit for each that offered more than 0.
 VP_TEST_UNCHECKED __attribute__((noipa)) static unsigned long long vp_test_exchange(unsigned long long offer,
-                                                                                    int apart) {
+                                                                                    int from) {
     VpTestState *state = vp_test_state;
     unsigned lane = state->thread.x % VP_TEST_WARP;
     VpTestThread *warp = &state->team[state->thread.x - lane];
     unsigned turn = warp[lane].exchanges++ % 2;
     warp[lane].offered[turn] = offer;
     vp_test_wait(VP_TEST_IN_WARP);
-    if (apart) return warp[lane + apart < VP_TEST_WARP ? lane + apart : lane].offered[turn];
+    if (from >= 0) return warp[from < VP_TEST_WARP ? (unsigned)from : lane].offered[turn];
     unsigned votes = 0;
     for (int k = 0; k < VP_TEST_WARP; k++) votes |= (unsigned)(warp[k].offered[turn] != 0) << k;
     return votes;
 }
 
 #define __syncthreads() vp_test_wait(VP_TEST_AT_BARRIER)
-#define __ballot_sync(all, holds) ((unsigned)vp_test_exchange((holds) != 0, 0))
+#define __ballot_sync(all, holds) ((unsigned)vp_test_exchange((holds) != 0, -1))
 #define __ffs __builtin_ffs
-#define __shfl_down_sync(all, value, apart)                   \
-    ({                                                        \
-        union {                                               \
-            unsigned long long bits;                          \
-            __typeof__((value) + 0) typed;                    \
-        } vp_both = {0};                                      \
-        vp_both.typed = (value);                              \
-        vp_both.bits = vp_test_exchange(vp_both.bits, apart); \
-        vp_both.typed;                                        \
+#define __shfl_down_sync(all, value, apart) __shfl_sync(all, value, threadIdx.x % VP_TEST_WARP + (apart))
+#define __shfl_sync(all, value, lane)                        \
+    ({                                                       \
+        union {                                              \
+            unsigned long long bits;                         \
+            __typeof__((value) + 0) typed;                   \
+        } vp_both = {0};                                     \
+        vp_both.typed = (value);                             \
+        vp_both.bits = vp_test_exchange(vp_both.bits, lane); \
+        vp_both.typed;                                       \
     })
 
 VP_TEST_UNCHECKED static void vp_test_thread(void) {

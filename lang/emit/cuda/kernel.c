@@ -121,7 +121,7 @@ static void emit_position(Emitter *e, Tile tile) {
     emit_line(e, "const int rows_left = (int)args.grid.end - row;");
 }
 
-static void emit_group(Emitter *e, const Packing *packing) {
+static void emit_group(Emitter *e, Packing *packing) {
     const Kernel *kernel = e->kernel;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -131,8 +131,12 @@ static void emit_group(Emitter *e, const Packing *packing) {
     // C++ refuses a jump past a declaration, so they are all in a scope that `done` follows.
     emit_line(e, "{");
     emit_line(e, "const int live = group < args.grid.groups;");
-    emit_position(e, packing->tile);
-    if (packing->tile.lanes == 1) {
+    if (packing->tile.threads != GRID_WARP) emit_position(e, packing->tile);
+    if (packing->tile.threads == GRID_WARP) {
+        emit_teams(e, packing->tile.parts);
+    } else if (packing->tile.threads > 1) {
+        emit_halos(e, &packing->halos);
+    } else if (packing->tile.lanes == 1) {
         emit_rows(e, packing->tile.rows);
     } else {
         emit_line(e, "if (live) {");
@@ -232,7 +236,7 @@ Tile emit_cuda_kernel(Emitter *e) {
     if (packing.strip_count && packing.tile.lanes == 16) emit_shared_tables(e);
     emit_shared_counts(e, true);
     // A warp's threads leave the loop together.
-    emit_line(e, "int group = thread;");
+    emit_line(e, "int group = %s;", packing.tile.threads > 1 ? "blockIdx.x" : "thread");
     emit_line(e, has_fewer_threads(kernel) ? "for (; group - (int)(threadIdx.x %% GRID_WARP) < "
                                              "args.grid.groups; group += gridDim.x * blockDim.x) {"
                                            : "{");

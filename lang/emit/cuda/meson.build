@@ -1,5 +1,6 @@
 lang_sources += files(
   'ahead.c',
+  'halos.c',
   'kernel.c',
   'pairs.c',
   'plan.c',

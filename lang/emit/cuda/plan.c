@@ -113,7 +113,7 @@ static int64_t work_of(const Packing *packing) {
 static void start_plan(const Kernel *kernel, Packing *packing, bool overhang) {
     memset(packing, 0, sizeof *packing);
     packing->kernel = kernel;
-    packing->tile = (Tile){1, 1, 1, false};
+    packing->tile = (Tile){1, 1, 1, 1, false};
     packing->overhang = overhang;
 }
 
@@ -154,9 +154,26 @@ static void plan_lanes(const Kernel *kernel, Packing *packing) {
                       !ir_contains(kernel->root->body, OP_SCOPE);
 }
 
+// Lanes compute a neighbour again, which is cheaper than shared memory only for light work on bytes.
+static bool has_whole_neighbours(const Packing *packing) {
+    EACH_INSTR (instr, packing->kernel->root->body)
+        if (instr->op == OP_NEIGHBOUR && instr->type != TYPE_INT) return false;
+    return true;
+}
+
 void tile_plan(const Kernel *kernel, Packing *packing) {
     Tile *tile = &packing->tile;
     plan_lanes(kernel, packing);
-    if (tile->lanes == 1) tile->rows = rows_for_thread(kernel);
-    tile->in_warps = kernel->result_count || (tile->lanes == 1 && rows_fold_in_warps(kernel));
+    Halos halos;
+    int team = tile->lanes == 1 ? ahead_team(kernel) : 1;
+    if ((tile->lanes == 1 || !has_whole_neighbours(packing)) && halos_find(kernel, &halos)) {
+        start_plan(kernel, packing, false);
+        packing->halos = halos;
+        *tile = (Tile){HALO_TILE, HALO_TILE, 1, HALO_THREADS, false};
+    } else if (team > 1) {
+        *tile = (Tile){GRID_WARP / team, 1, ahead_parts(kernel), GRID_WARP, true};
+    } else {
+        if (tile->lanes == 1) tile->rows = rows_for_thread(kernel);
+        tile->in_warps = kernel->result_count || (tile->lanes == 1 && rows_fold_in_warps(kernel));
+    }
 }

@@ -12,17 +12,12 @@
 #define VP_ALL_NEAR(holds) (holds)
 #endif
 
-// Around a value that may be a negation. The compiler's driver defines VP_HIDES_NEGATIONS where the assembler
-// would lose one.
-#ifdef VP_HIDES_NEGATIONS
-__constant__ int vp_nought;
-#define VP_NEGATION(value) ((value) ^ vp_nought)
-#else
-#define VP_NEGATION(value) (value)
-#endif
-
 VP_INLINE int vp_quotient(int number, Divisor by) {
     return (int)((unsigned)((unsigned long long)(2U * number) * by.factor >> 32) >> by.shift);
+}
+
+VP_INLINE int vp_nearest(int at, int size) {
+    return at < 0 ? 0 : at < size ? at : size - 1;
 }
 
 VP_RARE int vp_far_edge(int at, int size, int border) {

@@ -33,6 +33,23 @@ typedef struct {
     short offset, line, part;
 } Note;
 
+// The cells around a tile.
+typedef struct {
+    int left, right, top, bottom;
+} Margin;
+
+enum { HALO_TILE = 32, HALO_THREADS = 256, MAX_KEPT = 16, MAX_STAGES = 7 };
+
+// Stages are numbered from 1, and the last runs the stores.
+struct Halos {
+    const Region *body;
+    const Instr *kept[MAX_KEPT];
+    int stages[MAX_KEPT]; // that compute them
+    int count, last, emitting;
+    Margin margins[MAX_STAGES + 1];
+    uint8_t needed[MAX_VALUES]; // a bit for each stage
+};
+
 struct Packing {
     const Kernel *kernel;
     Tile tile;
@@ -46,6 +63,7 @@ struct Packing {
     Line lines[MAX_LINES];
     int strip_count, line_count;
     Note notes[MAX_VALUES];
+    Halos halos; // for a tile that a thread block runs
 };
 
 // What the trips of a loop, or a thread's rows, can do before the first has run.
@@ -75,10 +93,19 @@ void emit_rows(Emitter *e, int rows);
 // Declares the block's counters other than the first.
 void emit_row_counters(Emitter *e, const char *row);
 
+// halos.c: false for a kernel that has no NEIGHBOUR, or that cannot run in stages.
+bool halos_find(const Kernel *kernel, Halos *halos);
+void emit_halos(Emitter *e, Halos *halos);
+
 // ahead.c: the early loads of a trip go to an array each, and the trip takes them from those named `now`.
 bool ahead_find(const Kernel *kernel, const Region *body, Ahead *ahead);
 void emit_ahead_arrays(Emitter *e, const Ahead *ahead, const char *name, int trips);
 void emit_ahead_loads(Emitter *e, const Ahead *ahead, const char *name, const char *trip, EmitOne *emit);
+// The threads that should run each iteration together, or 1.
+int ahead_team(const Kernel *kernel);
+int ahead_parts(const Kernel *kernel);
+// For a group that is a warp of teams.
+void emit_teams(Emitter *e, int parts);
 // False, with nothing emitted, for any other instruction.
 bool emit_ahead_value(Emitter *e, const Ahead *ahead, const Instr *instr, const char *trip);
 

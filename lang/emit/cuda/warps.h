@@ -5,6 +5,7 @@
 
 #define VP_LANE ((int)(threadIdx.x % GRID_WARP))
 #define VP_VOTES(holds) __ballot_sync(0xFFFFFFFFU, holds)
+#define VP_FROM(value, lane) __shfl_sync(0xFFFFFFFFU, value, lane)
 #define VP_LATER(value, lanes) __shfl_down_sync(0xFFFFFFFFU, value, lanes)
 
 // Neighbouring threads that name the same cell are a run. Returns how many threads after this one are in its

@@ -10,11 +10,13 @@ from tests.lang.test_scripts import ROOT, TEST_DEVICE, VPI, ScriptCase
 NVRTC_CHECK = os.environ.get("VPI_NVRTC_CHECK", ROOT / "build/tests/nvrtc_check")
 NO_NVRTC = 77
 WORKLOADS = ROOT / "tests/bench/workloads"
-SCRIPTS = [Script(path) for path in sorted(Path(__file__).resolve().parent.glob("[!_]*.vp"))]
+FOLDER = Path(__file__).resolve().parent
+SCRIPTS = [Script(path) for path in sorted(FOLDER.glob("[!_]*.vp"))]
 
 
 def cuda_text(path: Path) -> str:
-    return subprocess.run([VPI, "--emit", "cuda", path], capture_output=True, text=True, check=True).stdout
+    command = [VPI, "--emit", "cuda", "--device=gpu", path]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 class Tiles(ScriptCase):
@@ -27,10 +29,29 @@ class Tiles(ScriptCase):
         for words in "down < 8;", "part == 2", "[pair / 2] |=":
             self.assertIn(words, text)
 
+    def test_the_scripts_reach_their_paths(self) -> None:
+        for name, words in (
+            ("halos", "__shared__ int tile"),
+            ("halos", "__shared__ float tile"),
+            ("scans", "if (group % 2 == 1)"),
+            ("scans", "member + turn * 8"),
+            ("scans", "member * 8 + turn"),
+            ("warps", "vp_run(cell"),
+        ):
+            with self.subTest(name, words=words):
+                self.assertTrue(words in cuda_text(FOLDER / f"{name}.vp"))
+
+    def test_a_gpu_computes_a_producer_at_each_read(self) -> None:
+        for side, count in ("cpu", 0), ("gpu", 2):
+            command = [VPI, "--explain", f"--device={side}", FOLDER / "each_read.vp"]
+            said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            self.assertEqual(said.count("fused into the block that reads it"), count)
+
     def test_nvrtc_accepts_the_support_code(self) -> None:
         script = self.write("mixed", "img.border = mirror; p@img { p.R = max(<1,1>p.R, <-1,0>p.G) / 3; }")
         # The workloads add shared tables, an estimated power and sums over windows.
-        for path in script.path, WORKLOADS / "gamma.vp", WORKLOADS / "match.vp":
+        shared = (FOLDER / f"{name}.vp" for name in ("halos", "scans", "warps"))
+        for path in script.path, WORKLOADS / "gamma.vp", WORKLOADS / "match.vp", *shared:
             done = subprocess.run([NVRTC_CHECK], input=cuda_text(path), capture_output=True, text=True)
             if done.returncode == NO_NVRTC:
                 self.skipTest(done.stderr)
