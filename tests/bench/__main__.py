@@ -14,6 +14,7 @@ from tests.bench import (
     compiling,
     cooperation,
     gpu,
+    gpu_pipelines,
     growth,
     jobs,
     loading,
@@ -52,6 +53,7 @@ SUITES = {
     "baseline": baseline,
     "scaling": scaling,
     "gpu": gpu,
+    "gpu-pipelines": gpu_pipelines,
     "cooperation": cooperation,
     "modules": modules,
     "people": people,
@@ -62,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {name:<13}{suite.__doc__}" for name, suite in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:<15}{suite.__doc__}" for name, suite in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", default=list(SUITES), help="all by default")

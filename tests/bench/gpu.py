@@ -48,17 +48,20 @@ def rotating(workload: str) -> str:
     """A script that gives each of ROTATION pictures to the workload in turn, and keeps every result."""
     text = re.sub(r"> main\b", "> Workload", (harness.WORKLOADS / f"{workload}.vp").read_text())
     sources, results = (", ".join(f"(image){name}{k}" for k in range(ROTATION)) for name in ("in", "out"))
-    calls = "".join(f"    in{k} > Workload > out{k};\n" for k in range(ROTATION))
-    return f"{text}\n{{{sources}}} > main > {{{results}}} {{\n{calls}}}\n"
+    starts = " ".join(f"out{k} = in{k};" for k in range(ROTATION))
+    calls = "".join(f"    if (FRAME == {k}) in{k} > Workload > out{k};\n" for k in range(ROTATION))
+    turns = f"(stream)turns[1, 1, {ROTATION}, 25];\nf@turns {{\n{calls}}}"
+    return f"{text}\n{{{sources}}} > main > {{{results}}} {{\n{starts}\n{turns}\n}}\n"
 
 
 def rotated_ms(bench: Bench, workload: str, picture: Path, pace: float, wanted: Path) -> float:
-    """Each input has buffers of its own, and vpi waits for the device after each picture, as the peers do."""
+    """Each input has buffers of its own, and a frame of its own, so vpi waits after it as the peers do."""
     script = bench.folder / f"rotating-{workload}.vp"
     script.write_text(rotating(workload))
     outputs = [bench.folder / f"rotated-{k}.ppm" for k in range(ROTATION)]
     repeat = f"--repeat={bench.repeats(SECONDS, ROTATION * pace, least=20)}"
-    done = bench.run(script, *[picture] * ROTATION, *outputs, "--device=gpu", "--jit=cc", repeat)
+    options = "--device=gpu", "--jit=cc", "--threads=1", repeat
+    done = bench.run(script, *[picture] * ROTATION, *outputs, *options)
     expected = np.load(wanted)
     if not all(np.array_equal(inputs.load(output), expected) for output in outputs):
         raise BenchError(f"{workload} gives another result on rotating buffers")
