@@ -98,11 +98,14 @@ static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
     bool alone = is_alone(link, buffer);
+    // An array for appends has room for the worst case, and is nearly empty.
+    size_t filled = buffer->zeros_from && buffer->zeros_from < end / 4 && !middle ? buffer->zeros_from : end;
     if (alone) buffer->device.ticket = gpu_queue_ticket(link->queue);
     if (sent > from && buffer->zeroed && !link_zero(link, &buffer->device, start, middle - start))
         return false;
-    if (to > sent && !link_send(link, &buffer->device, middle, buffer->host.bytes + middle, end - middle))
+    if (to > sent && !link_send(link, &buffer->device, middle, buffer->host.bytes + middle, filled - middle))
         return false;
+    if (filled < end && !link_zero(link, &buffer->device, filled, end - filled)) return false;
     // Another thread's queue may read these rows as soon as they are marked.
     if (!alone && !link_finish(link)) return false;
     buffer->device_to = to;
@@ -137,7 +140,7 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
 
 bool buffer_own(Link *link, Buffer **buffer, Side side) {
     Buffer *shared = *buffer;
-    if (shared->references == 1) return true;
+    if (shared->references == 1) return shared->zeros_from = 0, true;
     Buffer *copy = buffer_create(link, shared->shape, shared->zeroed);
     if (!copy) return false;
     pthread_mutex_lock(&shared->lock);
@@ -155,6 +158,7 @@ bool buffer_renew(Link *link, Buffer **buffer) {
     fresh->host_from = fresh->shape.rows;
     fresh->device_to = 0;
     fresh->zeroed = false;
+    fresh->zeros_from = 0;
     *buffer = fresh;
     return true;
 }

@@ -29,6 +29,7 @@ typedef struct {
     _Atomic int64_t host_from; // rows from here down are valid on the host
     int64_t device_to;         // and rows above this on the device; any between are not yet written
     bool zeroed;               // whether those read as 0
+    size_t zeros_from; // if not 0, the host has every row, and only zeros from this byte on
     Ticket owner;              // while this is not done, no other thread has the buffer
     atomic_int *first_use;     // where to note the Side that needs it first, or NULL
 } Buffer;
@@ -65,11 +66,16 @@ void buffer_device_wrote(Buffer *buffer, int64_t to);
 // Whether some rows are only on the device.
 bool buffer_needs_download(Buffer *buffer);
 
+// Zeroed, and with no memory yet.
+static inline bool buffer_is_blank(const Buffer *buffer) {
+    return buffer->zeroed && buffer->host_from == buffer->shape.rows && !buffer->device_to;
+}
+
 // Owned, whole and on the host.
 static inline bool buffer_to_write(Link *link, Buffer **buffer) {
     if ((*buffer)->references == 1 && (*buffer)->host_from == 0 && (*buffer)->device_to == 0 &&
         (*buffer)->host.bytes)
-        return true;
+        return (*buffer)->zeros_from = 0, true;
     if (!buffer_own(link, buffer, SIDE_HOST) || !buffer_to_host(link, *buffer, 0)) return false;
     buffer_host_wrote(*buffer, 0);
     return true;

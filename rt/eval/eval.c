@@ -67,9 +67,14 @@ static inline Buffer *writable(Machine *m, const Var *var) {
 
 static inline Flow store(Machine *m, const Instr *instr) {
     if (!argument(m, instr, 0).i) return FLOW_ON;
-    const Buffer *buffer = writable(m, instr->var);
+    const Buffer *before = buffer_in(m, instr->var);
+    size_t zeros_from = before->references > 1 ? 0 : buffer_is_blank(before) ? 1 : before->zeros_from;
+    Buffer *buffer = writable(m, instr->var);
     if (!buffer) return FLOW_FAULT;
     int64_t index = cell_index(m, instr, buffer);
+    // No cell is longer than a double.
+    size_t end = (size_t)(index * cell_bytes(buffer->shape.cell)) / sizeof(double) * sizeof(double) + sizeof(double);
+    if (zeros_from) buffer->zeros_from = end > zeros_from ? end : zeros_from;
     Scalar value = argument(m, instr, instr->count - 1);
     if (instr->op == OP_UPDATE)
         value = op_apply(instr->fold, cell_value_type(buffer->shape.cell), cell_read(buffer, index), value,

@@ -74,12 +74,8 @@ static void update_piece(void *context, int64_t piece, int worker) {
     if (update->sums) add_sums((float *)cells, update->sums + first, count);
 }
 
-static bool is_blank(const Buffer *buffer) {
-    return buffer->zeroed && buffer->host_from == buffer->shape.rows && !buffer->device_to;
-}
-
 static bool update_cells(const Engine *engine, Link *link, Buffer *buffer, const double *sums) {
-    Update update = {buffer, sums, is_blank(buffer)};
+    Update update = {buffer, sums, buffer_is_blank(buffer)};
     if (update.clears) buffer->zeroed = false;
     bool ready = buffer_to_host(link, buffer, 0);
     buffer->zeroed |= update.clears;
@@ -90,12 +86,12 @@ static bool update_cells(const Engine *engine, Link *link, Buffer *buffer, const
 }
 
 bool cells_clear(const Engine *engine, Link *link, Buffer *buffer) {
-    return !is_blank(buffer) || update_cells(engine, link, buffer, NULL);
+    return !buffer_is_blank(buffer) || update_cells(engine, link, buffer, NULL);
 }
 
 static bool settle_on_gpu(Link *link, Buffer **array, Buffer *sums) {
     int64_t rows = sums->shape.rows;
-    bool blank = (*array)->references == 1 && is_blank(*array);
+    bool blank = (*array)->references == 1 && buffer_is_blank(*array);
     if (!(blank ? buffer_renew(link, array) : buffer_own(link, array, SIDE_DEVICE)) ||
         !buffer_to_device(link, *array, rows) || !buffer_to_device(link, sums, rows) ||
         !buffer_lend(link, *array) || !buffer_lend(link, sums))

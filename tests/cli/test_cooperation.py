@@ -162,6 +162,18 @@ class Cooperation(CommandTest):
         self.assertEqual(calls["finish"], 4)
         self.assertGreater(calls["replay"], 8)
 
+    def test_only_the_filled_part_of_an_array_is_sent(self):
+        script = """(array)a[40, 30]; (array)hits[1000000];
+            c@a { if (c.x == c.y) hits[n++] = c.x + 1; }
+            h@hits { first += h; }
+            for (k = 0; k < n; k++) hits[999999 - k] += 2;
+            c@a { if (c.x == 39) hits[n++] = 1; }
+            h@hits { second += h; }
+            print(first, second);"""
+        (printed, _), said = self.run_script(script, "--device=gpu", faults="report", files=())
+        self.assertEqual(printed, "465 555\n")
+        self.assertIn("uploaded=4000000 ", said)
+
     def test_without_a_gpu_there_is_one_note(self):
         script = LINES.replace("[AUTO]", "[1]")
         for fault in "absent", "old", "memory=20000", "compile=2":
