@@ -29,7 +29,7 @@ typedef struct {
     _Atomic int64_t host_from; // rows from here down are valid on the host
     int64_t device_to;         // and rows above this on the device; any between are not yet written
     bool zeroed;               // whether those read as 0
-    size_t zeros_from; // if not 0, the host has every row, and only zeros from this byte on
+    size_t zeros_from;         // if not 0, the host has every row, and only zeros from this byte on
     Ticket owner;              // while this is not done, no other thread has the buffer
     atomic_int *first_use;     // where to note the Side that needs it first, or NULL
 } Buffer;

@@ -73,7 +73,8 @@ static inline Flow store(Machine *m, const Instr *instr) {
     if (!buffer) return FLOW_FAULT;
     int64_t index = cell_index(m, instr, buffer);
     // No cell is longer than a double.
-    size_t end = (size_t)(index * cell_bytes(buffer->shape.cell)) / sizeof(double) * sizeof(double) + sizeof(double);
+    size_t end =
+        (size_t)(index * cell_bytes(buffer->shape.cell)) / sizeof(double) * sizeof(double) + sizeof(double);
     if (zeros_from) buffer->zeros_from = end > zeros_from ? end : zeros_from;
     Scalar value = argument(m, instr, instr->count - 1);
     if (instr->op == OP_UPDATE)

@@ -109,8 +109,8 @@ class Cooperation(CommandTest):
             self.assertEqual(printed, "62\n")
             return int(re.search(r"launch=(\d+)", said)[1])
 
-        # This device's shortest slice is 8 of these rows.
-        self.assertEqual(launches(32, "watchdog,delay=210000"), 4)
+        # This device's shortest slice is 8 of these rows. One more launch fetches so small a picture.
+        self.assertEqual(launches(32, "watchdog,delay=210000"), 4 + 1)
         self.assertIn(launches(800, "watchdog"), range(4, 25))
         self.assertEqual(launches(800, ""), 1)
 
