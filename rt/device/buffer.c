@@ -133,9 +133,10 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
     }
     copy->host_from = host_from;
     copy->device_to = device_to;
-    return !device_to || (link_open(link) && have_block(link, copy, SIDE_DEVICE) && buffer_lend(link, copy) &&
-                          buffer_lend(link, buffer) &&
-                          link_copy(link, &copy->device, &buffer->device, row_offset(buffer, device_to)));
+    if (!device_to) return true;
+    if (!link_open(link) || !have_block(link, copy, SIDE_DEVICE) || !buffer_lend(link, buffer)) return false;
+    copy->device.ticket = gpu_queue_ticket(link->queue);
+    return link_copy(link, &copy->device, &buffer->device, row_offset(buffer, device_to));
 }
 
 bool buffer_own(Link *link, Buffer **buffer, Side side) {
@@ -148,7 +149,7 @@ bool buffer_own(Link *link, Buffer **buffer, Side side) {
     pthread_mutex_unlock(&shared->lock);
     buffer_release(copied ? shared : copy);
     if (copied) *buffer = copy;
-    return copied;
+    return copied; // NOLINT(clang-analyzer-unix.Malloc): a copy that failed had one reference
 }
 
 bool buffer_renew(Link *link, Buffer **buffer) {
