@@ -187,7 +187,9 @@ class Cooperation(CommandTest):
             wanted = self.reference(script)
             for fault in "launch=1", "launch=17", "upload=4", "download=6", "finish=25", "alloc=9", "any=90":
                 with self.subTest(option=option, fault=fault):
-                    got, said = self.run_script(script, option, "--jit=tcc", faults=fault)
+                    # So few bytes are otherwise moved by kernels.
+                    timed = ["--stats"] if "load" in fault else []
+                    got, said = self.run_script(script, option, "--jit=tcc", *timed, faults=fault)
                     self.assertEqual(got, wanted)
                     self.assertEqual(said.count("running on the CPU"), 1, said)
 
