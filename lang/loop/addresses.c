@@ -9,8 +9,12 @@
 
 static void split_guard(Vectoriser *v, const Instr *access, const Instr *test, bool made, Guard *guard) {
     if (test->range.lo > 0 || (test->op != OP_CONST && fact_of(v, test)->certain)) return;
-    if (test->op == OP_AND && test->args[0]->range.hi <= 1 && test->args[1]->range.hi <= 1 &&
-        test->args[0]->range.lo >= 0 && test->args[1]->range.lo >= 0 && ir_within(test, v->kernel->root)) {
+    // One that never holds is the same in every lane, but its index may be anywhere.
+    if (test->range.hi < 1) {
+        guard->irregular = true;
+    } else if (test->op == OP_AND && test->args[0]->range.hi <= 1 && test->args[1]->range.hi <= 1 &&
+               test->args[0]->range.lo >= 0 && test->args[1]->range.lo >= 0 &&
+               ir_within(test, v->kernel->root)) {
         split_guard(v, access, test->args[0], made, guard);
         split_guard(v, access, test->args[1], made, guard);
     } else if (variation_of(v, test) == UNIFORM) {

@@ -10,20 +10,24 @@
 #include "lang/ir/apply.h"
 
 // The rows of a short loop are still in the cache from the last time.
-enum { SHORT_LOOP = 255, TRIPS_AHEAD = 8, MOST_VECTORS = 16, FURTHEST_ALIKE = 512 };
+enum { SHORT_LOOP = 255, TRIPS_AHEAD = 8, MOST_VECTORS = 16, FURTHEST_ALIKE = 512, CACHED_CELLS = 1 << 17 };
 
 typedef struct {
     LaneForm column, row;
     int64_t rows; // ahead
 } Stream;
 
-static const Instr *unruled(const Instr *index) {
-    return index->op == OP_EDGE ? index->args[0] : index;
+// Nothing is known of the operands of a value from outside.
+static const Instr *unruled(const Vectoriser *v, const Instr *index) {
+    return index->op == OP_EDGE && ir_within(index, v->kernel->root) ? index->args[0] : index;
 }
 
-// A kernel that reads bytes does too little with each to hide the request.
-static bool worth_a_row(const Instr *access) {
-    return access->op != OP_LOAD || cell_bytes(ir_buffer(access)->cell) > 1;
+// A kernel that reads bytes does too little with each to hide the request, and a small one's buffers are in
+// the cache.
+static bool worth_a_row(const Vectoriser *v, const Instr *access) {
+    double cells = 1;
+    for (int d = 0; d < 4; d++) cells *= (double)v->kernel->root->args[d]->range.hi;
+    return cells > CACHED_CELLS && (access->op != OP_LOAD || cell_bytes(ir_buffer(access)->cell) > 1);
 }
 
 static bool find_stream(Vectoriser *v, const Instr *access, Stream *stream) {
@@ -31,12 +35,12 @@ static bool find_stream(Vectoriser *v, const Instr *access, Stream *stream) {
         ir_index_count(access) < 2 || is_private_access(v, access) ||
         variation_of(v, access->args[1]) != LINEAR || !address_in_one_row(v, access))
         return false;
-    *stream = (Stream){form_of(v, access->args[1]), form_of(v, unruled(access->args[2])), 0};
+    *stream = (Stream){form_of(v, access->args[1]), form_of(v, unruled(v, access->args[2])), 0};
     for (int k = 0; k < stream->row.count; k++) {
         const Instr *counter = stream->row.atom[k];
         if (counter->op != OP_IV || !ir_within(access, counter->target)) continue;
         if (counter->target == v->kernel->root) {
-            if (!stream->rows && counter->imm.i == 1 && worth_a_row(access))
+            if (!stream->rows && counter->imm.i == 1 && worth_a_row(v, access))
                 stream->rows = stream->row.scale[k];
         } else if (ir_within(counter->target, v->kernel->root)) {
             stream->rows = counter->range.hi > SHORT_LOOP ? stream->row.scale[k] * TRIPS_AHEAD : 0;

@@ -332,6 +332,9 @@ static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
 
 static bool unroll(Simplifier *s, const Instr *old, int64_t trips) {
     s->again = true;
+    // Its accesses are about to stand in the block around it, whose iterations do not walk their buffer.
+    EACH_NESTED (instr, old->body)
+        if (ir_is_block(old)) instr->flags &= ~(unsigned)FLAG_COVERS;
     for (int64_t trip = 0; trip < trips; trip++) {
         int64_t rest = trip;
         for (int d = 0; d < 4; rest /= renamed(s, old, d++)->imm.i)
