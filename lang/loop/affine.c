@@ -83,7 +83,8 @@ static bool parse(Solver *s, Instr *value, Affine *form) {
 
 // What the operation divides by, with shifts and masks as powers of two; or NULL.
 static Instr *divisor_of(Solver *s, const Instr *value) {
-    Instr *by = value->args[1];
+    Instr *by = value->count == 2 ? value->args[1] : NULL;
+    if (!by) return NULL;
     if (value->op == OP_DIV || value->op == OP_MOD)
         return by->range.hi > 0 && !ir_within(by, s->root) ? by : NULL;
     if (by->op != OP_CONST || !range_fits(by->range, 0, SMALL)) return NULL;
@@ -92,7 +93,7 @@ static Instr *divisor_of(Solver *s, const Instr *value) {
 }
 
 static bool digit_of(Solver *s, const Instr *value, AffineTerm *digit) {
-    Instr *by = value->count == 2 && !s->linear ? divisor_of(s, value) : NULL;
+    Instr *by = s->linear ? NULL : divisor_of(s, value);
     Affine dividend;
     if (!by || !parse(s, value->args[0], &dividend) || dividend.count != 1) return false;
     *digit = dividend.terms[0];
