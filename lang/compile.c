@@ -215,13 +215,16 @@ static void prepare(Script *script, const Request *request) {
     if (gather_needs_indexes(program) || streams_need_folding(program)) simplify(program, 2);
     pass_gather(program);
     if (optimise) {
+        if (!request->for_gpu) tiles_hold(program);
         simplify(program, 2);
+        if (pass_tiles(program)) simplify(program, 2);
         bool fuses = !script->xfrp || !script->xfrp->options.unfused;
         if (fuses && pass_merge(program)) simplify(program, 2);
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         tune(program, fuses, request->for_gpu);
         for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)
             simplify(program, 1);
+        if (!request->for_gpu && pass_short(program)) simplify(program, 2);
         if (pass_tables(program, true)) simplify(program, 1);
         if (pass_tables(program, false)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);

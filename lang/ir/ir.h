@@ -95,6 +95,7 @@ enum {
     FLAG_RARE = 1024,     // IF: seldom taken, and has no other side
     FLAG_RULE = 2048,     // an input of a kernel that is a border rule there
     FLAG_BY_ROW = 4096,   // with FLAG_INTERIOR: the index follows the block's rows, not its columns
+    FLAG_ROLLED = 8192,   // BLOCK: is not to be unrolled yet
     FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 

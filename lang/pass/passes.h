@@ -24,6 +24,12 @@ bool pass_regroup(Program *program);
 bool pass_merge(Program *program);
 // Joins scans along the same rows or columns. Likewise.
 bool pass_lines(Program *program);
+// Keeps the pixel blocks inside boxes from being unrolled, until pass_tiles has seen them.
+void tiles_hold(Program *program);
+// Takes blocks over tiles apart into blocks over columns. Needs liveness. Returns whether to simplify again.
+bool pass_tiles(Program *program);
+// Moves a block's short first dimension into its body. Needs liveness. Returns whether it found any.
+bool pass_short(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables: with `loops` the loops, and otherwise the expressions.

@@ -315,7 +315,8 @@ static bool rebuild_scope(Simplifier *s, Instr *old) {
 
 // An outermost block is kept, since it is what runs in parallel and what float sums gather across.
 static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
-    if (old->op != OP_BLOCK || old->flags & FLAG_DISTINCT || (ir_is_block(old) && !ir_in_block(old)))
+    if (old->op != OP_BLOCK || old->flags & (FLAG_DISTINCT | FLAG_ROLLED) ||
+        (ir_is_block(old) && !ir_in_block(old)))
         return -1;
     int64_t trips = 1, size = 0;
     for (int d = 0; d < 4; d++) {

@@ -7,6 +7,7 @@ from random import Random
 from tests.random.expressions import choose
 from tests.random.pictures import Picture
 from tests.random.programs import BORDERS, WIDTHS
+from tests.random.reshaped import interleaved, tile_stages
 from tests.random.stages import Stage
 from tests.random.statements import Shared, group
 
@@ -27,8 +28,8 @@ class FilterProgram:
         self.functions: list[str] = []
         self.images = ["a"]  # all of one size; the last is the result so far
         self.arrays: list[str] = []
-        shapes = [self.pipe, self.curve, self.look_up, self.tiles, self.match, self.long]
-        lines = rng.choices(shapes, [40, 20, 12, 10, 16, 2])[0]()
+        shapes = [self.pipe, self.curve, self.look_up, self.tiles, self.match, self.long, self.reshaped]
+        lines = rng.choices(shapes, [40, 20, 12, 10, 16, 2, 16])[0]()
         self.outputs = [image for image in self.images[:-1] if rng.random() < 0.15] + self.images[-1:]
         self.text = "\n\n".join([f"// seed {seed}", *self.functions, self.main(lines)]) + "\n"
 
@@ -247,6 +248,13 @@ class FilterProgram:
             *lines,
             f"(box)[{size}]tile@{self.region('a') if rng.random() < 0.1 else 'a'} step [{step}] {body}",
         ]
+
+    def reshaped(self) -> list[str]:
+        self.images.append("b")
+        self.arrays.append("out")
+        ground = self.region("a") if self.rng.random() < 0.2 else "a"
+        lines = tile_stages(self.rng, ground) if self.rng.random() < 0.75 else interleaved(self.rng)
+        return [*self.border(0.2, "a"), "b = a;", *lines, "(p, q)@(a, b) { q = (q + 3 * p) % 256; }"]
 
     def match(self) -> list[str]:
         rng = self.rng
