@@ -52,7 +52,7 @@ VP_TYPE(f64, double)
 // gcc would make a constant anew at each use, in three instructions.
 #if VP_BYTES > 16
 #define vp_splat(T, k, value)                                                                 \
-    (__builtin_constant_p(value) && (vp_##T)((value) + 1) > 1 ? vp_opaque(VP_SPLAT(T, value)) \
+    (__builtin_constant_p(value) && (vp_##T)((value) + 1ULL) > 1 ? vp_opaque(VP_SPLAT(T, value)) \
                                                               : VP_SPLAT(T, value))
 VP_INLINE Vp vp_opaque(Vp a) {
     __asm__("" : "+v"(a));
