@@ -22,7 +22,8 @@ static void say_cell(Session *session, const Buffer *buffer, double value) {
 static void say_scalar(Session *session, const Variable *variable) {
     vplang_kind kind = variable->type.kind;
     if (kind == VPLANG_STRING) session_say(session, "%s", vplang_get_string(variable->value));
-    for (int k = 0; kind != VPLANG_STRING && k < (kind == VPLANG_COLOUR ? 3 : 1); k++) {
+    int count = kind == VPLANG_COLOUR ? 3 : port_part_count(value_port(variable->value));
+    for (int k = 0; kind != VPLANG_STRING && k < count; k++) {
         if (k) session_say(session, " ");
         say_number(session, variable->type.real, value_port(variable->value)->part[k]);
     }
@@ -50,6 +51,9 @@ void show_summary(Session *session, const Variable *variable) {
                     size[1], type->real ? ", deep" : "", type->alpha ? ", with alpha" : "");
     } else if (type->kind == VPLANG_ARRAY) {
         say_array(session, variable);
+    } else if (type->kind == VPLANG_VECTOR) {
+        session_say(session, "%s%" PRId64 " ", type->rank > 1 ? "mat" : "vec", type->size[0]);
+        say_scalar(session, variable);
     } else {
         session_say(session, "%s ",
                     type->kind == VPLANG_COLOUR   ? "colour"

@@ -127,26 +127,28 @@ typedef enum {
     PORT_ARRAY,
     PORT_NUMBER,
     PORT_COLOUR,
+    PORT_VECTOR, // or a matrix
     PORT_STRING,
     PORT_NOTHING
 } PortKind;
 
-// The parts of a value that are not cells: a number; a string; a colour's R, G, B, A and why its A goes
-// along; or the mode of a border and then its colour. Whether a colour has alpha belongs to its type, so only
-// its first three may vary.
-enum { PORT_PARTS = 5, PORT_VARYING_PARTS = 3 };
+// The parts of a value that are not cells: a number; a string; the components of a vector or a matrix; a
+// colour's R, G, B, A and why its A goes along; or the mode of a border and then its colour.
+enum { PORT_PARTS = 16, PORT_COLOUR_PARTS = 5 };
 
 // A value that the program takes or gives.
 typedef struct {
     const char *name;
     Span span;
     PortKind kind;
-    bool moving;      // an image or an array for each frame
-    bool real, alpha; // floats, deep channels or float cells
-    int rank;         // of an array; 0 when unknown
-    bool grey;        // the three planes of this input are one
-    bool bordered;    // its border may have been set
-    bool varies;      // the parts of this input are read when the program runs; others' are constants
+    bool moving;       // an image or an array for each frame
+    bool real, alpha;  // floats, deep channels or float cells
+    int rank;          // of an array; 0 when unknown
+    int rows, columns; // of a vector; for an array, of the vector that its first dimension stands for
+    bool coloured;     // that is a colour
+    bool grey;         // the three planes of this input are one
+    bool bordered;     // its border may have been set
+    bool varies;       // the parts of this input are read when the program runs; others' are constants
     Scalar part[PORT_PARTS];
 } Port;
 typedef VECTOR(Port) PortList;
@@ -260,11 +262,18 @@ static inline bool port_has_cells(PortKind kind) {
 }
 static inline int port_part_count(const Port *port) {
     if (port_has_cells(port->kind)) return !port->bordered ? 0 : port->kind == PORT_ARRAY ? 2 : 4;
-    return port->kind == PORT_COLOUR ? PORT_PARTS : port->kind != PORT_NOTHING;
+    if (port->kind == PORT_VECTOR) return port->rows * port->columns;
+    return port->kind == PORT_COLOUR ? PORT_COLOUR_PARTS : port->kind != PORT_NOTHING;
+}
+// Whether a colour has alpha belongs to its type, so only its first three parts may vary.
+static inline int port_varying_parts(const Port *port) {
+    return port->kind == PORT_VECTOR ? PORT_PARTS : 3;
 }
 static inline IrType port_part_type(const Port *port, int part) {
     if (port->kind == PORT_STRING) return TYPE_STRING;
-    return port->real && part != (port_has_cells(port->kind) ? 0 : PORT_PARTS - 1) ? TYPE_FLOAT : TYPE_INT;
+    if (port->kind == PORT_VECTOR) return TYPE_FLOAT;
+    return port->real && part != (port_has_cells(port->kind) ? 0 : PORT_COLOUR_PARTS - 1) ? TYPE_FLOAT
+                                                                                          : TYPE_INT;
 }
 static inline bool var_is_constant(const Var *var) {
     return var->table && var->table->cells;

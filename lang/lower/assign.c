@@ -13,6 +13,7 @@ typedef struct {
     Instr *at[4];
     const char **channels;
     int channel_count;
+    Selection *selection; // of a vector's components
 } Place;
 
 void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span) {
@@ -57,19 +58,17 @@ static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
     return true;
 }
 
-static Place find_place(Lowerer *l, const Expr *expr) {
+static Place find_element(Lowerer *l, const Expr *expr) {
     Place place = {.whole = expr};
-    if (expr->kind == EXPR_FIELD || expr->kind == EXPR_FIELDS) {
-        if (!find_channels(l, &place, expr)) return place;
-        expr = expr->left;
-    }
     if (expr->kind == EXPR_NAME) {
+        warn_of_target(l, expr);
         if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
         if (place.symbol && place.symbol->unknown) place.symbol = NULL;
     } else if ((expr->kind != EXPR_INDEX && expr->kind != EXPR_OFFSET) || expr->left->kind != EXPR_NAME) {
         lower_fault(l, expr->span, "this cannot be assigned");
     } else if (!is_constant(l, expr->left)) {
-        place.symbol = lower_position(l, expr, &place.rank, place.at);
+        Value base = lower_expr(l, expr->left);
+        place.symbol = lower_position(l, expr, &base, &place.rank, place.at);
         const Symbol *named = symbol_find(l, expr->left->name);
         if (!place.symbol) return place;
         if (place.symbol->type.kind == KIND_IMAGE && place.rank == 3)
@@ -83,6 +82,47 @@ static Place find_place(Lowerer *l, const Expr *expr) {
     return place;
 }
 
+static bool is_vector(const Place *place) {
+    if (!place->symbol || place->channel_count) return false;
+    Type type = place->rank ? type_of_element(place->symbol->type) : place->symbol->type;
+    return (place->selection ? place->selection->type : type).kind == KIND_VECTOR;
+}
+
+static bool indexes_vector(Lowerer *l, const Expr *expr) {
+    if (expr->kind != EXPR_INDEX) return false;
+    if (expr->left->kind != EXPR_NAME) return true;
+    const Symbol *symbol = symbol_find(l, expr->left->name);
+    return symbol && symbol->type.kind == KIND_VECTOR;
+}
+
+static bool select_in(Lowerer *l, Place *place, const Expr *expr) {
+    if (!place->selection) {
+        place->selection = ARENA_NEW(l->arena, Selection);
+        *place->selection =
+            selection_whole(l, place->rank ? type_of_element(place->symbol->type) : place->symbol->type);
+    }
+    return expr->kind == EXPR_INDEX ? selection_index(l, place->selection, expr)
+                                    : selection_swizzle(l, place->selection, expr->name, expr->span);
+}
+
+static Place find_place(Lowerer *l, const Expr *expr) {
+    if (expr->kind != EXPR_FIELD && expr->kind != EXPR_FIELDS && !indexes_vector(l, expr))
+        return find_element(l, expr);
+    Place place = find_place(l, expr->left);
+    int places[4];
+    bool position = expr->kind == EXPR_FIELD && place.symbol && place.symbol->origin && !place.selection &&
+                    swizzle_parse(expr->name, "xyzw", places);
+    bool found = false;
+    place.whole = expr;
+    if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
+        found = select_in(l, &place, expr);
+    else if (expr->kind != EXPR_INDEX && !place.selection && !place.channel_count)
+        found = find_channels(l, &place, expr);
+    else if (place.symbol)
+        lower_fault(l, expr->span, "this cannot be assigned");
+    return found ? place : (Place){.whole = expr};
+}
+
 static Value read_base(Lowerer *l, const Place *place) {
     if (place->rank) return element_read(l, place->symbol, place->rank, place->at, place->whole->span);
     if (place->symbol->type.kind == KIND_NONE) return value_number(build_int(&l->b, 0));
@@ -92,6 +132,7 @@ static Value read_base(Lowerer *l, const Place *place) {
 static Value read_place(Lowerer *l, const Place *place) {
     if (!place->symbol) return no_value;
     Value base = read_base(l, place);
+    if (place->selection) return selection_read(l, place->selection, base);
     if (!place->channel_count) return base;
     Value tuple = value_list(l, KIND_TUPLE, place->channel_count);
     for (int k = 0; k < tuple.count; k++)
@@ -99,13 +140,13 @@ static Value read_place(Lowerer *l, const Place *place) {
     return place->whole->kind == EXPR_FIELD ? tuple.items[0] : tuple;
 }
 
-// The value as `count` values: a tuple's items, a colour's channels, or one number for all.
+// The value as `count` values: a tuple's items, a colour's or a vector's components, or one number for all.
 static Value spread(Lowerer *l, Value value, int count, Span span) {
     if (value.type.kind == KIND_TUPLE && value.count == count) return value;
     Value tuple = value_list(l, KIND_TUPLE, count);
     if (value.type.kind == KIND_TUPLE)
         lower_fault(l, span, "%d values are assigned to %d targets", value.count, count);
-    else if (value.type.kind == KIND_COLOUR && count == 3)
+    else if (value_has_components(value) && count > 1 && count == type_components(value.type))
         for (int k = 0; k < count; k++) tuple.items[k] = value_number(value.part[k]);
     else if (value_expect(l, value, KIND_TUPLE, span))
         return value;
@@ -134,6 +175,10 @@ static void write_place(Lowerer *l, const Place *place, Value value) {
     Span span = place->whole->span;
     if (!place->symbol) return;
     unsigned planes = place->channel_count ? merge_channels(l, place, &value) : PLANES_RGB | PLANES_ALPHA;
+    if (place->selection) {
+        Value whole = read_base(l, place);
+        planes = selection_write(l, place->selection, &whole, value, span), value = whole;
+    }
     if (!planes) return;
     if (place->rank)
         element_write(l, place->symbol, place->rank, place->at, value, planes, OP_CONST, span);
@@ -188,6 +233,7 @@ static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
     int border = word_among(rule, words, COUNT_OF(words));
     bool image = symbol->type.kind == KIND_IMAGE;
     Value beyond = border < 0 ? lower_expr(l, rule) : value_number(build_int(&l->b, 0));
+    if (image) beyond = value_for_pixel(l, beyond);
     if (!(image ? value_expect_numeric(l, beyond, rule->span)
                 : value_expect(l, beyond, KIND_NUMBER, rule->span)))
         return;
@@ -228,30 +274,41 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
 // Whether `place += right` can be done without reading the place, which lets it gather across a block.
 static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
     const Symbol *symbol = place->symbol;
-    if (!symbol || place->channel_count || (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
+    if (!symbol || place->channel_count || place->selection ||
+        (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
         return false;
     if (expr_assigns(expr->right, symbol->name)) return false;
     if (place->rank) return symbol->type.kind == KIND_ARRAY && !lower_is_walked(l, symbol);
-    return !symbol->unit && symbol->type.kind <= KIND_COLOUR;
+    return !symbol->unit && symbol->type.kind <= KIND_VECTOR;
 }
 
 static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
-    if (!symbol || !value_expect_numeric(l, amount, expr->right->span)) return;
-    if (!place->rank) symbol_widen(l, symbol, (Type){.kind = amount.type.kind, .real = amount.type.real});
-    amount = value_as(l, amount, place->rank ? amount.type.kind : symbol->type.kind, symbol->type.real);
-    if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);
-    if (place->rank) {
-        element_write(l, symbol, place->rank, place->at, amount, PLANES_RGB, OP_ADD, place->whole->span);
+    if (!symbol || (!value_has_components(amount) && !value_expect_numeric(l, amount, expr->right->span)))
+        return;
+    Type type = amount.type;
+    type.alpha = false;
+    if (!place->rank) symbol_widen(l, symbol, type);
+    if (!place->rank && !type_fits(type, symbol->type)) {
+        lower_fault(l, expr->span, "'%s' holds %s, so %s cannot be added to it", symbol->name,
+                    type_phrase(l, symbol->type), type_phrase(l, type));
         return;
     }
-    for (int k = 0; k < 3 && symbol->part[k]; k++) {
+    type.real = symbol->type.real;
+    amount = value_convert(l, amount, place->rank ? type : symbol->type);
+    if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);
+    if (place->rank) {
+        element_write(l, symbol, place->rank, place->at, amount, PLANES_RGB | PLANES_ALPHA, OP_ADD,
+                      place->whole->span);
+        return;
+    }
+    for (int k = 0; k < type_components(symbol->type); k++) {
         build_fold(&l->b, symbol->part[k], OP_ADD, amount.part[k]);
         symbol->part[k]->range = range_any();
     }
     if (symbol->type.kind != KIND_COLOUR) return;
     Value plain = value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, symbol->type.real);
-    for (int k = PART_ALPHA; k < PARTS; k++) lower_set(l, symbol->part[k], plain.part[k]);
+    for (int k = PART_ALPHA; k < COLOUR_PARTS; k++) lower_set(l, symbol->part[k], plain.part[k]);
 }
 
 static Value combine(Lowerer *l, Operator op, Value old, Value amount, Span span) {

@@ -110,6 +110,8 @@ static void require_same(Lowerer *l, Instr *const *a, Instr *const *b, int rank,
 
 static void lower_elements(Lowerer *l, const Stmt *stmt, const Extent *extents, int rank) {
     Nest nest;
+    if (extents[0].ground->type.kind == KIND_IMAGE && !nest_walk(l->nest, false))
+        warn_of_running_sums(l, stmt);
     open_block(l, &nest, stmt, extents[0].ground->type.kind == KIND_ARRAY ? WALK_CELL : WALK_PIXEL, rank,
                extents[0].size);
     for (int k = 0; k < stmt->names.count; k++) {

@@ -1,6 +1,8 @@
 // The built-in functions.
 #include "lang/lower/lowerer.h"
 
+#include "lang/lower/formulas.h"
+#include "lang/lower/geometry.h"
 #include "lang/lower/topics.h"
 
 #include <limits.h>
@@ -10,9 +12,9 @@ typedef struct Builtin Builtin;
 struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
-    // `each` works on numbers, and on colours channel by channel; `whole` takes the values as they are.
-    Instr *(*each)(Builder *b, Op op, Instr *const *args, int count);
-    Value (*whole)(Lowerer *l, const Value *args, int count, Span span);
+    // `each` works on numbers, and on other values component by component; `whole` takes them as they are.
+    Formula *each;
+    Value (*whole)(Lowerer *l, const BuiltinCall *call);
     Op op;
     const char *help;
 };
@@ -58,15 +60,27 @@ static bool all_numbers(Lowerer *l, const Value *args, int count, Span span) {
     return true;
 }
 
-static Value rgb(Lowerer *l, const Value *args, int count, Span span) {
-    if (!all_numbers(l, args, count, span)) return no_value;
+static Value rgb(Lowerer *l, const BuiltinCall *call) {
+    const Value *args = call->args;
+    if (!all_numbers(l, args, call->count, call->span)) return no_value;
     return value_colour(l, args[0].part[0], args[1].part[0], args[2].part[0]);
 }
 
-static Value sample(Lowerer *l, const Value *args, int count, Span span) {
-    if (!value_expect(l, args[0], KIND_IMAGE, span) || !all_numbers(l, args + 1, count - 1, span))
-        return no_value;
-    return image_sample(l, args[0].symbol, args[1].part[0], args[2].part[0]);
+static Value sample(Lowerer *l, const BuiltinCall *call) {
+    const Value *args = call->args;
+    bool plane = args->type.kind == KIND_ARRAY && (args->type.rank == 2 || !args->type.rank);
+    if (args->type.kind == KIND_ARRAY && !plane)
+        return lower_fault(l, call->span,
+                           "'sample' reads an image or a 2-D array, but '%s' has %d dimension%s",
+                           args->symbol->name, args->type.rank, args->type.rank == 1 ? "" : "s");
+    if (!plane && !value_expect(l, args[0], KIND_IMAGE, call->span)) return no_value;
+    if (call->count == 2 && args[1].type.kind == KIND_VECTOR && type_components(args[1].type) == 2)
+        return image_sample(l, args->symbol, args[1].part[0], args[1].part[1]);
+    if (call->count == 2 && args[1].type.kind != KIND_NONE)
+        return lower_fault(l, call->span, "'sample' takes a position as x and y or as a vec2, not as %s",
+                           type_phrase(l, args[1].type));
+    if (!all_numbers(l, args + 1, call->count - 1, call->span)) return no_value;
+    return image_sample(l, args->symbol, args[1].part[0], args[2].part[0]);
 }
 
 // A float that is a whole number is the same key as that integer.
@@ -83,12 +97,11 @@ static Instr *hash_keys(Builder *b, Op op, Instr *const *args, int count) {
     return build_op1(b, OP_UNIT, state);
 }
 
-static Value random_number(Lowerer *l, const Value *args, int count, Span span) {
+static Value random_number(Lowerer *l, const BuiltinCall *call) {
     InstrList keys = {0};
-    for (int k = 0; k < count; k++) {
-        if (!value_expect_numeric(l, args[k], span)) return no_value;
-        for (int n = 0; n < (args[k].type.kind == KIND_COLOUR ? 3 : 1); n++)
-            VECTOR_PUSH(l->arena, keys, args[k].part[n]);
+    for (const Value *key = call->args; key < call->args + call->count; key++) {
+        if (!value_has_components(*key) && !value_expect_numeric(l, *key, call->span)) return no_value;
+        for (int n = 0; n < type_components(key->type); n++) VECTOR_PUSH(l->arena, keys, key->part[n]);
     }
     return value_number(hash_keys(&l->b, OP_HASH, keys.items, keys.count));
 }
@@ -97,10 +110,10 @@ static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
     Kind kind = value.type.kind;
     for (int k = 0; kind == KIND_TUPLE && k < value.count; k++) add_words(l, words, value.items[k], span);
     if (kind == KIND_TUPLE || kind == KIND_NONE) return;
-    if (kind != KIND_STRING && !value_is_numeric(value))
+    if (kind != KIND_STRING && !value_has_components(value))
         lower_fault(l, span, "only numbers, colours and strings can be printed, not %s", kind_phrase(kind));
     else
-        for (int k = 0; k < (kind == KIND_COLOUR ? 3 : 1); k++) VECTOR_PUSH(l->arena, *words, value.part[k]);
+        for (int k = 0; k < type_components(value.type); k++) VECTOR_PUSH(l->arena, *words, value.part[k]);
 }
 
 Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span) {
@@ -112,18 +125,19 @@ Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span)
     return instr;
 }
 
-static Value print(Lowerer *l, const Value *args, int count, Span span) {
+static Value print(Lowerer *l, const BuiltinCall *words) {
     bool muted = false;
     for (const Call *call = l->call; call; call = call->caller)
         muted |= call->function && call->function->muted;
-    if (!muted) lower_words(l, OP_PRINT, args, count, span);
+    if (!muted) lower_words(l, OP_PRINT, words->args, words->count, words->span);
     return (Value){.type.kind = KIND_NOTHING};
 }
 
 // A library's complaint is about what the script passed to it, so it is shown at that call.
-static Value fail(Lowerer *l, const Value *args, int count, Span span) {
+static Value fail(Lowerer *l, const BuiltinCall *message) {
+    Span span = message->span;
     InstrList words = {0}, spaced = {0};
-    for (int k = 0; k < count; k++) add_words(l, &words, args[k], span);
+    for (int k = 0; k < message->count; k++) add_words(l, &words, message->args[k], span);
     for (int k = 0; k < words.count; k++) {
         if (k) VECTOR_PUSH(l->arena, spaced, build_string(&l->b, " "));
         VECTOR_PUSH(l->arena, spaced, words.items[k]);
@@ -157,9 +171,52 @@ static const Builtin builtins[] = {
     {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2,
      "The angle of the point (x, y) in radians, from -PI to PI."},
     {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT, "The distance from the origin to (x, y)."},
+    {"asin", "x", 1, 1, formula_arc, NULL, OP_SIN, "The angle whose sine is x, in radians."},
+    {"acos", "x", 1, 1, formula_arc, NULL, OP_COS, "The angle whose cosine is x, in radians."},
+    {"atan", "y, x = 1", 1, 2, formula_atan, NULL, OP_ATAN2, "The angle whose tangent is y / x, in radians."},
+    {"sinh", "x", 1, 1, formula_hyperbolic, NULL, OP_SIN, "The hyperbolic sine of x."},
+    {"cosh", "x", 1, 1, formula_hyperbolic, NULL, OP_COS, "The hyperbolic cosine of x."},
+    {"tanh", "x", 1, 1, formula_tanh, NULL, OP_EXP, "The hyperbolic tangent of x."},
+    {"exp2", "x", 1, 1, formula_exp2, NULL, OP_POW, "2 to the power x."},
+    {"log2", "x", 1, 1, formula_log2, NULL, OP_LOG, "The logarithm of x to base 2."},
+    {"log10", "x", 1, 1, formula_log10, NULL, OP_LOG, "The logarithm of x to base 10."},
+    {"radians", "degrees", 1, 1, formula_angle, NULL, OP_MUL, "An angle in radians."},
+    {"degrees", "radians", 1, 1, formula_angle, NULL, OP_DIV, "An angle in degrees."},
+    {"step", "edge, x", 2, 2, formula_step, NULL, OP_LT, "0.0 where x is below the edge, and otherwise 1.0."},
+    {"smoothstep", "low, high, x", 3, 3, formula_smoothstep, NULL, OP_DIV,
+     "A smooth rise from 0 at low to 1 at high."},
+    {"fract", "x", 1, 1, formula_fract, NULL, OP_FLOOR, "x - floor(x)."},
+    {"mod", "x, y", 2, 2, formula_mod, NULL, OP_MOD, "x - y * floor(x / y), which has the sign of y."},
+    {"sign", "x", 1, 1, formula_sign, NULL, OP_LT, "The sign of x: -1, 0 or 1."},
+    {"fma", "a, b, c", 3, 3, formula_fma, NULL, OP_ADD, "a * b + c, rounded twice."},
+    {"vec2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A vector of 2 floats, from numbers, colours and vectors. One number fills it."},
+    {"vec3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A vector of 3 floats, from numbers, colours and vectors. One number fills it."},
+    {"vec4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A vector of 4 floats, from numbers, colours and vectors. One number fills it."},
+    {"mat2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A 2x2 matrix, column by column. One number fills the diagonal."},
+    {"mat3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A 3x3 matrix, column by column. One number fills the diagonal."},
+    {"mat4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+     "A 4x4 matrix, column by column. One number fills the diagonal."},
+    {"dot", "a, b", 2, 2, NULL, geometry_dot, OP_CONST, "The sum of the products of the components."},
+    {"cross", "a, b", 2, 2, NULL, geometry_cross, OP_CONST, "The cross product of two vec3s."},
+    {"length", "v", 1, 1, NULL, geometry_length, OP_CONST, "The length of a vector."},
+    {"distance", "a, b", 2, 2, NULL, geometry_distance, OP_CONST, "The length of a - b."},
+    {"normalize", "v", 1, 1, NULL, geometry_normalize, OP_CONST, "The vector over its length."},
+    {"reflect", "ray, normal", 2, 2, NULL, geometry_reflect, OP_CONST,
+     "The ray, mirrored in a surface with this unit normal."},
+    {"refract", "ray, normal, ratio", 3, 3, NULL, geometry_refract, OP_CONST,
+     "The unit ray, bent by this ratio of refractive indexes; 0 where it is wholly reflected."},
+    {"transpose", "m", 1, 1, NULL, geometry_transpose, OP_CONST, "The matrix with its rows as columns."},
+    {"determinant", "m", 1, 1, NULL, geometry_determinant, OP_CONST, "The determinant of a matrix."},
+    {"inverse", "m", 1, 1, NULL, geometry_inverse, OP_CONST, "The inverse of a matrix."},
     {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST, "The colour with these channels, each from 0 to 255."},
-    {"sample", "img, x, y", 3, 3, NULL, sample, OP_CONST,
-     "A bilinear read of an image; whole numbers are pixel centres."},
+    {"sample", "img, x, y", 2, 3, NULL, sample, OP_CONST,
+     "A bilinear read of an image or a 2-D array; whole numbers are pixel centres. A vec2 may stand for x "
+     "and y."},
     {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH,
      "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
     {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST,
@@ -193,6 +250,19 @@ Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count
     return builtin->each(b, builtin->op, args, count);
 }
 
+static Value apply_to_components(Lowerer *l, const Builtin *builtin, const BuiltinCall *call) {
+    Type type = values_agree(l, call->name, call->args, call->count, call->span);
+    if (type.kind == KIND_NONE) return no_value;
+    // A vector's components stay floats, however large they are.
+    bool stays_float = type.kind == KIND_VECTOR && builtin->each == to_whole && builtin->op != OP_TO_INT;
+    Instr **numbers = ARENA_ARRAY(l->arena, Instr *, call->count), *result[MOST_PARTS] = {0};
+    for (int n = 0; n < type_components(type); n++) {
+        for (int k = 0; k < call->count; k++) numbers[k] = value_component(&call->args[k], n);
+        result[n] = (stays_float ? on_floats : builtin->each)(&l->b, builtin->op, numbers, call->count);
+    }
+    return value_of_components(l, type, result);
+}
+
 Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
@@ -201,16 +271,10 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
     if (count < builtin->least || count > builtin->most)
         return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
-    if (builtin->whole) return builtin->whole(l, args, count, call->span);
-    bool colour = false;
-    for (int k = 0; k < count; k++) {
-        if (!value_expect_numeric(l, args[k], call->items.items[k]->span)) return no_value;
-        colour |= args[k].type.kind == KIND_COLOUR;
-    }
-    Instr **numbers = ARENA_ARRAY(l->arena, Instr *, count), *result[3] = {0};
-    for (int n = 0; n < (colour ? 3 : 1); n++) {
-        for (int k = 0; k < count; k++) numbers[k] = args[k].part[args[k].type.kind == KIND_COLOUR ? n : 0];
-        result[n] = builtin->each(&l->b, builtin->op, numbers, count);
-    }
-    return colour ? value_colour(l, result[0], result[1], result[2]) : value_number(result[0]);
+    const BuiltinCall given = {call->name, args, count, call->span};
+    if (builtin->whole) return builtin->whole(l, &given);
+    for (int k = 0; k < count; k++)
+        if (!value_has_components(args[k]) && !value_expect_numeric(l, args[k], call->items.items[k]->span))
+            return no_value;
+    return apply_to_components(l, builtin, &given);
 }

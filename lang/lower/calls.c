@@ -12,7 +12,7 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
         [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER};
     Kind kind = value.type.kind;
     if (tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
-        (tag == TAG_PIXEL && kind == KIND_NUMBER))
+        (tag == TAG_PIXEL && kind == KIND_NUMBER) || (tag == TAG_CELL && kind == KIND_VECTOR))
         return true;
     lower_fault(
         l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
@@ -25,12 +25,14 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
         lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
     Symbol *symbol = symbol_target(l, binding->name);
     value = value_settle(l, value, invocation->span);
+    if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
     if (!lower_check_tag(l, binding->tag, binding->name, value, invocation->span)) value = no_value;
     if (binding->tag == TAG_PIXEL && value.type.kind == KIND_NUMBER)
         value = value_as(l, value, KIND_COLOUR, false);
     value.borrowed |= !invocation->in_place;
     symbol_assign(l, symbol, value, invocation->span);
-    symbol->origin = value.origin;
+    // Of a vector, `.x` is a component, unless the function asks for the cell.
+    symbol->origin = value.type.kind != KIND_VECTOR || binding->tag == TAG_CELL ? value.origin : NULL;
     symbol->cut = value.cut;
     symbol->bound = true;
     symbol->unknown = value.type.kind == KIND_NONE;

@@ -101,6 +101,7 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     } else if (binding->value) {
         Value value = lower_expr(l, binding->value);
         if (binding->tag == TAG_ARRAY) value = value_settle(l, value, span);
+        if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
         if (binding->tag == TAG_PIXEL && value_is_numeric(value))
             value = value_as(l, value, KIND_COLOUR, false);
         if (lower_check_tag(l, binding->tag, binding->name, value, span))

@@ -157,6 +157,7 @@ void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image) {
                     stages[which].parameters);
         return;
     }
+    args[0] = value_for_pixel(l, args[0]);
     if (!image || !value_expect_numeric(l, args[0], stage->span)) return;
     drawing.colour = args[0], drawing.args = args + 1, drawing.count = count - 1;
     const Builder outer = l->b;

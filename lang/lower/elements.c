@@ -33,7 +33,12 @@ static Instr *load(Lowerer *l, Symbol *symbol, int plane, Instr *guard, int rank
     return value;
 }
 
-static Value pixel_of(Lowerer *l, const Symbol *image, Instr *const *part) {
+static bool is_alpha(const Symbol *symbol, int plane) {
+    return symbol->type.kind == KIND_IMAGE && plane == PART_ALPHA;
+}
+
+static Value element_of(Lowerer *l, const Symbol *image, Instr *const *part) {
+    if (image->type.kind == KIND_ARRAY) return value_of_components(l, type_of_element(image->type), part);
     Value pixel = value_colour(l, part[0], part[1], part[2]);
     if (image->type.alpha) pixel.part[PART_ALPHA] = part[PART_ALPHA];
     pixel.part[PART_CARRIES] = build_int(&l->b, CARRIES_READ);
@@ -56,7 +61,9 @@ static void load_with_border(Lowerer *l, Symbol *symbol, Symbol *from, int rank,
         part[k] = load(l, from, k, NULL, rank, moved);
         part[k]->flags |= FLAG_SAFE;
         if (!shown) continue;
-        Instr *beyond = k < PART_ALPHA ? build_get(&l->b, symbol->part[k]) : build_int(&l->b, 255);
+        Instr *beyond = is_alpha(from, k)
+                            ? build_int(&l->b, 255)
+                            : build_get(&l->b, symbol->part[from->type.kind == KIND_IMAGE ? k : 0]);
         part[k] = build_op3(&l->b, OP_SELECT, shown, part[k], from->type.real ? as_float(l, beyond) : beyond);
     }
 }
@@ -64,21 +71,26 @@ static void load_with_border(Lowerer *l, Symbol *symbol, Symbol *from, int rank,
 Value pixel_read(Lowerer *l, Symbol *symbol, Symbol *from, Instr *const *at) {
     Instr *part[4] = {0};
     load_with_border(l, symbol, from, 2, at, part);
-    return pixel_of(l, from, part);
+    return element_of(l, from, part);
+}
+
+static void load_element(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Instr **part, Span span) {
+    if (symbol->type.kind == KIND_IMAGE || symbol->border) {
+        load_with_border(l, symbol, symbol, rank, at, part);
+        return;
+    }
+    Instr *guard = inside(l, symbol, rank, at);
+    if (span.source) check_bounds(l, symbol, rank, at, guard, span);
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+        part[k] = load(l, symbol, k, guard, rank, at);
+        part[k]->flags |= FLAG_SAFE;
+    }
 }
 
 Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span span) {
-    if (symbol->type.kind == KIND_IMAGE) return pixel_read(l, symbol, symbol, at);
     Instr *part[4] = {0};
-    if (symbol->border) {
-        load_with_border(l, symbol, symbol, rank, at, part);
-        return value_number(part[0]);
-    }
-    Instr *guard = inside(l, symbol, rank, at);
-    check_bounds(l, symbol, rank, at, guard, span);
-    Instr *cell = load(l, symbol, 0, guard, rank, at);
-    cell->flags |= FLAG_SAFE;
-    return value_number(cell);
+    load_element(l, symbol, symbol->type.kind == KIND_IMAGE ? 2 : rank, at, part, span);
+    return element_of(l, symbol, part);
 }
 
 // Widens the symbol for the value, and gives the value the kind of its elements.
@@ -86,9 +98,19 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
     Type type = symbol->type;
     symbol->written = true;
     if (type.kind == KIND_ARRAY) {
-        if (!value_expect(l, *value, KIND_NUMBER, span)) return false;
-        type.real |= value->type.real;
+        if ((!value_has_components(*value) || value->type.columns > 1) &&
+            !value_expect(l, *value, KIND_NUMBER, span))
+            return false;
+        type = type_join(type, array_type(value->type, type.rank));
+        Type element = type_of_element(type);
+        if (!type_fits(value->type, element)) {
+            lower_fault(l, span, "'%s' is %s, so it cannot store %s", symbol->name, type_phrase(l, type),
+                        type_phrase(l, value->type));
+            return false;
+        }
+        if (type.rows) *value = value_convert(l, *value, element);
     } else {
+        *value = value_for_pixel(l, *value);
         if (!value_expect_numeric(l, *value, span)) return false;
         *value = value_as(l, *value, KIND_COLOUR, false);
         type.alpha |= value->type.alpha && planes & PLANES_ALPHA;
@@ -99,7 +121,7 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
 
 static bool stores_plane(const Symbol *symbol, Value value, unsigned planes, int k) {
     return symbol->plane[k] && planes >> k & 1 &&
-           !(k == PART_ALPHA && ir_is_int(value.part[PART_CARRIES], 0));
+           !(is_alpha(symbol, k) && ir_is_int(value.part[PART_CARRIES], 0));
 }
 
 void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value value, unsigned planes,
@@ -109,7 +131,7 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
     check_bounds(l, symbol, rank, at, guard, span);
     for (int k = 0; k < 4; k++) {
         if (!stores_plane(symbol, value, planes, k)) continue;
-        if (k == PART_ALPHA)
+        if (is_alpha(symbol, k))
             guard =
                 build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
         CellType cell = symbol->plane[k]->cell;
@@ -128,8 +150,7 @@ void unit_load(Lowerer *l, Unit *unit) {
         part[k] = load(l, ground, k, NULL, unit->rank, unit->at);
         if (unit->whole) part[k]->flags |= FLAG_COVERS;
     }
-    Value value = ground->type.kind == KIND_IMAGE ? pixel_of(l, ground, part) : value_number(part[0]);
-    symbol_assign(l, unit->cache, value, l->b.span);
+    symbol_assign(l, unit->cache, element_of(l, ground, part), l->b.span);
 }
 
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span) {
@@ -138,12 +159,13 @@ void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span)
         lower_fault(l, span, "this stores into the caller's image through a box; call it as 'box > %s > box'",
                     l->call->function->name);
     if (!prepare_store(l, ground, &value, planes, span)) return;
-    symbol_widen(l, cache,
-                 (Type){.kind = cache->type.kind, .real = ground->type.real, .alpha = ground->type.alpha});
+    Type element = type_of_element(ground->type);
+    element.alpha = ground->type.alpha;
+    symbol_widen(l, cache, element);
     for (int k = 0; k < 4; k++) {
         if (!stores_plane(ground, value, planes, k)) continue;
         Instr *form = build_cell_form(&l->b, value.part[k], ground->plane[k]->cell);
-        if (k == PART_ALPHA)
+        if (is_alpha(ground, k))
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));
         lower_set(l, cache->part[k], form);
@@ -170,10 +192,10 @@ Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y) {
     }
     Instr *corner[4][4] = {{0}}, *part[4] = {0};
     for (int n = 0; n < 4; n++)
-        load_with_border(l, image, image, 2, (Instr *[]){side[0][n % 2], side[1][n / 2]}, corner[n]);
+        load_element(l, image, 2, (Instr *[]){side[0][n % 2], side[1][n / 2]}, corner[n], (Span){0});
     for (int k = 0; k < 4 && image->plane[k]; k++) {
         Instr *upper = between(l, corner[0][k], corner[1][k], fraction[0]);
         part[k] = between(l, upper, between(l, corner[2][k], corner[3][k], fraction[0]), fraction[1]);
     }
-    return pixel_of(l, image, part);
+    return element_of(l, image, part);
 }

@@ -7,13 +7,13 @@
 #include <string.h>
 
 static const Kind kinds[] = {
-    [PORT_IMAGE] = KIND_IMAGE,    [PORT_STREAM] = KIND_STREAM, [PORT_ARRAY] = KIND_ARRAY,
-    [PORT_NUMBER] = KIND_NUMBER,  [PORT_COLOUR] = KIND_COLOUR, [PORT_STRING] = KIND_STRING,
-    [PORT_NOTHING] = KIND_NOTHING};
+    [PORT_IMAGE] = KIND_IMAGE,   [PORT_STREAM] = KIND_STREAM,  [PORT_ARRAY] = KIND_ARRAY,
+    [PORT_NUMBER] = KIND_NUMBER, [PORT_COLOUR] = KIND_COLOUR,  [PORT_VECTOR] = KIND_VECTOR,
+    [PORT_STRING] = KIND_STRING, [PORT_NOTHING] = KIND_NOTHING};
 
 static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
     IrType type = port_part_type(port, part);
-    if (!port->varies || part >= PORT_VARYING_PARTS)
+    if (!port->varies || part >= port_varying_parts(port))
         return type == TYPE_STRING ? build_string(&l->b, port->part[part].s)
                                    : build_constant(&l->b, type, port->part[part]);
     Instr *argument = build_instr(&l->b, OP_ARGUMENT, type, 0, NULL);
@@ -22,15 +22,23 @@ static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
 }
 
 static Value read_parts(Lowerer *l, const Port *port, int index) {
-    Value value = {.type = {.kind = kinds[port->kind], .real = port->real, .alpha = port->alpha}};
+    Value value = {.type = {.kind = kinds[port->kind],
+                            .real = port->real,
+                            .alpha = port->alpha,
+                            .rows = port->rows,
+                            .columns = port->columns}};
     for (int k = 0; k < port_part_count(port); k++) value.part[k] = read_part(l, port, index, k);
     return value;
 }
 
 static Value read_cells(Lowerer *l, const Port *port, const char *name, int index) {
     Kind kind = port->kind == PORT_IMAGE && port->moving ? KIND_STREAM : kinds[port->kind];
-    Symbol *symbol =
-        symbol_temporary(l, name, (Type){kind, port->real, port->alpha, port->bordered, port->rank});
+    Symbol *symbol = symbol_temporary(l, name,
+                                      (Type){.kind = kind,
+                                             .real = port->real,
+                                             .alpha = port->alpha,
+                                             .bordered = port->bordered,
+                                             .rank = port->rank});
     for (int k = 0; symbol->border && k < port_part_count(port); k++)
         lower_set(l, k ? symbol->part[k - 1] : symbol->border, read_part(l, port, index, k));
     for (int k = 0; k < 4 && symbol->plane[k]; k++) {
@@ -41,6 +49,10 @@ static Value read_cells(Lowerer *l, const Port *port, const char *name, int inde
     }
     if (kind != KIND_STREAM) symbol_measure(l, symbol);
     l->deep |= kind != KIND_ARRAY && port->real;
+    if (port->rows)
+        symbol = array_deinterleave(l, symbol,
+                                    port->coloured ? (Type){.kind = KIND_COLOUR, .real = port->real}
+                                                   : vector_type(port->rows, 1));
     return symbol_read(l, symbol);
 }
 
@@ -108,7 +120,10 @@ static Port describe_output(const Binding *binding, Value value, bool moving) {
                   .moving = moving,
                   .real = type.real,
                   .alpha = type.alpha,
-                  .rank = type.rank,
+                  .rank = type.rank + (kind == PORT_ARRAY && type.rows),
+                  .rows = type.rows,
+                  .columns = type.columns,
+                  .coloured = type.coloured,
                   .bordered = port_has_cells(kind) && value.symbol->border};
 }
 
@@ -129,6 +144,7 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
     Port type = describe_output(binding, value, moving);
     int port = port_has_cells(type.kind) ? program->outputs.count : -1;
     l->b.span = binding->span;
+    if (type.kind == PORT_ARRAY && type.rows) value.symbol = array_interleave(l, value.symbol, binding->span);
     if (!l->options->prints_results)
         give_parts(l, &type, value, program->results.count);
     else if (port < 0)

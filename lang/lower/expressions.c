@@ -74,7 +74,7 @@ static Value lower_name(Lowerer *l, const Expr *expr) {
 static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span span) {
     Kind first = side[0].type.kind, second = side[1].type.kind;
     if (first == KIND_NONE || second == KIND_NONE) return no_value;
-    if (first != second && !(value_is_numeric(side[0]) && value_is_numeric(side[1])))
+    if (first != second && !(value_has_components(side[0]) && value_has_components(side[1])))
         return lower_fault(l, span, "one side of '?' is %s and the other is %s", kind_phrase(first),
                            kind_phrase(second));
     if (first == KIND_NOTHING) return side[0];
@@ -86,6 +86,8 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
             tuple.items[k] = join_branches(l, branch, (Value[]){side[0].items[k], side[1].items[k]}, span);
         return tuple;
     }
+    if (value_has_components(side[0]) && values_agree(l, "?", side, 2, span).kind == KIND_NONE)
+        return no_value;
     Symbol *result = symbol_temporary(l, "?:", type_join(side[0].type, side[1].type));
     Builder outer = l->b;
     for (int k = 0; k < 2; k++) {
@@ -115,10 +117,7 @@ static Value lower_binary(Lowerer *l, const Expr *expr) {
     if (expr->op == OPERATOR_AND) return lower_choice(l, expr->left, expr->right, NULL, expr->span);
     if (expr->op == OPERATOR_OR) return lower_choice(l, expr->left, NULL, expr->right, expr->span);
     Value left = lower_expr(l, expr->left), right = lower_expr(l, expr->right);
-    if (expr->op == OPERATOR_DIV && expr->left->kind == EXPR_FIELD && strlen(expr->left->name) == 1 &&
-        strchr("RGBAV", expr->left->name[0]) && expr->right->kind == EXPR_INT && expr->right->integer == 255)
-        diag_warn(l->diag, expr->span,
-                  "with 8-bit input this divides integers and gives 0 or 1; write '/ 255.0' for a fraction");
+    if (expr->op == OPERATOR_DIV) warn_of_division(l, expr, &left, &right);
     return value_binary(l, expr->op, left, right, expr->span);
 }
 
@@ -126,12 +125,11 @@ Instr *lower_index(Lowerer *l, const Expr *expr) {
     return value_index(l, lower_expr(l, expr), expr->span);
 }
 
-static Symbol *offset_position(Lowerer *l, const Expr *expr, int *rank, Instr **at) {
-    Value base = lower_expr(l, expr->left);
-    const Unit *unit = base.origin;
-    if (!unit && base.type.kind != KIND_NONE)
+static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, int *rank, Instr **at) {
+    const Unit *unit = base->origin;
+    if (!unit && base->type.kind != KIND_NONE)
         lower_fault(l, expr->left->span, "an offset needs the pixel or cell of a block, but '%s' is %s",
-                    expr->left->name, kind_phrase(base.type.kind));
+                    expr->left->name, kind_phrase(base->type.kind));
     bool image = unit && unit->ground->type.kind == KIND_IMAGE;
     int count = expr->items.count;
     if (unit && (image ? count < 2 || count > 3 : count > 4)) {
@@ -151,30 +149,49 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, int *rank, Instr **
     return unit->ground;
 }
 
-Symbol *lower_position(Lowerer *l, const Expr *expr, int *rank, Instr **at) {
-    if (expr->kind == EXPR_OFFSET) return offset_position(l, expr, rank, at);
-    Value base = lower_expr(l, expr->left);
-    Kind kind = base.type.kind;
-    *rank = expr->items.count;
-    for (int d = 0; d < *rank && d < 4; d++) at[d] = lower_index(l, expr->items.items[d]);
+// One vector stands for all the indexes. Returns their number.
+static int lower_indexes(Lowerer *l, const ExprList *items, Instr **at) {
+    for (int d = 0; d < items->count && d < 4; d++) {
+        Value index = lower_expr(l, items->items[d]);
+        if (items->count == 1 && index.type.kind == KIND_VECTOR && index.type.columns == 1) {
+            for (int k = 0; k < index.type.rows; k++) at[k] = as_int(l, index.part[k]);
+            return index.type.rows;
+        }
+        at[d] = value_index(l, index, items->items[d]->span);
+    }
+    return items->count;
+}
+
+Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *rank, Instr **at) {
+    if (expr->kind == EXPR_OFFSET) return offset_position(l, expr, base, rank, at);
+    Kind kind = base->type.kind;
+    *rank = lower_indexes(l, &expr->items, at);
     if (kind != KIND_IMAGE && kind != KIND_ARRAY) {
         if (kind != KIND_NONE)
             lower_fault(l, expr->span, "only images and arrays have indexes, but this is %s",
                         kind_phrase(kind));
         return NULL;
     }
-    int wanted = symbol_rank(base.symbol);
-    if (*rank == wanted || (kind == KIND_ARRAY && !base.type.rank && *rank >= 1 && *rank <= 4))
-        return base.symbol;
-    lower_fault(l, expr->span, "'%s' has %d dimension%s, but is given %d index%s", base.symbol->name, wanted,
+    int wanted = symbol_rank(base->symbol);
+    if (*rank == wanted || (kind == KIND_ARRAY && !base->type.rank && *rank >= 1 && *rank <= 4))
+        return base->symbol;
+    lower_fault(l, expr->span, "'%s' has %d dimension%s, but is given %d index%s", base->symbol->name, wanted,
                 wanted == 1 ? "" : "s", *rank, *rank == 1 ? "" : "es");
     return NULL;
+}
+
+static Value read_component(Lowerer *l, const Expr *expr, const Value *base) {
+    Selection *selection = ARENA_NEW(l->arena, Selection);
+    *selection = selection_whole(l, base->type);
+    return selection_index(l, selection, expr) ? selection_read(l, selection, *base) : no_value;
 }
 
 static Value lower_element(Lowerer *l, const Expr *expr) {
     Instr *at[4];
     int rank = 0;
-    Symbol *symbol = lower_position(l, expr, &rank, at);
+    Value base = lower_expr(l, expr->left);
+    if (expr->kind == EXPR_INDEX && base.type.kind == KIND_VECTOR) return read_component(l, expr, &base);
+    Symbol *symbol = lower_position(l, expr, &base, &rank, at);
     if (!symbol) return no_value;
     if (symbol->type.kind == KIND_IMAGE && rank == 3) return lower_past(l, symbol, at, at[2], expr->span);
     if (expr->kind == EXPR_INDEX) lower_note_indexing(l, symbol, false, expr->span);

@@ -26,18 +26,46 @@ static bool has_size(Value value) {
     return value.type.kind >= KIND_IMAGE && value.type.kind <= KIND_BOX;
 }
 
+// As in `p.xy`. Returns whether the name is one.
+static bool read_position(Lowerer *l, const Value *base, const char *name, Value *position) {
+    bool box = base->type.kind == KIND_BOX;
+    const Unit *unit = base->origin;
+    if (!box && !unit) return false;
+    int places[4],
+        count = swizzle_parse(name, box || unit->ground->type.kind == KIND_IMAGE ? "xy" : "xyzw", places);
+    Instr *components[4] = {0};
+    for (int k = 0; k < count; k++)
+        components[k] = box                      ? base->part[places[k]]
+                        : places[k] < unit->rank ? unit->at[places[k]]
+                                                 : build_int(&l->b, 0);
+    if (count) *position = value_of_components(l, vector_type(count, 1), components);
+    return count;
+}
+
+static Value read_swizzle(Lowerer *l, Value vector, const char *name, Span span) {
+    Selection selection = selection_whole(l, vector.type);
+    return selection_swizzle(l, &selection, name, span) ? selection_read(l, &selection, vector) : no_value;
+}
+
 Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
     Kind kind = base.type.kind;
     Suggestion suggestion = {.wanted = name};
     if (kind == KIND_NONE) return no_value;
+    Value position;
+    int places[4];
+    if (read_position(l, &base, name, &position)) return position;
+    if (kind == KIND_VECTOR && channel_exists(name)) base = value_for_pixel(l, base);
+    if (base.type.kind == KIND_VECTOR) return read_swizzle(l, base, name, span);
+    if (kind == KIND_COLOUR && swizzle_parse(name, "rgba", places) > 1)
+        return read_swizzle(l, value_of_components(l, vector_type(4, 1), base.part), name, span);
+    if (has_size(base) && strcmp(name, "size") == 0)
+        return value_of_components(l, vector_type(2, 1),
+                                   (Instr *[]){size_of(l, base, 0), size_of(l, base, 1)});
     if (value_is_numeric(base)) {
         if (channel_exists(name))
             return value_number(channel_read(l, value_as(l, base, KIND_COLOUR, false), name));
         channel_suggest(&suggestion);
-        int d = position_in(axes, name, &suggestion);
-        if (d >= 0 && base.origin && (d < 2 || kind == KIND_NUMBER))
-            return value_number(d < base.origin->rank ? base.origin->at[d] : build_int(&l->b, 0));
-        if (d >= 0)
+        if (position_in(axes, name, &suggestion) >= 0)
             return lower_fault(l, span, "'.%s' is the position of a block's unit, and this is only %s", name,
                                kind_phrase(kind));
     } else if (kind == KIND_BOX) {
@@ -100,6 +128,10 @@ int value_sizes(Lowerer *l, Value list, Instr **size, Span span) {
         int rank = like.type.kind == KIND_ARRAY ? symbol_rank(like.symbol) : 2;
         for (int d = 0; d < rank; d++) size[d] = size_of(l, like, d);
         return rank;
+    }
+    if (list.count == 1 && list.items[0].type.kind == KIND_VECTOR && list.items[0].type.columns == 1) {
+        for (int d = 0; d < list.items[0].type.rows; d++) size[d] = as_int(l, list.items[0].part[d]);
+        return list.items[0].type.rows;
     }
     if (list.count < 1 || list.count > 4) {
         lower_fault(l, span, "a size has one to four dimensions, not %d", list.count);

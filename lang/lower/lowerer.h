@@ -13,6 +13,7 @@ typedef enum {
     KIND_NONE, // the result of an error, which causes no further ones
     KIND_NUMBER,
     KIND_COLOUR,
+    KIND_VECTOR, // or a matrix
     KIND_IMAGE,
     KIND_ARRAY,
     KIND_STREAM,
@@ -26,15 +27,17 @@ typedef enum {
 
 typedef struct {
     Kind kind;
-    bool real;     // floats, or deep channels
-    bool alpha;    // may be other than opaque
-    bool bordered; // `.border` may have been set
-    int rank;      // of an array; 0 when it varies or is unknown
+    bool real;         // floats, or deep channels
+    bool alpha;        // may be other than opaque
+    bool bordered;     // `.border` may have been set
+    bool coloured;     // an array's cells are colours
+    int rank;          // of an array; 0 when it varies or is unknown
+    int rows, columns; // of a vector or a matrix, or of an array's cells; 0 for numbers
 } Type;
 
 // A colour's parts are R, G, B, A, and why its A goes along when it is stored. A box's are x, y, width,
 // height.
-enum { PART_ALPHA = 3, PART_CARRIES = 4, PARTS = 5 };
+enum { PART_ALPHA = 3, PART_CARRIES = 4, COLOUR_PARTS = 5, MOST_PARTS = PORT_PARTS };
 enum { CARRIES_NOTHING, CARRIES_READ, CARRIES_ASSIGNED };
 enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
 
@@ -44,7 +47,7 @@ typedef struct Value Value;
 
 struct Value {
     Type type;
-    Instr *part[PARTS];
+    Instr *part[MOST_PARTS];
     Symbol *symbol; // holds an image, an array or a stream; a box's image
     Unit *origin;   // where a pixel or a cell came from
     bool borrowed;  // a box in the image of a caller
@@ -62,9 +65,9 @@ typedef struct {
 struct Symbol {
     const char *name;
     Type type;
-    Inferred *inferred; // NULL for a temporary
-    Var *part[PARTS];   // for an image or an array, the border's colour
-    Var *plane[4];      // an array or a stream has one
+    Inferred *inferred;    // NULL for a temporary
+    Var *part[MOST_PARTS]; // for an image or an array, the border's colour
+    Var *plane[4];         // an array has one for each component, and a stream has one
     Var *size[4], *border;
     Symbol *ground; // of a box
     Unit *unit;     // stores go through to the image or array that it walks
@@ -199,6 +202,43 @@ Value value_unary(Lowerer *l, Operator op, Value a, Span span);
 // Stops the program with a message made of `count` numbers and strings.
 void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message);
 
+// components.c
+// Of a number, a colour, a vector, a matrix, or an array's cell.
+int type_components(Type type);
+// With one row, a number.
+Type vector_type(int rows, int columns);
+Type type_of_element(Type whole);
+Type array_type(Type element, int rank);
+const char *type_phrase(Lowerer *l, Type type);
+// Whether the one can be assigned to the other, floats and ranks aside.
+bool type_fits(Type from, Type to);
+bool value_has_components(Value value);
+// A number is each component.
+Instr *value_component(const Value *value, int k);
+Value value_of_components(Lowerer *l, Type like, Instr *const *components);
+// To a type that it fits.
+Value value_convert(Lowerer *l, Value value, Type type);
+// A vec3 or a vec4 as a colour; other values as they are.
+Value value_for_pixel(Lowerer *l, Value value);
+// The type that all fit, for the function or operator `name`; KIND_NONE after an error.
+Type values_agree(Lowerer *l, const char *name, const Value *values, int count, Span span);
+
+// selections.c
+typedef struct {
+    Type type;
+    Instr *place[MOST_PARTS];
+    bool repeats;
+} Selection;
+// How many letters the name has, or 0 if it is no swizzle of those.
+int swizzle_parse(const char *name, const char *letters, int *places);
+Selection selection_whole(Lowerer *l, Type type);
+// These two narrow a selection, and are false after an error.
+bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span);
+bool selection_index(Lowerer *l, Selection *selection, const Expr *expr);
+Value selection_read(Lowerer *l, const Selection *selection, Value whole);
+// Returns the components that may have changed.
+unsigned selection_write(Lowerer *l, const Selection *selection, Value *whole, Value value, Span span);
+
 // channels.c
 bool channel_exists(const char *name);
 void channel_suggest(Suggestion *suggestion);
@@ -215,13 +255,14 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
                    Op fold, Span span);
 void unit_load(Lowerer *l, Unit *unit);
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span);
+// Of an image or a 2-D array.
 Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y);
 
 // expressions.c, fields.c, assign.c, declare.c
 Value lower_expr(Lowerer *l, const Expr *expr);
 Instr *lower_index(Lowerer *l, const Expr *expr);
-// The positions that an INDEX or an OFFSET names; NULL after an error.
-Symbol *lower_position(Lowerer *l, const Expr *expr, int *rank, Instr **at);
+// The positions that an INDEX or an OFFSET names in `base`, its left side; NULL after an error.
+Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *rank, Instr **at);
 Value lower_field(Lowerer *l, Value base, const char *name, Span span);
 Value lower_method(Lowerer *l, const Expr *expr);
 Value box_cut(Lowerer *l, Value box);
@@ -306,6 +347,16 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
 // names.c: questions about syntax alone
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);
+
+// warnings.c
+void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Value *right);
+void warn_of_target(Lowerer *l, const Expr *name);
+// For an outermost pixel block.
+void warn_of_running_sums(Lowerer *l, const Stmt *block);
+
+// interleave.c: between an array of vectors or colours, and one of numbers with a first dimension for them
+Symbol *array_interleave(Lowerer *l, Symbol *array, Span span);
+Symbol *array_deinterleave(Lowerer *l, Symbol *numbers, Type element);
 
 // entry.c
 void lower_entry(Lowerer *l, const Module *module, const Function *entry);

@@ -8,13 +8,20 @@
 Type type_join(Type a, Type b) {
     if (a.kind != b.kind && (a.kind > KIND_COLOUR || b.kind > KIND_COLOUR))
         return a.kind > KIND_COLOUR ? a : b;
-    return (Type){a.kind > b.kind ? a.kind : b.kind, a.real || b.real, a.alpha || b.alpha,
-                  a.bordered || b.bordered, a.rank == b.rank ? a.rank : 0};
+    Type cells = a.rows ? a : b;
+    return (Type){.kind = a.kind > b.kind ? a.kind : b.kind,
+                  .real = a.real || b.real,
+                  .alpha = a.alpha || b.alpha,
+                  .bordered = a.bordered || b.bordered,
+                  .coloured = cells.coloured && (b.coloured || b.rows != 3),
+                  .rank = a.rank == b.rank ? a.rank : 0,
+                  .rows = cells.rows,
+                  .columns = cells.columns};
 }
 
 static bool type_equal(Type a, Type b) {
     return a.kind == b.kind && a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered &&
-           a.rank == b.rank;
+           a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
 }
 
 static void *remembered(Lowerer *l, Table *table, const char *key, size_t size) {
@@ -40,7 +47,7 @@ static void allocate_cells(Lowerer *l, Symbol *symbol) {
     Type type = symbol->type;
     bool image = type.kind == KIND_IMAGE;
     CellType cell = image ? (type.real ? CELL_LEVEL : CELL_BYTE) : type.real ? CELL_FLOAT : CELL_INT;
-    for (int k = 0; k < (image ? 3 + type.alpha : 1); k++)
+    for (int k = 0; k < (image ? 3 + type.alpha : type_components(type)); k++)
         symbol->plane[k] = add_var(l, symbol, TYPE_BUFFER, cell);
     for (int d = 0; d < symbol_rank(symbol); d++) symbol->size[d] = add_var(l, symbol, TYPE_INT, cell);
     if (!type.bordered) return;
@@ -60,8 +67,12 @@ static void allocate(Lowerer *l, Symbol *symbol) {
         symbol->plane[0] = add_var(l, symbol, TYPE_STREAM, CELL_BYTE);
     } else {
         IrType type = kind == KIND_STRING ? TYPE_STRING : symbol->type.real ? TYPE_FLOAT : TYPE_INT;
-        for (int k = 0; k < (kind == KIND_COLOUR ? PARTS : kind == KIND_BOX ? 4 : 1); k++)
-            symbol->part[k] = add_var(l, symbol, k == PART_CARRIES ? TYPE_INT : type, CELL_BYTE);
+        bool colour = kind == KIND_COLOUR;
+        for (int k = 0; k < (colour             ? COLOUR_PARTS
+                             : kind == KIND_BOX ? 4
+                                                : type_components(symbol->type));
+             k++)
+            symbol->part[k] = add_var(l, symbol, colour && k == PART_CARRIES ? TYPE_INT : type, CELL_BYTE);
     }
 }
 
@@ -144,7 +155,7 @@ Value symbol_read(Lowerer *l, Symbol *symbol) {
     case KIND_STREAM: return value;
     default: break;
     }
-    for (int k = 0; k < PARTS && symbol->part[k]; k++) value.part[k] = get(l, symbol->part[k]);
+    for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) value.part[k] = get(l, symbol->part[k]);
     value.symbol = symbol->ground;
     value.borrowed = symbol->borrowed;
     value.cut = symbol->cut;
@@ -177,10 +188,11 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     int rank = symbol_rank(from);
     for (int d = 0; d < 4; d++) size[d] = d < rank ? get(l, from->size[d]) : build_int(&l->b, 1);
     for (int k = 0; k < 4 && symbol->plane[k]; k++) {
-        if (!from->plane[k] || from->plane[k]->cell != symbol->plane[k]->cell)
-            fill_plane(l, symbol->plane[k], from->plane[k], rank, size);
+        Var *source = from->plane[from->type.kind == KIND_ARRAY && !from->type.rows ? 0 : k];
+        if (!source || source->cell != symbol->plane[k]->cell)
+            fill_plane(l, symbol->plane[k], source, rank, size);
         else
-            build_transfer(&l->b, OP_COPY, symbol->plane[k], from->plane[k], 0)->flags |=
+            build_transfer(&l->b, OP_COPY, symbol->plane[k], source, 0)->flags |=
                 from->type.kind == KIND_IMAGE || lower_is_walked(l, from) ? FLAG_STALE : 0;
     }
     for (int d = 0; d < symbol_rank(symbol); d++) lower_set(l, symbol->size[d], size[d]);
@@ -203,10 +215,9 @@ static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
         return false;
     }
     symbol_widen(l, symbol, type);
-    Kind held = symbol->type.kind;
-    if (held != type.kind && held > KIND_COLOUR)
-        lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name, kind_phrase(held),
-                    kind_phrase(type.kind));
+    if (!type_fits(type, symbol->type))
+        lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name,
+                    type_phrase(l, symbol->type), type_phrase(l, type));
     else if (lower_is_walked(l, symbol))
         lower_fault(l, span, "'%s' cannot be replaced while a block walks it", symbol->name);
     else
@@ -236,9 +247,9 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
         symbol->borrowed |= value.borrowed;
         if (symbol->cut) lower_fault(l, span, "the window '%s' cannot be moved", symbol->name);
     } else if (kind != KIND_STRING) {
-        value = value_as(l, value, kind, symbol->type.real);
+        value = value_convert(l, value, symbol->type);
     }
-    for (int k = 0; k < PARTS && symbol->part[k]; k++) lower_set(l, symbol->part[k], value.part[k]);
+    for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) lower_set(l, symbol->part[k], value.part[k]);
 }
 
 void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span) {
@@ -248,8 +259,9 @@ void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const
     const char *problem = ir_shape_problem(symbol->plane[0]->cell, rank, known);
     if (problem) lower_fault(l, span, "%s", problem);
     l->b.span = span;
-    for (int k = 0; k < 3 && symbol->plane[k]; k++) build_new(&l->b, symbol->plane[k], rank, size);
-    if (symbol->plane[PART_ALPHA]) fill_plane(l, symbol->plane[PART_ALPHA], NULL, rank, size);
+    for (int k = 0; k < 4 - symbol->type.alpha && symbol->plane[k]; k++)
+        build_new(&l->b, symbol->plane[k], rank, size);
+    if (symbol->type.alpha) fill_plane(l, symbol->plane[PART_ALPHA], NULL, rank, size);
     for (int d = 0; d < symbol_rank(symbol); d++)
         lower_set(l, symbol->size[d], d < rank ? size[d] : build_int(&l->b, 1));
     reset_border(l, symbol);
@@ -260,7 +272,7 @@ void symbol_zero(Lowerer *l, Symbol *symbol) {
         if (symbol->plane[k]) build_transfer(&l->b, OP_DROP, symbol->plane[k], NULL, 0);
         if (symbol->size[k]) build_set(&l->b, symbol->size[k], build_int(&l->b, 0));
     }
-    for (int k = 0; k < PARTS && symbol->part[k]; k++) {
+    for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) {
         Var *var = symbol->part[k];
         Instr *zero = var->type == TYPE_STRING ? build_string(&l->b, "")
                                                : build_constant(&l->b, var->type, scalar_int(0));

@@ -1,14 +1,15 @@
 // Numbers and colours: conversions and operators.
 #include "lang/lower/lowerer.h"
 
+#include "lang/lower/geometry.h"
 #include "lang/syntax/parser.h"
 
 const Value no_value = {.type.kind = KIND_NONE};
 
 const char *kind_phrase(Kind kind) {
-    static const char *const phrases[] = {"an error", "a number", "a colour", "an image",
-                                          "an array", "a stream", "a box",    "a string",
-                                          "a tuple",  "a point",  "a size",   "nothing"};
+    static const char *const phrases[] = {"an error", "a number", "a colour", "a vector", "an image",
+                                          "an array", "a stream", "a box",    "a string", "a tuple",
+                                          "a point",  "a size",   "nothing"};
     return phrases[kind];
 }
 
@@ -35,7 +36,7 @@ static bool refuse(Lowerer *l, Value value, const char *wanted, Span span) {
     Kind kind = value.type.kind;
     const char *hint = kind == KIND_COLOUR ? "; take one channel, such as .R or .Y" : "";
     if (kind != KIND_NONE)
-        lower_fault(l, span, "expected %s here, but this is %s%s", wanted, kind_phrase(kind), hint);
+        lower_fault(l, span, "expected %s here, but this is %s%s", wanted, type_phrase(l, value.type), hint);
     return false;
 }
 
@@ -81,31 +82,38 @@ Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b) {
 
 Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
     if (a.type.kind == KIND_NONE || b.type.kind == KIND_NONE) return no_value;
-    if (!value_is_numeric(a) || !value_is_numeric(b))
-        return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", operator_spelling(op),
-                           kind_phrase((value_is_numeric(a) ? b : a).type.kind));
+    const char *spelling = operator_spelling(op);
+    if (!value_has_components(a) || !value_has_components(b))
+        return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", spelling,
+                           kind_phrase((value_has_components(a) ? b : a).type.kind));
     if (a.type.kind == KIND_NUMBER && b.type.kind == KIND_NUMBER)
         return value_number(build_binary(&l->b, op, a.part[0], b.part[0]));
+    if (op == OPERATOR_MUL && a.type.kind != KIND_NUMBER && b.type.kind != KIND_NUMBER &&
+        (a.type.columns > 1 || b.type.columns > 1))
+        return geometry_product(l, a, b, span);
+    Type type = values_agree(l, spelling, (Value[]){a, b}, 2, span);
+    if (type.kind == KIND_NONE) return no_value;
     if (op >= OPERATOR_LT && op <= OPERATOR_GE)
-        return lower_fault(l, span, "colours have no order for '%s'; compare one channel, such as .Y or .V",
-                           operator_spelling(op));
-    a = value_as(l, a, KIND_COLOUR, false);
-    b = value_as(l, b, KIND_COLOUR, false);
-    Instr *part[3];
-    for (int k = 0; k < 3; k++) part[k] = build_binary(&l->b, op, a.part[k], b.part[k]);
-    if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_colour(l, part[0], part[1], part[2]);
-    Op both = op == OPERATOR_EQ ? OP_AND : OP_OR;
-    return value_number(build_op2(&l->b, both, build_op2(&l->b, both, part[0], part[1]), part[2]));
+        return lower_fault(l, span,
+                           type.kind == KIND_COLOUR
+                               ? "colours have no order for '%s'; compare one channel, such as .Y or .V"
+                               : "vectors have no order for '%s'; compare one component, or use step()",
+                           spelling);
+    Instr *part[MOST_PARTS] = {0};
+    for (int k = 0; k < type_components(type); k++)
+        part[k] = build_binary(&l->b, op, value_component(&a, k), value_component(&b, k));
+    if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_of_components(l, type, part);
+    for (int k = 1; k < type_components(type); k++)
+        part[0] = build_op2(&l->b, op == OPERATOR_EQ ? OP_AND : OP_OR, part[0], part[k]);
+    return value_number(part[0]);
 }
 
 Value value_unary(Lowerer *l, Operator op, Value a, Span span) {
     if (op == OPERATOR_NOT && !value_expect(l, a, KIND_NUMBER, span))
         return value_number(build_int(&l->b, 1));
-    if (!value_expect_numeric(l, a, span)) return no_value;
-    for (int k = 0; k < (a.type.kind == KIND_COLOUR ? 3 : 1); k++)
-        a.part[k] = build_unary(&l->b, op, a.part[k]);
-    return a.type.kind == KIND_COLOUR ? value_colour(l, a.part[0], a.part[1], a.part[2])
-                                      : value_number(a.part[0]);
+    if (!value_has_components(a) && !value_expect_numeric(l, a, span)) return no_value;
+    for (int k = 0; k < type_components(a.type); k++) a.part[k] = build_unary(&l->b, op, a.part[k]);
+    return value_of_components(l, a.type, a.part);
 }
 
 void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message) {

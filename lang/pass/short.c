@@ -6,7 +6,7 @@
 
 #include "lang/ir/build.h"
 
-enum { SHORTEST_VECTOR = 8, LONG_ROW = 64, MOST_INSTRS = 300 };
+enum { MOST_CHANNELS = 4, LONG_ROW = 64, MOST_INSTRS = 300 };
 
 // The rows of a block set the order of its float sums, so such a block keeps them.
 static bool is_plain(const Instr *block) {
@@ -26,7 +26,7 @@ static bool is_plain(const Instr *block) {
 static bool has_short_rows(Instr *block) {
     return block->op == OP_BLOCK && (block->loop->kind == WALK_CELL || block->loop->kind == WALK_RANGE) &&
            block->loop->rank > 1 && block->args[0]->op == OP_CONST && block->args[0]->imm.i > 0 &&
-           block->args[0]->imm.i < SHORTEST_VECTOR && block->args[1]->range.hi >= LONG_ROW &&
+           block->args[0]->imm.i <= MOST_CHANNELS && block->args[1]->range.hi >= LONG_ROW &&
            block->args[BLOCK_SHARE]->range.lo <= 0 && !ir_escapes(block) && is_plain(block);
 }
 

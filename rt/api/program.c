@@ -39,6 +39,12 @@ static vplang_value *literal_value(const Expr *expr) {
                                (float)(expr->integer & 255));
 }
 
+static bool makes_vector(const Script *script, const Expr *expr) {
+    const Module *home = NULL;
+    return expr->kind == EXPR_CALL && !module_function(script->module, expr->name, &home) &&
+           (strncmp(expr->name, "vec", 3) == 0 || strncmp(expr->name, "mat", 3) == 0);
+}
+
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
     static const vplang_kind tagged[] = {[TAG_PIXEL] = VPLANG_COLOUR,
                                          [TAG_IMAGE] = VPLANG_IMAGE,
@@ -52,6 +58,7 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
     vplang_port port = {binding->name, role, tagged[binding->tag], value != NULL,
                         value ? literal_value(value) : NULL};
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
+    if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;
     if (!port.kind && role == VPLANG_INPUT && strcmp(script->entry->name, "main") == 0)
         port.kind = VPLANG_IMAGE;
     return port;

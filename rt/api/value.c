@@ -9,9 +9,9 @@
 
 vplang_kind kind_of_port(PortKind kind) {
     static const vplang_kind kinds[] = {
-        [PORT_IMAGE] = VPLANG_IMAGE,    [PORT_STREAM] = VPLANG_STREAM, [PORT_ARRAY] = VPLANG_ARRAY,
-        [PORT_NUMBER] = VPLANG_NUMBER,  [PORT_COLOUR] = VPLANG_COLOUR, [PORT_STRING] = VPLANG_STRING,
-        [PORT_NOTHING] = VPLANG_UNKNOWN};
+        [PORT_IMAGE] = VPLANG_IMAGE,   [PORT_STREAM] = VPLANG_STREAM,  [PORT_ARRAY] = VPLANG_ARRAY,
+        [PORT_NUMBER] = VPLANG_NUMBER, [PORT_COLOUR] = VPLANG_COLOUR,  [PORT_VECTOR] = VPLANG_VECTOR,
+        [PORT_STRING] = VPLANG_STRING, [PORT_NOTHING] = VPLANG_UNKNOWN};
     return kinds[kind];
 }
 
@@ -40,10 +40,17 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                                      .real = port->real,
                                      .alpha = port->alpha,
                                      .rank = port->rank,
+                                     .rows = port->rows,
+                                     .columns = port->columns,
+                                     .coloured = port->coloured,
                                      .grey = port->grey,
                                      .bordered = port->bordered},
                             .input = &value->own};
     memcpy(value->text, text, size);
+    if (kind == PORT_VECTOR) {
+        value->type.rank = 1 + (port->columns > 1);
+        value->type.size[0] = port->rows, value->type.size[1] = port->columns;
+    }
     // Parts are compared whole, so a float must leave no stale bytes beside it.
     for (int k = 0; parts && k < port_part_count(port); k++)
         value->port.part[k] = port_part_type(port, k) == TYPE_FLOAT ? scalar_float(parts[k].f) : parts[k];
@@ -79,6 +86,14 @@ vplang_value *vplang_colour(float red, float green, float blue) {
     return value_create(NULL, &port, NULL, parts);
 }
 
+vplang_value *vplang_vector(const float *components, int rows, int columns) {
+    if (!components || rows < 2 || rows > 4 || (columns != 1 && columns != rows)) return NULL;
+    Scalar parts[PORT_PARTS] = {0};
+    for (int k = 0; k < rows * columns; k++) parts[k] = scalar_float(components[k]);
+    return value_create(NULL, &(Port){.kind = PORT_VECTOR, .real = true, .rows = rows, .columns = columns},
+                        NULL, parts);
+}
+
 vplang_value *vplang_string(const char *text) {
     return value_create(NULL, &(Port){.kind = PORT_STRING}, NULL, (Scalar[PORT_PARTS]){{.s = text}});
 }
@@ -101,7 +116,10 @@ const vplang_type *vplang_type_of(const vplang_value *value) {
 }
 
 static Scalar channel_of(const vplang_value *value, int channel) {
-    int count = value->port.kind == PORT_COLOUR ? 4 : value->port.kind == PORT_NUMBER;
+    PortKind kind = value->port.kind;
+    int count = kind == PORT_COLOUR   ? 4
+                : kind == PORT_VECTOR ? port_part_count(&value->port)
+                                      : kind == PORT_NUMBER;
     return channel >= 0 && channel < count ? value->port.part[channel] : scalar_int(0);
 }
 

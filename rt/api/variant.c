@@ -16,11 +16,12 @@ enum { KEPT_VARIANTS = 64 };
 bool port_serves(const Port *compiled, const Port *given) {
     if (compiled->kind != given->kind || compiled->real != given->real || compiled->alpha != given->alpha ||
         compiled->rank != given->rank || compiled->moving != given->moving || compiled->grey != given->grey ||
-        compiled->bordered != given->bordered)
+        compiled->bordered != given->bordered || compiled->rows != given->rows ||
+        compiled->columns != given->columns || compiled->coloured != given->coloured)
         return false;
     if (given->kind == PORT_STRING)
         return compiled->varies || strcmp(compiled->part[0].s, given->part[0].s) == 0;
-    for (int k = compiled->varies ? PORT_VARYING_PARTS : 0; k < PORT_PARTS; k++)
+    for (int k = compiled->varies ? port_varying_parts(given) : 0; k < PORT_PARTS; k++)
         if (compiled->part[k].i != given->part[k].i) return false;
     return true;
 }

@@ -1,8 +1,8 @@
 // libvplang: compiles vp text and runs it on the caller's images and arrays, on the CPU or an NVIDIA GPU.
 //
 // A context holds threads, compilers and memory. A program is compiled text, with one function as its entry.
-// An instance gives a program values and runs it. A value is a number, a colour, a string, an image or an
-// array, and never changes.
+// An instance gives a program values and runs it. A value is a number, a colour, a vector, a string, an
+// image or an array, and never changes.
 //
 // Ownership. The caller releases every handle and error that a function returns, unless its comment says
 // "borrowed". A handle keeps alive the handles that it was made from or given, so they may be released in any
@@ -94,6 +94,7 @@ typedef enum {
     VPLANG_UNKNOWN,
     VPLANG_NUMBER,
     VPLANG_COLOUR,
+    VPLANG_VECTOR, // of rank 1, or a matrix, of rank 2
     VPLANG_STRING,
     VPLANG_IMAGE,
     VPLANG_ARRAY,
@@ -152,6 +153,8 @@ vplang_value *vplang_integer(int64_t number);
 vplang_value *vplang_float(float number);
 vplang_value *vplang_colour(float red, float green, float blue);
 vplang_value *vplang_string(const char *text);
+// 2 to 4 rows, and one column or as many for a matrix, column by column. NULL for any other shape too.
+vplang_value *vplang_vector(const float *components, int rows, int columns);
 // Both have read the memory when they return. The value is for this context's programs.
 vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error);
 vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error);
@@ -161,7 +164,8 @@ void vplang_value_release(vplang_value *value);
 
 // Borrowed from the value.
 const vplang_type *vplang_type_of(const vplang_value *value);
-// A number, with `channel` 0, or a channel of a colour; 0 for anything else. A float is cut toward zero.
+// A number, with `channel` 0, or a component of a colour, a vector or a matrix; 0 for anything else. A float
+// is cut toward zero.
 int64_t vplang_get_integer(const vplang_value *value, int channel);
 float vplang_get_float(const vplang_value *value, int channel);
 // Borrowed from the value; NULL for anything but a string.

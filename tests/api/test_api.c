@@ -44,6 +44,20 @@ static void lists_ports(void **state) {
     assert_int_equal(vplang_find(f->program, "t"), -1);
 }
 
+static void passes_vectors(void **state) {
+    Fixture *f = *state;
+    const float parts[] = {1, 2, 3, 4};
+    compile(f, "main(m = mat2(1)) > v { v = m * vec2(1, 10); }", NULL);
+    assert_int_equal(vplang_port_at(f->program, 0)->kind, VPLANG_VECTOR);
+    assert_null(vplang_vector(parts, 4, 2));
+    succeed(f, set(f, "m", vplang_vector(parts, 2, 2)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    vplang_value *v = vplang_output(f->instance, 1);
+    assert_int_equal(vplang_type_of(v)->size[0], 2);
+    assert_true(vplang_get_float(v, 0) == 31 && vplang_get_float(v, 1) == 42 && !vplang_get_float(v, 2));
+    vplang_value_release(v);
+}
+
 static void places_errors(void **state) {
     Fixture *f = *state;
     compile(f, "img > main > img {\n  p@img { p = nope; }\n}", NULL);
@@ -436,6 +450,7 @@ static void compiles_in_a_host_that_ignores_its_children(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         API_TEST(lists_ports),
+        API_TEST(passes_vectors),
         API_TEST(places_errors),
         API_TEST(refuses_misuse),
         API_TEST(takes_any_layout),

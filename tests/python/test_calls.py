@@ -35,6 +35,24 @@ def shifted(image):
     return result
 
 
+class Vectors(unittest.TestCase):
+    def test_a_matrix_acts_as_in_numpy(self):
+        apply = vplang.compile("main(m = mat3(1), v = vec3(1)) > {w, t} { w = m * v; t = transpose(m); }")
+        for matrix in RANDOM.integers(9, size=(3, 3, 3)):
+            vector, turned = apply(matrix, (1, 2, 0.5))
+            assert_array_equal(vector, matrix @ (1, 2, 0.5))
+            assert_array_equal(turned, matrix.T)
+        self.assertEqual(apply()[0], (1, 1, 1))
+        with self.assertRaisesRegex(TypeError, "'v' takes a vector of 2 to 4 numbers"):
+            apply(v=(1, 2, 3, 4, 5))
+        with self.assertRaisesRegex(vplang.Error, "a mat3 cannot be multiplied by a vec2"):
+            apply(v=(1, 2))
+
+    def test_components_are_the_last_axis(self):
+        places = vplang.compile("img > main > at { (array)at[img]; c@at { c = c.yx; } }")(picture(4, 5))
+        assert_array_equal(places, np.dstack(np.indices((4, 5))))
+
+
 class Images(unittest.TestCase):
     def test_every_form_comes_back_as_it_went_in(self):
         for dtype, channels in itertools.product(WHITE, [(), (3,), (4,)]):

@@ -28,6 +28,7 @@ EXTREME_REALS = [
     *("3e38", "(1.0 / 0)", "(-1.0 / 0)", "(0.0 / 0)"),
 ]
 COLOURS = ["#black", "#white", "#tomato", "#08F", "#123456"]
+FORMULAS = ["asin", "acos", "atan", "sinh", "cosh", "tanh", "exp2", "log2", "log10", "fract", "sign", "radians"]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 
 Rule = tuple[float, Callable[[], str]]
@@ -151,6 +152,7 @@ class Expressions:
             (2, lambda: f"{self.pick(['int', 'floor', 'ceil', 'round'])}({self.real(d)})"),
             (bool(s.tables), lambda: f"{self.pick(s.tables)}[{e(d)}{self.pick(['', ' & 7', ' % 9'])}]"),
             (0.3 * bool(s.own_ints), lambda: f"({self.pick(s.own_ints)}{self.pick(['++', '--', ' ^= 5'])})"),
+            (0.3, lambda: f"mod({e(d)}, sign({e(0)}) * {e(d)})"),
             self.call("int", d),
         )
 
@@ -179,7 +181,49 @@ class Expressions:
             (1, lambda: f"float({self.integer(d)})"),
             (0.5, lambda: f"random({self.number(d)}, {self.integer(0)})"),
             (1, lambda: f"float(({self.colour(d)}).{self.pick(['R', 'G', 'B', 'H', 'S', 'V', 'Y', 'Cr'])})"),
+            (0.7, lambda: f"{self.pick(FORMULAS)}({e(d)})"),
+            (0.4, lambda: f"{self.pick(['mod', 'step', 'atan'])}({e(d)}, {self.number(d)})"),
+            (0.7, lambda: self.measure(d)),
             self.call("float", d),
+        )
+
+    def measure(self, depth: int) -> str:
+        size = self.rng.randint(2, 4)
+        return choose(
+            self.rng,
+            (1, lambda: f"length({self.vector(size, depth)})"),
+            (1, lambda: f"dot({self.vector(size, depth)}, {self.vector(size, depth)})"),
+            (1, lambda: f"{self.vector(size, depth)}[{self.integer(0)} % 5]"),
+            (0.3, lambda: f"determinant({self.matrix(size, depth)})"),
+        )
+
+    def matrix(self, size: int, depth: int) -> str:
+        columns = ", ".join(self.vector(size, depth - 1) for _ in range(size))
+        return f"{self.pick(['', '', 'transpose', 'inverse'])}(mat{size}({columns}))"
+
+    def vector(self, size: int, depth: int) -> str:
+        def e() -> str:
+            return self.vector(size, depth - 1)
+
+        def swizzle(letters: str) -> str:
+            return "".join(self.rng.choices(letters, k=size))
+
+        if depth <= 0:
+            return choose(
+                self.rng,
+                (2, lambda: f"vec{size}({', '.join(self.number(0) for _ in range(size))})"),
+                (1, lambda: f"vec{size}({self.colour(0)})"),
+                (bool(self.scope.pixels), lambda: f"{self.pick(self.scope.pixels)}.{swizzle('xy')}"),
+            )
+        return choose(
+            self.rng,
+            (3, lambda: f"({e()} {self.pick('+-*/')} {self.pick([e, lambda: self.number(depth - 1)])()})"),
+            (1, lambda: f"{self.vector(4, depth - 1)}.{swizzle('xyzw')}"),
+            (1, lambda: f"{self.pick(['normalize', 'floor', 'abs', 'fract', 'sign', 'round'])}({e()})"),
+            (1, lambda: f"{self.pick(['reflect', 'min', 'mod', *['cross'] * (size == 3)])}({e()}, {e()})"),
+            (0.5, lambda: f"{self.pick(['refract', 'smoothstep'])}({e()}, {e()}, {self.real(0)})"),
+            (0.5, lambda: f"({self.matrix(size, depth - 1)} * {e()})"),
+            (0.5, lambda: f"({self.condition(depth - 1)} ? {e()} : {e()})"),
         )
 
     def sample(self) -> str:

@@ -31,6 +31,21 @@ class SessionTest(CommandTest):
 
 
 class Entries(SessionTest):
+    def test_vectors_and_arrays_of_them_last_between_entries(self):
+        text = """
+            v = vec3(1, 2, 3); m = mat4(2);
+            v.x += 0.5;
+            m * vec4(v, 1)
+            (array)flow[3, 2]; (array)tints[2];
+            c@flow { c = c.yx; } tints[1] = #tomato;
+            flow[2, 1].y += 1;
+            print(flow[2, 1], tints[1] / 2, v.zx);
+            :vars
+        """
+        lines = self.session(text)
+        self.assertEqual(lines[:2], ["3 4 6 2", "1 3 127 49 35 3 1.5"])
+        self.assertIn("v: vec3 1.5 2 3", lines)
+
     def test_values_keep_their_bits_between_entries(self):
         text = """
             big = (1 << 62) + 1; tiny = 1e-42; bad = -1 / 0.0; c = #tomato / 2.0; s = " a\\nb "

@@ -38,6 +38,36 @@ class Samples(FilterTest):
         self.assertGreater(self.load("1.png")[74, 83, 0], 180)
         self.assertLess(self.load("13.png")[74, 78, 0], 90)
 
+    def drawn(self, name):
+        self.sample(name, *"--set w=96 --set h=54 --set frames=1 %d.png".split())
+        return self.load("1.png")
+
+    def test_raymarch(self):
+        picture = self.drawn("raymarch")
+        self.assert_close(picture[0, 0], 255 * np.array([0.5, 0.7, 0.9]) ** 0.4545, ROUNDED)
+        self.assertTrue(picture[25, 42, 0] > picture[25, 42, 1] > picture[25, 42, 2])
+
+    def test_plasma(self):
+        y, x = np.indices((54, 96)) + 0.5
+        uv = np.dstack([2 * x - 96, 2 * y - 54]) / 54
+        away, total = np.linalg.norm(uv, axis=2, keepdims=True), 0
+        for i in range(3):
+            uv = 1.4 * uv[..., ::-1] % 1 - 0.5
+            t = np.maximum(1 - abs(np.sin(9 * np.linalg.norm(uv, axis=2, keepdims=True))) / 0.35, 0)
+            total += (0.5 + 0.5 * np.cos(6.28 * (away + 0.3 * i) + [0, 1, 2])) * t * t * (3 - 2 * t)
+        self.assert_close(self.drawn("shaders/plasma"), 255 * np.tanh(total), 0.51)
+
+    def test_cells(self):
+        # The first cell's point is at its middle, and is drawn black.
+        picture = self.drawn("shaders/cells")
+        self.assertEqual(picture[4, 4].tolist(), [0, 0, 0])
+        self.assert_close(picture[4, 5], 255 * (np.array([0, 0, 0.8]) * 8 / 9 + 0.1 / 9), ROUNDED)
+
+    def test_glass(self):
+        # The ball turns the world over: the floor is grey and the sky blue.
+        bluer = np.diff(self.drawn("shaders/glass")[[1, 17, 37, 52], 48, ::2].astype(int)).ravel() > 40
+        self.assertEqual(bluer.tolist(), [True, False, True, False])
+
     def test_grey(self):
         self.assert_close(self.still("grey", PHOTO), as_rgb(luma(PHOTO)), ROUNDED)
 

@@ -26,10 +26,11 @@ class Kind(enum.IntEnum):
     UNKNOWN = 0
     NUMBER = 1
     COLOUR = 2
-    STRING = 3
-    IMAGE = 4
-    ARRAY = 5
-    STREAM = 6
+    VECTOR = 3
+    STRING = 4
+    IMAGE = 5
+    ARRAY = 6
+    STREAM = 7
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,12 @@ class Port:
     default: Any = None
 
 
+_VECTOR_SHAPES = [(size,) * rank for size in (2, 3, 4) for rank in (1, 2)]
 _WANTED = {
     Kind.UNKNOWN: "an image, an array, a number, a colour (r, g, b) or a string",
     Kind.NUMBER: "a number",
     Kind.COLOUR: "a colour (r, g, b)",
+    Kind.VECTOR: "a vector of 2 to 4 numbers, or a square matrix of as many rows",
     Kind.STRING: "a string",
     Kind.IMAGE: (
         "an image: (height, width) or (height, width, 3 or 4), in uint8, uint16, or float32 from 0 to 1"
@@ -122,6 +125,8 @@ class Converter:
             return self._number(array.item(), wanted)
         if dtype in _ARRAY_TYPES and kind in (Kind.NUMBER, Kind.COLOUR) and shape == (3,):
             return Kind.COLOUR, tuple(map(float, array.tolist()))
+        if dtype in _ARRAY_TYPES and kind == Kind.VECTOR and shape in _VECTOR_SHAPES:
+            return kind, (shape[0], *np.array(array.tolist(), float).T.ravel().tolist())
         if kind == Kind.UNKNOWN:
             kind = Kind.IMAGE if is_input and dtype in _IMAGE_TYPES and has_image_shape(shape) else Kind.ARRAY
         if (

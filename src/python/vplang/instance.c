@@ -82,11 +82,24 @@ static PyObject *instance_new(PyTypeObject *type, PyObject *arguments, PyObject 
     return (PyObject *)self;
 }
 
+// The number of rows, and then the components.
+static bool take_vector(Slot *slot, PyObject *contents) {
+    enum { MOST = 16 };
+    float components[MOST];
+    Py_ssize_t count = PyTuple_Check(contents) ? PyTuple_Size(contents) - 1 : 0;
+    long rows = count > 0 && count <= MOST ? PyLong_AsLong(PyTuple_GetItem(contents, 0)) : 0;
+    if (rows < 1 || rows > count) return false;
+    for (Py_ssize_t k = 0; k < count; k++)
+        components[k] = (float)PyFloat_AsDouble(PyTuple_GetItem(contents, k + 1));
+    return !PyErr_Occurred() && (slot->value = vplang_vector(components, (int)rows, (int)(count / rows)));
+}
+
 static bool take_pair(Slot *slot, PyObject *pair) {
     int kind = 0;
     float rgb[3];
     PyObject *contents = NULL;
     if (!PyArg_ParseTuple(pair, "iO", &kind, &contents)) return false;
+    if (kind == VPLANG_VECTOR) return take_vector(slot, contents);
     if (kind != VPLANG_COLOUR)
         return lease_take(&slot->lease, contents, slot->kind = (vplang_kind)kind, false);
     return PyArg_ParseTuple(contents, "fff", rgb, rgb + 1, rgb + 2) &&
@@ -102,7 +115,8 @@ static bool take_plain(Slot *slot, const vplang_port *port, PyObject *object) {
         return !PyErr_Occurred() &&
                (slot->value = real ? vplang_float((float)number) : vplang_integer(number));
     }
-    if (!PyUnicode_Check(object) || port->kind == VPLANG_NUMBER || port->kind == VPLANG_COLOUR) return false;
+    if (!PyUnicode_Check(object) || (port->kind >= VPLANG_NUMBER && port->kind <= VPLANG_VECTOR))
+        return false;
     Py_ssize_t size = 0;
     const char *text = PyUnicode_AsUTF8AndSize(object, &size);
     return text && strlen(text) == (size_t)size && (slot->value = vplang_string(text));

@@ -154,12 +154,24 @@ static PyObject *channel_object(const vplang_value *value, int channel) {
                                        : PyLong_FromLongLong(vplang_get_integer(value, channel));
 }
 
+// `count` components, `step` apart; with `nested`, the rows of a matrix that start at them.
+static PyObject *components_object(const vplang_value *value, int first, int step, int count, bool nested) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int k = 0; tuple && k < count; k++) {
+        PyObject *item = nested ? components_object(value, k, count, count, false)
+                                : channel_object(value, first + k * step);
+        if (!item || PyTuple_SetItem(tuple, k, item) < 0) Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
 PyObject *plain_object(const vplang_value *value) {
     vplang_kind kind = value ? vplang_type_of(value)->kind : VPLANG_UNKNOWN;
     if (kind == VPLANG_NUMBER) return channel_object(value, 0);
-    if (kind != VPLANG_COLOUR) return text_or_none(value ? vplang_get_string(value) : NULL);
-    return Py_BuildValue("(NNN)", channel_object(value, 0), channel_object(value, 1),
-                         channel_object(value, 2));
+    if (kind == VPLANG_COLOUR) return components_object(value, 0, 1, 3, false);
+    if (kind != VPLANG_VECTOR) return text_or_none(value ? vplang_get_string(value) : NULL);
+    const vplang_type *type = vplang_type_of(value);
+    return components_object(value, 0, 1, (int)type->size[0], type->rank > 1);
 }
 
 static PyObject *introduce(PyObject *module, PyObject *arguments) {

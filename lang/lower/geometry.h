@@ -1,0 +1,30 @@
+// The built-in functions of whole vectors and matrices, as GLSL defines them. Matrices lie column by column.
+#ifndef VPI_LANG_LOWER_GEOMETRY_H
+#define VPI_LANG_LOWER_GEOMETRY_H
+
+#include "lang/lower/lowerer.h"
+
+// A call of a built-in function, whose arguments have been counted.
+typedef struct {
+    const char *name;
+    const Value *args;
+    int count;
+    Span span;
+} BuiltinCall;
+
+// The name gives the type.
+Value geometry_construct(Lowerer *l, const BuiltinCall *call);
+Value geometry_dot(Lowerer *l, const BuiltinCall *call);
+Value geometry_cross(Lowerer *l, const BuiltinCall *call);
+Value geometry_length(Lowerer *l, const BuiltinCall *call);
+Value geometry_distance(Lowerer *l, const BuiltinCall *call);
+Value geometry_normalize(Lowerer *l, const BuiltinCall *call);
+Value geometry_reflect(Lowerer *l, const BuiltinCall *call);
+Value geometry_refract(Lowerer *l, const BuiltinCall *call);
+Value geometry_transpose(Lowerer *l, const BuiltinCall *call);
+Value geometry_determinant(Lowerer *l, const BuiltinCall *call);
+Value geometry_inverse(Lowerer *l, const BuiltinCall *call);
+// `a * b`, where one is a matrix and neither is a number.
+Value geometry_product(Lowerer *l, Value a, Value b, Span span);
+
+#endif
