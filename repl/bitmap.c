@@ -76,12 +76,17 @@ static bool heat_map(Bitmap *bitmap, const Buffer *array) {
     return true;
 }
 
+// A float image may hold anything.
+static uint8_t level_of(double value) {
+    return (uint8_t)lrint(fmin(fmax(value, 0), 255));
+}
+
 static void copy_row(const Buffer *plane, int y, int width, uint8_t *out) {
     const char *row = plane->host.bytes + y * plane->shape.stride[0] * cell_bytes(plane->shape.cell);
     if (plane->shape.cell == CELL_BYTE)
         for (int x = 0; x < width; x++) out[3 * x] = (uint8_t)row[x];
     else
-        for (int x = 0; x < width; x++) out[3 * x] = (uint8_t)lrintf(((const float *)row)[x]);
+        for (int x = 0; x < width; x++) out[3 * x] = level_of(((const float *)row)[x]);
 }
 
 bool bitmap_from_frame(Bitmap *bitmap, const Frame *frame) {
@@ -92,7 +97,7 @@ bool bitmap_from_frame(Bitmap *bitmap, const Frame *frame) {
         uint8_t *row = bitmap_at(bitmap, 0, y);
         for (int k = 0; k < 3; k++) copy_row(frame->plane[k], y, bitmap->width, row + k);
         for (int x = 0; frame->plane[3] && x < bitmap->width; x++) {
-            int alpha = (int)buffer_cell(frame->plane[3], x, y),
+            int alpha = level_of(buffer_cell(frame->plane[3], x, y)),
                 ground = (x / CHEQUER + y / CHEQUER) % 2 ? 102 : 153;
             for (int k = 3 * x; k < 3 * x + 3; k++)
                 row[k] = (uint8_t)((row[k] * alpha + ground * (255 - alpha)) / 255);

@@ -45,6 +45,7 @@ Script *session_script(Session *session) {
     script->diag.arena = &script->syntax;
     script->stop = session->options.stop;
     script->options.bounds = session->options.bounds;
+    script->options.floats = session->options.floats;
     return script;
 }
 

@@ -48,7 +48,11 @@ void show_summary(Session *session, const Variable *variable) {
     if (type->kind == VPLANG_IMAGE) {
         const int64_t *size = type->size;
         session_say(session, "%s %" PRId64 "x%" PRId64 "%s%s", variable->moving ? "video" : "image", size[0],
-                    size[1], type->real ? ", deep" : "", type->alpha ? ", with alpha" : "");
+                    size[1],
+                    variable->value && value_port(variable->value)->unclamped ? ", of floats"
+                    : type->real                                              ? ", deep"
+                                                                              : "",
+                    type->alpha ? ", with alpha" : "");
     } else if (type->kind == VPLANG_ARRAY) {
         say_array(session, variable);
     } else if (type->kind == VPLANG_VECTOR) {
@@ -128,7 +132,7 @@ static void say_histogram(Session *session, const Buffer *plane, const char *nam
     int64_t bins[BINS] = {0}, count = 0;
     double least = 0, most = 0, sum = 0;
     buffer_extremes(plane, &least, &most);
-    bool levels = plane->shape.cell <= CELL_LEVEL;
+    bool levels = plane->shape.cell <= CELL_LEVEL && least >= 0 && most <= 255;
     double from = levels ? 0 : least, width = levels ? 256 : most > least ? most - least : 1;
     for (int64_t row = 0; row < plane->shape.rows; row++)
         for (int64_t x = 0; x < plane->shape.size[0]; x++) {

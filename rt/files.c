@@ -27,6 +27,7 @@ JobStatus files_read_script(Script *script, const JobOptions *options) {
     script->stop = options->stop;
     if (!read_text(script, options)) return JOB_FAULT;
     script->options.bounds = options->bounds;
+    script->options.floats = options->floats;
     script->options.prints_results = true;
     for (int k = 0; k < options->setting_count; k++)
         if (!script_set(script, options->settings[k])) return JOB_USAGE;
@@ -62,7 +63,10 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
     if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)) ||
         !(files->inputs = calloc((size_t)declared->count + 1, sizeof(Inlet *))))
         return error_set(error, "out of memory");
-    ReaderOptions reading = {pool_threads(engine->pool), options->encoder.fps, options->stop, engine->notes};
+    ReaderOptions reading = {.threads = pool_threads(engine->pool),
+                             .fps = options->encoder.fps,
+                             .stop = options->stop,
+                             .notes = engine->notes};
     for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
             return error_set(error, "only one input can be standard input");

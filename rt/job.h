@@ -52,7 +52,7 @@ typedef struct {
     int64_t first_frame, end_frame; // 0 and INT64_MAX for all
     int shard, shard_count;         // part `shard`, from 1, of those frames; 0 for the whole
     int repeat;                     // 0 for one untimed run
-    bool bounds, stats;
+    bool bounds, floats, stats;
     const char *trace; // a path, or NULL
     EncoderOptions encoder;
     const atomic_int *stop; // set by a signal handler to interrupt

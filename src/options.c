@@ -203,6 +203,8 @@ static const Option options[] = {
     {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
     {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
     {"--shard", "K/N", read_shard, .help = "only part K of N of the frames, counted from 1"},
+    {"--float", NULL, read_flag, FIELD(job.floats),
+     .help = "make every image a float image, which nothing rounds or clamps"},
     {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
 
     {"-i", NULL, read_flag, FIELD(interactive), .help = "start the REPL, with the files loaded or opened",

@@ -30,6 +30,7 @@ python_tests = [
   'cli/test_shard.py',
   'cli/test_usage.py',
   'lang/packing/test_packing.py',
+  'lang/test_floats.py',
   'lang/test_formulas.py',
   'lang/test_scripts.py',
   'people/test_people.py',

@@ -18,7 +18,8 @@ Program *ir_program(Arena *arena) {
 
 Var *ir_var(Program *program, const char *name, IrType type, CellType cell) {
     Var *var = ARENA_NEW(program->arena, Var);
-    *var = (Var){.id = program->vars.count, .name = name, .type = type, .cell = cell};
+    *var = (Var){
+        .id = program->vars.count, .name = name, .type = type, .cell = cell, .unclamped = program->unclamped};
     VECTOR_PUSH(program->arena, program->vars, var);
     return var;
 }

@@ -34,9 +34,10 @@ typedef struct Var {
     const char *name; // the script's, for messages only
     IrType type;
     CellType cell;
-    bool history;  // carries a past frame, and belongs to its frame block alone
-    bool snapshot; // what a buffer held when a block began
-    Range range;   // of all that is assigned, where a pass has worked it out
+    bool history;   // carries a past frame, and belongs to its frame block alone
+    bool unclamped; // its LEVELs may be any floats
+    bool snapshot;  // what a buffer held when a block began
+    Range range;    // of all that is assigned, where a pass has worked it out
     const ByteTable *table;
     struct Var *twin; // scratch for the running pass, like an instruction's `replacement` and `mark`
     int mark, use;
@@ -145,7 +146,9 @@ typedef struct {
     bool real, alpha;  // floats, deep channels or float cells
     int rank;          // of an array; 0 when unknown
     int rows, columns; // of a vector; for an array, of the vector that its first dimension stands for
-    bool coloured;     // that is a colour
+    bool unclamped;    // a float image or stream
+    bool shallow;      // its levels are floats only because of that
+    bool coloured;     // the array's first dimension stands for a colour
     bool grey;         // the three planes of this input are one
     bool bordered;     // its border may have been set
     bool varies;       // the parts of this input are read when the program runs; others' are constants
@@ -177,6 +180,7 @@ typedef struct {
     InstrList constants; // these two are set by ir_number
     int value_count;
     int marks;
+    bool unclamped;    // some variable is, so those that passes make may be too
     int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
 } Program;
 

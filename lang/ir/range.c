@@ -181,7 +181,9 @@ Range range_of_instr(const Instr *instr) {
                                                                 : INT64_MAX;
         return range_ints(0, lesser(greater(instr->target->args[instr->imm.i]->range.hi, 1), most) - 1);
     }
-    case OP_LOAD: return instr->from->table ? instr->from->table->range : range_of_cell(instr->from->cell);
+    case OP_LOAD:
+        if (instr->from->cell == CELL_LEVEL && instr->from->unclamped) return range_any();
+        return instr->from->table ? instr->from->table->range : range_of_cell(instr->from->cell);
     case OP_SIZE:
         return range_ints(0, instr->from->cell <= CELL_LEVEL ? LIMIT_IMAGE_SIDE : LIMIT_ARRAY_CELLS);
     default: break;

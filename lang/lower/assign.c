@@ -1,5 +1,5 @@
 // Assignments to names, elements, channels and tuples.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/wholes.h"
 
 #include "lang/ir/range.h"
 
@@ -58,12 +58,23 @@ static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
     return true;
 }
 
+// The image, for `img.R` and its like.
+static Symbol *image_of_plane(Lowerer *l, const Expr *expr) {
+    if (expr->kind != EXPR_FIELD || expr->left->kind != EXPR_NAME || plane_number(expr->name) < 0)
+        return NULL;
+    Symbol *symbol = symbol_find(l, expr->left->name);
+    return symbol && symbol->type.kind == KIND_IMAGE ? symbol : NULL;
+}
+
 static Place find_element(Lowerer *l, const Expr *expr) {
     Place place = {.whole = expr};
     if (expr->kind == EXPR_NAME) {
         warn_of_target(l, expr);
         if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
         if (place.symbol && place.symbol->unknown) place.symbol = NULL;
+    } else if (expr->kind == EXPR_INDEX && image_of_plane(l, expr->left)) {
+        Value plane = lower_expr(l, expr->left);
+        place.symbol = lower_position(l, expr, &plane, &place.rank, place.at);
     } else if ((expr->kind != EXPR_INDEX && expr->kind != EXPR_OFFSET) || expr->left->kind != EXPR_NAME) {
         lower_fault(l, expr->span, "this cannot be assigned");
     } else if (!is_constant(l, expr->left)) {
@@ -90,7 +101,7 @@ static bool is_vector(const Place *place) {
 
 static bool indexes_vector(Lowerer *l, const Expr *expr) {
     if (expr->kind != EXPR_INDEX) return false;
-    if (expr->left->kind != EXPR_NAME) return true;
+    if (expr->left->kind != EXPR_NAME) return !image_of_plane(l, expr->left);
     const Symbol *symbol = symbol_find(l, expr->left->name);
     return symbol && symbol->type.kind == KIND_VECTOR;
 }
@@ -106,6 +117,8 @@ static bool select_in(Lowerer *l, Place *place, const Expr *expr) {
 }
 
 static Place find_place(Lowerer *l, const Expr *expr) {
+    Symbol *image = image_of_plane(l, expr);
+    if (image) return (Place){.symbol = plane_of(l, image, plane_number(expr->name)), .whole = expr};
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_FIELDS && !indexes_vector(l, expr))
         return find_element(l, expr);
     Place place = find_place(l, expr->left);
@@ -171,9 +184,23 @@ static unsigned merge_channels(Lowerer *l, const Place *place, Value *value) {
     return channels_write(l, value, place->channel_count, place->channels, numbers);
 }
 
+static void replace_plane(Lowerer *l, Symbol *plane, const Value *value, Span span) {
+    if (lower_is_walked(l, plane->image)) {
+        lower_fault(l, span, "a plane of '%s' cannot be replaced while a block walks it", plane->name);
+        return;
+    }
+    whole_store(l, plane, value, span);
+    plane_note_store(l, plane);
+}
+
 static void write_place(Lowerer *l, const Place *place, Value value) {
     Span span = place->whole->span;
     if (!place->symbol) return;
+    if (place->symbol->image && !place->rank && !place->channel_count) {
+        replace_plane(l, place->symbol, &value, span);
+        return;
+    }
+    if (value.pending) value = whole_compute(l, &value);
     unsigned planes = place->channel_count ? merge_channels(l, place, &value) : PLANES_RGB | PLANES_ALPHA;
     if (place->selection) {
         Value whole = read_base(l, place);
@@ -244,7 +271,7 @@ static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
     lower_set(l, symbol->border, build_int(&l->b, border < 0 ? BORDER_CONSTANT : border));
     if (image) beyond = value_as(l, beyond, KIND_COLOUR, false);
     for (int k = 0; symbol->part[k]; k++)
-        lower_set(l, symbol->part[k], build_cell_form(&l->b, beyond.part[k], symbol->plane[0]->cell));
+        lower_set(l, symbol->part[k], build_stored_form(&l->b, beyond.part[k], symbol->plane[0]));
 }
 
 // `.border` and `.end` take words that are not values.
@@ -278,7 +305,7 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
         (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
         return false;
     if (expr_assigns(expr->right, symbol->name)) return false;
-    if (place->rank) return symbol->type.kind == KIND_ARRAY && !lower_is_walked(l, symbol);
+    if (place->rank) return symbol->type.kind == KIND_ARRAY && !symbol->image && !lower_is_walked(l, symbol);
     return !symbol->unit && symbol->type.kind <= KIND_VECTOR;
 }
 
@@ -360,10 +387,18 @@ Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
     bool compound = expr->op != OPERATOR_NONE;
     if (compound && place.rank && place.symbol && target->kind != EXPR_OFFSET)
         lower_note_indexing(l, place.symbol, false, target->span);
-    Value old = compound ? read_place(l, &place) : no_value, value = lower_expr(l, expr->right);
-    if (compound) value = combine(l, expr->op, old, value, expr->span);
+    Value *operands = ARENA_ARRAY(l->arena, Value, 2);
+    if (compound) operands[0] = read_place(l, &place);
+    whole_protect(l, operands, expr->right);
+    if (expr->postfix && used) operands[0] = value_detach(l, operands[0], expr->span);
+    Value value = operands[1] = lower_operand(l, expr->right);
+    if (compound && operands[0].type.kind == KIND_TUPLE)
+        value = combine(l, expr->op, operands[0], value, expr->span);
+    else if (compound)
+        value = operands_combine(l, expr, operands);
+    if (used && value.pending) value = whole_compute(l, &value);
     write_place(l, &place, value);
-    if (expr->postfix) return old;
+    if (expr->postfix) return operands[0];
     // As in C, the result is what the target now holds. An image's pixel cannot be read back.
     return used && place.symbol && !place.rank && value.type.kind != KIND_NONE ? read_place(l, &place)
                                                                                : value;

@@ -20,10 +20,13 @@ const Nest *nest_walk(const Nest *nest, bool outermost) {
     return found;
 }
 
+static const char walked_together[] = "these are walked together, but differ in size: ";
+
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol) {
     for (const Nest *nest = l->nest; nest; nest = nest->outer)
         for (int k = 0; k < nest->units.count; k++)
-            if (nest->units.items[k]->ground == symbol) return true;
+            if (nest->units.items[k]->ground == symbol || nest->units.items[k]->ground->image == symbol)
+                return true;
     return false;
 }
 
@@ -92,7 +95,8 @@ static Extent extent_of(Lowerer *l, Value source) {
     return extent;
 }
 
-static void require_same(Lowerer *l, Instr *const *a, Instr *const *b, int rank, Span span) {
+void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Instr *const *b, int rank,
+                        Span span) {
     Instr *same = build_int(&l->b, 1), *message[16];
     int count = 0;
     for (int d = 0; d < rank; d++) {
@@ -100,9 +104,7 @@ static void require_same(Lowerer *l, Instr *const *a, Instr *const *b, int rank,
         same = d ? build_op2(&l->b, OP_AND, same, equal) : equal;
     }
     for (int n = 0; n < 2 * rank; n++) {
-        message[count++] = build_string(&l->b, n == 0      ? "these are walked together, but differ in size: "
-                                               : n == rank ? " and "
-                                                           : "x");
+        message[count++] = build_string(&l->b, n == 0 ? complaint : n == rank ? " and " : "x");
         message[count++] = n < rank ? a[n] : b[n - rank];
     }
     lower_fail_unless(l, same, span, count, message);
@@ -112,8 +114,10 @@ static void lower_elements(Lowerer *l, const Stmt *stmt, const Extent *extents, 
     Nest nest;
     if (extents[0].ground->type.kind == KIND_IMAGE && !nest_walk(l->nest, false))
         warn_of_running_sums(l, stmt);
-    open_block(l, &nest, stmt, extents[0].ground->type.kind == KIND_ARRAY ? WALK_CELL : WALK_PIXEL, rank,
-               extents[0].size);
+    open_block(l, &nest, stmt,
+               extents[0].ground->type.kind == KIND_ARRAY && !extents[0].ground->image ? WALK_CELL
+                                                                                       : WALK_PIXEL,
+               rank, extents[0].size);
     for (int k = 0; k < stmt->names.count; k++) {
         const Extent *extent = &extents[k];
         Unit *unit = ARENA_NEW(l->arena, Unit);
@@ -155,7 +159,7 @@ static bool lower_boxes(Lowerer *l, const Stmt *stmt, const Extent *extents) {
     for (int k = 0; k < stmt->names.count; k++) {
         const Binding *name = &stmt->names.items[k];
         if (!lower_pair(l, &name->size, "size", k ? other : size, name->span)) return false;
-        if (k) require_same(l, size, other, 2, name->span);
+        if (k) lower_require_same(l, walked_together, size, other, 2, name->span);
     }
     if (stmt->step.count && !lower_pair(l, &stmt->step, "step", step, stmt->step.items[0]->span))
         return false;
@@ -223,7 +227,9 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
     for (int k = 0; k < count; k++) {
         extents[k] = extent_of(l, sources[k]);
         if (extents[k].rank > rank) rank = extents[k].rank;
-        if (k) require_same(l, extents[0].size, extents[k].size, rank, stmt->sources.items[k]->span);
+        if (k)
+            lower_require_same(l, walked_together, extents[0].size, extents[k].size, rank,
+                               stmt->sources.items[k]->span);
     }
     if (stmt->names.items[0].tag == TAG_BOX) return lower_boxes(l, stmt, extents);
     lower_elements(l, stmt, extents, rank);

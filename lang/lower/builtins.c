@@ -4,6 +4,7 @@
 #include "lang/lower/formulas.h"
 #include "lang/lower/geometry.h"
 #include "lang/lower/topics.h"
+#include "lang/lower/wholes.h"
 
 #include <limits.h>
 #include <string.h>
@@ -13,6 +14,7 @@ struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
     // `each` works on numbers, and on other values component by component; `whole` takes them as they are.
+    // A function with neither only reduces.
     Formula *each;
     Value (*whole)(Lowerer *l, const BuiltinCall *call);
     Op op;
@@ -150,10 +152,12 @@ static Value fail(Lowerer *l, const BuiltinCall *message) {
 
 static const Builtin builtins[] = {
     {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS, "The magnitude of x."},
-    {"min", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MIN,
-     "The smallest of the values. A NaN after the first is ignored."},
-    {"max", "a, b, ...", 2, INT_MAX, keeping_type, NULL, OP_MAX,
-     "The largest of the values. A NaN after the first is ignored."},
+    {"min", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MIN,
+     "The smallest of the values, or of the cells of one image or array. A NaN after the first is ignored."},
+    {"max", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MAX,
+     "The largest of the values, or of the cells of one image or array. A NaN after the first is ignored."},
+    {"sum", "whole", 1, 1, NULL, NULL, OP_ADD, "The sum of the cells of an image or an array."},
+    {"mean", "whole", 1, 1, NULL, NULL, OP_DIV, "The mean of the cells of an image or an array."},
     {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN, "x, held between low and high."},
     {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD, "The blend that is a at t = 0 and b at t = 1."},
     {"floor", "x", 1, 1, to_whole, NULL, OP_FLOOR, "The largest integer that is not above x."},
@@ -235,6 +239,16 @@ bool builtin_exists(const char *name) {
     return find(name) != NULL;
 }
 
+static bool reduces(const Builtin *builtin, int count) {
+    return count == 1 &&
+           ((!builtin->each && !builtin->whole) || builtin->op == OP_MIN || builtin->op == OP_MAX);
+}
+
+bool builtin_reads_cells(const Expr *call) {
+    const Builtin *builtin = find(call->name);
+    return builtin && (builtin->whole == sample || reduces(builtin, call->items.count));
+}
+
 bool builtin_topic(int index, Topic *topic) {
     if (index >= COUNT_OF(builtins)) return false;
     *topic = (Topic){builtins[index].name, builtins[index].parameters, builtins[index].help};
@@ -263,18 +277,47 @@ static Value apply_to_components(Lowerer *l, const Builtin *builtin, const Built
     return value_of_components(l, type, result);
 }
 
+static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
+    const Expr *call = whole->expr;
+    const Builtin *builtin = find(call->name);
+    const BuiltinCall given = {call->name, args, whole->count, call->span};
+    if (builtin->whole) return builtin->whole(l, &given);
+    for (int k = 0; k < given.count; k++)
+        if (!value_has_components(args[k]) && !value_expect_numeric(l, args[k], call->items.items[k]->span))
+            return no_value;
+    return apply_to_components(l, builtin, &given);
+}
+
+static Value reduce(Lowerer *l, const Builtin *builtin, const Value *value, Span span) {
+    bool mean = builtin->op == OP_DIV;
+    if (value_is_whole(*value)) return whole_reduce(l, value, mean ? OP_ADD : builtin->op, mean, span);
+    if (value->type.kind == KIND_NONE) return no_value;
+    return lower_fault(l, span,
+                       "'%s' is called as %s(%s), but is given 1 argument, which is no image or array",
+                       builtin->name, builtin->name, builtin->parameters);
+}
+
+static bool gives_numbers(const Builtin *builtin) {
+    return builtin->whole == geometry_dot || builtin->whole == geometry_length ||
+           builtin->whole == geometry_distance || builtin->whole == geometry_construct;
+}
+
 Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
     Value *args = ARENA_ARRAY(l->arena, Value, count);
-    for (int k = 0; k < count; k++) args[k] = lower_expr(l, call->items.items[k]);
+    bool maths = builtin->whole != sample && builtin->whole != print && builtin->whole != fail,
+         wholes = false;
+    for (int k = 0; k < count; k++) {
+        args[k] = (maths ? lower_operand : lower_expr)(l, call->items.items[k]);
+        wholes |= maths && value_is_whole(args[k]);
+        for (int later = k + 1; later < count && maths && value_is_whole(args[k]); later++)
+            whole_protect(l, &args[k], call->items.items[later]);
+    }
     if (count < builtin->least || count > builtin->most)
         return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
-    const BuiltinCall given = {call->name, args, count, call->span};
-    if (builtin->whole) return builtin->whole(l, &given);
-    for (int k = 0; k < count; k++)
-        if (!value_has_components(args[k]) && !value_expect_numeric(l, args[k], call->items.items[k]->span))
-            return no_value;
-    return apply_to_components(l, builtin, &given);
+    if (reduces(builtin, count)) return reduce(l, builtin, args, call->span);
+    const Whole whole = {apply, call, args, count, call->span, gives_numbers(builtin)};
+    return wholes ? whole_defer(l, whole) : apply(l, &whole, args);
 }

@@ -26,11 +26,17 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
     Symbol *symbol = symbol_target(l, binding->name);
     value = value_settle(l, value, invocation->span);
     if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
+    if (binding->tag == TAG_IMAGE && value_is_planar(value)) {
+        value = picture_of_array(l, value, invocation->span);
+        l->call->planar |= binding == invocation->function->inputs.items;
+    }
+    l->call->floats |= value.type.unclamped || binding->floats;
     if (!lower_check_tag(l, binding->tag, binding->name, value, invocation->span)) value = no_value;
     if (binding->tag == TAG_PIXEL && value.type.kind == KIND_NUMBER)
         value = value_as(l, value, KIND_COLOUR, false);
     value.borrowed |= !invocation->in_place;
     symbol_assign(l, symbol, value, invocation->span);
+    symbol_apply_tag(l, symbol, binding);
     // Of a vector, `.x` is a component, unless the function asks for the cell.
     symbol->origin = value.type.kind != KIND_VECTOR || binding->tag == TAG_CELL ? value.origin : NULL;
     symbol->cut = value.cut;
@@ -55,6 +61,9 @@ static bool comes_back(const Lowerer *l, const Invocation *invocation, int k) {
         pipe->sources.items[k]->kind != EXPR_NAME ||
         (value.type.kind != KIND_IMAGE && value.type.kind != KIND_ARRAY) || !value.symbol->inferred)
         return false;
+    const Binding *input = &function->inputs.items[k];
+    if (input->tag == TAG_IMAGE && (input->floats ? !value.type.unclamped : value_is_planar(value)))
+        return false;
     // Inside a block, a callee's own blocks see each other's stores, so they need a private copy.
     if (nest_walk(l->nest, false) && has_block(function->body)) return false;
     for (int n = 0; n < invocation->inputs.count; n++)
@@ -76,6 +85,7 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
             bind(l, invocation, input, value);
         else if (lower_check_tag(l, input->tag, input->name, value, invocation->span))
             table_put(l->arena, &l->call->by_name, input->name, value.symbol);
+        l->call->floats |= value.type.unclamped;
     }
     for (int k = 0; k < function->parameters.count; k++) {
         const Binding *parameter = &function->parameters.items[k];
@@ -94,10 +104,13 @@ static Value read_outputs(Lowerer *l, const Function *function) {
     for (int k = 0; k < outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];
         Symbol *symbol = symbol_find(l, output->name);
+        if (symbol) symbol_apply_tag(l, symbol, output);
         Value value = symbol ? symbol_read(l, symbol)
                              : lower_fault(l, output->span, "the output '%s' of '%s' is never assigned",
                                            output->name, function->name);
         if (lower_check_tag(l, output->tag, output->name, value, output->span)) outputs.items[k] = value;
+        if (l->call->planar && outputs.items[k].type.kind == KIND_IMAGE)
+            outputs.items[k] = array_of_picture(l, value);
     }
     return outputs;
 }

@@ -47,6 +47,10 @@ Value value_settle(Lowerer *l, Value value, Span span) {
     return symbol_read(l, array);
 }
 
+static Type new_picture(const Lowerer *l, Kind kind) {
+    return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};
+}
+
 static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
     if (sizes.count != 4) {
         lower_fault(l, span, "a new stream's size is [width, height, frames, fps]");
@@ -57,7 +61,7 @@ static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
         if (!value_expect(l, sizes.items[k], KIND_NUMBER, span)) return;
         args[k] = (k < 3 ? as_int : as_float)(l, sizes.items[k].part[0]);
     }
-    Symbol *blank = symbol_temporary(l, symbol->name, (Type){.kind = KIND_STREAM, .real = l->deep});
+    Symbol *blank = symbol_temporary(l, symbol->name, new_picture(l, KIND_STREAM));
     build_instr(&l->b, OP_BLANK, TYPE_VOID, 4, args)->var = blank->plane[0];
     symbol_assign(l, symbol, symbol_read(l, blank), span);
 }
@@ -84,7 +88,7 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
         lower_fault(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
                     tag_spelling(binding->tag));
     else if (rank == 2 || like_unknown)
-        symbol_create(l, symbol, (Type){.kind = KIND_IMAGE, .real = l->deep}, 2, size, span);
+        symbol_create(l, symbol, new_picture(l, KIND_IMAGE), 2, size, span);
     else
         lower_fault(l, span, "an image's size is [width, height] or [another image]");
 }
@@ -111,4 +115,5 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     } else {
         lower_fault(l, span, "'%s' needs a size or a value", binding->name);
     }
+    symbol_apply_tag(l, symbol, binding);
 }

@@ -29,6 +29,10 @@ static void paint(Lowerer *l, const Drawing *drawing, Instr *condition, Instr *x
 }
 
 static bool read_point(Lowerer *l, Value point, Instr **at, Span span) {
+    if (point.type.kind == KIND_VECTOR && type_components(point.type) == 2) {
+        for (int d = 0; d < 2; d++) at[d] = as_int(l, point.part[d]);
+        return true;
+    }
     if (!value_expect(l, point, KIND_POINT, span)) return false;
     if (point.count != 2) return lower_fault(l, span, "a point is <x, y>"), false;
     for (int d = 0; d < 2; d++) at[d] = value_index(l, point.items[d], span);
@@ -43,15 +47,109 @@ static Instr *visible(Lowerer *l, const Drawing *drawing, int d, Instr *start, I
     return number_op(l, OP_SPAN, *first, end);
 }
 
-static void draw_box(Lowerer *l, const Drawing *drawing) {
-    Instr *at[2], *size[4];
+static bool read_box(Lowerer *l, const Drawing *drawing, Instr **at, Instr **size) {
     if (!read_point(l, drawing->args[0], at, drawing->span) ||
         !value_expect(l, drawing->args[1], KIND_SIZE, drawing->span))
-        return;
+        return false;
     int rank = value_sizes(l, drawing->args[1], size, drawing->span);
     if (rank && rank != 2) lower_fault(l, drawing->span, "a box's size is [width, height] or [an image]");
+    return rank == 2;
+}
+
+// Opens a block over what can be seen of a box, and gives each pixel's position.
+static void open_box(Lowerer *l, const Drawing *drawing, Instr *const *at, Instr *const *size,
+                     Instr **position) {
+    Instr *count[2];
+    for (int d = 0; d < 2; d++) count[d] = visible(l, drawing, d, at[d], size[d], &position[d]);
+    Instr *const *iv = open_block(l, count[0], count[1]);
+    for (int d = 0; d < 2; d++) position[d] = number_op(l, OP_ADD, position[d], iv[d]);
+}
+
+static void fill_box(Lowerer *l, const Drawing *drawing) {
+    Instr *at[2], *size[4], *position[2];
+    if (!read_box(l, drawing, at, size)) return;
+    open_box(l, drawing, at, size, position);
+    paint(l, drawing, build_int(&l->b, 1), position[0], position[1]);
+}
+
+static void draw_circle(Lowerer *l, const Drawing *drawing) {
+    Builder *b = &l->b;
+    Instr *centre[2], *at[2], *position[2];
+    if (!read_point(l, drawing->args[0], centre, drawing->span) ||
+        !value_expect(l, drawing->args[1], KIND_NUMBER, drawing->span))
+        return;
+    Instr *radius = as_float(l, drawing->args[1].part[0]), *half = build_float(b, 0.5F);
+    Instr *reach =
+        as_int(l, number_op(l, OP_MIN, number_op(l, OP_ADD, radius, half), build_int(b, INT32_MAX)));
+    Instr *side = number_op(l, OP_ADD, number_op(l, OP_ADD, reach, reach), build_int(b, 1)), *gap[2];
+    for (int d = 0; d < 2; d++) at[d] = number_op(l, OP_SUB, centre[d], reach);
+    open_box(l, drawing, at, (Instr *[]){side, side}, position);
+    for (int d = 0; d < 2; d++) gap[d] = as_float(l, number_op(l, OP_SUB, position[d], centre[d]));
+    Instr *beyond = number_op(l, OP_SUB, build_op2(b, OP_HYPOT, gap[0], gap[1]), radius);
+    paint(l, drawing, number_op(l, OP_LE, build_op1(b, OP_ABS, beyond), half), position[0], position[1]);
+}
+
+// One pixel for each step along the longer axis. It is walked upward, so the order of the ends changes
+// nothing.
+static void paint_segment(Lowerer *l, const Drawing *drawing, Instr *const *from, Instr *const *to) {
+    Builder *b = &l->b;
+    const Builder outer = *b;
+    Instr *zero = build_int(b, 0), *one = build_int(b, 1), *extent[2], *start[2], *run[2];
+    for (int d = 0; d < 2; d++) extent[d] = build_op1(b, OP_ABS, number_op(l, OP_SUB, to[d], from[d]));
+    Instr *steep = number_op(l, OP_LT, extent[0], extent[1]), *falls = NULL;
+    for (int d = 0; d < 2; d++) {
+        Instr *one_end = build_op3(b, OP_SELECT, steep, from[!d], from[d]);
+        Instr *other = build_op3(b, OP_SELECT, steep, to[!d], to[d]);
+        if (!d) falls = number_op(l, OP_LT, other, one_end);
+        start[d] = build_op3(b, OP_SELECT, falls, other, one_end);
+        run[d] = number_op(l, OP_SUB, build_op3(b, OP_SELECT, falls, one_end, other), start[d]);
+    }
+    Instr *width = build_get(b, drawing->image->size[0]), *height = build_get(b, drawing->image->size[1]);
+    Instr *end = number_op(l, OP_ADD, number_op(l, OP_ADD, start[0], run[0]), one);
+    end = number_op(l, OP_MIN, end, build_op3(b, OP_SELECT, steep, height, width));
+    Instr *first = number_op(l, OP_MAX, start[0], zero);
+    Instr *major = number_op(l, OP_ADD, first, open_block(l, number_op(l, OP_SPAN, first, end), one)[0]);
+    Instr *rise = number_op(l, OP_MUL, number_op(l, OP_SUB, major, start[0]), build_op1(b, OP_ABS, run[1]));
+    rise = number_op(l, OP_DIV, number_op(l, OP_ADD, rise, number_op(l, OP_SHR, run[0], one)), run[0]);
+    Instr *down = number_op(l, OP_LT, run[1], zero), *negated = number_op(l, OP_SUB, zero, rise);
+    Instr *minor = number_op(l, OP_ADD, start[1], build_op3(b, OP_SELECT, down, negated, rise));
+    Instr *x = build_op3(b, OP_SELECT, steep, minor, major);
+    paint(l, drawing, one, x, build_op3(b, OP_SELECT, steep, major, minor));
+    *b = outer;
+}
+
+static bool read_ends(Lowerer *l, const Drawing *drawing, Instr **from, Instr **to) {
+    return read_point(l, drawing->args[0], from, drawing->span) &&
+           read_point(l, drawing->args[1], to, drawing->span);
+}
+
+static void draw_segment(Lowerer *l, const Drawing *drawing) {
+    Instr *from[2], *to[2];
+    if (read_ends(l, drawing, from, to)) paint_segment(l, drawing, from, to);
+}
+
+// Each barb goes back a quarter of the shaft's length, and aside an eighth.
+static void draw_arrow(Lowerer *l, const Drawing *drawing) {
+    Instr *from[2], *to[2], *barb[2];
+    if (!read_ends(l, drawing, from, to)) return;
+    paint_segment(l, drawing, from, to);
+    for (int side = 0; side < 2; side++) {
+        for (int d = 0; d < 2; d++) {
+            Instr *back = number_op(l, OP_SUB, from[d], to[d]),
+                  *aside = number_op(l, OP_SUB, from[!d], to[!d]);
+            Instr *eighths =
+                number_op(l, side == d ? OP_ADD : OP_SUB, number_op(l, OP_ADD, back, back), aside);
+            barb[d] = number_op(l, OP_ADD, to[d], number_op(l, OP_DIV, eighths, build_int(&l->b, 8)));
+        }
+        paint_segment(l, drawing, barb, to);
+    }
+}
+
+static void draw_box(Lowerer *l, const Drawing *drawing) {
+    Instr *at[2], *size[4];
+    if (!read_box(l, drawing, at, size)) return;
     const Builder outer = l->b;
-    for (int d = 0; d < 2 && rank == 2; d++, l->b = outer) {
+    for (int d = 0; d < 2; d++, l->b = outer) {
         Instr *first = NULL, *count = visible(l, drawing, d, at[d], size[d], &first), *position[2];
         Instr *across = number_op(l, OP_SUB, size[!d], build_int(&l->b, 1));
         Instr *shown = number_op(l, OP_LT, build_int(&l->b, 0), size[!d]);
@@ -115,6 +213,13 @@ static const struct {
 } stages[] = {
     {"drawBox", "colour, <x, y>, [width, height]", false, draw_box,
      "A pipe stage that draws the outermost pixels of a box."},
+    {"fillBox", "colour, <x, y>, [width, height]", false, fill_box, "A pipe stage that fills a box."},
+    {"drawCircle", "colour, <x, y>, radius", false, draw_circle,
+     "A pipe stage that draws a circle's outline."},
+    {"drawSegment", "colour, <x0, y0>, <x1, y1>", false, draw_segment,
+     "A pipe stage that draws a line between two pixels."},
+    {"drawArrow", "colour, <x0, y0>, <x1, y1>", false, draw_arrow,
+     "A pipe stage that draws an arrow from one pixel to another."},
     {"drawLine", "colour, rho, theta", false, draw_line,
      "A pipe stage that draws the line x cos(theta) + y sin(theta) = rho."},
     {"drawText", "colour, <x, y>, values..., scale = 1", true, draw_text,

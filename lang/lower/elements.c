@@ -29,7 +29,8 @@ static void check_bounds(Lowerer *l, Symbol *array, int rank, Instr *const *at, 
 
 static Instr *load(Lowerer *l, Symbol *symbol, int plane, Instr *guard, int rank, Instr *const *at) {
     Instr *value = build_load(&l->b, symbol->plane[plane], guard, rank, at);
-    if (symbol->type.kind == KIND_IMAGE || lower_is_walked(l, symbol)) value->flags |= FLAG_STALE;
+    if (symbol->type.kind == KIND_IMAGE || symbol->image || lower_is_walked(l, symbol))
+        value->flags |= FLAG_STALE;
     return value;
 }
 
@@ -97,6 +98,10 @@ Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span 
 static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned planes, Span span) {
     Type type = symbol->type;
     symbol->written = true;
+    if (symbol->image) {
+        plane_note_store(l, symbol);
+        return value_expect(l, *value, KIND_NUMBER, span);
+    }
     if (type.kind == KIND_ARRAY) {
         if ((!value_has_components(*value) || value->type.columns > 1) &&
             !value_expect(l, *value, KIND_NUMBER, span))
@@ -134,8 +139,9 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
         if (is_alpha(symbol, k))
             guard =
                 build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
-        CellType cell = symbol->plane[k]->cell;
-        Instr *form = cell == CELL_INT ? value.part[k] : build_cell_form(&l->b, value.part[k], cell);
+        const Var *plane = symbol->plane[k];
+        Instr *form =
+            plane->cell == CELL_INT ? value.part[k] : build_stored_form(&l->b, value.part[k], plane);
         Instr *store = build_store(&l->b, symbol->plane[k], guard, rank, at, form);
         if (fold == OP_CONST) continue;
         store->op = OP_UPDATE;
@@ -143,14 +149,22 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
     }
 }
 
-void unit_load(Lowerer *l, Unit *unit) {
-    Symbol *ground = unit->ground;
+static Value load_walked(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, unsigned flags) {
     Instr *part[4] = {0};
-    for (int k = 0; k < 4 && ground->plane[k]; k++) {
-        part[k] = load(l, ground, k, NULL, unit->rank, unit->at);
-        if (unit->whole) part[k]->flags |= FLAG_COVERS;
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+        part[k] = load(l, symbol, k, NULL, rank, at);
+        part[k]->flags |= flags;
     }
-    symbol_assign(l, unit->cache, element_of(l, ground, part), l->b.span);
+    return element_of(l, symbol, part);
+}
+
+Value element_covered(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
+    return load_walked(l, symbol, rank, at, FLAG_COVERS);
+}
+
+void unit_load(Lowerer *l, Unit *unit) {
+    Value value = load_walked(l, unit->ground, unit->rank, unit->at, unit->whole ? FLAG_COVERS : 0);
+    symbol_assign(l, unit->cache, value, l->b.span);
 }
 
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span) {
@@ -164,7 +178,7 @@ void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span)
     symbol_widen(l, cache, element);
     for (int k = 0; k < 4; k++) {
         if (!stores_plane(ground, value, planes, k)) continue;
-        Instr *form = build_cell_form(&l->b, value.part[k], ground->plane[k]->cell);
+        Instr *form = build_stored_form(&l->b, value.part[k], ground->plane[k]);
         if (is_alpha(ground, k))
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));

@@ -37,6 +37,7 @@ static Value read_cells(Lowerer *l, const Port *port, const char *name, int inde
                                       (Type){.kind = kind,
                                              .real = port->real,
                                              .alpha = port->alpha,
+                                             .unclamped = port->unclamped,
                                              .bordered = port->bordered,
                                              .rank = port->rank});
     for (int k = 0; symbol->border && k < port_part_count(port); k++)
@@ -48,7 +49,7 @@ static Value read_cells(Lowerer *l, const Port *port, const char *name, int inde
             build_transfer(&l->b, OP_INPUT, symbol->plane[k], NULL, 4 * index + k);
     }
     if (kind != KIND_STREAM) symbol_measure(l, symbol);
-    l->deep |= kind != KIND_ARRAY && port->real;
+    l->deep |= kind != KIND_ARRAY && port->real && !port->shallow;
     if (port->rows)
         symbol = array_deinterleave(l, symbol,
                                     port->coloured ? (Type){.kind = KIND_COLOUR, .real = port->real}
@@ -61,6 +62,8 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     port.name = binding->name;
     port.span = binding->span;
     if (!port_has_cells(port.kind)) return port;
+    if (!l->options->inputs && binding->tag != TAG_ARRAY && (binding->floats || l->options->floats))
+        port.real = port.unclamped = true;
     if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
     if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
     if (port.kind == PORT_IMAGE && binding->tag != TAG_NONE && binding->tag != TAG_IMAGE)
@@ -123,6 +126,7 @@ static Port describe_output(const Binding *binding, Value value, bool moving) {
                   .rank = type.rank + (kind == PORT_ARRAY && type.rows),
                   .rows = type.rows,
                   .columns = type.columns,
+                  .unclamped = type.unclamped,
                   .coloured = type.coloured,
                   .bordered = port_has_cells(kind) && value.symbol->border};
 }
@@ -142,6 +146,7 @@ static void give_parts(Lowerer *l, const Port *port, Value value, int index) {
 static void write_output(Lowerer *l, const Binding *binding, Value value, bool moving) {
     Program *program = l->b.program;
     Port type = describe_output(binding, value, moving);
+    type.shallow = type.unclamped && !l->deep;
     int port = port_has_cells(type.kind) ? program->outputs.count : -1;
     l->b.span = binding->span;
     if (type.kind == PORT_ARRAY && type.rows) value.symbol = array_interleave(l, value.symbol, binding->span);

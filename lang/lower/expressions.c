@@ -1,5 +1,5 @@
 // Expressions, other than assignments, fields and calls.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/wholes.h"
 
 #include <string.h>
 
@@ -113,12 +113,54 @@ static Value lower_choice(Lowerer *l, const Expr *condition, const Expr *yes, co
     return join_branches(l, branch, side, span);
 }
 
+static Value apply_binary(Lowerer *l, const Whole *whole, const Value *elements) {
+    return value_binary(l, whole->expr->op, elements[0], elements[1], whole->span);
+}
+
+Value operands_combine(Lowerer *l, const Expr *expr, const Value *operands) {
+    if (value_is_whole(operands[0]) || value_is_whole(operands[1]))
+        return whole_defer(l, (Whole){apply_binary, expr, operands, 2, expr->span, false});
+    return value_binary(l, expr->op, operands[0], operands[1], expr->span);
+}
+
 static Value lower_binary(Lowerer *l, const Expr *expr) {
     if (expr->op == OPERATOR_AND) return lower_choice(l, expr->left, expr->right, NULL, expr->span);
     if (expr->op == OPERATOR_OR) return lower_choice(l, expr->left, NULL, expr->right, expr->span);
-    Value left = lower_expr(l, expr->left), right = lower_expr(l, expr->right);
-    if (expr->op == OPERATOR_DIV) warn_of_division(l, expr, &left, &right);
-    return value_binary(l, expr->op, left, right, expr->span);
+    Value *operands = ARENA_ARRAY(l->arena, Value, 2);
+    operands[0] = lower_operand(l, expr->left);
+    whole_protect(l, operands, expr->right);
+    operands[1] = lower_operand(l, expr->right);
+    if (expr->op == OPERATOR_DIV) warn_of_division(l, expr, operands, operands + 1);
+    return operands_combine(l, expr, operands);
+}
+
+static Value apply_unary(Lowerer *l, const Whole *whole, const Value *element) {
+    return value_unary(l, whole->expr->op, *element, whole->span);
+}
+
+static Value lower_unary(Lowerer *l, const Expr *expr) {
+    Value operand = lower_operand(l, expr->left);
+    if (value_is_whole(operand))
+        return whole_defer(l, (Whole){apply_unary, expr, &operand, 1, expr->span, false});
+    return value_unary(l, expr->op, operand, expr->span);
+}
+
+static Value apply_field(Lowerer *l, const Whole *whole, const Value *element) {
+    return lower_field(l, *element, whole->expr->name, whole->span);
+}
+
+// An image's own planes aside, a channel or a swizzle of a whole is that of each element.
+static Value lower_field_of(Lowerer *l, const Expr *expr) {
+    Value base = lower_operand(l, expr->left);
+    int places[4];
+    bool own = base.type.kind == KIND_IMAGE && !base.pending && plane_number(expr->name) >= 0;
+    bool part = channel_exists(expr->name) ||
+                (base.type.kind == KIND_ARRAY && (base.pending || base.type.rows) &&
+                 (swizzle_parse(expr->name, "xyzw", places) || swizzle_parse(expr->name, "rgba", places)));
+    if (own) return symbol_read(l, plane_of(l, base.symbol, plane_number(expr->name)));
+    if (value_is_whole(base) && part)
+        return whole_defer(l, (Whole){apply_field, expr, &base, 1, expr->span, true});
+    return lower_field(l, base.pending ? whole_compute(l, &base) : base, expr->name, expr->span);
 }
 
 Instr *lower_index(Lowerer *l, const Expr *expr) {
@@ -225,13 +267,13 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     Expr *const *items = expr->items.items;
     switch (expr->kind) {
     case EXPR_NAME: return lower_name(l, expr);
-    case EXPR_UNARY: return value_unary(l, expr->op, lower_expr(l, expr->left), expr->span);
+    case EXPR_UNARY: return lower_unary(l, expr);
     case EXPR_BINARY: return lower_binary(l, expr);
     case EXPR_CHOICE: return lower_choice(l, items[0], items[1], items[2], expr->span);
     case EXPR_ASSIGN: return lower_assign(l, expr, true);
     case EXPR_CALL: return lower_call(l, expr);
     case EXPR_NAMED: return lower_fault(l, expr->span, "there is no parameter '%s' here", expr->name);
-    case EXPR_FIELD: return lower_field(l, lower_expr(l, expr->left), expr->name, expr->span);
+    case EXPR_FIELD: return lower_field_of(l, expr);
     case EXPR_FIELDS: return lower_fields(l, expr);
     case EXPR_METHOD: return lower_method(l, expr);
     case EXPR_INDEX:
@@ -244,9 +286,14 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     }
 }
 
-Value lower_expr(Lowerer *l, const Expr *expr) {
+Value lower_operand(Lowerer *l, const Expr *expr) {
     if (!lower_enter(l, expr->span)) return no_value;
     Value value = lower_by_kind(l, expr);
     l->depth--;
     return value;
+}
+
+Value lower_expr(Lowerer *l, const Expr *expr) {
+    Value value = lower_operand(l, expr);
+    return value.pending ? whole_compute(l, &value) : value;
 }

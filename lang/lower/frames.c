@@ -38,7 +38,10 @@ void frames_close(Lowerer *l, FramesState *state) {
 }
 
 Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port) {
-    Type type = {.kind = KIND_STREAM, .real = frame->type.real, .alpha = frame->type.alpha};
+    Type type = {.kind = KIND_STREAM,
+                 .real = frame->type.real,
+                 .alpha = frame->type.alpha,
+                 .unclamped = frame->type.unclamped};
     Symbol *stream = symbol_temporary(l, frame->name, type);
     Instr *instr = build_transfer(&l->b, OP_PORT, stream->plane[0], state->nest.instr->var, port);
     if (port == 0 && frame->made_at == state->taken_at) instr->flags |= FLAG_SAME_SIZE;
@@ -60,6 +63,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
     for (int k = 0; k < count; k++) {
         frames[k] = symbol_local(l, &stmt->names.items[k]);
         symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
+        symbol_apply_tag(l, frames[k], &stmt->names.items[k]);
         frames[k]->written = false;
         local_push(l, frames[k]);
         Unit *unit = ARENA_NEW(l->arena, Unit);

@@ -10,6 +10,7 @@ typedef struct {
     const Port *parameters; // one for each, with PORT_NOTHING where it is not given; or NULL
     BindingList settings;   // for parameters that are not given, in place of their defaults
     bool bounds;            // an index outside an array is an error
+    bool floats;            // every image is a float image
     bool timed;             // FRAME and TIME outside any frame block are the run's, rather than 0
     bool prints_results;    // outputs that have no cells are printed, rather than given
 } LowerOptions;

@@ -29,6 +29,7 @@ typedef struct {
     Kind kind;
     bool real;         // floats, or deep channels
     bool alpha;        // may be other than opaque
+    bool unclamped;    // a float image or stream
     bool bordered;     // `.border` may have been set
     bool coloured;     // an array's cells are colours
     int rank;          // of an array; 0 when it varies or is unknown
@@ -44,14 +45,16 @@ enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
 typedef struct Symbol Symbol;
 typedef struct Unit Unit;
 typedef struct Value Value;
+typedef struct Whole Whole;
 
 struct Value {
     Type type;
     Instr *part[MOST_PARTS];
-    Symbol *symbol; // holds an image, an array or a stream; a box's image
-    Unit *origin;   // where a pixel or a cell came from
-    bool borrowed;  // a box in the image of a caller
-    bool cut;       // a box that is known to lie inside its image
+    Symbol *symbol;       // holds an image, an array or a stream; a box's image
+    Unit *origin;         // where a pixel or a cell came from
+    bool borrowed;        // a box in the image of a caller
+    bool cut;             // a box that is known to lie inside its image
+    const Whole *pending; // see wholes.h
     Value *items;
     int count;
 };
@@ -70,6 +73,8 @@ struct Symbol {
     Var *plane[4];         // an array has one for each component, and a stream has one
     Var *size[4], *border;
     Symbol *ground; // of a box
+    Symbol *image;  // of which this array is a plane
+    bool is_alpha;  // that plane is A
     Unit *unit;     // stores go through to the image or array that it walks
     Unit *origin;
     bool borrowed, cut, bound, written, history;
@@ -133,6 +138,8 @@ struct Call {
     Local *locals; // units
     Instr *scope;
     EchoList echoes;
+    bool floats; // it was given a float image, so its new images are too
+    bool planar; // it was given an array for an image, so it gives arrays for images
 };
 
 typedef struct {
@@ -173,6 +180,10 @@ Value symbol_read(Lowerer *l, Symbol *symbol);
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
 // Gives an image or an array fresh cells of zero.
 void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span);
+// Makes an image or a stream one of floats, if the binding says so.
+void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding);
+// Fills a new plane from one of another cell type, or with opaque alpha when `from` is NULL.
+void symbol_fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const *size);
 void symbol_zero(Lowerer *l, Symbol *symbol);
 // Takes the sizes from the first plane.
 void symbol_measure(Lowerer *l, Symbol *symbol);
@@ -246,7 +257,19 @@ Instr *channel_read(Lowerer *l, Value colour, const char *name);
 // Returns the planes that changed.
 unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const *names, Instr *const *values);
 
+// planes.c
+// 0 to 3 for R, G, B and A; otherwise -1.
+int plane_number(const char *name);
+// An array that has the image's own cells.
+Symbol *plane_of(Lowerer *l, Symbol *image, int number);
+void plane_note_store(Lowerer *l, const Symbol *plane);
+bool value_is_planar(Value value);
+Value picture_of_array(Lowerer *l, Value array, Span span);
+Value array_of_picture(Lowerer *l, Value picture);
+
 // elements.c
+// In a block over all of the symbol.
+Value element_covered(Lowerer *l, Symbol *symbol, int rank, Instr *const *at);
 Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span span);
 // As element_read, for the border of `symbol` around the pixels of `from`.
 Value pixel_read(Lowerer *l, Symbol *symbol, Symbol *from, Instr *const *at);
@@ -280,6 +303,7 @@ Value value_settle(Lowerer *l, Value value, Span span);
 
 // builtins.c, drawing.c
 bool builtin_exists(const char *name);
+bool builtin_reads_cells(const Expr *call);
 void builtin_suggest(Suggestion *suggestion);
 Value lower_builtin(Lowerer *l, const Expr *call);
 Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span);
@@ -297,6 +321,9 @@ void nest_close(Lowerer *l);
 void scope_close(const Lowerer *l, Instr *scope);
 void local_push(Lowerer *l, Symbol *symbol);
 void lower_block(Lowerer *l, const Stmt *stmt);
+// Stops the program unless the sizes are equal.
+void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Instr *const *b, int rank,
+                        Span span);
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol);
 // The innermost or the outermost pixel, box or cell block around `nest` and including it.
 const Nest *nest_walk(const Nest *nest, bool outermost);

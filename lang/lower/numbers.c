@@ -50,3 +50,8 @@ Instr *build_cell_form(Builder *b, Instr *number, CellType cell) {
     Instr *floor = build_promoted(b, OP_MAX, build_int(b, 0), number);
     return build_promoted(b, OP_MIN, floor, build_int(b, 255));
 }
+
+Instr *build_stored_form(Builder *b, Instr *number, const Var *buffer) {
+    return build_cell_form(b, number,
+                           buffer->cell == CELL_LEVEL && buffer->unclamped ? CELL_FLOAT : buffer->cell);
+}

@@ -17,6 +17,8 @@ Instr *build_binary(Builder *b, Operator op, Instr *left, Instr *right);
 Instr *build_unary(Builder *b, Operator op, Instr *number);
 // The value that a cell holds once the number is stored in it.
 Instr *build_cell_form(Builder *b, Instr *number, CellType cell);
+// Likewise, but a float image's plane is not clamped.
+Instr *build_stored_form(Builder *b, Instr *number, const Var *buffer);
 
 // builtins.c: the function must exist, and take that many numbers.
 Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count);

@@ -85,8 +85,11 @@ static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *na
     for (int n = 0; n < tagged->count; n++)
         for (int k = 0; k < names->count && k < values.count; k++) {
             const Binding *binding = &tagged->items[n];
-            if (names->items[k]->kind == EXPR_NAME && strcmp(names->items[k]->name, binding->name) == 0)
-                lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
+            if (names->items[k]->kind != EXPR_NAME || strcmp(names->items[k]->name, binding->name) != 0)
+                continue;
+            lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
+            Symbol *symbol = symbol_find(l, binding->name);
+            if (symbol) symbol_apply_tag(l, symbol, binding);
         }
 }
 

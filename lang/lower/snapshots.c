@@ -48,6 +48,7 @@ static void redirect_reads(Program *program, Instr *block) {
         if (!from->twin) {
             from->twin = ir_var(program, from->name, TYPE_BUFFER, from->cell);
             from->twin->snapshot = true;
+            from->twin->unclamped = from->unclamped;
             build_transfer(&before, OP_COPY, from->twin, from, 0)->flags |= FLAG_STALE;
         }
         instr->from = from->twin;

@@ -61,7 +61,7 @@ static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
         return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name);
     if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INDEX || expr->kind == EXPR_OFFSET) return false;
     if (expr->kind == EXPR_CALL &&
-        (strcmp(expr->name, "sample") == 0 || module_function(l->call->module, expr->name, &home)))
+        (builtin_reads_cells(expr) || module_function(l->call->module, expr->name, &home)))
         return false;
     for (int k = 0; expr->kind != EXPR_FIELDS && k < expr->items.count; k++)
         if (!is_steady(l, expr->items.items[k], loop)) return false;

@@ -12,6 +12,7 @@ Type type_join(Type a, Type b) {
     return (Type){.kind = a.kind > b.kind ? a.kind : b.kind,
                   .real = a.real || b.real,
                   .alpha = a.alpha || b.alpha,
+                  .unclamped = a.unclamped || b.unclamped,
                   .bordered = a.bordered || b.bordered,
                   .coloured = cells.coloured && (b.coloured || b.rows != 3),
                   .rank = a.rank == b.rank ? a.rank : 0,
@@ -21,7 +22,7 @@ Type type_join(Type a, Type b) {
 
 static bool type_equal(Type a, Type b) {
     return a.kind == b.kind && a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered &&
-           a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
+           a.unclamped == b.unclamped && a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
 }
 
 static void *remembered(Lowerer *l, Table *table, const char *key, size_t size) {
@@ -39,6 +40,7 @@ Site *site_callee(Lowerer *l, Site *site, const void *where) {
 static Var *add_var(Lowerer *l, const Symbol *symbol, IrType type, CellType cell) {
     Var *var = ir_var(l->b.program, symbol->name, type, cell);
     var->history = symbol->history;
+    l->b.program->unclamped |= var->unclamped = symbol->type.unclamped;
     var->range = symbol->history ? range_any() : range_ints(0, 0);
     return var;
 }
@@ -170,16 +172,15 @@ static void reset_border(Lowerer *l, Symbol *symbol) {
         lower_set(l, symbol->part[k], build_constant(&l->b, symbol->part[k]->type, scalar_int(0)));
 }
 
-// Fills a new plane from one of another cell type, or with opaque alpha when `from` is NULL.
-static void fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const *size) {
+void symbol_fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const *size) {
     build_new(&l->b, plane, rank, size)->flags |= FLAG_BARE;
     Instr *block = build_block(&l->b, WALK_RANGE, rank, size, l->share);
     Builder outer = l->b;
     l->b = builder_in(&outer, block->body);
     Instr *value = from ? build_load(&l->b, from, NULL, rank, block->loop->iv) : build_int(&l->b, 255);
-    if (from && from->cell == CELL_BYTE) value->flags |= FLAG_STALE;
+    if (from && from->cell <= CELL_LEVEL) value->flags |= FLAG_STALE;
     build_store(&l->b, plane, NULL, rank, block->loop->iv,
-                plane->cell == CELL_BYTE ? value : as_float(l, value));
+                cell_value_type(plane->cell) == TYPE_INT ? value : as_float(l, value));
     l->b = outer;
 }
 
@@ -190,7 +191,7 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     for (int k = 0; k < 4 && symbol->plane[k]; k++) {
         Var *source = from->plane[from->type.kind == KIND_ARRAY && !from->type.rows ? 0 : k];
         if (!source || source->cell != symbol->plane[k]->cell)
-            fill_plane(l, symbol->plane[k], source, rank, size);
+            symbol_fill_plane(l, symbol->plane[k], source, rank, size);
         else
             build_transfer(&l->b, OP_COPY, symbol->plane[k], source, 0)->flags |=
                 from->type.kind == KIND_IMAGE || lower_is_walked(l, from) ? FLAG_STALE : 0;
@@ -207,6 +208,16 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     }
 }
 
+static bool holds_pictures(Type type) {
+    return type.kind == KIND_IMAGE || type.kind == KIND_STREAM;
+}
+
+void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding) {
+    Type type = symbol->type;
+    type.real = type.unclamped = true;
+    if (binding->floats && holds_pictures(type)) symbol_widen(l, symbol, type);
+}
+
 // Widens the symbol for a value of `type`, and says whether it can take one.
 static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
     if (type.kind == KIND_NONE || symbol->unknown) return false;
@@ -214,6 +225,7 @@ static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
         lower_fault(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));
         return false;
     }
+    if (l->options->floats && holds_pictures(type)) type.real = type.unclamped = true;
     symbol_widen(l, symbol, type);
     if (!type_fits(type, symbol->type))
         lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name,
@@ -261,7 +273,7 @@ void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const
     l->b.span = span;
     for (int k = 0; k < 4 - symbol->type.alpha && symbol->plane[k]; k++)
         build_new(&l->b, symbol->plane[k], rank, size);
-    if (symbol->type.alpha) fill_plane(l, symbol->plane[PART_ALPHA], NULL, rank, size);
+    if (symbol->type.alpha) symbol_fill_plane(l, symbol->plane[PART_ALPHA], NULL, rank, size);
     for (int d = 0; d < symbol_rank(symbol); d++)
         lower_set(l, symbol->size[d], d < rank ? size[d] : build_int(&l->b, 1));
     reset_border(l, symbol);

@@ -11,7 +11,7 @@ static bool is_field(const Expr *expr, const char *name, const char *other) {
 
 void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Value *right) {
     const Expr *divisor = expr->right;
-    if (expr->left->kind != EXPR_FIELD) return;
+    if (expr->left->kind != EXPR_FIELD || left->pending) return;
     const char *field = expr->left->name;
     if (strlen(field) == 1 && strchr("RGBAV", field[0]) && divisor->kind == EXPR_INT &&
         divisor->integer == 255)

@@ -83,6 +83,7 @@ typedef struct {
     const char *name;
     Span span;
     TypeTag tag;
+    bool floats;   // `(float image)`
     ExprList size; // `(box)[size]w`, `(image)a[size]`
     Expr *value;   // a default or an initial value, or NULL
 } Binding;

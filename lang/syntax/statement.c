@@ -13,24 +13,37 @@ Stmt *grammar_node(Parser *p, StmtKind kind) {
     return stmt;
 }
 
-// Any word counts, so that a misspelt type gets a message about types.
+// Any one or two words count, so that a misspelt type gets a message about types. `index` if there is no tag.
+static int past_tag(const Parser *p, int index) {
+    if (!cursor_is(p, index, TOKEN_OPEN_PAREN) || !cursor_is(p, index + 1, TOKEN_NAME)) return index;
+    int closer = index + 2 + cursor_is(p, index + 2, TOKEN_NAME);
+    bool tag = cursor_is(p, closer, TOKEN_CLOSE_PAREN) &&
+               cursor_is(p, cursor_past(p, closer + 1, TOKEN_OPEN_BRACKET), TOKEN_NAME);
+    return tag ? closer + 1 : index;
+}
+
 bool grammar_tag_at(const Parser *p, int index) {
-    return cursor_is(p, index, TOKEN_OPEN_PAREN) && cursor_is(p, index + 1, TOKEN_NAME) &&
-           cursor_is(p, index + 2, TOKEN_CLOSE_PAREN) &&
-           cursor_is(p, cursor_past(p, index + 3, TOKEN_OPEN_BRACKET), TOKEN_NAME);
+    return past_tag(p, index) != index;
 }
 
 int grammar_past_ends(const Parser *p, int index) {
-    if (grammar_tag_at(p, index)) index = cursor_past(p, index + 3, TOKEN_OPEN_BRACKET);
+    if (grammar_tag_at(p, index)) index = cursor_past(p, past_tag(p, index), TOKEN_OPEN_BRACKET);
     if (cursor_is(p, index, TOKEN_NAME)) return cursor_past(p, index + 1, TOKEN_OPEN_BRACKET);
     return cursor_past(p, index, TOKEN_OPEN_BRACE);
 }
 
-// tag = "(" ("pixel" | "box" | "image" | "stream" | "array" | "cell") ")"
-static TypeTag type_tag(Parser *p) {
-    int index = p->at + 1;
+// tag = "(" ("pixel" | "box" | "float"? "image" | "float"? "stream" | "array" | "cell") ")"
+static TypeTag type_tag(Parser *p, bool *floats) {
+    int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);
-    p->at += 3;
+    *floats = index != first;
+    if (*floats && !(cursor_is_word(p, first, "float") &&
+                     (cursor_is_word(p, index, "image") || cursor_is_word(p, index, "stream")))) {
+        diag_error(p->diag, cursor_span(p, cursor_token(p, first)),
+                   "unknown type '%s %s'; the types of two words are float image and float stream",
+                   cursor_token(p, first)->text, word->text);
+        return TAG_NONE;
+    }
     Suggestion suggestion = {.wanted = word->text};
     for (TypeTag tag = TAG_PIXEL; tag <= TAG_CELL; tag++) {
         if (cursor_is_word(p, index, tag_spelling(tag))) return tag;
@@ -47,7 +60,7 @@ static TypeTag type_tag(Parser *p) {
 // size = list(expression) in "[" "]"
 Binding grammar_binding(Parser *p, const char *what) {
     Binding binding = {0};
-    if (grammar_tag_at(p, p->at)) binding.tag = type_tag(p);
+    if (grammar_tag_at(p, p->at)) binding.tag = type_tag(p, &binding.floats);
     if (cursor_is(p, p->at, TOKEN_OPEN_BRACKET)) binding.size = grammar_list(p);
     binding.span = cursor_span(p, cursor_peek(p));
     binding.name = cursor_expect_name(p, what);
@@ -69,7 +82,7 @@ static Stmt *declaration(Parser *p) {
 }
 
 static bool block_at(const Parser *p, int index) {
-    if (grammar_tag_at(p, index)) index += 3;
+    index = past_tag(p, index);
     int past = cursor_past(p, index, TOKEN_OPEN_PAREN);
     if (past == index) {
         past = cursor_past(p, index, TOKEN_OPEN_BRACKET);
@@ -372,7 +385,7 @@ static Stmt *statement(Parser *p) {
     }
     if (block_at(p, p->at)) return block(p);
     if (!grammar_tag_at(p, p->at)) return simple(p);
-    return cursor_is_operator(p, p->at + 4, OPERATOR_GT) ? pipe_with_ends(p) : declaration(p);
+    return cursor_is_operator(p, past_tag(p, p->at) + 1, OPERATOR_GT) ? pipe_with_ends(p) : declaration(p);
 }
 
 Stmt *grammar_statement(Parser *p) {

@@ -93,9 +93,9 @@ static inline void cells_give(char *to, int their, void *const *plane, int plane
                             0.114f * (cells_channel(plane[2], at, our) - green));
     }
     if (their == THEIR_UINT8)
-        *(unsigned char *)to = (unsigned char)(int)(level + 0.5f);
+        *(unsigned char *)to = (unsigned char)(int)(cells_level(level) + 0.5f);
     else if (their == THEIR_UINT16)
-        *(unsigned short *)to = (unsigned short)(int)(level * 257.0f + 0.5f);
+        *(unsigned short *)to = (unsigned short)(int)(cells_level(level) * 257.0f + 0.5f);
     else
         *(float *)to = level / 255.0f;
 }

@@ -42,6 +42,8 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                                      .rank = port->rank,
                                      .rows = port->rows,
                                      .columns = port->columns,
+                                     .unclamped = port->unclamped,
+                                     .shallow = port->shallow,
                                      .coloured = port->coloured,
                                      .grey = port->grey,
                                      .bordered = port->bordered},

@@ -38,10 +38,11 @@ static void convert_band(void *context, int64_t item, int worker) {
 
 // From `source`, or into `target` when that is not NULL.
 static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame, const Picture *source,
-                           Picture *target) {
+                           Picture *target, bool unclamped) {
     Conversion c = {source, target, .height = picture_height(source),
                     .band = (BAND_PIXELS / picture_width(source) + 2) / 2 * 2};
     if (!reach_planes(link, frame, SIDE_HOST, &c.planes)) return false;
+    c.planes.unclamped = unclamped;
     double start = thread_clock();
     pool_run(engine->pool, (c.height + c.band - 1) / c.band, pool_threads(engine->pool), convert_band, &c);
     ledger_add(link->ledger, "CPU", target ? "to the codec's format" : "from the codec's format", start, 0);
@@ -109,16 +110,16 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     return done;
 }
 
-bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, bool deep, bool alpha,
+bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type,
                   atomic_int *first_use, Frame *frame) {
-    Shape shape = shape_make(deep ? CELL_LEVEL : CELL_BYTE, 2,
+    Shape shape = shape_make(type->real ? CELL_LEVEL : CELL_BYTE, 2,
                              (int64_t[]){picture_width(picture), picture_height(picture)});
-    bool done = *first_use == SIDE_DEVICE && frame_create(link, shape, 3 + alpha, false, frame) &&
+    bool done = *first_use == SIDE_DEVICE && frame_create(link, shape, 3 + type->alpha, false, frame) &&
                 convert_on_gpu(engine, link, frame, picture, false);
     if (!done) {
         frame_release(frame);
-        if (!frame_create(link, shape, 3 + alpha, false, frame) ||
-            !convert_on_cpu(engine, link, frame, picture, NULL))
+        if (!frame_create(link, shape, 3 + type->alpha, false, frame) ||
+            !convert_on_cpu(engine, link, frame, picture, NULL, type->unclamped))
             return false;
     }
     for (int k = 0; k < 3; k++) frame->plane[k]->first_use = first_use;
@@ -133,7 +134,7 @@ bool frame_pack(const Engine *engine, Link *link, const Frame *frame, bool deep,
         on_gpu |= done && buffer_needs_download(even.plane[k]);
     }
     done = done && ((on_gpu && convert_on_gpu(engine, link, &even, picture, true)) ||
-                    convert_on_cpu(engine, link, &even, picture, picture));
+                    convert_on_cpu(engine, link, &even, picture, picture, false));
     frame_release(&even);
     return done;
 }

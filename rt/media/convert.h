@@ -8,7 +8,7 @@
 
 // Converts on the Side in `*first_use`, where the planes then note the side that needs them first. So each
 // frame of a video is converted where the frame before was wanted.
-bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, bool deep, bool alpha,
+bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type,
                   atomic_int *first_use, Frame *frame);
 // Converts on the GPU if the planes are there.
 bool frame_pack(const Engine *engine, Link *link, const Frame *frame, bool deep, Picture *picture);

@@ -14,6 +14,7 @@ struct Inlet {
     const char *path;
     ReaderOptions options;
     ReaderInfo info;
+    Port type;
     bool is_array, walked;
     ArrayData array;
     Reader *unused; // opened for its facts, and not yet read
@@ -51,11 +52,14 @@ static bool open_media(Inlet *input, Port *port, Error *error) {
     if (array_path(input->path))
         return error_set(error, "%s: this is an array file, but the input '%s' is not declared (array)",
                          input->path, port->name);
+    input->options.unclamped = port->unclamped;
     if (!(input->unused = reader_open(input->path, &input->options, error))) return false;
     input->info = *reader_info(input->unused);
-    port->real = input->info.deep;
+    port->shallow = port->unclamped && !input->info.deep;
+    port->real = input->info.deep || port->unclamped;
     port->alpha = input->info.alpha;
     port->moving = !input->info.still;
+    input->type = *port;
     input->walked = port->moving || port->kind == PORT_STREAM;
     input->clip = clip_of(&input->info);
     input->given.clip = input->walked ? &input->clip : NULL;
@@ -128,9 +132,8 @@ bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
     ReadStatus status = reader_next(input->unused, &picture, link->error);
     ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
     if (status == READ_END) error_set(link->error, "%s: there is no picture in it", input->path);
-    bool loaded =
-        status == READ_PICTURE && frame_unpack(engine, link, picture, input->info.deep, input->info.alpha,
-                                               &input->first_use, &input->given.frame);
+    bool loaded = status == READ_PICTURE &&
+                  frame_unpack(engine, link, picture, &input->type, &input->first_use, &input->given.frame);
     picture_release(picture);
     return loaded;
 }
@@ -211,7 +214,7 @@ static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Link *li
 
 static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
     Inlet *input = ((Feed *)feed)->input;
-    return frame_unpack(engine, link, picture, input->info.deep, input->info.alpha, &input->first_use, frame);
+    return frame_unpack(engine, link, picture, &input->type, &input->first_use, frame);
 }
 
 static void feed_release(void *opened, void *picture) {

@@ -38,7 +38,7 @@ static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *fra
     const Outlet *output = (Outlet *)sink;
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
-    if (!picture || frame_pack(engine, link, frame, output->options.deep, picture)) return picture;
+    if (!picture || frame_pack(engine, link, frame, output->port->real, picture)) return picture;
     picture_release(picture);
     return NULL;
 }
@@ -78,7 +78,7 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
                     .port = port,
                     .options = {.encoder = *encoder,
                                 .threads = pool_threads(engine->pool),
-                                .deep = port->real,
+                                .deep = port->real && !port->shallow,
                                 .alpha = port->alpha,
                                 .still = true,
                                 .fps = 25,

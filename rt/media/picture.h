@@ -14,6 +14,7 @@ typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
     bool deep;
+    bool unclamped; // unpacking keeps a file's floats outside 0 to 1
 } Planes;
 
 typedef struct Picture Picture;

@@ -15,8 +15,7 @@ ROWS_INLINE void unpack_sample(const void *from, int64_t at, void *to, int64_t x
 
 ROWS_INLINE void pack_sample(const void *from, int64_t x, void *to, int64_t at, bool wide, bool deep) {
     if (wide || deep)
-        yuv_set_native(to, at, wide,
-                       yuv_clamp(yuv_get_plane(from, x, deep), 255.0f) * (wide ? 257.0f : 1.0f));
+        yuv_set_native(to, at, wide, yuv_get_plane(from, x, deep) * (wide ? 257.0f : 1.0f));
     else
         ((uint8_t *)to)[at] = ((const uint8_t *)from)[x];
 }

@@ -129,8 +129,9 @@ static inline void yuv_set_native(void *row, long long x, int wide, float value)
         ((unsigned char *)row)[x] = (unsigned char)whole;
 }
 
+// A float image may hold anything.
 static inline float yuv_get_plane(const void *plane, long long at, int deep) {
-    return deep ? ((const float *)plane)[at] : (float)((const unsigned char *)plane)[at];
+    return deep ? yuv_clamp(((const float *)plane)[at], 255.0f) : (float)((const unsigned char *)plane)[at];
 }
 
 static inline void yuv_set_plane(void *plane, long long at, int deep, float value) {

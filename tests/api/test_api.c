@@ -52,10 +52,9 @@ static void passes_vectors(void **state) {
     assert_null(vplang_vector(parts, 4, 2));
     succeed(f, set(f, "m", vplang_vector(parts, 2, 2)));
     succeed(f, vplang_run(f->instance, &f->error));
-    vplang_value *v = vplang_output(f->instance, 1);
+    const vplang_value *v = vplang_output(f->instance, 1);
     assert_int_equal(vplang_type_of(v)->size[0], 2);
     assert_true(vplang_get_float(v, 0) == 31 && vplang_get_float(v, 1) == 42 && !vplang_get_float(v, 2));
-    vplang_value_release(v);
 }
 
 static void places_errors(void **state) {

@@ -54,6 +54,14 @@ class Vectors(unittest.TestCase):
 
 
 class Images(unittest.TestCase):
+    def test_a_float_image_is_clamped_only_by_integers(self):
+        stretch = vplang.compile("img > main > out { out = img * 3 - 255; }")
+        image = picture(5, 70, 3, dtype="float32")
+        assert_allclose(stretch(image), image * 3 - 1, atol=1e-6)
+        for dtype, channels in itertools.product(["uint8", "uint16"], [(), (3,)]):
+            image, white = picture(5, 70, *channels, dtype=dtype), WHITE[dtype]
+            assert_array_equal(stretch(image), np.clip(image.astype(int) * 3 - white, 0, white))
+
     def test_every_form_comes_back_as_it_went_in(self):
         for dtype, channels in itertools.product(WHITE, [(), (3,), (4,)]):
             with self.subTest(dtype=dtype, channels=channels):

@@ -7,7 +7,7 @@ from random import Random
 from tests.random.expressions import choose
 from tests.random.pictures import Picture
 from tests.random.programs import BORDERS, WIDTHS
-from tests.random.reshaped import interleaved, tile_stages
+from tests.random.reshaped import interleaved, tile_stages, wholes
 from tests.random.stages import Stage
 from tests.random.statements import Shared, group
 
@@ -29,7 +29,7 @@ class FilterProgram:
         self.images = ["a"]  # all of one size; the last is the result so far
         self.arrays: list[str] = []
         shapes = [self.pipe, self.curve, self.look_up, self.tiles, self.match, self.long, self.reshaped]
-        lines = rng.choices(shapes, [40, 20, 12, 10, 16, 2, 16])[0]()
+        lines = rng.choices(shapes, [40, 20, 12, 10, 16, 2, 24])[0]()
         self.outputs = [image for image in self.images[:-1] if rng.random() < 0.15] + self.images[-1:]
         self.text = "\n\n".join([f"// seed {seed}", *self.functions, self.main(lines)]) + "\n"
 
@@ -253,7 +253,7 @@ class FilterProgram:
         self.images.append("b")
         self.arrays.append("out")
         ground = self.region("a") if self.rng.random() < 0.2 else "a"
-        lines = tile_stages(self.rng, ground) if self.rng.random() < 0.75 else interleaved(self.rng)
+        lines = self.rng.choices([tile_stages(self.rng, ground), interleaved(self.rng), wholes(self.rng)], [3, 1, 3])[0]
         return [*self.border(0.2, "a"), "b = a;", *lines, "(p, q)@(a, b) { q = (q + 3 * p) % 256; }"]
 
     def match(self) -> list[str]:

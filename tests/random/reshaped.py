@@ -1,8 +1,9 @@
-"""Blocks whose loops the optimiser rearranges: several walks over each tile, and interleaved arrays.
+"""Blocks whose loops the optimiser rearranges: walks over tiles, interleaved arrays and whole pictures.
 
 They read the image `a` and the integer `k`, and write `a`, the image `b` and the array `out`.
 """
 
+import re
 from random import Random
 
 from tests.random.statements import group
@@ -80,3 +81,34 @@ def interleaved(rng: Random) -> list[str]:
         *(f"c@out {{ {use} }}" for use in rng.sample(uses, rng.randint(0, 3))),
         "print(all, sum);",
     ]
+
+
+def wholes(rng: Random) -> list[str]:
+    def plane(depth: int) -> str:
+        if depth <= 0:
+            return rng.choice([f"{image}.{channel}" for image in "abf" for channel in "RGBAY"] + ["out"] * 4)
+        forms = ["({p} + {p})", "({p} * gain - k)", "({p} > {p})", "({p} / 3)", "sqrt({p})", "min({p}, {p})"]
+        return filled(rng.choice([*forms, "length(vec2({p}, {p}))", "{i}.G", "{i}.V"]), depth - 1)
+
+    def image(depth: int) -> str:
+        if depth <= 0:
+            return rng.choice("abf")
+        forms = ["({i} - {i})", "({i} * gain)", "abs({i} - #tomato)", "mix({i}, {i}, {p} / 200.0)", "(-{i})"]
+        return filled(rng.choice([*forms, "max({i}, 20)", "({i} + {p})"]), depth - 1)
+
+    def filled(form: str, depth: int) -> str:
+        return re.sub(r"\{[ip]\}", lambda slot: (image if slot[0] == "{i}" else plane)(depth), form)
+
+    steps = [
+        *["f = {i};", "out = {p};", "b.G = {p};", "b.R += {p};"] * 2,
+        "b = {i};",
+        "b.A = {p};",
+        "p@f { p = <1,-1>p * 3 - <0,1>p - 90; }",
+        "(p, q)@(a, f) { p = q + <-1,0>q; }",
+        "c@b.B { c = <1,0>c * 1.5 - <0,-1>c; }",
+        "b.G[k, 1] = 300;",
+        "f.border = -70;",
+        "print(min({p}), max({i}), sum(int({p}) % 9));",
+    ]
+    chosen = (filled(rng.choice(steps), rng.randint(0, 2)) for _ in range(rng.randint(2, 6)))
+    return ["(float image)f = a;", "(array)out[a];", *chosen, "b.B += f.R / 4;"]

@@ -31,6 +31,12 @@ class SessionTest(CommandTest):
 
 
 class Entries(SessionTest):
+    def test_a_float_image_lasts_between_entries_and_is_clamped_when_saved(self):
+        pixels = self.picture().astype(int)
+        lines = self.session(":open in.png\nd = in * 2 - 300;\nmin(d.G)\n:hist d\n:save d out.png\n")
+        self.assertIn(str(2 * pixels[..., 1].min() - 300), lines)
+        np.testing.assert_array_equal(self.load("out.png"), np.clip(2 * pixels - 300, 0, 255))
+
     def test_vectors_and_arrays_of_them_last_between_entries(self):
         text = """
             v = vec3(1, 2, 3); m = mat4(2);

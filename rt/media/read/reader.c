@@ -154,7 +154,8 @@ static void free_tags(void *opaque, uint8_t *data) {
 // Takes the frame.
 static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *error) {
     Reader *reader = lane->reader;
-    if (!reader->noted_range && samples_overflow(frame) && !atomic_exchange(&reader->noted_range, true))
+    if (!reader->options.unclamped && !reader->noted_range && samples_overflow(frame) &&
+        !atomic_exchange(&reader->noted_range, true))
         notes_say(&reader->options.notes, "%s: values outside 0 to 1 are clamped",
                   reader->files.count ? reader->files.paths[index] : reader->path);
     UprightOptions options = {.orientation = upright_orientation(frame, (Orientation){0}),

@@ -15,6 +15,7 @@ typedef struct {
     const char *fps;        // the rate of inputs that have none, such as "30000/1001"; NULL for 25
     const atomic_int *stop; // when it turns non-zero, waiting calls fail soon; may be NULL
     Notes notes;
+    bool unclamped; // the caller keeps floats outside 0 to 1
 } ReaderOptions;
 
 typedef struct {

@@ -53,10 +53,10 @@ static void set(Channel channel, int x, float value) {
         *(float *)at = value;
 }
 
-static void unpack_floats(const float *from, void *to, int width, bool deep) {
+static void unpack_floats(const float *from, void *to, int width, const Planes *planes) {
     for (int x = 0; x < width; x++) {
-        float value = from ? clamp_unit(from[x]) * 255 : 255;
-        if (deep)
+        float value = !from ? 255 : (planes->unclamped ? from[x] : clamp_unit(from[x])) * 255;
+        if (planes->deep)
             ((float *)to)[x] = value;
         else
             ((uint8_t *)to)[x] = (uint8_t)(value + 0.5f);
@@ -75,7 +75,7 @@ void samples_convert_rows(const AVFrame *frame, const Planes *planes, bool packi
             uint8_t *plane = planes->plane[c];
             if (plane) plane += planes->stride * y * (planes->deep ? 4 : 1);
             if (packing && stored) pack_floats(plane, stored, frame->width, planes->deep);
-            if (!packing && plane) unpack_floats(stored, plane, frame->width, planes->deep);
+            if (!packing && plane) unpack_floats(stored, plane, frame->width, planes);
         }
 }
 
