@@ -13,6 +13,7 @@ typedef struct {
     Instr *at[4];
     const char **channels;
     int channel_count;
+    bool several;         // the channels are a tuple
     Selection *selection; // of a vector's components
 } Place;
 
@@ -42,8 +43,13 @@ static bool is_constant(Lowerer *l, const Expr *name) {
 }
 
 static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
-    place->channel_count = expr->kind == EXPR_FIELD ? 1 : expr->items.count;
+    static const char *const planes[] = {"R", "G", "B", "A"};
+    int places[4], letters = expr->kind == EXPR_FIELD ? swizzle_parse(expr->name, "rgba", places) : 0;
+    place->several = expr->kind == EXPR_FIELDS || letters > 1;
+    place->channel_count = letters ? letters : place->several ? expr->items.count : 1;
     place->channels = ARENA_ARRAY(l->arena, const char *, place->channel_count);
+    for (int k = 0; k < letters; k++) place->channels[k] = planes[places[k]];
+    if (letters > 1) return true;
     for (int k = 0; k < place->channel_count; k++) {
         const Expr *field = expr->kind == EXPR_FIELD ? expr : expr->items.items[k];
         place->channels[k] = field->name;
@@ -99,6 +105,11 @@ static bool is_vector(const Place *place) {
     return (place->selection ? place->selection->type : type).kind == KIND_VECTOR;
 }
 
+// After an error, or in a function that nothing calls.
+static bool may_be_vector(const Lowerer *l, const Place *place) {
+    return !place->symbol || (l->checking && place->symbol->type.kind == KIND_NONE);
+}
+
 static bool indexes_vector(Lowerer *l, const Expr *expr) {
     if (expr->kind != EXPR_INDEX) return false;
     if (expr->left->kind != EXPR_NAME) return !image_of_plane(l, expr->left);
@@ -127,7 +138,13 @@ static Place find_place(Lowerer *l, const Expr *expr) {
                     swizzle_parse(expr->name, "xyzw", places);
     bool found = false;
     place.whole = expr;
-    if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
+    if (may_be_vector(l, &place) && expr->kind != EXPR_FIELDS &&
+        (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
+        return (Place){.whole = expr};
+    if (place.symbol && !place.rank && place.symbol->type.kind == KIND_IMAGE)
+        lower_fault(l, expr->span,
+                    "of a whole image, only the planes .R, .G, .B and .A can be assigned, one at a time");
+    else if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
         found = select_in(l, &place, expr);
     else if (expr->kind != EXPR_INDEX && !place.selection && !place.channel_count)
         found = find_channels(l, &place, expr);
@@ -150,7 +167,7 @@ static Value read_place(Lowerer *l, const Place *place) {
     Value tuple = value_list(l, KIND_TUPLE, place->channel_count);
     for (int k = 0; k < tuple.count; k++)
         tuple.items[k] = lower_field(l, base, place->channels[k], place->whole->span);
-    return place->whole->kind == EXPR_FIELD ? tuple.items[0] : tuple;
+    return place->several ? tuple : tuple.items[0];
 }
 
 // The value as `count` values: a tuple's items, a colour's or a vector's components, or one number for all.
@@ -169,12 +186,11 @@ static Value spread(Lowerer *l, Value value, int count, Span span) {
 static unsigned merge_channels(Lowerer *l, const Place *place, Value *value) {
     Span span = place->whole->span;
     Value given = *value;
-    if (place->whole->kind == EXPR_FIELDS && given.type.kind != KIND_NUMBER)
+    if (place->several && given.type.kind != KIND_NUMBER)
         given = spread(l, given, place->channel_count, span);
     Instr **numbers = ARENA_ARRAY(l->arena, Instr *, place->channel_count);
     for (int k = 0; k < place->channel_count; k++) {
-        Value one =
-            place->whole->kind == EXPR_FIELDS && given.type.kind == KIND_TUPLE ? given.items[k] : given;
+        Value one = place->several && given.type.kind == KIND_TUPLE ? given.items[k] : given;
         if (!value_expect(l, one, KIND_NUMBER, span)) return 0;
         numbers[k] = one.part[0];
     }
@@ -311,6 +327,7 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
 
 static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
+    if (symbol && amount.type.kind == KIND_NONE) symbol_doubt(l, symbol);
     if (!symbol || (!value_has_components(amount) && !value_expect_numeric(l, amount, expr->right->span)))
         return;
     Type type = amount.type;

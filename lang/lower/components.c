@@ -57,9 +57,9 @@ Value value_of_components(Lowerer *l, Type like, Instr *const *components) {
 
 Value value_convert(Lowerer *l, Value value, Type type) {
     if (type.kind != KIND_VECTOR) return value_as(l, value, type.kind, type.real);
-    Instr *components[MOST_PARTS];
-    for (int k = 0; k < type_components(type); k++) components[k] = value_component(&value, k);
-    return value_of_components(l, type, components);
+    Value vector = {.type = vector_type(type.rows, type.columns)};
+    for (int k = 0; k < type_components(type); k++) vector.part[k] = as_float(l, value_component(&value, k));
+    return vector;
 }
 
 Value value_for_pixel(Lowerer *l, Value value) {

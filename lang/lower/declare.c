@@ -6,21 +6,21 @@
 typedef struct {
     int rank;
     int size[4];
-    InstrList cells; // the first index runs fastest
-    bool real;
+    VECTOR(Value) cells; // the first index runs fastest
 } Literal;
 
 static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span span) {
     bool row = value.type.kind == KIND_TUPLE;
-    if (!row && !value_expect(l, value, KIND_NUMBER, span)) return false;
+    if (!row && (!value_has_components(value) || value.type.columns > 1) &&
+        !value_expect(l, value, KIND_NUMBER, span))
+        return false;
     if (row != (depth < literal->rank) || (row && value.count != literal->size[literal->rank - 1 - depth])) {
         lower_fault(l, span, "the rows of this array differ in length");
         return false;
     }
     for (int k = 0; k < value.count; k++)
         if (!flatten(l, literal, value.items[k], depth + 1, span)) return false;
-    if (!row) VECTOR_PUSH(l->arena, literal->cells, value.part[0]);
-    literal->real |= value.type.real;
+    if (!row) VECTOR_PUSH(l->arena, literal->cells, value);
     return true;
 }
 
@@ -33,7 +33,10 @@ Value value_settle(Lowerer *l, Value value, Span span) {
         literal.size[0] = row.count;
     }
     if (!flatten(l, &literal, value, 0, span)) return no_value;
-    Type type = {.kind = KIND_ARRAY, .real = literal.real, .rank = literal.rank};
+    Type element = {.kind = KIND_NUMBER};
+    if (literal.cells.count) element = values_agree(l, "{", literal.cells.items, literal.cells.count, span);
+    if (element.kind == KIND_NONE) return no_value;
+    Type type = array_type(element, literal.rank);
     Symbol *array = symbol_temporary(l, "array", type);
     Instr *at[4];
     for (int d = 0; d < literal.rank; d++) at[d] = build_int(&l->b, literal.size[d]);
@@ -41,8 +44,9 @@ Value value_settle(Lowerer *l, Value value, Span span) {
     for (int k = 0; k < literal.cells.count; k++) {
         for (int d = 0, rest = k; d < literal.rank; rest /= literal.size[d++])
             at[d] = build_int(&l->b, rest % literal.size[d]);
-        Instr *cell = literal.real ? as_float(l, literal.cells.items[k]) : literal.cells.items[k];
-        build_store(&l->b, array->plane[0], NULL, literal.rank, at, cell);
+        Value cell = value_convert(l, literal.cells.items[k], element);
+        for (int n = 0; n < type_components(type); n++)
+            build_store(&l->b, array->plane[n], NULL, literal.rank, at, cell.part[n]);
     }
     return symbol_read(l, array);
 }

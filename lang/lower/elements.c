@@ -98,6 +98,7 @@ Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span 
 static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned planes, Span span) {
     Type type = symbol->type;
     symbol->written = true;
+    if (value->type.kind == KIND_NONE) symbol_doubt(l, symbol);
     if (symbol->image) {
         plane_note_store(l, symbol);
         return value_expect(l, *value, KIND_NUMBER, span);

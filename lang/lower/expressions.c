@@ -152,11 +152,9 @@ static Value apply_field(Lowerer *l, const Whole *whole, const Value *element) {
 // An image's own planes aside, a channel or a swizzle of a whole is that of each element.
 static Value lower_field_of(Lowerer *l, const Expr *expr) {
     Value base = lower_operand(l, expr->left);
-    int places[4];
     bool own = base.type.kind == KIND_IMAGE && !base.pending && plane_number(expr->name) >= 0;
     bool part = channel_exists(expr->name) ||
-                (base.type.kind == KIND_ARRAY && (base.pending || base.type.rows) &&
-                 (swizzle_parse(expr->name, "xyzw", places) || swizzle_parse(expr->name, "rgba", places)));
+                (base.type.kind == KIND_ARRAY && (base.pending || base.type.rows) && is_swizzle(expr->name));
     if (own) return symbol_read(l, plane_of(l, base.symbol, plane_number(expr->name)));
     if (value_is_whole(base) && part)
         return whole_defer(l, (Whole){apply_field, expr, &base, 1, expr->span, true});

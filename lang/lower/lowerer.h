@@ -63,6 +63,7 @@ struct Value {
 typedef struct {
     Type type;
     bool assigned;
+    bool unknown; // see symbol_doubt
 } Inferred;
 
 struct Symbol {
@@ -175,6 +176,8 @@ Symbol *symbol_local(Lowerer *l, const Binding *binding);
 // NULL when the name is nowhere assigned in the function.
 Symbol *symbol_find(Lowerer *l, const char *name);
 Symbol *symbol_target(Lowerer *l, const char *name);
+// It is given an unknown value. In a function that nothing calls, its numbers may thus be vectors.
+void symbol_doubt(Lowerer *l, const Symbol *symbol);
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type);
 Value symbol_read(Lowerer *l, Symbol *symbol);
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
@@ -242,6 +245,7 @@ typedef struct {
 } Selection;
 // How many letters the name has, or 0 if it is no swizzle of those.
 int swizzle_parse(const char *name, const char *letters, int *places);
+bool is_swizzle(const char *name);
 Selection selection_whole(Lowerer *l, Type type);
 // These two narrow a selection, and are false after an error.
 bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span);

@@ -17,11 +17,21 @@ Selection selection_whole(Lowerer *l, Type type) {
     return all;
 }
 
-bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span) {
+static int parse_any(const char *name, int *places) {
     static const char *const alphabets[] = {"xyzw", "rgba", "stpq"};
-    const Selection old = *selection;
-    int places[4], count = 0;
+    int count = 0;
     for (int k = 0; k < COUNT_OF(alphabets) && !count; k++) count = swizzle_parse(name, alphabets[k], places);
+    return count;
+}
+
+bool is_swizzle(const char *name) {
+    int places[4];
+    return parse_any(name, places);
+}
+
+bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span) {
+    const Selection old = *selection;
+    int places[4], count = parse_any(name, places);
     bool known = count && old.type.kind == KIND_VECTOR && old.type.columns == 1;
     for (int k = 0; k < count && known; k++) {
         known = places[k] < old.type.rows;

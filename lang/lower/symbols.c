@@ -101,7 +101,9 @@ static Symbol *inferred_symbol(Lowerer *l, const char *name, const char *key) {
     Inferred *inferred = remembered(l, &l->call->site->names, key, sizeof *inferred);
     l->changed |= !inferred->assigned;
     inferred->assigned = true;
-    return new_symbol(l, (Symbol){.name = name, .type = inferred->type, .inferred = inferred});
+    Type type = inferred->unknown ? no_value.type : inferred->type;
+    return new_symbol(
+        l, (Symbol){.name = name, .type = type, .inferred = inferred, .unknown = inferred->unknown});
 }
 
 Symbol *symbol_local(Lowerer *l, const Binding *binding) {
@@ -125,6 +127,12 @@ Symbol *symbol_find(Lowerer *l, const char *name) {
 }
 Symbol *symbol_target(Lowerer *l, const char *name) {
     return lookup(l, name, true);
+}
+
+void symbol_doubt(Lowerer *l, const Symbol *symbol) {
+    bool numbers = symbol->type.kind == KIND_NUMBER || symbol->type.kind == KIND_ARRAY;
+    if (!l->checking || !symbol->inferred || !numbers || symbol->inferred->unknown) return;
+    symbol->inferred->unknown = l->changed = true;
 }
 
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
@@ -220,6 +228,7 @@ void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding) {
 
 // Widens the symbol for a value of `type`, and says whether it can take one.
 static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
+    if (type.kind == KIND_NONE) symbol_doubt(l, symbol);
     if (type.kind == KIND_NONE || symbol->unknown) return false;
     if (type.kind > KIND_STRING) {
         lower_fault(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));

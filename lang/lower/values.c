@@ -99,8 +99,8 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
                                ? "colours have no order for '%s'; compare one channel, such as .Y or .V"
                                : "vectors have no order for '%s'; compare one component, or use step()",
                            spelling);
-    Instr *part[MOST_PARTS] = {0};
-    for (int k = 0; k < type_components(type); k++)
+    Instr *part[MOST_PARTS] = {build_binary(&l->b, op, a.part[0], b.part[0])};
+    for (int k = 1; k < type_components(type); k++)
         part[k] = build_binary(&l->b, op, value_component(&a, k), value_component(&b, k));
     if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_of_components(l, type, part);
     for (int k = 1; k < type_components(type); k++)

@@ -52,11 +52,27 @@ static bool add_leaf(Lowerer *l, Walk *walk, Symbol *leaf, Span span) {
     return true;
 }
 
+// On the first frame, `v@last` has no size if `v` has none yet. It then takes that of the other operands.
+static void start_history(Lowerer *l, const Walk *walk, Symbol *leaf, Span span) {
+    if (!walk->first || symbol_rank(leaf) != walk->rank || nest_walk(l->nest, false)) return;
+    const Builder outer = l->b;
+    int made_at = leaf->made_at;
+    l->b = builder_in(&outer, build_if(&l->b, build_truth(&l->b, build_get(&l->b, leaf->size[0])))->other);
+    symbol_create(l, leaf, leaf->type, walk->rank, walk->size, span);
+    leaf->made_at = made_at;
+    l->b = outer;
+}
+
+static bool add_leaves(Lowerer *l, Walk *walk, const Value *value, bool history, Span span) {
+    for (int k = 0; value->pending && k < value->pending->count; k++)
+        if (!add_leaves(l, walk, &value->pending->args[k], history, value->pending->span)) return false;
+    if (value->pending || !value_is_whole(*value) || value->symbol->history != history) return true;
+    if (history) start_history(l, walk, value->symbol, span);
+    return add_leaf(l, walk, value->symbol, span);
+}
+
 static bool find_leaves(Lowerer *l, Walk *walk, const Value *value, Span span) {
-    if (!value->pending) return !value_is_whole(*value) || add_leaf(l, walk, value->symbol, span);
-    for (int k = 0; k < value->pending->count; k++)
-        if (!find_leaves(l, walk, &value->pending->args[k], value->pending->span)) return false;
-    return true;
+    return add_leaves(l, walk, value, false, span) && add_leaves(l, walk, value, true, span);
 }
 
 static void open_walk(Lowerer *l, Walk *walk, Span span) {
@@ -115,7 +131,7 @@ static Symbol *fill_result(Lowerer *l, const Walk *walk, Kind kind, Value elemen
 Value whole_compute(Lowerer *l, const Value *value) {
     Walk walk = {0};
     Span span = value->pending->span;
-    if (!find_leaves(l, &walk, value, span)) return no_value;
+    if (!find_leaves(l, &walk, value, span) || !walk.first) return no_value;
     open_walk(l, &walk, span);
     Value element;
     element_at(l, &walk, value, &element);
@@ -160,7 +176,7 @@ static Instr *start_of(Builder *b, Op op, const Instr *term) {
 
 Value whole_reduce(Lowerer *l, const Value *value, Op op, bool mean, Span span) {
     Walk walk = {.exact = !value->pending};
-    if (!find_leaves(l, &walk, value, span)) return no_value;
+    if (!find_leaves(l, &walk, value, span) || !walk.first) return no_value;
     open_walk(l, &walk, span);
     Value element;
     element_at(l, &walk, value, &element);

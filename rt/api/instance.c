@@ -138,7 +138,8 @@ void vplang_instance_release(vplang_instance *instance) {
 }
 
 static const char *kind_name(vplang_kind kind) {
-    return (const char *[]){"", "a number", "a colour", "a string", "an image", "an array", "a stream"}[kind];
+    return (const char *[]){"",         "a number", "a colour", "a vector",
+                            "a string", "an image", "an array", "a stream"}[kind];
 }
 
 // An image or an array is wanted by its tag, so a wrong one is the caller's mistake. Whether other values

@@ -33,7 +33,9 @@ class Formulas(CommandTest):
         stores = " ".join(f"y[c.x, {k}] = {name}(c);" for k, name in enumerate(ERRORS))
         script = f"(array)x > main > y {{ (array)y[x.size(0), {len(ERRORS)}]; c@x {{ {stores} }} }}"
         self.vpi(self.write("all.vp", script), "x.npy", "y.npy")
-        for (name, (function, limit)), got in zip(ERRORS.items(), np.load(self.folder / "y.npy"), strict=True):
+        for (name, (function, limit)), got in zip(
+            ERRORS.items(), np.load(self.folder / "y.npy"), strict=True
+        ):
             with self.subTest(name), np.errstate(all="ignore"):
                 wanted = function(x.astype(np.float64))
                 rounded = wanted.astype(np.float32)

@@ -28,7 +28,20 @@ EXTREME_REALS = [
     *("3e38", "(1.0 / 0)", "(-1.0 / 0)", "(0.0 / 0)"),
 ]
 COLOURS = ["#black", "#white", "#tomato", "#08F", "#123456"]
-FORMULAS = ["asin", "acos", "atan", "sinh", "cosh", "tanh", "exp2", "log2", "log10", "fract", "sign", "radians"]
+FORMULAS = [
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "exp2",
+    "log2",
+    "log10",
+    "fract",
+    "sign",
+    "radians",
+]
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
 
 Rule = tuple[float, Callable[[], str]]
@@ -217,7 +230,7 @@ class Expressions:
             )
         return choose(
             self.rng,
-            (3, lambda: f"({e()} {self.pick('+-*/')} {self.pick([e, lambda: self.number(depth - 1)])()})"),
+            (3, lambda: f"({e()} {self.pick('+-*/')} {self.pick([e(), self.number(depth - 1)])})"),
             (1, lambda: f"{self.vector(4, depth - 1)}.{swizzle('xyzw')}"),
             (1, lambda: f"{self.pick(['normalize', 'floor', 'abs', 'fract', 'sign', 'round'])}({e()})"),
             (1, lambda: f"{self.pick(['reflect', 'min', 'mod', *['cross'] * (size == 3)])}({e()}, {e()})"),

@@ -253,7 +253,9 @@ class FilterProgram:
         self.images.append("b")
         self.arrays.append("out")
         ground = self.region("a") if self.rng.random() < 0.2 else "a"
-        lines = self.rng.choices([tile_stages(self.rng, ground), interleaved(self.rng), wholes(self.rng)], [3, 1, 3])[0]
+        lines = self.rng.choices(
+            [tile_stages(self.rng, ground), interleaved(self.rng), wholes(self.rng)], [3, 1, 3]
+        )[0]
         return [*self.border(0.2, "a"), "b = a;", *lines, "(p, q)@(a, b) { q = (q + 3 * p) % 256; }"]
 
     def match(self) -> list[str]:

@@ -9,7 +9,8 @@ from random import Random
 from tests.random.statements import group
 
 WALKS = [
-    *["s += p.G;", "c += p;", "t += (p.R - s / 9) * (p.B > t0);", "s = max(s, p.B);", "t = min(t, p.R - t0);"] * 3,
+    *["s += p.G;", "c += p;", "t += (p.R - s / 9) * (p.B > t0);", "s = max(s, p.B);", "t = min(t, p.R - t0);"]
+    * 3,
     *["p = s / area;", "p = c / area;", "p.G = p.R * f + t % 7;", "b[p.x, p.y] = t0 + p.x - w.x;"] * 3,
     "if (p.R > t0) t += 1;",
     "if (p.G > 200) s = max(s, p.y);",
