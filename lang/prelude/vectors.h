@@ -51,9 +51,9 @@ VP_TYPE(f64, double)
 #define VP_SPLAT(T, value) ((Vp)((Vp_##T){0} + (vp_##T)(value)))
 // gcc would make a constant anew at each use, in three instructions.
 #if VP_BYTES > 16
-#define vp_splat(T, k, value)                                                                 \
+#define vp_splat(T, k, value)                                                                    \
     (__builtin_constant_p(value) && (vp_##T)((value) + 1ULL) > 1 ? vp_opaque(VP_SPLAT(T, value)) \
-                                                              : VP_SPLAT(T, value))
+                                                                 : VP_SPLAT(T, value))
 VP_INLINE Vp vp_opaque(Vp a) {
     __asm__("" : "+v"(a));
     return a;
