@@ -41,7 +41,7 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
     symbol->origin = value.type.kind != KIND_VECTOR || binding->tag == TAG_CELL ? value.origin : NULL;
     symbol->cut = value.cut;
     symbol->bound = true;
-    symbol->unknown = value.type.kind == KIND_NONE;
+    symbol->unknown |= value.type.kind == KIND_NONE;
 }
 
 static bool has_block(const Stmt *stmt) {

@@ -140,7 +140,7 @@ void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
     if (type_equal(wider, symbol->type)) return;
     symbol->type = wider;
     allocate(l, symbol);
-    if (!symbol->inferred) return;
+    if (!symbol->inferred || symbol->inferred->unknown) return;
     symbol->inferred->type = wider;
     l->changed = true;
 }

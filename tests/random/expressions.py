@@ -206,7 +206,7 @@ class Expressions:
             self.rng,
             (1, lambda: f"length({self.vector(size, depth)})"),
             (1, lambda: f"dot({self.vector(size, depth)}, {self.vector(size, depth)})"),
-            (1, lambda: f"{self.vector(size, depth)}[{self.integer(0)} % 5]"),
+            (1, lambda: f"{self.vector(size, depth)}[{self.pick([*self.scope.positions, '0', '1'])} % 5]"),
             (0.3, lambda: f"determinant({self.matrix(size, depth)})"),
         )
 
