@@ -4,6 +4,8 @@
 //     d = abs(a - b) * 2;    ->    (float image)d[a]; (p, q, r)@(a, b, d) { r = abs(p - q) * 2; }
 #include "lang/lower/wholes.h"
 
+#include "lang/ir/range.h"
+
 #include <math.h>
 
 typedef struct {
@@ -171,7 +173,9 @@ void whole_store(Lowerer *l, Symbol *plane, const Value *value, Span span) {
 static Instr *start_of(Builder *b, Op op, const Instr *term) {
     if (term->type == TYPE_FLOAT)
         return build_float(b, op == OP_ADD ? 0 : op == OP_MIN ? INFINITY : -INFINITY);
-    return build_int(b, op == OP_ADD ? 0 : op == OP_MIN ? term->range.hi : term->range.lo);
+    // Only a cell's range is certain here: a variable's covers what has been assigned to it so far.
+    Range range = term->op == OP_LOAD ? term->range : range_any();
+    return build_int(b, op == OP_ADD ? 0 : op == OP_MIN ? range.hi : range.lo);
 }
 
 Value whole_reduce(Lowerer *l, const Value *value, Op op, bool mean, Span span) {
