@@ -242,6 +242,9 @@ static inline bool ir_is_int(const Instr *instr, int64_t value) {
 static inline bool ir_same_int(const Instr *a, const Instr *b) {
     return a == b || (a->op == OP_CONST && ir_is_int(b, a->imm.i));
 }
+static inline bool ir_is_access(const Instr *instr) {
+    return instr->op == OP_LOAD || instr->op == OP_STORE || instr->op == OP_UPDATE;
+}
 // For a LOAD, a STORE or an UPDATE, whose indexes start at argument 1.
 static inline int ir_index_count(const Instr *access) {
     return access->count - (access->op == OP_LOAD ? 1 : 2);
@@ -284,6 +287,10 @@ static inline bool var_is_constant(const Var *var) {
 }
 static inline bool var_in(const uint64_t *set, const Var *var) {
     return set[var->id / 64] >> var->id % 64 & 1;
+}
+// Whether each iteration has the variable to itself. Needs liveness.
+static inline bool var_is_local(const Loop *loop, const Var *var) {
+    return !var_in(loop->live_in, var) && !var_in(loop->live_out, var);
 }
 
 #endif

@@ -96,10 +96,6 @@ static bool is_private(const Vectoriser *v, const Transposed *tile, const Instr 
     return true;
 }
 
-static bool is_access(const Instr *instr) {
-    return instr->op == OP_LOAD || instr->op == OP_STORE || instr->op == OP_UPDATE;
-}
-
 int transpose_plan(Vectoriser *v, const Instr *block) {
     Transposed **tiles = &fact_of(v, block)->tile;
     if (v->nest->target != TARGET_VECTORS || v->nest->narrowest != 4 || v->mask || ir_escapes((Instr *)block))
@@ -108,7 +104,7 @@ int transpose_plan(Vectoriser *v, const Instr *block) {
         if (instr->loop || instr->op == OP_DEFER) return 0;
     EACH_NESTED (access, block->body) {
         Transposed own, *tile = *tiles;
-        if (!is_access(access) || !describe(v, access, block, &own)) continue;
+        if (!ir_is_access(access) || !describe(v, access, block, &own)) continue;
         while (tile && !merge(tile, &own)) tile = tile->next;
         if (!tile) own.next = *tiles, *(tile = *tiles = ARENA_NEW(v->nest->arena, Transposed)) = own;
         fact_of(v, access)->tile = tile;

@@ -328,8 +328,7 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
 static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
     if (symbol && amount.type.kind == KIND_NONE) symbol_doubt(l, symbol);
-    if (!symbol || (!value_has_components(amount) && !value_expect_numeric(l, amount, expr->right->span)))
-        return;
+    if (!symbol || !value_expect_components(l, amount, expr->right->span)) return;
     Type type = amount.type;
     type.alpha = false;
     if (!place->rank) symbol_widen(l, symbol, type);

@@ -102,7 +102,7 @@ static Instr *hash_keys(Builder *b, Op op, Instr *const *args, int count) {
 static Value random_number(Lowerer *l, const BuiltinCall *call) {
     InstrList keys = {0};
     for (const Value *key = call->args; key < call->args + call->count; key++) {
-        if (!value_has_components(*key) && !value_expect_numeric(l, *key, call->span)) return no_value;
+        if (!value_expect_components(l, *key, call->span)) return no_value;
         for (int n = 0; n < type_components(key->type); n++) VECTOR_PUSH(l->arena, keys, key->part[n]);
     }
     return value_number(hash_keys(&l->b, OP_HASH, keys.items, keys.count));
@@ -283,8 +283,7 @@ static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
     const BuiltinCall given = {call->name, args, whole->count, call->span};
     if (builtin->whole) return builtin->whole(l, &given);
     for (int k = 0; k < given.count; k++)
-        if (!value_has_components(args[k]) && !value_expect_numeric(l, args[k], call->items.items[k]->span))
-            return no_value;
+        if (!value_expect_components(l, args[k], call->items.items[k]->span)) return no_value;
     return apply_to_components(l, builtin, &given);
 }
 

@@ -43,6 +43,15 @@ bool value_has_components(Value value) {
     return value.type.kind >= KIND_NUMBER && value.type.kind <= KIND_VECTOR;
 }
 
+bool value_expect_components(Lowerer *l, Value value, Span span) {
+    return value_has_components(value) || value_expect_numeric(l, value, span);
+}
+
+bool value_expect_cell(Lowerer *l, Value value, Span span) {
+    return (value_has_components(value) && value.type.columns <= 1) ||
+           value_expect(l, value, KIND_NUMBER, span);
+}
+
 Instr *value_component(const Value *value, int k) {
     return value->part[value->type.kind == KIND_NUMBER ? 0 : k];
 }
@@ -75,8 +84,7 @@ Value value_for_pixel(Lowerer *l, Value value) {
 Type values_agree(Lowerer *l, const char *name, const Value *values, int count, Span span) {
     Type type = no_value.type;
     for (int k = 0; k < count; k++) {
-        if (!value_has_components(values[k]) && !value_expect_numeric(l, values[k], span))
-            return no_value.type;
+        if (!value_expect_components(l, values[k], span)) return no_value.type;
         type = type_join(type, values[k].type);
     }
     for (int k = 0; k < count; k++)

@@ -11,9 +11,7 @@ typedef struct {
 
 static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span span) {
     bool row = value.type.kind == KIND_TUPLE;
-    if (!row && (!value_has_components(value) || value.type.columns > 1) &&
-        !value_expect(l, value, KIND_NUMBER, span))
-        return false;
+    if (!row && !value_expect_cell(l, value, span)) return false;
     if (row != (depth < literal->rank) || (row && value.count != literal->size[literal->rank - 1 - depth])) {
         lower_fault(l, span, "the rows of this array differ in length");
         return false;

@@ -186,18 +186,16 @@ static void draw_line(Lowerer *l, const Drawing *drawing) {
 
 static void draw_text(Lowerer *l, const Drawing *drawing) {
     Builder *b = &l->b;
-    Instr *at[2], *first[2], *count[2], *position[2], *dot[2], *inside[2];
+    Instr *at[2], *extent[2], *position[2], *dot[2], *inside[2];
     if (!read_point(l, drawing->args[0], at, drawing->span)) return;
     Var *mask = ir_var(b->program, "text", TYPE_BUFFER, CELL_BYTE);
     Instr *scale = number_op(l, OP_MAX, drawing->scale ? drawing->scale : build_int(b, 1), build_int(b, 1));
     lower_words(l, OP_TEXT, drawing->args + 1, drawing->count - 1, drawing->span)->var = mask;
     Instr *size[2] = {build_size(b, mask, 0), NULL};
     size[1] = build_size(b, mask, 1);
-    for (int d = 0; d < 2; d++)
-        count[d] = visible(l, drawing, d, at[d], number_op(l, OP_MUL, size[d], scale), &first[d]);
-    Instr *const *iv = open_block(l, count[0], count[1]);
+    for (int d = 0; d < 2; d++) extent[d] = number_op(l, OP_MUL, size[d], scale);
+    open_box(l, drawing, at, extent, position);
     for (int d = 0; d < 2; d++) {
-        position[d] = number_op(l, OP_ADD, first[d], iv[d]);
         dot[d] = number_op(l, OP_DIV, number_op(l, OP_SUB, position[d], at[d]), scale);
         inside[d] = number_op(l, OP_INSIDE, dot[d], size[d]);
     }

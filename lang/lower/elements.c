@@ -104,9 +104,7 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
         return value_expect(l, *value, KIND_NUMBER, span);
     }
     if (type.kind == KIND_ARRAY) {
-        if ((!value_has_components(*value) || value->type.columns > 1) &&
-            !value_expect(l, *value, KIND_NUMBER, span))
-            return false;
+        if (!value_expect_cell(l, *value, span)) return false;
         type = type_join(type, array_type(value->type, type.rank));
         Type element = type_of_element(type);
         if (!type_fits(value->type, element)) {

@@ -18,7 +18,7 @@ Value geometry_construct(Lowerer *l, const BuiltinCall *call) {
     Instr *components[MOST_PARTS] = {0};
     int wanted = type_components(type), given = 0, before_last = 0;
     for (int k = 0; k < call->count; k++) {
-        if (!value_has_components(args[k]) && !value_expect_numeric(l, args[k], call->span)) return no_value;
+        if (!value_expect_components(l, args[k], call->span)) return no_value;
         // A colour has its alpha too, where a vec4 is made of it alone.
         bool with_alpha = args[k].type.kind == KIND_COLOUR && call->count == 1 && type.columns == 1;
         before_last = given;

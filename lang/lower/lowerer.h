@@ -38,7 +38,7 @@ typedef struct {
 
 // A colour's parts are R, G, B, A, and why its A goes along when it is stored. A box's are x, y, width,
 // height.
-enum { PART_ALPHA = 3, PART_CARRIES = 4, COLOUR_PARTS = 5, MOST_PARTS = PORT_PARTS };
+enum { PART_ALPHA = 3, PART_CARRIES = 4, COLOUR_PARTS = PORT_COLOUR_PARTS, MOST_PARTS = PORT_PARTS };
 enum { CARRIES_NOTHING, CARRIES_READ, CARRIES_ASSIGNED };
 enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
 
@@ -227,6 +227,9 @@ const char *type_phrase(Lowerer *l, Type type);
 // Whether the one can be assigned to the other, floats and ranks aside.
 bool type_fits(Type from, Type to);
 bool value_has_components(Value value);
+bool value_expect_components(Lowerer *l, Value value, Span span);
+// What an array can hold: any of those but a matrix.
+bool value_expect_cell(Lowerer *l, Value value, Span span);
 // A number is each component.
 Instr *value_component(const Value *value, int k);
 Value value_of_components(Lowerer *l, Type like, Instr *const *components);

@@ -111,7 +111,7 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
 Value value_unary(Lowerer *l, Operator op, Value a, Span span) {
     if (op == OPERATOR_NOT && !value_expect(l, a, KIND_NUMBER, span))
         return value_number(build_int(&l->b, 1));
-    if (!value_has_components(a) && !value_expect_numeric(l, a, span)) return no_value;
+    if (!value_expect_components(l, a, span)) return no_value;
     for (int k = 0; k < type_components(a.type); k++) a.part[k] = build_unary(&l->b, op, a.part[k]);
     return value_of_components(l, a.type, a.part);
 }

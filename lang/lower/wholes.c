@@ -116,7 +116,7 @@ static void fill(Lowerer *l, const Walk *walk, Var *plane, Instr *number) {
 static Symbol *fill_result(Lowerer *l, const Walk *walk, Kind kind, Value element, Span span) {
     Type type = {.kind = KIND_IMAGE, .real = true, .unclamped = true, .alpha = walk->covered};
     if (kind == KIND_ARRAY) {
-        if (element.type.columns > 1 && !value_expect(l, element, KIND_NUMBER, span)) return NULL;
+        if (!value_expect_cell(l, element, span)) return NULL;
         type = array_type(element.type, walk->known ? walk->rank : 0);
     } else {
         if (!value_expect_numeric(l, element = value_for_pixel(l, element), span)) return NULL;

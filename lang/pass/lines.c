@@ -17,14 +17,6 @@ typedef struct {
     Instr *block[2];
 } Pair;
 
-static bool is_access(const Instr *instr) {
-    return instr->op == OP_LOAD || instr->op == OP_STORE || instr->op == OP_UPDATE;
-}
-
-static bool is_local(const Instr *block, const Var *var) {
-    return !var_in(block->loop->live_in, var) && !var_in(block->loop->live_out, var);
-}
-
 // Whether it has loops, and leaves nothing behind but cells.
 static bool is_scan(Instr *block) {
     if (block->op != OP_BLOCK || block->loop->kind != WALK_RANGE || block->loop->rank != 1 ||
@@ -34,8 +26,8 @@ static bool is_scan(Instr *block) {
     EACH_NESTED (instr, block->body) {
         Op op = instr->op;
         bool plain = op == OP_SET || op == OP_FOLD || op == OP_NEW
-                         ? is_local(block, instr->var)
-                         : is_access(instr) || op == OP_GET || op == OP_IF || op == OP_SCOPE ||
+                         ? var_is_local(block->loop, instr->var)
+                         : ir_is_access(instr) || op == OP_GET || op == OP_IF || op == OP_SCOPE ||
                                op == OP_EXIT || (op == OP_BLOCK && !ir_is_block(instr)) ||
                                ir_is(instr, IS_PURE);
         if (!plain || ++size > MOST_INSTRS) return false;
@@ -66,7 +58,7 @@ static int line_dimension(const Pair *pair, const Var *buffer) {
     unsigned dimensions = ~0U;
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, pair->block[side]->body) {
-            if (!is_access(instr) || ir_buffer(instr) != buffer) continue;
+            if (!ir_is_access(instr) || ir_buffer(instr) != buffer) continue;
             unsigned own = 0;
             for (int d = 0; d < ir_index_count(instr); d++)
                 own |= (unsigned)(instr->args[1 + d] == pair->block[side]->loop->iv[0]) << d;
@@ -85,7 +77,7 @@ static bool keeps_to_lines(const Pair *pair) {
     int seen = ir_fresh_mark(pair->program);
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, pair->block[side]->body) {
-            if (!is_access(instr) || !instr->var || instr->var->mark == seen) continue;
+            if (!ir_is_access(instr) || !instr->var || instr->var->mark == seen) continue;
             instr->var->mark = seen;
             if (!defines(pair->block[side], instr->var) && line_dimension(pair, instr->var) < 0) return false;
         }
@@ -103,7 +95,8 @@ static const Instr *fresh_before(const Instr *block, const Var *buffer) {
 static bool has_rank(const Pair *pair, const Var *buffer, int rank) {
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, pair->block[side]->body)
-            if (is_access(instr) && ir_buffer(instr) == buffer && ir_index_count(instr) != rank) return false;
+            if (ir_is_access(instr) && ir_buffer(instr) == buffer && ir_index_count(instr) != rank)
+                return false;
     return true;
 }
 
@@ -134,7 +127,7 @@ static void shrink_to_line(const Pair *pair, const Var *buffer) {
     Var *line = ir_var(pair->program, buffer->name, TYPE_BUFFER, buffer->cell);
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, pair->block[side]->body) {
-            if (!is_access(instr) || ir_buffer(instr) != buffer) continue;
+            if (!ir_is_access(instr) || ir_buffer(instr) != buffer) continue;
             *(instr->op == OP_LOAD ? &instr->from : &instr->var) = line;
             take_out(instr->args, &instr->count, 1 + dimension);
         }
@@ -152,7 +145,7 @@ static void join(const Pair *pair) {
     VarList written = {0};
     int seen = ir_fresh_mark(pair->program);
     EACH_NESTED (instr, first->body) {
-        if (!is_access(instr) || !instr->var || instr->var->mark == seen) continue;
+        if (!ir_is_access(instr) || !instr->var || instr->var->mark == seen) continue;
         instr->var->mark = seen;
         VECTOR_PUSH(pair->program->arena, written, instr->var);
     }

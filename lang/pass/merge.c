@@ -57,10 +57,9 @@ static int plain_size(Program *program, const Instr *block) {
     EACH_NESTED (instr, block->body) {
         Op op = instr->op;
         bool plain = op == OP_STORE ? stores_own_cell(instr, block) && instr->var->mark != stored
-                     : op == OP_SET
-                         ? !var_in(loop->live_in, instr->var) && !var_in(loop->live_out, instr->var)
-                         : op == OP_LOAD || op == OP_GET || op == OP_IF ||
-                               (ir_is(instr, IS_PURE) && op != OP_NEIGHBOUR);
+                     : op == OP_SET ? var_is_local(loop, instr->var)
+                                    : op == OP_LOAD || op == OP_GET || op == OP_IF ||
+                                          (ir_is(instr, IS_PURE) && op != OP_NEIGHBOUR);
         if (!plain || ++size > MOST_INSTRS) return 0;
         if (op == OP_STORE) instr->var->mark = stored;
     }

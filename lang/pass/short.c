@@ -13,8 +13,8 @@ static bool is_plain(const Instr *block) {
     int size = 0;
     EACH_NESTED (instr, block->body) {
         const Var *var = instr->var;
-        bool own = var && !var_in(block->loop->live_in, var) && !var_in(block->loop->live_out, var);
-        if (var && !own && instr->op != OP_STORE && (instr->op != OP_FOLD || var->type != TYPE_INT))
+        if (var && !var_is_local(block->loop, var) && instr->op != OP_STORE &&
+            (instr->op != OP_FOLD || var->type != TYPE_INT))
             return false;
         if (instr->op == OP_NEIGHBOUR || (ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT) ||
             ++size > MOST_INSTRS)

@@ -44,14 +44,6 @@ typedef struct {
     InstrList old, made;
 } Place;
 
-static bool is_access(const Instr *instr) {
-    return instr->op == OP_LOAD || instr->op == OP_STORE || instr->op == OP_UPDATE;
-}
-
-static bool is_own(const Instr *block, const Var *var) {
-    return !var_in(block->loop->live_in, var) && !var_in(block->loop->live_out, var);
-}
-
 static bool is_multiple(const Tiling *t, const Instr *value, int d) {
     for (int k = 0; value->op == OP_MUL && k < 2; k++)
         if (value->args[k] == t->box->loop->iv[d] && ir_same_int(value->args[!k], t->size[d])) return true;
@@ -118,8 +110,8 @@ static bool folds_by_column(const Tiling *t, const Instr *walk, const Instr *fol
 }
 
 static bool is_total(const Instr *walk, const Instr *instr) {
-    return (instr->op == OP_GET && !is_own(walk, instr->from)) ||
-           ((instr->op == OP_SET || instr->op == OP_FOLD) && !is_own(walk, instr->var));
+    return (instr->op == OP_GET && !var_is_local(walk->loop, instr->from)) ||
+           ((instr->op == OP_SET || instr->op == OP_FOLD) && !var_is_local(walk->loop, instr->var));
 }
 
 // The first walk gives the size of all.
@@ -143,7 +135,7 @@ static bool is_plain(const Instr *box) {
     int size = 0;
     EACH_NESTED (instr, box->body) {
         Op op = instr->op;
-        bool plain = is_access(instr) || ir_is(instr, IS_PURE) || op == OP_GET || op == OP_SET ||
+        bool plain = ir_is_access(instr) || ir_is(instr, IS_PURE) || op == OP_GET || op == OP_SET ||
                      op == OP_FOLD || op == OP_IF || op == OP_SCOPE || op == OP_EXIT || op == OP_BLOCK;
         if (!plain || ++size > MOST_INSTRS || (instr->parent == box->body && ir_escapes(instr))) return false;
     }
@@ -186,7 +178,7 @@ static void gather_totals(const Instr *box) {
 static Range range_before(const Tiling *t, const Instr *top, const Var *var) {
     top = last_to_touch(top, var);
     if (top && top->op == OP_SET) return top->args[0]->range;
-    if (!top || top->mark != WALK || is_own(top, var)) return range_any();
+    if (!top || top->mark != WALK || var_is_local(top->loop, var)) return range_any();
     const Instr *fold = top->body->first;
     while (fold->var != var) fold = ir_next_nested(fold, top->body);
     return range_with(fold->fold, range_before(t, top, var),
@@ -241,10 +233,10 @@ static bool same_cell(const Tiling *t, Instr *a, Instr *b) {
 // What is written must keep to one stretch, or else each pixel of the walks to its own cell.
 static bool keeps_order(const Tiling *t, Instr *write) {
     const Instr *top = top_of(t, write);
-    if (top->mark == WALK && !is_access(write) && is_own(top, write->var)) return true;
+    if (top->mark == WALK && !ir_is_access(write) && var_is_local(top->loop, write->var)) return true;
     EACH_NESTED (other, t->box->body) {
         if (other->var != write->var && other->from != write->var) continue;
-        bool walked = is_access(write) && (top->mark == WALK || top_of(t, other)->mark == WALK);
+        bool walked = ir_is_access(write) && (top->mark == WALK || top_of(t, other)->mark == WALK);
         if (walked ? !same_cell(t, write, other) : other->mark != write->mark) return false;
     }
     return true;
