@@ -49,7 +49,7 @@ runtime_lib = static_library('runtime', lang_sources, lang_embedded, rt_sources,
   objects: jit_objects,
   include_directories: root,
   implicit_include_directories: false,
-  dependencies: runtime_deps,
+  dependencies: [runtime_deps, text_deps],
 )
 cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
 

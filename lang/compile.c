@@ -233,6 +233,7 @@ static void prepare(Script *script, const Request *request) {
     }
     pass_release(program, optimise);
     pass_streams(program);
+    pass_strings(program);
     ir_number(program);
 }
 

@@ -32,7 +32,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The vpi project}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk root/usr | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, gcc | clang, libc6-dev
-Recommends: libsdl2-2.0-0, libheif-plugin-aomenc | libheif1 (<< 1.16), libheif-plugin-x265 | libheif1 (<< 1.16)
+Recommends: libsdl2-2.0-0, fonts-dejavu-core, libheif-plugin-aomenc | libheif1 (<< 1.16), libheif-plugin-x265 | libheif1 (<< 1.16)
 Suggests: bash-completion, ffmpeg
 Section: video
 Priority: optional

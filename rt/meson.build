@@ -1,5 +1,19 @@
 configure_file(output: 'version.h', configuration: {'VPI_VERSION': '"@0@"'.format(meson.project_version())})
 
+# Loaded when they are first needed, through library.h.
+deferred_deps = {
+  'text': [
+    dependency('fontconfig', include_type: 'system'),
+    dependency('fribidi', include_type: 'system'),
+    dependency('harfbuzz', include_type: 'system'),
+    dependency('freetype2', include_type: 'system'),
+  ],
+}
+text_deps = []
+foreach deferred : deferred_deps['text']
+  text_deps += deferred.partial_dependency(compile_args: true, includes: true)
+endforeach
+
 subdir('api')
 subdir('jit')
 if get_option('command')
@@ -22,8 +36,11 @@ rt_sources = api_sources + jit_sources + files(
   'eval/machine.c',
   'eval/pass.c',
   'eval/streams.c',
+  'eval/strings.c',
+  'eval/table.c',
   'eval/words.c',
   'ledger.c',
+  'library.c',
   'schedule/bands.c',
   'schedule/cells.c',
   'schedule/code.c',
@@ -37,6 +54,9 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/placement.c',
   'schedule/results.c',
   'schedule/scout.c',
+  'text/fonts.c',
+  'text/layout.c',
+  'text/libraries.c',
   'thread.c',
 ) + [embed.process(files('device/chores.h'))]
 

@@ -71,6 +71,20 @@ void text_add_float(Text *text, float value) {
     text_format(text, "%.15g", decimal);
 }
 
+void text_add_double(Text *text, double value) {
+    char decimal[32] = "nan";
+    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
+        snprintf(decimal, sizeof decimal, "%.*g", digits, value);
+        if (strtod(decimal, NULL) == value) break;
+    }
+    text_add(text, decimal);
+}
+
+void text_keep_fraction(Text *text, size_t start) {
+    const char *written = text_string(text) + start;
+    if (!text->failed && !written[strspn(written, "-0123456789")]) text_add(text, ".0");
+}
+
 const char *text_string(const Text *text) {
     return text->length ? text->chars : "";
 }

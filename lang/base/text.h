@@ -19,6 +19,9 @@ void text_format(Text *text, const char *format, ...) __attribute__((format(prin
 void text_vformat(Text *text, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
 // The shortest decimal that reads back as `value`; `nan`, `inf` and `-inf` for the rest.
 void text_add_float(Text *text, float value);
+void text_add_double(Text *text, double value);
+// Ends the number that begins at `start` in ".0" if it is whole, so that it reads back as a float.
+void text_keep_fraction(Text *text, size_t start);
 // Never NULL; valid until the next change.
 const char *text_string(const Text *text);
 void text_clear(Text *text);

@@ -3,7 +3,8 @@
 #include "lang/emit/sums/sums.h"
 #include "lang/ir/apply.h"
 
-extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_near_h[];
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_near_h[],
+    embedded_doubles_h[];
 
 // Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
 static const char *offset_type(const Emitter *e) {
@@ -285,6 +286,7 @@ void emit_prelude(Text *out) {
 Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
     Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
     intervals_find(kernel, classes, HOPE_NOTHING);
+    if (kernel->wide) text_add(out, embedded_doubles_h);
     emit_sums_prelude(&e);
     return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, .parts = 1};
 }

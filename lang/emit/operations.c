@@ -38,8 +38,9 @@ Snippet operand(const Instr *value) {
         if (number == INT32_MIN) return snippet("(-%d - 1)", INT32_MAX);
         return snippet(number < 0 ? "(%" PRId64 "%s)" : "%" PRId64 "%s", number, is_wide(value) ? "LL" : "");
     }
-    // A double here is always a float that was widened.
     float real = value->type == TYPE_FLOAT ? value->imm.f : (float)value->imm.d;
+    if (value->type == TYPE_DOUBLE && !isnan(real) && (double)real != value->imm.d)
+        return snippet("vp_wide_from_bits(0x%llXULL)", vp_wide_bits(value->imm.d));
     if (!isfinite(real) || (real == 0 && signbit(real))) return snippet("vp_from_bits(0x%XU)", vp_bits(real));
     return snippet(real < 0 ? "(%aF)" : "%aF", (double)real);
 }
@@ -145,6 +146,7 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
         return snippet("%s < 0 ? -%s : %s", a, a, a);
     case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
     case OP_NEIGHBOUR: return snippet("%s", c);
+    case OP_TO_DOUBLE:
     case OP_TO_FLOAT: return to_float(e, instr->args[0], a);
     case OP_WRAP: return snippet("(int)%s", a);
     case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);
@@ -180,11 +182,24 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     return instr->count == 1 ? snippet("%s(%s)", name, a) : snippet("%s(%s, %s)", name, a, b);
 }
 
+// Each function has a twin in doubles.h.
+static Snippet on_doubles(const Instr *instr, const char *a, const char *b) {
+    const char *name = instr->op == OP_MOD      ? "vp_fmod"
+                       : instr->op == OP_NEGATE ? "vp_negate"
+                                                : op_info[instr->op].spelling;
+    if (instr->op == OP_TO_FLOAT) return snippet("%s", a);
+    if (name[0] != 'v') return fold_text(instr->op, NULL, TYPE_DOUBLE, a, b);
+    name += strlen("vp_");
+    return instr->count == 1 ? snippet("vp_wide_%s(%s)", name, a) : snippet("vp_wide_%s(%s, %s)", name, a, b);
+}
+
 void emit_pure(Emitter *e, const Instr *instr) {
     Snippet a = operand(instr->args[0]), b = operand(instr->args[instr->count > 1]),
             c = operand(instr->args[instr->count - 1]);
-    Snippet text = instr->args[0]->type == TYPE_INT ? on_ints(e, instr, a.text, b.text, c.text)
-                                                    : on_floats(e, instr, a.text, b.text);
+    IrType given = instr->args[0]->type;
+    Snippet text = given == TYPE_INT     ? on_ints(e, instr, a.text, b.text, c.text)
+                   : given == TYPE_FLOAT ? on_floats(e, instr, a.text, b.text)
+                                         : on_doubles(instr, a.text, b.text);
     const char *type = value_type(e, instr);
     emit_line(e, "%s %s = (%s)(%s);", type, operand(instr).text, type, text.text);
 }

@@ -30,5 +30,5 @@ const char *var_type(const Var *var) {
 }
 
 const char *cell_type(CellType cell) {
-    return cell == CELL_BYTE ? "unsigned char" : plain_type(cell_value_type(cell), false);
+    return cell == CELL_BYTE ? "unsigned char" : plain_type(cell_value_type(cell), cell == CELL_LONG);
 }

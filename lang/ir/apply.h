@@ -5,6 +5,7 @@
 #include "lang/ir/ir.h"
 #include "lang/prelude/maths.h"
 
+#include "lang/prelude/doubles.h"
 #include "lang/prelude/integer.h"
 #include "lang/prelude/near.h"
 
@@ -17,6 +18,10 @@ static inline Scalar scalar_float(float value) {
     Scalar scalar = {.i = 0};
     scalar.f = value;
     return scalar;
+}
+
+static inline Scalar scalar_double(double value) {
+    return (Scalar){.d = value};
 }
 
 static inline Scalar apply_to_ints(Op op, int64_t a, int64_t b, int64_t c) {
@@ -42,6 +47,7 @@ static inline Scalar apply_to_ints(Op op, int64_t a, int64_t b, int64_t c) {
     case OP_SELECT: return scalar_int(a ? b : c); // whatever the type, as all the bits are passed on
     case OP_NEIGHBOUR: return scalar_int(c);
     case OP_TO_FLOAT: return scalar_float((float)a);
+    case OP_TO_DOUBLE: return scalar_double((double)a);
     case OP_WRAP: return scalar_int((int32_t)(uint32_t)x);
     case OP_HASH: return scalar_int(vp_hash((unsigned)x, b));
     case OP_UNIT: return scalar_float(vp_unit((unsigned)x));
@@ -66,7 +72,7 @@ static inline Scalar apply_to_floats(Op op, float a, float b) {
     case OP_MAX: return scalar_float(b > a ? b : a);
     case OP_ABS: return scalar_float(vp_fabs(a));
     case OP_NEGATE: return scalar_float(-a);
-    case OP_TO_DOUBLE: return (Scalar){.d = (double)a};
+    case OP_TO_DOUBLE: return scalar_double((double)a);
     case OP_TO_INT: return scalar_int(vp_trunc(a));
     case OP_TO_BYTE: return scalar_int(vp_byte(a));
     case OP_FLOOR: return scalar_float(vp_ffloor(a));
@@ -84,11 +90,16 @@ static inline Scalar apply_to_floats(Op op, float a, float b) {
     }
 }
 
-// `type` is that of the first argument. Doubles are only added and rounded.
+// In apply.c, so that the evaluator's loop stays small.
+Scalar apply_to_doubles(Op op, double a, double b);
+// NULL is the empty string.
+bool strings_equal(const char *a, const char *b);
+
+// `type` is that of the first argument.
 static inline Scalar op_apply(Op op, IrType type, Scalar a, Scalar b, Scalar c) {
     if (type == TYPE_INT) return apply_to_ints(op, a.i, b.i, c.i);
     if (type == TYPE_FLOAT) return apply_to_floats(op, a.f, b.f);
-    return op == OP_ADD ? (Scalar){.d = a.d + b.d} : scalar_float((float)a.d);
+    return type == TYPE_STRING ? scalar_int(strings_equal(a.s, b.s)) : apply_to_doubles(op, a.d, b.d);
 }
 
 #endif

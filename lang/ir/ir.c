@@ -139,11 +139,13 @@ void ir_number(Program *program) {
 }
 
 int cell_bytes(CellType cell) {
-    return cell == CELL_BYTE ? 1 : cell == CELL_DOUBLE ? 8 : 4;
+    return cell == CELL_BYTE ? 1 : cell == CELL_DOUBLE || cell == CELL_LONG ? 8 : 4;
 }
 
 IrType cell_value_type(CellType cell) {
-    return cell == CELL_BYTE || cell == CELL_INT ? TYPE_INT : cell == CELL_DOUBLE ? TYPE_DOUBLE : TYPE_FLOAT;
+    return cell == CELL_LEVEL || cell == CELL_FLOAT ? TYPE_FLOAT
+           : cell == CELL_DOUBLE                    ? TYPE_DOUBLE
+                                                    : TYPE_INT;
 }
 
 const char *ir_shape_problem(CellType cell, int rank, const int64_t *size) {

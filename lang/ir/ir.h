@@ -4,6 +4,7 @@
 #ifndef VPI_LANG_IR_IR_H
 #define VPI_LANG_IR_IR_H
 
+#include "lang/dtype.h"
 #include "lang/ir/ops.h"
 #include "lang/prelude/abi.h"
 #include "lang/syntax/source.h"
@@ -11,8 +12,10 @@
 #include <stdbool.h>
 
 typedef enum { TYPE_VOID, TYPE_INT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_STRING, TYPE_BUFFER, TYPE_STREAM } IrType;
-// A LEVEL is a deep channel: a float from 0 to 255.
-typedef enum { CELL_BYTE, CELL_LEVEL, CELL_INT, CELL_FLOAT, CELL_DOUBLE } CellType;
+// A LEVEL is a deep channel: a float from 0 to 255. The cells of a LIST are other buffers.
+typedef enum { CELL_BYTE, CELL_LEVEL, CELL_INT, CELL_FLOAT, CELL_DOUBLE, CELL_LONG, CELL_LIST } CellType;
+// An element of a script's list is a list too: of its planes, and then of an array of its scalars.
+enum { BUNDLE_NOTES = 4 };
 
 // Bounds on a value: `lo` and `hi` for an integer, the rest for a float.
 typedef struct {
@@ -37,6 +40,8 @@ typedef struct Var {
     bool history;   // carries a past frame, and belongs to its frame block alone
     bool unclamped; // its LEVELs may be any floats
     bool snapshot;  // what a buffer held when a block began
+    bool gathered;  // doubles that a block's floats are added to, in any order; see pass_gather
+    Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
     Range range;    // of all that is assigned, where a pass has worked it out
     const ByteTable *table;
     struct Var *twin; // scratch for the running pass, like an instruction's `replacement` and `mark`
@@ -110,7 +115,7 @@ struct Instr {
     Instr **args;
     Scalar imm;
     Var *var, *from;
-    Instr *target;
+    Instr *target; // of a float that the script spells out, the double that it spells
     Region *body, *other;
     Loop *loop;
     const Turn *turn;
@@ -120,16 +125,19 @@ struct Instr {
     Instr *prev, *next;
     Instr *replacement; // scratch for the running pass
     int mark;           // likewise; see ir_fresh_mark
+    int version;        // likewise: of what it reads
 };
 
 typedef enum {
     PORT_IMAGE,
     PORT_STREAM,
     PORT_ARRAY,
+    PORT_LIST,
     PORT_NUMBER,
     PORT_COLOUR,
     PORT_VECTOR, // or a matrix
     PORT_STRING,
+    PORT_TABLE, // as an input, its one part is the rows so far
     PORT_NOTHING
 } PortKind;
 
@@ -137,13 +145,22 @@ typedef enum {
 // colour's R, G, B, A and why its A goes along; or the mode of a border and then its colour.
 enum { PORT_PARTS = 16, PORT_COLOUR_PARTS = 5 };
 
-// A value that the program takes or gives.
+// Where `emit` adds rows.
+typedef struct {
+    int port; // among the program's `outputs`, or -1
+    VECTOR(const char *) columns;
+} RowTable;
+
+// A value that the program takes or gives. A list has the type of its elements.
 typedef struct {
     const char *name;
     Span span;
-    PortKind kind;
+    PortKind kind, holds;
+    const RowTable *table;
     bool moving;       // an image or an array for each frame
     bool real, alpha;  // floats, deep channels or float cells
+    bool wide;         // a double, or cells of 64 bits
+    Dtype dtype;       // of an array
     int rank;          // of an array; 0 when unknown
     int rows, columns; // of a vector; for an array, of the vector that its first dimension stands for
     bool unclamped;    // a float image or stream
@@ -173,13 +190,13 @@ typedef struct {
     Arena *arena;
     Region *top;
     VarList vars;
-    PortList inputs, outputs; // the outputs that have cells
+    PortList inputs, outputs; // the outputs that have cells or rows
     VECTOR(Result) results;
     VECTOR(SourceBlock) blocks;
     VECTOR(Kernel *) kernels;
     InstrList constants; // these two are set by ir_number
     int value_count;
-    int marks;
+    int marks, string_slots;
     bool unclamped;    // some variable is, so those that passes make may be too
     int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
 } Program;
@@ -265,9 +282,13 @@ static inline int neighbour_dy(const Instr *neighbour) {
     return (int)neighbour->args[0]->imm.i / NEIGHBOUR_SPAN - NEIGHBOUR_ROWS;
 }
 static inline bool port_has_cells(PortKind kind) {
-    return kind <= PORT_ARRAY;
+    return kind <= PORT_LIST;
+}
+static inline bool port_is_text(PortKind kind) {
+    return kind == PORT_STRING || kind == PORT_TABLE;
 }
 static inline int port_part_count(const Port *port) {
+    if (port->kind == PORT_LIST) return 0;
     if (port_has_cells(port->kind)) return !port->bordered ? 0 : port->kind == PORT_ARRAY ? 2 : 4;
     if (port->kind == PORT_VECTOR) return port->rows * port->columns;
     return port->kind == PORT_COLOUR ? PORT_COLOUR_PARTS : port->kind != PORT_NOTHING;
@@ -277,10 +298,13 @@ static inline int port_varying_parts(const Port *port) {
     return port->kind == PORT_VECTOR ? PORT_PARTS : 3;
 }
 static inline IrType port_part_type(const Port *port, int part) {
-    if (port->kind == PORT_STRING) return TYPE_STRING;
+    if (port_is_text(port->kind)) return TYPE_STRING;
     if (port->kind == PORT_VECTOR) return TYPE_FLOAT;
-    return port->real && part != (port_has_cells(port->kind) ? 0 : PORT_COLOUR_PARTS - 1) ? TYPE_FLOAT
-                                                                                          : TYPE_INT;
+    if (!port->real || part == (port_has_cells(port->kind) ? 0 : PORT_COLOUR_PARTS - 1)) return TYPE_INT;
+    return port->wide ? TYPE_DOUBLE : TYPE_FLOAT;
+}
+static inline CellType array_cell_type(bool real, bool wide) {
+    return wide ? (real ? CELL_DOUBLE : CELL_LONG) : real ? CELL_FLOAT : CELL_INT;
 }
 static inline bool var_is_constant(const Var *var) {
     return var->table && var->table->cells;

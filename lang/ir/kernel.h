@@ -96,6 +96,7 @@ struct Kernel {
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration
     bool loops;     // has loops inside
+    bool wide;      // computes with doubles or 64-bit cells, other than to gather floats
     bool queued;    // its launches wait, to be fused with their neighbours
     VECTOR(Consumer) consumers;
 };
@@ -105,6 +106,10 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     switch (instr->op) {
     case OP_DROP:
     case OP_SIZE:
+    case OP_SAME:
+    case OP_PUT:
+    case OP_PICK:
+    case OP_FORMAT:
     case OP_INPUT:
     case OP_ARGUMENT:
     case OP_RESULT:

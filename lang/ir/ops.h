@@ -33,7 +33,7 @@ enum {
     X(MIN, IS_PURE, 1, "")                                                                             \
     X(MAX, IS_PURE, 1, "")                                                                             \
     X(ABS, IS_PURE, 1, "vp_fabs")                                                                      \
-    X(NEGATE, IS_PURE, 1, "") /* floats only */                                                        \
+    X(NEGATE, IS_PURE, 1, "") /* not for ints */                                                       \
     X(SELECT, IS_PURE, 1, "")                                                                          \
     X(TO_FLOAT, IS_PURE | GIVES_FLOAT, 1, "")                                                          \
     X(TO_DOUBLE, IS_PURE | GIVES_DOUBLE, 1, "")                                                        \
@@ -55,9 +55,10 @@ enum {
     X(HASH, IS_PURE, 10, "vp_hash")                                                                    \
     X(UNIT, IS_PURE | GIVES_FLOAT, 3, "vp_unit")                                                       \
     X(SPAN, IS_PURE, 2, "vp_span")                                                                     \
-    X(INSIDE, IS_PURE, 1, "")      /* index, size */                                                   \
-    X(EDGE, IS_PURE, 2, "vp_edge") /* index, size, border */                                           \
-    X(NEIGHBOUR, IS_PURE, 0, "")   /* see neighbour_code */                                            \
+    X(INSIDE, IS_PURE, 1, "")                     /* index, size */                                    \
+    X(EDGE, IS_PURE, 2, "vp_edge")                /* index, size, border */                            \
+    X(NEIGHBOUR, IS_PURE, 0, "")                  /* see neighbour_code */                             \
+    X(SAME, IS_PURE | IS_HOST | GIVES_INT, 4, "") /* whether two strings are */                        \
     X(GET, 0, 0, "")                                                                                   \
     X(SET, IS_DEFINING, 0, "")                                                                         \
     X(FOLD, 0, 1, "")            /* var = var `fold` argument */                                       \
@@ -69,11 +70,14 @@ enum {
     X(DROP, IS_DEFINING | IS_HOST, 0, "")                                                              \
     X(SIZE, IS_HOST, 0, "")               /* dimension imm of a buffer or of a stream's first frame */ \
     X(SETTLE, IS_HOST, 0, "")             /* adds a buffer of doubles to one of floats */              \
-    X(TEXT, IS_DEFINING | IS_HOST, 0, "") /* the arguments as a mask of letters */                     \
-    X(PRINT, IS_EFFECT, 8, "")                                                                         \
-    X(SAY, IS_EFFECT | IS_HOST, 0, "")  /* a word of the line that the next PRINT ends */              \
-    X(SCAN, IS_EFFECT | IS_HOST, 0, "") /* ScanKind imm from standard input; name, index or -1 */      \
-    X(FAIL, IS_EFFECT, 0, "")           /* the arguments, joined, are the message */                   \
+    X(PUT, IS_HOST, 0, "")                /* index: the buffer `from` into the list `var` */           \
+    X(PICK, IS_DEFINING | IS_HOST, 0, "") /* index: that of the list `from`, or none */                \
+    X(FORMAT, IS_HOST, 0, "")             /* imm is the string's slot; see pass_strings */             \
+    X(TEXT, IS_DEFINING | IS_HOST, 0, "") /* a mask of letters; with imm, after font, size, margin */  \
+    X(PRINT, IS_EFFECT, 8, "")            /* or to the RowTable imm: names and values, or rows */      \
+    X(SAY, IS_EFFECT | IS_HOST, 0, "")    /* a word of the line that the next PRINT ends */            \
+    X(SCAN, IS_EFFECT | IS_HOST, 0, "")   /* ScanKind imm from standard input; name, index or -1 */    \
+    X(FAIL, IS_EFFECT, 0, "")             /* the arguments, joined, are the message */                 \
     X(IF, 0, 1, "")                                                                                    \
     X(SCOPE, 0, 0, "")                                                                                 \
     X(EXIT, IS_EFFECT, 0, "")  /* to the end of the scope `target` */                                  \

@@ -105,6 +105,7 @@ static Range of_ints(Op op, Range a, Range b, Range c) {
     case OP_NEIGHBOUR: return c;
     case OP_SELECT: return a.lo > 0 ? b : range_union(b, c);
     case OP_TO_FLOAT: return floats((float)a.lo, (float)a.hi, false);
+    case OP_TO_DOUBLE: return range_any();
     case OP_WRAP: return range_fits(a, INT32_MIN, INT32_MAX) ? a : range_of_cell(CELL_INT);
     case OP_HASH: return range_ints(0, UINT32_MAX);
     case OP_UNIT: return floats(0, 1, false);
@@ -168,7 +169,9 @@ static Range of_floats(Op op, Range a, Range b) {
 }
 
 Range range_of_op(Op op, IrType type, Range a, Range b, Range c) {
-    return type == TYPE_INT ? of_ints(op, a, b, c) : type == TYPE_FLOAT ? of_floats(op, a, b) : range_any();
+    if (type == TYPE_INT) return of_ints(op, a, b, c);
+    if (type == TYPE_FLOAT) return of_floats(op, a, b);
+    return (op >= OP_EQ && op <= OP_LE) || op == OP_SAME ? range_ints(0, 1) : range_any();
 }
 
 Range range_of_instr(const Instr *instr) {

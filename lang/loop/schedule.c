@@ -289,6 +289,7 @@ static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
 static const char *obstacle_to(const Kernel *kernel, int values) {
     if (!kernel->parallel) return "the order of its iterations";
     if (values > MOST_VALUES) return "its length";
+    if (kernel->wide) return "its doubles or 64-bit cells";
     if (!has_columns_for(kernel, 4, 1)) return "the few iterations along its first dimension";
     EACH_COMPILED (instr, kernel)
         if (is_sum_of_differences(instr)) return "a sum over a window, which has vectors of its own";

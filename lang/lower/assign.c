@@ -64,12 +64,24 @@ static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
     return true;
 }
 
-// The image, for `img.R` and its like.
-static Symbol *image_of_plane(Lowerer *l, const Expr *expr) {
-    if (expr->kind != EXPR_FIELD || expr->left->kind != EXPR_NAME || plane_number(expr->name) < 0)
-        return NULL;
-    Symbol *symbol = symbol_find(l, expr->left->name);
-    return symbol && symbol->type.kind == KIND_IMAGE ? symbol : NULL;
+// The symbol of a name, or the list of which an element is named.
+static Symbol *find_owner(Lowerer *l, const Expr *expr) {
+    bool element = expr->kind == EXPR_INDEX;
+    const Expr *name = element ? expr->left : expr;
+    Symbol *symbol = name->kind == EXPR_NAME ? symbol_find(l, name->name) : NULL;
+    return symbol && (!element || symbol->type.kind == KIND_LIST) ? symbol : NULL;
+}
+
+static bool is_list_element(Lowerer *l, const Expr *expr) {
+    return expr->kind == EXPR_INDEX && find_owner(l, expr);
+}
+
+// As `img.R` does.
+static bool names_plane(Lowerer *l, const Expr *expr) {
+    const Symbol *owner = expr->kind == EXPR_FIELD ? find_owner(l, expr->left) : NULL;
+    if (!owner) return false;
+    Type type = expr->left->kind == EXPR_INDEX ? list_element_type(owner->type) : owner->type;
+    return type.kind == KIND_IMAGE && plane_number(type, expr->name) >= 0;
 }
 
 static Place find_element(Lowerer *l, const Expr *expr) {
@@ -78,7 +90,7 @@ static Place find_element(Lowerer *l, const Expr *expr) {
         warn_of_target(l, expr);
         if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
         if (place.symbol && place.symbol->unknown) place.symbol = NULL;
-    } else if (expr->kind == EXPR_INDEX && image_of_plane(l, expr->left)) {
+    } else if (expr->kind == EXPR_INDEX && (names_plane(l, expr->left) || is_list_element(l, expr->left))) {
         Value plane = lower_expr(l, expr->left);
         place.symbol = lower_position(l, expr, &plane, &place.rank, place.at);
     } else if ((expr->kind != EXPR_INDEX && expr->kind != EXPR_OFFSET) || expr->left->kind != EXPR_NAME) {
@@ -100,7 +112,7 @@ static Place find_element(Lowerer *l, const Expr *expr) {
 }
 
 static bool is_vector(const Place *place) {
-    if (!place->symbol || place->channel_count) return false;
+    if (!place->symbol || place->channel_count || place->symbol->type.kind == KIND_LIST) return false;
     Type type = place->rank ? type_of_element(place->symbol->type) : place->symbol->type;
     return (place->selection ? place->selection->type : type).kind == KIND_VECTOR;
 }
@@ -112,7 +124,7 @@ static bool may_be_vector(const Lowerer *l, const Place *place) {
 
 static bool indexes_vector(Lowerer *l, const Expr *expr) {
     if (expr->kind != EXPR_INDEX) return false;
-    if (expr->left->kind != EXPR_NAME) return !image_of_plane(l, expr->left);
+    if (expr->left->kind != EXPR_NAME) return !names_plane(l, expr->left) && !is_list_element(l, expr->left);
     const Symbol *symbol = symbol_find(l, expr->left->name);
     return symbol && symbol->type.kind == KIND_VECTOR;
 }
@@ -128,8 +140,7 @@ static bool select_in(Lowerer *l, Place *place, const Expr *expr) {
 }
 
 static Place find_place(Lowerer *l, const Expr *expr) {
-    Symbol *image = image_of_plane(l, expr);
-    if (image) return (Place){.symbol = plane_of(l, image, plane_number(expr->name)), .whole = expr};
+    if (names_plane(l, expr)) return (Place){.symbol = lower_expr(l, expr).symbol, .whole = expr};
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_FIELDS && !indexes_vector(l, expr))
         return find_element(l, expr);
     Place place = find_place(l, expr->left);
@@ -141,7 +152,7 @@ static Place find_place(Lowerer *l, const Expr *expr) {
     if (may_be_vector(l, &place) && expr->kind != EXPR_FIELDS &&
         (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
         return (Place){.whole = expr};
-    if (place.symbol && !place.rank && place.symbol->type.kind == KIND_IMAGE)
+    if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
         lower_fault(l, expr->span,
                     "of a whole image, only the planes .R, .G, .B and .A can be assigned, one at a time");
     else if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
@@ -209,9 +220,8 @@ static void replace_plane(Lowerer *l, Symbol *plane, const Value *value, Span sp
     plane_note_store(l, plane);
 }
 
-static void write_place(Lowerer *l, const Place *place, Value value) {
+static void store_at(Lowerer *l, const Place *place, Value value) {
     Span span = place->whole->span;
-    if (!place->symbol) return;
     if (place->symbol->image && !place->rank && !place->channel_count) {
         replace_plane(l, place->symbol, &value, span);
         return;
@@ -223,17 +233,33 @@ static void write_place(Lowerer *l, const Place *place, Value value) {
         planes = selection_write(l, place->selection, &whole, value, span), value = whole;
     }
     if (!planes) return;
-    if (place->rank)
+    if (place->rank && place->symbol->type.kind == KIND_LIST)
+        list_write(l, place->symbol, place->at[0], value, span);
+    else if (place->rank)
         element_write(l, place->symbol, place->rank, place->at, value, planes, OP_CONST, span);
     else if (place->symbol->unit)
         unit_write(l, place->symbol->unit, value, planes, span);
+    else if (place->symbol->type.kind == KIND_LIST && value.type.kind == KIND_TUPLE)
+        symbol_assign(l, place->symbol, list_of(l, value, span), span);
     else
         symbol_assign(l, place->symbol,
-                      place->symbol->type.kind == KIND_ARRAY ? value_settle(l, value, span) : value, span);
+                      place->symbol->type.kind == KIND_ARRAY
+                          ? value_settle(l, value, place->symbol->type.dtype, span)
+                          : value,
+                      span);
+}
+
+static void write_place(Lowerer *l, const Place *place, Value value) {
+    if (!place->symbol) return;
+    Symbol *owner = place->symbol->image ? place->symbol->image : place->symbol;
+    if (owner->list && place->rank && !lower_is_walked(l, owner)) list_take_out(l, owner);
+    store_at(l, place, value);
+    // A pixel that is named by its offset belongs to a block, which puts the element back.
+    if (!lower_is_walked(l, owner)) list_put_back(l, owner, place->whole->span);
 }
 
 Value value_detach(Lowerer *l, Value value, Span span) {
-    if (value.type.kind < KIND_IMAGE || value.type.kind > KIND_STREAM) return value;
+    if (!type_is_held(value.type)) return value;
     Symbol *copy = symbol_temporary(l, value.symbol->name, value.type);
     symbol_assign(l, copy, value, span);
     return symbol_read(l, copy);
@@ -282,7 +308,7 @@ static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
         return;
     Type type = symbol->type;
     type.bordered = symbol->written = true;
-    type.real |= !image && beyond.type.real;
+    if (!image && !type.dtype) type.real |= beyond.type.real, type.wide |= beyond.type.wide;
     symbol_widen(l, symbol, type);
     lower_set(l, symbol->border, build_int(&l->b, border < 0 ? BORDER_CONSTANT : border));
     if (image) beyond = value_as(l, beyond, KIND_COLOUR, false);
@@ -298,7 +324,7 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
     Kind kind = base.type.kind;
     int end = word_among(expr->right, ends, COUNT_OF(ends));
     if (kind == KIND_NONE) return no_value;
-    if (owner->kind != EXPR_NAME || expr->op != OPERATOR_NONE ||
+    if (!find_owner(l, owner) || expr->op != OPERATOR_NONE ||
         (border ? kind != KIND_IMAGE && kind != KIND_ARRAY : kind != KIND_STREAM))
         return lower_fault(l, expr->left->span,
                            border ? "'.border = ...' is for a named image or array"
@@ -311,6 +337,7 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
         lower_fault(l, expr->right->span, "a stream's end is 'loop' or 'hold'");
     else
         build_transfer(&l->b, OP_REPEAT, base.symbol->plane[0], base.symbol->plane[0], end);
+    list_put_back(l, base.symbol, expr->span);
     return (Value){.type.kind = KIND_NOTHING};
 }
 
@@ -321,7 +348,9 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
         (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
         return false;
     if (expr_assigns(expr->right, symbol->name)) return false;
-    if (place->rank) return symbol->type.kind == KIND_ARRAY && !symbol->image && !lower_is_walked(l, symbol);
+    if (place->rank)
+        return symbol->type.kind == KIND_ARRAY && !symbol->image && !symbol->list &&
+               !lower_is_walked(l, symbol);
     return !symbol->unit && symbol->type.kind <= KIND_VECTOR;
 }
 
@@ -337,7 +366,12 @@ static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount)
                     type_phrase(l, symbol->type), type_phrase(l, type));
         return;
     }
-    type.real = symbol->type.real;
+    // A sum that is about to be cut, or rounded to a float, is made whole first.
+    if (place->rank && symbol->type.dtype && type_scalar(type) > type_scalar(symbol->type)) {
+        write_place(l, place, value_binary(l, expr->op, read_place(l, place), amount, expr->span));
+        return;
+    }
+    if (symbol->type.real) type.real = true, type.wide |= symbol->type.wide;
     amount = value_convert(l, amount, place->rank ? type : symbol->type);
     if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);
     if (place->rank) {

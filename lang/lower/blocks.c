@@ -231,8 +231,12 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
             lower_require_same(l, walked_together, extents[0].size, extents[k].size, rank,
                                stmt->sources.items[k]->span);
     }
-    if (stmt->names.items[0].tag == TAG_BOX) return lower_boxes(l, stmt, extents);
-    lower_elements(l, stmt, extents, rank);
+    if (stmt->names.items[0].tag != TAG_BOX)
+        lower_elements(l, stmt, extents, rank);
+    else if (!lower_boxes(l, stmt, extents))
+        return false;
+    for (int k = 0; k < count; k++)
+        if (!lower_is_walked(l, extents[k].ground)) list_put_back(l, extents[k].ground, stmt->span);
     return true;
 }
 

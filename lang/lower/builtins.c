@@ -5,6 +5,7 @@
 #include "lang/lower/geometry.h"
 #include "lang/lower/topics.h"
 #include "lang/lower/wholes.h"
+#include "lang/lower/words.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,7 +15,7 @@ struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
     // `each` works on numbers, and on other values component by component; `whole` takes them as they are.
-    // A function with neither only reduces.
+    // A function with neither only reduces, or is `emit`. Those that make text have OP_PRINT.
     Formula *each;
     Value (*whole)(Lowerer *l, const BuiltinCall *call);
     Op op;
@@ -28,8 +29,9 @@ static Instr *keeping_type(Builder *b, Op op, Instr *const *args, int count) {
 }
 
 static Instr *on_floats(Builder *b, Op op, Instr *const *args, int count) {
-    Instr *first = build_as_float(b, args[0]);
-    if (op == OP_TO_FLOAT) return first;
+    if (op == OP_TO_FLOAT || op == OP_TO_DOUBLE)
+        return build_as(b, op == OP_TO_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE, args[0]);
+    Instr *first = args[count - 1]->type == TYPE_DOUBLE ? args[0] : build_as_real(b, args[0]);
     return count == 1 ? build_op1(b, op, first) : build_promoted(b, op, first, args[1]);
 }
 
@@ -108,48 +110,6 @@ static Value random_number(Lowerer *l, const BuiltinCall *call) {
     return value_number(hash_keys(&l->b, OP_HASH, keys.items, keys.count));
 }
 
-static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
-    Kind kind = value.type.kind;
-    for (int k = 0; kind == KIND_TUPLE && k < value.count; k++) add_words(l, words, value.items[k], span);
-    if (kind == KIND_TUPLE || kind == KIND_NONE) return;
-    if (kind != KIND_STRING && !value_has_components(value))
-        lower_fault(l, span, "only numbers, colours and strings can be printed, not %s", kind_phrase(kind));
-    else
-        for (int k = 0; k < type_components(value.type); k++) VECTOR_PUSH(l->arena, *words, value.part[k]);
-}
-
-Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span) {
-    InstrList words = {0};
-    for (int k = 0; k < count; k++) add_words(l, &words, values[k], span);
-    Instr *instr = build_instr(&l->b, op, TYPE_VOID, words.count, words.items);
-    instr->turn = l->turn;
-    instr->span = span;
-    return instr;
-}
-
-static Value print(Lowerer *l, const BuiltinCall *words) {
-    bool muted = false;
-    for (const Call *call = l->call; call; call = call->caller)
-        muted |= call->function && call->function->muted;
-    if (!muted) lower_words(l, OP_PRINT, words->args, words->count, words->span);
-    return (Value){.type.kind = KIND_NOTHING};
-}
-
-// A library's complaint is about what the script passed to it, so it is shown at that call.
-static Value fail(Lowerer *l, const BuiltinCall *message) {
-    Span span = message->span;
-    InstrList words = {0}, spaced = {0};
-    for (int k = 0; k < message->count; k++) add_words(l, &words, message->args[k], span);
-    for (int k = 0; k < words.count; k++) {
-        if (k) VECTOR_PUSH(l->arena, spaced, build_string(&l->b, " "));
-        VECTOR_PUSH(l->arena, spaced, words.items[k]);
-    }
-    for (const Call *call = l->call; call->caller && call->module->built_in; call = call->caller)
-        span = call->span;
-    lower_fail_unless(l, build_int(&l->b, 0), span, spaced.count, spaced.items);
-    return (Value){.type.kind = KIND_NOTHING};
-}
-
 static const Builtin builtins[] = {
     {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS, "The magnitude of x."},
     {"min", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MIN,
@@ -165,6 +125,7 @@ static const Builtin builtins[] = {
     {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR, "The nearest integer; halves go up."},
     {"int", "x", 1, 1, to_whole, NULL, OP_TO_INT, "x as an integer, cut toward zero."},
     {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT, "x as a float."},
+    {"double", "x", 1, 1, on_floats, NULL, OP_TO_DOUBLE, "x as a 64-bit float."},
     {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT, "The square root of x."},
     {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW, "x to the power y."},
     {"exp", "x", 1, 1, on_floats, NULL, OP_EXP, "e to the power x."},
@@ -223,9 +184,12 @@ static const Builtin builtins[] = {
      "and y."},
     {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH,
      "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
-    {"print", "values...", 0, INT_MAX, NULL, print, OP_CONST,
+    {"print", "values...", 0, INT_MAX, NULL, words_lower_print, OP_PRINT,
      "Writes the values as one line, with spaces between."},
-    {"fail", "values...", 1, INT_MAX, NULL, fail, OP_CONST,
+    {"format", "text, values...", 1, INT_MAX, NULL, words_lower_format, OP_PRINT,
+     "A string with the values in it, by printf's %d %x %f %e %g and %s."},
+    {"emit", "table, name = value, ...", 2, INT_MAX, NULL, NULL, OP_PRINT, "Adds a row to a table."},
+    {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_PRINT,
      "Stops the script, with the values as its message."},
 };
 
@@ -267,6 +231,9 @@ Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count
 static Value apply_to_components(Lowerer *l, const Builtin *builtin, const BuiltinCall *call) {
     Type type = values_agree(l, call->name, call->args, call->count, call->span);
     if (type.kind == KIND_NONE) return no_value;
+    if (builtin->op == OP_TO_DOUBLE && type.kind != KIND_NUMBER)
+        return lower_fault(l, call->span, "'double' takes a number; the components of %s are floats",
+                           type_phrase(l, type));
     // A vector's components stay floats, however large they are.
     bool stays_float = type.kind == KIND_VECTOR && builtin->each == to_whole && builtin->op != OP_TO_INT;
     Instr **numbers = ARENA_ARRAY(l->arena, Instr *, call->count), *result[MOST_PARTS] = {0};
@@ -305,9 +272,9 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
     Value *args = ARENA_ARRAY(l->arena, Value, count);
-    bool maths = builtin->whole != sample && builtin->whole != print && builtin->whole != fail,
-         wholes = false;
-    for (int k = 0; k < count; k++) {
+    bool maths = builtin->whole != sample && builtin->op != OP_PRINT, wholes = false;
+    bool emits = builtin->op == OP_PRINT && !builtin->whole;
+    for (int k = 0; k < count && !emits; k++) {
         args[k] = (maths ? lower_operand : lower_expr)(l, call->items.items[k]);
         wholes |= maths && value_is_whole(args[k]);
         for (int later = k + 1; later < count && maths && value_is_whole(args[k]); later++)
@@ -316,6 +283,7 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
     if (count < builtin->least || count > builtin->most)
         return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
+    if (emits) return words_lower_emit(l, call);
     if (reduces(builtin, count)) return reduce(l, builtin, args, call->span);
     const Whole whole = {apply, call, args, count, call->span, gives_numbers(builtin)};
     return wholes ? whole_defer(l, whole) : apply(l, &whole, args);

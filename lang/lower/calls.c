@@ -9,7 +9,8 @@
 bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
     static const Kind kinds[] = {
         [TAG_PIXEL] = KIND_COLOUR,  [TAG_BOX] = KIND_BOX,     [TAG_IMAGE] = KIND_IMAGE,
-        [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER};
+        [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER,
+        [TAG_LIST] = KIND_LIST,     [TAG_TABLE] = KIND_TABLE};
     Kind kind = value.type.kind;
     if (tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
         (tag == TAG_PIXEL && kind == KIND_NUMBER) || (tag == TAG_CELL && kind == KIND_VECTOR))
@@ -24,7 +25,10 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
     if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->made_at)
         lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
     Symbol *symbol = symbol_target(l, binding->name);
-    value = value_settle(l, value, invocation->span);
+    symbol_declare(l, symbol, binding);
+    if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE)
+        value = list_of(l, value, invocation->span);
+    value = value_settle(l, value, binding->dtype, invocation->span);
     if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
     if (binding->tag == TAG_IMAGE && value_is_planar(value)) {
         value = picture_of_array(l, value, invocation->span);
@@ -64,6 +68,7 @@ static bool comes_back(const Lowerer *l, const Invocation *invocation, int k) {
     const Binding *input = &function->inputs.items[k];
     if (input->tag == TAG_IMAGE && (input->floats ? !value.type.unclamped : value_is_planar(value)))
         return false;
+    if (input->dtype && input->dtype != value.type.dtype) return false;
     // Inside a block, a callee's own blocks see each other's stores, so they need a private copy.
     if (nest_walk(l->nest, false) && has_block(function->body)) return false;
     for (int n = 0; n < invocation->inputs.count; n++)
@@ -97,6 +102,10 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
                         parameter->name);
         bind(l, invocation, parameter, value);
     }
+    for (int k = 0; k < function->outputs.count; k++) {
+        const Binding *output = &function->outputs.items[k];
+        if (output->tag >= TAG_LIST && !table_get(&l->call->by_name, output->name)) lower_declare(l, output);
+    }
 }
 
 static Value read_outputs(Lowerer *l, const Function *function) {
@@ -108,7 +117,8 @@ static Value read_outputs(Lowerer *l, const Function *function) {
         Value value = symbol ? symbol_read(l, symbol)
                              : lower_fault(l, output->span, "the output '%s' of '%s' is never assigned",
                                            output->name, function->name);
-        if (lower_check_tag(l, output->tag, output->name, value, output->span)) outputs.items[k] = value;
+        if (lower_check_tag(l, output->tag, output->name, value, output->span))
+            outputs.items[k] = value_with_dtype(l, value, output->dtype, output->span);
         if (l->call->planar && outputs.items[k].type.kind == KIND_IMAGE)
             outputs.items[k] = array_of_picture(l, value);
     }

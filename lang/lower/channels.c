@@ -112,7 +112,9 @@ unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const 
     for (Space space = SPACE_RGB; space <= SPACE_YCC; space++) {
         Instr *given[4] = {0};
         for (int n = 0; n < count; n++)
-            if (channels[find(names[n])].space == space) given[channels[find(names[n])].index] = values[n];
+            if (channels[find(names[n])].space == space)
+                given[channels[find(names[n])].index] =
+                    values[n]->type == TYPE_DOUBLE ? as_float(l, values[n]) : values[n];
         if (space == SPACE_RGB) {
             for (int k = 0; k < 4; k++)
                 if (given[k]) colour->part[k] = given[k], planes |= 1U << k;

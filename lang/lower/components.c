@@ -12,13 +12,15 @@ Type vector_type(int rows, int columns) {
 
 Type type_of_element(Type whole) {
     if (whole.kind == KIND_IMAGE || whole.coloured) return (Type){.kind = KIND_COLOUR, .real = whole.real};
-    return whole.rows ? vector_type(whole.rows, 1) : (Type){.kind = KIND_NUMBER, .real = whole.real};
+    return whole.rows ? vector_type(whole.rows, 1)
+                      : (Type){.kind = KIND_NUMBER, .real = whole.real, .wide = whole.real && whole.wide};
 }
 
 Type array_type(Type element, int rank) {
     int rows = element.kind == KIND_NUMBER ? 0 : type_components(element);
     return (Type){.kind = KIND_ARRAY,
                   .real = element.real,
+                  .wide = element.wide,
                   .coloured = element.kind == KIND_COLOUR,
                   .rank = rank,
                   .rows = rows,
@@ -28,12 +30,18 @@ Type array_type(Type element, int rank) {
 const char *type_phrase(Lowerer *l, Type type) {
     if (type.kind == KIND_VECTOR)
         return arena_format(l->arena, "a %s%d", type.columns > 1 ? "mat" : "vec", type.rows);
+    if (type.holds)
+        return arena_format(l->arena, "a list, each element of which is %s",
+                            type_phrase(l, list_element_type(type)));
     if (type.kind != KIND_ARRAY || !type.rows) return kind_phrase(type.kind);
     return type.coloured ? "an array of colours" : arena_format(l->arena, "an array of vec%d", type.rows);
 }
 
 bool type_fits(Type from, Type to) {
     if (from.kind == KIND_ARRAY && to.kind == KIND_ARRAY) return !from.rows || from.rows == to.rows;
+    if (from.kind == KIND_LIST && to.kind == KIND_LIST)
+        return !from.holds || type_fits(list_element_type(from), list_element_type(to));
+    if (from.table != to.table) return false;
     if (to.kind == KIND_VECTOR && from.kind == KIND_COLOUR) return type_components(to) == 3;
     if (from.kind == KIND_NUMBER) return to.kind <= KIND_VECTOR;
     return from.kind == to.kind && from.rows == to.rows && from.columns == to.columns;
@@ -65,6 +73,7 @@ Value value_of_components(Lowerer *l, Type like, Instr *const *components) {
 }
 
 Value value_convert(Lowerer *l, Value value, Type type) {
+    if (type.kind == KIND_NUMBER) return value_number(build_as(&l->b, type_scalar(type), value.part[0]));
     if (type.kind != KIND_VECTOR) return value_as(l, value, type.kind, type.real);
     Value vector = {.type = vector_type(type.rows, type.columns)};
     for (int k = 0; k < type_components(type); k++) vector.part[k] = as_float(l, value_component(&value, k));

@@ -22,7 +22,14 @@ static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span s
     return true;
 }
 
-Value value_settle(Lowerer *l, Value value, Span span) {
+Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span) {
+    if (value.type.kind != KIND_ARRAY || !dtype || value.symbol->type.dtype == dtype) return value;
+    Symbol *array = symbol_temporary(l, value.symbol->name, type_with_dtype(value.symbol->type, dtype));
+    symbol_convert(l, array, value.symbol, span);
+    return symbol_read(l, array);
+}
+
+Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span) {
     if (value.type.kind != KIND_TUPLE) return value;
     Literal literal = {0};
     for (Value row = value; row.type.kind == KIND_TUPLE; row = row.count ? row.items[0] : no_value) {
@@ -34,7 +41,7 @@ Value value_settle(Lowerer *l, Value value, Span span) {
     Type element = {.kind = KIND_NUMBER};
     if (literal.cells.count) element = values_agree(l, "{", literal.cells.items, literal.cells.count, span);
     if (element.kind == KIND_NONE) return no_value;
-    Type type = array_type(element, literal.rank);
+    Type type = type_with_dtype(array_type(element, literal.rank), dtype);
     Symbol *array = symbol_temporary(l, "array", type);
     Instr *at[4];
     for (int d = 0; d < literal.rank; d++) at[d] = build_int(&l->b, literal.size[d]);
@@ -42,9 +49,10 @@ Value value_settle(Lowerer *l, Value value, Span span) {
     for (int k = 0; k < literal.cells.count; k++) {
         for (int d = 0, rest = k; d < literal.rank; rest /= literal.size[d++])
             at[d] = build_int(&l->b, rest % literal.size[d]);
-        Value cell = value_convert(l, literal.cells.items[k], element);
         for (int n = 0; n < type_components(type); n++)
-            build_store(&l->b, array->plane[n], NULL, literal.rank, at, cell.part[n]);
+            build_store(
+                &l->b, array->plane[n], NULL, literal.rank, at,
+                build_stored_form(&l->b, value_component(&literal.cells.items[k], n), array->plane[n]));
     }
     return symbol_read(l, array);
 }
@@ -98,6 +106,7 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
 void lower_declare(Lowerer *l, const Binding *binding) {
     Symbol *symbol = symbol_target(l, binding->name);
     Span span = binding->span;
+    symbol_declare(l, symbol, binding);
     if (symbol->unit) {
         lower_fault(l, span, "'%s' is the unit of a block, and cannot be declared in it", binding->name);
     } else if (binding->value && binding->size.count) {
@@ -106,12 +115,17 @@ void lower_declare(Lowerer *l, const Binding *binding) {
         declare_sized(l, symbol, binding);
     } else if (binding->value) {
         Value value = lower_expr(l, binding->value);
-        if (binding->tag == TAG_ARRAY) value = value_settle(l, value, span);
+        if (binding->tag == TAG_ARRAY) value = value_settle(l, value, binding->dtype, span);
+        if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE) value = list_of(l, value, span);
         if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
         if (binding->tag == TAG_PIXEL && value_is_numeric(value))
             value = value_as(l, value, KIND_COLOUR, false);
         if (lower_check_tag(l, binding->tag, binding->name, value, span))
             symbol_assign(l, symbol, value, span);
+    } else if (binding->tag == TAG_LIST) {
+        symbol_assign(l, symbol, list_of(l, value_list(l, KIND_TUPLE, 0), span), span);
+    } else if (binding->tag == TAG_TABLE) {
+        table_declare(l, symbol, span);
     } else if (binding->tag == TAG_PIXEL) {
         symbol_assign(l, symbol, value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, false), span);
     } else {

@@ -10,7 +10,7 @@ typedef struct {
     Value colour;
     const Value *args; // those after the colour
     int count;
-    Instr *scale; // drawText's named argument, or NULL
+    Instr *scale, *font, *size; // drawText's named arguments, or NULL
     Span span;
 } Drawing;
 
@@ -184,13 +184,49 @@ static void draw_line(Lowerer *l, const Drawing *drawing) {
           y);
 }
 
+// It reads the pixel as it is now, so that texts may overlap.
+static void blend(Lowerer *l, const Drawing *drawing, Instr *cover, Instr *const *at) {
+    l->b = builder_in(&l->b, build_if(&l->b, build_truth(&l->b, cover))->body);
+    Instr *share = number_op(l, OP_DIV, cover, build_float(&l->b, 255)), *mixed[3];
+    for (int k = 0; k < 3; k++) {
+        Instr *ends[] = {build_load(&l->b, drawing->image->plane[k], NULL, 2, at),
+                         value_component(&drawing->colour, k), share};
+        mixed[k] = build_builtin(&l->b, "mix", ends, COUNT_OF(ends));
+    }
+    element_write(l, drawing->image, 2, at, value_colour(l, mixed[0], mixed[1], mixed[2]), PLANES_RGB,
+                  OP_CONST, drawing->span);
+}
+
+// Returns the margin that the mask has around its lines.
+static Instr *make_mask(Lowerer *l, const Drawing *drawing, Var *mask) {
+    enum { USUAL_SIZE = 24, SETTINGS = 3 };
+    Builder *b = &l->b;
+    bool shaped = drawing->font || drawing->size;
+    Instr *size = drawing->size ? drawing->size : build_float(b, USUAL_SIZE), *margin = build_int(b, 0);
+    Value *words = ARENA_ARRAY(l->arena, Value, SETTINGS + drawing->count);
+    if (shaped) margin = as_int(l, build_op1(b, OP_CEIL, size));
+    words[0] =
+        (Value){.type.kind = KIND_STRING, .part = {drawing->font ? drawing->font : build_string(b, "sans")}};
+    words[1] = value_number(size), words[2] = value_number(margin);
+    for (int k = 1; k < drawing->count; k++) words[SETTINGS + k - 1] = drawing->args[k];
+    int skipped = shaped ? 0 : SETTINGS;
+    Instr *text =
+        lower_words(l, OP_TEXT, words + skipped, SETTINGS + drawing->count - 1 - skipped, drawing->span);
+    text->var = mask, text->imm.i = shaped;
+    return margin;
+}
+
 static void draw_text(Lowerer *l, const Drawing *drawing) {
     Builder *b = &l->b;
     Instr *at[2], *extent[2], *position[2], *dot[2], *inside[2];
+    bool shaped = drawing->font || drawing->size;
     if (!read_point(l, drawing->args[0], at, drawing->span)) return;
+    if (shaped && drawing->scale)
+        lower_fault(l, drawing->span, "'scale' is for the 5x7 letters; a font takes a 'size'");
     Var *mask = ir_var(b->program, "text", TYPE_BUFFER, CELL_BYTE);
     Instr *scale = number_op(l, OP_MAX, drawing->scale ? drawing->scale : build_int(b, 1), build_int(b, 1));
-    lower_words(l, OP_TEXT, drawing->args + 1, drawing->count - 1, drawing->span)->var = mask;
+    Instr *margin = make_mask(l, drawing, mask);
+    for (int d = 0; d < 2; d++) at[d] = number_op(l, OP_SUB, at[d], margin);
     Instr *size[2] = {build_size(b, mask, 0), NULL};
     size[1] = build_size(b, mask, 1);
     for (int d = 0; d < 2; d++) extent[d] = number_op(l, OP_MUL, size[d], scale);
@@ -199,8 +235,11 @@ static void draw_text(Lowerer *l, const Drawing *drawing) {
         dot[d] = number_op(l, OP_DIV, number_op(l, OP_SUB, position[d], at[d]), scale);
         inside[d] = number_op(l, OP_INSIDE, dot[d], size[d]);
     }
-    paint(l, drawing, build_load(b, mask, number_op(l, OP_AND, inside[0], inside[1]), 2, dot), position[0],
-          position[1]);
+    Instr *cover = build_load(b, mask, number_op(l, OP_AND, inside[0], inside[1]), 2, dot);
+    if (shaped)
+        blend(l, drawing, cover, position);
+    else
+        paint(l, drawing, cover, position[0], position[1]);
 }
 
 static const struct {
@@ -220,8 +259,9 @@ static const struct {
      "A pipe stage that draws an arrow from one pixel to another."},
     {"drawLine", "colour, rho, theta", false, draw_line,
      "A pipe stage that draws the line x cos(theta) + y sin(theta) = rho."},
-    {"drawText", "colour, <x, y>, values..., scale = 1", true, draw_text,
-     "A pipe stage that draws the values as print writes them, in a 5x7 font."},
+    {"drawText", "colour, <x, y>, values..., font = \"sans\", size = 24", true, draw_text,
+     "A pipe stage that draws the values as print writes them. With neither font nor size, the letters are "
+     "5x7 dots, times `scale`."},
 };
 
 static int find(const char *name) {
@@ -244,15 +284,25 @@ void drawing_suggest(Suggestion *suggestion) {
     for (int k = 0; k < COUNT_OF(stages); k++) suggestion_offer(suggestion, stages[k].name);
 }
 
+static bool take_setting(Lowerer *l, Drawing *drawing, const Expr *argument) {
+    if (argument->kind != EXPR_NAMED) return false;
+    bool font = strcmp(argument->name, "font") == 0;
+    if (strcmp(argument->name, "scale") == 0)
+        return (drawing->scale = lower_index(l, argument->left)) != NULL;
+    if (!font && strcmp(argument->name, "size") != 0) return false;
+    Value value = lower_expr(l, argument->left);
+    if (value_expect(l, value, font ? KIND_STRING : KIND_NUMBER, argument->left->span))
+        *(font ? &drawing->font : &drawing->size) = font ? value.part[0] : as_float(l, value.part[0]);
+    return true;
+}
+
 void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image) {
     int which = find(stage->name), count = 0;
     Value *args = ARENA_ARRAY(l->arena, Value, stage->arguments.count);
     Drawing drawing = {.image = image, .span = stage->span};
     for (int k = 0; k < stage->arguments.count; k++) {
         const Expr *argument = stage->arguments.items[k];
-        if (stages[which].more && argument->kind == EXPR_NAMED && strcmp(argument->name, "scale") == 0)
-            drawing.scale = lower_index(l, argument->left);
-        else
+        if (!stages[which].more || !take_setting(l, &drawing, argument))
             args[count++] = lower_expr(l, argument);
     }
     if (count < 3 || (count > 3 && !stages[which].more)) {

@@ -27,11 +27,12 @@ static void check_bounds(Lowerer *l, Symbol *array, int rank, Instr *const *at, 
     lower_fail_unless(l, allowed, span, count, message);
 }
 
-static Instr *load(Lowerer *l, Symbol *symbol, int plane, Instr *guard, int rank, Instr *const *at) {
+static Instr *load(Lowerer *l, Symbol *symbol, int plane, Instr *guard, int rank, Instr *const *at,
+                   unsigned flags) {
     Instr *value = build_load(&l->b, symbol->plane[plane], guard, rank, at);
-    if (symbol->type.kind == KIND_IMAGE || symbol->image || lower_is_walked(l, symbol))
-        value->flags |= FLAG_STALE;
-    return value;
+    bool stale = symbol->type.kind == KIND_IMAGE || symbol->image || lower_is_walked(l, symbol);
+    value->flags = flags | (stale ? FLAG_STALE : 0);
+    return build_loaded_form(&l->b, value, symbol->plane[plane]);
 }
 
 static bool is_alpha(const Symbol *symbol, int plane) {
@@ -59,13 +60,12 @@ static void load_with_border(Lowerer *l, Symbol *symbol, Symbol *from, int rank,
         shown = build_op2(&l->b, OP_OR, repeats, inside(l, from, rank, at));
     }
     for (int k = 0; k < 4 && from->plane[k]; k++) {
-        part[k] = load(l, from, k, NULL, rank, moved);
-        part[k]->flags |= FLAG_SAFE;
+        part[k] = load(l, from, k, NULL, rank, moved, FLAG_SAFE);
         if (!shown) continue;
         Instr *beyond = is_alpha(from, k)
                             ? build_int(&l->b, 255)
                             : build_get(&l->b, symbol->part[from->type.kind == KIND_IMAGE ? k : 0]);
-        part[k] = build_op3(&l->b, OP_SELECT, shown, part[k], from->type.real ? as_float(l, beyond) : beyond);
+        part[k] = build_op3(&l->b, OP_SELECT, shown, part[k], build_as(&l->b, part[k]->type, beyond));
     }
 }
 
@@ -82,13 +82,11 @@ static void load_element(Lowerer *l, Symbol *symbol, int rank, Instr *const *at,
     }
     Instr *guard = inside(l, symbol, rank, at);
     if (span.source) check_bounds(l, symbol, rank, at, guard, span);
-    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
-        part[k] = load(l, symbol, k, guard, rank, at);
-        part[k]->flags |= FLAG_SAFE;
-    }
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) part[k] = load(l, symbol, k, guard, rank, at, FLAG_SAFE);
 }
 
 Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span span) {
+    if (symbol->type.kind == KIND_LIST) return list_read(l, symbol, at[0], span);
     Instr *part[4] = {0};
     load_element(l, symbol, symbol->type.kind == KIND_IMAGE ? 2 : rank, at, part, span);
     return element_of(l, symbol, part);
@@ -105,13 +103,14 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
     }
     if (type.kind == KIND_ARRAY) {
         if (!value_expect_cell(l, *value, span)) return false;
-        type = type_join(type, array_type(value->type, type.rank));
+        type = type_with_dtype(type_join(type, array_type(value->type, type.rank)), type.dtype);
         Type element = type_of_element(type);
         if (!type_fits(value->type, element)) {
             lower_fault(l, span, "'%s' is %s, so it cannot store %s", symbol->name, type_phrase(l, type),
                         type_phrase(l, value->type));
             return false;
         }
+        element.real |= value->type.real;
         if (type.rows) *value = value_convert(l, *value, element);
     } else {
         *value = value_for_pixel(l, *value);
@@ -139,8 +138,8 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
             guard =
                 build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
         const Var *plane = symbol->plane[k];
-        Instr *form =
-            plane->cell == CELL_INT ? value.part[k] : build_stored_form(&l->b, value.part[k], plane);
+        Instr *form = plane->cell == CELL_INT ? as_int(l, value.part[k])
+                                              : build_stored_form(&l->b, value.part[k], plane);
         Instr *store = build_store(&l->b, symbol->plane[k], guard, rank, at, form);
         if (fold == OP_CONST) continue;
         store->op = OP_UPDATE;
@@ -150,10 +149,7 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
 
 static Value load_walked(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, unsigned flags) {
     Instr *part[4] = {0};
-    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
-        part[k] = load(l, symbol, k, NULL, rank, at);
-        part[k]->flags |= flags;
-    }
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) part[k] = load(l, symbol, k, NULL, rank, at, flags);
     return element_of(l, symbol, part);
 }
 
@@ -181,7 +177,7 @@ void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span)
         if (is_alpha(ground, k))
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));
-        lower_set(l, cache->part[k], form);
+        lower_set(l, cache->part[k], build_as(&l->b, cache->part[k]->type, form));
         build_store(&l->b, ground->plane[k], NULL, unit->rank, unit->at, form);
         unit->stores[k]++;
     }
@@ -194,7 +190,8 @@ static Instr *between(Lowerer *l, Instr *a, Instr *b, Instr *fraction) {
 Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y) {
     // Past this, floats have no fractions; the bound keeps the positions in 32 bits and removes NaN.
     const float far = 1 << 30;
-    Instr *fraction[2], *side[2][2], *position[2] = {x, y};
+    Instr *fraction[2], *side[2][2], *position[2] = {as_float(l, x), NULL};
+    position[1] = as_float(l, y);
     for (int d = 0; d < 2; d++) {
         Instr *near = number_op(l, OP_MAX, build_float(&l->b, -far), position[d]);
         near = number_op(l, OP_MIN, near, build_float(&l->b, far));

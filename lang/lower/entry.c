@@ -7,9 +7,10 @@
 #include <string.h>
 
 static const Kind kinds[] = {
-    [PORT_IMAGE] = KIND_IMAGE,   [PORT_STREAM] = KIND_STREAM,  [PORT_ARRAY] = KIND_ARRAY,
-    [PORT_NUMBER] = KIND_NUMBER, [PORT_COLOUR] = KIND_COLOUR,  [PORT_VECTOR] = KIND_VECTOR,
-    [PORT_STRING] = KIND_STRING, [PORT_NOTHING] = KIND_NOTHING};
+    [PORT_IMAGE] = KIND_IMAGE,    [PORT_STREAM] = KIND_STREAM, [PORT_ARRAY] = KIND_ARRAY,
+    [PORT_NUMBER] = KIND_NUMBER,  [PORT_COLOUR] = KIND_COLOUR, [PORT_VECTOR] = KIND_VECTOR,
+    [PORT_STRING] = KIND_STRING,  [PORT_LIST] = KIND_LIST,     [PORT_TABLE] = KIND_TABLE,
+    [PORT_NOTHING] = KIND_NOTHING};
 
 static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
     IrType type = port_part_type(port, part);
@@ -21,9 +22,19 @@ static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
     return argument;
 }
 
+static Value read_table(Lowerer *l, const Port *port, int index) {
+    Symbol *symbol = symbol_target(l, arena_format(l->arena, "table %d", index));
+    table_declare(l, symbol, l->b.span);
+    Instr *rows = read_part(l, port, index, 0);
+    build_instr(&l->b, OP_PRINT, TYPE_VOID, 1, &rows)->imm.p = symbol->type.table;
+    return symbol_read(l, symbol);
+}
+
 static Value read_parts(Lowerer *l, const Port *port, int index) {
+    if (port->kind == PORT_TABLE) return read_table(l, port, index);
     Value value = {.type = {.kind = kinds[port->kind],
                             .real = port->real,
+                            .wide = port->wide,
                             .alpha = port->alpha,
                             .rows = port->rows,
                             .columns = port->columns}};
@@ -31,15 +42,38 @@ static Value read_parts(Lowerer *l, const Port *port, int index) {
     return value;
 }
 
+static Symbol *take_apart(Lowerer *l, Symbol *array, const void *context) {
+    const Port *port = context;
+    return array_deinterleave(l, array,
+                              port->coloured ? (Type){.kind = KIND_COLOUR, .real = port->real}
+                                             : vector_type(port->rows, 1));
+}
+
+// Narrow cells wrap as they are loaded, which the caller would not do.
+static Symbol *put_together(Lowerer *l, Symbol *array, const void *context) {
+    (void)context;
+    if (dtype_bytes(array->type.dtype) < 4)
+        array = value_with_dtype(l, symbol_read(l, array), DTYPE_INT, l->b.span).symbol;
+    return array->type.rows ? array_interleave(l, array, l->b.span) : array;
+}
+
+static Symbol *for_each_array(Lowerer *l, Symbol *symbol, ListStep *step, const Port *port) {
+    return symbol->type.kind == KIND_LIST ? list_map(l, symbol, step, port) : step(l, symbol, port);
+}
+
 static Value read_cells(Lowerer *l, const Port *port, const char *name, int index) {
     Kind kind = port->kind == PORT_IMAGE && port->moving ? KIND_STREAM : kinds[port->kind];
-    Symbol *symbol = symbol_temporary(l, name,
-                                      (Type){.kind = kind,
-                                             .real = port->real,
-                                             .alpha = port->alpha,
-                                             .unclamped = port->unclamped,
-                                             .bordered = port->bordered,
-                                             .rank = port->rank});
+    Symbol *symbol = symbol_temporary(
+        l, name,
+        (Type){.kind = kind,
+               .holds = kind == KIND_LIST && port->holds != PORT_NOTHING ? kinds[port->holds] : KIND_NONE,
+               .real = port->real,
+               .wide = port->wide,
+               .dtype = port->dtype,
+               .alpha = port->alpha,
+               .unclamped = port->unclamped,
+               .bordered = port->bordered,
+               .rank = port->rank});
     for (int k = 0; symbol->border && k < port_part_count(port); k++)
         lower_set(l, k ? symbol->part[k - 1] : symbol->border, read_part(l, port, index, k));
     for (int k = 0; k < 4 && symbol->plane[k]; k++) {
@@ -48,13 +82,9 @@ static Value read_cells(Lowerer *l, const Port *port, const char *name, int inde
         else
             build_transfer(&l->b, OP_INPUT, symbol->plane[k], NULL, 4 * index + k);
     }
-    if (kind != KIND_STREAM) symbol_measure(l, symbol);
-    l->deep |= kind != KIND_ARRAY && port->real && !port->shallow;
-    if (port->rows)
-        symbol = array_deinterleave(l, symbol,
-                                    port->coloured ? (Type){.kind = KIND_COLOUR, .real = port->real}
-                                                   : vector_type(port->rows, 1));
-    return symbol_read(l, symbol);
+    if (kind == KIND_IMAGE || kind == KIND_ARRAY) symbol_measure(l, symbol);
+    l->deep |= kind != KIND_ARRAY && symbol->type.holds != KIND_ARRAY && port->real && !port->shallow;
+    return symbol_read(l, port->rows ? for_each_array(l, symbol, take_apart, port) : symbol);
 }
 
 static Port describe_input(Lowerer *l, const Binding *binding, int index) {
@@ -66,6 +96,8 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
         port.real = port.unclamped = true;
     if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
     if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
+    if (binding->tag == TAG_LIST && !l->options->prints_results) port.kind = PORT_LIST;
+    if (!l->options->inputs) port.wide = dtype_bytes(binding->dtype) == 8;
     if (port.kind == PORT_IMAGE && binding->tag != TAG_NONE && binding->tag != TAG_IMAGE)
         lower_fault(l, binding->span,
                     "an input of 'main' is a file: an image, a stream or an array, not a %s",
@@ -120,15 +152,21 @@ static Port describe_output(const Binding *binding, Value value, bool moving) {
     return (Port){.name = binding->name,
                   .span = binding->span,
                   .kind = kind,
+                  .holds = !type.holds                ? PORT_NOTHING
+                           : type.holds == KIND_IMAGE ? PORT_IMAGE
+                                                      : PORT_ARRAY,
+                  .table = type.table,
                   .moving = moving,
                   .real = type.real,
+                  .wide = type.wide,
+                  .dtype = type.dtype,
                   .alpha = type.alpha,
-                  .rank = type.rank + (kind == PORT_ARRAY && type.rows),
+                  .rank = type.rank + (port_has_cells(kind) && type.rows),
                   .rows = type.rows,
                   .columns = type.columns,
                   .unclamped = type.unclamped,
                   .coloured = type.coloured,
-                  .bordered = port_has_cells(kind) && value.symbol->border};
+                  .bordered = port_has_cells(kind) && type.bordered};
 }
 
 static void give_parts(Lowerer *l, const Port *port, Value value, int index) {
@@ -138,9 +176,17 @@ static void give_parts(Lowerer *l, const Port *port, Value value, int index) {
         parts[k] = port_has_cells(port->kind)
                        ? build_get(&l->b, k ? value.symbol->part[k - 1] : value.symbol->border)
                        : value.part[k];
-        if (port_part_type(port, k) == TYPE_FLOAT) parts[k] = as_float(l, parts[k]);
+        if (port->kind != PORT_STRING) parts[k] = build_as(&l->b, port_part_type(port, k), parts[k]);
     }
     if (count) build_instr(&l->b, OP_RESULT, TYPE_VOID, count, parts)->imm.i = index;
+}
+
+static void write_table(Lowerer *l, const Port *type, RowTable *table) {
+    Program *program = l->b.program;
+    if (table->port >= 0)
+        lower_fault(l, type->span, "'%s' is the same table as an earlier output", type->name);
+    VECTOR_PUSH(l->arena, program->results, ((Result){*type, table->port = program->outputs.count}));
+    VECTOR_PUSH(l->arena, program->outputs, *type);
 }
 
 static void write_output(Lowerer *l, const Binding *binding, Value value, bool moving) {
@@ -149,7 +195,14 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
     type.shallow = type.unclamped && !l->deep;
     int port = port_has_cells(type.kind) ? program->outputs.count : -1;
     l->b.span = binding->span;
-    if (type.kind == PORT_ARRAY && type.rows) value.symbol = array_interleave(l, value.symbol, binding->span);
+    if (type.kind == PORT_TABLE) {
+        write_table(l, &type, value.type.table);
+        return;
+    }
+    if (type.kind == PORT_LIST && l->options->prints_results)
+        lower_fault(l, binding->span, "no file can hold the list '%s'; give an element of it", binding->name);
+    if (port >= 0 && (type.rows || dtype_bytes(type.dtype) < 4))
+        value.symbol = for_each_array(l, value.symbol, put_together, NULL);
     if (!l->options->prints_results)
         give_parts(l, &type, value, program->results.count);
     else if (port < 0)
@@ -162,7 +215,7 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
                     binding->name);
     VECTOR_PUSH(l->arena, program->outputs, type);
     lower_give(l, value.symbol, port);
-    if (type.kind == PORT_ARRAY || (type.kind == PORT_IMAGE && !moving))
+    if (type.kind >= PORT_ARRAY || (type.kind == PORT_IMAGE && !moving))
         build_transfer(&l->b, OP_OUTPUT, NULL, NULL, port);
 }
 

@@ -25,7 +25,7 @@ static Value read_constant(Lowerer *l, const Binding *binding, const Module *hom
     Instr *scope = build_nest(&l->b, OP_SCOPE);
     ir_remove(scope);
     l->b.region = scope->body;
-    constant->value = value_settle(l, lower_expr(l, binding->value), binding->span);
+    constant->value = value_settle(l, lower_expr(l, binding->value), binding->dtype, binding->span);
     ir_insert(l->prologue->body, NULL, scope);
     scope_close(l, scope);
     constant->ready = true;
@@ -152,10 +152,10 @@ static Value apply_field(Lowerer *l, const Whole *whole, const Value *element) {
 // An image's own planes aside, a channel or a swizzle of a whole is that of each element.
 static Value lower_field_of(Lowerer *l, const Expr *expr) {
     Value base = lower_operand(l, expr->left);
-    bool own = base.type.kind == KIND_IMAGE && !base.pending && plane_number(expr->name) >= 0;
+    bool own = base.type.kind == KIND_IMAGE && !base.pending && plane_number(base.type, expr->name) >= 0;
     bool part = channel_exists(expr->name) ||
                 (base.type.kind == KIND_ARRAY && (base.pending || base.type.rows) && is_swizzle(expr->name));
-    if (own) return symbol_read(l, plane_of(l, base.symbol, plane_number(expr->name)));
+    if (own) return symbol_read(l, plane_of(l, base.symbol, plane_number(base.type, expr->name)));
     if (value_is_whole(base) && part)
         return whole_defer(l, (Whole){apply_field, expr, &base, 1, expr->span, true});
     return lower_field(l, base.pending ? whole_compute(l, &base) : base, expr->name, expr->span);
@@ -206,6 +206,10 @@ Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *ran
     if (expr->kind == EXPR_OFFSET) return offset_position(l, expr, base, rank, at);
     Kind kind = base->type.kind;
     *rank = lower_indexes(l, &expr->items, at);
+    if (kind == KIND_LIST && *rank == 1) return base->symbol;
+    if (kind == KIND_LIST)
+        return lower_fault(l, expr->span, "a list takes one index, as in %s[k][x, y]", base->symbol->name)
+            .symbol;
     if (kind != KIND_IMAGE && kind != KIND_ARRAY) {
         if (kind != KIND_NONE)
             lower_fault(l, expr->span, "only images and arrays have indexes, but this is %s",
@@ -254,7 +258,7 @@ static Value lower_fields(Lowerer *l, const Expr *expr) {
 static Value lower_literal(Lowerer *l, const Expr *expr) {
     Builder *b = &l->b;
     if (expr->kind == EXPR_INT) return value_number(build_int(b, expr->integer));
-    if (expr->kind == EXPR_FLOAT) return value_number(build_float(b, expr->real));
+    if (expr->kind == EXPR_FLOAT) return value_number(build_literal(b, expr->real, expr->precise));
     if (expr->kind == EXPR_STRING)
         return (Value){.type.kind = KIND_STRING, .part = {build_string(b, expr->name)}};
     int64_t rgb = expr->integer;

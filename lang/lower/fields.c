@@ -109,6 +109,10 @@ Value lower_method(Lowerer *l, const Expr *expr) {
     Kind kind = base.type.kind;
     if (kind == KIND_NONE) return no_value;
     if (kind == KIND_ARRAY && strcmp(expr->name, "size") == 0) return array_size(l, base, expr);
+    if (kind == KIND_LIST && strcmp(expr->name, "size") == 0)
+        return expr->items.count == 1 && ir_is_int(lower_index(l, expr->items.items[0]), 0)
+                   ? value_number(list_length(l, base.symbol))
+                   : lower_fault(l, expr->span, "a list has one dimension, so its size is .size(0)");
     if (kind != KIND_IMAGE || strcmp(expr->name, "box") != 0) {
         Suggestion suggestion = {.wanted = expr->name};
         if (kind == KIND_IMAGE || kind == KIND_ARRAY)

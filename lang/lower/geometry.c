@@ -40,7 +40,7 @@ static bool take_vectors(Lowerer *l, const BuiltinCall *call, int count, Value *
         type =
             lower_fault(l, call->span, "'%s' takes vectors, not %s", call->name, type_phrase(l, type)).type;
     if (type.kind == KIND_NONE) return false;
-    type.real = true;
+    type.real = true, type.wide &= type.kind == KIND_NUMBER;
     for (int k = 0; k < count; k++) vectors[k] = value_convert(l, call->args[k], type);
     return true;
 }
@@ -114,7 +114,7 @@ Value geometry_refract(Lowerer *l, const BuiltinCall *call) {
     if (!take_vectors(l, call, 2, v) || !value_expect(l, call->args[2], KIND_NUMBER, call->span))
         return no_value;
     Instr *ratio = as_float(l, call->args[2].part[0]), *cosine = dot(l, v + 1, v);
-    Instr *zero = build_float(&l->b, 0), *one = build_float(&l->b, 1);
+    Instr *zero = build_as(&l->b, cosine->type, build_float(&l->b, 0)), *one = build_float(&l->b, 1);
     Instr *sine_squared = number_op(l, OP_SUB, one, number_op(l, OP_MUL, cosine, cosine));
     Instr *rest =
         number_op(l, OP_SUB, one, number_op(l, OP_MUL, number_op(l, OP_MUL, ratio, ratio), sine_squared));

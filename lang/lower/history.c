@@ -68,14 +68,14 @@ Value lower_last(Lowerer *l, const Expr *expr) {
     Value now = lower_expr(l, expr->left);
     Symbol *symbol = symbol_find(l, expr->left->name);
     if (now.type.kind == KIND_NONE || (!symbol && l->round == 0)) return now;
-    if (!symbol || symbol->unit || now.type.kind > KIND_ARRAY)
+    if (!symbol || symbol->unit || (now.type.kind > KIND_ARRAY && now.type.kind != KIND_LIST))
         return lower_fault(l, expr->span,
                            "'@last' is for a variable that holds a number, a colour, an array or an image%s",
                            symbol && symbol->unit ? "; an earlier pixel is <0,0,-1>p" : "");
     if (!check_called_once(l, expr->span)) return no_value;
     l->b.program->look_back = INT64_MAX;
     Echo echo = find_echo(l, symbol);
-    if (now.type.kind >= KIND_IMAGE) start_blank(l, echo, expr->span);
+    if (now.type.kind == KIND_IMAGE || now.type.kind == KIND_ARRAY) start_blank(l, echo, expr->span);
     return symbol_read(l, echo.before);
 }
 

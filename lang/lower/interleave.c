@@ -22,6 +22,7 @@ static void copy_cells(Lowerer *l, const Symbol *planes, const Symbol *numbers, 
 
 static Symbol *create_like(Lowerer *l, const Symbol *like, Type type, Instr *const *size) {
     type.bordered = like->type.bordered;
+    type.real = like->type.real, type.wide = like->type.wide, type.dtype = like->type.dtype;
     Symbol *array = symbol_temporary(l, like->name, type);
     symbol_create(l, array, type, type.rank, size, l->b.span);
     return array;
@@ -37,8 +38,7 @@ Symbol *array_interleave(Lowerer *l, Symbol *array, Span span) {
     }
     Instr *size[4] = {build_int(&l->b, array->type.rows)};
     for (int d = 0; d < rank; d++) size[d + 1] = build_get(&l->b, array->size[d]);
-    Symbol *numbers = create_like(
-        l, array, array_type((Type){.kind = KIND_NUMBER, .real = array->type.real}, rank + 1), size);
+    Symbol *numbers = create_like(l, array, array_type((Type){.kind = KIND_NUMBER}, rank + 1), size);
     copy_cells(l, array, numbers, true);
     return numbers;
 }

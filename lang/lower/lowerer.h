@@ -18,6 +18,8 @@ typedef enum {
     KIND_ARRAY,
     KIND_STREAM,
     KIND_BOX,
+    KIND_LIST,
+    KIND_TABLE,
     KIND_STRING,
     KIND_TUPLE,
     KIND_POINT,
@@ -27,7 +29,12 @@ typedef enum {
 
 typedef struct {
     Kind kind;
+    Kind holds; // a list has the type of its elements, but for this, which is their kind
+    RowTable *table;
+    bool yuv;          // an image or a stream that is held as the planes Y, U and V
     bool real;         // floats, or deep channels
+    bool wide;         // a double, or cells of 64 bits
+    Dtype dtype;       // of an array, whose stores then widen nothing
     bool alpha;        // may be other than opaque
     bool unclamped;    // a float image or stream
     bool bordered;     // `.border` may have been set
@@ -40,6 +47,7 @@ typedef struct {
 // height.
 enum { PART_ALPHA = 3, PART_CARRIES = 4, COLOUR_PARTS = PORT_COLOUR_PARTS, MOST_PARTS = PORT_PARTS };
 enum { CARRIES_NOTHING, CARRIES_READ, CARRIES_ASSIGNED };
+enum { TAG_PARTS = 5 };
 enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
 
 typedef struct Symbol Symbol;
@@ -62,6 +70,8 @@ struct Value {
 // What inference remembers about a name from round to round.
 typedef struct {
     Type type;
+    Dtype dtype;     // that it is declared with
+    RowTable *table; // likewise
     bool assigned;
     bool unknown; // see symbol_doubt
 } Inferred;
@@ -73,6 +83,9 @@ struct Symbol {
     Var *part[MOST_PARTS]; // for an image or an array, the border's colour
     Var *plane[4];         // an array has one for each component, and a stream has one
     Var *size[4], *border;
+    Var *tags[TAG_PARTS];
+    Symbol *list;   // that it is an element of
+    Instr *index;   // there
     Symbol *ground; // of a box
     Symbol *image;  // of which this array is a plane
     bool is_alpha;  // that plane is A
@@ -168,6 +181,12 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__(
 // Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
 bool lower_enter(Lowerer *l, Span span);
 Type type_join(Type a, Type b);
+bool type_equal(Type a, Type b);
+// Whether a value of it refers to its symbol, rather than having parts.
+bool type_is_held(Type type);
+Type type_with_dtype(Type array, Dtype dtype);
+// Of a number, or of each component.
+IrType type_scalar(Type type);
 Site *site_callee(Lowerer *l, Site *site, const void *where);
 Symbol *symbol_temporary(Lowerer *l, const char *name, Type type);
 Symbol *symbol_history(Lowerer *l, const Symbol *like);
@@ -181,8 +200,12 @@ void symbol_doubt(Lowerer *l, const Symbol *symbol);
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type);
 Value symbol_read(Lowerer *l, Symbol *symbol);
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
+// Gives a temporary the cells of another image or array, in its own type.
+void symbol_convert(Lowerer *l, Symbol *symbol, Symbol *from, Span span);
 // Gives an image or an array fresh cells of zero.
 void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span);
+// Gives the symbol what the binding says of its cells, for all of its function. It precedes the assignment.
+void symbol_declare(Lowerer *l, Symbol *symbol, const Binding *binding);
 // Makes an image or a stream one of floats, if the binding says so.
 void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding);
 // Fills a new plane from one of another cell type, or with opaque alpha when `from` is NULL.
@@ -266,7 +289,7 @@ unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const 
 
 // planes.c
 // 0 to 3 for R, G, B and A; otherwise -1.
-int plane_number(const char *name);
+int plane_number(Type image, const char *name);
 // An array that has the image's own cells.
 Symbol *plane_of(Lowerer *l, Symbol *image, int number);
 void plane_note_store(Lowerer *l, const Symbol *plane);
@@ -305,15 +328,38 @@ void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span);
 void lower_declare(Lowerer *l, const Binding *binding);
 // A value refers to its image or array, so it needs a copy before that may change, as in `{a, b} = {b, a}`.
 Value value_detach(Lowerer *l, Value value, Span span);
-// Nested rows of numbers as an array; other values as they are.
-Value value_settle(Lowerer *l, Value value, Span span);
+// Nested rows of numbers as an array, with those cells if they are named; other values as they are.
+Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span);
+// An array with those cells; other values as they are.
+Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span);
 
-// builtins.c, drawing.c
+// lists.c
+Type list_type(Type element);
+Type list_element_type(Type list);
+// An empty list for planes, which is also how they reach a conversion.
+Var *bundle_create(Lowerer *l, const char *name);
+void bundle_put(Lowerer *l, Var *bundle, Var *const planes[4]);
+void bundle_pick(Lowerer *l, Var *const planes[4], Var *bundle);
+// Of the items of a tuple.
+Value list_of(Lowerer *l, Value items, Span span);
+Instr *list_length(Lowerer *l, const Symbol *list);
+Value list_read(Lowerer *l, Symbol *list, Instr *index, Span span);
+void list_write(Lowerer *l, Symbol *list, Instr *index, Value value, Span span);
+// Reads an element again, and leaves its place empty, so that a store to it copies nothing.
+void list_take_out(Lowerer *l, Symbol *element);
+// Does nothing unless the symbol is an element that was stored to, or a plane of one.
+void list_put_back(Lowerer *l, Symbol *element, Span span);
+typedef Symbol *ListStep(Lowerer *l, Symbol *element, const void *context);
+Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context);
+void list_assign(Lowerer *l, Symbol *list, Symbol *from);
+
+// builtins.c, words.c, drawing.c
 bool builtin_exists(const char *name);
 bool builtin_reads_cells(const Expr *call);
 void builtin_suggest(Suggestion *suggestion);
 Value lower_builtin(Lowerer *l, const Expr *call);
 Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span);
+void table_declare(Lowerer *l, Symbol *symbol, Span span);
 bool drawing_exists(const char *name);
 void drawing_suggest(Suggestion *suggestion);
 void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image);

@@ -89,7 +89,7 @@ static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *na
                 continue;
             lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
             Symbol *symbol = symbol_find(l, binding->name);
-            if (symbol) symbol_apply_tag(l, symbol, binding);
+            if (symbol) symbol_declare(l, symbol, binding), symbol_apply_tag(l, symbol, binding);
         }
 }
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-int plane_number(const char *name) {
+int plane_number(Type image, const char *name) {
+    (void)image;
     const char *letters = "RGBA", *letter = strlen(name) == 1 ? strchr(letters, name[0]) : NULL;
     return letter ? (int)(letter - letters) : -1;
 }

@@ -14,13 +14,15 @@ static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *cov
     for (int k = 0; k < 4; k++) {
         Var *plane = ground->plane[k];
         if (!unit->stores[k] || unit->stores[k] != count_stores(block, plane)) continue;
+        // A vector's floats cannot stand for the integers or doubles that it leaves alone.
+        if (unit->cache->part[k]->type != cell_value_type(plane->cell)) continue;
         for (Instr *instr = block->body->first, *next = NULL; instr; instr = next) {
             next = ir_next_nested(instr, block->body);
             if (instr->var == plane) ir_remove(instr);
         }
         Builder end = builder_in(&l->b, block->body);
-        Instr *store =
-            build_store(&end, plane, NULL, unit->rank, unit->at, build_get(&end, unit->cache->part[k]));
+        Instr *value = build_get(&end, unit->cache->part[k]);
+        Instr *store = build_store(&end, plane, NULL, unit->rank, unit->at, value);
         if (!unit->whole || (ground->type.kind == KIND_ARRAY && !ground->type.rank)) continue;
         store->flags |= FLAG_COVERS;
         VECTOR_PUSH(l->arena, *covered, plane);

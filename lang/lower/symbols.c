@@ -8,9 +8,15 @@
 Type type_join(Type a, Type b) {
     if (a.kind != b.kind && (a.kind > KIND_COLOUR || b.kind > KIND_COLOUR))
         return a.kind > KIND_COLOUR ? a : b;
+    if (a.kind == KIND_TABLE || (a.kind == KIND_LIST && a.holds != b.holds))
+        return a.holds || a.table ? a : b;
     Type cells = a.rows ? a : b;
-    return (Type){.kind = a.kind > b.kind ? a.kind : b.kind,
+    Kind kind = a.kind > b.kind ? a.kind : b.kind;
+    return (Type){.kind = kind,
+                  .holds = a.holds,
                   .real = a.real || b.real,
+                  .wide = (a.wide || b.wide) && kind != KIND_COLOUR,
+                  .dtype = a.dtype == b.dtype ? a.dtype : DTYPE_NONE,
                   .alpha = a.alpha || b.alpha,
                   .unclamped = a.unclamped || b.unclamped,
                   .bordered = a.bordered || b.bordered,
@@ -20,9 +26,27 @@ Type type_join(Type a, Type b) {
                   .columns = cells.columns};
 }
 
-static bool type_equal(Type a, Type b) {
-    return a.kind == b.kind && a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered &&
-           a.unclamped == b.unclamped && a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
+Type type_with_dtype(Type array, Dtype dtype) {
+    if (array.kind != KIND_ARRAY || !dtype) return array;
+    array.dtype = dtype, array.real = dtype_is_real(dtype), array.wide = dtype_bytes(dtype) == 8;
+    return array;
+}
+
+IrType type_scalar(Type type) {
+    return type.kind == KIND_STRING ? TYPE_STRING
+           : !type.real             ? TYPE_INT
+           : type.wide              ? TYPE_DOUBLE
+                                    : TYPE_FLOAT;
+}
+
+bool type_is_held(Type type) {
+    return (type.kind >= KIND_IMAGE && type.kind <= KIND_STREAM) || type.kind == KIND_LIST;
+}
+
+bool type_equal(Type a, Type b) {
+    return a.kind == b.kind && a.holds == b.holds && a.wide == b.wide && a.dtype == b.dtype &&
+           a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered && a.unclamped == b.unclamped &&
+           a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
 }
 
 static void *remembered(Lowerer *l, Table *table, const char *key, size_t size) {
@@ -40,6 +64,7 @@ Site *site_callee(Lowerer *l, Site *site, const void *where) {
 static Var *add_var(Lowerer *l, const Symbol *symbol, IrType type, CellType cell) {
     Var *var = ir_var(l->b.program, symbol->name, type, cell);
     var->history = symbol->history;
+    if (dtype_bytes(symbol->type.dtype) < 4) var->narrow = symbol->type.dtype;
     l->b.program->unclamped |= var->unclamped = symbol->type.unclamped;
     var->range = symbol->history ? range_any() : range_ints(0, 0);
     return var;
@@ -48,7 +73,7 @@ static Var *add_var(Lowerer *l, const Symbol *symbol, IrType type, CellType cell
 static void allocate_cells(Lowerer *l, Symbol *symbol) {
     Type type = symbol->type;
     bool image = type.kind == KIND_IMAGE;
-    CellType cell = image ? (type.real ? CELL_LEVEL : CELL_BYTE) : type.real ? CELL_FLOAT : CELL_INT;
+    CellType cell = image ? (type.real ? CELL_LEVEL : CELL_BYTE) : array_cell_type(type.real, type.wide);
     for (int k = 0; k < (image ? 3 + type.alpha : type_components(type)); k++)
         symbol->plane[k] = add_var(l, symbol, TYPE_BUFFER, cell);
     for (int d = 0; d < symbol_rank(symbol); d++) symbol->size[d] = add_var(l, symbol, TYPE_INT, cell);
@@ -67,8 +92,10 @@ static void allocate(Lowerer *l, Symbol *symbol) {
         allocate_cells(l, symbol);
     } else if (kind == KIND_STREAM) {
         symbol->plane[0] = add_var(l, symbol, TYPE_STREAM, CELL_BYTE);
-    } else {
-        IrType type = kind == KIND_STRING ? TYPE_STRING : symbol->type.real ? TYPE_FLOAT : TYPE_INT;
+    } else if (kind == KIND_LIST) {
+        symbol->plane[0] = add_var(l, symbol, TYPE_BUFFER, CELL_LIST);
+    } else if (kind != KIND_TABLE) {
+        IrType type = type_scalar(symbol->type);
         bool colour = kind == KIND_COLOUR;
         for (int k = 0; k < (colour             ? COLOUR_PARTS
                              : kind == KIND_BOX ? 4
@@ -136,7 +163,8 @@ void symbol_doubt(Lowerer *l, const Symbol *symbol) {
 }
 
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
-    Type wider = type_join(symbol->type, type);
+    Type wider =
+        type_with_dtype(type_join(symbol->type, type), symbol->inferred ? symbol->inferred->dtype : 0);
     if (type_equal(wider, symbol->type)) return;
     symbol->type = wider;
     allocate(l, symbol);
@@ -162,6 +190,7 @@ Value symbol_read(Lowerer *l, Symbol *symbol) {
     case KIND_NONE: return l->diag->errors || l->checking ? no_value : value_number(build_int(&l->b, 0));
     case KIND_IMAGE:
     case KIND_ARRAY:
+    case KIND_LIST:
     case KIND_STREAM: return value;
     default: break;
     }
@@ -187,8 +216,9 @@ void symbol_fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const
     l->b = builder_in(&outer, block->body);
     Instr *value = from ? build_load(&l->b, from, NULL, rank, block->loop->iv) : build_int(&l->b, 255);
     if (from && from->cell <= CELL_LEVEL) value->flags |= FLAG_STALE;
-    build_store(&l->b, plane, NULL, rank, block->loop->iv,
-                cell_value_type(plane->cell) == TYPE_INT ? value : as_float(l, value));
+    if (from) value = build_loaded_form(&l->b, value, from);
+    value = plane->cell == CELL_LEVEL ? as_float(l, value) : build_stored_form(&l->b, value, plane);
+    build_store(&l->b, plane, NULL, rank, block->loop->iv, value);
     l->b = outer;
 }
 
@@ -198,7 +228,7 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     for (int d = 0; d < 4; d++) size[d] = d < rank ? get(l, from->size[d]) : build_int(&l->b, 1);
     for (int k = 0; k < 4 && symbol->plane[k]; k++) {
         Var *source = from->plane[from->type.kind == KIND_ARRAY && !from->type.rows ? 0 : k];
-        if (!source || source->cell != symbol->plane[k]->cell)
+        if (!source || source->cell != symbol->plane[k]->cell || source->narrow != symbol->plane[k]->narrow)
             symbol_fill_plane(l, symbol->plane[k], source, rank, size);
         else
             build_transfer(&l->b, OP_COPY, symbol->plane[k], source, 0)->flags |=
@@ -212,12 +242,30 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     lower_set(l, symbol->border, get(l, from->border));
     for (int k = 0; symbol->part[k]; k++) {
         Instr *level = get(l, from->part[k]);
-        lower_set(l, symbol->part[k], symbol->type.real ? as_float(l, level) : level);
+        lower_set(l, symbol->part[k], build_stored_form(&l->b, level, symbol->plane[0]));
     }
+}
+
+void symbol_convert(Lowerer *l, Symbol *symbol, Symbol *from, Span span) {
+    l->b.span = span;
+    symbol->made_at = l->b.program->value_count;
+    assign_cells(l, symbol, from);
 }
 
 static bool holds_pictures(Type type) {
     return type.kind == KIND_IMAGE || type.kind == KIND_STREAM;
+}
+
+void symbol_declare(Lowerer *l, Symbol *symbol, const Binding *binding) {
+    Inferred *inferred = symbol->inferred;
+    if (!inferred || !binding->dtype || inferred->dtype == binding->dtype) return;
+    if (inferred->dtype) {
+        lower_fault(l, binding->span, "'%s' is declared (%s array) elsewhere in this function", binding->name,
+                    dtype_name(inferred->dtype));
+        return;
+    }
+    inferred->dtype = binding->dtype;
+    symbol_widen(l, symbol, symbol->type);
 }
 
 void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding) {
@@ -249,7 +297,7 @@ static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
     if (value.symbol == symbol && value.type.kind != KIND_BOX) return;
     // The value's own type may have widened since it was read.
-    bool held = value.type.kind >= KIND_IMAGE && value.type.kind <= KIND_STREAM;
+    bool held = type_is_held(value.type);
     if (!prepare(l, symbol, held ? value.symbol->type : value.type, span)) return;
     Kind kind = symbol->type.kind;
     if (kind == KIND_STREAM) {
@@ -257,7 +305,7 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
         return;
     }
     if (held) {
-        assign_cells(l, symbol, value.symbol);
+        (kind == KIND_LIST ? list_assign : assign_cells)(l, symbol, value.symbol);
         return;
     }
     if (kind == KIND_BOX) {
@@ -267,7 +315,7 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
         symbol->ground = value.symbol;
         symbol->borrowed |= value.borrowed;
         if (symbol->cut) lower_fault(l, span, "the window '%s' cannot be moved", symbol->name);
-    } else if (kind != KIND_STRING) {
+    } else if (kind <= KIND_VECTOR) {
         value = value_convert(l, value, symbol->type);
     }
     for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) lower_set(l, symbol->part[k], value.part[k]);

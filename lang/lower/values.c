@@ -8,19 +8,21 @@ const Value no_value = {.type.kind = KIND_NONE};
 
 const char *kind_phrase(Kind kind) {
     static const char *const phrases[] = {"an error", "a number", "a colour", "a vector", "an image",
-                                          "an array", "a stream", "a box",    "a string", "a tuple",
-                                          "a point",  "a size",   "nothing"};
+                                          "an array", "a stream", "a box",    "a list",   "a table",
+                                          "a string", "a tuple",  "a point",  "a size",   "nothing"};
     return phrases[kind];
 }
 
 Value value_number(Instr *number) {
-    return (Value){.type = {.kind = KIND_NUMBER, .real = number->type == TYPE_FLOAT}, .part = {number}};
+    return (Value){
+        .type = {.kind = KIND_NUMBER, .real = number->type != TYPE_INT, .wide = number->type == TYPE_DOUBLE},
+        .part = {number}};
 }
 
 Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue) {
     Value colour = {.type.kind = KIND_COLOUR,
                     .part = {red, green, blue, build_int(&l->b, 255), build_int(&l->b, CARRIES_NOTHING)}};
-    bool real = red->type == TYPE_FLOAT || green->type == TYPE_FLOAT || blue->type == TYPE_FLOAT;
+    bool real = red->type != TYPE_INT || green->type != TYPE_INT || blue->type != TYPE_INT;
     return value_as(l, colour, KIND_COLOUR, real);
 }
 
@@ -83,6 +85,11 @@ Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b) {
 Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
     if (a.type.kind == KIND_NONE || b.type.kind == KIND_NONE) return no_value;
     const char *spelling = operator_spelling(op);
+    if (a.type.kind == KIND_STRING && b.type.kind == KIND_STRING &&
+        (op == OPERATOR_EQ || op == OPERATOR_NE)) {
+        Instr *same = build_op2(&l->b, OP_SAME, a.part[0], b.part[0]);
+        return value_number(op == OPERATOR_EQ ? same : build_unary(&l->b, OPERATOR_NOT, same));
+    }
     if (!value_has_components(a) || !value_has_components(b))
         return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", spelling,
                            kind_phrase((value_has_components(a) ? b : a).type.kind));

@@ -15,6 +15,7 @@ typedef struct {
     Symbol *first, *covered; // `covered` has the alpha of the result
     Builder outer;
     bool exact; // an image's bytes stay integers
+    bool wide;  // some operand's cells have 64 bits
 } Walk;
 
 bool value_is_whole(Value value) {
@@ -41,6 +42,7 @@ static bool add_leaf(Lowerer *l, Walk *walk, Symbol *leaf, Span span) {
     bool known = leaf->type.kind == KIND_IMAGE || leaf->type.rank;
     for (int d = 0; d < 4; d++) size[d] = d < rank ? build_get(&l->b, leaf->size[d]) : build_int(&l->b, 1);
     if (!walk->covered && leaf->type.alpha) walk->covered = leaf;
+    walk->wide |= leaf->type.wide;
     if (walk->first && known && walk->known && rank != walk->rank) {
         lower_fault(l, span, "'%s' has %d dimension%s, but '%s' has %d", walk->first->name, walk->rank,
                     walk->rank == 1 ? "" : "s", leaf->name, rank);
@@ -118,6 +120,7 @@ static Symbol *fill_result(Lowerer *l, const Walk *walk, Kind kind, Value elemen
     if (kind == KIND_ARRAY) {
         if (!value_expect_cell(l, element, span)) return NULL;
         type = array_type(element.type, walk->known ? walk->rank : 0);
+        type.wide |= walk->wide && !type.real;
     } else {
         if (!value_expect_numeric(l, element = value_for_pixel(l, element), span)) return NULL;
         element = value_as(l, element, KIND_COLOUR, true);
@@ -171,8 +174,11 @@ void whole_store(Lowerer *l, Symbol *plane, const Value *value, Span span) {
 }
 
 static Instr *start_of(Builder *b, Op op, const Instr *term) {
-    if (term->type == TYPE_FLOAT)
-        return build_float(b, op == OP_ADD ? 0 : op == OP_MIN ? INFINITY : -INFINITY);
+    if (term->type != TYPE_INT)
+        return build_as(b, term->type,
+                        build_float(b, op == OP_ADD   ? 0
+                                       : op == OP_MIN ? INFINITY
+                                                      : -INFINITY));
     // Only a cell's range is certain here: a variable's covers what has been assigned to it so far.
     Range range = term->op == OP_LOAD ? term->range : range_any();
     return build_int(b, op == OP_ADD ? 0 : op == OP_MIN ? range.hi : range.lo);
@@ -202,7 +208,7 @@ Value whole_reduce(Lowerer *l, const Value *value, Op op, bool mean, Span span) 
         else
             build_set(&inner, total, build_op2(&inner, op, build_get(&inner, total), term));
         totals[k] = build_get(&l->b, total);
-        if (mean) totals[k] = number_op(l, OP_DIV, as_float(l, totals[k]), cells);
+        if (mean) totals[k] = number_op(l, OP_DIV, build_as_real(&l->b, totals[k]), cells);
     }
     return value_of_components(l, element.type, totals);
 }

@@ -8,7 +8,9 @@ static bool is_ordered(const Kernel *kernel, const Var *var) {
 }
 
 static bool must_defer(const Kernel *kernel, const Instr *instr, int mark) {
-    if (instr->op == OP_PRINT || instr->op == OP_FAIL || instr->parent->owner->mark == mark) return true;
+    if (instr->op == OP_PRINT || instr->op == OP_FAIL || instr->op == OP_FORMAT ||
+        instr->parent->owner->mark == mark)
+        return true;
     for (int k = 0; k < instr->count; k++)
         if (instr->args[k]->mark == mark) return true;
     if (instr->op == OP_SCOPE && instr->flags & FLAG_DRAWING)

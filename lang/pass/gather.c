@@ -31,6 +31,7 @@ static void start(Builder at, Var *var, Var *sum) {
 static void gather(Program *program, Instr *block, const Use *use) {
     Var *var = use->var;
     Var *sum = ir_var(program, var->name, var->type == TYPE_BUFFER ? TYPE_BUFFER : TYPE_DOUBLE, CELL_DOUBLE);
+    sum->gathered = true;
     start(builder_before(program, block), var, sum);
     for (int k = 0; k < use->sites.count; k++) {
         Instr *site = use->sites.items[k];

@@ -40,8 +40,9 @@ static void set_live(uint64_t *live, const Var *var, bool on) {
     live[var->id / 64] = on ? live[var->id / 64] | bit : live[var->id / 64] & ~bit;
 }
 
-// A size that may be refused is an effect.
+// A size, a format or a font that may be refused is an effect.
 static bool may_fail(const Instr *instr) {
+    if (instr->op == OP_FORMAT || (instr->op == OP_TEXT && instr->imm.i)) return true;
     if (instr->op != OP_NEW || instr->flags & FLAG_BARE) return instr->op == OP_BLANK;
     int64_t size[4];
     for (int d = 0; d < instr->count; d++) {

@@ -15,7 +15,7 @@ void numbering_close(Numbering *numbering) {
 }
 
 static uint64_t hash(const Instr *instr) {
-    uint64_t value = (uint64_t)instr->op * 31 + (uint64_t)instr->imm.i;
+    uint64_t value = (uint64_t)instr->op * 31 + (uint64_t)instr->imm.i + (uint64_t)instr->version * 7;
     value = value * 0x9E3779B97F4A7C15U + (instr->from ? (uint64_t)instr->from->id : 0);
     for (int k = 0; k < instr->count; k++) value = value * 0x9E3779B97F4A7C15U + (uint64_t)instr->args[k]->id;
     return (value ^ value >> 32) * 0x9E3779B97F4A7C15U >> 32;
@@ -23,7 +23,7 @@ static uint64_t hash(const Instr *instr) {
 
 static bool same(const Instr *a, const Instr *b) {
     if (a->op != b->op || a->type != b->type || a->imm.i != b->imm.i || a->from != b->from ||
-        a->count != b->count || a->flags != b->flags)
+        a->count != b->count || a->flags != b->flags || a->version != b->version)
         return false;
     for (int k = 0; k < a->count; k++)
         if (a->args[k] != b->args[k]) return false;
@@ -65,12 +65,13 @@ Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version) {
     return instr;
 }
 
-Instr *numbering_share(Numbering *numbering, Instr *instr) {
+Instr *numbering_share(Numbering *numbering, Instr *instr, int64_t version) {
+    instr->version = (int)version;
     if (2 * numbering->count >= numbering->capacity) grow(numbering);
     Instr **entry = entry_for(numbering, instr);
     if (*entry && (instr->op == OP_CONST || ((*entry)->parent && (*entry)->parent->open))) return *entry;
     numbering->count += !*entry;
-    if (instr->op != OP_CONST) numbering_place(numbering, instr, instr->from ? instr->imm.i : 0);
+    if (instr->op != OP_CONST) numbering_place(numbering, instr, version);
     return *entry = instr;
 }
 
@@ -82,10 +83,11 @@ Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c) {
     Instr *value = build_detached(&numbering->b, op, a, b, c);
     while (is_detached(value)) {
         for (int k = 0; k < value->count; k++)
-            if (value->args[k]->op == OP_CONST) value->args[k] = numbering_share(numbering, value->args[k]);
+            if (value->args[k]->op == OP_CONST)
+                value->args[k] = numbering_share(numbering, value->args[k], 0);
         Instr *simpler = algebra_rewrite(&numbering->b, value);
         if (!simpler) break;
         value = simpler;
     }
-    return value->op == OP_CONST || is_detached(value) ? numbering_share(numbering, value) : value;
+    return value->op == OP_CONST || is_detached(value) ? numbering_share(numbering, value, 0) : value;
 }

@@ -24,7 +24,7 @@ void numbering_close(Numbering *numbering);
 Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version);
 // The value that equals the detached `instr`, which is placed if it is the first. A GET or a LOAD has the
 // version of its variable in `imm`.
-Instr *numbering_share(Numbering *numbering, Instr *instr);
+Instr *numbering_share(Numbering *numbering, Instr *instr, int64_t version);
 // A shared pure value, in its simplest form.
 Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c);
 

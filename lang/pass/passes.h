@@ -47,6 +47,8 @@ void pass_pipelines(Program *program, bool converts);
 bool streams_need_folding(const Program *program);
 // Lets streams be consumed before their frame blocks' results are needed. Needs liveness, and comes last.
 void pass_streams(Program *program);
+// Finds the strings that need not be kept.
+void pass_strings(Program *program);
 // How each block runs, for --explain.
 void plan_explain(const Program *program, Text *out);
 

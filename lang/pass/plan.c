@@ -176,10 +176,20 @@ static void find_footprint(Program *program, Kernel *kernel, Use *use) {
     for (int d = 0; d < 4; d++) derive(program, kernel, use->covered[d]);
 }
 
+static bool is_wide_work(const Instr *instr) {
+    if (instr->var && instr->var->gathered) return false;
+    if (instr->op == OP_TO_DOUBLE) return instr->args[0]->type != TYPE_FLOAT;
+    bool wide =
+        instr->type == TYPE_DOUBLE || (ir_is_access(instr) && cell_bytes(ir_buffer(instr)->cell) == 8);
+    for (int k = 0; k < instr->count; k++) wide |= instr->args[k]->type == TYPE_DOUBLE;
+    return wide || (instr->var && instr->var->type == TYPE_BUFFER && cell_bytes(instr->var->cell) == 8);
+}
+
 static void complete(Program *program, Kernel *kernel, int mark) {
     Instr *root = kernel->root;
     defer_wrap(program, kernel, mark);
     kernel->weight = weigh(kernel, root->body) + 1;
+    EACH_COMPILED (instr, kernel) kernel->wide |= is_wide_work(instr);
     find_inputs(program, kernel);
     lay_out(kernel);
     if (root->op == OP_BLOCK) footprint_interior(program, kernel);

@@ -28,8 +28,9 @@ static bool is_counter(const Use *use) {
 static Role scalar_role(Use *use) {
     const Instr *first = use->sites.items[0];
     if (!use->exposed) return ROLE_LAST;
-    // A float sum that is private to an outer block's iteration must add in order.
-    if (use_only(use, OP_FOLD) && (use->var->type != TYPE_FLOAT || first->fold != OP_ADD)) {
+    // A sum of doubles must add in order, and so must one of floats that is private to an outer iteration.
+    if (use_only(use, OP_FOLD) &&
+        (use->var->type == TYPE_INT || use->var->gathered || first->fold != OP_ADD)) {
         use->fold = first->fold;
         use->late = first->flags & FLAG_LATE;
         return ROLE_FOLD;
@@ -55,7 +56,8 @@ static bool stores_one_value(const Kernel *kernel, const Use *use) {
 
 static bool scatters(Program *program, const Kernel *kernel, Use *use) {
     for (int k = 0; k < use->sites.count; k++)
-        if (use->sites.items[k]->op != OP_UPDATE || use->var->cell == CELL_FLOAT) return false;
+        if (use->sites.items[k]->op != OP_UPDATE || !(use->var->cell == CELL_INT || use->var->gathered))
+            return false;
     if (!use_only(use, OP_UPDATE)) return dependence_folds_apart(program, kernel, use);
     use->fold = use->sites.items[0]->fold;
     return true;
@@ -65,7 +67,7 @@ static Role buffer_role(Program *program, Kernel *kernel, Use *use) {
     for (int k = 0; k < use->sites.count; k++)
         use->drawn |= use->sites.items[k]->var == use->var && in_drawing(use->sites.items[k], kernel->root);
     if (use->drawn && !use->defined) return ROLE_ORDERED;
-    if (use->defined) return ROLE_CARRIED;
+    if (use->defined || use->var->cell == CELL_LIST) return ROLE_CARRIED;
     if (kernel->root->flags & FLAG_DISTINCT || stores_one_value(kernel, use)) return ROLE_STORE;
     Instr *distinct = dependence_plainly_distinct(program, kernel, use);
     // A scatter is parallel whatever the sizes turn out to be, so it comes before the subtler proofs.

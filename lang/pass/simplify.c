@@ -25,8 +25,8 @@ typedef VECTOR(Change) ChangeList;
 typedef struct {
     Numbering n;
     Program *program;
-    Known *known;
-    ChangeList log; // what each write replaced
+    VECTOR(Known) known; // by variable
+    ChangeList log;      // what each write replaced
     int64_t unrolled;
     bool again;
 } Simplifier;
@@ -34,30 +34,31 @@ typedef struct {
 static bool rebuild(Simplifier *s, const Region *old);
 
 static Known known_of(const Simplifier *s, const Var *var) {
-    Known known = s->known[var->id];
+    Known known = s->known.items[var->id];
     return known.where && known.where->open ? known : (Known){.version = known.version};
 }
 
 static void note_write(Simplifier *s, Var *var, Known known) {
-    VECTOR_PUSH(s->program->arena, s->log, ((Change){var, s->known[var->id]}));
+    VECTOR_PUSH(s->program->arena, s->log, ((Change){var, s->known.items[var->id]}));
     known.version = ++s->n.clock;
     known.where = s->n.b.region;
-    s->known[var->id] = known;
+    s->known.items[var->id] = known;
 }
 
 static Var *original(const Simplifier *s, Var *var) {
     Known known = known_of(s, var);
-    return known.copy_of && s->known[known.copy_of->id].version == known.copied_version ? known.copy_of : var;
+    return known.copy_of && s->known.items[known.copy_of->id].version == known.copied_version ? known.copy_of
+                                                                                              : var;
 }
 
 static Instr *renamed(Simplifier *s, const Instr *old, int k) {
     Instr *value = k < old->count ? old->args[k] : NULL;
     if (!value || value->op != OP_CONST) return value ? value->replacement : NULL;
-    return numbering_share(&s->n, value);
+    return numbering_share(&s->n, value, 0);
 }
 
 static Instr *constant(Simplifier *s, IrType type, int64_t bits) {
-    return numbering_share(&s->n, build_constant(&s->n.b, type, scalar_int(bits)));
+    return numbering_share(&s->n, build_constant(&s->n.b, type, scalar_int(bits)), 0);
 }
 
 static Instr *clone(Simplifier *s, const Instr *old) {
@@ -76,18 +77,19 @@ static Instr *append(Simplifier *s, Instr *instr) {
 }
 
 static Instr *read_shared(Simplifier *s, Instr *read) {
-    read->imm.i = read->from ? s->known[read->from->id].version : 0;
-    return numbering_share(&s->n, read);
+    return numbering_share(&s->n, read, s->known.items[read->from->id].version);
 }
 
-// A stream's size is the evaluator's work, so it must not stay inside a block.
+// A size is the evaluator's work, so it must not stay inside a block.
 static Instr *read_size(Simplifier *s, const Instr *old) {
     Instr *size = clone(s, old);
-    return numbering_place(&s->n, size, s->known[size->from->id].version);
+    if (size->from->type == TYPE_STREAM)
+        return numbering_place(&s->n, size, s->known.items[size->from->id].version);
+    return numbering_share(&s->n, size, s->known.items[size->from->id].version);
 }
 
 static bool is_current(const Simplifier *s, const Instr *value, Op op, const Var *var) {
-    return value->op == op && value->from == var && value->imm.i == s->known[var->id].version;
+    return value->op == op && value->from == var && value->version == s->known.items[var->id].version;
 }
 
 static void fold_into(Simplifier *s, Var *var, Op fold, Instr *amount, unsigned flags) {
@@ -204,10 +206,24 @@ static Instr *rebuild_plain(Simplifier *s, const Instr *old) {
     if (old->op == OP_COPY)
         known = (Known){.value = known_of(s, old->from).value,
                         .copy_of = instr->from,
-                        .copied_version = s->known[instr->from->id].version};
+                        .copied_version = s->known.items[instr->from->id].version};
     if (old->op == OP_NEW && !(old->flags & FLAG_BARE)) known.value = instr;
     if (instr->var) note_write(s, instr->var, known);
     return append(s, instr);
+}
+
+// An element gets a variable that nothing else writes, so that it can be shared and leave loops as values do.
+static void rebuild_pick(Simplifier *s, const Instr *old) {
+    Instr *pick = clone(s, old), *shared = read_shared(s, pick);
+    if (shared == pick) {
+        pick->var = ir_var(s->program, old->var->name, TYPE_BUFFER, old->var->cell);
+        pick->var->unclamped = old->var->unclamped;
+        int64_t version = pick->next ? s->n.open.items[pick->next->body->depth].opened : ++s->n.clock;
+        VECTOR_PUSH(s->program->arena, s->known, ((Known){.version = version}));
+    }
+    build_transfer(&s->n.b, OP_COPY, old->var, shared->var, 0);
+    note_write(s, old->var,
+               (Known){.copy_of = shared->var, .copied_version = s->known.items[shared->var->id].version});
 }
 
 // Rebuilds one side of an IF, and returns what it left in variables, which then go back to what they were.
@@ -222,7 +238,7 @@ static ChangeList rebuild_side(Simplifier *s, const Region *old, Region *region)
         if (change.var->mark != seen)
             VECTOR_PUSH(s->program->arena, changes, ((Change){change.var, known_of(s, change.var)}));
         change.var->mark = seen;
-        s->known[change.var->id] = change.known;
+        s->known.items[change.var->id] = change.known;
     }
     numbering_close(&s->n);
     return changes;
@@ -283,6 +299,33 @@ static bool select_instead(Simplifier *s, Instr *branch, const ChangeList side[2
     return s->again = true;
 }
 
+// Whether the branch only fails, in every iteration or in none, and before anything else can happen.
+static bool fails_at_once(const Instr *branch, const Instr *block) {
+    const Instr *fail = branch->other->first;
+    if (!block || block->op != OP_BLOCK || branch->body->first || !fail || fail->op != OP_FAIL ||
+        fail->next || ir_within(branch->args[0], block))
+        return false;
+    for (int k = 0; k < fail->count; k++)
+        if (ir_within(fail->args[k], block)) return false;
+    for (const Instr *at = block->body->first; at != branch; at = ir_next_nested(at, block->body))
+        if (ir_is(at, IS_EFFECT) || at->op == OP_NEW || at->op == OP_FORMAT || at->op == OP_TEXT)
+            return false;
+    return true;
+}
+
+// A check inside a kernel would keep it from being fused.
+static void hoist_check(Simplifier *s, Instr *branch) {
+    for (Instr *block = branch->parent->owner; fails_at_once(branch, block); block = block->parent->owner) {
+        Builder before = builder_before(s->program, block);
+        for (int d = 0; d < block->loop->rank; d++) {
+            Instr *empty = build_op2(&before, OP_LE, block->args[d], constant(s, TYPE_INT, 0));
+            branch->args[0] = build_op2(&before, OP_OR, branch->args[0], empty);
+        }
+        ir_remove(branch);
+        ir_insert(block->parent, block, branch);
+    }
+}
+
 static bool rebuild_if(Simplifier *s, const Instr *old) {
     Instr *condition = renamed(s, old, 0);
     if (condition->op == OP_CONST) return rebuild(s, condition->imm.i ? old->body : old->other);
@@ -292,6 +335,7 @@ static bool rebuild_if(Simplifier *s, const Instr *old) {
     if (select_instead(s, branch, side)) return true;
     for (int n = 0; n < 2; n++)
         for (int k = 0; k < side[n].count; k++) note_write(s, side[n].items[k].var, (Known){0});
+    hoist_check(s, branch);
     return true;
 }
 
@@ -379,9 +423,8 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
         old->replacement = known_of(s, old->from).value;
         if (!old->replacement) old->replacement = read_shared(s, clone(s, old));
         return true;
-    case OP_SIZE:
-        old->replacement = old->from->type == TYPE_STREAM ? read_size(s, old) : rebuild_plain(s, old);
-        return true;
+    case OP_SIZE: old->replacement = read_size(s, old); return true;
+    case OP_PICK: rebuild_pick(s, old); return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;
     case OP_LOAD: old->replacement = rebuild_load(s, old); return true;
@@ -411,7 +454,8 @@ static bool rebuild(Simplifier *s, const Region *old) {
 
 bool pass_simplify(Program *program) {
     Simplifier s = {.program = program, .n.b.program = program};
-    s.known = ARENA_ARRAY(program->arena, Known, program->vars.count);
+    s.known.items =
+        ARENA_ARRAY(program->arena, Known, s.known.count = s.known.capacity = program->vars.count);
     const Region *old = program->top;
     numbering_open(&s.n, program->top = ir_region(program, NULL));
     rebuild(&s, old);

@@ -2,11 +2,24 @@
 #ifndef VPI_LANG_SYNTAX_AST_H
 #define VPI_LANG_SYNTAX_AST_H
 
+#include "lang/dtype.h"
 #include "lang/syntax/source.h"
 
 #include <stdbool.h>
 
-typedef enum { TAG_NONE, TAG_PIXEL, TAG_BOX, TAG_IMAGE, TAG_STREAM, TAG_ARRAY, TAG_CELL } TypeTag;
+typedef enum {
+    TAG_NONE,
+    TAG_PIXEL,
+    TAG_BOX,
+    TAG_IMAGE,
+    TAG_STREAM,
+    TAG_ARRAY,
+    TAG_CELL,
+    TAG_LIST,
+    TAG_TABLE
+} TypeTag;
+// What an image or a stream is declared to be made of. EITHER takes a picture as it comes.
+typedef enum { MODEL_RGB, MODEL_YUV, MODEL_EITHER } ColourModel;
 
 // name, spelling, precedence as a binary operator (0: not one)
 #define AST_OPERATORS(X) \
@@ -43,7 +56,7 @@ typedef VECTOR(Expr *) ExprList;
 
 typedef enum {
     EXPR_INT,    // integer
-    EXPR_FLOAT,  // real
+    EXPR_FLOAT,  // real, and precise
     EXPR_STRING, // name holds the text, escapes resolved
     EXPR_COLOUR, // integer is 0xRRGGBB
     EXPR_NAME,   // name
@@ -73,6 +86,7 @@ struct Expr {
     Span span;
     int64_t integer;
     float real;
+    double precise;
     const char *name;
     Expr *left, *right;
     ExprList items;
@@ -83,7 +97,9 @@ typedef struct {
     const char *name;
     Span span;
     TypeTag tag;
-    bool floats;   // `(float image)`
+    bool floats; // `(float image)`
+    ColourModel model;
+    Dtype dtype;   // `(uint8 array)`
     ExprList size; // `(box)[size]w`, `(image)a[size]`
     Expr *value;   // a default or an initial value, or NULL
 } Binding;

@@ -145,8 +145,9 @@ static void refuse_cast(Parser *p) {
     for (int i = 0; i < COUNT_OF(types); i++)
         if (cursor_is_word(p, p->at + 1, types[i]))
             cursor_fail(p, span,
-                        i < 2 ? "there are no casts; write 'float(x)'"
-                              : "there are no casts; write 'int(x)'");
+                        i == 0   ? "there are no casts; write 'float(x)'"
+                        : i == 1 ? "there are no casts; write 'double(x)' or 'float(x)'"
+                                 : "there are no casts; write 'int(x)'");
     for (TypeTag tag = TAG_PIXEL; tag <= TAG_CELL; tag++)
         if (cursor_is_word(p, p->at + 1, tag_spelling(tag)))
             cursor_fail(
@@ -166,7 +167,7 @@ static Expr *literal(Parser *p, ExprKind kind) {
     const Token *token = cursor_peek(p);
     Expr *expr = from_token(p, kind);
     if (kind == EXPR_FLOAT)
-        expr->real = token->real;
+        expr->real = token->real, expr->precise = token->precise;
     else if (kind == EXPR_STRING)
         expr->name = token->text;
     else

@@ -53,7 +53,10 @@ typedef struct {
     union {
         const char *text; // of a name or a string
         int64_t integer;  // of an integer or a colour
-        float real;
+        struct {
+            float real;
+            double precise;
+        };
         int closer; // of an opening bracket: the index of the token that closes it, or 0
     };
 } Token;

@@ -59,7 +59,8 @@ static const char *scan_decimal(Scanner *scanner, Token *token) {
     if (!fraction && !*exponent) return convert_integer(text, token, scanner->after_minus);
     if (!scanner_match(scanner, "f")) scanner_match(scanner, "F");
     token->kind = TOKEN_FLOAT;
-    token->real = strtof(arena_format(scanner->arena, "%s%s", text, exponent), NULL);
+    const char *spelling = arena_format(scanner->arena, "%s%s", text, exponent);
+    token->real = strtof(spelling, NULL), token->precise = strtod(spelling, NULL);
     return isinf(token->real) ? "this number is too large for a 32-bit float" : NULL;
 }
 

@@ -2,7 +2,8 @@
 #include "lang/syntax/grammar.h"
 
 const char *tag_spelling(TypeTag tag) {
-    static const char *const spellings[] = {"", "pixel", "box", "image", "stream", "array", "cell"};
+    static const char *const spellings[] = {"",      "pixel", "box",  "image", "stream",
+                                            "array", "cell",  "list", "table"};
     return spellings[tag];
 }
 
@@ -32,35 +33,49 @@ int grammar_past_ends(const Parser *p, int index) {
     return cursor_past(p, index, TOKEN_OPEN_BRACE);
 }
 
-// tag = "(" ("pixel" | "box" | "float"? "image" | "float"? "stream" | "array" | "cell") ")"
-static TypeTag type_tag(Parser *p, bool *floats) {
+// The first word of a type of two. Returns whether it goes with the second.
+static bool qualify(const Parser *p, int index, Binding *binding) {
+    for (Dtype dtype = DTYPE_UINT8; binding->tag == TAG_ARRAY && dtype <= DTYPE_DOUBLE; dtype++)
+        if (cursor_is_word(p, index, dtype_name(dtype))) return binding->dtype = dtype, true;
+    if (binding->tag != TAG_IMAGE && binding->tag != TAG_STREAM) return false;
+    if (cursor_is_word(p, index, "float")) return binding->floats = true;
+    if (binding->model != MODEL_RGB) return false;
+    binding->model = cursor_is_word(p, index, "yuv") ? MODEL_YUV : MODEL_EITHER;
+    return binding->model == MODEL_YUV || cursor_is_word(p, index, "any");
+}
+
+// tag = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
+//            | ("float" | "yuv" | "any")? ("image" | "stream")) ")"
+static void type_tag(Parser *p, Binding *binding) {
     int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);
-    *floats = index != first;
-    if (*floats && !(cursor_is_word(p, first, "float") &&
-                     (cursor_is_word(p, index, "image") || cursor_is_word(p, index, "stream")))) {
-        diag_error(p->diag, cursor_span(p, cursor_token(p, first)),
-                   "unknown type '%s %s'; the types of two words are float image and float stream",
-                   cursor_token(p, first)->text, word->text);
-        return TAG_NONE;
-    }
     Suggestion suggestion = {.wanted = word->text};
-    for (TypeTag tag = TAG_PIXEL; tag <= TAG_CELL; tag++) {
-        if (cursor_is_word(p, index, tag_spelling(tag))) return tag;
+    suggestion_offer(&suggestion, "yuv");
+    if (cursor_is_word(p, index, "yuv")) binding->tag = TAG_IMAGE, binding->model = MODEL_YUV;
+    for (TypeTag tag = TAG_PIXEL; tag <= TAG_TABLE; tag++) {
+        if (cursor_is_word(p, index, tag_spelling(tag))) binding->tag = tag;
         suggestion_offer(&suggestion, tag_spelling(tag));
     }
-    diag_error(p->diag, cursor_span(p, word), "unknown type '%s'%s", word->text,
-               suggestion.best
-                   ? suggestion_phrase(p->arena, &suggestion)
-                   : "; the types are pixel, box, image, stream, array and cell, and a number needs none");
-    return TAG_NONE;
+    if (index != first && !qualify(p, first, binding))
+        diag_error(
+            p->diag, cursor_span(p, cursor_token(p, first)), "unknown type '%s %s'; %s",
+            cursor_token(p, first)->text, word->text,
+            binding->tag == TAG_ARRAY
+                ? "an array's cells are uint8, int16, uint16, int, int64, float or double"
+                : "image and stream may follow float, yuv or any, and array may follow a type of cell");
+    else if (!binding->tag)
+        diag_error(p->diag, cursor_span(p, word), "unknown type '%s'%s", word->text,
+                   suggestion.best
+                       ? suggestion_phrase(p->arena, &suggestion)
+                       : "; the types are pixel, box, image, stream, array and cell, or yuv, list and "
+                         "table, and a number needs none");
 }
 
 // binding = tag? (size NAME | NAME size?)
 // size = list(expression) in "[" "]"
 Binding grammar_binding(Parser *p, const char *what) {
     Binding binding = {0};
-    if (grammar_tag_at(p, p->at)) binding.tag = type_tag(p, &binding.floats);
+    if (grammar_tag_at(p, p->at)) type_tag(p, &binding);
     if (cursor_is(p, p->at, TOKEN_OPEN_BRACKET)) binding.size = grammar_list(p);
     binding.span = cursor_span(p, cursor_peek(p));
     binding.name = cursor_expect_name(p, what);

@@ -42,7 +42,36 @@ void buffer_release(Buffer *buffer) {
     if (!buffer || --buffer->references) return;
     memory_give(buffer->memory, &buffer->host);
     memory_give(buffer->memory, &buffer->device);
-    free(buffer);
+    for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++) buffer_release(buffer->items[k]);
+    free(buffer->items), free(buffer);
+}
+
+Buffer *buffer_item(const Buffer *list, int64_t index) {
+    return list && index >= 0 && index < list->shape.size[0] ? list->items[index] : NULL;
+}
+
+static size_t room_for(int64_t items) {
+    size_t room = 8;
+    while (room < (size_t)items) room *= 2;
+    return room;
+}
+
+bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item) {
+    Buffer *old = *list;
+    int64_t count = old ? old->shape.size[0] : 0, wanted = greater(count, index + 1);
+    if (!old || old->references > 1 || room_for(count) < (size_t)wanted) {
+        Buffer *copy = buffer_create(link, shape_make(CELL_LIST, 1, &count), false);
+        if (!copy || !(copy->items = calloc(room_for(wanted), sizeof(Buffer *))))
+            return buffer_release(copy), error_set(link->error, "out of memory");
+        for (int64_t k = 0; k < count; k++) copy->items[k] = buffer_share(old->items[k]);
+        buffer_release(old);
+        *list = copy;
+    }
+    (*list)->shape.size[0] = wanted;
+    buffer_share(item);
+    buffer_release((*list)->items[index]);
+    (*list)->items[index] = item;
+    return true;
 }
 
 static bool have_block(Link *link, Buffer *buffer, Side side) {
@@ -66,6 +95,8 @@ static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
 }
 
 bool buffer_to_host(Link *link, Buffer *buffer, int64_t from) {
+    for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++)
+        if (buffer->items[k] && !buffer_to_host(link, buffer->items[k], 0)) return false;
     pthread_mutex_lock(&buffer->lock);
     bool filled = fill_host(link, buffer, from);
     pthread_mutex_unlock(&buffer->lock);

@@ -20,8 +20,9 @@ typedef struct {
     int64_t rows;
 } Shape;
 
-typedef struct {
+typedef struct Buffer {
     Shape shape;
+    struct Buffer **items; // of a list, which has no other cells; any may be NULL
     atomic_int references;
     Memory *memory;
     pthread_mutex_t lock;
@@ -49,7 +50,12 @@ Buffer *buffer_create(Link *link, Shape shape, bool zeroed);
 Buffer *buffer_share(Buffer *buffer);
 void buffer_release(Buffer *buffer);
 
-// Makes the rows from `from` down readable on the host.
+// A list that is NULL is empty. Putting shares the item, and replaces a list that is shared by a copy.
+bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item);
+// Borrowed; NULL where there is none.
+Buffer *buffer_item(const Buffer *list, int64_t index);
+
+// Makes the rows from `from` down readable on the host; for a list, all that is in it.
 bool buffer_to_host(Link *link, Buffer *buffer, int64_t from);
 // Makes the rows above `to` readable by later work in the link's queue. The caller finishes that queue before
 // it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.

@@ -29,7 +29,8 @@ static inline Scalar cell_read(const Buffer *buffer, int64_t index) {
     switch (buffer->shape.cell) {
     case CELL_BYTE: return scalar_int(((const uint8_t *)cells)[index]);
     case CELL_INT: return scalar_int(((const int32_t *)cells)[index]);
-    case CELL_DOUBLE: return (Scalar){.d = ((const double *)cells)[index]};
+    case CELL_LONG:
+    case CELL_DOUBLE: return ((const Scalar *)cells)[index];
     default: return scalar_float(((const float *)cells)[index]);
     }
 }
@@ -39,7 +40,8 @@ static inline void cell_write(const Buffer *buffer, int64_t index, Scalar value)
     switch (buffer->shape.cell) {
     case CELL_BYTE: ((uint8_t *)cells)[index] = (uint8_t)value.i; break;
     case CELL_INT: ((uint32_t *)cells)[index] = (uint32_t)value.i; break;
-    case CELL_DOUBLE: ((double *)cells)[index] = value.d; break;
+    case CELL_LONG:
+    case CELL_DOUBLE: ((Scalar *)cells)[index] = value; break;
     default: ((float *)cells)[index] = value.f; break;
     }
 }
@@ -113,11 +115,21 @@ static Scalar take_from(Machine *m, const Instr *instr) {
     return value;
 }
 
+static Flow put(Machine *m, const Instr *instr) {
+    Buffer *list = buffer_in(m, instr->var), *item = buffer_in(m, instr->from);
+    bool done = buffer_put(m->caller.link, &list, argument(m, instr, 0).i, item);
+    m->caller.vars[instr->var->id].p = list;
+    return flow_of(done);
+}
+
 static Flow give(Machine *m, const Instr *instr) {
     int64_t at = instr->imm.i;
     held_release(m->given_types[at], m->given[at]);
     m->given[at] = take_from(m, instr);
     m->given_types[at] = instr->from->type;
+    if (!m->given[at].p && instr->from->cell == CELL_LIST &&
+        !(m->given[at].p = buffer_create(m->caller.link, shape_make(CELL_LIST, 1, (int64_t[]){0}), true)))
+        return FLOW_FAULT;
     if (m->given[at].p) return FLOW_ON;
     return strand_fault(m->strand, instr->span, "'%s' has no value here: it was never made",
                         instr->from->name);
@@ -241,6 +253,13 @@ static Flow rare(Machine *m, const Instr *instr) {
         result->i = buffer_in(m, instr->from) ? buffer_in(m, instr->from)->shape.size[instr->imm.i] : 0;
         return FLOW_ON;
     case OP_SETTLE: return settle(m, instr);
+    case OP_PUT: return put(m, instr);
+    case OP_PICK:
+        machine_set(
+            m, instr->var,
+            (Scalar){.p = buffer_share(buffer_item(buffer_in(m, instr->from), argument(m, instr, 0).i))});
+        return FLOW_ON;
+    case OP_FORMAT: return strings_format(m, instr);
     case OP_TEXT: return words_draw(m, instr);
     case OP_SCAN: return lines_scan(m, instr);
     case OP_SAY:

@@ -7,15 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void strand_start(Strand *strand, const Run *run) {
+void strand_start(Strand *strand, const Run *run, KeptStrings *kept) {
     const Engine *engine = run->engine;
     *strand = (Strand){.run = run,
+                       .kept = kept,
                        .link = {engine->memory, engine->gpu, engine->ledger, &strand->fault.error, NULL}};
 }
 
 void strand_end(Strand *strand) {
     link_close(&strand->link);
     text_free(&strand->printed);
+    for (int k = 0; strand->rows && k < strand->run->program->outputs.count; k++) text_free(&strand->rows[k]);
+    free(strand->rows);
 }
 
 Flow strand_fault(Strand *strand, Span span, const char *format, ...) {
@@ -30,11 +33,19 @@ Flow strand_fault(Strand *strand, Span span, const char *format, ...) {
 bool strand_flush(Strand *strand) {
     Text *printed = &strand->printed;
     if (printed->failed) return error_set(&strand->fault.error, "out of memory");
-    if (!printed->length) return true;
-    bool written =
-        (!strand->lane || lane_await_turn(strand->lane)) &&
-        strand->run->print(strand->run->context, printed->chars, printed->length, &strand->fault.error);
+    if (!strand->waiting) return true;
+    const Run *run = strand->run;
+    Error *error = &strand->fault.error;
+    bool written = (!strand->lane || lane_await_turn(strand->lane)) &&
+                   (!printed->length || run->print(run->context, printed->chars, printed->length, error));
+    for (int k = 0; strand->rows && k < run->program->outputs.count; k++) {
+        Text *rows = &strand->rows[k];
+        written =
+            written && (!rows->length || run->outputs[k]->add_rows(run->outputs[k], rows->chars, error));
+        text_clear(rows);
+    }
     text_clear(printed);
+    strand->waiting = 0;
     strand->flushed = thread_clock();
     return written;
 }
@@ -71,7 +82,8 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
     int given = from ? from->given_count : count_given(program);
     size_t scalars = (size_t)program->value_count + (size_t)program->vars.count + (size_t)given;
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
-    if (!machine) return error_set(strand->link.error, "out of memory"), NULL;
+    Text *strings = machine ? calloc((size_t)program->string_slots + 1, sizeof *strings) : NULL;
+    if (!strings) return free(machine), error_set(strand->link.error, "out of memory"), NULL;
     Scalar *values = (Scalar *)(machine + 1), *vars = values + program->value_count;
     *machine = (Machine){.caller = {strand->run->engine, values, vars, &strand->link, .replay = replay},
                          .strand = strand,
@@ -79,7 +91,8 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
                          .loud = from ? from->loud : !strand->run->silent,
                          .given_count = given,
                          .given = vars + program->vars.count,
-                         .given_types = (IrType *)(values + scalars)};
+                         .given_types = (IrType *)(values + scalars),
+                         .strings = strings};
     if (from) memcpy(values, from->caller.values, (size_t)program->value_count * sizeof *values);
     for (int k = 0; !from && k < program->constants.count; k++)
         values[program->constants.items[k]->id] = program->constants.items[k]->imm;
@@ -102,12 +115,14 @@ void machine_destroy(Machine *machine) {
     machine_forget_given(machine);
     for (int k = 0; k < machine->program->vars.count; k++)
         held_release(machine->program->vars.items[k]->type, machine->caller.vars[k]);
-    free(machine);
+    for (int k = 0; k <= machine->program->string_slots; k++) text_free(&machine->strings[k]);
+    free(machine->strings), free(machine);
 }
 
 bool run_program(const Run *run, Fault *fault) {
     Strand strand;
-    strand_start(&strand, run);
+    KeptStrings kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    strand_start(&strand, run, &kept);
     Machine *machine = machine_create(&strand, NULL, NULL);
     bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&
                 stream_monitor(machine) == FLOW_ON;
@@ -116,6 +131,7 @@ bool run_program(const Run *run, Fault *fault) {
     if (!strand_flush(&strand) && done) *fault = strand.fault, done = false;
     machine_destroy(machine);
     strand_end(&strand);
+    strings_free(&kept);
     gpu_forget_stop(run->engine->gpu, run->engine->stop);
     return done;
 }

@@ -8,12 +8,22 @@ typedef struct Lane Lane;
 typedef struct Machine Machine;
 typedef struct Stream Stream;
 
+// Each once. The threads of a run share them.
+typedef struct {
+    pthread_mutex_t lock;
+    void *root;
+    size_t bytes;
+} KeptStrings;
+
 // One thread of a run.
 typedef struct {
     const Run *run;
     Link link;
     Fault fault;
     Text printed;
+    Text *rows;     // for each output, or NULL before the first; they leave with what is printed
+    size_t waiting; // bytes in all of those
+    KeptStrings *kept;
     double flushed;
     Lane *lane; // when it works on frames beside other threads, and must wait for its turn to speak
 } Strand;
@@ -29,6 +39,7 @@ struct Machine {
     int given_count;
     Scalar *given; // buffers and streams, by port and plane
     IrType *given_types;
+    Text *strings; // by slot
 };
 
 typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
@@ -59,7 +70,7 @@ struct Stream {
 typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;
 
 // machine.c
-void strand_start(Strand *strand, const Run *run);
+void strand_start(Strand *strand, const Run *run, KeptStrings *kept);
 void strand_end(Strand *strand);
 // Records a fault of the script's, and returns FLOW_FAULT.
 Flow strand_fault(Strand *strand, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -83,6 +94,10 @@ Flow eval_deferred(Machine *machine, const Instr *defer);
 Flow words_print(Machine *machine, const Instr *print);
 Flow words_fail(Machine *machine, const Instr *fail);
 Flow words_draw(Machine *machine, const Instr *text);
+
+// strings.c
+Flow strings_format(Machine *machine, const Instr *format);
+void strings_free(KeptStrings *kept);
 
 // lines.c
 Flow lines_scan(Machine *machine, const Instr *scan);

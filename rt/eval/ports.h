@@ -55,6 +55,8 @@ struct Sink {
     // Is asked first about an output outside any frame block, whose cells may not be there yet. If it gives a
     // conversion, that takes the place of `put`.
     bool (*divert)(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error);
+    // For a table, in place of all the others: whole rows, as in table.h.
+    bool (*add_rows)(Sink *sink, const char *rows, Error *error);
 };
 
 #endif

@@ -196,7 +196,7 @@ static bool run_lanes(Drive *drive, Strand *strand) {
     bool ready = workers && products;
     for (int k = 0; ready && k < count; k++) {
         Worker *worker = &workers[k];
-        strand_start(&worker->strand, strand->run);
+        strand_start(&worker->strand, strand->run, strand->kept);
         worker->drive = drive;
         worker->products = products + (size_t)k * (size_t)drive->count;
         worker->lane = (Lane){.pass = &drive->pass, .strand = count > 1 ? &worker->strand : strand};

@@ -1,22 +1,23 @@
 // Values as text: printed, as a fault's message, or as a mask of letters.
 #include "rt/eval/machine.h"
 
+#include "lang/ir/format.h"
 #include "lang/limits.h"
 #include "lang/prelude/font.h"
+#include "rt/eval/table.h"
+#include "rt/text/layout.h"
 #include "rt/thread.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
-static void add_words(const Machine *machine, const Instr *instr, const char *between, Text *out) {
-    for (int k = 0; k < instr->count; k++) {
-        Scalar value = machine->caller.values[instr->args[k]->id];
-        if (k) text_add(out, between);
-        if (instr->args[k]->type == TYPE_INT)
-            text_format(out, "%" PRId64, (int64_t)value.i);
-        else if (instr->args[k]->type == TYPE_FLOAT)
-            text_add_float(out, value.f);
-        else if (value.s)
-            text_add(out, value.s);
+static Scalar word(const Machine *machine, const Instr *instr, int k) {
+    return machine->caller.values[instr->args[k]->id];
+}
+
+static void add_words(const Machine *machine, const Instr *instr, int first, const char *between, Text *out) {
+    for (int k = first; k < instr->count; k++) {
+        if (k > first) text_add(out, between);
+        format_plainly(out, instr->args[k]->type, word(machine, instr, k));
     }
 }
 
@@ -24,25 +25,37 @@ static void add_words(const Machine *machine, const Instr *instr, const char *be
 Flow words_print(Machine *machine, const Instr *print) {
     enum { BATCH = 1 << 16, LANE_BATCH = 1 << 22 };
     Strand *strand = machine->strand;
-    if (!machine->loud) return FLOW_ON;
-    add_words(machine, print, " ", &strand->printed);
-    text_add(&strand->printed, print->op == OP_SAY ? " " : "\n");
+    const RowTable *table = print->imm.p;
+    if (!machine->loud || (table && table->port < 0)) return FLOW_ON;
+    if (table && !strand->rows &&
+        !(strand->rows = calloc((size_t)machine->program->outputs.count, sizeof(Text))))
+        return strand_fault(strand, print->span, "out of memory");
+    Text *out = table ? &strand->rows[table->port] : &strand->printed;
+    size_t before = out->length;
+    if (table) {
+        table_add_row(out, print, machine->caller.values);
+    } else {
+        add_words(machine, print, 0, " ", out);
+        text_add(out, print->op == OP_SAY ? " " : "\n");
+    }
+    if (out->failed) return strand_fault(strand, print->span, "out of memory");
+    strand->waiting += out->length - before;
     if (print->op == OP_SAY) return FLOW_ON;
-    bool due = strand->lane ? strand->printed.length > LANE_BATCH
-                            : strand->printed.length > BATCH || thread_clock() - strand->flushed > 0.02;
+    bool due = strand->lane ? strand->waiting > LANE_BATCH
+                            : strand->waiting > BATCH || thread_clock() - strand->flushed > 0.02;
     return !due || strand_flush(strand) ? FLOW_ON : FLOW_FAULT;
 }
 
 Flow words_fail(Machine *machine, const Instr *fail) {
     Text message = {0};
-    add_words(machine, fail, "", &message);
+    add_words(machine, fail, 0, "", &message);
     strand_fault(machine->strand, fail->span, "%s", text_string(&message));
     text_free(&message);
     return FLOW_FAULT;
 }
 
 // Measures the text in letters, and draws it where there is a mask. A character outside ASCII is one letter.
-static void lay_out(const char *text, Buffer *mask, int64_t size[2]) {
+static void lay_out(const char *text, uint8_t *mask, int64_t stride, int64_t size[2]) {
     enum { PITCH = FONT_WIDTH + 1, LINE = FONT_HEIGHT + 2 };
     int64_t left = 0, top = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
@@ -50,25 +63,56 @@ static void lay_out(const char *text, Buffer *mask, int64_t size[2]) {
         if (*at == '\n' || (*at & 0xC0) == 0x80 || left + PITCH > LIMIT_IMAGE_SIDE) continue;
         for (int y = 0; mask && y < FONT_HEIGHT; y++)
             for (int x = 0; x < FONT_WIDTH; x++)
-                mask->host.bytes[(top + y) * mask->shape.stride[0] + left + x] = (char)font_pixel(*at, x, y);
+                mask[(top + y) * stride + left + x] = (uint8_t)font_pixel(*at, x, y);
         left += PITCH;
         if (left > size[0]) size[0] = left;
     }
     size[1] = top + FONT_HEIGHT;
 }
 
+typedef struct {
+    Machine *machine;
+    const Var *var;
+} Canvas;
+
+static uint8_t *make_mask(void *context, int64_t width, int64_t height, int64_t *stride, Error *error) {
+    const Canvas *canvas = context;
+    Link *link = canvas->machine->caller.link;
+    const int64_t size[] = {width, height};
+    if (ir_shape_problem(CELL_BYTE, 2, size)) return error_set(error, "this is too much text to draw"), NULL;
+    Buffer *mask = buffer_create(link, shape_make(CELL_BYTE, 2, size), true);
+    machine_set(canvas->machine, canvas->var, (Scalar){.p = mask});
+    if (!mask || !buffer_to_host(link, mask, 0)) return NULL;
+    *stride = mask->shape.stride[0];
+    return (uint8_t *)mask->host.bytes;
+}
+
+static bool draw_dots(Canvas *canvas, const char *words, Error *error) {
+    int64_t size[2] = {1, 1}, stride = 0;
+    lay_out(words, NULL, 0, size);
+    uint8_t *mask = make_mask(canvas, size[0], size[1], &stride, error);
+    if (mask) lay_out(words, mask, stride, size);
+    return mask;
+}
+
+static bool draw_in_font(Canvas *canvas, const Instr *text, const char *words, Error *error) {
+    const char *font = word(canvas->machine, text, 0).s;
+    float size = word(canvas->machine, text, 1).f;
+    if (!(size >= 1 && size <= LIMIT_FONT_SIZE))
+        return error_set(error, "a font's size must be from 1 to %d, but is %g", LIMIT_FONT_SIZE,
+                         (double)size);
+    int margin = (int)word(canvas->machine, text, 2).i;
+    return layout_draw(&(Lettering){words, font ? font : "", size, margin, make_mask, canvas}, error);
+}
+
 Flow words_draw(Machine *machine, const Instr *text) {
-    Link *link = machine->caller.link;
+    Canvas canvas = {machine, text->var};
+    Fault *fault = &machine->strand->fault;
     Text words = {0};
-    int64_t size[2] = {1, 1};
-    add_words(machine, text, " ", &words);
-    lay_out(text_string(&words), NULL, size);
-    const char *problem = ir_shape_problem(CELL_BYTE, 2, size);
-    Buffer *mask = problem ? NULL : buffer_create(link, shape_make(CELL_BYTE, 2, size), true);
-    bool drawn = mask && buffer_to_host(link, mask, 0);
-    if (drawn) lay_out(text_string(&words), mask, size);
-    machine_set(machine, text->var, (Scalar){.p = mask});
+    add_words(machine, text, text->imm.i ? 3 : 0, " ", &words);
+    bool drawn = text->imm.i ? draw_in_font(&canvas, text, text_string(&words), &fault->error)
+                             : draw_dots(&canvas, text_string(&words), &fault->error);
     text_free(&words);
-    if (problem) return strand_fault(machine->strand, text->span, "this is too much text to draw");
+    if (!drawn) fault->span = text->span;
     return drawn ? FLOW_ON : FLOW_FAULT;
 }

@@ -56,6 +56,7 @@ static void add_symbols(TCCState *state) {
         {"memcpy", (Function)memcpy},
         {"memmove", (Function)memmove},
         {"memset", (Function)memset},
+        {"sqrt", (Function)sqrt},
         {"sqrtf", (Function)sqrtf},
         {"__floatundisf", (Function)float_from_u64},
         {"__floatundidf", (Function)double_from_u64},

@@ -42,8 +42,9 @@ static bool open_array(Inlet *input, Port *port, Error *error) {
     if (!array_path(input->path))
         return error_set(error, "%s: the input '%s' is an array, so it takes a .npy, .csv or .cube file",
                          input->path, port->name);
-    if (!array_read(input->path, &input->array, &input->options.notes, error)) return false;
+    if (!array_read(input->path, port->wide, &input->array, &input->options.notes, error)) return false;
     port->real = input->array.is_float;
+    port->wide = input->array.wide;
     port->rank = input->array.rank;
     return input->is_array = true;
 }
@@ -114,7 +115,7 @@ const char *inlet_shortfall(const Inlet *input) {
 static bool load_array(Inlet *input, Link *link) {
     const ArrayData *array = &input->array;
     Buffer *buffer = buffer_create(
-        link, shape_make(array->is_float ? CELL_FLOAT : CELL_INT, array->rank, array->size), false);
+        link, shape_make(array_cell_type(array->is_float, array->wide), array->rank, array->size), false);
     if (!(input->given.frame.plane[0] = buffer) || !buffer_to_host(link, buffer, 0)) return false;
     if (!shape_is_empty(&buffer->shape))
         memcpy(buffer->host.bytes, array->cells, shape_bytes(&buffer->shape));

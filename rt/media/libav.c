@@ -1,6 +1,6 @@
 #include "rt/media/libav.h"
 
-#include "rt/media/library.h"
+#include "rt/library.h"
 
 Libav libav;
 

@@ -1,5 +1,4 @@
-# Loaded when a file needs them, through library.h.
-deferred_deps = {
+deferred_deps += {
   'ffmpeg': [
     dependency('libavformat', version: '>=59.27', include_type: 'system'),
     dependency('libavcodec', include_type: 'system'),
@@ -60,7 +59,7 @@ media_sources = files(
   'frame.c',
   'inlet.c',
   'libav.c',
-  'library.c',
+
   'outlet.c',
   'path.c',
   'picture.c',
@@ -73,6 +72,7 @@ media_sources = files(
   'arrays/array_cube.c',
   'arrays/array_file.c',
   'arrays/array_npy.c',
+  'arrays/table_file.c',
   'arrays/table_text.c',
   'read/chroma.c',
   'read/crop.c',

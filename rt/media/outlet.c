@@ -8,6 +8,10 @@
 #include <string.h>
 
 bool outlet_check_name(const Outlet *output, Error *error) {
+    if (output->port->kind == PORT_TABLE)
+        return table_path(output->path) ||
+               error_set(error, "%s: the output '%s' is a table, so it takes a .csv or a .jsonl file",
+                         output->path, output->port->name);
     bool array = array_path(output->path);
     return array == (output->port->kind == PORT_ARRAY) ||
            error_set(error,
@@ -17,7 +21,10 @@ bool outlet_check_name(const Outlet *output, Error *error) {
 }
 
 bool outlet_open(Outlet *output, Error *error) {
-    if (output->writer || output->arrays) return true;
+    if (output->writer || output->arrays || output->table) return true;
+    if (output->port->kind == PORT_TABLE)
+        return (output->table =
+                    table_writer_open(output->path, output->port->table, &output->options, error)) != NULL;
     if (output->port->kind != PORT_ARRAY)
         return (output->writer = writer_open(output->path, &output->options, error)) != NULL;
     return (output->arrays =
@@ -54,7 +61,10 @@ static bool put_picture(Outlet *output, Link *link, Picture *picture, FrameTime 
 
 static bool put_array(Outlet *output, Link *link, Buffer *array) {
     const Shape *shape = &array->shape;
-    ArrayData data = {.rank = shape->rank, .is_float = shape->cell == CELL_FLOAT};
+    ArrayData data = {.rank = shape->rank,
+                      .is_float = output->port->real,
+                      .wide = output->port->wide,
+                      .dtype = output->port->dtype};
     memcpy(data.size, shape->size, sizeof data.size);
     // A rank that the script could not know is that of the dimensions in use.
     while (!output->port->rank && data.rank > 1 && data.size[data.rank - 1] == 1) data.rank--;
@@ -72,8 +82,17 @@ static void drop(void *picture) {
     picture_release(picture);
 }
 
+static bool add_rows(Sink *sink, const char *rows, Error *error) {
+    Outlet *output = (Outlet *)sink;
+    int64_t length = (int64_t)strlen(rows), skipped = output->written - output->given;
+    output->given += length;
+    if (skipped >= length) return true;
+    output->written = output->given;
+    return table_writer_put(output->table, rows + skipped, error);
+}
+
 Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
-    return (Outlet){.sink = {put, start_pass, pack, drop},
+    return (Outlet){.sink = {put, start_pass, pack, drop, .add_rows = add_rows},
                     .path = path,
                     .port = port,
                     .options = {.encoder = *encoder,
@@ -106,9 +125,11 @@ bool outlet_finish(Outlet *output, Error *error) {
 }
 
 bool outlet_close(Outlet *output, WriteEnding ending, Error *error) {
-    bool closed = output->arrays ? array_writer_close(output->arrays, ending, error)
-                                 : writer_close(output->writer, ending, error);
+    bool closed = output->table    ? table_writer_close(output->table, ending, error)
+                  : output->arrays ? array_writer_close(output->arrays, ending, error)
+                                   : writer_close(output->writer, ending, error);
     output->writer = NULL;
     output->arrays = NULL;
+    output->table = NULL;
     return closed;
 }

@@ -4,6 +4,7 @@
 
 #include "rt/eval/ports.h"
 #include "rt/media/arrays/array_file.h"
+#include "rt/media/arrays/table_file.h"
 
 typedef struct {
     Sink sink; // first, as the evaluator passes its address back
@@ -12,7 +13,8 @@ typedef struct {
     WriterOptions options; // `follow`, `fps`, `still` and `trimmed` are set before outlet_open
     Writer *writer;
     ArrayWriter *arrays;
-    int64_t given, written; // pictures in this attempt at the job, and in all attempts
+    TableWriter *table;
+    int64_t given, written; // pictures, or bytes of rows, in this attempt at the job, and in all attempts
 } Outlet;
 
 // For one picture, until the options say otherwise. Nothing is opened yet.

@@ -160,7 +160,7 @@ static bool describe_buffer(Launch *launch, const Use *use) {
 static Scalar starting_value(const Use *use, Scalar held) {
     if (use->role != ROLE_FOLD) return held;
     if (use->fold == OP_ADD) return use->var->type == TYPE_INT ? scalar_int(0) : (Scalar){.d = -0.0};
-    return use->late ? scalar_float(NAN) : held;
+    return !use->late ? held : use->var->type == TYPE_DOUBLE ? scalar_double(NAN) : scalar_float(NAN);
 }
 
 static bool fill_slots(Launch *launch) {

@@ -19,7 +19,7 @@ static void check_array(const ArrayData *array, size_t file_size) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     FILE *file = size > 1 ? fmemopen((void *)(bytes + 1), size - 1, "rb") : NULL;
     if (!file) return 0;
-    ArrayData array;
+    ArrayData array = {.wide = size % 2};
     Error error = {""};
     if (bytes[0] % 3 == 0   ? array_read_npy(file, "name", &array, &error)
         : bytes[0] % 3 == 1 ? array_read_csv(file, "name", &array, &(Notes){0}, &error)

@@ -55,6 +55,8 @@ def make_inputs(folder: Path) -> None:
 
 
 def show(path: Path) -> list[str]:
+    if path.suffix in (".csv", ".jsonl"):
+        return path.read_text("utf-8").splitlines()
     if path.suffix == ".npy":
         array = np.load(path)
         return [f"{array.dtype} {array.tolist()}"]

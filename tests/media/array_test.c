@@ -18,7 +18,7 @@ static bool read_bytes(const char *name, const void *bytes, size_t size, ArrayDa
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     fclose(file);
     noted[0] = '\0';
-    return array_read(path.text, array, &notes, &error);
+    return array_read(path.text, false, array, &notes, &error);
 }
 
 static bool read_npy(const char *type, const char *order, const char *shape, const char *cells, size_t size,
@@ -212,15 +212,15 @@ static void cube_has_red_fastest_and_channels_last(void **state) {
 static void stacks_read_back(void **state) {
     (void)state;
     float cells[] = {1, -2, 3};
-    ArrayData row = {1, {3, 1, 1, 1}, true, cells}, array;
+    ArrayData row = {.rank = 1, .size = {3, 1, 1, 1}, .is_float = true, .cells = cells}, array;
     for (int csv = 0; csv < 2; csv++) {
         ScratchPath path = scratch_path(csv ? "a.csv" : "a.npy");
         ArrayWriter *writer = must(array_writer_open(path.text, true, NULL, &error), error.message);
         assert_true(array_writer_put(writer, &row, &error) && array_writer_put(writer, &row, &error));
         assert_true(array_writer_finish(writer, &error));
-        assert_false(array_read(path.text, &array, &notes, &error));
+        assert_false(array_read(path.text, false, &array, &notes, &error));
         assert_true(array_writer_close(writer, WRITE_WHOLE, &error));
-        array_read(path.text, &array, &notes, &error);
+        array_read(path.text, false, &array, &notes, &error);
         expect(&array, "[3][2] float 1 -2 3 1 -2 3");
     }
 }
@@ -228,7 +228,7 @@ static void stacks_read_back(void **state) {
 static void an_uneven_stack_leaves_no_file(void **state) {
     (void)state;
     int32_t cells[] = {1, 2};
-    ArrayData row = {1, {2, 1, 1, 1}, false, cells};
+    ArrayData row = {.rank = 1, .size = {2, 1, 1, 1}, .cells = cells};
     ScratchPath path = scratch_path("a.npy");
     ArrayWriter *writer = must(array_writer_open(path.text, true, NULL, &error), error.message);
     assert_true(array_writer_put(writer, &row, &error));

@@ -113,7 +113,7 @@ bool halos_find(const Kernel *kernel, Halos *halos) {
     int bytes = 0;
     for (int k = 0; k < halos->count; k++)
         bytes += cells_of(halos->margins[halos->stages[k]]) *
-                 (is_wide(halos->kept[k]) && halos->kept[k]->type == TYPE_INT ? 8 : 4);
+                 (is_wide(halos->kept[k]) && halos->kept[k]->type != TYPE_FLOAT ? 8 : 4);
     return bytes <= MOST_SHARED_BYTES;
 }
 

@@ -23,8 +23,10 @@ void list_number(IrType type, Scalar value, Text *out) {
         text_format(out, "%" PRId64, (int64_t)value.i);
     else if (type == TYPE_STRING)
         text_add(out, "\"...\"");
+    else if (type == TYPE_FLOAT)
+        text_format(out, "%.9gf", (double)value.f);
     else
-        text_format(out, "%.9gf", type == TYPE_FLOAT ? (double)value.f : value.d);
+        text_format(out, "%.17gd", value.d);
 }
 
 static void list_value(const Instr *value, Text *out) {

@@ -5,6 +5,7 @@
 #include "rt/media/arrays/table_text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,6 +16,11 @@ typedef union {
     int32_t whole;
     float real;
 } Cell;
+
+typedef union {
+    int64_t whole;
+    double real;
+} WideCell;
 
 // A line of 0 is nowhere.
 typedef struct {
@@ -58,21 +64,29 @@ static bool add_cell(Table *table, int64_t line, const Row *row, const char *wor
         return lines_fail(&table->lines, line, 0, "too many numbers for an array");
     if (table->count == table->capacity) {
         table->capacity = table->capacity ? table->capacity * 2 : 256;
-        void *grown = realloc(array->cells, (size_t)table->capacity * sizeof(Cell));
+        void *grown =
+            realloc(array->cells, (size_t)table->capacity * (array->wide ? sizeof(WideCell) : sizeof(Cell)));
         if (!grown) return lines_fail(&table->lines, line, 0, "out of memory");
         array->cells = grown;
     }
     Cell *cells = array->cells;
+    WideCell *wide = array->wide ? array->cells : NULL;
     char *end;
+    errno = 0;
     long long whole = strtoll(word, &end, 10);
-    bool too_large = !*end && (whole < INT32_MIN || whole > INT32_MAX);
+    bool too_large = !*end && (wide ? errno == ERANGE : whole < INT32_MIN || whole > INT32_MAX);
     table->has_fraction |= *end != '\0';
     if (too_large) mark(&table->too_large, line, row->column);
     if ((*end || too_large) && !array->is_float) {
-        for (int64_t i = 0; i < table->count; i++) cells[i].real = (float)cells[i].whole;
+        for (int64_t i = 0; wide && i < table->count; i++) wide[i].real = (double)wide[i].whole;
+        for (int64_t i = 0; !wide && i < table->count; i++) cells[i].real = (float)cells[i].whole;
         array->is_float = true;
     }
-    cells[table->count++] = array->is_float ? (Cell){.real = value} : (Cell){.whole = (int32_t)whole};
+    if (wide)
+        wide[table->count++] =
+            array->is_float ? (WideCell){.real = strtod(word, NULL)} : (WideCell){.whole = whole};
+    else
+        cells[table->count++] = array->is_float ? (Cell){.real = value} : (Cell){.whole = (int32_t)whole};
     return true;
 }
 
@@ -305,7 +319,7 @@ static bool conclude(const Table *table) {
     if (!table->columns) return error_set(table->lines.error, "%s: it holds no numbers", name);
     if (table->too_large.line && !table->has_fraction)
         return lines_fail(&table->lines, table->too_large.line, table->too_large.column,
-                          "a number does not fit a 32-bit integer");
+                          "a number does not fit a %d-bit integer", table->array->wide ? 64 : 32);
     if (!check_commas(table) || !check_heading(table)) return false;
     if (table->comma.line) notes_say(table->notes, "%s: commas are read as decimal marks", name);
     if (table->lines.latest_empty > table->heading.line && table->columns == 1)
@@ -319,7 +333,7 @@ static bool conclude(const Table *table) {
 }
 
 bool array_read_csv(FILE *file, const char *name, ArrayData *array, const Notes *notes, Error *error) {
-    *array = (ArrayData){.size = {1, 1, 1, 1}};
+    *array = (ArrayData){.size = {1, 1, 1, 1}, .wide = array->wide};
     Table table = {.lines = {.file = file, .name = name, .error = error}, .notes = notes, .array = array};
     bool ok = read_rows(&table) && conclude(&table);
     text_free(&table.lines.line);

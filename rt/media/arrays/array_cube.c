@@ -92,7 +92,7 @@ static bool make_array(Cube *cube, ArrayData *array) {
         usual = usual && cube->low[c] == 0 && cube->high[c] == 1;
     }
     int64_t side = cube->side, depth = cube->curves ? 1 : side;
-    *array = (ArrayData){4, {side, depth, depth, usual ? 3 : 6}, true, NULL};
+    *array = (ArrayData){.rank = 4, .size = {side, depth, depth, usual ? 3 : 6}, .is_float = true};
     array->cells = malloc((size_t)array_cell_count(array) * sizeof(float));
     return array->cells || complain(cube, "out of memory");
 }

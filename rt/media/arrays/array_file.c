@@ -30,8 +30,8 @@ bool array_path(const char *path) {
     return ends_in(path, "npy") || ends_in(path, "csv") || ends_in(path, "cube");
 }
 
-bool array_read(const char *path, ArrayData *array, const Notes *notes, Error *error) {
-    *array = (ArrayData){0};
+bool array_read(const char *path, bool wide, ArrayData *array, const Notes *notes, Error *error) {
+    *array = (ArrayData){.wide = wide};
     FILE *file = fopen(path, "rbe");
     if (!file) return error_set(error, "%s: %s", path, strerror(errno));
     int first = getc(file);
@@ -74,12 +74,21 @@ ArrayWriter *array_writer_open(const char *path, bool stacked, const Notes *note
     return NULL;
 }
 
+static int file_cell_bytes(const ArrayData *array) {
+    return array->wide ? 8 : dtype_bytes(array->dtype);
+}
+
 // Always of the same length, so that the count of a stack can be put right at the end.
 static bool write_npy_header(ArrayWriter *writer, Error *error) {
     char header[NPY_HEADER_SIZE] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)(NPY_HEADER_SIZE - 10), 0};
     Text text = {0};
-    text_format(&text, "{'descr': '<%c4', 'fortran_order': False, 'shape': (",
-                writer->shape.is_float ? 'f' : 'i');
+    Dtype dtype = writer->shape.dtype;
+    text_format(&text, "{'descr': '%s%d', 'fortran_order': False, 'shape': (",
+                writer->shape.is_float  ? "<f"
+                : dtype == DTYPE_UINT8  ? "|u"
+                : dtype == DTYPE_UINT16 ? "<u"
+                                        : "<i",
+                file_cell_bytes(&writer->shape));
     if (writer->stacked) text_format(&text, "%lld, ", (long long)writer->count);
     for (int d = writer->shape.rank - 1; d >= 0; d--)
         text_format(&text, "%lld, ", (long long)writer->shape.size[d]);
@@ -96,23 +105,36 @@ static bool write_npy_cells(ArrayWriter *writer, const ArrayData *array, Error *
     enum { BATCH = 4096 };
     int64_t count = array_cell_count(array);
     for (int64_t done = 0; done < count; done += BATCH) {
-        float batch[BATCH];
+        union {
+            float floats[BATCH];
+            double doubles[BATCH];
+            char bytes[BATCH * sizeof(double)];
+        } batch;
         size_t length = (size_t)(count - done < BATCH ? count - done : BATCH);
-        memcpy(batch, (const float *)array->cells + done, length * sizeof *batch);
+        size_t held = array->wide ? 8 : 4, size = (size_t)file_cell_bytes(array);
+        memcpy(batch.bytes, (const char *)array->cells + (size_t)done * held, length * held);
+        for (size_t i = 0; size < held && i < length * size; i++)
+            batch.bytes[i] = batch.bytes[i / size * held + i % size];
         // Processors differ in the bits of the NaNs that they make.
-        for (size_t i = 0; array->is_float && i < length; i++)
-            if (isnan(batch[i])) batch[i] = NAN;
-        if (!output_write(&writer->file, batch, length * sizeof *batch, error)) return false;
+        for (size_t i = 0; array->is_float && i < length; i++) {
+            if (array->wide && isnan(batch.doubles[i])) batch.doubles[i] = NAN;
+            if (!array->wide && isnan(batch.floats[i])) batch.floats[i] = NAN;
+        }
+        if (!output_write(&writer->file, batch.bytes, length * size, error)) return false;
     }
     return true;
 }
 
-// A whole float gets ".0", so that the array reads back as floats.
-static void add_float(Text *text, float value) {
+static void add_cell(Text *text, const ArrayData *array, int64_t i) {
     size_t start = text->length;
-    text_add_float(text, value);
-    const char *written = text_string(text) + start;
-    if (!text->failed && !written[strspn(written, "-0123456789")]) text_add(text, ".0");
+    if (array->is_float && array->wide)
+        text_add_double(text, ((const double *)array->cells)[i]);
+    else if (array->is_float)
+        text_add_float(text, ((const float *)array->cells)[i]);
+    else
+        text_format(text, "%lld",
+                    array->wide ? ((const long long *)array->cells)[i] : ((const int32_t *)array->cells)[i]);
+    if (array->is_float) text_keep_fraction(text, start);
 }
 
 static bool write_csv(ArrayWriter *writer, const ArrayData *array, Error *error) {
@@ -120,10 +142,7 @@ static bool write_csv(ArrayWriter *writer, const ArrayData *array, Error *error)
     int64_t count = array_cell_count(array);
     bool ok = true;
     for (int64_t i = 0; ok && i < count; i++) {
-        if (array->is_float)
-            add_float(&text, ((const float *)array->cells)[i]);
-        else
-            text_format(&text, "%d", ((const int32_t *)array->cells)[i]);
+        add_cell(&text, array, i);
         text_add(&text, (i + 1) % array->size[0] ? "," : "\n");
         if (text.length < TEXT_BATCH && i + 1 < count) continue;
         ok = text.failed ? error_set(error, "out of memory")

@@ -2,6 +2,7 @@
 #ifndef VPI_RT_MEDIA_ARRAYS_ARRAY_FILE_H
 #define VPI_RT_MEDIA_ARRAYS_ARRAY_FILE_H
 
+#include "lang/dtype.h"
 #include "rt/media/write/writer.h"
 
 // Dense, with the first index running fastest.
@@ -9,13 +10,15 @@ typedef struct {
     int rank;        // 1 to 4
     int64_t size[4]; // 1 past the rank
     bool is_float;
-    void *cells; // int32_t or float
+    bool wide;   // the cells have 64 bits, rather than 32
+    Dtype dtype; // in the file, where it has one of these
+    void *cells;
 } ArrayData;
 
 // Whether the name ends as an array file's does.
 bool array_path(const char *path);
-// The caller frees `cells`.
-bool array_read(const char *path, ArrayData *array, const Notes *notes, Error *error);
+// The caller frees `cells`, which are `wide` if that is asked for and the format has such numbers.
+bool array_read(const char *path, bool wide, ArrayData *array, const Notes *notes, Error *error);
 
 typedef struct ArrayWriter ArrayWriter;
 

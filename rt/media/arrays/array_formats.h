@@ -1,5 +1,5 @@
 // The readers behind array_read. Each reads from the start of `file`, calls it `name` in messages, and leaves
-// `cells` for the caller to free even when it fails.
+// `cells` for the caller to free even when it fails. The array is zeroed but for `wide`.
 #ifndef VPI_RT_MEDIA_ARRAYS_ARRAY_FORMATS_H
 #define VPI_RT_MEDIA_ARRAYS_ARRAY_FORMATS_H
 

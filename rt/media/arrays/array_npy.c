@@ -78,6 +78,7 @@ static bool read_header(FILE *file, const char *name, CellType *type, ArrayData 
         return error_set(error, "%s: its cells must be booleans, integers or floats of up to 64 bits", name);
     type->fortran_order = *order == 'T';
     array->is_float = type->kind == 'f';
+    if (type->kind == 'u' && type->size <= 2) array->dtype = type->size == 1 ? DTYPE_UINT8 : DTYPE_UINT16;
     return parse_shape(shape, name, array, error);
 }
 
@@ -89,21 +90,23 @@ static float half_to_float(uint64_t bits) {
 }
 
 // False when an integer does not fit.
-static bool convert_cell(const unsigned char *bytes, CellType type, void *cell) {
+static bool convert_cell(const unsigned char *bytes, CellType type, bool wide, void *cell) {
     uint64_t bits = 0;
     for (int i = 0; i < type.size; i++) bits = bits << 8 | bytes[type.big_endian ? i : type.size - 1 - i];
-    if (type.kind == 'f' && type.size != 4) {
-        double wide;
-        memcpy(&wide, &bits, sizeof wide);
-        float value = type.size == 2 ? half_to_float(bits) : (float)wide;
-        memcpy(cell, &value, sizeof value);
+    if (type.kind == 'f') {
+        double real;
+        float single;
+        memcpy(&real, &bits, sizeof real);
+        memcpy(&single, &bits, sizeof single);
+        if (type.size != 4) single = type.size == 2 ? half_to_float(bits) : (float)real;
+        if (type.size != 8) real = (double)single;
+        memcpy(cell, wide ? (void *)&real : &single, wide ? sizeof real : sizeof single);
         return true;
     }
     bool negative = type.kind == 'i' && (bytes[type.big_endian ? 0 : type.size - 1] & 0x80);
     if (negative && type.size < 8) bits |= UINT64_MAX << 8 * type.size;
-    uint32_t low = (uint32_t)bits;
-    memcpy(cell, &low, sizeof low);
-    return type.kind == 'f' || (negative ? ~bits : bits) <= INT32_MAX;
+    memcpy(cell, &bits, wide ? sizeof(int64_t) : sizeof(int32_t));
+    return (negative ? ~bits : bits) <= (wide ? INT64_MAX : INT32_MAX);
 }
 
 // In Fortran order, the last of our indexes runs fastest in the file.
@@ -125,12 +128,13 @@ static bool has_bytes(FILE *file, int64_t count) {
 }
 
 bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error) {
-    *array = (ArrayData){.size = {1, 1, 1, 1}};
+    *array = (ArrayData){.size = {1, 1, 1, 1}, .wide = array->wide};
+    int held = array->wide ? 8 : 4;
     CellType type = {0};
     if (!read_header(file, name, &type, array, error)) return false;
     int64_t count = array_cell_count(array), done = 0;
     if (has_bytes(file, count * type.size)) {
-        array->cells = malloc((size_t)count * sizeof(int32_t));
+        array->cells = malloc((size_t)(count * held));
         if (!array->cells) return error_set(error, "%s: out of memory", name);
     }
     while (array->cells && done < count) {
@@ -138,10 +142,12 @@ bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error
         size_t wanted = (size_t)(count - done < CHUNK_CELLS ? count - done : CHUNK_CELLS);
         if (fread(chunk, (size_t)type.size, wanted, file) != wanted) break;
         for (size_t i = 0; i < wanted; i++, done++) {
-            int32_t *cell =
-                (int32_t *)array->cells + (type.fortran_order ? transposed_place(array, done) : done);
-            if (!convert_cell(chunk + i * (size_t)type.size, type, cell))
-                return error_set(error, "%s: cell %lld does not fit a 32-bit integer", name, (long long)done);
+            int64_t place = type.fortran_order ? transposed_place(array, done) : done;
+            if (!convert_cell(chunk + i * (size_t)type.size, type, array->wide,
+                              (char *)array->cells + place * held))
+                return error_set(error, "%s: cell %lld does not fit a %d-bit integer%s", name,
+                                 (long long)done, 8 * held,
+                                 array->wide ? "" : "; declare the input (int64 array)");
         }
     }
     return done == count ||

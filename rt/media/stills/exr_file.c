@@ -2,7 +2,7 @@
 
 #include "lang/base/text.h"
 #include "rt/jit/files.h"
-#include "rt/media/library.h"
+#include "rt/library.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/exr_header.h"
 #include "rt/media/stills/samples.h"

@@ -1,6 +1,6 @@
 #include "rt/media/stills/libvips.h"
 
-#include "rt/media/library.h"
+#include "rt/library.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-// Large libraries that are loaded when a file first needs them, so that other jobs start sooner. They go by
+// Large libraries that are loaded when they are first needed, so that other jobs start sooner. They go by
 // their sonames, so the usual search finds them wherever vpi is put. `deferred_deps` in meson.build names
 // them for packaging.
-#ifndef VPI_RT_MEDIA_LIBRARY_H
-#define VPI_RT_MEDIA_LIBRARY_H
+#ifndef VPI_RT_LIBRARY_H
+#define VPI_RT_LIBRARY_H
 
 #include "rt/device/symbols.h"
 #include "rt/error.h"
@@ -17,7 +17,7 @@ typedef struct {
     bool loaded;
 } Library;
 
-// Fills the table, once. Any thread. `path` is the file that needs it.
+// Fills the table, once. Any thread. `path` names what needs it.
 bool library_load(Library *library, const char *path, Error *error);
 
 #endif

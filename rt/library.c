@@ -1,4 +1,4 @@
-#include "rt/media/library.h"
+#include "rt/library.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,0 +1,200 @@
+// A list is one buffer of buffers. Each element is a bundle: its planes, and then a small array of its border
+// and its tags. Reading one takes it apart into a temporary, which is put back if it is stored to:
+//
+//     p@levels[k] { p *= 2; }    ->    t = levels[k]; p@t { p *= 2; } levels[k] = t;
+#include "lang/lower/lowerer.h"
+
+#include "lang/limits.h"
+
+enum { MOST_NOTES = 4 + TAG_PARTS };
+
+Type list_element_type(Type list) {
+    list.kind = list.holds, list.holds = KIND_NONE;
+    return list;
+}
+
+Type list_type(Type element) {
+    element.holds = element.kind, element.kind = KIND_LIST, element.yuv = false;
+    return element;
+}
+
+Var *bundle_create(Lowerer *l, const char *name) {
+    Var *bundle = ir_var(l->b.program, name, TYPE_BUFFER, CELL_LIST);
+    build_transfer(&l->b, OP_DROP, bundle, NULL, 0);
+    return bundle;
+}
+
+static void put(Lowerer *l, Var *list, Instr *index, Var *item) {
+    Instr *instr = build_instr(&l->b, OP_PUT, TYPE_VOID, 1, &index);
+    instr->var = list, instr->from = item;
+}
+
+static Var *pick(Lowerer *l, Var *item, Var *list, Instr *index) {
+    Instr *instr = build_instr(&l->b, OP_PICK, TYPE_VOID, 1, &index);
+    instr->from = list;
+    return instr->var = item;
+}
+
+void bundle_put(Lowerer *l, Var *bundle, Var *const planes[4]) {
+    for (int k = 0; k < 4 && planes[k]; k++) put(l, bundle, build_int(&l->b, k), planes[k]);
+}
+
+void bundle_pick(Lowerer *l, Var *const planes[4], Var *bundle) {
+    for (int k = 0; k < 4 && planes[k]; k++) pick(l, planes[k], bundle, build_int(&l->b, k));
+}
+
+// The entries that the symbol has no variable for are NULL. Returns whether it has any.
+static bool find_notes(const Symbol *symbol, Var *notes[MOST_NOTES]) {
+    for (int k = 0; k < MOST_NOTES; k++)
+        notes[k] = k < TAG_PARTS    ? symbol->tags[k]
+                   : k == TAG_PARTS ? symbol->border
+                                    : symbol->part[k - TAG_PARTS - 1];
+    return symbol->border || symbol->tags[0];
+}
+
+static Var *pack(Lowerer *l, const Symbol *element) {
+    Var *bundle = bundle_create(l, element->name), *notes[MOST_NOTES];
+    bundle_put(l, bundle, element->plane);
+    if (!find_notes(element, notes)) return bundle;
+    Var *array = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_DOUBLE);
+    build_new(&l->b, array, 1, (Instr *[]){build_int(&l->b, MOST_NOTES)});
+    for (int k = 0; k < MOST_NOTES; k++)
+        if (notes[k])
+            build_store(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)},
+                        build_as(&l->b, TYPE_DOUBLE, build_get(&l->b, notes[k])));
+    put(l, bundle, build_int(&l->b, BUNDLE_NOTES), array);
+    return bundle;
+}
+
+static void unpack(Lowerer *l, Symbol *element) {
+    Var *bundle = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_LIST), *notes[MOST_NOTES];
+    bundle_pick(l, element->plane, pick(l, bundle, element->list->plane[0], element->index));
+    symbol_measure(l, element);
+    element->made_at = l->b.program->value_count;
+    if (!find_notes(element, notes)) return;
+    Var *array = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_DOUBLE);
+    pick(l, array, bundle, build_int(&l->b, BUNDLE_NOTES));
+    for (int k = 0; k < MOST_NOTES; k++) {
+        Instr *note = notes[k] ? build_load(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)}) : NULL;
+        if (note) note->flags |= FLAG_SAFE, lower_set(l, notes[k], build_as(&l->b, notes[k]->type, note));
+    }
+}
+
+static Symbol *element_at(Lowerer *l, Symbol *list, Instr *index) {
+    Symbol *element = symbol_temporary(l, list->name, list_element_type(list->type));
+    element->list = list, element->index = index;
+    unpack(l, element);
+    return element;
+}
+
+Instr *list_length(Lowerer *l, const Symbol *list) {
+    return build_size(&l->b, list->plane[0], 0);
+}
+
+static void check_index(Lowerer *l, const Symbol *list, Instr *index, bool grows, Span span) {
+    Builder *b = &l->b;
+    Instr *length = list_length(l, list), *places = build_op2(b, OP_ADD, length, build_int(b, grows));
+    Instr *message[] = {
+        build_string(b, "index "), index,
+        build_string(b, arena_format(l->arena, " is outside the list '%s', whose size is ", list->name)),
+        length, build_string(b, "; it grows by one element at a time")};
+    lower_fail_unless(l, build_op2(b, OP_INSIDE, index, places), span, COUNT_OF(message) - !grows, message);
+    if (!grows) return;
+    lower_fail_unless(l, build_op2(b, OP_LT, index, build_int(b, LIMIT_LIST_LENGTH)), span, 1,
+                      (Instr *[]){build_string(b, "this list is too long: the limit is 65536 elements")});
+}
+
+Value list_read(Lowerer *l, Symbol *list, Instr *index, Span span) {
+    if (!list->type.holds)
+        return l->checking ? no_value
+                           : lower_fault(l, span, "the list '%s' is never given an element", list->name);
+    check_index(l, list, index, false, span);
+    return symbol_read(l, element_at(l, list, index));
+}
+
+static void store(Lowerer *l, Symbol *list, Instr *index, Value value, Span span) {
+    Symbol *element = symbol_temporary(l, list->name, list_element_type(list->type));
+    symbol_convert(l, element, value.symbol, span);
+    put(l, list->plane[0], index, pack(l, element));
+}
+
+// Widens the list for the value, and says whether it can take it.
+static bool admit(Lowerer *l, Symbol *list, Value value, Span span) {
+    if (value.type.kind == KIND_NONE) return false;
+    if (value.type.kind != KIND_IMAGE && value.type.kind != KIND_ARRAY)
+        return lower_fault(l, span, "a list holds images or arrays, not %s", type_phrase(l, value.type)),
+               false;
+    if (nest_walk(l->nest, false))
+        return lower_fault(l, span,
+                           "the list '%s' cannot be changed inside a block; to store to an element, walk it, "
+                           "as in p@%s[k]",
+                           list->name, list->name),
+               false;
+    Type type = list_type(value.symbol->type);
+    if (!type_fits(type, type_join(list->type, type)))
+        return lower_fault(l, span, "'%s' is %s, so it cannot be given %s", list->name,
+                           type_phrase(l, list->type), type_phrase(l, value.type)),
+               false;
+    symbol_widen(l, list, type);
+    return list->written = true;
+}
+
+void list_write(Lowerer *l, Symbol *list, Instr *index, Value value, Span span) {
+    value = value_settle(l, value, list->type.dtype, span);
+    if (!admit(l, list, value, span)) return;
+    check_index(l, list, index, true, span);
+    store(l, list, index, value, span);
+}
+
+void list_take_out(Lowerer *l, Symbol *element) {
+    unpack(l, element);
+    put(l, element->list->plane[0], element->index, bundle_create(l, element->name));
+}
+
+void list_put_back(Lowerer *l, Symbol *element, Span span) {
+    if (element->image) element = element->image;
+    Value value = symbol_read(l, element);
+    if (element->list && element->written && admit(l, element->list, value, span))
+        store(l, element->list, element->index, value, span);
+}
+
+Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context) {
+    if (!list->type.holds) return list;
+    Symbol *made = symbol_temporary(l, list->name, (Type){.kind = KIND_LIST});
+    Instr *length = list_length(l, list), *loop = build_block(&l->b, WALK_FOR, 1, &length, NULL);
+    const Builder outer = l->b;
+    l->b = builder_in(&outer, loop->body);
+    Symbol *element = step(l, element_at(l, list, loop->loop->iv[0]), context);
+    made->type = list_type(element->type);
+    put(l, made->plane[0], loop->loop->iv[0], pack(l, element));
+    l->b = outer;
+    Builder before = builder_before(outer.program, loop);
+    build_transfer(&before, OP_DROP, made->plane[0], NULL, 0);
+    return made;
+}
+
+static Symbol *widen_element(Lowerer *l, Symbol *element, const void *type) {
+    Symbol *wider = symbol_temporary(l, element->name, list_element_type(*(const Type *)type));
+    symbol_convert(l, wider, element, l->b.span);
+    return wider;
+}
+
+void list_assign(Lowerer *l, Symbol *list, Symbol *from) {
+    if (!type_equal(list->type, from->type)) from = list_map(l, from, widen_element, &list->type);
+    build_transfer(&l->b, OP_COPY, list->plane[0], from->plane[0], 0);
+}
+
+Value list_of(Lowerer *l, Value items, Span span) {
+    Symbol *list = symbol_temporary(l, "list", (Type){.kind = KIND_LIST});
+    Nest *nest = l->nest;
+    l->nest = NULL;
+    bool sound = true;
+    for (int k = 0; k < items.count; k++) {
+        items.items[k] = value_settle(l, items.items[k], DTYPE_NONE, span);
+        sound &= admit(l, list, items.items[k], span);
+    }
+    l->nest = nest;
+    build_transfer(&l->b, OP_DROP, list->plane[0], NULL, 0);
+    for (int k = 0; sound && k < items.count; k++) store(l, list, build_int(&l->b, k), items.items[k], span);
+    return sound ? symbol_read(l, list) : no_value;
+}
