@@ -114,6 +114,8 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     } else if (binding->size.count) {
         declare_sized(l, symbol, binding);
     } else if (binding->value) {
+        // Its value may be its own `@last`.
+        if (binding->tag == TAG_LIST) symbol_widen(l, symbol, (Type){.kind = KIND_LIST});
         Value value = lower_expr(l, binding->value);
         if (binding->tag == TAG_ARRAY) value = value_settle(l, value, binding->dtype, span);
         if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE) value = list_of(l, value, span);

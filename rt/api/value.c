@@ -38,6 +38,7 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                             .type = {.kind = kind_of_port(kind), .real = port->real, .alpha = port->alpha},
                             .port = {.kind = kind,
                                      .real = port->real,
+                                     .wide = port->wide,
                                      .alpha = port->alpha,
                                      .rank = port->rank,
                                      .rows = port->rows,

@@ -18,7 +18,8 @@ bool port_serves(const Port *compiled, const Port *given) {
         compiled->rank != given->rank || compiled->moving != given->moving || compiled->grey != given->grey ||
         compiled->bordered != given->bordered || compiled->rows != given->rows ||
         compiled->columns != given->columns || compiled->coloured != given->coloured ||
-        compiled->unclamped != given->unclamped || compiled->shallow != given->shallow)
+        compiled->unclamped != given->unclamped || compiled->shallow != given->shallow ||
+        compiled->wide != given->wide)
         return false;
     if (given->kind == PORT_STRING)
         return compiled->varies || strcmp(compiled->part[0].s, given->part[0].s) == 0;

@@ -50,7 +50,7 @@ static bool open_array(Inlet *input, Port *port, Error *error) {
 }
 
 static bool open_media(Inlet *input, Port *port, Error *error) {
-    if (array_path(input->path))
+    if (array_path(input->path) && !array_path_may_be_image(input->path))
         return error_set(error, "%s: this is an array file, but the input '%s' is not declared (array)",
                          input->path, port->name);
     input->options.unclamped = port->unclamped;

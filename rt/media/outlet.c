@@ -13,7 +13,7 @@ bool outlet_check_name(const Outlet *output, Error *error) {
                error_set(error, "%s: the output '%s' is a table, so it takes a .csv or a .jsonl file",
                          output->path, output->port->name);
     bool array = array_path(output->path);
-    return array == (output->port->kind == PORT_ARRAY) ||
+    return array == (output->port->kind == PORT_ARRAY) || array_path_may_be_image(output->path) ||
            error_set(error,
                      array ? "%s: the output '%s' is not an array, so it takes an image or a video file"
                            : "%s: the output '%s' is an array, so it takes a .npy or a .csv file",

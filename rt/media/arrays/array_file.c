@@ -203,3 +203,7 @@ bool array_writer_close(ArrayWriter *writer, WriteEnding ending, Error *error) {
     free(writer);
     return ok;
 }
+
+bool array_path_may_be_image(const char *path) {
+    return strcasecmp(path_extension(path), "npy") == 0;
+}

@@ -17,6 +17,8 @@ typedef struct {
 
 // Whether the name ends as an array file's does.
 bool array_path(const char *path);
+// Of those, a .npy.
+bool array_path_may_be_image(const char *path);
 // The caller frees `cells`, which are `wide` if that is asked for and the format has such numbers.
 bool array_read(const char *path, bool wide, ArrayData *array, const Notes *notes, Error *error);
 
