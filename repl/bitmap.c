@@ -30,6 +30,8 @@ double buffer_cell(const Buffer *buffer, int64_t x, int64_t row) {
     switch (buffer->shape.cell) {
     case CELL_BYTE: return ((const uint8_t *)cells)[index];
     case CELL_INT: return ((const int32_t *)cells)[index];
+    case CELL_LONG: return (double)((const int64_t *)cells)[index];
+    case CELL_DOUBLE: return ((const double *)cells)[index];
     default: return (double)((const float *)cells)[index];
     }
 }

@@ -67,10 +67,6 @@ static void bind(const Chainer *c, BindingList *list, const char *name) {
     VECTOR_PUSH(c->arena, *list, ((Binding){.name = name, .span = c->span}));
 }
 
-static bool is_video(const Variable *variable) {
-    return variable->moving && variable->type.kind == VPLANG_IMAGE;
-}
-
 static void close_block(Chainer *c) {
     if (c->block) VECTOR_PUSH(c->arena, c->main->body->list, c->block);
     c->block = NULL;
@@ -100,13 +96,13 @@ static void add_file(Chainer *c, const Step *step) {
     const Variable *file = step->outputs;
     BindingList *inputs = &c->main->inputs;
     const char *alias = add_alias(c, file);
-    bind(c, inputs, alias);
+    Binding declared = step->opened;
+    declared.name = alias, declared.span = c->span;
+    if (c->chain->streaming && file->moving) declared.tag = TAG_STREAM;
+    VECTOR_PUSH(c->arena, *inputs, declared);
     VECTOR_PUSH(c->arena, c->chain->files, step->path);
     int last = inputs->count - 1;
-    inputs->items[last].tag = file->type.kind == VPLANG_ARRAY       ? TAG_ARRAY
-                              : c->chain->streaming && file->moving ? TAG_STREAM
-                                                                    : TAG_NONE;
-    if (is_video(file) && !c->clock) c->clock = alias;
+    if (variable_is_video(file) && !c->clock) c->clock = alias;
     if (!file->moving || c->reaches_frame) return;
     c->reaches_frame = !step->frames || step->frames > c->frame;
     if (c->reaches_frame && c->has_video) {
@@ -152,17 +148,18 @@ static void add_call(Chainer *c, const Step *step, int number, bool muted) {
     bool framed = c->chain->streaming && step->framed;
     if (step->streaming) close_block(c);
     for (const Variable *input = step->inputs; input < step->inputs + step->input_count; input++) {
-        bind(c, &function->inputs, input->name);
+        VECTOR_PUSH(c->arena, function->inputs,
+                    ((Binding){.name = input->name, .span = c->span, .dtype = input->dtype}));
         VECTOR_PUSH(c->arena, pipe->sources, name_expr(c, alias_of(c, input)));
-        if (framed && is_video(input)) walk(c, alias_of(c, input));
+        if (framed && variable_is_video(input)) walk(c, alias_of(c, input));
     }
     if (framed && !c->block && c->clock) walk(c, c->clock);
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
         const char *alias = add_alias(c, output);
         bind(c, &function->outputs, output->name);
         VECTOR_PUSH(c->arena, pipe->targets, name_expr(c, alias));
-        if (is_video(output) && !c->clock) c->clock = alias;
-        if (is_video(output) && c->block) walk_new(c, alias);
+        if (variable_is_video(output) && !c->clock) c->clock = alias;
+        if (variable_is_video(output) && c->block) walk_new(c, alias);
     }
     VECTOR_PUSH(c->arena, (c->block ? c->block->body : c->main->body)->list, pipe);
 }

@@ -58,7 +58,7 @@ static const Variable *one_picture(Session *session, const char *command, const 
     const char *name = command_word(session, &text);
     if (name && *text) return command_misused(session, command), NULL;
     const Variable *variable = command_variable(session, name);
-    if (!variable || variable->type.kind >= VPLANG_IMAGE) return variable;
+    if (!variable || variable_is_picture(variable)) return variable;
     return session_fail(session, ":%s takes an image or an array, and '%s' is neither", command, name), NULL;
 }
 
@@ -158,8 +158,10 @@ static bool quit(Session *session, const char *text) {
 }
 
 static const Command commands[] = {
-    {"open", "[NAME] FILE", command_open, TAKES_NAME_AND_PATH, "read an image, a video or an array"},
-    {"save", "NAME FILE", command_save, TAKES_NAME_AND_PATH, "write one; a video file gets every frame"},
+    {"open", "[NAME] FILE", command_open, TAKES_NAME_AND_PATH,
+     "read an image, a video or an array; NAME may have a type"},
+    {"save", "NAME FILE", command_save, TAKES_NAME_AND_PATH,
+     "write one, or a table; a video file gets every frame"},
     {"load", "FILE", load, TAKES_PATH, "take a script's definitions, and run its statements"},
     {"show", "[NAME [NAME]]", show, TAKES_NAMES, "show a value, or two side by side"},
     {"play", "[NAME]", play, TAKES_NAMES, "play a video; ? lists the keys"},

@@ -1,6 +1,7 @@
 #include "repl/compose.h"
 
 #include "lang/base/table.h"
+#include "lang/syntax/parser.h"
 
 #include <string.h>
 
@@ -137,10 +138,6 @@ static const char *alias_of(Composer *c, const Variable *variable) {
     return table_get(&c->aliases, key_of(c, variable->maker, variable->name));
 }
 
-static bool is_video(const Variable *variable) {
-    return variable->moving && variable->type.kind == VPLANG_IMAGE;
-}
-
 static void add_once(Composer *c, Names *names, const char *name) {
     for (int k = 0; k < names->count; k++)
         if (strcmp(names->items[k], name) == 0) return;
@@ -160,14 +157,15 @@ static void close_block(Composer *c) {
 
 static void join_block(Composer *c, const Step *step) {
     for (int k = 0; k < step->input_count; k++)
-        if (is_video(&step->inputs[k])) add_once(c, &c->walked, alias_of(c, &step->inputs[k]));
+        if (variable_is_video(&step->inputs[k])) add_once(c, &c->walked, alias_of(c, &step->inputs[k]));
     if (!c->walked.count && c->clock) add_once(c, &c->walked, c->clock);
 }
 
 // A variable has one type in a whole function, and what a frame block changes carries to the next frame.
 static bool changes_in_place(const Composer *c, const vplang_type *before, const vplang_type *after) {
     return !c->result.streaming && before->kind == after->kind && before->real == after->real &&
-           before->alpha == after->alpha;
+           before->alpha == after->alpha && before->cell == after->cell &&
+           before->unclamped == after->unclamped;
 }
 
 static const char *name_output(Composer *c, const Step *step, const Variable *output, Chars *copies) {
@@ -196,10 +194,13 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
 
 static void add_input(Composer *c, const Step *step, const char *alias) {
     const Variable *file = step->outputs;
-    const char *tag = file->type.kind == VPLANG_ARRAY       ? "(array)"
-                      : c->result.streaming && file->moving ? "(stream)"
-                                                            : "";
-    VECTOR_PUSH(c->arena, c->inputs, arena_format(c->arena, "%s%s", tag, alias));
+    const Binding *opened = &step->opened;
+    TypeTag tag = c->result.streaming && file->moving ? TAG_STREAM : opened->tag;
+    const char *qualifier = opened->floats ? "float" : dtype_name(opened->dtype);
+    if (tag)
+        alias =
+            arena_format(c->arena, "(%s%s%s)%s", qualifier, *qualifier ? " " : "", tag_spelling(tag), alias);
+    VECTOR_PUSH(c->arena, c->inputs, alias);
     VECTOR_PUSH(c->arena, c->result.files, step->path);
 }
 
@@ -215,7 +216,7 @@ static void add_step(Composer *c, const Step *step) {
         alias = name_output(c, step, output, &copies);
         set_name(c, &variables, output->name, alias);
         set_name(c, &c->aliases, key_of(c, step, output->name), alias);
-        if (!is_video(output)) continue;
+        if (!variable_is_video(output)) continue;
         if (!c->clock) c->clock = alias;
         if (!c->walked.count || step->path) continue;
         add_once(c, &c->walked, alias);

@@ -14,8 +14,9 @@ typedef struct {
     Function *main;
     MentionList mentions;
     VECTOR(Variable) inputs;
-    int results;       // values that the last statement gives and does not name
-    const char *shown; // the variable, when the last statement is just its name
+    int results;         // values that the last statement gives and does not name
+    const char *shown;   // the variable, when the last statement is just its name
+    const char *renamed; // the table, when the entry just gives it another name
     Step *step;
 } Entry;
 
@@ -32,7 +33,7 @@ static int count_results(const Entry *entry, const Stmt *last) {
     const char *name = piped ? last->stages.items[last->stages.count - 1].name : value->name;
     const Function *function = module_function(entry->context.script->module, name, &home);
     if (function) return function->outputs.count;
-    return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0;
+    return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0 && strcmp(name, "emit") != 0;
 }
 
 static Expr *new_expr(Arena *arena, Expr start) {
@@ -82,12 +83,19 @@ static void name_results(Entry *entry, Stmt *last) {
         arena, (Expr){.kind = EXPR_ASSIGN, .span = last->span, .left = target, .right = last->value});
 }
 
-static const char *literal_of(const Entry *entry) {
+// When the whole entry is `name = value`.
+static const Expr *plain_assignment(const Entry *entry) {
     const Stmt *only = entry->file->statements.items[0];
     const Expr *value = only->value;
     if (entry->file->statements.count > 1 || entry->results || only->kind != STMT_EXPR ||
         value->kind != EXPR_ASSIGN || value->op != OPERATOR_NONE || value->left->kind != EXPR_NAME)
         return NULL;
+    return value;
+}
+
+static const char *literal_of(const Entry *entry) {
+    const Expr *value = plain_assignment(entry);
+    if (!value) return NULL;
     bool negative = value->right->kind == EXPR_UNARY && value->right->op == OPERATOR_SUB;
     const Expr *number = negative ? value->right->left : value->right;
     if (number->kind != EXPR_INT && number->kind != EXPR_FLOAT) return NULL;
@@ -127,6 +135,32 @@ static bool is_temporary(const Usage *usage) {
            (usage->declared || (usage->read && !usage->first->conditional));
 }
 
+static bool is_table(const Entry *entry, const char *name) {
+    const Variable *variable = state_variable(entry->session->history.state, name);
+    return variable && variable->type.kind == VPLANG_TABLE;
+}
+
+// Two names for a table would be one table in a script, but two between entries. So the old name goes.
+static const char *renamed_table(const Entry *entry) {
+    const Expr *value = plain_assignment(entry);
+    bool renames = value && value->right->kind == EXPR_NAME && is_table(entry, value->right->name) &&
+                   strcmp(value->left->name, value->right->name) != 0;
+    return renames ? value->right->name : NULL;
+}
+
+// A function adds rows to its callers' tables by name.
+static void mention_callees_tables(Entry *entry) {
+    for (int k = 0; k < entry->step->definition_count; k++) {
+        const Fragment *source = &entry->step->definitions[k]->source;
+        for (int n = 0; n < source->count; n++)
+            if (source->mentions[n].kind == MENTION_READ && is_table(entry, source->mentions[n].name))
+                VECTOR_PUSH(entry->arena, entry->mentions,
+                            ((Mention){.name = arena_format(entry->arena, "%s", source->mentions[n].name),
+                                       .span = entry->main->span,
+                                       .kind = MENTION_READ}));
+    }
+}
+
 static void connect_name(Entry *entry, const Usage *usage) {
     const Mention *first = usage->first;
     const Variable *variable = state_variable(entry->session->history.state, first->name);
@@ -134,10 +168,16 @@ static void connect_name(Entry *entry, const Usage *usage) {
     bool number = variable && variable->type.kind <= VPLANG_COLOUR;
     if (is_temporary(usage) && (!number || usage->declared)) return;
     Binding binding = {.name = first->name, .span = first->span};
-    if (usage->written) VECTOR_PUSH(entry->arena, entry->main->outputs, binding);
+    // All that can be done with a table is to add rows to it.
+    if (usage->written || (is_table(entry, first->name) && !entry->renamed))
+        VECTOR_PUSH(entry->arena, entry->main->outputs, binding);
     if (!variable || replaced) return;
-    VECTOR_PUSH(entry->arena, entry->inputs, *variable);
+    Variable input = *variable;
     if (variable->type.kind == VPLANG_ARRAY) binding.tag = TAG_ARRAY;
+    if (variable->type.kind == VPLANG_LIST) binding.tag = TAG_LIST;
+    if (binding.tag == TAG_ARRAY && !usage->declared)
+        input.dtype = binding.dtype = value_port(variable->value)->dtype;
+    VECTOR_PUSH(entry->arena, entry->inputs, input);
     BindingList *list = variable->type.kind >= VPLANG_IMAGE ? &entry->main->inputs : &entry->main->parameters;
     VECTOR_PUSH(entry->arena, *list, binding);
 }
@@ -170,7 +210,7 @@ static void describe_inputs(Entry *entry) {
     options->timed = entry->session->history.state->position.index != 0;
     for (int k = 0; k < entry->inputs.count; k++) {
         Port port = *value_port(entry->inputs.items[k].value);
-        if (port.kind == PORT_STRING) port.part[0].s = arena_format(entry->arena, "%s", port.part[0].s);
+        if (port_is_text(port.kind)) port.part[0].s = arena_format(entry->arena, "%s", port.part[0].s);
         *(port_has_cells(port.kind) ? inputs++ : parameters++) = port;
     }
 }
@@ -179,7 +219,7 @@ static bool lower_as(Entry *entry, TypeTag videos) {
     Script *script = entry->context.script;
     for (int k = 0; k < entry->main->inputs.count; k++) {
         Binding *input = &entry->main->inputs.items[k];
-        if (input->tag != TAG_ARRAY && state_variable(entry->session->history.state, input->name)->moving)
+        if (variable_is_video(state_variable(entry->session->history.state, input->name)))
             input->tag = videos;
     }
     return script_lower(script);
@@ -195,8 +235,7 @@ static bool has_streams(const Program *program) {
 static bool lower(Entry *entry) {
     Script *script = entry->context.script;
     bool videos = false;
-    for (int k = 0; k < entry->inputs.count; k++)
-        videos |= entry->inputs.items[k].moving && entry->inputs.items[k].type.kind == VPLANG_IMAGE;
+    for (int k = 0; k < entry->inputs.count; k++) videos |= variable_is_video(&entry->inputs.items[k]);
     bool lowered = lower_as(entry, TAG_NONE);
     int errors = script->diag.errors;
     entry->step->streaming = lowered && has_streams(script->program);
@@ -205,6 +244,19 @@ static bool lower(Entry *entry) {
     if (lower_as(entry, TAG_STREAM)) return true;
     if (!lowered && script->diag.errors >= errors) lower_as(entry, TAG_NONE);
     return false;
+}
+
+// Only lowering tells that the name that ends an entry is a table's, which `_` cannot be as well.
+static bool lower_without_result(Entry *entry) {
+    BindingList *outputs = &entry->main->outputs;
+    if (!entry->shown) return false;
+    const BindingList all = *outputs;
+    *outputs = (BindingList){0};
+    for (int k = 0; k < all.count; k++)
+        if (strcmp(all.items[k].name, "_") != 0) VECTOR_PUSH(entry->arena, *outputs, all.items[k]);
+    if (lower(entry)) return entry->results = 0, true;
+    *outputs = all;
+    return lower(entry);
 }
 
 static Variable link_to(Step *step, Variable variable) {
@@ -233,9 +285,8 @@ static void record_links(Entry *entry, bool timed) {
     for (int k = 0; k < program->results.count; k++) {
         const Port *result = &program->results.items[k].type;
         bool stream = result->kind == PORT_STREAM;
-        vplang_type type = {.kind = stream ? VPLANG_IMAGE : kind_of_port(result->kind),
-                            .real = result->real,
-                            .alpha = result->alpha};
+        vplang_type type = type_of_port(result);
+        if (stream) type.kind = VPLANG_IMAGE;
         if (result->kind != PORT_NOTHING)
             step->outputs[step->output_count++] = link_to(step, (Variable){.name = result->name,
                                                                            .type = type,
@@ -268,10 +319,12 @@ static bool compile(Entry *entry, const Source *typed) {
     entry->step->body = entry->main->body;
     *entry->main->body = (Stmt){.kind = STMT_GROUP, .span = entry->main->span, .list = *statements};
     mentions_in_stmt(arena, entry->main->body, &entry->mentions);
+    bool timed = definitions_select(session, &entry->context, entry->mentions, entry->step);
+    entry->renamed = renamed_table(entry);
+    mention_callees_tables(entry);
     connect_names(entry);
     describe_inputs(entry);
-    bool timed = definitions_select(session, &entry->context, entry->mentions, entry->step),
-         lowered = lower(entry);
+    bool lowered = lower(entry) || lower_without_result(entry);
     session_report(session);
     if (lowered) record_links(entry, timed);
     return lowered;
@@ -286,9 +339,10 @@ static void remember(Session *session, Step *step, bool always) {
 }
 
 static bool show_results(Session *session, int results, const char *shown) {
+    const Variable *named = shown ? state_variable(session->history.state, shown) : NULL;
+    if (named && !results) return show_values(session, named, NULL);
     for (int k = 0; k < results; k++) {
         const Variable *result = state_variable(session->history.state, result_name(&session->scratch, k));
-        const Variable *named = shown ? state_variable(session->history.state, shown) : NULL;
         if (!result || result->maker != session->history.steps)
             return session_fail(session, "a box has no value to show; try its .x, .y, .width or .height");
         if (!show_values(session, named ? named : result, NULL)) return false;
@@ -312,6 +366,7 @@ static bool run_statements(Session *session, const Source *source) {
         if (!compute_step(session, step, entry.inputs.items)) return false;
         remember(session, step, false);
     }
+    if (entry.renamed) history_forget(&session->history, entry.renamed);
     return show_results(session, entry.results, shown);
 }
 
@@ -336,7 +391,7 @@ static const Variable *picture_named(const Session *session, const AstFile *file
     const Stmt *only = file->items.count == 1 && file->statements.count ? file->statements.items[0] : NULL;
     if (!only || only->kind != STMT_EXPR || only->value->kind != EXPR_NAME) return NULL;
     const Variable *variable = state_variable(session->history.state, only->value->name);
-    return variable && variable->type.kind >= VPLANG_IMAGE ? variable : NULL;
+    return variable && variable->type.kind > VPLANG_STRING ? variable : NULL;
 }
 
 bool entry_evaluate(Session *session, const char *text) {

@@ -10,6 +10,7 @@
 
 struct Playback {
     Sink monitor; // first, as the evaluator passes its address back
+    Sink no_table;
     JobOptions options;
     const JobConsole *console;
     bool prints, started;
@@ -87,6 +88,11 @@ static bool take_source(Sink *monitor, Link *link, const Frame *frame, void *pac
     return publish(p);
 }
 
+static bool drop_rows(Sink *sink, const char *rows, Error *error) {
+    (void)sink, (void)rows, (void)error;
+    return true;
+}
+
 static bool print(void *context, const char *text, size_t length, Error *error) {
     const Playback *p = context;
     return !p->prints || p->console->print(p->console->context, text, length) ||
@@ -96,8 +102,10 @@ static bool print(void *context, const char *text, size_t length, Error *error) 
 static bool set_dials(Playback *p, const double *values, vplang_error **failure) {
     bool done = true;
     for (int k = 0; done && k < p->reel.dial_count; k++) {
-        vplang_value *value =
-            p->reel.dials[k].real ? vplang_float((float)values[k]) : vplang_integer((int64_t)values[k]);
+        bool wide = vplang_port_at(instance_program(p->instance), p->dial_ports[k])->typed;
+        vplang_value *value = wide                    ? vplang_double(values[k])
+                              : p->reel.dials[k].real ? vplang_float((float)values[k])
+                                                      : vplang_integer((int64_t)values[k]);
         done = vplang_set(p->instance, p->dial_ports[k], value, failure) == VPLANG_OK;
         vplang_value_release(value);
     }
@@ -189,8 +197,7 @@ static bool find_dials(Playback *p, vplang_error **failure) {
         if (vplang_is_constant(p->instance, p->dial_ports[k])) continue;
         port = vplang_port_at(program, p->dial_ports[reel->dial_count] = p->dial_ports[k]);
         bool real = vplang_type_of(port->initial)->real;
-        double value =
-            real ? (double)vplang_get_float(port->initial, 0) : (double)vplang_get_integer(port->initial, 0);
+        double value = vplang_get_double(port->initial, 0);
         reel->dials[reel->dial_count++] = (Dial){port->name, real, value, value};
     }
     return true;
@@ -226,6 +233,8 @@ static bool start(Playback *p, Error *error) {
     run->context = p, run->print = print;
     run->lines = job_standard_input();
     if (p->input && p->input->clip) run->monitor = &p->monitor, run->monitored = p->input->clip;
+    for (int k = 0; k < run->program->outputs.count; k++)
+        if (run->program->outputs.items[k].kind == PORT_TABLE) run->outputs[k] = &p->no_table;
     instance_receive(p->instance, take_output, p);
     int problem = thread_start(&p->thread, work, p);
     return (p->started = !problem) || error_set(error, "cannot start a thread: %s", strerror(problem));
@@ -258,6 +267,7 @@ Playback *playback_open(const JobOptions *options, const JobConsole *console, bo
     *status = JOB_FAULT;
     if (!p) return text_add(messages, "vpi: out of memory\n"), NULL;
     *p = (Playback){.monitor.put = take_source,
+                    .no_table.add_rows = drop_rows,
                     .options = *options,
                     .console = console,
                     .prints = prints,

@@ -1,73 +1,151 @@
 // Values as the user sees them.
 #include "repl/session.h"
 
+#include "lang/ir/format.h"
+#include "rt/eval/table.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { LISTED_COLUMNS = 16, LISTED_ROWS = 12, BINS = 64, BAR_ROWS = 4, LEAST_ROWS = 8 };
 
-static void say_number(Session *session, bool real, Scalar number) {
-    if (real)
-        text_add_float(&session->reply, number.f);
+// A float is exact as a double, but a 64-bit integer is not.
+static void say_cell(Session *session, const Buffer *buffer, int64_t x, int64_t row) {
+    double value = buffer_cell(buffer, x, row);
+    if (buffer->shape.cell == CELL_LONG)
+        session_say(session, "%" PRId64,
+                    ((const int64_t *)buffer->host.bytes)[row * buffer->shape.stride[0] + x]);
+    else if (buffer->shape.cell == CELL_DOUBLE)
+        text_add_double(&session->reply, value);
+    else if (cell_value_type(buffer->shape.cell) == TYPE_INT)
+        session_say(session, "%lld", (long long)value);
     else
-        session_say(session, "%lld", number.i);
+        text_add_float(&session->reply, (float)value);
 }
 
-static void say_cell(Session *session, const Buffer *buffer, double value) {
-    bool real = cell_value_type(buffer->shape.cell) != TYPE_INT;
-    say_number(session, real, real ? (Scalar){.f = (float)value} : (Scalar){.i = (long long)value});
+static bool is_below(const Buffer *buffer, int64_t first, int64_t second) {
+    const int64_t *longs = (const int64_t *)buffer->host.bytes;
+    return buffer->shape.cell == CELL_LONG ? longs[first] < longs[second]
+                                           : buffer_cell(buffer, first, 0) < buffer_cell(buffer, second, 0);
 }
 
-static void say_scalar(Session *session, const Variable *variable) {
-    vplang_kind kind = variable->type.kind;
-    if (kind == VPLANG_STRING) session_say(session, "%s", vplang_get_string(variable->value));
-    int count = kind == VPLANG_COLOUR ? 3 : port_part_count(value_port(variable->value));
-    for (int k = 0; kind != VPLANG_STRING && k < count; k++) {
+// Of the finite cells, or 0.
+static void say_extreme(Session *session, const Buffer *buffer, bool greatest) {
+    const Shape *shape = &buffer->shape;
+    int64_t best = -1;
+    for (int64_t row = 0; row < shape->rows && !shape_is_empty(shape); row++)
+        for (int64_t x = 0, at = row * shape->stride[0]; x < shape->size[0]; x++, at++)
+            if (isfinite(buffer_cell(buffer, x, row)) &&
+                (best < 0 || is_below(buffer, greatest ? best : at, greatest ? at : best)))
+                best = at;
+    if (best < 0)
+        session_say(session, "0");
+    else
+        say_cell(session, buffer, best, 0);
+}
+
+static void say_scalar(Session *session, const vplang_value *value) {
+    const Port *port = value_port(value);
+    for (int k = 0; k < (port->kind == PORT_COLOUR ? 3 : port_part_count(port)); k++) {
         if (k) session_say(session, " ");
-        say_number(session, variable->type.real, value_port(variable->value)->part[k]);
+        format_plainly(&session->reply, port_part_type(port, k), port->part[k]);
     }
 }
 
-static void say_array(Session *session, const Variable *variable) {
-    const Buffer *array = value_frame(variable->value)->plane[0];
-    int rank = value_port(variable->value)->rank ? variable->type.rank : array->shape.rank;
-    double least = 0, most = 0;
-    buffer_extremes(array, &least, &most);
+static void say_array(Session *session, const vplang_value *value) {
+    const Buffer *array = value_frame(value)->plane[0];
+    const Port *port = value_port(value);
+    int rank = port->rank ? port->rank : array->shape.rank;
     session_say(session, "array");
     for (int d = 0; d < rank; d++) session_say(session, "%s%" PRId64, d ? "x" : " ", array->shape.size[d]);
-    session_say(session, ", %s from ", variable->type.real ? "floats" : "integers");
-    say_cell(session, array, least);
+    session_say(session, ", %s from ",
+                port->wide    ? (port->real ? "doubles" : "int64")
+                : port->real  ? "floats"
+                : port->dtype ? dtype_name(port->dtype)
+                              : "integers");
+    say_extreme(session, array, false);
     session_say(session, " to ");
-    say_cell(session, array, most);
+    say_extreme(session, array, true);
+}
+
+static void say_count(Session *session, int64_t count, const char *noun) {
+    session_say(session, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void say_value(Session *session, const vplang_value *value, bool moving) {
+    const vplang_type *type = vplang_type_of(value);
+    if (type->kind == VPLANG_IMAGE) {
+        session_say(session, "%s %" PRId64 "x%" PRId64 "%s%s", moving ? "video" : "image", type->size[0],
+                    type->size[1],
+                    type->unclamped ? ", of floats"
+                    : type->real    ? ", deep"
+                                    : "",
+                    type->alpha ? ", with alpha" : "");
+    } else if (type->kind == VPLANG_ARRAY) {
+        say_array(session, value);
+    } else if (type->kind == VPLANG_LIST) {
+        PortKind holds = value_port(value)->holds;
+        session_say(session, "list of ");
+        say_count(session, type->size[0],
+                  holds == PORT_IMAGE   ? "image"
+                  : holds == PORT_ARRAY ? "array"
+                                        : "element");
+    } else if (type->kind == VPLANG_TABLE) {
+        session_say(session, "table of ");
+        say_count(session, type->size[0], "row");
+    } else if (type->kind == VPLANG_VECTOR) {
+        session_say(session, "%s%" PRId64 " ", type->rank > 1 ? "mat" : "vec", type->size[0]);
+        say_scalar(session, value);
+    } else {
+        session_say(session, "%s ",
+                    type->kind == VPLANG_COLOUR    ? "colour"
+                    : type->kind == VPLANG_STRING  ? "string"
+                    : type->cell == VPLANG_FLOAT64 ? "double"
+                    : type->real                   ? "float"
+                                                   : "integer");
+        say_scalar(session, value);
+    }
 }
 
 void show_summary(Session *session, const Variable *variable) {
-    const vplang_type *type = &variable->type;
     session_say(session, "%s: ", variable->name);
-    if (type->kind == VPLANG_IMAGE) {
-        const int64_t *size = type->size;
-        session_say(session, "%s %" PRId64 "x%" PRId64 "%s%s", variable->moving ? "video" : "image", size[0],
-                    size[1],
-                    variable->value && value_port(variable->value)->unclamped ? ", of floats"
-                    : type->real                                              ? ", deep"
-                                                                              : "",
-                    type->alpha ? ", with alpha" : "");
-    } else if (type->kind == VPLANG_ARRAY) {
-        say_array(session, variable);
-    } else if (type->kind == VPLANG_VECTOR) {
-        session_say(session, "%s%" PRId64 " ", type->rank > 1 ? "mat" : "vec", type->size[0]);
-        say_scalar(session, variable);
-    } else {
-        session_say(session, "%s ",
-                    type->kind == VPLANG_COLOUR   ? "colour"
-                    : type->kind == VPLANG_STRING ? "string"
-                    : type->real                  ? "float"
-                                                  : "integer");
-        say_scalar(session, variable);
-    }
+    say_value(session, variable->value, variable->moving);
     if (variable->moving) session_say(session, ", at frame %" PRId64, session->history.state->position.index);
     session_say(session, "\n");
+}
+
+static void say_unlisted(Session *session, int64_t count) {
+    if (count > LISTED_ROWS) session_say(session, "and %" PRId64 " more\n", count - LISTED_ROWS);
+}
+
+static bool list_elements(Session *session, const vplang_value *list) {
+    int64_t count = vplang_type_of(list)->size[0];
+    for (int k = 0; k < count && k < LISTED_ROWS; k++) {
+        vplang_value *element = vplang_element(list, k, NULL);
+        if (!element) return session_fail(session, "out of memory");
+        session_say(session, "[%d] ", k);
+        say_value(session, element, false);
+        session_say(session, "\n");
+        vplang_value_release(element);
+    }
+    say_unlisted(session, count);
+    return true;
+}
+
+// As its .csv file starts.
+static bool list_rows(Session *session, const vplang_value *table) {
+    const char *rows = vplang_get_string(table), *end = rows;
+    for (int k = 0; k < LISTED_ROWS && *end; k++) end = strchr(end, '\n') + 1;
+    const char *listed = arena_copy(&session->scratch, rows, (size_t)(end - rows));
+    Text heading = {0};
+    table_find_columns(&heading, rows);
+    if (heading.length) session_say(session, "%s\n", text_string(&heading));
+    table_as_csv(&session->reply, text_string(&heading), listed);
+    say_unlisted(session, vplang_type_of(table)->size[0]);
+    bool failed = heading.failed;
+    text_free(&heading);
+    return !failed || session_fail(session, "out of memory");
 }
 
 static void list_cells(Session *session, const Buffer *array) {
@@ -75,7 +153,7 @@ static void list_cells(Session *session, const Buffer *array) {
     for (int64_t row = 0; shape->size[0] <= LISTED_COLUMNS && shape->rows <= LISTED_ROWS && row < shape->rows;
          row++)
         for (int64_t x = 0; x < shape->size[0]; x++) {
-            say_cell(session, array, buffer_cell(array, x, row));
+            say_cell(session, array, x, row);
             session_say(session, x + 1 < shape->size[0] ? " " : "\n");
         }
 }
@@ -101,14 +179,16 @@ bool show_values(Session *session, const Variable *variable, const Variable *oth
     int count = 0;
     for (int k = 0; k < 1 + (other != NULL); k++) {
         const Variable *shown = k ? other : variable;
-        if (shown->type.kind < VPLANG_IMAGE) {
-            say_scalar(session, shown);
+        if (shown->type.kind <= VPLANG_STRING) {
+            say_scalar(session, shown->value);
             session_say(session, "\n");
             continue;
         }
         show_summary(session, shown);
         if (shown->type.kind == VPLANG_ARRAY) list_cells(session, value_frame(shown->value)->plane[0]);
-        frames[count++] = value_frame(shown->value);
+        if (shown->type.kind == VPLANG_LIST && !list_elements(session, shown->value)) return false;
+        if (shown->type.kind == VPLANG_TABLE && !list_rows(session, shown->value)) return false;
+        if (variable_is_picture(shown)) frames[count++] = value_frame(shown->value);
     }
     return !count || session->pictures == PICTURES_OFF || draw(session, frames[0], frames[1]);
 }
@@ -141,9 +221,9 @@ static void say_histogram(Session *session, const Buffer *plane, const char *nam
                 bins[(int)fmin((value - from) * BINS / width, BINS - 1)]++, count++, sum += value;
         }
     session_say(session, "%s: min ", name);
-    say_cell(session, plane, least);
+    say_extreme(session, plane, false);
     session_say(session, ", mean %.2f, max ", count ? sum / (double)count : 0);
-    say_cell(session, plane, most);
+    say_extreme(session, plane, true);
     session_say(session, "\n");
     say_bars(session, bins, colour);
 }

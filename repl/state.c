@@ -56,7 +56,7 @@ const char *state_literal(const State *state, const Step *step) {
 
 Variable *state_picture(const State *state) {
     for (int k = state->variables.count - 1; k >= 0; k--)
-        if (state->variables.items[k].type.kind >= VPLANG_IMAGE) return &state->variables.items[k];
+        if (variable_is_picture(&state->variables.items[k])) return &state->variables.items[k];
     return NULL;
 }
 
@@ -80,6 +80,11 @@ void history_assign(History *history, const Variable *variable) {
     const char *name = variable->name;
     add_variable(state, *variable);
     if (replaces) remove_variable(state, name);
+    history->changed = true;
+}
+
+void history_forget(History *history, const char *name) {
+    remove_variable(history->state, name);
     history->changed = true;
 }
 

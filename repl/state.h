@@ -35,6 +35,7 @@ typedef struct Step Step;
 typedef struct {
     const char *name;
     vplang_type type;
+    Dtype dtype;         // of a step's input: the cells that it keeps, as if it were declared there
     vplang_value *value; // on the host; NULL in a step's lists
     Step *maker;
     bool moving; // it differs from frame to frame
@@ -47,6 +48,7 @@ struct Step {
     bool marked;
     const char *path;
     int64_t frames; // an estimate for that file, or 0
+    Binding opened; // the type that it was opened as, with no name
     Stmt *body;
     Fragment source;     // the same as text, for :export
     const char *literal; // when the text only gives a variable this number
@@ -96,7 +98,15 @@ Step *history_new_step(History *history);
 void history_define(History *history, Defined *definition);
 // Copies the name, and shares the value.
 void history_assign(History *history, const Variable *variable);
+void history_forget(History *history, const char *name);
 void history_tune(History *history, Step *step, const char *literal);
+
+static inline bool variable_is_picture(const Variable *variable) {
+    return variable->type.kind == VPLANG_IMAGE || variable->type.kind == VPLANG_ARRAY;
+}
+static inline bool variable_is_video(const Variable *variable) {
+    return variable->moving && variable->type.kind == VPLANG_IMAGE;
+}
 
 Variable *state_variable(const State *state, const char *name);
 Defined *state_definition(const State *state, ItemKind kind, const char *name);

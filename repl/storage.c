@@ -2,6 +2,7 @@
 #include "repl/commands.h"
 
 #include "lang/syntax/lexer.h"
+#include "lang/syntax/parser.h"
 #include "repl/compose.h"
 #include "rt/account.h"
 #include "rt/media/inlet.h"
@@ -38,8 +39,13 @@ static const char *name_for(Session *session, const char *path) {
     return free_name;
 }
 
-static bool open_as(Session *session, const char *name, const char *path) {
-    Port port = {.name = name, .kind = array_path(path) ? PORT_ARRAY : PORT_IMAGE};
+static bool open_as(Session *session, Binding type, const char *name, const char *path) {
+    if (!type.tag && array_path(path)) type.tag = TAG_ARRAY;
+    Port port = {.name = name,
+                 .kind = type.tag == TAG_ARRAY ? PORT_ARRAY : PORT_IMAGE,
+                 .wide = dtype_bytes(type.dtype) == 8,
+                 .dtype = type.dtype,
+                 .unclamped = type.tag != TAG_ARRAY && (type.floats || session->options.floats)};
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
     Inlet *input =
@@ -51,12 +57,12 @@ static bool open_as(Session *session, const char *name, const char *path) {
     Step *step = history_new_step(&session->history);
     step->path = arena_format(&step->arena, "%s", path);
     step->frames = info.frames;
+    step->opened = type;
     step->outputs = ARENA_ARRAY(&step->arena, Variable, step->output_count = 1);
-    *step->outputs =
-        (Variable){.name = arena_format(&step->arena, "%s", name),
-                   .type = {.kind = kind_of_port(port.kind), .real = port.real, .alpha = port.alpha},
-                   .maker = step,
-                   .moving = port.moving};
+    *step->outputs = (Variable){.name = arena_format(&step->arena, "%s", name),
+                                .type = type_of_port(&port),
+                                .maker = step,
+                                .moving = port.moving};
     // The new video may be shorter than the others.
     if (port.moving && session->history.state->position.index && !command_frame(session, "0")) return false;
     if (!compute_again(session, step->outputs, 1, false)) return false;
@@ -67,15 +73,44 @@ static bool open_as(Session *session, const char *name, const char *path) {
 }
 
 bool command_open_path(Session *session, const char *path) {
-    return open_as(session, name_for(session, path), path);
+    return open_as(session, (Binding){0}, name_for(session, path), path);
+}
+
+// Moves past a type such as `(float image)`. A video is opened as its frames are, whichever is written.
+static bool read_type(Session *session, const char **text, Binding *type) {
+    Arena *arena = &session->scratch;
+    int length = (int)strcspn(*text, ")") + 1;
+    const char *spelling = arena_format(arena, "%.*s", length, *text),
+               *code = arena_format(arena, "%sx;", spelling), *problem = NULL;
+    const Source *source = source_decode(arena, "", code, strlen(code), &problem);
+    Diagnostics diag = {.arena = arena};
+    const AstFile *file = source ? parse_entry(arena, &diag, source, &(Table){0}, NULL) : NULL;
+    const BindingList *names =
+        file && !diag.errors && file->statements.count ? &file->statements.items[0]->names : NULL;
+    TypeTag tag = names && names->count ? names->items[0].tag : TAG_NONE;
+    if (tag != TAG_IMAGE && tag != TAG_STREAM && tag != TAG_ARRAY)
+        return session_fail(
+            session,
+            "a file is opened as an image or an array, such as (float image) or (double array), not as %s",
+            spelling);
+    *type = (Binding){.tag = tag == TAG_ARRAY ? TAG_ARRAY : TAG_IMAGE,
+                      .floats = names->items[0].floats,
+                      .model = names->items[0].model,
+                      .dtype = names->items[0].dtype};
+    *text += length;
+    return true;
 }
 
 bool command_open(Session *session, const char *text) {
+    Binding type = {0};
+    if (*text == '(' && strchr(text, ')') && !path_exists(command_path(session, text)) &&
+        !read_type(session, &text, &type))
+        return false;
     const char *whole = command_path(session, text), *name = command_word(session, &text);
     if (!name) return command_misused(session, "open");
-    if (!*text || path_exists(whole)) return command_open_path(session, whole);
+    if (!*text || path_exists(whole)) return open_as(session, type, name_for(session, whole), whole);
     if (!is_name(session, name)) return session_fail(session, "'%s' cannot be a variable's name", name);
-    return open_as(session, name, command_path(session, text));
+    return open_as(session, type, name, command_path(session, text));
 }
 
 // Seeking, playing and undoing may all read an opened or imported file again.
@@ -106,7 +141,9 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
     Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
     Link link = {engine->memory, engine->gpu, NULL, &error, NULL};
     bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error) &&
-                outlet_write(&output, engine, &link, value_frame(variable->value));
+                (port.kind == PORT_TABLE
+                     ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)
+                     : outlet_write(&output, engine, &link, value_frame(variable->value)));
     done = outlet_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
     link_close(&link);
     return done || session_fail(session, "%s", error.message);
@@ -122,16 +159,24 @@ static bool save_video(Session *session, const Variable *variable, const char *p
     return done;
 }
 
+static bool check_not_list(Session *session, const Variable *variable) {
+    return variable->type.kind != VPLANG_LIST ||
+           session_fail(session, "no file can hold the list '%s'; name an element first, as in e = %s[0]",
+                        variable->name, variable->name);
+}
+
 bool command_save(Session *session, const char *text) {
     const char *name = command_word(session, &text), *path = name ? command_path(session, text) : NULL;
     if (!path) return command_misused(session, "save");
     const Variable *variable = command_variable(session, name);
-    if (!variable || !check_unused(session, path, false)) return false;
-    if (variable->type.kind < VPLANG_IMAGE)
-        return session_fail(session, "only images, videos and arrays can be saved, and '%s' is none", name);
+    if (!variable || !check_not_list(session, variable) || !check_unused(session, path, false)) return false;
+    if (variable->type.kind <= VPLANG_STRING)
+        return session_fail(session, "only images, videos, arrays and tables can be saved, and '%s' is none",
+                            name);
     Error ignored;
     const OutputFormat *format = formats_find(path, true, &ignored);
-    bool every_frame = variable->moving && format && (format->muxer || path_is_numbered(path));
+    bool every_frame = variable->moving && (variable->type.kind == VPLANG_TABLE ||
+                                            (format && (format->muxer || path_is_numbered(path))));
     return (every_frame ? save_video : save_frame)(session, variable, path);
 }
 
@@ -180,13 +225,18 @@ bool command_export(Session *session, const char *text) {
                                          : state->variables.items[state->variables.count - 1]);
     if (!targets.count && !state->definitions.count)
         return session_fail(session, "there is nothing to export yet");
+    for (int k = 0; k < targets.count; k++)
+        if (!check_not_list(session, &targets.items[k])) return false;
     Composition script = compose(arena, &session->history, targets.items, targets.count);
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
     for (int k = 0; k < targets.count; k++) {
         const Variable *target = &targets.items[k];
-        const char *extension = target->type.kind == VPLANG_ARRAY ? "npy" : target->moving ? "mp4" : "png";
-        if (target->type.kind >= VPLANG_IMAGE)
+        const char *extension = target->type.kind == VPLANG_ARRAY   ? "npy"
+                                : target->type.kind == VPLANG_TABLE ? "csv"
+                                : target->moving                    ? "mp4"
+                                                                    : "png";
+        if (target->type.kind > VPLANG_STRING)
             usage = k ? arena_format(arena, "%s result%d.%s", usage, k + 1, extension)
                       : arena_format(arena, "%s result.%s", usage, extension);
     }

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_API_CELLS_H
 #define VPI_RT_API_CELLS_H
 
-// As vplang_cell, and as CellType.
+// As vplang_cell, and as CellType. Each has one more, for the levels of a float image.
 enum {
     THEIR_UINT8,
     THEIR_UINT16,
@@ -14,9 +14,10 @@ enum {
     THEIR_INT32,
     THEIR_INT64,
     THEIR_FLOAT32,
-    THEIR_FLOAT64
+    THEIR_FLOAT64,
+    THEIR_LEVEL
 };
-enum { OUR_BYTE, OUR_LEVEL, OUR_INT, OUR_FLOAT };
+enum { OUR_BYTE, OUR_LEVEL, OUR_INT, OUR_FLOAT, OUR_DOUBLE, OUR_LONG, OUR_UNCLAMPED };
 
 // One channel of a view. Going out, it takes the luma of three planes, or one plane, or with none is opaque.
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
     void *plane[3];
     long long row; // of a plane, in cells
     int their, our, planes;
-    int *misfit; // is set when an integer needs more than 32 bits
+    int *misfit; // is set when an integer does not fit, or a level that is kept lies outside 0 to 255
 } CellTask;
 
 // A row numbers all dimensions but the first.
@@ -56,6 +57,15 @@ static inline float cells_level(float value) {
 
 // Returns whether it did not fit.
 static inline int cells_take(const char *from, int their, void *plane, long long at, int our) {
+    if (our == OUR_LONG) {
+        ((long long *)plane)[at] = cells_integer(from, their);
+        return their == THEIR_UINT64 && *(const long long *)from < 0;
+    }
+    if (our == OUR_UNCLAMPED) {
+        // With no negative zero, a level that is in range has the bits that clamping would give it.
+        float level = ((float *)plane)[at] = *(const float *)from * 255.0f + 0.0f;
+        return level != cells_level(level);
+    }
     if (our == OUR_INT) {
         long long whole = cells_integer(from, their);
         ((int *)plane)[at] = (int)whole;
@@ -65,6 +75,10 @@ static inline int cells_take(const char *from, int their, void *plane, long long
         ((unsigned char *)plane)[at] = *(const unsigned char *)from;
     else if (our == OUR_FLOAT)
         ((float *)plane)[at] = their == THEIR_FLOAT64 ? (float)*(const double *)from : *(const float *)from;
+    else if (our == OUR_DOUBLE)
+        ((long long *)plane)[at] = *(const long long *)from;
+    else if (their == THEIR_LEVEL)
+        ((float *)plane)[at] = cells_level(*(const float *)from);
     else if (their == THEIR_UINT16)
         ((float *)plane)[at] = (float)*(const unsigned short *)from / 257.0f;
     else
@@ -77,8 +91,18 @@ static inline float cells_channel(const void *plane, long long at, int our) {
 }
 
 static inline void cells_give(char *to, int their, void *const *plane, int planes, long long at, int our) {
+    if (our == OUR_DOUBLE || our == OUR_LONG) {
+        *(long long *)to = ((const long long *)plane[0])[at];
+        return;
+    }
     if (our == OUR_INT || our == OUR_FLOAT) {
-        *(int *)to = ((const int *)plane[0])[at];
+        int bits = ((const int *)plane[0])[at];
+        if (their == THEIR_UINT8)
+            *(unsigned char *)to = (unsigned char)bits;
+        else if (their == THEIR_UINT16 || their == THEIR_INT16)
+            *(unsigned short *)to = (unsigned short)bits;
+        else
+            *(int *)to = bits;
         return;
     }
     if (planes == 1 && our == OUR_BYTE && their == THEIR_UINT8) {
@@ -89,8 +113,8 @@ static inline void cells_give(char *to, int their, void *const *plane, int plane
     if (planes == 3) {
         // From differences, so that a grey stays exactly what it was.
         float green = cells_channel(plane[1], at, our);
-        level = cells_level(green + 0.299f * (level - green) +
-                            0.114f * (cells_channel(plane[2], at, our) - green));
+        level = green + 0.299f * (level - green) + 0.114f * (cells_channel(plane[2], at, our) - green);
+        if (our != OUR_UNCLAMPED) level = cells_level(level);
     }
     if (their == THEIR_UINT8)
         *(unsigned char *)to = (unsigned char)(int)(cells_level(level) + 0.5f);

@@ -73,3 +73,12 @@ vplang_status fail_with_script(vplang_error **error, const Script *script) {
     text_free(&report);
     return VPLANG_FAILED;
 }
+
+vplang_status fail_as(vplang_error **error, vplang_error *failure) {
+    vplang_status status = failure->status;
+    if (error)
+        *error = failure;
+    else
+        vplang_error_release(failure);
+    return status;
+}

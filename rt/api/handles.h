@@ -19,7 +19,9 @@ struct vplang_value {
     vplang_context *context; // NULL for one without cells
     vplang_type type;
     Port port;
-    bool on_device; // it came from CUDA memory, or was computed from such a value
+    bool on_device;   // it came from CUDA memory, or was computed from such a value
+    bool provisional; // it came from the caller's memory, and has more than a port that is not `typed` takes
+    bool outside;     // some level of such an image is not from 0 to 255
     const Input *input;
     Input own; // it frees the conversion
     char text[];
@@ -60,6 +62,7 @@ typedef struct {
     Scalar border[PORT_PARTS];
     vplang_value *value;
     RowConversion *conversion; // to the target
+    Text rows;                 // of a table, which are not in a value yet
 } Output;
 
 typedef struct Streaming Streaming;
@@ -84,6 +87,8 @@ struct vplang_instance {
 vplang_status fail_with(vplang_error **error, vplang_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 vplang_status fail_for_memory(vplang_error **error);
+// Takes the failure.
+vplang_status fail_as(vplang_error **error, vplang_error *failure);
 vplang_status fail_with_fault(vplang_error **error, const Fault *fault);
 vplang_status fail_with_script(vplang_error **error, const Script *script);
 
@@ -110,10 +115,13 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                            const Scalar *parts);
 
 // view.c
-// An image that runs read from the view, or a copy of it if that is on a GPU.
-vplang_value *view_borrow(vplang_context *context, const vplang_view *view, vplang_error **error);
+// For that port: an image that runs read from the view, or a copy if it is on a GPU or is an array.
+vplang_value *view_borrow(vplang_context *context, const vplang_port *port, const vplang_view *view,
+                          vplang_error **error);
+// The value as that port takes it, to release.
+vplang_value *view_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
 // What writes the image to the view, to free. NULL after a failure.
-RowConversion *view_writer(const vplang_view *view, const Frame *frame, Error *error);
+RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unclamped, Error *error);
 
 // variant.c
 // Whether what was compiled can run the values that are given.
@@ -126,11 +134,15 @@ void variant_free_all(vplang_program *program);
 
 // instance.c
 void instance_forget_outputs(vplang_instance *instance);
+// Makes outputs of the rows that have been added to tables since the last time.
+bool instance_deliver_tables(vplang_instance *instance, FrameTime time, Error *error);
 // For a prepared instance.
 vplang_status instance_evaluate(vplang_instance *instance, vplang_error **error);
 
 // stream.c
 bool streaming_has_begun(const vplang_instance *instance);
+// Whether the entry takes images rather than whole streams, in a stream that has begun.
+bool streaming_is_by_frame(const vplang_instance *instance);
 // Whether the port may take this value now.
 bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error);
 void streaming_end(vplang_instance *instance);

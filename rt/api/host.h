@@ -30,6 +30,8 @@ vplang_value *value_of_input(vplang_context *context, const Port *port, const In
 const Port *value_port(const vplang_value *value);
 const Frame *value_frame(const vplang_value *value);
 vplang_kind kind_of_port(PortKind kind);
+// Without its rank and sizes.
+vplang_type type_of_port(const Port *port);
 
 const vplang_program *instance_program(const vplang_instance *instance);
 // Compiles in every parameter that has its default.

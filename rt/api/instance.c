@@ -47,7 +47,7 @@ static bool divert(Sink *sink, const Frame *frame, const RowConversion **convers
     type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
     if (!instance->target(instance->targeter, port, &type, &view))
         return error_set(error, "the output was refused");
-    return (*conversion = output->conversion = view_writer(&view, frame, error)) != NULL;
+    return (*conversion = output->conversion = view_writer(&view, frame, type.unclamped, error)) != NULL;
 }
 
 static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error) {
@@ -57,6 +57,25 @@ static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime
     if (!port_has_cells(type->kind))
         return deliver(output, value_create(NULL, type, NULL, parts), time, error);
     memcpy(output->border, parts, sizeof output->border);
+    return true;
+}
+
+static bool add_rows(Sink *sink, const char *rows, Error *error) {
+    Text *kept = &((Output *)sink)->rows;
+    text_add(kept, rows);
+    return !kept->failed || error_set(error, "out of memory");
+}
+
+bool instance_deliver_tables(vplang_instance *instance, FrameTime time, Error *error) {
+    for (int k = 0; k < output_count(instance); k++) {
+        Output *output = &instance->outputs[k];
+        const Port *type = &result_at(instance, k)->type;
+        if (type->kind != PORT_TABLE) continue;
+        Scalar parts[PORT_PARTS] = {{.s = text_string(&output->rows)}};
+        vplang_value *table = value_create(NULL, type, NULL, parts);
+        text_free(&output->rows);
+        if (!deliver(output, table, time, error)) return false;
+    }
     return true;
 }
 
@@ -80,6 +99,7 @@ void instance_forget_outputs(vplang_instance *instance) {
     for (int k = 0; k < output_count(instance); k++) {
         vplang_value_release(instance->outputs[k].value);
         free(instance->outputs[k].conversion);
+        text_free(&instance->outputs[k].rows);
         instance->outputs[k].value = NULL, instance->outputs[k].conversion = NULL;
     }
 }
@@ -138,27 +158,31 @@ void vplang_instance_release(vplang_instance *instance) {
 }
 
 static const char *kind_name(vplang_kind kind) {
-    return (const char *[]){"",         "a number", "a colour", "a vector",
-                            "a string", "an image", "an array", "a stream"}[kind];
+    return (const char *[]){"",        "a number", "a colour", "a vector", "a string",
+                            "a table", "an image", "an array", "a list",   "a stream"}[kind];
 }
 
-// An image or an array is wanted by its tag, so a wrong one is the caller's mistake. Whether other values
-// suit depends on what the script does with them.
+// A table, an image, an array or a list is wanted by its tag, so a wrong one is the caller's mistake. Whether
+// other values suit depends on what the script does with them.
 static bool suits(const vplang_port *port, const vplang_value *value) {
     vplang_kind given = value->type.kind;
     if (port->kind == VPLANG_STREAM) return value->input->clip != NULL;
     return port->kind == VPLANG_UNKNOWN || port->kind == given ||
-           (port->kind < VPLANG_IMAGE && given < VPLANG_IMAGE);
+           (port->kind <= VPLANG_STRING && given <= VPLANG_STRING);
+}
+
+static const vplang_port *port_for_value(const vplang_program *program, int port, vplang_error **error) {
+    if (!context_is_usable(program->context, error)) return NULL;
+    if (port >= 0 && port < program->value_count) return &program->ports[port];
+    return fail_with(error, VPLANG_MISUSE, "'%s' has no input or parameter %d", vplang_entry(program), port),
+           NULL;
 }
 
 static vplang_status give(vplang_instance *instance, int port, vplang_value *value, bool fixed,
                           vplang_error **error) {
     const vplang_program *program = instance->program;
-    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
-    if (port < 0 || port >= program->value_count)
-        return fail_with(error, VPLANG_MISUSE, "'%s' has no input or parameter %d", vplang_entry(program),
-                         port);
-    const vplang_port *declared = &program->ports[port];
+    const vplang_port *declared = port_for_value(program, port, error);
+    if (!declared) return VPLANG_MISUSE;
     if (value && !suits(declared, value))
         return fail_with(error, VPLANG_MISUSE, "'%s' takes %s, not %s", declared->name,
                          kind_name(declared->kind), kind_name(value->type.kind));
@@ -166,7 +190,10 @@ static vplang_status give(vplang_instance *instance, int port, vplang_value *val
         return fail_with(error, VPLANG_MISUSE, "the value for '%s' belongs to another context",
                          declared->name);
     if (!streaming_allows(instance, port, value ? value : declared->initial, error)) return VPLANG_MISUSE;
+    vplang_error *failure = NULL;
+    if (value && !(value = view_settle(value, declared, &failure))) return fail_as(error, failure);
     assign(instance, port, value, fixed);
+    vplang_value_release(value);
     return VPLANG_OK;
 }
 
@@ -180,14 +207,12 @@ vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *valu
 
 vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view *view,
                           vplang_error **error) {
+    const vplang_port *declared = port_for_value(instance->program, port, error);
+    if (!declared) return VPLANG_MISUSE;
     vplang_error *failure = NULL;
-    vplang_value *image = view_borrow(instance->program->context, view, &failure);
-    vplang_status status = image ? give(instance, port, image, false, error) : failure->status;
-    vplang_value_release(image);
-    if (failure && error)
-        *error = failure;
-    else
-        vplang_error_release(failure);
+    vplang_value *value = view_borrow(instance->program->context, declared, view, &failure);
+    vplang_status status = value ? give(instance, port, value, false, error) : fail_as(error, failure);
+    vplang_value_release(value);
     return status;
 }
 
@@ -240,8 +265,9 @@ static bool adopt(vplang_instance *instance, Variant *variant) {
     instance->engine = variant->engine;
     if (!instance->program->context->host.stop) instance->engine.stop = &instance->stop;
     for (int k = 0; k < program->results.count; k++) {
-        outputs[k] =
-            (Output){.sink = {.put = take_cells, .divert = divert}, .instance = instance, .index = k};
+        outputs[k] = (Output){.sink = {.put = take_cells, .divert = divert, .add_rows = add_rows},
+                              .instance = instance,
+                              .index = k};
         if (program->results.items[k].port >= 0) sinks[program->results.items[k].port] = &outputs[k].sink;
     }
     return true;
@@ -293,11 +319,12 @@ const char *vplang_warnings(const vplang_instance *instance) {
 vplang_type vplang_output_type(const vplang_instance *instance, int port) {
     int index = port - instance->program->value_count;
     if (index < 0 || index >= output_count(instance)) return (vplang_type){0};
-    const Port *type = &result_at(instance, index)->type;
-    return (vplang_type){.kind = kind_of_port(type->kind),
-                         .real = type->real,
-                         .alpha = type->alpha,
-                         .rank = type->kind <= PORT_STREAM ? 2 : type->rank};
+    const Port *result = &result_at(instance, index)->type;
+    vplang_type type = type_of_port(result);
+    type.rank = result->kind <= PORT_STREAM                             ? 2
+                : type.kind == VPLANG_LIST || type.kind == VPLANG_TABLE ? 1
+                                                                        : result->rank;
+    return type;
 }
 
 bool vplang_is_constant(const vplang_instance *instance, int port) {
@@ -308,9 +335,13 @@ bool vplang_is_constant(const vplang_instance *instance, int port) {
 
 static void evaluate(void *argument) {
     Work *work = argument;
-    const atomic_int *stop = work->instance->engine.stop;
-    Fault fault;
-    if (!*stop && run_program(&work->instance->run, &fault)) return;
+    vplang_instance *instance = work->instance;
+    const atomic_int *stop = instance->engine.stop;
+    Fault fault = {0};
+    if (!*stop && run_program(&instance->run, &fault) &&
+        (streaming_is_by_frame(instance) ||
+         instance_deliver_tables(instance, instance->run.time, &fault.error)))
+        return;
     work->status =
         *stop ? fail_with(work->error, VPLANG_CANCELLED, "cancelled") : fail_with_fault(work->error, &fault);
 }

@@ -2,6 +2,7 @@ api_sources = files(
   'context.c',
   'error.c',
   'instance.c',
+  'list.c',
   'program.c',
   'stream.c',
   'value.c',

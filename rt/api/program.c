@@ -39,24 +39,44 @@ static vplang_value *literal_value(const Expr *expr) {
                                (float)(expr->integer & 255));
 }
 
-static bool makes_vector(const Script *script, const Expr *expr) {
+// Likewise, for a call of double().
+static vplang_value *literal_double(const Expr *call) {
+    if (call->items.count != 1) return NULL;
+    const Expr *expr = call->items.items[0];
+    bool negative = expr->kind == EXPR_UNARY && expr->op == OPERATOR_SUB;
+    if (negative) expr = expr->left;
+    if (expr->kind == EXPR_INT)
+        return vplang_double((double)(negative ? (int64_t)(0 - (uint64_t)expr->integer) : expr->integer));
+    return expr->kind == EXPR_FLOAT ? vplang_double(negative ? -expr->precise : expr->precise) : NULL;
+}
+
+static bool calls_builtin(const Script *script, const Expr *expr) {
     const Module *home = NULL;
-    return expr->kind == EXPR_CALL && !module_function(script->module, expr->name, &home) &&
+    return expr->kind == EXPR_CALL && !module_function(script->module, expr->name, &home);
+}
+
+static bool makes_vector(const Script *script, const Expr *expr) {
+    return calls_builtin(script, expr) &&
            (strncmp(expr->name, "vec", 3) == 0 || strncmp(expr->name, "mat", 3) == 0);
 }
 
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
-    static const vplang_kind tagged[] = {[TAG_PIXEL] = VPLANG_COLOUR,
-                                         [TAG_IMAGE] = VPLANG_IMAGE,
-                                         [TAG_STREAM] = VPLANG_STREAM,
-                                         [TAG_ARRAY] = VPLANG_ARRAY,
-                                         [TAG_CELL] = VPLANG_NUMBER};
+    static const vplang_kind tagged[] = {
+        [TAG_PIXEL] = VPLANG_COLOUR, [TAG_IMAGE] = VPLANG_IMAGE, [TAG_STREAM] = VPLANG_STREAM,
+        [TAG_ARRAY] = VPLANG_ARRAY,  [TAG_CELL] = VPLANG_NUMBER, [TAG_LIST] = VPLANG_LIST,
+        [TAG_TABLE] = VPLANG_TABLE};
     const BindingList *settings = &script->options.settings;
     const Expr *value = role == VPLANG_PARAMETER ? binding->value : NULL;
     for (int k = 0; role == VPLANG_PARAMETER && k < settings->count; k++)
         if (strcmp(settings->items[k].name, binding->name) == 0) value = settings->items[k].value;
-    vplang_port port = {binding->name, role, tagged[binding->tag], value != NULL,
-                        value ? literal_value(value) : NULL};
+    bool wide = value && calls_builtin(script, value) && strcmp(value->name, "double") == 0;
+    vplang_port port = {binding->name,
+                        role,
+                        tagged[binding->tag],
+                        value != NULL,
+                        value ? (wide ? literal_double : literal_value)(value) : NULL,
+                        wide || binding->floats || binding->dtype};
+    if (!port.kind && wide) port.kind = VPLANG_NUMBER;
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
     if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;
     if (!port.kind && role == VPLANG_INPUT && strcmp(script->entry->name, "main") == 0)
@@ -84,13 +104,16 @@ static bool list_ports(vplang_program *program, const Program *checked) {
     return true;
 }
 
-// Only `main` tells its inputs' types, and only with a default for each parameter is all of it known. Any
-// other function has its names checked now, and the rest when it has values.
+// Only `main` tells its inputs' types, and only with a default for each parameter is all of it known. A
+// list does not tell what it holds, and no file is a table. Any other function has its names checked now, and
+// the rest when it has values.
 static bool check(Script *script, bool *whole) {
     const Function *entry = script->entry;
     *whole = entry && strcmp(entry->name, "main") == 0;
     for (int k = 0; *whole && k < entry->parameters.count; k++)
         *whole = entry->parameters.items[k].value != NULL;
+    for (int k = 0; *whole && k < entry->inputs.count; k++)
+        *whole = entry->inputs.items[k].tag != TAG_LIST && entry->inputs.items[k].tag != TAG_TABLE;
     if (!*whole) script->entry = NULL;
     bool checked = script_lower(script);
     script->entry = entry;

@@ -30,6 +30,8 @@ struct Streaming {
     vplang_status status; // why the run has yielded
     vplang_error *error;
     int hungry;
+    FrameTime time; // of the furthest frame that has been taken
+    bool starved;   // there was no memory for a table
     Fed fed[];
 };
 
@@ -69,6 +71,7 @@ static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Link *lin
     }
     if (!fed->waiting) return CLIP_END;
     *time = (FrameTime){.index = fed->taken++, .seconds = fed->seconds};
+    if (!time->index || time->index > fed->streaming->time.index) fed->streaming->time = *time;
     *packed = fed->waiting;
     fed->waiting = NULL;
     return CLIP_FRAME;
@@ -91,11 +94,16 @@ static void fed_close(void *feed) {
 
 static void end_frame(void *context, int64_t done, int64_t total) {
     (void)done, (void)total;
-    const vplang_instance *instance = context;
+    vplang_instance *instance = context;
     bool shows = instance->streaming->for_each_frame;
     for (int k = instance->program->value_count; k < instance->program->port_count; k++)
         shows |= vplang_output(instance, k) && vplang_output_type(instance, k).kind == VPLANG_STREAM;
-    if (shows) yield(instance->streaming, VPLANG_OK);
+    if (!shows) return;
+    Error ignored;
+    if (instance_deliver_tables(instance, instance->streaming->time, &ignored))
+        yield(instance->streaming, VPLANG_OK);
+    else
+        instance->streaming->starved = true, instance->stop = 1;
 }
 
 static void *evaluate(void *argument) {
@@ -104,6 +112,8 @@ static void *evaluate(void *argument) {
     while (!streaming->running) pthread_cond_wait(&streaming->changed, &streaming->lock);
     pthread_mutex_unlock(&streaming->lock);
     vplang_status status = instance_evaluate(streaming->instance, &streaming->error);
+    if (streaming->starved)
+        vplang_error_release(streaming->error), status = fail_for_memory(&streaming->error);
     streaming->status = status == VPLANG_OK ? VPLANG_END : status;
     streaming->finished = true;
     hand_over(streaming, false);
@@ -122,13 +132,17 @@ bool streaming_has_begun(const vplang_instance *instance) {
     return instance->streaming && instance->streaming->begun;
 }
 
+bool streaming_is_by_frame(const vplang_instance *instance) {
+    return instance->streaming && instance->streaming->for_each_frame;
+}
+
 bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error) {
     if (!streaming_has_begun(instance) || value == instance->values[port]) return true;
     const Port *compiled = &instance->variant->signature.ports[port];
     const char *problem = !instance->streaming->for_each_frame
                               ? "the entry has read it once, for the whole stream"
-                          : port_has_cells(compiled->kind)                 ? "it is an image or an array"
-                          : !compiled->varies                              ? "it is compiled in as a constant"
+                          : port_has_cells(compiled->kind) ? "it is an image, an array or a list"
+                          : !compiled->varies              ? "it is compiled in as a constant"
                           : !value || !port_serves(compiled, &value->port) ? "the new value has another type"
                                                                            : NULL;
     if (problem)
@@ -160,6 +174,7 @@ static vplang_status start_clip(vplang_instance *instance, int port, const vplan
                        .height = first->type.size[1], .fps = 25, .live = true},
               .input.clip = &fed->clip};
     Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
+    type.unclamped = first->type.unclamped || (type.real && instance->program->ports[port].typed);
     vplang_value *clip = value_of_input(first->context, &type, &fed->input);
     if (!clip) return fail_for_memory(error);
     clip->on_device = first->on_device;
@@ -169,17 +184,9 @@ static vplang_status start_clip(vplang_instance *instance, int port, const vplan
     return status;
 }
 
-vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
+static vplang_status feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
                           vplang_error **error) {
-    const vplang_program *program = instance->program;
-    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
-    if (port < 0 || port >= program->input_count)
-        return fail_with(error, VPLANG_MISUSE, "'%s' has no input %d", vplang_entry(program), port);
-    const char *name = program->ports[port].name;
-    if (image &&
-        (image->type.kind != VPLANG_IMAGE || image->context != program->context || !isfinite(seconds)))
-        return fail_with(error, VPLANG_MISUSE,
-                         "a frame of '%s' is an image of this context, with a finite time", name);
+    const char *name = instance->program->ports[port].name;
     if (!streaming_of(instance)) return fail_for_memory(error);
     Fed *fed = &instance->streaming->fed[port];
     if (!fed->streaming && !image) return fail_with(error, VPLANG_MISUSE, "'%s' has no frames", name);
@@ -191,9 +198,31 @@ vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *ima
     if (image->type.real != first->real || image->type.alpha != first->alpha)
         return fail_with(error, VPLANG_MISUSE, "each frame of '%s' must be like the first: %s, and %s alpha",
                          name, first->real ? "deep" : "8-bit", first->alpha ? "with" : "without");
+    if (image->type.unclamped && !first->unclamped)
+        return fail_with(error, VPLANG_MISUSE, "this frame of '%s' is a float image, but the first was not",
+                         name);
     vplang_value_release(fed->waiting);
     fed->waiting = vplang_value_retain(image), fed->seconds = seconds;
     return VPLANG_OK;
+}
+
+vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
+                          vplang_error **error) {
+    const vplang_program *program = instance->program;
+    if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
+    if (port < 0 || port >= program->input_count)
+        return fail_with(error, VPLANG_MISUSE, "'%s' has no input %d", vplang_entry(program), port);
+    if (image &&
+        (image->type.kind != VPLANG_IMAGE || image->context != program->context || !isfinite(seconds)))
+        return fail_with(error, VPLANG_MISUSE,
+                         "a frame of '%s' is an image of this context, with a finite time",
+                         program->ports[port].name);
+    vplang_error *failure = NULL;
+    if (image && !(image = view_settle(image, &program->ports[port], &failure)))
+        return fail_as(error, failure);
+    vplang_status status = feed(instance, port, image, seconds, error);
+    vplang_value_release(image);
+    return status;
 }
 
 static vplang_status begin(vplang_instance *instance, vplang_error **error) {

@@ -9,15 +9,39 @@
 
 vplang_kind kind_of_port(PortKind kind) {
     static const vplang_kind kinds[] = {
-        [PORT_IMAGE] = VPLANG_IMAGE,   [PORT_STREAM] = VPLANG_STREAM,  [PORT_ARRAY] = VPLANG_ARRAY,
-        [PORT_NUMBER] = VPLANG_NUMBER, [PORT_COLOUR] = VPLANG_COLOUR,  [PORT_VECTOR] = VPLANG_VECTOR,
-        [PORT_STRING] = VPLANG_STRING, [PORT_NOTHING] = VPLANG_UNKNOWN};
+        [PORT_IMAGE] = VPLANG_IMAGE,    [PORT_STREAM] = VPLANG_STREAM, [PORT_ARRAY] = VPLANG_ARRAY,
+        [PORT_NUMBER] = VPLANG_NUMBER,  [PORT_COLOUR] = VPLANG_COLOUR, [PORT_VECTOR] = VPLANG_VECTOR,
+        [PORT_STRING] = VPLANG_STRING,  [PORT_LIST] = VPLANG_LIST,     [PORT_TABLE] = VPLANG_TABLE,
+        [PORT_NOTHING] = VPLANG_UNKNOWN};
     return kinds[kind];
+}
+
+static vplang_cell cell_of_port(const Port *port) {
+    PortKind kind = port->kind == PORT_LIST ? port->holds : port->kind;
+    if (port->real) return port->wide ? VPLANG_FLOAT64 : VPLANG_FLOAT32;
+    if (kind == PORT_IMAGE || kind == PORT_STREAM || port_is_text(kind)) return VPLANG_UINT8;
+    if (kind != PORT_ARRAY || port->wide) return VPLANG_INT64;
+    return port->dtype == DTYPE_UINT8    ? VPLANG_UINT8
+           : port->dtype == DTYPE_INT16  ? VPLANG_INT16
+           : port->dtype == DTYPE_UINT16 ? VPLANG_UINT16
+                                         : VPLANG_INT32;
+}
+
+vplang_type type_of_port(const Port *port) {
+    return (vplang_type){.kind = kind_of_port(port->kind),
+                         .real = port->real,
+                         .alpha = port->alpha,
+                         .unclamped = port->unclamped,
+                         .cell = cell_of_port(port)};
 }
 
 static void measure(vplang_value *value) {
     const Shape *shape = &value->own.frame.plane[0]->shape;
     vplang_type *type = &value->type;
+    if (type->kind == VPLANG_LIST) {
+        type->rank = 1, type->size[0] = shape->size[0];
+        return;
+    }
     memcpy(type->size, shape->size, sizeof type->size);
     type->rank = type->kind == VPLANG_IMAGE ? 2 : value->port.rank ? value->port.rank : shape->rank;
     // A rank that the script could not know is that of the dimensions in use.
@@ -28,16 +52,18 @@ static void measure(vplang_value *value) {
 
 vplang_value *value_create(vplang_context *context, const Port *port, const Frame *frame,
                            const Scalar *parts) {
-    const char *text = port->kind == PORT_STRING && parts && parts[0].s ? parts[0].s : "";
+    const char *text = port_is_text(port->kind) && parts && parts[0].s ? parts[0].s : "";
     size_t size = strlen(text) + 1;
     vplang_value *value = malloc(sizeof *value + size);
     if (!value) return NULL;
     PortKind kind = port->kind == PORT_STREAM ? PORT_IMAGE : port->kind;
     *value = (vplang_value){.references = 1,
                             .context = port_has_cells(kind) ? context_retain(context) : NULL,
-                            .type = {.kind = kind_of_port(kind), .real = port->real, .alpha = port->alpha},
+                            .type = type_of_port(port),
                             .port = {.kind = kind,
+                                     .holds = kind == PORT_LIST ? port->holds : PORT_NOTHING,
                                      .real = port->real,
+                                     .dtype = port->dtype,
                                      .wide = port->wide,
                                      .alpha = port->alpha,
                                      .rank = port->rank,
@@ -50,6 +76,11 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                                      .bordered = port->bordered},
                             .input = &value->own};
     memcpy(value->text, text, size);
+    value->type.kind = kind_of_port(kind);
+    if (kind == PORT_TABLE) {
+        value->type.rank = 1;
+        for (const char *at = text; *at; at++) value->type.size[0] += *at == '\n';
+    }
     if (kind == PORT_VECTOR) {
         value->type.rank = 1 + (port->columns > 1);
         value->type.size[0] = port->rows, value->type.size[1] = port->columns;
@@ -57,9 +88,16 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
     // Parts are compared whole, so a float must leave no stale bytes beside it.
     for (int k = 0; parts && k < port_part_count(port); k++)
         value->port.part[k] = port_part_type(port, k) == TYPE_FLOAT ? scalar_float(parts[k].f) : parts[k];
-    if (kind == PORT_STRING) value->port.part[0].s = value->text;
+    if (port_is_text(kind)) value->port.part[0].s = value->text;
     memcpy(value->own.part, value->port.part, sizeof value->own.part);
-    if (frame) value->own.frame = frame_share(frame), measure(value);
+    if (!frame) return value;
+    value->own.frame = frame_share(frame);
+    // An empty list may have no buffer, but an input needs one.
+    Link link = {.memory = context->engine.memory, .error = &(Error){""}};
+    if (!frame->plane[0] &&
+        !frame_create(&link, shape_make(CELL_LIST, 1, &(int64_t){0}), 1, false, &value->own.frame))
+        return vplang_value_release(value), NULL;
+    measure(value);
     return value;
 }
 
@@ -76,6 +114,11 @@ vplang_value *vplang_integer(int64_t number) {
 vplang_value *vplang_float(float number) {
     return value_create(NULL, &(Port){.kind = PORT_NUMBER, .real = true}, NULL,
                         (Scalar[PORT_PARTS]){scalar_float(number)});
+}
+
+vplang_value *vplang_double(double number) {
+    return value_create(NULL, &(Port){.kind = PORT_NUMBER, .real = true, .wide = true}, NULL,
+                        (Scalar[PORT_PARTS]){scalar_double(number)});
 }
 
 vplang_value *vplang_colour(float red, float green, float blue) {
@@ -99,6 +142,10 @@ vplang_value *vplang_vector(const float *components, int rows, int columns) {
 
 vplang_value *vplang_string(const char *text) {
     return value_create(NULL, &(Port){.kind = PORT_STRING}, NULL, (Scalar[PORT_PARTS]){{.s = text}});
+}
+
+vplang_value *vplang_table(void) {
+    return value_create(NULL, &(Port){.kind = PORT_TABLE}, NULL, NULL);
 }
 
 vplang_value *vplang_value_retain(vplang_value *value) {
@@ -128,16 +175,23 @@ static Scalar channel_of(const vplang_value *value, int channel) {
 
 int64_t vplang_get_integer(const vplang_value *value, int channel) {
     Scalar part = channel_of(value, channel);
-    return value->port.real ? op_apply(OP_TO_INT, TYPE_FLOAT, part, part, part).i : part.i;
+    return value->port.real
+               ? op_apply(OP_TO_INT, value->port.wide ? TYPE_DOUBLE : TYPE_FLOAT, part, part, part).i
+               : part.i;
 }
 
 float vplang_get_float(const vplang_value *value, int channel) {
     Scalar part = channel_of(value, channel);
-    return value->port.real ? part.f : (float)part.i;
+    return !value->port.real ? (float)part.i : value->port.wide ? (float)part.d : part.f;
+}
+
+double vplang_get_double(const vplang_value *value, int channel) {
+    Scalar part = channel_of(value, channel);
+    return !value->port.real ? (double)part.i : value->port.wide ? part.d : (double)part.f;
 }
 
 const char *vplang_get_string(const vplang_value *value) {
-    return value->port.kind == PORT_STRING ? value->text : NULL;
+    return port_is_text(value->port.kind) ? value->text : NULL;
 }
 
 const Port *value_port(const vplang_value *value) {

@@ -19,9 +19,9 @@ bool port_serves(const Port *compiled, const Port *given) {
         compiled->bordered != given->bordered || compiled->rows != given->rows ||
         compiled->columns != given->columns || compiled->coloured != given->coloured ||
         compiled->unclamped != given->unclamped || compiled->shallow != given->shallow ||
-        compiled->wide != given->wide)
+        compiled->wide != given->wide || compiled->dtype != given->dtype || compiled->holds != given->holds)
         return false;
-    if (given->kind == PORT_STRING)
+    if (port_is_text(given->kind))
         return compiled->varies || strcmp(compiled->part[0].s, given->part[0].s) == 0;
     for (int k = compiled->varies ? port_varying_parts(given) : 0; k < PORT_PARTS; k++)
         if (compiled->part[k].i != given->part[k].i) return false;
@@ -43,7 +43,7 @@ static void variant_free(const vplang_program *program, Variant *variant) {
     script_free(&variant->script);
     text_free(&variant->warnings);
     for (int k = 0; signature->ports && k < program->value_count; k++)
-        if (signature->ports[k].kind == PORT_STRING) free(signature->ports[k].part[0].p);
+        if (port_is_text(signature->ports[k].kind)) free(signature->ports[k].part[0].p);
     free(signature->ports), free(signature->fixed), free(variant);
 }
 
@@ -54,7 +54,7 @@ static bool copy_signature(Signature *to, const Signature *from, int count) {
     for (int k = 0; to->ports && to->fixed && k < count; k++) {
         to->ports[k] = from->ports[k];
         to->fixed[k] = from->fixed[k];
-        if (to->ports[k].kind == PORT_STRING && !(to->ports[k].part[0].s = strdup(from->ports[k].part[0].s)))
+        if (port_is_text(to->ports[k].kind) && !(to->ports[k].part[0].s = strdup(from->ports[k].part[0].s)))
             return false;
     }
     return to->ports && to->fixed;

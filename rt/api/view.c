@@ -13,7 +13,7 @@ extern const char embedded_cells_h[];
 
 enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256 };
 
-_Static_assert((int)THEIR_FLOAT64 == (int)VPLANG_FLOAT64 && (int)OUR_FLOAT == (int)CELL_FLOAT,
+_Static_assert((int)THEIR_FLOAT64 == (int)VPLANG_FLOAT64 && (int)OUR_LONG == (int)CELL_LONG,
                "cells.h follows");
 
 typedef struct {
@@ -29,6 +29,11 @@ typedef struct {
 static int their_bytes(vplang_cell cell) {
     static const int bytes[] = {1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
     return (unsigned)cell <= VPLANG_FLOAT64 ? bytes[cell] : 1;
+}
+
+static const char *cell_name(vplang_cell cell) {
+    return (const char *[]){"uint8", "uint16", "uint32", "uint64",  "int8",
+                            "int16", "int32",  "int64",  "float32", "float64"}[cell];
 }
 
 vplang_view vplang_interleaved(void *data, vplang_cell cell, int64_t width, int64_t height, int channels,
@@ -73,9 +78,15 @@ ROWS_INLINE int convert_row(const CellTask *task, int64_t row, bool giving) {
         return convert_cells(task, row, giving, THEIR_UINT16, OUR_LEVEL, 2);
     if (their == THEIR_FLOAT32 && our == OUR_LEVEL)
         return convert_cells(task, row, giving, THEIR_FLOAT32, OUR_LEVEL, 4);
+    if (their == THEIR_FLOAT32 && our == OUR_UNCLAMPED)
+        return convert_cells(task, row, giving, THEIR_FLOAT32, OUR_UNCLAMPED, 4);
+    if (our == OUR_DOUBLE) return convert_cells(task, row, giving, THEIR_FLOAT64, OUR_DOUBLE, 8);
+    if (their == THEIR_INT64 && our == OUR_LONG)
+        return convert_cells(task, row, giving, THEIR_INT64, OUR_LONG, 8);
     if (their == THEIR_FLOAT32 && our == OUR_FLOAT)
         return convert_cells(task, row, giving, THEIR_FLOAT32, OUR_FLOAT, 4);
-    if (their == THEIR_INT32) return convert_cells(task, row, giving, THEIR_INT32, OUR_INT, 4);
+    if (their == THEIR_INT32 && our == OUR_INT)
+        return convert_cells(task, row, giving, THEIR_INT32, OUR_INT, 4);
     return convert_run(task, row, giving, their, our, task->planes, task->stride[0]);
 }
 
@@ -146,7 +157,8 @@ static bool transfer_on_gpu(Link *link, Transfer *transfer, void *stream) {
         return error_set(link->error, "the GPU cannot be used: %s", gpu_failure(link->gpu));
     Block flag = {0};
     int misfit = 0;
-    bool checks = !transfer->giving && transfer->channel->our == OUR_INT;
+    int our = transfer->channel->our;
+    bool checks = !transfer->giving && (our == OUR_INT || our == OUR_LONG || our == OUR_UNCLAMPED);
     int64_t blocks =
         (transfer->rows * transfer->channel->size[0] + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS;
     bool done = link_check(link, device_await_stream(gpu_device(link->gpu), stream, link->error)) &&
@@ -171,7 +183,7 @@ static void *reach(Link *link, Buffer *plane, bool cuda) {
 }
 
 // All but the addresses of the planes.
-static Transfer describe(const vplang_view *view, const Frame *frame, bool giving) {
+static Transfer describe(const vplang_view *view, const Frame *frame, bool giving, bool unclamped) {
     Transfer transfer = {.channels = view->channels, .giving = giving, .rows = frame->plane[0]->shape.rows};
     for (int k = 0; k < view->channels; k++) {
         Buffer *const *planes = frame->plane + k;
@@ -181,7 +193,9 @@ static Transfer describe(const vplang_view *view, const Frame *frame, bool givin
         *task = (CellTask){.data = view->plane[k].data,
                            .row = shape->stride[0],
                            .their = (int)view->cell,
-                           .our = (int)shape->cell,
+                           .our = unclamped && view->cell == VPLANG_FLOAT32 && shape->cell == CELL_LEVEL
+                                      ? OUR_UNCLAMPED
+                                      : (int)shape->cell,
                            .planes = luma ? 3 : planes[0] != NULL};
         for (int d = 0; d < 4; d++) {
             task->size[d] = shape->size[d];
@@ -210,35 +224,34 @@ static void convert_part(const RowConversion *conversion, char *const planes[4],
 }
 
 // NULL when memory runs out.
-static RowConversion *conversion_create(const vplang_view *view, const Frame *frame, bool giving) {
+static RowConversion *conversion_create(const vplang_view *view, const Frame *frame, bool giving,
+                                        bool unclamped) {
     ViewConversion *made = malloc(sizeof *made);
     if (!made) return NULL;
-    *made = (ViewConversion){{.run = convert_part, .fills = !giving}, describe(view, frame, giving)};
+    *made =
+        (ViewConversion){{.run = convert_part, .fills = !giving}, describe(view, frame, giving, unclamped)};
     for (int k = 0; k < view->channels; k++) made->conversion.planes += made->whole.channel[k].planes;
     return &made->conversion;
 }
 
 // Moves the cells between the view and the frame, which have the same size.
 static vplang_status transfer_frame(const vplang_context *context, const vplang_view *view,
-                                    const Frame *frame, bool giving, vplang_error **error) {
+                                    const Frame *frame, Transfer *transfer, vplang_error **error) {
     const Engine *engine = &context->engine;
     if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
     Link link = {engine->memory, engine->gpu, NULL, &cause, NULL};
-    Transfer transfer = describe(view, frame, giving);
     Visit visit = visit_begin(context);
     bool done = true;
     for (int k = 0; k < view->channels; k++)
-        for (int n = 0; done && n < transfer.channel[k].planes; n++)
-            done = (transfer.channel[k].plane[n] = reach(&link, frame->plane[k + n], view->cuda)) != NULL;
-    if (done && view->cuda) done = transfer_on_gpu(&link, &transfer, view->stream);
-    if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
+        for (int n = 0; done && n < transfer->channel[k].planes; n++)
+            done = (transfer->channel[k].plane[n] = reach(&link, frame->plane[k + n], view->cuda)) != NULL;
+    if (done && view->cuda) done = transfer_on_gpu(&link, transfer, view->stream);
+    if (done && !view->cuda) transfer_on_cpu(engine, transfer);
     link_close(&link);
     visit_end(visit);
-    if (!done) return fail_with(error, VPLANG_FAILED, "%s", cause.message);
-    return transfer.misfit ? fail_with(error, VPLANG_MISUSE, "an array's integers must fit in 32 bits")
-                           : VPLANG_OK;
+    return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);
 }
 
 static const char *layout_problem(const vplang_view *view, bool image) {
@@ -263,50 +276,111 @@ static const char *layout_problem(const vplang_view *view, bool image) {
     return NULL;
 }
 
-static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image, bool lent,
-                               vplang_error **error) {
-    const char *problem = layout_problem(view, image);
-    if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem), NULL;
-    if (!context_is_usable(context, error)) return NULL;
-    Port port = {.kind = image ? PORT_IMAGE : PORT_ARRAY,
-                 .real = image ? view->cell != VPLANG_UINT8 : view->cell >= VPLANG_FLOAT32,
-                 .alpha = view->channels == 4,
-                 .rank = image ? 0 : view->rank,
-                 .grey = image && view->channels == 1};
-    CellType cell = image ? (port.real ? CELL_LEVEL : CELL_BYTE) : port.real ? CELL_FLOAT : CELL_INT;
+// `port` is where the value is going, or NULL while that is not known.
+static Port port_of_view(const vplang_view *view, bool image, const vplang_port *port) {
+    bool whole = !port || port->typed;
+    return (Port){.kind = image ? PORT_IMAGE : PORT_ARRAY,
+                  .real = image ? view->cell != VPLANG_UINT8 : view->cell >= VPLANG_FLOAT32,
+                  .wide = whole && (their_bytes(view->cell) == 8 || view->cell == VPLANG_UINT32),
+                  .alpha = view->channels == 4,
+                  .rank = image ? 0 : view->rank,
+                  .unclamped = whole && image && view->cell == VPLANG_FLOAT32,
+                  .grey = image && view->channels == 1};
+}
+
+static vplang_status fail_to_fit(vplang_error **error, bool wide, const vplang_port *port) {
+    if (wide) return fail_with(error, VPLANG_MISUSE, "an array's integers must fit in 64 bits, with a sign");
+    return fail_with(error, VPLANG_MISUSE,
+                     "the integers of '%s' must fit in 32 bits, unless it is declared (int64 array)",
+                     port->name);
+}
+
+// For a view whose layout is sound.
+static vplang_value *take_cells(vplang_context *context, const vplang_view *view, bool image, bool lent,
+                                const vplang_port *destination, vplang_error **error) {
+    Port port = port_of_view(view, image, destination);
+    CellType cell = image ? (port.real ? CELL_LEVEL : CELL_BYTE) : array_cell_type(port.real, port.wide);
     Error cause;
     Link link = {.memory = context->engine.memory, .error = &cause};
     Frame frame = {0};
+    if (!frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
+        return frame_release(&frame), fail_for_memory(error), NULL;
+    Transfer transfer = describe(view, &frame, false, port.unclamped);
     RowConversion *conversion = NULL;
     vplang_status status = VPLANG_OK;
-    if (!frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
+    if (!lent || view->cuda)
+        status = transfer_frame(context, view, &frame, &transfer, error);
+    else if (!(conversion = conversion_create(view, &frame, false, port.unclamped)))
         status = fail_for_memory(error);
-    else if (!lent || view->cuda)
-        status = transfer_frame(context, view, &frame, false, error);
-    else
-        status = (conversion = conversion_create(view, &frame, false)) ? VPLANG_OK : fail_for_memory(error);
+    if (status == VPLANG_OK && transfer.misfit && !image)
+        status = fail_to_fit(error, port.wide || !destination, destination);
     for (int k = 0; status == VPLANG_OK && view->cuda && k < view->channels; k++)
         buffer_device_wrote(frame.plane[k],
                             frame.plane[k]->shape.rows * !shape_is_empty(&frame.plane[k]->shape));
     for (int k = 1; port.grey && k < 3; k++) frame.plane[k] = buffer_share(frame.plane[0]);
     vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
-    if (value) value->on_device = view->cuda, value->own.conversion = conversion;
+    if (value) {
+        value->on_device = view->cuda, value->own.conversion = conversion;
+        value->provisional = !destination && (port.wide || port.unclamped), value->outside = transfer.misfit;
+    }
     if (!value) free(conversion);
     if (!value && status == VPLANG_OK) fail_for_memory(error);
     frame_release(&frame);
     return value;
 }
 
-vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error) {
-    return take_view(context, view, true, false, error);
+static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image,
+                               const vplang_port *borrower, vplang_error **error) {
+    const char *problem = layout_problem(view, image);
+    if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem), NULL;
+    if (!context_is_usable(context, error)) return NULL;
+    return take_cells(context, view, image, image && borrower, borrower, error);
 }
 
-vplang_value *view_borrow(vplang_context *context, const vplang_view *view, vplang_error **error) {
-    return take_view(context, view, true, true, error);
+vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error) {
+    return take_view(context, view, true, NULL, error);
 }
 
 vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error) {
-    return take_view(context, view, false, false, error);
+    return take_view(context, view, false, NULL, error);
+}
+
+vplang_value *view_borrow(vplang_context *context, const vplang_port *port, const vplang_view *view,
+                          vplang_error **error) {
+    return take_view(context, view, port->kind != VPLANG_ARRAY, port, error);
+}
+
+// A provisional value's own planes, on the side where they were made.
+static vplang_view view_of_value(const vplang_value *value) {
+    const vplang_type *type = &value->type;
+    bool image = type->kind == VPLANG_IMAGE;
+    vplang_view view = {.cell = image ? (vplang_cell)THEIR_LEVEL : type->cell,
+                        .rank = type->rank,
+                        .channels = !image || value->port.grey ? 1 : 3 + type->alpha,
+                        .cuda = value->on_device};
+    memcpy(view.size, type->size, sizeof view.size);
+    for (int k = 0; k < view.channels; k++) {
+        const Buffer *plane = value_frame(value)->plane[k];
+        view.plane[k].data = view.cuda ? plane->device.bytes : plane->host.bytes;
+        for (int d = 0; d < 4; d++)
+            view.plane[k].stride[d] = cell_bytes(plane->shape.cell) * (d ? plane->shape.stride[d - 1] : 1);
+    }
+    return view;
+}
+
+vplang_value *view_settle(vplang_value *value, const vplang_port *port, vplang_error **error) {
+    if (!value->provisional || port->typed) return vplang_value_retain(value);
+    bool image = value->type.kind == VPLANG_IMAGE;
+    if (!image || value->outside) {
+        vplang_view view = view_of_value(value);
+        return take_cells(value->context, &view, image, false, port, error);
+    }
+    Port clamped = value->port;
+    clamped.unclamped = false;
+    vplang_value *same = value_create(value->context, &clamped, value_frame(value), NULL);
+    if (!same) return fail_for_memory(error), NULL;
+    same->on_device = value->on_device;
+    return same;
 }
 
 static bool has_size(const vplang_view *view, const int64_t wanted[4], Error *error) {
@@ -319,25 +393,26 @@ static bool has_size(const vplang_view *view, const int64_t wanted[4], Error *er
     return true;
 }
 
-RowConversion *view_writer(const vplang_view *view, const Frame *frame, Error *error) {
+RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unclamped, Error *error) {
     const char *problem = view->cuda ? "a target must be on the host" : layout_problem(view, true);
     if (problem) return error_set(error, "%s", problem), NULL;
     if (!has_size(view, frame->plane[0]->shape.size, error)) return NULL;
-    RowConversion *conversion = conversion_create(view, frame, true);
+    RowConversion *conversion = conversion_create(view, frame, true, unclamped);
     if (!conversion) error_set(error, "out of memory");
     return conversion;
 }
 
 vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error) {
-    if (!value || !value->context)
+    if (!value || (value->type.kind != VPLANG_IMAGE && value->type.kind != VPLANG_ARRAY))
         return fail_with(error, VPLANG_MISUSE, "only an image or an array can be read into a view");
     const vplang_type *type = &value->type;
     const char *problem = layout_problem(view, type->kind == VPLANG_IMAGE);
     if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem);
-    if (type->kind == VPLANG_ARRAY && view->cell != (type->real ? VPLANG_FLOAT32 : VPLANG_INT32))
-        return fail_with(error, VPLANG_MISUSE, "this array's cells are %s", type->real ? "float32" : "int32");
+    if (type->kind == VPLANG_ARRAY && view->cell != type->cell)
+        return fail_with(error, VPLANG_MISUSE, "this array's cells are %s", cell_name(type->cell));
     Error cause;
     if (!has_size(view, type->size, &cause)) return fail_with(error, VPLANG_MISUSE, "%s", cause.message);
     if (!context_is_usable(value->context, error)) return VPLANG_MISUSE;
-    return transfer_frame(value->context, view, value_frame(value), true, error);
+    Transfer transfer = describe(view, value_frame(value), true, type->unclamped);
+    return transfer_frame(value->context, view, value_frame(value), &transfer, error);
 }

@@ -1,8 +1,8 @@
 // libvplang: compiles vp text and runs it on the caller's images and arrays, on the CPU or an NVIDIA GPU.
 //
 // A context holds threads, compilers and memory. A program is compiled text, with one function as its entry.
-// An instance gives a program values and runs it. A value is a number, a colour, a vector, a string, an
-// image or an array, and never changes.
+// An instance gives a program values and runs it. A value is a number, a colour, a vector, a string, a
+// table, an image, an array or a list, and never changes.
 //
 // Ownership. The caller releases every handle and error that a function returns, unless its comment says
 // "borrowed". A handle keeps alive the handles that it was made from or given, so they may be released in any
@@ -96,22 +96,14 @@ typedef enum {
     VPLANG_COLOUR,
     VPLANG_VECTOR, // of rank 1, or a matrix, of rank 2
     VPLANG_STRING,
+    VPLANG_TABLE,
     VPLANG_IMAGE,
     VPLANG_ARRAY,
+    VPLANG_LIST,   // of images, or of arrays
     VPLANG_STREAM, // of a port only: its values are images
 } vplang_kind;
 
-typedef struct {
-    vplang_kind kind;
-    bool real, alpha; // floats rather than integers; for an image, deeper than 8 bits
-    int rank;         // 2 for an image
-    int64_t size[4];  // the width first
-    int64_t frame;    // of an output: its frame's number and time
-    double seconds;
-} vplang_type;
-
-// An image takes UINT8, UINT16 or FLOAT32, where white is 255, 65535 or 1. An array takes any: floats become
-// 32-bit floats, and integers must fit in 32 bits.
+// An image takes UINT8, UINT16 or FLOAT32, where white is 255, 65535 or 1. An array takes any.
 typedef enum {
     VPLANG_UINT8,
     VPLANG_UINT16,
@@ -124,6 +116,18 @@ typedef enum {
     VPLANG_FLOAT32,
     VPLANG_FLOAT64,
 } vplang_cell;
+
+// A list has the `real`, `alpha`, `unclamped` and `cell` of its elements.
+typedef struct {
+    vplang_kind kind;
+    bool real, alpha; // floats rather than integers; for an image, deeper than 8 bits
+    bool unclamped;   // a float image
+    vplang_cell cell; // what holds its numbers without loss: FLOAT64 for a double
+    int rank;         // 2 for an image; 1 for a list or a table
+    int64_t size[4];  // the width first; a list's elements, or a table's rows
+    int64_t frame;    // of an output: its frame's number and time
+    double seconds;
+} vplang_type;
 
 // The cell at (x, y, z, w) is at data + x * stride[0] + y * stride[1] and so on, in bytes. A stride may be
 // negative or 0. Each cell must be aligned to its size.
@@ -147,17 +151,26 @@ typedef struct {
 vplang_view vplang_interleaved(void *data, vplang_cell cell, int64_t width, int64_t height, int channels,
                                int64_t row_bytes);
 
-// These four return NULL only when memory runs out. A colour's channels are from 0 to 255, and are integers
+// These six return NULL only when memory runs out. A colour's channels are from 0 to 255, and are integers
 // if all three are whole.
 vplang_value *vplang_integer(int64_t number);
 vplang_value *vplang_float(float number);
+vplang_value *vplang_double(double number);
 vplang_value *vplang_colour(float red, float green, float blue);
 vplang_value *vplang_string(const char *text);
+// One with no rows.
+vplang_value *vplang_table(void);
 // 2 to 4 rows, and one column or as many for a matrix, column by column. NULL for any other shape too.
 vplang_value *vplang_vector(const float *components, int rows, int columns);
-// Both have read the memory when they return. The value is for this context's programs.
+// Both have read the memory when they return. The value is for this context's programs. It keeps floats
+// outside 0 to 1 and cells of 64 bits, but only a `typed` port or a list gets those: for any other port, an
+// image is clamped, an array's floats become 32-bit floats, and its integers must fit in 32 bits.
 vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error);
 vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error);
+// The elements are all images of one depth, with or without alpha; or all arrays with one kind of cell. Their
+// sizes may differ. It shares their cells, and leaves out their borders.
+vplang_value *vplang_list(vplang_context *context, vplang_value *const *elements, int64_t count,
+                          vplang_error **error);
 // Returns its argument, which is then to be released once more.
 vplang_value *vplang_value_retain(vplang_value *value);
 void vplang_value_release(vplang_value *value);
@@ -168,10 +181,15 @@ const vplang_type *vplang_type_of(const vplang_value *value);
 // is cut toward zero.
 int64_t vplang_get_integer(const vplang_value *value, int channel);
 float vplang_get_float(const vplang_value *value, int channel);
-// Borrowed from the value; NULL for anything but a string.
+double vplang_get_double(const vplang_value *value, int channel);
+// Borrowed from the value; NULL for anything but a string or a table. A table is JSON Lines, an object for
+// each row, in which a float always has a point or an exponent, or is NaN, Infinity or -Infinity.
 const char *vplang_get_string(const vplang_value *value);
+// An element of a list, from 0. It shares the list's cells, and has no border.
+vplang_value *vplang_element(const vplang_value *list, int64_t index, vplang_error **error);
 // Writes an image or an array to memory of the same size, and returns when it is there. One channel takes an
-// image's luma, and a missing alpha is opaque. An array takes INT32, or FLOAT32 if it is `real`.
+// image's luma, and a missing alpha is opaque. Only UINT8 and UINT16 clamp a float image. An array takes
+// its type's `cell`.
 vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error);
 
 // Programs
@@ -191,7 +209,9 @@ typedef struct {
     vplang_role role;
     vplang_kind kind;            // UNKNOWN where it depends on the values that are given
     bool optional;               // a parameter that has a default
-    const vplang_value *initial; // that default, when it is a literal
+    const vplang_value *initial; // that default, when it is a literal or double() of one
+    bool typed; // it is declared a float image or stream, or an array with a type of cell; or its default is
+                // double()
 } vplang_port;
 
 // All of these are borrowed from the program, and give NULL where there is none.
@@ -221,7 +241,7 @@ vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *valu
 // These two are the quickest way through for images on the host: a run converts them a few rows at a time,
 // together with the blocks that read and write those rows.
 // As vplang_set of vplang_image, but each run reads the memory, which must stay as it is until the port has
-// another value or the instance is reset.
+// another value or the instance is reset. A port that is declared an array takes a copy at once, in one pass.
 vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view *view, vplang_error **error);
 // Has vplang_run ask where each output image goes, and write it there rather than keep it for vplang_output.
 // `target` fills in a view of that size, of host memory that overlaps none that is lent, or returns false to
@@ -246,7 +266,8 @@ bool vplang_is_constant(const vplang_instance *instance, int port);
 
 // Runs it once, with no history from earlier runs.
 vplang_status vplang_run(vplang_instance *instance, vplang_error **error);
-// What the latest run or step gave to this port, or NULL. Borrowed until the next one, or a reset.
+// What the latest run or step gave to this port, or NULL. Borrowed until the next one, or a reset. After a
+// step, a table has the rows that were added since the step before.
 vplang_value *vplang_output(const vplang_instance *instance, int port);
 // Makes the run or step that is under way, and all others until a reset, end soon with VPLANG_CANCELLED. Any
 // thread may call it, and so may a signal handler.

@@ -28,19 +28,25 @@ class Kind(enum.IntEnum):
     COLOUR = 2
     VECTOR = 3
     STRING = 4
-    IMAGE = 5
-    ARRAY = 6
-    STREAM = 7
+    TABLE = 5
+    IMAGE = 6
+    ARRAY = 7
+    LIST = 8
+    STREAM = 9
 
 
 @dataclass(frozen=True)
 class Port:
-    """An input, a parameter or an output. `default` is None where the script computes it, or has none."""
+    """An input, a parameter or an output. `default` is None where the script computes it, or has none.
+
+    A `typed` one is declared a float image, or an array with a type of cell, or has a double as its default.
+    """
 
     name: str
     kind: Kind
     optional: bool = False
     default: Any = None
+    typed: bool = False
 
 
 _VECTOR_SHAPES = [(size,) * rank for size in (2, 3, 4) for rank in (1, 2)]
@@ -54,6 +60,8 @@ _WANTED = {
         "an image: (height, width) or (height, width, 3 or 4), in uint8, uint16, or float32 from 0 to 1"
     ),
     Kind.ARRAY: "an array of 1 to 4 dimensions, of integers or floats",
+    Kind.LIST: "a list of images or of arrays",
+    Kind.TABLE: "a table to add rows to, which is given as []",
 }
 
 
@@ -114,6 +122,12 @@ class Converter:
             raise TypeError(f"{wanted}, but it is missing or None")
         if isinstance(value, str | bytes):
             raise TypeError(f"{wanted}, not {type(value).__name__}")
+        if kind == Kind.LIST:
+            return kind, self._list(port, value, wanted)
+        if kind == Kind.TABLE:
+            if not isinstance(value, list) or value:
+                raise TypeError(f"{wanted}, not {'rows' if isinstance(value, list) else type(value).__name__}")
+            return kind, None
         if isinstance(value, numbers.Real) and kind < Kind.IMAGE:
             return self._number(value, wanted)
         if isinstance(value, tuple) and kind == Kind.UNKNOWN and np.shape(value) == (3,):
@@ -138,6 +152,16 @@ class Converter:
         if len(shape) > 4 or (kind == Kind.IMAGE and not has_image_shape(shape)):
             raise ValueError(f"{wanted}, not {given}")
         return kind, array if isinstance(array, np.ndarray) else self._tensor(port, array)
+
+    def _list(self, port: Port, value: Any, wanted: str) -> tuple[object, ...]:
+        """A 2-D element is an array, which scripts can use as a picture and which is not rescaled."""
+        if not isinstance(value, list | tuple):
+            raise TypeError(f"{wanted}, not {type(value).__name__}")
+        names = [f"{port.name}[{index}]" for index in range(len(value))]
+        arrays = [self._array(each, f"'{name}' takes an image or an array") for name, each in zip(names, value, strict=True)]
+        images = all(dtype in _IMAGE_TYPES and each.ndim == 3 and has_image_shape(each.shape) for each, dtype in arrays)
+        kind = Kind.IMAGE if images else Kind.ARRAY
+        return tuple(self.convert(Port(name, kind), each, True) for name, (each, _) in zip(names, arrays, strict=True))
 
     @staticmethod
     def _number(value: Any, wanted: str) -> int | float:

@@ -9,6 +9,7 @@ def introduce(
     ndarray: type,
     empty: Callable[..., Any],
     dtypes: tuple[np.dtype[Any], ...],
+    rows: Callable[[bytes], list[dict[str, Any]]],
     error: type[Exception],
     warning: type[Warning],
     main_thread: int,
@@ -22,7 +23,7 @@ class Context:
 @final
 class Program:
     def __new__(cls, context: Context, name: bytes, text: bytes, function: str | None, /) -> Program: ...
-    def ports(self) -> list[tuple[str, int, int, bool, Any]]: ...
+    def ports(self) -> list[tuple[str, int, int, bool, Any, bool]]: ...
     def functions(self, imported: bool, /) -> list[str]: ...
     def entry(self) -> tuple[str | None, str | None]: ...
 

@@ -1,10 +1,11 @@
 """The library's contexts, one for each GPU, and what becomes of them at a fork and at the exit."""
 
 import atexit
+import json
 import os
 import threading
 import weakref
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -76,9 +77,14 @@ def configure(
     _contexts[0] = first
 
 
+def _rows(lines: bytes) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = json.loads(f"[{b','.join(lines.splitlines()).decode(errors='replace')}]")
+    return rows
+
+
 def _introduce() -> None:
     dtypes = tuple(np.dtype(cell) for cell in _CELLS)
-    _native.introduce(np.ndarray, np.empty, dtypes, Error, ScriptWarning, threading.main_thread().ident or 0)
+    _native.introduce(np.ndarray, np.empty, dtypes, _rows, Error, ScriptWarning, threading.main_thread().ident or 0)
 
 
 def _after_fork() -> None:

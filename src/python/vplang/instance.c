@@ -1,19 +1,9 @@
-// Calls and streams. Plain numbers, strings and NumPy arrays that suit their ports are taken as they are,
-// which keeps a small call short. For anything else `call` answers NotImplemented, and the package then
-// checks each argument and hands it over as a pair: a kind, and a buffer, a capsule or three channels.
+// Calls and streams. Where an argument cannot be taken as it is, `call` answers NotImplemented, and the
+// package then checks and converts each one.
 #include "src/python/vplang/native.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-// A port's value on its way in or out.
-typedef struct {
-    vplang_kind kind;    // of a lease, or UNKNOWN
-    vplang_value *value; // a number, a colour or a string going in
-    Lease lease;
-    PyObject *keeper; // of an output's memory
-    bool written;     // by the run itself
-} Slot;
 
 typedef struct {
     PyObject ob_base;
@@ -23,9 +13,8 @@ typedef struct {
     Slot *slots;
     bool *fixed;
     bool busy;
-    // Images go out as the first one came in, or as the latest frame of that port.
-    vplang_cell cell;
-    int channels, first_image;
+    Form form; // of the first image that came in, or of the latest frame of its port
+    int first_image;
     PyObject *raised[3]; // in a callback
 } InstanceObject;
 
@@ -82,126 +71,26 @@ static PyObject *instance_new(PyTypeObject *type, PyObject *arguments, PyObject 
     return (PyObject *)self;
 }
 
-// The number of rows, and then the components.
-static bool take_vector(Slot *slot, PyObject *contents) {
-    enum { MOST = 16 };
-    float components[MOST];
-    Py_ssize_t count = PyTuple_Check(contents) ? PyTuple_Size(contents) - 1 : 0;
-    long rows = count > 0 && count <= MOST ? PyLong_AsLong(PyTuple_GetItem(contents, 0)) : 0;
-    if (rows < 1 || rows > count) return false;
-    for (Py_ssize_t k = 0; k < count; k++)
-        components[k] = (float)PyFloat_AsDouble(PyTuple_GetItem(contents, k + 1));
-    return !PyErr_Occurred() && (slot->value = vplang_vector(components, (int)rows, (int)(count / rows)));
-}
-
-static bool take_pair(Slot *slot, PyObject *pair) {
-    int kind = 0;
-    float rgb[3];
-    PyObject *contents = NULL;
-    if (!PyArg_ParseTuple(pair, "iO", &kind, &contents)) return false;
-    if (kind == VPLANG_VECTOR) return take_vector(slot, contents);
-    if (kind != VPLANG_COLOUR)
-        return lease_take(&slot->lease, contents, slot->kind = (vplang_kind)kind, false);
-    return PyArg_ParseTuple(contents, "fff", rgb, rgb + 1, rgb + 2) &&
-           (slot->value = vplang_colour(rgb[0], rgb[1], rgb[2]));
-}
-
-// A whole number becomes a float where the default is one, so that `amount=2` divides as `amount=2.0` does.
-static bool take_plain(Slot *slot, const vplang_port *port, PyObject *object) {
-    if (PyFloat_Check(object)) return (slot->value = vplang_float((float)PyFloat_AsDouble(object)));
-    if (PyLong_Check(object)) {
-        long long number = PyLong_AsLongLong(object);
-        bool real = port->initial && port->kind == VPLANG_NUMBER && vplang_type_of(port->initial)->real;
-        return !PyErr_Occurred() &&
-               (slot->value = real ? vplang_float((float)number) : vplang_integer(number));
-    }
-    if (!PyUnicode_Check(object) || (port->kind >= VPLANG_NUMBER && port->kind <= VPLANG_VECTOR))
-        return false;
-    Py_ssize_t size = 0;
-    const char *text = PyUnicode_AsUTF8AndSize(object, &size);
-    return text && strlen(text) == (size_t)size && (slot->value = vplang_string(text));
+static const vplang_port *port_at(const InstanceObject *self, int index) {
+    return vplang_port_at(self->program->program, index);
 }
 
 // False, with no exception, when the object does not suit the port as it stands.
 static bool take(InstanceObject *self, int index, PyObject *object, bool checked) {
-    const vplang_port *port = vplang_port_at(self->program->program, index);
-    Slot *slot = &self->slots[index];
-    vplang_kind kind = port->kind == VPLANG_UNKNOWN && port->role == VPLANG_INPUT ? VPLANG_IMAGE : port->kind;
-    bool taken = false;
-    if (object == Py_None)
-        taken = port->optional;
-    else if ((PyObject *)Py_TYPE(object) == package.ndarray)
-        taken = (kind == VPLANG_IMAGE || kind == VPLANG_ARRAY) &&
-                lease_take(&slot->lease, object, slot->kind = kind, false);
-    else if (checked && PyTuple_Check(object))
-        taken = take_pair(slot, object);
-    else
-        taken = port->kind < VPLANG_IMAGE && take_plain(slot, port, object);
-    if (!taken) PyErr_Clear();
-    if (taken && slot->kind == VPLANG_IMAGE && (!self->channels || index == self->first_image)) {
-        self->cell = slot->lease.view.cell, self->channels = slot->lease.view.channels;
-        self->first_image = index;
-    }
-    return taken;
+    if (!slot_take(&self->slots[index], port_at(self, index), object, checked)) return false;
+    const vplang_view *image = slot_image(&self->slots[index]);
+    if (image && (!self->form.channels || index == self->first_image))
+        self->form = (Form){image->cell, image->channels}, self->first_image = index;
+    return true;
 }
 
-static void empty_slots(InstanceObject *self) {
-    for (Slot *slot = self->slots; slot < self->slots + self->port_count; slot++) {
-        vplang_value_release(slot->value);
-        lease_end(&slot->lease);
-        Py_CLEAR(slot->keeper);
-        slot->value = NULL, slot->kind = VPLANG_UNKNOWN, slot->written = false;
-    }
-}
-
-// Without the GIL: reads the slot's memory, if it has any, into its value.
-static bool load(const InstanceObject *self, Slot *slot, vplang_error **error) {
-    if (slot->kind == VPLANG_UNKNOWN || slot->value) return true;
-    slot->value = (slot->kind == VPLANG_ARRAY ? vplang_array : vplang_image)(self->program->context,
-                                                                             &slot->lease.view, error);
-    return slot->value != NULL;
-}
-
-// Likewise.
+// Without the GIL. An array that goes straight to its port is converted only once.
 static vplang_status set(const InstanceObject *self, int port, vplang_error **error) {
     Slot *slot = &self->slots[port];
-    if (!load(self, slot, error)) return VPLANG_FAILED;
+    if (slot->kind == VPLANG_ARRAY && port_at(self, port)->kind == VPLANG_ARRAY)
+        return vplang_lend(self->instance, port, &slot->lease.view, error);
+    if (!slot_load(slot, self->program->context, error)) return VPLANG_FAILED;
     return (self->fixed[port] ? vplang_fix : vplang_set)(self->instance, port, slot->value, error);
-}
-
-static PyObject *output_shape(const InstanceObject *self, const vplang_type *type, vplang_cell *cell) {
-    bool image = type->kind == VPLANG_IMAGE;
-    int channels = type->alpha      ? 4
-                   : self->channels ? self->channels
-                                    : 3,
-        axes = type->rank + (image && channels > 1);
-    *cell = !image           ? (type->real ? VPLANG_FLOAT32 : VPLANG_INT32)
-            : self->channels ? self->cell
-                             : VPLANG_UINT8;
-    PyObject *shape = PyTuple_New(axes);
-    for (int k = 0; shape && k < axes; k++) {
-        PyObject *size = PyLong_FromLongLong(k < type->rank ? type->size[type->rank - 1 - k] : channels);
-        if (!size || PyTuple_SetItem(shape, k, size) < 0) Py_CLEAR(shape);
-    }
-    return shape;
-}
-
-// Gives the array, which the slot keeps. `allocate` is None for NumPy. Otherwise it gives a pair: the array,
-// and a capsule of it.
-static PyObject *make_array(InstanceObject *self, Slot *slot, const vplang_type *type, PyObject *allocate) {
-    vplang_cell cell = VPLANG_UINT8;
-    PyObject *shape = output_shape(self, type, &cell), *dtype = PyTuple_GetItem(package.dtypes, cell);
-    if (shape && dtype)
-        slot->keeper =
-            PyObject_CallFunctionObjArgs(allocate == Py_None ? package.empty : allocate, shape, dtype, NULL);
-    Py_XDECREF(shape);
-    PyObject *array = slot->keeper, *memory = array;
-    if (!array || (allocate != Py_None && !PyArg_ParseTuple(slot->keeper, "OO", &array, &memory)))
-        return NULL;
-    if (!lease_take(&slot->lease, memory, type->kind, true))
-        return PyErr_Format(PyExc_TypeError, "an output cannot be written to %R", array);
-    slot->kind = type->kind;
-    return array;
 }
 
 static bool give_target(void *user, int port, const vplang_type *type, vplang_view *view) {
@@ -209,19 +98,10 @@ static bool give_target(void *user, int port, const vplang_type *type, vplang_vi
     Slot *slot = &self->slots[port];
     PyGILState_STATE state = PyGILState_Ensure();
     // A call that a signal has interrupted starts again.
-    lease_end(&slot->lease);
-    Py_CLEAR(slot->keeper);
-    slot->written = make_array(self, slot, type, Py_None) != NULL;
+    slot_empty(slot);
+    slot->written = slot_allocate(slot, port_at(self, port), type, self->form, Py_None) != NULL;
     *view = slot->lease.view;
     return leave_callback(self, state, slot->written);
-}
-
-static PyObject *make_output(InstanceObject *self, int port, PyObject *allocate) {
-    const vplang_value *value = vplang_output(self->instance, port);
-    Slot *slot = &self->slots[port];
-    if (slot->written) return Py_NewRef(slot->keeper);
-    if (!value || vplang_type_of(value)->kind < VPLANG_IMAGE) return plain_object(value);
-    return Py_XNewRef(make_array(self, slot, vplang_type_of(value), allocate));
 }
 
 static PyObject *collect(InstanceObject *self, PyObject *allocate) {
@@ -230,7 +110,8 @@ static PyObject *collect(InstanceObject *self, PyObject *allocate) {
         return NULL;
     PyObject *outputs = PyTuple_New(self->port_count - self->value_count);
     for (int k = self->value_count; outputs && k < self->port_count; k++) {
-        PyObject *output = make_output(self, k, allocate);
+        PyObject *output = slot_give(&self->slots[k], port_at(self, k), vplang_output(self->instance, k),
+                                     self->form, allocate);
         if (!output || PyTuple_SetItem(outputs, k - self->value_count, output) < 0) Py_CLEAR(outputs);
     }
     if (!outputs) return NULL;
@@ -238,7 +119,7 @@ static PyObject *collect(InstanceObject *self, PyObject *allocate) {
     for (int k = self->value_count; !error && k < self->port_count; k++) {
         if (!self->slots[k].kind || self->slots[k].written) continue;
         PyThreadState *thread = PyEval_SaveThread();
-        vplang_read(vplang_output(self->instance, k), &self->slots[k].lease.view, &error);
+        slot_fill(&self->slots[k], &error);
         PyEval_RestoreThread(thread);
     }
     if (!error) return outputs;
@@ -282,7 +163,7 @@ static bool enter(InstanceObject *self) {
 }
 
 static PyObject *leave(InstanceObject *self, PyObject *result) {
-    empty_slots(self);
+    for (int k = 0; k < self->port_count; k++) slot_empty(&self->slots[k]);
     self->busy = false;
     return result;
 }
@@ -293,7 +174,7 @@ static PyObject *instance_call(PyObject *object, PyObject *const *arguments, Py_
         return PyErr_Format(PyExc_TypeError, "call takes a tuple of %d values, a flag and an allocator",
                             self->value_count);
     if (!enter(self)) return NULL;
-    self->channels = 0;
+    self->form.channels = 0;
     for (int k = 0; k < self->value_count; k++)
         if (!take(self, k, PyTuple_GetItem(arguments[0], k), arguments[1] == Py_True))
             return leave(self, Py_NewRef(Py_NotImplemented));
@@ -321,7 +202,7 @@ static PyObject *instance_give(PyObject *object, PyObject *arguments) {
     PyThreadState *thread = PyEval_SaveThread();
     if (!feeds)
         set(self, port, &error);
-    else if (load(self, &self->slots[port], &error))
+    else if (slot_load(&self->slots[port], self->program->context, &error))
         vplang_feed(self->instance, port, self->slots[port].value, seconds, &error);
     PyEval_RestoreThread(thread);
     return leave(self, error ? raise_error(error) : Py_NewRef(Py_None));

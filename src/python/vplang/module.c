@@ -128,9 +128,9 @@ static PyObject *program_ports(PyObject *self, PyObject *unused) {
     PyObject *list = PyList_New(0);
     const vplang_port *port = NULL;
     for (int k = 0; list && (port = vplang_port_at(((ProgramObject *)self)->program, k)); k++)
-        list =
-            append(list, Py_BuildValue("(NiiNN)", text_or_none(port->name), (int)port->role, (int)port->kind,
-                                       PyBool_FromLong(port->optional), plain_object(port->initial)));
+        list = append(list, Py_BuildValue("(NiiNNN)", text_or_none(port->name), (int)port->role,
+                                          (int)port->kind, PyBool_FromLong(port->optional),
+                                          plain_object(port->initial), PyBool_FromLong(port->typed)));
     return list;
 }
 
@@ -150,7 +150,7 @@ static PyObject *program_entry(PyObject *self, PyObject *unused) {
 }
 
 static PyObject *channel_object(const vplang_value *value, int channel) {
-    return vplang_type_of(value)->real ? PyFloat_FromDouble(vplang_get_float(value, channel))
+    return vplang_type_of(value)->real ? PyFloat_FromDouble(vplang_get_double(value, channel))
                                        : PyLong_FromLongLong(vplang_get_integer(value, channel));
 }
 
@@ -169,6 +169,7 @@ PyObject *plain_object(const vplang_value *value) {
     vplang_kind kind = value ? vplang_type_of(value)->kind : VPLANG_UNKNOWN;
     if (kind == VPLANG_NUMBER) return channel_object(value, 0);
     if (kind == VPLANG_COLOUR) return components_object(value, 0, 1, 3, false);
+    if (kind == VPLANG_TABLE) return PyObject_CallFunction(package.rows, "y", vplang_get_string(value));
     if (kind != VPLANG_VECTOR) return text_or_none(value ? vplang_get_string(value) : NULL);
     const vplang_type *type = vplang_type_of(value);
     return components_object(value, 0, 1, (int)type->size[0], type->rank > 1);
@@ -177,8 +178,8 @@ PyObject *plain_object(const vplang_value *value) {
 static PyObject *introduce(PyObject *module, PyObject *arguments) {
     (void)module;
     Package given = {0};
-    if (!PyArg_ParseTuple(arguments, "OOO!OOk", &given.ndarray, &given.empty, &PyTuple_Type, &given.dtypes,
-                          &given.error, &given.warning, &given.main_thread))
+    if (!PyArg_ParseTuple(arguments, "OOO!OOOk", &given.ndarray, &given.empty, &PyTuple_Type, &given.dtypes,
+                          &given.rows, &given.error, &given.warning, &given.main_thread))
         return NULL;
     // The arguments are kept for the life of the process.
     Py_INCREF(arguments);

@@ -17,6 +17,7 @@
 // What the package hands over when it is imported, and again after a fork.
 typedef struct {
     PyObject *ndarray, *empty, *dtypes; // NumPy's; the last has one for each vplang_cell
+    PyObject *rows;                     // makes a list of dictionaries from a table's text
     PyObject *error, *warning;          // classes
     unsigned long main_thread;
 } Package;
@@ -33,7 +34,7 @@ extern PyObject *program_type;
 PyObject *raise_error(vplang_error *error);
 // Passes on the library's notes as warnings. False when one was raised.
 bool warn_of_notes(void);
-// A number, a colour as a tuple, or a string; None for anything else and for NULL.
+// A number, a colour as a tuple, a string or a table's rows; None for anything else and for NULL.
 PyObject *plain_object(const vplang_value *value);
 void free_object(PyObject *object);
 
@@ -49,6 +50,37 @@ typedef struct {
 // cannot be that kind as it stands.
 bool lease_take(Lease *lease, PyObject *object, vplang_kind kind, bool writable);
 void lease_end(Lease *lease);
+
+// slot.c: a port's value on its way in or out. Zeroed is empty.
+typedef struct Slot {
+    vplang_kind kind; // an image or an array in the lease, a list in the elements, or UNKNOWN
+    vplang_value *value;
+    Lease lease;
+    struct Slot *elements;
+    Py_ssize_t count;
+    PyObject *keeper; // of an output's memory
+    bool written;     // by the run itself
+} Slot;
+// How images go out: as the first one came in. With no channels, none did.
+typedef struct {
+    vplang_cell cell;
+    int channels;
+} Form;
+// False, with no exception, when the object does not suit the port as it stands. Pairs must be `checked`.
+bool slot_take(Slot *slot, const vplang_port *port, PyObject *object, bool checked);
+// The view of the image that it has taken, or of the first in its list; or NULL.
+const vplang_view *slot_image(const Slot *slot);
+// Without the GIL: reads the slot's memory, if it has any, into its value.
+bool slot_load(Slot *slot, vplang_context *context, vplang_error **error);
+// Gives an array for a value of this type, which the slot keeps. `allocate` is None for NumPy. Otherwise it
+// gives a pair: the array, and a capsule of it.
+PyObject *slot_allocate(Slot *slot, const vplang_port *port, const vplang_type *type, Form form,
+                        PyObject *allocate);
+// A new reference to the object for an output, which may be NULL. Its arrays are filled by slot_fill.
+PyObject *slot_give(Slot *slot, const vplang_port *port, vplang_value *value, Form form, PyObject *allocate);
+// Without the GIL.
+bool slot_fill(const Slot *slot, vplang_error **error);
+void slot_empty(Slot *slot);
 
 // interrupt.c: between these, Ctrl-C cancels the instance. They do so only on the main thread.
 bool interrupt_arm(vplang_instance *instance);
