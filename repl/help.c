@@ -10,6 +10,13 @@ static const struct {
 } words[] = {
     {"FRAME", "The number of the current frame, from 0."},
     {"TIME", "The time of the current frame, in seconds."},
+    {"list", "`(list)l;` holds images or arrays of any sizes. It grows when l[l.size(0)] is assigned."},
+    {"table",
+     "`(table)t;` holds the rows that emit(t, name = value, ...) adds, for a .csv or a .jsonl file."},
+    {"array", "`(array)a[w, h];` has 1 to 4 dimensions. Its cells may be declared, as in (uint8 array): "
+              "uint8, int16, uint16, int, int64, float or double."},
+    {"image",
+     "`(image)img[w, h];` has channels from 0 to 255. Nothing rounds or clamps those of a (float image)."},
 };
 
 static void say_command(Session *session, const Command *command) {

@@ -39,6 +39,7 @@ python_tests = [
   'repl/test_live.py',
   'repl/test_prompt.py',
   'repl/test_session.py',
+  'repl/test_values.py',
   'samples/test_samples.py',
   'std/test_filters.py',
   'std/test_library.py',

@@ -111,9 +111,11 @@ static inline void cells_give(char *to, int their, void *const *plane, int plane
     }
     float level = planes ? cells_channel(plane[0], at, our) : 255.0f;
     if (planes == 3) {
+        float green = cells_channel(plane[1], at, our), blue = cells_channel(plane[2], at, our);
+        if (our == OUR_LEVEL)
+            level = cells_level(level), green = cells_level(green), blue = cells_level(blue);
         // From differences, so that a grey stays exactly what it was.
-        float green = cells_channel(plane[1], at, our);
-        level = green + 0.299f * (level - green) + 0.114f * (cells_channel(plane[2], at, our) - green);
+        level = green + 0.299f * (level - green) + 0.114f * (blue - green);
         if (our != OUR_UNCLAMPED) level = cells_level(level);
     }
     if (their == THEIR_UINT8)

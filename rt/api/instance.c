@@ -67,7 +67,7 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
 }
 
 bool instance_deliver_tables(vplang_instance *instance, FrameTime time, Error *error) {
-    for (int k = 0; k < output_count(instance); k++) {
+    for (int k = 0; k < output_count(instance) && !instance->run.silent; k++) {
         Output *output = &instance->outputs[k];
         const Port *type = &result_at(instance, k)->type;
         if (type->kind != PORT_TABLE) continue;

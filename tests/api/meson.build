@@ -10,10 +10,12 @@ else
   test_env = environment({'XDG_CACHE_HOME': meson.project_build_root() / 'test-cache'})
 endif
 if get_option('library')
-  api_test = executable('test_api', 'test_api.c',
-    include_directories: root,
-    link_with: vplang,
-    dependencies: [system_deps, cmocka],
-  )
-  test('api', api_test, env: test_env, suite: 'threads', timeout: 300)
+  foreach name : ['api', 'api_values']
+    api_test = executable('test_' + name, 'test_' + name + '.c',
+      include_directories: root,
+      link_with: vplang,
+      dependencies: [system_deps, cmocka],
+    )
+    test(name, api_test, env: test_env, suite: 'threads', timeout: 300)
+  endforeach
 endif

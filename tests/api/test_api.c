@@ -237,8 +237,8 @@ static void passes_arrays_and_numbers(void **state) {
     assert_int_equal(vplang_get_integer(output(f, 3), 0), 265);
     assert_string_equal(vplang_get_string(output(f, 4)), "näme");
     cells[1][1] = INT64_C(1) << 31;
-    assert_null(vplang_array(f->context, &from, &f->error));
-    expect_error(f, VPLANG_MISUSE, "fit in 32 bits");
+    assert_int_equal(set(f, "a", vplang_array(f->context, &from, &f->error)), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "'a' must fit in 32 bits");
 }
 
 static void only_some_parameters_are_constant(void **state) {

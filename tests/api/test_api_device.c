@@ -88,8 +88,12 @@ static void checks_integers_there(void **state) {
     succeed(f, vplang_run(f->instance, &f->error));
     assert_int_equal(vplang_get_integer(output(f, 0), 0), 1 - 300 + 2 * (20 + 4000));
     view.plane[0].data = host.memory + sizeof(int64_t);
-    assert_null(vplang_array(f->context, &view, &f->error));
+    assert_int_equal(set(f, "a", vplang_array(f->context, &view, &f->error)), VPLANG_MISUSE);
     expect_error(f, VPLANG_MISUSE, "fit in 32 bits");
+    compile(f, "(int64 array)a > main > n { n = a[1, 1]; }", NULL);
+    succeed(f, set(f, "a", vplang_array(f->context, &view, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_int_equal(vplang_get_integer(output(f, 0), 0), INT64_C(1) << 40);
     host_close(&host);
 }
 

@@ -42,6 +42,11 @@ class OnlyDlpack(unittest.TestCase):
 
         image = picture((9, 70, 3), "uint8")[::2]
         assert_array_equal(FILTER(Tensor())[0], FILTER(image)[0])
+        image = np.array([[-1, 2]], np.float32)
+        assert_array_equal(vplang.compile("(float image)a > main > a { }")(Tensor()), image)
+        assert_array_equal(vplang.compile("(list)a > main > a { }")([Tensor()])[0], image)
+        image = np.array([0.1])
+        assert_array_equal(vplang.compile("(double array)a > main > a { }")(Tensor()), image)
 
 
 class Package:
@@ -62,6 +67,16 @@ class Package:
                     self.check(result, wanted, tensor)
                     self.assertEqual(count, wanted_count)
                 assert_array_equal(self.back(tensor), image)
+
+    def test_typed_arrays_float_images_and_lists(self):
+        f = vplang.compile("""{(int64 array)a, (float image)b, (list)l} > main > {a, (uint8 array)c, b, l} {
+            a += 1; c = a; p@b { p *= 2; } l[1] = l[0] - 300;
+        }""")
+        values = np.array([2**40, 7]), np.array([[-1, 2]], np.float32), picture((5, 70, 3), "float32")
+        a, b, element = map(self.send, values)
+        got, wanted = f(a, b, [element]), f(*values[:2], [values[2]])
+        for each, expected in zip((*got[:3], *got[3]), (*wanted[:3], *wanted[3]), strict=True):
+            self.check(each, expected, a)
 
     def test_arrays_streams_and_the_library(self):
         clip = picture((4, 90, 120, 3), "uint8")

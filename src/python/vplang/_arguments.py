@@ -126,7 +126,9 @@ class Converter:
             return kind, self._list(port, value, wanted)
         if kind == Kind.TABLE:
             if not isinstance(value, list) or value:
-                raise TypeError(f"{wanted}, not {'rows' if isinstance(value, list) else type(value).__name__}")
+                raise TypeError(
+                    f"{wanted}, not {'rows' if isinstance(value, list) else type(value).__name__}"
+                )
             return kind, None
         if isinstance(value, numbers.Real) and kind < Kind.IMAGE:
             return self._number(value, wanted)
@@ -158,10 +160,17 @@ class Converter:
         if not isinstance(value, list | tuple):
             raise TypeError(f"{wanted}, not {type(value).__name__}")
         names = [f"{port.name}[{index}]" for index in range(len(value))]
-        arrays = [self._array(each, f"'{name}' takes an image or an array") for name, each in zip(names, value, strict=True)]
-        images = all(dtype in _IMAGE_TYPES and each.ndim == 3 and has_image_shape(each.shape) for each, dtype in arrays)
+        arrays = [
+            self._array(each, f"'{name}' takes an image or an array")
+            for name, each in zip(names, value, strict=True)
+        ]
+        images = all(
+            dtype in _IMAGE_TYPES and each.ndim == 3 and has_image_shape(each.shape) for each, dtype in arrays
+        )
         kind = Kind.IMAGE if images else Kind.ARRAY
-        return tuple(self.convert(Port(name, kind), each, True) for name, (each, _) in zip(names, arrays, strict=True))
+        return tuple(
+            self.convert(Port(name, kind), each, True) for name, (each, _) in zip(names, arrays, strict=True)
+        )
 
     @staticmethod
     def _number(value: Any, wanted: str) -> int | float:

@@ -84,7 +84,9 @@ def _rows(lines: bytes) -> list[dict[str, Any]]:
 
 def _introduce() -> None:
     dtypes = tuple(np.dtype(cell) for cell in _CELLS)
-    _native.introduce(np.ndarray, np.empty, dtypes, _rows, Error, ScriptWarning, threading.main_thread().ident or 0)
+    _native.introduce(
+        np.ndarray, np.empty, dtypes, _rows, Error, ScriptWarning, threading.main_thread().ident or 0
+    )
 
 
 def _after_fork() -> None:

@@ -1,0 +1,189 @@
+// Doubles, typed arrays, float images, lists and tables, through the library.
+#include "tests/api/fixture.h"
+
+static vplang_view row_of(void *cells, vplang_cell cell, int64_t count, int64_t bytes) {
+    return (vplang_view){cell, 1, {count}, 1, .plane = {{cells, {bytes}}}};
+}
+
+static vplang_value *array_of(Fixture *f, vplang_view view) {
+    return must(vplang_array(f->context, &view, &f->error), "no array");
+}
+
+static void read_row(Fixture *f, const vplang_value *array, vplang_view view) {
+    assert_int_equal(vplang_type_of(array)->cell, view.cell);
+    succeed(f, vplang_read(array, &view, &f->error));
+}
+
+static void passes_doubles(void **state) {
+    Fixture *f = *state;
+    compile(f, "main(x = double(-0.1), y = 0.1) > {x, y} { x *= 3; }", NULL);
+    assert_true(vplang_port_at(f->program, 0)->typed && !vplang_port_at(f->program, 1)->typed);
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_true(vplang_get_double(output(f, 0), 0) == -0.1 * 3);
+    assert_true(vplang_get_double(output(f, 1), 0) == (double)0.1F);
+    succeed(f, set(f, "x", vplang_double(1e15 + 1)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_false(vplang_is_constant(f->instance, 0));
+    assert_int_equal(vplang_type_of(output(f, 0))->cell, VPLANG_FLOAT64);
+    assert_int_equal(vplang_get_integer(output(f, 0), 0), 3000000000000003);
+    assert_true(vplang_get_float(output(f, 0), 0) == 3e15F);
+}
+
+static void arrays_have_the_cells_of_their_ports(void **state) {
+    Fixture *f = *state;
+    compile(f,
+            "{(double array)a, (array)b, (int64 array)c} > main > {a, b, c, (int16 array)d, (uint8 array)e} "
+            "{ c += 1; d = c; e = c; }",
+            NULL);
+    double reals[] = {0.1, 1e300}, doubles[2];
+    int64_t longs[] = {INT64_C(1) << 60, 39999};
+    vplang_value *shared = array_of(f, row_of(reals, VPLANG_FLOAT64, 2, 8));
+    succeed(f, set(f, "a", vplang_value_retain(shared)));
+    succeed(f, set(f, "b", shared));
+    vplang_view lent = row_of(longs, VPLANG_INT64, 2, 8);
+    succeed(f, vplang_lend(f->instance, 2, &lent, &f->error));
+    succeed(f, vplang_run(f->instance, &f->error));
+    float floats[2];
+    int16_t words[2];
+    uint8_t bytes[2];
+    read_row(f, output(f, 0), row_of(doubles, VPLANG_FLOAT64, 2, 8));
+    read_row(f, output(f, 1), row_of(floats, VPLANG_FLOAT32, 2, 4));
+    read_row(f, output(f, 2), lent);
+    read_row(f, output(f, 3), row_of(words, VPLANG_INT16, 2, 2));
+    read_row(f, output(f, 4), row_of(bytes, VPLANG_UINT8, 2, 1));
+    assert_memory_equal(doubles, reals, sizeof reals);
+    assert_true(floats[0] == 0.1F);
+    assert_memory_equal(longs, ((int64_t[]){(INT64_C(1) << 60) + 1, 40000}), sizeof longs);
+    assert_memory_equal(words, ((int16_t[]){1, -25536}), sizeof words);
+    assert_memory_equal(bytes, ((uint8_t[]){1, 64}), sizeof bytes);
+    assert_int_equal(vplang_read(output(f, 3), &lent, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "cells are int16");
+    lent = row_of(&(uint64_t){UINT64_MAX}, VPLANG_UINT64, 1, 8);
+    assert_null(vplang_array(f->context, &lent, &f->error));
+    expect_error(f, VPLANG_MISUSE, "fit in 64 bits");
+}
+
+static void expect_levels(Fixture *f, const vplang_value *image, float first, float second) {
+    float levels[2];
+    vplang_view view = vplang_interleaved(levels, VPLANG_FLOAT32, 2, 1, 1, 0);
+    succeed(f, vplang_read(image, &view, &f->error));
+    assert_memory_equal(levels, ((float[]){first, second}), sizeof levels);
+}
+
+static void only_a_float_port_keeps_what_is_outside(void **state) {
+    Fixture *f = *state;
+    compile(f, "{(float image)a, b} > main > {a, b} { (p, q)@(a, b) { p *= 2; q *= 2; } }", NULL);
+    float levels[][2] = {{-1, 3}, {0.25F, 1}}, target[2];
+    for (int k = 0; k < 2; k++) {
+        vplang_view view = vplang_interleaved(levels[k], VPLANG_FLOAT32, 2, 1, 1, 0);
+        vplang_value *image = vplang_image(f->context, &view, &f->error);
+        succeed(f, set(f, "a", vplang_value_retain(image)));
+        succeed(f, set(f, "b", image));
+        succeed(f, vplang_run(f->instance, &f->error));
+        expect_levels(f, output(f, 0), 2 * levels[k][0], 2 * levels[k][1]);
+        expect_levels(f, output(f, 1), k ? 0.5F : 0, 1);
+    }
+    compile(f, "(float image)a > main > a { p@a { p *= 2; } }", NULL);
+    vplang_view from = vplang_interleaved(levels, VPLANG_FLOAT32, 2, 1, 1, 0),
+                to = vplang_interleaved(target, VPLANG_FLOAT32, 2, 1, 1, 0);
+    succeed(f, run_between(f, &from, &to));
+    assert_memory_equal(target, ((float[]){-2, 6}), sizeof target);
+}
+
+static void feeds_float_frames(void **state) {
+    Fixture *f = *state;
+    compile(f, "{(float image)a, b} > main > {a, b} { p@a { p += <0,0,-1>p; } }", NULL);
+    float levels[][2] = {{0.25F, 1}, {-1, 3}};
+    for (int k = 0; k < 2; k++) {
+        vplang_view view = vplang_interleaved(levels[k], VPLANG_FLOAT32, 2, 1, 1, 0);
+        vplang_value *image = vplang_image(f->context, &view, &f->error);
+        for (int port = 0; port < 2; port++) succeed(f, vplang_feed(f->instance, port, image, k, &f->error));
+        vplang_value_release(image);
+        succeed(f, vplang_step(f->instance, NULL, &f->error));
+    }
+    expect_levels(f, output(f, 0), -0.75F, 4);
+    expect_levels(f, output(f, 1), 0, 1);
+}
+
+static void makes_and_reads_lists(void **state) {
+    Fixture *f = *state;
+    compile(f, "(list)l > main > l { (array)n[l.size(0) + 1]; n[0] = 7; l[l.size(0)] = n; l[0][0] += 1; }",
+            NULL);
+    assert_int_equal(vplang_port_at(f->program, 0)->kind, VPLANG_LIST);
+    int32_t cells[] = {1, 2, 3};
+    vplang_value *parts[] = {array_of(f, row_of(cells, VPLANG_INT32, 1, 4)),
+                             array_of(f, row_of(cells, VPLANG_INT32, 3, 4)), dot(f, 1)};
+    for (int count = 0; count <= 2; count += 2) {
+        succeed(f, set(f, "l", vplang_list(f->context, parts, count, &f->error)));
+        succeed(f, vplang_run(f->instance, &f->error));
+        assert_int_equal(vplang_type_of(output(f, 0))->size[0], count + 1);
+    }
+    static const int32_t wanted[][3] = {{2}, {1, 2, 3}, {7, 0, 0}};
+    for (int k = 0; k < 3; k++) {
+        vplang_value *element = must(vplang_element(output(f, 0), k, &f->error), "no element");
+        int32_t got[3] = {0};
+        read_row(f, element, row_of(got, VPLANG_INT32, k ? 3 : 1, 4));
+        assert_memory_equal(got, wanted[k], sizeof got);
+        vplang_value_release(element);
+    }
+    read_row(f, parts[0], row_of(cells, VPLANG_INT32, 1, 4));
+    assert_int_equal(cells[0], 1);
+    assert_null(vplang_element(output(f, 0), 3, &f->error));
+    expect_error(f, VPLANG_MISUSE, "index 3 is outside the list, whose size is 3");
+    assert_null(vplang_element(parts[0], 0, &f->error));
+    expect_error(f, VPLANG_MISUSE, "only a list has elements");
+    assert_null(vplang_list(f->context, parts, 3, &f->error));
+    expect_error(f, VPLANG_MISUSE, "element 2 of the list is an image, but the first is an array");
+    vplang_view view = row_of(cells, VPLANG_INT32, 3, 4);
+    assert_int_equal(vplang_read(output(f, 0), &view, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "only an image or an array");
+    assert_int_equal(vplang_set(f->instance, 0, parts[0], &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "'l' takes a list, not an array");
+    for (int k = 0; k < 3; k++) vplang_value_release(parts[k]);
+}
+
+static void a_table_goes_on_from_its_rows(void **state) {
+    Fixture *f = *state;
+    compile(f, "(table)t > main(n = 0) > t { emit(t, n, half = n / 2.0); }", NULL);
+    succeed(f, set(f, "t", vplang_table()));
+    for (int k = 1; k <= 2; k++) {
+        succeed(f, set(f, "n", vplang_integer(k)));
+        succeed(f, vplang_run(f->instance, &f->error));
+        assert_int_equal(vplang_type_of(output(f, 0))->size[0], k);
+        succeed(f, vplang_set(f->instance, 0, output(f, 0), &f->error));
+    }
+    assert_string_equal(vplang_get_string(output(f, 0)),
+                        "{\"n\": 1, \"half\": 0.5}\n{\"n\": 2, \"half\": 1.0}\n");
+    assert_int_equal(set(f, "t", vplang_string("{")), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "'t' takes a table, not a string");
+}
+
+static void each_step_has_its_own_rows(void **state) {
+    Fixture *f = *state;
+    compile(f, "img > main > (table)t { if (FRAME != 1) emit(t, r = img[0, 0].R); }", NULL);
+    static const char *const rows[] = {"{\"r\": 10}\n", "", "{\"r\": 12}\n"};
+    for (int k = 0; k < 3; k++) {
+        vplang_value *frame = dot(f, (uint8_t)(10 + k));
+        succeed(f, vplang_feed(f->instance, 0, frame, k, &f->error));
+        vplang_value_release(frame);
+        succeed(f, vplang_step(f->instance, NULL, &f->error));
+        assert_string_equal(vplang_get_string(output(f, 0)), rows[k]);
+        assert_int_equal(vplang_type_of(output(f, 0))->frame, k);
+    }
+    succeed(f, vplang_feed(f->instance, 0, NULL, 0, &f->error));
+    assert_int_equal(vplang_step(f->instance, NULL, &f->error), VPLANG_END);
+    assert_null(output(f, 0));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        API_TEST(passes_doubles),
+        API_TEST(arrays_have_the_cells_of_their_ports),
+        API_TEST(only_a_float_port_keeps_what_is_outside),
+        API_TEST(feeds_float_frames),
+        API_TEST(makes_and_reads_lists),
+        API_TEST(a_table_goes_on_from_its_rows),
+        API_TEST(each_step_has_its_own_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,187 @@
+"""The REPL's doubles, typed arrays, lists and tables, and files that are opened with a type."""
+
+import json
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from tests.repl import test_session
+from tests.repl.harness import counting_clip
+
+
+class ValueTest(test_session.SessionTest):
+    def lines_of(self, name):
+        return (self.folder / name).read_text().splitlines()
+
+    def run_export(self, *arguments):
+        self.finish(self.start(*arguments), 0)
+
+
+class Cells(ValueTest):
+    def test_a_double_keeps_its_digits(self):
+        lines = self.session('d = double(1) / 3\nd * 2\ns = format("%.12f", d)\n:vars\n')
+        self.assertEqual(lines[:2], [str(2 / 3), f"d: double {1 / 3}"])
+        self.assertEqual(lines[-1], "s: string 0.333333333333")
+
+    def test_wide_cells_show_exactly(self):
+        text = "(int64 array)e = {(1 << 62) + 1, 1 << 62, -5}\ne\n(double array)g = {0.1, 2}\ng\n:hist g\n"
+        self.assertEqual(
+            self.session(text)[:5],
+            [
+                f"e: array 3, int64 from -5 to {2**62 + 1}",
+                f"{2**62 + 1} {2**62} -5",
+                "g: array 2, doubles from 0.1 to 2",
+                "0.1 2",
+                "g: min 0.1, mean 1.05, max 2",
+            ],
+        )
+
+    def test_an_array_keeps_its_type_until_it_is_replaced(self):
+        text = """
+            k = 7
+            (int16 array)a = {300, -1}
+            a = a * k * 100
+            :save a first.npy
+            :set k 8
+            :save a second.npy
+            :export a.vp a
+            (uint8 array)a = a
+            :save a bytes.npy
+        """
+        self.session(text)
+        self.run_export("a.vp", "exported.npy")
+        for name, k, dtype in (
+            ("first", 7, "i2"),
+            ("second", 8, "i2"),
+            ("exported", 8, "i2"),
+            ("bytes", 8, "u1"),
+        ):
+            wanted = (np.array([300, -1]) * k * 100).astype(dtype)
+            assert_array_equal(np.load(self.folder / f"{name}.npy"), wanted, name, strict=True)
+
+
+class Opening(ValueTest):
+    def test_a_type_decides_what_is_kept(self):
+        np.save(self.folder / "a.npy", [0.1])
+        (self.folder / "hdr.pfm").write_bytes(b"PF\n1 1\n-1.0\n" + np.full(3, -2, "<f4").tobytes())
+        text = """
+            :open (double array)wide a.npy
+            :open narrow a.npy
+            :open (float image) hdr.pfm
+            print(wide[0] == double(0.1), narrow[0] == double(0.1), hdr[0, 0].R)
+            :export a.vp wide hdr
+        """
+        self.assertIn("1 0 -510", self.session(text))
+        self.assertIn("{(double array)wide, (float image)hdr} > main > {wide, hdr} {", self.lines_of("a.vp"))
+
+    def test_a_video_of_floats(self):
+        counting_clip(self.folder / "v.mkv", 4)
+        text = (
+            ":open (float image)v v.mkv\np@v { p -= 100; }\n:frame 2\nv[0, 0].R\nf@v { n += f[0, 0].R; }\nn\n"
+        )
+        self.assertEqual(self.session(text)[-2:], ["-90", "-370"])
+
+    def test_wrong_types(self):
+        self.picture()
+        for tag in "(list)", "(flot image)", "()", "(1)":
+            self.session(f":open {tag}a in.png\n", status=1)
+            self.assertIn(f"not as {tag}", self.err)
+        self.session(":open (array)a in.png\n", status=1)
+        self.assertIn("'a' is an array, so it takes a .npy", self.err)
+
+
+class Lists(ValueTest):
+    def test_a_list_grows_between_entries(self):
+        text = """
+            (list)l
+            l
+            l[0] = {1, 2}
+            l[0].border = wrap
+            l[1] = {0.5}
+            c@l[0] { c *= 2; }
+            l
+            l[0][3]
+        """
+        self.assertEqual(
+            self.session(text),
+            [
+                "l: list of 0 elements",
+                "l: list of 2 arrays",
+                "[0] array 2, floats from 2 to 4",
+                "[1] array 1, floats from 0.5 to 0.5",
+                "4",
+            ],
+        )
+
+    def test_a_list_follows_the_frame(self):
+        counting_clip(self.folder / "v.mkv", 4)
+        lines = self.session("(list)l = {v, v}\n:frame 3\nl[1][0, 0].R\n:vars\n", "v.mkv")
+        self.assertIn("15", lines)
+        self.assertIn("l: list of 2 images, at frame 3", lines)
+
+    def test_no_file_holds_one(self):
+        self.session("(list)l = {{1}}\n:save l a.npy\n:export a.vp l\n:hist l\n:play l\n", status=1)
+        self.assertEqual(self.err.count("no file can hold the list 'l'"), 2)
+        self.assertEqual(self.err.count("'l' is neither"), 2)
+
+
+class Tables(ValueTest):
+    def test_rows_are_kept_undone_and_saved(self):
+        text = """
+            (table)t
+            emit(t, x = 1, s = "a,b")
+            emit(t, x = 9)
+            :undo
+            n > Note > {} { emit(t, n); }
+            Note(2.5); t
+            :save t t.csv
+            :save t t.jsonl
+            :export t.vp t
+        """
+        rows = ["x,s,n", '1,"a,b",', ",,2.5"]
+        self.assertEqual(self.session(text)[:4], ["t: table of 2 rows", *rows])
+        self.run_export("t.vp", "exported.csv")
+        self.assertEqual((self.lines_of("t.csv"), self.lines_of("exported.csv")), (rows, rows))
+        self.assertEqual(list(map(json.loads, self.lines_of("t.jsonl"))), [{"x": 1, "s": "a,b"}, {"n": 2.5}])
+
+    def test_a_long_table_is_cut_short_and_timing_adds_its_rows_once(self):
+        lines = self.session("(table)t\n:time k@range(20) { emit(t, k); }\nt\n")
+        self.assertEqual(lines[1:], ["t: table of 20 rows", "k", *map(str, range(12)), "and 8 more"])
+
+    def test_a_table_has_one_name(self):
+        text = "n > Rows > (table)r { emit(r, n); }\nRows(1)\nt = _\n:vars\nu = t; emit(u, n = 2)\n"
+        self.assertEqual(self.session(text, status=1)[3:], ["Rows: function", "t: table of 1 row"])
+        self.assertIn("is the same table", self.err)
+
+    def test_rows_of_a_video(self):
+        counting_clip(self.folder / "v.mkv", 3)
+        text = """
+            (table)t; (table)all
+            :frame 1
+            p@v { if (p.x + p.y == 0) emit(t, r = p.R, before = <0,0,-1>p.R); }
+            t
+            :frame 2
+            t
+            :save t t.csv
+            (image)f@v { emit(all, n = FRAME); }
+            :save all all.csv
+        """
+        lines = self.session(text, "v.mkv")
+        self.assertEqual(
+            lines[-6:],
+            [
+                "t: table of 1 row, at frame 1",
+                "r,before",
+                "5,0",
+                "t: table of 1 row, at frame 2",
+                "r,before",
+                "10,5",
+            ],
+        )
+        self.assertEqual(self.lines_of("t.csv"), ["r,before", "0,0", "5,0", "10,5"])
+        self.assertEqual(self.lines_of("all.csv"), ["n", "0", "1", "2"])
+
+    def test_help_knows_the_new_words(self):
+        text = "\n".join(self.session(":help emit\n:help format\n:help double\n:help table\n:help list\n"))
+        for words in "Adds a row", "printf", "64-bit", "(table)t", "(list)l":
+            self.assertIn(words, text)
