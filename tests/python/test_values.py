@@ -31,7 +31,8 @@ PYRAMID = vplang.functions("""
     }
     (list)bands > Join > img {
         img = bands[bands.size(0) - 1];
-        for (k = bands.size(0) - 2; k >= 0; k--) img = bands[k] + Resize(img, bands[k].width, bands[k].height);
+        for (k = bands.size(0) - 2; k >= 0; k--)
+            img = bands[k] + Resize(img, bands[k].width, bands[k].height);
     }""")
 
 
