@@ -22,12 +22,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from tests.random.filters import FilterProgram  # noqa: E402
 from tests.random.loops import LoopProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
+from tests.random.values import ValueProgram  # noqa: E402
 
 REFERENCE = "--jit off"
 TIMEOUT_SECONDS = 120
 AnyProgram = Program | FilterProgram | LoopProgram
-FAMILIES: dict[str, type[AnyProgram]] = {"general": Program, "filters": FilterProgram, "loops": LoopProgram}
-TURNS = ["general", "loops", "filters", "loops"]
+FAMILIES: dict[str, type[AnyProgram]] = {
+    "general": Program,
+    "filters": FilterProgram,
+    "loops": LoopProgram,
+    "values": ValueProgram,
+}
+TURNS = ["general", "loops", "filters", "loops", "values", "loops"]
 
 
 def program(seed: int, family: str | None) -> AnyProgram:

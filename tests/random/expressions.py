@@ -27,6 +27,7 @@ EXTREME_REALS = [
     *("(-0.0)", "0.49999997", "1e-45", "1e-38", "1e-9", "8388608.0", "2147483648.0", "(-3e9)", "9.223372e18"),
     *("3e38", "(1.0 / 0)", "(-1.0 / 0)", "(0.0 / 0)"),
 ]
+WIDE_REALS = ["0.1", "PI", "-0.0", "16777217.5", "-2.5", "1e-40", "3e38", "4503599627370497.0", "9.3e18"]
 COLOURS = ["#black", "#white", "#tomato", "#08F", "#123456"]
 FORMULAS = [
     "asin",
@@ -62,8 +63,11 @@ class Scope:
     remembered: tuple[str, ...] = ()  # pixels whose earlier frames may be read
     images: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()  # integer arrays of one dimension
+    int_grids: tuple[str, ...] = ()  # arrays of two dimensions
+    float_grids: tuple[str, ...] = ()
     functions: dict[str, str] = field(default_factory=dict)  # name: "int", "float" or "colour"
     deep: bool = False
+    doubles: bool = False  # whether a float may be one
 
     def plus(self, **names: tuple[str, ...]) -> "Scope":
         return replace(self, **{kind: getattr(self, kind) + more for kind, more in names.items()})
@@ -100,6 +104,9 @@ class Expressions:
             (2, lambda: self.pick([f"{base} / 2", f"2 * {base}", f"9 - {base}", f"{base} % 3"])),
             (1, lambda: self.integer(1)),
         )
+
+    def cell(self, weight: float, grids: tuple[str, ...]) -> Rule:
+        return weight * bool(grids), lambda: f"{self.pick(grids)}[{self.position()}, {self.position()}]"
 
     def shift(self) -> str:
         return choose(
@@ -150,6 +157,7 @@ class Expressions:
                 self.one_of(4, s.ints + s.own_ints),
                 self.one_of(2, s.positions),
                 (6 * bool(s.images), self.channel),
+                self.cell(3, s.int_grids),
             )
         return choose(
             self.rng,
@@ -179,6 +187,8 @@ class Expressions:
                 self.one_of(4, s.floats + s.own_floats),
                 (4, lambda: f"({self.integer(0)} * {self.pick(['0.01', '0.25', '1.0', '(-0.37)'])})"),
                 (bool(s.images), lambda: f"{self.pixel()}.{self.pick(['H', 'S', 'Y', 'Cb', 'Cr'])}"),
+                self.cell(3, s.float_grids),
+                (2 * s.doubles, lambda: f"double({self.pick([self.pick(WIDE_REALS), self.integer(0)])})"),
             )
         unary = ["sqrt", "exp", "log", "sin", "cos", "tan", "abs"]
         binary = ["pow", "atan2", "hypot", "min", "max"]
@@ -198,6 +208,7 @@ class Expressions:
             (0.4, lambda: f"{self.pick(['mod', 'step', 'atan'])}({e(d)}, {self.number(d)})"),
             (0.7, lambda: self.measure(d)),
             self.call("float", d),
+            (2 * s.doubles, lambda: f"{self.pick(['double', 'double', 'float'])}({self.number(d)})"),
         )
 
     def measure(self, depth: int) -> str:

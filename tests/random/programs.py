@@ -15,6 +15,8 @@ BORDERS = ["clamp", "mirror", "wrap", "#tomato"]
 
 
 class Program:
+    statements = Statements
+
     def __init__(self, seed: int) -> None:
         self.rng = rng = Random(seed)
         self.frames = 3 if rng.random() < 0.15 else 1
@@ -44,7 +46,7 @@ class Program:
 
     def body(self, place: tuple[str, str], **names: tuple[str, ...]) -> Statements:
         scope = self.scope.plus(positions=place, **names)
-        return Statements(self.rng, scope, self.shared, place, ("continue",))
+        return self.statements(self.rng, scope, self.shared, place, ("continue",))
 
     def lines(self, statements: Statements) -> list[str]:
         return statements.body(self.rng.choice([0, 0, 1, 1, 2, 3, 4]))
@@ -93,13 +95,10 @@ class Program:
             (1, self.cell_block),
             (1, self.range_block),
         )
-        lines = [*self.shared.before, text, *self.shared.after]
-        self.shared.before, self.shared.after = [], []
-        return lines
+        return self.shared.around(text)
 
-    def main(self) -> str:
+    def declarations(self) -> list[str]:
         rng = self.rng
-        constants = Expressions(rng, Scope())
         lines = [
             rng.choice(["(image)out[a];", "out = a;"]),
             "(array)ints[a];",
@@ -114,10 +113,17 @@ class Program:
         lines += [
             f"{name}.border = {rng.choice(BORDERS[:3])};" for name in ("table", "grid") if rng.random() < 0.2
         ]
-        for _ in range(rng.choice([1, 1, 2, 2, 3])):
+        return lines
+
+    def parameters(self) -> str:
+        constants = Expressions(self.rng, Scope())
+        return f"count = {constants.integer(0)}, gain = {constants.real(0)}"
+
+    def main(self) -> str:
+        lines = self.declarations()
+        for _ in range(self.rng.choice([1, 1, 2, 2, 3])):
             lines += self.block()
-        parameters = f"count = {constants.integer(0)}, gain = {constants.real(0)}"
-        return f"{{a, b}} > main({parameters}) > {{a, out, ints, grid, reals}} {group(lines)}"
+        return f"{{a, b}} > main({self.parameters()}) > {{a, out, ints, grid, reals}} {group(lines)}"
 
     def write(self, folder: Path) -> list[str]:
         """Writes the script and its inputs, and returns vpi's arguments for a run in a subfolder."""

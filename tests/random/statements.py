@@ -32,11 +32,16 @@ class Shared:
         self.after.append(f'print("{name}", {name});')
         return name
 
-    def array(self, size: int) -> str:
+    def array(self, size: int, cells: str = "") -> str:
         name = self.name("k")
-        self.before.append(f"(array){name}[{size}];")
+        self.before.append(f"({f'{cells} array'.strip()}){name}[{size}];")
         self.after.append(f'print("{name}", {", ".join(f"{name}[{i}]" for i in range(size))});')
         return name
+
+    def around(self, block: str) -> list[str]:
+        lines = [*self.before, block, *self.after]
+        self.before, self.after = [], []
+        return lines
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,9 @@ class RandomPrograms(unittest.TestCase):
         with mock.patch.dict(os.environ, VPI_FUSE_ROWS="1"):
             self.agree(VPI, range(301, 381, 2), "--jit tcc --device cpu --threads 3")
 
+    def test_values(self):
+        self.agree(VPI, range(400, 640, 6), "--jit tcc --device cpu --threads 3")
+
     def test_system_compiler(self):
         self.agree(VPI, range(120, 140), "--jit cc --device cpu")
 
