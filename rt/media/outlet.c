@@ -99,6 +99,7 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
                                 .threads = pool_threads(engine->pool),
                                 .deep = port->real && !port->shallow,
                                 .alpha = port->alpha,
+                                .unclamped = port->unclamped,
                                 .still = true,
                                 .fps = 25,
                                 .stop = engine->stop,

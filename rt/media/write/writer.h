@@ -21,6 +21,7 @@ typedef struct {
     EncoderOptions encoder;
     int threads;
     bool deep, alpha; // of the planes that will be packed
+    bool unclamped;   // they are those of a float image
     bool still;       // exactly one picture will come
     // The input that gives the clock, sound and tags. Open the writer before the first read from it.
     // When NULL, a frame's time is its index over `fps`.
