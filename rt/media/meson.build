@@ -92,6 +92,7 @@ media_sources = files(
   'stills/image_write.c',
   'stills/libvips.c',
   'stills/metadata.c',
+  'stills/npy_file.c',
   'stills/palette.c',
   'stills/pfm_file.c',
   'stills/png_read.c',

@@ -1,5 +1,6 @@
 #include "lang/base/text.h"
 #include "rt/media/arrays/array_formats.h"
+#include "rt/media/arrays/array_npy.h"
 #include "rt/media/write/output_file.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { NPY_HEADER_SIZE = 192, TEXT_BATCH = 1 << 16 };
+enum { TEXT_BATCH = 1 << 16 };
 
 struct ArrayWriter {
     char *path;
@@ -74,31 +75,10 @@ ArrayWriter *array_writer_open(const char *path, bool stacked, const Notes *note
     return NULL;
 }
 
-static int file_cell_bytes(const ArrayData *array) {
-    return array->wide ? 8 : dtype_bytes(array->dtype);
-}
-
-// Always of the same length, so that the count of a stack can be put right at the end.
 static bool write_npy_header(ArrayWriter *writer, Error *error) {
-    char header[NPY_HEADER_SIZE] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)(NPY_HEADER_SIZE - 10), 0};
-    Text text = {0};
-    Dtype dtype = writer->shape.dtype;
-    text_format(&text, "{'descr': '%s%d', 'fortran_order': False, 'shape': (",
-                writer->shape.is_float  ? "<f"
-                : dtype == DTYPE_UINT8  ? "|u"
-                : dtype == DTYPE_UINT16 ? "<u"
-                                        : "<i",
-                file_cell_bytes(&writer->shape));
-    if (writer->stacked) text_format(&text, "%lld, ", (long long)writer->count);
-    for (int d = writer->shape.rank - 1; d >= 0; d--)
-        text_format(&text, "%lld, ", (long long)writer->shape.size[d]);
-    text_add(&text, "), }");
-    snprintf(header + 10, sizeof header - 10, "%-*s", NPY_HEADER_SIZE - 11, text_string(&text));
-    header[NPY_HEADER_SIZE - 1] = '\n';
-    bool ok = text.failed ? error_set(error, "out of memory")
-                          : output_write(&writer->file, header, sizeof header, error);
-    text_free(&text);
-    return ok;
+    char header[NPY_HEADER_SIZE];
+    npy_make_header(header, &writer->shape, writer->stacked ? writer->count : -1);
+    return output_write(&writer->file, header, sizeof header, error);
 }
 
 static bool write_npy_cells(ArrayWriter *writer, const ArrayData *array, Error *error) {
@@ -111,7 +91,7 @@ static bool write_npy_cells(ArrayWriter *writer, const ArrayData *array, Error *
             char bytes[BATCH * sizeof(double)];
         } batch;
         size_t length = (size_t)(count - done < BATCH ? count - done : BATCH);
-        size_t held = array->wide ? 8 : 4, size = (size_t)file_cell_bytes(array);
+        size_t held = array->wide ? 8 : 4, size = (size_t)npy_cell_bytes(array);
         memcpy(batch.bytes, (const char *)array->cells + (size_t)done * held, length * held);
         for (size_t i = 0; size < held && i < length * size; i++)
             batch.bytes[i] = batch.bytes[i / size * held + i % size];

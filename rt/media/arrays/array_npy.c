@@ -1,3 +1,5 @@
+#include "rt/media/arrays/array_npy.h"
+
 #include "lang/limits.h"
 #include "rt/media/arrays/array_formats.h"
 
@@ -6,12 +8,6 @@
 #include <string.h>
 
 enum { MOST_HEADER = 1 << 14, CHUNK_CELLS = 1 << 12 };
-
-typedef struct {
-    char kind; // b, i, u or f
-    int size;
-    bool big_endian, fortran_order;
-} CellType;
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " \t\n");
@@ -27,7 +23,7 @@ static const char *find_value(const char *header, const char *key) {
     return *found == ':' ? skip_spaces(found + 1) : NULL;
 }
 
-static bool parse_type(const char *text, CellType *type) {
+static bool parse_type(const char *text, NpyType *type) {
     if (strlen(text) < 5 || !strchr("'\"", text[0]) || text[4] != text[0] || !strchr("<>|=", text[1]))
         return false;
     type->big_endian = text[1] == '>';
@@ -58,7 +54,7 @@ static bool parse_shape(const char *text, const char *name, ArrayData *array, Er
     return true;
 }
 
-static bool read_header(FILE *file, const char *name, CellType *type, ArrayData *array, Error *error) {
+bool npy_read_header(FILE *file, const char *name, NpyType *type, ArrayData *array, Error *error) {
     unsigned char start[12] = {0};
     if (fread(start, 1, 10, file) != 10 || memcmp(start, "\x93NUMPY", 6) != 0)
         return error_set(error, "%s: not a NumPy array file", name);
@@ -89,8 +85,7 @@ static float half_to_float(uint64_t bits) {
     return bits & 0x8000 ? -size : size;
 }
 
-// False when an integer does not fit.
-static bool convert_cell(const unsigned char *bytes, CellType type, bool wide, void *cell) {
+bool npy_convert_cell(const unsigned char *bytes, NpyType type, bool wide, void *cell) {
     uint64_t bits = 0;
     for (int i = 0; i < type.size; i++) bits = bits << 8 | bytes[type.big_endian ? i : type.size - 1 - i];
     if (type.kind == 'f') {
@@ -130,8 +125,8 @@ static bool has_bytes(FILE *file, int64_t count) {
 bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error) {
     *array = (ArrayData){.size = {1, 1, 1, 1}, .wide = array->wide};
     int held = array->wide ? 8 : 4;
-    CellType type = {0};
-    if (!read_header(file, name, &type, array, error)) return false;
+    NpyType type = {0};
+    if (!npy_read_header(file, name, &type, array, error)) return false;
     int64_t count = array_cell_count(array), done = 0;
     if (has_bytes(file, count * type.size)) {
         array->cells = malloc((size_t)(count * held));
@@ -143,8 +138,8 @@ bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error
         if (fread(chunk, (size_t)type.size, wanted, file) != wanted) break;
         for (size_t i = 0; i < wanted; i++, done++) {
             int64_t place = type.fortran_order ? transposed_place(array, done) : done;
-            if (!convert_cell(chunk + i * (size_t)type.size, type, array->wide,
-                              (char *)array->cells + place * held))
+            if (!npy_convert_cell(chunk + i * (size_t)type.size, type, array->wide,
+                                  (char *)array->cells + place * held))
                 return error_set(error, "%s: cell %lld does not fit a %d-bit integer%s", name,
                                  (long long)done, 8 * held,
                                  array->wide ? "" : "; declare the input (int64 array)");
@@ -152,4 +147,27 @@ bool array_read_npy(FILE *file, const char *name, ArrayData *array, Error *error
     }
     return done == count ||
            error_set(error, "%s: cut short: its header promises %lld cells", name, (long long)count);
+}
+
+int npy_cell_bytes(const ArrayData *array) {
+    return array->wide ? 8 : dtype_bytes(array->dtype);
+}
+
+void npy_make_header(char header[NPY_HEADER_SIZE], const ArrayData *array, int64_t stacked) {
+    enum { START = 10 };
+    char text[NPY_HEADER_SIZE];
+    int length = snprintf(text, sizeof text, "{'descr': '%s%d', 'fortran_order': False, 'shape': (",
+                          array->is_float                ? "<f"
+                          : array->dtype == DTYPE_UINT8  ? "|u"
+                          : array->dtype == DTYPE_UINT16 ? "<u"
+                                                         : "<i",
+                          npy_cell_bytes(array));
+    for (int d = array->rank - (stacked < 0); d >= 0; d--)
+        length += snprintf(text + length, sizeof text - (size_t)length, "%lld, ",
+                           (long long)(d == array->rank ? stacked : array->size[d]));
+    memcpy(header, (char[]){'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)(NPY_HEADER_SIZE - START), 0},
+           START);
+    snprintf(header + START, NPY_HEADER_SIZE - START, "%.*s%-*s", length, text,
+             NPY_HEADER_SIZE - START - 1 - length, "), }");
+    header[NPY_HEADER_SIZE - 1] = '\n';
 }

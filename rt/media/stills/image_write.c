@@ -3,6 +3,7 @@
 #include "rt/media/stills/dpx_header.h"
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/ffmpeg_stills.h"
+#include "rt/media/stills/npy_file.h"
 #include "rt/media/stills/palette.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"
@@ -108,6 +109,7 @@ static bool write_tagged(ImageTarget target, Picture *picture, const AVFrame *ta
     if (plan.still->saver == SAVER_PNG)
         return png_file_write(target.file, frame, tags, plan.still_settings.level, error);
     if (plan.still->saver == SAVER_PFM) return pfm_file_write(target.file, frame, error);
+    if (plan.still->saver == SAVER_NPY) return npy_file_write(target.file, frame, error);
     return vips_write(&plan, target.file, target.pages, frame, tags, error);
 }
 

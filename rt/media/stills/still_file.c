@@ -5,6 +5,7 @@
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/exr_header.h"
 #include "rt/media/stills/headers.h"
+#include "rt/media/stills/npy_file.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"
 #include "rt/media/stills/samples.h"
@@ -17,6 +18,7 @@ typedef enum {
     KIND_FFMPEG,
     KIND_PNG,
     KIND_PFM,
+    KIND_NPY,
     KIND_EXR,
     KIND_TIFF,
     KIND_JPEG,
@@ -48,6 +50,7 @@ static StillKind kind_by_signature(Input *input) {
     Bytes head = {input->head, (size_t)input->head_size};
     if (png_file_matches(input)) return KIND_PNG;
     if (pfm_file_matches(head)) return KIND_PFM;
+    if (npy_file_matches(head)) return KIND_NPY;
     if (exr_header_matches(head)) return KIND_EXR;
     if (tiff_read_matches(head)) return KIND_TIFF;
     if (headers_is_heif(head)) return KIND_HEIF;
@@ -153,6 +156,7 @@ static bool read_header(StillFile *file, const Notes *notes, Error *error) {
     Bytes bytes = file->contents.bytes;
     if (file->kind == KIND_PNG) return take_format(info, png_file_read(file->input, NULL, error));
     if (file->kind == KIND_EXR) return exr_file_open(file->input, bytes, notes, info, error);
+    if (file->kind == KIND_NPY) return npy_file_open(file->input->name, bytes, info, error);
     if (file->kind == KIND_PFM) {
         size_t size = pfm_file_size(bytes);
         info->count = size ? (int64_t)(bytes.size / size) : 1;
@@ -270,6 +274,7 @@ static AVFrame *read_stored(StillFile *file, int64_t index, FramePool *pool, con
     case KIND_PFM:
         return pfm_file_read(file->input->name, bytes_from(bytes, (uint64_t)index * pfm_file_size(bytes)),
                              pool, error);
+    case KIND_NPY: return npy_file_read(file->input->name, bytes, pool, error);
     case KIND_EXR: return exr_file_read(file->input->name, bytes, pool, error);
     default: return read_through_libvips(file, index, pool, notes, error);
     }

@@ -1,5 +1,5 @@
-// Reads the image files that are not FFmpeg's: PNG, PFM, EXR, and through libvips JPEG, TIFF, WebP, AVIF,
-// HEIC and JPEG XL. The content decides, here and once. A file may hold several pictures: pages, or an
+// Reads the image files that are not FFmpeg's: PNG, PFM, NumPy's, EXR, and through libvips JPEG, TIFF, WebP,
+// AVIF, HEIC and JPEG XL. The content decides, here and once. A file may hold several pictures: pages, or an
 // animation.
 #ifndef VPI_RT_MEDIA_STILLS_STILL_FILE_H
 #define VPI_RT_MEDIA_STILLS_STILL_FILE_H

@@ -20,6 +20,7 @@ static const StillFormat FORMATS[] = {
     {"heic", "HEIC", "heifsave_buffer", SAVER_HEIC, 10, HOLDS_ALPHA | PHOTO, 70},
     {"jxl", "JPEG XL", "jxlsave_buffer", SAVER_JXL, 16, HOLDS_GREY | HOLDS_ALPHA | HOLDS_PROFILE, 90},
     {"pfm", "PFM", NULL, SAVER_PFM, 32, HOLDS_GREY, 0},
+    {"npy", "a NumPy array", NULL, SAVER_NPY, 32, HOLDS_GREY | HOLDS_ALPHA, 0},
 };
 
 static const StillFormat *find_format(const OutputFormat *format) {
@@ -99,8 +100,10 @@ bool still_plan(EncoderPlan *plan, Error *error) {
                          "%s: this kind of file cannot keep exact RGB; use .mkv or .png with --lossless",
                          plan->name);
     bool alpha = options->alpha && (format->holds & HOLDS_ALPHA);
-    bool floats = format->saver == SAVER_PFM ||
-                  (format->bits == 32 && options->deep && plan->source && plan->source->floats);
+    bool floats = format->saver == SAVER_NPY
+                      ? options->unclamped
+                      : format->saver == SAVER_PFM ||
+                            (format->bits == 32 && options->deep && plan->source && plan->source->floats);
     plan->stored = plan->packed = floats
                                       ? samples_float_format(alpha)
                                       : format_interleaved(false, alpha, options->deep && format->bits > 8);

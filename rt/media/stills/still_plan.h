@@ -8,6 +8,7 @@
 typedef enum {
     SAVER_PNG,
     SAVER_PFM,
+    SAVER_NPY,
     SAVER_JPEG,
     SAVER_TIFF,
     SAVER_WEBP,

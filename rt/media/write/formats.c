@@ -68,6 +68,7 @@ static const OutputFormat FORMATS[] = {
     {.extensions = "exr", .encoders = "exr", .alpha_encoders = "exr", .lossless_encoders = "exr"},
     {.extensions = "dpx", .encoders = "dpx", .alpha_encoders = "dpx", .lossless_encoders = "dpx"},
     {.extensions = "avif"}, {.extensions = "heic,heif"}, {.extensions = "jxl"}, {.extensions = "pfm"},
+    {.extensions = "npy"},
 };
 
 static const OutputFormat ANIMATED_WEBP = {
@@ -102,10 +103,11 @@ const OutputFormat *formats_find(const char *path, bool animated, Error *error) 
     const char *extension = path_extension(path);
     const OutputFormat *format = find_ending(!*extension && is_stream(path) ? "y4m" : extension, animated);
     if (format) return format;
-    error_set(error,
-              "%s: cannot tell the format from the name; end it in .mp4, .mov, .mkv, .webm, .avi, .ts, .mxf, "
-              ".nut, .y4m, .gif, "
-              ".apng, .png, .jpg, .webp, .avif, .heic, .jxl, .tiff, .exr, .dpx, .pfm, .bmp, .tga or .pnm",
-              path);
+    error_set(
+        error,
+        "%s: cannot tell the format from the name; end it in .mp4, .mov, .mkv, .webm, .avi, .ts, .mxf, "
+        ".nut, .y4m, .gif, "
+        ".apng, .png, .jpg, .webp, .avif, .heic, .jxl, .tiff, .exr, .dpx, .pfm, .npy, .bmp, .tga or .pnm",
+        path);
     return NULL;
 }
