@@ -10,7 +10,7 @@
 enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20, ROOM_FOR_TUNING = 150 << 20 };
 
 typedef struct {
-    const char *name, *text;
+    const char *name, *text, *planes;
     size_t size;
     bool flag, for_gpu;
     // For a module.
@@ -55,8 +55,9 @@ static void adopt(Script *script, const AstFile *file) {
 static void load(Script *script, const Request *request) {
     const Source *source = read_source(script, request);
     if (source)
-        adopt(script, request->flag ? parse_pixel_body(&script->syntax, &script->diag, source)
-                                    : parse_file(&script->syntax, &script->diag, source));
+        adopt(script, request->flag
+                          ? parse_pixel_body(&script->syntax, &script->diag, source, request->planes)
+                          : parse_file(&script->syntax, &script->diag, source));
 }
 
 static void load_module(Script *script, const Request *request) {
@@ -80,8 +81,10 @@ bool script_from_text(Script *script, const char *name, const char *bytes, size_
     return guarded(script, load, (Request){.name = name, .text = bytes, .size = size});
 }
 
-bool script_from_pixel_body(Script *script, const char *text) {
-    return guarded(script, load, (Request){.name = "-e", .text = text, .size = strlen(text), .flag = true});
+bool script_from_pixel_body(Script *script, const char *text, const char *planes) {
+    return guarded(
+        script, load,
+        (Request){.name = "-e", .text = text, .planes = planes, .size = strlen(text), .flag = true});
 }
 
 bool script_is_module(const char *path) {

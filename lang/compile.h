@@ -29,8 +29,8 @@ bool script_is_module(const char *path);
 // may be missing.
 bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
                         int file_count, bool runs);
-// The text is the body of a pixel block.
-bool script_from_pixel_body(Script *script, const char *text);
+// The text is the body of a pixel block, or with `planes` of a block over each YUV plane that they name.
+bool script_from_pixel_body(Script *script, const char *text, const char *planes);
 // For an empty script, which then uses the tree and the options of `parsed`, and must not outlast it. Several
 // such scripts may be compiled at once.
 void script_share(Script *script, const Script *parsed);

@@ -18,7 +18,7 @@ static bool read_module(Script *script, const JobOptions *options) {
 
 static bool read_text(Script *script, const JobOptions *options) {
     if (options->parsed) return script_share(script, options->parsed), true;
-    if (!options->script) return script_from_pixel_body(script, options->pixel_body);
+    if (!options->script) return script_from_pixel_body(script, options->pixel_body, options->planes);
     return script_is_module(options->script) ? read_module(script, options)
                                              : script_read(script, options->script);
 }
@@ -118,7 +118,8 @@ bool files_name_outputs(Files *files, const JobOptions *options, const Engine *e
         Outlet *output = &files->outputs[files->output_count];
         *output = outlet_for(options->files[files->input_count + files->output_count],
                              &ports->items[files->output_count], &options->encoder, engine);
-        output->options.alpha |= first && first->alpha;
+        if (output->port->kind != PORT_ARRAY) output->options.alpha |= first && first->alpha;
+        if (output->port->kind == PORT_ARRAY && first) output->options.fps = first->fps;
         if (!outlet_check_name(output, error)) return false;
     }
     return true;

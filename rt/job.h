@@ -39,6 +39,7 @@ typedef struct {
     const char *script;     // a path, or NULL with `pixel_body`
     const Script *parsed;   // in place of either, a script that has been parsed already
     const char *pixel_body; // -e
+    const char *planes;     // letters of those that it runs on; NULL for pixels
     const char *const *files;
     int file_count;
     const char *const *settings; // NAME=VALUE

@@ -31,6 +31,7 @@ rt_sources = api_sources + jit_sources + files(
   'device/symbols.c',
   'error.c',
   'eval/eval.c',
+  'eval/facts.c',
   'eval/frame.c',
   'eval/lines.c',
   'eval/machine.c',
@@ -39,8 +40,10 @@ rt_sources = api_sources + jit_sources + files(
   'eval/strings.c',
   'eval/table.c',
   'eval/words.c',
+  'eval/yuv.c',
   'ledger.c',
   'library.c',
+  'media/yuv.c',
   'schedule/bands.c',
   'schedule/cells.c',
   'schedule/code.c',
@@ -58,7 +61,7 @@ rt_sources = api_sources + jit_sources + files(
   'text/layout.c',
   'text/libraries.c',
   'thread.c',
-) + [embed.process(files('device/chores.h'))]
+) + [embed.process(files('device/chores.h', 'media/yuv_pixel.h'))]
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(

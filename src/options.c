@@ -67,6 +67,16 @@ static bool read_body(Command *command, const Option *option, const char *value,
     return read_text(command, option, value, error);
 }
 
+static bool read_planes(Command *command, const Option *option, const char *value, Error *error) {
+    bool valid = *value != '\0';
+    for (const char *letter = value; *letter; letter++)
+        valid &= strchr("YUVA", *letter) && !strchr(letter + 1, *letter);
+    return valid ? read_text(command, option, value, error)
+                 : error_set(error,
+                             "--plane takes some of the letters Y, U, V and A, such as Y or UV, not '%s'",
+                             value);
+}
+
 static bool read_whole(Command *command, const Option *option, const char *value, Error *error) {
     int64_t number;
     const char *end = scan_whole(value, &number);
@@ -200,6 +210,8 @@ static bool read_emit(Command *command, const Option *option, const char *value,
 static const Option options[] = {
     {"-e", "BODY", read_body, FIELD(job.pixel_body), .help = "run BODY on each pixel p, in place of a script",
      .heading = "The program"},
+    {"--plane", "YUV", read_planes, FIELD(job.planes),
+     .help = "run BODY on the samples of these planes, such as Y or UV"},
     {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
     {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
     {"--shard", "K/N", read_shard, .help = "only part K of N of the frames, counted from 1"},
@@ -235,6 +247,8 @@ static const Option options[] = {
     {"--pix-fmt", "NAME", read_text, FIELD(job.encoder.pix_fmt),
      .help = "the pixel format, by FFmpeg's name"},
     {"--fps", "RATE", read_rate, FIELD(job.encoder.fps), .help = "frames a second"},
+    {"--dither", NULL, read_flag, FIELD(job.encoder.dither),
+     .help = "dither where the file has fewer bits than the image"},
     {"--lossless", NULL, read_flag, FIELD(job.encoder.lossless), .help = "keep exact RGB (FFV1 in .mkv)"},
     {"--encoder", "NAME=VALUE", read_encoder, .help = "any other option of the encoder"},
     {"--strip", NULL, read_flag, FIELD(job.encoder.strip), .help = "drop the metadata of images"},
@@ -329,6 +343,8 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
         else if (!read_option(command, argc, argv, &at, error))
             return false;
     }
+    if (job->planes && !job->pixel_body)
+        return error_set(error, "--plane is for -e; a script declares (yuv)img, and walks img.Y");
     int scripts = !job->pixel_body && command->operand_count > 0;
     if (scripts) job->script = command->operands[0];
     job->files = command->operands + scripts;

@@ -14,8 +14,8 @@
 typedef enum { TYPE_VOID, TYPE_INT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_STRING, TYPE_BUFFER, TYPE_STREAM } IrType;
 // A LEVEL is a deep channel: a float from 0 to 255. The cells of a LIST are other buffers.
 typedef enum { CELL_BYTE, CELL_LEVEL, CELL_INT, CELL_FLOAT, CELL_DOUBLE, CELL_LONG, CELL_LIST } CellType;
-// An element of a script's list is a list too: of its planes, and then of an array of its scalars.
-enum { BUNDLE_NOTES = 4 };
+// An element of a script's list is a list too: of its planes, and then of arrays of its border and its tags.
+enum { BUNDLE_NOTES = 4, BUNDLE_TAGS };
 
 // Bounds on a value: `lo` and `hi` for an integer, the rest for a float.
 typedef struct {
@@ -164,6 +164,8 @@ typedef struct {
     int rank;          // of an array; 0 when unknown
     int rows, columns; // of a vector; for an array, of the vector that its first dimension stands for
     bool unclamped;    // a float image or stream
+    bool yuv;          // an image or a stream whose planes are Y, U and V
+    bool tagged;       // its frames have tags; those of an input are then kept, even if nothing reads them
     bool shallow;      // its levels are floats only because of that
     bool coloured;     // the array's first dimension stands for a colour
     bool grey;         // the three planes of this input are one

@@ -115,6 +115,7 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     case OP_RESULT:
     case OP_GIVE:
     case OP_TAKE:
+    case OP_TAGS:
     case OP_FRAME:
     case OP_TIME:
     case OP_SAY: return false;

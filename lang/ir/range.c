@@ -188,6 +188,7 @@ Range range_of_instr(const Instr *instr) {
         if (instr->from->cell == CELL_LEVEL && instr->from->unclamped) return range_any();
         return instr->from->table ? instr->from->table->range : range_of_cell(instr->from->cell);
     case OP_SIZE:
+        if (instr->from->type == TYPE_STREAM && instr->imm.i > FACT_HEIGHT) return range_any();
         return range_ints(0, instr->from->cell <= CELL_LEVEL ? LIMIT_IMAGE_SIDE : LIMIT_ARRAY_CELLS);
     default: break;
     }

@@ -2,6 +2,7 @@
 #include "lang/lower/wholes.h"
 
 #include "lang/ir/range.h"
+#include "lang/lower/yuv.h"
 
 #include <string.h>
 
@@ -154,7 +155,8 @@ static Place find_place(Lowerer *l, const Expr *expr) {
         return (Place){.whole = expr};
     if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
         lower_fault(l, expr->span,
-                    "of a whole image, only the planes .R, .G, .B and .A can be assigned, one at a time");
+                    "of a whole image, only the planes .R, .G, .B and .A, or .Y, .U and .V of a (yuv) one, "
+                    "can be assigned, one at a time");
     else if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
         found = select_in(l, &place, expr);
     else if (expr->kind != EXPR_INDEX && !place.selection && !place.channel_count)
@@ -341,6 +343,19 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
     return (Value){.type.kind = KIND_NOTHING};
 }
 
+static Value set_tag(Lowerer *l, const Expr *expr) {
+    const Expr *owner = expr->left->left;
+    Value base = owner->kind == EXPR_NAME && is_constant(l, owner) ? no_value : lower_expr(l, owner);
+    if (base.type.kind == KIND_NONE) return no_value;
+    if (!find_owner(l, owner) || expr->op != OPERATOR_NONE ||
+        (base.type.kind != KIND_IMAGE && base.type.kind != KIND_STREAM))
+        return lower_fault(l, expr->left->span, "'.%s = ...' is for a named image or stream",
+                           expr->left->name);
+    Value nothing = property_assign(l, expr, base.symbol);
+    list_put_back(l, base.symbol, expr->span);
+    return nothing;
+}
+
 // Whether `place += right` can be done without reading the place, which lets it gather across a block.
 static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
     const Symbol *symbol = place->symbol;
@@ -429,6 +444,7 @@ Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
     if (target->kind == EXPR_FIELD &&
         (strcmp(target->name, "border") == 0 || strcmp(target->name, "end") == 0))
         return set_property(l, expr, target->name[0] == 'b');
+    if (target->kind == EXPR_FIELD && property_is_settable(target->name)) return set_tag(l, expr);
     Place place = find_place(l, target);
     if (!used && can_fold(l, &place, expr)) {
         fold(l, &place, expr, lower_expr(l, expr->right));

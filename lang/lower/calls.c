@@ -1,5 +1,5 @@
 // Every call is inlined, so each call site has its own types and its own history.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include "lang/limits.h"
 #include "lang/syntax/parser.h"
@@ -30,6 +30,7 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
         value = list_of(l, value, invocation->span);
     value = value_settle(l, value, binding->dtype, invocation->span);
     if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
+    value = plane_call_argument(l, invocation, value);
     if (binding->tag == TAG_IMAGE && value_is_planar(value)) {
         value = picture_of_array(l, value, invocation->span);
         l->call->planar |= binding == invocation->function->inputs.items;
@@ -68,6 +69,7 @@ static bool comes_back(const Lowerer *l, const Invocation *invocation, int k) {
     const Binding *input = &function->inputs.items[k];
     if (input->tag == TAG_IMAGE && (input->floats ? !value.type.unclamped : value_is_planar(value)))
         return false;
+    if (input->tag == TAG_IMAGE && value.type.yuv != (input->model == MODEL_YUV)) return false;
     if (input->dtype && input->dtype != value.type.dtype) return false;
     // Inside a block, a callee's own blocks see each other's stores, so they need a private copy.
     if (nest_walk(l->nest, false) && has_block(function->body)) return false;
@@ -91,6 +93,8 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
         else if (lower_check_tag(l, input->tag, input->name, value, invocation->span))
             table_put(l->arena, &l->call->by_name, input->name, value.symbol);
         l->call->floats |= value.type.unclamped;
+
+        if (!l->call->picture && value.type.kind == KIND_IMAGE) l->call->picture = value.symbol;
     }
     for (int k = 0; k < function->parameters.count; k++) {
         const Binding *parameter = &function->parameters.items[k];
@@ -118,7 +122,8 @@ static Value read_outputs(Lowerer *l, const Function *function) {
                              : lower_fault(l, output->span, "the output '%s' of '%s' is never assigned",
                                            output->name, function->name);
         if (lower_check_tag(l, output->tag, output->name, value, output->span))
-            outputs.items[k] = value_with_dtype(l, value, output->dtype, output->span);
+            outputs.items[k] = value_in_model(l, value_with_dtype(l, value, output->dtype, output->span),
+                                              output, output->span);
         if (l->call->planar && outputs.items[k].type.kind == KIND_IMAGE)
             outputs.items[k] = array_of_picture(l, value);
     }
@@ -147,6 +152,7 @@ static bool may_call(Lowerer *l, const Invocation *invocation) {
 Value lower_invoke(Lowerer *l, const Invocation *invocation) {
     const Function *function = invocation->function;
     if (!may_call(l, invocation)) return value_list(l, KIND_TUPLE, function->outputs.count);
+    if (plane_call_applies(invocation)) return plane_call(l, invocation);
     if (invocation->module == l->script) table_put(l->arena, &l->called, function->name, l);
     const Builder outer = l->b;
     Call *call = ARENA_NEW(l->arena, Call);
@@ -155,6 +161,8 @@ Value lower_invoke(Lowerer *l, const Invocation *invocation) {
                    .module = invocation->module,
                    .span = invocation->span,
                    .site = site_callee(l, l->call->site, invocation->where),
+                   .whole = invocation->whole,
+                   .plane = invocation->plane,
                    .depth = l->call->depth + 1};
     l->call = call;
     Instr *entry = build_nest(&l->b, OP_SCOPE);

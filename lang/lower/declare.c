@@ -45,7 +45,7 @@ Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span) {
     Symbol *array = symbol_temporary(l, "array", type);
     Instr *at[4];
     for (int d = 0; d < literal.rank; d++) at[d] = build_int(&l->b, literal.size[d]);
-    symbol_create(l, array, type, literal.rank, at, span);
+    symbol_create(l, array, type, literal.rank, at, NULL, span);
     for (int k = 0; k < literal.cells.count; k++) {
         for (int d = 0, rest = k; d < literal.rank; rest /= literal.size[d++])
             at[d] = build_int(&l->b, rest % literal.size[d]);
@@ -59,6 +59,11 @@ Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span) {
 
 static Type new_picture(const Lowerer *l, Kind kind) {
     return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};
+}
+
+// A stream's own tags may take a pass to find.
+static const Symbol *tags_source(const Lowerer *l, Value like) {
+    return like.type.kind == KIND_IMAGE ? like.symbol : l->call->picture;
 }
 
 static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
@@ -93,12 +98,12 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
     if (!rank) return;
     if (binding->tag == TAG_ARRAY)
         symbol_create(l, symbol, (Type){.kind = KIND_ARRAY, .rank = like_unknown ? 0 : rank}, rank, size,
-                      span);
+                      NULL, span);
     else if (binding->tag != TAG_IMAGE)
         lower_fault(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
                     tag_spelling(binding->tag));
     else if (rank == 2 || like_unknown)
-        symbol_create(l, symbol, new_picture(l, KIND_IMAGE), 2, size, span);
+        symbol_create(l, symbol, new_picture(l, KIND_IMAGE), 2, size, tags_source(l, sizes.items[0]), span);
     else
         lower_fault(l, span, "an image's size is [width, height] or [another image]");
 }

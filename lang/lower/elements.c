@@ -1,5 +1,5 @@
 // Reading and storing single pixels and cells. Every access made here is guarded, or moved inside its buffer.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 static Instr *inside(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
     Instr *all = NULL;
@@ -117,6 +117,7 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
         if (!value_expect_numeric(l, *value, span)) return false;
         *value = value_as(l, *value, KIND_COLOUR, false);
         type.alpha |= value->type.alpha && planes & PLANES_ALPHA;
+        if (planes & PLANES_RGB) yuv_note_store(l, symbol, false);
     }
     symbol_widen(l, symbol, type);
     return true;
@@ -139,7 +140,7 @@ void element_write(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Value
                 build_op2(&l->b, OP_AND, guard, value_truth(l, value_number(value.part[PART_CARRIES]), span));
         const Var *plane = symbol->plane[k];
         Instr *form = plane->cell == CELL_INT ? as_int(l, value.part[k])
-                                              : build_stored_form(&l->b, value.part[k], plane);
+                                              : yuv_stored_form(l, symbol, value.part[k], plane);
         Instr *store = build_store(&l->b, symbol->plane[k], guard, rank, at, form);
         if (fold == OP_CONST) continue;
         store->op = OP_UPDATE;
@@ -173,7 +174,7 @@ void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span)
     symbol_widen(l, cache, element);
     for (int k = 0; k < 4; k++) {
         if (!stores_plane(ground, value, planes, k)) continue;
-        Instr *form = build_stored_form(&l->b, value.part[k], ground->plane[k]);
+        Instr *form = yuv_stored_form(l, ground, value.part[k], ground->plane[k]);
         if (is_alpha(ground, k))
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));

@@ -1,6 +1,6 @@
 // Connects `main` to its caller, inside a frame block when an image input is a video. The caller's values are
 // numbered together: the inputs, then the parameters.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include "lang/syntax/parser.h"
 
@@ -63,9 +63,11 @@ static Symbol *for_each_array(Lowerer *l, Symbol *symbol, ListStep *step, const 
 
 static Value read_cells(Lowerer *l, const Port *port, const char *name, int index) {
     Kind kind = port->kind == PORT_IMAGE && port->moving ? KIND_STREAM : kinds[port->kind];
+    if (port->tagged || port->yuv) tags_require(l);
     Symbol *symbol = symbol_temporary(
         l, name,
         (Type){.kind = kind,
+               .yuv = port->yuv,
                .holds = kind == KIND_LIST && port->holds != PORT_NOTHING ? kinds[port->holds] : KIND_NONE,
                .real = port->real,
                .wide = port->wide,
@@ -80,9 +82,11 @@ static Value read_cells(Lowerer *l, const Port *port, const char *name, int inde
         if (port->grey && k > 0 && k < PART_ALPHA)
             build_transfer(&l->b, OP_COPY, symbol->plane[k], symbol->plane[0], 0);
         else
-            build_transfer(&l->b, OP_INPUT, symbol->plane[k], NULL, 4 * index + k);
+            build_transfer(&l->b, OP_INPUT, symbol_port_plane(symbol, k), NULL, 4 * index + k);
     }
-    if (kind == KIND_IMAGE || kind == KIND_ARRAY) symbol_measure(l, symbol);
+    Instr *tags = symbol->tags ? build_instr(&l->b, OP_TAGS, TYPE_INT, 0, NULL) : NULL;
+    if (tags) tags->imm.i = index;
+    if (kind == KIND_IMAGE || kind == KIND_ARRAY) symbol_adopt(l, symbol, tags);
     l->deep |= kind != KIND_ARRAY && symbol->type.holds != KIND_ARRAY && port->real && !port->shallow;
     return symbol_read(l, port->rows ? for_each_array(l, symbol, take_apart, port) : symbol);
 }
@@ -94,6 +98,7 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     if (!port_has_cells(port.kind)) return port;
     if (!l->options->inputs && binding->tag != TAG_ARRAY && (binding->floats || l->options->floats))
         port.real = port.unclamped = true;
+    if (!l->options->inputs) port.yuv = binding->model == MODEL_YUV;
     if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
     if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
     if (binding->tag == TAG_LIST && !l->options->prints_results) port.kind = PORT_LIST;
@@ -165,6 +170,7 @@ static Port describe_output(const Binding *binding, Value value, bool moving) {
                   .rows = type.rows,
                   .columns = type.columns,
                   .unclamped = type.unclamped,
+                  .yuv = type.yuv,
                   .coloured = type.coloured,
                   .bordered = port_has_cells(kind) && type.bordered};
 }
@@ -192,7 +198,9 @@ static void write_table(Lowerer *l, const Port *type, RowTable *table) {
 static void write_output(Lowerer *l, const Binding *binding, Value value, bool moving) {
     Program *program = l->b.program;
     Port type = describe_output(binding, value, moving);
-    type.shallow = type.unclamped && !l->deep;
+    type.shallow = (type.unclamped || type.kind == PORT_ARRAY) && !l->deep;
+    type.tagged = l->root->tagged && (type.kind <= PORT_STREAM || type.holds == PORT_IMAGE) &&
+                  port_has_cells(type.kind) && type.kind != PORT_ARRAY;
     int port = port_has_cells(type.kind) ? program->outputs.count : -1;
     l->b.span = binding->span;
     if (type.kind == PORT_TABLE) {

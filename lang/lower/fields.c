@@ -1,5 +1,5 @@
 // Fields and methods: positions, sizes, channels and boxes.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include <string.h>
 
@@ -76,6 +76,12 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
         if (d >= 0) return value_number(size_of(l, base, d));
         if (kind != KIND_ARRAY && strcmp(name, "alpha") == 0)
             return value_number(build_int(&l->b, base.symbol->type.alpha));
+        Value property;
+        if ((kind != KIND_ARRAY && property_read(l, base.symbol, name, &suggestion, &property)) ||
+            (kind == KIND_IMAGE && plane_call_field(l, base.symbol, name, &property)))
+            return property;
+        if (kind == KIND_IMAGE && strcmp(name, "U") == 0)
+            return lower_fault(l, span, "only a (yuv) image has the plane '.U'");
     }
     return lower_fault(l, span, "%s has no field '%s'%s", kind_phrase(kind), name,
                        suggestion_phrase(l->arena, &suggestion));

@@ -1,5 +1,5 @@
 // Blocks over the frames of streams.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 void frames_read_time(Lowerer *l) {
     l->frame = build_instr(&l->b, OP_FRAME, TYPE_INT, 0, NULL);
@@ -21,14 +21,20 @@ Value frames_take(Lowerer *l, Symbol *stream) {
     type.kind = KIND_IMAGE;
     Symbol *frame = symbol_temporary(l, stream->name, type);
     for (int k = 0; k < 4 && frame->plane[k]; k++)
-        build_transfer(&l->b, OP_TAKE, frame->plane[k], stream->plane[0], k);
-    symbol_measure(l, frame);
+        build_transfer(&l->b, OP_TAKE, symbol_port_plane(frame, k), stream->plane[0], k);
+    Instr *tags = frame->tags ? build_instr(&l->b, OP_TAGS, TYPE_INT, 0, NULL) : NULL;
+    if (tags) tags->from = stream->plane[0];
+    symbol_adopt(l, frame, tags);
+    frame->clip = stream;
     return symbol_read(l, frame);
 }
 
 void lower_give(Lowerer *l, Symbol *symbol, int port) {
-    for (int k = 0; k < 4 && symbol->plane[k]; k++)
-        build_transfer(&l->b, OP_GIVE, NULL, symbol->plane[k], 4 * port + k);
+    Instr *tags = symbol->tags ? tags_read(l, symbol) : NULL;
+    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+        Instr *give = build_instr(&l->b, OP_GIVE, TYPE_VOID, tags && !k, &tags);
+        give->from = symbol_port_plane(symbol, k), give->imm.i = 4 * port + k;
+    }
 }
 
 void frames_close(Lowerer *l, FramesState *state) {
@@ -39,6 +45,7 @@ void frames_close(Lowerer *l, FramesState *state) {
 
 Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port) {
     Type type = {.kind = KIND_STREAM,
+                 .yuv = frame->type.yuv,
                  .real = frame->type.real,
                  .alpha = frame->type.alpha,
                  .unclamped = frame->type.unclamped};
@@ -46,6 +53,17 @@ Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int
     Instr *instr = build_transfer(&l->b, OP_PORT, stream->plane[0], state->nest.instr->var, port);
     if (port == 0 && frame->made_at == state->taken_at) instr->flags |= FLAG_SAME_SIZE;
     return symbol_read(l, stream);
+}
+
+Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context) {
+    FramesState state;
+    frames_open(l, &state, stream);
+    Symbol *frame = step(l, frames_take(l, stream).symbol, context);
+    yuv_end_statement(l, NULL, 0);
+    state.taken_at = frame->made_at;
+    lower_give(l, frame, 0);
+    frames_close(l, &state);
+    return frames_port(l, &state, frame, 0);
 }
 
 bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
@@ -62,6 +80,8 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
     frames_open(l, &state, sources[0].symbol);
     for (int k = 0; k < count; k++) {
         frames[k] = symbol_local(l, &stmt->names.items[k]);
+        // A frame is an (image) whichever planes it has.
+        if (stmt->names.items[k].model == MODEL_YUV) symbol_declare(l, frames[k], &stmt->names.items[k]);
         symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
         symbol_apply_tag(l, frames[k], &stmt->names.items[k]);
         frames[k]->written = false;
@@ -71,7 +91,10 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         VECTOR_PUSH(l->arena, state.nest.units, unit);
     }
     state.taken_at = frames[0]->made_at;
+    const Symbol *picture = l->call->picture;
+    l->call->picture = frames[0];
     nest_body(l, stmt->body);
+    l->call->picture = picture;
     for (int k = 0; k < count; k++)
         if (frames[k]->written) lower_give(l, frames[k], k);
     frames_close(l, &state);

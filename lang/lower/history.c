@@ -57,7 +57,7 @@ static void start_blank(Lowerer *l, Echo echo, Span span) {
     l->b = builder_in(&l->b, build_if(&l->b, wanted)->body);
     Nest *inner = l->nest;
     l->nest = NULL;
-    symbol_create(l, echo.before, echo.now->type, rank, size, span);
+    symbol_create(l, echo.before, echo.now->type, rank, size, echo.now, span);
     l->nest = inner;
     echo.before->made_at = 0;
     build_set(&l->b, echo.started, build_int(&l->b, 1));

@@ -24,7 +24,7 @@ static Symbol *create_like(Lowerer *l, const Symbol *like, Type type, Instr *con
     type.bordered = like->type.bordered;
     type.real = like->type.real, type.wide = like->type.wide, type.dtype = like->type.dtype;
     Symbol *array = symbol_temporary(l, like->name, type);
-    symbol_create(l, array, type, type.rank, size, l->b.span);
+    symbol_create(l, array, type, type.rank, size, NULL, l->b.span);
     return array;
 }
 

@@ -1,4 +1,4 @@
-// A list is one buffer of buffers. Each element is a bundle: its planes, and then a small array of its border
+// A list is one buffer of buffers. Each element is a bundle: its planes, and then small arrays of its border
 // and its tags. Reading one takes it apart into a temporary, which is put back if it is stored to:
 //
 //     p@levels[k] { p *= 2; }    ->    t = levels[k]; p@t { p *= 2; } levels[k] = t;
@@ -6,7 +6,7 @@
 
 #include "lang/limits.h"
 
-enum { MOST_NOTES = 4 + TAG_PARTS };
+enum { BORDER_NOTES = 4 };
 
 Type list_element_type(Type list) {
     list.kind = list.holds, list.holds = KIND_NONE;
@@ -35,49 +35,55 @@ static Var *pick(Lowerer *l, Var *item, Var *list, Instr *index) {
     return instr->var = item;
 }
 
-void bundle_put(Lowerer *l, Var *bundle, Var *const planes[4]) {
-    for (int k = 0; k < 4 && planes[k]; k++) put(l, bundle, build_int(&l->b, k), planes[k]);
+void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most) {
+    for (int k = 0; k < most && planes[k]; k++) put(l, bundle, build_int(&l->b, first + k), planes[k]);
 }
 
-void bundle_pick(Lowerer *l, Var *const planes[4], Var *bundle) {
-    for (int k = 0; k < 4 && planes[k]; k++) pick(l, planes[k], bundle, build_int(&l->b, k));
+void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle) {
+    for (int k = 0; k < most && planes[k]; k++) pick(l, planes[k], bundle, build_int(&l->b, k));
 }
 
-// The entries that the symbol has no variable for are NULL. Returns whether it has any.
-static bool find_notes(const Symbol *symbol, Var *notes[MOST_NOTES]) {
-    for (int k = 0; k < MOST_NOTES; k++)
-        notes[k] = k < TAG_PARTS    ? symbol->tags[k]
-                   : k == TAG_PARTS ? symbol->border
-                                    : symbol->part[k - TAG_PARTS - 1];
-    return symbol->border || symbol->tags[0];
+// The notes that are NULL are left out.
+static void put_notes(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count) {
+    Var *array = ir_var(l->b.program, bundle->name, TYPE_BUFFER, cell);
+    build_new(&l->b, array, 1, (Instr *[]){build_int(&l->b, count)});
+    for (int k = 0; k < count; k++)
+        if (notes[k])
+            build_store(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)},
+                        build_as(&l->b, cell_value_type(cell), build_get(&l->b, notes[k])));
+    put(l, bundle, build_int(&l->b, item), array);
+}
+
+static void pick_notes(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count) {
+    Var *array =
+        pick(l, ir_var(l->b.program, bundle->name, TYPE_BUFFER, cell), bundle, build_int(&l->b, item));
+    for (int k = 0; k < count; k++) {
+        Instr *note = notes[k] ? build_load(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)}) : NULL;
+        if (note) note->flags |= FLAG_SAFE, lower_set(l, notes[k], build_as(&l->b, notes[k]->type, note));
+    }
+}
+
+typedef void NoteMove(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count);
+
+static void move_notes(Lowerer *l, Var *bundle, const Symbol *element, NoteMove *move) {
+    Var *border[BORDER_NOTES] = {element->border, element->part[0], element->part[1], element->part[2]};
+    if (element->border) move(l, bundle, BUNDLE_NOTES, CELL_DOUBLE, border, BORDER_NOTES);
+    if (element->tags) move(l, bundle, BUNDLE_TAGS, CELL_LONG, &element->tags, 1);
 }
 
 static Var *pack(Lowerer *l, const Symbol *element) {
-    Var *bundle = bundle_create(l, element->name), *notes[MOST_NOTES];
-    bundle_put(l, bundle, element->plane);
-    if (!find_notes(element, notes)) return bundle;
-    Var *array = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_DOUBLE);
-    build_new(&l->b, array, 1, (Instr *[]){build_int(&l->b, MOST_NOTES)});
-    for (int k = 0; k < MOST_NOTES; k++)
-        if (notes[k])
-            build_store(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)},
-                        build_as(&l->b, TYPE_DOUBLE, build_get(&l->b, notes[k])));
-    put(l, bundle, build_int(&l->b, BUNDLE_NOTES), array);
+    Var *bundle = bundle_create(l, element->name);
+    bundle_put(l, bundle, 0, element->plane, 4);
+    move_notes(l, bundle, element, put_notes);
     return bundle;
 }
 
 static void unpack(Lowerer *l, Symbol *element) {
-    Var *bundle = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_LIST), *notes[MOST_NOTES];
-    bundle_pick(l, element->plane, pick(l, bundle, element->list->plane[0], element->index));
+    Var *bundle = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_LIST);
+    bundle_pick(l, element->plane, 4, pick(l, bundle, element->list->plane[0], element->index));
     symbol_measure(l, element);
     element->made_at = l->b.program->value_count;
-    if (!find_notes(element, notes)) return;
-    Var *array = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_DOUBLE);
-    pick(l, array, bundle, build_int(&l->b, BUNDLE_NOTES));
-    for (int k = 0; k < MOST_NOTES; k++) {
-        Instr *note = notes[k] ? build_load(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)}) : NULL;
-        if (note) note->flags |= FLAG_SAFE, lower_set(l, notes[k], build_as(&l->b, notes[k]->type, note));
-    }
+    move_notes(l, bundle, element, pick_notes);
 }
 
 static Symbol *element_at(Lowerer *l, Symbol *list, Instr *index) {

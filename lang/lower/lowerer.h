@@ -47,7 +47,7 @@ typedef struct {
 // height.
 enum { PART_ALPHA = 3, PART_CARRIES = 4, COLOUR_PARTS = PORT_COLOUR_PARTS, MOST_PARTS = PORT_PARTS };
 enum { CARRIES_NOTHING, CARRIES_READ, CARRIES_ASSIGNED };
-enum { TAG_PARTS = 5 };
+enum { PLANE_Y = 4 }; // then U and V; see plane_number
 enum { PLANES_RGB = 7, PLANES_ALPHA = 8 };
 
 typedef struct Symbol Symbol;
@@ -72,6 +72,7 @@ typedef struct {
     Type type;
     Dtype dtype;     // that it is declared with
     RowTable *table; // likewise
+    bool rgb, yuv;   // likewise
     bool assigned;
     bool unknown; // see symbol_doubt
 } Inferred;
@@ -83,13 +84,19 @@ struct Symbol {
     Var *part[MOST_PARTS]; // for an image or an array, the border's colour
     Var *plane[4];         // an array has one for each component, and a stream has one
     Var *size[4], *border;
-    Var *tags[TAG_PARTS];
-    Symbol *list;   // that it is an element of
-    Instr *index;   // there
-    Symbol *ground; // of a box
-    Symbol *image;  // of which this array is a plane
-    bool is_alpha;  // that plane is A
-    Unit *unit;     // stores go through to the image or array that it walks
+    Var *tags;                  // of an image, in a program that has them
+    const Symbol *clip;         // the stream that it is a frame of
+    Var *native[3], *chroma[2]; // Y, U and V, and the size of the last two
+    const Instr *native_frame;  // the FRAME in which they were given values, if `has_native`
+    bool has_native;
+    bool keeps_model; // a temporary that converts what it is given
+    bool is_native;   // it is the plane Y, U or V of `image`
+    Symbol *list;     // that it is an element of
+    Instr *index;     // there
+    Symbol *ground;   // of a box
+    Symbol *image;    // of which this array is a plane
+    bool is_alpha;    // that plane is A
+    Unit *unit;       // stores go through to the image or array that it walks
     Unit *origin;
     bool borrowed, cut, bound, written, history;
     bool unknown; // stands for something that an error hid, and takes no type
@@ -138,7 +145,15 @@ typedef struct Local {
 // One place in the tree of calls; it outlives the rounds.
 typedef struct {
     Table names, callees;
+    bool tagged; // of the root: see tags_require
 } Site;
+
+// A store to one side of a YUV image, and the scope that brings the other side up to date.
+typedef struct {
+    Symbol *image;
+    bool native;
+    Instr *scope;
+} Update;
 
 struct Call {
     Call *caller;
@@ -152,6 +167,9 @@ struct Call {
     Local *locals; // units
     Instr *scope;
     EchoList echoes;
+    const Symbol *picture; // its first image, or its frame; new images have that one's tags
+    const Symbol *whole;   // see Invocation
+    int plane;
     bool floats; // it was given a float image, so its new images are too
     bool planar; // it was given an array for an image, so it gives arrays for images
 };
@@ -169,6 +187,7 @@ typedef struct {
     Instr *prologue; // a scope at the program's start, where constants are computed
     Instr *share, *boundary, *frame, *time;
     const Turn *turn;
+    VECTOR(Update) stale, updates; // those still to make, and those made
     int round, depth;
     int stage_number; // of the next stage that `boundary` places
     int64_t work;
@@ -202,8 +221,9 @@ Value symbol_read(Lowerer *l, Symbol *symbol);
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
 // Gives a temporary the cells of another image or array, in its own type.
 void symbol_convert(Lowerer *l, Symbol *symbol, Symbol *from, Span span);
-// Gives an image or an array fresh cells of zero.
-void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span);
+// Gives an image or an array fresh cells of zero. An image gets the tags of `like`, which may be NULL.
+void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, const Symbol *like,
+                   Span span);
 // Gives the symbol what the binding says of its cells, for all of its function. It precedes the assignment.
 void symbol_declare(Lowerer *l, Symbol *symbol, const Binding *binding);
 // Makes an image or a stream one of floats, if the binding says so.
@@ -211,6 +231,10 @@ void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding);
 // Fills a new plane from one of another cell type, or with opaque alpha when `from` is NULL.
 void symbol_fill_plane(Lowerer *l, Var *plane, Var *from, int rank, Instr *const *size);
 void symbol_zero(Lowerer *l, Symbol *symbol);
+// The variables that its cells enter and leave the program by; a missing one is NULL.
+Var *symbol_port_plane(const Symbol *symbol, int k);
+// For an image whose port planes have been set.
+void symbol_adopt(Lowerer *l, Symbol *image, Instr *tags);
 // Takes the sizes from the first plane.
 void symbol_measure(Lowerer *l, Symbol *symbol);
 int symbol_rank(const Symbol *symbol);
@@ -288,7 +312,7 @@ Instr *channel_read(Lowerer *l, Value colour, const char *name);
 unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const *names, Instr *const *values);
 
 // planes.c
-// 0 to 3 for R, G, B and A; otherwise -1.
+// 0 to 3 for R, G, B and A, and from PLANE_Y on for a YUV image's own; otherwise -1.
 int plane_number(Type image, const char *name);
 // An array that has the image's own cells.
 Symbol *plane_of(Lowerer *l, Symbol *image, int number);
@@ -338,8 +362,8 @@ Type list_type(Type element);
 Type list_element_type(Type list);
 // An empty list for planes, which is also how they reach a conversion.
 Var *bundle_create(Lowerer *l, const char *name);
-void bundle_put(Lowerer *l, Var *bundle, Var *const planes[4]);
-void bundle_pick(Lowerer *l, Var *const planes[4], Var *bundle);
+void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most);
+void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle);
 // Of the items of a tuple.
 Value list_of(Lowerer *l, Value items, Span span);
 Instr *list_length(Lowerer *l, const Symbol *list);
@@ -396,6 +420,9 @@ void lower_give(Lowerer *l, Symbol *symbol, int port);
 void frames_close(Lowerer *l, FramesState *state);
 Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port);
 
+// The stream of what the step makes of each frame, which keeps its size.
+Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context);
+
 // history.c
 Value lower_last(Lowerer *l, const Expr *expr);
 Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span);
@@ -411,8 +438,10 @@ typedef struct {
     Value inputs;      // a tuple
     Value *parameters; // one for each; `given` says which are
     bool *given;
-    bool in_place;    // the outputs replace the inputs
-    const Stmt *pipe; // when this call is all of a pipe
+    bool in_place;       // the outputs replace the inputs
+    const Stmt *pipe;    // when this call is all of a pipe
+    const Symbol *whole; // the YUV image, when it is for one of its planes
+    int plane;           // 0 to 3 for Y, U, V and A
 } Invocation;
 // The outputs, as a tuple.
 Value lower_invoke(Lowerer *l, const Invocation *invocation);

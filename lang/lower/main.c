@@ -1,5 +1,5 @@
 // Finds `main`, or makes one of the top-level statements.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include "lang/syntax/parser.h"
 
@@ -10,6 +10,7 @@ typedef struct {
     const Module *module;
     Function *entry;
     Table known; // names that have a value by now
+    bool in_parameter;
 } InputSearch;
 
 static void know(InputSearch *search, const Expr *target) {
@@ -22,8 +23,11 @@ static void know(InputSearch *search, const Expr *target) {
 static void use_as_whole(InputSearch *search, const Expr *expr, TypeTag tag) {
     const Module *home = NULL;
     if (expr->kind != EXPR_NAME || table_get(&search->known, expr->name) ||
-        module_constant(search->module, expr->name, &home) || strcmp(expr->name, "FRAME") == 0 ||
-        strcmp(expr->name, "TIME") == 0)
+        strcmp(expr->name, "FRAME") == 0 || strcmp(expr->name, "TIME") == 0)
+        return;
+    // An input may be called `full` or `linear`.
+    if (module_constant(search->module, expr->name, &home) &&
+        (search->in_parameter || !home->built_in || !property_names(expr->name)))
         return;
     know(search, expr);
     bool file = tag == TAG_STREAM || tag == TAG_ARRAY;
@@ -50,9 +54,12 @@ static void search_expr(InputSearch *search, const Expr *expr) {
     search_expr(search, expr->left);
     for (int k = 0; k < expr->items.count && !field; k++) {
         bool call = expr->kind == EXPR_CALL;
+        const Function *callee = call ? module_function(search->module, expr->name, &home) : NULL;
+        search->in_parameter = callee && k >= callee->inputs.count;
         if (call &&
             (module_function(search->module, expr->name, &home) || (!k && strcmp(expr->name, "sample") == 0)))
             use_as_whole(search, expr->items.items[k], input_tag(search, expr->name, k));
+        search->in_parameter = false;
         search_expr(search, expr->items.items[k]);
     }
     search_expr(search, expr->right);
@@ -73,6 +80,17 @@ static TypeTag source_tag(const InputSearch *search, const Stmt *stmt, int k) {
     return unit == TAG_IMAGE ? TAG_STREAM : unit == TAG_CELL ? TAG_ARRAY : TAG_IMAGE;
 }
 
+static ColourModel source_model(const InputSearch *search, const Stmt *stmt, int k) {
+    const Module *home = NULL;
+    for (int n = 0; n < stmt->tagged_sources.count; n++)
+        if (strcmp(stmt->tagged_sources.items[n].name, stmt->sources.items[k]->name) == 0)
+            return stmt->tagged_sources.items[n].model == MODEL_YUV ? MODEL_YUV : MODEL_RGB;
+    const Function *first =
+        stmt->kind == STMT_PIPE ? module_function(search->module, stmt->stages.items[0].name, &home) : NULL;
+    const BindingList *takers = first ? &first->inputs : &stmt->names;
+    return k < takers->count && takers->items[k].model == MODEL_YUV ? MODEL_YUV : MODEL_RGB;
+}
+
 static void search_stmt(InputSearch *search, const Stmt *stmt) {
     if (!stmt) return;
     for (int k = 0; k < stmt->names.count; k++) {
@@ -83,7 +101,10 @@ static void search_stmt(InputSearch *search, const Stmt *stmt) {
         search_expr(search, binding->value);
     }
     for (int k = 0; k < stmt->sources.count; k++) {
+        int before = search->entry->inputs.count;
         use_as_whole(search, stmt->sources.items[k], source_tag(search, stmt, k));
+        if (search->entry->inputs.count > before)
+            search->entry->inputs.items[before].model = source_model(search, stmt, k);
         search_expr(search, stmt->sources.items[k]);
     }
     for (int k = 0; k < stmt->stages.count; k++) search_list(search, &stmt->stages.items[k].arguments);

@@ -89,7 +89,9 @@ static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *na
                 continue;
             lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
             Symbol *symbol = symbol_find(l, binding->name);
-            if (symbol) symbol_declare(l, symbol, binding), symbol_apply_tag(l, symbol, binding);
+            // Here (image) says only that it is one.
+            if (symbol && (binding->dtype || binding->model == MODEL_YUV)) symbol_declare(l, symbol, binding);
+            if (symbol) symbol_apply_tag(l, symbol, binding);
         }
 }
 

@@ -1,11 +1,11 @@
 // Between images and 2-D arrays: a channel as a plane, and an array as a grey picture.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include <string.h>
 
 int plane_number(Type image, const char *name) {
-    (void)image;
-    const char *letters = "RGBA", *letter = strlen(name) == 1 ? strchr(letters, name[0]) : NULL;
+    const char *letters = image.yuv ? "RGBAYUV" : "RGBA",
+               *letter = strlen(name) == 1 ? strchr(letters, name[0]) : NULL;
     return letter ? (int)(letter - letters) : -1;
 }
 
@@ -19,7 +19,7 @@ static Symbol *view_of(Lowerer *l, const Symbol *like, Type type) {
 
 Symbol *plane_of(Lowerer *l, Symbol *image, int number) {
     Symbol *owner = image;
-    if (!image->plane[number]) {
+    if (number == PART_ALPHA && !image->plane[number]) {
         Type opaque = image->type;
         opaque.alpha = true;
         owner = symbol_temporary(l, image->name, opaque);
@@ -29,10 +29,17 @@ Symbol *plane_of(Lowerer *l, Symbol *image, int number) {
     Symbol *plane = view_of(l, owner, type), *rule = symbol_temporary(l, image->name, type);
     plane->image = image;
     plane->is_alpha = number == PART_ALPHA;
-    plane->plane[0] = owner->plane[number];
+    plane->is_native = number >= PLANE_Y;
+    plane->plane[0] = plane->is_native ? owner->native[number - PLANE_Y] : owner->plane[number];
+    for (int d = 0; number > PLANE_Y && d < 2; d++) plane->size[d] = owner->chroma[d];
     plane->border = rule->border, plane->part[0] = rule->part[0];
-    Instr *beyond =
-        image->border && !plane->is_alpha ? build_get(&l->b, image->part[number]) : build_int(&l->b, 255);
+    Instr *beyond = build_int(&l->b, 255), *colour[3];
+    for (int k = 0; image->border && k < 3; k++) colour[k] = build_get(&l->b, image->part[k]);
+    if (image->border && !plane->is_alpha)
+        beyond = plane->is_native
+                     ? yuv_stored_form(l, plane, yuv_of_colour(l, image, colour, number - PLANE_Y),
+                                       plane->plane[0])
+                     : colour[number];
     lower_set(l, plane->part[0], type.real ? as_float(l, beyond) : beyond);
     lower_set(l, plane->border,
               image->border ? build_get(&l->b, image->border) : build_int(&l->b, BORDER_CLAMP));
@@ -44,6 +51,7 @@ void plane_note_store(Lowerer *l, const Symbol *plane) {
     type.alpha |= plane->is_alpha;
     plane->image->written = true;
     symbol_widen(l, plane->image, type);
+    if (!plane->is_alpha) yuv_note_store(l, plane->image, plane->is_native);
 }
 
 bool value_is_planar(Value value) {
@@ -59,6 +67,7 @@ Value picture_of_array(Lowerer *l, Value array, Span span) {
     l->b.span = span;
     symbol_fill_plane(l, picture->plane[0], from->plane[0], 2, size);
     for (int k = 1; k < 3; k++) build_transfer(&l->b, OP_COPY, picture->plane[k], picture->plane[0], 0);
+    tags_inherit(l, picture, from->image);
     if (!from->border) return symbol_read(l, picture);
     // An array's own default, zeros, would darken the edges.
     Instr *rule = build_get(&l->b, from->border), *beyond = as_float(l, build_get(&l->b, from->part[0]));

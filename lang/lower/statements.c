@@ -1,5 +1,5 @@
 // Statements and loops.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include <string.h>
 
@@ -189,8 +189,21 @@ static void lower_return(Lowerer *l, const Stmt *stmt) {
             lower_fault(l, stmt->span, "'%s' has no output to return", function->name);
         l->call->locals = locals;
     }
+    yuv_end_statement(l, NULL, 0);
     const StmtList *top = &function->body->list;
     if (!top->count || top->items[top->count - 1] != stmt) build_exit(&l->b, l->call->scope);
+}
+
+static void lower_repetition(Lowerer *l, const Stmt *stmt) {
+    const Builder outer = l->b;
+    int updates = l->updates.count;
+    Instr *scope = l->root->tagged ? build_nest(&l->b, OP_SCOPE) : NULL;
+    if (scope) l->b = builder_in(&outer, scope->body);
+    (stmt->kind == STMT_LOOP ? lower_loop : lower_block)(l, stmt);
+    if (!scope) return;
+    l->b = outer;
+    yuv_end_statement(l, scope, updates);
+    scope_close(l, scope);
 }
 
 void lower_stmt(Lowerer *l, const Stmt *stmt) {
@@ -202,15 +215,16 @@ void lower_stmt(Lowerer *l, const Stmt *stmt) {
         for (int k = 0; k < stmt->list.count; k++) lower_stmt(l, stmt->list.items[k]);
         break;
     case STMT_IF: lower_if(l, stmt); break;
-    case STMT_LOOP: lower_loop(l, stmt); break;
+    case STMT_BLOCK:
+    case STMT_LOOP: lower_repetition(l, stmt); break;
     case STMT_BREAK:
     case STMT_CONTINUE: lower_jump(l, stmt); break;
     case STMT_RETURN: lower_return(l, stmt); break;
     case STMT_DECLARE:
         for (int k = 0; k < stmt->names.count; k++) lower_declare(l, &stmt->names.items[k]);
         break;
-    case STMT_BLOCK: lower_block(l, stmt); break;
     case STMT_PIPE: lower_pipe(l, stmt); break;
     }
+    if (l->stale.count) yuv_end_statement(l, NULL, 0);
     l->depth--;
 }

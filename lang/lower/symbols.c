@@ -1,5 +1,5 @@
 // Names, their inferred types, and the IR variables that hold them.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include "lang/ir/range.h"
 
@@ -14,6 +14,7 @@ Type type_join(Type a, Type b) {
     Kind kind = a.kind > b.kind ? a.kind : b.kind;
     return (Type){.kind = kind,
                   .holds = a.holds,
+                  .yuv = a.yuv || b.yuv,
                   .real = a.real || b.real,
                   .wide = (a.wide || b.wide) && kind != KIND_COLOUR,
                   .dtype = a.dtype == b.dtype ? a.dtype : DTYPE_NONE,
@@ -44,9 +45,9 @@ bool type_is_held(Type type) {
 }
 
 bool type_equal(Type a, Type b) {
-    return a.kind == b.kind && a.holds == b.holds && a.wide == b.wide && a.dtype == b.dtype &&
-           a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered && a.unclamped == b.unclamped &&
-           a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
+    return a.kind == b.kind && a.holds == b.holds && a.yuv == b.yuv && a.wide == b.wide &&
+           a.dtype == b.dtype && a.real == b.real && a.alpha == b.alpha && a.bordered == b.bordered &&
+           a.unclamped == b.unclamped && a.coloured == b.coloured && a.rank == b.rank && a.rows == b.rows;
 }
 
 static void *remembered(Lowerer *l, Table *table, const char *key, size_t size) {
@@ -77,6 +78,15 @@ static void allocate_cells(Lowerer *l, Symbol *symbol) {
     for (int k = 0; k < (image ? 3 + type.alpha : type_components(type)); k++)
         symbol->plane[k] = add_var(l, symbol, TYPE_BUFFER, cell);
     for (int d = 0; d < symbol_rank(symbol); d++) symbol->size[d] = add_var(l, symbol, TYPE_INT, cell);
+    if (image && type.yuv) tags_require(l);
+    if (image && l->root->tagged)
+        symbol->tags = add_var(l, symbol, TYPE_INT, cell), symbol->tags->range = range_any();
+    for (int k = 0; image && type.yuv && k < 3; k++) {
+        symbol->native[k] = add_var(l, symbol, TYPE_BUFFER, cell);
+        // Deep codes go on past 255.
+        l->b.program->unclamped |= symbol->native[k]->unclamped = type.real;
+        if (k < 2) symbol->chroma[k] = add_var(l, symbol, TYPE_INT, cell);
+    }
     if (!type.bordered) return;
     symbol->border = add_var(l, symbol, TYPE_INT, cell);
     for (int k = 0; k < (image ? 3 : 1); k++)
@@ -87,6 +97,8 @@ static void allocate(Lowerer *l, Symbol *symbol) {
     memset(symbol->part, 0, sizeof symbol->part);
     memset(symbol->plane, 0, sizeof symbol->plane);
     memset(symbol->size, 0, sizeof symbol->size);
+    memset(symbol->native, 0, sizeof symbol->native);
+    symbol->tags = NULL;
     Kind kind = symbol->type.kind;
     if (kind == KIND_IMAGE || kind == KIND_ARRAY) {
         allocate_cells(l, symbol);
@@ -162,9 +174,15 @@ void symbol_doubt(Lowerer *l, const Symbol *symbol) {
     symbol->inferred->unknown = l->changed = true;
 }
 
+static bool holds_pictures(Type type) {
+    return type.kind == KIND_IMAGE || type.kind == KIND_STREAM;
+}
+
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
-    Type wider =
-        type_with_dtype(type_join(symbol->type, type), symbol->inferred ? symbol->inferred->dtype : 0);
+    const Inferred *declared = symbol->inferred;
+    Type wider = type_with_dtype(type_join(symbol->type, type), declared ? declared->dtype : 0);
+    if (declared && (declared->rgb || declared->yuv)) wider.yuv = declared->yuv && holds_pictures(wider);
+    if (symbol->keeps_model) wider.yuv = symbol->type.yuv;
     if (type_equal(wider, symbol->type)) return;
     symbol->type = wider;
     allocate(l, symbol);
@@ -226,7 +244,11 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
     Instr *size[4];
     int rank = symbol_rank(from);
     for (int d = 0; d < 4; d++) size[d] = d < rank ? get(l, from->size[d]) : build_int(&l->b, 1);
-    for (int k = 0; k < 4 && symbol->plane[k]; k++) {
+    // Its own conversion gives a wider image the levels that the other has rounded or clamped.
+    bool derives = from->type.yuv &&
+                   (symbol->type.real != from->type.real || symbol->type.unclamped != from->type.unclamped);
+    if (derives) yuv_derive_rgb(l, symbol, from);
+    for (int k = derives ? PART_ALPHA : 0; k < 4 && symbol->plane[k]; k++) {
         Var *source = from->plane[from->type.kind == KIND_ARRAY && !from->type.rows ? 0 : k];
         if (!source || source->cell != symbol->plane[k]->cell || source->narrow != symbol->plane[k]->narrow)
             symbol_fill_plane(l, symbol->plane[k], source, rank, size);
@@ -235,6 +257,9 @@ static void assign_cells(Lowerer *l, Symbol *symbol, Symbol *from) {
                 from->type.kind == KIND_IMAGE || lower_is_walked(l, from) ? FLAG_STALE : 0;
     }
     for (int d = 0; d < symbol_rank(symbol); d++) lower_set(l, symbol->size[d], size[d]);
+    tags_inherit(l, symbol, from);
+    if (symbol->type.yuv && from->type.yuv) yuv_copy_planes(l, symbol, from);
+    if (symbol->type.yuv && !from->type.yuv) yuv_derive_planes(l, symbol);
     if (!from->border) {
         reset_border(l, symbol);
         return;
@@ -252,12 +277,13 @@ void symbol_convert(Lowerer *l, Symbol *symbol, Symbol *from, Span span) {
     assign_cells(l, symbol, from);
 }
 
-static bool holds_pictures(Type type) {
-    return type.kind == KIND_IMAGE || type.kind == KIND_STREAM;
-}
-
 void symbol_declare(Lowerer *l, Symbol *symbol, const Binding *binding) {
     Inferred *inferred = symbol->inferred;
+    if (inferred && (binding->tag == TAG_IMAGE || binding->tag == TAG_STREAM) &&
+        binding->model != MODEL_EITHER) {
+        *(binding->model == MODEL_YUV ? &inferred->yuv : &inferred->rgb) = true;
+        symbol_widen(l, symbol, symbol->type);
+    }
     if (!inferred || !binding->dtype || inferred->dtype == binding->dtype) return;
     if (inferred->dtype) {
         lower_fault(l, binding->span, "'%s' is declared (%s array) elsewhere in this function", binding->name,
@@ -294,6 +320,14 @@ static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
     return false;
 }
 
+static Symbol *convert_frame(Lowerer *l, Symbol *frame, const void *stream) {
+    Type type = ((const Symbol *)stream)->type;
+    type.kind = KIND_IMAGE;
+    Symbol *converted = symbol_temporary(l, frame->name, type);
+    symbol_convert(l, converted, frame, l->b.span);
+    return converted;
+}
+
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
     if (value.symbol == symbol && value.type.kind != KIND_BOX) return;
     // The value's own type may have widened since it was read.
@@ -301,6 +335,8 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
     if (!prepare(l, symbol, held ? value.symbol->type : value.type, span)) return;
     Kind kind = symbol->type.kind;
     if (kind == KIND_STREAM) {
+        if (symbol->type.yuv != value.symbol->type.yuv)
+            value = frames_map(l, value.symbol, convert_frame, symbol);
         build_transfer(&l->b, OP_COPY, symbol->plane[0], value.symbol->plane[0], 0);
         return;
     }
@@ -321,7 +357,8 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
     for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) lower_set(l, symbol->part[k], value.part[k]);
 }
 
-void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, Span span) {
+void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const *size, const Symbol *like,
+                   Span span) {
     if (!prepare(l, symbol, type, span)) return;
     int64_t known[4];
     for (int d = 0; d < rank; d++) known[d] = size[d]->op == OP_CONST ? size[d]->imm.i : 1;
@@ -334,11 +371,17 @@ void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const
     for (int d = 0; d < symbol_rank(symbol); d++)
         lower_set(l, symbol->size[d], d < rank ? size[d] : build_int(&l->b, 1));
     reset_border(l, symbol);
+    if (symbol->type.kind != KIND_IMAGE) return;
+    tags_inherit(l, symbol, like);
+    symbol->has_native = false;
+    if (symbol->type.yuv) yuv_derive_planes(l, symbol);
 }
 
 void symbol_zero(Lowerer *l, Symbol *symbol) {
     for (int k = 0; k < 4; k++) {
         if (symbol->plane[k]) build_transfer(&l->b, OP_DROP, symbol->plane[k], NULL, 0);
+        if (k < 3 && symbol->native[k]) build_transfer(&l->b, OP_DROP, symbol->native[k], NULL, 0);
+        if (k < 2 && symbol->native[k]) build_set(&l->b, symbol->chroma[k], build_int(&l->b, 0));
         if (symbol->size[k]) build_set(&l->b, symbol->size[k], build_int(&l->b, 0));
     }
     for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) {
@@ -347,10 +390,21 @@ void symbol_zero(Lowerer *l, Symbol *symbol) {
                                                : build_constant(&l->b, var->type, scalar_int(0));
         build_set(&l->b, var, zero);
     }
+    if (symbol->tags) build_set(&l->b, symbol->tags, build_int(&l->b, 0));
     reset_border(l, symbol);
+}
+
+Var *symbol_port_plane(const Symbol *symbol, int k) {
+    return k < 3 && symbol->native[k] ? symbol->native[k] : symbol->plane[k];
+}
+
+void symbol_adopt(Lowerer *l, Symbol *image, Instr *tags) {
+    symbol_measure(l, image);
+    if (image->tags) lower_set(l, image->tags, tags);
+    if (image->type.yuv) yuv_adopt_planes(l, image);
 }
 
 void symbol_measure(Lowerer *l, Symbol *symbol) {
     for (int d = 0; d < symbol_rank(symbol); d++)
-        lower_set(l, symbol->size[d], build_size(&l->b, symbol->plane[0], d));
+        lower_set(l, symbol->size[d], build_size(&l->b, symbol_port_plane(symbol, 0), d));
 }

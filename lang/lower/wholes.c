@@ -5,6 +5,7 @@
 #include "lang/lower/wholes.h"
 
 #include "lang/ir/range.h"
+#include "lang/lower/yuv.h"
 
 #include <math.h>
 
@@ -62,7 +63,7 @@ static void start_history(Lowerer *l, const Walk *walk, Symbol *leaf, Span span)
     const Builder outer = l->b;
     int made_at = leaf->made_at;
     l->b = builder_in(&outer, build_if(&l->b, build_truth(&l->b, build_get(&l->b, leaf->size[0])))->other);
-    symbol_create(l, leaf, leaf->type, walk->rank, walk->size, span);
+    symbol_create(l, leaf, leaf->type, walk->rank, walk->size, walk->first, span);
     leaf->made_at = made_at;
     l->b = outer;
 }
@@ -145,6 +146,7 @@ Value whole_compute(Lowerer *l, const Value *value) {
     l->b = walk.outer;
     if (!result) return no_value;
     for (int d = 0; d < symbol_rank(result); d++) lower_set(l, result->size[d], walk.size[d]);
+    tags_inherit(l, result, walk.first);
     result->made_at = walk.block->id;
     return symbol_read(l, result);
 }
@@ -168,7 +170,8 @@ void whole_store(Lowerer *l, Symbol *plane, const Value *value, Span span) {
     element_at(l, &walk, value, &element);
     Var *old = plane->plane[0], *made = ir_var(l->b.program, old->name, TYPE_BUFFER, old->cell);
     made->unclamped = old->unclamped;
-    if (value_expect(l, element, KIND_NUMBER, span)) fill(l, &walk, made, element.part[0]);
+    if (value_expect(l, element, KIND_NUMBER, span))
+        fill(l, &walk, made, yuv_stored_form(l, plane, element.part[0], made));
     l->b = walk.outer;
     build_transfer(&l->b, OP_COPY, old, made, 0);
 }

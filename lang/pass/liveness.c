@@ -113,12 +113,18 @@ static void release_dead(Liveness *l, Instr *instr, const uint64_t *live) {
     }
 }
 
+// A YUV image is converted whenever it changes, which even the evaluator does without if nothing looks.
+static bool only_hands_on(const Instr *instr) {
+    return instr->op == OP_CONVERT || instr->op == OP_PUT || instr->op == OP_PICK ||
+           (instr->op == OP_COPY && instr->var->type == TYPE_BUFFER);
+}
+
 static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel) {
     bool any = false;
     for (Instr *instr = region->last; instr; instr = instr->prev) {
         if (l->releasing && !in_kernel) release_dead(l, instr, live);
-        bool needed = l->keep_all || instr->mark == l->needed || ir_is(instr, IS_EFFECT) || may_fail(instr) ||
-                      (instr->var && var_in(live, instr->var));
+        bool needed = (l->keep_all && !only_hands_on(instr)) || instr->mark == l->needed ||
+                      ir_is(instr, IS_EFFECT) || may_fail(instr) || (instr->var && var_in(live, instr->var));
         if (instr->op == OP_EXIT) memcpy(live, instr->target->imm.p, l->words * sizeof *live);
         if (instr->var && needed) set_live(live, instr->var, !ir_is(instr, IS_DEFINING));
         if (instr->body) needed |= walk_inside(l, instr, live, in_kernel);

@@ -200,7 +200,26 @@ static Stmt *wrapper(Parser *p, StmtKind kind) {
     return stmt;
 }
 
-AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source) {
+// The blocks share a body, so each is a function: their variables and their history are then their own.
+static void walk_plane(Parser *p, AstFile *file, Function *entry, const Stmt *model, char letter) {
+    Stmt *block = ARENA_NEW(p->arena, Stmt), *call = wrapper(p, STMT_PIPE);
+    Expr *image = model->sources.items[0], *plane = grammar_leaf(p, EXPR_FIELD, model->span);
+    plane->left = image, plane->name = arena_format(p->arena, "%c", letter);
+    *block = *model;
+    block->sources = (ExprList){0};
+    VECTOR_PUSH(p->arena, block->sources, plane);
+    Function *function = ARENA_NEW(p->arena, Function);
+    *function = *entry;
+    function->name = arena_format(p->arena, "plane %c", letter), function->body = wrapper(p, STMT_GROUP);
+    VECTOR_PUSH(p->arena, function->body->list, block);
+    VECTOR_PUSH(p->arena, file->functions, function);
+    VECTOR_PUSH(p->arena, call->sources, image);
+    VECTOR_PUSH(p->arena, call->stages, ((Stage){.name = function->name, .span = model->span}));
+    VECTOR_PUSH(p->arena, call->targets, image);
+    VECTOR_PUSH(p->arena, entry->body->list, call);
+}
+
+AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source, const char *planes) {
     Parser p = cursor_open(arena, diag, source);
     p.last_semicolon_optional = true;
     p.depth = p.statement_depth = 3; // main's body, the block, and the block's body
@@ -209,6 +228,7 @@ AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source)
     Stmt *block = wrapper(&p, STMT_BLOCK);
     Binding unit = {.name = "p", .span = block->span};
     Binding image = {.name = "img", .span = block->span};
+    if (planes) image.tag = TAG_IMAGE, image.model = MODEL_YUV;
     Expr *range = grammar_leaf(&p, EXPR_NAME, block->span);
     range->name = image.name;
     VECTOR_PUSH(arena, block->names, unit);
@@ -221,7 +241,8 @@ AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source)
     *entry = (Function){.name = "main", .span = block->span, .body = wrapper(&p, STMT_GROUP)};
     VECTOR_PUSH(arena, entry->inputs, image);
     VECTOR_PUSH(arena, entry->outputs, image);
-    VECTOR_PUSH(arena, entry->body->list, block);
+    if (!planes) VECTOR_PUSH(arena, entry->body->list, block);
+    for (; planes && *planes; planes++) walk_plane(&p, file, entry, block, *planes);
     VECTOR_PUSH(arena, file->functions, entry);
     return file;
 }

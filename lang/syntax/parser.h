@@ -15,8 +15,9 @@ AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source);
 // `*unfinished`, when not NULL, tells whether the only fault is that the text ended too early.
 AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,
                      bool *unfinished);
-// The text of `-e`, as the file `img > main > img { p@img { TEXT; } }`.
-AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source);
+// The text of `-e`, as the file `img > main > img { p@img { TEXT; } }`. With `planes`, such as "UV", the
+// image is a YUV one and a block walks each of those.
+AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source, const char *planes);
 // One expression and nothing else, such as the value of `--set`. NULL after an error.
 Expr *parse_expression(Arena *arena, Diagnostics *diag, const Source *source);
 

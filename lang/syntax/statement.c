@@ -41,11 +41,11 @@ static bool qualify(const Parser *p, int index, Binding *binding) {
     if (cursor_is_word(p, index, "float")) return binding->floats = true;
     if (binding->model != MODEL_RGB) return false;
     binding->model = cursor_is_word(p, index, "yuv") ? MODEL_YUV : MODEL_EITHER;
-    return binding->model == MODEL_YUV || cursor_is_word(p, index, "any");
+    return binding->model == MODEL_YUV || (binding->tag == TAG_IMAGE && cursor_is_word(p, index, "any"));
 }
 
 // tag = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
-//            | ("float" | "yuv" | "any")? ("image" | "stream")) ")"
+//            | ("float" | "yuv")? ("image" | "stream") | "any" "image") ")"
 static void type_tag(Parser *p, Binding *binding) {
     int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);
@@ -57,12 +57,11 @@ static void type_tag(Parser *p, Binding *binding) {
         suggestion_offer(&suggestion, tag_spelling(tag));
     }
     if (index != first && !qualify(p, first, binding))
-        diag_error(
-            p->diag, cursor_span(p, cursor_token(p, first)), "unknown type '%s %s'; %s",
-            cursor_token(p, first)->text, word->text,
-            binding->tag == TAG_ARRAY
-                ? "an array's cells are uint8, int16, uint16, int, int64, float or double"
-                : "image and stream may follow float, yuv or any, and array may follow a type of cell");
+        diag_error(p->diag, cursor_span(p, cursor_token(p, first)), "unknown type '%s %s'; %s",
+                   cursor_token(p, first)->text, word->text,
+                   binding->tag == TAG_ARRAY
+                       ? "an array's cells are uint8, int16, uint16, int, int64, float or double"
+                       : "image and stream may follow float or yuv, and array may follow a type of cell");
     else if (!binding->tag)
         diag_error(p->diag, cursor_span(p, word), "unknown type '%s'%s", word->text,
                    suggestion.best

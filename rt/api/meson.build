@@ -10,6 +10,7 @@ api_sources = files(
 
 # The row loops need these flags to vectorise, in any kind of build.
 rows_lib = static_library('rows', 'view.c', '../media/rows_rgb.c', '../media/rows_yuv.c',
+  '../media/rows_codes.c',
   c_args: ['-O3', '-fno-trapping-math'],
   include_directories: root,
   implicit_include_directories: false,

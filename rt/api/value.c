@@ -39,6 +39,8 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                             .port = {.kind = kind,
                                      .real = port->real,
                                      .wide = port->wide,
+                                     .yuv = port->yuv,
+                                     .tagged = port->tagged,
                                      .alpha = port->alpha,
                                      .rank = port->rank,
                                      .rows = port->rows,

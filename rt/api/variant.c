@@ -19,7 +19,7 @@ bool port_serves(const Port *compiled, const Port *given) {
         compiled->bordered != given->bordered || compiled->rows != given->rows ||
         compiled->columns != given->columns || compiled->coloured != given->coloured ||
         compiled->unclamped != given->unclamped || compiled->shallow != given->shallow ||
-        compiled->wide != given->wide)
+        compiled->wide != given->wide || compiled->yuv != given->yuv || compiled->tagged != given->tagged)
         return false;
     if (given->kind == PORT_STRING)
         return compiled->varies || strcmp(compiled->part[0].s, given->part[0].s) == 0;

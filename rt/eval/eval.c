@@ -127,6 +127,7 @@ static Flow give(Machine *m, const Instr *instr) {
     held_release(m->given_types[at], m->given[at]);
     m->given[at] = take_from(m, instr);
     m->given_types[at] = instr->from->type;
+    if (instr->count) m->given_tags[at / 4] = argument(m, instr, 0).i;
     if (!m->given[at].p && instr->from->cell == CELL_LIST &&
         !(m->given[at].p = buffer_create(m->caller.link, shape_make(CELL_LIST, 1, (int64_t[]){0}), true)))
         return FLOW_FAULT;
@@ -175,7 +176,7 @@ static Flow output(Machine *m, const Instr *instr) {
     const Run *run = m->strand->run;
     Sink *sink = run->outputs[instr->imm.i];
     Link *link = m->caller.link;
-    Frame frame;
+    Frame frame = {.tags = m->given_tags[instr->imm.i]};
     void *packed = NULL;
     Scalar *given = m->given + 4 * instr->imm.i;
     const RowConversion *conversion = NULL;
@@ -189,7 +190,7 @@ static Flow output(Machine *m, const Instr *instr) {
     if (conversion || !m->loud) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
-        !(packed = sink->pack(sink, run->engine, link, &frame)))
+        !(packed = sink->pack(sink, run->engine, link, &frame, NULL)))
         return FLOW_FAULT;
     return flow_of(sink->put(sink, link, &frame, packed, now(m)));
 }
@@ -275,6 +276,11 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_DRAIN: return stream_drain(m, instr);
     case OP_JOIN: return stream_join(m, instr);
     case OP_TAKE: return lane_take(m, instr);
+    case OP_TAGS:
+        if (instr->from) return lane_take(m, instr);
+        result->i = m->strand->run->inputs[instr->imm.i]->frame.tags;
+        return FLOW_ON;
+    case OP_CONVERT: return yuv_convert(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
     default: return stream_make(m, instr);

@@ -21,7 +21,8 @@ bool frame_to_host(Link *link, const Frame *frame) {
 Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell) {
     Buffer *from = frame->plane[plane];
     if (from && from->shape.cell == cell) return buffer_share(from);
-    Buffer *made = buffer_create(link, shape_make(cell, 2, frame->plane[0]->shape.size), false);
+    Buffer *made =
+        buffer_create(link, shape_make(cell, 2, (from ? from : frame->plane[0])->shape.size), false);
     if (!made || !buffer_to_host(link, made, 0) || (from && !buffer_to_host(link, from, 0)))
         return buffer_release(made), NULL;
     if (cell == CELL_BYTE) memset(made->host.bytes, 255, shape_bytes(&made->shape));
@@ -33,6 +34,15 @@ Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell) {
 bool frame_create(Link *link, Shape shape, int planes, bool zeroed, Frame *frame) {
     for (int k = 0; k < planes; k++)
         if (!(frame->plane[k] = buffer_create(link, shape, zeroed))) return false;
+    return true;
+}
+
+bool frame_create_yuv(Link *link, CellType cell, int64_t width, int64_t height, Frame *frame) {
+    for (int k = 0; k < 3; k++) {
+        int x = k && tags_get(frame->tags, TAGS_SHIFT_X), y = k && tags_get(frame->tags, TAGS_SHIFT_Y);
+        Shape shape = shape_make(cell, 2, (int64_t[]){(width + x) >> x, (height + y) >> y});
+        if (!(frame->plane[k] = buffer_create(link, shape, false))) return false;
+    }
     return true;
 }
 

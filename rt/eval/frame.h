@@ -2,11 +2,14 @@
 #ifndef VPI_RT_EVAL_FRAME_H
 #define VPI_RT_EVAL_FRAME_H
 
+#include "lang/tags.h"
 #include "rt/device/buffer.h"
 
-// Holds a reference to each plane. Zeroed is empty, and the alpha plane may be missing.
+// Holds a reference to each plane. Zeroed is empty, and the alpha plane may be missing. Its port or its
+// variable says whether the first three are R, G and B, or Y, U and V.
 typedef struct {
     Buffer *plane[4];
+    Tags tags;
 } Frame;
 
 void frame_release(Frame *frame);
@@ -16,6 +19,8 @@ bool frame_to_host(Link *link, const Frame *frame);
 Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell);
 // Release the frame also after a failure.
 bool frame_create(Link *link, Shape shape, int planes, bool zeroed, Frame *frame);
+// Three planes, subsampled as the frame's tags say.
+bool frame_create_yuv(Link *link, CellType cell, int64_t width, int64_t height, Frame *frame);
 bool frame_black(Link *link, int64_t width, int64_t height, CellType cell, Frame *frame);
 
 #endif

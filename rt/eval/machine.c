@@ -80,7 +80,8 @@ static int count_given(const Program *program) {
 Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *live) {
     const Program *program = strand->run->program;
     int given = from ? from->given_count : count_given(program);
-    size_t scalars = (size_t)program->value_count + (size_t)program->vars.count + (size_t)given;
+    size_t scalars =
+        (size_t)program->value_count + (size_t)program->vars.count + (size_t)given + (size_t)given / 4;
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
     Text *strings = machine ? calloc((size_t)program->string_slots + 1, sizeof *strings) : NULL;
     if (!strings) return free(machine), error_set(strand->link.error, "out of memory"), NULL;
@@ -91,6 +92,7 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
                          .loud = from ? from->loud : !strand->run->silent,
                          .given_count = given,
                          .given = vars + program->vars.count,
+                         .given_tags = (Tags *)(vars + program->vars.count + given),
                          .given_types = (IrType *)(values + scalars),
                          .strings = strings};
     if (from) memcpy(values, from->caller.values, (size_t)program->value_count * sizeof *values);

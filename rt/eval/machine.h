@@ -39,7 +39,8 @@ struct Machine {
     int given_count;
     Scalar *given; // buffers and streams, by port and plane
     IrType *given_types;
-    Text *strings; // by slot
+    Tags *given_tags; // by port
+    Text *strings;    // by slot
 };
 
 typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
@@ -53,7 +54,10 @@ struct Stream {
     const Stream *root; // the clip or the blank stream that gives the clock
     Clip *clip;
     _Atomic int64_t width, height; // of the first frame; 0 until known
+    _Atomic Tags tags;             // likewise, but known once `width` is
     int64_t length;                // of a root; for a clip, an estimate or 0
+    _Atomic int64_t count;         // the true length, and `seconds` with it; 0 until it is asked for
+    _Atomic double seconds;
     double fps;
     int port;
     bool loops, keeps_size;
@@ -99,6 +103,9 @@ Flow words_draw(Machine *machine, const Instr *text);
 Flow strings_format(Machine *machine, const Instr *format);
 void strings_free(KeptStrings *kept);
 
+// yuv.c
+Flow yuv_convert(Machine *machine, const Instr *instr);
+
 // lines.c
 Flow lines_scan(Machine *machine, const Instr *scan);
 
@@ -112,6 +119,8 @@ Flow stream_join(Machine *machine, const Instr *join);
 Flow stream_drain(Machine *machine, const Instr *drain);
 // For a program that has no outputs and made no pass: the monitor still gets its frames.
 Flow stream_monitor(Machine *machine);
+
+// facts.c
 Flow stream_size(Machine *machine, const Instr *size);
 
 #endif

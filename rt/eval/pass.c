@@ -319,6 +319,7 @@ bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {
     view->ordinal = lane->ordinal;
     for (int k = 0; frame && k < 4; k++)
         frame->plane[k] = port ? view->machine->given[4 * stream->port + k].p : view->frame.plane[k];
+    if (frame) frame->tags = port ? view->machine->given_tags[stream->port] : view->frame.tags;
     return true;
 }
 
@@ -326,6 +327,7 @@ Flow lane_take(Machine *machine, const Instr *take) {
     Stream *stream = stream_in(machine, take);
     Frame frame;
     if (!stream || !lane_compute(machine->lane, stream, &frame)) return FLOW_FAULT;
+    if (take->op == OP_TAGS) return machine->caller.values[take->id].i = frame.tags, FLOW_ON;
     Buffer *plane = frame_plane(machine->caller.link, &frame, (int)take->imm.i, take->var->cell);
     machine_set(machine, take->var, (Scalar){.p = plane});
     return plane ? FLOW_ON : FLOW_FAULT;

@@ -24,8 +24,10 @@ struct Clip {
     int64_t width, height; // of the first frame
     int64_t frames;        // an estimate, or 0
     double fps;
+    Tags tags; // of the first frame
     bool still;
-    bool live; // asking for a frame before it is needed would hold up the results
+    bool counted; // `frames` is exact
+    bool live;    // asking for a frame before it is needed would hold up the results
 };
 
 // An input or a parameter, with what its Port says that it has. An array is the frame's first plane.
@@ -48,9 +50,10 @@ typedef struct Sink Sink;
 struct Sink {
     // The frame is borrowed. `packed` is taken, and is NULL for an array or without `pack`.
     bool (*put)(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time);
-    // The rest may be NULL. `pack` does the work on an image that need not wait for its turn.
+    // The rest may be NULL. `pack` does the work on an image that need not wait for its turn; `origin` is the
+    // same frame of the feed, packed, or NULL.
     bool (*start)(Sink *sink, const SinkStart *start, Error *error);
-    void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame);
+    void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin);
     void (*drop)(void *packed);
     // Is asked first about an output outside any frame block, whose cells may not be there yet. If it gives a
     // conversion, that takes the place of `put`.

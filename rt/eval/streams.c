@@ -34,6 +34,7 @@ Stream *stream_of_clip(Strand *strand, Clip *clip) {
                                           .clip = clip,
                                           .width = clip->width,
                                           .height = clip->height,
+                                          .tags = clip->tags,
                                           .length = clip->frames,
                                           .fps = clip->fps});
 }
@@ -126,7 +127,8 @@ static bool produce(Lane *lane, const Target *target, Product *product) {
     if (!sink || lane->time.index < lane->pass->first) return true;
     if (run->silent) return frame_to_host(&lane->strand->link, &frame);
     product->frame = frame;
-    return !sink->pack || (product->packed = sink->pack(sink, run->engine, &lane->strand->link, &frame));
+    return !sink->pack ||
+           (product->packed = sink->pack(sink, run->engine, &lane->strand->link, &frame, lane->packed));
 }
 
 static void report_progress(const Drive *drive, const Lane *lane) {
@@ -312,32 +314,5 @@ Flow stream_join(Machine *machine, const Instr *join) {
         next++;
     }
     machine_set(machine, join->from, (Scalar){.p = NULL});
-    return FLOW_ON;
-}
-
-// A frame block that replaces its frame may change the size, so its first frame is computed to find out.
-static bool measure(Machine *machine, Stream *stream) {
-    Pass pass;
-    Lane lane = {.pass = &pass, .strand = machine->strand};
-    Frame frame = {0};
-    ClipStatus status =
-        pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : CLIP_FAILED;
-    pass.quiet = true;
-    if (status == CLIP_FRAME && !lane_compute(&lane, stream, &frame)) status = CLIP_FAILED;
-    if (status != CLIP_FAILED) {
-        stream->height = frame.plane[0] ? frame.plane[0]->shape.size[1] : stream->root->height;
-        stream->width = frame.plane[0] ? frame.plane[0]->shape.size[0] : stream->root->width;
-    }
-    lane_close(&lane);
-    pass_close(&pass, false);
-    return status != CLIP_FAILED;
-}
-
-Flow stream_size(Machine *machine, const Instr *size) {
-    Stream *stream = machine->caller.vars[size->from->id].p;
-    while (stream && stream->base && (stream->kind != STREAM_PORT || stream->keeps_size))
-        stream = stream->base;
-    if (stream && !stream->width && !measure(machine, stream)) return FLOW_FAULT;
-    machine->caller.values[size->id].i = !stream ? 0 : size->imm.i ? stream->height : stream->width;
     return FLOW_ON;
 }

@@ -1,14 +1,17 @@
 #include "rt/media/convert.h"
 
+#include "rt/media/frame.h"
+#include "rt/media/native.h"
+#include "rt/media/rows.h"
 #include "rt/thread.h"
 
 #include <string.h>
 
-enum { BAND_PIXELS = 1 << 17, DEVICE_ALIGNMENT = 256 };
+enum { DEVICE_ALIGNMENT = 256 };
 
 static bool reach_planes(Link *link, const Frame *frame, Side side, Planes *planes) {
     const Shape *shape = &frame->plane[0]->shape;
-    *planes = (Planes){.stride = shape->stride[0], .deep = shape->cell == CELL_LEVEL};
+    planes->stride = shape->stride[0], planes->deep = shape->cell == CELL_LEVEL;
     for (int k = 0; k < 4 && frame->plane[k]; k++) {
         Buffer *plane = frame->plane[k];
         if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, shape->rows)
@@ -23,13 +26,10 @@ typedef struct {
     const Picture *source;
     Picture *target;
     Planes planes;
-    int height, band;
 } Conversion;
 
-static void convert_band(void *context, int64_t item, int worker) {
-    (void)worker;
+static void convert_rows(void *context, int top, int bottom) {
     const Conversion *c = context;
-    int top = (int)item * c->band, bottom = top + c->band < c->height ? top + c->band : c->height;
     if (c->target)
         picture_pack(c->target, &c->planes, top, bottom);
     else
@@ -38,13 +38,11 @@ static void convert_band(void *context, int64_t item, int worker) {
 
 // From `source`, or into `target` when that is not NULL.
 static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame, const Picture *source,
-                           Picture *target, bool unclamped) {
-    Conversion c = {source, target, .height = picture_height(source),
-                    .band = (BAND_PIXELS / picture_width(source) + 2) / 2 * 2};
+                           Picture *target, Planes planes) {
+    Conversion c = {source, target, planes};
     if (!reach_planes(link, frame, SIDE_HOST, &c.planes)) return false;
-    c.planes.unclamped = unclamped;
     double start = thread_clock();
-    pool_run(engine->pool, (c.height + c.band - 1) / c.band, pool_threads(engine->pool), convert_band, &c);
+    conversion_run(engine, picture_width(source), picture_height(source), convert_rows, &c);
     ledger_add(link->ledger, "CPU", target ? "to the codec's format" : "from the codec's format", start, 0);
     return true;
 }
@@ -71,37 +69,44 @@ static bool stage(Link *link, Staging *staging) {
     return true;
 }
 
-// NULL until it is compiled.
-static GpuCode *code_for(const Engine *engine, const PictureLaunch *launch) {
-    GpuCode *code = gpu_request(engine->gpu, launch->source);
-    return gpu_module(engine->gpu, code, engine->place == PLACE_GPU) ? code : NULL;
+static bool upload(Link *link, const Staging *staging) {
+    for (int k = 0; k < staging->bytes.count; k++)
+        memcpy(staging->pinned.bytes + staging->offset[k], staging->bytes.data[k], staging->bytes.size[k]);
+    return link_upload(link, staging->device.bytes, staging->pinned.bytes, staging->size);
+}
+
+static void unstage(Link *link, Staging *staging) {
+    memory_give(link->memory, &staging->pinned);
+    memory_give(link->memory, &staging->device);
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
 static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame, const Picture *picture,
-                           bool packing) {
-    Staging staging = {0};
+                           bool packing, Planes planes) {
+    Staging staging = {0}, earlier = {0};
     PictureLaunch launch;
-    Planes planes = {.deep = frame->plane[0]->shape.cell == CELL_LEVEL};
+    Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
+    if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes) ||
+        (origin.picture && !picture_bytes(origin.picture, &earlier.bytes)))
+        return false;
+    if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     describe(picture, staging.native, &planes, &launch);
-    GpuCode *code = code_for(engine, &launch);
+    GpuCode *code = conversion_code(engine, &launch);
     double start = thread_clock();
-    bool done = code && stage(link, &staging) && reach_planes(link, frame, SIDE_DEVICE, &planes);
-    for (int k = 0; done && !packing && k < staging.bytes.count; k++)
-        memcpy(staging.pinned.bytes + staging.offset[k], staging.bytes.data[k], staging.bytes.size[k]);
+    bool done = code && stage(link, &staging) && (!origin.picture || stage(link, &earlier)) &&
+                reach_planes(link, frame, SIDE_DEVICE, &planes);
     if (done) describe(picture, staging.native, &planes, &launch);
-    done = done && (packing || link_upload(link, staging.device.bytes, staging.pinned.bytes, staging.size)) &&
+    done = done && (packing ? !origin.picture || upload(link, &earlier) : upload(link, &staging)) &&
            link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
                                            launch.argument, .size = launch.argument_size}) &&
            (packing ? link_download(link, staging.pinned.bytes, staging.device.bytes, staging.size)
                     : link_finish(link));
     for (int k = 0; done && packing && k < staging.bytes.count; k++)
         memcpy(staging.bytes.data[k], staging.pinned.bytes + staging.offset[k], staging.bytes.size[k]);
-    memory_give(link->memory, &staging.pinned);
-    memory_give(link->memory, &staging.device);
+    unstage(link, &staging);
+    unstage(link, &earlier);
     if (done)
         ledger_add(link->ledger, "GPU",
                    packing ? "to the codec's format, with its transfer"
@@ -110,31 +115,114 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     return done;
 }
 
-bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type,
-                  atomic_int *first_use, Frame *frame) {
+static bool unpack_rgb(const Engine *engine, Link *link, const Picture *picture, const Port *type,
+                       bool on_gpu, Frame *frame) {
     Shape shape = shape_make(type->real ? CELL_LEVEL : CELL_BYTE, 2,
                              (int64_t[]){picture_width(picture), picture_height(picture)});
-    bool done = *first_use == SIDE_DEVICE && frame_create(link, shape, 3 + type->alpha, false, frame) &&
-                convert_on_gpu(engine, link, frame, picture, false);
-    if (!done) {
-        frame_release(frame);
-        if (!frame_create(link, shape, 3 + type->alpha, false, frame) ||
-            !convert_on_cpu(engine, link, frame, picture, NULL, type->unclamped))
-            return false;
+    Planes planes = {.unclamped = type->unclamped};
+    if (on_gpu && frame_create(link, shape, 3 + type->alpha, false, frame) &&
+        convert_on_gpu(engine, link, frame, picture, false, planes))
+        return true;
+    frame_release(frame);
+    return frame_create(link, shape, 3 + type->alpha, false, frame) &&
+           convert_on_cpu(engine, link, frame, picture, NULL, planes);
+}
+
+bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
+                  atomic_int *first_use, Frame *frame) {
+    Tags tags = frame->tags = picture_tags(picture, labels);
+    if (type->yuv && picture_is_yuv(picture))
+        return native_unpack(engine, link, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha, frame);
+    Frame rgb = {0};
+    bool done = unpack_rgb(engine, link, picture, type, *first_use == SIDE_DEVICE, &rgb);
+    rgb.tags = tags;
+    for (int k = 0; done && k < 3; k++) rgb.plane[k]->first_use = first_use;
+    if (!type->yuv) return *frame = rgb, done;
+    done = done &&
+           frame_to_yuv(engine, link, &rgb,
+                        &(YuvOptions){.unclamped = type->unclamped, .unrounded = type->unclamped}, frame);
+    frame_release(&rgb);
+    return done;
+}
+
+static bool is_like(const Picture *origin, const Picture *picture) {
+    return origin && picture_is_yuv(origin) && picture_width(origin) == picture_width(picture) &&
+           picture_height(origin) == picture_height(picture) &&
+           format_depth(origin->frame->format) == format_depth(picture->frame->format) &&
+           picture_suits(picture, picture_tags(origin, 0));
+}
+
+// YUV is dithered after its matrix, so that chroma is too.
+static bool dither_yuv(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
+    Origin origin = packing.origin;
+    Frame yuv = {0};
+    YuvOptions options = {packing.type->unclamped,
+                          true,
+                          {.tags = rgb->tags = picture_tags(picture, 0)},
+                          origin.deep,
+                          origin.unclamped};
+    bool done = (!origin.picture || !origin.deep ||
+                 native_unpack(engine, link, origin.picture, CELL_LEVEL, false, &options.origin)) &&
+                frame_to_yuv(engine, link, rgb, &options, &yuv) &&
+                native_pack(engine, link, &yuv, true, picture);
+    frame_release(&options.origin);
+    frame_release(&yuv);
+    return done;
+}
+
+static bool add_dither(Link *link, Frame *rgb, int depth) {
+    for (int k = 0; k < 3; k++) {
+        Buffer *from = rgb->plane[k], *to = buffer_create(link, from->shape, false);
+        if (!to || !buffer_to_host(link, to, 0) || !buffer_to_host(link, from, 0))
+            return buffer_release(to), false;
+        for (int64_t y = 0, row = from->shape.stride[0]; y < from->shape.size[1]; y++)
+            rows_add_dither((float *)from->host.bytes + y * row, (float *)to->host.bytes + y * row,
+                            (int)from->shape.size[0], (int)y, 255.0F / (float)((1 << depth) - 1));
+        buffer_release(from);
+        rgb->plane[k] = to;
     }
-    for (int k = 0; k < 3; k++) frame->plane[k]->first_use = first_use;
     return true;
 }
 
-bool frame_pack(const Engine *engine, Link *link, const Frame *frame, bool deep, Picture *picture) {
-    Frame even = {0};
-    bool done = true, on_gpu = false;
-    for (int k = 0; k < (frame->plane[3] ? 4 : 3) && done; k++) {
-        done = (even.plane[k] = frame_plane(link, frame, k, deep ? CELL_LEVEL : CELL_BYTE)) != NULL;
-        on_gpu |= done && buffer_needs_download(even.plane[k]);
+// It may replace the planes.
+static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
+    if (!is_like(packing.origin.picture, picture)) packing.origin.picture = NULL;
+    if (packing.dither && rgb->plane[0]->shape.cell == CELL_LEVEL && !picture_is_float(picture)) {
+        if (picture_is_yuv(picture)) return dither_yuv(engine, link, rgb, packing, picture);
+        if (!add_dither(link, rgb, format_depth(picture->frame->format))) return false;
     }
-    done = done && ((on_gpu && convert_on_gpu(engine, link, &even, picture, true)) ||
-                    convert_on_cpu(engine, link, &even, picture, picture, false));
+    Planes planes = {.unclamped = packing.type->unclamped,
+                     .origin = packing.origin.picture ? &packing.origin : NULL};
+    bool on_gpu = false;
+    for (int k = 0; k < 4 && rgb->plane[k]; k++) on_gpu |= buffer_needs_download(rgb->plane[k]);
+    return (on_gpu && convert_on_gpu(engine, link, rgb, picture, true, planes)) ||
+           convert_on_cpu(engine, link, rgb, picture, picture, planes);
+}
+
+// To YUV of another form it goes by way of float RGB, which keeps all of its luma.
+static bool pack_yuv(const Engine *engine, Link *link, const Frame *yuv, Packing packing, Picture *picture) {
+    if (picture_suits(picture, frame_yuv_tags(yuv)))
+        return native_pack(engine, link, yuv, packing.dither, picture);
+    Port type = {.unclamped = packing.type->unclamped || picture_is_yuv(picture)};
+    CellType cell = type.unclamped || packing.type->real ? CELL_LEVEL : CELL_BYTE;
+    Frame rgb = {0};
+    bool done = frame_to_rgb(engine, link, yuv, cell, type.unclamped, &rgb);
+    buffer_release(rgb.plane[3]);
+    rgb.plane[3] = done && yuv->plane[3] ? frame_plane(link, yuv, 3, cell) : NULL;
+    done = done && (!yuv->plane[3] || rgb.plane[3]) &&
+           pack_rgb(engine, link, &rgb, (Packing){.type = &type, .dither = packing.dither}, picture);
+    frame_release(&rgb);
+    return done;
+}
+
+bool frame_pack(const Engine *engine, Link *link, const Frame *frame, Packing packing, Picture *picture) {
+    Frame even = {.tags = frame->tags};
+    bool done = true;
+    for (int k = 0; k < (frame->plane[3] ? 4 : 3) && done; k++)
+        done = (even.plane[k] = frame_plane(link, frame, k, packing.type->real ? CELL_LEVEL : CELL_BYTE)) !=
+               NULL;
+    done = done && (packing.type->yuv ? pack_yuv(engine, link, &even, packing, picture)
+                                      : pack_rgb(engine, link, &even, packing, picture));
     frame_release(&even);
     return done;
 }

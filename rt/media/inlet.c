@@ -2,6 +2,7 @@
 
 #include "rt/media/arrays/array_file.h"
 #include "rt/media/convert.h"
+#include "rt/media/grey.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -38,10 +39,21 @@ struct Feed {
 
 static Clip clip_of(const ReaderInfo *info);
 
+static bool open_grey(Inlet *input, Port *port, Error *error) {
+    input->options.unclamped = true;
+    if (!(input->unused = reader_open(input->path, &input->options, error))) return false;
+    input->info = *reader_info(input->unused);
+    if (!input->info.still)
+        return error_set(
+            error, "%s: the input '%s' is an array, so it takes a .npy, .csv or .cube file, or one image",
+            input->path, port->name);
+    input->type = (Port){.kind = PORT_ARRAY, .real = input->info.deep, .unclamped = input->info.deep};
+    port->real = input->info.deep, port->wide = false, port->rank = 2;
+    return true;
+}
+
 static bool open_array(Inlet *input, Port *port, Error *error) {
-    if (!array_path(input->path))
-        return error_set(error, "%s: the input '%s' is an array, so it takes a .npy, .csv or .cube file",
-                         input->path, port->name);
+    if (!array_path(input->path)) return open_grey(input, port, error);
     if (!array_read(input->path, port->wide, &input->array, &input->options.notes, error)) return false;
     port->real = input->array.is_float;
     port->wide = input->array.wide;
@@ -54,6 +66,7 @@ static bool open_media(Inlet *input, Port *port, Error *error) {
         return error_set(error, "%s: this is an array file, but the input '%s' is not declared (array)",
                          input->path, port->name);
     input->options.unclamped = port->unclamped;
+    input->options.native = port->yuv;
     if (!(input->unused = reader_open(input->path, &input->options, error))) return false;
     input->info = *reader_info(input->unused);
     port->shallow = port->unclamped && !input->info.deep;
@@ -71,7 +84,10 @@ Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bo
     Inlet *input = calloc(1, sizeof *input);
     if (!input) return error_set(error, "out of memory"), NULL;
     *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER, .path = path, .options = *options, .keep = keep};
-    if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error)) return input;
+    if (port->kind == PORT_LIST)
+        error_set(error, "%s: the input '%s' is a list, which no file can hold", path, port->name);
+    else if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error))
+        return input;
     inlet_close(input);
     return NULL;
 }
@@ -134,7 +150,9 @@ bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
     ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
     if (status == READ_END) error_set(link->error, "%s: there is no picture in it", input->path);
     bool loaded = status == READ_PICTURE &&
-                  frame_unpack(engine, link, picture, &input->type, &input->first_use, &input->given.frame);
+                  frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use,
+                               &input->given.frame) &&
+                  (input->type.kind != PORT_ARRAY || grey_to_array(link, &input->given.frame));
     picture_release(picture);
     return loaded;
 }
@@ -172,6 +190,10 @@ Reader *feed_follow(Feed *feed) {
     }
     feed->followed = true;
     return feed->reader;
+}
+
+const Port *feed_type(const Feed *feed) {
+    return &feed->input->type;
 }
 
 static bool keep_picture(Feed *feed, Picture *picture, Error *error) {
@@ -215,7 +237,7 @@ static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Link *li
 
 static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
     Inlet *input = ((Feed *)feed)->input;
-    return frame_unpack(engine, link, picture, &input->type, &input->first_use, frame);
+    return frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use, frame);
 }
 
 static void feed_release(void *opened, void *picture) {
@@ -243,5 +265,7 @@ static Clip clip_of(const ReaderInfo *info) {
                   .height = info->height,
                   .frames = info->frames,
                   .fps = info->fps,
-                  .still = info->still};
+                  .tags = info->tags,
+                  .still = info->still,
+                  .counted = info->counted};
 }

@@ -28,5 +28,7 @@ const char *inlet_shortfall(const Inlet *input);
 
 // For a writer to follow, before the pass reads a frame. It then lasts as long as the input.
 Reader *feed_follow(Feed *feed);
+// What its pictures are unpacked to.
+const Port *feed_type(const Feed *feed);
 
 #endif

@@ -57,9 +57,10 @@ media_sources = files(
   'ffmpeg.c',
   'ffmpeg_compat.c',
   'frame.c',
+  'grey.c',
   'inlet.c',
   'libav.c',
-
+  'native.c',
   'outlet.c',
   'path.c',
   'picture.c',
@@ -116,7 +117,8 @@ media_sources = files(
   'write/encoder_plan.c',
   'write/formats.c',
   'write/output_file.c',
+  'write/relabel.c',
   'write/tagging.c',
   'write/video_sink.c',
   'write/writer.c',
-) + [embed.process(files('yuv_pixel.h'))]
+)

@@ -1,6 +1,7 @@
 #include "rt/media/outlet.h"
 
 #include "rt/media/convert.h"
+#include "rt/media/grey.h"
 #include "rt/media/inlet.h"
 #include "rt/thread.h"
 
@@ -12,11 +13,20 @@ bool outlet_check_name(const Outlet *output, Error *error) {
         return table_path(output->path) ||
                error_set(error, "%s: the output '%s' is a table, so it takes a .csv or a .jsonl file",
                          output->path, output->port->name);
-    bool array = array_path(output->path);
-    return array == (output->port->kind == PORT_ARRAY) || array_path_may_be_image(output->path) ||
-           error_set(error,
-                     array ? "%s: the output '%s' is not an array, so it takes an image or a video file"
-                           : "%s: the output '%s' is an array, so it takes a .npy or a .csv file",
+    return !array_path(output->path) || output->port->kind == PORT_ARRAY ||
+           array_path_may_be_image(output->path) ||
+           error_set(error, "%s: the output '%s' is not an array, so it takes an image or a video file",
+                     output->path, output->port->name);
+}
+
+static bool takes_pictures(const Outlet *output) {
+    return output->port->kind != PORT_ARRAY || !array_path(output->path);
+}
+
+static bool refuse_array(const Outlet *output, Error *error) {
+    return error_set(error,
+                     "%s: the output '%s' is an array, so it takes a .npy or a .csv file, unless it has 2 "
+                     "dimensions and holds numbers",
                      output->path, output->port->name);
 }
 
@@ -25,7 +35,13 @@ bool outlet_open(Outlet *output, Error *error) {
     if (output->port->kind == PORT_TABLE)
         return (output->table =
                     table_writer_open(output->path, output->port->table, &output->options, error)) != NULL;
-    if (output->port->kind != PORT_ARRAY)
+    output->settled = !output->options.tagged;
+    if (output->port->kind == PORT_ARRAY && takes_pictures(output)) {
+        if (output->port->rows || (output->port->rank && output->port->rank != 2))
+            return refuse_array(output, error);
+        output->options.still = !output->port->moving;
+    }
+    if (takes_pictures(output))
         return (output->writer = writer_open(output->path, &output->options, error)) != NULL;
     return (output->arrays =
                 array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
@@ -35,19 +51,53 @@ static bool start_pass(Sink *sink, const SinkStart *start, Error *error) {
     Outlet *output = (Outlet *)sink;
     if (output->writer) return true;
     output->options.follow = start->feed ? feed_follow(start->feed) : NULL;
+    output->fed = start->feed ? feed_type(start->feed) : NULL;
     output->options.fps = start->fps;
     output->options.trimmed = start->trimmed;
     output->options.still = start->still;
     return outlet_open(output, error);
 }
 
-static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *frame) {
-    const Outlet *output = (Outlet *)sink;
+static Picture *make_picture(const Outlet *output, const Engine *engine, Link *link, const Frame *frame,
+                             const Port *type, const Picture *origin) {
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
-    if (!picture || frame_pack(engine, link, frame, output->port->real, picture)) return picture;
+    Packing packing = {.type = type, .dither = output->options.encoder.dither};
+    if (origin) packing.origin = (Origin){origin, output->fed->real, output->fed->unclamped, NULL};
+    if (!picture || frame_pack(engine, link, frame, packing, picture)) return picture;
     picture_release(picture);
     return NULL;
+}
+
+// What `pack` gives. The first frame's tags decide the file's format, so until they are known the picture is
+// made later, in its turn.
+typedef struct {
+    Picture *picture;
+    const Picture *origin;
+} Packed;
+
+static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin) {
+    const Outlet *output = (Outlet *)sink;
+    Packed *packed = calloc(1, sizeof *packed);
+    if (!packed) return error_set(link->error, "out of memory"), NULL;
+    packed->origin = origin;
+    if (!output->settled ||
+        (packed->picture = make_picture(output, engine, link, frame, output->port, origin)))
+        return packed;
+    free(packed);
+    return NULL;
+}
+
+static void drop(void *packed) {
+    picture_release(((Packed *)packed)->picture);
+    free(packed);
+}
+
+static bool settle(Outlet *output, const Frame *frame, Error *error) {
+    const int64_t *size = frame->plane[0]->shape.size;
+    Tags tags = output->port->yuv ? frame_yuv_tags(frame) : frame->tags;
+    return output->settled ||
+           (output->settled = writer_settle(output->writer, tags, (int)size[0], (int)size[1], error));
 }
 
 static bool put_picture(Outlet *output, Link *link, Picture *picture, FrameTime time) {
@@ -73,13 +123,27 @@ static bool put_array(Outlet *output, Link *link, Buffer *array) {
     return array_writer_put(output->arrays, &data, link->error);
 }
 
-static bool put(Sink *sink, Link *link, const Frame *frame, void *picture, FrameTime time) {
-    return picture ? put_picture((Outlet *)sink, link, picture, time)
-                   : put_array((Outlet *)sink, link, frame->plane[0]);
+static bool put_grey(Outlet *output, Link *link, Buffer *array, FrameTime time) {
+    if (array->shape.size[2] * array->shape.size[3] != 1) return refuse_array(output, link->error);
+    Frame grey = {0};
+    Picture *picture = grey_from_array(link, array, output->path, &grey)
+                           ? make_picture(output, output->engine, link, &grey,
+                                          &(Port){.real = true, .unclamped = true}, NULL)
+                           : NULL;
+    frame_release(&grey);
+    return picture && put_picture(output, link, picture, time);
 }
 
-static void drop(void *picture) {
-    picture_release(picture);
+static bool put(Sink *sink, Link *link, const Frame *frame, void *taken, FrameTime time) {
+    Outlet *output = (Outlet *)sink;
+    if (output->port->kind == PORT_ARRAY)
+        return output->writer ? put_grey(output, link, frame->plane[0], time)
+                              : put_array(output, link, frame->plane[0]);
+    Packed packed = taken ? *(Packed *)taken : (Packed){0};
+    free(taken);
+    if (!packed.picture && settle(output, frame, link->error))
+        packed.picture = make_picture(output, output->engine, link, frame, output->port, packed.origin);
+    return packed.picture && put_picture(output, link, packed.picture, time);
 }
 
 static bool add_rows(Sink *sink, const char *rows, Error *error) {
@@ -95,11 +159,14 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
     return (Outlet){.sink = {put, start_pass, pack, drop, .add_rows = add_rows},
                     .path = path,
                     .port = port,
+                    .engine = engine,
                     .options = {.encoder = *encoder,
                                 .threads = pool_threads(engine->pool),
                                 .deep = port->real && !port->shallow,
                                 .alpha = port->alpha,
                                 .unclamped = port->unclamped,
+                                .yuv = port->yuv,
+                                .tagged = port->tagged && port->kind != PORT_ARRAY,
                                 .still = true,
                                 .fps = 25,
                                 .stop = engine->stop,
@@ -107,9 +174,8 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
 }
 
 bool outlet_write(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
-    if (output->port->kind == PORT_ARRAY) return put_array(output, link, frame->plane[0]);
-    Picture *picture = pack(&output->sink, engine, link, frame);
-    return picture && put_picture(output, link, picture, (FrameTime){0});
+    output->engine = engine;
+    return put(&output->sink, link, frame, NULL, (FrameTime){0});
 }
 
 void outlet_rewind(Outlet *output) {

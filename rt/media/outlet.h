@@ -10,8 +10,11 @@ typedef struct {
     Sink sink; // first, as the evaluator passes its address back
     const char *path;
     const Port *port;
+    const Engine *engine;
     WriterOptions options; // `follow`, `fps`, `still` and `trimmed` are set before outlet_open
     Writer *writer;
+    atomic_bool settled; // the writer knows the tags, or needs none
+    const Port *fed;     // the input that is followed, or NULL
     ArrayWriter *arrays;
     TableWriter *table;
     int64_t given, written; // pictures, or bytes of rows, in this attempt at the job, and in all attempts

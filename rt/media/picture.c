@@ -1,15 +1,11 @@
 #include "rt/media/frame.h"
 #include "rt/media/rows.h"
 #include "rt/media/stills/samples.h"
+#include "rt/media/tags.h"
+#include "rt/media/yuv.h"
 
 #include <libavutil/imgutils.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-extern const char embedded_yuv_pixel_h[];
-
-enum { GPU_BLOCK_THREADS = 256 };
 
 Picture *picture_wrap(AVFrame *frame, Error *error) {
     if (!frame) return NULL;
@@ -41,81 +37,49 @@ void picture_release(Picture *picture) {
     free(picture);
 }
 
-typedef struct {
-    double red, blue;
-} LumaWeights;
-
-static LumaWeights luma_weights(enum AVColorSpace matrix) {
-    switch (matrix) {
-    case AVCOL_SPC_BT709: return (LumaWeights){0.2126, 0.0722};
-    case AVCOL_SPC_BT2020_NCL:
-    case AVCOL_SPC_BT2020_CL: return (LumaWeights){0.2627, 0.0593};
-    case AVCOL_SPC_SMPTE240M: return (LumaWeights){0.212, 0.087};
-    case AVCOL_SPC_FCC: return (LumaWeights){0.30, 0.11};
-    default: return (LumaWeights){0.299, 0.114};
-    }
+Tags picture_tags(const Picture *picture, Tags labels) {
+    return tags_of_samples(picture->frame, labels);
 }
 
-static YuvReal real_formula(enum AVColorSpace matrix, bool full_range, int depth) {
-    LumaWeights weights = luma_weights(matrix);
-    double red = weights.red, blue = weights.blue, green = 1 - red - blue;
-    double unit = 1 << (depth - 8), most = (1 << depth) - 1;
-    // Native steps for each step of a channel.
-    double luma = (full_range ? most : 219 * unit) / 255, chroma = (full_range ? most : 224 * unit) / 255;
-    return (YuvReal){
-        .luma_zero = (float)(full_range ? 0 : 16 * unit),
-        .chroma_zero = (float)(128 * unit),
-        .most = (float)most,
-        .luma_gain = (float)(1 / luma),
-        .red_cr = (float)(2 * (1 - red) / chroma),
-        .green_cb = (float)(-2 * (1 - blue) * blue / green / chroma),
-        .green_cr = (float)(-2 * (1 - red) * red / green / chroma),
-        .blue_cb = (float)(2 * (1 - blue) / chroma),
-        .luma_r = (float)(red * luma),
-        .luma_g = (float)(green * luma),
-        .luma_b = (float)(blue * luma),
-        .cb_red = (float)(-red / (2 * (1 - blue)) * chroma),
-        .cb_blue = (float)(chroma / 2),
-        .cr_red = (float)(chroma / 2),
-        .cr_blue = (float)(-blue / (2 * (1 - red)) * chroma),
-    };
+bool picture_is_yuv(const Picture *picture) {
+    return format_is_yuv(picture->frame->format);
 }
 
-static YuvFixed fixed_formula(const YuvReal *k) {
-    // The biases hold one more than the rounding half, for what the multiplications cut off.
-    return (YuvFixed){
-        .luma_gain = (unsigned short)lroundf(k->luma_gain * 8192),
-        .red_cr = (short)lroundf(k->red_cr * 8192),
-        .green_cb = (short)lroundf(k->green_cb * 8192),
-        .green_cr = (short)lroundf(k->green_cr * 8192),
-        .blue_cb = (short)lroundf(k->blue_cb * 8192),
-        .bias = (short)(17 - lroundf(k->luma_zero * k->luma_gain * 32)),
-        .luma_r = (unsigned short)lroundf(k->luma_r * 65536),
-        .luma_g = (unsigned short)lroundf(k->luma_g * 65536),
-        .luma_b = (unsigned short)lroundf(k->luma_b * 65536),
-        .luma_bias = (unsigned short)(129 + lroundf(k->luma_zero * 256)),
-        .cb_red = (short)lroundf(k->cb_red * 32768),
-        .cb_blue = (short)lroundf(k->cb_blue * 32768),
-        .cr_red = (short)lroundf(k->cr_red * 32768),
-        .cr_blue = (short)lroundf(k->cr_blue * 32768),
-    };
+bool picture_is_float(const Picture *picture) {
+    return samples_are_float(picture->frame->format);
+}
+
+bool picture_suits(const Picture *picture, Tags tags) {
+    Tags own = picture_tags(picture, tags);
+    LumaWeights have = luma_weights(tags_get(own, TAGS_MATRIX)),
+                want = luma_weights(tags_get(tags, TAGS_MATRIX));
+    bool fields = (tags_get(own, TAGS_FIELDS) > FIELDS_PROGRESSIVE) ==
+                  (tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE);
+    return picture_is_yuv(picture) && have.red == want.red &&
+           (tags_get(own, TAGS_RANGE) == RANGE_FULL) == (tags_get(tags, TAGS_RANGE) == RANGE_FULL) &&
+           tags_get(own, TAGS_SHIFT_X) == tags_get(tags, TAGS_SHIFT_X) &&
+           tags_get(own, TAGS_SHIFT_Y) == tags_get(tags, TAGS_SHIFT_Y) &&
+           (fields || !tags_get(own, TAGS_SHIFT_Y));
 }
 
 static YuvTask yuv_task(const AVFrame *frame, const Planes *planes) {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
-    int depth = format_depth(frame->format);
     YuvTask task = {
         .stride = planes->stride,
         .width = frame->width,
         .height = frame->height,
         .shift_x = layout->log2_chroma_w,
         .shift_y = layout->log2_chroma_h,
-        .fields = layout->log2_chroma_h && ffmpeg_frame_fields(frame) != AV_FIELD_PROGRESSIVE,
-        .wide = depth > 8,
+        .wide = format_depth(frame->format) > 8,
         .deep = planes->deep,
-        .real = real_formula(frame->colorspace, frame->color_range == AVCOL_RANGE_JPEG, depth),
     };
-    if (!task.wide) task.fixed = fixed_formula(&task.real);
+    yuv_prepare(&task, tags_of_samples(frame, 0), planes->unclamped, false);
+    const Origin *origin = planes->origin;
+    if (origin) yuv_prepare_origin(&task, origin->deep, origin->unclamped);
+    for (int i = 0; origin && i < 3; i++) {
+        task.origin[i] = origin->native ? origin->native[i] : origin->picture->frame->data[i];
+        task.origin_stride[i] = origin->picture->frame->linesize[i];
+    }
     for (int i = 0; i < 4; i++) task.plane[i] = planes->plane[i];
     for (int i = 0; i < layout->nb_components; i++) {
         task.native[i] = frame->data[i];
@@ -168,29 +132,20 @@ bool picture_bytes(const Picture *picture, PictureBytes *bytes) {
     return true;
 }
 
-static void describe_launch(const AVFrame *frame, void *const native[4], const Planes *planes,
-                            const char *kernel, PictureLaunch *launch) {
+static void describe_launch(const AVFrame *frame, void *const native[4], const Planes *planes, bool packing,
+                            PictureLaunch *launch) {
     YuvTask task = yuv_task(frame, planes);
     for (int i = 0; i < 4; i++)
         if (task.native[i]) task.native[i] = native[i];
-    unsigned squares = (unsigned)((frame->width + 1) / 2) * (unsigned)((frame->height + 1) / 2);
-    *launch = (PictureLaunch){
-        .source = embedded_yuv_pixel_h,
-        .kernel = kernel,
-        .blocks = (squares + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS,
-        .threads = GPU_BLOCK_THREADS,
-        .argument_size = sizeof task,
-    };
-    _Static_assert(sizeof task <= sizeof launch->argument, "the task must fit a launch");
-    memcpy(launch->argument, &task, sizeof task);
+    yuv_describe_launch(&task, packing, launch);
 }
 
 void picture_unpack_launch(const Picture *picture, void *const native[4], const Planes *planes,
                            PictureLaunch *launch) {
-    describe_launch(picture->frame, native, planes, "vp_yuv_unpack", launch);
+    describe_launch(picture->frame, native, planes, false, launch);
 }
 
 void picture_pack_launch(const Picture *picture, void *const native[4], const Planes *planes,
                          PictureLaunch *launch) {
-    describe_launch(picture->frame, native, planes, "vp_yuv_pack", launch);
+    describe_launch(picture->frame, native, planes, true, launch);
 }

@@ -2,6 +2,7 @@
 #ifndef VPI_RT_MEDIA_PICTURE_H
 #define VPI_RT_MEDIA_PICTURE_H
 
+#include "lang/tags.h"
 #include "rt/error.h"
 #include "rt/frame_time.h"
 
@@ -9,19 +10,34 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef struct Picture Picture;
+
+// The picture that a script was given, in the size and format of the one that is packed. Where the pixels
+// that share a chroma sample are as they were unpacked from it, its samples are taken.
+typedef struct {
+    const Picture *picture;
+    bool deep, unclamped; // of the planes that it was unpacked to
+    void *const *native;  // its planes on a device, for a launch
+} Origin;
+
 // R, G, B and A from 0 to 255: bytes, or floats when deep. Two entries may be the same memory when packing.
 typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
     bool deep;
-    bool unclamped; // unpacking keeps a file's floats outside 0 to 1
+    bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
+    const Origin *origin; // may be NULL; with one, rows are packed from a multiple of 4
 } Planes;
-
-typedef struct Picture Picture;
 
 int picture_width(const Picture *picture);
 int picture_height(const Picture *picture);
 FrameTime picture_time(const Picture *picture);
+// The tags that its samples have, with the others from `labels`.
+Tags picture_tags(const Picture *picture, Tags labels);
+bool picture_is_yuv(const Picture *picture);
+bool picture_is_float(const Picture *picture);
+// Whether YUV planes with these tags mean the same in it, their depth aside.
+bool picture_suits(const Picture *picture, Tags tags);
 // Any thread; NULL is ignored.
 void picture_release(Picture *picture);
 

@@ -63,6 +63,20 @@ enum AVPixelFormat format_planar_yuv(int shift_x, int shift_y, int depth, bool a
     return AV_PIX_FMT_NONE;
 }
 
+enum AVPixelFormat format_deep_enough(bool half_x, bool half_y, int depth, bool alpha) {
+    for (depth = depth < 8 ? 8 : depth > 16 ? 16 : depth; depth <= 16; depth++) {
+        enum AVPixelFormat format = format_planar_yuv(half_x, half_y, depth, alpha);
+        if (format != AV_PIX_FMT_NONE) return format;
+    }
+    return alpha ? AV_PIX_FMT_YUVA444P16 : AV_PIX_FMT_YUV444P16;
+}
+
+enum AVPixelFormat format_nearest_planar(enum AVPixelFormat format) {
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
+    return format_deep_enough(layout->log2_chroma_w, layout->log2_chroma_h, format_depth(format),
+                              format_has_alpha(format));
+}
+
 bool format_is_hdr(enum AVColorTransferCharacteristic transfer) {
     return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
 }

@@ -16,6 +16,10 @@ bool format_is_direct(enum AVPixelFormat format);
 enum AVPixelFormat format_interleaved(bool grey, bool alpha, bool deep);
 // AV_PIX_FMT_NONE when FFmpeg has no such format.
 enum AVPixelFormat format_planar_yuv(int shift_x, int shift_y, int depth, bool alpha);
+// The first planar YUV format that has at least this depth, or 16 bits.
+enum AVPixelFormat format_deep_enough(bool half_x, bool half_y, int depth, bool alpha);
+// A direct format that holds all of this YUV one.
+enum AVPixelFormat format_nearest_planar(enum AVPixelFormat format);
 bool format_is_hdr(enum AVColorTransferCharacteristic transfer);
 // The matrix that players assume for video with no tag.
 enum AVColorSpace format_usual_matrix(int height);

@@ -16,6 +16,21 @@ typedef struct {
     Planes planes;
 } RgbTask;
 
+// One plane of YUV between a codec's bytes or words and a script's bytes or floats.
+typedef struct {
+    uint8_t *codes;
+    void *cells;
+    int64_t code_stride, cell_stride; // in bytes, and in cells
+    int width;
+    bool wide, deep;
+    bool dither;
+    float scale, most; // codes for each step of a cell, and the last code
+} CodeTask;
+
+void rows_convert_codes(const CodeTask *task, bool packing, int top, int bottom);
+// Adds to deep cells what makes them dithered when they are rounded to multiples of `step`.
+void rows_add_dither(const float *from, float *to, int width, int y, float step);
+
 // Every level up to rows_best_level() can run here, and all give the same bytes.
 void rows_convert_yuv(const YuvTask *task, bool packing, int top, int bottom, VectorLevel level);
 void rows_convert_rgb(const RgbTask *task, bool packing, int top, int bottom, VectorLevel level);

@@ -1,5 +1,7 @@
 #include "rt/media/rows.h"
 
+#include <string.h>
+
 // Two neighbouring bytes as one 16-bit lane. Masks and shifts then do the work of shuffles, and a pair lines
 // up with its chroma sample.
 typedef uint16_t __attribute__((may_alias, aligned(1))) Pair;
@@ -39,7 +41,7 @@ ROWS_INLINE void unpack_bytes(YuvFixed k, const Pair *restrict luma, const uint8
 
 ROWS_INLINE void unpack_reals(YuvReal k, const void *restrict luma, const void *restrict cb,
                               const void *restrict cr, void *restrict r, void *restrict g, void *restrict b,
-                              int64_t pairs, bool halved, bool wide, bool deep) {
+                              int64_t pairs, bool halved, int wide, bool deep) {
     int step = halved ? 2 : 1;
     for (int64_t i = 0; i < pairs * 2 / step; i++) {
         float u = yuv_get_native(cb, i, wide), v = yuv_get_native(cr, i, wide);
@@ -54,7 +56,7 @@ ROWS_INLINE void unpack_reals(YuvReal k, const void *restrict luma, const void *
 }
 
 ROWS_INLINE void unpack_alpha(const void *restrict from, void *restrict to, int64_t count, float most,
-                              bool wide, bool deep) {
+                              int wide, bool deep) {
     if (from)
         for (int64_t x = 0; x < count; x++)
             yuv_set_plane(to, x, deep, yuv_alpha_to_plane(yuv_get_native(from, x, wide), most));
@@ -62,7 +64,7 @@ ROWS_INLINE void unpack_alpha(const void *restrict from, void *restrict to, int6
         for (int64_t x = 0; x < count; x++) yuv_set_plane(to, x, deep, 255.0f);
 }
 
-ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, bool wide, bool deep) {
+ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
     const void *luma = yuv_row(task, 0, y);
     const void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
     const void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
@@ -87,11 +89,11 @@ ROWS_INLINE void pack_luma_bytes(YuvFixed k, const Pair *r, const Pair *g, const
 }
 
 ROWS_INLINE void pack_luma_reals(YuvReal k, const void *r, const void *g, const void *b, void *restrict luma,
-                                 int64_t count, bool wide, bool deep) {
+                                 int64_t count, int wide, bool deep) {
     for (int64_t x = 0; x < count; x++)
-        yuv_set_native(luma, x, wide,
-                       yuv_real_luma(&k, yuv_get_plane(r, x, deep), yuv_get_plane(g, x, deep),
-                                     yuv_get_plane(b, x, deep)));
+        yuv_put_native(&k, luma, x, wide,
+                       yuv_real_luma(&k, yuv_get_level(&k, r, x, deep), yuv_get_level(&k, g, x, deep),
+                                     yuv_get_level(&k, b, x, deep)));
 }
 
 ROWS_INLINE short byte_sum(const uint8_t *row, int64_t i, int64_t below, bool halved) {
@@ -112,20 +114,20 @@ ROWS_INLINE void pack_chroma_bytes(YuvFixed k, const uint8_t *r, const uint8_t *
 }
 
 ROWS_INLINE void pack_chroma_reals(YuvReal k, const void *r, const void *g, const void *b, int64_t below,
-                                   void *restrict cb, void *restrict cr, int64_t count, bool halved,
-                                   bool wide, bool deep) {
+                                   void *restrict cb, void *restrict cr, int64_t count, bool halved, int wide,
+                                   bool deep) {
     for (int64_t i = 0; i < count; i++) {
         int64_t x = halved ? 2 * i : i;
-        float red = yuv_sum(r, x, halved, below, deep);
-        float green = yuv_sum(g, x, halved, below, deep);
-        float blue = yuv_sum(b, x, halved, below, deep);
-        yuv_set_native(cb, i, wide, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
-        yuv_set_native(cr, i, wide, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
+        float red = yuv_sum(&k, r, x, halved, below, deep);
+        float green = yuv_sum(&k, g, x, halved, below, deep);
+        float blue = yuv_sum(&k, b, x, halved, below, deep);
+        yuv_put_native(&k, cb, i, wide, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
+        yuv_put_native(&k, cr, i, wide, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
     }
 }
 
-ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_t count, float most,
-                            bool wide, bool deep) {
+ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_t count, float most, int wide,
+                            bool deep) {
     if (from)
         for (int64_t x = 0; x < count; x++)
             yuv_set_native(to, x, wide, yuv_alpha_to_native(yuv_get_plane(from, x, deep), most));
@@ -133,7 +135,7 @@ ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_
         for (int64_t x = 0; x < count; x++) yuv_set_native(to, x, wide, most);
 }
 
-ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, bool wide, bool deep) {
+ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
     const void *r = rows_plane(task->plane[0], task->stride, y, deep);
     const void *g = rows_plane(task->plane[1], task->stride, y, deep);
     const void *b = rows_plane(task->plane[2], task->stride, y, deep);
@@ -157,44 +159,140 @@ ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, bool wide, bo
         pack_chroma_bytes(task->fixed, r, g, b, below, cb, cr, count, halved);
 }
 
-ROWS_INLINE void convert_row(const YuvTask *task, bool packing, int y, bool halved, bool wide, bool deep) {
+ROWS_INLINE void convert_row(const YuvTask *task, bool packing, int y, bool halved, int wide, bool deep) {
     if (packing)
         pack_row(task, y, halved, wide, deep);
     else
         unpack_row(task, y, halved, wide, deep);
 }
 
+enum { STRETCH = 512 };
+
+ROWS_INLINE int compare_cells(uint8_t *restrict same, void *const *was, const void *r, const void *g,
+                              const void *b, int count, bool was_deep, bool deep) {
+    const void *was_r = was[0], *was_g = was[1], *was_b = was[2];
+    uint8_t any = 0;
+    for (int x = 0; x < count; x++) {
+        if (was_deep || deep)
+            same[x] &= (uint8_t)((yuv_get_cell(was_r, x, was_deep) == yuv_get_cell(r, x, deep)) &
+                                 (yuv_get_cell(was_g, x, was_deep) == yuv_get_cell(g, x, deep)) &
+                                 (yuv_get_cell(was_b, x, was_deep) == yuv_get_cell(b, x, deep)));
+        else
+            same[x] &= !((((const uint8_t *)was_r)[x] ^ ((const uint8_t *)r)[x]) |
+                         (((const uint8_t *)was_g)[x] ^ ((const uint8_t *)g)[x]) |
+                         (((const uint8_t *)was_b)[x] ^ ((const uint8_t *)b)[x]));
+        any |= same[x];
+    }
+    return any;
+}
+
+// Clears `same` where row y is not what `again` unpacks. Returns whether any is left.
+ROWS_INLINE int compare_row(const YuvTask *task, const YuvTask *again, int left, int y, uint8_t *same,
+                            VectorLevel level) {
+    rows_convert_yuv(again, false, y, y + 1, level);
+    const void *now[3];
+    for (int k = 0; k < 3; k++)
+        now[k] = (uint8_t *)rows_plane(task->plane[k], task->stride, y, task->deep) +
+                 (task->deep ? 4 * left : left);
+    switch (again->deep << 1 | task->deep) {
+    case 0: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, false, false);
+    case 1: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, false, true);
+    case 2: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, true, false);
+    default: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, true, true);
+    }
+}
+
+#define RESTORE(type)                                               \
+    for (int x = 0; x < count; x++) {                               \
+        type old = ((const type *)from)[x], made = ((type *)to)[x]; \
+        ((type *)to)[x] = same[x] ? old : made;                     \
+    }
+
+ROWS_INLINE void restore(const YuvTask *task, int component, int left, int y, const uint8_t *restrict same,
+                         int count) {
+    int64_t start = (int64_t)left << task->wide;
+    const void *restrict from = task->origin[component] + task->origin_stride[component] * y + start;
+    void *restrict to = yuv_row(task, component, y) + start;
+    // NOLINTBEGIN(bugprone-macro-parentheses)
+    if (task->wide == YUV_BYTES) RESTORE(uint8_t)
+    if (task->wide == YUV_WORDS) RESTORE(uint16_t)
+    if (task->wide == YUV_FLOATS) RESTORE(float)
+    // NOLINTEND(bugprone-macro-parentheses)
+}
+
+// Puts back the origin's samples in a stretch of the rows that share chroma with row y.
+ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int y, VectorLevel level) {
+    _Alignas(64) uint8_t same[STRETCH], shared[STRETCH];
+    int count = again->width = (task->width & ~1) - left < STRETCH ? (task->width & ~1) - left : STRETCH;
+    int other = yuv_below(task, y) ? y + yuv_row_step(task, y) : y;
+    for (int k = 0; k < 3; k++)
+        again->native[k] = task->origin[k] + ((int64_t)left >> (k ? task->shift_x : 0) << task->wide);
+    memset(same, 1, sizeof same);
+    if (!compare_row(task, again, left, y, same, level) ||
+        (other != y && !compare_row(task, again, left, other, same, level)))
+        return;
+    for (int64_t x = 0; task->shift_x && x < count / 2; x++) {
+        shared[x] = ((Pair *)same)[x] == join(1, 1);
+        ((Pair *)same)[x] = join(shared[x], shared[x]);
+    }
+    restore(task, 0, left, y, same, count);
+    if (other != y) restore(task, 0, left, other, same, count);
+    for (int k = 1; k < 3; k++)
+        restore(task, k, left >> task->shift_x, yuv_chroma_y(task, y), task->shift_x ? shared : same,
+                count >> task->shift_x);
+}
+
+// What yuv_is_unchanged decides for one sample, for whole rows.
+ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, VectorLevel level) {
+    _Alignas(64) float was[3][STRETCH];
+    YuvTask again = *task;
+    again.stride = 0, again.deep = task->origin_deep, again.real = task->origin_real;
+    again.plane[3] = NULL;
+    for (int k = 0; k < 3; k++) again.plane[k] = was[k], again.native_stride[k] = task->origin_stride[k];
+    for (int y = top; y < bottom; y++)
+        for (int left = 0; !(y & yuv_row_step(task, y)) && left < task->width - 1; left += STRETCH)
+            keep_stretch(task, &again, left, y, level);
+}
+
 // The flags become constants, so that each loop is compiled for one layout.
-ROWS_INLINE void convert_rows(const YuvTask *task, bool packing, int top, int bottom) {
+ROWS_INLINE void convert_layout(const YuvTask *task, bool packing, int y, bool halved) {
+    switch (task->wide << 1 | task->deep) {
+    case 0: convert_row(task, packing, y, halved, YUV_BYTES, false); break;
+    case 1: convert_row(task, packing, y, halved, YUV_BYTES, true); break;
+    case 2: convert_row(task, packing, y, halved, YUV_WORDS, false); break;
+    case 3: convert_row(task, packing, y, halved, YUV_WORDS, true); break;
+    default: convert_row(task, packing, y, halved, YUV_FLOATS, true); break;
+    }
+}
+
+ROWS_INLINE void convert_rows(const YuvTask *task, bool packing, int top, int bottom, VectorLevel level) {
     for (int y = top; y < bottom; y++) {
-        switch (task->shift_x << 2 | task->wide << 1 | task->deep) {
-        case 0: convert_row(task, packing, y, false, false, false); break;
-        case 1: convert_row(task, packing, y, false, false, true); break;
-        case 2: convert_row(task, packing, y, false, true, false); break;
-        case 3: convert_row(task, packing, y, false, true, true); break;
-        case 4: convert_row(task, packing, y, true, false, false); break;
-        case 5: convert_row(task, packing, y, true, false, true); break;
-        case 6: convert_row(task, packing, y, true, true, false); break;
-        default: convert_row(task, packing, y, true, true, true); break;
-        }
+        if (task->shift_x)
+            convert_layout(task, packing, y, true);
+        else
+            convert_layout(task, packing, y, false);
+        // While the rows are in the cache.
+        if (packing && task->origin[0] && (y % 4 == 3 || y + 1 == bottom))
+            keep_unchanged(task, y & ~3, y + 1, level);
     }
 }
 
 ROWS_AVX512 static void convert_avx512(const YuvTask *task, bool packing, int top, int bottom) {
-    convert_rows(task, packing, top, bottom);
+    convert_rows(task, packing, top, bottom, VECTORS_AVX512);
 }
 
 ROWS_AVX2 static void convert_avx2(const YuvTask *task, bool packing, int top, int bottom) {
-    convert_rows(task, packing, top, bottom);
+    convert_rows(task, packing, top, bottom, VECTORS_AVX2);
 }
 
-void rows_convert_yuv(const YuvTask *task, bool packing, int top, int bottom, VectorLevel level) {
+__attribute__((noinline)) void rows_convert_yuv(const YuvTask *task, bool packing, int top, int bottom,
+                                                VectorLevel level) {
     if (level == VECTORS_AVX512)
         convert_avx512(task, packing, top, bottom);
     else if (level == VECTORS_AVX2)
         convert_avx2(task, packing, top, bottom);
     else
-        convert_rows(task, packing, top, bottom);
+        convert_rows(task, packing, top, bottom, VECTORS_BASE);
     if (task->width % 2 == 0) return;
     int across = (task->width + 1) / 2;
     for (int y = top; y < bottom; y += 2) yuv_convert_square(task, y / 2 * across + across - 1, packing);

@@ -1,5 +1,7 @@
 #include "rt/media/tags.h"
 
+#include "rt/media/pixel_format.h"
+
 #include <libavutil/avstring.h>
 #include <libavutil/mastering_display_metadata.h>
 #include <libavutil/opt.h>
@@ -190,4 +192,51 @@ bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from) {
         if (av_dict_set(to, key, entry->value, 0) < 0) return false;
     }
     return true;
+}
+
+_Static_assert((int)MATRIX_BT601 == (int)AVCOL_SPC_SMPTE170M && (int)RANGE_FULL == (int)AVCOL_RANGE_JPEG,
+               "FFmpeg has the same codes");
+
+static int fields_of(const AVFrame *frame) {
+    enum AVFieldOrder order = ffmpeg_frame_fields(frame);
+    return order == AV_FIELD_PROGRESSIVE ? FIELDS_PROGRESSIVE
+           : order == AV_FIELD_TT        ? FIELDS_TOP_FIRST
+                                         : FIELDS_BOTTOM_FIRST;
+}
+
+Tags tags_of_samples(const AVFrame *frame, Tags labels) {
+    if (!format_is_yuv(frame->format)) return labels;
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
+    bool full = frame->color_range == AVCOL_RANGE_JPEG || format_plain(frame->format) != frame->format;
+    Tags tags = tags_with(labels, TAGS_DEPTH, format_depth(frame->format));
+    tags = tags_with(tags, TAGS_MATRIX,
+                     frame->colorspace == AVCOL_SPC_UNSPECIFIED ? (int)format_usual_matrix(frame->height)
+                     : frame->colorspace == AVCOL_SPC_RGB       ? MATRIX_BT601
+                                                                : (int)frame->colorspace);
+    tags = tags_with(tags, TAGS_RANGE, full ? RANGE_FULL : RANGE_LIMITED);
+    tags = tags_with(tags, TAGS_FIELDS, fields_of(frame));
+    tags = tags_with(tags, TAGS_SHIFT_X, layout->log2_chroma_w > 0);
+    return tags_with(tags, TAGS_SHIFT_Y, layout->log2_chroma_h > 0);
+}
+
+Tags tags_for_script(const AVFrame *tags, int bits, bool video) {
+    bool standard = video && format_usual_matrix(tags->height) != AVCOL_SPC_BT709;
+    int transfer = tags->color_trc != AVCOL_TRC_UNSPECIFIED ? (int)tags->color_trc
+                   : video                                  ? AVCOL_TRC_BT709
+                   : bits > 16                              ? AVCOL_TRC_LINEAR
+                                                            : AVCOL_TRC_IEC61966_2_1;
+    int primaries = tags->color_primaries != AVCOL_PRI_UNSPECIFIED ? (int)tags->color_primaries
+                    : standard                                     ? AVCOL_PRI_SMPTE170M
+                                                                   : AVCOL_PRI_BT709;
+    double aspect = tags->sample_aspect_ratio.num > 0 && tags->sample_aspect_ratio.den > 0
+                        ? av_q2d(tags->sample_aspect_ratio)
+                        : 1;
+    Tags made = tags_with(0, TAGS_DEPTH, FFMIN(bits, 32));
+    made = tags_with(made, TAGS_MATRIX, (int)format_usual_matrix(tags->height));
+    made = tags_with(made, TAGS_RANGE, RANGE_LIMITED);
+    made = tags_with(made, TAGS_TRANSFER, transfer);
+    made = tags_with(made, TAGS_PRIMARIES, primaries);
+    made = tags_with(made, TAGS_FIELDS, fields_of(tags));
+    made = tags_with(made, TAGS_ASPECT, (int)(FFMIN(aspect, MOST_ASPECT) * ASPECT_UNIT + 0.5));
+    return video ? tags_of_samples(tags, made) : made;
 }

@@ -2,7 +2,14 @@
 #ifndef VPI_RT_MEDIA_TAGS_H
 #define VPI_RT_MEDIA_TAGS_H
 
+#include "lang/tags.h"
 #include "rt/media/ffmpeg.h"
+
+// As scripts see them, with what players assume in place of what the frame does not say. For RGB, the matrix
+// and the range are those that a conversion uses.
+Tags tags_for_script(const AVFrame *tags, int bits, bool video);
+// Replaces those that tell what a YUV frame's samples mean.
+Tags tags_of_samples(const AVFrame *frame, Tags labels);
 
 // Gives a frame the container's side data and colour tags, where it has none of its own.
 bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error);

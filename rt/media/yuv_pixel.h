@@ -15,10 +15,15 @@ typedef struct {
 
 // For every other pairing.
 typedef struct {
-    float luma_zero, chroma_zero, most;
+    float luma_zero, chroma_zero;
+    float least, most, steps; // of native samples; floats are rounded to 1 / steps, unless that is 0
+    float darkest, brightest; // of the planes
     float luma_gain, red_cr, green_cb, green_cr, blue_cb;
     float luma_r, luma_g, luma_b, cb_red, cb_blue, cr_red, cr_blue;
 } YuvReal;
+
+// Native floats are codes on the scale of 8 bits.
+enum { YUV_BYTES, YUV_WORDS, YUV_FLOATS };
 
 typedef struct {
     unsigned char *native[4]; // Y, Cb, Cr, and A or null
@@ -28,10 +33,15 @@ typedef struct {
     int width, height;
     int shift_x, shift_y; // 1 where chroma is halved
     int fields;           // 1 where it is halved downwards within each of two interlaced fields
-    int wide;             // native samples are 16-bit words
+    int wide;             // the type of native samples
     int deep;             // planes are floats
     YuvFixed fixed;
     YuvReal real;
+    // For packing; null, or samples like the native ones. They are taken where the planes are what they give.
+    unsigned char *origin[3];
+    long long origin_stride[3];
+    int origin_deep;
+    YuvReal origin_real;
 } YuvTask;
 
 typedef struct {
@@ -55,10 +65,14 @@ static inline short yuv_byte(short value) {
     return (short)(low > 255 ? 255 : low);
 }
 
-// NaN gives 0.
-static inline float yuv_clamp(float value, float most) {
-    float low = value > 0.0f ? value : 0.0f;
+// NaN gives `least`.
+static inline float yuv_between(float value, float least, float most) {
+    float low = value > least ? value : least;
     return low < most ? low : most;
+}
+
+static inline float yuv_clamp(float value, float most) {
+    return yuv_between(value, 0.0f, most);
 }
 
 // What one chroma sample adds to each pixel that it covers.
@@ -102,22 +116,23 @@ static inline YuvFloats yuv_real_colour(const YuvReal *k, float luma, float cb, 
     float u = cb - k->chroma_zero;
     float v = cr - k->chroma_zero;
     YuvFloats colour;
-    colour.r = yuv_clamp(grey + v * k->red_cr, 255.0f);
-    colour.g = yuv_clamp(grey + (u * k->green_cb + v * k->green_cr), 255.0f);
-    colour.b = yuv_clamp(grey + u * k->blue_cb, 255.0f);
+    colour.r = yuv_between(grey + v * k->red_cr, k->darkest, k->brightest);
+    colour.g = yuv_between(grey + (u * k->green_cb + v * k->green_cr), k->darkest, k->brightest);
+    colour.b = yuv_between(grey + u * k->blue_cb, k->darkest, k->brightest);
     return colour;
 }
 
 static inline float yuv_real_luma(const YuvReal *k, float r, float g, float b) {
-    return yuv_clamp(r * k->luma_r + g * k->luma_g + b * k->luma_b + k->luma_zero, k->most);
+    return yuv_between(r * k->luma_r + g * k->luma_g + b * k->luma_b + k->luma_zero, k->least, k->most);
 }
 
 static inline float yuv_real_chroma(const YuvReal *k, float by_red, float by_blue, float r, float g,
                                     float b) {
-    return yuv_clamp(((r - g) * by_red + (b - g) * by_blue) * 0.25f + k->chroma_zero, k->most);
+    return yuv_between(((r - g) * by_red + (b - g) * by_blue) * 0.25f + k->chroma_zero, k->least, k->most);
 }
 
 static inline float yuv_get_native(const void *row, long long x, int wide) {
+    if (wide == YUV_FLOATS) return ((const float *)row)[x];
     return wide ? (float)((const unsigned short *)row)[x] : (float)((const unsigned char *)row)[x];
 }
 
@@ -129,9 +144,26 @@ static inline void yuv_set_native(void *row, long long x, int wide, float value)
         ((unsigned char *)row)[x] = (unsigned char)whole;
 }
 
+static inline void yuv_put_native(const YuvReal *k, void *row, long long x, int wide, float value) {
+    if (wide == YUV_FLOATS)
+        ((float *)row)[x] = k->steps > 0.0f ? (float)(int)(value * k->steps + 0.5f) / k->steps : value;
+    else
+        yuv_set_native(row, x, wide, value);
+}
+
+static inline float yuv_get_cell(const void *plane, long long at, int deep) {
+    return deep ? ((const float *)plane)[at] : (float)((const unsigned char *)plane)[at];
+}
+
 // A float image may hold anything.
 static inline float yuv_get_plane(const void *plane, long long at, int deep) {
-    return deep ? yuv_clamp(((const float *)plane)[at], 255.0f) : (float)((const unsigned char *)plane)[at];
+    return deep ? yuv_clamp(yuv_get_cell(plane, at, 1), 255.0f) : yuv_get_cell(plane, at, 0);
+}
+
+// NaN gives 0.
+static inline float yuv_get_level(const YuvReal *k, const void *plane, long long at, int deep) {
+    float level = yuv_get_cell(plane, at, deep);
+    return deep ? yuv_between(level == level ? level : 0.0f, k->darkest, k->brightest) : level;
 }
 
 static inline void yuv_set_plane(void *plane, long long at, int deep, float value) {
@@ -172,14 +204,15 @@ static inline float yuv_alpha_to_native(float alpha, float most) {
 // The rest works one sample at a time: on a GPU for all of them, on the CPU for an odd last column.
 
 // Chroma is repeated here and averaged when packing, so a picture that passes unchanged keeps its chroma.
-static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
-    long long at = task->stride * y + x;
-    float luma = yuv_get_native(yuv_row(task, 0, y), x, task->wide);
-    float cb = yuv_get_native(yuv_row(task, 1, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide);
-    float cr = yuv_get_native(yuv_row(task, 2, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide);
+static inline YuvFloats yuv_colour(const YuvTask *task, int x, int y, int of_origin) {
+    unsigned char *const *from = of_origin ? task->origin : task->native;
+    const long long *stride = of_origin ? task->origin_stride : task->native_stride;
+    float luma = yuv_get_native(from[0] + stride[0] * y, x, task->wide);
+    float cb = yuv_get_native(from[1] + stride[1] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
+    float cr = yuv_get_native(from[2] + stride[2] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
     YuvFloats colour;
-    if (task->wide || task->deep) {
-        colour = yuv_real_colour(&task->real, luma, cb, cr);
+    if (task->wide || (of_origin ? task->origin_deep : task->deep)) {
+        colour = yuv_real_colour(of_origin ? &task->origin_real : &task->real, luma, cb, cr);
     } else {
         YuvBytes tint = yuv_fixed_tint(&task->fixed, (short)cb, (short)cr);
         short grey = yuv_fixed_grey(&task->fixed, (unsigned short)((int)luma << 8));
@@ -187,6 +220,12 @@ static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
         colour.g = (float)yuv_fixed_channel(grey, tint.g);
         colour.b = (float)yuv_fixed_channel(grey, tint.b);
     }
+    return colour;
+}
+
+static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
+    long long at = task->stride * y + x;
+    YuvFloats colour = yuv_colour(task, x, y, 0);
     yuv_set_plane(task->plane[0], at, task->deep, colour.r);
     yuv_set_plane(task->plane[1], at, task->deep, colour.g);
     yuv_set_plane(task->plane[2], at, task->deep, colour.b);
@@ -195,47 +234,76 @@ static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
     yuv_set_plane(task->plane[3], at, task->deep, yuv_alpha_to_plane(alpha, task->real.most));
 }
 
-static inline void yuv_pack_pixel(const YuvTask *task, int x, int y) {
+// Whether all the pixels under the chroma sample of (x, y) are what the origin gives.
+static inline int yuv_is_unchanged(const YuvTask *task, int x, int y) {
+    if (!task->origin[0]) return 0;
+    int step = yuv_row_step(task, y);
+    for (int corner = 0; corner < 4; corner++) {
+        int dx = corner & 1, dy = corner >> 1;
+        int u = (x & ~task->shift_x) + dx, v = (y & ~step) + dy * step;
+        if (dx > task->shift_x || dy > step || u >= task->width || v >= task->height) continue;
+        YuvFloats was = yuv_colour(task, u, v, 1);
+        long long at = task->stride * v + u;
+        if (was.r != yuv_get_cell(task->plane[0], at, task->deep) ||
+            was.g != yuv_get_cell(task->plane[1], at, task->deep) ||
+            was.b != yuv_get_cell(task->plane[2], at, task->deep))
+            return 0;
+    }
+    return 1;
+}
+
+static inline float yuv_get_origin(const YuvTask *task, int component, int x, int y) {
+    return yuv_get_native(task->origin[component] + task->origin_stride[component] * y, x, task->wide);
+}
+
+static inline void yuv_pack_pixel(const YuvTask *task, int x, int y, int unchanged) {
     long long at = task->stride * y + x;
-    float r = yuv_get_plane(task->plane[0], at, task->deep);
-    float g = yuv_get_plane(task->plane[1], at, task->deep);
-    float b = yuv_get_plane(task->plane[2], at, task->deep);
+    float r = yuv_get_level(&task->real, task->plane[0], at, task->deep);
+    float g = yuv_get_level(&task->real, task->plane[1], at, task->deep);
+    float b = yuv_get_level(&task->real, task->plane[2], at, task->deep);
     float luma;
-    if (task->wide || task->deep)
+    if (unchanged)
+        luma = yuv_get_origin(task, 0, x, y);
+    else if (task->wide || task->deep)
         luma = yuv_real_luma(&task->real, r, g, b);
     else
         luma = (float)yuv_fixed_luma(&task->fixed, (unsigned short)((int)r << 8),
                                      (unsigned short)((int)g << 8), (unsigned short)((int)b << 8));
-    yuv_set_native(yuv_row(task, 0, y), x, task->wide, luma);
+    yuv_put_native(&task->real, yuv_row(task, 0, y), x, task->wide, luma);
     if (!task->native[3]) return;
     float alpha = task->plane[3] ? yuv_get_plane(task->plane[3], at, task->deep) : 255.0f;
     yuv_set_native(yuv_row(task, 3, y), x, task->wide, yuv_alpha_to_native(alpha, task->real.most));
 }
 
 // `right` and `below` are the distances to the other pixels under a chroma sample, or 0 where there are none.
-static inline float yuv_sum(const void *plane, long long at, long long right, long long below, int deep) {
-    return (yuv_get_plane(plane, at, deep) + yuv_get_plane(plane, at + right, deep)) +
-           (yuv_get_plane(plane, at + below, deep) + yuv_get_plane(plane, at + below + right, deep));
+static inline float yuv_sum(const YuvReal *k, const void *plane, long long at, long long right,
+                            long long below, int deep) {
+    return (yuv_get_level(k, plane, at, deep) + yuv_get_level(k, plane, at + right, deep)) +
+           (yuv_get_level(k, plane, at + below, deep) + yuv_get_level(k, plane, at + below + right, deep));
 }
 
 // Makes the chroma sample whose first pixel is (x, y).
-static inline void yuv_pack_chroma(const YuvTask *task, int x, int y) {
+static inline void yuv_pack_chroma(const YuvTask *task, int x, int y, int unchanged) {
     long long at = task->stride * y + x;
     long long right = x + 1 < task->width ? task->shift_x : 0;
     long long below = yuv_below(task, y);
-    float r = yuv_sum(task->plane[0], at, right, below, task->deep);
-    float g = yuv_sum(task->plane[1], at, right, below, task->deep);
-    float b = yuv_sum(task->plane[2], at, right, below, task->deep);
+    float r = yuv_sum(&task->real, task->plane[0], at, right, below, task->deep);
+    float g = yuv_sum(&task->real, task->plane[1], at, right, below, task->deep);
+    float b = yuv_sum(&task->real, task->plane[2], at, right, below, task->deep);
+    int column = x >> task->shift_x, row = yuv_chroma_y(task, y);
     float cb, cr;
-    if (task->wide || task->deep) {
+    if (unchanged) {
+        cb = yuv_get_origin(task, 1, column, row);
+        cr = yuv_get_origin(task, 2, column, row);
+    } else if (task->wide || task->deep) {
         cb = yuv_real_chroma(&task->real, task->real.cb_red, task->real.cb_blue, r, g, b);
         cr = yuv_real_chroma(&task->real, task->real.cr_red, task->real.cr_blue, r, g, b);
     } else {
         cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (short)r, (short)g, (short)b);
         cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (short)r, (short)g, (short)b);
     }
-    yuv_set_native(yuv_row(task, 1, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide, cb);
-    yuv_set_native(yuv_row(task, 2, yuv_chroma_y(task, y)), x >> task->shift_x, task->wide, cr);
+    yuv_put_native(&task->real, yuv_row(task, 1, row), column, task->wide, cb);
+    yuv_put_native(&task->real, yuv_row(task, 2, row), column, task->wide, cr);
 }
 
 // Converts square number `index`, of 2 by 2 pixels, in raster order.
@@ -246,8 +314,9 @@ static inline void yuv_convert_square(const YuvTask *task, int index, int packin
         int x = index % across * 2 + dx, y = index / across * 2 + dy;
         if (x >= task->width || y >= task->height) continue;
         if (packing) {
-            yuv_pack_pixel(task, x, y);
-            if (!(dx & task->shift_x) && !(y & yuv_row_step(task, y))) yuv_pack_chroma(task, x, y);
+            int unchanged = yuv_is_unchanged(task, x, y);
+            yuv_pack_pixel(task, x, y, unchanged);
+            if (!(dx & task->shift_x) && !(y & yuv_row_step(task, y))) yuv_pack_chroma(task, x, y, unchanged);
         } else {
             yuv_unpack_pixel(task, x, y);
         }

@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         Diagnostics diag = {.arena = &arena};
         check_file(parse_file(&arena, &diag, source), &diag);
         diag = (Diagnostics){.arena = &arena};
-        check_file(parse_pixel_body(&arena, &diag, source), &diag);
+        check_file(parse_pixel_body(&arena, &diag, source, "UV"), &diag);
         diag = (Diagnostics){.arena = &arena};
         check_expr(parse_expression(&arena, &diag, source), 1);
     }

@@ -165,7 +165,7 @@ static void the_top_level(void **state) {
 
 static void a_pixel_body(void **state) {
     (void)state;
-    const AstFile *file = parse_pixel_body(&arena, &diag, source_of("x = 1; p = 255 - p // negative"));
+    const AstFile *file = parse_pixel_body(&arena, &diag, source_of("x = 1; p = 255 - p // negative"), NULL);
     assert_int_equal(diag.errors, 0);
     const Stmt *block = file->functions.items[0]->body->list.items[0];
     assert_string_equal(show_list(block->sources), "img");

@@ -5,6 +5,7 @@
 #include "rt/media/read/source.h"
 #include "rt/media/read/upright.h"
 #include "rt/media/stills/ffmpeg_stills.h"
+#include "rt/media/stills/metadata.h"
 #include "rt/media/stills/samples.h"
 #include "rt/media/stills/still_file.h"
 #include "rt/media/tags.h"
@@ -221,7 +222,8 @@ static void note_changes(Reader *reader, const AVFrame *frame, int64_t index) {
 static Picture *video_picture(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
     // Some codecs say it on the first frame only.
     reader->orientation = upright_orientation(frame, reader->orientation);
-    UprightOptions options = {reader->orientation, reader->info.width, reader->info.height, false};
+    UprightOptions options = {reader->orientation, reader->info.width, reader->info.height, false,
+                              reader->options.native};
     int width = options.orientation.transpose ? frame->height : frame->width;
     int height = options.orientation.transpose ? frame->width : frame->height;
     if (options.width && (width != options.width || height != options.height) && !reader->noted_size) {
@@ -421,6 +423,11 @@ static bool open_any(Reader *reader, Error *error) {
     reader->info.width = frame->width;
     reader->info.height = frame->height;
     reader->info.fps = av_q2d(source->rate);
+    reader->info.counted = !source->is_video;
+    int bits = source->floats     ? 32
+               : source->is_video ? format_depth(reader->tags->format)
+                                  : metadata_bits(reader->tags);
+    reader->info.tags = source->script_tags = tags_for_script(reader->tags, bits, source->is_video);
     return true;
 }
 

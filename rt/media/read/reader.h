@@ -16,6 +16,7 @@ typedef struct {
     const atomic_int *stop; // when it turns non-zero, waiting calls fail soon; may be NULL
     Notes notes;
     bool unclamped; // the caller keeps floats outside 0 to 1
+    bool native;    // a video's YUV stays YUV in every layout, and is never smoothed
 } ReaderOptions;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     bool still;        // one image, rather than a video or a sequence
     bool once;         // a pipe, which cannot be opened a second time
     int64_t frames;    // an estimate for progress; 0 when unknown
+    bool counted;      // it is exact
+    Tags tags;
     double fps;
 } ReaderInfo;
 

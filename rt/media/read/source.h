@@ -22,6 +22,8 @@ typedef struct {
     bool open_ended;          // see input_may_gain_streams
     const AVFrame *tags;      // of the first frame; see tags_extract
     enum AVColorSpace matrix; // the one that a video's YUV is read with
+    Tags script_tags;         // of the first frame, as a script sees them
+    bool made_yuv;            // the format in `tags` is one that a script gave its output
     // For a video, and only until the first read.
     const AVFormatContext *format;
     const AVStream *stream;

@@ -142,6 +142,9 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
         (shape.interlaced && is_turned(options.orientation)))
         shape.format = format_interleaved(format_is_grey(frame->format), frame_has_alpha(frame),
                                           format_depth(frame->format) > 8);
+    if (options.native && format_is_yuv(frame->format) && !format_is_yuv(shape.format) &&
+        !(shape.interlaced && is_turned(options.orientation)))
+        shape.format = format_nearest_planar(frame->format);
     if (!scaler_convert(&upright->scaler, &frame, shape, error) ||
         (!keeps_chroma(frame, options) && !chroma_enlarge(&upright->smoothed, &frame, error)) ||
         (is_turned(options.orientation) && !turn_frame(&upright->turned, &frame, options.orientation, error)))

@@ -24,6 +24,7 @@ typedef struct {
     Orientation orientation;
     int width, height; // of the result; 0 for the frame's own
     bool photograph;   // interpolate chroma as image viewers do, rather than keep it intact for an encoder
+    bool native;       // see ReaderOptions
 } UprightOptions;
 
 // Takes the frame, also on failure.

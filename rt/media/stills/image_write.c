@@ -10,6 +10,7 @@
 #include "rt/media/stills/samples.h"
 #include "rt/media/stills/vips_write.h"
 #include "rt/media/tags.h"
+#include "rt/media/write/relabel.h"
 
 static bool attach_profile(AVFrame *frame, const AVFrame *tags) {
     const AVFrameSideData *profile = tags_profile(tags, format_is_grey(frame->format));
@@ -116,9 +117,12 @@ static bool write_tagged(ImageTarget target, Picture *picture, const AVFrame *ta
 bool image_write(ImageTarget target, Picture *picture, Scaler *scaler, Error *error) {
     const WriterOptions *options = target.plan->options;
     const AVFrame *tags = options->follow ? reader_tags(options->follow, picture->time.index) : NULL;
-    if (!tags || !options->encoder.strip) return write_tagged(target, picture, tags, scaler, error);
-    AVFrame *stripped = metadata_strip(tags);
-    bool ok = stripped ? write_tagged(target, picture, stripped, scaler, error) : media_no_memory(error);
+    AVFrame *stripped = NULL, *relabelled = NULL;
+    bool labels = tags_get(options->changes, TAGS_TRANSFER) || tags_get(options->changes, TAGS_PRIMARIES);
+    bool ready = (!tags || !options->encoder.strip || (tags = stripped = metadata_strip(tags))) &&
+                 (!labels || (tags = relabelled = relabel_tags(tags, options->changes)));
+    bool ok = ready ? write_tagged(target, picture, tags, scaler, error) : media_no_memory(error);
     av_frame_free(&stripped);
+    av_frame_free(&relabelled);
     return ok;
 }

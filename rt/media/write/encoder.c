@@ -17,8 +17,7 @@ typedef struct {
 } EncoderDefaults;
 
 static const EncoderDefaults DEFAULTS[] = {
-    {"libx264", "preset=veryfast:crf=20", NULL},
-    {"libx264rgb", "preset=veryfast:crf=20", "preset=veryfast:qp=0"},
+    {"libx264,libx264rgb", "preset=veryfast:crf=20", "preset=veryfast:qp=0"},
     {"libx265", "preset=veryfast:crf=22", "preset=veryfast:x265-params=lossless\\=1"},
     {"libvpx-vp9", "crf=28:b=0:cpu-used=4:row-mt=1", "lossless=1:cpu-used=4:row-mt=1"},
     {"libvpx", "crf=10:b=20M:cpu-used=4:auto-alt-ref=0", NULL},

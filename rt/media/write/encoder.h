@@ -41,6 +41,9 @@ typedef struct {
 // Refuses options that cannot work. `options` is borrowed.
 bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *format,
                   const WriterOptions *options, Error *error);
+// Likewise, for another source than the one that is followed. It may be NULL.
+bool encoder_plan_for(EncoderPlan *plan, const char *name, const OutputFormat *format,
+                      const WriterOptions *options, const Source *source, Error *error);
 // Names what the input has and this output cannot hold.
 void encoder_note_losses(const EncoderPlan *plan);
 // Whether the output follows a video that is stored as YUV.

@@ -18,7 +18,17 @@ static bool is_png_file(const EncoderPlan *plan) {
 }
 
 bool encoder_follows_yuv(const EncoderPlan *plan) {
-    return plan->source && plan->source->is_video && format_is_yuv(plan->source->tags->format);
+    return plan->source && (plan->source->is_video || plan->source->made_yuv) &&
+           format_is_yuv(plan->source->tags->format);
+}
+
+// Whether what must be kept exact is a script's Y, U and V, rather than its R, G and B.
+static bool keeps_planes(const EncoderPlan *plan) {
+    return plan->options->yuv && plan->format->muxer && !ffmpeg_listed(plan->format->muxer, "gif,apng,webp");
+}
+
+static const char *planes_name(const EncoderPlan *plan) {
+    return keeps_planes(plan) ? "YUV" : "RGB";
 }
 
 static bool choose_named_codec(EncoderPlan *plan, const AVCodec *usual, Error *error) {
@@ -57,25 +67,27 @@ static bool choose_codec(EncoderPlan *plan, Error *error) {
     // These two belong to the usual encoder, so asking for them is asking for it.
     if (wanted->crf || wanted->preset) names = format->encoders;
     if (wanted->lossless) names = format->lossless_encoders;
+    if (wanted->lossless && keeps_planes(plan) && ffmpeg_listed(format->muxer, "mp4,mov,mpegts,yuv4mpegpipe"))
+        names = format->encoders;
     if (wants_tagged_encoder(plan)) {
         names = format->tagged_encoder;
         plan->settings = format->tagged_options;
     }
     if (!names)
-        return error_set(error,
-                         "%s: this kind of file cannot keep exact RGB; use .mkv or .png with --lossless",
-                         plan->name);
+        return error_set(error, "%s: this kind of file cannot keep exact %s; use .mkv%s with --lossless",
+                         plan->name, planes_name(plan), keeps_planes(plan) ? "" : " or .png");
     plan->codec = encoder_find(names);
     if (wanted->codec && !choose_named_codec(plan, plan->codec, error)) return false;
     if (!plan->codec)
         return error_set(error, "%s: this FFmpeg has no encoder for it (%s)", plan->name, names);
     plan->codec_id = plan->codec->id;
     if (!wanted->lossless) return true;
-    if (plan->codec_id == AV_CODEC_ID_H264 && encoder_find("libx264rgb"))
+    if (plan->codec_id == AV_CODEC_ID_H264 && !keeps_planes(plan) && encoder_find("libx264rgb"))
         plan->codec = encoder_find("libx264rgb");
     if (wanted->crf) return error_set(error, "--lossless and --crf cannot be used together");
     if (is_always_lossless(plan->codec) || encoder_has_lossless_mode(plan->codec)) return true;
-    return error_set(error, "--lossless: %s cannot keep exact RGB", plan->codec->name);
+    return (keeps_planes(plan) && plan->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME) ||
+           error_set(error, "--lossless: %s cannot keep exact %s", plan->codec->name, planes_name(plan));
 }
 
 // The format that would be ideal, whatever the encoder takes.
@@ -86,6 +98,15 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
         options->alpha && (format->alpha_encoders || options->encoder.codec || options->encoder.lossless);
     bool yuv_source = encoder_follows_yuv(plan);
     if (!format->muxer && plan->codec_id == AV_CODEC_ID_MJPEG) return AV_PIX_FMT_YUV444P;
+    if (keeps_planes(plan)) {
+        // Until it is settled, any YUV will do.
+        enum AVPixelFormat own = yuv_source ? plan->source->tags->format : AV_PIX_FMT_YUV420P;
+        const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(own);
+        // YUV4MPEG2 has no 4:4:0.
+        bool half_y =
+            layout->log2_chroma_h && (layout->log2_chroma_w || plan->codec_id != AV_CODEC_ID_WRAPPED_AVFRAME);
+        return format_deep_enough(layout->log2_chroma_w, half_y, format_depth(own), alpha);
+    }
     if (!format->muxer || options->encoder.lossless || plan->codec_id == AV_CODEC_ID_WEBP ||
         (is_always_lossless(plan->codec) && !yuv_source))
         return format_interleaved(false, alpha, options->deep);
@@ -97,11 +118,14 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
         shift_y = FFMIN(layout->log2_chroma_h, shift_x);
     }
     // Few players open 10-bit H.264, so deep images alone are no reason for it.
-    bool deep = options->deep && (format->keeps_chroma || (plan->source && plan->source->is_video));
-    if (deep && yuv_source && plan->codec_id == AV_CODEC_ID_RAWVIDEO &&
-        format_depth(plan->source->tags->format) > 10)
-        return format_planar_yuv(shift_x, shift_y, 16, alpha);
-    return format_planar_yuv(shift_x, shift_y, deep ? 10 : 8, alpha);
+    bool deep =
+        options->deep && (format->keeps_chroma || yuv_source || (plan->source && plan->source->is_video));
+    bool exact = is_always_lossless(plan->codec) || plan->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME ||
+                 tags_get(options->changes, TAGS_DEPTH);
+    int depth = deep && yuv_source && exact ? FFMAX(format_depth(plan->source->tags->format), 10)
+                : deep                      ? 10
+                                            : 8;
+    return format_deep_enough(shift_x, shift_y, depth, alpha);
 }
 
 // Losing colour is worst, then alpha, then depth, then the colour model, then chroma.
@@ -138,6 +162,16 @@ static bool choose_named_format(EncoderPlan *plan, Error *error) {
                      *names ? names : " others");
 }
 
+static bool loses_samples(const EncoderPlan *plan, enum AVPixelFormat ideal) {
+    if (!keeps_planes(plan))
+        return format_is_yuv(plan->stored) || format_is_grey(plan->stored) || format_depth(plan->stored) < 8;
+    const AVPixFmtDescriptor *have = av_pix_fmt_desc_get(plan->stored), *want = av_pix_fmt_desc_get(ideal);
+    return !format_is_yuv(plan->stored) ||
+           (plan->source && plan->source->made_yuv &&
+            (format_depth(plan->stored) < format_depth(ideal) || have->log2_chroma_w != want->log2_chroma_w ||
+             have->log2_chroma_h != want->log2_chroma_h));
+}
+
 static bool choose_format(EncoderPlan *plan, Error *error) {
     const WriterOptions *options = plan->options;
     const enum AVPixelFormat *known = ffmpeg_pixel_formats(plan->codec);
@@ -154,19 +188,25 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     bool alpha = format_has_alpha(plan->stored), grey = format_is_grey(plan->stored);
     if (is_png_file(plan)) plan->stored = format_interleaved(grey, alpha, deep);
     plan->packed = format_plain(plan->stored);
+    if (keeps_planes(plan) && format_is_yuv(plan->packed)) plan->packed = format_nearest_planar(plan->packed);
     if (!format_is_yuv(plan->packed) || !format_is_direct(plan->packed))
         plan->packed =
             format_interleaved(false, alpha && (options->alpha || plan->stored != AV_PIX_FMT_PAL8), deep);
-    if (options->encoder.lossless && (format_is_yuv(plan->stored) || grey || format_depth(plan->stored) < 8))
-        return error_set(error, "--lossless: %s in %s cannot keep exact RGB",
-                         av_get_pix_fmt_name(plan->stored), plan->codec->name);
+    if (options->encoder.lossless && loses_samples(plan, ideal))
+        return error_set(error, "--lossless: %s in %s cannot keep exact %s",
+                         av_get_pix_fmt_name(plan->stored), plan->codec->name, planes_name(plan));
     return true;
 }
 
 bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *format,
                   const WriterOptions *options, Error *error) {
-    *plan = (EncoderPlan){.name = name, .options = options, .format = format};
-    if (options->follow) plan->source = reader_source(options->follow);
+    return encoder_plan_for(plan, name, format, options,
+                            options->follow ? reader_source(options->follow) : NULL, error);
+}
+
+bool encoder_plan_for(EncoderPlan *plan, const char *name, const OutputFormat *format,
+                      const WriterOptions *options, const Source *source, Error *error) {
+    *plan = (EncoderPlan){.name = name, .options = options, .source = source, .format = format};
     ffmpeg_listen();
     if (still_plan_takes(plan)) return still_plan(plan, error);
     if (!libav_load(name, error) || !choose_codec(plan, error) || !choose_format(plan, error) ||

@@ -99,6 +99,10 @@ bool tagging_read_wishes(EncoderPlan *plan, Error *error) {
     wishes->color_trc = AVCOL_TRC_RESERVED0;
     wishes->color_primaries = AVCOL_PRI_RESERVED0;
     const EncoderOptions *options = &plan->options->encoder;
+    Tags changes = plan->format->muxer ? plan->options->changes : 0;
+    if (tags_get(changes, TAGS_MATRIX))
+        wishes->colorspace = (enum AVColorSpace)tags_get(changes, TAGS_MATRIX);
+    if (tags_get(changes, TAGS_RANGE)) wishes->color_range = (enum AVColorRange)tags_get(changes, TAGS_RANGE);
     // A bad value is reported when the encoder is tried.
     for (int i = 0; i < options->extra_count; i++) {
         char name[32];
@@ -125,7 +129,8 @@ bool tagging_read_wishes(EncoderPlan *plan, Error *error) {
 
 static enum AVColorSpace choose_matrix(const EncoderPlan *plan, int height) {
     enum AVColorSpace usual = format_usual_matrix(height), matrix = usual;
-    if (encoder_follows_yuv(plan) && holds(plan, HOLDS_MATRIX)) matrix = plan->source->matrix;
+    if (encoder_follows_yuv(plan) && (holds(plan, HOLDS_MATRIX) || plan->options->yuv))
+        matrix = plan->source->matrix;
     if (plan->wishes.has_matrix)
         matrix = plan->wishes.matrix == AVCOL_SPC_UNSPECIFIED ? usual : plan->wishes.matrix;
     const char *allowed = bitstream_of(plan).matrices, *name = av_color_space_name(matrix);
@@ -140,7 +145,7 @@ static enum AVColorRange choose_range(const EncoderPlan *plan) {
     if (bitstream_of(plan).range != EITHER) return bitstream_of(plan).range;
     if (plan->wishes.range != AVCOL_RANGE_UNSPECIFIED) return plan->wishes.range;
     bool full = encoder_follows_yuv(plan) && plan->source->tags->color_range == AVCOL_RANGE_JPEG;
-    return full && holds(plan, HOLDS_RANGE) ? AVCOL_RANGE_JPEG : LIMITED;
+    return full && (holds(plan, HOLDS_RANGE) || plan->options->yuv) ? AVCOL_RANGE_JPEG : LIMITED;
 }
 
 bool tagging_codes_fields(const EncoderPlan *plan) {
@@ -170,6 +175,12 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
     const Notes *notes = &plan->options->notes;
     const char *matrix = av_color_space_name(shape.matrix), *codec = libav.avcodec_get_name(plan->codec_id);
     ColourWishes wishes = plan->wishes;
+    // A script's own planes are to stay as they are.
+    if (plan->options->yuv && encoder_follows_yuv(plan)) {
+        if (!wishes.has_matrix) wishes.has_matrix = true, wishes.matrix = plan->source->matrix;
+        if (!wishes.range && plan->source->tags->color_range == AVCOL_RANGE_JPEG)
+            wishes.range = AVCOL_RANGE_JPEG;
+    }
     if (wishes.has_matrix && wishes.matrix != AVCOL_SPC_UNSPECIFIED) {
         if (!same_matrix(wishes.matrix, shape.matrix))
             notes_say(notes, "%s: the matrix is %s, since %s cannot have %s", plan->name, matrix, codec,

@@ -5,6 +5,7 @@
 #include "rt/media/stills/samples.h"
 #include "rt/media/threads.h"
 #include "rt/media/write/clock.h"
+#include "rt/media/write/relabel.h"
 #include "rt/media/write/video_sink.h"
 
 #include <stdlib.h>
@@ -19,6 +20,8 @@ struct Writer {
     char *path;
     WriterOptions options;
     EncoderPlan plan;
+    Source relabelled; // once a video is settled
+    ImageNaming naming;
     VideoSink *video;
     ImageSink *images;
     bool single; // it holds one picture
@@ -126,6 +129,20 @@ static bool choose_naming(const Writer *writer, ImageNaming *naming, Error *erro
                      path, *path_base(path) ? "/" : "");
 }
 
+static bool make_plan(Writer *writer, const OutputFormat *format, const Source *source, Error *error) {
+    WriterOptions *options = &writer->options;
+    // A folder's files are each planned as they come, with the user's settings.
+    EncoderOptions settings = options->encoder;
+    if (writer->naming == IMAGES_FOLDER) options->encoder = (EncoderOptions){0};
+    bool planned =
+        encoder_plan_for(&writer->plan, strcmp(writer->path, "-") == 0 ? "standard output" : writer->path,
+                         format, options, source, error);
+    options->encoder = settings;
+    if (writer->naming == IMAGES_FOLDER && source && source->floats)
+        writer->plan.packed = samples_float_format(options->alpha);
+    return planned;
+}
+
 static bool open_sink(Writer *writer, Error *error) {
     const char *path = writer->path;
     WriterOptions *options = &writer->options;
@@ -143,16 +160,8 @@ static bool open_sink(Writer *writer, Error *error) {
     bool video = format->muxer && naming == IMAGES_ONE;
     writer->single = !video && naming == IMAGES_ONE && !paged;
 
-    // A folder's files are each planned as they come, with the user's settings.
-    EncoderOptions settings = options->encoder;
-    if (naming == IMAGES_FOLDER) options->encoder = (EncoderOptions){0};
-    if (!encoder_plan(&writer->plan, strcmp(path, "-") == 0 ? "standard output" : path, format, options,
-                      error) ||
-        !choose_timing(writer, error))
-        return false;
-    options->encoder = settings;
-    if (naming == IMAGES_FOLDER && source && source->floats)
-        writer->plan.packed = samples_float_format(options->alpha);
+    writer->naming = naming;
+    if (!make_plan(writer, format, source, error) || !choose_timing(writer, error)) return false;
     if (writer->single || options->still) writer->resamples = false;
     if (video)
         writer->video =
@@ -161,7 +170,7 @@ static bool open_sink(Writer *writer, Error *error) {
     else
         writer->images = image_sink_open(path, naming, &writer->plan, error);
     if (!writer->video && !writer->images) return false;
-    if (video) encoder_note_losses(&writer->plan);
+    if (video && !options->tagged) encoder_note_losses(&writer->plan);
 
     int wanted = video || options->still || image_sink_is_one_file(writer->images)
                      ? 1
@@ -185,6 +194,26 @@ Writer *writer_open(const char *path, const WriterOptions *options, Error *error
     if (writer->path ? open_sink(writer, error) : media_no_memory(error)) return writer;
     writer_close(writer, WRITE_DISCARD, error);
     return NULL;
+}
+
+bool writer_settle(Writer *writer, Tags tags, int width, int height, Error *error) {
+    WriterOptions *options = &writer->options;
+    const Source *source = writer->plan.source;
+    options->changes = relabel_changes(source, tags);
+    if (tags_get(tags, TAGS_CHOSEN) >> TAGS_DEPTH & 1)
+        options->deep = tags_get(tags, TAGS_DEPTH) > 8;
+    else
+        options->changes = tags_with(options->changes, TAGS_DEPTH, 0);
+    if (writer->video) {
+        if (!relabel_source(&writer->plan, tags, width, height, &writer->relabelled))
+            return media_no_memory(error);
+        if (!source)
+            writer->relabelled.rate = writer->rate, writer->relabelled.time_base = writer->input_base;
+        source = &writer->relabelled;
+    }
+    if (!make_plan(writer, writer->plan.format, source, error)) return fail(writer, error);
+    if (writer->video) encoder_note_losses(&writer->plan);
+    return true;
 }
 
 Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
@@ -307,6 +336,7 @@ bool writer_close(Writer *writer, WriteEnding ending, Error *error) {
     if (writer->video) ok = video_sink_close(writer->video, ending, error) && ok;
     if (writer->images) ok = image_sink_close(writer->images, ending, error) && ok;
     picture_release(writer->held);
+    av_frame_free((AVFrame **)&writer->relabelled.tags);
     queue_destroy(&writer->queue);
     frame_pool_free(&writer->pool);
     pthread_mutex_destroy(&writer->lock);

@@ -12,7 +12,7 @@ typedef struct {
     const char *format; // for an output whose name does not give one
     const char *codec, *crf, *preset, *pix_fmt, *fps;
     const char *start_number; // of a numbered output: digits, or "same"
-    bool lossless, strip;
+    bool lossless, strip, dither;
     const char *const *extra; // NAME=VALUE, for the encoder
     int extra_count;
 } EncoderOptions;
@@ -22,6 +22,9 @@ typedef struct {
     int threads;
     bool deep, alpha; // of the planes that will be packed
     bool unclamped;   // they are those of a float image
+    bool yuv;         // they are Y, U and V
+    bool tagged;      // writer_settle will be called
+    Tags changes;     // set by that; see relabel_changes
     bool still;       // exactly one picture will come
     // The input that gives the clock, sound and tags. Open the writer before the first read from it.
     // When NULL, a frame's time is its index over `fps`.
@@ -44,6 +47,8 @@ typedef enum {
 int64_t writer_first_number(const EncoderOptions *encoder);
 // Refuses what can be known to fail (folder, format, options) before any frame is computed.
 Writer *writer_open(const char *path, const WriterOptions *options, Error *error);
+// Plans again for the tags that a script gave its first picture. It precedes writer_picture.
+bool writer_settle(Writer *writer, Tags tags, int width, int height, Error *error);
 // A blank picture for picture_pack, of exactly this size. Any thread, also while another is in writer_put.
 // For a video, the first picture put fixes the size and later ones are scaled to it.
 Picture *writer_picture(Writer *writer, int width, int height, Error *error);

@@ -1,0 +1,160 @@
+#include "rt/eval/yuv.h"
+
+#include "rt/eval/machine.h"
+#include "rt/media/rows.h"
+#include "rt/media/yuv.h"
+#include "rt/thread.h"
+
+#include <string.h>
+
+enum { BAND_PIXELS = 1 << 17 };
+
+typedef struct {
+    void (*work)(void *context, int top, int bottom);
+    void *context;
+    int height, band;
+} Bands;
+
+static void run_band(void *context, int64_t item, int worker) {
+    (void)worker;
+    const Bands *bands = context;
+    int top = (int)item * bands->band;
+    bands->work(bands->context, top, top + bands->band < bands->height ? top + bands->band : bands->height);
+}
+
+void conversion_run(const Engine *engine, int width, int height,
+                    void (*work)(void *context, int top, int bottom), void *context) {
+    Bands bands = {work, context, height, (BAND_PIXELS / width + 4) / 4 * 4};
+    pool_run(engine->pool, (height + bands.band - 1) / bands.band, pool_threads(engine->pool), run_band,
+             &bands);
+}
+
+GpuCode *conversion_code(const Engine *engine, const PictureLaunch *launch) {
+    GpuCode *code = gpu_request(engine->gpu, launch->source);
+    return gpu_module(engine->gpu, code, engine->place == PLACE_GPU) ? code : NULL;
+}
+
+Tags frame_yuv_tags(const Frame *yuv) {
+    Tags tags = yuv->tags;
+    for (int d = 0; d < 2; d++) {
+        int64_t side = yuv->plane[0]->shape.size[d];
+        if (side > 1)
+            tags = tags_with(tags, d ? TAGS_SHIFT_Y : TAGS_SHIFT_X, yuv->plane[1]->shape.size[d] < side);
+    }
+    return tags;
+}
+
+typedef struct {
+    const Frame *rgb, *yuv, *origin;
+    bool packing;
+    YuvTask task;
+} Conversion;
+
+static Conversion describe(const Frame *rgb, const Frame *yuv, bool packing, bool unclamped, bool unrounded) {
+    const Shape *shape = &rgb->plane[0]->shape;
+    Tags tags = frame_yuv_tags(yuv);
+    Conversion c = {rgb,
+                    yuv,
+                    NULL,
+                    packing,
+                    {.stride = shape->stride[0],
+                     .width = (int)shape->size[0],
+                     .height = (int)shape->size[1],
+                     .shift_x = tags_get(tags, TAGS_SHIFT_X),
+                     .shift_y = tags_get(tags, TAGS_SHIFT_Y),
+                     .wide = yuv->plane[0]->shape.cell == CELL_LEVEL ? YUV_FLOATS : YUV_BYTES,
+                     .deep = shape->cell == CELL_LEVEL}};
+    yuv_prepare(&c.task, tags, unclamped, unrounded);
+    return c;
+}
+
+static unsigned char *reach(Link *link, Buffer *plane, Side side) {
+    if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, plane->shape.rows)
+                              : buffer_to_host(link, plane, 0)))
+        return NULL;
+    return (unsigned char *)(side == SIDE_DEVICE ? plane->device.bytes : plane->host.bytes);
+}
+
+static bool reach_all(Link *link, Conversion *c, Side side) {
+    YuvTask *task = &c->task;
+    for (int k = 0; k < 3; k++) {
+        const Shape *shape = &c->yuv->plane[k]->shape;
+        task->origin_stride[k] = task->native_stride[k] = shape->stride[0] * cell_bytes(shape->cell);
+        if (!(task->plane[k] = reach(link, c->rgb->plane[k], side)) ||
+            !(task->native[k] = reach(link, c->yuv->plane[k], side)) ||
+            (c->origin && !(task->origin[k] = reach(link, c->origin->plane[k], side))))
+            return false;
+    }
+    return true;
+}
+
+static void convert_rows(void *context, int top, int bottom) {
+    const Conversion *c = context;
+    rows_convert_yuv(&c->task, c->packing, top, bottom, rows_best_level());
+}
+
+static bool convert(const Engine *engine, Link *link, Conversion *c) {
+    PictureLaunch launch;
+    bool on_gpu = false;
+    for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
+    yuv_describe_launch(&c->task, c->packing, &launch);
+    GpuCode *code = on_gpu && gpu_is_ready(engine->gpu) ? conversion_code(engine, &launch) : NULL;
+    if (!reach_all(link, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
+    double start = thread_clock();
+    yuv_describe_launch(&c->task, c->packing, &launch);
+    if (!code) conversion_run(engine, c->task.width, c->task.height, convert_rows, c);
+    if (code && !(link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
+                                                  launch.argument, .size = launch.argument_size}) &&
+                  link_finish(link)))
+        return false;
+    ledger_add(link->ledger, code ? "GPU" : "CPU", c->packing ? "RGB to YUV" : "YUV to RGB", start, 0);
+    return true;
+}
+
+bool frame_to_rgb(const Engine *engine, Link *link, const Frame *yuv, CellType cell, bool unclamped,
+                  Frame *rgb) {
+    *rgb = (Frame){.plane[3] = buffer_share(yuv->plane[3]), .tags = yuv->tags};
+    if (!frame_create(link, shape_make(cell, 2, yuv->plane[0]->shape.size), 3, false, rgb)) return false;
+    Conversion c = describe(rgb, yuv, false, unclamped, false);
+    return convert(engine, link, &c);
+}
+
+static bool is_like(const Buffer *a, const Buffer *b) {
+    return a && a->shape.cell == b->shape.cell &&
+           memcmp(a->shape.size, b->shape.size, sizeof a->shape.size) == 0;
+}
+
+bool frame_to_yuv(const Engine *engine, Link *link, const Frame *rgb, const YuvOptions *options, Frame *yuv) {
+    const Shape *shape = &rgb->plane[0]->shape;
+    *yuv = (Frame){.plane[3] = buffer_share(rgb->plane[3]), .tags = rgb->tags};
+    if (!frame_create_yuv(link, shape->cell, shape->size[0], shape->size[1], yuv)) return false;
+    Conversion c = describe(rgb, yuv, true, options->unclamped, options->unrounded);
+    if (is_like(options->origin.plane[0], yuv->plane[0]) &&
+        is_like(options->origin.plane[1], yuv->plane[1])) {
+        c.origin = &options->origin;
+        yuv_prepare_origin(&c.task, options->origin_deep, options->origin_unclamped);
+    }
+    return convert(engine, link, &c);
+}
+
+Flow yuv_convert(Machine *machine, const Instr *instr) {
+    const Engine *engine = machine->strand->run->engine;
+    Link *link = machine->caller.link;
+    const Buffer *bundle = machine->caller.vars[instr->from->id].p;
+    bool unclamped = instr->imm.i & CONVERT_UNCLAMPED, deep = instr->imm.i & CONVERT_DEEP;
+    Frame from = {.tags = machine->caller.values[instr->args[0]->id].i}, made = {0};
+    YuvOptions options = {unclamped, unclamped, .origin_deep = deep, .origin_unclamped = unclamped};
+    for (int k = 0; k < 3; k++)
+        from.plane[k] = buffer_item(bundle, k),
+        options.origin.plane[k] = buffer_item(bundle, CONVERT_ORIGIN + k);
+    // An image that was never made has no planes, and converts to none.
+    bool done = !from.plane[0] ||
+                (instr->imm.i & CONVERT_TO_YUV
+                     ? frame_to_yuv(engine, link, &from, &options, &made)
+                     : frame_to_rgb(engine, link, &from, deep ? CELL_LEVEL : CELL_BYTE, unclamped, &made));
+    Buffer *list = NULL;
+    for (int k = 0; done && k < 3; k++) done = buffer_put(link, &list, k, made.plane[k]);
+    frame_release(&made);
+    machine_set(machine, instr->var, (Scalar){.p = list});
+    return done ? FLOW_ON : FLOW_FAULT;
+}

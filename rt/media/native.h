@@ -1,0 +1,13 @@
+// Copies a YUV picture's own samples to and from a frame's planes.
+#ifndef VPI_RT_MEDIA_NATIVE_H
+#define VPI_RT_MEDIA_NATIVE_H
+
+#include "rt/eval/yuv.h"
+
+// The frame has its tags already. Release it also after a failure.
+bool native_unpack(const Engine *engine, Link *link, const Picture *picture, CellType cell, bool alpha,
+                   Frame *frame);
+// The picture suits the frame.
+bool native_pack(const Engine *engine, Link *link, const Frame *frame, bool dither, Picture *picture);
+
+#endif

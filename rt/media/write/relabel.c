@@ -1,0 +1,69 @@
+#include "rt/media/write/relabel.h"
+
+#include "rt/media/pixel_format.h"
+#include "rt/media/tags.h"
+
+enum { MOST_ASPECT_TERM = 4096 };
+
+Tags relabel_changes(const Source *source, Tags given) {
+    Tags changes = given;
+    for (TagField field = TAGS_DEPTH; source && field <= TAGS_ASPECT; field++)
+        if (!(tags_get(given, TAGS_CHOSEN) >> field & 1) &&
+            tags_get(given, field) == tags_get(source->script_tags, field))
+            changes = tags_with(changes, field, 0);
+    return changes;
+}
+
+AVFrame *relabel_tags(const AVFrame *tags, Tags changes) {
+    AVFrame *made = tags ? tags_extract(tags) : av_frame_alloc();
+    if (!made) return NULL;
+    if (!tags) made->format = AV_PIX_FMT_RGB24;
+    int transfer = tags_get(changes, TAGS_TRANSFER), primaries = tags_get(changes, TAGS_PRIMARIES);
+    int fields = tags_get(changes, TAGS_FIELDS), aspect = tags_get(changes, TAGS_ASPECT);
+    if (transfer) made->color_trc = (enum AVColorTransferCharacteristic)transfer;
+    if (primaries) made->color_primaries = (enum AVColorPrimaries)primaries;
+    if (transfer || primaries) av_frame_remove_side_data(made, AV_FRAME_DATA_ICC_PROFILE);
+    if (transfer && !format_is_hdr(made->color_trc)) {
+        av_frame_remove_side_data(made, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+        av_frame_remove_side_data(made, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    }
+    if (fields)
+        ffmpeg_set_frame_fields(made, fields == FIELDS_PROGRESSIVE ? AV_FIELD_PROGRESSIVE
+                                      : fields == FIELDS_TOP_FIRST ? AV_FIELD_TT
+                                                                   : AV_FIELD_BB);
+    if (aspect) made->sample_aspect_ratio = av_d2q((double)aspect / ASPECT_UNIT, MOST_ASPECT_TERM);
+    return made;
+}
+
+bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, Source *copy) {
+    const Source *source = plan->source;
+    const WriterOptions *options = plan->options;
+    Tags changes = options->changes;
+    AVFrame *tags = relabel_tags(source ? source->tags : NULL, changes);
+    if (!tags) return false;
+    *copy = source ? *source : (Source){0};
+    copy->tags = tags;
+    // Against the size of the output, fields are kept and the aspect is not taken for a turned one.
+    if (!source || tags_get(changes, TAGS_FIELDS) || tags_get(changes, TAGS_ASPECT))
+        tags->width = width, tags->height = height;
+    if (tags_get(changes, TAGS_TRANSFER) && !format_is_hdr(tags->color_trc))
+        copy->dolby_vision = copy->hdr10_plus = false;
+    if (!(options->yuv || tags_get(changes, TAGS_DEPTH))) return true;
+    bool was_yuv = copy->is_video && format_is_yuv(tags->format);
+    // RGB has no subsampling to keep.
+    bool halved = !was_yuv && !(options->yuv && (plan->format->keeps_chroma || options->encoder.lossless));
+    int depth = tags_get(given, TAGS_DEPTH) ? tags_get(given, TAGS_DEPTH) : options->deep ? 16 : 8;
+    if (halved && !(tags_get(given, TAGS_CHOSEN) >> TAGS_DEPTH & 1)) depth = 8;
+    bool half_x = halved || tags_get(given, TAGS_SHIFT_X), half_y = halved || tags_get(given, TAGS_SHIFT_Y);
+    // A quarter turn makes 4:4:0 of 4:2:2, which few codecs have.
+    if (half_y && !half_x && was_yuv && av_pix_fmt_desc_get(tags->format)->log2_chroma_w)
+        half_x = true, half_y = false;
+    tags->format = format_deep_enough(half_x, half_y, depth, false);
+    copy->made_yuv = true;
+    if (was_yuv) return true;
+    tags->color_range = AVCOL_RANGE_MPEG;
+    tags->colorspace = copy->matrix =
+        options->yuv && !halved ? (enum AVColorSpace)FFMAX(tags_get(given, TAGS_MATRIX), MATRIX_BT709)
+                                : format_usual_matrix(height);
+    return true;
+}
