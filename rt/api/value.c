@@ -65,6 +65,8 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                                      .real = port->real,
                                      .dtype = port->dtype,
                                      .wide = port->wide,
+                                     .yuv = port->yuv,
+                                     .tagged = port->tagged,
                                      .alpha = port->alpha,
                                      .rank = port->rank,
                                      .rows = port->rows,

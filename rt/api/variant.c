@@ -19,7 +19,8 @@ bool port_serves(const Port *compiled, const Port *given) {
         compiled->bordered != given->bordered || compiled->rows != given->rows ||
         compiled->columns != given->columns || compiled->coloured != given->coloured ||
         compiled->unclamped != given->unclamped || compiled->shallow != given->shallow ||
-        compiled->wide != given->wide || compiled->dtype != given->dtype || compiled->holds != given->holds)
+        compiled->wide != given->wide || compiled->dtype != given->dtype || compiled->holds != given->holds ||
+        compiled->yuv != given->yuv || compiled->tagged != given->tagged)
         return false;
     if (port_is_text(given->kind))
         return compiled->varies || strcmp(compiled->part[0].s, given->part[0].s) == 0;
