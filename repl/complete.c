@@ -51,7 +51,7 @@ static void offer_names(Session *session) {
     for (int k = 0; builtin_topic(k, &topic); k++) offer(topic.name);
     for (Dtype dtype = DTYPE_UINT8; dtype <= DTYPE_DOUBLE; dtype++) offer(dtype_name(dtype));
     offer_words("FRAME TIME AUTO if else for while break continue return import const std range step last "
-                "image stream array pixel box cell list table mirror wrap");
+                "image stream array pixel box cell list table yuv mirror wrap");
 }
 
 // NULL on a line of code.
@@ -84,7 +84,8 @@ static bool gather(Session *session, const char *word) {
     } else if (before == '#') {
         for (int k = 0; colour_name(k); k++) offer(colour_name(k));
     } else if (before == '.') {
-        offer_words("R G B A H S V Y Cb Cr x y z w width height size box border alpha end");
+        offer_words("R G B A H S V Y U Cb Cr x y z w width height size box border alpha end depth matrix "
+                    "range transfer primaries fields aspect fps frames duration");
     } else if (command && command->takes == TAKES_SETTING) {
         for (int k = 0; words == 1 && setting_name(k); k++) offer(setting_name(k));
         if (words == 1) offer_variables(session->history.state, true);

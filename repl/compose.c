@@ -164,8 +164,8 @@ static void join_block(Composer *c, const Step *step) {
 // A variable has one type in a whole function, and what a frame block changes carries to the next frame.
 static bool changes_in_place(const Composer *c, const vplang_type *before, const vplang_type *after) {
     return !c->result.streaming && before->kind == after->kind && before->real == after->real &&
-           before->alpha == after->alpha && before->cell == after->cell &&
-           before->unclamped == after->unclamped;
+           before->alpha == after->alpha && (before->kind == VPLANG_IMAGE || before->cell == after->cell) &&
+           before->unclamped == after->unclamped && before->yuv == after->yuv;
 }
 
 static const char *name_output(Composer *c, const Step *step, const Variable *output, Chars *copies) {
@@ -196,10 +196,12 @@ static void add_input(Composer *c, const Step *step, const char *alias) {
     const Variable *file = step->outputs;
     const Binding *opened = &step->opened;
     TypeTag tag = c->result.streaming && file->moving ? TAG_STREAM : opened->tag;
-    const char *qualifier = opened->floats ? "float" : dtype_name(opened->dtype);
-    if (tag)
-        alias =
-            arena_format(c->arena, "(%s%s%s)%s", qualifier, *qualifier ? " " : "", tag_spelling(tag), alias);
+    const char *qualifier = opened->floats                  ? "float"
+                            : opened->model == MODEL_EITHER ? "any"
+                                                            : dtype_name(opened->dtype),
+               *noun = tag_spelling(tag);
+    if (opened->model == MODEL_YUV) noun = tag == TAG_STREAM ? "yuv stream" : "yuv";
+    if (tag) alias = arena_format(c->arena, "(%s%s%s)%s", qualifier, *qualifier ? " " : "", noun, alias);
     VECTOR_PUSH(c->arena, c->inputs, alias);
     VECTOR_PUSH(c->arena, c->result.files, step->path);
 }

@@ -158,10 +158,12 @@ bool compute_again(Session *session, const Variable *variables, int count, bool 
     JobOptions options = job_of(session, chain);
     if (!script_lower(session->working)) return session_fail_script(session);
     Computation c = {.session = session};
-    bool done = (files_open_inputs(&c.files, &options, context_engine(session->context), session->working,
-                                   &c.error) &&
-                 connect(&c) && run(&c, chain.streaming)) ||
-                fail(&c);
+    bool done =
+        files_open_inputs(&c.files, &options, context_engine(session->context), session->working, &c.error);
+    // A later entry may ask for them.
+    for (int k = 0; k < c.files.input_count; k++)
+        c.files.ports[k].tagged = c.files.ports[k].kind != PORT_ARRAY;
+    done = (done && connect(&c) && run(&c, chain.streaming)) || fail(&c);
     for (int k = 0; done && k < c.count; k++) done = assign(&c, k, variables[k]);
     finish(&c);
     return done;

@@ -15,6 +15,7 @@ typedef struct {
     MentionList mentions;
     VECTOR(Variable) inputs;
     int results;         // values that the last statement gives and does not name
+    bool needs_file;     // it asks for a video's rate or length, which one frame does not know
     const char *shown;   // the variable, when the last statement is just its name
     const char *renamed; // the table, when the entry just gives it another name
     Step *step;
@@ -231,11 +232,32 @@ static bool has_streams(const Program *program) {
     return false;
 }
 
+static bool asks_about_videos(Entry *entry) {
+    Script *script = entry->context.script;
+    const BindingList *inputs = &entry->main->inputs;
+    const Port *stills = script->options.inputs;
+    Port *ports = ARENA_ARRAY(entry->arena, Port, inputs->count);
+    for (int k = 0; k < inputs->count; k++) {
+        ports[k] = stills[k];
+        ports[k].moving =
+            variable_is_video(state_variable(entry->session->history.state, inputs->items[k].name));
+    }
+    script->options.inputs = ports;
+    bool lowered = lower_as(entry, TAG_NONE);
+    script->options.inputs = stills;
+    if (!lowered) return false;
+    EACH_NESTED (instr, script->program->top)
+        if (instr->op == OP_SIZE && instr->from->type == TYPE_STREAM && instr->imm.i >= FACT_FRAMES)
+            return true;
+    return false;
+}
+
 // A video is the current frame wherever that makes sense, and otherwise a stream.
 static bool lower(Entry *entry) {
     Script *script = entry->context.script;
     bool videos = false;
     for (int k = 0; k < entry->inputs.count; k++) videos |= variable_is_video(&entry->inputs.items[k]);
+    entry->needs_file = videos && asks_about_videos(entry);
     bool lowered = lower_as(entry, TAG_NONE);
     int errors = script->diag.errors;
     entry->step->streaming = lowered && has_streams(script->program);
@@ -350,14 +372,14 @@ static bool show_results(Session *session, int results, const char *shown) {
     return true;
 }
 
-// Only the files hold earlier frames, and whole streams.
+// Only the files hold earlier frames, whole streams, and a video's rate and length.
 static bool run_statements(Session *session, const Source *source) {
     Entry entry = {.session = session};
     if (!compile(&entry, source)) return false;
     Step *step = entry.step;
     session->history.amends = !session->history.changed && step->output_count == entry.results;
     const char *shown = entry.shown ? arena_format(&session->scratch, "%s", entry.shown) : NULL;
-    if (step->streaming || (step->framed && entry.context.script->program->look_back)) {
+    if (step->streaming || entry.needs_file || (step->framed && entry.context.script->program->look_back)) {
         remember(session, step, false);
         Variable none = {.maker = step};
         int count = step->output_count;

@@ -15,6 +15,7 @@ static const struct {
      "`(table)t;` holds the rows that emit(t, name = value, ...) adds, for a .csv or a .jsonl file."},
     {"array", "`(array)a[w, h];` has 1 to 4 dimensions. Its cells may be declared, as in (uint8 array): "
               "uint8, int16, uint16, int, int64, float or double."},
+    {"yuv", "`(yuv)img` has a file's own planes Y, U and V, each at its own size; try :open (yuv)v FILE."},
     {"image",
      "`(image)img[w, h];` has channels from 0 to 255. Nothing rounds or clamps those of a (float image)."},
 };

@@ -1,6 +1,7 @@
 #include "repl/playback.h"
 
 #include "rt/engine.h"
+#include "rt/eval/yuv.h"
 #include "rt/files.h"
 #include "rt/thread.h"
 
@@ -24,7 +25,8 @@ struct Playback {
     pthread_t thread;
     // The worker's own.
     const Input *input; // the first image or video, or NULL
-    int shown_port;     // -1 when the input itself is shown
+    const Port *input_port;
+    int shown_port; // -1 when the input itself is shown
     int serving;
     Shot next;
     Frame source;
@@ -72,18 +74,23 @@ static bool take_output(void *user, int port, vplang_value *value) {
     if (port != p->shown_port) return true;
     if (!publish(p)) return false;
     const vplang_type *type = vplang_type_of(value);
-    p->next = (Shot){.result = frame_share(value_frame(value)),
-                     .time = {.index = type->frame, .seconds = type->seconds}};
-    return (p->input && p->input->clip) || publish(p);
+    p->next = (Shot){.time = {.index = type->frame, .seconds = type->seconds}};
+    Error ignored;
+    return value_as_rgb(value, &p->next.result, &ignored) && ((p->input && p->input->clip) || publish(p));
+}
+
+// A frame of the input, as RGB on the host.
+static bool keep_source(const Playback *p, Link *link, const Frame *frame, Frame *kept) {
+    frame_release(kept);
+    if (!frame_to_host(link, frame)) return false;
+    if (!p->input_port->yuv) return *kept = frame_share(frame), true;
+    return frame_to_rgb(context_engine(p->context), link, frame, frame->plane[0]->shape.cell, false, kept);
 }
 
 static bool take_source(Sink *monitor, Link *link, const Frame *frame, void *packed, FrameTime time) {
     (void)packed;
     Playback *p = (Playback *)monitor;
-    if (!frame_to_host(link, frame)) return false;
-    Frame *kept = p->shown_port < 0 ? &p->next.result : &p->source;
-    frame_release(kept);
-    *kept = frame_share(frame);
+    if (!keep_source(p, link, frame, p->shown_port < 0 ? &p->next.result : &p->source)) return false;
     if (p->shown_port < 0) p->next.time = time;
     return publish(p);
 }
@@ -115,8 +122,11 @@ static bool set_dials(Playback *p, const double *values, vplang_error **failure)
 // After a failure of the library, the cause is in `*failure`; otherwise in `error`.
 static bool play_once(Playback *p, const double *values, vplang_error **failure, Error *error) {
     bool still = p->input && !p->input->clip;
-    bool done = set_dials(p, values, failure) && files_start(&p->files, context_engine(p->context), error);
-    if (done && still) p->source = frame_share(&p->input->frame);
+    const Engine *engine = context_engine(p->context);
+    bool done = set_dials(p, values, failure) && files_start(&p->files, engine, error);
+    Link link = {engine->memory, engine->gpu, NULL, error, NULL};
+    done = done && (!still || keep_source(p, &link, &p->input->frame, &p->source));
+    link_close(&link);
     done = done && vplang_run(p->instance, failure) == VPLANG_OK;
     if (still && p->shown_port < 0) p->next.result = p->source, p->source = (Frame){0};
     done = done && publish(p);
@@ -208,7 +218,7 @@ static bool choose_ports(Playback *p, Error *error) {
     const Program *program = instance_run(p->instance)->program;
     for (int k = p->files.input_count - 1; k >= 0; k--) {
         const ReaderInfo *info = inlet_info(p->files.inputs[k]);
-        if (info) p->input = inlet_input(p->files.inputs[k]);
+        if (info) p->input = inlet_input(p->files.inputs[k]), p->input_port = &p->files.ports[k];
         if (info && info->once) return error_set(error, "a preview seeks, so it cannot read a pipe");
         if (info && !info->still) p->reel.frames = info->frames, p->reel.fps = info->fps;
     }

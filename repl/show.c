@@ -73,14 +73,25 @@ static void say_count(Session *session, int64_t count, const char *noun) {
     session_say(session, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+static void say_yuv(Session *session, const vplang_type *type) {
+    bool narrow = type->chroma[0] < type->size[0], low = type->chroma[1] < type->size[1];
+    session_say(session, ", YUV 4:%d:%d, %d bits%s", narrow ? 2 : 4,
+                low      ? 0
+                : narrow ? 2
+                         : 4,
+                type->tags.depth, type->tags.full_range ? ", full range" : "");
+}
+
 static void say_value(Session *session, const vplang_value *value, bool moving) {
     const vplang_type *type = vplang_type_of(value);
     if (type->kind == VPLANG_IMAGE) {
-        session_say(session, "%s %" PRId64 "x%" PRId64 "%s%s", moving ? "video" : "image", type->size[0],
-                    type->size[1],
-                    type->unclamped ? ", of floats"
-                    : type->real    ? ", deep"
-                                    : "",
+        session_say(session, "%s %" PRId64 "x%" PRId64, moving ? "video" : "image", type->size[0],
+                    type->size[1]);
+        if (type->yuv) say_yuv(session, type);
+        session_say(session, "%s%s",
+                    type->unclamped            ? ", of floats"
+                    : type->real && !type->yuv ? ", deep"
+                                               : "",
                     type->alpha ? ", with alpha" : "");
     } else if (type->kind == VPLANG_ARRAY) {
         say_array(session, value);
@@ -158,12 +169,20 @@ static void list_cells(Session *session, const Buffer *array) {
         }
 }
 
+static bool bitmap_from_value(Bitmap *bitmap, const vplang_value *value) {
+    Frame frame = {0};
+    Error ignored;
+    bool made = value_as_rgb(value, &frame, &ignored) && bitmap_from_frame(bitmap, &frame);
+    frame_release(&frame);
+    return made;
+}
+
 // Half the height, so that what led to a picture stays in view; less for a small array.
-static bool draw(Session *session, const Frame *frame, const Frame *other) {
+static bool draw(Session *session, const vplang_value *picture, const vplang_value *other) {
     Bitmap first = {0}, second = {0}, both = {0};
     bool made =
-        bitmap_from_frame(&first, frame) &&
-        (!other || (bitmap_from_frame(&second, other) && bitmap_side_by_side(&both, &first, &second)));
+        bitmap_from_value(&first, picture) &&
+        (!other || (bitmap_from_value(&second, other) && bitmap_side_by_side(&both, &first, &second)));
     Cells room = terminal_size();
     room.rows = room.rows > 2 * LEAST_ROWS ? room.rows / 2 : LEAST_ROWS;
     if (!other && first.height < room.rows) room.rows = first.height < 2 ? 2 : first.height;
@@ -175,7 +194,7 @@ static bool draw(Session *session, const Frame *frame, const Frame *other) {
 }
 
 bool show_values(Session *session, const Variable *variable, const Variable *other) {
-    const Frame *frames[2] = {0};
+    const vplang_value *pictures[2] = {0};
     int count = 0;
     for (int k = 0; k < 1 + (other != NULL); k++) {
         const Variable *shown = k ? other : variable;
@@ -188,9 +207,9 @@ bool show_values(Session *session, const Variable *variable, const Variable *oth
         if (shown->type.kind == VPLANG_ARRAY) list_cells(session, value_frame(shown->value)->plane[0]);
         if (shown->type.kind == VPLANG_LIST && !list_elements(session, shown->value)) return false;
         if (shown->type.kind == VPLANG_TABLE && !list_rows(session, shown->value)) return false;
-        if (variable_is_picture(shown)) frames[count++] = value_frame(shown->value);
+        if (variable_is_picture(shown)) pictures[count++] = shown->value;
     }
-    return !count || session->pictures == PICTURES_OFF || draw(session, frames[0], frames[1]);
+    return !count || session->pictures == PICTURES_OFF || draw(session, pictures[0], pictures[1]);
 }
 
 static void say_bars(Session *session, const int64_t *bins, const char *colour) {
@@ -231,10 +250,12 @@ static void say_histogram(Session *session, const Buffer *plane, const char *nam
 bool show_histogram(Session *session, const Variable *variable) {
     static const char *const names[] = {"R", "G", "B", "A"}, *const colours[] = {"\033[31m", "\033[32m",
                                                                                  "\033[34m", ""};
+    static const char *const planes[] = {"Y", "U", "V", "A"};
     if (variable->type.kind == VPLANG_ARRAY)
         say_histogram(session, value_frame(variable->value)->plane[0], variable->name, "");
     for (int k = 0; variable->type.kind == VPLANG_IMAGE && k < 4 && value_frame(variable->value)->plane[k];
          k++)
-        say_histogram(session, value_frame(variable->value)->plane[k], names[k], colours[k]);
+        say_histogram(session, value_frame(variable->value)->plane[k],
+                      variable->type.yuv ? planes[k] : names[k], variable->type.yuv ? "" : colours[k]);
     return true;
 }

@@ -45,6 +45,7 @@ static bool open_as(Session *session, Binding type, const char *name, const char
                  .kind = type.tag == TAG_ARRAY ? PORT_ARRAY : PORT_IMAGE,
                  .wide = dtype_bytes(type.dtype) == 8,
                  .dtype = type.dtype,
+                 .yuv = type.model == MODEL_YUV,
                  .unclamped = type.tag != TAG_ARRAY && (type.floats || session->options.floats)};
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
@@ -77,6 +78,7 @@ bool command_open_path(Session *session, const char *path) {
 }
 
 // Moves past a type such as `(float image)`. A video is opened as its frames are, whichever is written.
+// One word that starts with no type is a file's name.
 static bool read_type(Session *session, const char **text, Binding *type) {
     Arena *arena = &session->scratch;
     int length = (int)strcspn(*text, ")") + 1;
@@ -89,10 +91,10 @@ static bool read_type(Session *session, const char **text, Binding *type) {
         file && !diag.errors && file->statements.count ? &file->statements.items[0]->names : NULL;
     TypeTag tag = names && names->count ? names->items[0].tag : TAG_NONE;
     if (tag != TAG_IMAGE && tag != TAG_STREAM && tag != TAG_ARRAY)
-        return session_fail(
-            session,
-            "a file is opened as an image or an array, such as (float image) or (double array), not as %s",
-            spelling);
+        return !strchr(*text, ' ') || session_fail(session,
+                                                   "a file is opened as an image or an array, such as (float "
+                                                   "image) or (double array), not as %s",
+                                                   spelling);
     *type = (Binding){.tag = tag == TAG_ARRAY ? TAG_ARRAY : TAG_IMAGE,
                       .floats = names->items[0].floats,
                       .model = names->items[0].model,
@@ -137,6 +139,9 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
     const Engine *engine = context_engine(session->context);
     Port port = *value_port(variable->value);
     port.name = variable->name;
+    // One picture has no input to follow, so it is labelled only with what the session has set.
+    port.tagged &=
+        port.kind == PORT_IMAGE && (port.yuv || tags_get(value_frame(variable->value)->tags, TAGS_CHOSEN));
     Error error, ignored;
     Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
     Link link = {engine->memory, engine->gpu, NULL, &error, NULL};

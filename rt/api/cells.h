@@ -3,7 +3,8 @@
 #ifndef VPI_RT_API_CELLS_H
 #define VPI_RT_API_CELLS_H
 
-// As vplang_cell, and as CellType. Each has one more, for the levels of a float image.
+// As vplang_cell, and as CellType. The extra ones are levels: of a float image, and those that stand for YUV
+// codes.
 enum {
     THEIR_UINT8,
     THEIR_UINT16,
@@ -17,7 +18,7 @@ enum {
     THEIR_FLOAT64,
     THEIR_LEVEL
 };
-enum { OUR_BYTE, OUR_LEVEL, OUR_INT, OUR_FLOAT, OUR_DOUBLE, OUR_LONG, OUR_UNCLAMPED };
+enum { OUR_BYTE, OUR_LEVEL, OUR_INT, OUR_FLOAT, OUR_DOUBLE, OUR_LONG, OUR_UNCLAMPED, OUR_CODE };
 
 // One channel of a view. Going out, it takes the luma of three planes, or one plane, or with none is opaque.
 typedef struct {
@@ -26,7 +27,9 @@ typedef struct {
     void *plane[3];
     long long row; // of a plane, in cells
     int their, our, planes;
-    int *misfit; // is set when an integer does not fit, or a level that is kept lies outside 0 to 255
+    float scale, most; // of codes: how many make one level, and the greatest
+    int *misfit; // is set when an integer or a code does not fit, or a level that is kept lies outside 0 to
+                 // 255
 } CellTask;
 
 // A row numbers all dimensions but the first.
@@ -126,6 +129,22 @@ static inline void cells_give(char *to, int their, void *const *plane, int plane
         *(float *)to = level / 255.0f;
 }
 
+static inline int cells_take_code(const char *from, float *level, float scale, float most) {
+    float code = (float)*(const unsigned short *)from;
+    *level = code / scale;
+    return code > most;
+}
+
+// NaN is 0.
+static inline void cells_give_code(char *to, int their, float level, float scale, float most) {
+    float code = level * scale + 0.5f, low = code > 0.0f ? code : 0.0f;
+    int whole = (int)(low < most ? low : most);
+    if (their == THEIR_UINT8)
+        *(unsigned char *)to = (unsigned char)whole;
+    else
+        *(unsigned short *)to = (unsigned short)whole;
+}
+
 #ifdef VP_KERNEL
 static inline void cells_convert(const CellTask *task, unsigned index, int giving) {
     unsigned width = (unsigned)task->size[0];
@@ -134,9 +153,13 @@ static inline void cells_convert(const CellTask *task, unsigned index, int givin
     char *cell =
         x * task->stride[0] +
         (task->size[2] * task->size[3] == 1 ? task->data + row * task->stride[1] : cells_row(task, row));
-    if (giving)
+    int coded = task->our == OUR_CODE;
+    if (giving && coded)
+        cells_give_code(cell, task->their, ((const float *)task->plane[0])[at], task->scale, task->most);
+    else if (giving)
         cells_give(cell, task->their, task->plane, task->planes, at, task->our);
-    else if (cells_take(cell, task->their, task->plane[0], at, task->our))
+    else if (coded ? cells_take_code(cell, (float *)task->plane[0] + at, task->scale, task->most)
+                   : cells_take(cell, task->their, task->plane[0], at, task->our))
         *task->misfit = 1;
 }
 

@@ -20,7 +20,7 @@ struct vplang_value {
     vplang_type type;
     Port port;
     bool on_device;   // it came from CUDA memory, or was computed from such a value
-    bool provisional; // it came from the caller's memory, and has more than a port that is not `typed` takes
+    bool provisional; // it came from the caller's memory, and has more than some ports take
     bool outside;     // some level of such an image is not from 0 to 255
     const Input *input;
     Input own; // it frees the conversion
@@ -77,6 +77,7 @@ struct vplang_instance {
     Run run;
     atomic_int stop;
     Streaming *streaming;
+    double fps; // of inputs that are fed
     bool (*print)(void *user, const char *text, size_t size);
     bool (*receive)(void *user, int port, vplang_value *value);
     bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view);
@@ -115,6 +116,8 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
                            const Scalar *parts);
 
 // view.c
+// NULL for a view that is sound.
+const char *view_problem(const vplang_view *view, bool image);
 // For that port: an image that runs read from the view, or a copy if it is on a GPU or is an array.
 vplang_value *view_borrow(vplang_context *context, const vplang_port *port, const vplang_view *view,
                           vplang_error **error);
@@ -122,6 +125,12 @@ vplang_value *view_borrow(vplang_context *context, const vplang_port *port, cons
 vplang_value *view_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
 // What writes the image to the view, to free. NULL after a failure.
 RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unclamped, Error *error);
+
+// yuv.c
+// The value, or its RGB if that is what the port takes; to release.
+vplang_value *yuv_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
+// Fills in what an image's frame says of itself.
+void yuv_describe(const Frame *frame, vplang_type *type);
 
 // variant.c
 // Whether what was compiled can run the values that are given.

@@ -29,6 +29,9 @@ vplang_value *value_of_input(vplang_context *context, const Port *port, const In
 // As lowering takes it, with constant parts.
 const Port *value_port(const vplang_value *value);
 const Frame *value_frame(const vplang_value *value);
+// Shares the planes of an array or an RGB image, and converts those of a YUV one, on the side where they are.
+// Release the frame also after a failure.
+bool value_as_rgb(const vplang_value *value, Frame *frame, Error *error);
 vplang_kind kind_of_port(PortKind kind);
 // Without its rank and sizes.
 vplang_type type_of_port(const Port *port);

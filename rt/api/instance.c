@@ -41,7 +41,7 @@ static bool divert(Sink *sink, const Frame *frame, const RowConversion **convers
     const vplang_instance *instance = output->instance;
     int port = instance->program->value_count + output->index;
     vplang_type type = vplang_output_type(instance, port);
-    if (!instance->target || instance->streaming || type.kind != VPLANG_IMAGE) return true;
+    if (!instance->target || instance->streaming || type.kind != VPLANG_IMAGE || type.yuv) return true;
     vplang_view view = {0};
     memcpy(type.size, frame->plane[0]->shape.size, sizeof type.size);
     type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
@@ -110,6 +110,7 @@ void vplang_reset(vplang_instance *instance) {
     instance_forget_outputs(instance);
     for (int k = 0; k < instance->program->value_count; k++) assign(instance, k, NULL, false);
     vplang_set_time(instance, 0, 0);
+    instance->fps = 25;
     instance->stop = 0;
 }
 

@@ -12,6 +12,7 @@ static const char *element_problem(const vplang_context *context, const vplang_v
         return "is neither an image nor an array";
     const Port *port = &element->port, *wanted = &first->port;
     if (element->context != context) return "belongs to another context";
+    if (port->yuv) return "is YUV, but a list's images are RGB";
     if (port->kind != wanted->kind)
         return port->kind == PORT_IMAGE ? "is an image, but the first is an array"
                                         : "is an array, but the first is an image";
@@ -30,11 +31,32 @@ static Port list_port(vplang_value *const *elements, int64_t count) {
     list.holds = list.kind, list.kind = PORT_LIST, list.grey = list.bordered = false;
     for (int64_t k = 1; k < count; k++) {
         const Port *element = &elements[k]->port;
-        list.unclamped |= element->unclamped, list.shallow &= element->shallow;
+        list.unclamped |= element->unclamped, list.shallow &= element->shallow,
+            list.tagged |= element->tagged;
         if (element->rank != list.rank) list.rank = 0;
         if (element->dtype != list.dtype) list.dtype = DTYPE_NONE;
     }
     return list;
+}
+
+static bool put_tags(Link *link, Buffer **bundle, Tags tags) {
+    Buffer *notes = buffer_create(link, shape_make(CELL_LONG, 1, &(int64_t){1}), false);
+    bool done = notes && buffer_to_host(link, notes, 0) && buffer_put(link, bundle, BUNDLE_TAGS, notes);
+    if (done) *(Tags *)notes->host.bytes = tags;
+    buffer_release(notes);
+    return done;
+}
+
+static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *tags) {
+    Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
+    Error ignored;
+    Link link = {context->engine.memory, context->engine.gpu, NULL, &ignored, NULL};
+    Visit visit = visit_begin(context);
+    bool done = !notes || buffer_to_host(&link, notes, 0);
+    if (done && notes) *tags = *(const Tags *)notes->host.bytes;
+    link_close(&link);
+    visit_end(visit);
+    return done;
 }
 
 static bool append(Link *link, Buffer **list, int64_t index, const Frame *element) {
@@ -42,7 +64,8 @@ static bool append(Link *link, Buffer **list, int64_t index, const Frame *elemen
     bool done = true;
     for (int k = 0; done && k < 4 && element->plane[k]; k++)
         done = buffer_put(link, &bundle, k, element->plane[k]);
-    done = done && buffer_put(link, list, index, bundle);
+    done = done && (!element->tags || put_tags(link, &bundle, element->tags)) &&
+           buffer_put(link, list, index, bundle);
     buffer_release(bundle);
     return done;
 }
@@ -89,7 +112,9 @@ vplang_value *vplang_element(const vplang_value *list, int64_t index, vplang_err
     for (int k = 0; k < 4; k++) frame.plane[k] = buffer_item(bundle, k);
     Port port = list->port;
     port.kind = port.holds, port.bordered = false;
-    vplang_value *element = value_create(list->context, &port, &frame, NULL);
+    vplang_value *element = get_tags(list->context, bundle, &frame.tags)
+                                ? value_create(list->context, &port, &frame, NULL)
+                                : NULL;
     if (!element) return fail_for_memory(error), NULL;
     element->on_device = list->on_device;
     element->type.frame = list->type.frame, element->type.seconds = list->type.seconds;

@@ -7,10 +7,12 @@ api_sources = files(
   'stream.c',
   'value.c',
   'variant.c',
+  'view.c',
+  'yuv.c',
 ) + [embed.process(files('cells.h'))]
 
 # The row loops need these flags to vectorise, in any kind of build.
-rows_lib = static_library('rows', 'view.c', '../media/rows_rgb.c', '../media/rows_yuv.c',
+rows_lib = static_library('rows', 'transfer.c', '../media/rows_rgb.c', '../media/rows_yuv.c',
   '../media/rows_codes.c',
   c_args: ['-O3', '-fno-trapping-math'],
   include_directories: root,

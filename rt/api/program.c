@@ -75,7 +75,8 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
                         tagged[binding->tag],
                         value != NULL,
                         value ? (wide ? literal_double : literal_value)(value) : NULL,
-                        wide || binding->floats || binding->dtype};
+                        wide || binding->floats || binding->dtype,
+                        binding->model != MODEL_RGB};
     if (!port.kind && wide) port.kind = VPLANG_NUMBER;
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
     if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;

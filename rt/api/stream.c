@@ -169,11 +169,12 @@ void streaming_end(vplang_instance *instance) {
 static vplang_status start_clip(vplang_instance *instance, int port, const vplang_value *first,
                                 vplang_error **error) {
     Fed *fed = &instance->streaming->fed[port];
-    *fed =
-        (Fed){.clip = {fed_open, fed_next, fed_unpack, fed_release, fed_close, .width = first->type.size[0],
-                       .height = first->type.size[1], .fps = 25, .live = true},
-              .input.clip = &fed->clip};
+    *fed = (Fed){.clip = {fed_open, fed_next, fed_unpack, fed_release, fed_close,
+                          .width = first->type.size[0], .height = first->type.size[1], .fps = instance->fps,
+                          .tags = value_frame(first)->tags, .live = true},
+                 .input.clip = &fed->clip};
     Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
+    type.yuv = first->port.yuv, type.tagged = first->port.tagged;
     type.unclamped = first->type.unclamped || (type.real && instance->program->ports[port].typed);
     vplang_value *clip = value_of_input(first->context, &type, &fed->input);
     if (!clip) return fail_for_memory(error);
@@ -182,6 +183,13 @@ static vplang_status start_clip(vplang_instance *instance, int port, const vplan
     vplang_value_release(clip);
     if (status == VPLANG_OK) fed->streaming = instance->streaming;
     return status;
+}
+
+vplang_status vplang_set_rate(vplang_instance *instance, double fps, vplang_error **error) {
+    if (!(fps > 0 && isfinite(fps)))
+        return fail_with(error, VPLANG_MISUSE, "fps must be above 0, not %g", fps);
+    instance->fps = fps;
+    return VPLANG_OK;
 }
 
 static vplang_status feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
@@ -198,6 +206,9 @@ static vplang_status feed(vplang_instance *instance, int port, vplang_value *ima
     if (image->type.real != first->real || image->type.alpha != first->alpha)
         return fail_with(error, VPLANG_MISUSE, "each frame of '%s' must be like the first: %s, and %s alpha",
                          name, first->real ? "deep" : "8-bit", first->alpha ? "with" : "without");
+    if (image->type.yuv != first->yuv)
+        return fail_with(error, VPLANG_MISUSE, "each frame of '%s' must be like the first: %s", name,
+                         first->yuv ? "YUV" : "RGB");
     if (image->type.unclamped && !first->unclamped)
         return fail_with(error, VPLANG_MISUSE, "this frame of '%s' is a float image, but the first was not",
                          name);

@@ -32,6 +32,7 @@ vplang_type type_of_port(const Port *port) {
                          .real = port->real,
                          .alpha = port->alpha,
                          .unclamped = port->unclamped,
+                         .yuv = port->yuv,
                          .cell = cell_of_port(port)};
 }
 
@@ -44,6 +45,7 @@ static void measure(vplang_value *value) {
     }
     memcpy(type->size, shape->size, sizeof type->size);
     type->rank = type->kind == VPLANG_IMAGE ? 2 : value->port.rank ? value->port.rank : shape->rank;
+    if (type->kind == VPLANG_IMAGE) yuv_describe(&value->own.frame, type);
     // A rank that the script could not know is that of the dimensions in use.
     while (type->kind == VPLANG_ARRAY && !value->port.rank && type->rank > 1 &&
            type->size[type->rank - 1] == 1)

@@ -117,6 +117,17 @@ typedef enum {
     VPLANG_FLOAT64,
 } vplang_cell;
 
+typedef enum { VPLANG_PROGRESSIVE, VPLANG_TOP_FIRST, VPLANG_BOTTOM_FIRST } vplang_fields;
+
+// What an image says of its samples. Zeroed is progressive limited-range BT.709 with square pixels.
+typedef struct {
+    int depth;                       // the bits of a code, from 8 to 16; 0 for all that its cells have
+    int matrix, transfer, primaries; // the codes of ITU-T H.273, as FFmpeg has them; 0 or 2 where unknown
+    bool full_range;
+    vplang_fields fields;
+    float aspect; // of a pixel; 0 for 1
+} vplang_tags;
+
 // A list has the `real`, `alpha`, `unclamped` and `cell` of its elements.
 typedef struct {
     vplang_kind kind;
@@ -127,6 +138,9 @@ typedef struct {
     int64_t size[4];  // the width first; a list's elements, or a table's rows
     int64_t frame;    // of an output: its frame's number and time
     double seconds;
+    bool yuv;          // an image whose planes are Y, U and V; its `cell` holds their codes
+    int64_t chroma[2]; // the size of its U and V
+    vplang_tags tags;  // of a YUV image
 } vplang_type;
 
 // The cell at (x, y, z, w) is at data + x * stride[0] + y * stride[1] and so on, in bytes. A stride may be
@@ -137,7 +151,7 @@ typedef struct {
 } vplang_plane;
 
 // The caller's memory. Channels may be interleaved or apart, in any order.
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): the order is that of an initialiser
     vplang_cell cell;
     int rank;              // 2 for an image; 1 to 4 for an array
     int64_t size[4];       // the width first
@@ -167,8 +181,14 @@ vplang_value *vplang_vector(const float *components, int rows, int columns);
 // image is clamped, an array's floats become 32-bit floats, and its integers must fit in 32 bits.
 vplang_value *vplang_image(vplang_context *context, const vplang_view *view, vplang_error **error);
 vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vplang_error **error);
-// The elements are all images of one depth, with or without alpha; or all arrays with one kind of cell. Their
-// sizes may differ. It shares their cells, and leaves out their borders.
+// An image of 3 or 4 planes: Y, U, V and perhaps A. Each is a view of one channel, in UINT8, or in UINT16
+// with codes of 9 to 16 bits in the low bits. Each side of U and V is Y's, or half of it rounded up. `tags`
+// may be NULL.
+// An image port that is not `yuv` gets it as RGB.
+vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int count,
+                         const vplang_tags *tags, vplang_error **error);
+// The elements are all RGB images of one depth, with or without alpha; or all arrays with one kind of cell.
+// Their sizes may differ. It shares their cells, and leaves out their borders.
 vplang_value *vplang_list(vplang_context *context, vplang_value *const *elements, int64_t count,
                           vplang_error **error);
 // Returns its argument, which is then to be released once more.
@@ -191,6 +211,9 @@ vplang_value *vplang_element(const vplang_value *list, int64_t index, vplang_err
 // image's luma, and a missing alpha is opaque. Only UINT8 and UINT16 clamp a float image. An array takes
 // its type's `cell`.
 vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error);
+// vplang_read converts a YUV image to RGB. This writes its codes, to planes with its type's sizes and `cell`.
+vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *planes, int count,
+                              vplang_error **error);
 
 // Programs
 
@@ -212,6 +235,7 @@ typedef struct {
     const vplang_value *initial; // that default, when it is a literal or double() of one
     bool typed; // it is declared a float image or stream, or an array with a type of cell; or its default is
                 // double()
+    bool yuv;   // it is declared with `yuv` or `any`
 } vplang_port;
 
 // All of these are borrowed from the program, and give NULL where there is none.
@@ -243,9 +267,9 @@ vplang_status vplang_fix(vplang_instance *instance, int port, vplang_value *valu
 // As vplang_set of vplang_image, but each run reads the memory, which must stay as it is until the port has
 // another value or the instance is reset. A port that is declared an array takes a copy at once, in one pass.
 vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view *view, vplang_error **error);
-// Has vplang_run ask where each output image goes, and write it there rather than keep it for vplang_output.
-// `target` fills in a view of that size, of host memory that overlaps none that is lent, or returns false to
-// stop the run. It may be NULL.
+// Has vplang_run ask where each RGB output image goes, and write it there rather than keep it for
+// vplang_output. `target` fills in a view of that size, of host memory that overlaps none that is lent, or
+// returns false to stop the run. It may be NULL.
 void vplang_set_target(vplang_instance *instance,
                        bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view),
                        void *user);
@@ -277,8 +301,10 @@ void vplang_cancel(vplang_instance *instance);
 // step, and feed again, until the end or a reset. Parameters of an entry that takes images may change between
 // steps.
 
+// What a script reads as `.fps` of the inputs that get their first frames after this. It is 25 after a reset.
+vplang_status vplang_set_rate(vplang_instance *instance, double fps, vplang_error **error);
 // Hands over the next frame of an input and its time, in place of any that has not been taken; NULL ends the
-// input. Later frames must have the depth and the alpha of the first.
+// input. Later frames must be like the first in depth, in alpha, and in being RGB or YUV.
 vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
                           vplang_error **error);
 // VPLANG_OK: a frame is done, and has its outputs. VPLANG_HUNGRY: feed the input in `*hungry`, unless that is

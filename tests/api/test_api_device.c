@@ -97,6 +97,30 @@ static void checks_integers_there(void **state) {
     host_close(&host);
 }
 
+static void converts_yuv_codes_there(void **state) {
+    Fixture *f = *state;
+    Host host = host_open(f);
+    compile(f, "(yuv)img > main > img { y@img.Y { y += 0.25; } }", NULL);
+    const uint16_t codes[] = {1, 2, 3, 1023, 500, 600}, wanted[] = {2, 3, 4, 1023, 500, 600};
+    vplang_view planes[3];
+    for (int k = 0; k < 3; k++) {
+        planes[k] =
+            vplang_interleaved(host.memory + (k ? 6 + 2 * k : 0), VPLANG_UINT16, k ? 1 : 2, k ? 1 : 2, 1, 0);
+        planes[k].cuda = true, planes[k].stream = host.queue;
+    }
+    memcpy(host.pinned, codes, sizeof codes);
+    assert_true(device_upload(host.queue, host.memory, host.pinned, sizeof codes, &host.error));
+    assert_null(vplang_yuv(f->context, planes, 3, &(vplang_tags){.depth = 9}, &f->error));
+    expect_error(f, VPLANG_MISUSE, "more than 9 bits");
+    succeed(f, set(f, "img", vplang_yuv(f->context, planes, 3, &(vplang_tags){.depth = 10}, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    succeed(f, vplang_read_yuv(output(f, 0), planes, 3, &f->error));
+    assert_true(device_download(host.queue, host.pinned, host.memory, sizeof codes, &host.error) &&
+                device_finish(host.queue, &host.error));
+    assert_memory_equal(host.pinned, wanted, sizeof wanted);
+    host_close(&host);
+}
+
 static void says_when_there_is_no_gpu(void **state) {
     Fixture *f = *state;
     vplang_context *context = vplang_context_create(&(vplang_options){.gpu = 5}, NULL);
@@ -110,6 +134,7 @@ static void says_when_there_is_no_gpu(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {API_TEST(gives_the_bytes_of_the_cpu),
                                        API_TEST(runs_there_between_lent_memory_and_a_target),
-                                       API_TEST(checks_integers_there), API_TEST(says_when_there_is_no_gpu)};
+                                       API_TEST(checks_integers_there), API_TEST(converts_yuv_codes_there),
+                                       API_TEST(says_when_there_is_no_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

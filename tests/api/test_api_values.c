@@ -1,4 +1,4 @@
-// Doubles, typed arrays, float images, lists and tables, through the library.
+// Doubles, typed arrays, float and YUV images, lists and tables, through the library.
 #include "tests/api/fixture.h"
 
 static vplang_view row_of(void *cells, vplang_cell cell, int64_t count, int64_t bytes) {
@@ -175,6 +175,84 @@ static void each_step_has_its_own_rows(void **state) {
     assert_null(output(f, 0));
 }
 
+// 3 by 3 pixels, with U and V side by side as in NV12.
+typedef struct {
+    uint16_t y[9], uv[8], a[9];
+} Codes;
+
+static void view_codes(Codes *codes, vplang_view planes[4]) {
+    planes[0] = vplang_interleaved(codes->y, VPLANG_UINT16, 3, 3, 1, 0);
+    planes[3] = vplang_interleaved(codes->a, VPLANG_UINT16, 3, 3, 1, 0);
+    for (int k = 0; k < 2; k++)
+        planes[k + 1] = (vplang_view){VPLANG_UINT16, 2, {2, 2}, 1, .plane = {{codes->uv + k, {4, 8}}}};
+}
+
+static void passes_yuv_codes_and_tags(void **state) {
+    Fixture *f = *state;
+    compile(f, "(yuv)img > main > {img, m} { y@img.Y { y += 0.25; } m = img.matrix; img.transfer = hlg; }",
+            NULL);
+    assert_true(vplang_port_at(f->program, 0)->yuv);
+    Codes in = {{0, 1, 2, 3, 4, 5, 6, 1000, 1023}, {0, 1023, 2, 3, 512, 5, 6, 7}, {0, 1, 1023}}, out;
+    vplang_view from[4], to[4];
+    view_codes(&in, from), view_codes(&out, to);
+    const vplang_tags tags = {10, .matrix = 9, .transfer = 16, .fields = VPLANG_BOTTOM_FIRST, .aspect = 2};
+    vplang_set_target(f->instance, give_view, NULL);
+    succeed(f, set(f, "img", vplang_yuv(f->context, from, 4, &tags, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    succeed(f, vplang_read_yuv(output(f, 0), to, 4, &f->error));
+    for (int k = 0; k < 8; k++) in.y[k]++;
+    assert_memory_equal(&in, &out, sizeof in);
+    assert_string_equal(vplang_get_string(output(f, 1)), "bt2020");
+    const vplang_type *type = vplang_type_of(output(f, 0));
+    assert_true(type->yuv && type->chroma[0] == 2 && type->chroma[1] == 2 && type->cell == VPLANG_UINT16);
+    assert_true(type->tags.depth == 10 && type->tags.transfer == 18 && type->tags.aspect == 2);
+    assert_int_equal(type->tags.fields, VPLANG_BOTTOM_FIRST);
+    vplang_value *opaque = vplang_yuv(f->context, from, 3, &tags, &f->error);
+    succeed(f, vplang_read_yuv(opaque, to, 4, &f->error));
+    assert_int_equal(out.a[0], 1023);
+    vplang_value_release(opaque);
+}
+
+static void refuses_wrong_yuv(void **state) {
+    Fixture *f = *state;
+    Codes codes = {.uv[1] = 1024};
+    vplang_view planes[4];
+    view_codes(&codes, planes);
+    static const struct {
+        vplang_tags tags;
+        const char *words;
+    } cases[] = {{{.depth = 10}, "plane V has a code that needs more than 10 bits"},
+                 {{.depth = 8}, "from 9 to 16 in uint16"},
+                 {{.matrix = 14}, "matrix is one of"},
+                 {{.aspect = -1}, "aspect is from"}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        assert_null(vplang_yuv(f->context, planes, 3, &cases[k].tags, &f->error));
+        expect_error(f, VPLANG_MISUSE, cases[k].words);
+    }
+    assert_null(vplang_yuv(f->context, planes, 2, NULL, &f->error));
+    expect_error(f, VPLANG_MISUSE, "3 or 4 planes");
+    vplang_value *image = vplang_yuv(f->context, planes, 3, NULL, &f->error), *rgb = dot(f, 1);
+    planes[2].size[0] = 1;
+    assert_int_equal(vplang_read_yuv(image, planes, 3, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "plane V is 1 wide and 2 high, but must be 2 and 2");
+    assert_int_equal(vplang_read_yuv(rgb, planes, 3, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "only a YUV image");
+    vplang_value_release(image), vplang_value_release(rgb);
+}
+
+static void reads_yuv_as_rgb(void **state) {
+    Fixture *f = *state;
+    uint8_t codes[] = {235, 128, 128};
+    vplang_view planes[3];
+    for (int k = 0; k < 3; k++) planes[k] = vplang_interleaved(codes + k, VPLANG_UINT8, 1, 1, 1, 0);
+    for (int full = 0; full < 2; full++) {
+        vplang_value *image =
+            vplang_yuv(f->context, planes, 3, &(vplang_tags){.full_range = full}, &f->error);
+        assert_int_equal(level_of(f, image), full ? 235 : 255);
+        vplang_value_release(image);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         API_TEST(passes_doubles),
@@ -184,6 +262,9 @@ int main(void) {
         API_TEST(makes_and_reads_lists),
         API_TEST(a_table_goes_on_from_its_rows),
         API_TEST(each_step_has_its_own_rows),
+        API_TEST(passes_yuv_codes_and_tags),
+        API_TEST(refuses_wrong_yuv),
+        API_TEST(reads_yuv_as_rgb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,7 @@ package_env = environment({
   'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99:detect_leaks=0',
   'TSAN_OPTIONS': 'halt_on_error=1:die_after_fork=0',
 })
-names = ['test_calls', 'test_streams', 'test_values', 'test_host']
+names = ['test_calls', 'test_streams', 'test_values', 'test_yuv', 'test_host']
 if get_option('b_sanitize') == 'none'
   names += ['test_notebook', 'test_pip', 'test_tensors']
 elif get_option('b_sanitize') != 'undefined'

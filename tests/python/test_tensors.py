@@ -78,6 +78,13 @@ class Package:
         for each, expected in zip((*got[:3], *got[3]), (*wanted[:3], *wanted[3]), strict=True):
             self.check(each, expected, a)
 
+    def test_yuv(self):
+        planes = [picture(shape, "uint16") >> 6 for shape in ((9, 70), (5, 35), (5, 35))]
+        sent = vplang.Yuv(*map(self.send, planes), depth=10)
+        got, wanted = vplang.std.Blur(sent), vplang.std.Blur(vplang.Yuv(*planes, depth=10))
+        for name in "yuv":
+            self.check(getattr(got, name), getattr(wanted, name), sent.y)
+
     def test_arrays_streams_and_the_library(self):
         clip = picture((4, 90, 120, 3), "uint8")
         tensor = self.send(clip)

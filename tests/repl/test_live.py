@@ -117,6 +117,19 @@ class Window(LiveTest):
         self.press("q")
         self.assertIn("ended with blue=52", self.finish(process, 0)[1])
 
+    def test_yuv_is_shown_as_rgb_beside_a_table(self):
+        script = """(yuv)img > main(y = double(235)) > {(table)t, img} {
+            emit(t, y); img.Y = y; img.U = 128; img.V = 128;
+        }"""
+        process = self.preview(self.write("yuv.vp", script), "clip.mkv", "--preview")
+        self.press("space", "0")
+        self.see((255, 255, 255))
+        self.title(r"paused 0/40  \[y=235.0\]")
+        self.press("w")
+        eventually(lambda: max(map(abs, self.display.screenshot()[400, 6] - [0, 100, 0])) <= 2, "the input")
+        self.press("q")
+        self.finish(process, 0)
+
     def test_a_reload_keeps_the_position_and_an_error_keeps_the_picture(self):
         process = self.preview("a.vp", "clip.mkv", "--preview", "--watch")
         self.press("space", "5", "Up")

@@ -1,12 +1,13 @@
-"""The REPL's doubles, typed arrays, lists and tables, and files that are opened with a type."""
+"""The REPL's doubles, typed arrays, YUV images, lists and tables, and files that are opened with a type."""
 
 import json
+import subprocess
 
 import numpy as np
 from numpy.testing import assert_array_equal
 
 from tests.repl import test_session
-from tests.repl.harness import counting_clip
+from tests.repl.harness import counting_clip, environment
 
 
 class ValueTest(test_session.SessionTest):
@@ -86,8 +87,58 @@ class Opening(ValueTest):
         for tag in "(list)", "(flot image)", "()", "(1)":
             self.session(f":open {tag}a in.png\n", status=1)
             self.assertIn(f"not as {tag}", self.err)
-        self.session(":open (array)a in.png\n", status=1)
-        self.assertIn("'a' is an array, so it takes a .npy", self.err)
+        self.picture("(old)1.png")
+        self.assertIn("9x6", self.session(":open (old)%d.png\n")[0])
+        self.assertRegex(self.session(":open (array)a in.png\n")[0], "^a: array 9x6, integers")
+
+
+class Yuv(ValueTest):
+    def setUp(self):
+        super().setUp()
+        self.codes = np.random.default_rng(1).integers(1024, size=(3, 16 * 8 * 3 // 2), dtype="<u2")
+        raw = "-f rawvideo -pix_fmt yuv420p10le -s 16x8 -r 10 -i -"
+        tags = "-colorspace bt2020nc -color_trc smpte2084 -c:v ffv1"
+        self.ffmpeg(f"{raw} {tags} v.mkv", self.codes.tobytes())
+
+    def ffmpeg(self, words, given=b""):
+        command = ["ffmpeg", "-v", "error", *words.split()]
+        return subprocess.run(command, input=given, cwd=self.folder, capture_output=True, check=True).stdout
+
+    def test_planes_and_tags_last_between_entries(self):
+        text = """
+            :open (yuv)v v.mkv
+            y@v.Y { y = 100; }
+            v.transfer = hlg
+            :frame 2
+            print(v.U[0, 0] * 4, v.depth, v.matrix, v.transfer)
+            :hist v
+            :set lossless on
+            :save v all.mkv
+            :export v.vp v
+        """
+        lines = self.session(text)
+        self.assertEqual(lines[0], "v: video 16x8, YUV 4:2:0, 10 bits, at frame 0")
+        self.assertEqual(
+            lines[2:4], [f"{self.codes[2, 128]} 10 bt2020 hlg", "Y: min 100, mean 100.00, max 100"]
+        )
+        self.run_export("v.vp", "v.mkv", "exported.mkv", "--lossless")
+        self.codes[:, :128] = 400
+        for name in "all", "exported":
+            self.assertEqual(self.ffmpeg(f"-i {name}.mkv -f rawvideo -"), self.codes.tobytes())
+
+    def test_it_is_drawn_and_saved_as_its_rgb(self):
+        def drawn(tag):
+            text = f":open {tag}v v.mkv\n:save v {len(tag)}.png\n:set pictures cells\nv\n"
+            process = self.start(stdin=subprocess.PIPE, env=environment(self.folder))
+            return process.communicate(text, timeout=120)[0].partition("\x1b")[2]
+
+        self.assertTrue(rgb := drawn(""))
+        self.assertEqual(drawn("(yuv)"), rgb)
+        assert_array_equal(self.load("5.png"), self.load("0.png"))
+
+    def test_an_rgb_video_knows_its_file(self):
+        text = "half = v * 0.5\nprint(half.transfer, v.fps, half.frames)\n(list)l = {v}\nl[0].matrix\n"
+        self.assertEqual(self.session(text, "v.mkv")[-2:], ["pq 10 3", "bt2020"])
 
 
 class Lists(ValueTest):

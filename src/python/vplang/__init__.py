@@ -12,6 +12,7 @@ from ._magic import load_ipython_extension
 from ._native import version as __version__
 from ._runtime import Error, ScriptWarning, configure
 from ._stream import Stream
+from ._yuv import Yuv
 
 __all__ = [
     "Error",
@@ -20,6 +21,7 @@ __all__ = [
     "Port",
     "ScriptWarning",
     "Stream",
+    "Yuv",
     "__version__",
     "compile",
     "configure",

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ._yuv import Yuv, encode_tags
+
 _CUDA = (2, 13)  # DLPack's numbers for device memory and managed memory
 _LEGACY_STREAM = 1
 _IMAGE_TYPES = ("uint8", "uint16", "float32")
@@ -122,6 +124,8 @@ class Converter:
             raise TypeError(f"{wanted}, but it is missing or None")
         if isinstance(value, str | bytes):
             raise TypeError(f"{wanted}, not {type(value).__name__}")
+        if isinstance(value, Yuv) and kind in (Kind.UNKNOWN, Kind.IMAGE):
+            return Kind.IMAGE, self._planes(port, value), encode_tags(value, port.name)
         if kind == Kind.LIST:
             return kind, self._list(port, value, wanted)
         if kind == Kind.TABLE:
@@ -154,6 +158,16 @@ class Converter:
         if len(shape) > 4 or (kind == Kind.IMAGE and not has_image_shape(shape)):
             raise ValueError(f"{wanted}, not {given}")
         return kind, array if isinstance(array, np.ndarray) else self._tensor(port, array)
+
+    def _planes(self, port: Port, image: Yuv) -> tuple[object, ...]:
+        planes = []
+        for name in "yuv" if image.a is None else "yuva":
+            wanted = f"'{port.name}.{name}' takes a plane: (height, width), in uint8 or uint16"
+            plane, dtype = self._array(getattr(image, name), wanted)
+            if dtype not in ("uint8", "uint16") or plane.ndim != 2:
+                raise TypeError(f"{wanted}, not {dtype} of shape {tuple(plane.shape)}")
+            planes.append(self.convert(Port(f"{port.name}.{name}", Kind.IMAGE), plane, True))
+        return tuple(planes)
 
     def _list(self, port: Port, value: Any, wanted: str) -> tuple[object, ...]:
         """A 2-D element is an array, which scripts can use as a picture and which is not rescaled."""

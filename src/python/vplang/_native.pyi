@@ -10,6 +10,7 @@ def introduce(
     empty: Callable[..., Any],
     dtypes: tuple[np.dtype[Any], ...],
     rows: Callable[[bytes], list[dict[str, Any]]],
+    yuv: Callable[[list[Any], tuple[Any, ...]], object],
     error: type[Exception],
     warning: type[Warning],
     main_thread: int,
@@ -34,4 +35,5 @@ class Instance:
         self, values: tuple[object, ...], checked: bool, allocate: Callable[..., Any] | None, /
     ) -> Any: ...
     def give(self, port: int, value: object, seconds: float = ..., /) -> Any: ...
+    def set_rate(self, fps: float, /) -> None: ...
     def step(self, allocate: Callable[..., Any] | None, /) -> int | tuple[tuple[Any, ...], bool]: ...

@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from . import _native
+from . import _native, _yuv
 
 # In the orders of vplang.h.
 _CELLS = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8")
@@ -85,7 +85,14 @@ def _rows(lines: bytes) -> list[dict[str, Any]]:
 def _introduce() -> None:
     dtypes = tuple(np.dtype(cell) for cell in _CELLS)
     _native.introduce(
-        np.ndarray, np.empty, dtypes, _rows, Error, ScriptWarning, threading.main_thread().ident or 0
+        np.ndarray,
+        np.empty,
+        dtypes,
+        _rows,
+        _yuv.decode,
+        Error,
+        ScriptWarning,
+        threading.main_thread().ident or 0,
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import Converter, Kind, has_image_shape
+from ._yuv import Yuv
 
 if TYPE_CHECKING:
     from ._function import Function
@@ -29,6 +30,7 @@ class Stream(Iterator[Any]):
             raise ValueError(f"fps must be above 0, not {fps}")
         self.result: Any = None
         self._function = function
+        self._fps = fps
         self._values = list(values)
         self._converter = Converter()
         self._instance: _native.Instance | None = None
@@ -44,7 +46,8 @@ class Stream(Iterator[Any]):
     def _takes_frames(self, place: int, value: Any) -> bool:
         port = self._function.inputs[place]
         one_image = (
-            has_image_shape(getattr(value, "shape", ()))
+            isinstance(value, Yuv)
+            or has_image_shape(getattr(value, "shape", ()))
             or hasattr(value, "__array_interface__")
             and not hasattr(value, "shape")
         )
@@ -75,6 +78,7 @@ class Stream(Iterator[Any]):
         converted = [self._convert(place, value) for place, value in enumerate(self._values)]
         self._values.clear()
         instance = self._function._instance(self._converter.gpu or 0)
+        instance.set_rate(self._fps)
         for place, value in enumerate(converted):
             self._give(instance, place, value)
         return instance

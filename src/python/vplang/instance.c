@@ -78,9 +78,9 @@ static const vplang_port *port_at(const InstanceObject *self, int index) {
 // False, with no exception, when the object does not suit the port as it stands.
 static bool take(InstanceObject *self, int index, PyObject *object, bool checked) {
     if (!slot_take(&self->slots[index], port_at(self, index), object, checked)) return false;
-    const vplang_view *image = slot_image(&self->slots[index]);
-    if (image && (!self->form.channels || index == self->first_image))
-        self->form = (Form){image->cell, image->channels}, self->first_image = index;
+    Form form = slot_form(&self->slots[index]);
+    if (form.channels && (!self->form.channels || index == self->first_image))
+        self->form = form, self->first_image = index;
     return true;
 }
 
@@ -208,6 +208,14 @@ static PyObject *instance_give(PyObject *object, PyObject *arguments) {
     return leave(self, error ? raise_error(error) : Py_NewRef(Py_None));
 }
 
+static PyObject *instance_set_rate(PyObject *object, PyObject *number) {
+    double fps = PyFloat_AsDouble(number);
+    vplang_error *error = NULL;
+    if (PyErr_Occurred()) return NULL;
+    vplang_set_rate(((InstanceObject *)object)->instance, fps, &error);
+    return error ? raise_error(error) : Py_NewRef(Py_None);
+}
+
 // Gives the port that is hungry, or a pair: the outputs, and whether this is the end.
 static PyObject *instance_step(PyObject *object, PyObject *allocate) {
     InstanceObject *self = (InstanceObject *)object;
@@ -223,6 +231,7 @@ static PyObject *instance_step(PyObject *object, PyObject *allocate) {
 
 static PyMethodDef methods[] = {{"call", (PyCFunction)(void (*)(void))instance_call, METH_FASTCALL, NULL},
                                 {"give", instance_give, METH_VARARGS, NULL},
+                                {"set_rate", instance_set_rate, METH_O, NULL},
                                 {"step", instance_step, METH_O, NULL},
                                 {0}};
 static PyType_Slot type_slots[] = {

@@ -27,6 +27,7 @@ package = files(
   '_native.pyi',
   '_runtime.py',
   '_stream.py',
+  '_yuv.py',
   'py.typed',
   'std.py',
 )

@@ -178,8 +178,8 @@ PyObject *plain_object(const vplang_value *value) {
 static PyObject *introduce(PyObject *module, PyObject *arguments) {
     (void)module;
     Package given = {0};
-    if (!PyArg_ParseTuple(arguments, "OOO!OOOk", &given.ndarray, &given.empty, &PyTuple_Type, &given.dtypes,
-                          &given.rows, &given.error, &given.warning, &given.main_thread))
+    if (!PyArg_ParseTuple(arguments, "OOO!OOOOk", &given.ndarray, &given.empty, &PyTuple_Type, &given.dtypes,
+                          &given.rows, &given.yuv, &given.error, &given.warning, &given.main_thread))
         return NULL;
     // The arguments are kept for the life of the process.
     Py_INCREF(arguments);

@@ -18,6 +18,7 @@
 typedef struct {
     PyObject *ndarray, *empty, *dtypes; // NumPy's; the last has one for each vplang_cell
     PyObject *rows;                     // makes a list of dictionaries from a table's text
+    PyObject *yuv;                      // makes a Yuv from its planes and its tags
     PyObject *error, *warning;          // classes
     unsigned long main_thread;
 } Package;
@@ -58,6 +59,8 @@ typedef struct Slot {
     Lease lease;
     struct Slot *elements;
     Py_ssize_t count;
+    bool yuv; // the elements are an image's planes
+    vplang_tags tags;
     PyObject *keeper; // of an output's memory
     bool written;     // by the run itself
 } Slot;
@@ -68,8 +71,8 @@ typedef struct {
 } Form;
 // False, with no exception, when the object does not suit the port as it stands. Pairs must be `checked`.
 bool slot_take(Slot *slot, const vplang_port *port, PyObject *object, bool checked);
-// The view of the image that it has taken, or of the first in its list; or NULL.
-const vplang_view *slot_image(const Slot *slot);
+// Of the image that it has taken, or of the first in its list.
+Form slot_form(const Slot *slot);
 // Without the GIL: reads the slot's memory, if it has any, into its value.
 bool slot_load(Slot *slot, vplang_context *context, vplang_error **error);
 // Gives an array for a value of this type, which the slot keeps. `allocate` is None for NumPy. Otherwise it

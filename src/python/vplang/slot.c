@@ -1,6 +1,7 @@
 // Python's objects as values, and back. Plain numbers, strings and NumPy arrays that suit their ports are
 // taken as they are, which keeps a small call short. The package checks anything else and hands it over as a
-// pair: a kind, and a buffer, a capsule, some numbers or a tuple of more pairs.
+// pair: a kind, and a buffer, a capsule, some numbers or a tuple of more pairs. The pairs of YUV planes are
+// followed by their tags.
 #include "src/python/vplang/native.h"
 
 #include <stdlib.h>
@@ -24,17 +25,28 @@ static bool take_vector(Slot *slot, PyObject *contents) {
     return !PyErr_Occurred() && (slot->value = vplang_vector(components, (int)rows, (int)(count / rows)));
 }
 
+static bool take_tags(Slot *slot, PyObject *numbers) {
+    vplang_tags *tags = &slot->tags;
+    int full = 0, fields = 0;
+    slot->yuv = PyArg_ParseTuple(numbers, "iiiipif", &tags->depth, &tags->matrix, &tags->transfer,
+                                 &tags->primaries, &full, &fields, &tags->aspect);
+    tags->full_range = full, tags->fields = (vplang_fields)fields;
+    return slot->yuv;
+}
+
 static bool take_pair(Slot *slot, PyObject *pair) {
     int kind = 0;
     float rgb[3];
-    PyObject *contents = NULL;
-    if (!PyArg_ParseTuple(pair, "iO", &kind, &contents)) return false;
+    PyObject *contents = NULL, *tags = NULL;
+    if (!PyArg_ParseTuple(pair, "iO|O", &kind, &contents, &tags) || (tags && !take_tags(slot, tags)))
+        return false;
     if (kind == VPLANG_VECTOR) return take_vector(slot, contents);
     if (kind == VPLANG_TABLE) return (slot->value = vplang_table());
     if (kind == VPLANG_COLOUR)
         return PyArg_ParseTuple(contents, "fff", rgb, rgb + 1, rgb + 2) &&
                (slot->value = vplang_colour(rgb[0], rgb[1], rgb[2]));
-    if (kind != VPLANG_LIST) return lease_take(&slot->lease, contents, slot->kind = (vplang_kind)kind, false);
+    if (kind != VPLANG_LIST && !tags)
+        return lease_take(&slot->lease, contents, slot->kind = (vplang_kind)kind, false);
     bool taken = PyTuple_Check(contents) && add_elements(slot, PyTuple_Size(contents));
     for (Py_ssize_t k = 0; taken && k < slot->count; k++)
         taken = take_pair(&slot->elements[k], PyTuple_GetItem(contents, k));
@@ -77,9 +89,15 @@ bool slot_take(Slot *slot, const vplang_port *port, PyObject *object, bool check
     return taken;
 }
 
-const vplang_view *slot_image(const Slot *slot) {
-    if (slot->count) slot = slot->elements;
-    return slot->kind == VPLANG_IMAGE ? &slot->lease.view : NULL;
+Form slot_form(const Slot *slot) {
+    const Slot *first = slot->count ? slot->elements : slot;
+    if (first->kind != VPLANG_IMAGE) return (Form){0};
+    return (Form){first->lease.view.cell, slot->yuv ? 3 : first->lease.view.channels};
+}
+
+static int gather_planes(const Slot *slot, vplang_view planes[4]) {
+    for (int k = 0; k < slot->count && k < 4; k++) planes[k] = slot->elements[k].lease.view;
+    return (int)slot->count;
 }
 
 static bool load_list(Slot *slot, vplang_context *context, vplang_error **error) {
@@ -96,6 +114,9 @@ static bool load_list(Slot *slot, vplang_context *context, vplang_error **error)
 
 bool slot_load(Slot *slot, vplang_context *context, vplang_error **error) {
     if (slot->kind == VPLANG_UNKNOWN || slot->value) return true;
+    vplang_view planes[4];
+    if (slot->yuv)
+        return (slot->value = vplang_yuv(context, planes, gather_planes(slot, planes), &slot->tags, error));
     if (slot->kind == VPLANG_LIST) return load_list(slot, context, error);
     slot->value =
         (slot->kind == VPLANG_ARRAY ? vplang_array : vplang_image)(context, &slot->lease.view, error);
@@ -155,16 +176,36 @@ static PyObject *give_list(Slot *slot, const vplang_value *list, Form form, PyOb
     return items;
 }
 
+static PyObject *give_yuv(Slot *slot, const vplang_port *port, const vplang_type *type, PyObject *allocate) {
+    PyObject *planes = add_elements(slot, 3 + type->alpha) ? PyList_New(slot->count) : NULL;
+    slot->yuv = true;
+    for (Py_ssize_t k = 0; planes && k < slot->count; k++) {
+        const int64_t *size = k == 1 || k == 2 ? type->chroma : type->size;
+        vplang_type plane = {VPLANG_ARRAY, .cell = type->cell, .rank = 2, .size = {size[0], size[1]}};
+        PyObject *array = Py_XNewRef(slot_allocate(&slot->elements[k], port, &plane, (Form){0}, allocate));
+        if (!array || PyList_SetItem(planes, k, array) < 0) Py_CLEAR(planes);
+    }
+    const vplang_tags *tags = &type->tags;
+    return !planes ? NULL
+                   : PyObject_CallFunction(package.yuv, "N(iiiiiid)", planes, tags->depth, tags->matrix,
+                                           tags->transfer, tags->primaries, (int)tags->full_range,
+                                           (int)tags->fields, (double)tags->aspect);
+}
+
 PyObject *slot_give(Slot *slot, const vplang_port *port, vplang_value *value, Form form, PyObject *allocate) {
     if (slot->written) return Py_NewRef(slot->keeper);
     const vplang_type *type = value ? vplang_type_of(value) : NULL;
     if (!type || type->kind < VPLANG_IMAGE) return plain_object(value);
     if (type->kind == VPLANG_LIST) return give_list(slot, value, form, allocate);
     slot->value = vplang_value_retain(value);
+    if (type->yuv) return give_yuv(slot, port, type, allocate);
     return Py_XNewRef(slot_allocate(slot, port, type, form, allocate));
 }
 
 bool slot_fill(const Slot *slot, vplang_error **error) {
+    vplang_view planes[4];
+    if (slot->yuv)
+        return vplang_read_yuv(slot->value, planes, gather_planes(slot, planes), error) == VPLANG_OK;
     for (Py_ssize_t k = 0; k < slot->count; k++)
         if (!slot_fill(&slot->elements[k], error)) return false;
     return !slot->value || vplang_read(slot->value, &slot->lease.view, error) == VPLANG_OK;
@@ -176,6 +217,6 @@ void slot_empty(Slot *slot) {
     vplang_value_release(slot->value);
     lease_end(&slot->lease);
     Py_CLEAR(slot->keeper);
-    slot->elements = NULL, slot->count = 0;
+    slot->elements = NULL, slot->count = 0, slot->yuv = false;
     slot->value = NULL, slot->kind = VPLANG_UNKNOWN, slot->written = false;
 }
