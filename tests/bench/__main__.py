@@ -31,6 +31,7 @@ from tests.bench import (
     startup,
     tiers,
     transcode,
+    yuv,
 )
 from tests.bench.figures import SHOWN, show_note, start_table
 from tests.bench.harness import Bench, BenchError, Unavailable
@@ -45,6 +46,7 @@ SUITES = {
     "memory": memory,
     "peers": peers,
     "pipelines": pipelines,
+    "yuv": yuv,
     "transcode": transcode,
     "growth": growth,
     "cliffs": cliffs,

@@ -121,3 +121,14 @@ def samples(path: Path) -> NDArray[Any]:
     shape = height, width, {b"P5": 1, b"P6": 3, b"P7": 4}[data[:2]]
     cells = np.frombuffer(data[-2 * math.prod(shape) :], ">u2").reshape(shape)
     return np.asarray(cells / 257, dtype=np.float32)
+
+
+def planes(path: Path) -> list[list[Pixels]]:
+    """Y, U and V of each frame of 8-bit YUV4MPEG2 in 4:2:0, with even sizes."""
+    header, _, data = path.read_bytes().partition(b"\n")
+    width, height = map(int, re.findall(rb" [WH](\d+)", header))
+    frames = np.frombuffer(data, np.uint8).reshape(-1, len(b"FRAME\n") + width * height * 3 // 2)[:, 6:]
+    return [
+        [frame[: width * height].reshape(height, width), *frame[width * height :].reshape(2, height // 2, -1)]
+        for frame in frames
+    ]

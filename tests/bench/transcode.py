@@ -18,16 +18,19 @@ from tests.bench.harness import (
     on_cores,
     run_program,
 )
+from tests.bench.yuv import LUMA_BLUR, PLANE_SCRIPTS
 
 # Each script, and a filter of FFmpeg's that comes close to it.
 PROGRAMS = {
+    "luma negative": (["--plane", "Y", "-e", "p = 255 - p"], "lutyuv=y=255-val"),
+    "luma blur": ([str(PLANE_SCRIPTS / "blur.vp")], LUMA_BLUR),
     "negative": (["-e", "p = 255 - p"], "negate"),
     "blur": ([str(WORKLOADS / "blur.vp")], "gblur=sigma=1:steps=4"),
 }
 ENCODING = ("-c:v", "libx264", "-preset", "veryfast", "-crf", "20")
 CORE_COUNTS = (16, 2)
 CLIP_FRAMES, LOOPS, ROUNDS = 60, 5, 3
-MOST = 1.15
+MOST_FOR_YUV, MOST_FOR_RGB = 1.05, 1.10
 
 
 def ffmpeg(*arguments: str | Path) -> Run:
@@ -75,5 +78,6 @@ def run(bench: Bench) -> None:
         for name, (_, filters) in PROGRAMS.items():
             check(bench.folder / f"{name}.mp4", source, filters)
             plain, own = median(taken["plain"]) / 1000, median(taken[name]) / 1000
-            verdict = bench.judge_most(f"{name}, transcoding on {count} cores", own / plain, MOST)
+            most = MOST_FOR_YUV if name.startswith("luma") else MOST_FOR_RGB
+            verdict = bench.judge_most(f"{name}, transcoding on {count} cores", own / plain, most)
             show_row(name, str(count), figure(plain), figure(own), times(own / plain), verdict=verdict)
