@@ -52,6 +52,8 @@ class Prompt(TerminalTest):
         for keys, answer in (
             ("brig\t + 1", "8\n"),
             ("hyp\t(3, 4)", "5\n"),
+            ("doub\t(1) / 4", "0.25\n"),
+            ("pic\t.prim\t", "bt709\n"),
             ("#toma\t", "255 99 71\n"),
             ("pic\t.wid\t", "3\n"),
             ("Inve\t(picture)[0, 0].Cb", "128\n"),
