@@ -258,6 +258,8 @@ static Value lower_fields(Lowerer *l, const Expr *expr) {
 static Value lower_literal(Lowerer *l, const Expr *expr) {
     Builder *b = &l->b;
     if (expr->kind == EXPR_INT) return value_number(build_int(b, expr->integer));
+    // A float's twin as a double does not count toward the limit on operations.
+    l->work -= expr->kind == EXPR_FLOAT;
     if (expr->kind == EXPR_FLOAT) return value_number(build_literal(b, expr->real, expr->precise));
     if (expr->kind == EXPR_STRING)
         return (Value){.type.kind = KIND_STRING, .part = {build_string(b, expr->name)}};

@@ -159,9 +159,9 @@ void list_take_out(Lowerer *l, Symbol *element) {
 
 void list_put_back(Lowerer *l, Symbol *element, Span span) {
     if (element->image) element = element->image;
+    if (!element->list || !element->written) return;
     Value value = symbol_read(l, element);
-    if (element->list && element->written && admit(l, element->list, value, span))
-        store(l, element->list, element->index, value, span);
+    if (admit(l, element->list, value, span)) store(l, element->list, element->index, value, span);
 }
 
 Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context) {

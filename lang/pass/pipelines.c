@@ -173,7 +173,9 @@ static void trace_access(Tracer *t, const Instr *instr) {
             queue(origins[n]->writer);
     if (flushes) t->flushed = ++t->time;
     if (!instr->var || instr->var->type != TYPE_BUFFER) return;
-    Kernel *writer = instr->op == OP_INPUT && instr->var->cell <= CELL_LEVEL ? t->converter : NULL;
+    Kernel *writer = (instr->op == OP_INPUT || instr->op == OP_TAKE) && instr->var->cell <= CELL_LEVEL
+                         ? t->converter
+                         : NULL;
     if (instr->op != OP_PUT) define(t, instr->var, (Definition){instr->parent, writer, t->time, true, NULL});
     for (int n = 0; n < count && (instr->op == OP_COPY || instr->op == OP_PUT || instr->op == OP_PICK); n++)
         define(t, instr->var, (Definition){instr->parent, origins[n]->writer, origins[n]->time, false, NULL});

@@ -279,7 +279,8 @@ vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
             return fail_with(error, VPLANG_MISUSE, "'%s' needs a value for '%s'", vplang_entry(program),
                              program->ports[k].name);
         wanted->on_device |= instance->values[k] && instance->values[k]->on_device;
-        wanted->converts |= instance->values[k] && instance->values[k]->input->conversion;
+        const Input *input = instance->values[k] ? instance->values[k]->input : NULL;
+        wanted->converts |= input && (input->conversion || (input->clip && input->clip->unpack_rows));
     }
     wanted->on_device &= program->context->host.options.device == VPLANG_DEVICE_OF_INPUTS;
     if (instance->variant && variant_serves(program, instance->variant, wanted)) return VPLANG_OK;

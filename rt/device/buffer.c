@@ -33,14 +33,26 @@ Buffer *buffer_create(Link *link, Shape shape, bool zeroed) {
     return buffer;
 }
 
+void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(void *lender)) {
+    buffer->host = (Block){.bytes = cells, .size = shape_bytes(&buffer->shape), .side = SIDE_HOST};
+    buffer->host_from = 0;
+    buffer->lender = lender, buffer->give_back = give_back;
+    buffer->references++;
+}
+
 Buffer *buffer_share(Buffer *buffer) {
     if (buffer) buffer->references++;
     return buffer;
 }
 
 void buffer_release(Buffer *buffer) {
-    if (!buffer || --buffer->references) return;
-    memory_give(buffer->memory, &buffer->host);
+    // The lender's reference is the last.
+    int lent = buffer && buffer->lender;
+    if (!buffer || --buffer->references > lent) return;
+    if (lent)
+        buffer->give_back(buffer->lender);
+    else
+        memory_give(buffer->memory, &buffer->host);
     memory_give(buffer->memory, &buffer->device);
     for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++) buffer_release(buffer->items[k]);
     free(buffer->items), free(buffer);

@@ -32,7 +32,9 @@ typedef struct Buffer {
     bool zeroed;               // whether those read as 0
     size_t zeros_from;         // if not 0, the host has every row, and only zeros from this byte on
     Ticket owner;              // while this is not done, no other thread has the buffer
-    atomic_int *first_use;     // where to note the Side that needs it first, or NULL
+    void *lender;              // of the host's cells, or NULL
+    void (*give_back)(void *lender);
+    atomic_int *first_use; // where to note the Side that needs it first, or NULL
 } Buffer;
 
 // The sizes must have passed ir_shape_problem. Rows of an image are padded to a multiple of 64 cells.
@@ -46,6 +48,9 @@ static inline bool shape_is_empty(const Shape *shape) {
 
 // Takes no memory for its cells until they are needed.
 Buffer *buffer_create(Link *link, Shape shape, bool zeroed);
+// For a new buffer: its cells are these, laid out as its own would be, until it is freed. They are never
+// written, since it always counts as shared.
+void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(void *lender));
 // Both take NULL.
 Buffer *buffer_share(Buffer *buffer);
 void buffer_release(Buffer *buffer);

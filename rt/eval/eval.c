@@ -339,6 +339,10 @@ Flow eval_range(Machine *machine, const Instr *first, const Instr *end) {
     return scheduler_finish(&machine->caller, flow != FLOW_FAULT) ? flow : FLOW_FAULT;
 }
 
+Flow eval_queued(Machine *machine, const Instr *first) {
+    return run_range(machine, first, NULL);
+}
+
 Flow eval_deferred(Machine *machine, const Instr *defer) {
     Flow flow = run_range(machine, defer->body->first, NULL);
     if (flow == FLOW_FAULT) scheduler_discard(&machine->caller);

@@ -91,6 +91,8 @@ void machine_set(Machine *machine, const Var *var, Scalar value);
 
 // eval.c: runs from `first` up to `end`, which is NULL for the region's end.
 Flow eval_range(Machine *machine, const Instr *first, const Instr *end);
+// To the region's end. The caller then calls scheduler_finish.
+Flow eval_queued(Machine *machine, const Instr *first);
 // The GPU may still be at work afterwards.
 Flow eval_deferred(Machine *machine, const Instr *defer);
 

@@ -126,7 +126,8 @@ FrameTime lane_time(const Lane *lane) {
 
 static void forget_frame(Lane *lane) {
     if (lane->packed) lane->pass->root->clip->release(lane->pass->feed, lane->packed);
-    lane->packed = NULL;
+    free(lane->unpacking);
+    lane->packed = lane->unpacking = NULL;
     for (View *view = lane->views; view; view = view->next) {
         frame_release(&view->frame);
         if (view->machine) machine_forget_given(view->machine);
@@ -226,6 +227,29 @@ static bool run_carrying(Lane *lane, const View *view) {
     return true;
 }
 
+bool lane_fuses(const Lane *lane) {
+    const Run *run = lane->pass->run;
+    return run->engine->jit && !scheduler_may_use_gpu(run->scheduler);
+}
+
+// The queue keeps whole only what someone else still holds, so the given planes are let go.
+static bool queue_packing(Lane *lane, Machine *machine) {
+    Scalar *given = machine->given + 4 * (size_t)lane->direct->port;
+    Frame frame = {.tags = machine->given_tags[lane->direct->port]};
+    const RowConversion *conversion = NULL;
+    for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
+    if (!(lane->product = lane->sink->pack_rows(lane->sink, &frame, lane->packed, &conversion))) return true;
+    bool queued = scheduler_convert(lane->pass->run->scheduler, conversion, frame.plane, &machine->caller);
+    for (int k = 0; k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    return queued;
+}
+
+static bool run_to_end(Lane *lane, const View *view, const Instr *first) {
+    bool going = eval_queued(view->machine, first) == FLOW_ON &&
+                 (!lane->direct || lane->direct->base != view->stream || queue_packing(lane, view->machine));
+    return scheduler_finish(&view->machine->caller, going) && going;
+}
+
 static bool run_recipe(Lane *lane, View *view) {
     const Stream *recipe = view->stream;
     const Loop *loop = recipe->frames->loop;
@@ -236,10 +260,11 @@ static bool run_recipe(Lane *lane, View *view) {
     Machine *machine = view->machine;
     machine->lane = lane, machine->strand = lane->strand, machine->caller.link = &lane->strand->link;
     machine->loud = recipe->start->loud && cursor->speaks && lane->time.index >= cursor->spoken;
-    if (eval_range(machine, recipe->frames->body->first, loop->first_carrying) != FLOW_ON) return false;
+    const Instr *first = recipe->frames->body->first;
     if (loop->first_carrying &&
-        !(run_carrying(lane, view) && eval_range(machine, loop->last_carrying->next, NULL) == FLOW_ON))
+        !(eval_range(machine, first, loop->first_carrying) == FLOW_ON && run_carrying(lane, view)))
         return false;
+    if (!run_to_end(lane, view, loop->first_carrying ? loop->last_carrying->next : first)) return false;
     pthread_mutex_lock(&lane->pass->lock);
     if (lane->time.index >= cursor->reached) cursor->reached = lane->time.index + 1;
     pthread_mutex_unlock(&lane->pass->lock);
@@ -323,8 +348,38 @@ bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {
     return true;
 }
 
+static bool takes_rows(Lane *lane, const Stream *stream, const Instr *take) {
+    if (stream != lane->pass->root || !stream->clip || !stream->clip->unpack_rows || !lane_fuses(lane))
+        return false;
+    if (!lane->unpacking)
+        lane->unpacking =
+            stream->clip->unpack_rows(lane->pass->feed, lane->packed, &lane->shape, &lane->tags);
+    return lane->unpacking && (take->op == OP_TAGS || (take->var->cell == lane->shape.cell &&
+                                                       take->imm.i < lane->unpacking->planes));
+}
+
+static bool takes_with(Lane *lane, const Stream *stream, const Instr *other, const Instr *take) {
+    return other && other->op == OP_TAKE && other->from == take->from && takes_rows(lane, stream, other);
+}
+
+// The first of a frame's planes is taken with all that follow it, so that one conversion serves them.
+static Flow take_rows(Machine *machine, const Stream *stream, const Instr *take) {
+    Lane *lane = machine->lane;
+    if (take->op == OP_TAGS) return machine->caller.values[take->id].i = lane->tags, FLOW_ON;
+    if (takes_with(lane, stream, take->prev, take)) return FLOW_ON;
+    Frame frame = {0};
+    bool queued =
+        frame_create(machine->caller.link, lane->shape, lane->unpacking->planes, false, &frame) &&
+        scheduler_convert(lane->pass->run->scheduler, lane->unpacking, frame.plane, &machine->caller);
+    for (const Instr *at = take; queued && takes_with(lane, stream, at, take); at = at->next)
+        machine_set(machine, at->var, (Scalar){.p = buffer_share(frame.plane[at->imm.i])});
+    frame_release(&frame);
+    return queued ? FLOW_ON : FLOW_FAULT;
+}
+
 Flow lane_take(Machine *machine, const Instr *take) {
     Stream *stream = stream_in(machine, take);
+    if (stream && takes_rows(machine->lane, stream, take)) return take_rows(machine, stream, take);
     Frame frame;
     if (!stream || !lane_compute(machine->lane, stream, &frame)) return FLOW_FAULT;
     if (take->op == OP_TAGS) return machine->caller.values[take->id].i = frame.tags, FLOW_ON;

@@ -31,6 +31,13 @@ struct Lane {
     FrameTime time;
     void *packed;
     View *views;
+    // Where a frame's conversions are stages of its blocks' pipelines.
+    RowConversion *unpacking;
+    Shape shape; // of the planes that it fills
+    Tags tags;
+    const Stream *direct; // the port that only `sink` takes, or NULL
+    Sink *sink;
+    void *product; // what the sink made of it, for the lane's driver to take
 };
 
 // With `selected`, it has only the frames that the run asks for. Close it also after a failure.
@@ -45,6 +52,8 @@ ClipStatus lane_advance(Lane *lane);
 // Computes this frame of a stream on the pass's clock; the frame is borrowed until the lane advances. A
 // recipe is only run, and `frame` may then be NULL.
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame);
+// Whether conversions may be stages. On a GPU they are kernels of their own.
+bool lane_fuses(const Lane *lane);
 // False when the pass has failed at an earlier frame.
 bool lane_await_turn(Lane *lane);
 void lane_end_turn(Lane *lane);

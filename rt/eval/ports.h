@@ -21,6 +21,8 @@ struct Clip {
     bool (*unpack)(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame);
     void (*release)(void *feed, void *packed);
     void (*close)(void *feed);
+    // In place of `unpack`: the caller frees it, and makes the planes. It may be NULL, or give NULL.
+    RowConversion *(*unpack_rows)(void *feed, const void *packed, Shape *shape, Tags *tags);
     int64_t width, height; // of the first frame
     int64_t frames;        // an estimate, or 0
     double fps;
@@ -58,6 +60,9 @@ struct Sink {
     // Is asked first about an output outside any frame block, whose cells may not be there yet. If it gives a
     // conversion, that takes the place of `put`.
     bool (*divert)(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error);
+    // Likewise in place of `pack`, for a frame of a stream. The conversion is part of what is returned. If
+    // that is NULL, `pack` is called after all; otherwise `put` gets an empty frame.
+    void *(*pack_rows)(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion);
     // For a table, in place of all the others: whole rows, as in table.h.
     bool (*add_rows)(Sink *sink, const char *rows, Error *error);
 };

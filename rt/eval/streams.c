@@ -119,12 +119,17 @@ typedef struct {
 } Product;
 
 // A silent run still brings its frames to the host, so that its time is a fair one.
-static bool produce(Lane *lane, const Target *target, Product *product) {
+static bool produce(Lane *lane, const Target *target, bool alone, Product *product) {
     const Run *run = lane->pass->run;
     Sink *sink = target->output;
     Frame frame = {0};
-    if (!lane_compute(lane, target->stream, sink ? &frame : NULL)) return false;
-    if (!sink || lane->time.index < lane->pass->first) return true;
+    bool wanted = sink && lane->time.index >= lane->pass->first;
+    bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT &&
+                  lane_fuses(lane);
+    lane->direct = direct ? target->stream : NULL, lane->sink = sink;
+    bool computed = lane_compute(lane, target->stream, sink ? &frame : NULL);
+    product->packed = lane->product, lane->product = NULL;
+    if (!computed || !wanted || product->packed) return computed;
     if (run->silent) return frame_to_host(&lane->strand->link, &frame);
     product->frame = frame;
     return !sink->pack ||
@@ -144,12 +149,13 @@ static void report_progress(const Drive *drive, const Lane *lane) {
 // prints.
 static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
     Strand *strand = lane->strand;
-    for (int k = 0; k < drive->count; k++) going = going && produce(lane, &drive->targets[k], &products[k]);
+    for (int k = 0; k < drive->count; k++)
+        going = going && produce(lane, &drive->targets[k], drive->count == 1, &products[k]);
     Fault fault = strand->fault;
     bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
     for (int k = 0; k < drive->count; k++) {
         Sink *sink = drive->targets[k].output;
-        if (products[k].frame.plane[0] && going && flushed)
+        if ((products[k].frame.plane[0] || products[k].packed) && going && flushed)
             flushed = sink->put(sink, &strand->link, &products[k].frame, products[k].packed, lane->time);
         else if (products[k].packed)
             sink->drop(products[k].packed);

@@ -5,6 +5,7 @@
 #include "rt/media/rows.h"
 #include "rt/thread.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { DEVICE_ALIGNMENT = 256 };
@@ -48,7 +49,8 @@ static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame,
 }
 
 // A picture's planes, one after another, in pinned and in device memory.
-typedef struct {
+typedef struct Staging {
+    Memory *memory;
     PictureBytes bytes;
     size_t offset[4], size;
     Block pinned, device;
@@ -56,6 +58,7 @@ typedef struct {
 } Staging;
 
 static bool stage(Link *link, Staging *staging) {
+    staging->memory = link->memory;
     for (int k = 0; k < staging->bytes.count; k++) {
         staging->offset[k] = staging->size;
         staging->size +=
@@ -75,9 +78,33 @@ static bool upload(Link *link, const Staging *staging) {
     return link_upload(link, staging->device.bytes, staging->pinned.bytes, staging->size);
 }
 
-static void unstage(Link *link, Staging *staging) {
-    memory_give(link->memory, &staging->pinned);
-    memory_give(link->memory, &staging->device);
+static void unstage(Staging *staging) {
+    memory_give(staging->memory, &staging->pinned);
+    memory_give(staging->memory, &staging->device);
+}
+
+// Moves what is kept with the picture into `staging`, and what was there to the picture.
+static void swap_upload(const Picture *picture, Staging *staging) {
+    Staging *left = staging->device.bytes ? malloc(sizeof *left) : NULL;
+    if (left)
+        *left = *staging;
+    else
+        unstage(staging);
+    Staging *kept = atomic_exchange(&((Picture *)picture)->staged, left);
+    *staging = kept ? *kept : (Staging){0};
+    free(kept);
+}
+
+void frame_forget_upload(Picture *picture) {
+    Staging staging = {0};
+    swap_upload(picture, &staging);
+    unstage(&staging);
+}
+
+static bool reach_origin(Link *link, const Picture *origin, Staging *staging) {
+    swap_upload(origin, staging);
+    return staging->device.bytes ||
+           (picture_bytes(origin, &staging->bytes) && stage(link, staging) && upload(link, staging));
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
@@ -88,25 +115,25 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes) ||
-        (origin.picture && !picture_bytes(origin.picture, &earlier.bytes)))
-        return false;
+    if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
     if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     describe(picture, staging.native, &planes, &launch);
     GpuCode *code = conversion_code(engine, &launch);
     double start = thread_clock();
-    bool done = code && stage(link, &staging) && (!origin.picture || stage(link, &earlier)) &&
+    bool done = code && stage(link, &staging) &&
+                (!origin.picture || reach_origin(link, origin.picture, &earlier)) &&
                 reach_planes(link, frame, SIDE_DEVICE, &planes);
     if (done) describe(picture, staging.native, &planes, &launch);
-    done = done && (packing ? !origin.picture || upload(link, &earlier) : upload(link, &staging)) &&
+    done = done && (packing || upload(link, &staging)) &&
            link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
                                            launch.argument, .size = launch.argument_size}) &&
            (packing ? link_download(link, staging.pinned.bytes, staging.device.bytes, staging.size)
                     : link_finish(link));
     for (int k = 0; done && packing && k < staging.bytes.count; k++)
         memcpy(staging.bytes.data[k], staging.pinned.bytes + staging.offset[k], staging.bytes.size[k]);
-    unstage(link, &staging);
-    unstage(link, &earlier);
+    if (done && !packing) swap_upload(picture, &staging);
+    unstage(&staging);
+    unstage(&earlier);
     if (done)
         ledger_add(link->ledger, "GPU",
                    packing ? "to the codec's format, with its transfer"
@@ -145,13 +172,6 @@ bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, cons
     return done;
 }
 
-static bool is_like(const Picture *origin, const Picture *picture) {
-    return origin && picture_is_yuv(origin) && picture_width(origin) == picture_width(picture) &&
-           picture_height(origin) == picture_height(picture) &&
-           format_depth(origin->frame->format) == format_depth(picture->frame->format) &&
-           picture_suits(picture, picture_tags(origin, 0));
-}
-
 // YUV is dithered after its matrix, so that chroma is too.
 static bool dither_yuv(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
     Origin origin = packing.origin;
@@ -186,7 +206,7 @@ static bool add_dither(Link *link, Frame *rgb, int depth) {
 
 // It may replace the planes.
 static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
-    if (!is_like(packing.origin.picture, picture)) packing.origin.picture = NULL;
+    if (!picture_is_like(packing.origin.picture, picture)) packing.origin.picture = NULL;
     if (packing.dither && rgb->plane[0]->shape.cell == CELL_LEVEL && !picture_is_float(picture)) {
         if (picture_is_yuv(picture)) return dither_yuv(engine, link, rgb, packing, picture);
         if (!add_dither(link, rgb, format_depth(picture->frame->format))) return false;

@@ -9,6 +9,9 @@
 bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
                   atomic_int *first_use, Frame *frame);
 
+// A video's picture that was unpacked on the GPU stays there until this is called, in case it is an origin.
+void frame_forget_upload(Picture *picture);
+
 typedef struct {
     const Port *type;
     bool dither;

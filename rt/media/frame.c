@@ -4,8 +4,6 @@
 
 #include <libavutil/imgutils.h>
 
-enum { ROW_ALIGNMENT = 64 };
-
 bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error) {
     if (width <= LIMIT_IMAGE_SIDE && height <= LIMIT_IMAGE_SIDE && width * height <= LIMIT_IMAGE_PIXELS)
         return true;

@@ -6,10 +6,13 @@
 #include "rt/media/picture.h"
 #include "rt/media/pixel_format.h"
 
+#include <stdatomic.h>
+
 // The frame's format is one that format_is_direct accepts; if it is YUV, its matrix and range are set.
 struct Picture {
     AVFrame *frame;
     FrameTime time;
+    _Atomic(struct Staging *) staged; // see frame_forget_upload; whoever takes it out owns it
 };
 
 // Takes the frame, also on failure. A NULL frame gives NULL and leaves `error` alone.
@@ -18,6 +21,8 @@ Picture *picture_wrap(AVFrame *frame, Error *error);
 // Refuses a size past the limits of lang/limits.h.
 bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error);
 bool frame_has_alpha(const AVFrame *frame);
+
+enum { ROW_ALIGNMENT = 64 };
 
 // Zeroed is ready. One thread at a time takes frames; they may outlive the pool.
 typedef struct {

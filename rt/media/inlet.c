@@ -3,6 +3,7 @@
 #include "rt/media/arrays/array_file.h"
 #include "rt/media/convert.h"
 #include "rt/media/grey.h"
+#include "rt/media/row_stages.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -153,6 +154,7 @@ bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
                   frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use,
                                &input->given.frame) &&
                   (input->type.kind != PORT_ARRAY || grey_to_array(link, &input->given.frame));
+    if (picture) frame_forget_upload(picture);
     picture_release(picture);
     return loaded;
 }
@@ -240,8 +242,17 @@ static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void
     return frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use, frame);
 }
 
+static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *shape, Tags *tags) {
+    const Inlet *input = ((Feed *)feed)->input;
+    *shape = shape_make(input->type.real ? CELL_LEVEL : CELL_BYTE, 2,
+                        (int64_t[]){picture_width(picture), picture_height(picture)});
+    *tags = picture_tags(picture, input->info.tags);
+    return row_stage_unpacking(picture, &input->type);
+}
+
 static void feed_release(void *opened, void *picture) {
     const Feed *feed = opened;
+    frame_forget_upload(picture);
     if (!feed->keeping && !feed->recording) picture_release(picture);
 }
 
@@ -261,6 +272,7 @@ static Clip clip_of(const ReaderInfo *info) {
                   .unpack = feed_unpack,
                   .release = feed_release,
                   .close = feed_close,
+                  .unpack_rows = feed_unpack_rows,
                   .width = info->width,
                   .height = info->height,
                   .frames = info->frames,

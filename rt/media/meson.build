@@ -66,6 +66,7 @@ media_sources = files(
   'picture.c',
   'pixel_format.c',
   'queue.c',
+  'row_stages.c',
   'scaler.c',
   'tags.c',
   'threads.c',

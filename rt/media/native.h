@@ -1,4 +1,5 @@
-// Copies a YUV picture's own samples to and from a frame's planes.
+// Moves a YUV picture's own samples to and from a frame's planes. Where they are laid out alike, the two
+// share their memory.
 #ifndef VPI_RT_MEDIA_NATIVE_H
 #define VPI_RT_MEDIA_NATIVE_H
 

@@ -3,6 +3,7 @@
 #include "rt/media/convert.h"
 #include "rt/media/grey.h"
 #include "rt/media/inlet.h"
+#include "rt/media/row_stages.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -58,13 +59,18 @@ static bool start_pass(Sink *sink, const SinkStart *start, Error *error) {
     return outlet_open(output, error);
 }
 
+static Packing packing_for(const Outlet *output, const Port *type, const Picture *origin) {
+    Packing packing = {.type = type, .dither = output->options.encoder.dither};
+    if (origin) packing.origin = (Origin){origin, output->fed->real, output->fed->unclamped, NULL};
+    return packing;
+}
+
 static Picture *make_picture(const Outlet *output, const Engine *engine, Link *link, const Frame *frame,
                              const Port *type, const Picture *origin) {
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
-    Packing packing = {.type = type, .dither = output->options.encoder.dither};
-    if (origin) packing.origin = (Origin){origin, output->fed->real, output->fed->unclamped, NULL};
-    if (!picture || frame_pack(engine, link, frame, packing, picture)) return picture;
+    if (!picture || frame_pack(engine, link, frame, packing_for(output, type, origin), picture))
+        return picture;
     picture_release(picture);
     return NULL;
 }
@@ -74,6 +80,7 @@ static Picture *make_picture(const Outlet *output, const Engine *engine, Link *l
 typedef struct {
     Picture *picture;
     const Picture *origin;
+    RowConversion *conversion; // that fills the picture
 } Packed;
 
 static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin) {
@@ -90,7 +97,20 @@ static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *fra
 
 static void drop(void *packed) {
     picture_release(((Packed *)packed)->picture);
-    free(packed);
+    free(((Packed *)packed)->conversion), free(packed);
+}
+
+// A failure here comes again in `pack`, which reports it.
+static void *pack_rows(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion) {
+    const Outlet *output = (Outlet *)sink;
+    const int64_t *size = frame->plane[0]->shape.size;
+    Error ignored;
+    Packed *packed = output->settled ? calloc(1, sizeof *packed) : NULL;
+    if (!packed) return NULL;
+    if ((packed->picture = writer_picture(output->writer, (int)size[0], (int)size[1], &ignored)))
+        *conversion = packed->conversion =
+            row_stage_packing(frame, packing_for(output, output->port, origin), packed->picture);
+    return packed->conversion ? packed : (drop(packed), NULL);
 }
 
 static bool settle(Outlet *output, const Frame *frame, Error *error) {
@@ -140,7 +160,7 @@ static bool put(Sink *sink, Link *link, const Frame *frame, void *taken, FrameTi
         return output->writer ? put_grey(output, link, frame->plane[0], time)
                               : put_array(output, link, frame->plane[0]);
     Packed packed = taken ? *(Packed *)taken : (Packed){0};
-    free(taken);
+    free(packed.conversion), free(taken);
     if (!packed.picture && settle(output, frame, link->error))
         packed.picture = make_picture(output, output->engine, link, frame, output->port, packed.origin);
     return packed.picture && put_picture(output, link, packed.picture, time);
@@ -156,7 +176,7 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
 }
 
 Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
-    return (Outlet){.sink = {put, start_pass, pack, drop, .add_rows = add_rows},
+    return (Outlet){.sink = {put, start_pass, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
                     .path = path,
                     .port = port,
                     .engine = engine,

@@ -62,10 +62,18 @@ bool picture_suits(const Picture *picture, Tags tags) {
            (fields || !tags_get(own, TAGS_SHIFT_Y));
 }
 
+bool picture_is_like(const Picture *origin, const Picture *picture) {
+    return origin && picture_is_yuv(origin) && picture_width(origin) == picture_width(picture) &&
+           picture_height(origin) == picture_height(picture) &&
+           format_depth(origin->frame->format) == format_depth(picture->frame->format) &&
+           picture_suits(picture, picture_tags(origin, 0));
+}
+
 static YuvTask yuv_task(const AVFrame *frame, const Planes *planes) {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     YuvTask task = {
         .stride = planes->stride,
+        .top = planes->top,
         .width = frame->width,
         .height = frame->height,
         .shift_x = layout->log2_chroma_w,

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
+    int top;        // the row that they start with; only YUV of an even width takes other than 0
     bool deep;
     bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
-    const Origin *origin; // may be NULL; with one, rows are packed from a multiple of 4
+    const Origin *origin; // may be NULL; with one, rows that share chroma are packed together
 } Planes;
 
 int picture_width(const Picture *picture);
@@ -38,6 +39,8 @@ bool picture_is_yuv(const Picture *picture);
 bool picture_is_float(const Picture *picture);
 // Whether YUV planes with these tags mean the same in it, their depth aside.
 bool picture_suits(const Picture *picture, Tags tags);
+// Whether the first, which may be NULL, can be the other's Origin.
+bool picture_is_like(const Picture *origin, const Picture *picture);
 // Any thread; NULL is ignored.
 void picture_release(Picture *picture);
 

@@ -68,17 +68,17 @@ ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int wide, b
     const void *luma = yuv_row(task, 0, y);
     const void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
     const void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
-    void *r = rows_plane(task->plane[0], task->stride, y, deep);
-    void *g = rows_plane(task->plane[1], task->stride, y, deep);
-    void *b = rows_plane(task->plane[2], task->stride, y, deep);
+    void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
+    void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
+    void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
     if (wide || deep)
         unpack_reals(task->real, luma, cb, cr, r, g, b, task->width / 2, halved, wide, deep);
     else
         unpack_bytes(task->fixed, luma, cb, cr, r, g, b, task->width / 2, halved);
     if (task->plane[3])
         unpack_alpha(task->native[3] ? yuv_row(task, 3, y) : NULL,
-                     rows_plane(task->plane[3], task->stride, y, deep), task->width, task->real.most, wide,
-                     deep);
+                     rows_plane(task->plane[3], task->stride, y - task->top, deep), task->width,
+                     task->real.most, wide, deep);
 }
 
 ROWS_INLINE void pack_luma_bytes(YuvFixed k, const Pair *r, const Pair *g, const Pair *b, Pair *restrict luma,
@@ -136,16 +136,16 @@ ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_
 }
 
 ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
-    const void *r = rows_plane(task->plane[0], task->stride, y, deep);
-    const void *g = rows_plane(task->plane[1], task->stride, y, deep);
-    const void *b = rows_plane(task->plane[2], task->stride, y, deep);
+    const void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
+    const void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
+    const void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
     void *luma = yuv_row(task, 0, y);
     if (wide || deep)
         pack_luma_reals(task->real, r, g, b, luma, task->width, wide, deep);
     else
         pack_luma_bytes(task->fixed, r, g, b, luma, task->width / 2);
     if (task->native[3])
-        pack_alpha(task->plane[3] ? rows_plane(task->plane[3], task->stride, y, deep) : NULL,
+        pack_alpha(task->plane[3] ? rows_plane(task->plane[3], task->stride, y - task->top, deep) : NULL,
                    yuv_row(task, 3, y), task->width, task->real.most, wide, deep);
     if (y & yuv_row_step(task, y)) return;
 
@@ -192,7 +192,7 @@ ROWS_INLINE int compare_row(const YuvTask *task, const YuvTask *again, int left,
     rows_convert_yuv(again, false, y, y + 1, level);
     const void *now[3];
     for (int k = 0; k < 3; k++)
-        now[k] = (uint8_t *)rows_plane(task->plane[k], task->stride, y, task->deep) +
+        now[k] = (uint8_t *)rows_plane(task->plane[k], task->stride, y - task->top, task->deep) +
                  (task->deep ? 4 * left : left);
     switch (again->deep << 1 | task->deep) {
     case 0: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, false, false);
@@ -273,7 +273,7 @@ ROWS_INLINE void convert_rows(const YuvTask *task, bool packing, int top, int bo
             convert_layout(task, packing, y, false);
         // While the rows are in the cache.
         if (packing && task->origin[0] && (y % 4 == 3 || y + 1 == bottom))
-            keep_unchanged(task, y & ~3, y + 1, level);
+            keep_unchanged(task, (y & ~3) > top ? y & ~3 : top, y + 1, level);
     }
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     long long native_stride[4];
     void *plane[4]; // R, G, B, and A or null
     long long stride;
+    int top; // the planes' first row; only the CPU's row loops take other than 0
     int width, height;
     int shift_x, shift_y; // 1 where chroma is halved
     int fields;           // 1 where it is halved downwards within each of two interlaced fields

@@ -134,6 +134,8 @@ static void copy_out(const Held *held, const Storage *ring, Rows rows) {
 
 // In runs of rows that no ring wraps within.
 static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Scalar *slots, Rows rows) {
+    int64_t group = greater(stage->conversion->group, 1);
+    rows = (Rows){rows.from * group, rows.to * group};
     while (rows.from < rows.to) {
         char *planes[4] = {0};
         int64_t strides[4] = {0}, count = rows.to - rows.from;

@@ -152,10 +152,12 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
     const Shape *shape = &planes[0]->shape;
     launch->width = shape->size[0], launch->total = shape->size[0] * shape->rows;
     if (is_tiny(launch) && !caller->pipeline) return convert_at_once(caller->link, conversion, planes);
+    launch->width *= greater(conversion->group, 1);
     launch->kernel = &converter, launch->code = &launch->fuser->conversions[conversion->fills];
     if (!(launch->slots = calloc((size_t)converter.slot_count, sizeof *launch->slots)))
         return error_set(caller->link->error, "out of memory");
-    Stage *stage = add_stage(launch, conversion->planes, shape->rows);
+    int64_t group = greater(conversion->group, 1);
+    Stage *stage = add_stage(launch, conversion->planes, shape->rows / group);
     if (!stage) return free(launch->slots), false;
     stage->conversion = conversion;
     int64_t bytes = 0;
@@ -164,7 +166,8 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
         launch->slots[use->slot + SLOT_STRIDES].i = planes[k]->shape.stride[0];
         launch->slots[use->slot + SLOT_RING].i = -1;
         // The other layout passes through the cache too.
-        bytes += 2 * add_access(caller->pipeline, stage, use, planes[k], (Reach){.scale = 1, .divisor = 1});
+        bytes += 2 * add_access(caller->pipeline, stage, use, planes[k],
+                                (Reach){.scale = group, .divisor = 1, .hi = group - 1});
     }
     choose_step(stage, greater(bytes, 1));
     return true;

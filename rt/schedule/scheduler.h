@@ -51,6 +51,7 @@ struct RowConversion {
                 int64_t count);
     int planes;
     bool fills; // the planes, rather than the other memory
+    int group;  // 2 or 4 if it reads that many rows at a time, which then divides the height
 };
 
 typedef enum {

@@ -24,11 +24,12 @@ class Floats(FilterTest):
         self.vpi("--float", self.script(f"a > main > b {{ a > {GRADE} > b; }}"), "in.y4m", "out.y4m")
         self.assertEqual((self.folder / "out.y4m").read_bytes().split(b"FRAME\n")[1], samples)
 
-    def test_video_clamps_each_channel(self):
-        for name, colour in (("wild", "rgb(900, -400, 0.0 / 0)"), ("red", "#red")):
+    def test_video_clamps_after_its_matrix(self):
+        for colour, samples in (("270", [248, 128, 128]), ("rgb(9000, -400, 0.0 / 0)", [255, 0, 255]), ("0.0 / 0", [16, 128, 128])):
             text = f"main > s {{ (float stream)s[70, 2, 1, 25]; f@s {{ p@f {{ p = {colour}; }} }} }}"
-            self.vpi(self.script(text), f"{name}.y4m")
-        self.assertEqual((self.folder / "wild.y4m").read_bytes(), (self.folder / "red.y4m").read_bytes())
+            self.vpi(self.script(text), "out.y4m")
+            data = (self.folder / "out.y4m").read_bytes()[-210:]
+            self.assertEqual(list(data), [samples[0]] * 140 + [samples[1]] * 35 + [samples[2]] * 35)
 
     def test_values_outside_0_to_1_survive(self):
         (self.folder / "in.pfm").write_bytes(b"PF\n2 1\n-1.0\n" + BRIGHT.tobytes())

@@ -229,7 +229,7 @@ class Commands(SessionTest):
             ":save img in.png": "the session reads this file",
             ":export in.png": "the session reads this file",
             ":export .": "not a plain file",
-            ":save img x.npy": "not an array",
+            ":save img x.csv": "not an array",
             ":save imgg x.png": "did you mean 'img'",
             ":save img no/folder.png": "no/folder.png",
             ":save img": "usage: :save NAME FILE",
