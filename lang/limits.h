@@ -7,6 +7,7 @@ enum {
     LIMIT_IMAGE_PIXELS = 1 << 28,
     LIMIT_ARRAY_CELLS = 1 << 28,
     LIMIT_ARRAY_RANK = 4,
+    LIMIT_VECTOR_SIDE = 1 << 20, // of an array whose cells' positions are read as vectors
     LIMIT_LIST_LENGTH = 1 << 16,
     LIMIT_FORMAT_WIDTH = 1000,
     LIMIT_STRING_BYTES = 4 << 20,

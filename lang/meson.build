@@ -90,6 +90,7 @@ lang_sources = files(
   'pass/numbering.c',
   'pass/pipelines.c',
   'pass/plan.c',
+  'pass/positions.c',
   'pass/regroup.c',
   'pass/roles.c',
   'pass/short.c',

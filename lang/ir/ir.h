@@ -80,6 +80,7 @@ typedef struct {
     VarList carried, delivered;
     Instr *first_carrying, *last_carrying;
     bool joined;
+    bool short_side[4]; // the count was checked against LIMIT_VECTOR_SIDE
 } Loop;
 
 // One stage of one pipe over streams. Stages of a pipe take turns, so their prints interleave.

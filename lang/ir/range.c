@@ -179,9 +179,10 @@ Range range_of_instr(const Instr *instr) {
     case OP_CONST: return range_of_constant(instr->type, instr->imm);
     case OP_IV: {
         WalkKind kind = instr->target->loop->kind;
-        int64_t most = kind == WALK_CELL                        ? LIMIT_ARRAY_CELLS
-                       : kind == WALK_PIXEL || kind == WALK_BOX ? LIMIT_IMAGE_SIDE
-                                                                : INT64_MAX;
+        int64_t most = instr->target->loop->short_side[instr->imm.i] ? LIMIT_VECTOR_SIDE
+                       : kind == WALK_CELL                           ? LIMIT_ARRAY_CELLS
+                       : kind == WALK_PIXEL || kind == WALK_BOX      ? LIMIT_IMAGE_SIDE
+                                                                     : INT64_MAX;
         return range_ints(0, lesser(greater(instr->target->args[instr->imm.i]->range.hi, 1), most) - 1);
     }
     case OP_LOAD:

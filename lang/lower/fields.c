@@ -1,6 +1,8 @@
 // Fields and methods: positions, sizes, channels and boxes.
 #include "lang/lower/lowerer.h"
 
+#include "lang/limits.h"
+
 #include <string.h>
 
 static const char *const axes[] = {"x", "y", "z", "w", NULL};
@@ -26,8 +28,25 @@ static bool has_size(Value value) {
     return value.type.kind >= KIND_IMAGE && value.type.kind <= KIND_BOX;
 }
 
+// Floats would round the positions along a very long array. With those ruled out, indexes made from a vector
+// can be computed in integers.
+static void check_side(Lowerer *l, const Instr *place, Span span) {
+    if (place->op != OP_IV || place->target->loop->kind != WALK_CELL) return;
+    Instr *block = place->target;
+    if (block->loop->short_side[place->imm.i]) return;
+    block->loop->short_side[place->imm.i] = true;
+    const Builder inside = l->b;
+    l->b = builder_before(inside.program, block);
+    Instr *message =
+        build_string(&l->b, "this array is too long for a position in it to be a vector: the limit "
+                            "is 1048576 cells a side; use .x and .y, which are integers");
+    Instr *fits = build_op2(&l->b, OP_LE, block->args[place->imm.i], build_int(&l->b, LIMIT_VECTOR_SIDE));
+    lower_fail_unless(l, fits, span, 1, &message);
+    l->b = inside;
+}
+
 // As in `p.xy`. Returns whether the name is one.
-static bool read_position(Lowerer *l, const Value *base, const char *name, Value *position) {
+static bool read_position(Lowerer *l, const Value *base, const char *name, Span span, Value *position) {
     bool box = base->type.kind == KIND_BOX;
     const Unit *unit = base->origin;
     if (!box && !unit) return false;
@@ -38,6 +57,7 @@ static bool read_position(Lowerer *l, const Value *base, const char *name, Value
         components[k] = box                      ? base->part[places[k]]
                         : places[k] < unit->rank ? unit->at[places[k]]
                                                  : build_int(&l->b, 0);
+    for (int k = 0; count > 1 && k < count; k++) check_side(l, components[k], span);
     if (count) *position = value_of_components(l, vector_type(count, 1), components);
     return count;
 }
@@ -53,7 +73,7 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
     if (kind == KIND_NONE) return no_value;
     Value position;
     int places[4];
-    if (read_position(l, &base, name, &position)) return position;
+    if (read_position(l, &base, name, span, &position)) return position;
     if (kind == KIND_VECTOR && channel_exists(name)) base = value_for_pixel(l, base);
     if (base.type.kind == KIND_VECTOR) return read_swizzle(l, base, name, span);
     if (kind == KIND_COLOUR && swizzle_parse(name, "rgba", places) > 1)

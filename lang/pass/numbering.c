@@ -1,6 +1,7 @@
 #include "lang/pass/numbering.h"
 
 #include "lang/pass/algebra.h"
+#include "lang/pass/positions.h"
 
 void numbering_open(Numbering *numbering, Region *region) {
     region->open = true;
@@ -80,7 +81,8 @@ static bool is_detached(const Instr *value) {
 }
 
 Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c) {
-    Instr *value = build_detached(&numbering->b, op, a, b, c);
+    Instr *value = op == OP_TO_INT ? positions_to_int(numbering, a) : NULL;
+    if (!value) value = build_detached(&numbering->b, op, a, b, c);
     while (is_detached(value)) {
         for (int k = 0; k < value->count; k++)
             if (value->args[k]->op == OP_CONST)

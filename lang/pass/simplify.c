@@ -76,16 +76,17 @@ static Instr *append(Simplifier *s, Instr *instr) {
     return instr;
 }
 
-static Instr *read_shared(Simplifier *s, Instr *read) {
-    return numbering_share(&s->n, read, s->known.items[read->from->id].version);
+// `read` is the clone of `old`.
+static Instr *read_shared(Simplifier *s, const Instr *old, Instr *read) {
+    return numbering_share(&s->n, read, s->known.items[original(s, old->from)->id].version);
 }
 
 // A size is the evaluator's work, so it must not stay inside a block.
 static Instr *read_size(Simplifier *s, const Instr *old) {
-    Instr *size = clone(s, old);
-    if (size->from->type == TYPE_STREAM)
-        return numbering_place(&s->n, size, s->known.items[size->from->id].version);
-    return numbering_share(&s->n, size, s->known.items[size->from->id].version);
+    const Var *from = original(s, old->from);
+    int64_t version = s->known.items[from->id].version;
+    if (from->type == TYPE_STREAM) return numbering_place(&s->n, clone(s, old), version);
+    return numbering_share(&s->n, clone(s, old), version);
 }
 
 static bool is_current(const Simplifier *s, const Instr *value, Op op, const Var *var) {
@@ -172,7 +173,7 @@ static Instr *rebuild_load(Simplifier *s, const Instr *old) {
         Instr *value = write->args[write->count - 1];
         return load->from->cell == CELL_INT ? numbering_op(&s->n, OP_WRAP, value, NULL, NULL) : value;
     }
-    return read_shared(s, load);
+    return read_shared(s, old, load);
 }
 
 // `a[i] = a[i] + x` and its like become UPDATEs.
@@ -214,7 +215,7 @@ static Instr *rebuild_plain(Simplifier *s, const Instr *old) {
 
 // An element gets a variable that nothing else writes, so that it can be shared and leave loops as values do.
 static void rebuild_pick(Simplifier *s, const Instr *old) {
-    Instr *pick = clone(s, old), *shared = read_shared(s, pick);
+    Instr *pick = clone(s, old), *shared = read_shared(s, old, pick);
     if (shared == pick) {
         pick->var = ir_var(s->program, old->var->name, TYPE_BUFFER, old->var->cell);
         pick->var->unclamped = old->var->unclamped;
@@ -398,7 +399,11 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
         loop = build_block(&s->n.b, old->loop->kind, 4, args, args[BLOCK_SHARE]);
         loop->loop->rank = old->loop->rank;
         loop->loop->trips = old->loop->trips, loop->loop->claim = old->loop->claim;
-        for (int d = 0; d < 4; d++) old->loop->iv[d]->replacement = loop->loop->iv[d];
+        for (int d = 0; d < 4; d++) {
+            Instr *iv = old->loop->iv[d]->replacement = loop->loop->iv[d];
+            loop->loop->short_side[d] = old->loop->short_side[d];
+            iv->range = range_of_instr(iv);
+        }
     } else {
         loop = build_nest(&s->n.b, old->op);
     }
@@ -421,7 +426,7 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
     switch (old->op) {
     case OP_GET:
         old->replacement = known_of(s, old->from).value;
-        if (!old->replacement) old->replacement = read_shared(s, clone(s, old));
+        if (!old->replacement) old->replacement = read_shared(s, old, clone(s, old));
         return true;
     case OP_SIZE: old->replacement = read_size(s, old); return true;
     case OP_PICK: rebuild_pick(s, old); return true;

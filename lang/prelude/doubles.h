@@ -238,8 +238,10 @@ VP_INLINE double vp_wide_fmod(double x, double y) {
     if (!(rest < VP_WIDE_INFINITY) || !(unit > 0.0)) return VP_WIDE_NAN;
     int doublings = 0;
     for (; unit <= rest - unit; doublings++) unit += unit;
-    for (; doublings >= 0; doublings--, unit *= 0.5)
+    for (; doublings >= 0; doublings--) {
         if (rest >= unit) rest -= unit;
+        unit *= 0.5;
+    }
     return vp_wide_flip(rest, vp_wide_bits(x));
 }
 

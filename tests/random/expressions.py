@@ -103,6 +103,7 @@ class Expressions:
             (3, lambda: f"{base} + {self.rng.randint(-3, 3)}"),
             (2, lambda: self.pick([f"{base} / 2", f"2 * {base}", f"9 - {base}", f"{base} % 3"])),
             (1, lambda: self.integer(1)),
+            (0.5, lambda: self.pick([f"int({base} * 0.5 - 1.25)", f"floor((3 - {base}) / 4.0)"])),
         )
 
     def cell(self, weight: float, grids: tuple[str, ...]) -> Rule:

@@ -121,6 +121,10 @@ class ValueProgram(Program):
         names: dict[str, tuple[str, ...]] = {"pixels": (u,)} if kind == "colour" else {f"{kind}s": near}
         statements = self.body((f"{u}.x", f"{u}.y"), **names)
         store = f"{u} {self.rng.choice(['=', '+='])} {statements.value(kind)};"
+        if self.rng.random() < 0.4:
+            pick = self.rng.choice
+            at = f"{u}.xy {pick(['/ 2', '* 2', '* 0.75', ''])} - {pick(['0', '1', '2.5'])}"
+            store += f" {u} += int({pick([f'singles[{at}]', f'sample(singles, {at})', f'bytes[{at}]'])});"
         return f"{u}@{walked} {group([store, *self.lines(statements)])}"
 
     def list_loop(self) -> str:
