@@ -21,6 +21,7 @@ class Entry:
     title: str
     inputs: tuple[str, ...] = ("clip.mkv",)
     thesis: tuple[int, int] | None = None  # lines and bytes
+    more: tuple[str, ...] = ()  # outputs that are not shown
 
 
 ENTRIES = [
@@ -36,12 +37,20 @@ ENTRIES = [
     Entry("key", "Green screen", ("green.mkv", "clip.mkv")),
     Entry("grade", "Denoise and grade", ("noisy.mkv", "look.cube")),
     Entry("hide", "Blur what moves"),
+    Entry("flow", "Optical flow", ("grainy.mkv", "turned.mkv"), more=("flow.npy",)),
+    Entry("interpolate", "Filling holes", ("holes.mkv",)),
 ]
 
 # The other inputs, as scripts that read the clip.
 DERIVED = {
     "ball.png": "import std; in > Crop(308, 258, 64, 64) > out;",
     "noisy.mkv": "img > main > img { p@img { p += 24 * random(p.x, p.y, FRAME) - 12; } }",
+    "grainy.mkv": "img > main > img { p@img { p += 40 * random(p.x / 3, p.y / 3) - 20; } }",
+    "turned.mkv": """img > main > img {
+        p@img { p += 40 * random(p.x / 3, p.y / 3) - 20; }
+        p@img { p = sample(img, p.xy + mat2(0, 0.01, -0.01, 0) * (p.xy - img.size / 2)); }
+    }""",
+    "holes.mkv": "img > main > img { p@img { if (random(p.x / 4, p.y / 4) < 0.7) p = vec4(0); } }",
     "green.mkv": """img > main > img { p@img {
         {x, y} = {p.x - 220 - 2 * FRAME, p.y - 130};
         star = 62 + 22 * cos(5 * atan2(x, -y)) - hypot(x, y);
@@ -111,7 +120,7 @@ def draw_pictures(vpi: Path, work: Path, folder: Path) -> None:
         run("derive.vp", *options, "clip.mkv", name)
 
     for entry in ENTRIES:
-        run(SAMPLES / f"{entry.sample}.vp", "--lossless", *entry.inputs, "out.mkv")
+        run(SAMPLES / f"{entry.sample}.vp", "--lossless", *entry.inputs, "out.mkv", *entry.more)
         pair = Image.new("RGB", (2 * SIZE[0] + 6, SIZE[1]), "white")
         pair.paste(frame_of(entry.inputs[0]), (0, 0))
         pair.paste(frame_of("out.mkv"), (SIZE[0] + 6, 0))

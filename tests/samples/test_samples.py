@@ -47,6 +47,33 @@ class Samples(FilterTest):
         self.assert_close(picture[0, 0], 255 * np.array([0.5, 0.7, 0.9]) ** 0.4545, ROUNDED)
         self.assertTrue(picture[25, 42, 0] > picture[25, 42, 1] > picture[25, 42, 2])
 
+    def written_out(self, name, *arguments):
+        """The benchmarks have the same program without vectors, lists or whole pictures."""
+        self.vpi("--jit", "tcc", str(ROOT / f"tests/bench/programs/{name}.vp"), *arguments)
+
+    def test_raymarch_is_its_written_out_form(self):
+        self.written_out("raymarch", *"--set w=96 --set h=54 --set frames=1 plain%d.png".split())
+        self.assertLess(abs(self.drawn("raymarch") - 1.0 * self.load("plain1.png")).mean(), 0.02)
+
+    def test_flow(self):
+        smooth = cv2.GaussianBlur(scene(width=140, height=100), (0, 0), 1)
+        pair = self.save("a.png", smooth[2:-1, 3:]), self.save("b.png", smooth[3:, :-3])
+        self.sample("flow", *pair, "wheel.png", "flow.npy")
+        self.written_out("flow", *pair, "plain.png", "plain.npy")
+        flow = np.load(self.folder / "flow.npy")
+        self.assert_close(np.median(flow, axis=(0, 1)), np.array([3, -1]), 0.05)
+        self.assert_close(flow, np.load(self.folder / "plain.npy"), 0.01)
+        self.assert_close(self.load("wheel.png"), self.load("plain.png"), 1)
+
+    def test_interpolate(self):
+        y, x = np.indices(PHOTO.shape[:2])
+        kept = (x // 9 + y // 9) % 3 != 0
+        result = self.still("interpolate", np.dstack([PHOTO * kept[..., None], np.uint8(255) * kept]))
+        self.assert_close(result[kept][:, :3], PHOTO[kept])
+        self.assertLess(abs(result[~kept][:, :3] - 1.0 * PHOTO[~kept]).mean(), 20)
+        self.written_out("interpolate", "in.png", "plain.png")
+        self.assert_close(result, self.load("plain.png"), 1)
+
     def test_plasma(self):
         y, x = np.indices((54, 96)) + 0.5
         uv = np.dstack([2 * x - 96, 2 * y - 54]) / 54
