@@ -21,6 +21,7 @@ from tests.bench import (
     machine,
     memory,
     modules,
+    notation,
     peers,
     people,
     pipelines,
@@ -48,6 +49,7 @@ SUITES = {
     "transcode": transcode,
     "growth": growth,
     "cliffs": cliffs,
+    "notation": notation,
     "compiling": compiling,
     "bulk": bulk,
     "baseline": baseline,
@@ -81,7 +83,7 @@ def parse_arguments() -> argparse.Namespace:
         help="time nothing; put these files' figures in docs/",
     )
     arguments = parser.parse_args()
-    workloads = [*jobs.WORKLOAD_NAMES, *jobs.PIPELINES, *cliffs.SCRIPTS]
+    workloads = [*jobs.WORKLOAD_NAMES, *jobs.PIPELINES, *cliffs.SCRIPTS, *notation.PAIRS]
     for kind, given, known in (
         ("suite", arguments.suites, list(SUITES)),
         ("workload", arguments.only, workloads),

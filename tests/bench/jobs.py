@@ -35,15 +35,19 @@ def workload(bench: Bench, name: str) -> Job:
     return Job(WORKLOADS / f"{name}.vp", files, [] if name == "hough" else [bench.folder / output], [])
 
 
-def pipeline(bench: Bench, name: str) -> Job:
-    """A pipeline's first line is its command, whose inputs are those of `inputs.named`."""
-    words = PIPELINES[name].read_text(encoding="utf-8").splitlines()[0].split()[3:]
+def command(bench: Bench, script: Path) -> Job:
+    """The script's first line is its command, whose inputs are those of `inputs.named`."""
+    words = script.read_text(encoding="utf-8").splitlines()[0].split()[3:]
     files = words[: words.index("--set")] if "--set" in words else words
     size = (480, 270) if bench.trial else FULL_HD
     sources = [inputs.named(file, size, bench.folder) for file in files if not file.startswith("out.")]
     # A .ppm has the levels as they were computed, without a conversion to grey.
     outputs = [bench.folder / file.replace(".pgm", ".ppm") for file in files if file.startswith("out.")]
-    return Job(PIPELINES[name], sources, outputs, words[len(files) :])
+    return Job(script, sources, outputs, words[len(files) :])
+
+
+def pipeline(bench: Bench, name: str) -> Job:
+    return command(bench, PIPELINES[name])
 
 
 def job(bench: Bench, name: str) -> Job:
