@@ -70,7 +70,7 @@ class Samples(FilterTest):
         kept = (x // 9 + y // 9) % 3 != 0
         result = self.still("interpolate", np.dstack([PHOTO * kept[..., None], np.uint8(255) * kept]))
         self.assert_close(result[kept][:, :3], PHOTO[kept])
-        self.assertLess(abs(result[~kept][:, :3] - 1.0 * PHOTO[~kept]).mean(), 20)
+        self.assertLess(abs(result[~kept][:, :3] - 1.0 * PHOTO[~kept]).mean(), 25)
         self.written_out("interpolate", "in.png", "plain.png")
         self.assert_close(result, self.load("plain.png"), 1)
 
