@@ -152,6 +152,33 @@ static void suggestions_are_close(void **state) {
     assert_string_equal(suggested("depths"), "");
 }
 
+static bool offered(const char *wanted, const char *candidate) {
+    Suggestion suggestion = {.wanted = wanted};
+    suggestion_offer(&suggestion, candidate);
+    return suggestion.best;
+}
+
+static void suggestions_could_mean_the_same(void **state) {
+    (void)state;
+    static const char *const typos[][2] = {
+        {"imh", "img"},   {"igm", "img"},  {"im", "img"},      {"imgg", "img"},     {"sim", "sin"},
+        {"Blut", "Blur"}, {"sqr", "sqrt"}, {"fabs", "abs"},    {"color", "colour"}, {"grey2", "grey"},
+        {"cis", "cos"},   {"ve3", "vec3"}, {"Asinh", "asinh"}, {"Sobol", "Sobel"}};
+    static const char *const others[][2] = {{"col", "cos"},         {"x", "y"},
+                                            {"dx", "dy"},           {"sum", "sub"},
+                                            {"mid", "min"},         {"left", "lift"},
+                                            {"in", "sin"},          {"img2", "img3"},
+                                            {"vec5", "vec4"},       {"log1p", "log10"},
+                                            {"speed_x", "speed_y"}, {"FlipZ", "FlipX"},
+                                            {"row_min", "row_max"}, {"maximum", "minimum"},
+                                            {"asinh", "asin"},      {"cot", "dot"}};
+    for (int k = 0; k < COUNT_OF(typos); k++)
+        if (!offered(typos[k][0], typos[k][1]))
+            fail_msg("%s is not offered for %s", typos[k][1], typos[k][0]);
+    for (int k = 0; k < COUNT_OF(others); k++)
+        if (offered(others[k][0], others[k][1])) fail_msg("%s is offered for %s", others[k][1], others[k][0]);
+}
+
 static void colours(void **state) {
     (void)state;
     assert_int_equal(colour_value("Tomato"), 0xFF6347);
@@ -175,6 +202,7 @@ int main(void) {
         cmocka_unit_test_teardown(messages_are_sorted_and_keep_their_notes, release),
         cmocka_unit_test_teardown(warnings_do_not_crowd_out_errors, release),
         cmocka_unit_test_teardown(suggestions_are_close, release),
+        cmocka_unit_test(suggestions_could_mean_the_same),
         cmocka_unit_test(colours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
