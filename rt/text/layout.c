@@ -63,6 +63,9 @@ static void itemise(Layout *layout) {
                                : font_face_for(layout->font, character);
         layout->order[k] = k;
     }
+    // Those that start a line go with what follows, or they would not be kerned with it.
+    for (int k = layout->count - 2; k >= 0; k--)
+        if (layout->scripts[k] == HB_SCRIPT_COMMON) layout->scripts[k] = layout->scripts[k + 1];
 }
 
 static bool shape_run(Layout *layout, int first, int count) {
