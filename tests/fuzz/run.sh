@@ -11,6 +11,10 @@ if [ "$target" = arrays ]; then
     printf '0\223NUMPY\1\0\071\0{"descr": "<i2", "fortran_order": True, "shape": (2, 3)}\naabbccddeeff' >"$folder/corpus/npy"
     printf '1x,y\n1,2\n3.5,"4"\n' >"$folder/corpus/csv"
     printf '2LUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n' >"$folder/corpus/cube"
+    # The digits 3 to 5 ask for the same formats with cells of 64 bits.
+    for seed in 3:npy 4:csv 5:cube; do
+        { printf %s "${seed%:*}" && tail -c +2 "$folder/corpus/${seed#*:}"; } >"$folder/corpus/wide_${seed#*:}"
+    done
     set -- tests/fuzz/array_file.c rt/media/arrays/array_npy.c rt/media/arrays/array_c*.c \
         rt/media/arrays/table_text.c lang/base/encoding.c lang/base/text.c rt/error.c
 else

@@ -70,19 +70,19 @@ static bool add_cell(Table *table, int64_t line, const Row *row, const char *wor
         array->cells = grown;
     }
     Cell *cells = array->cells;
-    WideCell *wide = array->wide ? array->cells : NULL;
+    WideCell *wide = array->cells;
     char *end;
     errno = 0;
     long long whole = strtoll(word, &end, 10);
-    bool too_large = !*end && (wide ? errno == ERANGE : whole < INT32_MIN || whole > INT32_MAX);
+    bool too_large = !*end && (array->wide ? errno == ERANGE : whole < INT32_MIN || whole > INT32_MAX);
     table->has_fraction |= *end != '\0';
     if (too_large) mark(&table->too_large, line, row->column);
     if ((*end || too_large) && !array->is_float) {
-        for (int64_t i = 0; wide && i < table->count; i++) wide[i].real = (double)wide[i].whole;
-        for (int64_t i = 0; !wide && i < table->count; i++) cells[i].real = (float)cells[i].whole;
+        for (int64_t i = 0; array->wide && i < table->count; i++) wide[i].real = (double)wide[i].whole;
+        for (int64_t i = 0; !array->wide && i < table->count; i++) cells[i].real = (float)cells[i].whole;
         array->is_float = true;
     }
-    if (wide)
+    if (array->wide)
         wide[table->count++] =
             array->is_float ? (WideCell){.real = strtod(word, NULL)} : (WideCell){.whole = whole};
     else
@@ -319,7 +319,8 @@ static bool conclude(const Table *table) {
     if (!table->columns) return error_set(table->lines.error, "%s: it holds no numbers", name);
     if (table->too_large.line && !table->has_fraction)
         return lines_fail(&table->lines, table->too_large.line, table->too_large.column,
-                          "a number does not fit a %d-bit integer", table->array->wide ? 64 : 32);
+                          "a number does not fit a %d-bit integer%s", table->array->wide ? 64 : 32,
+                          table->array->wide ? "" : "; declare the input (int64 array) or (double array)");
     if (!check_commas(table) || !check_heading(table)) return false;
     if (table->comma.line) notes_say(table->notes, "%s: commas are read as decimal marks", name);
     if (table->lines.latest_empty > table->heading.line && table->columns == 1)
