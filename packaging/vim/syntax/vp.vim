@@ -6,13 +6,17 @@ endif
 syntax keyword vpConditional if else
 syntax keyword vpRepeat for while
 syntax keyword vpStatement break continue return
-syntax keyword vpConstant PI INT_MAX INT_MIN FRAME TIME AUTO
+syntax keyword vpConstant PI INT_MAX INT_MIN FRAME TIME AUTO true false
 
 " The other words are not reserved, so they count only in their places.
 syntax match vpInclude '^\s*\zsimport\>\ze\s*[[:alpha:]"]'
 syntax match vpStatement '\<const\>\ze\s\+[[:alpha:]_(]'
 syntax match vpStatement '\<step\>\ze\s*\['
-syntax match vpType '(\s*\(pixel\|box\|image\|stream\|array\|cell\)\s*)'
+syntax match vpType '(\s*\(pixel\|box\|cell\|list\|table\|\(float\s\+\)\=yuv\)\s*)'
+syntax match vpType '(\s*\(\(float\|yuv\|any\)\s\+\)\=\(image\|stream\)\s*)'
+syntax match vpType '(\s*\(\(uint8\|u\=int16\|int\|int64\|float\|double\)\s\+\)\=array\s*)'
+syntax match vpConstant '\(=\s*\)\@<=\(bt601\|bt709\|bt2020\|limited\|full\|srgb\|pq\|hlg\|linear\)\>'
+syntax match vpConstant '\(=\s*\)\@<=\(progressive\|top_first\|bottom_first\)\>'
 syntax match vpFunction '\<\h\w*\ze('
 syntax match vpRepeat '@\(last\>\)\='
 syntax match vpNumber '\<0[xX]\x\+\>\|\<0[bB][01]\+\>'
