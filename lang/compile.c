@@ -223,6 +223,7 @@ static void prepare(Script *script, const Request *request) {
         if (pass_tiles(program)) simplify(program, 2);
         bool fuses = !script->xfrp || !script->xfrp->options.unfused;
         if (fuses && pass_merge(program)) simplify(program, 2);
+        if (fuses && pass_totals(program)) simplify(program, 1);
         for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
         tune(program, fuses, request->for_gpu);
         for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)

@@ -102,6 +102,7 @@ lang_sources = files(
   'pass/strings.c',
   'pass/tables.c',
   'pass/tiles.c',
+  'pass/totals.c',
   'pass/uses.c',
   'prelude/font.c',
   'syntax/colours.c',

@@ -185,7 +185,10 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, 
     *rank = image ? count : unit->rank;
     for (int d = *rank; d < count; d++)
         if (!ir_is_int(at[d], 0))
-            lower_fault(l, expr->span, "'%s' has no dimension %d", unit->ground->name, d + 1);
+            lower_fault(l, expr->span, "'%s' has no dimension %d%s", unit->ground->name, d + 1,
+                        unit->ground->image
+                            ? "; for a plane's earlier frame, copy it to a variable and use '@last'"
+                            : "");
     return unit->ground;
 }
 

@@ -22,6 +22,8 @@ bool pass_channels(Program *program);
 bool pass_regroup(Program *program);
 // Joins blocks that pass arrays on element by element. Needs liveness. Returns whether it found any.
 bool pass_merge(Program *program);
+// Joins blocks of one size that only take totals. Returns whether it found any.
+bool pass_totals(Program *program);
 // Joins scans along the same rows or columns. Likewise.
 bool pass_lines(Program *program);
 // Keeps the pixel blocks inside boxes from being unrolled, until pass_tiles has seen them.

@@ -23,17 +23,19 @@ from tests.random.filters import FilterProgram  # noqa: E402
 from tests.random.loops import LoopProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
 from tests.random.values import ValueProgram  # noqa: E402
+from tests.random.videos import VideoProgram  # noqa: E402
 
 REFERENCE = "--jit off"
 TIMEOUT_SECONDS = 120
-AnyProgram = Program | FilterProgram | LoopProgram
+AnyProgram = Program | FilterProgram | LoopProgram | VideoProgram
 FAMILIES: dict[str, type[AnyProgram]] = {
     "general": Program,
     "filters": FilterProgram,
     "loops": LoopProgram,
     "values": ValueProgram,
+    "videos": VideoProgram,
 }
-TURNS = ["general", "loops", "filters", "loops", "values", "loops"]
+TURNS = ["general", "loops", "filters", "loops", "values", "loops", "videos", "loops"]
 
 
 def program(seed: int, family: str | None) -> AnyProgram:

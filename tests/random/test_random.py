@@ -29,7 +29,10 @@ class RandomPrograms(unittest.TestCase):
             self.agree(VPI, range(301, 381, 2), "--jit tcc --device cpu --threads 3")
 
     def test_values(self):
-        self.agree(VPI, range(400, 640, 6), "--jit tcc --device cpu --threads 3")
+        self.agree(VPI, range(404, 724, 8), "--jit tcc --device cpu --threads 3")
+
+    def test_videos(self):
+        self.agree(VPI, range(806, 1126, 8), "--jit tcc --device cpu --threads 3")
 
     def test_system_compiler(self):
         self.agree(VPI, range(120, 140), "--jit cc --device cpu")

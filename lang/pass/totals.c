@@ -1,0 +1,96 @@
+// Joins blocks of one size that only take totals, so that what they read passes through the cache once.
+//
+//     lo = min(a); hi = max(a);    ->    c@a { lo = min(lo, c); hi = max(hi, c); }
+//
+// The first moves down into the second, and what is computed from its totals moves below both.
+#include "lang/pass/passes.h"
+
+enum { MOST_INSTRS = 400, FURTHEST = 200 };
+
+typedef struct {
+    Program *program;
+    int read, written; // marks of the first block's variables
+    int waits;         // and of the values that come from its totals
+} Joiner;
+
+static bool only_totals(const Instr *block) {
+    if (!ir_is_block(block) || (block->loop->kind != WALK_PIXEL && block->loop->kind != WALK_CELL))
+        return false;
+    int size = 0;
+    EACH_INSTR (instr, block->body)
+        if (++size > MOST_INSTRS || !(instr->op == OP_FOLD || instr->op == OP_LOAD ||
+                                      (ir_is(instr, IS_PURE) && instr->op != OP_NEIGHBOUR)))
+            return false;
+    return size > 0;
+}
+
+static bool depends(const Joiner *j, const Instr *instr) {
+    for (int k = 0; k < instr->count; k++)
+        if (instr->args[k]->mark == j->waits) return true;
+    return instr->from && instr->from->mark == j->written;
+}
+
+static bool disturbs(const Joiner *j, const Instr *instr) {
+    return instr->var && (instr->var->mark == j->read || instr->var->mark == j->written);
+}
+
+static bool fits(const Joiner *j, const Instr *first, const Instr *second) {
+    if (!only_totals(second) || depends(j, second) || first->loop->rank != second->loop->rank) return false;
+    for (int k = 0; k < BLOCK_ARGUMENTS; k++)
+        if (!ir_same_int(first->args[k], second->args[k])) return false;
+    EACH_INSTR (instr, second->body)
+        if (depends(j, instr) || disturbs(j, instr)) return false;
+    return true;
+}
+
+// The next block, if the first can move down to it.
+static Instr *find_partner(Joiner *j, const Instr *first) {
+    j->read = ir_fresh_mark(j->program), j->written = ir_fresh_mark(j->program),
+    j->waits = ir_fresh_mark(j->program);
+    EACH_INSTR (instr, first->body) {
+        if (instr->from) instr->from->mark = j->read;
+        if (instr->var) instr->var->mark = j->written;
+    }
+    int steps = 0;
+    for (Instr *instr = first->next; instr && steps++ < FURTHEST; instr = instr->next) {
+        if (instr->body) return fits(j, first, instr) ? instr : NULL;
+        if (disturbs(j, instr) || ir_is(instr, IS_EFFECT)) return NULL;
+        if (!depends(j, instr)) continue;
+        if (instr->op != OP_GET && !ir_is(instr, IS_PURE)) return NULL;
+        instr->mark = j->waits;
+    }
+    return NULL;
+}
+
+static void join(const Joiner *j, Instr *first, Instr *second) {
+    Instr *below = second->next;
+    for (Instr *instr = first->next, *next = NULL; instr != second; instr = next) {
+        next = instr->next;
+        if (instr->mark == j->waits) ir_remove(instr), ir_insert(second->parent, below, instr);
+    }
+    EACH_INSTR (instr, first->body)
+        for (int k = 0; k < instr->count; k++)
+            if (instr->args[k]->op == OP_IV && instr->args[k]->target == first)
+                instr->args[k] = second->loop->iv[instr->args[k]->imm.i];
+    ir_note_fused(j->program, first);
+    ir_remove(first);
+    ir_insert(second->body, second->body->first, first);
+    ir_splice(first, first->body);
+}
+
+static bool join_in(Joiner *j, const Region *region) {
+    bool changed = false;
+    for (Instr *instr = region ? region->first : NULL, *next = NULL; instr; instr = next) {
+        Instr *partner = only_totals(instr) ? find_partner(j, instr) : NULL;
+        next = partner ? partner : instr->next;
+        if (partner)
+            join(j, instr, partner), changed = true;
+        else if (!ir_is_block(instr))
+            changed |= join_in(j, instr->body) | join_in(j, instr->other);
+    }
+    return changed;
+}
+
+bool pass_totals(Program *program) {
+    return join_in(&(Joiner){.program = program}, program->top);
+}
