@@ -134,7 +134,7 @@ static bool lacks_mxf_footer(const Input *input) {
 }
 
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
-static bool ended_early(const Decoder *decoder) {
+bool decoder_ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
     if (decoder->read_status != AVERROR_EOF || input->bytes->error || input->faults.at_end) return true;
     if (input_format_is(input, "yuv4mpegpipe"))
@@ -184,7 +184,7 @@ static bool read_video_packet(Decoder *decoder) {
         decoder->awaited_key = AV_NOPTS_VALUE;
         if (packet->size > 0) return true;
     }
-    if (!decoder->still && ended_early(decoder)) decoder->cut_short = true;
+    if (!decoder->still && decoder_ended_early(decoder)) decoder->cut_short = true;
     return false;
 }
 
@@ -220,14 +220,16 @@ static int64_t rising_stamp(Decoder *decoder, int64_t stamp, int64_t duration) {
     return placed;
 }
 
+int64_t decoder_duration(const Decoder *decoder, int64_t stored) {
+    if (stored > 0 && stored <= INT32_MAX) return stored;
+    return av_clip64(av_rescale_q(1, av_inv_q(decoder->rate), decoder->time_base), 1, INT32_MAX);
+}
+
 static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
     FrameTime time = {.index = decoder->next_index++, .duration = 1};
     time.stamp = time.index;
     if (!decoder->untimed) {
-        time.duration = ffmpeg_frame_duration(frame);
-        if (time.duration <= 0 || time.duration > INT32_MAX)
-            time.duration =
-                av_clip64(av_rescale_q(1, av_inv_q(decoder->rate), decoder->time_base), 1, INT32_MAX);
+        time.duration = decoder_duration(decoder, ffmpeg_frame_duration(frame));
         time.stamp = rising_stamp(decoder, frame->best_effort_timestamp, time.duration);
     }
     if (time.index == 0) decoder->first_stamp = time.stamp;

@@ -42,9 +42,18 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error);
 // The frame is as the codec made it, with the container's tags where it has none of its own.
 ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error);
 // Once the first frame has been read: gives frame `index`, with a seek where that is sure to be exact.
-ReadStatus decoder_skip_to(Decoder *decoder, int64_t index, AVFrame **frame, FrameTime *time, Error *error);
+// `cache` may be NULL.
+ReadStatus decoder_skip_to(Decoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
+                           FrameTime *time, Error *error);
 // At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.
 void decoder_read_past(Decoder *decoder, int64_t stamp);
+// Whether the packets that were read stop short of the input's true end.
+bool decoder_ended_early(const Decoder *decoder);
+// How long a frame lasts, given what its packet says.
+int64_t decoder_duration(const Decoder *decoder, int64_t stored);
 void decoder_close(Decoder *decoder);
+
+// That of a video, until the first read.
+const Decoder *reader_decoder(const Reader *reader);
 
 #endif

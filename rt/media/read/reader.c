@@ -260,9 +260,9 @@ static ReadStatus produce(Lane *lane, int64_t index, Picture **picture) {
     }
     AVFrame *frame;
     FrameTime time;
-    ReadStatus status = index == reader->begin
-                            ? decoder_skip_to(&reader->decoder, index, &frame, &time, &lane->error)
-                            : decoder_next(&reader->decoder, &frame, &time, &lane->error);
+    ReadStatus status = index == reader->begin ? decoder_skip_to(&reader->decoder, reader->options.packets,
+                                                                 index, &frame, &time, &lane->error)
+                                               : decoder_next(&reader->decoder, &frame, &time, &lane->error);
     if (status != READ_PICTURE) return status;
     *picture = video_picture(reader, frame, time, &lane->error);
     return *picture ? READ_PICTURE : READ_FAILED;
@@ -456,6 +456,10 @@ const ReaderInfo *reader_info(const Reader *reader) {
 
 const Source *reader_source(const Reader *reader) {
     return &reader->source;
+}
+
+const Decoder *reader_decoder(const Reader *reader) {
+    return &reader->decoder;
 }
 
 void reader_select(Reader *reader, int64_t first, int64_t end) {

@@ -3,6 +3,7 @@
 #ifndef VPI_RT_MEDIA_READ_READER_H
 #define VPI_RT_MEDIA_READ_READER_H
 
+#include "rt/edit.h"
 #include "rt/error.h"
 #include "rt/media/picture.h"
 
@@ -10,13 +11,22 @@
 
 typedef struct Reader Reader;
 
+// A seek counts the packets before its frame. To do that once for a file, make one cache for it and put it in
+// the options of every reader_open and reader_index of that file. The first that needs it fills it, with 32
+// bytes a frame. Readers on any threads may share it, and it must outlive them.
+typedef struct PacketCache PacketCache;
+// NULL when memory runs out, which as an option means no cache.
+PacketCache *packet_cache_create(void);
+void packet_cache_destroy(PacketCache *cache);
+
 typedef struct {
     int threads;            // for the codec
     const char *fps;        // the rate of inputs that have none, such as "30000/1001"; NULL for 25
     const atomic_int *stop; // when it turns non-zero, waiting calls fail soon; may be NULL
     Notes notes;
-    bool unclamped; // the caller keeps floats outside 0 to 1
-    bool native;    // a video's YUV stays YUV in every layout, and is never smoothed
+    bool unclamped;       // the caller keeps floats outside 0 to 1
+    bool native;          // a video's YUV stays YUV in every layout, and is never smoothed
+    PacketCache *packets; // borrowed; may be NULL
 } ReaderOptions;
 
 typedef struct {
@@ -40,5 +50,11 @@ void reader_select(Reader *reader, int64_t first, int64_t end);
 ReadStatus reader_next(Reader *reader, Picture **picture, Error *error);
 // Pictures outlive their reader; writers that follow it must be closed first. NULL is ignored.
 void reader_close(Reader *reader);
+
+// The count and the times that reading the input would give; the caller frees `seconds` and `key`. `key` is
+// NULL where a seek decodes from the start. An input that is cut short counts as far as it can be read, but
+// damage inside an image or a packet shows only when that is decoded. It makes no notes. Do not give it a
+// pipe, which it would read from before it fails.
+bool reader_index(const char *path, const ReaderOptions *options, FrameIndex *index, Error *error);
 
 #endif
