@@ -1,6 +1,7 @@
 // Giving a program values, running it, and keeping what it gives.
 #include "rt/api/handles.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +145,8 @@ vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **
                 .result = take_parts,
                 .receiver = instance,
                 .end_frame = INT64_MAX,
+                .from_seconds = NAN,
+                .to_seconds = NAN,
                 .context = instance,
                 .print = print}};
     if (!instance->values || !instance->wanted.ports || !instance->wanted.fixed || !instance->run.inputs)

@@ -36,6 +36,8 @@ typedef struct {
     TickText *lines;
     FrameTime time; // outside any frame block
     int64_t first_frame, end_frame;
+    double from_seconds, to_seconds; // only the frames with from <= time < to; NAN when not given
+    int64_t cache_bytes;             // for frames that are read out of order; 0 for the default
     bool silent;   // prints and writes nothing
     bool in_order; // a frame is finished before the next is begun
     void *context;
