@@ -76,6 +76,7 @@ media_sources = files(
   'arrays/array_npy.c',
   'arrays/table_file.c',
   'arrays/table_text.c',
+  'join/label.c',
   'read/chroma.c',
   'read/crop.c',
   'read/decoder.c',

@@ -1,5 +1,6 @@
 #include "rt/media/tags.h"
 
+#include "rt/media/join/label.h"
 #include "rt/media/pixel_format.h"
 
 #include <libavutil/avstring.h>
@@ -187,7 +188,8 @@ bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from) {
                      "color_primaries,operational_pattern_ul,uid,generation_uid,company_name,product_name,"
                      "product_version,product_version_num,product_uid,toolkit_version_num,"
                      "application_platform,modification_date,material_package_umid,file_package_umid") ||
-            av_stristart(key, "NUMBER_OF_", NULL) || av_stristart(key, "_STATISTICS_", NULL))
+            av_stristart(key, "NUMBER_OF_", NULL) || av_stristart(key, "_STATISTICS_", NULL) ||
+            av_strstart(entry->value, LABEL_PREFIX, NULL))
             continue;
         if (av_dict_set(to, key, entry->value, 0) < 0) return false;
     }

@@ -1,5 +1,6 @@
 #include "rt/media/write/video_sink.h"
 
+#include "rt/media/join/label.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/palette.h"
@@ -37,6 +38,7 @@ struct VideoSink {
     Tracks *tracks;
 
     AVCodecContext *encoder;
+    bool copies; // its packets come coded, and `encoder` only describes them
     AVPacket *packet;
     FrameShape shape; // of the pictures, before any padding
     AVFrame *tags;
@@ -253,6 +255,10 @@ static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds
     if (sink->tracks && !(clock_move_timecode(&sink->clock, &stream->metadata, seconds) &&
                           clock_move_timecode(&sink->clock, &sink->muxer->metadata, seconds)))
         return false;
+    if (plan->options->part && plan->source &&
+        !label_write(*plan->options->part, plan->source->path, plan->source->files, plan->format->muxer,
+                     stream))
+        return false;
     return tags_to_stream(stream, tags);
 }
 
@@ -288,10 +294,57 @@ static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     return write_header(sink, error);
 }
 
+// A transport stream takes any codec, as private data that no player shows.
+static bool can_hold(const VideoSink *sink, const char *codec) {
+    if (muxer_is(sink, "mpegts")) return ffmpeg_listed(codec, "h264,hevc,mpeg1video,mpeg2video,mpeg4");
+    // Only these need their code, which names the profile or the pixel format.
+    if (!ffmpeg_listed(codec, "prores,rawvideo")) sink->stream->codecpar->codec_tag = 0;
+    return (strcmp(codec, "rawvideo") != 0 || muxer_is(sink, "nut")) &&
+           track_is_accepted(sink->muxer, sink->stream);
+}
+
+bool video_sink_start_copy(VideoSink *sink, const AVStream *from, double seconds, Error *error) {
+    sink->copies = true;
+    sink->encoder = libav.avcodec_alloc_context3(NULL);
+    sink->tags = av_frame_alloc();
+    if (!sink->encoder || !sink->tags ||
+        libav.avcodec_parameters_to_context(sink->encoder, from->codecpar) < 0)
+        return media_no_memory(error);
+    sink->encoder->time_base = sink->clock.base;
+    if (from->sample_aspect_ratio.num) sink->encoder->sample_aspect_ratio = from->sample_aspect_ratio;
+    sink->tags->format = from->codecpar->format;
+    const AVDictionaryEntry *alpha = av_dict_get(from->metadata, "alpha_mode", NULL, 0);
+    if (!tags_from_stream(sink->tags, from, error) || !describe_stream(sink, sink->tags, seconds) ||
+        (alpha && av_dict_set(&sink->stream->metadata, "alpha_mode", alpha->value, 0) < 0))
+        return media_no_memory(error);
+    const char *codec = libav.avcodec_get_name(sink->plan->codec_id);
+    if (!can_hold(sink, codec))
+        return error_set(error, "%s: this kind of file cannot hold the parts' %s video; end it as they end",
+                         sink->plan->name, codec);
+    return write_header(sink, error);
+}
+
+bool video_sink_place(VideoSink *sink, FrameTime time, int64_t *start, int64_t *end) {
+    bool placed = clock_place(&sink->clock, time, start);
+    *end = sink->clock.end;
+    return placed;
+}
+
+bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
+    AVRational base = sink->encoder->time_base;
+    int status = 0;
+    packet->stream_index = sink->stream->index;
+    if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
+        status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
+    libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
+    ffmpeg_listen();
+    if (status >= 0) status = libav.av_interleaved_write_frame(sink->muxer, packet);
+    return check(sink, status, "cannot write", error);
+}
+
 // A NULL frame ends the video.
 static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     AVPacket *packet = sink->packet;
-    AVRational base = sink->encoder->time_base;
     ffmpeg_listen();
     int status = libav.avcodec_send_frame(sink->encoder, frame);
     while (status >= 0 && (status = libav.avcodec_receive_packet(sink->encoder, packet)) >= 0) {
@@ -300,15 +353,9 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
             ffmpeg_stills_end_webp(packet,
                                    av_rescale_q(sink->clock.end, sink->clock.base, (AVRational){1, 1000}));
         if (is_clear_gif(sink)) ffmpeg_stills_clear_gif(packet);
-        packet->stream_index = sink->stream->index;
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
         if (!frame && sink->clock.count <= 2) packet->dts = packet->pts;
-        if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
-            status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
-        libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
-        ffmpeg_listen();
-        if (status >= 0) status = libav.av_interleaved_write_frame(sink->muxer, packet);
-        if (!check(sink, status, "cannot write", error)) return false;
+        if (!video_sink_copy(sink, packet, error)) return false;
     }
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF || check(sink, status, "cannot encode", error);
 }
@@ -341,7 +388,7 @@ static void set_final_delay(const VideoSink *sink) {
 
 bool video_sink_finish(VideoSink *sink, bool cut, Error *error) {
     set_final_delay(sink);
-    if (!encode(sink, NULL, error)) return false;
+    if (!sink->copies && !encode(sink, NULL, error)) return false;
     int64_t end = av_rescale_q(sink->clock.end, sink->clock.base, FFMPEG_MICROSECONDS);
     int status = sink->tracks ? tracks_finish(sink->tracks, end, cut) : 0;
     if (status >= 0) status = libav.av_write_trailer(sink->muxer);

@@ -14,6 +14,11 @@ bool video_sink_has_timed_tracks(const VideoSink *sink);
 bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error);
 // May change the picture, which stays the caller's.
 bool video_sink_put(VideoSink *sink, Picture *picture, Error *error);
+// In place of pictures, packets that are coded as `from` says, starting `seconds` into the input. Each frame
+// is placed, in the order shown, to learn its times; then its packet is copied with those times.
+bool video_sink_start_copy(VideoSink *sink, const AVStream *from, double seconds, Error *error);
+bool video_sink_place(VideoSink *sink, FrameTime time, int64_t *start, int64_t *end);
+bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error);
 // After at least one picture. When `cut`, the other tracks end with the video.
 bool video_sink_finish(VideoSink *sink, bool cut, Error *error);
 bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error);

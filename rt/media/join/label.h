@@ -1,0 +1,34 @@
+// What a part of a video says of itself, in the metadata of its track, so that --join can check it:
+//
+//   vpi part 2/4 frames=25:50 of=0:100 input=5f0c21aa job=09be77d3 fps=0/0
+#ifndef VPI_RT_MEDIA_JOIN_LABEL_H
+#define VPI_RT_MEDIA_JOIN_LABEL_H
+
+#include "rt/media/ffmpeg.h"
+#include "rt/media/read/file_list.h"
+
+#define LABEL_PREFIX "vpi part "
+
+typedef struct PartLabel {
+    int64_t shard, shard_count;     // 0 for a part that --frames alone made
+    int64_t first, end;             // `end` may lie past the input's
+    int64_t whole_first, whole_end; // the frames that all the parts share
+    uint32_t input, job;            // hashes; `job` is 0 without --shard
+    AVRational fps;                 // of --fps, or 0/0
+} PartLabel;
+
+// These add to a hash. A file counts by its size and some of its bytes, so that a copy on another machine is
+// the same. False for one that is not a regular file, or cannot be read.
+void label_hash_text(uint32_t *hash, const char *text);
+bool label_hash_file(uint32_t *hash, const char *path);
+// `files` are those of a sequence, or empty.
+bool label_hash_input(uint32_t *hash, const char *path, const FileList *files);
+
+// Takes `input` from the arguments. It writes nothing for a pipe, or where the muxer has no place for it.
+// False when memory runs out.
+bool label_write(PartLabel label, const char *path, const FileList *files, const char *muxer,
+                 AVStream *stream);
+// False when the stream has none that makes sense.
+bool label_read(const AVStream *stream, PartLabel *label);
+
+#endif
