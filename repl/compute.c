@@ -91,6 +91,7 @@ static bool run(Computation *c, bool streaming) {
     Run *run = instance_run(c->instance);
     if (!streaming || !(ir_contains(run->program->top, OP_JOIN) || shard_carried(run->program)))
         run->first_frame = c->position, run->end_frame = c->position + 1;
+    run->cache_bytes = (int64_t)session->options.cache_mebibytes << 20;
     run->context = (void *)session->console, run->print = print, run->progress = progress;
     session_flush(session);
     bool done = files_start(&c->files, context_engine(session->context), &c->error) &&

@@ -240,6 +240,7 @@ static bool start(Playback *p, Error *error) {
     if (!choose_ports(p, error)) return false;
     Run *run = instance_run(p->instance);
     run->end_frame = p->options.end_frame;
+    run->cache_bytes = (int64_t)p->options.cache_mebibytes << 20;
     run->context = p, run->print = print;
     run->lines = job_standard_input();
     if (p->input && p->input->clip) run->monitor = &p->monitor, run->monitored = p->input->clip;

@@ -107,6 +107,12 @@ bool files_check_account(const JobOptions *options, const Script *script, Error 
     return account_check(&account, error);
 }
 
+int files_first_clip(const Files *files) {
+    for (int k = 0; k < files->input_count; k++)
+        if (inlet_info(files->inputs[k]) && !inlet_info(files->inputs[k])->still) return k;
+    return -1;
+}
+
 bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
                         Error *error) {
     const PortList *ports = &program->outputs;

@@ -27,6 +27,8 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
 // before the files are closed.
 vplang_instance *files_connect(const Files *files, vplang_context *context, const Script *script,
                                vplang_error **error);
+// The first input that is a video or a sequence, or -1.
+int files_first_clip(const Files *files);
 // Opens nothing yet.
 bool files_name_outputs(Files *files, const JobOptions *options, const Engine *engine, const Program *program,
                         Error *error);

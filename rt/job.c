@@ -22,6 +22,7 @@ typedef struct {
     Files files;
     vplang_instance *instance;
     Run *run;
+    PartLabel part;
     vplang_error *failure; // of the library; without one, the cause is in `error`
     Error error;
     size_t printed, printed_before; // bytes in this attempt, and in earlier ones
@@ -180,17 +181,40 @@ static void report_timings(const Job *job) {
     report(job, &text);
 }
 
+// A timecode is that of the first input that moves.
+static bool select_times(Job *job) {
+    const Instant *from = &job->options->from, *to = &job->options->to;
+    int clock = files_first_clip(&job->files);
+    const ReaderInfo *info = clock < 0 ? &(ReaderInfo){0} : inlet_info(job->files.inputs[clock]);
+    Run *run = job->run;
+    const Instant *code = from->timecode ? from : to;
+    if (code->timecode && clock < 0)
+        return error_set(&job->error, "%s %s: no input is a video, so there is no timecode; give seconds",
+                         code->option, code->text);
+    if (!instant_resolve(from, info->fps, info->timecode, &run->from_seconds, &job->error) ||
+        !instant_resolve(to, info->fps, info->timecode, &run->to_seconds, &job->error))
+        return false;
+    return !to->text || run->to_seconds > (from->text ? run->from_seconds : 0) ||
+           error_set(&job->error, "--to %s is not after %s%s, so the range holds no frame", to->text,
+                     from->text ? "--from " : "the start", from->text ? from->text : "");
+}
+
 static JobStatus execute(Job *job) {
     const JobOptions *options = job->options;
     Run *run = job->run = instance_run(job->instance);
     run->first_frame = options->first_frame, run->end_frame = options->end_frame;
+    run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
     run->context = job, run->print = print, run->progress = progress;
     run->lines = job_standard_input();
     Error *error = &job->error;
-    bool done = (!options->shard_count || shard_select(options, &job->files, run, error)) &&
+    bool done = select_times(job) &&
+                (!options->shard_count || shard_select(options, &job->files, run, &job->part, error)) &&
                 files_name_outputs(&job->files, options, job->engine, run->program, error) &&
                 engine_require_gpu(job->context, options, error) &&
                 files_start(&job->files, job->engine, error);
+    bool is_part = shard_label(options, &job->script, run, &job->part);
+    for (int k = 0; is_part && k < job->files.output_count; k++)
+        job->files.outputs[k].options.part = &job->part;
     for (int k = 0; k < job->files.output_count; k++) run->outputs[k] = &job->files.outputs[k].sink;
     for (int k = 0; k < job->files.output_count; k++)
         job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;

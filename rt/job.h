@@ -3,6 +3,7 @@
 #define VPI_RT_JOB_H
 
 #include "rt/api/host.h"
+#include "rt/instant.h"
 #include "rt/media/write/writer.h"
 
 typedef enum {
@@ -51,6 +52,8 @@ typedef struct {
     int threads;                    // 0 for all cores
     int gpu_index;                  //
     int64_t first_frame, end_frame; // 0 and INT64_MAX for all
+    Instant from, to;               // in place of those
+    int cache_mebibytes;            // 0 for the default
     int shard, shard_count;         // part `shard`, from 1, of those frames; 0 for the whole
     int repeat;                     // 0 for one untimed run
     bool bounds, floats, stats;

@@ -69,7 +69,9 @@ job_sources = files(
   'batch.c',
   'engine.c',
   'files.c',
+  'instant.c',
   'job.c',
+  'join.c',
   'listing.c',
   'shard.c',
 )

@@ -1,6 +1,8 @@
 #include "rt/shard.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 
 const Var *shard_carried(const Program *program) {
     EACH_NESTED (instr, program->top)
@@ -9,41 +11,72 @@ const Var *shard_carried(const Program *program) {
     return NULL;
 }
 
-static bool count_frames(const char *path, const Engine *engine, int64_t *count, Error *error) {
-    Reader *reader = reader_open(
-        path, &(ReaderOptions){.threads = pool_threads(engine->pool), .stop = engine->stop}, error);
-    Picture *picture = NULL;
-    ReadStatus status = READ_FAILED;
-    for (*count = 0; reader && (status = reader_next(reader, &picture, error)) == READ_PICTURE; ++*count)
-        picture_release(picture);
-    reader_close(reader);
-    return status != READ_FAILED;
+static bool has_times(const Run *run) {
+    return !isnan(run->from_seconds) || !isnan(run->to_seconds);
 }
 
-static bool find_length(const JobOptions *options, const Files *files, const Run *run, int64_t *length,
+// How many frames come before the time; none for NAN.
+static int64_t frames_before(const FrameIndex *index, double seconds) {
+    int64_t count = 0;
+    while (count < index->count && index->seconds[count] < seconds) count++;
+    return count;
+}
+
+// These two also turn the run's times into frames, which can be shared out.
+static bool measure_input(const JobOptions *options, const char *path, Run *run, int64_t *length,
+                          Error *error) {
+    ReaderOptions reading = {
+        .threads = pool_threads(run->engine->pool), .fps = options->encoder.fps, .stop = options->stop};
+    FrameIndex index;
+    if (!reader_index(path, &reading, &index, error)) return false;
+    *length = index.count;
+    if (!isnan(run->from_seconds)) run->first_frame = frames_before(&index, run->from_seconds);
+    if (!isnan(run->to_seconds)) run->end_frame = frames_before(&index, run->to_seconds);
+    free(index.seconds), free(index.key);
+    return true;
+}
+
+static int64_t even_frames_before(double seconds, double fps) {
+    int64_t count = (int64_t)fmin(ceil(seconds * fps), INT32_MAX);
+    return count - (count > 0 && (double)(count - 1) / fps >= seconds);
+}
+
+static bool measure_blank(const Instr *blank, Run *run, int64_t *length, Error *error) {
+    if (has_times(run)) {
+        const Instr *rate = blank->args[3];
+        if (rate->op != OP_CONST || !(rate->imm.f > 0))
+            return error_set(error, "--shard: the stream's rate is unknown until it runs; use --frames in "
+                                    "place of --from and --to");
+        if (!isnan(run->from_seconds)) run->first_frame = even_frames_before(run->from_seconds, rate->imm.f);
+        if (!isnan(run->to_seconds)) run->end_frame = even_frames_before(run->to_seconds, rate->imm.f);
+    }
+    *length = blank->args[2]->op == OP_CONST ? blank->args[2]->imm.i : run->end_frame;
+    return *length < INT64_MAX ||
+           error_set(error,
+                     "--shard: the stream's length is unknown until it runs; give it with --frames 0:N");
+}
+
+static bool find_length(const JobOptions *options, const Files *files, Run *run, int64_t *length,
                         Error *error) {
-    for (int k = 0; k < files->input_count; k++) {
-        const ReaderInfo *info = inlet_info(files->inputs[k]);
-        if (!info || info->still) continue;
+    int clip = files_first_clip(files);
+    if (clip >= 0) {
+        const ReaderInfo *info = inlet_info(files->inputs[clip]);
         if (info->once)
-            return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[k]);
-        return (*length = info->frames) || count_frames(options->files[k], run->engine, length, error);
+            return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
+        *length = info->frames;
+        return (*length && !has_times(run)) ||
+               measure_input(options, options->files[clip], run, length, error);
     }
-    EACH_NESTED (instr, run->program->top) {
-        if (instr->op != OP_BLANK) continue;
-        *length = instr->args[2]->op == OP_CONST ? instr->args[2]->imm.i : options->end_frame;
-        return *length < INT64_MAX ||
-               error_set(error,
-                         "--shard: the stream's length is unknown until it runs; give it with --frames 0:N");
-    }
+    EACH_NESTED (instr, run->program->top)
+        if (instr->op == OP_BLANK) return measure_blank(instr, run, length, error);
     return error_set(error, "--shard: there are no frames to share out, since no input is a video");
 }
 
 // The length may be an estimate. Every part makes the same one, and the last part has no end of its own, so
 // together they hold each frame once.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, Error *error) {
+bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error) {
     const Var *carried = shard_carried(run->program);
-    int64_t length = 0, count = options->shard_count, first = options->first_frame;
+    int64_t length = 0, count = options->shard_count;
     if (run->program->look_back == INT64_MAX)
         return error_set(error,
                          "--shard: the script cannot be split, since '@last' makes each frame depend on all "
@@ -55,7 +88,9 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, Error
             "depends on all earlier frames",
             carried->name);
     if (!find_length(options, files, run, &length, error)) return false;
-    int64_t frames = (length < options->end_frame ? length : options->end_frame) - first;
+    run->from_seconds = run->to_seconds = NAN;
+    part->whole_first = run->first_frame, part->whole_end = run->end_frame;
+    int64_t first = run->first_frame, frames = (length < run->end_frame ? length : run->end_frame) - first;
     if (frames < count)
         return error_set(error, "--shard: %" PRId64 " frames are too few for %" PRId64 " parts",
                          frames > 0 ? frames : 0, count);
@@ -67,4 +102,32 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, Error
                   "skipped on some");
     if (options->shard < count) run->end_frame = run->first_frame + size + (before < larger);
     return true;
+}
+
+static uint32_t hash_job(const JobOptions *options, const Script *script) {
+    uint32_t hash = options->floats;
+    if (options->script) label_hash_file(&hash, options->script);
+    for (int k = 0; script->module && k < script->module->paths.count; k++)
+        label_hash_file(&hash, script->module->paths.items[k]);
+    label_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
+    label_hash_text(&hash, options->planes ? options->planes : "");
+    // A sum, since their order does not matter.
+    for (int k = 0; k < options->setting_count; k++) {
+        uint32_t setting = 0;
+        label_hash_text(&setting, options->settings[k]);
+        hash += setting;
+    }
+    return hash;
+}
+
+bool shard_label(const JobOptions *options, const Script *script, const Run *run, PartLabel *part) {
+    part->shard = options->shard, part->shard_count = options->shard_count;
+    part->first = run->first_frame, part->end = run->end_frame;
+    if (options->shard_count)
+        part->job = hash_job(options, script);
+    else
+        part->whole_first = 0, part->whole_end = INT64_MAX;
+    Error ignored;
+    if (options->encoder.fps && !ffmpeg_parse_rate(options->encoder.fps, &part->fps, &ignored)) return false;
+    return options->shard_count || run->first_frame > 0 || run->end_frame < INT64_MAX;
 }

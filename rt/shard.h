@@ -3,10 +3,14 @@
 #define VPI_RT_SHARD_H
 
 #include "rt/files.h"
+#include "rt/media/join/label.h"
 
 // In a prepared program, a variable that passes from frame to frame without end, or NULL.
 const Var *shard_carried(const Program *program);
-// Narrows the run's frames to the part, or says why the job cannot be split.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, Error *error);
+// Narrows the run's frames to the part, or says why the job cannot be split. `part` gets the range
+// that all parts share.
+bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error);
+// Completes what the outputs say of themselves for --join. False when the run is not a part.
+bool shard_label(const JobOptions *options, const Script *script, const Run *run, PartLabel *part);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lang/compile.h"
 #include "repl/repl.h"
 #include "rt/batch.h"
+#include "rt/join.h"
 #include "rt/media/path.h"
 #include "src/console.h"
 #include "src/options.h"
@@ -50,6 +51,8 @@ static const char *batch_option(const JobOptions *job) {
            : job->action == JOB_EXPLAIN ? "--explain"
            : job->action != JOB_RUN     ? "--emit"
            : job->shard_count           ? "--shard"
+           : job->from.text             ? "--from"
+           : job->to.text               ? "--to"
            : job->repeat                ? "--repeat"
            : job->stats                 ? "--stats"
            : job->trace                 ? "--trace"
@@ -78,6 +81,7 @@ static bool check_repl(const Command *command, Error *error) {
 
 static bool check_mode(const Command *command, Error *error) {
     const JobOptions *job = &command->job;
+    if (command->join) return true;
     if (wants_repl(command)) return check_repl(command, error);
     if (command->preview && batch_option(job))
         return error_set(error, "%s does not go with --preview", batch_option(job));
@@ -112,10 +116,11 @@ static JobStatus run_repl(const Command *command, const JobConsole *console) {
 static JobStatus run(const Command *command) {
     Console console;
     JobConsole callbacks = console_open(&console);
-    JobStatus status = wants_repl(command) ? run_repl(command, &callbacks)
-                       : command->preview  ? preview_run(&command->job, &callbacks, command->watch)
-                       : command->watch    ? watch_run(&command->job, &callbacks)
-                                           : batch_run(&command->job, &callbacks);
+    JobStatus status = command->join         ? join_run(&command->job, &callbacks)
+                       : wants_repl(command) ? run_repl(command, &callbacks)
+                       : command->preview    ? preview_run(&command->job, &callbacks, command->watch)
+                       : command->watch      ? watch_run(&command->job, &callbacks)
+                                             : batch_run(&command->job, &callbacks);
     console_close(&console);
     return status;
 }

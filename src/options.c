@@ -21,6 +21,7 @@ struct Option {
     OptionReader *read;
     size_t field; // in Command
     const char *help;
+    bool joins;          // it goes with --join
     int least, most;     // of a whole number
     const char *heading; // starts a section of the help
 };
@@ -117,9 +118,14 @@ static bool read_frames(Command *command, const Option *option, const char *valu
     const char *end = !colon || *colon != ':' ? NULL : colon[1] ? scan_whole(colon + 1, &last) : colon + 1;
     if (!end || *end) return refuse(option, "a range such as 10:20, 10: or :20", value, error);
     if (first >= last) return error_set(error, "--frames %s holds no frame: A:B is frames A to B - 1", value);
+    command->has_frames = true;
     command->job.first_frame = first;
     command->job.end_frame = last;
     return true;
+}
+
+static bool read_instant(Command *command, const Option *option, const char *value, Error *error) {
+    return instant_parse(field_of(command, option), option->name, value, error);
 }
 
 static bool read_shard(Command *command, const Option *option, const char *value, Error *error) {
@@ -213,8 +219,13 @@ static const Option options[] = {
     {"--plane", "YUV", read_planes, FIELD(job.planes),
      .help = "run BODY on the samples of these planes, such as Y or UV"},
     {"--set", "NAME=VALUE", read_setting, .help = "give a parameter of main a value"},
-    {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out"},
+    {"--frames", "A:B", read_frames, .help = "only frames A to B - 1; either may be left out", .joins = true},
+    {"--from", "TIME", read_instant, FIELD(job.from),
+     .help = "start at 90.5, 1:30.5, or the timecode 10:01:30:12"},
+    {"--to", "TIME", read_instant, FIELD(job.to), .help = "stop before this time"},
     {"--shard", "K/N", read_shard, .help = "only part K of N of the frames, counted from 1"},
+    {"--join", NULL, read_flag, FIELD(join), .help = "check the parts, and join them without re-encoding",
+     .joins = true},
     {"--float", NULL, read_flag, FIELD(job.floats),
      .help = "make every image a float image, which nothing rounds or clamps"},
     {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
@@ -235,13 +246,15 @@ static const Option options[] = {
     {"--split", "PERCENT", read_whole, FIELD(job.split), .most = 100,
      .help = "the GPU's share of every parallel block"},
     {"--threads", "N", read_whole, FIELD(job.threads), .least = 1, .most = 1024,
-     .help = "CPU threads; one for each core by default"},
+     .help = "CPU threads; one for each core by default", .joins = true},
     {"--gpu", "INDEX", read_whole, FIELD(job.gpu_index), .most = 1023, .help = "which card, counted from 0"},
+    {"--cache", "MIB", read_whole, FIELD(job.cache_mebibytes), .least = 1, .most = 1048576,
+     .help = "the most memory for frames that are read out of order (1024)"},
 
     {"--codec", "NAME", read_text, FIELD(job.encoder.codec), .help = "the encoder, by FFmpeg's name",
      .heading = "Encoding"},
     {"--format", "NAME", read_text, FIELD(job.encoder.format),
-     .help = "the format of `-`, such as nut; y4m by default"},
+     .help = "the format of `-`, such as nut; y4m by default", .joins = true},
     {"--crf", "NUMBER", read_quality, FIELD(job.encoder.crf), .help = "constant quality; lower is better"},
     {"--preset", "NAME", read_text, FIELD(job.encoder.preset), .help = "the encoder's speed preset"},
     {"--pix-fmt", "NAME", read_text, FIELD(job.encoder.pix_fmt),
@@ -304,7 +317,27 @@ static bool read_option(Command *command, int argc, const char *const *argv, int
     if (option->value && !value && *at + 1 < argc && !find_option(argv[*at + 1])) value = argv[++*at];
     if (option->value && (!value || !*value))
         return error_set(error, "%s needs a value: %s", name, option->value);
+    if (!option->joins) command->not_for_join = option->name;
     return option->read(command, option, value, error);
+}
+
+static bool check_join(const Command *command, Error *error) {
+    if (command->help || command->version) return true;
+    if (command->not_for_join) return error_set(error, "%s does not go with --join", command->not_for_join);
+    return command->operand_count >= 3 ||
+           error_set(error,
+                     "--join takes the output, the input and the parts: vpi --join out.mp4 in.mp4 part*.mkv");
+}
+
+static bool check_times(const Command *command, Error *error) {
+    const Instant *from = &command->job.from, *to = &command->job.to;
+    const char *given = from->text ? from->option : to->option;
+    if (given && command->has_frames)
+        return error_set(error, "%s does not go with --frames; give the range one way", given);
+    // A timecode has no meaning until the clip is open.
+    if (!to->text || from->timecode || to->timecode || from->seconds < to->seconds) return true;
+    return error_set(error, "--to %s is not after %s%s, so the range holds no frame", to->text,
+                     from->text ? "--from " : "the start", from->text ? from->text : "");
 }
 
 static bool settle_module_options(JobOptions *job, Error *error) {
@@ -319,6 +352,8 @@ static bool settle_module_options(JobOptions *job, Error *error) {
     if (job->script && script_is_module(job->script) && !job->file_count &&
         (job->first_frame || job->end_frame < INT64_MAX))
         return error_set(error, "--frames is for a module with files; use --ticks");
+    if (job->script && script_is_module(job->script) && !job->file_count && (job->from.text || job->to.text))
+        return error_set(error, "--from and --to are for a module with files; use --ticks");
     if (module->ticks && module->ticks < job->end_frame) job->end_frame = module->ticks;
     return job->first_frame < job->end_frame || error_set(error, "--frames starts after the last of --ticks");
 }
@@ -345,11 +380,12 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     }
     if (job->planes && !job->pixel_body)
         return error_set(error, "--plane is for -e; a script declares (yuv)img, and walks img.Y");
-    int scripts = !job->pixel_body && command->operand_count > 0;
+    int scripts = !job->pixel_body && !command->join && command->operand_count > 0;
     if (scripts) job->script = command->operands[0];
     job->files = command->operands + scripts;
     job->file_count = command->operand_count - scripts;
-    return settle_module_options(job, error);
+    if (command->join) return check_join(command, error);
+    return check_times(command, error) && settle_module_options(job, error);
 }
 
 bool options_set(JobOptions *job, const char *name, const char *value, Error *error) {
@@ -374,6 +410,7 @@ void options_print_help(FILE *out) {
     fputs("usage: vpi [options] script.vp [inputs...] outputs...\n"
           "       vpi [options] module.xfrp [inputs... outputs...]\n"
           "       vpi [options] -e 'p = 255 - p' input output\n"
+          "       vpi --join output input parts...\n"
           "       vpi [options] [media...]        the REPL; with -i, scripts too\n\n"
           "Runs a vp script over images and video. Options may stand anywhere.\n"
           "name%03d.png is a sequence, and - is YUV4MPEG2 on standard input or output.\n",

@@ -25,8 +25,10 @@ subdir('python')
 python_tests = [
   'cli/test_cooperation.py',
   'cli/test_fusion.py',
+  'cli/test_join.py',
   'cli/test_listings.py',
   'cli/test_process.py',
+  'cli/test_range.py',
   'cli/test_shard.py',
   'cli/test_usage.py',
   'lang/packing/test_packing.py',

@@ -35,17 +35,20 @@ class Shards(CommandTest):
         sources = "-f lavfi -i testsrc2=s=96x64:r=30000/1001:d=1.67 -f lavfi -i sine=d=1.67"
         self.shell(f"ffmpeg -v error {sources} -g 9 -bf 2 in.mp4")
         for section in "On one machine", "Joining":
-            self.shell(re.search(rf"## {section}.*?```sh\n(.*?)```", MANUAL, re.DOTALL)[1])
+            text = re.search(rf"## {section}(.*?)\n## ", MANUAL, re.DOTALL)[1]
+            for recipe in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+                self.shell(recipe)
         self.vpi("filter.vp", "in.mp4", "whole.mkv", "--lossless")
         like = np.empty((64, 96, 3), np.uint8)
         whole = decode(self.folder / "whole.mkv", like)
         self.assertEqual(len(whole), 51)
-        np.testing.assert_array_equal(decode(self.folder / "out.mkv", like), whole)
         probe = "ffprobe -v error -select_streams v -show_entries packet=pts_time -of csv=p=0 "
-        times = [np.array(self.shell(probe + name).split(), float) for name in ("out.mkv", "whole.mkv")]
-        np.testing.assert_allclose(times[0], times[1], atol=0.004)
         sound = "ffmpeg -v error -i {} -map 0:a -c copy -f md5 -"
-        self.assertEqual(self.shell(sound.format("out.mkv")), self.shell(sound.format("in.mp4")))
+        for out, tolerance in ("out.mkv", 0), ("unchecked.mkv", 0.004):
+            np.testing.assert_array_equal(decode(self.folder / out, like), whole)
+            times = [np.array(self.shell(probe + name).split(), float) for name in (out, "whole.mkv")]
+            np.testing.assert_allclose(times[0], times[1], atol=tolerance)
+            self.assertEqual(self.shell(sound.format(out)), self.shell(sound.format("in.mp4")))
 
     def test_parts_share_out_a_range_or_a_made_stream(self):
         counting_clip(self.folder / "clip.mkv")

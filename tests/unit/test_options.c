@@ -1,6 +1,8 @@
 #include "src/options.h"
 #include "tests/unit/check.h"
 
+#include <math.h>
+
 static Command command;
 static Error error;
 
@@ -84,6 +86,54 @@ static void frame_ranges_may_be_open(void **state) {
     assert_true(PARSE("--frames=:5000000000") && job->first_frame == 0 && job->end_frame == 5000000000);
 }
 
+static void times_take_three_forms(void **state) {
+    (void)state;
+    const JobOptions *job = &command.job;
+    assert_true(PARSE("--from=90.12") && job->from.seconds == 90.12 && !job->to.text);
+    assert_true(PARSE("--from=.5", "--to=1:30.12") && job->from.seconds == 0.5 && job->to.seconds == 90.12);
+    assert_true(PARSE("--to=100:00") && job->to.seconds == 6000);
+    assert_true(PARSE("--to=2:01:30.1200000000000001") && job->to.seconds == 7290.12 && !job->to.timecode);
+    assert_true(PARSE("--from=10:00:00:01", "--to=5") && job->from.timecode && job->from.frame == 1);
+    assert_true(PARSE("--cache=1048576") && job->cache_mebibytes == 1048576);
+    assert_false(PARSE("--from=1:00", "--to=60"));
+    assert_contains(error.message, "--to 60 is not after --from 1:00");
+    assert_false(PARSE("--frames=0:", "--to=60"));
+    assert_contains(error.message, "--to does not go with --frames");
+}
+
+// The frame that a timecode names, or -1.
+static long frame_at(const char *text, double fps, const char *start) {
+    Instant instant;
+    double seconds = 0;
+    assert_true(instant_parse(&instant, "--from", text, &error));
+    return instant_resolve(&instant, fps, start, &seconds, &error) ? (long)ceil(seconds * fps) : -1;
+}
+
+static void timecodes_count_from_the_clips_own(void **state) {
+    (void)state;
+    const double ntsc = 30000.0 / 1001;
+    assert_int_equal(frame_at("00:00:00:00", 25, ""), 0);
+    assert_int_equal(frame_at("10:00:01:24", 25, "10:00:00:10"), 39);
+    assert_int_equal(frame_at("00:00:00:05", 25, "23:59:59:20"), 10);
+    assert_int_equal(frame_at("01:00:00:00", ntsc, ""), 108000);
+    assert_int_equal(frame_at("01:00:00;00", ntsc, ""), 107892);
+    assert_int_equal(frame_at("00:10:00:00", ntsc, "00:00:00;00"), 17982);
+    assert_int_equal(frame_at("00:01:00;04", 2 * ntsc, "00:00:59;59"), 1);
+    static const char *const refused[][3] = {
+        {"00:01:00;01", "", "that minute starts at frame 2"},
+        {"00:00:00:30", "", "goes up to 29"},
+        {"01:00:00;00", "01:00:00:00", "is not drop-frame"},
+        {"00:59:59:29", "01:00:00:00", "before the clip's timecode starts"},
+        {"01:00:00:00", "noon", "'noon', makes no sense"},
+    };
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+        assert_int_equal(frame_at(refused[i][0], ntsc, refused[i][1]), -1);
+        assert_contains(error.message, refused[i][2]);
+    }
+    assert_int_equal(frame_at("00:00:01;00", 25, ""), -1);
+    assert_contains(error.message, "no drop-frame timecode at 25");
+}
+
 static void wrong_usage_names_the_cause(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -106,6 +156,17 @@ static void wrong_usage_names_the_cause(void **state) {
         {"--frames=1:2:3", "a range"},
         {"--frames=-1:2", "a range"},
         {"--frames=5:5", "holds no frame"},
+        {"--from=-1", "--from takes seconds, [hh:]mm:ss[.fff] or a timecode hh:mm:ss:ff, not '-1'"},
+        {"--from=1:60", "not '1:60'"},
+        {"--from=1.5:00", "not '1.5:00'"},
+        {"--from=1,5", "not '1,5'"},
+        {"--from=1:", "not '1:'"},
+        {"--from=1;02", "not '1;02'"},
+        {"--from=1:2:3:4.5", "not '1:2:3:4.5'"},
+        {"--from=1:2:3:4:5", "not '1:2:3:4:5'"},
+        {"--from=99999999999999999999", "takes seconds"},
+        {"--to=0", "holds no frame"},
+        {"--cache=0", "from 1 to 1048576"},
         {"--jit=t", "takes auto|tcc|cc|off, not 't'"},
         {"--jit=auto|tcc", "not 'auto|tcc'"},
         {"--set=size", "takes NAME=VALUE"},
@@ -141,6 +202,8 @@ int main(void) {
         cmocka_unit_test(encoder_options_pass_as_typed),
         cmocka_unit_test(each_word_of_a_choice_has_its_meaning),
         cmocka_unit_test(frame_ranges_may_be_open),
+        cmocka_unit_test(times_take_three_forms),
+        cmocka_unit_test(timecodes_count_from_the_clips_own),
         cmocka_unit_test(wrong_usage_names_the_cause),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

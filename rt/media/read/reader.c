@@ -332,6 +332,17 @@ static bool has_alpha_track(const Decoder *decoder) {
     return false;
 }
 
+// QuickTime keeps it in a track of its own.
+static const char *find_timecode(const Decoder *decoder) {
+    const AVFormatContext *format = decoder->input.format;
+    const AVDictionaryEntry *entry = av_dict_get(decoder->stream->metadata, "timecode", NULL, 0);
+    if (!entry) entry = av_dict_get(format->metadata, "timecode", NULL, 0);
+    for (unsigned i = 0; !entry && i < format->nb_streams; i++)
+        if (format->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_DATA)
+            entry = av_dict_get(format->streams[i]->metadata, "timecode", NULL, 0);
+    return entry ? entry->value : "";
+}
+
 // Takes the first frame.
 static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
     const Decoder *decoder = &reader->decoder;
@@ -354,6 +365,7 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     source->backlog = decoder->backlog;
     reader->info.once = decoder->input.is_pipe;
     reader->info.frames = decoder->frames;
+    snprintf(reader->info.timecode, sizeof reader->info.timecode, "%s", find_timecode(decoder));
     reader->tags = upright_tags(frame, upright_orientation(frame, reader->orientation));
     if (!reader->tags) {
         av_frame_free(&frame);

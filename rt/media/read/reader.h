@@ -38,6 +38,7 @@ typedef struct {
     bool counted;      // it is exact
     Tags tags;
     double fps;
+    char timecode[24]; // of the first frame, as the file has it; empty for none
 } ReaderInfo;
 
 typedef enum { READ_PICTURE, READ_END, READ_CUT_SHORT, READ_FAILED } ReadStatus;
