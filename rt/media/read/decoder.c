@@ -180,7 +180,9 @@ static bool read_video_packet(Decoder *decoder) {
             decoder->cut_short = true;
             continue;
         }
-        if (decoder->awaited_key != AV_NOPTS_VALUE && packet->pts != decoder->awaited_key) continue;
+        if (decoder->awaited_key != AV_NOPTS_VALUE &&
+            (packet->pts != decoder->awaited_key || packet->pos != decoder->awaited_position))
+            continue;
         decoder->awaited_key = AV_NOPTS_VALUE;
         if (packet->size > 0) return true;
     }

@@ -29,7 +29,7 @@ typedef struct {
     bool placed;
     int64_t shift, last_stamp, next_stamp;
     int64_t next_index, first_stamp;
-    int64_t awaited_key; // after a seek, packets are skipped up to the one with this pts
+    int64_t awaited_key, awaited_position; // after a seek, packets are skipped up to the one with both
 
     int64_t end_position, last_dts; // of the latest packet
     int64_t damaged;                // frames that were lost or patched up

@@ -36,8 +36,8 @@ static bool add_mark(PacketList *list, int64_t *capacity, const AVPacket *packet
         if (!grown) return false;
         list->marks = grown;
     }
-    list->marks[list->count++] =
-        (PacketMark){packet->pts, packet->dts, packet->duration, packet->flags & AV_PKT_FLAG_KEY};
+    list->marks[list->count++] = (PacketMark){packet->pts, packet->dts, packet->duration, packet->pos,
+                                              packet->flags & AV_PKT_FLAG_KEY};
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "rt/media/read/decoder.h"
 
 typedef struct {
-    int64_t pts, dts, duration;
+    int64_t pts, dts, duration, position;
     bool key;
 } PacketMark;
 

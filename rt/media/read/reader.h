@@ -12,7 +12,7 @@
 typedef struct Reader Reader;
 
 // A seek counts the packets before its frame. To do that once for a file, make one cache for it and put it in
-// the options of every reader_open and reader_index of that file. The first that needs it fills it, with 32
+// the options of every reader_open and reader_index of that file. The first that needs it fills it, with 40
 // bytes a frame. Readers on any threads may share it, and it must outlive them.
 typedef struct PacketCache PacketCache;
 // NULL when memory runs out, which as an option means no cache.

@@ -21,19 +21,28 @@ static bool plan_seek(const Decoder *decoder, PacketCache *cache, int64_t index,
     return key >= WORTH_SEEKING;
 }
 
+// Moves to the key frame's packet or before it. In other formats the packets are passed over instead.
+static bool jump(Decoder *decoder, PacketMark key) {
+    AVFormatContext *format = decoder->input.format;
+    int stream = decoder->stream->index, status;
+    int64_t before = key.dts == AV_NOPTS_VALUE ? key.pts : FFMIN(key.dts, key.pts);
+    if (input_format_is(&decoder->input, "mov,matroska,nut,avi,mxf,yuv4mpegpipe"))
+        status = libav.av_seek_frame(format, stream, before, AVSEEK_FLAG_BACKWARD);
+    else if (input_format_is(&decoder->input, "mpegts") && key.position >= 0)
+        status = libav.av_seek_frame(format, stream, key.position, AVSEEK_FLAG_BYTE);
+    else
+        return true;
+    timeline_reset(decoder->timeline);
+    return status >= 0;
+}
+
 // False when the frame that the plan names did not turn up.
 static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, AVFrame **frame,
                         FrameTime *time) {
-    // Formats without an index land anywhere, so there the packets are passed over instead.
-    int64_t before = plan->key.dts == AV_NOPTS_VALUE ? plan->key.pts : FFMIN(plan->key.dts, plan->key.pts);
-    if (input_format_is(&decoder->input, "mov,matroska")) {
-        if (libav.av_seek_frame(decoder->input.format, decoder->stream->index, before, AVSEEK_FLAG_BACKWARD) <
-            0)
-            return false;
-        timeline_reset(decoder->timeline);
-    }
+    if (!jump(decoder, plan->key)) return false;
     libav.avcodec_flush_buffers(decoder->codec);
     decoder->awaited_key = plan->key.pts;
+    decoder->awaited_position = plan->key.position;
     // Some "key frames" only begin a gradual refresh, and the pictures after them are not yet right.
     bool fresh = false;
     for (Error ignored;; av_frame_free(frame)) {
