@@ -37,10 +37,14 @@ class Joining(JoinTest):
     def assert_as_one_run(self, source, parts, out, *options):
         self.assertEqual(self.vpi("--join", out, source, *parts), ("", ""))
         self.copy(source, f"whole-{out}", *options)
-        np.testing.assert_array_equal(self.decode(out), np.concatenate([self.decode(p) for p in sorted(parts)]))
+        np.testing.assert_array_equal(
+            self.decode(out), np.concatenate([self.decode(p) for p in sorted(parts)])
+        )
         self.assertEqual(self.times(out), self.times(f"whole-{out}"))
         self.assertEqual(self.packets(out, "a"), self.packets(f"whole-{out}", "a"))
-        self.assertEqual(self.probe(out)["format"]["duration"], self.probe(f"whole-{out}")["format"]["duration"])
+        self.assertEqual(
+            self.probe(out)["format"]["duration"], self.probe(f"whole-{out}")["format"]["duration"]
+        )
         self.assertNotIn(b"vpi part", self.read(out))
 
     def test_constant_and_variable_rates(self):
@@ -53,7 +57,9 @@ class Joining(JoinTest):
         ):
             with self.subTest(source):
                 parts = self.shards(self.clip(source, rate, options), ending, *B_FRAMES)
-                self.assertIn("B", [f.get("pict_type") for f in self.probe(parts[1], "-show_frames")["frames"]])
+                self.assertIn(
+                    "B", [f.get("pict_type") for f in self.probe(parts[1], "-show_frames")["frames"]]
+                )
                 self.assert_as_one_run(source, [parts[2], parts[0], parts[1]], out, *B_FRAMES)
                 self.assertEqual(self.numbers(out), list(range(48)))
 
@@ -66,14 +72,17 @@ class Joining(JoinTest):
             ("nut", "d.nut", []),
         ):
             with self.subTest(out):
-                self.assert_as_one_run("in.mp4", self.shards("in.mp4", ending, *options, count=2), out, *options)
+                self.assert_as_one_run(
+                    "in.mp4", self.shards("in.mp4", ending, *options, count=2), out, *options
+                )
 
     def test_subtitles_chapters_and_tags(self):
         self.write("in.srt", "1\n00:00:00,500 --> 00:00:01,500\nAcross the seam\n")
         self.write("in.txt", CHAPTERS)
         tags = "-color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc -vf setsar=4/3"
         self.clip("plain.mp4", options=tags)
-        self.ffmpeg("-i plain.mp4 -i in.srt -i in.txt -map_metadata 2 -c copy -c:s mov_text -timecode 10:00:00:00 in.mov")
+        sources = "-i plain.mp4 -i in.srt -i in.txt -map_metadata 2"
+        self.ffmpeg(f"{sources} -c copy -c:s mov_text -timecode 10:00:00:00 in.mov")
         self.vpi("--join", "out.mp4", "in.mov", *self.shards("in.mov", "mkv", count=2))
         found = self.probe("out.mp4")
         self.assert_fields(found["streams"][0], color_transfer="arib-std-b67", sample_aspect_ratio="4:3")
@@ -87,7 +96,9 @@ class Joining(JoinTest):
         for name, frames in ("a.mkv", "10:11"), ("b.mkv", "11:30"), ("c.mkv", "30:40"):
             self.copy("in.mp4", name, "--frames", frames, "--crf=8")
         err = self.vpi("--join", "out.mp4", "in.mp4", "a.mkv", "b.mkv", "c.mkv", status=1)[1]
-        self.assertIn("frames 0:10 are missing, before a.mkv; to join less than the whole, give --frames", err)
+        self.assertIn(
+            "frames 0:10 are missing, before a.mkv; to join less than the whole, give --frames", err
+        )
         self.vpi("--join", "picked.mp4", "in.mp4", "a.mkv", "b.mkv", "c.mkv", "--frames=10:40")
         parts = self.shards("in.mp4", "mkv", "--from=0.4", "--to=00:00:01:15", "--crf=8", count=2)
         self.vpi("--join", "shared.mp4", "in.mp4", *parts)

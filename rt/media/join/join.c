@@ -107,9 +107,11 @@ static void choose_range(Join *join) {
     join->end = FFMIN(join->end, join->index.count);
 }
 
-// Either neighbour of the gap may be NULL, but not both.
-static bool report_gap(const Join *join, const Part *before, const Part *after, Error *error) {
-    const Part *near = before ? before : after;
+// Of the frames that should come before the part at `place`, which may be one past the last.
+static bool report_gap(const Join *join, int place, Error *error) {
+    const Part *before = place > 0 ? &join->parts[place - 1] : NULL;
+    const Part *after = place < join->options->part_count ? &join->parts[place] : NULL;
+    const Part *near = &join->parts[FFMAX(place - 1, 0)];
     int64_t count = near->label.shard_count;
     int64_t low = before ? before->label.shard + 1 : 1, high = after ? after->label.shard - 1 : count;
     char which[96] = "";
@@ -138,11 +140,11 @@ static bool check_order(Join *join, Error *error) {
         if (before && first < next)
             return error_set(error, "%s: it repeats frames %" PRId64 ":%" PRId64 " of %s", part->path, first,
                              FFMIN(next, part->end), before->path);
-        if (first > next) return report_gap(join, before, part, error);
+        if (first > next) return report_gap(join, k, error);
         before = part;
         next = part->end;
     }
-    return next == join->end || report_gap(join, before, NULL, error);
+    return next == join->end || report_gap(join, join->options->part_count, error);
 }
 
 static bool report_change(const Part *part, Error *error) {
@@ -157,7 +159,7 @@ static bool reopen(Join *join, const Part *part, Error *error) {
 
 static bool survey_parts(Join *join, Error *error) {
     int64_t count = join->end - join->first;
-    join->frames = calloc((size_t)count, sizeof *join->frames);
+    join->frames = calloc((size_t)count + 1, sizeof *join->frames);
     join->stamps = calloc((size_t)count + 1, sizeof *join->stamps);
     if (!join->frames || !join->stamps) return media_no_memory(error);
     for (int k = 0; k < join->options->part_count; k++) {
@@ -246,7 +248,8 @@ static bool copy_part(Join *join, const Part *part, AVPacket *packet, Error *err
 
 static bool copy_parts(Join *join, Error *error) {
     AVPacket *packet = libav.av_packet_alloc();
-    bool ok = packet || media_no_memory(error);
+    if (!packet) return media_no_memory(error);
+    bool ok = true;
     for (int k = 0; ok && k < join->options->part_count; k++)
         ok = copy_part(join, &join->parts[k], packet, error);
     libav.av_packet_free(&packet);

@@ -319,7 +319,7 @@ bool video_sink_start_copy(VideoSink *sink, const AVStream *from, double seconds
         return media_no_memory(error);
     const char *codec = libav.avcodec_get_name(sink->plan->codec_id);
     if (!can_hold(sink, codec))
-        return error_set(error, "%s: this kind of file cannot hold the parts' %s video; end it as they end",
+        return error_set(error, "%s: this kind of file cannot hold the parts' %s video; give it their ending",
                          sink->plan->name, codec);
     return write_header(sink, error);
 }
