@@ -3,6 +3,7 @@
 #ifndef VPI_RT_MEDIA_WRITE_WRITER_H
 #define VPI_RT_MEDIA_WRITE_WRITER_H
 
+#include "rt/edit.h"
 #include "rt/media/read/reader.h"
 
 typedef struct Writer Writer;
@@ -30,6 +31,10 @@ typedef struct {
     // When NULL, a frame's time is its index over `fps`.
     Reader *follow;
     double fps;
+    // A script made the timeline: a frame's time is its `seconds`, its `duration` is in microseconds, and
+    // `fps` is the nominal rate. `follow` need never be read, and gives only the tags and the set of tracks.
+    bool retimed;
+    Edit edit; // what those tracks follow when `retimed`; borrowed only during writer_open
     bool
         trimmed; // only part of `follow` is written: cut the other tracks to the frames given, and start at 0
     const atomic_int *stop;
