@@ -3,6 +3,7 @@ deferred_deps += {
     dependency('libavformat', version: '>=59.27', include_type: 'system'),
     dependency('libavcodec', include_type: 'system'),
   ],
+  'filters': [dependency('libavfilter', include_type: 'system')],
   'vips': [
     dependency('vips', version: '>=8.14', include_type: 'system'),
     dependency('libtiff-4', include_type: 'system'),
@@ -14,7 +15,7 @@ ffmpeg_deps = [
   dependency('libswscale', include_type: 'system'),
   dependency('libswresample', include_type: 'system'),
 ]
-foreach deferred : deferred_deps['ffmpeg']
+foreach deferred : deferred_deps['ffmpeg'] + deferred_deps['filters']
   ffmpeg_deps += deferred.partial_dependency(compile_args: true, includes: true)
 endforeach
 
@@ -107,9 +108,17 @@ media_sources = files(
   'stills/vips_read.c',
   'stills/vips_write.c',
   'tracks/backlog.c',
+  'tracks/cues.c',
+  'tracks/montage.c',
+  'tracks/sound_filter.c',
+  'tracks/sound_mix.c',
+  'tracks/sound_player.c',
+  'tracks/sound_reader.c',
   'tracks/splice.c',
+  'tracks/stretches.c',
   'tracks/survey.c',
   'tracks/timeline.c',
+  'tracks/track_input.c',
   'tracks/track_plan.c',
   'tracks/tracks.c',
   'tracks/transcode.c',
@@ -119,6 +128,7 @@ media_sources = files(
   'write/formats.c',
   'write/output_file.c',
   'write/relabel.c',
+  'write/retime.c',
   'write/tagging.c',
   'write/video_sink.c',
   'write/writer.c',

@@ -343,6 +343,7 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     source->finest_rate = decoder->stream->r_frame_rate;
     source->start = av_rescale_q(timeline_start(decoder->input.format, decoder->stream->index),
                                  FFMPEG_MICROSECONDS, decoder->time_base);
+    source->first_stamp = time.stamp;
     source->open_ended = input_may_gain_streams(&decoder->input);
     source->hdr10_plus = av_frame_get_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS) != NULL;
     size_t size;

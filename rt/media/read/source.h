@@ -18,6 +18,8 @@ typedef struct {
     AVRational rate, time_base;
     AVRational finest_rate;   // of an uneven video: all its frames fall on this one's
     int64_t start;            // of the earliest track, in `time_base`
+    int64_t first_stamp;      // of a video's first frame, likewise
+    bool edited;              // set in a writer's copy, where the tracks follow an edit
     int64_t end_frame;        // of the range that is read; 0 for all
     bool open_ended;          // see input_may_gain_streams
     const AVFrame *tags;      // of the first frame; see tags_extract

@@ -8,7 +8,8 @@
 
 typedef struct {
     bool layout;
-    bool rate; // or the codec
+    bool rate;                       // or the codec
+    const AVCodecParameters *edited; // what an edit has made of it, or NULL
 } SoundChanges;
 
 typedef struct SoundProbe SoundProbe;

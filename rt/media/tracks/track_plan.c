@@ -5,6 +5,8 @@
 #include <libavutil/avstring.h>
 #include <string.h>
 
+enum { NAME_SIZE = 160 };
+
 static bool copy_parameters(AVStream *to, const AVStream *from) {
     if (libav.avcodec_parameters_copy(to->codecpar, from->codecpar) < 0) return false;
     // Each container has its own codes.
@@ -94,17 +96,29 @@ static bool survives_copying(const AVStream *from, SoundChanges changes, const E
                                                  plan->format->timing != TIMING_SPARSE));
 }
 
-static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder,
-                      const char *why) {
+static void name_track(const AVStream *from, char track[NAME_SIZE]) {
     const char *kind = av_get_media_type_string(from->codecpar->codec_type);
     if (from->disposition & AV_DISPOSITION_ATTACHED_PIC) kind = "cover picture";
     const AVDictionaryEntry *language = av_dict_get(from->metadata, "language", NULL, 0);
-    char track[160], tag[AV_FOURCC_MAX_STRING_SIZE];
+    char tag[AV_FOURCC_MAX_STRING_SIZE];
     const char *codec = from->codecpar->codec_id ? libav.avcodec_get_name(from->codecpar->codec_id)
                                                  : av_fourcc_make_string(tag, from->codecpar->codec_tag);
     bool spoken = language && strcmp(language->value, "und") != 0;
-    snprintf(track, sizeof track, "%s track %d (%s%s%.16s)", kind ? kind : "unknown", from->index, codec,
+    snprintf(track, NAME_SIZE, "%s track %d (%s%s%.16s)", kind ? kind : "unknown", from->index, codec,
              spoken ? ", " : "", spoken ? language->value : "");
+}
+
+void track_note_dropped(const AVStream *from, const EncoderPlan *plan, const char *path, const char *why) {
+    char track[NAME_SIZE];
+    name_track(from, track);
+    notes_say(&plan->options->notes, "%s: %s%s%s is dropped, since %s", plan->name, track, path ? " of " : "",
+              path ? path : "", why);
+}
+
+static void note_fate(const AVStream *from, const EncoderPlan *plan, const AVCodecContext *encoder,
+                      const char *why) {
+    char track[NAME_SIZE];
+    name_track(from, track);
     const Notes *notes = &plan->options->notes;
     if (!encoder) {
         notes_say(notes, "%s: %s is dropped", plan->name, track);
@@ -128,20 +142,22 @@ bool track_plan(TrackPlan *track, const AVStream *from, SoundChanges changes, co
     *track = (TrackPlan){0};
     if (is_bookkeeping(from)) return true;
     enum AVMediaType type = from->codecpar->codec_type;
-    bool fits = muxer && can_copy(from, plan, muxer),
+    bool fits = muxer && !changes.edited && can_copy(from, plan, muxer),
          copied = fits && survives_copying(from, changes, plan, muxer);
     const char *encoders = type == AVMEDIA_TYPE_AUDIO      ? plan->format->sound_encoders
                            : type == AVMEDIA_TYPE_SUBTITLE ? plan->format->subtitle_encoder
                                                            : NULL;
     if (muxer && !copied && encoders)
         track->transcoder = transcoder_open(
-            from->codecpar, from->time_base,
+            changes.edited ? changes.edited : from->codecpar, from->time_base,
             (TranscodeTarget){encoder_find(encoders), plan->format->sound_layouts, plan->format->sound_rate,
                               muxer->oformat->flags & AVFMT_GLOBALHEADER});
     const AVCodecContext *encoder = track->transcoder ? transcoder_encoder(track->transcoder) : NULL;
     if (!copied)
         note_fate(from, plan, encoder,
-                  fits ? ", since its form changes midway" : " to fit this kind of file");
+                  changes.edited ? " to follow the edit"
+                  : fits         ? ", since its form changes midway"
+                                 : " to fit this kind of file");
     if (!copied && !encoder) return true;
 
     AVStream *to = libav.avformat_new_stream(muxer, NULL);

@@ -2,6 +2,7 @@
 
 #include "rt/media/read/input.h"
 #include "rt/media/tags.h"
+#include "rt/media/tracks/montage.h"
 #include "rt/media/tracks/splice.h"
 #include "rt/media/tracks/timeline.h"
 #include "rt/media/tracks/track_plan.h"
@@ -38,8 +39,10 @@ struct Tracks {
     Input input;
     Timeline *timeline;
     Backlog *backlog;
+    Montage *montage;
     AVPacket *next;
-    bool has_next, ended;
+    bool has_next, ended, failed;
+    Error error;       // the montage's
     int last_stranger; // the highest stream that was noted as beginning too late
 
     int64_t origin;
@@ -106,7 +109,7 @@ static bool add_splicer(Track *track) {
 }
 
 static bool add_track(Tracks *tracks, const AVStream *from, SoundChanges changes) {
-    const AVCodecParameters *codec = from->codecpar;
+    const AVCodecParameters *codec = changes.edited ? changes.edited : from->codecpar;
     Track *track = &tracks->tracks[from->index];
     *track = (Track){
         .owner = tracks,
@@ -164,11 +167,28 @@ static bool add_tracks(Tracks *tracks, const Survey *survey) {
     return true;
 }
 
+static bool add_edited_tracks(Tracks *tracks) {
+    const Source *source = tracks->plan->source;
+    const AVFormatContext *from = montage_format(tracks->montage);
+    tracks->tracks = calloc(from->nb_streams + 1, sizeof *tracks->tracks);
+    if (!tracks->tracks) return false;
+    tracks->count = from->nb_streams;
+    for (int i = 0; i < (int)tracks->count; i++) {
+        AVStream *stream = from->streams[i];
+        if (stream->discard == AVDISCARD_ALL || (source->is_video && i == source->stream->index)) continue;
+        if (!add_track(tracks, stream, (SoundChanges){.edited = montage_sound(tracks->montage, i)}))
+            return false;
+        if (!tracks->tracks[i].plan.to) stream->discard = AVDISCARD_ALL;
+    }
+    return true;
+}
+
 static bool add_metadata(Tracks *tracks) {
     static const char *const read_by_people[] = {"title",     "artist",      "album",    "comment",
                                                  "copyright", "description", "location", "timecode"};
     const EncoderPlan *plan = tracks->plan;
     AVDictionary **metadata = &tracks->muxer->metadata;
+    if (!plan->source->is_video) return true;
     if (!tags_copy_metadata(metadata, plan->source->format->metadata)) return false;
     const char *held = plan->format->metadata;
     if (ffmpeg_listed("*", held)) return true;
@@ -182,26 +202,36 @@ static bool add_metadata(Tracks *tracks) {
     return true;
 }
 
-static bool prepare(Tracks *tracks, Error *error) {
+static bool add_streams(Tracks *tracks, Error *error) {
     const EncoderPlan *plan = tracks->plan;
     const Source *source = plan->source;
-    tracks->next = libav.av_packet_alloc();
-    tracks->chapters = libav.avformat_alloc_context();
-    if (!tracks->next || !tracks->chapters) return media_no_memory(error);
+    if (source->edited) {
+        tracks->montage = montage_open(plan, error);
+        return tracks->montage && (add_edited_tracks(tracks) || media_no_memory(error));
+    }
     Survey survey = {0};
     bool surveyed = !source->open_ended || source->backlog || !plan->format->sound_encoders ||
                     survey_run(&survey, source, plan->options->stop, error);
-    bool added =
-        surveyed && ((add_tracks(tracks, &survey) && add_metadata(tracks)) || media_no_memory(error));
+    bool added = surveyed && (add_tracks(tracks, &survey) || media_no_memory(error));
     survey_close(&survey);
-    if (!added) return false;
+    return added;
+}
+
+static bool prepare(Tracks *tracks, Error *error) {
+    const EncoderPlan *plan = tracks->plan;
+    tracks->next = libav.av_packet_alloc();
+    tracks->chapters = libav.avformat_alloc_context();
+    if (!tracks->next || !tracks->chapters) return media_no_memory(error);
+    if (!add_streams(tracks, error)) return false;
+    if (!add_metadata(tracks)) return media_no_memory(error);
+    const AVFormatContext *from = tracks->montage ? montage_format(tracks->montage) : plan->source->format;
     if (plan->format->holds & HOLDS_CHAPTERS) {
-        if (!copy_chapters(tracks->chapters, source->format, 0, INT64_MAX)) return media_no_memory(error);
-    } else if (source->format->nb_chapters) {
+        if (!copy_chapters(tracks->chapters, from, 0, INT64_MAX)) return media_no_memory(error);
+    } else if (from->nb_chapters) {
         notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);
     }
     tracks->ended = !tracks->backlog && !tracks_are_timed(tracks);
-    return tracks->ended || tracks->backlog || open_packets(tracks, error);
+    return tracks->ended || tracks->backlog || tracks->montage || open_packets(tracks, error);
 }
 
 Tracks *tracks_open(const EncoderPlan *plan, AVFormatContext *muxer, Error *error) {
@@ -231,6 +261,7 @@ static bool add_chapters(const Tracks *tracks, int64_t end) {
 bool tracks_begin(Tracks *tracks, int64_t origin, AVRational base) {
     tracks->origin = origin;
     tracks->origin_base = base;
+    if (tracks->montage) montage_skip(tracks->montage, (double)origin * av_q2d(base));
     // The chapters of an excerpt wait for its end.
     return tracks->plan->options->trimmed || add_chapters(tracks, INT64_MAX);
 }
@@ -281,6 +312,10 @@ static bool peek(Tracks *tracks) {
         libav.av_packet_unref(packet);
         if (tracks->backlog) {
             if (!backlog_take(tracks->backlog, packet)) break;
+        } else if (tracks->montage) {
+            tracks->failed = !montage_read(tracks->montage, packet, &tracks->error);
+            tracks->ended = tracks->failed || !packet->size;
+            if (tracks->ended) break;
         } else {
             int status = timeline_read(tracks->timeline, packet);
             // The reader reports an input that ends badly.
@@ -316,7 +351,7 @@ static int pump(Tracks *tracks, int64_t until, int64_t end) {
         libav.av_packet_move_ref(track->held, tracks->next);
         tracks->has_next = false;
     }
-    return status;
+    return tracks->failed ? AVERROR_EXTERNAL : status;
 }
 
 static bool needs_sound_with_every_frame(const Tracks *tracks) {
@@ -348,6 +383,8 @@ static int finish_track(Track *track, int number, int64_t video_end, int64_t end
         status = splicer_pad(track->splicer, video_end);
     const char *remark = track->splicer ? splicer_remark(track->splicer) : NULL;
     if (!remark && track->plan.transcoder) remark = transcoder_remark(track->plan.transcoder);
+    if (track->owner->montage && montage_met_damage(track->owner->montage, number))
+        remark = SOUND_LOSS_REMARK;
     if (remark) notes_say(&plan->options->notes, "%s: audio track %d %s", plan->name, number, remark);
     return status;
 }
@@ -363,6 +400,7 @@ static bool outlasts(const Tracks *tracks, int64_t time) {
 }
 
 int tracks_finish(Tracks *tracks, int64_t video_end, bool cut) {
+    cut |= tracks->montage && montage_is_endless(tracks->montage);
     int64_t end = cut || needs_sound_with_every_frame(tracks) ? video_end : INT64_MAX;
     int status = pump(tracks, av_sat_add64(end, INTERLEAVING), end);
     if (!cut && end == video_end && outlasts(tracks, end))
@@ -378,6 +416,15 @@ int tracks_finish(Tracks *tracks, int64_t video_end, bool cut) {
     return status;
 }
 
+bool tracks_failed(const Tracks *tracks, Error *error) {
+    if (tracks->failed) *error = tracks->error;
+    return tracks->failed;
+}
+
+bool tracks_input_time(const Tracks *tracks, double *seconds) {
+    return !tracks->montage || montage_input_time(tracks->montage, seconds);
+}
+
 void tracks_close(Tracks *tracks) {
     if (!tracks) return;
     for (unsigned i = 0; i < tracks->count; i++) {
@@ -388,6 +435,7 @@ void tracks_close(Tracks *tracks) {
     free(tracks->tracks);
     libav.avformat_free_context(tracks->chapters);
     libav.av_packet_free(&tracks->next);
+    montage_close(tracks->montage);
     timeline_destroy(tracks->timeline);
     input_close(&tracks->input);
     free(tracks);

@@ -60,6 +60,7 @@ static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
 }
 
 static bool check(const VideoSink *sink, int status, const char *what, Error *error) {
+    if (status < 0 && sink->tracks && tracks_failed(sink->tracks, error)) return false;
     if (sink->write_failed) *error = sink->write_error;
     return !sink->write_failed && (status >= 0 || ffmpeg_fail(error, sink->file.name, what, status));
 }
@@ -116,9 +117,12 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     if (!check_raw_format(sink, error)) return false;
 
     const Source *source = sink->plan->source;
-    if (!source || !source->is_video) return true;
-    sink->stream->disposition = source->stream->disposition & AV_DISPOSITION_DEFAULT;
-    if (!tags_copy_metadata(&sink->stream->metadata, source->stream->metadata)) return media_no_memory(error);
+    if (!source || !(source->is_video || source->edited)) return true;
+    if (source->is_video) {
+        sink->stream->disposition = source->stream->disposition & AV_DISPOSITION_DEFAULT;
+        if (!tags_copy_metadata(&sink->stream->metadata, source->stream->metadata))
+            return media_no_memory(error);
+    }
     sink->tracks = tracks_open(sink->plan, sink->muxer, error);
     return sink->tracks != NULL;
 }
@@ -241,6 +245,19 @@ static void name_prores_profile(AVCodecParameters *codec) {
         if (codec->codec_tag == AV_RL32(codes[profile])) codec->profile = profile;
 }
 
+static bool set_timecode(VideoSink *sink, double seconds) {
+    AVDictionary **own = &sink->stream->metadata, **common = &sink->muxer->metadata;
+    if (tracks_input_time(sink->tracks, &seconds))
+        return clock_move_timecode(&sink->clock, own, seconds) &&
+               clock_move_timecode(&sink->clock, common, seconds);
+    const EncoderPlan *plan = sink->plan;
+    if ((av_dict_get(*own, "timecode", NULL, 0) || av_dict_get(*common, "timecode", NULL, 0)) &&
+        (ffmpeg_listed("*", plan->format->metadata) || ffmpeg_listed("timecode", plan->format->metadata)))
+        notes_say(&plan->options->notes, "%s: the timecode is dropped, since the edit breaks its count",
+                  plan->name);
+    return av_dict_set(own, "timecode", NULL, 0) >= 0 && av_dict_set(common, "timecode", NULL, 0) >= 0;
+}
+
 static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds) {
     const EncoderPlan *plan = sink->plan;
     AVStream *stream = sink->stream;
@@ -250,9 +267,7 @@ static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds
     if (libav.avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0) return false;
     if (plan->codec_id == AV_CODEC_ID_PRORES) name_prores_profile(stream->codecpar);
     if (plan->format->tagged_encoder && !tags_colours_to_metadata(stream)) return false;
-    if (sink->tracks && !(clock_move_timecode(&sink->clock, &stream->metadata, seconds) &&
-                          clock_move_timecode(&sink->clock, &sink->muxer->metadata, seconds)))
-        return false;
+    if (sink->tracks && !set_timecode(sink, seconds)) return false;
     return tags_to_stream(stream, tags);
 }
 

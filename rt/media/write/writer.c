@@ -6,6 +6,7 @@
 #include "rt/media/threads.h"
 #include "rt/media/write/clock.h"
 #include "rt/media/write/relabel.h"
+#include "rt/media/write/retime.h"
 #include "rt/media/write/video_sink.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct Writer {
     char *path;
     WriterOptions options;
     EncoderPlan plan;
+    Retiming retiming;
     Source relabelled; // once a video is settled
     ImageNaming naming;
     VideoSink *video;
@@ -91,6 +93,7 @@ static bool choose_timing(Writer *writer, Error *error) {
     if (writer->rate.num <= 0 || writer->rate.den <= 0)
         return error_set(error, "%s: cannot write %g frames a second", writer->plan.name, options->fps);
     writer->input_base = source ? source->time_base : av_inv_q(writer->rate);
+    if (options->retimed) writer->rate = writer->retiming.rate, writer->input_base = writer->retiming.base;
 
     if (options->encoder.fps) {
         writer->resamples = true;
@@ -110,7 +113,8 @@ static bool choose_timing(Writer *writer, Error *error) {
         writer->rate = (AVRational){MOST_GIF_RATE, 1};
         writer->resamples = true;
     }
-    if (options->still && !(source && source->is_video)) writer->input_base = av_inv_q(writer->rate);
+    if (options->still && !options->retimed && !(source && source->is_video))
+        writer->input_base = av_inv_q(writer->rate);
     return true;
 }
 
@@ -149,6 +153,9 @@ static bool open_sink(Writer *writer, Error *error) {
     ImageNaming naming;
     if (!choose_naming(writer, &naming, error)) return false;
     const Source *source = options->follow ? reader_source(options->follow) : NULL;
+    if (options->retimed && !retime_start(&writer->retiming, options))
+        return error_set(error, "%s: cannot write %g frames a second", path, options->fps);
+    if (options->retimed && source) source = &writer->retiming.source;
     bool paged = source && source->paged, moves = naming == IMAGES_ONE && !options->still && !paged;
     bool apng = moves && source && source->animated && ffmpeg_listed(path_extension(path), "png");
     const OutputFormat *format = formats_choose(naming == IMAGES_FOLDER ? ".png"
@@ -191,7 +198,9 @@ Writer *writer_open(const char *path, const WriterOptions *options, Error *error
     queue_init(&writer->queue, QUEUE_MOST);
     writer->options = *options;
     writer->path = strdup(path);
-    if (writer->path ? open_sink(writer, error) : media_no_memory(error)) return writer;
+    bool opened = writer->path ? open_sink(writer, error) : media_no_memory(error);
+    writer->options.edit = (Edit){0}; // the tracks have their own copy
+    if (opened) return writer;
     writer_close(writer, WRITE_DISCARD, error);
     return NULL;
 }
@@ -270,8 +279,22 @@ static bool resample(Writer *writer, Picture *picture, Error *error) {
     return ok;
 }
 
+// Files that are named or numbered after the input's run out when a script makes more frames.
+static bool has_name(const Writer *writer, FrameTime time, Error *error) {
+    const char *number = writer->options.encoder.start_number;
+    if (!writer->options.retimed || !writer->options.follow || !writer->images) return true;
+    int64_t count = writer->retiming.source.files->count;
+    bool named = writer->naming == IMAGES_FOLDER && !writer->retiming.source.paged;
+    bool numbered = writer->naming == IMAGES_NUMBERED && count && number && strcmp(number, "same") == 0;
+    return !(named || numbered) || time.index < FFMAX(count, 1) ||
+           error_set(error,
+                     "%s: the script makes more frames than there are input files to name them after; %s",
+                     writer->path,
+                     named ? "give a numbered name such as %04d.png" : "give --start-number a number");
+}
+
 static bool admit(Writer *writer, FrameTime time, Error *error) {
-    if (!still_good(writer, error)) return false;
+    if (!still_good(writer, error) || !has_name(writer, time, error)) return false;
     if (writer->given++ == 0) {
         // A video that starts after its sound still does.
         bool keeps_delay =
@@ -292,7 +315,10 @@ static bool admit(Writer *writer, FrameTime time, Error *error) {
 }
 
 bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error) {
-    if (!writer->options.follow) time = (FrameTime){.index = time.index, .stamp = time.index, .duration = 1};
+    if (writer->options.retimed)
+        time = retime_frame(&writer->retiming, time);
+    else if (!writer->options.follow)
+        time = (FrameTime){.index = time.index, .stamp = time.index, .duration = 1};
     time.duration = FFMAX(time.duration, 1);
     if (!admit(writer, time, error)) {
         picture_release(picture);
