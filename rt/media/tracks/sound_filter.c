@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 1024 };
+enum { BLOCK = 1024, MOST_CHANNELS = 64 };
 
 #define AVFILTER_FUNCTIONS(X)    \
     X(av_buffersink_get_frame)   \
@@ -56,15 +56,21 @@ static bool check(const SoundFilter *filter, int status, Error *error) {
     return status >= 0 || ffmpeg_fail(error, filter->supply.path, "cannot filter its sound", status);
 }
 
+// The sink wants the channels to have positions. Which ones is all the same.
+static uint64_t positions(const SoundFilter *filter) {
+    return UINT64_MAX >> (MOST_CHANNELS - filter->supply.channels);
+}
+
 static int build_graph(SoundFilter *filter, const char *filters) {
     filter->frame = av_frame_alloc();
     filter->graph = avfilter.avfilter_graph_alloc();
     if (!filter->frame || !filter->graph) return AVERROR(ENOMEM);
     filter->graph->nb_threads = 1;
     int rate = filter->supply.rate;
-    char *text = av_asprintf("abuffer@in=time_base=1/%d:sample_rate=%d:sample_fmt=flt:channel_layout=%dC,%s,"
-                             "abuffersink@out",
-                             rate, rate, filter->supply.channels, filters);
+    char *text =
+        av_asprintf("abuffer@in=time_base=1/%d:sample_rate=%d:sample_fmt=flt:channel_layout=0x%" PRIx64 ",%s,"
+                    "abuffersink@out",
+                    rate, rate, positions(filter), filters);
     int status =
         text ? avfilter.avfilter_graph_parse_ptr(filter->graph, text, NULL, NULL, NULL) : AVERROR(ENOMEM);
     av_free(text);
@@ -76,6 +82,11 @@ static int build_graph(SoundFilter *filter, const char *filters) {
 }
 
 SoundFilter *sound_filter_open(const char *filters, SoundSupply supply, Error *error) {
+    if (supply.channels > MOST_CHANNELS) {
+        error_set(error, "%s: cannot filter its sound: it has %d channels, and the most is %d", supply.path,
+                  supply.channels, MOST_CHANNELS);
+        return NULL;
+    }
     if (!load(supply.path, error)) return NULL;
     SoundFilter *filter = calloc(1, sizeof *filter);
     if (!filter) {
@@ -96,7 +107,7 @@ static bool feed(SoundFilter *filter, Error *error) {
         return check(filter, avfilter.av_buffersrc_add_frame(filter->source, NULL), error);
     frame->format = AV_SAMPLE_FMT_FLT;
     frame->sample_rate = supply->rate;
-    frame->ch_layout = (AVChannelLayout){.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = supply->channels};
+    av_channel_layout_from_mask(&frame->ch_layout, positions(filter));
     frame->nb_samples = (int)FFMIN(supply->length - filter->supplied, BLOCK);
     frame->pts = filter->supplied;
     filter->supplied += frame->nb_samples;
