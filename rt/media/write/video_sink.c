@@ -43,6 +43,7 @@ struct VideoSink {
     Scaler scaler;
     Palette *palette;
     bool noted_size;
+    int64_t packets, first_delay; // from when the first is decoded to when it is shown
 };
 
 static int write_bytes(void *opaque, WriteBytes bytes, int size) {
@@ -303,6 +304,14 @@ static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     return write_header(sink, error);
 }
 
+// MP4 takes the video's length from the order of decoding, which misses a gap among the last few frames.
+static void keep_length(VideoSink *sink, AVPacket *packet, bool ending) {
+    if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
+    if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
+    int64_t rest = sink->clock.end - sink->first_delay - packet->dts;
+    if (ending && sink->packets == sink->clock.count && rest >= 2 * packet->duration) packet->duration = rest;
+}
+
 // A NULL frame ends the video.
 static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
     AVPacket *packet = sink->packet;
@@ -318,6 +327,7 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
         packet->stream_index = sink->stream->index;
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
         if (!frame && sink->clock.count <= 2) packet->dts = packet->pts;
+        keep_length(sink, packet, !frame);
         if (sink->tracks && packet->dts != AV_NOPTS_VALUE)
             status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
         libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
