@@ -43,9 +43,9 @@ bool cues_add(Cues *cues, const Stretches *stretches, int file, TrackPlace place
               int count, const atomic_int *stop, Error *error) {
     TrackInput input = {0};
     AVPacket *packet = libav.av_packet_alloc();
+    if (!packet) return media_no_memory(error);
     place.stream = TRACK_SUBTITLES;
-    bool ok =
-        packet ? track_input_open(&input, place, (StopFlags){.user = stop}, error) : media_no_memory(error);
+    bool ok = track_input_open(&input, place, (StopFlags){.user = stop}, error);
     while (ok && track_input_next(&input, packet))
         if (packet->stream_index < count && tracks[packet->stream_index] >= 0)
             ok = place_cue(cues, stretches, file, &input, packet, tracks[packet->stream_index]) ||

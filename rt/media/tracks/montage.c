@@ -124,7 +124,7 @@ static bool add_tracks(Montage *montage, const Clip *clip, Error *error) {
         if (!add_stream(montage, clip->format->streams[i])) return media_no_memory(error);
     if (clip->file < 0 && clip->format->nb_chapters)
         notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);
-    int *subtitles = calloc((size_t)count, sizeof *subtitles);
+    int *subtitles = calloc((size_t)count + 1, sizeof *subtitles);
     bool ok = (subtitles && pair_tracks(montage, clip, subtitles) &&
                cues_add_chapters(montage->format, &montage->stretches, clip->file, clip->format,
                                  clip->place.first)) ||

@@ -123,6 +123,12 @@ static bool open_tempo(SoundPlayer *player, double speed, Error *error) {
     return player->tempo != NULL;
 }
 
+// When it slows sound, atempo comes early by up to half its window, which is the power of two of samples that
+// covers 1/24 s. Returns that in seconds of the input.
+static double tempo_lead(double speed, int rate) {
+    return exp2(ceil(log2(rate / 24.0))) / 2 / rate * fmax(1 - speed, 0);
+}
+
 SoundPlayer *sound_player_open(SoundTrack *track, const AVCodecParameters *form, const Stretch *stretch,
                                double start, Error *error) {
     SoundPlayer *player = calloc(1, sizeof *player);
@@ -132,6 +138,7 @@ SoundPlayer *sound_player_open(SoundTrack *track, const AVCodecParameters *form,
     }
     double speed = stretch_speed(stretch), from = stretch->from + (start - stretch->start) * speed;
     bool scaled = !stretch_keeps_speed(stretch), backwards = speed < 0;
+    if (scaled) from -= copysign(tempo_lead(fabs(speed), form->sample_rate), speed);
     int64_t length = llround((fabs(stretch->to - from) + (scaled ? LOOK_AHEAD : 0)) * form->sample_rate);
     player->supply = (SoundSupply){.path = track->place.path,
                                    .rate = form->sample_rate,
