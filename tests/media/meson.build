@@ -15,7 +15,7 @@ test('media_kernels', find_program('sh'),
   suite: 'media',
 )
 
-foreach name : ['account', 'arrays', 'broadcast', 'clips', 'colour', 'encoders', 'formats', 'images', 'loading', 'npy_images', 'safety', 'stills', 'time', 'tracks', 'yuv']
+foreach name : ['account', 'arrays', 'broadcast', 'clips', 'colour', 'edits', 'encoders', 'formats', 'images', 'loading', 'npy_images', 'safety', 'stills', 'time', 'tracks', 'yuv']
   test('test_' + name, python,
     args: ['-m', 'unittest', '-v', 'tests/media/test_@0@.py'.format(name)],
     workdir: meson.project_source_root(),
