@@ -308,6 +308,14 @@ class Titles(EditTest):
         said = self.join("Concat()", self.titled("a.mkv", "srt"), self.titled("b.mkv", "ass"), "out.mkv")
         self.assertIn("subtitle track 2 (ass) of b.mkv is dropped", said)
 
+    def test_subtitles_that_are_pictures_are_named(self):
+        end_of_display = b"PG" + (9000).to_bytes(4, "big") * 2 + b"\x80\0\0"
+        self.put("cues.sup", end_of_display)
+        self.ffmpeg(f"-i {self.clip('a.mp4')} -f sup -i cues.sup -map 0 -map 1 -c copy in.mkv")
+        said = self.edit("Trim(0, 1)", "in.mkv", "out.mkv")
+        self.assertIn("subtitle track 2 (hdmv_pgs_subtitle) is dropped, since only text can follow", said)
+        self.assertEqual(self.kinds("out.mkv"), ["video", "audio"])
+
     def test_tags_are_kept(self):
         colours = {"color_primaries": "bt2020", "color_transfer": "smpte2084", "color_space": "bt2020nc"}
         how = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc -metadata title=Holiday"
