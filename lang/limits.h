@@ -19,6 +19,9 @@ enum {
     LIMIT_NESTING = 1500, // of statements and expressions, through calls
     LIMIT_MODULES = 256,
     LIMIT_STREAM_STAGES = 500,
+    LIMIT_EDITED_FRAMES = 1 << 24,
+    LIMIT_EDIT_PIECES = 10000,
+    LIMIT_CACHED_FRAMES = 4096,
 };
 
 #endif

@@ -49,6 +49,7 @@ lang_sources = files(
   'lower/builtins.c',
   'lower/calls.c',
   'lower/channels.c',
+  'lower/clips.c',
   'lower/components.c',
   'lower/declare.c',
   'lower/drawing.c',

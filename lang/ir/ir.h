@@ -90,20 +90,22 @@ typedef struct Turn {
 } Turn;
 
 enum {
-    FLAG_STALE = 1,       // LOAD, COPY: sees the buffer as it was when the outermost block began
-    FLAG_SAFE = 2,        // LOAD: stays inside the buffer wherever it is moved
-    FLAG_BARE = 4,        // NEW: every cell is stored before any is read
-    FLAG_COVERS = 8,      // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
-    FLAG_MOVE = 16,       // COPY, GIVE: the last use of `from`
-    FLAG_DRAWING = 32,    // SCOPE: a call of a drawing function
-    FLAG_DISTINCT = 64,   // BLOCK: no two iterations store to one cell, unless they store the same
-    FLAG_LATE = 256,      // FOLD: the variable is the second operand, which matters for NaN and for zeros
-    FLAG_SAME_SIZE = 512, // PORT: its frames have the size of the clock's
-    FLAG_RARE = 1024,     // IF: seldom taken, and has no other side
-    FLAG_RULE = 2048,     // an input of a kernel that is a border rule there
-    FLAG_BY_ROW = 4096,   // with FLAG_INTERIOR: the index follows the block's rows, not its columns
-    FLAG_ROLLED = 8192,   // BLOCK: is not to be unrolled yet
-    FLAG_INTERIOR = 128   // INSIDE, EDGE: the index is in range throughout the kernel's interior
+    FLAG_STALE = 1,        // LOAD, COPY: sees the buffer as it was when the outermost block began
+    FLAG_SAFE = 2,         // LOAD: stays inside the buffer wherever it is moved
+    FLAG_BARE = 4,         // NEW: every cell is stored before any is read
+    FLAG_COVERS = 8,       // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
+    FLAG_MOVE = 16,        // COPY, GIVE: the last use of `from`
+    FLAG_DRAWING = 32,     // SCOPE: a call of a drawing function
+    FLAG_DISTINCT = 64,    // BLOCK: no two iterations store to one cell, unless they store the same
+    FLAG_LATE = 256,       // FOLD: the variable is the second operand, which matters for NaN and for zeros
+    FLAG_SAME_SIZE = 512,  // PORT: its frames have the size of the clock's
+    FLAG_RARE = 1024,      // IF: seldom taken, and has no other side
+    FLAG_RULE = 2048,      // an input of a kernel that is a border rule there
+    FLAG_BY_ROW = 4096,    // with FLAG_INTERIOR: the index follows the block's rows, not its columns
+    FLAG_ROLLED = 8192,    // BLOCK: is not to be unrolled yet
+    FLAG_ORDERED = 16384,  // OFFER: a variable that carries from frame to frame is used before it
+    FLAG_CIRCULAR = 32768, // OFFER: and such a one is set after it
+    FLAG_INTERIOR = 128    // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 
 enum { BLOCK_SHARE = 4, BLOCK_ARGUMENTS = 5 };
@@ -200,8 +202,11 @@ typedef struct {
     InstrList constants; // these two are set by ir_number
     int value_count;
     int marks, string_slots;
-    bool unclamped;    // some variable is, so those that passes make may be too
-    int64_t look_back; // frames before the first wanted one that affect it; INT64_MAX for all
+    bool unclamped;     // some variable is, so those that passes make may be too
+    bool indexes;       // frames are read by their numbers
+    bool retimes;       // it makes a stream with a timeline of its own from another
+    int64_t look_ahead; // how many later frames the blocks read, in all
+    int64_t look_back;  // frames before the first wanted one that affect it; INT64_MAX for all
 } Program;
 
 // The `look_back` of a block whose history waits while frames skip it, and so may be of any age.

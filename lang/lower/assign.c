@@ -98,11 +98,16 @@ static Place find_element(Lowerer *l, const Expr *expr) {
         lower_fault(l, expr->span, "this cannot be assigned");
     } else if (!is_constant(l, expr->left)) {
         Value base = lower_expr(l, expr->left);
+        if (base.type.kind == KIND_STREAM)
+            base = lower_fault(
+                l, expr->span,
+                "a stream's frame cannot be assigned by its number; walk the stream, and test FRAME");
         place.symbol = lower_position(l, expr, &base, &place.rank, place.at);
         const Symbol *named = symbol_find(l, expr->left->name);
         if (!place.symbol) return place;
         if (place.symbol->type.kind == KIND_IMAGE && place.rank == 3)
-            place.symbol = lower_fault(l, expr->span, "an earlier frame cannot be assigned").symbol;
+            place.symbol =
+                lower_fault(l, expr->span, "an earlier frame cannot be assigned, nor a later one").symbol;
         else if (!named || (expr->kind == EXPR_OFFSET && (!named->unit || named->unit->borrowed)))
             place.symbol =
                 lower_fault(l, expr->span, "this belongs to the caller, and cannot be assigned").symbol;

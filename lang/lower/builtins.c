@@ -1,6 +1,7 @@
 // The built-in functions.
 #include "lang/lower/lowerer.h"
 
+#include "lang/lower/clips.h"
 #include "lang/lower/formulas.h"
 #include "lang/lower/geometry.h"
 #include "lang/lower/topics.h"
@@ -189,6 +190,8 @@ static const Builtin builtins[] = {
     {"format", "text, values...", 1, INT_MAX, NULL, words_lower_format, OP_PRINT,
      "A string with the values in it, by printf's %d %x %f %e %g and %s."},
     {"emit", "table, name = value, ...", 2, INT_MAX, NULL, NULL, OP_PRINT, "Adds a row to a table."},
+    {"drop", "", 0, 0, NULL, lower_drop, OP_PRINT,
+     "Leaves this frame out of the output. The others keep their times."},
     {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_PRINT,
      "Stops the script, with the values as its message."},
 };

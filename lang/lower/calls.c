@@ -1,4 +1,5 @@
 // Every call is inlined, so each call site has its own types and its own history.
+#include "lang/lower/clips.h"
 #include "lang/lower/yuv.h"
 
 #include "lang/limits.h"
@@ -149,9 +150,29 @@ static bool may_call(Lowerer *l, const Invocation *invocation) {
     return false;
 }
 
-Value lower_invoke(Lowerer *l, const Invocation *invocation) {
+static Value invoke_on_frames(Lowerer *l, Value frames, const void *context) {
+    Invocation one = *(const Invocation *)context;
+    // Its variables have other types than they would for the stream.
+    one.inputs = frames, one.pipe = NULL, one.where = (const char *)one.where + 5;
+    return lower_invoke(l, &one);
+}
+
+// The inputs whose frames it is to take one at a time, or NULL.
+static const bool *find_walked(Lowerer *l, const Invocation *invocation, const Site *site, bool *open) {
+    bool *walked = NULL;
+    for (int k = 0; k < invocation->inputs.count; k++) {
+        TypeTag tag = invocation->function->inputs.items[k].tag;
+        if (invocation->inputs.items[k].type.kind != KIND_STREAM) continue;
+        *open |= tag == TAG_NONE && site->taking != TAKING_STREAM;
+        if (tag != TAG_IMAGE && (tag != TAG_NONE || site->taking != TAKING_FRAMES)) continue;
+        if (!walked) walked = ARENA_ARRAY(l->arena, bool, invocation->inputs.count);
+        walked[k] = true;
+    }
+    return walked;
+}
+
+static Value inline_call(Lowerer *l, const Invocation *invocation) {
     const Function *function = invocation->function;
-    if (!may_call(l, invocation)) return value_list(l, KIND_TUPLE, function->outputs.count);
     if (plane_call_applies(invocation)) return plane_call(l, invocation);
     if (invocation->module == l->script) table_put(l->arena, &l->called, function->name, l);
     const Builder outer = l->b;
@@ -182,6 +203,20 @@ Value lower_invoke(Lowerer *l, const Invocation *invocation) {
     l->b = outer;
     l->call = call->caller;
     return outputs;
+}
+
+Value lower_invoke(Lowerer *l, const Invocation *invocation) {
+    Value none = value_list(l, KIND_TUPLE, invocation->function->outputs.count);
+    if (!may_call(l, invocation)) return none;
+    Site *site = site_callee(l, l->call->site, invocation->where);
+    bool open = false;
+    int errors = l->diag->errors;
+    const bool *walked = find_walked(l, invocation, site, &open);
+    Value outputs =
+        walked ? clip_map(l, invocation->inputs, walked, invoke_on_frames, invocation, invocation->span)
+               : inline_call(l, invocation);
+    if (open && l->diag->errors > errors && !l->mistaken) l->mistaken = site;
+    return outputs.type.kind == KIND_TUPLE ? outputs : none;
 }
 
 static int parameter_named(Lowerer *l, const Function *function, const Expr *argument) {

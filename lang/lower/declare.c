@@ -1,5 +1,5 @@
 // Declarations of images, arrays and streams.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/yuv.h"
 
 #include "lang/syntax/parser.h"
 
@@ -67,17 +67,24 @@ static const Symbol *tags_source(const Lowerer *l, Value like) {
 }
 
 static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
-    if (sizes.count != 4) {
-        lower_fault(l, span, "a new stream's size is [width, height, frames, fps]");
+    if (sizes.items[0].type.kind == KIND_NONE) return;
+    const Symbol *like =
+        sizes.count == 3 && sizes.items[0].type.kind == KIND_STREAM ? sizes.items[0].symbol : NULL;
+    if (sizes.count != 4 && !like) {
+        lower_fault(l, span, "a new stream's size is [width, height, frames, fps], or [stream, frames, fps]");
         return;
     }
-    Instr *args[4];
+    Instr *args[5];
     for (int k = 0; k < 4; k++) {
-        if (!value_expect(l, sizes.items[k], KIND_NUMBER, span)) return;
-        args[k] = (k < 3 ? as_int : as_float)(l, sizes.items[k].part[0]);
+        Value size = like && k < 2 ? value_number(build_size(&l->b, like->plane[0], k))
+                                   : sizes.items[k - (like != NULL)];
+        if (!value_expect(l, size, KIND_NUMBER, span)) return;
+        args[k] = (k < 3 ? as_int : as_float)(l, size.part[0]);
     }
+    if (like) args[4] = tags_read(l, like), l->b.program->indexes = l->b.program->retimes = true;
     Symbol *blank = symbol_temporary(l, symbol->name, new_picture(l, KIND_STREAM));
-    build_instr(&l->b, OP_BLANK, TYPE_VOID, 4, args)->var = blank->plane[0];
+    Instr *instr = build_instr(&l->b, OP_BLANK, TYPE_VOID, like ? 5 : 4, args);
+    instr->var = blank->plane[0], instr->from = like ? like->plane[0] : NULL;
     symbol_assign(l, symbol, symbol_read(l, blank), span);
 }
 

@@ -1,4 +1,5 @@
 // Expressions, other than assignments, fields and calls.
+#include "lang/lower/clips.h"
 #include "lang/lower/wholes.h"
 
 #include <string.h>
@@ -238,6 +239,7 @@ static Value lower_element(Lowerer *l, const Expr *expr) {
     int rank = 0;
     Value base = lower_expr(l, expr->left);
     if (expr->kind == EXPR_INDEX && base.type.kind == KIND_VECTOR) return read_component(l, expr, &base);
+    if (expr->kind == EXPR_INDEX && base.type.kind == KIND_STREAM) return clip_frame(l, base.symbol, expr);
     Symbol *symbol = lower_position(l, expr, &base, &rank, at);
     if (!symbol) return no_value;
     if (symbol->type.kind == KIND_IMAGE && rank == 3) return lower_past(l, symbol, at, at[2], expr->span);

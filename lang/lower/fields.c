@@ -1,4 +1,5 @@
 // Fields and methods: positions, sizes, channels and boxes.
+#include "lang/lower/clips.h"
 #include "lang/lower/yuv.h"
 
 #include "lang/limits.h"
@@ -134,6 +135,7 @@ Value lower_method(Lowerer *l, const Expr *expr) {
     Value base = lower_expr(l, expr->left);
     Kind kind = base.type.kind;
     if (kind == KIND_NONE) return no_value;
+    if (kind == KIND_STREAM) return clip_method(l, base, expr);
     if (kind == KIND_ARRAY && strcmp(expr->name, "size") == 0) return array_size(l, base, expr);
     if (kind == KIND_LIST && strcmp(expr->name, "size") == 0)
         return expr->items.count == 1 && ir_is_int(lower_index(l, expr->items.items[0]), 0)

@@ -95,6 +95,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
     l->call->picture = frames[0];
     nest_body(l, stmt->body);
     l->call->picture = picture;
+    frames[0]->written |= state.nest.drops;
     for (int k = 0; k < count; k++)
         if (frames[k]->written) lower_give(l, frames[k], k);
     frames_close(l, &state);

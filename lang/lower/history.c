@@ -1,5 +1,6 @@
-// Earlier frames: `v@last` and `<dx,dy,-k>p`. Both are hidden variables that carry from frame to frame.
-#include "lang/lower/lowerer.h"
+// Other frames. `v@last` and `<dx,dy,-k>p` are hidden variables that carry from frame to frame. For
+// `<dx,dy,k>p`, the block offers what it is given, and the evaluator runs a later frame as far as that.
+#include "lang/lower/clips.h"
 
 #include "lang/limits.h"
 
@@ -87,7 +88,7 @@ void history_keep_echoes(Lowerer *l, const EchoList *echoes) {
     }
 }
 
-static Past *find_past(Lowerer *l, Nest *nest, Symbol *ground, int64_t depth) {
+static Past *find_past(Lowerer *l, Nest *nest, Symbol *ground, Range offsets, Span span) {
     Past *past = NULL;
     for (int k = 0; k < nest->pasts.count; k++)
         if (nest->pasts.items[k]->ground == ground) past = nest->pasts.items[k];
@@ -96,7 +97,14 @@ static Past *find_past(Lowerer *l, Nest *nest, Symbol *ground, int64_t depth) {
         past->ground = ground;
         VECTOR_PUSH(l->arena, nest->pasts, past);
     }
-    while (past->views.count < depth)
+    if (!past->later.count) past->span = span;
+    Type rgb = ground->type;
+    rgb.yuv = false;
+    while (past->later.count < offsets.hi) {
+        VECTOR_PUSH(l->arena, past->later, symbol_temporary(l, ground->name, rgb));
+        past->later.items[past->later.count - 1]->keeps_model = true;
+    }
+    while (past->views.count < -offsets.lo)
         VECTOR_PUSH(l->arena, past->views, symbol_temporary(l, ground->name, ground->type));
     return past;
 }
@@ -112,12 +120,14 @@ typedef struct {
 static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t last) {
     Symbol *ground = read->past->ground;
     if (first == last) {
-        Symbol *from = first ? read->past->views.items[first - 1] : ground;
+        Symbol *from = first > 0 ? read->past->views.items[first - 1]
+                       : first   ? read->past->later.items[-first - 1]
+                                 : ground;
         symbol_widen(l, from, ground->type);
         symbol_assign(l, read->result, pixel_read(l, ground, from, read->at), l->b.span);
         return;
     }
-    int64_t middle = (first + last) / 2;
+    int64_t middle = first + (last - first) / 2;
     Instr *branch = build_if(&l->b, build_op2(&l->b, OP_LE, read->age, build_int(&l->b, middle)));
     const Builder outer = l->b;
     l->b = builder_in(&outer, branch->body);
@@ -129,19 +139,21 @@ static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t l
 
 Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span) {
     Range range = offset->range;
-    if (range.lo > 0)
-        return lower_fault(l, span, "a later frame cannot be read; an earlier one has a negative offset");
-    if (range.lo < -LIMIT_HISTORY_FRAMES)
+    // Where only one end is bounded, the other is this frame.
+    if (range.hi > LIMIT_HISTORY_FRAMES && range.lo <= 0) range.hi = 0;
+    if (range.lo < -LIMIT_HISTORY_FRAMES || range.hi > LIMIT_HISTORY_FRAMES)
         return lower_fault(l, span,
                            "the frame offset must be bounded by constants and parameters, as in -clamp(k, 0, "
                            "n), and within the limit of %d frames of history",
                            LIMIT_HISTORY_FRAMES);
+    if (offset->op != OP_CONST)
+        range.lo = range.lo < 0 ? range.lo : 0, range.hi = range.hi > 0 ? range.hi : 0;
     if (!check_called_once(l, span)) return no_value;
     Nest *nest = outermost_since(l, ground);
     if (!nest || (nest->outer && nest->outer->kind != WALK_FRAME))
         return lower_fault(l, span, "'%s' is made inside a loop or a block, so it has no history",
                            ground->name);
-    PastRead read = {find_past(l, nest, ground, -range.lo), at, NULL,
+    PastRead read = {find_past(l, nest, ground, range, span), at, NULL,
                      symbol_temporary(l, ground->name, no_value.type)};
     read.age = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), offset);
     Instr *message[] = {
@@ -150,17 +162,19 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
             &l->b,
             arena_format(
                 l->arena,
-                " is outside the history that is kept, %d to 0; to keep more, write it as -clamp(k, 0, n)",
-                (int)range.lo))};
-    lower_fail_unless(l, build_op2(&l->b, OP_INSIDE, read.age, build_int(&l->b, 1 - range.lo)), span, 3,
-                      message);
-    read_aged(l, &read, offset->op == OP_CONST ? -range.lo : 0, -range.lo);
+                " is outside the history that is kept, %d to %d; to keep more, write it as -clamp(k, 0, n)",
+                (int)range.lo, (int)range.hi))};
+    Instr *place = range.hi ? build_op2(&l->b, OP_ADD, read.age, build_int(&l->b, range.hi)) : read.age;
+    lower_fail_unless(l, build_op2(&l->b, OP_INSIDE, place, build_int(&l->b, 1 + range.hi - range.lo)), span,
+                      3, message);
+    read_aged(l, &read, -range.hi, -range.lo);
     return symbol_read(l, read.result);
 }
 
 static void keep_past(Lowerer *l, const Past *past) {
     const Builder before = l->b;
     int depth = past->views.count;
+    if (!depth) return;
     Value now = symbol_read(l, past->ground);
     Var *started = started_flag(l, past->ground);
     Symbol **kept = ARENA_ARRAY(l->arena, Symbol *, depth);
@@ -179,7 +193,30 @@ static void keep_past(Lowerer *l, const Past *past) {
     if (l->b.program->look_back != INT64_MAX) l->b.program->look_back += depth;
 }
 
+// Outside a frame block there is only this frame. The views need no more than R, G, B and A.
+static void fetch_later(Lowerer *l, const Past *past) {
+    Symbol *ground = past->ground, like = {.name = ground->name, .type = ground->type};
+    const Span span = l->b.span;
+    int offer = l->nest && past->later.count ? ++l->offers : 0;
+    like.type.yuv = like.type.bordered = false;
+    if (offer) {
+        Var *bundle = bundle_create(l, ground->name);
+        l->b.span = past->span;
+        bundle_put(l, bundle, 0, ground->plane, 4);
+        build_transfer(&l->b, OP_OFFER, NULL, bundle, offer);
+        l->b.program->look_ahead += past->later.count;
+    }
+    for (int k = 0; k < past->later.count; k++) {
+        Symbol *view = past->later.items[k],
+               *frame = offer ? clip_fetch(l, &like, NULL, build_int(&l->b, k + 1), offer) : ground;
+
+        symbol_assign(l, view, symbol_read(l, frame), past->span);
+    }
+    l->b.span = span;
+}
+
 void history_keep_pasts(Lowerer *l, Nest *nest) {
     l->b = builder_before(l->b.program, nest->instr);
+    for (int k = 0; k < nest->pasts.count; k++) fetch_later(l, nest->pasts.items[k]);
     for (int k = 0; k < nest->pasts.count; k++) keep_past(l, nest->pasts.items[k]);
 }

@@ -63,6 +63,12 @@ static void pick_notes(Lowerer *l, Var *bundle, int item, CellType cell, Var *co
     }
 }
 
+Instr *bundle_tags(Lowerer *l, Var *bundle) {
+    Var *tags = ir_var(l->b.program, bundle->name, TYPE_INT, CELL_BYTE);
+    pick_notes(l, bundle, BUNDLE_TAGS, CELL_LONG, &tags, 1);
+    return build_get(&l->b, tags);
+}
+
 typedef void NoteMove(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count);
 
 static void move_notes(Lowerer *l, Var *bundle, const Symbol *element, NoteMove *move) {

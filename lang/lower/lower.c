@@ -66,7 +66,8 @@ static void check_uncalled(Lowerer *l, const Module *module) {
         if (!table_get(&l->called, function->name)) check_function(l, module, function);
     }
     l->b.program->blocks = kept.blocks;
-    l->b.program->look_back = kept.look_back;
+    l->b.program->look_back = kept.look_back, l->b.program->look_ahead = kept.look_ahead;
+    l->b.program->indexes = kept.indexes, l->b.program->retimes = kept.retimes;
 }
 
 static void lower_round(Lowerer *l, const Module *module, const Function *entry) {
@@ -96,6 +97,7 @@ Program *lower_program(Arena *into, Diagnostics *diag, const Module *module, con
         Lowerer l = start;
         l.round = round;
         lower_round(&l, module, entry);
+        if (l.mistaken && !l.changed) l.mistaken->taking++, l.changed = true;
         work += l.b.program->value_count + l.work;
         if (l.changed && !l.halted && work > WORK_LIMIT) {
             *diag = before;

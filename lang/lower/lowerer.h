@@ -111,10 +111,11 @@ struct Unit {
     int stores[4];
 };
 
-// The earlier frames of one image that a block looks at; `views[0]` is one frame ago.
+// The other frames of one image that a block looks at; `views[0]` is one frame ago, and `later[0]` one on.
 typedef struct {
     Symbol *ground;
-    VECTOR(Symbol *) views;
+    VECTOR(Symbol *) views, later;
+    Span span; // where it first looks ahead
 } Past;
 
 // The hidden copy behind `name@last`.
@@ -135,6 +136,7 @@ typedef struct Nest {
     VECTOR(Unit *) units;
     VECTOR(Past *) pasts;
     EchoList echoes;
+    bool drops; // some of its frames
 } Nest;
 
 typedef struct Local {
@@ -142,8 +144,13 @@ typedef struct Local {
     Symbol *symbol;
 } Local;
 
+// How a call takes a stream for an input that has no type. If the function is wrong for a stream, it is tried
+// on each frame; if it is wrong for that too, the first errors are the ones to show.
+typedef enum { TAKING_UNTRIED, TAKING_FRAMES, TAKING_STREAM } Taking;
+
 // One place in the tree of calls; it outlives the rounds.
 typedef struct {
+    Taking taking;
     Table names, callees;
     bool tagged; // of the root: see tags_require
 } Site;
@@ -183,12 +190,13 @@ typedef struct {
     Nest *nest;
     const Module *script;
     Site *root;
+    Site *mistaken; // the first call that had errors, and could take its streams otherwise
     Table constants, called;
     Instr *prologue; // a scope at the program's start, where constants are computed
     Instr *share, *boundary, *frame, *time;
     const Turn *turn;
     VECTOR(Update) stale, updates; // those still to make, and those made
-    int round, depth;
+    int round, depth, offers;
     int stage_number; // of the next stage that `boundary` places
     int64_t work;
     bool changed, deep, halted;
@@ -364,6 +372,7 @@ Type list_element_type(Type list);
 Var *bundle_create(Lowerer *l, const char *name);
 void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most);
 void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle);
+Instr *bundle_tags(Lowerer *l, Var *bundle);
 // Of the items of a tuple.
 Value list_of(Lowerer *l, Value items, Span span);
 Instr *list_length(Lowerer *l, const Symbol *list);

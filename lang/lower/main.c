@@ -75,6 +75,11 @@ static TypeTag source_tag(const InputSearch *search, const Stmt *stmt, int k) {
     for (int n = 0; n < stmt->tagged_sources.count && source->kind == EXPR_NAME; n++)
         if (strcmp(stmt->tagged_sources.items[n].name, source->name) == 0)
             return stmt->tagged_sources.items[n].tag;
+    // Stages over images take a stream too, so one later stage decides for all.
+    for (int n = 1; stmt->kind == STMT_PIPE && n < stmt->stages.count; n++)
+        if (input_tag(search, stmt->stages.items[n].name, 0) == TAG_STREAM &&
+            input_tag(search, stmt->stages.items[0].name, k) != TAG_ARRAY)
+            return TAG_STREAM;
     if (stmt->kind == STMT_PIPE) return input_tag(search, stmt->stages.items[0].name, k);
     TypeTag unit = k < stmt->names.count ? stmt->names.items[k].tag : TAG_NONE;
     return unit == TAG_IMAGE ? TAG_STREAM : unit == TAG_CELL ? TAG_ARRAY : TAG_IMAGE;

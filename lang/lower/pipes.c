@@ -1,5 +1,5 @@
 // Pipes, and where their stages run.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/clips.h"
 
 #include <string.h>
 
@@ -17,6 +17,10 @@ static Value lower_drawing_stage(Lowerer *l, const Stage *stage, Value inputs, b
     Value outputs = value_list(l, KIND_TUPLE, 1);
     if (image) outputs.items[0] = symbol_read(l, image);
     return outputs;
+}
+
+static Value draw_on_frame(Lowerer *l, Value frame, const void *stage) {
+    return lower_drawing_stage(l, stage, frame, false);
 }
 
 static bool has_stream(Value values) {
@@ -63,7 +67,9 @@ static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, 
         if (streams || !inputs.count) l->turn = own;
         outputs = lower_invoke(l, &invocation);
     } else if (drawing_exists(stage->name)) {
-        outputs = lower_drawing_stage(l, stage, inputs, in_place);
+        outputs = streams && inputs.count == 1
+                      ? clip_map(l, inputs, (bool[]){true}, draw_on_frame, stage, stage->span)
+                      : lower_drawing_stage(l, stage, inputs, in_place);
     } else {
         outputs = builtin_exists(stage->name)
                       ? lower_fault(l, stage->span, "'%s' is not a pipe stage; call it as %s(...)",

@@ -429,7 +429,12 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
         if (!old->replacement) old->replacement = read_shared(s, old, clone(s, old));
         return true;
     case OP_SIZE: old->replacement = read_size(s, old); return true;
+    case OP_FETCH:
+        if (!old->from) break;
+        rebuild_pick(s, old);
+        return true;
     case OP_PICK: rebuild_pick(s, old); return true;
+    case OP_FRAME_AT: old->replacement = read_size(s, old); return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;
     case OP_LOAD: old->replacement = rebuild_load(s, old); return true;

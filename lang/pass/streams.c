@@ -32,6 +32,22 @@ static bool may_be_skipped(const Instr *instr) {
     return false;
 }
 
+// To find what a block is given on a later frame, the body runs only that far.
+static void describe_offer(Program *program, const Instr *frames, Instr *offer) {
+    int before = ir_fresh_mark(program);
+    bool passed = false;
+    const VarList *carried = &frames->loop->carried;
+    for (int k = 0; k < carried->count; k++) carried->items[k]->mark = before, carried->items[k]->use = 0;
+    EACH_NESTED (instr, frames->body) {
+        passed |= instr == offer;
+        Var *read = instr->from ? instr->from : ir_is(instr, IS_DEFINING) ? NULL : instr->var;
+        if (!passed && read && read->mark == before && var_in(frames->loop->live_in, read))
+            read->use = 1, offer->flags |= FLAG_ORDERED;
+        if (passed && instr->var && instr->var->mark == before && instr->var->use && instr->op != OP_DROP)
+            offer->flags |= FLAG_CIRCULAR;
+    }
+}
+
 static void describe(Program *program, Instr *frames) {
     Loop *loop = frames->loop;
     int carried = ir_fresh_mark(program);
@@ -54,6 +70,8 @@ static void describe(Program *program, Instr *frames) {
         if (!loop->first_carrying) loop->first_carrying = top;
         loop->last_carrying = top;
     }
+    EACH_NESTED (instr, frames->body)
+        if (instr->op == OP_OFFER) describe_offer(program, frames, instr);
 }
 
 static bool take_turns(const Turn *a, const Turn *b) {

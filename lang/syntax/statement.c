@@ -41,11 +41,11 @@ static bool qualify(const Parser *p, int index, Binding *binding) {
     if (cursor_is_word(p, index, "float")) return binding->floats = true;
     if (binding->model != MODEL_RGB) return false;
     binding->model = cursor_is_word(p, index, "yuv") ? MODEL_YUV : MODEL_EITHER;
-    return binding->model == MODEL_YUV || (binding->tag == TAG_IMAGE && cursor_is_word(p, index, "any"));
+    return binding->model == MODEL_YUV || cursor_is_word(p, index, "any");
 }
 
 // tag = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
-//            | ("float" | "yuv")? ("image" | "stream") | "any" "image") ")"
+//            | ("float" | "yuv" | "any")? ("image" | "stream")) ")"
 static void type_tag(Parser *p, Binding *binding) {
     int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);

@@ -98,7 +98,12 @@ static void end_frame(void *context, int64_t done, int64_t total) {
     bool shows = instance->streaming->for_each_frame;
     for (int k = instance->program->value_count; k < instance->program->port_count; k++)
         shows |= vplang_output(instance, k) && vplang_output_type(instance, k).kind == VPLANG_STREAM;
-    if (!shows) return;
+    // A frame that is dropped gives nothing.
+    bool wanted = false, given = false;
+    for (int k = instance->program->value_count; k < instance->program->port_count; k++)
+        if (vplang_output_type(instance, k).kind != VPLANG_TABLE)
+            wanted = true, given |= vplang_output(instance, k) != NULL;
+    if (!shows || (wanted && !given)) return;
     Error ignored;
     if (instance_deliver_tables(instance, instance->streaming->time, &ignored))
         yield(instance->streaming, VPLANG_OK);
@@ -169,10 +174,11 @@ void streaming_end(vplang_instance *instance) {
 static vplang_status start_clip(vplang_instance *instance, int port, const vplang_value *first,
                                 vplang_error **error) {
     Fed *fed = &instance->streaming->fed[port];
-    *fed = (Fed){.clip = {fed_open, fed_next, fed_unpack, fed_release, fed_close,
-                          .width = first->type.size[0], .height = first->type.size[1], .fps = instance->fps,
-                          .tags = value_frame(first)->tags, .live = true},
-                 .input.clip = &fed->clip};
+    *fed =
+        (Fed){.clip = {fed_open, fed_next, fed_unpack, fed_release, fed_close, .width = first->type.size[0],
+                       .height = first->type.size[1], .fps = instance->fps, .tags = value_frame(first)->tags,
+                       .live = true, .once = true, .frame_bytes = frame_bytes(value_frame(first)) + 1},
+              .input.clip = &fed->clip};
     Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
     type.yuv = first->port.yuv, type.tagged = first->port.tagged;
     type.unclamped = first->type.unclamped || (type.real && instance->program->ports[port].typed);

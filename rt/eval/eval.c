@@ -180,6 +180,7 @@ static Flow output(Machine *m, const Instr *instr) {
     void *packed = NULL;
     Scalar *given = m->given + 4 * instr->imm.i;
     const RowConversion *conversion = NULL;
+    if (m->dropped) return FLOW_ON;
     for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
     if (m->loud && sink->divert && !sink->divert(sink, &frame, &conversion, link->error)) return FLOW_FAULT;
     if (conversion && !scheduler_convert(run->scheduler, conversion, frame.plane, &m->caller))
@@ -199,8 +200,9 @@ static Flow give_result(Machine *m, const Instr *instr) {
     const Run *run = m->strand->run;
     Scalar parts[PORT_PARTS] = {0};
     for (int k = 0; k < instr->count; k++) parts[k] = argument(m, instr, k);
-    return flow_of(!m->loud || (await_turn(m) && run->result(run->receiver, (int)instr->imm.i, parts, now(m),
-                                                             m->caller.link->error)));
+    return flow_of(!m->loud || m->dropped ||
+                   (await_turn(m) &&
+                    run->result(run->receiver, (int)instr->imm.i, parts, now(m), m->caller.link->error)));
 }
 
 static Flow walk(Machine *m, const Instr *block) {
@@ -237,6 +239,14 @@ static Flow loop(Machine *m, const Instr *instr) {
 static Flow scope(Machine *m, const Instr *instr) {
     Flow flow = run_range(m, instr->body->first, NULL);
     return flow == FLOW_EXIT && m->caller.exit == instr ? FLOW_ON : flow;
+}
+
+// A probe ends here, as if by an exit from all scopes.
+static Flow offer(Machine *m, const Instr *instr) {
+    if (m->until != instr->imm.i) return FLOW_ON;
+    for (int k = 0; k < 4; k++) m->offered.plane[k] = buffer_share(buffer_item(buffer_in(m, instr->from), k));
+    m->caller.exit = NULL;
+    return FLOW_EXIT;
 }
 
 static Flow rare(Machine *m, const Instr *instr) {
@@ -280,6 +290,10 @@ static Flow rare(Machine *m, const Instr *instr) {
         if (instr->from) return lane_take(m, instr);
         result->i = m->strand->run->inputs[instr->imm.i]->frame.tags;
         return FLOW_ON;
+    case OP_FETCH: return pull_fetch(m, instr);
+    case OP_OFFER: return offer(m, instr);
+    case OP_SKIP: m->dropped = true; return FLOW_ON;
+    case OP_FRAME_AT: return stream_frame_at(m, instr);
     case OP_CONVERT: return yuv_convert(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;

@@ -1,6 +1,7 @@
-// What a script may ask of a stream. Some answers take a pass of their own, once.
+// What a script may ask of a stream.
 #include "lang/ir/apply.h"
 #include "rt/eval/pass.h"
+#include "rt/eval/timeline.h"
 
 // A frame block may change its frame's size and tags, so its first frame is computed to find out.
 static bool measure(Machine *machine, Stream *stream) {
@@ -15,32 +16,11 @@ static bool measure(Machine *machine, Stream *stream) {
         stream->tags = frame.plane[0] ? frame.tags : stream->root->tags;
         stream->height = frame.plane[0] ? frame.plane[0]->shape.size[1] : stream->root->height;
         stream->width = frame.plane[0] ? frame.plane[0]->shape.size[0] : stream->root->width;
+        stream->measured = true;
     }
     lane_close(&lane);
     pass_close(&pass, false);
     return status != CLIP_FAILED;
-}
-
-// A video's header may be wrong about its length, so its frames are read.
-static bool count_frames(Machine *machine, Stream *root) {
-    if (!root->clip || root->clip->counted) {
-        root->seconds = (double)root->length / root->fps;
-        root->count = root->length;
-        return true;
-    }
-    Pass pass;
-    Lane lane = {.pass = &pass, .strand = machine->strand};
-    int64_t count = 0;
-    double last = 0;
-    ClipStatus status = pass_open(&pass, machine->strand, root, false) ? CLIP_FRAME : CLIP_FAILED;
-    while (status == CLIP_FRAME && (status = lane_advance(&lane)) == CLIP_FRAME)
-        count++, last = lane.time.seconds;
-    lane_close(&lane);
-    pass_close(&pass, false);
-    if (status != CLIP_END) return false;
-    root->seconds = count ? last + 1 / root->fps : 0;
-    root->count = count;
-    return true;
 }
 
 static bool passes_on(const Stream *stream, StreamFact fact) {
@@ -53,12 +33,30 @@ Flow stream_size(Machine *machine, const Instr *size) {
     Scalar *result = &machine->caller.values[size->id];
     while (stream && stream->base && passes_on(stream, fact)) stream = stream->base;
     if (!stream) return result->i = 0, FLOW_ON;
-    if (fact <= FACT_TAGS && !stream->width && !measure(machine, stream)) return FLOW_FAULT;
-    if ((fact == FACT_FRAMES || fact == FACT_DURATION) && !stream->count && !count_frames(machine, stream))
-        return FLOW_FAULT;
-    if (fact >= FACT_FPS)
-        *result = scalar_float((float)(fact == FACT_FPS ? stream->fps : stream->seconds));
-    else
-        result->i = (int64_t[]){stream->width, stream->height, stream->tags, stream->count}[fact];
+    double seconds = 0;
+    int64_t count = 0;
+
+    bool known = fact == FACT_FRAMES     ? root_count(machine->strand, stream, &count)
+                 : fact == FACT_DURATION ? root_duration(machine->strand, stream, &seconds)
+                                         : fact == FACT_FPS || stream->measured || measure(machine, stream);
+    if (!known) return fault_at(machine, size);
+    if (fact >= FACT_FPS) *result = scalar_float((float)(fact == FACT_FPS ? stream->fps : seconds));
+    if (fact < FACT_FPS) result->i = (int64_t[]){stream->width, stream->height, stream->tags, count}[fact];
     return FLOW_ON;
+}
+
+Flow stream_frame_at(Machine *machine, const Instr *instr) {
+    const Stream *stream = stream_in(machine, instr);
+    Scalar *values = machine->caller.values;
+    int64_t count = 0;
+    if (!stream) return FLOW_FAULT;
+    if (!root_frames_before(machine->strand, stream->root, values[instr->args[0]->id].d + TIME_SLACK, &count))
+        return fault_at(machine, instr);
+    values[instr->id].i = count - 1;
+    return FLOW_ON;
+}
+
+Flow fault_at(Machine *machine, const Instr *instr) {
+    if (!machine->strand->fault.span.source) machine->strand->fault.span = instr->span;
+    return FLOW_FAULT;
 }

@@ -12,6 +12,12 @@ Frame frame_share(const Frame *frame) {
     return *frame;
 }
 
+int64_t frame_bytes(const Frame *frame) {
+    int64_t bytes = 0;
+    for (int k = 0; k < 4 && frame->plane[k]; k++) bytes += (int64_t)shape_bytes(&frame->plane[k]->shape);
+    return bytes;
+}
+
 bool frame_to_host(Link *link, const Frame *frame) {
     for (int k = 0; k < 4 && frame->plane[k]; k++)
         if (!buffer_to_host(link, frame->plane[k], 0)) return false;

@@ -10,10 +10,12 @@
 typedef struct {
     Buffer *plane[4];
     Tags tags;
+    bool dropped; // it is not to be written
 } Frame;
 
 void frame_release(Frame *frame);
 Frame frame_share(const Frame *frame);
+int64_t frame_bytes(const Frame *frame);
 bool frame_to_host(Link *link, const Frame *frame);
 // A new reference to one plane, with deep cells if asked; a missing alpha plane is opaque.
 Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell);

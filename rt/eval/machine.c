@@ -7,10 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-void strand_start(Strand *strand, const Run *run, KeptStrings *kept) {
+enum { USUAL_CACHE_BYTES = 1 << 30 };
+
+void strand_start(Strand *strand, const Run *run, KeptStrings *kept, Shelves *shelves) {
     const Engine *engine = run->engine;
     *strand = (Strand){.run = run,
                        .kept = kept,
+                       .shelves = shelves,
                        .link = {engine->memory, engine->gpu, engine->ledger, &strand->fault.error, NULL}};
 }
 
@@ -106,6 +109,8 @@ Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *liv
 }
 
 void machine_forget_given(Machine *machine) {
+    frame_release(&machine->offered);
+    machine->dropped = false;
     for (int k = 0; k < machine->given_count; k++) {
         held_release(machine->given_types[k], machine->given[k]);
         machine->given[k].p = NULL;
@@ -124,13 +129,16 @@ void machine_destroy(Machine *machine) {
 bool run_program(const Run *run, Fault *fault) {
     Strand strand;
     KeptStrings kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    strand_start(&strand, run, &kept);
+    Shelves shelves = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                       .budget.bytes = run->cache_bytes ? run->cache_bytes : USUAL_CACHE_BYTES};
+    strand_start(&strand, run, &kept, &shelves);
     Machine *machine = machine_create(&strand, NULL, NULL);
     bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&
                 stream_monitor(machine) == FLOW_ON;
     *fault = strand.fault;
     // What was printed before a fault is still shown.
     if (!strand_flush(&strand) && done) *fault = strand.fault, done = false;
+    shelves_clear(&shelves);
     machine_destroy(machine);
     strand_end(&strand);
     strings_free(&kept);

@@ -3,6 +3,7 @@
 #define VPI_RT_EVAL_MACHINE_H
 
 #include "rt/eval/run.h"
+#include "rt/eval/spool.h"
 
 typedef struct Lane Lane;
 typedef struct Machine Machine;
@@ -15,6 +16,14 @@ typedef struct {
     size_t bytes;
 } KeptStrings;
 
+// What a run keeps of the streams whose frames are pulled; see pull.h.
+typedef struct Shelf Shelf;
+typedef struct {
+    pthread_mutex_t lock;
+    Shelf *first;
+    Budget budget;
+} Shelves;
+
 // One thread of a run.
 typedef struct {
     const Run *run;
@@ -24,6 +33,7 @@ typedef struct {
     Text *rows;     // for each output, or NULL before the first; they leave with what is printed
     size_t waiting; // bytes in all of those
     KeptStrings *kept;
+    Shelves *shelves;
     double flushed;
     Lane *lane; // when it works on frames beside other threads, and must wait for its turn to speak
 } Strand;
@@ -33,7 +43,11 @@ struct Machine {
     Caller caller; // first, as the scheduler passes its address back
     Strand *strand;
     const Program *program;
-    Lane *lane;  // whose frame this is; NULL at the top level
+    Lane *lane;     // whose frame this is; NULL at the top level
+    Stream *recipe; // that it runs; NULL at the top level
+    int until;      // the OFFER at which it stops, or 0
+    Frame offered;  // by that
+    bool dropped;
     bool passed; // it has made a pass over some clock
     bool loud;   // prints and outputs take place
     int given_count;
@@ -43,7 +57,7 @@ struct Machine {
     Text *strings;    // by slot
 };
 
-typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT } StreamKind;
+typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT, STREAM_EDIT } StreamKind;
 
 // A way to compute frames; it holds none. Counted, and shared between threads.
 struct Stream {
@@ -56,15 +70,25 @@ struct Stream {
     _Atomic int64_t width, height; // of the first frame; 0 until known
     _Atomic Tags tags;             // likewise, but known once `width` is
     int64_t length;                // of a root; for a clip, an estimate or 0
-    _Atomic int64_t count;         // the true length, and `seconds` with it; 0 until it is asked for
-    _Atomic double seconds;
+    atomic_bool measured;          // those are known
     double fps;
+    bool ordered; // its frames cannot be computed each on its own
+    bool recurs;  // they depend on all earlier ones, by more than history
+    // A root that a script has made from others; see edits.c.
+    bool retimed;
+    Stream *sources[2];   // an edit takes its frames from the first, and from `split` on from the second
+    const Stream *behind; // the clip whose tags and tracks it has, or NULL
+    int64_t split, *picks;
+    double *times; // one more than it has frames; NULL for even ones
+    Edit edit;
     int port;
     bool loops, keeps_size;
     // A recipe. The lock guards the last three.
     const Instr *frames;
     const Machine *owner; // where its JOIN runs, if it has one
     Machine *start;
+    Stream *probed;     // the recipe of which this one runs only a part, and whose `start` it has
+    const Instr *offer; // where that part ends
     pthread_mutex_t lock;
     Scalar *final;  // its carried variables after a whole pass, or NULL
     int64_t spoken; // the frames before this have had their prints
@@ -74,7 +98,7 @@ struct Stream {
 typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;
 
 // machine.c
-void strand_start(Strand *strand, const Run *run, KeptStrings *kept);
+void strand_start(Strand *strand, const Run *run, KeptStrings *kept, Shelves *shelves);
 void strand_end(Strand *strand);
 // Records a fault of the script's, and returns FLOW_FAULT.
 Flow strand_fault(Strand *strand, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -117,6 +141,14 @@ Stream *stream_of_clip(Strand *strand, Clip *clip);
 // The stream that an instruction reads; NULL, with a fault, when it was never made.
 Stream *stream_in(Machine *machine, const Instr *instr);
 void stream_release(Stream *stream);
+// The stream of what a recipe's block is given.
+Stream *stream_probe(Strand *strand, Stream *recipe, const Instr *offer);
+
+// pull.c
+Flow pull_fetch(Machine *machine, const Instr *fetch);
+void shelves_clear(Shelves *shelves);
+
+// drive.c
 Flow stream_join(Machine *machine, const Instr *join);
 Flow stream_drain(Machine *machine, const Instr *drain);
 // For a program that has no outputs and made no pass: the monitor still gets its frames.
@@ -124,5 +156,8 @@ Flow stream_monitor(Machine *machine);
 
 // facts.c
 Flow stream_size(Machine *machine, const Instr *size);
+Flow stream_frame_at(Machine *machine, const Instr *instr);
+// Says where the script asked, unless a fault in another frame block has its own place.
+Flow fault_at(Machine *machine, const Instr *instr);
 
 #endif

@@ -1,9 +1,10 @@
 #include "rt/eval/pass.h"
 
-#include <stdlib.h>
+#include "rt/eval/pull.h"
+#include "rt/eval/timeline.h"
 
-// Containers round times, often to a millisecond.
-static const double time_slack = 1e-3;
+#include <math.h>
+#include <stdlib.h>
 
 // A stream on another clock, which gives its latest frame at or before a time.
 typedef struct {
@@ -35,18 +36,66 @@ struct View {
     Machine *machine;
 };
 
-bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected) {
-    const Run *run = strand->run;
-    *pass = (Pass){.run = run,
+static bool pulls(const Program *program) {
+    return program->indexes || program->look_ahead;
+}
+
+static bool pass_start(Pass *pass, Strand *strand, const Stream *root) {
+    *pass = (Pass){.run = strand->run,
                    .root = root,
                    .end = INT64_MAX,
+                   .from = NAN,
+                   .to = NAN,
+                   .count = root->length,
                    .reading = PTHREAD_MUTEX_INITIALIZER,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
-    if (selected) pass->first = run->first_frame, pass->end = run->end_frame;
-    pass->next_index = pass->first > run->program->look_back ? pass->first - run->program->look_back : 0;
-    return root->kind == STREAM_BLANK ||
-           (pass->feed = root->clip->open(root->clip, pass->next_index, pass->end, strand->link.error));
+    return !root->clip || !pulls(strand->run->program) || (pass->spool = pull_spool(strand, root));
+}
+
+static bool open_feed(Pass *pass, Error *error) {
+    Clip *clip = pass->root->clip;
+    if (pass->spool)
+        return (pass->head = spool_lead(pass->spool, pass->next_index, &pass->feed, error)) != NULL;
+    return !clip || (pass->feed = clip->open(clip, pass->next_index, pass->end, error));
+}
+
+static bool select_frames(Pass *pass, Strand *strand) {
+    const Run *run = pass->run;
+    int64_t first = run->first_frame;
+    pass->end = run->end_frame;
+    if (pass->root->clip && !pass->root->clip->index) {
+        pass->from = run->from_seconds, pass->to = run->to_seconds;
+        pass->first = pass->from > 0 ? INT64_MAX : first;
+        return true;
+    }
+    bool found = (isnan(run->from_seconds) ||
+                  root_frames_before(strand, pass->root, run->from_seconds - 1e-9, &first)) &&
+                 (isnan(run->to_seconds) ||
+                  root_frames_before(strand, pass->root, run->to_seconds - 1e-9, &pass->end));
+    int64_t length = 0, parts = run->shard_count;
+    pass->first = first;
+    if (!found || !parts) return found;
+    if (!root_count(strand, pass->root, &length)) return false;
+    if ((length = (length < pass->end ? length : pass->end) - first) < parts)
+        return error_set(strand->link.error, "--shard: %lld frames are too few for %d parts",
+                         (long long)(length > 0 ? length : 0), run->shard_count);
+    pass->first = first + length * (run->shard - 1) / parts;
+    pass->end = first + length * run->shard / parts;
+    return true;
+}
+
+bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected) {
+    if (!pass_start(pass, strand, root) || (selected && !select_frames(pass, strand))) return false;
+    int64_t look_back = pass->run->program->look_back;
+    pass->next_index = pass->first > look_back && !(pass->from > 0) ? pass->first - look_back : 0;
+    return open_feed(pass, strand->link.error);
+}
+
+bool pass_open_at(Pass *pass, Strand *strand, const Stream *root, int64_t number) {
+    bool opened = pass_start(pass, strand, root);
+    pass->quiet = true, pass->first = pass->next_index = number;
+    return opened;
 }
 
 static void release_carried(const Stream *recipe, Scalar *carried) {
@@ -79,7 +128,9 @@ void pass_close(Pass *pass, bool whole) {
         stream_release(cursor->stream);
         free(cursor->sampler), free(cursor);
     }
-    if (pass->feed) pass->root->clip->close(pass->feed);
+    if (pass->head) spool_leave(pass->spool, pass->head);
+    if (pass->feed && !pass->head) pass->root->clip->close(pass->feed);
+    pass->head = NULL;
     pass->cursors = NULL;
     pass->feed = NULL;
 }
@@ -125,7 +176,11 @@ FrameTime lane_time(const Lane *lane) {
 }
 
 static void forget_frame(Lane *lane) {
-    if (lane->packed) lane->pass->root->clip->release(lane->pass->feed, lane->packed);
+    if (lane->spooled)
+        spool_give_back(lane->pass->spool, lane->spooled);
+    else if (lane->packed)
+        lane->pass->root->clip->release(lane->pass->feed, lane->packed);
+    lane->spooled = NULL;
     free(lane->unpacking);
     lane->packed = lane->unpacking = NULL;
     for (View *view = lane->views; view; view = view->next) {
@@ -148,11 +203,14 @@ static ClipStatus read_frame(Lane *lane) {
     Pass *pass = lane->pass;
     if (pass->exhausted) return CLIP_END;
     if (*pass->run->engine->stop) return CLIP_FAILED;
-    if (pass->feed)
+    if (pass->feed && !pass->spool)
         return pass->root->clip->next(pass->feed, &lane->packed, &lane->time, &lane->strand->link);
     int64_t index = pass->next_index++;
-    lane->time = (FrameTime){.index = index, .seconds = (double)index / pass->root->fps};
-    return index < pass->root->length && index < pass->end ? CLIP_FRAME : CLIP_END;
+    if (index >= pass->end || (!pass->spool && index >= pass->root->length)) return CLIP_END;
+    if (!pass->spool) return lane->time = root_time(pass->root, index), CLIP_FRAME;
+    ClipStatus status = spool_take(pass->spool, index, &lane->strand->link, &lane->spooled, &pass->count);
+    if (status == CLIP_FRAME) lane->packed = lane->spooled->packed, lane->time = lane->spooled->time;
+    return status;
 }
 
 ClipStatus lane_advance(Lane *lane) {
@@ -161,6 +219,9 @@ ClipStatus lane_advance(Lane *lane) {
     pthread_mutex_lock(&pass->reading);
     lane->ordinal = pass->next_ordinal++;
     ClipStatus status = read_frame(lane);
+    if (status == CLIP_FRAME && lane->time.seconds >= pass->to - 1e-9) status = CLIP_END;
+    if (status == CLIP_FRAME && pass->first == INT64_MAX && lane->time.seconds >= pass->from - 1e-9)
+        pass->first = lane->time.index;
     pass->exhausted = status != CLIP_FRAME;
     pthread_mutex_unlock(&pass->reading);
     return status;
@@ -175,7 +236,7 @@ static bool start_recipe(const Pass *pass, Cursor *cursor) {
     pthread_mutex_lock(&recipe->lock);
     cursor->speaks = !pass->quiet && !recipe->speaking;
     recipe->speaking |= cursor->speaks;
-    cursor->spoken = recipe->spoken > pass->first ? recipe->spoken : pass->first;
+    cursor->spoken = recipe->spoken;
     pthread_mutex_unlock(&recipe->lock);
     return true;
 }
@@ -216,7 +277,8 @@ static bool run_carrying(Lane *lane, const View *view) {
                     early && !var->history ? held_share(var->type, carried[k]) : carried[k]);
         if (!early || var->history) carried[k].p = NULL;
     }
-    if (eval_range(view->machine, loop->first_carrying, loop->last_carrying->next) != FLOW_ON) return false;
+    if (eval_range(view->machine, loop->first_carrying, loop->last_carrying->next) == FLOW_FAULT)
+        return false;
     for (int k = 0; k < loop->carried.count; k++) {
         const Var *var = loop->carried.items[k];
         if (early && !var->history) continue;
@@ -245,13 +307,23 @@ static bool queue_packing(Lane *lane, Machine *machine) {
 }
 
 static bool run_to_end(Lane *lane, const View *view, const Instr *first) {
-    bool going = eval_queued(view->machine, first) == FLOW_ON &&
-                 (!lane->direct || lane->direct->base != view->stream || queue_packing(lane, view->machine));
+    bool going = eval_queued(view->machine, first) != FLOW_FAULT &&
+                 (!lane->direct || view->machine->dropped || lane->direct->base != view->stream ||
+                  queue_packing(lane, view->machine));
     return scheduler_finish(&view->machine->caller, going) && going;
 }
 
+// The stream has been computed, unless it is a root that nothing has read yet.
+static bool is_dropped(const Lane *lane, const Stream *stream) {
+    while (stream->kind == STREAM_PORT || stream->kind == STREAM_REPEAT) stream = stream->base;
+    for (const View *view = lane->views; view; view = view->next)
+        if (view->stream == stream && view->ordinal == lane->ordinal)
+            return view->machine ? view->machine->dropped : view->frame.dropped;
+    return false;
+}
+
 static bool run_recipe(Lane *lane, View *view) {
-    const Stream *recipe = view->stream;
+    Stream *recipe = view->stream;
     const Loop *loop = recipe->frames->loop;
     Cursor *cursor = view->cursor;
     if (!lane_compute(lane, recipe->base, NULL)) return false;
@@ -259,12 +331,26 @@ static bool run_recipe(Lane *lane, View *view) {
         return false;
     Machine *machine = view->machine;
     machine->lane = lane, machine->strand = lane->strand, machine->caller.link = &lane->strand->link;
-    machine->loud = recipe->start->loud && cursor->speaks && lane->time.index >= cursor->spoken;
+    machine->loud = recipe->start->loud && cursor->speaks && lane->time.index >= cursor->spoken &&
+                    lane->time.index >= lane->pass->first;
+    machine->recipe = recipe->probed ? recipe->probed : recipe;
+    machine->until = recipe->offer ? (int)recipe->offer->imm.i : 0;
+    machine->dropped = is_dropped(lane, recipe->base);
     const Instr *first = recipe->frames->body->first;
-    if (loop->first_carrying &&
-        !(eval_range(machine, first, loop->first_carrying) == FLOW_ON && run_carrying(lane, view)))
+    const Frame *offered = &machine->offered;
+    if (loop->first_carrying && (eval_range(machine, first, loop->first_carrying) == FLOW_FAULT ||
+                                 (!offered->plane[0] && !run_carrying(lane, view))))
         return false;
-    if (!run_to_end(lane, view, loop->first_carrying ? loop->last_carrying->next : first)) return false;
+    if (!offered->plane[0] &&
+        !run_to_end(lane, view, loop->first_carrying ? loop->last_carrying->next : first))
+        return false;
+    if (recipe->offer && !offered->plane[0])
+        return strand_fault(
+                   lane->strand, recipe->offer->span,
+                   "a block that reads later frames must run on every frame, but frame %lld skips this one",
+                   (long long)lane->time.index),
+               false;
+    view->frame = frame_share(offered);
     pthread_mutex_lock(&lane->pass->lock);
     if (lane->time.index >= cursor->reached) cursor->reached = lane->time.index + 1;
     pthread_mutex_unlock(&lane->pass->lock);
@@ -289,13 +375,13 @@ static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
 static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
     bool live = stream->root->clip && stream->root->clip->live;
     for (;;) {
-        if (live && sampler->current.plane[0] && sampler->last_time >= time - time_slack) return true;
+        if (live && sampler->current.plane[0] && sampler->last_time >= time - TIME_SLACK) return true;
         ClipStatus status = sampler_advance(sampler, stream);
         if (status == CLIP_FAILED) return false;
         if (status == CLIP_END)
             return sampler->current.plane[0] ||
                    error_set(sampler->lane.strand->link.error, "one of the streams has no frames");
-        if (sampler->current.plane[0] && sampler->offset + sampler->lane.time.seconds > time + time_slack)
+        if (sampler->current.plane[0] && sampler->offset + sampler->lane.time.seconds > time + TIME_SLACK)
             return true;
         Frame frame;
         if (!lane_compute(&sampler->lane, stream, &frame)) return false;
@@ -329,15 +415,23 @@ static bool fill_view(Lane *lane, View *view) {
     Link *link = &lane->strand->link;
     if (stream->root != lane->pass->root) return sample(lane, view);
     if (stream->kind == STREAM_RECIPE) return run_recipe(lane, view);
-    if (stream->kind == STREAM_BLANK)
+    if (stream->kind == STREAM_BLANK) {
+        view->frame.tags = stream->tags;
         return frame_black(link, stream->width, stream->height, CELL_BYTE, &view->frame);
+    }
+    int64_t index = lane->time.index;
+    if (stream->kind == STREAM_EDIT)
+        return pull_frame(lane->strand, stream->sources[index >= stream->split], stream->picks[index],
+                          &view->frame);
+    if (lane->spooled) return pull_unpacked(lane->strand, stream, lane->spooled, &view->frame);
     return stream->clip->unpack(lane->pass->feed, lane->pass->run->engine, link, lane->packed, &view->frame);
 }
 
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {
     bool own_clock = stream->root == lane->pass->root;
     if (own_clock && stream->kind == STREAM_REPEAT) return lane_compute(lane, stream->base, frame);
-    if (stream == lane->pass->root && !frame) return true;
+    // An edit's frame may have been dropped before it.
+    if (stream == lane->pass->root && !frame && stream->kind != STREAM_EDIT) return true;
     bool port = own_clock && stream->kind == STREAM_PORT;
     View *view = view_for(lane, port ? stream->base : stream);
     if (!view || (view->ordinal != lane->ordinal && !fill_view(lane, view))) return false;
@@ -345,11 +439,13 @@ bool lane_compute(Lane *lane, Stream *stream, Frame *frame) {
     for (int k = 0; frame && k < 4; k++)
         frame->plane[k] = port ? view->machine->given[4 * stream->port + k].p : view->frame.plane[k];
     if (frame) frame->tags = port ? view->machine->given_tags[stream->port] : view->frame.tags;
+    if (frame) frame->dropped = port ? view->machine->dropped : view->frame.dropped;
     return true;
 }
 
 static bool takes_rows(Lane *lane, const Stream *stream, const Instr *take) {
-    if (stream != lane->pass->root || !stream->clip || !stream->clip->unpack_rows || !lane_fuses(lane))
+    if (stream != lane->pass->root || !stream->clip || !stream->clip->unpack_rows || lane->spooled ||
+        !lane_fuses(lane))
         return false;
     if (!lane->unpacking)
         lane->unpacking =

@@ -12,9 +12,14 @@ typedef struct View View;
 typedef struct {
     const Run *run;
     const Stream *root;
-    void *feed;         // of the root's clip, if it has one
-    int64_t first, end; // the frames wanted; earlier ones may be computed for their history
-    bool quiet;         // leaves the recipes' prints to another pass
+    void *feed;   // of the root's clip, if it has one
+    Spool *spool; // that its frames come through, in a program that pulls frames
+    Head *head;
+    _Atomic int64_t first; // the frames wanted; earlier ones may be computed for their history
+    int64_t end;
+    double from, to; // the same in seconds, where they are yet to be met in a pipe; otherwise NAN
+    int64_t count;   // after CLIP_END; see spool_take
+    bool quiet;      // leaves the recipes' prints to another pass
     pthread_mutex_t reading, lock;
     pthread_cond_t changed;
     int64_t next_ordinal, next_index;
@@ -30,6 +35,7 @@ struct Lane {
     int64_t ordinal;
     FrameTime time;
     void *packed;
+    Spooled *spooled; // that has it, if a spool does
     View *views;
     // Where a frame's conversions are stages of its blocks' pipelines.
     RowConversion *unpacking;
@@ -42,6 +48,9 @@ struct Lane {
 
 // With `selected`, it has only the frames that the run asks for. Close it also after a failure.
 bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected);
+// A quiet one that starts at this frame, in a program that pulls frames.
+bool pass_open_at(Pass *pass, Strand *strand, const Stream *root, int64_t number);
+
 // With `whole`, the recipes keep their variables for a JOIN.
 void pass_close(Pass *pass, bool whole);
 // Stops the lanes that wait.

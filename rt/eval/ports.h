@@ -3,6 +3,7 @@
 #ifndef VPI_RT_EVAL_PORTS_H
 #define VPI_RT_EVAL_PORTS_H
 
+#include "rt/edit.h"
 #include "rt/eval/frame.h"
 #include "rt/frame_time.h"
 #include "rt/schedule/scheduler.h"
@@ -23,6 +24,11 @@ struct Clip {
     void (*close)(void *feed);
     // In place of `unpack`: the caller frees it, and makes the planes. It may be NULL, or give NULL.
     RowConversion *(*unpack_rows)(void *feed, const void *packed, Shape *shape, Tags *tags);
+    // Borrowed; NULL after a failure. A clip that is read once has no such function.
+    const FrameIndex *(*index)(Clip *clip, Error *error);
+    const char *path;      // NULL unless it is a file or a pipe
+    int64_t frame_bytes;   // of a packed frame, roughly
+    bool once;             // there can be only one pass
     int64_t width, height; // of the first frame
     int64_t frames;        // an estimate, or 0
     double fps;
@@ -45,6 +51,8 @@ typedef struct {
     void *feed; // NULL when no clip gives the clock
     double fps;
     bool trimmed, still;
+    bool retimed; // the feed gives only tags and tracks, which are to follow the edit
+    Edit edit;
 } SinkStart;
 
 // Takes an output's images or arrays. `put` is called in frame order, on any thread.

@@ -1,22 +1,25 @@
-// Making streams, and the passes that consume them.
-#include "rt/eval/pass.h"
-
+// Making streams.
 #include "lang/limits.h"
-#include "rt/thread.h"
+#include "rt/eval/timeline.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LANES = 6, LARGE_FRAME = 1 << 24 };
+static void free_parts(Stream *stream) {
+    if (!stream->probed) machine_destroy(stream->start);
+    free(stream->times), free(stream->picks), free((EditPiece *)stream->edit.pieces);
+}
 
+// Takes the machine and the arrays.
 static Stream *stream_create(Strand *strand, Stream start) {
     Stream *stream = malloc(sizeof *stream);
-    if (!stream) return machine_destroy(start.start), error_set(strand->link.error, "out of memory"), NULL;
+    if (!stream) return free_parts(&start), error_set(strand->link.error, "out of memory"), NULL;
     *stream = start;
     stream->references = 1;
     stream->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     stream->root = start.base ? start.base->root : stream;
-
-    held_share(TYPE_STREAM, (Scalar){.p = start.base});
+    const Stream *used[] = {start.base, start.sources[0], start.sources[1], start.behind, start.probed};
+    for (int k = 0; k < COUNT_OF(used); k++) held_share(TYPE_STREAM, (Scalar){.p = (Stream *)used[k]});
     return stream;
 }
 
@@ -24,8 +27,10 @@ void stream_release(Stream *stream) {
     if (!stream || --stream->references) return;
     for (int k = 0; stream->final && k < stream->frames->loop->carried.count; k++)
         held_release(stream->frames->loop->carried.items[k]->type, stream->final[k]);
-    machine_destroy(stream->start);
-    stream_release(stream->base);
+    free_parts(stream);
+    const Stream *used[] = {stream->base, stream->sources[0], stream->sources[1], stream->behind,
+                            stream->probed};
+    for (int k = 0; k < COUNT_OF(used); k++) stream_release((Stream *)used[k]);
     free(stream->final), free(stream);
 }
 
@@ -35,6 +40,7 @@ Stream *stream_of_clip(Strand *strand, Clip *clip) {
                                           .width = clip->width,
                                           .height = clip->height,
                                           .tags = clip->tags,
+                                          .measured = true,
                                           .length = clip->frames,
                                           .fps = clip->fps});
 }
@@ -46,7 +52,9 @@ static const char *describe_blank(const Machine *machine, const Instr *instr, St
                       .width = size[0].i,
                       .height = size[1].i,
                       .length = size[2].i,
-                      .fps = (double)size[3].f};
+                      .fps = (double)size[3].f,
+                      .tags = instr->count > 4 ? machine->caller.values[instr->args[4]->id].i : 0,
+                      .measured = true};
     if (blank->length < 0) return "a stream's number of frames cannot be negative";
     if (!(blank->fps >= 1e-3 && blank->fps <= 1e5)) return "a stream's fps must be from 0.001 to 100000";
     return ir_shape_problem(CELL_BYTE, 2, (int64_t[]){blank->width, blank->height});
@@ -60,37 +68,20 @@ Stream *stream_in(Machine *machine, const Instr *instr) {
     return stream;
 }
 
-Flow stream_make(Machine *machine, const Instr *instr) {
-    Stream start = {.kind = instr->op == OP_PORT     ? STREAM_PORT
-                            : instr->op == OP_REPEAT ? STREAM_REPEAT
-                                                     : STREAM_RECIPE};
-    const char *problem = instr->op == OP_BLANK ? describe_blank(machine, instr, &start) : NULL;
-    if (problem) return strand_fault(machine->strand, instr->span, "%s", problem);
-    if (instr->from && !(start.base = stream_in(machine, instr))) return FLOW_FAULT;
-    start.depth = start.base ? start.base->depth + 1 : 0;
-    for (int k = 0; instr->op == OP_FRAMES && k < machine->program->vars.count; k++) {
-        const Var *var = machine->program->vars.items[k];
-        const Stream *used =
-            var->type == TYPE_STREAM && var_in(instr->loop->live_in, var) ? machine->caller.vars[k].p : NULL;
-        if (used && used->depth >= start.depth) start.depth = used->depth + 1;
+// A float cannot hold 30000/1001, so a rate that is a simple multiple of another's is taken to be just that.
+static double exact_rate(double fps, double like) {
+    for (int times = 1; times <= 8; times++) {
+        double ratio = round(fps / like * times) / times;
+        if (fabs(ratio * like - fps) < 2e-7 * fps) return ratio * like;
     }
+    return fps;
+}
+
+static Flow adopt(Machine *machine, const Instr *instr, Stream start) {
     if (start.depth > 2 * LIMIT_STREAM_STAGES)
-        return strand_fault(machine->strand, instr->span, "this stream passes the limit of %d frame blocks",
+        return free_parts(&start),
+               strand_fault(machine->strand, instr->span, "this stream passes the limit of %d frame blocks",
                             LIMIT_STREAM_STAGES);
-    start.port = (int)instr->imm.i;
-    start.loops = instr->op == OP_REPEAT ? instr->imm.i : start.base && start.base->loops;
-    start.frames = instr;
-    start.keeps_size = instr->flags & FLAG_SAME_SIZE;
-    if (instr->op == OP_FRAMES) {
-        start.owner = instr->loop->joined ? machine : NULL;
-        if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
-            return FLOW_FAULT;
-        const VarList *carried = &instr->loop->carried;
-        for (int k = 0; k < carried->count; k++) {
-            const Var *var = carried->items[k];
-            machine_set(start.start, var, held_share(var->type, machine->caller.vars[var->id]));
-        }
-    }
     Stream *stream = stream_create(machine->strand, start);
     machine_set(machine, instr->var, (Scalar){.p = stream});
     // The variable holds it, which the analyser loses in the union.
@@ -98,227 +89,92 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     return stream ? FLOW_ON : FLOW_FAULT;
 }
 
-// A stream that a pass computes, and the sink that takes its frames, if any.
-typedef struct {
-    Stream *stream;
-    Sink *output;
-} Target;
-
-typedef struct {
-    Pass pass;
-    const Target *targets;
-    int count;
-    bool outermost;
-    Fault fault;
-} Drive;
-
-// A lane's frame for one target. It is empty when there is nothing to put.
-typedef struct {
-    Frame frame;
-    void *packed;
-} Product;
-
-// A silent run still brings its frames to the host, so that its time is a fair one.
-static bool produce(Lane *lane, const Target *target, bool alone, Product *product) {
-    const Run *run = lane->pass->run;
-    Sink *sink = target->output;
-    Frame frame = {0};
-    bool wanted = sink && lane->time.index >= lane->pass->first;
-    bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT &&
-                  lane_fuses(lane);
-    lane->direct = direct ? target->stream : NULL, lane->sink = sink;
-    bool computed = lane_compute(lane, target->stream, sink ? &frame : NULL);
-    product->packed = lane->product, lane->product = NULL;
-    if (!computed || !wanted || product->packed) return computed;
-    if (run->silent) return frame_to_host(&lane->strand->link, &frame);
-    product->frame = frame;
-    return !sink->pack ||
-           (product->packed = sink->pack(sink, run->engine, &lane->strand->link, &frame, lane->packed));
+static Flow make_blank(Machine *machine, const Instr *instr) {
+    Stream start;
+    const char *problem = describe_blank(machine, instr, &start);
+    if (problem) return strand_fault(machine->strand, instr->span, "%s", problem);
+    const Stream *like = instr->from ? stream_in(machine, instr) : NULL;
+    if (instr->from && !like) return FLOW_FAULT;
+    if (like) start.fps = exact_rate(start.fps, like->root->fps);
+    if (like && !edit_inherit(machine->strand, like, &start))
+        return free_parts(&start), fault_at(machine, instr);
+    return adopt(machine, instr, start);
 }
 
-static void report_progress(const Drive *drive, const Lane *lane) {
-    const Pass *pass = &drive->pass;
-    int64_t length = pass->root->length < pass->end ? pass->root->length : pass->end,
-            done = lane->time.index + 1 - pass->first;
-    scheduler_tick(pass->run->scheduler);
-    if (done > 0 && !pass->run->silent && pass->run->progress)
-        pass->run->progress(pass->run->context, done, length > pass->first ? length - pass->first : 0);
+static Flow make_edit(Machine *machine, const Instr *instr) {
+    Stream *from = stream_in(machine, instr), *before = machine->caller.vars[instr->var->id].p;
+    if (!from) return FLOW_FAULT;
+    Stream start = {.kind = STREAM_EDIT, .sources = {from}};
+    if (instr->op == OP_APPEND && !before)
+        return strand_fault(machine->strand, instr->span, "'%s' has no value here: it was never made",
+                            instr->var->name);
+    if (instr->op == OP_APPEND) start.sources[0] = before, start.sources[1] = from;
+    start.depth = 2 + (start.sources[0]->depth > from->depth ? start.sources[0]->depth : from->depth);
+    if (!edit_describe(machine, instr, &start)) return free_parts(&start), fault_at(machine, instr);
+    start.fps = exact_rate(start.fps, start.sources[0]->root->fps);
+    return adopt(machine, instr, start);
 }
 
-// A fault waits for its turn too, so that the first frame to fail is the one reported, after all earlier
-// prints.
-static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
-    Strand *strand = lane->strand;
-    for (int k = 0; k < drive->count; k++)
-        going = going && produce(lane, &drive->targets[k], drive->count == 1, &products[k]);
-    Fault fault = strand->fault;
-    bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
-    for (int k = 0; k < drive->count; k++) {
-        Sink *sink = drive->targets[k].output;
-        if ((products[k].frame.plane[0] || products[k].packed) && going && flushed)
-            flushed = sink->put(sink, &strand->link, &products[k].frame, products[k].packed, lane->time);
-        else if (products[k].packed)
-            sink->drop(products[k].packed);
-        products[k] = (Product){0};
+// Another clock's stream is walked by a pass of its own, which must go in order too.
+static void inherit_order(const Machine *machine, const Instr *frames, Stream *recipe) {
+    EACH_NESTED (instr, frames->body) {
+        const Stream *taken = instr->op == OP_TAKE ? machine->caller.vars[instr->from->id].p : NULL;
+        if (!taken) continue;
+        recipe->ordered |= taken->ordered || taken->root != recipe->base->root;
+        recipe->recurs |= taken->recurs;
     }
-    if (in_turn && !(going && flushed)) drive->fault = going ? strand->fault : fault, pass_fail(&drive->pass);
-    if (!going || !flushed) return false;
-    if (drive->outermost) report_progress(drive, lane);
-    lane_end_turn(lane);
-    return true;
 }
 
-typedef struct {
-    Drive *drive;
-    Strand strand;
-    Lane lane;
-    Product *products; // for each target
-    pthread_t thread;
-} Worker;
-
-static void *work(void *argument) {
-    Worker *worker = argument;
-    ClipStatus status = CLIP_FRAME;
-    while ((status = lane_advance(&worker->lane)) != CLIP_END &&
-           do_frame(worker->drive, &worker->lane, status == CLIP_FRAME, worker->products)) {
-    }
-    lane_close(&worker->lane);
-    return NULL;
+static bool carries_more_than_history(const Instr *frames) {
+    for (int k = 0; k < frames->loop->carried.count; k++)
+        if (!frames->loop->carried.items[k]->history) return true;
+    return false;
 }
 
-// Enough to keep the CPU's threads, the bus both ways and the GPU busy at once.
-static int lane_count(const Drive *drive) {
-    const Run *run = drive->pass.run;
-    const Stream *root = drive->pass.root;
-    int threads = pool_threads(run->engine->pool);
-    if (!drive->outermost || run->in_order || !run->engine->jit || threads == 1) return 1;
-    if (root->width * root->height > LARGE_FRAME) return 2;
-    return (threads < MOST_LANES - 2 ? threads : MOST_LANES - 2) +
-           (scheduler_may_use_gpu(run->scheduler) ? 2 : 0);
+Stream *stream_probe(Strand *strand, Stream *recipe, const Instr *offer) {
+    bool ordered = offer->flags & FLAG_ORDERED;
+    Stream start = {.kind = STREAM_RECIPE,
+                    .base = recipe->base,
+                    .frames = recipe->frames,
+                    .start = recipe->start,
+                    .probed = recipe,
+                    .offer = offer,
+                    .ordered = ordered || recipe->base->ordered,
+                    .recurs = recipe->base->recurs || (ordered && carries_more_than_history(recipe->frames))};
+    inherit_order(recipe->start, recipe->frames, &start);
+    return stream_create(strand, start);
 }
 
-static bool run_lanes(Drive *drive, Strand *strand) {
-    int count = lane_count(drive), started = 1;
-    Worker *workers = calloc((size_t)count, sizeof *workers);
-    Product *products = calloc((size_t)count * (size_t)drive->count + 1, sizeof *products);
-    bool ready = workers && products;
-    for (int k = 0; ready && k < count; k++) {
-        Worker *worker = &workers[k];
-        strand_start(&worker->strand, strand->run, strand->kept);
-        worker->drive = drive;
-        worker->products = products + (size_t)k * (size_t)drive->count;
-        worker->lane = (Lane){.pass = &drive->pass, .strand = count > 1 ? &worker->strand : strand};
-        worker->strand.lane = &worker->lane;
-    }
-    // With fewer threads than were wanted, there is only less overlap.
-    while (ready && started < count && thread_start(&workers[started].thread, work, &workers[started]) == 0)
-        started++;
-    if (ready) work(&workers[0]);
-    for (int k = 1; k < started; k++) pthread_join(workers[k].thread, NULL);
-    for (int k = 0; ready && k < count; k++) strand_end(&workers[k].strand);
-    free(workers), free(products);
-    if (drive->pass.failed) strand->fault = drive->fault;
-    return ready ? !drive->pass.failed : error_set(strand->link.error, "out of memory");
-}
-
-static bool open_outputs(Drive *drive, Error *error) {
-    const Pass *pass = &drive->pass;
-    SinkStart start = {.feed = pass->feed,
-                       .fps = pass->root->fps,
-                       .trimmed = pass->first > 0 || pass->end < INT64_MAX,
-                       .still = pass->end - pass->first == 1 ||
-                                (pass->feed ? pass->root->clip->still : pass->root->length == 1)};
-    for (int k = 0; k < drive->count && !pass->run->silent; k++) {
-        Sink *sink = drive->targets[k].output;
-        if (sink && sink->start && !sink->start(sink, &start, error)) return false;
-    }
-    return true;
-}
-
-// A recipe whose JOIN is still to come was ordered so that any pass over its clock may run it.
-static int add_unjoined(const Machine *machine, const Stream *root, Target *targets) {
-    int count = 0;
-    for (int k = 0; k < machine->program->vars.count; k++) {
+Flow stream_make(Machine *machine, const Instr *instr) {
+    if (instr->op == OP_BLANK) return make_blank(machine, instr);
+    if (instr->op == OP_EDIT || instr->op == OP_APPEND) return make_edit(machine, instr);
+    Stream start = {.kind = instr->op == OP_PORT     ? STREAM_PORT
+                            : instr->op == OP_REPEAT ? STREAM_REPEAT
+                                                     : STREAM_RECIPE};
+    if (!(start.base = stream_in(machine, instr))) return FLOW_FAULT;
+    start.depth = start.base->depth + 1;
+    start.ordered = start.base->ordered, start.recurs = start.base->recurs;
+    for (int k = 0; instr->op == OP_FRAMES && k < machine->program->vars.count; k++) {
         const Var *var = machine->program->vars.items[k];
-        Stream *stream = var->type == TYPE_STREAM ? machine->caller.vars[k].p : NULL;
-        if (!stream || stream->owner != machine || stream->root != root || recipe_final(stream)) continue;
-        if (targets) targets[count] = (Target){stream, NULL};
-        count++;
+        const Stream *used =
+            var->type == TYPE_STREAM && var_in(instr->loop->live_in, var) ? machine->caller.vars[k].p : NULL;
+        if (used && used->depth >= start.depth) start.depth = used->depth + 1;
     }
-    return count;
-}
-
-// Where frames are put out, the monitor keeps to the pass that does so.
-static bool is_monitored(const Machine *machine, const Stream *root, int output_count) {
-    const Run *run = machine->strand->run;
-    return run->monitor && !machine->lane && root->clip == run->monitored &&
-           (output_count || !ir_contains(run->program->top, OP_DRAIN));
-}
-
-// The outputs, if there are any, have this clock.
-static Flow drive_clock(Machine *machine, const Stream *root, const Target *outputs, int output_count) {
-    Strand *strand = machine->strand;
-    Target *targets =
-        calloc((size_t)add_unjoined(machine, root, NULL) + (size_t)output_count + 2, sizeof *targets);
-    if (!targets) return strand_fault(strand, (Span){0}, "out of memory");
-    Drive drive = {
-        .targets = targets, .count = add_unjoined(machine, root, targets), .outermost = !machine->lane};
-    for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
-    if (is_monitored(machine, root, output_count))
-        targets[drive.count++] = (Target){(Stream *)root, strand->run->monitor};
-    machine->passed = true;
-    bool done = pass_open(&drive.pass, strand, root, drive.outermost) &&
-                (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand->link.error) &&
-                run_lanes(&drive, strand);
-    pass_close(&drive.pass, done);
-    free(targets);
-    return done ? FLOW_ON : FLOW_FAULT;
-}
-
-Flow stream_drain(Machine *machine, const Instr *drain) {
-    const Run *run = machine->strand->run;
-    int ports = run->program->outputs.count;
-    Target *targets = calloc((size_t)ports, sizeof *targets);
-    if (!targets) return strand_fault(machine->strand, drain->span, "out of memory");
-    Flow flow = FLOW_ON;
-    for (int port = 0; port < ports && flow == FLOW_ON; port++) {
-        int count = 0;
-        for (int other = port; other < ports && (count || other == port); other++) {
-            Scalar *given = &machine->given[4 * (size_t)other];
-            Stream *stream = machine->given_types[4 * (size_t)other] == TYPE_STREAM ? given->p : NULL;
-            if (!stream || (count && stream->root != targets[0].stream->root)) continue;
-            targets[count++] = (Target){stream, run->outputs[other]};
-            given->p = NULL;
+    start.port = (int)instr->imm.i;
+    start.loops = instr->op == OP_REPEAT ? instr->imm.i : start.base->loops;
+    start.frames = instr;
+    start.keeps_size = instr->flags & FLAG_SAME_SIZE;
+    if (instr->op == OP_FRAMES) {
+        start.owner = instr->loop->joined ? machine : NULL;
+        if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
+            return FLOW_FAULT;
+        const VarList *carried = &instr->loop->carried;
+        start.ordered |= carried->count > 0, start.recurs |= carries_more_than_history(instr);
+        inherit_order(machine, instr, &start);
+        for (int k = 0; k < carried->count; k++) {
+            const Var *var = carried->items[k];
+            machine_set(start.start, var, held_share(var->type, machine->caller.vars[var->id]));
         }
-        if (count) flow = drive_clock(machine, targets[0].stream->root, targets, count);
-        for (int k = 0; k < count; k++) stream_release(targets[k].stream);
     }
-    free(targets);
-    return flow;
-}
-
-Flow stream_monitor(Machine *machine) {
-    const Run *run = machine->strand->run;
-    if (!run->monitor || machine->passed || run->program->outputs.count) return FLOW_ON;
-    Stream *stream = stream_of_clip(machine->strand, run->monitored);
-    Flow flow = stream ? drive_clock(machine, stream, NULL, 0) : FLOW_FAULT;
-    stream_release(stream);
-    return flow;
-}
-
-Flow stream_join(Machine *machine, const Instr *join) {
-    Stream *recipe = machine->caller.vars[join->from->id].p;
-    if (!recipe) return FLOW_ON; // its frame block was not reached
-    if (!recipe_final(recipe) && drive_clock(machine, recipe->root, NULL, 0) != FLOW_ON) return FLOW_FAULT;
-    // After no frames at all, the variables are as they were.
-    const Scalar *final = recipe_final(recipe);
-    const Loop *loop = join->target->loop;
-    for (int k = 0, next = 0; final && next < loop->delivered.count; k++) {
-        const Var *var = loop->carried.items[k];
-        if (var != loop->delivered.items[next]) continue;
-        machine_set(machine, var, held_share(var->type, final[k]));
-        next++;
-    }
-    machine_set(machine, join->from, (Scalar){.p = NULL});
-    return FLOW_ON;
+    return adopt(machine, instr, start);
 }

@@ -25,6 +25,8 @@ struct Inlet {
     const Feed *recording; // a whole pass that has been kept
     atomic_int first_use;
     Error shortfall;
+    pthread_mutex_t indexing;
+    FrameIndex index;
 };
 
 struct Feed {
@@ -38,7 +40,7 @@ struct Feed {
     const Feed *recording; // the pass that this one plays again
 };
 
-static Clip clip_of(const ReaderInfo *info);
+static Clip clip_of(const Inlet *input);
 
 static bool open_grey(Inlet *input, Port *port, Error *error) {
     input->options.unclamped = true;
@@ -76,7 +78,7 @@ static bool open_media(Inlet *input, Port *port, Error *error) {
     port->moving = !input->info.still;
     input->type = *port;
     input->walked = port->moving || port->kind == PORT_STREAM;
-    input->clip = clip_of(&input->info);
+    input->clip = clip_of(input);
     input->given.clip = input->walked ? &input->clip : NULL;
     return true;
 }
@@ -84,7 +86,12 @@ static bool open_media(Inlet *input, Port *port, Error *error) {
 Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bool keep, Error *error) {
     Inlet *input = calloc(1, sizeof *input);
     if (!input) return error_set(error, "out of memory"), NULL;
-    *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER, .path = path, .options = *options, .keep = keep};
+    *input = (Inlet){.lock = PTHREAD_MUTEX_INITIALIZER,
+                     .indexing = PTHREAD_MUTEX_INITIALIZER,
+                     .path = path,
+                     .options = *options,
+                     .keep = keep};
+    input->options.packets = packet_cache_create();
     if (port->kind == PORT_LIST)
         error_set(error, "%s: the input '%s' is a list, which no file can hold", path, port->name);
     else if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error))
@@ -113,7 +120,8 @@ void inlet_close(Inlet *input) {
     inlet_forget_passes(input);
     frame_release(&input->given.frame);
     reader_close(input->unused);
-    free(input->array.cells), free(input);
+    packet_cache_destroy(input->options.packets);
+    free(input->index.seconds), free(input->index.key), free(input->array.cells), free(input);
 }
 
 const ReaderInfo *inlet_info(const Inlet *input) {
@@ -266,8 +274,23 @@ static void feed_close(void *opened) {
     if (!needed) feed_free(feed);
 }
 
-static Clip clip_of(const ReaderInfo *info) {
+static const FrameIndex *clip_index(Clip *clip, Error *error) {
+    Inlet *input = (Inlet *)clip;
+    pthread_mutex_lock(&input->indexing);
+    bool known = input->index.seconds || reader_index(input->path, &input->options, &input->index, error);
+    pthread_mutex_unlock(&input->indexing);
+    return known ? &input->index : NULL;
+}
+
+static Clip clip_of(const Inlet *input) {
+    const ReaderInfo *info = &input->info;
+    int chroma = 4 >> (tags_get(info->tags, TAGS_SHIFT_X) + tags_get(info->tags, TAGS_SHIFT_Y));
+    int64_t samples = (int64_t)info->width * info->height * (2 + chroma + 2 * info->alpha) / 2;
     return (Clip){.open = feed_open,
+                  .index = info->once ? NULL : clip_index,
+                  .path = input->path,
+                  .frame_bytes = samples * (tags_get(info->tags, TAGS_DEPTH) > 16 ? 4 : 1 + info->deep) + 1,
+                  .once = info->once,
                   .next = feed_next,
                   .unpack = feed_unpack,
                   .release = feed_release,

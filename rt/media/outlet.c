@@ -55,6 +55,9 @@ static bool start_pass(Sink *sink, const SinkStart *start, Error *error) {
     output->fed = start->feed ? feed_type(start->feed) : NULL;
     output->options.fps = start->fps;
     output->options.trimmed = start->trimmed;
+    output->options.retimed = start->retimed;
+    output->options.edit = start->edit;
+    if (start->retimed) output->options.part = NULL;
     output->options.still = start->still;
     return outlet_open(output, error);
 }

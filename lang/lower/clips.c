@@ -1,0 +1,132 @@
+// Streams as clips: any frame of one, edits of its timeline, and functions of images that are given one.
+//
+//     soft = Blur(video, 2);    ->    soft = video; f@soft { f = Blur(f, 2); }
+#include "lang/lower/clips.h"
+
+#include "lang/lower/yuv.h"
+
+#include <string.h>
+
+Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer) {
+    Type type = like->type;
+    type.kind = KIND_IMAGE;
+    Symbol *frame = symbol_temporary(l, like->name, type);
+    Instr *args[] = {number, stream ? NULL : build_int(&l->b, offer)},
+          *fetch = build_instr(&l->b, OP_FETCH, TYPE_VOID, stream ? 1 : 2, args);
+    fetch->imm.i = (type.real ? FETCH_DEEP : 0) | (type.alpha ? FETCH_ALPHA : 0);
+    fetch->from = stream, fetch->var = ir_var(l->b.program, like->name, TYPE_BUFFER, CELL_LIST);
+    Var *planes[4];
+    for (int k = 0; k < 4; k++) planes[k] = symbol_port_plane(frame, k);
+    bundle_pick(l, planes, 4, fetch->var);
+    symbol_adopt(l, frame, frame->tags ? bundle_tags(l, fetch->var) : NULL);
+    frame->made_at = l->b.program->value_count;
+    return frame;
+}
+
+Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
+    if (expr->items.count != 1)
+        return lower_fault(l, expr->span, "a stream takes one index, a frame's number, as in %s[n][x, y]",
+                           stream->name);
+    Instr *number = lower_index(l, expr->items.items[0]);
+    l->b.span = expr->span, l->b.program->indexes = true;
+    Symbol *frame = clip_fetch(l, stream, stream->plane[0], number, 0);
+    frame->clip = stream;
+    return symbol_read(l, frame);
+}
+
+typedef struct {
+    const char *name, *form;
+    int least, most;
+} Method;
+
+enum { METHOD_FRAME_AT = EDIT_JOIN + 1 };
+
+static const Method methods[] = {[EDIT_CUT] = {"cut", "from, to, step = 1, speed = 1", 2, 4},
+                                 [EDIT_RESAMPLE] = {"resample", "fps", 1, 1},
+                                 [EDIT_JOIN] = {"then", "other, overlap = 0", 1, 2},
+                                 [METHOD_FRAME_AT] = {"frame_at", "seconds", 1, 1}};
+
+static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span span) {
+    if (!value_expect(l, second, KIND_STREAM, span)) return no_value;
+    Type type = type_join(first.symbol->type, second.symbol->type);
+    Symbol *both = symbol_temporary(l, first.symbol->name, type),
+           *other = symbol_temporary(l, second.symbol->name, type);
+    symbol_assign(l, both, first, span);
+    symbol_assign(l, other, second, span);
+    l->b.span = span;
+    Instr *append = build_instr(&l->b, OP_APPEND, TYPE_VOID, 1, &overlap);
+    append->var = both->plane[0], append->from = other->plane[0], append->imm.i = EDIT_JOIN;
+    return symbol_read(l, both);
+}
+
+Value clip_method(Lowerer *l, Value base, const Expr *expr) {
+    Suggestion suggestion = {.wanted = expr->name};
+    int which = 0, count = expr->items.count;
+    while (which < COUNT_OF(methods) && strcmp(methods[which].name, expr->name) != 0)
+        suggestion_offer(&suggestion, methods[which++].name);
+    if (which == COUNT_OF(methods))
+        return lower_fault(l, expr->span, "a stream has no method '%s'%s", expr->name,
+                           suggestion_phrase(l->arena, &suggestion));
+    const Method *method = &methods[which];
+    if (count < method->least || count > method->most)
+        return lower_fault(l, expr->span, "'%s' is called as %s(%s)", method->name, method->name,
+                           method->form);
+    Value other = which == EDIT_JOIN ? lower_expr(l, expr->items.items[0]) : no_value;
+    Instr *numbers[4];
+    for (int k = which == EDIT_JOIN; k < method->most; k++) {
+        Value value = k < count ? lower_expr(l, expr->items.items[k])
+                                : value_number(build_int(&l->b, which == EDIT_CUT));
+        if (!value_expect(l, value, KIND_NUMBER, k < count ? expr->items.items[k]->span : expr->span))
+            return no_value;
+        numbers[k] = build_as(&l->b, TYPE_DOUBLE, value.part[0]);
+    }
+    l->b.span = expr->span, l->b.program->indexes = true;
+    l->b.program->retimes |= which != METHOD_FRAME_AT;
+    if (which == EDIT_JOIN) return join(l, base, other, numbers[1], expr->span);
+    bool asks = which == METHOD_FRAME_AT;
+    Instr *instr =
+        build_instr(&l->b, asks ? OP_FRAME_AT : OP_EDIT, asks ? TYPE_INT : TYPE_VOID, method->most, numbers);
+    instr->from = base.symbol->plane[0];
+    if (asks) return value_number(instr);
+    Symbol *made = symbol_temporary(l, base.symbol->name, base.symbol->type);
+    instr->var = made->plane[0], instr->imm.i = which;
+    return symbol_read(l, made);
+}
+
+Value lower_drop(Lowerer *l, const BuiltinCall *call) {
+    if (nest_walk(l->nest, false))
+        return lower_fault(l, call->span, "'drop' is for a whole frame, so it belongs outside the block");
+    Nest *nest = l->nest;
+    while (nest && nest->kind != WALK_FRAME) nest = nest->outer;
+    if (nest) nest->drops = true;
+    build_instr(&l->b, OP_SKIP, TYPE_VOID, 0, NULL);
+    return (Value){.type.kind = KIND_NOTHING};
+}
+
+Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, const void *context,
+               Span span) {
+    if (nest_walk(l->nest, false))
+        return lower_fault(l, span, "a stream cannot be filtered inside a pixel, box or cell block");
+    FramesState state;
+    Value frames = value_list(l, KIND_TUPLE, inputs.count);
+    int clock = 0;
+    while (!walked[clock]) clock++;
+    l->b.span = span;
+    frames_open(l, &state, inputs.items[clock].symbol);
+    for (int k = 0; k < inputs.count; k++)
+        frames.items[k] = walked[k] ? frames_take(l, inputs.items[k].symbol) : inputs.items[k];
+    Value outputs = step(l, frames, context);
+    for (int k = 0; k < outputs.count; k++) {
+        if (outputs.items[k].type.kind == KIND_IMAGE)
+            lower_give(l, outputs.items[k].symbol, k);
+        else if (outputs.items[k].type.kind != KIND_NONE)
+            outputs.items[k] = lower_fault(
+                l, span, "this gives %s for each frame, which no stream can hold; call it in a frame block",
+                type_phrase(l, outputs.items[k].type));
+    }
+    frames_close(l, &state);
+    for (int k = 0; k < outputs.count; k++)
+        if (outputs.items[k].type.kind == KIND_IMAGE)
+            outputs.items[k] = frames_port(l, &state, outputs.items[k].symbol, k);
+    return outputs;
+}

@@ -1,0 +1,19 @@
+// Streams whose frames are read in any order, and edits of their timelines.
+#ifndef VPI_LANG_LOWER_CLIPS_H
+#define VPI_LANG_LOWER_CLIPS_H
+
+#include "lang/lower/geometry.h"
+
+// An image of the type of `like`: that frame of the stream, or with no stream, what is offered so much later.
+Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);
+// `video[n]`.
+Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr);
+Value clip_method(Lowerer *l, Value base, const Expr *expr);
+Value lower_drop(Lowerer *l, const BuiltinCall *call);
+
+// From a tuple to a tuple.
+typedef Value FrameStep(Lowerer *l, Value frames, const void *context);
+// The streams of the images that the step gives, for the frames of the inputs that are `walked`.
+Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, const void *context, Span span);
+
+#endif

@@ -1,0 +1,72 @@
+// The times of a root's frames. A file has an index, and a pipe is read as far as is needed.
+#include "rt/eval/pull.h"
+#include "rt/eval/timeline.h"
+
+#include <math.h>
+
+static double own_seconds(const Stream *root, int64_t number) {
+    return root->times ? root->times[number] : (double)number / root->fps;
+}
+
+FrameTime root_time(const Stream *root, int64_t number) {
+    double seconds = own_seconds(root, number);
+    return (FrameTime){.index = number,
+                       .seconds = seconds,
+                       .duration = llround(1e6 * (own_seconds(root, number + 1) - seconds))};
+}
+
+bool root_count(Strand *strand, const Stream *root, int64_t *count) {
+    Clip *clip = root->clip;
+    if (!clip || clip->counted) return *count = root->length, true;
+    if (!clip->index)
+        return error_set(strand->link.error,
+                         "the length of %s is unknown until it ends, so the script needs a file here",
+                         clip->path ? "a pipe" : "what is fed");
+    const FrameIndex *index = clip->index(clip, strand->link.error);
+    if (index) *count = index->count;
+    return index;
+}
+
+// The last frame of a pipe is taken to last as long as any.
+static ClipStatus piped_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds) {
+    Spool *spool = pull_spool(strand, root);
+    ClipStatus status = spool ? spool_seconds(spool, number, &strand->link, seconds) : CLIP_FAILED;
+    if (status != CLIP_END || !number ||
+        spool_seconds(spool, number - 1, &strand->link, seconds) != CLIP_FRAME)
+        return status;
+    *seconds += 1 / root->fps;
+    return CLIP_END;
+}
+
+ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds) {
+    Clip *clip = root->clip;
+    *seconds = 0;
+    if (clip && !clip->index) return piped_seconds(strand, root, number, seconds);
+    const FrameIndex *index = clip ? clip->index(clip, strand->link.error) : NULL;
+    if (clip && !index) return CLIP_FAILED;
+    int64_t count = index ? index->count : root->length, at = number < count ? number : count;
+    *seconds = index ? index->seconds[at] : own_seconds(root, at);
+    return number < count ? CLIP_FRAME : CLIP_END;
+}
+
+bool root_duration(Strand *strand, const Stream *root, double *seconds) {
+    int64_t count = 0;
+    return root_count(strand, root, &count) && root_seconds(strand, root, count, seconds) != CLIP_FAILED;
+}
+
+bool root_frames_before(Strand *strand, const Stream *root, double seconds, int64_t *count) {
+    bool piped = root->clip && !root->clip->index;
+    int64_t low = 0, high = INT64_MAX;
+    if (!piped && !root_count(strand, root, &high)) return false;
+    while (low < high) {
+        int64_t middle = piped ? low : low + (high - low) / 2;
+        double time = 0;
+        ClipStatus status = root_seconds(strand, root, middle, &time);
+        if (status == CLIP_FAILED) return false;
+        if (status == CLIP_FRAME && time < seconds)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return *count = low, true;
+}

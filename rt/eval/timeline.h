@@ -1,0 +1,27 @@
+// When a stream's frames are shown, and the streams that are made by editing that. All of these are about
+// roots.
+#ifndef VPI_RT_EVAL_TIMELINE_H
+#define VPI_RT_EVAL_TIMELINE_H
+
+#include "rt/eval/machine.h"
+
+// Containers round times, often to a millisecond.
+#define TIME_SLACK 1e-3
+
+// clock.c
+// False after a failure, as it is for a pipe.
+bool root_count(Strand *strand, const Stream *root, int64_t *count);
+// Of the frame, or with the count for its number, of the end.
+ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds);
+bool root_duration(Strand *strand, const Stream *root, double *seconds);
+// How many frames come before the time.
+bool root_frames_before(Strand *strand, const Stream *root, double seconds, int64_t *count);
+// Of a frame that a root without a clip has.
+FrameTime root_time(const Stream *root, int64_t number);
+
+// edits.c: each fills in `made`, whose arrays are to be freed also after a failure.
+bool edit_describe(Machine *machine, const Instr *edit, Stream *made);
+// For a blank stream that is like another.
+bool edit_inherit(Strand *strand, const Stream *like, Stream *made);
+
+#endif
