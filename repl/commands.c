@@ -149,6 +149,7 @@ static bool emit(Session *session, const char *text) {
 
 static bool undo(Session *session, const char *text) {
     (void)text;
+    checkpoints_clear(session->checkpoints);
     return history_undo(&session->history) || session_fail(session, "there is nothing more to undo");
 }
 

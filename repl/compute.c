@@ -2,7 +2,7 @@
 #include "repl/session.h"
 
 #include "rt/files.h"
-#include "rt/shard.h"
+#include "rt/listing.h"
 #include "rt/thread.h"
 
 #include <errno.h>
@@ -84,13 +84,29 @@ static bool connect(Computation *c) {
     return true;
 }
 
-// A run over some frames knows nothing of the others, so a program that gathers over a stream gets them all.
+// Each step to another frame makes the program anew, so it is known again by its text.
+static Checkpoints *find_checkpoints(const Computation *c, const Program *program) {
+    Session *session = c->session;
+    Text text = {0};
+    listing_write(program, JOB_EMIT_IR, &text);
+
+    if (!session->checkpoints) session->checkpoints = checkpoints_create();
+    if (text.failed || strcmp(text_string(&text), text_string(&session->checkpointed)) != 0)
+        checkpoints_clear(session->checkpoints);
+    text_free(&session->checkpointed);
+    session->checkpointed = text;
+    return session->checkpoints;
+}
+
+// A run over some frames has only their totals, so a program that gathers over a stream gets them all.
 static bool run(Computation *c, bool streaming) {
     Session *session = c->session;
     if (vplang_prepare(c->instance, &c->failure) != VPLANG_OK) return false;
     Run *run = instance_run(c->instance);
-    if (!streaming || !(ir_contains(run->program->top, OP_JOIN) || shard_carried(run->program)))
+    if (!streaming || !ir_contains(run->program->top, OP_JOIN))
         run->first_frame = c->position, run->end_frame = c->position + 1;
+    if (session->stepping && checkpoints_suit(run->program))
+        run->checkpoints = find_checkpoints(c, run->program);
     run->cache_bytes = (int64_t)session->options.cache_mebibytes << 20;
     run->context = (void *)session->console, run->print = print, run->progress = progress;
     session_flush(session);
@@ -109,6 +125,7 @@ static bool assign(Computation *c, int index, Variable variable) {
     if (!variable.value || (timed && variable.type.frame != c->position))
         return session_fail(c->session, "'%s' has no frame %" PRId64, variable.name, c->position);
     if (timed) c->session->history.state->position.seconds = variable.type.seconds;
+    if (!c->session->stepping && strcmp(variable.name, "_") != 0) checkpoints_clear(c->session->checkpoints);
     history_assign(&c->session->history, &variable);
     return true;
 }

@@ -28,6 +28,8 @@ struct Playback {
     const Port *input_port;
     int shown_port; // -1 when the input itself is shown
     int serving;
+    double served[MOST_DIALS]; // the values that the checkpoints are for
+    Checkpoints *checkpoints;
     Shot next;
     Frame source;
     // Guarded by the lock.
@@ -156,6 +158,8 @@ static void *work(void *argument) {
         p->serving = p->request;
         instance_run(p->instance)->first_frame = p->first;
         pthread_mutex_unlock(&p->lock);
+        for (int k = 0; k < MOST_DIALS; k++)
+            if (values[k] != p->served[k]) p->served[k] = values[k], checkpoints_clear(p->checkpoints);
         bool done = play_once(p, values, &failure, &error);
         pthread_mutex_lock(&p->lock);
         if (await_room(p)) {
@@ -241,6 +245,7 @@ static bool start(Playback *p, Error *error) {
     Run *run = instance_run(p->instance);
     run->end_frame = p->options.end_frame;
     run->cache_bytes = (int64_t)p->options.cache_mebibytes << 20;
+    run->checkpoints = p->checkpoints = checkpoints_create();
     run->context = p, run->print = print;
     run->lines = job_standard_input();
     if (p->input && p->input->clip) run->monitor = &p->monitor, run->monitored = p->input->clip;
@@ -302,6 +307,7 @@ void playback_close(Playback *p) {
     pthread_mutex_unlock(&p->lock);
     if (p->started) pthread_join(p->thread, NULL);
     shot_release(&p->ready);
+    checkpoints_destroy(p->checkpoints);
     vplang_instance_release(p->instance);
     files_close(&p->files);
     vplang_context_release(p->context);

@@ -31,6 +31,8 @@ static void drop_script(Script **script) {
 void session_close(Session *session) {
     drop_script(&session->latest);
     history_free(&session->history);
+    checkpoints_destroy(session->checkpoints);
+    text_free(&session->checkpointed);
     vplang_context_release(session->context);
     arena_free(&session->settings);
     text_free(&session->reply);
@@ -97,6 +99,7 @@ bool session_fail_script(Session *session) {
 static bool attempt(Session *session, Action *action, const char *text) {
     if (setjmp(session->full)) return console_note(session->console, "out of memory"), false;
     history_begin(&session->history);
+    session->stepping = false;
     return action(session, text);
 }
 

@@ -25,6 +25,10 @@ typedef struct {
     int number; // of the entry
     bool failed, leaving;
     bool interrupted; // the last entry was
+    // For `stepping` from frame to frame. They go when a variable changes in any other way.
+    Checkpoints *checkpoints;
+    Text checkpointed; // the program that they are of
+    bool stepping;
     // While `timing`, a program is run again and again. All in seconds.
     bool timing;
     double took, first_result, best_repeat;

@@ -66,6 +66,7 @@ static bool compute_variables(Session *session, bool marked) {
         if (marked ? state->variables.items[k].maker->marked : state->variables.items[k].moving)
             VECTOR_PUSH(&session->scratch, chosen, state->variables.items[k]);
     if (!chosen.count) return session_fail(session, "no video is open");
+    session->stepping = !marked;
     return compute_again(session, chosen.items, chosen.count, false);
 }
 

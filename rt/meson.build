@@ -30,6 +30,7 @@ rt_sources = api_sources + jit_sources + files(
   'device/queue.c',
   'device/symbols.c',
   'error.c',
+  'eval/checkpoints.c',
   'eval/clock.c',
   'eval/edits.c',
   'eval/eval.c',

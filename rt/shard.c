@@ -77,7 +77,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
 bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error) {
     const Var *carried = shard_carried(run->program);
     int64_t length = 0, count = options->shard_count;
-    if (run->program->look_back == INT64_MAX)
+    if (run->program->look_back == INT64_MAX && !carried)
         return error_set(error,
                          "--shard: the script cannot be split, since '@last' makes each frame depend on all "
                          "earlier ones; <dx,dy,-k>p looks back a fixed number");

@@ -320,6 +320,11 @@ static inline bool var_is_constant(const Var *var) {
 static inline bool var_in(const uint64_t *set, const Var *var) {
     return set[var->id / 64] >> var->id % 64 & 1;
 }
+// Whether a variable that a frame block carries is used after it. It then sums up only the frames that are
+// asked for, where any other is what it would be in a whole run.
+static inline bool var_is_total(const Loop *frames, const Var *var) {
+    return !var->history && var_in(frames->live_out, var);
+}
 // Whether each iteration has the variable to itself. Needs liveness.
 static inline bool var_is_local(const Loop *loop, const Var *var) {
     return !var_in(loop->live_in, var) && !var_in(loop->live_out, var);

@@ -60,7 +60,10 @@ static void describe(Program *program, Instr *frames) {
         if (var->history && var->type == TYPE_INT && program->look_back < LOOK_BACK_UNKNOWN &&
             may_be_skipped(instr))
             program->look_back = LOOK_BACK_UNKNOWN;
-        if (!var->history && var_in(loop->live_out, var)) VECTOR_PUSH(program->arena, loop->delivered, var);
+        if (var_is_total(loop, var))
+            VECTOR_PUSH(program->arena, loop->delivered, var);
+        else if (!var->history)
+            program->look_back = INT64_MAX;
     }
     Instr *top = NULL;
     EACH_NESTED (instr, frames->body) {

@@ -73,6 +73,7 @@ static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
     }
     if (in_turn && !(going && flushed)) drive->fault = going ? strand->fault : fault, pass_fail(&drive->pass);
     if (!going || !flushed) return false;
+    if (drive->pass.checkpoints) checkpoints_seal(drive->pass.checkpoints, lane->time.index + 1);
     if (drive->outermost) report_progress(drive, lane);
     lane_end_turn(lane);
     return true;
@@ -183,10 +184,10 @@ static Flow drive_clock(Machine *machine, const Stream *root, const Target *outp
     for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
     if (is_monitored(machine, root, output_count))
         targets[drive.count++] = (Target){(Stream *)root, strand->run->monitor};
+    PassKind kind = !drive.outermost ? PASS_WHOLE : machine->passed ? PASS_SELECTED : PASS_FIRST_SELECTED;
     machine->passed = true;
-    bool done = pass_open(&drive.pass, strand, root, drive.outermost) &&
-                (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand) &&
-                run_lanes(&drive, strand);
+    bool done = pass_open(&drive.pass, strand, root, kind) && (!drive.outermost || strand_flush(strand)) &&
+                open_outputs(&drive, strand) && run_lanes(&drive, strand);
     pass_close(&drive.pass, done);
     free(targets);
     return done ? FLOW_ON : FLOW_FAULT;

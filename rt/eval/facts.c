@@ -9,7 +9,7 @@ static bool measure(Machine *machine, Stream *stream) {
     Lane lane = {.pass = &pass, .strand = machine->strand};
     Frame frame = {0};
     ClipStatus status =
-        pass_open(&pass, machine->strand, stream->root, false) ? lane_advance(&lane) : CLIP_FAILED;
+        pass_open(&pass, machine->strand, stream->root, PASS_WHOLE) ? lane_advance(&lane) : CLIP_FAILED;
     pass.quiet = true;
     if (status == CLIP_FRAME && !lane_compute(&lane, stream, &frame)) status = CLIP_FAILED;
     if (status != CLIP_FAILED) {

@@ -85,10 +85,19 @@ static bool select_frames(Pass *pass, Strand *strand) {
     return true;
 }
 
-bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected) {
-    if (!pass_start(pass, strand, root) || (selected && !select_frames(pass, strand))) return false;
+bool pass_open(Pass *pass, Strand *strand, const Stream *root, PassKind kind) {
+    if (!pass_start(pass, strand, root) || (kind != PASS_WHOLE && !select_frames(pass, strand))) return false;
     int64_t look_back = pass->run->program->look_back;
     pass->next_index = pass->first > look_back && !(pass->from > 0) ? pass->first - look_back : 0;
+    pass->exact = pass->next_index ? pass->first : 0;
+    Checkpoints *checkpoints = pass->run->checkpoints;
+    if (kind == PASS_FIRST_SELECTED && checkpoints && checkpoints_suit(pass->run->program)) {
+        int64_t resumed = checkpoints_resume(pass->checkpoints = checkpoints, pass->first);
+        if (resumed < pass->next_index)
+            checkpoints_resume(checkpoints, 0);
+        else
+            pass->exact = pass->next_index = resumed;
+    }
     return open_feed(pass, strand->link.error);
 }
 
@@ -233,6 +242,7 @@ static bool start_recipe(const Pass *pass, Cursor *cursor) {
     if (!(cursor->carried = calloc((size_t)vars->count + 1, sizeof *cursor->carried))) return false;
     for (int k = 0; k < vars->count; k++)
         cursor->carried[k] = held_share(vars->items[k]->type, recipe->start->caller.vars[vars->items[k]->id]);
+    if (pass->checkpoints) checkpoints_restore(pass->checkpoints, recipe->frames, cursor->carried);
     pthread_mutex_lock(&recipe->lock);
     cursor->speaks = !pass->quiet && !recipe->speaking;
     recipe->speaking |= cursor->speaks;
@@ -265,7 +275,7 @@ static View *view_for(Lane *lane, Stream *stream) {
     return lane->views = view;
 }
 
-// Frames before the first wanted one only fill the history; other carried variables start at that one.
+// Frames before the first wanted one add nothing to the totals.
 static bool run_carrying(Lane *lane, const View *view) {
     const Loop *loop = view->stream->frames->loop;
     Scalar *vars = view->machine->caller.vars, *carried = view->cursor->carried;
@@ -273,18 +283,20 @@ static bool run_carrying(Lane *lane, const View *view) {
     if (!await_turn(lane, &view->cursor->turn)) return false;
     for (int k = 0; k < loop->carried.count; k++) {
         const Var *var = loop->carried.items[k];
-        machine_set(view->machine, var,
-                    early && !var->history ? held_share(var->type, carried[k]) : carried[k]);
-        if (!early || var->history) carried[k].p = NULL;
+        bool stays = early && var_is_total(loop, var);
+        machine_set(view->machine, var, stays ? held_share(var->type, carried[k]) : carried[k]);
+        if (!stays) carried[k].p = NULL;
     }
     if (eval_range(view->machine, loop->first_carrying, loop->last_carrying->next) == FLOW_FAULT)
         return false;
     for (int k = 0; k < loop->carried.count; k++) {
         const Var *var = loop->carried.items[k];
-        if (early && !var->history) continue;
+        if (early && var_is_total(loop, var)) continue;
         carried[k] = vars[var->id];
         vars[var->id].p = NULL;
     }
+    if (lane->pass->checkpoints && lane->time.index + 1 >= lane->pass->exact)
+        checkpoints_keep(lane->pass->checkpoints, lane->time.index + 1, view->stream->frames, carried);
     end_turn(lane, &view->cursor->turn);
     return true;
 }
@@ -364,7 +376,7 @@ static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
         bool quiet = sampler->pass.quiet;
         sampler->offset += sampler->last_time + 1 / stream->root->fps;
         close_sampler(sampler);
-        if (!pass_open(&sampler->pass, sampler->lane.strand, stream->root, false)) return CLIP_FAILED;
+        if (!pass_open(&sampler->pass, sampler->lane.strand, stream->root, PASS_WHOLE)) return CLIP_FAILED;
         sampler->pass.quiet = quiet;
         status = lane_advance(&sampler->lane);
     }
@@ -400,7 +412,7 @@ static bool sample(Lane *lane, View *view) {
         if (!(sampler = cursor->sampler = calloc(1, sizeof *sampler)))
             return error_set(lane->strand->link.error, "out of memory");
         sampler->lane.pass = &sampler->pass;
-        if (!pass_open(&sampler->pass, lane->strand, view->stream->root, false)) return false;
+        if (!pass_open(&sampler->pass, lane->strand, view->stream->root, PASS_WHOLE)) return false;
         sampler->pass.quiet = lane->pass->quiet;
     }
     sampler->lane.strand = lane->strand;

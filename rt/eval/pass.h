@@ -17,9 +17,11 @@ typedef struct {
     Head *head;
     _Atomic int64_t first; // the frames wanted; earlier ones may be computed for their history
     int64_t end;
-    double from, to; // the same in seconds, where they are yet to be met in a pipe; otherwise NAN
-    int64_t count;   // after CLIP_END; see spool_take
-    bool quiet;      // leaves the recipes' prints to another pass
+    double from, to;          // the same in seconds, where they are yet to be met in a pipe; otherwise NAN
+    int64_t count;            // after CLIP_END; see spool_take
+    Checkpoints *checkpoints; // that it starts from and adds to, or NULL
+    int64_t exact;            // the first frame whose variables are those of a whole run
+    bool quiet;               // leaves the recipes' prints to another pass
     pthread_mutex_t reading, lock;
     pthread_cond_t changed;
     int64_t next_ordinal, next_index;
@@ -46,8 +48,11 @@ struct Lane {
     void *product; // what the sink made of it, for the lane's driver to take
 };
 
-// With `selected`, it has only the frames that the run asks for. Close it also after a failure.
-bool pass_open(Pass *pass, Strand *strand, const Stream *root, bool selected);
+// A pass has all frames, or those that the run asks for. The first of the latter has the run's checkpoints.
+typedef enum { PASS_WHOLE, PASS_SELECTED, PASS_FIRST_SELECTED } PassKind;
+
+// Close it also after a failure.
+bool pass_open(Pass *pass, Strand *strand, const Stream *root, PassKind kind);
 // A quiet one that starts at this frame, in a program that pulls frames.
 bool pass_open_at(Pass *pass, Strand *strand, const Stream *root, int64_t number);
 

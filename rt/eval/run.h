@@ -3,6 +3,7 @@
 #define VPI_RT_EVAL_RUN_H
 
 #include "lang/base/encoding.h"
+#include "rt/eval/checkpoints.h"
 #include "rt/eval/ports.h"
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     // Unless NULL, `monitor` gets each frame of `monitored` after the outputs that were made from it.
     Sink *monitor;
     Clip *monitored;
+    Checkpoints *checkpoints; // for its first pass; may be NULL
     TickText *lines;
     FrameTime time; // outside any frame block
     int64_t first_frame, end_frame;

@@ -15,6 +15,7 @@ Inlet *inlet_open(const char *path, Port *port, const ReaderOptions *options, bo
 void inlet_close(Inlet *input);
 // Frees what ended passes have left, once no writer follows them.
 void inlet_forget_passes(Inlet *input);
+
 // NULL for an array.
 const ReaderInfo *inlet_info(const Inlet *input);
 // The reader of a still image, for a writer to follow, until inlet_load.

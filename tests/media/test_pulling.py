@@ -49,6 +49,10 @@ class Pulling(MediaTest):
         said = self.failure("f > main > f { if (FRAME % 2) p@f { p = <0,0,1>p; } }")
         self.assertRegex(said, r"s.vp:1:\d+: error: .* must run on every frame, but frame 2 skips")
 
+    def test_a_range_of_frames_has_the_variables_of_the_whole_run(self):
+        text = "(stream)s > main > s { n = 0; f@s { n += 2; p@f { p = n; } } }"
+        self.assertEqual(self.numbers(text, "--frames", "50:52"), [51, 52])
+
     def test_frames_by_number(self):
         head = "(stream)video > main > out { %s (stream)out[video, video.frames, video.fps]; f@out { f = video[%s]; } }"
         for before, shift in (("", 0), ("f@video { p@f { p += 2; } }", 1), ("n = 0; f@video { n += 2; p@f { p = n; } }", 1)):

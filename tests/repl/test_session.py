@@ -297,6 +297,25 @@ class Video(SessionTest):
         )
         self.assertIn("has no frame 40", self.err)
 
+    def test_a_recurrence_steps_from_its_checkpoints(self):
+        text = """
+            gain = 2
+            out = clip; sum = sum@last + gain * FRAME; p@out { p = rgb(sum / 256, sum % 256, 0); }
+            :frame 35
+            :frame +1
+            out[0, 0]
+            :frame 17
+            out[0, 0]
+            :frame -1
+            out[0, 0]
+            :set gain 4
+            :frame +1
+            out[0, 0]
+        """
+        sums = [36 * 37, 17 * 18, 16 * 17, 2 * 17 * 18]
+        printed = [line for line in self.session(text, "clip.mkv") if line[0].isdigit()][1:]
+        self.assertEqual(printed, [f"{n // 256} {n % 256} 0" for n in sums])
+
     def test_a_short_video_does_not_hold_back_a_long_one(self):
         counting_clip(self.folder / "short.mkv", frames=5)
         text = ":frame 3\nprint(short[0, 0].R, clip[0, 0].R)\n:frame 30\nprint(short[0, 0].R, clip[0, 0].R)"

@@ -1,0 +1,29 @@
+// The variables that a program's frame blocks carry, as they were before some frames, so that a later run
+// that starts at another frame need not compute all earlier ones. It keeps the last few, and evenly spaced
+// others.
+#ifndef VPI_RT_EVAL_CHECKPOINTS_H
+#define VPI_RT_EVAL_CHECKPOINTS_H
+
+#include "rt/device/buffer.h"
+
+// For the runs of one program on the same values, one at a time. It must go before their context does.
+typedef struct Checkpoints Checkpoints;
+
+// NULL when memory runs out, which as a run's checkpoints means none.
+Checkpoints *checkpoints_create(void);
+void checkpoints_destroy(Checkpoints *checkpoints);
+// For when the program or its values change.
+void checkpoints_clear(Checkpoints *checkpoints);
+
+// The rest is for the evaluator, on any thread.
+bool checkpoints_suit(const Program *program);
+// The latest frame up to this one that a pass can start at, or 0. It lasts until the next call.
+int64_t checkpoints_resume(Checkpoints *checkpoints, int64_t frame);
+// Replaces `carried` by what the frame block had then, if anything.
+void checkpoints_restore(Checkpoints *checkpoints, const Instr *frames, Scalar *carried);
+// What the block carries into the frame. It counts once all blocks have given theirs, and the frame is
+// sealed.
+void checkpoints_keep(Checkpoints *checkpoints, int64_t frame, const Instr *frames, const Scalar *carried);
+void checkpoints_seal(Checkpoints *checkpoints, int64_t frame);
+
+#endif
