@@ -38,6 +38,13 @@ static ClipStatus piped_seconds(Strand *strand, const Stream *root, int64_t numb
     return CLIP_END;
 }
 
+// Undoes the rounding of even times, which a loop would add up. The end is rounded twice.
+static double indexed_seconds(const Stream *root, const FrameIndex *index, int64_t number) {
+    double even = (double)number / root->fps, slack = number < index->count ? TIME_SLACK : 2 * TIME_SLACK;
+    return fabs(index->seconds[number] - even) < fmin(slack, 0.25 / root->fps) ? even
+                                                                               : index->seconds[number];
+}
+
 ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds) {
     Clip *clip = root->clip;
     *seconds = 0;
@@ -45,7 +52,7 @@ ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, doub
     const FrameIndex *index = clip ? clip->index(clip, strand->link.error) : NULL;
     if (clip && !index) return CLIP_FAILED;
     int64_t count = index ? index->count : root->length, at = number < count ? number : count;
-    *seconds = index ? index->seconds[at] : own_seconds(root, at);
+    *seconds = index ? indexed_seconds(root, index, at) : own_seconds(root, at);
     return number < count ? CLIP_FRAME : CLIP_END;
 }
 
