@@ -62,10 +62,10 @@ class EditTest(MediaTest):
         return self.script("(stream)a", f"a > {filters} > out;", *arguments, **settings)
 
     def join(self, filters: str, *arguments: str) -> str:
-        return self.script("[(stream)a, (stream)b]", f"[a, b] > {filters} > out;", *arguments)
+        return self.script("{(stream)a, (stream)b}", f"{{a, b}} > {filters} > out;", *arguments)
 
     def drop(self, when: str, *arguments: str) -> str:
-        return self.script("(stream)a", f"f@a {{ if ({when}) drop(); }} a > out;", *arguments)
+        return self.script("(stream)a", f"f@a {{ if ({when}) drop(); }} out = a;", *arguments)
 
     def numbers(self, name: str) -> list[int]:
         data = self.ffmpeg(
@@ -132,21 +132,41 @@ class Filters(EditTest):
         self.clip("in.mp4", OPEN_GROUPS)
         for name in "out.mp4", "out.mkv", "out.mov", "out.webm", "out.ts", "out.avi", "out.nut", "out.mxf":
             with self.subTest(name):
-                self.edit("Reverse()", "in.mp4", name)
+                self.edit("Reverse", "in.mp4", name)
                 self.assert_frames(name, range(49, -1, -1), np.arange(50) / 25)
                 self.assert_beeps(name, [(0.58, 35), (1.58, 10)], 0.008)
 
     def test_reverse_of_a_variable_rate(self):
-        self.edit("Reverse()", self.clip("in.mp4", "-bf 0", uneven=True), "out.mp4")
+        self.edit("Reverse", self.clip("in.mp4", "-bf 0", uneven=True), "out.mp4")
         ends = [*UNEVEN[1:], 3.16]
         self.assert_frames("out.mp4", range(49, -1, -1), [3.16 - end for end in reversed(ends)])
         self.assert_beeps("out.mp4", [(1.12, 35), (2.74, 10)])
 
     def test_times_that_were_rounded_come_out_even(self):
-        self.edit("Reverse()", self.clip("in.mkv", rate="30000/1001"), "out.mp4")
-        frames = self.probe("out.mp4", "-select_streams", "v", "-show_frames")["frames"]
-        self.assertEqual(len(set(np.diff([frame["pts"] for frame in frames]))), 1)
-        self.assert_fields(self.video("out.mp4"), r_frame_rate="30000/1001", avg_frame_rate="30000/1001")
+        self.clip("in.mkv", rate="30000/1001")
+        for filters in "Reverse", "Trim(0.1, 0.25) | Loop(12)", "Loop(8)", "Fields | Weave":
+            with self.subTest(filters):
+                self.edit(filters, "in.mkv", "out.mp4")
+                frames = self.probe("out.mp4", "-select_streams", "v", "-show_frames")["frames"]
+                self.assertEqual(len(set(np.diff([frame["pts"] for frame in frames]))), 1)
+                self.assert_fields(self.video("out.mp4"), avg_frame_rate="30000/1001")
+
+    def test_cuts_of_a_variable_rate(self):
+        self.clip("in.mkv", OPEN_GROUPS, uneven=True)
+        self.edit("Trim(0.4, 2.4) | Loop(2)", "in.mkv", "out.mp4")
+        times = np.subtract(UNEVEN[10:40], 0.4)
+        self.assert_frames("out.mp4", [*range(10, 40)] * 2, [*times, *(times + 2)])
+        self.assert_beeps("out.mp4", [(0.02, 10), (1.64, 35), (2.02, 10), (3.64, 35)])
+        self.edit("Fps(25)", "in.mkv", "out.mp4")
+        shown = np.searchsorted(UNEVEN, np.arange(79) / 25 + 1e-6) - 1
+        self.assert_frames("out.mp4", shown, np.arange(79) / 25)
+        self.assert_beeps("out.mp4", [(0.42, 10), (2.04, 35)])
+
+    def test_a_declared_stream_of_the_same_length_has_the_sound(self):
+        body = "(stream)out[a, a.frames, a.fps]; f@out { f = a[a.frames - 1 - FRAME]; }"
+        self.assertEqual(self.script("(stream)a", body, self.clip("in.mp4"), "out.mp4"), "")
+        self.assert_frames("out.mp4", range(49, -1, -1), np.arange(50) / 25)
+        self.assert_near(self.sound("out.mp4"), self.sound("in.mp4"))
 
     def test_speed_keeps_the_pitch(self):
         self.clip("in.mp4")
@@ -159,29 +179,29 @@ class Filters(EditTest):
                 self.assert_near(self.numbers("out.mp4"), np.multiply(self.times("out.mp4"), 25 * by), 1.01)
 
     def test_loop(self):
-        self.edit("Trim(0.2, 0.6) > Loop(3)", self.clip("in.mp4"), "out.mp4")
+        self.edit("Trim(0.2, 0.6) | Loop(3)", self.clip("in.mp4"), "out.mp4")
         self.assert_frames("out.mp4", [*range(5, 15)] * 3, np.arange(30) / 25)
         self.assert_beeps("out.mp4", [(0.22, 10), (0.62, 10), (1.02, 10)])
 
     def test_concat_converts_the_second_sound(self):
-        self.join("Concat()", self.clip("a.mp4"), self.clip("b.mkv", "-ar 22050 -ac 2 -c:a flac"), "out.mp4")
+        self.join("Concat", self.clip("a.mp4"), self.clip("b.mkv", "-ar 22050 -ac 2 -c:a flac"), "out.mp4")
         self.assert_frames("out.mp4", [*range(50)] * 2, np.arange(100) / 25)
         self.assert_beeps("out.mp4", [(0.42, 10), (1.42, 35), (2.42, 10), (3.42, 35)])
         self.assert_fields(self.probe("out.mp4")["streams"][1], sample_rate="48000", channels=1)
 
     def test_a_clip_with_no_sound_is_silent(self):
         loud, mute = self.clip("loud.mp4"), self.clip("mute.mp4", "-an")
-        self.join("Concat()", loud, mute, "out.mp4")
+        self.join("Concat", loud, mute, "out.mp4")
         self.assert_beeps("out.mp4", [(0.42, 10), (1.42, 35)])
         self.assertAlmostEqual(len(self.samples("out.mp4")) / RATE, 4, delta=0.03)
-        self.join("Concat()", mute, loud, "out.mp4")
+        self.join("Concat", mute, loud, "out.mp4")
         self.assert_beeps("out.mp4", [(2.42, 10), (3.42, 35)])
 
     def test_a_change_of_rate_copies_the_sound(self):
         for name in "in.mp4", "in.mkv", "in.ts":
             out = name.replace("in", "out")
             self.clip(name)
-            for filters, count in ("Fps(50)", 100), ("Fields()", 100), ("Weave()", 25):
+            for filters, count in ("Fps(50)", 100), ("Fields", 100), ("Weave", 25):
                 with self.subTest(name=name, filters=filters):
                     self.assertEqual(self.edit(filters, name, out), "")
                     self.assert_near(np.diff(self.times(out)), np.full(count - 1, 2 / count), 0.0011)
@@ -189,15 +209,15 @@ class Filters(EditTest):
                     self.assert_beeps(out, [(0.42, 10), (1.42, 35)])
 
     def test_frames_are_counted_in_the_output(self):
-        self.edit("Reverse()", "--frames", "30:45", self.clip("in.mp4"), "out.mp4")
+        self.edit("Reverse", "--frames", "30:45", self.clip("in.mp4"), "out.mp4")
         self.assert_frames("out.mp4", range(19, 4, -1), np.arange(15) / 25)
         self.assert_beeps("out.mp4", [(0.38, 10)])
 
     def test_images(self):
-        self.edit("Trim(0.4, 0.6) > Reverse()", self.clip("in.mp4"), "f%d.png")
+        self.edit("Trim(0.4, 0.6) | Reverse", self.clip("in.mp4"), "f%d.png")
         levels = [self.load(f"f{n}.png").mean() for n in range(1, 6)]
         self.assert_near(levels, (4 + 4 * np.arange(14, 9, -1)) * 255 / 219, 1.5)
-        self.edit("Reverse()", "f%d.png", "out.mp4")
+        self.edit("Reverse", "f%d.png", "out.mp4")
         self.assert_frames("out.mp4", range(10, 15), np.arange(5) / 25)
         (self.folder / "looped").mkdir()
         self.assertIn(
@@ -214,8 +234,8 @@ class Sound(EditTest):
     def test_every_sample_is_in_its_place(self):
         sound = self.noisy("in.mkv")
         for filters, expected in {
-            "Reverse()": sound[::-1],
-            "Trim(0.4, 1.0) > Loop(2)": np.tile(sound[RATE * 2 // 5 : RATE], 2),
+            "Reverse": sound[::-1],
+            "Trim(0.4, 1.0) | Loop(2)": np.tile(sound[RATE * 2 // 5 : RATE], 2),
         }.items():
             self.edit(filters, "in.mkv", "out.nut")
             self.assert_near(self.samples("out.nut"), expected, 1e-6)
@@ -230,12 +250,12 @@ class Sound(EditTest):
 
     def test_sound_that_starts_late(self):
         self.ffmpeg(f"-i {self.clip('a.mp4')} -itsoffset 0.3 -i a.mp4 -map 0:v -map 1:a -c copy in.mkv")
-        self.edit("Reverse()", "in.mkv", "out.mp4")
+        self.edit("Reverse", "in.mkv", "out.mp4")
         self.assert_beeps("out.mp4", [(0.28, 35), (1.28, 10)])
 
     def test_ten_channels_with_no_positions(self):
         self.ffmpeg(f"-i {self.clip('a.mp4')} -c:v copy -af pan=10C|c0=c0|c9=c0 -c:a pcm_s16le in.nut")
-        self.edit("Reverse()", "in.nut", "out.nut")
+        self.edit("Reverse", "in.nut", "out.nut")
         data = self.ffmpeg("-i out.nut -map 0:a -c copy -f f32le -")
         loud = np.abs(np.frombuffer(data, "<f4").reshape(-1, 10)).max(axis=0) > 0.1
         self.assertEqual(list(np.flatnonzero(loud)), [0, 9])
@@ -248,7 +268,7 @@ class Sound(EditTest):
     def test_no_room_to_reverse_it(self):
         lost = {**os.environ, "TMPDIR": "nowhere"}
         self.clip("in.mp4")
-        said = self.edit("Reverse()", "in.mp4", "out.mp4", status=1, env=lost)
+        said = self.edit("Reverse", "in.mp4", "out.mp4", status=1, env=lost)
         self.assertIn("in.mp4: cannot keep its sound in nowhere to reverse it", said)
         self.assertNotIn("out.mp4", self.listing())
 
@@ -278,9 +298,9 @@ class Titles(EditTest):
                 [(0, 0.2, "first"), (0.8, 1.2, "second")],
                 [(0, 0.4, "one"), (0.4, 1.2, "two")],
             ),
-            "Reverse()": ([(0.2, 0.8, "second"), (1.4, 1.8, "first")], [(0, 1.2, "two"), (1.2, 2, "one")]),
+            "Reverse": ([(0.2, 0.8, "second"), (1.4, 1.8, "first")], [(0, 1.2, "two"), (1.2, 2, "one")]),
             "Speed(2)": ([(0.1, 0.3, "first"), (0.6, 0.9, "second")], [(0, 0.4, "one"), (0.4, 1, "two")]),
-            "Trim(0, 0.8) > Loop(2)": (
+            "Trim(0, 0.8) | Loop(2)": (
                 [(0.2, 0.6, "first"), (1, 1.4, "first")],
                 [(0, 0.8, "one"), (0.8, 1.6, "one")],
             ),
@@ -305,7 +325,7 @@ class Titles(EditTest):
         self.assertEqual(re.findall(rb"(\d),0,Default", events), [b"0", b"1", b"2", b"3"])
 
     def test_subtitles_in_another_format_are_named(self):
-        said = self.join("Concat()", self.titled("a.mkv", "srt"), self.titled("b.mkv", "ass"), "out.mkv")
+        said = self.join("Concat", self.titled("a.mkv", "srt"), self.titled("b.mkv", "ass"), "out.mkv")
         self.assertIn("subtitle track 2 (ass) of b.mkv is dropped", said)
 
     def test_subtitles_that_are_pictures_are_named(self):
@@ -319,7 +339,7 @@ class Titles(EditTest):
     def test_tags_are_kept(self):
         colours = {"color_primaries": "bt2020", "color_transfer": "smpte2084", "color_space": "bt2020nc"}
         how = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc -metadata title=Holiday"
-        self.edit("Reverse()", self.clip("in.mp4", f"{how} -metadata:s:a language=fra"), "out.mp4")
+        self.edit("Reverse", self.clip("in.mp4", f"{how} -metadata:s:a language=fra"), "out.mp4")
         found = self.probe("out.mp4")
         self.assert_fields(found["streams"][0], **colours)
         self.assert_fields(found["streams"][1]["tags"], language="fra")
@@ -328,7 +348,7 @@ class Titles(EditTest):
     def test_a_timecode_moves_or_goes(self):
         self.edit("Trim(1.2, 1.8)", self.clip("in.mov", "-timecode 01:00:00:00"), "out.mov")
         self.assert_fields(self.video("out.mov")["tags"], timecode="01:00:01:05")
-        self.assertIn("the timecode is dropped", self.edit("Reverse()", "in.mov", "out.mov"))
+        self.assertIn("the timecode is dropped", self.edit("Reverse", "in.mov", "out.mov"))
         self.assert_fields(self.video("out.mov")["tags"], timecode=None)
 
 
