@@ -31,6 +31,7 @@ from tests.bench import (
     scaling,
     startup,
     tiers,
+    timeline,
     transcode,
     yuv,
 )
@@ -49,6 +50,7 @@ SUITES = {
     "pipelines": pipelines,
     "yuv": yuv,
     "transcode": transcode,
+    "time": timeline,
     "growth": growth,
     "cliffs": cliffs,
     "notation": notation,

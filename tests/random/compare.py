@@ -22,20 +22,22 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from tests.random.filters import FilterProgram  # noqa: E402
 from tests.random.loops import LoopProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
+from tests.random.times import TimeProgram  # noqa: E402
 from tests.random.values import ValueProgram  # noqa: E402
 from tests.random.videos import VideoProgram  # noqa: E402
 
 REFERENCE = "--jit off"
 TIMEOUT_SECONDS = 120
-AnyProgram = Program | FilterProgram | LoopProgram | VideoProgram
+AnyProgram = Program | FilterProgram | LoopProgram | VideoProgram | TimeProgram
 FAMILIES: dict[str, type[AnyProgram]] = {
     "general": Program,
     "filters": FilterProgram,
     "loops": LoopProgram,
     "values": ValueProgram,
     "videos": VideoProgram,
+    "times": TimeProgram,
 }
-TURNS = ["general", "loops", "filters", "loops", "values", "loops", "videos", "loops"]
+TURNS = [turn for kind in ("general", "filters", "values", "videos", "times") for turn in (kind, "loops")]
 
 
 def program(seed: int, family: str | None) -> AnyProgram:

@@ -1,12 +1,15 @@
 """A quick run of every family of random programs on each back end. compare.py runs more."""
 
 import os
+import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from pathlib import Path
 from unittest import mock
 
 from tests.random.compare import Comparison
+from tests.random.times import parts_differ
 
 VPI = str(Path(os.environ.get("VPI", "build/vpi")).resolve())
 TEST_DEVICE = str(Path(os.environ.get("VPI_TEST_DEVICE", "build/vpi-test-device")).resolve())
@@ -29,10 +32,18 @@ class RandomPrograms(unittest.TestCase):
             self.agree(VPI, range(301, 381, 2), "--jit tcc --device cpu --threads 3")
 
     def test_values(self):
-        self.agree(VPI, range(404, 724, 8), "--jit tcc --device cpu --threads 3")
+        self.agree(VPI, range(404, 804, 10), "--jit tcc --device cpu --threads 3")
 
     def test_videos(self):
-        self.agree(VPI, range(806, 1126, 8), "--jit tcc --device cpu --threads 3")
+        self.agree(VPI, range(806, 1206, 10), "--jit tcc --device cpu --threads 3")
+
+    def test_times(self):
+        self.agree(VPI, range(1208, 1608, 10), "--jit tcc --device cpu --threads 5")
+
+    def test_parts_of_a_timeline(self):
+        for seed in range(12):
+            with self.subTest(seed), tempfile.TemporaryDirectory() as name:
+                self.assertIsNone(parts_differ(VPI, seed, Path(name)))
 
     def test_system_compiler(self):
         self.agree(VPI, range(120, 140), "--jit cc --device cpu")
