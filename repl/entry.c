@@ -34,7 +34,8 @@ static int count_results(const Entry *entry, const Stmt *last) {
     const char *name = piped ? last->stages.items[last->stages.count - 1].name : value->name;
     const Function *function = module_function(entry->context.script->module, name, &home);
     if (function) return function->outputs.count;
-    return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0 && strcmp(name, "emit") != 0;
+    return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0 && strcmp(name, "emit") != 0 &&
+           strcmp(name, "drop") != 0;
 }
 
 static Expr *new_expr(Arena *arena, Expr start) {

@@ -87,8 +87,12 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartL
             "--shard: the script cannot be split, since '%s' carries from frame to frame, and so "
             "depends on all earlier frames",
             carried->name);
-    if (run->program->retimes)
-        return run->shard = options->shard, run->shard_count = options->shard_count, true;
+    if (run->program->retimes) {
+        notes_say(&run->engine->notes,
+                  "--shard: the script changes the timeline, so --join cannot take its parts");
+        run->shard = options->shard, run->shard_count = options->shard_count;
+        return true;
+    }
     if (!find_length(options, files, run, &length, error)) return false;
     run->from_seconds = run->to_seconds = NAN;
     part->whole_first = run->first_frame, part->whole_end = run->end_frame;

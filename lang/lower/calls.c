@@ -205,20 +205,6 @@ static Value inline_call(Lowerer *l, const Invocation *invocation) {
     return outputs;
 }
 
-Value lower_invoke(Lowerer *l, const Invocation *invocation) {
-    Value none = value_list(l, KIND_TUPLE, invocation->function->outputs.count);
-    if (!may_call(l, invocation)) return none;
-    Site *site = site_callee(l, l->call->site, invocation->where);
-    bool open = false;
-    int errors = l->diag->errors;
-    const bool *walked = find_walked(l, invocation, site, &open);
-    Value outputs =
-        walked ? clip_map(l, invocation->inputs, walked, invoke_on_frames, invocation, invocation->span)
-               : inline_call(l, invocation);
-    if (open && l->diag->errors > errors && !l->mistaken) l->mistaken = site;
-    return outputs.type.kind == KIND_TUPLE ? outputs : none;
-}
-
 static int parameter_named(Lowerer *l, const Function *function, const Expr *argument) {
     Suggestion suggestion = {.wanted = argument->name};
     for (int k = 0; k < function->parameters.count; k++) {
@@ -230,7 +216,9 @@ static int parameter_named(Lowerer *l, const Function *function, const Expr *arg
     return -1;
 }
 
-void lower_parameters(Lowerer *l, Invocation *invocation, Expr *const *arguments, int count) {
+static void lower_parameters(Lowerer *l, Invocation *invocation) {
+    Expr *const *arguments = invocation->arguments.items;
+    int count = invocation->arguments.count;
     const Function *function = invocation->function;
     invocation->parameters = ARENA_ARRAY(l->arena, Value, function->parameters.count);
     invocation->given = ARENA_ARRAY(l->arena, bool, function->parameters.count);
@@ -250,6 +238,23 @@ void lower_parameters(Lowerer *l, Invocation *invocation, Expr *const *arguments
             invocation->given[which] = true;
         }
     }
+}
+
+// A function that is applied to each frame has its arguments computed for each, so they may use FRAME.
+Value lower_invoke(Lowerer *l, const Invocation *asked) {
+    Invocation invocation = *asked;
+    Value none = value_list(l, KIND_TUPLE, invocation.function->outputs.count);
+    Site *site = site_callee(l, l->call->site, invocation.where);
+    bool open = false, suits = invocation.inputs.count == invocation.function->inputs.count;
+    const bool *walked = suits ? find_walked(l, &invocation, site, &open) : NULL;
+    if (!walked && !invocation.parameters) lower_parameters(l, &invocation);
+    if (!may_call(l, &invocation)) return none;
+    int errors = l->diag->errors;
+    Value outputs =
+        walked ? clip_map(l, invocation.inputs, walked, invoke_on_frames, &invocation, invocation.span)
+               : inline_call(l, &invocation);
+    if (open && l->diag->errors > errors && !l->mistaken) l->mistaken = site;
+    return outputs.type.kind == KIND_TUPLE ? outputs : none;
 }
 
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name) {
@@ -297,6 +302,8 @@ Value lower_call(Lowerer *l, const Expr *expr) {
                 value = value_detach(l, value, expr->span);
         invocation.inputs.items[k] = value;
     }
-    lower_parameters(l, &invocation, expr->items.items + inputs, expr->items.count - inputs);
+    if (inputs < expr->items.count)
+        invocation.arguments =
+            (ExprList){.items = expr->items.items + inputs, .count = expr->items.count - inputs};
     return unwrap(lower_invoke(l, &invocation));
 }

@@ -28,7 +28,7 @@ Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
         return lower_fault(l, expr->span, "a stream takes one index, a frame's number, as in %s[n][x, y]",
                            stream->name);
     Instr *number = lower_index(l, expr->items.items[0]);
-    l->b.span = expr->span, l->b.program->indexes = true;
+    l->b.span = lower_blame(l, expr->span), l->b.program->indexes = true;
     Symbol *frame = clip_fetch(l, stream, stream->plane[0], number, 0);
     frame->clip = stream;
     return symbol_read(l, frame);
@@ -53,7 +53,7 @@ static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span sp
            *other = symbol_temporary(l, second.symbol->name, type);
     symbol_assign(l, both, first, span);
     symbol_assign(l, other, second, span);
-    l->b.span = span;
+    l->b.span = lower_blame(l, span);
     Instr *append = build_instr(&l->b, OP_APPEND, TYPE_VOID, 1, &overlap);
     append->var = both->plane[0], append->from = other->plane[0], append->imm.i = EDIT_JOIN;
     return symbol_read(l, both);
@@ -80,7 +80,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
             return no_value;
         numbers[k] = build_as(&l->b, TYPE_DOUBLE, value.part[0]);
     }
-    l->b.span = expr->span, l->b.program->indexes = true;
+    l->b.span = lower_blame(l, expr->span), l->b.program->indexes = true;
     l->b.program->retimes |= which != METHOD_FRAME_AT;
     if (which == EDIT_JOIN) return join(l, base, other, numbers[1], expr->span);
     bool asks = which == METHOD_FRAME_AT;

@@ -188,7 +188,7 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, 
         if (!ir_is_int(at[d], 0))
             lower_fault(l, expr->span, "'%s' has no dimension %d%s", unit->ground->name, d + 1,
                         unit->ground->image
-                            ? "; for a plane's earlier frame, copy it to a variable and use '@last'"
+                            ? "; to read a plane's other frames, walk the pixels of an (any image)"
                             : "");
     return unit->ground;
 }

@@ -32,6 +32,12 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
     return no_value;
 }
 
+Span lower_blame(const Lowerer *l, Span span) {
+    for (const Call *call = l->call; call->caller && call->module->built_in; call = call->caller)
+        span = call->span;
+    return span;
+}
+
 bool lower_enter(Lowerer *l, Span span) {
     if (l->depth >= LIMIT_NESTING)
         lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",

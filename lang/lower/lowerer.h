@@ -205,6 +205,8 @@ typedef struct {
 
 // lower.c, symbols.c
 Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+// Where a fault at run time is shown: in the library, that is at the script's call.
+Span lower_blame(const Lowerer *l, Span span);
 // Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
 bool lower_enter(Lowerer *l, Span span);
 Type type_join(Type a, Type b);
@@ -447,6 +449,7 @@ typedef struct {
     Value inputs;      // a tuple
     Value *parameters; // one for each; `given` says which are
     bool *given;
+    ExprList arguments;  // in place of those two, while they are NULL
     bool in_place;       // the outputs replace the inputs
     const Stmt *pipe;    // when this call is all of a pipe
     const Symbol *whole; // the YUV image, when it is for one of its planes
@@ -457,7 +460,7 @@ Value lower_invoke(Lowerer *l, const Invocation *invocation);
 Value lower_call(Lowerer *l, const Expr *expr);
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name);
 Value lower_unknown_function(Lowerer *l, const char *name, Span span);
-void lower_parameters(Lowerer *l, Invocation *invocation, Expr *const *arguments, int count);
+
 void lower_pipe(Lowerer *l, const Stmt *stmt);
 // Whether the value suits the tag; reports when not.
 bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span);

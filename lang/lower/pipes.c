@@ -61,7 +61,7 @@ static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, 
     if (stage->placement) place_stage(l, stage->placement, streams), l->stage_number = 0;
     Value outputs;
     if (found) {
-        lower_parameters(l, &invocation, stage->arguments.items, stage->arguments.count);
+        invocation.arguments = stage->arguments;
         Turn *own = ARENA_NEW(l->arena, Turn);
         *own = (Turn){pipe, turn};
         if (streams || !inputs.count) l->turn = own;

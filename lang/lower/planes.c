@@ -55,7 +55,7 @@ void plane_note_store(Lowerer *l, const Symbol *plane) {
 }
 
 bool value_is_planar(Value value) {
-    return value.type.kind == KIND_ARRAY && !value.type.rows && value.type.rank == 2;
+    return value.type.kind == KIND_ARRAY && !value.type.rows && (value.type.rank == 2 || !value.type.rank);
 }
 
 Value picture_of_array(Lowerer *l, Value array, Span span) {

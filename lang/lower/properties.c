@@ -111,6 +111,7 @@ static Value read_fact(Lowerer *l, const Symbol *picture, StreamFact fact) {
         return value_number(fact == FACT_FRAMES ? build_int(&l->b, 1)
                                                 : build_float(&l->b, fact == FACT_FPS ? 25 : 0.04F));
     Instr *answer = build_size(&l->b, stream->plane[0], (int)fact);
+    answer->span = lower_blame(l, answer->span);
     if (fact != FACT_FRAMES) answer->type = TYPE_FLOAT;
     return value_number(answer);
 }

@@ -40,9 +40,7 @@ Value words_lower_fail(Lowerer *l, const BuiltinCall *call) {
         if (k) VECTOR_PUSH(l->arena, spaced, build_string(&l->b, " "));
         VECTOR_PUSH(l->arena, spaced, words.items[k]);
     }
-    for (const Call *outer = l->call; outer->caller && outer->module->built_in; outer = outer->caller)
-        span = outer->span;
-    lower_fail_unless(l, build_int(&l->b, 0), span, spaced.count, spaced.items);
+    lower_fail_unless(l, build_int(&l->b, 0), lower_blame(l, span), spaced.count, spaced.items);
     return (Value){.type.kind = KIND_NOTHING};
 }
 

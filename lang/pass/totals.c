@@ -18,8 +18,11 @@ static bool only_totals(const Instr *block) {
         return false;
     int size = 0;
     EACH_INSTR (instr, block->body)
-        if (++size > MOST_INSTRS || !(instr->op == OP_FOLD || instr->op == OP_LOAD ||
-                                      (ir_is(instr, IS_PURE) && instr->op != OP_NEIGHBOUR)))
+        // A sum of doubles goes in order, and would hold up the other block.
+        if (++size > MOST_INSTRS ||
+            (instr->op == OP_FOLD && instr->fold == OP_ADD && instr->var->type == TYPE_DOUBLE) ||
+            !(instr->op == OP_FOLD || instr->op == OP_LOAD ||
+              (ir_is(instr, IS_PURE) && instr->op != OP_NEIGHBOUR)))
             return false;
     return size > 0;
 }

@@ -62,6 +62,9 @@ static void visit_expr(Walk walk, const Expr *expr) {
         visit_target(walk, expr->left, expr->op == OPERATOR_NONE ? MENTION_SET : MENTION_CHANGE);
         return;
     }
+    // It changes the stream that is walked.
+    if (expr->kind == EXPR_CALL && walk.scope && strcmp(expr->name, "drop") == 0)
+        walk.scope->stored[0] = true;
     if (expr->kind == EXPR_NAME || expr->kind == EXPR_CALL)
         add(walk, expr->name, expr->span, expr->kind == EXPR_NAME ? MENTION_READ : MENTION_CALL);
     visit_expr(walk, expr->left);

@@ -37,7 +37,8 @@ static bool produce(Lane *lane, const Target *target, bool alone, Product *produ
     bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT &&
                   lane_fuses(lane);
     lane->direct = direct ? target->stream : NULL, lane->sink = sink;
-    bool computed = lane_compute(lane, target->stream, sink ? &frame : NULL);
+    bool computed = (!wanted || !sink->pack || lane_find_origin(lane)) &&
+                    lane_compute(lane, target->stream, sink ? &frame : NULL);
     product->packed = lane->product, lane->product = NULL;
     if (!computed || !wanted || product->packed || frame.dropped) return computed;
     if (run->silent) return frame_to_host(&lane->strand->link, &frame);

@@ -141,6 +141,7 @@ static bool resample(const Editor *e) {
     Stream *made = e->made;
     const Stream *root = made->sources[0]->root;
     double fps = made->fps = number_at(e, 0), duration = 0;
+    made->fills = true;
     if (!(fps >= 1e-3 && fps <= 1e5))
         return error_set(e->strand->link.error, "a stream's fps must be from 0.001 to 100000");
     if (!root_duration(e->strand, root, &duration) ||

@@ -79,6 +79,7 @@ struct Stream {
     Stream *sources[2];   // an edit takes its frames from the first, and from `split` on from the second
     const Stream *behind; // the clip whose tags and tracks it has, or NULL
     int64_t split, *picks;
+    bool fills;    // a frame that was dropped gives way to the one before
     double *times; // one more than it has frames; NULL for even ones
     Edit edit;
     int port;

@@ -186,7 +186,7 @@ FrameTime lane_time(const Lane *lane) {
 
 static void forget_frame(Lane *lane) {
     if (lane->spooled)
-        spool_give_back(lane->pass->spool, lane->spooled);
+        spool_give_back(lane->spool, lane->spooled);
     else if (lane->packed)
         lane->pass->root->clip->release(lane->pass->feed, lane->packed);
     lane->spooled = NULL;
@@ -217,7 +217,8 @@ static ClipStatus read_frame(Lane *lane) {
     int64_t index = pass->next_index++;
     if (index >= pass->end || (!pass->spool && index >= pass->root->length)) return CLIP_END;
     if (!pass->spool) return lane->time = root_time(pass->root, index), CLIP_FRAME;
-    ClipStatus status = spool_take(pass->spool, index, &lane->strand->link, &lane->spooled, &pass->count);
+    ClipStatus status =
+        spool_take(lane->spool = pass->spool, index, &lane->strand->link, &lane->spooled, &pass->count);
     if (status == CLIP_FRAME) lane->packed = lane->spooled->packed, lane->time = lane->spooled->time;
     return status;
 }
@@ -422,6 +423,30 @@ static bool sample(Lane *lane, View *view) {
     return true;
 }
 
+bool lane_find_origin(Lane *lane) {
+    const Stream *root = lane->pass->root;
+    int64_t number = lane->time.index, count = 0;
+    if (root->kind != STREAM_EDIT || lane->spooled) return true;
+    while (root->kind == STREAM_EDIT && number >= 0 && number < root->length) {
+        const Stream *source = root->sources[number >= root->split];
+        number = root->picks[number], root = source->root;
+    }
+    if (!root->clip || !root->clip->path || number < 0) return true;
+    if (!(lane->spool = pull_spool(lane->strand, root))) return false;
+    ClipStatus status = spool_take(lane->spool, number, &lane->strand->link, &lane->spooled, &count);
+    if (status == CLIP_FRAME) lane->packed = lane->spooled->packed;
+    return status != CLIP_FAILED;
+}
+
+static bool pick_frame(Lane *lane, const Stream *edit, Frame *frame) {
+    int64_t index = lane->time.index;
+    for (int64_t number = edit->picks[index];; number--) {
+        if (!pull_frame(lane->strand, edit->sources[index >= edit->split], number, frame)) return false;
+        if (!frame->dropped || !edit->fills || number <= 0) return true;
+        frame_release(frame);
+    }
+}
+
 static bool fill_view(Lane *lane, View *view) {
     const Stream *stream = view->stream;
     Link *link = &lane->strand->link;
@@ -431,10 +456,7 @@ static bool fill_view(Lane *lane, View *view) {
         view->frame.tags = stream->tags;
         return frame_black(link, stream->width, stream->height, CELL_BYTE, &view->frame);
     }
-    int64_t index = lane->time.index;
-    if (stream->kind == STREAM_EDIT)
-        return pull_frame(lane->strand, stream->sources[index >= stream->split], stream->picks[index],
-                          &view->frame);
+    if (stream->kind == STREAM_EDIT) return pick_frame(lane, stream, &view->frame);
     if (lane->spooled) return pull_unpacked(lane->strand, stream, lane->spooled, &view->frame);
     return stream->clip->unpack(lane->pass->feed, lane->pass->run->engine, link, lane->packed, &view->frame);
 }

@@ -38,6 +38,7 @@ struct Lane {
     FrameTime time;
     void *packed;
     Spooled *spooled; // that has it, if a spool does
+    Spool *spool;     // that one
     View *views;
     // Where a frame's conversions are stages of its blocks' pipelines.
     RowConversion *unpacking;
@@ -68,6 +69,9 @@ ClipStatus lane_advance(Lane *lane);
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame);
 // Whether conversions may be stages. On a GPU they are kernels of their own.
 bool lane_fuses(const Lane *lane);
+// Makes `packed` the clip's frame that an edit's frame was picked from, if there is one. False after a
+// failure.
+bool lane_find_origin(Lane *lane);
 // False when the pass has failed at an earlier frame.
 bool lane_await_turn(Lane *lane);
 void lane_end_turn(Lane *lane);

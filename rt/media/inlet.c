@@ -277,7 +277,13 @@ static void feed_close(void *opened) {
 static const FrameIndex *clip_index(Clip *clip, Error *error) {
     Inlet *input = (Inlet *)clip;
     pthread_mutex_lock(&input->indexing);
-    bool known = input->index.seconds || reader_index(input->path, &input->options, &input->index, error);
+    bool known = input->index.seconds;
+    if (!known && (known = reader_index(input->path, &input->options, &input->index, error)) &&
+        input->index.cut_short) {
+        pthread_mutex_lock(&input->lock);
+        input->shortfall = *error;
+        pthread_mutex_unlock(&input->lock);
+    }
     pthread_mutex_unlock(&input->indexing);
     return known ? &input->index : NULL;
 }

@@ -235,7 +235,10 @@ Tags tags_for_script(const AVFrame *tags, int bits, bool video) {
                         : 1;
     Tags made = tags_with(0, TAGS_DEPTH, FFMIN(bits, 32));
     made = tags_with(made, TAGS_MATRIX, (int)format_usual_matrix(tags->height));
-    made = tags_with(made, TAGS_RANGE, RANGE_LIMITED);
+    // Grey is luma already.
+    made = tags_with(made, TAGS_RANGE,
+                     format_is_grey(tags->format) && tags->color_range != AVCOL_RANGE_MPEG ? RANGE_FULL
+                                                                                           : RANGE_LIMITED);
     made = tags_with(made, TAGS_TRANSFER, transfer);
     made = tags_with(made, TAGS_PRIMARIES, primaries);
     made = tags_with(made, TAGS_FIELDS, fields_of(tags));

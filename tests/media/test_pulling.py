@@ -80,6 +80,26 @@ class Pulling(MediaTest):
             self.assertEqual(self.numbers(text), [0, 30, 60])
             self.assertEqual(self.times("out.nut"), [0, 3, 6])
 
+    def test_a_constant_rate_fills_the_gaps(self):
+        text = "(stream)s > main > s { f@s { if (FRAME % 3) drop(); } s > Fps(10) > s; }"
+        self.assertEqual(self.numbers(text), [n // 3 * 3 for n in range(COUNT)])
+
+    def test_an_edit_reports_an_input_that_is_cut_short(self):
+        self.ffmpeg("-i in.mkv -c copy -movflags faststart whole.mp4")
+        self.ffmpeg("-i in.mkv -pix_fmt yuv420p whole.y4m")
+        for name in ("whole.mp4", "in.mkv", "whole.y4m"):
+            data = self.read(name)
+            cut = self.put(f"cut{name[-4:]}", data[: len(data) * 7 // 8])
+            self.assertRegex(self.failure("in > Reverse > out;", cut), "cut short|damaged")
+
+    def test_faults_in_filters_are_placed_at_the_call(self):
+        said = self.failure("(stream)s > main > s { {s, s} > Crossfade(20) > s; }")
+        self.assertRegex(said, r"^s.vp:1:\d+: error: .*cannot overlap by 20 s")
+
+    def test_arguments_are_computed_for_each_frame(self):
+        text = "(image)f > Fill(level) > f { p@f { p = level; } } in > Fill(4 * FRAME) | Trim(0, 0.3) > out;"
+        self.assertEqual(self.numbers(text), [0, 2, 4])
+
     def test_functions_of_images_take_streams(self):
         text = "img > Lift > img { p@img { p = <1,0>p + 2; } } in > Lift | Trim(to = 0.3) | Reverse | Lift | drawBox(#red, <5, 5>, [2, 2]) > out;"
         self.assertEqual(self.numbers(text), [4, 3, 2])

@@ -77,6 +77,7 @@ class Untouched(YuvTest):
             ("(yuv)img > main > img { p@img { p = p; } }",),
             ("(yuv)img > main > img { img > Invert | Invert > img; }",),
             ("(yuv stream)s > main > s {}",),
+            ("in > Reverse | Loop(1) | Reverse > out;",),
             (EMPTY, "--float", "--dither"),
         ):
             with self.subTest(text=text, options=options):
@@ -148,6 +149,26 @@ class Planes(YuvTest):
                 self.run_text(text, "in.mkv", "own.png")
                 self.assertEqual(self.ffmpeg("-i own.png -f rawvideo -"), self.ffmpeg("-i plain.png -f rawvideo -"))
 
+    def test_grey_keeps_its_levels(self):
+        self.ffmpeg("-f rawvideo -pix_fmt gray -s 16x16 -i - -c:v ffv1 grey.mkv", bytes(range(256)))
+        self.assertEqual(list(self.result(EMPTY, source="grey.mkv")[0][0].flat), list(range(256)))
+
+    def test_a_dissolve_between_matrices_keeps_its_colour(self):
+        for name, matrix in (("a.mkv", "bt470bg"), ("b.mkv", "bt709")):
+            tags = f"-vf scale=out_color_matrix={matrix} -colorspace {matrix} -pix_fmt yuv420p"
+            self.ffmpeg(f"-f lavfi -i color=0x30c030:s=16x16:d=0.4,format=rgb24 {tags} -c:v ffv1 {name}")
+        text = "{(yuv stream)a, (yuv stream)b} > main > {} { {a, b} > Crossfade(0.2) > o; f@o { print(f[0, 0]); } }"
+        colours = np.loadtxt(self.run_text(text, "a.mkv", "b.mkv")[0].splitlines())
+        self.assert_near(colours, np.tile([48, 192, 48], (15, 1)), 3)
+
+    def test_an_image_file_is_an_array_both_ways(self):
+        levels = np.arange(24).reshape(4, 6) * 10
+        self.save("in.png", levels)
+        self.run_text("(array)a > main > b { print(a[1, 1]); b = FlipX(a) - 5; }", "in.png", "out.png")
+        self.assert_near(self.load("out.png", "L"), np.maximum(levels[:, ::-1] - 5, 0))
+        said = self.run_text("main > a { (array)a[2, 2, 2]; }", "no.png", status=1)[1]
+        self.assertIn("takes a .npy or a .csv file, unless it has 2 dimensions", said)
+
     def test_rgb_input_is_444(self):
         self.save("in.png", np.full((4, 6, 3), (255, 0, 0)))
         said = self.run_text("(yuv)img > main > img { print(img.U.size, img.Y[0, 0], img.V[0, 0]); }", "in.png", "o.y4m")
@@ -212,6 +233,10 @@ class Grading(YuvTest):
         self.assertLess(len(set(got.flat)), 100)
         got = self.result("img > main > img { img = img / 3 + 0.4; img = (img - 0.4) * 3.0001; }", "--float", source="in.y4m")
         self.assert_near(got[0][0], luma)
+
+    def test_gamma_keeps_what_is_past_white(self):
+        text = "main { (float image)a[1, 1]; a[0, 0] = rgb(1020, -9, 0); print(round(Gamma(a, 2)[0, 0])); }"
+        self.assertEqual(self.run_text(text)[0], "510 -9 0\n")
 
     def test_dither_keeps_the_mean_and_repeats(self):
         self.save("in.png", np.full((64, 64, 3), 100))

@@ -98,7 +98,7 @@ class Images(unittest.TestCase):
         rate = vplang.compile("(yuv)img > main > n { n = img.fps; }")
         self.assertEqual(list(rate.stream(frames, fps=30)), [30, 30])
         count = vplang.compile("(yuv)img > main > n { n = img.frames; }")
-        self.assertRaisesRegex(vplang.Error, "second pass", list, count.stream(frames))
+        self.assertRaisesRegex(vplang.Error, "unknown until it ends", list, count.stream(frames))
 
     def test_wrong_images(self):
         image = picture(10)

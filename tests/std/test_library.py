@@ -34,12 +34,13 @@ EVERYTHING = f"""
 class Library(FilterTest):
     def test_every_function_is_documented_and_tried(self):
         page = (ROOT / "docs/std.md").read_text("utf-8")
+        edits = (ROOT / "tests/random/times.py").read_text("utf-8")
         self.assertGreater(len(HEADS), 30)
         for above, head, name in HEADS:
             with self.subTest(name):
                 self.assertRegex(above, r"^// .*\.$")
                 self.assertIn(f"`{head.replace('(array)', '')}`", page)
-                self.assertRegex(EVERYTHING, rf"\b{name}\b")
+                self.assertRegex(EVERYTHING + edits, rf"\b{name}\b")
 
     def test_the_examples_of_the_manual_compile(self):
         for name in ("std", "coming-from"):

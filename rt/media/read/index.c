@@ -55,6 +55,18 @@ static bool index_by_reading(Reader *reader, FrameIndex *index, Error *error) {
         index->seconds[index->count++] = time.seconds;
         index->seconds[index->count] = to_seconds(time.stamp + time.duration - first, base);
     }
+    index->cut_short = status == READ_CUT_SHORT;
+    return status != READ_FAILED;
+}
+
+// Packets do not tell whether more should follow, so the end is read where that is doubtful or cheap.
+static bool check_end(Reader *reader, FrameIndex *index, Error *error) {
+    if (index->count >= reader_info(reader)->frames && !index->key[index->count - 1]) return true;
+    reader_select(reader, index->count - 1, INT64_MAX);
+    Picture *picture;
+    ReadStatus status;
+    while ((status = reader_next(reader, &picture, error)) == READ_PICTURE) picture_release(picture);
+    index->cut_short = status == READ_CUT_SHORT;
     return status != READ_FAILED;
 }
 
@@ -65,8 +77,9 @@ static bool index_reader(Reader *reader, PacketCache *cache, FrameIndex *index, 
     if (source->animated) return index_by_reading(reader, index, error);
     if (!source->is_video) return index_images(reader, index, error);
     PacketList list = packets_cached(cache, reader_decoder(reader));
-    return list.whole ? index_packets(reader_decoder(reader), list, index, error)
-                      : index_by_reading(reader, index, error);
+    return list.whole
+               ? index_packets(reader_decoder(reader), list, index, error) && check_end(reader, index, error)
+               : index_by_reading(reader, index, error);
 }
 
 bool reader_index(const char *path, const ReaderOptions *options, FrameIndex *index, Error *error) {

@@ -53,9 +53,9 @@ ReadStatus reader_next(Reader *reader, Picture **picture, Error *error);
 void reader_close(Reader *reader);
 
 // The count and the times that reading the input would give; the caller frees `seconds` and `key`. `key` is
-// NULL where a seek decodes from the start. An input that is cut short counts as far as it can be read, but
-// damage inside an image or a packet shows only when that is decoded. It makes no notes. Do not give it a
-// pipe, which it would read from before it fails.
+// NULL where a seek decodes from the start. An input that is cut short counts as far as it can be read, with
+// the shortfall in `error`, but damage inside an image or a packet shows only when that is decoded. It makes
+// no notes. Do not give it a pipe, which it would read from before it fails.
 bool reader_index(const char *path, const ReaderOptions *options, FrameIndex *index, Error *error);
 
 #endif

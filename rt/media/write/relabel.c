@@ -61,7 +61,8 @@ bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, 
     tags->format = format_deep_enough(half_x, half_y, depth, false);
     copy->made_yuv = true;
     if (was_yuv) return true;
-    tags->color_range = AVCOL_RANGE_MPEG;
+    tags->color_range =
+        !halved && tags_get(given, TAGS_RANGE) == RANGE_FULL ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
     tags->colorspace = copy->matrix =
         options->yuv && !halved ? (enum AVColorSpace)FFMAX(tags_get(given, TAGS_MATRIX), MATRIX_BT709)
                                 : format_usual_matrix(height);

@@ -45,6 +45,7 @@ struct VideoSink {
     Scaler scaler;
     Palette *palette;
     bool noted_size;
+    bool all_placed;              // the clock has had every frame
     int64_t packets, first_delay; // from when the first is decoded to when it is shown
 };
 
@@ -320,7 +321,7 @@ static bool can_hold(const VideoSink *sink, const char *codec) {
 }
 
 bool video_sink_start_copy(VideoSink *sink, const AVStream *from, double seconds, Error *error) {
-    sink->copies = true;
+    sink->copies = sink->all_placed = true;
     sink->encoder = libav.avcodec_alloc_context3(NULL);
     sink->tags = av_frame_alloc();
     if (!sink->encoder || !sink->tags ||
@@ -346,7 +347,17 @@ bool video_sink_place(VideoSink *sink, FrameTime time, int64_t *start, int64_t *
     return placed;
 }
 
+// MP4 takes the video's length from the order of decoding, which misses a gap among the last few frames.
+static void keep_length(VideoSink *sink, AVPacket *packet) {
+    if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
+    if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
+    int64_t rest = sink->clock.end - sink->first_delay - packet->dts;
+    if (sink->all_placed && sink->packets == sink->clock.count && rest >= 2 * packet->duration)
+        packet->duration = rest;
+}
+
 bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
+    keep_length(sink, packet);
     AVRational base = sink->encoder->time_base;
     int status = 0;
     packet->stream_index = sink->stream->index;
@@ -356,14 +367,6 @@ bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
     ffmpeg_listen();
     if (status >= 0) status = libav.av_interleaved_write_frame(sink->muxer, packet);
     return check(sink, status, "cannot write", error);
-}
-
-// MP4 takes the video's length from the order of decoding, which misses a gap among the last few frames.
-static void keep_length(VideoSink *sink, AVPacket *packet, bool ending) {
-    if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
-    if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
-    int64_t rest = sink->clock.end - sink->first_delay - packet->dts;
-    if (ending && sink->packets == sink->clock.count && rest >= 2 * packet->duration) packet->duration = rest;
 }
 
 // A NULL frame ends the video.
@@ -379,7 +382,7 @@ static bool encode(VideoSink *sink, const AVFrame *frame, Error *error) {
         if (is_clear_gif(sink)) ffmpeg_stills_clear_gif(packet);
         // Two frames cannot be reordered, and for so few x265 makes its decoding times from unset memory.
         if (!frame && sink->clock.count <= 2) packet->dts = packet->pts;
-        keep_length(sink, packet, !frame);
+        sink->all_placed = !frame;
         if (!video_sink_copy(sink, packet, error)) return false;
     }
     return status == AVERROR(EAGAIN) || status == AVERROR_EOF || check(sink, status, "cannot encode", error);
