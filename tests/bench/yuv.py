@@ -51,9 +51,16 @@ def time_filter(bench: Bench, name: str, clip: Path, long: Path) -> None:
     show("FFmpeg", mine, theirs, 1)
 
     try:
-        rival = [python_with("vapoursynth"), "-B", "-m", "tests.bench.rivals.vapoursynth_planes"]
+        rival: list[str | Path] = [
+            python_with("vapoursynth"),
+            "-B",
+            "-m",
+            "tests.bench.rivals.vapoursynth_planes",
+        ]
         saved, seconds = bench.folder / "luma.npy", "0" if bench.trial else "1"
-        said = run_program([*rival, name, clip, saved, seconds], "VapourSynth", {**os.environ, "PYTHONPATH": str(ROOT)})
+        said = run_program(
+            [*rival, name, clip, saved, seconds], "VapourSynth", {**os.environ, "PYTHONPATH": str(ROOT)}
+        )
         check("VapourSynth", np.load(saved), wanted)
         show("VapourSynth", mine, float(said.stdout), 2)
     except Unavailable as reason:

@@ -25,7 +25,11 @@ class Floats(FilterTest):
         self.assertEqual((self.folder / "out.y4m").read_bytes().split(b"FRAME\n")[1], samples)
 
     def test_video_clamps_after_its_matrix(self):
-        for colour, samples in (("270", [248, 128, 128]), ("rgb(9000, -400, 0.0 / 0)", [255, 0, 255]), ("0.0 / 0", [16, 128, 128])):
+        for colour, samples in (
+            ("270", [248, 128, 128]),
+            ("rgb(9000, -400, 0.0 / 0)", [255, 0, 255]),
+            ("0.0 / 0", [16, 128, 128]),
+        ):
             text = f"main > s {{ (float stream)s[70, 2, 1, 25]; f@s {{ p@f {{ p = {colour}; }} }} }}"
             self.vpi(self.script(text), "out.y4m")
             data = (self.folder / "out.y4m").read_bytes()[-210:]

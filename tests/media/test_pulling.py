@@ -1,4 +1,4 @@
-"""Later frames, frames by number, dropped frames and edited timelines, on a clip whose frames are numbered."""
+"""Later frames, frames by number, dropped frames and edited timelines, on a clip of numbered frames."""
 
 import numpy as np
 
@@ -11,7 +11,9 @@ class Pulling(MediaTest):
     def setUp(self):
         super().setUp()
         frames = np.repeat(2 * np.arange(COUNT, dtype=np.uint8), 16 * 16 * 3).tobytes()
-        self.ffmpeg("-f rawvideo -pix_fmt rgb24 -s 16x16 -r 10 -i - -c:v libx264rgb -qp 0 -g 20 in.mkv", frames)
+        self.ffmpeg(
+            "-f rawvideo -pix_fmt rgb24 -s 16x16 -r 10 -i - -c:v libx264rgb -qp 0 -g 20 in.mkv", frames
+        )
 
     def numbers(self, text, *options, source="in.mkv", **settings):
         (self.folder / "s.vp").write_text(f"import std; {text}")
@@ -30,8 +32,15 @@ class Pulling(MediaTest):
         last = COUNT - 1
         for body, wanted in (
             ("p@f { p = <0,0,3>p; }", lambda n: min(n + 3, last)),
-            ("p@f { p = <0,0,2>p; } p@f { p = <0,0,-1>p; } p@f { p = <1,0,1>p; }", lambda n: min(min(n + 1, last) + 1, last)),
-            ("p@f { p = 178 - p; } p@f { s = 0; for (k = -2; k <= 1; k++) s = max(s, <0,0,k>p.R); p = s; }", lambda n: last - max(n - 2, 0)),
+            (
+                "p@f { p = <0,0,2>p; } p@f { p = <0,0,-1>p; } p@f { p = <1,0,1>p; }",
+                lambda n: min(min(n + 1, last) + 1, last),
+            ),
+            (
+                "p@f { p = 178 - p; } "
+                "p@f { s = 0; for (k = -2; k <= 1; k++) s = max(s, <0,0,k>p.R); p = s; }",
+                lambda n: last - max(n - 2, 0),
+            ),
         ):
             with self.subTest(body):
                 expected = [wanted(n) for n in range(COUNT)]
@@ -54,29 +63,54 @@ class Pulling(MediaTest):
         self.assertEqual(self.numbers(text, "--frames", "50:52"), [51, 52])
 
     def test_frames_by_number(self):
-        head = "(stream)video > main > out { %s (stream)out[video, video.frames, video.fps]; f@out { f = video[%s]; } }"
-        for before, shift in (("", 0), ("f@video { p@f { p += 2; } }", 1), ("n = 0; f@video { n += 2; p@f { p = n; } }", 1)):
+        head = (
+            "(stream)video > main > out { %s (stream)out[video, video.frames, video.fps]; "
+            "f@out { f = video[%s]; } }"
+        )
+        for before, shift in (
+            ("", 0),
+            ("f@video { p@f { p += 2; } }", 1),
+            ("n = 0; f@video { n += 2; p@f { p = n; } }", 1),
+        ):
             for index in ("89 - FRAME", "FRAME * 37 % 90", "3 * FRAME - 100"):
                 with self.subTest(before=before, index=index):
-                    expected = [int(np.clip(eval(index, {"FRAME": n}), 0, COUNT - 1)) + shift for n in range(COUNT)]
+                    expected = [
+                        int(np.clip(eval(index, {"FRAME": n}), 0, COUNT - 1)) + shift for n in range(COUNT)
+                    ]
                     self.assertEqual(self.numbers(head % (before, index), "--threads", "4"), expected)
-                    self.assertEqual(self.numbers(head % (before, index), "--frames", "30:33"), expected[30:33])
+                    self.assertEqual(
+                        self.numbers(head % (before, index), "--frames", "30:33"), expected[30:33]
+                    )
 
     def test_a_small_cache_gives_the_same_frames(self):
-        self.ffmpeg("-i in.mkv -vf scale=512:512:flags=neighbor -c:v libx264rgb -preset ultrafast -qp 0 -g 50 large.mkv")
-        got = self.numbers("(stream)in > Reverse | Resize(16, 16, AREA) > out;", "--cache", "1", source="large.mkv")
+        self.ffmpeg(
+            "-i in.mkv -vf scale=512:512:flags=neighbor "
+            "-c:v libx264rgb -preset ultrafast -qp 0 -g 50 large.mkv"
+        )
+        got = self.numbers(
+            "(stream)in > Reverse | Resize(16, 16, AREA) > out;", "--cache", "1", source="large.mkv"
+        )
         self.assertEqual(got, list(range(COUNT))[::-1])
         text = "(stream)v > main > v { u = v; f@v { f = u[FRAME < 80 ? FRAME : 1]; } }"
         self.ffmpeg("-i large.mkv -c copy large.nut")
         with (self.folder / "large.nut").open("rb") as pipe:
-            self.assertRegex(self.failure(text, "-", "--cache", "1", stdin=pipe), r"s.vp:1:\d+: error: frame 1 is gone")
+            self.assertRegex(
+                self.failure(text, "-", "--cache", "1", stdin=pipe), r"s.vp:1:\d+: error: frame 1 is gone"
+            )
 
     def test_a_pipe_has_no_length(self):
-        self.assertIn("length of a pipe is unknown", self.failure("in > Reverse > out;", "-", stdin=self.piped()))
-        self.assertEqual(self.numbers("in > Trim(1, 1.3) > out;", source="-", stdin=self.piped()), [10, 11, 12])
+        self.assertIn(
+            "length of a pipe is unknown", self.failure("in > Reverse > out;", "-", stdin=self.piped())
+        )
+        self.assertEqual(
+            self.numbers("in > Trim(1, 1.3) > out;", source="-", stdin=self.piped()), [10, 11, 12]
+        )
 
     def test_dropped_frames_leave_gaps(self):
-        for text in ("f > main > f { if (FRAME % 30) drop(); }", "(stream)s > main > s { f@s { if (FRAME % 30) drop(); } s > Blur > s; }"):
+        for text in (
+            "f > main > f { if (FRAME % 30) drop(); }",
+            "(stream)s > main > s { f@s { if (FRAME % 30) drop(); } s > Blur > s; }",
+        ):
             self.assertEqual(self.numbers(text), [0, 30, 60])
             self.assertEqual(self.times("out.nut"), [0, 3, 6])
 
@@ -101,7 +135,10 @@ class Pulling(MediaTest):
         self.assertEqual(self.numbers(text), [0, 2, 4])
 
     def test_functions_of_images_take_streams(self):
-        text = "img > Lift > img { p@img { p = <1,0>p + 2; } } in > Lift | Trim(to = 0.3) | Reverse | Lift | drawBox(#red, <5, 5>, [2, 2]) > out;"
+        text = (
+            "img > Lift > img { p@img { p = <1,0>p + 2; } } "
+            "in > Lift | Trim(to = 0.3) | Reverse | Lift | drawBox(#red, <5, 5>, [2, 2]) > out;"
+        )
         self.assertEqual(self.numbers(text), [4, 3, 2])
         said = self.failure("v > Twice > v { f@v { p@f { p = typo; } } } (stream)in > Twice > out;")
         self.assertEqual(said.count("error"), 1)
@@ -113,5 +150,13 @@ class Pulling(MediaTest):
         self.assertEqual([n for part in parts for n in part], 2 * list(range(COUNT))[::-1])
         self.assertEqual(self.numbers(text, "--from", "9", "--to", "9.2"), [89, 88])
         for source, settings in (("in.mkv", {}), ("-", {"stdin": self.piped()})):
-            got = self.numbers("f > main > f { p@f { p = <0,0,-1>p; } }", "--from", "2", "--to", "0:02.3", source=source, **settings)
+            got = self.numbers(
+                "f > main > f { p@f { p = <0,0,-1>p; } }",
+                "--from",
+                "2",
+                "--to",
+                "0:02.3",
+                source=source,
+                **settings,
+            )
             self.assertEqual(got, [19, 20, 21])

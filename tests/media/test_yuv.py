@@ -147,7 +147,9 @@ class Planes(YuvTest):
             self.copy("in.mkv", "plain.png")
             for text in (EMPTY, "(yuv stream)s > main > (stream)s {}"):
                 self.run_text(text, "in.mkv", "own.png")
-                self.assertEqual(self.ffmpeg("-i own.png -f rawvideo -"), self.ffmpeg("-i plain.png -f rawvideo -"))
+                self.assertEqual(
+                    self.ffmpeg("-i own.png -f rawvideo -"), self.ffmpeg("-i plain.png -f rawvideo -")
+                )
 
     def test_grey_keeps_its_levels(self):
         self.ffmpeg("-f rawvideo -pix_fmt gray -s 16x16 -i - -c:v ffv1 grey.mkv", bytes(range(256)))
@@ -157,7 +159,8 @@ class Planes(YuvTest):
         for name, matrix in (("a.mkv", "bt470bg"), ("b.mkv", "bt709")):
             tags = f"-vf scale=out_color_matrix={matrix} -colorspace {matrix} -pix_fmt yuv420p"
             self.ffmpeg(f"-f lavfi -i color=0x30c030:s=16x16:d=0.4,format=rgb24 {tags} -c:v ffv1 {name}")
-        text = "{(yuv stream)a, (yuv stream)b} > main > {} { {a, b} > Crossfade(0.2) > o; f@o { print(f[0, 0]); } }"
+        text = "{(yuv stream)a, (yuv stream)b} > main > {} "
+        text += "{ {a, b} > Crossfade(0.2) > o; f@o { print(f[0, 0]); } }"
         colours = np.loadtxt(self.run_text(text, "a.mkv", "b.mkv")[0].splitlines())
         self.assert_near(colours, np.tile([48, 192, 48], (15, 1)), 3)
 
@@ -171,7 +174,9 @@ class Planes(YuvTest):
 
     def test_rgb_input_is_444(self):
         self.save("in.png", np.full((4, 6, 3), (255, 0, 0)))
-        said = self.run_text("(yuv)img > main > img { print(img.U.size, img.Y[0, 0], img.V[0, 0]); }", "in.png", "o.y4m")
+        said = self.run_text(
+            "(yuv)img > main > img { print(img.U.size, img.Y[0, 0], img.V[0, 0]); }", "in.png", "o.y4m"
+        )
         self.assertEqual(said[0].split(), ["6", "4", "81", "240"])
         self.assertEqual(self.video("o.y4m")["pix_fmt"], "yuv444p")
         self.run_text(EMPTY, "in.png", "o.mp4")
@@ -184,7 +189,10 @@ class Planes(YuvTest):
             windows = np.lib.stride_tricks.sliding_window_view
             for stage, reference in (
                 ("FlipX", lambda p, _: p[:, ::-1]),
-                ("Crop(4, 2, 20, 10)", lambda p, c, x=x, y=y: p[2 >> (c & y) : 12 >> (c & y), 4 >> (c & x) : 24 >> (c & x)]),
+                (
+                    "Crop(4, 2, 20, 10)",
+                    lambda p, c, x=x, y=y: p[2 >> (c & y) : 12 >> (c & y), 4 >> (c & x) : 24 >> (c & x)],
+                ),
                 ("Median(1)", lambda p, _, w=windows: np.median(w(np.pad(p, 1, "edge"), (3, 3)), (2, 3))),
                 ("Median(3)", lambda p, _, w=windows: np.median(w(np.pad(p, 3, "edge"), (7, 7)), (2, 3))),
                 ("Dilate(1)", lambda p, _, w=windows: np.max(w(np.pad(p, 1, "edge"), (3, 3)), (2, 3))),
@@ -194,10 +202,15 @@ class Planes(YuvTest):
                     self.assert_planes(got, [[reference(p, k > 0) for k, p in enumerate(f)] for f in planes])
 
     def test_geometry_agrees_with_rgb(self):
-        self.ffmpeg("-f lavfi -i gradients=s=96x64:seed=1:c0=0x604080:c1=0x90b070 -frames 1 -pix_fmt yuv422p in.y4m")
+        self.ffmpeg(
+            "-f lavfi -i gradients=s=96x64:seed=1:c0=0x604080:c1=0x90b070 -frames 1 -pix_fmt yuv422p in.y4m"
+        )
         for stage in ("Resize(41)", "Cover(30, 50)", "Turn(1)", "Rotate(30, #707090)", "Blur(1) | Sharpen"):
             with self.subTest(stage):
-                got = [self.result(f"({tag})img > main > out {{ img > {stage} > out; }}", source="in.y4m") for tag in ("yuv", "image")]
+                got = [
+                    self.result(f"({tag})img > main > out {{ img > {stage} > out; }}", source="in.y4m")
+                    for tag in ("yuv", "image")
+                ]
                 for own, converted in zip(got[0][0], got[1][0], strict=True):
                     self.assertLess(np.abs(own - converted).mean(), 1)
 
@@ -231,7 +244,11 @@ class Grading(YuvTest):
         self.assert_near(got[:, 16:236], luma[:, 16:236])
         got = self.result(f"img > main > img {{ {grade} }}", source="in.y4m")[0][0]
         self.assertLess(len(set(got.flat)), 100)
-        got = self.result("img > main > img { img = img / 3 + 0.4; img = (img - 0.4) * 3.0001; }", "--float", source="in.y4m")
+        got = self.result(
+            "img > main > img { img = img / 3 + 0.4; img = (img - 0.4) * 3.0001; }",
+            "--float",
+            source="in.y4m",
+        )
         self.assert_near(got[0][0], luma)
 
     def test_gamma_keeps_what_is_past_white(self):
@@ -250,7 +267,9 @@ class Grading(YuvTest):
         luma, _, _ = self.result(text, "--float", "--dither", source="in.png")[0]
         self.assertAlmostEqual(luma.mean(), 16 + 100.3 * 219 / 255, delta=0.02)
         self.ramp()
-        _, u, _ = self.result("(yuv)img > main > img { img.U += 0.25; }", "--float", "--dither", source="in.y4m")[0]
+        _, u, _ = self.result(
+            "(yuv)img > main > img { img.U += 0.25; }", "--float", "--dither", source="in.y4m"
+        )[0]
         self.assertAlmostEqual(u.mean(), 128.25, delta=0.02)
 
 
@@ -258,7 +277,8 @@ class Properties(YuvTest):
     def test_reading(self):
         tags = "-colorspace bt2020nc -color_trc smpte2084 -color_primaries bt2020 -color_range pc"
         self.clip("422", 10, options=f"{tags} -vf setsar=16/15,setfield=bff -field_order bb", frames=3)
-        words = "x.depth, x.matrix, x.range, x.transfer, x.primaries, x.fields, round(15 * x.aspect), x.fps, x.frames, x.duration, x.transfer == pq"
+        words = "x.depth, x.matrix, x.range, x.transfer, x.primaries, x.fields, "
+        words += "round(15 * x.aspect), x.fps, x.frames, x.duration, x.transfer == pq"
         for head in ("x", "(yuv)x", "(stream)x"):
             said = self.run_text(f"{head} > main > {{}} {{ print({words}); }}", "in.mkv")[0]
             self.assertEqual(said.splitlines()[0], "10 bt2020 full pq bt2020 bottom_first 16 10 3 0.3 1")
@@ -267,16 +287,29 @@ class Properties(YuvTest):
         self.assertEqual(said, "8 bt601 limited srgb bt709 progressive 15 25 1 0.04 0\n")
 
     def test_hdr10_goes_to_sdr(self):
-        master = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1):max-cll=1000,400"
+        master = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)"
+        master += "WP(15635,16450)L(10000000,1):max-cll=1000,400"
         tags = "-colorspace bt2020nc -color_trc smpte2084 -color_primaries bt2020"
-        self.ffmpeg(f"-f lavfi -i testsrc=s=64x64:d=0.1 -pix_fmt yuv420p10le -c:v libx265 {tags} -x265-params 'log-level=none:{master}' in.mkv")
+        self.ffmpeg(
+            f"-f lavfi -i testsrc=s=64x64:d=0.1 -pix_fmt yuv420p10le -c:v libx265 {tags} "
+            f"-x265-params 'log-level=none:{master}' in.mkv"
+        )
         self.copy("in.mkv", "kept.mkv")
         self.assertIn("Mastering", str(self.probe("kept.mkv", "-show_frames")))
         labels = "x.transfer = bt709; x.primaries = bt709; x.matrix = bt709; x.depth = 8;"
-        for text in (f"x > main > y {{ {labels} y = Blur(FlipX(x)); }}", f"(stream)x > main > x {{ {labels} }}"):
+        for text in (
+            f"x > main > y {{ {labels} y = Blur(FlipX(x)); }}",
+            f"(stream)x > main > x {{ {labels} }}",
+        ):
             for name in ("out.mkv", "out.mp4"):
                 self.assertEqual(self.run_text(text, "in.mkv", name)[1], "")
-                self.assert_fields(self.video(name), pix_fmt="yuv420p", color_space="bt709", color_transfer="bt709", color_primaries="bt709")
+                self.assert_fields(
+                    self.video(name),
+                    pix_fmt="yuv420p",
+                    color_space="bt709",
+                    color_transfer="bt709",
+                    color_primaries="bt709",
+                )
                 self.assertNotRegex(str(self.probe(name, "-show_frames")), "Mastering|Content light")
 
     def test_matrix_and_range_convert_rgb_and_relabel_yuv(self):
@@ -288,12 +321,21 @@ class Properties(YuvTest):
             self.assert_near([p[0, 0] for p in self.planes("out.mkv")[0]], expected, 1)
 
     def test_a_made_stream_and_a_still_get_tags(self):
-        text = "{} > main > s { (stream)s[64, 48, 2, 25]; f@s { f.depth = 10; f.fields = top_first; f.aspect = 64.0 / 45; f.transfer = hlg; } }"
+        text = "{} > main > s { (stream)s[64, 48, 2, 25]; "
+        text += "f@s { f.depth = 10; f.fields = top_first; f.aspect = 64.0 / 45; f.transfer = hlg; } }"
         self.run_text(text, "out.mp4")
-        self.assert_fields(self.video("out.mp4"), pix_fmt="yuv420p10le", field_order="tt", sample_aspect_ratio="64:45", color_transfer="arib-std-b67")
+        self.assert_fields(
+            self.video("out.mp4"),
+            pix_fmt="yuv420p10le",
+            field_order="tt",
+            sample_aspect_ratio="64:45",
+            color_transfer="arib-std-b67",
+        )
         self.save("in.png", np.zeros((4, 4, 3)))
         self.run_text("x > main > x { x.depth = 16; x.transfer = pq; }", "in.png", "out.png")
-        self.assertEqual(self.run_text("x > main > {} { print(x.depth, x.transfer); }", "out.png")[0], "16 pq\n")
+        self.assertEqual(
+            self.run_text("x > main > {} { print(x.depth, x.transfer); }", "out.png")[0], "16 pq\n"
+        )
 
     def test_deeper_planes_keep_fractions(self):
         planes = self.clip()

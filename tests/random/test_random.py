@@ -5,7 +5,6 @@ import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from pathlib import Path
 from unittest import mock
 
 from tests.random.compare import Comparison

@@ -21,7 +21,9 @@ class TimeProgram:
 
     def index(self) -> str:
         rng = self.rng
-        return rng.choice([f"FRAME + {rng.randint(-3, 3)}", f"{rng.randint(0, 30)} - FRAME", "FRAME * 7 % 23", "3"])
+        return rng.choice(
+            [f"FRAME + {rng.randint(-3, 3)}", f"{rng.randint(0, 30)} - FRAME", "FRAME * 7 % 23", "3"]
+        )
 
     def statement(self) -> str:
         rng, other = self.rng, self.rng.choice(self.streams)
@@ -29,7 +31,11 @@ class TimeProgram:
         return choose(
             rng,
             (3, lambda: f"p@f {{ p = (p + <1,0,{rng.randint(-3, 3)}>p) / 2; }}"),
-            (2, lambda: f"p@f {{ c = p; for (k = {first}; k <= {last}; k++) c = max(c, <0,1,k>p); p = c - 9; }}"),
+            (
+                2,
+                lambda: f"p@f {{ c = p; for (k = {first}; k <= {last}; k++) "
+                "c = max(c, <0,1,k>p); p = c - 9; }",
+            ),
             (2, lambda: f"(p, q)@(f, {other}[{self.index()}]) {{ p = mix(p, q, 0.4); }}"),
             (1, lambda: f"p@f {{ p.G = {other}[{self.index()}][p.x, 0].R; }}"),
             (1, lambda: "f > Count > f;"),
@@ -42,7 +48,11 @@ class TimeProgram:
         return choose(
             rng,
             (5, lambda: f"{name} = {last}; f@{name} {{ {body} }}"),
-            (1, lambda: f"(stream){name}[{last}, {rng.randint(12, 40)}, 25]; f@{name} {{ f = {last}[FRAME]; {body} }}"),
+            (
+                1,
+                lambda: f"(stream){name}[{last}, {rng.randint(12, 40)}, 25]; "
+                f"f@{name} {{ f = {last}[FRAME]; {body} }}",
+            ),
             (1, lambda: f"{name} = {last}; (f, g)@({name}, {other}) {{ f = g; {body} }}"),
             (2, lambda: f"{last} > {rng.choice(EDITS)} > {name};"),
             (1, lambda: f"{{{last}, {other}}} > {rng.choice(['Concat', 'Crossfade(0.12)'])} > {name};"),
@@ -50,7 +60,9 @@ class TimeProgram:
 
     def write(self, folder: Path) -> list[str]:
         frames = (b"FRAME\n" + self.rng.randbytes(3 * WIDTH * HEIGHT) for _ in range(FRAMES))
-        (folder / "in.y4m").write_bytes(f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F25:1 C444\n".encode() + b"".join(frames))
+        (folder / "in.y4m").write_bytes(
+            f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F25:1 C444\n".encode() + b"".join(frames)
+        )
         (folder / "program.vp").write_text(self.text)
         return ["../program.vp", "../in.y4m", "out.y4m"]
 
@@ -61,7 +73,9 @@ def parts_differ(vpi: str, seed: int, folder: Path) -> str | None:
     (folder / "run").mkdir()
 
     def frames(*options: str) -> bytes | None:
-        done = subprocess.run([vpi, "--jit=tcc", *options, *arguments], cwd=folder / "run", capture_output=True)
+        done = subprocess.run(
+            [vpi, "--jit=tcc", *options, *arguments], cwd=folder / "run", capture_output=True
+        )
         if b"cannot be split" in done.stderr:
             return None
         done.check_returncode()

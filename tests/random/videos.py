@@ -8,6 +8,8 @@ from tests.random.expressions import choose
 LAYOUTS = {"420": (1, 1), "422": (1, 0), "444": (0, 0)}
 STAGES = ["Blur(0.7)", "Median(1)", "Erode(1)", "FlipY", "Rotate(10, #teal)", "Saturation(1.3)", "Invert"]
 
+PROPERTIES = ["range = full", "matrix = bt2020", "depth = 10", "border = #pink"]
+
 
 class VideoProgram:
     def __init__(self, seed: int) -> None:
@@ -19,7 +21,8 @@ class VideoProgram:
         self.options = [option for option in ("--float", "--dither") if rng.random() < 0.15]
         body = "\n    ".join(self.statement() for _ in range(rng.randint(1, 4)))
         head = "(yuv)" if self.yuv else "(image)"
-        self.text = f"import std;\n{head}img > main > {rng.choice(['', '', '(yuv)', '(image)'])}img {{\n    {body}\n}}\n"
+        result = rng.choice(["", "", "(yuv)", "(image)"])
+        self.text = f"import std;\n{head}img > main > {result}img {{\n    {body}\n}}\n"
 
     def plane(self) -> str:
         return f"img.{self.rng.choice('YYUV' if self.yuv else 'RGB')}"
@@ -31,7 +34,16 @@ class VideoProgram:
     def value(self, unit: str) -> str:
         rng = self.rng
         near = f"<{rng.randint(-2, 2)},{rng.randint(-2, 2)}>{unit}"
-        return rng.choice([unit, near, f"{unit} * 1.1 - 7", f"({unit} + {near}) / 2", f"255 - {near}", f"{unit} + FRAME * 0.3"])
+        return rng.choice(
+            [
+                unit,
+                near,
+                f"{unit} * 1.1 - 7",
+                f"({unit} + {near}) / 2",
+                f"255 - {near}",
+                f"{unit} + FRAME * 0.3",
+            ]
+        )
 
     def statement(self) -> str:
         rng, plane = self.rng, self.plane()
@@ -44,7 +56,10 @@ class VideoProgram:
             (1, lambda: f"{plane} = {plane} * 0.9 + mean(int({self.plane()})) / 9;"),
             (2, lambda: f"img > {rng.choice(STAGES)} > img;"),
             (1, lambda: f"for (k = 0; k < 5; k++) {rng.choice(['img', plane])}[k, k] = 60 * k;"),
-            (1, lambda: f"img.{rng.choice(['range = full', 'matrix = bt2020', 'depth = 10', 'border = #pink'])};"),
+            (
+                1,
+                lambda: f"img.{rng.choice(PROPERTIES)};",
+            ),
             (0.5, lambda: f"print(img[1, 1], {plane}[0, 0], img.depth, img.matrix);"),
         )
 
@@ -52,9 +67,12 @@ class VideoProgram:
         rng, (x, y) = self.rng, LAYOUTS[self.layout]
         samples = self.width * self.height + 2 * ((self.width + x) >> x) * ((self.height + y) >> y)
         depth = f"p{self.bits}" if self.bits > 8 else ""
-        data = f"YUV4MPEG2 W{self.width} H{self.height} F25:1 I{rng.choice('pppt')} C{self.layout}{depth}\n".encode()
+        fields = rng.choice("pppt")
+        data = f"YUV4MPEG2 W{self.width} H{self.height} F25:1 I{fields} C{self.layout}{depth}\n".encode()
         for _ in range(2):
-            codes = (rng.getrandbits(self.bits).to_bytes(1 + (self.bits > 8), "little") for _ in range(samples))
+            codes = (
+                rng.getrandbits(self.bits).to_bytes(1 + (self.bits > 8), "little") for _ in range(samples)
+            )
             data += b"FRAME\n" + b"".join(codes)
         (folder / "in.y4m").write_bytes(data)
         (folder / "program.vp").write_text(self.text)

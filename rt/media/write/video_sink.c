@@ -351,7 +351,7 @@ bool video_sink_place(VideoSink *sink, FrameTime time, int64_t *start, int64_t *
 static void keep_length(VideoSink *sink, AVPacket *packet) {
     if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
     if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
-    int64_t rest = sink->clock.end - sink->first_delay - packet->dts;
+    int64_t rest = sink->clock.end - FFMAX(packet->dts + sink->first_delay, packet->pts);
     if (sink->all_placed && sink->packets == sink->clock.count && rest >= 2 * packet->duration)
         packet->duration = rest;
 }

@@ -14,7 +14,8 @@ from tests.bench.rivals.in_vapoursynth import Clip, form_of
 EXPRESSIONS = {
     # Expr's pow gives a wrong result for 0.
     "curve": f"x {1 / 255} * 0.00001 max 0.8 pow 255 *",
-    "blur": "x[-1,-1] x[1,-1] + x[-1,1] + x[1,1] + x[0,-1] x[-1,0] + x[1,0] + x[0,1] + 2 * + x 4 * + 0.0625 *",
+    "blur": "x[-1,-1] x[1,-1] + x[-1,1] + x[1,1] + "
+    "x[0,-1] x[-1,0] + x[1,0] + x[0,1] + 2 * + x 4 * + 0.0625 *",
 }
 
 
