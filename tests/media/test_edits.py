@@ -376,3 +376,4 @@ class Drops(EditTest):
         self.drop("FRAME >= 10 && FRAME < 48", self.clip("in.mp4"), "out.mp4")
         self.assert_frames("out.mp4", [*range(10), 48, 49], np.divide([*range(10), 48, 49], 25))
         self.assert_fields(self.video("out.mp4"), duration="2.000000")
+        self.assertEqual(self.probe("out.mp4")["format"]["duration"][:3], "2.0")

@@ -351,9 +351,12 @@ bool video_sink_place(VideoSink *sink, FrameTime time, int64_t *start, int64_t *
 static void keep_length(VideoSink *sink, AVPacket *packet) {
     if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
     if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
-    int64_t rest = sink->clock.end - FFMAX(packet->dts + sink->first_delay, packet->pts);
-    if (sink->all_placed && sink->packets == sink->clock.count && rest >= 2 * packet->duration)
-        packet->duration = rest;
+    int64_t end = sink->clock.end - sink->first_delay;
+    if (!sink->all_placed || sink->packets != sink->clock.count || end - packet->dts < 2 * packet->duration)
+        return;
+    // Decoding it late, where a longer duration would outlast the clip.
+    packet->dts = FFMIN(packet->pts, end - packet->duration);
+    packet->duration = end - packet->dts;
 }
 
 bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
