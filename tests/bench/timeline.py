@@ -53,7 +53,7 @@ def time_reverse(bench: Bench, clip: Path) -> None:
     ffmpeg_ms("-stream_loop", "-1", "-i", clip, "-frames:v", str(GROUP), *encoding, group)
     for path, frames in ((short, 1000), (long, 3000)):
         ffmpeg_ms("-stream_loop", str(frames // GROUP - 1), "-i", group, "-c", "copy", path)
-    forward, _ = seconds_and_peak(bench, "--plane=Y", "-e", "", long)
+    forward, _ = seconds_and_peak(bench, "--plane=Y", "-e", "p = p", long)
     backward, peak = seconds_and_peak(bench, PLANE_SCRIPTS / "reverse.vp", long)
     _, short_peak = seconds_and_peak(bench, PLANE_SCRIPTS / "reverse.vp", short)
     verdict = bench.judge_most("reversing against the forward run", backward / forward, 2.5)

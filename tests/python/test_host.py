@@ -16,6 +16,8 @@ import vplang
 
 TIMEOUT = 120
 TSAN = "libtsan" in os.environ.get("LD_PRELOAD", "")
+ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
+needs_safe_forks = unittest.skipIf(ASAN, "a fork can leave AddressSanitizer's allocator locked")
 needs_a_shell = unittest.skipIf(TSAN, "a preloaded ThreadSanitizer crashes sh")
 needs_prompt_signals = unittest.skipIf(TSAN, "ThreadSanitizer holds signals back from generated code")
 START = """
@@ -81,6 +83,7 @@ class Host(unittest.TestCase):
             """)
         self.assertEqual(self.finish(process), ["noted", "running", "0"])
 
+    @needs_safe_forks
     def test_forks_while_another_thread_compiles(self):
         process = self.start("""
             import multiprocessing
@@ -106,6 +109,7 @@ class Host(unittest.TestCase):
         self.assertEqual(self.finish(process), ["20", "30"] * 4 + ["True", "0", "15"])
 
     @needs_prompt_signals
+    @needs_safe_forks
     def test_ctrl_c_in_a_child_that_was_forked_during_a_call(self):
         process = self.start("""
             def run(then):
