@@ -122,7 +122,7 @@ bool format_apply(Text *out, const Instr *format, const Scalar *values) {
             Conversion c = read_conversion(at);
             const Instr *value = used < format->count ? format->args[used++] : NULL;
             const char *problem = conversion_problem(&c, value);
-            if (problem) {
+            if (problem || !value) {
                 text_clear(out);
                 text_format(out, "in the format, '%.*s' %s", c.length < MOST_SHOWN ? c.length : MOST_SHOWN,
                             at, problem);

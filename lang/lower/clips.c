@@ -72,7 +72,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
         return lower_fault(l, expr->span, "'%s' is called as %s(%s)", method->name, method->name,
                            method->form);
     Value other = which == EDIT_JOIN ? lower_expr(l, expr->items.items[0]) : no_value;
-    Instr *numbers[4];
+    Instr *numbers[4] = {0};
     for (int k = which == EDIT_JOIN; k < method->most; k++) {
         Value value = k < count ? lower_expr(l, expr->items.items[k])
                                 : value_number(build_int(&l->b, which == EDIT_CUT));

@@ -456,7 +456,7 @@ typedef struct {
     int plane;           // 0 to 3 for Y, U, V and A
 } Invocation;
 // The outputs, as a tuple.
-Value lower_invoke(Lowerer *l, const Invocation *invocation);
+Value lower_invoke(Lowerer *l, const Invocation *asked);
 Value lower_call(Lowerer *l, const Expr *expr);
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name);
 Value lower_unknown_function(Lowerer *l, const char *name, Span span);

@@ -2,6 +2,7 @@
 
 #include "lang/ir/format.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
@@ -53,7 +54,7 @@ Value words_lower_format(Lowerer *l, const BuiltinCall *call) {
     if (format->args[0]->op != OP_CONST) return (Value){.type.kind = KIND_STRING, .part = {format}};
     Text trial = {0};
     char problem[128] = "";
-    if (!format_apply(&trial, format, NULL)) strncat(problem, text_string(&trial), sizeof problem - 1);
+    if (!format_apply(&trial, format, NULL)) snprintf(problem, sizeof problem, "%s", text_string(&trial));
     text_free(&trial);
     if (*problem) return lower_fault(l, call->span, "%s", problem);
     return (Value){.type.kind = KIND_STRING, .part = {format}};

@@ -60,7 +60,7 @@ struct Machine {
 typedef enum { STREAM_CLIP, STREAM_BLANK, STREAM_RECIPE, STREAM_PORT, STREAM_REPEAT, STREAM_EDIT } StreamKind;
 
 // A way to compute frames; it holds none. Counted, and shared between threads.
-struct Stream {
+struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by use, and there are few
     StreamKind kind;
     atomic_int references;
     int depth;

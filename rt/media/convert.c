@@ -213,8 +213,8 @@ static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packi
     }
     Planes planes = {.unclamped = packing.type->unclamped,
                      .origin = packing.origin.picture ? &packing.origin : NULL};
-    bool on_gpu = false;
-    for (int k = 0; k < 4 && rgb->plane[k]; k++) on_gpu |= buffer_needs_download(rgb->plane[k]);
+    bool on_gpu = buffer_needs_download(rgb->plane[0]);
+    for (int k = 1; k < 4 && rgb->plane[k]; k++) on_gpu |= buffer_needs_download(rgb->plane[k]);
     return (on_gpu && convert_on_gpu(engine, link, rgb, picture, true, planes)) ||
            convert_on_cpu(engine, link, rgb, picture, picture, planes);
 }

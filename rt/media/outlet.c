@@ -119,8 +119,10 @@ static void *pack_rows(Sink *sink, const Frame *frame, const void *origin, const
 static bool settle(Outlet *output, const Frame *frame, Error *error) {
     const int64_t *size = frame->plane[0]->shape.size;
     Tags tags = output->port->yuv ? frame_yuv_tags(frame) : frame->tags;
-    return output->settled ||
-           (output->settled = writer_settle(output->writer, tags, (int)size[0], (int)size[1], error));
+    if (output->settled) return true;
+    bool settled = writer_settle(output->writer, tags, (int)size[0], (int)size[1], error);
+    output->settled = settled;
+    return settled;
 }
 
 static bool put_picture(Outlet *output, Link *link, Picture *picture, FrameTime time) {

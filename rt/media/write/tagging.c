@@ -176,7 +176,7 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
     const char *matrix = av_color_space_name(shape.matrix), *codec = libav.avcodec_get_name(plan->codec_id);
     ColourWishes wishes = plan->wishes;
     // A script's own planes are to stay as they are.
-    if (plan->options->yuv && encoder_follows_yuv(plan)) {
+    if (plan->options->yuv && plan->source && encoder_follows_yuv(plan)) {
         if (!wishes.has_matrix) wishes.has_matrix = true, wishes.matrix = plan->source->matrix;
         if (!wishes.range && plan->source->tags->color_range == AVCOL_RANGE_JPEG)
             wishes.range = AVCOL_RANGE_JPEG;
