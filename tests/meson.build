@@ -56,7 +56,7 @@ foreach path : python_tests
     args: ['-m', 'unittest', '-v', 'tests' / path],
     workdir: meson.project_source_root(),
     env: test_env,
-    suite: path in ['cli/test_cooperation.py', 'media/test_pulling.py'] ? 'threads' : fs.parent(path),
+    suite: path == 'cli/test_cooperation.py' ? 'threads' : fs.parent(path),
     timeout: 900,
   )
 endforeach

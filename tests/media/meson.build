@@ -21,7 +21,7 @@ foreach name : ['account', 'arrays', 'broadcast', 'clips', 'colour', 'edits', 'e
     args: ['-m', 'unittest', '-v', 'tests/media/test_@0@.py'.format(name)],
     workdir: meson.project_source_root(),
     env: test_env,
-    suite: 'media',
+    suite: name == 'pulling' ? ['media', 'threads'] : 'media',
     timeout: 900,
   )
 endforeach
