@@ -215,6 +215,7 @@ static void tune(Program *program, bool fuses, bool for_gpu) {
 static void prepare(Script *script, const Request *request) {
     Program *program = script->program;
     bool optimise = request->flag;
+    program->for_gpu = request->for_gpu;
     if (gather_needs_indexes(program) || streams_need_folding(program)) simplify(program, 2);
     pass_gather(program);
     if (optimise) {

@@ -4,12 +4,12 @@ lang_sources = files(
   'base/table.c',
   'base/text.c',
   'compile.c',
-  'emit/body.c',
+  'emit/c/body.c',
   'emit/c/counts.c',
   'emit/c/kernel.c',
-  'emit/c/nest.c',
   'emit/listing/ir.c',
   'emit/listing/loops.c',
+  'emit/nest.c',
   'emit/operations.c',
   'emit/widths.c',
   'ir/apply.c',
@@ -22,6 +22,7 @@ lang_sources = files(
   'loop/control.c',
   'loop/dependence.c',
   'loop/describe.c',
+  'loop/differences.c',
   'loop/division.c',
   'loop/fission.c',
   'loop/footprint.c',
@@ -128,6 +129,7 @@ lang_sources = files(
 )
 subdir('emit/cuda')
 subdir('emit/sums')
+subdir('loop/gpu')
 
 # Text that goes into generated code, and the parts of the language that are written in it.
 lang_embedded = embed.process(files(

@@ -18,12 +18,16 @@ static void emit_program(const Program *program, Dialect dialect, Text *out) {
         if (!out->length) emit_prelude(out);
         text_format(out, "\n// The kernel at line %d, column %d.\n", line, column);
         // Each kernel is compiled alone; numbering their names lets the whole text compile too.
-        static const char *const names[] = {"run",      "iterate", "vp_kernel", "vp_block",
-                                            "vp_merge", "vp_join", "Arguments"};
+        static const char *const names[] = {"run",      "iterate",  "vp_kernel",
+                                            "vp_block", "vp_merge", "Arguments"};
         for (int n = 0; n < COUNT_OF(names); n++)
             text_format(out, "#undef %s\n#define %s %s_%d\n", names[n], names[n], names[n], k);
         text_add(out, "#undef S\n");
-        emit_kernel(kernel, dialect, memset(classes, size_class_typical(), count), out);
+        memset(classes, size_class_typical(), count);
+        if (dialect == DIALECT_C)
+            emit_c(kernel, classes, out);
+        else
+            emit_cuda(kernel, classes, 0, out);
         free(classes);
     }
 }

@@ -64,6 +64,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/placement.c',
   'schedule/results.c',
   'schedule/scout.c',
+  'schedule/tuning.c',
   'text/fonts.c',
   'text/layout.c',
   'text/libraries.c',

@@ -4,28 +4,17 @@
 #define VPI_LANG_EMIT_EMIT_H
 
 #include "lang/base/text.h"
-#include "lang/loop/intervals.h"
+#include "lang/loop/gpu/schedule.h"
 
 typedef enum { DIALECT_C, DIALECT_CUDA } Dialect;
 
-// A GPU's group is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of
-// their work. Unless one thread runs several lanes, a small launch may give it fewer rows: one, or for a
-// thread block a multiple of four.
-typedef struct {
-    int lanes, rows, parts;
-    int threads;   // that run a group: one, a warp or a thread block
-    bool in_warps; // a thread block must be whole warps
-} Tile;
-
-// C defines `vp_kernel(slots, chunk)`. CUDA defines `vp_block`, which takes a Grid and then the slots, and,
-// where there are results, `vp_merge`. The text stands after emit_prelude's. Returns a GPU's group, or the
-// most lanes that a CPU's trip has.
-Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out);
+// A kernel's text stands after this.
 void emit_prelude(Text *out);
+// Defines `vp_kernel(slots, chunk)`, and returns the most lanes that a trip has.
+int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out);
+// Defines the kernels of one of the GpuSchedules; see schedule_for_gpu.
+Tile emit_cuda(const Kernel *kernel, const SizeClass *classes, int choice, Text *out);
 // For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.
 bool emit_stops_early(const Kernel *kernel);
-
-// The histogram that a GPU's thread blocks count apart when it has at most GRID_SHARED_CELLS, or NULL.
-const Use *emit_counting_use(const Kernel *kernel);
 
 #endif

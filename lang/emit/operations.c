@@ -9,6 +9,21 @@
 #include <stdio.h>
 #include <string.h>
 
+extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_near_h[],
+    embedded_doubles_h[];
+
+void emit_prelude(Text *out) {
+    text_add(out, embedded_abi_h);
+    text_add(out, embedded_maths_h);
+    text_add(out, embedded_integer_h);
+    text_add(out, embedded_near_h);
+}
+
+Emitter emitter_start(const Kernel *kernel, Dialect dialect, Text *out) {
+    if (kernel->wide) text_add(out, embedded_doubles_h);
+    return (Emitter){.kernel = kernel, .dialect = dialect, .out = out};
+}
+
 Snippet snippet(const char *format, ...) {
     Snippet result;
     va_list args;
@@ -80,7 +95,7 @@ static Snippet division(Emitter *e, const Instr *instr, const char *a, const cha
     if (instr->op == OP_DIV && top.lo >= 0 && bottom.lo > 0 && bottom.lo == bottom.hi &&
         !(bottom.lo & (bottom.lo - 1)) && narrow)
         return snippet("%s >> %d", a, __builtin_ctzll((unsigned long long)bottom.lo));
-    if (bottom.lo > 0 && top.lo >= 0 && narrow && top.hi > UINT16_MAX)
+    if (bottom.lo > 0 && top.lo >= 0 && narrow && (top.hi > UINT16_MAX || e->dialect == DIALECT_CUDA))
         return snippet("(unsigned)%s %s (unsigned)%s", a, sign, b);
     if (bottom.lo > 0 || bottom.hi < -1) return snippet("%s %s %s", a, sign, b);
     if (narrow && instr->args[1]->op != OP_CONST) return snippet("%s ? %s %s %s : 0", b, a, sign, b);

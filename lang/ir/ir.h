@@ -203,6 +203,7 @@ typedef struct {
     int value_count;
     int marks, string_slots;
     bool unclamped;     // some variable is, so those that passes make may be too
+    bool for_gpu;       // its passes were those for a GPU
     bool indexes;       // frames are read by their numbers
     bool retimes;       // it makes a stream with a timeline of its own from another
     int64_t look_ahead; // how many later frames the blocks read, in all

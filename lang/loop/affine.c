@@ -164,6 +164,21 @@ bool affine_is_shift(Solver *s, Instr *index, const Instr *counter, int64_t *shi
            ir_is_int(form.terms[0].scale, 1);
 }
 
+// Simplifying leaves a sum's constant last.
+bool affine_is_near(const Instr *index, const Instr *counter, int64_t reach, int64_t *shift) {
+    bool moved = index->op == OP_ADD && index->args[1]->op == OP_CONST;
+    *shift = moved ? index->args[1]->imm.i : 0;
+    return (moved ? index->args[0] : index) == counter && *shift >= -reach && *shift <= reach;
+}
+
+bool affine_steps_by_one(const Instr *index, const Instr *counter) {
+    bool sums = index->op == OP_ADD || index->op == OP_SUB;
+    for (int k = 0; k < 2 && (sums || index->op == OP_MUL); k++)
+        if (sums ? !ir_within(index->args[k], counter->target) : ir_is_int(index->args[k], -1))
+            return affine_steps_by_one(index->args[!k], counter);
+    return index == counter;
+}
+
 // Of a term before it is scaled.
 static Interval term_bounds(Solver *s, const AffineTerm *term) {
     if (term->kind == TERM_OPAQUE)

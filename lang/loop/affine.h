@@ -75,6 +75,11 @@ bool affine_of(Solver *s, Instr *index, Affine *form);
 Instr *affine_scale(Solver *s, const Affine *form, const AffineTerm *term);
 // Whether the index is the counter plus a constant.
 bool affine_is_shift(Solver *s, Instr *index, const Instr *counter, int64_t *shift);
+// These two add nothing to the program, so they serve while a kernel is scheduled. The first is the same for
+// a shift of at most `reach`; the second tells that the index goes up or down by one in each trip of the
+// counter.
+bool affine_is_near(const Instr *index, const Instr *counter, int64_t reach, int64_t *shift);
+bool affine_steps_by_one(const Instr *index, const Instr *counter);
 Instr *affine_trips(const Instr *counter);
 // Bounds on the form without the terms whose places are bits of `omitted`.
 Interval affine_bounds(Solver *s, const Affine *form, unsigned omitted);

@@ -1,22 +1,11 @@
 // What was decided for a kernel, in words.
+#include "lang/loop/gpu/schedule.h"
 #include "lang/loop/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool schedule_typical(const Kernel *kernel, void (*visit)(const Nest *nest, void *context), void *context) {
-    Arena *arena = calloc(1, sizeof *arena);
-    jmp_buf full;
-    if (!arena) return false;
-    arena->on_full = &full;
-    if (setjmp(full)) return arena_free(arena), free(arena), false;
-    int count = kernel_class_count(kernel);
-    SizeClass *classes = memset(ARENA_ARRAY(arena, SizeClass, count), size_class_typical(), (size_t)count);
-    visit(schedule_kernel(arena, kernel, classes, TARGET_VECTORS), context);
-    return arena_free(arena), free(arena), true;
-}
-
-void nest_describe(const Nest *nest, const char *indent, Text *out) {
+static void describe_vectors(const Nest *nest, const char *indent, Text *out) {
     if (!nest->top) {
         text_format(out, "%snot vectorised, because of %s\n", indent, nest->obstacle);
         return;
@@ -32,4 +21,38 @@ void nest_describe(const Nest *nest, const char *indent, Text *out) {
         text_format(out, "%sscans several rows at once, through transposed tiles\n", indent);
     if (nest->gathered) text_format(out, "%sgathers '%s' lane by lane\n", indent, nest->gathered->name);
     if (nest->scattered) text_format(out, "%sstores to '%s' lane by lane\n", indent, nest->scattered->name);
+}
+
+static const Nest *describe_threads(const GpuSchedule *schedule, const char *indent, Text *out) {
+    text_format(out, "%son a GPU, ", indent);
+    tile_describe(schedule->tile, out);
+    if (schedule->tile.choices > 1)
+        text_format(out, "; %d schedules are worth timing", schedule->tile.choices);
+    text_add(out, "\n");
+    return &schedule->block;
+}
+
+void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
+                       void (*list)(const Nest *nest, Text *out), Text *out) {
+    Arena *arena = calloc(1, sizeof *arena);
+    jmp_buf full;
+    if (arena) arena->on_full = &full;
+    if (!arena) {
+        out->failed = true;
+    } else if (setjmp(full) == 0) {
+        int count = kernel_class_count(kernel);
+        SizeClass *classes =
+            memset(ARENA_ARRAY(arena, SizeClass, count), size_class_typical(), (size_t)count);
+        const Nest *nest = NULL;
+        if (for_gpu && kernel->parallel)
+            nest = describe_threads(schedule_for_gpu(arena, kernel, classes, 0), indent, out);
+        else
+            describe_vectors(nest = schedule_kernel(arena, kernel, classes, TARGET_VECTORS), indent, out);
+        if (list) list(nest, out);
+        arena_free(arena);
+    } else {
+        out->failed = true;
+        arena_free(arena);
+    }
+    free(arena);
 }

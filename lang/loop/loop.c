@@ -26,6 +26,7 @@ static uint64_t hash(const Node *node) {
 static bool same(const Node *a, const Node *b) {
     return a->kind == b->kind && a->type == b->type && a->op == b->op && a->vector_op == b->vector_op &&
            a->lane == b->lane && a->position == b->position && a->imm.i == b->imm.i &&
+           (a->kind == NODE_SCALAR || (a->range.lo == b->range.lo && a->range.hi == b->range.hi)) &&
            !a->words == !b->words &&
            (!a->words || memcmp(a->words, b->words, (size_t)a->imm.i * sizeof *a->words) == 0) &&
            memcmp(a->args, b->args, sizeof a->args) == 0 &&
@@ -74,7 +75,7 @@ static Body *place_for(const Nest *nest, const Node *node) {
             depth = node->args[k]->parent->depth;
     Body *place = nest->body;
     for (Body *at = place; at->depth > depth; at = at->outer)
-        if (at->owner->kind == NODE_LOOP) place = at->outer;
+        if (at->owner->kind == NODE_LOOP || at->owner->kind == NODE_FOR) place = at->outer;
     return place;
 }
 
@@ -212,6 +213,21 @@ static void find_used(const Body *body) {
     }
 }
 
+// A GPU's nest also drops the variables that nothing reads, and the branches and loops that are left empty.
+// Returns whether it found more that is in use.
+static bool find_effects(const Body *body) {
+    bool more = false;
+    for (Node *node = body ? body->first : NULL; node; node = node->next) {
+        more |= find_effects(node->body) | find_effects(node->other);
+        bool wanted = node->kind == NODE_SET       ? node->args[0]->used
+                      : node->kind == NODE_COUNTER ? body->owner->used
+                                                   : node->type == TYPE_VOID && !node->vector && !node->body;
+        if (!node->used && wanted) use(node), more = true;
+        if (node->used && body->owner && !body->owner->used) use(body->owner), more = true;
+    }
+    return more;
+}
+
 double node_cost(const Node *node) {
     enum { CALL_COST = 4 };
     if (node->kind == NODE_CALL) return CALL_COST;
@@ -239,6 +255,7 @@ static double sweep(Body *body) {
 }
 
 double nest_sweep(Nest *nest) {
-    find_used(nest->top);
+    if (nest->target != TARGET_THREADS) find_used(nest->top);
+    while (nest->target == TARGET_THREADS && find_effects(nest->top)) continue;
     return sweep(nest->top);
 }

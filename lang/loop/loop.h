@@ -1,8 +1,9 @@
-// The loop IR: what a CPU runs for one chunk of a kernel, with every loop, vector, mask and address spelled
-// out. Printers turn it into text and decide nothing.
+// The loop IR: what a CPU runs for one chunk of a kernel, or a GPU in one thread, with every loop, vector,
+// mask and address spelled out. The printer turns it into text and decides nothing.
 //
-// A vector is one register, of a width that only the compiler of the text knows. It has no type of its own:
-// each operation says how it sees the lanes. Scalars are 64-bit integers, which addresses are too, or floats.
+// A vector is one register: on a GPU a word of 32 bits, and on a CPU of a width that only the compiler of the
+// text knows. It has no type of its own: each operation says how it sees the lanes. A CPU's integers have 64
+// bits, and are its addresses too. A GPU's have as many as their `range` needs, and it has typed pointers.
 #ifndef VPI_LANG_LOOP_LOOP_H
 #define VPI_LANG_LOOP_LOOP_H
 
@@ -39,7 +40,7 @@ typedef enum {
     NODE_READ,   // the number of `imm` bytes at an address
     NODE_VECTOR, // the operation `vector_op` on lanes of type `lane`, for the vector at `position` in a row
     NODE_TABLE,  // the address of `imm` constant `words`, or zeros
-    NODE_CALL,   // of the function `text` of vectors.h; with `imm`, it first gets room for that many vectors
+    NODE_CALL, // of the support code's function `text`; with `imm`, it first gets room for that many vectors
     NODE_VARIABLE, // as an operand, what it holds at that moment
     NODE_GET,
     NODE_SET,
@@ -49,6 +50,15 @@ typedef enum {
     NODE_EXIT,    // to the end of the LOOP or the SCOPE `target`
     NODE_POLL,    // returns if the run is to stop
     NODE_ITERATE, // runs a rectangle of iterations one by one: left, right, top, bottom
+    // The rest are for a GPU.
+    NODE_FOR,     // counts from, up to, by; unrolled `imm` times, if that is not 0
+    NODE_COUNTER, // the first node in the body of a FOR
+    NODE_ASSUME,  // its operand, with the `range` that it has here
+    NODE_ARRAY,   // `imm` cells that are the thread's own, or with `in_block` its thread block's
+    NODE_LOAD,    // guard, cells, index; 0 where the guard is
+    NODE_STORE,   // guard, cells, index, value
+    NODE_ATOMIC,  // as STORE, but cell = cell `op` value
+    NODE_BARRIER, // waits for the thread block
 } NodeKind;
 
 enum { NODE_OPERANDS = 7 };
@@ -79,11 +89,17 @@ struct Node {
     Node *target, *next;
     bool used;
     int strip; // for libtcc: the place of a vector among the strips
+    // For a GPU.
+    Range range;
+    CellType cell;           // that a pointer, whose type is BUFFER, points at
+    bool constant, in_block; // those cells
+    bool quad;               // a vector of four words
+    int cost;                // of a call, in instructions
 };
 
 // With VECTORS a vector is a register. With STRIPS it is hundreds of lanes in memory, on which each operation
-// is a call of a row primitive.
-typedef enum { TARGET_VECTORS, TARGET_STRIPS } LoopTarget;
+// is a call of a row primitive. THREADS is a GPU.
+typedef enum { TARGET_VECTORS, TARGET_STRIPS, TARGET_THREADS } LoopTarget;
 
 // The names that a nest may use, beyond `c` and `S`.
 #define NAME_VECTOR_BYTES "VP_BYTES"
@@ -132,7 +148,8 @@ Node *node_get(Nest *nest, Node *variable);
 void node_set(Nest *nest, Node *variable, Node *value);
 void node_exit(Nest *nest, Node *target);
 void node_exit_if(Nest *nest, Node *condition, Node *target);
-// Starts an IF, a LOOP or a SCOPE whose body runs `often` times for each time that the present one does.
+// Starts an IF, a LOOP, a FOR or a SCOPE whose body runs `often` times for each time that the present one
+// does.
 Node *node_open(Nest *nest, NodeKind kind, Node *condition, double often);
 void node_otherwise(Nest *nest, double often);
 void node_close(Nest *nest);

@@ -10,7 +10,7 @@
 #include "lang/loop/schedule.h"
 
 #include "lang/base/integer.h"
-#include "lang/emit/sums/sums.h"
+#include "lang/loop/differences.h"
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.

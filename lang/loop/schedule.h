@@ -14,9 +14,10 @@ static inline int nest_lanes(const Nest *nest, int vector_bytes) {
     return nest->top ? nest->unroll * vector_bytes / nest->narrowest : 1;
 }
 
-// describe.c. Shows `visit` the nest for arguments of a typical size; false when memory runs out.
-bool schedule_typical(const Kernel *kernel, void (*visit)(const Nest *nest, void *context), void *context);
-void nest_describe(const Nest *nest, const char *indent, Text *out);
+// describe.c. Writes what was decided for arguments of a typical size, and then shows the nest to `list`,
+// which may be NULL. A GPU's is described if it is wanted and the kernel is parallel.
+void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
+                       void (*list)(const Nest *nest, Text *out), Text *out);
 
 // strips.c: gives each vector a strip. False when they would take too much of a thread's stack.
 bool strips_allocate(Nest *nest);

@@ -46,11 +46,7 @@ static void explain_consumers(const Kernel *kernel, Text *out) {
     }
 }
 
-static void explain_nest(const Nest *nest, void *out) {
-    nest_describe(nest, "    ", out);
-}
-
-static void explain_kernel(const Kernel *kernel, Text *out) {
+static void explain_kernel(const Kernel *kernel, bool for_gpu, Text *out) {
     if (!kernel->parallel) {
         text_format(out, "sequential, because of %s\n", kernel->cause);
         if (kernel->advice) text_format(out, "    %s\n", kernel->advice);
@@ -70,17 +66,17 @@ static void explain_kernel(const Kernel *kernel, Text *out) {
             text_add(out, text_string(&line));
     }
     text_free(&line);
-    out->failed |= !schedule_typical(kernel, explain_nest, out);
+    schedule_describe(kernel, for_gpu, "    ", NULL, out);
 }
 
-static void explain_block(const SourceBlock *source, const Instr *block, Text *out) {
+static void explain_block(const Program *program, const SourceBlock *source, const Instr *block, Text *out) {
     static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
     int line = 0, column = 0;
     span_locate(source->span, &line, &column);
     text_format(out, "%s:%d:%d: %s block: ", source->span.source->name, line, column, kinds[source->kind]);
     const Loop *loop = block ? block->loop : NULL;
     if (loop && loop->kernel)
-        explain_kernel(loop->kernel, out);
+        explain_kernel(loop->kernel, program->for_gpu, out);
     else if (loop && loop->hosted)
         text_format(
             out, "sequential, because of %s\n    runs in the evaluator; the blocks inside it are compiled\n",
@@ -113,9 +109,9 @@ void plan_explain(const Program *program, Text *out) {
             if (!instr->loop || instr->loop->kind != source->kind ||
                 !span_same_place(instr->span, source->span))
                 continue;
-            explain_block(source, instr, out);
+            explain_block(program, source, instr, out);
             found = true;
         }
-        if (!found && !source->implied) explain_block(source, NULL, out);
+        if (!found && !source->implied) explain_block(program, source, NULL, out);
     }
 }

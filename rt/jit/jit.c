@@ -250,6 +250,10 @@ static void wait_where_it_pays(Jit *jit, double start) {
     }
 }
 
+JitMode jit_mode(const Jit *jit) {
+    return jit->mode;
+}
+
 void jit_stop(Jit *jit) {
     double start = thread_clock();
     pthread_mutex_lock(&jit->lock);

@@ -18,6 +18,7 @@ typedef void (*JitEntry)(const void *arguments, void *chunk);
 
 // Cheap: no thread starts and no file is touched until code is asked for.
 Jit *jit_create(JitMode mode, const Notes *notes, Error *error);
+JitMode jit_mode(const Jit *jit);
 // Stops compilers that still run, without waiting for their work unless earlier jobs have abandoned the same
 // work often enough (patience.h). Code stays on the tier that it has reached.
 void jit_stop(Jit *jit);

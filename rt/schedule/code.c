@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LAUNCH_SIZES = 64 };
+
 struct Variant {
     Variant *older;
     JitCode *cpu;
-    GpuCode *gpu;
-    Tile tile;
+    Text cuda; // of the model's choice
+    GpuKernel gpu[MOST_CHOICES];
+    Tuning *tunings[LAUNCH_SIZES];
     SizeClass classes[];
 };
 
@@ -18,6 +21,7 @@ struct CodeStore {
     pthread_mutex_t lock;
     const Engine *engine;
     int count;
+    int forced; // the one schedule that tests ask for, or -1
     KernelCode codes[];
 };
 
@@ -25,7 +29,9 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
     int count = program->kernels.count;
     CodeStore *store = calloc(1, sizeof *store + (size_t)count * sizeof(KernelCode));
     if (!store) return NULL;
-    *store = (CodeStore){PTHREAD_MUTEX_INITIALIZER, engine, count};
+    const char *forced = thread_getenv("VPI_GPU_SCHEDULE");
+    *store = (CodeStore){PTHREAD_MUTEX_INITIALIZER, engine, count,
+                         forced ? (int)(strtoul(forced, NULL, 10) % INT32_MAX) : -1};
     for (int k = 0; k < count; k++) {
         KernelCode *code = &store->codes[k];
         code->store = store;
@@ -46,6 +52,8 @@ void code_store_destroy(CodeStore *store) {
         for (Variant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
             older = variant->older;
             jit_release(variant->cpu);
+            text_free(&variant->cuda);
+            for (int size = 0; size < LAUNCH_SIZES; size++) free(variant->tunings[size]);
             free(variant);
         }
     free(store);
@@ -73,14 +81,10 @@ static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     return code->variants = wider;
 }
 
-static bool write_text(KernelCode *code, Variant *variant, Dialect dialect, Text *text) {
+static bool write_c(KernelCode *code, const Variant *variant, Text *text) {
     if (!variant) return false;
     emit_prelude(text);
-    Tile tile = emit_kernel(code->kernel, dialect, variant->classes, text);
-    if (dialect == DIALECT_CUDA)
-        variant->tile = tile;
-    else
-        code->grain = tile.lanes;
+    code->grain = emit_c(code->kernel, variant->classes, text);
     return !text->failed;
 }
 
@@ -91,7 +95,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
     if (!variant || !variant->cpu) {
         double start = thread_clock();
         Text text = {0};
-        if (write_text(code, variant, DIALECT_C, &text))
+        if (write_c(code, variant, &text))
             variant->cpu = jit_compile(engine->jit, text_string(&text), stop, error);
         else
             error_set(error, "out of memory");
@@ -113,19 +117,77 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
     return wider ? wider : jit;
 }
 
+// These three run under the lock.
+static bool write_cuda(const KernelCode *code, Variant *variant, int choice, Text *text) {
+    int forced = code->store->forced;
+    emit_prelude(text);
+    variant->gpu[choice].tile = emit_cuda(code->kernel, variant->classes, forced < 0 ? choice : forced, text);
+    variant->gpu[choice].setting.choice = choice;
+    return !text->failed || gpu_fail(code->store->engine->gpu, &(Error){"out of memory"});
+}
+
+static GpuKernel requested(const KernelCode *code, Variant *variant, int choice) {
+    GpuKernel *kernel = &variant->gpu[choice];
+    Text other = {0};
+    if (!kernel->code && (!choice || write_cuda(code, variant, choice, &other)))
+        kernel->code = gpu_request(code->store->engine->gpu, text_string(choice ? &other : &variant->cuda));
+    text_free(&other);
+    return *kernel;
+}
+
+// NULL while the card is not known.
+static Tuning *tuning_for(const KernelCode *code, Variant *variant, const Scalar *slots) {
+    const Engine *engine = code->store->engine;
+    int size = 63 - __builtin_clzll((uint64_t)(slots[0].i * slots[1].i * slots[2].i * slots[3].i));
+    Tuning **tuning = &variant->tunings[size];
+    if (!*tuning && code->store->forced < 0 && gpu_is_ready(engine->gpu) &&
+        (*tuning = calloc(1, sizeof **tuning))) {
+        (*tuning)->variant = variant, (*tuning)->text = text_string(&variant->cuda), (*tuning)->size = size;
+        tuning_recall(engine, *tuning, variant->gpu[0].tile.choices);
+    }
+    return *tuning;
+}
+
+GpuKernel code_rival(KernelCode *code, Tuning *tuning, int choice) {
+    pthread_mutex_lock(&code->store->lock);
+    GpuKernel kernel = requested(code, tuning->variant, choice);
+    pthread_mutex_unlock(&code->store->lock);
+    return kernel;
+}
+
+void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best) {
+    pthread_mutex_lock(&code->store->lock);
+    tuning->best = best, tuning->settled = true;
+    pthread_mutex_unlock(&code->store->lock);
+}
+
+static void report_tuning(const KernelCode *code, const Tuning *tuning, Text *out) {
+    text_format(out, "%s, 2^%d iterations on the GPU: ", code->name, tuning->size);
+    tile_describe(tuning->variant->gpu[tuning->best.choice].tile, out);
+    text_add(out, tuning->settled ? "; timed\n" : "\n");
+}
+
+void code_report(CodeStore *store, Text *out) {
+    pthread_mutex_lock(&store->lock);
+    for (int k = 0; k < store->count; k++)
+        for (const Variant *variant = store->codes[k].variants; variant; variant = variant->older)
+            for (int size = 0; size < LAUNCH_SIZES; size++)
+                if (variant->tunings[size]) report_tuning(&store->codes[k], variant->tunings[size], out);
+    pthread_mutex_unlock(&store->lock);
+}
+
 GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need) {
     const Engine *engine = code->store->engine;
+    GpuKernel kernel = {0};
     pthread_mutex_lock(&code->store->lock);
     Variant *variant = variant_for(code, slots);
-    if (!variant || !variant->gpu) {
-        Text text = {0};
-        if (write_text(code, variant, DIALECT_CUDA, &text))
-            variant->gpu = gpu_request(engine->gpu, text_string(&text));
-        else
-            gpu_fail(engine->gpu, &(Error){"out of memory"});
-        text_free(&text);
+    if (!variant) gpu_fail(engine->gpu, &(Error){"out of memory"});
+    if (variant && (variant->cuda.length || write_cuda(code, variant, 0, &variant->cuda)) &&
+        !variant->cuda.failed) {
+        Tuning *tuning = tuning_for(code, variant, slots);
+        kernel = requested(code, variant, tuning ? tuning->best.choice : 0);
+        if (tuning) kernel.setting = tuning->best, kernel.tuning = tuning->settled ? NULL : tuning;
     }
-    GpuKernel kernel = variant ? (GpuKernel){variant->gpu, variant->tile} : (GpuKernel){0};
     pthread_mutex_unlock(&code->store->lock);
     bool usable = need == CODE_PROMISED || gpu_module(engine->gpu, kernel.code, false);
     if (!usable && need == CODE_AWAITED) {

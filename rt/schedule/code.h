@@ -27,9 +27,29 @@ typedef struct {
 // What to do about code that is still being compiled: go without, wait, or record its launches meanwhile.
 typedef enum { CODE_IF_READY, CODE_AWAITED, CODE_PROMISED } CodeNeed;
 
+// One of a kernel's schedules for the GPU, and the shape of its launch. What is 0 is left to the launch.
+typedef struct {
+    int choice, threads, rows;
+} GpuSetting;
+
+enum { MOST_BLOCK_THREADS = 256 };
+
+// The search for the best setting, for a variant's launches of 2^size iterations or up to twice that.
+typedef struct {
+    Variant *variant;
+    const char *text; // of the model's choice
+    int size;
+    _Atomic int64_t launches;
+    atomic_bool taken; // by the thread that runs the trial
+    GpuSetting best;   // these two are under the store's lock
+    bool settled;
+} Tuning;
+
 typedef struct {
     GpuCode *code; // NULL when it cannot be launched
     Tile tile;
+    GpuSetting setting;
+    Tuning *tuning; // NULL once that is settled
 } GpuKernel;
 
 CodeStore *code_store_create(const Engine *engine, const Program *program);
@@ -41,5 +61,13 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond);
 GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need);
+// Has one of the schedules compiled, without waiting.
+GpuKernel code_rival(KernelCode *code, Tuning *tuning, int choice);
+void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best);
+// The schedules that ran on the GPU, for --stats.
+void code_report(CodeStore *store, Text *out);
+
+// tuning.c: settles it if the cache has the answer. The GPU must be ready.
+void tuning_recall(const Engine *engine, Tuning *tuning, int choices);
 
 #endif

@@ -12,7 +12,6 @@ enum {
     PROCESSOR_THREADS = 1024,
     FILLING_THREADS = 256,
     FILLING_TILES = 4,
-    FEWEST_TILE_ROWS = 8,
     MERGED_ON_HOST = 64
 };
 static const size_t scratch_memory = (size_t)1 << 30;
@@ -32,6 +31,7 @@ static int64_t processor_count(const Launch *launch) {
 
 // A few long iterations are spread over all the processors, even if that leaves most of each warp idle.
 static int64_t block_threads(const Launch *launch, const GpuPart *part, int64_t threads) {
+    if (part->code.setting.threads) return part->code.setting.threads;
     int64_t in_block = BLOCK_THREADS, fewest = part->code.tile.in_warps ? GRID_WARP : 1;
     while (launch->kernel->loops && in_block > fewest && threads < in_block * processor_count(launch))
         in_block /= 2;
@@ -47,7 +47,7 @@ static void count_threads(const Launch *launch, GpuPart *part) {
     if (launch->scratch_bytes)
         threads = lesser(threads, (int64_t)(scratch_memory / launch->scratch_bytes) + 1);
     // Each thread block adds up its own histogram at the end, so there are only enough to fill the GPU.
-    const Use *counted = emit_counting_use(launch->kernel);
+    const Use *counted = part->code.tile.counted;
     if (counted && launch_buffer(launch, counted)->shape.stride[3] <= GRID_SHARED_CELLS)
         threads = lesser(threads, processor_count(launch) * PROCESSOR_THREADS);
     part->threads = (unsigned)block_threads(launch, part, threads);
@@ -81,7 +81,7 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
         // A halo is a whole rectangle, of which some cells may be computed for nothing.
-        bool whole = part->code.tile.threads > GRID_WARP && !use->written;
+        bool whole = part->code.tile.layout == LAYOUT_HALOS && !use->written;
         if (!buffer_to_device(link, buffer,
                               whole ? buffer->shape.rows : launch_rows_before(launch, use, part->to)))
             return false;
@@ -96,10 +96,9 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
                                                      link_send(link, &part->far_slots, 0, slots, size));
 }
 
-// For the ledger, which wants the kernel's own time, without the wait for it.
-static bool make_timers(const Launch *launch, GpuPart *part) {
-    Link *link = launch->caller->link;
-    for (int k = 0; k < 2 && link->ledger; k++)
+// For the kernel's own time, without the wait for it.
+static bool make_timers(Link *link, GpuPart *part) {
+    for (int k = 0; k < 2 && !part->timers[1]; k++)
         if (!link_check(link, (part->timers[k] = device_event_create(gpu_device(link->gpu), link->error))))
             return false;
     return true;
@@ -122,13 +121,17 @@ static Divisor divisor_for(int64_t count) {
 static int rows_in_group(const Launch *launch, const GpuPart *part) {
     Tile tile = part->code.tile;
     int64_t iterations = part->to - part->from, processors = processor_count(launch);
-    if (tile.threads > GRID_WARP) {
-        int rows = tile.rows;
+    if (tile.layout == LAYOUT_HALOS) {
+        int rows = tile.rows, asked = part->code.setting.rows;
+        if (asked) return (int)lesser(rows, rounded_up(asked, FEWEST_TILE_ROWS) * FEWEST_TILE_ROWS);
         while (rows > FEWEST_TILE_ROWS && iterations < processors * FILLING_TILES * tile.lanes * rows)
             rows /= 2;
         return rows;
     }
-    return tile.lanes == 1 && iterations < processors * FILLING_THREADS * tile.rows ? 1 : tile.rows;
+    return tile.lanes == 1 && !part->code.setting.rows &&
+                   iterations < processors * FILLING_THREADS * tile.rows
+               ? 1
+               : tile.rows;
 }
 
 static void lay_out_groups(const Launch *launch, GpuPart *part) {
@@ -164,7 +167,7 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     int64_t warps = rounded_up(grid->groups, GRID_WARP);
     size_t results = (size_t)(warps + after_merge(warps)) * result_bytes(launch);
     size_t scratch = (size_t)part->blocks * part->threads * launch->scratch_bytes;
-    return link_open(link) && make_timers(launch, part) &&
+    return link_open(link) && (!link->ledger || make_timers(link, part)) &&
            (!results ||
             (memory_take(link, SIDE_DEVICE, results, &part->results) &&
              memory_take(link, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
@@ -198,6 +201,15 @@ static bool start_merges(const Launch *launch, GpuPart *part, Scalar *spare) {
     return link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
 }
 
+// Returns their size.
+static size_t fill_arguments(const Launch *launch, const GpuPart *part, Arguments *arguments) {
+    int count = launch->kernel->slot_count;
+    size_t size = (count <= GRID_NEAR_SLOTS ? (size_t)count : 1) * sizeof(Scalar);
+    arguments->grid = part->grid;
+    memcpy(arguments->slots, launch->slots, size);
+    return sizeof arguments->grid + size;
+}
+
 static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
@@ -216,13 +228,10 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     for (int k = 0; near && k < COUNT_OF(own); k++)
         if (own[k]->bytes) touches[count++] = (Touch){own[k]->bytes, true};
     Arguments arguments;
-    size_t size = (near ? (size_t)kernel->slot_count : 1) * sizeof(Scalar);
-    arguments.grid = part->grid;
-    memcpy(arguments.slots, launch->slots, size);
+    size_t size = fill_arguments(launch, part, &arguments);
     double operations = (double)(part->to - part->from) * (double)kernel->weight;
-    return link_launch(link,
-                       &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads, &arguments,
-                                     sizeof arguments.grid + size, touches, count, operations});
+    return link_launch(link, &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads,
+                                           &arguments, size, touches, count, operations});
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {
@@ -278,20 +287,81 @@ static bool take_effects(const Launch *launch, GpuPart *part) {
     return true;
 }
 
-bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
+static void free_part(const Launch *launch, GpuPart *part, bool kept) {
     const Kernel *kernel = launch->kernel;
     Link *link = launch->caller->link;
-    bool waits = !keep || part->timed || kernel->result_count || (kernel->events.count && !launch->postpones);
-    keep = (!waits || link_finish(link)) && keep && !*launch->engine->stop && note_time(launch, part) &&
-           take_effects(launch, part);
     Block *blocks[] = {&part->scratch, &part->results, &part->far_slots};
     for (int k = 0; k < COUNT_OF(blocks); k++) link_give(link, blocks[k]);
     for (int k = 0; part->saved && k < kernel->uses.count; k++) link_give(link, &part->saved[k]);
     memory_give(link->memory, &part->merged);
-    if (!keep && part->events.head.bytes) link_finish(link);
+    if (!kept && part->events.head.bytes) link_finish(link);
     events_free(link, &part->events);
     for (int k = 0; k < 2; k++)
         if (part->timers[k]) device_event_destroy(part->timers[k]);
     free(part->saved);
+}
+
+bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
+    const Kernel *kernel = launch->kernel;
+    bool waits = !keep || part->timed || kernel->result_count || (kernel->events.count && !launch->postpones);
+    keep = (!waits || link_finish(launch->caller->link)) && keep && !*launch->engine->stop &&
+           note_time(launch, part) && take_effects(launch, part);
+    free_part(launch, part, keep);
     return keep;
+}
+
+static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *arguments) {
+    Link *link = launch->caller->link;
+    if (!(part->saved = calloc((size_t)launch->kernel->uses.count + 1, sizeof *part->saved)))
+        return error_set(link->error, "out of memory");
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (!is_shared_buffer(use) || !use->written) continue;
+        const Block *real = &launch_buffer(launch, use)->device;
+        if (!memory_take(link, SIDE_DEVICE, real->size, &part->saved[k]) ||
+            !link_copy(link, &part->saved[k], real, real->size))
+            return false;
+        arguments->slots[use->slot].p = part->saved[k].bytes;
+    }
+    return true;
+}
+
+// A short kernel is timed as a frame runs it: in a graph, one launch after another.
+static bool time_call(Link *link, GpuPart *part, DeviceCall call, int count, double *seconds) {
+    enum { ROUNDS = 3 };
+    DeviceCall calls[DEVICE_GRAPH_CALLS];
+    for (int k = 0; k < count; k++) calls[k] = call, calls[k].after = k ? UINT64_C(1) << (k - 1) : 0;
+    DeviceQueue *queue = link_queue(link);
+    DeviceGraph *graph = queue ? device_graph_create(gpu_device(link->gpu), calls, count, link->error) : NULL;
+    bool ran = graph;
+    for (int round = 0; ran && round < ROUNDS; round++) {
+        double taken = 0;
+        ran = device_event_record(queue, part->timers[0], link->error) &&
+              device_graph_launch(queue, graph, link->error) &&
+              device_event_record(queue, part->timers[1], link->error) &&
+              device_event_seconds(part->timers[0], part->timers[1], &taken, link->error);
+        if (!round || taken / count < *seconds) *seconds = taken / count;
+    }
+    ran = queue && link_check(link, ran);
+    if (graph) device_graph_destroy(graph);
+    return ran;
+}
+
+bool gpu_time(const Launch *launch, GpuKernel code, double *seconds) {
+    enum { MOST_REPEATS = 16 };
+    static const double enough_operations = 2e9;
+    Link *link = launch->caller->link;
+    GpuPart part = {.to = launch->total, .code = code};
+    Arguments arguments;
+    bool ran = make_timers(link, &part) && gpu_prepare(launch, &part);
+    part.grid.results = (Scalar *)part.results.bytes, part.grid.scratch = part.scratch.bytes;
+    DeviceCall call = {
+        gpu_module(link->gpu, code.code, false),   "vp_block", part.blocks, part.threads, &arguments,
+        fill_arguments(launch, &part, &arguments), 0};
+    double repeats = enough_operations / ((double)launch->total * (double)launch->kernel->weight) + 1;
+    ran = ran && write_to_copies(launch, &part, &arguments) &&
+          time_call(link, &part, call, repeats < MOST_REPEATS ? (int)repeats : MOST_REPEATS, seconds);
+    ran = link_finish(link) && ran;
+    free_part(launch, &part, ran);
+    return ran;
 }

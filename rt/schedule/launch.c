@@ -49,6 +49,7 @@ bool scheduler_may_use_gpu(const Scheduler *scheduler) {
 }
 void scheduler_report(Scheduler *scheduler, Text *out) {
     placer_report(scheduler->placer, scheduler->codes, out);
+    code_report(scheduler->codes, out);
 }
 
 void scheduler_note_gpu_failure(Scheduler *scheduler) {
@@ -208,6 +209,8 @@ static bool run_on_cpu(Launch *launch, int64_t *position) {
 // Runs the iterations from `*position` to `to` on the GPU, with the rest on the CPU if the launch is split.
 // Where the GPU fails before it has changed anything, the position stays and the result is true.
 static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_t to, bool split) {
+    if (!*position && to == launch->total && !tuning_improve(launch, &code))
+        return gpu_failure(launch->engine->gpu) != NULL;
     GpuPart gpu = {.from = *position, .to = to, .code = code};
     CpuPart cpu = {.position = to, .shared = true};
     Link *link = launch->caller->link;

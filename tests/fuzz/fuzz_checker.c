@@ -16,8 +16,8 @@ static void emit_all(const Program *program, Text *out) {
         const Kernel *kernel = program->kernels.items[k];
         SizeClass *classes = calloc((size_t)kernel_class_count(kernel), sizeof *classes);
         if (!classes) return;
-        emit_kernel(kernel, DIALECT_C, classes, out);
-        if (kernel->parallel) emit_kernel(kernel, DIALECT_CUDA, classes, out);
+        emit_c(kernel, classes, out);
+        if (kernel->parallel) emit_cuda(kernel, classes, 0, out);
         free(classes);
     }
 }

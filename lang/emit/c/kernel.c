@@ -1,6 +1,6 @@
 // A kernel on a CPU: its nest of vectors for each compiler, and the function that runs iterations one by one.
 #include "lang/emit/c/counts.h"
-#include "lang/emit/c/nest.h"
+#include "lang/emit/nest.h"
 #include "lang/emit/sums/sums.h"
 #include "lang/loop/schedule.h"
 
@@ -38,7 +38,7 @@ static void emit_row(Emitter *e) {
         emit_line(e, "if (side) break;");
     }
     e->interior = true;
-    if (sliding_windows(e->kernel)) {
+    if (has_sliding_windows(e->kernel)) {
         emit_sliding_run(e, "start", "end");
     } else {
         if (counts_apply(e->kernel)) emit_counting_run(e);
@@ -110,7 +110,7 @@ static void emit_buffers(const Emitter *e, bool declared) {
         const Use *use = e->kernel->uses.items[k];
         if (is_parameter(use))
             text_format(e->out, ",\n        %s",
-                        (declared ? buffer_parameter(e, use) : buffer_address(use)).text);
+                        (declared ? buffer_parameter(use) : buffer_address(use)).text);
     }
 }
 
@@ -125,7 +125,7 @@ static void emit_iterate(Emitter *e, bool beside_vectors) {
     for (int k = 0; k < e->kernel->uses.count; k++) {
         const Use *use = e->kernel->uses.items[k];
         if (is_shared_pointer(use) && !is_parameter(use))
-            emit_line(e, "%s = %s;", buffer_parameter(e, use).text, buffer_address(use).text);
+            emit_line(e, "%s = %s;", buffer_parameter(use).text, buffer_address(use).text);
     }
     emit_declarations(e);
     emit_results(e, true);
@@ -172,9 +172,12 @@ static int emit_tiers(Emitter *e, Arena *arena, const SizeClass *classes) {
     return lanes;
 }
 
-int emit_c_kernel(Emitter *e, const SizeClass *classes) {
+int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out) {
+    Emitter e = emitter_start(kernel, DIALECT_C, out);
     Arena arena = {0};
-    int lanes = emit_tiers(e, &arena, classes);
+    intervals_find(kernel, classes, HOPE_NOTHING);
+    emit_sums_prelude(&e);
+    int lanes = emit_tiers(&e, &arena, classes);
     arena_free(&arena);
     return lanes;
 }

@@ -6,18 +6,35 @@
 #ifdef __CUDACC_RTC__
 #define VP_RARE static __noinline__
 // A warp that takes both sides of a branch pays for both.
-#define VP_ALL_NEAR(holds) __all_sync(__activemask(), holds)
+#define vp_all_near(holds) __all_sync(__activemask(), holds)
 #else
 #define VP_RARE static
-#define VP_ALL_NEAR(holds) (holds)
+#define vp_all_near(holds) (holds)
 #endif
 
-VP_INLINE int vp_quotient(int number, Divisor by) {
-    return (int)((unsigned)((unsigned long long)(2U * number) * by.factor >> 32) >> by.shift);
+#define VP_THREAD (blockIdx.x * blockDim.x + threadIdx.x)
+#define VP_SCRATCH (args.grid.scratch + VP_THREAD * args.grid.scratch_bytes)
+#define vp_cell_at(cells, offset) ((cells) + (offset))
+#define vp_count_event(count) ((long long)atomicAdd((unsigned long long *)(count), 1ULL))
+
+// By a Divisor.
+VP_INLINE int vp_quotient(int number, unsigned factor, int shift) {
+    return (int)((unsigned)((unsigned long long)(2U * number) * factor >> 32) >> shift);
 }
 
-VP_INLINE int vp_nearest(int at, int size) {
-    return at < 0 ? 0 : at < size ? at : size - 1;
+#define vp_pack_float(value) ((long long)vp_bits(value))
+#define vp_unpack_float(bits) vp_from_bits((unsigned)(bits))
+
+VP_INLINE long long vp_pack_double(double value) {
+    Scalar both;
+    both.d = value;
+    return both.i;
+}
+
+VP_INLINE double vp_unpack_double(long long bits) {
+    Scalar both;
+    both.i = bits;
+    return both.d;
 }
 
 VP_RARE int vp_far_edge(int at, int size, int border) {

@@ -14,16 +14,25 @@ static void list_operand(const Node *node, Text *out) {
 }
 
 static void list_operation(const Node *node, Text *out) {
-    static const char *const words[] = {
-        [NODE_BITS] = "bits",   [NODE_READ] = "read", [NODE_TABLE] = "table", [NODE_VARIABLE] = "variable",
-        [NODE_GET] = "get",     [NODE_SET] = "set",   [NODE_IF] = "if",       [NODE_LOOP] = "loop",
-        [NODE_SCOPE] = "scope", [NODE_EXIT] = "exit", [NODE_POLL] = "poll",   [NODE_ITERATE] = "one_by_one"};
+    static const char *const words[] = {[NODE_BITS] = "bits",      [NODE_READ] = "read",
+                                        [NODE_TABLE] = "table",    [NODE_VARIABLE] = "variable",
+                                        [NODE_GET] = "get",        [NODE_SET] = "set",
+                                        [NODE_IF] = "if",          [NODE_LOOP] = "loop",
+                                        [NODE_SCOPE] = "scope",    [NODE_EXIT] = "exit",
+                                        [NODE_POLL] = "poll",      [NODE_ITERATE] = "one_by_one",
+                                        [NODE_FOR] = "for",        [NODE_COUNTER] = "counter",
+                                        [NODE_ASSUME] = "assume",  [NODE_ARRAY] = "array",
+                                        [NODE_LOAD] = "load",      [NODE_STORE] = "store",
+                                        [NODE_ATOMIC] = "atomic_", [NODE_BARRIER] = "barrier"};
     if (node->kind == NODE_SCALAR)
         list_op(node->op, out);
     else if (node->kind == NODE_VECTOR)
         text_format(out, "%s.%s", vector_info[node->vector_op].spelling, lane_names[node->lane]);
     else
         text_add(out, node->text ? node->text : words[node->kind]);
+    if (node->kind == NODE_ATOMIC) list_op(node->op, out);
+    if (node->kind == NODE_ARRAY)
+        text_format(out, " %s%d", node->in_block ? "shared " : "", (int)node->imm.i);
     if (node->position) text_format(out, "[%d]", node->position);
     if (node->kind == NODE_LOOP || node->kind == NODE_SCOPE) text_format(out, " @%d", node->id);
     if (node->target) text_format(out, " @%d", node->target->id);
@@ -42,8 +51,7 @@ static void list_body(const Body *body, Text *out) {
     }
 }
 
-static void list_nest(const Nest *nest, void *out) {
-    nest_describe(nest, "  # ", out);
+static void list_nest(const Nest *nest, Text *out) {
     list_body(nest->top, out);
     if (!nest->top) text_add(out, "  one_by_one c->left c->right c->top c->bottom\n");
 }
@@ -54,6 +62,6 @@ void list_loops(const Program *program, Text *out) {
         int line = 0, column = 0;
         span_locate(kernel->root->span, &line, &column);
         text_format(out, "%skernel %d  # at %d:%d\n", k ? "\n" : "", kernel->id, line, column);
-        out->failed |= !schedule_typical(kernel, list_nest, out);
+        schedule_describe(kernel, program->for_gpu, "  # ", list_nest, out);
     }
 }

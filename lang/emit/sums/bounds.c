@@ -1,6 +1,6 @@
 // Finds sums that may stop early. If a sum only grows and is only the candidate of an arg-min, then a part of
 // it that is past the best so far loses just as the whole would, and nothing else sees the difference.
-#include "lang/emit/sums/terms.h"
+#include "lang/emit/sums/sums.h"
 
 // A range that may have wrapped round is that of every integer.
 static bool is_natural(Range range) {

@@ -1,7 +1,7 @@
-// Emits a sum of differences as calls of sums_cpu.h or sums_gpu.h.
-#include "lang/emit/sums/terms.h"
+// Emits a sum of differences as calls of sums_cpu.h.
+#include "lang/emit/sums/sums.h"
 
-extern const char embedded_sums_cpu_h[], embedded_sums_gpu_h[];
+extern const char embedded_sums_cpu_h[];
 
 static Snippet rectangle_text(const Rectangle *side) {
     int n = side->buffer->use;
@@ -27,20 +27,6 @@ static Snippet bound_text(const Use *best) {
                 : (Snippet){"0x7fffffffffffffffLL"};
 }
 
-// Moves the terms of one variable from `rest` to `part`. Returns false when there are none left.
-static bool take_part(Sum *rest, Sum *part) {
-    int kept = 0;
-    *part = (Sum){.block = rest->block};
-    for (int k = 0; k < rest->count; k++) {
-        if (!part->count || rest->terms[k].var == part->terms[0].var)
-            part->terms[part->count++] = rest->terms[k];
-        else
-            rest->terms[kept++] = rest->terms[k];
-    }
-    rest->count = kept;
-    return part->count;
-}
-
 static void emit_addition(Emitter *e, const Sum *part, Snippet total) {
     const Var *var = part->terms[0].var;
     emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", var->use, var_type(var), var->use, total.text);
@@ -53,7 +39,7 @@ static void emit_terms(Emitter *e, const Sum *part) {
 }
 
 static void emit_window(Emitter *e, const Sum *part) {
-    const Use *best = e->dialect == DIALECT_C ? sum_bound(e->kernel, part->terms[0].var) : NULL;
+    const Use *best = sum_bound(e->kernel, part->terms[0].var);
     Snippet size = size_text(part);
     if (best) {
         emit_terms(e, part);
@@ -70,13 +56,9 @@ static void emit_window(Emitter *e, const Sum *part) {
 static void emit_strip(Emitter *e, const Sum *part) {
     Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(part), size = size_text(part);
     emit_line(e, "if (%s == first) {", x.text);
-    if (e->dialect == DIALECT_C) {
-        emit_terms(e, part);
-        emit_line(e, "vp_sum_strip(terms, %d, %s, %s, windows, %s);", part->count, size.text,
-                  bound_text(sum_bound(e->kernel, part->terms[0].var)).text, name.text);
-    }
-    for (int k = 0; e->dialect == DIALECT_CUDA && k < part->count; k++)
-        emit_line(e, "vp_add_strip(%s, %s, %s);", term_text(&part->terms[k]).text, size.text, name.text);
+    emit_terms(e, part);
+    emit_line(e, "vp_sum_strip(terms, %d, %s, %s, windows, %s);", part->count, size.text,
+              bound_text(sum_bound(e->kernel, part->terms[0].var)).text, name.text);
     emit_line(e, "}");
     emit_addition(e, part, snippet("%s[%s - first]", name.text, x.text));
 }
@@ -84,8 +66,8 @@ static void emit_strip(Emitter *e, const Sum *part) {
 bool emit_differences(Emitter *e, const Instr *block) {
     Sum sum, part;
     if (!sum_find(block, &sum)) return false;
-    bool sliding = (e->dialect == DIALECT_CUDA || e->interior) && sum_slides(e->kernel, &sum);
-    while (take_part(&sum, &part)) {
+    bool sliding = e->interior && sum_slides(e->kernel, &sum);
+    while (sum_take_part(&sum, &part)) {
         emit_line(e, "if (%s > 0) {", operand(block->args[0]).text);
         (sliding ? emit_strip : emit_window)(e, &part);
         emit_line(e, "}");
@@ -93,13 +75,11 @@ bool emit_differences(Emitter *e, const Instr *block) {
     return true;
 }
 
-void emit_sliding_sums(Emitter *e) {
+static void emit_sliding_sums(Emitter *e) {
     Sum sum, part;
     EACH_INSTR (block, e->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
-        while (take_part(&sum, &part))
-            emit_line(e, "long long %s[VP_STRIP]%s;", strip_name(&part).text,
-                      e->dialect == DIALECT_CUDA ? " = {0}" : "");
+        while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(&part).text);
     }
 }
 
@@ -119,5 +99,5 @@ void emit_sliding_run(Emitter *e, const char *from, const char *to) {
 void emit_sums_prelude(Emitter *e) {
     bool needed = false;
     EACH_COMPILED (instr, e->kernel) needed |= is_sum_of_differences(instr);
-    if (needed) text_add(e->out, e->dialect == DIALECT_C ? embedded_sums_cpu_h : embedded_sums_gpu_h);
+    if (needed) text_add(e->out, embedded_sums_cpu_h);
 }

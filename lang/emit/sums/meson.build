@@ -1,5 +1,4 @@
 lang_sources += files(
   'bounds.c',
   'calls.c',
-  'terms.c',
 )

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 from tests.lang.script import Script
 from tests.lang.test_scripts import ROOT, TEST_DEVICE, VPI, ScriptCase
@@ -14,8 +15,11 @@ FOLDER = Path(__file__).resolve().parent
 SCRIPTS = [Script(path) for path in sorted(FOLDER.glob("[!_]*.vp"))]
 
 
-def cuda_text(path: Path) -> str:
-    command = [VPI, "--emit", "cuda", "--device=gpu", path]
+
+
+
+def listing(path: Path, *options: str) -> str:
+    command = [VPI, *options, "--device=gpu", path]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
@@ -24,22 +28,53 @@ class Tiles(ScriptCase):
         self.assertTrue(SCRIPTS)
         self.run_all(SCRIPTS, TEST_DEVICE, "--jit", "tcc", "--split", "61")
 
-    def test_a_filter_takes_rows_planes_and_pairs(self) -> None:
-        text = cuda_text(WORKLOADS / "blur.vp")
-        for words in "down < 8;", "part == 2", "[pair / 2] |=":
-            self.assertIn(words, text)
+    def test_the_schedules_that_the_model_ranks_lower(self) -> None:
+        scripts = [script for script in SCRIPTS if script.path.stem in ("borders", "halos", "scans")]
+        for choice in "1", "3":
+            with self.subTest(choice), mock.patch.dict(os.environ, VPI_GPU_SCHEDULE=choice):
+                self.run_all(scripts, TEST_DEVICE, "--jit", "tcc", "--device", "gpu")
 
-    def test_the_scripts_reach_their_paths(self) -> None:
+    def test_a_filter_takes_rows_planes_and_pairs(self) -> None:
+        loops = listing(WORKLOADS / "blur.vp", "--emit", "loops")
+        self.assertRegex(loops, r"a thread runs 16x\d pixels as words, in 3 parts")
+        self.assertIn(" = add.u32 v", loops)
+
+    def test_the_scripts_reach_their_schedules(self) -> None:
         for name, words in (
-            ("halos", "__shared__ int tile"),
-            ("halos", "__shared__ float tile"),
-            ("scans", "if (group % 2 == 1)"),
-            ("scans", "member + turn * 8"),
-            ("scans", "member * 8 + turn"),
-            ("warps", "vp_run(cell"),
+            ("halos", "tile in shared memory"),
+            ("halos", "barrier"),
+            ("scans", "4 threads share each scan"),
+            ("scans", "8 threads share each scan"),
+            ("scans", "share each scan, in 2 parts"),
+            ("warps", "run_ends"),
         ):
             with self.subTest(name, words=words):
-                self.assertTrue(words in cuda_text(FOLDER / f"{name}.vp"))
+                self.assertTrue(words in listing(FOLDER / f"{name}.vp", "--emit", "loops"))
+
+    def test_a_trial_changes_no_result_and_is_remembered(self) -> None:
+        script = self.folder / "trial.vp"
+        script.write_text("""main() {
+            (array)a[512, 256]; (array)b[a]; (array)counts[7];
+            c@a { c = c.x * c.y % 13; }
+            total = 0;
+            for (k = 0; k < 4 + a[0, 0]; k++)
+                (c, d)@(a, b) { d += (<1,0>c + <0,1>c + <-1,-1>c) * 3 % 11; counts[c % 7] += 1; }
+            d@b { total += d; }
+            print(total, counts[3]);
+        }""")
+        cache = {**os.environ, "XDG_CACHE_HOME": str(self.folder)}
+        runs = [
+            subprocess.run([vpi, *options.split(), script], capture_output=True, text=True, env=cache)
+            for vpi, options in (
+                (VPI, "--jit tcc --device cpu"),
+                (TEST_DEVICE, "--jit tcc --device gpu --stats"),
+                (TEST_DEVICE, "--jit cc --device gpu --stats"),
+                (TEST_DEVICE, "--jit tcc --device gpu --stats"),
+            )
+        ]
+        self.assertEqual([run.stdout for run in runs[1:]], [runs[0].stdout] * 3)
+        self.assertRegex(runs[0].stdout, r"^\d+ \d+\n$")
+        self.assertEqual([run.stderr.count("; timed") for run in runs[1:]], [0, 1, 1])
 
     def test_a_gpu_computes_a_producer_at_each_read(self) -> None:
         for side, count in ("cpu", 0), ("gpu", 2):
@@ -52,7 +87,8 @@ class Tiles(ScriptCase):
         # The workloads add shared tables, an estimated power and sums over windows.
         shared = (FOLDER / f"{name}.vp" for name in ("halos", "scans", "warps"))
         for path in script.path, WORKLOADS / "gamma.vp", WORKLOADS / "match.vp", *shared:
-            done = subprocess.run([NVRTC_CHECK], input=cuda_text(path), capture_output=True, text=True)
+            text = listing(path, "--emit", "cuda")
+            done = subprocess.run([NVRTC_CHECK], input=text, capture_output=True, text=True)
             if done.returncode == NO_NVRTC:
                 self.skipTest(done.stderr)
             self.assertEqual(done.returncode, 0, done.stderr)

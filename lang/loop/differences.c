@@ -1,5 +1,5 @@
 // Recognises an inner loop that only sums absolute differences of bytes, and windows that slide.
-#include "lang/emit/sums/terms.h"
+#include "lang/loop/differences.h"
 
 // Whether the index is the counter plus something that the loop does not change, which goes in `*start`.
 static bool steps_with(const Instr *index, const Instr *counter, const Instr **start) {
@@ -49,6 +49,19 @@ bool is_sum_of_differences(const Instr *block) {
     return sum_find(block, &sum);
 }
 
+bool sum_take_part(Sum *rest, Sum *part) {
+    int kept = 0;
+    *part = (Sum){.block = rest->block};
+    for (int k = 0; k < rest->count; k++) {
+        if (!part->count || rest->terms[k].var == part->terms[0].var)
+            part->terms[part->count++] = rest->terms[k];
+        else
+            rest->terms[kept++] = rest->terms[k];
+    }
+    rest->count = kept;
+    return part->count;
+}
+
 // The budget ends the search in an expression whose parts are used many times.
 static bool stays_within(const Instr *root, const Instr *value, int *budget) {
     if (!value || !ir_within(value, root) || value == root->loop->iv[1]) return true;
@@ -91,10 +104,9 @@ bool sum_slides(const Kernel *kernel, Sum *sum) {
     return true;
 }
 
-int sliding_windows(const Kernel *kernel) {
-    enum { GPU_STRIP = 8 }; // VP_STRIP in sums_gpu.h
+bool has_sliding_windows(const Kernel *kernel) {
     Sum sum;
     EACH_INSTR (instr, kernel->root->body)
-        if (sum_find(instr, &sum) && sum_slides(kernel, &sum)) return GPU_STRIP;
-    return 0;
+        if (sum_find(instr, &sum) && sum_slides(kernel, &sum)) return true;
+    return false;
 }

@@ -1,8 +1,8 @@
-// What is known of a sum of differences, for the files of this folder.
-#ifndef VPI_LANG_EMIT_SUMS_TERMS_H
-#define VPI_LANG_EMIT_SUMS_TERMS_H
+// Inner loops that only sum absolute differences of bytes, which both processors have instructions for.
+#ifndef VPI_LANG_LOOP_DIFFERENCES_H
+#define VPI_LANG_LOOP_DIFFERENCES_H
 
-#include "lang/emit/sums/sums.h"
+#include "lang/ir/kernel.h"
 
 enum { MAX_TERMS = 16 };
 
@@ -24,14 +24,13 @@ typedef struct {
     int count;
 } Sum;
 
-// terms.c
 bool sum_find(const Instr *block, Sum *sum);
+bool is_sum_of_differences(const Instr *block);
+// Moves the terms of one variable from `rest` to `part`. Returns false when there are none left.
+bool sum_take_part(Sum *rest, Sum *part);
 // Whether each term has one side that moves with the kernel's column, which it puts first, and one that
-// stays.
+// stays. Neighbouring windows then overlap almost wholly, so a strip of them is summed from the same loads.
 bool sum_slides(const Kernel *kernel, Sum *sum);
-
-// bounds.c: the arg-min that alone depends on the variable, and cannot improve once the variable is past it;
-// or NULL. Needs the ranges of intervals_find.
-const Use *sum_bound(const Kernel *kernel, const Var *var);
+bool has_sliding_windows(const Kernel *kernel);
 
 #endif

@@ -1,29 +1,19 @@
-// A kernel's statements and declarations, which C and CUDA share.
-#include "lang/emit/cuda/packing.h"
+// A kernel's statements and declarations, for the C function that runs its iterations one by one.
 #include "lang/emit/sums/sums.h"
 #include "lang/ir/apply.h"
-
-extern const char embedded_abi_h[], embedded_maths_h[], embedded_integer_h[], embedded_near_h[],
-    embedded_doubles_h[];
-
-// Every buffer has fewer cells than an int counts, and a GPU's 32-bit arithmetic is faster.
-static const char *offset_type(const Emitter *e) {
-    return e->dialect == DIALECT_C ? "long long" : "int";
-}
 
 static Snippet index_at(const Emitter *e, const Instr *access, int d) {
     Snippet index = operand(access->args[1 + d]);
     const Var *buffer = ir_buffer(access);
-    if (d != 1 || e->dialect != DIALECT_C || !use_of(e->kernel, buffer)->ring) return index;
+    if (d != 1 || !use_of(e->kernel, buffer)->ring) return index;
     return snippet("(%s & ring_mask%d)", index.text, buffer->use);
 }
 
-Snippet cell_at(const Emitter *e, const Instr *access) {
+static Snippet cell_at(const Emitter *e, const Instr *access) {
     int buffer = ir_buffer(access)->use;
     Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
     for (int d = 1; d < ir_index_count(access); d++)
-        text = snippet("%s + (%s)%s * s%d_%d", text.text, offset_type(e), index_at(e, access, d).text, buffer,
-                       d);
+        text = snippet("%s + (long long)%s * s%d_%d", text.text, index_at(e, access, d).text, buffer, d);
     return snippet("%s]", text.text);
 }
 
@@ -41,24 +31,12 @@ static void emit_load(Emitter *e, const Instr *load) {
         emit_line(e, "%s %s = %s;", type, name.text, cell.text);
 }
 
-const char *atomic_name(Op fold) {
-    static const char *const names[] = {[OP_ADD] = "atomicAdd",
-                                        [OP_AND] = "atomicAnd",
-                                        [OP_OR] = "atomicOr",
-                                        [OP_MIN] = "atomicMin",
-                                        [OP_MAX] = "atomicMax"};
-    return names[fold];
-}
-
 static void emit_store(Emitter *e, const Instr *store) {
-    if (e->only_store && store != e->only_store) return;
     const char *type = cell_type(store->var->cell);
     Snippet guard = guard_of(store), cell = cell_at(e, store);
     Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);
     if (store->op == OP_STORE) {
         emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
-    } else if (e->dialect == DIALECT_CUDA && use_of(e->kernel, store->var)->role == ROLE_SCATTER) {
-        emit_line(e, "%s%s(&%s, %s);", guard.text, atomic_name(store->fold), cell.text, value.text);
     } else {
         Snippet folded = fold_text(store->fold, type, cell_value_type(store->var->cell), "*cell", value.text);
         emit_line(e, "%s{ %s *cell = &%s; *cell = %s; }", guard.text, type, cell.text, folded.text);
@@ -94,43 +72,23 @@ static void emit_fill(Emitter *e, const Instr *instr) {
               instr->from ? snippet("b%d[k]", instr->from->use).text : "0");
 }
 
-// Reading the host's flag is slow on a GPU.
 static void emit_poll(Emitter *e) {
-    emit_line(e, "if (%s) goto done;",
-              e->dialect == DIALECT_C ? "*c->stop" : "!(++ticks & 4095) && *args.grid.stop");
+    emit_line(e, "if (*c->stop) goto done;");
 }
 
-static bool is_short(const Region *region) {
-    enum { SHORT = 80 };
-    int cost = 0;
-    EACH_NESTED (instr, region)
-        if (instr->loop || (cost += op_info[instr->op].cost) > SHORT) return false;
-    return true;
-}
-
-void emit_block_start(Emitter *e, const Instr *block) {
+static void emit_block(Emitter *e, const Instr *block) {
+    if (emit_differences(e, block)) return;
     const Loop *loop = block->loop;
     for (int d = loop->rank - 1; d >= 0; d--) {
         const Instr *iv = loop->iv[d];
         Snippet name = operand(iv);
-        // Unrolled, a thread has several iterations' loads in flight.
-        if (e->dialect == DIALECT_CUDA && d == 0 && is_short(block->body)) emit_line(e, "#pragma unroll 8");
         emit_line(e, "for (%s %s = 0; %s < %s; %s++) {", value_type(e, iv), name.text, name.text,
                   operand(block->args[d]).text, name.text);
-        bool lengthy = e->dialect == DIALECT_C ? iv->range.hi > TRIPS_BETWEEN_POLLS : is_wide(iv);
-        if (d == 0 && (lengthy || ir_contains(block->body, OP_BLOCK))) emit_poll(e);
+        if (d == 0 && (iv->range.hi > TRIPS_BETWEEN_POLLS || ir_contains(block->body, OP_BLOCK)))
+            emit_poll(e);
     }
-}
-
-void emit_block_end(Emitter *e, const Instr *block) {
-    for (int d = 0; d < block->loop->rank; d++) emit_line(e, "}");
-}
-
-static void emit_block(Emitter *e, const Instr *block) {
-    if (emit_differences(e, block) || (e->dialect == DIALECT_CUDA && emit_loop_ahead(e, block))) return;
-    emit_block_start(e, block);
     emit_region(e, block->body);
-    emit_block_end(e, block);
+    for (int d = 0; d < loop->rank; d++) emit_line(e, "}");
 }
 
 static void emit_exit(Emitter *e, const Instr *exit) {
@@ -144,15 +102,8 @@ static void emit_exit(Emitter *e, const Instr *exit) {
 }
 
 static void emit_event(Emitter *e, const Instr *defer) {
-    if (e->dialect == DIALECT_C) {
-        emit_line(e, "if (!(record = c->record(c))) goto done;");
-        emit_line(e, "{");
-    } else {
-        emit_line(e, "event = (long long)atomicAdd((unsigned long long *)args.grid.events, 1ULL);");
-        emit_line(e, "if (event < args.grid.event_room) {");
-        emit_line(e, "Scalar *record = args.grid.events + 2 + event * %d;", e->kernel->record_size + 1);
-        emit_line(e, "record[-1].i = group;");
-    }
+    emit_line(e, "if (!(record = c->record(c))) goto done;");
+    emit_line(e, "{");
     emit_line(e, "record[0].i = %d;", (int)defer->imm.i);
     for (int k = 0; k < defer->count; k++)
         emit_line(e, "record[%d].%c = %s;", k + 1, scalar_member(defer->args[k]->type),
@@ -162,8 +113,7 @@ static void emit_event(Emitter *e, const Instr *defer) {
         if (instr->op == OP_FAIL) emit_line(e, "goto done;");
 }
 
-void emit_instr(Emitter *e, const Instr *instr) {
-    if (e->packing && emit_packed_access(e, instr)) return;
+static void emit_instr(Emitter *e, const Instr *instr) {
     switch (instr->op) {
     case OP_GET:
         emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(instr).text, instr->from->use);
@@ -208,9 +158,9 @@ bool is_shared_pointer(const Use *use) {
     return use->var->type == TYPE_BUFFER && use->slot >= 0 && !use->stack_cells;
 }
 
-Snippet buffer_parameter(const Emitter *e, const Use *use) {
-    return snippet("%s%s *%s b%d", use->written ? "" : "const ", cell_type(use->var->cell),
-                   e->dialect == DIALECT_C ? "restrict" : "__restrict__", use->var->use);
+Snippet buffer_parameter(const Use *use) {
+    return snippet("%s%s *restrict b%d", use->written ? "" : "const ", cell_type(use->var->cell),
+                   use->var->use);
 }
 
 Snippet buffer_address(const Use *use) {
@@ -242,13 +192,12 @@ static void declare_buffer(Emitter *e, const Use *use) {
         if (site->op != OP_NEW && site->op != OP_COPY && site->count && ir_index_count(site) > rank)
             rank = ir_index_count(site);
     }
-    if (use->ring && e->dialect == DIALECT_C)
-        emit_line(e, "const long long ring_mask%d = S(%d).i;", n, use->slot + SLOT_RING);
+    if (use->ring) emit_line(e, "const long long ring_mask%d = S(%d).i;", n, use->slot + SLOT_RING);
     for (int d = 1; d < rank; d++) {
         if (cells && d <= use->shape->count) stride *= use->shape->args[d - 1]->imm.i;
-        Snippet value = cells ? snippet("%d", (int)stride)
-                              : snippet("(%s)S(%d).i", offset_type(e), use->slot + SLOT_STRIDES + d - 1);
-        emit_line(e, "const %s s%d_%d = %s;", offset_type(e), n, d, value.text);
+        Snippet value =
+            cells ? snippet("%d", (int)stride) : snippet("S(%d).i", use->slot + SLOT_STRIDES + d - 1);
+        emit_line(e, "const long long s%d_%d = %s;", n, d, value.text);
     }
 }
 
@@ -274,19 +223,4 @@ void emit_declarations(Emitter *e) {
             emit_line(e, "%s v%d = 0;", var_type(use->var), k);
         if (use->result >= 0) emit_line(e, "int f%d = 0;", k);
     }
-}
-
-void emit_prelude(Text *out) {
-    text_add(out, embedded_abi_h);
-    text_add(out, embedded_maths_h);
-    text_add(out, embedded_integer_h);
-    text_add(out, embedded_near_h);
-}
-
-Tile emit_kernel(const Kernel *kernel, Dialect dialect, const SizeClass *classes, Text *out) {
-    Emitter e = {.kernel = kernel, .dialect = dialect, .out = out};
-    intervals_find(kernel, classes, HOPE_NOTHING);
-    if (kernel->wide) text_add(out, embedded_doubles_h);
-    emit_sums_prelude(&e);
-    return dialect == DIALECT_CUDA ? emit_cuda_kernel(&e) : (Tile){emit_c_kernel(&e, classes), 1, .parts = 1};
 }

@@ -1,5 +1,6 @@
-// The loop IR as C: with GCC's vector extensions, or for libtcc as calls of the row primitives.
-#include "lang/emit/c/nest.h"
+// The loop IR as text: C with GCC's vector extensions, C for libtcc with calls of the row primitives, or
+// CUDA.
+#include "lang/emit/nest.h"
 
 #include "lang/ir/range.h"
 
@@ -14,43 +15,53 @@ typedef struct {
 } Printer;
 
 // So that scalar operations are written by the same code as a kernel's own.
-static Instr as_instr(const Node *node) {
-    Instr instr = {.op = node->kind == NODE_NUMBER ? OP_CONST : OP_GET,
+static Instr as_instr(const Printer *p, const Node *node) {
+    Instr instr = {.op = node->kind == NODE_NUMBER    ? OP_CONST
+                         : node->kind == NODE_COUNTER ? OP_IV
+                                                      : OP_GET,
                    .type = node->type,
                    .imm = node->imm,
                    .mark = node->id * MARK_UNIT};
-    instr.range = node->kind == NODE_NUMBER ? range_of_instr(&instr) : range_any();
+    instr.range = node->kind == NODE_NUMBER           ? range_of_instr(&instr)
+                  : p->nest->target == TARGET_THREADS ? node->range
+                                                      : range_any();
     return instr;
 }
 
 static Snippet text_of(const Printer *p, const Node *node) {
     if (node->vector && p->strips) return snippet("strips + %d", node->strip * p->nest->strip_bytes);
-    Instr instr = as_instr(node);
+    Instr instr = as_instr(p, node);
     return operand(&instr);
 }
 
-static const char *type_name(const Node *node) {
-    return node->vector                ? "Vp"
-           : node->type == TYPE_FLOAT  ? "float"
-           : node->type == TYPE_DOUBLE ? "double"
-                                       : "long long";
+static Snippet type_name(const Printer *p, const Node *node) {
+    if (node->vector)
+        return snippet(p->nest->target != TARGET_THREADS ? "Vp" : node->quad ? "uint4" : "unsigned");
+    if (node->type == TYPE_BUFFER)
+        return snippet("%s%s *", node->constant ? "const " : "", cell_type(node->cell));
+    Instr instr = as_instr(p, node);
+    return snippet("%s", value_type(p->e, &instr));
 }
 
 static void define(const Printer *p, const Node *node, const char *value) {
+    Snippet type = type_name(p, node);
     if (node->type == TYPE_VOID && !node->vector)
         emit_line(p->e, "%s;", value);
+    else if (node->type != TYPE_BUFFER)
+        emit_line(p->e, "const %s t%d = %s;", type.text, node->id, value);
     else
-        emit_line(p->e, "const %s t%d = %s;", type_name(node), node->id, value);
+        emit_line(p->e, "%s%st%d = (%s)(%s);", type.text, node->kind == NODE_NAME ? "__restrict__ " : "",
+                  node->id, type.text, value);
 }
 
 static void print_scalar(const Printer *p, const Node *node) {
     // gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5. It cannot see that `zero` is 0.
-    if (node->op == OP_TO_FLOAT && node->args[0]->type == TYPE_INT) {
+    if (node->op == OP_TO_FLOAT && node->args[0]->type == TYPE_INT && p->e->dialect == DIALECT_C) {
         define(p, node, snippet("(float)(%s ^ zero)", text_of(p, node->args[0]).text).text);
         return;
     }
-    Instr instr = as_instr(node), operands[3], *args[3];
-    for (int k = 0; k < node->count; k++) operands[k] = as_instr(node->args[k]), args[k] = &operands[k];
+    Instr instr = as_instr(p, node), operands[3], *args[3];
+    for (int k = 0; k < node->count; k++) operands[k] = as_instr(p, node->args[k]), args[k] = &operands[k];
     instr.op = node->op, instr.count = node->count, instr.args = args;
     emit_pure(p->e, &instr);
 }
@@ -83,7 +94,7 @@ static void print_vector(const Printer *p, const Node *node) {
 
 static void print_copy(const Printer *p, const Node *to, const Node *from) {
     if (!to->vector || !p->strips)
-        emit_line(p->e, "%s%st%d = %s;", to->kind == NODE_GET ? type_name(to) : "",
+        emit_line(p->e, "%s%st%d = %s;", to->kind == NODE_GET ? type_name(p, to).text : "",
                   to->kind == NODE_GET ? " " : "", to->id, text_of(p, from).text);
     else if (to->strip != from->strip)
         emit_line(p->e, "vp_row_copy_u32(%s, %s, %s);", text_of(p, to).text, strip_length(p).text,
@@ -107,7 +118,35 @@ static void print_table(const Printer *p, const Node *node) {
     for (int k = 0; node->words && k < node->imm.i; k++)
         text_format(p->e->out, "0x%X,%s", node->words[k], k % 8 == 7 ? "\n" : " ");
     emit_line(p->e, "};");
-    define(p, node, snippet("(long long)table%d", node->id).text);
+    define(p, node, snippet(node->type == TYPE_BUFFER ? "table%d" : "(long long)table%d", node->id).text);
+}
+
+static void print_access(const Printer *p, const Node *node) {
+    static const char *const atomics[] = {[OP_ADD] = "atomicAdd",
+                                          [OP_AND] = "atomicAnd",
+                                          [OP_OR] = "atomicOr",
+                                          [OP_MIN] = "atomicMin",
+                                          [OP_MAX] = "atomicMax"};
+    bool guarded = !node_is_int(node->args[0], 1);
+    Snippet guard = text_of(p, node->args[0]);
+    Snippet cell = snippet("%s[%s]", text_of(p, node->args[1]).text, text_of(p, node->args[2]).text);
+    if (node->kind == NODE_LOAD) {
+        define(p, node, guarded ? snippet("%s ? %s : 0", guard.text, cell.text).text : cell.text);
+        return;
+    }
+    Snippet value = snippet("(%s)%s", cell_type(node->args[1]->cell), text_of(p, node->args[3]).text);
+    Snippet store = node->kind == NODE_STORE
+                        ? snippet("%s = %s", cell.text, value.text)
+                        : snippet("%s(&%s, %s)", atomics[node->op], cell.text, value.text);
+    define(p, node, guarded ? snippet("if (%s) %s", guard.text, store.text).text : store.text);
+}
+
+static void print_for(const Printer *p, const Node *loop) {
+    const Node *counter = loop->body->first;
+    if (loop->imm.i) emit_line(p->e, "#pragma unroll %d", (int)loop->imm.i);
+    emit_line(p->e, "for (%s t%d = %s; t%d < %s; t%d += %s) {", type_name(p, counter).text, counter->id,
+              text_of(p, loop->args[0]).text, counter->id, text_of(p, loop->args[1]).text, counter->id,
+              text_of(p, loop->args[2]).text);
 }
 
 static void print_body(Printer *p, const Body *body);
@@ -115,12 +154,14 @@ static void print_body(Printer *p, const Body *body);
 static void print_nested(Printer *p, const Node *node) {
     if (node->kind == NODE_IF)
         emit_line(p->e, "if (%s) {", text_of(p, node->args[0]).text);
+    else if (node->kind == NODE_FOR)
+        print_for(p, node);
     else
         emit_line(p->e, node->kind == NODE_LOOP ? "for (;;) {" : "{");
     print_body(p, node->body);
     if (node->other) emit_line(p->e, "} else {");
     print_body(p, node->other);
-    if (node->kind == NODE_IF)
+    if (node->kind == NODE_IF || node->kind == NODE_FOR)
         emit_line(p->e, "}");
     else
         emit_line(p->e, "} end%d:;", node->id);
@@ -133,7 +174,8 @@ static void print_node(Printer *p, const Node *node) {
     case NODE_SCALAR: print_scalar(p, node); break;
     case NODE_BITS: define(p, node, snippet("vp_bits(%s)", first.text).text); break;
     case NODE_READ: {
-        const char *type = node->type != TYPE_INT || node->imm.i == 8 ? type_name(node)
+        Snippet own = type_name(p, node);
+        const char *type = node->type != TYPE_INT || node->imm.i == 8 ? own.text
                            : node->imm.i == 1                         ? "unsigned char"
                                                                       : "int";
         define(p, node, snippet("*(const %s *)%s", type, first.text).text);
@@ -143,7 +185,7 @@ static void print_node(Printer *p, const Node *node) {
     case NODE_TABLE: print_table(p, node); break;
     case NODE_CALL: print_call(p, node); break;
     case NODE_VARIABLE:
-        if (!node->vector || !p->strips) emit_line(p->e, "%s t%d;", type_name(node), node->id);
+        if (!node->vector || !p->strips) emit_line(p->e, "%s t%d;", type_name(p, node).text, node->id);
         p->in_trip |= node == p->nest->bytes;
         break;
     case NODE_GET: print_copy(p, node, node->args[0]); break;
@@ -153,6 +195,16 @@ static void print_node(Printer *p, const Node *node) {
     case NODE_ITERATE:
         emit_line(p->e, "if (!iterate(%s)) return;", arguments(p, node, (Snippet){"slots, c"}).text);
         break;
+    case NODE_COUNTER: break;
+    case NODE_ASSUME: define(p, node, first.text); break;
+    case NODE_ARRAY:
+        emit_line(p->e, "%s%s t%d[%d];", node->in_block ? "__shared__ " : "", cell_type(node->cell), node->id,
+                  (int)node->imm.i);
+        break;
+    case NODE_LOAD:
+    case NODE_STORE:
+    case NODE_ATOMIC: print_access(p, node); break;
+    case NODE_BARRIER: emit_line(p->e, "__syncthreads();"); break;
     default: print_nested(p, node); break;
     }
 }
@@ -174,6 +226,10 @@ static void declare_primitives(Emitter *e, const Body *body, bool (*declared)[LA
         for (int k = 0; k < node->count; k++) text_add(e->out, ", long long");
         text_add(e->out, ");\n");
     }
+}
+
+void emit_nest_body(Emitter *e, const Nest *nest) {
+    print_body(&(Printer){e, nest, false, false}, nest->top);
 }
 
 void emit_nest(Emitter *e, const Nest *nest) {

@@ -1,0 +1,81 @@
+// The model that ranks a kernel's schedules. It counts the instructions of a thread, weighs each by how often
+// it runs, and shares them among the thread's iterations. A thread that holds many values at once leaves room
+// for fewer others, which are what hides the waits for memory.
+#include "lang/loop/gpu/thread.h"
+
+// What starting a thread and its first wait for memory are worth, in instructions.
+enum { THREAD_COST = 40, BARRIER_COST = 12, ATOMIC_COST = 16 };
+// Of a thread's 255 registers: up to the first it costs nothing, and past the second it spills.
+enum { FEW_REGISTERS = 64, MOST_REGISTERS = 230 };
+
+static bool takes_two_registers(const Node *node) {
+    return node->type == TYPE_DOUBLE || node->type == TYPE_BUFFER ||
+           (node->type == TYPE_INT && !range_fits(thread_range(node), INT32_MIN, INT32_MAX));
+}
+
+static int cost_of(const Node *node) {
+    switch (node->kind) {
+    case NODE_SCALAR: return op_info[node->op].cost << takes_two_registers(node->args[node->count - 1]);
+    case NODE_VECTOR: return node->lane == LANE_U16 ? 2 : 1;
+    case NODE_CALL: return node->cost;
+    case NODE_LOAD: return node->args[1]->kind == NODE_ARRAY ? 2 : LOAD_COST;
+    case NODE_STORE: return node->args[1]->kind == NODE_ARRAY ? 2 : STORE_COST;
+    case NODE_ATOMIC: return ATOMIC_COST;
+    case NODE_BARRIER: return BARRIER_COST;
+    case NODE_COUNTER: return 2;
+    case NODE_IF: return 1;
+    default: return 0;
+    }
+}
+
+// Arguments stay in constant memory.
+static int registers_of(const Node *node) {
+    if (node->kind == NODE_NUMBER || node->kind == NODE_NAME || node->kind == NODE_ARRAY ||
+        node->kind == NODE_TABLE || (!node->type && !node->vector))
+        return 0;
+    return node->quad ? 4 : 1 + takes_two_registers(node);
+}
+
+typedef struct {
+    GpuSchedule *schedule;
+    int *users; // by id: those that are still to come
+    int held;
+} Measure;
+
+static void count_users(const Body *body, int *users) {
+    EACH_NODE(node, body) {
+        for (int k = 0; k < node->count; k++) users[node->args[k]->id]++;
+        count_users(node->body, users);
+        count_users(node->other, users);
+    }
+}
+
+static void measure(const Body *body, Measure *m) {
+    EACH_NODE(node, body) {
+        m->schedule->size++;
+        m->schedule->cost += body->weight * cost_of(node);
+        for (int k = 0; k < node->count; k++)
+            if (!--m->users[node->args[k]->id]) m->held -= registers_of(node->args[k]);
+        if (m->users[node->id]) m->held += registers_of(node);
+        m->schedule->registers = (int)greater(m->schedule->registers, m->held);
+        measure(node->body, m);
+        measure(node->other, m);
+    }
+}
+
+void cost_measure(GpuSchedule *schedule) {
+    Nest *nest = &schedule->block;
+    Tile tile = schedule->tile;
+    nest_sweep(nest);
+    nest_sweep(&schedule->merge);
+    Measure m = {schedule, ARENA_ARRAY(nest->arena, int, nest->count), 0};
+    count_users(nest->top, m.users);
+    schedule->cost = THREAD_COST;
+    measure(nest->top, &m);
+    // Teams are for launches that leave most of the card idle, which take as long as one thread does.
+    if (tile.layout != LAYOUT_TEAMS)
+        schedule->cost *= (double)tile.threads * tile.parts / (tile.lanes * tile.rows);
+    double crowding =
+        (double)greater(schedule->registers - FEW_REGISTERS, 0) / (MOST_REGISTERS - FEW_REGISTERS);
+    schedule->cost *= 1 + crowding * crowding;
+}

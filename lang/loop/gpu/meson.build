@@ -1,0 +1,15 @@
+lang_sources += files(
+  'columns.c',
+  'cost.c',
+  'grid.c',
+  'halos.c',
+  'loops.c',
+  'pairs.c',
+  'parts.c',
+  'results.c',
+  'schedule.c',
+  'statements.c',
+  'values.c',
+  'windows.c',
+  'words.c',
+)

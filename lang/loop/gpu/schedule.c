@@ -1,0 +1,131 @@
+// Builds a kernel's nest for each tile that suits it, and ranks them by cost.c. For a 3x3 blur of bytes,
+//
+//     a column of 1, 2 or 4 rows          each thread loads 27 bytes a pixel, or shares some between its rows
+//     words of 4 or 16 pixels in a row    loads a word for four pixels, and adds two pixels at once
+//     the same in 4 or 8 rows             shares the rows' sums, with each plane in a thread of its own
+//
+// of which the last are cheapest. The runtime may time those that come close to the best.
+#include "lang/loop/differences.h"
+#include "lang/loop/gpu/thread.h"
+
+// Bounds on the operations of a thread's iterations: before they share any, and in its nest.
+enum { MOST_WORK = 100000, MOST_ROWS_WORK = 1800, MOST_NODES = 16000 };
+enum { MOST_TILES = 24 };
+// A schedule that costs this many times the best is not worth timing.
+static const double doubt = 1.6;
+
+typedef struct {
+    Tile items[MOST_TILES];
+    int count;
+} Tiles;
+
+static void offer(Tiles *tiles, Layout layout, int lanes, int rows, int parts) {
+    tiles->items[tiles->count++] = (Tile){layout, lanes, rows, parts, .threads = 1};
+}
+
+// Results and events are put in raster order by their group, so such a group has one row.
+static void offer_columns(const Thread *t, Tiles *tiles) {
+    enum { MOST_ROWS = 8 };
+    const Kernel *kernel = t->kernel;
+    bool several =
+        kernel->root->loop->rank > 1 && !kernel->result_count && !kernel->events.count && !kernel->loops;
+    for (int rows = 1; rows == 1 || (several && rows <= MOST_ROWS && rows * kernel->weight <= MOST_ROWS_WORK);
+         rows *= 2)
+        offer(tiles, LAYOUT_COLUMNS, 1, rows, 1);
+}
+
+static void offer_words(const Thread *t, int parts, Tiles *tiles) {
+    static const int heights[] = {1, 4, 8};
+    int reach = words_reach(t);
+    for (int lanes = 4; lanes <= 16 && reach >= 0; lanes *= 4)
+        for (int k = 0; k < (reach ? COUNT_OF(heights) : 1); k++)
+            if (t->kernel->weight * lanes * heights[k] <= MOST_WORK)
+                offer(tiles, LAYOUT_WORDS, lanes, heights[k], k ? parts : 1);
+}
+
+static void offer_halos(const Thread *t, Tiles *tiles) {
+    static const struct {
+        int lanes, rows, threads, together;
+    } shapes[] = {{32, 32, 256, 4}, {64, 16, 256, 4}, {64, 32, 256, 8}, {32, 32, 128, 8}, {32, 16, 128, 4}};
+    for (int k = 0; k < COUNT_OF(shapes); k++) {
+        Tile tile = {LAYOUT_HALOS,      shapes[k].lanes,
+                     shapes[k].rows,    1,
+                     shapes[k].threads, .together = shapes[k].together};
+        if (halos_fit(t, tile)) tiles->items[tiles->count++] = tile;
+    }
+}
+
+static void offer_tiles(const Thread *t, int parts, Tiles *tiles) {
+    if (has_sliding_windows(t->kernel)) {
+        offer(tiles, LAYOUT_WINDOWS, WINDOWS_IN_STRIP, 1, 1);
+        return;
+    }
+    int team = teams_size(t);
+    if (team > 1)
+        tiles->items[tiles->count++] = (Tile){LAYOUT_TEAMS, GRID_WARP / team, 1, parts, .threads = GRID_WARP};
+    offer_columns(t, tiles);
+    offer_words(t, parts, tiles);
+    offer_halos(t, tiles);
+}
+
+static void start_nest(Nest *nest, Arena *arena) {
+    *nest = (Nest){.arena = arena, .target = TARGET_THREADS, .top = ARENA_NEW(arena, Body)};
+    *(nest->body = nest->top) = (Body){.open = true, .weight = 1};
+}
+
+static GpuSchedule *build(Thread t, Tile tile) {
+    static void (*const runs[])(Thread *) = {[LAYOUT_COLUMNS] = columns_run,
+                                             [LAYOUT_WORDS] = words_run,
+                                             [LAYOUT_WINDOWS] = windows_run,
+                                             [LAYOUT_TEAMS] = teams_run,
+                                             [LAYOUT_HALOS] = halos_run};
+    Arena *arena = t.nest->arena;
+    GpuSchedule *schedule = t.schedule = ARENA_NEW(arena, GpuSchedule);
+    tile.in_warps = t.kernel->result_count || tile.layout == LAYOUT_TEAMS ||
+                    (tile.layout == LAYOUT_COLUMNS && columns_fold_in_warps(t.kernel));
+    schedule->tile = tile;
+    start_nest(t.nest = &schedule->block, arena);
+    grid_build(&t, runs[tile.layout]);
+    if (t.kernel->result_count) {
+        start_nest(&schedule->merge, arena);
+        results_build_merge(&t);
+    }
+    cost_measure(schedule);
+    return schedule;
+}
+
+const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const SizeClass *classes,
+                                    int choice) {
+    int count = intervals_find(kernel, classes, HOPE_NOTHING), built = 0, close = 1;
+    int8_t *parts = ARENA_ARRAY(arena, int8_t, count);
+    Thread t = {kernel,         &(Nest){.arena = arena}, .count = count,
+                .parts = parts, .part = EVERY_PART,      .team = 1};
+    Tiles tiles = {0};
+    offer_tiles(&t, parts_find(arena, kernel, count, parts), &tiles);
+    GpuSchedule *ranked[MOST_TILES] = {build(t, tiles.items[built++])};
+    for (int k = 1; k < tiles.count; k++) {
+        GpuSchedule *schedule = build(t, tiles.items[k]);
+        if (schedule->size > MOST_NODES) continue;
+        int at = built++;
+        for (; at && ranked[at - 1]->cost > schedule->cost; at--) ranked[at] = ranked[at - 1];
+        ranked[at] = schedule;
+    }
+    while (close < built && close < MOST_CHOICES && ranked[close]->cost < doubt * ranked[0]->cost) close++;
+    GpuSchedule *chosen = ranked[choice % built];
+    chosen->tile.choices = close;
+    return chosen;
+}
+
+void tile_describe(Tile tile, Text *out) {
+    switch (tile.layout) {
+    case LAYOUT_COLUMNS: text_format(out, "a thread runs 1x%d iterations", tile.rows); break;
+    case LAYOUT_WORDS: text_format(out, "a thread runs %dx%d pixels as words", tile.lanes, tile.rows); break;
+    case LAYOUT_WINDOWS: text_format(out, "a thread sums %d windows at once", tile.lanes); break;
+    case LAYOUT_TEAMS: text_format(out, "%d threads share each scan", GRID_WARP / tile.lanes); break;
+    case LAYOUT_HALOS:
+        text_format(out, "%d threads run a %dx%d tile in shared memory, %d rows at a time", tile.threads,
+                    tile.lanes, tile.rows, tile.together);
+        break;
+    }
+    if (tile.parts > 1) text_format(out, ", in %d parts", tile.parts);
+}

@@ -1,0 +1,44 @@
+// From a kernel to the loop IR of one thread of a GPU.
+#ifndef VPI_LANG_LOOP_GPU_SCHEDULE_H
+#define VPI_LANG_LOOP_GPU_SCHEDULE_H
+
+#include "lang/base/text.h"
+#include "lang/loop/loop.h"
+
+typedef enum {
+    LAYOUT_COLUMNS, // a thread runs one column of a few rows
+    LAYOUT_WORDS,   // a thread runs neighbouring bytes, as whole words
+    LAYOUT_WINDOWS, // a thread sums neighbouring windows from the same loads
+    LAYOUT_TEAMS,   // a few threads share each iteration's loop
+    LAYOUT_HALOS,   // a thread block runs fused stencils in stages, through shared memory
+} Layout;
+
+// A *group* is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their
+// work. Unless one thread runs several lanes, a small launch may give it fewer rows: one, or for a thread
+// block a multiple of FEWEST_TILE_ROWS.
+typedef struct {
+    Layout layout;
+    int lanes, rows, parts;
+    int threads;        // that run a group: one, a warp or a thread block
+    int together;       // rows that each thread of such a block takes at once
+    bool in_warps;      // a thread block must be whole warps
+    const Use *counted; // the histogram that thread blocks count apart, if it has at most GRID_SHARED_CELLS
+    int choices;        // how many of the kernel's schedules the model cannot tell apart
+} Tile;
+
+enum { FEWEST_TILE_ROWS = 8, MOST_CHOICES = 5 };
+
+typedef struct {
+    Tile tile;
+    Nest block;  // the kernel `vp_block`, whose `args` are a Grid and then the slots
+    Nest merge;  // `vp_merge`, whose `args` are a GridMerge; its `top` is NULL when there are no results
+    double cost; // of an iteration, in a thread's instructions
+    int registers, size;
+    bool has_words, has_sums;
+} GpuSchedule;
+
+// The schedules of a parallel kernel are ranked by the model, and `choice` counts round them from the best.
+const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const SizeClass *classes, int choice);
+void tile_describe(Tile tile, Text *out);
+
+#endif

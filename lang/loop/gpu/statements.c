@@ -1,0 +1,236 @@
+// One run of a kernel's instructions, as nodes. In the interior, with `x` and `y` given by the schedule,
+//
+//     %15 = edge (add x -1) width 0                s31 = add s20 -1
+//     %16 = load img 1 %15 y               ->      s33 = add s31 s32      s32 is y times the stride
+//     fold sum add %16                             s34 = load 1 s9 s33
+//                                                  set s12 (add (get s12) s34)
+#include "lang/loop/gpu/thread.h"
+
+#include "lang/ir/apply.h"
+
+// For the cost model, where a count is not known.
+enum { USUAL_TRIPS = 16 };
+
+static Trip *new_trip(Thread *t, const Trip *outer, int first, int end) {
+    Trip *trip = arena_alloc(t->nest->arena, 1, sizeof *trip + (size_t)(end - first) * sizeof(Node *));
+    trip->outer = outer, trip->first = first, trip->end = end;
+    if (outer) trip->interior = outer->interior, trip->lane = outer->lane;
+    return trip;
+}
+
+Trip *trip_of_kernel(Thread *t, const Trip *outer, bool interior) {
+    Trip *trip = new_trip(t, outer, 0, t->count);
+    trip->interior = interior;
+    return trip;
+}
+
+Trip *trip_of_loop(Thread *t, const Trip *outer, const Instr *block) {
+    const Instr *after = ir_next_after(block, t->kernel->root->body);
+    return new_trip(t, outer, number_of(block), after ? number_of(after) : t->count);
+}
+
+static Node *find(const Trip *trip, const Instr *value) {
+    for (int number = number_of(value); trip; trip = trip->outer)
+        if (number >= trip->first && number < trip->end && trip->nodes[number - trip->first])
+            return trip->nodes[number - trip->first];
+    return NULL;
+}
+
+Node *trip_value(Thread *t, const Trip *trip, const Instr *value) {
+    bool is_number = value->op == OP_CONST && value->type != TYPE_STRING;
+    return is_number ? node_number(t->nest, value->type, value->imm) : find(trip, value);
+}
+
+static Node *lower_pure(Thread *t, const Trip *trip, const Instr *instr) {
+    Node *args[3] = {0};
+    for (int k = 0; k < instr->count; k++) args[k] = trip_value(t, trip, instr->args[k]);
+    if (instr->op == OP_NEIGHBOUR) return args[2];
+    if (trip->interior && instr->flags & FLAG_INTERIOR)
+        return instr->op == OP_INSIDE ? thread_int(t, 1) : thread_assume(t, args[0], instr->range);
+    return thread_pure(t, instr->op, args[0], args[1], args[2]);
+}
+
+// Every buffer has fewer cells than an int counts.
+Node *lower_offset(Thread *t, const Trip *trip, const Instr *access) {
+    const Place *place = &t->places[ir_buffer(access)->use];
+    Node *offset = thread_int(t, 0);
+    for (int d = ir_index_count(access) - 1; d >= 0; d--) {
+        Node *index = trip_value(t, trip, access->args[1 + d]);
+        offset =
+            thread_index(t, OP_ADD, offset, d ? thread_index(t, OP_MUL, index, place->strides[d]) : index);
+    }
+    return offset;
+}
+
+static Node *as_type(Thread *t, Node *value, IrType type) {
+    if (value->type == type) return value;
+    return thread_op(t, type == TYPE_DOUBLE ? OP_TO_DOUBLE : OP_TO_FLOAT, value, NULL);
+}
+
+Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store) {
+    CellType cell = store->var->cell;
+    Node *value = as_type(t, trip_value(t, trip, store->args[store->count - 1]), cell_value_type(cell));
+    if (cell == CELL_BYTE && !range_fits(thread_range(value), 0, UINT8_MAX))
+        return thread_op(t, OP_AND, value, thread_int(t, UINT8_MAX));
+    bool wraps = cell == CELL_INT && !range_fits(thread_range(value), INT32_MIN, INT32_MAX);
+    return wraps ? thread_op(t, OP_WRAP, value, NULL) : value;
+}
+
+static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
+    return thread_load(t, trip_value(t, trip, load->args[0]), t->places[load->from->use].node,
+                       lower_offset(t, trip, load), load->range, !use_of(t->kernel, load->from)->written);
+}
+
+static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
+    if (t->part != EVERY_PART && t->parts[number_of(store)] != t->part) return;
+    Node *guard = trip_value(t, trip, store->args[0]), *cells = t->places[store->var->use].node;
+    Node *offset = lower_offset(t, trip, store), *value = lower_cell_value(t, trip, store);
+    if (store->op == OP_UPDATE && use_of(t->kernel, store->var)->role == ROLE_SCATTER) {
+        thread_atomic(t, store->fold, guard, cells, offset, value);
+        return;
+    }
+    if (store->op == OP_UPDATE) {
+        Range held = range_of_instr(&(Instr){.op = OP_LOAD, .from = store->var});
+        value = thread_op(t, store->fold, thread_load(t, guard, cells, offset, held, false), value);
+    }
+    thread_store(t, guard, cells, offset, value);
+}
+
+void lower_fold(Thread *t, const Var *var, Op fold, Node *value) {
+    Node *variable = t->places[var->use].node;
+    node_set(t->nest, variable, thread_op(t, fold, thread_get(t, variable), value));
+}
+
+static void lower_assignment(Thread *t, const Trip *trip, const Instr *instr) {
+    const Use *use = use_of(t->kernel, instr->var);
+    const Place *place = &t->places[instr->var->use];
+    Node *value = as_type(t, trip_value(t, trip, instr->args[0]), place->node->type);
+    if (instr->op == OP_SET)
+        node_set(t->nest, place->node, value);
+    else if (instr->flags & FLAG_LATE)
+        node_set(t->nest, place->node, thread_op(t, instr->fold, value, thread_get(t, place->node)));
+    else
+        lower_fold(t, instr->var, instr->fold, value);
+    if (use->role == ROLE_LAST || use->role == ROLE_BEST) node_set(t->nest, place->flag, thread_int(t, 1));
+    if (!use->late) return;
+    Node *seen = thread_select(t, thread_op(t, OP_EQ, value, value), thread_int(t, LATE_SOME),
+                               thread_int(t, LATE_SOME | LATE_NAN));
+    node_set(t->nest, place->flag, thread_op(t, OP_OR, thread_get(t, place->flag), seen));
+}
+
+static void lower_fill(Thread *t, const Instr *instr) {
+    if (instr->flags & FLAG_BARE) return;
+    const Use *use = use_of(t->kernel, instr->var);
+    Node *cells = use->stack_cells ? thread_int(t, use->stack_cells)
+                                   : thread_name(t, TYPE_INT, range_ints(0, INT32_MAX - 1), "S(%d).i",
+                                                 use->slot + SLOT_CELLS);
+    Node *at = thread_open_for(t, (Counting){thread_int(t, 0), cells, .trips = USUAL_TRIPS});
+    Node *value = instr->from
+                      ? thread_load(t, NULL, t->places[instr->from->use].node, at,
+                                    range_of_instr(&(Instr){.op = OP_LOAD, .from = instr->from}), false)
+                      : thread_int(t, 0);
+    thread_store(t, NULL, t->places[instr->var->use].node, at, value);
+    node_close(t->nest);
+}
+
+// Reading the host's flag is slow.
+static void poll(Thread *t) {
+    enum { TRIPS_FOR_A_POLL = 4096 };
+    Node *ticks =
+        thread_op(t, OP_AND, thread_plus(t, thread_get(t, t->ticks), 1), thread_int(t, TRIPS_FOR_A_POLL - 1));
+    node_set(t->nest, t->ticks, ticks);
+    node_open(t->nest, NODE_IF, thread_op(t, OP_EQ, ticks, thread_int(t, 0)), 0);
+    Node flag = {.kind = NODE_NAME, .type = TYPE_INT, .text = "*args.grid.stop"};
+    flag.range = range_ints(INT32_MIN, INT32_MAX);
+    node_exit_if(t->nest, node_append(t->nest, flag), t->done);
+    node_close(t->nest);
+}
+
+static bool is_short(const Region *region) {
+    enum { SHORT = 80 };
+    int cost = 0;
+    EACH_NESTED (instr, region)
+        if (instr->loop || (cost += op_info[instr->op].cost) > SHORT) return false;
+    return true;
+}
+
+static void lower_block(Thread *t, Trip *outer, const Instr *block) {
+    enum { UNROLLED = 8 };
+    if (windows_sum(t, outer, block) || loop_ahead(t, outer, block)) return;
+    Trip *trip = trip_of_loop(t, outer, block);
+    for (int d = block->loop->rank - 1; d >= 0; d--) {
+        const Instr *iv = block->loop->iv[d];
+        Node *count =
+            thread_assume(t, trip_value(t, outer, block->args[d]), range_ints(INT64_MIN, iv->range.hi + 1));
+        // Unrolled, a thread has several iterations' loads in flight.
+        Counting counting = {thread_int(t, 0), count, .unroll = !d && is_short(block->body) ? UNROLLED : 0,
+                             .trips = count->kind == NODE_NUMBER ? (double)count->imm.i : USUAL_TRIPS};
+        *trip_entry(trip, iv) = thread_assume(t, thread_open_for(t, counting), iv->range);
+        if (!d && (iv->range.hi >= INT32_MAX || ir_contains(block->body, OP_BLOCK))) poll(t);
+    }
+    lower_region(t, trip, block->body);
+    for (int d = 0; d < block->loop->rank; d++) node_close(t->nest);
+}
+
+// The events' memory has their count in two slots, and then records that start with their group.
+static void lower_event(Thread *t, const Trip *trip, const Instr *defer) {
+    Node *slots = thread_pointer(t, CELL_LONG, false, "args.grid.events");
+    Node model = {.text = "count_event", .type = TYPE_INT, .range = range_any(), .args = {slots}};
+    Node *event = thread_call(t, CALL_DONE, model);
+    Node *room = thread_name(t, TYPE_INT, range_any(), "args.grid.event_room");
+    node_open(t->nest, NODE_IF, thread_op(t, OP_LT, event, room), 1);
+    Node *start = thread_op(t, OP_MUL, event, thread_int(t, t->kernel->record_size + 1));
+    for (int k = -2; k < defer->count; k++) {
+        Node *value = k == -2   ? t->group
+                      : k == -1 ? thread_int(t, defer->imm.i)
+                                : thread_pack(t, trip_value(t, trip, defer->args[k]));
+        thread_store(t, NULL, slots, thread_op(t, OP_ADD, start, thread_int(t, 3 + k)), value);
+    }
+    node_close(t->nest);
+    EACH_INSTR (instr, defer->body)
+        if (instr->op == OP_FAIL) node_exit(t->nest, t->done);
+}
+
+static void lower_control(Thread *t, Trip *trip, const Instr *instr) {
+    if (instr->op == OP_IF)
+        node_open(t->nest, NODE_IF, trip_value(t, trip, instr->args[0]), instr->flags & FLAG_RARE ? 0.1 : 1);
+    else if (instr->op == OP_SCOPE)
+        *trip_entry(trip, instr) = node_open(t->nest, NODE_SCOPE, NULL, 1);
+    else
+        node_open(t->nest, NODE_LOOP, NULL, USUAL_TRIPS), poll(t);
+    lower_region(t, trip, instr->body);
+    if (instr->op == OP_IF && instr->other->first) {
+        node_otherwise(t->nest, 1);
+        lower_region(t, trip, instr->other);
+    }
+    node_close(t->nest);
+}
+
+void lower_instr(Thread *t, Trip *trip, const Instr *instr) {
+    if (instr->type && find(trip, instr)) return;
+    switch (instr->op) {
+    case OP_GET: {
+        Node *held = t->places[instr->from->use].node;
+        *trip_entry(trip, instr) = held->kind == NODE_VARIABLE ? thread_get(t, held) : held;
+        break;
+    }
+    case OP_SET:
+    case OP_FOLD: lower_assignment(t, trip, instr); break;
+    case OP_LOAD: *trip_entry(trip, instr) = lower_load(t, trip, instr); break;
+    case OP_STORE:
+    case OP_UPDATE: lower_store(t, trip, instr); break;
+    case OP_NEW:
+    case OP_COPY: lower_fill(t, instr); break;
+    case OP_IF:
+    case OP_SCOPE:
+    case OP_LOOP: lower_control(t, trip, instr); break;
+    case OP_EXIT: node_exit(t->nest, find(trip, instr->target)); break;
+    case OP_BLOCK: lower_block(t, trip, instr); break;
+    case OP_DEFER: lower_event(t, trip, instr); break;
+    default: *trip_entry(trip, instr) = lower_pure(t, trip, instr); break;
+    }
+}
+
+void lower_region(Thread *t, Trip *trip, const Region *region) {
+    EACH_INSTR (instr, region) lower_instr(t, trip, instr);
+}

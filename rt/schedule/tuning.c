@@ -1,0 +1,114 @@
+// Where the model cannot tell a kernel's schedules for the GPU apart, they are timed on a real launch, once
+// for each size of launch. The winner is cached on disk. A trial tries the schedules, then the threads in a
+// block for the best of those, and then its rows.
+#include "rt/schedule/launch.h"
+
+#include "rt/jit/cache.h"
+#include "rt/thread.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+// In operations. Smaller launches take as long as starting them does, whatever their schedule.
+static const double least_work = 1e6, work_of_a_start = 2e7;
+// A trial costs a second or so of compiling, so the kernel must have kept a card busy for some tens of
+// milliseconds. Under `--jit cc`, which asks for the best code, three launches are enough.
+static const double hot_work = 2e11;
+enum { HOT_LAUNCHES = 64, PATIENT_LAUNCHES = 3 };
+static const double longest_trial = 0.5, clear_lead = 0.97;
+
+static const char *cache_kind(const Engine *engine, int size, char *kind, size_t room) {
+    snprintf(kind, room, "schedule for 2^%d iterations on %s", size,
+             device_info(gpu_device(engine->gpu))->name);
+    return kind;
+}
+
+static bool is_valid(GpuSetting setting, int choices) {
+    return setting.choice >= 0 && setting.choice < choices && setting.rows >= 0 && setting.threads >= 0 &&
+           setting.threads <= MOST_BLOCK_THREADS && setting.threads % GRID_WARP == 0;
+}
+
+void tuning_recall(const Engine *engine, Tuning *tuning, int choices) {
+    char kind[192];
+    size_t size = 0;
+    GpuSetting *kept = cache_get(cache_kind(engine, tuning->size, kind, sizeof kind), tuning->text, &size);
+    if (kept && size == sizeof *kept && is_valid(*kept, choices))
+        tuning->best = *kept, tuning->settled = true;
+    free(kept);
+}
+
+// A trial runs the kernel again and again on copies of what it writes. One that loops on what it reads back
+// might then never end.
+static bool can_repeat(const Kernel *kernel) {
+    for (int k = 0; kernel->loops && k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->role == ROLE_STORE && use->read) return false;
+    }
+    return !kernel->events.count && kernel->slot_count <= GRID_NEAR_SLOTS;
+}
+
+typedef struct {
+    const Launch *launch;
+    GpuKernel best;
+    double seconds, deadline;
+} Trial;
+
+static bool try_kernel(Trial *trial, GpuKernel rival) {
+    double seconds = 0;
+    if (thread_clock() > trial->deadline || *trial->launch->engine->stop) return true;
+    if (!gpu_time(trial->launch, rival, &seconds)) return false;
+    if (!trial->best.code || seconds < clear_lead * trial->seconds)
+        trial->best = rival, trial->seconds = seconds;
+    return true;
+}
+
+static bool try_shapes(Trial *trial) {
+    static const int threads[] = {GRID_WARP * 2, MOST_BLOCK_THREADS};
+    GpuKernel rival = trial->best;
+    for (int k = 0; rival.tile.threads == 1 && k < COUNT_OF(threads); k++) {
+        rival.setting.threads = threads[k];
+        if (!try_kernel(trial, rival)) return false;
+    }
+    rival = trial->best;
+    int fewest = rival.tile.layout == LAYOUT_HALOS ? FEWEST_TILE_ROWS : rival.tile.rows;
+    for (int rows = rival.tile.rows; rows > 1 && rows >= fewest; rows /= 2) {
+        rival.setting.rows = rows;
+        if (!try_kernel(trial, rival)) return false;
+    }
+    return true;
+}
+
+static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, GpuKernel *code) {
+    Trial trial = {launch, .deadline = thread_clock() + longest_trial};
+    for (int k = 0; k < count; k++)
+        if (!try_kernel(&trial, rivals[k])) return false;
+    if (trial.best.code && !try_shapes(&trial)) return false;
+    if (*launch->engine->stop) return true;
+    char kind[192];
+    cache_put(cache_kind(launch->engine, code->tuning->size, kind, sizeof kind), code->tuning->text,
+              &trial.best.setting, sizeof trial.best.setting);
+    code_settle(launch->code, code->tuning, trial.best.setting);
+    *code = trial.best;
+    return true;
+}
+
+bool tuning_improve(const Launch *launch, GpuKernel *code) {
+    const Engine *engine = launch->engine;
+    Tuning *tuning = code->tuning;
+    double work = (double)launch->total * (double)launch->kernel->weight;
+    if (!tuning || work < least_work || device_info(gpu_device(engine->gpu))->watchdog ||
+        !can_repeat(launch->kernel))
+        return true;
+    bool patient = jit_mode(engine->jit) == JIT_CC;
+    // The compilers get a launch's start on the trial, so that all the kernels of a frame share them.
+    int64_t launches = ++tuning->launches, due = patient ? PATIENT_LAUNCHES : HOT_LAUNCHES;
+    if (launches < due - 1 || (!patient && (double)launches * (work + work_of_a_start) < hot_work))
+        return true;
+    GpuKernel rivals[MOST_CHOICES];
+    bool ready = launches >= due;
+    for (int k = 0; k < code->tile.choices; k++) rivals[k] = code_rival(launch->code, tuning, k);
+    for (int k = 0; k < code->tile.choices && ready; k++)
+        ready = gpu_module(engine->gpu, rivals[k].code, patient);
+    return !ready || atomic_exchange(&tuning->taken, true) ||
+           run_trial(launch, rivals, code->tile.choices, code);
+}
