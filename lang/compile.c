@@ -233,6 +233,7 @@ static void prepare(Script *script, const Request *request) {
         if (pass_tables(program, true)) simplify(program, 1);
         if (pass_tables(program, false)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);
+        if (request->for_gpu) pass_resident(program);
         pass_plan(program);
         if (fuses) pass_pipelines(program, script->converts);
     }

@@ -97,6 +97,7 @@ lang_sources = files(
   'pass/plan.c',
   'pass/positions.c',
   'pass/regroup.c',
+  'pass/resident.c',
   'pass/roles.c',
   'pass/short.c',
   'pass/simplify.c',

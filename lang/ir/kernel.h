@@ -107,6 +107,7 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     case OP_DROP:
     case OP_SIZE:
     case OP_SAME:
+    case OP_KEEP:
     case OP_PUT:
     case OP_PICK:
     case OP_FORMAT:

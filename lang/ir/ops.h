@@ -71,6 +71,7 @@ enum {
     X(SIZE, IS_HOST, 0, "")                  /* dimension imm of a buffer, or a StreamFact */             \
     X(CONVERT, IS_DEFINING | IS_HOST, 0, "") /* tags: between lists of RGB and of YUV planes */           \
     X(SETTLE, IS_HOST, 0, "")                /* adds a buffer of doubles to one of floats */              \
+    X(KEEP, IS_DEFINING | IS_HOST, 0, "")    /* a result of the block `target`, as one cell */            \
     X(PUT, IS_HOST, 0, "")                   /* index: the buffer `from` into the list `var` */           \
     X(PICK, IS_DEFINING | IS_HOST, 0, "")    /* index: that of the list `from`, or none */                \
     X(FORMAT, IS_HOST, 0, "")                /* imm is the string's slot; see pass_strings */             \

@@ -94,7 +94,7 @@ struct Node {
     CellType cell;           // that a pointer, whose type is BUFFER, points at
     bool constant, in_block; // those cells
     bool quad;               // a vector of four words
-    int cost;                // of a call, in instructions
+    int cost;                // in instructions: of a call, or what a load costs more than most
 };
 
 // With VECTORS a vector is a register. With STRIPS it is hundreds of lanes in memory, on which each operation

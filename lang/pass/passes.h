@@ -39,6 +39,8 @@ bool pass_fuse(Program *program, bool for_gpu);
 bool pass_tables(Program *program, bool loops);
 // Estimates powers that only become bytes. Simplifying would undo it. Returns whether it found any.
 bool pass_near(Program *program);
+// Keeps results that only later blocks use on the GPU. Simplifying would undo it. Needs liveness.
+void pass_resident(Program *program);
 // Chooses the kernels and how each runs. Needs pass_sweep's liveness.
 void pass_plan(Program *program);
 // Marks the kernels that may be fused in sliding rows when they run: with each other, and if it

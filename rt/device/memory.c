@@ -205,14 +205,25 @@ bool link_launch(Link *link, const KernelCall *call) {
     return false;
 }
 
-bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
-                size_t size) {
+static bool start_chore(Link *link, const char *kernel, const Block *to, const Block *from, Chore chore) {
     enum { BLOCK_BYTES = 4 * CHORE_WORDS * CHORE_THREADS };
-    Chore chore = {to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)};
+    size_t size = 4 * (size_t)chore.words;
     Touch touches[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
     return link_launch(link, &(KernelCall){gpu_chores(link->gpu), kernel,
                                            (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), CHORE_THREADS,
                                            &chore, sizeof chore, touches, from ? 2 : 1, (double)size});
+}
+
+bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
+                size_t size) {
+    return start_chore(
+        link, kernel, to, from,
+        (Chore){to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)});
+}
+
+bool link_pick(Link *link, const Block *to, const Block *from, size_t offset, size_t size) {
+    return start_chore(link, "vp_copy", to, from,
+                       (Chore){to->bytes, from->bytes + offset, (long long)(size / 4)});
 }
 
 bool link_zero(Link *link, const Block *block, size_t offset, size_t size) {

@@ -53,6 +53,8 @@ bool link_chore(Link *link, const char *kernel, const Block *to, const Block *fr
 bool link_zero(Link *link, const Block *block, size_t offset, size_t size);
 // The start of a block on the device, to one on the device or on the host.
 bool link_copy(Link *link, const Block *to, const Block *from, size_t size);
+// From `offset` bytes into a block on the device, to the start of another there.
+bool link_pick(Link *link, const Block *to, const Block *from, size_t offset, size_t size);
 // Transfers after which the host may use its memory at once.
 bool link_send(Link *link, const Block *to, size_t offset, const void *from, size_t size);
 bool link_fetch(Link *link, void *to, const Block *from, size_t offset, size_t size);

@@ -94,6 +94,15 @@ static Flow settle(Machine *m, const Instr *instr) {
     return flow_of(settled);
 }
 
+static Flow keep(Machine *m, const Instr *instr) {
+    if (m->caller.kept == instr->target) return FLOW_ON;
+    Buffer *cell = buffer_create(m->caller.link, shape_make(instr->var->cell, 1, (int64_t[]){1}), false);
+    machine_set(m, instr->var, (Scalar){.p = cell});
+    if (!cell || !(cell = writable(m, instr->var))) return FLOW_FAULT;
+    cell_write(cell, 0, m->caller.vars[instr->from->id]);
+    return FLOW_ON;
+}
+
 static Flow make_buffer(Machine *m, const Instr *instr) {
     int64_t size[4] = {0};
     for (int d = 0; d < instr->count; d++) size[d] = argument(m, instr, d).i;
@@ -222,6 +231,7 @@ static Flow walk(Machine *m, const Instr *block) {
 static Flow loop(Machine *m, const Instr *instr) {
     const Kernel *kernel = instr->loop->kernel;
     Strand *strand = m->strand;
+    if (m->caller.kept == instr) m->caller.kept = NULL;
     if (kernel) {
         // A loop may take long, so what was printed before it is shown first.
         if (!strand->lane && (kernel->loops || !kernel->parallel) && !strand_flush(strand)) return FLOW_FAULT;
@@ -264,6 +274,7 @@ static Flow rare(Machine *m, const Instr *instr) {
         result->i = buffer_in(m, instr->from) ? buffer_in(m, instr->from)->shape.size[instr->imm.i] : 0;
         return FLOW_ON;
     case OP_SETTLE: return settle(m, instr);
+    case OP_KEEP: return keep(m, instr);
     case OP_PUT: return put(m, instr);
     case OP_PICK:
         machine_set(

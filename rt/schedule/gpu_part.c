@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    BLOCK_THREADS = 128,
+    LOOPING_THREADS = 128,
     PROCESSOR_THREADS = 1024,
     FILLING_THREADS = 256,
     FILLING_TILES = 4,
@@ -29,12 +29,13 @@ static int64_t processor_count(const Launch *launch) {
     return device_info(gpu_device(launch->engine->gpu))->processors;
 }
 
-// A few long iterations are spread over all the processors, even if that leaves most of each warp idle.
+// A card starts only so many thread blocks a second, so short threads come in large ones. A few long
+// iterations are spread over all the processors, even if that leaves most of each warp idle.
 static int64_t block_threads(const Launch *launch, const GpuPart *part, int64_t threads) {
     if (part->code.setting.threads) return part->code.setting.threads;
-    int64_t in_block = BLOCK_THREADS, fewest = part->code.tile.in_warps ? GRID_WARP : 1;
-    while (launch->kernel->loops && in_block > fewest && threads < in_block * processor_count(launch))
-        in_block /= 2;
+    if (!launch->kernel->loops) return MOST_BLOCK_THREADS;
+    int64_t in_block = LOOPING_THREADS, fewest = part->code.tile.in_warps ? GRID_WARP : 1;
+    while (in_block > fewest && threads < in_block * processor_count(launch)) in_block /= 2;
     return in_block;
 }
 
@@ -160,6 +161,7 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     lay_out_groups(launch, part);
     part->timed = link->ledger || device_info(gpu_device(link->gpu))->watchdog ||
                   placer_times_gpu(launch->placer, kernel);
+    part->keeps = !part->from && part->to == launch->total && results_can_stay(launch);
     grid->scratch_bytes = (long long)launch->scratch_bytes;
     if (kernel->loops) grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
@@ -176,12 +178,16 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
            prepare_buffers(launch, part) && (!part->timed || link_finish(link));
 }
 
+static int64_t most_left(const GpuPart *part) {
+    return part->keeps ? 1 : MERGED_ON_HOST;
+}
+
 // Merges go to and fro between two areas, and the last ends in the first, from where the host gets it.
 static void place_results(const Launch *launch, GpuPart *part, Scalar **spare) {
     int64_t warps = rounded_up(part->grid.groups, GRID_WARP);
     Scalar *first = (Scalar *)part->results.bytes;
     bool odd = false;
-    for (int64_t count = warps; count > MERGED_ON_HOST; count = after_merge(count)) odd = !odd;
+    for (int64_t count = warps; count > most_left(part); count = after_merge(count)) odd = !odd;
     Scalar *second = first + (odd ? after_merge(warps) : warps) * launch->kernel->result_count;
     part->grid.results = odd ? second : first;
     *spare = odd ? first : second;
@@ -190,7 +196,7 @@ static void place_results(const Launch *launch, GpuPart *part, Scalar **spare) {
 
 static bool start_merges(const Launch *launch, GpuPart *part, Scalar *spare) {
     Link *link = launch->caller->link;
-    for (Scalar *from = part->grid.results; part->merged_count > MERGED_ON_HOST;) {
+    for (Scalar *from = part->grid.results; part->merged_count > most_left(part);) {
         GridMerge merge = {from, spare, part->merged_count};
         part->merged_count = after_merge(part->merged_count);
         if (!link_launch(link, &(KernelCall){part->code.code, "vp_merge", (unsigned)part->merged_count,
@@ -198,7 +204,8 @@ static bool start_merges(const Launch *launch, GpuPart *part, Scalar *spare) {
             return false;
         spare = from, from = merge.to;
     }
-    return link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
+    return part->keeps ||
+           link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
 }
 
 // Returns their size.
@@ -278,6 +285,7 @@ static bool note_time(const Launch *launch, const GpuPart *part) {
 
 static bool take_effects(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
+    if (part->keeps) return results_keep(launch, &part->results);
     if (launch->postpones) return events_postpone(launch, &part->events);
     if (kernel->events.count && events_count(&part->events) > part->events.room && !run_again(launch, part))
         return false;
@@ -303,7 +311,8 @@ static void free_part(const Launch *launch, GpuPart *part, bool kept) {
 
 bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     const Kernel *kernel = launch->kernel;
-    bool waits = !keep || part->timed || kernel->result_count || (kernel->events.count && !launch->postpones);
+    bool waits = !keep || part->timed || (kernel->result_count && !part->keeps) ||
+                 (kernel->events.count && !launch->postpones);
     keep = (!waits || link_finish(launch->caller->link)) && keep && !*launch->engine->stop &&
            note_time(launch, part) && take_effects(launch, part);
     free_part(launch, part, keep);

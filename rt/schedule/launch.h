@@ -62,6 +62,7 @@ typedef struct {
     Block scratch, results, merged, far_slots;
     Block *saved; // by use, for a kernel with events: what to go back to if they overflow
     int64_t merged_count;
+    bool keeps; // its results stay on the device
     bool timed; // so it runs alone, and the host waits for it
     double start;
     DeviceEvent *timers[2]; // round the kernel, when its own time is wanted
@@ -87,6 +88,10 @@ int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position)
 void results_start(const Launch *launch, Scalar *results);
 // `later` comes after `into` in raster order.
 void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later);
+// Whether the results of the whole launch on the GPU are final as they are, and only KEEPs want them.
+bool results_can_stay(const Launch *launch);
+// Does those KEEPs, from merged results on the device.
+bool results_keep(const Launch *launch, const Block *merged);
 // Threads tell each other the least that an arg-min has found, in `bounds`, which has a place for each
 // result. One that starts from there can give up on more candidates, and the merged result is the same.
 void bounds_start(const Kernel *kernel, _Atomic int64_t *bounds);

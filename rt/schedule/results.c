@@ -46,6 +46,43 @@ void results_merge(const Kernel *kernel, Scalar *into, const Scalar *later) {
     }
 }
 
+static const Instr *keep_of(const Kernel *kernel, const Use *use) {
+    const Instr *next = kernel->root->next;
+    while (next && (next->op == OP_DROP || (next->op == OP_KEEP && next->from != use->var)))
+        next = next->next;
+    return next && next->op == OP_KEEP ? next : NULL;
+}
+
+bool results_can_stay(const Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->result >= 0 && (use->late || !keep_of(kernel, use) ||
+                                 launch->results[use->result].i != launch->slots[use->slot].i))
+            return false;
+    }
+    return kernel->result_count && !kernel->events.count;
+}
+
+bool results_keep(const Launch *launch, const Block *merged) {
+    Link *link = launch->caller->link;
+    for (int k = 0; k < launch->kernel->uses.count; k++) {
+        const Use *use = launch->kernel->uses.items[k];
+        if (use->result < 0) continue;
+        const Var *var = keep_of(launch->kernel, use)->var;
+        Scalar *held = &launch->caller->vars[var->id];
+        buffer_release(held->p);
+        Buffer *cell = held->p = buffer_create(link, shape_make(var->cell, 1, (int64_t[]){1}), false);
+        if (!cell || !buffer_to_device(link, cell, cell->shape.rows) || !buffer_lend(link, cell) ||
+            !link_pick(link, &cell->device, merged, (size_t)use->result * sizeof(Scalar),
+                       shape_bytes(&cell->shape)))
+            return false;
+        buffer_device_wrote(cell, cell->shape.rows);
+    }
+    launch->caller->kept = launch->kernel->root;
+    return true;
+}
+
 static bool is_bounded(const Use *use) {
     return use->role == ROLE_BEST && !use->greatest && use->var->type == TYPE_INT;
 }

@@ -40,6 +40,7 @@ typedef struct Caller {
     Pipeline *pipeline;   // launches that are waiting to be fused, or NULL
     Postponed *postponed; // deferred work of launches on the GPU that is still to do, or NULL
     bool replaying;
+    const Instr *kept; // a block whose last launch left its results on the GPU, and so did its KEEPs
 } Caller;
 
 // Moves an image between its planes and host memory in another layout.

@@ -63,7 +63,7 @@ static bool try_kernel(Trial *trial, GpuKernel rival) {
 }
 
 static bool try_shapes(Trial *trial) {
-    static const int threads[] = {GRID_WARP * 2, MOST_BLOCK_THREADS};
+    static const int threads[] = {MOST_BLOCK_THREADS / 4, MOST_BLOCK_THREADS / 2, MOST_BLOCK_THREADS};
     GpuKernel rival = trial->best;
     for (int k = 0; rival.tile.threads == 1 && k < COUNT_OF(threads); k++) {
         rival.setting.threads = threads[k];

@@ -5,8 +5,8 @@
 
 // What starting a thread and its first wait for memory are worth, in instructions.
 enum { THREAD_COST = 40, BARRIER_COST = 12, ATOMIC_COST = 16 };
-// Of a thread's 255 registers: up to the first it costs nothing, and past the second it spills.
-enum { FEW_REGISTERS = 64, MOST_REGISTERS = 230 };
+// Fitted on an H100: up to the first they cost nothing, and the second more double the cost.
+enum { FEW_REGISTERS = 24, DOUBLING_REGISTERS = 160 };
 
 static bool takes_two_registers(const Node *node) {
     return node->type == TYPE_DOUBLE || node->type == TYPE_BUFFER ||
@@ -18,7 +18,7 @@ static int cost_of(const Node *node) {
     case NODE_SCALAR: return op_info[node->op].cost << takes_two_registers(node->args[node->count - 1]);
     case NODE_VECTOR: return node->lane == LANE_U16 ? 2 : 1;
     case NODE_CALL: return node->cost;
-    case NODE_LOAD: return node->args[1]->kind == NODE_ARRAY ? 2 : LOAD_COST;
+    case NODE_LOAD: return node->args[1]->kind == NODE_ARRAY ? 2 : LOAD_COST + node->cost;
     case NODE_STORE: return node->args[1]->kind == NODE_ARRAY ? 2 : STORE_COST;
     case NODE_ATOMIC: return ATOMIC_COST;
     case NODE_BARRIER: return BARRIER_COST;
@@ -75,7 +75,5 @@ void cost_measure(GpuSchedule *schedule) {
     // Teams are for launches that leave most of the card idle, which take as long as one thread does.
     if (tile.layout != LAYOUT_TEAMS)
         schedule->cost *= (double)tile.threads * tile.parts / (tile.lanes * tile.rows);
-    double crowding =
-        (double)greater(schedule->registers - FEW_REGISTERS, 0) / (MOST_REGISTERS - FEW_REGISTERS);
-    schedule->cost *= 1 + crowding * crowding;
+    schedule->cost *= 1 + (double)greater(schedule->registers - FEW_REGISTERS, 0) / DOUBLING_REGISTERS;
 }

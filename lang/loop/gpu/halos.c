@@ -11,7 +11,7 @@
 #include "lang/ir/apply.h"
 #include "lang/loop/gpu/thread.h"
 
-enum { MOST_KEPT = 16, MOST_STAGES = 7, MOST_SHARED_BYTES = 46 << 10 };
+enum { MOST_KEPT = 16, MOST_STAGES = 7, MOST_SHARED_BYTES = 46 << 10, ROWS_TOGETHER = 4 };
 
 // The cells around a tile.
 typedef struct {
@@ -199,7 +199,7 @@ static Cell open_stage(Thread *t, const Halos *halos, int stage, int together) {
 // The last rows of a stage start early enough to be all there, and leave out those that are another thread's.
 static void run_interior_stage(Thread *t, const Halos *halos, int stage) {
     Margin margin = halos->margins[stage];
-    int together = halos->tile.together, excess = -(margin.top + margin.bottom) & (together - 1);
+    int together = ROWS_TOGETHER, excess = -(margin.top + margin.bottom) & (together - 1);
     Cell cell = open_stage(t, halos, stage, together);
     Node *is_last = thread_op(t, OP_LT, thread_natural(t, "args.grid.rows"),
                               thread_plus(t, cell.y, together - margin.bottom));

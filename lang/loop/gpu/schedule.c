@@ -12,7 +12,7 @@
 enum { MOST_WORK = 100000, MOST_ROWS_WORK = 1800, MOST_NODES = 16000 };
 enum { MOST_TILES = 24 };
 // A schedule that costs this many times the best is not worth timing.
-static const double doubt = 1.6;
+static const double doubt = 1.7;
 
 typedef struct {
     Tile items[MOST_TILES];
@@ -45,12 +45,10 @@ static void offer_words(const Thread *t, int parts, Tiles *tiles) {
 
 static void offer_halos(const Thread *t, Tiles *tiles) {
     static const struct {
-        int lanes, rows, threads, together;
-    } shapes[] = {{32, 32, 256, 4}, {64, 16, 256, 4}, {64, 32, 256, 8}, {32, 32, 128, 8}, {32, 16, 128, 4}};
+        int lanes, rows, threads;
+    } shapes[] = {{32, 32, 256}, {64, 16, 256}, {32, 16, 128}};
     for (int k = 0; k < COUNT_OF(shapes); k++) {
-        Tile tile = {LAYOUT_HALOS,      shapes[k].lanes,
-                     shapes[k].rows,    1,
-                     shapes[k].threads, .together = shapes[k].together};
+        Tile tile = {LAYOUT_HALOS, shapes[k].lanes, shapes[k].rows, 1, .threads = shapes[k].threads};
         if (halos_fit(t, tile)) tiles->items[tiles->count++] = tile;
     }
 }
@@ -123,8 +121,7 @@ void tile_describe(Tile tile, Text *out) {
     case LAYOUT_WINDOWS: text_format(out, "a thread sums %d windows at once", tile.lanes); break;
     case LAYOUT_TEAMS: text_format(out, "%d threads share each scan", GRID_WARP / tile.lanes); break;
     case LAYOUT_HALOS:
-        text_format(out, "%d threads run a %dx%d tile in shared memory, %d rows at a time", tile.threads,
-                    tile.lanes, tile.rows, tile.together);
+        text_format(out, "%d threads run a %dx%d tile in shared memory", tile.threads, tile.lanes, tile.rows);
         break;
     }
     if (tile.parts > 1) text_format(out, ", in %d parts", tile.parts);

@@ -20,13 +20,12 @@ typedef struct {
     Layout layout;
     int lanes, rows, parts;
     int threads;        // that run a group: one, a warp or a thread block
-    int together;       // rows that each thread of such a block takes at once
     bool in_warps;      // a thread block must be whole warps
     const Use *counted; // the histogram that thread blocks count apart, if it has at most GRID_SHARED_CELLS
     int choices;        // how many of the kernel's schedules the model cannot tell apart
 } Tile;
 
-enum { FEWEST_TILE_ROWS = 8, MOST_CHOICES = 5 };
+enum { FEWEST_TILE_ROWS = 8, MOST_CHOICES = 4 };
 
 typedef struct {
     Tile tile;

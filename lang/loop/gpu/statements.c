@@ -77,8 +77,13 @@ Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store) {
 }
 
 static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
-    return thread_load(t, trip_value(t, trip, load->args[0]), t->places[load->from->use].node,
-                       lower_offset(t, trip, load), load->range, !use_of(t->kernel, load->from)->written);
+    Tile tile = t->schedule->tile;
+    Node *node =
+        thread_load(t, trip_value(t, trip, load->args[0]), t->places[load->from->use].node,
+                    lower_offset(t, trip, load), load->range, !use_of(t->kernel, load->from)->written);
+    // The more columns a thread has, the further apart in a picture its warp's cells lie.
+    if (tile.layout == LAYOUT_WORDS && ir_index_count(load) > 1) node->cost = 2 * tile.lanes;
+    return node;
 }
 
 static void lower_store(Thread *t, const Trip *trip, const Instr *store) {

@@ -1,6 +1,7 @@
 """The scripts of this folder on a split between CPU and GPU, and through the real CUDA compiler."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 from unittest import mock
@@ -50,6 +51,10 @@ class Tiles(ScriptCase):
         ):
             with self.subTest(name, words=words):
                 self.assertTrue(words in listing(FOLDER / f"{name}.vp", "--emit", "loops"))
+
+    def test_results_that_only_feed_blocks_are_kept_on_the_gpu(self) -> None:
+        kept = re.findall(r"keep (\w+)", listing(FOLDER / "resident.vp", "--emit", "ir"))
+        self.assertEqual(sorted(kept), ["column", "energy", "late", "least", "most", "total"])
 
     def test_a_trial_changes_no_result_and_is_remembered(self) -> None:
         script = self.folder / "trial.vp"
