@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// --from and --to may be a frame's time as it was printed.
+static const double time_rounding = 1e-9;
+
 // A stream on another clock, which gives its latest frame at or before a time.
 typedef struct {
     Pass pass;
@@ -70,9 +73,9 @@ static bool select_frames(Pass *pass, Strand *strand) {
         return true;
     }
     bool found = (isnan(run->from_seconds) ||
-                  root_frames_before(strand, pass->root, run->from_seconds - 1e-9, &first)) &&
+                  root_frames_before(strand, pass->root, run->from_seconds - time_rounding, &first)) &&
                  (isnan(run->to_seconds) ||
-                  root_frames_before(strand, pass->root, run->to_seconds - 1e-9, &pass->end));
+                  root_frames_before(strand, pass->root, run->to_seconds - time_rounding, &pass->end));
     int64_t length = 0, parts = run->shard_count;
     pass->first = first;
     if (!found || !parts) return found;
@@ -229,8 +232,8 @@ ClipStatus lane_advance(Lane *lane) {
     pthread_mutex_lock(&pass->reading);
     lane->ordinal = pass->next_ordinal++;
     ClipStatus status = read_frame(lane);
-    if (status == CLIP_FRAME && lane->time.seconds >= pass->to - 1e-9) status = CLIP_END;
-    if (status == CLIP_FRAME && pass->first == INT64_MAX && lane->time.seconds >= pass->from - 1e-9)
+    if (status == CLIP_FRAME && lane->time.seconds >= pass->to - time_rounding) status = CLIP_END;
+    if (status == CLIP_FRAME && pass->first == INT64_MAX && lane->time.seconds >= pass->from - time_rounding)
         pass->first = lane->time.index;
     pass->exhausted = status != CLIP_FRAME;
     pthread_mutex_unlock(&pass->reading);
