@@ -100,7 +100,8 @@ subdir('src')
 subdir('tests/device')
 
 vpi = executable('vpi', dependencies: [command_dep, cuda_dep], install: true)
-executable('vpi-test-device', dependencies: [command_dep, test_device_dep])
+# Its own decoder takes the place of the one in the library.
+executable('vpi-test-device', 'tests/device/nvdec.c', dependencies: [command_dep, test_device_dep])
 
 subdir('tests')
 subdir('packaging')

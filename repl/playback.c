@@ -126,7 +126,7 @@ static bool play_once(Playback *p, const double *values, vplang_error **failure,
     bool still = p->input && !p->input->clip;
     const Engine *engine = context_engine(p->context);
     bool done = set_dials(p, values, failure) && files_start(&p->files, engine, error);
-    Link link = {engine->memory, engine->gpu, NULL, error, NULL};
+    Link link = {engine->memory, engine->gpu, NULL, .error = error};
     done = done && (!still || keep_source(p, &link, &p->input->frame, &p->source));
     link_close(&link);
     done = done && vplang_run(p->instance, failure) == VPLANG_OK;

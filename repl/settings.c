@@ -128,7 +128,7 @@ bool command_device(Session *session, const char *text) {
     session_say(session, "%s: %d CPU threads, and ", place_name(session->options.place),
                 pool_threads(context_engine(session->context)->pool));
     if (gpu_start(gpu, true))
-        session_say(session, "GPU %d\n", session->options.gpu_index);
+        session_say(session, "GPU %d\n", gpu_index(gpu));
     else
         session_say(session, "no GPU (%s)\n", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
     return true;

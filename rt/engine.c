@@ -23,9 +23,9 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Ledger *
     return (HostOptions){.options = {.threads = options->threads,
                                      .jit = tiers[options->jit],
                                      .device = devices[options->place],
-                                     .gpu = options->gpu_index,
                                      .note = notes.say,
                                      .user = notes.context},
+                         .gpus = options->gpus,
                          .split = options->split,
                          .stop = options->stop,
                          .ledger = ledger,
@@ -35,8 +35,10 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Ledger *
 vplang_context *engine_start(const JobOptions *options, Notes notes, Ledger *ledger, Error *error) {
     HostOptions host = host_options(options, notes, ledger);
     vplang_context *context = context_create(&host, error);
-    if (context && options->place == PLACE_GPU && options->action == JOB_RUN)
-        gpu_start(context_engine(context)->gpu, false);
+    if (!context || options->action != JOB_RUN) return context;
+    const Engine *engine = context_engine(context);
+    for (int k = 0; options->place == PLACE_GPU && k < engine_gpu_count(engine); k++)
+        gpu_start(engine->gpus[k], false);
     return context;
 }
 
@@ -47,7 +49,11 @@ bool engine_adjust(vplang_context *context, const JobOptions *options, Error *er
 }
 
 bool engine_require_gpu(const vplang_context *context, const JobOptions *options, Error *error) {
-    Gpu *gpu = context_engine(context)->gpu;
-    if (options->place != PLACE_GPU || gpu_start(gpu, true)) return true;
-    return error_set(error, "--device gpu: %s", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
+    const Engine *engine = context_engine(context);
+    for (int k = 0; options->place == PLACE_GPU && k < engine_gpu_count(engine); k++) {
+        Gpu *gpu = engine->gpus[k];
+        if (!gpu_start(gpu, true))
+            return error_set(error, "--device gpu: %s", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
+    }
+    return true;
 }

@@ -57,6 +57,17 @@ bool files_suit(const JobOptions *options, const Program *program, Text *out) {
     return false;
 }
 
+// Frames that are kept for --repeat would fill the card, and each seek of a script that reads frames out of
+// order would start the decoders again.
+static Offload offload_for(const JobOptions *options, const Engine *engine, const Program *program) {
+    bool may_pay = engine_may_use_gpu(engine) && device_may_exist() && !options->repeat &&
+                   !program->indexes && !program->retimes;
+    if (options->action != JOB_RUN ||
+        (options->decode == DECODE_AUTO ? !may_pay : options->decode == DECODE_CPU))
+        return (Offload){0};
+    return (Offload){options->decode, engine->gpu, engine->memory, engine->ledger};
+}
+
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
                        Error *error) {
     const PortList *declared = &script->program->inputs;
@@ -71,6 +82,7 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
         if (strcmp(options->files[k], "-") == 0 && piped++)
             return error_set(error, "only one input can be standard input");
         files->ports[k] = declared->items[k];
+        reading.offload = offload_for(options, engine, script->program);
         if (!(files->inputs[k] =
                   inlet_open(options->files[k], &files->ports[k], &reading, options->repeat > 0, error)))
             return false;
@@ -142,7 +154,7 @@ bool files_start(Files *files, const Engine *engine, Error *error) {
         if (follow) output->options.follow = follow;
         if (!outlet_open(output, error)) return false;
     }
-    Link link = {engine->memory, engine->gpu, engine->ledger, error, NULL};
+    Link link = {engine->memory, engine->gpu, engine->ledger, .error = error};
     bool loaded = true;
     for (int k = 0; k < files->input_count && loaded; k++)
         loaded = inlet_load(files->inputs[k], engine, &link);

@@ -116,8 +116,8 @@ static bool run_once(Job *job) {
 }
 
 static bool can_start_over(Job *job) {
-    Gpu *gpu = job->engine->gpu;
-    if (*job->options->stop || job->options->place == PLACE_GPU || !gpu_failure(gpu) || !gpu_device(gpu))
+    if (*job->options->stop || !engine_lost_gpu(job->engine) ||
+        (job->options->place == PLACE_GPU && !engine_working_gpu(job->engine)))
         return false;
     error_set(&job->error, "%s", job->failure->message);
     forget_failure(job);
@@ -128,8 +128,8 @@ static bool can_start_over(Job *job) {
     return true;
 }
 
-// A GPU that fails may take results with it. The CPU then does the job again, without repeating what was
-// said.
+// A GPU that fails may take results with it that later frames need. The job is then done again without it,
+// and without repeating what was said.
 static bool attempt(Job *job) {
     if (run_once(job)) return true;
     if (job->failure->file || !can_start_over(job)) return false;

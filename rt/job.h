@@ -50,7 +50,8 @@ typedef struct {
     PlaceMode place;
     int split;                      // the GPU's percentage of every parallel block, or -1
     int threads;                    // 0 for all cores
-    int gpu_index;                  //
+    GpuList gpus;                   //
+    DecodeSide decode;              //
     int64_t first_frame, end_frame; // 0 and INT64_MAX for all
     Instant from, to;               // in place of those
     int cache_mebibytes;            // 0 for the default

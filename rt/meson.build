@@ -55,6 +55,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/cells.c',
   'schedule/code.c',
   'schedule/cpu_part.c',
+  'schedule/dealer.c',
   'schedule/events.c',
   'schedule/gpu_events.c',
   'schedule/gpu_part.c',

@@ -88,6 +88,24 @@ static bool read_whole(Command *command, const Option *option, const char *value
     return true;
 }
 
+static bool read_gpus(Command *command, const Option *option, const char *value, Error *error) {
+    enum { HIGHEST = 1023 };
+    GpuList *list = &command->job.gpus;
+    *list = (GpuList){.all = strcmp(value, "all") == 0};
+    for (const char *at = value; !list->all; at++) {
+        int64_t index;
+        at = scan_whole(at, &index);
+        if (!at || (*at && *at != ',') || index > HIGHEST || list->count == MOST_GPUS)
+            return error_set(
+                error,
+                "%s takes a whole number from 0 to %d, up to %d of them with commas, or 'all'; not '%s'",
+                option->name, HIGHEST, MOST_GPUS, value);
+        list->indexes[list->count++] = (int)index;
+        if (!*at) break;
+    }
+    return true;
+}
+
 static bool read_quality(Command *command, const Option *option, const char *value, Error *error) {
     double number;
     const char *end = scan_decimal(value, &number);
@@ -189,6 +207,12 @@ static bool read_device(Command *command, const Option *option, const char *valu
     return place >= 0;
 }
 
+static bool read_decode(Command *command, const Option *option, const char *value, Error *error) {
+    int side = choose(option, value, error);
+    if (side >= 0) command->job.decode = (DecodeSide)side;
+    return side >= 0;
+}
+
 static bool set_action(Command *command, JobAction action, Error *error) {
     if (command->job.action != JOB_RUN && command->job.action != action)
         return error_set(error, "give only one of --check, --explain and --emit");
@@ -247,7 +271,8 @@ static const Option options[] = {
      .help = "the GPU's share of every parallel block"},
     {"--threads", "N", read_whole, FIELD(job.threads), .least = 1, .most = 1024,
      .help = "CPU threads; one for each core by default", .joins = true},
-    {"--gpu", "INDEX", read_whole, FIELD(job.gpu_index), .most = 1023, .help = "which card, counted from 0"},
+    {"--gpu", "LIST", read_gpus, .help = "which cards, counted from 0, such as 1 or 0,1; or all"},
+    {"--decode", "auto|cpu|gpu", read_decode, .help = "where video is decoded"},
     {"--cache", "MIB", read_whole, FIELD(job.cache_mebibytes), .least = 1, .most = 1048576,
      .help = "the most memory for frames that are read out of order (1024)"},
 

@@ -21,9 +21,12 @@ subdir('api')
 subdir('media')
 subdir('python')
 
+threaded_tests = ['cli/test_cooperation.py', 'cli/test_decoding.py', 'cli/test_devices.py']
 # unittest files, from this folder.
 python_tests = [
   'cli/test_cooperation.py',
+  'cli/test_decoding.py',
+  'cli/test_devices.py',
   'cli/test_fusion.py',
   'cli/test_join.py',
   'cli/test_listings.py',
@@ -56,7 +59,7 @@ foreach path : python_tests
     args: ['-m', 'unittest', '-v', 'tests' / path],
     workdir: meson.project_source_root(),
     env: test_env,
-    suite: path == 'cli/test_cooperation.py' ? 'threads' : fs.parent(path),
+    suite: path in threaded_tests ? 'threads' : fs.parent(path),
     timeout: 900,
   )
 endforeach

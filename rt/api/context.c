@@ -98,9 +98,21 @@ bool context_adjust(vplang_context *context, const HostOptions *host, Error *err
 static void destroy(vplang_context *context) {
     Engine *engine = &context->engine;
     memory_destroy(engine->memory);
-    gpu_destroy(engine->gpu, context->host.abandoning);
+    for (int k = 0; k < engine->gpu_count; k++) gpu_destroy(engine->gpus[k], context->host.abandoning);
     release_workers(engine->pool, engine->jit);
     free(context);
+}
+
+static bool create_gpus(Engine *engine, const HostOptions *host) {
+    const GpuList *list = &host->gpus;
+    engine->every_gpu = list->all;
+    engine->gpu_count = list->all ? MOST_GPUS : list->count ? list->count : 1;
+    for (int k = 0; k < engine->gpu_count; k++) {
+        int index = list->all ? k : list->count ? list->indexes[k] : host->options.gpu;
+        if (!(engine->gpus[k] = gpu_create(index, k, engine->stop))) return false;
+    }
+    engine->gpu = engine->gpus[0];
+    return true;
 }
 
 vplang_context *context_create(const HostOptions *host, Error *error) {
@@ -111,8 +123,7 @@ vplang_context *context_create(const HostOptions *host, Error *error) {
     *engine = (Engine){.ledger = host->ledger,
                        .stop = host->stop ? host->stop : &context->never_stop,
                        .notes = {host->options.note, host->options.user}};
-    if (!(engine->gpu = gpu_create(host->options.gpu, engine->stop)) ||
-        !(engine->memory = memory_create(engine->gpu)))
+    if (!create_gpus(engine, host) || !(engine->memory = memory_create()))
         error_set(error, "out of memory");
     else if (context_adjust(context, host, error))
         return context;

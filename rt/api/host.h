@@ -8,8 +8,15 @@
 #include "rt/api/vplang.h"
 #include "rt/eval/run.h"
 
+// The cards to use, by the driver's numbers. With none, it is the one in the vplang_options.
+typedef struct {
+    int indexes[MOST_GPUS], count;
+    bool all;
+} GpuList;
+
 typedef struct {
     vplang_options options;
+    GpuList gpus;
     int split;                // the GPU's percentage of every parallel block, or -1
     const atomic_int *stop;   // cancels every instance, in place of vplang_cancel; may be NULL
     Ledger *ledger;           // borrowed

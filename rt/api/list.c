@@ -50,7 +50,7 @@ static bool put_tags(Link *link, Buffer **bundle, Tags tags) {
 static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *tags) {
     Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
     Error ignored;
-    Link link = {context->engine.memory, context->engine.gpu, NULL, &ignored, NULL};
+    Link link = {context->engine.memory, context->engine.gpu, NULL, .error = &ignored};
     Visit visit = visit_begin(context);
     bool done = !notes || buffer_to_host(&link, notes, 0);
     if (done && notes) *tags = *(const Tags *)notes->host.bytes;

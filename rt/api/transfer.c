@@ -179,7 +179,7 @@ static bool transfer_on_gpu(Link *link, Transfer *transfer, void *stream) {
 static void *reach(Link *link, Buffer *plane, bool cuda) {
     if (!(cuda ? buffer_to_device(link, plane, plane->shape.rows) : buffer_to_host(link, plane, 0)))
         return NULL;
-    return cuda ? plane->device.bytes : plane->host.bytes;
+    return cuda ? plane->device[0].bytes : plane->host.bytes;
 }
 
 static int our_cell(const vplang_view *view, CellType cell, Passage passage) {
@@ -244,7 +244,7 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
-    Link link = {engine->memory, engine->gpu, NULL, &cause, NULL};
+    Link link = {engine->memory, engine->gpu, NULL, .error = &cause};
     Transfer transfer = describe(view, frame, *passage);
     Visit visit = visit_begin(context);
     bool done = true;

@@ -84,7 +84,7 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
     if (status == VPLANG_OK && passage.misfit && !image)
         status = fail_to_fit(error, port.wide || !destination, destination);
     for (int k = 0; status == VPLANG_OK && view->cuda && k < view->channels; k++)
-        buffer_device_wrote(frame.plane[k],
+        buffer_device_wrote(context->engine.gpu, frame.plane[k],
                             frame.plane[k]->shape.rows * !shape_is_empty(&frame.plane[k]->shape));
     for (int k = 1; port.grey && k < 3; k++) frame.plane[k] = buffer_share(frame.plane[0]);
     vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
@@ -130,7 +130,7 @@ static vplang_view view_of_value(const vplang_value *value) {
     memcpy(view.size, type->size, sizeof view.size);
     for (int k = 0; k < view.channels; k++) {
         const Buffer *plane = value_frame(value)->plane[k];
-        view.plane[k].data = view.cuda ? plane->device.bytes : plane->host.bytes;
+        view.plane[k].data = view.cuda ? plane->device[0].bytes : plane->host.bytes;
         for (int d = 0; d < 4; d++)
             view.plane[k].stride[d] = cell_bytes(plane->shape.cell) * (d ? plane->shape.stride[d - 1] : 1);
     }

@@ -90,7 +90,8 @@ static vplang_status move_planes(const vplang_context *context, const vplang_vie
         if (passage.misfit)
             return fail_with(error, VPLANG_MISUSE, "plane %c has a code that needs more than %d bits",
                              plane_names[k], bits);
-        if (!giving && planes->cuda) buffer_device_wrote(frame->plane[k], frame->plane[k]->shape.rows);
+        if (!giving && planes->cuda)
+            buffer_device_wrote(context->engine.gpu, frame->plane[k], frame->plane[k]->shape.rows);
     }
     return VPLANG_OK;
 }
@@ -144,7 +145,7 @@ vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *plan
 
 static bool convert(const vplang_value *value, const Port *rgb, Frame *frame, Error *error) {
     const Engine *engine = &value->context->engine;
-    Link link = {engine->memory, engine->gpu, NULL, error, NULL};
+    Link link = {engine->memory, engine->gpu, NULL, .error = error};
     Visit visit = visit_begin(value->context);
     bool done = frame_to_rgb(engine, &link, value_frame(value), rgb->real ? CELL_LEVEL : CELL_BYTE,
                              rgb->unclamped, frame);

@@ -53,7 +53,7 @@ void buffer_release(Buffer *buffer) {
         buffer->give_back(buffer->lender);
     else
         memory_give(buffer->memory, &buffer->host);
-    memory_give(buffer->memory, &buffer->device);
+    for (int k = 0; k < MOST_GPUS; k++) memory_give(buffer->memory, &buffer->device[k]);
     for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++) buffer_release(buffer->items[k]);
     free(buffer->items), free(buffer);
 }
@@ -87,19 +87,35 @@ bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item) {
 }
 
 static bool have_block(Link *link, Buffer *buffer, Side side) {
-    Block *block = side == SIDE_DEVICE ? &buffer->device : &buffer->host;
+    Block *block = side == SIDE_DEVICE ? buffer_block(link, buffer) : &buffer->host;
     if (buffer->first_use) *buffer->first_use = (int)side;
     buffer->first_use = NULL;
     return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape) + OVERREAD, block);
 }
 
+// The GPU that has the most rows; the link's, if none has more.
+static int fullest(const Link *link, const Buffer *buffer) {
+    int best = gpu_place(link->gpu);
+    for (int k = 0; k < MOST_GPUS; k++)
+        if (buffer->device_to[k] > buffer->device_to[best]) best = k;
+    return best;
+}
+
+// Another GPU's work on the buffer was finished before this thread could have it.
+static bool fetch(Link *link, const Buffer *buffer, const Block *from, size_t start, size_t end) {
+    char *to = buffer->host.bytes + start;
+    return from->gpu == link->gpu ? link_fetch(link, to, from, start, end - start)
+                                  : block_download(link->memory, to, from, start, end - start, link->error);
+}
+
 static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
     if (!have_block(link, buffer, SIDE_HOST)) return false;
-    int64_t to = buffer->host_from, fetched = greater(from, lesser(to, buffer->device_to));
+    int64_t to = buffer->host_from;
     if (from >= to) return true;
-    size_t start = row_offset(buffer, from), middle = row_offset(buffer, fetched);
-    if (fetched > from &&
-        !link_fetch(link, buffer->host.bytes + start, &buffer->device, start, middle - start))
+    int source = buffer->on_devices ? fullest(link, buffer) : 0;
+    int64_t fetched = greater(from, lesser(to, buffer->device_to[source]));
+    size_t middle = row_offset(buffer, fetched);
+    if (fetched > from && !fetch(link, buffer, &buffer->device[source], row_offset(buffer, from), middle))
         return false;
     if (buffer->zeroed) memset(buffer->host.bytes + middle, 0, row_offset(buffer, to) - middle);
     buffer->host_from = from;
@@ -126,7 +142,7 @@ static void release_kept(void *buffer) {
 // A reference would make the next write copy the buffer, and keep its memory from the next stage.
 bool buffer_lend(Link *link, Buffer *buffer) {
     if (is_alone(link, buffer)) {
-        buffer->owner = buffer->device.ticket = gpu_queue_ticket(link->queue);
+        buffer->owner = buffer_block(link, buffer)->ticket = gpu_queue_ticket(link->queue);
     } else if (!gpu_queue_keeps(link->queue, buffer)) {
         if (!gpu_queue_keep(link->queue, buffer, release_kept))
             return error_set(link->error, "out of memory");
@@ -135,23 +151,30 @@ bool buffer_lend(Link *link, Buffer *buffer) {
     return true;
 }
 
+// Rows that only another GPU has come by way of the host.
+static bool gather(Link *link, Buffer *buffer) {
+    int64_t own = buffer->device_to[gpu_place(link->gpu)];
+    return buffer_device_rows(buffer) <= own || buffer->host_from <= own || fill_host(link, buffer, own);
+}
+
 static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
-    if (!link_open(link) || !have_block(link, buffer, SIDE_DEVICE)) return false;
-    int64_t from = buffer->device_to, sent = lesser(to, greater(from, buffer->host_from));
+    if (!link_open(link) || !gather(link, buffer) || !have_block(link, buffer, SIDE_DEVICE)) return false;
+    Block *block = buffer_block(link, buffer);
+    int64_t *valid = &buffer->device_to[gpu_place(link->gpu)], from = *valid,
+            sent = lesser(to, greater(from, buffer->host_from));
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
     bool alone = is_alone(link, buffer);
     // An array for appends has room for the worst case, and is nearly empty.
     size_t filled = buffer->zeros_from && buffer->zeros_from < end / 4 && !middle ? buffer->zeros_from : end;
-    if (alone) buffer->device.ticket = gpu_queue_ticket(link->queue);
-    if (sent > from && buffer->zeroed && !link_zero(link, &buffer->device, start, middle - start))
+    if (alone) block->ticket = gpu_queue_ticket(link->queue);
+    if (sent > from && buffer->zeroed && !link_zero(link, block, start, middle - start)) return false;
+    if (to > sent && !link_send(link, block, middle, buffer->host.bytes + middle, filled - middle))
         return false;
-    if (to > sent && !link_send(link, &buffer->device, middle, buffer->host.bytes + middle, filled - middle))
-        return false;
-    if (filled < end && !link_zero(link, &buffer->device, filled, end - filled)) return false;
+    if (filled < end && !link_zero(link, block, filled, end - filled)) return false;
     // Another thread's queue may read these rows as soon as they are marked.
     if (!alone && !link_finish(link)) return false;
-    buffer->device_to = to;
+    *valid = to, buffer->on_devices = true;
     return true;
 }
 
@@ -163,7 +186,9 @@ bool buffer_to_device(Link *link, Buffer *buffer, int64_t to) {
 }
 
 static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
-    int64_t host_from = buffer->host_from, device_to = buffer->device_to, rows = buffer->shape.rows;
+    if (!gather(link, buffer)) return false;
+    int place = gpu_place(link->gpu);
+    int64_t host_from = buffer->host_from, device_to = buffer->device_to[place], rows = buffer->shape.rows;
     if (buffer->first_use) *buffer->first_use = (int)side;
     if (side == SIDE_DEVICE)
         host_from = greater(host_from, device_to);
@@ -175,11 +200,11 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
         memcpy(copy->host.bytes + start, buffer->host.bytes + start, row_offset(buffer, rows) - start);
     }
     copy->host_from = host_from;
-    copy->device_to = device_to;
-    if (!device_to) return true;
+    copy->device_to[place] = device_to;
+    if (!(copy->on_devices = device_to)) return true;
     if (!link_open(link) || !have_block(link, copy, SIDE_DEVICE) || !buffer_lend(link, buffer)) return false;
-    copy->device.ticket = gpu_queue_ticket(link->queue);
-    return link_copy(link, &copy->device, &buffer->device, row_offset(buffer, device_to));
+    copy->device[place].ticket = gpu_queue_ticket(link->queue);
+    return link_copy(link, &copy->device[place], &buffer->device[place], row_offset(buffer, device_to));
 }
 
 bool buffer_own(Link *link, Buffer **buffer, Side side) {
@@ -200,7 +225,7 @@ bool buffer_renew(Link *link, Buffer **buffer) {
     if (!fresh) return false;
     if (fresh != old) buffer_release(old);
     fresh->host_from = fresh->shape.rows;
-    fresh->device_to = 0;
+    buffer_host_wrote(fresh, 0);
     fresh->zeroed = false;
     fresh->zeros_from = 0;
     *buffer = fresh;
@@ -208,15 +233,20 @@ bool buffer_renew(Link *link, Buffer **buffer) {
 }
 
 void buffer_host_wrote(Buffer *buffer, int64_t from) {
-    buffer->device_to = lesser(buffer->device_to, from);
+    for (int k = 0; buffer->on_devices && k < MOST_GPUS; k++)
+        buffer->device_to[k] = lesser(buffer->device_to[k], from);
+    if (buffer->on_devices && !from) buffer->on_devices = false;
 }
-void buffer_device_wrote(Buffer *buffer, int64_t to) {
+
+void buffer_device_wrote(const Gpu *gpu, Buffer *buffer, int64_t to) {
+    for (int k = 0; k < MOST_GPUS; k++)
+        if (k != gpu_place(gpu)) buffer->device_to[k] = 0;
     buffer->host_from = greater(buffer->host_from, to);
 }
 
 bool buffer_needs_download(Buffer *buffer) {
     pthread_mutex_lock(&buffer->lock);
-    bool needed = buffer->host_from > 0 && buffer->device_to > 0;
+    bool needed = buffer->host_from > 0 && buffer->on_devices;
     pthread_mutex_unlock(&buffer->lock);
     return needed;
 }

@@ -26,13 +26,14 @@ typedef struct Buffer {
     atomic_int references;
     Memory *memory;
     pthread_mutex_t lock;
-    Block host, device;
-    _Atomic int64_t host_from; // rows from here down are valid on the host
-    int64_t device_to;         // and rows above this on the device; any between are not yet written
-    bool zeroed;               // whether those read as 0
-    size_t zeros_from;         // if not 0, the host has every row, and only zeros from this byte on
-    Ticket owner;              // while this is not done, no other thread has the buffer
-    void *lender;              // of the host's cells, or NULL
+    Block host, device[MOST_GPUS];
+    _Atomic int64_t host_from;    // rows from here down are valid on the host
+    int64_t device_to[MOST_GPUS]; // and rows above these on each GPU; any between are not yet written
+    bool on_devices;              // false only while all those are 0
+    bool zeroed;                  // whether those read as 0
+    size_t zeros_from;            // if not 0, the host has every row, and only zeros from this byte on
+    Ticket owner;                 // while this is not done, no other thread has the buffer
+    void *lender;                 // of the host's cells, or NULL
     void (*give_back)(void *lender);
     atomic_int *first_use; // where to note the Side that needs it first, or NULL
 } Buffer;
@@ -44,6 +45,17 @@ static inline size_t shape_bytes(const Shape *shape) {
 }
 static inline bool shape_is_empty(const Shape *shape) {
     return !shape->size[0] || !shape->size[1] || !shape->size[2] || !shape->size[3];
+}
+
+// Its cells on the link's GPU.
+static inline Block *buffer_block(const Link *link, Buffer *buffer) {
+    return &buffer->device[gpu_place(link->gpu)];
+}
+// The most rows that any GPU has.
+static inline int64_t buffer_device_rows(const Buffer *buffer) {
+    int64_t rows = 0;
+    for (int k = 0; k < MOST_GPUS; k++) rows = buffer->device_to[k] > rows ? buffer->device_to[k] : rows;
+    return rows;
 }
 
 // Takes no memory for its cells until they are needed.
@@ -71,20 +83,20 @@ bool buffer_lend(Link *link, Buffer *buffer);
 bool buffer_own(Link *link, Buffer **buffer, Side side);
 // The same for a buffer whose cells are all about to be replaced: they are neither copied nor zeroed.
 bool buffer_renew(Link *link, Buffer **buffer);
-// For an owned buffer whose rows are readable on that side: the other side's copy of them is now stale.
+// For an owned buffer whose rows are readable on that side: every other copy of them is now stale.
 void buffer_host_wrote(Buffer *buffer, int64_t from);
-void buffer_device_wrote(Buffer *buffer, int64_t to);
+void buffer_device_wrote(const Gpu *gpu, Buffer *buffer, int64_t to);
 // Whether some rows are only on the device.
 bool buffer_needs_download(Buffer *buffer);
 
 // Zeroed, and with no memory yet.
 static inline bool buffer_is_blank(const Buffer *buffer) {
-    return buffer->zeroed && buffer->host_from == buffer->shape.rows && !buffer->device_to;
+    return buffer->zeroed && buffer->host_from == buffer->shape.rows && !buffer_device_rows(buffer);
 }
 
 // Owned, whole and on the host.
 static inline bool buffer_to_write(Link *link, Buffer **buffer) {
-    if ((*buffer)->references == 1 && (*buffer)->host_from == 0 && (*buffer)->device_to == 0 &&
+    if ((*buffer)->references == 1 && (*buffer)->host_from == 0 && !(*buffer)->on_devices &&
         (*buffer)->host.bytes)
         return (*buffer)->zeros_from = 0, true;
     if (!buffer_own(link, buffer, SIDE_HOST) || !buffer_to_host(link, *buffer, 0)) return false;

@@ -11,6 +11,15 @@ typedef struct {
     long long words;
 } Chore;
 
+// A decoder's 4:2:0 surface, and the three planes that it goes to. A thread does one of the `words` of a row.
+typedef struct {
+    const char *luma, *chroma;
+    char *planes[3];
+    int pitch, strides[3];
+    int words, height;
+    int shift; // of samples of 16 bits; 0 for bytes
+} Weave;
+
 #ifdef VP_KERNEL
 
 #define EACH_WORD(k)                                                                                \
@@ -25,6 +34,23 @@ VP_KERNEL(vp_zero, Chore) {
 
 VP_KERNEL(vp_copy, Chore) {
     EACH_WORD (k) ((unsigned *)args.to)[k] = ((const unsigned *)args.from)[k];
+}
+
+VP_KERNEL(vp_unweave, Weave) {
+    const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x), x = thread % args.words;
+    const int row = thread / args.words, is_luma = row < args.height;
+    const long long y = is_luma ? row : row - args.height;
+    if (!is_luma && y >= (args.height + 1) / 2) return;
+    unsigned word = ((const unsigned *)((is_luma ? args.luma : args.chroma) + y * args.pitch))[x];
+    word = word >> args.shift & (0xFFFFU >> args.shift) * 0x10001U;
+    if (is_luma) {
+        ((unsigned *)(args.planes[0] + y * args.strides[0]))[x] = word;
+        return;
+    }
+    for (int k = 0; k < 2; k++)
+        ((unsigned short *)(args.planes[1 + k] + y * args.strides[1 + k]))[x] =
+            (unsigned short)(args.shift ? word >> 16 * k
+                                        : (word >> 8 * k & 0xFF) | (word >> 8 * (k + 1) & 0xFF00));
 }
 
 // These two do what cells_settle does on the host. The first is for floats that are all 0 and have no memory

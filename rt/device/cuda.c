@@ -85,6 +85,7 @@ static bool find_card(Device *device, int index, Error *error) {
         return false;
     if (index < 0 || index >= count)
         return error_set(error, "there is no GPU %d: this machine has %d, numbered from 0", index, count);
+    device->info.cards = count;
     return check(device, api->cuDeviceGet(&device->card, index), "start", error);
 }
 
@@ -145,6 +146,14 @@ void device_close(Device *device) {
     }
     nvrtc_close(device->nvrtc);
     free(device);
+}
+
+void *device_context(Device *device) {
+    return device->context;
+}
+
+void *device_stream(DeviceQueue *queue) {
+    return queue->stream;
 }
 
 void *device_save_thread(Device *device) {

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     char name[128];
     int processors;
+    int cards; // in the machine
     size_t memory;
     bool watchdog; // it drives a display, and a kernel that runs for seconds makes it unusable
 } DeviceInfo;
@@ -63,6 +64,10 @@ void device_unload(Device *device, DeviceModule *module);
 
 DeviceQueue *device_queue_create(Device *device, Error *error);
 void device_queue_destroy(DeviceQueue *queue);
+
+// CUDA's own handles, for a library that works in the same context and stream.
+void *device_context(Device *device);
+void *device_stream(DeviceQueue *queue);
 
 // These return at once and run in order. Host memory should be pinned, and must stay until the work is done.
 bool device_upload(DeviceQueue *queue, void *to, const void *from, size_t size, Error *error);

@@ -28,7 +28,7 @@ struct Gpu {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t thread;
-    int index;
+    int index, place;
     const atomic_int *stop;
     const atomic_int *stops[STOP_FLAGS];
     atomic_int *stop_copies; // and one more that is never set, for runs that find no place
@@ -45,16 +45,24 @@ struct Gpu {
     atomic_int queue_count;
 };
 
-Gpu *gpu_create(int index, const atomic_int *stop) {
+Gpu *gpu_create(int index, int place, const atomic_int *stop) {
     Gpu *gpu = calloc(1, sizeof *gpu);
     Graphs *graphs = gpu ? graphs_create() : NULL;
     if (!graphs) return free(gpu), NULL;
     *gpu = (Gpu){.lock = PTHREAD_MUTEX_INITIALIZER,
                  .changed = PTHREAD_COND_INITIALIZER,
                  .index = index,
+                 .place = place,
                  .stop = stop,
                  .graphs = graphs};
     return gpu;
+}
+
+int gpu_index(const Gpu *gpu) {
+    return gpu->index;
+}
+int gpu_place(const Gpu *gpu) {
+    return gpu->place;
 }
 
 bool gpu_fail(Gpu *gpu, const Error *cause) {

@@ -1,5 +1,5 @@
-// A job's GPU. The driver starts, and kernels compile, on threads of their own, so no one waits who does not
-// ask to. After any failure the GPU takes no new work. Any thread may call.
+// One of a job's GPUs. The driver starts, and kernels compile, on threads of their own, so no one waits who
+// does not ask to. After any failure the GPU takes no new work. Any thread may call.
 #ifndef VPI_RT_DEVICE_GPU_H
 #define VPI_RT_DEVICE_GPU_H
 
@@ -11,8 +11,12 @@ typedef struct Gpu Gpu;
 typedef struct GpuCode GpuCode;
 typedef struct GpuQueue GpuQueue;
 
-// Starts nothing yet. NULL when memory runs out.
-Gpu *gpu_create(int index, const atomic_int *stop);
+enum { MOST_GPUS = 8 };
+
+// Starts nothing yet. `index` is the driver's for the card, and `place` the job's. NULL when memory runs out.
+Gpu *gpu_create(int index, int place, const atomic_int *stop);
+int gpu_index(const Gpu *gpu);
+int gpu_place(const Gpu *gpu);
 // Release all memory and queues first. Given `abandoning`, it does not wait for a driver or a compiler that
 // is still busy, but calls that and leaves the thread behind.
 void gpu_destroy(Gpu *gpu, void (*abandoning)(void));

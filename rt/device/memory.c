@@ -27,7 +27,6 @@ typedef struct Kept {
 
 struct Memory {
     pthread_mutex_t lock;
-    Gpu *gpu;
     Kept *shelves[SHELVES]; // the latest first
     Kept *oldest, *newest;
     int count;
@@ -36,9 +35,9 @@ struct Memory {
     atomic_bool prefer_pinned;
 };
 
-Memory *memory_create(Gpu *gpu) {
+Memory *memory_create(void) {
     Memory *memory = calloc(1, sizeof *memory);
-    if (memory) *memory = (Memory){.lock = PTHREAD_MUTEX_INITIALIZER, .gpu = gpu};
+    if (memory) *memory = (Memory){.lock = PTHREAD_MUTEX_INITIALIZER};
     return memory;
 }
 
@@ -48,9 +47,9 @@ void memory_prefer_pinned(Memory *memory) {
 
 static void release(Memory *memory, Block block) {
     if (block.side == SIDE_HOST) free(block.bytes);
-    if (block.side == SIDE_DEVICE) device_free(gpu_device(memory->gpu), block.bytes);
+    if (block.side == SIDE_DEVICE) device_free(gpu_device(block.gpu), block.bytes);
     if (block.side == SIDE_PINNED)
-        device_free_pinned(gpu_device(memory->gpu), block.bytes), memory->pinned -= block.size;
+        device_free_pinned(gpu_device(block.gpu), block.bytes), memory->pinned -= block.size;
 }
 
 static Kept **shelf_for(Memory *memory, const Block *block) {
@@ -101,8 +100,8 @@ static bool reuse(const Link *link, Block *block) {
     int busy_count = 0;
     for (Kept *kept = *shelf_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
          kept = kept->next) {
-        if (kept->block.side != block->side || kept->block.size != block->size ||
-            !ticket_follows(ticket, kept->block.ticket))
+        if (kept->block.side != block->side || kept->block.gpu != block->gpu ||
+            kept->block.size != block->size || !ticket_follows(ticket, kept->block.ticket))
             continue;
         if (block->size <= SLIGHT && !ticket_is_done(kept->block.ticket))
             busy = kept, busy_count++;
@@ -118,7 +117,7 @@ static bool reuse(const Link *link, Block *block) {
 
 static char *allocate(Link *link, Block *block) {
     Memory *memory = link->memory;
-    Device *device = gpu_device(memory->gpu);
+    Device *device = block->gpu ? gpu_device(block->gpu) : NULL;
     if (block->side == SIDE_DEVICE) return device_alloc(device, block->size, link->error);
     if (block->side == SIDE_PINNED && memory->pinned + block->size <= pinned_bytes) {
         char *bytes = device_alloc_pinned(device, block->size, link->error);
@@ -127,7 +126,7 @@ static char *allocate(Link *link, Block *block) {
             return bytes;
         }
     }
-    block->side = SIDE_HOST;
+    block->side = SIDE_HOST, block->gpu = NULL;
     void *bytes = NULL;
     if (posix_memalign(&bytes, block->size >= HUGE_PAGE / 2 ? PAGE : ALIGNMENT, block->size) != 0)
         return error_set(link->error, "out of memory: %zu MB more are needed", (block->size >> 20) + 1), NULL;
@@ -137,10 +136,11 @@ static char *allocate(Link *link, Block *block) {
 
 bool memory_take(Link *link, Side side, size_t size, Block *block) {
     Memory *memory = link->memory;
-    if (side == SIDE_HOST && size >= SMALL && memory->prefer_pinned) side = SIDE_PINNED;
-    if (side == SIDE_PINNED && !gpu_is_ready(memory->gpu)) side = SIDE_HOST;
+    if (side == SIDE_HOST && size >= SMALL && memory->prefer_pinned && !link->on_cpu) side = SIDE_PINNED;
+    if (side == SIDE_PINNED && !gpu_is_ready(link->gpu)) side = SIDE_HOST;
     size_t unit = side == SIDE_HOST && size < SMALL ? ALIGNMENT : PAGE;
     *block = (Block){.size = (size + unit - (size > 0)) / unit * unit, .side = side};
+    if (side != SIDE_HOST) block->gpu = link->gpu;
     if ((side != SIDE_HOST || size >= SMALL) && reuse(link, block)) return true;
     // Blocks of other sizes can be freed only once the work that used them is done.
     if (side == SIDE_DEVICE && memory->total > kept_bytes && !link_finish(link)) return false;
@@ -281,6 +281,13 @@ bool link_fetch(Link *link, void *to, const Block *from, size_t offset, size_t s
     bool fetched = link_copy(link, &staged, from, size) && link_finish(link);
     if (fetched) memcpy(to, staged.bytes, size);
     memory_give(link->memory, &staged);
+    return fetched;
+}
+
+bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error) {
+    Link link = {memory, from->gpu, .error = error};
+    bool fetched = link_download(&link, to, from->bytes + offset, size);
+    link_close(&link);
     return fetched;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     char *bytes;
     size_t size;
     Side side;
+    Gpu *gpu;      // that it is on or pinned by, or NULL
     Ticket ticket; // of the last work that uses it; only that queue can have it again until then
 } Block;
 
@@ -25,9 +26,10 @@ typedef struct {
     Ledger *ledger;
     Error *error;
     GpuQueue *queue; // taken at first need
+    bool on_cpu;     // its frame was dealt to the CPU
 } Link;
 
-Memory *memory_create(Gpu *gpu);
+Memory *memory_create(void);
 void memory_destroy(Memory *memory);
 // Large blocks come pinned while transfers are likely.
 void memory_prefer_pinned(Memory *memory);
@@ -63,5 +65,7 @@ bool link_upload(Link *link, void *to, const void *from, size_t size);
 bool link_download(Link *link, void *to, const void *from, size_t size);
 // Waits for the queue, and gives it back.
 void link_close(Link *link);
+// Downloads finished work from whichever GPU the block is on.
+bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error);
 
 #endif

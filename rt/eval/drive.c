@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LANES = 6, LARGE_FRAME = 1 << 24 };
+// For one device, and for all that frames may be dealt to.
+enum { MOST_LANES = 6, MOST_WORKERS = 64, LARGE_FRAME = 1 << 24 };
 
 // A stream that a pass computes, and the sink that takes its frames, if any.
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     const Target *targets;
     int count;
     bool outermost;
+    int lanes; // that one device needs
     Fault fault;
 } Drive;
 
@@ -56,12 +58,45 @@ static void report_progress(const Drive *drive, const Lane *lane) {
         pass->run->progress(pass->run->context, done, length > pass->first ? length - pass->first : 0);
 }
 
+static bool produce_all(const Drive *drive, Lane *lane, Product *products) {
+    for (int k = 0; k < drive->count; k++)
+        if (!produce(lane, &drive->targets[k], drive->count == 1, &products[k])) return false;
+    return true;
+}
+
+static void drop_products(const Drive *drive, Product *products) {
+    for (int k = 0; k < drive->count; k++) {
+        if (products[k].packed) drive->targets[k].output->drop(products[k].packed);
+        products[k] = (Product){0};
+    }
+}
+
+// A frame whose GPU fails is computed again on another, or on the CPU, unless some of it has left already.
+static bool compute_frame(const Drive *drive, Lane *lane, Product *products) {
+    Strand *strand = lane->strand;
+    Link *link = &strand->link;
+    const Engine *engine = strand->run->engine;
+    double flushed = strand->flushed;
+    for (bool doomed = false; !produce_all(drive, lane, products);) {
+        Gpu *other = engine_working_gpu(engine);
+        if (doomed || !drive->outermost || strand->fault.span.source || *engine->stop ||
+            !gpu_failure(link->gpu) || (!other && engine->place == PLACE_GPU) || strand->flushed != flushed ||
+            !lane_rewind(lane))
+            return false;
+        scheduler_note_gpu_failure(strand->run->scheduler);
+        drop_products(drive, products);
+        strand_take_back(strand);
+        link_close(link);
+        if (other) link->gpu = other;
+        doomed = !other;
+    }
+    return true;
+}
+
 // A fault waits for its turn too, so that the first frame to fail is the one reported, after all earlier
 // prints.
-static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
+static bool deliver(Drive *drive, Lane *lane, bool going, Product *products) {
     Strand *strand = lane->strand;
-    for (int k = 0; k < drive->count; k++)
-        going = going && produce(lane, &drive->targets[k], drive->count == 1, &products[k]);
     Fault fault = strand->fault;
     bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
     for (int k = 0; k < drive->count; k++) {
@@ -80,22 +115,52 @@ static bool do_frame(Drive *drive, Lane *lane, bool going, Product *products) {
     return true;
 }
 
-typedef struct {
+typedef struct Worker {
     Drive *drive;
+    int number;
     Strand strand;
     Lane lane;
     Product *products; // for each target
     pthread_t thread;
+    bool started;
+    atomic_bool retired;
 } Worker;
+
+// The device is chosen before the frame, so no frame waits for one that later frames are holding.
+static bool do_frame(Worker *worker) {
+    Drive *drive = worker->drive;
+    Lane *lane = &worker->lane;
+    Scheduler *scheduler = drive->pass.run->scheduler;
+    if (drive->lanes > 1) scheduler_deal(scheduler, drive->lanes, &lane->strand->link);
+    Link dealt = lane->strand->link;
+    ClipStatus status = lane_advance(lane);
+    bool going = status == CLIP_FRAME && compute_frame(drive, lane, worker->products);
+    if (drive->lanes > 1) scheduler_hand_back(scheduler, &dealt);
+    return status != CLIP_END && deliver(drive, lane, going, worker->products);
+}
+
+static int lanes_wanted(const Drive *drive) {
+    int wanted = drive->lanes > 1 ? scheduler_lanes(drive->pass.run->scheduler, drive->lanes) : 1;
+    return wanted < MOST_WORKERS ? wanted : MOST_WORKERS;
+}
 
 static void *work(void *argument) {
     Worker *worker = argument;
-    ClipStatus status = CLIP_FRAME;
-    while ((status = lane_advance(&worker->lane)) != CLIP_END &&
-           do_frame(worker->drive, &worker->lane, status == CLIP_FRAME, worker->products)) {
-    }
+    while (worker->number < lanes_wanted(worker->drive) && do_frame(worker)) continue;
     lane_close(&worker->lane);
+    worker->retired = true;
     return NULL;
+}
+
+// With fewer threads than were wanted, there is only less overlap.
+static void hire(Worker *workers) {
+    for (int k = 1, wanted = lanes_wanted(workers->drive); k < wanted; k++) {
+        Worker *worker = &workers[k];
+        if (worker->started && !worker->retired) continue;
+        if (worker->started) pthread_join(worker->thread, NULL);
+        worker->retired = false;
+        worker->started = thread_start(&worker->thread, work, worker) == 0;
+    }
 }
 
 // Enough to keep the CPU's threads, the bus both ways and the GPU busy at once.
@@ -110,25 +175,28 @@ static int lane_count(const Drive *drive) {
 }
 
 static bool run_lanes(Drive *drive, Strand *strand) {
-    int count = lane_count(drive), started = 1;
+    drive->lanes = lane_count(drive);
+    int count = drive->lanes > 1 ? MOST_WORKERS : 1;
     Worker *workers = calloc((size_t)count, sizeof *workers);
     Product *products = calloc((size_t)count * (size_t)drive->count + 1, sizeof *products);
     bool ready = workers && products;
     for (int k = 0; ready && k < count; k++) {
         Worker *worker = &workers[k];
         strand_start(&worker->strand, strand->run, strand->kept, strand->shelves);
-        worker->drive = drive;
+        worker->drive = drive, worker->number = k;
         worker->products = products + (size_t)k * (size_t)drive->count;
         worker->lane = (Lane){.pass = &drive->pass, .strand = count > 1 ? &worker->strand : strand};
         worker->strand.lane = &worker->lane;
     }
-    // With fewer threads than were wanted, there is only less overlap.
-    while (ready && started < count && thread_start(&workers[started].thread, work, &workers[started]) == 0)
-        started++;
-    if (ready) work(&workers[0]);
-    for (int k = 1; k < started; k++) pthread_join(workers[k].thread, NULL);
+    for (bool going = ready; going; going = do_frame(workers)) hire(workers);
+    if (ready) lane_close(&workers->lane);
+    for (int k = 1; ready && k < count; k++)
+        if (workers[k].started) pthread_join(workers[k].thread, NULL);
     for (int k = 0; ready && k < count; k++) strand_end(&workers[k].strand);
     free(workers), free(products);
+    Gpu *working = engine_working_gpu(strand->run->engine);
+    if (drive->outermost && working && gpu_failure(strand->link.gpu))
+        link_close(&strand->link), strand->link.gpu = working;
     if (drive->pass.failed) strand->fault = drive->fault;
     return ready ? !drive->pass.failed : error_set(strand->link.error, "out of memory");
 }

@@ -11,10 +11,12 @@ enum { USUAL_CACHE_BYTES = 1 << 30 };
 
 void strand_start(Strand *strand, const Run *run, KeptStrings *kept, Shelves *shelves) {
     const Engine *engine = run->engine;
-    *strand = (Strand){.run = run,
-                       .kept = kept,
-                       .shelves = shelves,
-                       .link = {engine->memory, engine->gpu, engine->ledger, &strand->fault.error, NULL}};
+    Gpu *gpu = engine_working_gpu(engine);
+    *strand = (Strand){
+        .run = run,
+        .kept = kept,
+        .shelves = shelves,
+        .link = {engine->memory, gpu ? gpu : engine->gpu, engine->ledger, .error = &strand->fault.error}};
 }
 
 void strand_end(Strand *strand) {
@@ -51,6 +53,13 @@ bool strand_flush(Strand *strand) {
     strand->waiting = 0;
     strand->flushed = thread_clock();
     return written;
+}
+
+void strand_take_back(Strand *strand) {
+    text_clear(&strand->printed);
+    for (int k = 0; strand->rows && k < strand->run->program->outputs.count; k++)
+        text_clear(&strand->rows[k]);
+    strand->waiting = 0;
 }
 
 Scalar held_share(IrType type, Scalar value) {
@@ -142,6 +151,6 @@ bool run_program(const Run *run, Fault *fault) {
     machine_destroy(machine);
     strand_end(&strand);
     strings_free(&kept);
-    gpu_forget_stop(run->engine->gpu, run->engine->stop);
+    for (int k = 0; k < run->engine->gpu_count; k++) gpu_forget_stop(run->engine->gpus[k], run->engine->stop);
     return done;
 }

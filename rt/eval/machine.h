@@ -104,6 +104,8 @@ void strand_end(Strand *strand);
 // Records a fault of the script's, and returns FLOW_FAULT.
 Flow strand_fault(Strand *strand, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 bool strand_flush(Strand *strand);
+// Forgets what has been printed since that.
+void strand_take_back(Strand *strand);
 // Shares what `from` has in the variables of `live`, and all its values; with no `from`, everything is zero.
 Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *live);
 void machine_destroy(Machine *machine);

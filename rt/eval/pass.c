@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // --from and --to may be a frame's time as it was printed.
 static const double time_rounding = 1e-9;
@@ -37,6 +38,10 @@ struct View {
     int64_t ordinal;
     Frame frame;
     Machine *machine;
+    // So that a frame can be computed again: the ordinals for which it began to carry and for which it was
+    // done, and the numbers that it was given, with room for a copy after them.
+    int64_t entered, passed;
+    Scalar given[];
 };
 
 static bool pulls(const Program *program) {
@@ -178,6 +183,7 @@ static void end_turn(Lane *lane, int64_t *turn) {
 }
 
 bool lane_await_turn(Lane *lane) {
+    lane->awaited = lane->ordinal + 1;
     return await_turn(lane, &lane->pass->turn);
 }
 void lane_end_turn(Lane *lane) {
@@ -273,18 +279,27 @@ static View *view_for(Lane *lane, Stream *stream) {
     while (view && view->stream != stream) view = view->next;
     if (view) return view;
     Cursor *cursor = cursor_for(lane->pass, stream);
-    if (!cursor || !(view = malloc(sizeof *view)))
+    size_t carried = stream->kind == STREAM_RECIPE ? (size_t)stream->frames->loop->carried.count : 0;
+    if (!cursor || !(view = malloc(sizeof *view + 2 * carried * sizeof(Scalar))))
         return error_set(lane->strand->link.error, "out of memory"), NULL;
-    *view = (View){.next = lane->views, .stream = stream, .cursor = cursor, .ordinal = -1};
+    *view = (View){
+        .next = lane->views, .stream = stream, .cursor = cursor, .ordinal = -1, .entered = -1, .passed = -1};
     return lane->views = view;
 }
 
 // Frames before the first wanted one add nothing to the totals.
-static bool run_carrying(Lane *lane, const View *view) {
+static bool run_carrying(Lane *lane, View *view) {
     const Loop *loop = view->stream->frames->loop;
-    Scalar *vars = view->machine->caller.vars, *carried = view->cursor->carried;
-    bool early = lane->time.index < lane->pass->first;
-    if (!await_turn(lane, &view->cursor->turn)) return false;
+    bool early = lane->time.index < lane->pass->first, again = view->passed == lane->ordinal;
+    Scalar *vars = view->machine->caller.vars;
+    Scalar *carried = again ? view->given + loop->carried.count : view->cursor->carried;
+    size_t size = (size_t)loop->carried.count * sizeof *carried;
+    if (!again && !await_turn(lane, &view->cursor->turn)) return false;
+    if (view->entered == lane->ordinal)
+        memcpy(carried, view->given, size);
+    else
+        memcpy(view->given, carried, size);
+    view->entered = lane->ordinal;
     for (int k = 0; k < loop->carried.count; k++) {
         const Var *var = loop->carried.items[k];
         bool stays = early && var_is_total(loop, var);
@@ -299,15 +314,44 @@ static bool run_carrying(Lane *lane, const View *view) {
         carried[k] = vars[var->id];
         vars[var->id].p = NULL;
     }
+    if (again) return true;
+    view->passed = lane->ordinal;
     if (lane->pass->checkpoints && lane->time.index + 1 >= lane->pass->exact)
         checkpoints_keep(lane->pass->checkpoints, lane->time.index + 1, view->stream->frames, carried);
     end_turn(lane, &view->cursor->turn);
     return true;
 }
 
+// The pictures that it carries are changed in place, or lost with the GPU. Another clock's recipe has moved
+// on.
+static bool can_rewind(const Lane *lane, const View *view) {
+    const Stream *stream = view->stream;
+    if (stream->root != lane->pass->root) {
+        while (stream->kind == STREAM_REPEAT) stream = stream->base;
+        return stream == stream->root;
+    }
+    const VarList *carried = stream->kind == STREAM_RECIPE ? &stream->frames->loop->carried : NULL;
+    for (int k = 0; carried && view->entered == lane->ordinal && k < carried->count; k++)
+        if (carried->items[k]->type == TYPE_BUFFER || carried->items[k]->type == TYPE_STREAM) return false;
+    return true;
+}
+
+bool lane_rewind(Lane *lane) {
+    if (lane->awaited > lane->ordinal || pulls(lane->pass->run->program)) return false;
+    for (const View *view = lane->views; view; view = view->next)
+        if (!can_rewind(lane, view)) return false;
+    for (View *view = lane->views; view; view = view->next) {
+        if (view->stream->root != lane->pass->root) continue;
+        frame_release(&view->frame);
+        machine_destroy(view->machine);
+        view->machine = NULL, view->ordinal = -1;
+    }
+    return true;
+}
+
 bool lane_fuses(const Lane *lane) {
     const Run *run = lane->pass->run;
-    return run->engine->jit && !scheduler_may_use_gpu(run->scheduler);
+    return run->engine->jit && (lane->strand->link.on_cpu || !scheduler_may_use_gpu(run->scheduler));
 }
 
 // The queue keeps whole only what someone else still holds, so the given planes are let go.

@@ -46,7 +46,8 @@ struct Lane {
     Tags tags;
     const Stream *direct; // the port that only `sink` takes, or NULL
     Sink *sink;
-    void *product; // what the sink made of it, for the lane's driver to take
+    void *product;   // what the sink made of it, for the lane's driver to take
+    int64_t awaited; // one more than the latest ordinal for which it has waited for its turn
 };
 
 // A pass has all frames, or those that the run asks for. The first of the latter has the run's checkpoints.
@@ -67,6 +68,8 @@ ClipStatus lane_advance(Lane *lane);
 // Computes this frame of a stream on the pass's clock; the frame is borrowed until the lane advances. A
 // recipe is only run, and `frame` may then be NULL.
 bool lane_compute(Lane *lane, Stream *stream, Frame *frame);
+// Forgets what has been computed of the frame, after a GPU has failed. False if it cannot be computed again.
+bool lane_rewind(Lane *lane);
 // Whether conversions may be stages. On a GPU they are kernels of their own.
 bool lane_fuses(const Lane *lane);
 // Makes `packed` the clip's frame that an edit's frame was picked from, if there is one. False after a

@@ -29,9 +29,9 @@ void conversion_run(const Engine *engine, int width, int height,
              &bands);
 }
 
-GpuCode *conversion_code(const Engine *engine, const PictureLaunch *launch) {
-    GpuCode *code = gpu_request(engine->gpu, launch->source);
-    return gpu_module(engine->gpu, code, engine->place == PLACE_GPU) ? code : NULL;
+GpuCode *conversion_code(const Engine *engine, Gpu *gpu, const PictureLaunch *launch) {
+    GpuCode *code = gpu_request(gpu, launch->source);
+    return gpu_module(gpu, code, engine->place == PLACE_GPU) ? code : NULL;
 }
 
 Tags frame_yuv_tags(const Frame *yuv) {
@@ -72,7 +72,7 @@ static unsigned char *reach(Link *link, Buffer *plane, Side side) {
     if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, plane->shape.rows)
                               : buffer_to_host(link, plane, 0)))
         return NULL;
-    return (unsigned char *)(side == SIDE_DEVICE ? plane->device.bytes : plane->host.bytes);
+    return (unsigned char *)(side == SIDE_DEVICE ? buffer_block(link, plane)->bytes : plane->host.bytes);
 }
 
 static bool reach_all(Link *link, Conversion *c, Side side) {
@@ -98,7 +98,7 @@ static bool convert(const Engine *engine, Link *link, Conversion *c) {
     bool on_gpu = false;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
     yuv_describe_launch(&c->task, c->packing, &launch);
-    GpuCode *code = on_gpu && gpu_is_ready(engine->gpu) ? conversion_code(engine, &launch) : NULL;
+    GpuCode *code = on_gpu && gpu_is_ready(link->gpu) ? conversion_code(engine, link->gpu, &launch) : NULL;
     if (!reach_all(link, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
     double start = thread_clock();
     yuv_describe_launch(&c->task, c->packing, &launch);

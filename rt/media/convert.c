@@ -1,7 +1,7 @@
 #include "rt/media/convert.h"
 
-#include "rt/media/frame.h"
 #include "rt/media/native.h"
+#include "rt/media/resident.h"
 #include "rt/media/rows.h"
 #include "rt/thread.h"
 
@@ -18,7 +18,7 @@ static bool reach_planes(Link *link, const Frame *frame, Side side, Planes *plan
         if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, shape->rows)
                                   : buffer_to_host(link, plane, 0)))
             return false;
-        planes->plane[k] = side == SIDE_DEVICE ? plane->device.bytes : plane->host.bytes;
+        planes->plane[k] = side == SIDE_DEVICE ? buffer_block(link, plane)->bytes : plane->host.bytes;
     }
     return true;
 }
@@ -41,7 +41,10 @@ static void convert_rows(void *context, int top, int bottom) {
 static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame, const Picture *source,
                            Picture *target, Planes planes) {
     Conversion c = {source, target, planes};
-    if (!reach_planes(link, frame, SIDE_HOST, &c.planes)) return false;
+    const Picture *read = !target ? source : planes.origin ? planes.origin->picture : NULL;
+    if ((read && !resident_fetch(read->frame, link->error)) ||
+        !reach_planes(link, frame, SIDE_HOST, &c.planes))
+        return false;
     double start = thread_clock();
     conversion_run(engine, picture_width(source), picture_height(source), convert_rows, &c);
     ledger_add(link->ledger, "CPU", target ? "to the codec's format" : "from the codec's format", start, 0);
@@ -101,10 +104,18 @@ void frame_forget_upload(Picture *picture) {
     unstage(&staging);
 }
 
-static bool reach_origin(Link *link, const Picture *origin, Staging *staging) {
-    swap_upload(origin, staging);
-    return staging->device.bytes ||
-           (picture_bytes(origin, &staging->bytes) && stage(link, staging) && upload(link, staging));
+// Sets `native` to the picture's planes on the link's GPU: where they are already, or else uploaded.
+static bool reach_picture(Link *link, const Picture *picture, Staging *staging) {
+    size_t offsets[3];
+    const Block *block = resident_block(picture->frame, link->gpu, offsets);
+    for (int k = 0; block && k < 3; k++) staging->native[k] = block->bytes + offsets[k];
+    if (block) return true;
+    swap_upload(picture, staging);
+    if (staging->device.gpu == link->gpu) return true;
+    unstage(staging);
+    *staging = (Staging){0};
+    return resident_fetch(picture->frame, link->error) && picture_bytes(picture, &staging->bytes) &&
+           stage(link, staging) && upload(link, staging);
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
@@ -115,16 +126,16 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!gpu_is_ready(engine->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
+    if (!gpu_is_ready(link->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
     if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     describe(picture, staging.native, &planes, &launch);
-    GpuCode *code = conversion_code(engine, &launch);
+    GpuCode *code = conversion_code(engine, link->gpu, &launch);
     double start = thread_clock();
-    bool done = code && stage(link, &staging) &&
-                (!origin.picture || reach_origin(link, origin.picture, &earlier)) &&
+    bool done = code && (packing ? stage(link, &staging) : reach_picture(link, picture, &staging)) &&
+                (!origin.picture || reach_picture(link, origin.picture, &earlier)) &&
                 reach_planes(link, frame, SIDE_DEVICE, &planes);
     if (done) describe(picture, staging.native, &planes, &launch);
-    done = done && (packing || upload(link, &staging)) &&
+    done = done &&
            link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
                                            launch.argument, .size = launch.argument_size}) &&
            (packing ? link_download(link, staging.pinned.bytes, staging.device.bytes, staging.size)
@@ -158,12 +169,18 @@ static bool unpack_rgb(const Engine *engine, Link *link, const Picture *picture,
 bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
                   atomic_int *first_use, Frame *frame) {
     Tags tags = frame->tags = picture_tags(picture, labels);
-    if (type->yuv && picture_is_yuv(picture))
-        return native_unpack(engine, link, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha, frame);
+    bool on_gpu = !link->on_cpu && *first_use == SIDE_DEVICE;
+    if (type->yuv && picture_is_yuv(picture)) {
+        if (link->on_cpu || !engine_may_use_gpu(engine) || type->real || type->alpha ||
+            !native_unpack_on_gpu(link, picture, frame))
+            return native_unpack(engine, link, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha,
+                                 frame);
+        return true;
+    }
     Frame rgb = {0};
-    bool done = unpack_rgb(engine, link, picture, type, *first_use == SIDE_DEVICE, &rgb);
+    bool done = unpack_rgb(engine, link, picture, type, on_gpu, &rgb);
     rgb.tags = tags;
-    for (int k = 0; done && k < 3; k++) rgb.plane[k]->first_use = first_use;
+    for (int k = 0; done && !link->on_cpu && k < 3; k++) rgb.plane[k]->first_use = first_use;
     if (!type->yuv) return *frame = rgb, done;
     done = done &&
            frame_to_yuv(engine, link, &rgb,

@@ -31,6 +31,7 @@
     X(av_interleaved_write_frame)       \
     X(av_new_packet)                    \
     X(av_packet_alloc)                  \
+    X(av_packet_clone)                  \
     X(av_packet_free)                   \
     X(av_packet_move_ref)               \
     X(av_packet_ref)                    \

@@ -1,6 +1,6 @@
 #include "rt/media/native.h"
 
-#include "rt/media/frame.h"
+#include "rt/media/resident.h"
 #include "rt/media/rows.h"
 #include "rt/thread.h"
 
@@ -98,7 +98,25 @@ bool native_unpack(const Engine *engine, Link *link, const Picture *picture, Cel
                                          ? buffer_create(link, frame->plane[0]->shape, false)
                                          : frame_plane(link, frame, 3, cell)))
         return false;
-    return copy_planes(engine, link, frame, codes, false, false);
+    return resident_fetch(codes, link->error) && copy_planes(engine, link, frame, codes, false, false);
+}
+
+bool native_unpack_on_gpu(Link *link, const Picture *picture, Frame *frame) {
+    const AVFrame *codes = picture->frame;
+    size_t offsets[3];
+    const Block *block = resident_block(codes, link->gpu, offsets);
+    bool copied = block && format_depth(codes->format) == 8 &&
+                  frame_create_yuv(link, CELL_BYTE, codes->width, codes->height, frame);
+    for (int k = 0; copied && k < 3; k++) {
+        Buffer *plane = frame->plane[k];
+        copied = buffer_to_device(link, plane, plane->shape.rows) &&
+                 link_pick(link, buffer_block(link, plane), block, offsets[k], shape_bytes(&plane->shape));
+    }
+    if (block && link_finish(link) && copied) return true;
+    Tags tags = frame->tags;
+    frame_release(frame);
+    frame->tags = tags;
+    return false;
 }
 
 bool native_pack(const Engine *engine, Link *link, const Frame *frame, bool dither, Picture *picture) {

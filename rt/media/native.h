@@ -9,6 +9,8 @@
 bool native_unpack(const Engine *engine, Link *link, const Picture *picture, CellType cell, bool alpha,
                    Frame *frame);
 // The picture suits the frame.
+// For bytes without alpha. False, with no planes made, unless the picture is resident on the link's GPU.
+bool native_unpack_on_gpu(Link *link, const Picture *picture, Frame *frame);
 bool native_pack(const Engine *engine, Link *link, const Frame *frame, bool dither, Picture *picture);
 
 #endif

@@ -1,5 +1,7 @@
 #include "rt/media/row_stages.h"
 
+#include "rt/media/resident.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -35,6 +37,7 @@ static RowStage *create(Picture *picture, const Port *type, int planes, int grou
 }
 
 RowConversion *row_stage_unpacking(const Picture *picture, const Port *type) {
+    if (type->yuv || !resident_fetch(picture->frame, &(Error){0})) return NULL;
     return (RowConversion *)create((Picture *)picture, type, 3 + type->alpha, 1, true);
 }
 
@@ -44,6 +47,9 @@ RowConversion *row_stage_packing(const Frame *frame, Packing packing, Picture *p
         if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return NULL;
     Tags tags = picture_tags(picture, 0);
     int group = !tags_get(tags, TAGS_SHIFT_Y) ? 1 : tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE ? 4 : 2;
+    if (packing.origin.picture && !packing.type->yuv &&
+        !resident_fetch(packing.origin.picture->frame, &(Error){0}))
+        return NULL;
     RowStage *stage = packing.dither ? NULL : create(picture, packing.type, planes, group, false);
     if (stage && picture_is_like(packing.origin.picture, picture))
         stage->origin = packing.origin, stage->planes.origin = &stage->origin;

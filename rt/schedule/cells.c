@@ -96,13 +96,14 @@ static bool settle_on_gpu(Link *link, Buffer **array, Buffer *sums) {
         !buffer_to_device(link, *array, rows) || !buffer_to_device(link, sums, rows) ||
         !buffer_lend(link, *array) || !buffer_lend(link, sums))
         return false;
-    buffer_device_wrote(*array, rows);
-    return link_chore(link, blank ? "vp_round_sums" : "vp_add_sums", &(*array)->device, &sums->device, 0,
-                      shape_bytes(&(*array)->shape));
+    buffer_device_wrote(link->gpu, *array, rows);
+    return link_chore(link, blank ? "vp_round_sums" : "vp_add_sums", buffer_block(link, *array),
+                      buffer_block(link, sums), 0, shape_bytes(&(*array)->shape));
 }
 
 bool cells_settle(const Engine *engine, Link *link, Buffer **array, Buffer *sums) {
-    if (sums->device_to == sums->shape.rows && sums->host_from == sums->shape.rows && gpu_is_ready(link->gpu))
+    if (sums->device_to[gpu_place(link->gpu)] == sums->shape.rows && sums->host_from == sums->shape.rows &&
+        gpu_is_ready(link->gpu))
         return settle_on_gpu(link, array, sums);
     if (!buffer_own(link, array, SIDE_HOST) || !buffer_to_host(link, sums, 0) ||
         !update_cells(engine, link, *array, (const double *)sums->host.bytes))

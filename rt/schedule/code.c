@@ -11,8 +11,11 @@ enum { LAUNCH_SIZES = 64 };
 struct Variant {
     Variant *older;
     JitCode *cpu;
-    Text cuda; // of the model's choice
-    GpuKernel gpu[MOST_CHOICES];
+    struct {
+        Text text;
+        Tile tile;
+        GpuCode *codes[MOST_GPUS];
+    } cuda[MOST_CHOICES];
     Tuning *tunings[LAUNCH_SIZES];
     SizeClass classes[];
 };
@@ -52,7 +55,7 @@ void code_store_destroy(CodeStore *store) {
         for (Variant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
             older = variant->older;
             jit_release(variant->cpu);
-            text_free(&variant->cuda);
+            for (int choice = 0; choice < MOST_CHOICES; choice++) text_free(&variant->cuda[choice].text);
             for (int size = 0; size < LAUNCH_SIZES; size++) free(variant->tunings[size]);
             free(variant);
         }
@@ -118,39 +121,41 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
 }
 
 // These three run under the lock.
-static bool write_cuda(const KernelCode *code, Variant *variant, int choice, Text *text) {
+static bool write_cuda(const KernelCode *code, Variant *variant, int choice) {
     int forced = code->store->forced;
-    emit_prelude(text);
-    variant->gpu[choice].tile = emit_cuda(code->kernel, variant->classes, forced < 0 ? choice : forced, text);
-    variant->gpu[choice].setting.choice = choice;
-    return !text->failed || gpu_fail(code->store->engine->gpu, &(Error){"out of memory"});
+    Text *text = &variant->cuda[choice].text;
+    if (!text->length && !text->failed) {
+        emit_prelude(text);
+        variant->cuda[choice].tile =
+            emit_cuda(code->kernel, variant->classes, forced < 0 ? choice : forced, text);
+    }
+    return !text->failed;
 }
 
-static GpuKernel requested(const KernelCode *code, Variant *variant, int choice) {
-    GpuKernel *kernel = &variant->gpu[choice];
-    Text other = {0};
-    if (!kernel->code && (!choice || write_cuda(code, variant, choice, &other)))
-        kernel->code = gpu_request(code->store->engine->gpu, text_string(choice ? &other : &variant->cuda));
-    text_free(&other);
-    return *kernel;
+static GpuKernel requested(const KernelCode *code, Gpu *gpu, Variant *variant, int choice) {
+    GpuCode **compiled = &variant->cuda[choice].codes[gpu_place(gpu)];
+    if (!write_cuda(code, variant, choice))
+        gpu_fail(gpu, &(Error){"out of memory"});
+    else if (!*compiled)
+        *compiled = gpu_request(gpu, text_string(&variant->cuda[choice].text));
+    return (GpuKernel){*compiled, variant->cuda[choice].tile, .setting.choice = choice};
 }
 
 // NULL while the card is not known.
-static Tuning *tuning_for(const KernelCode *code, Variant *variant, const Scalar *slots) {
-    const Engine *engine = code->store->engine;
+static Tuning *tuning_for(const KernelCode *code, const Gpu *gpu, Variant *variant, const Scalar *slots) {
     int size = 63 - __builtin_clzll((uint64_t)(slots[0].i * slots[1].i * slots[2].i * slots[3].i));
     Tuning **tuning = &variant->tunings[size];
-    if (!*tuning && code->store->forced < 0 && gpu_is_ready(engine->gpu) &&
-        (*tuning = calloc(1, sizeof **tuning))) {
-        (*tuning)->variant = variant, (*tuning)->text = text_string(&variant->cuda), (*tuning)->size = size;
-        tuning_recall(engine, *tuning, variant->gpu[0].tile.choices);
+    if (!*tuning && code->store->forced < 0 && gpu_is_ready(gpu) && (*tuning = calloc(1, sizeof **tuning))) {
+        (*tuning)->variant = variant, (*tuning)->text = text_string(&variant->cuda[0].text),
+        (*tuning)->size = size;
+        tuning_recall(gpu, *tuning, variant->cuda[0].tile.choices);
     }
     return *tuning;
 }
 
-GpuKernel code_rival(KernelCode *code, Tuning *tuning, int choice) {
+GpuKernel code_rival(KernelCode *code, Gpu *gpu, Tuning *tuning, int choice) {
     pthread_mutex_lock(&code->store->lock);
-    GpuKernel kernel = requested(code, tuning->variant, choice);
+    GpuKernel kernel = requested(code, gpu, tuning->variant, choice);
     pthread_mutex_unlock(&code->store->lock);
     return kernel;
 }
@@ -163,7 +168,7 @@ void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best) {
 
 static void report_tuning(const KernelCode *code, const Tuning *tuning, Text *out) {
     text_format(out, "%s, 2^%d iterations on the GPU: ", code->name, tuning->size);
-    tile_describe(tuning->variant->gpu[tuning->best.choice].tile, out);
+    tile_describe(tuning->variant->cuda[tuning->best.choice].tile, out);
     text_add(out, tuning->settled ? "; timed\n" : "\n");
 }
 
@@ -176,25 +181,25 @@ void code_report(CodeStore *store, Text *out) {
     pthread_mutex_unlock(&store->lock);
 }
 
-GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need) {
+GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need) {
     const Engine *engine = code->store->engine;
     GpuKernel kernel = {0};
     pthread_mutex_lock(&code->store->lock);
     Variant *variant = variant_for(code, slots);
-    if (!variant) gpu_fail(engine->gpu, &(Error){"out of memory"});
-    if (variant && (variant->cuda.length || write_cuda(code, variant, 0, &variant->cuda)) &&
-        !variant->cuda.failed) {
-        Tuning *tuning = tuning_for(code, variant, slots);
-        kernel = requested(code, variant, tuning ? tuning->best.choice : 0);
+    if (!variant || !write_cuda(code, variant, 0)) {
+        gpu_fail(gpu, &(Error){"out of memory"});
+    } else {
+        Tuning *tuning = tuning_for(code, gpu, variant, slots);
+        kernel = requested(code, gpu, variant, tuning ? tuning->best.choice : 0);
         if (tuning) kernel.setting = tuning->best, kernel.tuning = tuning->settled ? NULL : tuning;
     }
     pthread_mutex_unlock(&code->store->lock);
-    bool usable = need == CODE_PROMISED || gpu_module(engine->gpu, kernel.code, false);
+    bool usable = need == CODE_PROMISED || gpu_module(gpu, kernel.code, false);
     if (!usable && need == CODE_AWAITED) {
         double start = thread_clock();
-        usable = gpu_module(engine->gpu, kernel.code, true);
+        usable = gpu_module(gpu, kernel.code, true);
         ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
     }
-    if (!usable || gpu_failure(engine->gpu)) kernel.code = NULL;
+    if (!usable || gpu_failure(gpu)) kernel.code = NULL;
     return kernel;
 }

@@ -60,14 +60,14 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 // What to go on with once `jit` has left this in a chunk.
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond);
-GpuKernel code_for_gpu(KernelCode *code, const Scalar *slots, CodeNeed need);
+GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need);
 // Has one of the schedules compiled, without waiting.
-GpuKernel code_rival(KernelCode *code, Tuning *tuning, int choice);
+GpuKernel code_rival(KernelCode *code, Gpu *gpu, Tuning *tuning, int choice);
 void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best);
 // The schedules that ran on the GPU, for --stats.
 void code_report(CodeStore *store, Text *out);
 
 // tuning.c: settles it if the cache has the answer. The GPU must be ready.
-void tuning_recall(const Engine *engine, Tuning *tuning, int choices);
+void tuning_recall(const Gpu *gpu, Tuning *tuning, int choices);
 
 #endif

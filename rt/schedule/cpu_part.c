@@ -262,7 +262,7 @@ static bool gpu_should_take_over(const Waves *w, double start, int64_t first) {
     double elapsed = thread_clock() - start,
            left = elapsed * (double)(launch->total - position) / (double)(position - first);
     return placer_wants_handover(launch->placer, launch->asked, elapsed, left) &&
-           code_for_gpu(launch->code, launch->slots, CODE_IF_READY).code &&
+           code_for_gpu(launch->code, launch_gpu(launch), launch->slots, CODE_IF_READY).code &&
            (position % launch->width == 0 || launch->kernel->root->loop->rank == 1);
 }
 

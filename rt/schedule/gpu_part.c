@@ -26,7 +26,7 @@ static int64_t rounded_up(int64_t count, int64_t unit) {
 }
 
 static int64_t processor_count(const Launch *launch) {
-    return device_info(gpu_device(launch->engine->gpu))->processors;
+    return device_info(gpu_device(launch_gpu(launch)))->processors;
 }
 
 // A card starts only so many thread blocks a second, so short threads come in large ones. A few long
@@ -86,10 +86,10 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         if (!buffer_to_device(link, buffer,
                               whole ? buffer->shape.rows : launch_rows_before(launch, use, part->to)))
             return false;
-        slots[use->slot].p = buffer->device.bytes;
+        slots[use->slot].p = buffer_block(link, buffer)->bytes;
         size_t size = must_save(launch, use) ? written_bytes(launch, part, use) : 0;
         if (size && !(memory_take(link, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(link, buffer) &&
-                      link_copy(link, &part->saved[k], &buffer->device, size)))
+                      link_copy(link, &part->saved[k], buffer_block(link, buffer), size)))
             return false;
     }
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
@@ -228,8 +228,8 @@ static bool start_block(const Launch *launch, GpuPart *part) {
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
         if (!buffer_lend(link, buffer)) return false;
-        if (use->written) buffer_device_wrote(buffer, launch_rows_before(launch, use, part->to));
-        if (near) touches[count++] = (Touch){buffer->device.bytes, use->written};
+        if (use->written) buffer_device_wrote(link->gpu, buffer, launch_rows_before(launch, use, part->to));
+        if (near) touches[count++] = (Touch){buffer_block(link, buffer)->bytes, use->written};
     }
     const Block *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
@@ -259,8 +259,8 @@ static bool run_again(const Launch *launch, GpuPart *part) {
     Link *link = launch->caller->link;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (part->saved[k].bytes && !link_copy(link, &launch_buffer(launch, use)->device, &part->saved[k],
-                                               written_bytes(launch, part, use)))
+        if (part->saved[k].bytes && !link_copy(link, buffer_block(link, launch_buffer(launch, use)),
+                                               &part->saved[k], written_bytes(launch, part, use)))
             return false;
     }
     part->events.room = events_count(&part->events);
@@ -326,7 +326,7 @@ static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *argu
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || !use->written) continue;
-        const Block *real = &launch_buffer(launch, use)->device;
+        const Block *real = buffer_block(link, launch_buffer(launch, use));
         if (!memory_take(link, SIDE_DEVICE, real->size, &part->saved[k]) ||
             !link_copy(link, &part->saved[k], real, real->size))
             return false;

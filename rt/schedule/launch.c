@@ -2,6 +2,7 @@
 #include "rt/schedule/launch.h"
 
 #include "lang/ir/apply.h"
+#include "rt/schedule/dealer.h"
 #include "rt/schedule/pipeline.h"
 #include "rt/thread.h"
 
@@ -20,21 +21,28 @@ struct Scheduler {
     CodeStore *codes;
     Placer *placer;
     Fuser *fuser;
-    atomic_bool noted;
+    Dealer *dealer;
+    atomic_uint noted; // a bit for each GPU
 };
 
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
     Scheduler *scheduler = calloc(1, sizeof *scheduler);
     if (scheduler)
-        *scheduler = (Scheduler){engine, code_store_create(engine, program), placer_create(engine, program),
-                                 fuser_create(), false};
-    if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser) return scheduler;
+        *scheduler = (Scheduler){engine,
+                                 code_store_create(engine, program),
+                                 placer_create(engine, program),
+                                 fuser_create(),
+                                 dealer_create(engine),
+                                 0};
+    if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser && scheduler->dealer)
+        return scheduler;
     scheduler_destroy(scheduler);
     return error_set(error, "out of memory"), NULL;
 }
 
 void scheduler_destroy(Scheduler *scheduler) {
     if (!scheduler) return;
+    dealer_destroy(scheduler->dealer);
     fuser_destroy(scheduler->fuser);
     placer_destroy(scheduler->placer);
     code_store_destroy(scheduler->codes);
@@ -49,13 +57,30 @@ bool scheduler_may_use_gpu(const Scheduler *scheduler) {
 }
 void scheduler_report(Scheduler *scheduler, Text *out) {
     placer_report(scheduler->placer, scheduler->codes, out);
+    dealer_report(scheduler->dealer, out);
     code_report(scheduler->codes, out);
 }
 
+int scheduler_lanes(Scheduler *scheduler, int usual) {
+    return dealer_lanes(scheduler->dealer, placer_frame_plan(scheduler->placer), usual);
+}
+void scheduler_deal(Scheduler *scheduler, int usual, Link *link) {
+    dealer_deal(scheduler->dealer, placer_frame_plan(scheduler->placer), usual, link);
+}
+void scheduler_hand_back(Scheduler *scheduler, const Link *link) {
+    dealer_hand_back(scheduler->dealer, link);
+}
+
 void scheduler_note_gpu_failure(Scheduler *scheduler) {
-    const char *cause = gpu_failure(scheduler->engine->gpu);
-    if (cause && !atomic_exchange(&scheduler->noted, true))
-        notes_say(&scheduler->engine->notes, "running on the CPU, as the GPU cannot be used: %s", cause);
+    const Engine *engine = scheduler->engine;
+    for (int k = 0; k < engine_gpu_count(engine); k++) {
+        const char *cause = gpu_failure(engine->gpus[k]);
+        if (!cause || atomic_fetch_or(&scheduler->noted, 1U << k) >> k & 1) continue;
+        if (engine_working_gpu(engine))
+            notes_say(&engine->notes, "going on without GPU %d: %s", gpu_index(engine->gpus[k]), cause);
+        else
+            notes_say(&engine->notes, "running on the CPU, as the GPU cannot be used: %s", cause);
+    }
 }
 
 static int64_t value_of(const Launch *launch, const Instr *value) {
@@ -210,7 +235,7 @@ static bool run_on_cpu(Launch *launch, int64_t *position) {
 // Where the GPU fails before it has changed anything, the position stays and the result is true.
 static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_t to, bool split) {
     if (!*position && to == launch->total && !tuning_improve(launch, &code))
-        return gpu_failure(launch->engine->gpu) != NULL;
+        return gpu_failure(launch_gpu(launch)) != NULL;
     GpuPart gpu = {.from = *position, .to = to, .code = code};
     CpuPart cpu = {.position = to, .shared = true};
     Link *link = launch->caller->link;
@@ -228,7 +253,7 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
 // With `--device gpu` the failure is the job's; otherwise the CPU carries on, with one note.
 static bool give_up_gpu(const Launch *launch) {
     const Engine *engine = launch->engine;
-    const char *cause = gpu_failure(engine->gpu);
+    const char *cause = gpu_failure(launch_gpu(launch));
     if (*engine->stop) return false;
     if (engine->place == PLACE_GPU) return error_set(launch->caller->link->error, "%s", cause);
     scheduler_note_gpu_failure(launch->scheduler);
@@ -249,7 +274,7 @@ static int64_t unit_of(const Launch *launch) {
 
 // In whole rows. Under a watchdog a kernel starts with so few iterations that fewer would end no sooner.
 static int64_t slice_of(const Launch *launch) {
-    const DeviceInfo *card = device_info(gpu_device(launch->engine->gpu));
+    const DeviceInfo *card = device_info(gpu_device(launch_gpu(launch)));
     int64_t unit = unit_of(launch), fewest = (int64_t)card->processors * FEWEST_FOR_A_PROCESSOR;
     int64_t slice = card->watchdog ? within(launch->code->watched_slice, fewest, WATCHED_SLICE) : gpu_slice;
     return slice > unit ? slice / unit * unit : unit;
@@ -267,7 +292,7 @@ static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t
     int64_t from = *position, to = within(from + slice_of(launch), from, gpu_end);
     double start = thread_clock();
     bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
-    if (device_info(gpu_device(launch->engine->gpu))->watchdog)
+    if (device_info(gpu_device(launch_gpu(launch)))->watchdog)
         resize_slice(launch, to - from, thread_clock() - start);
     return going;
 }
@@ -281,7 +306,7 @@ static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool spli
             if (!run_on_cpu(launch, &position)) return false;
             code = (GpuKernel){0};
             if (position < launch->total && suits_gpu(launch))
-                code = code_for_gpu(launch->code, launch->slots, CODE_IF_READY);
+                code = code_for_gpu(launch->code, launch_gpu(launch), launch->slots, CODE_IF_READY);
             gpu_end = code.code ? launch->total : 0;
             split = false;
         } else if (!run_slice(launch, code, &position, gpu_end, split)) {
@@ -302,18 +327,20 @@ bool launch_run_on_cpu(Launch *launch) {
 static CodeNeed code_need(const Launch *launch, Placement placement) {
     const Engine *engine = launch->engine;
     if (!placement.wait) return CODE_IF_READY;
-    return engine->place == PLACE_GPU && !engine->ledger && gpu_is_ready(engine->gpu) ? CODE_PROMISED
-                                                                                      : CODE_AWAITED;
+    return engine->place == PLACE_GPU && !engine->ledger && gpu_is_ready(launch_gpu(launch)) ? CODE_PROMISED
+                                                                                             : CODE_AWAITED;
 }
 
 static bool run(Launch *launch) {
     Placement placement = {0};
     if (suits_gpu(launch)) {
         launch->asked = value_of(launch, launch->kernel->root->args[BLOCK_SHARE]);
-        placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total);
+        placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,
+                                  launch->caller->link->on_cpu);
     }
     GpuKernel code = {0};
-    if (placement.wanted) code = code_for_gpu(launch->code, launch->slots, code_need(launch, placement));
+    if (placement.wanted)
+        code = code_for_gpu(launch->code, launch_gpu(launch), launch->slots, code_need(launch, placement));
     if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.code);
     if (placement.wanted && !code.code && !give_up_gpu(launch)) return false;
     int64_t unit = unit_of(launch), units = launch->total / unit;

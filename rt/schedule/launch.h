@@ -72,6 +72,10 @@ static inline bool is_shared_buffer(const Use *use) {
     return use->var->type == TYPE_BUFFER && use->slot >= 0 && use->role != ROLE_PRIVATE;
 }
 
+static inline Gpu *launch_gpu(const Launch *launch) {
+    return launch->caller->link->gpu;
+}
+
 // launch.c
 Buffer *launch_buffer(const Launch *launch, const Use *use);
 // For a launch that was queued. The GPU may still take over.

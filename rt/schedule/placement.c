@@ -6,10 +6,13 @@
 #include "rt/jit/cache.h"
 #include "rt/thread.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PLANS = 24, WARM_TICKS = 12, TRIAL_TICKS = 30, DRIFTS_BEFORE_SEARCH = 3 };
+// Every share of the plan that deals whole frames. Its frames end in bursts, so its trials are longer.
+enum { DEALT = 101, DEALT_TRIAL = 3 };
 // The driver takes about this long to start, so less work than this is never worth it.
 static const double worth_starting = 0.3, worth_handover = 0.02;
 static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
@@ -18,6 +21,8 @@ static const double trivial = 30e-6;
 static const double drift = 1.4, hopeless = 0.5, overlap = 2;
 // For all on the CPU, all on the GPU, and a mixture.
 static const double margins[] = {1, 1.03, 1.12};
+// Dealing frames must beat the better side by this, and is tried if the other has this part of its rate.
+static const double dealt_margin = 1.06, worth_dealing = 0.12;
 // By round: the part of the best rate that a plan needs to be tried.
 static const double close_enough[] = {0, 0.65, 0.8};
 
@@ -36,7 +41,9 @@ struct Placer {
     const Program *program;
     int count;
     bool automatic, framed, remembered;
-    bool started; // the GPU and the kernels' code for it are wanted
+    bool overlaps; // frames are dealt
+    bool asks;     // the script may give some kernel a share
+    bool started;  // the GPU and the kernels' code for it are wanted
     Phase phase;
     Record *records;
     uint8_t *plans; // MOST_PLANS rows of `count` shares
@@ -51,10 +58,15 @@ static uint8_t *plan(const Placer *placer, int index) {
     return placer->plans + (size_t)index * (size_t)placer->count;
 }
 
+static bool deals(const Placer *placer, int index) {
+    return plan(placer, index)[0] == DEALT;
+}
+
 static void enter(Placer *placer, Phase phase, int index) {
+    bool bursts = deals(placer, index) || deals(placer, placer->current);
     placer->phase = phase;
     placer->current = index;
-    placer->ticks = -WARM_TICKS;
+    placer->ticks = -WARM_TICKS * (bursts ? DEALT_TRIAL : 1);
     placer->since = placer->phase_start = thread_clock();
 }
 
@@ -72,7 +84,7 @@ static void recall(Placer *placer, int64_t iterations) {
     uint8_t *shares = cache_get("placement", text_string(&placer->key), &size);
     placer->remembered = shares && size == (size_t)placer->count;
     for (int k = 0; placer->remembered && k < placer->count; k++) {
-        plan(placer, 0)[k] = shares[k] <= 100 ? shares[k] : 0;
+        plan(placer, 0)[k] = shares[k] <= DEALT ? shares[k] : 0;
         placer->started |= shares[k] != 0;
     }
     free(shares);
@@ -92,7 +104,11 @@ Placer *placer_create(const Engine *engine, const Program *program) {
     if (!placer->records || !placer->plans) return placer_destroy(placer), NULL;
     placer->automatic =
         engine->place == PLACE_AUTO && engine->split < 0 && placer->count && device_may_exist();
-
+    for (int k = 0; k < placer->count; k++) {
+        const Instr *root = program->kernels.items[k]->root;
+        placer->asks |= root->op == OP_BLOCK && !ir_is_int(root->args[BLOCK_SHARE], -1) &&
+                        !ir_is_int(root->args[BLOCK_SHARE], 0);
+    }
     return placer;
 }
 
@@ -105,7 +121,7 @@ void placer_destroy(Placer *placer) {
 }
 
 bool placer_may_use_gpu(const Placer *placer) {
-    return placer->engine->place != PLACE_CPU && placer->engine->split != 0 && device_may_exist();
+    return engine_may_use_gpu(placer->engine) && device_may_exist();
 }
 
 static void add_plan(Placer *placer, const uint8_t *shares) {
@@ -149,6 +165,8 @@ static void propose_split(Placer *placer, double bias) {
 
 static void propose_mixtures(Placer *placer) {
     int last = placer->count - 1, heaviest = placer->heaviest;
+    if (placer->overlaps && !placer->asks)
+        add_plan(placer, memset(plan(placer, placer->plan_count), DEALT, (size_t)placer->count));
     propose(placer, heaviest, heaviest, 0);
     propose(placer, heaviest, last, 0);
     propose(placer, 0, heaviest, 0);
@@ -171,7 +189,7 @@ static void start_search(Placer *placer) {
 
 // A plan must win clearly to replace a simpler one.
 static double merit(const Placer *placer, int index) {
-    return placer->rates[index] / margins[index < 2 ? index : 2];
+    return placer->rates[index] / (deals(placer, index) ? dealt_margin : margins[index < 2 ? index : 2]);
 }
 
 // Not when the CPU's part alone takes far longer than the best plan's whole frame.
@@ -180,6 +198,7 @@ static bool is_worth_trying(const Placer *placer, int index) {
     // The GPU's first trial also pays for allocating its memory and compiling its conversions.
     double allowance = placer->round == 1 && index == 1 ? 3 : 1;
     if (placer->round) return allowance * placer->rates[index] >= close_enough[placer->round] * best;
+    if (deals(placer, index)) return fmin(placer->rates[0], placer->rates[1]) >= worth_dealing * best;
     for (int k = 0; k < placer->count; k++)
         seconds += placer->records[k].cpu * (100 - plan(placer, index)[k]) / 100;
     return index < 2 || seconds * best < overlap;
@@ -209,6 +228,11 @@ static void conclude_trial(Placer *placer, double rate) {
         enter(placer, PHASE_SETTLED, placer->best);
 }
 
+static bool has_ready_gpu(const Placer *placer) {
+    const Gpu *gpu = engine_working_gpu(placer->engine);
+    return gpu && gpu_is_ready(gpu);
+}
+
 // Plans are compared only when no kernel waits for code, so libtcc's speed is never taken for the CPU's.
 static bool code_is_final(const Placer *placer) {
     enum { PATIENCE_SECONDS = 5 }; // there may be no compiler
@@ -218,7 +242,7 @@ static bool code_is_final(const Placer *placer) {
         if (record->seen && (record->waiting || (record->slow && record->cpu >= trivial)) && patient)
             return false;
     }
-    return gpu_is_ready(placer->engine->gpu);
+    return has_ready_gpu(placer);
 }
 
 // A lasting change of rate means that the content's cost has changed. A remembered plan is also checked once,
@@ -237,7 +261,7 @@ static void watch(Placer *placer, double rate) {
 }
 
 static void tick(Placer *placer) {
-    if (placer->phase == PHASE_CPU || gpu_failure(placer->engine->gpu)) return;
+    if (placer->phase == PHASE_CPU || !engine_working_gpu(placer->engine)) return;
     if (placer->phase == PHASE_COMPILING) {
         if (++placer->ticks > 0 && code_is_final(placer)) start_search(placer);
         return;
@@ -256,8 +280,9 @@ static void tick(Placer *placer) {
         if (placer->ticks >= TRIAL_TICKS && elapsed >= watch_seconds) watch(placer, rate);
         return;
     }
-    bool enough = (placer->ticks >= TRIAL_TICKS && elapsed >= trial_seconds * (1 + placer->round)) ||
-                  (placer->ticks >= 2 && elapsed >= long_trial);
+    int length = deals(placer, placer->current) ? DEALT_TRIAL : 1;
+    bool enough = (placer->ticks >= TRIAL_TICKS * length && elapsed >= trial_seconds * (1 + placer->round)) ||
+                  (placer->ticks >= 2 && elapsed >= long_trial * length);
     if (enough || (placer->ticks >= TRIAL_TICKS / 2 && rate < hopeless * placer->rates[placer->best]))
         conclude_trial(placer, rate);
 }
@@ -270,7 +295,21 @@ void placer_tick(Placer *placer) {
     pthread_mutex_unlock(&placer->lock);
 }
 
-static Placement choose_automatically(Placer *placer, int id, int64_t iterations) {
+FramePlan placer_frame_plan(Placer *placer) {
+    if (!placer->automatic) return FRAME_BY_SHARES;
+    pthread_mutex_lock(&placer->lock);
+    placer->overlaps = true;
+    bool any = placer->asks;
+    for (int k = 0; k < placer->count; k++) any |= plan(placer, placer->current)[k];
+    FramePlan next = !placer->framed                                     ? FRAME_BY_SHARES
+                     : !any || (!placer->asks && !has_ready_gpu(placer)) ? FRAME_TO_CPU
+                     : deals(placer, placer->current)                    ? FRAME_TO_EITHER
+                                                                         : FRAME_BY_SHARES;
+    pthread_mutex_unlock(&placer->lock);
+    return next;
+}
+
+static Placement choose_automatically(Placer *placer, int id, int64_t iterations, bool on_cpu) {
     if (!placer->key.length) recall(placer, iterations);
     placer->records[id].seen = true;
     // Without frames, the launches of the heaviest kernel are the beat.
@@ -281,10 +320,12 @@ static Placement choose_automatically(Placer *placer, int id, int64_t iterations
         placer->started = true;
         enter(placer, PHASE_COMPILING, 0);
     }
-    return (Placement){.share = plan(placer, placer->current)[id], .wanted = placer->started};
+    int share = plan(placer, placer->current)[id];
+    return (Placement){.share = on_cpu ? 0 : share == DEALT ? 100 : share, .wanted = placer->started};
 }
 
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations) {
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations,
+                        bool on_cpu) {
     const Engine *engine = placer->engine;
     int share = engine->place == PLACE_CPU   ? 0
                 : engine->split >= 0         ? engine->split
@@ -293,7 +334,7 @@ Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int
     Placement placement = {share > 0 ? share : 0, share > 0, true};
     if (share >= 0 ? !engine->ledger : !placer->automatic) return placement;
     pthread_mutex_lock(&placer->lock);
-    if (share < 0) placement = choose_automatically(placer, kernel->id, iterations);
+    if (share < 0) placement = choose_automatically(placer, kernel->id, iterations, on_cpu);
     placer->records[kernel->id].last_share = placement.share;
     pthread_mutex_unlock(&placer->lock);
     return placement;
@@ -311,7 +352,7 @@ bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double
     pthread_mutex_lock(&placer->lock);
     bool measuring = placer->phase >= PHASE_TRYING || placer->framed;
     pthread_mutex_unlock(&placer->lock);
-    return !measuring && (left > worth_starting || gpu_is_ready(placer->engine->gpu));
+    return !measuring && (left > worth_starting || has_ready_gpu(placer));
 }
 
 static void average(double *kept, double seconds, double fraction) {
@@ -361,8 +402,9 @@ void placer_report(Placer *placer, CodeStore *codes, Text *out) {
                  placer->remembered ? "placement: remembered from an earlier job\n" : "placement: settled\n");
     for (int n = 0; placer->phase >= PHASE_TRYING && !placer->remembered && n < placer->plan_count; n++) {
         if (placer->rates[n] == 0) continue;
-        text_format(out, "tried %9.1f a second with GPU shares", placer->rates[n]);
-        for (int k = 0; k < placer->count; k++)
+        text_format(out, "tried %9.1f a second with %s", placer->rates[n],
+                    deals(placer, n) ? "whole frames to either side" : "GPU shares");
+        for (int k = 0; k < placer->count && !deals(placer, n); k++)
             if (placer->records[k].seen) text_format(out, " %d", plan(placer, n)[k]);
         text_add(out, n == placer->best ? " (chosen)\n" : "\n");
     }

@@ -18,8 +18,12 @@ Placer *placer_create(const Engine *engine, const Program *program);
 void placer_destroy(Placer *placer);
 bool placer_may_use_gpu(const Placer *placer);
 
-// `asked` is the script's percentage, or -1.
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations);
+// Where the next frame goes: wholly to the CPU, to a GPU and the CPU as its kernels' shares say, or whole to
+// whichever has room.
+typedef enum { FRAME_TO_CPU, FRAME_BY_SHARES, FRAME_TO_EITHER } FramePlan;
+FramePlan placer_frame_plan(Placer *placer);
+// `asked` is the script's percentage, or -1. `on_cpu` is said of the frame.
+Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations, bool on_cpu);
 void placer_code_state(Placer *placer, const Kernel *kernel, bool ready);
 // Whether a launch that the CPU has begun, and that has `left` seconds to go there, should move to the GPU.
 bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left);

@@ -74,10 +74,10 @@ bool results_keep(const Launch *launch, const Block *merged) {
         buffer_release(held->p);
         Buffer *cell = held->p = buffer_create(link, shape_make(var->cell, 1, (int64_t[]){1}), false);
         if (!cell || !buffer_to_device(link, cell, cell->shape.rows) || !buffer_lend(link, cell) ||
-            !link_pick(link, &cell->device, merged, (size_t)use->result * sizeof(Scalar),
+            !link_pick(link, buffer_block(link, cell), merged, (size_t)use->result * sizeof(Scalar),
                        shape_bytes(&cell->shape)))
             return false;
-        buffer_device_wrote(cell, cell->shape.rows);
+        buffer_device_wrote(link->gpu, cell, cell->shape.rows);
     }
     launch->caller->kept = launch->kernel->root;
     return true;

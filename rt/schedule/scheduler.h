@@ -13,7 +13,10 @@ typedef enum { PLACE_AUTO, PLACE_CPU, PLACE_GPU } PlaceMode;
 typedef struct {
     Jit *jit; // NULL for the evaluator alone
     Pool *pool;
-    Gpu *gpu;
+    Gpu *gpu; // the first of `gpus`, which is the one for values that the library's caller holds
+    Gpu *gpus[MOST_GPUS];
+    int gpu_count;
+    bool every_gpu; // those past the machine's count are not there
     Memory *memory;
     Ledger *ledger;
     PlaceMode place;
@@ -22,9 +25,19 @@ typedef struct {
     Notes notes;
 } Engine;
 
+static inline bool engine_may_use_gpu(const Engine *engine) {
+    return engine->place != PLACE_CPU && engine->split != 0;
+}
 static inline bool engine_demands_gpu(const Engine *engine) {
     return engine->place != PLACE_CPU && (engine->split < 0 ? engine->place == PLACE_GPU : engine->split > 0);
 }
+
+// dealer.c. How many GPUs there are to use; with `every_gpu`, one until the first has started.
+int engine_gpu_count(const Engine *engine);
+// The first that has not failed, or NULL.
+Gpu *engine_working_gpu(const Engine *engine);
+// Whether one has failed after it started, and so may have taken results with it.
+bool engine_lost_gpu(const Engine *engine);
 
 typedef struct Pipeline Pipeline;
 typedef struct Postponed Postponed;
@@ -84,7 +97,12 @@ bool scheduler_finish(Caller *caller, bool keep);
 void scheduler_tick(Scheduler *scheduler);
 // Whether kernels may run on the GPU now or later.
 bool scheduler_may_use_gpu(const Scheduler *scheduler);
-// If the GPU has failed, says so, once.
+// How many frames should be in flight now, where `usual` are enough for one device.
+int scheduler_lanes(Scheduler *scheduler, int usual);
+// Waits for a device that has room for a frame, and sets the link for it until the frame has been computed.
+void scheduler_deal(Scheduler *scheduler, int usual, Link *link);
+void scheduler_hand_back(Scheduler *scheduler, const Link *link);
+// Says which GPUs have failed, each once.
 void scheduler_note_gpu_failure(Scheduler *scheduler);
 // What was chosen, for --stats.
 void scheduler_report(Scheduler *scheduler, Text *out);

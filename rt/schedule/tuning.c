@@ -17,9 +17,8 @@ static const double hot_work = 2e11;
 enum { HOT_LAUNCHES = 64, PATIENT_LAUNCHES = 3 };
 static const double longest_trial = 0.5, clear_lead = 0.97;
 
-static const char *cache_kind(const Engine *engine, int size, char *kind, size_t room) {
-    snprintf(kind, room, "schedule for 2^%d iterations on %s", size,
-             device_info(gpu_device(engine->gpu))->name);
+static const char *cache_kind(const Gpu *gpu, int size, char *kind, size_t room) {
+    snprintf(kind, room, "schedule for 2^%d iterations on %s", size, device_info(gpu_device(gpu))->name);
     return kind;
 }
 
@@ -28,10 +27,10 @@ static bool is_valid(GpuSetting setting, int choices) {
            setting.threads <= MOST_BLOCK_THREADS && setting.threads % GRID_WARP == 0;
 }
 
-void tuning_recall(const Engine *engine, Tuning *tuning, int choices) {
+void tuning_recall(const Gpu *gpu, Tuning *tuning, int choices) {
     char kind[192];
     size_t size = 0;
-    GpuSetting *kept = cache_get(cache_kind(engine, tuning->size, kind, sizeof kind), tuning->text, &size);
+    GpuSetting *kept = cache_get(cache_kind(gpu, tuning->size, kind, sizeof kind), tuning->text, &size);
     if (kept && size == sizeof *kept && is_valid(*kept, choices))
         tuning->best = *kept, tuning->settled = true;
     free(kept);
@@ -85,7 +84,7 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
     if (trial.best.code && !try_shapes(&trial)) return false;
     if (*launch->engine->stop) return true;
     char kind[192];
-    cache_put(cache_kind(launch->engine, code->tuning->size, kind, sizeof kind), code->tuning->text,
+    cache_put(cache_kind(launch_gpu(launch), code->tuning->size, kind, sizeof kind), code->tuning->text,
               &trial.best.setting, sizeof trial.best.setting);
     code_settle(launch->code, code->tuning, trial.best.setting);
     *code = trial.best;
@@ -93,22 +92,20 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
 }
 
 bool tuning_improve(const Launch *launch, GpuKernel *code) {
-    const Engine *engine = launch->engine;
+    Gpu *gpu = launch_gpu(launch);
     Tuning *tuning = code->tuning;
     double work = (double)launch->total * (double)launch->kernel->weight;
-    if (!tuning || work < least_work || device_info(gpu_device(engine->gpu))->watchdog ||
-        !can_repeat(launch->kernel))
+    if (!tuning || work < least_work || device_info(gpu_device(gpu))->watchdog || !can_repeat(launch->kernel))
         return true;
-    bool patient = jit_mode(engine->jit) == JIT_CC;
+    bool patient = jit_mode(launch->engine->jit) == JIT_CC;
     // The compilers get a launch's start on the trial, so that all the kernels of a frame share them.
     int64_t launches = ++tuning->launches, due = patient ? PATIENT_LAUNCHES : HOT_LAUNCHES;
     if (launches < due - 1 || (!patient && (double)launches * (work + work_of_a_start) < hot_work))
         return true;
     GpuKernel rivals[MOST_CHOICES];
     bool ready = launches >= due;
-    for (int k = 0; k < code->tile.choices; k++) rivals[k] = code_rival(launch->code, tuning, k);
-    for (int k = 0; k < code->tile.choices && ready; k++)
-        ready = gpu_module(engine->gpu, rivals[k].code, patient);
+    for (int k = 0; k < code->tile.choices; k++) rivals[k] = code_rival(launch->code, gpu, tuning, k);
+    for (int k = 0; k < code->tile.choices && ready; k++) ready = gpu_module(gpu, rivals[k].code, patient);
     return !ready || atomic_exchange(&tuning->taken, true) ||
            run_trial(launch, rivals, code->tile.choices, code);
 }

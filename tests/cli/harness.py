@@ -36,3 +36,21 @@ class CommandTest(unittest.TestCase):
 
     def vpi(self, *arguments: str, status: int = 0, **settings: Any) -> tuple[str, str]:
         return self.finish(self.start(*arguments, **settings), status)
+
+    def on_test_device(
+        self, *arguments: str, faults: str = "", status: int = 0, piped: str | None = None
+    ) -> tuple[tuple[bytes, bytes | None], str]:
+        """Returns what was printed with what was written to out.y4m, and standard error."""
+        output = self.folder / "out.y4m"
+        output.unlink(missing_ok=True)
+        done = subprocess.run(
+            [os.environ["VPI_TEST_DEVICE"], "--threads=3", "--jit=tcc", *arguments],
+            cwd=self.folder,
+            env={**os.environ, "VPI_TEST_DEVICE_FAULTS": faults},
+            input=(self.folder / piped).read_bytes() if piped else b"",
+            capture_output=True,
+            timeout=TIMEOUT,
+            check=False,
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return (done.stdout, output.read_bytes() if output.exists() else None), done.stderr.decode()

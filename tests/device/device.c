@@ -16,6 +16,8 @@ static const char *const call_names[] = {CALL_KINDS(NAME)};
 static const char instrumentation[] = "-O1 -ftrapping-math -fsanitize=kernel-address,alignment "
                                       "--param asan-instrumentation-with-call-threshold=0";
 
+#define USUAL_MEMORY (1LL << 31)
+
 void misuse(const char *format, ...) {
     char message[512];
     va_list args;
@@ -39,13 +41,17 @@ static long long *find_setting(Faults *faults, const char *name) {
     if (strcmp(name, "report") == 0) return &faults->report;
     if (strcmp(name, "memory") == 0) return &faults->memory;
     if (strcmp(name, "delay") == 0) return &faults->delay;
+    if (strcmp(name, "cards") == 0) return &faults->cards;
+    if (strcmp(name, "only") == 0) return &faults->only;
+    if (strcmp(name, "sessions") == 0) return &faults->sessions;
+    if (strcmp(name, "glitch") == 0) return &faults->glitch;
     for (int kind = 0; kind < CALL_KIND_COUNT; kind++)
         if (strcmp(name, call_names[kind]) == 0) return &faults->failing_call[kind];
     misuse("VPI_TEST_DEVICE_FAULTS has the unknown word '%s'", name);
 }
 
 static Faults read_faults(void) {
-    Faults faults = {.memory = 1LL << 31, .delay = 100};
+    Faults faults = {.memory = USUAL_MEMORY, .delay = 100, .cards = 1, .only = -1, .sessions = INT32_MAX};
     const char *variable = getenv("VPI_TEST_DEVICE_FAULTS");
     char list[256], *rest;
     if (snprintf(list, sizeof list, "%s", variable ? variable : "") >= (int)sizeof list)
@@ -94,7 +100,9 @@ bool device_may_exist(void) {
 
 static bool can_open(const Faults *faults, int index, Error *error) {
     if (faults->absent) return error_set(error, "no NVIDIA driver is installed");
-    if (index != 0) return error_set(error, "there is no GPU %d: this machine has 1, numbered from 0", index);
+    if (index < 0 || index >= faults->cards)
+        return error_set(error, "there is no GPU %d: this machine has %lld, numbered from 0", index,
+                         faults->cards);
     return !faults->old || error_set(error, "the GPU is too old");
 }
 
@@ -103,9 +111,16 @@ Device *device_open(int index, Error *error) {
     Compiler *compiler =
         can_open(&faults, index, error) ? compiler_create("gcc", instrumentation, NULL, error) : NULL;
     if (!compiler) return NULL;
+    if (faults.only >= 0 && faults.only != index) {
+        memset(faults.failing_call, 0, sizeof faults.failing_call);
+        faults.memory = USUAL_MEMORY;
+    }
     Device *device = host_alloc(sizeof *device);
-    device->info = (DeviceInfo){
-        .name = "test device", .processors = 2, .memory = (size_t)faults.memory, .watchdog = faults.watchdog};
+    device->info = (DeviceInfo){.name = "test device",
+                                .processors = 2,
+                                .cards = (int)faults.cards,
+                                .memory = (size_t)faults.memory,
+                                .watchdog = faults.watchdog};
     device->faults = faults;
     device->compiler = compiler;
     pthread_mutex_init(&device->lock, NULL);
@@ -115,6 +130,14 @@ Device *device_open(int index, Error *error) {
 
 const DeviceInfo *device_info(const Device *device) {
     return &device->info;
+}
+
+void *device_context(Device *device) {
+    return device;
+}
+
+void *device_stream(DeviceQueue *queue) {
+    return queue;
 }
 
 void *device_save_thread(Device *device) {
@@ -134,7 +157,7 @@ static void report(const Device *device) {
     fprintf(stderr, "test device: uploaded=%zu downloaded=%zu", device->uploaded, device->downloaded);
     for (int kind = 0; kind < CALL_KIND_COUNT; kind++)
         fprintf(stderr, " %s=%lld", call_names[kind], device->calls[kind]);
-    fputc('\n', stderr);
+    fprintf(stderr, " sessions=%lld decoded=%lld\n", device->sessions, device->decoded);
 }
 
 void device_close(Device *device) {

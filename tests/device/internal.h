@@ -7,6 +7,10 @@
 //   memory=N       the device has N bytes
 //   KIND=N         the Nth call of that kind fails, every later call fails, and queued work is lost. The
 //                  kinds are in CALL_KINDS, and `any` counts all of them
+//   cards=N        the machine has N cards (1 by default)
+//   only=N         faults of calls and of memory are those of card N alone
+//   sessions=N     a card refuses more than N sessions of its video decoders
+//   glitch=N       the Nth frame that they decode fails, and the card works on
 //   delay=N        each piece of queued work starts N microseconds late (100 by default)
 //   report         device_close writes the calls and the bytes moved to standard error
 #ifndef VPI_TESTS_DEVICE_INTERNAL_H
@@ -42,7 +46,7 @@ typedef enum { CALL_KINDS(ENUMERATE) CALL_KIND_COUNT } CallKind;
 #undef ENUMERATE
 
 typedef struct {
-    long long absent, old, watchdog, report, memory, delay;
+    long long absent, old, watchdog, report, memory, delay, cards, only, sessions, glitch;
     long long failing_call[CALL_KIND_COUNT]; // or 0
 } Faults;
 
@@ -58,6 +62,7 @@ struct Device {
     pthread_cond_t changed;
     long long calls[CALL_KIND_COUNT];
     size_t uploaded, downloaded;
+    long long sessions, decoded;
     bool failed;
     int objects; // that have yet to be freed
     Allocation *allocations;

@@ -99,6 +99,7 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
                          input->name);
     if (input_format_is(input, "nut")) tags_colours_from_metadata(decoder->stream);
     decoder->threads = threads;
+    decoder->fresh = true;
     decoder->still = input_is_image(input);
     decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
     find_timing(decoder, rate);
@@ -240,16 +241,82 @@ static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
     return time;
 }
 
+// Why the stream cannot be decoded in sessions from this packet on, or NULL. They keep no times but the
+// packets' own, and FFmpeg's usual decoders.
+static const char *offload_obstacle(const Decoder *decoder, const AVPacket *packet) {
+    const Crop *crop = &decoder->crop;
+    if (!decoder->untimed && (decoder->guessed || packet->pts == AV_NOPTS_VALUE))
+        return "its packets do not say when they are shown";
+    if (crop->top || crop->bottom || crop->left || crop->right) return "its container crops it";
+    if (decoder->codec->codec != libav.avcodec_find_decoder(decoder->codec->codec_id)) return "it has alpha";
+    return gpu_start(decoder->offload.gpu, true) ? NULL : gpu_failure(decoder->offload.gpu);
+}
+
+// Unasked, the GPU takes over only once it is running, a first group has ended, and enough of a file is left.
+static bool should_offload(Decoder *decoder, const AVPacket *packet, bool starts_group) {
+    enum { WORTH_A_SESSION = 100 };
+    Offload *offload = &decoder->offload;
+    if (offload->side == DECODE_AUTO) {
+        int64_t end = decoder->end && decoder->end < decoder->frames ? decoder->end : decoder->frames;
+        return starts_group && !decoder->fresh && gpu_is_ready(offload->gpu) && !decoder->input.is_pipe &&
+               (!end || end - decoder->next_index >= WORTH_A_SESSION) &&
+               codec_is_exact(decoder->stream->codecpar) && !offload_obstacle(decoder, packet);
+    }
+    if (!starts_group && !(decoder->fresh && !decoder->next_index)) return false;
+    const char *obstacle = offload_obstacle(decoder, packet);
+    if (obstacle) notes_say(&decoder->notes, "%s: decoding on the CPU: %s", decoder->input.name, obstacle);
+    if (obstacle) offload->gpu = NULL;
+    return !obstacle && gpu_is_ready(offload->gpu);
+}
+
+static Sessions *start_sessions(const Decoder *decoder) {
+    const Offload *offload = &decoder->offload;
+    return sessions_create(&(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory,
+                                             offload->ledger, decoder->codec->thread_count,
+                                             offload->side == DECODE_GPU, decoder->input.is_pipe,
+                                             decoder->input.name, decoder->notes, decoder->input.stop});
+}
+
+static int send_packet(Decoder *decoder, const AVPacket *packet) {
+    bool offered = packet && decoder->offload.gpu && !decoder->still;
+    bool starts_group = offered && cuts_before(&decoder->cuts, decoder->stream->codecpar, packet);
+    if (offered && !decoder->sessions && should_offload(decoder, packet, starts_group) &&
+        (decoder->sessions = start_sessions(decoder)))
+        libav.avcodec_send_packet(decoder->codec, NULL);
+    decoder->fresh = false;
+    return decoder->sessions ? sessions_send(decoder->sessions, packet, starts_group)
+                             : libav.avcodec_send_packet(decoder->codec, packet);
+}
+
+static int receive_frame(Decoder *decoder, AVFrame *frame) {
+    if (decoder->drained) return sessions_receive(decoder->sessions, frame);
+    int status = libav.avcodec_receive_frame(decoder->codec, frame);
+    decoder->guessed |= status >= 0 && frame->best_effort_timestamp != frame->pts;
+    if (!(decoder->drained = decoder->sessions && status == AVERROR_EOF)) return status;
+    libav.avcodec_flush_buffers(decoder->codec);
+    return sessions_receive(decoder->sessions, frame);
+}
+
+void decoder_flush(Decoder *decoder) {
+    sessions_destroy(decoder->sessions);
+    decoder->sessions = NULL, decoder->drained = false, decoder->fresh = true;
+    libav.avcodec_flush_buffers(decoder->codec);
+}
+
 static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
     const char *name = decoder->input.name;
     bool refused = false;
     while (!stop_requested(decoder->input.stop)) {
-        int status = libav.avcodec_receive_frame(decoder->codec, frame);
+        int status = receive_frame(decoder, frame);
         if (status >= 0) return READ_PICTURE;
+        if (decoder->sessions && status == AVERROR_EXTERNAL)
+            return error_set(error, "%s: the GPU's decoder failed too far from a key frame; use --decode cpu",
+                             name),
+                   READ_FAILED;
         if (status == AVERROR(EAGAIN)) {
             bool more = read_video_packet(decoder);
             ffmpeg_listen();
-            status = libav.avcodec_send_packet(decoder->codec, more ? decoder->packet : NULL);
+            status = send_packet(decoder, more ? decoder->packet : NULL);
         }
         if (status == AVERROR_EOF)
             return refused && decoder->next_index == 0 ? READ_FAILED : report_end(decoder, error);
@@ -293,6 +360,7 @@ void decoder_read_past(Decoder *decoder, int64_t stamp) {
 }
 
 void decoder_close(Decoder *decoder) {
+    sessions_destroy(decoder->sessions);
     if (decoder->packet) libav.av_packet_free(&decoder->packet);
     if (decoder->codec) libav.avcodec_free_context(&decoder->codec);
     timeline_destroy(decoder->timeline);

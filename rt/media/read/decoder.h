@@ -3,7 +3,9 @@
 #define VPI_RT_MEDIA_READ_DECODER_H
 
 #include "rt/media/read/crop.h"
+#include "rt/media/read/cuts.h"
 #include "rt/media/read/reader.h"
+#include "rt/media/read/sessions.h"
 #include "rt/media/tracks/backlog.h"
 #include "rt/media/tracks/timeline.h"
 
@@ -21,6 +23,16 @@ typedef struct {
     int64_t frames; // an estimate, or 0
 
     Crop crop;
+
+    // Once there are `sessions`, the codec gives the frames that it still has, and they give all later ones.
+    Offload offload; // set by the caller, like `notes`
+    Notes notes;
+    int64_t end; // the frame at which the caller will stop, or 0
+    Cuts cuts;
+    Sessions *sessions;
+    bool fresh;   // the codec has had no packet
+    bool drained; // it has given those frames
+    bool guessed; // a frame's time was not its packet's own
 
     Timeline *timeline;
     bool may_jump;  // see timeline_may_jump
@@ -45,6 +57,8 @@ ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Err
 // `cache` may be NULL.
 ReadStatus decoder_skip_to(Decoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
                            FrameTime *time, Error *error);
+// Forgets the packets that have been read, before a seek.
+void decoder_flush(Decoder *decoder);
 // At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.
 void decoder_read_past(Decoder *decoder, int64_t stamp);
 // Whether the packets that were read stop short of the input's true end.

@@ -87,6 +87,7 @@ bool reader_index(const char *path, const ReaderOptions *options, FrameIndex *in
     ReaderOptions quiet = *options;
     quiet.notes = (Notes){0};
     quiet.native = true;
+    quiet.offload = (Offload){0};
     if (!quiet.packets && !(quiet.packets = packet_cache_create())) return media_no_memory(error);
     Reader *reader = reader_open(path, &quiet, error);
     bool ok = reader && index_reader(reader, quiet.packets, index, error);

@@ -397,6 +397,7 @@ static bool open_file(Reader *reader, Error *error) {
     if (!input_open(&decoder->input, reader->path, stop_flags(reader), error)) return false;
     if (!still_open(&reader->file, &decoder->input, &reader->options.notes, error)) return false;
     if (reader->file) return open_still_file(reader, error);
+    decoder->offload = reader->options.offload, decoder->notes = reader->options.notes;
     if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
         decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
         return false;
@@ -478,7 +479,7 @@ const Decoder *reader_decoder(const Reader *reader) {
 void reader_select(Reader *reader, int64_t first, int64_t end) {
     reader->begin = av_clip64(first, 0, INT64_MAX / 2);
     reader->end = FFMAX(end, reader->begin);
-    reader->source.end_frame = reader->end < INT64_MAX ? reader->end : 0;
+    reader->source.end_frame = reader->decoder.end = reader->end < INT64_MAX ? reader->end : 0;
 }
 
 const AVFrame *reader_tags(Reader *reader, int64_t index) {

@@ -3,6 +3,7 @@
 #ifndef VPI_RT_MEDIA_READ_READER_H
 #define VPI_RT_MEDIA_READ_READER_H
 
+#include "rt/device/gpu.h"
 #include "rt/edit.h"
 #include "rt/error.h"
 #include "rt/media/picture.h"
@@ -19,7 +20,18 @@ typedef struct PacketCache PacketCache;
 PacketCache *packet_cache_create(void);
 void packet_cache_destroy(PacketCache *cache);
 
+typedef enum { DECODE_AUTO, DECODE_CPU, DECODE_GPU } DecodeSide;
+
+// Without a `gpu`, the CPU decodes. DECODE_AUTO never starts it. All must outlive the reader's pictures.
 typedef struct {
+    DecodeSide side;
+    Gpu *gpu;
+    struct Memory *memory;
+    struct Ledger *ledger;
+} Offload;
+
+typedef struct {
+    Offload offload;
     int threads;            // for the codec
     const char *fps;        // the rate of inputs that have none, such as "30000/1001"; NULL for 25
     const atomic_int *stop; // when it turns non-zero, waiting calls fail soon; may be NULL

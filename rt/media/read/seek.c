@@ -40,7 +40,7 @@ static bool jump(Decoder *decoder, PacketMark key) {
 static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, AVFrame **frame,
                         FrameTime *time) {
     if (!jump(decoder, plan->key)) return false;
-    libav.avcodec_flush_buffers(decoder->codec);
+    decoder_flush(decoder);
     decoder->awaited_key = plan->key.pts;
     decoder->awaited_position = plan->key.position;
     // Some "key frames" only begin a gradual refresh, and the pictures after them are not yet right.
@@ -64,7 +64,9 @@ static bool reopen(Decoder *decoder, Error *error) {
     StopFlags stop = decoder->input.stop;
     int threads = decoder->threads;
     AVRational rate = decoder->rate;
+    Decoder kept = {.offload = decoder->offload, .notes = decoder->notes, .end = decoder->end};
     decoder_close(decoder);
+    *decoder = kept;
     return input_open(&decoder->input, path, stop, error) && decoder_open(decoder, threads, rate, error);
 }
 

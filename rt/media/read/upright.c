@@ -1,6 +1,7 @@
 #include "rt/media/read/upright.h"
 
 #include "rt/media/read/chroma.h"
+#include "rt/media/resident.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/samples.h"
 #include "rt/media/tags.h"
@@ -145,7 +146,10 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
     if (options.native && format_is_yuv(frame->format) && !format_is_yuv(shape.format) &&
         !(shape.interlaced && is_turned(options.orientation)))
         shape.format = format_nearest_planar(frame->format);
-    if (!scaler_convert(&upright->scaler, &frame, shape, error) ||
+    bool changes = shape.format != frame->format || shape.width != frame->width ||
+                   shape.height != frame->height || options.photograph || is_turned(options.orientation);
+    if ((changes && !resident_fetch(frame, error)) ||
+        !scaler_convert(&upright->scaler, &frame, shape, error) ||
         (!keeps_chroma(frame, options) && !chroma_enlarge(&upright->smoothed, &frame, error)) ||
         (is_turned(options.orientation) && !turn_frame(&upright->turned, &frame, options.orientation, error)))
         av_frame_free(&frame);

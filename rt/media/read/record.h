@@ -1,0 +1,29 @@
+// The packets of a closed group of pictures, kept so that the CPU can decode it again. One thread adds to a
+// record, and others may meanwhile read the packets that it had when they were given it.
+#ifndef VPI_RT_MEDIA_READ_RECORD_H
+#define VPI_RT_MEDIA_READ_RECORD_H
+
+#include "rt/media/ffmpeg.h"
+
+typedef struct RecordedPacket {
+    struct RecordedPacket *next;
+    AVPacket *packet;
+} RecordedPacket;
+
+// The `data` of a reference.
+typedef struct {
+    AVCodecParameters *codec;
+    RecordedPacket *first, *last;
+    size_t bytes;
+} Record;
+
+// NULL when memory runs out, as is false for the second.
+AVBufferRef *record_create(const AVCodecParameters *codec);
+bool record_add(AVBufferRef *record, const AVPacket *packet);
+// The frame that the first `packets` give after `skipped` others, or NULL.
+AVFrame *record_decode(const AVBufferRef *record, int64_t packets, int64_t skipped);
+
+// A decoder that is yet to be opened, or NULL.
+AVCodecContext *codec_for(const AVCodecParameters *codec, int threads);
+
+#endif

@@ -1,0 +1,429 @@
+// One session decodes no faster than a few cores do, but a card has several decoders. So packets are cut into
+// groups, each worker takes the next group, and the frames wait on the device until it is their turn:
+//
+//     session 1   group 0 ------ group 3 ------
+//     session 2     group 1 ------ group 4 ------          frames leave from the oldest group
+//     CPU             group 2 ----------
+//
+// Draining a session would make FFmpeg build it again, so it goes straight on to its next group, whose first
+// packets push out the last frames of the one before. A packet's number stands in for its time, to tell which
+// group a frame is of. Whatever a session fails at, the CPU does again from the start of that group.
+#include "rt/media/read/sessions.h"
+
+#include "rt/media/read/record.h"
+#include "rt/media/resident.h"
+#include "rt/media/threads.h"
+#include "rt/thread.h"
+
+#include <libavutil/fifo.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { MOST_SESSIONS = 10, CPU_WORKER = 0, SHORTEST_GROUP = 16, FEW_FRAMES = 4 };
+// With fewer, the CPU's group would be late; and after it has been so this often, it gets no more.
+enum { HELPFUL_THREADS = 8, MOST_LATE = 2 };
+// Far more than any codec holds back.
+enum { REMEMBERED_TIMES = 1024 };
+// Of packets that are read ahead in one group, of those that are kept, and of frames that wait on the host.
+static const size_t most_ahead = 32 << 20, most_recorded = 256 << 20, host_bytes = 1 << 30;
+// Of the card's memory: the part for frames that wait, and what it must have for each session.
+static const size_t waiting_share = 8, bytes_for_session = (size_t)4 << 30;
+static const double hiring_seconds = 0.03, hungry_seconds = 0.25;
+
+typedef struct Worker Worker;
+
+typedef struct Group {
+    struct Group *next;
+    int64_t first, count; // the number of its first packet, and how many it has
+    AVBufferRef *record;  // NULL once that would be too large
+    AVFifo *packets, *frames;
+    size_t unfed_bytes;
+    int64_t times[REMEMBERED_TIMES]; // of the latest packets that were fed, by their numbers
+    Worker *worker;                  // NULL until it is taken
+    int64_t fed, made, kept;         // packets and frames of this attempt; frames of all attempts
+    int64_t given;                   // frames
+    int faults;                      // of the CPU's decoder, yet to be reported
+    bool closed, done, lost, late;
+    bool for_cpu; // a session has failed at it
+} Group;
+
+struct Worker {
+    Sessions *sessions;
+    pthread_t thread;
+    bool retired, held_back;
+    Group *group; // whose packets it is taking
+    AVCodecContext *codec;
+    Link link;
+    Error error;
+    FramePool pool;
+};
+
+struct Sessions {
+    SessionOptions options;
+    pthread_mutex_t lock; // for all below, the groups, and the workers' flags
+    pthread_cond_t changed;
+    Group *head, *tail;
+    int64_t sent, longest;
+    size_t frame_bytes;
+    Worker workers[1 + MOST_SESSIONS];
+    int hired, working, most, late;
+    double last_hired, last_hungry;
+    bool ended, closing;
+};
+
+static bool is_cpu(const Worker *worker) {
+    return worker == &worker->sessions->workers[CPU_WORKER];
+}
+
+static void *take_item(AVFifo *fifo) {
+    void *item = NULL;
+    return fifo && av_fifo_read(fifo, (void *)&item, 1) >= 0 ? item : NULL;
+}
+
+static void drop_packets(Group *group) {
+    for (AVPacket *packet; (packet = take_item(group->packets));) libav.av_packet_free(&packet);
+    group->unfed_bytes = 0;
+}
+
+static void free_group(Group *group) {
+    drop_packets(group);
+    for (AVFrame *frame; (frame = take_item(group->frames));) av_frame_free(&frame);
+    av_fifo_freep2(&group->packets), av_fifo_freep2(&group->frames);
+    av_buffer_unref(&group->record);
+    free(group);
+}
+
+static bool queue_packet(Group *group, const AVPacket *packet) {
+    AVPacket *copy = libav.av_packet_clone(packet);
+    if (!copy || av_fifo_write(group->packets, (void *)&copy, 1) < 0)
+        return libav.av_packet_free(&copy), false;
+    group->unfed_bytes += (size_t)packet->size;
+    return true;
+}
+
+// Gives the worker's unfinished groups up, to be begun again. The frames that they have are kept.
+static void give_up(Worker *worker) {
+    for (Group *group = worker->sessions->head; group; group = group->next) {
+        if (group->worker != worker || group->done) continue;
+        drop_packets(group);
+        group->worker = NULL, group->fed = group->made = 0, group->for_cpu = true;
+        group->lost = !group->record;
+        const RecordedPacket *each = group->record ? ((const Record *)group->record->data)->first : NULL;
+        for (; each; each = each->next) group->lost |= !queue_packet(group, each->packet);
+    }
+    worker->group = NULL;
+}
+
+// Marks the worker's groups that end before this packet as done.
+static void finish_groups(const Worker *worker, int64_t number) {
+    for (Group *group = worker->sessions->head; group; group = group->next)
+        group->done |= group->worker == worker && group->closed && group->first + group->count <= number;
+}
+
+static bool cpu_helps(const Sessions *s) {
+    return !s->working || (!s->options.demanded && s->options.threads >= HELPFUL_THREADS &&
+                           s->late < MOST_LATE && thread_clock() - s->last_hungry < hungry_seconds);
+}
+
+static Group *free_group_for(const Worker *worker) {
+    const Sessions *s = worker->sessions;
+    Group *group = s->head;
+    while (group && (group->worker || group->lost ||
+                     (is_cpu(worker) ? !group->for_cpu && !cpu_helps(s) : group->for_cpu)))
+        group = group->next;
+    return group;
+}
+
+static bool has_unfinished(const Worker *worker, const Group *end) {
+    for (const Group *group = worker->sessions->head; group != end; group = group->next)
+        if (group->worker == worker && !group->done) return true;
+    return false;
+}
+
+// Workers run only so far ahead, which bounds the frames that wait: a group for each is enough.
+static bool may_feed(const Worker *worker) {
+    const Sessions *s = worker->sessions;
+    const Group *group = worker->group;
+    if (has_unfinished(worker, group) || (group == s->head && group->kept - group->given < FEW_FRAMES))
+        return true;
+    size_t room = device_info(gpu_device(s->options.gpu))->memory / waiting_share, on_host = 0;
+    for (const Group *each = s->head; is_cpu(worker) && each; each = each->next)
+        if (each->worker == worker) on_host += (size_t)(each->kept - each->given) * s->frame_bytes;
+    int64_t window = FFMIN((int64_t)(room / s->frame_bytes), (s->working + cpu_helps(s)) * s->longest);
+    if (!s->working) window = FEW_FRAMES;
+    return on_host < host_bytes && group->first + group->fed < s->head->first + s->head->given + window;
+}
+
+typedef enum { STEP_FEED, STEP_DRAIN, STEP_ABANDON, STEP_END } Step;
+
+// Waits for the worker's next step. A packet to feed is numbered.
+static Step await_step(Worker *worker, AVPacket **packet) {
+    Sessions *s = worker->sessions;
+    for (; !s->closing; pthread_cond_wait(&s->changed, &s->lock), worker->held_back = false) {
+        Group *group = worker->group, *spare = free_group_for(worker);
+        if (group && spare && spare->first < group->first && is_cpu(worker)) return STEP_ABANDON;
+        if (group && group->closed && group->fed == group->count) group = worker->group = NULL;
+        if (!group && spare && (!has_unfinished(worker, NULL) || has_unfinished(worker, spare))) {
+            (group = worker->group = spare)->worker = worker;
+            pthread_cond_broadcast(&s->changed);
+        }
+        bool no_more = s->ended || spare || (is_cpu(worker) && !cpu_helps(s));
+        if (!group && no_more && has_unfinished(worker, NULL)) return STEP_DRAIN;
+        if (!group || group->fed == group->count || (worker->held_back = !may_feed(worker))) continue;
+        *packet = take_item(group->packets);
+        group->unfed_bytes -= (size_t)(*packet)->size;
+        int64_t number = group->first + group->fed++;
+        group->times[number % REMEMBERED_TIMES] = (*packet)->pts;
+        (*packet)->pts = (*packet)->dts = number;
+        if (group->fed == group->count) pthread_cond_broadcast(&s->changed);
+        return STEP_FEED;
+    }
+    return STEP_END;
+}
+
+// The worker's group that has this packet. A frame without a number is taken for one of the oldest.
+static Group *group_of(const Worker *worker, int64_t number) {
+    Group *group = worker->sessions->head;
+    while (group && (group->worker != worker || group->done || number >= group->first + group->count))
+        group = group->next;
+    return group;
+}
+
+// Takes the frame's references. Is called without the lock.
+static bool pass_on(Worker *worker, AVFrame *decoded) {
+    Sessions *s = worker->sessions;
+    int64_t number = decoded->pts;
+    pthread_mutex_lock(&s->lock);
+    finish_groups(worker, number);
+    Group *group = group_of(worker, number);
+    bool wanted = group && group->made++ >= group->kept;
+    AVBufferRef *record = wanted && group->record ? av_buffer_ref(group->record) : NULL;
+    Lineage lineage = wanted ? (Lineage){record, group->fed, group->made - 1} : (Lineage){0};
+    decoded->pts = decoded->best_effort_timestamp =
+        !group || number < 0 ? AV_NOPTS_VALUE : group->times[number % REMEMBERED_TIMES];
+    pthread_mutex_unlock(&s->lock);
+    Surface surface;
+    AVFrame *frame = NULL;
+    if (wanted && is_cpu(worker))
+        frame = av_frame_clone(decoded);
+    else if (wanted && nvdec_surface(worker->codec, decoded, &worker->link, &surface))
+        frame = resident_create(&worker->link, &worker->pool, decoded, surface, lineage);
+    av_frame_unref(decoded);
+    av_buffer_unref(&record);
+    pthread_mutex_lock(&s->lock);
+    bool passed = !wanted || (frame && av_fifo_write(group->frames, (void *)&frame, 1) >= 0);
+    if (wanted && passed) group->kept++;
+    if (wanted && !passed && is_cpu(worker)) group->lost = true;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    if (!passed) av_frame_free(&frame);
+    return passed || is_cpu(worker);
+}
+
+// The CPU goes on after damage, as a lone decoder does.
+static bool tolerate(Worker *worker, int status) {
+    Sessions *s = worker->sessions;
+    if (!is_cpu(worker)) return ffmpeg_fail(&worker->error, "NVDEC", "cannot decode", status);
+    pthread_mutex_lock(&s->lock);
+    Group *group = group_of(worker, 0);
+    if (group && group->made >= group->kept) group->faults++;
+    if (group && status == AVERROR(ENOMEM)) group->lost = true;
+    pthread_mutex_unlock(&s->lock);
+    return status != AVERROR(ENOMEM);
+}
+
+// NULL drains the codec. Is called without the lock.
+static bool feed(Worker *worker, const AVPacket *packet, AVFrame *frame) {
+    double start = thread_clock();
+    ffmpeg_listen();
+    int status = libav.avcodec_send_packet(worker->codec, packet);
+    bool going = status >= 0 || tolerate(worker, status);
+    while (going && (status = libav.avcodec_receive_frame(worker->codec, frame)) != AVERROR(EAGAIN) &&
+           status != AVERROR_EOF)
+        going = status >= 0 ? pass_on(worker, frame) : tolerate(worker, status);
+    if (packet)
+        ledger_add(worker->sessions->options.ledger, "codec",
+                   is_cpu(worker) ? "decoding a group on the CPU" : "decoding on the GPU", start, 0);
+    return going;
+}
+
+static bool open_codec(Worker *worker) {
+    const SessionOptions *options = &worker->sessions->options;
+    if (!(worker->codec = codec_for(options->codec, is_cpu(worker) ? options->threads : 1)))
+        return media_no_memory(&worker->error);
+    ffmpeg_listen();
+    if (!is_cpu(worker) && !nvdec_attach(worker->codec, &worker->link)) return false;
+    int status = libav.avcodec_open2(worker->codec, NULL, NULL);
+    return status >= 0 || ffmpeg_fail(&worker->error, "NVDEC", "cannot start", status);
+}
+
+// Under the lock. After one session is refused, no more are asked for.
+static void retire(Worker *worker) {
+    Sessions *s = worker->sessions;
+    give_up(worker);
+    worker->retired = true;
+    if (!is_cpu(worker)) s->working--, s->most = 0;
+    if (!is_cpu(worker) && !s->working && s->options.demanded)
+        notes_say(&s->options.notes, "%s: decoding on the CPU: %s", s->options.name, worker->error.message);
+    pthread_cond_broadcast(&s->changed);
+}
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    Sessions *s = worker->sessions;
+    AVFrame *frame = av_frame_alloc();
+    AVPacket *packet = NULL;
+    bool going = frame || media_no_memory(&worker->error);
+    pthread_mutex_lock(&s->lock);
+    for (Step step; going && (step = await_step(worker, &packet)) != STEP_END;) {
+        if (step == STEP_ABANDON) give_up(worker);
+        pthread_mutex_unlock(&s->lock);
+        going =
+            (worker->codec || open_codec(worker)) && (step == STEP_ABANDON || feed(worker, packet, frame));
+        libav.av_packet_free(&packet);
+        if (going && step != STEP_FEED) libav.avcodec_flush_buffers(worker->codec);
+        pthread_mutex_lock(&s->lock);
+        if (going && step == STEP_DRAIN)
+            finish_groups(worker, INT64_MAX), pthread_cond_broadcast(&s->changed);
+    }
+    if (!going) retire(worker);
+    pthread_mutex_unlock(&s->lock);
+    av_frame_free(&frame);
+    libav.avcodec_free_context(&worker->codec);
+    link_close(&worker->link);
+    frame_pool_free(&worker->pool);
+    return NULL;
+}
+
+// Under the lock.
+static bool hire(Sessions *s) {
+    Worker *worker = &s->workers[s->hired];
+    *worker = (Worker){s, .link = {s->options.memory, s->options.gpu, .error = &worker->error}};
+    s->last_hired = thread_clock();
+    if (!media_thread_start(&worker->thread, work, worker, &(Error){0})) return false;
+    s->working += s->hired++ != CPU_WORKER;
+    return true;
+}
+
+Sessions *sessions_create(const SessionOptions *options) {
+    Sessions *s = calloc(1, sizeof *s);
+    if (!s) return NULL;
+    size_t most = device_info(gpu_device(options->gpu))->memory / bytes_for_session;
+    const AVCodecParameters *codec = options->codec;
+    *s = (Sessions){*options,
+                    PTHREAD_MUTEX_INITIALIZER,
+                    PTHREAD_COND_INITIALIZER,
+                    .longest = SHORTEST_GROUP,
+                    .frame_bytes = ((size_t)codec->width * (size_t)codec->height * 3 / 2 + 1)
+                                   << (codec->format >= 0 && format_depth(codec->format) > 8),
+                    .most = (int)av_clip64((int64_t)most, 2, MOST_SESSIONS),
+                    .last_hungry = thread_clock()};
+    pthread_mutex_lock(&s->lock);
+    bool hired = hire(s) && hire(s);
+    pthread_mutex_unlock(&s->lock);
+    if (hired) return s;
+    sessions_destroy(s);
+    return NULL;
+}
+
+static bool add_group(Sessions *s) {
+    Group *group = malloc(sizeof *group);
+    if (!group) return false;
+    *group = (Group){.first = s->sent,
+                     .record = record_create(s->options.codec),
+                     .packets = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW),
+                     .frames = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW)};
+    if (!group->record || !group->packets || !group->frames) return free_group(group), false;
+    av_fifo_auto_grow_limit(group->packets, SIZE_MAX / sizeof(AVPacket *));
+    *(s->tail ? &s->tail->next : &s->head) = group;
+    s->tail = group;
+    return true;
+}
+
+static bool add_packet(Sessions *s, const AVPacket *packet) {
+    Group *group = s->tail;
+    if (!queue_packet(group, packet)) return false;
+    s->sent++, group->count++;
+    s->longest = FFMAX(s->longest, group->count);
+    if (group->record &&
+        (((const Record *)group->record->data)->bytes > most_recorded || !record_add(group->record, packet)))
+        av_buffer_unref(&group->record);
+    return true;
+}
+
+int sessions_send(Sessions *s, const AVPacket *packet, bool starts_group) {
+    pthread_mutex_lock(&s->lock);
+    bool cuts = !s->tail || !packet || (starts_group && s->tail->count >= SHORTEST_GROUP);
+    if (cuts && s->tail) s->tail->closed = true;
+    s->ended = !packet;
+    bool taken = !packet || ((!cuts || add_group(s)) && add_packet(s, packet));
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    return taken ? 0 : AVERROR(ENOMEM);
+}
+
+// There is always a group to spare, so that no worker waits for the demuxer.
+static bool wants_packets(const Sessions *s) {
+    const Group *tail = s->tail;
+    if (s->ended || !tail) return !s->ended;
+    if (!s->options.live) return tail->worker && tail->unfed_bytes < most_ahead;
+    return tail->worker && tail->fed == tail->count && !av_fifo_can_read(s->head->frames);
+}
+
+// The frames come too slowly, so another session may help; unless the CPU is holding up those that there are.
+static void go_hungry(Sessions *s) {
+    enum { POLL_NANOSECONDS = 10000000, SECOND = 1000000000 };
+    bool held_back = false;
+    for (int k = CPU_WORKER + 1; k < s->hired; k++) held_back |= s->workers[k].held_back;
+    if (held_back && s->head->worker == &s->workers[CPU_WORKER] && !s->head->late)
+        s->late++, s->head->late = true;
+    s->last_hungry = thread_clock();
+    if (!s->ended && !s->options.live && s->hired <= s->most && !s->tail->worker && s->tail != s->head &&
+        s->last_hungry - s->last_hired > hiring_seconds && !hire(s))
+        s->most = 0;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec += POLL_NANOSECONDS) / SECOND;
+    until.tv_nsec %= SECOND;
+    pthread_cond_timedwait(&s->changed, &s->lock, &until);
+}
+
+// Under the lock. 1 when there is nothing to tell yet.
+static int next_status(Sessions *s, AVFrame *frame) {
+    while (s->head && s->head->done && !av_fifo_can_read(s->head->frames) && !s->head->faults) {
+        Group *old = s->head;
+        if (old->worker->group == old) old->worker->group = NULL;
+        if (!(s->head = old->next)) s->tail = NULL;
+        free_group(old);
+    }
+    if (wants_packets(s)) return AVERROR(EAGAIN);
+    Group *head = s->head;
+    if (!head) return AVERROR_EOF;
+    if (head->faults) return head->faults--, AVERROR_INVALIDDATA;
+    AVFrame *next = take_item(head->frames);
+    if (!next) return head->lost || (head->for_cpu && s->workers[CPU_WORKER].retired) ? AVERROR_EXTERNAL : 1;
+    av_frame_move_ref(frame, next);
+    av_frame_free(&next);
+    head->given++;
+    pthread_cond_broadcast(&s->changed);
+    return 0;
+}
+
+int sessions_receive(Sessions *s, AVFrame *frame) {
+    int status = 0;
+    pthread_mutex_lock(&s->lock);
+    while ((status = next_status(s, frame)) > 0 && !stop_requested(s->options.stop)) go_hungry(s);
+    pthread_mutex_unlock(&s->lock);
+    return status > 0 ? AVERROR_EXIT : status;
+}
+
+void sessions_destroy(Sessions *s) {
+    if (!s) return;
+    pthread_mutex_lock(&s->lock);
+    s->closing = true;
+    pthread_cond_broadcast(&s->changed);
+    pthread_mutex_unlock(&s->lock);
+    for (int k = 0; k < s->hired; k++) pthread_join(s->workers[k].thread, NULL);
+    for (Group *group = s->head, *next = NULL; group; group = next) next = group->next, free_group(group);
+    free(s);
+}

@@ -1,0 +1,114 @@
+#include "rt/media/resident.h"
+
+#include "rt/device/chores.h"
+#include "rt/media/read/record.h"
+
+#include <libavutil/imgutils.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    Memory *memory;
+    Block block; // laid out as the frame's own planes are
+    size_t size;
+    AVBufferRef *record;
+    int64_t packets, skipped;
+    pthread_mutex_t lock;
+    bool fetched;
+} Resident;
+
+// The frame's second buffer is empty, starts here, and has the Resident as its `opaque`.
+static uint8_t marker;
+
+static Resident *resident_of(const AVFrame *frame) {
+    return frame->buf[1] && frame->buf[1]->data == &marker ? av_buffer_get_opaque(frame->buf[1]) : NULL;
+}
+
+static void free_resident(void *opaque, uint8_t *data) {
+    (void)data;
+    Resident *resident = opaque;
+    memory_give(resident->memory, &resident->block);
+    av_buffer_unref(&resident->record);
+    free(resident);
+}
+
+static bool attach(Link *link, AVFrame *frame, Lineage lineage) {
+    Resident *resident = malloc(sizeof *resident);
+    if (!resident || !(frame->buf[1] = av_buffer_create(&marker, 0, free_resident, resident, 0)))
+        return free(resident), media_no_memory(link->error);
+    size_t size = (size_t)(frame->data[2] - frame->data[0]) +
+                  (size_t)frame->linesize[2] * (size_t)((frame->height + 1) / 2);
+    *resident = (Resident){link->memory,
+                           {0},
+                           size,
+                           lineage.record ? av_buffer_ref(lineage.record) : NULL,
+                           lineage.packets,
+                           lineage.skipped,
+                           PTHREAD_MUTEX_INITIALIZER,
+                           false};
+    return memory_take(link, SIDE_DEVICE, size, &resident->block);
+}
+
+static bool split_planes(Link *link, const AVFrame *frame, Surface surface) {
+    int depth = format_depth(frame->format);
+    Weave weave = {.luma = surface.luma,
+                   .chroma = surface.chroma,
+                   .pitch = surface.pitch,
+                   .words = depth > 8 ? (frame->width + 1) / 2 : (frame->width + 3) / 4,
+                   .height = frame->height,
+                   .shift = depth > 8 ? 16 - depth : 0};
+    for (int k = 0; k < 3; k++)
+        weave.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
+        weave.strides[k] = frame->linesize[k];
+    int64_t threads = (int64_t)weave.words * (frame->height + (frame->height + 1) / 2);
+    return link_launch(link, &(KernelCall){gpu_chores(link->gpu), "vp_unweave",
+                                           (unsigned)((threads - 1) / CHORE_THREADS + 1), CHORE_THREADS,
+                                           &weave, .size = sizeof weave}) &&
+           link_finish(link);
+}
+
+AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Surface surface,
+                         Lineage lineage) {
+    enum AVPixelFormat plain = format_plain(surface.format);
+    // FFmpeg does these two only to frames on the host.
+    if ((plain != AV_PIX_FMT_YUV420P && plain != AV_PIX_FMT_YUV420P10 && plain != AV_PIX_FMT_YUV420P12) ||
+        decoded->crop_left || decoded->crop_top ||
+        av_frame_get_side_data(decoded, AV_FRAME_DATA_FILM_GRAIN_PARAMS))
+        return error_set(link->error, "its frames are not plain 4:2:0"), NULL;
+    AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, link->error);
+    if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(link->error)) ||
+                  !attach(link, frame, lineage) || !split_planes(link, frame, surface)))
+        av_frame_free(&frame);
+    return frame;
+}
+
+const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]) {
+    const Resident *resident = resident_of(frame);
+    if (!resident || resident->block.gpu != gpu || gpu_failure(gpu)) return NULL;
+    for (int k = 0; k < 3; k++) offsets[k] = (size_t)(frame->data[k] - frame->data[0]);
+    return &resident->block;
+}
+
+static bool decode_again(const Resident *resident, const AVFrame *frame) {
+    AVFrame *again =
+        resident->record ? record_decode(resident->record, resident->packets, resident->skipped) : NULL;
+    bool alike = again && format_plain(again->format) == format_plain(frame->format) &&
+                 again->width == frame->width && again->height == frame->height;
+    if (alike)
+        av_image_copy((uint8_t **)frame->data, (int *)frame->linesize, (const uint8_t **)again->data,
+                      again->linesize, again->format, again->width, again->height);
+    av_frame_free(&again);
+    return alike;
+}
+
+bool resident_fetch(const AVFrame *frame, Error *error) {
+    Resident *resident = resident_of(frame);
+    if (!resident) return true;
+    pthread_mutex_lock(&resident->lock);
+    bool fetched = resident->fetched =
+        resident->fetched ||
+        block_download(resident->memory, frame->data[0], &resident->block, 0, resident->size, error) ||
+        decode_again(resident, frame);
+    pthread_mutex_unlock(&resident->lock);
+    return fetched;
+}

@@ -1,0 +1,24 @@
+// Decoded frames whose samples are on a GPU. Such a frame also has memory on the host, with the same strides,
+// which holds nothing until it is fetched.
+#ifndef VPI_RT_MEDIA_RESIDENT_H
+#define VPI_RT_MEDIA_RESIDENT_H
+
+#include "rt/media/frame.h"
+#include "rt/media/read/nvdec.h"
+
+// How to get the frame again if its GPU fails; see record_decode.
+typedef struct {
+    const AVBufferRef *record; // NULL if there is no way
+    int64_t packets, skipped;
+} Lineage;
+
+// Copies a decoder's frame, and waits for that. NULL, with the cause in the link, for samples of another
+// form.
+AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Surface surface,
+                         Lineage lineage);
+// The block that has its planes, if it is on this GPU and that works; else NULL. Sets their offsets.
+const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);
+// Makes the samples of any frame readable on the host. Any thread may call.
+bool resident_fetch(const AVFrame *frame, Error *error);
+
+#endif

@@ -1,0 +1,88 @@
+"""Groups of pictures decoded side by side, on the test-only device's stand-in for NVDEC."""
+
+import re
+import subprocess
+
+from tests.cli.harness import CommandTest
+
+FRAMES = 90
+RGB = "img > main > img { p@img { if (p.x < 20) p = 255 - p; total += p.G; } print(FRAME, TIME, total); }"
+YUV = "(yuv)img > main > img { y@img.Y { y = (y + <1,0>y) / 2; } }"
+H264 = "-c:v libx264 -preset veryfast -g 18 -sc_threshold 0"
+CLIPS = {
+    "frames.mp4": H264,
+    "stream.ts": H264,
+    "open.mkv": f"{H264} -x264-params open-gop=1",
+    "deep.mkv": "-c:v libx265 -pix_fmt yuv420p10le -x265-params keyint=20:open-gop=0:log-level=none",
+    "odd.webm": "-c:v libvpx-vp9 -deadline realtime -g 17 -vf scale=51:37",
+    "full.mp4": f"{H264} -pix_fmt yuv444p",
+    "timeless.avi": H264,
+}
+
+
+class Decoding(CommandTest):
+    def clip(self, name, frames=FRAMES):
+        source = ["-f", "lavfi", "-i", "testsrc2=s=80x48:r=25", "-frames:v", str(frames)]
+        subprocess.run(["ffmpeg", "-v", "error", *source, *CLIPS[name].split(), self.folder / name], check=True)
+        return name
+
+    def compare(self, clip, *options, script=RGB, faults="", status=0, pipe=False):
+        """Returns how many frames the card decoded, and standard error."""
+        files = self.write("script.vp", script), "-" if pipe else clip, "out.y4m"
+        settings = {"status": status, "piped": clip if pipe else None}
+        wanted, _ = self.on_test_device(*files, *options, "--device=cpu", "--decode=cpu", **settings)
+        got, said = self.on_test_device(*files, *options, faults=f"report,{faults}", **settings)
+        self.assertEqual(got, wanted)
+        return sum(map(int, re.findall(r"decoded=(\d+)", said))), said
+
+    def test_frames_and_times_are_those_of_the_cpu(self):
+        for name in "frames.mp4", "stream.ts", "open.mkv", "deep.mkv", "odd.webm":
+            with self.subTest(name):
+                self.assertEqual(self.compare(self.clip(name), "--decode=gpu", "--device=gpu")[0], FRAMES)
+
+    def test_frames_stay_on_the_device(self):
+        clip = self.clip("frames.mp4")
+        for script in RGB.replace("main > img", "main"), "(yuv)img > main { y@img.Y { t += y; } print(t); }":
+            files = self.write("script.vp", script), clip
+            _, said = self.on_test_device(*files, "--decode=gpu", "--device=gpu", faults="report")
+            self.assertIn(" downloaded=0 ", said)
+            # The stand-in's own.
+            self.assertIn(f" upload={FRAMES} ", said)
+
+    def test_frames_reach_the_cpu_when_it_needs_them(self):
+        clip = self.clip("frames.mp4")
+        for script, options in (RGB, "--device=cpu"), (YUV, "--device=cpu"), (YUV, "--split=40"):
+            with self.subTest(script, options=options):
+                self.assertEqual(self.compare(clip, "--decode=gpu", options, script=script)[0], FRAMES)
+        self.assertTrue(self.compare(clip, "--decode=gpu", "--frames=40:60")[0])
+        self.assertEqual(self.compare(self.clip("stream.ts"), "--decode=gpu", pipe=True)[0], FRAMES)
+        turn = ["-i", clip, "-c", "copy", "-metadata:s:v", "rotate=90", "turned.mp4"]
+        subprocess.run(["ffmpeg", "-v", "error", *turn], cwd=self.folder, check=True)
+        self.assertEqual(self.compare("turned.mp4", "--decode=gpu", "--device=gpu")[0], FRAMES)
+
+    def test_unasked_it_takes_over_at_a_closed_group_of_an_exact_codec(self):
+        for name, used in ("frames.mp4", True), ("open.mkv", False), ("full.mp4", False), ("timeless.avi", False):
+            with self.subTest(name):
+                decoded, said = self.compare(self.clip(name, 140), "--device=gpu")
+                self.assertEqual(decoded, 140 - 18 if used else 0)
+                self.assertNotIn("vpi:", said)
+
+    def test_the_cpu_does_what_a_session_cannot(self):
+        clip = self.clip("frames.mp4", 140)
+        for fault in "sessions=0", "sessions=1", "glitch=1", "glitch=27":
+            with self.subTest(fault):
+                self.assertNotIn("vpi:", self.compare(clip, "--device=gpu", faults=fault)[1])
+        for name, cause in ("full.mp4", "NVDEC takes only 4:2:0"), ("timeless.avi", "its packets do not say"):
+            self.assertIn(f"{name}: decoding on the CPU: {cause}", self.compare(self.clip(name), "--decode=gpu")[1])
+
+    def test_a_card_that_dies_under_a_pipe_loses_no_frame(self):
+        clip = self.clip("stream.ts")
+        for fault in "upload=30", "finish=150":
+            with self.subTest(fault):
+                _, said = self.compare(clip, "--decode=gpu", "--split=100", pipe=True, faults=fault)
+                self.assertIn("running on the CPU", said)
+
+    def test_a_file_that_is_cut_short_is_still_reported(self):
+        path = self.folder / self.clip("open.mkv")
+        path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+        self.assertIn("cut short", self.compare(path.name, "--decode=gpu", status=1)[1])
