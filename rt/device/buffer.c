@@ -86,10 +86,13 @@ bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item) {
     return true;
 }
 
+static void note_use(Buffer *buffer, int64_t device_rows) {
+    if (buffer->first_use) *buffer->first_use = (int)device_rows;
+    buffer->first_use = NULL;
+}
+
 static bool have_block(Link *link, Buffer *buffer, Side side) {
     Block *block = side == SIDE_DEVICE ? buffer_block(link, buffer) : &buffer->host;
-    if (buffer->first_use) *buffer->first_use = (int)side;
-    buffer->first_use = NULL;
     return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape) + OVERREAD, block);
 }
 
@@ -109,6 +112,7 @@ static bool fetch(Link *link, const Buffer *buffer, const Block *from, size_t st
 }
 
 static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
+    note_use(buffer, 0);
     if (!have_block(link, buffer, SIDE_HOST)) return false;
     int64_t to = buffer->host_from;
     if (from >= to) return true;
@@ -158,6 +162,7 @@ static bool gather(Link *link, Buffer *buffer) {
 }
 
 static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
+    note_use(buffer, to);
     if (!link_open(link) || !gather(link, buffer) || !have_block(link, buffer, SIDE_DEVICE)) return false;
     Block *block = buffer_block(link, buffer);
     int64_t *valid = &buffer->device_to[gpu_place(link->gpu)], from = *valid,
@@ -189,7 +194,7 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
     if (!gather(link, buffer)) return false;
     int place = gpu_place(link->gpu);
     int64_t host_from = buffer->host_from, device_to = buffer->device_to[place], rows = buffer->shape.rows;
-    if (buffer->first_use) *buffer->first_use = (int)side;
+    note_use(buffer, side == SIDE_DEVICE ? rows : 0);
     if (side == SIDE_DEVICE)
         host_from = greater(host_from, device_to);
     else

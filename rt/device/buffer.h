@@ -35,7 +35,7 @@ typedef struct Buffer {
     Ticket owner;                 // while this is not done, no other thread has the buffer
     void *lender;                 // of the host's cells, or NULL
     void (*give_back)(void *lender);
-    atomic_int *first_use; // where to note the Side that needs it first, or NULL
+    atomic_int *first_use; // where to note how many rows a GPU needs at its first use, or NULL
 } Buffer;
 
 // The sizes must have passed ir_shape_problem. Rows of an image are padded to a multiple of 64 cells.

@@ -40,7 +40,7 @@ VP_KERNEL(vp_unweave, Weave) {
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x), x = thread % args.words;
     const int row = thread / args.words, is_luma = row < args.height;
     const long long y = is_luma ? row : row - args.height;
-    if (!is_luma && y >= (args.height + 1) / 2) return;
+    if (!is_luma && y >= args.height / 2) return;
     unsigned word = ((const unsigned *)((is_luma ? args.luma : args.chroma) + y * args.pitch))[x];
     word = word >> args.shift & (0xFFFFU >> args.shift) * 0x10001U;
     if (is_luma) {

@@ -1,5 +1,6 @@
 #include "rt/media/convert.h"
 
+#include "lang/base/integer.h"
 #include "rt/media/native.h"
 #include "rt/media/resident.h"
 #include "rt/media/rows.h"
@@ -10,13 +11,14 @@
 
 enum { DEVICE_ALIGNMENT = 256 };
 
+// The GPU has the rows above `planes->rows`, and the CPU the rest.
 static bool reach_planes(Link *link, const Frame *frame, Side side, Planes *planes) {
     const Shape *shape = &frame->plane[0]->shape;
     planes->stride = shape->stride[0], planes->deep = shape->cell == CELL_LEVEL;
     for (int k = 0; k < 4 && frame->plane[k]; k++) {
         Buffer *plane = frame->plane[k];
-        if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, shape->rows)
-                                  : buffer_to_host(link, plane, 0)))
+        if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, planes->rows)
+                                  : buffer_to_host(link, plane, planes->rows)))
             return false;
         planes->plane[k] = side == SIDE_DEVICE ? buffer_block(link, plane)->bytes : plane->host.bytes;
     }
@@ -31,6 +33,7 @@ typedef struct {
 
 static void convert_rows(void *context, int top, int bottom) {
     const Conversion *c = context;
+    top += c->planes.rows, bottom += c->planes.rows;
     if (c->target)
         picture_pack(c->target, &c->planes, top, bottom);
     else
@@ -40,13 +43,14 @@ static void convert_rows(void *context, int top, int bottom) {
 // From `source`, or into `target` when that is not NULL.
 static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame, const Picture *source,
                            Picture *target, Planes planes) {
+    if (planes.rows == picture_height(source)) return true;
     Conversion c = {source, target, planes};
     const Picture *read = !target ? source : planes.origin ? planes.origin->picture : NULL;
     if ((read && !resident_fetch(read->frame, link->error)) ||
         !reach_planes(link, frame, SIDE_HOST, &c.planes))
         return false;
     double start = thread_clock();
-    conversion_run(engine, picture_width(source), picture_height(source), convert_rows, &c);
+    conversion_run(engine, picture_width(source), picture_height(source) - planes.rows, convert_rows, &c);
     ledger_add(link->ledger, "CPU", target ? "to the codec's format" : "from the codec's format", start, 0);
     return true;
 }
@@ -55,6 +59,7 @@ static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame,
 typedef struct Staging {
     Memory *memory;
     PictureBytes bytes;
+    int rows;
     size_t offset[4], size;
     Block pinned, device;
     void *native[4];
@@ -105,16 +110,16 @@ void frame_forget_upload(Picture *picture) {
 }
 
 // Sets `native` to the picture's planes on the link's GPU: where they are already, or else uploaded.
-static bool reach_picture(Link *link, const Picture *picture, Staging *staging) {
+static bool reach_picture(Link *link, const Picture *picture, int rows, Staging *staging) {
     size_t offsets[3];
     const Block *block = resident_block(picture->frame, link->gpu, offsets);
     for (int k = 0; block && k < 3; k++) staging->native[k] = block->bytes + offsets[k];
     if (block) return true;
     swap_upload(picture, staging);
-    if (staging->device.gpu == link->gpu) return true;
+    if (staging->device.gpu == link->gpu && staging->rows >= rows) return true;
     unstage(staging);
-    *staging = (Staging){0};
-    return resident_fetch(picture->frame, link->error) && picture_bytes(picture, &staging->bytes) &&
+    *staging = (Staging){.rows = rows};
+    return resident_fetch(picture->frame, link->error) && picture_bytes(picture, rows, &staging->bytes) &&
            stage(link, staging) && upload(link, staging);
 }
 
@@ -126,13 +131,15 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!gpu_is_ready(link->gpu) || !picture_bytes(picture, &staging.bytes)) return false;
+    if (!planes.rows || !gpu_is_ready(link->gpu) || !picture_bytes(picture, planes.rows, &staging.bytes))
+        return false;
     if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     describe(picture, staging.native, &planes, &launch);
     GpuCode *code = conversion_code(engine, link->gpu, &launch);
     double start = thread_clock();
-    bool done = code && (packing ? stage(link, &staging) : reach_picture(link, picture, &staging)) &&
-                (!origin.picture || reach_picture(link, origin.picture, &earlier)) &&
+    bool done = code &&
+                (packing ? stage(link, &staging) : reach_picture(link, picture, planes.rows, &staging)) &&
+                (!origin.picture || reach_picture(link, origin.picture, planes.rows, &earlier)) &&
                 reach_planes(link, frame, SIDE_DEVICE, &planes);
     if (done) describe(picture, staging.native, &planes, &launch);
     done = done &&
@@ -153,23 +160,27 @@ static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame,
     return done;
 }
 
+// Up to four rows share their chroma.
+static int rows_for_gpu(const Picture *picture, int64_t wanted) {
+    return (int)lesser((wanted + 3) / 4 * 4, picture_height(picture));
+}
+
 static bool unpack_rgb(const Engine *engine, Link *link, const Picture *picture, const Port *type,
-                       bool on_gpu, Frame *frame) {
+                       int gpu_rows, Frame *frame) {
     Shape shape = shape_make(type->real ? CELL_LEVEL : CELL_BYTE, 2,
                              (int64_t[]){picture_width(picture), picture_height(picture)});
-    Planes planes = {.unclamped = type->unclamped};
-    if (on_gpu && frame_create(link, shape, 3 + type->alpha, false, frame) &&
-        convert_on_gpu(engine, link, frame, picture, false, planes))
-        return true;
-    frame_release(frame);
-    return frame_create(link, shape, 3 + type->alpha, false, frame) &&
-           convert_on_cpu(engine, link, frame, picture, NULL, planes);
+    Planes planes = {.rows = rows_for_gpu(picture, gpu_rows), .unclamped = type->unclamped};
+    if (!frame_create(link, shape, 3 + type->alpha, false, frame)) return false;
+    if (planes.rows && !convert_on_gpu(engine, link, frame, picture, false, planes)) {
+        frame_release(frame);
+        return unpack_rgb(engine, link, picture, type, 0, frame);
+    }
+    return convert_on_cpu(engine, link, frame, picture, NULL, planes);
 }
 
 bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
                   atomic_int *first_use, Frame *frame) {
     Tags tags = frame->tags = picture_tags(picture, labels);
-    bool on_gpu = !link->on_cpu && *first_use == SIDE_DEVICE;
     if (type->yuv && picture_is_yuv(picture)) {
         if (link->on_cpu || !engine_may_use_gpu(engine) || type->real || type->alpha ||
             !native_unpack_on_gpu(link, picture, frame))
@@ -178,7 +189,7 @@ bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, cons
         return true;
     }
     Frame rgb = {0};
-    bool done = unpack_rgb(engine, link, picture, type, on_gpu, &rgb);
+    bool done = unpack_rgb(engine, link, picture, type, link->on_cpu ? 0 : *first_use, &rgb);
     rgb.tags = tags;
     for (int k = 0; done && !link->on_cpu && k < 3; k++) rgb.plane[k]->first_use = first_use;
     if (!type->yuv) return *frame = rgb, done;
@@ -230,10 +241,11 @@ static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packi
     }
     Planes planes = {.unclamped = packing.type->unclamped,
                      .origin = packing.origin.picture ? &packing.origin : NULL};
-    bool on_gpu = buffer_needs_download(rgb->plane[0]);
-    for (int k = 1; k < 4 && rgb->plane[k]; k++) on_gpu |= buffer_needs_download(rgb->plane[k]);
-    return (on_gpu && convert_on_gpu(engine, link, rgb, picture, true, planes)) ||
-           convert_on_cpu(engine, link, rgb, picture, picture, planes);
+    for (int k = 0; k < 4 && rgb->plane[k]; k++)
+        if (buffer_needs_download(rgb->plane[k]))
+            planes.rows = (int)greater(planes.rows, rows_for_gpu(picture, rgb->plane[k]->host_from));
+    if (!convert_on_gpu(engine, link, rgb, picture, true, planes)) planes.rows = 0;
+    return convert_on_cpu(engine, link, rgb, picture, picture, planes);
 }
 
 // To YUV of another form it goes by way of float RGB, which keeps all of its luma.

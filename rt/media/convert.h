@@ -4,8 +4,8 @@
 
 #include "rt/eval/yuv.h"
 
-// Converts on the Side in `*first_use`, where the planes then note the side that needs them first. So each
-// frame of a video is converted where the frame before was wanted. `labels` are the tags of its file.
+// The GPU converts as many rows as `*first_use` says, where the planes then note how many it needs first. So
+// each frame of a video is converted where the frame before was wanted. `labels` are the tags of its file.
 bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
                   atomic_int *first_use, Frame *frame);
 
@@ -18,7 +18,7 @@ typedef struct {
     Origin origin; // its picture may be NULL, or of any form
 } Packing;
 
-// Converts on the GPU if the planes are there.
+// The GPU converts the rows that only it has.
 bool frame_pack(const Engine *engine, Link *link, const Frame *frame, Packing packing, Picture *picture);
 
 #endif

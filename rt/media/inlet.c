@@ -150,7 +150,7 @@ static bool load_array(Inlet *input, Link *link) {
 }
 
 bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
-    if (engine->place == PLACE_GPU && input->walked) input->first_use = SIDE_DEVICE;
+    if (engine->place == PLACE_GPU && input->walked) input->first_use = INT32_MAX;
     if (input->walked || input->given.frame.plane[0]) return true;
     if (input->is_array) return load_array(input, link);
     Picture *picture = NULL;

@@ -125,14 +125,14 @@ void picture_pack(Picture *picture, const Planes *from, int top, int bottom) {
     convert(picture->frame, from, true, top, bottom);
 }
 
-bool picture_bytes(const Picture *picture, PictureBytes *bytes) {
+bool picture_bytes(const Picture *picture, int height, PictureBytes *bytes) {
     const AVFrame *frame = picture->frame;
     if (!format_is_yuv(frame->format)) return false;
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     *bytes = (PictureBytes){.count = layout->nb_components};
     for (int i = 0; i < bytes->count; i++) {
         if (frame->linesize[i] < 0) return false;
-        int rows = i == 1 || i == 2 ? AV_CEIL_RSHIFT(frame->height, layout->log2_chroma_h) : frame->height;
+        int rows = i == 1 || i == 2 ? AV_CEIL_RSHIFT(height, layout->log2_chroma_h) : height;
         bytes->data[i] = frame->data[i];
         bytes->size[i] = (size_t)frame->linesize[i] * (size_t)(rows - 1) +
                          (size_t)av_image_get_linesize(frame->format, frame->width, i);
@@ -143,6 +143,7 @@ bool picture_bytes(const Picture *picture, PictureBytes *bytes) {
 static void describe_launch(const AVFrame *frame, void *const native[4], const Planes *planes, bool packing,
                             PictureLaunch *launch) {
     YuvTask task = yuv_task(frame, planes);
+    if (planes->rows) task.height = planes->rows;
     for (int i = 0; i < 4; i++)
         if (task.native[i]) task.native[i] = native[i];
     yuv_describe_launch(&task, packing, launch);

@@ -25,6 +25,7 @@ typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
     int top;        // the row that they start with; only YUV of an even width takes other than 0
+    int rows;       // that a launch converts, from the first on; 0 for all
     bool deep;
     bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
     const Origin *origin; // may be NULL; with one, rows that share chroma are packed together
@@ -66,8 +67,9 @@ typedef struct {
     uint64_t argument[64];
 } PictureLaunch;
 
-// False when the picture has no GPU conversion: it is RGB already, so nothing would be saved.
-bool picture_bytes(const Picture *picture, PictureBytes *bytes);
+// Of its first `rows`. False when the picture has no GPU conversion: it is RGB already, so nothing would be
+// saved.
+bool picture_bytes(const Picture *picture, int rows, PictureBytes *bytes);
 // `native` and `planes` hold device addresses, each 256-byte aligned.
 void picture_unpack_launch(const Picture *picture, void *const native[4], const Planes *planes,
                            PictureLaunch *launch);

@@ -6,6 +6,7 @@
 #include <libavutil/imgutils.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Memory *memory;
@@ -36,8 +37,8 @@ static bool attach(Link *link, AVFrame *frame, Lineage lineage) {
     Resident *resident = malloc(sizeof *resident);
     if (!resident || !(frame->buf[1] = av_buffer_create(&marker, 0, free_resident, resident, 0)))
         return free(resident), media_no_memory(link->error);
-    size_t size = (size_t)(frame->data[2] - frame->data[0]) +
-                  (size_t)frame->linesize[2] * (size_t)((frame->height + 1) / 2);
+    size_t size =
+        (size_t)(frame->data[2] - frame->data[0]) + (size_t)frame->linesize[2] * (size_t)(frame->height / 2);
     *resident = (Resident){link->memory,
                            {0},
                            size,
@@ -54,13 +55,13 @@ static bool split_planes(Link *link, const AVFrame *frame, Surface surface) {
     Weave weave = {.luma = surface.luma,
                    .chroma = surface.chroma,
                    .pitch = surface.pitch,
-                   .words = depth > 8 ? (frame->width + 1) / 2 : (frame->width + 3) / 4,
+                   .words = depth > 8 ? frame->width / 2 : (frame->width + 3) / 4,
                    .height = frame->height,
                    .shift = depth > 8 ? 16 - depth : 0};
     for (int k = 0; k < 3; k++)
         weave.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
         weave.strides[k] = frame->linesize[k];
-    int64_t threads = (int64_t)weave.words * (frame->height + (frame->height + 1) / 2);
+    int64_t threads = (int64_t)weave.words * (frame->height + frame->height / 2);
     return link_launch(link, &(KernelCall){gpu_chores(link->gpu), "vp_unweave",
                                            (unsigned)((threads - 1) / CHORE_THREADS + 1), CHORE_THREADS,
                                            &weave, .size = sizeof weave}) &&
@@ -70,11 +71,11 @@ static bool split_planes(Link *link, const AVFrame *frame, Surface surface) {
 AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Surface surface,
                          Lineage lineage) {
     enum AVPixelFormat plain = format_plain(surface.format);
-    // FFmpeg does these two only to frames on the host.
+    // NVDEC stretches an odd size, and FFmpeg does the last two only to frames on the host.
     if ((plain != AV_PIX_FMT_YUV420P && plain != AV_PIX_FMT_YUV420P10 && plain != AV_PIX_FMT_YUV420P12) ||
-        decoded->crop_left || decoded->crop_top ||
+        decoded->width % 2 || decoded->height % 2 || decoded->crop_left || decoded->crop_top ||
         av_frame_get_side_data(decoded, AV_FRAME_DATA_FILM_GRAIN_PARAMS))
-        return error_set(link->error, "its frames are not plain 4:2:0"), NULL;
+        return error_set(link->error, "its frames are not plain 4:2:0 of an even size"), NULL;
     AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, link->error);
     if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(link->error)) ||
                   !attach(link, frame, lineage) || !split_planes(link, frame, surface)))
@@ -89,16 +90,35 @@ const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets
     return &resident->block;
 }
 
-static bool decode_again(const Resident *resident, const AVFrame *frame) {
+// NULL unless it has the frame's form.
+static AVFrame *decode_again(const AVFrame *frame) {
+    const Resident *resident = resident_of(frame);
     AVFrame *again =
         resident->record ? record_decode(resident->record, resident->packets, resident->skipped) : NULL;
-    bool alike = again && format_plain(again->format) == format_plain(frame->format) &&
-                 again->width == frame->width && again->height == frame->height;
-    if (alike)
-        av_image_copy((uint8_t **)frame->data, (int *)frame->linesize, (const uint8_t **)again->data,
-                      again->linesize, again->format, again->width, again->height);
+    if (again && (format_plain(again->format) != format_plain(frame->format) ||
+                  again->width != frame->width || again->height != frame->height))
+        av_frame_free(&again);
+    return again;
+}
+
+static bool revive(const AVFrame *frame) {
+    AVFrame *again = decode_again(frame);
+    if (!again) return false;
+    av_image_copy((uint8_t **)frame->data, (int *)frame->linesize, (const uint8_t **)again->data,
+                  again->linesize, again->format, again->width, again->height);
     av_frame_free(&again);
-    return alike;
+    return true;
+}
+
+bool resident_is_exact(const AVFrame *frame) {
+    AVFrame *again = resident_fetch(frame, &(Error){0}) ? decode_again(frame) : NULL;
+    bool same = again;
+    for (int k = 0; same && k < 3; k++)
+        for (ptrdiff_t y = 0; same && y < frame->height >> (k > 0); y++)
+            same = !memcmp(frame->data[k] + y * frame->linesize[k], again->data[k] + y * again->linesize[k],
+                           (size_t)av_image_get_linesize(frame->format, frame->width, k));
+    av_frame_free(&again);
+    return same;
 }
 
 bool resident_fetch(const AVFrame *frame, Error *error) {
@@ -108,7 +128,7 @@ bool resident_fetch(const AVFrame *frame, Error *error) {
     bool fetched = resident->fetched =
         resident->fetched ||
         block_download(resident->memory, frame->data[0], &resident->block, 0, resident->size, error) ||
-        decode_again(resident, frame);
+        revive(frame);
     pthread_mutex_unlock(&resident->lock);
     return fetched;
 }

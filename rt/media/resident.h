@@ -18,6 +18,8 @@ AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Su
                          Lineage lineage);
 // The block that has its planes, if it is on this GPU and that works; else NULL. Sets their offsets.
 const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);
+// Whether the CPU decodes the same samples. It is as slow as decoding the frame's group up to it.
+bool resident_is_exact(const AVFrame *frame);
 // Makes the samples of any frame readable on the host. Any thread may call.
 bool resident_fetch(const AVFrame *frame, Error *error);
 

@@ -114,8 +114,6 @@ Placer *placer_create(const Engine *engine, const Program *program) {
 
 void placer_destroy(Placer *placer) {
     if (!placer) return;
-    if (placer->phase == PHASE_SETTLED && !placer->remembered && !placer->key.failed)
-        cache_put("placement", text_string(&placer->key), plan(placer, placer->best), (size_t)placer->count);
     text_free(&placer->key);
     free(placer->records), free(placer->plans), free(placer);
 }
@@ -192,13 +190,21 @@ static double merit(const Placer *placer, int index) {
     return placer->rates[index] / (deals(placer, index) ? dealt_margin : margins[index < 2 ? index : 2]);
 }
 
+static bool gpu_seems_quicker(const Placer *placer) {
+    double lead = 0;
+    for (int k = 0; k < placer->count; k++) lead += placer->records[k].cpu - placer->records[k].gpu;
+    return lead > 0;
+}
+
 // Not when the CPU's part alone takes far longer than the best plan's whole frame.
 static bool is_worth_trying(const Placer *placer, int index) {
     double best = placer->rates[placer->best], seconds = 0;
     // The GPU's first trial also pays for allocating its memory and compiling its conversions.
+    if (placer->round == 1 && index == 1 && gpu_seems_quicker(placer)) return true;
+    if (deals(placer, index) && placer->round < 2 && (placer->rates[index] == 0 || placer->best == 1))
+        return fmin(placer->rates[0], placer->rates[1]) >= worth_dealing * best;
     double allowance = placer->round == 1 && index == 1 ? 3 : 1;
     if (placer->round) return allowance * placer->rates[index] >= close_enough[placer->round] * best;
-    if (deals(placer, index)) return fmin(placer->rates[0], placer->rates[1]) >= worth_dealing * best;
     for (int k = 0; k < placer->count; k++)
         seconds += placer->records[k].cpu * (100 - plan(placer, index)[k]) / 100;
     return index < 2 || seconds * best < overlap;
@@ -222,10 +228,13 @@ static void conclude_trial(Placer *placer, double rate) {
         next = next_trial(placer, 0);
         if (next_trial(placer, next + 1) >= placer->plan_count) next = placer->plan_count;
     }
-    if (next < placer->plan_count)
+    if (next < placer->plan_count) {
         enter(placer, PHASE_TRYING, next);
-    else
-        enter(placer, PHASE_SETTLED, placer->best);
+        return;
+    }
+    enter(placer, PHASE_SETTLED, placer->best);
+    if (!placer->key.failed)
+        cache_put("placement", text_string(&placer->key), plan(placer, placer->best), (size_t)placer->count);
 }
 
 static bool has_ready_gpu(const Placer *placer) {
@@ -245,12 +254,12 @@ static bool code_is_final(const Placer *placer) {
     return has_ready_gpu(placer);
 }
 
-// A lasting change of rate means that the content's cost has changed. A remembered plan is also checked once,
-// in a job that is long enough to pay for that.
+// A lasting fall in the rate means that the content's cost has changed. A remembered plan is also checked
+// once, in a job that is long enough to pay for that.
 static void watch(Placer *placer, double rate) {
     double *usual = &placer->rates[placer->best];
-    if (*usual == 0 || placer->remembered) *usual = rate;
-    placer->drifts = rate > drift * *usual || rate * drift < *usual ? placer->drifts + 1 : 0;
+    if (rate > drift * *usual || placer->remembered) *usual = rate;
+    placer->drifts = rate * drift < *usual ? placer->drifts + 1 : 0;
     placer->ticks = 0;
     placer->since = thread_clock();
     if (placer->drifts < DRIFTS_BEFORE_SEARCH &&

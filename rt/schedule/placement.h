@@ -14,7 +14,6 @@ typedef struct {
 } Placement;
 
 Placer *placer_create(const Engine *engine, const Program *program);
-// Remembers the choice for the next job like this one.
 void placer_destroy(Placer *placer);
 bool placer_may_use_gpu(const Placer *placer);
 

@@ -14,6 +14,7 @@ CLIPS = {
     "stream.ts": H264,
     "open.mkv": f"{H264} -x264-params open-gop=1",
     "deep.mkv": "-c:v libx265 -pix_fmt yuv420p10le -x265-params keyint=20:open-gop=0:log-level=none",
+    "even.webm": "-c:v libvpx-vp9 -deadline realtime -g 17 -vf scale=50:38",
     "odd.webm": "-c:v libvpx-vp9 -deadline realtime -g 17 -vf scale=51:37",
     "full.mp4": f"{H264} -pix_fmt yuv444p",
     "timeless.avi": H264,
@@ -36,7 +37,7 @@ class Decoding(CommandTest):
         return sum(map(int, re.findall(r"decoded=(\d+)", said))), said
 
     def test_frames_and_times_are_those_of_the_cpu(self):
-        for name in "frames.mp4", "stream.ts", "open.mkv", "deep.mkv", "odd.webm":
+        for name in "frames.mp4", "stream.ts", "open.mkv", "deep.mkv", "even.webm":
             with self.subTest(name):
                 self.assertEqual(self.compare(self.clip(name), "--decode=gpu", "--device=gpu")[0], FRAMES)
 
@@ -45,8 +46,8 @@ class Decoding(CommandTest):
         for script in RGB.replace("main > img", "main"), "(yuv)img > main { y@img.Y { t += y; } print(t); }":
             files = self.write("script.vp", script), clip
             _, said = self.on_test_device(*files, "--decode=gpu", "--device=gpu", faults="report")
-            self.assertIn(" downloaded=0 ", said)
-            # The stand-in's own.
+            # The first frames, to be checked, and the stand-in's own uploads.
+            self.assertRegex(said, " download=[12] ")
             self.assertIn(f" upload={FRAMES} ", said)
 
     def test_frames_reach_the_cpu_when_it_needs_them(self):
@@ -69,10 +70,10 @@ class Decoding(CommandTest):
 
     def test_the_cpu_does_what_a_session_cannot(self):
         clip = self.clip("frames.mp4", 140)
-        for fault in "sessions=0", "sessions=1", "glitch=1", "glitch=27":
+        for fault in "sessions=0", "sessions=1", "glitch=27", "inexact":
             with self.subTest(fault):
                 self.assertNotIn("vpi:", self.compare(clip, "--device=gpu", faults=fault)[1])
-        for name, cause in ("full.mp4", "NVDEC takes only 4:2:0"), ("timeless.avi", "its packets do not say"):
+        for name, cause in ("odd.webm", "its frames are not plain 4:2:0 of an even size"), ("timeless.avi", "its packets do not say"):
             self.assertIn(f"{name}: decoding on the CPU: {cause}", self.compare(self.clip(name), "--decode=gpu")[1])
 
     def test_a_card_that_dies_under_a_pipe_loses_no_frame(self):

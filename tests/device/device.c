@@ -44,6 +44,7 @@ static long long *find_setting(Faults *faults, const char *name) {
     if (strcmp(name, "cards") == 0) return &faults->cards;
     if (strcmp(name, "only") == 0) return &faults->only;
     if (strcmp(name, "sessions") == 0) return &faults->sessions;
+    if (strcmp(name, "inexact") == 0) return &faults->inexact;
     if (strcmp(name, "glitch") == 0) return &faults->glitch;
     for (int kind = 0; kind < CALL_KIND_COUNT; kind++)
         if (strcmp(name, call_names[kind]) == 0) return &faults->failing_call[kind];

@@ -11,6 +11,7 @@
 //   only=N         faults of calls and of memory are those of card N alone
 //   sessions=N     a card refuses more than N sessions of its video decoders
 //   glitch=N       the Nth frame that they decode fails, and the card works on
+//   inexact        they give a wrong sample in every frame
 //   delay=N        each piece of queued work starts N microseconds late (100 by default)
 //   report         device_close writes the calls and the bytes moved to standard error
 #ifndef VPI_TESTS_DEVICE_INTERNAL_H
@@ -46,7 +47,7 @@ typedef enum { CALL_KINDS(ENUMERATE) CALL_KIND_COUNT } CallKind;
 #undef ENUMERATE
 
 typedef struct {
-    long long absent, old, watchdog, report, memory, delay, cards, only, sessions, glitch;
+    long long absent, old, watchdog, report, memory, delay, cards, only, sessions, glitch, inexact;
     long long failing_call[CALL_KIND_COUNT]; // or 0
 } Faults;
 

@@ -62,6 +62,7 @@ bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Link *link, Surf
     mapped->memory = link->memory;
     frame->buf[SLOT] = av_buffer_create(NULL, 0, unmap, mapped, 0);
     weave(frame, bytes, pitch);
+    bytes[size - (size_t)pitch + 1] ^= (uint8_t)device->faults.inexact;
     bool sent = memory_take(link, SIDE_DEVICE, size, &mapped->block) &&
                 link_upload(link, mapped->block.bytes, bytes, size) && link_finish(link);
     free(bytes);

@@ -23,12 +23,21 @@ static void offer(Tiles *tiles, Layout layout, int lanes, int rows, int parts) {
     tiles->items[tiles->count++] = (Tile){layout, lanes, rows, parts, .threads = 1};
 }
 
-// Results and events are put in raster order by their group, so such a group has one row.
+// Events, and results whose order can show, are put in raster order by their group. It then has one row.
+static bool needs_order(const Kernel *kernel) {
+    for (int k = 0; k < kernel->uses.count; k++) {
+        const Use *use = kernel->uses.items[k];
+        if (use->result >= 0 &&
+            (use->role != ROLE_FOLD || !(use->var->type == TYPE_INT || use->var->gathered)))
+            return true;
+    }
+    return kernel->events.count;
+}
+
 static void offer_columns(const Thread *t, Tiles *tiles) {
     enum { MOST_ROWS = 8 };
     const Kernel *kernel = t->kernel;
-    bool several =
-        kernel->root->loop->rank > 1 && !kernel->result_count && !kernel->events.count && !kernel->loops;
+    bool several = kernel->root->loop->rank > 1 && !needs_order(kernel) && !kernel->loops;
     for (int rows = 1; rows == 1 || (several && rows <= MOST_ROWS && rows * kernel->weight <= MOST_ROWS_WORK);
          rows *= 2)
         offer(tiles, LAYOUT_COLUMNS, 1, rows, 1);

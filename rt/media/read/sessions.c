@@ -10,6 +10,7 @@
 // group a frame is of. Whatever a session fails at, the CPU does again from the start of that group.
 #include "rt/media/read/sessions.h"
 
+#include "rt/media/read/cuts.h"
 #include "rt/media/read/record.h"
 #include "rt/media/resident.h"
 #include "rt/media/threads.h"
@@ -60,7 +61,8 @@ struct Worker {
 
 struct Sessions {
     SessionOptions options;
-    pthread_mutex_t lock; // for all below, the groups, and the workers' flags
+    _Atomic int64_t trusted; // the form of frame that has been checked
+    pthread_mutex_t lock;    // for all below, the groups, and the workers' flags
     pthread_cond_t changed;
     Group *head, *tail;
     int64_t sent, longest;
@@ -189,6 +191,17 @@ static Group *group_of(const Worker *worker, int64_t number) {
     return group;
 }
 
+// NVDEC takes some streams that it gets wrong, such as H.264 without chroma. So the first frame of each form
+// is compared with the CPU's.
+static bool is_trusted(Worker *worker, const AVFrame *frame) {
+    Sessions *s = worker->sessions;
+    int64_t form = (int64_t)frame->format << 40 | (int64_t)frame->height << 20 | frame->width;
+    if (form == s->trusted || !codec_is_exact(s->options.codec)) return true;
+    if (!resident_is_exact(frame)) return error_set(&worker->error, "NVDEC gives other samples than the CPU");
+    s->trusted = form;
+    return true;
+}
+
 // Takes the frame's references. Is called without the lock.
 static bool pass_on(Worker *worker, AVFrame *decoded) {
     Sessions *s = worker->sessions;
@@ -208,6 +221,7 @@ static bool pass_on(Worker *worker, AVFrame *decoded) {
         frame = av_frame_clone(decoded);
     else if (wanted && nvdec_surface(worker->codec, decoded, &worker->link, &surface))
         frame = resident_create(&worker->link, &worker->pool, decoded, surface, lineage);
+    if (frame && !is_cpu(worker) && !is_trusted(worker, frame)) av_frame_free(&frame);
     av_frame_unref(decoded);
     av_buffer_unref(&record);
     pthread_mutex_lock(&s->lock);
@@ -223,7 +237,8 @@ static bool pass_on(Worker *worker, AVFrame *decoded) {
 // The CPU goes on after damage, as a lone decoder does.
 static bool tolerate(Worker *worker, int status) {
     Sessions *s = worker->sessions;
-    if (!is_cpu(worker)) return ffmpeg_fail(&worker->error, "NVDEC", "cannot decode", status);
+    if (!is_cpu(worker))
+        return ffmpeg_fail(&worker->error, "NVDEC", "refuses or fails at the stream", status);
     pthread_mutex_lock(&s->lock);
     Group *group = group_of(worker, 0);
     if (group && group->made >= group->kept) group->faults++;
@@ -311,6 +326,7 @@ Sessions *sessions_create(const SessionOptions *options) {
     size_t most = device_info(gpu_device(options->gpu))->memory / bytes_for_session;
     const AVCodecParameters *codec = options->codec;
     *s = (Sessions){*options,
+                    0,
                     PTHREAD_MUTEX_INITIALIZER,
                     PTHREAD_COND_INITIALIZER,
                     .longest = SHORTEST_GROUP,
