@@ -29,6 +29,7 @@ from tests.bench import (
     repl,
     report,
     scaling,
+    sharing,
     startup,
     tiers,
     timeline,
@@ -61,6 +62,7 @@ SUITES = {
     "gpu": gpu,
     "gpu-pipelines": gpu_pipelines,
     "cooperation": cooperation,
+    "sharing": sharing,
     "modules": modules,
     "people": people,
 }
