@@ -152,6 +152,11 @@ bool memory_take(Link *link, Side side, size_t size, Block *block) {
     return side == SIDE_DEVICE ? link_check(link, block->bytes != NULL) : block->bytes != NULL;
 }
 
+bool memory_try(Link *link, size_t size, Block *block) {
+    *block = (Block){.size = (size + PAGE - 1) / PAGE * PAGE, .side = SIDE_DEVICE, .gpu = link->gpu};
+    return reuse(link, block) || (block->bytes = allocate(link, block));
+}
+
 void memory_give(Memory *memory, Block *block) {
     if (!block->bytes) return;
     bool small = block->side == SIDE_HOST && block->size < SMALL;

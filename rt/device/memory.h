@@ -35,6 +35,8 @@ void memory_destroy(Memory *memory);
 void memory_prefer_pinned(Memory *memory);
 // SIDE_PINNED may give plain host memory.
 bool memory_take(Link *link, Side side, size_t size, Block *block);
+// On the GPU, for what can be done without. That it has no room is no failure of the GPU's.
+bool memory_try(Link *link, size_t size, Block *block);
 void memory_give(Memory *memory, Block *block);
 // For a block that work in the link's queue may still use.
 void link_give(Link *link, Block *block);

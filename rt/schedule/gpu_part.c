@@ -4,6 +4,7 @@
 #include "lang/base/integer.h"
 #include "rt/thread.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -319,7 +320,7 @@ bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     return keep;
 }
 
-static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *arguments) {
+static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *arguments, bool *fits) {
     Link *link = launch->caller->link;
     if (!(part->saved = calloc((size_t)launch->kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(link->error, "out of memory");
@@ -327,9 +328,8 @@ static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *argu
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || !use->written) continue;
         const Block *real = buffer_block(link, launch_buffer(launch, use));
-        if (!memory_take(link, SIDE_DEVICE, real->size, &part->saved[k]) ||
-            !link_copy(link, &part->saved[k], real, real->size))
-            return false;
+        if (!(*fits = memory_try(link, real->size, &part->saved[k]))) break;
+        if (!link_copy(link, &part->saved[k], real, real->size)) return false;
         arguments->slots[use->slot].p = part->saved[k].bytes;
     }
     return true;
@@ -368,8 +368,11 @@ bool gpu_time(const Launch *launch, GpuKernel code, double *seconds) {
         gpu_module(link->gpu, code.code, false),   "vp_block", part.blocks, part.threads, &arguments,
         fill_arguments(launch, &part, &arguments), 0};
     double repeats = enough_operations / ((double)launch->total * (double)launch->kernel->weight) + 1;
-    ran = ran && write_to_copies(launch, &part, &arguments) &&
-          time_call(link, &part, call, repeats < MOST_REPEATS ? (int)repeats : MOST_REPEATS, seconds);
+    bool fits = true;
+    *seconds = INFINITY;
+    ran = ran && write_to_copies(launch, &part, &arguments, &fits) &&
+          (!fits ||
+           time_call(link, &part, call, repeats < MOST_REPEATS ? (int)repeats : MOST_REPEATS, seconds));
     ran = link_finish(link) && ran;
     free_part(launch, &part, ran);
     return ran;

@@ -129,7 +129,8 @@ bool gpu_prepare(const Launch *launch, GpuPart *part);
 bool gpu_begin(const Launch *launch, GpuPart *part);
 // Frees the part; with `keep`, its effects take place first. It waits only if the host needs what they are.
 bool gpu_conclude(Launch *launch, GpuPart *part, bool keep);
-// Times the whole launch with this code, on copies of what it writes. It must have no events or far slots.
+// Times the whole launch with this code, on copies of what it writes; infinity if there is no room for those.
+// It must have no events or far slots.
 bool gpu_time(const Launch *launch, GpuKernel code, double *seconds);
 
 // tuning.c: for a launch that the GPU is about to run whole. May replace the code by better.

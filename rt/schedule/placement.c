@@ -88,6 +88,11 @@ static void recall(Placer *placer, int64_t iterations) {
         placer->started |= shares[k] != 0;
     }
     free(shares);
+    // Tests cannot count on the plan that a trial picks.
+    if (thread_getenv("VPI_DEAL_FRAMES") && !placer->asks) {
+        memset(plan(placer, 0), DEALT, (size_t)placer->count);
+        placer->remembered = placer->started = true;
+    }
     enter(placer, placer->remembered ? PHASE_SETTLED : PHASE_CPU, 0);
 }
 

@@ -6,6 +6,7 @@
 #include "rt/jit/cache.h"
 #include "rt/thread.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -84,8 +85,9 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
     if (trial.best.code && !try_shapes(&trial)) return false;
     if (*launch->engine->stop) return true;
     char kind[192];
-    cache_put(cache_kind(launch_gpu(launch), code->tuning->size, kind, sizeof kind), code->tuning->text,
-              &trial.best.setting, sizeof trial.best.setting);
+    if (isfinite(trial.seconds))
+        cache_put(cache_kind(launch_gpu(launch), code->tuning->size, kind, sizeof kind), code->tuning->text,
+                  &trial.best.setting, sizeof trial.best.setting);
     code_settle(launch->code, code->tuning, trial.best.setting);
     *code = trial.best;
     return true;

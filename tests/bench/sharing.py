@@ -7,7 +7,18 @@ from pathlib import Path
 
 from tests.bench import inputs
 from tests.bench.figures import figure, show_row, start_table, times
-from tests.bench.harness import FULL_HD, ROOT, UHD, Bench, BenchError, Run, Unavailable, cores, on_cores, run_program
+from tests.bench.harness import (
+    FULL_HD,
+    ROOT,
+    UHD,
+    Bench,
+    BenchError,
+    Run,
+    Unavailable,
+    cores,
+    on_cores,
+    run_program,
+)
 from tests.bench.people import FOOTAGE, PEOPLE
 from tests.bench.transcode import ffmpeg
 
@@ -24,13 +35,15 @@ class Job:
     size: tuple[int, int]
     frames: int
     cores: int = 16
+    arguments: str = ""
 
 
+# An H100 is far faster than 16 cores at most work. Few, long iterations bring the two close.
 JOBS = (
-    Job("clahe", PIPELINES / "clahe.vp", FULL_HD, 7000),
-    Job("dither_rows", SCRIPTS / "dither_rows.vp", FULL_HD, 7000),
-    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 7000),
-    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 4000, cores=4),
+    Job("clahe", PIPELINES / "clahe.vp", FULL_HD, 4500, arguments="tile = 20"),
+    Job("dither_rows", SCRIPTS / "dither_rows.vp", (1280, 720), 10000),
+    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 4000, arguments="tile = 360"),
+    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 1500, cores=4, arguments="tile = 540"),
 )
 
 
@@ -49,18 +62,19 @@ def generated(bench: Bench, size: tuple[int, int], frames: int) -> Path:
     return encoded(bench, inputs.clip(size, GROUP, bench.folder), size, 2 * GROUP if bench.trial else frames)
 
 
-def with_digest(bench: Bench, script: Path) -> Path:
+def with_digest(bench: Bench, job: Job) -> Path:
     """The script, followed by a print of a sum over its picture, in which each pixel's place counts."""
-    text = script.read_text(encoding="utf-8").replace("> main", "> Filter")
+    text = job.script.read_text(encoding="utf-8").replace("> main", "> Filter")
     digest = "p@img { sum += (p.R + 2 * p.G + 3 * p.B) * (1 + (p.x ^ p.y) % 7); } print(sum);"
-    path = bench.folder / script.name
-    path.write_text(f"{text}\n(image)img > main {{ img > Filter > img; {digest} }}\n", encoding="utf-8")
+    path = bench.folder / job.script.name
+    call = f"img > Filter({'' if bench.trial else job.arguments}) > img;"
+    path.write_text(f"{text}\n(image)img > main {{ {call} {digest} }}\n", encoding="utf-8")
     return path
 
 
 def time_job(bench: Bench, job: Job) -> None:
     """A first run of each setting fills the cache, which for the automatic one is with its plan too."""
-    arguments = with_digest(bench, job.script), generated(bench, job.size, job.frames)
+    arguments = with_digest(bench, job), generated(bench, job.size, job.frames)
     runs: dict[str, Run] = {}
     with on_cores(min(job.cores, cores())):
         for side, options in SIDES.items():
@@ -99,8 +113,10 @@ def time_analyses(bench: Bench, baseline: Path) -> None:
     time_against(bench, baseline, "mean of 4K", 4, SCRIPTS / "mean.vp", generated(bench, UHD, 3000))
     if not FOOTAGE.exists():
         raise Unavailable(f"there is no {FOOTAGE}; VPI_BENCH_FOOTAGE names a video of people")
-    clip = encoded(bench, FOOTAGE, bench.size(FULL_HD), 2 * GROUP if bench.trial else 1500)
-    time_against(bench, baseline, "people in 1080p", 5, PEOPLE / "detect.vp", PEOPLE / "model.npy", clip, os.devnull)
+    clip = encoded(bench, FOOTAGE, bench.size(FULL_HD), 2 * GROUP if bench.trial else 1200)
+    time_against(
+        bench, baseline, "people in 1080p", 5, PEOPLE / "detect.vp", PEOPLE / "model.npy", clip, os.devnull
+    )
 
 
 def run(bench: Bench) -> None:

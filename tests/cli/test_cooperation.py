@@ -150,10 +150,14 @@ class Cooperation(CommandTest):
             self.assertRegex(said, rf" {FRAMES} +\S+ +transfer +{way}")
 
     def test_each_side_of_a_split_converts_its_own_rows(self):
-        script = "(image)img > main > img { p@img { p = <1,1>p; n += p.G; } p@img { p += <0,-1>p; } print(n); }"
+        script = (
+            "(image)img > main > img { p@img { p = <1,1>p; n += p.G; } p@img { p += <0,-1>p; } print(n); }"
+        )
         moved = []
         for option in "--split=100", "--split=25":
-            got, said = self.run_script(script, option, "--jit=tcc", "--threads=1", "--stats", faults="report")
+            got, said = self.run_script(
+                script, option, "--jit=tcc", "--threads=1", "--stats", faults="report"
+            )
             self.assertEqual(got, self.reference(script))
             moved.append(sum(map(int, re.findall(r"loaded=(\d+)", said))))
         self.assertLess(moved[1], 0.6 * moved[0])

@@ -24,7 +24,9 @@ CLIPS = {
 class Decoding(CommandTest):
     def clip(self, name, frames=FRAMES):
         source = ["-f", "lavfi", "-i", "testsrc2=s=80x48:r=25", "-frames:v", str(frames)]
-        subprocess.run(["ffmpeg", "-v", "error", *source, *CLIPS[name].split(), self.folder / name], check=True)
+        subprocess.run(
+            ["ffmpeg", "-v", "error", *source, *CLIPS[name].split(), self.folder / name], check=True
+        )
         return name
 
     def compare(self, clip, *options, script=RGB, faults="", status=0, pipe=False):
@@ -62,7 +64,12 @@ class Decoding(CommandTest):
         self.assertEqual(self.compare("turned.mp4", "--decode=gpu", "--device=gpu")[0], FRAMES)
 
     def test_unasked_it_takes_over_at_a_closed_group_of_an_exact_codec(self):
-        for name, used in ("frames.mp4", True), ("open.mkv", False), ("full.mp4", False), ("timeless.avi", False):
+        for name, used in (
+            ("frames.mp4", True),
+            ("open.mkv", False),
+            ("full.mp4", False),
+            ("timeless.avi", False),
+        ):
             with self.subTest(name):
                 decoded, said = self.compare(self.clip(name, 140), "--device=gpu")
                 self.assertEqual(decoded, 140 - 18 if used else 0)
@@ -73,8 +80,29 @@ class Decoding(CommandTest):
         for fault in "sessions=0", "sessions=1", "glitch=27", "inexact":
             with self.subTest(fault):
                 self.assertNotIn("vpi:", self.compare(clip, "--device=gpu", faults=fault)[1])
-        for name, cause in ("odd.webm", "its frames are not plain 4:2:0 of an even size"), ("timeless.avi", "its packets do not say"):
-            self.assertIn(f"{name}: decoding on the CPU: {cause}", self.compare(self.clip(name), "--decode=gpu")[1])
+        for name, cause in (
+            ("odd.webm", "its frames are not plain 4:2:0 of an even size"),
+            ("timeless.avi", "its packets do not say"),
+        ):
+            self.assertIn(
+                f"{name}: decoding on the CPU: {cause}", self.compare(self.clip(name), "--decode=gpu")[1]
+            )
+
+    def test_no_frame_waits_for_ever(self):
+        def make(arguments):
+            subprocess.run(["ffmpeg", "-v", "error", *arguments.split()], cwd=self.folder, check=True)
+
+        # The first group gives fewer frames than it has packets.
+        quick = "-c:v libx264 -preset ultrafast -bf 2 -sc_threshold 0"
+        make(f"-f lavfi -i testsrc2=s=160x96 -frames:v 300 {quick} -g 100 whole.mp4")
+        make("-ss 3 -i whole.mp4 -c copy cut.mp4")
+        self.assertTrue(self.compare("cut.mp4", "--decode=gpu", "--device=cpu", faults="memory=4000000")[0])
+        # The last group has more packets than are read ahead.
+        noise = "color=gray:s=640x360,noise=alls=100:allf=t"
+        make(f"-f lavfi -i {noise} -frames:v 190 {quick} -qp 2 -g 999 -force_key_frames 0.8,1.6 long.mp4")
+        script = "(yuv)img > main > img { print(TIME); }"
+        options = "--decode=gpu", "--device=cpu", "--frames=0:45"
+        self.assertTrue(self.compare("long.mp4", *options, script=script, faults="memory=64000000")[0])
 
     def test_a_card_that_dies_under_a_pipe_loses_no_frame(self):
         clip = self.clip("stream.ts")

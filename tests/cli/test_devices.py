@@ -1,6 +1,8 @@
 """Frames dealt to several GPUs, and GPUs that fail midway, on the test-only device."""
 
+import os
 import re
+from unittest import mock
 
 import numpy as np
 
@@ -32,7 +34,9 @@ class Devices(CommandTest):
     def setUp(self):
         super().setUp()
         noise = np.random.default_rng(5)
-        frames = (b"FRAME\n" + noise.integers(16, 235, 48 * 30, dtype=np.uint8).tobytes() for _ in range(FRAMES))
+        frames = (
+            b"FRAME\n" + noise.integers(16, 235, 48 * 30, dtype=np.uint8).tobytes() for _ in range(FRAMES)
+        )
         (self.folder / "in.y4m").write_bytes(b"YUV4MPEG2 W40 H24 F25:1 Ip C420jpeg\n" + b"".join(frames))
         for name, text in SCRIPTS.items():
             self.write(f"{name}.vp", text)
@@ -56,6 +60,25 @@ class Devices(CommandTest):
                 self.assertEqual(got, self.wanted(name))
                 dealt = re.findall(r"dealt to GPU (\d): [1-9]", said)
                 self.assertEqual(",".join(dealt), cards.replace("all", "0,1,2"))
+
+    def test_the_cpu_and_a_card_both_take_frames(self):
+        self.write(
+            "waves.vp",
+            """main() {
+                (stream)v[24, 8, 1500, 25];
+                f@v {
+                    (p, old)@(f, f@last) { p = old / 2 + random(p.x, FRAME) * 99; sum += p.G; }
+                    print(sum);
+                }
+            }""",
+        )
+        wanted, _ = self.on_test_device("waves.vp", "--device=cpu")
+        # The card is of no use until its code is in the cache.
+        self.on_test_device("waves.vp", "--split=100", "--frames=0:2")
+        with mock.patch.dict(os.environ, VPI_DEAL_FRAMES="1"):
+            got, said = self.on_test_device("waves.vp", "--stats", faults="delay=0")
+        self.assertEqual(got, wanted)
+        self.assertRegex(said, r"dealt to GPU 0: \d\d+ frames\ndealt to the CPU: \d\d+ frames")
 
     def test_splits_on_two_cards(self):
         got, _ = self.run_script("history", "--split=50", "--gpu=0,1", faults="cards=2")
@@ -90,6 +113,8 @@ class Devices(CommandTest):
         self.assertIn("a pipe cannot be read again", said)
 
     def test_with_both_cards_dead_the_gpu_cannot_be_had(self):
-        got, said = self.run_script("counting", "--device=gpu", "--gpu=0,1", faults="cards=2,launch=9", status=1)
+        got, said = self.run_script(
+            "counting", "--device=gpu", "--gpu=0,1", faults="cards=2,launch=9", status=1
+        )
         self.assertIsNone(got[1])
         self.assertIn("injected fault", said.splitlines()[-1])

@@ -37,7 +37,7 @@ static void options_stand_anywhere_in_either_form(void **state) {
     assert_string_equal(job->settings[0], "a=1");
     assert_string_equal(job->settings[1], "b=x=y");
     assert_string_equal(job->trace, "t.json");
-    assert_true(job->threads == 3 && job->split == 0 && job->gpu_index == 2 && job->repeat == 10);
+    assert_true(job->threads == 3 && job->split == 0 && job->gpus.indexes[0] == 2 && job->repeat == 10);
     assert_true(job->bounds && job->stats);
 }
 

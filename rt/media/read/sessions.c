@@ -73,6 +73,11 @@ struct Sessions {
     bool ended, closing;
 };
 
+// Of a frame, were it 4:2:0. The format may be unknown.
+static size_t bytes_of(int width, int height, int format) {
+    return ((size_t)width * (size_t)height * 3 / 2 + 1) << (format >= 0 && format_depth(format) > 8);
+}
+
 static bool is_cpu(const Worker *worker) {
     return worker == &worker->sessions->workers[CPU_WORKER];
 }
@@ -169,7 +174,8 @@ static Step await_step(Worker *worker, AVPacket **packet) {
             (group = worker->group = spare)->worker = worker;
             pthread_cond_broadcast(&s->changed);
         }
-        bool no_more = s->ended || spare || (is_cpu(worker) && !cpu_helps(s));
+        bool no_more = s->ended || spare || (s->tail && s->tail->unfed_bytes >= most_ahead) ||
+                       (is_cpu(worker) && !cpu_helps(s));
         if (!group && no_more && has_unfinished(worker, NULL)) return STEP_DRAIN;
         if (!group || group->fed == group->count || (worker->held_back = !may_feed(worker))) continue;
         *packet = take_item(group->packets);
@@ -208,6 +214,8 @@ static bool pass_on(Worker *worker, AVFrame *decoded) {
     int64_t number = decoded->pts;
     pthread_mutex_lock(&s->lock);
     finish_groups(worker, number);
+    s->frame_bytes =
+        FFMAX(s->frame_bytes, bytes_of(decoded->width, decoded->height, worker->codec->sw_pix_fmt));
     Group *group = group_of(worker, number);
     bool wanted = group && group->made++ >= group->kept;
     AVBufferRef *record = wanted && group->record ? av_buffer_ref(group->record) : NULL;
@@ -330,8 +338,7 @@ Sessions *sessions_create(const SessionOptions *options) {
                     PTHREAD_MUTEX_INITIALIZER,
                     PTHREAD_COND_INITIALIZER,
                     .longest = SHORTEST_GROUP,
-                    .frame_bytes = ((size_t)codec->width * (size_t)codec->height * 3 / 2 + 1)
-                                   << (codec->format >= 0 && format_depth(codec->format) > 8),
+                    .frame_bytes = bytes_of(codec->width, codec->height, codec->format),
                     .most = (int)av_clip64((int64_t)most, 2, MOST_SESSIONS),
                     .last_hungry = thread_clock()};
     pthread_mutex_lock(&s->lock);
@@ -411,6 +418,7 @@ static int next_status(Sessions *s, AVFrame *frame) {
         if (old->worker->group == old) old->worker->group = NULL;
         if (!(s->head = old->next)) s->tail = NULL;
         free_group(old);
+        pthread_cond_broadcast(&s->changed);
     }
     if (wants_packets(s)) return AVERROR(EAGAIN);
     Group *head = s->head;

@@ -16,9 +16,6 @@ FOLDER = Path(__file__).resolve().parent
 SCRIPTS = [Script(path) for path in sorted(FOLDER.glob("[!_]*.vp"))]
 
 
-
-
-
 def listing(path: Path, *options: str) -> str:
     command = [VPI, *options, "--device=gpu", path]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -80,6 +77,18 @@ class Tiles(ScriptCase):
         self.assertEqual([run.stdout for run in runs[1:]], [runs[0].stdout] * 3)
         self.assertRegex(runs[0].stdout, r"^\d+ \d+\n$")
         self.assertEqual([run.stderr.count("; timed") for run in runs[1:]], [0, 1, 1])
+
+    def test_a_trial_that_has_no_room_is_left_out(self) -> None:
+        script = self.folder / "full.vp"
+        script.write_text("""main() {
+            (array)a[1000, 500];
+            for (k = 0; k < a[0, 0] + 4; k++) c@a { c += c.x * c.y % 7; }
+            print(a[5, 6]);
+        }""")
+        tight = {**os.environ, "XDG_CACHE_HOME": str(self.folder), "VPI_TEST_DEVICE_FAULTS": "memory=5000000"}
+        command = [TEST_DEVICE, "--jit=cc", "--device=gpu", script]
+        done = subprocess.run(command, capture_output=True, text=True, env=tight)
+        self.assertEqual((done.stdout, done.stderr), ("8\n", ""))
 
     def test_a_gpu_computes_a_producer_at_each_read(self) -> None:
         for side, count in ("cpu", 0), ("gpu", 2):
