@@ -1,12 +1,13 @@
 #include "lang/module.h"
 
+#include "lang/library.h"
 #include "lang/limits.h"
 #include "lang/syntax/parser.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-extern const char embedded_builtin_vp[], embedded_std_vp[];
+extern const char embedded_builtin_vp[];
 
 typedef struct {
     Arena *arena;
@@ -36,13 +37,19 @@ static Module *add_module(Loader *loader, const char *key, const AstFile *file) 
     return module;
 }
 
-static Module *library(Loader *loader, const char *name, const char *text) {
-    Module *module = table_get(&loader->by_path, name);
-    if (module) return module;
+static Module *add_prelude(Loader *loader) {
     Source *source = ARENA_NEW(loader->arena, Source);
-    *source = (Source){name, text, (uint32_t)strlen(text)};
-    module = add_module(loader, name, parse_file(loader->arena, loader->diag, source));
+    *source = (Source){"<built in>", embedded_builtin_vp, (uint32_t)strlen(embedded_builtin_vp)};
+    Module *module = add_module(loader, source->name, parse_file(loader->arena, loader->diag, source));
     module->built_in = true;
+    return module;
+}
+
+static Module *import_std(Loader *loader) {
+    Module *module = table_get(&loader->by_path, "<std>");
+    if (module) return module;
+    module = add_module(loader, "<std>", library_names(loader->arena));
+    module->built_in = module->only_names = true;
     return module;
 }
 
@@ -80,7 +87,7 @@ static void load_imports(Loader *loader, Module *module) {
         if (import->is_path)
             imported = import_file(loader, module, import);
         else if (strcmp(import->name, "std") == 0)
-            imported = library(loader, "<std>", embedded_std_vp);
+            imported = import_std(loader);
         else
             diag_error(loader->diag, import->span,
                        "there is no library '%s'; a file is imported as \"%s.vp\"", import->name,
@@ -109,7 +116,7 @@ static void list_visible(Arena *arena, Module *module, Module *prelude) {
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file) {
     Loader loader = {.arena = arena, .diag = diag};
     Module *root = add_module(&loader, file_identity(arena, file->source->name), file);
-    Module *prelude = library(&loader, "<built in>", embedded_builtin_vp);
+    Module *prelude = add_prelude(&loader);
     for (int k = 0; k < loader.all.count; k++) load_imports(&loader, loader.all.items[k]);
     for (int k = 0; k < loader.all.count; k++) list_visible(arena, loader.all.items[k], prelude);
     return root;
@@ -125,20 +132,13 @@ static const void *find(const Module *module, bool function, const char *name, c
 }
 
 const Function *module_function(const Module *module, const char *name, const Module **home) {
-    return find(module, true, name, home);
+    const Function *found = find(module, true, name, home);
+    return found && (*home)->only_names ? library_function(found) : found;
 }
 
 const Binding *module_constant(const Module *module, const char *name, const Module **home) {
-    return find(module, false, name, home);
-}
-
-bool module_in_std(const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = embedded_std_vp; (at = strstr(at, "> ")); at += 2)
-        if (name[0] >= 'A' && name[0] <= 'Z' && strncmp(at + 2, name, length) == 0 &&
-            (at[2 + length] == '(' || strncmp(at + 2 + length, " >", 2) == 0))
-            return true;
-    return false;
+    const Binding *found = find(module, false, name, home);
+    return found && (*home)->only_names ? library_constant(found) : found;
 }
 
 void module_suggest(const Module *module, bool functions, Suggestion *suggestion) {

@@ -14,6 +14,7 @@ struct Module {
     VECTOR(Module *) imports;
     VECTOR(const char *) paths; // the files that it imports, also those that could not be read
     bool built_in;
+    bool only_names; // of `std`, whose definitions `module_function` and `module_constant` fetch
 };
 
 // Reads and parses the imports of `file`. The result is usable only when `diag` has no errors.
@@ -23,8 +24,6 @@ const char *import_path(Arena *arena, const Import *import);
 // Both give NULL for an unknown name, and else the defining module in `*home`.
 const Function *module_function(const Module *module, const char *name, const Module **home);
 const Binding *module_constant(const Module *module, const char *name, const Module **home);
-// Whether `import std;` would define this function.
-bool module_in_std(const char *name);
 void module_suggest(const Module *module, bool functions, Suggestion *suggestion);
 
 #endif

@@ -303,6 +303,27 @@ static int word_among(const Expr *expr, const char *const *words, int count) {
     return -1;
 }
 
+// `a.border = b.border;`
+static void copy_border(Lowerer *l, Symbol *symbol, const Expr *other) {
+    Value value = lower_expr(l, other);
+    if (!value_expect(l, value, symbol->type.kind, other->span)) return;
+    const Symbol *from = value.symbol;
+    bool image = symbol->type.kind == KIND_IMAGE;
+    Type type = symbol->type;
+    symbol->written = true;
+    type.bordered |= from->type.bordered;
+    if (!image && !type.dtype && from->border) type.real |= from->type.real;
+    symbol_widen(l, symbol, type);
+    if (!symbol->border) return;
+    Instr *usual = build_int(&l->b, image ? BORDER_CLAMP : BORDER_CONSTANT);
+    lower_set(l, symbol->border, from->border ? build_get(&l->b, from->border) : usual);
+    for (int k = 0; symbol->part[k]; k++) {
+        Var *part = from->border ? from->part[from->part[k] ? k : 0] : NULL;
+        Instr *beyond = part ? build_get(&l->b, part) : build_int(&l->b, 0);
+        lower_set(l, symbol->part[k], build_stored_form(&l->b, beyond, symbol->plane[0]));
+    }
+}
+
 static void set_border(Lowerer *l, Symbol *symbol, const Expr *rule) {
     static const char *const words[] = {
         [BORDER_CLAMP] = "clamp", [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap"};
@@ -336,7 +357,9 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
         return lower_fault(l, expr->left->span,
                            border ? "'.border = ...' is for a named image or array"
                                   : "'.end = ...' is for a named stream");
-    if (border)
+    if (border && expr->right->kind == EXPR_FIELD && strcmp(expr->right->name, "border") == 0)
+        copy_border(l, base.symbol, expr->right->left);
+    else if (border)
         set_border(l, base.symbol, expr->right);
     else if (lower_is_walked(l, base.symbol))
         lower_fault(l, expr->left->span, "a stream's end must be set before the block that walks it");

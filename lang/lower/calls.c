@@ -2,6 +2,7 @@
 #include "lang/lower/clips.h"
 #include "lang/lower/yuv.h"
 
+#include "lang/library.h"
 #include "lang/limits.h"
 #include "lang/syntax/parser.h"
 
@@ -264,7 +265,7 @@ bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name) {
 
 Value lower_unknown_function(Lowerer *l, const char *name, Span span) {
     if (diag_has_enough(l->diag, span)) return no_value;
-    if (module_in_std(name))
+    if (library_offers(name))
         return lower_fault(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
                            name);
     Suggestion suggestion = {.wanted = name};

@@ -97,6 +97,9 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
         if (d >= 0) return value_number(size_of(l, base, d));
         if (kind != KIND_ARRAY && strcmp(name, "alpha") == 0)
             return value_number(build_int(&l->b, base.symbol->type.alpha));
+        if (strcmp(name, "yuv") == 0) return value_number(build_int(&l->b, base.symbol->type.yuv));
+        if (kind == KIND_IMAGE && strcmp(name, "bytes") == 0)
+            return value_number(build_int(&l->b, !base.symbol->type.real));
         Value property;
         if ((kind != KIND_ARRAY && property_read(l, base.symbol, name, &suggestion, &property)) ||
             (kind == KIND_IMAGE && plane_call_field(l, base.symbol, name, &property)))

@@ -146,10 +146,10 @@ static void lower_if(Lowerer *l, const Stmt *stmt) {
     Instr *branch = build_if(&l->b, value_truth(l, lower_expr(l, stmt->value), stmt->value->span));
     Builder outer = l->b;
     l->b = builder_in(&outer, branch->body);
-    // Code for alpha must not give alpha to an image that has none.
-    bool opaque = stmt->value->kind == EXPR_FIELD && strcmp(stmt->value->name, "alpha") == 0 &&
-                  ir_is_int(branch->args[0], 0);
-    if (!opaque) lower_stmt(l, stmt->body);
+    // Code for alpha must not give alpha to an image that has none, and code for YUV has no meaning in RGB.
+    bool absent = stmt->value->kind == EXPR_FIELD && ir_is_int(branch->args[0], 0) &&
+                  (strcmp(stmt->value->name, "alpha") == 0 || strcmp(stmt->value->name, "yuv") == 0);
+    if (!absent) lower_stmt(l, stmt->body);
     l->b = builder_in(&outer, branch->other);
     if (stmt->other) lower_stmt(l, stmt->other);
     l->b = outer;

@@ -17,6 +17,8 @@ from tests.bench import (
     gpu_pipelines,
     growth,
     jobs,
+    library,
+    library_gpu,
     loading,
     machine,
     memory,
@@ -28,6 +30,7 @@ from tests.bench import (
     python,
     repl,
     report,
+    restoration,
     scaling,
     sharing,
     startup,
@@ -49,6 +52,9 @@ SUITES = {
     "memory": memory,
     "peers": peers,
     "pipelines": pipelines,
+    "std": library,
+    "std-gpu": library_gpu,
+    "restoration": restoration,
     "yuv": yuv,
     "transcode": transcode,
     "time": timeline,
@@ -90,6 +96,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     arguments = parser.parse_args()
     workloads = [*jobs.WORKLOAD_NAMES, *jobs.PIPELINES, *cliffs.SCRIPTS, *notation.PAIRS]
+    workloads += library.filter_names()
     for kind, given, known in (
         ("suite", arguments.suites, list(SUITES)),
         ("workload", arguments.only, workloads),

@@ -61,6 +61,17 @@ class FilterTest(CommandTest):
         self.vpi("--jit", "tcc", *options, self.script(f"in > {pipe} > out;"), "in%02d.png", "out%02d.png")
         return [self.load(path.name) for path in sorted(self.folder.glob("out*.png"))]
 
+    def compute(self, body: str, outputs: str, **given: Pixels) -> list[Pixels]:
+        """Runs the body of a `main` through .npy files. Those given as float32 are arrays, and the rest images."""
+        inputs = ", ".join(f"(array){name}" if a.dtype == np.float32 else name for name, a in given.items())
+        for name, cells in given.items():
+            np.save(self.folder / f"{name}.npy", cells)
+        results = [f"result-{name}.npy" for name in outputs.split(", ")]
+        script = self.script(f"{{{inputs}}} > main > {{{outputs}}} {{ {body} }}")
+        _, err = self.vpi("--jit", "tcc", script, *(f"{name}.npy" for name in given), *results)
+        self.assertEqual(err, "")
+        return [np.load(self.folder / name) for name in results]
+
     def ffmpeg(self, graph: str, image: Pixels) -> Pixels:
         command = ["ffmpeg", "-v", "error", "-y", "-i", self.save("peer.png", image), "-vf", graph]
         subprocess.run([*command, "theirs.png"], cwd=self.folder, check=True, timeout=TIMEOUT)
