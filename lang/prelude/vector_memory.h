@@ -420,6 +420,18 @@ VP_INLINE void vp_store_fours(long long at, long long step, Vp a) {
         VP_FOUR(n) = (VpFour){a[4 * n], a[4 * n + 1], a[4 * n + 2], a[4 * n + 3]};
 }
 
+VP_INLINE void vp_split_bytes(Vp *columns, long long step, Vp words) {
+#pragma GCC unroll 4
+    for (int n = 0; n < 4; n++) columns[n * step] = (Vp)((Vp_u32)words >> 8 * n & 255);
+}
+
+VP_INLINE Vp vp_join_bytes(const Vp *columns, long long step) {
+    Vp_u32 words = {0};
+#pragma GCC unroll 4
+    for (int n = 0; n < 4; n++) words |= ((Vp_u32)columns[n * step] & 255) << 8 * n;
+    return (Vp)words;
+}
+
 // `ahead` is how many columns on the next run starts. A processor cannot follow so many rows by itself.
 VP_INLINE void vp_transpose(long long tile, long long at, long long stride, long long count, int unroll,
                             int bytes, long long ahead, int back) {
@@ -442,6 +454,24 @@ VP_INLINE void vp_transpose(long long tile, long long at, long long stride, long
             for (int n = 0; n < VP_LANES(u32) / 4; n++)
                 __builtin_prefetch(
                     VP_AT(char, at + (x % 16 / 4 * (VP_LANES(u32) / 4) + n) * stride + 4 * (x + ahead)));
+        }
+        // Bytes are turned four at a time, as words.
+        for (; bytes == 1 && x + 16 <= count; x += 16) {
+            Vp v[4];
+#pragma GCC unroll 4
+            for (int n = 0; n < 4; n++)
+                v[n] = back ? vp_join_bytes(columns + (x + 4LL * n) * unroll, unroll)
+                            : vp_load_fours(at + n * stride + x, 4 * stride);
+            vp_turn_squares(v);
+#pragma GCC unroll 4
+            for (int n = 0; n < 4; n++)
+                if (back)
+                    vp_store_fours(at + n * stride + x, 4 * stride, v[n]);
+                else
+                    vp_split_bytes(columns + (x + 4LL * n) * unroll, unroll, v[n]);
+#pragma GCC unroll 4
+            for (int n = 0; n < VP_LANES(u32) / 4; n++)
+                __builtin_prefetch(VP_AT(char, at + (x % 64 / 16 * (VP_LANES(u32) / 4) + n) * stride + x + ahead));
         }
 #pragma GCC unroll 1
         for (int row = 0; x < count && row < VP_LANES(u32); row++) {

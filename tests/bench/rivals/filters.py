@@ -44,7 +44,7 @@ class Case:
 CLAMP: dict[str, Any] = {"borderType": cv2.BORDER_REPLICATE}
 RAMP = np.arange(256)[::-1].astype(np.uint8)
 TILT = np.array([[0.9, 0.1, 20], [-0.05, 1, 30], [2e-5, 1e-5, 1]])
-PQ = "zscale=tin=smpte2084:pin=bt2020:t=linear:npl=203,format=gbrpf32le,zscale=p=bt709"
+PQ = "zscale=tin=smpte2084:pin=bt2020:t=linear:p=bt709:npl=203,format=gbrpf32le"
 
 
 def luma(image: Pixels) -> Any:
@@ -146,7 +146,7 @@ CASES = [
     Case("ToLinear", None, "zscale=tin=iec61966-2-1:t=linear,format=gbrpf32le"),
     Case("FromLinear", None, "zscale=tin=linear:t=iec61966-2-1,format=gbrpf32le"),
     Case("Primaries(bt2020)", None, "zscale=tin=iec61966-2-1:pin=bt709:t=iec61966-2-1:p=bt2020"),
-    Case("a.transfer = pq; a.primaries = bt2020; out = ToneMap(a);", None, f"{PQ},tonemap=mobius:desat=0,zscale=t=bt709,format=gbrp", label="ToneMap"),
+    Case("a.transfer = pq; a.primaries = bt2020; out = ToneMap(a);", None, f"{PQ},tonemap=mobius:desat=0,zscale=tin=linear:pin=bt709:t=bt709:p=bt709,format=gbrp", label="ToneMap"),
     *blurs(1),
     *blurs(4),
     *blurs(25),
