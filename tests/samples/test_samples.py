@@ -7,6 +7,7 @@ import numpy as np
 
 from docs.gallery import make
 from tests.cli.harness import TIMEOUT
+from tests.std import footage
 from tests.std.harness import ROOT, FilterTest, as_rgb, luma, scene
 
 PHOTO = scene()
@@ -64,6 +65,25 @@ class Samples(FilterTest):
         self.assert_close(np.median(flow, axis=(0, 1)), np.array([3, -1]), 0.05)
         self.assert_close(flow, np.load(self.folder / "plain.npy"), 0.01)
         self.assert_close(self.load("wheel.png"), self.load("plain.png"), 1)
+
+    def test_restore(self):
+        still = [[plane.copy() for plane in (PHOTO[:60, :96, 0], PHOTO[:30, :48, 1], PHOTO[:30, :48, 2])]] * 8
+        damaged = footage.noisy(footage.telecined(footage.shaken(still, 1, 0)), 6)
+        footage.write(self.folder / "in.y4m", damaged, "30:1", "t")
+        # A click in the last fifth shows that the sound keeps its time.
+        sound = ["-f", "lavfi", "-i", "aevalsrc='between(t,0.3,0.301)':s=48000:d=0.33334"]
+        command = ["ffmpeg", "-v", "error", "-i", "in.y4m", *sound, "-c:v", "ffv1", "-c:a", "flac", "in.mkv"]
+        subprocess.run(command, cwd=self.folder, check=True, timeout=TIMEOUT)
+        self.sample("restore", "in.mkv", "out.mkv")
+
+        def read(command):
+            return subprocess.check_output(command.split(), cwd=self.folder, timeout=TIMEOUT)
+
+        entries = "stream=pix_fmt,r_frame_rate,nb_read_frames"
+        probe = f"ffprobe -v error -select_streams v -count_frames -show_entries {entries} -of csv=p=0 out.mkv"
+        self.assertEqual(read(probe), b"yuv420p10le,24/1,8\n")
+        samples = np.frombuffer(read("ffmpeg -v error -i out.mkv -f f32le -"), np.float32)
+        self.assertAlmostEqual(samples.argmax() / 48000, 0.3, delta=0.03)
 
     def test_interpolate(self):
         y, x = np.indices(PHOTO.shape[:2])

@@ -84,7 +84,7 @@ class Measures(FilterTest):
         for name, files in ("(yuv)", ["a.y4m", "b.y4m"]), ("", [self.save("a.png", PHOTO), self.save("b.png", scene(1) // 16 * 16)]):
             script = self.script(f"{{{name}a, {name}b}} > main {{ print(Psnr(a, b), Ssim(a, b), Psnr(a, a), Ssim(a, a)); }}")
             ours = [float(word) for word in self.vpi(script, *files)[0].split()]
-            command = ["ffmpeg", "-cpuflags", "0", "-i", files[0], "-i", files[1], "-lavfi", "psnr[x];[x][1]ssim", "-f", "null", "-"]
+            command = ["ffmpeg", "-i", files[0], "-i", files[1], "-lavfi", "psnr[x];[x][1]ssim", "-f", "null", "-"]
             log = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=True).stderr
             theirs = [float(re.findall(rf"{word}:([0-9.]+)", log)[0]) for word in ("average", "All")]
             np.testing.assert_allclose(ours, [*theirs, np.inf, 1], rtol=1e-5)

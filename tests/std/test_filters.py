@@ -124,6 +124,24 @@ class Neighbourhoods(FilterTest):
         wanted = cv2.GaussianBlur(NOISE.astype(float), (7, 7), 1, borderType=cv2.BORDER_REFLECT)
         self.assert_close(self.load("out.png"), wanted, 1)
 
+    def test_wide_filters_follow_each_border(self):
+        for border, mode in ("mirror", "symmetric"), ("wrap", "wrap"), ("#808080", "constant"):
+            body = f"""img.border = {border}; a = Blur(img, 9); b = BoxBlur(img, 11); c = Erode(img, 11);
+                d = Dilate(img, 30); e = Median(img, 5); f = vec3(BoxBlur(Floats(img), 11));"""
+            ours = self.compute(body + "} (float image)img > Floats > img {", "a, b, c, d, e, f", img=PHOTO)
+            fill = {"constant_values": 128} if mode == "constant" else {}
+            wide = np.pad(PHOTO, [(30, 30), (30, 30), (0, 0)], mode, **fill)
+            box = cv2.blur(wide.astype(float), (23, 23))
+            ranks = cv2.erode(wide, np.ones((23, 23))), cv2.dilate(wide, np.ones((61, 61))), cv2.medianBlur(wide, 11)
+            for result, wanted, within in zip(ours, (gaussian(wide, 9), box, *ranks, box), (1, 1, 0, 0, 0, 1e-3), strict=True):
+                self.assert_close(result, wanted[30:-30, 30:-30], within)
+
+    def test_median_of_any_radius(self):
+        # Larger than one of its tiles.
+        image = np.dstack([scene(2, 300, 140)[..., :2], np.tile(NOISE[..., 0], (4, 6))[:140, :300]])
+        for radius in (4, 50):
+            self.assert_close(self.apply(f"Median({radius})", image), cv2.medianBlur(image, 2 * radius + 1))
+
     def test_box_blur(self):
         for radius in (1, 4, 40):
             wanted = cv2.blur(PHOTO.astype(float), (2 * radius + 1,) * 2, **CLAMP)
@@ -215,6 +233,9 @@ class Geometry(FilterTest):
         for size in ((40, 25), (96, 7), (1, 1)):
             wanted = cv2.resize(PHOTO.astype(float), size, interpolation=cv2.INTER_AREA)
             self.assert_close(self.apply(f"Resize({size[0]}, {size[1]}, AREA)", PHOTO), wanted, 1)
+        for by in (2, 4):
+            wanted = PHOTO[:60, :96].reshape(60 // by, by, -1, by, 3).mean((1, 3))
+            self.assert_close(self.apply(f"Resize({96 // by}, 0, AREA)", PHOTO[:60, :96]), wanted, ROUNDED)
         self.assert_close(self.apply("Resize(194, method = AREA)", PHOTO), PHOTO.repeat(2, 0).repeat(2, 1))
 
     def test_resize_by_cubic_and_lanczos(self):
@@ -280,6 +301,10 @@ class Alpha(FilterTest):
     def test_blurs(self):
         self.assert_looks_like(self.apply("Blur", GLASS), gaussian(premultiply(GLASS), 2), 2)
         self.assert_looks_like(self.apply("BoxBlur", GLASS), cv2.blur(premultiply(GLASS), (3, 3), **CLAMP), 2)
+        self.assert_looks_like(self.apply("Blur(9)", GLASS), gaussian(premultiply(GLASS), 9), 2)
+        wanted = cv2.blur(premultiply(GLASS), (19, 19), **CLAMP)
+        self.assert_looks_like(self.apply("BoxBlur(9)", GLASS), wanted, 2)
+        self.assert_looks_like(self.apply("BoxBlur(9)", GLASS.astype(np.uint16) * 257) / 257, wanted, 0.1)
 
     def test_resize(self):
         wanted = cv2.resize(premultiply(GLASS), (40, 25), interpolation=cv2.INTER_AREA)

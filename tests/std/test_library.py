@@ -7,8 +7,8 @@ import subprocess
 from tests.cli.harness import TIMEOUT, VPI
 from tests.std.harness import ROOT, FilterTest, scene
 
-SOURCE = (ROOT / "lang/prelude/std.vp").read_text("utf-8")
-HEADS = re.findall(r"^(.*)\n[^/\s].* > (([A-Z]\w*)(?:\(.*\))?) > .* \{$", SOURCE, re.M)
+SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "lang/std").glob("*.vp"))
+HEADS = re.findall(r"^(.*)\n[^/\s].* > (([A-Z]\w*)(?:\(.*\))?) > .* \{", SOURCE, re.M)
 
 PIPES = [
     "Invert | Gamma(1.8) | Levels(9, 240) | Hue(50) | Saturation(1.2) | Lut(table) | Equalize | Despill",
@@ -30,6 +30,24 @@ EVERYTHING = f"""
     print(x, y, cost);
 }}"""
 
+# Some of these have a sequential part.
+ANALYSIS = """
+img > main > out {
+    img > Blur(8) | BoxBlur(7) | Median(4) | Erode(5) | Clahe(2, 2) | WhiteBalance | Curves({{0, 9}, {255, 200}}) > a;
+    img > NlMeans(9, 1, 1) | Deband | Grain | TemporalMedian | Primaries(bt2020) | ToneMap | Timecode > b;
+    out = Warp(Guided(b, a), Homography({{0, 0}, {9, 0}, {9, 9}, {0, 9}}, {{1, 0}, {9, 1}, {8, 9}, {0, 9}}), Flow(img, b));
+    out = Overlay(PyramidUp(out), PyramidDown(FromLinear(ToLinear(Collapse(LaplacianPyramid(a))))));
+    img > Components > {labels, stats};
+    img > Content(90) > {x, y, w, h};
+    print(sum(labels), stats[5, 1], w, Integral(img)[9, 9], Corners(img)[0, 3], max(Distance(img)), SceneCut(img));
+    print(InverseFft(Fft(img.G))[3, 3], round(1000 * Ssim(img, b)), round(Psnr(img, b)), Pyramid(img)[2][1, 1]);
+    print(sum(Waveform(img)), sum(Vectorscope(img)));
+}"""
+RESTORATION = """
+(yuv stream)video > main > video {
+    video > Deinterlace | InverseTelecine | AutoCrop | Deflicker(1) | Stabilize(1) | MotionDenoise(5, 1) > video;
+}"""
+
 
 class Library(FilterTest):
     def test_every_function_is_documented_and_tried(self):
@@ -40,7 +58,7 @@ class Library(FilterTest):
             with self.subTest(name):
                 self.assertRegex(above, r"^// .*\.$")
                 self.assertIn(f"`{head.replace('(array)', '')}`", page)
-                self.assertRegex(EVERYTHING + edits, rf"\b{name}\b")
+                self.assertRegex(EVERYTHING + ANALYSIS + RESTORATION + edits, rf"\b{name}\b")
 
     def test_the_examples_of_the_manual_compile(self):
         for name in ("std", "coming-from"):
@@ -75,6 +93,25 @@ class Library(FilterTest):
             "Foreground(img, rate = 2)": "rate must be from 0 to 1",
             "HoughLines(img, 0)": "count must be from 1",
             "{img, Turn(img)} > Match > {x, y, cost}": "larger than the image",
+            "Curves(img, {{9, 0}, {3, 4}})": "rising order",
+            "Curves(img, {{9, 0}})": "two or more points",
+            "WhiteBalance(img, rgb(-1, 9, 9))": "must not be negative",
+            "Clahe(img, tiles = 0)": "tiles must be from 1 to 64",
+            'ToLinear(img, "log")': "but is log",
+            "Primaries(img, pq)": "but are pq",
+            "ToneMap(img, 100)": "peak must be from 204",
+            "Guided(img, Turn(img))": "differ in size",
+            "NlMeans(img, 0)": "strength must be above 0",
+            "TemporalMedian(img, 16)": "radius must be from 0 to 15",
+            "Warp(img, mat3(0))": "no inverse",
+            "Homography({{0, 0}, {1, 1}, {2, 2}, {0, 9}}, {{0, 0}, {9, 0}, {9, 9}, {0, 9}})": "on a line",
+            "Flow(img, img, 0)": "radius must be from 1",
+            "Pyramid(img, 0)": "levels must be from 1",
+            "Psnr(img, Turn(img))": "differ in size",
+            "Ssim(Crop(img, 0, 0, 7, 9), Crop(img, 0, 0, 7, 9))": "at least 8 x 8",
+            "Corners(img, quality = 2)": "quality must be from 0 to 1",
+            "{img, img} > Match(3) > {x, y, cost}": "SQUARES or ABSOLUTE",
+            "(array)a[2, 2, 2]; Fft(a)": "one or two dimensions",
             "Blur(Histogram(img))": "(image)",
         }.items():
             with self.subTest(call):
@@ -101,3 +138,18 @@ class Library(FilterTest):
         self.assert_close(result(VPI, "--jit", "tcc", "--device", "cpu", "--threads", "3"), reference)
         self.assert_close(result(os.environ["VPI_TEST_DEVICE"], "--jit", "tcc", "--device", "gpu"), reference)
         self.assert_close(result(VPI, "--jit", "cc", "--device", "cpu"), reference)
+
+    def test_back_ends_agree_on_analysis_and_restoration(self):
+        for k in range(3):
+            self.save(f"in{k}.png", scene(1, 48, 34)[k:, 2 * k :][:32, :44])
+        for text, output in (ANALYSIS, "out%d.png"), (RESTORATION, "out.y4m"):
+            results = []
+            for command in (
+                [VPI, "--jit", "off"],
+                [VPI, "--jit", "tcc", "--device", "cpu", "--threads", "3"],
+                [os.environ["VPI_TEST_DEVICE"], "--jit", "tcc", "--device", "gpu"],
+            ):
+                files = [self.script(text), "in%d.png", output]
+                printed = subprocess.check_output([*command, *files], cwd=self.folder, timeout=TIMEOUT)
+                results.append((printed, (self.folder / output.replace("%d", "2")).read_bytes()))
+            self.assertEqual(results[1:], results[:1] * 2)
