@@ -7,9 +7,10 @@
 #include <string.h>
 
 // The files of lang/std, in the order in which `:help std` lists their filters.
-#define TOPICS(X)                                                                                            \
-    X(checks) X(colour) X(light) X(blurs) X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time)   \
-    X(editing) X(fields) X(noise) X(motion) X(measures) X(scopes) X(search) X(regions) X(fourier)
+#define TOPICS(X)                                                                                           \
+    X(checks)                                                                                               \
+    X(colour) X(light) X(blurs) X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time) X(editing) \
+        X(fields) X(noise) X(motion) X(measures) X(scopes) X(search) X(regions) X(fourier)
 
 #define DECLARE(topic) extern const char embedded_##topic##_vp[];
 TOPICS(DECLARE)
@@ -38,8 +39,8 @@ static size_t name_length(const char *text) {
     return length;
 }
 
-// Moves `*text` past the next definition's first line. The library's definitions start in the first column, as
-// `const NAME = ...` or as `inputs > Name...`, and nothing else does but comments and closing braces.
+// Moves `*text` past the next definition's first line. The library's definitions start in the first column,
+// as `const NAME = ...` or as `inputs > Name...`, and nothing else does but comments and closing braces.
 static bool next_head(const char **text, Head *head) {
     for (const char *line = *text, *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
         if (*line == ' ' || *line == '/' || *line == '}') continue;

@@ -1,5 +1,5 @@
-// The filter library of `import std;`. Importing it only lists its names. A topic's file is parsed when one of
-// its definitions is first wanted, and then serves every script and thread of the process.
+// The filter library of `import std;`. Importing it only lists its names. A topic's file is parsed when one
+// of its definitions is first wanted, and then serves every script and thread of the process.
 #ifndef VPI_LANG_LIBRARY_H
 #define VPI_LANG_LIBRARY_H
 

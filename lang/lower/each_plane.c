@@ -40,14 +40,14 @@ Value plane_call_argument(Lowerer *l, const Invocation *invocation, Value value)
 
 static Value name_of_plane(Lowerer *l, const Call *call) {
     static const char *const names[] = {"Y", "U", "V", "A"};
-    return (Value){.type.kind = KIND_STRING, .part = {build_string(&l->b, call ? names[call->plane] : "RGB")}};
+    return (Value){.type.kind = KIND_STRING,
+                   .part = {build_string(&l->b, call ? names[call->plane] : "RGB")}};
 }
 
 bool plane_call_field(Lowerer *l, const Symbol *image, const char *name, Value *value) {
     const Call *call = l->call;
     while (call && !call->whole) call = call->caller;
-    if (strcmp(name, "plane") == 0)
-        return *value = name_of_plane(l, call), true;
+    if (strcmp(name, "plane") == 0) return *value = name_of_plane(l, call), true;
     bool step = strcmp(name, "step") == 0;
     if (!step && strcmp(name, "luma_size") != 0) return false;
     const Symbol *whole = call && (call->plane == 1 || call->plane == 2) ? call->whole : NULL;

@@ -471,7 +471,8 @@ VP_INLINE void vp_transpose(long long tile, long long at, long long stride, long
                     vp_split_bytes(columns + (x + 4LL * n) * unroll, unroll, v[n]);
 #pragma GCC unroll 4
             for (int n = 0; n < VP_LANES(u32) / 4; n++)
-                __builtin_prefetch(VP_AT(char, at + (x % 64 / 16 * (VP_LANES(u32) / 4) + n) * stride + x + ahead));
+                __builtin_prefetch(
+                    VP_AT(char, at + (x % 64 / 16 * (VP_LANES(u32) / 4) + n) * stride + x + ahead));
         }
 #pragma GCC unroll 1
         for (int row = 0; x < count && row < VP_LANES(u32); row++) {

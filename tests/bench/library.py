@@ -98,7 +98,9 @@ class Race:
         call = case.opencv
         self.set_threads(threads)
         try:
-            return median_ms(lambda: call(self.pictures), 0 if self.bench.trial else SECONDS) if call else None
+            return (
+                median_ms(lambda: call(self.pictures), 0 if self.bench.trial else SECONDS) if call else None
+            )
         except AttributeError as error:
             show_note(f"This OpenCV cannot do {case.name}: {error}.")
             return None

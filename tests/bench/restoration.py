@@ -108,8 +108,11 @@ class Trial:
         footage.write(self.made, footage.noisy(self.clean[:1], SIGMA))
         text = "{(yuv)a, (yuv)b} > main { print(Psnr(a, b), Ssim(a, b)); }"
         said = map(float, self.script(text, self.given, self.made).split())
-        for ours, name, unit, within in zip(said, ("Psnr", "Ssim"), ("dB", "index"), (1e-3, 1e-4), strict=True):
-            command: list[str | Path] = ["ffmpeg", "-i", self.given, "-i", self.made]
+        for ours, name, unit, within in zip(
+            said, ("Psnr", "Ssim"), ("dB", "index"), (1e-3, 1e-4), strict=True
+        ):
+            # FFmpeg 5.1's SIMD form of ssim disagrees with its own C at some widths.
+            command: list[str | Path] = ["ffmpeg", "-cpuflags", "0", "-i", self.given, "-i", self.made]
             log = run_program([*command, "-lavfi", name.lower(), "-f", "null", "-"], "ffmpeg").stderr
             theirs = float(re.findall(r"(?:average|All):([0-9.]+)", log)[0])
             self.show(name, name.lower(), ours, theirs, abs(ours - theirs) - within, unit)

@@ -80,7 +80,9 @@ class Samples(FilterTest):
             return subprocess.check_output(command.split(), cwd=self.folder, timeout=TIMEOUT)
 
         entries = "stream=pix_fmt,r_frame_rate,nb_read_frames"
-        probe = f"ffprobe -v error -select_streams v -count_frames -show_entries {entries} -of csv=p=0 out.mkv"
+        probe = (
+            f"ffprobe -v error -select_streams v -count_frames -show_entries {entries} -of csv=p=0 out.mkv"
+        )
         self.assertEqual(read(probe), b"yuv420p10le,24/1,8\n")
         samples = np.frombuffer(read("ffmpeg -v error -i out.mkv -f f32le -"), np.float32)
         self.assertAlmostEqual(samples.argmax() / 48000, 0.3, delta=0.03)

@@ -69,7 +69,8 @@ def moved(frame: Frame, dx: float, dy: float, degrees: float, margin: int = 0) -
 
 def shaken(frames: list[Frame], pixels: float, margin: int) -> list[Frame]:
     random = np.random.default_rng(2)
-    return [moved(frame, *random.normal(0, (pixels, pixels, 0.4)), margin) for frame in frames]
+    jolts = random.normal(0, (pixels, pixels, 0.4), (len(frames), 3))
+    return [moved(frame, dx, dy, turn, margin) for frame, (dx, dy, turn) in zip(frames, jolts, strict=True)]
 
 
 def shake(frames: list[Frame], truth: list[Frame]) -> float:
@@ -97,7 +98,9 @@ def flowing(luma: Plane, pixels: float) -> tuple[Plane, Plane]:
     flow = pixels * np.dstack([0.5 + 0.5 * np.sin(5 * y / height), 0.6 * np.cos(4 * x / width)])
     flow[np.hypot(x - width / 2, y - height / 2) < height / 5] = -0.3 * pixels, 0.5 * pixels
     flow = flow.astype(np.float32)
-    return cv2.remap(luma, x + flow[..., 0], y + flow[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT), flow
+    return cv2.remap(
+        luma, x + flow[..., 0], y + flow[..., 1], cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT
+    ), flow
 
 
 def farneback(first: Plane, second: Plane) -> Plane:

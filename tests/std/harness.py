@@ -62,7 +62,7 @@ class FilterTest(CommandTest):
         return [self.load(path.name) for path in sorted(self.folder.glob("out*.png"))]
 
     def compute(self, body: str, outputs: str, **given: Pixels) -> list[Pixels]:
-        """Runs the body of a `main` through .npy files. Those given as float32 are arrays, and the rest images."""
+        """Runs the body of a `main` through .npy files. Inputs in float32 are arrays, and others images."""
         inputs = ", ".join(f"(array){name}" if a.dtype == np.float32 else name for name, a in given.items())
         for name, cells in given.items():
             np.save(self.folder / f"{name}.npy", cells)

@@ -20,14 +20,27 @@ class Light(FilterTest):
         """FFmpeg's result, on the scale of 0 to 255."""
         height, width = image.shape[:2]
         raw = ["-f", "rawvideo", "-pix_fmt", "gbrpf32le"]
-        command = ["ffmpeg", "-v", "error", *raw, "-s", f"{width}x{height}", "-i", "-", "-vf", graph, *raw, "-"]
+        command = [
+            "ffmpeg",
+            "-v",
+            "error",
+            *raw,
+            "-s",
+            f"{width}x{height}",
+            "-i",
+            "-",
+            "-vf",
+            graph,
+            *raw,
+            "-",
+        ]
         planes = (image[..., [1, 2, 0]].transpose(2, 0, 1) / 255).astype(np.float32)
         made = subprocess.check_output(command, input=planes.tobytes(), timeout=TIMEOUT)
         return 255 * np.frombuffer(made, np.float32).reshape(planes.shape).transpose(1, 2, 0)[..., [2, 0, 1]]
 
     def test_transfers(self):
         for name, theirs in ZSCALE.items():
-            body = f"img.transfer = {name}; lit = ToLinear(img); a = vec3(lit); b = vec3(FromLinear(lit, {name}));"
+            body = f"img.transfer = {name}; l = ToLinear(img); a = vec3(l); b = vec3(FromLinear(l, {name}));"
             light, back = self.compute(body, "a, b", img=NOISE)
             wanted = self.in_floats(f"zscale=tin={theirs}:t=linear:npl=203:agamma=0", NOISE)
             np.testing.assert_allclose(light, wanted, rtol=1e-3, atol=0.01)
@@ -43,7 +56,9 @@ class Light(FilterTest):
 
     def test_primaries(self):
         graph = "zscale=tin=iec61966-2-1:t=iec61966-2-1:pin={}:p={}:agamma=0"
-        self.assert_close(self.apply("Primaries(bt2020)", NOISE), self.in_floats(graph.format(709, 2020), NOISE), 0.6)
+        self.assert_close(
+            self.apply("Primaries(bt2020)", NOISE), self.in_floats(graph.format(709, 2020), NOISE), 0.6
+        )
         wanted = self.in_floats(graph.format("170m", 709), NOISE).clip(0, 255)
         self.assert_close(self.apply("Primaries(bt709, from = bt601)", NOISE), wanted, 0.6)
 
@@ -59,7 +74,9 @@ class Light(FilterTest):
 
 class Grading(FilterTest):
     def test_curves(self):
-        ours = self.apply("Curves({{0, 0}, {51, 102}, {153, 153}, {255, 255}}, blue = {{51, 0}, {204, 255}})", NOISE)
+        ours = self.apply(
+            "Curves({{0, 0}, {51, 102}, {153, 153}, {255, 255}}, blue = {{51, 0}, {204, 255}})", NOISE
+        )
         curve = "'0/0 0.2/0.4 0.6/0.6 1/1'"
         self.assert_close(ours, self.ffmpeg(f"curves=r={curve}:g={curve}:b='0.2/0 0.8/1'", NOISE), 1)
 
@@ -81,17 +98,38 @@ class Measures(FilterTest):
         clean = [[PHOTO[:60, :96, 0].copy(), PHOTO[:30, :48, 1].copy(), PHOTO[:30, :48, 2].copy()]]
         footage.write(self.folder / "a.y4m", clean)
         footage.write(self.folder / "b.y4m", footage.noisy(clean, 6))
-        for name, files in ("(yuv)", ["a.y4m", "b.y4m"]), ("", [self.save("a.png", PHOTO), self.save("b.png", scene(1) // 16 * 16)]):
-            script = self.script(f"{{{name}a, {name}b}} > main {{ print(Psnr(a, b), Ssim(a, b), Psnr(a, a), Ssim(a, a)); }}")
+        for name, files in (
+            ("(yuv)", ["a.y4m", "b.y4m"]),
+            ("", [self.save("a.png", PHOTO), self.save("b.png", scene(1) // 16 * 16)]),
+        ):
+            script = self.script(
+                f"{{{name}a, {name}b}} > main {{ print(Psnr(a, b), Ssim(a, b), Psnr(a, a), Ssim(a, a)); }}"
+            )
             ours = [float(word) for word in self.vpi(script, *files)[0].split()]
-            command = ["ffmpeg", "-i", files[0], "-i", files[1], "-lavfi", "psnr[x];[x][1]ssim", "-f", "null", "-"]
+            command = [
+                "ffmpeg",
+                "-cpuflags",
+                "0",
+                "-i",
+                files[0],
+                "-i",
+                files[1],
+                "-lavfi",
+                "psnr[x];[x][1]ssim",
+                "-f",
+                "null",
+                "-",
+            ]
             log = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=True).stderr
             theirs = [float(re.findall(rf"{word}:([0-9.]+)", log)[0]) for word in ("average", "All")]
             np.testing.assert_allclose(ours, [*theirs, np.inf, 1], rtol=1e-5)
 
     def test_scene_cut(self):
         scenes = [scene(seed, 160, 60) for seed in (1, 1, 1, 2, 2, 2, 5, 5)]
-        footage.write(self.folder / "in.y4m", [[s[:, 2 * k :][:, :96, 0], s[:30, :48, 1], s[:30, :48, 2]] for k, s in enumerate(scenes)])
+        footage.write(
+            self.folder / "in.y4m",
+            [[s[:, 2 * k :][:, :96, 0], s[:30, :48, 1], s[:30, :48, 2]] for k, s in enumerate(scenes)],
+        )
         out, _ = self.vpi(self.script("(yuv)img > main { if (SceneCut(img)) print(FRAME); }"), "in.y4m")
         self.assertEqual(out.split(), ["3", "6"])
 

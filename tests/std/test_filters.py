@@ -132,14 +132,20 @@ class Neighbourhoods(FilterTest):
             fill = {"constant_values": 128} if mode == "constant" else {}
             wide = np.pad(PHOTO, [(30, 30), (30, 30), (0, 0)], mode, **fill)
             box = cv2.blur(wide.astype(float), (23, 23))
-            ranks = cv2.erode(wide, np.ones((23, 23))), cv2.dilate(wide, np.ones((61, 61))), cv2.medianBlur(wide, 11)
-            for result, wanted, within in zip(ours, (gaussian(wide, 9), box, *ranks, box), (1, 1, 0, 0, 0, 1e-3), strict=True):
+            ranks = (
+                cv2.erode(wide, np.ones((23, 23))),
+                cv2.dilate(wide, np.ones((61, 61))),
+                cv2.medianBlur(wide, 11),
+            )
+            for result, wanted, within in zip(
+                ours, (gaussian(wide, 9), box, *ranks, box), (1, 1, 0, 0, 0, 1e-3), strict=True
+            ):
                 self.assert_close(result, wanted[30:-30, 30:-30], within)
 
     def test_median_of_any_radius(self):
         # Larger than one of its tiles.
         image = np.dstack([scene(2, 300, 140)[..., :2], np.tile(NOISE[..., 0], (4, 6))[:140, :300]])
-        for radius in (4, 50):
+        for radius in (4, 5, 50):
             self.assert_close(self.apply(f"Median({radius})", image), cv2.medianBlur(image, 2 * radius + 1))
 
     def test_box_blur(self):

@@ -33,19 +33,22 @@ EVERYTHING = f"""
 # Some of these have a sequential part.
 ANALYSIS = """
 img > main > out {
-    img > Blur(8) | BoxBlur(7) | Median(4) | Erode(5) | Clahe(2, 2) | WhiteBalance | Curves({{0, 9}, {255, 200}}) > a;
+    img > Blur(8) | BoxBlur(7) | Median(5) | Erode(5) | Clahe(2, 2) | WhiteBalance > a;
+    a > Curves({{0, 9}, {255, 200}}) > a;
     img > NlMeans(9, 1, 1) | Deband | Grain | TemporalMedian | Primaries(bt2020) | ToneMap | Timecode > b;
-    out = Warp(Guided(b, a), Homography({{0, 0}, {9, 0}, {9, 9}, {0, 9}}, {{1, 0}, {9, 1}, {8, 9}, {0, 9}}), Flow(img, b));
+    tilt = Homography({{0, 0}, {9, 0}, {9, 9}, {0, 9}}, {{1, 0}, {9, 1}, {8, 9}, {0, 9}});
+    out = Warp(Guided(b, a), tilt, Flow(img, b));
     out = Overlay(PyramidUp(out), PyramidDown(FromLinear(ToLinear(Collapse(LaplacianPyramid(a))))));
     img > Components > {labels, stats};
     img > Content(90) > {x, y, w, h};
-    print(sum(labels), stats[5, 1], w, Integral(img)[9, 9], Corners(img)[0, 3], max(Distance(img)), SceneCut(img));
-    print(InverseFft(Fft(img.G))[3, 3], round(1000 * Ssim(img, b)), round(Psnr(img, b)), Pyramid(img)[2][1, 1]);
-    print(sum(Waveform(img)), sum(Vectorscope(img)));
+    print(sum(labels), stats[5, 1], w, Integral(img)[9, 9], Corners(img)[0, 3], max(Distance(img)));
+    print(InverseFft(Fft(img.G))[3, 3], round(1000 * Ssim(img, b)), round(Psnr(img, b)), SceneCut(img));
+    print(sum(Waveform(img)), sum(Vectorscope(img)), Pyramid(img)[2][1, 1]);
 }"""
 RESTORATION = """
 (yuv stream)video > main > video {
-    video > Deinterlace | InverseTelecine | AutoCrop | Deflicker(1) | Stabilize(1) | MotionDenoise(5, 1) > video;
+    video > Deinterlace | InverseTelecine | AutoCrop | Deflicker(1) > video;
+    video > Stabilize(1) | MotionDenoise(5, 1) > video;
 }"""
 
 

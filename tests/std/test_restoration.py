@@ -45,7 +45,9 @@ class Restoration(FilterTest):
             fields = self.restore("Deinterlace(double = 1)", footage.interlaced(clean, order), "25:1", order)
             self.assert_header("F50:1", "Ip")
             self.assertGreater(footage.psnr(fields, clean), footage.psnr(self.theirs("bwdif"), clean) - 0.2)
-        self.assert_same(self.restore("Deinterlace", footage.interlaced(clean, "b"), "25:1", "b"), fields[::2])
+        self.assert_same(
+            self.restore("Deinterlace", footage.interlaced(clean, "b"), "25:1", "b"), fields[::2]
+        )
 
     def test_deinterlace_leaves_what_is_still(self):
         self.assert_same(self.restore("Deinterlace", clip(3, 0), "25:1", "t"), clip(3, 0))
@@ -63,7 +65,9 @@ class Restoration(FilterTest):
 
     def test_inverse_telecine_across_an_edit(self):
         one, two = clip(12), clip(16, 2, seed=2)
-        frames = self.restore("InverseTelecine", footage.telecined(one) + footage.telecined(two, 1), "30:1", "t")
+        frames = self.restore(
+            "InverseTelecine", footage.telecined(one) + footage.telecined(two, 1), "30:1", "t"
+        )
         self.assert_same(frames, one + two)
 
     def test_deband(self):
@@ -72,7 +76,9 @@ class Restoration(FilterTest):
         luma[:8] = 200
         ours = self.restore("Deband", [[luma, luma[::2, ::2], luma[::2, ::2]]])[0][0]
         self.assert_close(ours[:8], luma[:8])
-        errors = [np.abs(y[8:].mean(0) - ramp[0])[16:-16].mean() for y in (ours, self.theirs("deband")[0][0], luma)]
+        errors = [
+            np.abs(y[8:].mean(0) - ramp[0])[16:-16].mean() for y in (ours, self.theirs("deband")[0][0], luma)
+        ]
         self.assertLess(errors[0], min(errors[1], errors[2] / 3))
 
     def test_grain(self):
@@ -94,7 +100,9 @@ class Restoration(FilterTest):
     def test_motion_denoise(self):
         clean = clip(5, 1.7) + clip(3, 0, seed=2)
         ours = footage.psnr(self.restore("MotionDenoise(8)", footage.noisy(clean, 8)), clean)
-        best = max(footage.psnr(self.theirs(f"hqdn3d={s}:{s}:{t}:{t}"), clean) for s, t in ((10, 10), (16, 20)))
+        best = max(
+            footage.psnr(self.theirs(f"hqdn3d={s}:{s}:{t}:{t}"), clean) for s, t in ((10, 10), (16, 20))
+        )
         self.assertGreater(ours, best + 2)
 
     def test_stabilize(self):
@@ -119,7 +127,13 @@ class Restoration(FilterTest):
     def test_auto_crop(self):
         frames = clip(3)
         frames[0][0][:] = 16
-        bars = [[np.pad(y, ((10, 6), (4, 20)), constant_values=16), *(np.pad(c, ((5, 3), (2, 10)), constant_values=128) for c in chroma)] for y, *chroma in frames]
+        bars = [
+            [
+                np.pad(y, ((10, 6), (4, 20)), constant_values=16),
+                *(np.pad(c, ((5, 3), (2, 10)), constant_values=128) for c in chroma),
+            ]
+            for y, *chroma in frames
+        ]
         for plane in bars[0][1:] + frames[0][1:]:
             plane[:] = 128
         self.assert_same(self.restore("AutoCrop", footage.noisy(bars, 0.01)), frames)

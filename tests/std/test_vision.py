@@ -70,7 +70,9 @@ class Warps(FilterTest):
         self.assert_close(self.compute(body, "img", img=PHOTO)[0], wanted, 1)
 
     def test_flow(self):
-        second = cv2.GaussianBlur(np.random.default_rng(5).integers(0, 256, (120, 160), np.uint8), (0, 0), 1.5)
+        second = cv2.GaussianBlur(
+            np.random.default_rng(5).integers(0, 256, (120, 160), np.uint8), (0, 0), 1.5
+        )
         first, truth = footage.flowing(second, 5)
         error = footage.flow_error(self.compute("d = Flow(a, b);", "d", a=first, b=second)[0], truth)
         self.assertLess(error, min(footage.flow_error(footage.farneback(first, second), truth), 0.5))
@@ -79,16 +81,18 @@ class Warps(FilterTest):
 class Shapes(FilterTest):
     def test_components(self):
         for share, diagonal in (0.4, 1), (0.58, 0), (0, 1), (1, 1):
-            mask = (SPECKS < share).astype(np.uint8) * 255
+            mask = (share > SPECKS).astype(np.uint8) * 255
             labels, stats = self.compute(f"img > Components({diagonal}) > {{a, b}};", "a, b", img=mask)
-            count, theirs, boxes, centres = cv2.connectedComponentsWithStatsWithAlgorithm(mask, 4 + 4 * diagonal, cv2.CV_32S, cv2.CCL_WU)
+            count, theirs, boxes, centres = cv2.connectedComponentsWithStatsWithAlgorithm(
+                mask, 4 + 4 * diagonal, cv2.CV_32S, cv2.CCL_WU
+            )
             self.assert_close(labels, theirs)
             self.assertEqual(len(stats), count)
             np.testing.assert_allclose(stats[1:], np.hstack([boxes, centres])[1:])
 
     def test_distance(self):
         for share in 0.002, 0.05, 0.7:
-            mask = (SPECKS > share).astype(np.uint8) * 255
+            mask = (share < SPECKS).astype(np.uint8) * 255
             wanted = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
             self.assert_close(self.compute("a = Distance(img);", "a", img=mask)[0], wanted, 1e-4)
         white = np.full((3, 5), 255, np.uint8)

@@ -91,7 +91,7 @@ def bilateral(r: int) -> Case:
 
 def guided(r: int) -> Case:
     def by_channel(p: Pictures) -> object:
-        return cv2.merge([cv2.ximgproc.guidedFilter(c, c, r, 400) for c in cv2.split(p.a)])  # type: ignore[attr-defined]
+        return cv2.merge([cv2.ximgproc.guidedFilter(c, c, r, 400) for c in cv2.split(p.a)])
 
     return Case(f"out = Guided(a, a, {r});", by_channel, f"guided=radius={r}", label=f"Guided({r})")
 
@@ -118,26 +118,45 @@ def match(p: Pictures) -> object:
 
 def rotate(p: Pictures) -> object:
     height, width = p.a.shape[:2]
-    return cv2.warpAffine(p.a, cv2.getRotationMatrix2D((width / 2, height / 2), 10, 1), (width, height), p.out)
+    return cv2.warpAffine(
+        p.a, cv2.getRotationMatrix2D((width / 2, height / 2), 10, 1), (width, height), p.out
+    )
 
 
 def remap(p: Pictures) -> object:
-    return cv2.remap(p.a, p.flow, None, cv2.INTER_LINEAR, p.out, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(p.a, p.flow, None, cv2.INTER_LINEAR, p.out, cv2.BORDER_REPLICATE)
 
 
 def farneback(p: Pictures) -> object:
-    return cv2.calcOpticalFlowFarneback(luma(p.a), luma(p.b), None, 0.5, 3, 15, 3, 5, 1.2, 0)  # type: ignore[call-overload]
+    return cv2.calcOpticalFlowFarneback(luma(p.a), luma(p.b), None, 0.5, 3, 15, 3, 5, 1.2, 0)
 
 
 CASES = [
     Case("Invert", lambda p: cv2.bitwise_not(p.a, p.out), "negate"),
     Case("Grey", lambda p: luma(p.a), "format=gray"),
-    Case("Gamma(2.2)", lambda p: cv2.LUT(p.a, RAMP, p.out), "lutrgb=r=gammaval(.45):g=gammaval(.45):b=gammaval(.45)"),
+    Case(
+        "Gamma(2.2)",
+        lambda p: cv2.LUT(p.a, RAMP, p.out),
+        "lutrgb=r=gammaval(.45):g=gammaval(.45):b=gammaval(.45)",
+    ),
     Case("Levels(16, 235)", lambda p: cv2.convertScaleAbs(p.a, p.out, 1.16, -18), "colorlevels=rimin=.06"),
-    Case("Curves({{0, 0}, {128, 150}, {255, 255}})", lambda p: cv2.LUT(p.a, RAMP, p.out), "curves=all='0/0 .5/.6 1/1'", label="Curves"),
+    Case(
+        "Curves({{0, 0}, {128, 150}, {255, 255}})",
+        lambda p: cv2.LUT(p.a, RAMP, p.out),
+        "curves=all='0/0 .5/.6 1/1'",
+        label="Curves",
+    ),
     Case("Hue(30)", None, "huesaturation=hue=30"),
-    Case("Saturation(1.3)", lambda p: cv2.transform(p.a, 1.3 * np.eye(3) - 0.1, p.out), "colorchannelmixer=rr=1.2:rg=-.1"),
-    Case("WhiteBalance", lambda p: cv2.transform(p.a, np.diag(128 / np.array(cv2.mean(p.a)[:3])), p.out), "grayworld"),
+    Case(
+        "Saturation(1.3)",
+        lambda p: cv2.transform(p.a, 1.3 * np.eye(3) - 0.1, p.out),
+        "colorchannelmixer=rr=1.2:rg=-.1",
+    ),
+    Case(
+        "WhiteBalance",
+        lambda p: cv2.transform(p.a, np.diag(128 / np.array(cv2.mean(p.a)[:3])), p.out),
+        "grayworld",
+    ),
     Case("Lut(cube)", None, "lut3d={cube}", "a, (array)cube"),
     Case("Equalize", lambda p: on_luma(p, cv2.equalizeHist), "histeq"),
     Case("Clahe", lambda p: on_luma(p, cv2.createCLAHE(2).apply)),
@@ -146,7 +165,12 @@ CASES = [
     Case("ToLinear", None, "zscale=tin=iec61966-2-1:t=linear,format=gbrpf32le"),
     Case("FromLinear", None, "zscale=tin=linear:t=iec61966-2-1,format=gbrpf32le"),
     Case("Primaries(bt2020)", None, "zscale=tin=iec61966-2-1:pin=bt709:t=iec61966-2-1:p=bt2020"),
-    Case("a.transfer = pq; a.primaries = bt2020; out = ToneMap(a);", None, f"{PQ},tonemap=mobius:desat=0,zscale=tin=linear:pin=bt709:t=bt709:p=bt709,format=gbrp", label="ToneMap"),
+    Case(
+        "a.transfer = pq; a.primaries = bt2020; out = ToneMap(a);",
+        None,
+        f"{PQ},tonemap=mobius:desat=0,zscale=tin=linear:pin=bt709:t=bt709:p=bt709,format=gbrp",
+        label="ToneMap",
+    ),
     *blurs(1),
     *blurs(4),
     *blurs(25),
@@ -156,14 +180,27 @@ CASES = [
     *extremes(15),
     *map(bilateral, (2, 6)),
     *map(guided, (4, 16)),
-    Case("NlMeans(10, 2, 5)", lambda p: cv2.fastNlMeansDenoising(p.a, p.out, 10, 5, 11), "nlmeans=10:5:5:11:11"),
+    Case(
+        "NlMeans(10, 2, 5)", lambda p: cv2.fastNlMeansDenoising(p.a, p.out, 10, 5, 11), "nlmeans=10:5:5:11:11"
+    ),
     Case("Sobel", sobel, "sobel"),
     Case("Canny", lambda p: cv2.Canny(luma(p.a), 50, 150)),
     Case("ChromaKey", None, "format=rgba,colorkey=green:.2:.1"),
     Case("Despill", None, "despill"),
-    number("Blend", "Blend(a, b)", "a, b", lambda p: cv2.addWeighted(p.a, 0.5, p.b, 0.5, 0, p.out), "split,blend=all_opacity=.5"),
+    number(
+        "Blend",
+        "Blend(a, b)",
+        "a, b",
+        lambda p: cv2.addWeighted(p.a, 0.5, p.b, 0.5, 0, p.out),
+        "split,blend=all_opacity=.5",
+    ),
     number("Mask", "Mask(a, b, mask)", "a, b, mask", None, "split=3,maskedmerge"),
-    number("Overlay", "Overlay(a, b, opacity = 0.5)", "a, b", lambda p: cv2.addWeighted(p.a, 0.5, p.b, 0.5, 0, p.out)),
+    number(
+        "Overlay",
+        "Overlay(a, b, opacity = 0.5)",
+        "a, b",
+        lambda p: cv2.addWeighted(p.a, 0.5, p.b, 0.5, 0, p.out),
+    ),
     resize("1/2", "AREA", "area", cv2.INTER_AREA),
     resize("2/3", "BICUBIC", "bicubic", None),
     resize("1/3", "LANCZOS", "lanczos", None),
@@ -184,11 +221,24 @@ CASES = [
     Case("PyramidDown", lambda p: cv2.pyrDown(p.a)),
     Case("PyramidUp", lambda p: cv2.pyrUp(p.a)),
     Case("Integral", lambda p: cv2.integral(luma(p.a), sdepth=cv2.CV_64F)),
-    number("Fft", "Fft(a.Y)", "a", lambda p: cv2.dft(luma(p.a).astype(np.float32), flags=cv2.DFT_COMPLEX_OUTPUT)),
+    number(
+        "Fft", "Fft(a.Y)", "a", lambda p: cv2.dft(luma(p.a).astype(np.float32), flags=cv2.DFT_COMPLEX_OUTPUT)
+    ),
     number("Flow", "Flow(a, b)", "a, b", farneback),
     Case("Corners", lambda p: cv2.goodFeaturesToTrack(luma(p.a), 100, 0.01, 10)),
-    Case("mask > Components > {out, stats}; print(stats[4, 1]);", lambda p: cv2.connectedComponentsWithStats(luma(p.mask)), None, "mask", "Components"),
-    Case("Distance", lambda p: cv2.distanceTransform(luma(p.mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE), None, "mask"),
+    Case(
+        "mask > Components > {out, stats}; print(stats[4, 1]);",
+        lambda p: cv2.connectedComponentsWithStats(luma(p.mask)),
+        None,
+        "mask",
+        "Components",
+    ),
+    Case(
+        "Distance",
+        lambda p: cv2.distanceTransform(luma(p.mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
+        None,
+        "mask",
+    ),
     Case("HoughLines", lambda p: cv2.HoughLines(p.grey, 1, np.pi / 180, 200), None, "edges"),
     Case("{a, part} > Match > {out, y, cost};", match, None, "a, part", "Match"),
     Case("Waveform", None, "format=yuv444p,waveform"),
@@ -206,7 +256,7 @@ CASES = [
     Case("AutoCrop", None, "cropdetect", "video"),
     Case("Stabilize", None, "deshake", "video"),
     Case("Denoise", None, "atadenoise=s=5", "video"),
-    Case("Difference", None, "tblend=all_mode=difference", "video"),
+    Case("Difference", None, "format=gbrp,tblend=all_mode=difference,format=yuv420p", "video"),
     Case("Foreground", None, None, "video"),
     Case("MotionDenoise", None, None, "video"),
     Case("Timecode", None, "drawtext=timecode='00\\:00\\:00\\:00':r=30:box=1", "video"),
