@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 LEAST_MEAN, LEAST_EACH = 1.5, 0.8
 SECONDS, FRAMES, CUBE = 0.2, 20, 33
+# Beside a picture that takes FFmpeg this long, its start-up is nothing.
+SLOW_MS = 2000
 # What the statements of a case give, if not a picture or a stream.
 ARRAYS = {"Histogram", "Integral", "Fft", "Flow", "Corners", "Components", "Distance", "HoughLines"}
 NUMBERS = {"Match", "Psnr", "Ssim", "SceneCut"}
@@ -120,10 +122,12 @@ class Race:
 
         def taken(loops: int) -> float:
             looped = f"format={form},loop={loops}:{frames},setpts=N,{graph}"
-            log = run_program([*command, "-vf", looped, "-f", "null", os.devnull], "ffmpeg").stderr
+            log = run_program([*command, "-vf", looped, "-f", "null", os.devnull], "ffmpeg", limit=90).stderr
             return 1000 * float(re.findall(r"rtime=([0-9.]+)s", log)[-1])
 
         once, loops = taken(0), 1 if moves else 2
+        if once > SLOW_MS and not moves:
+            return once
         while (more := taken(loops) - once) < 1000 * SECONDS and not self.bench.trial and loops < 5000:
             loops = min(8 * loops, max(2 * loops, int(1500 * SECONDS * loops / max(more, 1))))
         return max(more, 1) / (loops * frames)

@@ -53,7 +53,7 @@ class Trial:
         verdict = "met" if excess <= 0 else "MISSED"
         if excess > 0 and not self.bench.trial:
             self.bench.missed.append(f"{what} on {self.name}: {ours:.3f} against {theirs:.3f}")
-        digits = 4 if unit == "index" else 2
+        digits = {"index": 4, "frames": 0}.get(unit, 2)
         cells = f"{ours:.{digits}f}", f"{theirs:.{digits}f}"
         show_row(f"{what}, {self.name}", peer, unit, *cells, verdict=verdict)
 
@@ -70,7 +70,7 @@ class Trial:
             for ours, clean in zip(self.vpi("InverseTelecine"), self.clean, strict=True):
                 exact += all(map(np.array_equal, ours, clean))
         whole = 2 * len(self.clean)
-        self.show("InverseTelecine", "the film", exact, whole, whole - exact, "exact frames")
+        self.show("InverseTelecine", "the film", exact, whole, whole - exact, "frames")
 
     def denoise(self) -> None:
         footage.write(self.given, footage.noisy(self.clean, SIGMA))
