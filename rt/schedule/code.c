@@ -43,7 +43,8 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
         int line = 0, column = 0;
         if (!engine->ledger || !span.source) continue;
         span_locate(span, &line, &column);
-        const char *slash = strrchr(span.source->name, '/');
+        // A library's name, such as <std/edges>, is not a path.
+        const char *slash = span.source->name[0] == '<' ? NULL : strrchr(span.source->name, '/');
         snprintf(code->name, sizeof code->name, "%.64s:%d:%d", slash ? slash + 1 : span.source->name, line,
                  column);
     }

@@ -195,6 +195,15 @@ class Neighbourhoods(FilterTest):
             self.assertGreater(wanted.sum(), cv2.Canny(grey, high, high).sum())
             self.assert_close(self.apply(f"Canny({low}, {high})", grey), as_rgb(wanted))
 
+    def test_canny_follows_a_winding_edge_in_every_direction(self):
+        y, x = np.mgrid[-62:63, -65:64]
+        spiral = 40 + 25 * np.sin(np.hypot(x, y) / 2 - np.arctan2(y, x))
+        spiral[60:64, 80:90] *= 3.5
+        grey = spiral.astype(np.uint8)
+        wanted = cv2.Canny(grey, 20, 300)
+        self.assertGreater(wanted.sum(), 20 * cv2.Canny(grey, 300, 300).sum())
+        self.assert_close(self.apply("Canny(20, 300)", grey), as_rgb(wanted))
+
 
 class Compositing(FilterTest):
     def test_chroma_key(self):
