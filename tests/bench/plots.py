@@ -123,9 +123,23 @@ def boundaries(rows: list[Row]) -> Any:
     return page
 
 
+def timeline(rows: list[Row]) -> Any:
+    page, (axes,) = canvas(3.6)
+    colours = {"CPU": BLUE, "GPU": ORANGE, "transfer": GREEN}
+    shown = [row for row in rows if row["where"] in colours]
+    threads = list(dict.fromkeys(row["thread"] for row in shown))
+    for where, colour in colours.items():
+        events = [row for row in shown if row["where"] == where]
+        starts, lengths = ([number(row[key]) for row in events] for key in ("start", "length"))
+        axes.barh([threads.index(row["thread"]) for row in events], lengths, left=starts, color=colour, label=where)
+    axes.set(xlabel="ms", ylabel="frames in flight", yticks=[])
+    page.legend(loc="outside right center")
+    return page
+
+
 def main(folder: Path) -> None:
     matplotlib.rcParams.update(STYLE)
-    painters = {painter.__name__: painter for painter in (peers, scaling, gpu, splits, boundaries)}
+    painters = {painter.__name__: painter for painter in (peers, scaling, gpu, splits, boundaries, timeline)}
     for table in (Table(**fields) for fields in json.load(sys.stdin)):
         headings = [heading.strip() for heading in table.rows[0][:-1]]
         page = painters[table.name]([dict(zip(headings, row, strict=False)) for row in table.rows[1:]])

@@ -19,7 +19,10 @@ PLOTS = {
     "gpu": "Time on the GPU",
     "splits": "Time by the GPU's share of the rows",
     "boundaries": "Line detection by where its stages run",
+    "timeline": "What each frame in flight is doing, over 50 ms",
 }
+# These have too many rows to be read as tables.
+ONLY_PLOTTED = {"timeline"}
 
 
 def merge(earlier: Table, later: Table) -> Table:
@@ -78,7 +81,7 @@ def write(files: list[Path], docs: Path = DOCS) -> None:
         name = place[2]
         if name not in found:
             return place[0]
-        parts = [markdown(table) for table in found[name].values()]
+        parts = [markdown(table) for table in found[name].values() if name not in ONLY_PLOTTED]
         if name in PLOTS:
             parts.append(f"![{PLOTS[name]}](plots/{name}.svg)\n")
         print(f"filled {name}")

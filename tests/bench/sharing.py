@@ -1,12 +1,13 @@
 """Whole commands on H.264 video: automatic placement against each side alone, and against a baseline."""
 
+import json
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.bench import inputs
-from tests.bench.figures import figure, show_row, start_table, times
+from tests.bench.figures import SHOWN, figure, show_row, start_table, times
 from tests.bench.harness import (
     FULL_HD,
     ROOT,
@@ -26,6 +27,7 @@ SCRIPTS, PIPELINES = ROOT / "tests/bench/video_scripts", ROOT / "tests/bench/pro
 GROUP = 50
 SIDES = {"CPU": ("--device=cpu",), "GPU": ("--device=gpu", "--decode=gpu")}
 CLOSE, LEAST_GAIN, LEAST_ANYWHERE = 3, 1.3, 0.95
+TIMELINE_MS = 50
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,23 @@ def time_job(bench: Bench, job: Job) -> None:
     show_row(job.name, str(count), str(job.frames), *seconds, times(gain), verdict=verdict)
 
 
+def record_timeline(bench: Bench, job: Job) -> None:
+    """The events of a short while in the middle of an automatic run, for a plot."""
+    trace, clip = bench.folder / "trace.json", generated(bench, job.size, job.frames)
+    bench.run(with_digest(bench, job), clip, f"--trace={trace}", f"--frames=0:{job.frames // 2}")
+    events = [event for event in json.loads(trace.read_text("utf-8"))["traceEvents"] if event["ph"] == "X"]
+    middle = events[len(events) // 2]["ts"]
+    start_table("timeline")
+    rows = SHOWN.current().rows
+    rows.append(["thread", "where", "start", "length", ""])
+    for event in events:
+        start, length = (event["ts"] - middle) / 1000, event["dur"] / 1000
+        if start + length > 0 and start < TIMELINE_MS:
+            start, end = max(start, 0), min(start + length, TIMELINE_MS)
+            rows.append([str(event["tid"]), event["cat"], f"{start:.3f}", f"{end - start:.3f}", ""])
+    SHOWN.save()
+
+
 def time_against(bench: Bench, baseline: Path, name: str, least: float, *arguments: str | Path) -> None:
     """The baseline's first run is short, as it has no more than its code to cache."""
     old = [baseline, *arguments]
@@ -126,5 +145,6 @@ def run(bench: Bench) -> None:
     show_row("job".ljust(12), "cores", "frames", "CPU s", "GPU s", "AUTO s", "over the better")
     for job in JOBS:
         time_job(bench, job)
+    record_timeline(bench, JOBS[2])
     if bench.baseline:
         time_analyses(bench, bench.baseline)
