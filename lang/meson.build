@@ -70,6 +70,7 @@ lang_sources = files(
   'lower/main.c',
   'lower/names.c',
   'lower/numbers.c',
+  'lower/parameters.c',
   'lower/pipes.c',
   'lower/planes.c',
   'lower/properties.c',

@@ -50,7 +50,8 @@ static void offer_names(Session *session) {
         offer_table(&context.script->module->visible.items[k]->constants);
     for (int k = 0; builtin_topic(k, &topic); k++) offer(topic.name);
     for (Dtype dtype = DTYPE_UINT8; dtype <= DTYPE_DOUBLE; dtype++) offer(dtype_name(dtype));
-    offer_words("FRAME TIME AUTO if else for while break continue return import const std range step last "
+    offer_words("FRAME TIME MOUSE endless AUTO if else for while break continue return import const std "
+                "range step last "
                 "image stream array pixel box cell list table yuv mirror wrap");
 }
 

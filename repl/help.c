@@ -10,6 +10,8 @@ static const struct {
 } words[] = {
     {"FRAME", "The number of the current frame, from 0."},
     {"TIME", "The time of the current frame, in seconds."},
+    {"MOUSE", "A vec4: the pointer in a preview's pixels, then 1 or 0 for its left and right buttons."},
+    {"endless", "The length of a stream that never ends: (stream)s[width, height, endless, fps];"},
     {"list", "`(list)l;` holds images or arrays of any sizes. It grows when l[l.size(0)] is assigned."},
     {"table",
      "`(table)t;` holds the rows that emit(t, name = value, ...) adds, for a .csv or a .jsonl file."},

@@ -218,6 +218,8 @@ static JobStatus execute(Job *job) {
     for (int k = 0; k < job->files.output_count; k++) run->outputs[k] = &job->files.outputs[k].sink;
     for (int k = 0; k < job->files.output_count; k++)
         job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;
+    run->must_end =
+        job->files.output_count > job->prints_to_stderr || options->repeat || options->shard_count;
     done = done && attempt(job) && finish_outputs(job) && (!options->repeat || time_repeats(job));
     JobStatus status = done ? JOB_DONE : report_fault(job);
     WriteEnding done_ending = WRITE_WHOLE;

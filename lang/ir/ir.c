@@ -16,6 +16,15 @@ Program *ir_program(Arena *arena) {
     return program;
 }
 
+const Parameter *ir_parameter(const Program *program, Span declared) {
+    for (int k = 0; k < program->parameters.count; k++) {
+        const Parameter *parameter = &program->parameters.items[k];
+        if (parameter->declared.source == declared.source && parameter->declared.offset == declared.offset)
+            return parameter;
+    }
+    return NULL;
+}
+
 Var *ir_var(Program *program, const char *name, IrType type, CellType cell) {
     Var *var = ARENA_NEW(program->arena, Var);
     *var = (Var){

@@ -37,6 +37,7 @@ typedef struct Var {
     const char *name; // the script's, for messages only
     IrType type;
     CellType cell;
+    int part;       // which of the variables that stand for that name it is
     bool history;   // carries a past frame, and belongs to its frame block alone
     bool unclamped; // its LEVELs may be any floats
     bool snapshot;  // what a buffer held when a block began
@@ -178,6 +179,14 @@ typedef struct {
 } Port;
 typedef VECTOR(Port) PortList;
 
+// A parameter of `main`, or of a function that is only checked.
+typedef struct {
+    Span declared;
+    Port value; // what it has, where that is a constant; otherwise PORT_NOTHING
+    bool ranged;
+    double least, most;
+} Parameter;
+
 // An output of `main`. Its parts come by a RESULT, and its cells through a port.
 typedef struct {
     Port type;
@@ -197,6 +206,7 @@ typedef struct {
     VarList vars;
     PortList inputs, outputs; // the outputs that have cells or rows
     VECTOR(Result) results;
+    VECTOR(Parameter) parameters;
     VECTOR(SourceBlock) blocks;
     VECTOR(Kernel *) kernels;
     InstrList constants; // these two are set by ir_number
@@ -209,6 +219,13 @@ typedef struct {
     int64_t look_ahead; // how many later frames the blocks read, in all
     int64_t look_back;  // frames before the first wanted one that affect it; INT64_MAX for all
 } Program;
+
+// The length of a stream that never ends. A double holds each frame's number.
+#define ENDLESS_FRAMES (INT64_C(1) << 53)
+// Sums and shares of it, as edits make them, are no nearer to an end.
+static inline bool length_is_endless(int64_t frames) {
+    return frames >= ENDLESS_FRAMES >> 10;
+}
 
 // The `look_back` of a block whose history waits while frames skip it, and so may be of any age.
 #define LOOK_BACK_UNKNOWN (INT64_MAX - 1)
@@ -227,6 +244,8 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 
 Program *ir_program(Arena *arena);
+// The one whose name stands there, or NULL.
+const Parameter *ir_parameter(const Program *program, Span declared);
 Var *ir_var(Program *program, const char *name, IrType type, CellType cell);
 Region *ir_region(Program *program, Instr *owner);
 // With room for `count` arguments, and in no region yet.

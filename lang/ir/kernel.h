@@ -119,6 +119,7 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     case OP_TAGS:
     case OP_FRAME:
     case OP_TIME:
+    case OP_MOUSE:
     case OP_SAY: return false;
     default: return ir_is(instr, IS_HOST);
     }

@@ -105,6 +105,7 @@ enum {
     X(SKIP, IS_EFFECT | IS_HOST, 0, "")    /* this frame is not to be written */                          \
     X(FRAME, IS_HOST, 0, "")                                                                              \
     X(TIME, IS_HOST, 0, "")                                                                               \
+    X(MOUSE, IS_HOST, 0, "")              /* component imm */                                             \
     X(PORT, IS_DEFINING | IS_HOST, 0, "") /* the stream of what a recipe gives to port imm */             \
     X(JOIN, IS_EFFECT | IS_HOST, 0, "")   /* finishes the recipe of `target` and takes its variables */
 

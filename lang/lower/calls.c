@@ -106,7 +106,7 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
         else if (!invocation->given[k])
             lower_fault(l, invocation->span, "'%s' needs a value for its parameter '%s'", function->name,
                         parameter->name);
-        bind(l, invocation, parameter, value);
+        bind(l, invocation, parameter, lower_parameter(l, invocation, parameter, value));
     }
     for (int k = 0; k < function->outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];

@@ -54,6 +54,8 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
     module_suggest(l->call->module, false, &suggestion);
     suggestion_offer(&suggestion, "FRAME");
     suggestion_offer(&suggestion, "TIME");
+    suggestion_offer(&suggestion, "MOUSE");
+    suggestion_offer(&suggestion, "endless");
     return lower_fault(l, expr->span, "'%s' is read but never assigned%s", expr->name,
                        suggestion_phrase(l->arena, &suggestion));
 }
@@ -68,6 +70,8 @@ static Value lower_name(Lowerer *l, const Expr *expr) {
     if (constant) return read_constant(l, constant, home, expr->span);
     if (strcmp(expr->name, "FRAME") == 0) return value_number(l->frame ? l->frame : build_int(&l->b, 0));
     if (strcmp(expr->name, "TIME") == 0) return value_number(l->time ? l->time : build_float(&l->b, 0));
+    if (strcmp(expr->name, "MOUSE") == 0) return frames_read_mouse(l);
+    if (strcmp(expr->name, "endless") == 0) return value_number(build_int(&l->b, ENDLESS_FRAMES));
     return unknown_name(l, expr);
 }
 

@@ -6,6 +6,16 @@ void frames_read_time(Lowerer *l) {
     l->time = build_instr(&l->b, OP_TIME, TYPE_FLOAT, 0, NULL);
 }
 
+// At the start of the frame, or of the program, since a kernel cannot ask for it.
+Value frames_read_mouse(Lowerer *l) {
+    Builder start =
+        l->frame ? builder_after(l->b.program, l->frame) : builder_before(l->b.program, l->prologue);
+    Value mouse = {.type = vector_type(4, 1)};
+    for (int k = 0; k < 4; k++)
+        (mouse.part[k] = build_instr(&start, OP_MOUSE, TYPE_FLOAT, 0, NULL))->imm.i = k;
+    return mouse;
+}
+
 void frames_open(Lowerer *l, FramesState *state, Symbol *clock) {
     state->taken_at = -1;
     state->outer = l->b, state->frame = l->frame, state->time = l->time;

@@ -418,6 +418,7 @@ const Nest *nest_walk(const Nest *nest, bool outermost);
 void snapshots_take(Lowerer *l, Nest *nest);
 bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources);
 void frames_read_time(Lowerer *l);
+Value frames_read_mouse(Lowerer *l);
 // Opens FRAMES over `clock`; frames_close returns to `outer`.
 typedef struct {
     Nest nest;
@@ -460,6 +461,9 @@ Value lower_invoke(Lowerer *l, const Invocation *asked);
 Value lower_call(Lowerer *l, const Expr *expr);
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name);
 Value lower_unknown_function(Lowerer *l, const char *name, Span span);
+
+// parameters.c: holds the value to the parameter's range.
+Value lower_parameter(Lowerer *l, const Invocation *invocation, const Binding *binding, Value value);
 
 void lower_pipe(Lowerer *l, const Stmt *stmt);
 // Whether the value suits the tag; reports when not.

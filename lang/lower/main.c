@@ -41,6 +41,13 @@ static TypeTag input_tag(const InputSearch *search, const char *callee, int inde
     return function && index < function->inputs.count ? function->inputs.items[index].tag : TAG_NONE;
 }
 
+// Any other use of the name as a whole still makes it an input.
+static bool is_part_of_mouse(const Expr *expr) {
+    return expr->left->kind == EXPR_NAME && strcmp(expr->left->name, "MOUSE") == 0 &&
+           (expr->kind == EXPR_FIELD ? !expr->name[strspn(expr->name, "xyzw")]
+                                     : expr->kind == EXPR_INDEX && expr->items.count == 1);
+}
+
 static void search_expr(InputSearch *search, const Expr *expr) {
     if (!expr) return;
     const Module *home = NULL;
@@ -49,7 +56,7 @@ static void search_expr(InputSearch *search, const Expr *expr) {
         expr->kind == EXPR_INDEX) {
         bool array =
             expr->kind == EXPR_INDEX ? expr->items.count != 2 : !field && strcmp(expr->name, "size") == 0;
-        use_as_whole(search, expr->left, array ? TAG_ARRAY : TAG_IMAGE);
+        if (!is_part_of_mouse(expr)) use_as_whole(search, expr->left, array ? TAG_ARRAY : TAG_IMAGE);
     }
     search_expr(search, expr->left);
     for (int k = 0; k < expr->items.count && !field; k++) {

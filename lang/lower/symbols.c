@@ -94,6 +94,8 @@ static void allocate_cells(Lowerer *l, Symbol *symbol) {
 }
 
 static void allocate(Lowerer *l, Symbol *symbol) {
+    const VarList *vars = &l->b.program->vars;
+    int first = vars->count;
     memset(symbol->part, 0, sizeof symbol->part);
     memset(symbol->plane, 0, sizeof symbol->plane);
     memset(symbol->size, 0, sizeof symbol->size);
@@ -115,6 +117,7 @@ static void allocate(Lowerer *l, Symbol *symbol) {
              k++)
             symbol->part[k] = add_var(l, symbol, colour && k == PART_CARRIES ? TYPE_INT : type, CELL_BYTE);
     }
+    for (int k = first; k < vars->count; k++) vars->items[k]->part = 1 + k - first;
 }
 
 int symbol_rank(const Symbol *symbol) {

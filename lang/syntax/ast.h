@@ -99,9 +99,10 @@ typedef struct {
     TypeTag tag;
     bool floats; // `(float image)`
     ColourModel model;
-    Dtype dtype;   // `(uint8 array)`
-    ExprList size; // `(box)[size]w`, `(image)a[size]`
-    Expr *value;   // a default or an initial value, or NULL
+    Dtype dtype;    // `(uint8 array)`
+    ExprList size;  // `(box)[size]w`, `(image)a[size]`
+    Expr *value;    // a default or an initial value, or NULL
+    Expr *range[2]; // of a parameter: `in [least, most]`, or NULL
 } Binding;
 typedef VECTOR(Binding) BindingList;
 

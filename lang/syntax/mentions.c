@@ -136,6 +136,7 @@ void mentions_in_function(Arena *arena, const Function *function, MentionList *l
         for (int k = 0; k < heads[n]->count; k++) {
             table_put(arena, &own, heads[n]->items[k].name, arena);
             mentions_in_expr(arena, heads[n]->items[k].value, &all);
+            for (int end = 0; end < 2; end++) mentions_in_expr(arena, heads[n]->items[k].range[end], &all);
         }
     mentions_in_stmt(arena, function->body, &all);
     for (int k = 0; k < all.count; k++)

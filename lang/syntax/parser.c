@@ -42,8 +42,19 @@ static BindingList bindings(Parser *p, const char *what) {
     return list;
 }
 
+// range = "in" "[" expression "," expression "]"
+static void range(Parser *p, Binding *binding) {
+    cursor_take(p);
+    const Token *opener = cursor_peek(p);
+    if (!cursor_accept(p, TOKEN_OPEN_BRACKET)) cursor_expected(p, "a range, as in 'in [0, 1]'");
+    binding->range[0] = grammar_expression(p);
+    cursor_expect(p, TOKEN_COMMA);
+    binding->range[1] = grammar_expression(p);
+    cursor_expect_closer(p, opener);
+}
+
 // parameters = "(" (parameter ("," parameter)* ","?)? ")"
-// parameter = binding ("=" expression)?
+// parameter = binding ("=" expression)? range?
 static BindingList parameters(Parser *p) {
     BindingList list = {0};
     const Token *opener = cursor_take(p);
@@ -53,6 +64,7 @@ static BindingList parameters(Parser *p) {
             cursor_take(p);
             binding.value = grammar_expression(p);
         }
+        if (cursor_is_word(p, p->at, "in")) range(p, &binding);
         VECTOR_PUSH(p->arena, list, binding);
         if (!cursor_accept(p, TOKEN_COMMA)) break;
     }

@@ -61,6 +61,7 @@ static bool makes_vector(const Script *script, const Expr *expr) {
 }
 
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
+    const Program *lowered = script->program;
     static const vplang_kind tagged[] = {
         [TAG_PIXEL] = VPLANG_COLOUR, [TAG_IMAGE] = VPLANG_IMAGE, [TAG_STREAM] = VPLANG_STREAM,
         [TAG_ARRAY] = VPLANG_ARRAY,  [TAG_CELL] = VPLANG_NUMBER, [TAG_LIST] = VPLANG_LIST,
@@ -70,13 +71,17 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
     for (int k = 0; role == VPLANG_PARAMETER && k < settings->count; k++)
         if (strcmp(settings->items[k].name, binding->name) == 0) value = settings->items[k].value;
     bool wide = value && calls_builtin(script, value) && strcmp(value->name, "double") == 0;
+    const Parameter *facts = lowered ? ir_parameter(lowered, binding->span) : NULL;
     vplang_port port = {binding->name,
                         role,
                         tagged[binding->tag],
                         value != NULL,
                         value ? (wide ? literal_double : literal_value)(value) : NULL,
                         wide || binding->floats || binding->dtype,
-                        binding->model != MODEL_RGB};
+                        binding->model != MODEL_RGB,
+                        facts && facts->ranged,
+                        facts ? facts->least : 0,
+                        facts ? facts->most : 0};
     if (!port.kind && wide) port.kind = VPLANG_NUMBER;
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
     if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;

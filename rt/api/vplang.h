@@ -233,9 +233,11 @@ typedef struct {
     vplang_kind kind;            // UNKNOWN where it depends on the values that are given
     bool optional;               // a parameter that has a default
     const vplang_value *initial; // that default, when it is a literal or double() of one
-    bool typed; // it is declared a float image or stream, or an array with a type of cell; or its default is
-                // double()
-    bool yuv;   // it is declared with `yuv` or `any`
+    bool typed;  // it is declared a float image or stream, or an array with a type of cell; or its default is
+                 // double()
+    bool yuv;    // it is declared with `yuv` or `any`
+    bool ranged; // it is declared `in [least, most]`, and a run with a value outside fails
+    double least, most;
 } vplang_port;
 
 // All of these are borrowed from the program, and give NULL where there is none.

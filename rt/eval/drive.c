@@ -55,7 +55,8 @@ static void report_progress(const Drive *drive, const Lane *lane) {
             done = lane->time.index + 1 - pass->first;
     scheduler_tick(pass->run->scheduler);
     if (done > 0 && !pass->run->silent && pass->run->progress)
-        pass->run->progress(pass->run->context, done, length > pass->first ? length - pass->first : 0);
+        pass->run->progress(pass->run->context, done,
+                            length > pass->first && !length_is_endless(length) ? length - pass->first : 0);
 }
 
 static bool produce_all(const Drive *drive, Lane *lane, Product *products) {
@@ -242,9 +243,19 @@ static bool is_monitored(const Machine *machine, const Stream *root, int output_
            (output_count || !ir_contains(run->program->top, OP_DRAIN));
 }
 
+static bool check_ending(const Machine *machine, const Stream *root) {
+    const Run *run = machine->strand->run;
+    Error *error = machine->strand->link.error;
+    if (!length_is_endless(root->length)) return true;
+    if (machine->lane) return error_set(error, "a frame block cannot gather over an endless stream");
+    return !run->must_end || !length_is_endless(run->end_frame) || !isnan(run->to_seconds) ||
+           error_set(error, "the stream is endless; say where it stops, with --frames or --to");
+}
+
 // The outputs, if there are any, have this clock.
 static Flow drive_clock(Machine *machine, const Stream *root, const Target *outputs, int output_count) {
     Strand *strand = machine->strand;
+    if (!check_ending(machine, root)) return FLOW_FAULT;
     Target *targets =
         calloc((size_t)add_unjoined(machine, root, NULL) + (size_t)output_count + 2, sizeof *targets);
     if (!targets) return strand_fault(strand, (Span){0}, "out of memory");

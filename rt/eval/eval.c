@@ -308,6 +308,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_CONVERT: return yuv_convert(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
+    case OP_MOUSE: *result = scalar_float(m->strand->run->mouse[instr->imm.i]); return FLOW_ON;
     default: return stream_make(m, instr);
     }
 }

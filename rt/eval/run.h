@@ -37,11 +37,13 @@ typedef struct {
     Checkpoints *checkpoints; // for its first pass; may be NULL
     TickText *lines;
     FrameTime time; // outside any frame block
+    float mouse[4]; // MOUSE; with `in_order`, a sink may change it between frames
     int64_t first_frame, end_frame;
     double from_seconds, to_seconds; // only the frames with from <= time < to; NAN when not given
     int shard, shard_count; // of a stream whose length only the run can tell: a part of those frames, from 1
     int64_t cache_bytes;    // for frames that are read out of order; 0 for the default
     bool silent;            // prints and writes nothing
+    bool must_end;          // an endless stream is a fault, unless the range of frames has an end
     bool in_order;          // a frame is finished before the next is begun
     void *context;
     // One thread at a time calls these. `print` takes whole lines, and `progress` follows a frame's outputs;

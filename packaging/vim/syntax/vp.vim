@@ -6,7 +6,7 @@ endif
 syntax keyword vpConditional if else
 syntax keyword vpRepeat for while
 syntax keyword vpStatement break continue return
-syntax keyword vpConstant PI INT_MAX INT_MIN FRAME TIME AUTO true false
+syntax keyword vpConstant PI INT_MAX INT_MIN FRAME TIME MOUSE endless AUTO true false
 
 " The other words are not reserved, so they count only in their places.
 syntax match vpInclude '^\s*\zsimport\>\ze\s*[[:alpha:]"]'
