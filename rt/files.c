@@ -47,6 +47,9 @@ static void list_ports(Text *text, const PortList *ports, const char *what) {
 bool files_suit(const JobOptions *options, const Program *program, Text *out) {
     int given = options->file_count, inputs = program->inputs.count;
     bool writes = options->action == JOB_RUN, reads = writes || options->action == JOB_PREVIEW;
+    if (options->capture && (!inputs || program->inputs.items[0].kind > PORT_STREAM))
+        return text_add(out, "vpi: --capture needs a script whose first input is an image or a stream\n"),
+               false;
     if (given == inputs + program->outputs.count || (!writes && given == inputs) || (!reads && !given))
         return true;
     text_add(out, "vpi: the script takes ");
@@ -68,20 +71,28 @@ static Offload offload_for(const JobOptions *options, const Engine *engine, cons
     return (Offload){options->decode, engine->gpu, engine->memory, engine->ledger};
 }
 
+ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input) {
+    return (ReaderOptions){.threads = pool_threads(engine->pool),
+                           .fps = options->encoder.fps,
+                           .stop = options->stop,
+                           .notes = engine->notes,
+                           .capture = input ? NULL : options->capture,
+                           .width = options->module.width,
+                           .height = options->module.height,
+                           .prompt = options->action == JOB_PREVIEW};
+}
+
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
                        Error *error) {
     const PortList *declared = &script->program->inputs;
     if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)) ||
         !(files->inputs = calloc((size_t)declared->count + 1, sizeof(Inlet *))))
         return error_set(error, "out of memory");
-    ReaderOptions reading = {.threads = pool_threads(engine->pool),
-                             .fps = options->encoder.fps,
-                             .stop = options->stop,
-                             .notes = engine->notes};
     for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
             return error_set(error, "only one input can be standard input");
         files->ports[k] = declared->items[k];
+        ReaderOptions reading = files_reader_options(options, engine, k);
         reading.offload = offload_for(options, engine, script->program);
         if (!(files->inputs[k] =
                   inlet_open(options->files[k], &files->ports[k], &reading, options->repeat > 0, error)))

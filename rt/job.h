@@ -45,6 +45,7 @@ typedef struct {
     int file_count;
     const char *const *settings; // NAME=VALUE
     int setting_count;
+    const char *capture; // the kind of device that the first input is, or NULL
     XfrpOptions module;
     JitMode jit;
     PlaceMode place;

@@ -63,6 +63,7 @@ static bool check_repl(const Command *command, Error *error) {
     const JobOptions *job = &command->job;
     const char *misfit = command->watch                                   ? "--watch"
                          : command->preview                               ? "--preview"
+                         : job->capture                                   ? "--capture"
                          : job->pixel_body                                ? "-e"
                          : job->setting_count                             ? "--set"
                          : job->first_frame || job->end_frame < INT64_MAX ? "--frames"
@@ -85,7 +86,7 @@ static bool check_mode(const Command *command, Error *error) {
     if (wants_repl(command)) return check_repl(command, error);
     if (command->preview && batch_option(job))
         return error_set(error, "%s does not go with --preview", batch_option(job));
-    for (int k = 0; command->watch && k < job->file_count; k++)
+    for (int k = 0; command->watch && !command->preview && k < job->file_count; k++)
         if (strcmp(job->files[k], "-") == 0)
             return error_set(error, "--watch runs many times, so it cannot use '-'");
     return !command->watch || job->script || error_set(error, "--watch needs a script file to watch");

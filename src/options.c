@@ -213,6 +213,10 @@ static bool read_decode(Command *command, const Option *option, const char *valu
     return side >= 0;
 }
 
+static bool read_capture(Command *command, const Option *option, const char *value, Error *error) {
+    return choose(option, value, error) >= 0 && read_text(command, option, value, error);
+}
+
 static bool set_action(Command *command, JobAction action, Error *error) {
     if (command->job.action != JOB_RUN && command->job.action != action)
         return error_set(error, "give only one of --check, --explain and --emit");
@@ -258,10 +262,12 @@ static const Option options[] = {
      .heading = "Trying things"},
     {"--watch", NULL, read_flag, FIELD(watch), .help = "run again whenever the script is saved"},
     {"--preview", NULL, read_flag, FIELD(preview), .help = "play the result instead of writing it"},
+    {"--capture", "v4l2|x11grab", read_capture, FIELD(job.capture),
+     .help = "the first input is a camera (/dev/video0) or a screen (:0.0)"},
 
     {"--ticks", "N", read_whole, FIELD(job.module.ticks), .least = 1, .most = INT32_MAX,
      .help = "stop after N ticks", .heading = "XFRP modules"},
-    {"--size", "WxH", read_size, .help = "the size of image outputs"},
+    {"--size", "WxH", read_size, .help = "the size of image outputs; also that of a --capture"},
     {"--unfused", NULL, read_flag, FIELD(job.module.unfused), .help = "one kernel for each node, to compare"},
 
     {"--jit", "auto|tcc|cc|off", read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
@@ -367,10 +373,10 @@ static bool check_times(const Command *command, Error *error) {
 
 static bool settle_module_options(JobOptions *job, Error *error) {
     const XfrpOptions *module = &job->module;
-    const char *used = module->ticks     ? "--ticks"
-                       : module->width   ? "--size"
-                       : module->unfused ? "--unfused"
-                                         : NULL;
+    const char *used = module->ticks                    ? "--ticks"
+                       : module->width && !job->capture ? "--size"
+                       : module->unfused                ? "--unfused"
+                                                        : NULL;
     if (used && !(job->script && script_is_module(job->script)))
         return error_set(error, "%s is only for XFRP modules (.xfrp, .gxfrp)", used);
     job->module.fps = job->encoder.fps;

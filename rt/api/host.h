@@ -33,6 +33,8 @@ vplang_program *program_of_script(vplang_context *context, const Script *script,
 
 // The input must outlast the value, and may be filled in up to the first run. NULL when memory runs out.
 vplang_value *value_of_input(vplang_context *context, const Port *port, const Input *input);
+// A number, a colour, a vector or a string with the port's type and parts. NULL when memory runs out.
+vplang_value *value_of_port(const Port *port);
 // As lowering takes it, with constant parts.
 const Port *value_port(const vplang_value *value);
 const Frame *value_frame(const vplang_value *value);
@@ -46,6 +48,8 @@ vplang_type type_of_port(const Port *port);
 const vplang_program *instance_program(const vplang_instance *instance);
 // Compiles in every parameter that has its default.
 void instance_fix_defaults(vplang_instance *instance);
+// Takes back vplang_cancel, and keeps the values.
+void instance_resume(vplang_instance *instance);
 // Once it is prepared, its `program` and `scheduler` may be read, and its `outputs` replaced by other sinks.
 // The range of frames, the console, the lines and the monitor may be set at any time.
 Run *instance_run(vplang_instance *instance);

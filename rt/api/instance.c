@@ -250,6 +250,10 @@ const vplang_program *instance_program(const vplang_instance *instance) {
     return instance->program;
 }
 
+void instance_resume(vplang_instance *instance) {
+    instance->stop = 0;
+}
+
 Run *instance_run(vplang_instance *instance) {
     return &instance->run;
 }

@@ -198,6 +198,10 @@ const char *vplang_get_string(const vplang_value *value) {
     return port_is_text(value->port.kind) ? value->text : NULL;
 }
 
+vplang_value *value_of_port(const Port *port) {
+    return value_create(NULL, port, NULL, port->part);
+}
+
 const Port *value_port(const vplang_value *value) {
     return &value->port;
 }

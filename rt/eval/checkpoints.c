@@ -1,12 +1,20 @@
 #include "rt/eval/checkpoints.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { RECENT = 12, FIRST_SPACING = 16, MOST_SPACED = 256, MOST_BYTES = 512 << 20 };
 
+// A carried variable, described so that another program can find its own.
 typedef struct {
     int block, place; // the FRAMES's id, and the variable's among those that it carries
-    bool buffer;
+    uint64_t name;    // a hash, which tells a variable from its history
+    int part, id;
+    IrType type;
+    CellType cell;
+    Dtype narrow;
+    bool unclamped;
+    int64_t first_size[4]; // of a buffer, before the first frame; kernels may rely on it
     Scalar value;
 } Saved;
 
@@ -23,6 +31,9 @@ struct Checkpoints {
     Checkpoint *newest;
     const Checkpoint *resumed;
     int64_t spacing;
+    Saved *starts; // of each block that has begun, for their first sizes
+    int start_count;
+    bool misfit;
 };
 
 Checkpoints *checkpoints_create(void) {
@@ -36,14 +47,35 @@ static void forget(Checkpoint **link) {
     Checkpoint *checkpoint = *link;
     *link = checkpoint->older;
     for (int k = 0; k < checkpoint->count; k++)
-        if (checkpoint->saved[k].buffer) buffer_release(checkpoint->saved[k].value.p);
+        if (checkpoint->saved[k].type == TYPE_BUFFER) buffer_release(checkpoint->saved[k].value.p);
     free(checkpoint->saved), free(checkpoint);
 }
 
 void checkpoints_clear(Checkpoints *checkpoints) {
     if (!checkpoints) return;
-    while (checkpoints->newest) forget(&checkpoints->newest);
-    checkpoints->resumed = NULL, checkpoints->spacing = FIRST_SPACING;
+    checkpoints_forget_after(checkpoints, -1);
+    free(checkpoints->starts);
+    checkpoints->starts = NULL, checkpoints->start_count = 0;
+    checkpoints->spacing = FIRST_SPACING, checkpoints->misfit = false;
+}
+
+void checkpoints_forget_after(Checkpoints *checkpoints, int64_t frame) {
+    pthread_mutex_lock(&checkpoints->lock);
+    for (Checkpoint **link = &checkpoints->newest; *link;) {
+        if ((*link)->frame > frame)
+            forget(link);
+        else
+            link = &(*link)->older;
+    }
+    checkpoints->resumed = NULL;
+    pthread_mutex_unlock(&checkpoints->lock);
+}
+
+bool checkpoints_misfit(Checkpoints *checkpoints) {
+    pthread_mutex_lock(&checkpoints->lock);
+    bool misfit = checkpoints->misfit;
+    pthread_mutex_unlock(&checkpoints->lock);
+    return misfit;
 }
 
 void checkpoints_destroy(Checkpoints *checkpoints) {
@@ -67,27 +99,75 @@ bool checkpoints_suit(const Program *program) {
     return carries;
 }
 
-int64_t checkpoints_resume(Checkpoints *checkpoints, int64_t frame) {
+static const Checkpoint *latest(const Checkpoints *checkpoints, int64_t frame) {
     const Checkpoint *best = NULL;
+    for (const Checkpoint *at = checkpoints->newest; at; at = at->older)
+        if (at->sealed && at->frame <= frame && (!best || at->frame > best->frame)) best = at;
+    return best;
+}
+
+int64_t checkpoints_resume(Checkpoints *checkpoints, int64_t frame) {
+    pthread_mutex_lock(&checkpoints->lock);
     for (Checkpoint **link = &checkpoints->newest; *link;) {
-        if (!(*link)->sealed) {
+        if ((*link)->sealed)
+            link = &(*link)->older;
+        else
             forget(link);
-            continue;
-        }
-        if ((*link)->frame <= frame && (!best || (*link)->frame > best->frame)) best = *link;
-        link = &(*link)->older;
     }
-    checkpoints->resumed = best;
+    const Checkpoint *best = checkpoints->resumed = latest(checkpoints, frame);
+    pthread_mutex_unlock(&checkpoints->lock);
     return best ? best->frame : 0;
+}
+
+static Saved describe(const Instr *frames, int place) {
+    const Var *var = frames->loop->carried.items[place];
+    uint64_t name = var->history;
+    for (const char *at = var->name; at && *at; at++)
+        name = (name ^ (uint8_t)*at) * UINT64_C(0x100000001b3) + 2;
+    return (Saved){frames->id, place,       name,           var->part, var->id, var->type,
+                   var->cell,  var->narrow, var->unclamped, {0},       {0}};
+}
+
+// A block's variables stand together, in its own order.
+static Saved *starts_of(const Checkpoints *checkpoints, const Instr *frames) {
+    for (int k = 0; k < checkpoints->start_count; k++)
+        if (checkpoints->starts[k].block == frames->id) return &checkpoints->starts[k];
+    return NULL;
+}
+
+// `carried` is as the block starts. NULL when memory runs out.
+static const Saved *note_starts(Checkpoints *checkpoints, const Instr *frames, const Scalar *carried) {
+    int count = frames->loop->carried.count;
+    Saved *starts = starts_of(checkpoints, frames);
+    if (!starts) {
+        starts =
+            realloc(checkpoints->starts, (size_t)(checkpoints->start_count + count + 1) * sizeof *starts);
+        if (!starts) return NULL;
+        checkpoints->starts = starts;
+        starts += checkpoints->start_count, checkpoints->start_count += count;
+    }
+    for (int k = 0; k < count; k++) {
+        starts[k] = describe(frames, k);
+        const Buffer *buffer = starts[k].type == TYPE_BUFFER ? carried[k].p : NULL;
+        if (buffer) memcpy(starts[k].first_size, buffer->shape.size, sizeof starts[k].first_size);
+    }
+    return starts;
 }
 
 void checkpoints_restore(Checkpoints *checkpoints, const Instr *frames, Scalar *carried) {
     pthread_mutex_lock(&checkpoints->lock);
-    const Checkpoint *checkpoint = checkpoints->resumed;
+    const Saved *starts = note_starts(checkpoints, frames, carried);
+    for (int k = 0; checkpoints->resumed && k < checkpoints->resumed->count; k++) {
+        const Saved *saved = &checkpoints->resumed->saved[k];
+        if (saved->block == frames->id)
+            checkpoints->misfit |= !starts || memcmp(saved->first_size, starts[saved->place].first_size,
+                                                     sizeof saved->first_size) != 0;
+    }
+    const Checkpoint *checkpoint = checkpoints->misfit ? NULL : checkpoints->resumed;
     for (int k = 0; checkpoint && k < checkpoint->count; k++) {
         Saved saved = checkpoint->saved[k];
         if (saved.block != frames->id) continue;
-        if (saved.buffer) buffer_release(carried[saved.place].p), buffer_share(saved.value.p);
+        if (saved.type == TYPE_BUFFER) buffer_release(carried[saved.place].p), buffer_share(saved.value.p);
         carried[saved.place] = saved.value;
     }
     pthread_mutex_unlock(&checkpoints->lock);
@@ -99,18 +179,14 @@ static Checkpoint *find(const Checkpoints *checkpoints, int64_t frame) {
     return checkpoint;
 }
 
-static void add(Checkpoint *checkpoint, const Instr *frames, const Scalar *carried) {
-    const VarList *vars = &frames->loop->carried;
-    Saved *saved = realloc(checkpoint->saved, (size_t)(checkpoint->count + vars->count + 1) * sizeof *saved);
-    checkpoint->spoilt |= !saved;
-    if (!saved) return;
-    checkpoint->saved = saved;
-    for (int k = 0; k < vars->count; k++) {
-        if (var_is_total(frames->loop, vars->items[k])) continue;
-        Buffer *buffer = vars->items[k]->type == TYPE_BUFFER ? buffer_share(carried[k].p) : NULL;
-        saved[checkpoint->count++] = (Saved){frames->id, k, vars->items[k]->type == TYPE_BUFFER, carried[k]};
-        if (buffer) checkpoint->bytes += (int64_t)shape_bytes(&buffer->shape);
-    }
+static void add(Checkpoint *checkpoint, Saved saved) {
+    Saved *list = realloc(checkpoint->saved, ((size_t)checkpoint->count + 1) * sizeof *list);
+    checkpoint->spoilt |= !list;
+    if (!list) return;
+    checkpoint->saved = list;
+    list[checkpoint->count++] = saved;
+    const Buffer *buffer = saved.type == TYPE_BUFFER ? buffer_share(saved.value.p) : NULL;
+    if (buffer) checkpoint->bytes += (int64_t)shape_bytes(&buffer->shape);
 }
 
 void checkpoints_keep(Checkpoints *checkpoints, int64_t frame, const Instr *frames, const Scalar *carried) {
@@ -118,7 +194,15 @@ void checkpoints_keep(Checkpoints *checkpoints, int64_t frame, const Instr *fram
     Checkpoint *checkpoint = find(checkpoints, frame);
     if (!checkpoint && (checkpoint = calloc(1, sizeof *checkpoint)))
         checkpoint->frame = frame, checkpoint->older = checkpoints->newest, checkpoints->newest = checkpoint;
-    if (checkpoint && !checkpoint->sealed) add(checkpoint, frames, carried);
+    const VarList *vars = &frames->loop->carried;
+    const Saved *starts = starts_of(checkpoints, frames);
+    for (int k = 0; checkpoint && !checkpoint->sealed && k < vars->count; k++) {
+        checkpoint->spoilt |= !starts;
+        if (!starts || var_is_total(frames->loop, vars->items[k])) continue;
+        Saved saved = starts[k];
+        saved.value = carried[k];
+        add(checkpoint, saved);
+    }
     pthread_mutex_unlock(&checkpoints->lock);
 }
 
@@ -147,4 +231,61 @@ void checkpoints_seal(Checkpoints *checkpoints, int64_t frame) {
     if (checkpoint) checkpoint->sealed = !checkpoint->spoilt;
     while (!thin(checkpoints)) checkpoints->spacing *= 2;
     pthread_mutex_unlock(&checkpoints->lock);
+}
+
+// Calls of one function give several variables of one name, which go by the order of their making.
+static int by_name(const void *first, const void *second) {
+    const Saved *a = first, *b = second;
+    return a->name != b->name   ? (a->name > b->name ? 1 : -1)
+           : a->part != b->part ? a->part - b->part
+                                : a->id - b->id;
+}
+
+// A buffer is safe only together with its sizes, so a name passes whole or not at all, less the planes that
+// are no longer read. Nothing tells what a list holds. Both are in the order of by_name.
+static bool pass_on(Checkpoint *heir, const Checkpoint *wanted, const Checkpoint *old) {
+    const Saved *from = old->saved, *end = from + old->count;
+    for (int k = 0; k < wanted->count;) {
+        uint64_t name = wanted->saved[k].name;
+        while (from < end && from->name < name) from++;
+        bool shared = from < end && from->name == name;
+        for (; k < wanted->count && wanted->saved[k].name == name; k++) {
+            const Saved *to = &wanted->saved[k];
+            if (!shared) continue;
+            while (from < end && from->name == name && from->part < to->part && from->type == TYPE_BUFFER)
+                from++;
+            if (from == end || from->name != name || from->part != to->part || from->type != to->type ||
+                from->cell != to->cell || from->narrow != to->narrow || from->unclamped != to->unclamped ||
+                to->cell == CELL_LIST)
+                return false;
+            Saved saved = *from++;
+            saved.block = to->block, saved.place = to->place, saved.id = to->id;
+            add(heir, saved);
+        }
+        for (; from < end && from->name == name; from++)
+            if (from->type != TYPE_BUFFER) return false;
+    }
+    return heir->count && !heir->spoilt && !wanted->spoilt;
+}
+
+static void sort_by_name(const Checkpoint *checkpoint) {
+    if (checkpoint->count) qsort(checkpoint->saved, (size_t)checkpoint->count, sizeof(Saved), by_name);
+}
+
+bool checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame) {
+    Checkpoint wanted = {0}, *heir = checkpoints_suit(program) ? calloc(1, sizeof *heir) : NULL;
+    if (!heir) return false;
+    EACH_NESTED (instr, program->top)
+        for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->carried.count; k++)
+            if (!var_is_total(instr->loop, instr->loop->carried.items[k])) add(&wanted, describe(instr, k));
+    pthread_mutex_lock(&from->lock);
+    const Checkpoint *old = latest(from, frame);
+    if (old) sort_by_name(old), sort_by_name(&wanted);
+    heir->sealed = old && old->count && pass_on(heir, &wanted, old);
+    heir->frame = old ? old->frame : 0;
+    pthread_mutex_unlock(&from->lock);
+    free(wanted.saved);
+    if (!heir->sealed) return forget(&heir), false;
+    checkpoints->newest = heir;
+    return true;
 }

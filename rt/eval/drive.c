@@ -100,6 +100,9 @@ static bool deliver(Drive *drive, Lane *lane, bool going, Product *products) {
     Strand *strand = lane->strand;
     Fault fault = strand->fault;
     bool in_turn = lane_await_turn(lane), flushed = in_turn && (!drive->outermost || strand_flush(strand));
+    // Before the sinks, which may end the run in order to go on from here with other values.
+    if (going && flushed && drive->pass.checkpoints)
+        checkpoints_seal(drive->pass.checkpoints, lane->time.index + 1);
     for (int k = 0; k < drive->count; k++) {
         Sink *sink = drive->targets[k].output;
         if ((products[k].frame.plane[0] || products[k].packed) && going && flushed)
@@ -110,7 +113,6 @@ static bool deliver(Drive *drive, Lane *lane, bool going, Product *products) {
     }
     if (in_turn && !(going && flushed)) drive->fault = going ? strand->fault : fault, pass_fail(&drive->pass);
     if (!going || !flushed) return false;
-    if (drive->pass.checkpoints) checkpoints_seal(drive->pass.checkpoints, lane->time.index + 1);
     if (drive->outermost) report_progress(drive, lane);
     lane_end_turn(lane);
     return true;
@@ -207,6 +209,7 @@ static bool open_outputs(Drive *drive, Strand *strand) {
     const Stream *root = pass->root;
     SinkStart start = {.feed = pass->feed,
                        .fps = root->fps,
+                       .frames = root->length,
                        .trimmed = pass->first > 0 || pass->end < INT64_MAX || !isnan(pass->to),
                        .still = pass->end - pass->first == 1 ||
                                 (pass->feed ? root->clip->still : root->length == 1),

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     void *feed; // NULL when no clip gives the clock
     double fps;
+    int64_t frames; // of the whole clock: an estimate, or 0
     bool trimmed, still;
     bool retimed; // the feed gives only tags and tracks, which are to follow the edit
     Edit edit;

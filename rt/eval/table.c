@@ -82,6 +82,16 @@ void table_find_columns(Text *heading, const char *rows) {
         }
 }
 
+bool table_read_column(const char *rows, const char *column, double *values) {
+    bool any = false;
+    Field field;
+    for (; *rows; rows = next_row(rows), values++)
+        for (*values = NAN; next_field(&rows, &field);)
+            if (is_named(&field, column) && *field.value != '"')
+                *values = strtod(field.value, NULL), any = true;
+    return any;
+}
+
 static bool is_finite(const Field *field) {
     return !strchr("NI", field->value[*field->value == '-']);
 }

@@ -245,17 +245,23 @@ static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Link *li
     return CLIP_FRAME;
 }
 
-static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
-    Inlet *input = ((Feed *)feed)->input;
+bool inlet_unpack(Inlet *input, const Engine *engine, Link *link, const Picture *picture, Frame *frame) {
     return frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use, frame);
 }
 
-static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *shape, Tags *tags) {
-    const Inlet *input = ((Feed *)feed)->input;
+RowConversion *inlet_unpack_rows(const Inlet *input, const Picture *picture, Shape *shape, Tags *tags) {
     *shape = shape_make(input->type.real ? CELL_LEVEL : CELL_BYTE, 2,
                         (int64_t[]){picture_width(picture), picture_height(picture)});
     *tags = picture_tags(picture, input->info.tags);
     return row_stage_unpacking(picture, &input->type);
+}
+
+static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
+    return inlet_unpack(((Feed *)feed)->input, engine, link, picture, frame);
+}
+
+static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *shape, Tags *tags) {
+    return inlet_unpack_rows(((Feed *)feed)->input, picture, shape, tags);
 }
 
 static void feed_release(void *opened, void *picture) {

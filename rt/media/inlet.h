@@ -27,6 +27,10 @@ const Input *inlet_input(const Inlet *input);
 // Why a video ended early, or NULL.
 const char *inlet_shortfall(const Inlet *input);
 
+// What its clip's `unpack` and `unpack_rows` do, for a picture that has outlived its feed.
+bool inlet_unpack(Inlet *input, const Engine *engine, Link *link, const Picture *picture, Frame *frame);
+RowConversion *inlet_unpack_rows(const Inlet *input, const Picture *picture, Shape *shape, Tags *tags);
+
 // For a writer to follow, before the pass reads a frame. It then lasts as long as the input.
 Reader *feed_follow(Feed *feed);
 // What its pictures are unpacked to.

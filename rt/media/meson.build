@@ -3,6 +3,7 @@ deferred_deps += {
     dependency('libavformat', version: '>=59.27', include_type: 'system'),
     dependency('libavcodec', include_type: 'system'),
   ],
+  'capture': [dependency('libavdevice', include_type: 'system')],
   'filters': [dependency('libavfilter', include_type: 'system')],
   'vips': [
     dependency('vips', version: '>=8.14', include_type: 'system'),
@@ -80,6 +81,7 @@ media_sources = files(
   'join/join.c',
   'join/label.c',
   'join/part.c',
+  'read/capture.c',
   'read/chroma.c',
   'read/crop.c',
   'read/cuts.c',

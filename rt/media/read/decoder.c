@@ -52,6 +52,8 @@ static bool open_codec(Decoder *decoder, Error *error) {
     context->pkt_timebase = decoder->stream->time_base;
     context->max_pixels = LIMIT_IMAGE_PIXELS;
     context->thread_count = decoder->still ? 1 : media_thread_count(decoder->threads, MOST_THREADS);
+    // Each thread on a frame of its own is a frame of delay.
+    if (decoder->input.prompt) context->thread_type = FF_THREAD_SLICE;
     // Otherwise half a JPEG decodes without a word.
     if (decoder->still && parameters->codec_id == AV_CODEC_ID_MJPEG)
         context->err_recognition |= AV_EF_EXPLODE;
@@ -89,7 +91,7 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
 
 bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) {
     Input *input = &decoder->input;
-    if (!input_demux(input, error)) return false;
+    if (!input->format && !input_demux(input, error)) return false;
     AVFormatContext *format = input->format;
     decoder->stream = main_video(format);
     if (!decoder->stream || input_format_is(input, "tty,bin"))
@@ -137,7 +139,8 @@ static bool lacks_mxf_footer(const Input *input) {
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
 bool decoder_ended_early(const Decoder *decoder) {
     const Input *input = &decoder->input;
-    if (decoder->read_status != AVERROR_EOF || input->bytes->error || input->faults.at_end) return true;
+    if (decoder->read_status != AVERROR_EOF || !input->bytes || input->bytes->error || input->faults.at_end)
+        return true;
     if (input_format_is(input, "yuv4mpegpipe"))
         return libav.avio_seek(input->bytes, 0, SEEK_CUR) > decoder->end_position;
     if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);

@@ -178,6 +178,7 @@ bool input_demux(Input *input, Error *error) {
     input->format = libav.avformat_alloc_context();
     if (!input->format) return media_no_memory(error);
     input->format->pb = input->bytes;
+    if (input->prompt) input->format->max_analyze_duration = AV_TIME_BASE / 4;
     AVDictionary *options = NULL;
     av_dict_set(&options, "protocol_whitelist", "none", 0);
     ffmpeg_listen();
@@ -189,8 +190,8 @@ bool input_demux(Input *input, Error *error) {
 }
 
 void input_close(Input *input) {
+    if (input->format) libav.avformat_close_input(&input->format);
     if (input->bytes) {
-        libav.avformat_close_input(&input->format);
         av_freep((void *)&input->bytes->buffer);
         libav.avio_context_free(&input->bytes);
     }

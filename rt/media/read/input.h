@@ -22,6 +22,7 @@ typedef struct {
     StopFlags stop;
     int descriptor;
     bool is_pipe;
+    bool prompt;      // probing and decoding hold back as few frames as they can
     int64_t size;     // 0 for a pipe
     int64_t position; // of the next read; that of a file may be moved
     uint8_t head[INPUT_HEAD_SIZE];

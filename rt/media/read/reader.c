@@ -1,6 +1,7 @@
 #include "lang/base/text.h"
 #include "rt/media/path.h"
 #include "rt/media/queue.h"
+#include "rt/media/read/capture.h"
 #include "rt/media/read/decoder.h"
 #include "rt/media/read/source.h"
 #include "rt/media/read/upright.h"
@@ -394,10 +395,15 @@ static bool open_file(Reader *reader, Error *error) {
     Lane *lane = &reader->lanes[0];
     AVFrame *frame = NULL;
     FrameTime time;
-    if (!input_open(&decoder->input, reader->path, stop_flags(reader), error)) return false;
-    if (!still_open(&reader->file, &decoder->input, &reader->options.notes, error)) return false;
+    bool opened =
+        reader->options.capture
+            ? capture_open(&decoder->input, reader->path, &reader->options, stop_flags(reader), error)
+            : input_open(&decoder->input, reader->path, stop_flags(reader), error) &&
+                  still_open(&reader->file, &decoder->input, &reader->options.notes, error);
+    if (!opened) return false;
     if (reader->file) return open_still_file(reader, error);
     decoder->offload = reader->options.offload, decoder->notes = reader->options.notes;
+    decoder->input.prompt = decoder->input.is_pipe && (reader->options.prompt || reader->options.capture);
     if (!decoder_open(decoder, reader->options.threads, reader->source.rate, error) ||
         decoder_next(decoder, &frame, &time, error) != READ_PICTURE)
         return false;
@@ -427,7 +433,9 @@ static bool open_any(Reader *reader, Error *error) {
     *source = (Source){.path = reader->path, .files = &reader->files, .rate = {25, 1}};
     if (reader->options.fps && !ffmpeg_parse_rate(reader->options.fps, &source->rate, error)) return false;
     source->time_base = av_inv_q(source->rate);
-    if (!file_list_expand(&reader->files, reader->path, &reader->options.notes, error)) return false;
+    if (!reader->options.capture &&
+        !file_list_expand(&reader->files, reader->path, &reader->options.notes, error))
+        return false;
     if (!(reader->files.count ? open_sequence(reader, error) : open_file(reader, error))) return false;
 
     if (!source->is_video) reader->tags = tags_extract(image_tags(reader->first));

@@ -39,6 +39,9 @@ typedef struct {
     bool unclamped;       // the caller keeps floats outside 0 to 1
     bool native;          // a video's YUV stays YUV in every layout, and is never smoothed
     PacketCache *packets; // borrowed; may be NULL
+    const char *capture;  // "v4l2" or "x11grab" when the name is a device's; otherwise NULL
+    int width, height;    // to ask of that device, or 0
+    bool prompt; // a pipe's or a device's frames are wanted with the least delay, at some cost in speed
 } ReaderOptions;
 
 typedef struct {

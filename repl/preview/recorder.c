@@ -1,0 +1,77 @@
+#include "repl/preview/recorder.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+// In seconds. A longer gap in a live source is a pause.
+static const double longest_gap = 1;
+
+// A percent sign would make it a sequence.
+static bool choose_name(Path *path, const char *stem, const char *extension, Error *error) {
+    int length = (int)strcspn(stem, ".%");
+    if (!length || *stem == '-') stem = "vpi", length = (int)strlen(stem);
+    for (int number = 1; path_format(path, "%.*s-%03d.%s", length, stem, number, extension); number++)
+        if (!path_exists(path->text)) return true;
+    return error_set(error, "%s: %s", stem, strerror(errno));
+}
+
+static void prepare(Recorder *r, const Workspace *workspace, const Shot *shot,
+                    const EncoderOptions *encoder) {
+    r->type = shot->type;
+    r->outlet = outlet_for(r->path.text, &r->type, encoder, context_engine(workspace->context));
+    r->frames = 0, r->seconds = 0;
+}
+
+static bool put(Recorder *r, const Shot *shot, FrameTime time, Error *error) {
+    const Engine *engine = r->outlet.engine;
+    Link link = {engine->memory, engine->gpu, NULL, .error = error};
+    bool done = r->outlet.sink.put(&r->outlet.sink, &link, &shot->result, NULL, time);
+    link_close(&link);
+    r->frames += done;
+    return done;
+}
+
+// An array or a float image would lose its values in a PNG.
+bool recorder_save(Recorder *r, const Workspace *workspace, const char *stem, const Shot *shot,
+                   Error *error) {
+    const char *extension = shot->type.kind == PORT_ARRAY ? "npy" : shot->type.unclamped ? "exr" : "png";
+    Error ignored;
+    if (!choose_name(&r->path, stem, extension, error)) return false;
+    prepare(r, workspace, shot, &(EncoderOptions){0});
+    if (outlet_open(&r->outlet, error) && put(r, shot, (FrameTime){0}, error)) return recorder_stop(r, error);
+    outlet_close(&r->outlet, WRITE_DISCARD, &ignored);
+    return false;
+}
+
+bool recorder_start(Recorder *r, const Workspace *workspace, const char *stem, const Shot *shot, double fps,
+                    Error *error) {
+    const EncoderOptions *encoder = &workspace->options.encoder;
+    if (shot->type.kind == PORT_ARRAY) return error_set(error, "only an image can be recorded, not an array");
+    if (!choose_name(&r->path, stem, encoder->lossless || encoder->codec ? "mkv" : "mp4", error))
+        return false;
+    prepare(r, workspace, shot, encoder);
+    r->outlet.options.still = false, r->outlet.options.retimed = true, r->outlet.options.fps = fps;
+    return r->recording = outlet_open(&r->outlet, error);
+}
+
+bool recorder_add(Recorder *r, const Shot *shot, bool live, Error *error) {
+    const Port *type = &shot->type;
+    if (type->kind != r->type.kind || type->real != r->type.real || type->alpha != r->type.alpha)
+        return error_set(error, "%s: the picture has changed its type", r->path.text);
+    double period = 1 / r->outlet.options.fps, gap = shot->time.seconds - r->last;
+    if (r->frames && live && gap > period && gap < longest_gap)
+        r->seconds += (round(gap / period) - 1) * period;
+    FrameTime time = {.index = r->frames, .seconds = r->seconds, .duration = llround(1e6 * period)};
+    r->seconds += period, r->last = shot->time.seconds;
+    return put(r, shot, time, error);
+}
+
+bool recorder_stop(Recorder *r, Error *error) {
+    Error ignored;
+    r->recording = false;
+    if (r->frames && outlet_finish(&r->outlet, error)) return outlet_close(&r->outlet, WRITE_WHOLE, error);
+    if (!r->frames) error_set(error, "%s: no frame was recorded", r->path.text);
+    outlet_close(&r->outlet, WRITE_DISCARD, &ignored);
+    return false;
+}

@@ -1,0 +1,201 @@
+// Joins the steps that lead to some variables into one program, from the trees that they have kept. Each step
+// is a function that sees the definitions as they were then, and `main` calls them in order. After
+//
+//     :open v clip.mp4
+//     r = 2
+//     v > Blur(r) > v
+//
+// the program is, were it written out,
+//
+//     {v, r} > #1 > v { v > Blur(r) > v; }
+//     v > main(r = 2) > v_2 { {v, r} > #1 > v_2; }
+//
+// If some step takes whole streams, `main` does too, and the steps that run for each frame stand in frame
+// blocks.
+#include "repl/session/session.h"
+
+#include "lang/syntax/parser.h"
+
+#include <string.h>
+
+typedef struct {
+    Session *session;
+    Script *script;
+    Arena *arena;
+    Chain *chain;
+    Module *root, *home; // the latest steps' functions are in `home`
+    const Step *homed;   // the step that it was made for
+    Function *main;
+    Table taken, aliases; // the latter by step and variable
+    int64_t frame;
+    bool has_video, reaches_frame;
+    const char *clock;
+    Stmt *block; // the frame block that is open
+    Span span;
+} Chainer;
+
+static const char *key_of(const Chainer *c, const Variable *variable) {
+    return arena_format(c->arena, "%p %s", (const void *)variable->maker, variable->name);
+}
+
+static const char *alias_of(const Chainer *c, const Variable *variable) {
+    return table_get(&c->aliases, key_of(c, variable));
+}
+
+// Each value of a name gets a variable of its own.
+static const char *add_alias(Chainer *c, const Variable *variable) {
+    int *uses = table_get(&c->taken, variable->name);
+    char *alias = arena_format(c->arena, "%s", variable->name);
+    while (uses && table_get(&c->taken, alias))
+        alias = arena_format(c->arena, "%s_%d", variable->name, ++*uses + 1);
+    table_put(c->arena, &c->taken, alias, ARENA_NEW(c->arena, int));
+    table_put(c->arena, &c->aliases, key_of(c, variable), alias);
+    return alias;
+}
+
+static Expr *name_expr(const Chainer *c, const char *name) {
+    Expr *expr = ARENA_NEW(c->arena, Expr);
+    return *expr = (Expr){.kind = EXPR_NAME, .span = c->span, .name = name}, expr;
+}
+
+static Stmt *new_stmt(const Chainer *c, StmtKind kind) {
+    Stmt *stmt = ARENA_NEW(c->arena, Stmt);
+    return *stmt = (Stmt){.kind = kind, .span = c->span}, stmt;
+}
+
+static void bind(const Chainer *c, BindingList *list, const char *name) {
+    VECTOR_PUSH(c->arena, *list, ((Binding){.name = name, .span = c->span}));
+}
+
+static void close_block(Chainer *c) {
+    if (c->block) VECTOR_PUSH(c->arena, c->main->body->list, c->block);
+    c->block = NULL;
+}
+
+static void walk(Chainer *c, const char *video) {
+    if (!c->block) (c->block = new_stmt(c, STMT_BLOCK))->body = new_stmt(c, STMT_GROUP);
+    for (int k = 0; k < c->block->names.count; k++)
+        if (c->block->names.items[k].name == video) return;
+    bind(c, &c->block->names, video);
+    VECTOR_PUSH(c->arena, c->block->sources, name_expr(c, video));
+}
+
+// A video that a frame block makes starts as a copy of the block's clock, whose frames it then replaces.
+static void walk_new(Chainer *c, const char *video) {
+    Stmt *copy = new_stmt(c, STMT_EXPR);
+    copy->value = ARENA_NEW(c->arena, Expr);
+    *copy->value = (Expr){.kind = EXPR_ASSIGN,
+                          .span = c->span,
+                          .left = name_expr(c, video),
+                          .right = c->block->sources.items[0]};
+    VECTOR_PUSH(c->arena, c->main->body->list, copy);
+    walk(c, video);
+}
+
+static void add_file(Chainer *c, const Step *step) {
+    const Variable *file = step->outputs;
+    BindingList *inputs = &c->main->inputs;
+    const char *alias = add_alias(c, file);
+    Binding declared = step->opened;
+    declared.name = alias, declared.span = c->span;
+    if (c->chain->streaming && file->moving) declared.tag = TAG_STREAM;
+    VECTOR_PUSH(c->arena, *inputs, declared);
+    VECTOR_PUSH(c->arena, c->chain->files, step->path);
+    int last = inputs->count - 1;
+    if (variable_is_video(file) && !c->clock) c->clock = alias;
+    if (!file->moving || c->reaches_frame) return;
+    c->reaches_frame = !step->frames || step->frames > c->frame;
+    if (c->reaches_frame && c->has_video) {
+        Binding input = inputs->items[last];
+        inputs->items[last] = inputs->items[0], inputs->items[0] = input;
+        c->chain->files.items[last] = c->chain->files.items[0], c->chain->files.items[0] = step->path;
+    }
+    c->has_video = true;
+}
+
+static void add_parameter(Chainer *c, const Step *step) {
+    const char *literal = state_literal(c->session->history.state, step);
+    Source *source = ARENA_NEW(c->arena, Source);
+    *source = (Source){step->outputs->name, arena_format(c->arena, "%s", literal), (uint32_t)strlen(literal)};
+    Binding parameter = {.name = add_alias(c, step->outputs),
+                         .span = c->span,
+                         .value = parse_expression(c->arena, &c->script->diag, source)};
+    VECTOR_PUSH(c->arena, c->main->parameters, parameter);
+}
+
+// Neighbouring steps mostly have the same definitions, and then share them.
+static Module *home_of(Chainer *c, const Step *step) {
+    if (c->homed && c->homed->definition_count == step->definition_count &&
+        memcmp(c->homed->definitions, step->definitions,
+               (size_t)step->definition_count * sizeof(Defined *)) == 0)
+        return c->home;
+    const Module *seen =
+        definitions_module(&(Context){.script = c->script}, step->definitions, step->definition_count);
+    c->homed = step;
+    c->home = ARENA_NEW(c->arena, Module);
+    *c->home = (Module){.file = seen->file, .visible = seen->visible, .paths = seen->paths};
+    VECTOR_PUSH(c->arena, c->root->visible, c->home);
+    return c->home;
+}
+
+static void add_call(Chainer *c, const Step *step, int number, bool muted) {
+    Function *function = ARENA_NEW(c->arena, Function);
+    *function = (Function){
+        .name = arena_format(c->arena, "#%d", number), .span = c->span, .body = step->body, .muted = muted};
+    table_put(c->arena, &home_of(c, step)->functions, function->name, function);
+    Stmt *pipe = new_stmt(c, STMT_PIPE);
+    VECTOR_PUSH(c->arena, pipe->stages, ((Stage){.name = function->name, .span = c->span}));
+    bool framed = c->chain->streaming && step->framed;
+    if (step->streaming) close_block(c);
+    for (const Variable *input = step->inputs; input < step->inputs + step->input_count; input++) {
+        VECTOR_PUSH(c->arena, function->inputs,
+                    ((Binding){.name = input->name, .span = c->span, .dtype = input->dtype}));
+        VECTOR_PUSH(c->arena, pipe->sources, name_expr(c, alias_of(c, input)));
+        if (framed && variable_is_video(input)) walk(c, alias_of(c, input));
+    }
+    if (framed && !c->block && c->clock) walk(c, c->clock);
+    for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
+        const char *alias = add_alias(c, output);
+        bind(c, &function->outputs, output->name);
+        VECTOR_PUSH(c->arena, pipe->targets, name_expr(c, alias));
+        if (variable_is_video(output) && !c->clock) c->clock = alias;
+        if (variable_is_video(output) && c->block) walk_new(c, alias);
+    }
+    VECTOR_PUSH(c->arena, (c->block ? c->block->body : c->main->body)->list, pipe);
+}
+
+bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool heard,
+                 Chain *chain) {
+    static const Source nowhere = {"<session>", "", 0};
+    static const AstFile empty = {.source = &nowhere};
+    Script *script = session_script(session);
+    Arena *arena = &script->syntax;
+    Chainer c = {session,
+                 script,
+                 arena,
+                 chain,
+                 .root = ARENA_NEW(arena, Module),
+                 .main = ARENA_NEW(arena, Function),
+                 .frame = frame,
+                 .span = {&nowhere, 0, 0}};
+    *chain = (Chain){0};
+    *c.main = (Function){.name = "main", .span = c.span, .body = new_stmt(&c, STMT_GROUP)};
+    c.root->file = &empty;
+    script->module = c.root, script->entry = c.main;
+    StepList steps = history_lineage(&session->history, arena, targets, count);
+    for (int k = 0; k < steps.count; k++) chain->streaming |= steps.items[k]->streaming;
+    for (int k = 0; k < steps.count; k++) {
+        const Step *step = steps.items[k];
+        if (step->body) c.span = step->body->span;
+        if (step->path)
+            add_file(&c, step);
+        else if (step->literal)
+            add_parameter(&c, step);
+        else
+            add_call(&c, step, k, !heard || k < steps.count - 1);
+    }
+    close_block(&c);
+    for (int k = 0; k < count; k++)
+        if (targets[k].name) bind(&c, &c.main->outputs, alias_of(&c, &targets[k]));
+    return !script->diag.errors || session_fail_script(session);
+}

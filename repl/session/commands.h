@@ -1,0 +1,53 @@
+// The commands that start with a colon.
+#ifndef VPI_REPL_SESSION_COMMANDS_H
+#define VPI_REPL_SESSION_COMMANDS_H
+
+#include "repl/session/session.h"
+
+// What a command's words are, for completion.
+typedef enum {
+    TAKES_NOTHING,
+    TAKES_NAMES,
+    TAKES_PATH,
+    TAKES_NAME_AND_PATH,
+    TAKES_SETTING,
+    TAKES_DEVICE
+} Takes;
+
+typedef struct {
+    const char *name, *usage;
+    Action *run; // given the rest of the line
+    Takes takes;
+    const char *help;
+} Command;
+
+// commands.c
+// NULL past the last.
+const Command *command_at(int index);
+// By its name, or by a start that only it has.
+const Command *command_named(const char *name, size_t length);
+// The line without its colon.
+Action command_run;
+// Takes the next word from `*text`; NULL when there is none. Quotes and backslashes keep spaces in it.
+const char *command_word(Session *session, const char **text);
+// All that is left, as a path. It needs no quotes.
+const char *command_path(Session *session, const char *text);
+// Reports an unknown name. With no name, gives the latest image or array.
+const Variable *command_variable(Session *session, const char *name);
+// Reports how the command is used, and returns false.
+bool command_misused(Session *session, const char *name);
+
+// storage.c
+Action command_open, command_save, command_export;
+// Under a name made from the file's.
+Action command_open_path;
+
+// settings.c
+Action command_set, command_device, command_frame;
+// NULL past the last.
+const char *setting_name(int index);
+
+// help.c, editor.c, plot.c
+Action command_help, command_edit, command_plot;
+
+#endif

@@ -1,0 +1,18 @@
+// For :export: writes the steps that lead to some variables as one script. Where a name has had several
+// meanings, each gets a name of its own, so the script computes what the session did.
+#ifndef VPI_REPL_SESSION_COMPOSE_H
+#define VPI_REPL_SESSION_COMPOSE_H
+
+#include "repl/session/state.h"
+
+typedef struct {
+    const char *text;
+    VECTOR(const char *) files; // its inputs
+    bool streaming;             // `main` takes whole streams, rather than running for each frame
+} Composition;
+
+// The `targets` are the outputs of `main`; with none there is no `main`. A step that only gives a number a
+// name becomes a parameter. Definitions that nothing uses are there too.
+Composition compose(Arena *arena, const History *history, const Variable *targets, int count);
+
+#endif
