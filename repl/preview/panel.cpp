@@ -10,6 +10,7 @@ struct Panel {
     SDL_Renderer *renderer;
     SDL_Texture *font;
     timespec drawn;
+    bool has_popup;
 };
 
 namespace {
@@ -217,6 +218,8 @@ Panel *panel_open(SDL_Renderer *renderer) {
     style.WindowBorderSize = 0, style.WindowMinSize = ImVec2(1, 1);
     // The window has cleared the ground already, which is much quicker without a GPU.
     style.Colors[ImGuiCol_WindowBg].w = 0;
+    // A slider's value is written over its grab.
+    style.GrabMinSize = 5, style.Colors[ImGuiCol_SliderGrab].w = 0.7F;
     unsigned char *pixels = nullptr;
     int width = 0, height = 0;
     io.Fonts->GetTexDataAsRGBA32(&pixels, &width, &height);
@@ -266,8 +269,8 @@ void panel_feed(Panel *, const SDL_Event *event) {
     }
 }
 
-bool panel_has_pointer(const Panel *) {
-    return ImGui::GetIO().WantCaptureMouse;
+bool panel_has_pointer(const Panel *panel) {
+    return panel->has_popup;
 }
 
 bool panel_has_keys(const Panel *) {
@@ -296,6 +299,7 @@ Event panel_draw(Panel *panel, const Scene *scene, int width, int height) {
     ImGui::GetBackgroundDrawList()->AddText(ImVec2(MARGIN, (float)(height - STATUS_HEIGHT) + MARGIN / 2),
                                             IM_COL32(220, 220, 220, 255), scene->status);
     write_message(scene, (float)(width - margins[0]));
+    panel->has_popup = ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
     ImGui::Render();
     render(panel, ImGui::GetDrawData());
     return event;

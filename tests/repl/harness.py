@@ -52,6 +52,15 @@ def counting_clip(path: Path, frames: int = 40, size: tuple[int, int] = (64, 36)
     return pixels
 
 
+def counting_compiler(folder: Path) -> tuple[Path, Callable[[], int]]:
+    """A value for CC, and what tells how often it has been run."""
+    program, log = folder / "counting-cc", folder / "counting-cc.log"
+    program.write_text('#!/bin/sh\necho >>"$0.log"\nexec cc "$@"\n')
+    program.chmod(0o755)
+    log.touch()
+    return program, lambda: log.stat().st_size
+
+
 def decode(path: Path, like: Pixels) -> Pixels:
     command = [
         "ffmpeg",
@@ -178,11 +187,16 @@ class Display:
         self.xdotool("windowmove", window, 0, 0, "windowfocus", window)
         return window
 
+    def size(self, window: str) -> tuple[int, int]:
+        facts = dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
+        return int(facts["WIDTH"]), int(facts["HEIGHT"])
+
     def screenshot(self) -> Pixels:
-        dump = self.screen.read_bytes()
-        header = struct.unpack(">25I", dump[:100])
+        """It follows the screen, so copy what is to be compared later."""
+        dump = np.memmap(self.screen, np.uint8, "r")
+        header = struct.unpack(">25I", dump[:100].tobytes())
         start, width, height = header[0] + 12 * header[19], header[4], header[5]
-        return np.frombuffer(dump, np.uint8, 4 * width * height, start).reshape(height, width, 4)[..., 2::-1]
+        return np.asarray(dump[start : start + 4 * width * height]).reshape(height, width, 4)[..., 2::-1]
 
     def close(self) -> None:
         self.server.terminate()
