@@ -87,12 +87,13 @@ struct Kernel {
     const char *cause;  // what makes a script's block sequential, as a phrase
     const char *advice; // how the script might avoid that, or NULL
     VECTOR(Use *) uses;
-    InstrList inputs;   // values from outside
-    InstrList events;   // each DEFER; a record is its number here, then its arguments
-    InstrList exits;    // the scopes outside that an EXIT may lead to
-    InstrList derived;  // all the values below
-    Instr *distinct;    // 0 when iterations may collide after all, and must run in order
-    Instr *interior[4]; // from SLOT_LEFT on: where FLAG_INTERIOR holds; NULL when nothing has that flag
+    InstrList inputs;       // values from outside
+    uint8_t *least_classes; // for each input: a SizeClass that its code serves, whatever value comes first
+    InstrList events;       // each DEFER; a record is its number here, then its arguments
+    InstrList exits;        // the scopes outside that an EXIT may lead to
+    InstrList derived;      // all the values below
+    Instr *distinct;        // 0 when iterations may collide after all, and must run in order
+    Instr *interior[4];     // from SLOT_LEFT on: where FLAG_INTERIOR holds; NULL when nothing has that flag
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration
     bool loops;     // has loops inside

@@ -50,7 +50,8 @@ SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot
     if (slot < FIXED_SLOTS) return 0;
     const Instr *input = kernel->inputs.items[slot - FIXED_SLOTS];
     Scalar value = slots[slot];
-    if (!(input->flags & FLAG_RULE)) return size_class(input->type, value);
+    if (!(input->flags & FLAG_RULE))
+        return size_class(input->type, value) | kernel->least_classes[slot - FIXED_SLOTS];
     return (SizeClass)(value.i >= 0 && value.i <= BORDER_CONSTANT ? 1 << value.i : CLASS_NEGATIVE);
 }
 

@@ -59,8 +59,8 @@ static Instr *confine(Lowerer *l, const Binding *binding, Instr *value, Instr *c
     Instr *message[] = {build_string(b, arena_format(l->arena, "'%s' is ", binding->name)), value,
                         build_string(b, limits)};
     lower_fail_unless(l, inside, lower_blame(l, span), COUNT_OF(message), message);
-    return value->type == TYPE_INT ? build_op2(b, OP_MIN, build_op2(b, OP_MAX, value, ends[0]), ends[1])
-                                   : value;
+    if (value->op == OP_ARGUMENT) value->flags |= FLAG_RANGED;
+    return build_op2(b, OP_MIN, build_op2(b, OP_MAX, value, ends[0]), ends[1]);
 }
 
 static Value apply_range(Lowerer *l, const Binding *binding, Value value, Span span, Parameter *facts) {

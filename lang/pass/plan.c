@@ -3,9 +3,12 @@
 
 #include "lang/ir/build.h"
 #include "lang/loop/footprint.h"
+#include "lang/loop/intervals.h"
 #include "lang/pass/defer.h"
 #include "lang/pass/roles.h"
 #include "lang/pass/uses.h"
+
+#include <math.h>
 
 enum { STACK_CELLS = 2048, GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
 
@@ -90,6 +93,28 @@ static int64_t weigh(Kernel *kernel, const Region *region) {
     return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
 }
 
+static bool follows_range(const Instr *value, int depth) {
+    for (int k = 0; depth && ir_is(value, IS_PURE) && k < value->count; k++)
+        if (follows_range(value->args[k], depth - 1)) return true;
+    return value->op == OP_ARGUMENT && value->flags & FLAG_RANGED;
+}
+
+// A kernel is compiled for the whole range of a parameter, so that no value on its slider needs another.
+static SizeClass least_class(const Instr *input) {
+    enum { DEEPEST = 8 };
+    Range range = input->range;
+    if (input->flags & FLAG_RULE || !follows_range(input, DEEPEST)) return 0;
+    if (input->type == TYPE_INT)
+        return range.lo == INT64_MIN || range.hi == INT64_MAX
+                   ? 0
+                   : size_class(TYPE_INT, (Scalar){.i = range.lo}) |
+                         size_class(TYPE_INT, (Scalar){.i = range.hi});
+    return !isfinite(range.least) || !isfinite(range.most)
+               ? 0
+               : size_class(input->type, (Scalar){.f = range.least}) |
+                     size_class(input->type, (Scalar){.f = range.most});
+}
+
 static void find_inputs(Program *program, Kernel *kernel) {
     Instr *root = kernel->root;
     int seen = ir_fresh_mark(program);
@@ -108,6 +133,9 @@ static void find_inputs(Program *program, Kernel *kernel) {
         instr->target->mark = seen;
         VECTOR_PUSH(program->arena, kernel->exits, instr->target);
     }
+    kernel->least_classes = ARENA_ARRAY(program->arena, uint8_t, kernel->inputs.count);
+    for (int k = 0; k < kernel->inputs.count; k++)
+        kernel->least_classes[k] = least_class(kernel->inputs.items[k]);
 }
 
 static int cells_for_stack(const Use *use, int room) {

@@ -5,6 +5,7 @@
 // All in seconds.
 static const double late = 0.05, too_late = 0.2; // after which the clock is put back
 static const double patience = 0.3;              // with a seek, and with a new version
+static const double head_start = 0.75;           // of a new version's first picture on the system compiler
 static const double longest_tuning = 0.1;        // that a change waits for the next frame
 
 static const Reel *reel_of(const Transport *t) {
@@ -152,7 +153,15 @@ void transport_load(Transport *t) {
     if (!t->candidate) t->outcome = JOB_FAULT, console_note(t->workspace->console, "cannot start a thread");
 }
 
+// On two cores the system compiler would take a third of the time from the first picture, and mostly come too
+// late for it.
+static void postpone_compiler(const Transport *t, double seconds) {
+    const Engine *engine = context_engine(t->workspace->context);
+    if (engine->jit && thread_available_cores() <= 2) jit_postpone(engine->jit, seconds);
+}
+
 static int drop_candidate(Transport *t) {
+    postpone_compiler(t, 0);
     playback_close(t->candidate);
     t->candidate = NULL, t->faulted = false;
     return NEWS_FAULT;
@@ -163,6 +172,7 @@ static int begin_trial(Transport *t, Text *messages) {
     if (t->stale) return transport_load(t), 0;
     if ((t->outcome = playback_outcome(t->candidate, messages)) != JOB_DONE) return drop_candidate(t);
     if (t->current) playback_inherit(t->candidate, t->current, t->target);
+    postpone_compiler(t, head_start);
     playback_point(t->candidate, t->mouse);
     playback_cue(t->candidate,
                  (Cue){t->trial = t->target, .with_source = t->with_source, .overlaps = !t->current});
@@ -176,6 +186,7 @@ static int take_over(Transport *t, Shot shot) {
     shot_release(&t->coming);
     playback_close(old);
     t->current = t->candidate, t->candidate = NULL;
+    postpone_compiler(t, late);
     if (tuned) transport_tune(t);
     playback_point(t->current, t->mouse);
     t->coming = shot, t->overlapping = !old;

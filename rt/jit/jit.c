@@ -37,6 +37,7 @@ struct Jit {
     pthread_t builders[MAX_BUILDERS];
     int builder_count;
     bool closing;
+    double postponed_until;
     atomic_bool noted;
 };
 
@@ -140,6 +141,20 @@ static JitCode *next_to_build(const Jit *jit) {
     return chosen;
 }
 
+// Under the lock. A change ends it sooner.
+static void wait_until(Jit *jit, double end) {
+    struct timespec until = {.tv_sec = (time_t)end};
+    until.tv_nsec = (long)((end - (double)until.tv_sec) * 1e9);
+    pthread_cond_timedwait(&jit->changed, &jit->lock, &until);
+}
+
+void jit_postpone(Jit *jit, double seconds) {
+    pthread_mutex_lock(&jit->lock);
+    jit->postponed_until = thread_clock() + seconds;
+    pthread_cond_broadcast(&jit->changed);
+    pthread_mutex_unlock(&jit->lock);
+}
+
 static void *run_builder(void *argument) {
     Jit *jit = argument;
     pthread_mutex_lock(&jit->lock);
@@ -147,6 +162,10 @@ static void *run_builder(void *argument) {
         JitCode *code = next_to_build(jit);
         if (!code) {
             pthread_cond_wait(&jit->changed, &jit->lock);
+            continue;
+        }
+        if (thread_clock() < jit->postponed_until) {
+            wait_until(jit, jit->postponed_until);
             continue;
         }
         atomic_store(&code->stage, STAGE_BUILDING);
@@ -244,9 +263,7 @@ static void wait_where_it_pays(Jit *jit, double start) {
             if (code->patience > patience) patience = code->patience;
         double end = start + patience;
         if (thread_clock() >= end) return;
-        struct timespec until = {.tv_sec = (time_t)end};
-        until.tv_nsec = (long)((end - (double)until.tv_sec) * 1e9);
-        pthread_cond_timedwait(&jit->changed, &jit->lock, &until);
+        wait_until(jit, end);
     }
 }
 

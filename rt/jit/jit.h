@@ -31,6 +31,8 @@ JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *
 // Under JIT_AUTO, has the system compiler start on this code in the background; cheap to repeat. Without a
 // working compiler the code stays on libtcc, with one note for the whole Jit.
 void jit_optimise(JitCode *code);
+// Starts no background compiler for so many seconds from now; 0 ends that.
+void jit_postpone(Jit *jit, double seconds);
 // Returns when a requested optimisation has arrived or failed.
 void jit_await(JitCode *code);
 // The best code so far, without a lock. `optimised` may be NULL.
