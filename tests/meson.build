@@ -44,6 +44,7 @@ python_tests = [
   'random/test_random.py',
   'packaging/test_install.py',
   'repl/test_live.py',
+  'repl/test_panel.py',
   'repl/test_prompt.py',
   'repl/test_session.py',
   'repl/test_values.py',

@@ -294,6 +294,7 @@ static void step(Player *p) {
     if (news & (NEWS_FAULT | NEWS_CLEARED)) text_clear(&p->message), p->dirty = true;
     if (news & NEWS_FAULT) text_add(&p->message, text_string(&messages));
     text_free(&messages);
+    p->dirty |= (news & NEWS_ENDED) != 0;
     if (!(news & NEWS_SHOT)) return;
     p->fresh = true;
     p->dirty |= !(news & NEWS_LATE) || thread_clock() - p->drawn > longest_gap;

@@ -23,8 +23,9 @@ typedef struct {
     bool shown;
     bool must_draw; // before the next event, so that the panel misses no click
     int settling;
-    int buttons;  // that went down on the picture
-    Event result; // of the panel
+    SDL_Event release; // of a button; it waits for a draw, so that a drag ends where the pointer did
+    int buttons;       // that went down on the picture
+    Event result;      // of the panel
 } Window;
 
 // The window first appears at the picture's size, as far as the display allows.
@@ -165,7 +166,12 @@ static Event next(Screen *screen, int milliseconds) {
     w->result = (Event){EVENT_NONE};
     if (result.kind != EVENT_NONE) return result;
     if (w->shown && (w->must_draw || w->settling)) return ask_for_draw(milliseconds);
-    for (SDL_Event event; sdl.PollEvent(&event);) {
+    SDL_Event event = w->release;
+    w->release.type = SDL_FIRSTEVENT;
+    if (event.type == SDL_MOUSEBUTTONUP) return translate(w, &event);
+    while (sdl.PollEvent(&event)) {
+        if (event.type == SDL_MOUSEBUTTONUP)
+            return w->release = event, w->must_draw = true, (Event){.kind = EVENT_REDRAW};
         result = translate(w, &event);
         if (result.kind != EVENT_NONE) return result;
         if (w->must_draw) return (Event){.kind = EVENT_REDRAW};

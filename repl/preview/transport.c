@@ -138,8 +138,9 @@ static int advance(Transport *t, Text *messages) {
     ShotStatus status =
         t->coming.result.plane[0] ? SHOT_READY : playback_take(t->current, &t->coming, messages);
     if (status == SHOT_FAILED) return t->stalled = t->faulted = true, t->seeking = false, NEWS_FAULT;
+    bool ended = t->ended;
     if (status == SHOT_ENDED) reach_end(t);
-    if (status != SHOT_READY) return 0;
+    if (status != SHOT_READY) return t->ended && !ended ? NEWS_ENDED : 0;
     bool due = !t->paused && (reel_of(t)->live || thread_clock() >= t->origin + t->coming.time.seconds);
     return t->seeking || due ? show(t) : 0;
 }

@@ -12,6 +12,7 @@ enum {
     NEWS_LATE = 2,  // and it is overdue, so a slow screen may skip it
     NEWS_FAULT = 4, // the messages are an error, which stands until NEWS_CLEARED
     NEWS_CLEARED = 8,
+    NEWS_ENDED = 16, // a live source has
 };
 
 // Set `workspace`, `watcher` (which may be NULL) and `target`, and zero the rest. The caller may read all.

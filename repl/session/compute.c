@@ -106,7 +106,7 @@ static bool run(Computation *c, bool streaming) {
     Run *run = instance_run(c->instance);
     if (!c->every_frame && (!streaming || !ir_contains(run->program->top, OP_JOIN)))
         run->first_frame = c->position, run->end_frame = c->position + 1;
-    run->must_end = true;
+    run->must_end = c->every_frame, run->endless_stop = c->every_frame ? 0 : c->position + 1;
     if (session->stepping && checkpoints_suit(run->program))
         run->checkpoints = find_checkpoints(c, run->program);
     run->cache_bytes = (int64_t)session->options.cache_mebibytes << 20;

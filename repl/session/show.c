@@ -59,6 +59,8 @@ static void say_array(Session *session, const vplang_value *value) {
     int rank = port->rank ? port->rank : array->shape.rank;
     session_say(session, "array");
     for (int d = 0; d < rank; d++) session_say(session, "%s%" PRId64, d ? "x" : " ", array->shape.size[d]);
+    if (port->coloured) session_say(session, " (colours along x)");
+    if (port->rows && !port->coloured) session_say(session, " (vec%d along x)", port->rows);
     session_say(session, ", %s from ",
                 port->wide    ? (port->real ? "doubles" : "int64")
                 : port->real  ? "floats"

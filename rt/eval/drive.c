@@ -252,7 +252,7 @@ static bool check_ending(const Machine *machine, const Stream *root) {
     if (!length_is_endless(root->length)) return true;
     if (machine->lane) return error_set(error, "a frame block cannot gather over an endless stream");
     return !run->must_end || !length_is_endless(run->end_frame) || !isnan(run->to_seconds) ||
-           error_set(error, "the stream is endless; say where it stops, with --frames or --to");
+           error_set(error, "the stream is endless; say where it stops, with --frames, --to or Trim");
 }
 
 // The outputs, if there are any, have this clock.
@@ -269,8 +269,11 @@ static Flow drive_clock(Machine *machine, const Stream *root, const Target *outp
         targets[drive.count++] = (Target){(Stream *)root, strand->run->monitor};
     PassKind kind = !drive.outermost ? PASS_WHOLE : machine->passed ? PASS_SELECTED : PASS_FIRST_SELECTED;
     machine->passed = true;
-    bool done = pass_open(&drive.pass, strand, root, kind) && (!drive.outermost || strand_flush(strand)) &&
-                open_outputs(&drive, strand) && run_lanes(&drive, strand);
+    bool done = pass_open(&drive.pass, strand, root, kind);
+    if (strand->run->endless_stop && length_is_endless(root->length))
+        drive.pass.end = strand->run->endless_stop;
+    done = done && (!drive.outermost || strand_flush(strand)) && open_outputs(&drive, strand) &&
+           run_lanes(&drive, strand);
     pass_close(&drive.pass, done);
     free(targets);
     return done ? FLOW_ON : FLOW_FAULT;

@@ -41,6 +41,7 @@ typedef struct {
     int64_t first_frame, end_frame;
     double from_seconds, to_seconds; // only the frames with from <= time < to; NAN when not given
     int shard, shard_count; // of a stream whose length only the run can tell: a part of those frames, from 1
+    int64_t endless_stop;   // unless 0, an endless stream has only so many frames
     int64_t cache_bytes;    // for frames that are read out of order; 0 for the default
     bool silent;            // prints and writes nothing
     bool must_end;          // an endless stream is a fault, unless the range of frames has an end

@@ -17,7 +17,7 @@ from tests.bench.harness import FULL_HD, Bench, BenchError, run_program
 from tests.repl import tutorial
 from tests.repl.harness import Display, Pixels, counting_compiler
 
-MOST, RUNS, FRAMES, PATIENCE = 0.2, 1, 100, 120
+MOST, RUNS, FRAMES, PATIENCE = 0.2, 5, 100, 120
 # Shown before the save. It shares no kernel with the scripts.
 PLAIN = "img > main > img { p@img { p = #0000ff; } }"
 SCRIPTS = {
@@ -55,6 +55,7 @@ def preview(display: Display, command: list[str | Path], settings: dict[str, str
     with subprocess.Popen([*command, "--preview"], env={**settings, **display.variables}) as process:
         try:
             window = display.window("vpi: ")
+            timed(lambda: "no picture" not in display.xdotool("getwindowname", window), time.perf_counter())
             if "frame" in display.xdotool("getwindowname", window):
                 display.xdotool("key", "space", "5")
                 middle = f"paused {FRAMES // 2}/"

@@ -56,7 +56,7 @@ class Watch(LiveTest):
         self.finish(process, 130)
 
 
-class Window(LiveTest):
+class WindowTest(LiveTest):
     """The clip of 64 by 36 is shown at 800 by 450."""
 
     @classmethod
@@ -72,15 +72,18 @@ class Window(LiveTest):
         counting_clip(self.folder / "clip.mkv")
         self.write("tint.vp", "const GREEN = 10;")
         self.write("a.vp", SCRIPT)
-        self.display.xdotool("mousemove", 1000, 700)
-        # Xlib and D-Bus keep memory until the process ends.
-        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
-        settings["env"] = environment(self.folder, ASAN_OPTIONS=sanitizer, **self.display.variables)
-        process = self.start(*arguments, **settings)
+        process = self.open(*arguments, **settings)
         if process.stdin:
             print("p@clip { p.{G, B} = {1, 2}; }\n:play\n6 * 7", file=process.stdin, flush=True)
         self.window = self.display.window("vpi: ")
         return process
+
+    def open(self, *arguments, variables=None, **settings):
+        self.display.xdotool("mousemove", 1000, 700)
+        # Xlib and D-Bus keep memory until the process ends.
+        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+        variables = {"ASAN_OPTIONS": sanitizer, **self.display.variables, **(variables or {})}
+        return self.start(*arguments, env=environment(self.folder, **variables), **settings)
 
     def colour(self, x=600, y=400):
         return tuple(self.display.screenshot()[y, x])
@@ -89,11 +92,16 @@ class Window(LiveTest):
         eventually(lambda: self.colour(x, y) == colour, lambda: f"{colour}, rather than {self.colour(x, y)},")
 
     def title(self, pattern):
-        eventually(lambda: re.search(pattern, self.display.xdotool("getwindowname", self.window)), pattern)
+        def name():
+            return self.display.xdotool("getwindowname", self.window)
+
+        return eventually(lambda: re.search(pattern, name()), lambda: f"{pattern}, rather than {name()},")
 
     def press(self, *keys):
         self.display.xdotool("key", *keys)
 
+
+class Window(WindowTest):
     def test_keys_and_pointer(self):
         process = self.preview("a.vp", "clip.mkv", "--preview")
         self.press("space", "5")

@@ -133,6 +133,19 @@ class Pictures(TerminalTest):
         self.assertEqual(terminal.answer("clip[0, 0]"), "0 10 0\n")
         self.leave(terminal)
 
+    def test_a_pipe_with_zoom_and_the_mouse(self):
+        counting_clip(self.folder / "clip.mkv", frames=3)
+        body = "p.{G, B} = {MOUSE.x, 7 * MOUSE.w}"
+        command = ["sh", "-c", 'cat clip.mkv | "$0" -e "$1" - --preview', VPI, body]
+        terminal = Terminal(command, self.folder, environment(self.folder, COLORTERM="truecolor"))
+        self.addCleanup(terminal.close)
+        terminal.expect(r"ended \d")
+        terminal.send("zz\x1b[<2;1;1M")
+        terminal.expect(r"2;10;24;7.*zoom 4  \(24, 13\) 10 24 7")
+        terminal.send("\x1b[<2;1;1m\x1b[1;2C\x1b[<35;1;1M")
+        terminal.expect(r"\(26, 13\) 10 26 0")
+        self.leave(terminal, "q")
+
 
 class Tutorial(TerminalTest):
     def test_the_session_goes_as_printed(self):

@@ -236,3 +236,78 @@ class Tables(ValueTest):
         text = "\n".join(self.session(":help emit\n:help format\n:help double\n:help table\n:help list\n"))
         for words in "Adds a row", "printf", "64-bit", "(table)t", "(list)l":
             self.assertIn(words, text)
+
+
+class Plots(ValueTest):
+    def dots(self, lines):
+        """The Braille patterns of a chart's 12 rows, as a picture."""
+        bits = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+        rows = [line[14:].ljust(65) for line in lines]
+        return np.block([[(ord(c) - 0x2800) & bits if c != " " else 0 * bits for c in row] for row in rows]) > 0
+
+    def test_an_array_is_a_line(self):
+        lines = self.session("(array)a = {0, 47, 0}\n:plot a\n")
+        self.assertEqual(lines[0], "a: min 0, mean 15.6667, max 47")
+        self.assertEqual([lines[1].split()[0], lines[12].split()[0]], ["47", "0"])
+        self.assertEqual(lines[14].split(), ["0", "index", "2"])
+        down, across = np.nonzero(self.dots(lines[1:13]))
+        self.assertEqual(sorted(set(across)), list(range(130)))
+        self.assertLess(np.abs(down - np.abs(across - 64.5) * 47 / 64.5).max(), 1)
+
+    def test_a_number_and_a_table_have_every_frame(self):
+        counting_clip(self.folder / "clip.mkv")
+        text = """
+            :open clip.mkv
+            :frame 7
+            :plot mean(clip.R)
+            (table)t; emit(t, frame = FRAME, name = "x", twice = 2 * clip[0, 0].R, odd = FRAME % 2)
+            :plot t
+            :plot t odd twice
+            :frame
+        """
+        lines = self.session(text)
+        self.assertEqual(
+            [line for line in lines if ": min" in line],
+            [
+                "_: min 0, mean 97.5, max 195",
+                "twice: min 0, mean 195, max 390",
+                "odd: min 0, mean 0.5, max 1",
+                "twice: min 0, mean 195, max 390",
+            ],
+        )
+        axes = [after.split() for line, after in zip(lines, lines[1:], strict=False) if "└" in line]
+        self.assertEqual(axes, [["0", "frame", "39"]] * 3 + [["0", "odd", "1"]])
+        self.assertIn("7", lines[-1])
+
+    def test_what_cannot_be_plotted(self):
+        setup = '(array)wide[7, 7]; (image)img[2, 2]; (table)t; emit(t, name = "x"); (array)bad = {0.0 / 0}\n'
+        refused = {
+            "wide": "heat map",
+            "img": "try its mean()",
+            "t name": "no column 'name' of numbers",
+            "bad": "no finite number",
+            "3": "one value",
+            "": "usage",
+        }
+        process = self.start(stdin=subprocess.PIPE, env=environment(self.folder))
+        errors = process.communicate(setup + "".join(f":plot {text}\n" for text in refused))[1]
+        for line, words in zip(errors.splitlines(), refused.values(), strict=True):
+            self.assertIn(words, line)
+
+    def test_an_endless_stream_stops_at_the_current_frame(self):
+        text = """
+            n = 0; (stream)s[2, 2, endless, 25]; f@s { n += 1; f[0, 0] = n; }
+            :frame 4
+            s[0, 0]
+        """
+        self.assertEqual(self.session(text)[-1], "5 5 5")
+
+    def test_an_array_says_what_it_holds(self):
+        lines = self.session("(array)v = {vec2(1, 2)}; (array)c = {#010203}\n:vars\n")
+        self.assertEqual(
+            sorted(lines),
+            [
+                "c: array 3x1 (colours along x), integers from 1 to 3",
+                "v: array 2x1 (vec2 along x), floats from 1 to 2",
+            ],
+        )
