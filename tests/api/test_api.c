@@ -19,7 +19,8 @@ static void lists_ports(void **state) {
     Fixture *f = *state;
     compile(
         f,
-        "// Sums.\n{a, (array)k} > main(n = -3, c = #f80, s = \"x\", m = n + 1) > {a, t} { t = k[0] + m; }",
+        "// Sums.\n{a, (array)k} > main(n = -3 in [-5, 7], c = #f80, s = \"x\", m = n + 1) > {a, t}"
+" { t = k[0] + m; }",
         NULL);
     static const struct {
         const char *name;
@@ -40,6 +41,9 @@ static void lists_ports(void **state) {
     assert_int_equal(vplang_get_integer(vplang_port_at(f->program, 3)->initial, 1), 0x88);
     assert_string_equal(vplang_get_string(vplang_port_at(f->program, 4)->initial), "x");
     assert_true(vplang_port_at(f->program, 5)->optional && !vplang_port_at(f->program, 5)->initial);
+    const vplang_port *ranged = vplang_port_at(f->program, 2);
+    assert_true(ranged->ranged && ranged->least == -5 && ranged->most == 7);
+    assert_false(vplang_port_at(f->program, 5)->ranged);
     assert_contains(vplang_comment(f->program), "Sums.");
     assert_int_equal(vplang_find(f->program, "t"), -1);
 }

@@ -17,8 +17,8 @@ XTERM += ["-bg", "#181818", "-fg", "#dddddd", "-geometry", "100x36", "-T", "term
 
 def capture(display: Display, window: str, name: str) -> None:
     time.sleep(3)
-    size = dict(line.split("=") for line in display.xdotool("getwindowgeometry", "--shell", window).split())
-    pixels = display.screenshot()[: int(size["HEIGHT"]), : int(size["WIDTH"])]
+    width, height = display.size(window)
+    pixels = display.screenshot()[:height, :width].copy()
     Image.fromarray(pixels).quantize(256).save(tutorial.ROOT / "docs/tutorial" / name, optimize=True)
 
 
@@ -47,6 +47,10 @@ def show_preview(vpi: Path, folder: Path, display: Display) -> None:
         script.write_text(tutorial.exported().replace("ink * e", "inc * e"))
         display.xdotool("key", "w")
         capture(display, window, "error.png")
+        script.write_text(tutorial.tuned())
+        eventually(lambda: "soft" in display.xdotool("getwindowname", window))
+        display.xdotool("key", *["Up"] * 90, "Tab", *["Up"] * 3)
+        capture(display, window, "panel.png")
         preview.terminate()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from tests.repl import test_live
+from tests.repl import test_live, tutorial
 from tests.repl.harness import Display, counting_clip, counting_compiler, decode, eventually
 
 SLIDER_LEFT, SLIDER_MIDDLE, SLIDER_RIGHT, TIMELINE = 805, 910, 1014, 464
@@ -161,6 +161,15 @@ class State(PanelTest):
         self.advance(1, (20, 0, 18))
         self.save_by_rename("a.vp", SIMULATION.replace("count = 0", "count = 1.0"))
         self.see((11, 0, 0))
+        self.leave(process)
+
+    def test_the_manual_paints(self):
+        manual = (tutorial.ROOT / "docs/repl.md").read_text(encoding="utf-8")
+        process = self.show(manual.split("```vp\n")[1].split("```")[0])
+        self.display.xdotool("mousemove", 600, 400, "mousedown", 1)
+        self.addCleanup(self.display.xdotool, "mouseup", 1)
+        self.see((255, 136, 0))
+        self.assertEqual(self.colour(100, 100), (0, 0, 0))
         self.leave(process)
 
     def test_a_save_shows_that_it_is_compiling(self):

@@ -167,3 +167,4 @@ class Tutorial(TerminalTest):
         self.assertEqual((self.folder / "sketch.vp").read_text(), tutorial.exported())
         self.vpi("sketch.vp", "clip.mkv", "again.mp4")
         self.assertEqual((self.folder / "again.mp4").read_bytes(), (self.folder / "sketch.mp4").read_bytes())
+        self.vpi(self.write("tuned.vp", tutorial.tuned()), "clip.mkv", "--check")

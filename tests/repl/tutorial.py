@@ -20,3 +20,8 @@ def exchanges() -> list[tuple[str, list[str]]]:
 
 def exported() -> str:
     return str(re.findall(r"```vp\n(.*?)```", TEXT, re.DOTALL)[0])
+
+
+def tuned() -> str:
+    """The exported script, with the `main` that the tutorial then gives it."""
+    return exported().split("clip > main")[0] + str(re.findall(r"```vp\n(.*?)```", TEXT, re.DOTALL)[1])
