@@ -210,9 +210,10 @@ static int64_t settle_state(Playback *p, Cue cue, bool endless) {
     const Program *program = p->program;
     bool remembers = program->look_back > SHORT_HISTORY;
     p->diverged |= p->changed || p->reel.reads_mouse || p->reel.live;
-    if (cue.resets || (p->changed && !remembers)) checkpoints_clear(p->checkpoints), p->diverged = false;
+    if (cue.resets || (p->changed && !remembers)) checkpoints_clear(p->checkpoints);
     if (p->diverged) checkpoints_forget_after(p->checkpoints, cue.frame);
     int64_t resumed = checkpoints_resume(p->checkpoints, cue.frame);
+    p->diverged &= resumed > 0;
     bool restarts =
         p->reel.live
             ? cue.resets || program->indexes || program->look_ahead || (remembers && resumed != cue.frame)
@@ -443,11 +444,21 @@ Reel *playback_reel(Playback *p) {
     return &p->reel;
 }
 
+// A file may have been replaced between two versions.
+static bool has_same_sizes(const Playback *p, const Playback *older) {
+    for (int k = 0; k < p->files.input_count && k < older->files.input_count; k++) {
+        const ReaderInfo *now = inlet_info(p->files.inputs[k]), *before = inlet_info(older->files.inputs[k]);
+        if (now && before && (now->width != before->width || now->height != before->height)) return false;
+    }
+    return true;
+}
+
 // The worker has had no cue, so it touches nothing of its own.
 void playback_inherit(Playback *p, Playback *older, int64_t frame) {
     dials_carry(&older->reel.dials, &p->reel.dials);
     pthread_mutex_lock(&older->lock);
-    inherit(p, older->checkpoints, frame);
+    if (has_same_sizes(p, older)) inherit(p, older->checkpoints, frame);
+    p->changed = true;
     p->endless = older->endless;
     pthread_mutex_unlock(&older->lock);
 }

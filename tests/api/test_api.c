@@ -17,11 +17,10 @@ static const char invert[] = "img > main > img { p@img { p = 255 - p; } }";
 
 static void lists_ports(void **state) {
     Fixture *f = *state;
-    compile(
-        f,
-        "// Sums.\n{a, (array)k} > main(n = -3 in [-5, 7], c = #f80, s = \"x\", m = n + 1) > {a, t}"
-" { t = k[0] + m; }",
-        NULL);
+    compile(f,
+            "// Sums.\n{a, (array)k} > main(n = -3 in [-5, 7], c = #f80, s = \"x\", m = n + 1) > {a, t}"
+            " { t = k[0] + m; }",
+            NULL);
     static const struct {
         const char *name;
         vplang_role role;

@@ -24,12 +24,14 @@ SCRIPTS = {
     "sketch": tutorial.exported(),
     "Bilateral(5)": "import std; img > main > img { img > Bilateral(5) > img; }",
 }
+# With the slider's place in the panel.
 TUNED = {
-    "sketch": tutorial.exported(),
-    "Bilateral": "import std; img > main(range = 30 in [1, 400]) > img { img > Bilateral(2, range) > img; }",
-    "brightness": "img > main(add = 10 in [-300, 300]) > img { p@img { p += add; } }",
+    "sketch, ink": (tutorial.tuned(), 0),
+    "sketch, soft": (tutorial.tuned(), 1),
+    "Bilateral": ("import std; img > main(by = 30 in [1, 400]) > img { img > Bilateral(2, by) > img; }", 0),
+    "brightness": ("img > main(add = 10 in [-300, 300]) > img { p@img { p += add; } }", 0),
 }
-SLIDER_HEIGHT, SLIDER_WIDTH = 30, 220
+PANEL_WIDTH, FIRST_SLIDER, SLIDER_PITCH = 220, 30, 40
 
 
 def timed(check: Callable[[], bool], start: float) -> float:
@@ -52,7 +54,8 @@ def is_plain(display: Display) -> bool:
 @contextmanager
 def preview(display: Display, command: list[str | Path], settings: dict[str, str]) -> Iterator[str]:
     """Paused in the middle of the clip, if there is one."""
-    with subprocess.Popen([*command, "--preview"], env={**settings, **display.variables}) as process:
+    settings = {**settings, **display.variables}
+    with subprocess.Popen([*command, "--preview"], env=settings, stderr=subprocess.DEVNULL) as process:
         try:
             window = display.window("vpi: ")
             timed(lambda: "no picture" not in display.xdotool("getwindowname", window), time.perf_counter())
@@ -101,13 +104,13 @@ def time_sliders(bench: Bench, display: Display, clip: Path) -> None:
     start_table("sliders", "Clicks along the whole of a slider, on a paused 1080p clip.")
     show_row("script".ljust(16), "ms to the picture", "compilations")
     script, (compiler, calls) = bench.folder / "tuned.vp", counting_compiler(bench.folder)
-    for name, text in TUNED.items():
+    for name, (text, row) in TUNED.items():
         script.write_text(text)
         settings = {**bench.environment(f"slider-{name}"), "CC": str(compiler)}
         with preview(display, [bench.vpi, script, clip, "--jit=cc"], settings) as window:
-            left, before, taken = display.size(window)[0] - SLIDER_WIDTH, calls(), []
+            left, before, taken = display.size(window)[0] - PANEL_WIDTH, calls(), []
             for place in 210, 10, 180, 40, 150, 70, 120:
-                display.xdotool("mousemove", left + place, SLIDER_HEIGHT, "sleep", 0.3)
+                display.xdotool("mousemove", left + place, FIRST_SLIDER + row * SLIDER_PITCH, "sleep", 0.3)
                 changed, start = partial(differs, display, patch(display)), time.perf_counter()
                 with subprocess.Popen(["xdotool", "click", "1"], env={**os.environ, **display.variables}):
                     taken.append(timed(changed, start))

@@ -227,7 +227,9 @@ class Sources(PanelTest):
         other = Display(self.folder, "1024x500")
         self.addCleanup(other.close)
         name = other.variables["DISPLAY"]
-        script = self.write("flat.vp", "main(n = 9) > img { (image)img[64, 36]; p@img { p = rgb(n, 20, 30); } }")
+        script = self.write(
+            "flat.vp", "main(n = 9) > img { (image)img[64, 36]; p@img { p = rgb(n, 20, 30); } }"
+        )
         flat = self.open(script, "--preview", variables=other.variables)
         other.window("vpi: flat.vp  64x36")
         capture = "--capture=x11grab", "--size=64x36", "--fps=20", name

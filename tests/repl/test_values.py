@@ -243,7 +243,9 @@ class Plots(ValueTest):
         """The Braille patterns of a chart's 12 rows, as a picture."""
         bits = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
         rows = [line[14:].ljust(65) for line in lines]
-        return np.block([[(ord(c) - 0x2800) & bits if c != " " else 0 * bits for c in row] for row in rows]) > 0
+        return (
+            np.block([[(ord(c) - 0x2800) & bits if c != " " else 0 * bits for c in row] for row in rows]) > 0
+        )
 
     def test_an_array_is_a_line(self):
         lines = self.session("(array)a = {0, 47, 0}\n:plot a\n")
