@@ -28,7 +28,8 @@ typedef struct {
     Event result;      // of the panel
 } Window;
 
-// The window first appears at the picture's size, as far as the display allows.
+// The window takes its first picture's size, as far as the display allows. A message may have shown it
+// sooner.
 static void appear(Window *w, const Bitmap *picture, const int margins[2]) {
     SDL_Rect display = {.w = 1280, .h = 720};
     sdl.GetDisplayUsableBounds(0, &display);
@@ -37,6 +38,7 @@ static void appear(Window *w, const Bitmap *picture, const int margins[2]) {
     double scale = fmin(fmax(1, LEAST_WIDTH / width), fmin(room / width, 0.9 * display.h / height));
     sdl.SetWindowSize(w->window, (int)fmax(LEAST_WIDTH, width * scale + margins[0]),
                       (int)fmax(LEAST_HEIGHT, height * scale) + margins[1]);
+    if (w->shown) return;
     sdl.SetWindowPosition(w->window, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED);
     sdl.ShowWindow(w->window);
     w->shown = true;
@@ -82,7 +84,7 @@ static void draw(Screen *screen, const Bitmap *picture, bool fresh, const Scene 
     Scene scene = *given;
     int width = 0, height = 0, margins[2];
     panel_margins(&scene, margins);
-    if (!w->shown) appear(w, picture, margins);
+    if (!w->shown || (picture->rgb && !w->picture[0])) appear(w, picture, margins);
     sdl.GetWindowSize(w->window, &width, &height);
     w->area[0] = SDL_max(width - margins[0], 1), w->area[1] = SDL_max(height - margins[1], 1);
     sdl.SetRenderDrawColor(w->renderer, 24, 24, 24, 255);

@@ -176,9 +176,15 @@ class State(PanelTest):
         gate = self.folder / "gate"
         self.write("cc", f'#!/bin/sh\nwhile [ -e "{gate}" ]; do sleep 0.02; done\nexec cc "$@"\n')
         (self.folder / "cc").chmod(0o755)
-        script = "main > img { (image)img[64, 36]; p@img { p = %s + p.x / 60; } }"
+        script = "main(n = 60) > img { (image)img[64, 36]; p@img { p = %s + p.x / n; } }"
         variables = {"CC": str(self.folder / "cc"), "XDG_CACHE_HOME": str(self.folder)}
-        process = self.show(script % 1, "--watch", "--jit=cc", variables=variables)
+        # The first version fails, so the window is there before its picture and its panel are.
+        process = self.open(
+            self.write("a.vp", script % "("), "--preview", "--watch", "--jit=cc", variables=variables
+        )
+        self.window = self.display.window("vpi: ")
+        self.save_by_rename("a.vp", script % 1)
+        self.see((2, 2, 2), x=798, y=449)
         self.save_by_rename("a.vp", script % "oops")
         self.see((72, 16, 16), x=1, y=1)
         gate.touch()
