@@ -48,7 +48,8 @@ struct Playback {
     int serving;
     DialValue *served;
     const Program *program; // that the checkpoints are of
-    bool inherited;         // they came from another version, and no frame has been made from them
+    bool unproven;          // they have been kept over a change, and no frame has been made from them since
+    Checkpoints *set_aside; // such ones, while a run without them is tried
     bool changed;           // the script or a value has, since the last run
     bool diverged;          // they are not what a run from the start would now give
     Shot next;
@@ -85,7 +86,8 @@ static bool publish(Playback *p) {
     if (checkpoints_misfit(p->checkpoints)) return false;
     Run *run = instance_run(p->instance);
     p->next.source = frame_share(&p->source);
-    p->inherited = false;
+    p->unproven = false;
+    checkpoints_destroy(p->set_aside), p->set_aside = NULL;
     pthread_mutex_lock(&p->lock);
     if (is_served(p)) p->ready = p->next, p->next = (Shot){0}, p->status = SHOT_READY, p->wanted = false;
     while (is_served(p) && !p->wanted) pthread_cond_wait(&p->signal, &p->lock);
@@ -191,16 +193,21 @@ static void connect_outputs(Playback *p, Cue cue) {
     run->in_order = !cue.overlaps || p->reel.live || p->reel.reads_mouse;
 }
 
+// Returns the former ones. A newer version may be reading them until then.
+static Checkpoints *exchange_checkpoints(Playback *p, Checkpoints *others) {
+    pthread_mutex_lock(&p->lock);
+    Checkpoints *former = p->checkpoints;
+    p->checkpoints = others, p->changed = true;
+    pthread_mutex_unlock(&p->lock);
+    return former;
+}
+
 static bool inherit(Playback *p, Checkpoints *from, int64_t frame) {
-    Checkpoints *fresh = checkpoints_create(), *stale = p->checkpoints;
+    Checkpoints *fresh = checkpoints_create();
     if (!fresh) return false;
     p->program = instance_run(p->instance)->program;
-    p->inherited = checkpoints_inherit(fresh, p->program, from, frame);
-    p->changed = true;
-    pthread_mutex_lock(&p->lock);
-    p->checkpoints = fresh;
-    checkpoints_destroy(stale);
-    pthread_mutex_unlock(&p->lock);
+    checkpoints_inherit(fresh, p->program, from, frame);
+    checkpoints_destroy(exchange_checkpoints(p, fresh));
     return true;
 }
 
@@ -214,6 +221,7 @@ static int64_t settle_state(Playback *p, Cue cue, bool endless) {
     if (p->diverged) checkpoints_forget_after(p->checkpoints, cue.frame);
     int64_t resumed = checkpoints_resume(p->checkpoints, cue.frame);
     p->diverged &= resumed > 0;
+    p->unproven = resumed > 0 && (p->unproven || p->changed);
     bool restarts =
         p->reel.live
             ? cue.resets || program->indexes || program->look_ahead || (remembers && resumed != cue.frame)
@@ -256,13 +264,16 @@ static bool serve(Playback *p, Cue cue, bool endless, vplang_error **failure, Er
     connect_outputs(p, cue);
     if (play_once(p, cue, endless, failure, error)) return true;
     bool cancelled = *failure && (*failure)->status == VPLANG_CANCELLED;
-    if (!checkpoints_misfit(p->checkpoints) && (cancelled || !p->inherited)) return false;
-    // The state was at fault, or may have been.
-    checkpoints_clear(p->checkpoints);
-    p->inherited = false, p->changed = true;
+    bool suspect = checkpoints_misfit(p->checkpoints) || (p->unproven && !cancelled);
+    Checkpoints *fresh = suspect ? checkpoints_create() : NULL;
+    if (!fresh) return false;
+    // The state may be at fault. If the script fails without it too, it is kept for a better value.
+    p->set_aside = exchange_checkpoints(p, fresh);
     vplang_error_release(*failure);
     *failure = NULL;
-    return play_once(p, cue, endless, failure, error);
+    bool done = play_once(p, cue, endless, failure, error);
+    if (p->set_aside) checkpoints_destroy(exchange_checkpoints(p, p->set_aside)), p->set_aside = NULL;
+    return done;
 }
 
 static void describe_failure(const vplang_error *failure, const Error *error, Text *out) {

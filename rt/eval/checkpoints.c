@@ -56,7 +56,7 @@ void checkpoints_clear(Checkpoints *checkpoints) {
     checkpoints_forget_after(checkpoints, -1);
     free(checkpoints->starts);
     checkpoints->starts = NULL, checkpoints->start_count = 0;
-    checkpoints->spacing = FIRST_SPACING, checkpoints->misfit = false;
+    checkpoints->spacing = FIRST_SPACING;
 }
 
 void checkpoints_forget_after(Checkpoints *checkpoints, int64_t frame) {
@@ -115,6 +115,7 @@ int64_t checkpoints_resume(Checkpoints *checkpoints, int64_t frame) {
             forget(link);
     }
     const Checkpoint *best = checkpoints->resumed = latest(checkpoints, frame);
+    checkpoints->misfit = false;
     pthread_mutex_unlock(&checkpoints->lock);
     return best ? best->frame : 0;
 }
@@ -228,7 +229,7 @@ static bool thin(Checkpoints *checkpoints) {
 void checkpoints_seal(Checkpoints *checkpoints, int64_t frame) {
     pthread_mutex_lock(&checkpoints->lock);
     Checkpoint *checkpoint = find(checkpoints, frame);
-    if (checkpoint) checkpoint->sealed = !checkpoint->spoilt;
+    if (checkpoint) checkpoint->sealed |= !checkpoint->spoilt && !checkpoints->misfit;
     while (!thin(checkpoints)) checkpoints->spacing *= 2;
     pthread_mutex_unlock(&checkpoints->lock);
 }
@@ -272,9 +273,9 @@ static void sort_by_name(const Checkpoint *checkpoint) {
     if (checkpoint->count) qsort(checkpoint->saved, (size_t)checkpoint->count, sizeof(Saved), by_name);
 }
 
-bool checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame) {
+void checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame) {
     Checkpoint wanted = {0}, *heir = checkpoints_suit(program) ? calloc(1, sizeof *heir) : NULL;
-    if (!heir) return false;
+    if (!heir) return;
     EACH_NESTED (instr, program->top)
         for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->carried.count; k++)
             if (!var_is_total(instr->loop, instr->loop->carried.items[k])) add(&wanted, describe(instr, k));
@@ -285,7 +286,6 @@ bool checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Check
     heir->frame = old ? old->frame : 0;
     pthread_mutex_unlock(&from->lock);
     free(wanted.saved);
-    if (!heir->sealed) return forget(&heir), false;
+    if (!heir->sealed) forget(&heir);
     checkpoints->newest = heir;
-    return true;
 }

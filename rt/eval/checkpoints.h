@@ -18,11 +18,11 @@ void checkpoints_clear(Checkpoints *checkpoints);
 // The next three let the variables go on instead.
 void checkpoints_forget_after(Checkpoints *checkpoints, int64_t frame);
 // Gives empty checkpoints, of `program`, the latest up to this frame of those of another program, which may
-// be running. Variables are matched by name, and new ones start as the script says. False, with nothing
-// given, when one has another type or none is shared.
-bool checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame);
-// Whether a run has found an image or an array to start with another size than it did before. It has then
-// restored nothing, and its frames are wrong until these are cleared.
+// be running. Variables are matched by name, and new ones start as the script says. Nothing is given if one
+// has another type.
+void checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame);
+// Whether the latest run has found an image or an array to start with another size than its checkpoint's did.
+// It has then restored nothing, so its frames are wrong, and it adds no checkpoint.
 bool checkpoints_misfit(Checkpoints *checkpoints);
 
 bool checkpoints_suit(const Program *program);

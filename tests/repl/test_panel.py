@@ -163,6 +163,29 @@ class State(PanelTest):
         self.see((11, 0, 0))
         self.leave(process)
 
+    def test_a_value_that_fails_keeps_it_and_one_that_it_cannot_serve_resets_it(self):
+        script = """main(n = 0 in [-1, 1]) > s {
+            (stream)s[64, 36, endless, 25];
+            f@s {
+                if (n < 0) fail("negative");
+                (array)a[1 + n];
+                (c, before)@(a, a@last) { c = before + 1; }
+                p@f { p = a[0]; }
+            }
+        }"""
+        process = self.show(script)
+        self.press("space", "BackSpace")
+        self.title("paused 0 ")
+        self.advance(1, (2, 2, 2))
+        self.press("Down")
+        self.see((72, 16, 16), x=1, y=1)
+        self.press("Up")
+        self.see((2, 2, 2), x=1, y=1)
+        self.advance(2, (3, 3, 3))
+        self.press("Up")
+        self.see((1, 1, 1), x=1, y=1)
+        self.leave(process)
+
     def test_the_manual_paints(self):
         manual = (tutorial.ROOT / "docs/repl.md").read_text(encoding="utf-8")
         process = self.show(manual.split("```vp\n")[1].split("```")[0])
