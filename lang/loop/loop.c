@@ -220,7 +220,7 @@ static bool find_effects(const Body *body) {
     for (Node *node = body ? body->first : NULL; node; node = node->next) {
         more |= find_effects(node->body) | find_effects(node->other);
         bool wanted = node->kind == NODE_SET       ? node->args[0]->used
-                      : node->kind == NODE_COUNTER ? body->owner->used
+                      : node->kind == NODE_COUNTER ? body->owner && body->owner->used
                                                    : node->type == TYPE_VOID && !node->vector && !node->body;
         if (!node->used && wanted) use(node), more = true;
         if (node->used && body->owner && !body->owner->used) use(body->owner), more = true;

@@ -241,7 +241,7 @@ static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packi
     }
     Planes planes = {.unclamped = packing.type->unclamped,
                      .origin = packing.origin.picture ? &packing.origin : NULL};
-    for (int k = 0; k < 4 && rgb->plane[k]; k++)
+    for (int k = 0; k < (rgb->plane[3] ? 4 : 3); k++)
         if (buffer_needs_download(rgb->plane[k]))
             planes.rows = (int)greater(planes.rows, rows_for_gpu(picture, rgb->plane[k]->host_from));
     if (!convert_on_gpu(engine, link, rgb, picture, true, planes)) planes.rows = 0;

@@ -163,12 +163,13 @@ static Node *tile_index(Thread *t, const Halos *halos, int kept, Cell cell, int 
 static void lower_in_stage(Thread *t, const Halos *halos, Cell cell, const Instr *instr) {
     if (!is_needed(halos, cell.stage, instr)) return;
     bool own = is_read_from_tile(halos, instr, cell.stage);
-    if (own || instr->op == OP_NEIGHBOUR) {
-        int kept = place_of(halos, own ? instr : instr->args[1]);
+    const Instr *value = own ? instr : instr->op == OP_NEIGHBOUR ? instr->args[1] : NULL;
+    if (value) {
+        int kept = place_of(halos, value);
         Node *index =
             tile_index(t, halos, kept, cell, own ? 0 : neighbour_dx(instr), own ? 0 : neighbour_dy(instr));
         *trip_entry(cell.trip, instr) =
-            thread_load(t, NULL, halos->tiles[kept], index, halos->kept[kept]->range, true);
+            thread_load(t, NULL, halos->tiles[kept], index, value->range, true);
     }
     lower_instr(t, cell.trip, instr);
 }

@@ -151,7 +151,8 @@ static bool has_unfinished(const Worker *worker, const Group *end) {
 static bool may_feed(const Worker *worker) {
     const Sessions *s = worker->sessions;
     const Group *group = worker->group;
-    if (has_unfinished(worker, group) || (group == s->head && group->kept - group->given < FEW_FRAMES))
+    if (!s->head || has_unfinished(worker, group) ||
+        (group == s->head && group->kept - group->given < FEW_FRAMES))
         return true;
     size_t room = device_info(gpu_device(s->options.gpu))->memory / waiting_share, on_host = 0;
     for (const Group *each = s->head; is_cpu(worker) && each; each = each->next)
@@ -296,7 +297,8 @@ static void *work(void *argument) {
     Sessions *s = worker->sessions;
     AVFrame *frame = av_frame_alloc();
     AVPacket *packet = NULL;
-    bool going = frame || media_no_memory(&worker->error);
+    bool going = frame != NULL;
+    if (!going) media_no_memory(&worker->error);
     pthread_mutex_lock(&s->lock);
     for (Step step; going && (step = await_step(worker, &packet)) != STEP_END;) {
         if (step == STEP_ABANDON) give_up(worker);
@@ -342,7 +344,8 @@ Sessions *sessions_create(const SessionOptions *options) {
                     .most = (int)av_clip64((int64_t)most, 2, MOST_SESSIONS),
                     .last_hungry = thread_clock()};
     pthread_mutex_lock(&s->lock);
-    bool hired = hire(s) && hire(s);
+    bool hired = true;
+    while (hired && !s->working) hired = hire(s);
     pthread_mutex_unlock(&s->lock);
     if (hired) return s;
     sessions_destroy(s);
@@ -389,7 +392,7 @@ int sessions_send(Sessions *s, const AVPacket *packet, bool starts_group) {
 static bool wants_packets(const Sessions *s) {
     const Group *tail = s->tail;
     if (s->ended || !tail) return !s->ended;
-    if (!s->options.live) return tail->worker && tail->unfed_bytes < most_ahead;
+    if (!s->options.live || !s->head) return tail->worker && tail->unfed_bytes < most_ahead;
     return tail->worker && tail->fed == tail->count && !av_fifo_can_read(s->head->frames);
 }
 
