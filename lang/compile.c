@@ -48,7 +48,7 @@ static const Source *read_source(Script *script, const Request *request) {
 
 static void adopt(Script *script, const AstFile *file) {
     Arena *arena = &script->syntax;
-    if (!script->diag.errors) script->module = module_load(arena, &script->diag, file);
+    if (!script->diag.errors) script->module = module_load(arena, &script->diag, file, script->packed);
     if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->module);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     Arena syntax, code;
     Diagnostics diag, parsed; // now, and before any lowering
     const XfrpModule *xfrp;   // NULL for a vp script
+    PackedFiles packed;       // where imports come from while it is read, in place of the disk; borrowed
     const Module *module;
     const Function *entry; // NULL in a file of functions alone
     LowerOptions options;

@@ -1,4 +1,4 @@
-"""Writes a C file that holds another file's bytes as a NUL-terminated array."""
+"""Writes a C file that holds another file's bytes as a NUL-terminated array, and their number."""
 
 import re
 import sys
@@ -9,7 +9,8 @@ def as_c(name: str, data: bytes) -> str:
     symbol = "embedded_" + re.sub(r"[^0-9A-Za-z]", "_", name)
     items = [f"'\\x{byte:02x}'," for byte in data + b"\0"]
     rows = ["".join(items[at : at + 16]) for at in range(0, len(items), 16)]
-    return "\n".join([f"const char {symbol}[] = {{", *rows, "};", ""])
+    size = f"const unsigned long {symbol}_size = {len(data)};"
+    return "\n".join([f"const char {symbol}[] = {{", *rows, "};", size, ""])
 
 
 if __name__ == "__main__":

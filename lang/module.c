@@ -12,6 +12,7 @@ extern const char embedded_builtin_vp[];
 typedef struct {
     Arena *arena;
     Diagnostics *diag;
+    PackedFiles packed;
     Table by_path;
     VECTOR(Module *) all;
 } Loader;
@@ -53,10 +54,24 @@ static Module *import_std(Loader *loader) {
     return module;
 }
 
+static const PackedFile *find_packed(const Loader *loader, const char *path) {
+    for (int k = 0; k < loader->packed.count; k++)
+        if (strcmp(loader->packed.items[k].path, path) == 0) return &loader->packed.items[k];
+    return NULL;
+}
+
+static const Source *read_file(const Loader *loader, const char *path, const char **problem) {
+    if (!loader->packed.count) return source_read(loader->arena, path, problem);
+    const PackedFile *file = find_packed(loader, path);
+    if (file) return source_decode(loader->arena, path, file->text, strlen(file->text), problem);
+    return *problem = "it was not packed with the script", NULL;
+}
+
 // One file under several names is one module, which also ends import cycles.
-static const char *file_identity(Arena *arena, const char *path) {
-    char *resolved = realpath(path, NULL);
-    const char *key = arena_format(arena, "%s", resolved ? resolved : path);
+static const char *file_identity(const Loader *loader, const char *path) {
+    const PackedFile *file = find_packed(loader, path);
+    char *resolved = loader->packed.count ? NULL : realpath(path, NULL);
+    const char *key = arena_format(loader->arena, "%s", file ? file->name : resolved ? resolved : path);
     free(resolved);
     return key;
 }
@@ -70,11 +85,10 @@ const char *import_path(Arena *arena, const Import *import) {
 static Module *import_file(Loader *loader, Module *importer, const Import *import) {
     const char *path = import_path(loader->arena, import);
     VECTOR_PUSH(loader->arena, importer->paths, path);
-    const char *key = file_identity(loader->arena, path), *problem = "there are too many imports";
+    const char *key = file_identity(loader, path), *problem = "there are too many imports";
     Module *module = table_get(&loader->by_path, key);
     if (module) return module;
-    const Source *source =
-        loader->all.count < LIMIT_MODULES ? source_read(loader->arena, path, &problem) : NULL;
+    const Source *source = loader->all.count < LIMIT_MODULES ? read_file(loader, path, &problem) : NULL;
     if (source) return add_module(loader, key, parse_file(loader->arena, loader->diag, source));
     diag_error(loader->diag, import->span, "cannot import '%s': %s", path, problem);
     return NULL;
@@ -113,9 +127,9 @@ static void list_visible(Arena *arena, Module *module, Module *prelude) {
     see(arena, module, prelude);
 }
 
-Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file) {
-    Loader loader = {.arena = arena, .diag = diag};
-    Module *root = add_module(&loader, file_identity(arena, file->source->name), file);
+Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed) {
+    Loader loader = {.arena = arena, .diag = diag, .packed = packed};
+    Module *root = add_module(&loader, file_identity(&loader, file->source->name), file);
     Module *prelude = add_prelude(&loader);
     for (int k = 0; k < loader.all.count; k++) load_imports(&loader, loader.all.items[k]);
     for (int k = 0; k < loader.all.count; k++) list_visible(arena, loader.all.items[k], prelude);

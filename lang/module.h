@@ -17,8 +17,15 @@ struct Module {
     bool only_names; // of `std`, whose definitions `module_function` and `module_constant` fetch
 };
 
-// Reads and parses the imports of `file`. The result is usable only when `diag` has no errors.
-Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file);
+// What an import's path led to when a script was packed. Only a file's first path, its `name`, has its text.
+typedef struct {
+    const char *path, *name, *text;
+} PackedFile;
+typedef VECTOR(PackedFile) PackedFiles;
+
+// Reads and parses the imports of `file`, from `packed` if that has any files, and else from the disk. The
+// result is usable only when `diag` has no errors.
+Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed);
 // The file that `import "file";` names, as a path from the working folder.
 const char *import_path(Arena *arena, const Import *import);
 // Both give NULL for an unknown name, and else the defining module in `*home`.

@@ -37,7 +37,7 @@ static Module *load_imports(Context *context, Defined *const *definitions, int c
         if (definition->kind == ITEM_IMPORT)
             VECTOR_PUSH(arena, context->file->imports, parse(context, definition)->imports.items[0]);
     }
-    Module *module = module_load(arena, &context->script->diag, context->file);
+    Module *module = module_load(arena, &context->script->diag, context->file, (PackedFiles){0});
     for (int k = 0; k < module->visible.count; k++) {
         const AstFile *file = module->visible.items[k]->file;
         for (int n = 0; n < file->functions.count; n++)

@@ -131,7 +131,7 @@ static inline void cells_give(char *to, int their, void *const *plane, int plane
 
 static inline int cells_take_code(const char *from, float *level, float scale, float most) {
     float code = (float)*(const unsigned short *)from;
-    *level = code / scale;
+    *level = (code < most ? code : most) / scale;
     return code > most;
 }
 

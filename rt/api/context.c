@@ -45,11 +45,17 @@ bool context_require_gpu(const vplang_context *context, vplang_error **error) {
 
 Visit visit_begin(const vplang_context *context) {
     Device *device = gpu_device(context->engine.gpu);
-    return (Visit){thread_use_c_locale(), device, device ? device_save_thread(device) : NULL};
+    Visit visit = {thread_use_c_locale(), .device = device,
+                   .saved = device ? device_save_thread(device) : NULL};
+    // A host may round otherwise, or flush denormals.
+    fegetmode(&visit.arithmetic);
+    fesetmode(FE_DFL_MODE);
+    return visit;
 }
 
 void visit_end(Visit visit) {
     if (visit.device) device_restore_thread(visit.device, visit.saved);
+    fesetmode(&visit.arithmetic);
     uselocale(visit.locale);
 }
 

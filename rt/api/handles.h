@@ -4,6 +4,7 @@
 
 #include "rt/api/host.h"
 
+#include <fenv.h>
 #include <locale.h>
 
 struct vplang_context {
@@ -23,7 +24,7 @@ struct vplang_value {
     bool provisional; // it came from the caller's memory, and has more than some ports take
     bool outside;     // some level of such an image is not from 0 to 255
     const Input *input;
-    Input own; // it frees the conversion
+    Input own; // it frees the conversions
     char text[];
 };
 
@@ -43,6 +44,7 @@ typedef struct Variant {
     Engine engine;
     Scheduler *scheduler;
     Text warnings;
+    bool *idle; // as a Run has it, given a target for YUV
 } Variant;
 
 struct vplang_program {
@@ -61,8 +63,10 @@ typedef struct {
     int index;
     Scalar border[PORT_PARTS];
     vplang_value *value;
-    RowConversion *conversion; // to the target
-    Text rows;                 // of a table, which are not in a value yet
+    Diversion diversion; // to the target
+    Text rows;           // of a table, which are not in a value yet
+    int64_t frames;      // of a stream with its own clock, whose `fps` is then not 0
+    double fps;
 } Output;
 
 typedef struct Streaming Streaming;
@@ -78,10 +82,12 @@ struct vplang_instance {
     atomic_int stop;
     Streaming *streaming;
     double fps; // of inputs that are fed
+    int64_t length;
     bool (*print)(void *user, const char *text, size_t size);
     bool (*receive)(void *user, int port, vplang_value *value);
     bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view);
-    void *printer, *receiver, *targeter;
+    vplang_yuv_target *yuv_target;
+    void *printer, *receiver, *targeter, *yuv_targeter;
 };
 
 // error.c: each returns the status that it reports.
@@ -97,6 +103,7 @@ vplang_status fail_with_script(vplang_error **error, const Script *script);
 // What a call changes in its thread, and puts back.
 typedef struct {
     locale_t locale;
+    femode_t arithmetic;
     Device *device;
     void *saved;
 } Visit;
@@ -129,8 +136,26 @@ RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unc
 // yuv.c
 // The value, or its RGB if that is what the port takes; to release.
 vplang_value *yuv_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
+// For that port: an image that runs read from the planes, or a copy where they would gain nothing by that.
+vplang_value *yuv_borrow(vplang_context *context, const vplang_port *port, const vplang_view *planes,
+                         int count, const vplang_tags *tags, vplang_error **error);
+// Asks the instance's target for an output's planes. The conversions are to be freed, also after a failure.
+bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
+                Diversion *diversion, Error *error);
 // Fills in what an image's frame says of itself.
 void yuv_describe(const Frame *frame, vplang_type *type);
+
+// program.c
+// The text is read from `name` when it is NULL.
+typedef struct {
+    const char *name, *text;
+    size_t size;
+    const char *function;
+    const char *const *settings;
+    int setting_count;
+    PackedFiles files;
+} ProgramSource;
+vplang_program *program_compile(vplang_context *context, const ProgramSource *source, vplang_error **error);
 
 // variant.c
 // Whether what was compiled can run the values that are given.

@@ -30,6 +30,7 @@ const Engine *context_engine(const vplang_context *context);
 
 // The script must outlast the program. Its settings are the parameters' defaults.
 vplang_program *program_of_script(vplang_context *context, const Script *script, vplang_error **error);
+const Script *program_script(const vplang_program *program);
 
 // The input must outlast the value, and may be filled in up to the first run. NULL when memory runs out.
 vplang_value *value_of_input(vplang_context *context, const Port *port, const Input *input);

@@ -37,18 +37,35 @@ static bool take_cells(Sink *sink, Link *link, const Frame *frame, void *packed,
                    time, link->error);
 }
 
-static bool divert(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error) {
+static bool note_start(Sink *sink, const SinkStart *start, Error *error) {
+    (void)error;
+    ((Output *)sink)->frames = start->frames, ((Output *)sink)->fps = start->fps;
+    return true;
+}
+
+static bool divert_rgb(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
+                       Diversion *diversion, Error *error) {
+    vplang_view view = {0};
+    if (!instance->target(instance->targeter, port, type, &view))
+        return error_set(error, "the output was refused");
+    return (diversion->conversions[0] = view_writer(&view, frame, type->unclamped, error)) != NULL;
+}
+
+static bool divert(Sink *sink, const Frame *frame, Diversion *diversion, Error *error) {
     Output *output = (Output *)sink;
     const vplang_instance *instance = output->instance;
     int port = instance->program->value_count + output->index;
     vplang_type type = vplang_output_type(instance, port);
-    if (!instance->target || instance->streaming || type.kind != VPLANG_IMAGE || type.yuv) return true;
-    vplang_view view = {0};
+    if (!(type.yuv ? instance->yuv_target != NULL : instance->target != NULL) || instance->streaming ||
+        type.kind != VPLANG_IMAGE)
+        return true;
     memcpy(type.size, frame->plane[0]->shape.size, sizeof type.size);
     type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
-    if (!instance->target(instance->targeter, port, &type, &view))
-        return error_set(error, "the output was refused");
-    return (*conversion = output->conversion = view_writer(&view, frame, type.unclamped, error)) != NULL;
+    yuv_describe(frame, &type);
+    output->diversion.taken =
+        (type.yuv ? yuv_divert : divert_rgb)(instance, port, &type, frame, &output->diversion, error);
+    *diversion = output->diversion;
+    return diversion->taken;
 }
 
 static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error) {
@@ -99,9 +116,9 @@ static void assign(vplang_instance *instance, int port, vplang_value *value, boo
 void instance_forget_outputs(vplang_instance *instance) {
     for (int k = 0; k < output_count(instance); k++) {
         vplang_value_release(instance->outputs[k].value);
-        free(instance->outputs[k].conversion);
+        for (int n = 0; n < 4; n++) free((RowConversion *)instance->outputs[k].diversion.conversions[n]);
         text_free(&instance->outputs[k].rows);
-        instance->outputs[k].value = NULL, instance->outputs[k].conversion = NULL;
+        instance->outputs[k].value = NULL, instance->outputs[k].diversion = (Diversion){0};
     }
 }
 
@@ -111,7 +128,7 @@ void vplang_reset(vplang_instance *instance) {
     instance_forget_outputs(instance);
     for (int k = 0; k < instance->program->value_count; k++) assign(instance, k, NULL, false);
     vplang_set_time(instance, 0, 0);
-    instance->fps = 25;
+    instance->fps = 25, instance->length = 0;
     instance->stop = 0;
 }
 
@@ -226,6 +243,21 @@ void vplang_set_target(vplang_instance *instance,
     instance->target = target, instance->targeter = user;
 }
 
+vplang_status vplang_lend_yuv(vplang_instance *instance, int port, const vplang_view *planes, int count,
+                              const vplang_tags *tags, vplang_error **error) {
+    const vplang_port *declared = port_for_value(instance->program, port, error);
+    if (!declared) return VPLANG_MISUSE;
+    vplang_error *failure = NULL;
+    vplang_value *value = yuv_borrow(instance->program->context, declared, planes, count, tags, &failure);
+    vplang_status status = value ? give(instance, port, value, false, error) : fail_as(error, failure);
+    vplang_value_release(value);
+    return status;
+}
+
+void vplang_set_yuv_target(vplang_instance *instance, vplang_yuv_target *target, void *user) {
+    instance->yuv_target = target, instance->yuv_targeter = user;
+}
+
 void instance_fix_defaults(vplang_instance *instance) {
     for (int k = instance->program->input_count; k < instance->program->value_count; k++)
         if (instance->values[k] == instance->program->ports[k].initial) instance->wanted.fixed[k] = true;
@@ -273,9 +305,10 @@ static bool adopt(vplang_instance *instance, Variant *variant) {
     instance->engine = variant->engine;
     if (!instance->program->context->host.stop) instance->engine.stop = &instance->stop;
     for (int k = 0; k < program->results.count; k++) {
-        outputs[k] = (Output){.sink = {.put = take_cells, .divert = divert, .add_rows = add_rows},
-                              .instance = instance,
-                              .index = k};
+        outputs[k] =
+            (Output){.sink = {.put = take_cells, .start = note_start, .divert = divert, .add_rows = add_rows},
+                     .instance = instance,
+                     .index = k};
         if (program->results.items[k].port >= 0) sinks[program->results.items[k].port] = &outputs[k].sink;
     }
     return true;
@@ -307,14 +340,15 @@ vplang_status vplang_prepare(vplang_instance *instance, vplang_error **error) {
     if (!context_is_usable(program->context, error)) return VPLANG_MISUSE;
     if (streaming_has_begun(instance)) return VPLANG_OK;
     wanted->on_device = false;
-    wanted->converts = instance->target && !instance->streaming;
+    wanted->converts = (instance->target || instance->yuv_target) && !instance->streaming;
     for (int k = 0; k < program->value_count; k++) {
         if (!instance->values[k] && !program->ports[k].optional)
             return fail_with(error, VPLANG_MISUSE, "'%s' needs a value for '%s'", vplang_entry(program),
                              program->ports[k].name);
         wanted->on_device |= instance->values[k] && instance->values[k]->on_device;
         const Input *input = instance->values[k] ? instance->values[k]->input : NULL;
-        wanted->converts |= input && (input->conversion || (input->clip && input->clip->unpack_rows));
+        wanted->converts |=
+            input && (input->conversion || input->each[0] || (input->clip && input->clip->unpack_rows));
     }
     wanted->on_device &= program->context->host.options.device == VPLANG_DEVICE_OF_INPUTS;
     if (instance->variant && variant_serves(program, instance->variant, wanted)) return VPLANG_OK;
@@ -360,6 +394,7 @@ vplang_status instance_evaluate(vplang_instance *instance, vplang_error **error)
     const Engine *engine = &instance->engine;
     if (engine->place == PLACE_GPU && !gpu_device(engine->gpu) && !context_require_gpu(context, error))
         return VPLANG_FAILED;
+    instance->run.idle = instance->yuv_target && !instance->streaming ? instance->variant->idle : NULL;
     return perform(instance, evaluate, error);
 }
 

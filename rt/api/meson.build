@@ -3,6 +3,7 @@ api_sources = files(
   'error.c',
   'instance.c',
   'list.c',
+  'pack.c',
   'program.c',
   'stream.c',
   'value.c',

@@ -17,8 +17,10 @@ static vplang_program *program_create(vplang_context *context, vplang_error **er
 void vplang_program_release(vplang_program *program) {
     if (!program || context_is_inherited(program->context) || --program->references) return;
     variant_free_all(program);
-    for (int k = 0; k < program->port_count; k++)
+    for (int k = 0; k < program->port_count; k++) {
         vplang_value_release((vplang_value *)program->ports[k].initial);
+        vplang_value_release((vplang_value *)program->ports[k].usual);
+    }
     script_free(&program->script);
     vplang_context_release(program->context);
     free(program->ports), free(program);
@@ -60,6 +62,11 @@ static bool makes_vector(const Script *script, const Expr *expr) {
            (strncmp(expr->name, "vec", 3) == 0 || strncmp(expr->name, "mat", 3) == 0);
 }
 
+static bool is_truth(const Expr *expr) {
+    return expr && expr->kind == EXPR_NAME &&
+           (strcmp(expr->name, "true") == 0 || strcmp(expr->name, "false") == 0);
+}
+
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
     const Program *lowered = script->program;
     static const vplang_kind tagged[] = {
@@ -81,7 +88,11 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
                         binding->model != MODEL_RGB,
                         facts && facts->ranged,
                         facts ? facts->least : 0,
-                        facts ? facts->most : 0};
+                        facts ? facts->most : 0,
+                        facts && facts->value.kind != PORT_NOTHING
+                            ? value_create(NULL, &facts->value, NULL, facts->value.part)
+                            : NULL,
+                        role == VPLANG_PARAMETER && is_truth(binding->value)};
     if (!port.kind && wide) port.kind = VPLANG_NUMBER;
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
     if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;
@@ -127,20 +138,26 @@ static bool check(Script *script, bool *whole) {
 }
 
 typedef struct {
-    const char *name, *text; // the text is read from `name` when it is NULL
-    size_t size;
-    const char *function;
+    const ProgramSource *source;
     vplang_program *program;
     vplang_error **error;
     bool listed;
 } Compilation;
 
+static bool read_source(Script *script, const ProgramSource *source) {
+    script->packed = source->files;
+    bool sound = source->text ? script_from_text(script, source->name, source->text, source->size)
+                              : script_read(script, source->name);
+    script->packed = (PackedFiles){0};
+    sound = sound && (!source->function || script_choose(script, source->function));
+    for (int k = 0; sound && k < source->setting_count; k++) sound = script_set(script, source->settings[k]);
+    return sound;
+}
+
 static void read_and_list(void *argument) {
     Compilation *c = argument;
     Script *script = &c->program->script;
-    bool whole = false, sound = (c->text ? script_from_text(script, c->name, c->text, c->size)
-                                         : script_read(script, c->name)) &&
-                                (!c->function || script_choose(script, c->function)) && check(script, &whole);
+    bool whole = false, sound = read_source(script, c->source) && check(script, &whole);
     c->listed = sound && list_ports(c->program, whole ? script->program : NULL);
     arena_free(&script->code);
     script->program = NULL;
@@ -150,9 +167,8 @@ static void read_and_list(void *argument) {
         fail_for_memory(c->error);
 }
 
-static vplang_program *compile(vplang_context *context, const char *name, const char *text, size_t size,
-                               const char *function, vplang_error **error) {
-    Compilation c = {name, text, size, function, program_create(context, error), error, false};
+vplang_program *program_compile(vplang_context *context, const ProgramSource *source, vplang_error **error) {
+    Compilation c = {source, program_create(context, error), error, false};
     if (c.program && visit_deeply(context, read_and_list, &c, error) && c.listed) return c.program;
     vplang_program_release(c.program);
     return NULL;
@@ -161,17 +177,29 @@ static vplang_program *compile(vplang_context *context, const char *name, const 
 vplang_program *vplang_compile(vplang_context *context, const char *name, const char *text, size_t size,
                                const char *function, vplang_error **error) {
     if (!text) return fail_with(error, VPLANG_MISUSE, "there is no text to compile"), NULL;
-    return compile(context, name ? name : "<text>", text, size, function, error);
+    ProgramSource source = {.name = name ? name : "<text>", .text = text, .size = size, .function = function};
+    return program_compile(context, &source, error);
 }
 
 vplang_program *vplang_load(vplang_context *context, const char *path, const char *function,
                             vplang_error **error) {
+    return vplang_load_with(context, path, function, NULL, 0, error);
+}
+
+vplang_program *vplang_load_with(vplang_context *context, const char *path, const char *function,
+                                 const char *const *settings, int count, vplang_error **error) {
     if (!path) return fail_with(error, VPLANG_MISUSE, "there is no path to load"), NULL;
     if (script_is_module(path))
         return fail_with(error, VPLANG_MISUSE,
                          "%s: an XFRP module's ports are files, so only the command runs one", path),
                NULL;
-    return compile(context, path, NULL, 0, function, error);
+    for (int k = 0; k < count; k++) {
+        const char *setting = settings && settings[k] ? settings[k] : "";
+        if (*setting == '=' || !strchr(setting, '='))
+            return fail_with(error, VPLANG_MISUSE, "a setting is NAME=VALUE, not '%s'", setting), NULL;
+    }
+    ProgramSource source = {.name = path, .function = function, .settings = settings, .setting_count = count};
+    return program_compile(context, &source, error);
 }
 
 vplang_program *program_of_script(vplang_context *context, const Script *script, vplang_error **error) {
@@ -181,6 +209,10 @@ vplang_program *program_of_script(vplang_context *context, const Script *script,
     if (list_ports(program, NULL)) return program;
     vplang_program_release(program);
     return fail_for_memory(error), NULL;
+}
+
+const Script *program_script(const vplang_program *program) {
+    return &program->script;
 }
 
 const vplang_port *vplang_port_at(const vplang_program *program, int port) {

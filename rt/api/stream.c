@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_INDEXED_FRAMES = 1 << 26 };
+
 // An input that is fed.
 typedef struct {
     Clip clip; // first, as the evaluator passes its address back
@@ -18,7 +20,16 @@ typedef struct {
     double seconds;
     int64_t taken;
     bool opened, ended;
+    int64_t wanted; // of a clip: the frame that is waiting, or is asked for
+    FrameIndex index;
 } Fed;
+
+// A pass over a clip. Its frames are only numbers until their planes are needed, so that those which a script
+// skips are never asked for.
+typedef struct {
+    Fed *fed;
+    int64_t next, end;
+} Reading;
 
 struct Streaming {
     vplang_instance *instance;
@@ -62,13 +73,19 @@ static void *fed_open(Clip *clip, int64_t first, int64_t end, Error *error) {
     return NULL;
 }
 
+static bool await_frame(Fed *fed) {
+    while (!fed->waiting && !fed->ended) {
+        fed->streaming->hungry = (int)(fed - fed->streaming->fed);
+        if (!yield(fed->streaming, VPLANG_HUNGRY)) return false;
+    }
+    return true;
+}
+
 static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Link *link) {
     (void)link;
     Fed *fed = feed;
-    while (!fed->waiting && !fed->ended) {
-        fed->streaming->hungry = (int)(fed - fed->streaming->fed);
-        if (!yield(fed->streaming, VPLANG_HUNGRY)) return CLIP_FAILED;
-    }
+    fed->wanted = fed->taken;
+    if (!await_frame(fed)) return CLIP_FAILED;
     if (!fed->waiting) return CLIP_END;
     *time = (FrameTime){.index = fed->taken++, .seconds = fed->seconds};
     if (!time->index || time->index > fed->streaming->time.index) fed->streaming->time = *time;
@@ -90,6 +107,54 @@ static void fed_release(void *feed, void *packed) {
 
 static void fed_close(void *feed) {
     (void)feed;
+}
+
+static void *clip_open(Clip *clip, int64_t first, int64_t end, Error *error) {
+    Reading *reading = malloc(sizeof *reading);
+    if (!reading) return error_set(error, "out of memory"), NULL;
+    *reading = (Reading){(Fed *)clip, first, end < clip->frames ? end : clip->frames};
+    return reading;
+}
+
+static ClipStatus clip_next(void *feed, void **packed, FrameTime *time, Link *link) {
+    Reading *reading = feed;
+    if (reading->next >= reading->end) return CLIP_END;
+    int64_t *number = *packed = malloc(sizeof *number);
+    if (!number) return error_set(link->error, "out of memory"), CLIP_FAILED;
+    *number = reading->next++;
+    *time = (FrameTime){.index = *number, .seconds = (double)*number / reading->fed->clip.fps};
+    return CLIP_FRAME;
+}
+
+static bool clip_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
+    (void)engine, (void)link;
+    Fed *fed = ((Reading *)feed)->fed;
+    if (fed->wanted != *(const int64_t *)packed) vplang_value_release(fed->waiting), fed->waiting = NULL;
+    fed->wanted = *(const int64_t *)packed;
+    if (!await_frame(fed)) return false;
+    *frame = frame_share(value_frame(fed->waiting));
+    // Holding it would make the script copy it before a store.
+    vplang_value_release(fed->waiting), fed->waiting = NULL;
+    return true;
+}
+
+static void clip_release(void *feed, void *packed) {
+    (void)feed;
+    free(packed);
+}
+
+static const FrameIndex *clip_index(Clip *clip, Error *error) {
+    FrameIndex *index = &((Fed *)clip)->index;
+    if (index->seconds) return index;
+    if (clip->frames > MOST_INDEXED_FRAMES)
+        return error_set(error, "a clip that is read out of order has at most %d frames",
+                         MOST_INDEXED_FRAMES),
+               NULL;
+    if (!(index->seconds = malloc(((size_t)clip->frames + 1) * sizeof *index->seconds)))
+        return error_set(error, "out of memory"), NULL;
+    index->count = clip->frames;
+    for (int64_t k = 0; k <= index->count; k++) index->seconds[k] = (double)k / clip->fps;
+    return index;
 }
 
 static void end_frame(void *context, int64_t done, int64_t total) {
@@ -162,12 +227,14 @@ void streaming_end(vplang_instance *instance) {
     instance->stop = 1;
     if (streaming->begun && !streaming->finished) hand_over(streaming, true);
     if (streaming->begun) pthread_join(streaming->thread, NULL);
-    for (int k = 0; k < instance->program->input_count; k++) vplang_value_release(streaming->fed[k].waiting);
+    for (int k = 0; k < instance->program->input_count; k++)
+        vplang_value_release(streaming->fed[k].waiting), free(streaming->fed[k].index.seconds);
     vplang_error_release(streaming->error);
     free(streaming);
     instance->streaming = NULL;
     instance->run.progress = NULL;
-    instance->run.in_order = false;
+    instance->run.in_order = instance->run.whole_totals = false;
+    instance->run.first_frame = 0;
 }
 
 // The first frame gives the clip its type.
@@ -179,6 +246,12 @@ static vplang_status start_clip(vplang_instance *instance, int port, const vplan
                        .height = first->type.size[1], .fps = instance->fps, .tags = value_frame(first)->tags,
                        .live = true, .once = true, .frame_bytes = frame_bytes(value_frame(first)) + 1},
               .input.clip = &fed->clip};
+    if (instance->length) {
+        Clip *own = &fed->clip;
+        own->open = clip_open, own->next = clip_next, own->unpack = clip_unpack, own->release = clip_release;
+        own->close = free, own->index = clip_index;
+        own->frames = instance->length, own->counted = own->nimble = true, own->once = false;
+    }
     Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
     type.yuv = first->port.yuv, type.tagged = first->port.tagged;
     type.unclamped = first->type.unclamped || (type.real && instance->program->ports[port].typed);
@@ -198,12 +271,77 @@ vplang_status vplang_set_rate(vplang_instance *instance, double fps, vplang_erro
     return VPLANG_OK;
 }
 
+vplang_status vplang_set_length(vplang_instance *instance, int64_t frames, vplang_error **error) {
+    if (frames < 0 || frames > INT32_MAX)
+        return fail_with(error, VPLANG_MISUSE, "a clip has from 1 to %d frames, not %lld", INT32_MAX,
+                         (long long)frames);
+    instance->length = frames;
+    return VPLANG_OK;
+}
+
+int64_t vplang_wanted(const vplang_instance *instance) {
+    const Streaming *streaming = instance->streaming;
+    return streaming && streaming->status == VPLANG_HUNGRY ? streaming->fed[streaming->hungry].wanted : -1;
+}
+
+vplang_status vplang_seek(vplang_instance *instance, int64_t frame, vplang_error **error) {
+    if (frame < 0) return fail_with(error, VPLANG_MISUSE, "frames are counted from 0");
+    if (streaming_has_begun(instance))
+        return fail_with(error, VPLANG_MISUSE, "a seek comes before the first step; reset the instance");
+    for (int k = 0; k < instance->program->input_count; k++)
+        if (instance->streaming && instance->streaming->fed[k].clip.once)
+            return fail_with(error, VPLANG_MISUSE,
+                             "'%s' has no length, so it can only be read from its start",
+                             instance->program->ports[k].name);
+    if (!streaming_of(instance)) return fail_for_memory(error);
+    instance->run.first_frame = frame;
+    return VPLANG_OK;
+}
+
+static bool takes_frames(const Program *program) {
+    for (int k = 0; k < program->inputs.count; k++)
+        if (program->inputs.items[k].kind == PORT_IMAGE && program->inputs.items[k].moving) return true;
+    return false;
+}
+
+vplang_reach vplang_reach_of(const vplang_instance *instance) {
+    const Program *program = instance->run.program;
+    if (!program) return (vplang_reach){0};
+    // A still is one frame at 25 a second, whatever clip it came from.
+    bool asks = false;
+    EACH_NESTED (instr, program->top)
+        asks |= instr->op == OP_SIZE && instr->from->type == TYPE_STREAM && instr->imm.i >= FACT_FRAMES;
+    return (vplang_reach){.alone = takes_frames(program) && !asks && !program->look_back &&
+                                   !program->look_ahead && !program->indexes,
+                          .before = program->look_back >= LOOK_BACK_UNKNOWN ? INT64_MAX : program->look_back,
+                          .after = program->look_ahead,
+                          .indexes = program->indexes,
+                          .timed = ir_contains(program->top, OP_TIME),
+                          .retimes = program->retimes};
+}
+
+int64_t vplang_output_length(const vplang_instance *instance, int port, double *fps) {
+    const Streaming *streaming = instance->streaming;
+    *fps = 0;
+    if (!streaming || !vplang_output(instance, port)) return 0;
+    const Output *output = &instance->outputs[port - instance->program->value_count];
+    for (int k = 0; streaming->for_each_frame && k < instance->program->input_count; k++)
+        if (streaming->fed[k].streaming)
+            return *fps = streaming->fed[k].clip.fps, streaming->fed[k].clip.frames;
+    return *fps = output->fps, output->frames;
+}
+
 static vplang_status feed(vplang_instance *instance, int port, vplang_value *image, double seconds,
                           vplang_error **error) {
     const char *name = instance->program->ports[port].name;
     if (!streaming_of(instance)) return fail_for_memory(error);
     Fed *fed = &instance->streaming->fed[port];
     if (!fed->streaming && !image) return fail_with(error, VPLANG_MISUSE, "'%s' has no frames", name);
+    if (!image && fed->clip.counted)
+        return fail_with(error, VPLANG_MISUSE, "'%s' ends at its length, and not before", name);
+    if (!fed->streaming && !instance->length && instance->run.first_frame)
+        return fail_with(error, VPLANG_MISUSE, "'%s' has no length, so it can only be read from its start",
+                         name);
     vplang_status status = fed->streaming ? VPLANG_OK : start_clip(instance, port, image, error);
     if (status != VPLANG_OK) return status;
     if (!image) return fed->ended = true, VPLANG_OK;
@@ -246,11 +384,9 @@ static vplang_status begin(vplang_instance *instance, vplang_error **error) {
     Streaming *streaming = instance->streaming;
     vplang_status status = vplang_prepare(instance, error);
     if (status != VPLANG_OK) return status;
-    const PortList *inputs = &instance->run.program->inputs;
-    for (int k = 0; k < inputs->count; k++)
-        streaming->for_each_frame |= inputs->items[k].kind == PORT_IMAGE && inputs->items[k].moving;
+    streaming->for_each_frame = takes_frames(instance->run.program);
     instance->run.progress = end_frame;
-    instance->run.in_order = true;
+    instance->run.in_order = instance->run.whole_totals = true;
     int problem = thread_start(&streaming->thread, evaluate, streaming);
     if (problem) return fail_with(error, VPLANG_FAILED, "cannot start a thread: %s", strerror(problem));
     streaming->begun = true;

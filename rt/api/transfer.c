@@ -9,7 +9,7 @@
 
 extern const char embedded_cells_h[];
 
-enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256 };
+enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256, STRETCH = 256, CACHE_LINE = 64 };
 
 _Static_assert((int)THEIR_FLOAT64 == (int)VPLANG_FLOAT64 && (int)OUR_LONG == (int)CELL_LONG,
                "cells.h follows");
@@ -52,16 +52,30 @@ ROWS_INLINE int convert_cells(const CellTask *task, int64_t row, bool giving, in
     return convert_run(task, row, giving, their, our, 1, step);
 }
 
-ROWS_INLINE int convert_codes(const CellTask *task, int64_t row, bool giving, int their, int64_t step) {
-    char *restrict codes = cells_row(task, row);
-    float *restrict levels = (float *)task->plane[0] + row * task->row;
+ROWS_INLINE int convert_code_run(const CellTask *task, char *restrict codes, float *restrict levels,
+                                 int64_t count, bool giving, int their, int64_t step) {
     const float scale = task->scale, most = task->most;
+    int misfit = 0;
+    for (int64_t x = 0; giving && x < count; x++)
+        cells_give_code(codes + x * step, their, levels[x], scale, most);
+    for (int64_t x = 0; !giving && x < count; x++)
+        misfit |= cells_take_code(codes + x * step, levels + x, scale, most);
+    return misfit;
+}
+
+// Between the rows of a run's blocks, these bursts are too short for the hardware to fetch ahead.
+ROWS_INLINE int convert_codes(const CellTask *task, int64_t row, bool giving, int their, int64_t step) {
+    char *codes = cells_row(task, row);
+    float *levels = (float *)task->plane[0] + row * task->row;
     int64_t width = task->size[0];
     int misfit = 0;
-    for (int64_t x = 0; giving && x < width; x++)
-        cells_give_code(codes + x * step, their, levels[x], scale, most);
-    for (int64_t x = 0; !giving && x < width; x++)
-        misfit |= cells_take_code(codes + x * step, levels + x, scale, most);
+    for (int64_t x = 0; x < width; x += STRETCH) {
+        int64_t count = lesser(STRETCH, width - x);
+        uintptr_t below = (uintptr_t)(codes + x * step) + (uintptr_t)task->stride[1];
+        for (int64_t at = 0; at < count * step; at += CACHE_LINE)
+            __builtin_prefetch((const void *)(below + (uintptr_t)at)); // NOLINT(performance-no-int-to-ptr)
+        misfit |= convert_code_run(task, codes + x * step, levels + x, count, giving, their, step);
+    }
     return misfit;
 }
 

@@ -161,6 +161,7 @@ void vplang_value_release(vplang_value *value) {
     if (!value || (value->context && context_is_inherited(value->context)) || --value->references) return;
     frame_release(&value->own.frame);
     free((RowConversion *)value->own.conversion);
+    for (int k = 0; k < 4; k++) free((RowConversion *)value->own.each[k]);
     vplang_context_release(value->context);
     free(value);
 }
@@ -200,6 +201,12 @@ const char *vplang_get_string(const vplang_value *value) {
 
 vplang_value *value_of_port(const Port *port) {
     return value_create(NULL, port, NULL, port->part);
+}
+
+bool vplang_same_plane(const vplang_value *a, const vplang_value *b, int plane) {
+    if (!a || !b || a->type.kind != VPLANG_IMAGE || b->type.kind != VPLANG_IMAGE || plane < 0 || plane > 3)
+        return false;
+    return value_frame(a)->plane[plane] && value_frame(a)->plane[plane] == value_frame(b)->plane[plane];
 }
 
 const Port *value_port(const vplang_value *value) {

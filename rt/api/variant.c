@@ -45,7 +45,7 @@ static void variant_free(const vplang_program *program, Variant *variant) {
     text_free(&variant->warnings);
     for (int k = 0; signature->ports && k < program->value_count; k++)
         if (port_is_text(signature->ports[k].kind)) free(signature->ports[k].part[0].p);
-    free(signature->ports), free(signature->fixed), free(variant);
+    free(signature->ports), free(signature->fixed), free(variant->idle), free(variant);
 }
 
 static bool copy_signature(Signature *to, const Signature *from, int count) {
@@ -83,6 +83,31 @@ static bool lower(Variant *variant, int count) {
     return script->program || script_lower(script);
 }
 
+// Whether the script only measures a plane of an input, and hands it on as the same plane of a YUV image.
+static bool is_idle(const Program *program, const Instr *input) {
+    EACH_NESTED (instr, program->top) {
+        if (instr == input || instr->op == OP_DROP || instr->op == OP_SIZE) continue;
+        if (instr->var == input->var) return false;
+        if (instr->from != input->var) continue;
+        const Port *output = instr->op == OP_GIVE && instr->parent == program->top
+                                 ? &program->outputs.items[instr->imm.i / 4]
+                                 : NULL;
+        if (!output || output->kind != PORT_IMAGE || !output->yuv || instr->imm.i % 4 != input->imm.i % 4)
+            return false;
+    }
+    return true;
+}
+
+static bool find_idle_planes(Variant *variant, int count) {
+    const Program *program = variant->script.program;
+    if (!(variant->idle = calloc(4 * (size_t)count + 1, sizeof *variant->idle))) return false;
+    EACH_INSTR (instr, program->top)
+        if (instr->op == OP_INPUT && variant->signature.ports[instr->imm.i / 4].yuv &&
+            instr->var->type == TYPE_BUFFER)
+            variant->idle[instr->imm.i] = is_idle(program, instr);
+    return true;
+}
+
 static bool build(const vplang_program *program, Variant *variant, vplang_error **error) {
     Script *script = &variant->script;
     Engine *engine = &variant->engine;
@@ -101,7 +126,9 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     if (!built) return fail_with_script(error, script), false;
     diag_render(&script->diag, &variant->warnings);
     Error cause;
-    if (!(variant->scheduler = scheduler_create(engine, script->program, &cause))) fail_for_memory(error);
+    if (!find_idle_planes(variant, program->value_count) ||
+        !(variant->scheduler = scheduler_create(engine, script->program, &cause)))
+        fail_for_memory(error);
     return variant->scheduler != NULL;
 }
 

@@ -64,6 +64,13 @@ static vplang_status fail_to_fit(vplang_error **error, bool wide, const vplang_p
                      port->name);
 }
 
+// How an RGB or grey image becomes YUV: as a file does that says nothing of it.
+static Tags usual_tags(const vplang_view *view) {
+    enum { LEAST_HD_HEIGHT = 720 };
+    Tags tags = tags_with(0, TAGS_MATRIX, view->size[1] >= LEAST_HD_HEIGHT ? MATRIX_BT709 : MATRIX_BT601);
+    return tags_with(tags, TAGS_RANGE, view->channels == 1 ? RANGE_FULL : RANGE_LIMITED);
+}
+
 // For a view whose layout is sound.
 static vplang_value *take_cells(vplang_context *context, const vplang_view *view, bool image, bool lent,
                                 const vplang_port *destination, vplang_error **error) {
@@ -71,7 +78,7 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
     CellType cell = image ? (port.real ? CELL_LEVEL : CELL_BYTE) : array_cell_type(port.real, port.wide);
     Error cause;
     Link link = {.memory = context->engine.memory, .error = &cause};
-    Frame frame = {0};
+    Frame frame = {.tags = image ? usual_tags(view) : 0};
     if (!frame_create(&link, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
         return frame_release(&frame), fail_for_memory(error), NULL;
     Passage passage = {.unclamped = port.unclamped};

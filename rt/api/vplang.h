@@ -7,7 +7,7 @@
 // Ownership. The caller releases every handle and error that a function returns, unless its comment says
 // "borrowed". A handle keeps alive the handles that it was made from or given, so they may be released in any
 // order, and NULL is ignored. No pointer to the caller's text or pixels is kept after a call, except by
-// vplang_lend.
+// vplang_lend, vplang_lend_yuv and vplang_yuv_shared.
 //
 // Threads. Contexts, programs and values may be used by many threads at once. An instance is for one thread
 // at a time, except for vplang_cancel. A caller with less than 6 MiB of stack left waits while a new thread
@@ -187,6 +187,16 @@ vplang_value *vplang_array(vplang_context *context, const vplang_view *view, vpl
 // An image port that is not `yuv` gets it as RGB.
 vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int count,
                          const vplang_tags *tags, vplang_error **error);
+// As vplang_yuv, but it uses in place the 8-bit planes on the host whose rows are laid out as its own: each
+// at a multiple of 64 bytes, with no larger gap. They must stay as they are until it calls `done`, which it
+// does once, on any thread, and also after a failure.
+vplang_value *vplang_yuv_shared(vplang_context *context, const vplang_view *planes, int count,
+                                const vplang_tags *tags, void (*done)(void *user), void *user,
+                                vplang_error **error);
+// An RGB image as the command would write it to a file like the YUV image `like`, with no alpha. If it was
+// `made_from` that image, it gets that one's own samples wherever its pixels have not changed.
+vplang_value *vplang_to_yuv(const vplang_value *image, const vplang_value *like, bool made_from,
+                            vplang_error **error);
 // The elements are all RGB images of one depth, with or without alpha; or all arrays with one kind of cell.
 // Their sizes may differ. It shares their cells, and leaves out their borders.
 vplang_value *vplang_list(vplang_context *context, vplang_value *const *elements, int64_t count,
@@ -205,6 +215,8 @@ double vplang_get_double(const vplang_value *value, int channel);
 // Borrowed from the value; NULL for anything but a string or a table. A table is JSON Lines, an object for
 // each row, in which a float always has a point or an exponent, or is NaN, Infinity or -Infinity.
 const char *vplang_get_string(const vplang_value *value);
+// Whether two images share this plane, as an output does with an input when the script left the plane alone.
+bool vplang_same_plane(const vplang_value *a, const vplang_value *b, int plane);
 // An element of a list, from 0. It shares the list's cells, and has no border.
 vplang_value *vplang_element(const vplang_value *list, int64_t index, vplang_error **error);
 // Writes an image or an array to memory of the same size, and returns when it is there. One channel takes an
@@ -212,6 +224,7 @@ vplang_value *vplang_element(const vplang_value *list, int64_t index, vplang_err
 // its type's `cell`.
 vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vplang_error **error);
 // vplang_read converts a YUV image to RGB. This writes its codes, to planes with its type's sizes and `cell`.
+// A plane whose `data` is NULL is skipped.
 vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *planes, int count,
                               vplang_error **error);
 
@@ -223,6 +236,13 @@ vplang_program *vplang_compile(vplang_context *context, const char *name, const 
                                const char *function, vplang_error **error);
 vplang_program *vplang_load(vplang_context *context, const char *path, const char *function,
                             vplang_error **error);
+// With new defaults for parameters. Each setting is NAME=VALUE, as the command's --set takes it.
+vplang_program *vplang_load_with(vplang_context *context, const char *path, const char *function,
+                                 const char *const *settings, int count, vplang_error **error);
+// The program's text with its imports and its settings, as bytes to give to free(). From those, vplang_unpack
+// makes it again, and reads no file.
+void *vplang_pack(const vplang_program *program, size_t *size, vplang_error **error);
+vplang_program *vplang_unpack(vplang_context *context, const void *bytes, size_t size, vplang_error **error);
 void vplang_program_release(vplang_program *program);
 
 typedef enum { VPLANG_INPUT, VPLANG_PARAMETER, VPLANG_OUTPUT } vplang_role;
@@ -238,6 +258,9 @@ typedef struct {
     bool yuv;    // it is declared with `yuv` or `any`
     bool ranged; // it is declared `in [least, most]`, and a run with a value outside fails
     double least, most;
+    const vplang_value
+        *usual;   // what its default comes to when all have theirs; NULL unless that is a constant
+    bool boolean; // its default is written `true` or `false`
 } vplang_port;
 
 // All of these are borrowed from the program, and give NULL where there is none.
@@ -275,6 +298,14 @@ vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view
 void vplang_set_target(vplang_instance *instance,
                        bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view),
                        void *user);
+// The same two for YUV images. A code in lent planes that is too large for its depth is taken as the largest.
+vplang_status vplang_lend_yuv(vplang_instance *instance, int port, const vplang_view *planes, int count,
+                              const vplang_tags *tags, vplang_error **error);
+// `target` fills in planes as for vplang_read_yuv, and leaves zeroed those that it does not want. `origins`
+// has for each the input whose same plane it is, to the bit, or else -1.
+typedef bool vplang_yuv_target(void *user, int port, const vplang_type *type, const int origins[4],
+                               vplang_view planes[4]);
+void vplang_set_yuv_target(vplang_instance *instance, vplang_yuv_target *target, void *user);
 // FRAME and TIME for vplang_run. They start at 0.
 void vplang_set_time(vplang_instance *instance, int64_t frame, double seconds);
 // Takes what the script prints, as whole lines with no NUL, and returns false to stop the run. Without a
@@ -312,6 +343,31 @@ vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *ima
 // VPLANG_OK: a frame is done, and has its outputs. VPLANG_HUNGRY: feed the input in `*hungry`, unless that is
 // NULL, and step again. VPLANG_END: the outputs are those that come after the last frame.
 vplang_status vplang_step(vplang_instance *instance, int *hungry, vplang_error **error);
+
+// Clips: streams that can be read in any order, as an editor's or a frame server's can.
+
+// The number of frames of the inputs that get their first frames after this; 0, as after a reset, for a
+// stream that is read once. A clip is fed frame 0 first, and then whichever frame a step asks for. Its frames
+// are evenly spaced, and `seconds` is ignored.
+vplang_status vplang_set_length(vplang_instance *instance, int64_t frames, vplang_error **error);
+// After VPLANG_HUNGRY: the number of the frame to feed.
+int64_t vplang_wanted(const vplang_instance *instance);
+// Before the first step: the first frame to give. It has the pixels that a whole run would give it.
+vplang_status vplang_seek(vplang_instance *instance, int64_t frame, vplang_error **error);
+
+// Which frames of its inputs a frame of the output depends on.
+typedef struct {
+    bool alone;            // only its own, so vplang_run with vplang_set_time gives the same
+    int64_t before, after; // at most so many on each side; INT64_MAX for all earlier ones
+    bool indexes;          // and any that the script picks by number
+    bool timed;            // it reads TIME
+    bool retimes;          // the output has a timeline of its own
+} vplang_reach;
+
+// Once the inputs have their first frames and the instance is prepared.
+vplang_reach vplang_reach_of(const vplang_instance *instance);
+// Once a step has given this output a frame: how many it has in all, or 0 if that is unknown; and their rate.
+int64_t vplang_output_length(const vplang_instance *instance, int port, double *fps);
 
 #ifdef __cplusplus
 }

@@ -5,8 +5,17 @@
 #include "rt/eval/yuv.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { UNSPECIFIED = 2 }; // in H.273
+enum { ROW_ALIGNMENT = 64, SMALLEST_PAGE = 4096 };
+
+// The caller's planes, for as long as some buffer uses one.
+typedef struct {
+    atomic_int users;
+    void (*done)(void *user);
+    void *user;
+} Loan;
 
 static const char plane_names[] = "YUVA";
 
@@ -55,51 +64,96 @@ static Tags pack_tags(const vplang_tags *given, const vplang_view *planes) {
     return tags;
 }
 
-static bool check_planes(const vplang_view *planes, int count, vplang_error **error) {
-    if (!planes || count < 3 || count > 4)
-        return fail_with(error, VPLANG_MISUSE, "a YUV image has 3 or 4 planes"), false;
+static bool is_skipped(const vplang_view *plane) {
+    return !plane->plane[0].data;
+}
+
+static bool check_planes(const vplang_view *planes, int count, bool giving, vplang_error **error) {
+    if (!planes || count < 3 || count > 4) {
+        fail_with(error, VPLANG_MISUSE, "a YUV image has 3 or 4 planes");
+        return false;
+    }
     for (int k = 0; k < count; k++) {
         const char *problem = planes[k].channels != 1 || planes[k].rank != 2
                                   ? "it must have 2 dimensions and 1 channel"
                               : (unsigned)planes[k].cell > VPLANG_UINT16 ? "its cells must be uint8 or uint16"
                               : planes[k].cell != planes->cell           ? "its cells must be those of Y"
                               : planes[k].cuda != planes->cuda ? "it must be in the same kind of memory as Y"
-                                                               : view_problem(&planes[k], true);
+                              : giving && is_skipped(&planes[k]) ? NULL
+                                                                 : view_problem(&planes[k], true);
         if (problem) return fail_with(error, VPLANG_MISUSE, "plane %c: %s", plane_names[k], problem), false;
     }
     return true;
 }
 
-static vplang_status move_planes(const vplang_context *context, const vplang_view *planes, int count,
-                                 const Frame *frame, bool giving, vplang_error **error) {
+static void end_loan(void *lender) {
+    Loan *loan = lender;
+    if (--loan->users) return;
+    loan->done(loan->user);
+    free(loan);
+}
+
+// Kernels may read a little past the last row, which is harmless if that stays within its page.
+static bool borrow_plane(Buffer *plane, const vplang_view *view, Loan *loan) {
+    const vplang_plane *cells = view->plane;
+    uintptr_t last = (uintptr_t)cells->data + shape_bytes(&plane->shape) - 1;
+    if (view->cuda || view->cell != VPLANG_UINT8 || shape_is_empty(&plane->shape) || cells->stride[0] != 1 ||
+        cells->stride[1] != plane->shape.stride[0] || (uintptr_t)cells->data % ROW_ALIGNMENT ||
+        last / SMALLEST_PAGE != (last + OVERREAD) / SMALLEST_PAGE)
+        return false;
+    loan->users++;
+    buffer_borrow(plane, cells->data, loan, end_loan);
+    return true;
+}
+
+static bool has_sizes(const vplang_view *planes, int count, const Frame *frame, Error *error) {
     for (int k = 0; k < count; k++) {
         const int64_t *given = planes[k].size, *wanted = frame->plane[k]->shape.size;
-        if (given[0] != wanted[0] || given[1] != wanted[1])
-            return fail_with(error, VPLANG_MISUSE,
+        if (!is_skipped(&planes[k]) && (given[0] != wanted[0] || given[1] != wanted[1]))
+            return error_set(error,
                              "plane %c is %" PRId64 " wide and %" PRId64 " high, but must be %" PRId64
                              " and %" PRId64,
                              plane_names[k], given[0], given[1], wanted[0], wanted[1]);
     }
-    int bits = tags_code_bits(frame->tags, frame->plane[0]->shape.cell == CELL_LEVEL);
+    return true;
+}
+
+static int code_bits(const Frame *frame) {
+    return tags_code_bits(frame->tags, frame->plane[0]->shape.cell == CELL_LEVEL);
+}
+
+static Passage passage_of(const Frame *frame, int plane, bool giving) {
+    int bits = code_bits(frame);
     float most = (float)((1 << bits) - 1);
+    return (Passage){giving, .scale = plane < 3 ? (float)(1 << (bits - 8)) : most / 255, .most = most};
+}
+
+// To free; NULL when memory runs out.
+static RowConversion *plane_in_rows(const vplang_view *view, const Frame *frame, int plane, bool giving) {
+    return transfer_in_rows(view, &(Frame){.plane = {frame->plane[plane]}}, passage_of(frame, plane, giving));
+}
+
+static vplang_status move_planes(const vplang_context *context, const vplang_view *planes, int count,
+                                 const Frame *frame, bool giving, Loan *loan, vplang_error **error) {
     for (int k = 0; k < count; k++) {
-        Passage passage = {giving, .scale = k < 3 ? (float)(1 << (bits - 8)) : most / 255, .most = most};
+        if (is_skipped(&planes[k]) || (loan && borrow_plane(frame->plane[k], &planes[k], loan))) continue;
+        Passage passage = passage_of(frame, k, giving);
         vplang_status status =
             transfer_frame(context, &planes[k], &(Frame){.plane = {frame->plane[k]}}, &passage, error);
         if (status != VPLANG_OK) return status;
         if (passage.misfit)
             return fail_with(error, VPLANG_MISUSE, "plane %c has a code that needs more than %d bits",
-                             plane_names[k], bits);
+                             plane_names[k], code_bits(frame));
         if (!giving && planes->cuda)
             buffer_device_wrote(context->engine.gpu, frame->plane[k], frame->plane[k]->shape.rows);
     }
     return VPLANG_OK;
 }
 
-vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int count,
-                         const vplang_tags *tags, vplang_error **error) {
+static vplang_value *take_planes(vplang_context *context, const vplang_view *planes, int count,
+                                 const vplang_tags *tags, Loan *loan, bool lent, vplang_error **error) {
     static const vplang_tags plain = {0};
-    if (!check_planes(planes, count, error) || !context_is_usable(context, error)) return NULL;
+    if (!check_planes(planes, count, false, error) || !context_is_usable(context, error)) return NULL;
     if (!tags) tags = &plain;
     const char *problem = tags_problem(tags, planes->cell);
     if (problem) return fail_with(error, VPLANG_MISUSE, "a YUV image's %s", problem), NULL;
@@ -114,12 +168,84 @@ vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int
     bool made = frame_create_yuv(&link, port.real ? CELL_LEVEL : CELL_BYTE, planes->size[0], planes->size[1],
                                  &frame) &&
                 (!port.alpha || (frame.plane[3] = buffer_create(&link, frame.plane[0]->shape, false)));
-    vplang_status status =
-        made ? move_planes(context, planes, count, &frame, false, error) : fail_for_memory(error);
+    vplang_status status = !made ? fail_for_memory(error)
+                           : !has_sizes(planes, count, &frame, &cause)
+                               ? fail_with(error, VPLANG_MISUSE, "%s", cause.message)
+                           : lent ? VPLANG_OK
+                                  : move_planes(context, planes, count, &frame, false, loan, error);
     vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
     if (value) value->on_device = planes->cuda, value->provisional = true;
+    for (int k = 0; value && lent && k < count; k++)
+        if (!(value->own.each[k] = plane_in_rows(&planes[k], &frame, k, false)))
+            vplang_value_release(value), value = NULL;
     if (!value && status == VPLANG_OK) fail_for_memory(error);
     frame_release(&frame);
+    return value;
+}
+
+vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int count,
+                         const vplang_tags *tags, vplang_error **error) {
+    return take_planes(context, planes, count, tags, NULL, false, error);
+}
+
+vplang_value *yuv_borrow(vplang_context *context, const vplang_port *port, const vplang_view *planes,
+                         int count, const vplang_tags *tags, vplang_error **error) {
+    if (!check_planes(planes, count, false, error)) return NULL;
+    bool lent = port->yuv && !planes->cuda && planes->size[0] && planes->size[1];
+    return take_planes(context, planes, count, tags, NULL, lent, error);
+}
+
+vplang_value *vplang_yuv_shared(vplang_context *context, const vplang_view *planes, int count,
+                                const vplang_tags *tags, void (*done)(void *user), void *user,
+                                vplang_error **error) {
+    Loan *loan = malloc(sizeof *loan);
+    if (!loan) return done(user), fail_for_memory(error), NULL;
+    *loan = (Loan){1, done, user};
+    vplang_value *value = take_planes(context, planes, count, tags, loan, false, error);
+    end_loan(loan);
+    return value; // NOLINT(clang-analyzer-unix.Malloc): the last plane to go frees the loan
+}
+
+// Those of `like`, but for the ones that the script chose.
+static Tags tags_to_write(const Frame *rgb, const Frame *like) {
+    Tags tags = frame_yuv_tags(like);
+    for (TagField field = TAGS_DEPTH; field <= TAGS_ASPECT; field++)
+        if (tags_get(rgb->tags, TAGS_CHOSEN) >> field & 1)
+            tags = tags_with(tags, field, tags_get(rgb->tags, field));
+    return tags;
+}
+
+vplang_value *vplang_to_yuv(const vplang_value *image, const vplang_value *like, bool made_from,
+                            vplang_error **error) {
+    if (!image || !like || image->type.kind != VPLANG_IMAGE || image->type.yuv || !like->type.yuv ||
+        image->context != like->context)
+        return fail_with(error, VPLANG_MISUSE, "the images must be RGB and YUV, and of one context"), NULL;
+    if (!context_is_usable(image->context, error)) return NULL;
+    const Frame *given = value_frame(image), *origin = value_frame(like);
+    Frame rgb = {.tags = tags_to_write(given, origin)}, yuv = {0};
+    bool deep = tags_get(rgb.tags, TAGS_DEPTH) > 8;
+    for (TagField field = TAGS_DEPTH; field <= TAGS_RANGE; field++)
+        made_from &= tags_get(rgb.tags, field) == tags_get(origin->tags, field);
+    YuvOptions options = {.unclamped = image->type.unclamped,
+                          .origin_deep = like->type.real || image->type.unclamped,
+                          .origin_unclamped = image->type.unclamped,
+                          .shallow = !deep};
+    if (made_from) options.origin = *origin;
+    const Engine *engine = &image->context->engine;
+    Error cause = {"out of memory"};
+    Link link = {engine->memory, engine->gpu, NULL, .error = &cause};
+    Visit visit = visit_begin(image->context);
+    bool done = true;
+    for (int k = 0; done && k < 3; k++)
+        done = (rgb.plane[k] = frame_plane(&link, given, k, deep ? CELL_LEVEL : given->plane[k]->shape.cell));
+    done = done && frame_to_yuv(engine, &link, &rgb, &options, &yuv);
+    link_close(&link);
+    visit_end(visit);
+    Port port = {.kind = PORT_IMAGE, .real = deep, .yuv = true, .tagged = true};
+    vplang_value *value = done ? value_create(image->context, &port, &yuv, NULL) : NULL;
+    frame_release(&rgb), frame_release(&yuv);
+    if (!value) return fail_with(error, VPLANG_FAILED, "%s", cause.message), NULL;
+    value->on_device = image->on_device, value->provisional = true;
     return value;
 }
 
@@ -127,7 +253,7 @@ vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *plan
                               vplang_error **error) {
     if (!value || !value->type.yuv)
         return fail_with(error, VPLANG_MISUSE, "only a YUV image can be read into planes");
-    if (!check_planes(planes, count, error) || !context_is_usable(value->context, error))
+    if (!check_planes(planes, count, true, error) || !context_is_usable(value->context, error))
         return VPLANG_MISUSE;
     if (planes->cell != value->type.cell)
         return fail_with(error, VPLANG_MISUSE, "this image's codes have %d bits, so they take %s",
@@ -137,10 +263,65 @@ vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *plan
     Frame frame = frame_share(value_frame(value));
     bool whole = count < 4 || frame.plane[3] ||
                  (frame.plane[3] = frame_plane(&link, &frame, 3, frame.plane[0]->shape.cell));
-    vplang_status status =
-        whole ? move_planes(value->context, planes, count, &frame, true, error) : fail_for_memory(error);
+    vplang_status status = !whole ? fail_for_memory(error)
+                           : !has_sizes(planes, count, &frame, &cause)
+                               ? fail_with(error, VPLANG_MISUSE, "%s", cause.message)
+                               : move_planes(value->context, planes, count, &frame, true, NULL, error);
     frame_release(&frame);
     return status;
+}
+
+// The input that has this very buffer as the same plane, or -1.
+static int find_origin(const vplang_instance *instance, const Frame *frame, int plane) {
+    for (int k = 0; frame->plane[plane] && k < instance->program->input_count; k++)
+        if (instance->values[k] && value_frame(instance->values[k])->plane[plane] == frame->plane[plane])
+            return k;
+    return -1;
+}
+
+// A lent plane that the script left alone has not been read.
+static bool fill_idle_plane(const vplang_value *input, int plane, Error *error) {
+    const RowConversion *conversion = input->input->each[plane];
+    Buffer *buffer = value_frame(input)->plane[plane];
+    if (!conversion) return true;
+    if (!buffer_to_host(&(Link){.memory = buffer->memory, .error = error}, buffer, 0)) return false;
+    conversion->run(conversion, (char *[4]){buffer->host.bytes}, (int64_t[4]){buffer->shape.stride[0]}, 0,
+                    buffer->shape.rows);
+    return true;
+}
+
+static const char *target_problem(const vplang_view *view, const vplang_type *type, const Buffer *plane) {
+    if (!plane) return "the image has no alpha";
+    if (view->cuda) return "it must be on the host";
+    if (view->channels != 1) return "it must have 1 channel";
+    return view->cell != type->cell ? "its cells must be those of the image's type"
+                                    : view_problem(view, true);
+}
+
+bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
+                Diversion *diversion, Error *error) {
+    vplang_view planes[4] = {0};
+    int owners[4], origins[4];
+    for (int k = 0; k < 4; k++) {
+        owners[k] = find_origin(instance, frame, k);
+        const vplang_type *given = owners[k] < 0 ? NULL : &instance->values[owners[k]]->type;
+        origins[k] = given && given->yuv && given->tags.depth == type->tags.depth ? owners[k] : -1;
+    }
+    if (!instance->yuv_target(instance->yuv_targeter, port, type, origins, planes))
+        return error_set(error, "the output was refused");
+    for (int k = 0; k < 4; k++) {
+        const char *problem =
+            is_skipped(&planes[k]) ? NULL : target_problem(&planes[k], type, frame->plane[k]);
+        if (problem) return error_set(error, "the target for plane %c: %s", plane_names[k], problem);
+    }
+    if (!has_sizes(planes, 3 + (frame->plane[3] != NULL), frame, error)) return false;
+    for (int k = 0; k < 4; k++) {
+        if (is_skipped(&planes[k])) continue;
+        if (owners[k] >= 0 && !fill_idle_plane(instance->values[owners[k]], k, error)) return false;
+        if (!(diversion->conversions[k] = plane_in_rows(&planes[k], frame, k, true)))
+            return error_set(error, "out of memory");
+    }
+    return true;
 }
 
 static bool convert(const vplang_value *value, const Port *rgb, Frame *frame, Error *error) {

@@ -267,7 +267,11 @@ static Flow drive_clock(Machine *machine, const Stream *root, const Target *outp
     for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
     if (is_monitored(machine, root, output_count))
         targets[drive.count++] = (Target){(Stream *)root, strand->run->monitor};
-    PassKind kind = !drive.outermost ? PASS_WHOLE : machine->passed ? PASS_SELECTED : PASS_FIRST_SELECTED;
+    bool measures =
+        strand->run->whole_totals && !output_count && ir_contains(machine->program->top, OP_DRAIN);
+    PassKind kind = !drive.outermost || measures ? PASS_WHOLE
+                    : machine->passed            ? PASS_SELECTED
+                                                 : PASS_FIRST_SELECTED;
     machine->passed = true;
     bool done = pass_open(&drive.pass, strand, root, kind);
     if (strand->run->endless_stop && length_is_endless(root->length))

@@ -164,8 +164,20 @@ static Flow convert_input(Machine *m, const Instr *instr, const Input *given) {
     return flow_of(queued);
 }
 
+static Flow convert_plane(Machine *m, const Instr *instr, const Input *given) {
+    int64_t k = instr->imm.i % 4;
+    Buffer *planes[4] = {buffer_create(m->caller.link, given->frame.plane[k]->shape, false)};
+    bool queued =
+        planes[0] && scheduler_convert(m->strand->run->scheduler, given->each[k], planes, &m->caller);
+    machine_set(m, instr->var, (Scalar){.p = planes[0]});
+    return flow_of(queued);
+}
+
 static Flow input(Machine *m, const Instr *instr) {
-    const Input *given = m->strand->run->inputs[instr->imm.i / 4];
+    const Run *run = m->strand->run;
+    const Input *given = run->inputs[instr->imm.i / 4];
+    if (given->each[instr->imm.i % 4] && !(run->idle && run->idle[instr->imm.i]))
+        return convert_plane(m, instr, given);
     if (given->conversion) return convert_input(m, instr, given);
     void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_clip(m->strand, given->clip)
                                                   : buffer_share(given->frame.plane[instr->imm.i % 4]);
@@ -188,16 +200,21 @@ static Flow output(Machine *m, const Instr *instr) {
     Frame frame = {.tags = m->given_tags[instr->imm.i]};
     void *packed = NULL;
     Scalar *given = m->given + 4 * instr->imm.i;
-    const RowConversion *conversion = NULL;
+    Diversion diversion = {0};
     if (m->dropped) return FLOW_ON;
     for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
-    if (m->loud && sink->divert && !sink->divert(sink, &frame, &conversion, link->error)) return FLOW_FAULT;
-    if (conversion && !scheduler_convert(run->scheduler, conversion, frame.plane, &m->caller))
-        return FLOW_FAULT;
+    if (m->loud && sink->divert && !sink->divert(sink, &frame, &diversion, link->error)) return FLOW_FAULT;
+    for (int k = 0; k < 4; k++) {
+        const RowConversion *conversion = diversion.conversions[k];
+        Buffer *planes[4] = {0};
+        for (int n = k; n < 4; n++) planes[n - k] = frame.plane[n];
+        if (conversion && !scheduler_convert(run->scheduler, conversion, planes, &m->caller))
+            return FLOW_FAULT;
+    }
     // The queue keeps whole only what someone else still holds.
-    for (int k = 0; conversion && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    for (int k = 0; diversion.taken && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
     if (!scheduler_finish(&m->caller, true)) return FLOW_FAULT;
-    if (conversion || !m->loud) return FLOW_ON;
+    if (diversion.taken || !m->loud) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
         !(packed = sink->pack(sink, run->engine, link, &frame, NULL)))

@@ -432,6 +432,14 @@ static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
     return status;
 }
 
+// The frames of a caller's clip are evenly spaced, so one that nothing will show need not be asked for.
+static bool is_overtaken(const Sampler *sampler, const Stream *stream, double time) {
+    const Stream *root = stream->root;
+    int64_t next = sampler->lane.time.index + 1;
+    return root->clip && root->clip->nimble && !stream->ordered && next < root->length &&
+           sampler->offset + (double)next / root->fps <= time + fmin(TIME_SLACK, 0.25 / root->fps);
+}
+
 static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
     bool live = stream->root->clip && stream->root->clip->live;
     for (;;) {
@@ -443,6 +451,10 @@ static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
                    error_set(sampler->lane.strand->link.error, "one of the streams has no frames");
         if (sampler->current.plane[0] && sampler->offset + sampler->lane.time.seconds > time + TIME_SLACK)
             return true;
+        if (is_overtaken(sampler, stream, time)) {
+            sampler->ahead = false;
+            continue;
+        }
         Frame frame;
         if (!lane_compute(&sampler->lane, stream, &frame)) return false;
         frame_release(&sampler->current);

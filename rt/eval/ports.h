@@ -35,6 +35,7 @@ struct Clip {
     Tags tags; // of the first frame
     bool still;
     bool counted; // `frames` is exact
+    bool nimble;  // a pass can start at any frame for the price of a few
     bool live;    // asking for a frame before it is needed would hold up the results
 };
 
@@ -42,6 +43,7 @@ struct Clip {
 typedef struct {
     Frame frame;
     const RowConversion *conversion; // if set, the frame has only shapes, and a run fills planes of its own
+    const RowConversion *each[4];    // likewise, for planes that are filled one by one
     Clip *clip;
     Scalar part[PORT_PARTS];
 } Input;
@@ -56,6 +58,12 @@ typedef struct {
     Edit edit;
 } SinkStart;
 
+// Conversions that take the place of a sink's `put`. Each is of the planes from its own on, and may be NULL.
+typedef struct {
+    bool taken;
+    const RowConversion *conversions[4];
+} Diversion;
+
 // Takes an output's images or arrays. `put` is called in frame order, on any thread.
 typedef struct Sink Sink;
 struct Sink {
@@ -66,9 +74,8 @@ struct Sink {
     bool (*start)(Sink *sink, const SinkStart *start, Error *error);
     void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin);
     void (*drop)(void *packed);
-    // Is asked first about an output outside any frame block, whose cells may not be there yet. If it gives a
-    // conversion, that takes the place of `put`.
-    bool (*divert)(Sink *sink, const Frame *frame, const RowConversion **conversion, Error *error);
+    // Is asked first about an output outside any frame block, whose cells may not be there yet.
+    bool (*divert)(Sink *sink, const Frame *frame, Diversion *diversion, Error *error);
     // Likewise in place of `pack`, for a frame of a stream. The conversion is part of what is returned. If
     // that is NULL, `pack` is called after all; otherwise `put` gets an empty frame.
     void *(*pack_rows)(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion);

@@ -66,10 +66,11 @@ Clip *reel_start(Reel *reel, Stream *stream) {
     const Stream *root = stream->root;
     // The size of its frames is not known yet, so they are taken to be like the clock's.
     int64_t guess = root->clip && root->clip->frame_bytes <= 3 * root->width * root->height ? 4 : 12;
-    *reel = (Reel){{reel_open, reel_next, reel_unpack, reel_release, reel_close,
-                    .path = root->clip ? root->clip->path : NULL,
-                    .frame_bytes = guess * root->width * root->height + 1,
-                    .once = root->clip && root->clip->once},
-                   stream};
+    *reel =
+        (Reel){{reel_open, reel_next, reel_unpack, reel_release, reel_close,
+                .path = root->clip ? root->clip->path : NULL,
+                .frame_bytes = guess * root->width * root->height + 1, .once = root->clip && root->clip->once,
+                .nimble = !stream->recurs && root->clip && root->clip->nimble},
+               stream};
     return &reel->clip;
 }

@@ -27,6 +27,7 @@ typedef struct {
     const Engine *engine;
     Scheduler *scheduler;
     const Input **inputs; // and then the parameters
+    const bool *idle;     // by 4 * input + plane: only a diversion gets it, so it need not be filled; or NULL
     Sink **outputs;       // by port
     // Takes the parts of a result, before its cells if it has any. Calls come in frame order.
     bool (*result)(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error);
@@ -46,6 +47,7 @@ typedef struct {
     bool silent;            // prints and writes nothing
     bool must_end;          // an endless stream is a fault, unless the range of frames has an end
     bool in_order;          // a frame is finished before the next is begun
+    bool whole_totals;      // the range of frames is only for the passes that give streams
     void *context;
     // One thread at a time calls these. `print` takes whole lines, and `progress` follows a frame's outputs;
     // it may be NULL.

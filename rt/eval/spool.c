@@ -29,6 +29,7 @@ struct Spool {
     int64_t kept, least, extra; // it has room for the last two
     int64_t count;              // of the clip's frames; INT64_MAX until its end is met
     int64_t sought;             // where the latest head was opened
+    int64_t run;                // of a nimble clip: how far the latest step back went
     bool hoards;
     double *seconds; // of all the frames so far, for a clip that is read once
 };
@@ -171,6 +172,9 @@ static int64_t start_of_run(Spool *spool, const FrameIndex *index, int64_t last)
     bool seeks = index && index->key;
     int64_t start = seeks || spool->clip->counted ? greater(last - SHORTEST_RUN, 0) : 0;
     if (seeks) start = key_before(index, start);
+    // A first step back may be the only one.
+    if (spool->clip->nimble)
+        start = greater(last - (spool->run = lesser(2 * spool->run + 1, LIMIT_CACHED_FRAMES)), 0);
     budget_grow(spool->budget, spool->clip->frame_bytes, &spool->extra, last - start + 1);
     int64_t earliest = last - spool->extra - spool->least / 2;
     for (int64_t frame = earliest; start < earliest && seeks && frame <= last - SHORTEST_RUN; frame++)

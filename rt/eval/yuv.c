@@ -127,7 +127,9 @@ static bool is_like(const Buffer *a, const Buffer *b) {
 bool frame_to_yuv(const Engine *engine, Link *link, const Frame *rgb, const YuvOptions *options, Frame *yuv) {
     const Shape *shape = &rgb->plane[0]->shape;
     *yuv = (Frame){.plane[3] = buffer_share(rgb->plane[3]), .tags = rgb->tags};
-    if (!frame_create_yuv(link, shape->cell, shape->size[0], shape->size[1], yuv)) return false;
+    if (!frame_create_yuv(link, options->shallow ? CELL_BYTE : shape->cell, shape->size[0], shape->size[1],
+                          yuv))
+        return false;
     Conversion c = describe(rgb, yuv, true, options->unclamped, options->unrounded);
     if (is_like(options->origin.plane[0], yuv->plane[0]) &&
         is_like(options->origin.plane[1], yuv->plane[1])) {

@@ -19,6 +19,7 @@ typedef struct {
     // result's form.
     Frame origin;
     bool origin_deep, origin_unclamped; // of that RGB
+    bool shallow;                       // the YUV has 8 bits, however deep the RGB is
 } YuvOptions;
 
 // The planes have the cells of the RGB ones, and the subsampling of the tags.

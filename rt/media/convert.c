@@ -207,8 +207,8 @@ static bool dither_yuv(const Engine *engine, Link *link, Frame *rgb, Packing pac
     YuvOptions options = {packing.type->unclamped,
                           true,
                           {.tags = rgb->tags = picture_tags(picture, 0)},
-                          origin.deep,
-                          origin.unclamped};
+                          .origin_deep = origin.deep,
+                          .origin_unclamped = origin.unclamped};
     bool done = (!origin.picture || !origin.deep ||
                  native_unpack(engine, link, origin.picture, CELL_LEVEL, false, &options.origin)) &&
                 frame_to_yuv(engine, link, rgb, &options, &yuv) &&

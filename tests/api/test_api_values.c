@@ -1,6 +1,8 @@
 // Doubles, typed arrays, float and YUV images, lists and tables, through the library.
 #include "tests/api/fixture.h"
 
+#include <fenv.h>
+
 static vplang_view row_of(void *cells, vplang_cell cell, int64_t count, int64_t bytes) {
     return (vplang_view){cell, 1, {count}, 1, .plane = {{cells, {bytes}}}};
 }
@@ -253,6 +255,129 @@ static void reads_yuv_as_rgb(void **state) {
     }
 }
 
+static void count_call(void *calls) {
+    ++*(int *)calls;
+}
+
+static void shares_yuv_planes_until_the_last_user(void **state) {
+    Fixture *f = *state;
+    enum { WIDTH = 64, PAGE = 4096 };
+    compile(f, "(yuv)img > main > img { img.U = 9; }", NULL);
+    uint8_t *memory = memset(must(aligned_alloc(PAGE, PAGE), "no memory"), 100, PAGE), made[WIDTH] = {0};
+    vplang_view planes[3];
+    for (size_t k = 0; k < 3; k++)
+        planes[k] = vplang_interleaved(memory + k * WIDTH, VPLANG_UINT8, WIDTH, 1, 1, 0);
+    int calls = 0;
+    assert_null(vplang_yuv_shared(f->context, planes, 2, NULL, count_call, &calls, NULL));
+    assert_int_equal(calls, 1);
+    vplang_value *image = vplang_yuv_shared(f->context, planes, 3, NULL, count_call, &calls, &f->error);
+    succeed(f, vplang_set(f->instance, 0, image, &f->error));
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_true(vplang_same_plane(image, output(f, 0), 0) && !vplang_same_plane(image, output(f, 0), 1));
+    vplang_value_release(image);
+    for (int k = 0; k < 3; k++) planes[k].plane[0].data = k == 1 ? made : NULL;
+    succeed(f, vplang_read_yuv(output(f, 0), planes, 3, &f->error));
+    assert_true(made[5] == 9 && memory[WIDTH + 5] == 100 && calls == 1);
+    vplang_reset(f->instance);
+    assert_int_equal(calls, 2);
+    free(memory);
+}
+
+typedef struct {
+    uint16_t *memory;
+    int origins[3];
+} YuvTarget;
+
+static bool give_planes(void *user, int port, const vplang_type *type, const int origins[4],
+                        vplang_view planes[4]) {
+    (void)port;
+    YuvTarget *target = user;
+    for (int k = 0; k < 3; k++) target->origins[k] = origins[k];
+    for (size_t k = 0; k < 2; k++)
+        planes[k] = vplang_interleaved(target->memory + 2 * k, type->cell, 2, 1, 1, 0);
+    return true;
+}
+
+static void runs_between_yuv_planes(void **state) {
+    Fixture *f = *state;
+    compile(f, "(yuv)img > main > img { y@img.Y { y /= 2; } }", NULL);
+    uint16_t codes[] = {100, 60000, 7, 8, 9, 10}, made[4] = {0};
+    vplang_view planes[3];
+    for (size_t k = 0; k < 3; k++) planes[k] = vplang_interleaved(codes + 2 * k, VPLANG_UINT16, 2, 1, 1, 0);
+    succeed(f, vplang_lend_yuv(f->instance, 0, planes, 3, &(vplang_tags){.depth = 10}, &f->error));
+    succeed(f, vplang_run(f->instance, &f->error));
+    vplang_view back[3] = {planes[0], planes[1], planes[2]};
+    back[0].plane[0].data = back[1].plane[0].data = NULL, back[2].plane[0].data = made;
+    succeed(f, vplang_read_yuv(output(f, 0), back, 3, &f->error));
+    assert_true(made[0] == 9 && made[1] == 10);
+    YuvTarget target = {made, {0}};
+    vplang_set_yuv_target(f->instance, give_planes, &target);
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_memory_equal(made, ((uint16_t[]){50, 512, 7, 8}), sizeof made);
+    assert_memory_equal(target.origins, ((int[]){-1, 0, 0}), sizeof target.origins);
+}
+
+// Each frame's level is its number. Returns how many were fed.
+static int step_through_clip(Fixture *f) {
+    int fed = 0;
+    vplang_status status = VPLANG_OK;
+    for (; (status = vplang_step(f->instance, NULL, &f->error)) == VPLANG_HUNGRY; fed++) {
+        vplang_value *frame = dot(f, (uint8_t)vplang_wanted(f->instance));
+        succeed(f, vplang_feed(f->instance, 0, frame, 0, &f->error));
+        vplang_value_release(frame);
+    }
+    succeed(f, status);
+    return fed;
+}
+
+static void seeks_in_a_clip(void **state) {
+    Fixture *f = *state;
+    compile(f, "img > main > img { p@img { p = <0,0,-2>p + <0,0,1>p + img.frames - 200; } }", NULL);
+    vplang_value *first = dot(f, 0);
+    succeed(f, vplang_feed(f->instance, 0, first, 0, &f->error));
+    assert_int_equal(vplang_seek(f->instance, 100, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "has no length");
+    vplang_reset(f->instance);
+    succeed(f, vplang_set_length(f->instance, 203, &f->error));
+    succeed(f, vplang_feed(f->instance, 0, first, 0, &f->error));
+    vplang_value_release(first);
+    succeed(f, vplang_seek(f->instance, 100, &f->error));
+    assert_int_equal(step_through_clip(f), 4);
+    assert_int_equal(level_of(f, output(f, 0)), 98 + 101 + 3);
+    assert_int_equal(step_through_clip(f), 1);
+    assert_int_equal(level_of(f, output(f, 0)), 99 + 102 + 3);
+    vplang_reach reach = vplang_reach_of(f->instance);
+    assert_true(!reach.alone && reach.before == 2 && reach.after == 1 && !reach.indexes && !reach.retimes);
+    double fps = 0;
+    assert_true(vplang_output_length(f->instance, 1, &fps) == 203 && fps == 25);
+    assert_int_equal(vplang_seek(f->instance, 0, &f->error), VPLANG_MISUSE);
+    expect_error(f, VPLANG_MISUSE, "before the first step");
+}
+
+static void unpacks_only_what_was_packed(void **state) {
+    Fixture *f = *state;
+    compile(f, "F(x = 2) > x { x *= 3; }", "F");
+    size_t size = 0;
+    char *bytes = must(vplang_pack(f->program, &size, &f->error), "no bytes");
+    for (size_t cut = 0; cut < size; cut++) assert_null(vplang_unpack(f->context, bytes, cut, NULL));
+    vplang_program *again = must(vplang_unpack(f->context, bytes, size, &f->error), "no program");
+    free(bytes);
+    assert_string_equal(vplang_entry(again), "F");
+    assert_int_equal(vplang_get_integer(vplang_port_at(again, 0)->initial, 0), 2);
+    vplang_program_release(again);
+}
+
+static void ignores_and_keeps_the_rounding_of_its_host(void **state) {
+    Fixture *f = *state;
+    compile(f, "main(x = 1.0) > x { x /= 3; }", NULL);
+    fesetround(FE_DOWNWARD);
+    vplang_status status = vplang_run(f->instance, &f->error);
+    int rounding = fegetround();
+    fesetround(FE_TONEAREST);
+    succeed(f, status);
+    assert_true(rounding == FE_DOWNWARD && vplang_get_float(output(f, 0), 0) == 0x1.555556p-2F);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         API_TEST(passes_doubles),
@@ -265,6 +390,11 @@ int main(void) {
         API_TEST(passes_yuv_codes_and_tags),
         API_TEST(refuses_wrong_yuv),
         API_TEST(reads_yuv_as_rgb),
+        API_TEST(shares_yuv_planes_until_the_last_user),
+        API_TEST(runs_between_yuv_planes),
+        API_TEST(seeks_in_a_clip),
+        API_TEST(unpacks_only_what_was_packed),
+        API_TEST(ignores_and_keeps_the_rounding_of_its_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
