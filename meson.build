@@ -53,7 +53,8 @@ runtime_lib = static_library('runtime', lang_sources, lang_embedded, rt_sources,
 )
 cuda_lib = static_library('gpu', cuda_sources, include_directories: root, implicit_include_directories: false)
 
-if get_option('library')
+# The command makes plug-ins, which are clients of the library.
+if get_option('library') or get_option('command')
   exports = meson.project_source_root() / 'rt/api/vplang.map'
   vplang = shared_library('vplang',
     link_whole: [runtime_lib, rows_lib, cuda_lib],
@@ -61,9 +62,14 @@ if get_option('library')
     link_depends: exports,
     dependencies: runtime_deps,
     version: meson.project_version(),
-    install: true,
+    install: get_option('library'),
   )
   alias_target('vplang', vplang)
+  subdir('src/frei0r')
+endif
+if get_option('library')
+  subdir('src/vapoursynth')
+  alias_target('plugins', vapoursynth_plugin, frei0r_plugin)
   install_headers('rt/api/vplang.h')
   import('pkgconfig').generate(
     name: 'vplang',

@@ -9,7 +9,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-ninja -C "$build" --quiet vpi vplang needs packaging/vpi.1 >&2
+ninja -C "$build" --quiet vpi vplang plugins needs packaging/vpi.1 >&2
 meson install -C "$build" --no-rebuild --strip --quiet --destdir "$work/staged" >&2
 # Nothing installed knows its prefix, so whichever one was configured can become /usr.
 binary=$(find staged -type f -path '*/bin/vpi')
@@ -33,13 +33,14 @@ Maintainer: ${DEBFULLNAME:-The vpi project}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk root/usr | cut -f1)
 Depends: ${libraries#shlibs:Depends=}, gcc | clang, libc6-dev
 Recommends: libsdl2-2.0-0, fonts-dejavu-core, libheif-plugin-aomenc | libheif1 (<< 1.16), libheif-plugin-x265 | libheif1 (<< 1.16)
-Suggests: bash-completion, ffmpeg
+Suggests: bash-completion, ffmpeg, melt
 Section: video
 Priority: optional
 Description: just-in-time interpreter for an image and video language
  A vp script says what to do to each pixel, window or frame. vpi compiles it
  as it starts, and runs it on all cores and on an NVIDIA GPU if there is one.
- A library of common filters is built in.
+ A library of common filters is built in. The package also has libvplang, and
+ plug-ins for frei0r hosts and VapourSynth.
 TEXT
 (cd root && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 

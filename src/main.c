@@ -4,6 +4,7 @@
 #include "rt/join.h"
 #include "rt/media/path.h"
 #include "src/console.h"
+#include "src/frei0r/make.h"
 #include "src/options.h"
 #include "src/signals.h"
 
@@ -82,7 +83,7 @@ static bool check_repl(const Command *command, Error *error) {
 
 static bool check_mode(const Command *command, Error *error) {
     const JobOptions *job = &command->job;
-    if (command->join) return true;
+    if (command->join || command->plugin) return true;
     if (wants_repl(command)) return check_repl(command, error);
     if (command->preview && batch_option(job))
         return error_set(error, "%s does not go with --preview", batch_option(job));
@@ -118,6 +119,7 @@ static JobStatus run(const Command *command) {
     Console console;
     JobConsole callbacks = console_open(&console);
     JobStatus status = command->join         ? join_run(&command->job, &callbacks)
+                       : command->plugin     ? frei0r_make(&command->job, &callbacks)
                        : wants_repl(command) ? run_repl(command, &callbacks)
                        : command->preview    ? preview_run(&command->job, &callbacks, command->watch)
                        : command->watch      ? watch_run(&command->job, &callbacks)

@@ -3,6 +3,7 @@
 #include "lang/compile.h"
 #include "lang/limits.h"
 #include "lang/syntax/diagnostics.h"
+#include "rt/media/path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -217,6 +218,10 @@ static bool read_capture(Command *command, const Option *option, const char *val
     return choose(option, value, error) >= 0 && read_text(command, option, value, error);
 }
 
+static bool read_plugin(Command *command, const Option *option, const char *value, Error *error) {
+    return command->plugin = choose(option, value, error) >= 0;
+}
+
 static bool set_action(Command *command, JobAction action, Error *error) {
     if (command->job.action != JOB_RUN && command->job.action != action)
         return error_set(error, "give only one of --check, --explain and --emit");
@@ -254,6 +259,7 @@ static const Option options[] = {
     {"--shard", "K/N", read_shard, .help = "only part K of N of the frames, counted from 1"},
     {"--join", NULL, read_flag, FIELD(join), .help = "check the parts, and join them without re-encoding",
      .joins = true},
+    {"--plugin", "frei0r", read_plugin, .help = "make a plug-in of the script, for FFmpeg and video editors"},
     {"--float", NULL, read_flag, FIELD(job.floats),
      .help = "make every image a float image, which nothing rounds or clamps"},
     {"--bounds", NULL, read_flag, FIELD(job.bounds), .help = "make an index outside an array an error"},
@@ -349,6 +355,7 @@ static bool read_option(Command *command, int argc, const char *const *argv, int
     if (option->value && (!value || !*value))
         return error_set(error, "%s needs a value: %s", name, option->value);
     if (!option->joins) command->not_for_join = option->name;
+    if (option->read != read_plugin && option->read != read_setting) command->not_for_plugin = option->name;
     return option->read(command, option, value, error);
 }
 
@@ -358,6 +365,16 @@ static bool check_join(const Command *command, Error *error) {
     return command->operand_count >= 3 ||
            error_set(error,
                      "--join takes the output, the input and the parts: vpi --join out.mp4 in.mp4 part*.mkv");
+}
+
+static bool check_plugin(const Command *command, Error *error) {
+    if (command->help || command->version) return true;
+    if (command->not_for_plugin)
+        return error_set(error, "%s does not go with --plugin", command->not_for_plugin);
+    return (command->operand_count == 2 && strcmp(path_extension(command->operands[1]), "so") == 0) ||
+           error_set(
+               error,
+               "--plugin takes a script and a name that ends in .so: vpi --plugin frei0r edges.vp edges.so");
 }
 
 static bool check_times(const Command *command, Error *error) {
@@ -415,6 +432,7 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     if (scripts) job->script = command->operands[0];
     job->files = command->operands + scripts;
     job->file_count = command->operand_count - scripts;
+    if (command->plugin) return check_plugin(command, error);
     if (command->join) return check_join(command, error);
     return check_times(command, error) && settle_module_options(job, error);
 }
@@ -442,6 +460,7 @@ void options_print_help(FILE *out) {
           "       vpi [options] module.xfrp [inputs... outputs...]\n"
           "       vpi [options] -e 'p = 255 - p' input output\n"
           "       vpi --join output input parts...\n"
+          "       vpi --plugin frei0r script.vp name.so\n"
           "       vpi [options] [media...]        the REPL; with -i, scripts too\n\n"
           "Runs a vp script over images and video. Options may stand anywhere.\n"
           "name%03d.png is a sequence, and - is YUV4MPEG2 on standard input or output.\n",

@@ -10,6 +10,8 @@ typedef struct {
     JobOptions job;
     bool help, version, interactive, watch, preview, join, has_frames;
     const char *not_for_join; // an option that was given, and does not go with --join
+    bool plugin;
+    const char *not_for_plugin;
     // What the job's lists point into. The strings themselves stay in argv.
     const char **operands, **settings, **encoder_settings;
     int operand_count;

@@ -19,6 +19,7 @@ test_env = environment({
 subdir('unit')
 subdir('api')
 subdir('media')
+subdir('plugins')
 subdir('python')
 
 threaded_tests = ['cli/test_cooperation.py', 'cli/test_decoding.py', 'cli/test_devices.py']

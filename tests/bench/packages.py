@@ -64,3 +64,10 @@ def python_with(module: str) -> Path:
         raise Unavailable(f"no Python here has {module}")
     install(own, REQUIREMENTS[module])
     return own
+
+
+if __name__ == "__main__":
+    try:
+        python_with(sys.argv[1])
+    except Unavailable as reason:
+        print(f"There is no {sys.argv[1]}: {reason}", file=sys.stderr)

@@ -69,6 +69,16 @@ class Installed(unittest.TestCase):
         needed = re.findall(r"NEEDED +lib([a-z]+)", self.output("objdump", "-p", library))
         self.assertLessEqual(set(needed), {"c", "m", "dl", "pthread", "tcc", "asan", "ubsan"})
 
+    def test_the_plugins_find_the_library(self):
+        script = self.share / "doc/vpi/samples/edges.vp"
+        self.output(self.vpi, "--plugin", "frei0r", script, "own.so")
+        (library,) = self.folder.glob("**/libvplang.so")
+        plugins = [self.folder / "own.so", *self.folder.glob("**/vplang.so")]
+        self.assertEqual({path.parent.name for path in plugins[1:]}, {"frei0r-1", "vapoursynth"})
+        for plugin in plugins:
+            found = re.search(r"libvplang\.so\.0 => (\S+)", self.output("ldd", plugin))
+            self.assertTrue(library.samefile(found[1]), plugin)
+
     def test_only_what_the_licence_covers(self):
         self.assertEqual(list(self.share.glob("**/model.npy")), [])
 

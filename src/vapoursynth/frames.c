@@ -1,0 +1,354 @@
+#include "src/vapoursynth/frames.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { UNSPECIFIED = 2, BT709 = 1, BT601 = 6, LEAST_HD_HEIGHT = 720, ASPECT_UNIT = 10000 };
+enum { FIELD_BASED_BOTTOM_FIRST = 1, FIELD_BASED_TOP_FIRST };
+
+bool frames_check(const Filter *filter, int clip, Message *message) {
+    const VsVideoInfo *info = filter->vs->getVideoInfo(filter->clips[clip]);
+    const VsFormat *format = &info->format;
+    if (!format->family || !info->width)
+        return fail(message, "clip %d must have one format and one size throughout", clip + 1);
+    char name[32] = "";
+    filter->vs->getVideoFormatName(format, name);
+    if (format->sample_type == VS_FLOAT ? format->bits != 32 : format->bits > 16)
+        return fail(message, "clip %d is %s, but samples must be integers of 8 to 16 bits, or 32-bit floats",
+                    clip + 1, name);
+    return (format->shift_x < 2 && format->shift_y < 2) ||
+           fail(message, "clip %d is %s, but chroma must be at least half the size of luma", clip + 1, name);
+}
+
+// The library's RGB has 8 bits, 16 or floats, and its YUV has integers. Other samples go by way of 16 bits.
+static bool is_staged(const VsFormat *format) {
+    return format->family == VS_YUV ? format->sample_type == VS_FLOAT : format->bits > 8 && format->bits < 16;
+}
+
+static vplang_view view_of_plane(const VsApi *vs, const VsFrame *frame, int plane, void *data) {
+    int bytes = vs->getVideoFrameFormat(frame)->bytes;
+    return vplang_interleaved(data,
+                              bytes == 1   ? VPLANG_UINT8
+                              : bytes == 2 ? VPLANG_UINT16
+                                           : VPLANG_FLOAT32,
+                              vs->getFrameWidth(frame, plane), vs->getFrameHeight(frame, plane), 1,
+                              vs->getStride(frame, plane));
+}
+
+// A frame's planes as the library takes them, and as they are.
+typedef struct {
+    const VsFormat *format;
+    vplang_view views[3], own[3];
+    uint16_t *stage; // to free
+} Planes;
+
+// `own` is filled in already; a plane without data is left out.
+static bool stage_planes(Planes *planes, Message *message) {
+    memcpy(planes->views, planes->own, sizeof planes->views);
+    if (!is_staged(planes->format)) return true;
+    size_t cells = (size_t)planes->own->size[0] * (size_t)planes->own->size[1];
+    if (!(planes->stage = malloc((cells * (size_t)planes->format->planes + 1) * sizeof *planes->stage)))
+        return fail(message, "out of memory");
+    for (int k = 0; k < planes->format->planes; k++) {
+        const vplang_view *own = &planes->own[k];
+        planes->views[k] = vplang_interleaved(own->plane->data ? planes->stage + (size_t)k * cells : NULL,
+                                              VPLANG_UINT16, own->size[0], own->size[1], 1, 0);
+    }
+    return true;
+}
+
+// NaN is 0.
+static uint16_t nearest_word(float code) {
+    float low = code > 0 ? code : 0;
+    return (uint16_t)((low < UINT16_MAX ? low : UINT16_MAX) + 0.5F);
+}
+
+static void copy_stage(const Planes *planes, bool to_stage) {
+    bool floats = planes->format->sample_type == VS_FLOAT;
+    float white = floats ? 1 : (float)((1 << planes->format->bits) - 1), scale = UINT16_MAX / white;
+    for (int k = 0; planes->stage && k < planes->format->planes; k++) {
+        const vplang_view *own = &planes->own[k];
+        float zero = floats && k ? 1 << 15 : 0;
+        for (int64_t y = 0, width = own->size[0]; own->plane->data && y < own->size[1]; y++) {
+            void *row = (char *)own->plane->data + y * own->plane->stride[1];
+            uint16_t *words = (uint16_t *)planes->views[k].plane->data + y * width, *codes = row;
+            float *reals = row;
+            for (int64_t x = 0; to_stage && x < width; x++)
+                words[x] = nearest_word((floats ? reals[x] : (float)codes[x]) * scale + zero);
+            for (int64_t x = 0; !to_stage && floats && x < width; x++)
+                reals[x] = ((float)words[x] - zero) / scale;
+            for (int64_t x = 0; !to_stage && !floats && x < width; x++)
+                codes[x] = nearest_word((float)words[x] / scale);
+        }
+    }
+}
+
+static vplang_view join_planes(const vplang_view *planes, int count) {
+    vplang_view view = planes[0];
+    view.channels = count;
+    for (int k = 1; k < count; k++) view.plane[k] = planes[k].plane[0];
+    return view;
+}
+
+static int64_t property(const VsApi *vs, const VsMap *properties, const char *name, int64_t otherwise) {
+    int failed = 0;
+    int64_t number = vs->mapGetInt(properties, name, 0, &failed);
+    return failed ? otherwise : number;
+}
+
+static int h273_code(const VsApi *vs, const VsMap *properties, const char *name) {
+    int64_t code = property(vs, properties, name, UNSPECIFIED);
+    return code == UNSPECIFIED ? 0 : code >= 0 && code <= UINT8_MAX ? (int)code : -1;
+}
+
+// _Range, in which 1 is full, took over from _ColorRange, in which 0 is.
+static bool has_new_range(const VsApi *vs, const VsMap *properties) {
+    return vs->mapNumElements(properties, "_Range") > 0;
+}
+
+// Where a frame says nothing, they are what players assume, as in the command.
+static vplang_tags tags_of_frame(const VsApi *vs, const VsFrame *frame) {
+    const VsFormat *format = vs->getVideoFrameFormat(frame);
+    const VsMap *properties = vs->getFramePropertiesRO(frame);
+    int64_t fields = property(vs, properties, "_FieldBased", 0);
+    int64_t wide = property(vs, properties, "_SARNum", 0), high = property(vs, properties, "_SARDen", 0);
+    bool floats = format->sample_type == VS_FLOAT;
+    vplang_tags tags = {.depth = floats ? 16 : format->bits,
+                        .matrix = h273_code(vs, properties, "_Matrix"),
+                        .transfer = h273_code(vs, properties, "_Transfer"),
+                        .primaries = h273_code(vs, properties, "_Primaries"),
+                        .full_range = floats || (has_new_range(vs, properties)
+                                                     ? property(vs, properties, "_Range", 0) == 1
+                                                     : property(vs, properties, "_ColorRange", 1) == 0),
+                        .fields = fields == FIELD_BASED_TOP_FIRST      ? VPLANG_TOP_FIRST
+                                  : fields == FIELD_BASED_BOTTOM_FIRST ? VPLANG_BOTTOM_FIRST
+                                                                       : VPLANG_PROGRESSIVE,
+                        .aspect = wide > 0 && high > 0 ? (float)wide / (float)high : 1};
+    if (!tags.matrix) tags.matrix = vs->getFrameHeight(frame, 0) >= LEAST_HD_HEIGHT ? BT709 : BT601;
+    return tags;
+}
+
+typedef struct {
+    const VsApi *vs;
+    const VsFrame *frame;
+} Reference;
+
+static void let_go(void *user) {
+    Reference *reference = user;
+    reference->vs->freeFrame(reference->frame);
+    free(reference);
+}
+
+vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, Message *message) {
+    const VsApi *vs = filter->vs;
+    Planes planes = {.format = vs->getVideoFrameFormat(frame)};
+    for (int k = 0; k < planes.format->planes; k++)
+        planes.own[k] = view_of_plane(vs, frame, k, (void *)vs->getReadPtr(frame, k));
+    if (!stage_planes(&planes, message)) return NULL;
+    copy_stage(&planes, true);
+    vplang_error *error = NULL;
+    vplang_value *image = NULL;
+    Reference *reference = NULL;
+    if (planes.format->family != VS_YUV) {
+        vplang_view view = join_planes(planes.views, planes.format->planes);
+        image = vplang_image(filter->context, &view, &error);
+    } else if ((reference = malloc(sizeof *reference))) {
+        vplang_tags tags = tags_of_frame(vs, frame);
+        *reference = (Reference){vs, vs->addFrameRef(frame)};
+        image = vplang_yuv_shared(filter->context, planes.views, 3, &tags, let_go, reference, &error);
+    }
+    free(planes.stage);
+    if (!image) error ? fail_as(message, error) : fail(message, "out of memory");
+    return image;
+}
+
+// The picture as YUV if the first clip is, and to release.
+static vplang_value *in_family(const Filter *filter, const vplang_value *picture, const vplang_value *source,
+                               vplang_error **error) {
+    if (filter->source.format.family != VS_YUV || vplang_type_of(picture)->yuv)
+        return vplang_value_retain((vplang_value *)picture);
+    return vplang_to_yuv(picture, source, !filter->reach.retimes, error);
+}
+
+static VsFormat format_of_image(const Filter *filter, const vplang_type *type) {
+    VsFormat format = filter->source.format;
+    if (format.family != VS_YUV) return format;
+    if (type->size[0] > 1) format.shift_x = type->chroma[0] < type->size[0];
+    if (type->size[1] > 1) format.shift_y = type->chroma[1] < type->size[1];
+    if (format.sample_type == VS_FLOAT && type->tags.depth == 16) return format;
+    format.sample_type = VS_INTEGER, format.bits = type->tags.depth, format.bytes = 1 + (format.bits > 8);
+    return format;
+}
+
+VsFormat frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source) {
+    vplang_value *image = in_family(filter, picture, source, NULL);
+    VsFormat format = image ? format_of_image(filter, vplang_type_of(image)) : filter->source.format;
+    vplang_value_release(image);
+    return format;
+}
+
+static bool check_image(const Filter *filter, const vplang_type *type, Message *message) {
+    const VsVideoInfo *made = &filter->made;
+    VsFormat format = format_of_image(filter, type);
+    long long width = type->size[0], height = type->size[1];
+    if (width != made->width || height != made->height)
+        return fail(message, "this frame is %lldx%lld, but the first is %dx%d", width, height, made->width,
+                    made->height);
+    if (memcmp(&format, &made->format, sizeof format) != 0)
+        return fail(message, "this frame has another depth or subsampling than the first");
+    return (width && height && !(width & format.shift_x) && !(height & format.shift_y)) ||
+           fail(message,
+                "the result is %lldx%lld, but a clip's sides are above 0, and even where chroma is halved",
+                width, height);
+}
+
+static void write_tags(const VsApi *vs, VsFrame *frame, const vplang_tags *tags, const VsFrame *source) {
+    VsMap *properties = vs->getFramePropertiesRW(frame);
+    const vplang_tags was = tags_of_frame(vs, source), *before = &was;
+    static const int field_based[] = {0, FIELD_BASED_TOP_FIRST, FIELD_BASED_BOTTOM_FIRST};
+    if (tags->matrix != before->matrix) vs->mapSetInt(properties, "_Matrix", tags->matrix, VS_REPLACE);
+    if (tags->transfer != before->transfer)
+        vs->mapSetInt(properties, "_Transfer", tags->transfer, VS_REPLACE);
+    if (tags->primaries != before->primaries)
+        vs->mapSetInt(properties, "_Primaries", tags->primaries, VS_REPLACE);
+    if (tags->fields != before->fields)
+        vs->mapSetInt(properties, "_FieldBased", field_based[tags->fields], VS_REPLACE);
+    if (tags->full_range != before->full_range && has_new_range(vs, properties))
+        vs->mapSetInt(properties, "_Range", tags->full_range, VS_REPLACE);
+    else if (tags->full_range != before->full_range)
+        vs->mapSetInt(properties, "_ColorRange", !tags->full_range, VS_REPLACE);
+    if (fabsf(tags->aspect - before->aspect) * ASPECT_UNIT < 0.5F) return;
+    vs->mapSetInt(properties, "_SARNum", lroundf(tags->aspect * ASPECT_UNIT), VS_REPLACE);
+    vs->mapSetInt(properties, "_SARDen", ASPECT_UNIT, VS_REPLACE);
+}
+
+static void write_properties(const Filter *filter, VsMap *properties, const Result *result) {
+    const VsApi *vs = filter->vs;
+    if (filter->reach.retimes) {
+        vs->mapDeleteKey(properties, "_AbsoluteTime");
+        vs->mapSetInt(properties, "_DurationNum", filter->made.fps_denominator, VS_REPLACE);
+        vs->mapSetInt(properties, "_DurationDen", filter->made.fps_numerator, VS_REPLACE);
+    }
+    for (int k = 1; k < filter->output_count; k++) {
+        const vplang_value *value = result->outputs[k];
+        const char *name = vplang_port_at(filter->program, filter->first_output + k)->name;
+        if (value && vplang_get_string(value))
+            vs->mapSetData(properties, name, vplang_get_string(value), -1, VS_UTF8, VS_REPLACE);
+        else if (value && vplang_type_of(value)->real)
+            vs->mapSetFloat(properties, name, vplang_get_double(value, 0), VS_REPLACE);
+        else if (value)
+            vs->mapSetInt(properties, name, vplang_get_integer(value, 0), VS_REPLACE);
+    }
+}
+
+// It shares the planes of the frames in `kept`, and `planes` gets no data for those.
+static VsFrame *make_frame(const Filter *filter, const vplang_type *type, const VsFrame **kept,
+                           const VsFrame *source, vplang_view *planes) {
+    const VsApi *vs = filter->vs;
+    const VsVideoInfo *made = &filter->made;
+    VsFrame *frame = vs->newVideoFrame2(&made->format, made->width, made->height, kept,
+                                        (const int[]){0, 1, 2}, source, filter->core);
+    for (int k = 0; k < made->format.planes; k++)
+        planes[k] = view_of_plane(vs, frame, k, kept[k] ? NULL : vs->getWritePtr(frame, k));
+    if (made->format.family == VS_YUV) write_tags(vs, frame, &type->tags, source);
+    return frame;
+}
+
+static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, Source source,
+                               Message *message) {
+    const VsApi *vs = filter->vs;
+    Planes planes = {.format = &filter->made.format};
+    const VsFrame *kept[3] = {0};
+    bool yuv = planes.format->family == VS_YUV;
+    for (int k = 0; yuv && k < 3 && planes.format->bits == filter->source.format.bits; k++)
+        if (vplang_same_plane(image, source.image, k)) kept[k] = source.frame;
+    VsFrame *frame = make_frame(filter, vplang_type_of(image), kept, source.frame, planes.own);
+    if (!stage_planes(&planes, message)) return vs->freeFrame(frame), NULL;
+    vplang_error *error = NULL;
+    vplang_view view = join_planes(planes.views, planes.format->planes);
+    vplang_status status =
+        yuv ? vplang_read_yuv(image, planes.views, 3, &error) : vplang_read(image, &view, &error);
+    if (status == VPLANG_OK) copy_stage(&planes, false);
+    free(planes.stage);
+    if (status != VPLANG_OK) return vs->freeFrame(frame), fail_as(message, error), NULL;
+    return frame;
+}
+
+const VsFrame *frame_of_result(const Filter *filter, const Result *result, Source source, Message *message) {
+    vplang_error *error = NULL;
+    vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
+    if (!image) return fail_as(message, error), NULL;
+    VsFrame *frame = check_image(filter, vplang_type_of(image), message)
+                         ? frame_of_image(filter, image, source, message)
+                         : NULL;
+    if (frame) write_properties(filter, filter->vs->getFramePropertiesRW(frame), result);
+    vplang_value_release(image);
+    return frame;
+}
+
+bool passage_is_open(const Filter *filter, const vplang_value *picture) {
+    bool open = vplang_type_of(picture)->yuv == (filter->source.format.family == VS_YUV);
+    for (int k = 0; k < filter->clip_count; k++)
+        open &= !is_staged(&filter->vs->getVideoInfo(filter->clips[k])->format);
+    return open;
+}
+
+static bool give_planes(void *user, int port, const vplang_type *type, const int origins[4],
+                        vplang_view planes[4]) {
+    (void)port;
+    Passage *passage = user;
+    const VsFrame *kept[3] = {0};
+    if ((passage->refused = !check_image(passage->filter, type, passage->message))) return false;
+    for (int k = 0; origins && k < 3; k++) kept[k] = origins[k] < 0 ? NULL : passage->frames[origins[k]];
+    passage->made = make_frame(passage->filter, type, kept, passage->frames[0], planes);
+    return true;
+}
+
+static bool give_view(void *user, int port, const vplang_type *type, vplang_view *view) {
+    vplang_view planes[4] = {0};
+    if (!give_planes(user, port, type, NULL, planes)) return false;
+    *view = join_planes(planes, ((Passage *)user)->filter->made.format.planes);
+    return true;
+}
+
+static bool lend(const Filter *filter, vplang_instance *instance, int clip, const VsFrame *frame,
+                 Message *message) {
+    const VsApi *vs = filter->vs;
+    const VsFormat *format = vs->getVideoFrameFormat(frame);
+    vplang_view planes[3] = {0};
+    for (int k = 0; k < format->planes; k++)
+        planes[k] = view_of_plane(vs, frame, k, (void *)vs->getReadPtr(frame, k));
+    vplang_error *error = NULL;
+    vplang_status status = VPLANG_OK;
+    if (format->family != VS_YUV) {
+        vplang_view view = join_planes(planes, format->planes);
+        status = vplang_lend(instance, clip, &view, &error);
+    } else if (format->bits > 8) {
+        vplang_tags tags = tags_of_frame(vs, frame);
+        status = vplang_lend_yuv(instance, clip, planes, 3, &tags, &error);
+    } else {
+        // These need no conversion at all.
+        vplang_value *image = frame_to_image(filter, frame, message);
+        if (!image) return false;
+        status = vplang_set(instance, clip, image, &error);
+        vplang_value_release(image);
+    }
+    return status == VPLANG_OK || fail_as(message, error);
+}
+
+bool passage_begin(Passage *passage, vplang_instance *instance) {
+    const Filter *filter = passage->filter;
+    vplang_set_target(instance, give_view, passage);
+    vplang_set_yuv_target(instance, give_planes, passage);
+    for (int k = 0; k < filter->clip_count; k++)
+        if (!lend(filter, instance, k, passage->frames[k], passage->message)) return false;
+    return true;
+}
+
+const VsFrame *passage_end(Passage *passage, const Result *result) {
+    const VsApi *vs = passage->filter->vs;
+    if (!result) return vs->freeFrame(passage->made), NULL;
+    write_properties(passage->filter, vs->getFramePropertiesRW(passage->made), result);
+    return passage->made;
+}

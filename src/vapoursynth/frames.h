@@ -1,0 +1,40 @@
+// Between VapourSynth's frames, with their properties, and the library's images.
+#ifndef VPI_SRC_VAPOURSYNTH_FRAMES_H
+#define VPI_SRC_VAPOURSYNTH_FRAMES_H
+
+#include "src/vapoursynth/filter.h"
+
+// Whether a script can read such a clip.
+bool frames_check(const Filter *filter, int clip, Message *message);
+// The image may keep a reference to the frame.
+vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, Message *message);
+// The format that a picture is given back in.
+VsFormat frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source);
+
+// A frame of the first clip, and its image. Unless the script retimes, it is the one with the result's
+// number.
+typedef struct {
+    const VsFrame *frame;
+    const vplang_value *image;
+} Source;
+
+// It has the source's properties, and shares the planes that the script left alone.
+const VsFrame *frame_of_result(const Filter *filter, const Result *result, Source source, Message *message);
+
+// The quick way through one run, which reads and writes frames a few rows at a time. It is for a picture that
+// comes out in the first clip's family, in samples that the library has.
+typedef struct {
+    const Filter *filter;
+    const VsFrame *const *frames; // of the clips; they must outlast the run
+    VsFrame *made;
+    bool refused;
+    Message *message;
+} Passage;
+
+bool passage_is_open(const Filter *filter, const vplang_value *picture);
+// Gives the instance its inputs and its target.
+bool passage_begin(Passage *passage, vplang_instance *instance);
+// After the run. `result` is NULL if that failed, and then so is what this returns.
+const VsFrame *passage_end(Passage *passage, const Result *result);
+
+#endif

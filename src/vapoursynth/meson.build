@@ -1,0 +1,11 @@
+vapoursynth_plugin = shared_module('vplang', 'arguments.c', 'filter.c', 'frames.c', 'plugin.c', 'sequence.c',
+  include_directories: root,
+  implicit_include_directories: false,
+  name_prefix: '',
+  link_with: vplang,
+  dependencies: system_deps,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'vapoursynth',
+  install_rpath: '$ORIGIN/..',
+)
