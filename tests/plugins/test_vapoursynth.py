@@ -3,10 +3,10 @@
 import random
 
 import numpy as np
+import vapoursynth as vs
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-import vapoursynth as vs
 from tests.cli.harness import TIMEOUT, CommandTest
 from tests.plugins.hosts import BUILD
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-
 import vapoursynth as vs
+
 from tests.bench.harness import cores, median_ms
 from tests.bench.rivals.in_vapoursynth import Clip, form_of
 from tests.bench.rivals.vapoursynth_planes import EXPRESSIONS, in_memory
