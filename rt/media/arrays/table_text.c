@@ -127,7 +127,7 @@ static void read_cell(Row *row) {
             break;
         if (next == '"') {
             inside = !inside, row->quoted = true;
-        } else if (length == CELL_MOST_BYTES) {
+        } else if (length >= CELL_MOST_BYTES) {
             cut |= !is_blank(next);
         } else if (length || !is_blank(next)) {
             row->cell[length++] = next;
