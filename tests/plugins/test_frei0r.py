@@ -1,9 +1,9 @@
 """The frei0r plug-ins, in the real ffmpeg and melt."""
 
-import ctypes
 import os
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -206,23 +206,25 @@ class InMelt(Frei0rTest):
         self.assertEqual(tuple(given[-1, 0, 0]), (176, 0, 0, 255))
 
 
-class InAnEditor(CommandTest):
-    """A host that seeks, moves controls and filters in place."""
-
-    def test_history_outlasts_a_control_but_not_a_step_back(self):
-        text = "img > main(add = 1 in [0, 100]) > img { n = n@last + add; p@img { p.R += n; } }"
-        self.vpi("--plugin", "frei0r", self.write("s.vp", text), "own.so")
-        plugin = ctypes.CDLL(str(self.folder / "own.so"))
-        plugin.f0r_construct.restype = ctypes.c_void_p
-        effect = ctypes.c_void_p(plugin.f0r_construct(8, 8))
-        self.addCleanup(plugin.f0r_destruct, effect)
-        levels = []
+class InAnEditor(Frei0rTest):
+    HOST = """if True:
+        from ctypes import CDLL, byref, c_double, c_uint8, c_void_p
+        plugin = CDLL("./own.so")
+        plugin.f0r_construct.restype = c_void_p
+        effect = c_void_p(plugin.f0r_construct(8, 8))
         for time, control in (0, 0.01), (1, 0.01), (2, 0.1), (3, 7), (1, 0.05), (2, 0.05):
-            plugin.f0r_set_param_value(effect, ctypes.byref(ctypes.c_double(control)), 0)
-            pixels = (ctypes.c_uint8 * 256)(20)
-            plugin.f0r_update(effect, ctypes.c_double(time), pixels, pixels)
-            levels.append(pixels[0])
-        self.assertEqual(levels, [21, 22, 32, 132, 25, 30])
+            plugin.f0r_set_param_value(effect, byref(c_double(control)), 0)
+            pixels = (c_uint8 * 256)(20)
+            plugin.f0r_update(effect, c_double(time), pixels, pixels)
+            print(pixels[0])
+        plugin.f0r_destruct(effect)"""
+
+    def test_a_host_that_seeks_moves_a_control_and_filters_in_place(self):
+        for sum, levels in ("n@last + add", [21, 22, 32, 132, 25, 30]), ("add", [21, 21, 30, 120, 25, 25]):
+            text = f"img > main(add = 1 in [0, 100]) > img {{ n = {sum}; p@img {{ p.R += n; }} }}"
+            self.vpi("--plugin", "frei0r", self.write("s.vp", text), "own.so")
+            out, _ = self.host(sys.executable, "-c", self.HOST)
+            self.assertEqual(list(map(int, out.split())), levels)
 
 
 class Making(CommandTest):
