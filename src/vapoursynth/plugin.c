@@ -146,13 +146,19 @@ static bool examine(Node *node, Message *message) {
     return sound;
 }
 
-// The simplest fraction that a script's rate may stand for.
+static bool is_whole(double number) {
+    return fabs(round(number) - number) < 1e-7 * number;
+}
+
+// The fraction that a script's rate stands for: 60000/1001 if it may, and otherwise the simplest.
 static void set_rate(VsVideoInfo *info, double fps) {
     int64_t denominator = 1;
-    while (denominator < MOST_RATE_DENOMINATOR &&
-           fabs(round(fps * (double)denominator) / (double)denominator - fps) > 1e-7 * fps)
-        denominator++;
-    info->fps_numerator = llround(fps * (double)denominator), info->fps_denominator = denominator;
+    while (denominator < MOST_RATE_DENOMINATOR && !is_whole(fps * (double)denominator)) denominator++;
+    for (int64_t parts = 1; parts <= 8 && denominator > 8 && denominator % 1001; parts++)
+        if (is_whole(fps * 1.001 * (double)parts)) denominator = 1001 * parts;
+    int64_t numerator = llround(fps * (double)denominator), common = numerator;
+    for (int64_t other = denominator, rest = 0; other; common = other, other = rest) rest = common % other;
+    info->fps_numerator = numerator / common, info->fps_denominator = denominator / common;
 }
 
 // Only the script knows its clip's size and length, so the first frame is computed now.

@@ -196,6 +196,12 @@ class OtherFrames(VapourSynthTest):
         made = self.check(edit, clip)
         self.assertEqual((len(made), made.fps, made.get_frame(3).props["_DurationDen"]), (84, 30, 30))
 
+    def test_rates_are_exact(self):
+        clip = noise(vs.YUV420P8, 9).std.AssumeFPS(fpsnum=30000, fpsden=1001)
+        self.assertEqual(str(core.vp.Run(clip, "import std;", function="Fields").fps), "60000/1001")
+        for rate, wanted in (24000 / 1001, "24000/1001"), (12.5, "25/2"), (29.97, "2997/100"), (50, "50"):
+            self.assertEqual(str(core.vp.Run(clip, "import std;", function="Fps", rate=rate).fps), wanted)
+
     def test_only_the_frames_that_are_needed_are_asked_for(self):
         backwards = "import std; (yuv stream)v > main > v { v > Reverse > v; }"
         for text, count, wanted in (
