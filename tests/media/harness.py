@@ -15,6 +15,8 @@ from tests.cli.harness import TIMEOUT, CommandTest
 VIDEO = "-f lavfi -i testsrc=s=64x48:r=10:d=1"
 SOUND = "-f lavfi -i sine=d=1"
 H264 = "-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p"
+# FFmpeg 7 forgets a frame's length in setpts, and its MP4 then hides the last frame.
+LASTING = "-bsf:v setts=pts=PTS:dts=DTS:duration={}/TB"
 IDENTITY = ("--jit", "tcc", "-e", "p = p")
 
 Pixels = NDArray[np.int64]

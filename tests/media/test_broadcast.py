@@ -137,6 +137,10 @@ class LateSound(BroadcastTest):
                 self.ffmpeg(f"{sources} -c:v mpeg2video -c:a mp2 -max_interleave_delta 1 {name}")
                 self.copy(name, "out.mkv")
                 self.assert_in_step("out.mkv", [21])
+        # FFmpeg 7 may put the sound's first packet early, so this file is made in two parts.
+        self.ffmpeg(f"{flash(1, 20)} -c:v mpeg2video a.mpg")
+        self.ffmpeg(f"{flash(1, 2)} {beep(1, 2)} -c:v mpeg2video -c:a mp2 -output_ts_offset 20 b.mpg")
+        (self.folder / "in.mpg").write_bytes(self.read("a.mpg") + self.read("b.mpg"))
         self.assertIn("track 1 is dropped, since it begins late in a pipe", self.piped("in.mpg", "out.mkv"))
 
 

@@ -339,6 +339,7 @@ class Titles(EditTest):
     def test_tags_are_kept(self):
         colours = {"color_primaries": "bt2020", "color_transfer": "smpte2084", "color_space": "bt2020nc"}
         how = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc -metadata title=Holiday"
+        how += " -vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
         self.edit("Reverse", self.clip("in.mp4", f"{how} -metadata:s:a language=fra"), "out.mp4")
         found = self.probe("out.mp4")
         self.assert_fields(found["streams"][0], **colours)

@@ -156,7 +156,7 @@ class Planes(YuvTest):
         self.assertEqual(list(self.result(EMPTY, source="grey.mkv")[0][0].flat), list(range(256)))
 
     def test_a_dissolve_between_matrices_keeps_its_colour(self):
-        for name, matrix in (("a.mkv", "bt470bg"), ("b.mkv", "bt709")):
+        for name, matrix in (("a.mkv", "smpte170m"), ("b.mkv", "bt709")):
             tags = f"-vf scale=out_color_matrix={matrix} -colorspace {matrix} -pix_fmt yuv420p"
             self.ffmpeg(f"-f lavfi -i color=0x30c030:s=16x16:d=0.4,format=rgb24 {tags} -c:v ffv1 {name}")
         text = "{(yuv stream)a, (yuv stream)b} > main > {} "
@@ -276,7 +276,8 @@ class Grading(YuvTest):
 class Properties(YuvTest):
     def test_reading(self):
         tags = "-colorspace bt2020nc -color_trc smpte2084 -color_primaries bt2020 -color_range pc"
-        self.clip("422", 10, options=f"{tags} -vf setsar=16/15,setfield=bff -field_order bb", frames=3)
+        filters = "setsar=16/15,setfield=bff,setparams=color_primaries=bt2020:color_trc=smpte2084"
+        self.clip("422", 10, options=f"{tags} -vf {filters} -field_order bb", frames=3)
         words = "x.depth, x.matrix, x.range, x.transfer, x.primaries, x.fields, "
         words += "round(15 * x.aspect), x.fps, x.frames, x.duration, x.transfer == pq"
         for head in ("x", "(yuv)x", "(stream)x"):

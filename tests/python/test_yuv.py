@@ -66,9 +66,8 @@ class Images(unittest.TestCase):
 
     def test_rgb_goes_to_a_yuv_port(self):
         white = SAME(np.full((2, 2, 3), 255, "u1"))
-        self.assert_same(
-            white, Yuv(*(np.full((2, 2), code, "u1") for code in (235, 128, 128)), depth=8, transfer="srgb")
-        )
+        planes = (np.full((2, 2), code, "u1") for code in (235, 128, 128))
+        self.assert_same(white, Yuv(*planes, depth=8, matrix="bt601", transfer="srgb"))
 
     def test_a_float_port_keeps_super_whites(self):
         bright = Yuv(*(np.full((1, 1), code, "u1") for code in (255, 128, 128)))
