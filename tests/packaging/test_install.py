@@ -62,7 +62,8 @@ class Installed(unittest.TestCase):
         (header,) = self.folder.glob("**/vplang.h")
         symbols = [line.split()[-2:] for line in self.output("nm", "-D", library).splitlines()]
         exported = {name for kind, name in symbols if kind not in "Uw"}
-        self.assertEqual(exported, set(re.findall(r"^[a-z].*?\b(vplang_\w+)\(", header.read_text(), re.M)))
+        declared = re.findall(r"^(?!typedef)[a-z].*?\b(vplang_\w+)\(", header.read_text(), re.M)
+        self.assertEqual(exported, set(declared))
         imported = {name.split("@")[0] for kind, name in symbols if kind == "U"}
         self.assertIn("pthread_create", imported)
         self.assertEqual(imported & {"signal", "atexit", "on_exit", "_exit", "setlocale", "stdin"}, set())
