@@ -352,8 +352,9 @@ static void keep_length(VideoSink *sink, AVPacket *packet) {
     if (!muxer_is(sink, "mp4,mov") || packet->dts == AV_NOPTS_VALUE) return;
     if (sink->packets++ == 0) sink->first_delay = packet->pts - packet->dts;
     int64_t end = sink->clock.end - sink->first_delay;
-    if (!sink->all_placed || sink->packets != sink->clock.count || end - packet->dts < 2 * packet->duration)
-        return;
+    // A small part of a frame is only rounding.
+    bool short_of_it = 8 * (end - packet->dts - packet->duration) > packet->duration;
+    if (!sink->all_placed || sink->packets != sink->clock.count || !short_of_it) return;
     // Decoding it late, where a longer duration would outlast the clip.
     packet->dts = FFMIN(packet->pts, end - packet->duration);
     packet->duration = end - packet->dts;
