@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tests.media.harness import H264, IDENTITY, LASTING, MediaTest
+from tests.media.harness import H264, IDENTITY, MediaTest, lasting
 
 # Frame n has the grey level 20 + 4n. There is a beep at 1 s.
 NUMBERED = """-f lavfi -i "nullsrc=s=32x32:r={}, geq=20+4*N:128:128, trim=end_frame=48" """
 BEEP = """-f lavfi -i "aevalsrc='between(t,1,1.01)*sin(t*9000)':d=2" """
 OPEN_GROUPS = f"{H264} -x264-params keyint=18:scenecut=0:b-adapt=0:bframes=3:open-gop=1"
 B_FRAMES = "--crf=8", "--encoder=bf=3", "--encoder=x264-params=scenecut=0:b-adapt=0"
-UNEVEN = """-vf "setpts='if(lt(N,20),N,3*N-40)'" -fps_mode passthrough """ + LASTING.format(0.04)
+UNEVEN = """-vf "setpts='if(lt(N,20),N,3*N-40)'" -fps_mode passthrough """ + lasting(0.04)
 CHAPTERS = ";FFMETADATA1\ntitle=Reel\n[CHAPTER]\nTIMEBASE=1/10\nSTART=5\nEND=15\ntitle=Middle\n"
 
 

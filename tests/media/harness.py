@@ -1,8 +1,10 @@
 """Makes media with ffmpeg and Pillow, passes it through vpi, and looks at the result with other tools."""
 
 import json
+import re
 import shlex
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,16 @@ from tests.cli.harness import TIMEOUT, CommandTest
 VIDEO = "-f lavfi -i testsrc=s=64x48:r=10:d=1"
 SOUND = "-f lavfi -i sine=d=1"
 H264 = "-c:v libx264 -preset veryfast -threads 1 -pix_fmt yuv420p"
-# FFmpeg 7 forgets a frame's length in setpts, and its MP4 then hides the last frame.
-LASTING = "-bsf:v setts=pts=PTS:dts=DTS:duration={}/TB"
 IDENTITY = ("--jit", "tcc", "-e", "p = p")
 
 Pixels = NDArray[np.int64]
+
+
+@cache
+def lasting(seconds: float) -> str:
+    """From version 7, FFmpeg forgets a frame's length in setpts, and its MP4 then hides the last frame."""
+    version = re.search(r"libavfilter +(\d+)", subprocess.check_output(["ffmpeg", "-version"], text=True))
+    return f"-bsf:v setts=pts=PTS:dts=DTS:duration={seconds}/TB" if version and int(version[1]) >= 10 else ""
 
 
 def psnr(a: ArrayLike, b: ArrayLike, peak: int = 255) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.media.harness import H264, IDENTITY, LASTING, SOUND, VIDEO, MediaTest, psnr, scene
+from tests.media.harness import H264, IDENTITY, SOUND, VIDEO, MediaTest, lasting, psnr, scene
 from tests.media.test_colour import tagging
 
 GREEN = (32, 192, 64)
@@ -158,7 +158,7 @@ class Shape(FormatTest):
 
 class Rates(FormatTest):
     def test_a_pause_keeps_its_length(self):
-        pause = "-vf 'setpts=PTS+gte(N\\,10)*4/TB' -fps_mode passthrough " + LASTING.format(0.04)
+        pause = "-vf 'setpts=PTS+gte(N\\,10)*4/TB' -fps_mode passthrough " + lasting(0.04)
         self.ffmpeg(f"-f lavfi -i testsrc2=s=96x64:r=25:d=1 {pause} {H264} -bf 0 in.mp4")
         self.assertEqual(self.copy("in.mp4", "out.avi"), "")
         self.assertEqual(self.times("out.avi"), self.times("in.mp4"))

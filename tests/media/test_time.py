@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.media.harness import H264, LASTING, SOUND, VIDEO, MediaTest
+from tests.media.harness import H264, SOUND, VIDEO, MediaTest, lasting
 
 LONG = "-f lavfi -i testsrc=s=64x48:r=25:d=6"
 # A click at 3 s in silence.
@@ -17,7 +17,7 @@ class Timestamps(MediaTest):
     def test_variable_rate(self):
         self.ffmpeg(
             f"""{VIDEO} -vf "setpts='if(lt(N,5),N,3*N-10)'" -fps_mode passthrough {H264} -bf 0 """
-            f"{LASTING.format(0.1)} in.mp4"
+            f"{lasting(0.1)} in.mp4"
         )
         for name in "out.mp4", "out.mkv", "out.webm", "out.gif":
             self.copy("in.mp4", name)
@@ -90,7 +90,7 @@ class Ranges(MediaTest):
             "closed.mp4": f"{H264} -g 20",
             "open.mkv": f"{H264} -x264-params keyint=20:open-gop=1:bframes=3:b-adapt=0",
             "refresh.mp4": f"{H264} -x264-params keyint=20:intra-refresh=1",
-            "uneven.mp4": f"{uneven} {H264} -g 20 {LASTING.format(0.04)}",
+            "uneven.mp4": f"{uneven} {H264} -g 20 {lasting(0.04)}",
             "stream.ts": f"{H264} -g 20",
             "vp9.webm": "-c:v libvpx-vp9 -cpu-used 8 -deadline realtime -pix_fmt yuv420p -g 20",
             "old.avi": "-c:v mpeg4 -bf 2",
