@@ -1,6 +1,7 @@
 """Times core.vp.Run and akarin's Expr by turns. Prints milliseconds a frame for each."""
 # mypy: disable-error-code="import-not-found"
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from tests.bench.rivals.vapoursynth_planes import EXPRESSIONS, in_memory
 
 ROUNDS = 5
 COMPILER_SECONDS = 3
+ALL_CHILDREN = 0x40000000  # __WALL
 
 
 def expressions(name: str, bits: int) -> list[str]:
@@ -41,6 +43,14 @@ def check(mine: Clip, theirs: Clip, bits: int) -> None:
             sys.exit("Expr gives other samples than vp.Run")
 
 
+def is_compiling() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | ALL_CHILDREN)
+    except ChildProcessError:
+        return False
+    return True
+
+
 def main(plugin: str, script: str, path: str, depth: str, seconds: str) -> None:
     name, bits, each = Path(script).stem, int(depth), float(seconds) / ROUNDS
     vs.core.num_threads = cores()
@@ -57,7 +67,7 @@ def main(plugin: str, script: str, path: str, depth: str, seconds: str) -> None:
     runs = [form_of(side).run for side in sides]
     # Until the system compiler's code has taken over from libtcc's.
     end = time.perf_counter() + COMPILER_SECONDS * (each > 0)
-    while time.perf_counter() < end:
+    while time.perf_counter() < end or is_compiling():
         runs[0]()
     taken = [[median_ms(run, each) / len(source) for run in runs] for _ in range(ROUNDS if each else 1)]
     mine, *theirs = map(median, zip(*taken, strict=True))
