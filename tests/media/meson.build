@@ -1,7 +1,7 @@
 # The second build of rows_test runs the conversions on a real GPU, and skips without one.
 media_units = {
   'media_arrays': {'source': 'array_test.c', 'with': scratch},
-  'media_index': {'source': 'index_test.c', 'with': scratch},
+  'media_index': {'source': 'index_test.c', 'with': [scratch, test_device_dep]},
   'media_rows': {'source': 'rows_test.c', 'with': test_device_dep},
   'media_rows_cuda': {'source': 'rows_test.c', 'with': [core_dep, cuda_dep]},
 }
