@@ -162,11 +162,15 @@ static void run_in_team(const Chunking *c, Node *start, Trip *own) {
         if (!c->shares[number_of(instr)] || c->early[number_of(instr)]) lower_instr(t, own, instr);
 }
 
+static Range up_to(const Node *count) {
+    return range_ints(0, thread_range(count).hi);
+}
+
 // Opens the loop over the whole chunks from `from` on, and sets `end` to where they end.
 static Node *open_chunks(const Chunking *c, Node *from, Node *count, double often, Node **end) {
     Thread *t = c->t;
     Node *length = thread_int(t, (int64_t)c->trips * c->team);
-    *end = thread_assume(t, thread_op(t, OP_AND, count, thread_int(t, -length->imm.i)), thread_range(count));
+    *end = thread_assume(t, thread_op(t, OP_AND, count, thread_int(t, -length->imm.i)), up_to(count));
     return thread_open_for(t, (Counting){from, *end, length, 1, often});
 }
 
@@ -174,7 +178,7 @@ static Node *run_chunks_ahead(const Chunking *c, Node *count) {
     Thread *t = c->t;
     const Region *body = c->block->body;
     int length = c->trips * c->team;
-    Node *zero = thread_int(t, 0), *end = NULL, *done = thread_variable(t, zero, thread_range(count));
+    Node *zero = thread_int(t, 0), *end = NULL, *done = thread_variable(t, zero, up_to(count));
     node_open(t->nest, NODE_IF, thread_op(t, OP_LE, thread_int(t, length), count), 1);
     Trip **next = load_chunk(c, zero);
     for (int k = 0; k < c->trips; k++)
