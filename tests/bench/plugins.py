@@ -8,9 +8,7 @@ from tests.bench.harness import FULL_HD, ROOT, Bench, Unavailable, run_program
 from tests.bench.packages import python_with
 from tests.bench.yuv import FRAMES, PLANE_SCRIPTS
 
-TYPICAL = ["curve", "blur", "edges"]
-# Both sides wait for memory on this one.
-LIGHT = ["limit"]
+TYPICAL = ["curve", "blur", "limit", "edges"]
 
 
 def run(bench: Bench) -> None:
@@ -27,11 +25,11 @@ def run(bench: Bench) -> None:
     environment = {**bench.environment(), "PYTHONPATH": str(ROOT)}
     show_row("expression", "vp.Run ms", "Expr ms", "lead")
     for bits in 8, 16:
-        for name in TYPICAL + LIGHT:
+        for name in TYPICAL:
             arguments = [str(PLANE_SCRIPTS / f"{name}.vp"), str(clip), str(bits), "0" if bench.trial else "1"]
             said = run_program([*rival, plugin, *arguments], "VapourSynth", environment)
             mine, theirs = map(float, said.stdout.split())
-            least = 1.5 if bits == 8 and name in TYPICAL else None
+            least = 1.5 if bits == 8 else None
             verdict = bench.judge(f"{name} in VapourSynth, against Expr", theirs / mine, least)
             show_row(
                 f"{name}, {bits}-bit", figure(mine), figure(theirs), times(theirs / mine), verdict=verdict
