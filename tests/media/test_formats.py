@@ -146,14 +146,16 @@ class Shape(FormatTest):
             r"the shape changes to 16:9 at frame \d+; frames are shown as 4:3",
         )
 
-    def test_rotate_leaves_no_fringe(self):
+    def test_rotate_and_warp_leave_no_fringe(self):
         square = np.zeros((32, 32, 4))
         square[9:23, 9:23] = 255
-        self.write("a.vp", "import std; a > main > a { a > Rotate(30, #white) > a; }")
-        self.vpi("a.vp", self.save("in.png", square), "out.png")
-        pixels = self.load("out.png", "RGBA")
-        self.assertGreater(np.count_nonzero(pixels[..., 3] % 255), 30)
-        self.assertEqual(pixels[pixels[..., 3] > 0][:, :3].min(), 255)
+        shear = "mat3(1, 0.2, 0, 0.1, 1, 0, 0.3, 0, 1)"
+        for stage in "Rotate(30, #white)", f"Warp({shear})", f"Warp({shear}, Flow(a, a))":
+            self.write("a.vp", f"import std; a > main > a {{ a > {stage} > a; }}")
+            self.vpi("a.vp", self.save("in.png", square), "out.png")
+            pixels = self.load("out.png", "RGBA")
+            self.assertGreater(np.count_nonzero(pixels[..., 3] % 255), 30, stage)
+            self.assertEqual(pixels[pixels[..., 3] > 0][:, :3].min(), 255, stage)
 
 
 class Rates(FormatTest):
