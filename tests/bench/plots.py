@@ -125,14 +125,14 @@ def boundaries(rows: list[Row]) -> Any:
 
 def timeline(rows: list[Row]) -> Any:
     page, (axes,) = canvas(3.6)
-    colours = {"CPU": BLUE, "GPU": ORANGE, "transfer": GREEN}
+    colours = {"CPU": BLUE, "GPU": ORANGE, "transfer": GREEN, "codec": GREY}
     shown = [row for row in rows if row["where"] in colours]
     threads = list(dict.fromkeys(row["thread"] for row in shown))
     for where, colour in colours.items():
         events = [row for row in shown if row["where"] == where]
         starts, lengths = ([number(row[key]) for row in events] for key in ("start", "length"))
         axes.barh([threads.index(row["thread"]) for row in events], lengths, left=starts, color=colour, label=where)
-    axes.set(xlabel="ms", ylabel="frames in flight", yticks=[])
+    axes.set(xlabel="ms", ylabel="threads: frames in flight, and decoders", yticks=[])
     page.legend(loc="outside right center")
     return page
 

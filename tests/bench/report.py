@@ -19,7 +19,7 @@ PLOTS = {
     "gpu": "Time on the GPU",
     "splits": "Time by the GPU's share of the rows",
     "boundaries": "Line detection by where its stages run",
-    "timeline": "What each frame in flight is doing, over 50 ms",
+    "timeline": "What each thread is waiting for or doing, over 50 ms",
 }
 # These have too many rows to be read as tables.
 ONLY_PLOTTED = {"timeline"}
