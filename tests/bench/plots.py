@@ -128,10 +128,16 @@ def timeline(rows: list[Row]) -> Any:
     colours = {"CPU": BLUE, "GPU": ORANGE, "transfer": GREEN, "codec": GREY}
     shown = [row for row in rows if row["where"] in colours]
     threads = list(dict.fromkeys(row["thread"] for row in shown))
-    for where, colour in colours.items():
+    for where in sorted({row["where"] for row in shown}):
         events = [row for row in shown if row["where"] == where]
         starts, lengths = ([number(row[key]) for row in events] for key in ("start", "length"))
-        axes.barh([threads.index(row["thread"]) for row in events], lengths, left=starts, color=colour, label=where)
+        axes.barh(
+            [threads.index(row["thread"]) for row in events],
+            lengths,
+            left=starts,
+            color=colours[where],
+            label=where,
+        )
     axes.set(xlabel="ms", ylabel="threads: frames in flight, and decoders", yticks=[])
     page.legend(loc="outside right center")
     return page

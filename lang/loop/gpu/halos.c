@@ -168,8 +168,7 @@ static void lower_in_stage(Thread *t, const Halos *halos, Cell cell, const Instr
         int kept = place_of(halos, value);
         Node *index =
             tile_index(t, halos, kept, cell, own ? 0 : neighbour_dx(instr), own ? 0 : neighbour_dy(instr));
-        *trip_entry(cell.trip, instr) =
-            thread_load(t, NULL, halos->tiles[kept], index, value->range, true);
+        *trip_entry(cell.trip, instr) = thread_load(t, NULL, halos->tiles[kept], index, value->range, true);
     }
     lower_instr(t, cell.trip, instr);
 }

@@ -16,9 +16,6 @@ FOLDER = Path(__file__).resolve().parent
 SCRIPTS = [Script(path) for path in sorted(FOLDER.glob("[!_]*.vp"))]
 
 
-
-
-
 def listing(path: Path, *options: str) -> str:
     command = [VPI, *options, "--device=gpu", path]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
