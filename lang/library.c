@@ -7,13 +7,11 @@
 #include <string.h>
 
 // The files of lang/std, in the order in which `:help std` lists their filters.
-#define TOPICS(X)                                                                                            \
-    X(checks)                                                                                                \
-    X(colour)                                                                                                \
-    X(light)                                                                                                 \
-    X(blurs)                                                                                                 \
-    X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time) X(editing) X(fields) X(noise) X(motion) \
-        X(measures) X(scopes) X(search) X(regions) X(fourier)
+// clang-format off
+#define TOPICS(X) \
+    X(checks) X(colour) X(light) X(blurs) X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time) \
+    X(editing) X(fields) X(noise) X(motion) X(measures) X(scopes) X(search) X(regions) X(fourier)
+// clang-format on
 
 #define DECLARE(topic) extern const char embedded_##topic##_vp[];
 TOPICS(DECLARE)
