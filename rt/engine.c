@@ -13,7 +13,7 @@ static void skip_exit_handlers(void) {
     on_exit(exit_at_once, NULL);
 }
 
-static HostOptions host_options(const JobOptions *options, Notes notes, Ledger *ledger) {
+static HostOptions host_options(const JobOptions *options, Notes notes, Profiler *profiler) {
     static const vplang_jit tiers[] = {[JIT_AUTO] = VPLANG_JIT_AUTO,
                                        [JIT_TCC] = VPLANG_JIT_TCC,
                                        [JIT_CC] = VPLANG_JIT_CC,
@@ -28,12 +28,12 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Ledger *
                          .gpus = options->gpus,
                          .split = options->split,
                          .stop = options->stop,
-                         .ledger = ledger,
+                         .profiler = profiler,
                          .abandoning = skip_exit_handlers};
 }
 
-vplang_context *engine_start(const JobOptions *options, Notes notes, Ledger *ledger, Error *error) {
-    HostOptions host = host_options(options, notes, ledger);
+vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *profiler, Error *error) {
+    HostOptions host = host_options(options, notes, profiler);
     vplang_context *context = context_create(&host, error);
     if (!context || options->action != JOB_RUN) return context;
     const Engine *engine = context_engine(context);
@@ -44,7 +44,7 @@ vplang_context *engine_start(const JobOptions *options, Notes notes, Ledger *led
 
 bool engine_adjust(vplang_context *context, const JobOptions *options, Error *error) {
     const Engine *engine = context_engine(context);
-    HostOptions host = host_options(options, engine->notes, engine->ledger);
+    HostOptions host = host_options(options, engine->notes, engine->profiler);
     return context_adjust(context, &host, error);
 }
 

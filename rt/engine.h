@@ -4,8 +4,8 @@
 
 #include "rt/job.h"
 
-// The ledger is borrowed, and may be NULL.
-vplang_context *engine_start(const JobOptions *options, Notes notes, Ledger *ledger, Error *error);
+// The profiler is borrowed, and may be NULL.
+vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *profiler, Error *error);
 // Follows the options' tier, threads and placement, and keeps all values. No program may be alive.
 bool engine_adjust(vplang_context *context, const JobOptions *options, Error *error);
 // Waits for the GPU if the options need it.

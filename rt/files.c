@@ -68,7 +68,7 @@ static Offload offload_for(const JobOptions *options, const Engine *engine, cons
     if (options->action != JOB_RUN ||
         (options->decode == DECODE_AUTO ? !may_pay : options->decode == DECODE_CPU))
         return (Offload){0};
-    return (Offload){options->decode, engine->gpu, engine->memory, engine->ledger};
+    return (Offload){options->decode, engine->gpu, engine->memory, engine->profiler};
 }
 
 ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input) {
@@ -165,11 +165,11 @@ bool files_start(Files *files, const Engine *engine, Error *error) {
         if (follow) output->options.follow = follow;
         if (!outlet_open(output, error)) return false;
     }
-    Link link = {engine->memory, engine->gpu, engine->ledger, .error = error};
+    Accessor accessor = {engine->memory, engine->gpu, engine->profiler, .error = error};
     bool loaded = true;
     for (int k = 0; k < files->input_count && loaded; k++)
-        loaded = inlet_load(files->inputs[k], engine, &link);
-    link_close(&link);
+        loaded = inlet_load(files->inputs[k], engine, &accessor);
+    accessor_close(&accessor);
     return loaded;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     const JobOptions *options;
     const JobConsole *console;
     Script script;
-    Ledger *ledger;
+    Profiler *profiler;
     vplang_context *context;
     const Engine *engine;
     Files files;
@@ -169,13 +169,14 @@ static bool finish_outputs(Job *job) {
     double start = thread_clock();
     for (int k = 0; k < job->files.output_count; k++)
         if (!outlet_finish(&job->files.outputs[k], &job->error)) return false;
-    ledger_add(job->ledger, "codec", "finishing the files", start, 0);
+    profiler_add(job->profiler, "codec", "finishing the files", start, 0);
     return true;
 }
 
 static void report_timings(const Job *job) {
     Text text = {0};
-    if (job->options->stats) ledger_report(job->ledger, &text), scheduler_report(job->run->scheduler, &text);
+    if (job->options->stats)
+        profiler_report(job->profiler, &text), scheduler_report(job->run->scheduler, &text);
     if (job->options->repeat)
         text_format(&text, "median %.4f ms of %d runs\n", 1e3 * job->median, job->options->repeat);
     report(job, &text);
@@ -258,7 +259,7 @@ static JobStatus examine(Job *job) {
         (!job->files.input_count || script_lower(&job->script)) &&
         (checks || script_prepare(&job->script, true,
                                   job->options->action == JOB_EMIT_CUDA || engine_demands_gpu(job->engine)));
-    ledger_add(job->ledger, "compile", "the script", start, 0);
+    profiler_add(job->profiler, "compile", "the script", start, 0);
     JobStatus status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
     return status != JOB_DONE || checks ? status : describe(job);
 }
@@ -267,8 +268,8 @@ static bool open_inputs(Job *job) {
     const JobOptions *options = job->options;
     Error *error = &job->error;
     if (!files_check_account(options, &job->script, error) ||
-        ((options->stats || options->trace) && !(job->ledger = ledger_create(options->trace, error))) ||
-        !(job->context = engine_start(options, console_notes(job->console), job->ledger, error)))
+        ((options->stats || options->trace) && !(job->profiler = profiler_create(options->trace, error))) ||
+        !(job->context = engine_start(options, console_notes(job->console), job->profiler, error)))
         return false;
     job->engine = context_engine(job->context);
     return files_open_inputs(&job->files, options, job->engine, &job->script, error);
@@ -297,7 +298,7 @@ JobStatus job_run(const JobOptions *options, const JobConsole *console) {
     JobStatus status = perform(job);
     vplang_instance_release(job->instance);
     files_close(&job->files);
-    if (!ledger_close(job->ledger, &job->error) && status == JOB_DONE)
+    if (!profiler_close(job->profiler, &job->error) && status == JOB_DONE)
         console_note(job->console, job->error.message), status = JOB_FAULT;
     vplang_context_release(job->context);
     forget_failure(job);

@@ -26,7 +26,7 @@ typedef struct {
     bool (*print)(void *context, const char *text, size_t length);
     // Whole lines for standard error: diagnostics, errors, notes and timings, ready to show.
     void (*report)(void *context, const char *text);
-    // After each frame of a pass over a stream; `total` is an estimate, or 0.
+    // After each frame of a traversal over a stream; `total` is an estimate, or 0.
     void (*progress)(void *context, int64_t done, int64_t total);
 } JobConsole;
 

@@ -15,7 +15,7 @@ typedef struct {
     void *(*run)(void *);
     void *argument;
     char *environment[]; // and then its strings
-} Task;
+} Start;
 
 static _Thread_local char **own_environment;
 
@@ -42,11 +42,11 @@ const char *thread_getenv(const char *name) {
     return NULL;
 }
 
-static Task *task_create(void *(*run)(void *), void *argument) {
+static Start *task_create(void *(*run)(void *), void *argument) {
     char **variables = thread_environment();
     size_t count = 0, bytes = 0;
     for (; variables && variables[count]; count++) bytes += strlen(variables[count]) + 1;
-    Task *task = calloc(1, sizeof *task + (count + 1) * sizeof(char *) + bytes);
+    Start *task = calloc(1, sizeof *task + (count + 1) * sizeof(char *) + bytes);
     if (!task) return NULL;
     task->run = run, task->argument = argument;
     char *room = (char *)(task->environment + count + 1), *end = room + bytes;
@@ -59,7 +59,7 @@ static Task *task_create(void *(*run)(void *), void *argument) {
 }
 
 static void *begin(void *allocated) {
-    Task *task = allocated;
+    Start *task = allocated;
     thread_use_c_locale();
     own_environment = task->environment;
     void *result = task->run(task->argument);
@@ -80,7 +80,7 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    Task *task = task_create(run, argument);
+    Start *task = task_create(run, argument);
     failure = task ? pthread_create(thread, &attributes, begin, task) : ENOMEM;
     if (failure) free(task);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

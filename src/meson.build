@@ -1,6 +1,6 @@
 # The whole command, less an implementation of rt/device/device.h.
 command_lib = static_library('command',
-  files('console.c', 'main.c', 'options.c', 'progress.c', 'signals.c'),
+  files('cli/console.c', 'cli/main.c', 'cli/options.c', 'cli/progress.c', 'cli/signals.c'),
   frei0r_maker,
   dependencies: repl_dep,
 )

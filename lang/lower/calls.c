@@ -194,7 +194,7 @@ static Value inline_call(Lowerer *l, const Invocation *invocation) {
     lower_stmt(l, function->body);
     l->b = outer;
     scope_close(l, call->scope);
-    history_keep_echoes(l, &call->echoes);
+    history_keep_delays(l, &call->delays);
     Value outputs = read_outputs(l, function);
     // Only now is it known which variables the function has.
     l->b = builder_in(&outer, entry->body);

@@ -48,7 +48,7 @@ void lower_give(Lowerer *l, Symbol *symbol, int port) {
 }
 
 void frames_close(Lowerer *l, FramesState *state) {
-    history_keep_echoes(l, &state->nest.echoes);
+    history_keep_delays(l, &state->nest.delays);
     nest_close(l);
     l->b = state->outer, l->frame = state->frame, l->time = state->time;
 }

@@ -33,35 +33,35 @@ static Var *started_flag(Lowerer *l, const Symbol *symbol) {
     return started;
 }
 
-static Echo find_echo(Lowerer *l, Symbol *symbol) {
-    EchoList *echoes = &l->call->echoes;
-    for (Nest *nest = l->nest; nest && nest->call == l->call && echoes == &l->call->echoes;
+static Delay find_delay(Lowerer *l, Symbol *symbol) {
+    DelayList *delays = &l->call->delays;
+    for (Nest *nest = l->nest; nest && nest->call == l->call && delays == &l->call->delays;
          nest = nest->outer)
-        if (nest->kind == WALK_FRAME) echoes = &nest->echoes;
-    for (int k = 0; k < echoes->count; k++)
-        if (echoes->items[k].now == symbol) return echoes->items[k];
-    Echo echo = {symbol, symbol_history(l, symbol), started_flag(l, symbol)};
-    VECTOR_PUSH(l->arena, *echoes, echo);
-    return echo;
+        if (nest->kind == WALK_FRAME) delays = &nest->delays;
+    for (int k = 0; k < delays->count; k++)
+        if (delays->items[k].now == symbol) return delays->items[k];
+    Delay delay = {symbol, symbol_history(l, symbol), started_flag(l, symbol)};
+    VECTOR_PUSH(l->arena, *delays, delay);
+    return delay;
 }
 
 // On the first frame, the earlier image or array is blank and has the size of the present one.
-static void start_blank(Lowerer *l, Echo echo, Span span) {
+static void start_blank(Lowerer *l, Delay delay, Span span) {
     const Builder here = l->b;
-    const Nest *nest = outermost_since(l, echo.now);
+    const Nest *nest = outermost_since(l, delay.now);
     if (nest) l->b = builder_before(here.program, nest->instr);
     Instr *size[4] = {0},
-          *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, echo.started), build_int(&l->b, 0));
-    int rank = symbol_rank(echo.now);
-    for (int d = 0; d < rank; d++) size[d] = build_get(&l->b, echo.now->size[d]);
+          *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, delay.started), build_int(&l->b, 0));
+    int rank = symbol_rank(delay.now);
+    for (int d = 0; d < rank; d++) size[d] = build_get(&l->b, delay.now->size[d]);
     wanted = build_op2(&l->b, OP_AND, wanted, build_op2(&l->b, OP_NE, size[0], build_int(&l->b, 0)));
     l->b = builder_in(&l->b, build_if(&l->b, wanted)->body);
     Nest *inner = l->nest;
     l->nest = NULL;
-    symbol_create(l, echo.before, echo.now->type, rank, size, echo.now, span);
+    symbol_create(l, delay.before, delay.now->type, rank, size, delay.now, span);
     l->nest = inner;
-    echo.before->made_at = 0;
-    build_set(&l->b, echo.started, build_int(&l->b, 1));
+    delay.before->made_at = 0;
+    build_set(&l->b, delay.started, build_int(&l->b, 1));
     l->b = here;
 }
 
@@ -75,16 +75,16 @@ Value lower_last(Lowerer *l, const Expr *expr) {
                            symbol && symbol->unit ? "; an earlier pixel is <0,0,-1>p" : "");
     if (!check_called_once(l, expr->span)) return no_value;
     l->b.program->look_back = INT64_MAX;
-    Echo echo = find_echo(l, symbol);
-    if (now.type.kind == KIND_IMAGE || now.type.kind == KIND_ARRAY) start_blank(l, echo, expr->span);
-    return symbol_read(l, echo.before);
+    Delay delay = find_delay(l, symbol);
+    if (now.type.kind == KIND_IMAGE || now.type.kind == KIND_ARRAY) start_blank(l, delay, expr->span);
+    return symbol_read(l, delay.before);
 }
 
-void history_keep_echoes(Lowerer *l, const EchoList *echoes) {
-    for (int k = 0; k < echoes->count; k++) {
-        const Echo *echo = &echoes->items[k];
-        symbol_assign(l, echo->before, symbol_read(l, echo->now), l->b.span);
-        if (echo->now->type.kind >= KIND_IMAGE) build_set(&l->b, echo->started, build_int(&l->b, 1));
+void history_keep_delays(Lowerer *l, const DelayList *delays) {
+    for (int k = 0; k < delays->count; k++) {
+        const Delay *delay = &delays->items[k];
+        symbol_assign(l, delay->before, symbol_read(l, delay->now), l->b.span);
+        if (delay->now->type.kind >= KIND_IMAGE) build_set(&l->b, delay->started, build_int(&l->b, 1));
     }
 }
 

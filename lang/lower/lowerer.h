@@ -122,8 +122,8 @@ typedef struct {
 typedef struct {
     Symbol *now, *before;
     Var *started;
-} Echo;
-typedef VECTOR(Echo) EchoList;
+} Delay;
+typedef VECTOR(Delay) DelayList;
 
 typedef struct Call Call;
 
@@ -135,7 +135,7 @@ typedef struct Nest {
     WalkKind kind;
     VECTOR(Unit *) units;
     VECTOR(Past *) pasts;
-    EchoList echoes;
+    DelayList delays;
     bool drops; // some of its frames
 } Nest;
 
@@ -173,7 +173,7 @@ struct Call {
     VECTOR(Symbol *) symbols;
     Local *locals; // units
     Instr *scope;
-    EchoList echoes;
+    DelayList delays;
     const Symbol *picture; // its first image, or its frame; new images have that one's tags
     const Symbol *whole;   // see Invocation
     int plane;
@@ -439,7 +439,7 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
 Value lower_last(Lowerer *l, const Expr *expr);
 Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span);
 void history_keep_pasts(Lowerer *l, Nest *nest);
-void history_keep_echoes(Lowerer *l, const EchoList *echoes);
+void history_keep_delays(Lowerer *l, const DelayList *delays);
 
 // calls.c, pipes.c
 typedef struct {

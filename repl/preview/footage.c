@@ -49,7 +49,7 @@ struct Footage {
     pthread_cond_t arrived;
     Kept *kept[MOST_KEPT]; // the one that was used last is first
     int room;
-    Head idle; // left by the last pass; the thread's own when live
+    Head idle; // left by the last traversal; the thread's own when live
     Picture *newest;
     double zero; // the time of a live frame 0, or a negative one before there is any
     ClipStatus ending;
@@ -107,7 +107,7 @@ static void *follow(void *argument) {
     for (ClipStatus status = CLIP_FRAME; status == CLIP_FRAME;) {
         void *picture = NULL;
         FrameTime time = {0};
-        status = f->clip->next(f->idle.feed, &picture, &time, &(Link){.error = &error});
+        status = f->clip->next(f->idle.feed, &picture, &time, &(Accessor){.error = &error});
         while (!*f->stop && time.seconds > (thread_clock() - f->opened) * fastest_clock + longest_lead)
             poll(NULL, 0, STOP_CHECK_MILLISECONDS);
         pthread_mutex_lock(&f->lock);
@@ -150,7 +150,7 @@ static void close_head(const Footage *f, Head *head) {
 }
 
 // Is entered and left under the lock, but decodes without it.
-static ClipStatus decode(Cursor *cursor, Kept **kept, Link *link) {
+static ClipStatus decode(Cursor *cursor, Kept **kept, Accessor *accessor) {
     Footage *f = cursor->from->footage;
     Head *head = &cursor->head;
     while (!(*kept = find(f, cursor->index))) {
@@ -161,16 +161,16 @@ static ClipStatus decode(Cursor *cursor, Kept **kept, Link *link) {
         pthread_mutex_unlock(&f->lock);
         if (!leads_to(*head, cursor->index)) {
             close_head(f, head);
-            *head = (Head){f->clip->open(f->clip, cursor->index, INT64_MAX, link->error), cursor->index};
+            *head = (Head){f->clip->open(f->clip, cursor->index, INT64_MAX, accessor->error), cursor->index};
         }
         void *picture = NULL;
         FrameTime time = {0};
-        ClipStatus status = head->feed ? f->clip->next(head->feed, &picture, &time, link) : CLIP_FAILED;
+        ClipStatus status = head->feed ? f->clip->next(head->feed, &picture, &time, accessor) : CLIP_FAILED;
         if (status != CLIP_FRAME) close_head(f, head);
         pthread_mutex_lock(&f->lock);
         if (status != CLIP_FRAME) return status;
         head->next++;
-        if (!keep(f, picture, time)) return error_set(link->error, "out of memory"), CLIP_FAILED;
+        if (!keep(f, picture, time)) return error_set(accessor->error, "out of memory"), CLIP_FAILED;
     }
     return CLIP_FRAME;
 }
@@ -182,22 +182,24 @@ static void *cursor_open(Clip *clip, int64_t first, int64_t end, Error *error) {
     return cursor;
 }
 
-static ClipStatus cursor_next(void *feed, void **packed, FrameTime *time, Link *link) {
+static ClipStatus cursor_next(void *feed, void **packed, FrameTime *time, Accessor *accessor) {
     Cursor *cursor = feed;
     Footage *f = cursor->from->footage;
     Kept *kept = NULL;
     if (cursor->index >= cursor->end) return CLIP_END;
     pthread_mutex_lock(&f->lock);
-    ClipStatus status = f->live ? await_live(cursor, &kept, link->error) : decode(cursor, &kept, link);
+    ClipStatus status =
+        f->live ? await_live(cursor, &kept, accessor->error) : decode(cursor, &kept, accessor);
     if (status == CLIP_FRAME) kept->users++, *packed = kept, *time = kept->time, cursor->index++;
     pthread_mutex_unlock(&f->lock);
     return status;
 }
 
-static bool cursor_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
+static bool cursor_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *packed,
+                          Frame *frame) {
     Kept *kept = (Kept *)packed;
     pthread_mutex_lock(&kept->unpacking);
-    bool done = inlet_unpack(((Cursor *)feed)->from->footage->inlet, engine, link, kept->picture, frame);
+    bool done = inlet_unpack(((Cursor *)feed)->from->footage->inlet, engine, accessor, kept->picture, frame);
     pthread_mutex_unlock(&kept->unpacking);
     return done;
 }
@@ -259,9 +261,9 @@ static bool begin(Footage *f, const ReaderOptions *options, const Engine *engine
     f->repeatable = found ? S_ISREG(f->status.st_mode) || S_ISDIR(f->status.st_mode)
                           : !options->capture && strcmp(f->path, "-") != 0;
     if (!(f->inlet = inlet_open(f->path, &f->port, options, false, error))) return false;
-    Link link = {engine->memory, engine->gpu, NULL, .error = error};
-    bool loaded = inlet_load(f->inlet, engine, &link);
-    link_close(&link);
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    bool loaded = inlet_load(f->inlet, engine, &accessor);
+    accessor_close(&accessor);
     if (!loaded || !(f->clip = inlet_input(f->inlet)->clip)) return loaded;
     int64_t room = KEPT_BYTES / f->clip->frame_bytes;
     f->room = room > MOST_KEPT ? MOST_KEPT : room < FEWEST_KEPT ? FEWEST_KEPT : (int)room;

@@ -18,7 +18,7 @@ typedef struct {
     Playback *playback;
 } Tap;
 
-// What the latest pass says of the result.
+// What the latest traversal says of the result.
 typedef struct {
     bool known;
     int64_t frames;
@@ -101,15 +101,17 @@ static bool publish(Playback *p) {
 }
 
 // As RGB on the host.
-static bool keep_frame(const Playback *p, Link *link, const Port *port, const Frame *frame, Frame *kept) {
+static bool keep_frame(const Playback *p, Accessor *accessor, const Port *port, const Frame *frame,
+                       Frame *kept) {
     frame_release(kept);
-    if (!frame_to_host(link, frame)) return false;
+    if (!frame_to_host(accessor, frame)) return false;
     if (!port->yuv) return *kept = frame_share(frame), true;
     const Engine *engine = context_engine(p->workspace->context);
-    return frame_to_rgb(engine, link, frame, frame->plane[0]->shape.cell, false, kept);
+    return frame_to_rgb(engine, accessor, frame, frame->plane[0]->shape.cell, false, kept);
 }
 
-static bool keep_result(Playback *p, Link *link, const Port *port, const Frame *frame, FrameTime time) {
+static bool keep_result(Playback *p, Accessor *accessor, const Port *port, const Frame *frame,
+                        FrameTime time) {
     p->next.time = time;
     p->next.type = (Port){.name = "the preview",
                           .kind = port->kind == PORT_ARRAY ? PORT_ARRAY : PORT_IMAGE,
@@ -118,23 +120,23 @@ static bool keep_result(Playback *p, Link *link, const Port *port, const Frame *
                           .alpha = port->alpha,
                           .unclamped = port->unclamped,
                           .wide = port->wide};
-    return keep_frame(p, link, port, frame, &p->next.result);
+    return keep_frame(p, accessor, port, frame, &p->next.result);
 }
 
 // A video's frame comes after its result, so a result waits for it, or for the next result.
-static bool take_result(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time) {
+static bool take_result(Sink *sink, Accessor *accessor, const Frame *frame, void *packed, FrameTime time) {
     (void)packed;
     Playback *p = ((Tap *)sink)->playback;
-    return publish(p) && keep_result(p, link, p->shown, frame, time) &&
+    return publish(p) && keep_result(p, accessor, p->shown, frame, time) &&
            (instance_run(p->instance)->monitor || publish(p));
 }
 
-static bool take_source(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time) {
+static bool take_source(Sink *sink, Accessor *accessor, const Frame *frame, void *packed, FrameTime time) {
     (void)packed;
     Playback *p = ((Tap *)sink)->playback;
     const Port *port = &p->files.ports[p->input];
-    return (p->shown ? keep_frame(p, link, port, frame, &p->source)
-                     : keep_result(p, link, port, frame, time)) &&
+    return (p->shown ? keep_frame(p, accessor, port, frame, &p->source)
+                     : keep_result(p, accessor, port, frame, time)) &&
            publish(p);
 }
 
@@ -239,10 +241,10 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
     const Engine *engine = context_engine(p->workspace->context);
     const Port *port = &p->files.ports[p->input];
     const Frame *frame = &inlet_input(p->files.inputs[p->input])->frame;
-    Link link = {engine->memory, engine->gpu, NULL, .error = error};
-    bool kept = p->shown ? keep_frame(p, &link, port, frame, &p->source)
-                         : keep_result(p, &link, port, frame, (FrameTime){0});
-    link_close(&link);
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    bool kept = p->shown ? keep_frame(p, &accessor, port, frame, &p->source)
+                         : keep_result(p, &accessor, port, frame, (FrameTime){0});
+    accessor_close(&accessor);
     return kept;
 }
 

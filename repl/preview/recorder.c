@@ -25,9 +25,9 @@ static void prepare(Recorder *r, const Workspace *workspace, const Shot *shot,
 
 static bool put(Recorder *r, const Shot *shot, FrameTime time, Error *error) {
     const Engine *engine = r->outlet.engine;
-    Link link = {engine->memory, engine->gpu, NULL, .error = error};
-    bool done = r->outlet.sink.put(&r->outlet.sink, &link, &shot->result, NULL, time);
-    link_close(&link);
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    bool done = r->outlet.sink.put(&r->outlet.sink, &accessor, &shot->result, NULL, time);
+    accessor_close(&accessor);
     r->frames += done;
     return done;
 }

@@ -4,7 +4,7 @@
 
 // All in seconds.
 static const double late = 0.05, too_late = 0.2; // after which the clock is put back
-static const double patience = 0.3;              // with a seek, and with a new version
+static const double timeout = 0.3;               // with a seek, and with a new version
 static const double head_start = 0.75;           // of a new version's first picture on the system compiler
 static const double longest_tuning = 0.1;        // that a change waits for the next frame
 
@@ -18,12 +18,12 @@ bool transport_is_playing(const Transport *t) {
 
 // The old version stands still for a moment, so that the new one has the cores and takes over its state.
 static bool is_held(const Transport *t) {
-    return t->candidate && thread_clock() - t->reloaded < patience;
+    return t->candidate && thread_clock() - t->reloaded < timeout;
 }
 
 const char *transport_activity(const Transport *t) {
     if (t->candidate) return "compiling";
-    return t->seeking && thread_clock() - t->asked > patience ? "computing" : NULL;
+    return t->seeking && thread_clock() - t->asked > timeout ? "computing" : NULL;
 }
 
 static void cue(Transport *t, Cue cue) {
@@ -125,7 +125,7 @@ static void reach_end(Transport *t) {
 
 static void serve_requests(Transport *t) {
     double now = thread_clock();
-    if (t->scrubbed && (!t->seeking || now - t->asked > patience)) transport_seek(t, t->scrubbed - 1);
+    if (t->scrubbed && (!t->seeking || now - t->asked > timeout)) transport_seek(t, t->scrubbed - 1);
     bool stands = now - t->tuned > longest_tuning && (t->coming.result.plane[0] || reel_of(t)->live);
     if (t->tuned <= 0 || t->seeking || (transport_is_playing(t) && !stands)) return;
     bool ended = t->ended;

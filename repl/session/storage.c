@@ -144,13 +144,13 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
         port.kind == PORT_IMAGE && (port.yuv || tags_get(value_frame(variable->value)->tags, TAGS_CHOSEN));
     Error error, ignored;
     Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
-    Link link = {engine->memory, engine->gpu, NULL, .error = &error};
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &error};
     bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error) &&
                 (port.kind == PORT_TABLE
                      ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)
-                     : outlet_write(&output, engine, &link, value_frame(variable->value)));
+                     : outlet_write(&output, engine, &accessor, value_frame(variable->value)));
     done = outlet_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
-    link_close(&link);
+    accessor_close(&accessor);
     return done || session_fail(session, "%s", error.message);
 }
 

@@ -126,7 +126,7 @@ vplang_context *context_create(const HostOptions *host, Error *error) {
     if (!context) return error_set(error, "out of memory"), NULL;
     *context = (vplang_context){.references = 1, .forks = forks};
     Engine *engine = &context->engine;
-    *engine = (Engine){.ledger = host->ledger,
+    *engine = (Engine){.profiler = host->profiler,
                        .stop = host->stop ? host->stop : &context->never_stop,
                        .notes = {host->options.note, host->options.user}};
     if (!create_gpus(engine, host) || !(engine->memory = memory_create()))

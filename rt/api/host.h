@@ -19,7 +19,7 @@ typedef struct {
     GpuList gpus;
     int split;                // the GPU's percentage of every parallel block, or -1
     const atomic_int *stop;   // cancels every instance, in place of vplang_cancel; may be NULL
-    Ledger *ledger;           // borrowed
+    Profiler *profiler;       // borrowed
     void (*abandoning)(void); // see gpu_destroy
 } HostOptions;
 

@@ -26,15 +26,15 @@ static bool deliver(Output *output, vplang_value *value, FrameTime time, Error *
            error_set(error, "the output was refused");
 }
 
-static bool take_cells(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time) {
+static bool take_cells(Sink *sink, Accessor *accessor, const Frame *frame, void *packed, FrameTime time) {
     (void)packed;
     Output *output = (Output *)sink;
     const vplang_instance *instance = output->instance;
-    if (instance->receive && !frame_to_host(link, frame)) return false;
+    if (instance->receive && !frame_to_host(accessor, frame)) return false;
     return deliver(output,
                    value_create(instance->program->context, &result_at(instance, output->index)->type, frame,
                                 output->border),
-                   time, link->error);
+                   time, accessor->error);
 }
 
 static bool note_start(Sink *sink, const SinkStart *start, Error *error) {

@@ -39,9 +39,10 @@ static Port list_port(vplang_value *const *elements, int64_t count) {
     return list;
 }
 
-static bool put_tags(Link *link, Buffer **bundle, Tags tags) {
-    Buffer *notes = buffer_create(link, shape_make(CELL_LONG, 1, &(int64_t){1}), false);
-    bool done = notes && buffer_to_host(link, notes, 0) && buffer_put(link, bundle, BUNDLE_TAGS, notes);
+static bool put_tags(Accessor *accessor, Buffer **bundle, Tags tags) {
+    Buffer *notes = buffer_create(accessor, shape_make(CELL_LONG, 1, &(int64_t){1}), false);
+    bool done =
+        notes && buffer_to_host(accessor, notes, 0) && buffer_put(accessor, bundle, BUNDLE_TAGS, notes);
     if (done) *(Tags *)notes->host.bytes = tags;
     buffer_release(notes);
     return done;
@@ -50,22 +51,22 @@ static bool put_tags(Link *link, Buffer **bundle, Tags tags) {
 static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *tags) {
     Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
     Error ignored;
-    Link link = {context->engine.memory, context->engine.gpu, NULL, .error = &ignored};
+    Accessor accessor = {context->engine.memory, context->engine.gpu, NULL, .error = &ignored};
     Visit visit = visit_begin(context);
-    bool done = !notes || buffer_to_host(&link, notes, 0);
+    bool done = !notes || buffer_to_host(&accessor, notes, 0);
     if (done && notes) *tags = *(const Tags *)notes->host.bytes;
-    link_close(&link);
+    accessor_close(&accessor);
     visit_end(visit);
     return done;
 }
 
-static bool append(Link *link, Buffer **list, int64_t index, const Frame *element) {
+static bool append(Accessor *accessor, Buffer **list, int64_t index, const Frame *element) {
     Buffer *bundle = NULL;
     bool done = true;
     for (int k = 0; done && k < 4 && element->plane[k]; k++)
-        done = buffer_put(link, &bundle, k, element->plane[k]);
-    done = done && (!element->tags || put_tags(link, &bundle, element->tags)) &&
-           buffer_put(link, list, index, bundle);
+        done = buffer_put(accessor, &bundle, k, element->plane[k]);
+    done = done && (!element->tags || put_tags(accessor, &bundle, element->tags)) &&
+           buffer_put(accessor, list, index, bundle);
     buffer_release(bundle);
     return done;
 }
@@ -85,11 +86,11 @@ vplang_value *vplang_list(vplang_context *context, vplang_value *const *elements
         on_device |= elements[k]->on_device;
     }
     Error cause;
-    Link link = {.memory = context->engine.memory, .error = &cause};
+    Accessor accessor = {.memory = context->engine.memory, .error = &cause};
     Frame frame = {0};
     bool done = true;
     for (int64_t k = 0; done && k < count; k++)
-        done = append(&link, frame.plane, k, value_frame(elements[k]));
+        done = append(&accessor, frame.plane, k, value_frame(elements[k]));
     Port port = list_port(elements, count);
     vplang_value *list = done ? value_create(context, &port, &frame, NULL) : NULL;
     frame_release(&frame);

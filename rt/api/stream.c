@@ -24,8 +24,8 @@ typedef struct {
     FrameIndex index;
 } Fed;
 
-// A pass over a clip. Its frames are only numbers until their planes are needed, so that those which a script
-// skips are never asked for.
+// A traversal over a clip. Its frames are only numbers until their planes are needed, so that those which a
+// script skips are never asked for.
 typedef struct {
     Fed *fed;
     int64_t next, end;
@@ -81,8 +81,8 @@ static bool await_frame(Fed *fed) {
     return true;
 }
 
-static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Link *link) {
-    (void)link;
+static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Accessor *accessor) {
+    (void)accessor;
     Fed *fed = feed;
     fed->wanted = fed->taken;
     if (!await_frame(fed)) return CLIP_FAILED;
@@ -94,8 +94,9 @@ static ClipStatus fed_next(void *feed, void **packed, FrameTime *time, Link *lin
     return CLIP_FRAME;
 }
 
-static bool fed_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
-    (void)feed, (void)engine, (void)link;
+static bool fed_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *packed,
+                       Frame *frame) {
+    (void)feed, (void)engine, (void)accessor;
     *frame = frame_share(value_frame(packed));
     return true;
 }
@@ -116,18 +117,19 @@ static void *clip_open(Clip *clip, int64_t first, int64_t end, Error *error) {
     return reading;
 }
 
-static ClipStatus clip_next(void *feed, void **packed, FrameTime *time, Link *link) {
+static ClipStatus clip_next(void *feed, void **packed, FrameTime *time, Accessor *accessor) {
     Reading *reading = feed;
     if (reading->next >= reading->end) return CLIP_END;
     int64_t *number = *packed = malloc(sizeof *number);
-    if (!number) return error_set(link->error, "out of memory"), CLIP_FAILED;
+    if (!number) return error_set(accessor->error, "out of memory"), CLIP_FAILED;
     *number = reading->next++;
     *time = (FrameTime){.index = *number, .seconds = (double)*number / reading->fed->clip.fps};
     return CLIP_FRAME;
 }
 
-static bool clip_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
-    (void)engine, (void)link;
+static bool clip_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *packed,
+                        Frame *frame) {
+    (void)engine, (void)accessor;
     Fed *fed = ((Reading *)feed)->fed;
     if (fed->wanted != *(const int64_t *)packed) vplang_value_release(fed->waiting), fed->waiting = NULL;
     fed->wanted = *(const int64_t *)packed;

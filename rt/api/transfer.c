@@ -165,33 +165,36 @@ static void transfer_on_cpu(const Engine *engine, Transfer *transfer) {
              convert_band, transfer);
 }
 
-static bool transfer_on_gpu(Link *link, Transfer *transfer, void *stream) {
-    GpuCode *code = gpu_request(link->gpu, embedded_cells_h);
-    if (!gpu_module(link->gpu, code, true) || gpu_failure(link->gpu))
-        return error_set(link->error, "the GPU cannot be used: %s", gpu_failure(link->gpu));
+static bool transfer_on_gpu(Accessor *accessor, Transfer *transfer, void *stream) {
+    GpuCode *code = gpu_request(accessor->gpu, embedded_cells_h);
+    if (!gpu_module(accessor->gpu, code, true) || gpu_failure(accessor->gpu))
+        return error_set(accessor->error, "the GPU cannot be used: %s", gpu_failure(accessor->gpu));
     Block flag = {0};
     int misfit = 0;
     int our = transfer->channel->our;
     bool checks = !transfer->giving && (our == OUR_INT || our >= OUR_LONG);
     int64_t blocks =
         (transfer->rows * transfer->channel->size[0] + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS;
-    bool done = link_check(link, device_await_stream(gpu_device(link->gpu), stream, link->error)) &&
-                (!checks || (memory_take(link, SIDE_DEVICE, sizeof misfit, &flag) &&
-                             link_zero(link, &flag, 0, sizeof misfit)));
+    bool done =
+        accessor_check(accessor, device_await_stream(gpu_device(accessor->gpu), stream, accessor->error)) &&
+        (!checks || (memory_take(accessor, SIDE_DEVICE, sizeof misfit, &flag) &&
+                     accessor_zero(accessor, &flag, 0, sizeof misfit)));
     for (int k = 0; done && k < transfer->channels; k++) {
         transfer->channel[k].misfit = (int *)flag.bytes;
-        done = link_launch(link, &(KernelCall){code, transfer->giving ? "vp_cells_give" : "vp_cells_take",
-                                               (unsigned)blocks, GPU_BLOCK_THREADS, &transfer->channel[k],
-                                               .size = sizeof(CellTask)});
+        done = accessor_launch(accessor,
+                               &(KernelCall){code, transfer->giving ? "vp_cells_give" : "vp_cells_take",
+                                             (unsigned)blocks, GPU_BLOCK_THREADS, &transfer->channel[k],
+                                             .size = sizeof(CellTask)});
     }
-    done = done && (checks ? link_download(link, &misfit, flag.bytes, sizeof misfit) : link_finish(link));
-    memory_give(link->memory, &flag);
+    done = done && (checks ? accessor_download(accessor, &misfit, flag.bytes, sizeof misfit)
+                           : accessor_finish(accessor));
+    memory_give(accessor->memory, &flag);
     transfer->misfit = misfit;
     return done;
 }
 
-static void *reach(Link *link, Buffer *plane, bool cuda) {
-    if (!(cuda ? buffer_to_device(link, plane, plane->shape.rows) : buffer_to_host(link, plane, 0)))
+static void *reach(Accessor *accessor, Buffer *plane, bool cuda) {
+    if (!(cuda ? buffer_to_device(accessor, plane, plane->shape.rows) : buffer_to_host(accessor, plane, 0)))
         return NULL;
     return cuda ? plane->device[0].bytes : plane->host.bytes;
 }
@@ -258,16 +261,16 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
-    Link link = {engine->memory, engine->gpu, NULL, .error = &cause};
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
     Transfer transfer = describe(view, frame, *passage);
     Visit visit = visit_begin(context);
     bool done = true;
     for (int k = 0; k < view->channels; k++)
         for (int n = 0; done && n < transfer.channel[k].planes; n++)
-            done = (transfer.channel[k].plane[n] = reach(&link, frame->plane[k + n], view->cuda)) != NULL;
-    if (done && view->cuda) done = transfer_on_gpu(&link, &transfer, view->stream);
+            done = (transfer.channel[k].plane[n] = reach(&accessor, frame->plane[k + n], view->cuda)) != NULL;
+    if (done && view->cuda) done = transfer_on_gpu(&accessor, &transfer, view->stream);
     if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
-    link_close(&link);
+    accessor_close(&accessor);
     visit_end(visit);
     passage->misfit = transfer.misfit;
     return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);

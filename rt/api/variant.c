@@ -122,7 +122,7 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     script->options.timed = variant->signature.timed;
     bool built = lower(variant, program->value_count) &&
                  script_prepare(script, engine->jit != NULL, engine_demands_gpu(engine));
-    ledger_add(engine->ledger, "compile", "the script", start, 0);
+    profiler_add(engine->profiler, "compile", "the script", start, 0);
     if (!built) return fail_with_script(error, script), false;
     diag_render(&script->diag, &variant->warnings);
     Error cause;

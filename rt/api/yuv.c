@@ -163,11 +163,11 @@ static vplang_value *take_planes(vplang_context *context, const vplang_view *pla
                  .yuv = true,
                  .tagged = true};
     Error cause;
-    Link link = {.memory = context->engine.memory, .error = &cause};
+    Accessor accessor = {.memory = context->engine.memory, .error = &cause};
     Frame frame = {.tags = pack_tags(tags, planes)};
-    bool made = frame_create_yuv(&link, port.real ? CELL_LEVEL : CELL_BYTE, planes->size[0], planes->size[1],
-                                 &frame) &&
-                (!port.alpha || (frame.plane[3] = buffer_create(&link, frame.plane[0]->shape, false)));
+    bool made = frame_create_yuv(&accessor, port.real ? CELL_LEVEL : CELL_BYTE, planes->size[0],
+                                 planes->size[1], &frame) &&
+                (!port.alpha || (frame.plane[3] = buffer_create(&accessor, frame.plane[0]->shape, false)));
     vplang_status status = !made ? fail_for_memory(error)
                            : !has_sizes(planes, count, &frame, &cause)
                                ? fail_with(error, VPLANG_MISUSE, "%s", cause.message)
@@ -233,13 +233,14 @@ vplang_value *vplang_to_yuv(const vplang_value *image, const vplang_value *like,
     if (made_from) options.origin = *origin;
     const Engine *engine = &image->context->engine;
     Error cause = {"out of memory"};
-    Link link = {engine->memory, engine->gpu, NULL, .error = &cause};
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
     Visit visit = visit_begin(image->context);
     bool done = true;
     for (int k = 0; done && k < 3; k++)
-        done = (rgb.plane[k] = frame_plane(&link, given, k, deep ? CELL_LEVEL : given->plane[k]->shape.cell));
-    done = done && frame_to_yuv(engine, &link, &rgb, &options, &yuv);
-    link_close(&link);
+        done = (rgb.plane[k] =
+                    frame_plane(&accessor, given, k, deep ? CELL_LEVEL : given->plane[k]->shape.cell));
+    done = done && frame_to_yuv(engine, &accessor, &rgb, &options, &yuv);
+    accessor_close(&accessor);
     visit_end(visit);
     Port port = {.kind = PORT_IMAGE, .real = deep, .yuv = true, .tagged = true};
     vplang_value *value = done ? value_create(image->context, &port, &yuv, NULL) : NULL;
@@ -259,10 +260,10 @@ vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *plan
         return fail_with(error, VPLANG_MISUSE, "this image's codes have %d bits, so they take %s",
                          value->type.tags.depth, value->type.cell == VPLANG_UINT8 ? "uint8" : "uint16");
     Error cause;
-    Link link = {.memory = value->context->engine.memory, .error = &cause};
+    Accessor accessor = {.memory = value->context->engine.memory, .error = &cause};
     Frame frame = frame_share(value_frame(value));
     bool whole = count < 4 || frame.plane[3] ||
-                 (frame.plane[3] = frame_plane(&link, &frame, 3, frame.plane[0]->shape.cell));
+                 (frame.plane[3] = frame_plane(&accessor, &frame, 3, frame.plane[0]->shape.cell));
     vplang_status status = !whole ? fail_for_memory(error)
                            : !has_sizes(planes, count, &frame, &cause)
                                ? fail_with(error, VPLANG_MISUSE, "%s", cause.message)
@@ -284,7 +285,7 @@ static bool fill_idle_plane(const vplang_value *input, int plane, Error *error) 
     const RowConversion *conversion = input->input->each[plane];
     Buffer *buffer = value_frame(input)->plane[plane];
     if (!conversion) return true;
-    if (!buffer_to_host(&(Link){.memory = buffer->memory, .error = error}, buffer, 0)) return false;
+    if (!buffer_to_host(&(Accessor){.memory = buffer->memory, .error = error}, buffer, 0)) return false;
     conversion->run(conversion, (char *[4]){buffer->host.bytes}, (int64_t[4]){buffer->shape.stride[0]}, 0,
                     buffer->shape.rows);
     return true;
@@ -326,11 +327,11 @@ bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *ty
 
 static bool convert(const vplang_value *value, const Port *rgb, Frame *frame, Error *error) {
     const Engine *engine = &value->context->engine;
-    Link link = {engine->memory, engine->gpu, NULL, .error = error};
+    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
     Visit visit = visit_begin(value->context);
-    bool done = frame_to_rgb(engine, &link, value_frame(value), rgb->real ? CELL_LEVEL : CELL_BYTE,
+    bool done = frame_to_rgb(engine, &accessor, value_frame(value), rgb->real ? CELL_LEVEL : CELL_BYTE,
                              rgb->unclamped, frame);
-    link_close(&link);
+    accessor_close(&accessor);
     visit_end(visit);
     return done;
 }

@@ -21,12 +21,12 @@ static size_t row_offset(const Buffer *buffer, int64_t row) {
     return (size_t)(row * buffer->shape.stride[0]) * (size_t)cell_bytes(buffer->shape.cell);
 }
 
-Buffer *buffer_create(Link *link, Shape shape, bool zeroed) {
+Buffer *buffer_create(Accessor *accessor, Shape shape, bool zeroed) {
     Buffer *buffer = malloc(sizeof *buffer);
-    if (!buffer) return error_set(link->error, "out of memory"), NULL;
+    if (!buffer) return error_set(accessor->error, "out of memory"), NULL;
     *buffer = (Buffer){.shape = shape,
                        .references = 1,
-                       .memory = link->memory,
+                       .memory = accessor->memory,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .host_from = shape.rows,
                        .zeroed = zeroed || shape_is_empty(&shape)};
@@ -68,13 +68,13 @@ static size_t room_for(int64_t items) {
     return room;
 }
 
-bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item) {
+bool buffer_put(Accessor *accessor, Buffer **list, int64_t index, Buffer *item) {
     Buffer *old = *list;
     int64_t count = old ? old->shape.size[0] : 0, wanted = greater(count, index + 1);
     if (!old || old->references > 1 || room_for(count) < (size_t)wanted) {
-        Buffer *copy = buffer_create(link, shape_make(CELL_LIST, 1, &count), false);
+        Buffer *copy = buffer_create(accessor, shape_make(CELL_LIST, 1, &count), false);
         if (!copy || !(copy->items = calloc(room_for(wanted), sizeof(Buffer *))))
-            return buffer_release(copy), error_set(link->error, "out of memory");
+            return buffer_release(copy), error_set(accessor->error, "out of memory");
         for (int64_t k = 0; k < count; k++) copy->items[k] = buffer_share(old->items[k]);
         buffer_release(old);
         *list = copy;
@@ -91,52 +91,53 @@ static void note_use(Buffer *buffer, int64_t device_rows) {
     buffer->first_use = NULL;
 }
 
-static bool have_block(Link *link, Buffer *buffer, Side side) {
-    Block *block = side == SIDE_DEVICE ? buffer_block(link, buffer) : &buffer->host;
-    return block->bytes || memory_take(link, side, shape_bytes(&buffer->shape) + OVERREAD, block);
+static bool have_block(Accessor *accessor, Buffer *buffer, Side side) {
+    Block *block = side == SIDE_DEVICE ? buffer_block(accessor, buffer) : &buffer->host;
+    return block->bytes || memory_take(accessor, side, shape_bytes(&buffer->shape) + OVERREAD, block);
 }
 
-// The GPU that has the most rows; the link's, if none has more.
-static int fullest(const Link *link, const Buffer *buffer) {
-    int best = gpu_place(link->gpu);
+// The GPU that has the most rows; the accessor's, if none has more.
+static int fullest(const Accessor *accessor, const Buffer *buffer) {
+    int best = gpu_place(accessor->gpu);
     for (int k = 0; k < MOST_GPUS; k++)
         if (buffer->device_to[k] > buffer->device_to[best]) best = k;
     return best;
 }
 
 // Another GPU's work on the buffer was finished before this thread could have it.
-static bool fetch(Link *link, const Buffer *buffer, const Block *from, size_t start, size_t end) {
+static bool fetch(Accessor *accessor, const Buffer *buffer, const Block *from, size_t start, size_t end) {
     char *to = buffer->host.bytes + start;
-    return from->gpu == link->gpu ? link_fetch(link, to, from, start, end - start)
-                                  : block_download(link->memory, to, from, start, end - start, link->error);
+    return from->gpu == accessor->gpu
+               ? accessor_fetch(accessor, to, from, start, end - start)
+               : block_download(accessor->memory, to, from, start, end - start, accessor->error);
 }
 
-static bool fill_host(Link *link, Buffer *buffer, int64_t from) {
+static bool fill_host(Accessor *accessor, Buffer *buffer, int64_t from) {
     note_use(buffer, 0);
-    if (!have_block(link, buffer, SIDE_HOST)) return false;
+    if (!have_block(accessor, buffer, SIDE_HOST)) return false;
     int64_t to = buffer->host_from;
     if (from >= to) return true;
-    int source = buffer->on_devices ? fullest(link, buffer) : 0;
+    int source = buffer->on_devices ? fullest(accessor, buffer) : 0;
     int64_t fetched = greater(from, lesser(to, buffer->device_to[source]));
     size_t middle = row_offset(buffer, fetched);
-    if (fetched > from && !fetch(link, buffer, &buffer->device[source], row_offset(buffer, from), middle))
+    if (fetched > from && !fetch(accessor, buffer, &buffer->device[source], row_offset(buffer, from), middle))
         return false;
     if (buffer->zeroed) memset(buffer->host.bytes + middle, 0, row_offset(buffer, to) - middle);
     buffer->host_from = from;
     return true;
 }
 
-bool buffer_to_host(Link *link, Buffer *buffer, int64_t from) {
+bool buffer_to_host(Accessor *accessor, Buffer *buffer, int64_t from) {
     for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++)
-        if (buffer->items[k] && !buffer_to_host(link, buffer->items[k], 0)) return false;
+        if (buffer->items[k] && !buffer_to_host(accessor, buffer->items[k], 0)) return false;
     pthread_mutex_lock(&buffer->lock);
-    bool filled = fill_host(link, buffer, from);
+    bool filled = fill_host(accessor, buffer, from);
     pthread_mutex_unlock(&buffer->lock);
     return filled;
 }
 
-static bool is_alone(const Link *link, const Buffer *buffer) {
-    return buffer->references == 1 || ticket_equal(buffer->owner, gpu_queue_ticket(link->queue));
+static bool is_alone(const Accessor *accessor, const Buffer *buffer) {
+    return buffer->references == 1 || ticket_equal(buffer->owner, gpu_queue_ticket(accessor->queue));
 }
 
 static void release_kept(void *buffer) {
@@ -144,55 +145,56 @@ static void release_kept(void *buffer) {
 }
 
 // A reference would make the next write copy the buffer, and keep its memory from the next stage.
-bool buffer_lend(Link *link, Buffer *buffer) {
-    if (is_alone(link, buffer)) {
-        buffer->owner = buffer_block(link, buffer)->ticket = gpu_queue_ticket(link->queue);
-    } else if (!gpu_queue_keeps(link->queue, buffer)) {
-        if (!gpu_queue_keep(link->queue, buffer, release_kept))
-            return error_set(link->error, "out of memory");
+bool buffer_lend(Accessor *accessor, Buffer *buffer) {
+    if (is_alone(accessor, buffer)) {
+        buffer->owner = buffer_block(accessor, buffer)->ticket = gpu_queue_ticket(accessor->queue);
+    } else if (!gpu_queue_keeps(accessor->queue, buffer)) {
+        if (!gpu_queue_keep(accessor->queue, buffer, release_kept))
+            return error_set(accessor->error, "out of memory");
         buffer_share(buffer);
     }
     return true;
 }
 
 // Rows that only another GPU has come by way of the host.
-static bool gather(Link *link, Buffer *buffer) {
-    int64_t own = buffer->device_to[gpu_place(link->gpu)];
-    return buffer_device_rows(buffer) <= own || buffer->host_from <= own || fill_host(link, buffer, own);
+static bool gather(Accessor *accessor, Buffer *buffer) {
+    int64_t own = buffer->device_to[gpu_place(accessor->gpu)];
+    return buffer_device_rows(buffer) <= own || buffer->host_from <= own || fill_host(accessor, buffer, own);
 }
 
-static bool fill_device(Link *link, Buffer *buffer, int64_t to) {
+static bool fill_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     note_use(buffer, to);
-    if (!link_open(link) || !gather(link, buffer) || !have_block(link, buffer, SIDE_DEVICE)) return false;
-    Block *block = buffer_block(link, buffer);
-    int64_t *valid = &buffer->device_to[gpu_place(link->gpu)], from = *valid,
+    if (!accessor_open(accessor) || !gather(accessor, buffer) || !have_block(accessor, buffer, SIDE_DEVICE))
+        return false;
+    Block *block = buffer_block(accessor, buffer);
+    int64_t *valid = &buffer->device_to[gpu_place(accessor->gpu)], from = *valid,
             sent = lesser(to, greater(from, buffer->host_from));
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
-    bool alone = is_alone(link, buffer);
+    bool alone = is_alone(accessor, buffer);
     // An array for appends has room for the worst case, and is nearly empty.
     size_t filled = buffer->zeros_from && buffer->zeros_from < end / 4 && !middle ? buffer->zeros_from : end;
-    if (alone) block->ticket = gpu_queue_ticket(link->queue);
-    if (sent > from && buffer->zeroed && !link_zero(link, block, start, middle - start)) return false;
-    if (to > sent && !link_send(link, block, middle, buffer->host.bytes + middle, filled - middle))
+    if (alone) block->ticket = gpu_queue_ticket(accessor->queue);
+    if (sent > from && buffer->zeroed && !accessor_zero(accessor, block, start, middle - start)) return false;
+    if (to > sent && !accessor_send(accessor, block, middle, buffer->host.bytes + middle, filled - middle))
         return false;
-    if (filled < end && !link_zero(link, block, filled, end - filled)) return false;
+    if (filled < end && !accessor_zero(accessor, block, filled, end - filled)) return false;
     // Another thread's queue may read these rows as soon as they are marked.
-    if (!alone && !link_finish(link)) return false;
+    if (!alone && !accessor_finish(accessor)) return false;
     *valid = to, buffer->on_devices = true;
     return true;
 }
 
-bool buffer_to_device(Link *link, Buffer *buffer, int64_t to) {
+bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     pthread_mutex_lock(&buffer->lock);
-    bool filled = fill_device(link, buffer, to);
+    bool filled = fill_device(accessor, buffer, to);
     pthread_mutex_unlock(&buffer->lock);
     return filled;
 }
 
-static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
-    if (!gather(link, buffer)) return false;
-    int place = gpu_place(link->gpu);
+static bool copy_rows(Accessor *accessor, Buffer *copy, Buffer *buffer, Side side) {
+    if (!gather(accessor, buffer)) return false;
+    int place = gpu_place(accessor->gpu);
     int64_t host_from = buffer->host_from, device_to = buffer->device_to[place], rows = buffer->shape.rows;
     note_use(buffer, side == SIDE_DEVICE ? rows : 0);
     if (side == SIDE_DEVICE)
@@ -201,32 +203,35 @@ static bool copy_rows(Link *link, Buffer *copy, Buffer *buffer, Side side) {
         device_to = lesser(host_from, device_to);
     if (host_from < rows) {
         size_t start = row_offset(buffer, host_from);
-        if (!have_block(link, copy, SIDE_HOST)) return false;
+        if (!have_block(accessor, copy, SIDE_HOST)) return false;
         memcpy(copy->host.bytes + start, buffer->host.bytes + start, row_offset(buffer, rows) - start);
     }
     copy->host_from = host_from;
     copy->device_to[place] = device_to;
     if (!(copy->on_devices = device_to)) return true;
-    if (!link_open(link) || !have_block(link, copy, SIDE_DEVICE) || !buffer_lend(link, buffer)) return false;
-    copy->device[place].ticket = gpu_queue_ticket(link->queue);
-    return link_copy(link, &copy->device[place], &buffer->device[place], row_offset(buffer, device_to));
+    if (!accessor_open(accessor) || !have_block(accessor, copy, SIDE_DEVICE) ||
+        !buffer_lend(accessor, buffer))
+        return false;
+    copy->device[place].ticket = gpu_queue_ticket(accessor->queue);
+    return accessor_copy(accessor, &copy->device[place], &buffer->device[place],
+                         row_offset(buffer, device_to));
 }
 
-bool buffer_own(Link *link, Buffer **buffer, Side side) {
+bool buffer_own(Accessor *accessor, Buffer **buffer, Side side) {
     Buffer *shared = *buffer;
     if (shared->references == 1) return shared->zeros_from = 0, true;
-    Buffer *copy = buffer_create(link, shared->shape, shared->zeroed);
+    Buffer *copy = buffer_create(accessor, shared->shape, shared->zeroed);
     if (!copy) return false;
     pthread_mutex_lock(&shared->lock);
-    bool copied = copy_rows(link, copy, shared, side);
+    bool copied = copy_rows(accessor, copy, shared, side);
     pthread_mutex_unlock(&shared->lock);
     buffer_release(copied ? shared : copy);
     if (copied) *buffer = copy;
     return copied; // NOLINT(clang-analyzer-unix.Malloc): a copy that failed had one reference
 }
 
-bool buffer_renew(Link *link, Buffer **buffer) {
-    Buffer *old = *buffer, *fresh = old->references == 1 ? old : buffer_create(link, old->shape, false);
+bool buffer_renew(Accessor *accessor, Buffer **buffer) {
+    Buffer *old = *buffer, *fresh = old->references == 1 ? old : buffer_create(accessor, old->shape, false);
     if (!fresh) return false;
     if (fresh != old) buffer_release(old);
     fresh->host_from = fresh->shape.rows;

@@ -47,9 +47,9 @@ static inline bool shape_is_empty(const Shape *shape) {
     return !shape->size[0] || !shape->size[1] || !shape->size[2] || !shape->size[3];
 }
 
-// Its cells on the link's GPU.
-static inline Block *buffer_block(const Link *link, Buffer *buffer) {
-    return &buffer->device[gpu_place(link->gpu)];
+// Its cells on the accessor's GPU.
+static inline Block *buffer_block(const Accessor *accessor, Buffer *buffer) {
+    return &buffer->device[gpu_place(accessor->gpu)];
 }
 // The most rows that any GPU has.
 static inline int64_t buffer_device_rows(const Buffer *buffer) {
@@ -59,7 +59,7 @@ static inline int64_t buffer_device_rows(const Buffer *buffer) {
 }
 
 // Takes no memory for its cells until they are needed.
-Buffer *buffer_create(Link *link, Shape shape, bool zeroed);
+Buffer *buffer_create(Accessor *accessor, Shape shape, bool zeroed);
 // For a new buffer: its cells are these, laid out as its own would be, until it is freed. They are never
 // written, since it always counts as shared.
 void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(void *lender));
@@ -68,21 +68,21 @@ Buffer *buffer_share(Buffer *buffer);
 void buffer_release(Buffer *buffer);
 
 // A list that is NULL is empty. Putting shares the item, and replaces a list that is shared by a copy.
-bool buffer_put(Link *link, Buffer **list, int64_t index, Buffer *item);
+bool buffer_put(Accessor *accessor, Buffer **list, int64_t index, Buffer *item);
 // Borrowed; NULL where there is none.
 Buffer *buffer_item(const Buffer *list, int64_t index);
 
 // Makes the rows from `from` down readable on the host; for a list, all that is in it.
-bool buffer_to_host(Link *link, Buffer *buffer, int64_t from);
-// Makes the rows above `to` readable by later work in the link's queue. The caller finishes that queue before
-// it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.
-bool buffer_to_device(Link *link, Buffer *buffer, int64_t to);
+bool buffer_to_host(Accessor *accessor, Buffer *buffer, int64_t from);
+// Makes the rows above `to` readable by later work in the accessor's queue. The caller finishes that queue
+// before it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.
+bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to);
 // Keeps the cells on the device for the work that is queued next, whoever then frees or writes the buffer.
-bool buffer_lend(Link *link, Buffer *buffer);
+bool buffer_lend(Accessor *accessor, Buffer *buffer);
 // Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.
-bool buffer_own(Link *link, Buffer **buffer, Side side);
+bool buffer_own(Accessor *accessor, Buffer **buffer, Side side);
 // The same for a buffer whose cells are all about to be replaced: they are neither copied nor zeroed.
-bool buffer_renew(Link *link, Buffer **buffer);
+bool buffer_renew(Accessor *accessor, Buffer **buffer);
 // For an owned buffer whose rows are readable on that side: every other copy of them is now stale.
 void buffer_host_wrote(Buffer *buffer, int64_t from);
 void buffer_device_wrote(const Gpu *gpu, Buffer *buffer, int64_t to);
@@ -95,11 +95,11 @@ static inline bool buffer_is_blank(const Buffer *buffer) {
 }
 
 // Owned, whole and on the host.
-static inline bool buffer_to_write(Link *link, Buffer **buffer) {
+static inline bool buffer_to_write(Accessor *accessor, Buffer **buffer) {
     if ((*buffer)->references == 1 && (*buffer)->host_from == 0 && !(*buffer)->on_devices &&
         (*buffer)->host.bytes)
         return (*buffer)->zeros_from = 0, true;
-    if (!buffer_own(link, buffer, SIDE_HOST) || !buffer_to_host(link, *buffer, 0)) return false;
+    if (!buffer_own(accessor, buffer, SIDE_HOST) || !buffer_to_host(accessor, *buffer, 0)) return false;
     buffer_host_wrote(*buffer, 0);
     return true;
 }

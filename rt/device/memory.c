@@ -58,9 +58,9 @@ static Kept **shelf_for(Memory *memory, const Block *block) {
 
 static Block remove_kept(Memory *memory, Kept *kept) {
     Block block = kept->block;
-    Kept **link = shelf_for(memory, &block);
-    while (*link != kept) link = &(*link)->next;
-    *link = kept->next;
+    Kept **accessor = shelf_for(memory, &block);
+    while (*accessor != kept) accessor = &(*accessor)->next;
+    *accessor = kept->next;
     *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
     *(kept->newer ? &kept->newer->older : &memory->newest) = kept->older;
     memory->count--;
@@ -92,9 +92,10 @@ void memory_destroy(Memory *memory) {
 // The latest block is the likeliest to be in the host's cache. On the device the lowest is taken, so that
 // work that repeats gets the same addresses each time, and its launches can be replayed. To take a block that
 // queued work still uses is to wait for that work, so of slight ones there are several.
-static bool reuse(const Link *link, Block *block) {
-    Memory *memory = link->memory;
-    Ticket ticket = link->queue && block->side == SIDE_DEVICE ? gpu_queue_ticket(link->queue) : (Ticket){0};
+static bool reuse(const Accessor *accessor, Block *block) {
+    Memory *memory = accessor->memory;
+    Ticket ticket =
+        accessor->queue && block->side == SIDE_DEVICE ? gpu_queue_ticket(accessor->queue) : (Ticket){0};
     pthread_mutex_lock(&memory->lock);
     Kept *best = NULL, *busy = NULL;
     int busy_count = 0;
@@ -115,12 +116,12 @@ static bool reuse(const Link *link, Block *block) {
     return found;
 }
 
-static char *allocate(Link *link, Block *block) {
-    Memory *memory = link->memory;
+static char *allocate(Accessor *accessor, Block *block) {
+    Memory *memory = accessor->memory;
     Device *device = block->gpu ? gpu_device(block->gpu) : NULL;
-    if (block->side == SIDE_DEVICE) return device_alloc(device, block->size, link->error);
+    if (block->side == SIDE_DEVICE) return device_alloc(device, block->size, accessor->error);
     if (block->side == SIDE_PINNED && memory->pinned + block->size <= pinned_bytes) {
-        char *bytes = device_alloc_pinned(device, block->size, link->error);
+        char *bytes = device_alloc_pinned(device, block->size, accessor->error);
         if (bytes) {
             memory->pinned += block->size;
             return bytes;
@@ -129,32 +130,33 @@ static char *allocate(Link *link, Block *block) {
     block->side = SIDE_HOST, block->gpu = NULL;
     void *bytes = NULL;
     if (posix_memalign(&bytes, block->size >= HUGE_PAGE / 2 ? PAGE : ALIGNMENT, block->size) != 0)
-        return error_set(link->error, "out of memory: %zu MB more are needed", (block->size >> 20) + 1), NULL;
+        return error_set(accessor->error, "out of memory: %zu MB more are needed", (block->size >> 20) + 1),
+               NULL;
     if (block->size >= HUGE_PAGE) madvise(bytes, block->size, MADV_HUGEPAGE);
     return bytes;
 }
 
-bool memory_take(Link *link, Side side, size_t size, Block *block) {
-    Memory *memory = link->memory;
-    if (side == SIDE_HOST && size >= SMALL && memory->prefer_pinned && !link->on_cpu) side = SIDE_PINNED;
-    if (side == SIDE_PINNED && !gpu_is_ready(link->gpu)) side = SIDE_HOST;
+bool memory_take(Accessor *accessor, Side side, size_t size, Block *block) {
+    Memory *memory = accessor->memory;
+    if (side == SIDE_HOST && size >= SMALL && memory->prefer_pinned && !accessor->on_cpu) side = SIDE_PINNED;
+    if (side == SIDE_PINNED && !gpu_is_ready(accessor->gpu)) side = SIDE_HOST;
     size_t unit = side == SIDE_HOST && size < SMALL ? ALIGNMENT : PAGE;
     *block = (Block){.size = (size + unit - (size > 0)) / unit * unit, .side = side};
-    if (side != SIDE_HOST) block->gpu = link->gpu;
-    if ((side != SIDE_HOST || size >= SMALL) && reuse(link, block)) return true;
+    if (side != SIDE_HOST) block->gpu = accessor->gpu;
+    if ((side != SIDE_HOST || size >= SMALL) && reuse(accessor, block)) return true;
     // Blocks of other sizes can be freed only once the work that used them is done.
-    if (side == SIDE_DEVICE && memory->total > kept_bytes && !link_finish(link)) return false;
-    if (!(block->bytes = allocate(link, block))) {
-        if (!link_finish(link)) return false;
+    if (side == SIDE_DEVICE && memory->total > kept_bytes && !accessor_finish(accessor)) return false;
+    if (!(block->bytes = allocate(accessor, block))) {
+        if (!accessor_finish(accessor)) return false;
         release_all(memory);
-        block->bytes = allocate(link, block);
+        block->bytes = allocate(accessor, block);
     }
-    return side == SIDE_DEVICE ? link_check(link, block->bytes != NULL) : block->bytes != NULL;
+    return side == SIDE_DEVICE ? accessor_check(accessor, block->bytes != NULL) : block->bytes != NULL;
 }
 
-bool memory_try(Link *link, size_t size, Block *block) {
-    *block = (Block){.size = (size + PAGE - 1) / PAGE * PAGE, .side = SIDE_DEVICE, .gpu = link->gpu};
-    return reuse(link, block) || (block->bytes = allocate(link, block));
+bool memory_try(Accessor *accessor, size_t size, Block *block) {
+    *block = (Block){.size = (size + PAGE - 1) / PAGE * PAGE, .side = SIDE_DEVICE, .gpu = accessor->gpu};
+    return reuse(accessor, block) || (block->bytes = allocate(accessor, block));
 }
 
 void memory_give(Memory *memory, Block *block) {
@@ -177,126 +179,133 @@ void memory_give(Memory *memory, Block *block) {
     *block = (Block){0};
 }
 
-void link_give(Link *link, Block *block) {
-    if (link->queue) block->ticket = gpu_queue_ticket(link->queue);
-    memory_give(link->memory, block);
+void accessor_give(Accessor *accessor, Block *block) {
+    if (accessor->queue) block->ticket = gpu_queue_ticket(accessor->queue);
+    memory_give(accessor->memory, block);
 }
 
-bool link_check(Link *link, bool succeeded) {
+bool accessor_check(Accessor *accessor, bool succeeded) {
     if (succeeded) return true;
     // Work that was queued earlier may still use memory that the caller is about to give back.
     Error ignored;
-    if (link->queue) gpu_queue_finish(link->queue, &ignored);
-    return gpu_fail(link->gpu, link->error);
+    if (accessor->queue) gpu_queue_finish(accessor->queue, &ignored);
+    return gpu_fail(accessor->gpu, accessor->error);
 }
 
-bool link_open(Link *link) {
-    return link->queue || link_check(link, (link->queue = gpu_take_queue(link->gpu, link->error)));
+bool accessor_open(Accessor *accessor) {
+    return accessor->queue ||
+           accessor_check(accessor, (accessor->queue = gpu_take_queue(accessor->gpu, accessor->error)));
 }
 
-DeviceQueue *link_queue(Link *link) {
-    DeviceQueue *queue = link_open(link) ? gpu_queue_submit(link->queue, link->error) : NULL;
-    if (!queue) link_finish(link);
+DeviceQueue *accessor_queue(Accessor *accessor) {
+    DeviceQueue *queue = accessor_open(accessor) ? gpu_queue_submit(accessor->queue, accessor->error) : NULL;
+    if (!queue) accessor_finish(accessor);
     return queue;
 }
 
-bool link_finish(Link *link) {
-    return !link->queue || gpu_queue_finish(link->queue, link->error);
+bool accessor_finish(Accessor *accessor) {
+    return !accessor->queue || gpu_queue_finish(accessor->queue, accessor->error);
 }
 
-bool link_launch(Link *link, const KernelCall *call) {
-    if (link_open(link) && gpu_queue_launch(link->queue, call, link->error)) return true;
-    link_finish(link);
+bool accessor_launch(Accessor *accessor, const KernelCall *call) {
+    if (accessor_open(accessor) && gpu_queue_launch(accessor->queue, call, accessor->error)) return true;
+    accessor_finish(accessor);
     return false;
 }
 
-static bool start_chore(Link *link, const char *kernel, const Block *to, const Block *from, Chore chore) {
+static bool start_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from,
+                        Chore chore) {
     enum { BLOCK_BYTES = 4 * CHORE_WORDS * CHORE_THREADS };
     size_t size = 4 * (size_t)chore.words;
     Touch touches[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
-    return link_launch(link, &(KernelCall){gpu_chores(link->gpu), kernel,
-                                           (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), CHORE_THREADS,
-                                           &chore, sizeof chore, touches, from ? 2 : 1, (double)size});
+    return accessor_launch(accessor,
+                           &(KernelCall){gpu_chores(accessor->gpu), kernel,
+                                         (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), CHORE_THREADS,
+                                         &chore, sizeof chore, touches, from ? 2 : 1, (double)size});
 }
 
-bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
-                size_t size) {
+bool accessor_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from, size_t offset,
+                    size_t size) {
     return start_chore(
-        link, kernel, to, from,
+        accessor, kernel, to, from,
         (Chore){to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)});
 }
 
-bool link_pick(Link *link, const Block *to, const Block *from, size_t offset, size_t size) {
-    return start_chore(link, "vp_copy", to, from,
+bool accessor_pick(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size) {
+    return start_chore(accessor, "vp_copy", to, from,
                        (Chore){to->bytes, from->bytes + offset, (long long)(size / 4)});
 }
 
-bool link_zero(Link *link, const Block *block, size_t offset, size_t size) {
-    return link_chore(link, "vp_zero", block, NULL, offset, size);
+bool accessor_zero(Accessor *accessor, const Block *block, size_t offset, size_t size) {
+    return accessor_chore(accessor, "vp_zero", block, NULL, offset, size);
 }
 
 // A kernel is sooner started than a transfer, and can be part of a graph.
-bool link_copy(Link *link, const Block *to, const Block *from, size_t size) {
+bool accessor_copy(Accessor *accessor, const Block *to, const Block *from, size_t size) {
     if (to->side == SIDE_DEVICE || (to->side == SIDE_PINNED && size <= SMALL))
-        return link_chore(link, "vp_copy", to, from, 0, size);
-    DeviceQueue *queue = link_queue(link);
-    return queue && link_check(link, device_download(queue, to->bytes, from->bytes, size, link->error));
+        return accessor_chore(accessor, "vp_copy", to, from, 0, size);
+    DeviceQueue *queue = accessor_queue(accessor);
+    return queue &&
+           accessor_check(accessor, device_download(queue, to->bytes, from->bytes, size, accessor->error));
 }
 
-bool link_upload(Link *link, void *to, const void *from, size_t size) {
+bool accessor_upload(Accessor *accessor, void *to, const void *from, size_t size) {
     double start = thread_clock();
-    DeviceQueue *queue = link_queue(link);
-    if (!queue || !link_check(link, device_upload(queue, to, from, size, link->error))) return false;
-    if (link->ledger && !link_finish(link)) return false;
-    ledger_add(link->ledger, "transfer", "upload", start, size);
+    DeviceQueue *queue = accessor_queue(accessor);
+    if (!queue || !accessor_check(accessor, device_upload(queue, to, from, size, accessor->error)))
+        return false;
+    if (accessor->profiler && !accessor_finish(accessor)) return false;
+    profiler_add(accessor->profiler, "transfer", "upload", start, size);
     return true;
 }
 
-bool link_download(Link *link, void *to, const void *from, size_t size) {
+bool accessor_download(Accessor *accessor, void *to, const void *from, size_t size) {
     double start = thread_clock();
-    DeviceQueue *queue = link_queue(link);
-    if (!queue || !link_check(link, device_download(queue, to, from, size, link->error)) ||
-        !link_finish(link))
+    DeviceQueue *queue = accessor_queue(accessor);
+    if (!queue || !accessor_check(accessor, device_download(queue, to, from, size, accessor->error)) ||
+        !accessor_finish(accessor))
         return false;
-    ledger_add(link->ledger, "transfer", "download", start, size);
+    profiler_add(accessor->profiler, "transfer", "download", start, size);
     return true;
 }
 
 // A few bytes go through a pinned block, so that sending them needs no wait and fetching them only one.
-static bool stage(Link *link, size_t offset, size_t size, Block *staged) {
+static bool stage(Accessor *accessor, size_t offset, size_t size, Block *staged) {
     *staged = (Block){0};
-    if (offset || size > SMALL || link->ledger || !memory_take(link, SIDE_PINNED, size, staged)) return false;
-    if (staged->side != SIDE_PINNED) memory_give(link->memory, staged);
+    if (offset || size > SMALL || accessor->profiler || !memory_take(accessor, SIDE_PINNED, size, staged))
+        return false;
+    if (staged->side != SIDE_PINNED) memory_give(accessor->memory, staged);
     return staged->bytes;
 }
 
-bool link_send(Link *link, const Block *to, size_t offset, const void *from, size_t size) {
+bool accessor_send(Accessor *accessor, const Block *to, size_t offset, const void *from, size_t size) {
     Block staged;
-    if (!stage(link, offset, size, &staged))
-        return link_upload(link, to->bytes + offset, from, size) && link_finish(link);
+    if (!stage(accessor, offset, size, &staged))
+        return accessor_upload(accessor, to->bytes + offset, from, size) && accessor_finish(accessor);
     memcpy(staged.bytes, from, size);
-    bool sent = link_copy(link, to, &staged, size);
-    link_give(link, &staged);
+    bool sent = accessor_copy(accessor, to, &staged, size);
+    accessor_give(accessor, &staged);
     return sent;
 }
 
-bool link_fetch(Link *link, void *to, const Block *from, size_t offset, size_t size) {
+bool accessor_fetch(Accessor *accessor, void *to, const Block *from, size_t offset, size_t size) {
     Block staged;
-    if (!stage(link, offset, size, &staged)) return link_download(link, to, from->bytes + offset, size);
-    bool fetched = link_copy(link, &staged, from, size) && link_finish(link);
+    if (!stage(accessor, offset, size, &staged))
+        return accessor_download(accessor, to, from->bytes + offset, size);
+    bool fetched = accessor_copy(accessor, &staged, from, size) && accessor_finish(accessor);
     if (fetched) memcpy(to, staged.bytes, size);
-    memory_give(link->memory, &staged);
+    memory_give(accessor->memory, &staged);
     return fetched;
 }
 
 bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error) {
-    Link link = {memory, from->gpu, .error = error};
-    bool fetched = link_download(&link, to, from->bytes + offset, size);
-    link_close(&link);
+    Accessor accessor = {memory, from->gpu, .error = error};
+    bool fetched = accessor_download(&accessor, to, from->bytes + offset, size);
+    accessor_close(&accessor);
     return fetched;
 }
 
-void link_close(Link *link) {
-    if (link->queue) gpu_give_queue(link->gpu, link->queue);
-    link->queue = NULL;
+void accessor_close(Accessor *accessor) {
+    if (accessor->queue) gpu_give_queue(accessor->gpu, accessor->queue);
+    accessor->queue = NULL;
 }

@@ -1,10 +1,10 @@
 // Blocks of host and device memory, recycled: fresh pages, pinning and device allocation are all slow.
-// Any thread may use a Memory; a Link belongs to one thread.
+// Any thread may use a Memory; a Accessor belongs to one thread.
 #ifndef VPI_RT_DEVICE_MEMORY_H
 #define VPI_RT_DEVICE_MEMORY_H
 
 #include "rt/device/queue.h"
-#include "rt/ledger.h"
+#include "rt/profiler.h"
 
 typedef struct Memory Memory;
 typedef enum { SIDE_HOST, SIDE_PINNED, SIDE_DEVICE } Side;
@@ -23,50 +23,50 @@ typedef struct {
 typedef struct {
     Memory *memory;
     Gpu *gpu;
-    Ledger *ledger;
+    Profiler *profiler;
     Error *error;
     GpuQueue *queue; // taken at first need
     bool on_cpu;     // its frame was dealt to the CPU
-} Link;
+} Accessor;
 
 Memory *memory_create(void);
 void memory_destroy(Memory *memory);
 // Large blocks come pinned while transfers are likely.
 void memory_prefer_pinned(Memory *memory);
 // SIDE_PINNED may give plain host memory.
-bool memory_take(Link *link, Side side, size_t size, Block *block);
+bool memory_take(Accessor *accessor, Side side, size_t size, Block *block);
 // On the GPU, for what can be done without. That it has no room is no failure of the GPU's.
-bool memory_try(Link *link, size_t size, Block *block);
+bool memory_try(Accessor *accessor, size_t size, Block *block);
 void memory_give(Memory *memory, Block *block);
-// For a block that work in the link's queue may still use.
-void link_give(Link *link, Block *block);
+// For a block that work in the accessor's queue may still use.
+void accessor_give(Accessor *accessor, Block *block);
 
-// Takes a queue if the link has none.
-bool link_open(Link *link);
-// For a device call that is to follow the link's launches. NULL after a failure.
-DeviceQueue *link_queue(Link *link);
+// Takes a queue if the accessor has none.
+bool accessor_open(Accessor *accessor);
+// For a device call that is to follow the accessor's launches. NULL after a failure.
+DeviceQueue *accessor_queue(Accessor *accessor);
 // Passes on the result of a device call.
-bool link_check(Link *link, bool succeeded);
+bool accessor_check(Accessor *accessor, bool succeeded);
 // Waits for the queue, if there is one.
-bool link_finish(Link *link);
+bool accessor_finish(Accessor *accessor);
 // These return at once. Offsets and sizes are whole words of four bytes.
-bool link_launch(Link *link, const KernelCall *call);
+bool accessor_launch(Accessor *accessor, const KernelCall *call);
 // Runs a kernel of chores.h from `offset` bytes into both blocks. `from` may be NULL.
-bool link_chore(Link *link, const char *kernel, const Block *to, const Block *from, size_t offset,
-                size_t size);
-bool link_zero(Link *link, const Block *block, size_t offset, size_t size);
+bool accessor_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from, size_t offset,
+                    size_t size);
+bool accessor_zero(Accessor *accessor, const Block *block, size_t offset, size_t size);
 // The start of a block on the device, to one on the device or on the host.
-bool link_copy(Link *link, const Block *to, const Block *from, size_t size);
+bool accessor_copy(Accessor *accessor, const Block *to, const Block *from, size_t size);
 // From `offset` bytes into a block on the device, to the start of another there.
-bool link_pick(Link *link, const Block *to, const Block *from, size_t offset, size_t size);
+bool accessor_pick(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size);
 // Transfers after which the host may use its memory at once.
-bool link_send(Link *link, const Block *to, size_t offset, const void *from, size_t size);
-bool link_fetch(Link *link, void *to, const Block *from, size_t offset, size_t size);
+bool accessor_send(Accessor *accessor, const Block *to, size_t offset, const void *from, size_t size);
+bool accessor_fetch(Accessor *accessor, void *to, const Block *from, size_t offset, size_t size);
 // These wait only where they must: a download always, an upload when its time is being recorded.
-bool link_upload(Link *link, void *to, const void *from, size_t size);
-bool link_download(Link *link, void *to, const void *from, size_t size);
+bool accessor_upload(Accessor *accessor, void *to, const void *from, size_t size);
+bool accessor_download(Accessor *accessor, void *to, const void *from, size_t size);
 // Waits for the queue, and gives it back.
-void link_close(Link *link);
+void accessor_close(Accessor *accessor);
 // Downloads finished work from whichever GPU the block is on.
 bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error);
 

@@ -2,7 +2,7 @@
 #include "rt/eval/machine.h"
 
 #include "lang/ir/apply.h"
-#include "rt/eval/pass.h"
+#include "rt/clip/traversal.h"
 #include "rt/schedule/cells.h"
 
 static Flow run_range(Machine *machine, const Instr *first, const Instr *end);
@@ -54,7 +54,7 @@ static inline Flow load(Machine *m, const Instr *instr) {
     if (!buffer || !argument(m, instr, 0).i) return FLOW_ON;
     if (buffer->host_from && scheduler_awaits(&m->caller, buffer) && !scheduler_flush(&m->caller))
         return FLOW_FAULT;
-    if (buffer->host_from && !buffer_to_host(m->caller.link, buffer, 0)) return FLOW_FAULT;
+    if (buffer->host_from && !buffer_to_host(m->caller.accessor, buffer, 0)) return FLOW_FAULT;
     *result = cell_read(buffer, cell_index(m, instr, buffer));
     return FLOW_ON;
 }
@@ -62,7 +62,7 @@ static inline Flow load(Machine *m, const Instr *instr) {
 static inline Buffer *writable(Machine *m, const Var *var) {
     Buffer *buffer = buffer_in(m, var);
     if (buffer->references > 1 && !scheduler_flush(&m->caller)) return NULL;
-    bool ready = buffer_to_write(m->caller.link, &buffer);
+    bool ready = buffer_to_write(m->caller.accessor, &buffer);
     m->caller.vars[var->id].p = buffer;
     return ready ? buffer : NULL;
 }
@@ -89,14 +89,14 @@ static inline Flow store(Machine *m, const Instr *instr) {
 static Flow settle(Machine *m, const Instr *instr) {
     Buffer *array = buffer_in(m, instr->var);
     bool settled =
-        !array || cells_settle(m->strand->run->engine, m->caller.link, &array, buffer_in(m, instr->from));
+        !array || cells_settle(m->task->run->engine, m->caller.accessor, &array, buffer_in(m, instr->from));
     m->caller.vars[instr->var->id].p = array;
     return flow_of(settled);
 }
 
 static Flow keep(Machine *m, const Instr *instr) {
     if (m->caller.kept == instr->target) return FLOW_ON;
-    Buffer *cell = buffer_create(m->caller.link, shape_make(instr->var->cell, 1, (int64_t[]){1}), false);
+    Buffer *cell = buffer_create(m->caller.accessor, shape_make(instr->var->cell, 1, (int64_t[]){1}), false);
     machine_set(m, instr->var, (Scalar){.p = cell});
     if (!cell || !(cell = writable(m, instr->var))) return FLOW_FAULT;
     cell_write(cell, 0, m->caller.vars[instr->from->id]);
@@ -109,10 +109,10 @@ static Flow make_buffer(Machine *m, const Instr *instr) {
     const char *problem = ir_shape_problem(instr->var->cell, instr->count, size);
     bool bare = instr->flags & FLAG_BARE;
     // A bare buffer has another's size, so the only possible problem is an image that was never made.
-    if (problem && !bare) return strand_fault(m->strand, instr->span, "%s", problem);
+    if (problem && !bare) return task_fault(m->task, instr->span, "%s", problem);
     Buffer *buffer =
         problem ? NULL
-                : buffer_create(m->caller.link, shape_make(instr->var->cell, instr->count, size), !bare);
+                : buffer_create(m->caller.accessor, shape_make(instr->var->cell, instr->count, size), !bare);
     machine_set(m, instr->var, (Scalar){.p = buffer});
     return flow_of(buffer || problem);
 }
@@ -126,7 +126,7 @@ static Scalar take_from(Machine *m, const Instr *instr) {
 
 static Flow put(Machine *m, const Instr *instr) {
     Buffer *list = buffer_in(m, instr->var), *item = buffer_in(m, instr->from);
-    bool done = buffer_put(m->caller.link, &list, argument(m, instr, 0).i, item);
+    bool done = buffer_put(m->caller.accessor, &list, argument(m, instr, 0).i, item);
     m->caller.vars[instr->var->id].p = list;
     return flow_of(done);
 }
@@ -138,11 +138,10 @@ static Flow give(Machine *m, const Instr *instr) {
     m->given_types[at] = instr->from->type;
     if (instr->count) m->given_tags[at / 4] = argument(m, instr, 0).i;
     if (!m->given[at].p && instr->from->cell == CELL_LIST &&
-        !(m->given[at].p = buffer_create(m->caller.link, shape_make(CELL_LIST, 1, (int64_t[]){0}), true)))
+        !(m->given[at].p = buffer_create(m->caller.accessor, shape_make(CELL_LIST, 1, (int64_t[]){0}), true)))
         return FLOW_FAULT;
     if (m->given[at].p) return FLOW_ON;
-    return strand_fault(m->strand, instr->span, "'%s' has no value here: it was never made",
-                        instr->from->name);
+    return task_fault(m->task, instr->span, "'%s' has no value here: it was never made", instr->from->name);
 }
 
 static bool is_input(const Instr *instr, int64_t port) {
@@ -155,8 +154,8 @@ static Flow convert_input(Machine *m, const Instr *instr, const Input *given) {
     if (is_input(instr->prev, port)) return FLOW_ON;
     Frame frame = {0};
     int planes = given->conversion->planes;
-    bool queued = frame_create(m->caller.link, given->frame.plane[0]->shape, planes, false, &frame) &&
-                  scheduler_convert(m->strand->run->scheduler, given->conversion, frame.plane, &m->caller);
+    bool queued = frame_create(m->caller.accessor, given->frame.plane[0]->shape, planes, false, &frame) &&
+                  scheduler_convert(m->task->run->scheduler, given->conversion, frame.plane, &m->caller);
     for (; queued && is_input(instr, port); instr = instr->next)
         machine_set(m, instr->var,
                     (Scalar){.p = buffer_share(frame.plane[planes > 1 ? instr->imm.i % 4 : 0])});
@@ -166,44 +165,44 @@ static Flow convert_input(Machine *m, const Instr *instr, const Input *given) {
 
 static Flow convert_plane(Machine *m, const Instr *instr, const Input *given) {
     int64_t k = instr->imm.i % 4;
-    Buffer *planes[4] = {buffer_create(m->caller.link, given->frame.plane[k]->shape, false)};
-    bool queued =
-        planes[0] && scheduler_convert(m->strand->run->scheduler, given->each[k], planes, &m->caller);
+    Buffer *planes[4] = {buffer_create(m->caller.accessor, given->frame.plane[k]->shape, false)};
+    bool queued = planes[0] && scheduler_convert(m->task->run->scheduler, given->each[k], planes, &m->caller);
     machine_set(m, instr->var, (Scalar){.p = planes[0]});
     return flow_of(queued);
 }
 
 static Flow input(Machine *m, const Instr *instr) {
-    const Run *run = m->strand->run;
+    const Run *run = m->task->run;
     const Input *given = run->inputs[instr->imm.i / 4];
     if (given->each[instr->imm.i % 4] && !(run->idle && run->idle[instr->imm.i]))
         return convert_plane(m, instr, given);
     if (given->conversion) return convert_input(m, instr, given);
-    void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_clip(m->strand, given->clip)
+    void *value = instr->var->type == TYPE_STREAM ? (void *)stream_of_clip(m->task, given->clip)
                                                   : buffer_share(given->frame.plane[instr->imm.i % 4]);
     machine_set(m, instr->var, (Scalar){.p = value});
     return flow_of(value);
 }
 
 static FrameTime now(const Machine *m) {
-    return m->lane ? lane_time(m->lane) : m->strand->run->time;
+    return m->worker ? worker_time(m->worker) : m->task->run->time;
 }
 
 static bool await_turn(const Machine *m) {
-    return !m->strand->lane || lane_await_turn(m->strand->lane);
+    return !m->task->worker || worker_await_turn(m->task->worker);
 }
 
 static Flow output(Machine *m, const Instr *instr) {
-    const Run *run = m->strand->run;
+    const Run *run = m->task->run;
     Sink *sink = run->outputs[instr->imm.i];
-    Link *link = m->caller.link;
+    Accessor *accessor = m->caller.accessor;
     Frame frame = {.tags = m->given_tags[instr->imm.i]};
     void *packed = NULL;
     Scalar *given = m->given + 4 * instr->imm.i;
     Diversion diversion = {0};
     if (m->dropped) return FLOW_ON;
     for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
-    if (m->loud && sink->divert && !sink->divert(sink, &frame, &diversion, link->error)) return FLOW_FAULT;
+    if (m->prints && sink->divert && !sink->divert(sink, &frame, &diversion, accessor->error))
+        return FLOW_FAULT;
     for (int k = 0; k < 4; k++) {
         const RowConversion *conversion = diversion.conversions[k];
         Buffer *planes[4] = {0};
@@ -214,25 +213,25 @@ static Flow output(Machine *m, const Instr *instr) {
     // The queue keeps whole only what someone else still holds.
     for (int k = 0; diversion.taken && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
     if (!scheduler_finish(&m->caller, true)) return FLOW_FAULT;
-    if (diversion.taken || !m->loud) return FLOW_ON;
+    if (diversion.taken || !m->prints) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
-        !(packed = sink->pack(sink, run->engine, link, &frame, NULL)))
+        !(packed = sink->pack(sink, run->engine, accessor, &frame, NULL)))
         return FLOW_FAULT;
-    return flow_of(sink->put(sink, link, &frame, packed, now(m)));
+    return flow_of(sink->put(sink, accessor, &frame, packed, now(m)));
 }
 
 static Flow give_result(Machine *m, const Instr *instr) {
-    const Run *run = m->strand->run;
+    const Run *run = m->task->run;
     Scalar parts[PORT_PARTS] = {0};
     for (int k = 0; k < instr->count; k++) parts[k] = argument(m, instr, k);
-    return flow_of(!m->loud || m->dropped ||
+    return flow_of(!m->prints || m->dropped ||
                    (await_turn(m) &&
-                    run->result(run->receiver, (int)instr->imm.i, parts, now(m), m->caller.link->error)));
+                    run->result(run->receiver, (int)instr->imm.i, parts, now(m), m->caller.accessor->error)));
 }
 
 static Flow walk(Machine *m, const Instr *block) {
-    const atomic_int *stop = m->strand->run->engine->stop;
+    const atomic_int *stop = m->task->run->engine->stop;
     int64_t count[4], at[4] = {0};
     for (int d = 0; d < 4; d++)
         if ((count[d] = argument(m, block, d).i) <= 0) return FLOW_ON;
@@ -247,19 +246,19 @@ static Flow walk(Machine *m, const Instr *block) {
 
 static Flow loop(Machine *m, const Instr *instr) {
     const Kernel *kernel = instr->loop->kernel;
-    Strand *strand = m->strand;
+    Task *task = m->task;
     if (m->caller.kept == instr) m->caller.kept = NULL;
     if (kernel) {
         // A loop may take long, so what was printed before it is shown first.
-        if (!strand->lane && (kernel->loops || !kernel->parallel) && !strand_flush(strand)) return FLOW_FAULT;
-        LaunchStatus status = scheduler_launch(strand->run->scheduler, kernel, &m->caller);
+        if (!task->worker && (kernel->loops || !kernel->parallel) && !task_flush(task)) return FLOW_FAULT;
+        LaunchStatus status = scheduler_launch(task->run->scheduler, kernel, &m->caller);
         if (status != LAUNCH_DECLINED)
             return status == LAUNCH_FAILED ? FLOW_FAULT : m->caller.exit ? FLOW_EXIT : FLOW_ON;
     }
     if (instr->op == OP_BLOCK) return walk(m, instr);
     Flow flow = FLOW_ON;
     while (flow == FLOW_ON)
-        flow = *strand->run->engine->stop ? FLOW_FAULT : run_range(m, instr->body->first, NULL);
+        flow = *task->run->engine->stop ? FLOW_FAULT : run_range(m, instr->body->first, NULL);
     return flow;
 }
 
@@ -307,16 +306,16 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_DEFER: return run_range(m, instr->body->first, NULL);
     case OP_INPUT: return input(m, instr);
     case OP_ARGUMENT:
-        *result = m->strand->run->inputs[instr->imm.i / PORT_PARTS]->part[instr->imm.i % PORT_PARTS];
+        *result = m->task->run->inputs[instr->imm.i / PORT_PARTS]->part[instr->imm.i % PORT_PARTS];
         return FLOW_ON;
     case OP_RESULT: return give_result(m, instr);
     case OP_GIVE: return give(m, instr);
     case OP_DRAIN: return stream_drain(m, instr);
     case OP_JOIN: return stream_join(m, instr);
-    case OP_TAKE: return lane_take(m, instr);
+    case OP_TAKE: return worker_take(m, instr);
     case OP_TAGS:
-        if (instr->from) return lane_take(m, instr);
-        result->i = m->strand->run->inputs[instr->imm.i]->frame.tags;
+        if (instr->from) return worker_take(m, instr);
+        result->i = m->task->run->inputs[instr->imm.i]->frame.tags;
         return FLOW_ON;
     case OP_FETCH: return pull_fetch(m, instr);
     case OP_OFFER: return offer(m, instr);
@@ -325,7 +324,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_CONVERT: return yuv_convert(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
-    case OP_MOUSE: *result = scalar_float(m->strand->run->mouse[instr->imm.i]); return FLOW_ON;
+    case OP_MOUSE: *result = scalar_float(m->task->run->mouse[instr->imm.i]); return FLOW_ON;
     default: return stream_make(m, instr);
     }
 }

@@ -18,18 +18,18 @@ int64_t frame_bytes(const Frame *frame) {
     return bytes;
 }
 
-bool frame_to_host(Link *link, const Frame *frame) {
+bool frame_to_host(Accessor *accessor, const Frame *frame) {
     for (int k = 0; k < 4 && frame->plane[k]; k++)
-        if (!buffer_to_host(link, frame->plane[k], 0)) return false;
+        if (!buffer_to_host(accessor, frame->plane[k], 0)) return false;
     return true;
 }
 
-Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell) {
+Buffer *frame_plane(Accessor *accessor, const Frame *frame, int plane, CellType cell) {
     Buffer *from = frame->plane[plane];
     if (from && from->shape.cell == cell) return buffer_share(from);
     Buffer *made =
-        buffer_create(link, shape_make(cell, 2, (from ? from : frame->plane[0])->shape.size), false);
-    if (!made || !buffer_to_host(link, made, 0) || (from && !buffer_to_host(link, from, 0)))
+        buffer_create(accessor, shape_make(cell, 2, (from ? from : frame->plane[0])->shape.size), false);
+    if (!made || !buffer_to_host(accessor, made, 0) || (from && !buffer_to_host(accessor, from, 0)))
         return buffer_release(made), NULL;
     if (cell == CELL_BYTE) memset(made->host.bytes, 255, shape_bytes(&made->shape));
     for (int64_t k = 0; cell == CELL_LEVEL && k < made->shape.stride[3]; k++)
@@ -37,21 +37,21 @@ Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell) {
     return made;
 }
 
-bool frame_create(Link *link, Shape shape, int planes, bool zeroed, Frame *frame) {
+bool frame_create(Accessor *accessor, Shape shape, int planes, bool zeroed, Frame *frame) {
     for (int k = 0; k < planes; k++)
-        if (!(frame->plane[k] = buffer_create(link, shape, zeroed))) return false;
+        if (!(frame->plane[k] = buffer_create(accessor, shape, zeroed))) return false;
     return true;
 }
 
-bool frame_create_yuv(Link *link, CellType cell, int64_t width, int64_t height, Frame *frame) {
+bool frame_create_yuv(Accessor *accessor, CellType cell, int64_t width, int64_t height, Frame *frame) {
     for (int k = 0; k < 3; k++) {
         int x = k && tags_get(frame->tags, TAGS_SHIFT_X), y = k && tags_get(frame->tags, TAGS_SHIFT_Y);
         Shape shape = shape_make(cell, 2, (int64_t[]){(width + x) >> x, (height + y) >> y});
-        if (!(frame->plane[k] = buffer_create(link, shape, false))) return false;
+        if (!(frame->plane[k] = buffer_create(accessor, shape, false))) return false;
     }
     return true;
 }
 
-bool frame_black(Link *link, int64_t width, int64_t height, CellType cell, Frame *frame) {
-    return frame_create(link, shape_make(cell, 2, (int64_t[]){width, height}), 3, true, frame);
+bool frame_black(Accessor *accessor, int64_t width, int64_t height, CellType cell, Frame *frame) {
+    return frame_create(accessor, shape_make(cell, 2, (int64_t[]){width, height}), 3, true, frame);
 }

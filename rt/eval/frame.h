@@ -16,13 +16,13 @@ typedef struct {
 void frame_release(Frame *frame);
 Frame frame_share(const Frame *frame);
 int64_t frame_bytes(const Frame *frame);
-bool frame_to_host(Link *link, const Frame *frame);
+bool frame_to_host(Accessor *accessor, const Frame *frame);
 // A new reference to one plane, with deep cells if asked; a missing alpha plane is opaque.
-Buffer *frame_plane(Link *link, const Frame *frame, int plane, CellType cell);
+Buffer *frame_plane(Accessor *accessor, const Frame *frame, int plane, CellType cell);
 // Release the frame also after a failure.
-bool frame_create(Link *link, Shape shape, int planes, bool zeroed, Frame *frame);
+bool frame_create(Accessor *accessor, Shape shape, int planes, bool zeroed, Frame *frame);
 // Three planes, subsampled as the frame's tags say.
-bool frame_create_yuv(Link *link, CellType cell, int64_t width, int64_t height, Frame *frame);
-bool frame_black(Link *link, int64_t width, int64_t height, CellType cell, Frame *frame);
+bool frame_create_yuv(Accessor *accessor, CellType cell, int64_t width, int64_t height, Frame *frame);
+bool frame_black(Accessor *accessor, int64_t width, int64_t height, CellType cell, Frame *frame);
 
 #endif

@@ -12,33 +12,33 @@
 enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400, MAX_SHOWN = 40 };
 
 // What has been printed goes out before any wait, since the other side may be waiting for it.
-static bool refill(Strand *strand) {
-    TickText *input = strand->run->lines;
+static bool refill(Task *task) {
+    TickText *input = task->run->lines;
     size_t count = 0;
-    if (!strand_flush(strand) ||
+    if (!task_flush(task) ||
         !input->read(input->bytes + input->undecoded, sizeof input->bytes - input->undecoded, &count,
-                     strand->run->engine->stop, &strand->fault.error))
+                     task->run->engine->stop, &task->fault.error))
         return false;
     input->undecoded += count, input->ended = count == 0;
     ptrdiff_t length =
         decoder_run(&input->decoder, input->bytes, &input->undecoded, input->ended, input->text);
     if (length < 0)
-        return error_set(&strand->fault.error, "this system cannot convert standard input; send it as UTF-8");
+        return error_set(&task->fault.error, "this system cannot convert standard input; send it as UTF-8");
     input->at = 0, input->count = (size_t)length;
     return true;
 }
 
-static int peek(Strand *strand) {
-    TickText *input = strand->run->lines;
+static int peek(Task *task) {
+    TickText *input = task->run->lines;
     while (input->at == input->count && !input->ended)
-        if (!refill(strand)) return BROKEN;
+        if (!refill(task)) return BROKEN;
     return input->at == input->count ? AT_END : (unsigned char)input->text[input->at];
 }
 
-static int skip_space(Strand *strand, bool past_lines) {
-    TickText *input = strand->run->lines;
-    int c = peek(strand);
-    for (; c >= 0 && isspace(c) && (past_lines || c != '\n'); c = peek(strand)) {
+static int skip_space(Task *task, bool past_lines) {
+    TickText *input = task->run->lines;
+    int c = peek(task);
+    for (; c >= 0 && isspace(c) && (past_lines || c != '\n'); c = peek(task)) {
         input->lines_passed += c == '\n';
         input->at++;
     }
@@ -46,12 +46,12 @@ static int skip_space(Strand *strand, bool past_lines) {
 }
 
 // Empty at the end of the line. A word that is too long is cut, and ends in dots so that it is no number.
-static bool read_word(Strand *strand, char word[MAX_WORD + 1]) {
+static bool read_word(Task *task, char word[MAX_WORD + 1]) {
     size_t length = 0;
-    int c = skip_space(strand, false);
-    for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(strand)) {
+    int c = skip_space(task, false);
+    for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(task)) {
         word[length++] = iscntrl(c) ? '?' : (char)c;
-        strand->run->lines->at++;
+        task->run->lines->at++;
     }
     if (length == MAX_WORD) memset(word + length - 3, '.', 3);
     word[length] = '\0';
@@ -75,12 +75,12 @@ static bool convert(const char *word, ScanKind kind, Scalar *value) {
 }
 
 static Flow start_line(Machine *machine, const Instr *scan, int64_t tick) {
-    TickText *input = machine->strand->run->lines;
+    TickText *input = machine->task->run->lines;
     if (tick == 0 && input->begun)
-        return strand_fault(machine->strand, scan->span,
-                            "the module must run again, but standard input can be read only once");
+        return task_fault(machine->task, scan->span,
+                          "the module must run again, but standard input can be read only once");
     input->begun = true;
-    int c = skip_space(machine->strand, true);
+    int c = skip_space(machine->task, true);
     machine->caller.values[scan->id].i = c >= 0;
     return c == BROKEN ? FLOW_FAULT : FLOW_ON;
 }
@@ -95,7 +95,7 @@ Flow lines_scan(Machine *machine, const Instr *scan) {
     int64_t index = values[scan->args[1]->id].i;
     if (kind == SCAN_LINE) return start_line(machine, scan, index);
     char word[MAX_WORD + 1], element[32] = "", problem[sizeof(Error) / 2];
-    if (!read_word(machine->strand, word)) return FLOW_FAULT;
+    if (!read_word(machine->task, word)) return FLOW_FAULT;
     if (kind == SCAN_END ? !*word : *word && convert(word, kind, &values[scan->id])) return FLOW_ON;
     const char *name = values[scan->args[0]->id].s;
     if (index >= 0) snprintf(element, sizeof element, "[%" PRId64 "]", index);
@@ -108,6 +108,6 @@ Flow lines_scan(Machine *machine, const Instr *scan) {
     else
         snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.*s'", name, element, wanted[kind], shown,
                  word);
-    return strand_fault(machine->strand, scan->span, "standard input, line %" PRId64 ": %s",
-                        machine->strand->run->lines->lines_passed + 1, problem);
+    return task_fault(machine->task, scan->span, "standard input, line %" PRId64 ": %s",
+                      machine->task->run->lines->lines_passed + 1, problem);
 }

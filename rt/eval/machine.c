@@ -1,6 +1,6 @@
 #include "rt/eval/machine.h"
 
-#include "rt/eval/pass.h"
+#include "rt/clip/traversal.h"
 #include "rt/thread.h"
 
 #include <stdio.h>
@@ -9,57 +9,56 @@
 
 enum { USUAL_CACHE_BYTES = 1 << 30 };
 
-void strand_start(Strand *strand, const Run *run, KeptStrings *kept, Shelves *shelves) {
+void task_start(Task *task, const Run *run, KeptStrings *kept, Shelves *shelves) {
     const Engine *engine = run->engine;
     Gpu *gpu = engine_working_gpu(engine);
-    *strand = (Strand){
+    *task = (Task){
         .run = run,
         .kept = kept,
         .shelves = shelves,
-        .link = {engine->memory, gpu ? gpu : engine->gpu, engine->ledger, .error = &strand->fault.error}};
+        .accessor = {engine->memory, gpu ? gpu : engine->gpu, engine->profiler, .error = &task->fault.error}};
 }
 
-void strand_end(Strand *strand) {
-    link_close(&strand->link);
-    text_free(&strand->printed);
-    for (int k = 0; strand->rows && k < strand->run->program->outputs.count; k++) text_free(&strand->rows[k]);
-    free(strand->rows);
+void task_end(Task *task) {
+    accessor_close(&task->accessor);
+    text_free(&task->printed);
+    for (int k = 0; task->rows && k < task->run->program->outputs.count; k++) text_free(&task->rows[k]);
+    free(task->rows);
 }
 
-Flow strand_fault(Strand *strand, Span span, const char *format, ...) {
+Flow task_fault(Task *task, Span span, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    vsnprintf(strand->fault.error.message, sizeof strand->fault.error.message, format, args);
+    vsnprintf(task->fault.error.message, sizeof task->fault.error.message, format, args);
     va_end(args);
-    strand->fault.span = span;
+    task->fault.span = span;
     return FLOW_FAULT;
 }
 
-bool strand_flush(Strand *strand) {
-    Text *printed = &strand->printed;
-    if (printed->failed) return error_set(&strand->fault.error, "out of memory");
-    if (!strand->waiting) return true;
-    const Run *run = strand->run;
-    Error *error = &strand->fault.error;
-    bool written = (!strand->lane || lane_await_turn(strand->lane)) &&
+bool task_flush(Task *task) {
+    Text *printed = &task->printed;
+    if (printed->failed) return error_set(&task->fault.error, "out of memory");
+    if (!task->waiting) return true;
+    const Run *run = task->run;
+    Error *error = &task->fault.error;
+    bool written = (!task->worker || worker_await_turn(task->worker)) &&
                    (!printed->length || run->print(run->context, printed->chars, printed->length, error));
-    for (int k = 0; strand->rows && k < run->program->outputs.count; k++) {
-        Text *rows = &strand->rows[k];
+    for (int k = 0; task->rows && k < run->program->outputs.count; k++) {
+        Text *rows = &task->rows[k];
         written =
             written && (!rows->length || run->outputs[k]->add_rows(run->outputs[k], rows->chars, error));
         text_clear(rows);
     }
     text_clear(printed);
-    strand->waiting = 0;
-    strand->flushed = thread_clock();
+    task->waiting = 0;
+    task->flushed = thread_clock();
     return written;
 }
 
-void strand_take_back(Strand *strand) {
-    text_clear(&strand->printed);
-    for (int k = 0; strand->rows && k < strand->run->program->outputs.count; k++)
-        text_clear(&strand->rows[k]);
-    strand->waiting = 0;
+void task_take_back(Task *task) {
+    text_clear(&task->printed);
+    for (int k = 0; task->rows && k < task->run->program->outputs.count; k++) text_clear(&task->rows[k]);
+    task->waiting = 0;
 }
 
 Scalar held_share(IrType type, Scalar value) {
@@ -89,19 +88,19 @@ static int count_given(const Program *program) {
     return count;
 }
 
-Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *live) {
-    const Program *program = strand->run->program;
+Machine *machine_create(Task *task, const Machine *from, const uint64_t *live) {
+    const Program *program = task->run->program;
     int given = from ? from->given_count : count_given(program);
     size_t scalars =
         (size_t)program->value_count + (size_t)program->vars.count + (size_t)given + (size_t)given / 4;
     Machine *machine = calloc(1, sizeof *machine + scalars * sizeof(Scalar) + (size_t)given * sizeof(IrType));
     Text *strings = machine ? calloc((size_t)program->string_slots + 1, sizeof *strings) : NULL;
-    if (!strings) return free(machine), error_set(strand->link.error, "out of memory"), NULL;
+    if (!strings) return free(machine), error_set(task->accessor.error, "out of memory"), NULL;
     Scalar *values = (Scalar *)(machine + 1), *vars = values + program->value_count;
-    *machine = (Machine){.caller = {strand->run->engine, values, vars, &strand->link, .replay = replay},
-                         .strand = strand,
+    *machine = (Machine){.caller = {task->run->engine, values, vars, &task->accessor, .replay = replay},
+                         .task = task,
                          .program = program,
-                         .loud = from ? from->loud : !strand->run->silent,
+                         .prints = from ? from->prints : !task->run->silent,
                          .given_count = given,
                          .given = vars + program->vars.count,
                          .given_tags = (Tags *)(vars + program->vars.count + given),
@@ -136,20 +135,20 @@ void machine_destroy(Machine *machine) {
 }
 
 bool run_program(const Run *run, Fault *fault) {
-    Strand strand;
+    Task task;
     KeptStrings kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
     Shelves shelves = {.lock = PTHREAD_MUTEX_INITIALIZER,
                        .budget.bytes = run->cache_bytes ? run->cache_bytes : USUAL_CACHE_BYTES};
-    strand_start(&strand, run, &kept, &shelves);
-    Machine *machine = machine_create(&strand, NULL, NULL);
+    task_start(&task, run, &kept, &shelves);
+    Machine *machine = machine_create(&task, NULL, NULL);
     bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&
                 stream_monitor(machine) == FLOW_ON;
-    *fault = strand.fault;
+    *fault = task.fault;
     // What was printed before a fault is still shown.
-    if (!strand_flush(&strand) && done) *fault = strand.fault, done = false;
+    if (!task_flush(&task) && done) *fault = task.fault, done = false;
     shelves_clear(&shelves);
     machine_destroy(machine);
-    strand_end(&strand);
+    task_end(&task);
     strings_free(&kept);
     for (int k = 0; k < run->engine->gpu_count; k++) gpu_forget_stop(run->engine->gpus[k], run->engine->stop);
     return done;

@@ -2,10 +2,10 @@
 #ifndef VPI_RT_EVAL_MACHINE_H
 #define VPI_RT_EVAL_MACHINE_H
 
+#include "rt/clip/spool.h"
 #include "rt/eval/run.h"
-#include "rt/eval/spool.h"
 
-typedef struct Lane Lane;
+typedef struct Worker Worker;
 typedef struct Machine Machine;
 typedef struct Stream Stream;
 
@@ -27,7 +27,7 @@ typedef struct {
 // One thread of a run.
 typedef struct {
     const Run *run;
-    Link link;
+    Accessor accessor;
     Fault fault;
     Text printed;
     Text *rows;     // for each output, or NULL before the first; they leave with what is printed
@@ -35,21 +35,21 @@ typedef struct {
     KeptStrings *kept;
     Shelves *shelves;
     double flushed;
-    Lane *lane; // when it works on frames beside other threads, and must wait for its turn to speak
-} Strand;
+    Worker *worker; // when it works on frames beside other threads, and must wait for its turn to speak
+} Task;
 
 // The variables and values of the program's top level, or of one frame block for one frame at a time.
 struct Machine {
     Caller caller; // first, as the scheduler passes its address back
-    Strand *strand;
+    Task *task;
     const Program *program;
-    Lane *lane;     // whose frame this is; NULL at the top level
+    Worker *worker; // whose frame this is; NULL at the top level
     Stream *recipe; // that it runs; NULL at the top level
     int until;      // the OFFER at which it stops, or 0
     Frame offered;  // by that
     bool dropped;
-    bool passed; // it has made a pass over some clock
-    bool loud;   // prints and outputs take place
+    bool traversed; // it has made a traversal over some clock
+    bool prints;    // prints and outputs take place
     int given_count;
     Scalar *given; // buffers and streams, by port and plane
     IrType *given_types;
@@ -91,7 +91,7 @@ struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by 
     Stream *probed;     // the recipe of which this one runs only a part, and whose `start` it has
     const Instr *offer; // where that part ends
     pthread_mutex_t lock;
-    Scalar *final;  // its carried variables after a whole pass, or NULL
+    Scalar *final;  // its carried variables after a whole traversal, or NULL
     int64_t spoken; // the frames before this have had their prints
     bool speaking;
 };
@@ -99,15 +99,15 @@ struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by 
 typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;
 
 // machine.c
-void strand_start(Strand *strand, const Run *run, KeptStrings *kept, Shelves *shelves);
-void strand_end(Strand *strand);
+void task_start(Task *task, const Run *run, KeptStrings *kept, Shelves *shelves);
+void task_end(Task *task);
 // Records a fault of the script's, and returns FLOW_FAULT.
-Flow strand_fault(Strand *strand, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
-bool strand_flush(Strand *strand);
+Flow task_fault(Task *task, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+bool task_flush(Task *task);
 // Forgets what has been printed since that.
-void strand_take_back(Strand *strand);
+void task_take_back(Task *task);
 // Shares what `from` has in the variables of `live`, and all its values; with no `from`, everything is zero.
-Machine *machine_create(Strand *strand, const Machine *from, const uint64_t *live);
+Machine *machine_create(Task *task, const Machine *from, const uint64_t *live);
 void machine_destroy(Machine *machine);
 void machine_forget_given(Machine *machine);
 // Counted values get or lose a reference; other values pass through.
@@ -140,12 +140,12 @@ Flow lines_scan(Machine *machine, const Instr *scan);
 
 // streams.c
 Flow stream_make(Machine *machine, const Instr *instr);
-Stream *stream_of_clip(Strand *strand, Clip *clip);
+Stream *stream_of_clip(Task *task, Clip *clip);
 // The stream that an instruction reads; NULL, with a fault, when it was never made.
 Stream *stream_in(Machine *machine, const Instr *instr);
 void stream_release(Stream *stream);
 // The stream of what a recipe's block is given.
-Stream *stream_probe(Strand *strand, Stream *recipe, const Instr *offer);
+Stream *stream_probe(Task *task, Stream *recipe, const Instr *offer);
 
 // pull.c
 Flow pull_fetch(Machine *machine, const Instr *fetch);
@@ -154,7 +154,7 @@ void shelves_clear(Shelves *shelves);
 // drive.c
 Flow stream_join(Machine *machine, const Instr *join);
 Flow stream_drain(Machine *machine, const Instr *drain);
-// For a program that has no outputs and made no pass: the monitor still gets its frames.
+// For a program that has no outputs and made no traversal: the monitor still gets its frames.
 Flow stream_monitor(Machine *machine);
 
 // facts.c

@@ -10,16 +10,16 @@
 
 typedef enum { CLIP_FRAME, CLIP_END, CLIP_FAILED } ClipStatus;
 
-// Frames that are read in order, in one pass or several. A pass has a `feed`, and a frame is `packed` until a
-// lane needs its planes.
+// Frames that are read in order, in one traversal or several. A traversal has a `feed`, and a frame is
+// `packed` until a worker needs its planes.
 typedef struct Clip Clip;
 struct Clip {
-    // For the frames from `first` to `end` - 1. Passes may be opened on several threads at once.
+    // For the frames from `first` to `end` - 1. Traversals may be opened on several threads at once.
     void *(*open)(Clip *clip, int64_t first, int64_t end, Error *error);
     // One thread at a time.
-    ClipStatus (*next)(void *feed, void **packed, FrameTime *time, Link *link);
+    ClipStatus (*next)(void *feed, void **packed, FrameTime *time, Accessor *accessor);
     // These two may be called on any thread.
-    bool (*unpack)(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame);
+    bool (*unpack)(void *feed, const Engine *engine, Accessor *accessor, const void *packed, Frame *frame);
     void (*release)(void *feed, void *packed);
     void (*close)(void *feed);
     // In place of `unpack`: the caller frees it, and makes the planes. It may be NULL, or give NULL.
@@ -28,14 +28,14 @@ struct Clip {
     const FrameIndex *(*index)(Clip *clip, Error *error);
     const char *path;      // NULL unless it is a file or a pipe
     int64_t frame_bytes;   // of a packed frame, roughly
-    bool once;             // there can be only one pass
+    bool once;             // there can be only one traversal
     int64_t width, height; // of the first frame
     int64_t frames;        // an estimate, or 0
     double fps;
     Tags tags; // of the first frame
     bool still;
     bool counted; // `frames` is exact
-    bool nimble;  // a pass can start at any frame for the price of a few
+    bool nimble;  // a traversal can start at any frame for the price of a few
     bool live;    // asking for a frame before it is needed would hold up the results
 };
 
@@ -48,7 +48,7 @@ typedef struct {
     Scalar part[PORT_PARTS];
 } Input;
 
-// The pass whose frames a sink is about to get.
+// The traversal whose frames a sink is about to get.
 typedef struct {
     void *feed; // NULL when no clip gives the clock
     double fps;
@@ -68,11 +68,12 @@ typedef struct {
 typedef struct Sink Sink;
 struct Sink {
     // The frame is borrowed. `packed` is taken, and is NULL for an array or without `pack`.
-    bool (*put)(Sink *sink, Link *link, const Frame *frame, void *packed, FrameTime time);
+    bool (*put)(Sink *sink, Accessor *accessor, const Frame *frame, void *packed, FrameTime time);
     // The rest may be NULL. `pack` does the work on an image that need not wait for its turn; `origin` is the
     // same frame of the feed, packed, or NULL.
     bool (*start)(Sink *sink, const SinkStart *start, Error *error);
-    void *(*pack)(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin);
+    void *(*pack)(Sink *sink, const Engine *engine, Accessor *accessor, const Frame *frame,
+                  const void *origin);
     void (*drop)(void *packed);
     // Is asked first about an output outside any frame block, whose cells may not be there yet.
     bool (*divert)(Sink *sink, const Frame *frame, Diversion *diversion, Error *error);

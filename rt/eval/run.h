@@ -3,7 +3,7 @@
 #define VPI_RT_EVAL_RUN_H
 
 #include "lang/base/encoding.h"
-#include "rt/eval/checkpoints.h"
+#include "rt/clip/checkpoints.h"
 #include "rt/eval/ports.h"
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     // Unless NULL, `monitor` gets each frame of `monitored` after the outputs that were made from it.
     Sink *monitor;
     Clip *monitored;
-    Checkpoints *checkpoints; // for its first pass; may be NULL
+    Checkpoints *checkpoints; // for its first traversal; may be NULL
     TickText *lines;
     FrameTime time; // outside any frame block
     float mouse[4]; // MOUSE; with `in_order`, a sink may change it between frames
@@ -47,7 +47,7 @@ typedef struct {
     bool silent;            // prints and writes nothing
     bool must_end;          // an endless stream is a fault, unless the range of frames has an end
     bool in_order;          // a frame is finished before the next is begun
-    bool whole_totals;      // the range of frames is only for the passes that give streams
+    bool whole_totals;      // the range of frames is only for the traversals that give streams
     void *context;
     // One thread at a time calls these. `print` takes whole lines, and `progress` follows a frame's outputs;
     // it may be NULL.

@@ -34,11 +34,11 @@ Flow strings_format(Machine *machine, const Instr *format) {
     Text *text = &machine->strings[format->imm.i];
     bool made = format_apply(text, format, machine->caller.values);
     if (!made || text->failed)
-        return strand_fault(machine->strand, format->span, "%s", made ? "out of memory" : text_string(text));
-    const char *string = format->imm.i ? text_string(text) : keep(machine->strand->kept, text);
+        return task_fault(machine->task, format->span, "%s", made ? "out of memory" : text_string(text));
+    const char *string = format->imm.i ? text_string(text) : keep(machine->task->kept, text);
     machine->caller.values[format->id].s = string;
     if (string) return FLOW_ON;
-    return strand_fault(machine->strand, format->span,
-                        "variables have been given too many different strings: the limit is %d MiB",
-                        LIMIT_KEPT_STRINGS >> 20);
+    return task_fault(machine->task, format->span,
+                      "variables have been given too many different strings: the limit is %d MiB",
+                      LIMIT_KEPT_STRINGS >> 20);
 }

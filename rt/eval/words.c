@@ -23,14 +23,13 @@ static void add_words(const Machine *machine, const Instr *instr, int first, con
 
 // Lines are written in batches, but a slow script's appear as they come.
 Flow words_print(Machine *machine, const Instr *print) {
-    enum { BATCH = 1 << 16, LANE_BATCH = 1 << 22 };
-    Strand *strand = machine->strand;
+    enum { BATCH = 1 << 16, WORKER_BATCH = 1 << 22 };
+    Task *task = machine->task;
     const RowTable *table = print->imm.p;
-    if (!machine->loud || (table && table->port < 0)) return FLOW_ON;
-    if (table && !strand->rows &&
-        !(strand->rows = calloc((size_t)machine->program->outputs.count, sizeof(Text))))
-        return strand_fault(strand, print->span, "out of memory");
-    Text *out = table ? &strand->rows[table->port] : &strand->printed;
+    if (!machine->prints || (table && table->port < 0)) return FLOW_ON;
+    if (table && !task->rows && !(task->rows = calloc((size_t)machine->program->outputs.count, sizeof(Text))))
+        return task_fault(task, print->span, "out of memory");
+    Text *out = table ? &task->rows[table->port] : &task->printed;
     size_t before = out->length;
     if (table) {
         table_add_row(out, print, machine->caller.values);
@@ -38,18 +37,18 @@ Flow words_print(Machine *machine, const Instr *print) {
         add_words(machine, print, 0, " ", out);
         text_add(out, print->op == OP_SAY ? " " : "\n");
     }
-    if (out->failed) return strand_fault(strand, print->span, "out of memory");
-    strand->waiting += out->length - before;
+    if (out->failed) return task_fault(task, print->span, "out of memory");
+    task->waiting += out->length - before;
     if (print->op == OP_SAY) return FLOW_ON;
-    bool due = strand->lane ? strand->waiting > LANE_BATCH
-                            : strand->waiting > BATCH || thread_clock() - strand->flushed > 0.02;
-    return !due || strand_flush(strand) ? FLOW_ON : FLOW_FAULT;
+    bool due = task->worker ? task->waiting > WORKER_BATCH
+                            : task->waiting > BATCH || thread_clock() - task->flushed > 0.02;
+    return !due || task_flush(task) ? FLOW_ON : FLOW_FAULT;
 }
 
 Flow words_fail(Machine *machine, const Instr *fail) {
     Text message = {0};
     add_words(machine, fail, 0, "", &message);
-    strand_fault(machine->strand, fail->span, "%s", text_string(&message));
+    task_fault(machine->task, fail->span, "%s", text_string(&message));
     text_free(&message);
     return FLOW_FAULT;
 }
@@ -77,12 +76,12 @@ typedef struct {
 
 static uint8_t *make_mask(void *context, int64_t width, int64_t height, int64_t *stride, Error *error) {
     const Canvas *canvas = context;
-    Link *link = canvas->machine->caller.link;
+    Accessor *accessor = canvas->machine->caller.accessor;
     const int64_t size[] = {width, height};
     if (ir_shape_problem(CELL_BYTE, 2, size)) return error_set(error, "this is too much text to draw"), NULL;
-    Buffer *mask = buffer_create(link, shape_make(CELL_BYTE, 2, size), true);
+    Buffer *mask = buffer_create(accessor, shape_make(CELL_BYTE, 2, size), true);
     machine_set(canvas->machine, canvas->var, (Scalar){.p = mask});
-    if (!mask || !buffer_to_host(link, mask, 0)) return NULL;
+    if (!mask || !buffer_to_host(accessor, mask, 0)) return NULL;
     *stride = mask->shape.stride[0];
     return (uint8_t *)mask->host.bytes;
 }
@@ -107,7 +106,7 @@ static bool draw_in_font(Canvas *canvas, const Instr *text, const char *words, E
 
 Flow words_draw(Machine *machine, const Instr *text) {
     Canvas canvas = {machine, text->var};
-    Fault *fault = &machine->strand->fault;
+    Fault *fault = &machine->task->fault;
     Text words = {0};
     add_words(machine, text, text->imm.i ? 3 : 0, " ", &words);
     bool drawn = text->imm.i ? draw_in_font(&canvas, text, text_string(&words), &fault->error)

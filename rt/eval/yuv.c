@@ -68,21 +68,21 @@ static Conversion describe(const Frame *rgb, const Frame *yuv, bool packing, boo
     return c;
 }
 
-static unsigned char *reach(Link *link, Buffer *plane, Side side) {
-    if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, plane->shape.rows)
-                              : buffer_to_host(link, plane, 0)))
+static unsigned char *reach(Accessor *accessor, Buffer *plane, Side side) {
+    if (!(side == SIDE_DEVICE ? buffer_to_device(accessor, plane, plane->shape.rows)
+                              : buffer_to_host(accessor, plane, 0)))
         return NULL;
-    return (unsigned char *)(side == SIDE_DEVICE ? buffer_block(link, plane)->bytes : plane->host.bytes);
+    return (unsigned char *)(side == SIDE_DEVICE ? buffer_block(accessor, plane)->bytes : plane->host.bytes);
 }
 
-static bool reach_all(Link *link, Conversion *c, Side side) {
+static bool reach_all(Accessor *accessor, Conversion *c, Side side) {
     YuvTask *task = &c->task;
     for (int k = 0; k < 3; k++) {
         const Shape *shape = &c->yuv->plane[k]->shape;
         task->origin_stride[k] = task->native_stride[k] = shape->stride[0] * cell_bytes(shape->cell);
-        if (!(task->plane[k] = reach(link, c->rgb->plane[k], side)) ||
-            !(task->native[k] = reach(link, c->yuv->plane[k], side)) ||
-            (c->origin && !(task->origin[k] = reach(link, c->origin->plane[k], side))))
+        if (!(task->plane[k] = reach(accessor, c->rgb->plane[k], side)) ||
+            !(task->native[k] = reach(accessor, c->yuv->plane[k], side)) ||
+            (c->origin && !(task->origin[k] = reach(accessor, c->origin->plane[k], side))))
             return false;
     }
     return true;
@@ -93,30 +93,32 @@ static void convert_rows(void *context, int top, int bottom) {
     rows_convert_yuv(&c->task, c->packing, top, bottom, rows_best_level());
 }
 
-static bool convert(const Engine *engine, Link *link, Conversion *c) {
+static bool convert(const Engine *engine, Accessor *accessor, Conversion *c) {
     PictureLaunch launch;
     bool on_gpu = false;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
     yuv_describe_launch(&c->task, c->packing, &launch);
-    GpuCode *code = on_gpu && gpu_is_ready(link->gpu) ? conversion_code(engine, link->gpu, &launch) : NULL;
-    if (!reach_all(link, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
+    GpuCode *code =
+        on_gpu && gpu_is_ready(accessor->gpu) ? conversion_code(engine, accessor->gpu, &launch) : NULL;
+    if (!reach_all(accessor, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
     double start = thread_clock();
     yuv_describe_launch(&c->task, c->packing, &launch);
     if (!code) conversion_run(engine, c->task.width, c->task.height, convert_rows, c);
-    if (code && !(link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
-                                                  launch.argument, .size = launch.argument_size}) &&
-                  link_finish(link)))
+    if (code && !(accessor_launch(accessor, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
+                                                          launch.argument, .size = launch.argument_size}) &&
+                  accessor_finish(accessor)))
         return false;
-    ledger_add(link->ledger, code ? "GPU" : "CPU", c->packing ? "RGB to YUV" : "YUV to RGB", start, 0);
+    profiler_add(accessor->profiler, code ? "GPU" : "CPU", c->packing ? "RGB to YUV" : "YUV to RGB", start,
+                 0);
     return true;
 }
 
-bool frame_to_rgb(const Engine *engine, Link *link, const Frame *yuv, CellType cell, bool unclamped,
+bool frame_to_rgb(const Engine *engine, Accessor *accessor, const Frame *yuv, CellType cell, bool unclamped,
                   Frame *rgb) {
     *rgb = (Frame){.plane[3] = buffer_share(yuv->plane[3]), .tags = yuv->tags};
-    if (!frame_create(link, shape_make(cell, 2, yuv->plane[0]->shape.size), 3, false, rgb)) return false;
+    if (!frame_create(accessor, shape_make(cell, 2, yuv->plane[0]->shape.size), 3, false, rgb)) return false;
     Conversion c = describe(rgb, yuv, false, unclamped, false);
-    return convert(engine, link, &c);
+    return convert(engine, accessor, &c);
 }
 
 static bool is_like(const Buffer *a, const Buffer *b) {
@@ -124,11 +126,12 @@ static bool is_like(const Buffer *a, const Buffer *b) {
            memcmp(a->shape.size, b->shape.size, sizeof a->shape.size) == 0;
 }
 
-bool frame_to_yuv(const Engine *engine, Link *link, const Frame *rgb, const YuvOptions *options, Frame *yuv) {
+bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, const YuvOptions *options,
+                  Frame *yuv) {
     const Shape *shape = &rgb->plane[0]->shape;
     *yuv = (Frame){.plane[3] = buffer_share(rgb->plane[3]), .tags = rgb->tags};
-    if (!frame_create_yuv(link, options->shallow ? CELL_BYTE : shape->cell, shape->size[0], shape->size[1],
-                          yuv))
+    if (!frame_create_yuv(accessor, options->shallow ? CELL_BYTE : shape->cell, shape->size[0],
+                          shape->size[1], yuv))
         return false;
     Conversion c = describe(rgb, yuv, true, options->unclamped, options->unrounded);
     if (is_like(options->origin.plane[0], yuv->plane[0]) &&
@@ -136,12 +139,12 @@ bool frame_to_yuv(const Engine *engine, Link *link, const Frame *rgb, const YuvO
         c.origin = &options->origin;
         yuv_prepare_origin(&c.task, options->origin_deep, options->origin_unclamped);
     }
-    return convert(engine, link, &c);
+    return convert(engine, accessor, &c);
 }
 
 Flow yuv_convert(Machine *machine, const Instr *instr) {
-    const Engine *engine = machine->strand->run->engine;
-    Link *link = machine->caller.link;
+    const Engine *engine = machine->task->run->engine;
+    Accessor *accessor = machine->caller.accessor;
     const Buffer *bundle = machine->caller.vars[instr->from->id].p;
     bool unclamped = instr->imm.i & CONVERT_UNCLAMPED, deep = instr->imm.i & CONVERT_DEEP;
     Frame from = {.tags = machine->caller.values[instr->args[0]->id].i}, made = {0};
@@ -150,12 +153,12 @@ Flow yuv_convert(Machine *machine, const Instr *instr) {
         from.plane[k] = buffer_item(bundle, k),
         options.origin.plane[k] = buffer_item(bundle, CONVERT_ORIGIN + k);
     // An image that was never made has no planes, and converts to none.
-    bool done = !from.plane[0] ||
-                (instr->imm.i & CONVERT_TO_YUV
-                     ? frame_to_yuv(engine, link, &from, &options, &made)
-                     : frame_to_rgb(engine, link, &from, deep ? CELL_LEVEL : CELL_BYTE, unclamped, &made));
+    bool done = !from.plane[0] || (instr->imm.i & CONVERT_TO_YUV
+                                       ? frame_to_yuv(engine, accessor, &from, &options, &made)
+                                       : frame_to_rgb(engine, accessor, &from, deep ? CELL_LEVEL : CELL_BYTE,
+                                                      unclamped, &made));
     Buffer *list = NULL;
-    for (int k = 0; done && k < 3; k++) done = buffer_put(link, &list, k, made.plane[k]);
+    for (int k = 0; done && k < 3; k++) done = buffer_put(accessor, &list, k, made.plane[k]);
     frame_release(&made);
     machine_set(machine, instr->var, (Scalar){.p = list});
     return done ? FLOW_ON : FLOW_FAULT;

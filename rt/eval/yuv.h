@@ -10,7 +10,7 @@
 Tags frame_yuv_tags(const Frame *yuv);
 
 // The result shares the alpha and has the tags; release it also after a failure. Deep YUV gives deep RGB.
-bool frame_to_rgb(const Engine *engine, Link *link, const Frame *yuv, CellType cell, bool unclamped,
+bool frame_to_rgb(const Engine *engine, Accessor *accessor, const Frame *yuv, CellType cell, bool unclamped,
                   Frame *rgb);
 
 typedef struct {
@@ -23,7 +23,8 @@ typedef struct {
 } YuvOptions;
 
 // The planes have the cells of the RGB ones, and the subsampling of the tags.
-bool frame_to_yuv(const Engine *engine, Link *link, const Frame *rgb, const YuvOptions *options, Frame *yuv);
+bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, const YuvOptions *options,
+                  Frame *yuv);
 
 // A conversion's kernel; NULL until it is compiled.
 GpuCode *conversion_code(const Engine *engine, Gpu *gpu, const PictureLaunch *launch);

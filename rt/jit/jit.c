@@ -1,7 +1,7 @@
 #include "rt/jit/jit.h"
 
+#include "rt/jit/grace.h"
 #include "rt/jit/library.h"
-#include "rt/jit/patience.h"
 #include "rt/jit/quick.h"
 #include "rt/thread.h"
 
@@ -23,7 +23,7 @@ struct JitCode {
     _Atomic(Stage) stage; // changed under the lock
     // Released code stays pending, since its result is still worth caching.
     bool released;
-    double asked_at, patience;
+    double asked_at, grace;
     JitCode *next;
 };
 
@@ -256,12 +256,12 @@ void jit_release(JitCode *code) {
 
 // Under the lock.
 static void wait_where_it_pays(Jit *jit, double start) {
-    for (JitCode *code = jit->pending; code; code = code->next) code->patience = patience_for(code->text);
+    for (JitCode *code = jit->pending; code; code = code->next) code->grace = grace_period(code->text);
     for (;;) {
-        double patience = 0;
+        double grace = 0;
         for (JitCode *code = jit->pending; code; code = code->next)
-            if (code->patience > patience) patience = code->patience;
-        double end = start + patience;
+            if (code->grace > grace) grace = code->grace;
+        double end = start + grace;
         if (thread_clock() >= end) return;
         wait_until(jit, end);
     }
@@ -286,7 +286,7 @@ void jit_stop(Jit *jit) {
     pthread_mutex_lock(&jit->lock);
     while (jit->pending) {
         JitCode *code = jit->pending;
-        patience_note_abandoned(code->text, start - code->asked_at, code->patience);
+        grace_note_abandoned(code->text, start - code->asked_at, code->grace);
         settle(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);

@@ -4,7 +4,7 @@ jit_sources = files(
   'files.c',
   'jit.c',
   'library.c',
-  'patience.c',
+  'grace.c',
   'process.c',
   'quick.c',
 )

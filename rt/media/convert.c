@@ -12,15 +12,15 @@
 enum { DEVICE_ALIGNMENT = 256 };
 
 // The GPU has the rows above `planes->rows`, and the CPU the rest.
-static bool reach_planes(Link *link, const Frame *frame, Side side, Planes *planes) {
+static bool reach_planes(Accessor *accessor, const Frame *frame, Side side, Planes *planes) {
     const Shape *shape = &frame->plane[0]->shape;
     planes->stride = shape->stride[0], planes->deep = shape->cell == CELL_LEVEL;
     for (int k = 0; k < 4 && frame->plane[k]; k++) {
         Buffer *plane = frame->plane[k];
-        if (!(side == SIDE_DEVICE ? buffer_to_device(link, plane, planes->rows)
-                                  : buffer_to_host(link, plane, planes->rows)))
+        if (!(side == SIDE_DEVICE ? buffer_to_device(accessor, plane, planes->rows)
+                                  : buffer_to_host(accessor, plane, planes->rows)))
             return false;
-        planes->plane[k] = side == SIDE_DEVICE ? buffer_block(link, plane)->bytes : plane->host.bytes;
+        planes->plane[k] = side == SIDE_DEVICE ? buffer_block(accessor, plane)->bytes : plane->host.bytes;
     }
     return true;
 }
@@ -41,17 +41,18 @@ static void convert_rows(void *context, int top, int bottom) {
 }
 
 // From `source`, or into `target` when that is not NULL.
-static bool convert_on_cpu(const Engine *engine, Link *link, const Frame *frame, const Picture *source,
-                           Picture *target, Planes planes) {
+static bool convert_on_cpu(const Engine *engine, Accessor *accessor, const Frame *frame,
+                           const Picture *source, Picture *target, Planes planes) {
     if (planes.rows == picture_height(source)) return true;
     Conversion c = {source, target, planes};
     const Picture *read = !target ? source : planes.origin ? planes.origin->picture : NULL;
-    if ((read && !resident_fetch(read->frame, link->error)) ||
-        !reach_planes(link, frame, SIDE_HOST, &c.planes))
+    if ((read && !resident_fetch(read->frame, accessor->error)) ||
+        !reach_planes(accessor, frame, SIDE_HOST, &c.planes))
         return false;
     double start = thread_clock();
     conversion_run(engine, picture_width(source), picture_height(source) - planes.rows, convert_rows, &c);
-    ledger_add(link->ledger, "CPU", target ? "to the codec's format" : "from the codec's format", start, 0);
+    profiler_add(accessor->profiler, "CPU", target ? "to the codec's format" : "from the codec's format",
+                 start, 0);
     return true;
 }
 
@@ -65,25 +66,25 @@ typedef struct Staging {
     void *native[4];
 } Staging;
 
-static bool stage(Link *link, Staging *staging) {
-    staging->memory = link->memory;
+static bool stage(Accessor *accessor, Staging *staging) {
+    staging->memory = accessor->memory;
     for (int k = 0; k < staging->bytes.count; k++) {
         staging->offset[k] = staging->size;
         staging->size +=
             (staging->bytes.size[k] + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
     }
-    if (!memory_take(link, SIDE_PINNED, staging->size, &staging->pinned) ||
-        !memory_take(link, SIDE_DEVICE, staging->size, &staging->device))
+    if (!memory_take(accessor, SIDE_PINNED, staging->size, &staging->pinned) ||
+        !memory_take(accessor, SIDE_DEVICE, staging->size, &staging->device))
         return false;
     for (int k = 0; k < staging->bytes.count; k++)
         staging->native[k] = staging->device.bytes + staging->offset[k];
     return true;
 }
 
-static bool upload(Link *link, const Staging *staging) {
+static bool upload(Accessor *accessor, const Staging *staging) {
     for (int k = 0; k < staging->bytes.count; k++)
         memcpy(staging->pinned.bytes + staging->offset[k], staging->bytes.data[k], staging->bytes.size[k]);
-    return link_upload(link, staging->device.bytes, staging->pinned.bytes, staging->size);
+    return accessor_upload(accessor, staging->device.bytes, staging->pinned.bytes, staging->size);
 }
 
 static void unstage(Staging *staging) {
@@ -109,54 +110,55 @@ void frame_forget_upload(Picture *picture) {
     unstage(&staging);
 }
 
-// Sets `native` to the picture's planes on the link's GPU: where they are already, or else uploaded.
-static bool reach_picture(Link *link, const Picture *picture, int rows, Staging *staging) {
+// Sets `native` to the picture's planes on the accessor's GPU: where they are already, or else uploaded.
+static bool reach_picture(Accessor *accessor, const Picture *picture, int rows, Staging *staging) {
     size_t offsets[3];
-    const Block *block = resident_block(picture->frame, link->gpu, offsets);
+    const Block *block = resident_block(picture->frame, accessor->gpu, offsets);
     for (int k = 0; block && k < 3; k++) staging->native[k] = block->bytes + offsets[k];
     if (block) return true;
     swap_upload(picture, staging);
-    if (staging->device.gpu == link->gpu && staging->rows >= rows) return true;
+    if (staging->device.gpu == accessor->gpu && staging->rows >= rows) return true;
     unstage(staging);
     *staging = (Staging){.rows = rows};
-    return resident_fetch(picture->frame, link->error) && picture_bytes(picture, rows, &staging->bytes) &&
-           stage(link, staging) && upload(link, staging);
+    return resident_fetch(picture->frame, accessor->error) && picture_bytes(picture, rows, &staging->bytes) &&
+           stage(accessor, staging) && upload(accessor, staging);
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
-static bool convert_on_gpu(const Engine *engine, Link *link, const Frame *frame, const Picture *picture,
-                           bool packing, Planes planes) {
+static bool convert_on_gpu(const Engine *engine, Accessor *accessor, const Frame *frame,
+                           const Picture *picture, bool packing, Planes planes) {
     Staging staging = {0}, earlier = {0};
     PictureLaunch launch;
     Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!planes.rows || !gpu_is_ready(link->gpu) || !picture_bytes(picture, planes.rows, &staging.bytes))
+    if (!planes.rows || !gpu_is_ready(accessor->gpu) || !picture_bytes(picture, planes.rows, &staging.bytes))
         return false;
     if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     describe(picture, staging.native, &planes, &launch);
-    GpuCode *code = conversion_code(engine, link->gpu, &launch);
+    GpuCode *code = conversion_code(engine, accessor->gpu, &launch);
     double start = thread_clock();
-    bool done = code &&
-                (packing ? stage(link, &staging) : reach_picture(link, picture, planes.rows, &staging)) &&
-                (!origin.picture || reach_picture(link, origin.picture, planes.rows, &earlier)) &&
-                reach_planes(link, frame, SIDE_DEVICE, &planes);
+    bool done =
+        code &&
+        (packing ? stage(accessor, &staging) : reach_picture(accessor, picture, planes.rows, &staging)) &&
+        (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier)) &&
+        reach_planes(accessor, frame, SIDE_DEVICE, &planes);
     if (done) describe(picture, staging.native, &planes, &launch);
     done = done &&
-           link_launch(link, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
-                                           launch.argument, .size = launch.argument_size}) &&
-           (packing ? link_download(link, staging.pinned.bytes, staging.device.bytes, staging.size)
-                    : link_finish(link));
+           accessor_launch(accessor, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
+                                                   launch.argument, .size = launch.argument_size}) &&
+           (packing ? accessor_download(accessor, staging.pinned.bytes, staging.device.bytes, staging.size)
+                    : accessor_finish(accessor));
     for (int k = 0; done && packing && k < staging.bytes.count; k++)
         memcpy(staging.bytes.data[k], staging.pinned.bytes + staging.offset[k], staging.bytes.size[k]);
     if (done && !packing) swap_upload(picture, &staging);
     unstage(&staging);
     unstage(&earlier);
     if (done)
-        ledger_add(link->ledger, "GPU",
-                   packing ? "to the codec's format, with its transfer"
-                           : "from the codec's format, with its transfer",
-                   start, 0);
+        profiler_add(accessor->profiler, "GPU",
+                     packing ? "to the codec's format, with its transfer"
+                             : "from the codec's format, with its transfer",
+                     start, 0);
     return done;
 }
 
@@ -165,43 +167,44 @@ static int rows_for_gpu(const Picture *picture, int64_t wanted) {
     return (int)lesser((wanted + 3) / 4 * 4, picture_height(picture));
 }
 
-static bool unpack_rgb(const Engine *engine, Link *link, const Picture *picture, const Port *type,
+static bool unpack_rgb(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
                        int gpu_rows, Frame *frame) {
     Shape shape = shape_make(type->real ? CELL_LEVEL : CELL_BYTE, 2,
                              (int64_t[]){picture_width(picture), picture_height(picture)});
     Planes planes = {.rows = rows_for_gpu(picture, gpu_rows), .unclamped = type->unclamped};
-    if (!frame_create(link, shape, 3 + type->alpha, false, frame)) return false;
-    if (planes.rows && !convert_on_gpu(engine, link, frame, picture, false, planes)) {
+    if (!frame_create(accessor, shape, 3 + type->alpha, false, frame)) return false;
+    if (planes.rows && !convert_on_gpu(engine, accessor, frame, picture, false, planes)) {
         frame_release(frame);
-        return unpack_rgb(engine, link, picture, type, 0, frame);
+        return unpack_rgb(engine, accessor, picture, type, 0, frame);
     }
-    return convert_on_cpu(engine, link, frame, picture, NULL, planes);
+    return convert_on_cpu(engine, accessor, frame, picture, NULL, planes);
 }
 
-bool frame_unpack(const Engine *engine, Link *link, const Picture *picture, const Port *type, Tags labels,
-                  atomic_int *first_use, Frame *frame) {
+bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
+                  Tags labels, atomic_int *first_use, Frame *frame) {
     Tags tags = frame->tags = picture_tags(picture, labels);
     if (type->yuv && picture_is_yuv(picture)) {
-        if (link->on_cpu || !engine_may_use_gpu(engine) || type->real || type->alpha ||
-            !native_unpack_on_gpu(link, picture, frame))
-            return native_unpack(engine, link, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha,
+        if (accessor->on_cpu || !engine_may_use_gpu(engine) || type->real || type->alpha ||
+            !native_unpack_on_gpu(accessor, picture, frame))
+            return native_unpack(engine, accessor, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha,
                                  frame);
         return true;
     }
     Frame rgb = {0};
-    bool done = unpack_rgb(engine, link, picture, type, link->on_cpu ? 0 : *first_use, &rgb);
+    bool done = unpack_rgb(engine, accessor, picture, type, accessor->on_cpu ? 0 : *first_use, &rgb);
     rgb.tags = tags;
-    for (int k = 0; done && !link->on_cpu && k < 3; k++) rgb.plane[k]->first_use = first_use;
+    for (int k = 0; done && !accessor->on_cpu && k < 3; k++) rgb.plane[k]->first_use = first_use;
     if (!type->yuv) return *frame = rgb, done;
     done = done &&
-           frame_to_yuv(engine, link, &rgb,
+           frame_to_yuv(engine, accessor, &rgb,
                         &(YuvOptions){.unclamped = type->unclamped, .unrounded = type->unclamped}, frame);
     frame_release(&rgb);
     return done;
 }
 
 // YUV is dithered after its matrix, so that chroma is too.
-static bool dither_yuv(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
+static bool dither_yuv(const Engine *engine, Accessor *accessor, Frame *rgb, Packing packing,
+                       Picture *picture) {
     Origin origin = packing.origin;
     Frame yuv = {0};
     YuvOptions options = {packing.type->unclamped,
@@ -210,18 +213,18 @@ static bool dither_yuv(const Engine *engine, Link *link, Frame *rgb, Packing pac
                           .origin_deep = origin.deep,
                           .origin_unclamped = origin.unclamped};
     bool done = (!origin.picture || !origin.deep ||
-                 native_unpack(engine, link, origin.picture, CELL_LEVEL, false, &options.origin)) &&
-                frame_to_yuv(engine, link, rgb, &options, &yuv) &&
-                native_pack(engine, link, &yuv, true, picture);
+                 native_unpack(engine, accessor, origin.picture, CELL_LEVEL, false, &options.origin)) &&
+                frame_to_yuv(engine, accessor, rgb, &options, &yuv) &&
+                native_pack(engine, accessor, &yuv, true, picture);
     frame_release(&options.origin);
     frame_release(&yuv);
     return done;
 }
 
-static bool add_dither(Link *link, Frame *rgb, int depth) {
+static bool add_dither(Accessor *accessor, Frame *rgb, int depth) {
     for (int k = 0; k < 3; k++) {
-        Buffer *from = rgb->plane[k], *to = buffer_create(link, from->shape, false);
-        if (!to || !buffer_to_host(link, to, 0) || !buffer_to_host(link, from, 0))
+        Buffer *from = rgb->plane[k], *to = buffer_create(accessor, from->shape, false);
+        if (!to || !buffer_to_host(accessor, to, 0) || !buffer_to_host(accessor, from, 0))
             return buffer_release(to), false;
         for (int64_t y = 0, row = from->shape.stride[0]; y < from->shape.size[1]; y++)
             rows_add_dither((float *)from->host.bytes + y * row, (float *)to->host.bytes + y * row,
@@ -233,45 +236,48 @@ static bool add_dither(Link *link, Frame *rgb, int depth) {
 }
 
 // It may replace the planes.
-static bool pack_rgb(const Engine *engine, Link *link, Frame *rgb, Packing packing, Picture *picture) {
+static bool pack_rgb(const Engine *engine, Accessor *accessor, Frame *rgb, Packing packing,
+                     Picture *picture) {
     if (!picture_is_like(packing.origin.picture, picture)) packing.origin.picture = NULL;
     if (packing.dither && rgb->plane[0]->shape.cell == CELL_LEVEL && !picture_is_float(picture)) {
-        if (picture_is_yuv(picture)) return dither_yuv(engine, link, rgb, packing, picture);
-        if (!add_dither(link, rgb, format_depth(picture->frame->format))) return false;
+        if (picture_is_yuv(picture)) return dither_yuv(engine, accessor, rgb, packing, picture);
+        if (!add_dither(accessor, rgb, format_depth(picture->frame->format))) return false;
     }
     Planes planes = {.unclamped = packing.type->unclamped,
                      .origin = packing.origin.picture ? &packing.origin : NULL};
     for (int k = 0; k < (rgb->plane[3] ? 4 : 3); k++)
         if (buffer_needs_download(rgb->plane[k]))
             planes.rows = (int)greater(planes.rows, rows_for_gpu(picture, rgb->plane[k]->host_from));
-    if (!convert_on_gpu(engine, link, rgb, picture, true, planes)) planes.rows = 0;
-    return convert_on_cpu(engine, link, rgb, picture, picture, planes);
+    if (!convert_on_gpu(engine, accessor, rgb, picture, true, planes)) planes.rows = 0;
+    return convert_on_cpu(engine, accessor, rgb, picture, picture, planes);
 }
 
 // To YUV of another form it goes by way of float RGB, which keeps all of its luma.
-static bool pack_yuv(const Engine *engine, Link *link, const Frame *yuv, Packing packing, Picture *picture) {
+static bool pack_yuv(const Engine *engine, Accessor *accessor, const Frame *yuv, Packing packing,
+                     Picture *picture) {
     if (picture_suits(picture, frame_yuv_tags(yuv)))
-        return native_pack(engine, link, yuv, packing.dither, picture);
+        return native_pack(engine, accessor, yuv, packing.dither, picture);
     Port type = {.unclamped = packing.type->unclamped || picture_is_yuv(picture)};
     CellType cell = type.unclamped || packing.type->real ? CELL_LEVEL : CELL_BYTE;
     Frame rgb = {0};
-    bool done = frame_to_rgb(engine, link, yuv, cell, type.unclamped, &rgb);
+    bool done = frame_to_rgb(engine, accessor, yuv, cell, type.unclamped, &rgb);
     buffer_release(rgb.plane[3]);
-    rgb.plane[3] = done && yuv->plane[3] ? frame_plane(link, yuv, 3, cell) : NULL;
+    rgb.plane[3] = done && yuv->plane[3] ? frame_plane(accessor, yuv, 3, cell) : NULL;
     done = done && (!yuv->plane[3] || rgb.plane[3]) &&
-           pack_rgb(engine, link, &rgb, (Packing){.type = &type, .dither = packing.dither}, picture);
+           pack_rgb(engine, accessor, &rgb, (Packing){.type = &type, .dither = packing.dither}, picture);
     frame_release(&rgb);
     return done;
 }
 
-bool frame_pack(const Engine *engine, Link *link, const Frame *frame, Packing packing, Picture *picture) {
+bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Packing packing,
+                Picture *picture) {
     Frame even = {.tags = frame->tags};
     bool done = true;
     for (int k = 0; k < (frame->plane[3] ? 4 : 3) && done; k++)
-        done = (even.plane[k] = frame_plane(link, frame, k, packing.type->real ? CELL_LEVEL : CELL_BYTE)) !=
-               NULL;
-    done = done && (packing.type->yuv ? pack_yuv(engine, link, &even, packing, picture)
-                                      : pack_rgb(engine, link, &even, packing, picture));
+        done = (even.plane[k] =
+                    frame_plane(accessor, frame, k, packing.type->real ? CELL_LEVEL : CELL_BYTE)) != NULL;
+    done = done && (packing.type->yuv ? pack_yuv(engine, accessor, &even, packing, picture)
+                                      : pack_rgb(engine, accessor, &even, packing, picture));
     frame_release(&even);
     return done;
 }

@@ -3,11 +3,11 @@
 #include "rt/media/frame.h"
 #include "rt/media/yuv_pixel.h"
 
-bool grey_to_array(Link *link, Frame *frame) {
+bool grey_to_array(Accessor *accessor, Frame *frame) {
     const Shape *shape = &frame->plane[0]->shape;
     bool deep = shape->cell == CELL_LEVEL;
-    Buffer *array = buffer_create(link, shape_make(deep ? CELL_FLOAT : CELL_INT, 2, shape->size), false);
-    if (!array || !buffer_to_host(link, array, 0) || !frame_to_host(link, frame))
+    Buffer *array = buffer_create(accessor, shape_make(deep ? CELL_FLOAT : CELL_INT, 2, shape->size), false);
+    if (!array || !buffer_to_host(accessor, array, 0) || !frame_to_host(accessor, frame))
         return buffer_release(array), false;
     for (int64_t y = 0; y < shape->size[1]; y++)
         for (int64_t x = 0; x < shape->size[0]; x++) {
@@ -37,12 +37,12 @@ static float level_at(const Buffer *array, int64_t at) {
     }
 }
 
-bool grey_from_array(Link *link, Buffer *array, const char *path, Frame *frame) {
+bool grey_from_array(Accessor *accessor, Buffer *array, const char *path, Frame *frame) {
     const Shape *shape = &array->shape;
-    if (shape_is_empty(shape)) return error_set(link->error, "%s: cannot write an empty picture", path);
-    if (!frame_check_size(path, shape->size[0], shape->size[1], link->error) ||
-        !frame_create(link, shape_make(CELL_LEVEL, 2, shape->size), 1, false, frame) ||
-        !frame_to_host(link, frame) || !buffer_to_host(link, array, 0))
+    if (shape_is_empty(shape)) return error_set(accessor->error, "%s: cannot write an empty picture", path);
+    if (!frame_check_size(path, shape->size[0], shape->size[1], accessor->error) ||
+        !frame_create(accessor, shape_make(CELL_LEVEL, 2, shape->size), 1, false, frame) ||
+        !frame_to_host(accessor, frame) || !buffer_to_host(accessor, array, 0))
         return false;
     Buffer *plane = frame->plane[0];
     for (int64_t y = 0; y < shape->size[1]; y++)

@@ -5,8 +5,8 @@
 #include "rt/eval/frame.h"
 
 // Replaces the planes by an array of their luma: integers from bytes, and floats from deep levels.
-bool grey_to_array(Link *link, Frame *frame);
+bool grey_to_array(Accessor *accessor, Frame *frame);
 // Deep planes, which nothing has clamped. Release the frame also after a failure.
-bool grey_from_array(Link *link, Buffer *array, const char *path, Frame *frame);
+bool grey_from_array(Accessor *accessor, Buffer *array, const char *path, Frame *frame);
 
 #endif

@@ -22,7 +22,7 @@ struct Inlet {
     Reader *unused; // opened for its facts, and not yet read
     Feed *retired;  // those whose readers must outlive them
     bool keep;
-    const Feed *recording; // a whole pass that has been kept
+    const Feed *recording; // a whole traversal that has been kept
     atomic_int first_use;
     Error shortfall;
     pthread_mutex_t indexing;
@@ -37,7 +37,7 @@ struct Feed {
     bool followed, keeping;
     Picture **kept;
     size_t count, capacity;
-    const Feed *recording; // the pass that this one plays again
+    const Feed *recording; // the traversal that this one plays again
 };
 
 static Clip clip_of(const Inlet *input);
@@ -137,11 +137,11 @@ const char *inlet_shortfall(const Inlet *input) {
     return input->shortfall.message[0] ? input->shortfall.message : NULL;
 }
 
-static bool load_array(Inlet *input, Link *link) {
+static bool load_array(Inlet *input, Accessor *accessor) {
     const ArrayData *array = &input->array;
     Buffer *buffer = buffer_create(
-        link, shape_make(array_cell_type(array->is_float, array->wide), array->rank, array->size), false);
-    if (!(input->given.frame.plane[0] = buffer) || !buffer_to_host(link, buffer, 0)) return false;
+        accessor, shape_make(array_cell_type(array->is_float, array->wide), array->rank, array->size), false);
+    if (!(input->given.frame.plane[0] = buffer) || !buffer_to_host(accessor, buffer, 0)) return false;
     if (!shape_is_empty(&buffer->shape))
         memcpy(buffer->host.bytes, array->cells, shape_bytes(&buffer->shape));
     free(input->array.cells);
@@ -149,19 +149,19 @@ static bool load_array(Inlet *input, Link *link) {
     return true;
 }
 
-bool inlet_load(Inlet *input, const Engine *engine, Link *link) {
+bool inlet_load(Inlet *input, const Engine *engine, Accessor *accessor) {
     if (engine->place == PLACE_GPU && input->walked) input->first_use = INT32_MAX;
     if (input->walked || input->given.frame.plane[0]) return true;
-    if (input->is_array) return load_array(input, link);
+    if (input->is_array) return load_array(input, accessor);
     Picture *picture = NULL;
     double start = thread_clock();
-    ReadStatus status = reader_next(input->unused, &picture, link->error);
-    ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
-    if (status == READ_END) error_set(link->error, "%s: there is no picture in it", input->path);
+    ReadStatus status = reader_next(input->unused, &picture, accessor->error);
+    profiler_add(accessor->profiler, "codec", "waiting for the decoder", start, 0);
+    if (status == READ_END) error_set(accessor->error, "%s: there is no picture in it", input->path);
     bool loaded = status == READ_PICTURE &&
-                  frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use,
+                  frame_unpack(engine, accessor, picture, &input->type, input->info.tags, &input->first_use,
                                &input->given.frame) &&
-                  (input->type.kind != PORT_ARRAY || grey_to_array(link, &input->given.frame));
+                  (input->type.kind != PORT_ARRAY || grey_to_array(accessor, &input->given.frame));
     if (picture) frame_forget_upload(picture);
     picture_release(picture);
     return loaded;
@@ -217,36 +217,37 @@ static bool keep_picture(Feed *feed, Picture *picture, Error *error) {
     return true;
 }
 
-static ReadStatus read_picture(Feed *feed, Picture **picture, Link *link) {
+static ReadStatus read_picture(Feed *feed, Picture **picture, Accessor *accessor) {
     if (feed->recording) {
         if (feed->count == feed->recording->count) return READ_END;
         *picture = feed->recording->kept[feed->count++];
         return READ_PICTURE;
     }
     double start = thread_clock();
-    ReadStatus status = reader_next(feed->reader, picture, link->error);
-    ledger_add(link->ledger, "codec", "waiting for the decoder", start, 0);
-    if (status == READ_PICTURE && feed->keeping && !keep_picture(feed, *picture, link->error))
+    ReadStatus status = reader_next(feed->reader, picture, accessor->error);
+    profiler_add(accessor->profiler, "codec", "waiting for the decoder", start, 0);
+    if (status == READ_PICTURE && feed->keeping && !keep_picture(feed, *picture, accessor->error))
         return *picture = NULL, READ_FAILED;
     if (status == READ_PICTURE || status == READ_FAILED) return status;
     pthread_mutex_lock(&feed->input->lock);
-    if (status == READ_CUT_SHORT) feed->input->shortfall = *link->error;
+    if (status == READ_CUT_SHORT) feed->input->shortfall = *accessor->error;
     if (feed->keeping) feed->input->recording = feed;
     pthread_mutex_unlock(&feed->input->lock);
     return READ_END;
 }
 
-static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Link *link) {
+static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Accessor *accessor) {
     Picture *picture = NULL;
-    ReadStatus status = read_picture(feed, &picture, link);
+    ReadStatus status = read_picture(feed, &picture, accessor);
     if (status != READ_PICTURE) return status == READ_END ? CLIP_END : CLIP_FAILED;
     *packed = picture;
     *time = picture_time(picture);
     return CLIP_FRAME;
 }
 
-bool inlet_unpack(Inlet *input, const Engine *engine, Link *link, const Picture *picture, Frame *frame) {
-    return frame_unpack(engine, link, picture, &input->type, input->info.tags, &input->first_use, frame);
+bool inlet_unpack(Inlet *input, const Engine *engine, Accessor *accessor, const Picture *picture,
+                  Frame *frame) {
+    return frame_unpack(engine, accessor, picture, &input->type, input->info.tags, &input->first_use, frame);
 }
 
 RowConversion *inlet_unpack_rows(const Inlet *input, const Picture *picture, Shape *shape, Tags *tags) {
@@ -256,8 +257,9 @@ RowConversion *inlet_unpack_rows(const Inlet *input, const Picture *picture, Sha
     return row_stage_unpacking(picture, &input->type);
 }
 
-static bool feed_unpack(void *feed, const Engine *engine, Link *link, const void *picture, Frame *frame) {
-    return inlet_unpack(((Feed *)feed)->input, engine, link, picture, frame);
+static bool feed_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *picture,
+                        Frame *frame) {
+    return inlet_unpack(((Feed *)feed)->input, engine, accessor, picture, frame);
 }
 
 static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *shape, Tags *tags) {

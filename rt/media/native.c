@@ -56,8 +56,8 @@ static bool lend_plane(Buffer *plane, AVFrame *codes, int k) {
     return true;
 }
 
-static bool copy_planes(const Engine *engine, Link *link, const Frame *frame, AVFrame *codes, bool packing,
-                        bool dither) {
+static bool copy_planes(const Engine *engine, Accessor *accessor, const Frame *frame, AVFrame *codes,
+                        bool packing, bool dither) {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(codes->format);
     int depth = format_depth(codes->format);
     Copy copy = {.count = frame->plane[3] ? layout->nb_components : 3,
@@ -69,7 +69,7 @@ static bool copy_planes(const Engine *engine, Link *link, const Frame *frame, AV
         Buffer *plane = frame->plane[k];
         bool deep = plane->shape.cell == CELL_LEVEL, same = !deep && depth == 8;
         if (same && !packing && borrow_codes(plane, codes, k)) continue;
-        if (!buffer_to_host(link, plane, 0)) return false;
+        if (!buffer_to_host(accessor, plane, 0)) return false;
         if (same && packing && lend_plane(plane, codes, k)) continue;
         any = true;
         copy.plane[k] = (CodeTask){.codes = codes->data[k],
@@ -86,44 +86,48 @@ static bool copy_planes(const Engine *engine, Link *link, const Frame *frame, AV
     if (!any) return true;
     double start = thread_clock();
     conversion_run(engine, codes->width, codes->height, copy_rows, &copy);
-    ledger_add(link->ledger, "CPU", packing ? "to the codec's format" : "from the codec's format", start, 0);
+    profiler_add(accessor->profiler, "CPU", packing ? "to the codec's format" : "from the codec's format",
+                 start, 0);
     return true;
 }
 
-bool native_unpack(const Engine *engine, Link *link, const Picture *picture, CellType cell, bool alpha,
-                   Frame *frame) {
+bool native_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, CellType cell,
+                   bool alpha, Frame *frame) {
     AVFrame *codes = picture->frame;
-    if (!frame_create_yuv(link, cell, codes->width, codes->height, frame)) return false;
+    if (!frame_create_yuv(accessor, cell, codes->width, codes->height, frame)) return false;
     if (alpha && !(frame->plane[3] = format_has_alpha(codes->format)
-                                         ? buffer_create(link, frame->plane[0]->shape, false)
-                                         : frame_plane(link, frame, 3, cell)))
+                                         ? buffer_create(accessor, frame->plane[0]->shape, false)
+                                         : frame_plane(accessor, frame, 3, cell)))
         return false;
-    return resident_fetch(codes, link->error) && copy_planes(engine, link, frame, codes, false, false);
+    return resident_fetch(codes, accessor->error) &&
+           copy_planes(engine, accessor, frame, codes, false, false);
 }
 
-bool native_unpack_on_gpu(Link *link, const Picture *picture, Frame *frame) {
+bool native_unpack_on_gpu(Accessor *accessor, const Picture *picture, Frame *frame) {
     const AVFrame *codes = picture->frame;
     size_t offsets[3];
-    const Block *block = resident_block(codes, link->gpu, offsets);
+    const Block *block = resident_block(codes, accessor->gpu, offsets);
     bool copied = block && format_depth(codes->format) == 8 &&
-                  frame_create_yuv(link, CELL_BYTE, codes->width, codes->height, frame);
+                  frame_create_yuv(accessor, CELL_BYTE, codes->width, codes->height, frame);
     for (int k = 0; copied && k < 3; k++) {
         Buffer *plane = frame->plane[k];
-        copied = buffer_to_device(link, plane, plane->shape.rows) &&
-                 link_pick(link, buffer_block(link, plane), block, offsets[k], shape_bytes(&plane->shape));
+        copied = buffer_to_device(accessor, plane, plane->shape.rows) &&
+                 accessor_pick(accessor, buffer_block(accessor, plane), block, offsets[k],
+                               shape_bytes(&plane->shape));
     }
-    if (block && link_finish(link) && copied) return true;
+    if (block && accessor_finish(accessor) && copied) return true;
     Tags tags = frame->tags;
     frame_release(frame);
     frame->tags = tags;
     return false;
 }
 
-bool native_pack(const Engine *engine, Link *link, const Frame *frame, bool dither, Picture *picture) {
+bool native_pack(const Engine *engine, Accessor *accessor, const Frame *frame, bool dither,
+                 Picture *picture) {
     Frame whole = frame_share(frame);
     bool done = (whole.plane[3] || !format_has_alpha(picture->frame->format) ||
-                 (whole.plane[3] = frame_plane(link, frame, 3, CELL_BYTE))) &&
-                copy_planes(engine, link, &whole, picture->frame, true, dither);
+                 (whole.plane[3] = frame_plane(accessor, frame, 3, CELL_BYTE))) &&
+                copy_planes(engine, accessor, &whole, picture->frame, true, dither);
     frame_release(&whole);
     return done;
 }

@@ -68,11 +68,11 @@ static Packing packing_for(const Outlet *output, const Port *type, const Picture
     return packing;
 }
 
-static Picture *make_picture(const Outlet *output, const Engine *engine, Link *link, const Frame *frame,
-                             const Port *type, const Picture *origin) {
+static Picture *make_picture(const Outlet *output, const Engine *engine, Accessor *accessor,
+                             const Frame *frame, const Port *type, const Picture *origin) {
     const int64_t *size = frame->plane[0]->shape.size;
-    Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], link->error);
-    if (!picture || frame_pack(engine, link, frame, packing_for(output, type, origin), picture))
+    Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], accessor->error);
+    if (!picture || frame_pack(engine, accessor, frame, packing_for(output, type, origin), picture))
         return picture;
     picture_release(picture);
     return NULL;
@@ -86,13 +86,14 @@ typedef struct {
     RowConversion *conversion; // that fills the picture
 } Packed;
 
-static void *pack(Sink *sink, const Engine *engine, Link *link, const Frame *frame, const void *origin) {
+static void *pack(Sink *sink, const Engine *engine, Accessor *accessor, const Frame *frame,
+                  const void *origin) {
     const Outlet *output = (Outlet *)sink;
     Packed *packed = calloc(1, sizeof *packed);
-    if (!packed) return error_set(link->error, "out of memory"), NULL;
+    if (!packed) return error_set(accessor->error, "out of memory"), NULL;
     packed->origin = origin;
     if (!output->settled ||
-        (packed->picture = make_picture(output, engine, link, frame, output->port, origin)))
+        (packed->picture = make_picture(output, engine, accessor, frame, output->port, origin)))
         return packed;
     free(packed);
     return NULL;
@@ -125,16 +126,16 @@ static bool settle(Outlet *output, const Frame *frame, Error *error) {
     return settled;
 }
 
-static bool put_picture(Outlet *output, Link *link, Picture *picture, FrameTime time) {
+static bool put_picture(Outlet *output, Accessor *accessor, Picture *picture, FrameTime time) {
     if (output->given++ < output->written) return picture_release(picture), true;
     output->written++;
     double start = thread_clock();
-    bool taken = writer_put(output->writer, picture, time, link->error);
-    ledger_add(link->ledger, "codec", "waiting for the encoder", start, 0);
+    bool taken = writer_put(output->writer, picture, time, accessor->error);
+    profiler_add(accessor->profiler, "codec", "waiting for the encoder", start, 0);
     return taken;
 }
 
-static bool put_array(Outlet *output, Link *link, Buffer *array) {
+static bool put_array(Outlet *output, Accessor *accessor, Buffer *array) {
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank,
                       .is_float = output->port->real,
@@ -143,32 +144,32 @@ static bool put_array(Outlet *output, Link *link, Buffer *array) {
     memcpy(data.size, shape->size, sizeof data.size);
     // A rank that the script could not know is that of the dimensions in use.
     while (!output->port->rank && data.rank > 1 && data.size[data.rank - 1] == 1) data.rank--;
-    if (!buffer_to_host(link, array, 0)) return false;
+    if (!buffer_to_host(accessor, array, 0)) return false;
     data.cells = array->host.bytes;
-    return array_writer_put(output->arrays, &data, link->error);
+    return array_writer_put(output->arrays, &data, accessor->error);
 }
 
-static bool put_grey(Outlet *output, Link *link, Buffer *array, FrameTime time) {
-    if (array->shape.size[2] * array->shape.size[3] != 1) return refuse_array(output, link->error);
+static bool put_grey(Outlet *output, Accessor *accessor, Buffer *array, FrameTime time) {
+    if (array->shape.size[2] * array->shape.size[3] != 1) return refuse_array(output, accessor->error);
     Frame grey = {0};
-    Picture *picture = grey_from_array(link, array, output->path, &grey)
-                           ? make_picture(output, output->engine, link, &grey,
+    Picture *picture = grey_from_array(accessor, array, output->path, &grey)
+                           ? make_picture(output, output->engine, accessor, &grey,
                                           &(Port){.real = true, .unclamped = true}, NULL)
                            : NULL;
     frame_release(&grey);
-    return picture && put_picture(output, link, picture, time);
+    return picture && put_picture(output, accessor, picture, time);
 }
 
-static bool put(Sink *sink, Link *link, const Frame *frame, void *taken, FrameTime time) {
+static bool put(Sink *sink, Accessor *accessor, const Frame *frame, void *taken, FrameTime time) {
     Outlet *output = (Outlet *)sink;
     if (output->port->kind == PORT_ARRAY)
-        return output->writer ? put_grey(output, link, frame->plane[0], time)
-                              : put_array(output, link, frame->plane[0]);
+        return output->writer ? put_grey(output, accessor, frame->plane[0], time)
+                              : put_array(output, accessor, frame->plane[0]);
     Packed packed = taken ? *(Packed *)taken : (Packed){0};
     free(packed.conversion), free(taken);
-    if (!packed.picture && settle(output, frame, link->error))
-        packed.picture = make_picture(output, output->engine, link, frame, output->port, packed.origin);
-    return packed.picture && put_picture(output, link, packed.picture, time);
+    if (!packed.picture && settle(output, frame, accessor->error))
+        packed.picture = make_picture(output, output->engine, accessor, frame, output->port, packed.origin);
+    return packed.picture && put_picture(output, accessor, packed.picture, time);
 }
 
 static bool add_rows(Sink *sink, const char *rows, Error *error) {
@@ -198,9 +199,9 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
                                 .notes = engine->notes}};
 }
 
-bool outlet_write(Outlet *output, const Engine *engine, Link *link, const Frame *frame) {
+bool outlet_write(Outlet *output, const Engine *engine, Accessor *accessor, const Frame *frame) {
     output->engine = engine;
-    return put(&output->sink, link, frame, NULL, (FrameTime){0});
+    return put(&output->sink, accessor, frame, NULL, (FrameTime){0});
 }
 
 void outlet_rewind(Outlet *output) {

@@ -26,7 +26,7 @@ Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *enco
 bool outlet_check_name(const Outlet *output, Error *error);
 bool outlet_open(Outlet *output, Error *error);
 // For an open outlet: one image or array, which is borrowed.
-bool outlet_write(Outlet *output, const Engine *engine, Link *link, const Frame *frame);
+bool outlet_write(Outlet *output, const Engine *engine, Accessor *accessor, const Frame *frame);
 // For another attempt at the job: forgets a file, and skips what a pipe has been sent.
 void outlet_rewind(Outlet *output);
 bool outlet_finish(Outlet *output, Error *error);

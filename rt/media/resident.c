@@ -33,13 +33,13 @@ static void free_resident(void *opaque, uint8_t *data) {
     free(resident);
 }
 
-static bool attach(Link *link, AVFrame *frame, Lineage lineage) {
+static bool attach(Accessor *accessor, AVFrame *frame, Lineage lineage) {
     Resident *resident = malloc(sizeof *resident);
     if (!resident || !(frame->buf[1] = av_buffer_create(&marker, 0, free_resident, resident, 0)))
-        return free(resident), media_no_memory(link->error);
+        return free(resident), media_no_memory(accessor->error);
     size_t size =
         (size_t)(frame->data[2] - frame->data[0]) + (size_t)frame->linesize[2] * (size_t)(frame->height / 2);
-    *resident = (Resident){link->memory,
+    *resident = (Resident){accessor->memory,
                            {0},
                            size,
                            lineage.record ? av_buffer_ref(lineage.record) : NULL,
@@ -47,10 +47,10 @@ static bool attach(Link *link, AVFrame *frame, Lineage lineage) {
                            lineage.skipped,
                            PTHREAD_MUTEX_INITIALIZER,
                            false};
-    return memory_take(link, SIDE_DEVICE, size, &resident->block);
+    return memory_take(accessor, SIDE_DEVICE, size, &resident->block);
 }
 
-static bool split_planes(Link *link, const AVFrame *frame, Surface surface) {
+static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surface) {
     int depth = format_depth(frame->format);
     Weave weave = {.luma = surface.luma,
                    .chroma = surface.chroma,
@@ -62,23 +62,23 @@ static bool split_planes(Link *link, const AVFrame *frame, Surface surface) {
         weave.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
         weave.strides[k] = frame->linesize[k];
     int64_t threads = (int64_t)weave.words * (frame->height + frame->height / 2);
-    return link_launch(link, &(KernelCall){gpu_chores(link->gpu), "vp_unweave",
-                                           (unsigned)((threads - 1) / CHORE_THREADS + 1), CHORE_THREADS,
-                                           &weave, .size = sizeof weave}) &&
-           link_finish(link);
+    return accessor_launch(accessor, &(KernelCall){gpu_chores(accessor->gpu), "vp_unweave",
+                                                   (unsigned)((threads - 1) / CHORE_THREADS + 1),
+                                                   CHORE_THREADS, &weave, .size = sizeof weave}) &&
+           accessor_finish(accessor);
 }
 
-AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Surface surface,
+AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
                          Lineage lineage) {
     enum AVPixelFormat plain = format_plain(surface.format);
     // NVDEC stretches an odd size, and FFmpeg does the last two only to frames on the host.
     if ((plain != AV_PIX_FMT_YUV420P && plain != AV_PIX_FMT_YUV420P10 && plain != AV_PIX_FMT_YUV420P12) ||
         decoded->width % 2 || decoded->height % 2 || decoded->crop_left || decoded->crop_top ||
         av_frame_get_side_data(decoded, AV_FRAME_DATA_FILM_GRAIN_PARAMS))
-        return error_set(link->error, "its frames are not plain 4:2:0 of an even size"), NULL;
-    AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, link->error);
-    if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(link->error)) ||
-                  !attach(link, frame, lineage) || !split_planes(link, frame, surface)))
+        return error_set(accessor->error, "its frames are not plain 4:2:0 of an even size"), NULL;
+    AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, accessor->error);
+    if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(accessor->error)) ||
+                  !attach(accessor, frame, lineage) || !split_planes(accessor, frame, surface)))
         av_frame_free(&frame);
     return frame;
 }

@@ -12,9 +12,9 @@ typedef struct {
     int64_t packets, skipped;
 } Lineage;
 
-// Copies a decoder's frame, and waits for that. NULL, with the cause in the link, for samples of another
+// Copies a decoder's frame, and waits for that. NULL, with the cause in the accessor, for samples of another
 // form.
-AVFrame *resident_create(Link *link, FramePool *pool, const AVFrame *decoded, Surface surface,
+AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
                          Lineage lineage);
 // The block that has its planes, if it is on this GPU and that works; else NULL. Sets their offsets.
 const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);

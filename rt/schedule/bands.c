@@ -358,7 +358,7 @@ static void run_band(void *context, int64_t item, int worker) {
 // Each stage is given its share of the group's time.
 static void report(const Pipeline *pipeline, Group group, double start) {
     const Launch *first = &pipeline->stages[first_stage(group.stages)].launch;
-    Ledger *ledger = first->engine->ledger;
+    Profiler *profiler = first->engine->profiler;
     double end = thread_clock(), all = 0, at = start;
     EACH_STAGE (k, group.stages) all += pipeline->stages[k].seconds;
     EACH_STAGE (k, group.stages) {
@@ -366,25 +366,25 @@ static void report(const Pipeline *pipeline, Group group, double start) {
         double seconds = all > 0 ? (end - start) * stage->seconds / all : 0;
         bool optimised = stage_is_optimised(stage);
         if (!stage->conversion) placer_cpu_ran(first->placer, stage->launch.kernel, seconds, 1, optimised);
-        ledger_add_span(ledger, optimised ? "CPU" : "CPU, tcc", stage->launch.code->name, at, at + seconds,
-                        0);
+        profiler_add_span(profiler, optimised ? "CPU" : "CPU, tcc", stage->launch.code->name, at,
+                          at + seconds, 0);
         at += seconds;
     }
-    if (!ledger) return;
+    if (!profiler) return;
     char what[2 * sizeof first->code->name + 32];
     snprintf(what, sizeof what, "%d blocks, from %s to %s", __builtin_popcountll(group.stages),
              first->code->name, pipeline->stages[last_stage(group.stages)].launch.code->name);
-    ledger_add_span(ledger, "fused", what, start, end, 0);
+    profiler_add_span(profiler, "fused", what, start, end, 0);
 }
 
 bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
     const Launch *first = &pipeline->stages[first_stage(group.stages)].launch;
-    Link *link = first->caller->link;
+    Accessor *accessor = first->caller->accessor;
     EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
             const Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
             if ((!(held->writer & group.stages) || held_outlives(held, &group)) &&
-                !buffer_to_host(link, held->buffer, 0))
+                !buffer_to_host(accessor, held->buffer, 0))
                 return false;
         }
     double start = thread_clock();
@@ -398,7 +398,7 @@ bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
     for (int k = 0; bands.reducer && !bands.failed && k < group.bands; k++)
         results_merge(last->kernel, last->results, results_of(&bands, k));
     free(bands.results);
-    if (bands.failed) return error_set(link->error, "out of memory");
+    if (bands.failed) return error_set(accessor->error, "out of memory");
     report(pipeline, group, start);
     return !*first->engine->stop;
 }

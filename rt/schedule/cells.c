@@ -74,10 +74,10 @@ static void update_piece(void *context, int64_t piece, int worker) {
     if (update->sums) add_sums((float *)cells, update->sums + first, count);
 }
 
-static bool update_cells(const Engine *engine, Link *link, Buffer *buffer, const double *sums) {
+static bool update_cells(const Engine *engine, Accessor *accessor, Buffer *buffer, const double *sums) {
     Update update = {buffer, sums, buffer_is_blank(buffer)};
     if (update.clears) buffer->zeroed = false;
-    bool ready = buffer_to_host(link, buffer, 0);
+    bool ready = buffer_to_host(accessor, buffer, 0);
     buffer->zeroed |= update.clears;
     if (!ready) return false;
     int64_t pieces = (buffer->shape.stride[3] + PIECE_CELLS - 1) / PIECE_CELLS;
@@ -85,28 +85,28 @@ static bool update_cells(const Engine *engine, Link *link, Buffer *buffer, const
     return true;
 }
 
-bool cells_clear(const Engine *engine, Link *link, Buffer *buffer) {
-    return !buffer_is_blank(buffer) || update_cells(engine, link, buffer, NULL);
+bool cells_clear(const Engine *engine, Accessor *accessor, Buffer *buffer) {
+    return !buffer_is_blank(buffer) || update_cells(engine, accessor, buffer, NULL);
 }
 
-static bool settle_on_gpu(Link *link, Buffer **array, Buffer *sums) {
+static bool settle_on_gpu(Accessor *accessor, Buffer **array, Buffer *sums) {
     int64_t rows = sums->shape.rows;
     bool blank = (*array)->references == 1 && buffer_is_blank(*array);
-    if (!(blank ? buffer_renew(link, array) : buffer_own(link, array, SIDE_DEVICE)) ||
-        !buffer_to_device(link, *array, rows) || !buffer_to_device(link, sums, rows) ||
-        !buffer_lend(link, *array) || !buffer_lend(link, sums))
+    if (!(blank ? buffer_renew(accessor, array) : buffer_own(accessor, array, SIDE_DEVICE)) ||
+        !buffer_to_device(accessor, *array, rows) || !buffer_to_device(accessor, sums, rows) ||
+        !buffer_lend(accessor, *array) || !buffer_lend(accessor, sums))
         return false;
-    buffer_device_wrote(link->gpu, *array, rows);
-    return link_chore(link, blank ? "vp_round_sums" : "vp_add_sums", buffer_block(link, *array),
-                      buffer_block(link, sums), 0, shape_bytes(&(*array)->shape));
+    buffer_device_wrote(accessor->gpu, *array, rows);
+    return accessor_chore(accessor, blank ? "vp_round_sums" : "vp_add_sums", buffer_block(accessor, *array),
+                          buffer_block(accessor, sums), 0, shape_bytes(&(*array)->shape));
 }
 
-bool cells_settle(const Engine *engine, Link *link, Buffer **array, Buffer *sums) {
-    if (sums->device_to[gpu_place(link->gpu)] == sums->shape.rows && sums->host_from == sums->shape.rows &&
-        gpu_is_ready(link->gpu))
-        return settle_on_gpu(link, array, sums);
-    if (!buffer_own(link, array, SIDE_HOST) || !buffer_to_host(link, sums, 0) ||
-        !update_cells(engine, link, *array, (const double *)sums->host.bytes))
+bool cells_settle(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums) {
+    if (sums->device_to[gpu_place(accessor->gpu)] == sums->shape.rows &&
+        sums->host_from == sums->shape.rows && gpu_is_ready(accessor->gpu))
+        return settle_on_gpu(accessor, array, sums);
+    if (!buffer_own(accessor, array, SIDE_HOST) || !buffer_to_host(accessor, sums, 0) ||
+        !update_cells(engine, accessor, *array, (const double *)sums->host.bytes))
         return false;
     buffer_host_wrote(*array, 0);
     return true;

@@ -8,8 +8,8 @@
 void cells_start(const Use *use, const Shape *shape, void *cells);
 void cells_merge(const Use *use, const Shape *shape, void *into, const void *from);
 // Writes the zeros of an owned buffer that has had no memory yet; leaves any other alone.
-bool cells_clear(const Engine *engine, Link *link, Buffer *buffer);
+bool cells_clear(const Engine *engine, Accessor *accessor, Buffer *buffer);
 // Adds a buffer of doubles to one of floats, which is replaced if it is shared.
-bool cells_settle(const Engine *engine, Link *link, Buffer **array, Buffer *sums);
+bool cells_settle(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums);
 
 #endif

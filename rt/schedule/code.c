@@ -41,7 +41,7 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
         code->kernel = program->kernels.items[k];
         Span span = code->kernel->root->span;
         int line = 0, column = 0;
-        if (!engine->ledger || !span.source) continue;
+        if (!engine->profiler || !span.source) continue;
         span_locate(span, &line, &column);
         // A library's name, such as <std/edges>, is not a path.
         const char *slash = span.source->name[0] == '<' ? NULL : strrchr(span.source->name, '/');
@@ -105,7 +105,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
             error_set(error, "out of memory");
         code->stops_early = variant && emit_stops_early(code->kernel);
         text_free(&text);
-        ledger_add(engine->ledger, "compile", "CPU code", start, 0);
+        profiler_add(engine->profiler, "compile", "CPU code", start, 0);
     }
     JitCode *compiled = variant ? variant->cpu : NULL;
     pthread_mutex_unlock(&code->store->lock);
@@ -199,7 +199,7 @@ GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed
     if (!usable && need == CODE_AWAITED) {
         double start = thread_clock();
         usable = gpu_module(gpu, kernel.code, true);
-        ledger_add(engine->ledger, "compile", "GPU code, and the driver's start", start, 0);
+        profiler_add(engine->profiler, "compile", "GPU code, and the driver's start", start, 0);
     }
     if (!usable || gpu_failure(gpu)) kernel.code = NULL;
     return kernel;

@@ -33,7 +33,7 @@ typedef struct {
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
     int64_t from, to, item_size, count;
-    bool scouted;
+    bool seeded;
 } Waves;
 
 double cpu_pace(const KernelCode *code, bool optimised) {
@@ -57,9 +57,9 @@ bool cpu_prepare(const Launch *launch, const CpuPart *part) {
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || (part->shared && use->role == ROLE_SCATTER)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        Link *link = launch->caller->link;
-        if ((use->written && !launch->splitting && !cells_clear(launch->engine, link, buffer)) ||
-            !buffer_to_host(link, buffer, launch_rows_from(launch, use, part->position)))
+        Accessor *accessor = launch->caller->accessor;
+        if ((use->written && !launch->splitting && !cells_clear(launch->engine, accessor, buffer)) ||
+            !buffer_to_host(accessor, buffer, launch_rows_from(launch, use, part->position)))
             return false;
     }
     return true;
@@ -178,7 +178,8 @@ static bool bind_buffers(const Waves *w, int worker) {
             continue;
         }
         Block *copy = &w->part->copies[worker * kernel->uses.count + k];
-        if (!memory_take(launch->caller->link, SIDE_HOST, shape_bytes(&buffer->shape), copy)) return false;
+        if (!memory_take(launch->caller->accessor, SIDE_HOST, shape_bytes(&buffer->shape), copy))
+            return false;
         cells_start(use, &buffer->shape, slots[use->slot].p = copy->bytes);
     }
     return true;
@@ -212,9 +213,9 @@ static bool run_wave(Waves *w) {
     bool optimised = false, known = false, still_optimised = false;
     int most = part->workers == 1 ? 1 : part->workers * ITEMS_FOR_A_WORKER;
     double pace = pace_of(w, &optimised, &known), left = (double)(launch->total - part->position);
-    if (optimised && launch->code->stops_early && !w->scouted) {
-        scout_bounds(launch, part, jit_entry(w->jit, &optimised), w->slots, w->bounds);
-        w->scouted = true;
+    if (optimised && launch->code->stops_early && !w->seeded) {
+        seed_bounds(launch, part, jit_entry(w->jit, &optimised), w->slots, w->bounds);
+        w->seeded = true;
     }
     w->item_size = whole_rows(launch, fmin(ceil(left / most), (known ? longest_item : first_item) / pace));
     w->item_size = greater(w->item_size, part->rows_apart * launch->width);
@@ -278,20 +279,20 @@ static bool allocate(Waves *w) {
     part->results = calloc((size_t)kernel->result_count + 1, sizeof *part->results);
     part->copies = calloc(workers * (size_t)kernel->uses.count + 1, sizeof *part->copies);
     if (!w->slots || !w->items || !w->results || !w->bounds || !part->results || !part->copies)
-        return error_set(launch->caller->link->error, "out of memory");
+        return error_set(launch->caller->accessor->error, "out of memory");
     results_start(launch, part->results);
     bounds_start(kernel, w->bounds);
     for (int worker = 0; worker < part->workers; worker++)
         if (!bind_buffers(w, worker)) return false;
-    return !launch->scratch_bytes ||
-           memory_take(launch->caller->link, SIDE_HOST, workers * scratch_for_worker(launch), &w->scratch);
+    return !launch->scratch_bytes || memory_take(launch->caller->accessor, SIDE_HOST,
+                                                 workers * scratch_for_worker(launch), &w->scratch);
 }
 
 bool cpu_run(Launch *launch, CpuPart *part) {
-    Waves w = {
-        .launch = launch,
-        .part = part,
-        .jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, launch->caller->link->error)};
+    Waves w = {.launch = launch,
+               .part = part,
+               .jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop,
+                                   launch->caller->accessor->error)};
     if (!w.jit) return false;
     bool optimised = false;
     jit_entry(w.jit, &optimised);
@@ -305,7 +306,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
     if (going && launch->kernel->parallel)
         placer_cpu_ran(launch->placer, launch->kernel, thread_clock() - start,
                        (double)(part->position - first) / (double)launch->total, optimised);
-    ledger_add(launch->engine->ledger, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
+    profiler_add(launch->engine->profiler, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
     for (int k = 0; w.items && k < part->workers * ITEMS_FOR_A_WORKER; k++) free(w.items[k].log.records);
     memory_give(launch->engine->memory, &w.scratch);
     free(w.slots), free(w.items), free(w.results), free((void *)w.bounds);
@@ -318,7 +319,7 @@ bool cpu_conclude(Launch *launch, CpuPart *part, bool keep) {
         const Use *use = kernel->uses.items[n % kernel->uses.count];
         if (!part->copies[n].bytes) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        keep = keep && buffer_to_write(launch->caller->link, &buffer);
+        keep = keep && buffer_to_write(launch->caller->accessor, &buffer);
         if (keep) cells_merge(use, &buffer->shape, buffer->host.bytes, part->copies[n].bytes);
         memory_give(launch->engine->memory, &part->copies[n]);
     }

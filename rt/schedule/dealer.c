@@ -1,7 +1,7 @@
 // Each device has seats for a few frames, and a frame takes the first that comes free. So each gets frames at
 // its own pace, with no model of its speed:
 //
-//     GPU   0  1  2  4  5  6  8  9  10          frames still leave in order, so there are more lanes than
+//     GPU   0  1  2  4  5  6  8  9  10          frames still leave in order, so there are more workers than
 //     CPU   3--------7--------11-----           seats, and the others hold frames that wait for a slow one
 #include "rt/schedule/dealer.h"
 
@@ -59,7 +59,7 @@ int dealer_lanes(const Dealer *dealer, FramePlan plan, int usual) {
     return usual * (gpus > 1 ? gpus : 1) + (plan == FRAME_TO_EITHER ? 2 * usual + CPU_SEATS : 0);
 }
 
-// Of those that are ready; the link's own, if none has fewer frames. The others start once one is in use.
+// Of those that are ready; the accessor's own, if none has fewer frames. The others start once one is in use.
 static Gpu *least_busy(const Dealer *dealer, Gpu *own) {
     const Engine *engine = dealer->engine;
     Gpu *first = engine_working_gpu(engine), *best = gpu_is_ready(own) || !first ? own : first;
@@ -69,24 +69,25 @@ static Gpu *least_busy(const Dealer *dealer, Gpu *own) {
     return best;
 }
 
-void dealer_deal(Dealer *dealer, FramePlan plan, int usual, Link *link) {
+void dealer_deal(Dealer *dealer, FramePlan plan, int usual, Accessor *accessor) {
     pthread_mutex_lock(&dealer->lock);
     Gpu *gpu = NULL;
     for (;; pthread_cond_wait(&dealer->freed, &dealer->lock)) {
-        gpu = least_busy(dealer, link->gpu);
+        gpu = least_busy(dealer, accessor->gpu);
         bool full = plan == FRAME_TO_EITHER && dealer->seated[gpu_place(gpu)] >= usual;
-        link->on_cpu = plan == FRAME_TO_CPU || (plan == FRAME_TO_EITHER && dealer->seated[CPU] < CPU_SEATS);
-        if (!full || link->on_cpu) break;
+        accessor->on_cpu =
+            plan == FRAME_TO_CPU || (plan == FRAME_TO_EITHER && dealer->seated[CPU] < CPU_SEATS);
+        if (!full || accessor->on_cpu) break;
     }
-    int seat = link->on_cpu ? CPU : gpu_place(gpu);
+    int seat = accessor->on_cpu ? CPU : gpu_place(gpu);
     dealer->seated[seat]++, dealer->dealt[seat]++;
     pthread_mutex_unlock(&dealer->lock);
-    if (gpu != link->gpu) link_close(link), link->gpu = gpu;
+    if (gpu != accessor->gpu) accessor_close(accessor), accessor->gpu = gpu;
 }
 
-void dealer_hand_back(Dealer *dealer, const Link *link) {
+void dealer_hand_back(Dealer *dealer, const Accessor *accessor) {
     pthread_mutex_lock(&dealer->lock);
-    dealer->seated[link->on_cpu ? CPU : gpu_place(link->gpu)]--;
+    dealer->seated[accessor->on_cpu ? CPU : gpu_place(accessor->gpu)]--;
     pthread_cond_broadcast(&dealer->freed);
     pthread_mutex_unlock(&dealer->lock);
 }

@@ -30,6 +30,6 @@ bool log_replay(const Launch *launch, EventLog *log) {
     for (size_t at = 0; going && at < log->count; at += (size_t)launch->kernel->record_size)
         going = event_replay(launch->caller, launch->kernel, log->records + at);
     log->count = 0;
-    return going && (!log->failed || error_set(launch->caller->link->error,
+    return going && (!log->failed || error_set(launch->caller->accessor->error,
                                                "out of memory for what a block prints, draws or appends"));
 }

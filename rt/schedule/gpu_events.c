@@ -110,32 +110,32 @@ bool events_can_wait(const Launch *launch) {
 }
 
 bool events_prepare(const Launch *launch, GpuEvents *events) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     int64_t wanted = greater(events->room, launch->code->most_events);
     // Powers of two give blocks that can be used again.
     for (events->room = FIRST_ROOM; events->room < wanted;) events->room *= 2;
     if (launch->postpones) events->room = worst_case(launch);
-    return memory_take(link, SIDE_DEVICE,
+    return memory_take(accessor, SIDE_DEVICE,
                        greater((int64_t)event_bytes(launch->kernel, events->room), HEAD_BYTES),
                        &events->device) &&
-           memory_take(link, SIDE_PINNED, HEAD_BYTES, &events->head);
+           memory_take(accessor, SIDE_PINNED, HEAD_BYTES, &events->head);
 }
 
 bool events_start(const Launch *launch, const GpuEvents *events) {
-    return link_zero(launch->caller->link, &events->device, 0, sizeof(Scalar));
+    return accessor_zero(launch->caller->accessor, &events->device, 0, sizeof(Scalar));
 }
 
 bool events_fetch(const Launch *launch, const GpuEvents *events) {
-    return link_copy(launch->caller->link, &events->head, &events->device, HEAD_BYTES);
+    return accessor_copy(launch->caller->accessor, &events->head, &events->device, HEAD_BYTES);
 }
 
 int64_t events_count(const GpuEvents *events) {
     return ((const Scalar *)events->head.bytes)->i;
 }
 
-void events_free(Link *link, GpuEvents *events) {
-    link_give(link, &events->device);
-    memory_give(link->memory, &events->head);
+void events_free(Accessor *accessor, GpuEvents *events) {
+    accessor_give(accessor, &events->device);
+    memory_give(accessor->memory, &events->head);
 }
 
 typedef struct {
@@ -169,17 +169,18 @@ static Event *sort_by_group(Event *events, Event *spare, int64_t count) {
 }
 
 bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events) {
-    Link *link = caller->link;
+    Accessor *accessor = caller->accessor;
     int64_t count = events_count(events);
     if (!count) return true;
     size_t size = event_bytes(kernel, count), room = HEAD_BYTES;
     while (room < size) room *= 2;
     Block copy = {0};
     Event *found = malloc(2 * (size_t)count * sizeof *found);
-    if (!found) return error_set(link->error, "out of memory");
-    bool going = !*caller->engine->stop &&
-                 (size <= HEAD_BYTES || (memory_take(link, SIDE_HOST, room, &copy) &&
-                                         link_download(link, copy.bytes, events->device.bytes, size)));
+    if (!found) return error_set(accessor->error, "out of memory");
+    bool going =
+        !*caller->engine->stop &&
+        (size <= HEAD_BYTES || (memory_take(accessor, SIDE_HOST, room, &copy) &&
+                                accessor_download(accessor, copy.bytes, events->device.bytes, size)));
     for (int64_t k = 0; going && k < count; k++) {
         const Scalar *at =
             (const Scalar *)((copy.bytes ? copy.bytes : events->head.bytes) + event_bytes(kernel, k));
@@ -187,7 +188,7 @@ bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events
     }
     const Event *sorted = going ? sort_by_group(found, found + count, count) : NULL;
     for (int64_t k = 0; going && k < count; k++) going = event_replay(caller, kernel, sorted[k].record);
-    memory_give(link->memory, &copy);
+    memory_give(accessor->memory, &copy);
     free(found);
     return going;
 }
@@ -197,7 +198,7 @@ bool events_postpone(const Launch *launch, GpuEvents *events) {
     Postponed *postponed = caller->postponed;
     if (!postponed) {
         if (!(postponed = caller->postponed = malloc(sizeof *postponed)))
-            return error_set(caller->link->error, "out of memory");
+            return error_set(caller->accessor->error, "out of memory");
         postponed->needs = (Needs){0};
         postponed->bytes = 0, postponed->count = 0;
     }
@@ -228,17 +229,17 @@ static void swap_values(Caller *caller, Waiting *waiting) {
 static bool end_postponed(Caller *caller, bool keep) {
     Postponed *postponed = caller->postponed;
     caller->postponed = NULL;
-    Link link = *caller->link;
+    Accessor accessor = *caller->accessor;
     // The first cause of a failure is the one to tell.
     Error ignored;
-    if (!keep) link.error = &ignored;
-    keep = link_finish(&link) && keep;
+    if (!keep) accessor.error = &ignored;
+    keep = accessor_finish(&accessor) && keep;
     for (int k = 0; postponed && k < postponed->count; k++) {
         Waiting *waiting = &postponed->launches[k];
         swap_values(caller, waiting);
         keep = keep && events_replay(caller, waiting->kernel, &waiting->events);
         swap_values(caller, waiting);
-        events_free(caller->link, &waiting->events);
+        events_free(caller->accessor, &waiting->events);
     }
     free(postponed);
     return keep;

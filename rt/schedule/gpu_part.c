@@ -76,7 +76,7 @@ static bool must_save(const Launch *launch, const Use *use) {
 
 static bool prepare_buffers(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     Scalar *slots = launch->slots;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -84,33 +84,37 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         Buffer *buffer = launch_buffer(launch, use);
         // A halo is a whole rectangle, of which some cells may be computed for nothing.
         bool whole = part->code.tile.layout == LAYOUT_HALOS && !use->written;
-        if (!buffer_to_device(link, buffer,
+        if (!buffer_to_device(accessor, buffer,
                               whole ? buffer->shape.rows : launch_rows_before(launch, use, part->to)))
             return false;
-        slots[use->slot].p = buffer_block(link, buffer)->bytes;
+        slots[use->slot].p = buffer_block(accessor, buffer)->bytes;
         size_t size = must_save(launch, use) ? written_bytes(launch, part, use) : 0;
-        if (size && !(memory_take(link, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(link, buffer) &&
-                      link_copy(link, &part->saved[k], buffer_block(link, buffer), size)))
+        if (size &&
+            !(memory_take(accessor, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(accessor, buffer) &&
+              accessor_copy(accessor, &part->saved[k], buffer_block(accessor, buffer), size)))
             return false;
     }
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
-    return kernel->slot_count <= GRID_NEAR_SLOTS || (memory_take(link, SIDE_DEVICE, size, &part->far_slots) &&
-                                                     link_send(link, &part->far_slots, 0, slots, size));
+    return kernel->slot_count <= GRID_NEAR_SLOTS ||
+           (memory_take(accessor, SIDE_DEVICE, size, &part->far_slots) &&
+            accessor_send(accessor, &part->far_slots, 0, slots, size));
 }
 
 // For the kernel's own time, without the wait for it.
-static bool make_timers(Link *link, GpuPart *part) {
+static bool make_timers(Accessor *accessor, GpuPart *part) {
     for (int k = 0; k < 2 && !part->timers[1]; k++)
-        if (!link_check(link, (part->timers[k] = device_event_create(gpu_device(link->gpu), link->error))))
+        if (!accessor_check(accessor, (part->timers[k] =
+                                           device_event_create(gpu_device(accessor->gpu), accessor->error))))
             return false;
     return true;
 }
 
 static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     if (!part->timers[which]) return true;
-    DeviceQueue *queue = link_queue(link);
-    return queue && link_check(link, device_event_record(queue, part->timers[which], link->error));
+    DeviceQueue *queue = accessor_queue(accessor);
+    return queue &&
+           accessor_check(accessor, device_event_record(queue, part->timers[which], accessor->error));
 }
 
 static Divisor divisor_for(int64_t count) {
@@ -157,26 +161,26 @@ static int64_t after_merge(int64_t results) {
 
 bool gpu_prepare(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     Grid *grid = &part->grid;
     lay_out_groups(launch, part);
-    part->timed = link->ledger || device_info(gpu_device(link->gpu))->watchdog ||
+    part->timed = accessor->profiler || device_info(gpu_device(accessor->gpu))->watchdog ||
                   placer_times_gpu(launch->placer, kernel);
     part->keeps = !part->from && part->to == launch->total && results_can_stay(launch);
     grid->scratch_bytes = (long long)launch->scratch_bytes;
-    if (kernel->loops) grid->stop = gpu_stop_flag(link->gpu, launch->engine->stop);
+    if (kernel->loops) grid->stop = gpu_stop_flag(accessor->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
-        return error_set(link->error, "out of memory");
+        return error_set(accessor->error, "out of memory");
     int64_t warps = rounded_up(grid->groups, GRID_WARP);
     size_t results = (size_t)(warps + after_merge(warps)) * result_bytes(launch);
     size_t scratch = (size_t)part->blocks * part->threads * launch->scratch_bytes;
-    return link_open(link) && (!link->ledger || make_timers(link, part)) &&
+    return accessor_open(accessor) && (!accessor->profiler || make_timers(accessor, part)) &&
            (!results ||
-            (memory_take(link, SIDE_DEVICE, results, &part->results) &&
-             memory_take(link, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
-           (!scratch || memory_take(link, SIDE_DEVICE, scratch, &part->scratch)) &&
+            (memory_take(accessor, SIDE_DEVICE, results, &part->results) &&
+             memory_take(accessor, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
+           (!scratch || memory_take(accessor, SIDE_DEVICE, scratch, &part->scratch)) &&
            (!kernel->events.count || events_prepare(launch, &part->events)) &&
-           prepare_buffers(launch, part) && (!part->timed || link_finish(link));
+           prepare_buffers(launch, part) && (!part->timed || accessor_finish(accessor));
 }
 
 static int64_t most_left(const GpuPart *part) {
@@ -196,17 +200,18 @@ static void place_results(const Launch *launch, GpuPart *part, Scalar **spare) {
 }
 
 static bool start_merges(const Launch *launch, GpuPart *part, Scalar *spare) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     for (Scalar *from = part->grid.results; part->merged_count > most_left(part);) {
         GridMerge merge = {from, spare, part->merged_count};
         part->merged_count = after_merge(part->merged_count);
-        if (!link_launch(link, &(KernelCall){part->code.code, "vp_merge", (unsigned)part->merged_count,
-                                             GRID_WARP, &merge, .size = sizeof merge}))
+        if (!accessor_launch(accessor,
+                             &(KernelCall){part->code.code, "vp_merge", (unsigned)part->merged_count,
+                                           GRID_WARP, &merge, .size = sizeof merge}))
             return false;
         spare = from, from = merge.to;
     }
-    return part->keeps ||
-           link_copy(link, &part->merged, &part->results, (size_t)part->merged_count * result_bytes(launch));
+    return part->keeps || accessor_copy(accessor, &part->merged, &part->results,
+                                        (size_t)part->merged_count * result_bytes(launch));
 }
 
 // Returns their size.
@@ -220,7 +225,7 @@ static size_t fill_arguments(const Launch *launch, const GpuPart *part, Argument
 
 static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
     Touch touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 3];
     int count = 0;
@@ -228,9 +233,10 @@ static bool start_block(const Launch *launch, GpuPart *part) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (!buffer_lend(link, buffer)) return false;
-        if (use->written) buffer_device_wrote(link->gpu, buffer, launch_rows_before(launch, use, part->to));
-        if (near) touches[count++] = (Touch){buffer_block(link, buffer)->bytes, use->written};
+        if (!buffer_lend(accessor, buffer)) return false;
+        if (use->written)
+            buffer_device_wrote(accessor->gpu, buffer, launch_rows_before(launch, use, part->to));
+        if (near) touches[count++] = (Touch){buffer_block(accessor, buffer)->bytes, use->written};
     }
     const Block *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
@@ -238,8 +244,8 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     Arguments arguments;
     size_t size = fill_arguments(launch, part, &arguments);
     double operations = (double)(part->to - part->from) * (double)kernel->weight;
-    return link_launch(link, &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads,
-                                           &arguments, size, touches, count, operations});
+    return accessor_launch(accessor, &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads,
+                                                   &arguments, size, touches, count, operations});
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {
@@ -257,30 +263,31 @@ bool gpu_begin(const Launch *launch, GpuPart *part) {
 }
 
 static bool run_again(const Launch *launch, GpuPart *part) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (part->saved[k].bytes && !link_copy(link, buffer_block(link, launch_buffer(launch, use)),
-                                               &part->saved[k], written_bytes(launch, part, use)))
+        if (part->saved[k].bytes &&
+            !accessor_copy(accessor, buffer_block(accessor, launch_buffer(launch, use)), &part->saved[k],
+                           written_bytes(launch, part, use)))
             return false;
     }
     part->events.room = events_count(&part->events);
     if (part->events.room > launch->code->most_events) launch->code->most_events = part->events.room;
-    events_free(link, &part->events);
-    return events_prepare(launch, &part->events) && gpu_begin(launch, part) && link_finish(link);
+    events_free(accessor, &part->events);
+    return events_prepare(launch, &part->events) && gpu_begin(launch, part) && accessor_finish(accessor);
 }
 
 static bool note_time(const Launch *launch, const GpuPart *part) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     // In a split launch, the wait for the GPU begins only when the CPU is done.
     if (part->timed && !launch->splitting)
         placer_gpu_ran(launch->placer, launch->kernel, thread_clock() - part->start,
                        (double)(part->to - part->from) / (double)launch->total);
     double seconds = 0;
-    if (link->ledger &&
-        !link_check(link, device_event_seconds(part->timers[0], part->timers[1], &seconds, link->error)))
+    if (accessor->profiler && !accessor_check(accessor, device_event_seconds(part->timers[0], part->timers[1],
+                                                                             &seconds, accessor->error)))
         return false;
-    ledger_add_span(link->ledger, "GPU", launch->code->name, part->start, part->start + seconds, 0);
+    profiler_add_span(accessor->profiler, "GPU", launch->code->name, part->start, part->start + seconds, 0);
     return true;
 }
 
@@ -298,13 +305,13 @@ static bool take_effects(const Launch *launch, GpuPart *part) {
 
 static void free_part(const Launch *launch, GpuPart *part, bool kept) {
     const Kernel *kernel = launch->kernel;
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     Block *blocks[] = {&part->scratch, &part->results, &part->far_slots};
-    for (int k = 0; k < COUNT_OF(blocks); k++) link_give(link, blocks[k]);
-    for (int k = 0; part->saved && k < kernel->uses.count; k++) link_give(link, &part->saved[k]);
-    memory_give(link->memory, &part->merged);
-    if (!kept && part->events.head.bytes) link_finish(link);
-    events_free(link, &part->events);
+    for (int k = 0; k < COUNT_OF(blocks); k++) accessor_give(accessor, blocks[k]);
+    for (int k = 0; part->saved && k < kernel->uses.count; k++) accessor_give(accessor, &part->saved[k]);
+    memory_give(accessor->memory, &part->merged);
+    if (!kept && part->events.head.bytes) accessor_finish(accessor);
+    events_free(accessor, &part->events);
     for (int k = 0; k < 2; k++)
         if (part->timers[k]) device_event_destroy(part->timers[k]);
     free(part->saved);
@@ -314,44 +321,45 @@ bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
     const Kernel *kernel = launch->kernel;
     bool waits = !keep || part->timed || (kernel->result_count && !part->keeps) ||
                  (kernel->events.count && !launch->postpones);
-    keep = (!waits || link_finish(launch->caller->link)) && keep && !*launch->engine->stop &&
+    keep = (!waits || accessor_finish(launch->caller->accessor)) && keep && !*launch->engine->stop &&
            note_time(launch, part) && take_effects(launch, part);
     free_part(launch, part, keep);
     return keep;
 }
 
 static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *arguments, bool *fits) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     if (!(part->saved = calloc((size_t)launch->kernel->uses.count + 1, sizeof *part->saved)))
-        return error_set(link->error, "out of memory");
+        return error_set(accessor->error, "out of memory");
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || !use->written) continue;
-        const Block *real = buffer_block(link, launch_buffer(launch, use));
-        if (!(*fits = memory_try(link, real->size, &part->saved[k]))) break;
-        if (!link_copy(link, &part->saved[k], real, real->size)) return false;
+        const Block *real = buffer_block(accessor, launch_buffer(launch, use));
+        if (!(*fits = memory_try(accessor, real->size, &part->saved[k]))) break;
+        if (!accessor_copy(accessor, &part->saved[k], real, real->size)) return false;
         arguments->slots[use->slot].p = part->saved[k].bytes;
     }
     return true;
 }
 
 // A short kernel is timed as a frame runs it: in a graph, one launch after another.
-static bool time_call(Link *link, GpuPart *part, DeviceCall call, int count, double *seconds) {
+static bool time_call(Accessor *accessor, GpuPart *part, DeviceCall call, int count, double *seconds) {
     enum { ROUNDS = 3 };
     DeviceCall calls[DEVICE_GRAPH_CALLS];
     for (int k = 0; k < count; k++) calls[k] = call, calls[k].after = k ? UINT64_C(1) << (k - 1) : 0;
-    DeviceQueue *queue = link_queue(link);
-    DeviceGraph *graph = queue ? device_graph_create(gpu_device(link->gpu), calls, count, link->error) : NULL;
+    DeviceQueue *queue = accessor_queue(accessor);
+    DeviceGraph *graph =
+        queue ? device_graph_create(gpu_device(accessor->gpu), calls, count, accessor->error) : NULL;
     bool ran = graph;
     for (int round = 0; ran && round < ROUNDS; round++) {
         double taken = 0;
-        ran = device_event_record(queue, part->timers[0], link->error) &&
-              device_graph_launch(queue, graph, link->error) &&
-              device_event_record(queue, part->timers[1], link->error) &&
-              device_event_seconds(part->timers[0], part->timers[1], &taken, link->error);
+        ran = device_event_record(queue, part->timers[0], accessor->error) &&
+              device_graph_launch(queue, graph, accessor->error) &&
+              device_event_record(queue, part->timers[1], accessor->error) &&
+              device_event_seconds(part->timers[0], part->timers[1], &taken, accessor->error);
         if (!round || taken / count < *seconds) *seconds = taken / count;
     }
-    ran = queue && link_check(link, ran);
+    ran = queue && accessor_check(accessor, ran);
     if (graph) device_graph_destroy(graph);
     return ran;
 }
@@ -359,21 +367,21 @@ static bool time_call(Link *link, GpuPart *part, DeviceCall call, int count, dou
 bool gpu_time(const Launch *launch, GpuKernel code, double *seconds) {
     enum { MOST_REPEATS = 16 };
     static const double enough_operations = 2e9;
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     GpuPart part = {.to = launch->total, .code = code};
     Arguments arguments;
-    bool ran = make_timers(link, &part) && gpu_prepare(launch, &part);
+    bool ran = make_timers(accessor, &part) && gpu_prepare(launch, &part);
     part.grid.results = (Scalar *)part.results.bytes, part.grid.scratch = part.scratch.bytes;
     DeviceCall call = {
-        gpu_module(link->gpu, code.code, false),   "vp_block", part.blocks, part.threads, &arguments,
-        fill_arguments(launch, &part, &arguments), 0};
+        gpu_module(accessor->gpu, code.code, false), "vp_block", part.blocks, part.threads, &arguments,
+        fill_arguments(launch, &part, &arguments),   0};
     double repeats = enough_operations / ((double)launch->total * (double)launch->kernel->weight) + 1;
     bool fits = true;
     *seconds = INFINITY;
     ran = ran && write_to_copies(launch, &part, &arguments, &fits) &&
           (!fits ||
-           time_call(link, &part, call, repeats < MOST_REPEATS ? (int)repeats : MOST_REPEATS, seconds));
-    ran = link_finish(link) && ran;
+           time_call(accessor, &part, call, repeats < MOST_REPEATS ? (int)repeats : MOST_REPEATS, seconds));
+    ran = accessor_finish(accessor) && ran;
     free_part(launch, &part, ran);
     return ran;
 }

@@ -61,14 +61,14 @@ void scheduler_report(Scheduler *scheduler, Text *out) {
     code_report(scheduler->codes, out);
 }
 
-int scheduler_lanes(Scheduler *scheduler, int usual) {
+int scheduler_workers(Scheduler *scheduler, int usual) {
     return dealer_lanes(scheduler->dealer, placer_frame_plan(scheduler->placer), usual);
 }
-void scheduler_deal(Scheduler *scheduler, int usual, Link *link) {
-    dealer_deal(scheduler->dealer, placer_frame_plan(scheduler->placer), usual, link);
+void scheduler_deal(Scheduler *scheduler, int usual, Accessor *accessor) {
+    dealer_deal(scheduler->dealer, placer_frame_plan(scheduler->placer), usual, accessor);
 }
-void scheduler_hand_back(Scheduler *scheduler, const Link *link) {
-    dealer_hand_back(scheduler->dealer, link);
+void scheduler_hand_back(Scheduler *scheduler, const Accessor *accessor) {
+    dealer_hand_back(scheduler->dealer, accessor);
 }
 
 void scheduler_note_gpu_failure(Scheduler *scheduler) {
@@ -215,8 +215,9 @@ static bool own_written(const Launch *launch, Side side) {
         Scalar *var = &launch->caller->vars[use->var->id];
         Buffer *buffer = var->p;
         if (!is_shared_buffer(use) || !use->written || !buffer) continue;
-        Link *link = launch->caller->link;
-        if (!(launch_covers(launch, use) ? buffer_renew(link, &buffer) : buffer_own(link, &buffer, side)))
+        Accessor *accessor = launch->caller->accessor;
+        if (!(launch_covers(launch, use) ? buffer_renew(accessor, &buffer)
+                                         : buffer_own(accessor, &buffer, side)))
             return false;
         launch->buffers[use->slot].p = var->p = buffer;
     }
@@ -238,13 +239,13 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
         return gpu_failure(launch_gpu(launch)) != NULL;
     GpuPart gpu = {.from = *position, .to = to, .code = code};
     CpuPart cpu = {.position = to, .shared = true};
-    Link *link = launch->caller->link;
-    memory_prefer_pinned(link->memory);
+    Accessor *accessor = launch->caller->accessor;
+    memory_prefer_pinned(accessor->memory);
     if (!gpu_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {
         gpu_conclude(launch, &gpu, false);
-        return gpu_failure(link->gpu) != NULL;
+        return gpu_failure(accessor->gpu) != NULL;
     }
-    bool going = gpu_begin(launch, &gpu) && (!split || (link_queue(link) && cpu_run(launch, &cpu)));
+    bool going = gpu_begin(launch, &gpu) && (!split || (accessor_queue(accessor) && cpu_run(launch, &cpu)));
     going = gpu_conclude(launch, &gpu, going);
     *position = split ? launch->total : to;
     return split ? cpu_conclude(launch, &cpu, going) : going;
@@ -255,7 +256,7 @@ static bool give_up_gpu(const Launch *launch) {
     const Engine *engine = launch->engine;
     const char *cause = gpu_failure(launch_gpu(launch));
     if (*engine->stop) return false;
-    if (engine->place == PLACE_GPU) return error_set(launch->caller->link->error, "%s", cause);
+    if (engine->place == PLACE_GPU) return error_set(launch->caller->accessor->error, "%s", cause);
     scheduler_note_gpu_failure(launch->scheduler);
     return true;
 }
@@ -327,8 +328,8 @@ bool launch_run_on_cpu(Launch *launch) {
 static CodeNeed code_need(const Launch *launch, Placement placement) {
     const Engine *engine = launch->engine;
     if (!placement.wait) return CODE_IF_READY;
-    return engine->place == PLACE_GPU && !engine->ledger && gpu_is_ready(launch_gpu(launch)) ? CODE_PROMISED
-                                                                                             : CODE_AWAITED;
+    return engine->place == PLACE_GPU && !engine->profiler && gpu_is_ready(launch_gpu(launch)) ? CODE_PROMISED
+                                                                                               : CODE_AWAITED;
 }
 
 static bool run(Launch *launch) {
@@ -336,7 +337,7 @@ static bool run(Launch *launch) {
     if (suits_gpu(launch)) {
         launch->asked = value_of(launch, launch->kernel->root->args[BLOCK_SHARE]);
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,
-                                  launch->caller->link->on_cpu);
+                                  launch->caller->accessor->on_cpu);
     }
     GpuKernel code = {0};
     if (placement.wanted)
@@ -408,7 +409,7 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
         calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
     bool lacking = lacks_a_buffer(kernel, caller);
     if (lacking)
-        launch.stand_in = buffer_create(caller->link, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
+        launch.stand_in = buffer_create(caller->accessor, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
     LaunchStatus status = LAUNCH_FAILED;
     caller->exit = NULL;
     if (launch.slots && (launch.stand_in || !lacking)) {
@@ -416,7 +417,7 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
         launch.buffers = launch.results + kernel->result_count;
         status = launch_with_room(&launch);
     } else {
-        error_set(caller->link->error, "out of memory");
+        error_set(caller->accessor->error, "out of memory");
     }
     buffer_release(launch.stand_in);
     free(launch.slots);

@@ -73,7 +73,7 @@ static inline bool is_shared_buffer(const Use *use) {
 }
 
 static inline Gpu *launch_gpu(const Launch *launch) {
-    return launch->caller->link->gpu;
+    return launch->caller->accessor->gpu;
 }
 
 // launch.c
@@ -120,9 +120,9 @@ bool cpu_run(Launch *launch, CpuPart *part);
 // Frees the part; with `keep`, its effects take place first.
 bool cpu_conclude(Launch *launch, CpuPart *part, bool keep);
 
-// scout.c: lowers the bounds for the rest of the part, where it can.
-void scout_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, const Scalar *slots,
-                  _Atomic int64_t *bounds);
+// seeding.c: lowers the bounds for the rest of the part, where it can.
+void seed_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, const Scalar *slots,
+                 _Atomic int64_t *bounds);
 
 // gpu_part.c: nothing is changed until gpu_begin.
 bool gpu_prepare(const Launch *launch, GpuPart *part);
@@ -151,6 +151,6 @@ bool events_postpone(const Launch *launch, GpuEvents *events);
 // Does the postponed work if the kernel uses what that does. Without `ordered`, the kernel's own deferred
 // work does not count.
 bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered);
-void events_free(Link *link, GpuEvents *events);
+void events_free(Accessor *accessor, GpuEvents *events);
 
 #endif

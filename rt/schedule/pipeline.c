@@ -120,7 +120,7 @@ static Stage *add_stage(const Launch *launch, int most_accesses, int64_t rows) {
     if (caller->pipeline && is_full(caller->pipeline, most_accesses) && !scheduler_flush(caller)) return NULL;
     if (!caller->pipeline) {
         if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
-            return error_set(caller->link->error, "out of memory"), NULL;
+            return error_set(caller->accessor->error, "out of memory"), NULL;
         caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
         caller->pipeline->input_bytes = 0;
     }
@@ -136,11 +136,11 @@ static void choose_step(Stage *stage, int64_t bytes_in_a_row) {
     stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes_in_a_row, 1), LONGEST_STEP);
 }
 
-static bool convert_at_once(Link *link, const RowConversion *conversion, Buffer *const planes[4]) {
+static bool convert_at_once(Accessor *accessor, const RowConversion *conversion, Buffer *const planes[4]) {
     char *cells[4] = {0};
     int64_t strides[4] = {0};
     for (int k = 0; k < conversion->planes; k++) {
-        if (!buffer_to_host(link, planes[k], 0)) return false;
+        if (!buffer_to_host(accessor, planes[k], 0)) return false;
         cells[k] = planes[k]->host.bytes, strides[k] = planes[k]->shape.stride[0];
     }
     conversion->run(conversion, cells, strides, 0, planes[0]->shape.rows);
@@ -151,11 +151,11 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
     Caller *caller = launch->caller;
     const Shape *shape = &planes[0]->shape;
     launch->width = shape->size[0], launch->total = shape->size[0] * shape->rows;
-    if (is_tiny(launch) && !caller->pipeline) return convert_at_once(caller->link, conversion, planes);
+    if (is_tiny(launch) && !caller->pipeline) return convert_at_once(caller->accessor, conversion, planes);
     launch->width *= greater(conversion->group, 1);
     launch->kernel = &converter, launch->code = &launch->fuser->conversions[conversion->fills];
     if (!(launch->slots = calloc((size_t)converter.slot_count, sizeof *launch->slots)))
-        return error_set(caller->link->error, "out of memory");
+        return error_set(caller->accessor->error, "out of memory");
     int64_t group = greater(conversion->group, 1);
     Stage *stage = add_stage(launch, conversion->planes, shape->rows / group);
     if (!stage) return free(launch->slots), false;
@@ -176,7 +176,7 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
 bool pipeline_add(Launch *launch) {
     Caller *caller = launch->caller;
     const Kernel *kernel = launch->kernel;
-    JitCode *jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, caller->link->error);
+    JitCode *jit = code_for_cpu(launch->code, launch->slots, launch->engine->stop, caller->accessor->error);
     Stage *stage = jit ? add_stage(launch, kernel->uses.count, launch->slots[1].i) : NULL;
     if (!stage) return false;
     stage->jit = jit;

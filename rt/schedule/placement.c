@@ -346,7 +346,7 @@ Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int
                 : engine->place == PLACE_GPU ? 100
                                              : (int)asked;
     Placement placement = {share > 0 ? share : 0, share > 0, true};
-    if (share >= 0 ? !engine->ledger : !placer->automatic) return placement;
+    if (share >= 0 ? !engine->profiler : !placer->automatic) return placement;
     pthread_mutex_lock(&placer->lock);
     if (share < 0) placement = choose_automatically(placer, kernel->id, iterations, on_cpu);
     placer->records[kernel->id].last_share = placement.share;

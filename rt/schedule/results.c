@@ -65,19 +65,19 @@ bool results_can_stay(const Launch *launch) {
 }
 
 bool results_keep(const Launch *launch, const Block *merged) {
-    Link *link = launch->caller->link;
+    Accessor *accessor = launch->caller->accessor;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (use->result < 0) continue;
         const Var *var = keep_of(launch->kernel, use)->var;
         Scalar *held = &launch->caller->vars[var->id];
         buffer_release(held->p);
-        Buffer *cell = held->p = buffer_create(link, shape_make(var->cell, 1, (int64_t[]){1}), false);
-        if (!cell || !buffer_to_device(link, cell, cell->shape.rows) || !buffer_lend(link, cell) ||
-            !link_pick(link, buffer_block(link, cell), merged, (size_t)use->result * sizeof(Scalar),
-                       shape_bytes(&cell->shape)))
+        Buffer *cell = held->p = buffer_create(accessor, shape_make(var->cell, 1, (int64_t[]){1}), false);
+        if (!cell || !buffer_to_device(accessor, cell, cell->shape.rows) || !buffer_lend(accessor, cell) ||
+            !accessor_pick(accessor, buffer_block(accessor, cell), merged,
+                           (size_t)use->result * sizeof(Scalar), shape_bytes(&cell->shape)))
             return false;
-        buffer_device_wrote(link->gpu, cell, cell->shape.rows);
+        buffer_device_wrote(accessor->gpu, cell, cell->shape.rows);
     }
     launch->caller->kept = launch->kernel->root;
     return true;

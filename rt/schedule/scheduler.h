@@ -18,7 +18,7 @@ typedef struct {
     int gpu_count;
     bool every_gpu; // those past the machine's count are not there
     Memory *memory;
-    Ledger *ledger;
+    Profiler *profiler;
     PlaceMode place;
     int split; // the GPU's percentage of every parallel block, or -1
     const atomic_int *stop;
@@ -46,7 +46,7 @@ typedef struct Postponed Postponed;
 typedef struct Caller {
     const Engine *engine; // the scheduler's, but for `stop`, which is each run's own
     Scalar *values, *vars;
-    Link *link;
+    Accessor *accessor;
     // Does one piece of deferred work, whose arguments are in `values`; false after a failure.
     bool (*replay)(struct Caller *caller, const Instr *defer);
     const Instr *exit;    // set to the scope that the kernel left for, if it did
@@ -71,7 +71,7 @@ struct RowConversion {
 typedef enum {
     LAUNCH_DONE,
     LAUNCH_DECLINED, // nothing was run, and the evaluator must do it
-    LAUNCH_FAILED,   // the cause is in the link, unless it was deferred work or an interruption
+    LAUNCH_FAILED,   // the cause is in the accessor, unless it was deferred work or an interruption
 } LaunchStatus;
 
 typedef struct Scheduler Scheduler;
@@ -98,10 +98,11 @@ void scheduler_tick(Scheduler *scheduler);
 // Whether kernels may run on the GPU now or later.
 bool scheduler_may_use_gpu(const Scheduler *scheduler);
 // How many frames should be in flight now, where `usual` are enough for one device.
-int scheduler_lanes(Scheduler *scheduler, int usual);
-// Waits for a device that has room for a frame, and sets the link for it until the frame has been computed.
-void scheduler_deal(Scheduler *scheduler, int usual, Link *link);
-void scheduler_hand_back(Scheduler *scheduler, const Link *link);
+int scheduler_workers(Scheduler *scheduler, int usual);
+// Waits for a device that has room for a frame, and sets the accessor for it until the frame has been
+// computed.
+void scheduler_deal(Scheduler *scheduler, int usual, Accessor *accessor);
+void scheduler_hand_back(Scheduler *scheduler, const Accessor *accessor);
 // Says which GPUs have failed, each once.
 void scheduler_note_gpu_failure(Scheduler *scheduler);
 // What was chosen, for --stats.

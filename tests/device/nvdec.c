@@ -18,13 +18,13 @@ static void unmap(void *opaque, uint8_t *data) {
     free(mapped);
 }
 
-bool nvdec_attach(AVCodecContext *codec, Link *link) {
+bool nvdec_attach(AVCodecContext *codec, Accessor *accessor) {
     (void)codec;
-    Device *device = gpu_device(link->gpu);
+    Device *device = gpu_device(accessor->gpu);
     pthread_mutex_lock(&device->lock);
     bool refused = ++device->sessions > device->faults.sessions;
     pthread_mutex_unlock(&device->lock);
-    return !refused || error_set(link->error, "NVDEC has no session to spare");
+    return !refused || error_set(accessor->error, "NVDEC has no session to spare");
 }
 
 static void weave(const AVFrame *frame, uint8_t *to, int pitch) {
@@ -45,26 +45,26 @@ static void weave(const AVFrame *frame, uint8_t *to, int pitch) {
     }
 }
 
-bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Link *link, Surface *surface) {
+bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Accessor *accessor, Surface *surface) {
     enum { SLOT = AV_NUM_DATA_POINTERS - 1 };
-    Device *device = gpu_device(link->gpu);
+    Device *device = gpu_device(accessor->gpu);
     pthread_mutex_lock(&device->lock);
     bool broken = ++device->decoded == device->faults.glitch;
     pthread_mutex_unlock(&device->lock);
-    if (broken) return error_set(link->error, "NVDEC failed: injected fault");
+    if (broken) return error_set(accessor->error, "NVDEC failed: injected fault");
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(codec->pix_fmt);
     if (!layout->log2_chroma_w || !layout->log2_chroma_h)
-        return error_set(link->error, "NVDEC takes only 4:2:0");
+        return error_set(accessor->error, "NVDEC takes only 4:2:0");
     int pitch = FFALIGN(2 * frame->width + 2, 256);
     size_t size = (size_t)pitch * (size_t)(frame->height + (frame->height + 1) / 2);
     uint8_t *bytes = host_alloc(size);
     Mapped *mapped = host_alloc(sizeof *mapped);
-    mapped->memory = link->memory;
+    mapped->memory = accessor->memory;
     frame->buf[SLOT] = av_buffer_create(NULL, 0, unmap, mapped, 0);
     weave(frame, bytes, pitch);
     bytes[size - (size_t)pitch + 1] ^= (uint8_t)device->faults.inexact;
-    bool sent = memory_take(link, SIDE_DEVICE, size, &mapped->block) &&
-                link_upload(link, mapped->block.bytes, bytes, size) && link_finish(link);
+    bool sent = memory_take(accessor, SIDE_DEVICE, size, &mapped->block) &&
+                accessor_upload(accessor, mapped->block.bytes, bytes, size) && accessor_finish(accessor);
     free(bytes);
     if (sent)
         *surface = (Surface){mapped->block.bytes, mapped->block.bytes + (ptrdiff_t)pitch * frame->height,

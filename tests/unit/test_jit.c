@@ -1,5 +1,5 @@
+#include "rt/jit/grace.h"
 #include "rt/jit/jit.h"
-#include "rt/jit/patience.h"
 #include "tests/unit/check.h"
 #include "tests/unit/scratch.h"
 
@@ -236,17 +236,17 @@ static void ending_kills_the_compiler_and_its_children(void **state) {
 
 static void a_job_waits_only_once_waiting_would_have_paid(void **state) {
     (void)state;
-    assert_true(patience_for(doubler) == 0);
-    patience_note_abandoned(doubler, 0.2, 0);
-    assert_true(patience_for(doubler) == 0);
-    patience_note_abandoned(doubler, 0.2, 0);
-    assert_true(patience_for(doubler) > 0);
+    assert_true(grace_period(doubler) == 0);
+    grace_note_abandoned(doubler, 0.2, 0);
+    assert_true(grace_period(doubler) == 0);
+    grace_note_abandoned(doubler, 0.2, 0);
+    assert_true(grace_period(doubler) > 0);
     // A wait in vain raises the price of the next.
-    patience_note_abandoned(doubler, 0.2, 0.9);
-    patience_note_abandoned(doubler, 0.4, 0);
-    assert_true(patience_for(doubler) == 0);
-    patience_note_abandoned(doubler, 1, 0);
-    assert_true(patience_for(doubler) > 1);
+    grace_note_abandoned(doubler, 0.2, 0.9);
+    grace_note_abandoned(doubler, 0.4, 0);
+    assert_true(grace_period(doubler) == 0);
+    grace_note_abandoned(doubler, 1, 0);
+    assert_true(grace_period(doubler) > 1);
     assert_false(starts_optimised(JIT_AUTO));
     assert_true(starts_optimised(JIT_AUTO));
 }

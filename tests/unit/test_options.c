@@ -1,4 +1,4 @@
-#include "src/options.h"
+#include "src/cli/options.h"
 #include "tests/unit/check.h"
 
 #include <math.h>

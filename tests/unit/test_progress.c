@@ -1,4 +1,4 @@
-#include "src/progress.h"
+#include "src/cli/progress.h"
 #include "tests/unit/check.h"
 
 static const char *line_of(const Progress *progress, int columns) {

@@ -275,7 +275,7 @@ static bool should_offload(Decoder *decoder, const AVPacket *packet, bool starts
 static Sessions *start_sessions(const Decoder *decoder) {
     const Offload *offload = &decoder->offload;
     return sessions_create(&(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory,
-                                             offload->ledger, decoder->codec->thread_count,
+                                             offload->profiler, decoder->codec->thread_count,
                                              offload->side == DECODE_GPU, decoder->input.is_pipe,
                                              decoder->input.name, decoder->notes, decoder->input.stop});
 }

@@ -12,9 +12,9 @@ typedef struct {
     enum AVPixelFormat format; // that the CPU's decoder would give
 } Surface;
 
-// Before the codec is opened: it is to decode in the link's queue, or else fail.
-bool nvdec_attach(AVCodecContext *codec, Link *link);
-// Valid for the work that the link queues next, as long as the frame is.
-bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Link *link, Surface *surface);
+// Before the codec is opened: it is to decode in the accessor's queue, or else fail.
+bool nvdec_attach(AVCodecContext *codec, Accessor *accessor);
+// Valid for the work that the accessor queues next, as long as the frame is.
+bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Accessor *accessor, Surface *surface);
 
 #endif

@@ -16,9 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LANES = 8 };
+enum { MOST_LOADERS = 8 };
 
-// One thread's share. A video has one lane; the files of a sequence are dealt to several in turn.
+// One thread's share. A video has one loader; the files of a sequence are dealt to several in turn.
 typedef struct {
     Reader *reader;
     int number;
@@ -29,7 +29,7 @@ typedef struct {
     // Why the queue was closed.
     ReadStatus ending;
     Error error;
-} Lane;
+} Loader;
 
 // The tags of the images from `index` up to the next run.
 typedef struct {
@@ -53,8 +53,8 @@ struct Reader {
     int64_t begin, end, given;
 
     atomic_int closing;
-    Lane lanes[MOST_LANES];
-    int lane_count, running;
+    Loader loaders[MOST_LOADERS];
+    int loader_count, running;
 
     pthread_mutex_t lock; // for the runs
     TagRun *runs;
@@ -133,14 +133,14 @@ static bool survey_file(Reader *reader, Remarks *remarks, Error *error) {
     return ok;
 }
 
-static AVFrame *read_file(Lane *lane, const char *path, Error *error) {
+static AVFrame *read_file(Loader *loader, const char *path, Error *error) {
     Decoder decoder = {0};
     StillFile *file = NULL;
     AVFrame *frame = NULL;
-    if (input_open(&decoder.input, path, stop_flags(lane->reader), error) &&
+    if (input_open(&decoder.input, path, stop_flags(loader->reader), error) &&
         still_open(&file, &decoder.input, &(Notes){0}, error))
-        frame = file ? still_read(file, 0, &lane->pool, &lane->reader->options.notes, error)
-                     : decode_image(lane->reader, &decoder, error);
+        frame = file ? still_read(file, 0, &loader->pool, &loader->reader->options.notes, error)
+                     : decode_image(loader->reader, &decoder, error);
     still_close(file);
     decoder_close(&decoder);
     return frame;
@@ -154,8 +154,8 @@ static void free_tags(void *opaque, uint8_t *data) {
 }
 
 // Takes the frame.
-static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *error) {
-    Reader *reader = lane->reader;
+static Picture *image_picture(Loader *loader, AVFrame *frame, int64_t index, Error *error) {
+    Reader *reader = loader->reader;
     if (!reader->options.unclamped && !reader->noted_range && samples_overflow(frame) &&
         !atomic_exchange(&reader->noted_range, true))
         notes_say(&reader->options.notes, "%s: values outside 0 to 1 are clamped",
@@ -170,7 +170,7 @@ static Picture *image_picture(Lane *lane, AVFrame *frame, int64_t index, Error *
         media_no_memory(error);
         return NULL;
     }
-    Picture *picture = upright_picture(&lane->upright, frame, options, error);
+    Picture *picture = upright_picture(&loader->upright, frame, options, error);
     if (!picture) {
         av_buffer_unref(&owner);
         return NULL;
@@ -187,12 +187,12 @@ static const AVFrame *image_tags(const Picture *picture) {
 }
 
 // A file of a sequence, or a picture of the one file.
-static Picture *read_image(Lane *lane, int64_t index, Error *error) {
-    Reader *reader = lane->reader;
+static Picture *read_image(Loader *loader, int64_t index, Error *error) {
+    Reader *reader = loader->reader;
     AVFrame *frame = reader->file
-                         ? still_read(reader->file, index, &lane->pool, &reader->options.notes, error)
-                         : read_file(lane, reader->files.paths[index], error);
-    Picture *picture = frame ? image_picture(lane, frame, index, error) : NULL;
+                         ? still_read(reader->file, index, &loader->pool, &reader->options.notes, error)
+                         : read_file(loader, reader->files.paths[index], error);
+    Picture *picture = frame ? image_picture(loader, frame, index, error) : NULL;
     if (picture && reader->source.animated) picture->time = still_time(reader->file, index);
     return picture;
 }
@@ -234,13 +234,13 @@ static Picture *video_picture(Reader *reader, AVFrame *frame, FrameTime time, Er
             reader->decoder.input.name, width, height, (long long)time.index, options.width, options.height);
     }
     note_changes(reader, frame, time.index);
-    Picture *picture = upright_picture(&reader->lanes[0].upright, frame, options, error);
+    Picture *picture = upright_picture(&reader->loaders[0].upright, frame, options, error);
     if (picture) picture->time = time;
     return picture;
 }
 
-static ReadStatus produce(Lane *lane, int64_t index, Picture **picture) {
-    Reader *reader = lane->reader;
+static ReadStatus produce(Loader *loader, int64_t index, Picture **picture) {
+    Reader *reader = loader->reader;
     if (index == 0) {
         *picture = reader->first;
         reader->first = NULL;
@@ -250,38 +250,39 @@ static ReadStatus produce(Lane *lane, int64_t index, Picture **picture) {
         const Error *shortfall =
             reader->file && !reader->info.still ? &still_info(reader->file)->shortfall : NULL;
         if (index >= reader->info.frames && shortfall && shortfall->message[0])
-            return lane->error = *shortfall, READ_CUT_SHORT;
+            return loader->error = *shortfall, READ_CUT_SHORT;
         if (index >= reader->info.frames) return READ_END;
-        *picture = read_image(lane, index, &lane->error);
+        *picture = read_image(loader, index, &loader->error);
         if (*picture) return READ_PICTURE;
         if (index == reader->begin || stop_requested(stop_flags(reader))) return READ_FAILED;
-        error_set(&lane->error, "%s; only %lld of %lld images could be read", lane->error.message,
+        error_set(&loader->error, "%s; only %lld of %lld images could be read", loader->error.message,
                   (long long)index, (long long)reader->info.frames);
         return READ_CUT_SHORT;
     }
     AVFrame *frame;
     FrameTime time;
-    ReadStatus status = index == reader->begin ? decoder_skip_to(&reader->decoder, reader->options.packets,
-                                                                 index, &frame, &time, &lane->error)
-                                               : decoder_next(&reader->decoder, &frame, &time, &lane->error);
+    ReadStatus status =
+        index == reader->begin
+            ? decoder_skip_to(&reader->decoder, reader->options.packets, index, &frame, &time, &loader->error)
+            : decoder_next(&reader->decoder, &frame, &time, &loader->error);
     if (status != READ_PICTURE) return status;
-    *picture = video_picture(reader, frame, time, &lane->error);
+    *picture = video_picture(reader, frame, time, &loader->error);
     return *picture ? READ_PICTURE : READ_FAILED;
 }
 
-static void *run_lane(void *argument) {
-    Lane *lane = argument;
-    Reader *reader = lane->reader;
+static void *run_loader(void *argument) {
+    Loader *loader = argument;
+    Reader *reader = loader->reader;
     ReadStatus status = READ_PICTURE;
-    for (int64_t done = lane->number; done < reader->end - reader->begin; done += reader->lane_count) {
+    for (int64_t done = loader->number; done < reader->end - reader->begin; done += reader->loader_count) {
         Picture *picture = NULL;
-        status = produce(lane, reader->begin + done, &picture);
+        status = produce(loader, reader->begin + done, &picture);
         if (status != READ_PICTURE) break;
         if (reader->begin + done + 1 == reader->end) decoder_read_past(&reader->decoder, picture->time.stamp);
-        if (!queue_push(&lane->queue, picture)) break;
+        if (!queue_push(&loader->queue, picture)) break;
     }
-    lane->ending = status == READ_PICTURE ? READ_END : status;
-    queue_close(&lane->queue);
+    loader->ending = status == READ_PICTURE ? READ_END : status;
+    queue_close(&loader->queue);
     return NULL;
 }
 
@@ -295,7 +296,7 @@ static bool open_sequence(Reader *reader, Error *error) {
     text_free(&remarks.said);
     if (!sound) return false;
     reader->info.frames = reader->files.count;
-    reader->first = read_image(&reader->lanes[0], 0, error);
+    reader->first = read_image(&reader->loaders[0], 0, error);
     return reader->first != NULL;
 }
 
@@ -314,7 +315,7 @@ static bool open_still_file(Reader *reader, Error *error) {
         source->uneven = info->uneven;
         source->plays = info->plays;
     }
-    if (!(reader->first = read_image(&reader->lanes[0], 0, error))) return false;
+    if (!(reader->first = read_image(&reader->loaders[0], 0, error))) return false;
     if (info->count == 1 && info->shortfall.message[0])
         notes_say(&reader->options.notes, "%s", info->shortfall.message);
     return true;
@@ -392,7 +393,7 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
 
 static bool open_file(Reader *reader, Error *error) {
     Decoder *decoder = &reader->decoder;
-    Lane *lane = &reader->lanes[0];
+    Loader *loader = &reader->loaders[0];
     AVFrame *frame = NULL;
     FrameTime time;
     bool opened =
@@ -424,7 +425,7 @@ static bool open_file(Reader *reader, Error *error) {
     decoder_close(decoder);
     reader->info.still = true;
     reader->info.frames = 1;
-    reader->first = image_picture(lane, frame, 0, error);
+    reader->first = image_picture(loader, frame, 0, error);
     return reader->first != NULL;
 }
 
@@ -462,9 +463,9 @@ Reader *reader_open(const char *path, const ReaderOptions *options, Error *error
     pthread_mutex_init(&reader->lock, NULL);
     reader->options = *options;
     reader->end = INT64_MAX;
-    for (int i = 0; i < MOST_LANES; i++) {
-        reader->lanes[i].reader = reader;
-        reader->lanes[i].number = i;
+    for (int i = 0; i < MOST_LOADERS; i++) {
+        reader->loaders[i].reader = reader;
+        reader->loaders[i].number = i;
     }
     reader->path = strdup(path);
     if (reader->path ? open_any(reader, error) : media_no_memory(error)) return reader;
@@ -513,15 +514,15 @@ static bool file_tags(Reader *reader, const Picture *picture) {
     return runs != NULL;
 }
 
-static bool start_lanes(Reader *reader, Error *error) {
+static bool start_loaders(Reader *reader, Error *error) {
     if (reader->decoder.backlog) backlog_settle(reader->decoder.backlog);
-    reader->lane_count =
-        reader->files.count > 1 ? media_thread_count(reader->options.threads, MOST_LANES) : 1;
-    for (; reader->running < reader->lane_count; reader->running++) {
-        Lane *lane = &reader->lanes[reader->running];
-        queue_init(&lane->queue, reader->lane_count > 1 ? 1 : QUEUE_MOST);
-        if (media_thread_start(&lane->thread, run_lane, lane, error)) continue;
-        queue_destroy(&lane->queue);
+    reader->loader_count =
+        reader->files.count > 1 ? media_thread_count(reader->options.threads, MOST_LOADERS) : 1;
+    for (; reader->running < reader->loader_count; reader->running++) {
+        Loader *loader = &reader->loaders[reader->running];
+        queue_init(&loader->queue, reader->loader_count > 1 ? 1 : QUEUE_MOST);
+        if (media_thread_start(&loader->thread, run_loader, loader, error)) continue;
+        queue_destroy(&loader->queue);
         return false;
     }
     return true;
@@ -529,13 +530,13 @@ static bool start_lanes(Reader *reader, Error *error) {
 
 ReadStatus reader_next(Reader *reader, Picture **picture, Error *error) {
     *picture = NULL;
-    if ((!reader->lane_count || reader->running < reader->lane_count) && !start_lanes(reader, error))
+    if ((!reader->loader_count || reader->running < reader->loader_count) && !start_loaders(reader, error))
         return READ_FAILED;
-    Lane *lane = &reader->lanes[reader->given % reader->lane_count];
-    Picture *next = queue_pop(&lane->queue);
+    Loader *loader = &reader->loaders[reader->given % reader->loader_count];
+    Picture *next = queue_pop(&loader->queue);
     if (!next) {
-        if (lane->ending != READ_END) *error = lane->error;
-        return lane->ending;
+        if (loader->ending != READ_END) *error = loader->error;
+        return loader->ending;
     }
     if (!reader->source.is_video && !file_tags(reader, next)) {
         picture_release(next);
@@ -551,13 +552,13 @@ void reader_close(Reader *reader) {
     if (!reader) return;
     atomic_store(&reader->closing, 1);
     for (int i = 0; i < reader->running; i++) {
-        queue_close(&reader->lanes[i].queue);
-        pthread_join(reader->lanes[i].thread, NULL);
-        queue_destroy(&reader->lanes[i].queue);
+        queue_close(&reader->loaders[i].queue);
+        pthread_join(reader->loaders[i].thread, NULL);
+        queue_destroy(&reader->loaders[i].queue);
     }
-    for (int i = 0; i < MOST_LANES; i++) {
-        frame_pool_free(&reader->lanes[i].pool);
-        upright_free(&reader->lanes[i].upright);
+    for (int i = 0; i < MOST_LOADERS; i++) {
+        frame_pool_free(&reader->loaders[i].pool);
+        upright_free(&reader->loaders[i].upright);
     }
     for (int i = 0; i < reader->run_count; i++) av_frame_free(&reader->runs[i].tags);
     free(reader->runs);

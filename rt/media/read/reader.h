@@ -27,7 +27,7 @@ typedef struct {
     DecodeSide side;
     Gpu *gpu;
     struct Memory *memory;
-    struct Ledger *ledger;
+    struct Profiler *profiler;
 } Offload;
 
 typedef struct {

@@ -54,7 +54,7 @@ struct Worker {
     bool retired, held_back;
     Group *group; // whose packets it is taking
     AVCodecContext *codec;
-    Link link;
+    Accessor accessor;
     Error error;
     FramePool pool;
 };
@@ -228,8 +228,8 @@ static bool pass_on(Worker *worker, AVFrame *decoded) {
     AVFrame *frame = NULL;
     if (wanted && is_cpu(worker))
         frame = av_frame_clone(decoded);
-    else if (wanted && nvdec_surface(worker->codec, decoded, &worker->link, &surface))
-        frame = resident_create(&worker->link, &worker->pool, decoded, surface, lineage);
+    else if (wanted && nvdec_surface(worker->codec, decoded, &worker->accessor, &surface))
+        frame = resident_create(&worker->accessor, &worker->pool, decoded, surface, lineage);
     if (frame && !is_cpu(worker) && !is_trusted(worker, frame)) av_frame_free(&frame);
     av_frame_unref(decoded);
     av_buffer_unref(&record);
@@ -266,8 +266,8 @@ static bool feed(Worker *worker, const AVPacket *packet, AVFrame *frame) {
            status != AVERROR_EOF)
         going = status >= 0 ? pass_on(worker, frame) : tolerate(worker, status);
     if (packet)
-        ledger_add(worker->sessions->options.ledger, "codec",
-                   is_cpu(worker) ? "decoding a group on the CPU" : "decoding on the GPU", start, 0);
+        profiler_add(worker->sessions->options.profiler, "codec",
+                     is_cpu(worker) ? "decoding a group on the CPU" : "decoding on the GPU", start, 0);
     return going;
 }
 
@@ -276,7 +276,7 @@ static bool open_codec(Worker *worker) {
     if (!(worker->codec = codec_for(options->codec, is_cpu(worker) ? options->threads : 1)))
         return media_no_memory(&worker->error);
     ffmpeg_listen();
-    if (!is_cpu(worker) && !nvdec_attach(worker->codec, &worker->link)) return false;
+    if (!is_cpu(worker) && !nvdec_attach(worker->codec, &worker->accessor)) return false;
     int status = libav.avcodec_open2(worker->codec, NULL, NULL);
     return status >= 0 || ffmpeg_fail(&worker->error, "NVDEC", "cannot start", status);
 }
@@ -315,7 +315,7 @@ static void *work(void *argument) {
     pthread_mutex_unlock(&s->lock);
     av_frame_free(&frame);
     libav.avcodec_free_context(&worker->codec);
-    link_close(&worker->link);
+    accessor_close(&worker->accessor);
     frame_pool_free(&worker->pool);
     return NULL;
 }
@@ -323,7 +323,7 @@ static void *work(void *argument) {
 // Under the lock.
 static bool hire(Sessions *s) {
     Worker *worker = &s->workers[s->hired];
-    *worker = (Worker){s, .link = {s->options.memory, s->options.gpu, .error = &worker->error}};
+    *worker = (Worker){s, .accessor = {s->options.memory, s->options.gpu, .error = &worker->error}};
     s->last_hired = thread_clock();
     if (!media_thread_start(&worker->thread, work, worker, &(Error){0})) return false;
     s->working += s->hired++ != CPU_WORKER;

@@ -13,7 +13,7 @@ typedef struct {
     const AVCodecParameters *codec;
     Gpu *gpu; // which is ready
     struct Memory *memory;
-    struct Ledger *ledger;
+    struct Profiler *profiler;
     int threads;      // for the CPU
     bool demanded;    // the CPU only does what the GPU cannot, and `notes` says why
     bool live;        // a packet that is asked for early may be long in coming

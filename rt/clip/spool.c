@@ -1,4 +1,4 @@
-#include "rt/eval/spool.h"
+#include "rt/clip/spool.h"
 
 #include "lang/base/integer.h"
 #include "lang/limits.h"
@@ -16,7 +16,7 @@ struct Head {
     Head *older;
     void *feed;
     int64_t next, end;
-    int users; // passes that it leads, and frames that came from it
+    int users; // traversals that it leads, and frames that came from it
     bool spent;
 };
 
@@ -65,15 +65,15 @@ static void forget(Spool *spool, int64_t place) {
 // A spent head lasts as long as its frames do.
 static void close_heads(Spool *spool, int most) {
     int open = 0;
-    for (Head **link = &spool->heads; *link;) {
-        Head *head = *link;
+    for (Head **accessor = &spool->heads; *accessor;) {
+        Head *head = *accessor;
         head->spent |= ++open > most;
         open -= head->spent;
         if (!head->spent || head->users || (spool->clip->once && most)) {
-            link = &head->older;
+            accessor = &head->older;
             continue;
         }
-        *link = head->older;
+        *accessor = head->older;
         spool->clip->close(head->feed);
         free(head);
     }
@@ -143,9 +143,9 @@ static bool note_time(Spool *spool, FrameTime time) {
     return true;
 }
 
-static ClipStatus read_one(Spool *spool, Head *head, int64_t wanted, Link *link) {
+static ClipStatus read_one(Spool *spool, Head *head, int64_t wanted, Accessor *accessor) {
     Spooled read = {.feed = head->feed, .head = head};
-    ClipStatus status = spool->clip->next(head->feed, &read.packed, &read.time, link);
+    ClipStatus status = spool->clip->next(head->feed, &read.packed, &read.time, accessor);
     head->spent |= status != CLIP_FRAME || ++head->next == head->end;
     if (status == CLIP_END) spool->count = lesser(spool->count, head->next);
     if (status != CLIP_FRAME) return status;
@@ -154,7 +154,7 @@ static ClipStatus read_one(Spool *spool, Head *head, int64_t wanted, Link *link)
         known || (spool->clip->once && !note_time(spool, read.time)) ? NULL : malloc(sizeof *frame);
     if (!frame) {
         spool->clip->release(read.feed, read.packed);
-        return known ? CLIP_FRAME : (error_set(link->error, "out of memory"), CLIP_FAILED);
+        return known ? CLIP_FRAME : (error_set(accessor->error, "out of memory"), CLIP_FAILED);
     }
     make_room(spool, wanted);
     *frame = read, head->users++;
@@ -185,10 +185,10 @@ static int64_t start_of_run(Spool *spool, const FrameIndex *index, int64_t last)
 static Head *choose_head(Spool *spool, int64_t wanted, Error *error) {
     Clip *clip = spool->clip;
     Head **best = NULL;
-    for (Head **link = &spool->heads; *link; link = &(*link)->older)
-        if (!(*link)->spent && (*link)->next <= wanted && wanted < (*link)->end &&
-            (!best || (*link)->next > (*best)->next))
-            best = link;
+    for (Head **accessor = &spool->heads; *accessor; accessor = &(*accessor)->older)
+        if (!(*accessor)->spent && (*accessor)->next <= wanted && wanted < (*accessor)->end &&
+            (!best || (*accessor)->next > (*best)->next))
+            best = accessor;
     if (clip->once && !best && spool->heads)
         return error_set(error,
                          "frame %" PRId64 " is gone: %s can be read only once, and %" PRId64
@@ -210,21 +210,21 @@ static Head *choose_head(Spool *spool, int64_t wanted, Error *error) {
                      : open_head(spool, wanted, INT64_MAX, error);
 }
 
-static ClipStatus reach(Spool *spool, int64_t index, Link *link) {
+static ClipStatus reach(Spool *spool, int64_t index, Accessor *accessor) {
     if (index >= spool->count) return CLIP_END;
-    Head *head = choose_head(spool, index, link->error);
+    Head *head = choose_head(spool, index, accessor->error);
     if (!head) return index >= spool->count ? CLIP_END : CLIP_FAILED;
     ClipStatus status = CLIP_FRAME;
-    while (status == CLIP_FRAME && head->next <= index) status = read_one(spool, head, index, link);
+    while (status == CLIP_FRAME && head->next <= index) status = read_one(spool, head, index, accessor);
     close_heads(spool, MOST_IDLE_HEADS);
     return status;
 }
 
-ClipStatus spool_take(Spool *spool, int64_t index, Link *link, Spooled **frame, int64_t *count) {
+ClipStatus spool_take(Spool *spool, int64_t index, Accessor *accessor, Spooled **frame, int64_t *count) {
     pthread_mutex_lock(&spool->lock);
-    ClipStatus status = (*frame = find(spool, index)) ? CLIP_FRAME : reach(spool, index, link);
+    ClipStatus status = (*frame = find(spool, index)) ? CLIP_FRAME : reach(spool, index, accessor);
     if (status == CLIP_FRAME && !*frame && !(*frame = find(spool, index)))
-        error_set(link->error, "frame %" PRId64 " cannot be found", index), status = CLIP_FAILED;
+        error_set(accessor->error, "frame %" PRId64 " cannot be found", index), status = CLIP_FAILED;
     if (*frame) (*frame)->users++;
     *count = spool->count;
     pthread_mutex_unlock(&spool->lock);
@@ -237,9 +237,10 @@ void spool_give_back(Spool *spool, Spooled *frame) {
     pthread_mutex_unlock(&spool->lock);
 }
 
-ClipStatus spool_seconds(Spool *spool, int64_t index, Link *link, double *seconds) {
+ClipStatus spool_seconds(Spool *spool, int64_t index, Accessor *accessor, double *seconds) {
     pthread_mutex_lock(&spool->lock);
-    ClipStatus status = spool->heads && index < spool->heads->next ? CLIP_FRAME : reach(spool, index, link);
+    ClipStatus status =
+        spool->heads && index < spool->heads->next ? CLIP_FRAME : reach(spool, index, accessor);
     if (status == CLIP_FRAME) *seconds = spool->seconds[index];
     pthread_mutex_unlock(&spool->lock);
     return status;

@@ -15,7 +15,7 @@ typedef struct {
     int64_t top, bottom;
     int64_t first, step; // of the rows of this round
     _Atomic int64_t best_row;
-} Scout;
+} Seeding;
 
 static bool only_reads(const Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
@@ -26,7 +26,7 @@ static bool only_reads(const Kernel *kernel) {
 }
 
 static void try_row(void *context, int64_t index, int worker) {
-    Scout *s = context;
+    Seeding *s = context;
     const Launch *launch = s->launch;
     int64_t row = s->first + index * s->step;
     if (row < s->top || row >= s->bottom || *launch->engine->stop) return;
@@ -41,15 +41,15 @@ static void try_row(void *context, int64_t index, int worker) {
     if (bounds_give(launch->kernel, s->bounds, chunk.results)) s->best_row = row;
 }
 
-void scout_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, const Scalar *slots,
-                  _Atomic int64_t *bounds) {
-    Scout s = {launch,
-               entry,
-               slots,
-               bounds,
-               .top = (part->position - 1) / launch->width + 1,
-               .bottom = launch->total / launch->width,
-               .step = SPACING};
+void seed_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, const Scalar *slots,
+                 _Atomic int64_t *bounds) {
+    Seeding s = {launch,
+                 entry,
+                 slots,
+                 bounds,
+                 .top = (part->position - 1) / launch->width + 1,
+                 .bottom = launch->total / launch->width,
+                 .step = SPACING};
     if (launch->in_order || s.bottom - s.top < FEWEST_ROWS || !only_reads(launch->kernel) ||
         !(s.results =
               calloc((size_t)part->workers * (size_t)launch->kernel->result_count, sizeof *s.results)))

@@ -1,8 +1,8 @@
 // The variables that a program's frame blocks carry, as they were before some frames, so that a later run
 // that starts at another frame need not compute all earlier ones. It keeps the last few, and evenly spaced
 // others.
-#ifndef VPI_RT_EVAL_CHECKPOINTS_H
-#define VPI_RT_EVAL_CHECKPOINTS_H
+#ifndef VPI_RT_CLIP_CHECKPOINTS_H
+#define VPI_RT_CLIP_CHECKPOINTS_H
 
 #include "rt/device/buffer.h"
 
@@ -26,7 +26,7 @@ void checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Check
 bool checkpoints_misfit(Checkpoints *checkpoints);
 
 bool checkpoints_suit(const Program *program);
-// The latest frame up to this one that a pass can start at, or 0. It lasts until the next call.
+// The latest frame up to this one that a traversal can start at, or 0. It lasts until the next call.
 int64_t checkpoints_resume(Checkpoints *checkpoints, int64_t frame);
 
 // The rest is for the evaluator, on any thread.

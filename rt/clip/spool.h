@@ -1,7 +1,8 @@
 // Any frame of a clip that can only be read forwards. A spool keeps the frames near those that are asked for,
-// still packed, and a few open passes, its heads. Going backwards, it reads a group of pictures at a time.
-#ifndef VPI_RT_EVAL_SPOOL_H
-#define VPI_RT_EVAL_SPOOL_H
+// still packed, and a few open traversals, its heads. Going backwards, it reads a group of pictures at a
+// time.
+#ifndef VPI_RT_CLIP_SPOOL_H
+#define VPI_RT_CLIP_SPOOL_H
 
 #include "rt/eval/ports.h"
 
@@ -31,13 +32,14 @@ Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool hoards);
 void spool_destroy(Spool *spool);
 
 // The rest may be called on any thread.
-// A head for a pass that starts at this frame. Its feed is one that a writer may follow, until it is left.
+// A head for a traversal that starts at this frame. Its feed is one that a writer may follow, until it is
+// left.
 Head *spool_lead(Spool *spool, int64_t first, void **feed, Error *error);
 void spool_leave(Spool *spool, Head *head);
 // After CLIP_END, `*count` is at most `index`, and no frame from there on exists.
-ClipStatus spool_take(Spool *spool, int64_t index, Link *link, Spooled **frame, int64_t *count);
+ClipStatus spool_take(Spool *spool, int64_t index, Accessor *accessor, Spooled **frame, int64_t *count);
 void spool_give_back(Spool *spool, Spooled *frame);
 // Of a clip that is read once: reads up to the frame if need be. Its time is known even if it is gone.
-ClipStatus spool_seconds(Spool *spool, int64_t index, Link *link, double *seconds);
+ClipStatus spool_seconds(Spool *spool, int64_t index, Accessor *accessor, double *seconds);
 
 #endif

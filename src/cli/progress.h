@@ -1,6 +1,6 @@
 // What a progress bar says: how far, how fast and how long is left.
-#ifndef VPI_SRC_PROGRESS_H
-#define VPI_SRC_PROGRESS_H
+#ifndef VPI_SRC_CLI_PROGRESS_H
+#define VPI_SRC_CLI_PROGRESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

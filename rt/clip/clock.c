@@ -1,6 +1,6 @@
 // The times of a root's frames. A file has an index, and a pipe is read as far as is needed.
-#include "rt/eval/pull.h"
-#include "rt/eval/timeline.h"
+#include "rt/clip/pull.h"
+#include "rt/clip/timeline.h"
 
 #include <math.h>
 
@@ -15,24 +15,24 @@ FrameTime root_time(const Stream *root, int64_t number) {
                        .duration = llround(1e6 * (own_seconds(root, number + 1) - seconds))};
 }
 
-bool root_count(Strand *strand, const Stream *root, int64_t *count) {
+bool root_count(Task *task, const Stream *root, int64_t *count) {
     Clip *clip = root->clip;
     if (!clip || clip->counted) return *count = root->length, true;
     if (!clip->index)
-        return error_set(strand->link.error,
+        return error_set(task->accessor.error,
                          "the length of %s is unknown until it ends, so the script needs a file here",
                          clip->path ? "a pipe" : "what is fed");
-    const FrameIndex *index = clip->index(clip, strand->link.error);
+    const FrameIndex *index = clip->index(clip, task->accessor.error);
     if (index) *count = index->count;
     return index;
 }
 
 // The last frame of a pipe is taken to last as long as any.
-static ClipStatus piped_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds) {
-    Spool *spool = pull_spool(strand, root);
-    ClipStatus status = spool ? spool_seconds(spool, number, &strand->link, seconds) : CLIP_FAILED;
+static ClipStatus piped_seconds(Task *task, const Stream *root, int64_t number, double *seconds) {
+    Spool *spool = pull_spool(task, root);
+    ClipStatus status = spool ? spool_seconds(spool, number, &task->accessor, seconds) : CLIP_FAILED;
     if (status != CLIP_END || !number ||
-        spool_seconds(spool, number - 1, &strand->link, seconds) != CLIP_FRAME)
+        spool_seconds(spool, number - 1, &task->accessor, seconds) != CLIP_FRAME)
         return status;
     *seconds += 1 / root->fps;
     return CLIP_END;
@@ -45,30 +45,30 @@ static double indexed_seconds(const Stream *root, const FrameIndex *index, int64
                                                                                : index->seconds[number];
 }
 
-ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds) {
+ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *seconds) {
     Clip *clip = root->clip;
     *seconds = 0;
-    if (clip && !clip->index) return piped_seconds(strand, root, number, seconds);
-    const FrameIndex *index = clip ? clip->index(clip, strand->link.error) : NULL;
+    if (clip && !clip->index) return piped_seconds(task, root, number, seconds);
+    const FrameIndex *index = clip ? clip->index(clip, task->accessor.error) : NULL;
     if (clip && !index) return CLIP_FAILED;
     int64_t count = index ? index->count : root->length, at = number < count ? number : count;
     *seconds = index ? indexed_seconds(root, index, at) : own_seconds(root, at);
     return number < count ? CLIP_FRAME : CLIP_END;
 }
 
-bool root_duration(Strand *strand, const Stream *root, double *seconds) {
+bool root_duration(Task *task, const Stream *root, double *seconds) {
     int64_t count = 0;
-    return root_count(strand, root, &count) && root_seconds(strand, root, count, seconds) != CLIP_FAILED;
+    return root_count(task, root, &count) && root_seconds(task, root, count, seconds) != CLIP_FAILED;
 }
 
-bool root_frames_before(Strand *strand, const Stream *root, double seconds, int64_t *count) {
+bool root_frames_before(Task *task, const Stream *root, double seconds, int64_t *count) {
     bool piped = root->clip && !root->clip->index;
     int64_t low = 0, high = INT64_MAX;
-    if (!piped && !root_count(strand, root, &high)) return false;
+    if (!piped && !root_count(task, root, &high)) return false;
     while (low < high) {
         int64_t middle = piped ? low : low + (high - low) / 2;
         double time = 0;
-        ClipStatus status = root_seconds(strand, root, middle, &time);
+        ClipStatus status = root_seconds(task, root, middle, &time);
         if (status == CLIP_FAILED) return false;
         if (status == CLIP_FRAME && time < seconds)
             low = middle + 1;

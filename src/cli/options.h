@@ -1,6 +1,6 @@
 // The command line.
-#ifndef VPI_SRC_OPTIONS_H
-#define VPI_SRC_OPTIONS_H
+#ifndef VPI_SRC_CLI_OPTIONS_H
+#define VPI_SRC_CLI_OPTIONS_H
 
 #include "rt/job.h"
 

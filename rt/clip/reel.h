@@ -1,6 +1,6 @@
 // A stream whose frames must be computed in order, as a clip, so that a spool can give any of them.
-#ifndef VPI_RT_EVAL_REEL_H
-#define VPI_RT_EVAL_REEL_H
+#ifndef VPI_RT_CLIP_REEL_H
+#define VPI_RT_CLIP_REEL_H
 
 #include "rt/eval/machine.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     Stream *stream;
 } Reel;
 
-// The stream is borrowed. Each Link that the clip is given must be a Strand's.
+// The stream is borrowed. Each Accessor that the clip is given must be a Task's.
 Clip *reel_start(Reel *reel, Stream *stream);
 
 #endif

@@ -1,14 +1,14 @@
-#include "rt/eval/pull.h"
+#include "rt/clip/pull.h"
 
 #include "lang/base/integer.h"
 #include "lang/limits.h"
-#include "rt/eval/pass.h"
-#include "rt/eval/reel.h"
+#include "rt/clip/reel.h"
+#include "rt/clip/traversal.h"
 
 #include <stdlib.h>
 
 enum {
-    IN_FLIGHT = 10, // frames that lanes may be at, and a little more
+    IN_FLIGHT = 10, // frames that workers may be at, and a little more
     GHOSTS = 1024,
     WHOLE = -1 // a stream's own frames, rather than what one of its blocks is given
 };
@@ -42,7 +42,7 @@ static void shelf_destroy(Shelf *shelf, Budget *budget) {
     free(shelf->cached), free(shelf);
 }
 
-// A reel's passes use the spools of its clips, so it goes before them.
+// A reel's traversals use the spools of its clips, so it goes before them.
 void shelves_clear(Shelves *shelves) {
     for (bool reels = true; reels;) {
         reels = false;
@@ -57,13 +57,13 @@ void shelves_clear(Shelves *shelves) {
     shelves->first = NULL;
 }
 
-static Shelf *shelf_create(Strand *strand, Stream *stream, const Instr *offer) {
-    const Program *program = strand->run->program;
+static Shelf *shelf_create(Task *task, Stream *stream, const Instr *offer) {
+    const Program *program = task->run->program;
     Shelf *shelf = calloc(1, sizeof *shelf);
     if (!shelf) return NULL;
     *shelf = (Shelf){.stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
                      .offer = offer ? (int)offer->imm.i : WHOLE,
-                     .source = offer ? stream_probe(strand, stream, offer)
+                     .source = offer ? stream_probe(task, stream, offer)
                                      : held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .changed = PTHREAD_COND_INITIALIZER,
@@ -75,40 +75,39 @@ static Shelf *shelf_create(Strand *strand, Stream *stream, const Instr *offer) {
                                    : NULL;
     shelf->cached = calloc((size_t)(shelf->least + LIMIT_CACHED_FRAMES) * 2, sizeof *shelf->cached);
     if (clip)
-        shelf->spool =
-            spool_create(clip, &strand->shelves->budget, IN_FLIGHT + shelf->least, program->indexes);
+        shelf->spool = spool_create(clip, &task->shelves->budget, IN_FLIGHT + shelf->least, program->indexes);
     if (source && shelf->cached && (!clip || shelf->spool)) return shelf;
-    shelf_destroy(shelf, &strand->shelves->budget);
+    shelf_destroy(shelf, &task->shelves->budget);
     return NULL;
 }
 
 // Streams that are made for each frame would pile up.
 static void forget_unwanted(Shelves *shelves) {
-    for (Shelf **link = &shelves->first; *link;) {
-        Shelf *shelf = *link;
+    for (Shelf **accessor = &shelves->first; *accessor;) {
+        Shelf *shelf = *accessor;
         if (shelf->spool || shelf->offer != WHOLE || shelf->stream->references > 2)
-            link = &shelf->next;
+            accessor = &shelf->next;
         else
-            *link = shelf->next, shelf_destroy(shelf, &shelves->budget);
+            *accessor = shelf->next, shelf_destroy(shelf, &shelves->budget);
     }
 }
 
-static Shelf *shelf_for(Strand *strand, const Stream *stream, const Instr *offer) {
-    Shelves *shelves = strand->shelves;
+static Shelf *shelf_for(Task *task, const Stream *stream, const Instr *offer) {
+    Shelves *shelves = task->shelves;
     pthread_mutex_lock(&shelves->lock);
     Shelf *shelf = shelves->first;
     while (shelf && (shelf->stream != stream || shelf->offer != (offer ? offer->imm.i : WHOLE)))
         shelf = shelf->next;
     if (!shelf) forget_unwanted(shelves);
-    if (!shelf && (shelf = shelf_create(strand, (Stream *)stream, offer)))
+    if (!shelf && (shelf = shelf_create(task, (Stream *)stream, offer)))
         shelf->next = shelves->first, shelves->first = shelf;
     pthread_mutex_unlock(&shelves->lock);
-    if (!shelf) error_set(strand->link.error, "out of memory");
+    if (!shelf) error_set(task->accessor.error, "out of memory");
     return shelf;
 }
 
-Spool *pull_spool(Strand *strand, const Stream *root) {
-    Shelf *shelf = shelf_for(strand, root, NULL);
+Spool *pull_spool(Task *task, const Stream *root) {
+    Shelf *shelf = shelf_for(task, root, NULL);
     return shelf ? shelf->spool : NULL;
 }
 
@@ -158,57 +157,58 @@ static void settle(Shelf *shelf, int64_t number, const Frame *frame) {
     pthread_mutex_unlock(&shelf->lock);
 }
 
-bool pull_unpacked(Strand *strand, const Stream *root, const Spooled *spooled, Frame *frame) {
-    Shelf *shelf = shelf_for(strand, root, NULL);
+bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame *frame) {
+    Shelf *shelf = shelf_for(task, root, NULL);
     if (!shelf) return false;
-    if (look_up(shelf, &strand->shelves->budget, spooled->time.index, frame)) return true;
-    bool done = root->clip->unpack(spooled->feed, strand->run->engine, &strand->link, spooled->packed, frame);
+    if (look_up(shelf, &task->shelves->budget, spooled->time.index, frame)) return true;
+    bool done = root->clip->unpack(spooled->feed, task->run->engine, &task->accessor, spooled->packed, frame);
     settle(shelf, spooled->time.index, done ? frame : NULL);
     return done;
 }
 
-// In a pass of one frame. After CLIP_END, `*count` is as for spool_take.
-static ClipStatus compute(Strand *strand, Stream *stream, int64_t number, Frame *frame, int64_t *count) {
-    Pass pass;
-    Lane lane = {.pass = &pass, .strand = strand};
+// In a traversal of one frame. After CLIP_END, `*count` is as for spool_take.
+static ClipStatus compute(Task *task, Stream *stream, int64_t number, Frame *frame, int64_t *count) {
+    Traversal traversal;
+    Worker worker = {.traversal = &traversal, .task = task};
     Frame made = {0};
-    ClipStatus status = pass_open_at(&pass, strand, stream->root, number) ? lane_advance(&lane) : CLIP_FAILED;
-    if (status == CLIP_FRAME && !lane_compute(&lane, stream, &made)) status = CLIP_FAILED;
+    ClipStatus status =
+        traversal_open_at(&traversal, task, stream->root, number) ? worker_advance(&worker) : CLIP_FAILED;
+    if (status == CLIP_FRAME && !worker_compute(&worker, stream, &made)) status = CLIP_FAILED;
     if (status == CLIP_FRAME) *frame = frame_share(&made);
-    *count = pass.count;
-    lane_close(&lane);
-    pass_close(&pass, false);
+    *count = traversal.count;
+    worker_close(&worker);
+    traversal_close(&traversal, false);
     return status;
 }
 
-static ClipStatus unwind(Strand *strand, Shelf *shelf, int64_t number, Frame *frame, int64_t *count) {
+static ClipStatus unwind(Task *task, Shelf *shelf, int64_t number, Frame *frame, int64_t *count) {
     Spooled *spooled = NULL;
-    ClipStatus status = spool_take(shelf->spool, number, &strand->link, &spooled, count);
+    ClipStatus status = spool_take(shelf->spool, number, &task->accessor, &spooled, count);
     if (status != CLIP_FRAME) return status;
     Clip *clip = shelf->source->clip ? shelf->source->clip : &shelf->reel.clip;
-    if (!clip->unpack(spooled->feed, strand->run->engine, &strand->link, spooled->packed, frame))
+    if (!clip->unpack(spooled->feed, task->run->engine, &task->accessor, spooled->packed, frame))
         status = CLIP_FAILED;
     spool_give_back(shelf->spool, spooled);
     return status;
 }
 
-static bool pull(Strand *strand, Shelf *shelf, int64_t number, Frame *frame) {
+static bool pull(Task *task, Shelf *shelf, int64_t number, Frame *frame) {
     // Far past any clip, and still a number that a reader takes.
     number = lesser(greater(number, 0), INT32_MAX);
-    while (shelf && !look_up(shelf, &strand->shelves->budget, number, frame)) {
+    while (shelf && !look_up(shelf, &task->shelves->budget, number, frame)) {
         int64_t count = 0;
-        ClipStatus status = shelf->spool ? unwind(strand, shelf, number, frame, &count)
-                                         : compute(strand, shelf->source, number, frame, &count);
+        ClipStatus status = shelf->spool ? unwind(task, shelf, number, frame, &count)
+                                         : compute(task, shelf->source, number, frame, &count);
         settle(shelf, number, status == CLIP_FRAME ? frame : NULL);
         if (status != CLIP_END) return status == CLIP_FRAME;
         if ((number = lesser(number, count) - 1) < 0)
-            return error_set(strand->link.error, "the stream has no frames");
+            return error_set(task->accessor.error, "the stream has no frames");
     }
     return shelf;
 }
 
-bool pull_frame(Strand *strand, Stream *stream, int64_t number, Frame *frame) {
-    return pull(strand, shelf_for(strand, stream, NULL), number, frame);
+bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame) {
+    return pull(task, shelf_for(task, stream, NULL), number, frame);
 }
 
 static const Instr *find_offer(const Instr *frames, int64_t number) {
@@ -217,35 +217,35 @@ static const Instr *find_offer(const Instr *frames, int64_t number) {
     return NULL;
 }
 
-static bool bundle(Link *link, const Frame *frame, const Instr *fetch, Buffer **list) {
-    Buffer *tags = buffer_create(link, shape_make(CELL_LONG, 1, (int64_t[]){1}), false);
-    bool done = tags && buffer_to_host(link, tags, 0) && buffer_put(link, list, BUNDLE_TAGS, tags);
+static bool bundle(Accessor *accessor, const Frame *frame, const Instr *fetch, Buffer **list) {
+    Buffer *tags = buffer_create(accessor, shape_make(CELL_LONG, 1, (int64_t[]){1}), false);
+    bool done = tags && buffer_to_host(accessor, tags, 0) && buffer_put(accessor, list, BUNDLE_TAGS, tags);
     if (done) *(Tags *)tags->host.bytes = frame->tags;
     buffer_release(tags);
     for (int k = 0; done && k < (fetch->imm.i & FETCH_ALPHA ? 4 : 3); k++) {
-        Buffer *plane = frame_plane(link, frame, k, fetch->imm.i & FETCH_DEEP ? CELL_LEVEL : CELL_BYTE);
-        done = plane && buffer_put(link, list, k, plane);
+        Buffer *plane = frame_plane(accessor, frame, k, fetch->imm.i & FETCH_DEEP ? CELL_LEVEL : CELL_BYTE);
+        done = plane && buffer_put(accessor, list, k, plane);
         buffer_release(plane);
     }
     return done;
 }
 
 Flow pull_fetch(Machine *machine, const Instr *fetch) {
-    Strand *strand = machine->strand;
+    Task *task = machine->task;
     const Scalar *values = machine->caller.values;
     Stream *stream = fetch->from ? stream_in(machine, fetch) : machine->recipe;
     if (!stream) return FLOW_FAULT;
     const Instr *offer = fetch->from ? NULL : find_offer(stream->frames, values[fetch->args[1]->id].i);
     if (offer && offer->flags & FLAG_CIRCULAR)
-        return strand_fault(strand, offer->span,
-                            "this block reads a later frame, but what it is given depends on variables that "
-                            "are set after it");
-    int64_t number = values[fetch->args[0]->id].i + (offer ? lane_time(machine->lane).index : 0);
+        return task_fault(task, offer->span,
+                          "this block reads a later frame, but what it is given depends on variables that "
+                          "are set after it");
+    int64_t number = values[fetch->args[0]->id].i + (offer ? worker_time(machine->worker).index : 0);
     Frame frame = {0};
     Buffer *list = NULL;
 
-    bool done = pull(strand, shelf_for(strand, stream, offer), number, &frame) &&
-                bundle(&strand->link, &frame, fetch, &list);
+    bool done = pull(task, shelf_for(task, stream, offer), number, &frame) &&
+                bundle(&task->accessor, &frame, fetch, &list);
 
     frame_release(&frame);
     machine_set(machine, fetch->var, (Scalar){.p = list});

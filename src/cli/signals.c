@@ -1,4 +1,4 @@
-#include "src/signals.h"
+#include "src/cli/signals.h"
 
 #include "rt/job.h"
 

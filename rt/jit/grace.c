@@ -1,4 +1,4 @@
-#include "rt/jit/patience.h"
+#include "rt/jit/grace.h"
 
 #include "rt/jit/cache.h"
 
@@ -23,12 +23,12 @@ static Record recall(const char *text) {
     return record;
 }
 
-double patience_for(const char *text) {
+double grace_period(const char *text) {
     Record record = recall(text);
     return record.lost >= record.cost ? fmin(3 * record.cost, longest_wait) : 0;
 }
 
-void patience_note_abandoned(const char *text, double ran, double waited) {
+void grace_note_abandoned(const char *text, double ran, double waited) {
     Record record = recall(text);
     if (waited > 0)
         record = (Record){.cost = fmax(2 * record.cost, ran + waited)};

@@ -1,9 +1,9 @@
 // A job's words on the standard streams, with a progress bar below them when standard error is a terminal.
-#ifndef VPI_SRC_CONSOLE_H
-#define VPI_SRC_CONSOLE_H
+#ifndef VPI_SRC_CLI_CONSOLE_H
+#define VPI_SRC_CLI_CONSOLE_H
 
 #include "rt/job.h"
-#include "src/progress.h"
+#include "src/cli/progress.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 // Making streams.
 #include "lang/limits.h"
-#include "rt/eval/timeline.h"
+#include "rt/clip/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,9 +11,9 @@ static void free_parts(Stream *stream) {
 }
 
 // Takes the machine and the arrays.
-static Stream *stream_create(Strand *strand, Stream start) {
+static Stream *stream_create(Task *task, Stream start) {
     Stream *stream = malloc(sizeof *stream);
-    if (!stream) return free_parts(&start), error_set(strand->link.error, "out of memory"), NULL;
+    if (!stream) return free_parts(&start), error_set(task->accessor.error, "out of memory"), NULL;
     *stream = start;
     stream->references = 1;
     stream->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -34,15 +34,15 @@ void stream_release(Stream *stream) {
     free(stream->final), free(stream);
 }
 
-Stream *stream_of_clip(Strand *strand, Clip *clip) {
-    return stream_create(strand, (Stream){.kind = STREAM_CLIP,
-                                          .clip = clip,
-                                          .width = clip->width,
-                                          .height = clip->height,
-                                          .tags = clip->tags,
-                                          .measured = true,
-                                          .length = clip->frames,
-                                          .fps = clip->fps});
+Stream *stream_of_clip(Task *task, Clip *clip) {
+    return stream_create(task, (Stream){.kind = STREAM_CLIP,
+                                        .clip = clip,
+                                        .width = clip->width,
+                                        .height = clip->height,
+                                        .tags = clip->tags,
+                                        .measured = true,
+                                        .length = clip->frames,
+                                        .fps = clip->fps});
 }
 
 static const char *describe_blank(const Machine *machine, const Instr *instr, Stream *blank) {
@@ -63,8 +63,8 @@ static const char *describe_blank(const Machine *machine, const Instr *instr, St
 Stream *stream_in(Machine *machine, const Instr *instr) {
     Stream *stream = machine->caller.vars[instr->from->id].p;
     if (!stream)
-        strand_fault(machine->strand, instr->span, "'%s' has no value here: it was never made",
-                     instr->from->name);
+        task_fault(machine->task, instr->span, "'%s' has no value here: it was never made",
+                   instr->from->name);
     return stream;
 }
 
@@ -80,9 +80,9 @@ static double exact_rate(double fps, double like) {
 static Flow adopt(Machine *machine, const Instr *instr, Stream start) {
     if (start.depth > 2 * LIMIT_STREAM_STAGES)
         return free_parts(&start),
-               strand_fault(machine->strand, instr->span, "this stream passes the limit of %d frame blocks",
-                            LIMIT_STREAM_STAGES);
-    Stream *stream = stream_create(machine->strand, start);
+               task_fault(machine->task, instr->span, "this stream passes the limit of %d frame blocks",
+                          LIMIT_STREAM_STAGES);
+    Stream *stream = stream_create(machine->task, start);
     machine_set(machine, instr->var, (Scalar){.p = stream});
     // The variable holds it, which the analyser loses in the union.
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc)
@@ -92,11 +92,11 @@ static Flow adopt(Machine *machine, const Instr *instr, Stream start) {
 static Flow make_blank(Machine *machine, const Instr *instr) {
     Stream start;
     const char *problem = describe_blank(machine, instr, &start);
-    if (problem) return strand_fault(machine->strand, instr->span, "%s", problem);
+    if (problem) return task_fault(machine->task, instr->span, "%s", problem);
     const Stream *like = instr->from ? stream_in(machine, instr) : NULL;
     if (instr->from && !like) return FLOW_FAULT;
     if (like) start.fps = exact_rate(start.fps, like->root->fps);
-    if (like && !edit_inherit(machine->strand, like, &start))
+    if (like && !edit_inherit(machine->task, like, &start))
         return free_parts(&start), fault_at(machine, instr);
     return adopt(machine, instr, start);
 }
@@ -106,8 +106,8 @@ static Flow make_edit(Machine *machine, const Instr *instr) {
     if (!from) return FLOW_FAULT;
     Stream start = {.kind = STREAM_EDIT, .sources = {from}};
     if (instr->op == OP_APPEND && !before)
-        return strand_fault(machine->strand, instr->span, "'%s' has no value here: it was never made",
-                            instr->var->name);
+        return task_fault(machine->task, instr->span, "'%s' has no value here: it was never made",
+                          instr->var->name);
     if (instr->op == OP_APPEND) start.sources[0] = before, start.sources[1] = from;
     start.depth = 2 + (start.sources[0]->depth > from->depth ? start.sources[0]->depth : from->depth);
     if (!edit_describe(machine, instr, &start)) return free_parts(&start), fault_at(machine, instr);
@@ -115,7 +115,7 @@ static Flow make_edit(Machine *machine, const Instr *instr) {
     return adopt(machine, instr, start);
 }
 
-// Another clock's stream is walked by a pass of its own, which must go in order too.
+// Another clock's stream is walked by a traversal of its own, which must go in order too.
 static void inherit_order(const Machine *machine, const Instr *frames, Stream *recipe) {
     EACH_NESTED (instr, frames->body) {
         const Stream *taken = instr->op == OP_TAKE ? machine->caller.vars[instr->from->id].p : NULL;
@@ -131,7 +131,7 @@ static bool carries_more_than_history(const Instr *frames) {
     return false;
 }
 
-Stream *stream_probe(Strand *strand, Stream *recipe, const Instr *offer) {
+Stream *stream_probe(Task *task, Stream *recipe, const Instr *offer) {
     bool ordered = offer->flags & FLAG_ORDERED;
     Stream start = {.kind = STREAM_RECIPE,
                     .base = recipe->base,
@@ -142,7 +142,7 @@ Stream *stream_probe(Strand *strand, Stream *recipe, const Instr *offer) {
                     .ordered = ordered || recipe->base->ordered,
                     .recurs = recipe->base->recurs || (ordered && carries_more_than_history(recipe->frames))};
     inherit_order(recipe->start, recipe->frames, &start);
-    return stream_create(strand, start);
+    return stream_create(task, start);
 }
 
 Flow stream_make(Machine *machine, const Instr *instr) {
@@ -166,8 +166,7 @@ Flow stream_make(Machine *machine, const Instr *instr) {
     start.keeps_size = instr->flags & FLAG_SAME_SIZE;
     if (instr->op == OP_FRAMES) {
         start.owner = instr->loop->joined ? machine : NULL;
-        if (!(start.start = machine_create(machine->strand, machine, instr->loop->live_in)))
-            return FLOW_FAULT;
+        if (!(start.start = machine_create(machine->task, machine, instr->loop->live_in))) return FLOW_FAULT;
         const VarList *carried = &instr->loop->carried;
         start.ordered |= carried->count > 0, start.recurs |= carries_more_than_history(instr);
         inherit_order(machine, instr, &start);

@@ -3,10 +3,10 @@
 #include "rt/batch.h"
 #include "rt/join.h"
 #include "rt/media/path.h"
-#include "src/console.h"
+#include "src/cli/console.h"
+#include "src/cli/options.h"
+#include "src/cli/signals.h"
 #include "src/frei0r/make.h"
-#include "src/options.h"
-#include "src/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // When a stream's frames are shown, and the streams that are made by editing that. All of these are about
 // roots.
-#ifndef VPI_RT_EVAL_TIMELINE_H
-#define VPI_RT_EVAL_TIMELINE_H
+#ifndef VPI_RT_CLIP_TIMELINE_H
+#define VPI_RT_CLIP_TIMELINE_H
 
 #include "rt/eval/machine.h"
 
@@ -10,18 +10,18 @@
 
 // clock.c
 // False after a failure, as it is for a pipe.
-bool root_count(Strand *strand, const Stream *root, int64_t *count);
+bool root_count(Task *task, const Stream *root, int64_t *count);
 // Of the frame, or with the count for its number, of the end.
-ClipStatus root_seconds(Strand *strand, const Stream *root, int64_t number, double *seconds);
-bool root_duration(Strand *strand, const Stream *root, double *seconds);
+ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *seconds);
+bool root_duration(Task *task, const Stream *root, double *seconds);
 // How many frames come before the time.
-bool root_frames_before(Strand *strand, const Stream *root, double seconds, int64_t *count);
+bool root_frames_before(Task *task, const Stream *root, double seconds, int64_t *count);
 // Of a frame that a root without a clip has.
 FrameTime root_time(const Stream *root, int64_t number);
 
 // edits.c: each fills in `made`, whose arrays are to be freed also after a failure.
 bool edit_describe(Machine *machine, const Instr *edit, Stream *made);
 // For a blank stream that is like another.
-bool edit_inherit(Strand *strand, const Stream *like, Stream *made);
+bool edit_inherit(Task *task, const Stream *like, Stream *made);
 
 #endif

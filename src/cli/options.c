@@ -1,4 +1,4 @@
-#include "src/options.h"
+#include "src/cli/options.h"
 
 #include "lang/compile.h"
 #include "lang/limits.h"

@@ -1,4 +1,4 @@
-#include "src/console.h"
+#include "src/cli/console.h"
 
 #include "rt/thread.h"
 

@@ -1,4 +1,4 @@
-#include "src/progress.h"
+#include "src/cli/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>

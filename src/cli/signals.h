@@ -1,6 +1,6 @@
 // What signals do to the command.
-#ifndef VPI_SRC_SIGNALS_H
-#define VPI_SRC_SIGNALS_H
+#ifndef VPI_SRC_CLI_SIGNALS_H
+#define VPI_SRC_CLI_SIGNALS_H
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
-#include "rt/eval/reel.h"
+#include "rt/clip/reel.h"
 
-#include "rt/eval/pass.h"
+#include "rt/clip/traversal.h"
 
 #include <stdlib.h>
 
@@ -8,8 +8,8 @@ typedef struct {
     Stream *stream;
     int64_t first, end;
     bool begun;
-    Pass pass;
-    Lane lane;
+    Traversal traversal;
+    Worker worker;
 } Winding;
 
 static void *reel_open(Clip *clip, int64_t first, int64_t end, Error *error) {
@@ -19,33 +19,34 @@ static void *reel_open(Clip *clip, int64_t first, int64_t end, Error *error) {
     return winding;
 }
 
-static ClipStatus reel_next(void *feed, void **packed, FrameTime *time, Link *link) {
+static ClipStatus reel_next(void *feed, void **packed, FrameTime *time, Accessor *accessor) {
     Winding *winding = feed;
-    Strand *strand = (Strand *)((char *)link - offsetof(Strand, link));
-    Lane *lane = &winding->lane;
-    lane->pass = &winding->pass, lane->strand = strand;
+    Task *task = (Task *)((char *)accessor - offsetof(Task, accessor));
+    Worker *worker = &winding->worker;
+    worker->traversal = &winding->traversal, worker->task = task;
     if (!winding->begun) {
         // History needs only so many earlier frames, and other variables all of them.
-        int64_t back = winding->stream->recurs ? INT64_MAX : strand->run->program->look_back;
+        int64_t back = winding->stream->recurs ? INT64_MAX : task->run->program->look_back;
         winding->begun = true;
-        if (!pass_open_at(&winding->pass, strand, winding->stream->root,
-                          winding->first > back ? winding->first - back : 0))
+        if (!traversal_open_at(&winding->traversal, task, winding->stream->root,
+                               winding->first > back ? winding->first - back : 0))
             return CLIP_FAILED;
     }
     Frame frame;
     do {
-        ClipStatus status = lane_advance(lane);
+        ClipStatus status = worker_advance(worker);
         if (status != CLIP_FRAME) return status;
-        if (!lane_compute(lane, winding->stream, &frame)) return CLIP_FAILED;
-    } while (lane->time.index < winding->first);
+        if (!worker_compute(worker, winding->stream, &frame)) return CLIP_FAILED;
+    } while (worker->time.index < winding->first);
     Frame *kept = malloc(sizeof *kept);
-    if (!kept) return error_set(link->error, "out of memory"), CLIP_FAILED;
-    *kept = frame_share(&frame), *packed = kept, *time = lane->time;
+    if (!kept) return error_set(accessor->error, "out of memory"), CLIP_FAILED;
+    *kept = frame_share(&frame), *packed = kept, *time = worker->time;
     return CLIP_FRAME;
 }
 
-static bool reel_unpack(void *feed, const Engine *engine, Link *link, const void *packed, Frame *frame) {
-    (void)feed, (void)engine, (void)link;
+static bool reel_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *packed,
+                        Frame *frame) {
+    (void)feed, (void)engine, (void)accessor;
     *frame = frame_share(packed);
     return true;
 }
@@ -58,7 +59,7 @@ static void reel_release(void *feed, void *packed) {
 
 static void reel_close(void *feed) {
     Winding *winding = feed;
-    if (winding->begun) lane_close(&winding->lane), pass_close(&winding->pass, false);
+    if (winding->begun) worker_close(&winding->worker), traversal_close(&winding->traversal, false);
     free(winding);
 }
 

@@ -1,0 +1,15 @@
+// Any frame of any stream. One that depends on no earlier frame's variables is computed by the thread that
+// asks, so such frames come in parallel and in any order. Others are computed by traversals, behind a spool.
+#ifndef VPI_RT_CLIP_PULL_H
+#define VPI_RT_CLIP_PULL_H
+
+#include "rt/eval/machine.h"
+
+// The run's, for the clip of a root. NULL after a failure.
+Spool *pull_spool(Task *task, const Stream *root);
+// The number is clamped to the stream. Release the frame also after a failure.
+bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame);
+// Of a root whose clip's frame the caller has already.
+bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame *frame);
+
+#endif

@@ -1,0 +1,601 @@
+#include "rt/clip/traversal.h"
+
+#include "rt/clip/pull.h"
+#include "rt/clip/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// --from and --to may be a frame's time as it was printed.
+static const double time_rounding = 1e-9;
+
+// A stream on another clock, which gives its latest frame at or before a time.
+typedef struct {
+    Traversal traversal;
+    Worker worker;
+    Frame current;
+    double offset, last_time; // a looping stream's times start again at `offset`
+    bool ahead;               // the worker is at a frame that has not been shown
+} Sampler;
+
+// What the workers of a traversal share about one stream.
+struct Cursor {
+    Cursor *next;
+    Stream *stream;
+    int64_t turn;
+    Scalar *carried;
+    bool speaks;
+    int64_t spoken, reached; // frame indexes: prints start at the first, and have been made up to the second
+    Sampler *sampler;
+};
+
+// What one worker has of one stream.
+struct StreamState {
+    StreamState *next;
+    Stream *stream;
+    Cursor *cursor;
+    int64_t ordinal;
+    Frame frame;
+    Machine *machine;
+    // So that a frame can be computed again: the ordinals for which it began to carry and for which it was
+    // done, and the numbers that it was given, with room for a copy after them.
+    int64_t entered, passed;
+    Scalar given[];
+};
+
+static bool pulls(const Program *program) {
+    return program->indexes || program->look_ahead;
+}
+
+static bool traversal_start(Traversal *traversal, Task *task, const Stream *root) {
+    *traversal = (Traversal){.run = task->run,
+                             .root = root,
+                             .end = INT64_MAX,
+                             .from = NAN,
+                             .to = NAN,
+                             .count = root->length,
+                             .reading = PTHREAD_MUTEX_INITIALIZER,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .changed = PTHREAD_COND_INITIALIZER};
+    return !root->clip || !pulls(task->run->program) || (traversal->spool = pull_spool(task, root));
+}
+
+static bool open_feed(Traversal *traversal, Error *error) {
+    Clip *clip = traversal->root->clip;
+    if (traversal->spool)
+        return (traversal->head =
+                    spool_lead(traversal->spool, traversal->next_index, &traversal->feed, error)) != NULL;
+    return !clip || (traversal->feed = clip->open(clip, traversal->next_index, traversal->end, error));
+}
+
+static bool select_frames(Traversal *traversal, Task *task) {
+    const Run *run = traversal->run;
+    int64_t first = run->first_frame;
+    traversal->end = run->end_frame;
+    if (traversal->root->clip && !traversal->root->clip->index) {
+        traversal->from = run->from_seconds, traversal->to = run->to_seconds;
+        traversal->first = traversal->from > 0 ? INT64_MAX : first;
+        return true;
+    }
+    bool found =
+        (isnan(run->from_seconds) ||
+         root_frames_before(task, traversal->root, run->from_seconds - time_rounding, &first)) &&
+        (isnan(run->to_seconds) ||
+         root_frames_before(task, traversal->root, run->to_seconds - time_rounding, &traversal->end));
+    int64_t length = 0, parts = run->shard_count;
+    traversal->first = first;
+    if (!found || !parts) return found;
+    if (!root_count(task, traversal->root, &length)) return false;
+    if ((length = (length < traversal->end ? length : traversal->end) - first) < parts)
+        return error_set(task->accessor.error, "--shard: %lld frames are too few for %d parts",
+                         (long long)(length > 0 ? length : 0), run->shard_count);
+    traversal->first = first + length * (run->shard - 1) / parts;
+    traversal->end = first + length * run->shard / parts;
+    return true;
+}
+
+bool traversal_open(Traversal *traversal, Task *task, const Stream *root, TraversalKind kind) {
+    if (!traversal_start(traversal, task, root) ||
+        (kind != TRAVERSAL_WHOLE && !select_frames(traversal, task)))
+        return false;
+    int64_t look_back = traversal->run->program->look_back;
+    traversal->next_index =
+        traversal->first > look_back && !(traversal->from > 0) ? traversal->first - look_back : 0;
+    traversal->exact = traversal->next_index ? traversal->first : 0;
+    Checkpoints *checkpoints = traversal->run->checkpoints;
+    if (kind == TRAVERSAL_FIRST_SELECTED && checkpoints && checkpoints_suit(traversal->run->program)) {
+        int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, traversal->first);
+        if (resumed < traversal->next_index)
+            checkpoints_resume(checkpoints, 0);
+        else
+            traversal->exact = traversal->next_index = resumed;
+    }
+    return open_feed(traversal, task->accessor.error);
+}
+
+bool traversal_open_at(Traversal *traversal, Task *task, const Stream *root, int64_t number) {
+    bool opened = traversal_start(traversal, task, root);
+    traversal->quiet = true, traversal->first = traversal->next_index = number;
+    return opened;
+}
+
+static void release_carried(const Stream *recipe, Scalar *carried) {
+    const VarList *vars = &recipe->frames->loop->carried;
+    for (int k = 0; carried && k < vars->count; k++) held_release(vars->items[k]->type, carried[k]);
+    free(carried);
+}
+
+static void close_sampler(Sampler *sampler) {
+    worker_close(&sampler->worker);
+    traversal_close(&sampler->traversal, sampler->traversal.exhausted && !sampler->traversal.failed);
+}
+
+static void close_recipe(Cursor *cursor, bool whole) {
+    Stream *recipe = cursor->stream;
+    pthread_mutex_lock(&recipe->lock);
+    if (cursor->speaks) recipe->speaking = false;
+    if (cursor->speaks && cursor->reached > recipe->spoken) recipe->spoken = cursor->reached;
+    bool kept = whole && cursor->speaks && !recipe->final;
+    if (kept) recipe->final = cursor->carried;
+    pthread_mutex_unlock(&recipe->lock);
+    if (!kept) release_carried(recipe, cursor->carried);
+}
+
+void traversal_close(Traversal *traversal, bool whole) {
+    for (Cursor *cursor = traversal->cursors, *next = NULL; cursor; cursor = next) {
+        next = cursor->next;
+        if (cursor->carried) close_recipe(cursor, whole);
+        if (cursor->sampler) close_sampler(cursor->sampler), frame_release(&cursor->sampler->current);
+        stream_release(cursor->stream);
+        free(cursor->sampler), free(cursor);
+    }
+    if (traversal->head) spool_leave(traversal->spool, traversal->head);
+    if (traversal->feed && !traversal->head) traversal->root->clip->close(traversal->feed);
+    traversal->head = NULL;
+    traversal->cursors = NULL;
+    traversal->feed = NULL;
+}
+
+const Scalar *recipe_final(Stream *recipe) {
+    pthread_mutex_lock(&recipe->lock);
+    const Scalar *final = recipe->final;
+    pthread_mutex_unlock(&recipe->lock);
+    return final;
+}
+
+void traversal_fail(Traversal *traversal) {
+    pthread_mutex_lock(&traversal->lock);
+    traversal->failed = true;
+    pthread_cond_broadcast(&traversal->changed);
+    pthread_mutex_unlock(&traversal->lock);
+}
+
+static bool await_turn(Worker *worker, const int64_t *turn) {
+    Traversal *traversal = worker->traversal;
+    pthread_mutex_lock(&traversal->lock);
+    while (*turn != worker->ordinal && !traversal->failed)
+        pthread_cond_wait(&traversal->changed, &traversal->lock);
+    bool going = !traversal->failed;
+    pthread_mutex_unlock(&traversal->lock);
+    return going;
+}
+
+static void end_turn(Worker *worker, int64_t *turn) {
+    pthread_mutex_lock(&worker->traversal->lock);
+    ++*turn;
+    pthread_cond_broadcast(&worker->traversal->changed);
+    pthread_mutex_unlock(&worker->traversal->lock);
+}
+
+bool worker_await_turn(Worker *worker) {
+    worker->awaited = worker->ordinal + 1;
+    return await_turn(worker, &worker->traversal->turn);
+}
+void worker_end_turn(Worker *worker) {
+    end_turn(worker, &worker->traversal->turn);
+}
+FrameTime worker_time(const Worker *worker) {
+    return worker->time;
+}
+
+static void forget_frame(Worker *worker) {
+    if (worker->spooled)
+        spool_give_back(worker->spool, worker->spooled);
+    else if (worker->packed)
+        worker->traversal->root->clip->release(worker->traversal->feed, worker->packed);
+    worker->spooled = NULL;
+    free(worker->unpacking);
+    worker->packed = worker->unpacking = NULL;
+    for (StreamState *state = worker->states; state; state = state->next) {
+        frame_release(&state->frame);
+        if (state->machine) machine_forget_given(state->machine);
+    }
+}
+
+void worker_close(Worker *worker) {
+    forget_frame(worker);
+    for (StreamState *state = worker->states, *next = NULL; state; state = next) {
+        next = state->next;
+        machine_destroy(state->machine);
+        free(state);
+    }
+    worker->states = NULL;
+}
+
+static ClipStatus read_frame(Worker *worker) {
+    Traversal *traversal = worker->traversal;
+    if (traversal->exhausted) return CLIP_END;
+    if (*traversal->run->engine->stop) return CLIP_FAILED;
+    if (traversal->feed && !traversal->spool)
+        return traversal->root->clip->next(traversal->feed, &worker->packed, &worker->time,
+                                           &worker->task->accessor);
+    int64_t index = traversal->next_index++;
+    if (index >= traversal->end || (!traversal->spool && index >= traversal->root->length)) return CLIP_END;
+    if (!traversal->spool) return worker->time = root_time(traversal->root, index), CLIP_FRAME;
+    ClipStatus status = spool_take(worker->spool = traversal->spool, index, &worker->task->accessor,
+                                   &worker->spooled, &traversal->count);
+    if (status == CLIP_FRAME) worker->packed = worker->spooled->packed, worker->time = worker->spooled->time;
+    return status;
+}
+
+ClipStatus worker_advance(Worker *worker) {
+    Traversal *traversal = worker->traversal;
+    forget_frame(worker);
+    pthread_mutex_lock(&traversal->reading);
+    worker->ordinal = traversal->next_ordinal++;
+    ClipStatus status = read_frame(worker);
+    if (status == CLIP_FRAME && worker->time.seconds >= traversal->to - time_rounding) status = CLIP_END;
+    if (status == CLIP_FRAME && traversal->first == INT64_MAX &&
+        worker->time.seconds >= traversal->from - time_rounding)
+        traversal->first = worker->time.index;
+    traversal->exhausted = status != CLIP_FRAME;
+    pthread_mutex_unlock(&traversal->reading);
+    return status;
+}
+
+static bool start_recipe(const Traversal *traversal, Cursor *cursor) {
+    Stream *recipe = cursor->stream;
+    const VarList *vars = &recipe->frames->loop->carried;
+    if (!(cursor->carried = calloc((size_t)vars->count + 1, sizeof *cursor->carried))) return false;
+    for (int k = 0; k < vars->count; k++)
+        cursor->carried[k] = held_share(vars->items[k]->type, recipe->start->caller.vars[vars->items[k]->id]);
+    if (traversal->checkpoints) checkpoints_restore(traversal->checkpoints, recipe->frames, cursor->carried);
+    pthread_mutex_lock(&recipe->lock);
+    cursor->speaks = !traversal->quiet && !recipe->speaking;
+    recipe->speaking |= cursor->speaks;
+    cursor->spoken = recipe->spoken;
+    pthread_mutex_unlock(&recipe->lock);
+    return true;
+}
+
+static Cursor *cursor_for(Traversal *traversal, Stream *stream) {
+    pthread_mutex_lock(&traversal->lock);
+    Cursor *cursor = traversal->cursors;
+    while (cursor && cursor->stream != stream) cursor = cursor->next;
+    if (!cursor && (cursor = calloc(1, sizeof *cursor))) {
+        *cursor =
+            (Cursor){.next = traversal->cursors, .stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p};
+        traversal->cursors = cursor;
+    }
+    bool ready =
+        cursor && (stream->kind != STREAM_RECIPE || cursor->carried || start_recipe(traversal, cursor));
+    pthread_mutex_unlock(&traversal->lock);
+    return ready ? cursor : NULL;
+}
+
+static StreamState *state_for(Worker *worker, Stream *stream) {
+    StreamState *state = worker->states;
+    while (state && state->stream != stream) state = state->next;
+    if (state) return state;
+    Cursor *cursor = cursor_for(worker->traversal, stream);
+    size_t carried = stream->kind == STREAM_RECIPE ? (size_t)stream->frames->loop->carried.count : 0;
+    if (!cursor || !(state = malloc(sizeof *state + 2 * carried * sizeof(Scalar))))
+        return error_set(worker->task->accessor.error, "out of memory"), NULL;
+    *state = (StreamState){.next = worker->states,
+                           .stream = stream,
+                           .cursor = cursor,
+                           .ordinal = -1,
+                           .entered = -1,
+                           .passed = -1};
+    return worker->states = state;
+}
+
+// Frames before the first wanted one add nothing to the totals.
+static bool run_carrying(Worker *worker, StreamState *state) {
+    const Loop *loop = state->stream->frames->loop;
+    bool early = worker->time.index < worker->traversal->first, again = state->passed == worker->ordinal;
+    Scalar *vars = state->machine->caller.vars;
+    Scalar *carried = again ? state->given + loop->carried.count : state->cursor->carried;
+    size_t size = (size_t)loop->carried.count * sizeof *carried;
+    if (!again && !await_turn(worker, &state->cursor->turn)) return false;
+    if (state->entered == worker->ordinal)
+        memcpy(carried, state->given, size);
+    else
+        memcpy(state->given, carried, size);
+    state->entered = worker->ordinal;
+    for (int k = 0; k < loop->carried.count; k++) {
+        const Var *var = loop->carried.items[k];
+        bool stays = early && var_is_total(loop, var);
+        machine_set(state->machine, var, stays ? held_share(var->type, carried[k]) : carried[k]);
+        if (!stays) carried[k].p = NULL;
+    }
+    if (eval_range(state->machine, loop->first_carrying, loop->last_carrying->next) == FLOW_FAULT)
+        return false;
+    for (int k = 0; k < loop->carried.count; k++) {
+        const Var *var = loop->carried.items[k];
+        if (early && var_is_total(loop, var)) continue;
+        carried[k] = vars[var->id];
+        vars[var->id].p = NULL;
+    }
+    if (again) return true;
+    state->passed = worker->ordinal;
+    if (worker->traversal->checkpoints && worker->time.index + 1 >= worker->traversal->exact)
+        checkpoints_keep(worker->traversal->checkpoints, worker->time.index + 1, state->stream->frames,
+                         carried);
+    end_turn(worker, &state->cursor->turn);
+    return true;
+}
+
+// The pictures that it carries are changed in place, or lost with the GPU. Another clock's recipe has moved
+// on.
+static bool can_rewind(const Worker *worker, const StreamState *state) {
+    const Stream *stream = state->stream;
+    if (stream->root != worker->traversal->root) {
+        while (stream->kind == STREAM_REPEAT) stream = stream->base;
+        return stream == stream->root;
+    }
+    const VarList *carried = stream->kind == STREAM_RECIPE ? &stream->frames->loop->carried : NULL;
+    for (int k = 0; carried && state->entered == worker->ordinal && k < carried->count; k++)
+        if (carried->items[k]->type == TYPE_BUFFER || carried->items[k]->type == TYPE_STREAM) return false;
+    return true;
+}
+
+bool worker_rewind(Worker *worker) {
+    if (worker->awaited > worker->ordinal || pulls(worker->traversal->run->program)) return false;
+    for (const StreamState *state = worker->states; state; state = state->next)
+        if (!can_rewind(worker, state)) return false;
+    for (StreamState *state = worker->states; state; state = state->next) {
+        if (state->stream->root != worker->traversal->root) continue;
+        frame_release(&state->frame);
+        machine_destroy(state->machine);
+        state->machine = NULL, state->ordinal = -1;
+    }
+    return true;
+}
+
+bool worker_fuses(const Worker *worker) {
+    const Run *run = worker->traversal->run;
+    return run->engine->jit && (worker->task->accessor.on_cpu || !scheduler_may_use_gpu(run->scheduler));
+}
+
+// The queue keeps whole only what someone else still holds, so the given planes are let go.
+static bool queue_packing(Worker *worker, Machine *machine) {
+    Scalar *given = machine->given + 4 * (size_t)worker->direct->port;
+    Frame frame = {.tags = machine->given_tags[worker->direct->port]};
+    const RowConversion *conversion = NULL;
+    for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
+    if (!(worker->product = worker->sink->pack_rows(worker->sink, &frame, worker->packed, &conversion)))
+        return true;
+    bool queued =
+        scheduler_convert(worker->traversal->run->scheduler, conversion, frame.plane, &machine->caller);
+    for (int k = 0; k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    return queued;
+}
+
+static bool run_to_end(Worker *worker, const StreamState *state, const Instr *first) {
+    bool going = eval_queued(state->machine, first) != FLOW_FAULT &&
+                 (!worker->direct || state->machine->dropped || worker->direct->base != state->stream ||
+                  queue_packing(worker, state->machine));
+    return scheduler_finish(&state->machine->caller, going) && going;
+}
+
+// The stream has been computed, unless it is a root that nothing has read yet.
+static bool is_dropped(const Worker *worker, const Stream *stream) {
+    while (stream->kind == STREAM_PORT || stream->kind == STREAM_REPEAT) stream = stream->base;
+    for (const StreamState *state = worker->states; state; state = state->next)
+        if (state->stream == stream && state->ordinal == worker->ordinal)
+            return state->machine ? state->machine->dropped : state->frame.dropped;
+    return false;
+}
+
+static bool run_recipe(Worker *worker, StreamState *state) {
+    Stream *recipe = state->stream;
+    const Loop *loop = recipe->frames->loop;
+    Cursor *cursor = state->cursor;
+    if (!worker_compute(worker, recipe->base, NULL)) return false;
+    if (!state->machine && !(state->machine = machine_create(worker->task, recipe->start, loop->live_in)))
+        return false;
+    Machine *machine = state->machine;
+    machine->worker = worker, machine->task = worker->task,
+    machine->caller.accessor = &worker->task->accessor;
+    machine->prints = recipe->start->prints && cursor->speaks && worker->time.index >= cursor->spoken &&
+                      worker->time.index >= worker->traversal->first;
+    machine->recipe = recipe->probed ? recipe->probed : recipe;
+    machine->until = recipe->offer ? (int)recipe->offer->imm.i : 0;
+    machine->dropped = is_dropped(worker, recipe->base);
+    const Instr *first = recipe->frames->body->first;
+    const Frame *offered = &machine->offered;
+    if (loop->first_carrying && (eval_range(machine, first, loop->first_carrying) == FLOW_FAULT ||
+                                 (!offered->plane[0] && !run_carrying(worker, state))))
+        return false;
+    if (!offered->plane[0] &&
+        !run_to_end(worker, state, loop->first_carrying ? loop->last_carrying->next : first))
+        return false;
+    if (recipe->offer && !offered->plane[0])
+        return task_fault(
+                   worker->task, recipe->offer->span,
+                   "a block that reads later frames must run on every frame, but frame %lld skips this one",
+                   (long long)worker->time.index),
+               false;
+    state->frame = frame_share(offered);
+    pthread_mutex_lock(&worker->traversal->lock);
+    if (worker->time.index >= cursor->reached) cursor->reached = worker->time.index + 1;
+    pthread_mutex_unlock(&worker->traversal->lock);
+    return true;
+}
+
+static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
+    if (sampler->ahead) return CLIP_FRAME;
+    ClipStatus status = worker_advance(&sampler->worker);
+    if (status == CLIP_END && stream->loops && sampler->worker.ordinal > 0) {
+        bool quiet = sampler->traversal.quiet;
+        sampler->offset += sampler->last_time + 1 / stream->root->fps;
+        close_sampler(sampler);
+        if (!traversal_open(&sampler->traversal, sampler->worker.task, stream->root, TRAVERSAL_WHOLE))
+            return CLIP_FAILED;
+        sampler->traversal.quiet = quiet;
+        status = worker_advance(&sampler->worker);
+    }
+    sampler->ahead = status == CLIP_FRAME;
+    return status;
+}
+
+// The frames of a caller's clip are evenly spaced, so one that nothing will show need not be asked for.
+static bool is_overtaken(const Sampler *sampler, const Stream *stream, double time) {
+    const Stream *root = stream->root;
+    int64_t next = sampler->worker.time.index + 1;
+    return root->clip && root->clip->nimble && !stream->ordered && next < root->length &&
+           sampler->offset + (double)next / root->fps <= time + fmin(TIME_SLACK, 0.25 / root->fps);
+}
+
+static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
+    bool live = stream->root->clip && stream->root->clip->live;
+    for (;;) {
+        if (live && sampler->current.plane[0] && sampler->last_time >= time - TIME_SLACK) return true;
+        ClipStatus status = sampler_advance(sampler, stream);
+        if (status == CLIP_FAILED) return false;
+        if (status == CLIP_END)
+            return sampler->current.plane[0] ||
+                   error_set(sampler->worker.task->accessor.error, "one of the streams has no frames");
+        if (sampler->current.plane[0] && sampler->offset + sampler->worker.time.seconds > time + TIME_SLACK)
+            return true;
+        if (is_overtaken(sampler, stream, time)) {
+            sampler->ahead = false;
+            continue;
+        }
+        Frame frame;
+        if (!worker_compute(&sampler->worker, stream, &frame)) return false;
+        frame_release(&sampler->current);
+        sampler->current = frame_share(&frame);
+        sampler->last_time = sampler->worker.time.seconds;
+        sampler->ahead = false;
+    }
+}
+
+static bool sample(Worker *worker, StreamState *state) {
+    Cursor *cursor = state->cursor;
+    if (!await_turn(worker, &cursor->turn)) return false;
+    Sampler *sampler = cursor->sampler;
+    if (!sampler) {
+        if (!(sampler = cursor->sampler = calloc(1, sizeof *sampler)))
+            return error_set(worker->task->accessor.error, "out of memory");
+        sampler->worker.traversal = &sampler->traversal;
+        if (!traversal_open(&sampler->traversal, worker->task, state->stream->root, TRAVERSAL_WHOLE))
+            return false;
+        sampler->traversal.quiet = worker->traversal->quiet;
+    }
+    sampler->worker.task = worker->task;
+    if (!sampler_reach(sampler, state->stream, worker->time.seconds))
+        return traversal_fail(&sampler->traversal), false;
+    state->frame = frame_share(&sampler->current);
+    end_turn(worker, &cursor->turn);
+    return true;
+}
+
+bool worker_find_origin(Worker *worker) {
+    const Stream *root = worker->traversal->root;
+    int64_t number = worker->time.index, count = 0;
+    if (root->kind != STREAM_EDIT || worker->spooled) return true;
+    while (root->kind == STREAM_EDIT && number >= 0 && number < root->length) {
+        const Stream *source = root->sources[number >= root->split];
+        number = root->picks[number], root = source->root;
+    }
+    if (!root->clip || !root->clip->path || number < 0) return true;
+    if (!(worker->spool = pull_spool(worker->task, root))) return false;
+    ClipStatus status = spool_take(worker->spool, number, &worker->task->accessor, &worker->spooled, &count);
+    if (status == CLIP_FRAME) worker->packed = worker->spooled->packed;
+    return status != CLIP_FAILED;
+}
+
+static bool pick_frame(Worker *worker, const Stream *edit, Frame *frame) {
+    int64_t index = worker->time.index;
+    for (int64_t number = edit->picks[index];; number--) {
+        if (!pull_frame(worker->task, edit->sources[index >= edit->split], number, frame)) return false;
+        if (!frame->dropped || !edit->fills || number <= 0) return true;
+        frame_release(frame);
+    }
+}
+
+static bool fill_state(Worker *worker, StreamState *state) {
+    const Stream *stream = state->stream;
+    Accessor *accessor = &worker->task->accessor;
+    if (stream->root != worker->traversal->root) return sample(worker, state);
+    if (stream->kind == STREAM_RECIPE) return run_recipe(worker, state);
+    if (stream->kind == STREAM_BLANK) {
+        state->frame.tags = stream->tags;
+        return frame_black(accessor, stream->width, stream->height, CELL_BYTE, &state->frame);
+    }
+    if (stream->kind == STREAM_EDIT) return pick_frame(worker, stream, &state->frame);
+    if (worker->spooled) return pull_unpacked(worker->task, stream, worker->spooled, &state->frame);
+    return stream->clip->unpack(worker->traversal->feed, worker->traversal->run->engine, accessor,
+                                worker->packed, &state->frame);
+}
+
+bool worker_compute(Worker *worker, Stream *stream, Frame *frame) {
+    bool own_clock = stream->root == worker->traversal->root;
+    if (own_clock && stream->kind == STREAM_REPEAT) return worker_compute(worker, stream->base, frame);
+    // An edit's frame may have been dropped before it.
+    if (stream == worker->traversal->root && !frame && stream->kind != STREAM_EDIT) return true;
+    bool port = own_clock && stream->kind == STREAM_PORT;
+    StreamState *state = state_for(worker, port ? stream->base : stream);
+    if (!state || (state->ordinal != worker->ordinal && !fill_state(worker, state))) return false;
+    state->ordinal = worker->ordinal;
+    for (int k = 0; frame && k < 4; k++)
+        frame->plane[k] = port ? state->machine->given[4 * stream->port + k].p : state->frame.plane[k];
+    if (frame) frame->tags = port ? state->machine->given_tags[stream->port] : state->frame.tags;
+    if (frame) frame->dropped = port ? state->machine->dropped : state->frame.dropped;
+    return true;
+}
+
+static bool takes_rows(Worker *worker, const Stream *stream, const Instr *take) {
+    if (stream != worker->traversal->root || !stream->clip || !stream->clip->unpack_rows || worker->spooled ||
+        !worker_fuses(worker))
+        return false;
+    if (!worker->unpacking)
+        worker->unpacking =
+            stream->clip->unpack_rows(worker->traversal->feed, worker->packed, &worker->shape, &worker->tags);
+    return worker->unpacking && (take->op == OP_TAGS || (take->var->cell == worker->shape.cell &&
+                                                         take->imm.i < worker->unpacking->planes));
+}
+
+static bool takes_with(Worker *worker, const Stream *stream, const Instr *other, const Instr *take) {
+    return other && other->op == OP_TAKE && other->from == take->from && takes_rows(worker, stream, other);
+}
+
+// The first of a frame's planes is taken with all that follow it, so that one conversion serves them.
+static Flow take_rows(Machine *machine, const Stream *stream, const Instr *take) {
+    Worker *worker = machine->worker;
+    if (take->op == OP_TAGS) return machine->caller.values[take->id].i = worker->tags, FLOW_ON;
+    if (takes_with(worker, stream, take->prev, take)) return FLOW_ON;
+    Frame frame = {0};
+    bool queued =
+        frame_create(machine->caller.accessor, worker->shape, worker->unpacking->planes, false, &frame) &&
+        scheduler_convert(worker->traversal->run->scheduler, worker->unpacking, frame.plane,
+                          &machine->caller);
+    for (const Instr *at = take; queued && takes_with(worker, stream, at, take); at = at->next)
+        machine_set(machine, at->var, (Scalar){.p = buffer_share(frame.plane[at->imm.i])});
+    frame_release(&frame);
+    return queued ? FLOW_ON : FLOW_FAULT;
+}
+
+Flow worker_take(Machine *machine, const Instr *take) {
+    Stream *stream = stream_in(machine, take);
+    if (stream && takes_rows(machine->worker, stream, take)) return take_rows(machine, stream, take);
+    Frame frame;
+    if (!stream || !worker_compute(machine->worker, stream, &frame)) return FLOW_FAULT;
+    if (take->op == OP_TAGS) return machine->caller.values[take->id].i = frame.tags, FLOW_ON;
+    Buffer *plane = frame_plane(machine->caller.accessor, &frame, (int)take->imm.i, take->var->cell);
+    machine_set(machine, take->var, (Scalar){.p = plane});
+    return plane ? FLOW_ON : FLOW_FAULT;
+}
