@@ -29,6 +29,7 @@ static Instr as_instr(const Printer *p, const Node *node) {
 }
 
 static Snippet text_of(const Printer *p, const Node *node) {
+    if (node->in_place) return text_of(p, node->args[0]);
     if (node->vector && p->strips) return snippet("strips + %d", node->strip * p->nest->strip_bytes);
     Instr instr = as_instr(p, node);
     return operand(&instr);
@@ -96,7 +97,7 @@ static void print_copy(const Printer *p, const Node *to, const Node *from) {
     if (!to->vector || !p->strips)
         emit_line(p->e, "%s%st%d = %s;", to->kind == NODE_GET ? type_name(p, to).text : "",
                   to->kind == NODE_GET ? " " : "", to->id, text_of(p, from).text);
-    else if (to->strip != from->strip)
+    else if (from->in_place || to->strip != from->strip)
         emit_line(p->e, "vp_row_copy_u32(%s, %s, %s);", text_of(p, to).text, strip_length(p).text,
                   text_of(p, from).text);
 }
@@ -168,6 +169,7 @@ static void print_nested(Printer *p, const Node *node) {
 }
 
 static void print_node(Printer *p, const Node *node) {
+    if (node->in_place) return;
     Snippet first = node->count ? text_of(p, node->args[0]) : (Snippet){""};
     switch (node->kind) {
     case NODE_NAME: define(p, node, node->text); break;

@@ -88,7 +88,8 @@ struct Node {
     Body *body, *other, *parent;
     Node *target, *next;
     bool used;
-    int strip; // for libtcc: the place of a vector among the strips
+    int strip;     // for libtcc: the place of a vector among the strips
+    bool in_place; // or else it is read where its operand is: in a variable, or at an address
     // For a GPU.
     Range range;
     CellType cell;           // that a pointer, whose type is BUFFER, points at

@@ -15,6 +15,8 @@
 
 // Costs are those of vectors of this size.
 enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
+// Calling a row primitive takes as long as its work on this much of a strip.
+enum { CALL_BYTES = 512 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
@@ -223,6 +225,10 @@ static Candidate build_with(Nest model, const Kernel *kernel, int values, bool o
     b.totals.vars = ARENA_ARRAY(nest->arena, VarFact, kernel->uses.count);
     build_rows(&b);
     double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
+    if (!nest->obstacle && nest->target == TARGET_STRIPS) {
+        if (!strips_allocate(nest)) nest->obstacle = "its length";
+        cost *= 1 + (double)CALL_BYTES / nest->strip_bytes;
+    }
     return (Candidate){nest, cost, b.main};
 }
 
@@ -330,7 +336,6 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
     Nest *nest = best.nest;
     if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight)
         nest->obstacle = "the cost of its scattered accesses";
-    if (!nest->obstacle && target == TARGET_STRIPS && !strips_allocate(nest)) nest->obstacle = "its length";
     if (nest->obstacle) nest->top = NULL;
     nest->divergent = best.main.divergent_loop, nest->transposes = best.main.transposes;
     nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;

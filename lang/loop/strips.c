@@ -1,19 +1,24 @@
-// For libtcc, a vector is a strip of memory, and strips should stay in the first cache. So values share them,
-// by a linear scan:
+// For libtcc, a vector is a strip of memory. Each copy is a call, and strips should stay in the first cache.
+// So values are read where they are, and share strips by a linear scan:
 //
-//     t1 = load a;  t2 = load b;  t3 = add t1 t2;  store t3
+//     t1 = load a;  t2 = get sum;  t3 = mul t1 t1;  t4 = add t2 t3;  set sum t4
 //
-// takes two, since t3 can overwrite t1. The fewer there are, the longer each can be.
+// is `0 = mul a a;  sum = add sum 0`. The fewer strips there are, the longer each can be.
 #include "lang/loop/schedule.h"
 
 #include "lang/base/integer.h"
 
 enum { CACHE_BYTES = 24 << 10, STACK_BYTES = 512 << 10, SHORTEST = 256, LONGEST = 2048, ROOM_SLACK = 512 };
 
+// The most positions that are searched for what would change a value.
+enum { FURTHEST = 1024 };
+
 typedef struct {
     Nest *nest;
-    int *last, *users; // by id: the position after which a value is not needed
-    int *ends;         // by the id of a LOOP
+    Node **at;       // by position
+    int *last;       // by id: the position after which a value is not needed
+    int *ends;       // by the id of a LOOP
+    int *read_until; // by the id of a VARIABLE: the last use of the GETs so far that share its strip
     int position, rooms;
     int64_t room_vectors;
     VECTOR(int) busy_until; // by strip
@@ -21,7 +26,7 @@ typedef struct {
 
 static void number(Scan *s, const Body *body) {
     EACH_NODE(node, body) {
-        s->position++;
+        s->at[++s->position] = node;
         number(s, node->body);
         number(s, node->other);
         s->ends[node->id] = s->position;
@@ -38,7 +43,6 @@ static void find_last_uses(Scan *s, const Body *body) {
             for (const Body *at = body; used->vector && at != used->parent; at = at->outer)
                 if (at->owner->kind == NODE_LOOP) until = s->ends[at->owner->id] + 1;
             s->last[used->id] = (int)greater(s->last[used->id], until);
-            s->users[used->id]++;
         }
         find_last_uses(s, node->body);
         find_last_uses(s, node->other);
@@ -53,32 +57,67 @@ static int free_strip(Scan *s, int until) {
     return strip;
 }
 
-static void assign(Scan *s, const Body *body) {
-    EACH_NODE(node, body) {
-        const Node *next = node->next;
-        s->position++;
-        // What only goes into a variable is computed there.
-        if (node->vector && next && next->kind == NODE_SET && next->args[1] == node &&
-            s->users[node->id] == 1)
-            node->strip = next->args[0]->strip;
-        else if (node->vector)
-            node->strip = free_strip(s, s->last[node->id]);
-        if (node->kind == NODE_CALL && node->imm.i) s->rooms++, s->room_vectors += node->imm.i;
-        assign(s, node->body);
-        assign(s, node->other);
+static bool may_change(const Node *node, const Node *value) {
+    if (node->kind == NODE_SET) return node->args[0] == value->args[0];
+    if (value->kind == NODE_GET) return false;
+    return node->kind == NODE_ITERATE || ((node->kind == NODE_VECTOR || node->kind == NODE_CALL) &&
+                                          !node->vector && node->type == TYPE_VOID);
+}
+
+// Whether a GET or a plain load can be left where it is, since nothing writes there while it is needed.
+static bool stays_put(const Scan *s, int position, int positions) {
+    const Node *value = s->at[position];
+    bool loads = value->kind == NODE_VECTOR && value->vector_op == VECTOR_LOAD;
+    int last = (int)lesser(s->last[value->id], positions);
+    if (!value->vector || (value->kind != NODE_GET && !loads) || last - position > FURTHEST) return false;
+    for (int k = position + 1; k <= last; k++)
+        if (may_change(s->at[k], value)) return false;
+    return true;
+}
+
+// The variable that a value ends in, if nothing needs the variable's old value once this one is made.
+static Node *destination(const Scan *s, const Node *value) {
+    int last = s->last[value->id];
+    const Node *set = last > s->position && last - s->position <= FURTHEST ? s->at[last] : NULL;
+    if (!set || set->kind != NODE_SET || set->args[1] != value || set->parent != value->parent) return NULL;
+    Node *variable = set->args[0];
+    for (const Node *at = value->next; at != set; at = at->next) {
+        if (at == variable || at->body || at->kind == NODE_EXIT) return NULL;
+        for (int k = 0; k < at->count; k++)
+            if (at->args[k] == variable) return NULL;
+    }
+    return s->read_until[variable->id] <= s->position ? variable : NULL;
+}
+
+static void assign(Scan *s, Node *node) {
+    if (node->kind == NODE_CALL && node->imm.i) s->rooms++, s->room_vectors += node->imm.i;
+    if (!node->vector) return;
+    if (!node->in_place) {
+        const Node *variable = node->kind == NODE_VARIABLE ? NULL : destination(s, node);
+        node->strip = variable ? variable->strip : free_strip(s, s->last[node->id]);
+    } else if (node->kind == NODE_GET) {
+        int *until = &s->read_until[node->args[0]->id];
+        *until = (int)greater(*until, s->last[node->id]);
     }
 }
 
 bool strips_allocate(Nest *nest) {
     Scan s = {.nest = nest,
+              .at = ARENA_ARRAY(nest->arena, Node *, nest->count + 2),
               .last = ARENA_ARRAY(nest->arena, int, nest->count),
-              .users = ARENA_ARRAY(nest->arena, int, nest->count),
-              .ends = ARENA_ARRAY(nest->arena, int, nest->count)};
+              .ends = ARENA_ARRAY(nest->arena, int, nest->count),
+              .read_until = ARENA_ARRAY(nest->arena, int, nest->count)};
     number(&s, nest->top);
+    int positions = s.position;
     s.position = 0;
     find_last_uses(&s, nest->top);
-    s.position = 0;
-    assign(&s, nest->top);
+    for (int k = 1; k <= positions; k++) {
+        Node *node = s.at[k];
+        if (!(node->in_place = stays_put(&s, k, positions)) || node->kind != NODE_GET) continue;
+        int *last = &s.last[node->args[0]->id];
+        *last = (int)greater(*last, s.last[node->id]);
+    }
+    for (s.position = 1; s.position <= positions; s.position++) assign(&s, s.at[s.position]);
     nest->strips = s.busy_until.count;
     int64_t all = nest->strips + s.room_vectors, slack = (int64_t)ROOM_SLACK * s.rooms;
     nest->strip_bytes = nest->uses_scratch ? 4 * SCRATCH_LANES : LONGEST;

@@ -17,7 +17,7 @@
 typedef long long Word;
 
 // NOLINTBEGIN(performance-no-int-to-ptr, bugprone-macro-parentheses): addresses are numbers
-#define V(address) (VP_AT(const Vp, address)[k])
+#define V(address) ((Vp)vp_load(u32, k, address))
 #define EACH_VECTOR _Pragma("GCC unroll 2") for (Word k = 0; k < bytes / VP_BYTES; k++)
 #define GIVING(name, T, parameters, operation)    \
     static Word row_##name##_##T parameters {     \
