@@ -21,7 +21,7 @@ static Instr as_instr(const Printer *p, const Node *node) {
                                                       : OP_GET,
                    .type = node->type,
                    .imm = node->imm,
-                   .mark = node->id * MARK_UNIT};
+                   .number = node->id};
     instr.range = node->kind == NODE_NUMBER           ? range_of_instr(&instr)
                   : p->nest->target == TARGET_THREADS ? node->range
                                                       : range_any();

@@ -126,20 +126,20 @@ void ir_note_fused(Program *program, const Instr *block) {
         program->blocks.items[k].fused |= span_same_place(program->blocks.items[k].span, block->span);
 }
 
-int ir_fresh_mark(Program *program) {
-    return ++program->marks;
-}
-
 void ir_number(Program *program) {
-    int seen = ir_fresh_mark(program), count = 0;
+    enum { UNNUMBERED = -1 };
+    // A constant is in no region, and may be the argument of many instructions.
+    EACH_NESTED (instr, program->top)
+        for (int k = 0; k < instr->count; k++)
+            if (instr->args[k]->op == OP_CONST) instr->args[k]->id = UNNUMBERED;
+    int count = 0;
     program->constants.count = 0;
     EACH_NESTED (instr, program->top) {
         instr->id = count++;
         for (int d = 0; instr->op == OP_BLOCK && d < 4; d++) instr->loop->iv[d]->id = count++;
         for (int k = 0; k < instr->count; k++) {
             Instr *argument = instr->args[k];
-            if (argument->op != OP_CONST || argument->mark == seen) continue;
-            argument->mark = seen;
+            if (argument->id != UNNUMBERED) continue;
             argument->id = count++;
             VECTOR_PUSH(program->arena, program->constants, argument);
         }

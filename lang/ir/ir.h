@@ -45,8 +45,7 @@ typedef struct Var {
     Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
     Range range;    // of all that is assigned, where a pass has worked it out
     const ByteTable *table;
-    struct Var *twin; // scratch for the running pass, like an instruction's `replacement` and `mark`
-    int mark, use;
+    int use; // its place among a kernel's `uses`; see use_of
 } Var;
 typedef VECTOR(Var *) VarList;
 
@@ -57,7 +56,7 @@ typedef struct Kernel Kernel;
 typedef struct {
     Instr *first, *last;
     Instr *owner; // NULL at the top
-    int depth;    // scratch for the running pass
+    int depth;    // these two are set by numbering_open
     bool open;
 } Region;
 
@@ -128,9 +127,11 @@ struct Instr {
     Range range;
     Region *parent;
     Instr *prev, *next;
-    Instr *replacement; // scratch for the running pass
-    int mark;           // likewise; see ir_fresh_mark
-    int version;        // likewise: of what it reads
+    Instr *replacement; // what stands for it in the copy that the running pass makes
+    int version;        // of the variable that it reads; see numbering_share
+    // Like `range`, intervals_find sets these for the values of the kernel that is being compiled.
+    int number;
+    bool varies_in_row, from_cells;
 };
 
 typedef enum {
@@ -212,7 +213,7 @@ typedef struct {
     VECTOR(Kernel *) kernels;
     InstrList constants; // these two are set by ir_number
     int value_count;
-    int marks, string_slots;
+    int string_slots;
     bool unclamped;     // some variable is, so those that passes make may be too
     bool for_gpu;       // its passes were those for a GPU
     bool indexes;       // frames are read by their numbers
@@ -269,8 +270,6 @@ bool ir_is_block(const Instr *instr);
 bool ir_in_block(const Instr *instr);
 // For --explain.
 void ir_note_fused(Program *program, const Instr *block);
-// A number that no instruction's `mark` has yet.
-int ir_fresh_mark(Program *program);
 // Gives each value its place in the evaluator's table.
 void ir_number(Program *program);
 

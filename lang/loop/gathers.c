@@ -30,7 +30,7 @@ static bool same_rule(const Instr *a, const Instr *b) {
 static bool stays_near(const Vectoriser *v, const Instr *load) {
     const Instr *column = load->args[1];
     return v->nest->narrowest == 4 && address_in_one_row(v, load) && variation_of(v, column) == VARYING &&
-           !(column->mark & MARK_DATA);
+           !column->from_cells;
 }
 
 // Such a guard can be worked out as soon as the indexes can.

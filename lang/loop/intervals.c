@@ -165,23 +165,25 @@ static void bound(const Kernel *kernel, bool hopeful, Range cells) {
     }
 }
 
-static void number_counters(const Instr *block, int *count, int flags) {
-    for (int d = 0; block->op == OP_BLOCK && d < 4; d++)
-        block->loop->iv[d]->mark = MARK_UNIT * (*count)++ + flags;
+static void number_value(Instr *value, int *count, bool varies_in_row) {
+    value->number = (*count)++;
+    value->varies_in_row = varies_in_row;
+    value->from_cells = false;
 }
 
 static int number(const Kernel *kernel) {
+    const Instr *root = kernel->root;
     int count = 0;
-    number_counters(kernel->root, &count, 0);
-    if (kernel->root->op == OP_BLOCK) kernel->root->loop->iv[0]->mark |= MARK_VARIES;
-    for (int k = 0; k < kernel->inputs.count; k++) kernel->inputs.items[k]->mark = MARK_UNIT * count++;
+    for (int d = 0; root->op == OP_BLOCK && d < 4; d++) number_value(root->loop->iv[d], &count, d == 0);
+    for (int k = 0; k < kernel->inputs.count; k++) number_value(kernel->inputs.items[k], &count, false);
     EACH_COMPILED (instr, kernel) {
-        int flags = instr->op == OP_LOAD ? MARK_DATA : 0;
-        if (!ir_is(instr, IS_PURE) || instr->parent != kernel->root->body) flags |= MARK_VARIES;
-        for (int k = 0; k < instr->count; k++)
-            if (instr->args[k]->op != OP_CONST) flags |= instr->args[k]->mark % MARK_UNIT;
-        instr->mark = MARK_UNIT * count++ + flags;
-        number_counters(instr, &count, MARK_VARIES);
+        number_value(instr, &count, !ir_is(instr, IS_PURE) || instr->parent != root->body);
+        instr->from_cells = instr->op == OP_LOAD;
+        for (int k = 0; k < instr->count; k++) {
+            instr->varies_in_row |= instr->args[k]->varies_in_row;
+            instr->from_cells |= instr->args[k]->from_cells;
+        }
+        for (int d = 0; instr->op == OP_BLOCK && d < 4; d++) number_value(instr->loop->iv[d], &count, true);
     }
     return count;
 }

@@ -1,4 +1,4 @@
-// Numbers a kernel's values and variables, and bounds them. It uses the IR's `mark` and `range`.
+// Numbers a kernel's values and variables, and bounds them.
 #ifndef VPI_LANG_LOOP_INTERVALS_H
 #define VPI_LANG_LOOP_INTERVALS_H
 
@@ -26,14 +26,12 @@ static inline int kernel_class_count(const Kernel *kernel) {
     return FIXED_SLOTS + kernel->inputs.count;
 }
 
-// A value's `mark` is its number, times MARK_UNIT, plus these.
-enum { MARK_DATA = 1, MARK_VARIES = 2, MARK_UNIT = 4 };
-
+// These two need intervals_find.
 static inline int number_of(const Instr *value) {
-    return value->mark / MARK_UNIT;
+    return value->number;
 }
 static inline bool fixed_in_row(const Instr *value) {
-    return value->op == OP_CONST || !(value->mark & MARK_VARIES);
+    return value->op == OP_CONST || !value->varies_in_row;
 }
 
 // Integers have 64 bits, but those that cannot be bounded are nearly always small. A hopeful analysis takes

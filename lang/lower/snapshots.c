@@ -1,6 +1,8 @@
 // Makes a block's reads see an image, or the array that it walks, as it was when the block began.
 #include "lang/lower/lowerer.h"
 
+#include "lang/ir/side_table.h"
+
 static int count_stores(const Instr *block, const Var *plane) {
     int count = 0;
     EACH_NESTED (instr, block->body) count += instr->var == plane;
@@ -29,35 +31,37 @@ static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *cov
     }
 }
 
-// Marks the buffers that the block stores to and does not make afresh.
-static int mark_stored(Program *program, const Instr *block) {
-    int stored = ir_fresh_mark(program), remade = ir_fresh_mark(program);
-    EACH_NESTED (instr, block->body) {
-        if (!instr->var || instr->var->type != TYPE_BUFFER) continue;
-        instr->var->twin = NULL;
-        if (instr->var->mark != remade) instr->var->mark = ir_is(instr, IS_DEFINING) ? remade : stored;
-    }
-    return stored;
+// What a block does to a buffer. Only one that it stores to, and does not make afresh, needs a snapshot.
+enum { STORED = 1, REMADE };
+
+static SideTable find_writes(const Program *program, const Instr *block) {
+    SideTable writes = side_table(program);
+    EACH_NESTED (instr, block->body)
+        if (instr->var && instr->var->type == TYPE_BUFFER && side_get(&writes, instr->var) != REMADE)
+            side_put(&writes, instr->var, ir_is(instr, IS_DEFINING) ? REMADE : STORED);
+    return writes;
 }
 
 static void redirect_reads(Program *program, Instr *block) {
-    int stored = mark_stored(program, block);
+    SideTable writes = find_writes(program, block), snapshots = side_table(program);
     Builder before = builder_before(program, block);
     for (Instr *instr = block->body->first, *next = NULL; instr; instr = next) {
         next = ir_next_nested(instr, block->body);
         Var *from = instr->from;
-        if (!(instr->flags & FLAG_STALE) || from->mark != stored) continue;
-        if (!from->twin) {
-            from->twin = ir_var(program, from->name, TYPE_BUFFER, from->cell);
-            from->twin->snapshot = true;
-            from->twin->unclamped = from->unclamped;
-            build_transfer(&before, OP_COPY, from->twin, from, 0)->flags |= FLAG_STALE;
+        if (!(instr->flags & FLAG_STALE) || side_get(&writes, from) != STORED) continue;
+        Var *snapshot = side_get_var(program, &snapshots, from);
+        if (!snapshot) {
+            snapshot = ir_var(program, from->name, TYPE_BUFFER, from->cell);
+            side_put_var(&snapshots, from, snapshot);
+            snapshot->snapshot = true;
+            snapshot->unclamped = from->unclamped;
+            build_transfer(&before, OP_COPY, snapshot, from, 0)->flags |= FLAG_STALE;
         }
-        instr->from = from->twin;
+        instr->from = snapshot;
         if (instr->op != OP_COPY || !instr->var->snapshot) continue;
         // An inner block's snapshot is this one.
-        instr->var->mark = stored;
-        instr->var->twin = from->twin;
+        side_put(&writes, instr->var, STORED);
+        side_put_var(&snapshots, instr->var, snapshot);
         ir_remove(instr);
     }
 }

@@ -7,12 +7,12 @@ static bool is_ordered(const Kernel *kernel, const Var *var) {
     return var && use_of(kernel, var)->role == ROLE_ORDERED;
 }
 
-static bool must_defer(const Kernel *kernel, const Instr *instr, int mark) {
+static bool must_defer(const Kernel *kernel, const Instr *instr, const SideTable *deferred) {
     if (instr->op == OP_PRINT || instr->op == OP_FAIL || instr->op == OP_FORMAT ||
-        instr->parent->owner->mark == mark)
+        side_get(deferred, instr->parent->owner))
         return true;
     for (int k = 0; k < instr->count; k++)
-        if (instr->args[k]->mark == mark) return true;
+        if (side_get(deferred, instr->args[k])) return true;
     if (instr->op == OP_SCOPE && instr->flags & FLAG_DRAWING)
         EACH_NESTED (inner, instr->body)
             if (is_ordered(kernel, inner->var)) return true;
@@ -20,15 +20,15 @@ static bool must_defer(const Kernel *kernel, const Instr *instr, int mark) {
 }
 
 // Deferring a store to each pixel's own place would be slower than running the block in order.
-static bool is_append(const Instr *store, int mark) {
+static bool is_append(const Instr *store, const SideTable *deferred) {
     for (int k = 1; k <= ir_index_count(store); k++)
-        if (store->args[k]->mark == mark) return true;
+        if (side_get(deferred, store->args[k])) return true;
     return false;
 }
 
-static bool can_join(const Use *use, const Instr *site, int mark) {
+static bool can_join(const Use *use, const Instr *site, const SideTable *deferred) {
     if (use->var->type != TYPE_BUFFER) return use->role == ROLE_PRIVATE || use->role == ROLE_LAST;
-    return site->op == OP_TEXT || (!use->read && !use->defined && is_append(site, mark));
+    return site->op == OP_TEXT || (!use->read && !use->defined && is_append(site, deferred));
 }
 
 static const Var *first_ordered(const Kernel *kernel) {
@@ -37,10 +37,10 @@ static const Var *first_ordered(const Kernel *kernel) {
     return NULL;
 }
 
-static bool is_self_contained(const Kernel *kernel, int mark) {
+static bool is_self_contained(const Kernel *kernel, const SideTable *deferred) {
     EACH_NESTED (instr, kernel->root->body) {
-        if (instr->mark != mark) continue;
-        if (instr->op == OP_EXIT && instr->target->mark != mark) return false;
+        if (!side_get(deferred, instr)) continue;
+        if (instr->op == OP_EXIT && !side_get(deferred, instr->target)) return false;
         if (instr->var && !is_ordered(kernel, instr->var)) return false;
         if (instr->from && !is_ordered(kernel, instr->from) && use_of(kernel, instr->from)->written)
             return false;
@@ -48,31 +48,34 @@ static bool is_self_contained(const Kernel *kernel, int mark) {
     return true;
 }
 
-int defer_mark(Program *program, Kernel *kernel, const Var **cause) {
+bool defer_find(Program *program, Kernel *kernel, SideTable *deferred, const Var **cause) {
     *cause = first_ordered(kernel);
-    int mark = ir_fresh_mark(program);
+    *deferred = side_table(program);
     for (bool grew = true; grew;) {
         grew = false;
         EACH_NESTED (instr, kernel->root->body) {
-            if (!must_defer(kernel, instr, mark)) continue;
-            instr->mark = mark;
+            if (!must_defer(kernel, instr, deferred)) continue;
+            side_add(deferred, instr);
             Use *use = instr->var ? use_of(kernel, instr->var) : NULL;
-            if (!use || use->role == ROLE_ORDERED || !can_join(use, instr, mark)) continue;
+            if (!use || use->role == ROLE_ORDERED || !can_join(use, instr, deferred)) continue;
             use->role = ROLE_ORDERED;
             grew = true;
         }
     }
-    return is_self_contained(kernel, mark) ? mark : 0;
+    if (is_self_contained(kernel, deferred)) return true;
+    *deferred = side_table(program);
+    return false;
 }
 
-static void capture(Program *program, Kernel *kernel, Instr *defer, int mark) {
+static void capture(Program *program, Kernel *kernel, Instr *defer, const SideTable *deferred) {
     InstrList values = {0};
+    SideTable captured = side_table(program);
     EACH_NESTED (instr, defer->body)
         for (int k = 0; k < instr->count; k++) {
             Instr *value = instr->args[k];
-            bool deferred = (value->op == OP_IV ? value->target : value)->mark == mark;
-            if (deferred || value->replacement == defer || !ir_within(value, kernel->root)) continue;
-            value->replacement = defer;
+            if (side_get(deferred, value->op == OP_IV ? value->target : value) ||
+                !ir_within(value, kernel->root) || !side_add(&captured, value))
+                continue;
             VECTOR_PUSH(program->arena, values, value);
         }
     defer->args = values.items;
@@ -82,24 +85,24 @@ static void capture(Program *program, Kernel *kernel, Instr *defer, int mark) {
     if (kernel->record_size < 1 + values.count) kernel->record_size = 1 + values.count;
 }
 
-static void wrap(Program *program, Kernel *kernel, Region *region, int mark) {
+static void wrap(Program *program, Kernel *kernel, Region *region, const SideTable *deferred) {
     for (Instr *instr = region ? region->first : NULL; instr; instr = instr->next) {
-        if (instr->mark != mark) {
-            wrap(program, kernel, instr->body, mark);
-            wrap(program, kernel, instr->other, mark);
+        if (!side_get(deferred, instr)) {
+            wrap(program, kernel, instr->body, deferred);
+            wrap(program, kernel, instr->other, deferred);
             continue;
         }
         Builder before = builder_before(program, instr);
         instr = build_nest(&before, OP_DEFER);
-        while (instr->next && instr->next->mark == mark) {
+        while (instr->next && side_get(deferred, instr->next)) {
             Instr *moved = instr->next;
             ir_remove(moved);
             ir_insert(instr->body, NULL, moved);
         }
-        capture(program, kernel, instr, mark);
+        capture(program, kernel, instr, deferred);
     }
 }
 
-void defer_wrap(Program *program, Kernel *kernel, int mark) {
-    wrap(program, kernel, kernel->root->body, mark);
+void defer_wrap(Program *program, Kernel *kernel, const SideTable *deferred) {
+    wrap(program, kernel, kernel->root->body, deferred);
 }

@@ -4,11 +4,12 @@
 #define VPI_LANG_PASS_DEFER_H
 
 #include "lang/ir/kernel.h"
+#include "lang/ir/side_table.h"
 
-// Marks that work, and gives ROLE_ORDERED to all that it writes. Returns the mark; or 0, with the variable in
-// `*cause`, when the rest of the kernel depends on that work.
-int defer_mark(Program *program, Kernel *kernel, const Var **cause);
-// Wraps the marked work in DEFERs, and lists them in the kernel.
-void defer_wrap(Program *program, Kernel *kernel, int mark);
+// Fills the set `deferred` with that work, and gives ROLE_ORDERED to all that it writes. Returns false, with
+// the set empty and the variable in `*cause`, when the rest of the kernel depends on that work.
+bool defer_find(Program *program, Kernel *kernel, SideTable *deferred, const Var **cause);
+// Wraps the work in DEFERs, and lists them in the kernel.
+void defer_wrap(Program *program, Kernel *kernel, const SideTable *deferred);
 
 #endif

@@ -15,6 +15,7 @@
 #include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 #include "lang/loop/affine.h"
 
 #include <math.h>
@@ -53,9 +54,10 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *producer, *consumer;
-    int holding;                 // the mark of a variable that has held one of the producer's planes
-    Instr *stores[MOST_HOLDERS]; // by such a variable's `use`; NULL once it holds something else
-    Var *holders[MOST_HOLDERS];  // likewise
+    SideTable
+        holding; // the place, from 1, in these two of a variable that has held one of the producer's planes
+    Instr *stores[MOST_HOLDERS]; // NULL once it holds something else
+    Var *holders[MOST_HOLDERS];
     int holder_count;
     Place places[MOST_PLACES];
     int place_count;
@@ -97,11 +99,10 @@ static bool place_of(Program *program, const Instr *load, Instr *block, bool gua
 static bool describe(Program *program, Instr *block, Stage *stage) {
     if (!ir_is_block(block) || block->loop->kind == WALK_BOX) return false;
     *stage = (Stage){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
-    int stored = ir_fresh_mark(program);
+    SideTable stored = side_table(program);
     EACH_INSTR (instr, block->body) {
-        if (instr->op == OP_STORE && at_own_place(instr, block) && instr->var->mark != stored)
-            instr->var->mark = stored;
-        else if (instr->op != OP_LOAD && !ir_is(instr, IS_PURE))
+        if (instr->op == OP_STORE ? !at_own_place(instr, block) || !side_add(&stored, instr->var)
+                                  : instr->op != OP_LOAD && !ir_is(instr, IS_PURE))
             return false;
         stage->cost += op_info[instr->op].cost;
         if (instr->op == OP_STORE) {
@@ -115,7 +116,7 @@ static bool describe(Program *program, Instr *block, Stage *stage) {
     }
     EACH_INSTR (load, block->body) {
         if (load->op != OP_LOAD) continue;
-        if (load->from->mark == stored) return false;
+        if (side_get(&stored, load->from)) return false;
         Place place = {0};
         stage->light = stage->light && place_of(program, load, block, false, &place);
         stage->own_columns &= !place.dx;
@@ -127,19 +128,24 @@ static Instr *stored_value(const Instr *store) {
     return store->args[store->count - 1];
 }
 
+// Its index among the holders, or -1.
+static int holder_of(const Fusion *f, const Var *var) {
+    return side_get(&f->holding, var) - 1;
+}
+
 static Instr *store_in(const Fusion *f, const Var *var) {
-    return var && var->mark == f->holding ? f->stores[var->use] : NULL;
+    int holder = holder_of(f, var);
+    return holder < 0 ? NULL : f->stores[holder];
 }
 
 // False when there is no room.
 static bool hold(Fusion *f, Var *var, Instr *store) {
-    if (var->mark != f->holding) {
+    if (holder_of(f, var) < 0) {
         if (!store || f->holder_count == MOST_HOLDERS) return !store;
-        var->mark = f->holding;
-        var->use = f->holder_count;
         f->holders[f->holder_count++] = var;
+        side_put(&f->holding, var, f->holder_count);
     }
-    f->stores[var->use] = store;
+    f->stores[holder_of(f, var)] = store;
     return true;
 }
 
@@ -321,16 +327,17 @@ static void replace_read(Builder *b, Instr *read, Instr *guard, Instr *value) {
 // What the producer reads may be replaced before the consumer runs, so it is kept in variables of its own.
 static void keep_sources(const Fusion *f) {
     Builder before = builder_before(f->program, f->producer);
-    EACH_INSTR (load, f->producer->body)
-        if (load->op == OP_LOAD) load->from->twin = NULL;
+    SideTable copies = side_table(f->program);
     EACH_INSTR (load, f->producer->body) {
         Var *source = load->op == OP_LOAD ? load->from : NULL;
         if (!source) continue;
-        if (!source->twin) {
-            source->twin = ir_var(f->program, source->name, TYPE_BUFFER, source->cell);
-            build_transfer(&before, OP_COPY, source->twin, source, 0);
+        Var *copy = side_get_var(f->program, &copies, source);
+        if (!copy) {
+            copy = ir_var(f->program, source->name, TYPE_BUFFER, source->cell);
+            side_put_var(&copies, source, copy);
+            build_transfer(&before, OP_COPY, copy, source, 0);
         }
-        load->from = source->twin;
+        load->from = copy;
     }
 }
 
@@ -365,7 +372,7 @@ static void fuse(Fusion *f) {
                 continue;
             replace_read(&b, read, read->args[0],
                          build_op3(&b, OP_NEIGHBOUR, build_int(&b, neighbour_code(place->dx, place->dy)),
-                                   centres[read->from->use], store_in(f, read->from)->replacement));
+                                   centres[holder_of(f, read->from)], store_in(f, read->from)->replacement));
         }
     }
     ir_note_fused(f->program, f->producer);
@@ -399,7 +406,7 @@ static bool have_one_size(const Instr *a, const Instr *b) {
 static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
     Stage first, second;
     if (!describe(program, producer, &first)) return NULL;
-    Fusion f = {.program = program, .producer = producer, .holding = ir_fresh_mark(program)};
+    Fusion f = {.program = program, .producer = producer, .holding = side_table(program)};
     if (!(f.consumer = first_user(&f)) || !is_only_reader(&f) ||
         !ir_same_int(producer->args[BLOCK_SHARE], f.consumer->args[BLOCK_SHARE]))
         return NULL;

@@ -7,6 +7,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
+#include "lang/pass/motion.h"
 
 #include <string.h>
 
@@ -35,22 +36,9 @@ static bool is_scan(Instr *block) {
     return true;
 }
 
-// The first instruction after the block that it cannot be moved past.
-static Instr *first_obstacle(Program *program, const Instr *block) {
-    int read = ir_fresh_mark(program), written = ir_fresh_mark(program), steps = 0;
-    EACH_NESTED (instr, block->body) {
-        if (instr->from && instr->from->mark != written) instr->from->mark = read;
-        if (instr->var) instr->var->mark = written;
-    }
-    Instr *top = NULL;
-    for (Instr *instr = block->next; instr && steps++ < FURTHEST;
-         instr = ir_next_nested(instr, block->parent)) {
-        if (instr->parent == block->parent) top = instr;
-        if ((instr->from && instr->from->mark == written) || instr->op == OP_EXIT ||
-            (instr->var && (instr->var->mark == read || instr->var->mark == written)))
-            return top;
-    }
-    return NULL;
+static Instr *first_obstacle(const Program *program, const Instr *block) {
+    SideTable variables = motion_variables(program, block);
+    return motion_first_obstacle(&variables, block);
 }
 
 // The dimension whose index is the iteration's number in every access to the buffer, or -1.
@@ -74,11 +62,10 @@ static bool defines(const Instr *block, const Var *buffer) {
 }
 
 static bool keeps_to_lines(const Pair *pair) {
-    int seen = ir_fresh_mark(pair->program);
+    SideTable seen = side_table(pair->program);
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, pair->block[side]->body) {
-            if (!ir_is_access(instr) || !instr->var || instr->var->mark == seen) continue;
-            instr->var->mark = seen;
+            if (!ir_is_access(instr) || !instr->var || !side_add(&seen, instr->var)) continue;
             if (!defines(pair->block[side], instr->var) && line_dimension(pair, instr->var) < 0) return false;
         }
     return true;
@@ -143,10 +130,9 @@ static void shrink_to_line(const Pair *pair, const Var *buffer) {
 static void join(const Pair *pair) {
     Instr *first = pair->block[0], *second = pair->block[1];
     VarList written = {0};
-    int seen = ir_fresh_mark(pair->program);
+    SideTable seen = side_table(pair->program);
     EACH_NESTED (instr, first->body) {
-        if (!ir_is_access(instr) || !instr->var || instr->var->mark == seen) continue;
-        instr->var->mark = seen;
+        if (!ir_is_access(instr) || !instr->var || !side_add(&seen, instr->var)) continue;
         VECTOR_PUSH(pair->program->arena, written, instr->var);
     }
     for (int k = 0; k < written.count; k++)

@@ -3,6 +3,7 @@
 
 #include "lang/ir/build.h"
 #include "lang/ir/kernel.h"
+#include "lang/ir/side_table.h"
 
 #include <string.h>
 
@@ -11,11 +12,20 @@ typedef struct {
     size_t words;
     VECTOR(uint64_t *) spare; // sets for the open branches and scopes
     int used;
-    int needed; // the mark of an instruction that must stay
+    uint8_t *needed; // by `id`: whether the instruction must stay
+    int known;       // ids from here on are those of the DROPs that this pass adds
     bool keep_all, releasing;
 } Liveness;
 
 static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel);
+
+static bool is_needed(const Liveness *l, const Instr *instr) {
+    return instr->id < l->known && l->needed[instr->id];
+}
+
+static void need(const Liveness *l, const Instr *instr) {
+    if (instr->id < l->known) l->needed[instr->id] = true;
+}
 
 static uint64_t *new_set(const Liveness *l) {
     return ARENA_ARRAY(l->program->arena, uint64_t, l->words);
@@ -74,7 +84,7 @@ static bool walk_loop(Liveness *l, Instr *instr, uint64_t *live, bool in_kernel)
     } while (merge(l, loop->live_in, live));
     if (ends) merge(l, live, loop->live_out);
     for (int k = 0; loop->kernel && k < loop->kernel->derived.count; k++)
-        loop->kernel->derived.items[k]->mark = l->needed;
+        need(l, loop->kernel->derived.items[k]);
     return needed || !ends;
 }
 
@@ -91,9 +101,8 @@ static bool walk_inside(Liveness *l, Instr *instr, uint64_t *live, bool in_kerne
     return needed;
 }
 
-static void release(Liveness *l, Instr *after, Var *var, const uint64_t *live, int seen) {
-    if (!var || var->type != TYPE_BUFFER || var_in(live, var) || var->mark == seen) return;
-    var->mark = seen;
+static void release(Liveness *l, Instr *after, Var *var, const uint64_t *live, SideTable *seen) {
+    if (!var || var->type != TYPE_BUFFER || var_in(live, var) || !side_add(seen, var)) return;
     Builder builder = builder_after(l->program, after);
     if (var == after->from && (after->op == OP_COPY || after->op == OP_GIVE))
         after->flags |= FLAG_MOVE;
@@ -102,14 +111,14 @@ static void release(Liveness *l, Instr *after, Var *var, const uint64_t *live, i
 }
 
 static void release_dead(Liveness *l, Instr *instr, const uint64_t *live) {
-    int seen = ir_fresh_mark(l->program);
-    release(l, instr, instr->var, live, seen);
-    release(l, instr, instr->from, live, seen);
+    SideTable seen = side_table(l->program);
+    release(l, instr, instr->var, live, &seen);
+    release(l, instr, instr->from, live, &seen);
     if (!instr->loop) return;
     EACH_NESTED (inner, instr->body) {
-        if (inner->var && instr->loop->kernel) release(l, instr, inner->var, live, seen);
+        if (inner->var && instr->loop->kernel) release(l, instr, inner->var, live, &seen);
         if (inner->from && var_in(instr->loop->live_in, inner->from))
-            release(l, instr, inner->from, live, seen);
+            release(l, instr, inner->from, live, &seen);
     }
 }
 
@@ -123,28 +132,29 @@ static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel) {
     bool any = false;
     for (Instr *instr = region->last; instr; instr = instr->prev) {
         if (l->releasing && !in_kernel) release_dead(l, instr, live);
-        bool needed = (l->keep_all && !only_hands_on(instr)) || instr->mark == l->needed ||
+        bool needed = (l->keep_all && !only_hands_on(instr)) || is_needed(l, instr) ||
                       ir_is(instr, IS_EFFECT) || may_fail(instr) || (instr->var && var_in(live, instr->var));
         if (instr->op == OP_EXIT) memcpy(live, instr->target->imm.p, l->words * sizeof *live);
         if (instr->var && needed) set_live(live, instr->var, !ir_is(instr, IS_DEFINING));
         if (instr->body) needed |= walk_inside(l, instr, live, in_kernel);
         if (!needed) continue;
         any = true;
-        instr->mark = l->needed;
+        need(l, instr);
         if (instr->from) set_live(live, instr->from, true);
-        for (int k = 0; k < instr->count; k++) instr->args[k]->mark = l->needed;
+        for (int k = 0; k < instr->count; k++) need(l, instr->args[k]);
     }
     return any;
 }
 
 static Liveness analyse(Program *program, bool sweep) {
     Liveness l = {.program = program, .words = (size_t)program->vars.count / 64 + 1, .keep_all = !sweep};
-    l.needed = ir_fresh_mark(program);
+    l.known = program->value_count;
+    l.needed = ARENA_ARRAY(program->arena, uint8_t, l.known);
     EACH_NESTED (instr, program->top)
         if (instr->loop) instr->loop->live_in = new_set(&l), instr->loop->live_out = new_set(&l);
     walk(&l, program->top, new_set(&l), false);
     for (Instr *instr = program->top->first, *next = NULL; instr; instr = next) {
-        bool dead = instr->mark != l.needed;
+        bool dead = !is_needed(&l, instr);
         next = dead ? ir_next_after(instr, program->top) : ir_next_nested(instr, program->top);
         if (dead) ir_remove(instr);
     }

@@ -10,15 +10,17 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
+#include "lang/pass/motion.h"
 
 // A kernel has room for only so many arguments.
-enum { MOST_BUFFERS = 48, MOST_INSTRS = 4000, FURTHEST = 2000 };
+enum { MOST_BUFFERS = 48, MOST_INSTRS = 4000 };
 
 typedef struct {
     Program *program;
     Instr *producer, *consumer;
-    int read, written; // marks of the producer's variables
-    InstrList stores;  // by the `use` of a buffer that it writes
+    SideTable variables; // the producer's
+    InstrList stores;    // likewise
+    SideTable places;    // among those, of the store to each buffer
 } Merger;
 
 static int64_t trips_of(const Instr *block) {
@@ -53,52 +55,33 @@ static bool stores_own_cell(const Instr *store, const Instr *block) {
 static int plain_size(Program *program, const Instr *block) {
     if (!ir_is_block(block) || block->loop->kind == WALK_BOX || block->loop->rank > 2) return 0;
     const Loop *loop = block->loop;
-    int size = 0, stored = ir_fresh_mark(program);
+    int size = 0;
+    SideTable stored = side_table(program);
     EACH_NESTED (instr, block->body) {
         Op op = instr->op;
-        bool plain = op == OP_STORE ? stores_own_cell(instr, block) && instr->var->mark != stored
+        bool plain = op == OP_STORE ? stores_own_cell(instr, block) && side_add(&stored, instr->var)
                      : op == OP_SET ? var_is_local(loop, instr->var)
                                     : op == OP_LOAD || op == OP_GET || op == OP_IF ||
                                           (ir_is(instr, IS_PURE) && op != OP_NEIGHBOUR);
         if (!plain || ++size > MOST_INSTRS) return 0;
-        if (op == OP_STORE) instr->var->mark = stored;
     }
     EACH_NESTED (instr, block->body)
-        if (instr->from && instr->from->mark == stored) return 0;
+        if (side_get(&stored, instr->from)) return 0;
     return size;
 }
 
-static void mark_producer(Merger *m) {
-    m->read = ir_fresh_mark(m->program), m->written = ir_fresh_mark(m->program);
+static void find_stores(Merger *m) {
     m->stores.count = 0;
-    EACH_NESTED (instr, m->producer->body) {
-        if (instr->from && instr->from->mark != m->written) instr->from->mark = m->read;
-        if (!instr->var) continue;
-        instr->var->mark = m->written;
-        instr->var->use = m->stores.count;
-        if (instr->op == OP_STORE) VECTOR_PUSH(m->program->arena, m->stores, instr);
+    m->places = side_table(m->program);
+    EACH_INSTR (instr, m->producer->body) {
+        if (instr->op != OP_STORE) continue;
+        side_put(&m->places, instr->var, m->stores.count);
+        VECTOR_PUSH(m->program->arena, m->stores, instr);
     }
 }
 
-static bool reads_result(const Merger *m, const Instr *instr) {
-    return instr->from && instr->from->mark == m->written;
-}
-
-static bool overwrites(const Merger *m, const Instr *instr) {
-    return instr->var && (instr->var->mark == m->read || instr->var->mark == m->written);
-}
-
-// The first instruction that the producer cannot be moved past.
-static Instr *first_obstacle(const Merger *m) {
-    const Region *region = m->producer->parent;
-    Instr *top = NULL;
-    int steps = 0;
-    for (Instr *instr = m->producer->next; instr && steps++ < FURTHEST;
-         instr = ir_next_nested(instr, region)) {
-        if (instr->parent == region) top = instr;
-        if (reads_result(m, instr) || overwrites(m, instr) || instr->op == OP_EXIT) return top;
-    }
-    return NULL;
+static Instr *store_to(const Merger *m, const Var *buffer) {
+    return m->stores.items[side_get(&m->places, buffer)];
 }
 
 static bool walk_alike(const Instr *a, const Instr *b) {
@@ -113,10 +96,10 @@ static bool can_share_place(const Instr *a, const Instr *b) {
 static bool reads_in_step(const Merger *m) {
     bool any = false;
     EACH_NESTED (instr, m->consumer->body) {
-        if (overwrites(m, instr)) return false;
-        if (!reads_result(m, instr)) continue;
+        if (motion_overwrites(&m->variables, instr)) return false;
+        if (!motion_reads_result(&m->variables, instr)) continue;
         if (instr->op != OP_LOAD || instr->from->cell < CELL_INT || !in_raster_order(instr, m->consumer) ||
-            !in_raster_order(m->stores.items[instr->from->use], m->producer))
+            !in_raster_order(store_to(m, instr->from), m->producer))
             return false;
         any = true;
     }
@@ -128,15 +111,16 @@ static bool outlives(const Merger *m, const Var *var) {
 }
 
 static int count_buffers(const Merger *m) {
-    int count = 0, seen = ir_fresh_mark(m->program);
+    int count = 0;
+    SideTable seen = side_table(m->program);
     for (int k = 0; k < m->stores.count; k++) {
-        m->stores.items[k]->var->mark = seen;
+        side_add(&seen, m->stores.items[k]->var);
         count += outlives(m, m->stores.items[k]->var);
     }
     for (int side = 0; side < 2; side++)
         EACH_NESTED (instr, (side ? m->consumer : m->producer)->body) {
             Var *buffer = instr->op == OP_LOAD || instr->op == OP_STORE ? ir_buffer(instr) : NULL;
-            if (buffer && buffer->mark != seen) buffer->mark = seen, count++;
+            count += buffer && side_add(&seen, buffer);
         }
     return count;
 }
@@ -151,8 +135,8 @@ static void replace_value(Instr *first, const Region *body, const Instr *old, In
 static void forward_stores(const Merger *m) {
     Builder b = builder_before(m->program, m->consumer);
     EACH_NESTED (load, m->consumer->body) {
-        if (!reads_result(m, load)) continue;
-        Instr *value = m->stores.items[load->from->use]->args[2];
+        if (!motion_reads_result(&m->variables, load)) continue;
+        Instr *value = store_to(m, load->from)->args[2];
         load->op = load->type == TYPE_INT ? OP_WRAP : OP_SELECT;
         load->count = load->type == TYPE_INT ? 1 : 3;
         load->args = ARENA_ARRAY(m->program->arena, Instr *, 3);
@@ -195,15 +179,14 @@ static void merge(const Merger *m) {
 static bool try_merging(Merger *m) {
     int size = plain_size(m->program, m->producer);
     if (!size) return false;
-    mark_producer(m);
-    if (!(m->consumer = first_obstacle(m))) return false;
+    m->variables = motion_variables(m->program, m->producer);
+    if (!(m->consumer = motion_first_obstacle(&m->variables, m->producer))) return false;
     int more = plain_size(m->program, m->consumer);
     if (!more || size + more > MOST_INSTRS || !walk_alike(m->producer, m->consumer) ||
-        !can_share_place(m->producer, m->consumer) || count_buffers(m) > MOST_BUFFERS)
+        !can_share_place(m->producer, m->consumer))
         return false;
-    // The checks above have used the marks.
-    mark_producer(m);
-    if (!reads_in_step(m)) return false;
+    find_stores(m);
+    if (count_buffers(m) > MOST_BUFFERS || !reads_in_step(m)) return false;
     merge(m);
     return true;
 }

@@ -28,26 +28,26 @@ static bool is_only_unset(const Use *use) {
     return use->var->type != TYPE_BUFFER && use->read && use->sites.items[0]->op == OP_SET;
 }
 
-// Returns the mark of the deferred work, or 0 with the kernel's `cause` set.
-static int try_parallel(Program *program, Kernel *kernel) {
+// Finds the work to defer, or returns false with the kernel's `cause` set.
+static bool try_parallel(Program *program, Kernel *kernel, SideTable *deferred) {
     const Var *cause = NULL;
     kernel->cause = "'return'";
-    if (ir_escapes(kernel->root)) return 0;
+    if (ir_escapes(kernel->root)) return false;
     roles_find(program, kernel);
-    int mark = defer_mark(program, kernel, &cause);
+    bool parallel = defer_find(program, kernel, deferred, &cause);
     for (int k = kernel->uses.count - 1; k >= 0; k--) {
         const Use *use = kernel->uses.items[k];
-        if (use->role == ROLE_CARRIED && (mark || use->var->type != TYPE_BUFFER || use->read))
-            cause = use->var, mark = 0;
+        if (use->role == ROLE_CARRIED && (parallel || use->var->type != TYPE_BUFFER || use->read))
+            cause = use->var, parallel = false;
     }
-    const Use *blamed = !mark && cause ? use_of(kernel, cause) : NULL;
+    const Use *blamed = !parallel && cause ? use_of(kernel, cause) : NULL;
     if (blamed && is_only_unset(blamed))
         kernel->advice = arena_format(
             program->arena,
             "if %s need not pass from one iteration to the next, give it a value at the start of each",
             quoted(program, cause));
-    kernel->cause = mark ? NULL : cause ? quoted(program, cause) : "its drawing";
-    return mark;
+    kernel->cause = parallel ? NULL : cause ? quoted(program, cause) : "its drawing";
+    return parallel;
 }
 
 static bool same_shape(const Instr *a, const Instr *b) {
@@ -58,9 +58,9 @@ static bool same_shape(const Instr *a, const Instr *b) {
 }
 
 // A kernel's private buffers are laid out when it starts, so each must have one size throughout.
-static const char *find_shapes(Program *program, Kernel *kernel, int mark) {
+static const char *find_shapes(Program *program, Kernel *kernel, const SideTable *deferred) {
     EACH_NESTED (instr, kernel->root->body) {
-        if (instr->mark == mark) continue;
+        if (side_get(deferred, instr)) continue;
         if (ir_is(instr, IS_HOST) && instr->op != OP_DROP) return "work that only the evaluator does";
         Use *use = instr->var ? use_of(kernel, instr->var) : NULL;
         if (!use || use->var->type < TYPE_BUFFER || !ir_is(instr, IS_DEFINING)) continue;
@@ -117,20 +117,19 @@ static SizeClass least_class(const Instr *input) {
 
 static void find_inputs(Program *program, Kernel *kernel) {
     Instr *root = kernel->root;
-    int seen = ir_fresh_mark(program);
+    SideTable seen = side_table(program);
     EACH_COMPILED (instr, kernel) {
         for (int k = 0; k < (instr->op == OP_BLOCK ? 4 : instr->count); k++) {
             Instr *value = instr->args[k];
             if (instr->op == OP_EDGE && k == 2 && value->op != OP_CONST) value->flags |= FLAG_RULE;
             // A string is passed as an address, so no text of the script's is ever part of the code.
-            if ((value->op == OP_CONST && value->type != TYPE_STRING) || value->mark == seen ||
-                ir_within(value, root))
+            if ((value->op == OP_CONST && value->type != TYPE_STRING) || ir_within(value, root) ||
+                !side_add(&seen, value))
                 continue;
-            value->mark = seen;
             VECTOR_PUSH(program->arena, kernel->inputs, value);
         }
-        if (instr->op != OP_EXIT || instr->target->mark == seen || ir_within(instr->target, root)) continue;
-        instr->target->mark = seen;
+        if (instr->op != OP_EXIT || ir_within(instr->target, root) || !side_add(&seen, instr->target))
+            continue;
         VECTOR_PUSH(program->arena, kernel->exits, instr->target);
     }
     kernel->least_classes = ARENA_ARRAY(program->arena, uint8_t, kernel->inputs.count);
@@ -213,9 +212,9 @@ static bool is_wide_work(const Instr *instr) {
     return wide || (instr->var && instr->var->type == TYPE_BUFFER && cell_bytes(instr->var->cell) == 8);
 }
 
-static void complete(Program *program, Kernel *kernel, int mark) {
+static void complete(Program *program, Kernel *kernel, const SideTable *deferred) {
     Instr *root = kernel->root;
-    defer_wrap(program, kernel, mark);
+    defer_wrap(program, kernel, deferred);
     kernel->weight = weigh(kernel, root->body) + 1;
     EACH_COMPILED (instr, kernel) kernel->wide |= is_wide_work(instr);
     find_inputs(program, kernel);
@@ -239,10 +238,10 @@ static void plan_loop(Program *program, Instr *root) {
     Loop *loop = root->loop;
     if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && has_blocks(root))) return;
     Kernel *kernel = fresh_kernel(program, root);
-    int mark = loop->kind == WALK_FOR ? 0 : try_parallel(program, kernel);
+    SideTable deferred = side_table(program);
+    kernel->parallel = loop->kind != WALK_FOR && try_parallel(program, kernel, &deferred);
     const char *cause = kernel->cause, *advice = kernel->advice;
-    kernel->parallel = mark != 0;
-    if (!mark) {
+    if (!kernel->parallel) {
         // The blocks inside a sequential range are the parallel work, so each is a kernel of its own.
         if (loop->kind == WALK_RANGE && has_blocks(root)) {
             loop->hosted = cause;
@@ -252,13 +251,13 @@ static void plan_loop(Program *program, Instr *root) {
         kernel = fresh_kernel(program, root);
         kernel->cause = cause, kernel->advice = advice;
         roles_sequential(kernel);
-        mark = defer_mark(program, kernel, &none);
+        defer_find(program, kernel, &deferred, &none);
     }
-    const char *obstacle = find_shapes(program, kernel, mark);
+    const char *obstacle = find_shapes(program, kernel, &deferred);
     if (obstacle)
         loop->hosted = cause ? cause : obstacle;
     else
-        complete(program, kernel, mark);
+        complete(program, kernel, &deferred);
 }
 
 static void plan_region(Program *program, const Region *region) {

@@ -4,16 +4,20 @@
 
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 
 #include <stdlib.h>
 
 enum { MOST_TERMS = 128, HEAVIEST = 1 << 16 };
 
+// How a link is used: ONCE when its only user is another link, in its own region.
+enum { ONCE = 1, SHARED };
+
 typedef struct {
     Instr *value[MOST_TERMS];
     int64_t weight[MOST_TERMS];
     int count, products, steps;
-    int once; // the mark of a value whose only user is a link of a sum
+    const SideTable *links;
 } Sum;
 
 static bool is_link(const Instr *value) {
@@ -26,7 +30,7 @@ static bool add_operands(Sum *sum, const Instr *link, int64_t weight);
 
 static bool add_term(Sum *sum, Instr *value, int64_t weight) {
     if (++sum->steps > 4 * MOST_TERMS || llabs(weight) > HEAVIEST) return false;
-    if (is_link(value) && value->mark == sum->once) return add_operands(sum, value, weight);
+    if (side_get(sum->links, value) == ONCE) return add_operands(sum, value, weight);
     // Sums of positions are left as they are, for the passes that reason about indexes.
     if (sum->count == MOST_TERMS || value->op == OP_IV) return false;
     sum->value[sum->count] = value;
@@ -49,8 +53,8 @@ static bool is_first_of_weight(const Sum *sum, int k) {
     return true;
 }
 
-static bool regroup(Program *program, Instr *root, int once) {
-    Sum sum = {.once = once};
+static bool regroup(Program *program, Instr *root, const SideTable *links) {
+    Sum sum = {.links = links};
     if (!add_operands(&sum, root, 1)) return false;
     int products = 0;
     for (int k = 0; k < sum.count; k++) products += llabs(sum.weight[k]) > 1 && is_first_of_weight(&sum, k);
@@ -73,14 +77,16 @@ static bool regroup(Program *program, Instr *root, int once) {
 
 bool pass_regroup(Program *program) {
     bool changed = false;
-    int once = ir_fresh_mark(program), shared = ir_fresh_mark(program);
+    SideTable links = side_table(program);
     EACH_NESTED (instr, program->top)
         for (int k = 0; k < instr->count; k++) {
             Instr *used = instr->args[k];
-            used->mark = used->mark < once && is_link(instr) && used->parent == instr->parent ? once : shared;
+            if (!is_link(used)) continue;
+            bool once = !side_get(&links, used) && is_link(instr) && used->parent == instr->parent;
+            side_put(&links, used, once ? ONCE : SHARED);
         }
     EACH_NESTED (instr, program->top)
-        if (instr->mark == shared && is_link(instr) && ir_in_block(instr))
-            changed |= regroup(program, instr, once);
+        if (side_get(&links, instr) == SHARED && ir_in_block(instr))
+            changed |= regroup(program, instr, &links);
     return changed;
 }

@@ -10,6 +10,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
+#include "lang/ir/side_table.h"
 #include "lang/pass/uses.h"
 
 // Bounds on the work that each iteration repeats, and on the searches through the program.
@@ -25,7 +26,7 @@ typedef struct {
     Instr *block;
     VECTOR(Total) totals;
     InstrList glue, users; // outside blocks and inside them
-    int depends;           // the mark of a value that depends on a total
+    SideTable dependent;   // the set of values that depend on a total
 } Residence;
 
 static Instr *outermost_block(Instr *instr) {
@@ -81,12 +82,12 @@ static bool needs_size(const Instr *instr, const Instr *block) {
 
 static bool find_users(Residence *r) {
     int cost = 0;
-    r->depends = ir_fresh_mark(r->program);
-    for (int k = 0; k < r->totals.count; k++) r->totals.items[k].get->mark = r->depends;
+    r->dependent = side_table(r->program);
+    for (int k = 0; k < r->totals.count; k++) side_add(&r->dependent, r->totals.items[k].get);
     for (Instr *instr = ir_next_after(r->block, r->block->parent); instr;
          instr = ir_next_nested(instr, r->block->parent)) {
         bool depends = false;
-        for (int k = 0; k < instr->count; k++) depends |= instr->args[k]->mark == r->depends;
+        for (int k = 0; k < instr->count; k++) depends |= side_get(&r->dependent, instr->args[k]) != 0;
         if (!depends) continue;
         const Instr *block = outermost_block(instr);
         if (frames_around(instr) != frames_around(r->block)) return false;
@@ -94,7 +95,7 @@ static bool find_users(Residence *r) {
                   : !ir_is(instr, IS_PURE) || ir_is(instr, IS_HOST) ||
                         (cost += op_info[instr->op].cost) > MOST_REPEATED)
             return false;
-        if (ir_is(instr, IS_PURE)) instr->mark = r->depends;
+        if (ir_is(instr, IS_PURE)) side_add(&r->dependent, instr);
         if (block)
             VECTOR_PUSH(r->program->arena, r->users, instr);
         else
@@ -108,7 +109,7 @@ static bool is_sum(const Use *use) {
 }
 
 static Instr *moved(const Residence *r, Instr *value) {
-    return value->mark == r->depends && !outermost_block(value) ? value->replacement : value;
+    return side_get(&r->dependent, value) && !outermost_block(value) ? value->replacement : value;
 }
 
 // At the top of a block that uses them. `firsts` has what each sum started from.

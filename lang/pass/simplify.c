@@ -3,6 +3,7 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 #include "lang/pass/numbering.h"
 
 enum { UNROLL_TRIPS = 64, UNROLL_SIZE = 1600, UNROLL_TOTAL = 100000, SELECT_COST = 200, STORE_SEARCH = 256 };
@@ -233,12 +234,11 @@ static ChangeList rebuild_side(Simplifier *s, const Region *old, Region *region)
     numbering_open(&s->n, region);
     rebuild(s, old);
     ChangeList changes = {0};
-    int seen = ir_fresh_mark(s->program);
+    SideTable seen = side_table(s->program);
     while (s->log.count > start) {
         Change change = s->log.items[--s->log.count];
-        if (change.var->mark != seen)
+        if (side_add(&seen, change.var))
             VECTOR_PUSH(s->program->arena, changes, ((Change){change.var, known_of(s, change.var)}));
-        change.var->mark = seen;
         s->known.items[change.var->id] = change.known;
     }
     numbering_close(&s->n);
@@ -287,12 +287,11 @@ static bool select_instead(Simplifier *s, Instr *branch, const ChangeList side[2
             if (moved->op != OP_SET) ir_insert(branch->parent, branch, moved);
         }
     ir_remove(branch);
-    int seen = ir_fresh_mark(s->program);
+    SideTable seen = side_table(s->program);
     for (int n = 0; n < 2; n++)
         for (int k = 0; k < side[n].count; k++) {
             Var *var = side[n].items[k].var;
-            if (var->mark == seen) continue;
-            var->mark = seen;
+            if (!side_add(&seen, var)) continue;
             assign(s, var,
                    numbering_op(&s->n, OP_SELECT, branch->args[0], value_after(s, &side[0], var),
                                 value_after(s, &side[1], var)));
@@ -409,11 +408,9 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
     }
     loop->flags = old->flags, loop->var = old->var, loop->from = old->from ? original(s, old->from) : NULL;
     numbering_open(&s->n, loop->body);
-    int seen = ir_fresh_mark(s->program);
-    EACH_NESTED (instr, old->body) {
-        if (instr->var && instr->var->mark != seen) note_write(s, instr->var, (Known){0});
-        if (instr->var) instr->var->mark = seen;
-    }
+    SideTable seen = side_table(s->program);
+    EACH_NESTED (instr, old->body)
+        if (instr->var && side_add(&seen, instr->var)) note_write(s, instr->var, (Known){0});
     rebuild(s, old->body);
     numbering_close(&s->n);
     if (loop->var) note_write(s, loop->var, (Known){0});

@@ -4,6 +4,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
+#include "lang/ir/side_table.h"
 
 typedef VECTOR(const Turn *) TurnList;
 
@@ -12,8 +13,8 @@ typedef struct {
     Program *program;
     InstrList instrs;
     TurnList turns;
-    char *touched; // by variable
-    int mark;
+    char *touched;    // by variable
+    SideTable values; // the set of `instrs` and all that is inside them
 } Pending;
 
 enum { TOUCH_READ = 1, TOUCH_WRITE = 2 };
@@ -33,29 +34,27 @@ static bool may_be_skipped(const Instr *instr) {
 }
 
 // To find what a block is given on a later frame, the body runs only that far.
-static void describe_offer(Program *program, const Instr *frames, Instr *offer) {
-    int before = ir_fresh_mark(program);
+static void describe_offer(const Program *program, const Instr *frames, const SideTable *carried,
+                           Instr *offer) {
+    SideTable read_before = side_table(program);
     bool passed = false;
-    const VarList *carried = &frames->loop->carried;
-    for (int k = 0; k < carried->count; k++) carried->items[k]->mark = before, carried->items[k]->use = 0;
     EACH_NESTED (instr, frames->body) {
         passed |= instr == offer;
         Var *read = instr->from ? instr->from : ir_is(instr, IS_DEFINING) ? NULL : instr->var;
-        if (!passed && read && read->mark == before && var_in(frames->loop->live_in, read))
-            read->use = 1, offer->flags |= FLAG_ORDERED;
-        if (passed && instr->var && instr->var->mark == before && instr->var->use && instr->op != OP_DROP)
+        if (!passed && read && side_get(carried, read) && var_in(frames->loop->live_in, read))
+            side_add(&read_before, read), offer->flags |= FLAG_ORDERED;
+        if (passed && side_get(&read_before, instr->var) && instr->op != OP_DROP)
             offer->flags |= FLAG_CIRCULAR;
     }
 }
 
 static void describe(Program *program, Instr *frames) {
     Loop *loop = frames->loop;
-    int carried = ir_fresh_mark(program);
+    SideTable carried = side_table(program);
     EACH_NESTED (instr, frames->body) {
         Var *var = instr->var;
-        if (!var || var->mark == carried || !(var_in(loop->live_in, var) || var_in(loop->live_out, var)))
+        if (!var || !(var_in(loop->live_in, var) || var_in(loop->live_out, var)) || !side_add(&carried, var))
             continue;
-        var->mark = carried;
         VECTOR_PUSH(program->arena, loop->carried, var);
         if (var->history && var->type == TYPE_INT && program->look_back < LOOK_BACK_UNKNOWN &&
             may_be_skipped(instr))
@@ -68,13 +67,12 @@ static void describe(Program *program, Instr *frames) {
     Instr *top = NULL;
     EACH_NESTED (instr, frames->body) {
         if (instr->parent == frames->body) top = instr;
-        if (!(instr->var && instr->var->mark == carried) && !(instr->from && instr->from->mark == carried))
-            continue;
+        if (!side_get(&carried, instr->var) && !side_get(&carried, instr->from)) continue;
         if (!loop->first_carrying) loop->first_carrying = top;
         loop->last_carrying = top;
     }
     EACH_NESTED (instr, frames->body)
-        if (instr->op == OP_OFFER) describe_offer(program, frames, instr);
+        if (instr->op == OP_OFFER) describe_offer(program, frames, &carried, instr);
 }
 
 static bool take_turns(const Turn *a, const Turn *b) {
@@ -109,9 +107,9 @@ static bool visit(Pending *pending, Instr *instr, bool add, bool in_recipe) {
         conflict |= touch(pending, instr->var, TOUCH_WRITE, add);
     else if (!ir_is(instr, IS_DEFINING))
         conflict |= touch(pending, instr->var, TOUCH_READ, add);
-    for (int k = 0; k < instr->count; k++) conflict |= instr->args[k]->mark == pending->mark;
+    for (int k = 0; k < instr->count; k++) conflict |= side_get(&pending->values, instr->args[k]) != 0;
     if (speaks(instr)) conflict |= speak(pending, instr, add);
-    if (add) instr->mark = pending->mark;
+    if (add) side_add(&pending->values, instr);
 
     if (instr->op == OP_JOIN) {
         const Loop *loop = instr->target->loop;
@@ -137,7 +135,7 @@ static void flush(Pending *pending, Region *region, Instr *before) {
 static void postpone(Pending *pending, Instr *instr) {
     if (!pending->touched) {
         pending->touched = ARENA_ARRAY(pending->program->arena, char, pending->program->vars.count);
-        pending->mark = ir_fresh_mark(pending->program);
+        pending->values = side_table(pending->program);
     }
     visit(pending, instr, true, false);
     ir_remove(instr);

@@ -6,6 +6,7 @@
 #include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 
 enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200, MOST_REPEATED = 4000 };
 
@@ -26,19 +27,21 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *block;
-    Origin *origins;         // by instruction
-    int first_mark, written; // the mark of a variable that the block writes
+    Origin *origins;
+    SideTable places;  // among those, from 1, of each instruction that has been traced
+    SideTable written; // the set of variables that the block writes
     VECTOR(Tabled) made;
     int repeated; // instructions, for all the block's tables
 } Tabulator;
 
 static Origin *origin_of(const Tabulator *t, const Instr *value) {
-    return value->mark > t->first_mark ? &t->origins[value->mark - t->first_mark - 1] : NULL;
+    int place = side_get(&t->places, value);
+    return place ? &t->origins[place - 1] : NULL;
 }
 
 static Origin trace(const Tabulator *t, Instr *instr) {
     bool gathers = instr->op == OP_LOAD && instr->flags & FLAG_SAFE && ir_index_count(instr) == 1 &&
-                   instr->from->mark != t->written;
+                   !side_get(&t->written, instr->from);
     Origin origin = {.constant = !gathers, .gathers = gathers};
     bool single =
         (ir_is(instr, IS_PURE) || gathers) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
@@ -228,21 +231,23 @@ static void tabulate_loop(Tabulator *t, Instr *loop, Instr *byte, const InstrLis
     Instr *cells = build_int(&b, TABLE_CELLS), *filler = build_block(&b, WALK_FOR, 1, &cells, NULL);
     b = builder_in(&b, filler->body);
     stand_in_for(&b, byte, filler);
+    SideTable own = side_table(t->program);
     for (int k = 0; k < starts->count; k++) {
-        Var *var = starts->items[k]->var;
-        var->twin = ir_var(t->program, var->name, var->type, var->cell);
-        build_set(&b, var->twin, repeat(t, &b, starts->items[k]->args[0], byte));
+        Var *var = starts->items[k]->var, *copy = ir_var(t->program, var->name, var->type, var->cell);
+        side_put_var(&own, var, copy);
+        build_set(&b, copy, repeat(t, &b, starts->items[k]->args[0], byte));
     }
     EACH_NESTED (instr, loop->body) {
         for (int k = 0; k < instr->count; k++)
             if (!ir_within(instr->args[k], loop)) instr->args[k] = repeat(t, &b, instr->args[k], byte);
-        if (instr->var) instr->var = instr->var->twin;
-        if (instr->from) instr->from = instr->from->twin;
+        instr->var = side_get_var(t->program, &own, instr->var);
+        instr->from = side_get_var(t->program, &own, instr->from);
     }
     ir_remove(loop), ir_insert(filler->body, NULL, loop);
     for (int k = 0; k < starts->count; k++) {
         Var *var = starts->items[k]->var;
-        Instr *value = build_get(&b, var->twin), *read = through_table(&b, &after, value, byte);
+        Instr *value = build_get(&b, side_get_var(t->program, &own, var));
+        Instr *read = through_table(&b, &after, value, byte);
         if (var->type == TYPE_INT) {
             Instr *half = build_int(&b, 32),
                   *high = through_table(&b, &after, build_op2(&b, OP_SHR, value, half), byte);
@@ -250,23 +255,21 @@ static void tabulate_loop(Tabulator *t, Instr *loop, Instr *byte, const InstrLis
                              build_op2(&after, OP_AND, read, build_int(&b, UINT32_MAX)));
         }
         build_set(&after, var, read);
-        var->twin = NULL;
     }
 }
 
 static bool tabulate(Program *program, Instr *block, bool loops) {
     InstrList all = {0};
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
-    int written = ir_fresh_mark(program);
-    for (int k = 0; k < all.count; k++)
-        if (all.items[k]->var) all.items[k]->var->mark = written;
     Tabulator t = {.program = program,
                    .block = block,
                    .origins = ARENA_ARRAY(program->arena, Origin, all.count),
-                   .first_mark = program->marks,
-                   .written = written};
+                   .places = side_table(program),
+                   .written = side_table(program)};
+    for (int k = 0; k < all.count; k++)
+        if (all.items[k]->var) side_add(&t.written, all.items[k]->var);
     for (int k = 0; k < all.count; k++) {
-        all.items[k]->mark = ir_fresh_mark(program);
+        side_put(&t.places, all.items[k], k + 1);
         t.origins[k] = trace(&t, all.items[k]);
     }
     // From the last back, so that each table is made of operations that are still there.

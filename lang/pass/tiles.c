@@ -13,12 +13,13 @@
 #include "lang/base/integer.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 #include "lang/limits.h"
 
 enum { MOST_INSTRS = 1000 };
 
-// The `mark` of an instruction in the box's own body is the number of its stretch, or one of these. A stretch
-// ends at a walk that needs one of its values.
+// An instruction of the box's own body has the number of its stretch, from 1, or one of these. A stretch ends
+// at a walk that needs one of its values.
 enum { POSITIONAL = -1, WALK = -2 };
 
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *box, *size[2];
-    int first_stretch;
+    SideTable stretch_numbers;
+    SideTable own;       // the set of instructions that began in the box's own body
     InstrList stretches; // their new blocks
     VECTOR(Kept) kept;
 } Tiling;
@@ -44,6 +46,10 @@ typedef struct {
     InstrList old, made;
 } Place;
 
+static int stretch_of(const Tiling *t, const Instr *instr) {
+    return side_get(&t->stretch_numbers, instr);
+}
+
 static bool is_multiple(const Tiling *t, const Instr *value, int d) {
     for (int k = 0; value->op == OP_MUL && k < 2; k++)
         if (value->args[k] == t->box->loop->iv[d] && ir_same_int(value->args[!k], t->size[d])) return true;
@@ -52,7 +58,7 @@ static bool is_multiple(const Tiling *t, const Instr *value, int d) {
 
 // It holds after the value has been moved too.
 static bool is_from_box(const Tiling *t, const Instr *value) {
-    return value->replacement == t->box;
+    return side_get(&t->own, value);
 }
 
 // For the walk's own column or row: the tile's corner. `origin` gets where the first tile starts, if not at
@@ -78,7 +84,7 @@ static Instr *top_of(const Tiling *t, Instr *instr) {
 }
 
 static bool is_in_a_stretch(const Tiling *t, const Instr *value) {
-    return value->parent == t->box->body && value->mark >= 0;
+    return value->parent == t->box->body && stretch_of(t, value) >= 0;
 }
 
 static bool fits_a_cell(const Instr *value) {
@@ -178,7 +184,7 @@ static void gather_totals(const Instr *box) {
 static Range range_before(const Tiling *t, const Instr *top, const Var *var) {
     top = last_to_touch(top, var);
     if (top && top->op == OP_SET) return top->args[0]->range;
-    if (!top || top->mark != WALK || var_is_local(top->loop, var)) return range_any();
+    if (!top || stretch_of(t, top) != WALK || var_is_local(top->loop, var)) return range_any();
     const Instr *fold = top->body->first;
     while (fold->var != var) fold = ir_next_nested(fold, top->body);
     return range_with(fold->fold, range_before(t, top, var),
@@ -195,33 +201,34 @@ static void narrow_ranges(const Tiling *t, Instr *top) {
 static bool needs_stretch(const Tiling *t, const Instr *walk, int stretch) {
     EACH_NESTED (instr, walk->body)
         for (int k = 0; k < instr->count; k++)
-            if (is_in_a_stretch(t, instr->args[k]) && instr->args[k]->mark == stretch) return true;
+            if (is_in_a_stretch(t, instr->args[k]) && stretch_of(t, instr->args[k]) == stretch) return true;
     return false;
 }
 
-// Inside a walk, the marks give the stretch that takes its totals.
+// What is inside a walk has the number of the stretch that takes its totals.
 static void number_stretches(Tiling *t) {
-    int stretch = t->first_stretch = ir_fresh_mark(t->program);
+    int stretch = 1;
     EACH_INSTR (instr, t->box->body) {
         narrow_ranges(t, instr);
         bool positional = ir_is(instr, IS_PURE), walk = is_walk(t, instr);
         for (int k = 0; k < instr->count; k++) positional &= !is_in_a_stretch(t, instr->args[k]);
         if (walk && needs_stretch(t, instr, stretch)) {
-            stretch = ir_fresh_mark(t->program);
+            stretch++;
             for (Instr *at = instr->prev; at && at->op == OP_SET && touches(instr, at->var); at = at->prev)
-                at->mark = stretch;
+                side_put(&t->stretch_numbers, at, stretch);
         }
-        instr->replacement = t->box;
-        instr->mark = walk ? WALK : positional ? POSITIONAL : stretch;
+        side_add(&t->own, instr);
+        side_put(&t->stretch_numbers, instr, walk ? WALK : positional ? POSITIONAL : stretch);
         for (Instr *at = ir_next_nested(instr, t->box->body); at && at != instr->next;
              at = ir_next_nested(at, t->box->body))
-            at->mark = stretch;
+            side_put(&t->stretch_numbers, at, stretch);
     }
 }
 
 static bool same_cell(const Tiling *t, Instr *a, Instr *b) {
     const Instr *first = top_of(t, a), *second = top_of(t, b);
-    if (first->mark != WALK || second->mark != WALK || ir_index_count(a) < 2 || ir_index_count(b) < 2)
+    if (stretch_of(t, first) != WALK || stretch_of(t, second) != WALK || ir_index_count(a) < 2 ||
+        ir_index_count(b) < 2)
         return false;
     for (int d = 0; d < 2; d++) {
         const Instr *corner = corner_of(t, first, a->args[1 + d], d, NULL);
@@ -233,11 +240,13 @@ static bool same_cell(const Tiling *t, Instr *a, Instr *b) {
 // What is written must keep to one stretch, or else each pixel of the walks to its own cell.
 static bool keeps_order(const Tiling *t, Instr *write) {
     const Instr *top = top_of(t, write);
-    if (top->mark == WALK && !ir_is_access(write) && var_is_local(top->loop, write->var)) return true;
+    if (stretch_of(t, top) == WALK && !ir_is_access(write) && var_is_local(top->loop, write->var))
+        return true;
     EACH_NESTED (other, t->box->body) {
         if (other->var != write->var && other->from != write->var) continue;
-        bool walked = ir_is_access(write) && (top->mark == WALK || top_of(t, other)->mark == WALK);
-        if (walked ? !same_cell(t, write, other) : other->mark != write->mark) return false;
+        bool walked =
+            ir_is_access(write) && (stretch_of(t, top) == WALK || stretch_of(t, top_of(t, other)) == WALK);
+        if (walked ? !same_cell(t, write, other) : stretch_of(t, other) != stretch_of(t, write)) return false;
     }
     return true;
 }
@@ -256,10 +265,11 @@ static bool can_distribute(Tiling *t) {
     number_stretches(t);
     EACH_NESTED (instr, t->box->body) {
         if (instr->var && !keeps_order(t, instr)) return false;
-        bool walked = top_of(t, instr)->mark == WALK;
+        bool walked = stretch_of(t, top_of(t, instr)) == WALK;
         for (int k = 0; k < instr->count; k++) {
             const Instr *value = instr->args[k];
-            if (is_in_a_stretch(t, value) && (walked || value->mark != instr->mark) && !fits_a_cell(value))
+            if (is_in_a_stretch(t, value) && (walked || stretch_of(t, value) != stretch_of(t, instr)) &&
+                !fits_a_cell(value))
                 return false;
         }
     }
@@ -286,7 +296,7 @@ static Instr *load_cell(Builder *b, Var *array, Instr *const *at, Range range) {
 static Var *array_of(Tiling *t, Instr *value) {
     for (int k = 0; k < t->kept.count; k++)
         if (t->kept.items[k].value == value) return t->kept.items[k].array;
-    Instr *block = t->stretches.items[value->mark - t->first_stretch];
+    Instr *block = t->stretches.stretch_of(t, items[value) - 1];
     CellType cell = value->type == TYPE_FLOAT                ? CELL_FLOAT
                     : range_fits(value->range, 0, UINT8_MAX) ? CELL_BYTE
                                                              : CELL_INT;
@@ -307,13 +317,13 @@ static Instr *obtain(Tiling *t, Place *place, Instr *value) {
                : value->imm.i == 1 ? place->row
                                    : build_int(&place->b, 0);
     }
-    if (!is_from_box(t, value) || value->mark == place->stretch) return value;
+    if (!is_from_box(t, value) || stretch_of(t, value) == place->stretch) return value;
     for (int k = 0; k < place->old.count; k++)
         if (place->old.items[k] == value) return place->made.items[k];
     Instr *args[3] = {0};
-    for (int k = 0; value->mark == POSITIONAL && k < value->count; k++)
+    for (int k = 0; stretch_of(t, value) == POSITIONAL && k < value->count; k++)
         args[k] = obtain(t, place, value->args[k]);
-    Instr *made = value->mark == POSITIONAL
+    Instr *made = stretch_of(t, value) == POSITIONAL
                       ? build_op3(&place->b, value->op, args[0], args[1], args[2])
                       : load_cell(&place->b, array_of(t, value), place->tile, value->range);
     VECTOR_PUSH(t->program->arena, place->old, value);
@@ -331,7 +341,7 @@ static Place open_stretch(Tiling *t) {
     VECTOR_PUSH(t->program->arena, t->stretches, block);
     return (Place){.b = builder_in(&b, block->body),
                    .tile = {block->loop->iv[0], block->loop->iv[1]},
-                   .stretch = t->first_stretch + t->stretches.count - 1};
+                   .stretch = t->stretches.count};
 }
 
 static void move_to_stretch(Tiling *t, Place *place, Instr *instr) {
@@ -387,10 +397,10 @@ static void distribute(Tiling *t) {
     Place place = open_stretch(t);
     for (Instr *instr = t->box->body->first, *next = NULL; instr; instr = next) {
         next = instr->next;
-        if (instr->mark == POSITIONAL) continue;
-        int stretch = instr->mark == WALK ? instr->body->first->mark : instr->mark;
+        if (stretch_of(t, instr) == POSITIONAL) continue;
+        int stretch = stretch_of(t, instr) == WALK ? stretch_of(t, instr->body->first) : stretch_of(t, instr);
         if (stretch != place.stretch) place = open_stretch(t);
-        if (instr->mark == WALK)
+        if (stretch_of(t, instr) == WALK)
             move_to_columns(t, &place, instr);
         else
             move_to_stretch(t, &place, instr);
@@ -417,7 +427,10 @@ bool pass_tiles(Program *program) {
     EACH_OUTSIDE_BLOCKS (box, program)
         if (box->op == OP_BLOCK && box->loop->kind == WALK_BOX) VECTOR_PUSH(program->arena, boxes, box);
     for (int k = 0; held && k < boxes.count; k++) {
-        Tiling t = {.program = program, .box = boxes.items[k]};
+        Tiling t = {.program = program,
+                    .box = boxes.items[k],
+                    .stretch_numbers = side_table(program),
+                    .own = side_table(program)};
         if (can_distribute(&t)) distribute(&t);
     }
     return held;

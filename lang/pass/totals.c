@@ -5,12 +5,14 @@
 // The first moves down into the second, and what is computed from its totals moves below both.
 #include "lang/pass/passes.h"
 
+#include "lang/pass/motion.h"
+
 enum { MOST_INSTRS = 400, FURTHEST = 200 };
 
 typedef struct {
     Program *program;
-    int read, written; // marks of the first block's variables
-    int waits;         // and of the values that come from its totals
+    SideTable variables; // the first block's
+    SideTable waiting;   // the set of values that come from its totals
 } Joiner;
 
 static bool only_totals(const Instr *block) {
@@ -29,12 +31,8 @@ static bool only_totals(const Instr *block) {
 
 static bool depends(const Joiner *j, const Instr *instr) {
     for (int k = 0; k < instr->count; k++)
-        if (instr->args[k]->mark == j->waits) return true;
-    return instr->from && instr->from->mark == j->written;
-}
-
-static bool disturbs(const Joiner *j, const Instr *instr) {
-    return instr->var && (instr->var->mark == j->read || instr->var->mark == j->written);
+        if (side_get(&j->waiting, instr->args[k])) return true;
+    return motion_reads_result(&j->variables, instr);
 }
 
 static bool fits(const Joiner *j, const Instr *first, const Instr *second) {
@@ -42,25 +40,21 @@ static bool fits(const Joiner *j, const Instr *first, const Instr *second) {
     for (int k = 0; k < BLOCK_ARGUMENTS; k++)
         if (!ir_same_int(first->args[k], second->args[k])) return false;
     EACH_INSTR (instr, second->body)
-        if (depends(j, instr) || disturbs(j, instr)) return false;
+        if (depends(j, instr) || motion_overwrites(&j->variables, instr)) return false;
     return true;
 }
 
 // The next block, if the first can move down to it.
 static Instr *find_partner(Joiner *j, const Instr *first) {
-    j->read = ir_fresh_mark(j->program), j->written = ir_fresh_mark(j->program),
-    j->waits = ir_fresh_mark(j->program);
-    EACH_INSTR (instr, first->body) {
-        if (instr->from) instr->from->mark = j->read;
-        if (instr->var) instr->var->mark = j->written;
-    }
+    j->variables = motion_variables(j->program, first);
+    j->waiting = side_table(j->program);
     int steps = 0;
     for (Instr *instr = first->next; instr && steps++ < FURTHEST; instr = instr->next) {
         if (instr->body) return fits(j, first, instr) ? instr : NULL;
-        if (disturbs(j, instr) || ir_is(instr, IS_EFFECT)) return NULL;
+        if (motion_overwrites(&j->variables, instr) || ir_is(instr, IS_EFFECT)) return NULL;
         if (!depends(j, instr)) continue;
         if (instr->op != OP_GET && !ir_is(instr, IS_PURE)) return NULL;
-        instr->mark = j->waits;
+        side_add(&j->waiting, instr);
     }
     return NULL;
 }
@@ -69,7 +63,7 @@ static void join(const Joiner *j, Instr *first, Instr *second) {
     Instr *below = second->next;
     for (Instr *instr = first->next, *next = NULL; instr != second; instr = next) {
         next = instr->next;
-        if (instr->mark == j->waits) ir_remove(instr), ir_insert(second->parent, below, instr);
+        if (side_get(&j->waiting, instr)) ir_remove(instr), ir_insert(second->parent, below, instr);
     }
     EACH_INSTR (instr, first->body)
         for (int k = 0; k < instr->count; k++)

@@ -54,9 +54,9 @@ static void find_exposed(const Exposure *e, const Region *region, uint8_t *assig
     }
 }
 
-static Use *add_site(Arena *arena, Kernel *kernel, Var *var, Instr *site, int seen) {
-    if (var->mark != seen) {
-        var->mark = seen;
+static Use *add_site(Arena *arena, Kernel *kernel, Var *var, Instr *site) {
+    // Its `use` may be left from another kernel.
+    if (var->use >= kernel->uses.count || use_of(kernel, var)->var != var) {
         var->use = kernel->uses.count;
         Use *fresh = ARENA_NEW(arena, Use);
         *fresh = (Use){.var = var, .slot = -1, .result = -1};
@@ -71,11 +71,10 @@ Kernel *uses_collect(Program *program, Instr *root) {
     Arena *arena = program->arena;
     Kernel *kernel = ARENA_NEW(arena, Kernel);
     kernel->root = root;
-    int seen = ir_fresh_mark(program);
     EACH_NESTED (instr, root->body) {
-        if (instr->from) add_site(arena, kernel, instr->from, instr, seen)->read = true;
+        if (instr->from) add_site(arena, kernel, instr->from, instr)->read = true;
         if (!instr->var) continue;
-        Use *use = add_site(arena, kernel, instr->var, instr, seen);
+        Use *use = add_site(arena, kernel, instr->var, instr);
         use->written = true;
         use->defined |= ir_is(instr, IS_DEFINING);
     }

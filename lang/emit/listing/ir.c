@@ -5,6 +5,7 @@
 #include "lang/emit/listing/listing.h"
 
 #include "lang/ir/kernel.h"
+#include "lang/ir/side_table.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -29,25 +30,32 @@ void list_number(IrType type, Scalar value, Text *out) {
         text_format(out, "%.17gd", value.d);
 }
 
-static void list_value(const Instr *value, Text *out) {
+// Values are numbered in the order of the listing.
+static int number_next(SideTable *numbers, const Instr *value) {
+    int number = numbers->count;
+    side_put(numbers, value, number);
+    return number;
+}
+
+static void list_value(const SideTable *numbers, const Instr *value, Text *out) {
     text_add(out, " ");
     if (value->op == OP_CONST)
         list_number(value->type, value->imm, out);
     else
-        text_format(out, "%%%d", value->mark);
+        text_format(out, "%%%d", side_get(numbers, value));
 }
 
 static void list_var(const Var *var, Text *out) {
     if (var) text_format(out, " %s.%d", var->name && *var->name ? var->name : "_", var->id);
 }
 
-static void list_loop(const Instr *instr, int *count, Text *out) {
+static void list_loop(const Instr *instr, SideTable *numbers, Text *out) {
     static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
     const Loop *loop = instr->loop;
     if (instr->op == OP_BLOCK) text_add(out, " ->");
     for (int d = 0; instr->op == OP_BLOCK && d < 4; d++) {
-        loop->iv[d]->mark = (*count)++;
-        if (d < loop->rank) list_value(loop->iv[d], out);
+        number_next(numbers, loop->iv[d]);
+        if (d < loop->rank) list_value(numbers, loop->iv[d], out);
     }
     int line = 0, column = 0;
     if (instr->span.source) span_locate(instr->span, &line, &column);
@@ -55,29 +63,29 @@ static void list_loop(const Instr *instr, int *count, Text *out) {
     if (loop->kernel) text_format(out, ", kernel %d", loop->kernel->id);
 }
 
-static void list_region(const Region *region, int depth, int *count, Text *out) {
+static void list_region(const Region *region, int depth, SideTable *numbers, Text *out) {
     EACH_INSTR (instr, region) {
         text_format(out, "%*s", 2 * depth, "");
         if (instr->type != TYPE_VOID || instr->op == OP_SCOPE)
-            text_format(out, "%%%d = ", instr->mark = (*count)++);
+            text_format(out, "%%%d = ", number_next(numbers, instr));
         list_op(instr->op, out);
         if (instr->op == OP_FOLD || instr->op == OP_UPDATE) text_add(out, " "), list_op(instr->fold, out);
         list_var(instr->var, out);
         list_var(instr->from, out);
         for (int k = 0; k < (instr->op == OP_BLOCK ? instr->loop->rank : instr->count); k++)
-            list_value(instr->args[k], out);
-        if (instr->op == OP_EXIT) list_value(instr->target, out);
+            list_value(numbers, instr->args[k], out);
+        if (instr->op == OP_EXIT) list_value(numbers, instr->target, out);
         if (ir_is(instr, IS_HOST) && instr->imm.i) text_format(out, " [%" PRId64 "]", (int64_t)instr->imm.i);
         if (instr->flags & FLAG_INTERIOR) text_add(out, "  # in range in the interior");
-        if (instr->loop) list_loop(instr, count, out);
+        if (instr->loop) list_loop(instr, numbers, out);
         text_add(out, "\n");
-        list_region(instr->body, depth + 1, count, out);
+        list_region(instr->body, depth + 1, numbers, out);
         if (instr->other && instr->other->first) text_format(out, "%*selse\n", 2 * depth, "");
-        list_region(instr->other, depth + 1, count, out);
+        list_region(instr->other, depth + 1, numbers, out);
     }
 }
 
 void list_ir(const Program *program, Text *out) {
-    int count = 0;
-    list_region(program->top, 0, &count, out);
+    SideTable numbers = side_table(program);
+    list_region(program->top, 0, &numbers, out);
 }

@@ -134,7 +134,7 @@ int words_reach(const Thread *t) {
     // With lanes, a warp's other accesses would lie far apart.
     EACH_COMPILED (access, kernel)
         if (ir_is_access(access) && ir_buffer(access)->cell != CELL_BYTE && !fixed_in_row(access->args[1]) &&
-            !(access->args[1]->mark & MARK_DATA))
+            !access->args[1]->from_cells)
             return -1;
     Packing packing;
     find_packing(t, &packing);
