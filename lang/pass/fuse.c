@@ -54,8 +54,8 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *producer, *consumer;
-    SideTable
-        holding; // the place, from 1, in these two of a variable that has held one of the producer's planes
+    // For a variable that has held one of the producer's planes, its place in the next two, from 1.
+    SideTable holding;
     Instr *stores[MOST_HOLDERS]; // NULL once it holds something else
     Var *holders[MOST_HOLDERS];
     int holder_count;

@@ -296,7 +296,7 @@ static Instr *load_cell(Builder *b, Var *array, Instr *const *at, Range range) {
 static Var *array_of(Tiling *t, Instr *value) {
     for (int k = 0; k < t->kept.count; k++)
         if (t->kept.items[k].value == value) return t->kept.items[k].array;
-    Instr *block = t->stretches.stretch_of(t, items[value) - 1];
+    Instr *block = t->stretches.items[stretch_of(t, value) - 1];
     CellType cell = value->type == TYPE_FLOAT                ? CELL_FLOAT
                     : range_fits(value->range, 0, UINT8_MAX) ? CELL_BYTE
                                                              : CELL_INT;
