@@ -42,29 +42,29 @@ const char *thread_getenv(const char *name) {
     return NULL;
 }
 
-static Start *task_create(void *(*run)(void *), void *argument) {
+static Start *start_create(void *(*run)(void *), void *argument) {
     char **variables = thread_environment();
     size_t count = 0, bytes = 0;
     for (; variables && variables[count]; count++) bytes += strlen(variables[count]) + 1;
-    Start *task = calloc(1, sizeof *task + (count + 1) * sizeof(char *) + bytes);
-    if (!task) return NULL;
-    task->run = run, task->argument = argument;
-    char *room = (char *)(task->environment + count + 1), *end = room + bytes;
+    Start *start = calloc(1, sizeof *start + (count + 1) * sizeof(char *) + bytes);
+    if (!start) return NULL;
+    start->run = run, start->argument = argument;
+    char *room = (char *)(start->environment + count + 1), *end = room + bytes;
     for (size_t k = 0; k < count && room && variables[k]; k++) {
         char *next = memccpy(room, variables[k], 0, (size_t)(end - room));
-        if (next) task->environment[k] = room;
+        if (next) start->environment[k] = room;
         room = next;
     }
-    return task;
+    return start;
 }
 
 static void *begin(void *allocated) {
-    Start *task = allocated;
+    Start *start = allocated;
     thread_use_c_locale();
-    own_environment = task->environment;
-    void *result = task->run(task->argument);
+    own_environment = start->environment;
+    void *result = start->run(start->argument);
     own_environment = NULL;
-    free(task);
+    free(start);
     return result;
 }
 
@@ -80,9 +80,9 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    Start *task = task_create(run, argument);
-    failure = task ? pthread_create(thread, &attributes, begin, task) : ENOMEM;
-    if (failure) free(task);
+    Start *start = start_create(run, argument);
+    failure = start ? pthread_create(thread, &attributes, begin, start) : ENOMEM;
+    if (failure) free(start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return failure;

@@ -244,7 +244,7 @@ static int by_name(const void *first, const void *second) {
 
 // A buffer is safe only together with its sizes, so a name passes whole or not at all, less the planes that
 // are no longer read. Nothing tells what a list holds. Both are in the order of by_name.
-static bool traversal_on(Checkpoint *heir, const Checkpoint *wanted, const Checkpoint *old) {
+static bool pass_on(Checkpoint *heir, const Checkpoint *wanted, const Checkpoint *old) {
     const Saved *from = old->saved, *end = from + old->count;
     for (int k = 0; k < wanted->count;) {
         uint64_t name = wanted->saved[k].name;
@@ -282,7 +282,7 @@ void checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Check
     pthread_mutex_lock(&from->lock);
     const Checkpoint *old = latest(from, frame);
     if (old) sort_by_name(old), sort_by_name(&wanted);
-    heir->sealed = old && old->count && traversal_on(heir, &wanted, old);
+    heir->sealed = old && old->count && pass_on(heir, &wanted, old);
     heir->frame = old ? old->frame : 0;
     pthread_mutex_unlock(&from->lock);
     free(wanted.saved);

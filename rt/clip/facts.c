@@ -24,7 +24,7 @@ static bool measure(Machine *machine, Stream *stream) {
     return status != CLIP_FAILED;
 }
 
-static bool traversals_on(const Stream *stream, StreamFact fact) {
+static bool passes_on(const Stream *stream, StreamFact fact) {
     return stream->kind != STREAM_PORT || fact > FACT_TAGS || (stream->keeps_size && fact != FACT_TAGS);
 }
 
@@ -32,7 +32,7 @@ Flow stream_size(Machine *machine, const Instr *size) {
     Stream *stream = machine->caller.vars[size->from->id].p;
     StreamFact fact = (StreamFact)size->imm.i;
     Scalar *result = &machine->caller.values[size->id];
-    while (stream && stream->base && traversals_on(stream, fact)) stream = stream->base;
+    while (stream && stream->base && passes_on(stream, fact)) stream = stream->base;
     if (!stream) return result->i = 0, FLOW_ON;
     double seconds = 0;
     int64_t count = 0;

@@ -83,12 +83,12 @@ static Shelf *shelf_create(Task *task, Stream *stream, const Instr *offer) {
 
 // Streams that are made for each frame would pile up.
 static void forget_unwanted(Shelves *shelves) {
-    for (Shelf **accessor = &shelves->first; *accessor;) {
-        Shelf *shelf = *accessor;
+    for (Shelf **link = &shelves->first; *link;) {
+        Shelf *shelf = *link;
         if (shelf->spool || shelf->offer != WHOLE || shelf->stream->references > 2)
-            accessor = &shelf->next;
+            link = &shelf->next;
         else
-            *accessor = shelf->next, shelf_destroy(shelf, &shelves->budget);
+            *link = shelf->next, shelf_destroy(shelf, &shelves->budget);
     }
 }
 

@@ -65,15 +65,15 @@ static void forget(Spool *spool, int64_t place) {
 // A spent head lasts as long as its frames do.
 static void close_heads(Spool *spool, int most) {
     int open = 0;
-    for (Head **accessor = &spool->heads; *accessor;) {
-        Head *head = *accessor;
+    for (Head **link = &spool->heads; *link;) {
+        Head *head = *link;
         head->spent |= ++open > most;
         open -= head->spent;
         if (!head->spent || head->users || (spool->clip->once && most)) {
-            accessor = &head->older;
+            link = &head->older;
             continue;
         }
-        *accessor = head->older;
+        *link = head->older;
         spool->clip->close(head->feed);
         free(head);
     }
@@ -185,10 +185,10 @@ static int64_t start_of_run(Spool *spool, const FrameIndex *index, int64_t last)
 static Head *choose_head(Spool *spool, int64_t wanted, Error *error) {
     Clip *clip = spool->clip;
     Head **best = NULL;
-    for (Head **accessor = &spool->heads; *accessor; accessor = &(*accessor)->older)
-        if (!(*accessor)->spent && (*accessor)->next <= wanted && wanted < (*accessor)->end &&
-            (!best || (*accessor)->next > (*best)->next))
-            best = accessor;
+    for (Head **link = &spool->heads; *link; link = &(*link)->older)
+        if (!(*link)->spent && (*link)->next <= wanted && wanted < (*link)->end &&
+            (!best || (*link)->next > (*best)->next))
+            best = link;
     if (clip->once && !best && spool->heads)
         return error_set(error,
                          "frame %" PRId64 " is gone: %s can be read only once, and %" PRId64

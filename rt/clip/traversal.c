@@ -25,8 +25,8 @@ struct Cursor {
     Stream *stream;
     int64_t turn;
     Scalar *carried;
-    bool speaks;
-    int64_t spoken, reached; // frame indexes: prints start at the first, and have been made up to the second
+    bool prints;
+    int64_t printed, reached; // frame indexes: prints start at the first, and have been made up to the second
     Sampler *sampler;
 };
 
@@ -134,9 +134,9 @@ static void close_sampler(Sampler *sampler) {
 static void close_recipe(Cursor *cursor, bool whole) {
     Stream *recipe = cursor->stream;
     pthread_mutex_lock(&recipe->lock);
-    if (cursor->speaks) recipe->speaking = false;
-    if (cursor->speaks && cursor->reached > recipe->spoken) recipe->spoken = cursor->reached;
-    bool kept = whole && cursor->speaks && !recipe->final;
+    if (cursor->prints) recipe->printing = false;
+    if (cursor->prints && cursor->reached > recipe->printed) recipe->printed = cursor->reached;
+    bool kept = whole && cursor->prints && !recipe->final;
     if (kept) recipe->final = cursor->carried;
     pthread_mutex_unlock(&recipe->lock);
     if (!kept) release_carried(recipe, cursor->carried);
@@ -262,9 +262,9 @@ static bool start_recipe(const Traversal *traversal, Cursor *cursor) {
         cursor->carried[k] = held_share(vars->items[k]->type, recipe->start->caller.vars[vars->items[k]->id]);
     if (traversal->checkpoints) checkpoints_restore(traversal->checkpoints, recipe->frames, cursor->carried);
     pthread_mutex_lock(&recipe->lock);
-    cursor->speaks = !traversal->quiet && !recipe->speaking;
-    recipe->speaking |= cursor->speaks;
-    cursor->spoken = recipe->spoken;
+    cursor->prints = !traversal->quiet && !recipe->printing;
+    recipe->printing |= cursor->prints;
+    cursor->printed = recipe->printed;
     pthread_mutex_unlock(&recipe->lock);
     return true;
 }
@@ -409,7 +409,7 @@ static bool run_recipe(Worker *worker, StreamState *state) {
     Machine *machine = state->machine;
     machine->worker = worker, machine->task = worker->task,
     machine->caller.accessor = &worker->task->accessor;
-    machine->prints = recipe->start->prints && cursor->speaks && worker->time.index >= cursor->spoken &&
+    machine->prints = recipe->start->prints && cursor->prints && worker->time.index >= cursor->printed &&
                       worker->time.index >= worker->traversal->first;
     machine->recipe = recipe->probed ? recipe->probed : recipe;
     machine->until = recipe->offer ? (int)recipe->offer->imm.i : 0;

@@ -58,9 +58,9 @@ static Kept **shelf_for(Memory *memory, const Block *block) {
 
 static Block remove_kept(Memory *memory, Kept *kept) {
     Block block = kept->block;
-    Kept **accessor = shelf_for(memory, &block);
-    while (*accessor != kept) accessor = &(*accessor)->next;
-    *accessor = kept->next;
+    Kept **link = shelf_for(memory, &block);
+    while (*link != kept) link = &(*link)->next;
+    *link = kept->next;
     *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
     *(kept->newer ? &kept->newer->older : &memory->newest) = kept->older;
     memory->count--;

@@ -1,5 +1,5 @@
 // Blocks of host and device memory, recycled: fresh pages, pinning and device allocation are all slow.
-// Any thread may use a Memory; a Accessor belongs to one thread.
+// Any thread may use a Memory; an Accessor belongs to one thread.
 #ifndef VPI_RT_DEVICE_MEMORY_H
 #define VPI_RT_DEVICE_MEMORY_H
 

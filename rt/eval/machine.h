@@ -35,7 +35,7 @@ typedef struct {
     KeptStrings *kept;
     Shelves *shelves;
     double flushed;
-    Worker *worker; // when it works on frames beside other threads, and must wait for its turn to speak
+    Worker *worker; // when it works on frames beside other threads, and must wait for its turn to print
 } Task;
 
 // The variables and values of the program's top level, or of one frame block for one frame at a time.
@@ -91,9 +91,9 @@ struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by 
     Stream *probed;     // the recipe of which this one runs only a part, and whose `start` it has
     const Instr *offer; // where that part ends
     pthread_mutex_t lock;
-    Scalar *final;  // its carried variables after a whole traversal, or NULL
-    int64_t spoken; // the frames before this have had their prints
-    bool speaking;
+    Scalar *final;   // its carried variables after a whole traversal, or NULL
+    int64_t printed; // the frames before this have had their prints
+    bool printing;
 };
 
 typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;

@@ -48,7 +48,7 @@ bool outlet_open(Outlet *output, Error *error) {
                 array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
 }
 
-static bool start_pass(Sink *sink, const SinkStart *start, Error *error) {
+static bool start_traversal(Sink *sink, const SinkStart *start, Error *error) {
     Outlet *output = (Outlet *)sink;
     if (output->writer) return true;
     output->options.follow = start->feed ? feed_follow(start->feed) : NULL;
@@ -182,7 +182,7 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
 }
 
 Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
-    return (Outlet){.sink = {put, start_pass, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
+    return (Outlet){.sink = {put, start_traversal, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
                     .path = path,
                     .port = port,
                     .engine = engine,

@@ -54,7 +54,7 @@ static int count_ready(const Engine *engine) {
 }
 
 // While the CPU does a frame, a GPU that is three times as fast does six.
-int dealer_lanes(const Dealer *dealer, FramePlan plan, int usual) {
+int dealer_workers(const Dealer *dealer, FramePlan plan, int usual) {
     int gpus = plan == FRAME_TO_CPU || dealer->engine->place == PLACE_CPU ? 0 : count_ready(dealer->engine);
     return usual * (gpus > 1 ? gpus : 1) + (plan == FRAME_TO_EITHER ? 2 * usual + CPU_SEATS : 0);
 }

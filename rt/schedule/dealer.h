@@ -10,7 +10,7 @@ typedef struct Dealer Dealer;
 Dealer *dealer_create(const Engine *engine);
 void dealer_destroy(Dealer *dealer);
 // These three are those of scheduler.h.
-int dealer_lanes(const Dealer *dealer, FramePlan plan, int usual);
+int dealer_workers(const Dealer *dealer, FramePlan plan, int usual);
 void dealer_deal(Dealer *dealer, FramePlan plan, int usual, Accessor *accessor);
 void dealer_hand_back(Dealer *dealer, const Accessor *accessor);
 void dealer_report(Dealer *dealer, Text *out);

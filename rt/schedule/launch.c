@@ -62,7 +62,7 @@ void scheduler_report(Scheduler *scheduler, Text *out) {
 }
 
 int scheduler_workers(Scheduler *scheduler, int usual) {
-    return dealer_lanes(scheduler->dealer, placer_frame_plan(scheduler->placer), usual);
+    return dealer_workers(scheduler->dealer, placer_frame_plan(scheduler->placer), usual);
 }
 void scheduler_deal(Scheduler *scheduler, int usual, Accessor *accessor) {
     dealer_deal(scheduler->dealer, placer_frame_plan(scheduler->placer), usual, accessor);
