@@ -46,7 +46,6 @@ vplang_kind kind_of_port(PortKind kind);
 // Without its rank and sizes.
 vplang_type type_of_port(const Port *port);
 
-const vplang_program *instance_program(const vplang_instance *instance);
 // Compiles in every parameter that has its default.
 void instance_fix_defaults(vplang_instance *instance);
 // Takes back vplang_cancel, and keeps the values.

@@ -278,10 +278,6 @@ void instance_receive(vplang_instance *instance, bool (*receive)(void *user, int
     instance->receive = receive, instance->receiver = user;
 }
 
-const vplang_program *instance_program(const vplang_instance *instance) {
-    return instance->program;
-}
-
 void instance_resume(vplang_instance *instance) {
     instance->stop = 0;
 }
