@@ -35,7 +35,7 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
     const Run *run = worker->traversal->run;
     Sink *sink = target->output;
     Frame frame = {0};
-    bool wanted = sink && worker->time.index >= worker->traversal->first;
+    bool wanted = sink && worker->time.index >= worker->traversal->wanted.first;
     bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT &&
                   worker_fuses(worker);
     worker->direct = direct ? target->stream : NULL, worker->sink = sink;
@@ -51,13 +51,15 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
 
 static void report_progress(const Drive *drive, const Worker *worker) {
     const Traversal *traversal = &drive->traversal;
-    int64_t length = traversal->root->length < traversal->end ? traversal->root->length : traversal->end,
-            done = worker->time.index + 1 - traversal->first;
+    int64_t length = traversal->root->length < traversal->wanted.end ? traversal->root->length
+                                                                     : traversal->wanted.end,
+            done = worker->time.index + 1 - traversal->wanted.first;
     scheduler_tick(traversal->run->scheduler);
     if (done > 0 && !traversal->run->silent && traversal->run->progress)
-        traversal->run->progress(
-            traversal->run->context, done,
-            length > traversal->first && !length_is_endless(length) ? length - traversal->first : 0);
+        traversal->run->progress(traversal->run->context, done,
+                                 length > traversal->wanted.first && !length_is_endless(length)
+                                     ? length - traversal->wanted.first
+                                     : 0);
 }
 
 static bool produce_all(const Drive *drive, Worker *worker, Product *products) {
@@ -212,8 +214,9 @@ static bool open_outputs(Drive *drive, Task *task) {
     SinkStart start = {.feed = traversal->feed,
                        .fps = root->fps,
                        .frames = root->length,
-                       .trimmed = traversal->first > 0 || traversal->end < INT64_MAX || !isnan(traversal->to),
-                       .still = traversal->end - traversal->first == 1 ||
+                       .trimmed = traversal->wanted.first > 0 || traversal->wanted.end < INT64_MAX ||
+                                  !isnan(traversal->wanted.to),
+                       .still = traversal->wanted.end - traversal->wanted.first == 1 ||
                                 (traversal->feed ? root->clip->still : root->length == 1),
                        .retimed = root->retimed,
                        .edit = root->edit};
@@ -276,7 +279,7 @@ static Flow drive_clock(Machine *machine, const Stream *root, const Target *outp
     machine->traversed = true;
     bool done = traversal_open(&drive.traversal, task, root, kind);
     if (task->run->endless_stop && length_is_endless(root->length))
-        drive.traversal.end = task->run->endless_stop;
+        drive.traversal.wanted.end = task->run->endless_stop;
     done = done && (!drive.outermost || task_flush(task)) && open_outputs(&drive, task) &&
            run_workers(&drive, task);
     traversal_close(&drive.traversal, done);

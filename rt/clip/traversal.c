@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// --from and --to may be a frame's time as it was printed.
-static const double time_rounding = 1e-9;
-
 // A stream on another clock, which gives its latest frame at or before a time.
 typedef struct {
     Traversal traversal;
@@ -51,9 +48,7 @@ static bool pulls(const Program *program) {
 static bool traversal_start(Traversal *traversal, Task *task, const Stream *root) {
     *traversal = (Traversal){.run = task->run,
                              .root = root,
-                             .end = INT64_MAX,
-                             .from = NAN,
-                             .to = NAN,
+                             .wanted = selection_of_all(),
                              .count = root->length,
                              .reading = PTHREAD_MUTEX_INITIALIZER,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -66,46 +61,21 @@ static bool open_feed(Traversal *traversal, Error *error) {
     if (traversal->spool)
         return (traversal->head =
                     spool_lead(traversal->spool, traversal->next_index, &traversal->feed, error)) != NULL;
-    return !clip || (traversal->feed = clip->open(clip, traversal->next_index, traversal->end, error));
-}
-
-static bool select_frames(Traversal *traversal, Task *task) {
-    const Run *run = traversal->run;
-    int64_t first = run->first_frame;
-    traversal->end = run->end_frame;
-    if (traversal->root->clip && !traversal->root->clip->index) {
-        traversal->from = run->from_seconds, traversal->to = run->to_seconds;
-        traversal->first = traversal->from > 0 ? INT64_MAX : first;
-        return true;
-    }
-    bool found =
-        (isnan(run->from_seconds) ||
-         root_frames_before(task, traversal->root, run->from_seconds - time_rounding, &first)) &&
-        (isnan(run->to_seconds) ||
-         root_frames_before(task, traversal->root, run->to_seconds - time_rounding, &traversal->end));
-    int64_t length = 0, parts = run->shard_count;
-    traversal->first = first;
-    if (!found || !parts) return found;
-    if (!root_count(task, traversal->root, &length)) return false;
-    if ((length = (length < traversal->end ? length : traversal->end) - first) < parts)
-        return error_set(task->accessor.error, "--shard: %lld frames are too few for %d parts",
-                         (long long)(length > 0 ? length : 0), run->shard_count);
-    traversal->first = first + length * (run->shard - 1) / parts;
-    traversal->end = first + length * run->shard / parts;
-    return true;
+    return !clip || (traversal->feed = clip->open(clip, traversal->next_index, traversal->wanted.end, error));
 }
 
 bool traversal_open(Traversal *traversal, Task *task, const Stream *root, TraversalKind kind) {
     if (!traversal_start(traversal, task, root) ||
-        (kind != TRAVERSAL_WHOLE && !select_frames(traversal, task)))
+        (kind != TRAVERSAL_WHOLE && !selection_narrow(&traversal->wanted, task, root)))
         return false;
     int64_t look_back = traversal->run->program->look_back;
-    traversal->next_index =
-        traversal->first > look_back && !(traversal->from > 0) ? traversal->first - look_back : 0;
-    traversal->exact = traversal->next_index ? traversal->first : 0;
+    traversal->next_index = traversal->wanted.first > look_back && !(traversal->wanted.from > 0)
+                                ? traversal->wanted.first - look_back
+                                : 0;
+    traversal->exact = traversal->next_index ? traversal->wanted.first : 0;
     Checkpoints *checkpoints = traversal->run->checkpoints;
     if (kind == TRAVERSAL_FIRST_SELECTED && checkpoints && checkpoints_suit(traversal->run->program)) {
-        int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, traversal->first);
+        int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, traversal->wanted.first);
         if (resumed < traversal->next_index)
             checkpoints_resume(checkpoints, 0);
         else
@@ -116,7 +86,7 @@ bool traversal_open(Traversal *traversal, Task *task, const Stream *root, Traver
 
 bool traversal_open_at(Traversal *traversal, Task *task, const Stream *root, int64_t number) {
     bool opened = traversal_start(traversal, task, root);
-    traversal->quiet = true, traversal->first = traversal->next_index = number;
+    traversal->quiet = true, traversal->wanted.first = traversal->next_index = number;
     return opened;
 }
 
@@ -231,7 +201,8 @@ static ClipStatus read_frame(Worker *worker) {
         return traversal->root->clip->next(traversal->feed, &worker->packed, &worker->time,
                                            &worker->task->accessor);
     int64_t index = traversal->next_index++;
-    if (index >= traversal->end || (!traversal->spool && index >= traversal->root->length)) return CLIP_END;
+    if (index >= traversal->wanted.end || (!traversal->spool && index >= traversal->root->length))
+        return CLIP_END;
     if (!traversal->spool) return worker->time = root_time(traversal->root, index), CLIP_FRAME;
     ClipStatus status = spool_take(worker->spool = traversal->spool, index, &worker->task->accessor,
                                    &worker->spooled, &traversal->count);
@@ -245,10 +216,7 @@ ClipStatus worker_advance(Worker *worker) {
     pthread_mutex_lock(&traversal->reading);
     worker->ordinal = traversal->next_ordinal++;
     ClipStatus status = read_frame(worker);
-    if (status == CLIP_FRAME && worker->time.seconds >= traversal->to - time_rounding) status = CLIP_END;
-    if (status == CLIP_FRAME && traversal->first == INT64_MAX &&
-        worker->time.seconds >= traversal->from - time_rounding)
-        traversal->first = worker->time.index;
+    if (status == CLIP_FRAME && !selection_advance(&traversal->wanted, worker->time)) status = CLIP_END;
     traversal->exhausted = status != CLIP_FRAME;
     pthread_mutex_unlock(&traversal->reading);
     return status;
@@ -304,7 +272,8 @@ static StreamState *state_for(Worker *worker, Stream *stream) {
 // Frames before the first wanted one add nothing to the totals.
 static bool run_carrying(Worker *worker, StreamState *state) {
     const Loop *loop = state->stream->frames->loop;
-    bool early = worker->time.index < worker->traversal->first, again = state->passed == worker->ordinal;
+    bool early = worker->time.index < worker->traversal->wanted.first,
+         again = state->passed == worker->ordinal;
     Scalar *vars = state->machine->caller.vars;
     Scalar *carried = again ? state->given + loop->carried.count : state->cursor->carried;
     size_t size = (size_t)loop->carried.count * sizeof *carried;
@@ -410,7 +379,7 @@ static bool run_recipe(Worker *worker, StreamState *state) {
     machine->worker = worker, machine->task = worker->task,
     machine->caller.accessor = &worker->task->accessor;
     machine->prints = recipe->start->prints && cursor->prints && worker->time.index >= cursor->printed &&
-                      worker->time.index >= worker->traversal->first;
+                      worker->time.index >= worker->traversal->wanted.first;
     machine->recipe = recipe->probed ? recipe->probed : recipe;
     machine->until = recipe->offer ? (int)recipe->offer->imm.i : 0;
     machine->dropped = is_dropped(worker, recipe->base);

@@ -4,7 +4,7 @@
 #ifndef VPI_RT_CLIP_TRAVERSAL_H
 #define VPI_RT_CLIP_TRAVERSAL_H
 
-#include "rt/eval/machine.h"
+#include "rt/clip/selection.h"
 
 typedef struct Cursor Cursor;
 typedef struct StreamState StreamState;
@@ -15,9 +15,7 @@ typedef struct {
     void *feed;   // of the root's clip, if it has one
     Spool *spool; // that its frames come through, in a program that pulls frames
     Head *head;
-    _Atomic int64_t first; // the frames wanted; earlier ones may be computed for their history
-    int64_t end;
-    double from, to;          // the same in seconds, where they are yet to be met in a pipe; otherwise NAN
+    Selection wanted;         // earlier frames may be computed for their history
     int64_t count;            // after CLIP_END; see spool_take
     Checkpoints *checkpoints; // that it starts from and adds to, or NULL
     int64_t exact;            // the first frame whose variables are those of a whole run

@@ -1,0 +1,54 @@
+#include "rt/clip/selection.h"
+
+#include "rt/clip/timeline.h"
+
+#include <math.h>
+
+// --from and --to may be a frame's time as it was printed.
+static double earliest_meant(double seconds) {
+    static const double time_rounding = 1e-9;
+    return seconds - time_rounding;
+}
+
+Selection selection_of_all(void) {
+    return (Selection){.end = INT64_MAX, .from = NAN, .to = NAN};
+}
+
+// Leaves `*number` alone when no time is given.
+static bool find_frame(Task *task, const Stream *root, double seconds, int64_t *number) {
+    return isnan(seconds) || root_frames_before(task, root, earliest_meant(seconds), number);
+}
+
+static bool take_shard(Selection *selection, Task *task, const Stream *root) {
+    const Run *run = task->run;
+    int64_t first = selection->first, length = 0, parts = run->shard_count;
+    if (!root_count(task, root, &length)) return false;
+    if ((length = (length < selection->end ? length : selection->end) - first) < parts)
+        return error_set(task->accessor.error, "--shard: %lld frames are too few for %d parts",
+                         (long long)(length > 0 ? length : 0), run->shard_count);
+    selection->first = first + length * (run->shard - 1) / parts;
+    selection->end = first + length * run->shard / parts;
+    return true;
+}
+
+bool selection_narrow(Selection *selection, Task *task, const Stream *root) {
+    const Run *run = task->run;
+    int64_t first = run->first_frame;
+    selection->end = run->end_frame;
+    if (root->clip && !root->clip->index) {
+        selection->from = run->from_seconds, selection->to = run->to_seconds;
+        selection->first = selection->from > 0 ? INT64_MAX : first;
+        return true;
+    }
+    bool found = find_frame(task, root, run->from_seconds, &first) &&
+                 find_frame(task, root, run->to_seconds, &selection->end);
+    selection->first = first;
+    return found && (!run->shard_count || take_shard(selection, task, root));
+}
+
+bool selection_advance(Selection *selection, FrameTime time) {
+    if (time.seconds >= earliest_meant(selection->to)) return false;
+    if (selection->first == INT64_MAX && time.seconds >= earliest_meant(selection->from))
+        selection->first = time.index;
+    return true;
+}
