@@ -87,6 +87,7 @@ media_sources = files(
   'read/cuts.c',
   'read/decoder.c',
   'read/file_list.c',
+  'read/image_files.c',
   'read/index.c',
   'read/input.c',
   'read/nvdec.c',

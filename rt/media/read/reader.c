@@ -1,8 +1,8 @@
-#include "lang/base/text.h"
 #include "rt/media/path.h"
 #include "rt/media/queue.h"
 #include "rt/media/read/capture.h"
 #include "rt/media/read/decoder.h"
+#include "rt/media/read/image_files.h"
 #include "rt/media/read/source.h"
 #include "rt/media/read/upright.h"
 #include "rt/media/stills/ffmpeg_stills.h"
@@ -65,85 +65,14 @@ static StopFlags stop_flags(const Reader *reader) {
     return (StopFlags){reader->options.stop, &reader->closing};
 }
 
-// The first picture of a file that FFmpeg reads.
-static AVFrame *decode_image(const Reader *reader, Decoder *decoder, Error *error) {
-    AVFrame *frame = NULL;
-    FrameTime time;
-    if (!decoder_open(decoder, 1, reader->source.rate, error)) return NULL;
-    if (!decoder->still && !input_format_is(&decoder->input, "gif,apng"))
-        return error_set(error, "%s: a video cannot be part of a sequence of images", decoder->input.name),
-               NULL;
-    if (decoder_next(decoder, &frame, &time, error) == READ_PICTURE)
-        ffmpeg_stills_amend(decoder, &frame, error);
-    return frame;
+static ImageFiles image_files(const Reader *reader) {
+    return (ImageFiles){&reader->files, reader->source.rate, stop_flags(reader), &reader->options.notes};
 }
 
 static void count_format(Reader *reader, const StillInfo *info) {
     reader->info.deep |= info->deep;
     reader->info.alpha |= info->alpha;
     reader->source.floats |= info->floats;
-}
-
-static StillInfo describe_decoded(const Decoder *decoder, const AVFrame *frame) {
-    return (StillInfo){.deep = format_depth(frame->format) > 8,
-                       .floats = samples_are_float(frame->format),
-                       .alpha = input_format_is(&decoder->input, "gif") ? !samples_look_opaque(frame)
-                                                                        : frame_has_alpha(frame)};
-}
-
-// The frames of a render are alike, so a remark is made about the first file that earns it.
-typedef struct {
-    const Notes *notes;
-    const char *path;
-    Text said; // a line for each, without its path
-} Remarks;
-
-static void remark_once(void *context, const char *message) {
-    Remarks *remarks = context;
-    Error line;
-    error_set(&line, "%s\n", message + strnlen(message, strlen(remarks->path)));
-    if (strstr(text_string(&remarks->said), line.message)) return;
-    text_add(&remarks->said, line.message);
-    notes_say(remarks->notes, "%s", message);
-}
-
-// Learns what a file of a sequence holds, from its header where that tells.
-static bool survey_file(Reader *reader, Remarks *remarks, Error *error) {
-    const char *path = remarks->path;
-    Decoder decoder = {0};
-    StillFile *file = NULL;
-    AVFrame *frame = NULL;
-    const Notes *notes = &reader->options.notes;
-    bool ok = input_open(&decoder.input, path, stop_flags(reader), error) &&
-              still_open(&file, &decoder.input, &(Notes){remark_once, remarks}, error) &&
-              (file || (frame = decode_image(reader, &decoder, error)));
-    if (ok) {
-        StillInfo info = file ? *still_info(file) : describe_decoded(&decoder, frame);
-        count_format(reader, &info);
-        av_frame_free(&frame);
-        FrameTime time;
-        Error ignored;
-        if (file ? info.count > 1
-                 : !decoder.still && decoder_next(&decoder, &frame, &time, &ignored) == READ_PICTURE)
-            notes_say(notes, "%s: only its first picture is part of the sequence", path);
-    }
-    av_frame_free(&frame);
-    still_close(file);
-    decoder_close(&decoder);
-    return ok;
-}
-
-static AVFrame *read_file(Loader *loader, const char *path, Error *error) {
-    Decoder decoder = {0};
-    StillFile *file = NULL;
-    AVFrame *frame = NULL;
-    if (input_open(&decoder.input, path, stop_flags(loader->reader), error) &&
-        still_open(&file, &decoder.input, &(Notes){0}, error))
-        frame = file ? still_read(file, 0, &loader->pool, &loader->reader->options.notes, error)
-                     : decode_image(loader->reader, &decoder, error);
-    still_close(file);
-    decoder_close(&decoder);
-    return frame;
 }
 
 // The picture's `opaque_ref` owns the tags, until reader_next files them in order.
@@ -189,9 +118,10 @@ static const AVFrame *image_tags(const Picture *picture) {
 // A file of a sequence, or a picture of the one file.
 static Picture *read_image(Loader *loader, int64_t index, Error *error) {
     Reader *reader = loader->reader;
+    ImageFiles files = image_files(reader);
     AVFrame *frame = reader->file
                          ? still_read(reader->file, index, &loader->pool, &reader->options.notes, error)
-                         : read_file(loader, reader->files.paths[index], error);
+                         : image_files_read(&files, index, &loader->pool, error);
     Picture *picture = frame ? image_picture(loader, frame, index, error) : NULL;
     if (picture && reader->source.animated) picture->time = still_time(reader->file, index);
     return picture;
@@ -287,14 +217,10 @@ static void *run_loader(void *argument) {
 }
 
 static bool open_sequence(Reader *reader, Error *error) {
-    Remarks remarks = {.notes = &reader->options.notes};
-    bool sound = true;
-    for (int64_t i = 0; sound && i < reader->files.count; i++) {
-        remarks.path = reader->files.paths[i];
-        sound = survey_file(reader, &remarks, error);
-    }
-    text_free(&remarks.said);
-    if (!sound) return false;
+    ImageFiles files = image_files(reader);
+    StillInfo found = {0};
+    if (!image_files_survey(&files, &found, error)) return false;
+    count_format(reader, &found);
     reader->info.frames = reader->files.count;
     reader->first = read_image(&reader->loaders[0], 0, error);
     return reader->first != NULL;
@@ -420,7 +346,7 @@ static bool open_file(Reader *reader, Error *error) {
         return true;
     }
     if (!ffmpeg_stills_amend(decoder, &frame, error)) return false;
-    StillInfo info = describe_decoded(decoder, frame);
+    StillInfo info = ffmpeg_stills_describe(decoder, frame);
     count_format(reader, &info);
     decoder_close(decoder);
     reader->info.still = true;

@@ -68,6 +68,13 @@ bool ffmpeg_stills_amend(const Decoder *decoder, AVFrame **frame, Error *error) 
     return ok;
 }
 
+StillInfo ffmpeg_stills_describe(const Decoder *decoder, const AVFrame *frame) {
+    return (StillInfo){.deep = format_depth(frame->format) > 8,
+                       .floats = samples_are_float(frame->format),
+                       .alpha = input_format_is(&decoder->input, "gif") ? !samples_look_opaque(frame)
+                                                                        : frame_has_alpha(frame)};
+}
+
 // FFmpeg gives every GIF alpha, and encoders use transparency for what has not changed. If the first frame is
 // opaque, a later one can show through only where an earlier one is cleared.
 static bool survey_gif(Decoder *probe, AnimationHeader header, Animation *animation, Error *error) {

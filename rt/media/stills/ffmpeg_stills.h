@@ -3,10 +3,12 @@
 #define VPI_RT_MEDIA_STILLS_FFMPEG_STILLS_H
 
 #include "rt/media/read/decoder.h"
-#include "rt/media/stills/metadata.h"
+#include "rt/media/stills/still_file.h"
 
 // Mends a decoded image. Frees the frame on failure.
 bool ffmpeg_stills_amend(const Decoder *decoder, AVFrame **frame, Error *error);
+// Only `deep`, `floats` and `alpha` are set.
+StillInfo ffmpeg_stills_describe(const Decoder *decoder, const AVFrame *frame);
 
 typedef struct {
     int plays;  // 0 for ever
