@@ -51,15 +51,14 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
 
 static void report_progress(const Drive *drive, const Worker *worker) {
     const Traversal *traversal = &drive->traversal;
-    int64_t length = traversal->root->length < traversal->wanted.end ? traversal->root->length
-                                                                     : traversal->wanted.end,
-            done = worker->time.index + 1 - traversal->wanted.first;
+    const Selection *wanted = &traversal->wanted;
+    int64_t length = traversal->root->length < wanted->end ? traversal->root->length : wanted->end,
+            done = worker->time.index + 1 - wanted->first;
     scheduler_tick(traversal->run->scheduler);
     if (done > 0 && !traversal->run->silent && traversal->run->progress)
         traversal->run->progress(traversal->run->context, done,
-                                 length > traversal->wanted.first && !length_is_endless(length)
-                                     ? length - traversal->wanted.first
-                                     : 0);
+                                 length > wanted->first && !length_is_endless(length) ? length - wanted->first
+                                                                                      : 0);
 }
 
 static bool produce_all(const Drive *drive, Worker *worker, Product *products) {
@@ -210,13 +209,13 @@ static bool run_workers(Drive *drive, Task *task) {
 
 static bool open_outputs(Drive *drive, Task *task) {
     const Traversal *traversal = &drive->traversal;
+    const Selection *wanted = &traversal->wanted;
     const Stream *root = traversal->root;
     SinkStart start = {.feed = traversal->feed,
                        .fps = root->fps,
                        .frames = root->length,
-                       .trimmed = traversal->wanted.first > 0 || traversal->wanted.end < INT64_MAX ||
-                                  !isnan(traversal->wanted.to),
-                       .still = traversal->wanted.end - traversal->wanted.first == 1 ||
+                       .trimmed = wanted->first > 0 || wanted->end < INT64_MAX || !isnan(wanted->to),
+                       .still = wanted->end - wanted->first == 1 ||
                                 (traversal->feed ? root->clip->still : root->length == 1),
                        .retimed = root->retimed,
                        .edit = root->edit};

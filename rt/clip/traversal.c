@@ -68,14 +68,13 @@ bool traversal_open(Traversal *traversal, Task *task, const Stream *root, Traver
     if (!traversal_start(traversal, task, root) ||
         (kind != TRAVERSAL_WHOLE && !selection_narrow(&traversal->wanted, task, root)))
         return false;
+    const Selection *wanted = &traversal->wanted;
     int64_t look_back = traversal->run->program->look_back;
-    traversal->next_index = traversal->wanted.first > look_back && !(traversal->wanted.from > 0)
-                                ? traversal->wanted.first - look_back
-                                : 0;
-    traversal->exact = traversal->next_index ? traversal->wanted.first : 0;
+    traversal->next_index = wanted->first > look_back && !(wanted->from > 0) ? wanted->first - look_back : 0;
+    traversal->exact = traversal->next_index ? wanted->first : 0;
     Checkpoints *checkpoints = traversal->run->checkpoints;
     if (kind == TRAVERSAL_FIRST_SELECTED && checkpoints && checkpoints_suit(traversal->run->program)) {
-        int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, traversal->wanted.first);
+        int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, wanted->first);
         if (resumed < traversal->next_index)
             checkpoints_resume(checkpoints, 0);
         else
