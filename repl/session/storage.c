@@ -215,9 +215,9 @@ static const char *add_argument(Arena *arena, const char *line, const char *word
 bool command_export(Session *session, const char *text) {
     Arena *arena = &session->scratch;
     const State *state = session->history.state;
-    const char *path = command_word(session, &text);
+    const char *word = command_word(session, &text), *path = word ? command_path(session, word) : NULL;
     if (!path) return command_misused(session, "export");
-    if (!check_unused(session, path = command_path(session, path), true)) return false;
+    if (!check_unused(session, path, true)) return false;
     VECTOR(Variable) targets = {0};
     for (const char *name = NULL; (name = command_word(session, &text));) {
         const Variable *variable = command_variable(session, name);
