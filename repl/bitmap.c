@@ -20,7 +20,7 @@ void bitmap_free(Bitmap *bitmap) {
     *bitmap = (Bitmap){0};
 }
 
-bool frame_is_array(const Frame *frame) {
+static bool frame_is_array(const Frame *frame) {
     return !frame->plane[1];
 }
 

@@ -27,6 +27,5 @@ bool bitmap_side_by_side(Bitmap *bitmap, const Bitmap *left, const Bitmap *right
 double buffer_cell(const Buffer *buffer, int64_t x, int64_t row);
 // Of the finite cells; both 0 when there is none.
 void buffer_extremes(const Buffer *buffer, double *least, double *most);
-bool frame_is_array(const Frame *frame);
 
 #endif

@@ -41,7 +41,7 @@ struct Playback {
     vplang_instance *instance;
     int input; // the first image or video, or -1
     Reel reel; // the caller's
-    // The worker's own.
+    // The thread's own.
     Tap result, monitor;
     Sink no_table;
     const Port *shown; // NULL when the input itself is shown
@@ -466,7 +466,7 @@ static bool has_same_sizes(const Playback *p, const Playback *older) {
     return true;
 }
 
-// The worker has had no cue, so it touches nothing of its own.
+// The thread has had no cue, so it touches nothing of its own.
 void playback_inherit(Playback *p, Playback *older, int64_t frame) {
     dials_carry(&older->reel.dials, &p->reel.dials);
     pthread_mutex_lock(&older->lock);
@@ -505,8 +505,7 @@ void playback_point(Playback *p, const float mouse[4]) {
 // Under the lock.
 static void adopt_clock(Reel *reel, Clock *clock) {
     free((EditPiece *)reel->sound.pieces);
-    reel->endless = length_is_endless(clock->frames);
-    reel->frames = reel->endless || reel->live ? 0 : clock->frames, reel->fps = clock->fps;
+    reel->frames = length_is_endless(clock->frames) || reel->live ? 0 : clock->frames, reel->fps = clock->fps;
     reel->sound = (Edit){clock->pieces, reel->live ? 0 : clock->piece_count};
     *clock = (Clock){0};
 }

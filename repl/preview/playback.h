@@ -26,7 +26,7 @@ typedef enum { SHOT_READY, SHOT_PENDING, SHOT_ENDED, SHOT_FAILED } ShotStatus;
 
 // The rate, the length and the sound are those of the result from its first frame on.
 typedef struct {
-    bool moving, live, endless, reads_mouse;
+    bool moving, live, reads_mouse;
     int64_t frames; // an estimate, or 0
     double fps;
     Edit sound;

@@ -7,7 +7,7 @@
 #include "rt/error.h"
 
 typedef struct {
-    Edit edit; // what is heard; the first track of each file. Its paths must outlast the sound
+    Edit edit; // what is heard; the main track of each file. Its paths must outlast the sound
     bool running;
     double origin; // the thread_clock at which time 0 is shown
     double limit;  // the time at which the picture stops, unless more of it comes

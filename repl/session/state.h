@@ -113,8 +113,8 @@ Defined *state_definition(const State *state, ItemKind kind, const char *name);
 const char *state_literal(const State *state, const Step *step);
 // The latest image or array, or NULL.
 Variable *state_picture(const State *state);
-// The steps that these variables come from, the oldest first.
 typedef VECTOR(const Step *) StepList;
+// The steps that these variables come from, the oldest first.
 StepList history_lineage(const History *history, Arena *arena, const Variable *variables, int count);
 
 #endif

@@ -35,7 +35,8 @@ extern PyObject *program_type;
 PyObject *raise_error(vplang_error *error);
 // Passes on the library's notes as warnings. False when one was raised.
 bool warn_of_notes(void);
-// A number, a colour as a tuple, a string or a table's rows; None for anything else and for NULL.
+// A number, a string, a table's rows, or a tuple for a colour, a vector or a matrix. None for anything else
+// and for NULL.
 PyObject *plain_object(const vplang_value *value);
 void free_object(PyObject *object);
 
