@@ -1,5 +1,8 @@
 #include "rt/shard.h"
 
+#include "rt/clip/selection.h"
+#include "rt/clip/timeline.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,29 +18,29 @@ static bool has_times(const Run *run) {
     return !isnan(run->from_seconds) || !isnan(run->to_seconds);
 }
 
-// How many frames come before the time; none for NAN.
-static int64_t frames_before(const FrameIndex *index, double seconds) {
+static int64_t frames_before(const FrameIndex *index, double fps, double seconds) {
     int64_t count = 0;
-    while (count < index->count && index->seconds[count] < seconds) count++;
+    while (count < index->count && index_seconds(index, fps, count) < selection_earliest(seconds)) count++;
     return count;
 }
 
 // These two also turn the run's times into frames, which can be shared out.
-static bool measure_input(const JobOptions *options, const char *path, Run *run, int64_t *length,
+static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
                           Error *error) {
     ReaderOptions reading = {
         .threads = pool_threads(run->engine->pool), .fps = options->encoder.fps, .stop = options->stop};
     FrameIndex index;
     if (!reader_index(path, &reading, &index, error)) return false;
     *length = index.count;
-    if (!isnan(run->from_seconds)) run->first_frame = frames_before(&index, run->from_seconds);
-    if (!isnan(run->to_seconds)) run->end_frame = frames_before(&index, run->to_seconds);
+    if (!isnan(run->from_seconds)) run->first_frame = frames_before(&index, fps, run->from_seconds);
+    if (!isnan(run->to_seconds)) run->end_frame = frames_before(&index, fps, run->to_seconds);
     free(index.seconds), free(index.key);
     return true;
 }
 
 static int64_t even_frames_before(double seconds, double fps) {
-    int64_t count = (int64_t)fmin(ceil(seconds * fps), INT32_MAX);
+    seconds = selection_earliest(seconds);
+    int64_t count = (int64_t)fmin(fmax(ceil(seconds * fps), 0), INT32_MAX);
     return count - (count > 0 && (double)(count - 1) / fps >= seconds);
 }
 
@@ -65,7 +68,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
             return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
         *length = info->frames;
         return (*length && !has_times(run)) ||
-               measure_input(options, options->files[clip], run, length, error);
+               measure_input(options, options->files[clip], info->fps, run, length, error);
     }
     EACH_NESTED (instr, run->program->top)
         if (instr->op == OP_BLANK) return measure_blank(instr, run, length, error);

@@ -42,8 +42,8 @@ typedef struct {
     Event pointer, grip; // the latest, and where a drag began
 } Player;
 
-static Reel *reel_of(const Player *p) {
-    return p->transport.current ? playback_reel(p->transport.current) : NULL;
+static Showing *showing_of(const Player *p) {
+    return p->transport.current ? playback_showing(p->transport.current) : NULL;
 }
 
 // What stands on a window goes to standard error as well, where it can be copied.
@@ -77,14 +77,14 @@ static void stop_recording(Player *p) {
 
 static void record_shot(Player *p) {
     Error error;
-    if (recorder_add(&p->recorder, &p->transport.shot, reel_of(p)->live, &error)) return;
+    if (recorder_add(&p->recorder, &p->transport.shot, showing_of(p)->live, &error)) return;
     notify(p, "", error.message);
     stop_recording(p);
 }
 
 static void start_recording(Player *p) {
     Error error;
-    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shot, reel_of(p)->fps,
+    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shot, showing_of(p)->fps,
                        &error))
         record_shot(p);
     else
@@ -110,15 +110,15 @@ static void set_wiping(Player *p, bool wiping) {
 }
 
 static void turn_dial(Player *p, int direction) {
-    Dials *dials = &reel_of(p)->dials;
+    Dials *dials = &showing_of(p)->dials;
     if (dials->count) dial_turn(&dials->items[dials->chosen], direction), transport_tune(&p->transport);
 }
 
 static void press_while_loaded(Player *p, int key) {
     Transport *t = &p->transport;
-    Reel *reel = reel_of(p);
+    Showing *showing = showing_of(p);
     Viewport *view = &p->screen->viewport;
-    int64_t skip = llround(SKIP_SECONDS * reel->fps);
+    int64_t skip = llround(SKIP_SECONDS * showing->fps);
     switch (key) {
     case KEY_RIGHT:
     case '.': transport_step_on(t); break;
@@ -137,7 +137,7 @@ static void press_while_loaded(Player *p, int key) {
     case '-': turn_dial(p, -1); break;
     case 'r': turn_dial(p, 0); break;
     case '\t':
-        reel->dials.chosen = reel->dials.count ? (reel->dials.chosen + 1) % reel->dials.count : 0;
+        showing->dials.chosen = showing->dials.count ? (showing->dials.chosen + 1) % showing->dials.count : 0;
         break;
     case 'z': zoom(p, 2); break;
     case 'x': zoom(p, 0.5); break;
@@ -149,7 +149,7 @@ static void press_while_loaded(Player *p, int key) {
     case 's': save_frame(p); break;
     case 'v': (p->recorder.recording ? stop_recording : start_recording)(p); break;
     default:
-        if (key >= '0' && key <= '9') transport_seek(t, reel->frames * (key - '0') / 10);
+        if (key >= '0' && key <= '9') transport_seek(t, showing->frames * (key - '0') / 10);
     }
 }
 
@@ -159,14 +159,14 @@ static void press(Player *p, int key) {
     if (key == 'w') set_wiping(p, !p->transport.with_source);
     if (key == 'm') p->muted = !p->muted;
     if (key == '?' || key == 'h') p->helping = !p->helping;
-    if (reel_of(p)) press_while_loaded(p, key);
+    if (showing_of(p)) press_while_loaded(p, key);
 }
 
 // The left button moves a wipe that is on. Otherwise it is the script's, if that reads it; or it pans a
 // zoomed picture; or it starts a wipe.
 static void point(Player *p, Event event) {
     Viewport *view = &p->screen->viewport;
-    bool left = event.buttons & BUTTON_LEFT, scripted = reel_of(p) && reel_of(p)->reads_mouse;
+    bool left = event.buttons & BUTTON_LEFT, scripted = showing_of(p) && showing_of(p)->reads_mouse;
     bool wipes = left && (p->transport.with_source || (!scripted && view->zoom <= 1));
     bool pans = (event.buttons & BUTTON_MIDDLE) || (left && !wipes && !scripted);
     if (event.buttons != p->pointer.buttons) p->grip = event;
@@ -224,26 +224,26 @@ static void describe_dials(const Dials *dials, Text *out) {
 
 static void describe(const Player *p, Text *out) {
     const Transport *t = &p->transport;
-    const Reel *reel = reel_of(p);
+    const Showing *showing = showing_of(p);
     if (p->activity) text_format(out, "%s  ", p->activity);
     if (p->notice.length) text_format(out, "%s  ", text_string(&p->notice));
-    if (!reel) {
+    if (!showing) {
         text_add(out, "no picture yet");
         return;
     }
     if (p->recorder.recording) text_add(out, "recording  ");
-    if (reel->moving)
+    if (showing->moving)
         text_format(out, "%s %" PRId64,
-                    t->ended     ? "ended"
-                    : t->paused  ? "paused"
-                    : reel->live ? "live"
-                                 : "frame",
+                    t->ended        ? "ended"
+                    : t->paused     ? "paused"
+                    : showing->live ? "live"
+                                    : "frame",
                     t->shot.time.index);
-    if (reel->moving && reel->frames) text_format(out, "/%" PRId64, reel->frames);
-    if (!reel->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
+    if (showing->moving && showing->frames) text_format(out, "/%" PRId64, showing->frames);
+    if (!showing->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
     if (p->muted) text_add(out, "  muted");
     if (p->screen->viewport.zoom > 1.001) text_format(out, "  zoom %.3g", p->screen->viewport.zoom);
-    describe_dials(&reel->dials, out);
+    describe_dials(&showing->dials, out);
     bool before = t->with_source && p->pointer.x < p->wipe && t->shot.source.plane[0];
     size_t length = out->length;
     describe_pixel(before ? &t->shot.source : &t->shot.result, p->pointer, out);
@@ -266,10 +266,10 @@ static void paint(Player *p) {
 static void draw(Player *p) {
     const Transport *t = &p->transport;
     const JobOptions *job = p->preview->job;
-    Reel *reel = reel_of(p);
+    Showing *showing = showing_of(p);
     Text status = {0};
-    if (!reel && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
-    if (reel && p->fresh) paint(p);
+    if (!showing && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
+    if (showing && p->fresh) paint(p);
     describe(p, &status);
     Scene scene = {text_string(&status),
                    p->helping ? keys_help : text_string(&p->message),
@@ -279,8 +279,9 @@ static void draw(Player *p) {
                    .recording = p->recorder.recording,
                    .frame = t->scrubbed ? t->scrubbed - 1 : t->target,
                    .first = job->first_frame};
-    if (reel) scene.dials = &reel->dials, scene.moving = reel->moving;
-    if (reel && reel->frames) scene.end = reel->frames < job->end_frame ? reel->frames : job->end_frame;
+    if (showing) scene.dials = &showing->dials, scene.moving = showing->moving;
+    if (showing && showing->frames)
+        scene.end = showing->frames < job->end_frame ? showing->frames : job->end_frame;
     p->screen->draw(p->screen, &p->picture, p->fresh, &scene);
     text_free(&status);
     p->fresh = p->dirty = false;
@@ -304,11 +305,12 @@ static void step(Player *p) {
 // Until the next frame is there, the sound may run only a little past this one.
 static void follow_with_sound(Player *p) {
     const Transport *t = &p->transport;
-    const Reel *reel = reel_of(p);
-    if (!reel || !p->screen->play) return;
-    double limit = t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / reel->fps;
+    const Showing *showing = showing_of(p);
+    if (!showing || !p->screen->play) return;
+    double limit =
+        t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / showing->fps;
     bool running = transport_is_playing(t) && !p->muted && (!t->seeking || t->redoing);
-    p->screen->play(p->screen, &(Playhead){reel->sound, running, t->origin, limit + longest_gap / 2});
+    p->screen->play(p->screen, &(Playhead){showing->sound, running, t->origin, limit + longest_gap / 2});
 }
 
 static void play(Player *p) {
@@ -360,7 +362,7 @@ static JobStatus run(Player *p, Screen *window) {
         return console_note(preview->console, "a preview needs a display or a terminal"), JOB_FAULT;
     play(p);
     if (!window) p->screen->close(p->screen), text_add(&p->log, text_string(&p->message));
-    if (t->current) report_dials(&reel_of(p)->dials, &p->log);
+    if (t->current) report_dials(&showing_of(p)->dials, &p->log);
     return preview->interrupts->stop                       ? JOB_INTERRUPTED
            : preview->watch || (t->current && !t->stalled) ? JOB_DONE
                                                            : JOB_FAULT;

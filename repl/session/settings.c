@@ -5,6 +5,7 @@
 #include "rt/engine.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,9 +95,9 @@ static bool tune(Session *session, const Variable *variable, const char *value) 
         number->span.length != strlen(digits))
         return session_fail(session, "'%s' is not a plain number", value);
     // A float stays one, so that what was made from it keeps its kind of division.
-    bool widen = variable->type.real && digits[strspn(digits, "0123456789")] == '\0';
-    history_tune(&session->history, variable->maker,
-                 arena_format(diag.arena, "%s%s", value, widen ? ".0" : ""));
+    if (variable->type.real && number->kind == EXPR_INT)
+        value = arena_format(diag.arena, "%s%" PRId64 ".0", *value == '-' ? "-" : "", number->integer);
+    history_tune(&session->history, variable->maker, arena_copy(diag.arena, value, strlen(value)));
     mark_descendants(session, variable->maker);
     const Variable *picture = state_picture(session->history.state);
     bool shows = picture && picture->maker->marked;

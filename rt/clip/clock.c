@@ -38,11 +38,10 @@ static ClipStatus piped_seconds(Task *task, const Stream *root, int64_t number, 
     return CLIP_END;
 }
 
-// Undoes the rounding of even times, which a loop would add up. The end is rounded twice.
-static double indexed_seconds(const Stream *root, const FrameIndex *index, int64_t number) {
-    double even = (double)number / root->fps, slack = number < index->count ? TIME_SLACK : 2 * TIME_SLACK;
-    return fabs(index->seconds[number] - even) < fmin(slack, 0.25 / root->fps) ? even
-                                                                               : index->seconds[number];
+double index_seconds(const FrameIndex *index, double fps, int64_t number) {
+    // The end is rounded twice.
+    double even = (double)number / fps, slack = number < index->count ? TIME_SLACK : 2 * TIME_SLACK;
+    return fabs(index->seconds[number] - even) < fmin(slack, 0.25 / fps) ? even : index->seconds[number];
 }
 
 ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *seconds) {
@@ -52,7 +51,7 @@ ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *
     const FrameIndex *index = clip ? clip->index(clip, task->accessor.error) : NULL;
     if (clip && !index) return CLIP_FAILED;
     int64_t count = index ? index->count : root->length, at = number < count ? number : count;
-    *seconds = index ? indexed_seconds(root, index, at) : own_seconds(root, at);
+    *seconds = index ? index_seconds(index, root->fps, at) : own_seconds(root, at);
     return number < count ? CLIP_FRAME : CLIP_END;
 }
 

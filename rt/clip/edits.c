@@ -10,6 +10,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// A position this near a whole frame is at it.
+static const double frame_slack = 1e-9;
+
 typedef struct {
     Machine *machine;
     Task *task;
@@ -123,13 +126,14 @@ static bool cut(const Editor *e) {
     int64_t count = INT32_MAX;
     if ((!root->clip || root->clip->index) && !root_count(e->task, root, &count)) return false;
     from = fmin(fmax(from, 0), (double)count), to = fmin(fmax(to, 0), (double)count);
-    if (!make_room(e, ceil(fabs(to - from) / step - 1e-9)) || !seconds_at(e, root, from, &start) ||
+    if (!make_room(e, ceil(fabs(to - from) / step - frame_slack)) || !seconds_at(e, root, from, &start) ||
         !seconds_at(e, root, to, &end))
         return false;
     for (int64_t k = 0; k < made->length; k++) {
         double position = from + (to < from ? -step : step) * (double)k, seconds = 0;
         if (!seconds_at(e, root, position, &seconds)) return false;
-        made->picks[k] = (int64_t)(to < from ? ceil(position - 1e-9) - 1 : floor(position + 1e-9));
+        made->picks[k] =
+            (int64_t)(to < from ? ceil(position - frame_slack) - 1 : floor(position + frame_slack));
         made->times[k] = fabs(seconds - start) / speed;
     }
     made->times[made->length] = fabs(end - start) / speed;

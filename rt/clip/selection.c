@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-// --from and --to may be a frame's time as it was printed.
-static double earliest_meant(double seconds) {
+double selection_earliest(double seconds) {
     static const double time_rounding = 1e-9;
     return seconds - time_rounding;
 }
@@ -16,7 +15,7 @@ Selection selection_of_all(void) {
 
 // Leaves `*number` alone when no time is given.
 static bool find_frame(Task *task, const Stream *root, double seconds, int64_t *number) {
-    return isnan(seconds) || root_frames_before(task, root, earliest_meant(seconds), number);
+    return isnan(seconds) || root_frames_before(task, root, selection_earliest(seconds), number);
 }
 
 static bool take_shard(Selection *selection, Task *task, const Stream *root) {
@@ -47,8 +46,8 @@ bool selection_narrow(Selection *selection, Task *task, const Stream *root) {
 }
 
 bool selection_advance(Selection *selection, FrameTime time) {
-    if (time.seconds >= earliest_meant(selection->to)) return false;
-    if (selection->first == INT64_MAX && time.seconds >= earliest_meant(selection->from))
+    if (time.seconds >= selection_earliest(selection->to)) return false;
+    if (selection->first == INT64_MAX && time.seconds >= selection_earliest(selection->from))
         selection->first = time.index;
     return true;
 }

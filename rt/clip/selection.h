@@ -11,6 +11,8 @@ typedef struct {
     double from, to; // in seconds, for a pipe; otherwise NAN
 } Selection;
 
+// The earliest time that --from or --to can mean, as it may be a frame's time as that was printed.
+double selection_earliest(double seconds);
 Selection selection_of_all(void);
 // Narrows a selection of all frames to those that the task's run asks for. False after a failure.
 bool selection_narrow(Selection *selection, Task *task, const Stream *root);

@@ -20,8 +20,11 @@ class Ranges(MediaTest):
         self.ffmpeg(f"{SOURCE.format(25)} {uneven} -c:v mpeg4 uneven.mkv")
         self.ffmpeg(f"{SOURCE.format('30000/1001')} {H264} -timecode '00:00:59;20' drops.mov")
         self.ffmpeg(f"{SOURCE.format('24000/1001')} {H264} -timecode 10:00:00:00 rounded.mkv")
+        self.ffmpeg(f"{SOURCE.format(30)} {H264} thirty.mkv")
         self.write("made.vp", "(stream)s[1, 1, 30, 25]; f@s { print(FRAME); }")
         for arguments, frames in (
+            ("n.vp thirty.mkv --from 0.0333 --to 0.1667", range(1, 6)),
+            ("made.vp --from 0.2800000001 --to 0.56", range(7, 14)),
             ("n.vp even.mp4 --from 0.28 --to 0:01.12", range(7, 28)),
             ("n.vp even.mp4 --from 0.281", range(8, 40)),
             ("n.vp uneven.mkv --from 0.72 --to 1.3", range(18, 25)),

@@ -229,6 +229,7 @@ class Commands(SessionTest):
             ":save img in.png": "the session reads this file",
             ":export in.png": "the session reads this file",
             ":export .": "not a plain file",
+            ':export ""': "usage: :export",
             ":save img x.csv": "not an array",
             ":save imgg x.png": "did you mean 'img'",
             ":save img no/folder.png": "no/folder.png",
@@ -296,6 +297,10 @@ class Video(SessionTest):
             out[3:], ["35 14 6 35 7 0.28", "out: video 64x36, at frame 9", "45 27 6", "45 18 6 9"]
         )
         self.assertIn("has no frame 40", self.err)
+
+    def test_a_float_stays_one_when_it_is_set(self):
+        for value, half in ("3", "1.5"), ("0x11", "8.5"), ("-1", "-0.5"):
+            self.assertEqual(self.session(f"r = 0.5\n:set r {value}\nprint(r / 2)")[-1], half)
 
     def test_a_recurrence_steps_from_its_checkpoints(self):
         text = """

@@ -31,7 +31,7 @@ static const size_t most_ahead = 32 << 20, most_recorded = 256 << 20, host_bytes
 static const size_t waiting_share = 8, bytes_for_session = (size_t)4 << 30;
 static const double hiring_seconds = 0.03, hungry_seconds = 0.25;
 
-typedef struct Worker Worker;
+typedef struct GroupDecoder GroupDecoder;
 
 typedef struct Group {
     struct Group *next;
@@ -40,7 +40,7 @@ typedef struct Group {
     AVFifo *packets, *frames;
     size_t unfed_bytes;
     int64_t times[REMEMBERED_TIMES]; // of the latest packets that were fed, by their numbers
-    Worker *worker;                  // NULL until it is taken
+    GroupDecoder *worker;            // NULL until it is taken
     int64_t fed, made, kept;         // packets and frames of this attempt; frames of all attempts
     int64_t given;                   // frames
     int faults;                      // of the CPU's decoder, yet to be reported
@@ -48,7 +48,7 @@ typedef struct Group {
     bool for_cpu; // a session has failed at it
 } Group;
 
-struct Worker {
+struct GroupDecoder {
     Sessions *sessions;
     pthread_t thread;
     bool retired, held_back;
@@ -67,7 +67,7 @@ struct Sessions {
     Group *head, *tail;
     int64_t sent, longest;
     size_t frame_bytes;
-    Worker workers[1 + MOST_SESSIONS];
+    GroupDecoder workers[1 + MOST_SESSIONS];
     int hired, working, most, late;
     double last_hired, last_hungry;
     bool ended, closing;
@@ -78,7 +78,7 @@ static size_t bytes_of(int width, int height, int format) {
     return ((size_t)width * (size_t)height * 3 / 2 + 1) << (format >= 0 && format_depth(format) > 8);
 }
 
-static bool is_cpu(const Worker *worker) {
+static bool is_cpu(const GroupDecoder *worker) {
     return worker == &worker->sessions->workers[CPU_WORKER];
 }
 
@@ -109,7 +109,7 @@ static bool queue_packet(Group *group, const AVPacket *packet) {
 }
 
 // Gives the worker's unfinished groups up, to be begun again. The frames that they have are kept.
-static void give_up(Worker *worker) {
+static void give_up(GroupDecoder *worker) {
     for (Group *group = worker->sessions->head; group; group = group->next) {
         if (group->worker != worker || group->done) continue;
         drop_packets(group);
@@ -122,7 +122,7 @@ static void give_up(Worker *worker) {
 }
 
 // Marks the worker's groups that end before this packet as done.
-static void finish_groups(const Worker *worker, int64_t number) {
+static void finish_groups(const GroupDecoder *worker, int64_t number) {
     for (Group *group = worker->sessions->head; group; group = group->next)
         group->done |= group->worker == worker && group->closed && group->first + group->count <= number;
 }
@@ -132,7 +132,7 @@ static bool cpu_helps(const Sessions *s) {
                            s->late < MOST_LATE && thread_clock() - s->last_hungry < hungry_seconds);
 }
 
-static Group *free_group_for(const Worker *worker) {
+static Group *free_group_for(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
     Group *group = s->head;
     while (group && (group->worker || group->lost ||
@@ -141,14 +141,14 @@ static Group *free_group_for(const Worker *worker) {
     return group;
 }
 
-static bool has_unfinished(const Worker *worker, const Group *end) {
+static bool has_unfinished(const GroupDecoder *worker, const Group *end) {
     for (const Group *group = worker->sessions->head; group != end; group = group->next)
         if (group->worker == worker && !group->done) return true;
     return false;
 }
 
 // Workers run only so far ahead, which bounds the frames that wait: a group for each is enough.
-static bool may_feed(const Worker *worker) {
+static bool may_feed(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
     const Group *group = worker->group;
     if (!s->head || has_unfinished(worker, group) ||
@@ -165,7 +165,7 @@ static bool may_feed(const Worker *worker) {
 typedef enum { STEP_FEED, STEP_DRAIN, STEP_ABANDON, STEP_END } Step;
 
 // Waits for the worker's next step. A packet to feed is numbered.
-static Step await_step(Worker *worker, AVPacket **packet) {
+static Step await_step(GroupDecoder *worker, AVPacket **packet) {
     Sessions *s = worker->sessions;
     for (; !s->closing; pthread_cond_wait(&s->changed, &s->lock), worker->held_back = false) {
         Group *group = worker->group, *spare = free_group_for(worker);
@@ -191,7 +191,7 @@ static Step await_step(Worker *worker, AVPacket **packet) {
 }
 
 // The worker's group that has this packet. A frame without a number is taken for one of the oldest.
-static Group *group_of(const Worker *worker, int64_t number) {
+static Group *group_of(const GroupDecoder *worker, int64_t number) {
     Group *group = worker->sessions->head;
     while (group && (group->worker != worker || group->done || number >= group->first + group->count))
         group = group->next;
@@ -200,7 +200,7 @@ static Group *group_of(const Worker *worker, int64_t number) {
 
 // NVDEC takes some streams that it gets wrong, such as H.264 without chroma. So the first frame of each form
 // is compared with the CPU's.
-static bool is_trusted(Worker *worker, const AVFrame *frame) {
+static bool is_trusted(GroupDecoder *worker, const AVFrame *frame) {
     Sessions *s = worker->sessions;
     int64_t form = (int64_t)frame->format << 40 | (int64_t)frame->height << 20 | frame->width;
     if (form == s->trusted || !codec_is_exact(s->options.codec)) return true;
@@ -210,7 +210,7 @@ static bool is_trusted(Worker *worker, const AVFrame *frame) {
 }
 
 // Takes the frame's references. Is called without the lock.
-static bool pass_on(Worker *worker, AVFrame *decoded) {
+static bool pass_on(GroupDecoder *worker, AVFrame *decoded) {
     Sessions *s = worker->sessions;
     int64_t number = decoded->pts;
     pthread_mutex_lock(&s->lock);
@@ -244,7 +244,7 @@ static bool pass_on(Worker *worker, AVFrame *decoded) {
 }
 
 // The CPU goes on after damage, as a lone decoder does.
-static bool tolerate(Worker *worker, int status) {
+static bool tolerate(GroupDecoder *worker, int status) {
     Sessions *s = worker->sessions;
     if (!is_cpu(worker))
         return ffmpeg_fail(&worker->error, "NVDEC", "refuses or fails at the stream", status);
@@ -257,7 +257,7 @@ static bool tolerate(Worker *worker, int status) {
 }
 
 // NULL drains the codec. Is called without the lock.
-static bool feed(Worker *worker, const AVPacket *packet, AVFrame *frame) {
+static bool feed(GroupDecoder *worker, const AVPacket *packet, AVFrame *frame) {
     double start = thread_clock();
     ffmpeg_listen();
     int status = libav.avcodec_send_packet(worker->codec, packet);
@@ -271,7 +271,7 @@ static bool feed(Worker *worker, const AVPacket *packet, AVFrame *frame) {
     return going;
 }
 
-static bool open_codec(Worker *worker) {
+static bool open_codec(GroupDecoder *worker) {
     const SessionOptions *options = &worker->sessions->options;
     if (!(worker->codec = codec_for(options->codec, is_cpu(worker) ? options->threads : 1)))
         return media_no_memory(&worker->error);
@@ -282,7 +282,7 @@ static bool open_codec(Worker *worker) {
 }
 
 // Under the lock. After one session is refused, no more are asked for.
-static void retire(Worker *worker) {
+static void retire(GroupDecoder *worker) {
     Sessions *s = worker->sessions;
     give_up(worker);
     worker->retired = true;
@@ -293,7 +293,7 @@ static void retire(Worker *worker) {
 }
 
 static void *work(void *argument) {
-    Worker *worker = argument;
+    GroupDecoder *worker = argument;
     Sessions *s = worker->sessions;
     AVFrame *frame = av_frame_alloc();
     AVPacket *packet = NULL;
@@ -322,8 +322,8 @@ static void *work(void *argument) {
 
 // Under the lock.
 static bool hire(Sessions *s) {
-    Worker *worker = &s->workers[s->hired];
-    *worker = (Worker){s, .accessor = {s->options.memory, s->options.gpu, .error = &worker->error}};
+    GroupDecoder *worker = &s->workers[s->hired];
+    *worker = (GroupDecoder){s, .accessor = {s->options.memory, s->options.gpu, .error = &worker->error}};
     s->last_hired = thread_clock();
     if (!media_thread_start(&worker->thread, work, worker, &(Error){0})) return false;
     s->working += s->hired++ != CPU_WORKER;
