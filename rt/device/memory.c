@@ -16,6 +16,7 @@ enum {
     PAGE = 4096,
     HUGE_PAGE = 2 << 20
 };
+enum { HUGE_SLACK = HUGE_PAGE / 4, COLOURS = 16, COLOUR_BYTES = 21 * ALIGNMENT };
 enum { SLIGHT = 128 << 10, MOST_BUSY = 16 };
 static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
 
@@ -31,7 +32,7 @@ struct Memory {
     Kept *oldest, *newest;
     int count;
     atomic_size_t total;
-    atomic_size_t pinned;
+    atomic_size_t pinned, colour;
     atomic_bool prefer_pinned;
 };
 
@@ -45,8 +46,32 @@ void memory_prefer_pinned(Memory *memory) {
     memory->prefer_pinned = true;
 }
 
+// A stream of small pages costs a walk of the page tables, and a stop of the prefetcher, every 4 KB. The last
+// huge page is used only if the block nearly fills it, as a 1080p plane does.
+static bool is_huge(size_t size) {
+    return size >= HUGE_PAGE - HUGE_SLACK;
+}
+
+// Blocks start at different places in their pages, or a kernel's streams would all want one set of a cache.
+static char *allocate_huge(Memory *memory, size_t size) {
+    size_t offset = memory->colour++ % COLOURS * COLOUR_BYTES;
+    size_t huge = (offset + size + HUGE_SLACK) / HUGE_PAGE * HUGE_PAGE;
+    size_t length = offset + size;
+    void *start = NULL;
+    if (posix_memalign(&start, HUGE_PAGE, length > huge ? length : huge) != 0) return NULL;
+    madvise(start, huge, MADV_HUGEPAGE);
+    return (char *)start + offset;
+}
+
+static char *allocate_on_host(Memory *memory, size_t size) {
+    void *bytes = NULL;
+    if (is_huge(size)) return allocate_huge(memory, size);
+    return posix_memalign(&bytes, ALIGNMENT, size) == 0 ? bytes : NULL;
+}
+
 static void release(Memory *memory, Block block) {
-    if (block.side == SIDE_HOST) free(block.bytes);
+    if (block.side == SIDE_HOST)
+        free(block.bytes - (is_huge(block.size) ? (uintptr_t)block.bytes % HUGE_PAGE : 0));
     if (block.side == SIDE_DEVICE) device_free(gpu_device(block.gpu), block.bytes);
     if (block.side == SIDE_PINNED)
         device_free_pinned(gpu_device(block.gpu), block.bytes), memory->pinned -= block.size;
@@ -128,11 +153,8 @@ static char *allocate(Accessor *accessor, Block *block) {
         }
     }
     block->side = SIDE_HOST, block->gpu = NULL;
-    void *bytes = NULL;
-    if (posix_memalign(&bytes, block->size >= HUGE_PAGE / 2 ? PAGE : ALIGNMENT, block->size) != 0)
-        return error_set(accessor->error, "out of memory: %zu MB more are needed", (block->size >> 20) + 1),
-               NULL;
-    if (block->size >= HUGE_PAGE) madvise(bytes, block->size, MADV_HUGEPAGE);
+    char *bytes = allocate_on_host(memory, block->size);
+    if (!bytes) error_set(accessor->error, "out of memory: %zu MB more are needed", (block->size >> 20) + 1);
     return bytes;
 }
 

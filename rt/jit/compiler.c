@@ -46,6 +46,14 @@ static const char *const tuning[] = {
     "-fno-tree-pre",
     // Stores to eight rows of a tile need 28 checks that they do not overlap.
     "--param=vect-max-version-for-alias-checks=32",
+#ifdef __x86_64__
+    // Long chains of sums would fill the processor's window one at a time. Scheduling before registers are
+    // given out interleaves them, as gcc does by itself for ARM; scheduling again afterwards gains nothing.
+    "-fno-schedule-insns2",
+    "-fschedule-insns",
+    "-fsched-pressure",
+    "--param=sched-pressure-algorithm=2",
+#endif
 };
 
 enum {
