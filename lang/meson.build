@@ -38,6 +38,7 @@ lang_sources = files(
   'loop/powers.c',
   'loop/prefetch.c',
   'loop/privates.c',
+  'loop/pairs.c',
   'loop/schedule.c',
   'loop/stores.c',
   'loop/strips.c',

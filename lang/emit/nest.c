@@ -237,7 +237,7 @@ void emit_nest_body(Emitter *e, const Nest *nest) {
 void emit_nest(Emitter *e, const Nest *nest) {
     Printer p = {e, nest, nest->target == TARGET_STRIPS, false};
     if (nest->top && p.strips) {
-        bool declared[VECTOR_ANY + 1][LANE_F32 + 1] = {{false}};
+        bool declared[VECTOR_OP_COUNT][LANE_F32 + 1] = {{false}};
         declare_primitives(e, nest->top, declared);
         emit_line(e, "#undef " NAME_STRIP_BYTES "\n#define " NAME_STRIP_BYTES " %d", nest->strip_bytes);
     }

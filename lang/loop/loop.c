@@ -8,7 +8,7 @@
 const VectorInfo vector_info[] = {
 #define X(name, spelling, shape, types, cost) \
     {#spelling, #shape[0] == 'N' ? 0 : (int)sizeof #shape - 3, cost, #shape[sizeof #shape - 2]},
-    VECTOR_OPS(X)
+    VECTOR_OPS(X) PAIRED_OPS(X)
 #undef X
 };
 

@@ -96,10 +96,27 @@
     X(FOLD_DOUBLES, fold_doubles, SV_N, F32, 16)  \
     X(ANY, any, V_S, U32, 2)
 
+// Only for libtcc: two operations in one call. sum_times is (a + b) * c, and product_from is c - a * b.
+#define PAIRED_OPS(X)                                       \
+    X(SUM_PLUS, sum_plus, VVV_V, PAIRED, 1)                 \
+    X(SUM_MINUS, sum_minus, VVV_V, PAIRED, 1)               \
+    X(SUM_FROM, sum_from, VVV_V, PAIRED, 1)                 \
+    X(SUM_TIMES, sum_times, VVV_V, PAIRED, 1)               \
+    X(DIFFERENCE_PLUS, difference_plus, VVV_V, PAIRED, 1)   \
+    X(DIFFERENCE_MINUS, difference_minus, VVV_V, PAIRED, 1) \
+    X(DIFFERENCE_FROM, difference_from, VVV_V, PAIRED, 1)   \
+    X(DIFFERENCE_TIMES, difference_times, VVV_V, PAIRED, 1) \
+    X(PRODUCT_PLUS, product_plus, VVV_V, PAIRED, 1)         \
+    X(PRODUCT_MINUS, product_minus, VVV_V, PAIRED, 1)       \
+    X(PRODUCT_FROM, product_from, VVV_V, PAIRED, 1)         \
+    X(PRODUCT_TIMES, product_times, VVV_V, PAIRED, 1)       \
+    X(DISTANCE, distance, VV_V, MAGNITUDE, 1)
+
 typedef enum {
 #define X(name, spelling, shape, types, cost) VECTOR_##name,
-    VECTOR_OPS(X)
+    VECTOR_OPS(X) PAIRED_OPS(X)
 #undef X
+        VECTOR_OP_COUNT
 } VectorOp;
 
 #endif

@@ -226,6 +226,7 @@ static Candidate build_with(Nest model, const Kernel *kernel, int values, bool o
     build_rows(&b);
     double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
     if (!nest->obstacle && nest->target == TARGET_STRIPS) {
+        pairs_join(nest);
         if (!strips_allocate(nest)) nest->obstacle = "its length";
         cost *= 1 + (double)CALL_BYTES / nest->strip_bytes;
     }

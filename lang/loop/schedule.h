@@ -21,5 +21,7 @@ void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
 
 // strips.c: gives each vector a strip. False when they would take too much of a thread's stack.
 bool strips_allocate(Nest *nest);
+// pairs.c: joins operations for libtcc. The nest must have been swept.
+void pairs_join(Nest *nest);
 
 #endif

@@ -75,8 +75,28 @@ typedef long long Word;
 #define RING(F, name) UNSIGNED(F, name) F32(F, name)
 #define ALL(F, name) INTEGER(F, name) F32(F, name)
 
+#define PAIRED(F, name) HALVED(F, name) F32(F, name)
+#define MAGNITUDE(F, name) F(name, i16) I32(F, name)
+
+#define vp_sum_plus(T, k, a, b, c) vp_add(T, k, vp_add(T, k, a, b), c)
+#define vp_sum_minus(T, k, a, b, c) vp_sub(T, k, vp_add(T, k, a, b), c)
+#define vp_sum_from(T, k, a, b, c) vp_sub(T, k, c, vp_add(T, k, a, b))
+#define vp_sum_times(T, k, a, b, c) vp_mul(T, k, vp_add(T, k, a, b), c)
+#define vp_difference_plus(T, k, a, b, c) vp_add(T, k, vp_sub(T, k, a, b), c)
+#define vp_difference_minus(T, k, a, b, c) vp_sub(T, k, vp_sub(T, k, a, b), c)
+#define vp_difference_from(T, k, a, b, c) vp_sub(T, k, c, vp_sub(T, k, a, b))
+#define vp_difference_times(T, k, a, b, c) vp_mul(T, k, vp_sub(T, k, a, b), c)
+#define vp_product_plus(T, k, a, b, c) vp_add(T, k, vp_mul(T, k, a, b), c)
+#define vp_product_minus(T, k, a, b, c) vp_sub(T, k, vp_mul(T, k, a, b), c)
+#define vp_product_from(T, k, a, b, c) vp_sub(T, k, c, vp_mul(T, k, a, b))
+#define vp_product_times(T, k, a, b, c) vp_mul(T, k, vp_mul(T, k, a, b), c)
+#define vp_distance(T, k, a, b) vp_distance_##T(k, a, b)
+#define vp_distance_i16(k, a, b) vp_abs(i16, k, vp_sub(u16, k, a, b))
+#define vp_distance_i32(k, a, b) vp_abs(i32, k, vp_sub(u32, k, a, b))
+
 #define X(name, spelling, shape, types, cost) types(shape, spelling)
 VECTOR_OPS(X)
+PAIRED_OPS(X)
 #undef X
 
 #define ENTRY(name, function) {name, (void (*)(void))(function)},
@@ -85,4 +105,4 @@ VECTOR_OPS(X)
 #define OWN_ENTRY(function) ENTRY(#function, function)
 #define HELPERS(F) F(vp_shuffles) F(vp_padded) F(vp_differences) F(vp_sum_window) F(vp_sum_strip)
 
-const Primitive PRIMITIVES[] = {VECTOR_OPS(X) HELPERS(OWN_ENTRY){NULL, NULL}};
+const Primitive PRIMITIVES[] = {VECTOR_OPS(X) PAIRED_OPS(X) HELPERS(OWN_ENTRY){NULL, NULL}};
