@@ -1,4 +1,4 @@
-// For libtcc, a vector is a strip of memory. Each copy is a call, and strips should stay in the first cache.
+// For libtcc, a vector is a strip of memory. Each copy is a call, and strips should stay in a near cache.
 // So values are read where they are, and share strips by a linear scan:
 //
 //     t1 = load a;  t2 = get sum;  t3 = mul t1 t1;  t4 = add t2 t3;  set sum t4
@@ -8,7 +8,8 @@
 
 #include "lang/base/integer.h"
 
-enum { CACHE_BYTES = 24 << 10, STACK_BYTES = 512 << 10, SHORTEST = 256, LONGEST = 2048, ROOM_SLACK = 512 };
+// Long strips in the second cache beat short ones in the first, as they take fewer calls.
+enum { CACHE_BYTES = 192 << 10, STACK_BYTES = 512 << 10, SHORTEST = 256, LONGEST = 2048, ROOM_SLACK = 512 };
 
 // The most positions that are searched for what would change a value.
 enum { FURTHEST = 1024 };
