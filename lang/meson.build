@@ -29,6 +29,7 @@ lang_sources = files(
   'loop/fission.c',
   'loop/footprint.c',
   'loop/gathers.c',
+  'loop/guards.c',
   'loop/hopes.c',
   'loop/idioms.c',
   'loop/intervals.c',

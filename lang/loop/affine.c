@@ -99,11 +99,12 @@ static bool digit_of(Solver *s, const Instr *value, AffineTerm *digit) {
     *digit = dividend.terms[0];
     Instr *start = add(s, dividend.base, dividend.offset);
     if (digit->kind == TERM_COUNTER && digit->scale->range.hi > 0)
-        *digit =
-            (AffineTerm){TERM_DIGIT, digit->value,
-                         NULL,       digit->scale,
-                         start,      solver_int(s, 1),
-                         NULL,       start->range.lo < 0 && (value->op == OP_SHR || value->op == OP_AND)};
+        *digit = (AffineTerm){.kind = TERM_DIGIT,
+                              .value = digit->value,
+                              .step = digit->scale,
+                              .start = start,
+                              .divisor = solver_int(s, 1),
+                              .floors = start->range.lo < 0 && (value->op == OP_SHR || value->op == OP_AND)};
     else if (digit->kind != TERM_DIGIT || !ir_is_int(digit->scale, 1) || !ir_is_int(start, 0) ||
              digit->start->range.lo < 0) // shifts and divisions round negative numbers differently
         return false;
@@ -116,10 +117,30 @@ static bool digit_of(Solver *s, const Instr *value, AffineTerm *digit) {
     return true;
 }
 
+// Where a guard bounds a value that does not move with the block, its range says more than its form.
+static bool is_guarded(Solver *s, Instr *value, Range *range) {
+    const Guards *guards = s->guards;
+    if (!guards || !ir_within(value, s->root)) return false;
+    *range = guards_range(guards, value);
+    if (range_equal(*range, value->range) || !range_fits(*range, INT32_MIN, INT32_MAX)) return false;
+    Affine form;
+    int steps = s->steps;
+    s->guards = NULL;
+    bool parsed = parse(s, value, &form), still = true;
+    s->guards = guards, s->steps = steps;
+    for (int k = 0; parsed && k < form.count; k++)
+        still &= form.terms[k].kind == TERM_OPAQUE || form.terms[k].value->target != s->root;
+    return still;
+}
+
 // Adds value * scale.
 static bool add_value(Solver *s, Affine *form, Instr *value, Instr *scale) {
     if (s->steps++ > MAX_STEPS) return false;
     Instr *a = value->count ? value->args[0] : NULL, *b = value->count > 1 ? value->args[1] : NULL;
+    Range guarded;
+    if (is_guarded(s, value, &guarded))
+        return add_term(s, form,
+                        (AffineTerm){.kind = TERM_OPAQUE, .value = value, .scale = scale, .range = guarded});
     // Deferred work has the values that its kernel recorded, but not their operands.
     bool opens = !s->deferred || ir_within(value, s->deferred);
     if (b && value->op == OP_ADD && ((b->op == OP_CONST && opens) || ir_within(value, s->root)))
@@ -139,7 +160,7 @@ static bool add_value(Solver *s, Affine *form, Instr *value, Instr *scale) {
     if (value->op == OP_IV && !ir_within(affine_trips(value), s->root))
         term = (AffineTerm){.kind = TERM_COUNTER, .value = value};
     else if (!digit_of(s, value, &term))
-        term = (AffineTerm){.kind = TERM_OPAQUE, .value = value};
+        term = (AffineTerm){.kind = TERM_OPAQUE, .value = value, .range = value->range};
     term.scale = scale;
     return (term.kind != TERM_OPAQUE || range_fits(value->range, INT32_MIN, INT32_MAX)) &&
            add_term(s, form, term);
@@ -182,8 +203,8 @@ bool affine_steps_by_one(const Instr *index, const Instr *counter) {
 // Of a term before it is scaled.
 static Interval term_bounds(Solver *s, const AffineTerm *term) {
     if (term->kind == TERM_OPAQUE)
-        return (Interval){solver_small(s, solver_int(s, term->value->range.lo)),
-                          solver_small(s, solver_int(s, term->value->range.hi))};
+        return (Interval){solver_small(s, solver_int(s, term->range.lo)),
+                          solver_small(s, solver_int(s, term->range.hi))};
     Instr *zero = solver_int(s, 0), *last = less_one(s, solver_small(s, affine_trips(term->value)));
     if (term->kind == TERM_COUNTER) return (Interval){zero, last};
     Instr *start = solver_small(s, term->start), *divisor = positive(s, term->divisor);

@@ -10,6 +10,7 @@
 #define VPI_LANG_LOOP_AFFINE_H
 
 #include "lang/ir/build.h"
+#include "lang/loop/guards.h"
 
 enum { AFFINE_TERMS = 6 };
 
@@ -25,6 +26,7 @@ typedef struct {
     Instr *scale;
     Instr *step, *start, *divisor, *modulus; // a plain quotient has no modulus
     bool floors;                             // a shift or a mask of a dividend that may be negative
+    Range range;                             // of an opaque value
 } AffineTerm;
 
 // base + offset + the sum of the terms, each times its scale
@@ -39,6 +41,7 @@ typedef struct {
     const Instr *root, *deferred; // the nearest DEFER around the block, or NULL
     Instr *holds; // 0 when the answers so far cannot be trusted, as when the numbers are large enough to wrap
     bool linear;  // refuses digits and opaque terms
+    const Guards *guards; // NULL, or those of the access whose indexes are being read
     int steps;
 } Solver;
 

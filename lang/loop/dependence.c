@@ -2,14 +2,16 @@
 //
 //     a[y * width + x]      the step of y is wider than all that x adds, so the index tells y, and then x
 //     lut[k, t % 8, t / 8]  the indexes tell both digits of t, and so t
-//     s[0, k] and s[1, k]   these lie in different slices, so each is judged alone; so do s[2 * k] and s[2 *
-//     k + 1]
+//     s[0, k] and s[1, k]   these lie in different slices, so each is judged alone; so do even and odd cells
 #include "lang/loop/dependence.h"
 
 #include "lang/ir/range.h"
 #include "lang/loop/affine.h"
 
 enum { MAX_SITES = 2000, MAX_UNKNOWNS = 12, MAX_SLICES = 64, COUNTERS = 15 };
+
+// How much a proof may use: counters alone; digits and ranges too; or also the branches around each access.
+typedef enum { BY_COUNTERS, BY_RANGES, BY_GUARDS } Means;
 
 typedef struct {
     Solver s;
@@ -21,12 +23,17 @@ typedef struct {
     Instr *proof;
 } Test;
 
-static Affine *forms_at(Solver *s, const InstrList *sites, int position) {
+static Affine *forms_at(Solver *s, const InstrList *sites, int position, Means means) {
     for (int k = 0; k < sites->count; k++)
         if (sites->items[k]->op == OP_COPY || position >= ir_index_count(sites->items[k])) return NULL;
     Affine *forms = ARENA_ARRAY(s->b.program->arena, Affine, sites->count);
-    for (int k = 0; k < sites->count; k++)
-        if (!affine_of(s, sites->items[k]->args[1 + position], &forms[k])) return NULL;
+    for (int k = 0; k < sites->count; k++) {
+        Guards guards;
+        if (means == BY_GUARDS) guards = guards_of(sites->items[k], s->root), s->guards = &guards;
+        bool found = affine_of(s, sites->items[k]->args[1 + position], &forms[k]);
+        s->guards = NULL;
+        if (!found) return NULL;
+    }
     return forms;
 }
 
@@ -126,12 +133,13 @@ static void join_digits(Test *t) {
     }
 }
 
-static Instr *distinct_sites(Program *program, const Kernel *kernel, const InstrList *sites, bool linear) {
+static Instr *distinct_sites(Program *program, const Kernel *kernel, const InstrList *sites, Means means) {
     if (sites->count > MAX_SITES) return NULL;
     Test t = {.s = solver_for(program, kernel->root), .count = sites->count};
-    t.s.linear = linear;
+    t.s.linear = means == BY_COUNTERS;
     t.proof = solver_int(&t.s, 1);
-    for (int position = 0; position < 4; position++) t.forms[position] = forms_at(&t.s, sites, position);
+    for (int position = 0; position < 4; position++)
+        t.forms[position] = forms_at(&t.s, sites, position, means);
     find_unknowns(&t);
     // Certain proofs come first, then slower counters before faster ones, as in `a[y * width + x]`.
     for (int attempt = 0; attempt < 8 && (t.known & COUNTERS) != COUNTERS; attempt++) {
@@ -161,7 +169,8 @@ static int64_t *slices_at(Program *program, const Kernel *kernel, const Use *use
                           int64_t *period) {
     enum { MOST_SCALE = 1 << 20 }; // so that no index wraps
     Solver s = solver_for(program, kernel->root);
-    const Affine *forms = use->sites.count <= MAX_SITES ? forms_at(&s, &use->sites, position) : NULL;
+    const Affine *forms =
+        use->sites.count <= MAX_SITES ? forms_at(&s, &use->sites, position, BY_RANGES) : NULL;
     if (!forms) return NULL;
     *period = 0;
     for (int k = 0; k < use->sites.count; k++) {
@@ -203,7 +212,7 @@ static Instr *distinct_slices(Program *program, const Kernel *kernel, const Use 
             VECTOR_PUSH(program->arena, sites, use->sites.items[k]);
             written |= use->sites.items[k]->op != OP_LOAD;
         }
-        Instr *distinct = written ? distinct_sites(program, kernel, &sites, false) : solver_int(&s, 1);
+        Instr *distinct = written ? distinct_sites(program, kernel, &sites, BY_RANGES) : solver_int(&s, 1);
         if (!distinct || ++count > MAX_SLICES) return NULL;
         solver_assume(&s, distinct);
     }
@@ -211,17 +220,17 @@ static Instr *distinct_slices(Program *program, const Kernel *kernel, const Use 
 }
 
 Instr *dependence_distinct(Program *program, const Kernel *kernel, const Use *use) {
-    Instr *distinct = distinct_sites(program, kernel, &use->sites, false);
+    Instr *distinct = distinct_sites(program, kernel, &use->sites, BY_RANGES);
     for (int position = 0; position < 4 && !distinct; position++) {
         int64_t period = 0;
         const int64_t *slices = slices_at(program, kernel, use, position, &period);
         if (slices) distinct = distinct_slices(program, kernel, use, slices);
     }
-    return distinct;
+    return distinct ? distinct : distinct_sites(program, kernel, &use->sites, BY_GUARDS);
 }
 
 Instr *dependence_plainly_distinct(Program *program, const Kernel *kernel, const Use *use) {
-    return distinct_sites(program, kernel, &use->sites, true);
+    return distinct_sites(program, kernel, &use->sites, BY_COUNTERS);
 }
 
 bool dependence_folds_apart(Program *program, const Kernel *kernel, Use *use) {
