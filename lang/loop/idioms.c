@@ -3,6 +3,7 @@
 //     abs(a - b)             max(a, b) - min(a, b), without widening
 //     (a + b + 1) / 2        an average
 //     a * b                  of 16-bit values, in 32 bits: a dot product whose other half is 0
+//     a * b >> 16            of such values: the upper half of the product, as fixed point has it
 #include "lang/loop/vectoriser.h"
 
 #include "lang/base/integer.h"
@@ -39,19 +40,30 @@ static bool is_short_product(const Vectoriser *v, const Instr *value, int bytes)
     return range_fits(range_union(a, b), INT16_MIN, INT16_MAX) && (a.lo >= 0 || b.lo >= 0);
 }
 
+static bool is_high_product(const Vectoriser *v, const Instr *value) {
+    bool halves = (value->op == OP_SHR && ir_is_int(value->args[1], 16)) ||
+                  (value->op == OP_DIV && ir_is_int(value->args[1], 1 << 16));
+    if (!halves || value->args[0]->op != OP_MUL || v->nest->narrowest > 2) return false;
+    const Instr *product = value->args[0];
+    return range_fits(range_union(product->args[0]->range, product->args[1]->range), 0, UINT16_MAX);
+}
+
 int idiom_bytes(Vectoriser *v, const Instr *value, int bytes) {
     int sum = weighted_bytes(v, value, bytes);
     if (sum) return sum;
+    if (is_high_product(v, value)) return 2;
     return is_short_product(v, value, bytes) ? 4 : difference_bytes(v, value) + average_bytes(v, value);
 }
 
 Node *idiom_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
     if (weighted_bytes(v, value, bytes)) return weighted_lanes(v, value, bytes, part);
-    const Instr *pair = value->op == OP_MUL   ? value
-                        : value->op == OP_ABS ? value->args[0]
-                                              : value->args[0]->args[0];
+    bool high = is_high_product(v, value);
+    const Instr *pair = value->op == OP_MUL           ? value
+                        : value->op == OP_ABS || high ? value->args[0]
+                                                      : value->args[0]->args[0];
     Node *a = value_lanes(v, pair->args[0], bytes, part), *b = value_lanes(v, pair->args[1], bytes, part);
     if (value->op == OP_MUL) return vector_op(v, VECTOR_DOT_SHORTS, LANE_U32, a, b);
+    if (high) return vector_op(v, VECTOR_HIGH_PRODUCT, LANE_U16, a, b);
     LaneType type = pair_type(v, pair);
     if (value->op != OP_ABS) return vector_op(v, VECTOR_AVERAGE, type, a, b);
     return vector_op(v, VECTOR_SUB, lane_type(bytes, false), vector_op(v, VECTOR_MAX, type, a, b),

@@ -39,3 +39,11 @@ class Listings(CommandTest):
 
     def test_the_c(self):
         self.assert_shows(STRIPS + VECTORS, "--emit=c")
+
+    def test_fixed_point_stays_in_16_bit_lanes(self):
+        script = self.write("fixed.vp", "img > main > img { p@img { p = 200 * p * (p + 999) >> 16; } }")
+        self.assertIn("high_product.u16", self.vpi("--emit=loops", script)[0])
+
+    def test_libtcc_gets_a_product_and_a_sum_in_one_call(self):
+        script = self.write("pair.vp", "(float array)a > main > a { c@a { c = c * <1,0>c + <0,1>c; } }")
+        self.assertIn("vp_row_product_plus_f32(strips", self.vpi("--emit=c", script)[0])

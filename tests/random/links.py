@@ -358,6 +358,42 @@ def place_cells(ch: Chain) -> None:
     ch.add(f"{c}@{source.name} {group(stores)}")
 
 
+def guarded_cells(ch: Chain) -> None:
+    """A loop that runs past its iteration's own cells, with tests that keep it to them or nearly so."""
+    source = ch.last
+    c, place, value = unit_of(ch, source)
+    count = ch.rng.choice([1, 2, 3, 4])
+    target = ch.fresh((count * source.sizes[0], *source.sizes[1:]))
+    low, high = ch.pick(0, 0, 0, 1, -1), ch.pick(count, count, count, count + 1)
+    cell = target.at([f"{count} * {place[0]} + at", *place[1:]])
+    store = f"{cell} = {ch.blend([value, 'at'])};"
+    body = ch.pick(
+        f"if (at >= {low} && at < {high}) {store}",
+        f"{{ if (at < {low}) continue; if (at >= {high}) break; {store} }}",
+        f"{{ if (at < {low} || at >= {high}) continue; {store} }}",
+        f"{{ if (at < {low}) continue; {store} if (at >= {high} - 1) break; }}",
+        f"if (!(at >= {high})) {{ if (at < {low}) {{}} else {store} }}",
+    )
+    ch.add(
+        f"{c}@{source.name} {{ for (at = {ch.pick(-2, -9, '-k')}; at < {ch.pick(5, 20, 'k + 2')}; at++) {body} }}"
+    )
+
+
+def fixed_point(ch: Chain) -> None:
+    """Upper halves of products, whose factors fit in 16 bits or nearly so."""
+    w = ch.walk()
+    factors = [
+        f"(int({w.near()}) * {ch.pick(1, 128, 257)} & {ch.pick(65535, 65535, 32767, 131071)})" for _ in "ab"
+    ]
+    other = ch.pick(factors[1], 65535, 26152, "9000 * k", 65536)
+    ch.block(
+        w,
+        ch.store(
+            w, f"({factors[0]} * {other} {ch.pick('>> 16', '/ 65536')}) {ch.pick('>> 7', '& 255', '- 9')}"
+        ),
+    )
+
+
 def scatter(ch: Chain) -> None:
     """Tallies of several kinds in the parts of one array, which the next result then reads."""
     source, rng = ch.last, ch.rng
@@ -524,6 +560,8 @@ LINKS: dict[Callable[[Chain], None], float] = {
     sweeps: 1.5,
     own_array: 1.5,
     place_cells: 1.5,
+    guarded_cells: 0.7,
+    fixed_point: 0.5,
     scatter: 1,
     reduction: 0.7,
     disparity: 1,

@@ -118,6 +118,12 @@ class Neighbourhoods(FilterTest):
             self.assert_close(self.apply(f"Blur({radius})", PHOTO), gaussian(PHOTO, radius), 1)
         self.assert_close(self.apply("Blur(1.5)", DEEP), gaussian(DEEP, 1.5), 0.55)
 
+    def test_blur_of_bytes_keeps_every_flat_level(self):
+        levels = np.repeat(np.arange(256, dtype=np.uint8), 50)[None, :, None].repeat(3, 2)
+        for radius in (1, 2.3, 7.9):
+            self.assert_close(self.apply(f"Blur({radius})", levels)[:, 25::50], levels[:, 25::50])
+            self.assert_close(self.apply(f"Blur({radius})", NOISE), gaussian(NOISE, radius), 1)
+
     def test_blur_follows_the_border(self):
         script = self.script("img > main > img { img.border = mirror; img > Blur(1) > img; }")
         self.vpi(script, self.save("in.png", NOISE), "out.png")

@@ -30,7 +30,7 @@ EVERYTHING = f"""
     print(x, y, cost);
 }}"""
 
-# Some of these have a sequential part.
+
 ANALYSIS = """
 img > main > out {
     img > Blur(8) | BoxBlur(7) | Median(5) | Erode(5) | Clahe(2, 2) | WhiteBalance > a;
@@ -122,9 +122,10 @@ class Library(FilterTest):
                 self.assertRegex(err, rf"^script\.vp:2:.*{re.escape(words)}")
 
     def test_every_block_is_parallel(self):
-        out, _ = self.vpi("--explain", self.script(EVERYTHING))
-        self.assertGreater(out.count("block: parallel"), 50)
-        self.assertNotIn("sequential, because", out)
+        for text in EVERYTHING, ANALYSIS:
+            out, _ = self.vpi("--explain", self.script(text))
+            self.assertGreater(out.count("block: parallel"), 50)
+            self.assertNotIn("sequential, because", out)
 
     def test_back_ends_agree(self):
         for k in range(2):
