@@ -45,5 +45,5 @@ class Listings(CommandTest):
         self.assertIn("high_product.u16", self.vpi("--emit=loops", script)[0])
 
     def test_libtcc_gets_a_product_and_a_sum_in_one_call(self):
-        script = self.write("pair.vp", "(float array)a > main > a { c@a { c = c * <1,0>c + <0,1>c; } }")
+        script = self.write("pair.vp", "(float array)a > main > a { c@a { c = c * c + 2; } }")
         self.assertIn("vp_row_product_plus_f32(strips", self.vpi("--emit=c", script)[0])
