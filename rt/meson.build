@@ -45,6 +45,7 @@ rt_sources = api_sources + jit_sources + files(
   'eval/frame.c',
   'eval/lines.c',
   'eval/machine.c',
+  'eval/rehearsal.c',
   'eval/strings.c',
   'eval/table.c',
   'eval/words.c',

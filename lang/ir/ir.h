@@ -106,6 +106,7 @@ enum {
     FLAG_ORDERED = 16384,  // OFFER: a variable that carries from frame to frame is used before it
     FLAG_CIRCULAR = 32768, // OFFER: and such a one is set after it
     FLAG_RANGED = 1 << 20, // ARGUMENT: of a parameter that has a range
+    FLAG_TUNED = 1 << 21,  // IF, SCOPE: such a parameter decides which of the kernels in it run
     FLAG_INTERIOR = 128    // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 

@@ -93,6 +93,8 @@ static int64_t weigh(Kernel *kernel, const Region *region) {
     return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
 }
 
+enum { DEEPEST = 8 };
+
 static bool follows_range(const Instr *value, int depth) {
     for (int k = 0; depth && ir_is(value, IS_PURE) && k < value->count; k++)
         if (follows_range(value->args[k], depth - 1)) return true;
@@ -101,7 +103,6 @@ static bool follows_range(const Instr *value, int depth) {
 
 // A kernel is compiled for the whole range of a parameter, so that no value on its slider needs another.
 static SizeClass least_class(const Instr *input) {
-    enum { DEEPEST = 8 };
     Range range = input->range;
     if (input->flags & FLAG_RULE || !follows_range(input, DEEPEST)) return 0;
     if (input->type == TYPE_INT)
@@ -260,15 +261,26 @@ static void plan_loop(Program *program, Instr *root) {
         complete(program, kernel, &deferred);
 }
 
+static void flag_tuned_exit(const Region *side) {
+    if (side->last && side->last->op == OP_EXIT) side->last->target->flags |= FLAG_TUNED;
+}
+
 static void plan_region(Program *program, const Region *region) {
     EACH_INSTR (instr, region) {
+        int kernels = program->kernels.count;
         if (instr->loop) plan_loop(program, instr);
         const Kernel *kernel = instr->loop ? instr->loop->kernel : NULL;
         for (int k = 0; kernel && k < kernel->events.count; k++)
             plan_region(program, kernel->events.items[k]->body);
         if (kernel) continue;
+        if (instr->op == OP_IF && follows_range(instr->args[0], DEEPEST)) {
+            instr->flags |= FLAG_TUNED;
+            flag_tuned_exit(instr->body);
+            flag_tuned_exit(instr->other);
+        }
         plan_region(program, instr->body);
         plan_region(program, instr->other);
+        if (program->kernels.count == kernels) instr->flags &= ~FLAG_TUNED;
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "lang/ir/apply.h"
 #include "rt/clip/traversal.h"
+#include "rt/eval/rehearsal.h"
 #include "rt/schedule/cells.h"
 
 static Flow run_range(Machine *machine, const Instr *first, const Instr *end);
@@ -267,6 +268,17 @@ static Flow scope(Machine *m, const Instr *instr) {
     return flow == FLOW_EXIT && m->caller.exit == instr ? FLOW_ON : flow;
 }
 
+static inline Flow branch(Machine *m, const Instr *instr) {
+    return run_range(m, (argument(m, instr, 0).i ? instr->body : instr->other)->first, NULL);
+}
+
+static Flow tuned(Machine *m, const Instr *instr) {
+    Machine *before = rehearsal_begin(m, instr);
+    Flow flow = instr->op == OP_IF ? branch(m, instr) : scope(m, instr);
+    rehearsal_end(before, instr);
+    return flow;
+}
+
 // A probe ends here, as if by an exit from all scopes.
 static Flow offer(Machine *m, const Instr *instr) {
     if (m->until != instr->imm.i) return FLOW_ON;
@@ -362,10 +374,10 @@ static Flow run_range(Machine *machine, const Instr *first, const Instr *end) {
         case OP_LOAD: flow = load(machine, instr); break;
         case OP_STORE:
         case OP_UPDATE: flow = store(machine, instr); break;
-        case OP_IF:
-            flow = run_range(machine, (values[args[0]->id].i ? instr->body : instr->other)->first, NULL);
+        case OP_IF: flow = instr->flags & FLAG_TUNED ? tuned(machine, instr) : branch(machine, instr); break;
+        case OP_SCOPE:
+            flow = instr->flags & FLAG_TUNED ? tuned(machine, instr) : scope(machine, instr);
             break;
-        case OP_SCOPE: flow = scope(machine, instr); break;
         case OP_EXIT: machine->caller.exit = instr->target; return FLOW_EXIT;
         case OP_LOOP:
         case OP_BLOCK: flow = loop(machine, instr); break;

@@ -67,6 +67,13 @@ KernelCode *code_of(CodeStore *store, const Kernel *kernel) {
     return &store->codes[kernel->id];
 }
 
+bool code_exists(KernelCode *code) {
+    pthread_mutex_lock(&code->store->lock);
+    bool exists = code->variants != NULL;
+    pthread_mutex_unlock(&code->store->lock);
+    return exists;
+}
+
 static SizeClass class_of(const KernelCode *code, const Scalar *slots, int k) {
     return k == CLASS_OF_CELLS ? (SizeClass)code->cells : size_class_of_slot(code->kernel, slots, k);
 }

@@ -55,6 +55,7 @@ typedef struct {
 CodeStore *code_store_create(const Engine *engine, const Program *program);
 void code_store_destroy(CodeStore *store);
 KernelCode *code_of(CodeStore *store, const Kernel *kernel);
+bool code_exists(KernelCode *code);
 // Both are for arguments such as `slots`, and last as long as the store.
 JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *stop, Error *error);
 // What to go on with once `jit` has left this in a chunk.

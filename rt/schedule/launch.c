@@ -1,6 +1,7 @@
 // Gathers a kernel's arguments, and divides its iterations between the GPU and the CPU.
 #include "rt/schedule/launch.h"
 
+#include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "rt/schedule/dealer.h"
 #include "rt/schedule/pipeline.h"
@@ -22,11 +23,12 @@ struct Scheduler {
     Placer *placer;
     Fuser *fuser;
     Dealer *dealer;
-    atomic_uint noted; // a bit for each GPU
+    atomic_uint noted;     // a bit for each GPU
+    atomic_bool reached[]; // by instruction
 };
 
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
-    Scheduler *scheduler = calloc(1, sizeof *scheduler);
+    Scheduler *scheduler = calloc(1, sizeof *scheduler + (size_t)program->value_count * sizeof(atomic_bool));
     if (scheduler)
         *scheduler = (Scheduler){engine,
                                  code_store_create(engine, program),
@@ -357,13 +359,16 @@ static bool run(Launch *launch) {
            run_parts(launch, code, gpu_end, split);
 }
 
+static int64_t count_along(const Launch *launch, int d) {
+    const Instr *root = launch->kernel->root;
+    return root->op == OP_BLOCK ? value_of(launch, root->args[d]) : d ? 1 : INT64_MAX;
+}
+
 static LaunchStatus launch_with_room(Launch *launch) {
     const Kernel *kernel = launch->kernel;
     launch->total = 1;
     for (int d = 0; d < 4; d++) {
-        int64_t count = kernel->root->op == OP_BLOCK ? value_of(launch, kernel->root->args[d])
-                        : d                          ? 1
-                                                     : INT64_MAX;
+        int64_t count = count_along(launch, d);
         if (count <= 0) return LAUNCH_DONE;
         launch->total *= launch->slots[d].i = count;
     }
@@ -394,6 +399,26 @@ static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
         if (var->type == TYPE_BUFFER && !var_is_constant(var) && !caller->vars[var->id].p) return true;
     }
     return false;
+}
+
+bool scheduler_is_first_at(Scheduler *scheduler, const Instr *instr) {
+    return !scheduler->reached[instr->id] && !atomic_exchange(&scheduler->reached[instr->id], true);
+}
+
+void scheduler_anticipate(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
+    Launch launch = {.kernel = kernel, .code = code_of(scheduler->codes, kernel), .caller = caller};
+    if (caller->engine->place == PLACE_GPU || code_exists(launch.code) || lacks_a_buffer(kernel, caller))
+        return;
+    launch.slots =
+        calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
+    launch.stand_in = &(Buffer){.shape = shape_make(CELL_DOUBLE, 1, (int64_t[]){0})};
+    if (!launch.slots) return;
+    launch.results = launch.slots + kernel->slot_count;
+    launch.buffers = launch.results + kernel->result_count;
+    for (int d = 0; d < 4; d++) launch.slots[d].i = greater(count_along(&launch, d), 1);
+    // A failure shows again if the kernel is ever launched.
+    if (fill_slots(&launch)) code_for_cpu(launch.code, launch.slots, caller->engine->stop, &(Error){0});
+    free(launch.slots);
 }
 
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {

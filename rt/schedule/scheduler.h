@@ -81,6 +81,10 @@ void scheduler_destroy(Scheduler *scheduler);
 // The launch may only be queued. The caller then flushes before it reads a buffer that is awaited, writes a
 // shared one, or lets any leave its variables; after a failure it discards.
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller);
+// Compiles a kernel that has no code yet for such a launch, on the CPU. Only the buffers' shapes are read.
+void scheduler_anticipate(Scheduler *scheduler, const Kernel *kernel, Caller *caller);
+// True once for each instruction, among all the runs and threads that share the scheduler.
+bool scheduler_is_first_at(Scheduler *scheduler, const Instr *instr);
 // Is queued like a launch, so that the planes need never be whole. Those that it fills must be new.
 bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Buffer *const planes[4],
                        Caller *caller);

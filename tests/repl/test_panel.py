@@ -89,6 +89,24 @@ class Controls(PanelTest):
         self.assertEqual((before > 0, calls()), (True, before))
         self.assertRegex(self.leave(process), r"on=1\n.*ink=#ffffff\n.*at=vec2\(3\d.*\n.*word=quiz\n")
 
+    def test_a_slider_that_chooses_between_blocks_compiles_nothing(self):
+        script = """import std;
+        main(n = 1 in [0, 20]) > img {
+            (image)img[64, 36];
+            p@img { p.B = 90; }
+            if (n > 10) p@img { p.R = 200; } else p@img { p.G = 100; }
+            img > BoxBlur(n) | Dilate(n) > img;
+        }"""
+        compiler, calls = counting_compiler(self.folder)
+        variables = {"CC": str(compiler), "XDG_CACHE_HOME": str(self.folder)}
+        process = self.show(script, "--jit=cc", variables=variables)
+        self.see((0, 100, 90))
+        before = calls()
+        self.drag((SLIDER_MIDDLE, row(0)), (SLIDER_RIGHT, row(0)))
+        self.see((200, 0, 90))
+        self.assertEqual((before > 0, calls()), (True, before))
+        self.leave(process)
+
     def test_timeline_zoom_and_pan(self):
         counting_clip(self.folder / "clip.mkv")
         process = self.show("img > main(n = 0) > img { p@img { p.G = p.y; } }", "clip.mkv")
