@@ -129,16 +129,16 @@ static bool add_folder(Audit *audit, const char *output) {
             const char *from = list->count ? list->paths[n] : input;
             const char *path =
                 arena_format(arena, "%s%s%s", output, *path_base(output) ? "/" : "", path_base(from));
-            const char *twin = table_get(&names, path);
-            if (twin && k == 0)
+            const char *earlier = table_get(&names, path);
+            if (earlier && k == 0)
                 return error_set(
                     audit->error,
                     "%s: both %s and %s would be written to this file; write a numbered sequence, "
                     "or take one folder at a time",
-                    path, twin, from);
+                    path, earlier, from);
             table_put(arena, &names, path, arena_format(arena, "%s", from));
-            bool bystander = !list->count && account->input_count > 1 && path_same_file(path, from);
-            if (!bystander && !add_write(audit, output, path)) return false;
+            bool unrelated = !list->count && account->input_count > 1 && path_same_file(path, from);
+            if (!unrelated && !add_write(audit, output, path)) return false;
         }
     }
     return true;

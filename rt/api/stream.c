@@ -252,7 +252,7 @@ static vplang_status start_clip(vplang_instance *instance, int port, const vplan
         Clip *own = &fed->clip;
         own->open = clip_open, own->next = clip_next, own->unpack = clip_unpack, own->release = clip_release;
         own->close = free, own->index = clip_index;
-        own->frames = instance->length, own->counted = own->nimble = true, own->once = false;
+        own->frames = instance->length, own->counted = own->seeks_cheaply = true, own->once = false;
     }
     Port type = {.kind = PORT_IMAGE, .moving = true, .real = first->type.real, .alpha = first->type.alpha};
     type.yuv = first->port.yuv, type.tagged = first->port.tagged;

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct Checkpoint {
     struct Checkpoint *older;
     int64_t frame, bytes;
-    bool sealed, spoilt;
+    bool sealed, incomplete;
     Saved *saved;
     int count;
 } Checkpoint;
@@ -182,7 +182,7 @@ static Checkpoint *find(const Checkpoints *checkpoints, int64_t frame) {
 
 static void add(Checkpoint *checkpoint, Saved saved) {
     Saved *list = realloc(checkpoint->saved, ((size_t)checkpoint->count + 1) * sizeof *list);
-    checkpoint->spoilt |= !list;
+    checkpoint->incomplete |= !list;
     if (!list) return;
     checkpoint->saved = list;
     list[checkpoint->count++] = saved;
@@ -198,7 +198,7 @@ void checkpoints_keep(Checkpoints *checkpoints, int64_t frame, const Instr *fram
     const VarList *vars = &frames->loop->carried;
     const Saved *starts = starts_of(checkpoints, frames);
     for (int k = 0; checkpoint && !checkpoint->sealed && k < vars->count; k++) {
-        checkpoint->spoilt |= !starts;
+        checkpoint->incomplete |= !starts;
         if (!starts || var_is_total(frames->loop, vars->items[k])) continue;
         Saved saved = starts[k];
         saved.value = carried[k];
@@ -229,7 +229,7 @@ static bool thin(Checkpoints *checkpoints) {
 void checkpoints_seal(Checkpoints *checkpoints, int64_t frame) {
     pthread_mutex_lock(&checkpoints->lock);
     Checkpoint *checkpoint = find(checkpoints, frame);
-    if (checkpoint) checkpoint->sealed |= !checkpoint->spoilt && !checkpoints->misfit;
+    if (checkpoint) checkpoint->sealed |= !checkpoint->incomplete && !checkpoints->misfit;
     while (!thin(checkpoints)) checkpoints->spacing *= 2;
     pthread_mutex_unlock(&checkpoints->lock);
 }
@@ -244,7 +244,7 @@ static int by_name(const void *first, const void *second) {
 
 // A buffer is safe only together with its sizes, so a name passes whole or not at all, less the planes that
 // are no longer read. Nothing tells what a list holds. Both are in the order of by_name.
-static bool pass_on(Checkpoint *heir, const Checkpoint *wanted, const Checkpoint *old) {
+static bool pass_on(Checkpoint *inherited, const Checkpoint *wanted, const Checkpoint *old) {
     const Saved *from = old->saved, *end = from + old->count;
     for (int k = 0; k < wanted->count;) {
         uint64_t name = wanted->saved[k].name;
@@ -261,12 +261,12 @@ static bool pass_on(Checkpoint *heir, const Checkpoint *wanted, const Checkpoint
                 return false;
             Saved saved = *from++;
             saved.block = to->block, saved.place = to->place, saved.id = to->id;
-            add(heir, saved);
+            add(inherited, saved);
         }
         for (; from < end && from->name == name; from++)
             if (from->type != TYPE_BUFFER) return false;
     }
-    return heir->count && !heir->spoilt && !wanted->spoilt;
+    return inherited->count && !inherited->incomplete && !wanted->incomplete;
 }
 
 static void sort_by_name(const Checkpoint *checkpoint) {
@@ -274,18 +274,18 @@ static void sort_by_name(const Checkpoint *checkpoint) {
 }
 
 void checkpoints_inherit(Checkpoints *checkpoints, const Program *program, Checkpoints *from, int64_t frame) {
-    Checkpoint wanted = {0}, *heir = checkpoints_suit(program) ? calloc(1, sizeof *heir) : NULL;
-    if (!heir) return;
+    Checkpoint wanted = {0}, *inherited = checkpoints_suit(program) ? calloc(1, sizeof *inherited) : NULL;
+    if (!inherited) return;
     EACH_NESTED (instr, program->top)
         for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->carried.count; k++)
             if (!var_is_total(instr->loop, instr->loop->carried.items[k])) add(&wanted, describe(instr, k));
     pthread_mutex_lock(&from->lock);
     const Checkpoint *old = latest(from, frame);
     if (old) sort_by_name(old), sort_by_name(&wanted);
-    heir->sealed = old && old->count && pass_on(heir, &wanted, old);
-    heir->frame = old ? old->frame : 0;
+    inherited->sealed = old && old->count && pass_on(inherited, &wanted, old);
+    inherited->frame = old ? old->frame : 0;
     pthread_mutex_unlock(&from->lock);
     free(wanted.saved);
-    if (!heir->sealed) forget(&heir);
-    checkpoints->newest = heir;
+    if (!inherited->sealed) forget(&inherited);
+    checkpoints->newest = inherited;
 }

@@ -80,9 +80,9 @@ static bool compute_frame(const Drive *drive, Worker *worker, Product *products)
     Accessor *accessor = &task->accessor;
     const Engine *engine = task->run->engine;
     double flushed = task->flushed;
-    for (bool doomed = false; !produce_all(drive, worker, products);) {
+    for (bool last_try = false; !produce_all(drive, worker, products);) {
         Gpu *other = engine_working_gpu(engine);
-        if (doomed || !drive->outermost || task->fault.span.source || *engine->stop ||
+        if (last_try || !drive->outermost || task->fault.span.source || *engine->stop ||
             !gpu_failure(accessor->gpu) || (!other && engine->place == PLACE_GPU) ||
             task->flushed != flushed || !worker_rewind(worker))
             return false;
@@ -91,7 +91,7 @@ static bool compute_frame(const Drive *drive, Worker *worker, Product *products)
         task_take_back(task);
         accessor_close(accessor);
         if (other) accessor->gpu = other;
-        doomed = !other;
+        last_try = !other;
     }
     return true;
 }
@@ -129,7 +129,7 @@ typedef struct WorkerThread {
     Product *products; // for each target
     pthread_t handle;
     bool started;
-    atomic_bool retired;
+    atomic_bool finished;
 } WorkerThread;
 
 // The device is chosen before the frame, so no frame waits for one that later frames are holding.
@@ -154,17 +154,17 @@ static void *work(void *argument) {
     WorkerThread *thread = argument;
     while (thread->number < workers_wanted(thread->drive) && do_frame(thread)) continue;
     worker_close(&thread->worker);
-    thread->retired = true;
+    thread->finished = true;
     return NULL;
 }
 
 // With fewer threads than were wanted, there is only less overlap.
-static void hire(WorkerThread *threads) {
+static void start_workers(WorkerThread *threads) {
     for (int k = 1, wanted = workers_wanted(threads->drive); k < wanted; k++) {
         WorkerThread *thread = &threads[k];
-        if (thread->started && !thread->retired) continue;
+        if (thread->started && !thread->finished) continue;
         if (thread->started) pthread_join(thread->handle, NULL);
-        thread->retired = false;
+        thread->finished = false;
         thread->started = thread_start(&thread->handle, work, thread) == 0;
     }
 }
@@ -188,13 +188,13 @@ static bool run_workers(Drive *drive, Task *task) {
     bool ready = threads && products;
     for (int k = 0; ready && k < count; k++) {
         WorkerThread *thread = &threads[k];
-        task_start(&thread->task, task->run, task->kept, task->shelves);
+        task_start(&thread->task, task->run, task->kept, task->caches);
         thread->drive = drive, thread->number = k;
         thread->products = products + (size_t)k * (size_t)drive->count;
         thread->worker = (Worker){.traversal = &drive->traversal, .task = count > 1 ? &thread->task : task};
         thread->task.worker = &thread->worker;
     }
-    for (bool going = ready; going; going = do_frame(threads)) hire(threads);
+    for (bool going = ready; going; going = do_frame(threads)) start_workers(threads);
     if (ready) worker_close(&threads->worker);
     for (int k = 1; ready && k < count; k++)
         if (threads[k].started) pthread_join(threads[k].handle, NULL);

@@ -2,14 +2,14 @@
 
 #include "lang/base/integer.h"
 #include "lang/limits.h"
-#include "rt/clip/reel.h"
+#include "rt/clip/ordered_clip.h"
 #include "rt/clip/traversal.h"
 
 #include <stdlib.h>
 
 enum {
     IN_FLIGHT = 10, // frames that workers may be at, and a little more
-    GHOSTS = 1024,
+    EVICTED_SLOTS = 1024,
     WHOLE = -1 // a stream's own frames, rather than what one of its blocks is given
 };
 
@@ -19,150 +19,150 @@ typedef struct {
 } Cached;
 
 // What is kept of one stream.
-struct Shelf {
-    Shelf *next;
+struct FrameCache {
+    FrameCache *next;
     Stream *stream;
     int offer;
     Stream *source; // the stream, or its probe
-    Reel reel;
-    Spool *spool;         // of a root's clip, or of the reel
+    OrderedClip ordered;
+    Spool *spool;         // of a root's clip, or of `ordered`
     pthread_mutex_t lock; // for the rest
     pthread_cond_t changed;
     Cached *cached;
     int64_t count, least, extra, frame_bytes, clock;
     // Frames that have gone, plus 1. If one is wanted again, the cache is too small.
-    int64_t ghosts[GHOSTS];
+    int64_t evicted[EVICTED_SLOTS];
 };
 
-static void shelf_destroy(Shelf *shelf, Budget *budget) {
-    spool_destroy(shelf->spool);
-    for (int64_t k = 0; k < shelf->count; k++) frame_release(&shelf->cached[k].frame);
-    budget->used -= shelf->extra * shelf->frame_bytes;
-    stream_release(shelf->source), stream_release(shelf->stream);
-    free(shelf->cached), free(shelf);
+static void cache_destroy(FrameCache *cache, Budget *budget) {
+    spool_destroy(cache->spool);
+    for (int64_t k = 0; k < cache->count; k++) frame_release(&cache->cached[k].frame);
+    budget->used -= cache->extra * cache->frame_bytes;
+    stream_release(cache->source), stream_release(cache->stream);
+    free(cache->cached), free(cache);
 }
 
-// A reel's traversals use the spools of its clips, so it goes before them.
-void shelves_clear(Shelves *shelves) {
-    for (bool reels = true; reels;) {
-        reels = false;
-        for (Shelf *shelf = shelves->first; shelf; shelf = shelf->next)
-            if (shelf->spool && !shelf->source->clip)
-                spool_destroy(shelf->spool), shelf->spool = NULL, reels = true;
+// An ordered clip's traversals use the spools of the clips that it reads, so it goes before them.
+void frame_caches_clear(FrameCaches *caches) {
+    for (bool found = true; found;) {
+        found = false;
+        for (FrameCache *cache = caches->first; cache; cache = cache->next)
+            if (cache->spool && !cache->source->clip)
+                spool_destroy(cache->spool), cache->spool = NULL, found = true;
     }
-    for (Shelf *shelf = shelves->first, *next = NULL; shelf; shelf = next) {
-        next = shelf->next;
-        shelf_destroy(shelf, &shelves->budget);
+    for (FrameCache *cache = caches->first, *next = NULL; cache; cache = next) {
+        next = cache->next;
+        cache_destroy(cache, &caches->budget);
     }
-    shelves->first = NULL;
+    caches->first = NULL;
 }
 
-static Shelf *shelf_create(Task *task, Stream *stream, const Instr *offer) {
+static FrameCache *cache_create(Task *task, Stream *stream, const Instr *offer) {
     const Program *program = task->run->program;
-    Shelf *shelf = calloc(1, sizeof *shelf);
-    if (!shelf) return NULL;
-    *shelf = (Shelf){.stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
-                     .offer = offer ? (int)offer->imm.i : WHOLE,
-                     .source = offer ? stream_probe(task, stream, offer)
-                                     : held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .changed = PTHREAD_COND_INITIALIZER,
-                     .least = IN_FLIGHT + program->look_ahead};
-    Stream *source = shelf->source;
+    FrameCache *cache = calloc(1, sizeof *cache);
+    if (!cache) return NULL;
+    *cache = (FrameCache){.stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
+                          .offer = offer ? (int)offer->imm.i : WHOLE,
+                          .source = offer ? stream_probe(task, stream, offer)
+                                          : held_share(TYPE_STREAM, (Scalar){.p = stream}).p,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER,
+                          .least = IN_FLIGHT + program->look_ahead};
+    Stream *source = cache->source;
     Clip *clip = !source           ? NULL
                  : source->clip    ? source->clip
-                 : source->ordered ? reel_start(&shelf->reel, source)
+                 : source->ordered ? ordered_clip_start(&cache->ordered, source)
                                    : NULL;
-    shelf->cached = calloc((size_t)(shelf->least + LIMIT_CACHED_FRAMES) * 2, sizeof *shelf->cached);
+    cache->cached = calloc((size_t)(cache->least + LIMIT_CACHED_FRAMES) * 2, sizeof *cache->cached);
     if (clip)
-        shelf->spool = spool_create(clip, &task->shelves->budget, IN_FLIGHT + shelf->least, program->indexes);
-    if (source && shelf->cached && (!clip || shelf->spool)) return shelf;
-    shelf_destroy(shelf, &task->shelves->budget);
+        cache->spool = spool_create(clip, &task->caches->budget, IN_FLIGHT + cache->least, program->indexes);
+    if (source && cache->cached && (!clip || cache->spool)) return cache;
+    cache_destroy(cache, &task->caches->budget);
     return NULL;
 }
 
 // Streams that are made for each frame would pile up.
-static void forget_unwanted(Shelves *shelves) {
-    for (Shelf **link = &shelves->first; *link;) {
-        Shelf *shelf = *link;
-        if (shelf->spool || shelf->offer != WHOLE || shelf->stream->references > 2)
-            link = &shelf->next;
+static void forget_unwanted(FrameCaches *caches) {
+    for (FrameCache **link = &caches->first; *link;) {
+        FrameCache *cache = *link;
+        if (cache->spool || cache->offer != WHOLE || cache->stream->references > 2)
+            link = &cache->next;
         else
-            *link = shelf->next, shelf_destroy(shelf, &shelves->budget);
+            *link = cache->next, cache_destroy(cache, &caches->budget);
     }
 }
 
-static Shelf *shelf_for(Task *task, const Stream *stream, const Instr *offer) {
-    Shelves *shelves = task->shelves;
-    pthread_mutex_lock(&shelves->lock);
-    Shelf *shelf = shelves->first;
-    while (shelf && (shelf->stream != stream || shelf->offer != (offer ? offer->imm.i : WHOLE)))
-        shelf = shelf->next;
-    if (!shelf) forget_unwanted(shelves);
-    if (!shelf && (shelf = shelf_create(task, (Stream *)stream, offer)))
-        shelf->next = shelves->first, shelves->first = shelf;
-    pthread_mutex_unlock(&shelves->lock);
-    if (!shelf) error_set(task->accessor.error, "out of memory");
-    return shelf;
+static FrameCache *cache_for(Task *task, const Stream *stream, const Instr *offer) {
+    FrameCaches *caches = task->caches;
+    pthread_mutex_lock(&caches->lock);
+    FrameCache *cache = caches->first;
+    while (cache && (cache->stream != stream || cache->offer != (offer ? offer->imm.i : WHOLE)))
+        cache = cache->next;
+    if (!cache) forget_unwanted(caches);
+    if (!cache && (cache = cache_create(task, (Stream *)stream, offer)))
+        cache->next = caches->first, caches->first = cache;
+    pthread_mutex_unlock(&caches->lock);
+    if (!cache) error_set(task->accessor.error, "out of memory");
+    return cache;
 }
 
 Spool *pull_spool(Task *task, const Stream *root) {
-    Shelf *shelf = shelf_for(task, root, NULL);
-    return shelf ? shelf->spool : NULL;
+    FrameCache *cache = cache_for(task, root, NULL);
+    return cache ? cache->spool : NULL;
 }
 
-static Cached *find(const Shelf *shelf, int64_t number) {
-    for (int64_t k = 0; k < shelf->count; k++)
-        if (shelf->cached[k].number == number) return &shelf->cached[k];
+static Cached *find(const FrameCache *cache, int64_t number) {
+    for (int64_t k = 0; k < cache->count; k++)
+        if (cache->cached[k].number == number) return &cache->cached[k];
     return NULL;
 }
 
-static void make_room(Shelf *shelf, Budget *budget, int64_t number) {
-    if (shelf->ghosts[number % GHOSTS] == number + 1)
-        budget_grow(budget, shelf->frame_bytes, &shelf->extra, shelf->extra + 1);
-    while (shelf->count >= shelf->least + shelf->extra) {
+static void make_room(FrameCache *cache, Budget *budget, int64_t number) {
+    if (cache->evicted[number % EVICTED_SLOTS] == number + 1)
+        budget_grow(budget, cache->frame_bytes, &cache->extra, cache->extra + 1);
+    while (cache->count >= cache->least + cache->extra) {
         Cached *oldest = NULL;
-        for (Cached *at = shelf->cached; at < shelf->cached + shelf->count; at++)
+        for (Cached *at = cache->cached; at < cache->cached + cache->count; at++)
             if (at->frame.plane[0] && (!oldest || at->used_at < oldest->used_at)) oldest = at;
         if (!oldest) return;
-        shelf->ghosts[oldest->number % GHOSTS] = oldest->number + 1;
+        cache->evicted[oldest->number % EVICTED_SLOTS] = oldest->number + 1;
         frame_release(&oldest->frame);
-        *oldest = shelf->cached[--shelf->count];
+        *oldest = cache->cached[--cache->count];
     }
 }
 
 // False when the caller is to compute it, and then to call `settle`.
-static bool look_up(Shelf *shelf, Budget *budget, int64_t number, Frame *frame) {
-    pthread_mutex_lock(&shelf->lock);
+static bool look_up(FrameCache *cache, Budget *budget, int64_t number, Frame *frame) {
+    pthread_mutex_lock(&cache->lock);
     Cached *cached = NULL;
-    while ((cached = find(shelf, number)) && !cached->frame.plane[0])
-        pthread_cond_wait(&shelf->changed, &shelf->lock);
+    while ((cached = find(cache, number)) && !cached->frame.plane[0])
+        pthread_cond_wait(&cache->changed, &cache->lock);
     if (cached) {
-        cached->used_at = ++shelf->clock, *frame = frame_share(&cached->frame);
+        cached->used_at = ++cache->clock, *frame = frame_share(&cached->frame);
     } else {
-        make_room(shelf, budget, number);
-        shelf->cached[shelf->count++] = (Cached){.number = number};
+        make_room(cache, budget, number);
+        cache->cached[cache->count++] = (Cached){.number = number};
     }
-    pthread_mutex_unlock(&shelf->lock);
+    pthread_mutex_unlock(&cache->lock);
     return cached;
 }
 
 // With no frame, the next thread that wants it tries for itself.
-static void settle(Shelf *shelf, int64_t number, const Frame *frame) {
-    pthread_mutex_lock(&shelf->lock);
-    Cached *cached = find(shelf, number);
-    if (frame && !shelf->frame_bytes) shelf->frame_bytes = frame_bytes(frame);
-    *cached = frame ? (Cached){number, ++shelf->clock, frame_share(frame)} : shelf->cached[--shelf->count];
-    pthread_cond_broadcast(&shelf->changed);
-    pthread_mutex_unlock(&shelf->lock);
+static void settle(FrameCache *cache, int64_t number, const Frame *frame) {
+    pthread_mutex_lock(&cache->lock);
+    Cached *cached = find(cache, number);
+    if (frame && !cache->frame_bytes) cache->frame_bytes = frame_bytes(frame);
+    *cached = frame ? (Cached){number, ++cache->clock, frame_share(frame)} : cache->cached[--cache->count];
+    pthread_cond_broadcast(&cache->changed);
+    pthread_mutex_unlock(&cache->lock);
 }
 
 bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame *frame) {
-    Shelf *shelf = shelf_for(task, root, NULL);
-    if (!shelf) return false;
-    if (look_up(shelf, &task->shelves->budget, spooled->time.index, frame)) return true;
+    FrameCache *cache = cache_for(task, root, NULL);
+    if (!cache) return false;
+    if (look_up(cache, &task->caches->budget, spooled->time.index, frame)) return true;
     bool done = root->clip->unpack(spooled->feed, task->run->engine, &task->accessor, spooled->packed, frame);
-    settle(shelf, spooled->time.index, done ? frame : NULL);
+    settle(cache, spooled->time.index, done ? frame : NULL);
     return done;
 }
 
@@ -181,34 +181,34 @@ static ClipStatus compute(Task *task, Stream *stream, int64_t number, Frame *fra
     return status;
 }
 
-static ClipStatus unwind(Task *task, Shelf *shelf, int64_t number, Frame *frame, int64_t *count) {
+static ClipStatus read_spooled(Task *task, FrameCache *cache, int64_t number, Frame *frame, int64_t *count) {
     Spooled *spooled = NULL;
-    ClipStatus status = spool_take(shelf->spool, number, &task->accessor, &spooled, count);
+    ClipStatus status = spool_take(cache->spool, number, &task->accessor, &spooled, count);
     if (status != CLIP_FRAME) return status;
-    Clip *clip = shelf->source->clip ? shelf->source->clip : &shelf->reel.clip;
+    Clip *clip = cache->source->clip ? cache->source->clip : &cache->ordered.clip;
     if (!clip->unpack(spooled->feed, task->run->engine, &task->accessor, spooled->packed, frame))
         status = CLIP_FAILED;
-    spool_give_back(shelf->spool, spooled);
+    spool_give_back(cache->spool, spooled);
     return status;
 }
 
-static bool pull(Task *task, Shelf *shelf, int64_t number, Frame *frame) {
+static bool pull(Task *task, FrameCache *cache, int64_t number, Frame *frame) {
     // Far past any clip, and still a number that a reader takes.
     number = lesser(greater(number, 0), INT32_MAX);
-    while (shelf && !look_up(shelf, &task->shelves->budget, number, frame)) {
+    while (cache && !look_up(cache, &task->caches->budget, number, frame)) {
         int64_t count = 0;
-        ClipStatus status = shelf->spool ? unwind(task, shelf, number, frame, &count)
-                                         : compute(task, shelf->source, number, frame, &count);
-        settle(shelf, number, status == CLIP_FRAME ? frame : NULL);
+        ClipStatus status = cache->spool ? read_spooled(task, cache, number, frame, &count)
+                                         : compute(task, cache->source, number, frame, &count);
+        settle(cache, number, status == CLIP_FRAME ? frame : NULL);
         if (status != CLIP_END) return status == CLIP_FRAME;
         if ((number = lesser(number, count) - 1) < 0)
             return error_set(task->accessor.error, "the stream has no frames");
     }
-    return shelf;
+    return cache;
 }
 
 bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame) {
-    return pull(task, shelf_for(task, stream, NULL), number, frame);
+    return pull(task, cache_for(task, stream, NULL), number, frame);
 }
 
 static const Instr *find_offer(const Instr *frames, int64_t number) {
@@ -244,7 +244,7 @@ Flow pull_fetch(Machine *machine, const Instr *fetch) {
     Frame frame = {0};
     Buffer *list = NULL;
 
-    bool done = pull(task, shelf_for(task, stream, offer), number, &frame) &&
+    bool done = pull(task, cache_for(task, stream, offer), number, &frame) &&
                 bundle(&task->accessor, &frame, fetch, &list);
 
     frame_release(&frame);

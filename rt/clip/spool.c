@@ -29,8 +29,8 @@ struct Spool {
     int64_t kept, least, extra; // it has room for the last two
     int64_t count;              // of the clip's frames; INT64_MAX until its end is met
     int64_t sought;             // where the latest head was opened
-    int64_t run;                // of a nimble clip: how far the latest step back went
-    bool hoards;
+    int64_t run;                // of a clip that seeks cheaply: how far the latest step back went
+    bool keeps_all;
     double *seconds; // of all the frames so far, for a clip that is read once
 };
 
@@ -40,7 +40,7 @@ void budget_grow(Budget *budget, int64_t frame_bytes, int64_t *count, int64_t wa
     if (more > 0) *count += more, budget->used += more * frame_bytes;
 }
 
-Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool hoards) {
+Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool keeps_all) {
     Spool *spool = malloc(sizeof *spool);
     Spooled **frames = calloc((size_t)(least + LIMIT_CACHED_FRAMES) * 2, sizeof(Spooled *));
     if (!spool || !frames) return free(spool), free(frames), NULL;
@@ -50,7 +50,7 @@ Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool hoards) {
                      .frames = frames,
                      .least = least,
                      .count = INT64_MAX,
-                     .hoards = hoards && clip->once};
+                     .keeps_all = keeps_all && clip->once};
     return spool;
 }
 
@@ -120,7 +120,7 @@ static Spooled *find(const Spool *spool, int64_t index) {
 
 // The frames that go are those furthest from the one that is wanted.
 static void make_room(Spool *spool, int64_t wanted) {
-    if (spool->hoards && spool->kept >= spool->least + spool->extra)
+    if (spool->keeps_all && spool->kept >= spool->least + spool->extra)
         budget_grow(spool->budget, spool->clip->frame_bytes, &spool->extra, spool->extra + 1);
     while (spool->kept >= spool->least + spool->extra) {
         int64_t furthest = -1, most = -1;
@@ -173,7 +173,7 @@ static int64_t start_of_run(Spool *spool, const FrameIndex *index, int64_t last)
     int64_t start = seeks || spool->clip->counted ? greater(last - SHORTEST_RUN, 0) : 0;
     if (seeks) start = key_before(index, start);
     // A first step back may be the only one.
-    if (spool->clip->nimble)
+    if (spool->clip->seeks_cheaply)
         start = greater(last - (spool->run = lesser(2 * spool->run + 1, LIMIT_CACHED_FRAMES)), 0);
     budget_grow(spool->budget, spool->clip->frame_bytes, &spool->extra, last - start + 1);
     int64_t earliest = last - spool->extra - spool->least / 2;

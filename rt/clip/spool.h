@@ -25,9 +25,9 @@ typedef struct {
     int users;
 } Spooled;
 
-// It keeps `least` frames in any case, and with `hoards` as many as it may from a clip that is read once.
+// It keeps `least` frames in any case, and with `keeps_all` as many as it may from a clip that is read once.
 // NULL when memory runs out.
-Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool hoards);
+Spool *spool_create(Clip *clip, Budget *budget, int64_t least, bool keeps_all);
 // Nothing may still be taken.
 void spool_destroy(Spool *spool);
 

@@ -423,7 +423,7 @@ static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
 static bool is_overtaken(const Sampler *sampler, const Stream *stream, double time) {
     const Stream *root = stream->root;
     int64_t next = sampler->worker.time.index + 1;
-    return root->clip && root->clip->nimble && !stream->ordered && next < root->length &&
+    return root->clip && root->clip->seeks_cheaply && !stream->ordered && next < root->length &&
            sampler->offset + (double)next / root->fps <= time + fmin(TIME_SLACK, 0.25 / root->fps);
 }
 

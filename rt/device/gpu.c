@@ -74,7 +74,7 @@ bool gpu_fail(Gpu *gpu, const Error *cause) {
     return false;
 }
 
-static void nap(Gpu *gpu) {
+static void wait_briefly(Gpu *gpu) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += POLL_NANOSECONDS;
@@ -166,7 +166,7 @@ static void *serve(void *argument) {
     pthread_mutex_lock(&gpu->lock);
     gpu->opening = false;
     pthread_cond_broadcast(&gpu->changed);
-    for (; !gpu->closing; nap(gpu)) {
+    for (; !gpu->closing; wait_briefly(gpu)) {
         add_compilers(gpu, cores < MOST_COMPILERS ? cores : MOST_COMPILERS);
         for (int k = 0; k < STOP_FLAGS; k++)
             if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
@@ -204,7 +204,7 @@ bool gpu_start(Gpu *gpu, bool wait) {
     pthread_mutex_lock(&gpu->lock);
     int problem = gpu->started ? 0 : thread_start(&gpu->thread, serve, gpu);
     if (!gpu->started) gpu->started = gpu->opening = !problem;
-    while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop) nap(gpu);
+    while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop) wait_briefly(gpu);
     pthread_mutex_unlock(&gpu->lock);
     Error error;
     if (problem)
@@ -286,7 +286,7 @@ GpuCode *gpu_chores(Gpu *gpu) {
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {
     if (code && !code->module && wait) {
         pthread_mutex_lock(&gpu->lock);
-        while (!code->module && !gpu->failed && !*gpu->stop) nap(gpu);
+        while (!code->module && !gpu->failed && !*gpu->stop) wait_briefly(gpu);
         pthread_mutex_unlock(&gpu->lock);
     }
     return code ? code->module : NULL;

@@ -10,17 +10,17 @@
 
 enum {
     KEPT_BLOCKS = 2048,
-    SHELVES = 509,
+    BUCKETS = 509,
     SMALL = 32 << 10,
     ALIGNMENT = 64,
     PAGE = 4096,
     HUGE_PAGE = 2 << 20
 };
 enum { HUGE_SLACK = HUGE_PAGE / 4, COLOURS = 16, COLOUR_BYTES = 21 * ALIGNMENT };
-enum { SLIGHT = 128 << 10, MOST_BUSY = 16 };
+enum { MOST_DUPLICATED_BYTES = 128 << 10, MOST_BUSY = 16 };
 static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
 
-// A block that waits to be used again. It is on the shelf for its size, and in the list of all by age.
+// A block that waits to be used again. It is in the bucket for its size, and in the list of all by age.
 typedef struct Kept {
     Block block;
     struct Kept *next, *older, *newer;
@@ -28,7 +28,7 @@ typedef struct Kept {
 
 struct Memory {
     pthread_mutex_t lock;
-    Kept *shelves[SHELVES]; // the latest first
+    Kept *buckets[BUCKETS]; // the latest first
     Kept *oldest, *newest;
     int count;
     atomic_size_t total;
@@ -77,13 +77,13 @@ static void release(Memory *memory, Block block) {
         device_free_pinned(gpu_device(block.gpu), block.bytes), memory->pinned -= block.size;
 }
 
-static Kept **shelf_for(Memory *memory, const Block *block) {
-    return &memory->shelves[(block->size / PAGE * 3 + block->side) % SHELVES];
+static Kept **bucket_for(Memory *memory, const Block *block) {
+    return &memory->buckets[(block->size / PAGE * 3 + block->side) % BUCKETS];
 }
 
 static Block remove_kept(Memory *memory, Kept *kept) {
     Block block = kept->block;
-    Kept **link = shelf_for(memory, &block);
+    Kept **link = bucket_for(memory, &block);
     while (*link != kept) link = &(*link)->next;
     *link = kept->next;
     *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
@@ -116,7 +116,7 @@ void memory_destroy(Memory *memory) {
 
 // The latest block is the likeliest to be in the host's cache. On the device the lowest is taken, so that
 // work that repeats gets the same addresses each time, and its launches can be replayed. To take a block that
-// queued work still uses is to wait for that work, so of slight ones there are several.
+// queued work still uses is to wait for that work, so small ones are duplicated instead.
 static bool reuse(const Accessor *accessor, Block *block) {
     Memory *memory = accessor->memory;
     Ticket ticket =
@@ -124,12 +124,12 @@ static bool reuse(const Accessor *accessor, Block *block) {
     pthread_mutex_lock(&memory->lock);
     Kept *best = NULL, *busy = NULL;
     int busy_count = 0;
-    for (Kept *kept = *shelf_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
+    for (Kept *kept = *bucket_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
          kept = kept->next) {
         if (kept->block.side != block->side || kept->block.gpu != block->gpu ||
             kept->block.size != block->size || !ticket_follows(ticket, kept->block.ticket))
             continue;
-        if (block->size <= SLIGHT && !ticket_is_done(kept->block.ticket))
+        if (block->size <= MOST_DUPLICATED_BYTES && !ticket_is_done(kept->block.ticket))
             busy = kept, busy_count++;
         else if (!best || (uintptr_t)kept->block.bytes < (uintptr_t)best->block.bytes)
             best = kept;
@@ -188,10 +188,10 @@ void memory_give(Memory *memory, Block *block) {
     if (kept) {
         pthread_mutex_lock(&memory->lock);
         trim(memory, KEPT_BLOCKS - 1, block->size < kept_bytes ? kept_bytes - block->size : 0);
-        Kept **shelf = shelf_for(memory, block);
-        *kept = (Kept){*block, *shelf, memory->newest, NULL};
+        Kept **bucket = bucket_for(memory, block);
+        *kept = (Kept){*block, *bucket, memory->newest, NULL};
         *(memory->newest ? &memory->newest->newer : &memory->oldest) = kept;
-        *shelf = memory->newest = kept;
+        *bucket = memory->newest = kept;
         memory->count++;
         memory->total += block->size;
         pthread_mutex_unlock(&memory->lock);

@@ -236,20 +236,21 @@ bool nvrtc_hide_negations(const char *ptx, Text *out) {
 // From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
 // an operand's negation on the way, at every level but -O0. Gives PTX for the driver to assemble, in which
 // those negations are hidden, or NULL where there is none.
-static char *cured_code(const Nvrtc *nvrtc, Program program, size_t *size, bool *failed) {
+static char *patched_code(const Nvrtc *nvrtc, Program program, size_t *size, bool *failed) {
     char *ptx =
         nvrtc->architecture >= 90 ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size) : NULL;
-    Text cured = {0};
-    bool changed = ptx && nvrtc_hide_negations(ptx, &cured);
-    char *image = changed && !cured.failed ? strdup(text_string(&cured)) : NULL;
+    Text patched = {0};
+    bool changed = ptx && nvrtc_hide_negations(ptx, &patched);
+    char *image = changed && !patched.failed ? strdup(text_string(&patched)) : NULL;
     *failed = changed && !image;
-    *size = cured.length + 1;
-    text_free(&cured);
+    *size = patched.length + 1;
+    text_free(&patched);
     free(ptx);
     return image;
 }
 
-// A driver that is older than NVRTC refuses its PTX, so code that needs the cure is then assembled `plainly`.
+// A driver that is older than NVRTC refuses its PTX, so code that needs the patch is then assembled
+// `plainly`.
 static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, size_t *size, Error *error) {
     Program program;
     int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
@@ -260,7 +261,7 @@ static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, siz
     const char *const options[] = {nvrtc->target, FLAGS, "--ptxas-options=-O0"};
     result = nvrtc->nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - !plainly, options);
     bool failed = result != 0;
-    char *image = failed || plainly ? NULL : cured_code(nvrtc, program, size, &failed);
+    char *image = failed || plainly ? NULL : patched_code(nvrtc, program, size, &failed);
     if (image && nvrtc->native && !nvrtc->driver_takes_ptx) {
         free(image);
         nvrtc->nvrtcDestroyProgram(&program);

@@ -3,7 +3,7 @@
 
 #include "lang/ir/apply.h"
 #include "rt/clip/traversal.h"
-#include "rt/eval/rehearsal.h"
+#include "rt/eval/dry_run.h"
 #include "rt/schedule/cells.h"
 
 static Flow run_range(Machine *machine, const Instr *first, const Instr *end);
@@ -273,9 +273,9 @@ static inline Flow branch(Machine *m, const Instr *instr) {
 }
 
 static Flow tuned(Machine *m, const Instr *instr) {
-    Machine *before = rehearsal_begin(m, instr);
+    Machine *before = dry_run_begin(m, instr);
     Flow flow = instr->op == OP_IF ? branch(m, instr) : scope(m, instr);
-    rehearsal_end(before, instr);
+    dry_run_end(before, instr);
     return flow;
 }
 

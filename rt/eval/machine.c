@@ -9,13 +9,13 @@
 
 enum { USUAL_CACHE_BYTES = 1 << 30 };
 
-void task_start(Task *task, const Run *run, KeptStrings *kept, Shelves *shelves) {
+void task_start(Task *task, const Run *run, KeptStrings *kept, FrameCaches *caches) {
     const Engine *engine = run->engine;
     Gpu *gpu = engine_working_gpu(engine);
     *task = (Task){
         .run = run,
         .kept = kept,
-        .shelves = shelves,
+        .caches = caches,
         .accessor = {engine->memory, gpu ? gpu : engine->gpu, engine->profiler, .error = &task->fault.error}};
 }
 
@@ -137,16 +137,16 @@ void machine_destroy(Machine *machine) {
 bool run_program(const Run *run, Fault *fault) {
     Task task;
     KeptStrings kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    Shelves shelves = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                       .budget.bytes = run->cache_bytes ? run->cache_bytes : USUAL_CACHE_BYTES};
-    task_start(&task, run, &kept, &shelves);
+    FrameCaches caches = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .budget.bytes = run->cache_bytes ? run->cache_bytes : USUAL_CACHE_BYTES};
+    task_start(&task, run, &kept, &caches);
     Machine *machine = machine_create(&task, NULL, NULL);
     bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&
                 stream_monitor(machine) == FLOW_ON;
     *fault = task.fault;
     // What was printed before a fault is still shown.
     if (!task_flush(&task) && done) *fault = task.fault, done = false;
-    shelves_clear(&shelves);
+    frame_caches_clear(&caches);
     machine_destroy(machine);
     task_end(&task);
     strings_free(&kept);

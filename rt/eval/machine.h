@@ -17,12 +17,12 @@ typedef struct {
 } KeptStrings;
 
 // What a run keeps of the streams whose frames are pulled; see pull.h.
-typedef struct Shelf Shelf;
+typedef struct FrameCache FrameCache;
 typedef struct {
     pthread_mutex_t lock;
-    Shelf *first;
+    FrameCache *first;
     Budget budget;
-} Shelves;
+} FrameCaches;
 
 // One thread of a run.
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     Text *rows;     // for each output, or NULL before the first; they leave with what is printed
     size_t waiting; // bytes in all of those
     KeptStrings *kept;
-    Shelves *shelves;
+    FrameCaches *caches;
     double flushed;
     Worker *worker; // when it works on frames beside other threads, and must wait for its turn to print
 } Task;
@@ -99,7 +99,7 @@ struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by 
 typedef enum { FLOW_ON, FLOW_EXIT, FLOW_FAULT } Flow;
 
 // machine.c
-void task_start(Task *task, const Run *run, KeptStrings *kept, Shelves *shelves);
+void task_start(Task *task, const Run *run, KeptStrings *kept, FrameCaches *caches);
 void task_end(Task *task);
 // Records a fault of the script's, and returns FLOW_FAULT.
 Flow task_fault(Task *task, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -149,7 +149,7 @@ Stream *stream_probe(Task *task, Stream *recipe, const Instr *offer);
 
 // pull.c
 Flow pull_fetch(Machine *machine, const Instr *fetch);
-void shelves_clear(Shelves *shelves);
+void frame_caches_clear(FrameCaches *caches);
 
 // drive.c
 Flow stream_join(Machine *machine, const Instr *join);

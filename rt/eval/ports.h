@@ -34,9 +34,9 @@ struct Clip {
     double fps;
     Tags tags; // of the first frame
     bool still;
-    bool counted; // `frames` is exact
-    bool nimble;  // a traversal can start at any frame for the price of a few
-    bool live;    // asking for a frame before it is needed would hold up the results
+    bool counted;       // `frames` is exact
+    bool seeks_cheaply; // a traversal can start at any frame for the price of a few
+    bool live;          // asking for a frame before it is needed would hold up the results
 };
 
 // An input or a parameter, with what its Port says that it has. An array is the frame's first plane.

@@ -1,5 +1,5 @@
 // An entry is one file: a checksum, the kind and the key with their NULs, then the data. The file's name is a
-// hash, but the whole key is compared, so two keys are never confused. Entries are spread over shelves
+// hash, but the whole key is compared, so two keys are never confused. Entries are spread over buckets
 // (subfolders) so that making room reads only a small part of the cache.
 #include "rt/jit/cache.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     char name[NAME_BYTES];
     struct timespec used;
     size_t size;
-} Resident;
+} CachedFile;
 
 // FNV-1a.
 static uint64_t hash_more(uint64_t hash, const void *data, size_t size) {
@@ -72,17 +72,17 @@ static int open_private(int parent, const char *name) {
     return -1;
 }
 
-static int open_shelf(const Address *address, bool create) {
+static int open_bucket(const Address *address, bool create) {
     char path[PATH_MAX], name[8];
     if (!cache_path(path)) return -1;
     if (create && access(path, F_OK) != 0) make_folders(path);
     int top = open_private(AT_FDCWD, path);
     if (top < 0) return -1;
-    snprintf(name, sizeof name, "%x", (unsigned)(address->hash >> 32) % CACHE_SHELVES);
+    snprintf(name, sizeof name, "%x", (unsigned)(address->hash >> 32) % CACHE_BUCKETS);
     if (create) mkdirat(top, name, 0700);
-    int shelf = open_private(top, name);
+    int bucket = open_private(top, name);
     close(top);
-    return shelf;
+    return bucket;
 }
 
 // Moves the data to the start of `entry`, if the entry is whole and is the one asked for.
@@ -102,10 +102,10 @@ static bool unwrap(const Address *address, char *entry, size_t *size) {
 
 void *cache_get(const char *kind, const char *key, size_t *size) {
     Address address = address_of(kind, key);
-    int shelf = open_shelf(&address, false);
-    if (shelf < 0) return NULL;
-    int file = openat(shelf, address.name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    close(shelf);
+    int bucket = open_bucket(&address, false);
+    if (bucket < 0) return NULL;
+    int file = openat(bucket, address.name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    close(bucket);
     if (file < 0) return NULL;
     char *entry = files_read(file, CACHE_ENTRY_BYTES, size);
     if (entry && unwrap(&address, entry, size)) {
@@ -119,7 +119,7 @@ void *cache_get(const char *kind, const char *key, size_t *size) {
 }
 
 static int newest_first(const void *left, const void *right) {
-    const struct timespec *a = &((const Resident *)left)->used, *b = &((const Resident *)right)->used;
+    const struct timespec *a = &((const CachedFile *)left)->used, *b = &((const CachedFile *)right)->used;
     if (a->tv_sec != b->tv_sec) return a->tv_sec > b->tv_sec ? -1 : 1;
     return (a->tv_nsec < b->tv_nsec) - (a->tv_nsec > b->tv_nsec);
 }
@@ -129,52 +129,52 @@ static size_t size_on_disk(size_t size) {
 }
 
 // Half-written files that a killed process left behind age out like any other.
-static void make_room(int shelf, size_t wanted) {
+static void make_room(int bucket, size_t wanted) {
     struct dirent **names;
-    int listed = scandirat(shelf, ".", &names, NULL, NULL);
+    int listed = scandirat(bucket, ".", &names, NULL, NULL);
     if (listed < 0) return;
-    Resident *residents = calloc((size_t)listed + 1, sizeof *residents);
+    CachedFile *files = calloc((size_t)listed + 1, sizeof *files);
     size_t count = 0;
     for (int i = 0; i < listed; i++) {
         const char *name = names[i]->d_name;
         struct stat status;
-        if (residents && strlen(name) < NAME_BYTES &&
-            fstatat(shelf, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
-            residents[count] = (Resident){.used = status.st_mtim, .size = (size_t)status.st_size};
-            snprintf(residents[count++].name, NAME_BYTES, "%s", name);
+        if (files && strlen(name) < NAME_BYTES && fstatat(bucket, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode)) {
+            files[count] = (CachedFile){.used = status.st_mtim, .size = (size_t)status.st_size};
+            snprintf(files[count++].name, NAME_BYTES, "%s", name);
         }
         free(names[i]);
     }
     free(names);
-    if (!residents) return;
+    if (!files) return;
 
-    qsort(residents, count, sizeof *residents, newest_first);
+    qsort(files, count, sizeof *files, newest_first);
     size_t total = size_on_disk(wanted);
     for (size_t i = 0; i < count; i++) {
-        total += size_on_disk(residents[i].size);
-        if (total > CACHE_SHELF_BYTES) unlinkat(shelf, residents[i].name, 0);
+        total += size_on_disk(files[i].size);
+        if (total > CACHE_BUCKET_BYTES) unlinkat(bucket, files[i].name, 0);
     }
-    free(residents);
+    free(files);
 }
 
 void cache_put(const char *kind, const char *key, const void *data, size_t size) {
     static atomic_uint serial;
     Address address = address_of(kind, key);
     size_t total = sizeof(uint64_t) + address.kind_size + address.key_size + size;
-    int shelf = total <= CACHE_ENTRY_BYTES ? open_shelf(&address, true) : -1;
-    if (shelf < 0) return;
-    make_room(shelf, total);
+    int bucket = total <= CACHE_ENTRY_BYTES ? open_bucket(&address, true) : -1;
+    if (bucket < 0) return;
+    make_room(bucket, total);
 
     char draft[NAME_BYTES];
     snprintf(draft, sizeof draft, "%.16s.%ld.%u", address.name, (long)getpid(), atomic_fetch_add(&serial, 1));
-    int file = openat(shelf, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int file = openat(bucket, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file >= 0) {
         uint64_t checksum = hash_more(address.hash, data, size);
         bool whole = files_write(file, &checksum, sizeof checksum) &&
                      files_write(file, kind, address.kind_size) && files_write(file, key, address.key_size) &&
                      files_write(file, data, size);
-        if (close(file) != 0 || !whole || renameat(shelf, draft, shelf, address.name) != 0)
-            unlinkat(shelf, draft, 0);
+        if (close(file) != 0 || !whole || renameat(bucket, draft, bucket, address.name) != 0)
+            unlinkat(bucket, draft, 0);
     }
-    close(shelf);
+    close(bucket);
 }

@@ -6,8 +6,8 @@
 
 #include <stddef.h>
 
-// The least recently used entries go when a shelf is full. An entry includes its key.
-enum { CACHE_SHELVES = 16, CACHE_SHELF_BYTES = 16 << 20, CACHE_ENTRY_BYTES = CACHE_SHELF_BYTES / 2 };
+// The least recently used entries go when a bucket is full. An entry includes its key.
+enum { CACHE_BUCKETS = 16, CACHE_BUCKET_BYTES = 16 << 20, CACHE_ENTRY_BYTES = CACHE_BUCKET_BYTES / 2 };
 
 // An entry is named by both strings, each of any length: what kind of thing it is and on what it depends,
 // then which one. Returns memory to free, with a NUL after its `size` bytes, or NULL.

@@ -1,6 +1,6 @@
 // Runs a group of stages. A thread takes a band of the rows of each buffer that outlives the group, and pulls
 // them a few at a time: a stage first has the stages before it compute the rows that it is about to read. A
-// rehearsal of that, without the kernels, tells how many rows each ring must hold.
+// dry run of that, without the kernels, tells how many rows each ring must hold.
 //
 // Bands share nothing that they write. Where one computes more rows of a lasting buffer than its own, for the
 // sake of its readers, it does so in a ring, and copies its own rows out.
@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     const Pipeline *pipeline;
     Group group;
-    bool rehearsing;
+    bool dry_run;
     const atomic_int *stop;
     Scalar *results;
     Progress stages[MOST_STAGES];
@@ -216,7 +216,7 @@ static void pull(Band *band, int index, int64_t to) {
                 pull(band, first_stage(held->writer),
                      rows_storing(pipeline, held, rows_read(pipeline, access, rows, cyclic), cyclic).to);
         }
-        if (band->rehearsing)
+        if (band->dry_run)
             measure_windows(band, stage, rows);
         else if (!*band->stop)
             run_rows(band, index, rows);
@@ -225,10 +225,10 @@ static void pull(Band *band, int index, int64_t to) {
 }
 
 // The band's own rows of every stage advance in proportion.
-static void sweep(Band *band, bool rehearsing) {
+static void sweep(Band *band, bool dry_run) {
     Group group = band->group;
     int64_t ticks = 0;
-    band->rehearsing = rehearsing;
+    band->dry_run = dry_run;
     EACH_STAGE (k, group.stages) {
         Progress *progress = &band->stages[k];
         int64_t step = band->pipeline->stages[k].step;

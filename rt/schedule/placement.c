@@ -249,11 +249,11 @@ static bool has_ready_gpu(const Placer *placer) {
 
 // Plans are compared only when no kernel waits for code, so libtcc's speed is never taken for the CPU's.
 static bool code_is_final(const Placer *placer) {
-    enum { PATIENCE_SECONDS = 5 }; // there may be no compiler
+    enum { TIMEOUT_SECONDS = 5 }; // there may be no compiler
     for (int k = 0; k < placer->count; k++) {
         const Record *record = &placer->records[k];
-        bool patient = thread_clock() - placer->phase_start < PATIENCE_SECONDS;
-        if (record->seen && (record->waiting || (record->slow && record->cpu >= trivial)) && patient)
+        bool in_time = thread_clock() - placer->phase_start < TIMEOUT_SECONDS;
+        if (record->seen && (record->waiting || (record->slow && record->cpu >= trivial)) && in_time)
             return false;
     }
     return has_ready_gpu(placer);

@@ -15,7 +15,7 @@ static const double least_work = 1e6, work_of_a_start = 2e7;
 // A trial costs a second or so of compiling, so the kernel must have kept a card busy for some tens of
 // milliseconds. Under `--jit cc`, which asks for the best code, three launches are enough.
 static const double hot_work = 2e11;
-enum { HOT_LAUNCHES = 64, PATIENT_LAUNCHES = 3 };
+enum { HOT_LAUNCHES = 64, EAGER_LAUNCHES = 3 };
 static const double longest_trial = 0.5, clear_lead = 0.97;
 
 static const char *cache_kind(const Gpu *gpu, int size, char *kind, size_t room) {
@@ -99,15 +99,14 @@ bool tuning_improve(const Launch *launch, GpuKernel *code) {
     double work = (double)launch->total * (double)launch->kernel->weight;
     if (!tuning || work < least_work || device_info(gpu_device(gpu))->watchdog || !can_repeat(launch->kernel))
         return true;
-    bool patient = jit_mode(launch->engine->jit) == JIT_CC;
+    bool eager = jit_mode(launch->engine->jit) == JIT_CC;
     // The compilers get a launch's start on the trial, so that all the kernels of a frame share them.
-    int64_t launches = ++tuning->launches, due = patient ? PATIENT_LAUNCHES : HOT_LAUNCHES;
-    if (launches < due - 1 || (!patient && (double)launches * (work + work_of_a_start) < hot_work))
-        return true;
+    int64_t launches = ++tuning->launches, due = eager ? EAGER_LAUNCHES : HOT_LAUNCHES;
+    if (launches < due - 1 || (!eager && (double)launches * (work + work_of_a_start) < hot_work)) return true;
     GpuKernel rivals[MOST_CHOICES];
     bool ready = launches >= due;
     for (int k = 0; k < code->tile.choices; k++) rivals[k] = code_rival(launch->code, gpu, tuning, k);
-    for (int k = 0; k < code->tile.choices && ready; k++) ready = gpu_module(gpu, rivals[k].code, patient);
+    for (int k = 0; k < code->tile.choices && ready; k++) ready = gpu_module(gpu, rivals[k].code, eager);
     return !ready || atomic_exchange(&tuning->taken, true) ||
            run_trial(launch, rivals, code->tile.choices, code);
 }

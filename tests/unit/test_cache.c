@@ -112,7 +112,7 @@ static void add_size(const char *path, size_t size) {
 
 static void stays_bounded_and_keeps_what_is_used(void **state) {
     (void)state;
-    size_t size = CACHE_ENTRY_BYTES - 100, limit = (size_t)CACHE_SHELVES * CACHE_SHELF_BYTES;
+    size_t size = CACHE_ENTRY_BYTES - 100, limit = (size_t)CACHE_BUCKETS * CACHE_BUCKET_BYTES;
     char *data = must(calloc(CACHE_ENTRY_BYTES, 1), "out of memory"), key[16];
     cache_put("kind", "too large", data, CACHE_ENTRY_BYTES);
     assert_true(lacks("kind", "too large"));
