@@ -199,16 +199,16 @@ static void *reach(Accessor *accessor, Buffer *plane, bool cuda) {
     return cuda ? plane->device[0].bytes : plane->host.bytes;
 }
 
-static int our_cell(const vplang_view *view, CellType cell, Passage passage) {
+static int our_cell(const vplang_view *view, CellType cell, TransferMode mode) {
     if (cell != CELL_LEVEL) return (int)cell;
-    if (passage.scale > 0) return OUR_CODE;
-    return passage.unclamped && view->cell == VPLANG_FLOAT32 ? OUR_UNCLAMPED : OUR_LEVEL;
+    if (mode.scale > 0) return OUR_CODE;
+    return mode.unclamped && view->cell == VPLANG_FLOAT32 ? OUR_UNCLAMPED : OUR_LEVEL;
 }
 
 // All but the addresses of the planes.
-static Transfer describe(const vplang_view *view, const Frame *frame, Passage passage) {
+static Transfer describe(const vplang_view *view, const Frame *frame, TransferMode mode) {
     Transfer transfer = {
-        .channels = view->channels, .giving = passage.giving, .rows = frame->plane[0]->shape.rows};
+        .channels = view->channels, .giving = mode.giving, .rows = frame->plane[0]->shape.rows};
     for (int k = 0; k < view->channels; k++) {
         Buffer *const *planes = frame->plane + k;
         const Shape *shape = &(planes[0] ? planes[0] : frame->plane[0])->shape;
@@ -217,9 +217,9 @@ static Transfer describe(const vplang_view *view, const Frame *frame, Passage pa
         *task = (CellTask){.data = view->plane[k].data,
                            .row = shape->stride[0],
                            .their = (int)view->cell,
-                           .our = our_cell(view, shape->cell, passage),
-                           .scale = passage.scale,
-                           .most = passage.most,
+                           .our = our_cell(view, shape->cell, mode),
+                           .scale = mode.scale,
+                           .most = mode.most,
                            .planes = luma ? 3 : planes[0] != NULL};
         for (int d = 0; d < 4; d++) {
             task->size[d] = shape->size[d];
@@ -247,22 +247,22 @@ static void convert_part(const RowConversion *conversion, char *const planes[4],
     convert(&part, 0, count);
 }
 
-RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, Passage passage) {
+RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, TransferMode mode) {
     ViewConversion *made = malloc(sizeof *made);
     if (!made) return NULL;
-    *made = (ViewConversion){{.run = convert_part, .fills = !passage.giving}, describe(view, frame, passage)};
+    *made = (ViewConversion){{.run = convert_part, .fills = !mode.giving}, describe(view, frame, mode)};
     for (int k = 0; k < view->channels; k++) made->conversion.planes += made->whole.channel[k].planes;
     return &made->conversion;
 }
 
 vplang_status transfer_frame(const vplang_context *context, const vplang_view *view, const Frame *frame,
-                             Passage *passage, vplang_error **error) {
+                             TransferMode *mode, vplang_error **error) {
     const Engine *engine = &context->engine;
     if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
-    Transfer transfer = describe(view, frame, *passage);
+    Transfer transfer = describe(view, frame, *mode);
     Visit visit = visit_begin(context);
     bool done = true;
     for (int k = 0; k < view->channels; k++)
@@ -272,6 +272,6 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
     accessor_close(&accessor);
     visit_end(visit);
-    passage->misfit = transfer.misfit;
+    mode->misfit = transfer.misfit;
     return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);
 }

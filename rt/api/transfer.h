@@ -10,13 +10,13 @@ typedef struct {
     // Unless 0, the view has codes from 0 to `most`, of which `scale` make one level.
     float scale, most;
     bool misfit; // is set as in cells.h
-} Passage;
+} TransferMode;
 
 int transfer_cell_bytes(vplang_cell cell);
 // In one pass, on the side where the view's memory is.
 vplang_status transfer_frame(const vplang_context *context, const vplang_view *view, const Frame *frame,
-                             Passage *passage, vplang_error **error);
+                             TransferMode *mode, vplang_error **error);
 // As a stage of a run's pipeline, to free. NULL when memory runs out.
-RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, Passage passage);
+RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, TransferMode mode);
 
 #endif

@@ -81,14 +81,14 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
     Frame frame = {.tags = image ? usual_tags(view) : 0};
     if (!frame_create(&accessor, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
         return frame_release(&frame), fail_for_memory(error), NULL;
-    Passage passage = {.unclamped = port.unclamped};
+    TransferMode mode = {.unclamped = port.unclamped};
     RowConversion *conversion = NULL;
     vplang_status status = VPLANG_OK;
     if (!lent || view->cuda)
-        status = transfer_frame(context, view, &frame, &passage, error);
-    else if (!(conversion = transfer_in_rows(view, &frame, passage)))
+        status = transfer_frame(context, view, &frame, &mode, error);
+    else if (!(conversion = transfer_in_rows(view, &frame, mode)))
         status = fail_for_memory(error);
-    if (status == VPLANG_OK && passage.misfit && !image)
+    if (status == VPLANG_OK && mode.misfit && !image)
         status = fail_to_fit(error, port.wide || !destination, destination);
     for (int k = 0; status == VPLANG_OK && view->cuda && k < view->channels; k++)
         buffer_device_wrote(context->engine.gpu, frame.plane[k],
@@ -97,7 +97,7 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
     vplang_value *value = status == VPLANG_OK ? value_create(context, &port, &frame, NULL) : NULL;
     if (value) {
         value->on_device = view->cuda, value->own.conversion = conversion;
-        value->provisional = !destination && (port.wide || port.unclamped), value->outside = passage.misfit;
+        value->provisional = !destination && (port.wide || port.unclamped), value->outside = mode.misfit;
     }
     if (!value) free(conversion);
     if (!value && status == VPLANG_OK) fail_for_memory(error);
@@ -175,7 +175,7 @@ RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unc
     if (problem) return error_set(error, "%s", problem), NULL;
     if (!has_size(view, frame->plane[0]->shape.size, error)) return NULL;
     RowConversion *conversion =
-        transfer_in_rows(view, frame, (Passage){.giving = true, .unclamped = unclamped});
+        transfer_in_rows(view, frame, (TransferMode){.giving = true, .unclamped = unclamped});
     if (!conversion) error_set(error, "out of memory");
     return conversion;
 }
@@ -195,7 +195,7 @@ vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vp
     vplang_status status =
         value_as_rgb(value, &frame, &cause)
             ? transfer_frame(value->context, view, &frame,
-                             &(Passage){.giving = true, .unclamped = type->unclamped}, error)
+                             &(TransferMode){.giving = true, .unclamped = type->unclamped}, error)
             : fail_with(error, VPLANG_FAILED, "%s", cause.message);
     frame_release(&frame);
     return status;

@@ -122,26 +122,26 @@ static int code_bits(const Frame *frame) {
     return tags_code_bits(frame->tags, frame->plane[0]->shape.cell == CELL_LEVEL);
 }
 
-static Passage passage_of(const Frame *frame, int plane, bool giving) {
+static TransferMode mode_of(const Frame *frame, int plane, bool giving) {
     int bits = code_bits(frame);
     float most = (float)((1 << bits) - 1);
-    return (Passage){giving, .scale = plane < 3 ? (float)(1 << (bits - 8)) : most / 255, .most = most};
+    return (TransferMode){giving, .scale = plane < 3 ? (float)(1 << (bits - 8)) : most / 255, .most = most};
 }
 
 // To free; NULL when memory runs out.
 static RowConversion *plane_in_rows(const vplang_view *view, const Frame *frame, int plane, bool giving) {
-    return transfer_in_rows(view, &(Frame){.plane = {frame->plane[plane]}}, passage_of(frame, plane, giving));
+    return transfer_in_rows(view, &(Frame){.plane = {frame->plane[plane]}}, mode_of(frame, plane, giving));
 }
 
 static vplang_status move_planes(const vplang_context *context, const vplang_view *planes, int count,
                                  const Frame *frame, bool giving, Loan *loan, vplang_error **error) {
     for (int k = 0; k < count; k++) {
         if (is_skipped(&planes[k]) || (loan && borrow_plane(frame->plane[k], &planes[k], loan))) continue;
-        Passage passage = passage_of(frame, k, giving);
+        TransferMode mode = mode_of(frame, k, giving);
         vplang_status status =
-            transfer_frame(context, &planes[k], &(Frame){.plane = {frame->plane[k]}}, &passage, error);
+            transfer_frame(context, &planes[k], &(Frame){.plane = {frame->plane[k]}}, &mode, error);
         if (status != VPLANG_OK) return status;
-        if (passage.misfit)
+        if (mode.misfit)
             return fail_with(error, VPLANG_MISUSE, "plane %c has a code that needs more than %d bits",
                              plane_names[k], code_bits(frame));
         if (!giving && planes->cuda)

@@ -17,8 +17,8 @@ typedef struct {
 } Sampler;
 
 // What the workers of a traversal share about one stream.
-struct Cursor {
-    Cursor *next;
+struct StreamCursor {
+    StreamCursor *next;
     Stream *stream;
     int64_t turn;
     Scalar *carried;
@@ -31,7 +31,7 @@ struct Cursor {
 struct StreamState {
     StreamState *next;
     Stream *stream;
-    Cursor *cursor;
+    StreamCursor *cursor;
     int64_t ordinal;
     Frame frame;
     Machine *machine;
@@ -100,7 +100,7 @@ static void close_sampler(Sampler *sampler) {
     traversal_close(&sampler->traversal, sampler->traversal.exhausted && !sampler->traversal.failed);
 }
 
-static void close_recipe(Cursor *cursor, bool whole) {
+static void close_recipe(StreamCursor *cursor, bool whole) {
     Stream *recipe = cursor->stream;
     pthread_mutex_lock(&recipe->lock);
     if (cursor->prints) recipe->printing = false;
@@ -112,7 +112,7 @@ static void close_recipe(Cursor *cursor, bool whole) {
 }
 
 void traversal_close(Traversal *traversal, bool whole) {
-    for (Cursor *cursor = traversal->cursors, *next = NULL; cursor; cursor = next) {
+    for (StreamCursor *cursor = traversal->cursors, *next = NULL; cursor; cursor = next) {
         next = cursor->next;
         if (cursor->carried) close_recipe(cursor, whole);
         if (cursor->sampler) close_sampler(cursor->sampler), frame_release(&cursor->sampler->current);
@@ -221,7 +221,7 @@ ClipStatus worker_advance(Worker *worker) {
     return status;
 }
 
-static bool start_recipe(const Traversal *traversal, Cursor *cursor) {
+static bool start_recipe(const Traversal *traversal, StreamCursor *cursor) {
     Stream *recipe = cursor->stream;
     const VarList *vars = &recipe->frames->loop->carried;
     if (!(cursor->carried = calloc((size_t)vars->count + 1, sizeof *cursor->carried))) return false;
@@ -236,13 +236,13 @@ static bool start_recipe(const Traversal *traversal, Cursor *cursor) {
     return true;
 }
 
-static Cursor *cursor_for(Traversal *traversal, Stream *stream) {
+static StreamCursor *cursor_for(Traversal *traversal, Stream *stream) {
     pthread_mutex_lock(&traversal->lock);
-    Cursor *cursor = traversal->cursors;
+    StreamCursor *cursor = traversal->cursors;
     while (cursor && cursor->stream != stream) cursor = cursor->next;
     if (!cursor && (cursor = calloc(1, sizeof *cursor))) {
-        *cursor =
-            (Cursor){.next = traversal->cursors, .stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p};
+        *cursor = (StreamCursor){.next = traversal->cursors,
+                                 .stream = held_share(TYPE_STREAM, (Scalar){.p = stream}).p};
         traversal->cursors = cursor;
     }
     bool ready =
@@ -255,7 +255,7 @@ static StreamState *state_for(Worker *worker, Stream *stream) {
     StreamState *state = worker->states;
     while (state && state->stream != stream) state = state->next;
     if (state) return state;
-    Cursor *cursor = cursor_for(worker->traversal, stream);
+    StreamCursor *cursor = cursor_for(worker->traversal, stream);
     size_t carried = stream->kind == STREAM_RECIPE ? (size_t)stream->frames->loop->carried.count : 0;
     if (!cursor || !(state = malloc(sizeof *state + 2 * carried * sizeof(Scalar))))
         return error_set(worker->task->accessor.error, "out of memory"), NULL;
@@ -370,7 +370,7 @@ static bool is_dropped(const Worker *worker, const Stream *stream) {
 static bool run_recipe(Worker *worker, StreamState *state) {
     Stream *recipe = state->stream;
     const Loop *loop = recipe->frames->loop;
-    Cursor *cursor = state->cursor;
+    StreamCursor *cursor = state->cursor;
     if (!worker_compute(worker, recipe->base, NULL)) return false;
     if (!state->machine && !(state->machine = machine_create(worker->task, recipe->start, loop->live_in)))
         return false;
@@ -452,7 +452,7 @@ static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
 }
 
 static bool sample(Worker *worker, StreamState *state) {
-    Cursor *cursor = state->cursor;
+    StreamCursor *cursor = state->cursor;
     if (!await_turn(worker, &cursor->turn)) return false;
     Sampler *sampler = cursor->sampler;
     if (!sampler) {

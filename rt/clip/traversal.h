@@ -6,7 +6,7 @@
 
 #include "rt/clip/selection.h"
 
-typedef struct Cursor Cursor;
+typedef struct StreamCursor StreamCursor;
 typedef struct StreamState StreamState;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     bool exhausted;
     int64_t turn; // the ordinal of the frame whose results may leave
     bool failed;
-    Cursor *cursors;
+    StreamCursor *cursors;
 } Traversal;
 
 struct Worker {

@@ -21,15 +21,15 @@ enum { MOST_DUPLICATED_BYTES = 128 << 10, MOST_BUSY = 16 };
 static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
 
 // A block that waits to be used again. It is in the bucket for its size, and in the list of all by age.
-typedef struct Kept {
+typedef struct FreeBlock {
     Block block;
-    struct Kept *next, *older, *newer;
-} Kept;
+    struct FreeBlock *next, *older, *newer;
+} FreeBlock;
 
 struct Memory {
     pthread_mutex_t lock;
-    Kept *buckets[BUCKETS]; // the latest first
-    Kept *oldest, *newest;
+    FreeBlock *buckets[BUCKETS]; // the latest first
+    FreeBlock *oldest, *newest;
     int count;
     atomic_size_t total;
     atomic_size_t pinned, colour;
@@ -77,13 +77,13 @@ static void release(Memory *memory, Block block) {
         device_free_pinned(gpu_device(block.gpu), block.bytes), memory->pinned -= block.size;
 }
 
-static Kept **bucket_for(Memory *memory, const Block *block) {
+static FreeBlock **bucket_for(Memory *memory, const Block *block) {
     return &memory->buckets[(block->size / PAGE * 3 + block->side) % BUCKETS];
 }
 
-static Block remove_kept(Memory *memory, Kept *kept) {
+static Block remove_kept(Memory *memory, FreeBlock *kept) {
     Block block = kept->block;
-    Kept **link = bucket_for(memory, &block);
+    FreeBlock **link = bucket_for(memory, &block);
     while (*link != kept) link = &(*link)->next;
     *link = kept->next;
     *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
@@ -96,8 +96,8 @@ static Block remove_kept(Memory *memory, Kept *kept) {
 
 // Under the lock. The oldest go first, but never one that queued work has yet to use.
 static void trim(Memory *memory, int count, size_t total) {
-    for (Kept *kept = memory->oldest, *newer = NULL; kept && (memory->count > count || memory->total > total);
-         kept = newer) {
+    for (FreeBlock *kept = memory->oldest, *newer = NULL;
+         kept && (memory->count > count || memory->total > total); kept = newer) {
         newer = kept->newer;
         if (ticket_is_done(kept->block.ticket)) release(memory, remove_kept(memory, kept));
     }
@@ -122,9 +122,9 @@ static bool reuse(const Accessor *accessor, Block *block) {
     Ticket ticket =
         accessor->queue && block->side == SIDE_DEVICE ? gpu_queue_ticket(accessor->queue) : (Ticket){0};
     pthread_mutex_lock(&memory->lock);
-    Kept *best = NULL, *busy = NULL;
+    FreeBlock *best = NULL, *busy = NULL;
     int busy_count = 0;
-    for (Kept *kept = *bucket_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
+    for (FreeBlock *kept = *bucket_for(memory, block); kept && (!best || block->side == SIDE_DEVICE);
          kept = kept->next) {
         if (kept->block.side != block->side || kept->block.gpu != block->gpu ||
             kept->block.size != block->size || !ticket_follows(ticket, kept->block.ticket))
@@ -184,12 +184,12 @@ bool memory_try(Accessor *accessor, size_t size, Block *block) {
 void memory_give(Memory *memory, Block *block) {
     if (!block->bytes) return;
     bool small = block->side == SIDE_HOST && block->size < SMALL;
-    Kept *kept = small ? NULL : malloc(sizeof *kept);
+    FreeBlock *kept = small ? NULL : malloc(sizeof *kept);
     if (kept) {
         pthread_mutex_lock(&memory->lock);
         trim(memory, KEPT_BLOCKS - 1, block->size < kept_bytes ? kept_bytes - block->size : 0);
-        Kept **bucket = bucket_for(memory, block);
-        *kept = (Kept){*block, *bucket, memory->newest, NULL};
+        FreeBlock **bucket = bucket_for(memory, block);
+        *kept = (FreeBlock){*block, *bucket, memory->newest, NULL};
         *(memory->newest ? &memory->newest->newer : &memory->oldest) = kept;
         *bucket = memory->newest = kept;
         memory->count++;

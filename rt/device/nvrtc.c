@@ -10,23 +10,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct _nvrtcProgram *Program;
+typedef struct _nvrtcProgram *NvrtcProgram;
 
 // All return 0 on success.
-#define NVRTC_FUNCTIONS(X)                                                                 \
-    X(nvrtcVersion, int *, int *)                                                          \
-    X(nvrtcGetNumSupportedArchs, int *)                                                    \
-    X(nvrtcGetSupportedArchs, int *)                                                       \
-    X(nvrtcCreateProgram, Program *, const char *, const char *, int, const char *const *, \
-      const char *const *)                                                                 \
-    X(nvrtcDestroyProgram, Program *)                                                      \
-    X(nvrtcCompileProgram, Program, int, const char *const *)                              \
-    X(nvrtcGetProgramLogSize, Program, size_t *)                                           \
-    X(nvrtcGetProgramLog, Program, char *)                                                 \
-    X(nvrtcGetCUBINSize, Program, size_t *)                                                \
-    X(nvrtcGetCUBIN, Program, char *)                                                      \
-    X(nvrtcGetPTXSize, Program, size_t *)                                                  \
-    X(nvrtcGetPTX, Program, char *)
+#define NVRTC_FUNCTIONS(X)                                                                      \
+    X(nvrtcVersion, int *, int *)                                                               \
+    X(nvrtcGetNumSupportedArchs, int *)                                                         \
+    X(nvrtcGetSupportedArchs, int *)                                                            \
+    X(nvrtcCreateProgram, NvrtcProgram *, const char *, const char *, int, const char *const *, \
+      const char *const *)                                                                      \
+    X(nvrtcDestroyProgram, NvrtcProgram *)                                                      \
+    X(nvrtcCompileProgram, NvrtcProgram, int, const char *const *)                              \
+    X(nvrtcGetProgramLogSize, NvrtcProgram, size_t *)                                           \
+    X(nvrtcGetProgramLog, NvrtcProgram, char *)                                                 \
+    X(nvrtcGetCUBINSize, NvrtcProgram, size_t *)                                                \
+    X(nvrtcGetCUBIN, NvrtcProgram, char *)                                                      \
+    X(nvrtcGetPTXSize, NvrtcProgram, size_t *)                                                  \
+    X(nvrtcGetPTX, NvrtcProgram, char *)
 
 struct Nvrtc {
 #define DECLARE(name, ...) int (*(name))(__VA_ARGS__);
@@ -175,15 +175,15 @@ Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error) {
 }
 
 // One of a program's products, as memory to free with a NUL after it.
-static char *fetch(Program program, int (*measure)(Program, size_t *), int (*copy)(Program, char *),
-                   size_t *size) {
+static char *fetch(NvrtcProgram program, int (*measure)(NvrtcProgram, size_t *),
+                   int (*copy)(NvrtcProgram, char *), size_t *size) {
     char *bytes = measure(program, size) == 0 && *size ? calloc(*size + 1, 1) : NULL;
     if (!bytes || copy(program, bytes) == 0) return bytes;
     free(bytes);
     return NULL;
 }
 
-static void report_failure(const Nvrtc *nvrtc, Program program, int result, Error *error) {
+static void report_failure(const Nvrtc *nvrtc, NvrtcProgram program, int result, Error *error) {
     size_t size;
     char *log = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, &size);
     for (size_t end = log ? strlen(log) : 0; end && log[end - 1] == '\n'; end--) log[end - 1] = '\0';
@@ -236,7 +236,7 @@ bool nvrtc_hide_negations(const char *ptx, Text *out) {
 // From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
 // an operand's negation on the way, at every level but -O0. Gives PTX for the driver to assemble, in which
 // those negations are hidden, or NULL where there is none.
-static char *patched_code(const Nvrtc *nvrtc, Program program, size_t *size, bool *failed) {
+static char *patched_code(const Nvrtc *nvrtc, NvrtcProgram program, size_t *size, bool *failed) {
     char *ptx =
         nvrtc->architecture >= 90 ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size) : NULL;
     Text patched = {0};
@@ -252,7 +252,7 @@ static char *patched_code(const Nvrtc *nvrtc, Program program, size_t *size, boo
 // A driver that is older than NVRTC refuses its PTX, so code that needs the patch is then assembled
 // `plainly`.
 static char *translate(const Nvrtc *nvrtc, const char *source, bool plainly, size_t *size, Error *error) {
-    Program program;
+    NvrtcProgram program;
     int result = nvrtc->nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
     if (result != 0) {
         error_set(error, "NVRTC cannot start (error %d)", result);

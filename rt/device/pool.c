@@ -26,7 +26,7 @@ typedef struct {
     void *context;
     int64_t count;
     alignas(LINE_BYTES) atomic_int_least64_t next;
-} Slot;
+} WorkSlot;
 
 // Threads asleep until some condition holds.
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
 } Sleepers;
 
 struct Pool {
-    Slot slots[SLOTS];
+    WorkSlot slots[SLOTS];
     int threads;
     bool crowded; // more threads than cores: spinning would hold up the thread that is waited for
     pthread_mutex_t lock;
@@ -114,12 +114,12 @@ static bool needs_a_helper(const void *subject) {
 }
 
 static bool is_empty(const void *subject) {
-    const Slot *slot = subject;
+    const WorkSlot *slot = subject;
     return atomic_load(&slot->door) == 0;
 }
 
 // Runs items until none is left, then takes away the free seats.
-static void drain(Slot *slot, int worker) {
+static void drain(WorkSlot *slot, int worker) {
     PoolTask task = slot->task;
     void *context = slot->context;
     int64_t count = slot->count, item;
@@ -128,7 +128,7 @@ static void drain(Slot *slot, int worker) {
     if (atomic_load(&slot->door) >= one_seat) atomic_fetch_and(&slot->door, inside_mask);
 }
 
-static void help(Pool *pool, Slot *slot) {
+static void help(Pool *pool, WorkSlot *slot) {
     uint64_t door = atomic_load(&slot->door);
     do {
         if (door < one_seat) return;
@@ -156,7 +156,7 @@ static void start_helpers(Pool *pool, int wanted) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-static Slot *claim_slot(Pool *pool, int *callers_before) {
+static WorkSlot *claim_slot(Pool *pool, int *callers_before) {
     for (*callers_before = 0; *callers_before < SLOTS; ++*callers_before)
         if (!atomic_exchange(&pool->slots[*callers_before].taken, true)) return &pool->slots[*callers_before];
     return NULL;
@@ -166,7 +166,7 @@ void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *conte
     if (workers > pool->threads) workers = pool->threads;
     if (workers > count) workers = count < 1 ? 1 : (int)count;
     int seats = workers - 1, other_callers = 0;
-    Slot *slot = seats > 0 ? claim_slot(pool, &other_callers) : NULL;
+    WorkSlot *slot = seats > 0 ? claim_slot(pool, &other_callers) : NULL;
     if (!slot) {
         for (int64_t item = 0; item < count; item++) task(context, item, 0);
         return;

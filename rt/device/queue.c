@@ -13,12 +13,12 @@ static const double most_operations = 2e11;
 typedef struct {
     GpuCode *code;
     GraphStep step;
-} Record;
+} RecordedLaunch;
 
 typedef struct {
     void *item;
     void (*release)(void *item);
-} Kept;
+} KeptItem;
 
 struct GpuQueue {
     Gpu *gpu;
@@ -29,7 +29,7 @@ struct GpuQueue {
     size_t used, room;
     int recorded, batch, unfinished;
     double operations;
-    Kept *kept;
+    KeptItem *kept;
     int kept_count, kept_room;
     bool working, lost;
     Error loss;
@@ -54,8 +54,8 @@ Ticket gpu_queue_ticket(const GpuQueue *queue) {
 }
 
 static size_t record_size(const GraphStep *step) {
-    size_t size = sizeof(Record) + (size_t)step->touch_count * sizeof(Touch) + step->call.size;
-    return (size + _Alignof(Record) - 1) / _Alignof(Record) * _Alignof(Record);
+    size_t size = sizeof(RecordedLaunch) + (size_t)step->touch_count * sizeof(Touch) + step->call.size;
+    return (size + _Alignof(RecordedLaunch) - 1) / _Alignof(RecordedLaunch) * _Alignof(RecordedLaunch);
 }
 
 static bool run_batch(GpuQueue *queue, const GraphStep *steps, int count) {
@@ -76,7 +76,7 @@ static void submit(GpuQueue *queue, bool all) {
         int count = queue->recorded < queue->batch ? queue->recorded : queue->batch, found = 0;
         size_t end = done;
         for (; found < count; end += record_size(&steps[found++])) {
-            const Record *record = (const Record *)(queue->records + end);
+            const RecordedLaunch *record = (const RecordedLaunch *)(queue->records + end);
             GraphStep *step = &steps[found];
             *step = record->step;
             step->touches = (const Touch *)(record + 1);
@@ -101,7 +101,7 @@ static bool is_whole(const GpuQueue *queue, Error *error) {
 }
 
 bool gpu_queue_launch(GpuQueue *queue, const KernelCall *call, Error *error) {
-    Record record = {
+    RecordedLaunch record = {
         call->code,
         {{NULL, call->kernel, call->blocks, call->threads, NULL, call->size, 0}, NULL, call->touch_count}};
     size_t size = record_size(&record.step), touches = (size_t)call->touch_count * sizeof(Touch);
@@ -131,11 +131,11 @@ DeviceQueue *gpu_queue_submit(GpuQueue *queue, Error *error) {
 
 bool gpu_queue_keep(GpuQueue *queue, void *item, void (*release)(void *item)) {
     if (queue->kept_count == queue->kept_room) {
-        Kept *kept = realloc(queue->kept, (size_t)(2 * queue->kept_room + 8) * sizeof *kept);
+        KeptItem *kept = realloc(queue->kept, (size_t)(2 * queue->kept_room + 8) * sizeof *kept);
         if (!kept) return false;
         queue->kept = kept, queue->kept_room = 2 * queue->kept_room + 8;
     }
-    queue->kept[queue->kept_count++] = (Kept){item, release};
+    queue->kept[queue->kept_count++] = (KeptItem){item, release};
     return true;
 }
 
@@ -156,7 +156,7 @@ bool gpu_queue_finish(GpuQueue *queue, Error *error) {
     queue->batch = 1, queue->unfinished = 0, queue->operations = 0;
     queue->waits++;
     while (queue->kept_count) {
-        Kept kept = queue->kept[--queue->kept_count];
+        KeptItem kept = queue->kept[--queue->kept_count];
         kept.release(kept.item);
     }
     return is_whole(queue, error);

@@ -72,10 +72,10 @@ static void lay_out(const char *text, uint8_t *mask, int64_t stride, int64_t siz
 typedef struct {
     Machine *machine;
     const Var *var;
-} Canvas;
+} MaskTarget;
 
 static uint8_t *make_mask(void *context, int64_t width, int64_t height, int64_t *stride, Error *error) {
-    const Canvas *canvas = context;
+    const MaskTarget *canvas = context;
     Accessor *accessor = canvas->machine->caller.accessor;
     const int64_t size[] = {width, height};
     if (ir_shape_problem(CELL_BYTE, 2, size)) return error_set(error, "this is too much text to draw"), NULL;
@@ -86,7 +86,7 @@ static uint8_t *make_mask(void *context, int64_t width, int64_t height, int64_t 
     return (uint8_t *)mask->host.bytes;
 }
 
-static bool draw_dots(Canvas *canvas, const char *words, Error *error) {
+static bool draw_dots(MaskTarget *canvas, const char *words, Error *error) {
     int64_t size[2] = {1, 1}, stride = 0;
     lay_out(words, NULL, 0, size);
     uint8_t *mask = make_mask(canvas, size[0], size[1], &stride, error);
@@ -94,7 +94,7 @@ static bool draw_dots(Canvas *canvas, const char *words, Error *error) {
     return mask;
 }
 
-static bool draw_in_font(Canvas *canvas, const Instr *text, const char *words, Error *error) {
+static bool draw_in_font(MaskTarget *canvas, const Instr *text, const char *words, Error *error) {
     const char *font = word(canvas->machine, text, 0).s;
     float size = word(canvas->machine, text, 1).f;
     if (!(size >= 1 && size <= LIMIT_FONT_SIZE))
@@ -105,7 +105,7 @@ static bool draw_in_font(Canvas *canvas, const Instr *text, const char *words, E
 }
 
 Flow words_draw(Machine *machine, const Instr *text) {
-    Canvas canvas = {machine, text->var};
+    MaskTarget canvas = {machine, text->var};
     Fault *fault = &machine->task->fault;
     Text words = {0};
     add_words(machine, text, text->imm.i ? 3 : 0, " ", &words);

@@ -13,18 +13,18 @@ typedef struct {
     void (*work)(void *context, int top, int bottom);
     void *context;
     int height, band;
-} Bands;
+} RowBands;
 
 static void run_band(void *context, int64_t item, int worker) {
     (void)worker;
-    const Bands *bands = context;
+    const RowBands *bands = context;
     int top = (int)item * bands->band;
     bands->work(bands->context, top, top + bands->band < bands->height ? top + bands->band : bands->height);
 }
 
 void conversion_run(const Engine *engine, int width, int height,
                     void (*work)(void *context, int top, int bottom), void *context) {
-    Bands bands = {work, context, height, (BAND_PIXELS / width + 4) / 4 * 4};
+    RowBands bands = {work, context, height, (BAND_PIXELS / width + 4) / 4 * 4};
     pool_run(engine->pool, (height + bands.band - 1) / bands.band, pool_threads(engine->pool), run_band,
              &bands);
 }
@@ -48,22 +48,23 @@ typedef struct {
     const Frame *rgb, *yuv, *origin;
     bool packing;
     YuvTask task;
-} Conversion;
+} FrameConversion;
 
-static Conversion describe(const Frame *rgb, const Frame *yuv, bool packing, bool unclamped, bool unrounded) {
+static FrameConversion describe(const Frame *rgb, const Frame *yuv, bool packing, bool unclamped,
+                                bool unrounded) {
     const Shape *shape = &rgb->plane[0]->shape;
     Tags tags = frame_yuv_tags(yuv);
-    Conversion c = {rgb,
-                    yuv,
-                    NULL,
-                    packing,
-                    {.stride = shape->stride[0],
-                     .width = (int)shape->size[0],
-                     .height = (int)shape->size[1],
-                     .shift_x = tags_get(tags, TAGS_SHIFT_X),
-                     .shift_y = tags_get(tags, TAGS_SHIFT_Y),
-                     .wide = yuv->plane[0]->shape.cell == CELL_LEVEL ? YUV_FLOATS : YUV_BYTES,
-                     .deep = shape->cell == CELL_LEVEL}};
+    FrameConversion c = {rgb,
+                         yuv,
+                         NULL,
+                         packing,
+                         {.stride = shape->stride[0],
+                          .width = (int)shape->size[0],
+                          .height = (int)shape->size[1],
+                          .shift_x = tags_get(tags, TAGS_SHIFT_X),
+                          .shift_y = tags_get(tags, TAGS_SHIFT_Y),
+                          .wide = yuv->plane[0]->shape.cell == CELL_LEVEL ? YUV_FLOATS : YUV_BYTES,
+                          .deep = shape->cell == CELL_LEVEL}};
     yuv_prepare(&c.task, tags, unclamped, unrounded);
     return c;
 }
@@ -75,7 +76,7 @@ static unsigned char *reach(Accessor *accessor, Buffer *plane, Side side) {
     return (unsigned char *)(side == SIDE_DEVICE ? buffer_block(accessor, plane)->bytes : plane->host.bytes);
 }
 
-static bool reach_all(Accessor *accessor, Conversion *c, Side side) {
+static bool reach_all(Accessor *accessor, FrameConversion *c, Side side) {
     YuvTask *task = &c->task;
     for (int k = 0; k < 3; k++) {
         const Shape *shape = &c->yuv->plane[k]->shape;
@@ -89,11 +90,11 @@ static bool reach_all(Accessor *accessor, Conversion *c, Side side) {
 }
 
 static void convert_rows(void *context, int top, int bottom) {
-    const Conversion *c = context;
+    const FrameConversion *c = context;
     rows_convert_yuv(&c->task, c->packing, top, bottom, rows_best_level());
 }
 
-static bool convert(const Engine *engine, Accessor *accessor, Conversion *c) {
+static bool convert(const Engine *engine, Accessor *accessor, FrameConversion *c) {
     PictureLaunch launch;
     bool on_gpu = false;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
@@ -117,7 +118,7 @@ bool frame_to_rgb(const Engine *engine, Accessor *accessor, const Frame *yuv, Ce
                   Frame *rgb) {
     *rgb = (Frame){.plane[3] = buffer_share(yuv->plane[3]), .tags = yuv->tags};
     if (!frame_create(accessor, shape_make(cell, 2, yuv->plane[0]->shape.size), 3, false, rgb)) return false;
-    Conversion c = describe(rgb, yuv, false, unclamped, false);
+    FrameConversion c = describe(rgb, yuv, false, unclamped, false);
     return convert(engine, accessor, &c);
 }
 
@@ -133,7 +134,7 @@ bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, co
     if (!frame_create_yuv(accessor, options->shallow ? CELL_BYTE : shape->cell, shape->size[0],
                           shape->size[1], yuv))
         return false;
-    Conversion c = describe(rgb, yuv, true, options->unclamped, options->unrounded);
+    FrameConversion c = describe(rgb, yuv, true, options->unclamped, options->unrounded);
     if (is_like(options->origin.plane[0], yuv->plane[0]) &&
         is_like(options->origin.plane[1], yuv->plane[1])) {
         c.origin = &options->origin;

@@ -81,7 +81,7 @@ struct Compiler {
 
 typedef struct {
     char folder[PATH_MAX - 16], source[PATH_MAX], output[PATH_MAX];
-} Workspace;
+} BuildFolder;
 
 static void add_processor(Text *identity) {
     static const char *const fields[] = {"vendor_id", "cpu family", "model", "flags",
@@ -153,7 +153,7 @@ const char *compiler_identity(const Compiler *compiler) {
     return text_string(&compiler->identity);
 }
 
-static bool workspace_open(Workspace *workspace, Error *error) {
+static bool workspace_open(BuildFolder *workspace, Error *error) {
     const char *const parents[] = {thread_getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
         if (!parents[i] || parents[i][0] != '/') continue;
@@ -172,13 +172,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static void workspace_close(const Workspace *workspace) {
+static void workspace_close(const BuildFolder *workspace) {
     // A killed compiler's child may finish making one last file during the first pass.
     for (int pass = 0; pass < 3 && access(workspace->folder, F_OK) == 0; pass++)
         nftw(workspace->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-static bool write_source(const Workspace *workspace, const char *text, Error *error) {
+static bool write_source(const BuildFolder *workspace, const char *text, Error *error) {
     int file = open(workspace->source, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     bool written = file >= 0 && files_write(file, text, strlen(text));
     if (!written) error_set(error, "cannot write %s: %s", workspace->source, strerror(errno));
@@ -186,7 +186,7 @@ static bool write_source(const Workspace *workspace, const char *text, Error *er
     return written;
 }
 
-static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int tuning_count,
+static ProcessEnd run(const Compiler *compiler, const BuildFolder *workspace, int tuning_count,
                       const atomic_int *stop, Error *said) {
     const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT + 5];
     int count = 0;
@@ -205,7 +205,7 @@ static ProcessEnd run(const Compiler *compiler, const Workspace *workspace, int 
 
 // Whether the compiler takes the first tuning flag when there is no code to find fault with.
 static bool knows_processor(const Compiler *compiler, const atomic_int *stop) {
-    Workspace trial;
+    BuildFolder trial;
     Error ignored;
     if (!workspace_open(&trial, &ignored)) return false;
     bool known = write_source(&trial, "int nothing;\n", &ignored) &&
@@ -214,7 +214,7 @@ static bool knows_processor(const Compiler *compiler, const atomic_int *stop) {
     return known;
 }
 
-static bool run_until_accepted(Compiler *compiler, const Workspace *workspace, const atomic_int *stop,
+static bool run_until_accepted(Compiler *compiler, const BuildFolder *workspace, const atomic_int *stop,
                                Error *error) {
     const char *name = compiler->command.items[0];
     Error said;
@@ -238,7 +238,7 @@ void *compiler_build(Compiler *compiler, const char *text, const atomic_int *sto
                   compiler->command.items[0]);
         return NULL;
     }
-    Workspace workspace;
+    BuildFolder workspace;
     if (!workspace_open(&workspace, error)) return NULL;
     char *image = NULL;
     if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, stop, error)) {

@@ -12,15 +12,15 @@
 
 enum { MAX_BUILDERS = 4, MOST_RELEASED = 8 };
 
-typedef enum { STAGE_UNASKED, STAGE_QUEUED, STAGE_BUILDING, STAGE_SETTLED } Stage;
+typedef enum { STAGE_UNASKED, STAGE_QUEUED, STAGE_BUILDING, STAGE_SETTLED } BuildStage;
 
 struct JitCode {
     Jit *jit;
     char *text;
     QuickCode quick;
-    Library library;
+    JitLibrary library;
     _Atomic(JitEntry) optimised;
-    _Atomic(Stage) stage; // changed under the lock
+    _Atomic(BuildStage) stage; // changed under the lock
     // Released code stays pending, since its result is still worth caching.
     bool released;
     double asked_at, grace;
@@ -217,7 +217,7 @@ void jit_optimise(JitCode *code) {
 }
 
 static bool is_pending(const JitCode *code) {
-    Stage stage = atomic_load(&code->stage);
+    BuildStage stage = atomic_load(&code->stage);
     return stage == STAGE_QUEUED || stage == STAGE_BUILDING;
 }
 

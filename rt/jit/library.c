@@ -26,7 +26,7 @@ static void add_fresh_path(Text *path, int descriptor) {
     text_format(path, "%d", descriptor);
 }
 
-static bool open_descriptor(Library *library, int descriptor, Error *cause) {
+static bool open_descriptor(JitLibrary *library, int descriptor, Error *cause) {
     Text path = {0};
     add_fresh_path(&path, descriptor);
     bool named = !path.failed;
@@ -37,8 +37,8 @@ static bool open_descriptor(Library *library, int descriptor, Error *cause) {
     return library->entry || error_set(cause, "it defines no vp_kernel");
 }
 
-static bool load(Library *library, const void *image, size_t size, Error *error) {
-    *library = (Library){0};
+static bool load(JitLibrary *library, const void *image, size_t size, Error *error) {
+    *library = (JitLibrary){0};
     int descriptor = memfd_create("vp_kernel", MFD_CLOEXEC);
     bool loaded = descriptor >= 0 && files_write(descriptor, image, size)
                       ? open_descriptor(library, descriptor, error)
@@ -49,7 +49,7 @@ static bool load(Library *library, const void *image, size_t size, Error *error)
     return error_set(error, "cannot load the compiled code: %s", error->message);
 }
 
-bool library_recall(Library *library, const Compiler *compiler, const char *text) {
+bool library_recall(JitLibrary *library, const Compiler *compiler, const char *text) {
     Error ignored;
     size_t size;
     void *image = cache_get(compiler_identity(compiler), text, &size);
@@ -58,7 +58,7 @@ bool library_recall(Library *library, const Compiler *compiler, const char *text
     return loaded;
 }
 
-bool library_build(Library *library, Compiler *compiler, const char *text, const atomic_int *stop,
+bool library_build(JitLibrary *library, Compiler *compiler, const char *text, const atomic_int *stop,
                    Error *error) {
     size_t size;
     void *image = compiler_build(compiler, text, stop, &size, error);
@@ -68,7 +68,7 @@ bool library_build(Library *library, Compiler *compiler, const char *text, const
     return loaded;
 }
 
-void library_free(Library *library) {
+void library_free(JitLibrary *library) {
     if (library->handle) dlclose(library->handle);
-    *library = (Library){0};
+    *library = (JitLibrary){0};
 }

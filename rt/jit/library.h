@@ -10,13 +10,13 @@
 typedef struct {
     void *handle;
     JitEntry entry;
-} Library;
+} JitLibrary;
 
 // From the disk cache; false when it is not there.
-bool library_recall(Library *library, const Compiler *compiler, const char *text);
+bool library_recall(JitLibrary *library, const Compiler *compiler, const char *text);
 // Waits for the compiler, as compiler_build does, and caches the result.
-bool library_build(Library *library, Compiler *compiler, const char *text, const atomic_int *stop,
+bool library_build(JitLibrary *library, Compiler *compiler, const char *text, const atomic_int *stop,
                    Error *error);
-void library_free(Library *library);
+void library_free(JitLibrary *library);
 
 #endif

@@ -34,7 +34,7 @@ typedef struct {
     int64_t steps, timed_rows;
     double seconds;
     bool optimised;
-} Progress;
+} StageProgress;
 
 typedef struct {
     Rows needed;
@@ -50,7 +50,7 @@ typedef struct {
     bool dry_run;
     const atomic_int *stop;
     Scalar *results;
-    Progress stages[MOST_STAGES];
+    StageProgress stages[MOST_STAGES];
     Storage held[MOST_ACCESSES];
 } Band;
 
@@ -112,7 +112,7 @@ static void find_rows(Band *band, int index) {
                 rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
         }
         all = rows_union(all, own);
-        band->stages[k] = (Progress){.own = own, .all = all, .jit = stage->jit};
+        band->stages[k] = (StageProgress){.own = own, .all = all, .jit = stage->jit};
         for (int n = 0; n < stage->access_count && all.from < all.to; n++) {
             const Access *access = &stage->accesses[n];
             Rows *needed = &band->held[access->held].needed;
@@ -155,7 +155,7 @@ static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Sca
 static void run_rows(Band *band, int index, Rows rows) {
     const Stage *stage = &band->pipeline->stages[index];
     const Launch *launch = &stage->launch;
-    Progress *progress = &band->stages[index];
+    StageProgress *progress = &band->stages[index];
     bool optimised = true;
     JitEntry entry = stage->conversion ? NULL : jit_entry(progress->jit, &optimised);
     if (optimised != progress->optimised) progress->steps = progress->timed_rows = 0, progress->seconds = 0;
@@ -204,7 +204,7 @@ static void measure_windows(Band *band, const Stage *stage, Rows rows) {
 static void pull(Band *band, int index, int64_t to) {
     const Pipeline *pipeline = band->pipeline;
     const Stage *stage = &pipeline->stages[index];
-    Progress *progress = &band->stages[index];
+    StageProgress *progress = &band->stages[index];
     bool cyclic = band->group.cyclic;
     while (progress->done < to && !*band->stop) {
         Rows rows = {progress->done, lesser(to, progress->done + stage->step)};
@@ -230,7 +230,7 @@ static void sweep(Band *band, bool dry_run) {
     int64_t ticks = 0;
     band->dry_run = dry_run;
     EACH_STAGE (k, group.stages) {
-        Progress *progress = &band->stages[k];
+        StageProgress *progress = &band->stages[k];
         int64_t step = band->pipeline->stages[k].step;
         progress->done = progress->all.from;
         ticks = greater(ticks, (progress->own.to - progress->own.from + step - 1) / step);
@@ -265,7 +265,7 @@ static size_t bind_stages(Band *band, char *memory) {
     size_t used = LINE;
     EACH_STAGE (k, band->group.stages) {
         const Stage *stage = &band->pipeline->stages[k];
-        Progress *progress = &band->stages[k];
+        StageProgress *progress = &band->stages[k];
         size_t size = (size_t)stage->launch.kernel->slot_count * sizeof(Scalar);
         bool shares_rows = band->group.bands > 1 &&
                            (progress->all.from != progress->own.from || progress->all.to != progress->own.to);
@@ -307,7 +307,7 @@ static void give_memory(Fuser *fuser, void *memory) {
 
 static void note_paces(const Band *band, Pipeline *pipeline) {
     EACH_STAGE (k, band->group.stages) {
-        const Progress *progress = &band->stages[k];
+        const StageProgress *progress = &band->stages[k];
         Stage *stage = &pipeline->stages[k];
         if (!progress->timed_rows) continue;
         stage->seconds = progress->seconds * (double)stage->rows / (double)progress->timed_rows;

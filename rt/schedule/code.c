@@ -8,15 +8,15 @@
 
 enum { LAUNCH_SIZES = 64 };
 
-struct Variant {
-    Variant *older;
+struct CodeVariant {
+    CodeVariant *older;
     JitCode *cpu;
     struct {
         Text text;
         Tile tile;
         GpuCode *codes[MOST_GPUS];
     } cuda[MOST_CHOICES];
-    Tuning *tunings[LAUNCH_SIZES];
+    GpuTuning *tunings[LAUNCH_SIZES];
     SizeClass classes[];
 };
 
@@ -53,7 +53,7 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
 
 void code_store_destroy(CodeStore *store) {
     for (int k = 0; store && k < store->count; k++)
-        for (Variant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
+        for (CodeVariant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
             older = variant->older;
             jit_release(variant->cpu);
             for (int choice = 0; choice < MOST_CHOICES; choice++) text_free(&variant->cuda[choice].text);
@@ -78,13 +78,13 @@ static SizeClass class_of(const KernelCode *code, const Scalar *slots, int k) {
     return k == CLASS_OF_CELLS ? (SizeClass)code->cells : size_class_of_slot(code->kernel, slots, k);
 }
 
-static Variant *variant_for(KernelCode *code, const Scalar *slots) {
+static CodeVariant *variant_for(KernelCode *code, const Scalar *slots) {
     int count = kernel_class_count(code->kernel);
-    Variant *latest = code->variants;
+    CodeVariant *latest = code->variants;
     bool fits = latest != NULL;
     for (int k = 0; k < count && fits; k++) fits = !(class_of(code, slots, k) & ~latest->classes[k]);
     if (fits) return latest;
-    Variant *wider = calloc(1, sizeof *wider + (size_t)count);
+    CodeVariant *wider = calloc(1, sizeof *wider + (size_t)count);
     if (!wider) return NULL;
     for (int k = 0; k < count; k++)
         wider->classes[k] = class_of(code, slots, k) | (latest ? latest->classes[k] : 0);
@@ -92,7 +92,7 @@ static Variant *variant_for(KernelCode *code, const Scalar *slots) {
     return code->variants = wider;
 }
 
-static bool write_c(KernelCode *code, const Variant *variant, Text *text) {
+static bool write_c(KernelCode *code, const CodeVariant *variant, Text *text) {
     if (!variant) return false;
     emit_prelude(text);
     code->grain = emit_c(code->kernel, variant->classes, text);
@@ -102,7 +102,7 @@ static bool write_c(KernelCode *code, const Variant *variant, Text *text) {
 JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *stop, Error *error) {
     const Engine *engine = code->store->engine;
     pthread_mutex_lock(&code->store->lock);
-    Variant *variant = variant_for(code, slots);
+    CodeVariant *variant = variant_for(code, slots);
     if (!variant || !variant->cpu) {
         double start = thread_clock();
         Text text = {0};
@@ -129,7 +129,7 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
 }
 
 // These three run under the lock.
-static bool write_cuda(const KernelCode *code, Variant *variant, int choice) {
+static bool write_cuda(const KernelCode *code, CodeVariant *variant, int choice) {
     int forced = code->store->forced;
     Text *text = &variant->cuda[choice].text;
     if (!text->length && !text->failed) {
@@ -140,7 +140,7 @@ static bool write_cuda(const KernelCode *code, Variant *variant, int choice) {
     return !text->failed;
 }
 
-static GpuKernel requested(const KernelCode *code, Gpu *gpu, Variant *variant, int choice) {
+static GpuKernel requested(const KernelCode *code, Gpu *gpu, CodeVariant *variant, int choice) {
     GpuCode **compiled = &variant->cuda[choice].codes[gpu_place(gpu)];
     if (!write_cuda(code, variant, choice))
         gpu_fail(gpu, &(Error){"out of memory"});
@@ -150,9 +150,10 @@ static GpuKernel requested(const KernelCode *code, Gpu *gpu, Variant *variant, i
 }
 
 // NULL while the card is not known.
-static Tuning *tuning_for(const KernelCode *code, const Gpu *gpu, Variant *variant, const Scalar *slots) {
+static GpuTuning *tuning_for(const KernelCode *code, const Gpu *gpu, CodeVariant *variant,
+                             const Scalar *slots) {
     int size = 63 - __builtin_clzll((uint64_t)(slots[0].i * slots[1].i * slots[2].i * slots[3].i));
-    Tuning **tuning = &variant->tunings[size];
+    GpuTuning **tuning = &variant->tunings[size];
     if (!*tuning && code->store->forced < 0 && gpu_is_ready(gpu) && (*tuning = calloc(1, sizeof **tuning))) {
         (*tuning)->variant = variant, (*tuning)->text = text_string(&variant->cuda[0].text),
         (*tuning)->size = size;
@@ -161,20 +162,20 @@ static Tuning *tuning_for(const KernelCode *code, const Gpu *gpu, Variant *varia
     return *tuning;
 }
 
-GpuKernel code_rival(KernelCode *code, Gpu *gpu, Tuning *tuning, int choice) {
+GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice) {
     pthread_mutex_lock(&code->store->lock);
     GpuKernel kernel = requested(code, gpu, tuning->variant, choice);
     pthread_mutex_unlock(&code->store->lock);
     return kernel;
 }
 
-void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best) {
+void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best) {
     pthread_mutex_lock(&code->store->lock);
     tuning->best = best, tuning->settled = true;
     pthread_mutex_unlock(&code->store->lock);
 }
 
-static void report_tuning(const KernelCode *code, const Tuning *tuning, Text *out) {
+static void report_tuning(const KernelCode *code, const GpuTuning *tuning, Text *out) {
     text_format(out, "%s, 2^%d iterations on the GPU: ", code->name, tuning->size);
     tile_describe(tuning->variant->cuda[tuning->best.choice].tile, out);
     text_add(out, tuning->settled ? "; timed\n" : "\n");
@@ -183,7 +184,7 @@ static void report_tuning(const KernelCode *code, const Tuning *tuning, Text *ou
 void code_report(CodeStore *store, Text *out) {
     pthread_mutex_lock(&store->lock);
     for (int k = 0; k < store->count; k++)
-        for (const Variant *variant = store->codes[k].variants; variant; variant = variant->older)
+        for (const CodeVariant *variant = store->codes[k].variants; variant; variant = variant->older)
             for (int size = 0; size < LAUNCH_SIZES; size++)
                 if (variant->tunings[size]) report_tuning(&store->codes[k], variant->tunings[size], out);
     pthread_mutex_unlock(&store->lock);
@@ -193,11 +194,11 @@ GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed
     const Engine *engine = code->store->engine;
     GpuKernel kernel = {0};
     pthread_mutex_lock(&code->store->lock);
-    Variant *variant = variant_for(code, slots);
+    CodeVariant *variant = variant_for(code, slots);
     if (!variant || !write_cuda(code, variant, 0)) {
         gpu_fail(gpu, &(Error){"out of memory"});
     } else {
-        Tuning *tuning = tuning_for(code, gpu, variant, slots);
+        GpuTuning *tuning = tuning_for(code, gpu, variant, slots);
         kernel = requested(code, gpu, variant, tuning ? tuning->best.choice : 0);
         if (tuning) kernel.setting = tuning->best, kernel.tuning = tuning->settled ? NULL : tuning;
     }

@@ -6,14 +6,14 @@
 #include "lang/emit/emit.h"
 #include "rt/schedule/scheduler.h"
 
-typedef struct Variant Variant;
+typedef struct CodeVariant CodeVariant;
 typedef struct CodeStore CodeStore;
 
 typedef struct {
     CodeStore *store;
     const Kernel *kernel;
-    char name[96];     // its place in the script
-    Variant *variants; // the latest first
+    char name[96];         // its place in the script
+    CodeVariant *variants; // the latest first
     // Seconds of one thread for one iteration, on libtcc's code and on optimised code; 0 until measured.
     _Atomic double pace[2];
     atomic_int grain;                 // iterations of a CPU's longest trip
@@ -36,20 +36,20 @@ enum { MOST_BLOCK_THREADS = 256 };
 
 // The search for the best setting, for a variant's launches of 2^size iterations or up to twice that.
 typedef struct {
-    Variant *variant;
+    CodeVariant *variant;
     const char *text; // of the model's choice
     int size;
     _Atomic int64_t launches;
     atomic_bool taken; // by the thread that runs the trial
     GpuSetting best;   // these two are under the store's lock
     bool settled;
-} Tuning;
+} GpuTuning;
 
 typedef struct {
     GpuCode *code; // NULL when it cannot be launched
     Tile tile;
     GpuSetting setting;
-    Tuning *tuning; // NULL once that is settled
+    GpuTuning *tuning; // NULL once that is settled
 } GpuKernel;
 
 CodeStore *code_store_create(const Engine *engine, const Program *program);
@@ -63,12 +63,12 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
                     int64_t beyond);
 GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need);
 // Has one of the schedules compiled, without waiting.
-GpuKernel code_rival(KernelCode *code, Gpu *gpu, Tuning *tuning, int choice);
-void code_settle(KernelCode *code, Tuning *tuning, GpuSetting best);
+GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice);
+void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best);
 // The schedules that ran on the GPU, for --stats.
 void code_report(CodeStore *store, Text *out);
 
 // tuning.c: settles it if the cache has the answer. The GPU must be ready.
-void tuning_recall(const Gpu *gpu, Tuning *tuning, int choices);
+void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices);
 
 #endif

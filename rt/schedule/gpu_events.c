@@ -141,11 +141,11 @@ void events_free(Accessor *accessor, GpuEvents *events) {
 typedef struct {
     uint64_t group;
     const Scalar *record;
-} Event;
+} GpuEvent;
 
-static void sort_few(Event *events, int64_t count) {
+static void sort_few(GpuEvent *events, int64_t count) {
     for (int64_t k = 1; k < count; k++) {
-        Event event = events[k];
+        GpuEvent event = events[k];
         int64_t at = k;
         for (; at && events[at - 1].group > event.group; at--) events[at] = events[at - 1];
         events[at] = event;
@@ -153,7 +153,7 @@ static void sort_few(Event *events, int64_t count) {
 }
 
 // A thread's own events are already in order, so the sort is stable. Returns whichever array has the result.
-static Event *sort_by_group(Event *events, Event *spare, int64_t count) {
+static GpuEvent *sort_by_group(GpuEvent *events, GpuEvent *spare, int64_t count) {
     if (count <= FEW) return sort_few(events, count), events;
     uint64_t all = 0;
     for (int64_t k = 0; k < count; k++) all |= events[k].group;
@@ -162,7 +162,7 @@ static Event *sort_by_group(Event *events, Event *spare, int64_t count) {
         for (int64_t k = 0; k < count; k++) starts[(events[k].group >> shift) % RADIX + 1]++;
         for (int digit = 0; digit < RADIX; digit++) starts[digit + 1] += starts[digit];
         for (int64_t k = 0; k < count; k++) spare[starts[(events[k].group >> shift) % RADIX]++] = events[k];
-        Event *sorted = spare;
+        GpuEvent *sorted = spare;
         spare = events, events = sorted;
     }
     return events;
@@ -175,7 +175,7 @@ bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events
     size_t size = event_bytes(kernel, count), room = HEAD_BYTES;
     while (room < size) room *= 2;
     Block copy = {0};
-    Event *found = malloc(2 * (size_t)count * sizeof *found);
+    GpuEvent *found = malloc(2 * (size_t)count * sizeof *found);
     if (!found) return error_set(accessor->error, "out of memory");
     bool going =
         !*caller->engine->stop &&
@@ -184,9 +184,9 @@ bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events
     for (int64_t k = 0; going && k < count; k++) {
         const Scalar *at =
             (const Scalar *)((copy.bytes ? copy.bytes : events->head.bytes) + event_bytes(kernel, k));
-        found[k] = (Event){(uint64_t)at->i, at + 1};
+        found[k] = (GpuEvent){(uint64_t)at->i, at + 1};
     }
-    const Event *sorted = going ? sort_by_group(found, found + count, count) : NULL;
+    const GpuEvent *sorted = going ? sort_by_group(found, found + count, count) : NULL;
     for (int64_t k = 0; going && k < count; k++) going = event_replay(caller, kernel, sorted[k].record);
     memory_give(accessor->memory, &copy);
     free(found);

@@ -327,7 +327,7 @@ bool launch_run_on_cpu(Launch *launch) {
 }
 
 // When a failure to compile is the job's in any case, the evaluator runs ahead, and so finds more to compile.
-static CodeNeed code_need(const Launch *launch, Placement placement) {
+static CodeNeed code_need(const Launch *launch, KernelPlacement placement) {
     const Engine *engine = launch->engine;
     if (!placement.wait) return CODE_IF_READY;
     return engine->place == PLACE_GPU && !engine->profiler && gpu_is_ready(launch_gpu(launch)) ? CODE_PROMISED
@@ -335,7 +335,7 @@ static CodeNeed code_need(const Launch *launch, Placement placement) {
 }
 
 static bool run(Launch *launch) {
-    Placement placement = {0};
+    KernelPlacement placement = {0};
     if (suits_gpu(launch)) {
         launch->asked = value_of(launch, launch->kernel->root->args[BLOCK_SHARE]);
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,

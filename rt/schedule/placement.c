@@ -33,7 +33,7 @@ typedef struct {
     double total;             // seconds on the CPU
     bool seen, slow, waiting; // slow: last ran on libtcc's code; waiting: for its GPU code
     int last_share, timed;    // launches on the GPU since the search began
-} Record;
+} KernelTimes;
 
 struct Placer {
     pthread_mutex_t lock;
@@ -45,7 +45,7 @@ struct Placer {
     bool asks;     // the script may give some kernel a share
     bool started;  // the GPU and the kernels' code for it are wanted
     Phase phase;
-    Record *records;
+    KernelTimes *records;
     uint8_t *plans; // MOST_PLANS rows of `count` shares
     double rates[MOST_PLANS];
     int plan_count, current, best, round, drifts, heaviest;
@@ -143,7 +143,7 @@ static bool matters(const Placer *placer, int k) {
 static void propose(Placer *placer, int first, int last, double gain) {
     uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
     for (int k = 0, share = 0; k < placer->count; k++) {
-        const Record *record = &placer->records[k];
+        const KernelTimes *record = &placer->records[k];
         if (k < first || k > last)
             share = 0;
         else if (matters(placer, k) || k == first)
@@ -157,7 +157,7 @@ static void propose(Placer *placer, int first, int last, double gain) {
 static void propose_split(Placer *placer, double bias) {
     uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
     for (int k = 0; k < placer->count; k++) {
-        const Record *record = &placer->records[k];
+        const KernelTimes *record = &placer->records[k];
         double share = matters(placer, k) && record->gpu > 0
                            ? 100 * record->cpu / (record->cpu + bias * record->gpu)
                            : 100;
@@ -251,7 +251,7 @@ static bool has_ready_gpu(const Placer *placer) {
 static bool code_is_final(const Placer *placer) {
     enum { TIMEOUT_SECONDS = 5 }; // there may be no compiler
     for (int k = 0; k < placer->count; k++) {
-        const Record *record = &placer->records[k];
+        const KernelTimes *record = &placer->records[k];
         bool in_time = thread_clock() - placer->phase_start < TIMEOUT_SECONDS;
         if (record->seen && (record->waiting || (record->slow && record->cpu >= trivial)) && in_time)
             return false;
@@ -323,7 +323,7 @@ FramePlan placer_frame_plan(Placer *placer) {
     return next;
 }
 
-static Placement choose_automatically(Placer *placer, int id, int64_t iterations, bool on_cpu) {
+static KernelPlacement choose_automatically(Placer *placer, int id, int64_t iterations, bool on_cpu) {
     if (!placer->key.length) recall(placer, iterations);
     placer->records[id].seen = true;
     // Without frames, the launches of the heaviest kernel are the beat.
@@ -335,17 +335,17 @@ static Placement choose_automatically(Placer *placer, int id, int64_t iterations
         enter(placer, PHASE_COMPILING, 0);
     }
     int share = plan(placer, placer->current)[id];
-    return (Placement){.share = on_cpu ? 0 : share == DEALT ? 100 : share, .wanted = placer->started};
+    return (KernelPlacement){.share = on_cpu ? 0 : share == DEALT ? 100 : share, .wanted = placer->started};
 }
 
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations,
-                        bool on_cpu) {
+KernelPlacement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations,
+                              bool on_cpu) {
     const Engine *engine = placer->engine;
     int share = engine->place == PLACE_CPU   ? 0
                 : engine->split >= 0         ? engine->split
                 : engine->place == PLACE_GPU ? 100
                                              : (int)asked;
-    Placement placement = {share > 0 ? share : 0, share > 0, true};
+    KernelPlacement placement = {share > 0 ? share : 0, share > 0, true};
     if (share >= 0 ? !engine->profiler : !placer->automatic) return placement;
     pthread_mutex_lock(&placer->lock);
     if (share < 0) placement = choose_automatically(placer, kernel->id, iterations, on_cpu);
@@ -376,7 +376,7 @@ static void average(double *kept, double seconds, double fraction) {
 void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double fraction, bool optimised) {
     if (!placer->automatic) return;
     pthread_mutex_lock(&placer->lock);
-    Record *record = &placer->records[kernel->id];
+    KernelTimes *record = &placer->records[kernel->id];
     if (record->slow && optimised) record->cpu = 0;
     record->slow = !optimised;
     average(&record->cpu, seconds, fraction);
@@ -394,7 +394,7 @@ void placer_cpu_ran(Placer *placer, const Kernel *kernel, double seconds, double
 bool placer_times_gpu(Placer *placer, const Kernel *kernel) {
     if (!placer->automatic) return false;
     pthread_mutex_lock(&placer->lock);
-    Record *record = &placer->records[kernel->id];
+    KernelTimes *record = &placer->records[kernel->id];
     bool timed = placer->phase == PHASE_TRYING && record->timed < WARM_TICKS;
     record->timed += timed;
     timed |= !placer->framed && kernel->id == placer->heaviest;

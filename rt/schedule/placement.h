@@ -11,7 +11,7 @@ typedef struct {
     int share;   // percent
     bool wanted; // the kernel's GPU code is needed, now or soon
     bool wait;   // for that code; otherwise the CPU runs the kernel until it is there
-} Placement;
+} KernelPlacement;
 
 Placer *placer_create(const Engine *engine, const Program *program);
 void placer_destroy(Placer *placer);
@@ -22,7 +22,8 @@ bool placer_may_use_gpu(const Placer *placer);
 typedef enum { FRAME_TO_CPU, FRAME_BY_SHARES, FRAME_TO_EITHER } FramePlan;
 FramePlan placer_frame_plan(Placer *placer);
 // `asked` is the script's percentage, or -1. `on_cpu` is said of the frame.
-Placement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations, bool on_cpu);
+KernelPlacement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations,
+                              bool on_cpu);
 void placer_code_state(Placer *placer, const Kernel *kernel, bool ready);
 // Whether a launch that the CPU has begun, and that has `left` seconds to go there, should move to the GPU.
 bool placer_wants_handover(Placer *placer, int64_t asked, double elapsed, double left);

@@ -28,7 +28,7 @@ static bool is_valid(GpuSetting setting, int choices) {
            setting.threads <= MOST_BLOCK_THREADS && setting.threads % GRID_WARP == 0;
 }
 
-void tuning_recall(const Gpu *gpu, Tuning *tuning, int choices) {
+void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices) {
     char kind[192];
     size_t size = 0;
     GpuSetting *kept = cache_get(cache_kind(gpu, tuning->size, kind, sizeof kind), tuning->text, &size);
@@ -95,7 +95,7 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
 
 bool tuning_improve(const Launch *launch, GpuKernel *code) {
     Gpu *gpu = launch_gpu(launch);
-    Tuning *tuning = code->tuning;
+    GpuTuning *tuning = code->tuning;
     double work = (double)launch->total * (double)launch->kernel->weight;
     if (!tuning || work < least_work || device_info(gpu_device(gpu))->watchdog || !can_repeat(launch->kernel))
         return true;

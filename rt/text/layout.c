@@ -34,7 +34,7 @@ typedef struct {
     FriBidiStrIndex order[MOST_CHARACTERS]; // from left to right
     hb_script_t scripts[MOST_CHARACTERS];
     FT_Face faces[MOST_CHARACTERS];
-} Layout;
+} TextLayout;
 
 // Fonts are shared, and FreeType's faces are for one thread at a time.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -52,7 +52,7 @@ __attribute__((constructor)) static void guard_forks(void) {
 }
 
 // Spaces, digits and marks belong to the script before them, and marks to its face.
-static void itemise(Layout *layout) {
+static void itemise(TextLayout *layout) {
     for (int k = 0; k < layout->count; k++) {
         uint32_t character = layout->characters[k];
         hb_script_t script = libtext.hb_unicode_script(libtext.hb_unicode_funcs_get_default(), character);
@@ -68,7 +68,7 @@ static void itemise(Layout *layout) {
         if (layout->scripts[k] == HB_SCRIPT_COMMON) layout->scripts[k] = layout->scripts[k + 1];
 }
 
-static bool shape_run(Layout *layout, int first, int count) {
+static bool shape_run(TextLayout *layout, int first, int count) {
     FT_Face face = layout->faces[first];
     if (libtext.FT_Set_Char_Size(face, 0, layout->size, 72, 72)) return false;
     hb_font_t *font = libtext.hb_ft_font_create_referenced(face);
@@ -90,12 +90,12 @@ static bool shape_run(Layout *layout, int first, int count) {
     return shaped;
 }
 
-static bool same_run(const Layout *layout, int a, int b) {
+static bool same_run(const TextLayout *layout, int a, int b) {
     return abs(a - b) == 1 && layout->levels[a] == layout->levels[b] &&
            layout->scripts[a] == layout->scripts[b] && layout->faces[a] == layout->faces[b];
 }
 
-static bool shape_line(Layout *layout) {
+static bool shape_line(TextLayout *layout) {
     FriBidiParType direction = FRIBIDI_PAR_ON;
     int count = layout->count, *order = layout->order;
     itemise(layout);
@@ -115,7 +115,7 @@ static bool shape_line(Layout *layout) {
 }
 
 // Returns the height, or -1 after a failure.
-static int64_t shape_text(Layout *layout, const char *text) {
+static int64_t shape_text(TextLayout *layout, const char *text) {
     FT_Face face = font_face(layout->font);
     double pixels = (double)layout->size / UNIT / face->units_per_EM;
     int64_t pitch = UNIT * lround(face->height * pixels), top = 0;
@@ -155,7 +155,7 @@ static void draw_glyph(const Mask *mask, Glyph glyph, int margin) {
         }
 }
 
-static bool draw(Layout *layout, const Lettering *lettering, Error *error) {
+static bool draw(TextLayout *layout, const Lettering *lettering, Error *error) {
     if (!(layout->font = font_find(lettering->font, error))) return false;
     int64_t height = shape_text(layout, lettering->text), margins = 2 * (int64_t)lettering->margin;
     if (height < 0) return error_set(error, "the text cannot be shaped in the font '%s'", lettering->font);
@@ -170,7 +170,7 @@ static bool draw(Layout *layout, const Lettering *lettering, Error *error) {
 }
 
 bool layout_draw(const Lettering *lettering, Error *error) {
-    static Layout layout;
+    static TextLayout layout;
     if (strlen(lettering->text) > MOST_CHARACTERS) return error_set(error, "this is too much text to draw");
     lock_fonts();
     layout.size = lroundf(lettering->size * UNIT), layout.width = 0;

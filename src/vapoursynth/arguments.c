@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool arguments_take_clips(Filter *filter, const VsMap *in, Message *message) {
+bool arguments_take_clips(Filter *filter, const VsMap *in, ErrorText *message) {
     const VsApi *vs = filter->vs;
     int count = vs->mapNumElements(in, "clips");
     if (count < 1 || count > MOST_CLIPS) return fail(message, "it takes from 1 to %d clips", MOST_CLIPS);
@@ -32,7 +32,7 @@ static bool is_text(const char *script) {
            (length < 3 || strcmp(script + length - 3, ".vp") != 0 || strchr(script, '\n'));
 }
 
-static bool compile(Filter *filter, const VsMap *in, int threads, Message *message) {
+static bool compile(Filter *filter, const VsMap *in, int threads, ErrorText *message) {
     const VsApi *vs = filter->vs;
     int missing = 0;
     const char *script = vs->mapGetData(in, "script", 0, NULL),
@@ -50,7 +50,7 @@ static bool compile(Filter *filter, const VsMap *in, int threads, Message *messa
            fail(message, "the script has no 'main'; name its entry with function=");
 }
 
-static bool count_ports(Filter *filter, Message *message) {
+static bool count_ports(Filter *filter, ErrorText *message) {
     int counts[VPLANG_OUTPUT + 1] = {0};
     const vplang_port *port = NULL;
     const char *entry = vplang_entry(filter->program);
@@ -88,7 +88,7 @@ static vplang_value *value_of_argument(const VsApi *vs, const VsMap *in, const v
     return vplang_vector(parts, count / columns, columns);
 }
 
-static bool take_parameter(Filter *filter, const VsMap *in, const char *name, Message *message) {
+static bool take_parameter(Filter *filter, const VsMap *in, const char *name, ErrorText *message) {
     int port = vplang_find(filter->program, name);
     if (port < filter->clip_count)
         return fail(message, "'%s' has no parameter '%s'", vplang_entry(filter->program), name);
@@ -98,7 +98,7 @@ static bool take_parameter(Filter *filter, const VsMap *in, const char *name, Me
                 name);
 }
 
-bool arguments_take_script(Filter *filter, const VsMap *in, int threads, Message *message) {
+bool arguments_take_script(Filter *filter, const VsMap *in, int threads, ErrorText *message) {
     if (!compile(filter, in, threads, message) || !count_ports(filter, message)) return false;
     for (int k = 0; k < filter->vs->mapNumKeys(in); k++) {
         const char *name = filter->vs->mapGetKey(in, k);

@@ -5,9 +5,9 @@
 #include "src/vapoursynth/filter.h"
 
 // Each fills in its part of the filter, which is to be released also after a failure.
-bool arguments_take_clips(Filter *filter, const VsMap *in, Message *message);
+bool arguments_take_clips(Filter *filter, const VsMap *in, ErrorText *message);
 // Compiles the script in a new context with so many threads, and takes its parameters.
-bool arguments_take_script(Filter *filter, const VsMap *in, int threads, Message *message);
+bool arguments_take_script(Filter *filter, const VsMap *in, int threads, ErrorText *message);
 void arguments_release_script(Filter *filter);
 
 #endif

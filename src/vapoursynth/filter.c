@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool fail(Message *message, const char *format, ...) {
+bool fail(ErrorText *message, const char *format, ...) {
     int start = snprintf(message->text, sizeof message->text, "vp.Run: ");
     va_list arguments;
     va_start(arguments, format);
@@ -18,13 +18,13 @@ bool fail(Message *message, const char *format, ...) {
     return false;
 }
 
-bool fail_as(Message *message, vplang_error *error) {
+bool fail_as(ErrorText *message, vplang_error *error) {
     fail(message, "%s", error->report);
     vplang_error_release(error);
     return false;
 }
 
-bool fail_for_drop(Message *message, int number) {
+bool fail_for_drop(ErrorText *message, int number) {
     return fail(message, "the script gives no frame %d, and a clip can have no gaps", number);
 }
 
@@ -37,7 +37,7 @@ static bool log_lines(void *user, const char *text, size_t size) {
 }
 
 // A filter's parameters never change, so they are compiled in.
-static bool give_parameters(const Filter *filter, vplang_instance *instance, Message *message) {
+static bool give_parameters(const Filter *filter, vplang_instance *instance, ErrorText *message) {
     vplang_error *error = NULL;
     for (int port = filter->clip_count; port < filter->first_output; port++)
         if (vplang_fix(instance, port, filter->parameters[port], &error) != VPLANG_OK)
@@ -45,7 +45,7 @@ static bool give_parameters(const Filter *filter, vplang_instance *instance, Mes
     return true;
 }
 
-vplang_instance *filter_instance(const Filter *filter, Message *message) {
+vplang_instance *filter_instance(const Filter *filter, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = vplang_instance_create(filter->program, &error);
     if (!instance) return fail_as(message, error), NULL;
@@ -56,7 +56,7 @@ vplang_instance *filter_instance(const Filter *filter, Message *message) {
 }
 
 bool filter_rewind(const Filter *filter, vplang_instance *instance, vplang_value *const *firsts,
-                   Message *message) {
+                   ErrorText *message) {
     vplang_error *error = NULL;
     vplang_reset(instance);
     if (!give_parameters(filter, instance, message)) return false;

@@ -31,18 +31,18 @@ typedef struct {
 // For the host to show.
 typedef struct {
     char text[4096];
-} Message;
+} ErrorText;
 
 // Both return false, and the second releases the error.
-bool fail(Message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
-bool fail_as(Message *message, vplang_error *error);
-bool fail_for_drop(Message *message, int number);
+bool fail(ErrorText *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool fail_as(ErrorText *message, vplang_error *error);
+bool fail_for_drop(ErrorText *message, int number);
 
 // An instance that has the parameters. Prints go to the host's log.
-vplang_instance *filter_instance(const Filter *filter, Message *message);
+vplang_instance *filter_instance(const Filter *filter, ErrorText *message);
 // Resets it, and gives it the parameters again and the clips' first frames.
 bool filter_rewind(const Filter *filter, vplang_instance *instance, vplang_value *const *firsts,
-                   Message *message);
+                   ErrorText *message);
 // The number of a frame that the clip has.
 int filter_clamp(const Filter *filter, int clip, int64_t number);
 

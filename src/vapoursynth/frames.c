@@ -7,7 +7,7 @@
 enum { UNSPECIFIED = 2, BT709 = 1, BT601 = 6, LEAST_HD_HEIGHT = 720, ASPECT_UNIT = 10000 };
 enum { FIELD_BASED_BOTTOM_FIRST = 1, FIELD_BASED_TOP_FIRST };
 
-bool frames_check(const Filter *filter, int clip, Message *message) {
+bool frames_check(const Filter *filter, int clip, ErrorText *message) {
     const VsVideoInfo *info = filter->vs->getVideoInfo(filter->clips[clip]);
     const VsFormat *format = &info->format;
     if (!format->family || !info->width)
@@ -41,10 +41,10 @@ typedef struct {
     const VsFormat *format;
     vplang_view views[3], own[3];
     uint16_t *stage; // to free
-} Planes;
+} FramePlanes;
 
 // `own` is filled in already; a plane without data is left out.
-static bool stage_planes(Planes *planes, Message *message) {
+static bool stage_planes(FramePlanes *planes, ErrorText *message) {
     memcpy(planes->views, planes->own, sizeof planes->views);
     if (!is_staged(planes->format)) return true;
     size_t cells = (size_t)planes->own->size[0] * (size_t)planes->own->size[1];
@@ -64,7 +64,7 @@ static uint16_t nearest_word(float code) {
     return (uint16_t)((low < UINT16_MAX ? low : UINT16_MAX) + 0.5F);
 }
 
-static void copy_stage(const Planes *planes, bool to_stage) {
+static void copy_stage(const FramePlanes *planes, bool to_stage) {
     bool floats = planes->format->sample_type == VS_FLOAT;
     float white = floats ? 1 : (float)((1 << planes->format->bits) - 1), scale = UINT16_MAX / white;
     for (int k = 0; planes->stage && k < planes->format->planes; k++) {
@@ -140,9 +140,9 @@ static void let_go(void *user) {
     free(reference);
 }
 
-vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, Message *message) {
+vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message) {
     const VsApi *vs = filter->vs;
-    Planes planes = {.format = vs->getVideoFrameFormat(frame)};
+    FramePlanes planes = {.format = vs->getVideoFrameFormat(frame)};
     for (int k = 0; k < planes.format->planes; k++)
         planes.own[k] = view_of_plane(vs, frame, k, (void *)vs->getReadPtr(frame, k));
     if (!stage_planes(&planes, message)) return NULL;
@@ -188,7 +188,7 @@ VsFormat frame_format(const Filter *filter, const vplang_value *picture, const v
     return format;
 }
 
-static bool check_image(const Filter *filter, const vplang_type *type, Message *message) {
+static bool check_image(const Filter *filter, const vplang_type *type, ErrorText *message) {
     const VsVideoInfo *made = &filter->made;
     VsFormat format = format_of_image(filter, type);
     long long width = type->size[0], height = type->size[1];
@@ -255,10 +255,10 @@ static VsFrame *make_frame(const Filter *filter, const vplang_type *type, const 
     return frame;
 }
 
-static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, Source source,
-                               Message *message) {
+static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, SourceFrame source,
+                               ErrorText *message) {
     const VsApi *vs = filter->vs;
-    Planes planes = {.format = &filter->made.format};
+    FramePlanes planes = {.format = &filter->made.format};
     const VsFrame *kept[3] = {0};
     bool yuv = planes.format->family == VS_YUV;
     for (int k = 0; yuv && k < 3 && planes.format->bits == filter->source.format.bits; k++)
@@ -275,7 +275,8 @@ static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, 
     return frame;
 }
 
-const VsFrame *frame_of_result(const Filter *filter, const Result *result, Source source, Message *message) {
+const VsFrame *frame_of_result(const Filter *filter, const Result *result, SourceFrame source,
+                               ErrorText *message) {
     vplang_error *error = NULL;
     vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
     if (!image) return fail_as(message, error), NULL;
@@ -287,7 +288,7 @@ const VsFrame *frame_of_result(const Filter *filter, const Result *result, Sourc
     return frame;
 }
 
-bool passage_is_open(const Filter *filter, const vplang_value *picture) {
+bool direct_is_possible(const Filter *filter, const vplang_value *picture) {
     bool open = vplang_type_of(picture)->yuv == (filter->source.format.family == VS_YUV);
     for (int k = 0; k < filter->clip_count; k++)
         open &= !is_staged(&filter->vs->getVideoInfo(filter->clips[k])->format);
@@ -297,23 +298,23 @@ bool passage_is_open(const Filter *filter, const vplang_value *picture) {
 static bool give_planes(void *user, int port, const vplang_type *type, const int origins[4],
                         vplang_view planes[4]) {
     (void)port;
-    Passage *passage = user;
+    DirectRun *direct = user;
     const VsFrame *kept[3] = {0};
-    if ((passage->refused = !check_image(passage->filter, type, passage->message))) return false;
-    for (int k = 0; origins && k < 3; k++) kept[k] = origins[k] < 0 ? NULL : passage->frames[origins[k]];
-    passage->made = make_frame(passage->filter, type, kept, passage->frames[0], planes);
+    if ((direct->refused = !check_image(direct->filter, type, direct->message))) return false;
+    for (int k = 0; origins && k < 3; k++) kept[k] = origins[k] < 0 ? NULL : direct->frames[origins[k]];
+    direct->made = make_frame(direct->filter, type, kept, direct->frames[0], planes);
     return true;
 }
 
 static bool give_view(void *user, int port, const vplang_type *type, vplang_view *view) {
     vplang_view planes[4] = {0};
     if (!give_planes(user, port, type, NULL, planes)) return false;
-    *view = join_planes(planes, ((Passage *)user)->filter->made.format.planes);
+    *view = join_planes(planes, ((DirectRun *)user)->filter->made.format.planes);
     return true;
 }
 
 static bool lend(const Filter *filter, vplang_instance *instance, int clip, const VsFrame *frame,
-                 Message *message) {
+                 ErrorText *message) {
     const VsApi *vs = filter->vs;
     const VsFormat *format = vs->getVideoFrameFormat(frame);
     vplang_view planes[3] = {0};
@@ -337,18 +338,18 @@ static bool lend(const Filter *filter, vplang_instance *instance, int clip, cons
     return status == VPLANG_OK || fail_as(message, error);
 }
 
-bool passage_begin(Passage *passage, vplang_instance *instance) {
-    const Filter *filter = passage->filter;
-    vplang_set_target(instance, give_view, passage);
-    vplang_set_yuv_target(instance, give_planes, passage);
+bool direct_begin(DirectRun *direct, vplang_instance *instance) {
+    const Filter *filter = direct->filter;
+    vplang_set_target(instance, give_view, direct);
+    vplang_set_yuv_target(instance, give_planes, direct);
     for (int k = 0; k < filter->clip_count; k++)
-        if (!lend(filter, instance, k, passage->frames[k], passage->message)) return false;
+        if (!lend(filter, instance, k, direct->frames[k], direct->message)) return false;
     return true;
 }
 
-const VsFrame *passage_end(Passage *passage, const Result *result) {
-    const VsApi *vs = passage->filter->vs;
-    if (!result) return vs->freeFrame(passage->made), NULL;
-    write_properties(passage->filter, vs->getFramePropertiesRW(passage->made), result);
-    return passage->made;
+const VsFrame *direct_end(DirectRun *direct, const Result *result) {
+    const VsApi *vs = direct->filter->vs;
+    if (!result) return vs->freeFrame(direct->made), NULL;
+    write_properties(direct->filter, vs->getFramePropertiesRW(direct->made), result);
+    return direct->made;
 }

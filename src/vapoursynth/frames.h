@@ -5,9 +5,9 @@
 #include "src/vapoursynth/filter.h"
 
 // Whether a script can read such a clip.
-bool frames_check(const Filter *filter, int clip, Message *message);
+bool frames_check(const Filter *filter, int clip, ErrorText *message);
 // The image may keep a reference to the frame.
-vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, Message *message);
+vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message);
 // The format that a picture is given back in.
 VsFormat frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source);
 
@@ -16,10 +16,11 @@ VsFormat frame_format(const Filter *filter, const vplang_value *picture, const v
 typedef struct {
     const VsFrame *frame;
     const vplang_value *image;
-} Source;
+} SourceFrame;
 
 // It has the source's properties, and shares the planes that the script left alone.
-const VsFrame *frame_of_result(const Filter *filter, const Result *result, Source source, Message *message);
+const VsFrame *frame_of_result(const Filter *filter, const Result *result, SourceFrame source,
+                               ErrorText *message);
 
 // The quick way through one run, which reads and writes frames a few rows at a time. It is for a picture that
 // comes out in the first clip's family, in samples that the library has.
@@ -28,13 +29,13 @@ typedef struct {
     const VsFrame *const *frames; // of the clips; they must outlast the run
     VsFrame *made;
     bool refused;
-    Message *message;
-} Passage;
+    ErrorText *message;
+} DirectRun;
 
-bool passage_is_open(const Filter *filter, const vplang_value *picture);
+bool direct_is_possible(const Filter *filter, const vplang_value *picture);
 // Gives the instance its inputs and its target.
-bool passage_begin(Passage *passage, vplang_instance *instance);
+bool direct_begin(DirectRun *direct, vplang_instance *instance);
 // After the run. `result` is NULL if that failed, and then so is what this returns.
-const VsFrame *passage_end(Passage *passage, const Result *result);
+const VsFrame *direct_end(DirectRun *direct, const Result *result);
 
 #endif

@@ -13,22 +13,22 @@ typedef struct {
     const VsFrame *first_frames[MOST_CLIPS];
     vplang_value *firsts[MOST_CLIPS];
     Sequence *sequence;
-    bool has_passage;
+    bool runs_directly;
 } Node;
 
-// The instance has its inputs. A refusal by the passage has its own message.
-static bool run_frame(const Filter *filter, vplang_instance *instance, int number, const Passage *passage,
-                      Result *result, Message *message) {
+// The instance has its inputs. A refusal by the direct run has its own message.
+static bool run_frame(const Filter *filter, vplang_instance *instance, int number, const DirectRun *direct,
+                      Result *result, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_set_time(instance, number, number / filter->fps);
     if (vplang_run(instance, &error) != VPLANG_OK)
-        return passage && passage->refused ? (vplang_error_release(error), false) : fail_as(message, error);
+        return direct && direct->refused ? (vplang_error_release(error), false) : fail_as(message, error);
     *result = result_of(filter, instance);
-    return (passage ? passage->made != NULL : result->outputs[0] != NULL) || fail_for_drop(message, number);
+    return (direct ? direct->made != NULL : result->outputs[0] != NULL) || fail_for_drop(message, number);
 }
 
 static bool run_on_images(const Filter *filter, vplang_value *const *images, int number, Result *result,
-                          Message *message) {
+                          ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
     bool going = instance;
@@ -40,28 +40,28 @@ static bool run_on_images(const Filter *filter, vplang_value *const *images, int
 }
 
 static const VsFrame *make_by_images(const Filter *filter, const VsFrame *const *frames, int number,
-                                     Message *message) {
+                                     ErrorText *message) {
     vplang_value *images[MOST_CLIPS] = {0};
     Result result = {0};
     bool going = true;
     for (int k = 0; going && k < filter->clip_count; k++)
         going = (images[k] = frame_to_image(filter, frames[k], message));
     const VsFrame *made = going && run_on_images(filter, images, number, &result, message)
-                              ? frame_of_result(filter, &result, (Source){frames[0], images[0]}, message)
+                              ? frame_of_result(filter, &result, (SourceFrame){frames[0], images[0]}, message)
                               : NULL;
     result_release(&result);
     for (int k = 0; k < filter->clip_count; k++) vplang_value_release(images[k]);
     return made;
 }
 
-static const VsFrame *make_by_passage(const Filter *filter, const VsFrame *const *frames, int number,
-                                      Message *message) {
-    Passage passage = {filter, frames, .message = message};
+static const VsFrame *make_directly(const Filter *filter, const VsFrame *const *frames, int number,
+                                    ErrorText *message) {
+    DirectRun direct = {filter, frames, .message = message};
     Result result = {0};
     vplang_instance *instance = filter_instance(filter, message);
-    bool done = instance && passage_begin(&passage, instance) &&
-                run_frame(filter, instance, number, &passage, &result, message);
-    const VsFrame *made = passage_end(&passage, done ? &result : NULL);
+    bool done = instance && direct_begin(&direct, instance) &&
+                run_frame(filter, instance, number, &direct, &result, message);
+    const VsFrame *made = direct_end(&direct, done ? &result : NULL);
     result_release(&result);
     vplang_instance_release(instance);
     return made;
@@ -70,11 +70,11 @@ static const VsFrame *make_by_passage(const Filter *filter, const VsFrame *const
 static const VsFrame *get_frame_alone(const Node *node, int number, VsFrameContext *context) {
     const Filter *filter = &node->filter;
     const VsFrame *frames[MOST_CLIPS] = {0};
-    Message message;
+    ErrorText message;
     for (int k = 0; k < filter->clip_count; k++)
         frames[k] = filter->vs->getFrameFilter(filter_clamp(filter, k, number), filter->clips[k], context);
     const VsFrame *made =
-        (node->has_passage ? make_by_passage : make_by_images)(filter, frames, number, &message);
+        (node->runs_directly ? make_directly : make_by_images)(filter, frames, number, &message);
     if (!made) filter->vs->setFilterError(message.text, context);
     for (int k = 0; k < filter->clip_count; k++) filter->vs->freeFrame(frames[k]);
     return made;
@@ -106,7 +106,7 @@ static void destroy(void *user, VsCore *core, const VsApi *vs) {
     free(node);
 }
 
-static bool open_script(Node *node, const VsMap *in, int threads, Message *message) {
+static bool open_script(Node *node, const VsMap *in, int threads, ErrorText *message) {
     Filter *filter = &node->filter;
     if (!arguments_take_script(filter, in, threads, message)) return false;
     for (int k = 0; k < filter->clip_count; k++) {
@@ -119,7 +119,7 @@ static bool open_script(Node *node, const VsMap *in, int threads, Message *messa
     return true;
 }
 
-static bool check_outputs(const Filter *filter, const vplang_instance *instance, Message *message) {
+static bool check_outputs(const Filter *filter, const vplang_instance *instance, ErrorText *message) {
     for (int k = 0; k < filter->output_count; k++) {
         vplang_kind kind = vplang_output_type(instance, filter->first_output + k).kind;
         const char *name = vplang_port_at(filter->program, filter->first_output + k)->name;
@@ -132,7 +132,7 @@ static bool check_outputs(const Filter *filter, const vplang_instance *instance,
 }
 
 // Checks the script for these clips, and finds its reach.
-static bool examine(Node *node, Message *message) {
+static bool examine(Node *node, ErrorText *message) {
     Filter *filter = &node->filter;
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
@@ -162,7 +162,7 @@ static void set_rate(VsVideoInfo *info, double fps) {
 }
 
 // Only the script knows its clip's size and length, so the first frame is computed now.
-static bool describe(Node *node, Message *message) {
+static bool describe(Node *node, ErrorText *message) {
     Filter *filter = &node->filter;
     VsVideoInfo *made = &filter->made;
     Result result = {0};
@@ -174,7 +174,7 @@ static bool describe(Node *node, Message *message) {
         sound = fail(message, "the result must have a length, of at most %d frames", INT32_MAX);
     if (sound) {
         const vplang_type *type = vplang_type_of(result.outputs[0]);
-        node->has_passage = passage_is_open(filter, result.outputs[0]);
+        node->runs_directly = direct_is_possible(filter, result.outputs[0]);
         *made = filter->source;
         made->format = frame_format(filter, result.outputs[0], node->firsts[0]);
         made->width = (int)type->size[0], made->height = (int)type->size[1], made->frames = (int)frames;
@@ -182,7 +182,7 @@ static bool describe(Node *node, Message *message) {
         filter->reach.retimes |= fps != filter->fps || frames != filter->source.frames;
         if (fps != filter->fps || (filter->reach.retimes && !made->fps_numerator)) set_rate(made, fps);
         const VsFrame *trial =
-            frame_of_result(filter, &result, (Source){node->first_frames[0], node->firsts[0]}, message);
+            frame_of_result(filter, &result, (SourceFrame){node->first_frames[0], node->firsts[0]}, message);
         filter->vs->freeFrame(trial);
         sound = trial;
     }
@@ -190,7 +190,7 @@ static bool describe(Node *node, Message *message) {
     return sound;
 }
 
-static bool build(Node *node, const VsMap *in, Message *message) {
+static bool build(Node *node, const VsMap *in, ErrorText *message) {
     Filter *filter = &node->filter;
     if (!arguments_take_clips(filter, in, message) || !open_script(node, in, 1, message) ||
         !examine(node, message))
@@ -213,7 +213,7 @@ static void run(const VsMap *in, VsMap *out, void *user, VsCore *core, const VsA
     }
     Filter *filter = &node->filter;
     VsCoreInfo info;
-    Message message;
+    ErrorText message;
     vs->getCoreInfo(core, &info);
     *filter = (Filter){vs, core, .threads = info.threads < MOST_THREADS ? info.threads : MOST_THREADS};
     if (!build(node, in, &message)) {

@@ -14,7 +14,7 @@ typedef struct Request {
     int number;
     bool done;
     Result result; // none after a failure
-    Message failure;
+    ErrorText failure;
 } Request;
 
 struct Sequence {
@@ -28,11 +28,11 @@ struct Sequence {
     Result recent[RECENT];   // for requests that come a little out of order
     pthread_mutex_t lock;    // for the list and what is in it
     Request *oldest;
-    atomic_bool spoilt; // a frame that the run may be waiting for has failed
+    atomic_bool input_failed; // a frame that the run may be waiting for has failed
 };
 
 Sequence *sequence_create(const Filter *filter, const VsFrame *first, vplang_value *const *firsts,
-                          Message *message) {
+                          ErrorText *message) {
     Sequence *sequence = malloc(sizeof *sequence);
     if (!sequence) return fail(message, "out of memory"), NULL;
     *sequence = (Sequence){filter,          first,
@@ -50,7 +50,7 @@ void sequence_destroy(Sequence *sequence) {
     free(sequence);
 }
 
-static bool start_at(Sequence *sequence, int number, Message *message) {
+static bool start_at(Sequence *sequence, int number, ErrorText *message) {
     vplang_error *error = NULL;
     sequence->start = sequence->next = number;
     return filter_rewind(sequence->filter, sequence->instance, sequence->firsts, message) &&
@@ -58,7 +58,7 @@ static bool start_at(Sequence *sequence, int number, Message *message) {
 }
 
 // Takes the frame.
-static bool feed(Sequence *sequence, int clip, const VsFrame *frame, Message *message) {
+static bool feed(Sequence *sequence, int clip, const VsFrame *frame, ErrorText *message) {
     vplang_error *error = NULL;
     sequence->fed[clip] = vplang_wanted(sequence->instance);
     vplang_value *image = frame_to_image(sequence->filter, frame, message);
@@ -84,7 +84,7 @@ static const Result *keep_result(Sequence *sequence) {
     return kept;
 }
 
-bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double *fps, Message *message) {
+bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double *fps, ErrorText *message) {
     const Filter *filter = sequence->filter;
     vplang_error *error = NULL;
     vplang_status status = VPLANG_OK;
@@ -104,7 +104,7 @@ bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double 
 }
 
 // Gives the result, or else the failure, to all who wait for that frame.
-static void answer(Sequence *sequence, int64_t number, const Result *result, const Message *failure) {
+static void answer(Sequence *sequence, int64_t number, const Result *result, const ErrorText *failure) {
     pthread_mutex_lock(&sequence->lock);
     for (Request *request = sequence->oldest; request; request = request->later) {
         if (request->done || request->number != number) continue;
@@ -142,10 +142,10 @@ static void request_wanted(const Sequence *sequence, int clip, int goal, VsFrame
     request_frames(filter, clip, wanted, last, context);
 }
 
-typedef enum { ADVANCED, WAITING, FAILED } Progress;
+typedef enum { ADVANCED, WAITING, FAILED } StepStatus;
 
-static Progress feed_wanted(Sequence *sequence, int clip, int goal, const Request *request,
-                            VsFrameContext *context, Message *message) {
+static StepStatus feed_wanted(Sequence *sequence, int clip, int goal, const Request *request,
+                              VsFrameContext *context, ErrorText *message) {
     const Filter *filter = sequence->filter;
     int wanted = (int)vplang_wanted(sequence->instance);
     const VsFrame *frame = filter->vs->getFrameFilter(wanted, filter->clips[clip], context);
@@ -156,12 +156,12 @@ static Progress feed_wanted(Sequence *sequence, int clip, int goal, const Reques
     return feed(sequence, clip, frame, message) ? ADVANCED : FAILED;
 }
 
-static Progress advance(Sequence *sequence, int goal, const Request *request, VsFrameContext *context,
-                        Message *message) {
+static StepStatus advance(Sequence *sequence, int goal, const Request *request, VsFrameContext *context,
+                          ErrorText *message) {
     const Filter *filter = sequence->filter;
     const Result *kept = &sequence->recent[goal % RECENT];
     if (number_of(kept) == goal) return answer(sequence, goal, kept, NULL), ADVANCED;
-    if (atomic_exchange(&sequence->spoilt, false)) sequence->next = NOWHERE;
+    if (atomic_exchange(&sequence->input_failed, false)) sequence->next = NOWHERE;
     bool near = sequence->next != NOWHERE && goal >= sequence->next &&
                 goal - sequence->next - RECENT / 2 <= filter->reach.before;
     if (!near && !start_at(sequence, goal, message)) return FAILED;
@@ -178,8 +178,8 @@ static Progress advance(Sequence *sequence, int goal, const Request *request, Vs
 // False when it has asked for more frames.
 static bool serve(Sequence *sequence, const Request *request, VsFrameContext *context) {
     for (int goal = 0; (goal = find_goal(sequence, request)) != NOWHERE;) {
-        Message message;
-        Progress progress = advance(sequence, goal, request, context, &message);
+        ErrorText message;
+        StepStatus progress = advance(sequence, goal, request, context, &message);
         if (progress == WAITING) return false;
         if (progress == ADVANCED) continue;
         // A frame on the way may have failed, which the goal need not depend on.
@@ -214,15 +214,16 @@ static const VsFrame *make_frame(const Sequence *sequence, Request *request, VsF
     const Filter *filter = sequence->filter;
     if (!request->result.outputs[0]) return NULL;
     if (filter->reach.retimes)
-        return frame_of_result(filter, &request->result, (Source){sequence->first, sequence->firsts[0]},
+        return frame_of_result(filter, &request->result, (SourceFrame){sequence->first, sequence->firsts[0]},
                                &request->failure);
     const VsFrame *own =
         filter->vs->getFrameFilter(filter_clamp(filter, 0, request->number), filter->clips[0], context);
     bool needs_image = filter->source.format.family == VS_YUV;
     vplang_value *image = needs_image ? frame_to_image(filter, own, &request->failure) : NULL;
-    const VsFrame *frame = image || !needs_image ? frame_of_result(filter, &request->result,
-                                                                   (Source){own, image}, &request->failure)
-                                                 : NULL;
+    const VsFrame *frame =
+        image || !needs_image
+            ? frame_of_result(filter, &request->result, (SourceFrame){own, image}, &request->failure)
+            : NULL;
     vplang_value_release(image);
     filter->vs->freeFrame(own);
     return frame;
@@ -239,7 +240,7 @@ static void request_neighbours(const Filter *filter, int number, VsFrameContext 
 const VsFrame *sequence_get_frame(Sequence *sequence, int number, int reason, void **state,
                                   VsFrameContext *context) {
     const Filter *filter = sequence->filter;
-    if (reason == VS_ERROR) sequence->spoilt = true;
+    if (reason == VS_ERROR) sequence->input_failed = true;
     if (reason == VS_ERROR) return dismiss(sequence, *state), NULL;
     if (reason == VS_INITIAL && !(*state = enlist(sequence, number)))
         return filter->vs->setFilterError("vp.Run: out of memory", context), NULL;
