@@ -6,16 +6,17 @@
 
 typedef struct {
     Stream *stream;
-    int64_t first, end;
+    int64_t first;
     bool begun;
     Traversal traversal;
     Worker worker;
 } OrderedFeed;
 
 static void *ordered_open(Clip *clip, int64_t first, int64_t end, Error *error) {
+    (void)end;
     OrderedFeed *own = calloc(1, sizeof *own);
     if (!own) return error_set(error, "out of memory"), NULL;
-    own->stream = ((OrderedClip *)clip)->stream, own->first = first, own->end = end;
+    own->stream = ((OrderedClip *)clip)->stream, own->first = first;
     return own;
 }
 

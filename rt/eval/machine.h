@@ -9,7 +9,7 @@ typedef struct Worker Worker;
 typedef struct Machine Machine;
 typedef struct Stream Stream;
 
-// Each once. The threads of a run share them.
+// The strings that variables have been given, each stored once. The threads of a run share them.
 typedef struct {
     pthread_mutex_t lock;
     void *root;

@@ -13,7 +13,7 @@ typedef struct Jit Jit;
 typedef struct JitCode JitCode;
 
 // The text defines `void vp_kernel(const void *arguments, void *chunk)`. It includes no header and may call
-// only memcpy, memmove, memset and sqrtf, and under libtcc the row primitives.
+// only memcpy, memmove, memset, sqrt and sqrtf, and under libtcc the row primitives.
 typedef void (*JitEntry)(const void *arguments, void *chunk);
 
 // Cheap: no thread starts and no file is touched until code is asked for.
