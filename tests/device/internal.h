@@ -74,7 +74,7 @@ struct Device {
 };
 
 struct DeviceModule {
-    Library library;
+    JitLibrary library;
 };
 
 // device.c
