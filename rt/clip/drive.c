@@ -51,7 +51,7 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
 
 static void report_progress(const Drive *drive, const Worker *worker) {
     const Traversal *traversal = &drive->traversal;
-    const Selection *wanted = &traversal->wanted;
+    const FrameSelection *wanted = &traversal->wanted;
     int64_t length = traversal->root->length < wanted->end ? traversal->root->length : wanted->end,
             done = worker->time.index + 1 - wanted->first;
     scheduler_tick(traversal->run->scheduler);
@@ -209,7 +209,7 @@ static bool run_workers(Drive *drive, Task *task) {
 
 static bool open_outputs(Drive *drive, Task *task) {
     const Traversal *traversal = &drive->traversal;
-    const Selection *wanted = &traversal->wanted;
+    const FrameSelection *wanted = &traversal->wanted;
     const Stream *root = traversal->root;
     SinkStart start = {.feed = traversal->feed,
                        .fps = root->fps,

@@ -9,8 +9,8 @@ double selection_earliest(double seconds) {
     return seconds - time_rounding;
 }
 
-Selection selection_of_all(void) {
-    return (Selection){.end = INT64_MAX, .from = NAN, .to = NAN};
+FrameSelection selection_of_all(void) {
+    return (FrameSelection){.end = INT64_MAX, .from = NAN, .to = NAN};
 }
 
 // Leaves `*number` alone when no time is given.
@@ -18,7 +18,7 @@ static bool find_frame(Task *task, const Stream *root, double seconds, int64_t *
     return isnan(seconds) || root_frames_before(task, root, selection_earliest(seconds), number);
 }
 
-static bool take_shard(Selection *selection, Task *task, const Stream *root) {
+static bool take_shard(FrameSelection *selection, Task *task, const Stream *root) {
     const Run *run = task->run;
     int64_t first = selection->first, length = 0, parts = run->shard_count;
     if (!root_count(task, root, &length)) return false;
@@ -30,7 +30,7 @@ static bool take_shard(Selection *selection, Task *task, const Stream *root) {
     return true;
 }
 
-bool selection_narrow(Selection *selection, Task *task, const Stream *root) {
+bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root) {
     const Run *run = task->run;
     int64_t first = run->first_frame;
     selection->end = run->end_frame;
@@ -45,7 +45,7 @@ bool selection_narrow(Selection *selection, Task *task, const Stream *root) {
     return found && (!run->shard_count || take_shard(selection, task, root));
 }
 
-bool selection_advance(Selection *selection, FrameTime time) {
+bool selection_advance(FrameSelection *selection, FrameTime time) {
     if (time.seconds >= selection_earliest(selection->to)) return false;
     if (selection->first == INT64_MAX && time.seconds >= selection_earliest(selection->from))
         selection->first = time.index;

@@ -9,14 +9,14 @@ typedef struct {
     _Atomic int64_t first; // INT64_MAX until `from` is met
     int64_t end;
     double from, to; // in seconds, for a pipe; otherwise NAN
-} Selection;
+} FrameSelection;
 
 // The earliest time that --from or --to can mean, as it may be a frame's time as that was printed.
 double selection_earliest(double seconds);
-Selection selection_of_all(void);
+FrameSelection selection_of_all(void);
 // Narrows a selection of all frames to those that the task's run asks for. False after a failure.
-bool selection_narrow(Selection *selection, Task *task, const Stream *root);
+bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root);
 // Takes each frame's time, in order and on one thread at a time. False once `to` is met.
-bool selection_advance(Selection *selection, FrameTime time);
+bool selection_advance(FrameSelection *selection, FrameTime time);
 
 #endif

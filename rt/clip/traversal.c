@@ -68,7 +68,7 @@ bool traversal_open(Traversal *traversal, Task *task, const Stream *root, Traver
     if (!traversal_start(traversal, task, root) ||
         (kind != TRAVERSAL_WHOLE && !selection_narrow(&traversal->wanted, task, root)))
         return false;
-    const Selection *wanted = &traversal->wanted;
+    const FrameSelection *wanted = &traversal->wanted;
     int64_t look_back = traversal->run->program->look_back;
     traversal->next_index = wanted->first > look_back && !(wanted->from > 0) ? wanted->first - look_back : 0;
     traversal->exact = traversal->next_index ? wanted->first : 0;

@@ -15,7 +15,7 @@ typedef struct {
     void *feed;   // of the root's clip, if it has one
     Spool *spool; // that its frames come through, in a program that pulls frames
     Head *head;
-    Selection wanted;         // earlier frames may be computed for their history
+    FrameSelection wanted;    // earlier frames may be computed for their history
     int64_t count;            // after CLIP_END; see spool_take
     Checkpoints *checkpoints; // that it starts from and adds to, or NULL
     int64_t exact;            // the first frame whose variables are those of a whole run

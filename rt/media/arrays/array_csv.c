@@ -39,7 +39,7 @@ typedef struct {
 } Heading;
 
 typedef struct {
-    Lines lines;
+    LineReader lines;
     const Notes *notes;
     ArrayData *array;
     int64_t count, capacity;
@@ -52,13 +52,13 @@ typedef struct {
     bool has_fraction;
     bool comma_is_decimal; // some comma cannot be one between thousands
     bool has_plain_row;    // some row cannot be a single number with commas in it
-} Table;
+} CsvReader;
 
 static void mark(Place *place, int64_t line, int64_t column) {
     if (!place->line) *place = (Place){line, column};
 }
 
-static bool add_cell(Table *table, int64_t line, const Row *row, const char *word, float value) {
+static bool add_cell(CsvReader *table, int64_t line, const Row *row, const char *word, float value) {
     ArrayData *array = table->array;
     if (table->count == LIMIT_ARRAY_CELLS)
         return lines_fail(&table->lines, line, 0, "too many numbers for an array");
@@ -99,7 +99,7 @@ static bool groups_thousands(const char *number) {
 }
 
 // A comma is a decimal mark where it cannot be the separator.
-static bool read_number(Table *table, int64_t line, const Row *row) {
+static bool read_number(CsvReader *table, int64_t line, const Row *row) {
     float value;
     if (cell_number(row->cell, &value)) {
         if (strchr(row->cell, '.')) mark(&table->point, line, row->column);
@@ -128,11 +128,11 @@ static bool is_one_number(const char *text) {
     return !at[strspn(at, " \t")];
 }
 
-static bool refuse_hole(const Table *table, int64_t line, int64_t column) {
+static bool refuse_hole(const CsvReader *table, int64_t line, int64_t column) {
     return lines_fail(&table->lines, line, column, "a number is missing: the cell is empty");
 }
 
-static Row start_row(Table *table, const char *text) {
+static Row start_row(CsvReader *table, const char *text) {
     // Tabs and spaces may change from line to line.
     if (table->separator != ',' && table->separator != ';') {
         char own = row_separator(text);
@@ -142,7 +142,7 @@ static Row start_row(Table *table, const char *text) {
 }
 
 // Empty columns to the left and the right of all the numbers are margins.
-static bool read_row(Table *table, int64_t line, const char *text) {
+static bool read_row(CsvReader *table, int64_t line, const char *text) {
     Row row = start_row(table, text);
     int64_t before = table->count, first = table->first_column;
     while (row_next(&row)) {
@@ -226,7 +226,7 @@ static bool has_labels(const Heading *heading, const char *below, char separator
 }
 
 // `below` is the next line, or NULL.
-static bool read_first_line(Table *table, int64_t line, const char *text, const char *below) {
+static bool read_first_line(CsvReader *table, int64_t line, const char *text, const char *below) {
     char separator = table->separator;
     if (!separator) separator = row_separator(below ? below : text);
     Heading heading = survey(text, separator);
@@ -242,8 +242,8 @@ static bool read_first_line(Table *table, int64_t line, const char *text, const 
     return error_set(table->lines.error, "%s; if the line is a heading, start it with `# `", cause.message);
 }
 
-static bool read_rows(Table *table) {
-    Lines *lines = &table->lines;
+static bool read_rows(CsvReader *table) {
+    LineReader *lines = &table->lines;
     if (!lines_next(lines)) return !lines->failed;
     const char *text = text_string(&lines->line);
     // Excel's own way to name the separator.
@@ -268,8 +268,8 @@ static bool read_rows(Table *table) {
     return ok && !lines->failed;
 }
 
-static bool check_commas(const Table *table) {
-    const Lines *lines = &table->lines;
+static bool check_commas(const CsvReader *table) {
+    const LineReader *lines = &table->lines;
     Place comma = table->comma;
     if (comma.line && table->point.line)
         return lines_fail(
@@ -291,7 +291,7 @@ static bool check_commas(const Table *table) {
     return true;
 }
 
-static bool check_heading(const Table *table) {
+static bool check_heading(const CsvReader *table) {
     const Heading *heading = &table->heading;
     const char *name = table->lines.name;
     long long line = heading->line, named = heading->names + heading->numbers;
@@ -314,7 +314,7 @@ static bool check_heading(const Table *table) {
     return true;
 }
 
-static bool conclude(const Table *table) {
+static bool conclude(const CsvReader *table) {
     const char *name = table->lines.name;
     if (!table->columns) return error_set(table->lines.error, "%s: it holds no numbers", name);
     if (table->too_large.line && !table->has_fraction)
@@ -335,7 +335,7 @@ static bool conclude(const Table *table) {
 
 bool array_read_csv(FILE *file, const char *name, ArrayData *array, const Notes *notes, Error *error) {
     *array = (ArrayData){.size = {1, 1, 1, 1}, .wide = array->wide};
-    Table table = {.lines = {.file = file, .name = name, .error = error}, .notes = notes, .array = array};
+    CsvReader table = {.lines = {.file = file, .name = name, .error = error}, .notes = notes, .array = array};
     bool ok = read_rows(&table) && conclude(&table);
     text_free(&table.lines.line);
     return ok;

@@ -13,7 +13,7 @@ enum { MOST_SIDE = 256, MOST_CURVE = 65536 };
 static const float VIDEO_BLACK = 64.0f / 1023, VIDEO_SPAN = 876.0f / 1023;
 
 typedef struct {
-    Lines lines;
+    LineReader lines;
     const Notes *notes;
     int side;
     bool curves; // one for each channel, rather than a cube
@@ -110,7 +110,7 @@ static void store(const Cube *cube, ArrayData *array, int64_t entry, const float
 }
 
 static bool read_cube(Cube *cube, ArrayData *array) {
-    Lines *lines = &cube->lines;
+    LineReader *lines = &cube->lines;
     int64_t count = 0, entries = 0;
     while (lines_next(lines)) {
         Row row = {.at = text_string(&lines->line), .separator = ' '};

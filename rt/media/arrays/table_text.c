@@ -6,7 +6,7 @@
 
 static const char DIGITS[] = "0123456789";
 
-bool lines_fail(const Lines *lines, int64_t line, int64_t column, const char *format, ...) {
+bool lines_fail(const LineReader *lines, int64_t line, int64_t column, const char *format, ...) {
     char cause[sizeof(Error) / 2], place[32] = "";
     va_list args;
     va_start(args, format);
@@ -16,12 +16,12 @@ bool lines_fail(const Lines *lines, int64_t line, int64_t column, const char *fo
     return error_set(lines->error, "%s:%lld: %s%s", lines->name, (long long)line, place, cause);
 }
 
-static bool give_up(Lines *lines, const char *cause) {
+static bool give_up(LineReader *lines, const char *cause) {
     lines->failed = true;
     return lines_fail(lines, lines->number, 0, "%s", cause);
 }
 
-static bool refill(Lines *lines) {
+static bool refill(LineReader *lines) {
     lines->at = lines->length = 0;
     while (!lines->length && !feof(lines->file) && !ferror(lines->file)) {
         lines->undecoded +=
@@ -34,7 +34,7 @@ static bool refill(Lines *lines) {
     return lines->length > 0;
 }
 
-static bool read_line(Lines *lines) {
+static bool read_line(LineReader *lines) {
     text_clear(&lines->line);
     lines->number++;
     while (lines->at < lines->length || refill(lines)) {
@@ -71,7 +71,7 @@ static bool ends_row(const char *at, bool after_point) {
            (*at == '#' && !(after_point && isupper((unsigned char)at[1])) && !is_spreadsheet_error(at));
 }
 
-bool lines_next(Lines *lines) {
+bool lines_next(LineReader *lines) {
     int64_t empty = lines->latest_empty;
     for (bool after_comment = false; read_line(lines);) {
         const char *text = text_string(&lines->line), *first = text + strspn(text, " \t,;\"");
@@ -156,7 +156,7 @@ bool cell_number(const char *cell, float *value) {
     return end != cell && !*end;
 }
 
-bool cell_refuse(const Lines *lines, int64_t line, const Row *row) {
+bool cell_refuse(const LineReader *lines, int64_t line, const Row *row) {
     enum { MOST_SHOWN = 40 };
     const char *cell = row->cell;
     for (const char *at = cell; *at; at++)

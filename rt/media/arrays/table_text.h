@@ -23,12 +23,12 @@ typedef struct {
     Decoder decoder;
     char bytes[LINES_PIECE], text[DECODER_GROWTH * LINES_PIECE];
     size_t undecoded, at, length;
-} Lines;
+} LineReader;
 
 // Moves to the next line that has a cell, past comments and empty rows. False at the end, or with `failed`.
-bool lines_next(Lines *lines);
+bool lines_next(LineReader *lines);
 // Sets "NAME:LINE: column COLUMN: ...", without the column if that is 0. Always returns false.
-bool lines_fail(const Lines *lines, int64_t line, int64_t column, const char *format, ...)
+bool lines_fail(const LineReader *lines, int64_t line, int64_t column, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 // What parts the line's cells: ';', ',', '\t', ' ' for any blanks, or 0 when it has only one.
@@ -48,6 +48,6 @@ bool row_next(Row *row);
 // Whether the whole text is a number.
 bool cell_number(const char *cell, float *value);
 // Says why the row's cell is no number. Always returns false.
-bool cell_refuse(const Lines *lines, int64_t line, const Row *row);
+bool cell_refuse(const LineReader *lines, int64_t line, const Row *row);
 
 #endif

@@ -42,7 +42,7 @@ static bool open_input(Join *join, Error *error) {
     ReaderOptions reading = {
         .threads = options->threads, .fps = fps.num ? join->rate : NULL, .stop = options->stop};
     if (!(join->reader = reader_open(options->input, &reading, error))) return false;
-    const Source *source = reader_source(join->reader);
+    const MediaSource *source = reader_source(join->reader);
     uint32_t hash = 0;
     if (!label_hash_input(&hash, source->path, source->files))
         return error_set(error, "%s: --join reads the input twice, so it must be a file", options->input);
@@ -194,7 +194,7 @@ static bool place_frames(Join *join, int64_t origin, Error *error) {
 
 static bool open_output(Join *join, Error *error) {
     const JoinOptions *options = join->options;
-    const Source *source = reader_source(join->reader);
+    const MediaSource *source = reader_source(join->reader);
     const char *name = strcmp(options->output, "-") == 0 ? "standard output" : options->output;
     const OutputFormat *format = formats_choose(options->output, options->format, true, error);
     if (!format) return false;

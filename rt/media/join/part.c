@@ -17,7 +17,7 @@ typedef struct {
 } Stored;
 
 bool part_open(PartFile *file, const char *path, const atomic_int *stop, Error *error) {
-    Input *input = &file->input;
+    MediaInput *input = &file->input;
     if (!input_open(input, path, (StopFlags){stop, NULL}, error)) return false;
     if (input->is_pipe)
         return error_set(error, "%s: a part must be a file, since it is read twice", input->name);
@@ -61,7 +61,7 @@ static bool list_packets(PartFile *file, Stored *packets, int64_t wanted, Error 
         if (count < wanted) packets[count] = (Stored){packet->pts, count};
     }
     libav.av_packet_free(&packet);
-    const Input *input = &file->input;
+    const MediaInput *input = &file->input;
     if (count != wanted)
         return error_set(
             error, "%s: %s: it holds %" PRId64 " frames, and frames %" PRId64 ":%" PRId64 " are %" PRId64,

@@ -8,7 +8,7 @@
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
-    Input input;
+    MediaInput input;
     AVStream *stream;
     PartLabel label;
     int status; // of the latest read

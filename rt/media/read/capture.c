@@ -24,13 +24,13 @@ static bool load_devices(const char *device, Error *error) {
 }
 
 static int is_stopped(void *input) {
-    return stop_requested(((const Input *)input)->stop);
+    return stop_requested(((const MediaInput *)input)->stop);
 }
 
 // A device states its format when it opens, so no frames are spent on probing.
-bool capture_open(Input *input, const char *device, const ReaderOptions *options, StopFlags stop,
+bool capture_open(MediaInput *input, const char *device, const ReaderOptions *options, StopFlags stop,
                   Error *error) {
-    *input = (Input){.path = device, .name = device, .stop = stop, .descriptor = -1, .is_pipe = true};
+    *input = (MediaInput){.path = device, .name = device, .stop = stop, .descriptor = -1, .is_pipe = true};
     if (!load_devices(device, error)) return false;
     const AVInputFormat *demuxer = libav.av_find_input_format(options->capture);
     if (!demuxer) return error_set(error, "%s: this FFmpeg cannot capture with %s", device, options->capture);

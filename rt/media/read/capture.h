@@ -6,7 +6,7 @@
 #include "rt/media/read/reader.h"
 
 // In place of input_open and input_demux. The input is then a pipe without `bytes`.
-bool capture_open(Input *input, const char *device, const ReaderOptions *options, StopFlags stop,
+bool capture_open(MediaInput *input, const char *device, const ReaderOptions *options, StopFlags stop,
                   Error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include <libavutil/intreadwrite.h>
 
 #ifdef VPI_AV_FRAME_CROPPING
-Crop crop_find(const Input *input, AVStream *stream) {
+Crop crop_find(const MediaInput *input, AVStream *stream) {
     (void)input;
     size_t size;
     const uint8_t *data = ffmpeg_stream_data(stream, AV_PKT_DATA_FRAME_CROPPING, &size);
@@ -29,10 +29,10 @@ enum {
 
 typedef struct {
     const uint8_t *at, *end;
-} Bytes;
+} EbmlRange;
 
 // The first set bit gives the length. An ID keeps that bit, and a size does not.
-static uint64_t take_number(Bytes *bytes, bool is_size) {
+static uint64_t take_number(EbmlRange *bytes, bool is_size) {
     int length = bytes->at < bytes->end && *bytes->at ? 8 - av_log2(*bytes->at) : 0;
     if (!length || length > bytes->end - bytes->at) {
         bytes->at = bytes->end;
@@ -44,32 +44,32 @@ static uint64_t take_number(Bytes *bytes, bool is_size) {
 }
 
 // The contents of the next element with this ID, as far as they are at hand; empty when there is none.
-static Bytes take_element(Bytes *bytes, uint64_t wanted) {
+static EbmlRange take_element(EbmlRange *bytes, uint64_t wanted) {
     while (bytes->at < bytes->end) {
         uint64_t id = take_number(bytes, false), size = take_number(bytes, true);
         bool open_ended = id == SEGMENT || size > (uint64_t)(bytes->end - bytes->at);
-        Bytes contents = {bytes->at, open_ended ? bytes->end : bytes->at + size};
+        EbmlRange contents = {bytes->at, open_ended ? bytes->end : bytes->at + size};
         bytes->at = contents.end;
         if (id == wanted) return contents;
     }
     return *bytes;
 }
 
-static size_t value_of(Bytes parent, uint64_t id) {
+static size_t value_of(EbmlRange parent, uint64_t id) {
     size_t value = 0;
-    for (Bytes digits = take_element(&parent, id); digits.at < digits.end; digits.at++)
+    for (EbmlRange digits = take_element(&parent, id); digits.at < digits.end; digits.at++)
         value = FFMIN(value << 8 | *digits.at, (size_t)INT32_MAX);
     return value;
 }
 
-Crop crop_find(const Input *input, AVStream *stream) {
+Crop crop_find(const MediaInput *input, AVStream *stream) {
     if (!input_format_is(input, "matroska")) return (Crop){0};
-    Bytes file = {input->opening, input->opening + input->opening_size};
-    Bytes segment = take_element(&file, SEGMENT), tracks = take_element(&segment, TRACKS), video = {0};
+    EbmlRange file = {input->opening, input->opening + input->opening_size};
+    EbmlRange segment = take_element(&file, SEGMENT), tracks = take_element(&segment, TRACKS), video = {0};
     for (int i = 0; i <= stream->index; i++) {
         if (input->format->streams[i]->codecpar->codec_type != AVMEDIA_TYPE_VIDEO) continue;
-        for (video = (Bytes){0}; video.at == video.end && tracks.at < tracks.end;) {
-            Bytes entry = take_element(&tracks, TRACK_ENTRY);
+        for (video = (EbmlRange){0}; video.at == video.end && tracks.at < tracks.end;) {
+            EbmlRange entry = take_element(&tracks, TRACK_ENTRY);
             video = take_element(&entry, VIDEO);
         }
     }

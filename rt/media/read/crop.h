@@ -9,7 +9,7 @@ typedef struct {
 } Crop;
 
 // Also mends the stream's pixel aspect, where the demuxer worked it out without the crop.
-Crop crop_find(const Input *input, AVStream *stream);
+Crop crop_find(const MediaInput *input, AVStream *stream);
 // Does nothing to a frame that the crop does not fit.
 void crop_apply(Crop crop, AVFrame *frame);
 

@@ -38,7 +38,7 @@ static const AVCodec *find_codec(const AVStream *stream) {
     return codec ? codec : libav.avcodec_find_decoder(id);
 }
 
-static bool open_codec(Decoder *decoder, Error *error) {
+static bool open_codec(VideoDecoder *decoder, Error *error) {
     const AVCodecParameters *parameters = decoder->stream->codecpar;
     const char *name = decoder->input.name;
     const AVCodec *codec = find_codec(decoder->stream);
@@ -62,7 +62,7 @@ static bool open_codec(Decoder *decoder, Error *error) {
     return status >= 0 || ffmpeg_fail(error, name, "cannot decode", status);
 }
 
-static void find_timing(Decoder *decoder, AVRational fallback) {
+static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     AVFormatContext *format = decoder->input.format;
     AVStream *stream = decoder->stream;
     AVRational rate = libav.av_guess_frame_rate(format, stream, NULL);
@@ -89,8 +89,8 @@ static void find_timing(Decoder *decoder, AVRational fallback) {
     decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
 }
 
-bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) {
-    Input *input = &decoder->input;
+bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *error) {
+    MediaInput *input = &decoder->input;
     if (!input->format && !input_demux(input, error)) return false;
     AVFormatContext *format = input->format;
     decoder->stream = main_video(format);
@@ -119,14 +119,14 @@ bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error) 
 }
 
 // A GIF's last block is empty. The semicolon after it may be missing, or followed by padding.
-static bool has_gif_ending(const Input *input) {
+static bool has_gif_ending(const MediaInput *input) {
     char tail[32];
     ssize_t count = pread(input->descriptor, tail, sizeof tail, FFMAX(input->size - (int64_t)sizeof tail, 0));
     return count > 0 && (tail[count - 1] == 0 || memmem(tail, (size_t)count, "\0;", 2));
 }
 
 // An MXF opens with a key, a length of one byte or more, and then where its partitions are.
-static bool lacks_mxf_footer(const Input *input) {
+static bool lacks_mxf_footer(const MediaInput *input) {
     enum { KEY_SIZE = 16, LONG_FORM = 0x80, FOOTER_POSITION = 24 };
     uint8_t head[64];
     Bytes pack = {head, (size_t)FFMAX(pread(input->descriptor, head, sizeof head, 0), 0)};
@@ -137,8 +137,8 @@ static bool lacks_mxf_footer(const Input *input) {
 }
 
 // Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
-bool decoder_ended_early(const Decoder *decoder) {
-    const Input *input = &decoder->input;
+bool decoder_ended_early(const VideoDecoder *decoder) {
+    const MediaInput *input = &decoder->input;
     if (decoder->read_status != AVERROR_EOF || !input->bytes || input->bytes->error || input->faults.at_end)
         return true;
     if (input_format_is(input, "yuv4mpegpipe"))
@@ -162,7 +162,7 @@ bool decoder_ended_early(const Decoder *decoder) {
 }
 
 // False at the end of the input.
-static bool read_video_packet(Decoder *decoder) {
+static bool read_video_packet(VideoDecoder *decoder) {
     AVPacket *packet = decoder->packet;
     for (;;) {
         libav.av_packet_unref(packet);
@@ -194,7 +194,7 @@ static bool read_video_packet(Decoder *decoder) {
     return false;
 }
 
-static ReadStatus report_end(const Decoder *decoder, Error *error) {
+static ReadStatus report_end(const VideoDecoder *decoder, Error *error) {
     const char *name = decoder->input.name;
     long long count = decoder->next_index;
     if ((decoder->cut_short || decoder->input.faults.midway) && decoder->frames > count)
@@ -213,7 +213,7 @@ static ReadStatus report_end(const Decoder *decoder, Error *error) {
 }
 
 // The timeline has closed the breaks between packets. A frame may still lack a time, or be out of order.
-static int64_t rising_stamp(Decoder *decoder, int64_t stamp, int64_t duration) {
+static int64_t rising_stamp(VideoDecoder *decoder, int64_t stamp, int64_t duration) {
     int64_t placed = timeline_is_stamp(stamp) ? stamp + decoder->shift : decoder->next_stamp;
     if (decoder->placed && placed < decoder->last_stamp - decoder->second / 2 && !decoder->may_jump) {
         decoder->shift += decoder->next_stamp - placed;
@@ -226,12 +226,12 @@ static int64_t rising_stamp(Decoder *decoder, int64_t stamp, int64_t duration) {
     return placed;
 }
 
-int64_t decoder_duration(const Decoder *decoder, int64_t stored) {
+int64_t decoder_duration(const VideoDecoder *decoder, int64_t stored) {
     if (stored > 0 && stored <= INT32_MAX) return stored;
     return av_clip64(av_rescale_q(1, av_inv_q(decoder->rate), decoder->time_base), 1, INT32_MAX);
 }
 
-static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
+static FrameTime place_frame(VideoDecoder *decoder, const AVFrame *frame) {
     FrameTime time = {.index = decoder->next_index++, .duration = 1};
     time.stamp = time.index;
     if (!decoder->untimed) {
@@ -246,7 +246,7 @@ static FrameTime place_frame(Decoder *decoder, const AVFrame *frame) {
 
 // Why the stream cannot be decoded in sessions from this packet on, or NULL. They keep no times but the
 // packets' own, and FFmpeg's usual decoders.
-static const char *offload_obstacle(const Decoder *decoder, const AVPacket *packet) {
+static const char *offload_obstacle(const VideoDecoder *decoder, const AVPacket *packet) {
     const Crop *crop = &decoder->crop;
     if (!decoder->untimed && (decoder->guessed || packet->pts == AV_NOPTS_VALUE))
         return "its packets do not say when they are shown";
@@ -256,7 +256,7 @@ static const char *offload_obstacle(const Decoder *decoder, const AVPacket *pack
 }
 
 // Unasked, the GPU takes over only once it is running, a first group has ended, and enough of a file is left.
-static bool should_offload(Decoder *decoder, const AVPacket *packet, bool starts_group) {
+static bool should_offload(VideoDecoder *decoder, const AVPacket *packet, bool starts_group) {
     enum { WORTH_A_SESSION = 100 };
     Offload *offload = &decoder->offload;
     if (offload->side == DECODE_AUTO) {
@@ -272,7 +272,7 @@ static bool should_offload(Decoder *decoder, const AVPacket *packet, bool starts
     return !obstacle && gpu_is_ready(offload->gpu);
 }
 
-static Sessions *start_sessions(const Decoder *decoder) {
+static Sessions *start_sessions(const VideoDecoder *decoder) {
     const Offload *offload = &decoder->offload;
     return sessions_create(&(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory,
                                              offload->profiler, decoder->codec->thread_count,
@@ -280,7 +280,7 @@ static Sessions *start_sessions(const Decoder *decoder) {
                                              decoder->input.name, decoder->notes, decoder->input.stop});
 }
 
-static int send_packet(Decoder *decoder, const AVPacket *packet) {
+static int send_packet(VideoDecoder *decoder, const AVPacket *packet) {
     bool offered = packet && decoder->offload.gpu && !decoder->still;
     bool starts_group = offered && cuts_before(&decoder->cuts, decoder->stream->codecpar, packet);
     if (offered && !decoder->sessions && should_offload(decoder, packet, starts_group) &&
@@ -291,7 +291,7 @@ static int send_packet(Decoder *decoder, const AVPacket *packet) {
                              : libav.avcodec_send_packet(decoder->codec, packet);
 }
 
-static int receive_frame(Decoder *decoder, AVFrame *frame) {
+static int receive_frame(VideoDecoder *decoder, AVFrame *frame) {
     if (decoder->drained) return sessions_receive(decoder->sessions, frame);
     int status = libav.avcodec_receive_frame(decoder->codec, frame);
     decoder->guessed |= status >= 0 && frame->best_effort_timestamp != frame->pts;
@@ -300,13 +300,13 @@ static int receive_frame(Decoder *decoder, AVFrame *frame) {
     return sessions_receive(decoder->sessions, frame);
 }
 
-void decoder_flush(Decoder *decoder) {
+void decoder_flush(VideoDecoder *decoder) {
     sessions_destroy(decoder->sessions);
     decoder->sessions = NULL, decoder->drained = false, decoder->fresh = true;
     libav.avcodec_flush_buffers(decoder->codec);
 }
 
-static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
+static ReadStatus decode(VideoDecoder *decoder, AVFrame *frame, Error *error) {
     const char *name = decoder->input.name;
     bool refused = false;
     while (!stop_requested(decoder->input.stop)) {
@@ -334,7 +334,7 @@ static ReadStatus decode(Decoder *decoder, AVFrame *frame, Error *error) {
     return READ_FAILED;
 }
 
-ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error) {
+ReadStatus decoder_next(VideoDecoder *decoder, AVFrame **result, FrameTime *time, Error *error) {
     AVFrame *frame = av_frame_alloc();
     ReadStatus status = READ_FAILED;
     if (frame)
@@ -356,18 +356,18 @@ ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Err
     return status;
 }
 
-void decoder_read_past(Decoder *decoder, int64_t stamp) {
+void decoder_read_past(VideoDecoder *decoder, int64_t stamp) {
     if (!decoder->backlog) return;
     while (decoder->last_dts < stamp + decoder->second && read_video_packet(decoder))
         if (decoder->last_dts == AV_NOPTS_VALUE) return;
 }
 
-void decoder_close(Decoder *decoder) {
+void decoder_close(VideoDecoder *decoder) {
     sessions_destroy(decoder->sessions);
     if (decoder->packet) libav.av_packet_free(&decoder->packet);
     if (decoder->codec) libav.avcodec_free_context(&decoder->codec);
     timeline_destroy(decoder->timeline);
     backlog_destroy(decoder->backlog);
     input_close(&decoder->input);
-    *decoder = (Decoder){0};
+    *decoder = (VideoDecoder){0};
 }

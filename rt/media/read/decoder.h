@@ -11,7 +11,7 @@
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
-    Input input; // opened by the caller, closed with the decoder
+    MediaInput input; // opened by the caller, closed with the decoder
     AVStream *stream;
     AVCodecContext *codec;
     AVPacket *packet;
@@ -47,27 +47,27 @@ typedef struct {
     int64_t damaged;                // frames that were lost or patched up
     bool cut_short;
     int read_status; // what ended the input
-} Decoder;
+} VideoDecoder;
 
 // `rate` is for inputs that have none.
-bool decoder_open(Decoder *decoder, int threads, AVRational rate, Error *error);
+bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *error);
 // The frame is as the codec made it, with the container's tags where it has none of its own.
-ReadStatus decoder_next(Decoder *decoder, AVFrame **result, FrameTime *time, Error *error);
+ReadStatus decoder_next(VideoDecoder *decoder, AVFrame **result, FrameTime *time, Error *error);
 // Once the first frame has been read: gives frame `index`, with a seek where that is sure to be exact.
 // `cache` may be NULL.
-ReadStatus decoder_skip_to(Decoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
+ReadStatus decoder_skip_to(VideoDecoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
                            FrameTime *time, Error *error);
 // Forgets the packets that have been read, before a seek.
-void decoder_flush(Decoder *decoder);
+void decoder_flush(VideoDecoder *decoder);
 // At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.
-void decoder_read_past(Decoder *decoder, int64_t stamp);
+void decoder_read_past(VideoDecoder *decoder, int64_t stamp);
 // Whether the packets that were read stop short of the input's true end.
-bool decoder_ended_early(const Decoder *decoder);
+bool decoder_ended_early(const VideoDecoder *decoder);
 // How long a frame lasts, given what its packet says.
-int64_t decoder_duration(const Decoder *decoder, int64_t stored);
-void decoder_close(Decoder *decoder);
+int64_t decoder_duration(const VideoDecoder *decoder, int64_t stored);
+void decoder_close(VideoDecoder *decoder);
 
 // That of a video, until the first read.
-const Decoder *reader_decoder(const Reader *reader);
+const VideoDecoder *reader_decoder(const Reader *reader);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // The first picture of a file that FFmpeg reads.
-static AVFrame *decode_image(const ImageFiles *files, Decoder *decoder, Error *error) {
+static AVFrame *decode_image(const ImageFiles *files, VideoDecoder *decoder, Error *error) {
     AVFrame *frame = NULL;
     FrameTime time;
     if (!decoder_open(decoder, 1, files->rate, error)) return NULL;
@@ -37,7 +37,7 @@ static void remark_once(void *context, const char *message) {
 // Learns what a file of a sequence holds, from its header where that tells.
 static bool survey_file(const ImageFiles *files, Remarks *remarks, StillInfo *found, Error *error) {
     const char *path = remarks->path;
-    Decoder decoder = {0};
+    VideoDecoder decoder = {0};
     StillFile *file = NULL;
     AVFrame *frame = NULL;
     bool ok = input_open(&decoder.input, path, files->stop, error) &&
@@ -71,7 +71,7 @@ bool image_files_survey(const ImageFiles *files, StillInfo *found, Error *error)
 }
 
 AVFrame *image_files_read(const ImageFiles *files, int64_t index, FramePool *pool, Error *error) {
-    Decoder decoder = {0};
+    VideoDecoder decoder = {0};
     StillFile *file = NULL;
     AVFrame *frame = NULL;
     if (input_open(&decoder.input, files->list->paths[index], files->stop, error) &&

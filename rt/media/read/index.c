@@ -25,7 +25,7 @@ static bool index_images(const Reader *reader, FrameIndex *index, Error *error) 
     return true;
 }
 
-static bool index_packets(const Decoder *decoder, PacketList list, FrameIndex *index, Error *error) {
+static bool index_packets(const VideoDecoder *decoder, PacketList list, FrameIndex *index, Error *error) {
     if (!allocate(index, list.count, error)) return false;
     for (int64_t i = 0; i < list.count; i++) {
         index->seconds[i] = to_seconds(list.marks[i].pts - decoder->first_stamp, decoder->time_base);
@@ -71,7 +71,7 @@ static bool check_end(Reader *reader, FrameIndex *index, Error *error) {
 }
 
 static bool index_reader(Reader *reader, PacketCache *cache, FrameIndex *index, Error *error) {
-    const Source *source = reader_source(reader);
+    const MediaSource *source = reader_source(reader);
     if (reader_info(reader)->once)
         return error_set(error, "%s: it is a pipe, so its length is unknown", source->path);
     if (source->animated) return index_by_reading(reader, index, error);

@@ -20,7 +20,7 @@ bool stop_requested(StopFlags flags) {
 }
 
 // One read, which for a pipe waits until there is something.
-static int read_some(Input *input, uint8_t *bytes, int count) {
+static int read_some(MediaInput *input, uint8_t *bytes, int count) {
     while (!stop_requested(input->stop)) {
         struct pollfd waiting = {.fd = input->descriptor, .events = POLLIN};
         if (input->is_pipe && poll(&waiting, 1, POLL_MILLISECONDS) <= 0) continue;
@@ -32,7 +32,7 @@ static int read_some(Input *input, uint8_t *bytes, int count) {
     return AVERROR_EXIT;
 }
 
-static int read_bytes(Input *input, uint8_t *bytes, int count) {
+static int read_bytes(MediaInput *input, uint8_t *bytes, int count) {
     int got = (int)av_clip64(input->head_size - input->position, 0, count);
     if (got)
         memcpy(bytes, input->head + input->position, (size_t)got);
@@ -43,7 +43,7 @@ static int read_bytes(Input *input, uint8_t *bytes, int count) {
 }
 
 static int read_for_demuxer(void *opaque, uint8_t *bytes, int count) {
-    Input *input = opaque;
+    MediaInput *input = opaque;
     bool follows = input->position == input->opening_size;
     int got = read_bytes(input, bytes, count), kept = FFMIN(got, BUFFER_SIZE - input->opening_size);
     if (follows && kept > 0) {
@@ -54,7 +54,7 @@ static int read_for_demuxer(void *opaque, uint8_t *bytes, int count) {
 }
 
 static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
-    Input *input = opaque;
+    MediaInput *input = opaque;
     if (whence & AVSEEK_SIZE) return input->size;
     whence &= ~AVSEEK_FORCE;
     offset = av_sat_add64(offset, whence == SEEK_END   ? input->size
@@ -63,9 +63,9 @@ static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
     return offset < 0 ? AVERROR(EINVAL) : (input->position = offset);
 }
 
-bool input_open(Input *input, const char *path, StopFlags stop, Error *error) {
+bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *error) {
     bool standard = strcmp(path, "-") == 0;
-    *input = (Input){.path = path, .name = standard ? "standard input" : path, .stop = stop};
+    *input = (MediaInput){.path = path, .name = standard ? "standard input" : path, .stop = stop};
     // Without O_NONBLOCK, opening a named pipe would wait where nothing can interrupt it.
     input->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                  : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -89,31 +89,31 @@ bool input_open(Input *input, const char *path, StopFlags stop, Error *error) {
            error_set(error, "%s: the %s is empty", input->name, input->is_pipe ? "stream" : "file");
 }
 
-int input_peek(const Input *input, uint8_t *bytes, int count) {
+int input_peek(const MediaInput *input, uint8_t *bytes, int count) {
     count = FFMIN(count, input->head_size);
     memcpy(bytes, input->head, (size_t)count);
     return count;
 }
 
-size_t input_read(Input *input, uint8_t *bytes, size_t count) {
+size_t input_read(MediaInput *input, uint8_t *bytes, size_t count) {
     size_t done = 0;
     for (int got; done < count; done += (size_t)got)
         if ((got = read_bytes(input, bytes + done, (int)FFMIN(count - done, INT_MAX))) <= 0) break;
     return done;
 }
 
-bool input_format_is(const Input *input, const char *names) {
+bool input_format_is(const MediaInput *input, const char *names) {
     char first[32];
     av_strlcpy(first, input->format->iformat->name, sizeof first);
     first[strcspn(first, ",")] = '\0';
     return ffmpeg_listed(first, names);
 }
 
-bool input_may_gain_streams(const Input *input) {
+bool input_may_gain_streams(const MediaInput *input) {
     return (input->format->ctx_flags & AVFMTCTX_NOHEADER) || input_format_is(input, "mpegts");
 }
 
-bool input_is_image(const Input *input) {
+bool input_is_image(const MediaInput *input) {
     // Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
     if (input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg")) return false;
     if (strstr(input->format->iformat->name, "_pipe") || input_format_is(input, "image2,mjpeg,ico"))
@@ -123,7 +123,7 @@ bool input_is_image(const Input *input) {
 }
 
 // Learning the parameters decodes a few frames, which must keep to the size limit too.
-static bool find_parameters(Input *input, Error *error) {
+static bool find_parameters(MediaInput *input, Error *error) {
     AVFormatContext *format = input->format;
     unsigned count = format->nb_streams;
     for (unsigned i = 0; i < count; i++) {
@@ -140,7 +140,7 @@ static bool find_parameters(Input *input, Error *error) {
     return status >= 0 || ffmpeg_fail(error, input->name, "cannot read", status);
 }
 
-static bool open_bytes(Input *input, Error *error) {
+static bool open_bytes(MediaInput *input, Error *error) {
     input->opening = malloc(BUFFER_SIZE);
     uint8_t *buffer = input->opening ? av_malloc(BUFFER_SIZE) : NULL;
     if (buffer)
@@ -151,7 +151,7 @@ static bool open_bytes(Input *input, Error *error) {
 }
 
 // FFmpeg's probe misses most PAM files, and any whose header is on one line.
-static const char *netpbm_demuxer(const Input *input) {
+static const char *netpbm_demuxer(const MediaInput *input) {
     static const char *const names[] = {"pbm_pipe", "pgm_pipe", "ppm_pipe"};
     const uint8_t *head = input->head;
     if (input->head_size < 3 || head[0] != 'P' || head[1] < '1' || head[1] > '7' || !av_isspace(head[2]))
@@ -159,7 +159,7 @@ static const char *netpbm_demuxer(const Input *input) {
     return head[1] == '7' ? "pam_pipe" : names[(head[1] - '1') % 3];
 }
 
-bool input_demux(Input *input, Error *error) {
+bool input_demux(MediaInput *input, Error *error) {
     ffmpeg_listen();
     if (!libav_load(input->name, error) || !open_bytes(input, error)) return false;
     // TGA has no signature, so it alone goes by its name.
@@ -189,7 +189,7 @@ bool input_demux(Input *input, Error *error) {
     return find_parameters(input, error);
 }
 
-void input_close(Input *input) {
+void input_close(MediaInput *input) {
     if (input->format) libav.avformat_close_input(&input->format);
     if (input->bytes) {
         av_freep((void *)&input->bytes->buffer);
@@ -197,5 +197,5 @@ void input_close(Input *input) {
     }
     free(input->opening);
     if (input->path && input->descriptor >= 0) close(input->descriptor);
-    *input = (Input){0};
+    *input = (MediaInput){0};
 }

@@ -33,22 +33,22 @@ typedef struct {
     DemuxerFaults faults;
     uint8_t *opening; // the first bytes that the demuxer read, for what it does not report
     int opening_size;
-} Input;
+} MediaInput;
 
 // After a failure of either, the input must still be closed.
-bool input_open(Input *input, const char *path, StopFlags stop, Error *error);
+bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *error);
 // Loads FFmpeg, finds the format from the content, and reads the streams' parameters.
-bool input_demux(Input *input, Error *error);
+bool input_demux(MediaInput *input, Error *error);
 // Copies the first bytes, up to INPUT_HEAD_SIZE, and returns how many there are.
-int input_peek(const Input *input, uint8_t *bytes, int count);
+int input_peek(const MediaInput *input, uint8_t *bytes, int count);
 // For a reader other than the demuxer. Returns fewer bytes only at the end or on an error.
-size_t input_read(Input *input, uint8_t *bytes, size_t count);
+size_t input_read(MediaInput *input, uint8_t *bytes, size_t count);
 // Whether the demuxer is one of a comma-separated list; each goes by its first name.
-bool input_format_is(const Input *input, const char *names);
+bool input_format_is(const MediaInput *input, const char *names);
 // Whether tracks may begin, or change their form, anywhere in it.
-bool input_may_gain_streams(const Input *input);
+bool input_may_gain_streams(const MediaInput *input);
 // Whether the format is that of a single image.
-bool input_is_image(const Input *input);
-void input_close(Input *input);
+bool input_is_image(const MediaInput *input);
+void input_close(MediaInput *input);
 
 #endif

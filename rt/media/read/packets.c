@@ -12,7 +12,7 @@ struct PacketCache {
 };
 
 // Field pictures, hidden reference frames and placeholder packets would all upset the count.
-static bool one_frame_a_packet(const Decoder *decoder) {
+static bool one_frame_a_packet(const VideoDecoder *decoder) {
     const AVCodecParameters *codec = decoder->stream->codecpar;
     const AVCodecDescriptor *kind = libav.avcodec_descriptor_get(codec->codec_id);
     if (codec->field_order != AV_FIELD_PROGRESSIVE && codec->field_order != AV_FIELD_UNKNOWN) return false;
@@ -21,7 +21,7 @@ static bool one_frame_a_packet(const Decoder *decoder) {
 }
 
 // Whether the decoder would leave this packet and its stamp as they are, after the one with `latest`.
-static bool is_regular(const Decoder *decoder, const AVPacket *packet, int64_t latest) {
+static bool is_regular(const VideoDecoder *decoder, const AVPacket *packet, int64_t latest) {
     int64_t second = decoder->second, pts = packet->pts;
     if (!timeline_is_stamp(pts) || (packet->flags & AV_PKT_FLAG_CORRUPT) || !packet->size) return false;
     // A key frame that is shown before an earlier packet is a clock that restarts.
@@ -42,7 +42,7 @@ static bool add_mark(PacketList *list, int64_t *capacity, const AVPacket *packet
 }
 
 // Marks the packets that are shown, in stored order, up to the first that cannot be trusted.
-static void mark_packets(const Decoder *decoder, Decoder *scan, int64_t wanted, PacketList *list) {
+static void mark_packets(const VideoDecoder *decoder, VideoDecoder *scan, int64_t wanted, PacketList *list) {
     AVPacket *packet = libav.av_packet_alloc();
     int64_t capacity = 0, latest = decoder->first_stamp;
     for (bool ok = packet != NULL; ok && list->count - MOST_REORDER < wanted; libav.av_packet_unref(packet)) {
@@ -64,7 +64,7 @@ static int compare_marks(const void *a, const void *b) {
     return FFDIFFSIGN(((const PacketMark *)a)->pts, ((const PacketMark *)b)->pts);
 }
 
-static void order_marks(const Decoder *decoder, PacketList *list) {
+static void order_marks(const VideoDecoder *decoder, PacketList *list) {
     if (list->count) qsort(list->marks, (size_t)list->count, sizeof *list->marks, compare_marks);
     int64_t sound = list->count && list->marks[0].pts == decoder->first_stamp;
     while (sound && sound < list->count && list->marks[sound].pts != list->marks[sound - 1].pts) sound++;
@@ -73,10 +73,10 @@ static void order_marks(const Decoder *decoder, PacketList *list) {
     if (!list->whole) list->count = FFMAX(sound - MOST_REORDER, 0);
 }
 
-PacketList packets_scan(const Decoder *decoder, int64_t wanted) {
+PacketList packets_scan(const VideoDecoder *decoder, int64_t wanted) {
     PacketList list = {0};
     if (decoder->input.is_pipe || decoder->untimed || !one_frame_a_packet(decoder)) return list;
-    Decoder scan = {0};
+    VideoDecoder scan = {0};
     Error ignored;
     if (input_open(&scan.input, decoder->input.path, decoder->input.stop, &ignored) &&
         input_demux(&scan.input, &ignored) && decoder->stream->index < (int)scan.input.format->nb_streams) {
@@ -104,7 +104,7 @@ void packet_cache_destroy(PacketCache *cache) {
     free(cache);
 }
 
-PacketList packets_cached(PacketCache *cache, const Decoder *decoder) {
+PacketList packets_cached(PacketCache *cache, const VideoDecoder *decoder) {
     pthread_mutex_lock(&cache->lock);
     if (!cache->scanned) {
         PacketList list = packets_scan(decoder, INT64_MAX);

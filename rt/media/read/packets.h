@@ -18,8 +18,8 @@ typedef struct {
 
 // The decoder must have given its first frame. The list holds at least `wanted` frames if so many can be
 // trusted. The caller frees `marks`.
-PacketList packets_scan(const Decoder *decoder, int64_t wanted);
+PacketList packets_scan(const VideoDecoder *decoder, int64_t wanted);
 // The same for the whole file, scanned on the first call. The cache owns `marks`.
-PacketList packets_cached(PacketCache *cache, const Decoder *decoder);
+PacketList packets_cached(PacketCache *cache, const VideoDecoder *decoder);
 
 #endif

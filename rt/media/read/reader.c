@@ -41,9 +41,9 @@ struct Reader {
     char *path;
     ReaderOptions options;
     ReaderInfo info;
-    Source source;
+    MediaSource source;
     FileList files;
-    Decoder decoder;
+    VideoDecoder decoder;
     StillFile *file; // when the input is one file that FFmpeg does not read
     atomic_bool noted_range;
     Orientation orientation;
@@ -228,7 +228,7 @@ static bool open_sequence(Reader *reader, Error *error) {
 
 static bool open_still_file(Reader *reader, Error *error) {
     const StillInfo *info = still_info(reader->file);
-    Source *source = &reader->source;
+    MediaSource *source = &reader->source;
     count_format(reader, info);
     reader->info.frames = info->count;
     reader->info.still = info->count == 1;
@@ -248,7 +248,7 @@ static bool open_still_file(Reader *reader, Error *error) {
 }
 
 // An animated AVIF keeps its alpha as a second video.
-static bool has_alpha_track(const Decoder *decoder) {
+static bool has_alpha_track(const VideoDecoder *decoder) {
     const AVFormatContext *format = decoder->input.format;
     const AVDictionaryEntry *brand = av_dict_get(format->metadata, "major_brand", NULL, 0);
     for (unsigned i = 0; brand && strcmp(brand->value, "avis") == 0 && i < format->nb_streams; i++) {
@@ -261,7 +261,7 @@ static bool has_alpha_track(const Decoder *decoder) {
 }
 
 // QuickTime keeps it in a track of its own.
-static const char *find_timecode(const Decoder *decoder) {
+static const char *find_timecode(const VideoDecoder *decoder) {
     const AVFormatContext *format = decoder->input.format;
     const AVDictionaryEntry *entry = av_dict_get(decoder->stream->metadata, "timecode", NULL, 0);
     if (!entry) entry = av_dict_get(format->metadata, "timecode", NULL, 0);
@@ -273,8 +273,8 @@ static const char *find_timecode(const Decoder *decoder) {
 
 // Takes the first frame.
 static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *error) {
-    const Decoder *decoder = &reader->decoder;
-    Source *source = &reader->source;
+    const VideoDecoder *decoder = &reader->decoder;
+    MediaSource *source = &reader->source;
     source->is_video = true;
     source->rate = decoder->rate;
     double finest = av_q2d(decoder->stream->r_frame_rate), average = av_q2d(decoder->stream->avg_frame_rate);
@@ -318,7 +318,7 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
 }
 
 static bool open_file(Reader *reader, Error *error) {
-    Decoder *decoder = &reader->decoder;
+    VideoDecoder *decoder = &reader->decoder;
     Loader *loader = &reader->loaders[0];
     AVFrame *frame = NULL;
     FrameTime time;
@@ -356,8 +356,8 @@ static bool open_file(Reader *reader, Error *error) {
 }
 
 static bool open_any(Reader *reader, Error *error) {
-    Source *source = &reader->source;
-    *source = (Source){.path = reader->path, .files = &reader->files, .rate = {25, 1}};
+    MediaSource *source = &reader->source;
+    *source = (MediaSource){.path = reader->path, .files = &reader->files, .rate = {25, 1}};
     if (reader->options.fps && !ffmpeg_parse_rate(reader->options.fps, &source->rate, error)) return false;
     source->time_base = av_inv_q(source->rate);
     if (!reader->options.capture &&
@@ -403,11 +403,11 @@ const ReaderInfo *reader_info(const Reader *reader) {
     return &reader->info;
 }
 
-const Source *reader_source(const Reader *reader) {
+const MediaSource *reader_source(const Reader *reader) {
     return &reader->source;
 }
 
-const Decoder *reader_decoder(const Reader *reader) {
+const VideoDecoder *reader_decoder(const Reader *reader) {
     return &reader->decoder;
 }
 

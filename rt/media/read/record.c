@@ -6,7 +6,7 @@
 
 static void free_record(void *opaque, uint8_t *data) {
     (void)opaque;
-    Record *record = (Record *)data;
+    PacketRecord *record = (PacketRecord *)data;
     for (RecordedPacket *each = record->first, *next = NULL; each; each = next) {
         next = each->next;
         libav.av_packet_free(&each->packet);
@@ -17,7 +17,7 @@ static void free_record(void *opaque, uint8_t *data) {
 }
 
 AVBufferRef *record_create(const AVCodecParameters *codec) {
-    Record *record = calloc(1, sizeof *record);
+    PacketRecord *record = calloc(1, sizeof *record);
     AVBufferRef *reference = NULL;
     if (record && (record->codec = libav.avcodec_parameters_alloc()) &&
         libav.avcodec_parameters_copy(record->codec, codec) >= 0)
@@ -27,7 +27,7 @@ AVBufferRef *record_create(const AVCodecParameters *codec) {
 }
 
 bool record_add(AVBufferRef *reference, const AVPacket *packet) {
-    Record *record = (Record *)reference->data;
+    PacketRecord *record = (PacketRecord *)reference->data;
     RecordedPacket *added = calloc(1, sizeof *added);
     if (!added || !(added->packet = libav.av_packet_clone(packet))) return free(added), false;
     *(record->last ? &record->last->next : &record->first) = added;
@@ -45,7 +45,7 @@ AVCodecContext *codec_for(const AVCodecParameters *codec, int threads) {
 }
 
 AVFrame *record_decode(const AVBufferRef *reference, int64_t packets, int64_t skipped) {
-    const Record *record = (const Record *)reference->data;
+    const PacketRecord *record = (const PacketRecord *)reference->data;
     const RecordedPacket *sent = NULL;
     AVCodecContext *codec = codec_for(record->codec, 0);
     AVFrame *frame = av_frame_alloc();

@@ -15,7 +15,7 @@ typedef struct {
     AVCodecParameters *codec;
     RecordedPacket *first, *last;
     size_t bytes;
-} Record;
+} PacketRecord;
 
 // NULL when memory runs out, as is false for the second.
 AVBufferRef *record_create(const AVCodecParameters *codec);

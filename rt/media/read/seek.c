@@ -11,7 +11,7 @@ typedef struct {
     PacketMark key; // where decoding must start
 } SeekPlan;
 
-static bool plan_seek(const Decoder *decoder, PacketCache *cache, int64_t index, SeekPlan *plan) {
+static bool plan_seek(const VideoDecoder *decoder, PacketCache *cache, int64_t index, SeekPlan *plan) {
     if (index < WORTH_SEEKING || index > INT32_MAX) return false;
     PacketList list = cache ? packets_cached(cache, decoder) : packets_scan(decoder, index + 1);
     int64_t key = index < list.count ? index : 0;
@@ -22,7 +22,7 @@ static bool plan_seek(const Decoder *decoder, PacketCache *cache, int64_t index,
 }
 
 // Moves to the key frame's packet or before it. In other formats the packets are passed over instead.
-static bool jump(Decoder *decoder, PacketMark key) {
+static bool jump(VideoDecoder *decoder, PacketMark key) {
     AVFormatContext *format = decoder->input.format;
     int stream = decoder->stream->index, status;
     int64_t before = key.dts == AV_NOPTS_VALUE ? key.pts : FFMIN(key.dts, key.pts);
@@ -37,7 +37,7 @@ static bool jump(Decoder *decoder, PacketMark key) {
 }
 
 // False when the frame that the plan names did not turn up.
-static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, AVFrame **frame,
+static bool follow_plan(VideoDecoder *decoder, const SeekPlan *plan, int64_t index, AVFrame **frame,
                         FrameTime *time) {
     if (!jump(decoder, plan->key)) return false;
     decoder_flush(decoder);
@@ -59,18 +59,18 @@ static bool follow_plan(Decoder *decoder, const SeekPlan *plan, int64_t index, A
     return false;
 }
 
-static bool reopen(Decoder *decoder, Error *error) {
+static bool reopen(VideoDecoder *decoder, Error *error) {
     const char *path = decoder->input.path;
     StopFlags stop = decoder->input.stop;
     int threads = decoder->threads;
     AVRational rate = decoder->rate;
-    Decoder kept = {.offload = decoder->offload, .notes = decoder->notes, .end = decoder->end};
+    VideoDecoder kept = {.offload = decoder->offload, .notes = decoder->notes, .end = decoder->end};
     decoder_close(decoder);
     *decoder = kept;
     return input_open(&decoder->input, path, stop, error) && decoder_open(decoder, threads, rate, error);
 }
 
-ReadStatus decoder_skip_to(Decoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
+ReadStatus decoder_skip_to(VideoDecoder *decoder, PacketCache *cache, int64_t index, AVFrame **frame,
                            FrameTime *time, Error *error) {
     SeekPlan plan;
     if (plan_seek(decoder, cache, index, &plan)) {

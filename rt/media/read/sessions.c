@@ -33,8 +33,8 @@ static const double hiring_seconds = 0.03, hungry_seconds = 0.25;
 
 typedef struct GroupDecoder GroupDecoder;
 
-typedef struct Group {
-    struct Group *next;
+typedef struct PacketGroup {
+    struct PacketGroup *next;
     int64_t first, count; // the number of its first packet, and how many it has
     AVBufferRef *record;  // NULL once that would be too large
     AVFifo *packets, *frames;
@@ -46,13 +46,13 @@ typedef struct Group {
     int faults;                      // of the CPU's decoder, yet to be reported
     bool closed, done, lost, late;
     bool for_cpu; // a session has failed at it
-} Group;
+} PacketGroup;
 
 struct GroupDecoder {
     Sessions *sessions;
     pthread_t thread;
     bool retired, held_back;
-    Group *group; // whose packets it is taking
+    PacketGroup *group; // whose packets it is taking
     AVCodecContext *codec;
     Accessor accessor;
     Error error;
@@ -64,7 +64,7 @@ struct Sessions {
     _Atomic int64_t trusted; // the form of frame that has been checked
     pthread_mutex_t lock;    // for all below, the groups, and the workers' flags
     pthread_cond_t changed;
-    Group *head, *tail;
+    PacketGroup *head, *tail;
     int64_t sent, longest;
     size_t frame_bytes;
     GroupDecoder workers[1 + MOST_SESSIONS];
@@ -87,12 +87,12 @@ static void *take_item(AVFifo *fifo) {
     return fifo && av_fifo_read(fifo, (void *)&item, 1) >= 0 ? item : NULL;
 }
 
-static void drop_packets(Group *group) {
+static void drop_packets(PacketGroup *group) {
     for (AVPacket *packet; (packet = take_item(group->packets));) libav.av_packet_free(&packet);
     group->unfed_bytes = 0;
 }
 
-static void free_group(Group *group) {
+static void free_group(PacketGroup *group) {
     drop_packets(group);
     for (AVFrame *frame; (frame = take_item(group->frames));) av_frame_free(&frame);
     av_fifo_freep2(&group->packets), av_fifo_freep2(&group->frames);
@@ -100,7 +100,7 @@ static void free_group(Group *group) {
     free(group);
 }
 
-static bool queue_packet(Group *group, const AVPacket *packet) {
+static bool queue_packet(PacketGroup *group, const AVPacket *packet) {
     AVPacket *copy = libav.av_packet_clone(packet);
     if (!copy || av_fifo_write(group->packets, (void *)&copy, 1) < 0)
         return libav.av_packet_free(&copy), false;
@@ -110,12 +110,13 @@ static bool queue_packet(Group *group, const AVPacket *packet) {
 
 // Gives the worker's unfinished groups up, to be begun again. The frames that they have are kept.
 static void give_up(GroupDecoder *worker) {
-    for (Group *group = worker->sessions->head; group; group = group->next) {
+    for (PacketGroup *group = worker->sessions->head; group; group = group->next) {
         if (group->worker != worker || group->done) continue;
         drop_packets(group);
         group->worker = NULL, group->fed = group->made = 0, group->for_cpu = true;
         group->lost = !group->record;
-        const RecordedPacket *each = group->record ? ((const Record *)group->record->data)->first : NULL;
+        const RecordedPacket *each =
+            group->record ? ((const PacketRecord *)group->record->data)->first : NULL;
         for (; each; each = each->next) group->lost |= !queue_packet(group, each->packet);
     }
     worker->group = NULL;
@@ -123,7 +124,7 @@ static void give_up(GroupDecoder *worker) {
 
 // Marks the worker's groups that end before this packet as done.
 static void finish_groups(const GroupDecoder *worker, int64_t number) {
-    for (Group *group = worker->sessions->head; group; group = group->next)
+    for (PacketGroup *group = worker->sessions->head; group; group = group->next)
         group->done |= group->worker == worker && group->closed && group->first + group->count <= number;
 }
 
@@ -132,17 +133,17 @@ static bool cpu_helps(const Sessions *s) {
                            s->late < MOST_LATE && thread_clock() - s->last_hungry < hungry_seconds);
 }
 
-static Group *free_group_for(const GroupDecoder *worker) {
+static PacketGroup *free_group_for(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
-    Group *group = s->head;
+    PacketGroup *group = s->head;
     while (group && (group->worker || group->lost ||
                      (is_cpu(worker) ? !group->for_cpu && !cpu_helps(s) : group->for_cpu)))
         group = group->next;
     return group;
 }
 
-static bool has_unfinished(const GroupDecoder *worker, const Group *end) {
-    for (const Group *group = worker->sessions->head; group != end; group = group->next)
+static bool has_unfinished(const GroupDecoder *worker, const PacketGroup *end) {
+    for (const PacketGroup *group = worker->sessions->head; group != end; group = group->next)
         if (group->worker == worker && !group->done) return true;
     return false;
 }
@@ -150,25 +151,25 @@ static bool has_unfinished(const GroupDecoder *worker, const Group *end) {
 // Workers run only so far ahead, which bounds the frames that wait: a group for each is enough.
 static bool may_feed(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
-    const Group *group = worker->group;
+    const PacketGroup *group = worker->group;
     if (!s->head || has_unfinished(worker, group) ||
         (group == s->head && group->kept - group->given < FEW_FRAMES))
         return true;
     size_t room = device_info(gpu_device(s->options.gpu))->memory / waiting_share, on_host = 0;
-    for (const Group *each = s->head; is_cpu(worker) && each; each = each->next)
+    for (const PacketGroup *each = s->head; is_cpu(worker) && each; each = each->next)
         if (each->worker == worker) on_host += (size_t)(each->kept - each->given) * s->frame_bytes;
     int64_t window = FFMIN((int64_t)(room / s->frame_bytes), (s->working + cpu_helps(s)) * s->longest);
     if (!s->working) window = FEW_FRAMES;
     return on_host < host_bytes && group->first + group->fed < s->head->first + s->head->given + window;
 }
 
-typedef enum { STEP_FEED, STEP_DRAIN, STEP_ABANDON, STEP_END } Step;
+typedef enum { STEP_FEED, STEP_DRAIN, STEP_ABANDON, STEP_END } DecodeStep;
 
 // Waits for the worker's next step. A packet to feed is numbered.
-static Step await_step(GroupDecoder *worker, AVPacket **packet) {
+static DecodeStep await_step(GroupDecoder *worker, AVPacket **packet) {
     Sessions *s = worker->sessions;
     for (; !s->closing; pthread_cond_wait(&s->changed, &s->lock), worker->held_back = false) {
-        Group *group = worker->group, *spare = free_group_for(worker);
+        PacketGroup *group = worker->group, *spare = free_group_for(worker);
         if (group && spare && spare->first < group->first && is_cpu(worker)) return STEP_ABANDON;
         if (group && group->closed && group->fed == group->count) group = worker->group = NULL;
         if (!group && spare && (!has_unfinished(worker, NULL) || has_unfinished(worker, spare))) {
@@ -191,8 +192,8 @@ static Step await_step(GroupDecoder *worker, AVPacket **packet) {
 }
 
 // The worker's group that has this packet. A frame without a number is taken for one of the oldest.
-static Group *group_of(const GroupDecoder *worker, int64_t number) {
-    Group *group = worker->sessions->head;
+static PacketGroup *group_of(const GroupDecoder *worker, int64_t number) {
+    PacketGroup *group = worker->sessions->head;
     while (group && (group->worker != worker || group->done || number >= group->first + group->count))
         group = group->next;
     return group;
@@ -217,7 +218,7 @@ static bool pass_on(GroupDecoder *worker, AVFrame *decoded) {
     finish_groups(worker, number);
     s->frame_bytes =
         FFMAX(s->frame_bytes, bytes_of(decoded->width, decoded->height, worker->codec->sw_pix_fmt));
-    Group *group = group_of(worker, number);
+    PacketGroup *group = group_of(worker, number);
     bool wanted = group && group->made++ >= group->kept;
     AVBufferRef *record = wanted && group->record ? av_buffer_ref(group->record) : NULL;
     Lineage lineage = wanted ? (Lineage){record, group->fed, group->made - 1} : (Lineage){0};
@@ -249,7 +250,7 @@ static bool tolerate(GroupDecoder *worker, int status) {
     if (!is_cpu(worker))
         return ffmpeg_fail(&worker->error, "NVDEC", "refuses or fails at the stream", status);
     pthread_mutex_lock(&s->lock);
-    Group *group = group_of(worker, 0);
+    PacketGroup *group = group_of(worker, 0);
     if (group && group->made >= group->kept) group->faults++;
     if (group && status == AVERROR(ENOMEM)) group->lost = true;
     pthread_mutex_unlock(&s->lock);
@@ -300,7 +301,7 @@ static void *work(void *argument) {
     bool going = frame != NULL;
     if (!going) media_no_memory(&worker->error);
     pthread_mutex_lock(&s->lock);
-    for (Step step; going && (step = await_step(worker, &packet)) != STEP_END;) {
+    for (DecodeStep step; going && (step = await_step(worker, &packet)) != STEP_END;) {
         if (step == STEP_ABANDON) give_up(worker);
         pthread_mutex_unlock(&s->lock);
         going =
@@ -353,12 +354,13 @@ Sessions *sessions_create(const SessionOptions *options) {
 }
 
 static bool add_group(Sessions *s) {
-    Group *group = malloc(sizeof *group);
+    PacketGroup *group = malloc(sizeof *group);
     if (!group) return false;
-    *group = (Group){.first = s->sent,
-                     .record = record_create(s->options.codec),
-                     .packets = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW),
-                     .frames = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW)};
+    *group =
+        (PacketGroup){.first = s->sent,
+                      .record = record_create(s->options.codec),
+                      .packets = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW),
+                      .frames = av_fifo_alloc2(SHORTEST_GROUP, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW)};
     if (!group->record || !group->packets || !group->frames) return free_group(group), false;
     av_fifo_auto_grow_limit(group->packets, SIZE_MAX / sizeof(AVPacket *));
     *(s->tail ? &s->tail->next : &s->head) = group;
@@ -367,12 +369,12 @@ static bool add_group(Sessions *s) {
 }
 
 static bool add_packet(Sessions *s, const AVPacket *packet) {
-    Group *group = s->tail;
+    PacketGroup *group = s->tail;
     if (!queue_packet(group, packet)) return false;
     s->sent++, group->count++;
     s->longest = FFMAX(s->longest, group->count);
-    if (group->record &&
-        (((const Record *)group->record->data)->bytes > most_recorded || !record_add(group->record, packet)))
+    if (group->record && (((const PacketRecord *)group->record->data)->bytes > most_recorded ||
+                          !record_add(group->record, packet)))
         av_buffer_unref(&group->record);
     return true;
 }
@@ -390,7 +392,7 @@ int sessions_send(Sessions *s, const AVPacket *packet, bool starts_group) {
 
 // There is always a group to spare, so that no worker waits for the demuxer.
 static bool wants_packets(const Sessions *s) {
-    const Group *tail = s->tail;
+    const PacketGroup *tail = s->tail;
     if (s->ended || !tail) return !s->ended;
     if (!s->options.live || !s->head) return tail->worker && tail->unfed_bytes < most_ahead;
     return tail->worker && tail->fed == tail->count && !av_fifo_can_read(s->head->frames);
@@ -417,14 +419,14 @@ static void go_hungry(Sessions *s) {
 // Under the lock. 1 when there is nothing to tell yet.
 static int next_status(Sessions *s, AVFrame *frame) {
     while (s->head && s->head->done && !av_fifo_can_read(s->head->frames) && !s->head->faults) {
-        Group *old = s->head;
+        PacketGroup *old = s->head;
         if (old->worker->group == old) old->worker->group = NULL;
         if (!(s->head = old->next)) s->tail = NULL;
         free_group(old);
         pthread_cond_broadcast(&s->changed);
     }
     if (wants_packets(s)) return AVERROR(EAGAIN);
-    Group *head = s->head;
+    PacketGroup *head = s->head;
     if (!head) return AVERROR_EOF;
     if (head->faults) return head->faults--, AVERROR_INVALIDDATA;
     AVFrame *next = take_item(head->frames);
@@ -451,6 +453,7 @@ void sessions_destroy(Sessions *s) {
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
     for (int k = 0; k < s->hired; k++) pthread_join(s->workers[k].thread, NULL);
-    for (Group *group = s->head, *next = NULL; group; group = next) next = group->next, free_group(group);
+    for (PacketGroup *group = s->head, *next = NULL; group; group = next)
+        next = group->next, free_group(group);
     free(s);
 }

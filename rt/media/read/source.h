@@ -30,9 +30,9 @@ typedef struct {
     const AVFormatContext *format;
     const AVStream *stream;
     Backlog *backlog;
-} Source;
+} MediaSource;
 
-const Source *reader_source(const Reader *reader);
+const MediaSource *reader_source(const Reader *reader);
 // The tags of a frame that has been read, valid until the reader closes. Any thread may call.
 const AVFrame *reader_tags(Reader *reader, int64_t index);
 

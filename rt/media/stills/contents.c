@@ -6,7 +6,7 @@
 
 enum { FIRST_CAPACITY = 1 << 16, MOST_GIB = 4 };
 
-static bool read_all(Bytes *bytes, Input *input, Error *error) {
+static bool read_all(Bytes *bytes, MediaInput *input, Error *error) {
     for (size_t capacity = FIRST_CAPACITY; capacity <= (size_t)MOST_GIB << 30; capacity *= 2) {
         uint8_t *data = realloc((void *)bytes->data, capacity);
         if (!data) return media_no_memory(error);
@@ -18,7 +18,7 @@ static bool read_all(Bytes *bytes, Input *input, Error *error) {
     return error_set(error, "%s: it is too large: the limit is %d GiB", input->name, MOST_GIB);
 }
 
-bool contents_open(Contents *contents, Input *input, bool copy, Error *error) {
+bool contents_open(Contents *contents, MediaInput *input, bool copy, Error *error) {
     *contents = (Contents){0};
     if (input->is_pipe || copy) return read_all(&contents->bytes, input, error);
     void *data = mmap(NULL, (size_t)input->size, PROT_READ, MAP_PRIVATE, input->descriptor, 0);

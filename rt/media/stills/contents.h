@@ -12,7 +12,7 @@ typedef struct {
 } Contents;
 
 // After a failure it must still be closed. A `copy` may be written to.
-bool contents_open(Contents *contents, Input *input, bool copy, Error *error);
+bool contents_open(Contents *contents, MediaInput *input, bool copy, Error *error);
 void contents_close(Contents *contents);
 
 #endif

@@ -60,7 +60,7 @@ static void note_losses(const char *name, const ExrHeader *header, const Notes *
         notes_say(notes, "%s: it is read as 16-bit floats, since it has %s", name, beyond_ffmpeg(header));
 }
 
-bool exr_file_open(const Input *input, Bytes file, const Notes *notes, StillInfo *info, Error *error) {
+bool exr_file_open(const MediaInput *input, Bytes file, const Notes *notes, StillInfo *info, Error *error) {
     enum { OPENING_SIZE = 16 };
     const char *name = input->name;
     ExrHeader header = exr_header_read(file);
@@ -83,11 +83,11 @@ bool exr_file_open(const Input *input, Bytes file, const Notes *notes, StillInfo
     return true;
 }
 
-typedef int Block(AVCodecContext *context, void *argument, int number, int thread);
+typedef int BlockDecoder(AVCodecContext *context, void *argument, int number, int thread);
 
 // The decoder ignores the results of its blocks, and leaves those that fail black.
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is FFmpeg's
-static int run_blocks(AVCodecContext *context, Block *block, void *argument, int *results, int count) {
+static int run_blocks(AVCodecContext *context, BlockDecoder *block, void *argument, int *results, int count) {
     (void)results;
     int *status = context->opaque;
     for (int i = 0; i < count && *status >= 0; i++) *status = block(context, argument, i, 0);

@@ -7,7 +7,7 @@
 #include "rt/media/write/output_file.h"
 
 // Refuses what cannot be read rightly, and notes what will be left out.
-bool exr_file_open(const Input *input, Bytes file, const Notes *notes, StillInfo *info, Error *error);
+bool exr_file_open(const MediaInput *input, Bytes file, const Notes *notes, StillInfo *info, Error *error);
 // The display window, with straight alpha.
 AVFrame *exr_file_read(const char *name, Bytes file, FramePool *pool, Error *error);
 // Writes what FFmpeg has encoded, with the attributes of the picture that it came from.

@@ -10,7 +10,7 @@ enum { PREAMBLE_SIZE = 8, DEEP = 0x800, PARTS = 0x1000, HALF = 1, DWAA = 8, DWAB
 typedef struct {
     const char *name;
     uint64_t type;
-} Channel;
+} ExrChannel;
 
 bool exr_header_matches(Bytes head) {
     return BYTES_HAVE(head, 0, "v/1\1");
@@ -35,7 +35,7 @@ bool exr_header_next(Bytes *rest, ExrAttribute *attribute) {
     return true;
 }
 
-static bool next_channel(Bytes *rest, Channel *channel) {
+static bool next_channel(Bytes *rest, ExrChannel *channel) {
     enum { DESCRIPTION_SIZE = 16 };
     if (!(channel->name = take_word(rest))) return false;
     channel->type = bytes_number(*rest, 0, 4, false);
@@ -50,7 +50,7 @@ static const char *within(const char *layer, const char *name) {
 }
 
 static bool has_channel(Bytes list, const char *layer, const char *name) {
-    for (Channel channel; next_channel(&list, &channel);)
+    for (ExrChannel channel; next_channel(&list, &channel);)
         if (strcasecmp(within(layer, channel.name), name) == 0) return true;
     return false;
 }
@@ -65,7 +65,7 @@ static const char *letters_of(Bytes list, const char *layer) {
 
 // Blender calls the finished picture Combined.
 static void choose_layer(ExrHeader *header, Bytes list) {
-    for (Channel channel; next_channel(&list, &channel);) {
+    for (ExrChannel channel; next_channel(&list, &channel);) {
         const char *dot = strrchr(channel.name, '.');
         if (!dot || strcasecmp(dot, ".R") != 0) continue;
         bool finished = strstr(channel.name, "Combined.") != NULL;
@@ -84,7 +84,7 @@ static void read_channels(ExrHeader *header, Bytes list) {
     header->alpha = has_channel(list, header->layer, "A");
     header->luminance = *letters != 'X' && has_channel(list, header->layer, "Y");
     unsigned types = 0;
-    for (Channel channel; next_channel(&list, &channel);) {
+    for (ExrChannel channel; next_channel(&list, &channel);) {
         const char *name = within(header->layer, channel.name);
         if ((*name && !name[1] && strchr(letters, toupper((unsigned char)*name))) ||
             (chroma && (strcmp(name, "RY") == 0 || strcmp(name, "BY") == 0)))

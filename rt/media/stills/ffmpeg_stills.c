@@ -48,8 +48,8 @@ static void amend_targa(const uint8_t *header, AVFrame *frame) {
     frame->format = AV_PIX_FMT_BGR0;
 }
 
-static bool amend(const Decoder *decoder, AVFrame **frame, Error *error) {
-    const Input *input = &decoder->input;
+static bool amend(const VideoDecoder *decoder, AVFrame **frame, Error *error) {
+    const MediaInput *input = &decoder->input;
     enum AVCodecID codec = decoder->codec->codec_id;
     if (codec == AV_CODEC_ID_TARGA) amend_targa(input->head, *frame);
     if (codec == AV_CODEC_ID_BMP || codec == AV_CODEC_ID_DPX) {
@@ -62,13 +62,13 @@ static bool amend(const Decoder *decoder, AVFrame **frame, Error *error) {
     return true;
 }
 
-bool ffmpeg_stills_amend(const Decoder *decoder, AVFrame **frame, Error *error) {
+bool ffmpeg_stills_amend(const VideoDecoder *decoder, AVFrame **frame, Error *error) {
     bool ok = amend(decoder, frame, error);
     if (!ok) av_frame_free(frame);
     return ok;
 }
 
-StillInfo ffmpeg_stills_describe(const Decoder *decoder, const AVFrame *frame) {
+StillInfo ffmpeg_stills_describe(const VideoDecoder *decoder, const AVFrame *frame) {
     return (StillInfo){.deep = format_depth(frame->format) > 8,
                        .floats = samples_are_float(frame->format),
                        .alpha = input_format_is(&decoder->input, "gif") ? !samples_look_opaque(frame)
@@ -77,7 +77,7 @@ StillInfo ffmpeg_stills_describe(const Decoder *decoder, const AVFrame *frame) {
 
 // FFmpeg gives every GIF alpha, and encoders use transparency for what has not changed. If the first frame is
 // opaque, a later one can show through only where an earlier one is cleared.
-static bool survey_gif(Decoder *probe, AnimationHeader header, Animation *animation, Error *error) {
+static bool survey_gif(VideoDecoder *probe, AnimationHeader header, Animation *animation, Error *error) {
     for (int64_t i = 0; i < 2 || (header.clears && !animation->alpha); i++) {
         AVFrame *frame;
         FrameTime time;
@@ -91,11 +91,11 @@ static bool survey_gif(Decoder *probe, AnimationHeader header, Animation *animat
     return true;
 }
 
-bool ffmpeg_stills_survey(const Decoder *decoder, Animation *animation, Error *error) {
-    const Input *input = &decoder->input;
+bool ffmpeg_stills_survey(const VideoDecoder *decoder, Animation *animation, Error *error) {
+    const MediaInput *input = &decoder->input;
     *animation = (Animation){.moves = true, .alpha = true};
     if (input->is_pipe) return true;
-    Decoder probe = {0};
+    VideoDecoder probe = {0};
     Contents contents = {0};
     bool gif = input_format_is(input, "gif");
     bool ok = input_open(&probe.input, input->path, input->stop, error) &&

@@ -6,9 +6,9 @@
 #include "rt/media/stills/still_file.h"
 
 // Mends a decoded image. Frees the frame on failure.
-bool ffmpeg_stills_amend(const Decoder *decoder, AVFrame **frame, Error *error);
+bool ffmpeg_stills_amend(const VideoDecoder *decoder, AVFrame **frame, Error *error);
 // Only `deep`, `floats` and `alpha` are set.
-StillInfo ffmpeg_stills_describe(const Decoder *decoder, const AVFrame *frame);
+StillInfo ffmpeg_stills_describe(const VideoDecoder *decoder, const AVFrame *frame);
 
 typedef struct {
     int plays;  // 0 for ever
@@ -17,7 +17,7 @@ typedef struct {
 } Animation;
 
 // Reads a GIF or an APNG again, as far as is needed.
-bool ffmpeg_stills_survey(const Decoder *decoder, Animation *animation, Error *error);
+bool ffmpeg_stills_survey(const VideoDecoder *decoder, Animation *animation, Error *error);
 
 // An encoded BMP gets its resolution.
 void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *tags);

@@ -26,7 +26,7 @@ struct ImageSink {
 };
 
 static const char *source_file(const ImageSink *sink, int64_t index) {
-    const Source *source = sink->plan->source;
+    const MediaSource *source = sink->plan->source;
     return source->files->count ? source->files->paths[FFMIN(index, source->files->count - 1)] : source->path;
 }
 
@@ -65,7 +65,7 @@ static int64_t source_number(const ImageSink *sink, int64_t index) {
 }
 
 static bool check_numbers(const ImageSink *sink, Error *error) {
-    const Source *source = sink->plan->source;
+    const MediaSource *source = sink->plan->source;
     if (!keeps_numbers(sink) || !source) return true;
     if (!source->files->count && sink->plan->options->encoder.fps)
         return error_set(error, "--start-number same does not go with --fps, which repeats and drops frames");
@@ -77,7 +77,7 @@ static bool check_numbers(const ImageSink *sink, Error *error) {
 }
 
 static int64_t output_number(const ImageSink *sink, FrameTime time) {
-    const Source *source = sink->plan->source;
+    const MediaSource *source = sink->plan->source;
     if (!keeps_numbers(sink)) return writer_first_number(&sink->plan->options->encoder) + time.stamp;
     return source && source->files->count ? source_number(sink, time.index) : time.index + 1;
 }

@@ -8,9 +8,9 @@
 #include "rt/media/write/output_file.h"
 
 // Whether the input starts as a PNG does, even a damaged one, and is not animated.
-bool png_file_matches(Input *input);
+bool png_file_matches(MediaInput *input);
 // With no pool, only the header is read, and the frame has no pixels.
-AVFrame *png_file_read(Input *input, FramePool *pool, Error *error);
+AVFrame *png_file_read(MediaInput *input, FramePool *pool, Error *error);
 
 // The frame's format is one of format_interleaved. `tags` may be NULL. `level` is zlib's, or -1 for a quick
 // default.

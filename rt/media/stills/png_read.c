@@ -8,14 +8,14 @@ static const char CARRIED[PNG_CHUNK_COUNT][5] = {"gAMA", "cHRM", "sRGB", "cICP",
 
 // All that must be freed after a longjmp lives here, in the caller's frame.
 typedef struct {
-    Input *input;
+    MediaInput *input;
     Error *error;
     png_structp png;
     png_infop info;
     AVFrame *frame;
 } PngReading;
 
-bool png_file_matches(Input *input) {
+bool png_file_matches(MediaInput *input) {
     uint8_t head[8];
     if (input->is_pipe || input_peek(input, head, sizeof head) < 8 || memcmp(head + 1, "PNG", 3) != 0)
         return false;
@@ -157,7 +157,7 @@ static bool read_guarded(PngReading *reading, FramePool *pool) {
     return read_image(reading, pool);
 }
 
-AVFrame *png_file_read(Input *input, FramePool *pool, Error *error) {
+AVFrame *png_file_read(MediaInput *input, FramePool *pool, Error *error) {
     PngReading reading = {.input = input, .error = error};
     reading.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, on_error, on_warning);
     reading.info = reading.png ? png_create_info_struct(reading.png) : NULL;

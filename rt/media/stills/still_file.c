@@ -34,7 +34,7 @@ static const char *const LOADERS[] = {[KIND_TIFF] = "tiffload_buffer",
                                       [KIND_JXL] = "jxlload_buffer"};
 
 struct StillFile {
-    Input *input;
+    MediaInput *input;
     StillKind kind;
     StillInfo info;
     Contents contents;
@@ -45,7 +45,7 @@ struct StillFile {
 };
 
 // PNG, JPEG and plain WebP on a pipe may be a stream of frames, which FFmpeg splits.
-static StillKind kind_by_signature(Input *input) {
+static StillKind kind_by_signature(MediaInput *input) {
     enum { WEBP_ANIMATED = 2 };
     Bytes head = {input->head, (size_t)input->head_size};
     if (png_file_matches(input)) return KIND_PNG;
@@ -175,7 +175,7 @@ static bool read_header(StillFile *file, const Notes *notes, Error *error) {
     return opened;
 }
 
-bool still_open(StillFile **result, Input *input, const Notes *notes, Error *error) {
+bool still_open(StillFile **result, MediaInput *input, const Notes *notes, Error *error) {
     StillKind kind = kind_by_signature(input);
     *result = NULL;
     if (kind == KIND_FFMPEG) return true;

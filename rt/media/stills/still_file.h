@@ -21,7 +21,7 @@ typedef struct {
 
 // Reads the header. It succeeds with `*file` NULL, and the input unread, when the file is for FFmpeg. The
 // input is borrowed.
-bool still_open(StillFile **file, Input *input, const Notes *notes, Error *error);
+bool still_open(StillFile **file, MediaInput *input, const Notes *notes, Error *error);
 const StillInfo *still_info(const StillFile *file);
 // One thread at a time, with rising indexes. The frame is as stored, with its tags.
 AVFrame *still_read(StillFile *file, int64_t index, FramePool *pool, const Notes *notes, Error *error);

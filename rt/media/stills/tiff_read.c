@@ -18,7 +18,7 @@ typedef struct {
 } PagePlace;
 
 struct TiffFile {
-    const Input *input;
+    const MediaInput *input;
     Bytes bytes;
     uint64_t position;
     TIFF *tiff;
@@ -143,7 +143,8 @@ static bool list_pages(TiffFile *file, const Notes *notes, StillInfo *info, Erro
     return add_page(file, 0, &first, info, error);
 }
 
-TiffFile *tiff_read_open(const Input *input, Bytes bytes, const Notes *notes, StillInfo *info, Error *error) {
+TiffFile *tiff_read_open(const MediaInput *input, Bytes bytes, const Notes *notes, StillInfo *info,
+                         Error *error) {
     TiffFile *file = calloc(1, sizeof *file);
     if (!file) return media_no_memory(error), NULL;
     *file = (TiffFile){.input = input, .bytes = bytes};
@@ -196,9 +197,9 @@ typedef struct {
     int first_sample, samples;
     size_t stride;
     uint8_t *bytes;
-} Block;
+} TiffBlock;
 
-static void spread_block(const Page *page, const Block *block, const VipsImage *image, void *pixels) {
+static void spread_block(const Page *page, const TiffBlock *block, const VipsImage *image, void *pixels) {
     uint32_t width = FFMIN(block->width, page->width - block->left),
              height = FFMIN(block->height, page->height - block->top);
     for (uint32_t y = 0; y < height; y++)
@@ -221,7 +222,7 @@ static void spread_block(const Page *page, const Block *block, const VipsImage *
         }
 }
 
-static bool read_block(const TiffFile *file, const Page *page, const Block *block) {
+static bool read_block(const TiffFile *file, const Page *page, const TiffBlock *block) {
     TIFF *tiff = file->tiff;
     uint16_t sample = (uint16_t)block->first_sample;
     tmsize_t size =
@@ -238,10 +239,10 @@ static bool read_block(const TiffFile *file, const Page *page, const Block *bloc
 static bool read_samples(const TiffFile *file, const Page *page, const VipsImage *image, void *pixels,
                          Error *error) {
     const char *name = file->input->name;
-    Block block = {.width = page->tiled ? long_field(file, TIFFTAG_TILEWIDTH) : page->width,
-                   .height = page->tiled ? long_field(file, TIFFTAG_TILELENGTH)
-                                         : FFMIN(long_field(file, TIFFTAG_ROWSPERSTRIP), page->height),
-                   .samples = page->planar ? 1 : page->samples};
+    TiffBlock block = {.width = page->tiled ? long_field(file, TIFFTAG_TILEWIDTH) : page->width,
+                       .height = page->tiled ? long_field(file, TIFFTAG_TILELENGTH)
+                                             : FFMIN(long_field(file, TIFFTAG_ROWSPERSTRIP), page->height),
+                       .samples = page->planar ? 1 : page->samples};
     if (!block.width || !block.height)
         return error_set(error, "%s: not a valid TIFF: it has empty tiles", name);
     if (!frame_check_size(name, block.width, block.height, error)) return false;

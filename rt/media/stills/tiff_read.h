@@ -11,7 +11,8 @@ bool tiff_read_matches(Bytes head);
 bool tiff_read_is_dng(Bytes file);
 // libvips must be loaded. `input` and `bytes` are borrowed. Thumbnails, masks and pyramids' levels are no
 // pages.
-TiffFile *tiff_read_open(const Input *input, Bytes bytes, const Notes *notes, StillInfo *info, Error *error);
+TiffFile *tiff_read_open(const MediaInput *input, Bytes bytes, const Notes *notes, StillInfo *info,
+                         Error *error);
 AVFrame *tiff_read_page(TiffFile *file, int64_t index, FramePool *pool, Error *error);
 // NULL is ignored.
 void tiff_read_close(TiffFile *file);

@@ -25,10 +25,10 @@ typedef struct {
     Bytes value;
     bool big_endian;
     uint64_t shift; // added to each number
-} Entry;
+} TiffEntry;
 
 typedef struct {
-    Entry items[MOST_ENTRIES];
+    TiffEntry items[MOST_ENTRIES];
     size_t count;
 } Directory;
 
@@ -37,7 +37,7 @@ typedef struct {
     TiffPiece piece;
     size_t base;
     bool big_endian, failed;
-} Builder;
+} TiffBuilder;
 
 // The bytes in one value of each type, and in each of its numbers.
 static const uint8_t SIZES[][2] = {{0, 0}, {1, 1}, {1, 1}, {2, 2}, {4, 4}, {8, 4}, {1, 1},
@@ -94,7 +94,7 @@ static void gather(Directory *into, const Structure *tiff, uint64_t directory, b
                    uint64_t most) {
     for (uint64_t i = 0; i < entry_count(tiff, directory) && into->count < MOST_ENTRIES - 2; i++) {
         uint64_t at = entry_place(tiff, directory, i), field = at + 4 + (uint64_t)tiff->word;
-        Entry entry = {
+        TiffEntry entry = {
             (unsigned)number_at(tiff, at, 2), (unsigned)number_at(tiff, at + 2, 2), {0}, tiff->big_endian, 0};
         if (entry.type >= sizeof SIZES / sizeof *SIZES || !wanted(entry.tag)) continue;
         uint64_t size = (number_at(tiff, at + 4, tiff->word) & UINT32_MAX) * SIZES[entry.type][0];
@@ -107,7 +107,7 @@ static void gather(Directory *into, const Structure *tiff, uint64_t directory, b
 }
 
 // Returns the offset of that many zeros.
-static size_t reserve(Builder *builder, size_t size) {
+static size_t reserve(TiffBuilder *builder, size_t size) {
     TiffPiece *piece = &builder->piece;
     size_t start = piece->size + (builder->base + piece->size) % 2;
     uint8_t *data = builder->failed ? NULL : realloc(piece->data, start + size);
@@ -121,21 +121,21 @@ static void store(uint8_t *to, uint64_t number, int size, bool big_endian) {
     for (int i = 0; i < size; i++) to[big_endian ? size - 1 - i : i] = (uint8_t)(number >> 8 * i);
 }
 
-static void put(Builder *builder, size_t at, uint64_t number, int size) {
+static void put(TiffBuilder *builder, size_t at, uint64_t number, int size) {
     if (!builder->failed)
         store(builder->piece.data + (at - builder->base), number, size, builder->big_endian);
 }
 
 static int by_tag(const void *a, const void *b) {
-    return (int)((const Entry *)a)->tag - (int)((const Entry *)b)->tag;
+    return (int)((const TiffEntry *)a)->tag - (int)((const TiffEntry *)b)->tag;
 }
 
-static size_t put_directory(Builder *builder, Directory *directory) {
-    qsort(directory->items, directory->count, sizeof(Entry), by_tag);
+static size_t put_directory(TiffBuilder *builder, Directory *directory) {
+    qsort(directory->items, directory->count, sizeof(TiffEntry), by_tag);
     size_t start = reserve(builder, 2 + directory->count * ENTRY_SIZE + 4), at = start + 2;
     put(builder, start, directory->count, 2);
     for (size_t i = 0; i < directory->count; i++, at += ENTRY_SIZE) {
-        const Entry *entry = &directory->items[i];
+        const TiffEntry *entry = &directory->items[i];
         size_t place = entry->value.size > 4 ? reserve(builder, entry->value.size) : at + 8;
         put(builder, at, entry->tag, 2);
         put(builder, at + 2, entry->type, 2);
@@ -149,7 +149,7 @@ static size_t put_directory(Builder *builder, Directory *directory) {
 }
 
 // Writes `first` with the EXIF of `from` added, and returns its offset.
-static size_t put_exif(Builder *builder, Directory *first, const Structure *from, uint64_t directory) {
+static size_t put_exif(TiffBuilder *builder, Directory *first, const Structure *from, uint64_t directory) {
     static const unsigned pointers[] = {TAG_EXIF, TAG_GPS};
     uint8_t offsets[2][4];
     gather(first, from, directory, is_descriptive, MOST_VALUE);
@@ -162,12 +162,12 @@ static size_t put_exif(Builder *builder, Directory *first, const Structure *from
                    MOST_VALUE);
         if (!inner.count) continue;
         store(offsets[i], put_directory(builder, &inner), 4, true);
-        first->items[first->count++] = (Entry){pointers[i], TYPE_LONG, {offsets[i], 4}, true, 0};
+        first->items[first->count++] = (TiffEntry){pointers[i], TYPE_LONG, {offsets[i], 4}, true, 0};
     }
     return put_directory(builder, first);
 }
 
-static TiffPiece finish(Builder *builder) {
+static TiffPiece finish(TiffBuilder *builder) {
     if (!builder->failed) return builder->piece;
     free(builder->piece.data);
     return (TiffPiece){0};
@@ -175,7 +175,7 @@ static TiffPiece finish(Builder *builder) {
 
 TiffPiece tiff_extract_exif(Bytes file, uint64_t directory) {
     Structure tiff = structure_of(file);
-    Builder builder = {.big_endian = tiff.big_endian};
+    TiffBuilder builder = {.big_endian = tiff.big_endian};
     Directory first = {.count = 0};
     put(&builder, reserve(&builder, 8), tiff.big_endian ? 'M' * 0x101 : 'I' * 0x101, 2);
     put(&builder, 2, 42, 2);
@@ -201,7 +201,7 @@ bool tiff_chain_add(TiffChain *chain, OutputFile *file, Bytes page, Bytes exif, 
         memcpy(chain->pending.data, page.data, HEADER_SIZE);
     }
     size_t place = chain->written + chain->pending.size;
-    Builder builder = {.base = place + page.size, .big_endian = tiff.big_endian};
+    TiffBuilder builder = {.base = place + page.size, .big_endian = tiff.big_endian};
     Directory first = {.count = 0};
     gather(&first, &tiff, number_at(&tiff, 4, 4), is_any, UINT32_MAX);
     for (size_t i = 0; i < first.count; i++)

@@ -9,7 +9,7 @@ typedef struct {
     int colours; // 1, 3, or 4 inks
     bool alpha;
     enum AVPixelFormat format;
-} Layout;
+} BandLayout;
 
 Bytes vips_read_blob(VipsImage *image, const char *name) {
     const void *data = NULL;
@@ -32,9 +32,9 @@ static bool is_lab_or_xyz(const VipsImage *image) {
            image->Type == VIPS_INTERPRETATION_LABS || image->Type == VIPS_INTERPRETATION_XYZ;
 }
 
-static Layout layout_of(const VipsImage *image, VipsPart part) {
+static BandLayout layout_of(const VipsImage *image, VipsPart part) {
     bool grey = image->Bands < 3;
-    Layout layout = {.colours = grey ? 1 : is_inks(image) ? 4 : 3};
+    BandLayout layout = {.colours = grey ? 1 : is_inks(image) ? 4 : 3};
     layout.alpha = image->Bands > layout.colours && !part.ignores_alpha && image->Coding == VIPS_CODING_NONE;
     if (image->BandFmt == VIPS_FORMAT_UCHAR || image->BandFmt == VIPS_FORMAT_USHORT || is_lab_or_xyz(image))
         layout.format = format_interleaved(grey, layout.alpha, image->BandFmt != VIPS_FORMAT_UCHAR);
@@ -78,7 +78,7 @@ static float sample_at(const void *row, size_t at, VipsBandFormat format) {
 }
 
 static void copy_channel(AVFrame *frame, int channel, int y, const VipsImage *image, const void *row,
-                         Layout layout) {
+                         BandLayout layout) {
     const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
     bool alpha = layout.alpha && channel == format->nb_components - 1;
     size_t at = (size_t)(alpha ? layout.colours : channel % layout.colours);
@@ -96,7 +96,7 @@ static void copy_channel(AVFrame *frame, int channel, int y, const VipsImage *im
     }
 }
 
-static void copy_row(AVFrame *frame, int y, const VipsImage *image, const void *row, Layout layout,
+static void copy_row(AVFrame *frame, int y, const VipsImage *image, const void *row, BandLayout layout,
                      int bits) {
     int channels = av_pix_fmt_desc_get(frame->format)->nb_components;
     size_t count = (size_t)frame->width * (size_t)channels;
@@ -110,9 +110,9 @@ static void copy_row(AVFrame *frame, int y, const VipsImage *image, const void *
         words[i] = (uint16_t)(words[i] | words[i] >> bits);
 }
 
-static AVFrame *read_pixels(const Input *input, VipsImage *image, VipsPart part, FramePool *pool,
+static AVFrame *read_pixels(const MediaInput *input, VipsImage *image, VipsPart part, FramePool *pool,
                             Error *error) {
-    Layout layout = layout_of(image, part);
+    BandLayout layout = layout_of(image, part);
     AVFrame *frame = frame_pool_get(pool, layout.format, image->Xsize, part.height, error);
     if (!frame) return NULL;
     VipsRegion *region = libvips.vips_region_new(image);
@@ -145,7 +145,8 @@ static bool read_tags(AVFrame *frame, VipsImage *image, int bits) {
             ffmpeg_add_frame_data(frame, AV_FRAME_DATA_ICC_PROFILE, profile.data, profile.size));
 }
 
-AVFrame *vips_read_frame(const Input *input, VipsImage *image, VipsPart part, FramePool *pool, Error *error) {
+AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, FramePool *pool,
+                         Error *error) {
     if (!part.height) part.height = image->Ysize;
     if (!frame_check_size(input->name, image->Xsize, part.height, error)) return NULL;
     if (image->BandFmt == VIPS_FORMAT_COMPLEX || image->BandFmt == VIPS_FORMAT_DPCOMPLEX)

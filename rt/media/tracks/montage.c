@@ -21,12 +21,12 @@ struct Montage {
 
 // A video whose tracks are being added.
 typedef struct {
-    const Source *source;
+    const MediaSource *source;
     const AVFormatContext *format;
     int file; // -1 if no stretch plays it
     bool followed;
     TrackPlace place;
-} Clip;
+} MontageClip;
 
 static bool is_sound(const AVStream *stream) {
     return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
@@ -74,14 +74,14 @@ static AVStream *pair_stream(Montage *montage, const AVStream *from, unsigned *n
     return add_stream(montage, from);
 }
 
-static const char *why_left_out(const Clip *clip, const AVStream *from) {
+static const char *why_left_out(const MontageClip *clip, const AVStream *from) {
     if (clip->file < 0) return "the script's stream has a timeline of its own";
     if (clip->source->backlog) return "a pipe's tracks cannot follow an edit";
     if (!timeline_covers(clip->format, clip->place.video, from->index)) return "it is of another program";
     return obstacle(from);
 }
 
-static bool add_sound(Montage *montage, const Clip *clip, const AVStream *from, const AVStream *to) {
+static bool add_sound(Montage *montage, const MontageClip *clip, const AVStream *from, const AVStream *to) {
     SoundMix **mix = &montage->mixes[to->index];
     TrackPlace place = clip->place;
     place.stream = from->index;
@@ -90,7 +90,7 @@ static bool add_sound(Montage *montage, const Clip *clip, const AVStream *from, 
 }
 
 // Sets `subtitles` for cues_add. False when memory runs out.
-static bool pair_tracks(Montage *montage, const Clip *clip, int *subtitles) {
+static bool pair_tracks(Montage *montage, const MontageClip *clip, int *subtitles) {
     unsigned next_sound = 0, next_text = 0;
     for (unsigned i = 0; i < clip->format->nb_streams; i++) {
         const AVStream *from = clip->format->streams[i];
@@ -117,7 +117,7 @@ static bool pair_tracks(Montage *montage, const Clip *clip, int *subtitles) {
     return true;
 }
 
-static bool add_tracks(Montage *montage, const Clip *clip, Error *error) {
+static bool add_tracks(Montage *montage, const MontageClip *clip, Error *error) {
     const EncoderPlan *plan = montage->plan;
     int count = (int)clip->format->nb_streams;
     for (int i = 0; clip->followed && i < count; i++)
@@ -138,15 +138,15 @@ static bool add_tracks(Montage *montage, const Clip *clip, Error *error) {
     return ok;
 }
 
-static bool add_clip(Montage *montage, const Source *source, int file, Error *error) {
+static bool add_clip(Montage *montage, const MediaSource *source, int file, Error *error) {
     if (!source->is_video) return true;
     const EncoderPlan *plan = montage->plan;
-    Source whole = *source;
+    MediaSource whole = *source;
     whole.end_frame = 0;
     Survey survey = {0};
     bool ok = !source->open_ended || source->backlog || !plan->format->sound_encoders || file < 0 ||
               survey_run(&survey, &whole, plan->options->stop, error);
-    Clip clip = {
+    MontageClip clip = {
         .source = source,
         .format = survey.input.format ? survey.input.format : source->format,
         .file = file,
@@ -182,7 +182,7 @@ static bool add_other_file(Montage *montage, int file, Error *error) {
 
 static bool prepare(Montage *montage, Error *error) {
     const WriterOptions *options = montage->plan->options;
-    const Source *source = reader_source(options->follow);
+    const MediaSource *source = reader_source(options->follow);
     Stretches *stretches = &montage->stretches;
     montage->format = libav.avformat_alloc_context();
     if (!montage->format || !stretches_make(stretches, options->edit)) return media_no_memory(error);

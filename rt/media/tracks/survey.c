@@ -85,7 +85,7 @@ static bool take_packet(Survey *survey, const AVPacket *packet, AVFrame *frame) 
     return true;
 }
 
-static bool read_through(Survey *survey, const Source *source) {
+static bool read_through(Survey *survey, const MediaSource *source) {
     AVFormatContext *format = survey->input.format;
     int video = source->stream->index;
     // A frame is at most two packets, one for each field.
@@ -110,8 +110,8 @@ static bool read_through(Survey *survey, const Source *source) {
     return ok;
 }
 
-bool survey_run(Survey *survey, const Source *source, const atomic_int *stop, Error *error) {
-    Input *input = &survey->input;
+bool survey_run(Survey *survey, const MediaSource *source, const atomic_int *stop, Error *error) {
+    MediaInput *input = &survey->input;
     if (!input_open(input, source->path, (StopFlags){.user = stop}, error) || !input_demux(input, error))
         return false;
     if (!read_through(survey, source)) return media_no_memory(error);

@@ -16,13 +16,13 @@ typedef struct SoundProbe SoundProbe;
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
-    Input input; // has every stream; that of sound has its most channels and its highest rate
+    MediaInput input; // has every stream; that of sound has its most channels and its highest rate
     SoundProbe *probes;
     int probe_count;
 } Survey;
 
 // After a failure it must still be closed.
-bool survey_run(Survey *survey, const Source *source, const atomic_int *stop, Error *error);
+bool survey_run(Survey *survey, const MediaSource *source, const atomic_int *stop, Error *error);
 SoundChanges survey_changes(const Survey *survey, int stream);
 void survey_close(Survey *survey);
 

@@ -8,7 +8,7 @@ static bool is_wanted(const TrackInput *track, int stream) {
 }
 
 bool track_input_open(TrackInput *track, TrackPlace place, StopFlags stop, Error *error) {
-    Input *input = &track->input;
+    MediaInput *input = &track->input;
     track->place = place;
     if (!input_open(input, place.path, stop, error) || !input_demux(input, error)) return false;
     if (place.video >= (int)input->format->nb_streams)

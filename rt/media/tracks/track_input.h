@@ -16,7 +16,7 @@ typedef struct {
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
     TrackPlace place;
-    Input input;
+    MediaInput input;
     Timeline *timeline;
 } TrackInput;
 

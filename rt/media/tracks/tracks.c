@@ -36,7 +36,7 @@ struct Tracks {
     AVFormatContext *chapters; // just to hold them
 
     // The packets come from one of these.
-    Input input;
+    MediaInput input;
     Timeline *timeline;
     Backlog *backlog;
     Montage *montage;
@@ -133,8 +133,8 @@ static bool add_track(Tracks *tracks, const AVStream *from, SoundChanges changes
 
 // A second reading of the file keeps the tracks independent of how far ahead the job reads its frames.
 static bool open_packets(Tracks *tracks, Error *error) {
-    const Source *source = tracks->plan->source;
-    Input *input = &tracks->input;
+    const MediaSource *source = tracks->plan->source;
+    MediaInput *input = &tracks->input;
     if (!input_open(input, source->path, (StopFlags){0}, error) || !input_demux(input, error)) return false;
     for (unsigned i = 0; i < input->format->nb_streams; i++)
         if (i >= tracks->count || !tracks->tracks[i].plan.to)
@@ -147,7 +147,7 @@ static bool open_packets(Tracks *tracks, Error *error) {
 
 static bool add_tracks(Tracks *tracks, const Survey *survey) {
     const EncoderPlan *plan = tracks->plan;
-    const Source *source = plan->source;
+    const MediaSource *source = plan->source;
     const AVFormatContext *from = survey->input.format ? survey->input.format : source->format;
     tracks->tracks = calloc(from->nb_streams, sizeof *tracks->tracks);
     if (!tracks->tracks) return false;
@@ -168,7 +168,7 @@ static bool add_tracks(Tracks *tracks, const Survey *survey) {
 }
 
 static bool add_edited_tracks(Tracks *tracks) {
-    const Source *source = tracks->plan->source;
+    const MediaSource *source = tracks->plan->source;
     const AVFormatContext *from = montage_format(tracks->montage);
     tracks->tracks = calloc(from->nb_streams + 1, sizeof *tracks->tracks);
     if (!tracks->tracks) return false;
@@ -204,7 +204,7 @@ static bool add_metadata(Tracks *tracks) {
 
 static bool add_streams(Tracks *tracks, Error *error) {
     const EncoderPlan *plan = tracks->plan;
-    const Source *source = plan->source;
+    const MediaSource *source = plan->source;
     if (source->edited) {
         tracks->montage = montage_open(plan, error);
         return tracks->montage && (add_edited_tracks(tracks) || media_no_memory(error));

@@ -33,7 +33,7 @@ static AVRational nearest_allowed(const char *list, AVRational wanted) {
 }
 
 bool clock_choose_rate(const EncoderPlan *plan, AVRational *rate, Error *error) {
-    const Source *source = plan->source;
+    const MediaSource *source = plan->source;
     const char *asked = plan->options->encoder.fps;
     // The mean rate of a video that pauses has too few slots for the rest of it.
     if (!asked && source && source->uneven && has_slots(plan)) {
@@ -68,8 +68,8 @@ int64_t clock_origin(const EncoderPlan *plan, AVRational rate, int64_t first, in
 
 // Matroska stores 24000/1001 frames a second as 0, 42, 83, 125 ms. Copied as they are, editors would see a
 // variable rate, so the output gets a clock that has both the input's ticks and whole frames.
-static void undo_rounding(Clock *clock) {
-    const Source *source = clock->plan->source;
+static void undo_rounding(OutputClock *clock) {
+    const MediaSource *source = clock->plan->source;
     AVRational period = av_inv_q(clock->rate), ticks = av_div_q(period, clock->base);
     if (!source || source->uneven || ticks.den == 1 || av_q2d(ticks) < 4) return;
     AVRational finer = av_gcd_q(period, clock->base, MOST_TICKS, (AVRational){0, 1});
@@ -79,8 +79,8 @@ static void undo_rounding(Clock *clock) {
     clock->base = finer;
 }
 
-void clock_start(Clock *clock, const EncoderPlan *plan, AVRational rate, AVRational given_base) {
-    *clock = (Clock){.plan = plan, .rate = rate, .given_base = given_base, .base = given_base};
+void clock_start(OutputClock *clock, const EncoderPlan *plan, AVRational rate, AVRational given_base) {
+    *clock = (OutputClock){.plan = plan, .rate = rate, .given_base = given_base, .base = given_base};
     bool counts_frames = has_slots(plan) || plan->format->timing == TIMING_NONE;
     if (counts_frames)
         clock->base = av_inv_q(rate);
@@ -96,18 +96,18 @@ void clock_start(Clock *clock, const EncoderPlan *plan, AVRational rate, AVRatio
 }
 
 // To a whole number of periods, if it is within the slack of one.
-static int64_t snap(const Clock *clock, int64_t ticks) {
+static int64_t snap(const OutputClock *clock, int64_t ticks) {
     if (!clock->period) return ticks;
     int64_t whole = av_rescale(ticks, 1, clock->period) * clock->period;
     return FFABS(whole - ticks) <= clock->slack ? whole : ticks;
 }
 
-static void note_once(Clock *clock, const char *message) {
+static void note_once(OutputClock *clock, const char *message) {
     if (!clock->noted) notes_say(&clock->plan->options->notes, "%s: %s", clock->plan->name, message);
     clock->noted = true;
 }
 
-bool clock_place(Clock *clock, FrameTime time, int64_t *stamp) {
+bool clock_place(OutputClock *clock, FrameTime time, int64_t *stamp) {
     int64_t start = av_rescale_q(time.stamp, clock->given_base, clock->base);
     int64_t length = av_rescale_q(time.stamp + time.duration, clock->given_base, clock->base) - start;
     if (!clock->count) clock->first = start;
@@ -130,14 +130,14 @@ bool clock_place(Clock *clock, FrameTime time, int64_t *stamp) {
     return true;
 }
 
-int64_t clock_duration(const Clock *clock, int64_t stamp) {
+int64_t clock_duration(const OutputClock *clock, int64_t stamp) {
     for (int64_t i = clock->count - 1; i >= 0 && i >= clock->count - CLOCK_REMEMBERED; i--)
         if (clock->recent[i % CLOCK_REMEMBERED].stamp == stamp)
             return clock->recent[i % CLOCK_REMEMBERED].duration;
     return 0;
 }
 
-bool clock_move_timecode(const Clock *clock, AVDictionary **metadata, double seconds) {
+bool clock_move_timecode(const OutputClock *clock, AVDictionary **metadata, double seconds) {
     const AVDictionaryEntry *entry = av_dict_get(*metadata, "timecode", NULL, 0);
     AVRational rate = clock->plan->source->rate;
     AVTimecode code;

@@ -23,14 +23,14 @@ typedef struct {
     struct {
         int64_t stamp, duration;
     } recent[CLOCK_REMEMBERED];
-} Clock;
+} OutputClock;
 
-void clock_start(Clock *clock, const EncoderPlan *plan, AVRational rate, AVRational given_base);
+void clock_start(OutputClock *clock, const EncoderPlan *plan, AVRational rate, AVRational given_base);
 // The next frame's time in `base`. False when there is no room for the frame.
-bool clock_place(Clock *clock, FrameTime time, int64_t *stamp);
+bool clock_place(OutputClock *clock, FrameTime time, int64_t *stamp);
 // Of a frame that was placed lately, or 0.
-int64_t clock_duration(const Clock *clock, int64_t stamp);
+int64_t clock_duration(const OutputClock *clock, int64_t stamp);
 // Moves the metadata's timecode, if it has one, to the frame `seconds` after the input's first.
-bool clock_move_timecode(const Clock *clock, AVDictionary **metadata, double seconds);
+bool clock_move_timecode(const OutputClock *clock, AVDictionary **metadata, double seconds);
 
 #endif

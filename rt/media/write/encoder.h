@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const char *name; // of the output, for messages
     const WriterOptions *options;
-    const Source *source; // NULL when nothing is followed
+    const MediaSource *source; // NULL when nothing is followed
     const OutputFormat *format;
     enum AVCodecID codec_id;
     const AVCodec *codec;      // NULL where FFmpeg has no part in it, and may not be loaded
@@ -43,7 +43,7 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
                   const WriterOptions *options, Error *error);
 // Likewise, for another source than the one that is followed. It may be NULL.
 bool encoder_plan_for(EncoderPlan *plan, const char *name, const OutputFormat *format,
-                      const WriterOptions *options, const Source *source, Error *error);
+                      const WriterOptions *options, const MediaSource *source, Error *error);
 // Names what the input has and this output cannot hold.
 void encoder_note_losses(const EncoderPlan *plan);
 // Whether the output follows a video that is stored as YUV.

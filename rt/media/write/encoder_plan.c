@@ -205,7 +205,7 @@ bool encoder_plan(EncoderPlan *plan, const char *name, const OutputFormat *forma
 }
 
 bool encoder_plan_for(EncoderPlan *plan, const char *name, const OutputFormat *format,
-                      const WriterOptions *options, const Source *source, Error *error) {
+                      const WriterOptions *options, const MediaSource *source, Error *error) {
     *plan = (EncoderPlan){.name = name, .options = options, .source = source, .format = format};
     ffmpeg_listen();
     if (still_plan_takes(plan)) return still_plan(plan, error);

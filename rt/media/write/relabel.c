@@ -5,7 +5,7 @@
 
 enum { MOST_ASPECT_TERM = 4096 };
 
-Tags relabel_changes(const Source *source, Tags given) {
+Tags relabel_changes(const MediaSource *source, Tags given) {
     Tags changes = given;
     for (TagField field = TAGS_DEPTH; source && field <= TAGS_ASPECT; field++)
         if (!(tags_get(given, TAGS_CHOSEN) >> field & 1) &&
@@ -35,13 +35,13 @@ AVFrame *relabel_tags(const AVFrame *tags, Tags changes) {
     return made;
 }
 
-bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, Source *copy) {
-    const Source *source = plan->source;
+bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, MediaSource *copy) {
+    const MediaSource *source = plan->source;
     const WriterOptions *options = plan->options;
     Tags changes = options->changes;
     AVFrame *tags = relabel_tags(source ? source->tags : NULL, changes);
     if (!tags) return false;
-    *copy = source ? *source : (Source){0};
+    *copy = source ? *source : (MediaSource){0};
     copy->tags = tags;
     // Against the size of the output, fields are kept and the aspect is not taken for a turned one.
     if (!source || tags_get(changes, TAGS_FIELDS) || tags_get(changes, TAGS_ASPECT))

@@ -13,7 +13,7 @@ static bool is_rate(AVRational rate, double fps) {
     return fabs(av_q2d(rate) / fps - 1) < SAME_RATE;
 }
 
-static AVRational exact_rate(double fps, const Source *source) {
+static AVRational exact_rate(double fps, const MediaSource *source) {
     if (source && is_rate(source->rate, fps)) return source->rate;
     AVRational whole = {(int)lround(fps), 1};
     AVRational ntsc = av_mul_q((AVRational){(int)lround(fps * 1001), 1}, (AVRational){1, 1001});
@@ -24,7 +24,7 @@ static AVRational exact_rate(double fps, const Source *source) {
 
 // In seconds; 0 when it is not known.
 static double video_length(Reader *reader) {
-    const Source *source = reader_source(reader);
+    const MediaSource *source = reader_source(reader);
     const AVStream *stream = source->stream;
     if (stream->duration > 0) return (double)stream->duration * av_q2d(stream->time_base);
     // Matroska's is where the track ends.
@@ -36,7 +36,7 @@ static double video_length(Reader *reader) {
 
 // A change of rate can leave the length a frame longer or shorter.
 static bool keeps_timeline(const WriterOptions *options) {
-    const Source *source = reader_source(options->follow);
+    const MediaSource *source = reader_source(options->follow);
     const EditPiece *piece = options->edit.pieces;
     if (!source->is_video || options->edit.count != 1 || strcmp(piece->path, source->path) != 0 ||
         piece->start != 0 || piece->from != 0 || piece->gain[0] != 1 || piece->gain[1] != 1)
@@ -48,7 +48,7 @@ static bool keeps_timeline(const WriterOptions *options) {
 }
 
 bool retime_start(Retiming *retiming, const WriterOptions *options) {
-    const Source *source = options->follow ? reader_source(options->follow) : NULL;
+    const MediaSource *source = options->follow ? reader_source(options->follow) : NULL;
     if (!(options->fps >= 1.0 / MOST_RATE_TERM && options->fps <= MOST_RATE_TERM)) return false;
     AVRational rate = exact_rate(options->fps, source), base = {1, rate.num};
     // With the input's ticks as well, tracks that are copied keep their exact offsets.
@@ -57,7 +57,7 @@ bool retime_start(Retiming *retiming, const WriterOptions *options) {
     *retiming = (Retiming){.rate = rate, .base = base};
     if (!source) return true;
 
-    Source *moved = &retiming->source;
+    MediaSource *moved = &retiming->source;
     *moved = *source;
     moved->edited = !keeps_timeline(options);
     moved->time_base = base;

@@ -7,9 +7,9 @@
 
 typedef struct {
     AVRational rate;
-    AVRational base; // counts whole frames, and finely enough for uneven ones
-    int64_t first;   // the stamp at 0 seconds
-    Source source;   // the followed one, if any, on this clock
+    AVRational base;    // counts whole frames, and finely enough for uneven ones
+    int64_t first;      // the stamp at 0 seconds
+    MediaSource source; // the followed one, if any, on this clock
 } Retiming;
 
 // False if there can be no such rate.

@@ -66,7 +66,7 @@ static bool is_interlaced(const AVFrame *tags) {
     return ffmpeg_frame_fields(tags) != AV_FIELD_PROGRESSIVE;
 }
 
-bool tagging_is_needed(const Source *source) {
+bool tagging_is_needed(const MediaSource *source) {
     const AVFrame *tags = source->tags;
     return !same_matrix(source->matrix, format_usual_matrix(tags->height)) ||
            tags->color_range == AVCOL_RANGE_JPEG || !has_usual_colours(tags) || is_interlaced(tags);

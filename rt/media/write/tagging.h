@@ -11,7 +11,7 @@
 #include "rt/media/write/encoder.h"
 
 // Whether players would show a video with these tags wrongly if it had none.
-bool tagging_is_needed(const Source *source);
+bool tagging_is_needed(const MediaSource *source);
 // Sets the plan's `wishes` from the user's options for the encoder.
 bool tagging_read_wishes(EncoderPlan *plan, Error *error);
 // Whether the codec compresses the two fields apart when asked to.

@@ -29,7 +29,7 @@ typedef uint8_t *WriteBytes;
 
 struct VideoSink {
     const EncoderPlan *plan;
-    Clock clock;
+    OutputClock clock;
     OutputFile file;
     bool write_failed;
     Error write_error;
@@ -120,7 +120,7 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     if (muxer_is(sink, "yuv4mpegpipe")) sink->muxer->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
     if (!check_raw_format(sink, error)) return false;
 
-    const Source *source = sink->plan->source;
+    const MediaSource *source = sink->plan->source;
     if (!source || !(source->is_video || source->edited)) return true;
     if (source->is_video) {
         sink->stream->disposition = source->stream->disposition & AV_DISPOSITION_DEFAULT;

@@ -22,7 +22,7 @@ struct Writer {
     WriterOptions options;
     EncoderPlan plan;
     Retiming retiming;
-    Source relabelled; // once a video is settled
+    MediaSource relabelled; // once a video is settled
     ImageNaming naming;
     VideoSink *video;
     ImageSink *images;
@@ -88,7 +88,7 @@ static void *run_encoder(void *argument) {
 
 static bool choose_timing(Writer *writer, Error *error) {
     const WriterOptions *options = &writer->options;
-    const Source *source = writer->plan.source;
+    const MediaSource *source = writer->plan.source;
     writer->rate = source ? source->rate : av_d2q(options->fps > 0 ? options->fps : 25, 100000);
     if (writer->rate.num <= 0 || writer->rate.den <= 0)
         return error_set(error, "%s: cannot write %g frames a second", writer->plan.name, options->fps);
@@ -133,7 +133,7 @@ static bool choose_naming(const Writer *writer, ImageNaming *naming, Error *erro
                      path, *path_base(path) ? "/" : "");
 }
 
-static bool make_plan(Writer *writer, const OutputFormat *format, const Source *source, Error *error) {
+static bool make_plan(Writer *writer, const OutputFormat *format, const MediaSource *source, Error *error) {
     WriterOptions *options = &writer->options;
     // A folder's files are each planned as they come, with the user's settings.
     EncoderOptions settings = options->encoder;
@@ -152,7 +152,7 @@ static bool open_sink(Writer *writer, Error *error) {
     WriterOptions *options = &writer->options;
     ImageNaming naming;
     if (!choose_naming(writer, &naming, error)) return false;
-    const Source *source = options->follow ? reader_source(options->follow) : NULL;
+    const MediaSource *source = options->follow ? reader_source(options->follow) : NULL;
     if (options->retimed && !retime_start(&writer->retiming, options))
         return error_set(error, "%s: cannot write %g frames a second", path, options->fps);
     if (options->retimed && source) source = &writer->retiming.source;
@@ -207,7 +207,7 @@ Writer *writer_open(const char *path, const WriterOptions *options, Error *error
 
 bool writer_settle(Writer *writer, Tags tags, int width, int height, Error *error) {
     WriterOptions *options = &writer->options;
-    const Source *source = writer->plan.source;
+    const MediaSource *source = writer->plan.source;
     options->changes = relabel_changes(source, tags);
     if (tags_get(tags, TAGS_CHOSEN) >> TAGS_DEPTH & 1)
         options->deep = tags_get(tags, TAGS_DEPTH) > 8;
