@@ -101,7 +101,7 @@ static AVFrame *decode_again(const AVFrame *frame) {
     return again;
 }
 
-static bool revive(const AVFrame *frame) {
+static bool fill_by_decoding(const AVFrame *frame) {
     AVFrame *again = decode_again(frame);
     if (!again) return false;
     av_image_copy((uint8_t **)frame->data, (int *)frame->linesize, (const uint8_t **)again->data,
@@ -128,7 +128,7 @@ bool resident_fetch(const AVFrame *frame, Error *error) {
     bool fetched = resident->fetched =
         resident->fetched ||
         block_download(resident->memory, frame->data[0], &resident->block, 0, resident->size, error) ||
-        revive(frame);
+        fill_by_decoding(frame);
     pthread_mutex_unlock(&resident->lock);
     return fetched;
 }

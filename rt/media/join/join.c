@@ -55,7 +55,7 @@ static bool open_input(Join *join, Error *error) {
     return reader_index(options->input, &reading, &join->index, error);
 }
 
-static bool check_kinship(const Join *join, const char *path, Error *error) {
+static bool check_matches_model(const Join *join, const char *path, Error *error) {
     const PartLabel *label = &join->file.label, *model = &join->model.label;
     const char *other = join->options->parts[0], *difference = part_difference(&join->file, &join->model);
     if (label->input != model->input)
@@ -76,7 +76,7 @@ static bool read_labels(Join *join, Error *error) {
     for (int k = 0; k < options->part_count; k++) {
         const char *path = options->parts[k];
         part_close(&join->file);
-        if (!part_open(&join->file, path, options->stop, error) || !check_kinship(join, path, error))
+        if (!part_open(&join->file, path, options->stop, error) || !check_matches_model(join, path, error))
             return false;
         Part *part = &join->parts[k];
         *part = (Part){path, join->file.label, FFMIN(join->file.label.end, join->index.count)};

@@ -29,7 +29,7 @@ enum { REMEMBERED_TIMES = 1024 };
 static const size_t most_ahead = 32 << 20, most_recorded = 256 << 20, host_bytes = 1 << 30;
 // Of the card's memory: the part for frames that wait, and what it must have for each session.
 static const size_t waiting_share = 8, bytes_for_session = (size_t)4 << 30;
-static const double hiring_seconds = 0.03, hungry_seconds = 0.25;
+static const double start_interval_seconds = 0.03, recent_wait_seconds = 0.25;
 
 typedef struct GroupDecoder GroupDecoder;
 
@@ -68,8 +68,8 @@ struct Sessions {
     int64_t sent, longest;
     size_t frame_bytes;
     GroupDecoder workers[1 + MOST_SESSIONS];
-    int hired, working, most, late;
-    double last_hired, last_hungry;
+    int started, working, most, late;
+    double last_started, last_waited;
     bool ended, closing;
 };
 
@@ -130,7 +130,7 @@ static void finish_groups(const GroupDecoder *worker, int64_t number) {
 
 static bool cpu_helps(const Sessions *s) {
     return !s->working || (!s->options.demanded && s->options.threads >= HELPFUL_THREADS &&
-                           s->late < MOST_LATE && thread_clock() - s->last_hungry < hungry_seconds);
+                           s->late < MOST_LATE && thread_clock() - s->last_waited < recent_wait_seconds);
 }
 
 static PacketGroup *free_group_for(const GroupDecoder *worker) {
@@ -322,12 +322,12 @@ static void *work(void *argument) {
 }
 
 // Under the lock.
-static bool hire(Sessions *s) {
-    GroupDecoder *worker = &s->workers[s->hired];
+static bool start_worker(Sessions *s) {
+    GroupDecoder *worker = &s->workers[s->started];
     *worker = (GroupDecoder){s, .accessor = {s->options.memory, s->options.gpu, .error = &worker->error}};
-    s->last_hired = thread_clock();
+    s->last_started = thread_clock();
     if (!media_thread_start(&worker->thread, work, worker, &(Error){0})) return false;
-    s->working += s->hired++ != CPU_WORKER;
+    s->working += s->started++ != CPU_WORKER;
     return true;
 }
 
@@ -343,12 +343,12 @@ Sessions *sessions_create(const SessionOptions *options) {
                     .longest = SHORTEST_GROUP,
                     .frame_bytes = bytes_of(codec->width, codec->height, codec->format),
                     .most = (int)av_clip64((int64_t)most, 2, MOST_SESSIONS),
-                    .last_hungry = thread_clock()};
+                    .last_waited = thread_clock()};
     pthread_mutex_lock(&s->lock);
-    bool hired = true;
-    while (hired && !s->working) hired = hire(s);
+    bool started = true;
+    while (started && !s->working) started = start_worker(s);
     pthread_mutex_unlock(&s->lock);
-    if (hired) return s;
+    if (started) return s;
     sessions_destroy(s);
     return NULL;
 }
@@ -399,15 +399,15 @@ static bool wants_packets(const Sessions *s) {
 }
 
 // The frames come too slowly, so another session may help; unless the CPU is holding up those that there are.
-static void go_hungry(Sessions *s) {
+static void wait_for_frames(Sessions *s) {
     enum { POLL_NANOSECONDS = 10000000, SECOND = 1000000000 };
     bool held_back = false;
-    for (int k = CPU_WORKER + 1; k < s->hired; k++) held_back |= s->workers[k].held_back;
+    for (int k = CPU_WORKER + 1; k < s->started; k++) held_back |= s->workers[k].held_back;
     if (held_back && s->head->worker == &s->workers[CPU_WORKER] && !s->head->late)
         s->late++, s->head->late = true;
-    s->last_hungry = thread_clock();
-    if (!s->ended && !s->options.live && s->hired <= s->most && !s->tail->worker && s->tail != s->head &&
-        s->last_hungry - s->last_hired > hiring_seconds && !hire(s))
+    s->last_waited = thread_clock();
+    if (!s->ended && !s->options.live && s->started <= s->most && !s->tail->worker && s->tail != s->head &&
+        s->last_waited - s->last_started > start_interval_seconds && !start_worker(s))
         s->most = 0;
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -441,7 +441,7 @@ static int next_status(Sessions *s, AVFrame *frame) {
 int sessions_receive(Sessions *s, AVFrame *frame) {
     int status = 0;
     pthread_mutex_lock(&s->lock);
-    while ((status = next_status(s, frame)) > 0 && !stop_requested(s->options.stop)) go_hungry(s);
+    while ((status = next_status(s, frame)) > 0 && !stop_requested(s->options.stop)) wait_for_frames(s);
     pthread_mutex_unlock(&s->lock);
     return status > 0 ? AVERROR_EXIT : status;
 }
@@ -452,7 +452,7 @@ void sessions_destroy(Sessions *s) {
     s->closing = true;
     pthread_cond_broadcast(&s->changed);
     pthread_mutex_unlock(&s->lock);
-    for (int k = 0; k < s->hired; k++) pthread_join(s->workers[k].thread, NULL);
+    for (int k = 0; k < s->started; k++) pthread_join(s->workers[k].thread, NULL);
     for (PacketGroup *group = s->head, *next = NULL; group; group = next)
         next = group->next, free_group(group);
     free(s);

@@ -42,8 +42,8 @@ struct Tracks {
     Montage *montage;
     AVPacket *next;
     bool has_next, ended, failed;
-    Error error;       // the montage's
-    int last_stranger; // the highest stream that was noted as beginning too late
+    Error error;          // the montage's
+    int last_late_stream; // the highest stream that was noted as beginning too late
 
     int64_t origin;
     AVRational origin_base;
@@ -322,8 +322,9 @@ static bool peek(Tracks *tracks) {
             tracks->ended = status < 0 && status != AVERROR(EAGAIN);
             if (status < 0) continue;
         }
-        if (tracks->backlog && packet->stream_index > FFMAX((int)tracks->count - 1, tracks->last_stranger)) {
-            tracks->last_stranger = packet->stream_index;
+        if (tracks->backlog &&
+            packet->stream_index > FFMAX((int)tracks->count - 1, tracks->last_late_stream)) {
+            tracks->last_late_stream = packet->stream_index;
             notes_say(&tracks->plan->options->notes,
                       "%s: track %d is dropped, since it begins late in a pipe; from a file it is kept",
                       tracks->plan->name, packet->stream_index);
