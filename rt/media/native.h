@@ -8,9 +8,9 @@
 // The frame has its tags already. Release it also after a failure.
 bool native_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, CellType cell,
                    bool alpha, Frame *frame);
-// The picture suits the frame.
 // For bytes without alpha. False, with no planes made, unless the picture is resident on the accessor's GPU.
 bool native_unpack_on_gpu(Accessor *accessor, const Picture *picture, Frame *frame);
+// The picture suits the frame.
 bool native_pack(const Engine *engine, Accessor *accessor, const Frame *frame, bool dither, Picture *picture);
 
 #endif

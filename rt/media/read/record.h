@@ -17,7 +17,7 @@ typedef struct {
     size_t bytes;
 } PacketRecord;
 
-// NULL when memory runs out, as is false for the second.
+// These two fail only when memory runs out.
 AVBufferRef *record_create(const AVCodecParameters *codec);
 bool record_add(AVBufferRef *record, const AVPacket *packet);
 // The frame that the first `packets` give after `skipped` others, or NULL.

@@ -10,7 +10,7 @@ bool samples_are_float(enum AVPixelFormat format);
 // The first sample of a channel in a row; a grey frame's alpha is channel 1.
 void *samples_row(const AVFrame *frame, int channel, int y);
 
-// picture_unpack and picture_pack for floats. Unpacking clamps.
+// picture_unpack and picture_pack for floats. Unpacking clamps, unless the planes are `unclamped`.
 void samples_convert_rows(const AVFrame *frame, const Planes *planes, bool packing, int top, int bottom);
 // Replaces the frame by one in another such format, or in grey floats. Grey is taken from green.
 bool samples_convert(FramePool *pool, AVFrame **frame, enum AVPixelFormat format, Error *error);
