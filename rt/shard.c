@@ -116,8 +116,10 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartL
 static uint32_t hash_job(const JobOptions *options, const Script *script) {
     uint32_t hash = options->floats;
     if (options->script) label_hash_file(&hash, options->script);
-    for (int k = 0; script->module && k < script->module->paths.count; k++)
-        label_hash_file(&hash, script->module->paths.items[k]);
+    for (int k = 0; script->module && k < script->module->visible.count; k++) {
+        const Module *module = script->module->visible.items[k];
+        for (int n = 0; n < module->paths.count; n++) label_hash_file(&hash, module->paths.items[n]);
+    }
     label_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
     label_hash_text(&hash, options->planes ? options->planes : "");
     // A sum, since their order does not matter.
