@@ -4,6 +4,7 @@
 #include "rt/media/tracks/sound_filter.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libavutil/avstring.h>
 #include <math.h>
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static bool open_spool(SoundPlayer *player, Error *error) {
     player->folder = chosen && *chosen ? chosen : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
     Path name;
     path_format(&name, "%s/vpi-sound-XXXXXX", player->folder);
-    int descriptor = mkstemp(name.text);
+    int descriptor = mkostemp(name.text, O_CLOEXEC);
     if (descriptor < 0) return spool_failed(player, error);
     unlink(name.text);
     player->spool = fdopen(descriptor, "w+b");
