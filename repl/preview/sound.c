@@ -58,7 +58,7 @@ static void find_track(Sound *s, const char *path, SoundTrack *track) {
     Error ignored;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
     Reader *reader = reader_open(path, &(ReaderOptions){.threads = 1, .stop = &s->closing}, &ignored);
-    const Source *source = reader ? reader_source(reader) : NULL;
+    const MediaSource *source = reader ? reader_source(reader) : NULL;
     const AVStream *stream = source && source->is_video ? main_sound(source->format) : NULL;
     if (stream && (track->codec = libav.avcodec_parameters_alloc())) {
         track->place = (TrackPlace){path, source->stream->index, stream->index,
