@@ -1,4 +1,9 @@
 // Recognises an inner loop that only sums absolute differences of bytes, and windows that slide.
+//
+//     for j, i: cost += abs(a[x + i, y + j] - b[i, j]);
+//
+// becomes one term of `cost`, whose sides are the rectangle of `a` from (x, y) and that of `b` from (0, 0).
+// Where x is the column of a block over boxes, the first side slides.
 #include "lang/loop/differences.h"
 
 // Whether the index is the counter plus something that the loop does not change, which goes in `*start`.

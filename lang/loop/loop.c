@@ -1,4 +1,8 @@
 // Builds the loop IR, sharing equal values and hoisting them out of loops on the way.
+//
+//     loop { a = k + 1; b = x * a; c = k + 1; }    ->    a = k + 1; loop { b = x * a; }    and c is a
+//
+// Here `k` comes from outside the loop, and `x` from inside.
 #include "lang/loop/loop.h"
 
 #include "lang/ir/apply.h"

@@ -1,4 +1,10 @@
 // Planes are counted references, so one that a block copies unchanged, or fills like another, costs nothing.
+//
+//     (p, q)@(a, b) {                  b.R = a.R;
+//         q.R = p.R;                   (p, q)@(a, b) { q.G = p.G / 2; }
+//         q.G = p.G / 2;       ->      b.B = b.G;
+//         q.B = p.G / 2;
+//     }
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"

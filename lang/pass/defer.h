@@ -1,5 +1,8 @@
 // Work that must happen in raster order, but that no iteration waits for: printing, errors, drawing and
 // appending. A kernel records the values that it needs, and the evaluator does it afterwards.
+//
+//     p@img { if (p.G > 250) print(p.x); }    ->    in parallel:  p@img { if (p.G > 250) record(p.x); }
+//                                                   in order:     for each record x: print(x);
 #ifndef VPI_LANG_PASS_DEFER_H
 #define VPI_LANG_PASS_DEFER_H
 

@@ -6,8 +6,7 @@
 // A CPU does the rest with sliding rows (pipelines.c). For a GPU there are two more cases:
 //
 // - The reader is a stencil. Each read becomes a NEIGHBOUR, which holds the producer computed again at that
-// place,
-//   and which lets the emitter share that work instead (lang/emit/cuda/halos.c, pairs.c).
+//   place, and which lets the scheduler share that work instead (lang/loop/gpu/halos.c, pairs.c).
 // - The reader has another size, and reads each cell about once, as when it halves a picture or joins its
 //   planes. The producer is computed at each read.
 #include "lang/pass/passes.h"

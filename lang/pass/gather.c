@@ -1,5 +1,7 @@
 // A float sum across the iterations of an outermost block adds in double precision and rounds once, so that
 // the order of the additions does not show.
+//
+//     p@img { s += p.Y; }    ->    sum = double(s); p@img { sum += double(p.Y); } s = float(sum);
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"

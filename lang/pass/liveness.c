@@ -1,4 +1,10 @@
 // Which variables and values are used later: a backward walk, repeated in each loop until nothing is added.
+//
+//     t = n * 2;
+//     c@a { s += c; }      ->      c@a { s += c; }
+//     print(s);                    DROP a; print(s);
+//
+// pass_sweep removes what nothing uses, such as `t`. pass_release drops each buffer after its last use.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"

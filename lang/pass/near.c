@@ -1,5 +1,11 @@
 // A power that only becomes a byte needs few digits. A quick estimate takes its place, and it is computed
 // exactly only when the estimate's error could change the byte.
+//
+//     p.G = 255 * pow(x, 0.45);    ->    t = 255 * near_pow(x, 0.45);   g = round(t);
+//                                        if (t is within its error of a half) g = round(255 * pow(x, 0.45));
+//                                        p.G = g;
+//
+// The error is bounded from the ranges of the values, so `x` must have one, such as 0 to 1.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"

@@ -1,5 +1,7 @@
 // The values made so far in a program that is being rebuilt: each is made once, and as far out of the open
 // loops as its arguments allow.
+//
+//     for i: a[i] = (n + 1) * i + (n + 1);    ->    t = n + 1; for i: a[i] = t * i + t;
 #ifndef VPI_LANG_PASS_NUMBERING_H
 #define VPI_LANG_PASS_NUMBERING_H
 
@@ -22,8 +24,8 @@ void numbering_open(Numbering *numbering, Region *region);
 void numbering_close(Numbering *numbering);
 // Puts the detached `instr` outside all the loops that began after `version` and that it does not depend on.
 Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version);
-// The value that equals the detached `instr`, which is placed if it is the first. A GET or a LOAD has the
-// version of its variable in `imm`.
+// The value that equals the detached `instr`, which is placed if it is the first. For a GET or a LOAD,
+// `version` is that of its variable.
 Instr *numbering_share(Numbering *numbering, Instr *instr, int64_t version);
 // A shared pure value, in its simplest form.
 Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c);

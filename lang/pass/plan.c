@@ -1,4 +1,10 @@
 // Decides which blocks and loops are compiled, and whether each runs in parallel.
+//
+//     p@img { sum += p.G; }                      a parallel kernel
+//     i@range(n) { s = s / 2 + a[i]; }           a sequential kernel, because of `s`
+//     while (going) { ... p@img { ... } }        the evaluator runs the loop, and the block is a kernel
+//
+// Each kernel then gets its inputs, the slots of its arguments, and the footprints of its buffers.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"

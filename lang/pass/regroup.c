@@ -1,5 +1,7 @@
 // In a weighted sum of integers, the terms of one weight are added before they are multiplied. A symmetric
 // filter then has half the products.
+//
+//     3 * a + 5 * b + 3 * c    ->    (a + c) * 3 + b * 5
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"

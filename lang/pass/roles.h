@@ -1,4 +1,11 @@
 // The dependence analysis: what each variable is to a block.
+//
+//     p@img {
+//         p.R = p.G;                                    plane G is ROLE_READ, and plane R is ROLE_STORE
+//         sum += p.G;                                   ROLE_FOLD
+//         counts[p.G] += 1;                             ROLE_SCATTER
+//         if (p.G > best) { best = p.G; at = p.x; }     ROLE_BEST, with `at` as its ROLE_COMPANION
+//     }
 #ifndef VPI_LANG_PASS_ROLES_H
 #define VPI_LANG_PASS_ROLES_H
 

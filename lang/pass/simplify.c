@@ -1,4 +1,10 @@
 // Rebuilds the program in one forward walk that knows what each variable holds.
+//
+//     n = 3; s = 0;
+//     for (k = 0; k < n; k++) s += k * x;      ->      s = max(x + x * 2, 0);
+//     if (s < 0) s = 0;
+//
+// Variables are forwarded, short loops unrolled, and branches that only pick values become selections.
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"

@@ -1,6 +1,9 @@
 // A costly value that depends on one byte and on nothing else that varies is computed for all 256 bytes
 // before its block, by the same operations, and then looked up. So is a byte that comes of a look-up in an
 // array, and what a loop makes of a byte. A table of constants is made here and now.
+//
+//     p@img { p.G = 255 * pow(p.G / 255.0, g); }    ->    for k < 256: table[k] = 255 * pow(k / 255.0, g);
+//                                                         p@img { p.G = table[p.G]; }
 #include "lang/pass/passes.h"
 
 #include "lang/ir/apply.h"

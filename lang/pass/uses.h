@@ -1,4 +1,9 @@
 // How a loop's body uses each variable, before any role is chosen.
+//
+//     i@range(n) { t = a[i]; s += t; }
+//
+// has `a` read, `t` defined and then read, and `s` written. Only `t` is not `exposed`: no iteration can see
+// what it held before.
 #ifndef VPI_LANG_PASS_USES_H
 #define VPI_LANG_PASS_USES_H
 

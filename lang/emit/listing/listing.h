@@ -5,8 +5,8 @@
 #include "lang/base/text.h"
 #include "lang/ir/ir.h"
 
-// Both use the IR's scratch fields.
 void list_ir(const Program *program, Text *out);
+// Uses the IR's scratch fields.
 void list_loops(const Program *program, Text *out);
 
 void list_op(Op op, Text *out);

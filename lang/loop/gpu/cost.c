@@ -1,6 +1,9 @@
 // The model that ranks a kernel's schedules. It counts the instructions of a thread, weighs each by how often
 // it runs, and shares them among the thread's iterations. A thread that holds many values at once leaves room
 // for fewer others, which are what hides the waits for memory.
+//
+// A thread of 200 instructions for 16 pixels costs (THREAD_COST + 200) / 16, which is 15, for each. If it
+// holds 64 values at once, that is a quarter more.
 #include "lang/loop/gpu/thread.h"
 
 // What starting a thread and its first wait for memory are worth, in instructions.
