@@ -17,10 +17,10 @@ typedef struct {
     XfrpOptions options;
     const XfrpFile *files;
     int file_count;
-} Request;
+} CompileRequest;
 
 // The one place that a compilation jumps to when its memory runs out or it is stopped.
-static bool guarded(Script *script, void (*step)(Script *, const Request *), Request request) {
+static bool guarded(Script *script, void (*step)(Script *, const CompileRequest *), CompileRequest request) {
     jmp_buf full;
     script->syntax.on_full = script->code.on_full = &full;
     script->syntax.stop = script->code.stop = script->stop;
@@ -36,7 +36,7 @@ static bool guarded(Script *script, void (*step)(Script *, const Request *), Req
     return !script->diag.errors && !script->fault.length;
 }
 
-static const Source *read_source(Script *script, const Request *request) {
+static const Source *read_source(Script *script, const CompileRequest *request) {
     Arena *arena = &script->syntax;
     const char *problem = NULL;
     const Source *source = request->text
@@ -52,7 +52,7 @@ static void adopt(Script *script, const AstFile *file) {
     if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->module);
 }
 
-static void load(Script *script, const Request *request) {
+static void load(Script *script, const CompileRequest *request) {
     const Source *source = read_source(script, request);
     if (source)
         adopt(script, request->flag
@@ -60,7 +60,7 @@ static void load(Script *script, const Request *request) {
                           : parse_file(&script->syntax, &script->diag, source));
 }
 
-static void load_module(Script *script, const Request *request) {
+static void load_module(Script *script, const CompileRequest *request) {
     Arena *arena = &script->syntax;
     Diagnostics *diag = &script->diag;
     const Source *source = read_source(script, request);
@@ -74,17 +74,17 @@ static void load_module(Script *script, const Request *request) {
 }
 
 bool script_read(Script *script, const char *path) {
-    return guarded(script, load, (Request){.name = path});
+    return guarded(script, load, (CompileRequest){.name = path});
 }
 
 bool script_from_text(Script *script, const char *name, const char *bytes, size_t size) {
-    return guarded(script, load, (Request){.name = name, .text = bytes, .size = size});
+    return guarded(script, load, (CompileRequest){.name = name, .text = bytes, .size = size});
 }
 
 bool script_from_pixel_body(Script *script, const char *text, const char *planes) {
     return guarded(
         script, load,
-        (Request){.name = "-e", .text = text, .planes = planes, .size = strlen(text), .flag = true});
+        (CompileRequest){.name = "-e", .text = text, .planes = planes, .size = strlen(text), .flag = true});
 }
 
 bool script_is_module(const char *path) {
@@ -96,7 +96,8 @@ bool script_read_module(Script *script, const char *path, XfrpOptions options, c
                         int file_count, bool runs) {
     return guarded(
         script, load_module,
-        (Request){.name = path, .flag = runs, .options = options, .files = files, .file_count = file_count});
+        (CompileRequest){
+            .name = path, .flag = runs, .options = options, .files = files, .file_count = file_count});
 }
 
 void script_share(Script *script, const Script *parsed) {
@@ -111,7 +112,7 @@ void script_share(Script *script, const Script *parsed) {
     script->options.settings.capacity = script->options.settings.count;
 }
 
-static void choose(Script *script, const Request *request) {
+static void choose(Script *script, const CompileRequest *request) {
     const Module *home = NULL;
     Suggestion suggestion = {.wanted = request->name};
     if ((script->entry = module_function(script->module, request->name, &home))) return;
@@ -121,7 +122,7 @@ static void choose(Script *script, const Request *request) {
 }
 
 bool script_choose(Script *script, const char *function) {
-    return guarded(script, choose, (Request){.name = function});
+    return guarded(script, choose, (CompileRequest){.name = function});
 }
 
 // Either spelt out, or as a constant that is.
@@ -145,7 +146,7 @@ static Expr *read_value(Script *script, const Binding *parameter, const Source *
     return value;
 }
 
-static void set(Script *script, const Request *request) {
+static void set(Script *script, const CompileRequest *request) {
     Arena *arena = &script->syntax;
     size_t length = strcspn(request->text, "=");
     Binding setting = {.name = arena_copy(arena, request->text, length)};
@@ -171,10 +172,10 @@ static void set(Script *script, const Request *request) {
 }
 
 bool script_set(Script *script, const char *setting) {
-    return guarded(script, set, (Request){.text = setting});
+    return guarded(script, set, (CompileRequest){.text = setting});
 }
 
-static void lower(Script *script, const Request *request) {
+static void lower(Script *script, const CompileRequest *request) {
     (void)request;
     if (script->lowered) script->diag = script->parsed;
     script->lowered = true;
@@ -190,7 +191,7 @@ static void lower(Script *script, const Request *request) {
 }
 
 bool script_lower(Script *script) {
-    return guarded(script, lower, (Request){0});
+    return guarded(script, lower, (CompileRequest){0});
 }
 
 // A sweep can let the next round see more, hence `least`.
@@ -212,7 +213,7 @@ static void tune(Program *program, bool fuses, bool for_gpu) {
 }
 
 // The evaluator's program is kept as near to the script as it can be, since it checks all the rest.
-static void prepare(Script *script, const Request *request) {
+static void prepare(Script *script, const CompileRequest *request) {
     Program *program = script->program;
     bool optimise = request->flag;
     program->for_gpu = request->for_gpu;
@@ -244,7 +245,7 @@ static void prepare(Script *script, const Request *request) {
 }
 
 bool script_prepare(Script *script, bool optimise, bool for_gpu) {
-    return guarded(script, prepare, (Request){.flag = optimise, .for_gpu = for_gpu});
+    return guarded(script, prepare, (CompileRequest){.flag = optimise, .for_gpu = for_gpu});
 }
 
 void script_report(const Script *script, Text *out) {

@@ -32,7 +32,7 @@ typedef struct {
     const char *name; // not terminated
     size_t length;
     bool constant;
-} Definition;
+} DefinitionHead;
 
 static size_t name_length(const char *text) {
     size_t length = 0;
@@ -42,7 +42,7 @@ static size_t name_length(const char *text) {
 
 // Moves `*text` past the next definition's first line. The library's definitions start in the first column,
 // as `const NAME = ...` or as `inputs > Name...`, and nothing else does but comments and closing braces.
-static bool next_head(const char **text, Definition *head) {
+static bool next_head(const char **text, DefinitionHead *head) {
     for (const char *line = *text, *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
         if (*line == ' ' || *line == '/' || *line == '}') continue;
         const char *arrow = memchr(line, '>', (size_t)(end - line));
@@ -60,7 +60,7 @@ AstFile *library_names(Arena *arena) {
     AstFile *file = ARENA_NEW(arena, AstFile);
     file->source = topics;
     for (int k = 0; k < COUNT_OF(topics); k++) {
-        Definition head;
+        DefinitionHead head;
         for (const char *text = topics[k].text; next_head(&text, &head);) {
             const char *name = arena_copy(arena, head.name, head.length);
             Span span = {.source = &topics[k]};
@@ -78,7 +78,7 @@ AstFile *library_names(Arena *arena) {
 
 bool library_offers(const char *name) {
     for (int k = 0; k < COUNT_OF(topics) && *name != '_'; k++) {
-        Definition head;
+        DefinitionHead head;
         for (const char *text = topics[k].text; next_head(&text, &head);)
             if (!head.constant && head.length == strlen(name) && strncmp(head.name, name, head.length) == 0)
                 return true;

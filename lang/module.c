@@ -15,14 +15,14 @@ typedef struct {
     PackedFiles packed;
     Table by_path;
     VECTOR(Module *) all;
-} Loader;
+} ModuleLoader;
 
-static void define(Loader *loader, Table *table, const char *name, Span span, void *definition) {
+static void define(ModuleLoader *loader, Table *table, const char *name, Span span, void *definition) {
     if (table_get(table, name)) diag_error(loader->diag, span, "'%s' is defined twice", name);
     table_put(loader->arena, table, name, definition);
 }
 
-static Module *add_module(Loader *loader, const char *key, const AstFile *file) {
+static Module *add_module(ModuleLoader *loader, const char *key, const AstFile *file) {
     Module *module = ARENA_NEW(loader->arena, Module);
     module->file = file;
     for (int k = 0; k < file->functions.count; k++) {
@@ -38,7 +38,7 @@ static Module *add_module(Loader *loader, const char *key, const AstFile *file) 
     return module;
 }
 
-static Module *add_prelude(Loader *loader) {
+static Module *add_prelude(ModuleLoader *loader) {
     Source *source = ARENA_NEW(loader->arena, Source);
     *source = (Source){"<built in>", embedded_builtin_vp, (uint32_t)strlen(embedded_builtin_vp)};
     Module *module = add_module(loader, source->name, parse_file(loader->arena, loader->diag, source));
@@ -46,7 +46,7 @@ static Module *add_prelude(Loader *loader) {
     return module;
 }
 
-static Module *import_std(Loader *loader) {
+static Module *import_std(ModuleLoader *loader) {
     Module *module = table_get(&loader->by_path, "<std>");
     if (module) return module;
     module = add_module(loader, "<std>", library_names(loader->arena));
@@ -54,13 +54,13 @@ static Module *import_std(Loader *loader) {
     return module;
 }
 
-static const PackedFile *find_packed(const Loader *loader, const char *path) {
+static const PackedFile *find_packed(const ModuleLoader *loader, const char *path) {
     for (int k = 0; k < loader->packed.count; k++)
         if (strcmp(loader->packed.items[k].path, path) == 0) return &loader->packed.items[k];
     return NULL;
 }
 
-static const Source *read_file(const Loader *loader, const char *path, const char **problem) {
+static const Source *read_file(const ModuleLoader *loader, const char *path, const char **problem) {
     if (!loader->packed.count) return source_read(loader->arena, path, problem);
     const PackedFile *file = find_packed(loader, path);
     if (file) return source_decode(loader->arena, path, file->text, strlen(file->text), problem);
@@ -68,7 +68,7 @@ static const Source *read_file(const Loader *loader, const char *path, const cha
 }
 
 // One file under several names is one module, which also ends import cycles.
-static const char *file_identity(const Loader *loader, const char *path) {
+static const char *file_identity(const ModuleLoader *loader, const char *path) {
     const PackedFile *file = find_packed(loader, path);
     char *resolved = loader->packed.count ? NULL : realpath(path, NULL);
     const char *key = arena_format(loader->arena, "%s", file ? file->name : resolved ? resolved : path);
@@ -82,7 +82,7 @@ const char *import_path(Arena *arena, const Import *import) {
     return arena_format(arena, "%.*s%s", folder, importer, import->name);
 }
 
-static Module *import_file(Loader *loader, Module *importer, const Import *import) {
+static Module *import_file(ModuleLoader *loader, Module *importer, const Import *import) {
     const char *path = import_path(loader->arena, import);
     VECTOR_PUSH(loader->arena, importer->paths, path);
     const char *key = file_identity(loader, path), *problem = "there are too many imports";
@@ -94,7 +94,7 @@ static Module *import_file(Loader *loader, Module *importer, const Import *impor
     return NULL;
 }
 
-static void load_imports(Loader *loader, Module *module) {
+static void load_imports(ModuleLoader *loader, Module *module) {
     for (int k = 0; k < module->file->imports.count; k++) {
         const Import *import = &module->file->imports.items[k];
         Module *imported = NULL;
@@ -128,7 +128,7 @@ static void list_visible(Arena *arena, Module *module, Module *prelude) {
 }
 
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed) {
-    Loader loader = {.arena = arena, .diag = diag, .packed = packed};
+    ModuleLoader loader = {.arena = arena, .diag = diag, .packed = packed};
     Module *root = add_module(&loader, file_identity(&loader, file->source->name), file);
     Module *prelude = add_prelude(&loader);
     for (int k = 0; k < loader.all.count; k++) load_imports(&loader, loader.all.items[k]);

@@ -15,7 +15,7 @@ typedef struct {
     bool left, zeros, plus, space, alternate;
     int width, precision; // the latter is -1 when it is not given
     char letter;
-} Conversion;
+} FormatSpec;
 
 void format_plainly(Text *out, IrType type, Scalar value) {
     if (type == TYPE_INT)
@@ -35,11 +35,11 @@ static int read_count(const char **at) {
     return count;
 }
 
-static Conversion read_conversion(const char *start) {
+static FormatSpec read_conversion(const char *start) {
     const char *flags = start + 1;
     size_t count = strspn(flags, "-0+ #");
     const char *at = flags + count;
-    Conversion c = {.start = start,
+    FormatSpec c = {.start = start,
                     .left = memchr(flags, '-', count),
                     .zeros = memchr(flags, '0', count),
                     .plus = memchr(flags, '+', count),
@@ -55,7 +55,7 @@ static Conversion read_conversion(const char *start) {
 }
 
 // Widths and precisions count characters, where printf's count bytes.
-static void add_padded(Text *out, const Conversion *c, const char *text) {
+static void add_padded(Text *out, const FormatSpec *c, const char *text) {
     int characters = 0;
     size_t length = 0;
     for (; text[length]; length++)
@@ -69,7 +69,7 @@ static void add_padded(Text *out, const Conversion *c, const char *text) {
 // The specification is made here from its parts, so printf never sees the script's text.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-static void add_number(Text *out, const Conversion *c, IrType type, Scalar value) {
+static void add_number(Text *out, const FormatSpec *c, IrType type, Scalar value) {
     bool whole = strchr("dixX", c->letter);
     char spec[16] = "%", *end = spec + 1;
     const bool wanted[] = {c->left, c->zeros, c->plus, c->space, c->alternate};
@@ -86,7 +86,7 @@ static void add_number(Text *out, const Conversion *c, IrType type, Scalar value
 }
 #pragma GCC diagnostic pop
 
-static void add_value(Text *out, const Conversion *c, IrType type, Scalar value) {
+static void add_value(Text *out, const FormatSpec *c, IrType type, Scalar value) {
     if (c->letter != 's') {
         add_number(out, c, type, value);
         return;
@@ -98,7 +98,7 @@ static void add_value(Text *out, const Conversion *c, IrType type, Scalar value)
     text_free(&plain);
 }
 
-static const char *conversion_problem(const Conversion *c, const Instr *value) {
+static const char *conversion_problem(const FormatSpec *c, const Instr *value) {
     if (!c->letter) return "is cut off; write %% for a percent sign";
     if (!strchr("dixXfFeEgGs", c->letter)) return "is no conversion; there are %d %x %f %e %g %s and %%";
     if (c->width > LIMIT_FORMAT_WIDTH || c->precision > LIMIT_FORMAT_WIDTH)
@@ -119,7 +119,7 @@ bool format_apply(Text *out, const Instr *format, const Scalar *values) {
         if (*at && at[1] == '%')
             at += 2;
         else if (*at) {
-            Conversion c = read_conversion(at);
+            FormatSpec c = read_conversion(at);
             const Instr *value = used < format->count ? format->args[used++] : NULL;
             const char *problem = conversion_problem(&c, value);
             if (problem || !value) {

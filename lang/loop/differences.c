@@ -25,21 +25,21 @@ static bool find_rectangle(const Instr *load, const Instr *block, Rectangle *fou
            (!found->descends || steps_with(load->args[2], block->loop->iv[1], &found->top));
 }
 
-static bool add_terms(Sum *sum, const Var *var, const Instr *value, int depth) {
+static bool add_terms(DifferenceSum *sum, const Var *var, const Instr *value, int depth) {
     if (value->op == OP_ADD && depth < MAX_TERMS)
         return add_terms(sum, var, value->args[0], depth + 1) &&
                add_terms(sum, var, value->args[1], depth + 1);
     if (value->op != OP_ABS || value->args[0]->op != OP_SUB || sum->count == MAX_TERMS) return false;
     Instr *const *pair = value->args[0]->args;
-    Term *term = &sum->terms[sum->count++];
+    DifferenceTerm *term = &sum->terms[sum->count++];
     term->var = var;
     return find_rectangle(pair[0], sum->block, &term->sides[0]) &&
            find_rectangle(pair[1], sum->block, &term->sides[1]);
 }
 
-bool sum_find(const Instr *block, Sum *sum) {
+bool sum_find(const Instr *block, DifferenceSum *sum) {
     if (block->op != OP_BLOCK) return false;
-    *sum = (Sum){.block = block};
+    *sum = (DifferenceSum){.block = block};
     EACH_INSTR (instr, block->body) {
         if (ir_is(instr, IS_PURE) || instr->op == OP_LOAD) continue;
         if (instr->op != OP_FOLD || instr->fold != OP_ADD || instr->var->type != TYPE_INT ||
@@ -50,13 +50,13 @@ bool sum_find(const Instr *block, Sum *sum) {
 }
 
 bool is_sum_of_differences(const Instr *block) {
-    Sum sum;
+    DifferenceSum sum;
     return sum_find(block, &sum);
 }
 
-bool sum_take_part(Sum *rest, Sum *part) {
+bool sum_take_part(DifferenceSum *rest, DifferenceSum *part) {
     int kept = 0;
-    *part = (Sum){.block = rest->block};
+    *part = (DifferenceSum){.block = rest->block};
     for (int k = 0; k < rest->count; k++) {
         if (!part->count || rest->terms[k].var == part->terms[0].var)
             part->terms[part->count++] = rest->terms[k];
@@ -93,7 +93,7 @@ static bool slides(const Instr *root, const Instr *value) {
     return value == root->loop->iv[0];
 }
 
-bool sum_slides(const Kernel *kernel, Sum *sum) {
+bool sum_slides(const Kernel *kernel, DifferenceSum *sum) {
     const Instr *root = kernel->root, *block = sum->block;
     if (block->parent != root->body || root->loop->kind != WALK_BOX || !stays(root, block->args[0]) ||
         !stays(root, block->args[1]))
@@ -110,7 +110,7 @@ bool sum_slides(const Kernel *kernel, Sum *sum) {
 }
 
 bool has_sliding_windows(const Kernel *kernel) {
-    Sum sum;
+    DifferenceSum sum;
     EACH_INSTR (instr, kernel->root->body)
         if (sum_find(instr, &sum) && sum_slides(kernel, &sum)) return true;
     return false;

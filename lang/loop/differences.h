@@ -16,21 +16,21 @@ typedef struct {
 typedef struct {
     const Var *var;
     Rectangle sides[2];
-} Term;
+} DifferenceTerm;
 
 typedef struct {
     const Instr *block;
-    Term terms[MAX_TERMS];
+    DifferenceTerm terms[MAX_TERMS];
     int count;
-} Sum;
+} DifferenceSum;
 
-bool sum_find(const Instr *block, Sum *sum);
+bool sum_find(const Instr *block, DifferenceSum *sum);
 bool is_sum_of_differences(const Instr *block);
 // Moves the terms of one variable from `rest` to `part`. Returns false when there are none left.
-bool sum_take_part(Sum *rest, Sum *part);
+bool sum_take_part(DifferenceSum *rest, DifferenceSum *part);
 // Whether each term has one side that moves with the kernel's column, which it puts first, and one that
 // stays. Neighbouring windows then overlap almost wholly, so a strip of them is summed from the same loads.
-bool sum_slides(const Kernel *kernel, Sum *sum);
+bool sum_slides(const Kernel *kernel, DifferenceSum *sum);
 bool has_sliding_windows(const Kernel *kernel);
 
 #endif

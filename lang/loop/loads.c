@@ -18,18 +18,18 @@ typedef struct {
     LaneForm column;
     const Instr *size;   // NULL when it stays inside
     const Instr *border; // NULL for zeros
-} Run;
+} RowAccess;
 
-struct Window {
+struct LoadWindow {
     const Instr *load; // the first
-    Run run;           // with the least offset
+    RowAccess run;     // with the least offset
     int64_t last;
 };
 
-static bool find_run(Vectoriser *v, const Instr *load, Run *run) {
+static bool find_run(Vectoriser *v, const Instr *load, RowAccess *run) {
     const Instr *column = load->args[1];
     Guard guard = address_guard(v, load, false);
-    *run = (Run){.size = guard.size};
+    *run = (RowAccess){.size = guard.size};
     if (guard.irregular || !address_in_one_row(v, load)) return false;
     if (variation_of(v, column) == VARYING && column->op == OP_EDGE && !guard.size &&
         variation_of(v, column->args[1]) == UNIFORM && variation_of(v, column->args[2]) == UNIFORM) {
@@ -44,7 +44,7 @@ static bool find_run(Vectoriser *v, const Instr *load, Run *run) {
 }
 
 // A window never starts before a cell that is certain to be there.
-static bool joins(Window *window, const Instr *load, const Run *run) {
+static bool joins(LoadWindow *window, const Instr *load, const RowAccess *run) {
     int64_t offset = run->column.offset, *first = &window->run.column.offset;
     if (!address_same_rows(window->load, load) || !forms_parallel(&window->run.column, &run->column) ||
         window->run.size != run->size || window->run.border != run->border ||
@@ -58,9 +58,9 @@ static bool joins(Window *window, const Instr *load, const Run *run) {
 }
 
 void loads_plan(Vectoriser *v) {
-    VECTOR(Window *) windows = {0};
+    VECTOR(LoadWindow *) windows = {0};
     EACH_COMPILED (load, v->kernel) {
-        Run run;
+        RowAccess run;
         if ((load->op != OP_LOAD && load->op != OP_UPDATE) || variation_of(v, load) == UNIFORM ||
             is_private_access(v, load))
             continue;
@@ -72,7 +72,7 @@ void loads_plan(Vectoriser *v) {
         for (int k = windows.count - 1; k >= 0 && k >= windows.count - OLDEST_WINDOW && !fact->window; k--)
             if (joins(windows.items[k], load, &run)) fact->window = windows.items[k];
         if (fact->window) continue;
-        *(fact->window = ARENA_NEW(v->nest->arena, Window)) = (Window){load, run, run.column.offset};
+        *(fact->window = ARENA_NEW(v->nest->arena, LoadWindow)) = (LoadWindow){load, run, run.column.offset};
         VECTOR_PUSH(v->nest->arena, windows, fact->window);
     }
 }
@@ -94,7 +94,7 @@ Node *load_scalar(Vectoriser *v, const Instr *load) {
 
 Node *load_zero_row(const Vectoriser *v, const Instr *load) {
     enum { MOST_CELLS = 1 << 14, SPARE_CELLS = 1024 };
-    const Window *window = fact_of(v, load)->window;
+    const LoadWindow *window = fact_of(v, load)->window;
     if (v->nest->target != TARGET_VECTORS || (window && window->run.border) || !load_is_safe(load) ||
         load->args[1]->range.hi > MOST_CELLS)
         return NULL;
@@ -105,7 +105,7 @@ Node *load_zero_row(const Vectoriser *v, const Instr *load) {
 // The address of a window's cell `from`, counted from its first.
 static Node *window_address(Vectoriser *v, const Instr *load, Node *guard, int64_t from) {
     Nest *nest = v->nest;
-    const Window *window = fact_of(v, load)->window;
+    const LoadWindow *window = fact_of(v, load)->window;
     LaneForm column = window->run.column;
     int size = cell_bytes(ir_buffer(load)->cell);
     Node *zeros = guard ? load_zero_row(v, load) : NULL,
@@ -132,7 +132,7 @@ static Node *window_address(Vectoriser *v, const Instr *load, Node *guard, int64
 static Node *window_word(Vectoriser *v, const Instr *load, int bytes, int part, int *filled, int *field) {
     static const VectorOp wider[] = {[1] = VECTOR_LOAD, [2] = VECTOR_LOAD_HALF, [4] = VECTOR_LOAD_QUARTER};
     static const VectorOp sparser[] = {[2] = VECTOR_LOAD_2ND, [4] = VECTOR_LOAD_4TH, [8] = VECTOR_LOAD_8TH};
-    Run run;
+    RowAccess run;
     find_run(v, load, &run);
     int size = cell_bytes(ir_buffer(load)->cell), turns = bytes / v->nest->narrowest;
     int stride = (int)greater(run.column.step * turns * size, 1);
@@ -155,7 +155,7 @@ Node *load_word(Vectoriser *v, const Instr *load, int bytes, int part, int *fiel
 }
 
 Node *load_start(Vectoriser *v, const Instr *load, int64_t step, int *cell) {
-    Run run;
+    RowAccess run;
     if (load->op != OP_LOAD || load->from->cell != CELL_BYTE || !fact_of(v, load)->window ||
         !fact_of(v, load)->waits || v->nest->target != TARGET_VECTORS || v->nest->narrowest != 4 ||
         !find_run(v, load, &run) || run.column.step != step)
@@ -167,7 +167,7 @@ Node *load_start(Vectoriser *v, const Instr *load, int64_t step, int *cell) {
 }
 
 bool load_slides(Vectoriser *v, const Instr *load, const Instr *like, int64_t *offset) {
-    Run run, other;
+    RowAccess run, other;
     if (load->op != OP_LOAD || !fact_of(v, load)->window || !fact_of(v, load)->waits ||
         !find_run(v, load, &run) || !find_run(v, like, &other))
         return false;

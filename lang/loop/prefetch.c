@@ -15,7 +15,7 @@ enum { SHORT_LOOP = 255, TRIPS_AHEAD = 8, MOST_VECTORS = 16, FURTHEST_ALIKE = 51
 typedef struct {
     LaneForm column, row;
     int64_t rows; // ahead
-} Stream;
+} PrefetchStream;
 
 // Nothing is known of the operands of a value from outside.
 static const Instr *unruled(const Vectoriser *v, const Instr *index) {
@@ -30,12 +30,12 @@ static bool worth_a_row(const Vectoriser *v, const Instr *access) {
     return cells > CACHED_CELLS && (access->op != OP_LOAD || cell_bytes(ir_buffer(access)->cell) > 1);
 }
 
-static bool find_stream(Vectoriser *v, const Instr *access, Stream *stream) {
+static bool find_stream(Vectoriser *v, const Instr *access, PrefetchStream *stream) {
     if ((access->op != OP_LOAD && access->op != OP_STORE && access->op != OP_UPDATE) ||
         ir_index_count(access) < 2 || is_private_access(v, access) ||
         variation_of(v, access->args[1]) != LINEAR || !address_in_one_row(v, access))
         return false;
-    *stream = (Stream){form_of(v, access->args[1]), form_of(v, unruled(v, access->args[2])), 0};
+    *stream = (PrefetchStream){form_of(v, access->args[1]), form_of(v, unruled(v, access->args[2])), 0};
     for (int k = 0; k < stream->row.count; k++) {
         const Instr *counter = stream->row.atom[k];
         if (counter->op != OP_IV || !ir_within(access, counter->target)) continue;
@@ -51,12 +51,12 @@ static bool find_stream(Vectoriser *v, const Instr *access, Stream *stream) {
 }
 
 // Whether another access asks for the row, or has been there.
-static bool is_covered(Vectoriser *v, const Instr *access, const Stream *own) {
+static bool is_covered(Vectoriser *v, const Instr *access, const PrefetchStream *own) {
     const Use *use = use_of(v->kernel, ir_buffer(access));
     bool earlier = true;
     for (int k = 0; k < use->sites.count && k < FURTHEST_ALIKE; k++) {
         const Instr *site = use->sites.items[k];
-        Stream other;
+        PrefetchStream other;
         earlier &= site != access;
         if (site->parent != access->parent || !find_stream(v, site, &other) ||
             !forms_parallel(&own->row, &other.row))
@@ -72,7 +72,7 @@ static bool is_covered(Vectoriser *v, const Instr *access, const Stream *own) {
 
 void prefetch_visit(Vectoriser *v, const Instr *access) {
     Nest *nest = v->nest;
-    Stream stream;
+    PrefetchStream stream;
     if (nest->target != TARGET_VECTORS || !find_stream(v, access, &stream) || is_covered(v, access, &stream))
         return;
     const Var *buffer = ir_buffer(access);

@@ -26,7 +26,7 @@ typedef struct {
     Node *first; // of the interior's trips
     Node *counters[4];
     Vectoriser main;
-} Builder;
+} NestBuilder;
 
 static Node *op(Nest *nest, Op operation, Node *a, Node *b) {
     return node_scalar(nest, operation, a, b, NULL);
@@ -51,13 +51,13 @@ static void iterate(Nest *nest, Node *left, Node *right, Node *top, Node *bottom
     node_append(nest, (Node){.kind = NODE_ITERATE, .count = 4, .args = {left, right, top, bottom}});
 }
 
-static void iterate_in_row(const Builder *b, Node *left, Node *right) {
+static void iterate_in_row(const NestBuilder *b, Node *left, Node *right) {
     Nest *nest = b->totals.nest;
     iterate(nest, left, right, b->row, op(nest, OP_ADD, b->row, node_int(nest, 1)));
 }
 
 // The iterations from `column` on; those before `fresh` have been run already.
-static void build_trip(Builder *b, Node *column, Node *lanes, Node *fresh, bool interior, bool main) {
+static void build_trip(NestBuilder *b, Node *column, Node *lanes, Node *fresh, bool interior, bool main) {
     Vectoriser v = b->totals;
     Nest *nest = v.nest;
     v.facts = ARENA_ARRAY(nest->arena, Fact, b->values);
@@ -87,12 +87,12 @@ static void build_trip(Builder *b, Node *column, Node *lanes, Node *fresh, bool 
     if (main) b->main = v;
 }
 
-static Node *whole_trips(const Builder *b, Node *columns) {
+static Node *whole_trips(const NestBuilder *b, Node *columns) {
     Nest *nest = b->totals.nest;
     return op(nest, OP_AND, columns, op(nest, OP_SUB, node_int(nest, 0), b->least));
 }
 
-static void build_strip(Builder *b, Node *x, Node *end) {
+static void build_strip(NestBuilder *b, Node *x, Node *end) {
     Nest *nest = b->totals.nest;
     Node *column = op(nest, OP_MIN, x, op(nest, OP_SUB, end, b->least));
     Node *narrowest = node_int(nest, nest->narrowest),
@@ -103,14 +103,14 @@ static void build_strip(Builder *b, Node *x, Node *end) {
     node_set(nest, b->done, op(nest, OP_ADD, column, lanes));
 }
 
-static void build_side(Builder *b, Node *x, Node *end) {
+static void build_side(NestBuilder *b, Node *x, Node *end) {
     Nest *nest = b->totals.nest;
     Node *column = op(nest, OP_MIN, x, op(nest, OP_SUB, end, b->least));
     build_trip(b, column, b->least, x, false, false);
     node_set(nest, b->done, op(nest, OP_ADD, column, b->least));
 }
 
-static void build_interior(Builder *b, Node *x, Node *start, Node *end) {
+static void build_interior(NestBuilder *b, Node *x, Node *start, Node *end) {
     Nest *nest = b->totals.nest;
     Node *first = x, *aligned = whole_trips(b, x);
     if (b->overlaps) {
@@ -140,12 +140,12 @@ static bool has_wide_sides(const Kernel *kernel) {
 }
 
 // Whether a trip can start at `x`, in a stretch that ends at `end` and is at least one trip long.
-static Node *trip_fits(const Builder *b, Node *x, Node *end) {
+static Node *trip_fits(const NestBuilder *b, Node *x, Node *end) {
     Nest *nest = b->totals.nest;
     return b->overlaps ? op(nest, OP_LT, x, end) : op(nest, OP_LE, op(nest, OP_ADD, x, b->least), end);
 }
 
-static void build_row(Builder *b) {
+static void build_row(NestBuilder *b) {
     const Kernel *kernel = b->totals.kernel;
     Nest *nest = b->totals.nest;
     bool strips = nest->target == TARGET_STRIPS, sides = !strips && has_wide_sides(kernel);
@@ -179,7 +179,7 @@ static void build_row(Builder *b) {
     totals_end_row(&b->totals);
 }
 
-static void build_rows(Builder *b) {
+static void build_rows(NestBuilder *b) {
     const Instr *root = b->totals.kernel->root;
     Nest *nest = b->totals.nest;
     Node *left = name(nest, "c->left"), *right = name(nest, "c->right");
@@ -208,7 +208,7 @@ typedef struct {
     Nest *nest;
     double cost; // of one iteration
     Vectoriser main;
-} Candidate;
+} NestCandidate;
 
 // A trip that retreats has made some of its stores again, and runs again only the iterations that are new.
 static bool stores_twice(const Kernel *kernel) {
@@ -217,11 +217,11 @@ static bool stores_twice(const Kernel *kernel) {
     return false;
 }
 
-static Candidate build_with(Nest model, const Kernel *kernel, int values, bool overlaps) {
+static NestCandidate build_with(Nest model, const Kernel *kernel, int values, bool overlaps) {
     Nest *nest = ARENA_NEW(model.arena, Nest);
     *nest = model;
     *(nest->top = nest->body = ARENA_NEW(nest->arena, Body)) = (Body){.open = true};
-    Builder b = {.totals = {.nest = nest, .kernel = kernel}, .values = values, .overlaps = overlaps};
+    NestBuilder b = {.totals = {.nest = nest, .kernel = kernel}, .values = values, .overlaps = overlaps};
     b.totals.vars = ARENA_ARRAY(nest->arena, VarFact, kernel->uses.count);
     build_rows(&b);
     double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
@@ -230,12 +230,12 @@ static Candidate build_with(Nest model, const Kernel *kernel, int values, bool o
         if (!strips_allocate(nest)) nest->obstacle = "its length";
         cost *= 1 + (double)CALL_BYTES / nest->strip_bytes;
     }
-    return (Candidate){nest, cost, b.main};
+    return (NestCandidate){nest, cost, b.main};
 }
 
-static Candidate build(Nest model, const Kernel *kernel, int values) {
+static NestCandidate build(Nest model, const Kernel *kernel, int values) {
     bool overlaps = can_overlap(kernel);
-    Candidate made = build_with(model, kernel, values, overlaps);
+    NestCandidate made = build_with(model, kernel, values, overlaps);
     return overlaps && made.main.retreats && stores_twice(kernel) ? build_with(model, kernel, values, false)
                                                                   : made;
 }
@@ -254,7 +254,7 @@ static bool has_columns_for(const Kernel *kernel, int narrowest, int unroll) {
 // An inner loop's trips wait for each other, so several vectors go through it side by side, as far as their
 // variables fit the registers. Lanes that leave a loop early waste more, the more there are, and more rows
 // than one vector's crowd each other out of the cache.
-static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
+static int choose_unroll(const Kernel *kernel, const NestCandidate *plain) {
     int most = plain->main.divergent_loop ? 2 : plain->nest->narrowest, unroll = 1;
     if (!kernel->loops || plain->main.transposes || plain->nest->target == TARGET_STRIPS) return 1;
     while (unroll < most &&
@@ -267,19 +267,19 @@ static int choose_unroll(const Kernel *kernel, const Candidate *plain) {
 }
 
 // When one trip of a stage retreats, all of them run again.
-static bool may_have_stages(const Kernel *kernel, const Candidate *whole) {
+static bool may_have_stages(const Kernel *kernel, const NestCandidate *whole) {
     return !whole->nest->obstacle && whole->nest->target == TARGET_VECTORS && !kernel->loops &&
            whole->cost * nest_lanes(whole->nest, MODEL_BYTES) > SHORT_TRIP && !whole->main.ordered &&
            !whole->main.has_privates && !(whole->main.retreats && whole->main.commits);
 }
 
-static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
+static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
     model.narrowest = 4, model.unroll = 1;
-    Candidate best = build(model, kernel, values);
+    NestCandidate best = build(model, kernel, values);
     for (model.narrowest = 2; !best.nest->obstacle && model.narrowest && touches_bytes(kernel) &&
                               has_columns_for(kernel, model.narrowest, 1);
          model.narrowest /= 2) {
-        Candidate other = build(model, kernel, values);
+        NestCandidate other = build(model, kernel, values);
         // More lanes make longer code and longer tails, so they must be clearly better.
         if (!other.nest->obstacle && other.cost < 0.95 * best.cost) best = other;
     }
@@ -288,7 +288,7 @@ static Candidate cheapest(Nest model, const Kernel *kernel, int values) {
     if (model.unroll > 1) return build(model, kernel, values);
     if (!may_have_stages(kernel, &best)) return best;
     model.stages = 1;
-    Candidate staged = build(model, kernel, values);
+    NestCandidate staged = build(model, kernel, values);
     staged.cost = best.cost;
     return staged.nest->stages > 1 ? staged : best;
 }
@@ -328,10 +328,10 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
         Nest *none = ARENA_NEW(arena, Nest);
         return *none = model, none;
     }
-    Candidate best = cheapest(model, kernel, values);
+    NestCandidate best = cheapest(model, kernel, values);
     if (best.nest->obstacle) best = cheapest(model, kernel, intervals_find(kernel, classes, HOPE_NOTHING));
     if (best.nest->wide && hopes_for_cells(kernel, classes)) {
-        Candidate small = cheapest(model, kernel, values);
+        NestCandidate small = cheapest(model, kernel, values);
         if (!small.nest->obstacle && small.cost < 0.85 * best.cost) best = small;
     }
     Nest *nest = best.nest;

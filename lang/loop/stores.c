@@ -12,7 +12,7 @@ typedef struct {
     const Instr *stores[MOST_STREAMS];
     int count;
     LaneForm column;
-} Group;
+} StoreGroup;
 
 static const Instr *stored_value(const Instr *store) {
     return store->args[store->count - 1];
@@ -80,7 +80,7 @@ static bool is_along_row(Vectoriser *v, const Instr *store) {
            variation_of(v, store->args[1]) == LINEAR;
 }
 
-static bool continues(Vectoriser *v, const Group *group, const Instr *store) {
+static bool continues(Vectoriser *v, const StoreGroup *group, const Instr *store) {
     const Instr *first = group->stores[0];
     if (store->op != OP_STORE || store->count != first->count || !is_along_row(v, store)) return false;
     for (int k = 2; k <= ir_index_count(store); k++)
@@ -100,9 +100,9 @@ static bool in_other_rows(const Vectoriser *v, const Instr *a, const Instr *b) {
 
 // The stores are all made at the last one's place, so nothing between may see the buffer or change the lanes
 // that run.
-static bool find_group(Vectoriser *v, const Instr *first, Group *group) {
+static bool find_group(Vectoriser *v, const Instr *first, StoreGroup *group) {
     if (!is_along_row(v, first)) return false;
-    *group = (Group){.stores = {first}, .count = 1, .column = form_of(v, first->args[1])};
+    *group = (StoreGroup){.stores = {first}, .count = 1, .column = form_of(v, first->args[1])};
     int64_t step = group->column.step;
     if (step < 1 || step & (step - 1) ||
         step * cell_bytes(first->var->cell) > (int64_t)MOST_INTERLEAVED * v->nest->narrowest ||
@@ -117,7 +117,7 @@ static bool find_group(Vectoriser *v, const Instr *first, Group *group) {
     return true;
 }
 
-static void store_vectors(Vectoriser *v, const Group *group) {
+static void store_vectors(Vectoriser *v, const StoreGroup *group) {
     static const VectorOp narrower[] = {[2] = VECTOR_STORE_HALF, [4] = VECTOR_STORE_QUARTER};
     static const VectorOp denser[] = {[1] = VECTOR_STORE, [2] = VECTOR_STORE_2, [4] = VECTOR_STORE_4};
     const Instr *first = group->stores[0];
@@ -144,7 +144,7 @@ static Node *both(const Vectoriser *v, Node *a, Node *b) {
     return !a ? b : !b || a == b ? a : node_scalar(v->nest, OP_AND, a, b, NULL);
 }
 
-static void store_group(Vectoriser *v, const Group *group) {
+static void store_group(Vectoriser *v, const StoreGroup *group) {
     int bytes = v->mask ? v->mask_bytes : 4;
     Parts absent = {0};
     Node *whole = NULL;
@@ -183,7 +183,7 @@ static bool is_read(const Use *use) {
 
 void store_visit(Vectoriser *v, const Instr *store) {
     Fact *fact = fact_of(v, store);
-    Group group;
+    StoreGroup group;
     if (is_private_access(v, store)) {
         for (int k = 0; k < part_count(v, 4); k++) private_store(v, store, new_cells(v, store, 4, k), k);
         return;

@@ -28,7 +28,7 @@ typedef struct {
     Node *part[MOST_PARTS];
 } Parts;
 
-typedef struct Window Window;
+typedef struct LoadWindow LoadWindow;
 typedef struct Transposed Transposed;
 
 // What is known of an instruction, and what has been made of it.
@@ -44,7 +44,7 @@ typedef struct {
     Node *scalar; // a uniform value, or the node of a SCOPE
     Parts *made[2]
                [4]; // as a number and as a mask, by the size of a lane; a masked scope's lanes are made[1][0]
-    Window *window;
+    LoadWindow *window;
     const Instr *partner;  // a gather whose word holds this LOAD too; the STORE that makes this one
     const Instr *follower; // the LOAD that has this one as its partner
     Transposed *tile;

@@ -17,12 +17,12 @@ enum { MOST_TERMS = 128, HEAVIEST_PAIR = 127, HEAVIEST = 1 << 15, WIDEST = 16, A
 typedef struct {
     const Instr *value;
     int64_t weight;
-} Term;
+} WeightedTerm;
 
 typedef struct {
-    Term terms[MOST_TERMS];
+    WeightedTerm terms[MOST_TERMS];
     int count, steps;
-} Sum;
+} WeightedSum;
 
 // The terms of a sum that read one column, in the sum's order.
 typedef struct {
@@ -46,12 +46,12 @@ static bool is_link(const Vectoriser *v, const Instr *value) {
 }
 
 // A part that something else uses too is left whole.
-static bool add_terms(const Vectoriser *v, Sum *sum, const Instr *value, int64_t weight) {
+static bool add_terms(const Vectoriser *v, WeightedSum *sum, const Instr *value, int64_t weight) {
     bool root = !sum->steps++;
     if (sum->steps > 4 * MOST_TERMS || llabs(weight) > HEAVIEST) return false;
     if (!is_link(v, value) || (!root && fact_of(v, value)->users > 1)) {
         if (sum->count == MOST_TERMS) return false;
-        sum->terms[sum->count++] = (Term){value, weight};
+        sum->terms[sum->count++] = (WeightedTerm){value, weight};
         return true;
     }
     if (value->op == OP_MUL) return add_terms(v, sum, value->args[0], weight * value->args[1]->imm.i);
@@ -59,7 +59,7 @@ static bool add_terms(const Vectoriser *v, Sum *sum, const Instr *value, int64_t
            add_terms(v, sum, value->args[1], value->op == OP_SUB ? -weight : weight);
 }
 
-static bool is_light_byte(const Vectoriser *v, const Term *term) {
+static bool is_light_byte(const Vectoriser *v, const WeightedTerm *term) {
     return term->value->op == OP_LOAD && term->value->from->cell == CELL_BYTE &&
            fact_of(v, term->value)->window && llabs(term->weight) <= HEAVIEST_PAIR / 2;
 }
@@ -68,7 +68,7 @@ static int64_t common_factor(int64_t a, int64_t b) {
     return b ? common_factor(b, a % b) : llabs(a);
 }
 
-static bool find_columns(Vectoriser *v, const Sum *sum, Column columns[WIDEST]) {
+static bool find_columns(Vectoriser *v, const WeightedSum *sum, Column columns[WIDEST]) {
     const Instr *like = NULL;
     int64_t offsets[MOST_TERMS], least = INT64_MAX;
     bool slides[MOST_TERMS];
@@ -90,12 +90,12 @@ static bool find_columns(Vectoriser *v, const Sum *sum, Column columns[WIDEST]) 
 }
 
 // Whether they weigh the same rows in the same proportions.
-static bool are_alike(const Vectoriser *v, const Sum *sum, const Column *a, const Column *b) {
+static bool are_alike(const Vectoriser *v, const WeightedSum *sum, const Column *a, const Column *b) {
     int matches = 0;
     for (int k = 0; k < a->count; k++) {
-        const Term *own = &sum->terms[a->term[k]];
+        const WeightedTerm *own = &sum->terms[a->term[k]];
         for (int n = 0; n < b->count; n++) {
-            const Term *other = &sum->terms[b->term[n]];
+            const WeightedTerm *other = &sum->terms[b->term[n]];
             if (fact_of(v, own->value)->window != fact_of(v, other->value)->window) continue;
             if (own->weight / a->factor != other->weight / b->factor) return false;
             matches++;
@@ -110,20 +110,20 @@ static bool are_alike(const Vectoriser *v, const Sum *sum, const Column *a, cons
     return a->count > 1 && a->count == b->count;
 }
 
-static bool is_separable(Vectoriser *v, const Sum *sum) {
+static bool is_separable(Vectoriser *v, const WeightedSum *sum) {
     Column columns[WIDEST];
     return v->nest->narrowest == 4 && find_columns(v, sum, columns) &&
            are_alike(v, sum, &columns[0], &columns[APART]);
 }
 
-static bool is_dot_product(const Vectoriser *v, const Sum *sum) {
+static bool is_dot_product(const Vectoriser *v, const WeightedSum *sum) {
     int light = 0;
     for (int k = 0; k < sum->count; k++) light += is_light_byte(v, &sum->terms[k]);
     return light > 1;
 }
 
 int weighted_bytes(Vectoriser *v, const Instr *value, int bytes) {
-    Sum sum;
+    WeightedSum sum;
     sum.count = sum.steps = 0;
     int low = (int)lesser(bytes, lane_bytes(type_of(v, value)));
     if (!is_link(v, value) || low > 4 || bytes < 2 || !add_terms(v, &sum, value, 1)) return 0;
@@ -137,7 +137,7 @@ static Node *plus(const Vectoriser *v, int bytes, Node *total, Node *term) {
 }
 
 // Takes the terms that are fields of one loaded word out of the sum, where that saves work.
-static Node *dot_of_word(Vectoriser *v, Sum *sum, Node *const *words, const int *fields, int first,
+static Node *dot_of_word(Vectoriser *v, WeightedSum *sum, Node *const *words, const int *fields, int first,
                          int bytes) {
     int64_t weights = 0;
     unsigned taken = 0;
@@ -197,7 +197,7 @@ static Node *total_of(const Vectoriser *v, const Addends *addends, int bytes) {
     return total ? total : vector_int(v, 4, 0);
 }
 
-static void take_dot_products(Vectoriser *v, Sum *sum, Addends *addends, int bytes, int part) {
+static void take_dot_products(Vectoriser *v, WeightedSum *sum, Addends *addends, int bytes, int part) {
     Node **words = ARENA_ARRAY(v->nest->arena, Node *, sum->count);
     int *fields = ARENA_ARRAY(v->nest->arena, int, sum->count);
     for (int k = 0; k < sum->count; k++)
@@ -211,7 +211,7 @@ static void take_dot_products(Vectoriser *v, Sum *sum, Addends *addends, int byt
 
 // Where each lane has eight bytes of every row, as in a box that steps, the rows are added as they lie. Only
 // their total is brought into lanes.
-static void take_boxes(Vectoriser *v, Sum *sum, Addends *addends, int part) {
+static void take_boxes(Vectoriser *v, WeightedSum *sum, Addends *addends, int part) {
     enum { STEP = 8 };
     Node **starts = ARENA_ARRAY(v->nest->arena, Node *, sum->count), *halves[2] = {0};
     int *cells = ARENA_ARRAY(v->nest->arena, int, sum->count);
@@ -245,17 +245,17 @@ static void take_boxes(Vectoriser *v, Sum *sum, Addends *addends, int part) {
     include(v, addends, 4, vector_op(v, VECTOR_EVENS, LANE_U32, halves[0], halves[1]), 1);
 }
 
-static Node *column_total(Vectoriser *v, const Sum *sum, Column *column, int part) {
+static Node *column_total(Vectoriser *v, const WeightedSum *sum, Column *column, int part) {
     if (column->total) return column->total;
     Addends *cells = ARENA_NEW(v->nest->arena, Addends);
     for (int k = 0; k < column->count; k++) {
-        const Term *term = &sum->terms[column->term[k]];
+        const WeightedTerm *term = &sum->terms[column->term[k]];
         include(v, cells, 4, value_lanes(v, term->value, 4, part), term->weight / column->factor);
     }
     return column->total = total_of(v, cells, 4);
 }
 
-static void take_columns(Vectoriser *v, Sum *sum, Addends *addends, int part) {
+static void take_columns(Vectoriser *v, WeightedSum *sum, Addends *addends, int part) {
     Column *columns = ARENA_ARRAY(v->nest->arena, Column, WIDEST);
     find_columns(v, sum, columns);
     int last = WIDEST - 1;
@@ -276,13 +276,13 @@ static void take_columns(Vectoriser *v, Sum *sum, Addends *addends, int part) {
 }
 
 Node *weighted_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
-    Sum *sum = ARENA_NEW(v->nest->arena, Sum);
+    WeightedSum *sum = ARENA_NEW(v->nest->arena, WeightedSum);
     Addends *addends = ARENA_NEW(v->nest->arena, Addends);
     add_terms(v, sum, value, 1);
     if (is_separable(v, sum)) take_columns(v, sum, addends, part);
     take_boxes(v, sum, addends, part);
     take_dot_products(v, sum, addends, bytes, part);
-    for (const Term *term = sum->terms; term < sum->terms + sum->count; term++)
+    for (const WeightedTerm *term = sum->terms; term < sum->terms + sum->count; term++)
         if (term->weight) include(v, addends, bytes, value_lanes(v, term->value, bytes, part), term->weight);
     return total_of(v, addends, bytes);
 }

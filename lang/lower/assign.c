@@ -14,12 +14,12 @@ typedef struct {
     Instr *at[4];
     const char **channels;
     int channel_count;
-    bool several;         // the channels are a tuple
-    Selection *selection; // of a vector's components
-} Place;
+    bool several;               // the channels are a tuple
+    VectorSelection *selection; // of a vector's components
+} Lvalue;
 
 void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span) {
-    const Nest *walk = nest_walk(l->nest, true);
+    const OpenLoop *walk = nest_walk(l->nest, true);
     if (!walk || image->type.kind != KIND_IMAGE || image->made_at > walk->instr->id) return;
     int start = walk->instr->id;
     bool warned = image->indexed_read_at > start && image->indexed_store_at > start;
@@ -43,7 +43,7 @@ static bool is_constant(Lowerer *l, const Expr *name) {
     return true;
 }
 
-static bool find_channels(Lowerer *l, Place *place, const Expr *expr) {
+static bool find_channels(Lowerer *l, Lvalue *place, const Expr *expr) {
     static const char *const planes[] = {"R", "G", "B", "A"};
     int places[4], letters = expr->kind == EXPR_FIELD ? swizzle_parse(expr->name, "rgba", places) : 0;
     place->several = expr->kind == EXPR_FIELDS || letters > 1;
@@ -85,8 +85,8 @@ static bool names_plane(Lowerer *l, const Expr *expr) {
     return type.kind == KIND_IMAGE && plane_number(type, expr->name) >= 0;
 }
 
-static Place find_element(Lowerer *l, const Expr *expr) {
-    Place place = {.whole = expr};
+static Lvalue find_element(Lowerer *l, const Expr *expr) {
+    Lvalue place = {.whole = expr};
     if (expr->kind == EXPR_NAME) {
         warn_of_target(l, expr);
         if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
@@ -117,14 +117,14 @@ static Place find_element(Lowerer *l, const Expr *expr) {
     return place;
 }
 
-static bool is_vector(const Place *place) {
+static bool is_vector(const Lvalue *place) {
     if (!place->symbol || place->channel_count || place->symbol->type.kind == KIND_LIST) return false;
     Type type = place->rank ? type_of_element(place->symbol->type) : place->symbol->type;
     return (place->selection ? place->selection->type : type).kind == KIND_VECTOR;
 }
 
 // After an error, or in a function that nothing calls.
-static bool may_be_vector(const Lowerer *l, const Place *place) {
+static bool may_be_vector(const Lowerer *l, const Lvalue *place) {
     return !place->symbol || (l->checking && place->symbol->type.kind == KIND_NONE);
 }
 
@@ -135,9 +135,9 @@ static bool indexes_vector(Lowerer *l, const Expr *expr) {
     return symbol && symbol->type.kind == KIND_VECTOR;
 }
 
-static bool select_in(Lowerer *l, Place *place, const Expr *expr) {
+static bool select_in(Lowerer *l, Lvalue *place, const Expr *expr) {
     if (!place->selection) {
-        place->selection = ARENA_NEW(l->arena, Selection);
+        place->selection = ARENA_NEW(l->arena, VectorSelection);
         *place->selection =
             selection_whole(l, place->rank ? type_of_element(place->symbol->type) : place->symbol->type);
     }
@@ -145,11 +145,11 @@ static bool select_in(Lowerer *l, Place *place, const Expr *expr) {
                                     : selection_swizzle(l, place->selection, expr->name, expr->span);
 }
 
-static Place find_place(Lowerer *l, const Expr *expr) {
-    if (names_plane(l, expr)) return (Place){.symbol = lower_expr(l, expr).symbol, .whole = expr};
+static Lvalue find_place(Lowerer *l, const Expr *expr) {
+    if (names_plane(l, expr)) return (Lvalue){.symbol = lower_expr(l, expr).symbol, .whole = expr};
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_FIELDS && !indexes_vector(l, expr))
         return find_element(l, expr);
-    Place place = find_place(l, expr->left);
+    Lvalue place = find_place(l, expr->left);
     int places[4];
     bool position = expr->kind == EXPR_FIELD && place.symbol && place.symbol->origin && !place.selection &&
                     swizzle_parse(expr->name, "xyzw", places);
@@ -157,7 +157,7 @@ static Place find_place(Lowerer *l, const Expr *expr) {
     place.whole = expr;
     if (may_be_vector(l, &place) && expr->kind != EXPR_FIELDS &&
         (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
-        return (Place){.whole = expr};
+        return (Lvalue){.whole = expr};
     if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
         lower_fault(l, expr->span,
                     "of a whole image, only the planes .R, .G, .B and .A, or .Y, .U and .V of a (yuv) one, "
@@ -168,16 +168,16 @@ static Place find_place(Lowerer *l, const Expr *expr) {
         found = find_channels(l, &place, expr);
     else if (place.symbol)
         lower_fault(l, expr->span, "this cannot be assigned");
-    return found ? place : (Place){.whole = expr};
+    return found ? place : (Lvalue){.whole = expr};
 }
 
-static Value read_base(Lowerer *l, const Place *place) {
+static Value read_base(Lowerer *l, const Lvalue *place) {
     if (place->rank) return element_read(l, place->symbol, place->rank, place->at, place->whole->span);
     if (place->symbol->type.kind == KIND_NONE) return value_number(build_int(&l->b, 0));
     return symbol_read(l, place->symbol);
 }
 
-static Value read_place(Lowerer *l, const Place *place) {
+static Value read_place(Lowerer *l, const Lvalue *place) {
     if (!place->symbol) return no_value;
     Value base = read_base(l, place);
     if (place->selection) return selection_read(l, place->selection, base);
@@ -201,7 +201,7 @@ static Value spread(Lowerer *l, Value value, int count, Span span) {
     return tuple;
 }
 
-static unsigned merge_channels(Lowerer *l, const Place *place, Value *value) {
+static unsigned merge_channels(Lowerer *l, const Lvalue *place, Value *value) {
     Span span = place->whole->span;
     Value given = *value;
     if (place->several && given.type.kind != KIND_NUMBER)
@@ -227,7 +227,7 @@ static void replace_plane(Lowerer *l, Symbol *plane, const Value *value, Span sp
     plane_note_store(l, plane);
 }
 
-static void store_at(Lowerer *l, const Place *place, Value value) {
+static void store_at(Lowerer *l, const Lvalue *place, Value value) {
     Span span = place->whole->span;
     if (place->symbol->image && !place->rank && !place->channel_count) {
         replace_plane(l, place->symbol, &value, span);
@@ -256,7 +256,7 @@ static void store_at(Lowerer *l, const Place *place, Value value) {
                       span);
 }
 
-static void write_place(Lowerer *l, const Place *place, Value value) {
+static void write_place(Lowerer *l, const Lvalue *place, Value value) {
     if (!place->symbol) return;
     Symbol *owner = place->symbol->image ? place->symbol->image : place->symbol;
     if (owner->list && place->rank && !lower_is_walked(l, owner)) list_take_out(l, owner);
@@ -272,7 +272,7 @@ Value value_detach(Lowerer *l, Value value, Span span) {
     return symbol_read(l, copy);
 }
 
-static void store_tuple(Lowerer *l, const Expr *target, const Place *places, Value value) {
+static void store_tuple(Lowerer *l, const Expr *target, const Lvalue *places, Value value) {
     Value tuple = spread(l, value, target->items.count, target->span);
     Value copies = value_list(l, KIND_TUPLE, tuple.count);
     for (int k = 0; k < tuple.count; k++) {
@@ -282,8 +282,8 @@ static void store_tuple(Lowerer *l, const Expr *target, const Place *places, Val
     for (int k = 0; k < tuple.count; k++) write_place(l, &places[k], copies.items[k]);
 }
 
-static Place *find_places(Lowerer *l, const Expr *tuple) {
-    Place *places = ARENA_ARRAY(l->arena, Place, tuple->items.count);
+static Lvalue *find_places(Lowerer *l, const Expr *tuple) {
+    Lvalue *places = ARENA_ARRAY(l->arena, Lvalue, tuple->items.count);
     for (int k = 0; k < tuple->items.count; k++) places[k] = find_place(l, tuple->items.items[k]);
     return places;
 }
@@ -293,7 +293,7 @@ void lower_store(Lowerer *l, const Expr *target, Value value) {
         store_tuple(l, target, find_places(l, target), value);
         return;
     }
-    Place place = find_place(l, target);
+    Lvalue place = find_place(l, target);
     write_place(l, &place, value);
 }
 
@@ -385,7 +385,7 @@ static Value set_tag(Lowerer *l, const Expr *expr) {
 }
 
 // Whether `place += right` can be done without reading the place, which lets it gather across a block.
-static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
+static bool can_fold(const Lowerer *l, const Lvalue *place, const Expr *expr) {
     const Symbol *symbol = place->symbol;
     if (!symbol || place->channel_count || place->selection ||
         (expr->op != OPERATOR_ADD && expr->op != OPERATOR_SUB))
@@ -397,7 +397,7 @@ static bool can_fold(const Lowerer *l, const Place *place, const Expr *expr) {
     return !symbol->unit && symbol->type.kind <= KIND_VECTOR;
 }
 
-static void fold(Lowerer *l, const Place *place, const Expr *expr, Value amount) {
+static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
     if (symbol && amount.type.kind == KIND_NONE) symbol_doubt(l, symbol);
     if (!symbol || !value_expect_components(l, amount, expr->right->span)) return;
@@ -441,7 +441,7 @@ static Value combine(Lowerer *l, Operator op, Value old, Value amount, Span span
     return tuple;
 }
 
-static bool fold_tuple(Lowerer *l, const Place *places, const Expr *expr) {
+static bool fold_tuple(Lowerer *l, const Lvalue *places, const Expr *expr) {
     int count = expr->left->items.count;
     for (int k = 0; k < count; k++) {
         if (!can_fold(l, &places[k], expr)) return false;
@@ -456,7 +456,7 @@ static bool fold_tuple(Lowerer *l, const Place *places, const Expr *expr) {
 }
 
 static Value assign_tuple(Lowerer *l, const Expr *expr, bool used) {
-    const Place *places = find_places(l, expr->left);
+    const Lvalue *places = find_places(l, expr->left);
     if (!used && fold_tuple(l, places, expr)) return no_value;
     Value old = value_list(l, KIND_TUPLE, expr->left->items.count);
     for (int k = 0; k < old.count && expr->op != OPERATOR_NONE; k++) old.items[k] = read_place(l, &places[k]);
@@ -473,7 +473,7 @@ Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
         (strcmp(target->name, "border") == 0 || strcmp(target->name, "end") == 0))
         return set_property(l, expr, target->name[0] == 'b');
     if (target->kind == EXPR_FIELD && property_is_settable(target->name)) return set_tag(l, expr);
-    Place place = find_place(l, target);
+    Lvalue place = find_place(l, target);
     if (!used && can_fold(l, &place, expr)) {
         fold(l, &place, expr, lower_expr(l, expr->right));
         return no_value;

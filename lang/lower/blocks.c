@@ -11,10 +11,10 @@ typedef struct {
     Instr *start[4], *size[4];
     int rank;
     bool whole, borrowed;
-} Extent;
+} WalkExtent;
 
-const Nest *nest_walk(const Nest *nest, bool outermost) {
-    const Nest *found = NULL;
+const OpenLoop *nest_walk(const OpenLoop *nest, bool outermost) {
+    const OpenLoop *found = NULL;
     for (; nest && (outermost || !found); nest = nest->outer)
         if (nest->kind == WALK_PIXEL || nest->kind == WALK_BOX || nest->kind == WALK_CELL) found = nest;
     return found;
@@ -23,17 +23,17 @@ const Nest *nest_walk(const Nest *nest, bool outermost) {
 static const char walked_together[] = "these are walked together, but differ in size: ";
 
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol) {
-    for (const Nest *nest = l->nest; nest; nest = nest->outer)
+    for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
         for (int k = 0; k < nest->units.count; k++)
             if (nest->units.items[k]->ground == symbol || nest->units.items[k]->ground->image == symbol)
                 return true;
     return false;
 }
 
-static void open_block(Lowerer *l, Nest *nest, const Stmt *stmt, WalkKind kind, int rank,
+static void open_block(Lowerer *l, OpenLoop *nest, const Stmt *stmt, WalkKind kind, int rank,
                        Instr *const *count) {
     bool nested = false;
-    for (const Nest *outer = l->nest; outer; outer = outer->outer)
+    for (const OpenLoop *outer = l->nest; outer; outer = outer->outer)
         nested |= outer->kind != WALK_FOR && outer->kind != WALK_FRAME;
     VECTOR_PUSH(l->arena, l->b.program->blocks,
                 ((SourceBlock){.span = stmt->span, .kind = kind, .nested = nested}));
@@ -48,7 +48,7 @@ static void finish_block(Lowerer *l, const Stmt *stmt) {
 
 // After an error the body is still checked, with units that cause no further errors.
 static void lower_broken(Lowerer *l, const Stmt *stmt) {
-    Nest nest;
+    OpenLoop nest;
     Instr *count = build_int(&l->b, 0);
     nest_open(l, &nest, build_block(&l->b, WALK_RANGE, 1, &count, NULL), NULL);
     // It may be a frame block, inside which history is allowed.
@@ -70,7 +70,7 @@ static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
     }
     Instr *start = given == 2 ? lower_index(l, range->items.items[0]) : build_int(&l->b, 0);
     Instr *count = build_op2(&l->b, OP_SPAN, start, lower_index(l, range->items.items[given - 1]));
-    Nest nest;
+    OpenLoop nest;
     open_block(l, &nest, stmt, WALK_RANGE, 1, &count);
     Symbol *index = symbol_local(l, &stmt->names.items[0]);
     symbol_assign(l, index, value_number(build_op2(&l->b, OP_ADD, start, nest.instr->loop->iv[0])),
@@ -79,12 +79,12 @@ static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
     finish_block(l, stmt);
 }
 
-static Extent extent_of(Lowerer *l, Value source) {
+static WalkExtent extent_of(Lowerer *l, Value source) {
     bool box = source.type.kind == KIND_BOX;
-    Extent extent = {.ground = source.symbol,
-                     .rank = symbol_rank(source.symbol),
-                     .whole = !box,
-                     .borrowed = source.borrowed};
+    WalkExtent extent = {.ground = source.symbol,
+                         .rank = symbol_rank(source.symbol),
+                         .whole = !box,
+                         .borrowed = source.borrowed};
     if (box) source = box_cut(l, source);
     for (int d = 0; d < 4; d++) {
         extent.start[d] = build_int(&l->b, 0);
@@ -110,8 +110,8 @@ void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Inst
     lower_fail_unless(l, same, span, count, message);
 }
 
-static void lower_elements(Lowerer *l, const Stmt *stmt, const Extent *extents, int rank) {
-    Nest nest;
+static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *extents, int rank) {
+    OpenLoop nest;
     if (extents[0].ground->type.kind == KIND_IMAGE && !nest_walk(l->nest, false))
         warn_of_running_sums(l, stmt);
     open_block(l, &nest, stmt,
@@ -119,7 +119,7 @@ static void lower_elements(Lowerer *l, const Stmt *stmt, const Extent *extents, 
                                                                                        : WALK_PIXEL,
                rank, extents[0].size);
     for (int k = 0; k < stmt->names.count; k++) {
-        const Extent *extent = &extents[k];
+        const WalkExtent *extent = &extents[k];
         Unit *unit = ARENA_NEW(l->arena, Unit);
         *unit = (Unit){.ground = extent->ground,
                        .rank = extent->rank,
@@ -153,7 +153,7 @@ static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr
     return true;
 }
 
-static bool lower_boxes(Lowerer *l, const Stmt *stmt, const Extent *extents) {
+static bool lower_boxes(Lowerer *l, const Stmt *stmt, const WalkExtent *extents) {
     Builder *b = &l->b;
     Instr *one = build_int(b, 1), *size[4] = {one, one}, *other[4], *step[4] = {one, one}, *count[2];
     for (int k = 0; k < stmt->names.count; k++) {
@@ -169,7 +169,7 @@ static bool lower_boxes(Lowerer *l, const Stmt *stmt, const Extent *extents) {
         Instr *more = build_op2(b, OP_DIV, build_op2(b, OP_SUB, count[d], one), step[d]);
         count[d] = build_op2(b, OP_MIN, count[d], build_op2(b, OP_ADD, more, one));
     }
-    Nest nest;
+    OpenLoop nest;
     open_block(l, &nest, stmt, WALK_BOX, 2, count);
     for (int k = 0; k < stmt->names.count; k++) {
         Unit *unit = ARENA_NEW(l->arena, Unit);
@@ -223,7 +223,7 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
     for (int k = 0; k < count; k++)
         if (!check_unit(l, stmt, k, sources)) return false;
     if (sources[0].type.kind == KIND_STREAM) return lower_frame_block(l, stmt, sources);
-    Extent *extents = ARENA_ARRAY(l->arena, Extent, count);
+    WalkExtent *extents = ARENA_ARRAY(l->arena, WalkExtent, count);
     for (int k = 0; k < count; k++) {
         extents[k] = extent_of(l, sources[k]);
         if (extents[k].rank > rank) rank = extents[k].rank;

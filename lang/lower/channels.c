@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-typedef enum { SPACE_RGB, SPACE_HSV, SPACE_YCC } Space;
+typedef enum { SPACE_RGB, SPACE_HSV, SPACE_YCC } ChannelSpace;
 
 static const struct {
     const char *name;
-    Space space;
+    ChannelSpace space;
     int index;
 } channels[] = {{"R", SPACE_RGB, 0},  {"G", SPACE_RGB, 1}, {"B", SPACE_RGB, 2}, {"A", SPACE_RGB, PART_ALPHA},
                 {"H", SPACE_HSV, 0},  {"S", SPACE_HSV, 1}, {"V", SPACE_HSV, 2}, {"Y", SPACE_YCC, 0},
@@ -73,7 +73,7 @@ static Instr *ycc_channel(Lowerer *l, Instr *const *rgb, int index) {
     return with(l, with(l, difference, OP_DIV, index == 1 ? cb_scale : cr_scale), OP_ADD, 128);
 }
 
-static Instr *convert(Lowerer *l, const Value *colour, Space space, int index) {
+static Instr *convert(Lowerer *l, const Value *colour, ChannelSpace space, int index) {
     if (space == SPACE_RGB) return colour->part[index];
     return space == SPACE_HSV ? hsv_channel(l, colour->part, index) : ycc_channel(l, colour->part, index);
 }
@@ -109,7 +109,7 @@ static void from_ycc(Lowerer *l, Instr *const *ycc, Instr **rgb) {
 unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const *names,
                         Instr *const *values) {
     unsigned planes = 0;
-    for (Space space = SPACE_RGB; space <= SPACE_YCC; space++) {
+    for (ChannelSpace space = SPACE_RGB; space <= SPACE_YCC; space++) {
         Instr *given[4] = {0};
         for (int n = 0; n < count; n++)
             if (channels[find(names[n])].space == space)

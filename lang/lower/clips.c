@@ -96,7 +96,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
 Value lower_drop(Lowerer *l, const BuiltinCall *call) {
     if (nest_walk(l->nest, false))
         return lower_fault(l, call->span, "'drop' is for a whole frame, so it belongs outside the block");
-    Nest *nest = l->nest;
+    OpenLoop *nest = l->nest;
     while (nest && nest->kind != WALK_FRAME) nest = nest->outer;
     if (nest) nest->drops = true;
     build_instr(&l->b, OP_SKIP, TYPE_VOID, 0, NULL);

@@ -77,7 +77,7 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
 }
 
 bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
-    for (const Nest *nest = l->nest; nest; nest = nest->outer)
+    for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
         if (nest->kind != WALK_FOR && nest->kind != WALK_RANGE && nest->kind != WALK_FRAME) {
             lower_fault(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
             return false;

@@ -6,7 +6,7 @@
 
 // History belongs to a call site, so a call that is made several times a frame has no single one.
 static bool check_called_once(Lowerer *l, Span span) {
-    for (const Nest *nest = l->nest; nest && nest->kind != WALK_FRAME; nest = nest->outer) {
+    for (const OpenLoop *nest = l->nest; nest && nest->kind != WALK_FRAME; nest = nest->outer) {
         if (nest->call == l->call) continue;
         const Call *call = l->call;
         while (call->caller != nest->call) call = call->caller;
@@ -19,9 +19,9 @@ static bool check_called_once(Lowerer *l, Span span) {
 }
 
 // The outermost loop or block of this frame that began after the symbol was made.
-static Nest *outermost_since(const Lowerer *l, const Symbol *symbol) {
-    Nest *found = NULL;
-    for (Nest *nest = l->nest; nest && nest->kind != WALK_FRAME && nest->instr->id >= symbol->made_at;
+static OpenLoop *outermost_since(const Lowerer *l, const Symbol *symbol) {
+    OpenLoop *found = NULL;
+    for (OpenLoop *nest = l->nest; nest && nest->kind != WALK_FRAME && nest->instr->id >= symbol->made_at;
          nest = nest->outer)
         found = nest;
     return found;
@@ -35,7 +35,7 @@ static Var *started_flag(Lowerer *l, const Symbol *symbol) {
 
 static Delay find_delay(Lowerer *l, Symbol *symbol) {
     DelayList *delays = &l->call->delays;
-    for (Nest *nest = l->nest; nest && nest->call == l->call && delays == &l->call->delays;
+    for (OpenLoop *nest = l->nest; nest && nest->call == l->call && delays == &l->call->delays;
          nest = nest->outer)
         if (nest->kind == WALK_FRAME) delays = &nest->delays;
     for (int k = 0; k < delays->count; k++)
@@ -48,7 +48,7 @@ static Delay find_delay(Lowerer *l, Symbol *symbol) {
 // On the first frame, the earlier image or array is blank and has the size of the present one.
 static void start_blank(Lowerer *l, Delay delay, Span span) {
     const Builder here = l->b;
-    const Nest *nest = outermost_since(l, delay.now);
+    const OpenLoop *nest = outermost_since(l, delay.now);
     if (nest) l->b = builder_before(here.program, nest->instr);
     Instr *size[4] = {0},
           *wanted = build_op2(&l->b, OP_EQ, build_get(&l->b, delay.started), build_int(&l->b, 0));
@@ -56,7 +56,7 @@ static void start_blank(Lowerer *l, Delay delay, Span span) {
     for (int d = 0; d < rank; d++) size[d] = build_get(&l->b, delay.now->size[d]);
     wanted = build_op2(&l->b, OP_AND, wanted, build_op2(&l->b, OP_NE, size[0], build_int(&l->b, 0)));
     l->b = builder_in(&l->b, build_if(&l->b, wanted)->body);
-    Nest *inner = l->nest;
+    OpenLoop *inner = l->nest;
     l->nest = NULL;
     symbol_create(l, delay.before, delay.now->type, rank, size, delay.now, span);
     l->nest = inner;
@@ -88,7 +88,7 @@ void history_keep_delays(Lowerer *l, const DelayList *delays) {
     }
 }
 
-static Past *find_past(Lowerer *l, Nest *nest, Symbol *ground, Range offsets, Span span) {
+static Past *find_past(Lowerer *l, OpenLoop *nest, Symbol *ground, Range offsets, Span span) {
     Past *past = NULL;
     for (int k = 0; k < nest->pasts.count; k++)
         if (nest->pasts.items[k]->ground == ground) past = nest->pasts.items[k];
@@ -149,7 +149,7 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
     if (offset->op != OP_CONST)
         range.lo = range.lo < 0 ? range.lo : 0, range.hi = range.hi > 0 ? range.hi : 0;
     if (!check_called_once(l, span)) return no_value;
-    Nest *nest = outermost_since(l, ground);
+    OpenLoop *nest = outermost_since(l, ground);
     if (!nest || (nest->outer && nest->outer->kind != WALK_FRAME))
         return lower_fault(l, span, "'%s' is made inside a loop or a block, so it has no history",
                            ground->name);
@@ -215,7 +215,7 @@ static void fetch_later(Lowerer *l, const Past *past) {
     l->b.span = span;
 }
 
-void history_keep_pasts(Lowerer *l, Nest *nest) {
+void history_keep_pasts(Lowerer *l, OpenLoop *nest) {
     l->b = builder_before(l->b.program, nest->instr);
     for (int k = 0; k < nest->pasts.count; k++) fetch_later(l, nest->pasts.items[k]);
     for (int k = 0; k < nest->pasts.count; k++) keep_past(l, nest->pasts.items[k]);

@@ -198,7 +198,7 @@ void list_assign(Lowerer *l, Symbol *list, Symbol *from) {
 
 Value list_of(Lowerer *l, Value items, Span span) {
     Symbol *list = symbol_temporary(l, "list", (Type){.kind = KIND_LIST});
-    Nest *nest = l->nest;
+    OpenLoop *nest = l->nest;
     l->nest = NULL;
     bool sound = true;
     for (int k = 0; k < items.count; k++) {

@@ -128,8 +128,8 @@ typedef VECTOR(Delay) DelayList;
 typedef struct Call Call;
 
 // A loop or a block that is being lowered.
-typedef struct Nest {
-    struct Nest *outer;
+typedef struct OpenLoop {
+    struct OpenLoop *outer;
     Call *call;
     Instr *instr, *break_scope, *continue_scope;
     WalkKind kind;
@@ -137,7 +137,7 @@ typedef struct Nest {
     VECTOR(Past *) pasts;
     DelayList delays;
     bool drops; // some of its frames
-} Nest;
+} OpenLoop;
 
 typedef struct Local {
     struct Local *outer;
@@ -160,7 +160,7 @@ typedef struct {
     Symbol *image;
     bool native;
     Instr *scope;
-} Update;
+} YuvUpdate;
 
 struct Call {
     Call *caller;
@@ -187,7 +187,7 @@ typedef struct {
     Diagnostics *diag;
     const LowerOptions *options;
     Call *call;
-    Nest *nest;
+    OpenLoop *nest;
     const Module *script;
     Site *root;
     Site *mistaken; // the first call that had errors, and could take its streams otherwise
@@ -195,7 +195,7 @@ typedef struct {
     Instr *prologue; // a scope at the program's start, where constants are computed
     Instr *share, *boundary, *frame, *time;
     const Turn *turn;
-    VECTOR(Update) stale, updates; // those still to make, and those made
+    VECTOR(YuvUpdate) stale, updates; // those still to make, and those made
     int round, depth, offers;
     int stage_number; // of the next stage that `boundary` places
     int64_t work;
@@ -302,17 +302,17 @@ typedef struct {
     Type type;
     Instr *place[MOST_PARTS];
     bool repeats;
-} Selection;
+} VectorSelection;
 // How many letters the name has, or 0 if it is no swizzle of those.
 int swizzle_parse(const char *name, const char *letters, int *places);
 bool is_swizzle(const char *name);
-Selection selection_whole(Lowerer *l, Type type);
+VectorSelection selection_whole(Lowerer *l, Type type);
 // These two narrow a selection, and are false after an error.
-bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span);
-bool selection_index(Lowerer *l, Selection *selection, const Expr *expr);
-Value selection_read(Lowerer *l, const Selection *selection, Value whole);
+bool selection_swizzle(Lowerer *l, VectorSelection *selection, const char *name, Span span);
+bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr);
+Value selection_read(Lowerer *l, const VectorSelection *selection, Value whole);
 // Returns the components that may have changed.
-unsigned selection_write(Lowerer *l, const Selection *selection, Value *whole, Value value, Span span);
+unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *whole, Value value, Span span);
 
 // channels.c
 bool channel_exists(const char *name);
@@ -401,7 +401,7 @@ void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image);
 
 // statements.c, blocks.c, snapshots.c, frames.c
 void lower_stmt(Lowerer *l, const Stmt *stmt);
-void nest_open(Lowerer *l, Nest *nest, Instr *instr, Instr *break_scope);
+void nest_open(Lowerer *l, OpenLoop *nest, Instr *instr, Instr *break_scope);
 // Lowers a body that `continue` leaves.
 void nest_body(Lowerer *l, const Stmt *body);
 void nest_close(Lowerer *l);
@@ -414,14 +414,14 @@ void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Inst
                         Span span);
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol);
 // The innermost or the outermost pixel, box or cell block around `nest` and including it.
-const Nest *nest_walk(const Nest *nest, bool outermost);
-void snapshots_take(Lowerer *l, Nest *nest);
+const OpenLoop *nest_walk(const OpenLoop *nest, bool outermost);
+void snapshots_take(Lowerer *l, OpenLoop *nest);
 bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources);
 void frames_read_time(Lowerer *l);
 Value frames_read_mouse(Lowerer *l);
 // Opens FRAMES over `clock`; frames_close returns to `outer`.
 typedef struct {
-    Nest nest;
+    OpenLoop nest;
     Builder outer;
     Instr *frame, *time;
     int taken_at; // when the clock's frame got its value
@@ -438,7 +438,7 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
 // history.c
 Value lower_last(Lowerer *l, const Expr *expr);
 Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span);
-void history_keep_pasts(Lowerer *l, Nest *nest);
+void history_keep_pasts(Lowerer *l, OpenLoop *nest);
 void history_keep_delays(Lowerer *l, const DelayList *delays);
 
 // calls.c, pipes.c

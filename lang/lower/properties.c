@@ -167,10 +167,10 @@ static Instr *code_of_number(Lowerer *l, TagField field, Instr *number, Span spa
 typedef struct {
     TagField field;
     Instr *code;
-} Setting;
+} TagSetting;
 
 static Symbol *apply(Lowerer *l, Symbol *image, const void *context) {
-    const Setting *setting = context;
+    const TagSetting *setting = context;
     Builder *b = &l->b;
     int place = tags_place(setting->field);
     Type type = image->type;
@@ -189,7 +189,7 @@ static Symbol *apply(Lowerer *l, Symbol *image, const void *context) {
 }
 
 Value property_assign(Lowerer *l, const Expr *expr, Symbol *picture) {
-    Setting setting = {(TagField)find_property(expr->left->name), NULL};
+    TagSetting setting = {(TagField)find_property(expr->left->name), NULL};
     bool named = properties[setting.field].choices;
     Span span = expr->right->span;
     Value value = lower_expr(l, expr->right);

@@ -11,8 +11,8 @@ int swizzle_parse(const char *name, const char *letters, int *places) {
     return (int)length;
 }
 
-Selection selection_whole(Lowerer *l, Type type) {
-    Selection all = {.type = type};
+VectorSelection selection_whole(Lowerer *l, Type type) {
+    VectorSelection all = {.type = type};
     for (int k = 0; k < type_components(type); k++) all.place[k] = build_int(&l->b, k);
     return all;
 }
@@ -29,8 +29,8 @@ bool is_swizzle(const char *name) {
     return parse_any(name, places);
 }
 
-bool selection_swizzle(Lowerer *l, Selection *selection, const char *name, Span span) {
-    const Selection old = *selection;
+bool selection_swizzle(Lowerer *l, VectorSelection *selection, const char *name, Span span) {
+    const VectorSelection old = *selection;
     int places[4], count = parse_any(name, places);
     bool known = count && old.type.kind == KIND_VECTOR && old.type.columns == 1;
     for (int k = 0; k < count && known; k++) {
@@ -51,8 +51,8 @@ static Instr *choose(Lowerer *l, Instr *const *choices, int count, int step, Ins
     return otherwise;
 }
 
-bool selection_index(Lowerer *l, Selection *selection, const Expr *expr) {
-    const Selection old = *selection;
+bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr) {
+    const VectorSelection old = *selection;
     const char *phrase = type_phrase(l, old.type);
     if (expr->items.count != 1) {
         lower_fault(l, expr->span, "%s takes one index%s", phrase,
@@ -74,7 +74,7 @@ bool selection_index(Lowerer *l, Selection *selection, const Expr *expr) {
     return true;
 }
 
-Value selection_read(Lowerer *l, const Selection *selection, Value whole) {
+Value selection_read(Lowerer *l, const VectorSelection *selection, Value whole) {
     Instr *components[MOST_PARTS] = {0};
     for (int k = 0; k < type_components(selection->type); k++)
         components[k] =
@@ -82,7 +82,7 @@ Value selection_read(Lowerer *l, const Selection *selection, Value whole) {
     return value_of_components(l, selection->type, components);
 }
 
-unsigned selection_write(Lowerer *l, const Selection *selection, Value *whole, Value value, Span span) {
+unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *whole, Value value, Span span) {
     if (value.type.kind == KIND_NONE) return 0;
     if (selection->repeats || !type_fits(value.type, selection->type)) {
         if (selection->repeats)

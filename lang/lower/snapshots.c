@@ -66,9 +66,9 @@ static void redirect_reads(Program *program, Instr *block) {
     }
 }
 
-void snapshots_take(Lowerer *l, Nest *nest) {
+void snapshots_take(Lowerer *l, OpenLoop *nest) {
     Instr *block = nest->instr;
-    const Nest *outer = nest_walk(nest->outer, false);
+    const OpenLoop *outer = nest_walk(nest->outer, false);
     VarList *covered = ARENA_ARRAY(l->arena, VarList, nest->units.count);
     bool escapes = ir_escapes(block);
     for (int k = 0; k < nest->units.count && !escapes; k++)

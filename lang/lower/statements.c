@@ -17,12 +17,12 @@ void local_push(Lowerer *l, Symbol *symbol) {
     l->call->locals = local;
 }
 
-void nest_open(Lowerer *l, Nest *nest, Instr *instr, Instr *break_scope) {
-    *nest = (Nest){.outer = l->nest,
-                   .call = l->call,
-                   .instr = instr,
-                   .break_scope = break_scope,
-                   .kind = instr->loop->kind};
+void nest_open(Lowerer *l, OpenLoop *nest, Instr *instr, Instr *break_scope) {
+    *nest = (OpenLoop){.outer = l->nest,
+                       .call = l->call,
+                       .instr = instr,
+                       .break_scope = break_scope,
+                       .kind = instr->loop->kind};
     l->nest = nest;
     l->b = builder_in(&l->b, instr->body);
 }
@@ -37,7 +37,7 @@ void nest_body(Lowerer *l, const Stmt *body) {
 }
 
 void nest_close(Lowerer *l) {
-    Nest *nest = l->nest;
+    OpenLoop *nest = l->nest;
     l->nest = nest->outer;
     history_keep_pasts(l, nest);
     if (nest_walk(nest, false) == nest) snapshots_take(l, nest);
@@ -106,7 +106,7 @@ static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     }
     Instr *block = build_block(b, WALK_FOR, 1, &count, NULL);
     Var *var = counter->part[0];
-    Nest nest;
+    OpenLoop nest;
     nest_open(l, &nest, block, break_scope);
     Instr *value = build_op2(b, OP_ADD, start, build_op2(b, OP_MUL, block->loop->iv[0], stride));
     build_set(b, var, value);
@@ -120,7 +120,7 @@ static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
 }
 
 static void lower_open_loop(Lowerer *l, const Stmt *loop, Instr *break_scope) {
-    Nest nest;
+    OpenLoop nest;
     nest_open(l, &nest, build_nest(&l->b, OP_LOOP), break_scope);
     if (loop->value) {
         Instr *going = value_truth(l, lower_expr(l, loop->value), loop->value->span);
@@ -156,7 +156,7 @@ static void lower_if(Lowerer *l, const Stmt *stmt) {
 }
 
 static void lower_jump(Lowerer *l, const Stmt *stmt) {
-    const Nest *nest = l->nest && l->nest->call == l->call ? l->nest : NULL;
+    const OpenLoop *nest = l->nest && l->nest->call == l->call ? l->nest : NULL;
     if (stmt->kind == STMT_CONTINUE && nest)
         build_exit(&l->b, nest->continue_scope);
     else if (stmt->kind == STMT_CONTINUE)
@@ -171,7 +171,7 @@ static void lower_jump(Lowerer *l, const Stmt *stmt) {
 static void lower_return(Lowerer *l, const Stmt *stmt) {
     const Function *function = l->call->function;
     const BindingList *outputs = &function->outputs;
-    for (const Nest *nest = l->nest; nest && nest->call == l->call; nest = nest->outer)
+    for (const OpenLoop *nest = l->nest; nest && nest->call == l->call; nest = nest->outer)
         if (nest->kind == WALK_FRAME) lower_fault(l, stmt->span, "'return' cannot leave a frame block");
     if (stmt->value) {
         Value value = lower_expr(l, stmt->value);

@@ -44,9 +44,9 @@ typedef struct {
     Lowerer *l;
     const Stmt *block;
     ExprList sums; // each `name += ...` so far, until it is reported
-} Search;
+} SumSearch;
 
-static bool is_reset(const Search *search, const char *name) {
+static bool is_reset(const SumSearch *search, const char *name) {
     MentionList mentions = {0};
     mentions_in_stmt(search->l->arena, search->block->body, &mentions);
     for (int k = 0; k < mentions.count; k++)
@@ -54,14 +54,14 @@ static bool is_reset(const Search *search, const char *name) {
     return false;
 }
 
-static bool is_unit(const Search *search, const Expr *target) {
+static bool is_unit(const SumSearch *search, const Expr *target) {
     if (target->kind == EXPR_FIELD || target->kind == EXPR_FIELDS) target = target->left;
     for (int k = 0; target->kind == EXPR_NAME && k < search->block->names.count; k++)
         if (strcmp(search->block->names.items[k].name, target->name) == 0) return true;
     return false;
 }
 
-static void check_store(Search *search, const Expr *value) {
+static void check_store(SumSearch *search, const Expr *value) {
     MentionList reads = {0};
     mentions_in_expr(search->l->arena, value, &reads);
     for (int n = 0; n < search->sums.count; n++)
@@ -77,7 +77,7 @@ static void check_store(Search *search, const Expr *value) {
         }
 }
 
-static void search_stmt(Search *search, const Stmt *stmt) {
+static void search_stmt(SumSearch *search, const Stmt *stmt) {
     enum { MOST_SUMS = 64 };
     if (!stmt) return;
     const Expr *expr = stmt->kind == STMT_EXPR && stmt->value->kind == EXPR_ASSIGN ? stmt->value : NULL;
@@ -92,5 +92,5 @@ static void search_stmt(Search *search, const Stmt *stmt) {
 }
 
 void warn_of_running_sums(Lowerer *l, const Stmt *block) {
-    search_stmt(&(Search){.l = l, .block = block}, block->body);
+    search_stmt(&(SumSearch){.l = l, .block = block}, block->body);
 }

@@ -17,7 +17,7 @@ typedef struct {
     Builder outer;
     bool exact; // an image's bytes stay integers
     bool wide;  // some operand's cells have 64 bits
-} Walk;
+} WholeWalk;
 
 bool value_is_whole(Value value) {
     return value.type.kind == KIND_IMAGE || value.type.kind == KIND_ARRAY;
@@ -37,7 +37,7 @@ Value whole_defer(Lowerer *l, Whole operation) {
     return (Value){.type.kind = kind, .pending = whole};
 }
 
-static bool add_leaf(Lowerer *l, Walk *walk, Symbol *leaf, Span span) {
+static bool add_leaf(Lowerer *l, WholeWalk *walk, Symbol *leaf, Span span) {
     Instr *size[4];
     int rank = symbol_rank(leaf);
     bool known = leaf->type.kind == KIND_IMAGE || leaf->type.rank;
@@ -58,7 +58,7 @@ static bool add_leaf(Lowerer *l, Walk *walk, Symbol *leaf, Span span) {
 }
 
 // On the first frame, `v@last` has no size if `v` has none yet. It then takes that of the other operands.
-static void start_history(Lowerer *l, const Walk *walk, Symbol *leaf, Span span) {
+static void start_history(Lowerer *l, const WholeWalk *walk, Symbol *leaf, Span span) {
     if (!walk->first || symbol_rank(leaf) != walk->rank || nest_walk(l->nest, false)) return;
     const Builder outer = l->b;
     int made_at = leaf->made_at;
@@ -68,7 +68,7 @@ static void start_history(Lowerer *l, const Walk *walk, Symbol *leaf, Span span)
     l->b = outer;
 }
 
-static bool add_leaves(Lowerer *l, Walk *walk, const Value *value, bool history, Span span) {
+static bool add_leaves(Lowerer *l, WholeWalk *walk, const Value *value, bool history, Span span) {
     for (int k = 0; value->pending && k < value->pending->count; k++)
         if (!add_leaves(l, walk, &value->pending->args[k], history, value->pending->span)) return false;
     if (value->pending || !value_is_whole(*value) || value->symbol->history != history) return true;
@@ -76,11 +76,11 @@ static bool add_leaves(Lowerer *l, Walk *walk, const Value *value, bool history,
     return add_leaf(l, walk, value->symbol, span);
 }
 
-static bool find_leaves(Lowerer *l, Walk *walk, const Value *value, Span span) {
+static bool find_leaves(Lowerer *l, WholeWalk *walk, const Value *value, Span span) {
     return add_leaves(l, walk, value, false, span) && add_leaves(l, walk, value, true, span);
 }
 
-static void open_walk(Lowerer *l, Walk *walk, Span span) {
+static void open_walk(Lowerer *l, WholeWalk *walk, Span span) {
     bool picture = walk->first->type.kind == KIND_IMAGE || walk->first->image;
     WalkKind kind = picture ? WALK_PIXEL : WALK_CELL;
     VECTOR_PUSH(
@@ -92,7 +92,7 @@ static void open_walk(Lowerer *l, Walk *walk, Span span) {
     l->b = builder_in(&l->b, walk->block->body);
 }
 
-static void element_at(Lowerer *l, const Walk *walk, const Value *value, Value *element) {
+static void element_at(Lowerer *l, const WholeWalk *walk, const Value *value, Value *element) {
     const Whole *whole = value->pending;
     if (whole) {
         Value *args = ARENA_ARRAY(l->arena, Value, whole->count);
@@ -108,7 +108,7 @@ static void element_at(Lowerer *l, const Walk *walk, const Value *value, Value *
 }
 
 // Makes the plane anew, of `number` in each iteration.
-static void fill(Lowerer *l, const Walk *walk, Var *plane, Instr *number) {
+static void fill(Lowerer *l, const WholeWalk *walk, Var *plane, Instr *number) {
     Builder before = builder_before(l->b.program, walk->block);
     build_new(&before, plane, walk->rank, walk->size)->flags |= FLAG_BARE;
     Instr *store = build_store(&l->b, plane, NULL, walk->rank, walk->block->loop->iv,
@@ -116,7 +116,7 @@ static void fill(Lowerer *l, const Walk *walk, Var *plane, Instr *number) {
     if (walk->known) store->flags |= FLAG_COVERS;
 }
 
-static Symbol *fill_result(Lowerer *l, const Walk *walk, Kind kind, Value element, Span span) {
+static Symbol *fill_result(Lowerer *l, const WholeWalk *walk, Kind kind, Value element, Span span) {
     Type type = {.kind = KIND_IMAGE, .real = true, .unclamped = true, .alpha = walk->covered};
     if (kind == KIND_ARRAY) {
         if (!value_expect_cell(l, element, span)) return NULL;
@@ -135,7 +135,7 @@ static Symbol *fill_result(Lowerer *l, const Walk *walk, Kind kind, Value elemen
 }
 
 Value whole_compute(Lowerer *l, const Value *value) {
-    Walk walk = {0};
+    WholeWalk walk = {0};
     Span span = value->pending->span;
     if (!find_leaves(l, &walk, value, span) || !walk.first) return no_value;
     open_walk(l, &walk, span);
@@ -163,7 +163,7 @@ void whole_protect(Lowerer *l, Value *value, const Expr *later) {
 }
 
 void whole_store(Lowerer *l, Symbol *plane, const Value *value, Span span) {
-    Walk walk = {0};
+    WholeWalk walk = {0};
     if (!add_leaf(l, &walk, plane, span) || !find_leaves(l, &walk, value, span)) return;
     open_walk(l, &walk, span);
     Value element;
@@ -188,7 +188,7 @@ static Instr *start_of(Builder *b, Op op, const Instr *term) {
 }
 
 Value whole_reduce(Lowerer *l, const Value *value, Op op, bool mean, Span span) {
-    Walk walk = {.exact = !value->pending};
+    WholeWalk walk = {.exact = !value->pending};
     if (!find_leaves(l, &walk, value, span) || !walk.first) return no_value;
     open_walk(l, &walk, span);
     Value element;

@@ -62,7 +62,7 @@ void yuv_note_store(Lowerer *l, Symbol *image, bool native) {
                         image->name);
         return;
     }
-    VECTOR_PUSH(l->arena, l->stale, ((Update){image, native, NULL}));
+    VECTOR_PUSH(l->arena, l->stale, ((YuvUpdate){image, native, NULL}));
 }
 
 static bool is_update_of(const Lowerer *l, const Instr *instr, const Symbol *image, int first) {
@@ -72,7 +72,7 @@ static bool is_update_of(const Lowerer *l, const Instr *instr, const Symbol *ima
 }
 
 // Whether the loop does without the side that the update makes.
-static bool can_wait(const Lowerer *l, Instr *loop, Update update, int first) {
+static bool can_wait(const Lowerer *l, Instr *loop, YuvUpdate update, int first) {
     Var *const *other = update.native ? update.image->plane : update.image->native;
     if (update.image->made_at > loop->id || ir_escapes(loop)) return false;
     for (const Instr *at = loop->body->first; at; at = is_update_of(l, at, update.image, first)
@@ -86,7 +86,7 @@ static bool can_wait(const Lowerer *l, Instr *loop, Update update, int first) {
 static void sink_updates(Lowerer *l, Instr *loop, int first) {
     int kept = first;
     for (int k = first; k < l->updates.count; k++) {
-        Update *update = &l->updates.items[k];
+        YuvUpdate *update = &l->updates.items[k];
         if (!can_wait(l, loop, *update, first)) continue;
         ir_remove(update->scope);
         update->scope = NULL;
@@ -100,11 +100,11 @@ static void sink_updates(Lowerer *l, Instr *loop, int first) {
 void yuv_end_statement(Lowerer *l, Instr *loop, int first) {
     if (l->halted) return;
     if (loop) sink_updates(l, loop, first);
-    const Nest *walk = nest_walk(l->nest, false);
+    const OpenLoop *walk = nest_walk(l->nest, false);
     const Builder outer = l->b;
     int kept = 0;
     for (int k = 0; k < l->stale.count; k++) {
-        Update update = l->stale.items[k];
+        YuvUpdate update = l->stale.items[k];
         if (walk && update.image->made_at <= walk->instr->id) {
             l->stale.items[kept++] = update;
             continue;

@@ -43,12 +43,12 @@ typedef struct {
     bool covers;      // stores every cell of its buffers
     bool bytes, powers;
     int stores;
-} Stage;
+} BlockSummary;
 
 typedef struct {
     Instr *column, *row;
     int dx, dy;
-} Place;
+} StencilTap;
 
 typedef struct {
     Program *program;
@@ -58,7 +58,7 @@ typedef struct {
     Instr *stores[MOST_HOLDERS]; // NULL once it holds something else
     Var *holders[MOST_HOLDERS];
     int holder_count;
-    Place places[MOST_PLACES];
+    StencilTap places[MOST_PLACES];
     int place_count;
     bool guarded; // its reads may have guards, and be in any kind of block
 } Fusion;
@@ -83,21 +83,21 @@ static bool at_own_place(const Instr *access, const Instr *block) {
     return true;
 }
 
-static bool place_of(Program *program, const Instr *load, Instr *block, bool guarded, Place *place) {
-    *place = (Place){block->loop->iv[0], block->loop->iv[1], 0, 0};
+static bool place_of(Program *program, const Instr *load, Instr *block, bool guarded, StencilTap *place) {
+    *place = (StencilTap){block->loop->iv[0], block->loop->iv[1], 0, 0};
     if (at_own_place(load, block)) return true;
     if (ir_index_count(load) != 2 ||
         !(guarded || (block->loop->kind == WALK_PIXEL && ir_is_int(load->args[0], 1))))
         return false;
     Solver s = solver_for(program, block);
-    *place = (Place){load->args[1], load->args[2], 0, 0};
+    *place = (StencilTap){load->args[1], load->args[2], 0, 0};
     return offset_from(&s, place->column, block->loop->iv[0], NEIGHBOUR_COLUMNS, guarded, &place->dx) &&
            offset_from(&s, place->row, block->loop->iv[1], NEIGHBOUR_ROWS, guarded, &place->dy);
 }
 
-static bool describe(Program *program, Instr *block, Stage *stage) {
+static bool describe(Program *program, Instr *block, BlockSummary *stage) {
     if (!ir_is_block(block) || block->loop->kind == WALK_BOX) return false;
-    *stage = (Stage){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
+    *stage = (BlockSummary){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
     SideTable stored = side_table(program);
     EACH_INSTR (instr, block->body) {
         if (instr->op == OP_STORE ? !at_own_place(instr, block) || !side_add(&stored, instr->var)
@@ -116,7 +116,7 @@ static bool describe(Program *program, Instr *block, Stage *stage) {
     EACH_INSTR (load, block->body) {
         if (load->op != OP_LOAD) continue;
         if (side_get(&stored, load->from)) return false;
-        Place place = {0};
+        StencilTap place = {0};
         stage->light = stage->light && place_of(program, load, block, false, &place);
         stage->own_columns &= !place.dx;
     }
@@ -175,7 +175,7 @@ static Instr *first_user(Fusion *f) {
     return NULL;
 }
 
-static bool add_place(Fusion *f, Place place) {
+static bool add_place(Fusion *f, StencilTap place) {
     for (int k = 0; k < f->place_count; k++)
         if (f->places[k].dx == place.dx && f->places[k].dy == place.dy) return true;
     if (f->place_count == MOST_PLACES) return false;
@@ -197,9 +197,9 @@ static bool find_places(Fusion *f) {
     Instr *consumer = f->consumer;
     bool any = false;
     f->place_count = 0;
-    add_place(f, (Place){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
+    add_place(f, (StencilTap){consumer->loop->iv[0], consumer->loop->iv[1], 0, 0});
     EACH_NESTED (instr, consumer->body) {
-        Place place;
+        StencilTap place;
         if (!store_in(f, instr->from)) continue;
         if (!place_of(f->program, instr, consumer, f->guarded, &place) || !add_place(f, place)) return false;
         any = true;
@@ -208,7 +208,7 @@ static bool find_places(Fusion *f) {
 }
 
 // A GPU computes a stencil's producer again for neighbours, and can share that work only along one axis.
-static bool pays(const Fusion *f, const Stage *first, const Stage *second) {
+static bool pays(const Fusion *f, const BlockSummary *first, const BlockSummary *second) {
     int cost = first->cost * f->place_count + second->cost;
     if (f->place_count == 1 && !first->marked && !second->marked) return cost <= FUSED_COST;
     if (!first->light || !second->light || cost > STENCIL_COST) return false;
@@ -220,7 +220,7 @@ static bool pays(const Fusion *f, const Stage *first, const Stage *second) {
 
 // In shared memory, the producer is computed again only for the tile's halo. Bytes do better in lanes, and a
 // power may yet become a branch.
-static bool pays_in_tiles(const Fusion *f, const Stage *first) {
+static bool pays_in_tiles(const Fusion *f, const BlockSummary *first) {
     int cost = first->cost * f->place_count;
     if (first->bytes || first->powers || first->stores > MOST_TILES ||
         (f->place_count == 1 && !first->marked))
@@ -267,7 +267,7 @@ static double cells_for_iteration(const Fusion *f, const Instr *read) {
 }
 
 // A sequential consumer would take the producer's work to one thread of the CPU.
-static bool pays_at_each_read(const Fusion *f, const Stage *first) {
+static bool pays_at_each_read(const Fusion *f, const BlockSummary *first) {
     double computed = 0;
     int cost = 0;
     if (first->marked || first->bytes || f->consumer->loop->kind == WALK_BOX) return false;
@@ -351,7 +351,7 @@ static void fuse(Fusion *f) {
     // All goes at the top of the body, with the indexes made again, so that it comes before every read.
     Builder b = builder_before(f->program, body->first);
     for (int n = 0; n < f->place_count; n++) {
-        Place *place = &f->places[n];
+        StencilTap *place = &f->places[n];
         for (int d = 0; d < 2; d++) {
             Instr *counter = f->consumer->loop->iv[d], *offset = build_int(&b, d ? place->dy : place->dx);
             *(d ? &place->row : &place->column) =
@@ -365,7 +365,7 @@ static void fuse(Fusion *f) {
             centres[k] = f->stores[k] ? f->stores[k]->replacement : NULL;
         for (int k = 0; k < reads.count; k++) {
             Instr *read = reads.items[k];
-            Place own;
+            StencilTap own;
             if (read->op != OP_LOAD || !place_of(f->program, read, f->consumer, f->guarded, &own) ||
                 own.dx != place->dx || own.dy != place->dy)
                 continue;
@@ -403,7 +403,7 @@ static bool have_one_size(const Instr *a, const Instr *b) {
 
 // Returns the consumer when it has fused the two.
 static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
-    Stage first, second;
+    BlockSummary first, second;
     if (!describe(program, producer, &first)) return NULL;
     Fusion f = {.program = program, .producer = producer, .holding = side_table(program)};
     if (!(f.consumer = first_user(&f)) || !is_only_reader(&f) ||

@@ -25,7 +25,7 @@ typedef struct {
     Instr *link[LONGEST_CHAIN], *byte;
     int count;
     float error; // of the last link, when the first is estimated
-} Chain;
+} PowerChain;
 
 static float size_of(const Instr *value) {
     return value->type != TYPE_FLOAT || value->range.nan ? INFINITY
@@ -50,13 +50,13 @@ static float slope(const Instr *user, const Instr *value) {
 }
 
 // A value's `replacement` is its only user, or itself when it has several.
-static bool find_chain(Instr *power, Chain *chain) {
+static bool find_chain(Instr *power, PowerChain *chain) {
     const Instr *x = power->args[0], *y = power->args[1];
     if (y->op != OP_CONST || !(y->imm.f >= VP_NEAR_LEAST_POWER && y->imm.f <= VP_NEAR_MOST_POWER) ||
         y->imm.f == 2 || x->range.least < 0 || size_of(power) < VP_NEAR_LEAST_TOP ||
         size_of(power) > VP_NEAR_MOST_TOP)
         return false;
-    *chain = (Chain){.link = {power}, .count = 1, .error = vp_near_pow_error(y->imm.f, size_of(power))};
+    *chain = (PowerChain){.link = {power}, .count = 1, .error = vp_near_pow_error(y->imm.f, size_of(power))};
     for (Instr *at = power;; at = at->replacement) {
         Instr *user = at->replacement;
         if (!user || user == at || user->parent != power->parent || !ir_is(user, IS_PURE)) return false;
@@ -73,7 +73,7 @@ static bool find_chain(Instr *power, Chain *chain) {
     }
 }
 
-static Instr *follow(Builder *b, const Chain *chain, Instr *value) {
+static Instr *follow(Builder *b, const PowerChain *chain, Instr *value) {
     for (int n = 1; n < chain->count; n++) {
         const Instr *link = chain->link[n];
         Instr *args[2] = {0};
@@ -84,7 +84,7 @@ static Instr *follow(Builder *b, const Chain *chain, Instr *value) {
     return value;
 }
 
-static void estimate(Program *program, const Chain *chain) {
+static void estimate(Program *program, const PowerChain *chain) {
     Instr *byte = chain->byte, *x = chain->link[0]->args[0], *y = chain->link[0]->args[1];
     Builder b = builder_before(program, byte);
     int margin = (int)ceilf(chain->error * UNIT);
@@ -118,7 +118,7 @@ static bool estimate_in(Program *program, const Instr *block) {
         }
     }
     EACH_INSTR (instr, block->body) {
-        Chain chain;
+        PowerChain chain;
         if (instr->op != OP_POW || !find_chain(instr, &chain)) continue;
         estimate(program, &chain);
         // Another power that feeds these now has two users.

@@ -14,17 +14,17 @@
 enum { MOST_ORIGINS = 8, LONGEST_SEARCH = 32, DEEPEST_LOOP = 4 };
 
 // What a variable was given somewhere.
-typedef struct Definition {
+typedef struct BufferDefinition {
     const Region *region;
     Kernel *writer; // NULL when no kernel's
     int time;       // of the writer
     bool last;      // of those that one instruction gave
-    const struct Definition *older;
-} Definition;
+    const struct BufferDefinition *older;
+} BufferDefinition;
 
 typedef struct {
     Program *program;
-    const Definition **definitions; // by variable, the latest first
+    const BufferDefinition **definitions; // by variable, the latest first
     int time, flushed;
     int depth;
     Kernel *converter; // stands for what fills the planes of input images; NULL when they come whole
@@ -43,17 +43,17 @@ static bool on_other_side(const Region *from, const Region *region) {
 }
 
 // The kernels whose buffer the variable may hold at `at`.
-static int find_origins(const Tracer *t, const Var *var, const Instr *at, const Definition **origins) {
+static int find_origins(const Tracer *t, const Var *var, const Instr *at, const BufferDefinition **origins) {
     int count = 0, steps = 0;
-    for (const Definition *d = t->definitions[var->id]; d && steps++ < LONGEST_SEARCH; d = d->older) {
+    for (const BufferDefinition *d = t->definitions[var->id]; d && steps++ < LONGEST_SEARCH; d = d->older) {
         if (d->writer && count < MOST_ORIGINS && !on_other_side(d->region, at->parent)) origins[count++] = d;
         if (d->last && encloses(d->region, at->parent)) break;
     }
     return count;
 }
 
-static void define(Tracer *t, const Var *var, Definition definition) {
-    Definition *kept = ARENA_NEW(t->program->arena, Definition);
+static void define(Tracer *t, const Var *var, BufferDefinition definition) {
+    BufferDefinition *kept = ARENA_NEW(t->program->arena, BufferDefinition);
     *kept = definition;
     kept->older = t->definitions[var->id];
     t->definitions[var->id] = kept;
@@ -124,7 +124,7 @@ static void note(const Tracer *t, Kernel *writer, Kernel *reader, const char *ob
     VECTOR_PUSH(t->program->arena, writer->consumers, ((Consumer){reader, obstacle}));
 }
 
-static void link_reader(Tracer *t, Kernel *reader, Use *use, const Definition *origin) {
+static void link_reader(Tracer *t, Kernel *reader, Use *use, const BufferDefinition *origin) {
     Arena *arena = t->program->arena;
     const char *first = kernel_obstacle(t, origin->writer, true), *second = kernel_obstacle(t, reader, false),
                *why = NULL;
@@ -145,7 +145,7 @@ static void trace_kernel(Tracer *t, Kernel *kernel) {
     bool flushes = kernel->events.count;
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
-        const Definition *origins[MOST_ORIGINS];
+        const BufferDefinition *origins[MOST_ORIGINS];
         int count = is_shared(use) && !use->covered[0] ? find_origins(t, use->var, root, origins) : 0;
         for (int n = 0; n < count; n++) {
             link_reader(t, kernel, use, origins[n]);
@@ -157,12 +157,12 @@ static void trace_kernel(Tracer *t, Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (is_shared(use) && use->written)
-            define(t, use->var, (Definition){root->parent, kernel, t->time, true, NULL});
+            define(t, use->var, (BufferDefinition){root->parent, kernel, t->time, true, NULL});
     }
 }
 
 static void trace_access(Tracer *t, const Instr *instr) {
-    const Definition *origins[MOST_ORIGINS];
+    const BufferDefinition *origins[MOST_ORIGINS];
     int count =
         instr->from && instr->from->type == TYPE_BUFFER ? find_origins(t, instr->from, instr, origins) : 0;
     bool flushes = needs_whole_buffers(instr);
@@ -176,9 +176,11 @@ static void trace_access(Tracer *t, const Instr *instr) {
     Kernel *writer = (instr->op == OP_INPUT || instr->op == OP_TAKE) && instr->var->cell <= CELL_LEVEL
                          ? t->converter
                          : NULL;
-    if (instr->op != OP_PUT) define(t, instr->var, (Definition){instr->parent, writer, t->time, true, NULL});
+    if (instr->op != OP_PUT)
+        define(t, instr->var, (BufferDefinition){instr->parent, writer, t->time, true, NULL});
     for (int n = 0; n < count && (instr->op == OP_COPY || instr->op == OP_PUT || instr->op == OP_PICK); n++)
-        define(t, instr->var, (Definition){instr->parent, origins[n]->writer, origins[n]->time, false, NULL});
+        define(t, instr->var,
+               (BufferDefinition){instr->parent, origins[n]->writer, origins[n]->time, false, NULL});
 }
 
 static void trace(Tracer *t, const Region *region) {
@@ -203,6 +205,6 @@ static void trace(Tracer *t, const Region *region) {
 
 void pass_pipelines(Program *program, bool converts) {
     Tracer t = {.program = program, .converter = converts ? ARENA_NEW(program->arena, Kernel) : NULL};
-    t.definitions = ARENA_ARRAY(program->arena, const Definition *, program->vars.count);
+    t.definitions = ARENA_ARRAY(program->arena, const BufferDefinition *, program->vars.count);
     trace(&t, program->top);
 }

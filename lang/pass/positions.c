@@ -20,13 +20,13 @@ typedef struct {
 typedef struct {
     Numbering *n;
     int steps;
-} Search;
+} FractionSearch;
 
-static Instr *integer(const Search *s, int64_t value) {
+static Instr *integer(const FractionSearch *s, int64_t value) {
     return numbering_share(s->n, build_int(&s->n->b, value), 0);
 }
 
-static Instr *combine(const Search *s, Op op, Instr *a, Instr *b) {
+static Instr *combine(const FractionSearch *s, Op op, Instr *a, Instr *b) {
     return numbering_op(s->n, op, a, b, NULL);
 }
 
@@ -34,7 +34,7 @@ static Fraction fraction(Instr *top, int shift) {
     return (Fraction){shift <= MOST_SHIFT && range_fits(top->range, -EXACT, EXACT) ? top : NULL, shift};
 }
 
-static Fraction of_constant(const Search *s, float value) {
+static Fraction of_constant(const FractionSearch *s, float value) {
     for (int shift = 0; shift <= MOST_SHIFT; shift++) {
         float top = ldexpf(value, shift);
         if (fabsf(top) <= EXACT && top == floorf(top)) return (Fraction){integer(s, (int64_t)top), shift};
@@ -42,11 +42,11 @@ static Fraction of_constant(const Search *s, float value) {
     return (Fraction){0};
 }
 
-static Instr *top_at(const Search *s, Fraction f, int shift) {
+static Instr *top_at(const FractionSearch *s, Fraction f, int shift) {
     return combine(s, OP_MUL, f.top, integer(s, INT64_C(1) << (shift - f.shift)));
 }
 
-static Fraction of_pair(const Search *s, Op op, Fraction a, Fraction b) {
+static Fraction of_pair(const FractionSearch *s, Op op, Fraction a, Fraction b) {
     if (op == OP_MUL) return fraction(combine(s, op, a.top, b.top), a.shift + b.shift);
     if (op == OP_DIV) {
         int64_t by = b.top->op == OP_CONST ? b.top->imm.i : 0;
@@ -67,7 +67,7 @@ static Instr *certain_side(const Instr *value) {
     return NULL;
 }
 
-static Fraction find(Search *s, Instr *value, int depth) {
+static Fraction find(FractionSearch *s, Instr *value, int depth) {
     Op op = value->op;
     if (depth > DEEPEST || ++s->steps > MOST_STEPS) return (Fraction){0};
     if (op == OP_CONST) return of_constant(s, value->imm.f);
@@ -86,7 +86,7 @@ static Fraction find(Search *s, Instr *value, int depth) {
 }
 
 Instr *positions_to_int(Numbering *numbering, Instr *value) {
-    Search s = {numbering, 0};
+    FractionSearch s = {numbering, 0};
     // Ranges tell of most values that they are no such fraction, before any integer is made for them.
     if (value->type != TYPE_FLOAT || value->range.nan || value->range.least < -EXACT ||
         value->range.most > EXACT)

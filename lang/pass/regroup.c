@@ -20,7 +20,7 @@ typedef struct {
     int64_t weight[MOST_TERMS];
     int count, products, steps;
     const SideTable *links;
-} Sum;
+} FlatSum;
 
 static bool is_link(const Instr *value) {
     if (value->type != TYPE_INT || !range_fits(value->range, INT32_MIN, INT32_MAX)) return false;
@@ -28,9 +28,9 @@ static bool is_link(const Instr *value) {
            (value->op == OP_MUL && value->args[1]->op == OP_CONST);
 }
 
-static bool add_operands(Sum *sum, const Instr *link, int64_t weight);
+static bool add_operands(FlatSum *sum, const Instr *link, int64_t weight);
 
-static bool add_term(Sum *sum, Instr *value, int64_t weight) {
+static bool add_term(FlatSum *sum, Instr *value, int64_t weight) {
     if (++sum->steps > 4 * MOST_TERMS || llabs(weight) > HEAVIEST) return false;
     if (side_get(sum->links, value) == ONCE) return add_operands(sum, value, weight);
     // Sums of positions are left as they are, for the passes that reason about indexes.
@@ -40,7 +40,7 @@ static bool add_term(Sum *sum, Instr *value, int64_t weight) {
     return true;
 }
 
-static bool add_operands(Sum *sum, const Instr *link, int64_t weight) {
+static bool add_operands(FlatSum *sum, const Instr *link, int64_t weight) {
     if (link->op != OP_MUL)
         return add_term(sum, link->args[0], weight) &&
                add_term(sum, link->args[1], link->op == OP_SUB ? -weight : weight);
@@ -49,14 +49,14 @@ static bool add_operands(Sum *sum, const Instr *link, int64_t weight) {
            add_term(sum, link->args[0], weight * link->args[1]->imm.i);
 }
 
-static bool is_first_of_weight(const Sum *sum, int k) {
+static bool is_first_of_weight(const FlatSum *sum, int k) {
     for (int earlier = 0; earlier < k; earlier++)
         if (llabs(sum->weight[earlier]) == llabs(sum->weight[k])) return false;
     return true;
 }
 
 static bool regroup(Program *program, Instr *root, const SideTable *links) {
-    Sum sum = {.links = links};
+    FlatSum sum = {.links = links};
     if (!add_operands(&sum, root, 1)) return false;
     int products = 0;
     for (int k = 0; k < sum.count; k++) products += llabs(sum.weight[k]) > 1 && is_first_of_weight(&sum, k);

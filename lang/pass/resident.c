@@ -19,12 +19,12 @@ enum { MOST_REPEATED = 64, MOST_BLOCKS = 64 };
 typedef struct {
     const Use *use;
     Instr *set, *get; // just before the block, and after it
-} Total;
+} BlockTotal;
 
 typedef struct {
     Program *program;
     Instr *block;
-    VECTOR(Total) totals;
+    VECTOR(BlockTotal) totals;
     InstrList glue, users; // outside blocks and inside them
     SideTable dependent;   // the set of values that depend on a total
 } Residence;
@@ -56,9 +56,9 @@ static Instr *set_before(const Instr *instr, const Var *var, const Instr *block)
 }
 
 // Whether one GET alone sees what the block leaves in the variable.
-static bool find_total(const Residence *r, const Use *use, Total *total) {
+static bool find_total(const Residence *r, const Use *use, BlockTotal *total) {
     const Var *var = use->var;
-    *total = (Total){use, r->block->prev, r->block->next};
+    *total = (BlockTotal){use, r->block->prev, r->block->next};
     while (total->set && !mentions(total->set, var)) total->set = total->set->prev;
     while (total->get && !mentions(total->get, var)) total->get = total->get->next;
     if (!total->set || total->set->op != OP_SET || !total->get || total->get->op != OP_GET ||
@@ -131,7 +131,7 @@ static void keep_totals(const Residence *r) {
     Var **cells = ARENA_ARRAY(arena, Var *, r->totals.count);
     Instr **firsts = ARENA_ARRAY(arena, Instr *, r->totals.count), *block = NULL;
     for (int k = 0; k < r->totals.count; k++) {
-        const Total *total = &r->totals.items[k];
+        const BlockTotal *total = &r->totals.items[k];
         Var *var = total->use->var;
         Builder after = builder_after(r->program, r->block);
         cells[k] = ir_var(r->program, var->name, TYPE_BUFFER,
@@ -154,7 +154,7 @@ static bool try_keeping(Program *program, Instr *block, int *tried) {
     const Kernel *kernel = uses_collect(program, block);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        Total total;
+        BlockTotal total;
         if (use->var->type == TYPE_BUFFER || !use->written || !var_in(block->loop->live_out, use->var))
             continue;
         *tried += !r.totals.count;

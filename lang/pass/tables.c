@@ -19,7 +19,7 @@ typedef struct {
     bool constant; // it needs nothing from outside the block
     bool gathers;  // it reads an array
     bool wanted;   // by something that does not follow from the same byte
-} Origin;
+} ByteOrigin;
 
 typedef struct {
     Var *table;
@@ -30,26 +30,26 @@ typedef struct {
 typedef struct {
     Program *program;
     Instr *block;
-    Origin *origins;
+    ByteOrigin *origins;
     SideTable places;  // among those, from 1, of each instruction that has been traced
     SideTable written; // the set of variables that the block writes
     VECTOR(Tabled) made;
     int repeated; // instructions, for all the block's tables
 } Tabulator;
 
-static Origin *origin_of(const Tabulator *t, const Instr *value) {
+static ByteOrigin *origin_of(const Tabulator *t, const Instr *value) {
     int place = side_get(&t->places, value);
     return place ? &t->origins[place - 1] : NULL;
 }
 
-static Origin trace(const Tabulator *t, Instr *instr) {
+static ByteOrigin trace(const Tabulator *t, Instr *instr) {
     bool gathers = instr->op == OP_LOAD && instr->flags & FLAG_SAFE && ir_index_count(instr) == 1 &&
                    !side_get(&t->written, instr->from);
-    Origin origin = {.constant = !gathers, .gathers = gathers};
+    ByteOrigin origin = {.constant = !gathers, .gathers = gathers};
     bool single =
         (ir_is(instr, IS_PURE) || gathers) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
     for (int k = 0; k < instr->count && single; k++) {
-        const Origin *from = origin_of(t, instr->args[k]);
+        const ByteOrigin *from = origin_of(t, instr->args[k]);
         if (!ir_within(instr->args[k], t->block)) {
             origin.constant &= instr->args[k]->op == OP_CONST;
             continue;
@@ -64,8 +64,8 @@ static Origin trace(const Tabulator *t, Instr *instr) {
     origin.cost += op_info[instr->op].cost;
     origin.depth++;
     if (single && origin.byte) return origin;
-    origin = (Origin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL,
-                      .constant = true};
+    origin = (ByteOrigin){.byte = instr->type == TYPE_INT && range_fits(instr->range, 0, 255) ? instr : NULL,
+                          .constant = true};
     for (int k = 0; k < instr->count; k++)
         if (origin_of(t, instr->args[k])) origin_of(t, instr->args[k])->wanted = true;
     return origin;
@@ -141,7 +141,7 @@ static void stand_in_for(Builder *b, Instr *byte, const Instr *loop) {
         byte->replacement = build_op2(b, OP_MIN, byte->replacement, build_int(b, byte->range.hi));
 }
 
-static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
+static Var *make_table(Tabulator *t, Instr *value, const ByteOrigin *origin) {
     Instr *byte = origin->byte;
     for (int k = 0, steps = 0; k < t->made.count; k++, steps = 0)
         if (range_equal(byte->range, t->made.items[k].bytes) &&
@@ -176,7 +176,7 @@ static Var *make_table(Tabulator *t, Instr *value, const Origin *origin) {
 
 static bool follows_from(const Tabulator *t, const Instr *value, Instr **byte) {
     if (!ir_within(value, t->block)) return true;
-    const Origin *origin = origin_of(t, value);
+    const ByteOrigin *origin = origin_of(t, value);
     if (!origin || !origin->byte || (*byte && *byte != origin->byte)) return false;
     return *byte = origin->byte, true;
 }
@@ -266,7 +266,7 @@ static bool tabulate(Program *program, Instr *block, bool loops) {
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
     Tabulator t = {.program = program,
                    .block = block,
-                   .origins = ARENA_ARRAY(program->arena, Origin, all.count),
+                   .origins = ARENA_ARRAY(program->arena, ByteOrigin, all.count),
                    .places = side_table(program),
                    .written = side_table(program)};
     for (int k = 0; k < all.count; k++)
@@ -284,7 +284,7 @@ static bool tabulate(Program *program, Instr *block, bool loops) {
     }
     for (int k = all.count - 1; !loops && k >= 0 && t.repeated < MOST_REPEATED; k--) {
         Instr *value = all.items[k];
-        const Origin *origin = &t.origins[k];
+        const ByteOrigin *origin = &t.origins[k];
         // A CPU looks up many bytes at once, but only in a table of bytes.
         bool narrows = origin->gathers && value->type == TYPE_INT && range_fits(value->range, 0, UINT8_MAX);
         if (!origin->wanted || (origin->cost < WORTH_A_TABLE && !narrows)) continue;

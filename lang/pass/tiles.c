@@ -25,7 +25,7 @@ enum { POSITIONAL = -1, WALK = -2 };
 typedef struct {
     Instr *value;
     Var *array;
-} Kept;
+} KeptValue;
 
 typedef struct {
     Program *program;
@@ -33,7 +33,7 @@ typedef struct {
     SideTable stretch_numbers;
     SideTable own;       // the set of instructions that began in the box's own body
     InstrList stretches; // their new blocks
-    VECTOR(Kept) kept;
+    VECTOR(KeptValue) kept;
 } Tiling;
 
 // A new block, and what stands there for the old counters.
@@ -44,7 +44,7 @@ typedef struct {
     Instr *column, *row;
     int stretch;
     InstrList old, made;
-} Place;
+} NewBlock;
 
 static int stretch_of(const Tiling *t, const Instr *instr) {
     return side_get(&t->stretch_numbers, instr);
@@ -303,12 +303,12 @@ static Var *array_of(Tiling *t, Instr *value) {
     Var *array = new_array(t, block, "a value for each tile", cell);
     Builder end = {.program = t->program, .region = block->body, .span = block->span};
     build_store(&end, array, NULL, 2, block->loop->iv, value);
-    VECTOR_PUSH(t->program->arena, t->kept, ((Kept){value, array}));
+    VECTOR_PUSH(t->program->arena, t->kept, ((KeptValue){value, array}));
     return array;
 }
 
 // What stands for the value in the new block.
-static Instr *obtain(Tiling *t, Place *place, Instr *value) {
+static Instr *obtain(Tiling *t, NewBlock *place, Instr *value) {
     if (value->op == OP_IV && value->target == t->box)
         return value->imm.i < 2 ? place->tile[value->imm.i] : build_int(&place->b, 0);
     if (value->op == OP_IV && value->target == place->walk) {
@@ -331,20 +331,20 @@ static Instr *obtain(Tiling *t, Place *place, Instr *value) {
     return made;
 }
 
-static void rename_arguments(Tiling *t, Place *place, Instr *instr) {
+static void rename_arguments(Tiling *t, NewBlock *place, Instr *instr) {
     for (int k = 0; k < instr->count; k++) instr->args[k] = obtain(t, place, instr->args[k]);
 }
 
-static Place open_stretch(Tiling *t) {
+static NewBlock open_stretch(Tiling *t) {
     Builder b = builder_before(t->program, t->box);
     Instr *block = build_block(&b, WALK_BOX, 2, t->box->args, t->box->args[BLOCK_SHARE]);
     VECTOR_PUSH(t->program->arena, t->stretches, block);
-    return (Place){.b = builder_in(&b, block->body),
-                   .tile = {block->loop->iv[0], block->loop->iv[1]},
-                   .stretch = t->stretches.count};
+    return (NewBlock){.b = builder_in(&b, block->body),
+                      .tile = {block->loop->iv[0], block->loop->iv[1]},
+                      .stretch = t->stretches.count};
 }
 
-static void move_to_stretch(Tiling *t, Place *place, Instr *instr) {
+static void move_to_stretch(Tiling *t, NewBlock *place, Instr *instr) {
     rename_arguments(t, place, instr);
     for (Instr *at = ir_next_nested(instr, t->box->body); at && at != instr->next;
          at = ir_next_nested(at, t->box->body))
@@ -353,7 +353,7 @@ static void move_to_stretch(Tiling *t, Place *place, Instr *instr) {
     ir_insert(place->b.region, NULL, instr);
 }
 
-static void total_by_column(const Tiling *t, Place *columns, Place *stretch, Instr *fold) {
+static void total_by_column(const Tiling *t, NewBlock *columns, NewBlock *stretch, Instr *fold) {
     Instr *block = columns->b.region->owner;
     Var *total = fold->var, *array = new_array(t, block, total->name, CELL_INT);
     Range range = range_of_terms(t, fold, 1);
@@ -370,12 +370,12 @@ static void total_by_column(const Tiling *t, Place *columns, Place *stretch, Ins
 }
 
 // The block comes before the stretch that is being filled, which takes its totals.
-static void move_to_columns(Tiling *t, Place *stretch, Instr *walk) {
+static void move_to_columns(Tiling *t, NewBlock *stretch, Instr *walk) {
     Builder b = builder_before(t->program, stretch->b.region->owner);
     b.span = walk->span;
     Instr *count[] = {build_op2(&b, OP_MUL, t->box->args[0], t->size[0]), t->box->args[1]};
     Instr *block = build_block(&b, WALK_PIXEL, 2, count, t->box->args[BLOCK_SHARE]), *x = block->loop->iv[0];
-    Place place = {.b = builder_in(&b, block->body), .walk = walk, .column = x, .stretch = WALK};
+    NewBlock place = {.b = builder_in(&b, block->body), .walk = walk, .column = x, .stretch = WALK};
     place.tile[0] = build_op2(&place.b, OP_DIV, x, t->size[0]), place.tile[1] = block->loop->iv[1];
     Instr *rows = place.b.before = build_block(&place.b, WALK_FOR, 1, t->size + 1, NULL);
     place.row = rows->loop->iv[0];
@@ -394,7 +394,7 @@ static void move_to_columns(Tiling *t, Place *stretch, Instr *walk) {
 }
 
 static void distribute(Tiling *t) {
-    Place place = open_stretch(t);
+    NewBlock place = open_stretch(t);
     for (Instr *instr = t->box->body->first, *next = NULL; instr; instr = next) {
         next = instr->next;
         if (stretch_of(t, instr) == POSITIONAL) continue;

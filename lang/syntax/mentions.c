@@ -16,9 +16,9 @@ typedef struct {
     MentionList *list;
     const Scope *scope;
     bool in_loop, conditional;
-} Walk;
+} MentionWalk;
 
-static void add(Walk walk, const char *name, Span span, MentionKind kind) {
+static void add(MentionWalk walk, const char *name, Span span, MentionKind kind) {
     for (const Scope *scope = walk.scope; scope && kind != MENTION_CALL; scope = scope->outer)
         for (int k = 0; k < scope->units->count; k++)
             if (strcmp(scope->units->items[k].name, name) == 0) {
@@ -29,13 +29,13 @@ static void add(Walk walk, const char *name, Span span, MentionKind kind) {
                 ((Mention){name, span, kind, walk.scope != NULL, walk.in_loop, walk.conditional}));
 }
 
-static void visit_expr(Walk walk, const Expr *expr);
+static void visit_expr(MentionWalk walk, const Expr *expr);
 
-static void visit_list(Walk walk, const ExprList *list) {
+static void visit_list(MentionWalk walk, const ExprList *list) {
     for (int k = 0; k < list->count; k++) visit_expr(walk, list->items[k]);
 }
 
-static void visit_target(Walk walk, const Expr *target, MentionKind kind) {
+static void visit_target(MentionWalk walk, const Expr *target, MentionKind kind) {
     switch (target->kind) {
     case EXPR_NAME: add(walk, target->name, target->span, kind); break;
     case EXPR_TUPLE:
@@ -53,7 +53,7 @@ static void visit_target(Walk walk, const Expr *target, MentionKind kind) {
     }
 }
 
-static void visit_expr(Walk walk, const Expr *expr) {
+static void visit_expr(MentionWalk walk, const Expr *expr) {
     if (!expr) return;
     if (expr->kind == EXPR_ASSIGN) {
         // What is stored through a named box lands in its image.
@@ -73,13 +73,13 @@ static void visit_expr(Walk walk, const Expr *expr) {
     visit_expr(walk, expr->right);
 }
 
-static void visit_stmt(Walk walk, const Stmt *stmt);
+static void visit_stmt(MentionWalk walk, const Stmt *stmt);
 
 // Only the body tells whether a range is changed, but the range is evaluated first.
-static void visit_block(Walk walk, const Stmt *block) {
+static void visit_block(MentionWalk walk, const Stmt *block) {
     Scope scope = {walk.scope, &block->names, ARENA_ARRAY(walk.arena, bool, block->names.count)};
     MentionList body = {0};
-    visit_stmt((Walk){walk.arena, &body, &scope, true, false}, block->body);
+    visit_stmt((MentionWalk){walk.arena, &body, &scope, true, false}, block->body);
     for (int k = 0; k < block->names.count; k++) {
         visit_list(walk, &block->names.items[k].size);
         visit_target(walk, block->sources.items[k], scope.stored[k] ? MENTION_CHANGE : MENTION_READ);
@@ -88,7 +88,7 @@ static void visit_block(Walk walk, const Stmt *block) {
     for (int k = 0; k < body.count; k++) VECTOR_PUSH(walk.arena, *walk.list, body.items[k]);
 }
 
-static void visit_pipe(Walk walk, const Stmt *pipe) {
+static void visit_pipe(MentionWalk walk, const Stmt *pipe) {
     visit_list(walk, &pipe->sources);
     for (int k = 0; k < pipe->stages.count; k++) {
         const Stage *stage = &pipe->stages.items[k];
@@ -99,7 +99,7 @@ static void visit_pipe(Walk walk, const Stmt *pipe) {
     for (int k = 0; k < pipe->targets.count; k++) visit_target(walk, pipe->targets.items[k], MENTION_SET);
 }
 
-static void visit_stmt(Walk walk, const Stmt *stmt) {
+static void visit_stmt(MentionWalk walk, const Stmt *stmt) {
     if (!stmt) return;
     if (stmt->kind == STMT_BLOCK) visit_block(walk, stmt);
     if (stmt->kind == STMT_PIPE) visit_pipe(walk, stmt);
@@ -121,11 +121,11 @@ static void visit_stmt(Walk walk, const Stmt *stmt) {
 }
 
 void mentions_in_expr(Arena *arena, const Expr *expr, MentionList *list) {
-    visit_expr((Walk){.arena = arena, .list = list}, expr);
+    visit_expr((MentionWalk){.arena = arena, .list = list}, expr);
 }
 
 void mentions_in_stmt(Arena *arena, const Stmt *stmt, MentionList *list) {
-    visit_stmt((Walk){.arena = arena, .list = list}, stmt);
+    visit_stmt((MentionWalk){.arena = arena, .list = list}, stmt);
 }
 
 void mentions_in_function(Arena *arena, const Function *function, MentionList *list) {

@@ -10,7 +10,7 @@ typedef struct {
     Lexeme next;
     int depth, definitions;
     bool failed;
-} Parser;
+} XfrpParser;
 
 static const int precedences[] = {
 #define X(name, spelling, precedence) precedence,
@@ -18,34 +18,34 @@ static const int precedences[] = {
 #undef X
 };
 
-static Term *parse_term(Parser *p, int tightness);
+static Term *parse_term(XfrpParser *p, int tightness);
 
-static Span advance(Parser *p) {
+static Span advance(XfrpParser *p) {
     Span taken = p->next.span;
     p->next = lexeme_after(taken);
     return taken;
 }
 
-static bool at(const Parser *p, const char *spelling) {
+static bool at(const XfrpParser *p, const char *spelling) {
     return !p->failed && lexeme_is(&p->next, spelling);
 }
 
-static bool accept(Parser *p, const char *spelling) {
+static bool accept(XfrpParser *p, const char *spelling) {
     bool found = at(p, spelling);
     if (found) advance(p);
     return found;
 }
 
-static void fail(Parser *p, Span span, const char *message) {
+static void fail(XfrpParser *p, Span span, const char *message) {
     if (!p->failed) diag_error(p->diag, span, "%s", message);
     p->failed = true;
 }
 
-static const char *text_of(const Parser *p, Span span) {
+static const char *text_of(const XfrpParser *p, Span span) {
     return arena_copy(p->arena, span.source->text + span.offset, span.length);
 }
 
-static void fail_expecting(Parser *p, const char *wanted) {
+static void fail_expecting(XfrpParser *p, const char *wanted) {
     Span span = p->next.span;
     if (p->failed) return;
     fail(p, span,
@@ -55,48 +55,48 @@ static void fail_expecting(Parser *p, const char *wanted) {
              : arena_format(p->arena, "expected %s, but found '%.40s'", wanted, text_of(p, span)));
 }
 
-static void expect(Parser *p, const char *spelling) {
+static void expect(XfrpParser *p, const char *spelling) {
     if (!accept(p, spelling)) fail_expecting(p, arena_format(p->arena, "'%s'", spelling));
 }
 
-static bool at_definition(const Parser *p) {
+static bool at_definition(const XfrpParser *p) {
     return at(p, "node") || at(p, "gnode") || at(p, "func") || at(p, "function") || at(p, "const");
 }
 
-static bool at_name(const Parser *p) {
+static bool at_name(const XfrpParser *p) {
     static const char *const reserved[] = {"module", "in", "out", "use", "if", "then", "else", "self"};
     for (int k = 0; k < COUNT_OF(reserved); k++)
         if (at(p, reserved[k])) return false;
     return !p->failed && p->next.kind == LEXEME_WORD && !at_definition(p);
 }
 
-static const char *parse_name(Parser *p) {
+static const char *parse_name(XfrpParser *p) {
     if (at_name(p)) return text_of(p, advance(p));
     fail_expecting(p, "a name");
     return "";
 }
 
-static Term *new_term(Parser *p, TermKind kind) {
+static Term *new_term(XfrpParser *p, TermKind kind) {
     Term *term = ARENA_NEW(p->arena, Term);
     *term = (Term){.kind = kind, .span = p->next.span, .height = 1};
     return term;
 }
 
-static void fail_too_deep(Parser *p, Span span) {
+static void fail_too_deep(XfrpParser *p, Span span) {
     fail(p, span, arena_format(p->arena, "nested too deeply: the limit is %d levels", XFRP_MAX_DEPTH));
 }
 
-static Term *beneath(Parser *p, Term *parent, Term *child) {
+static Term *beneath(XfrpParser *p, Term *parent, Term *child) {
     if (child->height >= parent->height) parent->height = child->height + 1;
     if (parent->height > XFRP_MAX_DEPTH) fail_too_deep(p, parent->span);
     return child;
 }
 
-static void add_item(Parser *p, Term *parent, Term *child) {
+static void add_item(XfrpParser *p, Term *parent, Term *child) {
     VECTOR_PUSH(p->arena, parent->items, beneath(p, parent, child));
 }
 
-static Term *parse_literal(Parser *p) {
+static Term *parse_literal(XfrpParser *p) {
     Term *term = new_term(p, TERM_LITERAL);
     bool negative = accept(p, "-");
     if (p->failed || p->next.kind != LEXEME_LITERAL) {
@@ -112,19 +112,19 @@ static Term *parse_literal(Parser *p) {
     return term;
 }
 
-static Term *parse_enclosed(Parser *p, const char *close) {
+static Term *parse_enclosed(XfrpParser *p, const char *close) {
     Term *term = parse_term(p, 1);
     expect(p, close);
     return term;
 }
 
-static bool accept_last(Parser *p) {
+static bool accept_last(XfrpParser *p) {
     bool found = accept(p, "@");
     if (found) expect(p, "last");
     return found;
 }
 
-static Term *parse_named(Parser *p) {
+static Term *parse_named(XfrpParser *p) {
     Term *term = new_term(p, TERM_READ);
     term->name = parse_name(p);
     if (accept(p, "(")) {
@@ -141,7 +141,7 @@ static Term *parse_named(Parser *p) {
     return term;
 }
 
-static Term *parse_operand(Parser *p) {
+static Term *parse_operand(XfrpParser *p) {
     if (at_name(p)) return parse_named(p);
     if (accept(p, "(")) return parse_enclosed(p, ")");
     if (p->next.kind == LEXEME_LITERAL || (at(p, "-") && lexeme_after(p->next.span).kind == LEXEME_LITERAL))
@@ -165,13 +165,13 @@ static Term *parse_operand(Parser *p) {
     return term;
 }
 
-static Operator operator_here(const Parser *p) {
+static Operator operator_here(const XfrpParser *p) {
     for (int op = 0; op < COUNT_OF(precedences); op++)
         if (precedences[op] && at(p, operator_spelling((Operator)op))) return (Operator)op;
     return OPERATOR_NONE;
 }
 
-static Term *parse_term(Parser *p, int tightness) {
+static Term *parse_term(XfrpParser *p, int tightness) {
     if (p->depth >= XFRP_MAX_DEPTH) fail_too_deep(p, p->next.span);
     if (p->failed) return new_term(p, TERM_LITERAL);
     p->depth++;
@@ -188,7 +188,7 @@ static Term *parse_term(Parser *p, int tightness) {
     return left;
 }
 
-static XfrpType parse_type(Parser *p) {
+static XfrpType parse_type(XfrpParser *p) {
     expect(p, ":");
     for (XfrpType type = XFRP_BOOL; type <= XFRP_FLOAT; type++)
         if (accept(p, xfrp_type_name(type))) return type;
@@ -196,7 +196,7 @@ static XfrpType parse_type(Parser *p) {
     return XFRP_INT;
 }
 
-static void parse_size(Parser *p, Definition *array) {
+static void parse_size(XfrpParser *p, Definition *array) {
     if (array->size || !accept(p, "@")) return;
     array->size = parse_term(p, precedences[OPERATOR_ADD]);
     if (!accept(p, "with")) return;
@@ -207,7 +207,7 @@ static void parse_size(Parser *p, Definition *array) {
 }
 
 // The name and the size, after what `start` already holds.
-static Definition *parse_heading(Parser *p, Definition start) {
+static Definition *parse_heading(XfrpParser *p, Definition start) {
     Definition *definition = ARENA_NEW(p->arena, Definition);
     *definition = start;
     definition->span = p->next.span;
@@ -219,7 +219,7 @@ static Definition *parse_heading(Parser *p, Definition start) {
     return definition;
 }
 
-static void parse_typed_names(Parser *p, DefinitionKind kind, DefinitionList *list) {
+static void parse_typed_names(XfrpParser *p, DefinitionKind kind, DefinitionList *list) {
     while (at_name(p)) {
         Definition *definition = parse_heading(p, (Definition){.kind = kind});
         definition->type = parse_type(p);
@@ -228,7 +228,7 @@ static void parse_typed_names(Parser *p, DefinitionKind kind, DefinitionList *li
     }
 }
 
-static Definition *parse_node(Parser *p) {
+static Definition *parse_node(XfrpParser *p) {
     Definition node = {.kind = DEFINES_NODE, .wants_gpu = at(p, "gnode")};
     advance(p);
     // Early modules have the size here.
@@ -242,7 +242,7 @@ static Definition *parse_node(Parser *p) {
     return parse_heading(p, node);
 }
 
-static Definition *parse_definition(Parser *p) {
+static Definition *parse_definition(XfrpParser *p) {
     Definition *definition = NULL;
     if (accept(p, "const")) {
         definition = parse_heading(p, (Definition){.kind = DEFINES_CONSTANT});
@@ -260,7 +260,7 @@ static Definition *parse_definition(Parser *p) {
     return definition;
 }
 
-static void parse_header(Parser *p, XfrpModule *module) {
+static void parse_header(XfrpParser *p, XfrpModule *module) {
     expect(p, "module");
     module->span = p->next.span;
     parse_name(p);
@@ -272,7 +272,7 @@ static void parse_header(Parser *p, XfrpModule *module) {
 }
 
 XfrpModule *xfrp_parse(Arena *arena, Diagnostics *diag, const Source *source) {
-    Parser p = {.arena = arena, .diag = diag, .next = lexeme_after((Span){source, 0, 0})};
+    XfrpParser p = {.arena = arena, .diag = diag, .next = lexeme_after((Span){source, 0, 0})};
     XfrpModule *module = ARENA_NEW(arena, XfrpModule);
     module->source = source;
     parse_header(&p, module);

@@ -62,7 +62,7 @@ const Use *sum_bound(const Kernel *kernel, const Var *var) {
 }
 
 bool emit_stops_early(const Kernel *kernel) {
-    Sum sum;
+    DifferenceSum sum;
     EACH_INSTR (instr, kernel->root->body)
         if (sum_find(instr, &sum) && sum_bound(kernel, sum.terms[0].var)) return true;
     return false;

@@ -10,15 +10,15 @@ static Snippet rectangle_text(const Rectangle *side) {
                    side->descends ? snippet("s%d_1", n).text : "0");
 }
 
-static Snippet term_text(const Term *term) {
+static Snippet term_text(const DifferenceTerm *term) {
     return snippet("%s, %s", rectangle_text(&term->sides[0]).text, rectangle_text(&term->sides[1]).text);
 }
 
-static Snippet size_text(const Sum *sum) {
+static Snippet size_text(const DifferenceSum *sum) {
     return snippet("(int)%s, (int)%s", operand(sum->block->args[0]).text, operand(sum->block->args[1]).text);
 }
 
-static Snippet strip_name(const Sum *sum) {
+static Snippet strip_name(const DifferenceSum *sum) {
     return snippet("sums%d_%d", number_of(sum->block), sum->terms[0].var->use);
 }
 
@@ -27,18 +27,18 @@ static Snippet bound_text(const Use *best) {
                 : (Snippet){"0x7fffffffffffffffLL"};
 }
 
-static void emit_addition(Emitter *e, const Sum *part, Snippet total) {
+static void emit_addition(Emitter *e, const DifferenceSum *part, Snippet total) {
     const Var *var = part->terms[0].var;
     emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", var->use, var_type(var), var->use, total.text);
 }
 
-static void emit_terms(Emitter *e, const Sum *part) {
+static void emit_terms(Emitter *e, const DifferenceSum *part) {
     emit_line(e, "VpTerm terms[%d];", part->count);
     for (int k = 0; k < part->count; k++)
         emit_line(e, "vp_set_term(terms + %d, %s);", k, term_text(&part->terms[k]).text);
 }
 
-static void emit_window(Emitter *e, const Sum *part) {
+static void emit_window(Emitter *e, const DifferenceSum *part) {
     const Use *best = sum_bound(e->kernel, part->terms[0].var);
     Snippet size = size_text(part);
     if (best) {
@@ -53,7 +53,7 @@ static void emit_window(Emitter *e, const Sum *part) {
 }
 
 // The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
-static void emit_strip(Emitter *e, const Sum *part) {
+static void emit_strip(Emitter *e, const DifferenceSum *part) {
     Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(part), size = size_text(part);
     emit_line(e, "if (%s == first) {", x.text);
     emit_terms(e, part);
@@ -64,7 +64,7 @@ static void emit_strip(Emitter *e, const Sum *part) {
 }
 
 bool emit_differences(Emitter *e, const Instr *block) {
-    Sum sum, part;
+    DifferenceSum sum, part;
     if (!sum_find(block, &sum)) return false;
     bool sliding = e->interior && sum_slides(e->kernel, &sum);
     while (sum_take_part(&sum, &part)) {
@@ -76,7 +76,7 @@ bool emit_differences(Emitter *e, const Instr *block) {
 }
 
 static void emit_sliding_sums(Emitter *e) {
-    Sum sum, part;
+    DifferenceSum sum, part;
     EACH_INSTR (block, e->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
         while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(&part).text);

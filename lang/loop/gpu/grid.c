@@ -121,7 +121,7 @@ static Node *constant_table(Thread *t, const Var *var) {
     return node_append(t->nest, model);
 }
 
-static void place_buffer(Thread *t, const Use *use, Place *place) {
+static void place_buffer(Thread *t, const Use *use, VarNodes *place) {
     CellType cell = use->var->cell;
     if (use->stack_cells)
         place->node = thread_array(t, cell, use->stack_cells, false);
@@ -140,7 +140,7 @@ static void place_buffer(Thread *t, const Use *use, Place *place) {
 static void place_arguments(Thread *t) {
     const Kernel *kernel = t->kernel;
     t->inputs = trip_of_kernel(t, NULL, false);
-    t->places = ARENA_ARRAY(t->nest->arena, Place, kernel->uses.count);
+    t->places = ARENA_ARRAY(t->nest->arena, VarNodes, kernel->uses.count);
     for (int k = 0; k < kernel->inputs.count; k++) {
         const Instr *input = kernel->inputs.items[k];
         Range range = input->type == TYPE_STRING ? range_any() : input->range;
@@ -150,7 +150,7 @@ static void place_arguments(Thread *t) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         IrType type = held_as(use->var->type);
-        Place *place = &t->places[k];
+        VarNodes *place = &t->places[k];
         if (use->role == ROLE_ORDERED) continue;
         if (var_is_constant(use->var))
             place->node = constant_table(t, use->var);
@@ -196,7 +196,7 @@ typedef struct {
 } Histogram;
 
 static Histogram start_counting(Thread *t, const Use *use) {
-    Place *place = &t->places[use->var->use];
+    VarNodes *place = &t->places[use->var->use];
     Node *size = thread_name(t, TYPE_INT, range_any(), "S(%d).i", use->slot + SLOT_CELLS);
     Node *fits = thread_op(t, OP_LE, size, thread_int(t, GRID_SHARED_CELLS));
     Histogram histogram = {

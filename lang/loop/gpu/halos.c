@@ -151,16 +151,16 @@ typedef struct {
     int stage;
     Node *x, *y;
     int down;
-} Cell;
+} StageCell;
 
-static Node *tile_index(Thread *t, const Halos *halos, int kept, Cell cell, int dx, int dy) {
+static Node *tile_index(Thread *t, const Halos *halos, int kept, StageCell cell, int dx, int dy) {
     Margin margin = halos->margins[halos->stages[kept]];
     int width = width_of(halos, margin);
     Node *corner = thread_index(t, OP_ADD, thread_index(t, OP_MUL, cell.y, thread_int(t, width)), cell.x);
     return thread_plus(t, corner, (cell.down + margin.top + dy) * width + margin.left + dx);
 }
 
-static void lower_in_stage(Thread *t, const Halos *halos, Cell cell, const Instr *instr) {
+static void lower_in_stage(Thread *t, const Halos *halos, StageCell cell, const Instr *instr) {
     if (!is_needed(halos, cell.stage, instr)) return;
     bool own = is_read_from_tile(halos, instr, cell.stage);
     const Instr *value = own ? instr : instr->op == OP_NEIGHBOUR ? instr->args[1] : NULL;
@@ -173,7 +173,7 @@ static void lower_in_stage(Thread *t, const Halos *halos, Cell cell, const Instr
     lower_instr(t, cell.trip, instr);
 }
 
-static void keep(Thread *t, const Halos *halos, Cell cell, Node *guard) {
+static void keep(Thread *t, const Halos *halos, StageCell cell, Node *guard) {
     for (int k = 0; k < halos->count; k++)
         if (halos->stages[k] == cell.stage)
             thread_store(t, guard, halos->tiles[k], tile_index(t, halos, k, cell, 0, 0),
@@ -181,7 +181,7 @@ static void keep(Thread *t, const Halos *halos, Cell cell, Node *guard) {
 }
 
 // Opens the loop in which the block's threads share the stage's cells, `together` rows of a column at a time.
-static Cell open_stage(Thread *t, const Halos *halos, int stage, int together) {
+static StageCell open_stage(Thread *t, const Halos *halos, int stage, int together) {
     Margin margin = halos->margins[stage];
     int width = width_of(halos, margin), more = margin.top + margin.bottom + together - 1;
     Node *rows = thread_assume(t, thread_natural(t, "args.grid.rows"), range_ints(0, halos->tile.rows));
@@ -191,16 +191,17 @@ static Cell open_stage(Thread *t, const Halos *halos, int stage, int together) {
                                                thread_op(t, OP_MUL, bands, thread_int(t, width)),
                                                thread_int(t, threads), 1, (double)items / threads});
     Node *band = thread_op(t, OP_DIV, item, thread_int(t, width));
-    return (Cell){.stage = stage,
-                  .x = thread_plus(t, thread_op(t, OP_MOD, item, thread_int(t, width)), -margin.left),
-                  .y = thread_plus(t, thread_index(t, OP_MUL, band, thread_int(t, together)), -margin.top)};
+    return (StageCell){
+        .stage = stage,
+        .x = thread_plus(t, thread_op(t, OP_MOD, item, thread_int(t, width)), -margin.left),
+        .y = thread_plus(t, thread_index(t, OP_MUL, band, thread_int(t, together)), -margin.top)};
 }
 
 // The last rows of a stage start early enough to be all there, and leave out those that are another thread's.
 static void run_interior_stage(Thread *t, const Halos *halos, int stage) {
     Margin margin = halos->margins[stage];
     int together = ROWS_TOGETHER, excess = -(margin.top + margin.bottom) & (together - 1);
-    Cell cell = open_stage(t, halos, stage, together);
+    StageCell cell = open_stage(t, halos, stage, together);
     Node *is_last = thread_op(t, OP_LT, thread_natural(t, "args.grid.rows"),
                               thread_plus(t, cell.y, together - margin.bottom));
     cell.y = thread_index(t, OP_SUB, cell.y, thread_op(t, OP_MUL, is_last, thread_int(t, excess)));
@@ -227,7 +228,7 @@ static Node *nearest(Thread *t, Node *position, int dimension) {
 }
 
 static void run_border_stage(Thread *t, const Halos *halos, int stage) {
-    Cell cell = open_stage(t, halos, stage, 1), moved = cell;
+    StageCell cell = open_stage(t, halos, stage, 1), moved = cell;
     Node *column = thread_index(t, OP_ADD, t->first, cell.x), *row = thread_index(t, OP_ADD, t->row, cell.y);
     if (stage == halos->last) {
         Node *wanted = thread_op(t, OP_AND, thread_op(t, OP_LT, column, grid_count(t, 0)),

@@ -19,7 +19,7 @@ typedef struct {
     int count;
 } Tiles;
 
-static void offer(Tiles *tiles, Layout layout, int lanes, int rows, int parts) {
+static void offer(Tiles *tiles, GpuLayout layout, int lanes, int rows, int parts) {
     tiles->items[tiles->count++] = (Tile){layout, lanes, rows, parts, .threads = 1};
 }
 

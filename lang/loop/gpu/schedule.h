@@ -11,13 +11,13 @@ typedef enum {
     LAYOUT_WINDOWS, // a thread sums neighbouring windows from the same loads
     LAYOUT_TEAMS,   // a few threads share each iteration's loop
     LAYOUT_HALOS,   // a thread block runs fused stencils in stages, through shared memory
-} Layout;
+} GpuLayout;
 
 // A *group* is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their
 // work. Unless one thread runs several lanes, a small launch may give it fewer rows: one, or for a thread
 // block a multiple of FEWEST_TILE_ROWS.
 typedef struct {
-    Layout layout;
+    GpuLayout layout;
     int lanes, rows, parts;
     int threads;        // that run a group: one, a warp or a thread block
     bool in_warps;      // a thread block must be whole warps

@@ -52,7 +52,7 @@ static Node *lower_pure(Thread *t, const Trip *trip, const Instr *instr) {
 
 // Every buffer has fewer cells than an int counts.
 Node *lower_offset(Thread *t, const Trip *trip, const Instr *access) {
-    const Place *place = &t->places[ir_buffer(access)->use];
+    const VarNodes *place = &t->places[ir_buffer(access)->use];
     Node *offset = thread_int(t, 0);
     for (int d = ir_index_count(access) - 1; d >= 0; d--) {
         Node *index = trip_value(t, trip, access->args[1 + d]);
@@ -108,7 +108,7 @@ void lower_fold(Thread *t, const Var *var, Op fold, Node *value) {
 
 static void lower_assignment(Thread *t, const Trip *trip, const Instr *instr) {
     const Use *use = use_of(t->kernel, instr->var);
-    const Place *place = &t->places[instr->var->use];
+    const VarNodes *place = &t->places[instr->var->use];
     Node *value = as_type(t, trip_value(t, trip, instr->args[0]), place->node->type);
     if (instr->op == OP_SET)
         node_set(t->nest, place->node, value);

@@ -22,7 +22,7 @@ typedef struct {
     Node *node;       // a variable, a number that is only read, or a buffer's cells
     Node *strides[4]; // from 1
     Node *flag;       // of a result: that it was set
-} Place;
+} VarNodes;
 
 typedef struct {
     const Kernel *kernel;
@@ -31,7 +31,7 @@ typedef struct {
     int count;           // of the kernel's numbered values
     const int8_t *parts; // by number: the part of each store
     int part;            // whose stores are being made, or EVERY_PART
-    Place *places;       // by use
+    VarNodes *places;    // by use
     Trip *inputs;
     Node *group, *live;            // the group's number, and whether the launch has it
     Node *first, *row, *rows_left; // its corner, and the launch's rows from there on

@@ -11,7 +11,7 @@ enum { USUAL_COST = 1000 };
 
 // Sets a call's first address and stride, or its second.
 static void pass_rectangle(Thread *t, const Trip *trip, const Rectangle *side, Node **args) {
-    const Place *place = &t->places[side->buffer->use];
+    const VarNodes *place = &t->places[side->buffer->use];
     Node *zero = thread_int(t, 0), *top = side->top ? trip_value(t, trip, side->top) : zero;
     Node *offset = thread_index(t, OP_ADD, thread_index(t, OP_MUL, top, place->strides[1]),
                                 side->left ? trip_value(t, trip, side->left) : zero);
@@ -20,7 +20,7 @@ static void pass_rectangle(Thread *t, const Trip *trip, const Rectangle *side, N
     args[1] = side->descends ? place->strides[1] : zero;
 }
 
-static Node call_for(Thread *t, const Trip *trip, const Instr *block, const Term *term) {
+static Node call_for(Thread *t, const Trip *trip, const Instr *block, const DifferenceTerm *term) {
     Node call = {.cost = USUAL_COST};
     for (int k = 0; k < 2; k++) {
         pass_rectangle(t, trip, &term->sides[k], k ? call.args + 2 : call.args);
@@ -30,7 +30,7 @@ static Node call_for(Thread *t, const Trip *trip, const Instr *block, const Term
 }
 
 // The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
-static void add_from_strip(Thread *t, const Trip *trip, const Sum *part, Node *sums) {
+static void add_from_strip(Thread *t, const Trip *trip, const DifferenceSum *part, Node *sums) {
     for (int k = 0; k < part->count && !trip->lane; k++) {
         Node call = call_for(t, trip, part->block, &part->terms[k]);
         call.text = "add_strip", call.args[6] = sums;
@@ -40,7 +40,7 @@ static void add_from_strip(Thread *t, const Trip *trip, const Sum *part, Node *s
                thread_load(t, NULL, sums, thread_int(t, trip->lane), range_any(), false));
 }
 
-static void add_window(Thread *t, const Trip *trip, const Sum *part) {
+static void add_window(Thread *t, const Trip *trip, const DifferenceSum *part) {
     for (int k = 0; k < part->count; k++) {
         Node call = call_for(t, trip, part->block, &part->terms[k]);
         call.text = "differences", call.type = TYPE_INT, call.range = range_any();
@@ -49,7 +49,7 @@ static void add_window(Thread *t, const Trip *trip, const Sum *part) {
 }
 
 bool windows_sum(Thread *t, Trip *trip, const Instr *block) {
-    Sum sum, part;
+    DifferenceSum sum, part;
     if (!sum_find(block, &sum)) return false;
     bool slides = t->window_sums && sum_slides(t->kernel, &sum);
     t->schedule->has_sums = true;
@@ -66,7 +66,7 @@ bool windows_sum(Thread *t, Trip *trip, const Instr *block) {
 }
 
 static void make_sums(Thread *t) {
-    Sum sum, part;
+    DifferenceSum sum, part;
     t->window_sums = ARENA_ARRAY(t->nest->arena, Node *, (size_t)t->count * MAX_TERMS);
     EACH_INSTR (block, t->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(t->kernel, &sum)) continue;

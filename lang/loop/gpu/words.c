@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const Strip *strip; // NULL for an instruction that is not a packed access
     int dx, dy;
-} Packed;
+} PackedAccess;
 
 typedef struct {
     const Kernel *kernel;
@@ -36,8 +36,8 @@ typedef struct {
     bool redoes;
     Strip strips[MOST_STRIPS];
     int count;
-    Packed *packed; // by number
-} Packing;
+    PackedAccess *packed; // by number
+} WordPacking;
 
 // A counter plus a small constant, perhaps under a border rule.
 typedef struct {
@@ -75,7 +75,7 @@ static bool agrees(Position position, const Instr *edge, const Instr *count) {
            ir_same_int(edge->args[2], position.edge->args[2]);
 }
 
-static void add_access(Packing *packing, const Instr *access, Position column, Position row) {
+static void add_access(WordPacking *packing, const Instr *access, Position column, Position row) {
     Instr *const *counts = packing->kernel->root->args;
     const Instr *lone_row = row.known ? NULL : access->args[2];
     Strip *strip = packing->strips, *end = strip + packing->count;
@@ -94,13 +94,13 @@ static void add_access(Packing *packing, const Instr *access, Position column, P
     strip->right = (int)greater(strip->right, column.shift);
     strip->top = (int)lesser(strip->top, row.shift);
     strip->bottom = (int)greater(strip->bottom, row.shift);
-    packing->packed[number_of(access)] = (Packed){strip, column.shift, row.shift};
+    packing->packed[number_of(access)] = (PackedAccess){strip, column.shift, row.shift};
 }
 
 // Accesses with border rules go first, so that those without can join their strips.
-static void find_strips(const Thread *t, bool overhang, Packing *packing) {
+static void find_strips(const Thread *t, bool overhang, WordPacking *packing) {
     const Kernel *kernel = t->kernel;
-    *packing = (Packing){kernel, overhang, .packed = ARENA_ARRAY(t->nest->arena, Packed, t->count)};
+    *packing = (WordPacking){kernel, overhang, .packed = ARENA_ARRAY(t->nest->arena, PackedAccess, t->count)};
     for (int rules = 2; rules >= 0; rules--)
         EACH_INSTR (access, kernel->root->body) {
             if (!can_pack(kernel, access)) continue;
@@ -111,7 +111,7 @@ static void find_strips(const Thread *t, bool overhang, Packing *packing) {
         }
 }
 
-static bool only_stores_strips(const Packing *packing) {
+static bool only_stores_strips(const WordPacking *packing) {
     const Kernel *kernel = packing->kernel;
     if (kernel->result_count || kernel->events.count) return false;
     EACH_COMPILED (instr, kernel) {
@@ -121,7 +121,7 @@ static bool only_stores_strips(const Packing *packing) {
     return true;
 }
 
-static void find_packing(const Thread *t, Packing *packing) {
+static void find_packing(const Thread *t, WordPacking *packing) {
     find_strips(t, true, packing);
     if (!only_stores_strips(packing)) find_strips(t, false, packing);
     EACH_INSTR (instr, t->kernel->root->body)
@@ -136,7 +136,7 @@ int words_reach(const Thread *t) {
         if (ir_is_access(access) && ir_buffer(access)->cell != CELL_BYTE && !fixed_in_row(access->args[1]) &&
             !access->args[1]->from_cells)
             return -1;
-    Packing packing;
+    WordPacking packing;
     find_packing(t, &packing);
     int reach = packing.count ? 0 : -1;
     for (int k = 0; k < packing.count && packing.overhang && !packing.redoes; k++)
@@ -147,17 +147,17 @@ int words_reach(const Thread *t) {
 // One row of the tile.
 typedef struct {
     Thread *t;
-    const Packing *packing;
+    const WordPacking *packing;
     int lanes, down;
     Trip *trip; // with what is the same all along it
-} Row;
+} TileRow;
 
-static Node *input(const Row *r, const Instr *value) {
+static Node *input(const TileRow *r, const Instr *value) {
     return trip_value(r->t, r->trip, value);
 }
 
 // Rows past the launch's last repeat it, so that they read nothing that it does not.
-static Node *row_of(const Row *r, const Packed *access) {
+static Node *row_of(const TileRow *r, const PackedAccess *access) {
     Thread *t = r->t;
     const Strip *strip = access->strip;
     if (strip->lone_row) return input(r, strip->lone_row);
@@ -169,8 +169,8 @@ static Node *row_of(const Row *r, const Packed *access) {
     return edge ? thread_pure(t, OP_EDGE, row, input(r, edge->args[1]), input(r, edge->args[2])) : row;
 }
 
-static Node *address(const Row *r, const Packed *access, Node *column) {
-    const Place *place = &r->t->places[access->strip->buffer->use];
+static Node *address(const TileRow *r, const PackedAccess *access, Node *column) {
+    const VarNodes *place = &r->t->places[access->strip->buffer->use];
     Node model = {.text = "byte_at", .type = TYPE_BUFFER, .constant = place->node->constant, .cost = 2};
     model.args[0] = place->node, model.args[1] = column;
     model.args[2] = row_of(r, access), model.args[3] = place->strides[1];
@@ -181,7 +181,7 @@ static Node *word_call(Thread *t, CallKind kind, const char *name, int cost, Nod
     return thread_call(t, kind, (Node){.text = name, .vector = true, .args = {a, b, c}, .cost = cost});
 }
 
-static Node *load_word(const Row *r, const Packed *access, Node *column, int word, bool in_quad) {
+static Node *load_word(const TileRow *r, const PackedAccess *access, Node *column, int word, bool in_quad) {
     Thread *t = r->t;
     Node *at = address(r, access, column);
     if (!in_quad) return word_call(t, CALL_FIXED, "load_word", LOAD_COST, at, thread_int(t, 4L * word), NULL);
@@ -198,7 +198,7 @@ static bool is_clamped(const Strip *strip) {
 // Words are counted from that of the tile's first column. Where a row's end pixels repeat outwards, each is
 // permuted, without a branch: those on the left are read singly, and the others take what they lack from the
 // word before.
-static Node *word_of(const Row *r, const Packed *access, int word) {
+static Node *word_of(const TileRow *r, const PackedAccess *access, int word) {
     Thread *t = r->t;
     const Strip *strip = access->strip;
     const Instr *edge = strip->column_edge;
@@ -232,7 +232,7 @@ static int first_column_of_pair(int pair) {
 }
 
 // A pair has two columns that are two apart.
-static Node *loaded_pair(const Row *r, const Packed *access, int pair) {
+static Node *loaded_pair(const TileRow *r, const PackedAccess *access, int pair) {
     Thread *t = r->t;
     int column = first_column_of_pair(pair) + access->dx;
     Node *zero = thread_int(t, 0), *choice = thread_int(t, column & 1 ? 0x4341 : 0x4240);
@@ -262,12 +262,12 @@ static void put_bytes(Thread *t, Node **word, Node *bytes, int place) {
     *word = *word ? word_op(t, VECTOR_OR, *word, moved) : moved;
 }
 
-static Node **run_pair(const Row *r, int pair, Stored stored) {
+static Node **run_pair(const TileRow *r, int pair, Stored stored) {
     Thread *t = r->t;
     Node **pairs = ARENA_ARRAY(t->nest->arena, Node *, t->count);
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(instr);
-        const Packed *access = &r->packing->packed[number];
+        const PackedAccess *access = &r->packing->packed[number];
         if (!access->strip)
             pairs[number] = pair_of_instr(t, r->trip, pairs, instr);
         else if (instr->op == OP_LOAD)
@@ -279,7 +279,7 @@ static Node **run_pair(const Row *r, int pair, Stored stored) {
 }
 
 // Returns whether the column would take a rare branch that was left out.
-static Node *run_lane(const Row *r, int lane, Node *const *pairs, Stored stored) {
+static Node *run_lane(const TileRow *r, int lane, Node *const *pairs, Stored stored) {
     Thread *t = r->t;
     Trip *trip = trip_of_kernel(t, r->trip, r->trip->interior);
     Node *zero = thread_int(t, 0), *again = zero;
@@ -290,7 +290,7 @@ static Node *run_lane(const Row *r, int lane, Node *const *pairs, Stored stored)
                NULL);
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(instr);
-        const Packed *access = &r->packing->packed[number];
+        const PackedAccess *access = &r->packing->packed[number];
         if (access->strip && instr->op == OP_LOAD) {
             Node *word = word_of(r, access, (lane + access->dx) >> 2);
             *trip_entry(trip, instr) = byte_of(t, word, (lane + access->dx) & 3);
@@ -310,7 +310,7 @@ static Node *run_lane(const Row *r, int lane, Node *const *pairs, Stored stored)
 }
 
 // Whether each byte of every strip belongs to one thread, as in a filter of single pixels.
-static bool is_streaming(const Packing *packing) {
+static bool is_streaming(const WordPacking *packing) {
     for (int k = 0; k < packing->count; k++) {
         const Strip *strip = &packing->strips[k];
         if (strip->left || strip->right || strip->top != strip->bottom || strip->column_edge ||
@@ -320,7 +320,7 @@ static bool is_streaming(const Packing *packing) {
     return packing->overhang;
 }
 
-static void store_words(const Row *r, const Instr *store, Node *const *words) {
+static void store_words(const TileRow *r, const Instr *store, Node *const *words) {
     Thread *t = r->t;
     if (t->part != EVERY_PART && t->parts[number_of(store)] != t->part) return;
     Node call = {.cost = r->lanes == QUAD ? 2 * STORE_COST : STORE_COST};
@@ -350,7 +350,7 @@ static void redo(Thread *t, Node *lanes) {
     node_close(t->nest);
 }
 
-static void run_row(Row *r) {
+static void run_row(TileRow *r) {
     Thread *t = r->t;
     const Region *body = t->kernel->root->body;
     Node *down = thread_op(t, OP_MIN, thread_int(t, r->down), thread_plus(t, t->rows_left, -1));
@@ -359,7 +359,7 @@ static void run_row(Row *r) {
     EACH_INSTR (instr, body)
         if (fixed_in_row(instr)) lower_instr(t, r->trip, instr);
     EACH_INSTR (load, body) {
-        const Packed *access = &r->packing->packed[number_of(load)];
+        const PackedAccess *access = &r->packing->packed[number_of(load)];
         for (int at = 0; access->strip && load->op == OP_LOAD && at < r->lanes + 3; at += 4)
             word_of(r, access, (int)(lesser(at, r->lanes - 1) + access->dx) >> 2);
     }
@@ -378,11 +378,11 @@ static void run_row(Row *r) {
 
 static void run_tile(Thread *t, void *packing) {
     Tile tile = t->schedule->tile;
-    for (Row r = {t, packing, tile.lanes, 0, NULL}; r.down < tile.rows; r.down++) run_row(&r);
+    for (TileRow r = {t, packing, tile.lanes, 0, NULL}; r.down < tile.rows; r.down++) run_row(&r);
 }
 
 void words_run(Thread *t) {
-    Packing packing;
+    WordPacking packing;
     find_packing(t, &packing);
     t->schedule->has_words = true;
     node_open(t->nest, NODE_IF, t->live, 1);
