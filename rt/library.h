@@ -11,7 +11,7 @@
 typedef struct {
     const char *title; // for messages
     const char *soname;
-    const Symbol *symbols; // of the library, or of those that it links
+    const LibrarySymbol *symbols; // of the library, or of those that it links
     size_t symbol_count;
     void *table;
     bool loaded;

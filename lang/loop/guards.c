@@ -15,7 +15,7 @@ static void learn(Guards *guards, const Instr *condition, bool result, int depth
     if (op == (result ? OP_AND : OP_OR) && is_truth(a) && is_truth(b)) {
         learn(guards, a, result, depth + 1);
         learn(guards, b, result, depth + 1);
-    } else if (op == OP_EQ && is_truth(a) && ir_is_int(b, 0)) {
+    } else if ((op == OP_EQ || op == OP_XOR) && is_truth(a) && ir_is_int(b, op == OP_XOR)) {
         learn(guards, a, !result, depth + 1);
     } else if ((op == OP_LT || op == OP_LE) && guards->count < MOST_GUARDS) {
         guards->comparisons[guards->count] = condition;

@@ -296,7 +296,7 @@ static bool take_setting(Lowerer *l, Drawing *drawing, const Expr *argument) {
     return true;
 }
 
-void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image) {
+void lower_drawing(Lowerer *l, const PipeStage *stage, Symbol *image) {
     int which = find(stage->name), count = 0;
     Value *args = ARENA_ARRAY(l->arena, Value, stage->arguments.count);
     Drawing drawing = {.image = image, .span = stage->span};

@@ -397,7 +397,7 @@ Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span)
 void table_declare(Lowerer *l, Symbol *symbol, Span span);
 bool drawing_exists(const char *name);
 void drawing_suggest(Suggestion *suggestion);
-void lower_drawing(Lowerer *l, const Stage *stage, Symbol *image);
+void lower_drawing(Lowerer *l, const PipeStage *stage, Symbol *image);
 
 // statements.c, blocks.c, snapshots.c, frames.c
 void lower_stmt(Lowerer *l, const Stmt *stmt);

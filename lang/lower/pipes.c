@@ -4,7 +4,7 @@
 #include <string.h>
 
 // `in_place` lets it store straight into its input.
-static Value lower_drawing_stage(Lowerer *l, const Stage *stage, Value inputs, bool in_place) {
+static Value lower_drawing_stage(Lowerer *l, const PipeStage *stage, Value inputs, bool in_place) {
     if (inputs.count != 1)
         return lower_fault(l, stage->span, "'%s' takes one image, but is given %d inputs", stage->name,
                            inputs.count);
@@ -45,7 +45,7 @@ static void place_stage(Lowerer *l, const Expr *placement, bool streams) {
 }
 
 static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, bool in_place) {
-    const Stage *stage = &pipe->stages.items[index];
+    const PipeStage *stage = &pipe->stages.items[index];
     Invocation invocation = {.where = stage, .span = stage->span, .inputs = inputs, .in_place = in_place};
     if (pipe->stages.count == 1) invocation.pipe = pipe;
     Instr *share = l->share, *boundary = l->boundary;

@@ -112,7 +112,7 @@ typedef struct {
     Span span;
     ExprList arguments;
     Expr *placement; // NULL for none; AUTO is an EXPR_NAME
-} Stage;
+} PipeStage;
 
 typedef struct Stmt Stmt;
 typedef VECTOR(Stmt *) StmtList;
@@ -139,7 +139,7 @@ struct Stmt {
     BindingList names;
     BindingList tagged_sources; // of a pipe: those of `sources` that have a tag
     ExprList sources, step, targets;
-    VECTOR(Stage) stages;
+    VECTOR(PipeStage) stages;
 };
 
 typedef struct {
@@ -164,11 +164,11 @@ typedef struct {
     ItemKind kind;
     int index; // in the file's list of that kind
     Span text;
-} Item;
+} Declaration;
 
 typedef struct {
     const Source *source;
-    VECTOR(Item) items;
+    VECTOR(Declaration) items;
     VECTOR(Import) imports;
     BindingList constants;
     VECTOR(Function *) functions;

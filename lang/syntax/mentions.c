@@ -91,7 +91,7 @@ static void visit_block(MentionWalk walk, const Stmt *block) {
 static void visit_pipe(MentionWalk walk, const Stmt *pipe) {
     visit_list(walk, &pipe->sources);
     for (int k = 0; k < pipe->stages.count; k++) {
-        const Stage *stage = &pipe->stages.items[k];
+        const PipeStage *stage = &pipe->stages.items[k];
         add(walk, stage->name, stage->span, MENTION_CALL);
         visit_list(walk, &stage->arguments);
         visit_expr(walk, stage->placement);

@@ -113,7 +113,7 @@ static void add_item(Parser *p, AstFile *file, ItemKind kind, int count, int sta
     if (p->lost || p->at <= start) return;
     const Token *first = cursor_token(p, start), *last = cursor_token(p, p->at - 1);
     Span text = {p->source, first->offset, last->offset + last->length - first->offset};
-    VECTOR_PUSH(p->arena, file->items, ((Item){kind, count - 1, text}));
+    VECTOR_PUSH(p->arena, file->items, ((Declaration){kind, count - 1, text}));
 }
 
 // import = "import" (STRING | NAME) ";"
@@ -226,7 +226,7 @@ static void walk_plane(Parser *p, AstFile *file, Function *entry, const Stmt *mo
     VECTOR_PUSH(p->arena, function->body->list, block);
     VECTOR_PUSH(p->arena, file->functions, function);
     VECTOR_PUSH(p->arena, call->sources, image);
-    VECTOR_PUSH(p->arena, call->stages, ((Stage){.name = function->name, .span = model->span}));
+    VECTOR_PUSH(p->arena, call->stages, ((PipeStage){.name = function->name, .span = model->span}));
     VECTOR_PUSH(p->arena, call->targets, image);
     VECTOR_PUSH(p->arena, entry->body->list, call);
 }

@@ -195,8 +195,8 @@ static Expr *placement(Parser *p) {
 }
 
 // stage = NAME (placement arguments? | arguments? placement?)
-static Stage stage(Parser *p) {
-    Stage stage = {.span = cursor_span(p, cursor_peek(p))};
+static PipeStage stage(Parser *p) {
+    PipeStage stage = {.span = cursor_span(p, cursor_peek(p))};
     stage.name = cursor_expect_name(p, "a function's name");
     stage.placement = placement(p);
     if (cursor_is(p, p->at, TOKEN_OPEN_PAREN)) stage.arguments = grammar_arguments(p);
@@ -231,7 +231,7 @@ static void pipe_ends(Parser *p, ExprList *ends, BindingList *tagged) {
 static Stmt *pipe_stages(Parser *p, Stmt *stmt) {
     stmt->kind = STMT_PIPE;
     do {
-        Stage next = stage(p);
+        PipeStage next = stage(p);
         VECTOR_PUSH(p->arena, stmt->stages, next);
     } while (cursor_accept_operator(p, OPERATOR_BIT_OR));
     if (cursor_accept_operator(p, OPERATOR_GT)) pipe_ends(p, &stmt->targets, &stmt->names);

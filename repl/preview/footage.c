@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     void *feed;
     int64_t next;
-} Playhead;
+} OpenFeed;
 
 struct Footage {
     atomic_int references;
@@ -49,7 +49,7 @@ struct Footage {
     pthread_cond_t arrived;
     Kept *kept[MOST_KEPT]; // the one that was used last is first
     int room;
-    Playhead idle; // left by the last traversal; the thread's own when live
+    OpenFeed idle; // left by the last traversal; the thread's own when live
     Picture *newest;
     double zero; // the time of a live frame 0, or a negative one before there is any
     ClipStatus ending;
@@ -58,7 +58,7 @@ struct Footage {
 
 typedef struct {
     FootageClip *from;
-    Playhead head;
+    OpenFeed head;
     int64_t index, end;
 } Cursor;
 
@@ -140,29 +140,29 @@ static ClipStatus await_live(Cursor *cursor, Kept **kept, Error *error) {
     return *kept ? CLIP_FRAME : (error_set(error, "out of memory"), CLIP_FAILED);
 }
 
-static bool leads_to(Playhead head, int64_t index) {
+static bool leads_to(OpenFeed head, int64_t index) {
     return head.feed && head.next <= index && index - head.next <= NEAR;
 }
 
-static void close_head(const Footage *f, Playhead *head) {
+static void close_head(const Footage *f, OpenFeed *head) {
     if (head->feed) f->clip->close(head->feed);
-    *head = (Playhead){0};
+    *head = (OpenFeed){0};
 }
 
 // Is entered and left under the lock, but decodes without it.
 static ClipStatus decode(Cursor *cursor, Kept **kept, Accessor *accessor) {
     Footage *f = cursor->from->footage;
-    Playhead *head = &cursor->head;
+    OpenFeed *head = &cursor->head;
     while (!(*kept = find(f, cursor->index))) {
         if (!leads_to(*head, cursor->index) && leads_to(f->idle, cursor->index)) {
-            Playhead own = *head;
+            OpenFeed own = *head;
             *head = f->idle, f->idle = own;
         }
         pthread_mutex_unlock(&f->lock);
         if (!leads_to(*head, cursor->index)) {
             close_head(f, head);
             *head =
-                (Playhead){f->clip->open(f->clip, cursor->index, INT64_MAX, accessor->error), cursor->index};
+                (OpenFeed){f->clip->open(f->clip, cursor->index, INT64_MAX, accessor->error), cursor->index};
         }
         void *picture = NULL;
         FrameTime time = {0};
@@ -220,7 +220,7 @@ static void cursor_release(void *feed, void *packed) {
 static void cursor_close(void *feed) {
     Cursor *cursor = feed;
     Footage *f = cursor->from->footage;
-    Playhead older = {0};
+    OpenFeed older = {0};
     pthread_mutex_lock(&f->lock);
     if (cursor->head.feed) older = f->idle, f->idle = cursor->head;
     pthread_mutex_unlock(&f->lock);

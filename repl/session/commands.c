@@ -158,7 +158,7 @@ static bool quit(Session *session, const char *text) {
     return session->leaving = true;
 }
 
-static const Command commands[] = {
+static const ReplCommand commands[] = {
     {"open", "[NAME] FILE", command_open, TAKES_NAME_AND_PATH,
      "read an image, a video or an array; NAME may have a type"},
     {"save", "NAME FILE", command_save, TAKES_NAME_AND_PATH,
@@ -185,12 +185,12 @@ static const Command commands[] = {
     {"quit", "", quit, TAKES_NOTHING, "leave; so does Ctrl-D"},
 };
 
-const Command *command_at(int index) {
+const ReplCommand *command_at(int index) {
     return index < COUNT_OF(commands) ? &commands[index] : NULL;
 }
 
-const Command *command_named(const char *name, size_t length) {
-    const Command *found = NULL;
+const ReplCommand *command_named(const char *name, size_t length) {
+    const ReplCommand *found = NULL;
     int count = 0;
     for (int k = 0; k < COUNT_OF(commands); k++) {
         // :p and :pl are :play.
@@ -202,7 +202,7 @@ const Command *command_named(const char *name, size_t length) {
 
 bool command_run(Session *session, const char *text) {
     size_t length = strcspn(text, SPACES);
-    const Command *command = command_named(text, length);
+    const ReplCommand *command = command_named(text, length);
     const char *rest = text + length + strspn(text + length, SPACES);
     if (command)
         return *rest && !*command->usage ? command_misused(session, command->name)

@@ -19,13 +19,13 @@ typedef struct {
     Action *run; // given the rest of the line
     Takes takes;
     const char *help;
-} Command;
+} ReplCommand;
 
 // commands.c
 // NULL past the last.
-const Command *command_at(int index);
+const ReplCommand *command_at(int index);
 // By its name, or by a start that only it has.
-const Command *command_named(const char *name, size_t length);
+const ReplCommand *command_named(const char *name, size_t length);
 // The line without its colon.
 Action command_run;
 // Takes the next word from `*text`; NULL when there is none. Quotes and backslashes keep spaces in it.

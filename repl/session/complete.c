@@ -56,7 +56,7 @@ static void offer_names(Session *session) {
 }
 
 // NULL on a line of code.
-static const Command *command_of_line(int end, int *words) {
+static const ReplCommand *command_of_line(int end, int *words) {
     const char *line = rl_line_buffer, *name = line + strspn(line, " \t");
     *words = 0;
     if (*name != ':') return NULL;
@@ -67,7 +67,7 @@ static const Command *command_of_line(int end, int *words) {
 
 static bool wants_path(int end) {
     int words = 0, quotes = 0;
-    const Command *command = command_of_line(end, &words);
+    const ReplCommand *command = command_of_line(end, &words);
     for (int k = 0; k < end; k++) quotes += rl_line_buffer[k] == '"';
     if (!command || !words) return quotes % 2;
     return command->takes == TAKES_PATH ||
@@ -76,7 +76,7 @@ static bool wants_path(int end) {
 
 static bool gather(Session *session, const char *word) {
     int words = 0, start = completion.start;
-    const Command *command = command_of_line(start, &words);
+    const ReplCommand *command = command_of_line(start, &words);
     char before = start ? rl_line_buffer[start - 1] : ' ';
     completion.word = word;
     if (before == ':' && (size_t)start == strspn(rl_line_buffer, " \t") + 1) {

@@ -22,7 +22,7 @@ static const struct {
      "`(image)img[w, h];` has channels from 0 to 255. Nothing rounds or clamps those of a (float image)."},
 };
 
-static void say_command(Session *session, const Command *command) {
+static void say_command(Session *session, const ReplCommand *command) {
     session_say(session, ":%-7s %-16s %s\n", command->name, command->usage, command->help);
 }
 
@@ -129,7 +129,7 @@ bool command_help(Session *session, const char *text) {
         return true;
     if (suggestion.best) suggestion.best = arena_format(&session->scratch, "%s", suggestion.best);
     const Variable *variable = state_variable(session->history.state, name);
-    const Command *command = command_named(name + (*name == ':'), strlen(name + (*name == ':')));
+    const ReplCommand *command = command_named(name + (*name == ':'), strlen(name + (*name == ':')));
     if (variable) return show_summary(session, variable), true;
     if (command) return say_command(session, command), true;
     return say_library(session, &suggestion) ||

@@ -6,9 +6,9 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef enum { TEXT_EMPTY, TEXT_UNFINISHED, TEXT_OPEN, TEXT_CLOSED } Progress;
+typedef enum { TEXT_EMPTY, TEXT_UNFINISHED, TEXT_OPEN, TEXT_CLOSED } TextStatus;
 
-static Progress examine(Arena *arena, Lines *lines) {
+static TextStatus examine(Arena *arena, Lines *lines) {
     const Text *text = &lines->pending;
     Diagnostics diag = {.arena = arena};
     const char *problem = NULL;
@@ -31,22 +31,22 @@ static Progress examine(Arena *arena, Lines *lines) {
     return unfinished ? TEXT_UNFINISHED : TEXT_OPEN;
 }
 
-static Progress examine_guarded(Arena *arena, Lines *lines) {
+static TextStatus examine_guarded(Arena *arena, Lines *lines) {
     jmp_buf full;
     arena->on_full = &full;
     if (setjmp(full)) return arena->on_full = NULL, TEXT_CLOSED;
-    Progress progress = examine(arena, lines);
+    TextStatus progress = examine(arena, lines);
     return arena->on_full = NULL, progress;
 }
 
-static Progress progress_of(Lines *lines) {
+static TextStatus progress_of(Lines *lines) {
     Arena arena = {0};
-    Progress progress = examine_guarded(&arena, lines);
+    TextStatus progress = examine_guarded(&arena, lines);
     arena_free(&arena);
     return progress;
 }
 
-static bool continues(const char *next, Progress progress) {
+static bool continues(const char *next, TextStatus progress) {
     next += strspn(next, " \t");
     if (strncmp(next, "else", 4) == 0 && !isalnum((unsigned char)next[4]) && next[4] != '_') return true;
     if (progress != TEXT_OPEN) return false;
@@ -88,9 +88,9 @@ void lines_feed(Lines *lines, const char *text) {
         text_append(pending, text, length);
         text_add(pending, "\n");
         text += length + (text[length] != '\0');
-        Progress progress = command                  ? TEXT_CLOSED
-                            : lines->open_braces > 0 ? TEXT_UNFINISHED
-                                                     : progress_of(lines);
+        TextStatus progress = command                  ? TEXT_CLOSED
+                              : lines->open_braces > 0 ? TEXT_UNFINISHED
+                                                       : progress_of(lines);
         // A comment waits for the function that it may describe.
         if (progress == TEXT_EMPTY && blank) text_free(pending);
         if (progress >= TEXT_OPEN && (command || !continues(text, progress)))

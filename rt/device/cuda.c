@@ -36,16 +36,16 @@ struct DeviceGraph {
     CudaGraphNode nodes[DEVICE_GRAPH_CALLS];
 };
 
-typedef struct Kernel {
-    struct Kernel *next;
+typedef struct CudaKernel {
+    struct CudaKernel *next;
     CudaFunction function;
     char name[];
-} Kernel;
+} CudaKernel;
 
 struct DeviceModule {
     CudaModule module;
     pthread_mutex_t lock;
-    Kernel *kernels; // those looked up so far
+    CudaKernel *kernels; // those looked up so far
 };
 
 static bool check(const Device *device, CudaResult result, const char *action, Error *error) {
@@ -209,7 +209,7 @@ void device_unload(Device *device, DeviceModule *module) {
     if (!module) return;
     enter(device)->cuCtxSynchronize();
     while (module->kernels) {
-        Kernel *kernel = module->kernels;
+        CudaKernel *kernel = module->kernels;
         module->kernels = kernel->next;
         free(kernel);
     }
@@ -250,15 +250,15 @@ bool device_download(DeviceQueue *queue, void *to, const void *from, size_t size
 }
 
 // Under the module's lock.
-static Kernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
-    for (Kernel *known = module->kernels; known; known = known->next)
+static CudaKernel *find_kernel(Device *device, DeviceModule *module, const char *name, Error *error) {
+    for (CudaKernel *known = module->kernels; known; known = known->next)
         if (strcmp(known->name, name) == 0) return known;
     CudaFunction function;
     if (!check(device, device->api.cuModuleGetFunction(&function, module->module, name), "find a kernel",
                error))
         return NULL;
     size_t name_size = strlen(name) + 1;
-    Kernel *kernel = allocate(sizeof *kernel + name_size, error);
+    CudaKernel *kernel = allocate(sizeof *kernel + name_size, error);
     if (!kernel) return NULL;
     memcpy(kernel->name, name, name_size);
     kernel->function = function;
@@ -273,7 +273,7 @@ static bool describe_call(Device *device, const DeviceCall *call, CudaKernelNode
         return error_set(error, "a kernel's arguments take %zu bytes, and the GPU allows %d", call->size,
                          DEVICE_ARGUMENT_BYTES);
     pthread_mutex_lock(&call->module->lock);
-    const Kernel *found = find_kernel(device, call->module, call->kernel, error);
+    const CudaKernel *found = find_kernel(device, call->module, call->kernel, error);
     pthread_mutex_unlock(&call->module->lock);
     if (found)
         *node = (CudaKernelNode){

@@ -13,7 +13,7 @@ bool cuda_api_installed(void) {
 }
 
 bool cuda_api_load(CudaApi *api, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name, ...) {#name, offsetof(CudaApi, name)},
         CUDA_FUNCTIONS(LIST)
 #undef LIST
@@ -21,7 +21,8 @@ bool cuda_api_load(CudaApi *api, Error *error) {
     void *driver = open_driver();
     if (!driver) return error_set(error, "no NVIDIA driver is installed (%s)", dlerror());
     const char *missing = symbols_bind(driver, symbols, sizeof symbols / sizeof *symbols, api);
-    symbols_bind(driver, &(Symbol){"cuGraphAddDependencies_v2", offsetof(CudaApi, cuGraphAddDependencies_v2)},
+    symbols_bind(driver,
+                 &(LibrarySymbol){"cuGraphAddDependencies_v2", offsetof(CudaApi, cuGraphAddDependencies_v2)},
                  1, api);
     return !missing || error_set(error, "the NVIDIA driver is too old: it has no %s", missing);
 }

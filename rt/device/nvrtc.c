@@ -138,7 +138,7 @@ static void describe(Nvrtc *nvrtc) {
 }
 
 static bool adopt(Nvrtc *nvrtc, void *library, int driver_version, int architecture, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name, ...) {#name, offsetof(Nvrtc, name)},
         NVRTC_FUNCTIONS(LIST)
 #undef LIST

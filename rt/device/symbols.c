@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-const char *symbols_bind(void *library, const Symbol *symbols, size_t count, void *table) {
+const char *symbols_bind(void *library, const LibrarySymbol *symbols, size_t count, void *table) {
     for (size_t i = 0; i < count; i++) {
         void *address = dlsym(library, symbols[i].name);
         if (!address) return symbols[i].name;

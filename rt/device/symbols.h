@@ -7,9 +7,9 @@
 typedef struct {
     const char *name;
     size_t offset;
-} Symbol;
+} LibrarySymbol;
 
 // Returns the first name that the library lacks, or NULL.
-const char *symbols_bind(void *library, const Symbol *symbols, size_t count, void *table);
+const char *symbols_bind(void *library, const LibrarySymbol *symbols, size_t count, void *table);
 
 #endif

@@ -5,7 +5,7 @@
 Libav libav;
 
 bool libav_load(const char *path, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name) {#name, offsetof(Libav, name)},
         LIBAV_FUNCTIONS(LIST)
 #undef LIST

@@ -7,8 +7,8 @@ Libtext libtext;
 
 bool libtext_load(Error *error) {
 #define LIST(name) {#name, offsetof(Libtext, name)},
-    static const Symbol fontconfig[] = {FONTCONFIG_FUNCTIONS(LIST)}, fribidi[] = {FRIBIDI_FUNCTIONS(LIST)},
-                        harfbuzz[] = {HARFBUZZ_FUNCTIONS(LIST)};
+    static const LibrarySymbol fontconfig[] = {FONTCONFIG_FUNCTIONS(LIST)},
+                               fribidi[] = {FRIBIDI_FUNCTIONS(LIST)}, harfbuzz[] = {HARFBUZZ_FUNCTIONS(LIST)};
 #undef LIST
     static Library libraries[] = {
         {"fontconfig", "libfontconfig.so.1", fontconfig, COUNT_OF(fontconfig), &libtext, false},

@@ -72,19 +72,19 @@ int filter_clamp(const Filter *filter, int clip, int64_t number) {
     return number < 0 ? 0 : number < filter->lengths[clip] ? (int)number : filter->lengths[clip] - 1;
 }
 
-Result result_of(const Filter *filter, const vplang_instance *instance) {
-    Result result = {0};
+FrameResult result_of(const Filter *filter, const vplang_instance *instance) {
+    FrameResult result = {0};
     for (int k = 0; k < filter->output_count; k++)
         result.outputs[k] = vplang_output(instance, filter->first_output + k);
     return result_share(&result);
 }
 
-Result result_share(const Result *result) {
+FrameResult result_share(const FrameResult *result) {
     for (int k = 0; k < MOST_OUTPUTS; k++) vplang_value_retain(result->outputs[k]);
     return *result;
 }
 
-void result_release(Result *result) {
+void result_release(FrameResult *result) {
     for (int k = 0; k < MOST_OUTPUTS; k++) vplang_value_release(result->outputs[k]);
-    *result = (Result){0};
+    *result = (FrameResult){0};
 }

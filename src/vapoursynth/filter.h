@@ -26,7 +26,7 @@ typedef struct {
 // What the script gave for one frame. The first is its picture, and is NULL for no result.
 typedef struct {
     vplang_value *outputs[MOST_OUTPUTS];
-} Result;
+} FrameResult;
 
 // For the host to show.
 typedef struct {
@@ -46,8 +46,8 @@ bool filter_rewind(const Filter *filter, vplang_instance *instance, vplang_value
 // The number of a frame that the clip has.
 int filter_clamp(const Filter *filter, int clip, int64_t number);
 
-Result result_of(const Filter *filter, const vplang_instance *instance);
-Result result_share(const Result *result);
-void result_release(Result *result);
+FrameResult result_of(const Filter *filter, const vplang_instance *instance);
+FrameResult result_share(const FrameResult *result);
+void result_release(FrameResult *result);
 
 #endif

@@ -223,7 +223,7 @@ static void write_tags(const VsApi *vs, VsFrame *frame, const vplang_tags *tags,
     vs->mapSetInt(properties, "_SARDen", ASPECT_UNIT, VS_REPLACE);
 }
 
-static void write_properties(const Filter *filter, VsMap *properties, const Result *result) {
+static void write_properties(const Filter *filter, VsMap *properties, const FrameResult *result) {
     const VsApi *vs = filter->vs;
     if (filter->reach.retimes) {
         vs->mapDeleteKey(properties, "_AbsoluteTime");
@@ -275,7 +275,7 @@ static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, 
     return frame;
 }
 
-const VsFrame *frame_of_result(const Filter *filter, const Result *result, SourceFrame source,
+const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
                                ErrorText *message) {
     vplang_error *error = NULL;
     vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
@@ -347,7 +347,7 @@ bool direct_begin(DirectRun *direct, vplang_instance *instance) {
     return true;
 }
 
-const VsFrame *direct_end(DirectRun *direct, const Result *result) {
+const VsFrame *direct_end(DirectRun *direct, const FrameResult *result) {
     const VsApi *vs = direct->filter->vs;
     if (!result) return vs->freeFrame(direct->made), NULL;
     write_properties(direct->filter, vs->getFramePropertiesRW(direct->made), result);

@@ -19,7 +19,7 @@ typedef struct {
 } SourceFrame;
 
 // It has the source's properties, and shares the planes that the script left alone.
-const VsFrame *frame_of_result(const Filter *filter, const Result *result, SourceFrame source,
+const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
                                ErrorText *message);
 
 // The quick way through one run, which reads and writes frames a few rows at a time. It is for a picture that
@@ -36,6 +36,6 @@ bool direct_is_possible(const Filter *filter, const vplang_value *picture);
 // Gives the instance its inputs and its target.
 bool direct_begin(DirectRun *direct, vplang_instance *instance);
 // After the run. `result` is NULL if that failed, and then so is what this returns.
-const VsFrame *direct_end(DirectRun *direct, const Result *result);
+const VsFrame *direct_end(DirectRun *direct, const FrameResult *result);
 
 #endif

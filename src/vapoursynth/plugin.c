@@ -14,11 +14,11 @@ typedef struct {
     vplang_value *firsts[MOST_CLIPS];
     Sequence *sequence;
     bool runs_directly;
-} Node;
+} FilterNode;
 
 // The instance has its inputs. A refusal by the direct run has its own message.
 static bool run_frame(const Filter *filter, vplang_instance *instance, int number, const DirectRun *direct,
-                      Result *result, ErrorText *message) {
+                      FrameResult *result, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_set_time(instance, number, number / filter->fps);
     if (vplang_run(instance, &error) != VPLANG_OK)
@@ -27,7 +27,7 @@ static bool run_frame(const Filter *filter, vplang_instance *instance, int numbe
     return (direct ? direct->made != NULL : result->outputs[0] != NULL) || fail_for_drop(message, number);
 }
 
-static bool run_on_images(const Filter *filter, vplang_value *const *images, int number, Result *result,
+static bool run_on_images(const Filter *filter, vplang_value *const *images, int number, FrameResult *result,
                           ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
@@ -42,7 +42,7 @@ static bool run_on_images(const Filter *filter, vplang_value *const *images, int
 static const VsFrame *make_by_images(const Filter *filter, const VsFrame *const *frames, int number,
                                      ErrorText *message) {
     vplang_value *images[MOST_CLIPS] = {0};
-    Result result = {0};
+    FrameResult result = {0};
     bool going = true;
     for (int k = 0; going && k < filter->clip_count; k++)
         going = (images[k] = frame_to_image(filter, frames[k], message));
@@ -57,7 +57,7 @@ static const VsFrame *make_by_images(const Filter *filter, const VsFrame *const 
 static const VsFrame *make_directly(const Filter *filter, const VsFrame *const *frames, int number,
                                     ErrorText *message) {
     DirectRun direct = {filter, frames, .message = message};
-    Result result = {0};
+    FrameResult result = {0};
     vplang_instance *instance = filter_instance(filter, message);
     bool done = instance && direct_begin(&direct, instance) &&
                 run_frame(filter, instance, number, &direct, &result, message);
@@ -67,7 +67,7 @@ static const VsFrame *make_directly(const Filter *filter, const VsFrame *const *
     return made;
 }
 
-static const VsFrame *get_frame_alone(const Node *node, int number, VsFrameContext *context) {
+static const VsFrame *get_frame_alone(const FilterNode *node, int number, VsFrameContext *context) {
     const Filter *filter = &node->filter;
     const VsFrame *frames[MOST_CLIPS] = {0};
     ErrorText message;
@@ -83,7 +83,7 @@ static const VsFrame *get_frame_alone(const Node *node, int number, VsFrameConte
 static const VsFrame *get_frame(int number, int reason, void *user, void **state, VsFrameContext *context,
                                 VsCore *core, const VsApi *vs) {
     (void)core;
-    const Node *node = user;
+    const FilterNode *node = user;
     const Filter *filter = &node->filter;
     if (node->sequence) return sequence_get_frame(node->sequence, number, reason, state, context);
     for (int k = 0; reason == VS_INITIAL && k < filter->clip_count; k++)
@@ -91,14 +91,14 @@ static const VsFrame *get_frame(int number, int reason, void *user, void **state
     return reason == VS_FRAMES_READY ? get_frame_alone(node, number, context) : NULL;
 }
 
-static void close_script(Node *node) {
+static void close_script(FilterNode *node) {
     for (int k = 0; k < MOST_CLIPS; k++) vplang_value_release(node->firsts[k]), node->firsts[k] = NULL;
     arguments_release_script(&node->filter);
 }
 
 static void destroy(void *user, VsCore *core, const VsApi *vs) {
     (void)core;
-    Node *node = user;
+    FilterNode *node = user;
     sequence_destroy(node->sequence);
     close_script(node);
     for (int k = 0; k < node->filter.clip_count; k++)
@@ -106,7 +106,7 @@ static void destroy(void *user, VsCore *core, const VsApi *vs) {
     free(node);
 }
 
-static bool open_script(Node *node, const VsMap *in, int threads, ErrorText *message) {
+static bool open_script(FilterNode *node, const VsMap *in, int threads, ErrorText *message) {
     Filter *filter = &node->filter;
     if (!arguments_take_script(filter, in, threads, message)) return false;
     for (int k = 0; k < filter->clip_count; k++) {
@@ -132,7 +132,7 @@ static bool check_outputs(const Filter *filter, const vplang_instance *instance,
 }
 
 // Checks the script for these clips, and finds its reach.
-static bool examine(Node *node, ErrorText *message) {
+static bool examine(FilterNode *node, ErrorText *message) {
     Filter *filter = &node->filter;
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
@@ -162,10 +162,10 @@ static void set_rate(VsVideoInfo *info, double fps) {
 }
 
 // Only the script knows its clip's size and length, so the first frame is computed now.
-static bool describe(Node *node, ErrorText *message) {
+static bool describe(FilterNode *node, ErrorText *message) {
     Filter *filter = &node->filter;
     VsVideoInfo *made = &filter->made;
-    Result result = {0};
+    FrameResult result = {0};
     int64_t frames = filter->source.frames;
     double fps = filter->fps;
     bool sound = node->sequence ? sequence_begin(node->sequence, &result, &frames, &fps, message)
@@ -190,7 +190,7 @@ static bool describe(Node *node, ErrorText *message) {
     return sound;
 }
 
-static bool build(Node *node, const VsMap *in, ErrorText *message) {
+static bool build(FilterNode *node, const VsMap *in, ErrorText *message) {
     Filter *filter = &node->filter;
     if (!arguments_take_clips(filter, in, message) || !open_script(node, in, 1, message) ||
         !examine(node, message))
@@ -206,7 +206,7 @@ static bool build(Node *node, const VsMap *in, ErrorText *message) {
 
 static void run(const VsMap *in, VsMap *out, void *user, VsCore *core, const VsApi *vs) {
     (void)user;
-    Node *node = calloc(1, sizeof *node);
+    FilterNode *node = calloc(1, sizeof *node);
     if (!node) {
         vs->mapSetError(out, "vp.Run: out of memory");
         return;

@@ -13,7 +13,7 @@ typedef struct Request {
     struct Request *later;
     int number;
     bool done;
-    Result result; // none after a failure
+    FrameResult result; // none after a failure
     ErrorText failure;
 } Request;
 
@@ -24,9 +24,9 @@ struct Sequence {
     vplang_instance *instance;
     int64_t start,
         next; // the run's first frame, and the one that it will give; NOWHERE when it must start again
-    int64_t fed[MOST_CLIPS]; // the latest frame of each clip
-    Result recent[RECENT];   // for requests that come a little out of order
-    pthread_mutex_t lock;    // for the list and what is in it
+    int64_t fed[MOST_CLIPS];    // the latest frame of each clip
+    FrameResult recent[RECENT]; // for requests that come a little out of order
+    pthread_mutex_t lock;       // for the list and what is in it
     Request *oldest;
     atomic_bool input_failed; // a frame that the run may be waiting for has failed
 };
@@ -69,22 +69,23 @@ static bool feed(Sequence *sequence, int clip, const VsFrame *frame, ErrorText *
     return fed;
 }
 
-static int64_t number_of(const Result *result) {
+static int64_t number_of(const FrameResult *result) {
     return result->outputs[0] ? vplang_type_of(result->outputs[0])->frame : NOWHERE;
 }
 
 // The result is borrowed.
-static const Result *keep_result(Sequence *sequence) {
-    Result result = result_of(sequence->filter, sequence->instance);
+static const FrameResult *keep_result(Sequence *sequence) {
+    FrameResult result = result_of(sequence->filter, sequence->instance);
     int64_t number = number_of(&result);
     if (number == NOWHERE) return result_release(&result), NULL;
-    Result *kept = &sequence->recent[number % RECENT];
+    FrameResult *kept = &sequence->recent[number % RECENT];
     result_release(kept);
     *kept = result, sequence->next = number + 1;
     return kept;
 }
 
-bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double *fps, ErrorText *message) {
+bool sequence_begin(Sequence *sequence, FrameResult *result, int64_t *frames, double *fps,
+                    ErrorText *message) {
     const Filter *filter = sequence->filter;
     vplang_error *error = NULL;
     vplang_status status = VPLANG_OK;
@@ -96,7 +97,7 @@ bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double 
         if (!frame || !feed(sequence, clip, frame, message)) return false;
     }
     if (status < 0) return fail_as(message, error);
-    const Result *kept = status == VPLANG_OK ? keep_result(sequence) : NULL;
+    const FrameResult *kept = status == VPLANG_OK ? keep_result(sequence) : NULL;
     if (!kept || number_of(kept)) return fail_for_drop(message, 0);
     *result = result_share(kept);
     *frames = vplang_output_length(sequence->instance, filter->first_output, fps);
@@ -104,7 +105,7 @@ bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double 
 }
 
 // Gives the result, or else the failure, to all who wait for that frame.
-static void answer(Sequence *sequence, int64_t number, const Result *result, const ErrorText *failure) {
+static void answer(Sequence *sequence, int64_t number, const FrameResult *result, const ErrorText *failure) {
     pthread_mutex_lock(&sequence->lock);
     for (Request *request = sequence->oldest; request; request = request->later) {
         if (request->done || request->number != number) continue;
@@ -159,7 +160,7 @@ static StepStatus feed_wanted(Sequence *sequence, int clip, int goal, const Requ
 static StepStatus advance(Sequence *sequence, int goal, const Request *request, VsFrameContext *context,
                           ErrorText *message) {
     const Filter *filter = sequence->filter;
-    const Result *kept = &sequence->recent[goal % RECENT];
+    const FrameResult *kept = &sequence->recent[goal % RECENT];
     if (number_of(kept) == goal) return answer(sequence, goal, kept, NULL), ADVANCED;
     if (atomic_exchange(&sequence->input_failed, false)) sequence->next = NOWHERE;
     bool near = sequence->next != NOWHERE && goal >= sequence->next &&

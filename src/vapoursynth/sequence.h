@@ -12,7 +12,8 @@ Sequence *sequence_create(const Filter *filter, const VsFrame *first, vplang_val
                           ErrorText *message);
 void sequence_destroy(Sequence *sequence);
 // Computes frame 0 before the filter is made, waiting for whatever it needs.
-bool sequence_begin(Sequence *sequence, Result *result, int64_t *frames, double *fps, ErrorText *message);
+bool sequence_begin(Sequence *sequence, FrameResult *result, int64_t *frames, double *fps,
+                    ErrorText *message);
 // As VsGetFrame. Calls may overlap only for VS_INITIAL, and not even then if the script retimes.
 const VsFrame *sequence_get_frame(Sequence *sequence, int number, int reason, void **state,
                                   VsFrameContext *context);

@@ -155,6 +155,15 @@ class Refusals(JoinTest):
         self.refuse("in.mp4", one, "copy.mkv", saying="copy.mkv: it does not say which frames it holds")
         self.refuse("in.mp4", *self.shards("in.mp4", "mkv", "--fps=10", count=1), saying="made with --fps")
 
+    def test_parts_from_before_and_after_an_edit_to_a_nested_import(self):
+        self.clip()
+        self.write("near.vp", 'import "far.vp"; img > Near > img { img > Far > img; }')
+        self.write("main.vp", 'import "near.vp"; img > main > img { img > Near > img; }')
+        for k in 1, 2:
+            self.write("far.vp", f"img > Far > img {{ p@img {{ p += {k}; }} }}")
+            self.vpi("--jit=tcc", "main.vp", "in.mp4", f"part{k}.mkv", f"--shard={k}/2")
+        self.refuse("in.mp4", "part1.mkv", "part2.mkv", saying="it was made by another script")
+
     def test_outputs_and_usage(self):
         (part,) = self.shards(self.clip(), "mkv", "--lossless", count=1)
         for read in "in.mp4", part:

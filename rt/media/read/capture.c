@@ -12,7 +12,7 @@ typedef struct {
 static Avdevice avdevice;
 
 static bool load_devices(const char *device, Error *error) {
-    static const Symbol symbols[] = {{"avdevice_register_all", offsetof(Avdevice, register_all)}};
+    static const LibrarySymbol symbols[] = {{"avdevice_register_all", offsetof(Avdevice, register_all)}};
     static Library library = {.title = "FFmpeg's libavdevice",
                               .soname = "libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR),
                               .symbols = symbols,

@@ -160,7 +160,7 @@ static OpenExr openexr;
 
 // Its own soname changes with every version. libvips's loader would scale alpha in some versions only.
 static bool load_openexr(const char *path, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name) {#name, offsetof(OpenExr, name)},
         OPENEXR_FUNCTIONS(LIST)
 #undef LIST

@@ -24,7 +24,7 @@ static void start(void) {
 }
 
 bool libvips_load(const char *path, const char *operation, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name) {#name, offsetof(Libvips, name)},
         LIBVIPS_FUNCTIONS(LIST)
 #undef LIST

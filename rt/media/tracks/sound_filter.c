@@ -39,7 +39,7 @@ struct SoundFilter {
 };
 
 static bool load(const char *path, Error *error) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name) {#name, offsetof(Avfilter, name)},
         AVFILTER_FUNCTIONS(LIST)
 #undef LIST
