@@ -81,6 +81,7 @@ static void find_stores(Merger *m) {
 }
 
 static Instr *store_to(const Merger *m, const Var *buffer) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the producer does store to it
     return m->stores.items[side_get(&m->places, buffer)];
 }
 

@@ -5,7 +5,7 @@
 Sdl sdl;
 
 bool sdl_load(void) {
-    static const Symbol symbols[] = {
+    static const LibrarySymbol symbols[] = {
 #define LIST(name) {"SDL_" #name, offsetof(Sdl, name)},
         SDL_FUNCTIONS(LIST)
 #undef LIST

@@ -144,7 +144,7 @@ static void add_call(Chainer *c, const Step *step, int number, bool muted) {
         .name = arena_format(c->arena, "#%d", number), .span = c->span, .body = step->body, .muted = muted};
     table_put(c->arena, &home_of(c, step)->functions, function->name, function);
     Stmt *pipe = new_stmt(c, STMT_PIPE);
-    VECTOR_PUSH(c->arena, pipe->stages, ((Stage){.name = function->name, .span = c->span}));
+    VECTOR_PUSH(c->arena, pipe->stages, ((PipeStage){.name = function->name, .span = c->span}));
     bool framed = c->chain->streaming && step->framed;
     if (step->streaming) close_block(c);
     for (const Variable *input = step->inputs; input < step->inputs + step->input_count; input++) {

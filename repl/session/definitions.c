@@ -166,7 +166,7 @@ static const char *import_text(Arena *arena, const Import *import) {
 }
 
 // The start of the comment above an item, or of the item.
-static uint32_t with_comment(const AstFile *file, const Item *item) {
+static uint32_t with_comment(const AstFile *file, const Declaration *item) {
     const char *text = file->source->text;
     uint32_t from = item > file->items.items ? item[-1].text.offset + item[-1].text.length : 0;
     if (!file->functions.items[item->index]->doc) return item->text.offset;
@@ -178,7 +178,7 @@ static uint32_t with_comment(const AstFile *file, const Item *item) {
     return from < item->text.offset ? from : item->text.offset;
 }
 
-static Defined *make_definition(Session *session, const AstFile *file, const Item *item) {
+static Defined *make_definition(Session *session, const AstFile *file, const Declaration *item) {
     Arena *arena = &session->scratch;
     Defined *definition = history_new_definition(&session->history);
     MentionList mentions = {0};
@@ -228,7 +228,8 @@ static const Function *reader_of(Arena *arena, const AstFile *file) {
 
 bool definitions_add(Session *session, const AstFile *file) {
     MentionList added = {0};
-    for (const Item *item = file->items.items; item && item < file->items.items + file->items.count; item++) {
+    for (const Declaration *item = file->items.items; item && item < file->items.items + file->items.count;
+         item++) {
         if (item->kind == ITEM_STATEMENT) continue;
         Defined *definition = make_definition(session, file, item);
         history_define(&session->history, definition);

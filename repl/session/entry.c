@@ -49,7 +49,7 @@ static bool ends_in_group(const Stmt *stmt) {
 }
 
 // The statement as a script would have it, with names for its results.
-static const char *script_text(const Entry *entry, const Item *item) {
+static const char *script_text(const Entry *entry, const Declaration *item) {
     Arena *arena = entry->arena;
     const Stmt *stmt = entry->file->statements.items[item->index];
     const char *text = item->text.source->text + item->text.offset, *names = "_";

@@ -56,7 +56,7 @@ static void dry_run(Machine *m, const Instr *instr) {
     } else if (ir_is(instr, IS_PURE) && !ir_is(instr, IS_HOST))
         values[instr->id] = op_apply(instr->op, args[0]->type, values[args[0]->id],
                                      values[args[instr->count > 1]->id], values[args[instr->count - 1]->id]);
-    else if (instr->op == OP_GET)
+    else if (instr->op == OP_GET && instr->from)
         values[instr->id] = vars[instr->from->id];
     else if (instr->op == OP_SET)
         vars[instr->var->id] = values[args[0]->id];

@@ -374,9 +374,8 @@ def guarded_cells(ch: Chain) -> None:
         f"{{ if (at < {low}) continue; {store} if (at >= {high} - 1) break; }}",
         f"if (!(at >= {high})) {{ if (at < {low}) {{}} else {store} }}",
     )
-    ch.add(
-        f"{c}@{source.name} {{ for (at = {ch.pick(-2, -9, '-k')}; at < {ch.pick(5, 20, 'k + 2')}; at++) {body} }}"
-    )
+    head = f"for (at = {ch.pick(-2, -9, '-k')}; at < {ch.pick(5, 20, 'k + 2')}; at++)"
+    ch.add(f"{c}@{source.name} {{ {head} {body} }}")
 
 
 def fixed_point(ch: Chain) -> None:

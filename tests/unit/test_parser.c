@@ -109,7 +109,7 @@ static void pipes(void **state) {
         const Stmt *pipe = parse_well(cases[i][0])->statements.items[0];
         assert_int_equal(pipe->kind, STMT_PIPE);
         const char *text = arena_format(&arena, "%s>", show_list(pipe->sources));
-        for (const Stage *s = pipe->stages.items; s < pipe->stages.items + pipe->stages.count; s++)
+        for (const PipeStage *s = pipe->stages.items; s < pipe->stages.items + pipe->stages.count; s++)
             text = arena_format(&arena, "%s%s(%s)[%s]", text, s->name, show_list(s->arguments),
                                 show(s->placement));
         assert_string_equal(arena_format(&arena, "%s>%s", text, show_list(pipe->targets)), cases[i][1]);
