@@ -98,6 +98,7 @@ class Yuv(ValueTest):
         self.codes = np.random.default_rng(1).integers(1024, size=(3, 16 * 8 * 3 // 2), dtype="<u2")
         raw = "-f rawvideo -pix_fmt yuv420p10le -s 16x8 -r 10 -i -"
         tags = "-colorspace bt2020nc -color_trc smpte2084 -c:v ffv1"
+        tags += " -vf setparams=colorspace=bt2020nc:color_trc=smpte2084"
         self.ffmpeg(f"{raw} {tags} v.mkv", self.codes.tobytes())
 
     def ffmpeg(self, words, given=b""):
