@@ -4,6 +4,13 @@
 
 #include <libavutil/imgutils.h>
 
+// ThreadSanitizer cannot see FFmpeg hand a buffer from one thread to another, and takes its reuse for a race.
+#ifdef __SANITIZE_THREAD__
+enum { RECYCLES = false };
+#else
+enum { RECYCLES = true };
+#endif
+
 bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error) {
     if (width <= LIMIT_IMAGE_SIDE && height <= LIMIT_IMAGE_SIDE && width * height <= LIMIT_IMAGE_PIXELS)
         return true;
@@ -31,7 +38,7 @@ AVFrame *frame_pool_get(FramePool *pool, enum AVPixelFormat format, int width, i
 
     // Spare bytes in front to align the start, and behind for vector code that reads past a row.
     size_t size = sizes[0] + sizes[1] + sizes[2] + sizes[3] + (size_t)2 * ROW_ALIGNMENT;
-    if (!pool->buffers || pool->size != size) {
+    if (!RECYCLES || !pool->buffers || pool->size != size) {
         av_buffer_pool_uninit(&pool->buffers);
         *pool = (FramePool){av_buffer_pool_init(size, NULL), size};
     }
