@@ -1,21 +1,18 @@
 #include "lang/loop/guards.h"
 
 #include "lang/base/integer.h"
+#include "lang/ir/range.h"
 
 enum { FURTHEST = 400, DEEPEST = 6 };
-
-static bool is_truth(const Instr *value) {
-    return value->type == TYPE_INT && value->range.lo >= 0 && value->range.hi <= 1;
-}
 
 static void learn(Guards *guards, const Instr *condition, bool result, int depth) {
     Op op = condition->op;
     if (depth > DEEPEST || condition->count != 2 || condition->args[0]->type != TYPE_INT) return;
     const Instr *a = condition->args[0], *b = condition->args[1];
-    if (op == (result ? OP_AND : OP_OR) && is_truth(a) && is_truth(b)) {
+    if (op == (result ? OP_AND : OP_OR) && range_is_truth(a) && range_is_truth(b)) {
         learn(guards, a, result, depth + 1);
         learn(guards, b, result, depth + 1);
-    } else if ((op == OP_EQ || op == OP_XOR) && is_truth(a) && ir_is_int(b, op == OP_XOR)) {
+    } else if ((op == OP_EQ || op == OP_XOR) && range_is_truth(a) && ir_is_int(b, op == OP_XOR)) {
         learn(guards, a, !result, depth + 1);
     } else if ((op == OP_LT || op == OP_LE) && guards->count < MOST_GUARDS) {
         guards->comparisons[guards->count] = condition;

@@ -89,10 +89,6 @@ static Node *not_mask(const Vectoriser *v, Node *mask) {
     return vector_bits(v, VECTOR_XOR, mask, vector_int(v, 4, -1));
 }
 
-static bool is_truth(const Instr *value) {
-    return value->type == TYPE_INT && range_fits(value->range, 0, 1);
-}
-
 static bool is_test(const Instr *value) {
     return value->op == OP_EQ || value->op == OP_NE || value->op == OP_LT || value->op == OP_LE ||
            value->op == OP_INSIDE;
@@ -100,9 +96,9 @@ static bool is_test(const Instr *value) {
 
 static bool is_logic(const Instr *value) {
     if (value->op == OP_EQ || value->op == OP_NE)
-        return is_truth(value->args[0]) && ir_is_int(value->args[1], 0);
-    return (value->op == OP_AND || value->op == OP_OR || value->op == OP_XOR) && is_truth(value->args[0]) &&
-           is_truth(value->args[1]);
+        return range_is_truth(value->args[0]) && ir_is_int(value->args[1], 0);
+    return (value->op == OP_AND || value->op == OP_OR || value->op == OP_XOR) &&
+           range_is_truth(value->args[0]) && range_is_truth(value->args[1]);
 }
 
 static Range both_ranges(const Instr *instr) {

@@ -3,10 +3,6 @@
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 
-static bool is_truth(const Instr *value) {
-    return value->type == TYPE_INT && range_fits(value->range, 0, 1);
-}
-
 static bool counts_to(const Instr *index, const Instr *size) {
     if (index->op != OP_IV) return false;
     const Instr *count = index->target->args[index->imm.i];
@@ -14,9 +10,9 @@ static bool counts_to(const Instr *index, const Instr *size) {
 }
 
 static Instr *rewrite_select(Builder *builder, Instr *test, Instr *yes, Instr *no) {
-    if (is_truth(test) && is_truth(yes) && ir_is_int(no, 0))
+    if (range_is_truth(test) && range_is_truth(yes) && ir_is_int(no, 0))
         return build_detached(builder, OP_AND, test, yes, NULL);
-    if (is_truth(test) && is_truth(no) && ir_is_int(yes, 1))
+    if (range_is_truth(test) && range_is_truth(no) && ir_is_int(yes, 1))
         return build_detached(builder, OP_OR, test, no, NULL);
     if (test->op != OP_LT && (test->op != OP_LE || yes->type != TYPE_INT)) return NULL;
     if (test->args[0] == yes && test->args[1] == no) return build_detached(builder, OP_MIN, no, yes, NULL);
@@ -58,9 +54,9 @@ static Instr *rewrite_ints(Builder *builder, Instr *instr, Instr *a, Instr *b) {
     case OP_NEIGHBOUR:
         // Sharing saves nothing where the value is the same, or is only a load.
         return b == instr->args[2] || b->op == OP_LOAD ? instr->args[2] : NULL;
-    case OP_NE: return is_truth(a) && ir_is_int(b, 0) ? a : NULL;
-    case OP_OR: return is_truth(a) && ir_is_int(b, 1) ? b : NULL;
-    case OP_AND: return is_truth(a) && ir_is_int(b, 1) ? a : NULL;
+    case OP_NE: return range_is_truth(a) && ir_is_int(b, 0) ? a : NULL;
+    case OP_OR: return range_is_truth(a) && ir_is_int(b, 1) ? b : NULL;
+    case OP_AND: return range_is_truth(a) && ir_is_int(b, 1) ? a : NULL;
     case OP_MIN: return a->range.hi <= b->range.lo ? a : b->range.hi <= a->range.lo ? b : NULL;
     case OP_MAX: return a->range.hi <= b->range.lo ? b : b->range.hi <= a->range.lo ? a : NULL;
     case OP_ABS: return a->range.lo >= 0 ? a : NULL;

@@ -401,6 +401,17 @@ static bool lacks_a_buffer(const Kernel *kernel, const Caller *caller) {
     return false;
 }
 
+// The results and the buffers follow the slots, and are freed with them.
+static bool allocate_slots(Launch *launch) {
+    const Kernel *kernel = launch->kernel;
+    launch->slots =
+        calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch->slots);
+    if (!launch->slots) return false;
+    launch->results = launch->slots + kernel->slot_count;
+    launch->buffers = launch->results + kernel->result_count;
+    return true;
+}
+
 bool scheduler_is_first_at(Scheduler *scheduler, const Instr *instr) {
     return !scheduler->reached[instr->id] && !atomic_exchange(&scheduler->reached[instr->id], true);
 }
@@ -409,12 +420,8 @@ void scheduler_anticipate(Scheduler *scheduler, const Kernel *kernel, Caller *ca
     Launch launch = {.kernel = kernel, .code = code_of(scheduler->codes, kernel), .caller = caller};
     if (caller->engine->place == PLACE_GPU || code_exists(launch.code) || lacks_a_buffer(kernel, caller))
         return;
-    launch.slots =
-        calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
+    if (!allocate_slots(&launch)) return;
     launch.stand_in = &(Buffer){.shape = shape_make(CELL_DOUBLE, 1, (int64_t[]){0})};
-    if (!launch.slots) return;
-    launch.results = launch.slots + kernel->slot_count;
-    launch.buffers = launch.results + kernel->result_count;
     for (int d = 0; d < 4; d++) launch.slots[d].i = greater(count_along(&launch, d), 1);
     // A failure shows again if the kernel is ever launched.
     if (fill_slots(&launch)) code_for_cpu(launch.code, launch.slots, caller->engine->stop, &(Error){0});
@@ -430,16 +437,12 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
                      .placer = scheduler->placer,
                      .fuser = scheduler->fuser,
                      .caller = caller};
-    launch.slots =
-        calloc(2 * (size_t)kernel->slot_count + (size_t)kernel->result_count, sizeof *launch.slots);
-    bool lacking = lacks_a_buffer(kernel, caller);
+    bool allocated = allocate_slots(&launch), lacking = lacks_a_buffer(kernel, caller);
     if (lacking)
         launch.stand_in = buffer_create(caller->accessor, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
     LaunchStatus status = LAUNCH_FAILED;
     caller->exit = NULL;
-    if (launch.slots && (launch.stand_in || !lacking)) {
-        launch.results = launch.slots + kernel->slot_count;
-        launch.buffers = launch.results + kernel->result_count;
+    if (allocated && (launch.stand_in || !lacking)) {
         status = launch_with_room(&launch);
     } else {
         error_set(caller->accessor->error, "out of memory");
