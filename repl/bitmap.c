@@ -100,9 +100,9 @@ bool bitmap_from_frame(Bitmap *bitmap, const Frame *frame) {
         for (int k = 0; k < 3; k++) copy_row(frame->plane[k], y, bitmap->width, row + k);
         for (int x = 0; frame->plane[3] && x < bitmap->width; x++) {
             int alpha = level_of(buffer_cell(frame->plane[3], x, y)),
-                ground = (x / CHEQUER + y / CHEQUER) % 2 ? 102 : 153;
+                background = (x / CHEQUER + y / CHEQUER) % 2 ? 102 : 153;
             for (int k = 3 * x; k < 3 * x + 3; k++)
-                row[k] = (uint8_t)((row[k] * alpha + ground * (255 - alpha)) / 255);
+                row[k] = (uint8_t)((row[k] * alpha + background * (255 - alpha)) / 255);
         }
     }
     return true;

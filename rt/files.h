@@ -3,14 +3,14 @@
 #define VPI_RT_FILES_H
 
 #include "rt/job.h"
-#include "rt/media/inlet.h"
-#include "rt/media/outlet.h"
+#include "rt/media/file_input.h"
+#include "rt/media/file_output.h"
 
 // Zeroed is empty.
 typedef struct {
     Port *ports;
-    Inlet **inputs;
-    Outlet *outputs;
+    FileInput **inputs;
+    FileOutput *outputs;
     int input_count, output_count;
 } Files;
 

@@ -57,7 +57,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/cells.c',
   'schedule/code.c',
   'schedule/cpu_part.c',
-  'schedule/dealer.c',
+  'schedule/dispatcher.c',
   'schedule/events.c',
   'schedule/gpu_events.c',
   'schedule/gpu_part.c',
@@ -72,7 +72,7 @@ rt_sources = api_sources + jit_sources + files(
   'text/layout.c',
   'text/libraries.c',
   'thread.c',
-) + [embed.process(files('device/chores.h', 'media/yuv_pixel.h'))]
+) + [embed.process(files('device/utility_kernels.h', 'media/yuv_pixel.h'))]
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(

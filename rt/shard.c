@@ -63,7 +63,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
                         Error *error) {
     int clip = files_first_clip(files);
     if (clip >= 0) {
-        const ReaderInfo *info = inlet_info(files->inputs[clip]);
+        const ReaderInfo *info = file_input_info(files->inputs[clip]);
         if (info->once)
             return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
         *length = info->frames;

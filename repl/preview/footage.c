@@ -39,7 +39,7 @@ struct Footage {
     Port declared, port;
     struct stat status; // zero unless it is one regular file
     bool repeatable, live;
-    Inlet *inlet;
+    FileInput *file;
     Clip *clip;
     const atomic_int *stop;
     double opened;
@@ -200,14 +200,15 @@ static bool cursor_unpack(void *feed, const Engine *engine, Accessor *accessor, 
                           Frame *frame) {
     Kept *kept = (Kept *)packed;
     pthread_mutex_lock(&kept->unpacking);
-    bool done = inlet_unpack(((Cursor *)feed)->from->footage->inlet, engine, accessor, kept->picture, frame);
+    bool done =
+        file_input_unpack(((Cursor *)feed)->from->footage->file, engine, accessor, kept->picture, frame);
     pthread_mutex_unlock(&kept->unpacking);
     return done;
 }
 
 static RowConversion *cursor_unpack_rows(void *feed, const void *packed, Shape *shape, Tags *tags) {
-    return inlet_unpack_rows(((Cursor *)feed)->from->footage->inlet, ((const Kept *)packed)->picture, shape,
-                             tags);
+    return file_input_unpack_rows(((Cursor *)feed)->from->footage->file, ((const Kept *)packed)->picture,
+                                  shape, tags);
 }
 
 static void cursor_release(void *feed, void *packed) {
@@ -261,11 +262,11 @@ static bool begin(Footage *f, const ReaderOptions *options, const Engine *engine
     bool found = !options->capture && strcmp(f->path, "-") != 0 && stat(f->path, &f->status) == 0;
     f->repeatable = found ? S_ISREG(f->status.st_mode) || S_ISDIR(f->status.st_mode)
                           : !options->capture && strcmp(f->path, "-") != 0;
-    if (!(f->inlet = inlet_open(f->path, &f->port, options, false, error))) return false;
+    if (!(f->file = file_input_open(f->path, &f->port, options, false, error))) return false;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
-    bool loaded = inlet_load(f->inlet, engine, &accessor);
+    bool loaded = file_input_load(f->file, engine, &accessor);
     accessor_close(&accessor);
-    if (!loaded || !(f->clip = inlet_input(f->inlet)->clip)) return loaded;
+    if (!loaded || !(f->clip = file_input_get(f->file)->clip)) return loaded;
     int64_t room = KEPT_BYTES / f->clip->frame_bytes;
     f->room = room > MOST_KEPT ? MOST_KEPT : room < FEWEST_KEPT ? FEWEST_KEPT : (int)room;
     if (!f->clip->once) return true;
@@ -313,12 +314,12 @@ void footage_release(Footage *f) {
     close_head(f, &f->idle);
     for (int k = 0; k < f->room; k++) let_go(f->kept[k]);
     picture_release(f->newest);
-    inlet_close(f->inlet);
+    file_input_close(f->file);
     free(f);
 }
 
-Inlet *footage_inlet(const Footage *f) {
-    return f->inlet;
+FileInput *footage_file(const Footage *f) {
+    return f->file;
 }
 
 bool footage_is_live(const Footage *f) {

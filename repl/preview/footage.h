@@ -7,20 +7,21 @@
 #define VPI_REPL_PREVIEW_FOOTAGE_H
 
 #include "rt/eval/run.h"
-#include "rt/media/inlet.h"
+#include "rt/media/file_input.h"
 
 // Counted. Any thread may call.
 typedef struct Footage Footage;
 
-// Fills in the port as inlet_open does. Shares `before`, which may be NULL, unless the file or the port's
-// type has changed. The path and the options' `stop` are borrowed, and a live one ends only once that is set.
+// Fills in the port as file_input_open does. Shares `before`, which may be NULL, unless the file or the
+// port's type has changed. The path and the options' `stop` are borrowed, and a live one ends only once that
+// is set.
 Footage *footage_open(Footage *before, const char *path, Port *port, const ReaderOptions *options,
                       const Engine *engine, Error *error);
 Footage *footage_share(Footage *footage);
 // NULL is ignored.
 void footage_release(Footage *footage);
 
-Inlet *footage_inlet(const Footage *footage);
+FileInput *footage_file(const Footage *footage);
 bool footage_is_live(const Footage *footage);
 // For a live one: the newest picture becomes frame 0, at time 0.
 void footage_rewind(Footage *footage);

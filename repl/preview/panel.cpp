@@ -17,8 +17,8 @@ namespace {
 
 constexpr int PANEL_WIDTH = 220, TIMELINE_HEIGHT = 28, STATUS_HEIGHT = 20, MESSAGE_LINES = 16;
 constexpr float MARGIN = 4, BUTTON_WIDTH = 52;
-constexpr ImU32 ERROR_GROUND = IM_COL32(72, 16, 16, 255), HELP_GROUND = IM_COL32(24, 32, 56, 255),
-                ACTIVITY_GROUND = IM_COL32(230, 170, 30, 255);
+constexpr ImU32 ERROR_BACKGROUND = IM_COL32(72, 16, 16, 255), HELP_BACKGROUND = IM_COL32(24, 32, 56, 255),
+                ACTIVITY_BACKGROUND = IM_COL32(230, 170, 30, 255);
 
 // Those that edit a field.
 constexpr struct {
@@ -155,7 +155,7 @@ void lay_out_timeline(const Scene *scene, Event *event) {
         event->kind = EVENT_SCRUB, event->amount = frame;
 }
 
-// Each line has a ground of its own, and a long one goes on below.
+// Each line has a background of its own, and a long one goes on below.
 void write_message(const Scene *scene, float width) {
     ImDrawList *list = ImGui::GetBackgroundDrawList();
     const char *text = scene->message;
@@ -164,14 +164,14 @@ void write_message(const Scene *scene, float width) {
         const char *end = text + strcspn(text, "\n");
         float height = ImGui::CalcTextSize(text, end, false, room).y + MARGIN;
         list->AddRectFilled(ImVec2(0, top), ImVec2(width, top + height),
-                            scene->helping ? HELP_GROUND : ERROR_GROUND);
+                            scene->helping ? HELP_BACKGROUND : ERROR_BACKGROUND);
         list->AddText(nullptr, 0, ImVec2(MARGIN, top + MARGIN / 2), IM_COL32_WHITE, text, end, room);
         top += height, text = end + (*end != '\0');
     }
     if (!scene->activity) return;
     ImVec2 size = ImGui::CalcTextSize(scene->activity);
     float left = width - size.x - 4 * MARGIN;
-    list->AddRectFilled(ImVec2(left, 0), ImVec2(width, size.y + 2 * MARGIN), ACTIVITY_GROUND);
+    list->AddRectFilled(ImVec2(left, 0), ImVec2(width, size.y + 2 * MARGIN), ACTIVITY_BACKGROUND);
     list->AddText(ImVec2(left + 2 * MARGIN, MARGIN), IM_COL32_BLACK, scene->activity);
 }
 
@@ -216,7 +216,7 @@ Panel *panel_open(SDL_Renderer *renderer) {
     ImGuiStyle &style = ImGui::GetStyle();
     style.WindowPadding = style.ItemSpacing = ImVec2(MARGIN, MARGIN);
     style.WindowBorderSize = 0, style.WindowMinSize = ImVec2(1, 1);
-    // The window has cleared the ground already, which is much quicker without a GPU.
+    // The window has cleared the background already, which is much quicker without a GPU.
     style.Colors[ImGuiCol_WindowBg].w = 0;
     // A slider's value is written over its grab.
     style.GrabMinSize = 5, style.Colors[ImGuiCol_SliderGrab].w = 0.7F;

@@ -35,7 +35,7 @@ struct Playback {
     JobStatus outcome;
     Text messages;
     Script script;
-    Files files; // its inlets are those of the footage
+    Files files; // its inputs are those of the footage
     Footage **footage;
     FootageClip *clips;
     vplang_instance *instance;
@@ -240,7 +240,7 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
     if (p->input < 0 || p->clips[p->input].footage || (p->shown && !cue.with_source)) return true;
     const Engine *engine = context_engine(p->workspace->context);
     const Port *port = &p->files.ports[p->input];
-    const Frame *frame = &inlet_input(p->files.inputs[p->input])->frame;
+    const Frame *frame = &file_input_get(p->files.inputs[p->input])->frame;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
     bool kept = p->shown ? keep_frame(p, &accessor, port, frame, &p->source)
                          : keep_result(p, &accessor, port, frame, (FrameTime){0});
@@ -321,8 +321,8 @@ static bool open_inputs(Playback *p, Error *error) {
     Files *files = &p->files;
     size_t room = (size_t)declared->count + 1;
     if (!(files->ports = calloc(room, sizeof *files->ports)) ||
-        !(files->inputs = calloc(room, sizeof(Inlet *))) || !(p->footage = calloc(room, sizeof(Footage *))) ||
-        !(p->clips = calloc(room, sizeof *p->clips)))
+        !(files->inputs = calloc(room, sizeof(FileInput *))) ||
+        !(p->footage = calloc(room, sizeof(Footage *))) || !(p->clips = calloc(room, sizeof *p->clips)))
         return error_set(error, "out of memory");
     for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
@@ -334,7 +334,7 @@ static bool open_inputs(Playback *p, Error *error) {
         if (!p->footage[k]) return false;
         footage_release(workspace->footage[k]);
         workspace->footage[k] = footage_share(p->footage[k]);
-        files->inputs[k] = footage_inlet(p->footage[k]);
+        files->inputs[k] = footage_file(p->footage[k]);
     }
     return true;
 }
@@ -344,10 +344,10 @@ static bool connect_inputs(Playback *p, vplang_error **failure) {
     vplang_context *context = p->workspace->context;
     bool done = (p->instance = files_connect(&p->files, context, &p->script, failure)) != NULL;
     for (int k = p->files.input_count - 1; done && k >= 0; k--) {
-        const ReaderInfo *info = inlet_info(p->files.inputs[k]);
+        const ReaderInfo *info = file_input_info(p->files.inputs[k]);
         if (info) p->input = k;
         if (info && !info->still) p->showing.frames = info->frames, p->showing.fps = info->fps;
-        if (!inlet_input(p->files.inputs[k])->clip) continue;
+        if (!file_input_get(p->files.inputs[k])->clip) continue;
         p->showing.live |= footage_is_live(p->footage[k]);
         footage_connect(&p->clips[k], p->footage[k], instance_run(p->instance));
         vplang_value *value = value_of_input(context, &p->files.ports[k], &p->clips[k].input);
@@ -460,7 +460,8 @@ Showing *playback_showing(Playback *p) {
 // A file may have been replaced between two versions.
 static bool has_same_sizes(const Playback *p, const Playback *older) {
     for (int k = 0; k < p->files.input_count && k < older->files.input_count; k++) {
-        const ReaderInfo *now = inlet_info(p->files.inputs[k]), *before = inlet_info(older->files.inputs[k]);
+        const ReaderInfo *now = file_input_info(p->files.inputs[k]),
+                         *before = file_input_info(older->files.inputs[k]);
         if (now && before && (now->width != before->width || now->height != before->height)) return false;
     }
     return true;

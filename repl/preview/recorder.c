@@ -19,14 +19,14 @@ static bool choose_name(Path *path, const char *stem, const char *extension, Err
 static void prepare(Recorder *r, const Workspace *workspace, const Shot *shot,
                     const EncoderOptions *encoder) {
     r->type = shot->type;
-    r->outlet = outlet_for(r->path.text, &r->type, encoder, context_engine(workspace->context));
+    r->output = file_output_for(r->path.text, &r->type, encoder, context_engine(workspace->context));
     r->frames = 0, r->seconds = 0;
 }
 
 static bool put(Recorder *r, const Shot *shot, FrameTime time, Error *error) {
-    const Engine *engine = r->outlet.engine;
+    const Engine *engine = r->output.engine;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
-    bool done = r->outlet.sink.put(&r->outlet.sink, &accessor, &shot->result, NULL, time);
+    bool done = r->output.sink.put(&r->output.sink, &accessor, &shot->result, NULL, time);
     accessor_close(&accessor);
     r->frames += done;
     return done;
@@ -39,8 +39,9 @@ bool recorder_save(Recorder *r, const Workspace *workspace, const char *stem, co
     Error ignored;
     if (!choose_name(&r->path, stem, extension, error)) return false;
     prepare(r, workspace, shot, &(EncoderOptions){0});
-    if (outlet_open(&r->outlet, error) && put(r, shot, (FrameTime){0}, error)) return recorder_stop(r, error);
-    outlet_close(&r->outlet, WRITE_DISCARD, &ignored);
+    if (file_output_open(&r->output, error) && put(r, shot, (FrameTime){0}, error))
+        return recorder_stop(r, error);
+    file_output_close(&r->output, WRITE_DISCARD, &ignored);
     return false;
 }
 
@@ -51,15 +52,15 @@ bool recorder_start(Recorder *r, const Workspace *workspace, const char *stem, c
     if (!choose_name(&r->path, stem, encoder->lossless || encoder->codec ? "mkv" : "mp4", error))
         return false;
     prepare(r, workspace, shot, encoder);
-    r->outlet.options.still = false, r->outlet.options.retimed = true, r->outlet.options.fps = fps;
-    return r->recording = outlet_open(&r->outlet, error);
+    r->output.options.still = false, r->output.options.retimed = true, r->output.options.fps = fps;
+    return r->recording = file_output_open(&r->output, error);
 }
 
 bool recorder_add(Recorder *r, const Shot *shot, bool live, Error *error) {
     const Port *type = &shot->type;
     if (type->kind != r->type.kind || type->real != r->type.real || type->alpha != r->type.alpha)
         return error_set(error, "%s: the picture has changed its type", r->path.text);
-    double period = 1 / r->outlet.options.fps, gap = shot->time.seconds - r->last;
+    double period = 1 / r->output.options.fps, gap = shot->time.seconds - r->last;
     if (r->frames && live && gap > period && gap < longest_gap)
         r->seconds += (round(gap / period) - 1) * period;
     FrameTime time = {.index = r->frames, .seconds = r->seconds, .duration = llround(1e6 * period)};
@@ -70,8 +71,9 @@ bool recorder_add(Recorder *r, const Shot *shot, bool live, Error *error) {
 bool recorder_stop(Recorder *r, Error *error) {
     Error ignored;
     r->recording = false;
-    if (r->frames && outlet_finish(&r->outlet, error)) return outlet_close(&r->outlet, WRITE_WHOLE, error);
+    if (r->frames && file_output_finish(&r->output, error))
+        return file_output_close(&r->output, WRITE_WHOLE, error);
     if (!r->frames) error_set(error, "%s: no frame was recorded", r->path.text);
-    outlet_close(&r->outlet, WRITE_DISCARD, &ignored);
+    file_output_close(&r->output, WRITE_DISCARD, &ignored);
     return false;
 }

@@ -3,7 +3,7 @@
 #define VPI_REPL_PREVIEW_RECORDER_H
 
 #include "repl/preview/playback.h"
-#include "rt/media/outlet.h"
+#include "rt/media/file_output.h"
 #include "rt/media/path.h"
 
 // Zeroed is idle. It must not move while it records.
@@ -11,7 +11,7 @@ typedef struct {
     bool recording;
     Path path;
     Port type;
-    Outlet outlet;
+    FileOutput output;
     int64_t frames;
     double seconds, last; // of the next frame in the file, and of the latest in the preview
 } Recorder;

@@ -182,7 +182,7 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
     *c.main = (Function){.name = "main", .span = c.span, .body = new_stmt(&c, STMT_GROUP)};
     c.root->file = &empty;
     script->module = c.root, script->entry = c.main;
-    StepList steps = history_lineage(&session->history, arena, targets, count);
+    StepList steps = history_dependencies(&session->history, arena, targets, count);
     for (int k = 0; k < steps.count; k++) chain->streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) {
         const Step *step = steps.items[k];

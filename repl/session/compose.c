@@ -235,7 +235,7 @@ static void add_step(Composer *c, const Step *step) {
 }
 
 static void add_steps(Composer *c, const Variable *targets, int count) {
-    StepList steps = history_lineage(c->history, c->arena, targets, count);
+    StepList steps = history_dependencies(c->history, c->arena, targets, count);
     for (int k = 0; k < steps.count; k++) c->result.streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) add_step(c, steps.items[k]);
     close_block(c);

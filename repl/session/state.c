@@ -152,7 +152,7 @@ static void mark_only(const History *history, const Variable *variables, int cou
     mark_ancestors(history);
 }
 
-StepList history_lineage(const History *history, Arena *arena, const Variable *variables, int count) {
+StepList history_dependencies(const History *history, Arena *arena, const Variable *variables, int count) {
     StepList steps = {0};
     mark_only(history, variables, count);
     for (const Step *step = history->steps; step; step = step->older) steps.count += step->marked;

@@ -115,6 +115,6 @@ const char *state_literal(const State *state, const Step *step);
 Variable *state_picture(const State *state);
 typedef VECTOR(const Step *) StepList;
 // The steps that these variables come from, the oldest first.
-StepList history_lineage(const History *history, Arena *arena, const Variable *variables, int count);
+StepList history_dependencies(const History *history, Arena *arena, const Variable *variables, int count);
 
 #endif

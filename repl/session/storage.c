@@ -5,8 +5,8 @@
 #include "lang/syntax/parser.h"
 #include "repl/session/compose.h"
 #include "rt/account.h"
-#include "rt/media/inlet.h"
-#include "rt/media/outlet.h"
+#include "rt/media/file_input.h"
+#include "rt/media/file_output.h"
 #include "rt/media/path.h"
 #include "rt/media/write/formats.h"
 
@@ -49,11 +49,11 @@ static bool open_as(Session *session, Binding type, const char *name, const char
                  .unclamped = type.tag != TAG_ARRAY && (type.floats || session->options.floats)};
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
-    Inlet *input =
-        inlet_open(path, &port, &(ReaderOptions){.threads = 1, .stop = session->options.stop}, false, &error);
+    FileInput *input = file_input_open(
+        path, &port, &(ReaderOptions){.threads = 1, .stop = session->options.stop}, false, &error);
     if (!input) return session_fail(session, "%s", error.message);
-    ReaderInfo info = inlet_info(input) ? *inlet_info(input) : (ReaderInfo){0};
-    inlet_close(input);
+    ReaderInfo info = file_input_info(input) ? *file_input_info(input) : (ReaderInfo){0};
+    file_input_close(input);
     if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
     Step *step = history_new_step(&session->history);
     step->path = arena_format(&step->arena, "%s", path);
@@ -143,13 +143,13 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
     port.tagged &=
         port.kind == PORT_IMAGE && (port.yuv || tags_get(value_frame(variable->value)->tags, TAGS_CHOSEN));
     Error error, ignored;
-    Outlet output = outlet_for(path, &port, &session->options.encoder, engine);
+    FileOutput output = file_output_for(path, &port, &session->options.encoder, engine);
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &error};
-    bool done = outlet_check_name(&output, &error) && outlet_open(&output, &error) &&
+    bool done = file_output_check_name(&output, &error) && file_output_open(&output, &error) &&
                 (port.kind == PORT_TABLE
                      ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)
-                     : outlet_write(&output, engine, &accessor, value_frame(variable->value)));
-    done = outlet_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
+                     : file_output_write(&output, engine, &accessor, value_frame(variable->value)));
+    done = file_output_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
     accessor_close(&accessor);
     return done || session_fail(session, "%s", error.message);
 }

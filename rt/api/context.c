@@ -43,38 +43,39 @@ bool context_require_gpu(const vplang_context *context, vplang_error **error) {
     return false;
 }
 
-Visit visit_begin(const vplang_context *context) {
+ThreadState context_enter(const vplang_context *context) {
     Device *device = gpu_device(context->engine.gpu);
-    Visit visit = {thread_use_c_locale(), .device = device,
-                   .saved = device ? device_save_thread(device) : NULL};
+    ThreadState caller = {thread_use_c_locale(), .device = device,
+                          .saved = device ? device_save_thread(device) : NULL};
     // A host may round otherwise, or flush denormals.
-    fegetmode(&visit.arithmetic);
+    fegetmode(&caller.arithmetic);
     fesetmode(FE_DFL_MODE);
-    return visit;
+    return caller;
 }
 
-void visit_end(Visit visit) {
-    if (visit.device) device_restore_thread(visit.device, visit.saved);
-    fesetmode(&visit.arithmetic);
-    uselocale(visit.locale);
+void context_leave(ThreadState caller) {
+    if (caller.device) device_restore_thread(caller.device, caller.saved);
+    fesetmode(&caller.arithmetic);
+    uselocale(caller.locale);
 }
 
 typedef struct {
     const vplang_context *context;
     void (*work)(void *);
     void *argument;
-} DeepVisit;
+} DeepCall;
 
-static void *make_deep_visit(void *argument) {
-    const DeepVisit *deep = argument;
-    Visit visit = visit_begin(deep->context);
+static void *run_deep_call(void *argument) {
+    const DeepCall *deep = argument;
+    ThreadState caller = context_enter(deep->context);
     deep->work(deep->argument);
-    visit_end(visit);
+    context_leave(caller);
     return NULL;
 }
 
-bool visit_deeply(const vplang_context *context, void (*work)(void *), void *argument, vplang_error **error) {
-    int problem = thread_call_with_stack(make_deep_visit, &(DeepVisit){context, work, argument});
+bool context_call_deep(const vplang_context *context, void (*work)(void *), void *argument,
+                       vplang_error **error) {
+    int problem = thread_call_with_stack(run_deep_call, &(DeepCall){context, work, argument});
     if (problem) fail_with(error, VPLANG_FAILED, "cannot start a thread: %s", strerror(problem));
     return !problem;
 }

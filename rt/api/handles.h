@@ -106,11 +106,12 @@ typedef struct {
     femode_t arithmetic;
     Device *device;
     void *saved;
-} Visit;
-Visit visit_begin(const vplang_context *context);
-void visit_end(Visit visit);
-// A visit for work that recurses as deeply as a script nests, which the caller's stack may be too small for.
-bool visit_deeply(const vplang_context *context, void (*work)(void *), void *argument, vplang_error **error);
+} ThreadState;
+ThreadState context_enter(const vplang_context *context);
+void context_leave(ThreadState caller);
+// Enters the context on a large stack, for work that recurses as deeply as a script nests.
+bool context_call_deep(const vplang_context *context, void (*work)(void *), void *argument,
+                       vplang_error **error);
 vplang_context *context_retain(vplang_context *context);
 // Whether it was made before a fork: its threads are then gone and its locks may be held, so it is only left.
 bool context_is_inherited(const vplang_context *context);

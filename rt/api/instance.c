@@ -318,7 +318,8 @@ typedef struct {
 
 static vplang_status perform(vplang_instance *instance, void (*function)(void *), vplang_error **error) {
     Work work = {instance, error, VPLANG_OK};
-    return visit_deeply(instance->program->context, function, &work, error) ? work.status : VPLANG_FAILED;
+    return context_call_deep(instance->program->context, function, &work, error) ? work.status
+                                                                                 : VPLANG_FAILED;
 }
 
 static void take_variant(void *argument) {

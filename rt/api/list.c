@@ -52,11 +52,11 @@ static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *
     Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
     Error ignored;
     Accessor accessor = {context->engine.memory, context->engine.gpu, NULL, .error = &ignored};
-    Visit visit = visit_begin(context);
+    ThreadState caller = context_enter(context);
     bool done = !notes || buffer_to_host(&accessor, notes, 0);
     if (done && notes) *tags = *(const Tags *)notes->host.bytes;
     accessor_close(&accessor);
-    visit_end(visit);
+    context_leave(caller);
     return done;
 }
 

@@ -169,7 +169,7 @@ static void read_and_list(void *argument) {
 
 vplang_program *program_compile(vplang_context *context, const ProgramSource *source, vplang_error **error) {
     Compilation c = {source, program_create(context, error), error, false};
-    if (c.program && visit_deeply(context, read_and_list, &c, error) && c.listed) return c.program;
+    if (c.program && context_call_deep(context, read_and_list, &c, error) && c.listed) return c.program;
     vplang_program_release(c.program);
     return NULL;
 }

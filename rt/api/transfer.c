@@ -263,7 +263,7 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     Error cause;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
     Transfer transfer = describe(view, frame, *mode);
-    Visit visit = visit_begin(context);
+    ThreadState caller = context_enter(context);
     bool done = true;
     for (int k = 0; k < view->channels; k++)
         for (int n = 0; done && n < transfer.channel[k].planes; n++)
@@ -271,7 +271,7 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     if (done && view->cuda) done = transfer_on_gpu(&accessor, &transfer, view->stream);
     if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
     accessor_close(&accessor);
-    visit_end(visit);
+    context_leave(caller);
     mode->misfit = transfer.misfit;
     return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);
 }

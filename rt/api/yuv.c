@@ -234,14 +234,14 @@ vplang_value *vplang_to_yuv(const vplang_value *image, const vplang_value *like,
     const Engine *engine = &image->context->engine;
     Error cause = {"out of memory"};
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
-    Visit visit = visit_begin(image->context);
+    ThreadState caller = context_enter(image->context);
     bool done = true;
     for (int k = 0; done && k < 3; k++)
         done = (rgb.plane[k] =
                     frame_plane(&accessor, given, k, deep ? CELL_LEVEL : given->plane[k]->shape.cell));
     done = done && frame_to_yuv(engine, &accessor, &rgb, &options, &yuv);
     accessor_close(&accessor);
-    visit_end(visit);
+    context_leave(caller);
     Port port = {.kind = PORT_IMAGE, .real = deep, .yuv = true, .tagged = true};
     vplang_value *value = done ? value_create(image->context, &port, &yuv, NULL) : NULL;
     frame_release(&rgb), frame_release(&yuv);
@@ -328,11 +328,11 @@ bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *ty
 static bool convert(const vplang_value *value, const Port *rgb, Frame *frame, Error *error) {
     const Engine *engine = &value->context->engine;
     Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
-    Visit visit = visit_begin(value->context);
+    ThreadState caller = context_enter(value->context);
     bool done = frame_to_rgb(engine, &accessor, value_frame(value), rgb->real ? CELL_LEVEL : CELL_BYTE,
                              rgb->unclamped, frame);
     accessor_close(&accessor);
-    visit_end(visit);
+    context_leave(caller);
     return done;
 }
 

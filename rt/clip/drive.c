@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-// For one device, and for all that frames may be dealt to.
+// For one device, and for all that frames may be acquired to.
 enum { MOST_USUAL_WORKERS = 6, MOST_WORKERS = 64, LARGE_FRAME = 1 << 24 };
 
 // A stream that a traversal computes, and the sink that takes its frames, if any.
@@ -137,11 +137,11 @@ static bool do_frame(WorkerThread *thread) {
     Drive *drive = thread->drive;
     Worker *worker = &thread->worker;
     Scheduler *scheduler = drive->traversal.run->scheduler;
-    if (drive->workers > 1) scheduler_deal(scheduler, drive->workers, &worker->task->accessor);
-    Accessor dealt = worker->task->accessor;
+    if (drive->workers > 1) scheduler_acquire_device(scheduler, drive->workers, &worker->task->accessor);
+    Accessor acquired = worker->task->accessor;
     ClipStatus status = worker_advance(worker);
     bool going = status == CLIP_FRAME && compute_frame(drive, worker, thread->products);
-    if (drive->workers > 1) scheduler_hand_back(scheduler, &dealt);
+    if (drive->workers > 1) scheduler_release_device(scheduler, &acquired);
     return status != CLIP_END && deliver(drive, worker, going, thread->products);
 }
 

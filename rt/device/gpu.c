@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-extern const char embedded_chores_h[];
+extern const char embedded_utility_kernels_h[];
 
 enum { MOST_COMPILERS = 16, STOP_FLAGS = 256, POLL_NANOSECONDS = 50000000 };
 
@@ -37,7 +37,7 @@ struct Gpu {
     atomic_bool failed;
     Error cause;
     GpuCode *codes;
-    GpuCode *_Atomic chores;
+    GpuCode *_Atomic utility_kernels;
     pthread_t compilers[MOST_COMPILERS];
     int compiler_count, compiling;
     Graphs *graphs;
@@ -251,7 +251,7 @@ void gpu_resume(Gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
     for (GpuCode **link = &gpu->codes; *link;) {
         GpuCode *code = *link;
-        if (!code->module || code == gpu->chores) {
+        if (!code->module || code == gpu->utility_kernels) {
             link = &code->next;
             continue;
         }
@@ -278,9 +278,9 @@ GpuCode *gpu_request(Gpu *gpu, const char *text) {
     return code;
 }
 
-GpuCode *gpu_chores(Gpu *gpu) {
-    if (!gpu->chores) gpu->chores = gpu_request(gpu, embedded_chores_h);
-    return gpu->chores;
+GpuCode *gpu_utility_kernels(Gpu *gpu) {
+    if (!gpu->utility_kernels) gpu->utility_kernels = gpu_request(gpu, embedded_utility_kernels_h);
+    return gpu->utility_kernels;
 }
 
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {

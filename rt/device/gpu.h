@@ -33,8 +33,8 @@ const char *gpu_failure(const Gpu *gpu);
 
 // Asks for the text to be compiled; equal texts share their code, which lasts until gpu_resume.
 GpuCode *gpu_request(Gpu *gpu, const char *text);
-// The code of chores.h.
-GpuCode *gpu_chores(Gpu *gpu);
+// The code of utility_kernels.h.
+GpuCode *gpu_utility_kernels(Gpu *gpu);
 // NULL while it compiles, and when it never will. Code that was compiled before a failure stays.
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 

@@ -1,6 +1,6 @@
 #include "rt/device/memory.h"
 
-#include "rt/device/chores.h"
+#include "rt/device/utility_kernels.h"
 #include "rt/thread.h"
 
 #include <stdint.h>
@@ -235,37 +235,37 @@ bool accessor_launch(Accessor *accessor, const KernelCall *call) {
     return false;
 }
 
-static bool start_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from,
-                        Chore chore) {
-    enum { BLOCK_BYTES = 4 * CHORE_WORDS * CHORE_THREADS };
-    size_t size = 4 * (size_t)chore.words;
+static bool launch_utility(Accessor *accessor, const char *kernel, const Block *to, const Block *from,
+                           UtilityArgs args) {
+    enum { BLOCK_BYTES = 4 * UTILITY_WORDS * UTILITY_THREADS };
+    size_t size = 4 * (size_t)args.words;
     Touch touches[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
     return accessor_launch(accessor,
-                           &(KernelCall){gpu_chores(accessor->gpu), kernel,
-                                         (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), CHORE_THREADS,
-                                         &chore, sizeof chore, touches, from ? 2 : 1, (double)size});
+                           &(KernelCall){gpu_utility_kernels(accessor->gpu), kernel,
+                                         (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), UTILITY_THREADS,
+                                         &args, sizeof args, touches, from ? 2 : 1, (double)size});
 }
 
-bool accessor_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from, size_t offset,
-                    size_t size) {
-    return start_chore(
+bool accessor_run_utility(Accessor *accessor, const char *kernel, const Block *to, const Block *from,
+                          size_t offset, size_t size) {
+    return launch_utility(
         accessor, kernel, to, from,
-        (Chore){to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)});
+        (UtilityArgs){to->bytes + offset, from ? from->bytes + offset : NULL, (long long)(size / 4)});
 }
 
 bool accessor_pick(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size) {
-    return start_chore(accessor, "vp_copy", to, from,
-                       (Chore){to->bytes, from->bytes + offset, (long long)(size / 4)});
+    return launch_utility(accessor, "vp_copy", to, from,
+                          (UtilityArgs){to->bytes, from->bytes + offset, (long long)(size / 4)});
 }
 
 bool accessor_zero(Accessor *accessor, const Block *block, size_t offset, size_t size) {
-    return accessor_chore(accessor, "vp_zero", block, NULL, offset, size);
+    return accessor_run_utility(accessor, "vp_zero", block, NULL, offset, size);
 }
 
 // A kernel is sooner started than a transfer, and can be part of a graph.
 bool accessor_copy(Accessor *accessor, const Block *to, const Block *from, size_t size) {
     if (to->side == SIDE_DEVICE || (to->side == SIDE_PINNED && size <= SMALL))
-        return accessor_chore(accessor, "vp_copy", to, from, 0, size);
+        return accessor_run_utility(accessor, "vp_copy", to, from, 0, size);
     DeviceQueue *queue = accessor_queue(accessor);
     return queue &&
            accessor_check(accessor, device_download(queue, to->bytes, from->bytes, size, accessor->error));

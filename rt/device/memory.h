@@ -51,9 +51,9 @@ bool accessor_check(Accessor *accessor, bool succeeded);
 bool accessor_finish(Accessor *accessor);
 // These return at once. Offsets and sizes are whole words of four bytes.
 bool accessor_launch(Accessor *accessor, const KernelCall *call);
-// Runs a kernel of chores.h from `offset` bytes into both blocks. `from` may be NULL.
-bool accessor_chore(Accessor *accessor, const char *kernel, const Block *to, const Block *from, size_t offset,
-                    size_t size);
+// Runs a kernel of utility_kernels.h from `offset` bytes into both blocks. `from` may be NULL.
+bool accessor_run_utility(Accessor *accessor, const char *kernel, const Block *to, const Block *from,
+                          size_t offset, size_t size);
 bool accessor_zero(Accessor *accessor, const Block *block, size_t offset, size_t size);
 // The start of a block on the device, to one on the device or on the host.
 bool accessor_copy(Accessor *accessor, const Block *to, const Block *from, size_t size);

@@ -1,5 +1,6 @@
-// A caller posts its work in a slot with some free seats. Helpers take a seat and then items with atomic
-// operations alone, and the caller waits only for those who came, so a sleeping helper delays nobody.
+// A caller posts its work in a slot with the number of helpers that it wants. Helpers join and take items
+// with atomic operations alone, and the caller waits only for those that joined, so a sleeping helper delays
+// nobody.
 #include "rt/device/pool.h"
 
 #include "rt/thread.h"
@@ -15,13 +16,13 @@ enum { SLOTS = 8, LINE_BYTES = 64 };
 // Longer than the gap between a frame's kernels, and short beside a codec's time for a frame.
 static const double spin_seconds = 100e-6;
 
-// A slot's door holds its free seats in the upper half and the helpers inside in the lower.
-static const uint64_t one_seat = (uint64_t)1 << 32, inside_mask = 0xffffffffU;
+// A slot's `helpers` counts those still wanted in its upper half, and those at work in the lower.
+static const uint64_t one_wanted = (uint64_t)1 << 32, working_mask = 0xffffffffU;
 
 typedef struct {
-    alignas(LINE_BYTES) atomic_uint_least64_t door;
+    alignas(LINE_BYTES) atomic_uint_least64_t helpers;
     atomic_bool taken;
-    // Set before the door opens.
+    // Set before any helper is wanted.
     PoolTask task;
     void *context;
     int64_t count;
@@ -109,33 +110,33 @@ static void wake(Pool *pool, Sleepers *sleepers, int wanted) {
 static bool needs_a_helper(const void *subject) {
     const Pool *pool = subject;
     for (int i = 0; i < SLOTS; i++)
-        if (atomic_load(&pool->slots[i].door) >= one_seat) return true;
+        if (atomic_load(&pool->slots[i].helpers) >= one_wanted) return true;
     return atomic_load(&pool->closing);
 }
 
 static bool is_empty(const void *subject) {
     const WorkSlot *slot = subject;
-    return atomic_load(&slot->door) == 0;
+    return atomic_load(&slot->helpers) == 0;
 }
 
-// Runs items until none is left, then takes away the free seats.
+// Runs items until none is left, then asks for no more helpers.
 static void drain(WorkSlot *slot, int worker) {
     PoolTask task = slot->task;
     void *context = slot->context;
     int64_t count = slot->count, item;
     while ((item = atomic_fetch_add_explicit(&slot->next, 1, memory_order_relaxed)) < count)
         task(context, item, worker);
-    if (atomic_load(&slot->door) >= one_seat) atomic_fetch_and(&slot->door, inside_mask);
+    if (atomic_load(&slot->helpers) >= one_wanted) atomic_fetch_and(&slot->helpers, working_mask);
 }
 
 static void help(Pool *pool, WorkSlot *slot) {
-    uint64_t door = atomic_load(&slot->door);
+    uint64_t helpers = atomic_load(&slot->helpers);
     do {
-        if (door < one_seat) return;
-    } while (!atomic_compare_exchange_weak(&slot->door, &door, door - one_seat + 1));
-    // Seats are never given back, so the number that were free names this one.
-    drain(slot, (int)(door / one_seat));
-    if (atomic_fetch_sub(&slot->door, 1) == 1) wake(pool, &pool->callers_asleep, INT32_MAX);
+        if (helpers < one_wanted) return;
+    } while (!atomic_compare_exchange_weak(&slot->helpers, &helpers, helpers - one_wanted + 1));
+    // The number wanted only falls, so it gives each helper an index of its own.
+    drain(slot, (int)(helpers / one_wanted));
+    if (atomic_fetch_sub(&slot->helpers, 1) == 1) wake(pool, &pool->callers_asleep, INT32_MAX);
 }
 
 static void *run_helper(void *argument) {
@@ -165,8 +166,8 @@ static WorkSlot *claim_slot(Pool *pool, int *callers_before) {
 void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context) {
     if (workers > pool->threads) workers = pool->threads;
     if (workers > count) workers = count < 1 ? 1 : (int)count;
-    int seats = workers - 1, other_callers = 0;
-    WorkSlot *slot = seats > 0 ? claim_slot(pool, &other_callers) : NULL;
+    int wanted = workers - 1, other_callers = 0;
+    WorkSlot *slot = wanted > 0 ? claim_slot(pool, &other_callers) : NULL;
     if (!slot) {
         for (int64_t item = 0; item < count; item++) task(context, item, 0);
         return;
@@ -175,9 +176,9 @@ void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *conte
     slot->context = context;
     slot->count = count;
     atomic_store_explicit(&slot->next, 0, memory_order_relaxed);
-    atomic_store(&slot->door, (uint64_t)seats * one_seat);
-    wake(pool, &pool->helpers_asleep, seats);
-    start_helpers(pool, other_callers ? pool->threads - 1 : seats);
+    atomic_store(&slot->helpers, (uint64_t)wanted * one_wanted);
+    wake(pool, &pool->helpers_asleep, wanted);
+    start_helpers(pool, other_callers ? pool->threads - 1 : wanted);
 
     drain(slot, 0);
     while (!is_empty(slot)) wait_until(pool, &pool->callers_asleep, is_empty, slot);

@@ -1,6 +1,6 @@
 #include "rt/media/resident.h"
 
-#include "rt/device/chores.h"
+#include "rt/device/utility_kernels.h"
 #include "rt/media/read/record.h"
 
 #include <libavutil/imgutils.h>
@@ -33,7 +33,7 @@ static void free_resident(void *opaque, uint8_t *data) {
     free(resident);
 }
 
-static bool attach(Accessor *accessor, AVFrame *frame, Lineage lineage) {
+static bool attach(Accessor *accessor, AVFrame *frame, RecordPosition position) {
     Resident *resident = malloc(sizeof *resident);
     if (!resident || !(frame->buf[1] = av_buffer_create(&marker, 0, free_resident, resident, 0)))
         return free(resident), media_no_memory(accessor->error);
@@ -42,9 +42,9 @@ static bool attach(Accessor *accessor, AVFrame *frame, Lineage lineage) {
     *resident = (Resident){accessor->memory,
                            {0},
                            size,
-                           lineage.record ? av_buffer_ref(lineage.record) : NULL,
-                           lineage.packets,
-                           lineage.skipped,
+                           position.record ? av_buffer_ref(position.record) : NULL,
+                           position.packets,
+                           position.skipped,
                            PTHREAD_MUTEX_INITIALIZER,
                            false};
     return memory_take(accessor, SIDE_DEVICE, size, &resident->block);
@@ -52,24 +52,24 @@ static bool attach(Accessor *accessor, AVFrame *frame, Lineage lineage) {
 
 static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surface) {
     int depth = format_depth(frame->format);
-    Weave weave = {.luma = surface.luma,
-                   .chroma = surface.chroma,
-                   .pitch = surface.pitch,
-                   .words = depth > 8 ? frame->width / 2 : (frame->width + 3) / 4,
-                   .height = frame->height,
-                   .shift = depth > 8 ? 16 - depth : 0};
+    SplitPlanesArgs args = {.luma = surface.luma,
+                            .chroma = surface.chroma,
+                            .pitch = surface.pitch,
+                            .words = depth > 8 ? frame->width / 2 : (frame->width + 3) / 4,
+                            .height = frame->height,
+                            .shift = depth > 8 ? 16 - depth : 0};
     for (int k = 0; k < 3; k++)
-        weave.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
-        weave.strides[k] = frame->linesize[k];
-    int64_t threads = (int64_t)weave.words * (frame->height + frame->height / 2);
-    return accessor_launch(accessor, &(KernelCall){gpu_chores(accessor->gpu), "vp_unweave",
-                                                   (unsigned)((threads - 1) / CHORE_THREADS + 1),
-                                                   CHORE_THREADS, &weave, .size = sizeof weave}) &&
+        args.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
+        args.strides[k] = frame->linesize[k];
+    int64_t threads = (int64_t)args.words * (frame->height + frame->height / 2);
+    return accessor_launch(accessor, &(KernelCall){gpu_utility_kernels(accessor->gpu), "vp_split_planes",
+                                                   (unsigned)((threads - 1) / UTILITY_THREADS + 1),
+                                                   UTILITY_THREADS, &args, .size = sizeof args}) &&
            accessor_finish(accessor);
 }
 
 AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
-                         Lineage lineage) {
+                         RecordPosition position) {
     enum AVPixelFormat plain = format_plain(surface.format);
     // NVDEC stretches an odd size, and FFmpeg does the last two only to frames on the host.
     if ((plain != AV_PIX_FMT_YUV420P && plain != AV_PIX_FMT_YUV420P10 && plain != AV_PIX_FMT_YUV420P12) ||
@@ -78,7 +78,7 @@ AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *dec
         return error_set(accessor->error, "its frames are not plain 4:2:0 of an even size"), NULL;
     AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, accessor->error);
     if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(accessor->error)) ||
-                  !attach(accessor, frame, lineage) || !split_planes(accessor, frame, surface)))
+                  !attach(accessor, frame, position) || !split_planes(accessor, frame, surface)))
         av_frame_free(&frame);
     return frame;
 }

@@ -10,12 +10,12 @@
 typedef struct {
     const AVBufferRef *record; // NULL if there is no way
     int64_t packets, skipped;
-} Lineage;
+} RecordPosition;
 
 // Copies a decoder's frame, and waits for that. NULL, with the cause in the accessor, for samples of another
 // form.
 AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
-                         Lineage lineage);
+                         RecordPosition position);
 // The block that has its planes, if it is on this GPU and that works; else NULL. Sets their offsets.
 const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);
 // Whether the CPU decodes the same samples. It is as slow as decoding the frame's group up to it.

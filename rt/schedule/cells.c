@@ -97,8 +97,9 @@ static bool settle_on_gpu(Accessor *accessor, Buffer **array, Buffer *sums) {
         !buffer_lend(accessor, *array) || !buffer_lend(accessor, sums))
         return false;
     buffer_device_wrote(accessor->gpu, *array, rows);
-    return accessor_chore(accessor, blank ? "vp_round_sums" : "vp_add_sums", buffer_block(accessor, *array),
-                          buffer_block(accessor, sums), 0, shape_bytes(&(*array)->shape));
+    return accessor_run_utility(accessor, blank ? "vp_round_sums" : "vp_add_sums",
+                                buffer_block(accessor, *array), buffer_block(accessor, sums), 0,
+                                shape_bytes(&(*array)->shape));
 }
 
 bool cells_settle(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums) {

@@ -25,7 +25,7 @@ enum { TRACED_BANDS = 16, MOST_BANDS_EACH = 8, MOST_RING_BYTES = 16 << 20 };
 typedef struct {
     const Fuser *fuser;
     const Pipeline *pipeline;
-    int threads, visit;
+    int threads, generation;
     double computing[MOST_STAGES]; // seconds
     Group group;
     bool acyclic;       // some stage cannot run beyond its edges
@@ -34,7 +34,7 @@ typedef struct {
     double inner_bytes; // written to rings and read from them
     double ring_bytes;
     struct {
-        int visit; // the rest counts only if this is the candidate's: the group then reads the buffer
+        int generation; // the rest counts only if this is the candidate's: the group then reads the buffer
         bool whole;
         Rows needed;
         int64_t oldest; // the first row that the readers' last steps need
@@ -45,11 +45,11 @@ static void start(Candidate *c, StageSet later, StageSet repeated) {
     c->group = (Group){.later = later, .repeated = repeated};
     c->acyclic = false;
     c->work = c->halo = c->traffic = c->inner_bytes = c->ring_bytes = 0;
-    c->visit++;
+    c->generation++;
 }
 
 static bool reads(const Candidate *c, int held) {
-    return c->held[held].visit == c->visit;
+    return c->held[held].generation == c->generation;
 }
 
 static double seconds_to_move(const Candidate *c, const Held *held) {
@@ -116,7 +116,7 @@ static void add_read(Candidate *c, const Stage *stage, const Access *access, Row
     int k = access->held;
     if (!reads(c, k)) {
         c->traffic += seconds_to_move(c, &c->pipeline->held[k]);
-        c->held[k].visit = c->visit, c->held[k].whole = false;
+        c->held[k].generation = c->generation, c->held[k].whole = false;
         c->held[k].needed = (Rows){0, 0}, c->held[k].oldest = INT32_MAX;
     }
     c->held[k].whole |= !access->reach.scale;
@@ -306,8 +306,8 @@ int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAG
     c.fuser = fuser, c.pipeline = pipeline, c.threads = pool_threads(pipeline->stages[0].launch.engine->pool);
     for (int k = 0; k < pipeline->stage_count; k++)
         c.computing[k] = seconds_computing(&c, &pipeline->stages[k]);
-    c.visit = 0;
-    for (int k = 0; k < pipeline->held_count; k++) c.held[k].visit = 0;
+    c.generation = 0;
+    for (int k = 0; k < pipeline->held_count; k++) c.held[k].generation = 0;
     int order[MOST_STAGES] = {0};
     find_order(pipeline, order);
     int count = cut(pipeline, order, usual_cuts(fuser, &c, order), groups);

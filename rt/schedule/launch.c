@@ -3,7 +3,7 @@
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
-#include "rt/schedule/dealer.h"
+#include "rt/schedule/dispatcher.h"
 #include "rt/schedule/pipeline.h"
 #include "rt/thread.h"
 
@@ -22,7 +22,7 @@ struct Scheduler {
     CodeStore *codes;
     Placer *placer;
     Fuser *fuser;
-    Dealer *dealer;
+    Dispatcher *dispatcher;
     atomic_uint noted;     // a bit for each GPU
     atomic_bool reached[]; // by instruction
 };
@@ -30,13 +30,10 @@ struct Scheduler {
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
     Scheduler *scheduler = calloc(1, sizeof *scheduler + (size_t)program->value_count * sizeof(atomic_bool));
     if (scheduler)
-        *scheduler = (Scheduler){engine,
-                                 code_store_create(engine, program),
-                                 placer_create(engine, program),
-                                 fuser_create(),
-                                 dealer_create(engine),
-                                 0};
-    if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser && scheduler->dealer)
+        *scheduler =
+            (Scheduler){engine,         code_store_create(engine, program), placer_create(engine, program),
+                        fuser_create(), dispatcher_create(engine),          0};
+    if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser && scheduler->dispatcher)
         return scheduler;
     scheduler_destroy(scheduler);
     return error_set(error, "out of memory"), NULL;
@@ -44,7 +41,7 @@ Scheduler *scheduler_create(const Engine *engine, const Program *program, Error 
 
 void scheduler_destroy(Scheduler *scheduler) {
     if (!scheduler) return;
-    dealer_destroy(scheduler->dealer);
+    dispatcher_destroy(scheduler->dispatcher);
     fuser_destroy(scheduler->fuser);
     placer_destroy(scheduler->placer);
     code_store_destroy(scheduler->codes);
@@ -59,18 +56,18 @@ bool scheduler_may_use_gpu(const Scheduler *scheduler) {
 }
 void scheduler_report(Scheduler *scheduler, Text *out) {
     placer_report(scheduler->placer, scheduler->codes, out);
-    dealer_report(scheduler->dealer, out);
+    dispatcher_report(scheduler->dispatcher, out);
     code_report(scheduler->codes, out);
 }
 
 int scheduler_workers(Scheduler *scheduler, int usual) {
-    return dealer_workers(scheduler->dealer, placer_frame_plan(scheduler->placer), usual);
+    return dispatcher_workers(scheduler->dispatcher, placer_frame_plan(scheduler->placer), usual);
 }
-void scheduler_deal(Scheduler *scheduler, int usual, Accessor *accessor) {
-    dealer_deal(scheduler->dealer, placer_frame_plan(scheduler->placer), usual, accessor);
+void scheduler_acquire_device(Scheduler *scheduler, int usual, Accessor *accessor) {
+    dispatcher_acquire(scheduler->dispatcher, placer_frame_plan(scheduler->placer), usual, accessor);
 }
-void scheduler_hand_back(Scheduler *scheduler, const Accessor *accessor) {
-    dealer_hand_back(scheduler->dealer, accessor);
+void scheduler_release_device(Scheduler *scheduler, const Accessor *accessor) {
+    dispatcher_release(scheduler->dispatcher, accessor);
 }
 
 void scheduler_note_gpu_failure(Scheduler *scheduler) {

@@ -32,7 +32,7 @@ static inline bool engine_demands_gpu(const Engine *engine) {
     return engine->place != PLACE_CPU && (engine->split < 0 ? engine->place == PLACE_GPU : engine->split > 0);
 }
 
-// dealer.c. How many GPUs there are to use; with `every_gpu`, one until the first has started.
+// dispatcher.c. How many GPUs there are to use; with `every_gpu`, one until the first has started.
 int engine_gpu_count(const Engine *engine);
 // The first that has not failed, or NULL.
 Gpu *engine_working_gpu(const Engine *engine);
@@ -105,8 +105,8 @@ bool scheduler_may_use_gpu(const Scheduler *scheduler);
 int scheduler_workers(Scheduler *scheduler, int usual);
 // Waits for a device that has room for a frame, and sets the accessor for it until the frame has been
 // computed.
-void scheduler_deal(Scheduler *scheduler, int usual, Accessor *accessor);
-void scheduler_hand_back(Scheduler *scheduler, const Accessor *accessor);
+void scheduler_acquire_device(Scheduler *scheduler, int usual, Accessor *accessor);
+void scheduler_release_device(Scheduler *scheduler, const Accessor *accessor);
 // Says which GPUs have failed, each once.
 void scheduler_note_gpu_failure(Scheduler *scheduler);
 // What was chosen, for --stats.

@@ -221,7 +221,8 @@ static bool pass_on(GroupDecoder *worker, AVFrame *decoded) {
     PacketGroup *group = group_of(worker, number);
     bool wanted = group && group->made++ >= group->kept;
     AVBufferRef *record = wanted && group->record ? av_buffer_ref(group->record) : NULL;
-    Lineage lineage = wanted ? (Lineage){record, group->fed, group->made - 1} : (Lineage){0};
+    RecordPosition position =
+        wanted ? (RecordPosition){record, group->fed, group->made - 1} : (RecordPosition){0};
     decoded->pts = decoded->best_effort_timestamp =
         !group || number < 0 ? AV_NOPTS_VALUE : group->times[number % REMEMBERED_TIMES];
     pthread_mutex_unlock(&s->lock);
@@ -230,7 +231,7 @@ static bool pass_on(GroupDecoder *worker, AVFrame *decoded) {
     if (wanted && is_cpu(worker))
         frame = av_frame_clone(decoded);
     else if (wanted && nvdec_surface(worker->codec, decoded, &worker->accessor, &surface))
-        frame = resident_create(&worker->accessor, &worker->pool, decoded, surface, lineage);
+        frame = resident_create(&worker->accessor, &worker->pool, decoded, surface, position);
     if (frame && !is_cpu(worker) && !is_trusted(worker, frame)) av_frame_free(&frame);
     av_frame_unref(decoded);
     av_buffer_unref(&record);

@@ -29,12 +29,12 @@ typedef struct {
 static Avfilter avfilter;
 
 struct SoundFilter {
-    SoundSupply supply;
+    SoundSource input;
     AVFilterGraph *graph;
     AVFilterContext *source, *sink;
     AVFrame *frame;
     int used; // of the frame's samples
-    int64_t supplied;
+    int64_t samples_read;
     bool ended;
 };
 
@@ -53,12 +53,12 @@ static bool load(const char *path, Error *error) {
 }
 
 static bool check(const SoundFilter *filter, int status, Error *error) {
-    return status >= 0 || ffmpeg_fail(error, filter->supply.path, "cannot filter its sound", status);
+    return status >= 0 || ffmpeg_fail(error, filter->input.path, "cannot filter its sound", status);
 }
 
 // The sink wants the channels to have positions. Which ones is all the same.
 static uint64_t positions(const SoundFilter *filter) {
-    return UINT64_MAX >> (MOST_CHANNELS - filter->supply.channels);
+    return UINT64_MAX >> (MOST_CHANNELS - filter->input.channels);
 }
 
 static int build_graph(SoundFilter *filter, const char *filters) {
@@ -66,7 +66,7 @@ static int build_graph(SoundFilter *filter, const char *filters) {
     filter->graph = avfilter.avfilter_graph_alloc();
     if (!filter->frame || !filter->graph) return AVERROR(ENOMEM);
     filter->graph->nb_threads = 1;
-    int rate = filter->supply.rate;
+    int rate = filter->input.rate;
     char *text =
         av_asprintf("abuffer@in=time_base=1/%d:sample_rate=%d:sample_fmt=flt:channel_layout=0x%" PRIx64 ",%s,"
                     "abuffersink@out",
@@ -81,19 +81,19 @@ static int build_graph(SoundFilter *filter, const char *filters) {
                                           : AVERROR_FILTER_NOT_FOUND;
 }
 
-SoundFilter *sound_filter_open(const char *filters, SoundSupply supply, Error *error) {
-    if (supply.channels > MOST_CHANNELS) {
-        error_set(error, "%s: cannot filter its sound: it has %d channels, and the most is %d", supply.path,
-                  supply.channels, MOST_CHANNELS);
+SoundFilter *sound_filter_open(const char *filters, SoundSource input, Error *error) {
+    if (input.channels > MOST_CHANNELS) {
+        error_set(error, "%s: cannot filter its sound: it has %d channels, and the most is %d", input.path,
+                  input.channels, MOST_CHANNELS);
         return NULL;
     }
-    if (!load(supply.path, error)) return NULL;
+    if (!load(input.path, error)) return NULL;
     SoundFilter *filter = calloc(1, sizeof *filter);
     if (!filter) {
         media_no_memory(error);
         return NULL;
     }
-    filter->supply = supply;
+    filter->input = input;
     ffmpeg_listen();
     if (check(filter, build_graph(filter, filters), error)) return filter;
     sound_filter_close(filter);
@@ -101,18 +101,18 @@ SoundFilter *sound_filter_open(const char *filters, SoundSupply supply, Error *e
 }
 
 static bool feed(SoundFilter *filter, Error *error) {
-    const SoundSupply *supply = &filter->supply;
+    const SoundSource *input = &filter->input;
     AVFrame *frame = filter->frame;
-    if (filter->supplied >= supply->length)
+    if (filter->samples_read >= input->length)
         return check(filter, avfilter.av_buffersrc_add_frame(filter->source, NULL), error);
     frame->format = AV_SAMPLE_FMT_FLT;
-    frame->sample_rate = supply->rate;
+    frame->sample_rate = input->rate;
     av_channel_layout_from_mask(&frame->ch_layout, positions(filter));
-    frame->nb_samples = (int)FFMIN(supply->length - filter->supplied, BLOCK);
-    frame->pts = filter->supplied;
-    filter->supplied += frame->nb_samples;
+    frame->nb_samples = (int)FFMIN(input->length - filter->samples_read, BLOCK);
+    frame->pts = filter->samples_read;
+    filter->samples_read += frame->nb_samples;
     return check(filter, av_frame_get_buffer(frame, 0), error) &&
-           supply->read(supply->context, (float *)(void *)frame->data[0], frame->nb_samples, error) &&
+           input->read(input->context, (float *)(void *)frame->data[0], frame->nb_samples, error) &&
            check(filter, avfilter.av_buffersrc_add_frame(filter->source, frame), error);
 }
 
@@ -126,7 +126,7 @@ static bool advance(SoundFilter *filter, Error *error) {
 }
 
 bool sound_filter_read(SoundFilter *filter, float *samples, int count, Error *error) {
-    size_t channels = (size_t)filter->supply.channels, size = channels * sizeof *samples;
+    size_t channels = (size_t)filter->input.channels, size = channels * sizeof *samples;
     while (count > 0 && !filter->ended) {
         int run = FFMIN(count, filter->frame->nb_samples - filter->used);
         if (run == 0) {

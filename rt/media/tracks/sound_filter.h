@@ -12,10 +12,10 @@ typedef struct {
     int64_t length; // in samples
     bool (*read)(void *context, float *samples, int count, Error *error);
     void *context;
-} SoundSupply;
+} SoundSource;
 
 // `filters` is as for ffmpeg's -af, and must keep the samples' form.
-SoundFilter *sound_filter_open(const char *filters, SoundSupply supply, Error *error);
+SoundFilter *sound_filter_open(const char *filters, SoundSource input, Error *error);
 // Silence follows the last sample.
 bool sound_filter_read(SoundFilter *filter, float *samples, int count, Error *error);
 void sound_filter_close(SoundFilter *filter);

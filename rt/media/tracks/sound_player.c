@@ -21,7 +21,7 @@ enum {
 static const double LOOK_AHEAD = 0.25; // seconds past the end, or atempo would stop short of it
 
 struct SoundPlayer {
-    SoundSupply supply; // in the direction of play
+    SoundSource input; // in the direction of play
     SoundReader *reader;
     SoundFilter *tempo;
 
@@ -38,13 +38,13 @@ bool sound_player_is_heard(const Stretch *stretch) {
 }
 
 static size_t sample_size(const SoundPlayer *player) {
-    return (size_t)player->supply.channels * sizeof(float);
+    return (size_t)player->input.channels * sizeof(float);
 }
 
 static bool spool_failed(const SoundPlayer *player, Error *error) {
     return error_set(error,
                      "%s: cannot keep its sound in %s to reverse it: %s; TMPDIR can name another folder",
-                     player->supply.path, player->folder, strerror(errno));
+                     player->input.path, player->folder, strerror(errno));
 }
 
 static bool open_spool(SoundPlayer *player, Error *error) {
@@ -64,8 +64,8 @@ static bool open_spool(SoundPlayer *player, Error *error) {
 static bool fill_spool(SoundPlayer *player, Error *error) {
     float *block = malloc(BLOCK * sample_size(player));
     bool ok = block ? open_spool(player, error) : media_no_memory(error);
-    while (ok && player->unplayed < player->supply.length) {
-        size_t count = (size_t)FFMIN(player->supply.length - player->unplayed, BLOCK);
+    while (ok && player->unplayed < player->input.length) {
+        size_t count = (size_t)FFMIN(player->input.length - player->unplayed, BLOCK);
         ok = sound_reader_read(player->reader, block, (int)count, error) &&
              (fwrite(block, sample_size(player), count, player->spool) == count ||
               spool_failed(player, error));
@@ -82,14 +82,14 @@ static bool read_spool(void *context, float *samples, int count, Error *error) {
 }
 
 static bool next_chunk(SoundPlayer *player, Error *error) {
-    SoundSupply supply = player->supply;
-    supply.read = read_spool;
-    supply.length = player->chunk_left = (int)FFMIN(player->unplayed, CHUNK);
-    player->unplayed -= supply.length;
+    SoundSource input = player->input;
+    input.read = read_spool;
+    input.length = player->chunk_left = (int)FFMIN(player->unplayed, CHUNK);
+    player->unplayed -= input.length;
     if (fseeko(player->spool, player->unplayed * (off_t)sample_size(player), SEEK_SET) != 0)
         return spool_failed(player, error);
     sound_filter_close(player->chunk);
-    player->chunk = sound_filter_open("areverse", supply, error);
+    player->chunk = sound_filter_open("areverse", input, error);
     return player->chunk != NULL;
 }
 
@@ -99,7 +99,7 @@ static bool read_backwards(void *context, float *samples, int count, Error *erro
         if (!player->chunk_left && !next_chunk(player, error)) return false;
         int run = FFMIN(count, player->chunk_left);
         if (!sound_filter_read(player->chunk, samples, run, error)) return false;
-        samples += (size_t)run * (size_t)player->supply.channels;
+        samples += (size_t)run * (size_t)player->input.channels;
         count -= run;
         player->chunk_left -= run;
     }
@@ -120,7 +120,7 @@ static bool open_tempo(SoundPlayer *player, double speed, Error *error) {
     char filters[MOST_STAGES * 32] = "";
     for (int i = 0; i < stages; i++)
         av_strlcatf(filters, sizeof filters, "%satempo=%lld/1e15", i ? "," : "", step);
-    player->tempo = sound_filter_open(filters, player->supply, error);
+    player->tempo = sound_filter_open(filters, player->input, error);
     return player->tempo != NULL;
 }
 
@@ -141,12 +141,12 @@ SoundPlayer *sound_player_open(SoundTrack *track, const AVCodecParameters *form,
     bool scaled = !stretch_keeps_speed(stretch), backwards = speed < 0;
     if (scaled) from -= copysign(tempo_lead(fabs(speed), form->sample_rate), speed);
     int64_t length = llround((fabs(stretch->to - from) + (scaled ? LOOK_AHEAD : 0)) * form->sample_rate);
-    player->supply = (SoundSupply){.path = track->place.path,
-                                   .rate = form->sample_rate,
-                                   .channels = form->ch_layout.nb_channels,
-                                   .length = length,
-                                   .read = backwards ? read_backwards : read_forwards,
-                                   .context = player};
+    player->input = (SoundSource){.path = track->place.path,
+                                  .rate = form->sample_rate,
+                                  .channels = form->ch_layout.nb_channels,
+                                  .length = length,
+                                  .read = backwards ? read_backwards : read_forwards,
+                                  .context = player};
     player->reader =
         sound_reader_open(track, form, backwards ? from - (double)length / form->sample_rate : from, error);
     if (player->reader && (!backwards || fill_spool(player, error)) &&
@@ -158,7 +158,7 @@ SoundPlayer *sound_player_open(SoundTrack *track, const AVCodecParameters *form,
 
 bool sound_player_read(SoundPlayer *player, float *samples, int count, Error *error) {
     return player->tempo ? sound_filter_read(player->tempo, samples, count, error)
-                         : player->supply.read(player, samples, count, error);
+                         : player->input.read(player, samples, count, error);
 }
 
 void sound_player_close(SoundPlayer *player) {

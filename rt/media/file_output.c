@@ -1,15 +1,15 @@
-#include "rt/media/outlet.h"
+#include "rt/media/file_output.h"
 
 #include "rt/media/convert.h"
+#include "rt/media/file_input.h"
 #include "rt/media/grey.h"
-#include "rt/media/inlet.h"
 #include "rt/media/row_stages.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool outlet_check_name(const Outlet *output, Error *error) {
+bool file_output_check_name(const FileOutput *output, Error *error) {
     if (output->port->kind == PORT_TABLE)
         return table_path(output->path) ||
                error_set(error, "%s: the output '%s' is a table, so it takes a .csv or a .jsonl file",
@@ -20,18 +20,18 @@ bool outlet_check_name(const Outlet *output, Error *error) {
                      output->path, output->port->name);
 }
 
-static bool takes_pictures(const Outlet *output) {
+static bool takes_pictures(const FileOutput *output) {
     return output->port->kind != PORT_ARRAY || !array_path(output->path);
 }
 
-static bool refuse_array(const Outlet *output, Error *error) {
+static bool refuse_array(const FileOutput *output, Error *error) {
     return error_set(error,
                      "%s: the output '%s' is an array, so it takes a .npy or a .csv file, unless it has 2 "
                      "dimensions and holds numbers",
                      output->path, output->port->name);
 }
 
-bool outlet_open(Outlet *output, Error *error) {
+bool file_output_open(FileOutput *output, Error *error) {
     if (output->writer || output->arrays || output->table) return true;
     if (output->port->kind == PORT_TABLE)
         return (output->table =
@@ -49,7 +49,7 @@ bool outlet_open(Outlet *output, Error *error) {
 }
 
 static bool start_traversal(Sink *sink, const SinkStart *start, Error *error) {
-    Outlet *output = (Outlet *)sink;
+    FileOutput *output = (FileOutput *)sink;
     if (output->writer) return true;
     output->options.follow = start->feed ? feed_follow(start->feed) : NULL;
     output->fed = start->feed ? feed_type(start->feed) : NULL;
@@ -59,16 +59,16 @@ static bool start_traversal(Sink *sink, const SinkStart *start, Error *error) {
     output->options.edit = start->edit;
     if (start->retimed) output->options.part = NULL;
     output->options.still = start->still;
-    return outlet_open(output, error);
+    return file_output_open(output, error);
 }
 
-static Packing packing_for(const Outlet *output, const Port *type, const Picture *origin) {
+static Packing packing_for(const FileOutput *output, const Port *type, const Picture *origin) {
     Packing packing = {.type = type, .dither = output->options.encoder.dither};
     if (origin) packing.origin = (Origin){origin, output->fed->real, output->fed->unclamped, NULL};
     return packing;
 }
 
-static Picture *make_picture(const Outlet *output, const Engine *engine, Accessor *accessor,
+static Picture *make_picture(const FileOutput *output, const Engine *engine, Accessor *accessor,
                              const Frame *frame, const Port *type, const Picture *origin) {
     const int64_t *size = frame->plane[0]->shape.size;
     Picture *picture = writer_picture(output->writer, (int)size[0], (int)size[1], accessor->error);
@@ -88,7 +88,7 @@ typedef struct {
 
 static void *pack(Sink *sink, const Engine *engine, Accessor *accessor, const Frame *frame,
                   const void *origin) {
-    const Outlet *output = (Outlet *)sink;
+    const FileOutput *output = (FileOutput *)sink;
     Packed *packed = calloc(1, sizeof *packed);
     if (!packed) return error_set(accessor->error, "out of memory"), NULL;
     packed->origin = origin;
@@ -106,7 +106,7 @@ static void drop(void *packed) {
 
 // A failure here comes again in `pack`, which reports it.
 static void *pack_rows(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion) {
-    const Outlet *output = (Outlet *)sink;
+    const FileOutput *output = (FileOutput *)sink;
     const int64_t *size = frame->plane[0]->shape.size;
     Error ignored;
     Packed *packed = output->settled ? calloc(1, sizeof *packed) : NULL;
@@ -117,7 +117,7 @@ static void *pack_rows(Sink *sink, const Frame *frame, const void *origin, const
     return packed->conversion ? packed : (drop(packed), NULL);
 }
 
-static bool settle(Outlet *output, const Frame *frame, Error *error) {
+static bool settle(FileOutput *output, const Frame *frame, Error *error) {
     const int64_t *size = frame->plane[0]->shape.size;
     Tags tags = output->port->yuv ? frame_yuv_tags(frame) : frame->tags;
     if (output->settled) return true;
@@ -126,7 +126,7 @@ static bool settle(Outlet *output, const Frame *frame, Error *error) {
     return settled;
 }
 
-static bool put_picture(Outlet *output, Accessor *accessor, Picture *picture, FrameTime time) {
+static bool put_picture(FileOutput *output, Accessor *accessor, Picture *picture, FrameTime time) {
     if (output->given++ < output->written) return picture_release(picture), true;
     output->written++;
     double start = thread_clock();
@@ -135,7 +135,7 @@ static bool put_picture(Outlet *output, Accessor *accessor, Picture *picture, Fr
     return taken;
 }
 
-static bool put_array(Outlet *output, Accessor *accessor, Buffer *array) {
+static bool put_array(FileOutput *output, Accessor *accessor, Buffer *array) {
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank,
                       .is_float = output->port->real,
@@ -149,7 +149,7 @@ static bool put_array(Outlet *output, Accessor *accessor, Buffer *array) {
     return array_writer_put(output->arrays, &data, accessor->error);
 }
 
-static bool put_grey(Outlet *output, Accessor *accessor, Buffer *array, FrameTime time) {
+static bool put_grey(FileOutput *output, Accessor *accessor, Buffer *array, FrameTime time) {
     if (array->shape.size[2] * array->shape.size[3] != 1) return refuse_array(output, accessor->error);
     Frame grey = {0};
     Picture *picture = grey_from_array(accessor, array, output->path, &grey)
@@ -161,7 +161,7 @@ static bool put_grey(Outlet *output, Accessor *accessor, Buffer *array, FrameTim
 }
 
 static bool put(Sink *sink, Accessor *accessor, const Frame *frame, void *taken, FrameTime time) {
-    Outlet *output = (Outlet *)sink;
+    FileOutput *output = (FileOutput *)sink;
     if (output->port->kind == PORT_ARRAY)
         return output->writer ? put_grey(output, accessor, frame->plane[0], time)
                               : put_array(output, accessor, frame->plane[0]);
@@ -173,7 +173,7 @@ static bool put(Sink *sink, Accessor *accessor, const Frame *frame, void *taken,
 }
 
 static bool add_rows(Sink *sink, const char *rows, Error *error) {
-    Outlet *output = (Outlet *)sink;
+    FileOutput *output = (FileOutput *)sink;
     int64_t length = (int64_t)strlen(rows), skipped = output->written - output->given;
     output->given += length;
     if (skipped >= length) return true;
@@ -181,43 +181,45 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
     return table_writer_put(output->table, rows + skipped, error);
 }
 
-Outlet outlet_for(const char *path, const Port *port, const EncoderOptions *encoder, const Engine *engine) {
-    return (Outlet){.sink = {put, start_traversal, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
-                    .path = path,
-                    .port = port,
-                    .engine = engine,
-                    .options = {.encoder = *encoder,
-                                .threads = pool_threads(engine->pool),
-                                .deep = port->real && !port->shallow,
-                                .alpha = port->alpha,
-                                .unclamped = port->unclamped,
-                                .yuv = port->yuv,
-                                .tagged = port->tagged && port->kind != PORT_ARRAY,
-                                .still = true,
-                                .fps = 25,
-                                .stop = engine->stop,
-                                .notes = engine->notes}};
+FileOutput file_output_for(const char *path, const Port *port, const EncoderOptions *encoder,
+                           const Engine *engine) {
+    return (FileOutput){
+        .sink = {put, start_traversal, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
+        .path = path,
+        .port = port,
+        .engine = engine,
+        .options = {.encoder = *encoder,
+                    .threads = pool_threads(engine->pool),
+                    .deep = port->real && !port->shallow,
+                    .alpha = port->alpha,
+                    .unclamped = port->unclamped,
+                    .yuv = port->yuv,
+                    .tagged = port->tagged && port->kind != PORT_ARRAY,
+                    .still = true,
+                    .fps = 25,
+                    .stop = engine->stop,
+                    .notes = engine->notes}};
 }
 
-bool outlet_write(Outlet *output, const Engine *engine, Accessor *accessor, const Frame *frame) {
+bool file_output_write(FileOutput *output, const Engine *engine, Accessor *accessor, const Frame *frame) {
     output->engine = engine;
     return put(&output->sink, accessor, frame, NULL, (FrameTime){0});
 }
 
-void outlet_rewind(Outlet *output) {
+void file_output_rewind(FileOutput *output) {
     Error ignored;
     output->given = 0;
     if (strcmp(output->path, "-") == 0) return;
-    outlet_close(output, WRITE_DISCARD, &ignored);
+    file_output_close(output, WRITE_DISCARD, &ignored);
     output->written = 0;
 }
 
-bool outlet_finish(Outlet *output, Error *error) {
+bool file_output_finish(FileOutput *output, Error *error) {
     return output->writer ? writer_finish(output->writer, error)
                           : !output->arrays || array_writer_finish(output->arrays, error);
 }
 
-bool outlet_close(Outlet *output, WriteEnding ending, Error *error) {
+bool file_output_close(FileOutput *output, WriteEnding ending, Error *error) {
     bool closed = output->table    ? table_writer_close(output->table, ending, error)
                   : output->arrays ? array_writer_close(output->arrays, ending, error)
                                    : writer_close(output->writer, ending, error);

@@ -1,15 +1,15 @@
 // The runtime's own kernels. This file is also their text, so it includes nothing.
-#ifndef VPI_RT_DEVICE_CHORES_H
-#define VPI_RT_DEVICE_CHORES_H
+#ifndef VPI_RT_DEVICE_UTILITY_KERNELS_H
+#define VPI_RT_DEVICE_UTILITY_KERNELS_H
 
-// A thread does CHORE_WORDS words of four bytes.
-enum { CHORE_WORDS = 4, CHORE_THREADS = 256 };
+// A thread does UTILITY_WORDS words of four bytes.
+enum { UTILITY_WORDS = 4, UTILITY_THREADS = 256 };
 
 typedef struct {
     void *to;
     const void *from;
     long long words;
-} Chore;
+} UtilityArgs;
 
 // A decoder's 4:2:0 surface, and the three planes that it goes to. A thread does one of the `words` of a row.
 typedef struct {
@@ -18,25 +18,25 @@ typedef struct {
     int pitch, strides[3];
     int words, height;
     int shift; // of samples of 16 bits; 0 for bytes
-} Weave;
+} SplitPlanesArgs;
 
 #ifdef VP_KERNEL
 
-#define EACH_WORD(k)                                                                                \
-    _Pragma("unroll") for (long long k =                                                            \
-                               (long long)blockIdx.x * (CHORE_WORDS * CHORE_THREADS) + threadIdx.x, \
-                           left = CHORE_WORDS;                                                      \
-                           left; left--, k += CHORE_THREADS) if (k < args.words)
+#define EACH_WORD(k)                                                                                    \
+    _Pragma("unroll") for (long long k =                                                                \
+                               (long long)blockIdx.x * (UTILITY_WORDS * UTILITY_THREADS) + threadIdx.x, \
+                           left = UTILITY_WORDS;                                                        \
+                           left; left--, k += UTILITY_THREADS) if (k < args.words)
 
-VP_KERNEL(vp_zero, Chore) {
+VP_KERNEL(vp_zero, UtilityArgs) {
     EACH_WORD (k) ((unsigned *)args.to)[k] = 0;
 }
 
-VP_KERNEL(vp_copy, Chore) {
+VP_KERNEL(vp_copy, UtilityArgs) {
     EACH_WORD (k) ((unsigned *)args.to)[k] = ((const unsigned *)args.from)[k];
 }
 
-VP_KERNEL(vp_unweave, Weave) {
+VP_KERNEL(vp_split_planes, SplitPlanesArgs) {
     const int thread = (int)(blockIdx.x * blockDim.x + threadIdx.x), x = thread % args.words;
     const int row = thread / args.words, is_luma = row < args.height;
     const long long y = is_luma ? row : row - args.height;
@@ -55,14 +55,14 @@ VP_KERNEL(vp_unweave, Weave) {
 
 // These two do what cells_settle does on the host. The first is for floats that are all 0 and have no memory
 // yet.
-VP_KERNEL(vp_round_sums, Chore) {
+VP_KERNEL(vp_round_sums, UtilityArgs) {
     EACH_WORD (k) {
         float sum = (float)((const double *)args.from)[k];
         ((float *)args.to)[k] = sum != 0 ? sum : 0;
     }
 }
 
-VP_KERNEL(vp_add_sums, Chore) {
+VP_KERNEL(vp_add_sums, UtilityArgs) {
     EACH_WORD (k) {
         double sum = ((const double *)args.from)[k];
         if ((float)sum != 0) ((float *)args.to)[k] = (float)(((float *)args.to)[k] + sum);

@@ -1,0 +1,42 @@
+// A job's input files. Images and arrays are read once; a video may be read in several traversals.
+#ifndef VPI_RT_MEDIA_FILE_INPUT_H
+#define VPI_RT_MEDIA_FILE_INPUT_H
+
+#include "rt/eval/ports.h"
+#include "rt/media/read/reader.h"
+
+typedef struct FileInput FileInput;
+typedef struct Feed Feed;
+
+// Opens the file as the kind that `port` has, and fills in the rest of the port. With `keep`, a video's
+// pictures stay in memory for later traversals.
+FileInput *file_input_open(const char *path, Port *port, const ReaderOptions *options, bool keep,
+                           Error *error);
+// Close the writers that follow its readers first. NULL is ignored.
+void file_input_close(FileInput *input);
+// Frees what ended traversals have left, once no writer follows them.
+void file_input_forget_passes(FileInput *input);
+
+// NULL for an array.
+const ReaderInfo *file_input_info(const FileInput *input);
+// The reader of a still image, for a writer to follow, until file_input_load.
+Reader *file_input_still_reader(const FileInput *input);
+// Reads an input that is not walked as a stream, once; then file_input_get has it.
+bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor);
+// It lasts as long as the input. A damaged end of a clip is its end, with a shortfall.
+const Input *file_input_get(const FileInput *input);
+// Why a video ended early, or NULL.
+const char *file_input_shortfall(const FileInput *input);
+
+// What its clip's `unpack` and `unpack_rows` do, for a picture that has outlived its feed.
+bool file_input_unpack(FileInput *input, const Engine *engine, Accessor *accessor, const Picture *picture,
+                       Frame *frame);
+RowConversion *file_input_unpack_rows(const FileInput *input, const Picture *picture, Shape *shape,
+                                      Tags *tags);
+
+// For a writer to follow, before the traversal reads a frame. It then lasts as long as the input.
+Reader *feed_follow(Feed *feed);
+// What its pictures are unpacked to.
+const Port *feed_type(const Feed *feed);
+
+#endif
