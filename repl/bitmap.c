@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHEQUER = 8, LARGEST_MAP = 4096, STRIP_RATIO = 8 };
+enum { CHEQUER = 8, LARGEST_MAP = 4096, BAR_RATIO = 8 };
 
 bool bitmap_reserve(Bitmap *bitmap, int width, int height) {
     if (bitmap->rgb && bitmap->width == width && bitmap->height == height) return true;
@@ -59,12 +59,12 @@ static void heat(double share, uint8_t *rgb) {
                                                 (place - below) * (stops[below + 1][k] - stops[below][k]));
 }
 
-// One row would be too thin to see, so it becomes a strip.
+// One row would be too thin to see, so it becomes a bar.
 static bool heat_map(Bitmap *bitmap, const Buffer *array) {
     int64_t columns = array->shape.size[0], rows = array->shape.rows;
     if (shape_is_empty(&array->shape)) return bitmap_reserve(bitmap, 1, 1);
     int width = columns < LARGEST_MAP ? (int)columns : LARGEST_MAP;
-    int height = rows == 1            ? (width + STRIP_RATIO - 1) / STRIP_RATIO
+    int height = rows == 1            ? (width + BAR_RATIO - 1) / BAR_RATIO
                  : rows < LARGEST_MAP ? (int)rows
                                       : LARGEST_MAP;
     if (!bitmap_reserve(bitmap, width, height)) return false;

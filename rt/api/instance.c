@@ -314,16 +314,16 @@ typedef struct {
     vplang_instance *instance;
     vplang_error **error;
     vplang_status status;
-} Work;
+} InstanceCall;
 
 static vplang_status perform(vplang_instance *instance, void (*function)(void *), vplang_error **error) {
-    Work work = {instance, error, VPLANG_OK};
+    InstanceCall work = {instance, error, VPLANG_OK};
     return context_call_deep(instance->program->context, function, &work, error) ? work.status
                                                                                  : VPLANG_FAILED;
 }
 
 static void take_variant(void *argument) {
-    Work *work = argument;
+    InstanceCall *work = argument;
     Variant *variant = variant_take(work->instance->program, &work->instance->wanted, work->error);
     if (!variant)
         work->status = VPLANG_FAILED;
@@ -374,7 +374,7 @@ bool vplang_is_constant(const vplang_instance *instance, int port) {
 }
 
 static void evaluate(void *argument) {
-    Work *work = argument;
+    InstanceCall *work = argument;
     vplang_instance *instance = work->instance;
     const atomic_int *stop = instance->engine.stop;
     Fault fault = {0};

@@ -292,31 +292,31 @@ bool accessor_download(Accessor *accessor, void *to, const void *from, size_t si
 }
 
 // A few bytes go through a pinned block, so that sending them needs no wait and fetching them only one.
-static bool stage(Accessor *accessor, size_t offset, size_t size, Block *staged) {
-    *staged = (Block){0};
-    if (offset || size > SMALL || accessor->profiler || !memory_take(accessor, SIDE_PINNED, size, staged))
+static bool take_bounce_block(Accessor *accessor, size_t offset, size_t size, Block *bounce) {
+    *bounce = (Block){0};
+    if (offset || size > SMALL || accessor->profiler || !memory_take(accessor, SIDE_PINNED, size, bounce))
         return false;
-    if (staged->side != SIDE_PINNED) memory_give(accessor->memory, staged);
-    return staged->bytes;
+    if (bounce->side != SIDE_PINNED) memory_give(accessor->memory, bounce);
+    return bounce->bytes;
 }
 
 bool accessor_send(Accessor *accessor, const Block *to, size_t offset, const void *from, size_t size) {
-    Block staged;
-    if (!stage(accessor, offset, size, &staged))
+    Block bounce;
+    if (!take_bounce_block(accessor, offset, size, &bounce))
         return accessor_upload(accessor, to->bytes + offset, from, size) && accessor_finish(accessor);
-    memcpy(staged.bytes, from, size);
-    bool sent = accessor_copy(accessor, to, &staged, size);
-    accessor_give(accessor, &staged);
+    memcpy(bounce.bytes, from, size);
+    bool sent = accessor_copy(accessor, to, &bounce, size);
+    accessor_give(accessor, &bounce);
     return sent;
 }
 
 bool accessor_fetch(Accessor *accessor, void *to, const Block *from, size_t offset, size_t size) {
-    Block staged;
-    if (!stage(accessor, offset, size, &staged))
+    Block bounce;
+    if (!take_bounce_block(accessor, offset, size, &bounce))
         return accessor_download(accessor, to, from->bytes + offset, size);
-    bool fetched = accessor_copy(accessor, &staged, from, size) && accessor_finish(accessor);
-    if (fetched) memcpy(to, staged.bytes, size);
-    memory_give(accessor->memory, &staged);
+    bool fetched = accessor_copy(accessor, &bounce, from, size) && accessor_finish(accessor);
+    if (fetched) memcpy(to, bounce.bytes, size);
+    memory_give(accessor->memory, &bounce);
     return fetched;
 }
 

@@ -12,7 +12,7 @@
 
 enum { MAX_BUILDERS = 4, MOST_RELEASED = 8 };
 
-typedef enum { STAGE_UNASKED, STAGE_QUEUED, STAGE_BUILDING, STAGE_SETTLED } BuildStage;
+typedef enum { BUILD_UNASKED, BUILD_QUEUED, BUILD_RUNNING, BUILD_SETTLED } BuildState;
 
 struct JitCode {
     Jit *jit;
@@ -20,7 +20,7 @@ struct JitCode {
     QuickCode quick;
     JitLibrary library;
     _Atomic(JitEntry) optimised;
-    _Atomic(BuildStage) stage; // changed under the lock
+    _Atomic(BuildState) state; // changed under the lock
     // Released code stays pending, since its result is still worth caching.
     bool released;
     double asked_at, grace;
@@ -101,7 +101,7 @@ static bool prepare(JitCode *code, const atomic_int *stop, Error *error) {
         else if (adopt_cached(code))
             return true;
         else
-            atomic_store(&code->stage, STAGE_UNASKED);
+            atomic_store(&code->state, BUILD_UNASKED);
         return quick_compile(&code->quick, code->text, error);
     case JIT_OFF: break;
     }
@@ -116,7 +116,7 @@ JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *
     }
     code->jit = jit;
     code->text = strdup(text);
-    atomic_init(&code->stage, STAGE_SETTLED);
+    atomic_init(&code->state, BUILD_SETTLED);
     if (code->text ? prepare(code, stop, error) : error_set(error, "out of memory")) return code;
     free_code(code);
     return NULL;
@@ -127,7 +127,7 @@ static void settle(Jit *jit, JitCode *code) {
     JitCode **link = &jit->pending;
     while (*link && *link != code) link = &(*link)->next;
     *link = code->next;
-    atomic_store(&code->stage, STAGE_SETTLED);
+    atomic_store(&code->state, BUILD_SETTLED);
     if (code->released) free_code(code);
     pthread_cond_broadcast(&jit->changed);
 }
@@ -136,7 +136,7 @@ static void settle(Jit *jit, JitCode *code) {
 static JitCode *next_to_build(const Jit *jit) {
     JitCode *chosen = NULL;
     for (JitCode *code = jit->pending; code; code = code->next)
-        if (atomic_load(&code->stage) == STAGE_QUEUED && (!chosen || (chosen->released && !code->released)))
+        if (atomic_load(&code->state) == BUILD_QUEUED && (!chosen || (chosen->released && !code->released)))
             chosen = code;
     return chosen;
 }
@@ -168,7 +168,7 @@ static void *run_builder(void *argument) {
             wait_until(jit, jit->postponed_until);
             continue;
         }
-        atomic_store(&code->stage, STAGE_BUILDING);
+        atomic_store(&code->state, BUILD_RUNNING);
         pthread_mutex_unlock(&jit->lock);
         Error error;
         // The same text may have been built since this was queued, here or in another process.
@@ -197,28 +197,28 @@ static bool enqueue(JitCode *code) {
         thread_start(&jit->builders[count], run_builder, jit) == 0)
         jit->builder_count++;
     if (jit->builder_count == 0) {
-        atomic_store(&code->stage, STAGE_SETTLED);
+        atomic_store(&code->state, BUILD_SETTLED);
         return false;
     }
     *link = code;
     code->asked_at = thread_clock();
-    atomic_store(&code->stage, STAGE_QUEUED);
+    atomic_store(&code->state, BUILD_QUEUED);
     pthread_cond_broadcast(&jit->changed);
     return true;
 }
 
 void jit_optimise(JitCode *code) {
-    if (atomic_load(&code->stage) != STAGE_UNASKED) return;
+    if (atomic_load(&code->state) != BUILD_UNASKED) return;
     Jit *jit = code->jit;
     pthread_mutex_lock(&jit->lock);
-    bool stranded = atomic_load(&code->stage) == STAGE_UNASKED && !jit->closing && !enqueue(code);
+    bool stranded = atomic_load(&code->state) == BUILD_UNASKED && !jit->closing && !enqueue(code);
     pthread_mutex_unlock(&jit->lock);
     if (stranded) note_fallback(jit, "cannot start a thread for the C compiler");
 }
 
 static bool is_pending(const JitCode *code) {
-    BuildStage stage = atomic_load(&code->stage);
-    return stage == STAGE_QUEUED || stage == STAGE_BUILDING;
+    BuildState state = atomic_load(&code->state);
+    return state == BUILD_QUEUED || state == BUILD_RUNNING;
 }
 
 void jit_await(JitCode *code) {
@@ -239,7 +239,7 @@ static void trim_queue(Jit *jit) {
     JitCode *oldest = NULL;
     int count = 0;
     for (JitCode *code = jit->pending; code; code = code->next)
-        if (code->released && atomic_load(&code->stage) == STAGE_QUEUED && !count++) oldest = code;
+        if (code->released && atomic_load(&code->state) == BUILD_QUEUED && !count++) oldest = code;
     if (count > MOST_RELEASED) settle(jit, oldest);
 }
 

@@ -57,103 +57,101 @@ static bool convert_on_cpu(const Engine *engine, Accessor *accessor, const Frame
 }
 
 // A picture's planes, one after another, in pinned and in device memory.
-typedef struct Staging {
+typedef struct DeviceCopy {
     Memory *memory;
     PictureBytes bytes;
     int rows;
     size_t offset[4], size;
     Block pinned, device;
     void *native[4];
-} Staging;
+} DeviceCopy;
 
-static bool stage(Accessor *accessor, Staging *staging) {
-    staging->memory = accessor->memory;
-    for (int k = 0; k < staging->bytes.count; k++) {
-        staging->offset[k] = staging->size;
-        staging->size +=
-            (staging->bytes.size[k] + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
+static bool allocate_copy(Accessor *accessor, DeviceCopy *copy) {
+    copy->memory = accessor->memory;
+    for (int k = 0; k < copy->bytes.count; k++) {
+        copy->offset[k] = copy->size;
+        copy->size += (copy->bytes.size[k] + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
     }
-    if (!memory_take(accessor, SIDE_PINNED, staging->size, &staging->pinned) ||
-        !memory_take(accessor, SIDE_DEVICE, staging->size, &staging->device))
+    if (!memory_take(accessor, SIDE_PINNED, copy->size, &copy->pinned) ||
+        !memory_take(accessor, SIDE_DEVICE, copy->size, &copy->device))
         return false;
-    for (int k = 0; k < staging->bytes.count; k++)
-        staging->native[k] = staging->device.bytes + staging->offset[k];
+    for (int k = 0; k < copy->bytes.count; k++) copy->native[k] = copy->device.bytes + copy->offset[k];
     return true;
 }
 
-static bool upload(Accessor *accessor, const Staging *staging) {
-    for (int k = 0; k < staging->bytes.count; k++)
-        memcpy(staging->pinned.bytes + staging->offset[k], staging->bytes.data[k], staging->bytes.size[k]);
-    return accessor_upload(accessor, staging->device.bytes, staging->pinned.bytes, staging->size);
+static bool upload(Accessor *accessor, const DeviceCopy *copy) {
+    for (int k = 0; k < copy->bytes.count; k++)
+        memcpy(copy->pinned.bytes + copy->offset[k], copy->bytes.data[k], copy->bytes.size[k]);
+    return accessor_upload(accessor, copy->device.bytes, copy->pinned.bytes, copy->size);
 }
 
-static void unstage(Staging *staging) {
-    memory_give(staging->memory, &staging->pinned);
-    memory_give(staging->memory, &staging->device);
+static void release_copy(DeviceCopy *copy) {
+    memory_give(copy->memory, &copy->pinned);
+    memory_give(copy->memory, &copy->device);
 }
 
-// Moves what is kept with the picture into `staging`, and what was there to the picture.
-static void swap_upload(const Picture *picture, Staging *staging) {
-    Staging *left = staging->device.bytes ? malloc(sizeof *left) : NULL;
+// Moves what is kept with the picture into `copy`, and what was there to the picture.
+static void swap_upload(const Picture *picture, DeviceCopy *copy) {
+    DeviceCopy *left = copy->device.bytes ? malloc(sizeof *left) : NULL;
     if (left)
-        *left = *staging;
+        *left = *copy;
     else
-        unstage(staging);
-    Staging *kept = atomic_exchange(&((Picture *)picture)->staged, left);
-    *staging = kept ? *kept : (Staging){0};
+        release_copy(copy);
+    DeviceCopy *kept = atomic_exchange(&((Picture *)picture)->uploaded, left);
+    *copy = kept ? *kept : (DeviceCopy){0};
     free(kept);
 }
 
 void frame_forget_upload(Picture *picture) {
-    Staging staging = {0};
-    swap_upload(picture, &staging);
-    unstage(&staging);
+    DeviceCopy copy = {0};
+    swap_upload(picture, &copy);
+    release_copy(&copy);
 }
 
 // Sets `native` to the picture's planes on the accessor's GPU: where they are already, or else uploaded.
-static bool reach_picture(Accessor *accessor, const Picture *picture, int rows, Staging *staging) {
+static bool reach_picture(Accessor *accessor, const Picture *picture, int rows, DeviceCopy *copy) {
     size_t offsets[3];
     const Block *block = resident_block(picture->frame, accessor->gpu, offsets);
-    for (int k = 0; block && k < 3; k++) staging->native[k] = block->bytes + offsets[k];
+    for (int k = 0; block && k < 3; k++) copy->native[k] = block->bytes + offsets[k];
     if (block) return true;
-    swap_upload(picture, staging);
-    if (staging->device.gpu == accessor->gpu && staging->rows >= rows) return true;
-    unstage(staging);
-    *staging = (Staging){.rows = rows};
-    return resident_fetch(picture->frame, accessor->error) && picture_bytes(picture, rows, &staging->bytes) &&
-           stage(accessor, staging) && upload(accessor, staging);
+    swap_upload(picture, copy);
+    if (copy->device.gpu == accessor->gpu && copy->rows >= rows) return true;
+    release_copy(copy);
+    *copy = (DeviceCopy){.rows = rows};
+    return resident_fetch(picture->frame, accessor->error) && picture_bytes(picture, rows, &copy->bytes) &&
+           allocate_copy(accessor, copy) && upload(accessor, copy);
 }
 
 // False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
 static bool convert_on_gpu(const Engine *engine, Accessor *accessor, const Frame *frame,
                            const Picture *picture, bool packing, Planes planes) {
-    Staging staging = {0}, earlier = {0};
+    DeviceCopy copy = {0}, earlier = {0};
     PictureLaunch launch;
     Origin origin = planes.origin ? *planes.origin : (Origin){0};
     void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
         packing ? picture_pack_launch : picture_unpack_launch;
-    if (!planes.rows || !gpu_is_ready(accessor->gpu) || !picture_bytes(picture, planes.rows, &staging.bytes))
+    if (!planes.rows || !gpu_is_ready(accessor->gpu) || !picture_bytes(picture, planes.rows, &copy.bytes))
         return false;
     if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
-    describe(picture, staging.native, &planes, &launch);
+    describe(picture, copy.native, &planes, &launch);
     GpuCode *code = conversion_code(engine, accessor->gpu, &launch);
     double start = thread_clock();
     bool done =
         code &&
-        (packing ? stage(accessor, &staging) : reach_picture(accessor, picture, planes.rows, &staging)) &&
+        (packing ? allocate_copy(accessor, &copy) : reach_picture(accessor, picture, planes.rows, &copy)) &&
         (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier)) &&
         reach_planes(accessor, frame, SIDE_DEVICE, &planes);
-    if (done) describe(picture, staging.native, &planes, &launch);
+    if (done) describe(picture, copy.native, &planes, &launch);
     done = done &&
            accessor_launch(accessor, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
                                                    launch.argument, .size = launch.argument_size}) &&
-           (packing ? accessor_download(accessor, staging.pinned.bytes, staging.device.bytes, staging.size)
+           (packing ? accessor_download(accessor, copy.pinned.bytes, copy.device.bytes, copy.size)
                     : accessor_finish(accessor));
-    for (int k = 0; done && packing && k < staging.bytes.count; k++)
-        memcpy(staging.bytes.data[k], staging.pinned.bytes + staging.offset[k], staging.bytes.size[k]);
-    if (done && !packing) swap_upload(picture, &staging);
-    unstage(&staging);
-    unstage(&earlier);
+    for (int k = 0; done && packing && k < copy.bytes.count; k++)
+        memcpy(copy.bytes.data[k], copy.pinned.bytes + copy.offset[k], copy.bytes.size[k]);
+    if (done && !packing) swap_upload(picture, &copy);
+    release_copy(&copy);
+    release_copy(&earlier);
     if (done)
         profiler_add(accessor->profiler, "GPU",
                      packing ? "to the codec's format, with its transfer"

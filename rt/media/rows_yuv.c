@@ -4,7 +4,7 @@
 
 // Two neighbouring bytes as one 16-bit lane. Masks and shifts then do the work of shuffles, and a pair lines
 // up with its chroma sample.
-typedef uint16_t __attribute__((may_alias, aligned(1))) Pair;
+typedef uint16_t __attribute__((may_alias, aligned(1))) BytePair;
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the left byte of a pair must be its low one");
 
 ROWS_INLINE uint16_t left_high(uint16_t pair) {
@@ -23,12 +23,12 @@ ROWS_INLINE short pair_sum(uint16_t pair) {
     return (short)((pair & 255) + (pair >> 8));
 }
 
-ROWS_INLINE void unpack_bytes(YuvFixed k, const Pair *restrict luma, const uint8_t *restrict cb,
-                              const uint8_t *restrict cr, Pair *restrict r, Pair *restrict g,
-                              Pair *restrict b, int64_t pairs, bool halved) {
+ROWS_INLINE void unpack_bytes(YuvFixed k, const BytePair *restrict luma, const uint8_t *restrict cb,
+                              const uint8_t *restrict cr, BytePair *restrict r, BytePair *restrict g,
+                              BytePair *restrict b, int64_t pairs, bool halved) {
     for (int64_t i = 0; i < pairs; i++) {
-        uint16_t u = halved ? cb[i] : ((const Pair *)cb)[i];
-        uint16_t v = halved ? cr[i] : ((const Pair *)cr)[i];
+        uint16_t u = halved ? cb[i] : ((const BytePair *)cb)[i];
+        uint16_t v = halved ? cr[i] : ((const BytePair *)cr)[i];
         YuvBytes left_tint = yuv_fixed_tint(&k, (short)(u & 255), (short)(v & 255));
         YuvBytes right_tint = halved ? left_tint : yuv_fixed_tint(&k, (short)(u >> 8), (short)(v >> 8));
         short left = yuv_fixed_grey(&k, left_high(luma[i]));
@@ -81,8 +81,8 @@ ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int wide, b
                      task->real.most, wide, deep);
 }
 
-ROWS_INLINE void pack_luma_bytes(YuvFixed k, const Pair *r, const Pair *g, const Pair *b, Pair *restrict luma,
-                                 int64_t pairs) {
+ROWS_INLINE void pack_luma_bytes(YuvFixed k, const BytePair *r, const BytePair *g, const BytePair *b,
+                                 BytePair *restrict luma, int64_t pairs) {
     for (int64_t i = 0; i < pairs; i++)
         luma[i] = join(yuv_fixed_luma(&k, left_high(r[i]), left_high(g[i]), left_high(b[i])),
                        yuv_fixed_luma(&k, right_high(r[i]), right_high(g[i]), right_high(b[i])));
@@ -98,7 +98,7 @@ ROWS_INLINE void pack_luma_reals(YuvReal k, const void *r, const void *g, const 
 
 ROWS_INLINE short byte_sum(const uint8_t *row, int64_t i, int64_t below, bool halved) {
     if (!halved) return (short)((row[i] + row[i + below]) * 2);
-    return (short)(pair_sum(((const Pair *)row)[i]) + pair_sum(((const Pair *)(row + below))[i]));
+    return (short)(pair_sum(((const BytePair *)row)[i]) + pair_sum(((const BytePair *)(row + below))[i]));
 }
 
 ROWS_INLINE void pack_chroma_bytes(YuvFixed k, const uint8_t *r, const uint8_t *g, const uint8_t *b,
@@ -232,8 +232,8 @@ ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int
         (other != y && !compare_row(task, again, left, other, same, level)))
         return;
     for (int64_t x = 0; task->shift_x && x < count / 2; x++) {
-        shared[x] = ((Pair *)same)[x] == join(1, 1);
-        ((Pair *)same)[x] = join(shared[x], shared[x]);
+        shared[x] = ((BytePair *)same)[x] == join(1, 1);
+        ((BytePair *)same)[x] = join(shared[x], shared[x]);
     }
     restore(task, 0, left, y, same, count);
     if (other != y) restore(task, 0, left, other, same, count);

@@ -22,7 +22,7 @@ bool frames_check(const Filter *filter, int clip, ErrorText *message) {
 }
 
 // The library's RGB has 8 bits, 16 or floats, and its YUV has integers. Other samples go by way of 16 bits.
-static bool is_staged(const VsFormat *format) {
+static bool needs_scratch(const VsFormat *format) {
     return format->family == VS_YUV ? format->sample_type == VS_FLOAT : format->bits > 8 && format->bits < 16;
 }
 
@@ -40,19 +40,19 @@ static vplang_view view_of_plane(const VsApi *vs, const VsFrame *frame, int plan
 typedef struct {
     const VsFormat *format;
     vplang_view views[3], own[3];
-    uint16_t *stage; // to free
+    uint16_t *scratch; // to free
 } FramePlanes;
 
 // `own` is filled in already; a plane without data is left out.
-static bool stage_planes(FramePlanes *planes, ErrorText *message) {
+static bool allocate_scratch(FramePlanes *planes, ErrorText *message) {
     memcpy(planes->views, planes->own, sizeof planes->views);
-    if (!is_staged(planes->format)) return true;
+    if (!needs_scratch(planes->format)) return true;
     size_t cells = (size_t)planes->own->size[0] * (size_t)planes->own->size[1];
-    if (!(planes->stage = malloc((cells * (size_t)planes->format->planes + 1) * sizeof *planes->stage)))
+    if (!(planes->scratch = malloc((cells * (size_t)planes->format->planes + 1) * sizeof *planes->scratch)))
         return fail(message, "out of memory");
     for (int k = 0; k < planes->format->planes; k++) {
         const vplang_view *own = &planes->own[k];
-        planes->views[k] = vplang_interleaved(own->plane->data ? planes->stage + (size_t)k * cells : NULL,
+        planes->views[k] = vplang_interleaved(own->plane->data ? planes->scratch + (size_t)k * cells : NULL,
                                               VPLANG_UINT16, own->size[0], own->size[1], 1, 0);
     }
     return true;
@@ -64,21 +64,21 @@ static uint16_t nearest_word(float code) {
     return (uint16_t)((low < UINT16_MAX ? low : UINT16_MAX) + 0.5F);
 }
 
-static void copy_stage(const FramePlanes *planes, bool to_stage) {
+static void copy_scratch(const FramePlanes *planes, bool to_scratch) {
     bool floats = planes->format->sample_type == VS_FLOAT;
     float white = floats ? 1 : (float)((1 << planes->format->bits) - 1), scale = UINT16_MAX / white;
-    for (int k = 0; planes->stage && k < planes->format->planes; k++) {
+    for (int k = 0; planes->scratch && k < planes->format->planes; k++) {
         const vplang_view *own = &planes->own[k];
         float zero = floats && k ? 1 << 15 : 0;
         for (int64_t y = 0, width = own->size[0]; own->plane->data && y < own->size[1]; y++) {
             void *row = (char *)own->plane->data + y * own->plane->stride[1];
             uint16_t *words = (uint16_t *)planes->views[k].plane->data + y * width, *codes = row;
             float *reals = row;
-            for (int64_t x = 0; to_stage && x < width; x++)
+            for (int64_t x = 0; to_scratch && x < width; x++)
                 words[x] = nearest_word((floats ? reals[x] : (float)codes[x]) * scale + zero);
-            for (int64_t x = 0; !to_stage && floats && x < width; x++)
+            for (int64_t x = 0; !to_scratch && floats && x < width; x++)
                 reals[x] = ((float)words[x] - zero) / scale;
-            for (int64_t x = 0; !to_stage && !floats && x < width; x++)
+            for (int64_t x = 0; !to_scratch && !floats && x < width; x++)
                 codes[x] = nearest_word((float)words[x] / scale);
         }
     }
@@ -145,8 +145,8 @@ vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorTe
     FramePlanes planes = {.format = vs->getVideoFrameFormat(frame)};
     for (int k = 0; k < planes.format->planes; k++)
         planes.own[k] = view_of_plane(vs, frame, k, (void *)vs->getReadPtr(frame, k));
-    if (!stage_planes(&planes, message)) return NULL;
-    copy_stage(&planes, true);
+    if (!allocate_scratch(&planes, message)) return NULL;
+    copy_scratch(&planes, true);
     vplang_error *error = NULL;
     vplang_value *image = NULL;
     Reference *reference = NULL;
@@ -158,7 +158,7 @@ vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorTe
         *reference = (Reference){vs, vs->addFrameRef(frame)};
         image = vplang_yuv_shared(filter->context, planes.views, 3, &tags, let_go, reference, &error);
     }
-    free(planes.stage);
+    free(planes.scratch);
     if (!image) error ? fail_as(message, error) : fail(message, "out of memory");
     return image;
 }
@@ -264,13 +264,13 @@ static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, 
     for (int k = 0; yuv && k < 3 && planes.format->bits == filter->source.format.bits; k++)
         if (vplang_same_plane(image, source.image, k)) kept[k] = source.frame;
     VsFrame *frame = make_frame(filter, vplang_type_of(image), kept, source.frame, planes.own);
-    if (!stage_planes(&planes, message)) return vs->freeFrame(frame), NULL;
+    if (!allocate_scratch(&planes, message)) return vs->freeFrame(frame), NULL;
     vplang_error *error = NULL;
     vplang_view view = join_planes(planes.views, planes.format->planes);
     vplang_status status =
         yuv ? vplang_read_yuv(image, planes.views, 3, &error) : vplang_read(image, &view, &error);
-    if (status == VPLANG_OK) copy_stage(&planes, false);
-    free(planes.stage);
+    if (status == VPLANG_OK) copy_scratch(&planes, false);
+    free(planes.scratch);
     if (status != VPLANG_OK) return vs->freeFrame(frame), fail_as(message, error), NULL;
     return frame;
 }
@@ -291,7 +291,7 @@ const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, 
 bool direct_is_possible(const Filter *filter, const vplang_value *picture) {
     bool open = vplang_type_of(picture)->yuv == (filter->source.format.family == VS_YUV);
     for (int k = 0; k < filter->clip_count; k++)
-        open &= !is_staged(&filter->vs->getVideoInfo(filter->clips[k])->format);
+        open &= !needs_scratch(&filter->vs->getVideoInfo(filter->clips[k])->format);
     return open;
 }
 

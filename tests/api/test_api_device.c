@@ -10,19 +10,19 @@ typedef struct {
     DeviceQueue *queue;
     char *pinned, *memory;
     Error error;
-} Host;
+} HostProgram;
 
-static Host host_open(const Fixture *f) {
+static HostProgram host_open(const Fixture *f) {
     Gpu *gpu = context_engine(f->context)->gpu;
     assert_true(gpu_start(gpu, true));
-    Host host = {.device = gpu_device(gpu)};
+    HostProgram host = {.device = gpu_device(gpu)};
     host.queue = must(device_queue_create(host.device, &host.error), host.error.message);
     host.pinned = must(device_alloc_pinned(host.device, BYTES, &host.error), host.error.message);
     host.memory = must(device_alloc(host.device, BYTES, &host.error), host.error.message);
     return host;
 }
 
-static void host_close(const Host *host) {
+static void host_close(const HostProgram *host) {
     device_queue_destroy(host->queue);
     device_free(host->device, host->memory);
     device_free_pinned(host->device, host->pinned);
@@ -38,7 +38,7 @@ static void filter(Fixture *f, const vplang_view *view) {
 
 static void gives_the_bytes_of_the_cpu(void **state) {
     Fixture *f = *state;
-    Host host = host_open(f);
+    HostProgram host = host_open(f);
     compile(f, "img > main > img { p@img { p = rgb(p.R, p.G / 2, <1,1>p.B); } }", NULL);
     static const struct {
         vplang_cell cell;
@@ -79,7 +79,7 @@ static void runs_there_between_lent_memory_and_a_target(void **state) {
 
 static void checks_integers_there(void **state) {
     Fixture *f = *state;
-    Host host = host_open(f);
+    HostProgram host = host_open(f);
     compile(f, "(array)a > main > sum { c@a { sum += c * (c.y + 1); } }", NULL);
     vplang_view view = {VPLANG_INT64, 2, {2, 2}, 1, .plane = {{host.memory, {16, 8}}}, true, host.queue};
     memcpy(host.pinned, (int64_t[]){1, 20, -300, 4000, INT64_C(1) << 40}, 5 * sizeof(int64_t));
@@ -99,7 +99,7 @@ static void checks_integers_there(void **state) {
 
 static void converts_yuv_codes_there(void **state) {
     Fixture *f = *state;
-    Host host = host_open(f);
+    HostProgram host = host_open(f);
     compile(f, "(yuv)img > main > img { y@img.Y { y += 0.25; } }", NULL);
     const uint16_t codes[] = {1, 2, 3, 1023, 500, 600}, wanted[] = {2, 3, 4, 1023, 500, 600};
     vplang_view planes[3];

@@ -78,7 +78,7 @@ bool still_working(Device *device, Error *error) {
     return !failed || error_set(error, "the GPU failed: injected fault");
 }
 
-bool admit(Device *device, CallKind kind, Error *error) {
+bool admit(Device *device, DeviceCallKind kind, Error *error) {
     const long long *failing = device->faults.failing_call;
     pthread_mutex_lock(&device->lock);
     device->calls[kind]++;

@@ -43,7 +43,7 @@
     X(CALL_ANY, "any")
 
 #define ENUMERATE(kind, name) kind,
-typedef enum { CALL_KINDS(ENUMERATE) CALL_KIND_COUNT } CallKind;
+typedef enum { CALL_KINDS(ENUMERATE) CALL_KIND_COUNT } DeviceCallKind;
 #undef ENUMERATE
 
 typedef struct {
@@ -82,7 +82,7 @@ _Noreturn void misuse(const char *format, ...) __attribute__((format(printf, 1, 
 // Zero-filled. The test device does not survive the host running out of memory.
 void *host_alloc(size_t size);
 // Counts a call, and says whether it succeeds. The lock is not held.
-bool admit(Device *device, CallKind kind, Error *error);
+bool admit(Device *device, DeviceCallKind kind, Error *error);
 bool still_working(Device *device, Error *error);
 void count_objects(Device *device, int change);
 

@@ -171,7 +171,7 @@ static void expect_side(const Device *device, const void *start, size_t size, bo
         misuse("the %s of a transfer must be %s memory", role, on_device ? "device" : "host");
 }
 
-static bool transfer(DeviceQueue *queue, CallKind call, void *to, const void *from, size_t size,
+static bool transfer(DeviceQueue *queue, DeviceCallKind call, void *to, const void *from, size_t size,
                      Error *error) {
     Device *device = queue->device;
     if (!admit(device, call, error)) return false;

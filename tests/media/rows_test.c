@@ -23,7 +23,7 @@ static DeviceModule *module;
 
 typedef struct {
     _Alignas(64) uint8_t bytes[4][PLANE_BYTES];
-} Memory;
+} TestMemory;
 
 typedef struct {
     enum AVPixelFormat format;
@@ -39,13 +39,13 @@ static int pick(int most) {
     return (state >> 28) < 5 ? (int)(state >> 27 & 1) * most : (int)(state >> 8 & 0xfffff) % (most + 1);
 }
 
-static Planes planes_in(Memory *memory, const Case *test) {
+static Planes planes_in(TestMemory *memory, const Case *test) {
     Planes planes = {.stride = STRIDE, .deep = test->deep};
     for (int i = 0; i < 3 + test->alpha; i++) planes.plane[i] = memory->bytes[i];
     return planes;
 }
 
-static Picture *picture_in(Memory *memory, const Case *test) {
+static Picture *picture_in(TestMemory *memory, const Case *test) {
     AVFrame *frame = must(av_frame_alloc(), "no memory");
     frame->format = test->format;
     frame->width = WIDTH;
@@ -60,7 +60,7 @@ static Picture *picture_in(Memory *memory, const Case *test) {
     return must(picture_wrap(frame, &error), error.message);
 }
 
-static void fill(Memory *native, Memory *planes, const Case *test) {
+static void fill(TestMemory *native, TestMemory *planes, const Case *test) {
     int depth = format_depth(test->format);
     for (int i = 0; i < 4; i++) {
         for (int at = 0; at < STRIDE * HEIGHT; at++)
@@ -70,7 +70,7 @@ static void fill(Memory *native, Memory *planes, const Case *test) {
     }
 }
 
-static YuvTask task_for(Memory *native, Memory *planes, const Case *test) {
+static YuvTask task_for(TestMemory *native, TestMemory *planes, const Case *test) {
     Picture *picture = picture_in(native, test);
     Planes layout = planes_in(planes, test);
     PictureLaunch launch;
@@ -81,9 +81,9 @@ static YuvTask task_for(Memory *native, Memory *planes, const Case *test) {
     return task;
 }
 
-static void run_on_device(Memory *native, Memory *planes, const Case *test, bool packing) {
-    Memory *staged = must(device_alloc_pinned(device, 2 * sizeof *staged, &error), error.message);
-    Memory *there = must(device_alloc(device, 2 * sizeof *there, &error), error.message);
+static void run_on_device(TestMemory *native, TestMemory *planes, const Case *test, bool packing) {
+    TestMemory *staged = must(device_alloc_pinned(device, 2 * sizeof *staged, &error), error.message);
+    TestMemory *there = must(device_alloc(device, 2 * sizeof *there, &error), error.message);
     staged[0] = *native;
     staged[1] = *planes;
     Picture *picture = picture_in(native, test);
@@ -107,7 +107,7 @@ static void run_on_device(Memory *native, Memory *planes, const Case *test, bool
 }
 
 static void check_same_bytes(const Case *test) {
-    static Memory start[2], expected[2], got[2];
+    static TestMemory start[2], expected[2], got[2];
     for (int packing = 0; packing < 2; packing++) {
         fill(&start[0], &start[1], test);
         memset(&start[!packing], GUARD, sizeof *start);
@@ -130,7 +130,7 @@ static void assert_close(double got, double exact, double most, double tolerance
 }
 
 static void check_formulas(const Case *test) {
-    static Memory native, planes;
+    static TestMemory native, planes;
     YuvTask task = task_for(&native, &planes, test);
     double unit = 1 << (format_depth(test->format) - 8), most = 256 * unit - 1;
     double luma_span = test->full ? most : 219 * unit, chroma_span = test->full ? most : 224 * unit;
@@ -208,7 +208,7 @@ static void results_are_those_of_the_standards(void **state) {
 
 static void chroma_is_the_mean_of_its_pixels(void **state) {
     (void)state;
-    static Memory native, planes;
+    static TestMemory native, planes;
     Case test = {.format = AV_PIX_FMT_YUV420P, .matrix = AVCOL_SPC_BT709, .full = true};
     YuvTask task = task_for(&native, &planes, &test);
     planes.bytes[2][0] = 8;
@@ -224,7 +224,7 @@ static void chroma_is_the_mean_of_its_pixels(void **state) {
 
 static void rgb_survives_any_depth_of_planes(void **state) {
     (void)state;
-    static Memory from, to, planes;
+    static TestMemory from, to, planes;
     for (int variant = 0; variant < 8; variant++) {
         Case test = {.deep = variant & 1, .alpha = true};
         bool wide = variant == 3 || variant == 7;

@@ -57,7 +57,7 @@ static enum AVPixelFormat grey_format(const EncoderPlan *plan) {
                                       : AV_PIX_FMT_GRAYF32;
     // Readers differ on the range of a grey DPX.
     if (plan->options->encoder.pix_fmt || plan->codec_id == AV_CODEC_ID_DPX) return AV_PIX_FMT_NONE;
-    if (plan->still) return plan->still->holds & HOLDS_GREY ? grey : AV_PIX_FMT_NONE;
+    if (plan->still) return plan->still->holds & STILL_HAS_GREY ? grey : AV_PIX_FMT_NONE;
     for (const enum AVPixelFormat *known = ffmpeg_pixel_formats(plan->codec);
          known && *known != AV_PIX_FMT_NONE && plan->stored != AV_PIX_FMT_PAL8; known++)
         if (grey != AV_PIX_FMT_NONE && (*known == grey || *known == av_pix_fmt_swap_endianness(grey)))
@@ -94,8 +94,8 @@ static unsigned find_contents(ImageTarget target, const AVFrame *frame, const AV
     const WriterOptions *options = target.plan->options;
     unsigned contents = still_plan_contents(tags);
     if (options->encoder.pix_fmt) return contents;
-    if (options->alpha && !(target.mixed && samples_look_opaque(frame))) contents |= HOLDS_ALPHA;
-    if (options->deep && !(target.mixed && metadata_bits(tags) <= 8)) contents |= HOLDS_DEPTH;
+    if (options->alpha && !(target.mixed && samples_look_opaque(frame))) contents |= STILL_HAS_ALPHA;
+    if (options->deep && !(target.mixed && metadata_bits(tags) <= 8)) contents |= STILL_HAS_DEPTH;
     return contents;
 }
 

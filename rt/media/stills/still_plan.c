@@ -9,18 +9,21 @@
 #include <stdlib.h>
 
 // WebP and HEIF have their resolution in their EXIF.
-enum { PHOTO = HOLDS_PROFILE | HOLDS_EXIF | HOLDS_XMP | HOLDS_RESOLUTION };
+enum { PHOTO = STILL_HAS_PROFILE | STILL_HAS_EXIF | STILL_HAS_XMP | STILL_HAS_RESOLUTION };
 
 static const StillFormat FORMATS[] = {
-    {"png", "PNG", NULL, SAVER_PNG, 16, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_COLOUR_TAGS | HOLDS_TEXT, 0},
-    {"jpg", "JPEG", "jpegsave_buffer", SAVER_JPEG, 8, HOLDS_GREY | PHOTO | HOLDS_JPEG_IPTC, 95},
-    {"tif", "TIFF", "tiffsave_buffer", SAVER_TIFF, 32, HOLDS_GREY | HOLDS_ALPHA | PHOTO | HOLDS_TIFF_IPTC, 0},
-    {"webp", "WebP", "webpsave_buffer", SAVER_WEBP, 8, HOLDS_ALPHA | PHOTO, 90},
-    {"avif", "AVIF", "heifsave_buffer", SAVER_AVIF, 12, HOLDS_ALPHA | PHOTO, 80},
-    {"heic", "HEIC", "heifsave_buffer", SAVER_HEIC, 10, HOLDS_ALPHA | PHOTO, 70},
-    {"jxl", "JPEG XL", "jxlsave_buffer", SAVER_JXL, 16, HOLDS_GREY | HOLDS_ALPHA | HOLDS_PROFILE, 90},
-    {"pfm", "PFM", NULL, SAVER_PFM, 32, HOLDS_GREY, 0},
-    {"npy", "a NumPy array", NULL, SAVER_NPY, 32, HOLDS_GREY | HOLDS_ALPHA, 0},
+    {"png", "PNG", NULL, SAVER_PNG, 16,
+     STILL_HAS_GREY | STILL_HAS_ALPHA | PHOTO | STILL_HAS_COLOUR_TAGS | STILL_HAS_TEXT, 0},
+    {"jpg", "JPEG", "jpegsave_buffer", SAVER_JPEG, 8, STILL_HAS_GREY | PHOTO | STILL_HAS_JPEG_IPTC, 95},
+    {"tif", "TIFF", "tiffsave_buffer", SAVER_TIFF, 32,
+     STILL_HAS_GREY | STILL_HAS_ALPHA | PHOTO | STILL_HAS_TIFF_IPTC, 0},
+    {"webp", "WebP", "webpsave_buffer", SAVER_WEBP, 8, STILL_HAS_ALPHA | PHOTO, 90},
+    {"avif", "AVIF", "heifsave_buffer", SAVER_AVIF, 12, STILL_HAS_ALPHA | PHOTO, 80},
+    {"heic", "HEIC", "heifsave_buffer", SAVER_HEIC, 10, STILL_HAS_ALPHA | PHOTO, 70},
+    {"jxl", "JPEG XL", "jxlsave_buffer", SAVER_JXL, 16, STILL_HAS_GREY | STILL_HAS_ALPHA | STILL_HAS_PROFILE,
+     90},
+    {"pfm", "PFM", NULL, SAVER_PFM, 32, STILL_HAS_GREY, 0},
+    {"npy", "a NumPy array", NULL, SAVER_NPY, 32, STILL_HAS_GREY | STILL_HAS_ALPHA, 0},
 };
 
 static const StillFormat *find_format(const OutputFormat *format) {
@@ -99,7 +102,7 @@ bool still_plan(EncoderPlan *plan, Error *error) {
         return error_set(error,
                          "%s: this kind of file cannot keep exact RGB; use .mkv or .png with --lossless",
                          plan->name);
-    bool alpha = options->alpha && (format->holds & HOLDS_ALPHA);
+    bool alpha = options->alpha && (format->holds & STILL_HAS_ALPHA);
     bool floats = format->saver == SAVER_NPY
                       ? options->unclamped
                       : format->saver == SAVER_PFM ||
@@ -140,30 +143,30 @@ static bool has_colour_tags(const AVFrame *tags) {
 unsigned still_plan_contents(const AVFrame *tags) {
     if (!tags) return 0;
     Bytes iptc = metadata_block(tags, BLOCK_IPTC);
-    return (av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE) ? HOLDS_PROFILE : 0U) |
-           (has_colour_tags(tags) ? HOLDS_COLOUR_TAGS : 0U) |
-           (metadata_block(tags, BLOCK_EXIF).size ? HOLDS_EXIF : 0U) |
-           (metadata_block(tags, BLOCK_XMP).size ? HOLDS_XMP : 0U) |
+    return (av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE) ? STILL_HAS_PROFILE : 0U) |
+           (has_colour_tags(tags) ? STILL_HAS_COLOUR_TAGS : 0U) |
+           (metadata_block(tags, BLOCK_EXIF).size ? STILL_HAS_EXIF : 0U) |
+           (metadata_block(tags, BLOCK_XMP).size ? STILL_HAS_XMP : 0U) |
            (!iptc.size                         ? 0U
-            : BYTES_HAVE(iptc, 0, "Photoshop") ? HOLDS_JPEG_IPTC
-                                               : HOLDS_TIFF_IPTC) |
-           (metadata_block(tags, BLOCK_TEXT).size ? HOLDS_TEXT : 0U) |
-           (metadata_block(tags, BLOCK_EXR).size ? HOLDS_EXR_HEADER : 0U) |
-           (metadata_block(tags, BLOCK_DPX).size ? HOLDS_DPX_HEADER : 0U) |
-           (metadata_of(tags)->x_dpi ? HOLDS_RESOLUTION : 0U);
+            : BYTES_HAVE(iptc, 0, "Photoshop") ? STILL_HAS_JPEG_IPTC
+                                               : STILL_HAS_TIFF_IPTC) |
+           (metadata_block(tags, BLOCK_TEXT).size ? STILL_HAS_TEXT : 0U) |
+           (metadata_block(tags, BLOCK_EXR).size ? STILL_HAS_EXR_HEADER : 0U) |
+           (metadata_block(tags, BLOCK_DPX).size ? STILL_HAS_DPX_HEADER : 0U) |
+           (metadata_of(tags)->x_dpi ? STILL_HAS_RESOLUTION : 0U);
 }
 
 static unsigned find_holds(const EncoderPlan *plan, const AVFrame *tags) {
-    unsigned holds = plan->still                           ? plan->still->holds & ~(unsigned)HOLDS_ALPHA
-                     : plan->codec_id == AV_CODEC_ID_MJPEG ? HOLDS_PROFILE
-                     : plan->codec_id == AV_CODEC_ID_BMP   ? HOLDS_RESOLUTION
-                     : plan->codec_id == AV_CODEC_ID_EXR   ? HOLDS_EXR_HEADER
-                     : plan->codec_id == AV_CODEC_ID_DPX   ? HOLDS_DPX_HEADER
+    unsigned holds = plan->still                           ? plan->still->holds & ~(unsigned)STILL_HAS_ALPHA
+                     : plan->codec_id == AV_CODEC_ID_MJPEG ? STILL_HAS_PROFILE
+                     : plan->codec_id == AV_CODEC_ID_BMP   ? STILL_HAS_RESOLUTION
+                     : plan->codec_id == AV_CODEC_ID_EXR   ? STILL_HAS_EXR_HEADER
+                     : plan->codec_id == AV_CODEC_ID_DPX   ? STILL_HAS_DPX_HEADER
                                                            : 0;
     int bits = still_plan_bits(plan, tags);
-    if (!tags_profile(tags, format_is_grey(plan->stored))) holds &= ~(unsigned)HOLDS_PROFILE;
-    if (format_has_alpha(plan->stored)) holds |= HOLDS_ALPHA;
-    if (bits > 8 && bits >= FFMIN(metadata_bits(tags), 16)) holds |= HOLDS_DEPTH;
+    if (!tags_profile(tags, format_is_grey(plan->stored))) holds &= ~(unsigned)STILL_HAS_PROFILE;
+    if (format_has_alpha(plan->stored)) holds |= STILL_HAS_ALPHA;
+    if (bits > 8 && bits >= FFMIN(metadata_bits(tags), 16)) holds |= STILL_HAS_DEPTH;
     return holds;
 }
 
@@ -172,28 +175,28 @@ void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsign
     static const struct {
         unsigned kind;
         const char *title;
-    } kinds[] = {{HOLDS_EXIF, "EXIF"},
-                 {HOLDS_XMP, "XMP"},
-                 {HOLDS_JPEG_IPTC | HOLDS_TIFF_IPTC, "IPTC"},
-                 {HOLDS_TEXT, "text"},
-                 {HOLDS_EXR_HEADER, "EXR attributes"},
-                 {HOLDS_DPX_HEADER, "DPX header"},
-                 {HOLDS_RESOLUTION, "resolution"},
-                 {HOLDS_COLOUR_TAGS, "colour tags"}};
+    } kinds[] = {{STILL_HAS_EXIF, "EXIF"},
+                 {STILL_HAS_XMP, "XMP"},
+                 {STILL_HAS_JPEG_IPTC | STILL_HAS_TIFF_IPTC, "IPTC"},
+                 {STILL_HAS_TEXT, "text"},
+                 {STILL_HAS_EXR_HEADER, "EXR attributes"},
+                 {STILL_HAS_DPX_HEADER, "DPX header"},
+                 {STILL_HAS_RESOLUTION, "resolution"},
+                 {STILL_HAS_COLOUR_TAGS, "colour tags"}};
     const Notes *notes = &plan->options->notes;
     unsigned lost = contents & ~find_holds(plan, tags);
-    if (fabs(metadata_of(tags)->x_dpi - USUAL_DPI) < 0.5) lost &= ~(unsigned)HOLDS_RESOLUTION;
+    if (fabs(metadata_of(tags)->x_dpi - USUAL_DPI) < 0.5) lost &= ~(unsigned)STILL_HAS_RESOLUTION;
     lost &= ~atomic_fetch_or(noted, lost);
-    if (lost & HOLDS_ALPHA)
+    if (lost & STILL_HAS_ALPHA)
         notes_say(notes, "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it",
                   plan->name);
-    if (lost & HOLDS_DEPTH)
+    if (lost & STILL_HAS_DEPTH)
         notes_say(notes, "%s: the depth is reduced to %d bits; .png, .tiff and .mkv can keep more",
                   plan->name, still_plan_bits(plan, tags));
-    if (lost & HOLDS_PROFILE)
+    if (lost & STILL_HAS_PROFILE)
         notes_say(notes, "%s: the colour profile is dropped; %s", plan->name,
-                  plan->still && (plan->still->holds & HOLDS_PROFILE) ? "it is for other channels"
-                                                                      : ".png and .jpg can keep it");
+                  plan->still && (plan->still->holds & STILL_HAS_PROFILE) ? "it is for other channels"
+                                                                          : ".png and .jpg can keep it");
     char list[128] = "";
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (lost & kinds[i].kind) av_strlcatf(list, sizeof list, "%s%s", *list ? ", " : "", kinds[i].title);

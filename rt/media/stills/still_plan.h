@@ -17,21 +17,22 @@ typedef enum {
     SAVER_JXL
 } Saver;
 
-typedef enum {
-    HOLDS_ALPHA = 1 << 0,
-    HOLDS_DEPTH = 1 << 1,
-    HOLDS_PROFILE = 1 << 2,
-    HOLDS_COLOUR_TAGS = 1 << 3, // a gamma, or the primaries and transfer of video
-    HOLDS_EXIF = 1 << 4,
-    HOLDS_XMP = 1 << 5,
-    HOLDS_JPEG_IPTC = 1 << 6, // the two wrap it differently
-    HOLDS_TIFF_IPTC = 1 << 7,
-    HOLDS_TEXT = 1 << 8,
-    HOLDS_RESOLUTION = 1 << 9,
-    HOLDS_GREY = 1 << 10, // as one channel
-    HOLDS_EXR_HEADER = 1 << 11,
-    HOLDS_DPX_HEADER = 1 << 12,
-} Holds;
+// What a still image has, or its format has a place for.
+enum {
+    STILL_HAS_ALPHA = 1 << 0,
+    STILL_HAS_DEPTH = 1 << 1,
+    STILL_HAS_PROFILE = 1 << 2,
+    STILL_HAS_COLOUR_TAGS = 1 << 3, // a gamma, or the primaries and transfer of video
+    STILL_HAS_EXIF = 1 << 4,
+    STILL_HAS_XMP = 1 << 5,
+    STILL_HAS_JPEG_IPTC = 1 << 6, // the two wrap it differently
+    STILL_HAS_TIFF_IPTC = 1 << 7,
+    STILL_HAS_TEXT = 1 << 8,
+    STILL_HAS_RESOLUTION = 1 << 9,
+    STILL_HAS_GREY = 1 << 10, // as one channel
+    STILL_HAS_EXR_HEADER = 1 << 11,
+    STILL_HAS_DPX_HEADER = 1 << 12,
+};
 
 // What writers put when they know no resolution.
 enum { USUAL_DPI = 72 };

@@ -2,7 +2,7 @@
 
 #include "rt/media/stills/samples.h"
 
-enum { STRIP_ROWS = 128 };
+enum { BAND_ROWS = 128 };
 
 // How an image's bands make a frame's channels.
 typedef struct {
@@ -117,14 +117,14 @@ static AVFrame *read_pixels(const MediaInput *input, VipsImage *image, VipsPart 
     if (!frame) return NULL;
     VipsRegion *region = libvips.vips_region_new(image);
     bool ok = region || media_no_memory(error);
-    for (int top = 0; region && ok && top < part.height; top += STRIP_ROWS) {
-        VipsRect strip = {0, part.top + top, image->Xsize, FFMIN(STRIP_ROWS, part.height - top)};
+    for (int top = 0; region && ok && top < part.height; top += BAND_ROWS) {
+        VipsRect band = {0, part.top + top, image->Xsize, FFMIN(BAND_ROWS, part.height - top)};
         ok = stop_requested(input->stop) ? error_set(error, "%s: interrupted", input->name)
-                                         : libvips.vips_region_prepare(region, &strip) == 0 ||
+                                         : libvips.vips_region_prepare(region, &band) == 0 ||
                                                libvips_fail(error, input->name, "cannot decode");
-        for (int y = 0; ok && y < strip.height; y++)
+        for (int y = 0; ok && y < band.height; y++)
             copy_row(frame, top + y, image,
-                     region->data + (ptrdiff_t)(strip.top + y - region->valid.top) * region->bpl, layout,
+                     region->data + (ptrdiff_t)(band.top + y - region->valid.top) * region->bpl, layout,
                      part.bits);
     }
     libvips_release(region);

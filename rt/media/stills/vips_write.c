@@ -66,13 +66,13 @@ static bool set_tags(const StillFormat *format, VipsImage *image, const AVFrame 
     unsigned kept = still_plan_contents(tags) & format->holds;
     const AVFrameSideData *profile = tags_profile(tags, image->Bands < 3);
     if (profile) set_blob(image, VIPS_META_ICC_NAME, (Bytes){profile->data, profile->size});
-    if (kept & HOLDS_XMP) set_blob(image, VIPS_META_XMP_NAME, metadata_block(tags, BLOCK_XMP));
-    if (kept & (HOLDS_JPEG_IPTC | HOLDS_TIFF_IPTC))
+    if (kept & STILL_HAS_XMP) set_blob(image, VIPS_META_XMP_NAME, metadata_block(tags, BLOCK_XMP));
+    if (kept & (STILL_HAS_JPEG_IPTC | STILL_HAS_TIFF_IPTC))
         set_blob(image, VIPS_META_IPTC_NAME, metadata_block(tags, BLOCK_IPTC));
-    bool ok = !(kept & HOLDS_EXIF) || format->saver == SAVER_TIFF ||
+    bool ok = !(kept & STILL_HAS_EXIF) || format->saver == SAVER_TIFF ||
               set_exif(image, metadata_block(tags, BLOCK_EXIF));
     bool measured = set_resolution(image, tags);
-    *bare = format->saver == SAVER_JPEG ? !(kept & ~(unsigned)HOLDS_RESOLUTION) : !measured && !kept;
+    *bare = format->saver == SAVER_JPEG ? !(kept & ~(unsigned)STILL_HAS_RESOLUTION) : !measured && !kept;
     return ok;
 }
 

@@ -15,7 +15,7 @@ enum {
     BLOCK = 4096,    // samples
     CHUNK = 1 << 16, // that areverse holds at once
     SLOWEST = 256,   // times slower; atempo's queues grow with it
-    MOST_STAGES = 48,
+    MOST_TEMPO_FILTERS = 48,
 };
 
 static const double LOOK_AHEAD = 0.25; // seconds past the end, or atempo would stop short of it
@@ -114,11 +114,11 @@ static bool read_forwards(void *context, float *samples, int count, Error *error
 
 // One atempo can halve the speed, and skips sound if it more than doubles it.
 static bool open_tempo(SoundPlayer *player, double speed, Error *error) {
-    int stages = (int)av_clipd(ceil(fabs(log2(speed)) - 1e-9), 1, MOST_STAGES);
+    int filter_count = (int)av_clipd(ceil(fabs(log2(speed)) - 1e-9), 1, MOST_TEMPO_FILTERS);
     // As a fraction, it reads the same in any locale.
-    long long step = llround(av_clipd(pow(speed, 1.0 / stages), 0.5, 2) * 1e15);
-    char filters[MOST_STAGES * 32] = "";
-    for (int i = 0; i < stages; i++)
+    long long step = llround(av_clipd(pow(speed, 1.0 / filter_count), 0.5, 2) * 1e15);
+    char filters[MOST_TEMPO_FILTERS * 32] = "";
+    for (int i = 0; i < filter_count; i++)
         av_strlcatf(filters, sizeof filters, "%satempo=%lld/1e15", i ? "," : "", step);
     player->tempo = sound_filter_open(filters, player->input, error);
     return player->tempo != NULL;

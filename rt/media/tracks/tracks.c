@@ -225,7 +225,7 @@ static bool prepare(Tracks *tracks, Error *error) {
     if (!add_streams(tracks, error)) return false;
     if (!add_metadata(tracks)) return media_no_memory(error);
     const AVFormatContext *from = tracks->montage ? montage_format(tracks->montage) : plan->source->format;
-    if (plan->format->holds & HOLDS_CHAPTERS) {
+    if (plan->format->holds & VIDEO_HAS_CHAPTERS) {
         if (!copy_chapters(tracks->chapters, from, 0, INT64_MAX)) return media_no_memory(error);
     } else if (from->nb_chapters) {
         notes_say(&plan->options->notes, "%s: the chapters are dropped", plan->name);

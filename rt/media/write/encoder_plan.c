@@ -225,10 +225,11 @@ void encoder_note_losses(const EncoderPlan *plan) {
         notes_say(&options->notes, "%s: the HDR10+ metadata is dropped", plan->name);
     atomic_uint noted = 0;
     if (plan->source && !options->encoder.strip)
-        still_plan_note_losses(plan, plan->source->tags,
-                               still_plan_contents(plan->source->tags) &
-                                   (HOLDS_EXIF | HOLDS_XMP | HOLDS_EXR_HEADER | HOLDS_DPX_HEADER),
-                               &noted);
+        still_plan_note_losses(
+            plan, plan->source->tags,
+            still_plan_contents(plan->source->tags) &
+                (STILL_HAS_EXIF | STILL_HAS_XMP | STILL_HAS_EXR_HEADER | STILL_HAS_DPX_HEADER),
+            &noted);
     if (options->encoder.pix_fmt) return;
     int depth = format_depth(plan->stored);
     if (plan->source && plan->source->is_video && depth > 8 &&

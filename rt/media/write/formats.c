@@ -10,18 +10,19 @@
 #define MP4_SOUND "aac,mp3,ac3,eac3,alac"
 #define PCM "pcm_u8,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_s32be,pcm_f32le,pcm_f32be"
 #define AAC .sound_encoders = "aac", .sound_layouts = "mono,stereo,3.0,2.1,4.0,quad,5.0,5.1,7.1"
-#define MP4_HOLDS (HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_HDR | HOLDS_ASPECT | HOLDS_CHAPTERS)
-#define MATROSKA_HOLDS (MP4_HOLDS | HOLDS_RANGE | HOLDS_FIELDS | HOLDS_PROJECTION)
+#define MP4_HOLDS \
+    (VIDEO_HAS_MATRIX | VIDEO_HAS_TRANSFER | VIDEO_HAS_HDR | VIDEO_HAS_ASPECT | VIDEO_HAS_CHAPTERS)
+#define MATROSKA_HOLDS (MP4_HOLDS | VIDEO_HAS_RANGE | VIDEO_HAS_FIELDS | VIDEO_HAS_PROJECTION)
 
 // clang-format off
 static const OutputFormat FORMATS[] = {
     {.extensions = "mp4,m4v", .muxer = "mp4", .encoders = H264, .lossless_encoders = "libx264rgb",
      .sound_copied = MP4_SOUND, AAC, .subtitle_encoder = "mov_text",
-     .holds = MP4_HOLDS | HOLDS_RANGE | HOLDS_PROJECTION, .metadata = "*", .timing = TIMING_EXACT},
+     .holds = MP4_HOLDS | VIDEO_HAS_RANGE | VIDEO_HAS_PROJECTION, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "mov", .muxer = "mov", .encoders = H264, .alpha_encoders = "prores_ks",
      .lossless_encoders = "png", AAC, .subtitle_encoder = "mov_text",
      .sound_copied = MP4_SOUND "," PCM,
-     .holds = MP4_HOLDS | HOLDS_FIELDS, .metadata = "*", .timing = TIMING_EXACT},
+     .holds = MP4_HOLDS | VIDEO_HAS_FIELDS, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "mkv", .muxer = "matroska", .encoders = H264, .alpha_encoders = "ffv1",
      .lossless_encoders = "ffv1", AAC, .subtitle_encoder = "ass", .keeps_chroma = true,
      .holds = MATROSKA_HOLDS, .metadata = "*"},
@@ -32,7 +33,7 @@ static const OutputFormat FORMATS[] = {
      .holds = MATROSKA_HOLDS, .metadata = "*"},
     {.extensions = "avi", .muxer = "avi", .encoders = "mpeg4", .lossless_encoders = "ffv1",
      .sound_copied = "mp3,mp2,ac3,pcm_u8,pcm_s16le", .sound_encoders = "pcm_s16le",
-     .holds = HOLDS_ASPECT, .metadata = "title,artist,album,comment,copyright,timecode", .timing = TIMING_SPARSE},
+     .holds = VIDEO_HAS_ASPECT, .metadata = "title,artist,album,comment,copyright,timecode", .timing = TIMING_SPARSE},
     {.extensions = "ts", .muxer = "mpegts", .encoders = H264, .sound_copied = "aac,mp3,mp2,ac3,eac3", AAC,
      .metadata = "title", .timing = TIMING_EXACT},
     // Blu-ray's form has no code for AAC or MPEG sound.
@@ -42,7 +43,7 @@ static const OutputFormat FORMATS[] = {
      .metadata = "title", .timing = TIMING_EXACT},
     {.extensions = "mxf", .muxer = "mxf", .encoders = "prores_ks", .alpha_encoders = "prores_ks", .keeps_chroma = true,
      .sound_copied = "pcm_s16le,pcm_s24le", .sound_encoders = "pcm_s24le", .sound_rate = 48000,
-     .holds = HOLDS_COLOUR | HOLDS_HDR | HOLDS_FIELDS | HOLDS_ASPECT, .metadata = "timecode", .timing = TIMING_FILLED,
+     .holds = VIDEO_HAS_COLOUR | VIDEO_HAS_HDR | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, .metadata = "timecode", .timing = TIMING_FILLED,
      .rates = "24000/1001,24,25,30000/1001,30,48,50,60000/1001,60"},
     // It accepts more sound, but has no place for the size of a block, which some decoders need.
     {.extensions = "nut", .muxer = "nut", .muxer_options = "write_index=0", .encoders = "rawvideo",
@@ -50,9 +51,9 @@ static const OutputFormat FORMATS[] = {
      .tagged_encoder = "libx264", .tagged_options = "preset=ultrafast:qp=0",
      .sound_copied = MP4_SOUND "," PCM ",mp2,dts,truehd,flac,opus,vorbis", .sound_encoders = "pcm_f32le",
      .subtitle_encoder = "text",
-     .holds = HOLDS_ASPECT | HOLDS_CHAPTERS, .metadata = "*", .timing = TIMING_EXACT},
+     .holds = VIDEO_HAS_ASPECT | VIDEO_HAS_CHAPTERS, .metadata = "*", .timing = TIMING_EXACT},
     {.extensions = "y4m", .muxer = "yuv4mpegpipe", .encoders = "wrapped_avframe", .keeps_chroma = true,
-     .holds = HOLDS_RANGE | HOLDS_FIELDS | HOLDS_ASPECT, .timing = TIMING_NONE},
+     .holds = VIDEO_HAS_RANGE | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, .timing = TIMING_NONE},
     {.extensions = "gif", .muxer = "gif", .encoders = "gif", .alpha_encoders = "gif"},
     {.extensions = "apng", .muxer = "apng", .encoders = "apng", .alpha_encoders = "apng", .lossless_encoders = "apng"},
     {.extensions = "png", .encoders = "png", .alpha_encoders = "png", .lossless_encoders = "png"},

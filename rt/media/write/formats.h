@@ -6,15 +6,15 @@
 
 // What a container, or a codec's bitstream, has a place for.
 enum {
-    HOLDS_MATRIX = 1 << 0,
-    HOLDS_RANGE = 1 << 1,
-    HOLDS_TRANSFER = 1 << 2, // and primaries
-    HOLDS_HDR = 1 << 3,      // the mastering display and the light levels
-    HOLDS_FIELDS = 1 << 4,
-    HOLDS_ASPECT = 1 << 5,
-    HOLDS_PROJECTION = 1 << 6,
-    HOLDS_CHAPTERS = 1 << 7,
-    HOLDS_COLOUR = HOLDS_MATRIX | HOLDS_RANGE | HOLDS_TRANSFER,
+    VIDEO_HAS_MATRIX = 1 << 0,
+    VIDEO_HAS_RANGE = 1 << 1,
+    VIDEO_HAS_TRANSFER = 1 << 2, // and primaries
+    VIDEO_HAS_HDR = 1 << 3,      // the mastering display and the light levels
+    VIDEO_HAS_FIELDS = 1 << 4,
+    VIDEO_HAS_ASPECT = 1 << 5,
+    VIDEO_HAS_PROJECTION = 1 << 6,
+    VIDEO_HAS_CHAPTERS = 1 << 7,
+    VIDEO_HAS_COLOUR = VIDEO_HAS_MATRIX | VIDEO_HAS_RANGE | VIDEO_HAS_TRANSFER,
 };
 
 typedef enum {

@@ -160,8 +160,8 @@ bool output_close(OutputFile *file, WriteEnding ending, const Notes *notes, Erro
 bool output_set_open(OutputSet *set, const char *folder, const char *name, Error *error) {
     *set = (OutputSet){0};
     if (!path_format(&set->folder, "%s", folder)) return cannot_write(name, error);
-    while (hidden_name(&set->staging, folder)) {
-        if (mkdir(set->staging.text, 0777) == 0) {
+    while (hidden_name(&set->temporary, folder)) {
+        if (mkdir(set->temporary.text, 0777) == 0) {
             set->name = name;
             return true;
         }
@@ -173,7 +173,7 @@ bool output_set_open(OutputSet *set, const char *folder, const char *name, Error
 bool output_set_add(const OutputSet *set, const char *base, OutputFile *file, Path *shown, Error *error) {
     Path path;
     if (!path_format(shown, "%s%s", set->folder.text, base) ||
-        !path_format(&path, "%s/%s", set->staging.text, base))
+        !path_format(&path, "%s/%s", set->temporary.text, base))
         return cannot_write(set->name, error);
     if (path_is_folder(shown->text)) errno = EISDIR;
     if (path_is_folder(shown->text) || (access(shown->text, W_OK) != 0 && errno != ENOENT))
@@ -186,11 +186,11 @@ bool output_set_add(const OutputSet *set, const char *base, OutputFile *file, Pa
 
 bool output_set_has(const OutputSet *set, const char *base) {
     Path path;
-    return path_format(&path, "%s/%s", set->staging.text, base) && path_exists(path.text);
+    return path_format(&path, "%s/%s", set->temporary.text, base) && path_exists(path.text);
 }
 
 static bool replaces_any(const OutputSet *set) {
-    DIR *entries = opendir(set->staging.text);
+    DIR *entries = opendir(set->temporary.text);
     bool found = !entries;
     for (const struct dirent *entry; !found && (entry = readdir(entries));) {
         Path to;
@@ -202,8 +202,8 @@ static bool replaces_any(const OutputSet *set) {
 }
 
 // Moves or removes every file, and then the folder.
-static bool empty_staging(const OutputSet *set, bool keep) {
-    DIR *entries = opendir(set->staging.text);
+static bool empty_temporary(const OutputSet *set, bool keep) {
+    DIR *entries = opendir(set->temporary.text);
     if (!entries) return false;
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(entries));) {
@@ -218,7 +218,7 @@ static bool empty_staging(const OutputSet *set, bool keep) {
     int cause = errno;
     closedir(entries);
     errno = cause;
-    return ok && rmdir(set->staging.text) == 0;
+    return ok && rmdir(set->temporary.text) == 0;
 }
 
 bool output_set_close(OutputSet *set, WriteEnding ending, const Notes *notes, Error *error) {
@@ -229,12 +229,12 @@ bool output_set_close(OutputSet *set, WriteEnding ending, const Notes *notes, Er
     if (ending == WRITE_PARTIAL) {
         Path stem, partial;
         if (!path_format(&stem, "%sframes", set->folder.text) || !partial_name(&partial, stem.text) ||
-            rename(set->staging.text, partial.text) != 0)
+            rename(set->temporary.text, partial.text) != 0)
             return cannot_write(name, error);
         notes_say(notes, "what was done so far is in %s/", partial.text);
         return true;
     }
-    if (empty_staging(set, ending == WRITE_WHOLE) || ending == WRITE_DISCARD) return true;
+    if (empty_temporary(set, ending == WRITE_WHOLE) || ending == WRITE_DISCARD) return true;
     return error_set(error, "%s: cannot write: %s; the remaining files are in %s", name, strerror(errno),
-                     set->staging.text);
+                     set->temporary.text);
 }

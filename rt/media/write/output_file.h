@@ -26,7 +26,7 @@ bool output_close(OutputFile *file, WriteEnding ending, const Notes *notes, Erro
 typedef struct {
     const char *name; // for messages; borrowed
     Path folder;      // empty, or ends in a slash
-    Path staging;
+    Path temporary;
 } OutputSet;
 
 bool output_set_open(OutputSet *set, const char *folder, const char *name, Error *error);

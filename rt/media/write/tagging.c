@@ -18,21 +18,22 @@ typedef struct {
 
 // As FFmpeg's encoders write them. Any other codec leaves it all to the container.
 static const Bitstream BITSTREAMS[] = {
-    {"h264", HOLDS_COLOUR | HOLDS_HDR | HOLDS_FIELDS | HOLDS_ASPECT, EITHER, NULL},
-    {"hevc", HOLDS_COLOUR | HOLDS_HDR | HOLDS_ASPECT, EITHER, NULL},
-    {"av1", HOLDS_COLOUR, EITHER, NULL},
-    {"vp9", HOLDS_MATRIX | HOLDS_RANGE, EITHER, "bt470bg,smpte170m,bt709,smpte240m,bt2020nc"},
-    {"vp8,webp,theora", HOLDS_MATRIX, LIMITED, "bt470bg"},
-    {"mjpeg", HOLDS_MATRIX | HOLDS_ASPECT, AVCOL_RANGE_JPEG, "bt470bg"},
-    {"prores", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS, LIMITED, "smpte170m,bt709,bt2020nc"},
-    {"dnxhd", HOLDS_MATRIX, LIMITED, "bt709"},
-    {"utvideo", HOLDS_MATRIX, LIMITED, "bt470bg,bt709"},
-    {"mpeg2video", HOLDS_MATRIX | HOLDS_TRANSFER | HOLDS_FIELDS | HOLDS_ASPECT, LIMITED, NULL},
-    {"mpeg4,dvvideo", HOLDS_FIELDS | HOLDS_ASPECT, LIMITED, NULL},
+    {"h264", VIDEO_HAS_COLOUR | VIDEO_HAS_HDR | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, EITHER, NULL},
+    {"hevc", VIDEO_HAS_COLOUR | VIDEO_HAS_HDR | VIDEO_HAS_ASPECT, EITHER, NULL},
+    {"av1", VIDEO_HAS_COLOUR, EITHER, NULL},
+    {"vp9", VIDEO_HAS_MATRIX | VIDEO_HAS_RANGE, EITHER, "bt470bg,smpte170m,bt709,smpte240m,bt2020nc"},
+    {"vp8,webp,theora", VIDEO_HAS_MATRIX, LIMITED, "bt470bg"},
+    {"mjpeg", VIDEO_HAS_MATRIX | VIDEO_HAS_ASPECT, AVCOL_RANGE_JPEG, "bt470bg"},
+    {"prores", VIDEO_HAS_MATRIX | VIDEO_HAS_TRANSFER | VIDEO_HAS_FIELDS, LIMITED, "smpte170m,bt709,bt2020nc"},
+    {"dnxhd", VIDEO_HAS_MATRIX, LIMITED, "bt709"},
+    {"utvideo", VIDEO_HAS_MATRIX, LIMITED, "bt470bg,bt709"},
+    {"mpeg2video", VIDEO_HAS_MATRIX | VIDEO_HAS_TRANSFER | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, LIMITED,
+     NULL},
+    {"mpeg4,dvvideo", VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, LIMITED, NULL},
     {"mpeg1video,h263,h263p,flv1,msmpeg4v2,msmpeg4v3,wmv1,wmv2,cfhd,v210,speedhq", 0, LIMITED, NULL},
-    {"ffv1", HOLDS_FIELDS | HOLDS_ASPECT, EITHER, NULL},
-    {"wrapped_avframe", HOLDS_FIELDS, EITHER, NULL},
-    {"apng", HOLDS_TRANSFER | HOLDS_ASPECT, EITHER, NULL},
+    {"ffv1", VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, EITHER, NULL},
+    {"wrapped_avframe", VIDEO_HAS_FIELDS, EITHER, NULL},
+    {"apng", VIDEO_HAS_TRANSFER | VIDEO_HAS_ASPECT, EITHER, NULL},
 };
 
 static Bitstream bitstream_of(const EncoderPlan *plan) {
@@ -129,7 +130,7 @@ bool tagging_read_wishes(EncoderPlan *plan, Error *error) {
 
 static enum AVColorSpace choose_matrix(const EncoderPlan *plan, int height) {
     enum AVColorSpace usual = format_usual_matrix(height), matrix = usual;
-    if (encoder_follows_yuv(plan) && (holds(plan, HOLDS_MATRIX) || plan->options->yuv))
+    if (encoder_follows_yuv(plan) && (holds(plan, VIDEO_HAS_MATRIX) || plan->options->yuv))
         matrix = plan->source->matrix;
     if (plan->wishes.has_matrix)
         matrix = plan->wishes.matrix == AVCOL_SPC_UNSPECIFIED ? usual : plan->wishes.matrix;
@@ -145,7 +146,7 @@ static enum AVColorRange choose_range(const EncoderPlan *plan) {
     if (bitstream_of(plan).range != EITHER) return bitstream_of(plan).range;
     if (plan->wishes.range != AVCOL_RANGE_UNSPECIFIED) return plan->wishes.range;
     bool full = encoder_follows_yuv(plan) && plan->source->tags->color_range == AVCOL_RANGE_JPEG;
-    return full && (holds(plan, HOLDS_RANGE) || plan->options->yuv) ? AVCOL_RANGE_JPEG : LIMITED;
+    return full && (holds(plan, VIDEO_HAS_RANGE) || plan->options->yuv) ? AVCOL_RANGE_JPEG : LIMITED;
 }
 
 bool tagging_codes_fields(const EncoderPlan *plan) {
@@ -157,8 +158,8 @@ static bool stays_interlaced(const EncoderPlan *plan, int height) {
     if (!tags || !is_interlaced(tags) || height != tags->height) return false;
     // A decoder that does not know of the fields would mix their chroma.
     if (av_pix_fmt_desc_get(plan->stored)->log2_chroma_h)
-        return height % 4 == 0 && (bitstream_of(plan).holds & HOLDS_FIELDS);
-    return height % 2 == 0 && holds(plan, HOLDS_FIELDS);
+        return height % 4 == 0 && (bitstream_of(plan).holds & VIDEO_HAS_FIELDS);
+    return height % 2 == 0 && holds(plan, VIDEO_HAS_FIELDS);
 }
 
 FrameShape encoder_shape(const EncoderPlan *plan, int width, int height) {
@@ -185,7 +186,8 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
         if (!same_matrix(wishes.matrix, shape.matrix))
             notes_say(notes, "%s: the matrix is %s, since %s cannot have %s", plan->name, matrix, codec,
                       av_color_space_name(wishes.matrix));
-        else if (!holds(plan, HOLDS_MATRIX) && !same_matrix(shape.matrix, format_usual_matrix(shape.height)))
+        else if (!holds(plan, VIDEO_HAS_MATRIX) &&
+                 !same_matrix(shape.matrix, format_usual_matrix(shape.height)))
             notes_say(notes, "%s: it cannot say that its matrix is %s, so tell the program that reads it",
                       plan->name, matrix);
     } else if (!wishes.has_matrix && plan->source && encoder_follows_yuv(plan) &&
@@ -202,7 +204,7 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
         notes_say(notes, "%s: the range is %s, since %s in %s has no other", plan->name,
                   av_color_range_name(shape.range), codec, av_get_pix_fmt_name(plan->stored));
     else if (wishes.range == AVCOL_RANGE_JPEG && bitstream_of(plan).range == EITHER &&
-             !holds(plan, HOLDS_RANGE))
+             !holds(plan, VIDEO_HAS_RANGE))
         notes_say(notes, "%s: it cannot say that its range is full, so tell the program that reads it",
                   plan->name);
 }
@@ -221,13 +223,13 @@ static void settle_colours(const EncoderPlan *plan, AVFrame *tags) {
         tags->color_trc = wishes.transfer;
     if (wishes.primaries != AVCOL_PRI_RESERVED0 && av_color_primaries_name(wishes.primaries))
         tags->color_primaries = wishes.primaries;
-    if (!has_usual_colours(tags) && !holds(plan, HOLDS_TRANSFER))
+    if (!has_usual_colours(tags) && !holds(plan, VIDEO_HAS_TRANSFER))
         notes_say(notes, "%s: the transfer (%s) and the primaries (%s) are %s; .mp4 and .mkv can keep them",
                   plan->name, av_color_transfer_name(tags->color_trc),
                   av_color_primaries_name(tags->color_primaries),
                   plan->format->tagged_encoder ? "in metadata that only vpi reads" : "dropped");
     bool relabelled = wishes.transfer != AVCOL_TRC_RESERVED0 && !format_is_hdr(wishes.transfer);
-    if ((relabelled || !holds(plan, HOLDS_HDR)) &&
+    if ((relabelled || !holds(plan, VIDEO_HAS_HDR)) &&
         drop_side_data(tags, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL) &&
         !relabelled)
         notes_say(notes, "%s: the HDR metadata is dropped; .mp4 and .mkv can keep it", plan->name);
@@ -242,7 +244,7 @@ static bool user_sets_aspect(const EncoderOptions *options) {
 
 static void settle_geometry(const EncoderPlan *plan, FrameShape shape, AVFrame *tags) {
     const Notes *notes = &plan->options->notes;
-    if (!holds(plan, HOLDS_PROJECTION) &&
+    if (!holds(plan, VIDEO_HAS_PROJECTION) &&
         drop_side_data(tags, AV_FRAME_DATA_SPHERICAL, AV_FRAME_DATA_STEREO3D))
         notes_say(notes, "%s: the 360-degree or stereo layout is dropped; .mp4 and .mkv can keep it",
                   plan->name);
@@ -254,7 +256,7 @@ static void settle_geometry(const EncoderPlan *plan, FrameShape shape, AVFrame *
     if (aspect.num <= 0 || aspect.num == aspect.den || user_sets_aspect(&plan->options->encoder)) return;
     AVRational shown = tags->sample_aspect_ratio = tags_aspect(tags, shape.width, shape.height);
     bool swapped = shape.width == tags->height && shape.height == tags->width;
-    if (!holds(plan, HOLDS_ASPECT))
+    if (!holds(plan, VIDEO_HAS_ASPECT))
         notes_say(notes, "%s: the pixel aspect %d:%d is dropped, so the picture shows out of shape",
                   plan->name, shown.num, shown.den);
     else if (!swapped && (shape.width > shape.height) != (tags->width > tags->height))
