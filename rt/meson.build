@@ -28,6 +28,7 @@ rt_sources = api_sources + jit_sources + files(
   'clip/facts.c',
   'clip/ordered_clip.c',
   'clip/pull.c',
+  'clip/sampler.c',
   'clip/selection.c',
   'clip/spool.c',
   'clip/streams.c',

@@ -1,20 +1,11 @@
 #include "rt/clip/traversal.h"
 
 #include "rt/clip/pull.h"
+#include "rt/clip/sampler.h"
 #include "rt/clip/timeline.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-// A stream on another clock, which gives its latest frame at or before a time.
-typedef struct {
-    Traversal traversal;
-    Worker worker;
-    Frame current;
-    double offset, last_time; // a looping stream's times start again at `offset`
-    bool ahead;               // the worker is at a frame that has not been shown
-} Sampler;
 
 // What the workers of a traversal share about one stream.
 struct StreamCursor {
@@ -95,11 +86,6 @@ static void release_carried(const Stream *recipe, Scalar *carried) {
     free(carried);
 }
 
-static void close_sampler(Sampler *sampler) {
-    worker_close(&sampler->worker);
-    traversal_close(&sampler->traversal, sampler->traversal.exhausted && !sampler->traversal.failed);
-}
-
 static void close_recipe(StreamCursor *cursor, bool whole) {
     Stream *recipe = cursor->stream;
     pthread_mutex_lock(&recipe->lock);
@@ -115,9 +101,9 @@ void traversal_close(Traversal *traversal, bool whole) {
     for (StreamCursor *cursor = traversal->cursors, *next = NULL; cursor; cursor = next) {
         next = cursor->next;
         if (cursor->carried) close_recipe(cursor, whole);
-        if (cursor->sampler) close_sampler(cursor->sampler), frame_release(&cursor->sampler->current);
+        sampler_destroy(cursor->sampler);
         stream_release(cursor->stream);
-        free(cursor->sampler), free(cursor);
+        free(cursor);
     }
     if (traversal->head) spool_leave(traversal->spool, traversal->head);
     if (traversal->feed && !traversal->head) traversal->root->clip->close(traversal->feed);
@@ -403,70 +389,11 @@ static bool run_recipe(Worker *worker, StreamState *state) {
     return true;
 }
 
-static ClipStatus sampler_advance(Sampler *sampler, const Stream *stream) {
-    if (sampler->ahead) return CLIP_FRAME;
-    ClipStatus status = worker_advance(&sampler->worker);
-    if (status == CLIP_END && stream->loops && sampler->worker.ordinal > 0) {
-        bool quiet = sampler->traversal.quiet;
-        sampler->offset += sampler->last_time + 1 / stream->root->fps;
-        close_sampler(sampler);
-        if (!traversal_open(&sampler->traversal, sampler->worker.task, stream->root, TRAVERSAL_WHOLE))
-            return CLIP_FAILED;
-        sampler->traversal.quiet = quiet;
-        status = worker_advance(&sampler->worker);
-    }
-    sampler->ahead = status == CLIP_FRAME;
-    return status;
-}
-
-// The frames of a caller's clip are evenly spaced, so one that nothing will show need not be asked for.
-static bool is_overtaken(const Sampler *sampler, const Stream *stream, double time) {
-    const Stream *root = stream->root;
-    int64_t next = sampler->worker.time.index + 1;
-    return root->clip && root->clip->seeks_cheaply && !stream->ordered && next < root->length &&
-           sampler->offset + (double)next / root->fps <= time + fmin(TIME_SLACK, 0.25 / root->fps);
-}
-
-static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {
-    bool live = stream->root->clip && stream->root->clip->live;
-    for (;;) {
-        if (live && sampler->current.plane[0] && sampler->last_time >= time - TIME_SLACK) return true;
-        ClipStatus status = sampler_advance(sampler, stream);
-        if (status == CLIP_FAILED) return false;
-        if (status == CLIP_END)
-            return sampler->current.plane[0] ||
-                   error_set(sampler->worker.task->accessor.error, "one of the streams has no frames");
-        if (sampler->current.plane[0] && sampler->offset + sampler->worker.time.seconds > time + TIME_SLACK)
-            return true;
-        if (is_overtaken(sampler, stream, time)) {
-            sampler->ahead = false;
-            continue;
-        }
-        Frame frame;
-        if (!worker_compute(&sampler->worker, stream, &frame)) return false;
-        frame_release(&sampler->current);
-        sampler->current = frame_share(&frame);
-        sampler->last_time = sampler->worker.time.seconds;
-        sampler->ahead = false;
-    }
-}
-
 static bool sample(Worker *worker, StreamState *state) {
     StreamCursor *cursor = state->cursor;
-    if (!await_turn(worker, &cursor->turn)) return false;
-    Sampler *sampler = cursor->sampler;
-    if (!sampler) {
-        if (!(sampler = cursor->sampler = calloc(1, sizeof *sampler)))
-            return error_set(worker->task->accessor.error, "out of memory");
-        sampler->worker.traversal = &sampler->traversal;
-        if (!traversal_open(&sampler->traversal, worker->task, state->stream->root, TRAVERSAL_WHOLE))
-            return false;
-        sampler->traversal.quiet = worker->traversal->quiet;
-    }
-    sampler->worker.task = worker->task;
-    if (!sampler_reach(sampler, state->stream, worker->time.seconds))
-        return traversal_fail(&sampler->traversal), false;
-    state->frame = frame_share(&sampler->current);
+    if (!await_turn(worker, &cursor->turn) ||
+        !sampler_take(&cursor->sampler, worker, state->stream, &state->frame))
+        return false;
     end_turn(worker, &cursor->turn);
     return true;
 }
