@@ -1,10 +1,10 @@
 #include "rt/batch.h"
 
-#include "rt/account.h"
 #include "rt/files.h"
 #include "rt/media/path.h"
 #include "rt/media/read/file_list.h"
 #include "rt/media/write/formats.h"
+#include "rt/overwrite.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -87,20 +87,20 @@ static bool name_outputs(Batch *batch) {
 }
 
 // One clip's output must not replace another clip.
-static bool check_account(Batch *batch) {
+static bool check_overwrites(Batch *batch) {
     FileList inputs = {0};
     bool ok = true;
     for (int64_t n = 0; ok && n < batch->clips.count; n++)
         ok = file_list_add(&inputs, batch->clips.paths[n], &batch->error);
     for (int k = 0; ok && k < batch->input_count; k++)
         ok = k == batch->source || file_list_add(&inputs, batch->options->files[k], &batch->error);
-    Account account = {.inputs = (const char *const *)inputs.paths,
-                       .input_count = (int)inputs.count,
-                       .outputs = (const char *const *)batch->outputs.paths,
-                       .output_count = (int)batch->outputs.count,
-                       .script = batch->options->script,
-                       .module = batch->script.module};
-    ok = ok && account_check(&account, &batch->error);
+    FileUses uses = {.inputs = (const char *const *)inputs.paths,
+                     .input_count = (int)inputs.count,
+                     .outputs = (const char *const *)batch->outputs.paths,
+                     .output_count = (int)batch->outputs.count,
+                     .script = batch->options->script,
+                     .module = batch->script.module};
+    ok = ok && overwrite_check(&uses, &batch->error);
     file_list_free(&inputs);
     return ok;
 }
@@ -144,7 +144,7 @@ static JobStatus run_clips(Batch *batch, const char **files) {
 static JobStatus perform(Batch *batch) {
     const char **files = (const char **)calloc((size_t)batch->options->file_count, sizeof *files);
     bool ready =
-        files ? check_options(batch) && name_outputs(batch) && check_account(batch) && make_folders(batch)
+        files ? check_options(batch) && name_outputs(batch) && check_overwrites(batch) && make_folders(batch)
               : error_set(&batch->error, "out of memory");
     if (!ready) console_note(batch->console, batch->error.message);
     JobStatus status = ready && files ? run_clips(batch, files) : JOB_FAULT;

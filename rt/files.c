@@ -1,6 +1,6 @@
 #include "rt/files.h"
 
-#include "rt/account.h"
+#include "rt/overwrite.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,17 +117,17 @@ vplang_instance *files_connect(const Files *files, vplang_context *context, cons
     return instance;
 }
 
-bool files_check_account(const JobOptions *options, const Script *script, Error *error) {
+bool files_check_overwrites(const JobOptions *options, const Script *script, Error *error) {
     int inputs = options->file_count ? script->program->inputs.count : 0;
-    Account account = {.inputs = options->files,
-                       .input_count = inputs,
-                       .outputs = inputs ? options->files + inputs : options->files,
-                       .output_count = options->action == JOB_RUN ? options->file_count - inputs : 0,
-                       .script = options->script,
-                       .module = script->module,
-                       .plain = options->trace,
-                       .first_number = writer_first_number(&options->encoder)};
-    return account_check(&account, error);
+    FileUses uses = {.inputs = options->files,
+                     .input_count = inputs,
+                     .outputs = inputs ? options->files + inputs : options->files,
+                     .output_count = options->action == JOB_RUN ? options->file_count - inputs : 0,
+                     .script = options->script,
+                     .module = script->module,
+                     .plain = options->trace,
+                     .first_number = writer_first_number(&options->encoder)};
+    return overwrite_check(&uses, error);
 }
 
 int files_first_clip(const Files *files) {

@@ -19,7 +19,7 @@ JobStatus files_read_script(Script *script, const JobOptions *options);
 // Whether the number of files is right. If not, says why in `out`.
 bool files_suit(const JobOptions *options, const Program *program, Text *out);
 // Refuses names that would lose a file. It comes before the engine starts, which opens the trace.
-bool files_check_account(const JobOptions *options, const Script *script, Error *error);
+bool files_check_overwrites(const JobOptions *options, const Script *script, Error *error);
 // How the input with this number is read.
 ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input);
 // Also tells the script what they hold, for its next lowering.

@@ -267,7 +267,7 @@ static JobStatus examine(Job *job) {
 static bool open_inputs(Job *job) {
     const JobOptions *options = job->options;
     Error *error = &job->error;
-    if (!files_check_account(options, &job->script, error) ||
+    if (!files_check_overwrites(options, &job->script, error) ||
         ((options->stats || options->trace) && !(job->profiler = profiler_create(options->trace, error))) ||
         !(job->context = engine_start(options, console_notes(job->console), job->profiler, error)))
         return false;

@@ -1,11 +1,11 @@
 #include "rt/join.h"
 
-#include "rt/account.h"
 #include "rt/media/join/join.h"
+#include "rt/overwrite.h"
 
 JobStatus join_run(const JobOptions *options, const JobConsole *console) {
     const char *const *files = options->files;
-    Account account = {
+    FileUses uses = {
         .outputs = files, .output_count = 1, .inputs = files + 1, .input_count = options->file_count - 1};
     JoinOptions join = {.output = files[0],
                         .input = files[1],
@@ -20,7 +20,7 @@ JobStatus join_run(const JobOptions *options, const JobConsole *console) {
                         .progress = console->progress,
                         .context = console->context};
     Error error;
-    if (account_check(&account, &error) && join_parts(&join, &error)) return JOB_DONE;
+    if (overwrite_check(&uses, &error) && join_parts(&join, &error)) return JOB_DONE;
     if (*options->stop) return JOB_INTERRUPTED;
     console_note(console, error.message);
     return JOB_FAULT;

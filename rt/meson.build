@@ -77,7 +77,7 @@ rt_sources = api_sources + jit_sources + files(
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(
-  'account.c',
+  'overwrite.c',
   'batch.c',
   'engine.c',
   'files.c',
@@ -85,6 +85,7 @@ job_sources = files(
   'job.c',
   'join.c',
   'listing.c',
+  'overwrite.c',
   'shard.c',
 )
 

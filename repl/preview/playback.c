@@ -39,8 +39,8 @@ struct Playback {
     Footage **footage;
     FootageClip *clips;
     vplang_instance *instance;
-    int input;       // the first image or video, or -1
-    Showing showing; // the caller's
+    int input;            // the first image or video, or -1
+    PlaybackInfo showing; // the caller's
     // The thread's own.
     Tap result, monitor;
     Sink no_table;
@@ -453,7 +453,7 @@ const Script *playback_script(const Playback *p) {
     return &p->script;
 }
 
-Showing *playback_showing(Playback *p) {
+PlaybackInfo *playback_showing(Playback *p) {
     return &p->showing;
 }
 
@@ -504,7 +504,7 @@ void playback_point(Playback *p, const float mouse[4]) {
 }
 
 // Under the lock.
-static void adopt_clock(Showing *showing, Clock *clock) {
+static void adopt_clock(PlaybackInfo *showing, Clock *clock) {
     free((EditPiece *)showing->sound.pieces);
     showing->frames = length_is_endless(clock->frames) || showing->live ? 0 : clock->frames,
     showing->fps = clock->fps;

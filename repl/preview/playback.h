@@ -31,7 +31,7 @@ typedef struct {
     double fps;
     Edit sound;
     Dials dials; // the caller may change their values, for the next cue
-} Showing;
+} PlaybackInfo;
 
 // Where and how to start over. What the script carries from frame to frame is kept where it still fits.
 typedef struct {
@@ -52,7 +52,7 @@ bool playback_is_opening(const Playback *playback);
 // The rest are for when it no longer is. This adds errors and warnings to `messages`.
 JobStatus playback_outcome(const Playback *playback, Text *messages);
 const Script *playback_script(const Playback *playback);
-Showing *playback_showing(Playback *playback);
+PlaybackInfo *playback_showing(Playback *playback);
 // Before the first cue: takes over the dials of an older version, and its state before this frame.
 void playback_inherit(Playback *playback, Playback *older, int64_t frame);
 // Computes one shot, and abandons any other.

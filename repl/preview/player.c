@@ -42,7 +42,7 @@ typedef struct {
     Event pointer, grip; // the latest, and where a drag began
 } Player;
 
-static Showing *showing_of(const Player *p) {
+static PlaybackInfo *showing_of(const Player *p) {
     return p->transport.current ? playback_showing(p->transport.current) : NULL;
 }
 
@@ -116,7 +116,7 @@ static void turn_dial(Player *p, int direction) {
 
 static void press_while_loaded(Player *p, int key) {
     Transport *t = &p->transport;
-    Showing *showing = showing_of(p);
+    PlaybackInfo *showing = showing_of(p);
     Viewport *view = &p->screen->viewport;
     int64_t skip = llround(SKIP_SECONDS * showing->fps);
     switch (key) {
@@ -224,7 +224,7 @@ static void describe_dials(const Dials *dials, Text *out) {
 
 static void describe(const Player *p, Text *out) {
     const Transport *t = &p->transport;
-    const Showing *showing = showing_of(p);
+    const PlaybackInfo *showing = showing_of(p);
     if (p->activity) text_format(out, "%s  ", p->activity);
     if (p->notice.length) text_format(out, "%s  ", text_string(&p->notice));
     if (!showing) {
@@ -266,7 +266,7 @@ static void paint(Player *p) {
 static void draw(Player *p) {
     const Transport *t = &p->transport;
     const JobOptions *job = p->preview->job;
-    Showing *showing = showing_of(p);
+    PlaybackInfo *showing = showing_of(p);
     Text status = {0};
     if (!showing && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
     if (showing && p->fresh) paint(p);
@@ -305,7 +305,7 @@ static void step(Player *p) {
 // Until the next frame is there, the sound may run only a little past this one.
 static void follow_with_sound(Player *p) {
     const Transport *t = &p->transport;
-    const Showing *showing = showing_of(p);
+    const PlaybackInfo *showing = showing_of(p);
     if (!showing || !p->screen->play) return;
     double limit =
         t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / showing->fps;

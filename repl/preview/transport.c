@@ -8,7 +8,7 @@ static const double timeout = 0.3;               // with a seek, and with a new 
 static const double head_start = 0.75;           // of a new version's first picture on the system compiler
 static const double longest_tuning = 0.1;        // that a change waits for the next frame
 
-static const Showing *showing_of(const Transport *t) {
+static const PlaybackInfo *showing_of(const Transport *t) {
     return playback_showing(t->current);
 }
 
@@ -96,7 +96,7 @@ static void ask_for_next(Transport *t) {
 }
 
 static int show(Transport *t) {
-    const Showing *showing = showing_of(t);
+    const PlaybackInfo *showing = showing_of(t);
     shot_release(&t->shot);
     t->shot = t->coming, t->coming = (Shot){0};
     t->target = t->shot.time.index;

@@ -4,11 +4,11 @@
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
 #include "repl/session/compose.h"
-#include "rt/account.h"
 #include "rt/media/file_input.h"
 #include "rt/media/file_output.h"
 #include "rt/media/path.h"
 #include "rt/media/write/formats.h"
+#include "rt/overwrite.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -123,16 +123,16 @@ static bool check_unused(Session *session, const char *path, bool is_script) {
         if (step->path) VECTOR_PUSH(&session->scratch, opened, step->path);
     Context context;
     definitions_load(session, &context);
-    Account account = {.inputs = opened.items,
-                       .input_count = opened.count,
-                       .outputs = &path,
-                       .output_count = !is_script,
-                       .module = context.script->module,
-                       .plain = is_script ? path : NULL,
-                       .first_number = writer_first_number(&session->options.encoder),
-                       .session = true};
+    FileUses uses = {.inputs = opened.items,
+                     .input_count = opened.count,
+                     .outputs = &path,
+                     .output_count = !is_script,
+                     .module = context.script->module,
+                     .plain = is_script ? path : NULL,
+                     .first_number = writer_first_number(&session->options.encoder),
+                     .session = true};
     Error error;
-    return account_check(&account, &error) || session_fail(session, "%s", error.message);
+    return overwrite_check(&uses, &error) || session_fail(session, "%s", error.message);
 }
 
 static bool save_frame(Session *session, const Variable *variable, const char *path) {

@@ -63,9 +63,9 @@ typedef struct {
     int index;
     Scalar border[PORT_PARTS];
     vplang_value *value;
-    Diversion diversion; // to the target
-    Text rows;           // of a table, which are not in a value yet
-    int64_t frames;      // of a stream with its own clock, whose `fps` is then not 0
+    Redirection redirection; // to the target
+    Text rows;               // of a table, which are not in a value yet
+    int64_t frames;          // of a stream with its own clock, whose `fps` is then not 0
     double fps;
 } Output;
 
@@ -141,8 +141,8 @@ vplang_value *yuv_settle(vplang_value *value, const vplang_port *port, vplang_er
 vplang_value *yuv_borrow(vplang_context *context, const vplang_port *port, const vplang_view *planes,
                          int count, const vplang_tags *tags, vplang_error **error);
 // Asks the instance's target for an output's planes. The conversions are to be freed, also after a failure.
-bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
-                Diversion *diversion, Error *error);
+bool yuv_redirect(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
+                  Redirection *redirection, Error *error);
 // Fills in what an image's frame says of itself.
 void yuv_describe(const Frame *frame, vplang_type *type);
 

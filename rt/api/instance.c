@@ -43,15 +43,15 @@ static bool note_start(Sink *sink, const SinkStart *start, Error *error) {
     return true;
 }
 
-static bool divert_rgb(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
-                       Diversion *diversion, Error *error) {
+static bool redirect_rgb(const vplang_instance *instance, int port, const vplang_type *type,
+                         const Frame *frame, Redirection *redirection, Error *error) {
     vplang_view view = {0};
     if (!instance->target(instance->targeter, port, type, &view))
         return error_set(error, "the output was refused");
-    return (diversion->conversions[0] = view_writer(&view, frame, type->unclamped, error)) != NULL;
+    return (redirection->conversions[0] = view_writer(&view, frame, type->unclamped, error)) != NULL;
 }
 
-static bool divert(Sink *sink, const Frame *frame, Diversion *diversion, Error *error) {
+static bool redirect(Sink *sink, const Frame *frame, Redirection *redirection, Error *error) {
     Output *output = (Output *)sink;
     const vplang_instance *instance = output->instance;
     int port = instance->program->value_count + output->index;
@@ -62,10 +62,10 @@ static bool divert(Sink *sink, const Frame *frame, Diversion *diversion, Error *
     memcpy(type.size, frame->plane[0]->shape.size, sizeof type.size);
     type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
     yuv_describe(frame, &type);
-    output->diversion.taken =
-        (type.yuv ? yuv_divert : divert_rgb)(instance, port, &type, frame, &output->diversion, error);
-    *diversion = output->diversion;
-    return diversion->taken;
+    output->redirection.taken =
+        (type.yuv ? yuv_redirect : redirect_rgb)(instance, port, &type, frame, &output->redirection, error);
+    *redirection = output->redirection;
+    return redirection->taken;
 }
 
 static bool take_parts(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error) {
@@ -116,9 +116,9 @@ static void assign(vplang_instance *instance, int port, vplang_value *value, boo
 void instance_forget_outputs(vplang_instance *instance) {
     for (int k = 0; k < output_count(instance); k++) {
         vplang_value_release(instance->outputs[k].value);
-        for (int n = 0; n < 4; n++) free((RowConversion *)instance->outputs[k].diversion.conversions[n]);
+        for (int n = 0; n < 4; n++) free((RowConversion *)instance->outputs[k].redirection.conversions[n]);
         text_free(&instance->outputs[k].rows);
-        instance->outputs[k].value = NULL, instance->outputs[k].diversion = (Diversion){0};
+        instance->outputs[k].value = NULL, instance->outputs[k].redirection = (Redirection){0};
     }
 }
 
@@ -301,10 +301,10 @@ static bool adopt(vplang_instance *instance, Variant *variant) {
     instance->engine = variant->engine;
     if (!instance->program->context->host.stop) instance->engine.stop = &instance->stop;
     for (int k = 0; k < program->results.count; k++) {
-        outputs[k] =
-            (Output){.sink = {.put = take_cells, .start = note_start, .divert = divert, .add_rows = add_rows},
-                     .instance = instance,
-                     .index = k};
+        outputs[k] = (Output){
+            .sink = {.put = take_cells, .start = note_start, .redirect = redirect, .add_rows = add_rows},
+            .instance = instance,
+            .index = k};
         if (program->results.items[k].port >= 0) sinks[program->results.items[k].port] = &outputs[k].sink;
     }
     return true;

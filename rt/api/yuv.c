@@ -299,8 +299,8 @@ static const char *target_problem(const vplang_view *view, const vplang_type *ty
                                     : view_problem(view, true);
 }
 
-bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
-                Diversion *diversion, Error *error) {
+bool yuv_redirect(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,
+                  Redirection *redirection, Error *error) {
     vplang_view planes[4] = {0};
     int owners[4], origins[4];
     for (int k = 0; k < 4; k++) {
@@ -319,7 +319,7 @@ bool yuv_divert(const vplang_instance *instance, int port, const vplang_type *ty
     for (int k = 0; k < 4; k++) {
         if (is_skipped(&planes[k])) continue;
         if (owners[k] >= 0 && !fill_idle_plane(instance->values[owners[k]], k, error)) return false;
-        if (!(diversion->conversions[k] = plane_in_rows(&planes[k], frame, k, true)))
+        if (!(redirection->conversions[k] = plane_in_rows(&planes[k], frame, k, true)))
             return error_set(error, "out of memory");
     }
     return true;

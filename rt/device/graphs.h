@@ -11,12 +11,12 @@ typedef struct Graphs Graphs;
 typedef struct {
     const void *block;
     bool written;
-} Touch;
+} BlockUse;
 
 // A launch with no touches may use anything.
 typedef struct {
     DeviceCall call;
-    const Touch *touches;
+    const BlockUse *touches;
     int touch_count;
 } GraphStep;
 

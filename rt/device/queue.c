@@ -54,7 +54,7 @@ Ticket gpu_queue_ticket(const GpuQueue *queue) {
 }
 
 static size_t record_size(const GraphStep *step) {
-    size_t size = sizeof(RecordedLaunch) + (size_t)step->touch_count * sizeof(Touch) + step->call.size;
+    size_t size = sizeof(RecordedLaunch) + (size_t)step->touch_count * sizeof(BlockUse) + step->call.size;
     return (size + _Alignof(RecordedLaunch) - 1) / _Alignof(RecordedLaunch) * _Alignof(RecordedLaunch);
 }
 
@@ -79,7 +79,7 @@ static void submit(GpuQueue *queue, bool all) {
             const RecordedLaunch *record = (const RecordedLaunch *)(queue->records + end);
             GraphStep *step = &steps[found];
             *step = record->step;
-            step->touches = (const Touch *)(record + 1);
+            step->touches = (const BlockUse *)(record + 1);
             step->call.argument = step->touches + step->touch_count;
             if (!(step->call.module = gpu_module(queue->gpu, record->code, all))) break;
         }
@@ -104,7 +104,7 @@ bool gpu_queue_launch(GpuQueue *queue, const KernelCall *call, Error *error) {
     RecordedLaunch record = {
         call->code,
         {{NULL, call->kernel, call->blocks, call->threads, NULL, call->size, 0}, NULL, call->touch_count}};
-    size_t size = record_size(&record.step), touches = (size_t)call->touch_count * sizeof(Touch);
+    size_t size = record_size(&record.step), touches = (size_t)call->touch_count * sizeof(BlockUse);
     if (!call->blocks) return true;
     if (queue->used + size > queue->room) {
         char *records = realloc(queue->records, 2 * (queue->used + size));

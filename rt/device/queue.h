@@ -14,7 +14,7 @@ typedef struct {
     unsigned blocks, threads;
     const void *argument;
     size_t size;
-    const Touch *touches; // all the blocks whose addresses are in the argument; with none, it may use any
+    const BlockUse *touches; // all the blocks whose addresses are in the argument; with none, it may use any
     int touch_count;
     double operations; // a guess, or 0
 } KernelCall;

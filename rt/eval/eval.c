@@ -199,22 +199,22 @@ static Flow output(Machine *m, const Instr *instr) {
     Frame frame = {.tags = m->given_tags[instr->imm.i]};
     void *packed = NULL;
     Scalar *given = m->given + 4 * instr->imm.i;
-    Diversion diversion = {0};
+    Redirection redirection = {0};
     if (m->dropped) return FLOW_ON;
     for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
-    if (m->prints && sink->divert && !sink->divert(sink, &frame, &diversion, accessor->error))
+    if (m->prints && sink->redirect && !sink->redirect(sink, &frame, &redirection, accessor->error))
         return FLOW_FAULT;
     for (int k = 0; k < 4; k++) {
-        const RowConversion *conversion = diversion.conversions[k];
+        const RowConversion *conversion = redirection.conversions[k];
         Buffer *planes[4] = {0};
         for (int n = k; n < 4; n++) planes[n - k] = frame.plane[n];
         if (conversion && !scheduler_convert(run->scheduler, conversion, planes, &m->caller))
             return FLOW_FAULT;
     }
     // The queue keeps whole only what someone else still holds.
-    for (int k = 0; diversion.taken && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    for (int k = 0; redirection.taken && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
     if (!scheduler_finish(&m->caller, true)) return FLOW_FAULT;
-    if (diversion.taken || !m->prints) return FLOW_ON;
+    if (redirection.taken || !m->prints) return FLOW_ON;
     if (!await_turn(m)) return FLOW_FAULT;
     if (sink->pack && run->program->outputs.items[instr->imm.i].kind != PORT_ARRAY &&
         !(packed = sink->pack(sink, run->engine, accessor, &frame, NULL)))

@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     bool taken;
     const RowConversion *conversions[4];
-} Diversion;
+} Redirection;
 
 // Takes an output's images or arrays. `put` is called in frame order, on any thread.
 typedef struct Sink Sink;
@@ -76,7 +76,7 @@ struct Sink {
                   const void *origin);
     void (*drop)(void *packed);
     // Is asked first about an output outside any frame block, whose cells may not be there yet.
-    bool (*divert)(Sink *sink, const Frame *frame, Diversion *diversion, Error *error);
+    bool (*redirect)(Sink *sink, const Frame *frame, Redirection *redirection, Error *error);
     // Likewise in place of `pack`, for a frame of a stream. The conversion is part of what is returned. If
     // that is NULL, `pack` is called after all; otherwise `put` gets an empty frame.
     void *(*pack_rows)(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion);

@@ -27,8 +27,8 @@ typedef struct {
     const Engine *engine;
     Scheduler *scheduler;
     const Input **inputs; // and then the parameters
-    const bool *idle;     // by 4 * input + plane: only a diversion gets it, so it need not be filled; or NULL
-    Sink **outputs;       // by port
+    const bool *idle; // by 4 * input + plane: only a redirection gets it, so it need not be filled; or NULL
+    Sink **outputs;   // by port
     // Takes the parts of a result, before its cells if it has any. Calls come in frame order.
     bool (*result)(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error);
     void *receiver;

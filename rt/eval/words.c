@@ -101,7 +101,7 @@ static bool draw_in_font(MaskTarget *canvas, const Instr *text, const char *word
         return error_set(error, "a font's size must be from 1 to %d, but is %g", LIMIT_FONT_SIZE,
                          (double)size);
     int margin = (int)word(canvas->machine, text, 2).i;
-    return layout_draw(&(Lettering){words, font ? font : "", size, margin, make_mask, canvas}, error);
+    return layout_draw(&(TextRequest){words, font ? font : "", size, margin, make_mask, canvas}, error);
 }
 
 Flow words_draw(Machine *machine, const Instr *text) {

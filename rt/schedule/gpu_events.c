@@ -22,7 +22,7 @@ typedef struct {
     int ids[MOST_VALUES], id_count;
     const Var *vars[MOST_VARS];
     int var_count;
-} Needs;
+} OuterUses;
 
 typedef struct {
     const Kernel *kernel;
@@ -32,7 +32,7 @@ typedef struct {
 } Waiting;
 
 struct Postponed {
-    Needs needs; // only the variables
+    OuterUses needs; // only the variables
     size_t bytes;
     int count;
     Waiting launches[MOST_LAUNCHES];
@@ -42,21 +42,21 @@ static size_t event_bytes(const Kernel *kernel, int64_t count) {
     return (size_t)(1 + count * (kernel->record_size + 1)) * sizeof(Scalar);
 }
 
-static bool has_var(const Needs *needs, const Var *var) {
+static bool has_var(const OuterUses *needs, const Var *var) {
     for (int k = 0; k < needs->var_count; k++)
         if (needs->vars[k] == var) return true;
     return false;
 }
 
 // These two are false when there is no room.
-static bool need_var(Needs *needs, const Var *var) {
+static bool need_var(OuterUses *needs, const Var *var) {
     if (!var || has_var(needs, var)) return true;
     if (needs->var_count == MOST_VARS) return false;
     needs->vars[needs->var_count++] = var;
     return true;
 }
 
-static bool need_values(Needs *needs, const Kernel *kernel, const Instr *instr) {
+static bool need_values(OuterUses *needs, const Kernel *kernel, const Instr *instr) {
     for (int k = 0; k < instr->count; k++) {
         const Instr *value = instr->args[k];
         int known = 0;
@@ -82,7 +82,7 @@ static bool only_computes(const Instr *instr) {
 }
 
 // Adds to `needs`. False when the work cannot be postponed.
-static bool find_needs(const Kernel *kernel, Needs *needs) {
+static bool find_needs(const Kernel *kernel, OuterUses *needs) {
     for (int k = 0; k < kernel->events.count; k++) {
         if (!need_values(needs, kernel, kernel->events.items[k])) return false;
         EACH_NESTED (instr, kernel->events.items[k]->body)
@@ -103,7 +103,7 @@ bool events_can_wait(const Launch *launch) {
     if (!kernel->events.count || kernel->loops || kernel->result_count || launch->caller->replaying ||
         (postponed && postponed->count == MOST_LAUNCHES))
         return false;
-    Needs needs = postponed ? postponed->needs : (Needs){0};
+    OuterUses needs = postponed ? postponed->needs : (OuterUses){0};
     return event_bytes(kernel, worst_case(launch)) + (postponed ? postponed->bytes : 0) <=
                most_postponed_bytes &&
            find_needs(kernel, &needs);
@@ -199,10 +199,10 @@ bool events_postpone(const Launch *launch, GpuEvents *events) {
     if (!postponed) {
         if (!(postponed = caller->postponed = malloc(sizeof *postponed)))
             return error_set(caller->accessor->error, "out of memory");
-        postponed->needs = (Needs){0};
+        postponed->needs = (OuterUses){0};
         postponed->bytes = 0, postponed->count = 0;
     }
-    Needs *needs = &postponed->needs;
+    OuterUses *needs = &postponed->needs;
     Waiting *waiting = &postponed->launches[postponed->count++];
     find_needs(launch->kernel, needs);
     waiting->kernel = launch->kernel, waiting->events = *events, waiting->id_count = needs->id_count;

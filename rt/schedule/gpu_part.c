@@ -227,7 +227,7 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
-    Touch touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 3];
+    BlockUse touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 3];
     int count = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -236,11 +236,11 @@ static bool start_block(const Launch *launch, GpuPart *part) {
         if (!buffer_lend(accessor, buffer)) return false;
         if (use->written)
             buffer_device_wrote(accessor->gpu, buffer, launch_rows_before(launch, use, part->to));
-        if (near) touches[count++] = (Touch){buffer_block(accessor, buffer)->bytes, use->written};
+        if (near) touches[count++] = (BlockUse){buffer_block(accessor, buffer)->bytes, use->written};
     }
     const Block *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
-        if (own[k]->bytes) touches[count++] = (Touch){own[k]->bytes, true};
+        if (own[k]->bytes) touches[count++] = (BlockUse){own[k]->bytes, true};
     Arguments arguments;
     size_t size = fill_arguments(launch, part, &arguments);
     double operations = (double)(part->to - part->from) * (double)kernel->weight;

@@ -155,26 +155,26 @@ static void draw_glyph(const Mask *mask, Glyph glyph, int margin) {
         }
 }
 
-static bool draw(TextLayout *layout, const Lettering *lettering, Error *error) {
-    if (!(layout->font = font_find(lettering->font, error))) return false;
-    int64_t height = shape_text(layout, lettering->text), margins = 2 * (int64_t)lettering->margin;
-    if (height < 0) return error_set(error, "the text cannot be shaped in the font '%s'", lettering->font);
+static bool draw(TextLayout *layout, const TextRequest *request, Error *error) {
+    if (!(layout->font = font_find(request->font, error))) return false;
+    int64_t height = shape_text(layout, request->text), margins = 2 * (int64_t)request->margin;
+    if (height < 0) return error_set(error, "the text cannot be shaped in the font '%s'", request->font);
     Mask mask = {.width = layout->width / UNIT + 1 + margins, .height = height / UNIT + margins};
-    mask.cells = lettering->canvas(lettering->context, mask.width, mask.height, &mask.stride, error);
+    mask.cells = request->canvas(request->context, mask.width, mask.height, &mask.stride, error);
     for (size_t at = 0; mask.cells && at < layout->glyphs.length; at += sizeof(Glyph)) {
         Glyph glyph;
         memcpy(&glyph, layout->glyphs.chars + at, sizeof glyph);
-        draw_glyph(&mask, glyph, lettering->margin);
+        draw_glyph(&mask, glyph, request->margin);
     }
     return mask.cells;
 }
 
-bool layout_draw(const Lettering *lettering, Error *error) {
+bool layout_draw(const TextRequest *request, Error *error) {
     static TextLayout layout;
-    if (strlen(lettering->text) > MOST_CHARACTERS) return error_set(error, "this is too much text to draw");
+    if (strlen(request->text) > MOST_CHARACTERS) return error_set(error, "this is too much text to draw");
     lock_fonts();
-    layout.size = lroundf(lettering->size * UNIT), layout.width = 0;
-    bool drawn = draw(&layout, lettering, error);
+    layout.size = lroundf(request->size * UNIT), layout.width = 0;
+    bool drawn = draw(&layout, request, error);
     text_free(&layout.glyphs);
     unlock_fonts();
     return drawn;

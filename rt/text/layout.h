@@ -13,9 +13,9 @@ typedef struct {
     // Gives zeroed memory for the mask, or NULL with the error set.
     uint8_t *(*canvas)(void *context, int64_t width, int64_t height, int64_t *stride, Error *error);
     void *context;
-} Lettering;
+} TextRequest;
 
 // Any thread.
-bool layout_draw(const Lettering *lettering, Error *error);
+bool layout_draw(const TextRequest *request, Error *error);
 
 #endif

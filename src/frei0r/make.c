@@ -1,8 +1,8 @@
 // A script's plug-in is a copy of the general one, with the script after it. So making one needs no compiler.
 #include "src/frei0r/make.h"
 
-#include "rt/account.h"
 #include "rt/media/write/output_file.h"
+#include "rt/overwrite.h"
 #include "src/frei0r/controls.h"
 #include "src/frei0r/folders.h"
 #include "src/frei0r/script.h"
@@ -48,7 +48,7 @@ static bool set_run_path(char *code, Error *error) {
 
 static bool write_plugin(const JobOptions *options, const vplang_program *program, const Notes *notes,
                          Error *error) {
-    Account account = {
+    FileUses uses = {
         .plain = options->files[0], .script = options->script, .module = program_script(program)->module};
     size_t size = 0;
     char *code = malloc(embedded_template_so_size);
@@ -56,7 +56,7 @@ static bool write_plugin(const JobOptions *options, const vplang_program *progra
     Trailer trailer = {size, TRAILER_MARK};
     OutputFile file = {0};
     if (!code || !packed) return free(code), free(packed), error_set(error, "out of memory");
-    bool written = account_check(&account, error) &&
+    bool written = overwrite_check(&uses, error) &&
                    set_run_path(memcpy(code, embedded_template_so, embedded_template_so_size), error) &&
                    output_open(&file, options->files[0], options->stop, error) &&
                    output_write(&file, code, embedded_template_so_size, error) &&

@@ -167,7 +167,7 @@ static void place_video(Timeline *timeline, AVPacket *packet) {
     clock->started = true;
 }
 
-typedef enum { TRACK_WAITS, TRACK_PLACED, TRACK_DROPPED } Placing;
+typedef enum { TRACK_WAITS, TRACK_PLACED, TRACK_DROPPED } TrackState;
 
 // For a packet that does not follow on from its track's last. False while a break in the video may explain
 // it.
@@ -193,7 +193,7 @@ static bool choose_shift(const Timeline *timeline, TrackClock *clock, int64_t st
     return true;
 }
 
-static Placing place_track(Timeline *timeline, AVPacket *packet, bool must) {
+static TrackState place_track(Timeline *timeline, AVPacket *packet, bool must) {
     const AVStream *stream = timeline->format->streams[packet->stream_index];
     TrackClock *clock = &timeline->clocks[packet->stream_index];
     bool sound = stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
@@ -229,7 +229,7 @@ static bool take_waiting(Timeline *timeline, AVPacket *packet) {
         bool must = timeline->status < 0 || timeline->video.shift != timeline->waiting_shift ||
                     !av_fifo_can_write(timeline->waiting) ||
                     timeline->video.next - timeline->waiting_since > INTERLEAVE_SECONDS * timeline->second;
-        Placing placing = place_track(timeline, first, must);
+        TrackState placing = place_track(timeline, first, must);
         if (placing == TRACK_WAITS) return false;
         timeline->waiting_since = AV_NOPTS_VALUE;
         av_fifo_drain2(timeline->waiting, 1);

@@ -1,8 +1,8 @@
 // The one check that keeps a job or a session from losing a file: everything that it reads against everything
 // that it will write. Folders, globs and numbered names are expanded, and files are compared by identity, so
 // links and other spellings hide nothing. It opens no file, and is meant to run before any work.
-#ifndef VPI_RT_ACCOUNT_H
-#define VPI_RT_ACCOUNT_H
+#ifndef VPI_RT_OVERWRITE_H
+#define VPI_RT_OVERWRITE_H
 
 #include "lang/module.h"
 #include "rt/error.h"
@@ -18,9 +18,9 @@ typedef struct {
     const char *plain;    // a further output that is one file whatever its name: a trace, or a script
     int64_t first_number; // the least that a numbered output may get
     bool session;         // for the wording
-} Account;
+} FileUses;
 
 // False when a write would replace something that is read, or when two writes would make one file.
-bool account_check(const Account *account, Error *error);
+bool overwrite_check(const FileUses *uses, Error *error);
 
 #endif
