@@ -7,7 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-const Var *shard_carried(const Program *program) {
+// In a prepared program, a variable that passes from frame to frame without end, or NULL.
+static const Var *find_carried(const Program *program) {
     EACH_NESTED (instr, program->top)
         for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->carried.count; k++)
             if (!instr->loop->carried.items[k]->history) return instr->loop->carried.items[k];
@@ -24,7 +25,8 @@ static int64_t frames_before(const FrameIndex *index, double fps, double seconds
     return count;
 }
 
-// These two also turn the run's times into frames, which can be shared out.
+// These two also turn the run's times into frames, which can be shared out. A part's label needs them before
+// the run, when there is no stream yet for selection_narrow to search.
 static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
                           Error *error) {
     ReaderOptions reading = {
@@ -78,7 +80,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
 // The length may be an estimate. Every part makes the same one, and the last part has no end of its own, so
 // together they hold each frame once.
 bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error) {
-    const Var *carried = shard_carried(run->program);
+    const Var *carried = find_carried(run->program);
     int64_t length = 0, count = options->shard_count;
     if (run->program->look_back == INT64_MAX && !carried)
         return error_set(error,

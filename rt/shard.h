@@ -5,8 +5,6 @@
 #include "rt/files.h"
 #include "rt/media/join/label.h"
 
-// In a prepared program, a variable that passes from frame to frame without end, or NULL.
-const Var *shard_carried(const Program *program);
 // Narrows the run's frames to the part, or says why the job cannot be split. `part` gets the range
 // that all parts share.
 bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error);

@@ -107,7 +107,8 @@ static void feed_free(Feed *feed) {
     free(feed->kept), free(feed);
 }
 
-void file_input_forget_passes(FileInput *input) {
+// Frees what ended traversals have left, once no writer follows them.
+static void forget_traversals(FileInput *input) {
     for (Feed *feed = input->retired, *next = NULL; feed; feed = next) {
         next = feed->next;
         feed_free(feed);
@@ -118,7 +119,7 @@ void file_input_forget_passes(FileInput *input) {
 
 void file_input_close(FileInput *input) {
     if (!input) return;
-    file_input_forget_passes(input);
+    forget_traversals(input);
     frame_release(&input->given.frame);
     reader_close(input->unused);
     packet_cache_destroy(input->options.packets);

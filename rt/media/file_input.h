@@ -14,8 +14,6 @@ FileInput *file_input_open(const char *path, Port *port, const ReaderOptions *op
                            Error *error);
 // Close the writers that follow its readers first. NULL is ignored.
 void file_input_close(FileInput *input);
-// Frees what ended traversals have left, once no writer follows them.
-void file_input_forget_passes(FileInput *input);
 
 // NULL for an array.
 const ReaderInfo *file_input_info(const FileInput *input);

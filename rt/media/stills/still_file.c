@@ -200,7 +200,9 @@ FrameTime still_time(const StillFile *file, int64_t index) {
 }
 
 // libjpeg only warns, whether of lost rows or of a camera's sloppy header. These leave every pixel right.
-static bool is_sloppiness(const Error *error) {
+// They are matched by text, since libvips keeps libjpeg's error manager to itself and passes on no message
+// code.
+static bool is_harmless_warning(const Error *error) {
     static const char *const harmless[] = {"extraneous bytes", "Invalid SOS parameters", "JFIF revision",
                                            "bad ICC marker"};
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++)
@@ -237,7 +239,7 @@ static AVFrame *decode_again(StillFile *file, int64_t index, FramePool *pool, co
     if (!file->tiff && !load(file, VIPS_FAIL_ON_WARNING, error)) return NULL;
     if (file->kind == KIND_HEIF) libvips.vips_error_clear(); // it complains on finding the file's end
     AVFrame *frame = decode(file, index, pool, error);
-    if (frame || file->kind != KIND_JPEG || !is_sloppiness(error)) return frame;
+    if (frame || file->kind != KIND_JPEG || !is_harmless_warning(error)) return frame;
     Error warning = *error;
     if (load(file, VIPS_FAIL_ON_ERROR, error) && (frame = decode(file, index, pool, error)))
         notes_say(notes, "%s: it is read in spite of a fault: %s", file->input->name,
