@@ -77,7 +77,6 @@ rt_sources = api_sources + jit_sources + files(
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(
-  'overwrite.c',
   'batch.c',
   'engine.c',
   'files.c',

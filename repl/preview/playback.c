@@ -453,7 +453,7 @@ const Script *playback_script(const Playback *p) {
     return &p->script;
 }
 
-PlaybackInfo *playback_showing(Playback *p) {
+PlaybackInfo *playback_info(Playback *p) {
     return &p->showing;
 }
 

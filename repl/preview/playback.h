@@ -52,7 +52,7 @@ bool playback_is_opening(const Playback *playback);
 // The rest are for when it no longer is. This adds errors and warnings to `messages`.
 JobStatus playback_outcome(const Playback *playback, Text *messages);
 const Script *playback_script(const Playback *playback);
-PlaybackInfo *playback_showing(Playback *playback);
+PlaybackInfo *playback_info(Playback *playback);
 // Before the first cue: takes over the dials of an older version, and its state before this frame.
 void playback_inherit(Playback *playback, Playback *older, int64_t frame);
 // Computes one shot, and abandons any other.

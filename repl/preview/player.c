@@ -42,8 +42,8 @@ typedef struct {
     Event pointer, grip; // the latest, and where a drag began
 } Player;
 
-static PlaybackInfo *showing_of(const Player *p) {
-    return p->transport.current ? playback_showing(p->transport.current) : NULL;
+static PlaybackInfo *info_of(const Player *p) {
+    return p->transport.current ? playback_info(p->transport.current) : NULL;
 }
 
 // What stands on a window goes to standard error as well, where it can be copied.
@@ -77,14 +77,14 @@ static void stop_recording(Player *p) {
 
 static void record_shot(Player *p) {
     Error error;
-    if (recorder_add(&p->recorder, &p->transport.shot, showing_of(p)->live, &error)) return;
+    if (recorder_add(&p->recorder, &p->transport.shot, info_of(p)->live, &error)) return;
     notify(p, "", error.message);
     stop_recording(p);
 }
 
 static void start_recording(Player *p) {
     Error error;
-    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shot, showing_of(p)->fps,
+    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shot, info_of(p)->fps,
                        &error))
         record_shot(p);
     else
@@ -110,13 +110,13 @@ static void set_wiping(Player *p, bool wiping) {
 }
 
 static void turn_dial(Player *p, int direction) {
-    Dials *dials = &showing_of(p)->dials;
+    Dials *dials = &info_of(p)->dials;
     if (dials->count) dial_turn(&dials->items[dials->chosen], direction), transport_tune(&p->transport);
 }
 
 static void press_while_loaded(Player *p, int key) {
     Transport *t = &p->transport;
-    PlaybackInfo *showing = showing_of(p);
+    PlaybackInfo *showing = info_of(p);
     Viewport *view = &p->screen->viewport;
     int64_t skip = llround(SKIP_SECONDS * showing->fps);
     switch (key) {
@@ -159,14 +159,14 @@ static void press(Player *p, int key) {
     if (key == 'w') set_wiping(p, !p->transport.with_source);
     if (key == 'm') p->muted = !p->muted;
     if (key == '?' || key == 'h') p->helping = !p->helping;
-    if (showing_of(p)) press_while_loaded(p, key);
+    if (info_of(p)) press_while_loaded(p, key);
 }
 
 // The left button moves a wipe that is on. Otherwise it is the script's, if that reads it; or it pans a
 // zoomed picture; or it starts a wipe.
 static void point(Player *p, Event event) {
     Viewport *view = &p->screen->viewport;
-    bool left = event.buttons & BUTTON_LEFT, scripted = showing_of(p) && showing_of(p)->reads_mouse;
+    bool left = event.buttons & BUTTON_LEFT, scripted = info_of(p) && info_of(p)->reads_mouse;
     bool wipes = left && (p->transport.with_source || (!scripted && view->zoom <= 1));
     bool pans = (event.buttons & BUTTON_MIDDLE) || (left && !wipes && !scripted);
     if (event.buttons != p->pointer.buttons) p->grip = event;
@@ -224,7 +224,7 @@ static void describe_dials(const Dials *dials, Text *out) {
 
 static void describe(const Player *p, Text *out) {
     const Transport *t = &p->transport;
-    const PlaybackInfo *showing = showing_of(p);
+    const PlaybackInfo *showing = info_of(p);
     if (p->activity) text_format(out, "%s  ", p->activity);
     if (p->notice.length) text_format(out, "%s  ", text_string(&p->notice));
     if (!showing) {
@@ -266,7 +266,7 @@ static void paint(Player *p) {
 static void draw(Player *p) {
     const Transport *t = &p->transport;
     const JobOptions *job = p->preview->job;
-    PlaybackInfo *showing = showing_of(p);
+    PlaybackInfo *showing = info_of(p);
     Text status = {0};
     if (!showing && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
     if (showing && p->fresh) paint(p);
@@ -305,7 +305,7 @@ static void step(Player *p) {
 // Until the next frame is there, the sound may run only a little past this one.
 static void follow_with_sound(Player *p) {
     const Transport *t = &p->transport;
-    const PlaybackInfo *showing = showing_of(p);
+    const PlaybackInfo *showing = info_of(p);
     if (!showing || !p->screen->play) return;
     double limit =
         t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / showing->fps;
@@ -362,7 +362,7 @@ static JobStatus run(Player *p, Screen *window) {
         return console_note(preview->console, "a preview needs a display or a terminal"), JOB_FAULT;
     play(p);
     if (!window) p->screen->close(p->screen), text_add(&p->log, text_string(&p->message));
-    if (t->current) report_dials(&showing_of(p)->dials, &p->log);
+    if (t->current) report_dials(&info_of(p)->dials, &p->log);
     return preview->interrupts->stop                       ? JOB_INTERRUPTED
            : preview->watch || (t->current && !t->stalled) ? JOB_DONE
                                                            : JOB_FAULT;

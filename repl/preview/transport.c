@@ -8,12 +8,12 @@ static const double timeout = 0.3;               // with a seek, and with a new 
 static const double head_start = 0.75;           // of a new version's first picture on the system compiler
 static const double longest_tuning = 0.1;        // that a change waits for the next frame
 
-static const PlaybackInfo *showing_of(const Transport *t) {
-    return playback_showing(t->current);
+static const PlaybackInfo *info_of(const Transport *t) {
+    return playback_info(t->current);
 }
 
 bool transport_is_playing(const Transport *t) {
-    return t->current && showing_of(t)->moving && !t->paused && !t->stalled && !t->ended;
+    return t->current && info_of(t)->moving && !t->paused && !t->stalled && !t->ended;
 }
 
 // The old version stands still for a moment, so that the new one has the cores and takes over its state.
@@ -37,8 +37,8 @@ static void cue(Transport *t, Cue cue) {
 
 void transport_seek(Transport *t, int64_t frame) {
     const JobOptions *job = &t->workspace->options;
-    if (!t->current || showing_of(t)->live) return;
-    int64_t frames = showing_of(t)->frames, end = frames && frames < job->end_frame ? frames : job->end_frame;
+    if (!t->current || info_of(t)->live) return;
+    int64_t frames = info_of(t)->frames, end = frames && frames < job->end_frame ? frames : job->end_frame;
     if (frame >= end && frame > t->target) frame = end - 1 > t->target ? end - 1 : t->target;
     t->target = frame < job->first_frame ? job->first_frame : frame;
     cue(t, (Cue){t->target, .overlaps = !t->paused});
@@ -76,7 +76,7 @@ void transport_point(Transport *t, const float mouse[4]) {
     for (int k = 0; k < 4; k++) moved |= t->mouse[k] != mouse[k], t->mouse[k] = mouse[k];
     if (!t->current || !moved) return;
     playback_point(t->current, mouse);
-    if (showing_of(t)->reads_mouse && !transport_is_playing(t)) transport_tune(t);
+    if (info_of(t)->reads_mouse && !transport_is_playing(t)) transport_tune(t);
 }
 
 void transport_reset(Transport *t) {
@@ -96,7 +96,7 @@ static void ask_for_next(Transport *t) {
 }
 
 static int show(Transport *t) {
-    const PlaybackInfo *showing = showing_of(t);
+    const PlaybackInfo *showing = info_of(t);
     shot_release(&t->shot);
     t->shot = t->coming, t->coming = (Shot){0};
     t->target = t->shot.time.index;
@@ -114,8 +114,8 @@ static int show(Transport *t) {
 // A seek that finds nothing has passed the end, which the length did not foretell.
 static void reach_end(Transport *t) {
     int64_t first = t->workspace->options.first_frame, shown = t->shot.time.index;
-    if (t->stalled || !showing_of(t)->moving) return;
-    if (showing_of(t)->live)
+    if (t->stalled || !info_of(t)->moving) return;
+    if (info_of(t)->live)
         t->ended = true, t->seeking = false, t->target = shown;
     else if (t->seeking && t->target == shown && t->target == first)
         t->stalled = true, t->seeking = false;
@@ -126,7 +126,7 @@ static void reach_end(Transport *t) {
 static void serve_requests(Transport *t) {
     double now = thread_clock();
     if (t->scrubbed && (!t->seeking || now - t->asked > timeout)) transport_seek(t, t->scrubbed - 1);
-    bool stands = now - t->tuned > longest_tuning && (t->coming.result.plane[0] || showing_of(t)->live);
+    bool stands = now - t->tuned > longest_tuning && (t->coming.result.plane[0] || info_of(t)->live);
     if (t->tuned <= 0 || t->seeking || (transport_is_playing(t) && !stands)) return;
     bool ended = t->ended;
     cue(t, (Cue){.frame = t->target});
@@ -141,7 +141,7 @@ static int advance(Transport *t, Text *messages) {
     bool ended = t->ended;
     if (status == SHOT_ENDED) reach_end(t);
     if (status != SHOT_READY) return t->ended && !ended ? NEWS_ENDED : 0;
-    bool due = !t->paused && (showing_of(t)->live || thread_clock() >= t->origin + t->coming.time.seconds);
+    bool due = !t->paused && (info_of(t)->live || thread_clock() >= t->origin + t->coming.time.seconds);
     return t->seeking || due ? show(t) : 0;
 }
 
@@ -183,7 +183,7 @@ static int begin_trial(Transport *t, Text *messages) {
 // The old version is closed first, since the new one goes on with its decoder.
 static int take_over(Transport *t, Shot shot) {
     Playback *old = t->current;
-    bool tuned = old && dials_carry(&playback_showing(old)->dials, &playback_showing(t->candidate)->dials);
+    bool tuned = old && dials_carry(&playback_info(old)->dials, &playback_info(t->candidate)->dials);
     shot_release(&t->coming);
     playback_close(old);
     t->current = t->candidate, t->candidate = NULL;

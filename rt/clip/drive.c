@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-// For one device, and for all that frames may be acquired to.
+// For one device, and for all that frames may be dispatched to.
 enum { MOST_USUAL_WORKERS = 6, MOST_WORKERS = 64, LARGE_FRAME = 1 << 24 };
 
 // A stream that a traversal computes, and the sink that takes its frames, if any.

@@ -14,7 +14,7 @@ static const double ROUNDING = 0.0025;
 
 typedef struct {
     int64_t pts, place;
-} StoredFrame;
+} StoredPacket;
 
 bool part_open(PartFile *file, const char *path, const atomic_int *stop, Error *error) {
     MediaInput *input = &file->input;
@@ -51,14 +51,14 @@ bool part_read(PartFile *file, AVPacket *packet) {
     return file->status >= 0;
 }
 
-static bool list_packets(PartFile *file, StoredFrame *packets, int64_t wanted, Error *error) {
+static bool list_packets(PartFile *file, StoredPacket *packets, int64_t wanted, Error *error) {
     AVPacket *packet = libav.av_packet_alloc();
     if (!packet) return media_no_memory(error);
     int64_t count = 0;
     bool starts_on_key = false;
     for (; part_read(file, packet); count++) {
         if (count == 0) starts_on_key = packet->flags & AV_PKT_FLAG_KEY;
-        if (count < wanted) packets[count] = (StoredFrame){packet->pts, count};
+        if (count < wanted) packets[count] = (StoredPacket){packet->pts, count};
     }
     libav.av_packet_free(&packet);
     const MediaInput *input = &file->input;
@@ -73,12 +73,12 @@ static bool list_packets(PartFile *file, StoredFrame *packets, int64_t wanted, E
 }
 
 static int compare_stored(const void *a, const void *b) {
-    return FFDIFFSIGN(((const StoredFrame *)a)->pts, ((const StoredFrame *)b)->pts);
+    return FFDIFFSIGN(((const StoredPacket *)a)->pts, ((const StoredPacket *)b)->pts);
 }
 
 bool part_survey(PartFile *file, const FrameIndex *index, int64_t end, int64_t *frames, Error *error) {
     int64_t first = file->label.first, count = end - first;
-    StoredFrame *packets = calloc((size_t)count, sizeof *packets);
+    StoredPacket *packets = calloc((size_t)count, sizeof *packets);
     if (!packets) return media_no_memory(error);
     bool ok = list_packets(file, packets, count, error);
     if (ok) qsort(packets, (size_t)count, sizeof *packets, compare_stored);

@@ -33,7 +33,8 @@ static const OutputFormat FORMATS[] = {
      .holds = MATROSKA_HOLDS, .metadata = "*"},
     {.extensions = "avi", .muxer = "avi", .encoders = "mpeg4", .lossless_encoders = "ffv1",
      .sound_copied = "mp3,mp2,ac3,pcm_u8,pcm_s16le", .sound_encoders = "pcm_s16le",
-     .holds = VIDEO_HAS_ASPECT, .metadata = "title,artist,album,comment,copyright,timecode", .timing = TIMING_SPARSE},
+     .holds = VIDEO_HAS_ASPECT, .metadata = "title,artist,album,comment,copyright,timecode",
+     .timing = TIMING_SPARSE},
     {.extensions = "ts", .muxer = "mpegts", .encoders = H264, .sound_copied = "aac,mp3,mp2,ac3,eac3", AAC,
      .metadata = "title", .timing = TIMING_EXACT},
     // Blu-ray's form has no code for AAC or MPEG sound.
@@ -43,7 +44,8 @@ static const OutputFormat FORMATS[] = {
      .metadata = "title", .timing = TIMING_EXACT},
     {.extensions = "mxf", .muxer = "mxf", .encoders = "prores_ks", .alpha_encoders = "prores_ks", .keeps_chroma = true,
      .sound_copied = "pcm_s16le,pcm_s24le", .sound_encoders = "pcm_s24le", .sound_rate = 48000,
-     .holds = VIDEO_HAS_COLOUR | VIDEO_HAS_HDR | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT, .metadata = "timecode", .timing = TIMING_FILLED,
+     .holds = VIDEO_HAS_COLOUR | VIDEO_HAS_HDR | VIDEO_HAS_FIELDS | VIDEO_HAS_ASPECT,
+     .metadata = "timecode", .timing = TIMING_FILLED,
      .rates = "24000/1001,24,25,30000/1001,30,48,50,60000/1001,60"},
     // It accepts more sound, but has no place for the size of a block, which some decoders need.
     {.extensions = "nut", .muxer = "nut", .muxer_options = "write_index=0", .encoders = "rawvideo",
