@@ -115,9 +115,9 @@ Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard)
 // What changes least often is added first, so that it leaves the most loops.
 Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneForm *column) {
     const Var *buffer = ir_buffer(access);
-    LaneForm steady = *column;
-    steady.step = 0;
-    Node *at = address_plus_cells(v, buffer, row, value_origin(v, &steady));
+    LaneForm invariant = *column;
+    invariant.step = 0;
+    Node *at = address_plus_cells(v, buffer, row, value_origin(v, &invariant));
     at = address_plus_cells(v, buffer, at, value_origin(v, &(LaneForm){.step = column->step}));
     return address_plus_cells(v, buffer, at, node_int(v->nest, column->offset));
 }

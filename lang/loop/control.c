@@ -8,8 +8,8 @@
 //     for k:  d = f(t);  alive &= ~(d < 0.001);  if (!any(alive)) leave;  t = select(alive, t + d, t)
 //
 // Some statements depend on the order of iterations, and are seldom reached: a print, a drawing, a new best
-// of an arg-min. When a lane reaches one, the trip retreats: it is dropped, and its iterations run one by
-// one. So does a trip whose integers turn out larger than was hoped.
+// of an arg-min. When a lane reaches one, the trip bails out: it is dropped, and its iterations run one by
+// one. So does a trip whose integers turn out larger than was speculated.
 #include "lang/loop/vectoriser.h"
 
 #include "lang/base/integer.h"
@@ -27,17 +27,17 @@ static Parts *new_parts(const Vectoriser *v) {
 
 Node *control_mask(Vectoriser *v, int bytes, int part) {
     if (!v->mask) return NULL;
-    Supply mask = supply_of(v->mask, v->mask_bytes, true, range_any());
+    LaneSource mask = lane_source_of(v->mask, v->mask_bytes, true, range_any());
     return lanes_convert(v, &mask, bytes, part);
 }
 
-void control_retreat_if(Vectoriser *v, Node *condition) {
+void control_bail_out_if(Vectoriser *v, Node *condition) {
     if (v->commits) vectoriser_refuse(v, "work that must be in order, after a cell has been updated");
-    v->retreats++;
+    v->bail_outs++;
     if (condition)
-        node_exit_if(v->nest, condition, v->retreat);
+        node_exit_if(v->nest, condition, v->bail_out);
     else
-        node_exit(v->nest, v->retreat);
+        node_exit(v->nest, v->bail_out);
 }
 
 Node *control_where_running(Vectoriser *v, int bytes, int part, Node *value, Node *otherwise) {
@@ -56,9 +56,9 @@ static bool must_be_in_order(const Vectoriser *v, const Instr *instr) {
     return false;
 }
 
-static bool retreats_at_once(const Vectoriser *v, const Region *region) {
+static bool bails_out_at_once(const Vectoriser *v, const Region *region) {
     EACH_INSTR (instr, region) {
-        if (must_be_in_order(v, instr) || (instr->loop && retreats_at_once(v, instr->body))) return true;
+        if (must_be_in_order(v, instr) || (instr->loop && bails_out_at_once(v, instr->body))) return true;
         if (instr->op == OP_EXIT || (instr->body && ir_escapes(instr))) break;
     }
     return false;
@@ -78,8 +78,8 @@ static bool is_light(const Vectoriser *v, const Region *region) {
 }
 
 static void visit_region(Vectoriser *v, const Region *region) {
-    if (retreats_at_once(v, region))
-        v->ordered = true, control_retreat_if(v, NULL);
+    if (bails_out_at_once(v, region))
+        v->ordered = true, control_bail_out_if(v, NULL);
     else
         visit_from(v, region->first);
 }
@@ -173,10 +173,10 @@ static Node *any_below(Vectoriser *v, Node *counter, const Instr *count) {
     for (int k = 0; k < part_count(v, bytes); k++)
         below.part[k] = vector_op(v, VECTOR_LT, lane_type(bytes, true), vector_splat(v, bytes, counter),
                                   value_lanes(v, count, bytes, k));
-    Supply supply = supply_of(&below, bytes, true, range_any());
+    LaneSource source = lane_source_of(&below, bytes, true, range_any());
     for (int k = 0; k < part_count(v, v->mask_bytes); k++)
         mask->part[k] = vector_bits(v, VECTOR_AND, v->mask ? v->mask->part[k] : NULL,
-                                    lanes_convert(v, &supply, v->mask_bytes, k));
+                                    lanes_convert(v, &source, v->mask_bytes, k));
     v->mask = mask;
     return vector_any(v, mask, v->mask_bytes);
 }
@@ -251,13 +251,13 @@ static int carried_by(const Vectoriser *v, const Instr *loop) {
 
 static void visit_loop(Vectoriser *v, const Instr *instr) {
     v->carried = (int)greater(v->carried, carried_by(v, instr));
-    int retreats = v->retreats;
+    int bail_outs = v->bail_outs;
     v->divergent_loop |= fact_of(v, instr)->leaves || variation_of(v, instr) != UNIFORM;
     if (instr->op == OP_BLOCK)
         visit_counted(v, instr, instr->loop->rank - 1);
     else
         visit_endless(v, instr);
-    if (v->retreats > retreats && v->commits)
+    if (v->bail_outs > bail_outs && v->commits)
         vectoriser_refuse(v, "work that must be in order, in a loop that updates cells");
 }
 
@@ -267,8 +267,8 @@ static void visit(Vectoriser *v, const Instr *instr) {
     case OP_SET:
     case OP_FOLD: variable_assign(v, instr); break;
     case OP_LOAD:
-        if (intervals_hope_for_load(instr))
-            hopes_load(v, instr);
+        if (intervals_speculates_load(instr))
+            speculation_load(v, instr);
         else if (variation_of(v, instr) != UNIFORM)
             load_visit(v, instr);
         break;
@@ -278,7 +278,7 @@ static void visit(Vectoriser *v, const Instr *instr) {
     case OP_IF: visit_if(v, instr); break;
     case OP_SCOPE: visit_scope(v, instr); break;
     case OP_EXIT: visit_exit(v, instr); break;
-    case OP_TO_INT: hopes_check_truncation(v, instr); break;
+    case OP_TO_INT: speculation_check_truncation(v, instr); break;
     default:
         if (instr->loop) visit_loop(v, instr);
         break;
@@ -289,10 +289,10 @@ static void visit_from(Vectoriser *v, const Instr *first) {
     const Parts *outer = v->mask;
     int opened = 0;
     for (const Instr *instr = first; instr && !v->nest->obstacle; instr = instr->next) {
-        if (!hopes_may_wait_past(v, instr)) hopes_check_cells(v);
-        if (must_be_in_order(v, instr) || (instr->loop && retreats_at_once(v, instr->body))) {
+        if (!speculation_may_wait_past(v, instr)) speculation_check_cells(v);
+        if (must_be_in_order(v, instr) || (instr->loop && bails_out_at_once(v, instr->body))) {
             if (v->nest->body == v->trip) vectoriser_refuse(v, "work that every iteration must do in order");
-            v->ordered = true, control_retreat_if(v, NULL);
+            v->ordered = true, control_bail_out_if(v, NULL);
             break;
         }
         fact_of(v, instr)->home = v->nest->body;

@@ -14,8 +14,8 @@ static void describe_vectors(const Nest *nest, const char *indent, Text *out) {
                 indent, 8 * nest->narrowest, nest_lanes(nest, 16), nest_lanes(nest, 32),
                 nest_lanes(nest, 64));
     if (nest->limit) text_format(out, "%sno narrower lanes, because of %s\n", indent, nest->limit);
-    if (nest->stages)
-        text_format(out, "%scut into %d short loops, whose trips can overlap\n", indent, nest->stages);
+    if (nest->subloops)
+        text_format(out, "%scut into %d short loops, whose trips can overlap\n", indent, nest->subloops);
     if (nest->divergent) text_format(out, "%slanes leave a loop at different times, under a mask\n", indent);
     if (nest->transposes)
         text_format(out, "%sscans several rows at once, through transposed tiles\n", indent);

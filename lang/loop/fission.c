@@ -13,7 +13,7 @@
 enum {
 
     COST_OF_KEEPING = 3,
-    STAGE_COST = 100,
+    SUBLOOP_COST = 100,
     HIDDEN_LATENCY = 60,
     MOST_KEPT = 24,
     MOST_ROOMS = 96,
@@ -30,7 +30,7 @@ typedef struct {
     double *ready;        // by id: cycles from the start of the trip
     double *cost;         // by place: of all before it
     double latency;
-    Node **now, **room; // by id: what stands for it in this stage, and where it is kept
+    Node **now, **room; // by id: what stands for it in this subloop, and where it is kept
     Node *offset;
 } Fission;
 
@@ -44,8 +44,8 @@ static bool in_trip(const Fission *f, const Node *node) {
     return node->id < f->known && f->place[node->id] >= 0;
 }
 
-// Notes a node that is at `place`, or inside what is there. False when it cannot be in a stage.
-static bool survey(Fission *f, const Node *node, int place) {
+// Notes a node that is at `place`, or inside what is there. False when it cannot be in a subloop.
+static bool note_node(Fission *f, const Node *node, int place) {
     bool fits = node->kind != NODE_LOOP && !(node->kind == NODE_CALL && node->imm.i) &&
                 !(node->kind == NODE_SET && node->args[0]->parent->depth < f->nest->body->depth);
     for (int k = 0; k < node->count; k++) {
@@ -57,8 +57,8 @@ static bool survey(Fission *f, const Node *node, int place) {
     if (node->kind == NODE_SET) f->ready[node->args[0]->id] = f->ready[node->id];
     f->latency = fmax(f->latency, f->ready[node->id]);
     f->cost[place + 1] += node->parent->weight * node_cost(node);
-    EACH_NODE(inner, node->body) fits &= survey(f, inner, place);
-    EACH_NODE(inner, node->other) fits &= survey(f, inner, place);
+    EACH_NODE(inner, node->body) fits &= note_node(f, inner, place);
+    EACH_NODE(inner, node->other) fits &= note_node(f, inner, place);
     return fits;
 }
 
@@ -81,12 +81,12 @@ static int *count_kept(const Fission *f) {
     return kept;
 }
 
-// By dynamic programming: a stage's excess over STAGE_COST counts against it, and so does what a cut keeps.
-// The result has, for the start of each stage, that of the next.
+// By dynamic programming: a subloop's excess over SUBLOOP_COST counts against it, and so does what a cut
+// keeps. The result has, for the start of each subloop, that of the next.
 static int *choose_cuts(const Fission *f) {
     int count = f->nodes.count, *kept = count_kept(f), *next = ARENA_ARRAY(f->nest->arena, int, count + 1);
     double *least = ARENA_ARRAY(f->nest->arena, double, count + 1);
-    double enough = fmin(STAGE_COST, f->cost[count] / 2);
+    double enough = fmin(SUBLOOP_COST, f->cost[count] / 2);
     for (int from = count - 1; from >= 0; from--) {
         least[from] = INFINITY;
         for (int to = count; to > from; to--) {
@@ -127,7 +127,7 @@ static void keep(const Fission *f, const Node *node, Node *value) {
     node_append(f->nest, vector_model(VECTOR_STORE, LANE_U32, 0, (Node *[]){kept_at(f, node), value}));
 }
 
-static void build_stage(Fission *f, int start, int end) {
+static void build_subloop(Fission *f, int start, int end) {
     Nest *nest = f->nest;
     for (int k = 0; k < start; k++) f->now[f->nodes.items[k]->id] = NULL;
     Node *column = f->now[f->trips->column->id] = trips_open(nest, *f->trips).column;
@@ -165,7 +165,7 @@ static bool is_worth_cutting(Fission *f) {
     for (int k = 0; k < f->nodes.count; k++) {
         f->place[f->nodes.items[k]->id] = k, f->cost[k + 1] = f->cost[k];
         f->originals[k] = *f->nodes.items[k];
-        if (!survey(f, f->nodes.items[k], k)) return false;
+        if (!note_node(f, f->nodes.items[k], k)) return false;
     }
     // About three instructions could run in each cycle.
     return f->nodes.count <= MOST_NODES && f->latency > HIDDEN_LATENCY &&
@@ -181,16 +181,17 @@ int fission_close(Nest *nest, const Trips *trips) {
     const int *next = is_worth_cutting(&f) ? choose_cuts(&f) : NULL;
     if (!next) return node_close(nest), 1;
     node_abandon(nest);
-    int stages = 0, rooms = 0;
-    for (int start = 0; start < f.nodes.count; start = next[start], stages++) {
+    int subloops = 0, rooms = 0;
+    for (int start = 0; start < f.nodes.count; start = next[start], subloops++) {
         for (int k = start; k < next[start]; k++) {
             const Node *node = f.nodes.items[k];
             if (!node->vector || f.last[node->id] < next[start]) continue;
             f.room[node->id] = node_append(
-                nest, (Node){.kind = NODE_CALL, .type = TYPE_INT, .text = "tile", .imm.i = TRIPS_IN_A_STAGE});
+                nest,
+                (Node){.kind = NODE_CALL, .type = TYPE_INT, .text = "tile", .imm.i = TRIPS_IN_A_SUBLOOP});
             rooms++;
         }
-        build_stage(&f, start, next[start]);
+        build_subloop(&f, start, next[start]);
     }
-    return rooms > MOST_ROOMS ? 0 : stages;
+    return rooms > MOST_ROOMS ? 0 : subloops;
 }

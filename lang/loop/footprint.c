@@ -258,17 +258,17 @@ void footprint_interior(Program *program, Kernel *kernel) {
         }
         Instr **range = d ? bound + 2 : bound, *size = solver_op(&s, OP_MUL, instr->args[1], slope.divisor);
         Instr *last = solver_op(&s, OP_SUB, size, solver_int(&s, 1));
-        int64_t pace = slope.scale->imm.i;
+        int64_t stride = slope.scale->imm.i;
         Interval reach = {slope.lo, slope.hi};
         // An index that falls is inside exactly where its mirror image, which rises, is.
-        if (pace < 0) {
+        if (stride < 0) {
             reach = (Interval){solver_op(&s, OP_SUB, last, reach.hi), solver_op(&s, OP_SUB, last, reach.lo)};
-            pace = -pace;
+            stride = -stride;
         }
         range[0] =
-            solver_op(&s, OP_MAX, range[0], steps_for(&s, solver_op(&s, OP_SUB, zero, reach.lo), pace));
+            solver_op(&s, OP_MAX, range[0], steps_for(&s, solver_op(&s, OP_SUB, zero, reach.lo), stride));
         range[1] =
-            solver_op(&s, OP_MIN, range[1], steps_for(&s, solver_op(&s, OP_SUB, size, reach.hi), pace));
+            solver_op(&s, OP_MIN, range[1], steps_for(&s, solver_op(&s, OP_SUB, size, reach.hi), stride));
         instr->flags |= FLAG_INTERIOR | (d ? FLAG_BY_ROW : 0);
         any = true;
     }

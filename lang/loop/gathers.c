@@ -95,11 +95,11 @@ static bool find_steps(Vectoriser *v, const Instr *load, Steps *steps) {
     steps->shift = column->op == OP_DIV ? __builtin_ctzll((uint64_t)by) : (int)by;
     steps->dividend = form_of(v, column->args[0]);
     if (steps->shift > 20) return false;
-    int64_t period = INT64_C(1) << steps->shift, pace = steps->dividend.step;
+    int64_t period = INT64_C(1) << steps->shift, stride = steps->dividend.step;
     steps->bytes =
-        ir_buffer(load)->cell == CELL_BYTE && v->nest->narrowest == 1 && period == 2 * pace ? 2 : 4;
-    pace *= steps->bytes / v->nest->narrowest;
-    return pace == period || (pace > 0 && pace < period && v->nest->target == TARGET_VECTORS);
+        ir_buffer(load)->cell == CELL_BYTE && v->nest->narrowest == 1 && period == 2 * stride ? 2 : 4;
+    stride *= steps->bytes / v->nest->narrowest;
+    return stride == period || (stride > 0 && stride < period && v->nest->target == TARGET_VECTORS);
 }
 
 static Node *op(const Vectoriser *v, Op operation, Node *a, Node *b) {
@@ -111,14 +111,14 @@ static Node *op(const Vectoriser *v, Op operation, Node *a, Node *b) {
 static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int part) {
     Nest *nest = v->nest;
     int turns = steps->bytes / nest->narrowest, size = cell_bytes(ir_buffer(load)->cell);
-    int64_t period = INT64_C(1) << steps->shift, pace = steps->dividend.step;
+    int64_t period = INT64_C(1) << steps->shift, stride = steps->dividend.step;
     LaneForm still = steps->dividend;
     still.step = 0;
     Node *lanes = op(v, OP_DIV, v->lanes, node_int(nest, nest->unroll)), *last = node_int(nest, period - 1);
     Node *start =
-        op(v, OP_ADD, op(v, OP_MUL, lanes, node_int(nest, pace * (part / turns))),
-           op(v, OP_ADD, value_origin(v, &still), node_int(nest, still.offset + pace * (part % turns))));
-    Node *cell = op(v, OP_SHR, op(v, OP_ADD, start, op(v, OP_MUL, v->column, node_int(nest, pace))),
+        op(v, OP_ADD, op(v, OP_MUL, lanes, node_int(nest, stride * (part / turns))),
+           op(v, OP_ADD, value_origin(v, &still), node_int(nest, still.offset + stride * (part % turns))));
+    Node *cell = op(v, OP_SHR, op(v, OP_ADD, start, op(v, OP_MUL, v->column, node_int(nest, stride))),
                     node_int(nest, steps->shift));
     Node *guard = address_guard(v, load, true).uniform, *zeros = guard ? load_zero_row(v, load) : NULL;
     Node *row = address_of_row(v, load, 1, zeros ? NULL : guard);
@@ -129,13 +129,14 @@ static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int 
                    : steps->bytes == 2  ? VECTOR_LOAD_HALF
                                         : VECTOR_LOAD_QUARTER;
     Node *cells = load_memory(v, load, vector_model(way, lane_type(steps->bytes, false), 0, &at));
-    if (pace * turns < period) {
-        Node *drift = op(v, OP_AND, op(v, OP_MUL, v->lanes, node_int(nest, pace)), last);
+    if (stride * turns < period) {
+        Node *drift = op(v, OP_AND, op(v, OP_MUL, v->lanes, node_int(nest, stride)), last);
         Node *column =
             node_scalar(nest, OP_SELECT, op(v, OP_EQ, drift, node_int(nest, 0)), v->first, v->column);
-        Node *phase = op(v, OP_AND, op(v, OP_ADD, start, op(v, OP_MUL, column, node_int(nest, pace))), last);
+        Node *phase =
+            op(v, OP_AND, op(v, OP_ADD, start, op(v, OP_MUL, column, node_int(nest, stride))), last);
         Node *places = vector_op(v, VECTOR_MUL, LANE_U32, vector_op(v, VECTOR_IOTA, LANE_U32, NULL, NULL),
-                                 vector_int(v, 4, pace * turns));
+                                 vector_int(v, 4, stride * turns));
         places = vector_op(v, VECTOR_ADD, LANE_U32, places, vector_splat(v, 4, phase));
         cells = vector_op(v, VECTOR_PICK, LANE_U32,
                           vector_shift(v, VECTOR_SHR_BY, LANE_U32, places, steps->shift), cells);

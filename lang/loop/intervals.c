@@ -58,7 +58,7 @@ SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot
 // The product of two small cells fits 32 bits, and so does the sum of many medium ones.
 enum { CELLS_SIGNED = 2, CELLS_MEDIUM = 4, CELLS_LARGE = 8, SMALL_CELL = 1 << 14, MEDIUM_CELL = 1 << 22 };
 
-Range intervals_hoped_cells(SizeClass cells) {
+Range intervals_speculated_cells(SizeClass cells) {
     if (cells & CELLS_LARGE) return range_ints(INT32_MIN, INT32_MAX);
     if (cells & CELLS_MEDIUM) return range_ints(-MEDIUM_CELL, MEDIUM_CELL - 1);
     return range_ints(cells & CELLS_SIGNED ? -SMALL_CELL : 0, SMALL_CELL - 1);
@@ -122,22 +122,22 @@ static void bound_counters(const Instr *block) {
         block->loop->iv[d]->range = range_of_instr(block->loop->iv[d]);
 }
 
-static Range instr_range(const Kernel *kernel, const Instr *instr, bool hopeful, Range cells) {
+static Range instr_range(const Kernel *kernel, const Instr *instr, bool speculative, Range cells) {
     if (instr->op == OP_LOAD && instr->from->cell == CELL_INT && !instr->from->table &&
         use_of(kernel, instr->from)->role != ROLE_STORE)
         return cells;
     Range range = instr->op == OP_GET ? instr->from->range : range_of_instr(instr);
-    if (!hopeful || instr->op != OP_TO_INT || range_fits(range, INT32_MIN, INT32_MAX)) return range;
-    return range.lo > HOPED_FLOAT || range.hi < -HOPED_FLOAT
+    if (!speculative || instr->op != OP_TO_INT || range_fits(range, INT32_MIN, INT32_MAX)) return range;
+    return range.lo > SPECULATED_FLOAT || range.hi < -SPECULATED_FLOAT
                ? range
-               : range_ints(greater(range.lo, -HOPED_FLOAT), lesser(range.hi, HOPED_FLOAT));
+               : range_ints(greater(range.lo, -SPECULATED_FLOAT), lesser(range.hi, SPECULATED_FLOAT));
 }
 
-bool intervals_hope_for(const Var *var) {
-    return var->type == TYPE_INT && var->range.lo == -HOPED_INT && var->range.hi == HOPED_INT - 1;
+bool intervals_speculates_var(const Var *var) {
+    return var->type == TYPE_INT && var->range.lo == -SPECULATED_INT && var->range.hi == SPECULATED_INT - 1;
 }
 
-static void bound(const Kernel *kernel, bool hopeful, Range cells) {
+static void bound(const Kernel *kernel, bool speculative, Range cells) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
         use->var->use = k;
@@ -147,19 +147,19 @@ static void bound(const Kernel *kernel, bool hopeful, Range cells) {
     bool grew = true;
     for (int round = 0; grew; round++) {
         EACH_COMPILED (instr, kernel) {
-            instr->range = instr_range(kernel, instr, hopeful, cells);
+            instr->range = instr_range(kernel, instr, speculative, cells);
             bound_counters(instr);
         }
         grew = false;
         for (int k = 0; k < kernel->uses.count; k++) {
             const Use *use = kernel->uses.items[k];
             if (use->role != ROLE_PRIVATE || use->var->type == TYPE_BUFFER) continue;
-            if (hopeful && intervals_hope_for(use->var)) continue;
+            if (speculative && intervals_speculates_var(use->var)) continue;
             Range wider = range_union(use->var->range, private_range(kernel, use));
             if (range_equal(wider, use->var->range)) continue;
             use->var->range = round < PATIENT_ROUNDS ? wider : range_any();
-            if (hopeful && use->var->type == TYPE_INT && use->var->range.hi == INT64_MAX)
-                use->var->range = range_ints(-HOPED_INT, HOPED_INT - 1);
+            if (speculative && use->var->type == TYPE_INT && use->var->range.hi == INT64_MAX)
+                use->var->range = range_ints(-SPECULATED_INT, SPECULATED_INT - 1);
             grew = true;
         }
     }
@@ -188,14 +188,14 @@ static int number(const Kernel *kernel) {
     return count;
 }
 
-int intervals_find(const Kernel *kernel, const SizeClass *classes, Hope hope) {
+int intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation) {
     for (int k = 0; k < kernel->inputs.count; k++) {
         Instr *input = kernel->inputs.items[k];
         input->range = (input->flags & FLAG_RULE ? rule_range : class_range)(classes[FIXED_SLOTS + k]);
     }
     for (int d = 0; d < 4 && kernel->root->op == OP_BLOCK; d++)
         if (kernel->root->args[d]->op != OP_CONST) kernel->root->args[d]->range = class_range(classes[d]);
-    bound(kernel, hope != HOPE_NOTHING,
-          intervals_hoped_cells(hope == HOPE_CELLS ? classes[CLASS_OF_CELLS] : CELLS_LARGE));
+    bound(kernel, speculation != SPECULATE_NOTHING,
+          intervals_speculated_cells(speculation == SPECULATE_CELLS ? classes[CLASS_OF_CELLS] : CELLS_LARGE));
     return number(kernel);
 }

@@ -34,17 +34,17 @@ static inline bool fixed_in_row(const Instr *value) {
     return value->op == OP_CONST || !value->varies_in_row;
 }
 
-// Integers have 64 bits, but those that cannot be bounded are nearly always small. A hopeful analysis takes
-// them to be: floats that are truncated, and variables that may grow without end. Code that is made from it
-// must check each.
-enum { HOPED_FLOAT = 1 << 24, HOPED_INT = 1 << 30 };
-typedef enum { HOPE_NOTHING, HOPE_NUMBERS, HOPE_CELLS } Hope;
+// Integers have 64 bits, but those that cannot be bounded are nearly always small. A speculative analysis
+// takes them to be: floats that are truncated, and variables that may grow without end. Code that is made
+// from it must check each.
+enum { SPECULATED_FLOAT = 1 << 24, SPECULATED_INT = 1 << 30 };
+typedef enum { SPECULATE_NOTHING, SPECULATE_NUMBERS, SPECULATE_CELLS } Speculation;
 
 // So are the cells of most arrays of integers. Code that finds a larger one leaves its bits, less the least
-// that it hoped for, in the chunk's `beyond`, with its own class in the low byte. That gives a wider class.
-Range intervals_hoped_cells(SizeClass cells);
+// that it speculated, in the chunk's `beyond`, with its own class in the low byte. That gives a wider class.
+Range intervals_speculated_cells(SizeClass cells);
 SizeClass intervals_wider_cells(int64_t beyond);
-static inline bool intervals_hope_for_load(const Instr *load) {
+static inline bool intervals_speculates_load(const Instr *load) {
     return load->op == OP_LOAD && load->from->cell == CELL_INT && !load->from->table &&
            load->range.hi < INT32_MAX;
 }
@@ -53,8 +53,8 @@ static inline bool intervals_hope_for_load(const Instr *load) {
 bool intervals_edge_clamps(const Instr *edge);
 
 // Returns how many values there are.
-int intervals_find(const Kernel *kernel, const SizeClass *classes, Hope hope);
-bool intervals_hope_for(const Var *var);
+int intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation);
+bool intervals_speculates_var(const Var *var);
 // The most that a FOLD can add during one iteration of the kernel.
 Range intervals_total_added(const Kernel *kernel, const Instr *fold);
 

@@ -93,23 +93,23 @@ LaneType type_of(const Vectoriser *v, const Instr *value) {
     return value->type == TYPE_INT ? type_for(v, value->range, 1) : LANE_F32;
 }
 
-static Node *stored_part(Vectoriser *v, const Supply *supply, int part) {
+static Node *stored_part(Vectoriser *v, const LaneSource *source, int part) {
     (void)v;
-    return ((const Parts *)supply->source)->part[part];
+    return ((const Parts *)source->context)->part[part];
 }
 
-Supply supply_of(const Parts *parts, int bytes, bool mask, Range range) {
-    return (Supply){stored_part, parts, bytes, mask, range};
+LaneSource lane_source_of(const Parts *parts, int bytes, bool mask, Range range) {
+    return (LaneSource){stored_part, parts, bytes, mask, range};
 }
 
-static Node *widen(Vectoriser *v, const Supply *from, int bytes, int part) {
+static Node *widen(Vectoriser *v, const LaneSource *from, int bytes, int part) {
     int before = from->bytes / v->nest->narrowest, after = bytes / v->nest->narrowest, turn = part % after;
     Node *word = from->part(v, from, part / after * before + turn % before);
     return vector_field(v, word, bytes, bytes, lane_type(from->bytes, from->mask || from->range.lo < 0),
                         turn / before);
 }
 
-static Node *narrow(Vectoriser *v, const Supply *from, int bytes, int part) {
+static Node *narrow(Vectoriser *v, const LaneSource *from, int bytes, int part) {
     int after = bytes / v->nest->narrowest, fields = from->bytes / bytes;
     bool clean = !from->mask && range_fits(from->range, 0, low_bytes(bytes));
     Node *word = NULL;
@@ -126,7 +126,7 @@ static Node *narrow(Vectoriser *v, const Supply *from, int bytes, int part) {
     return word;
 }
 
-Node *lanes_convert(Vectoriser *v, const Supply *from, int bytes, int part) {
+Node *lanes_convert(Vectoriser *v, const LaneSource *from, int bytes, int part) {
     if (bytes == from->bytes) return from->part(v, from, part);
     return bytes > from->bytes ? widen(v, from, bytes, part) : narrow(v, from, bytes, part);
 }

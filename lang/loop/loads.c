@@ -199,7 +199,7 @@ void load_visit(Vectoriser *v, const Instr *load) {
     if ((fact_of(v, load)->waits = !load_is_written(v, load) && (load_is_safe(load) || !v->mask))) return;
     int bytes = lane_bytes(type_of(v, load));
     Parts own = {0}, parts = {0};
-    Supply loaded = supply_of(&own, load_bytes(v, load, bytes), false, load->range);
+    LaneSource loaded = lane_source_of(&own, load_bytes(v, load, bytes), false, load->range);
     for (int k = 0; k < part_count(v, loaded.bytes); k++) own.part[k] = load_lanes(v, load, loaded.bytes, k);
     for (int k = 0; k < part_count(v, bytes); k++) parts.part[k] = lanes_convert(v, &loaded, bytes, k);
     value_define(v, load, &parts);

@@ -115,11 +115,11 @@ typedef struct {
     Node **table;
     int capacity, count;
     int narrowest, unroll;            // a trip does `unroll` vectors of lanes of `narrowest` bytes
-    int stages;                       // loops into which a trip is cut; 0 when that is not tried
+    int subloops;                     // loops into which a trip is cut; 0 when that is not tried
     bool like_strides;                // each buffer has the strides of the one that it is `like`
     bool small_scratch, uses_scratch; // there is scratch memory for SCRATCH_LANES, and its lanes use it
     bool wide;                        // some lanes have 64 bits
-    SizeClass cells;                  // see intervals_hoped_cells
+    SizeClass cells;                  // see intervals_speculated_cells
     int strips, strip_bytes;
     bool divergent, transposes;
     const Var *gathered, *scattered; // one of those that the interior reaches lane by lane

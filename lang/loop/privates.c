@@ -30,10 +30,10 @@ static const char *obstacle_to(const Vectoriser *v, const Use *use) {
     const Nest *nest = v->nest;
     for (int k = 0; k < use->sites.count; k++)
         if (use->sites.items[k]->op == OP_COPY) return "which is copied in each iteration";
-    bool roomy = use->stack_cells
-                     ? use->stack_cells * part_count(v, 4) <= MOST_STACK_VECTORS
-                     : nest->small_scratch && (nest->target == TARGET_VECTORS || nest->narrowest == 4);
-    return roomy && use->var->cell != CELL_DOUBLE ? NULL : "which is too large for each lane to have its own";
+    bool fits = use->stack_cells
+                    ? use->stack_cells * part_count(v, 4) <= MOST_STACK_VECTORS
+                    : nest->small_scratch && (nest->target == TARGET_VECTORS || nest->narrowest == 4);
+    return fits && use->var->cell != CELL_DOUBLE ? NULL : "which is too large for each lane to have its own";
 }
 
 void private_declare(Vectoriser *v, const Use *use) {

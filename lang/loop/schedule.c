@@ -71,18 +71,18 @@ static void build_trip(NestBuilder *b, Node *column, Node *lanes, Node *fresh, b
     loads_plan(&v);
     nest->body->weight = main;
     Node *trip = node_open(nest, NODE_SCOPE, NULL, 1);
-    v.retreat = node_open(nest, NODE_SCOPE, NULL, 1);
-    if (interior && nest->stages) {
+    v.bail_out = node_open(nest, NODE_SCOPE, NULL, 1);
+    if (interior && nest->subloops) {
         Trips trips = trips_open(nest, (Trips){.from = column, .to = end, .step = v.lanes = b->least});
         v.column = trips.column, nest->body->weight = 1;
         control_trip(&v);
-        nest->stages = fission_close(nest, &trips);
+        nest->subloops = fission_close(nest, &trips);
     } else {
         control_trip(&v);
     }
-    if (v.retreats) node_exit(nest, trip);
+    if (v.bail_outs) node_exit(nest, trip);
     node_close(nest);
-    if (v.retreats) iterate_in_row(b, op(nest, OP_MAX, column, fresh), end);
+    if (v.bail_outs) iterate_in_row(b, op(nest, OP_MAX, column, fresh), end);
     node_close(nest);
     if (main) b->main = v;
 }
@@ -122,9 +122,9 @@ static void build_interior(NestBuilder *b, Node *x, Node *start, Node *end) {
         length =
             node_scalar(nest, OP_SELECT, op(nest, OP_EQ, whole_trips(b, first), first), length, b->least);
     Node *stop = op(nest, OP_ADD, b->first = first, length);
-    Node *step = op(nest, OP_MUL, b->least, node_int(nest, nest->stages ? TRIPS_IN_A_STAGE : 1));
+    Node *step = op(nest, OP_MUL, b->least, node_int(nest, nest->subloops ? TRIPS_IN_A_SUBLOOP : 1));
     Node *column = trips_open(nest, (Trips){.from = first, .to = stop, .step = step}).column;
-    build_trip(b, column, nest->stages ? op(nest, OP_MIN, step, op(nest, OP_SUB, stop, column)) : step, x,
+    build_trip(b, column, nest->subloops ? op(nest, OP_MIN, step, op(nest, OP_SUB, stop, column)) : step, x,
                true, true);
     node_close(nest);
     node_set(nest, b->done, stop);
@@ -153,9 +153,9 @@ static void build_row(NestBuilder *b) {
     if (kernel->interior[0] && !strips) {
         start = op(nest, OP_MAX, left, value_slot(&b->totals, SLOT_LEFT, TYPE_INT));
         end = op(nest, OP_MIN, right, value_slot(&b->totals, SLOT_RIGHT, TYPE_INT));
-        Node *roomy = op(nest, OP_LE, b->least, op(nest, OP_SPAN, start, end));
-        start = node_scalar(nest, OP_SELECT, roomy, start, right);
-        end = node_scalar(nest, OP_SELECT, roomy, end, right);
+        Node *fits = op(nest, OP_LE, b->least, op(nest, OP_SPAN, start, end));
+        start = node_scalar(nest, OP_SELECT, fits, start, right);
+        end = node_scalar(nest, OP_SELECT, fits, end, right);
     }
     totals_start_row(&b->totals);
     b->done = node_variable(nest, left);
@@ -210,7 +210,7 @@ typedef struct {
     Vectoriser main;
 } NestCandidate;
 
-// A trip that retreats has made some of its stores again, and runs again only the iterations that are new.
+// A trip that bails out has made some of its stores again, and runs again only the iterations that are new.
 static bool stores_twice(const Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++)
         if (kernel->uses.items[k]->role == ROLE_STORE && kernel->uses.items[k]->sites.count > 1) return true;
@@ -236,8 +236,8 @@ static NestCandidate build_with(Nest model, const Kernel *kernel, int values, bo
 static NestCandidate build(Nest model, const Kernel *kernel, int values) {
     bool overlaps = can_overlap(kernel);
     NestCandidate made = build_with(model, kernel, values, overlaps);
-    return overlaps && made.main.retreats && stores_twice(kernel) ? build_with(model, kernel, values, false)
-                                                                  : made;
+    return overlaps && made.main.bail_outs && stores_twice(kernel) ? build_with(model, kernel, values, false)
+                                                                   : made;
 }
 
 static bool touches_bytes(const Kernel *kernel) {
@@ -266,11 +266,11 @@ static int choose_unroll(const Kernel *kernel, const NestCandidate *plain) {
     return unroll;
 }
 
-// When one trip of a stage retreats, all of them run again.
-static bool may_have_stages(const Kernel *kernel, const NestCandidate *whole) {
+// When one trip of a subloop bails out, all of them run again.
+static bool may_have_subloops(const Kernel *kernel, const NestCandidate *whole) {
     return !whole->nest->obstacle && whole->nest->target == TARGET_VECTORS && !kernel->loops &&
            whole->cost * nest_lanes(whole->nest, MODEL_BYTES) > SHORT_TRIP && !whole->main.ordered &&
-           !whole->main.has_privates && !(whole->main.retreats && whole->main.commits);
+           !whole->main.has_privates && !(whole->main.bail_outs && whole->main.commits);
 }
 
 static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
@@ -286,11 +286,11 @@ static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
     model.narrowest = best.nest->narrowest;
     model.unroll = best.nest->obstacle ? 1 : choose_unroll(kernel, &best);
     if (model.unroll > 1) return build(model, kernel, values);
-    if (!may_have_stages(kernel, &best)) return best;
-    model.stages = 1;
-    NestCandidate staged = build(model, kernel, values);
-    staged.cost = best.cost;
-    return staged.nest->stages > 1 ? staged : best;
+    if (!may_have_subloops(kernel, &best)) return best;
+    model.subloops = 1;
+    NestCandidate split = build(model, kernel, values);
+    split.cost = best.cost;
+    return split.nest->subloops > 1 ? split : best;
 }
 
 static const char *obstacle_to(const Kernel *kernel, int values) {
@@ -310,10 +310,10 @@ static const char *limit_to(const Kernel *kernel, const Nest *nest) {
                                                            : "the few iterations along its first dimension";
 }
 
-static bool hopes_for_cells(const Kernel *kernel, const SizeClass *classes) {
-    intervals_find(kernel, classes, HOPE_CELLS);
+static bool speculates_cells(const Kernel *kernel, const SizeClass *classes) {
+    intervals_find(kernel, classes, SPECULATE_CELLS);
     EACH_COMPILED (instr, kernel)
-        if (intervals_hope_for_load(instr)) return true;
+        if (intervals_speculates_load(instr)) return true;
     return false;
 }
 
@@ -323,14 +323,15 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
                   .like_strides = !(classes[CLASS_OF_STRIDES] & CLASS_UNUSUAL),
                   .small_scratch = !(classes[CLASS_OF_SCRATCH] & CLASS_UNUSUAL),
                   .cells = classes[CLASS_OF_CELLS]};
-    int values = intervals_find(kernel, classes, HOPE_NUMBERS);
+    int values = intervals_find(kernel, classes, SPECULATE_NUMBERS);
     if ((model.obstacle = obstacle_to(kernel, values))) {
         Nest *none = ARENA_NEW(arena, Nest);
         return *none = model, none;
     }
     NestCandidate best = cheapest(model, kernel, values);
-    if (best.nest->obstacle) best = cheapest(model, kernel, intervals_find(kernel, classes, HOPE_NOTHING));
-    if (best.nest->wide && hopes_for_cells(kernel, classes)) {
+    if (best.nest->obstacle)
+        best = cheapest(model, kernel, intervals_find(kernel, classes, SPECULATE_NOTHING));
+    if (best.nest->wide && speculates_cells(kernel, classes)) {
         NestCandidate small = cheapest(model, kernel, values);
         if (!small.nest->obstacle && small.cost < 0.85 * best.cost) best = small;
     }

@@ -113,10 +113,10 @@ void totals_check_extreme(Vectoriser *v, const Instr *fold) {
         changes.part[k] = vector_bits(v, VECTOR_AND, change, control_mask(v, 4, k));
     }
     v->ordered = true;
-    control_retreat_if(v, vector_any(v, &changes, 4));
+    control_bail_out_if(v, vector_any(v, &changes, 4));
 }
 
-// A total takes a trip's share only once that can no longer retreat.
+// A total takes a trip's share only once that can no longer bail out.
 void totals_end_trip(Vectoriser *v) {
     const Kernel *kernel = v->kernel;
     for (int k = 0; k < kernel->uses.count; k++) {

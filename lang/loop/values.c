@@ -190,7 +190,7 @@ static Node *shift(Vectoriser *v, const Instr *instr, int bytes, int part) {
 static int edge_bytes(const Vectoriser *v, const Instr *edge) {
     Range range = range_union(both_ranges(edge), range_ints(-1, 0));
     if (intervals_edge_clamps(edge)) return lane_bytes(type_for(v, range, 1));
-    return range_fits(range, -HOPED_INT, HOPED_INT - 1) ? 4 : 8;
+    return range_fits(range, -SPECULATED_INT, SPECULATED_INT - 1) ? 4 : 8;
 }
 
 static Node *edge(Vectoriser *v, const Instr *instr, int bytes, int part) {
@@ -289,7 +289,7 @@ static Node *on_floats(Vectoriser *v, const Instr *instr, int bytes, int part) {
     case OP_NEAR_POW: return near_power_lanes(v, instr, a);
     case OP_TO_INT:
         if (bytes == 8) return vector_op(v, VECTOR_TO_LONG, LANE_I64, a, NULL);
-        // One that is only hoped to be small has been checked, for NaN too.
+        // One that is only speculated to be small has been checked, for NaN too.
         if (first->range.nan && range_equal(instr->range, range_of_instr(instr)))
             a = vector_bits(v, VECTOR_AND, a, vector_op(v, VECTOR_EQ, LANE_F32, a, a));
         return vector_op(v, VECTOR_TO_INT, LANE_I32, a, NULL);
@@ -349,14 +349,14 @@ void value_define(Vectoriser *v, const Instr *value, const Parts *parts) {
     *made_parts(v, value, false, lane_bytes(type_of(v, value))) = *parts;
 }
 
-static Node *made_part(Vectoriser *v, const Supply *supply, int part) {
-    const Instr *value = supply->source;
-    Node **made = &made_parts(v, value, supply->mask, supply->bytes)->part[part];
+static Node *made_part(Vectoriser *v, const LaneSource *source, int part) {
+    const Instr *value = source->context;
+    Node **made = &made_parts(v, value, source->mask, source->bytes)->part[part];
     if (*made) return *made;
     Body *before = enter_home(v, fact_of(v, value));
     *made = v->depth > DEEPEST ? vector_int(v, 4, 0)
-            : supply->mask     ? compute_mask(v, value, supply->bytes, part)
-                               : compute(v, value, supply->bytes, part);
+            : source->mask     ? compute_mask(v, value, source->bytes, part)
+                               : compute(v, value, source->bytes, part);
     leave_home(v, before);
     return *made;
 }
@@ -369,8 +369,8 @@ Node *value_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
         return value_lanes(v, value->args[1], bytes, part);
     if (variation_of(v, value) == LINEAR) return linear_lanes(v, &fact_of(v, value)->form, bytes, part);
     if (fact_of(v, value)->certain) return value_lanes(v, value->args[0], bytes, part);
-    Supply own = {made_part, value, own_bytes(v, value, bytes), false,
-                  value->type == TYPE_INT ? value->range : range_ints(0, UINT32_MAX)};
+    LaneSource own = {made_part, value, own_bytes(v, value, bytes), false,
+                      value->type == TYPE_INT ? value->range : range_ints(0, UINT32_MAX)};
     return lanes_convert(v, &own, bytes, part);
 }
 
@@ -382,5 +382,5 @@ Node *value_mask(Vectoriser *v, const Instr *value, int bytes, int part) {
     }
     int own =
         is_logic(value) ? bytes : lane_bytes(is_test(value) ? operand_type(v, value) : type_of(v, value));
-    return lanes_convert(v, &(Supply){made_part, value, own, true, value->range}, bytes, part);
+    return lanes_convert(v, &(LaneSource){made_part, value, own, true, value->range}, bytes, part);
 }

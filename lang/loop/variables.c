@@ -15,7 +15,7 @@ static bool adds_halves(const VarFact *var, const Instr *site) {
 static bool gains_by_pairs(const Vectoriser *v, const Use *use) {
     const VarFact *var = &v->vars[use->var->use];
     bool gains = false;
-    if (lane_bytes(var->type) == v->nest->narrowest || intervals_hope_for(use->var)) return false;
+    if (lane_bytes(var->type) == v->nest->narrowest || intervals_speculates_var(use->var)) return false;
     for (int k = 0; k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k], *loop = site->parent->owner;
         if (loop == v->kernel->root || !loop->loop || ir_contains(loop->body, OP_BLOCK)) continue;
@@ -74,14 +74,15 @@ static void assign_uniform(Vectoriser *v, const Instr *instr) {
     bool late = instr->flags & FLAG_LATE;
     if (instr->op == OP_FOLD)
         value = node_scalar(v->nest, instr->fold, late ? value : held, late ? held : value, NULL);
-    if (intervals_hope_for(instr->var)) hopes_check_scalar(v, value, -HOPED_INT, HOPED_INT - 1);
+    if (intervals_speculates_var(instr->var))
+        speculation_check_scalar(v, value, -SPECULATED_INT, SPECULATED_INT - 1);
     node_set(v->nest, held, value);
 }
 
 // The range in which a variable's next value is worked out.
 static Range working_range(const Instr *instr) {
     Range held = instr->var->range, given = instr->args[0]->range;
-    if (!intervals_hope_for(instr->var) && (instr->op == OP_SET || instr->fold == OP_ADD)) return held;
+    if (!intervals_speculates_var(instr->var) && (instr->op == OP_SET || instr->fold == OP_ADD)) return held;
     Range all = range_union(held, given);
     return instr->op == OP_SET ? all
                                : range_union(all, range_of_op(instr->fold, TYPE_INT, held, given, given));
@@ -94,10 +95,10 @@ static void assign_varying(Vectoriser *v, const Instr *instr) {
     int bytes = lane_bytes(type), own = lane_bytes(var->type);
     bool late = instr->flags & FLAG_LATE,
          adds = instr->op == OP_FOLD && instr->fold == OP_ADD && type != LANE_F32;
-    bool hoped = intervals_hope_for(instr->var) &&
-                 (instr->op == OP_FOLD || !range_fits(range, -HOPED_INT, HOPED_INT - 1));
+    bool speculated = intervals_speculates_var(instr->var) &&
+                      (instr->op == OP_FOLD || !range_fits(range, -SPECULATED_INT, SPECULATED_INT - 1));
     Parts old = change_pairing(v, var, var->held, VECTOR_SUB), fresh = {0};
-    Supply before = supply_of(&old, own, false, instr->var->range);
+    LaneSource before = lane_source_of(&old, own, false, instr->var->range);
     Parts values = {0};
     for (int k = 0; k < part_count(v, bytes); k++) {
         Node *value = value_lanes(v, instr->args[0], bytes, k);
@@ -107,8 +108,8 @@ static void assign_varying(Vectoriser *v, const Instr *instr) {
                                : vector_op(v, vector_op_for(instr->fold), fold_type(instr->fold, type),
                                            late ? value : held, late ? held : value);
     }
-    if (hoped) hopes_check_lanes(v, &values, bytes);
-    Supply after = supply_of(&values, bytes, false, range);
+    if (speculated) speculation_check_lanes(v, &values, bytes);
+    LaneSource after = lane_source_of(&values, bytes, false, range);
     for (int k = 0; k < part_count(v, own); k++) {
         Node *value = lanes_convert(v, &after, own, k);
         fresh.part[k] = adds ? value : control_where_running(v, own, k, value, old.part[k]);

@@ -69,12 +69,12 @@ typedef struct {
     Node *column;      // of the first lane
     Node *first;       // a column that is a whole number of trips before that, and changes less often
     Node *lanes;       // how many there are
-    Node *retreat;     // a scope whose end runs this trip's iterations one by one instead
+    Node *bail_out;    // a scope whose end runs this trip's iterations one by one instead
     const Body *trip;
-    int retreats, commits, depth;
-    bool ordered; // it also retreats for work that must be in order, which is less rare
+    int bail_outs, commits, depth;
+    bool ordered; // it also bails out for work that must be in order, which is less rare
     bool divergent_loop, transposes, has_privates;
-    Node *unchecked; // the bits of the cells that are hoped to be small, and have not yet been checked
+    Node *unchecked; // the bits of the cells that are speculated to be small, and have not yet been checked
     const Var *gathered, *scattered;
     int carried; // vectors that pass from one trip of an inner loop to the next
 } Vectoriser;
@@ -117,15 +117,15 @@ LaneType type_for(const Vectoriser *v, Range range, int least_bytes);
 LaneType type_of(const Vectoriser *v, const Instr *value);
 
 // Where a conversion gets its parts.
-typedef struct Supply {
-    Node *(*part)(Vectoriser *v, const struct Supply *supply, int part);
-    const void *source;
+typedef struct LaneSource {
+    Node *(*part)(Vectoriser *v, const struct LaneSource *source, int part);
+    const void *context;
     int bytes;
     bool mask;
     Range range;
-} Supply;
-Supply supply_of(const Parts *parts, int bytes, bool mask, Range range);
-Node *lanes_convert(Vectoriser *v, const Supply *from, int bytes, int part);
+} LaneSource;
+LaneSource lane_source_of(const Parts *parts, int bytes, bool mask, Range range);
+Node *lanes_convert(Vectoriser *v, const LaneSource *from, int bytes, int part);
 
 // values.c: pure operations, made when they are first asked for.
 VectorOp vector_op_for(Op op);
@@ -244,14 +244,14 @@ Node *transpose_load(Vectoriser *v, const Instr *load, int part);
 void transpose_store(Vectoriser *v, const Instr *store, Node *value, int part);
 
 // fission.c
-enum { TRIPS_IN_A_STAGE = 16 };
+enum { TRIPS_IN_A_SUBLOOP = 16 };
 typedef struct {
     Node *from, *to, *step;
     Node *column, *head; // in the loop: its counter, and the last of the nodes that keep that
 } Trips;
 // Starts a loop over columns.
 Trips trips_open(Nest *nest, Trips trips);
-// Ends one of at most TRIPS_IN_A_STAGE trips, as several if that pays. Returns how many; 0 when the nest
+// Ends one of at most TRIPS_IN_A_SUBLOOP trips, as several if that pays. Returns how many; 0 when the nest
 // would need too much room.
 int fission_close(Nest *nest, const Trips *trips);
 
@@ -270,19 +270,19 @@ void variable_declare(Vectoriser *v, const Use *use);
 void variable_get(Vectoriser *v, const Instr *instr);
 void variable_assign(Vectoriser *v, const Instr *instr);
 
-// hopes.c
-void hopes_check_scalar(Vectoriser *v, Node *value, int64_t lo, int64_t hi);
-void hopes_check_lanes(Vectoriser *v, const Parts *values, int bytes);
-void hopes_check_truncation(Vectoriser *v, const Instr *instr);
+// speculation.c
+void speculation_check_scalar(Vectoriser *v, Node *value, int64_t lo, int64_t hi);
+void speculation_check_lanes(Vectoriser *v, const Parts *values, int bytes);
+void speculation_check_truncation(Vectoriser *v, const Instr *instr);
 // Such loads are checked together, before the first instruction that cannot wait.
-void hopes_load(Vectoriser *v, const Instr *load);
-void hopes_check_cells(Vectoriser *v);
-bool hopes_may_wait_past(const Vectoriser *v, const Instr *instr);
+void speculation_load(Vectoriser *v, const Instr *load);
+void speculation_check_cells(Vectoriser *v);
+bool speculation_may_wait_past(const Vectoriser *v, const Instr *instr);
 
 // control.c
 void control_trip(Vectoriser *v);
 // A NULL condition always holds.
-void control_retreat_if(Vectoriser *v, Node *condition);
+void control_bail_out_if(Vectoriser *v, Node *condition);
 Node *control_where_running(Vectoriser *v, int bytes, int part, Node *value, Node *otherwise);
 // A part of the running lanes' mask, or NULL for all.
 Node *control_mask(Vectoriser *v, int bytes, int part);

@@ -399,7 +399,7 @@ static bool can_fold(const Lowerer *l, const Lvalue *place, const Expr *expr) {
 
 static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount) {
     Symbol *symbol = place->symbol;
-    if (symbol && amount.type.kind == KIND_NONE) symbol_doubt(l, symbol);
+    if (symbol && amount.type.kind == KIND_NONE) symbol_mark_unknown(l, symbol);
     if (!symbol || !value_expect_components(l, amount, expr->right->span)) return;
     Type type = amount.type;
     type.alpha = false;

@@ -7,7 +7,7 @@
 
 // The part of an image or an array that a unit walks.
 typedef struct {
-    Symbol *ground;
+    Symbol *container;
     Instr *start[4], *size[4];
     int rank;
     bool whole, borrowed;
@@ -25,7 +25,7 @@ static const char walked_together[] = "these are walked together, but differ in 
 bool lower_is_walked(const Lowerer *l, const Symbol *symbol) {
     for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
         for (int k = 0; k < nest->units.count; k++)
-            if (nest->units.items[k]->ground == symbol || nest->units.items[k]->ground->image == symbol)
+            if (nest->units.items[k]->container == symbol || nest->units.items[k]->container->image == symbol)
                 return true;
     return false;
 }
@@ -81,7 +81,7 @@ static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
 
 static WalkExtent extent_of(Lowerer *l, Value source) {
     bool box = source.type.kind == KIND_BOX;
-    WalkExtent extent = {.ground = source.symbol,
+    WalkExtent extent = {.container = source.symbol,
                          .rank = symbol_rank(source.symbol),
                          .whole = !box,
                          .borrowed = source.borrowed};
@@ -112,16 +112,16 @@ void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Inst
 
 static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *extents, int rank) {
     OpenLoop nest;
-    if (extents[0].ground->type.kind == KIND_IMAGE && !nest_walk(l->nest, false))
+    if (extents[0].container->type.kind == KIND_IMAGE && !nest_walk(l->nest, false))
         warn_of_running_sums(l, stmt);
     open_block(l, &nest, stmt,
-               extents[0].ground->type.kind == KIND_ARRAY && !extents[0].ground->image ? WALK_CELL
-                                                                                       : WALK_PIXEL,
+               extents[0].container->type.kind == KIND_ARRAY && !extents[0].container->image ? WALK_CELL
+                                                                                             : WALK_PIXEL,
                rank, extents[0].size);
     for (int k = 0; k < stmt->names.count; k++) {
         const WalkExtent *extent = &extents[k];
         Unit *unit = ARENA_NEW(l->arena, Unit);
-        *unit = (Unit){.ground = extent->ground,
+        *unit = (Unit){.container = extent->container,
                        .rank = extent->rank,
                        .whole = extent->whole,
                        .borrowed = extent->borrowed};
@@ -173,9 +173,9 @@ static bool lower_boxes(Lowerer *l, const Stmt *stmt, const WalkExtent *extents)
     open_block(l, &nest, stmt, WALK_BOX, 2, count);
     for (int k = 0; k < stmt->names.count; k++) {
         Unit *unit = ARENA_NEW(l->arena, Unit);
-        unit->ground = extents[k].ground;
+        unit->container = extents[k].container;
         VECTOR_PUSH(l->arena, nest.units, unit);
-        Value box = {.type.kind = KIND_BOX, .symbol = unit->ground, .borrowed = extents[k].borrowed};
+        Value box = {.type.kind = KIND_BOX, .symbol = unit->container, .borrowed = extents[k].borrowed};
         for (int d = 0; d < 2; d++) {
             box.part[d] = build_op2(b, OP_ADD, extents[k].start[d],
                                     build_op2(b, OP_MUL, nest.instr->loop->iv[d], step[d]));
@@ -236,7 +236,7 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
     else if (!lower_boxes(l, stmt, extents))
         return false;
     for (int k = 0; k < count; k++)
-        if (!lower_is_walked(l, extents[k].ground)) list_put_back(l, extents[k].ground, stmt->span);
+        if (!lower_is_walked(l, extents[k].container)) list_put_back(l, extents[k].container, stmt->span);
     return true;
 }
 

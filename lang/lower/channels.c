@@ -42,8 +42,8 @@ static Instr *extreme(Lowerer *l, Op op, Instr *const *rgb) {
 static Instr *hue(Lowerer *l, Instr *const *rgb, Instr *most, Instr *spread) {
     Instr *degrees = NULL;
     for (int k = 2; k >= 0; k--) {
-        Instr *lean = with(l, number_op(l, OP_SUB, rgb[(k + 1) % 3], rgb[(k + 2) % 3]), OP_MUL, 60);
-        Instr *here = with(l, number_op(l, OP_DIV, lean, spread), OP_ADD, 120.0F * (float)k);
+        Instr *difference = with(l, number_op(l, OP_SUB, rgb[(k + 1) % 3], rgb[(k + 2) % 3]), OP_MUL, 60);
+        Instr *here = with(l, number_op(l, OP_DIV, difference, spread), OP_ADD, 120.0F * (float)k);
         degrees =
             degrees ? build_op3(&l->b, OP_SELECT, number_op(l, OP_EQ, rgb[k], most), here, degrees) : here;
     }

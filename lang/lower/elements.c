@@ -96,7 +96,7 @@ Value element_read(Lowerer *l, Symbol *symbol, int rank, Instr *const *at, Span 
 static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned planes, Span span) {
     Type type = symbol->type;
     symbol->written = true;
-    if (value->type.kind == KIND_NONE) symbol_doubt(l, symbol);
+    if (value->type.kind == KIND_NONE) symbol_mark_unknown(l, symbol);
     if (symbol->image) {
         plane_note_store(l, symbol);
         return value_expect(l, *value, KIND_NUMBER, span);
@@ -159,27 +159,27 @@ Value element_covered(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
 }
 
 void unit_load(Lowerer *l, Unit *unit) {
-    Value value = load_walked(l, unit->ground, unit->rank, unit->at, unit->whole ? FLAG_COVERS : 0);
+    Value value = load_walked(l, unit->container, unit->rank, unit->at, unit->whole ? FLAG_COVERS : 0);
     symbol_assign(l, unit->cache, value, l->b.span);
 }
 
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span) {
-    Symbol *ground = unit->ground, *cache = unit->cache;
+    Symbol *container = unit->container, *cache = unit->cache;
     if (unit->borrowed)
         lower_fault(l, span, "this stores into the caller's image through a box; call it as 'box > %s > box'",
                     l->call->function->name);
-    if (!prepare_store(l, ground, &value, planes, span)) return;
-    Type element = type_of_element(ground->type);
-    element.alpha = ground->type.alpha;
+    if (!prepare_store(l, container, &value, planes, span)) return;
+    Type element = type_of_element(container->type);
+    element.alpha = container->type.alpha;
     symbol_widen(l, cache, element);
     for (int k = 0; k < 4; k++) {
-        if (!stores_plane(ground, value, planes, k)) continue;
-        Instr *form = yuv_stored_form(l, ground, value.part[k], ground->plane[k]);
-        if (is_alpha(ground, k))
+        if (!stores_plane(container, value, planes, k)) continue;
+        Instr *form = yuv_stored_form(l, container, value.part[k], container->plane[k]);
+        if (is_alpha(container, k))
             form =
                 build_op3(&l->b, OP_SELECT, value.part[PART_CARRIES], form, build_get(&l->b, cache->part[k]));
         lower_set(l, cache->part[k], build_as(&l->b, cache->part[k]->type, form));
-        build_store(&l->b, ground->plane[k], NULL, unit->rank, unit->at, form);
+        build_store(&l->b, container->plane[k], NULL, unit->rank, unit->at, form);
         unit->stores[k]++;
     }
 }

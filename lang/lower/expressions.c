@@ -62,7 +62,7 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
 
 static Value lower_name(Lowerer *l, const Expr *expr) {
     Symbol *symbol = symbol_find(l, expr->name);
-    if (symbol && symbol->type.kind == KIND_BOX && !symbol->ground)
+    if (symbol && symbol->type.kind == KIND_BOX && !symbol->container)
         return lower_fault(l, expr->span, "the box '%s' is used before it is made", expr->name);
     if (symbol) return symbol_read(l, symbol);
     const Module *home = NULL;
@@ -175,7 +175,7 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, 
     if (!unit && base->type.kind != KIND_NONE)
         lower_fault(l, expr->left->span, "an offset needs the pixel or cell of a block, but '%s' is %s",
                     expr->left->name, kind_phrase(base->type.kind));
-    bool image = unit && unit->ground->type.kind == KIND_IMAGE;
+    bool image = unit && unit->container->type.kind == KIND_IMAGE;
     int count = expr->items.count;
     if (unit && (image ? count < 2 || count > 3 : count > 4)) {
         lower_fault(l, expr->span,
@@ -190,11 +190,11 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, 
     *rank = image ? count : unit->rank;
     for (int d = *rank; d < count; d++)
         if (!ir_is_int(at[d], 0))
-            lower_fault(l, expr->span, "'%s' has no dimension %d%s", unit->ground->name, d + 1,
-                        unit->ground->image
+            lower_fault(l, expr->span, "'%s' has no dimension %d%s", unit->container->name, d + 1,
+                        unit->container->image
                             ? "; to read a plane's other frames, walk the pixels of an (any image)"
                             : "");
-    return unit->ground;
+    return unit->container;
 }
 
 // One vector stands for all the indexes. Returns their number.

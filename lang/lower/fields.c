@@ -52,7 +52,7 @@ static bool read_position(Lowerer *l, const Value *base, const char *name, Span 
     const Unit *unit = base->origin;
     if (!box && !unit) return false;
     int places[4],
-        count = swizzle_parse(name, box || unit->ground->type.kind == KIND_IMAGE ? "xy" : "xyzw", places);
+        count = swizzle_parse(name, box || unit->container->type.kind == KIND_IMAGE ? "xy" : "xyzw", places);
     Instr *components[4] = {0};
     for (int k = 0; k < count; k++)
         components[k] = box                      ? base->part[places[k]]

@@ -97,7 +97,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         frames[k]->written = false;
         local_push(l, frames[k]);
         Unit *unit = ARENA_NEW(l->arena, Unit);
-        unit->ground = sources[k].symbol;
+        unit->container = sources[k].symbol;
         VECTOR_PUSH(l->arena, state.nest.units, unit);
     }
     state.taken_at = frames[0]->made_at;

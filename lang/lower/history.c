@@ -88,24 +88,24 @@ void history_keep_delays(Lowerer *l, const DelayList *delays) {
     }
 }
 
-static Past *find_past(Lowerer *l, OpenLoop *nest, Symbol *ground, Range offsets, Span span) {
+static Past *find_past(Lowerer *l, OpenLoop *nest, Symbol *container, Range offsets, Span span) {
     Past *past = NULL;
     for (int k = 0; k < nest->pasts.count; k++)
-        if (nest->pasts.items[k]->ground == ground) past = nest->pasts.items[k];
+        if (nest->pasts.items[k]->container == container) past = nest->pasts.items[k];
     if (!past) {
         past = ARENA_NEW(l->arena, Past);
-        past->ground = ground;
+        past->container = container;
         VECTOR_PUSH(l->arena, nest->pasts, past);
     }
     if (!past->later.count) past->span = span;
-    Type rgb = ground->type;
+    Type rgb = container->type;
     rgb.yuv = false;
     while (past->later.count < offsets.hi) {
-        VECTOR_PUSH(l->arena, past->later, symbol_temporary(l, ground->name, rgb));
+        VECTOR_PUSH(l->arena, past->later, symbol_temporary(l, container->name, rgb));
         past->later.items[past->later.count - 1]->keeps_model = true;
     }
     while (past->views.count < -offsets.lo)
-        VECTOR_PUSH(l->arena, past->views, symbol_temporary(l, ground->name, ground->type));
+        VECTOR_PUSH(l->arena, past->views, symbol_temporary(l, container->name, container->type));
     return past;
 }
 
@@ -118,13 +118,13 @@ typedef struct {
 
 // Picks among the ages from `first` to `last` by halving.
 static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t last) {
-    Symbol *ground = read->past->ground;
+    Symbol *container = read->past->container;
     if (first == last) {
         Symbol *from = first > 0 ? read->past->views.items[first - 1]
                        : first   ? read->past->later.items[-first - 1]
-                                 : ground;
-        symbol_widen(l, from, ground->type);
-        symbol_assign(l, read->result, pixel_read(l, ground, from, read->at), l->b.span);
+                                 : container;
+        symbol_widen(l, from, container->type);
+        symbol_assign(l, read->result, pixel_read(l, container, from, read->at), l->b.span);
         return;
     }
     int64_t middle = first + (last - first) / 2;
@@ -137,7 +137,7 @@ static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t l
     l->b = outer;
 }
 
-Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span) {
+Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset, Span span) {
     Range range = offset->range;
     // Where only one end is bounded, the other is this frame.
     if (range.hi > LIMIT_HISTORY_FRAMES && range.lo <= 0) range.hi = 0;
@@ -149,12 +149,12 @@ Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Sp
     if (offset->op != OP_CONST)
         range.lo = range.lo < 0 ? range.lo : 0, range.hi = range.hi > 0 ? range.hi : 0;
     if (!check_called_once(l, span)) return no_value;
-    OpenLoop *nest = outermost_since(l, ground);
+    OpenLoop *nest = outermost_since(l, container);
     if (!nest || (nest->outer && nest->outer->kind != WALK_FRAME))
         return lower_fault(l, span, "'%s' is made inside a loop or a block, so it has no history",
-                           ground->name);
-    PastRead read = {find_past(l, nest, ground, range, span), at, NULL,
-                     symbol_temporary(l, ground->name, no_value.type)};
+                           container->name);
+    PastRead read = {find_past(l, nest, container, range, span), at, NULL,
+                     symbol_temporary(l, container->name, no_value.type)};
     read.age = build_op2(&l->b, OP_SUB, build_int(&l->b, 0), offset);
     Instr *message[] = {
         build_string(&l->b, "the frame offset "), offset,
@@ -175,12 +175,12 @@ static void keep_past(Lowerer *l, const Past *past) {
     const Builder before = l->b;
     int depth = past->views.count;
     if (!depth) return;
-    Value now = symbol_read(l, past->ground);
-    Var *started = started_flag(l, past->ground);
+    Value now = symbol_read(l, past->container);
+    Var *started = started_flag(l, past->container);
     Symbol **kept = ARENA_ARRAY(l->arena, Symbol *, depth);
     Instr *branch = build_if(&l->b, build_get(&l->b, started));
     for (int k = 0; k < depth; k++) {
-        kept[k] = symbol_history(l, past->ground);
+        kept[k] = symbol_history(l, past->container);
         l->b = builder_in(&before, branch->body);
         symbol_assign(l, past->views.items[k], symbol_read(l, kept[k]), before.span);
         l->b = builder_in(&before, branch->other);
@@ -195,20 +195,20 @@ static void keep_past(Lowerer *l, const Past *past) {
 
 // Outside a frame block there is only this frame. The views need no more than R, G, B and A.
 static void fetch_later(Lowerer *l, const Past *past) {
-    Symbol *ground = past->ground, like = {.name = ground->name, .type = ground->type};
+    Symbol *container = past->container, like = {.name = container->name, .type = container->type};
     const Span span = l->b.span;
     int offer = l->nest && past->later.count ? ++l->offers : 0;
     like.type.yuv = like.type.bordered = false;
     if (offer) {
-        Var *bundle = bundle_create(l, ground->name);
+        Var *bundle = bundle_create(l, container->name);
         l->b.span = past->span;
-        bundle_put(l, bundle, 0, ground->plane, 4);
+        bundle_put(l, bundle, 0, container->plane, 4);
         build_transfer(&l->b, OP_OFFER, NULL, bundle, offer);
         l->b.program->look_ahead += past->later.count;
     }
     for (int k = 0; k < past->later.count; k++) {
         Symbol *view = past->later.items[k],
-               *frame = offer ? clip_fetch(l, &like, NULL, build_int(&l->b, k + 1), offer) : ground;
+               *frame = offer ? clip_fetch(l, &like, NULL, build_int(&l->b, k + 1), offer) : container;
 
         symbol_assign(l, view, symbol_read(l, frame), past->span);
     }

@@ -74,7 +74,7 @@ typedef struct {
     RowTable *table; // likewise
     bool rgb, yuv;   // likewise
     bool assigned;
-    bool unknown; // see symbol_doubt
+    bool unknown; // see symbol_mark_unknown
 } Inferred;
 
 struct Symbol {
@@ -89,14 +89,14 @@ struct Symbol {
     Var *native[3], *chroma[2]; // Y, U and V, and the size of the last two
     const Instr *native_frame;  // the FRAME in which they were given values, if `has_native`
     bool has_native;
-    bool keeps_model; // a temporary that converts what it is given
-    bool is_native;   // it is the plane Y, U or V of `image`
-    Symbol *list;     // that it is an element of
-    Instr *index;     // there
-    Symbol *ground;   // of a box
-    Symbol *image;    // of which this array is a plane
-    bool is_alpha;    // that plane is A
-    Unit *unit;       // stores go through to the image or array that it walks
+    bool keeps_model;  // a temporary that converts what it is given
+    bool is_native;    // it is the plane Y, U or V of `image`
+    Symbol *list;      // that it is an element of
+    Instr *index;      // there
+    Symbol *container; // the image that a box lies in
+    Symbol *image;     // of which this array is a plane
+    bool is_alpha;     // that plane is A
+    Unit *unit;        // stores go through to the image or array that it walks
     Unit *origin;
     bool borrowed, cut, bound, written, history;
     bool unknown; // stands for something that an error hid, and takes no type
@@ -104,7 +104,8 @@ struct Symbol {
 };
 
 struct Unit {
-    Symbol *ground, *cache;
+    Symbol *container; // the image or array that it walks
+    Symbol *cache;
     Instr *at[4];
     int rank;
     bool whole, borrowed;
@@ -113,7 +114,7 @@ struct Unit {
 
 // The other frames of one image that a block looks at; `views[0]` is one frame ago, and `later[0]` one on.
 typedef struct {
-    Symbol *ground;
+    Symbol *container;
     VECTOR(Symbol *) views, later;
     Span span; // where it first looks ahead
 } Past;
@@ -225,7 +226,7 @@ Symbol *symbol_local(Lowerer *l, const Binding *binding);
 Symbol *symbol_find(Lowerer *l, const char *name);
 Symbol *symbol_target(Lowerer *l, const char *name);
 // It is given an unknown value. In a function that nothing calls, its numbers may thus be vectors.
-void symbol_doubt(Lowerer *l, const Symbol *symbol);
+void symbol_mark_unknown(Lowerer *l, const Symbol *symbol);
 void symbol_widen(Lowerer *l, Symbol *symbol, Type type);
 Value symbol_read(Lowerer *l, Symbol *symbol);
 void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span);
@@ -437,7 +438,7 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
 
 // history.c
 Value lower_last(Lowerer *l, const Expr *expr);
-Value lower_past(Lowerer *l, Symbol *ground, Instr *const *at, Instr *offset, Span span);
+Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset, Span span);
 void history_keep_pasts(Lowerer *l, OpenLoop *nest);
 void history_keep_delays(Lowerer *l, const DelayList *delays);
 

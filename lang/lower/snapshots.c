@@ -12,9 +12,9 @@ static int count_stores(const Instr *block, const Var *plane) {
 // When only the unit stores to a plane, one store at the end of each iteration does the same. It needs no
 // branch, and if it reaches every cell, the old cells need not be copied first.
 static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *covered) {
-    Symbol *ground = unit->ground;
+    Symbol *container = unit->container;
     for (int k = 0; k < 4; k++) {
-        Var *plane = ground->plane[k];
+        Var *plane = container->plane[k];
         if (!unit->stores[k] || unit->stores[k] != count_stores(block, plane)) continue;
         // A vector's floats cannot stand for the integers or doubles that it leaves alone.
         if (unit->cache->part[k]->type != cell_value_type(plane->cell)) continue;
@@ -25,7 +25,7 @@ static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *cov
         Builder end = builder_in(&l->b, block->body);
         Instr *value = build_get(&end, unit->cache->part[k]);
         Instr *store = build_store(&end, plane, NULL, unit->rank, unit->at, value);
-        if (!unit->whole || (ground->type.kind == KIND_ARRAY && !ground->type.rank)) continue;
+        if (!unit->whole || (container->type.kind == KIND_ARRAY && !container->type.rank)) continue;
         store->flags |= FLAG_COVERS;
         VECTOR_PUSH(l->arena, *covered, plane);
     }
@@ -72,7 +72,7 @@ void snapshots_take(Lowerer *l, OpenLoop *nest) {
     VarList *covered = ARENA_ARRAY(l->arena, VarList, nest->units.count);
     bool escapes = ir_escapes(block);
     for (int k = 0; k < nest->units.count && !escapes; k++)
-        if (!outer || nest->units.items[k]->ground->made_at > outer->instr->id)
+        if (!outer || nest->units.items[k]->container->made_at > outer->instr->id)
             sink_stores(l, block, nest->units.items[k], &covered[k]);
     redirect_reads(l->b.program, block);
     Builder before = builder_before(l->b.program, block);

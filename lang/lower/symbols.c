@@ -171,7 +171,7 @@ Symbol *symbol_target(Lowerer *l, const char *name) {
     return lookup(l, name, true);
 }
 
-void symbol_doubt(Lowerer *l, const Symbol *symbol) {
+void symbol_mark_unknown(Lowerer *l, const Symbol *symbol) {
     bool numbers = symbol->type.kind == KIND_NUMBER || symbol->type.kind == KIND_ARRAY;
     if (!l->checking || !symbol->inferred || !numbers || symbol->inferred->unknown) return;
     symbol->inferred->unknown = l->changed = true;
@@ -216,7 +216,7 @@ Value symbol_read(Lowerer *l, Symbol *symbol) {
     default: break;
     }
     for (int k = 0; k < MOST_PARTS && symbol->part[k]; k++) value.part[k] = get(l, symbol->part[k]);
-    value.symbol = symbol->ground;
+    value.symbol = symbol->container;
     value.borrowed = symbol->borrowed;
     value.cut = symbol->cut;
     return value;
@@ -305,7 +305,7 @@ void symbol_apply_tag(Lowerer *l, Symbol *symbol, const Binding *binding) {
 
 // Widens the symbol for a value of `type`, and says whether it can take one.
 static bool prepare(Lowerer *l, Symbol *symbol, Type type, Span span) {
-    if (type.kind == KIND_NONE) symbol_doubt(l, symbol);
+    if (type.kind == KIND_NONE) symbol_mark_unknown(l, symbol);
     if (type.kind == KIND_NONE || symbol->unknown) return false;
     if (type.kind > KIND_STRING) {
         lower_fault(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));
@@ -348,10 +348,10 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
         return;
     }
     if (kind == KIND_BOX) {
-        if (symbol->ground && symbol->ground != value.symbol)
+        if (symbol->container && symbol->container != value.symbol)
             lower_fault(l, span, "'%s' is a box in '%s', and cannot be given one in another image",
-                        symbol->name, symbol->ground->name);
-        symbol->ground = value.symbol;
+                        symbol->name, symbol->container->name);
+        symbol->container = value.symbol;
         symbol->borrowed |= value.borrowed;
         if (symbol->cut) lower_fault(l, span, "the window '%s' cannot be moved", symbol->name);
     } else if (kind <= KIND_VECTOR) {

@@ -95,32 +95,32 @@ static bool place_of(Program *program, const Instr *load, Instr *block, bool gua
            offset_from(&s, place->row, block->loop->iv[1], NEIGHBOUR_ROWS, guarded, &place->dy);
 }
 
-static bool describe(Program *program, Instr *block, BlockSummary *stage) {
+static bool describe(Program *program, Instr *block, BlockSummary *summary) {
     if (!ir_is_block(block) || block->loop->kind == WALK_BOX) return false;
-    *stage = (BlockSummary){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
+    *summary = (BlockSummary){.light = block->loop->kind == WALK_PIXEL, .own_columns = true, .covers = true};
     SideTable stored = side_table(program);
     EACH_INSTR (instr, block->body) {
         if (instr->op == OP_STORE ? !at_own_place(instr, block) || !side_add(&stored, instr->var)
                                   : instr->op != OP_LOAD && !ir_is(instr, IS_PURE))
             return false;
-        stage->cost += op_info[instr->op].cost;
+        summary->cost += op_info[instr->op].cost;
         if (instr->op == OP_STORE) {
-            stage->stores++;
-            stage->covers &= (instr->flags & FLAG_COVERS) != 0;
-            stage->bytes |= instr->var->cell == CELL_BYTE;
+            summary->stores++;
+            summary->covers &= (instr->flags & FLAG_COVERS) != 0;
+            summary->bytes |= instr->var->cell == CELL_BYTE;
         }
-        stage->powers |= instr->op == OP_POW;
-        stage->marked |= instr->op == OP_NEIGHBOUR;
-        stage->light &= op_info[instr->op].cost < COSTLY;
+        summary->powers |= instr->op == OP_POW;
+        summary->marked |= instr->op == OP_NEIGHBOUR;
+        summary->light &= op_info[instr->op].cost < COSTLY;
     }
     EACH_INSTR (load, block->body) {
         if (load->op != OP_LOAD) continue;
         if (side_get(&stored, load->from)) return false;
         StencilTap place = {0};
-        stage->light = stage->light && place_of(program, load, block, false, &place);
-        stage->own_columns &= !place.dx;
+        summary->light = summary->light && place_of(program, load, block, false, &place);
+        summary->own_columns &= !place.dx;
     }
-    return stage->cost <= (stage->marked ? TILED_COST : FUSED_COST);
+    return summary->cost <= (summary->marked ? TILED_COST : FUSED_COST);
 }
 
 static Instr *stored_value(const Instr *store) {

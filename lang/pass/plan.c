@@ -72,11 +72,13 @@ static const char *find_shapes(Program *program, Kernel *kernel, const SideTable
         if (!use || use->var->type < TYPE_BUFFER || !ir_is(instr, IS_DEFINING)) continue;
         const Use *from = instr->from ? use_of(kernel, instr->from) : NULL;
         Instr *shape = from && from->defined ? from->shape : instr;
-        bool steady = shape && instr->op != OP_DROP && (!use->shape || same_shape(use->shape, shape));
-        for (int d = 0; steady && d < shape->count; d++) steady = !ir_within(shape->args[d], kernel->root);
+        bool invariant = shape && instr->op != OP_DROP && (!use->shape || same_shape(use->shape, shape));
+        for (int d = 0; invariant && d < shape->count; d++)
+            invariant = !ir_within(shape->args[d], kernel->root);
         if (use->role != ROLE_PRIVATE || use->var->type != TYPE_BUFFER)
             return arena_format(program->arena, "%s, which is replaced in it", quoted(program, use->var));
-        if (!steady) return arena_format(program->arena, "%s, whose size varies", quoted(program, use->var));
+        if (!invariant)
+            return arena_format(program->arena, "%s, whose size varies", quoted(program, use->var));
         use->shape = shape;
     }
     return NULL;

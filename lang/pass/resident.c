@@ -25,8 +25,8 @@ typedef struct {
     Program *program;
     Instr *block;
     VECTOR(BlockTotal) totals;
-    InstrList glue, users; // outside blocks and inside them
-    SideTable dependent;   // the set of values that depend on a total
+    InstrList host_work, users; // outside blocks and inside them
+    SideTable dependent;        // the set of values that depend on a total
 } Residence;
 
 static Instr *outermost_block(Instr *instr) {
@@ -99,7 +99,7 @@ static bool find_users(Residence *r) {
         if (block)
             VECTOR_PUSH(r->program->arena, r->users, instr);
         else
-            VECTOR_PUSH(r->program->arena, r->glue, instr);
+            VECTOR_PUSH(r->program->arena, r->host_work, instr);
     }
     return r->users.count;
 }
@@ -119,8 +119,8 @@ static void work_out(const Residence *r, Instr *block, Var **cells, Instr **firs
         Instr *value = build_load(&b, cells[k], NULL, 1, (Instr *[]){build_int(&b, 0)});
         r->totals.items[k].get->replacement = firsts[k] ? build_op2(&b, OP_ADD, firsts[k], value) : value;
     }
-    for (int k = 0; k < r->glue.count; k++) {
-        Instr *instr = r->glue.items[k], *args[3] = {0};
+    for (int k = 0; k < r->host_work.count; k++) {
+        Instr *instr = r->host_work.items[k], *args[3] = {0};
         for (int n = 0; n < instr->count; n++) args[n] = moved(r, instr->args[n]);
         instr->replacement = build_op3(&b, instr->op, args[0], args[1], args[2]);
     }

@@ -23,7 +23,7 @@ typedef struct {
 
 enum { TOUCH_READ = 1, TOUCH_WRITE = 2 };
 
-static bool speaks(const Instr *instr) {
+static bool has_output(const Instr *instr) {
     return instr->op == OP_PRINT || instr->op == OP_OUTPUT || instr->op == OP_RESULT;
 }
 
@@ -93,7 +93,7 @@ static bool touch(Pending *pending, const Var *var, int how, bool add) {
     return how == TOUCH_WRITE ? *before != 0 : (*before & TOUCH_WRITE) != 0;
 }
 
-static bool speak(Pending *pending, const Instr *instr, bool add) {
+static bool note_output(Pending *pending, const Instr *instr, bool add) {
     bool conflict = false, known = false;
     for (int k = 0; k < pending->turns.count; k++) {
         conflict |= !take_turns(pending->turns.items[k], instr->turn);
@@ -112,7 +112,7 @@ static bool visit(Pending *pending, Instr *instr, bool add, bool in_recipe) {
     else if (!ir_is(instr, IS_DEFINING))
         conflict |= touch(pending, instr->var, TOUCH_READ, add);
     for (int k = 0; k < instr->count; k++) conflict |= side_get(&pending->values, instr->args[k]) != 0;
-    if (speaks(instr)) conflict |= speak(pending, instr, add);
+    if (has_output(instr)) conflict |= note_output(pending, instr, add);
     if (add) side_add(&pending->values, instr);
 
     if (instr->op == OP_JOIN) {
@@ -120,7 +120,7 @@ static bool visit(Pending *pending, Instr *instr, bool add, bool in_recipe) {
         for (int k = 0; k < loop->delivered.count; k++)
             conflict |= touch(pending, loop->delivered.items[k], TOUCH_WRITE, add);
         EACH_NESTED (inner, instr->target->body)
-            if (speaks(inner)) conflict |= speak(pending, inner, add);
+            if (has_output(inner)) conflict |= note_output(pending, inner, add);
     }
     for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->delivered.count; k++)
         conflict |= touch(pending, instr->loop->delivered.items[k], TOUCH_READ, add);

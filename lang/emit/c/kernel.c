@@ -150,7 +150,7 @@ static void emit_iterate(Emitter *e, bool beside_vectors) {
 
 static int emit_for(Emitter *e, Arena *arena, const SizeClass *classes, LoopTarget target) {
     const Nest *nest = schedule_kernel(arena, e->kernel, classes, target);
-    intervals_find(e->kernel, classes, HOPE_NOTHING);
+    intervals_find(e->kernel, classes, SPECULATE_NOTHING);
     if (nest->top && target == TARGET_VECTORS)
         text_format(e->out, "%s%s", embedded_vectors_h, embedded_vector_memory_h);
     emit_iterate(e, nest->top);
@@ -175,7 +175,7 @@ static int emit_tiers(Emitter *e, Arena *arena, const SizeClass *classes) {
 int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out) {
     Emitter e = emitter_start(kernel, DIALECT_C, out);
     Arena arena = {0};
-    intervals_find(kernel, classes, HOPE_NOTHING);
+    intervals_find(kernel, classes, SPECULATE_NOTHING);
     emit_sums_prelude(&e);
     int lanes = emit_tiers(&e, &arena, classes);
     arena_free(&arena);

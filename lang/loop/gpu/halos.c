@@ -1,4 +1,4 @@
-// Stencils that were fused (lang/pass/fuse.c) run in stages over a tile that a thread block shares. A value
+// Stencils that were fused (lang/pass/fuse.c) run in phases over a tile that a thread block shares. A value
 // that NEIGHBOURs refer to is computed once for each cell of the tile and its halo, and kept in shared
 // memory:
 //
@@ -11,23 +11,23 @@
 #include "lang/ir/apply.h"
 #include "lang/loop/gpu/thread.h"
 
-enum { MOST_KEPT = 16, MOST_STAGES = 7, MOST_SHARED_BYTES = 46 << 10, ROWS_TOGETHER = 4 };
+enum { MOST_KEPT = 16, MOST_PHASES = 7, MOST_SHARED_BYTES = 46 << 10, ROWS_TOGETHER = 4 };
 
 // The cells around a tile.
 typedef struct {
     int left, right, top, bottom;
 } Margin;
 
-// Stages are numbered from 1, and the last runs the stores.
+// Phases are numbered from 1, and the last runs the stores.
 typedef struct {
     const Region *body;
     Tile tile;
     const Instr *kept[MOST_KEPT];
-    int stages[MOST_KEPT]; // that compute them
+    int phases[MOST_KEPT]; // that compute them
     Node *tiles[MOST_KEPT];
     int count, last;
-    Margin margins[MOST_STAGES + 1];
-    uint8_t *needed; // by number, a bit for each stage
+    Margin margins[MOST_PHASES + 1];
+    uint8_t *needed; // by number, a bit for each phase
 } Halos;
 
 static bool is_inner(const Halos *halos, const Instr *value) {
@@ -41,26 +41,26 @@ static int place_of(const Halos *halos, const Instr *value) {
     return k;
 }
 
-static bool is_read_from_tile(const Halos *halos, const Instr *value, int stage) {
+static bool is_read_from_tile(const Halos *halos, const Instr *value, int phase) {
     int k = place_of(halos, value);
-    return k >= 0 && halos->stages[k] < stage;
+    return k >= 0 && halos->phases[k] < phase;
 }
 
-// A value's stage is one after those of the tiles that it reads.
-static bool find_stages(Halos *halos, int8_t *stage_of) {
+// A value's phase is one after those of the tiles that it reads.
+static bool find_phases(Halos *halos, int8_t *phase_of) {
     halos->last = 1;
     EACH_INSTR (instr, halos->body) {
-        int stage = 1;
+        int phase = 1;
         for (int k = 0; k < (instr->op == OP_NEIGHBOUR ? 2 : instr->count); k++)
             if (is_inner(halos, instr->args[k]))
-                stage = (int)greater(stage, stage_of[number_of(instr->args[k])]);
+                phase = (int)greater(phase, phase_of[number_of(instr->args[k])]);
         if (instr->op == OP_NEIGHBOUR && place_of(halos, instr->args[1]) < 0) {
-            if (halos->count == MOST_KEPT || stage == MOST_STAGES) return false;
+            if (halos->count == MOST_KEPT || phase == MOST_PHASES) return false;
             halos->kept[halos->count] = instr->args[1];
-            halos->stages[halos->count++] = stage;
+            halos->phases[halos->count++] = phase;
         }
-        stage_of[number_of(instr)] = (int8_t)(stage += instr->op == OP_NEIGHBOUR);
-        halos->last = (int)greater(halos->last, stage);
+        phase_of[number_of(instr)] = (int8_t)(phase += instr->op == OP_NEIGHBOUR);
+        halos->last = (int)greater(halos->last, phase);
     }
     return halos->count;
 }
@@ -70,33 +70,33 @@ static Margin covering(Margin a, Margin b) {
                     (int)greater(a.bottom, b.bottom)};
 }
 
-static void widen(Halos *halos, int stage, const Instr *kept, int dx, int dy) {
-    Margin *margin = &halos->margins[halos->stages[place_of(halos, kept)]], own = halos->margins[stage];
+static void widen(Halos *halos, int phase, const Instr *kept, int dx, int dy) {
+    Margin *margin = &halos->margins[halos->phases[place_of(halos, kept)]], own = halos->margins[phase];
     *margin = covering(*margin, (Margin){own.left - dx, own.right + dx, own.top - dy, own.bottom + dy});
 }
 
-static void need(Halos *halos, int stage, const Instr *value) {
-    if (is_read_from_tile(halos, value, stage)) widen(halos, stage, value, 0, 0);
-    if (is_inner(halos, value)) halos->needed[number_of(value)] |= (uint8_t)(1 << stage);
+static void need(Halos *halos, int phase, const Instr *value) {
+    if (is_read_from_tile(halos, value, phase)) widen(halos, phase, value, 0, 0);
+    if (is_inner(halos, value)) halos->needed[number_of(value)] |= (uint8_t)(1 << phase);
 }
 
-static bool is_needed(const Halos *halos, int stage, const Instr *instr) {
-    return halos->needed[number_of(instr)] >> stage & 1;
+static bool is_needed(const Halos *halos, int phase, const Instr *instr) {
+    return halos->needed[number_of(instr)] >> phase & 1;
 }
 
-// Marks what a stage computes, and widens the earlier ones for it.
-static void trace_stage(Halos *halos, int stage) {
+// Marks what a phase computes, and widens the earlier ones for it.
+static void trace_phase(Halos *halos, int phase) {
     for (int k = 0; k < halos->count; k++)
-        if (halos->stages[k] == stage) need(halos, stage, halos->kept[k]);
+        if (halos->phases[k] == phase) need(halos, phase, halos->kept[k]);
     for (const Instr *instr = halos->body->last; instr; instr = instr->prev) {
-        if (stage == halos->last && !instr->type) need(halos, stage, instr);
-        if (!is_needed(halos, stage, instr) || is_read_from_tile(halos, instr, stage)) continue;
+        if (phase == halos->last && !instr->type) need(halos, phase, instr);
+        if (!is_needed(halos, phase, instr) || is_read_from_tile(halos, instr, phase)) continue;
         if (instr->op == OP_NEIGHBOUR) {
-            widen(halos, stage, instr->args[1], neighbour_dx(instr), neighbour_dy(instr));
+            widen(halos, phase, instr->args[1], neighbour_dx(instr), neighbour_dy(instr));
             continue;
         }
         for (const Instr *at = instr; at != instr->next; at = ir_next_nested(at, halos->body))
-            for (int k = 0; k < at->count; k++) need(halos, stage, at->args[k]);
+            for (int k = 0; k < at->count; k++) need(halos, phase, at->args[k]);
     }
 }
 
@@ -105,7 +105,7 @@ static int width_of(const Halos *halos, Margin margin) {
 }
 
 static int cells_of(const Halos *halos, int kept) {
-    Margin margin = halos->margins[halos->stages[kept]];
+    Margin margin = halos->margins[halos->phases[kept]];
     return width_of(halos, margin) * (margin.top + halos->tile.rows + margin.bottom);
 }
 
@@ -115,7 +115,7 @@ static CellType cell_for(const Instr *value) {
                                                         : value->type == TYPE_DOUBLE);
 }
 
-static bool can_stage(const Kernel *kernel) {
+static bool can_run_in_phases(const Kernel *kernel) {
     if (kernel->root->loop->rank != 2 || kernel->result_count) return false;
     EACH_COMPILED (instr, kernel) {
         if (instr->op == OP_NEIGHBOUR && instr->parent != kernel->root->body) return false;
@@ -128,8 +128,9 @@ static bool can_stage(const Kernel *kernel) {
 static bool find_halos(const Thread *t, Tile tile, Halos *halos) {
     Arena *arena = t->nest->arena;
     *halos = (Halos){t->kernel->root->body, tile, .needed = ARENA_ARRAY(arena, uint8_t, t->count)};
-    if (!can_stage(t->kernel) || !find_stages(halos, ARENA_ARRAY(arena, int8_t, t->count))) return false;
-    for (int stage = halos->last; stage; stage--) trace_stage(halos, stage);
+    if (!can_run_in_phases(t->kernel) || !find_phases(halos, ARENA_ARRAY(arena, int8_t, t->count)))
+        return false;
+    for (int phase = halos->last; phase; phase--) trace_phase(halos, phase);
     // Other blocks are storing to the halo.
     EACH_INSTR (load, halos->body)
         if (load->op == OP_LOAD && use_of(t->kernel, load->from)->written &&
@@ -145,24 +146,24 @@ bool halos_fit(const Thread *t, Tile tile) {
     return find_halos(t, tile, &halos);
 }
 
-// One cell of a stage. Positions are counted from the tile's corner, and `down` is a constant more.
+// One cell of a phase. Positions are counted from the tile's corner, and `down` is a constant more.
 typedef struct {
     Trip *trip;
-    int stage;
+    int phase;
     Node *x, *y;
     int down;
-} StageCell;
+} PhaseCell;
 
-static Node *tile_index(Thread *t, const Halos *halos, int kept, StageCell cell, int dx, int dy) {
-    Margin margin = halos->margins[halos->stages[kept]];
+static Node *tile_index(Thread *t, const Halos *halos, int kept, PhaseCell cell, int dx, int dy) {
+    Margin margin = halos->margins[halos->phases[kept]];
     int width = width_of(halos, margin);
     Node *corner = thread_index(t, OP_ADD, thread_index(t, OP_MUL, cell.y, thread_int(t, width)), cell.x);
     return thread_plus(t, corner, (cell.down + margin.top + dy) * width + margin.left + dx);
 }
 
-static void lower_in_stage(Thread *t, const Halos *halos, StageCell cell, const Instr *instr) {
-    if (!is_needed(halos, cell.stage, instr)) return;
-    bool own = is_read_from_tile(halos, instr, cell.stage);
+static void lower_in_phase(Thread *t, const Halos *halos, PhaseCell cell, const Instr *instr) {
+    if (!is_needed(halos, cell.phase, instr)) return;
+    bool own = is_read_from_tile(halos, instr, cell.phase);
     const Instr *value = own ? instr : instr->op == OP_NEIGHBOUR ? instr->args[1] : NULL;
     if (value) {
         int kept = place_of(halos, value);
@@ -173,16 +174,16 @@ static void lower_in_stage(Thread *t, const Halos *halos, StageCell cell, const 
     lower_instr(t, cell.trip, instr);
 }
 
-static void keep(Thread *t, const Halos *halos, StageCell cell, Node *guard) {
+static void keep(Thread *t, const Halos *halos, PhaseCell cell, Node *guard) {
     for (int k = 0; k < halos->count; k++)
-        if (halos->stages[k] == cell.stage)
+        if (halos->phases[k] == cell.phase)
             thread_store(t, guard, halos->tiles[k], tile_index(t, halos, k, cell, 0, 0),
                          trip_value(t, cell.trip, halos->kept[k]));
 }
 
-// Opens the loop in which the block's threads share the stage's cells, `together` rows of a column at a time.
-static StageCell open_stage(Thread *t, const Halos *halos, int stage, int together) {
-    Margin margin = halos->margins[stage];
+// Opens the loop in which the block's threads share the phase's cells, `together` rows of a column at a time.
+static PhaseCell open_phase(Thread *t, const Halos *halos, int phase, int together) {
+    Margin margin = halos->margins[phase];
     int width = width_of(halos, margin), more = margin.top + margin.bottom + together - 1;
     Node *rows = thread_assume(t, thread_natural(t, "args.grid.rows"), range_ints(0, halos->tile.rows));
     Node *bands = thread_op(t, OP_DIV, thread_plus(t, rows, more), thread_int(t, together));
@@ -191,17 +192,17 @@ static StageCell open_stage(Thread *t, const Halos *halos, int stage, int togeth
                                                thread_op(t, OP_MUL, bands, thread_int(t, width)),
                                                thread_int(t, threads), 1, (double)items / threads});
     Node *band = thread_op(t, OP_DIV, item, thread_int(t, width));
-    return (StageCell){
-        .stage = stage,
+    return (PhaseCell){
+        .phase = phase,
         .x = thread_plus(t, thread_op(t, OP_MOD, item, thread_int(t, width)), -margin.left),
         .y = thread_plus(t, thread_index(t, OP_MUL, band, thread_int(t, together)), -margin.top)};
 }
 
-// The last rows of a stage start early enough to be all there, and leave out those that are another thread's.
-static void run_interior_stage(Thread *t, const Halos *halos, int stage) {
-    Margin margin = halos->margins[stage];
+// The last rows of a phase start early enough to be all there, and leave out those that are another thread's.
+static void run_interior_phase(Thread *t, const Halos *halos, int phase) {
+    Margin margin = halos->margins[phase];
     int together = ROWS_TOGETHER, excess = -(margin.top + margin.bottom) & (together - 1);
-    StageCell cell = open_stage(t, halos, stage, together);
+    PhaseCell cell = open_phase(t, halos, phase, together);
     Node *is_last = thread_op(t, OP_LT, thread_natural(t, "args.grid.rows"),
                               thread_plus(t, cell.y, together - margin.bottom));
     cell.y = thread_index(t, OP_SUB, cell.y, thread_op(t, OP_MUL, is_last, thread_int(t, excess)));
@@ -213,11 +214,11 @@ static void run_interior_stage(Thread *t, const Halos *halos, int stage) {
         cell.trip = trips[cell.down] = trip_of_kernel(t, t->inputs, true);
         grid_place(t, cell.trip, thread_index(t, OP_ADD, t->first, cell.x), thread_plus(t, top, cell.down));
         EACH_INSTR (instr, halos->body)
-            if (early[number_of(instr)]) lower_in_stage(t, halos, cell, instr);
+            if (early[number_of(instr)]) lower_in_phase(t, halos, cell, instr);
     }
     for (cell.down = 0; cell.down < together; cell.down++) {
         cell.trip = trips[cell.down];
-        EACH_INSTR (instr, halos->body) lower_in_stage(t, halos, cell, instr);
+        EACH_INSTR (instr, halos->body) lower_in_phase(t, halos, cell, instr);
         keep(t, halos, cell, cell.down < excess ? thread_op(t, OP_EQ, is_last, thread_int(t, 0)) : NULL);
     }
     node_close(t->nest);
@@ -227,10 +228,10 @@ static Node *nearest(Thread *t, Node *position, int dimension) {
     return thread_pure(t, OP_EDGE, position, grid_count(t, dimension), thread_int(t, BORDER_CLAMP));
 }
 
-static void run_border_stage(Thread *t, const Halos *halos, int stage) {
-    StageCell cell = open_stage(t, halos, stage, 1), moved = cell;
+static void run_border_phase(Thread *t, const Halos *halos, int phase) {
+    PhaseCell cell = open_phase(t, halos, phase, 1), moved = cell;
     Node *column = thread_index(t, OP_ADD, t->first, cell.x), *row = thread_index(t, OP_ADD, t->row, cell.y);
-    if (stage == halos->last) {
+    if (phase == halos->last) {
         Node *wanted = thread_op(t, OP_AND, thread_op(t, OP_LT, column, grid_count(t, 0)),
                                  thread_op(t, OP_LT, cell.y, t->rows_left));
         node_open(t->nest, NODE_IF, wanted, 1);
@@ -239,9 +240,9 @@ static void run_border_stage(Thread *t, const Halos *halos, int stage) {
         moved.y = thread_index(t, OP_SUB, row = nearest(t, row, 1), t->row);
     }
     grid_place(t, cell.trip = moved.trip = trip_of_kernel(t, t->inputs, false), column, row);
-    EACH_INSTR (instr, halos->body) lower_in_stage(t, halos, moved, instr);
+    EACH_INSTR (instr, halos->body) lower_in_phase(t, halos, moved, instr);
     keep(t, halos, cell, NULL);
-    if (stage == halos->last) node_close(t->nest);
+    if (phase == halos->last) node_close(t->nest);
     node_close(t->nest);
 }
 
@@ -266,15 +267,15 @@ void halos_run(Thread *t) {
     Margin all = {0};
     find_halos(t, t->schedule->tile, &halos);
     for (int k = 0; k < halos.count; k++) {
-        all = covering(all, halos.margins[halos.stages[k]]);
+        all = covering(all, halos.margins[halos.phases[k]]);
         halos.tiles[k] = thread_array(t, cell_for(halos.kept[k]), cells_of(&halos, k), true);
     }
     node_open(t->nest, NODE_IF, is_inside(t, all), OFTEN_INSIDE);
     for (int side = 0; side < 2; side++) {
         if (side) node_otherwise(t->nest, OFTEN_AT_BORDER);
-        for (int stage = 1; stage <= halos.last; stage++) {
-            if (stage > 1) thread_barrier(t);
-            (side ? run_border_stage : run_interior_stage)(t, &halos, stage);
+        for (int phase = 1; phase <= halos.last; phase++) {
+            if (phase > 1) thread_barrier(t);
+            (side ? run_border_phase : run_interior_phase)(t, &halos, phase);
         }
     }
     node_close(t->nest);

@@ -31,15 +31,15 @@ static Results values_of(Thread *t, Results variables) {
 static Node *joined_value(Thread *t, const Use *use, Results a, Results later) {
     Node *own = a[use->result], *other = later[use->result];
     if (use->role == ROLE_FOLD && !use->late) return thread_op(t, use->fold, own, other);
-    const Use *judge = use->role == ROLE_COMPANION ? use->leader : use;
-    Node *set = later[judge->result + 1];
+    const Use *leader = use->role == ROLE_COMPANION ? use->leader : use;
+    Node *set = later[leader->result + 1];
     if (use->late) {
         Node *restarts = thread_op(t, OP_AND, set, thread_int(t, LATE_NAN));
         other = thread_select(t, restarts, other, thread_op(t, use->fold, other, own));
-    } else if (judge->role == ROLE_BEST) {
-        Node *best = a[judge->result], *rival = later[judge->result];
-        Node *wins =
-            thread_op(t, judge->fold, judge->greatest ? best : rival, judge->greatest ? rival : best);
+    } else if (leader->role == ROLE_BEST) {
+        Node *best = a[leader->result], *candidate = later[leader->result];
+        Node *wins = thread_op(t, leader->fold, leader->greatest ? best : candidate,
+                               leader->greatest ? candidate : best);
         set = thread_select(t, set, wins, thread_int(t, 0));
     }
     return thread_select(t, set, other, own);

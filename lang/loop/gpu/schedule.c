@@ -12,7 +12,7 @@
 enum { MOST_WORK = 100000, MOST_ROWS_WORK = 1800, MOST_NODES = 16000 };
 enum { MOST_TILES = 24 };
 // A schedule that costs this many times the best is not worth timing.
-static const double doubt = 1.7;
+static const double close_ratio = 1.7;
 
 typedef struct {
     Tile items[MOST_TILES];
@@ -103,7 +103,7 @@ static GpuSchedule *build(Thread t, Tile tile) {
 
 const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const SizeClass *classes,
                                     int choice) {
-    int count = intervals_find(kernel, classes, HOPE_NOTHING), built = 0, close = 1;
+    int count = intervals_find(kernel, classes, SPECULATE_NOTHING), built = 0, close = 1;
     int8_t *parts = ARENA_ARRAY(arena, int8_t, count);
     Thread t = {kernel,         &(Nest){.arena = arena}, .count = count,
                 .parts = parts, .part = EVERY_PART,      .team = 1};
@@ -117,7 +117,8 @@ const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const Si
         for (; at && ranked[at - 1]->cost > schedule->cost; at--) ranked[at] = ranked[at - 1];
         ranked[at] = schedule;
     }
-    while (close < built && close < MOST_CHOICES && ranked[close]->cost < doubt * ranked[0]->cost) close++;
+    while (close < built && close < MOST_CHOICES && ranked[close]->cost < close_ratio * ranked[0]->cost)
+        close++;
     GpuSchedule *chosen = ranked[choice % built];
     chosen->tile.choices = close;
     return chosen;

@@ -10,7 +10,7 @@ typedef enum {
     LAYOUT_WORDS,   // a thread runs neighbouring bytes, as whole words
     LAYOUT_WINDOWS, // a thread sums neighbouring windows from the same loads
     LAYOUT_TEAMS,   // a few threads share each iteration's loop
-    LAYOUT_HALOS,   // a thread block runs fused stencils in stages, through shared memory
+    LAYOUT_HALOS,   // a thread block runs fused stencils in phases, through shared memory
 } GpuLayout;
 
 // A *group* is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their

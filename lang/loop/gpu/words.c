@@ -10,19 +10,19 @@
 #include "lang/loop/affine.h"
 #include "lang/loop/gpu/thread.h"
 
-enum { MOST_STRIPS = 48, FURTHEST = 16, QUAD = 16 };
+enum { MOST_PATCHES = 48, FURTHEST = 16, QUAD = 16 };
 
 // The bytes of a buffer that an iteration touches: columns `left` to `right` and rows `top` to `bottom` from
-// its own. A row that is not at a constant distance has a strip to itself.
+// its own. A row that is not at a constant distance has a patch to itself.
 typedef struct {
     const Var *buffer;
     const Instr *column_edge, *row_edge; // the border rules, or NULL
     const Instr *lone_row;
     int left, right, top, bottom;
-} Strip;
+} Patch;
 
 typedef struct {
-    const Strip *strip; // NULL for an instruction that is not a packed access
+    const Patch *patch; // NULL for an instruction that is not a packed access
     int dx, dy;
 } PackedAccess;
 
@@ -34,7 +34,7 @@ typedef struct {
     // A branch in each column keeps the compiler from overlapping their work, so the tile leaves out rare
     // ones. Columns that would have taken one are done again afterwards.
     bool redoes;
-    Strip strips[MOST_STRIPS];
+    Patch patches[MOST_PATCHES];
     int count;
     PackedAccess *packed; // by number
 } WordPacking;
@@ -67,7 +67,7 @@ static bool can_pack(const Kernel *kernel, const Instr *access) {
                : use->role == ROLE_STORE && use->sites.count == 1 && !column.shift && !column.edge;
 }
 
-// Whether a position may take on a strip's border rule. A rule for the block's own size leaves the counter
+// Whether a position may take on a patch's border rule. A rule for the block's own size leaves the counter
 // as it is.
 static bool agrees(Position position, const Instr *edge, const Instr *count) {
     if (!position.edge) return !edge || (!position.shift && ir_same_int(edge->args[1], count));
@@ -78,27 +78,27 @@ static bool agrees(Position position, const Instr *edge, const Instr *count) {
 static void add_access(WordPacking *packing, const Instr *access, Position column, Position row) {
     Instr *const *counts = packing->kernel->root->args;
     const Instr *lone_row = row.known ? NULL : access->args[2];
-    Strip *strip = packing->strips, *end = strip + packing->count;
-    while (strip < end &&
-           !(strip->buffer == ir_buffer(access) && strip->lone_row == lone_row &&
-             agrees(column, strip->column_edge, counts[0]) && agrees(row, strip->row_edge, counts[1])))
-        strip++;
-    if (strip == end) {
-        if (packing->count == MOST_STRIPS) return;
+    Patch *patch = packing->patches, *end = patch + packing->count;
+    while (patch < end &&
+           !(patch->buffer == ir_buffer(access) && patch->lone_row == lone_row &&
+             agrees(column, patch->column_edge, counts[0]) && agrees(row, patch->row_edge, counts[1])))
+        patch++;
+    if (patch == end) {
+        if (packing->count == MOST_PATCHES) return;
         int start = column.edge ? 0 : column.shift;
-        *strip =
-            (Strip){ir_buffer(access), column.edge, row.edge, lone_row, start, start, row.shift, row.shift};
+        *patch =
+            (Patch){ir_buffer(access), column.edge, row.edge, lone_row, start, start, row.shift, row.shift};
         packing->count++;
     }
-    strip->left = (int)lesser(strip->left, column.shift);
-    strip->right = (int)greater(strip->right, column.shift);
-    strip->top = (int)lesser(strip->top, row.shift);
-    strip->bottom = (int)greater(strip->bottom, row.shift);
-    packing->packed[number_of(access)] = (PackedAccess){strip, column.shift, row.shift};
+    patch->left = (int)lesser(patch->left, column.shift);
+    patch->right = (int)greater(patch->right, column.shift);
+    patch->top = (int)lesser(patch->top, row.shift);
+    patch->bottom = (int)greater(patch->bottom, row.shift);
+    packing->packed[number_of(access)] = (PackedAccess){patch, column.shift, row.shift};
 }
 
-// Accesses with border rules go first, so that those without can join their strips.
-static void find_strips(const Thread *t, bool overhang, WordPacking *packing) {
+// Accesses with border rules go first, so that those without can join their patches.
+static void find_patches(const Thread *t, bool overhang, WordPacking *packing) {
     const Kernel *kernel = t->kernel;
     *packing = (WordPacking){kernel, overhang, .packed = ARENA_ARRAY(t->nest->arena, PackedAccess, t->count)};
     for (int rules = 2; rules >= 0; rules--)
@@ -111,19 +111,19 @@ static void find_strips(const Thread *t, bool overhang, WordPacking *packing) {
         }
 }
 
-static bool only_stores_strips(const WordPacking *packing) {
+static bool only_stores_patches(const WordPacking *packing) {
     const Kernel *kernel = packing->kernel;
     if (kernel->result_count || kernel->events.count) return false;
     EACH_COMPILED (instr, kernel) {
         if (!instr->var || use_of(kernel, instr->var)->role == ROLE_PRIVATE) continue;
-        if (!(instr->flags & FLAG_COVERS) || !packing->packed[number_of(instr)].strip) return false;
+        if (!(instr->flags & FLAG_COVERS) || !packing->packed[number_of(instr)].patch) return false;
     }
     return true;
 }
 
 static void find_packing(const Thread *t, WordPacking *packing) {
-    find_strips(t, true, packing);
-    if (!only_stores_strips(packing)) find_strips(t, false, packing);
+    find_patches(t, true, packing);
+    if (!only_stores_patches(packing)) find_patches(t, false, packing);
     EACH_INSTR (instr, t->kernel->root->body)
         packing->redoes |= packing->overhang && instr->flags & FLAG_RARE;
 }
@@ -140,7 +140,7 @@ int words_reach(const Thread *t) {
     find_packing(t, &packing);
     int reach = packing.count ? 0 : -1;
     for (int k = 0; k < packing.count && packing.overhang && !packing.redoes; k++)
-        reach = (int)greater(reach, packing.strips[k].bottom - packing.strips[k].top);
+        reach = (int)greater(reach, packing.patches[k].bottom - packing.patches[k].top);
     return reach;
 }
 
@@ -159,18 +159,18 @@ static Node *input(const TileRow *r, const Instr *value) {
 // Rows past the launch's last repeat it, so that they read nothing that it does not.
 static Node *row_of(const TileRow *r, const PackedAccess *access) {
     Thread *t = r->t;
-    const Strip *strip = access->strip;
-    if (strip->lone_row) return input(r, strip->lone_row);
+    const Patch *patch = access->patch;
+    if (patch->lone_row) return input(r, patch->lone_row);
     Node *row = thread_plus(t, grid_counter(t, 1, t->row, 1), r->down + access->dy);
-    if (r->down + access->dy > strip->bottom)
+    if (r->down + access->dy > patch->bottom)
         row =
-            thread_op(t, OP_MIN, row, thread_plus(t, thread_natural(t, "args.grid.end"), strip->bottom - 1));
-    const Instr *edge = strip->row_edge;
+            thread_op(t, OP_MIN, row, thread_plus(t, thread_natural(t, "args.grid.end"), patch->bottom - 1));
+    const Instr *edge = patch->row_edge;
     return edge ? thread_pure(t, OP_EDGE, row, input(r, edge->args[1]), input(r, edge->args[2])) : row;
 }
 
 static Node *address(const TileRow *r, const PackedAccess *access, Node *column) {
-    const VarNodes *place = &r->t->places[access->strip->buffer->use];
+    const VarNodes *place = &r->t->places[access->patch->buffer->use];
     Node model = {.text = "byte_at", .type = TYPE_BUFFER, .constant = place->node->constant, .cost = 2};
     model.args[0] = place->node, model.args[1] = column;
     model.args[2] = row_of(r, access), model.args[3] = place->strides[1];
@@ -190,8 +190,8 @@ static Node *load_word(const TileRow *r, const PackedAccess *access, Node *colum
                      NULL);
 }
 
-static bool is_clamped(const Strip *strip) {
-    const Instr *edge = strip->column_edge;
+static bool is_clamped(const Patch *patch) {
+    const Instr *edge = patch->column_edge;
     return edge && (ir_is_int(edge->args[2], BORDER_CLAMP) || ir_is_int(edge->args[2], BORDER_CONSTANT));
 }
 
@@ -200,13 +200,13 @@ static bool is_clamped(const Strip *strip) {
 // word before.
 static Node *word_of(const TileRow *r, const PackedAccess *access, int word) {
     Thread *t = r->t;
-    const Strip *strip = access->strip;
-    const Instr *edge = strip->column_edge;
+    const Patch *patch = access->patch;
+    const Instr *edge = patch->column_edge;
     bool in_quad = r->lanes == QUAD && word >= 0 && word < QUAD / 4;
-    if (!edge) return load_word(r, access, t->first, word, in_quad && strip->left < 4 && strip->right > -4);
+    if (!edge) return load_word(r, access, t->first, word, in_quad && patch->left < 4 && patch->right > -4);
     Node *zero = thread_int(t, 0), *width = input(r, edge->args[1]),
          *column = thread_plus(t, t->first, 4L * word);
-    if (!is_clamped(strip)) {
+    if (!is_clamped(patch)) {
         Node model = {.text = "load_bordered", .vector = true, .cost = 3 * LOAD_COST};
         model.args[0] = address(r, access, zero), model.args[1] = column;
         model.args[2] = width, model.args[3] = input(r, edge->args[2]);
@@ -268,7 +268,7 @@ static Node **run_pair(const TileRow *r, int pair, Stored stored) {
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(instr);
         const PackedAccess *access = &r->packing->packed[number];
-        if (!access->strip)
+        if (!access->patch)
             pairs[number] = pair_of_instr(t, r->trip, pairs, instr);
         else if (instr->op == OP_LOAD)
             pairs[number] = loaded_pair(r, access, pair);
@@ -291,10 +291,10 @@ static Node *run_lane(const TileRow *r, int lane, Node *const *pairs, Stored sto
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(instr);
         const PackedAccess *access = &r->packing->packed[number];
-        if (access->strip && instr->op == OP_LOAD) {
+        if (access->patch && instr->op == OP_LOAD) {
             Node *word = word_of(r, access, (lane + access->dx) >> 2);
             *trip_entry(trip, instr) = byte_of(t, word, (lane + access->dx) & 3);
-        } else if (access->strip) {
+        } else if (access->patch) {
             if (!pairs[number])
                 put_bytes(t, &stored[number][lane / 4], lower_cell_value(t, trip, instr), lane % 4);
         } else if (pairs[number]) {
@@ -309,12 +309,12 @@ static Node *run_lane(const TileRow *r, int lane, Node *const *pairs, Stored sto
     return again;
 }
 
-// Whether each byte of every strip belongs to one thread, as in a filter of single pixels.
+// Whether each byte of every patch belongs to one thread, as in a filter of single pixels.
 static bool is_streaming(const WordPacking *packing) {
     for (int k = 0; k < packing->count; k++) {
-        const Strip *strip = &packing->strips[k];
-        if (strip->left || strip->right || strip->top != strip->bottom || strip->column_edge ||
-            strip->lone_row)
+        const Patch *patch = &packing->patches[k];
+        if (patch->left || patch->right || patch->top != patch->bottom || patch->column_edge ||
+            patch->lone_row)
             return false;
     }
     return packing->overhang;
@@ -360,7 +360,7 @@ static void run_row(TileRow *r) {
         if (fixed_in_row(instr)) lower_instr(t, r->trip, instr);
     EACH_INSTR (load, body) {
         const PackedAccess *access = &r->packing->packed[number_of(load)];
-        for (int at = 0; access->strip && load->op == OP_LOAD && at < r->lanes + 3; at += 4)
+        for (int at = 0; access->patch && load->op == OP_LOAD && at < r->lanes + 3; at += 4)
             word_of(r, access, (int)(lesser(at, r->lanes - 1) + access->dx) >> 2);
     }
     Stored stored = arena_alloc(t->nest->arena, (size_t)t->count, sizeof *stored);
@@ -371,7 +371,7 @@ static void run_row(TileRow *r) {
         again = thread_op(t, OP_OR, again, thread_op(t, OP_SHL, rare, thread_int(t, lane)));
     }
     EACH_INSTR (store, body)
-        if (store->op == OP_STORE && r->packing->packed[number_of(store)].strip)
+        if (store->op == OP_STORE && r->packing->packed[number_of(store)].patch)
             store_words(r, store, stored[number_of(store)]);
     if (r->packing->redoes) redo(t, again);
 }
