@@ -128,8 +128,10 @@ struct Instr {
     Range range;
     Region *parent;
     Instr *prev, *next;
-    Instr *replacement; // what stands for it in the copy that the running pass makes
-    int version;        // of the variable that it reads; see numbering_share
+    // The forwarding pointer, as in a copying collector: pass_simplify copies the whole program, and leaves
+    // here what stands for this in the new one. No other pass uses it.
+    Instr *forward;
+    int version; // of the variable that it reads; see numbering_share
     // Like `range`, intervals_find sets these for the values of the kernel that is being compiled.
     int number;
     bool varies_in_row, from_cells;

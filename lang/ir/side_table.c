@@ -21,11 +21,24 @@ int side_get(const SideTable *table, const void *key) {
     return key && table->count ? entry_for(table, key)->value : 0;
 }
 
-void side_put(SideTable *table, const void *key, int value) {
+static SideEntry *claim_entry(SideTable *table, const void *key) {
     if (4 * table->count >= 3 * table->capacity) grow(table);
     SideEntry *entry = entry_for(table, key);
     table->count += !entry->key;
-    *entry = (SideEntry){key, value};
+    entry->key = key;
+    return entry;
+}
+
+void side_put(SideTable *table, const void *key, int value) {
+    claim_entry(table, key)->value = value;
+}
+
+Instr *side_get_instr(const SideTable *table, const void *key) {
+    return key && table->count ? entry_for(table, key)->instr : NULL;
+}
+
+Instr *side_put_instr(SideTable *table, const void *key, Instr *instr) {
+    return claim_entry(table, key)->instr = instr;
 }
 
 bool side_add(SideTable *table, const void *key) {

@@ -7,7 +7,10 @@
 
 typedef struct {
     const void *key; // NULL in an unused entry
-    int value;
+    union {
+        Instr *instr;
+        int value;
+    };
 } SideEntry;
 
 typedef struct {
@@ -25,6 +28,11 @@ int side_get(const SideTable *table, const void *key);
 void side_put(SideTable *table, const void *key, int value);
 // For a table that is a set: puts 1, and returns whether the key is new.
 bool side_add(SideTable *table, const void *key);
+
+// For a table that gives each key an instruction instead of a number. NULL where there is none.
+Instr *side_get_instr(const SideTable *table, const void *key);
+// Returns `instr`, which may be NULL.
+Instr *side_put_instr(SideTable *table, const void *key, Instr *instr);
 
 // For a table that gives each variable another in its place. NULL where there is none.
 static inline Var *side_get_var(const Program *program, const SideTable *table, const Var *key) {

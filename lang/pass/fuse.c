@@ -60,7 +60,8 @@ typedef struct {
     int holder_count;
     StencilTap places[MOST_PLACES];
     int place_count;
-    bool guarded; // its reads may have guards, and be in any kind of block
+    SideTable copies; // of the producer's values, at the place that was computed last
+    bool guarded;     // its reads may have guards, and be in any kind of block
 } Fusion;
 
 // Whether the index is the counter, or the nearest position to a constant distance from it.
@@ -286,31 +287,30 @@ static bool pays_at_each_read(const Fusion *f, const BlockSummary *first) {
 }
 
 static Instr *copy_of(const Fusion *f, Instr *value) {
-    return ir_within(value, f->producer) ? value->replacement : value;
+    return ir_within(value, f->producer) ? side_get_instr(&f->copies, value) : value;
 }
 
-// Leaves the value of each of the producer's stores in its `replacement`. Where `guard` is 0, nothing is
+// Leaves the value of each of the producer's stores in `copies`. Where `guard` is 0, nothing is
 // loaded. Only a copy at the consumer's own place keeps what is said about that place.
-static void compute_at(const Fusion *f, Builder *b, Instr *const *at, Instr *guard, bool own) {
-    for (int d = 0; d < 4; d++) f->producer->loop->iv[d]->replacement = at[d];
+static void compute_at(Fusion *f, Builder *b, Instr *const *at, Instr *guard, bool own) {
+    for (int d = 0; d < 4; d++) side_put_instr(&f->copies, f->producer->loop->iv[d], at[d]);
     EACH_INSTR (instr, f->producer->body) {
         Instr *args[6] = {0};
         for (int k = 0; k < instr->count; k++) args[k] = copy_of(f, instr->args[k]);
+        Instr *copy;
         if (instr->op == OP_STORE) {
             Instr *value = args[instr->count - 1];
-            instr->replacement = instr->var->cell == CELL_INT ? build_op1(b, OP_WRAP, value) : value;
+            copy = instr->var->cell == CELL_INT ? build_op1(b, OP_WRAP, value) : value;
         } else if (instr->op == OP_LOAD) {
-            instr->replacement =
-                build_load(b, instr->from, guard ? build_op2(b, OP_AND, args[0], guard) : args[0],
-                           ir_index_count(instr), args + 1);
-            instr->replacement->flags = guard ? 0
-                                        : own ? instr->flags
-                                              : instr->flags & ~(unsigned)FLAG_COVERS;
+            copy = build_load(b, instr->from, guard ? build_op2(b, OP_AND, args[0], guard) : args[0],
+                              ir_index_count(instr), args + 1);
+            copy->flags = guard ? 0 : own ? instr->flags : instr->flags & ~(unsigned)FLAG_COVERS;
         } else if (instr->op == OP_NEIGHBOUR && !own) {
-            instr->replacement = args[2];
+            copy = args[2];
         } else {
-            instr->replacement = build_op3(b, instr->op, args[0], args[1], args[2]);
+            copy = build_op3(b, instr->op, args[0], args[1], args[2]);
         }
+        side_put_instr(&f->copies, instr, copy);
     }
 }
 
@@ -362,7 +362,7 @@ static void fuse(Fusion *f) {
         Instr *const *iv = f->consumer->loop->iv;
         compute_at(f, &b, (Instr *[]){place->column, place->row, iv[2], iv[3]}, NULL, n == 0);
         for (int k = 0; n == 0 && k < f->holder_count; k++)
-            centres[k] = f->stores[k] ? f->stores[k]->replacement : NULL;
+            centres[k] = f->stores[k] ? side_get_instr(&f->copies, f->stores[k]) : NULL;
         for (int k = 0; k < reads.count; k++) {
             Instr *read = reads.items[k];
             StencilTap own;
@@ -371,7 +371,8 @@ static void fuse(Fusion *f) {
                 continue;
             replace_read(&b, read, read->args[0],
                          build_op3(&b, OP_NEIGHBOUR, build_int(&b, neighbour_code(place->dx, place->dy)),
-                                   centres[holder_of(f, read->from)], store_in(f, read->from)->replacement));
+                                   centres[holder_of(f, read->from)],
+                                   side_get_instr(&f->copies, store_in(f, read->from))));
         }
     }
     ir_note_fused(f->program, f->producer);
@@ -390,7 +391,7 @@ static void fuse_at_each_read(Fusion *f) {
                 guard = build_op2(&b, OP_AND, guard, build_op2(&b, OP_LT, zero, f->producer->args[d]));
         }
         compute_at(f, &b, at, guard, false);
-        replace_read(&b, read, guard, store_in(f, read->from)->replacement);
+        replace_read(&b, read, guard, side_get_instr(&f->copies, store_in(f, read->from)));
     }
     ir_note_fused(f->program, f->producer);
 }
@@ -405,7 +406,10 @@ static bool have_one_size(const Instr *a, const Instr *b) {
 static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
     BlockSummary first, second;
     if (!describe(program, producer, &first)) return NULL;
-    Fusion f = {.program = program, .producer = producer, .holding = side_table(program)};
+    Fusion f = {.program = program,
+                .producer = producer,
+                .holding = side_table(program),
+                .copies = side_table(program)};
     if (!(f.consumer = first_user(&f)) || !is_only_reader(&f) ||
         !ir_same_int(producer->args[BLOCK_SHARE], f.consumer->args[BLOCK_SHARE]))
         return NULL;

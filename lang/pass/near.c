@@ -11,6 +11,7 @@
 #include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
+#include "lang/ir/side_table.h"
 
 #include <float.h>
 #include <math.h>
@@ -49,16 +50,16 @@ static float slope(const Instr *user, const Instr *value) {
     }
 }
 
-// A value's `replacement` is its only user, or itself when it has several.
-static bool find_chain(Instr *power, PowerChain *chain) {
+// `users` gives a value's only user, or itself when it has several.
+static bool find_chain(const SideTable *users, Instr *power, PowerChain *chain) {
     const Instr *x = power->args[0], *y = power->args[1];
     if (y->op != OP_CONST || !(y->imm.f >= VP_NEAR_LEAST_POWER && y->imm.f <= VP_NEAR_MOST_POWER) ||
         y->imm.f == 2 || x->range.least < 0 || size_of(power) < VP_NEAR_LEAST_TOP ||
         size_of(power) > VP_NEAR_MOST_TOP)
         return false;
     *chain = (PowerChain){.link = {power}, .count = 1, .error = vp_near_pow_error(y->imm.f, size_of(power))};
-    for (Instr *at = power;; at = at->replacement) {
-        Instr *user = at->replacement;
+    for (Instr *at = power;; at = side_get_instr(users, at)) {
+        Instr *user = side_get_instr(users, at);
         if (!user || user == at || user->parent != power->parent || !ir_is(user, IS_PURE)) return false;
         // The exact value and the estimate are each rounded; the estimate again, on its way to fixed point.
         if (user->op == OP_TO_BYTE) {
@@ -107,22 +108,22 @@ static void estimate(Program *program, const PowerChain *chain) {
 }
 
 static bool estimate_in(Program *program, const Instr *block) {
-    bool changed = false;
+    bool changed = false, has_power = ir_contains(block->body, OP_POW);
+    SideTable users = side_table(program);
     EACH_NESTED (instr, block->body) {
-        instr->replacement = NULL;
         // Tables have taken the place of operations since these were found.
         instr->range = range_of_instr(instr);
-        for (int k = 0; k < instr->count; k++) {
+        for (int k = 0; has_power && k < instr->count; k++) {
             Instr *used = instr->args[k];
-            used->replacement = used->replacement ? used : instr;
+            side_put_instr(&users, used, side_get_instr(&users, used) ? used : instr);
         }
     }
     EACH_INSTR (instr, block->body) {
         PowerChain chain;
-        if (instr->op != OP_POW || !find_chain(instr, &chain)) continue;
+        if (instr->op != OP_POW || !find_chain(&users, instr, &chain)) continue;
         estimate(program, &chain);
         // Another power that feeds these now has two users.
-        for (int n = 1; n < chain.count; n++) chain.link[n]->replacement = NULL;
+        for (int n = 1; n < chain.count; n++) side_put_instr(&users, chain.link[n], NULL);
         changed = true;
     }
     return changed;

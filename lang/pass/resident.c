@@ -27,6 +27,7 @@ typedef struct {
     VECTOR(BlockTotal) totals;
     InstrList host_work, users; // outside blocks and inside them
     SideTable dependent;        // the set of values that depend on a total
+    SideTable copies;           // of those, in the block that was given them last
 } Residence;
 
 static Instr *outermost_block(Instr *instr) {
@@ -109,24 +110,26 @@ static bool is_sum(const Use *use) {
 }
 
 static Instr *moved(const Residence *r, Instr *value) {
-    return side_get(&r->dependent, value) && !outermost_block(value) ? value->replacement : value;
+    return side_get(&r->dependent, value) && !outermost_block(value) ? side_get_instr(&r->copies, value)
+                                                                     : value;
 }
 
 // At the top of a block that uses them. `firsts` has what each sum started from.
-static void work_out(const Residence *r, Instr *block, Var **cells, Instr **firsts) {
+static void work_out(Residence *r, Instr *block, Var **cells, Instr **firsts) {
     Builder b = builder_before(r->program, block->body->first);
     for (int k = 0; k < r->totals.count; k++) {
         Instr *value = build_load(&b, cells[k], NULL, 1, (Instr *[]){build_int(&b, 0)});
-        r->totals.items[k].get->replacement = firsts[k] ? build_op2(&b, OP_ADD, firsts[k], value) : value;
+        side_put_instr(&r->copies, r->totals.items[k].get,
+                       firsts[k] ? build_op2(&b, OP_ADD, firsts[k], value) : value);
     }
     for (int k = 0; k < r->host_work.count; k++) {
         Instr *instr = r->host_work.items[k], *args[3] = {0};
         for (int n = 0; n < instr->count; n++) args[n] = moved(r, instr->args[n]);
-        instr->replacement = build_op3(&b, instr->op, args[0], args[1], args[2]);
+        side_put_instr(&r->copies, instr, build_op3(&b, instr->op, args[0], args[1], args[2]));
     }
 }
 
-static void keep_totals(const Residence *r) {
+static void keep_totals(Residence *r) {
     Arena *arena = r->program->arena;
     Var **cells = ARENA_ARRAY(arena, Var *, r->totals.count);
     Instr **firsts = ARENA_ARRAY(arena, Instr *, r->totals.count), *block = NULL;
@@ -150,7 +153,7 @@ static void keep_totals(const Residence *r) {
 }
 
 static bool try_keeping(Program *program, Instr *block, int *tried) {
-    Residence r = {.program = program, .block = block};
+    Residence r = {.program = program, .block = block, .copies = side_table(program)};
     const Kernel *kernel = uses_collect(program, block);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];

@@ -34,6 +34,7 @@ typedef struct {
     Program *program;
     VECTOR(Known) known; // by variable
     ChangeList log;      // what each write replaced
+    SideTable earlier;   // for a store in such a chain, the write before it
     int64_t unrolled;
     bool again;
 } Simplifier;
@@ -60,7 +61,7 @@ static Var *original(const Simplifier *s, Var *var) {
 
 static Instr *renamed(Simplifier *s, const Instr *old, int k) {
     Instr *value = k < old->count ? old->args[k] : NULL;
-    if (!value || value->op != OP_CONST) return value ? value->replacement : NULL;
+    if (!value || value->op != OP_CONST) return value ? value->forward : NULL;
     return numbering_share(&s->n, value, 0);
 }
 
@@ -173,7 +174,7 @@ static Instr *rebuild_load(Simplifier *s, const Instr *old) {
     Instr *load = clone(s, old);
     if (ir_is_int(load->args[0], 0)) return constant(s, load->type, 0);
     Instr *write = is_fixed_place(load) ? known_of(s, old->from).value : NULL;
-    for (int steps = 0; write && steps < STORE_SEARCH; steps++, write = write->replacement) {
+    for (int steps = 0; write && steps < STORE_SEARCH; steps++, write = side_get_instr(&s->earlier, write)) {
         if (write->op == OP_NEW) return constant(s, load->type, 0);
         if (ir_index_count(write) != ir_index_count(load)) break;
         if (!same_place(write, load)) continue;
@@ -201,9 +202,9 @@ static void rebuild_store(Simplifier *s, const Instr *old) {
     Instr *store = clone(s, old);
     if (ir_is_int(store->args[0], 0)) return;
     if (store->op == OP_STORE) find_update(s, store);
-    store->replacement = known_of(s, store->var).value;
-    note_write(s, store->var,
-               (Known){.value = store->op == OP_STORE && is_fixed_place(store) ? store : NULL});
+    bool chained = store->op == OP_STORE && is_fixed_place(store);
+    if (chained) side_put_instr(&s->earlier, store, known_of(s, store->var).value);
+    note_write(s, store->var, (Known){.value = chained ? store : NULL});
     append(s, store);
 }
 
@@ -346,7 +347,7 @@ static bool rebuild_if(Simplifier *s, const Instr *old) {
 }
 
 static bool rebuild_scope(Simplifier *s, Instr *old) {
-    Instr *scope = old->replacement = build_nest(&s->n.b, OP_SCOPE);
+    Instr *scope = old->forward = build_nest(&s->n.b, OP_SCOPE);
     scope->flags = old->flags;
     numbering_open(&s->n, scope->body);
     bool goes_on = rebuild(s, old->body);
@@ -389,7 +390,7 @@ static bool unroll(Simplifier *s, const Instr *old, int64_t trips) {
     for (int64_t trip = 0; trip < trips; trip++) {
         int64_t rest = trip;
         for (int d = 0; d < 4; rest /= renamed(s, old, d++)->imm.i)
-            old->loop->iv[d]->replacement = constant(s, TYPE_INT, rest % renamed(s, old, d)->imm.i);
+            old->loop->iv[d]->forward = constant(s, TYPE_INT, rest % renamed(s, old, d)->imm.i);
         if (!rebuild(s, old->body)) return false;
     }
     return true;
@@ -405,7 +406,7 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
         loop->loop->rank = old->loop->rank;
         loop->loop->trips = old->loop->trips, loop->loop->claim = old->loop->claim;
         for (int d = 0; d < 4; d++) {
-            Instr *iv = old->loop->iv[d]->replacement = loop->loop->iv[d];
+            Instr *iv = old->loop->iv[d]->forward = loop->loop->iv[d];
             loop->loop->short_side[d] = old->loop->short_side[d];
             iv->range = range_of_instr(iv);
         }
@@ -428,34 +429,34 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
     s->n.b.span = old->span;
     switch (old->op) {
     case OP_GET:
-        old->replacement = known_of(s, old->from).value;
-        if (!old->replacement) old->replacement = read_shared(s, old, clone(s, old));
+        old->forward = known_of(s, old->from).value;
+        if (!old->forward) old->forward = read_shared(s, old, clone(s, old));
         return true;
-    case OP_SIZE: old->replacement = read_size(s, old); return true;
+    case OP_SIZE: old->forward = read_size(s, old); return true;
     case OP_FETCH:
         if (!old->from) break;
         rebuild_pick(s, old);
         return true;
     case OP_PICK: rebuild_pick(s, old); return true;
-    case OP_FRAME_AT: old->replacement = read_size(s, old); return true;
+    case OP_FRAME_AT: old->forward = read_size(s, old); return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;
-    case OP_LOAD: old->replacement = rebuild_load(s, old); return true;
+    case OP_LOAD: old->forward = rebuild_load(s, old); return true;
     case OP_STORE:
     case OP_UPDATE: rebuild_store(s, old); return true;
     case OP_IF: return rebuild_if(s, old);
     case OP_SCOPE: return rebuild_scope(s, old);
-    case OP_EXIT: build_exit(&s->n.b, old->target->replacement)->target->imm.i++; return false;
+    case OP_EXIT: build_exit(&s->n.b, old->target->forward)->target->imm.i++; return false;
     case OP_LOOP:
     case OP_BLOCK:
     case OP_FRAMES: return rebuild_loop(s, old);
     default: break;
     }
     if (ir_is(old, IS_PURE))
-        old->replacement =
+        old->forward =
             numbering_op(&s->n, old->op, renamed(s, old, 0), renamed(s, old, 1), renamed(s, old, 2));
     else
-        old->replacement = rebuild_plain(s, old);
+        old->forward = rebuild_plain(s, old);
     return true;
 }
 
@@ -466,7 +467,7 @@ static bool rebuild(Simplifier *s, const Region *old) {
 }
 
 bool pass_simplify(Program *program) {
-    Simplifier s = {.program = program, .n.b.program = program};
+    Simplifier s = {.program = program, .n.b.program = program, .earlier = side_table(program)};
     s.known.items =
         ARENA_ARRAY(program->arena, Known, s.known.count = s.known.capacity = program->vars.count);
     const Region *old = program->top;

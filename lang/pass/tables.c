@@ -33,6 +33,7 @@ typedef struct {
     ByteOrigin *origins;
     SideTable places;  // among those, from 1, of each instruction that has been traced
     SideTable written; // the set of variables that the block writes
+    SideTable copies;  // of values, in the last loop that needed them to fill a table
     VECTOR(Tabled) made;
     int repeated; // instructions, for all the block's tables
 } Tabulator;
@@ -72,14 +73,16 @@ static ByteOrigin trace(const Tabulator *t, Instr *instr) {
 }
 
 static Instr *repeat(Tabulator *t, Builder *b, Instr *value, const Instr *byte) {
-    if (value == byte) return byte->replacement;
+    if (value == byte) return side_get_instr(&t->copies, byte);
     if (!ir_within(value, t->block)) return value;
-    if (value->replacement && value->replacement->parent == b->region) return value->replacement;
+    Instr *copy = side_get_instr(&t->copies, value);
+    if (copy && copy->parent == b->region) return copy;
     Instr *args[3] = {0};
     t->repeated++;
     for (int k = 0; k < value->count; k++) args[k] = repeat(t, b, value->args[k], byte);
-    if (value->op != OP_LOAD) return value->replacement = build_op3(b, value->op, args[0], args[1], args[2]);
-    return value->replacement = build_load(b, value->from, args[0], 1, &args[1]);
+    if (value->op != OP_LOAD)
+        return side_put_instr(&t->copies, value, build_op3(b, value->op, args[0], args[1], args[2]));
+    return side_put_instr(&t->copies, value, build_load(b, value->from, args[0], 1, &args[1]));
 }
 
 static bool same_function(const Tabulator *t, const Instr *a, const Instr *a_byte, const Instr *b,
@@ -133,12 +136,11 @@ static Range range_of_cells(IrType type, const Scalar *cells) {
 }
 
 // The operations were simplified for the values that the byte can have, and are not safe for others.
-static void stand_in_for(Builder *b, Instr *byte, const Instr *loop) {
-    byte->replacement = loop->loop->iv[0];
-    if (byte->range.lo > 0)
-        byte->replacement = build_op2(b, OP_MAX, byte->replacement, build_int(b, byte->range.lo));
-    if (byte->range.hi < UINT8_MAX)
-        byte->replacement = build_op2(b, OP_MIN, byte->replacement, build_int(b, byte->range.hi));
+static void stand_in_for(Tabulator *t, Builder *b, Instr *byte, const Instr *loop) {
+    Instr *index = loop->loop->iv[0];
+    if (byte->range.lo > 0) index = build_op2(b, OP_MAX, index, build_int(b, byte->range.lo));
+    if (byte->range.hi < UINT8_MAX) index = build_op2(b, OP_MIN, index, build_int(b, byte->range.hi));
+    side_put_instr(&t->copies, byte, index);
 }
 
 static Var *make_table(Tabulator *t, Instr *value, const ByteOrigin *origin) {
@@ -157,8 +159,8 @@ static Var *make_table(Tabulator *t, Instr *value, const ByteOrigin *origin) {
     allocation->flags |= FLAG_BARE;
     Instr *loop = build_block(&b, WALK_FOR, 1, size, NULL);
     b = builder_in(&b, loop->body);
-    stand_in_for(&b, byte, loop);
-    Tabled made = {table, repeat(t, &b, value, byte), byte->replacement, byte->range};
+    stand_in_for(t, &b, byte, loop);
+    Tabled made = {table, repeat(t, &b, value, byte), side_get_instr(&t->copies, byte), byte->range};
     VECTOR_PUSH(t->program->arena, t->made, made);
     ByteTable *known = ARENA_NEW(t->program->arena, ByteTable);
     table->table = known;
@@ -233,7 +235,7 @@ static void tabulate_loop(Tabulator *t, Instr *loop, Instr *byte, const InstrLis
     Builder b = builder_before(t->program, t->block), after = builder_after(t->program, loop);
     Instr *cells = build_int(&b, TABLE_CELLS), *filler = build_block(&b, WALK_FOR, 1, &cells, NULL);
     b = builder_in(&b, filler->body);
-    stand_in_for(&b, byte, filler);
+    stand_in_for(t, &b, byte, filler);
     SideTable own = side_table(t->program);
     for (int k = 0; k < starts->count; k++) {
         Var *var = starts->items[k]->var, *copy = ir_var(t->program, var->name, var->type, var->cell);
@@ -268,7 +270,8 @@ static bool tabulate(Program *program, Instr *block, bool loops) {
                    .block = block,
                    .origins = ARENA_ARRAY(program->arena, ByteOrigin, all.count),
                    .places = side_table(program),
-                   .written = side_table(program)};
+                   .written = side_table(program),
+                   .copies = side_table(program)};
     for (int k = 0; k < all.count; k++)
         if (all.items[k]->var) side_add(&t.written, all.items[k]->var);
     for (int k = 0; k < all.count; k++) {
