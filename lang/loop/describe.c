@@ -1,4 +1,5 @@
-// What was decided for a kernel, in words.
+#include "lang/loop/describe.h"
+
 #include "lang/loop/gpu/schedule.h"
 #include "lang/loop/schedule.h"
 

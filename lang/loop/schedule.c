@@ -11,6 +11,7 @@
 
 #include "lang/base/integer.h"
 #include "lang/loop/differences.h"
+#include "lang/loop/strips.h"
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.
@@ -226,7 +227,6 @@ static NestCandidate build_with(Nest model, const Kernel *kernel, int values, bo
     build_rows(&b);
     double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
     if (!nest->obstacle && nest->target == TARGET_STRIPS) {
-        pairs_join(nest);
         if (!strips_allocate(nest)) nest->obstacle = "its length";
         cost *= 1 + (double)CALL_BYTES / nest->strip_bytes;
     }

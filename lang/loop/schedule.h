@@ -14,14 +14,4 @@ static inline int nest_lanes(const Nest *nest, int vector_bytes) {
     return nest->top ? nest->unroll * vector_bytes / nest->narrowest : 1;
 }
 
-// describe.c. Writes what was decided for arguments of a typical size, and then shows the nest to `list`,
-// which may be NULL. A GPU's is described if it is wanted and the kernel is parallel.
-void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
-                       void (*list)(const Nest *nest, Text *out), Text *out);
-
-// strips.c: gives each vector a strip. False when they would take too much of a thread's stack.
-bool strips_allocate(Nest *nest);
-// pairs.c: joins operations for libtcc. The nest must have been swept.
-void pairs_join(Nest *nest);
-
 #endif

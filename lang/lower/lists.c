@@ -13,7 +13,7 @@ Type list_element_type(Type list) {
     return list;
 }
 
-Type list_type(Type element) {
+static Type list_type(Type element) {
     element.holds = element.kind, element.kind = KIND_LIST, element.yuv = false;
     return element;
 }

@@ -369,7 +369,6 @@ Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span);
 Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span);
 
 // lists.c
-Type list_type(Type element);
 Type list_element_type(Type list);
 // An empty list for planes, which is also how they reach a conversion.
 Var *bundle_create(Lowerer *l, const char *name);
@@ -479,10 +478,6 @@ void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Val
 void warn_of_target(Lowerer *l, const Expr *name);
 // For an outermost pixel block.
 void warn_of_running_sums(Lowerer *l, const Stmt *block);
-
-// interleave.c: between an array of vectors or colours, and one of numbers with a first dimension for them
-Symbol *array_interleave(Lowerer *l, Symbol *array, Span span);
-Symbol *array_deinterleave(Lowerer *l, Symbol *numbers, Type element);
 
 // entry.c
 void lower_entry(Lowerer *l, const Module *module, const Function *entry);

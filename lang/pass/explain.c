@@ -1,7 +1,11 @@
-// The text of --explain.
+// The text of --explain: how each block runs, the role of each variable in it, and what was made of it.
+//
+//     p@img { sum += p.G; }    ->    pixel block: parallel
+//                                        'sum': sum
+//                                        vectorised in ...
 #include "lang/pass/passes.h"
 
-#include "lang/loop/schedule.h"
+#include "lang/loop/describe.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 //     v33 = add.u16 v31 v32
 #include "lang/emit/listing/listing.h"
 
-#include "lang/loop/schedule.h"
+#include "lang/loop/describe.h"
 
 static void list_operand(const Node *node, Text *out) {
     if (node->kind == NODE_NUMBER)

@@ -140,7 +140,7 @@ void teams_run(Thread *t);
 bool columns_fold_in_warps(const Kernel *kernel);
 void columns_run(Thread *t);
 
-// halos.c: false for a kernel that has no NEIGHBOUR, or that cannot run in stages with this tile.
+// halos.c: false for a kernel that has no NEIGHBOUR, or that cannot run in phases with this tile.
 bool halos_fit(const Thread *t, Tile tile);
 void halos_run(Thread *t);
 
