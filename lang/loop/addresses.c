@@ -1,9 +1,12 @@
 // The address and the guard of an access, split into what is uniform and what varies. In `a[c.x / 2, c.y, 3]`
 // the row is one scalar address, guarded by a scalar test of c.y, and only c.x / 2 and its test take lanes.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/addresses.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 #include <string.h>
 

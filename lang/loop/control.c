@@ -10,11 +10,21 @@
 // Some statements depend on the order of iterations, and are seldom reached: a print, a drawing, a new best
 // of an arg-min. When a lane reaches one, the trip bails out: it is dropped, and its iterations run one by
 // one. So does a trip whose integers turn out larger than was speculated.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/control.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/prefetch.h"
+#include "lang/loop/privates.h"
+#include "lang/loop/speculation.h"
+#include "lang/loop/stores.h"
+#include "lang/loop/totals.h"
+#include "lang/loop/transpose.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variables.h"
 
 enum { LIGHT_BRANCH = 12, GUESSED_TRIPS = 32 };
 static const double taken = 0.7, rarely = 0.03;

@@ -1,9 +1,11 @@
 // Vectors have no division of integers. For n below 766, n / 3 is the upper half of n * 21846 in 16 bits.
 // Where no such factor is exact, a quotient of floats is, for small numbers, and one of doubles for the rest.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/division.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 enum { EXACT_IN_FLOAT = 1 << 22 };
 static const int64_t exact_in_double = INT64_C(1) << 50;

@@ -5,7 +5,9 @@
 //                                                   for 16 x: b[x] = gather(kept[x])
 //
 // Cuts go where few vectors are in use. Scalars are worked out again.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/fission.h"
+
+#include "lang/loop/lanes.h"
 
 #include <math.h>
 

@@ -5,10 +5,15 @@
 //     curve[p.G]                 byte shuffles, for a table of 256 bytes
 //     a[i, j], a[i + 1, j]       one load of both cells for each lane
 //     a[i, j]                    one load for each lane
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/gathers.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variation.h"
 
 enum { FURTHEST_PARTNER = 256 };
 

@@ -4,10 +4,13 @@
 //     (a + b + 1) / 2        an average
 //     a * b                  of 16-bit values, in 32 bits: a dot product whose other half is 0
 //     a * b >> 16            of such values: the upper half of the product, as fixed point has it
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/idioms.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
+#include "lang/loop/weighted.h"
 
 static int bytes_of(const Vectoriser *v, const Instr *value) {
     return lane_bytes(type_of(v, value));

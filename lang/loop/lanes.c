@@ -1,7 +1,7 @@
 // Vector operations, and changes of a lane's size. Where a byte vector has iterations 0 1 2 3 ..., its two
 // parts in 16 bits are `word & 255` with 0 2 ... and `word >> 8` with 1 3 ..., and `even | odd << 8` undoes
 // that.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/lanes.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"

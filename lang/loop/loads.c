@@ -5,11 +5,18 @@
 // in 16-bit lanes has six parts, all of them halves of the two vectors at columns x - 1 and x + 1. Outside
 // the interior, the window is the row itself where it fits, and otherwise a copy with the border rule
 // applied. Any other load is a gather.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/loads.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/gathers.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/privates.h"
+#include "lang/loop/transpose.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variation.h"
 
 enum { WIDEST_WINDOW = 64, LONGEST_STRIDE = 8, OLDEST_WINDOW = 256 };
 

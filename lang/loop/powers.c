@@ -1,8 +1,9 @@
 // Estimates a constant power, for pass_near. For x = m * 2^(8 * high + low), x^y is a polynomial in m times
 // an entry for `high` and one for `low`. Each table has eight, so it fits in a register.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/powers.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/lanes.h"
 
 #include <math.h>
 

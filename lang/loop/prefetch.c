@@ -4,10 +4,13 @@
 //
 // each trip of the inner loop asks for the cells of both buffers some rows further on. Where the rows are the
 // kernel's own, it asks for the next one.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/prefetch.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/privates.h"
+#include "lang/loop/variation.h"
 
 // The rows of a short loop are still in the cache from the last time.
 enum { SHORT_LOOP = 255, TRIPS_AHEAD = 8, MOST_VECTORS = 16, FURTHEST_ALIKE = 512, CACHED_CELLS = 1 << 17 };

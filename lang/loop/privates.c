@@ -3,9 +3,14 @@
 //     (array)seen[9]; for (k = 0; k < 9; k++) seen[k] = <k,0>p.G;
 //
 // `seen[k]` is one vector. Only an index that varies makes a gather or a scatter.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/privates.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/control.h"
+#include "lang/loop/fission.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 enum { MOST_STACK_VECTORS = 2048 };
 

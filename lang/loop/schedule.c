@@ -10,8 +10,14 @@
 #include "lang/loop/schedule.h"
 
 #include "lang/base/integer.h"
+#include "lang/loop/control.h"
 #include "lang/loop/differences.h"
+#include "lang/loop/fission.h"
+#include "lang/loop/loads.h"
 #include "lang/loop/strips.h"
+#include "lang/loop/totals.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variation.h"
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.

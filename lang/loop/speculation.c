@@ -1,10 +1,14 @@
 // Checks what the interval analysis speculated. `c = <-1,0>c * <1,0>c / 4` on an array of integers needs
 // 64-bit lanes, unless its cells are small. So they are taken to be, and a trip that loads a larger one bails
 // out.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/speculation.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/values.h"
 
 void speculation_check_scalar(Vectoriser *v, Node *value, int64_t lo, int64_t hi) {
     Nest *nest = v->nest;

@@ -1,9 +1,17 @@
 // Stores. Those that together fill a stretch of a row, such as `out[2 * x] = a; out[2 * x + 1] = b`, are
 // interleaved and stored as whole vectors when every lane takes part. Any other store is a scatter.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/stores.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/privates.h"
+#include "lang/loop/transpose.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variation.h"
 
 enum { MOST_STREAMS = 16, MOST_INTERLEAVED = 4, MOST_INLINE_SUMS = 4 };
 

@@ -1,9 +1,12 @@
 // Reductions over a block. For `p@img { sum += p.G; }` each lane keeps a total of its own along a row, in
 // lanes just wide enough for that, and the row's end adds them to the chunk's result.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/totals.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 bool is_total(const Use *use) {
     return use->role == ROLE_FOLD && use->var->type != TYPE_FLOAT;

@@ -5,10 +5,14 @@
 // has a row in each lane, so each access would be a gather. Instead the loop runs some columns at a time.
 // Before each run, those columns of `a` are transposed into a tile, where a column is a vector; after it, the
 // tile of `b` is transposed back.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/transpose.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
+#include "lang/loop/variation.h"
 
 enum { RUN = 64, WIDEST_REACH = 32 };
 

@@ -6,11 +6,16 @@
 // the store asks for bytes; the division needs its whole dividend, which the intervals fit in 16 bits; so the
 // sums ask the loads for 16 bits. With `& 255` in place of `/ 3`, everything would stay in bytes, since the
 // low bits of a sum depend only on the low bits of its terms.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/values.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/division.h"
+#include "lang/loop/idioms.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/powers.h"
 
 // Each level of an expression takes some hundreds of bytes of the stack.
 enum { DEEPEST = 1000 };

@@ -1,9 +1,15 @@
 // An iteration's own variables: one scalar where every lane has the same value, and otherwise vectors. Under
 // a mask, `t = t + d` becomes `t = select(mask, t + d, t)`, and `n += 1` becomes `n += mask & 1`.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/variables.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/privates.h"
+#include "lang/loop/speculation.h"
+#include "lang/loop/totals.h"
+#include "lang/loop/values.h"
 
 // A sum of terms of half its size takes them two at a time, as they lie in a lane. The part for the lower
 // ones then has the upper ones' sum in its upper half too, until it is read.

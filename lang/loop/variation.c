@@ -4,7 +4,7 @@
 //
 // `k` and `c.y` are uniform, the index is linear with a step of 2, and `d` varies. So the `break` masks its
 // scope, and `n`, which some lanes then skip, varies although it is only ever given uniform values.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/variation.h"
 
 #include "lang/ir/range.h"
 

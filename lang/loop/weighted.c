@@ -5,10 +5,13 @@
 // is a dot product of each pair of neighbouring bytes, as they were loaded. In a separable stencil of 32-bit
 // cells, such as a 5x5 box, every column has the same sum, one lane further on. So the first and the fifth
 // are summed, and the three between are shuffled out of those.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/weighted.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/loads.h"
+#include "lang/loop/values.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,25 @@
-// Assignments to names, elements, channels and tuples.
-#include "lang/lower/wholes.h"
+#include "lang/lower/assign.h"
 
+#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/lower/yuv.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/channels.h"
+#include "lang/lower/components.h"
+#include "lang/lower/declare.h"
+#include "lang/lower/elements.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/fields.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/names.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/planes.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/selections.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/lower/warnings.h"
+#include "lang/lower/wholes.h"
 
 #include <string.h>
 

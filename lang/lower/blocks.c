@@ -1,6 +1,15 @@
-// Blocks over pixels, boxes, cells and ranges.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/blocks.h"
 
+#include "lang/lower/elements.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/fields.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/statements.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/lower/warnings.h"
 #include "lang/syntax/parser.h"
 
 #include <string.h>

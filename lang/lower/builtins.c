@@ -1,10 +1,15 @@
-// The built-in functions.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/builtins.h"
 
 #include "lang/lower/clips.h"
+#include "lang/lower/components.h"
+#include "lang/lower/elements.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
 #include "lang/lower/formulas.h"
 #include "lang/lower/geometry.h"
+#include "lang/lower/numbers.h"
 #include "lang/lower/topics.h"
+#include "lang/lower/values.h"
 #include "lang/lower/wholes.h"
 #include "lang/lower/words.h"
 

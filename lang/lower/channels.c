@@ -1,5 +1,6 @@
-// The channels of a colour, in its three spaces.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/channels.h"
+
+#include "lang/lower/values.h"
 
 #include <string.h>
 

@@ -3,7 +3,16 @@
 //     soft = Blur(video, 2);    ->    soft = video; f@soft { f = Blur(f, 2); }
 #include "lang/lower/clips.h"
 
-#include "lang/lower/yuv.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/builtins.h"
+#include "lang/lower/components.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 #include <string.h>
 

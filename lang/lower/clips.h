@@ -2,7 +2,8 @@
 #ifndef VPI_LANG_LOWER_CLIPS_H
 #define VPI_LANG_LOWER_CLIPS_H
 
-#include "lang/lower/geometry.h"
+#include "lang/lower/builtins.h"
+#include "lang/lower/lowerer.h"
 
 // An image of the type of `like`: that frame of the stream, or with no stream, what is offered so much later.
 Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);

@@ -1,5 +1,11 @@
 // Values of several components. A number fits where any other is wanted, and a colour where a vec3 is.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/components.h"
+
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 int type_components(Type type) {
     return type.kind == KIND_COLOUR ? 3 : type.rows ? type.rows * type.columns : 1;

@@ -1,6 +1,16 @@
-// Declarations of images, arrays and streams.
-#include "lang/lower/yuv.h"
+#include "lang/lower/declare.h"
 
+#include "lang/lower/calls.h"
+#include "lang/lower/components.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/fields.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/lower/words.h"
 #include "lang/syntax/parser.h"
 
 typedef struct {

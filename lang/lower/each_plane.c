@@ -1,6 +1,14 @@
 // A function whose first input is `(any image)` takes a YUV image one plane at a time, as a grey picture:
 //
 //     Blur(img, 2)    ->    {Blur(img.Y, 2), Blur(img.U, 2), Blur(img.V, 2)}, with the tags of img
+#include "lang/lower/each_plane.h"
+
+#include "lang/lower/calls.h"
+#include "lang/lower/components.h"
+#include "lang/lower/planes.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/wholes.h"
 #include "lang/lower/yuv.h"
 

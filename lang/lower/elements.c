@@ -1,4 +1,14 @@
-// Reading and storing single pixels and cells. Every access made here is guarded, or moved inside its buffer.
+#include "lang/lower/elements.h"
+
+#include "lang/ir/apply.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/planes.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 
 static Instr *inside(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {

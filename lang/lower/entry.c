@@ -1,7 +1,19 @@
 // Connects `main` to its caller, inside a frame block when an image input is a video. The caller's values are
 // numbered together: the inputs, then the parameters.
-#include "lang/lower/yuv.h"
+#include "lang/lower/entry.h"
 
+#include "lang/lower/calls.h"
+#include "lang/lower/components.h"
+#include "lang/lower/declare.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/lower/words.h"
 #include "lang/syntax/parser.h"
 
 #include <string.h>

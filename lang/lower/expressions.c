@@ -1,5 +1,23 @@
-// Expressions, other than assignments, fields and calls.
+#include "lang/lower/expressions.h"
+
+#include "lang/lower/assign.h"
+#include "lang/lower/calls.h"
+#include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
+#include "lang/lower/components.h"
+#include "lang/lower/declare.h"
+#include "lang/lower/elements.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/fields.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/history.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/planes.h"
+#include "lang/lower/selections.h"
+#include "lang/lower/statements.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/lower/warnings.h"
 #include "lang/lower/wholes.h"
 
 #include <string.h>

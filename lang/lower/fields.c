@@ -1,8 +1,17 @@
-// Fields and methods: positions, sizes, channels and boxes.
-#include "lang/lower/clips.h"
-#include "lang/lower/yuv.h"
+#include "lang/lower/fields.h"
 
 #include "lang/limits.h"
+#include "lang/lower/channels.h"
+#include "lang/lower/clips.h"
+#include "lang/lower/components.h"
+#include "lang/lower/each_plane.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/selections.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 #include <string.h>
 

@@ -1,4 +1,12 @@
-// Blocks over the frames of streams.
+#include "lang/lower/frames.h"
+
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/history.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/statements.h"
+#include "lang/lower/symbols.h"
 #include "lang/lower/yuv.h"
 
 void frames_read_time(Lowerer *l) {

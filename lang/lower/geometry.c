@@ -1,5 +1,11 @@
 #include "lang/lower/geometry.h"
 
+#include "lang/lower/builtins.h"
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/values.h"
+
 static Value resize_matrix(Lowerer *l, Type type, const Value *from) {
     Instr *components[MOST_PARTS];
     int size = from->type.rows;

@@ -2,15 +2,8 @@
 #ifndef VPI_LANG_LOWER_GEOMETRY_H
 #define VPI_LANG_LOWER_GEOMETRY_H
 
+#include "lang/lower/builtins.h"
 #include "lang/lower/lowerer.h"
-
-// A call of a built-in function, whose arguments have been counted.
-typedef struct {
-    const char *name;
-    const Value *args;
-    int count;
-    Span span;
-} BuiltinCall;
 
 // The name gives the type.
 Value geometry_construct(Lowerer *l, const BuiltinCall *call);

@@ -1,8 +1,15 @@
 // Other frames. `v@last` and `<dx,dy,-k>p` are hidden variables that carry from frame to frame. For
 // `<dx,dy,k>p`, the block offers what it is given, and the evaluator runs a later frame as far as that.
-#include "lang/lower/clips.h"
+#include "lang/lower/history.h"
 
 #include "lang/limits.h"
+#include "lang/lower/clips.h"
+#include "lang/lower/elements.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 // History belongs to a call site, so a call that is made several times a frame has no single one.
 static bool check_called_once(Lowerer *l, Span span) {

@@ -2,9 +2,16 @@
 // and its tags. Reading one takes it apart into a temporary, which is put back if it is stored to:
 //
 //     p@levels[k] { p *= 2; }    ->    t = levels[k]; p@t { p *= 2; } levels[k] = t;
-#include "lang/lower/lowerer.h"
+#include "lang/lower/lists.h"
 
 #include "lang/limits.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/components.h"
+#include "lang/lower/declare.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 enum { BORDER_NOTES = 4 };
 

@@ -1,7 +1,13 @@
 // Runs the rounds of type inference, and reports their errors.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/lower.h"
 
 #include "lang/limits.h"
+#include "lang/lower/calls.h"
+#include "lang/lower/entry.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lowerer.h"
+#include "lang/lower/statements.h"
+#include "lang/lower/values.h"
 
 // Instructions over all rounds. Only a long chain of variables that each feed an earlier one needs many.
 enum { WORK_LIMIT = 12000000 };

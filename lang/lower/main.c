@@ -1,6 +1,7 @@
 // Finds `main`, or makes one of the top-level statements.
-#include "lang/lower/yuv.h"
-
+#include "lang/lower/channels.h"
+#include "lang/lower/lowerer.h"
+#include "lang/lower/properties.h"
 #include "lang/syntax/parser.h"
 
 #include <string.h>

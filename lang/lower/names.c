@@ -1,5 +1,4 @@
-// Which names a piece of syntax assigns.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/names.h"
 
 #include <string.h>
 

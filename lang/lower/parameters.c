@@ -1,8 +1,12 @@
-// A parameter's range, as in `main(feed = 0.037 in [0, 0.1])`, and what a caller may know of its parameters.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/parameters.h"
 
 #include "lang/ir/format.h"
+#include "lang/lower/calls.h"
+#include "lang/lower/components.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/values.h"
 
 #include <math.h>
 #include <stdio.h>

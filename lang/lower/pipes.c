@@ -1,5 +1,14 @@
-// Pipes, and where their stages run.
+#include "lang/lower/pipes.h"
+
+#include "lang/lower/assign.h"
+#include "lang/lower/builtins.h"
+#include "lang/lower/calls.h"
 #include "lang/lower/clips.h"
+#include "lang/lower/drawing.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 #include <string.h>
 

@@ -1,4 +1,10 @@
-// Between images and 2-D arrays: a channel as a plane, and an array as a grey picture.
+#include "lang/lower/planes.h"
+
+#include "lang/ir/apply.h"
+#include "lang/lower/assign.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 
 #include <string.h>

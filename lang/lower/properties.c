@@ -2,7 +2,18 @@
 // variable, and the names of their values are strings:
 //
 //     img.range = full;    ->    tags = tags & ~RANGE | (full == "full" ? 2 : 1) << RANGE | chosen;
+#include "lang/lower/properties.h"
+
+#include "lang/lower/blocks.h"
+#include "lang/lower/components.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
+#include "lang/tags.h"
 
 #include <string.h>
 

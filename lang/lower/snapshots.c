@@ -1,7 +1,7 @@
-// Makes a block's reads see an image, or the array that it walks, as it was when the block began.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/snapshots.h"
 
 #include "lang/ir/side_table.h"
+#include "lang/lower/blocks.h"
 
 static int count_stores(const Instr *block, const Var *plane) {
     int count = 0;

@@ -1,4 +1,17 @@
-// Statements and loops.
+#include "lang/lower/statements.h"
+
+#include "lang/lower/assign.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/builtins.h"
+#include "lang/lower/declare.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/history.h"
+#include "lang/lower/names.h"
+#include "lang/lower/pipes.h"
+#include "lang/lower/snapshots.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 
 #include <string.h>

@@ -1,7 +1,16 @@
-// Names, their inferred types, and the IR variables that hold them.
-#include "lang/lower/yuv.h"
+#include "lang/lower/symbols.h"
 
+#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/frames.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/values.h"
+#include "lang/lower/yuv.h"
 
 #include <string.h>
 

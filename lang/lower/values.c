@@ -1,7 +1,9 @@
-// Numbers and colours: conversions and operators.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/values.h"
 
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
 #include "lang/lower/geometry.h"
+#include "lang/lower/numbers.h"
 #include "lang/syntax/parser.h"
 
 const Value no_value = {.type.kind = KIND_NONE};

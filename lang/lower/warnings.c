@@ -1,6 +1,6 @@
-// Code that has a meaning, but seldom the one that was meant.
-#include "lang/lower/lowerer.h"
+#include "lang/lower/warnings.h"
 
+#include "lang/lower/symbols.h"
 #include "lang/syntax/mentions.h"
 
 #include <string.h>

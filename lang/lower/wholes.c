@@ -5,6 +5,16 @@
 #include "lang/lower/wholes.h"
 
 #include "lang/ir/range.h"
+#include "lang/lower/assign.h"
+#include "lang/lower/blocks.h"
+#include "lang/lower/components.h"
+#include "lang/lower/elements.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/names.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 
 #include <math.h>

@@ -24,9 +24,4 @@ void whole_store(Lowerer *l, Symbol *plane, const Value *value, Span span);
 // By OP_ADD, OP_MIN or OP_MAX.
 Value whole_reduce(Lowerer *l, const Value *value, Op op, bool mean, Span span);
 
-// expressions.c: as lower_expr, but the value may be pending.
-Value lower_operand(Lowerer *l, const Expr *expr);
-// As value_binary, for whole operands too.
-Value operands_combine(Lowerer *l, const Expr *expr, const Value *operands);
-
 #endif

@@ -1,13 +1,17 @@
-// The built-in functions that turn values into text.
+// Turns values into text: for the built-in functions that print, fail, format and emit, and for drawing.
 #ifndef VPI_LANG_LOWER_WORDS_H
 #define VPI_LANG_LOWER_WORDS_H
 
-#include "lang/lower/geometry.h"
+#include "lang/lower/builtins.h"
+#include "lang/lower/lowerer.h"
 
 Value words_lower_print(Lowerer *l, const BuiltinCall *call);
 Value words_lower_fail(Lowerer *l, const BuiltinCall *call);
 Value words_lower_format(Lowerer *l, const BuiltinCall *call);
 // Its arguments have names, so it lowers them itself.
 Value words_lower_emit(Lowerer *l, const Expr *call);
+
+Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span);
+void table_declare(Lowerer *l, Symbol *symbol, Span span);
 
 #endif

@@ -8,6 +8,15 @@
 // A loop that keeps to one side converts once, at its end.
 #include "lang/lower/yuv.h"
 
+#include "lang/lower/blocks.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/numbers.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
+#include "lang/tags.h"
+
 // Gives the list that results.
 static Var *convert(Lowerer *l, const Symbol *image, Var *bundle, Instr *tags, int how) {
     Instr *instr = build_instr(&l->b, OP_CONVERT, TYPE_VOID, 1, &tags);

@@ -1,0 +1,10 @@
+// Integer division in lanes. division_bytes gives the size of lane to ask division_lanes for.
+#ifndef VPI_LANG_LOOP_DIVISION_H
+#define VPI_LANG_LOOP_DIVISION_H
+
+#include "lang/loop/vectoriser.h"
+
+int division_bytes(const Vectoriser *v, const Instr *instr);
+Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part);
+
+#endif

@@ -1,0 +1,20 @@
+// The built-in functions: which names they have, and the lowering of a call of one.
+#ifndef VPI_LANG_LOWER_BUILTINS_H
+#define VPI_LANG_LOWER_BUILTINS_H
+
+#include "lang/lower/lowerer.h"
+
+// A call of a built-in function, whose arguments have been counted.
+typedef struct {
+    const char *name;
+    const Value *args;
+    int count;
+    Span span;
+} BuiltinCall;
+
+bool builtin_exists(const char *name);
+bool builtin_reads_cells(const Expr *call);
+void builtin_suggest(Suggestion *suggestion);
+Value lower_builtin(Lowerer *l, const Expr *call);
+
+#endif

@@ -1,0 +1,10 @@
+// Whether a piece of syntax may assign a name. These look at the tree alone, and build nothing.
+#ifndef VPI_LANG_LOWER_NAMES_H
+#define VPI_LANG_LOWER_NAMES_H
+
+#include "lang/lower/lowerer.h"
+
+bool expr_assigns(const Expr *expr, const char *name);
+bool stmt_assigns(const Stmt *stmt, const char *name);
+
+#endif

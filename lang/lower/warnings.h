@@ -1,0 +1,12 @@
+// Warns of code that has a meaning, but seldom the one that was meant. These build nothing.
+#ifndef VPI_LANG_LOWER_WARNINGS_H
+#define VPI_LANG_LOWER_WARNINGS_H
+
+#include "lang/lower/lowerer.h"
+
+void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Value *right);
+void warn_of_target(Lowerer *l, const Expr *name);
+// For an outermost pixel block.
+void warn_of_running_sums(Lowerer *l, const Stmt *block);
+
+#endif
