@@ -1,9 +1,12 @@
 // The address and the guard of an access, split into what is uniform and what varies. In `a[c.x / 2, c.y, 3]`
 // the row is one scalar address, guarded by a scalar test of c.y, and only c.x / 2 and its test take lanes.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/addresses.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 #include <string.h>
 
@@ -115,9 +118,9 @@ Node *address_of_row(Vectoriser *v, const Instr *access, int first, Node *guard)
 // What changes least often is added first, so that it leaves the most loops.
 Node *address_of_cell(Vectoriser *v, const Instr *access, Node *row, const LaneForm *column) {
     const Var *buffer = ir_buffer(access);
-    LaneForm steady = *column;
-    steady.step = 0;
-    Node *at = address_plus_cells(v, buffer, row, value_origin(v, &steady));
+    LaneForm invariant = *column;
+    invariant.step = 0;
+    Node *at = address_plus_cells(v, buffer, row, value_origin(v, &invariant));
     at = address_plus_cells(v, buffer, at, value_origin(v, &(LaneForm){.step = column->step}));
     return address_plus_cells(v, buffer, at, node_int(v->nest, column->offset));
 }

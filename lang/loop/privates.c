@@ -3,9 +3,14 @@
 //     (array)seen[9]; for (k = 0; k < 9; k++) seen[k] = <k,0>p.G;
 //
 // `seen[k]` is one vector. Only an index that varies makes a gather or a scatter.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/privates.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/addresses.h"
+#include "lang/loop/control.h"
+#include "lang/loop/fission.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 enum { MOST_STACK_VECTORS = 2048 };
 
@@ -30,10 +35,10 @@ static const char *obstacle_to(const Vectoriser *v, const Use *use) {
     const Nest *nest = v->nest;
     for (int k = 0; k < use->sites.count; k++)
         if (use->sites.items[k]->op == OP_COPY) return "which is copied in each iteration";
-    bool roomy = use->stack_cells
-                     ? use->stack_cells * part_count(v, 4) <= MOST_STACK_VECTORS
-                     : nest->small_scratch && (nest->target == TARGET_VECTORS || nest->narrowest == 4);
-    return roomy && use->var->cell != CELL_DOUBLE ? NULL : "which is too large for each lane to have its own";
+    bool fits = use->stack_cells
+                    ? use->stack_cells * part_count(v, 4) <= MOST_STACK_VECTORS
+                    : nest->small_scratch && (nest->target == TARGET_VECTORS || nest->narrowest == 4);
+    return fits && use->var->cell != CELL_DOUBLE ? NULL : "which is too large for each lane to have its own";
 }
 
 void private_declare(Vectoriser *v, const Use *use) {

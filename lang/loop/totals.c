@@ -1,9 +1,12 @@
 // Reductions over a block. For `p@img { sum += p.G; }` each lane keeps a total of its own along a row, in
 // lanes just wide enough for that, and the row's end adds them to the chunk's result.
-#include "lang/loop/vectoriser.h"
+#include "lang/loop/totals.h"
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/control.h"
+#include "lang/loop/lanes.h"
+#include "lang/loop/values.h"
 
 bool is_total(const Use *use) {
     return use->role == ROLE_FOLD && use->var->type != TYPE_FLOAT;
@@ -113,10 +116,10 @@ void totals_check_extreme(Vectoriser *v, const Instr *fold) {
         changes.part[k] = vector_bits(v, VECTOR_AND, change, control_mask(v, 4, k));
     }
     v->ordered = true;
-    control_retreat_if(v, vector_any(v, &changes, 4));
+    control_bail_out_if(v, vector_any(v, &changes, 4));
 }
 
-// A total takes a trip's share only once that can no longer retreat.
+// A total takes a trip's share only once that can no longer bail out.
 void totals_end_trip(Vectoriser *v) {
     const Kernel *kernel = v->kernel;
     for (int k = 0; k < kernel->uses.count; k++) {

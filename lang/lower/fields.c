@@ -1,8 +1,17 @@
-// Fields and methods: positions, sizes, channels and boxes.
-#include "lang/lower/clips.h"
-#include "lang/lower/yuv.h"
+#include "lang/lower/fields.h"
 
 #include "lang/limits.h"
+#include "lang/lower/channels.h"
+#include "lang/lower/clips.h"
+#include "lang/lower/components.h"
+#include "lang/lower/each_plane.h"
+#include "lang/lower/expressions.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/selections.h"
+#include "lang/lower/symbols.h"
+#include "lang/lower/values.h"
 
 #include <string.h>
 
@@ -52,7 +61,7 @@ static bool read_position(Lowerer *l, const Value *base, const char *name, Span 
     const Unit *unit = base->origin;
     if (!box && !unit) return false;
     int places[4],
-        count = swizzle_parse(name, box || unit->ground->type.kind == KIND_IMAGE ? "xy" : "xyzw", places);
+        count = swizzle_parse(name, box || unit->container->type.kind == KIND_IMAGE ? "xy" : "xyzw", places);
     Instr *components[4] = {0};
     for (int k = 0; k < count; k++)
         components[k] = box                      ? base->part[places[k]]

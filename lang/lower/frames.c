@@ -1,4 +1,12 @@
-// Blocks over the frames of streams.
+#include "lang/lower/frames.h"
+
+#include "lang/lower/components.h"
+#include "lang/lower/faults.h"
+#include "lang/lower/history.h"
+#include "lang/lower/lists.h"
+#include "lang/lower/properties.h"
+#include "lang/lower/statements.h"
+#include "lang/lower/symbols.h"
 #include "lang/lower/yuv.h"
 
 void frames_read_time(Lowerer *l) {
@@ -97,7 +105,7 @@ bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
         frames[k]->written = false;
         local_push(l, frames[k]);
         Unit *unit = ARENA_NEW(l->arena, Unit);
-        unit->ground = sources[k].symbol;
+        unit->container = sources[k].symbol;
         VECTOR_PUSH(l->arena, state.nest.units, unit);
     }
     state.taken_at = frames[0]->made_at;
