@@ -197,7 +197,7 @@ static bool gather_item(const Waves *w, Item *item) {
     Launch *launch = w->launch;
     EventLog *waiting = &w->part->log;
     results_merge(launch->kernel, w->part->results, item->chunk.results);
-    if (item->chunk.exit) launch->caller->exit = launch->kernel->exits.items[item->chunk.exit - 1];
+    if (item->chunk.exit) launch->exit = launch->kernel->exits.items[item->chunk.exit - 1];
     if (!w->part->shared) return !item->failed && log_replay(launch, &item->log);
     Scalar *room = item->log.count ? log_append(waiting, item->log.count) : NULL;
     if (room) memcpy(room, item->log.records, item->log.count * sizeof *room);
@@ -247,12 +247,12 @@ static bool run_wave(Waves *w) {
     jit_entry(w->jit, &still_optimised);
     bool going = !*launch->engine->stop;
     for (int64_t k = 0; k < count && going; k++) going = gather_item(w, &w->items[k]);
-    if (optimised == still_optimised && !launch->caller->exit)
+    if (optimised == still_optimised && !launch->exit)
         cpu_note_pace(launch->code, optimised, seconds / (double)(w->to - w->from));
     int64_t beyond = 0;
     for (int64_t k = 0; k < count; k++) beyond |= w->items[k].chunk.beyond;
     w->jit = code_after(launch->code, w->jit, launch->slots, launch->engine->stop, beyond);
-    part->position = launch->caller->exit ? launch->total : w->to;
+    part->position = launch->exit ? launch->total : w->to;
     return going;
 }
 

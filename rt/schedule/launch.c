@@ -438,12 +438,12 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
     if (lacking)
         launch.stand_in = buffer_create(caller->accessor, shape_make(CELL_DOUBLE, 1, (int64_t[]){0}), true);
     LaunchStatus status = LAUNCH_FAILED;
-    caller->exit = NULL;
     if (allocated && (launch.stand_in || !lacking)) {
         status = launch_with_room(&launch);
     } else {
         error_set(caller->accessor->error, "out of memory");
     }
+    caller->exit = launch.exit;
     buffer_release(launch.stand_in);
     free(launch.slots);
     return status;

@@ -32,6 +32,7 @@ typedef struct {
     bool postpones;   // its deferred work waits until the evaluator needs what that changes
     Buffer *stand_in; // for a buffer that was never made: its sizes are 0, so it is at most read at 0
     Scalar *results;  // of all that has been merged so far
+    const Instr *exit; // the scope outside that an iteration has left, which ends the launch
 } Launch;
 
 // The part of a launch that CPU threads run, from `position` to the end.

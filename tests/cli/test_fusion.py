@@ -64,6 +64,14 @@ class Fusion(CommandTest):
         self.assertEqual(status, 0)
         self.assertLess(usage.ru_maxrss * 1024, 4096 * 8192 * 4)
 
+    def test_a_block_that_waits_past_the_end_of_a_loop_runs_whole(self):
+        text = """
+            (array)a[256, 256];
+            for (n = 1; n; n >>= 1) c@a { for (k = 0; k < 100; k++) c += <0,1>c + 1; }
+            print(a[255, 255]);
+        """
+        self.assertEqual(self.groups(text), ("100\n", []))
+
     def test_a_signal_interrupts_a_group(self):
         process = self.start(self.write("a.vp", ENDLESS), "--device=cpu")
         self.assertEqual(process.stdout.readline(), "1\n")
