@@ -6,5 +6,7 @@
 
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);
+// For an image or an array, which keeps its size when its elements are stored to.
+bool stmt_may_resize(const Stmt *stmt, const char *name);
 
 #endif

@@ -66,6 +66,15 @@ static void lower_effect(Lowerer *l, const Expr *expr) {
     l->depth--;
 }
 
+// `a.width`, `a.height` or `a.size(d)`, of an image or an array.
+static bool is_side(Lowerer *l, const Expr *expr) {
+    bool side = expr->kind == EXPR_METHOD ? strcmp(expr->name, "size") == 0
+                                          : expr->kind == EXPR_FIELD && (strcmp(expr->name, "width") == 0 ||
+                                                                         strcmp(expr->name, "height") == 0);
+    const Symbol *owner = side && expr->left->kind == EXPR_NAME ? symbol_find(l, expr->left->name) : NULL;
+    return owner && (owner->type.kind == KIND_IMAGE || owner->type.kind == KIND_ARRAY);
+}
+
 // Whether computing the expression changes nothing, and gives the same throughout the loop.
 static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
     const Module *home = NULL;
@@ -78,6 +87,7 @@ static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
         return false;
     for (int k = 0; expr->kind != EXPR_FIELDS && k < expr->items.count; k++)
         if (!is_steady(l, expr->items.items[k], loop)) return false;
+    if (is_side(l, expr)) return !stmt_may_resize(loop->body, expr->left->name);
     return is_steady(l, expr->left, loop) && is_steady(l, expr->right, loop);
 }
 
