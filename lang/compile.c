@@ -223,6 +223,7 @@ static void prepare(Script *script, const CompileRequest *request) {
         if (!request->for_gpu) tiles_hold(program);
         simplify(program, 2);
         if (pass_tiles(program)) simplify(program, 2);
+        if (!script->xfrp && pass_collapse(program)) simplify(program, 2);
         bool fuses = !script->xfrp || !script->xfrp->options.unfused;
         if (fuses && pass_merge(program)) simplify(program, 2);
         if (fuses && pass_totals(program)) simplify(program, 1);
@@ -230,7 +231,7 @@ static void prepare(Script *script, const CompileRequest *request) {
         tune(program, fuses, request->for_gpu);
         for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)
             simplify(program, 1);
-        if (!request->for_gpu && pass_short(program)) simplify(program, 2);
+        if (!request->for_gpu && pass_move_inside(program)) simplify(program, 2);
         if (pass_tables(program, true)) simplify(program, 1);
         if (pass_tables(program, false)) simplify(program, 1);
         if (pass_near(program)) pass_sweep(program);

@@ -103,7 +103,7 @@ lang_sources = files(
   'pass/regroup.c',
   'pass/resident.c',
   'pass/roles.c',
-  'pass/short.c',
+  'pass/nests.c',
   'pass/simplify.c',
   'pass/streams.c',
   'pass/strings.c',

@@ -115,6 +115,12 @@ bool ir_is_block(const Instr *instr) {
     return instr->op == OP_BLOCK && instr->loop->kind != WALK_FOR;
 }
 
+bool ir_has_blocks(const Instr *loop) {
+    EACH_NESTED (instr, loop->body)
+        if (ir_is_block(instr)) return true;
+    return false;
+}
+
 bool ir_in_block(const Instr *instr) {
     for (instr = enclosing(instr); instr; instr = enclosing(instr))
         if (ir_is_block(instr)) return true;
@@ -124,6 +130,12 @@ bool ir_in_block(const Instr *instr) {
 void ir_note_fused(Program *program, const Instr *block) {
     for (int k = 0; k < program->blocks.count; k++)
         program->blocks.items[k].fused |= span_same_place(program->blocks.items[k].span, block->span);
+}
+
+void ir_note_collapsed(Program *program, const Instr *loop) {
+    if (loop->loop->kind == WALK_FOR)
+        VECTOR_PUSH(program->arena, program->blocks,
+                    ((SourceBlock){.span = loop->span, .kind = WALK_FOR, .implied = true}));
 }
 
 void ir_number(Program *program) {

@@ -271,8 +271,10 @@ bool ir_escapes(Instr *instr);
 // Whether a block of the script, rather than a `for`, is this instruction or is around it.
 bool ir_is_block(const Instr *instr);
 bool ir_in_block(const Instr *instr);
+bool ir_has_blocks(const Instr *loop);
 // For --explain.
 void ir_note_fused(Program *program, const Instr *block);
+void ir_note_collapsed(Program *program, const Instr *loop);
 // Gives each value its place in the evaluator's table.
 void ir_number(Program *program);
 

@@ -102,6 +102,20 @@ struct Kernel {
     VECTOR(Consumer) consumers;
 };
 
+enum { GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
+
+// For a kernel's `weight`, and at most MAX_WEIGHT.
+static inline int64_t loop_guessed_trips(const Instr *loop) {
+    int64_t trips = loop->op == OP_BLOCK ? 1 : GUESSED_TRIPS;
+    for (int d = 0; loop->op == OP_BLOCK && d < loop->loop->rank; d++) {
+        const Instr *count = loop->args[d];
+        trips *= count->op == OP_CONST && count->imm.i >= 0 && count->imm.i < MAX_WEIGHT ? count->imm.i
+                                                                                         : GUESSED_TRIPS;
+        if (trips > MAX_WEIGHT) trips = MAX_WEIGHT;
+    }
+    return trips;
+}
+
 // Whether queued launches must run before the evaluator does this. Loads and stores depend on their buffer.
 static inline bool needs_whole_buffers(const Instr *instr) {
     switch (instr->op) {

@@ -26,7 +26,7 @@
 #include "lang/loop/values.h"
 #include "lang/loop/variables.h"
 
-enum { LIGHT_BRANCH = 12, GUESSED_TRIPS = 32 };
+enum { LIGHT_BRANCH = 12 };
 static const double taken = 0.7, rarely = 0.03;
 
 static void visit_from(Vectoriser *v, const Instr *first);

@@ -2,6 +2,7 @@
 //
 //     a[y * width + x]      the step of y is wider than all that x adds, so the index tells y, and then x
 //     lut[k, t % 8, t / 8]  the indexes tell both digits of t, and so t
+//     a[x] and a[half + x]  these are stretches that do not meet, if x stays below `half`
 //     s[0, k] and s[1, k]   these lie in different slices, so each is judged alone; so do even and odd cells
 #include "lang/loop/dependence.h"
 
@@ -9,9 +10,12 @@
 #include "lang/loop/affine.h"
 
 enum { MAX_SITES = 2000, MAX_UNKNOWNS = 12, MAX_SLICES = 64, COUNTERS = 15 };
+// Stretches are compared in pairs. One that starts nearer than this to another is a recurrence.
+enum { MOST_STRETCHES = 8, LEAST_GAP = 16 };
 
-// How much a proof may use: counters alone; digits and ranges too; or also the branches around each access.
-typedef enum { BY_COUNTERS, BY_RANGES, BY_GUARDS } Means;
+// How much a proof may use: counters alone; digits and ranges too; also the branches around each access; or
+// also how far apart the accesses start.
+typedef enum { BY_COUNTERS, BY_RANGES, BY_GUARDS, BY_STRETCHES } Means;
 
 typedef struct {
     Solver s;
@@ -20,6 +24,7 @@ typedef struct {
     AffineTerm unknowns[MAX_UNKNOWNS]; // the block's four counters, then digits of them
     int unknown_count;
     unsigned known;
+    bool by_stretches;
     Instr *proof;
 } Test;
 
@@ -58,6 +63,22 @@ static void find_unknowns(Test *t) {
         }
 }
 
+// As `a[x]` and `a[half + x]` do, when x stays below `half`: the sites' starts are equal, or further apart
+// than the counter ever moves.
+static Instr *start_apart(Solver *s, const Interval *starts, int count, Instr *reach) {
+    Instr *apart = solver_int(s, 1);
+    for (int k = 0; k < count; k++) {
+        if (!affine_same_value(starts[k].lo, starts[k].hi)) return NULL;
+        for (int n = 0; n < k; n++) {
+            if (affine_same_value(starts[k].lo, starts[n].lo)) continue;
+            Instr *gap = build_op1(&s->b, OP_ABS, solver_op(s, OP_SUB, starts[k].lo, starts[n].lo));
+            if (gap->op == OP_CONST && gap->imm.i < LEAST_GAP) return NULL;
+            apart = solver_both(s, apart, solver_op(s, OP_LT, reach, gap));
+        }
+    }
+    return apart;
+}
+
 // Whether an index tells an unknown, given those that are known: its step must be wider than all that the
 // other terms can add.
 static Instr *tells(Test *t, const Affine *forms, int unknown) {
@@ -73,7 +94,7 @@ static Instr *tells(Test *t, const Affine *forms, int unknown) {
                 return NULL;
         one_base &= affine_same_value(forms->base, forms[k].base);
     }
-    Interval all = {0};
+    Interval all = {0}, starts[MOST_STRETCHES];
     for (int k = 0; k < t->count; k++) {
         Affine form = forms[k];
         unsigned omitted = 0;
@@ -82,11 +103,16 @@ static Instr *tells(Test *t, const Affine *forms, int unknown) {
             omitted |= (unsigned)(place >= 0 && fixed >> place & 1) << n;
         }
         if (one_base) form.base = solver_int(s, 0);
-        all = interval_union(s, all, affine_bounds(s, &form, omitted));
+        all = interval_union(s, all, starts[k % MOST_STRETCHES] = affine_bounds(s, &form, omitted));
     }
     if (!all.lo) return NULL;
     Instr *step = build_op1(&s->b, OP_ABS, scale), *spread = solver_op(s, OP_SUB, all.hi, all.lo);
-    if (ir_is_int(step, 1) && !ir_is_int(spread, 0)) return NULL;
+    if (ir_is_int(step, 1) && !ir_is_int(spread, 0)) {
+        if (!t->by_stretches || unknown >= 4 || t->count > MOST_STRETCHES) return NULL;
+        Instr *last = solver_op(s, OP_SUB, affine_trips(t->unknowns[unknown].value), solver_int(s, 1));
+        Instr *apart = start_apart(s, starts, t->count, last);
+        return apart && !ir_is_int(apart, 0) ? apart : NULL;
+    }
     Instr *wider = solver_op(s, OP_LT, spread, step);
     return ir_is_int(wider, 0) || (!s->linear && ir_is_int(s->holds, 0)) ? NULL : wider;
 }
@@ -136,7 +162,7 @@ static void join_digits(Test *t) {
 static Instr *distinct_sites(Program *program, const Kernel *kernel, const InstrList *sites, Means means) {
     if (sites->count > MAX_SITES) return NULL;
     Test t = {.s = solver_for(program, kernel->root), .count = sites->count};
-    t.s.linear = means == BY_COUNTERS;
+    t.s.linear = means == BY_COUNTERS, t.by_stretches = means == BY_STRETCHES;
     t.proof = solver_int(&t.s, 1);
     for (int position = 0; position < 4; position++)
         t.forms[position] = forms_at(&t.s, sites, position, means);
@@ -226,7 +252,10 @@ Instr *dependence_distinct(Program *program, const Kernel *kernel, const Use *us
         const int64_t *slices = slices_at(program, kernel, use, position, &period);
         if (slices) distinct = distinct_slices(program, kernel, use, slices);
     }
-    return distinct ? distinct : distinct_sites(program, kernel, &use->sites, BY_GUARDS);
+    if (!distinct) distinct = distinct_sites(program, kernel, &use->sites, BY_GUARDS);
+    // Sizes often refute this one, and the blocks inside would then have lost their threads too.
+    if (distinct || ir_has_blocks(kernel->root)) return distinct;
+    return distinct_sites(program, kernel, &use->sites, BY_STRETCHES);
 }
 
 Instr *dependence_plainly_distinct(Program *program, const Kernel *kernel, const Use *use) {

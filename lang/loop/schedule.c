@@ -323,6 +323,50 @@ static bool speculates_cells(const Kernel *kernel, const SizeClass *classes) {
     return false;
 }
 
+static bool steps_along(const Instr *index, const Instr *counter) {
+    if (index->op == OP_EDGE && index->flags & FLAG_INTERIOR) return steps_along(index->args[0], counter);
+    for (int k = 0; k < 2 && index->op == OP_ADD; k++)
+        if (!ir_within(index->args[!k], counter->target)) return steps_along(index->args[k], counter);
+    return index == counter;
+}
+
+static bool walks_row(const Instr *access, const Instr *block) {
+    bool fixed = access->op == OP_LOAD && !ir_within(access->args[1], block);
+    if (access->args[0]->range.lo <= 0 || !(fixed || steps_along(access->args[1], block->loop->iv[0])))
+        return false;
+    // Another cell of what it stores to would make it a recurrence.
+    EACH_INSTR (other, access->op == OP_LOAD ? NULL : block->body)
+        if (ir_is_access(other) && ir_buffer(other) == access->var && other->args[1] != access->args[1])
+            return false;
+    return true;
+}
+
+// Integer totals and stores along rows, which the system compiler vectorises in the code that runs one by
+// one.
+static bool vectorises_alone(const Instr *block) {
+    enum { FEWEST_LANES = 8, DEAREST = 8 };
+    if (block->op != OP_BLOCK || block->args[0]->range.hi < FEWEST_LANES) return false;
+    EACH_INSTR (instr, block->body) {
+        bool plain = ir_is_access(instr)    ? walks_row(instr, block)
+                     : instr->op == OP_FOLD ? instr->var->type == TYPE_INT
+                                            : ir_is(instr, IS_PURE) && op_info[instr->op].cost <= DEAREST;
+        if (!plain) return false;
+    }
+    return true;
+}
+
+// How much of the kernel's weight that takes off. It decides for tiles that lie far apart, as in block
+// matching.
+static double saved_by_rows(const Region *region) {
+    double saved = 0;
+    EACH_INSTR (instr, region) {
+        double inner = saved_by_rows(instr->body) + saved_by_rows(instr->other);
+        EACH_INSTR (part, vectorises_alone(instr) ? instr->body : NULL) inner += 0.8 * op_info[part->op].cost;
+        saved += instr->loop ? inner * (double)loop_guessed_trips(instr) : inner;
+    }
+    return saved;
+}
+
 Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *classes, LoopTarget target) {
     Nest model = {.arena = arena,
                   .target = target,
@@ -342,8 +386,10 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
         if (!small.nest->obstacle && small.cost < 0.85 * best.cost) best = small;
     }
     Nest *nest = best.nest;
-    if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight)
-        nest->obstacle = "the cost of its scattered accesses";
+    double saved = saved_by_rows(kernel->root->body);
+    if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight - saved)
+        nest->obstacle =
+            saved > 0 ? "its inner loops, which take vectors better" : "the cost of its scattered accesses";
     if (nest->obstacle) nest->top = NULL;
     nest->divergent = best.main.divergent_loop, nest->transposes = best.main.transposes;
     nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;

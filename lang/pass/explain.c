@@ -101,6 +101,12 @@ static void explain_block(const Program *program, const SourceBlock *source, con
                         loop->carried.items[k]->history ? "history" : "carried");
 }
 
+// A block whose loops have been rearranged is a range.
+static bool is_of_kind(const Instr *loop, WalkKind kind) {
+    return (loop->loop->kind == kind && kind != WALK_FOR) ||
+           (loop->loop->kind == WALK_RANGE && kind != WALK_FRAME && kind != WALK_BOX);
+}
+
 void plan_explain(const Program *program, Text *out) {
     for (int k = 0; k < program->blocks.count; k++) {
         const SourceBlock *source = &program->blocks.items[k];
@@ -110,7 +116,7 @@ void plan_explain(const Program *program, Text *out) {
         if (earlier) continue;
         // A function that is called twice has its blocks twice.
         EACH_NESTED (instr, program->top) {
-            if (!instr->loop || instr->loop->kind != source->kind ||
+            if (!instr->loop || !is_of_kind(instr, source->kind) ||
                 !span_same_place(instr->span, source->span))
                 continue;
             explain_block(program, source, instr, out);

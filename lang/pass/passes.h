@@ -30,8 +30,11 @@ bool pass_lines(Program *program);
 void tiles_hold(Program *program);
 // Takes blocks over tiles apart into blocks over columns. Needs liveness. Returns whether to simplify again.
 bool pass_tiles(Program *program);
-// Moves a block's short first dimension into its body. Needs liveness. Returns whether it found any.
-bool pass_short(Program *program);
+// Makes one block of nested loops whose iterations are independent. Needs liveness. Returns whether it found
+// any.
+bool pass_collapse(Program *program);
+// Moves a dimension that is short, or that a block transposes, into its body. Likewise.
+bool pass_move_inside(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables: with `loops` the loops, and otherwise the expressions.

@@ -7,6 +7,7 @@
 // Each kernel then gets its inputs, the slots of its arguments, and the footprints of its buffers.
 #include "lang/pass/passes.h"
 
+#include "lang/base/integer.h"
 #include "lang/ir/build.h"
 #include "lang/loop/footprint.h"
 #include "lang/loop/intervals.h"
@@ -16,7 +17,7 @@
 
 #include <math.h>
 
-enum { STACK_CELLS = 2048, GUESSED_TRIPS = 32, MAX_WEIGHT = 1 << 30 };
+enum { STACK_CELLS = 2048 };
 
 static const char *quoted(Program *program, const Var *var) {
     return arena_format(program->arena, "'%s'", var->name);
@@ -89,13 +90,9 @@ static int64_t weigh(Kernel *kernel, const Region *region) {
     EACH_INSTR (instr, region) {
         bool apart = instr->op == OP_DEFER || instr->flags & FLAG_RARE;
         int64_t inner = apart ? 0 : weigh(kernel, instr->body) + weigh(kernel, instr->other);
-        for (int d = 0; instr->loop && d < (instr->op == OP_BLOCK ? instr->loop->rank : 1); d++) {
-            bool known =
-                instr->op == OP_BLOCK && instr->args[d]->op == OP_CONST && instr->args[d]->imm.i < MAX_WEIGHT;
-            inner *= known && instr->args[d]->imm.i >= 0 ? instr->args[d]->imm.i : GUESSED_TRIPS;
-            if (inner > MAX_WEIGHT) inner = MAX_WEIGHT;
+        if (instr->loop)
+            inner = lesser(lesser(inner, MAX_WEIGHT) * loop_guessed_trips(instr), MAX_WEIGHT),
             kernel->loops = true;
-        }
         weight += op_info[instr->op].cost + inner;
     }
     return weight < MAX_WEIGHT ? weight : MAX_WEIGHT;
@@ -237,22 +234,16 @@ static void complete(Program *program, Kernel *kernel, const SideTable *deferred
     root->loop->kernel = kernel;
 }
 
-static bool has_blocks(const Instr *root) {
-    EACH_NESTED (instr, root->body)
-        if (ir_is_block(instr)) return true;
-    return false;
-}
-
 static void plan_loop(Program *program, Instr *root) {
     Loop *loop = root->loop;
-    if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && has_blocks(root))) return;
+    if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && ir_has_blocks(root))) return;
     Kernel *kernel = fresh_kernel(program, root);
     SideTable deferred = side_table(program);
     kernel->parallel = loop->kind != WALK_FOR && try_parallel(program, kernel, &deferred);
     const char *cause = kernel->cause, *advice = kernel->advice;
     if (!kernel->parallel) {
         // The blocks inside a sequential range are the parallel work, so each is a kernel of its own.
-        if (loop->kind == WALK_RANGE && has_blocks(root)) {
+        if (loop->kind == WALK_RANGE && ir_has_blocks(root)) {
             loop->hosted = cause;
             return;
         }

@@ -169,7 +169,9 @@ def repeated(ch: Chain) -> None:
         around = [w.near(*d) for d in ch.rng.sample([(1, 0), (-1, 0), (0, 1), (0, -1), (2, 2)], 3)]
         body.append(f"{w.cell} = {ch.blend([*around, walks[0].near(), n])};")
     head = f"({', '.join(units)})@({', '.join(grid.name for grid in pair)})"
-    ch.add(f"{loop(ch, n, 0, ch.trips(first.cells * 5, 2, 3, 4, 9))} {head} {group(body)}")
+    trips = ch.trips(first.cells * 5, 1, 2, 3, 4, 9)
+    halving = f"for ({n} = {1 << trips - 1}; {n}; {n} >>= 1)"
+    ch.add(f"{halving if ch.chance(0.3) else loop(ch, n, 0, trips)} {head} {group(body)}")
 
 
 def gather(ch: Chain) -> None:
@@ -356,6 +358,50 @@ def place_cells(ch: Chain) -> None:
     guard = ch.pick("", "", "", f"if ({value} > 90) ")
     stores = [f"{guard}{target.at(at + place[2:])} = {ch.blend([value, x])};" for at in targets]
     ch.add(f"{c}@{source.name} {group(stores)}")
+
+
+def nested_loops(ch: Chain) -> None:
+    """A picture walked by plain loops, in any order, whose iterations are independent or only nearly so."""
+    source = ch.last
+    ch.border(source, 0.4)
+    rank = len(source.sizes)
+    place = ch.names(*AXES[:rank])
+    turned = rank == 2 and ch.chance(0.3)
+    target = ch.fresh(source.sizes[::-1] if turned else ())
+    ch.border(target, 0.2)
+    total, t = ch.names("total", "t")
+    read, at = list(place), list(place)
+    if turned:
+        read.reverse()
+    for indexes, grid in (read, source), (at, target):
+        axis = ch.rng.randrange(rank)
+        forms = ["{0}"] * 6 + ["{1} - 1 - {0}"] * 2 + ["2 * {0}", "{0} + k", "{0} - 1", "{0} / 2", "{0} * k"]
+        indexes[axis] = ch.pick(*forms).format(indexes[axis], grid.size(axis))
+    value = ch.blend([source.at(read, ch.channel()), source.at(moved(read, 1), ch.channel()), place[0]])
+    cell = target.at(at, ".G")
+    half = f"{target.size(0)} / 2 - {ch.pick(0, 0, 0, 1, 'k')}"
+    counts = [target.size(axis) for axis in range(rank)]
+    body = ch.rng.choice(
+        [
+            *[[f"{cell} = {value};"]] * 5,
+            [f"{t} = {value};", f"if ({t} > 70) {cell} = {t}; else continue;", f"{total} += int({t}) % 9;"],
+            [f"{cell} += {value};"],
+            [f"{cell} = {value} + {target.at(moved(at, *ch.rng.choice([[-1], [0, -1], [-20]])), '.G')} / 2;"],
+            [f"{cell} = {value};", f"{target.at(moved(at, half), '.G')} = {place[0]};"],
+            [f"{total} = ({total} + int({value})) / 2;", f"{cell} = {total};"],
+        ]
+    )
+    if half in body[-1]:
+        counts[0] += " / 2"
+    axes = list(range(rank))[::-1] if ch.chance(0.7) else ch.rng.sample(range(rank), rank)
+    ranges = 0 if target.image and "+" in body[0] else ch.rng.choice([0, 0, 1, 1, rank])
+    heads = [
+        f"{place[d]}@range({counts[d]})"
+        if depth < ranges
+        else f"for ({place[d]} = 0; {place[d]} < {counts[d]}; {place[d]}++)"
+        for depth, d in enumerate(axes)
+    ]
+    ch.add(f"{total} = 0;", f"{' '.join(heads)} {group(body)}", f"print({total});")
 
 
 def guarded_cells(ch: Chain) -> None:
@@ -559,6 +605,7 @@ LINKS: dict[Callable[[Chain], None], float] = {
     sweeps: 1.5,
     own_array: 1.5,
     place_cells: 1.5,
+    nested_loops: 3,
     guarded_cells: 0.7,
     fixed_point: 0.5,
     scatter: 1,
