@@ -112,6 +112,8 @@ static bool find_group(Vectoriser *v, const Instr *first, StoreGroup *group) {
     if (!is_along_row(v, first)) return false;
     *group = (StoreGroup){.stores = {first}, .count = 1, .column = form_of(v, first->args[1])};
     int64_t step = group->column.step;
+    if (step == -1)
+        return first->op == OP_STORE && v->nest->narrowest == 4 && v->nest->target == TARGET_VECTORS;
     if (step < 1 || step & (step - 1) ||
         step * cell_bytes(first->var->cell) > (int64_t)MOST_INTERLEAVED * v->nest->narrowest ||
         (step > 1 && first->op != OP_STORE))
@@ -148,6 +150,25 @@ static void store_vectors(Vectoriser *v, const StoreGroup *group) {
     }
 }
 
+// As for `out[w - 1 - x]`: the lanes are reversed, and stored from the last one's cell.
+static void store_reversed(Vectoriser *v, const StoreGroup *group) {
+    const Instr *store = group->stores[0];
+    Nest *nest = v->nest;
+    Node *lanes =
+        node_scalar(nest, OP_DIV, node_name(nest, TYPE_INT, NAME_VECTOR_BYTES), node_int(nest, 4), NULL);
+    Node *backwards =
+        vector_bits(v, VECTOR_XOR, node_share(nest, vector_model(VECTOR_IOTA, LANE_U32, 0, NULL), false),
+                    vector_int(v, 4, -1));
+    Node *at = address_of_cell(v, store, address_of_row(v, store, 1, NULL), &group->column);
+    at = address_plus_cells(v, store->var, at, node_int(nest, 1));
+    for (int part = 0; part < nest->unroll; part++) {
+        at = address_plus_cells(v, store->var, at, node_scalar(nest, OP_SUB, node_int(nest, 0), lanes, NULL));
+        Node *cells = vector_op(v, VECTOR_PICK, LANE_U32, backwards, new_cells(v, store, 4, part));
+        node_append(nest, vector_model(store->var->cell == CELL_BYTE ? VECTOR_STORE_QUARTER : VECTOR_STORE,
+                                       LANE_U32, 0, (Node *[]){at, cells}));
+    }
+}
+
 static Node *both(const Vectoriser *v, Node *a, Node *b) {
     return !a ? b : !b || a == b ? a : node_scalar(v->nest, OP_AND, a, b, NULL);
 }
@@ -175,7 +196,7 @@ static void store_group(Vectoriser *v, const StoreGroup *group) {
     // A guard fails at the edges; a branch, anywhere.
     double partly = v->mask ? 0.5 : 0;
     if (whole) node_open(v->nest, NODE_IF, whole, 1 - partly);
-    store_vectors(v, group);
+    (group->column.step < 0 ? store_reversed : store_vectors)(v, group);
     if (absent.part[0] || (whole && group->count > 1)) {
         node_otherwise(v->nest, partly);
         for (int n = 0; n < group->count; n++) scatter(v, group->stores[n]);

@@ -68,7 +68,7 @@ static bool describe(const Vectoriser *v, const Instr *access, const Instr *bloc
             tile->column.atom[tile->column.count] = form.atom[k],
             tile->column.scale[tile->column.count++] = form.scale[k];
     }
-    return (tile->direction == 1 || tile->direction == -1) && row.step == 1 && is_steady(&row, block) &&
+    return (tile->direction == 1 || tile->direction == -1) && row.step != 0 && is_steady(&row, block) &&
            is_steady(&tile->column, block) && (!tile->size || !ir_within(tile->size, block)) &&
            (access->parent == block->body || (!tile->written && access->flags & FLAG_SAFE));
 }
@@ -143,8 +143,9 @@ static void move(Vectoriser *v, const Transposed *tile, const char *way, Node *f
                        .text = way,
                        .count = 7,
                        .args = {tile->cells, op(v, OP_ADD, address_of_row(v, tile->access, 2, NULL), corner),
-                                op(v, OP_MUL, stride, size), op(v, OP_SUB, to, from),
-                                node_int(nest, nest->unroll), size, node_int(nest, tile->direction * RUN)}});
+                                op(v, OP_MUL, stride, node_int(nest, row.step * cell_bytes(buffer->cell))),
+                                op(v, OP_SUB, to, from), node_int(nest, nest->unroll), size,
+                                node_int(nest, tile->direction * RUN)}});
 }
 
 void transpose_enter(Vectoriser *v, const Instr *block, Node *first, Node *end) {

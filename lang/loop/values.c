@@ -114,12 +114,22 @@ static LaneType operand_type(const Vectoriser *v, const Instr *instr) {
     return instr->args[0]->type == TYPE_INT ? type_for(v, both_ranges(instr), 1) : LANE_F32;
 }
 
-// x86 compares only signed lanes.
+bool value_is_test(const Vectoriser *v, const Instr *value) {
+    return (is_test(value) || is_logic(value)) && variation_of(v, value) == VARYING &&
+           value->range.lo != value->range.hi && !fact_of(v, value)->certain;
+}
+
+// x86 compares only signed lanes. Flipping the top bits is quicker than gcc's way, and is shared between
+// tests.
 static Node *less_than(const Vectoriser *v, LaneType type, Range range, Node *a, Node *b) {
     int bytes = lane_bytes(type);
     if (type != LANE_F32 && (bytes == 8 || range.hi < INT64_C(1) << (8 * bytes - 1)))
         type = lane_type(bytes, true);
-    return vector_op(v, VECTOR_LT, type, a, b);
+    if (type == LANE_F32 || lane_is_signed(type) || v->nest->target != TARGET_VECTORS)
+        return vector_op(v, VECTOR_LT, type, a, b);
+    Node *top = vector_int(v, bytes, INT64_C(1) << (8 * bytes - 1));
+    return vector_op(v, VECTOR_LT, lane_type(bytes, true), vector_bits(v, VECTOR_XOR, a, top),
+                     vector_bits(v, VECTOR_XOR, b, top));
 }
 
 static Node *compare(Vectoriser *v, const Instr *test, int bytes, int part) {
@@ -243,6 +253,13 @@ static Node *on_ints(Vectoriser *v, const Instr *instr, int bytes, int part) {
     case OP_MIN:
     case OP_MAX: type = operand_type(v, instr); break;
     case OP_HASH: type = lane_type(bytes, true); break;
+    case OP_ADD:
+        for (int k = 0; k < 2; k++)
+            if (value_is_test(v, instr->args[k])) {
+                Node *count = value_lanes(v, instr->args[!k], bytes, part);
+                return vector_op(v, VECTOR_SUB, plain, count, value_mask(v, instr->args[k], bytes, part));
+            }
+        break;
     default: break;
     }
     Node *a = value_lanes(v, first, bytes, part);

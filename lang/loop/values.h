@@ -11,6 +11,8 @@ Node *value_scalar(Vectoriser *v, const Instr *value);
 Node *value_lanes(Vectoriser *v, const Instr *value, int bytes, int part);
 // Where it is not 0.
 Node *value_mask(Vectoriser *v, const Instr *value, int bytes, int part);
+// Whether it is made as a mask, which is -1 where it is 1. To count it is then to subtract that.
+bool value_is_test(const Vectoriser *v, const Instr *value);
 // The form in the first lane, less its offset.
 Node *value_origin(Vectoriser *v, const LaneForm *form);
 // Gives a value that cannot wait its parts, in lanes of its own type.

@@ -99,20 +99,21 @@ static void assign_varying(Vectoriser *v, const Instr *instr) {
     Range range = working_range(instr);
     LaneType type = var->type == LANE_F32 ? LANE_F32 : type_for(v, range, 1);
     int bytes = lane_bytes(type), own = lane_bytes(var->type);
-    bool late = instr->flags & FLAG_LATE,
-         adds = instr->op == OP_FOLD && instr->fold == OP_ADD && type != LANE_F32;
+    bool adds = instr->op == OP_FOLD && instr->fold == OP_ADD && type != LANE_F32;
+    bool counts = adds && value_is_test(v, instr->args[0]), late = instr->flags & FLAG_LATE && !counts;
     bool speculated = intervals_speculates_var(instr->var) &&
                       (instr->op == OP_FOLD || !range_fits(range, -SPECULATED_INT, SPECULATED_INT - 1));
     Parts old = change_pairing(v, var, var->held, VECTOR_SUB), fresh = {0};
     LaneSource before = lane_source_of(&old, own, false, instr->var->range);
     Parts values = {0};
     for (int k = 0; k < part_count(v, bytes); k++) {
-        Node *value = value_lanes(v, instr->args[0], bytes, k);
+        Node *value = (counts ? value_mask : value_lanes)(v, instr->args[0], bytes, k);
         if (adds) value = vector_bits(v, VECTOR_AND, value, control_mask(v, bytes, k));
         Node *held = instr->op == OP_FOLD ? lanes_convert(v, &before, bytes, k) : NULL;
-        values.part[k] = !held ? value
-                               : vector_op(v, vector_op_for(instr->fold), fold_type(instr->fold, type),
-                                           late ? value : held, late ? held : value);
+        values.part[k] =
+            !held ? value
+                  : vector_op(v, counts ? VECTOR_SUB : vector_op_for(instr->fold),
+                              fold_type(instr->fold, type), late ? value : held, late ? held : value);
     }
     if (speculated) speculation_check_lanes(v, &values, bytes);
     LaneSource after = lane_source_of(&values, bytes, false, range);

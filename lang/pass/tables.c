@@ -11,7 +11,7 @@
 #include "lang/ir/range.h"
 #include "lang/ir/side_table.h"
 
-enum { WORTH_A_TABLE = 45, MAX_DEPTH = 200, MOST_REPEATED = 4000 };
+enum { WORTH_A_TABLE = 45, CHEAPER_THAN_A_LOOK_UP = 8, MAX_DEPTH = 200, MOST_REPEATED = 4000 };
 
 typedef struct {
     Instr *byte; // the one varying value that it follows from
@@ -19,6 +19,7 @@ typedef struct {
     bool constant; // it needs nothing from outside the block
     bool gathers;  // it reads an array
     bool wanted;   // by something that does not follow from the same byte
+    int variants;  // how many wanted floats are cheap changes of it, itself included
 } ByteOrigin;
 
 typedef struct {
@@ -263,6 +264,36 @@ static void tabulate_loop(Tabulator *t, Instr *loop, Instr *byte, const InstrLis
     }
 }
 
+// The value of which this one is a cheap change, such as a multiple.
+static Instr *stem_of(const Tabulator *t, Instr *value) {
+    for (int cost = 0; ir_is(value, IS_PURE) && (cost += op_info[value->op].cost) < CHEAPER_THAN_A_LOOK_UP;) {
+        Instr *varying = NULL;
+        for (int k = 0; k < value->count; k++) {
+            if (!ir_within(value->args[k], t->block)) continue;
+            if (varying && varying != value->args[k]) return value;
+            varying = value->args[k];
+        }
+        if (!varying || varying->type != TYPE_FLOAT || origin_of(t, varying)->cost < WORTH_A_TABLE) break;
+        value = varying;
+    }
+    return value;
+}
+
+// A curve that a matrix then takes three multiples of needs one table, not three.
+static void share_stems(const Tabulator *t, const InstrList *all) {
+    for (int round = 0; round < 2; round++)
+        for (int k = all->count - 1; k >= 0; k--) {
+            ByteOrigin *origin = &t->origins[k];
+            if (!origin->wanted || origin->cost < WORTH_A_TABLE || all->items[k]->type != TYPE_FLOAT)
+                continue;
+            ByteOrigin *stem = origin_of(t, stem_of(t, all->items[k]));
+            if (round == 0)
+                stem->variants++;
+            else if (stem->variants > 1)
+                origin->wanted = false, stem->wanted = true;
+        }
+}
+
 static bool tabulate(Program *program, Instr *block, bool loops) {
     InstrList all = {0};
     EACH_NESTED (instr, block->body) VECTOR_PUSH(program->arena, all, instr);
@@ -278,6 +309,7 @@ static bool tabulate(Program *program, Instr *block, bool loops) {
         side_put(&t.places, all.items[k], k + 1);
         t.origins[k] = trace(&t, all.items[k]);
     }
+    share_stems(&t, &all);
     // From the last back, so that each table is made of operations that are still there.
     bool changed = false;
     for (int k = all.count - 1; loops && k >= 0; k--) {

@@ -21,7 +21,7 @@ typedef struct Chunk {
     const volatile int *stop;
     int in_order;     // iterations must not be interleaved
     int exit;         // from 1: which way out of the loop was taken
-    long long beyond; // not 0 once a cell was larger than the code hoped; see lang/loop/intervals.h
+    long long beyond; // not 0 once a cell was larger than the code speculated; see lang/loop/intervals.h
 } Chunk;
 
 // For a number below 2^31, the quotient is 2 * number * factor >> 32 >> shift.
