@@ -91,10 +91,10 @@ class Race:
         return taken / (FRAMES if case.inputs == "video" else 1)
 
     def compile(self, *options: str) -> None:
-        """Fills the cache on all cores at once. An error shows again when its case is timed."""
+        """Fills the cache, with the GPU's rival schedules too, on all cores. An error shows again when its case is timed."""
         with ThreadPoolExecutor(cores()) as pool:
             for case in self.cases:
-                pool.submit(self.vpi, case, *options, seconds=0)
+                pool.submit(self.bench.run, *self.arguments(case), *options, "--jit=cc", "--repeat=3")
 
     def opencv(self, case: "Case", threads: int) -> float | None:
         call = case.opencv
