@@ -33,26 +33,28 @@ static const char *const flags[] = {
     "-shared",
 };
 
-// Dropped from the end, one by one, for a compiler that refuses them.
-static const char *const tuning[] = {
-    "-march=native",
+enum { MOST_IN_A_GROUP = 16 };
+// Dropped from the end, a group at a time, for a compiler that refuses them.
+static const char *const tuning[][MOST_IN_A_GROUP] = {
+    {"-march=native"},
 #ifdef __x86_64__
-    "-mprefer-vector-width=512",
+    {"-mprefer-vector-width=512"},
 #endif
     // What a kernel needs of the C library is loaded already, and the linker takes a while to read that.
-    "-nolibc",
-    "-nostartfiles",
-    // gcc's partial redundancy pass turns clamps back into branches, which do not vectorise.
-    "-fno-tree-pre",
-    // Stores to eight rows of a tile need 28 checks that they do not overlap.
-    "--param=vect-max-version-for-alias-checks=32",
+    {"-nolibc", "-nostartfiles"},
+    // gcc's partial redundancy pass turns clamps back into branches, which do not vectorise. Stores to eight
+    // rows of a tile need 28 checks that they do not overlap.
+    {"-fno-tree-pre", "--param=vect-max-version-for-alias-checks=32"},
+    // These passes take a fifth of gcc's time, and gain nothing on loops that are scheduled already.
+    {"-fno-code-hoisting", "-fno-gcse-after-reload", "-fno-ipa-icf", "-fno-split-paths", "-fno-split-loops",
+     "-fno-thread-jumps", "-fno-tree-loop-distribution", "-fno-predictive-commoning", "-fno-loop-interchange",
+     "-fno-loop-unroll-and-jam", "-fno-tree-slp-vectorize", "-fno-asynchronous-unwind-tables"},
 #ifdef __x86_64__
     // Long chains of sums would fill the processor's window one at a time. Scheduling before registers are
-    // given out interleaves them, as gcc does by itself for ARM; scheduling again afterwards gains nothing.
-    "-fno-schedule-insns2",
-    "-fschedule-insns",
-    "-fsched-pressure",
-    "--param=sched-pressure-algorithm=2",
+    // given out interleaves them, as gcc does by itself for ARM. Scheduling again afterwards gains nothing,
+    // and across blocks it lifts the work of rare branches out of them.
+    {"-fno-schedule-insns2", "-fschedule-insns", "-fno-sched-interblock", "-fsched-pressure",
+     "--param=sched-pressure-algorithm=2"},
 #endif
 };
 
@@ -110,7 +112,8 @@ static void describe(Compiler *compiler) {
                         (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     }
     for (int i = 0; i < FLAG_COUNT; i++) text_format(identity, "%s ", flags[i]);
-    for (int i = 0; i < TUNING_COUNT; i++) text_format(identity, "%s ", tuning[i]);
+    for (int i = 0; i < TUNING_COUNT; i++)
+        for (const char *const *flag = tuning[i]; *flag; flag++) text_format(identity, "%s ", *flag);
     for (int i = 0; i < compiler->extra.count; i++) text_format(identity, "%s ", compiler->extra.items[i]);
     add_processor(identity);
 }
@@ -188,11 +191,12 @@ static bool write_source(const BuildFolder *workspace, const char *text, Error *
 
 static ProcessEnd run(const Compiler *compiler, const BuildFolder *workspace, int tuning_count,
                       const atomic_int *stop, Error *said) {
-    const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT + 5];
+    const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT * MOST_IN_A_GROUP + 5];
     int count = 0;
     for (int i = 0; i < compiler->command.count; i++) arguments[count++] = compiler->command.items[i];
     for (int i = 0; i < FLAG_COUNT; i++) arguments[count++] = flags[i];
-    for (int i = 0; i < tuning_count; i++) arguments[count++] = tuning[i];
+    for (int i = 0; i < tuning_count; i++)
+        for (const char *const *flag = tuning[i]; *flag; flag++) arguments[count++] = *flag;
     for (int i = 0; i < compiler->extra.count; i++) arguments[count++] = compiler->extra.items[i];
     const char *const ending[] = {"-o", workspace->output, workspace->source, "-lm", NULL};
     memcpy(arguments + count, ending, sizeof ending);
@@ -227,7 +231,7 @@ static bool run_until_accepted(Compiler *compiler, const BuildFolder *workspace,
         atomic_store(&compiler->tuning_count, count);
     else if (!atomic_exchange(&compiler->noted, true))
         notes_say(&compiler->notes, "some code is compiled without %s, and is slower, as '%s' says: %s",
-                  tuning[0], name, said.message);
+                  tuning[0][0], name, said.message);
     return true;
 }
 
