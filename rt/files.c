@@ -68,7 +68,11 @@ static Offload offload_for(const JobOptions *options, const Engine *engine, cons
     if (options->action != JOB_RUN ||
         (options->decode == DECODE_AUTO ? !may_pay : options->decode == DECODE_CPU))
         return (Offload){0};
-    return (Offload){options->decode, engine->gpu, engine->memory, engine->profiler};
+    bool only_decodes = options->end_frame == INT64_MAX && !options->first_frame && !options->from.text &&
+                        !options->to.text && !options->shard_count;
+    for (int k = 0; k < program->outputs.count; k++)
+        only_decodes &= program->outputs.items[k].kind > PORT_STREAM;
+    return (Offload){options->decode, engine->gpu, engine->memory, engine->profiler, only_decodes};
 }
 
 ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input) {

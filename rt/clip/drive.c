@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // For one device, and for all that frames may be dispatched to.
-enum { MOST_USUAL_WORKERS = 6, MOST_WORKERS = 64, LARGE_FRAME = 1 << 24 };
+enum { MOST_USUAL_WORKERS = 6, MOST_WORKERS = 64, SMALL_FRAME = 1 << 18, LARGE_FRAME = 1 << 24 };
 
 // A stream that a traversal computes, and the sink that takes its frames, if any.
 typedef struct {
@@ -132,6 +132,11 @@ typedef struct WorkerThread {
     atomic_bool finished;
 } WorkerThread;
 
+static int workers_wanted(const Drive *drive) {
+    int wanted = drive->workers > 1 ? scheduler_workers(drive->traversal.run->scheduler, drive->workers) : 1;
+    return wanted < MOST_WORKERS ? wanted : MOST_WORKERS;
+}
+
 // The device is chosen before the frame, so no frame waits for one that later frames are holding.
 static bool do_frame(WorkerThread *thread) {
     Drive *drive = thread->drive;
@@ -141,13 +146,12 @@ static bool do_frame(WorkerThread *thread) {
     Accessor acquired = worker->task->accessor;
     ClipStatus status = worker_advance(worker);
     bool going = status == CLIP_FRAME && compute_frame(drive, worker, thread->products);
+    // Queues share a few channels to the card, and delay each other there. One that waits its turn needs
+    // none.
+    if (going && workers_wanted(drive) > drive->workers && accessor_finish(&worker->task->accessor))
+        accessor_close(&worker->task->accessor);
     if (drive->workers > 1) scheduler_release_device(scheduler, &acquired);
     return status != CLIP_END && deliver(drive, worker, going, thread->products);
-}
-
-static int workers_wanted(const Drive *drive) {
-    int wanted = drive->workers > 1 ? scheduler_workers(drive->traversal.run->scheduler, drive->workers) : 1;
-    return wanted < MOST_WORKERS ? wanted : MOST_WORKERS;
 }
 
 static void *work(void *argument) {
@@ -160,7 +164,10 @@ static void *work(void *argument) {
 
 // With fewer threads than were wanted, there is only less overlap.
 static void start_workers(WorkerThread *threads) {
-    for (int k = 1, wanted = workers_wanted(threads->drive); k < wanted; k++) {
+    const Stream *root = threads->drive->traversal.root;
+    int64_t frames =
+        root->kind == STREAM_BLANK || (root->clip && root->clip->counted) ? root->length : INT64_MAX;
+    for (int k = 1, wanted = workers_wanted(threads->drive); k < wanted && k < frames; k++) {
         WorkerThread *thread = &threads[k];
         if (thread->started && !thread->finished) continue;
         if (thread->started) pthread_join(thread->handle, NULL);
@@ -169,12 +176,27 @@ static void start_workers(WorkerThread *threads) {
     }
 }
 
+// Its frames must take turns for nearly all their work, and passing the turn to another thread costs more
+// than overlapping the rest saves.
+static bool is_small_simulation(const Drive *drive) {
+    const Stream *root = drive->traversal.root;
+    if (root->kind != STREAM_BLANK || root->width * root->height > SMALL_FRAME) return false;
+    for (int k = 0; k < drive->count; k++)
+        for (const Stream *at = drive->targets[k].stream; at && at != root; at = at->base) {
+            const VarList *carried = at->kind == STREAM_RECIPE ? &at->frames->loop->carried : NULL;
+            for (int n = 0; carried && n < carried->count; n++)
+                if (carried->items[n]->type == TYPE_BUFFER && !carried->items[n]->history) return true;
+        }
+    return false;
+}
+
 // Enough to keep the CPU's threads, the bus both ways and the GPU busy at once.
 static int worker_count(const Drive *drive) {
     const Run *run = drive->traversal.run;
     const Stream *root = drive->traversal.root;
     int threads = pool_threads(run->engine->pool);
     if (!drive->outermost || run->in_order || !run->engine->jit || threads == 1) return 1;
+    if (is_small_simulation(drive)) return 1;
     if (root->width * root->height > LARGE_FRAME) return 2;
     return (threads < MOST_USUAL_WORKERS - 2 ? threads : MOST_USUAL_WORKERS - 2) +
            (scheduler_may_use_gpu(run->scheduler) ? 2 : 0);

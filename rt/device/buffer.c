@@ -106,7 +106,7 @@ static int fullest(const Accessor *accessor, const Buffer *buffer) {
 
 // Another GPU's work on the buffer was finished before this thread could have it.
 static bool fetch(Accessor *accessor, const Buffer *buffer, const Block *from, size_t start, size_t end) {
-    char *to = buffer->host.bytes + start;
+    const Block *to = &buffer->host;
     return from->gpu == accessor->gpu
                ? accessor_fetch(accessor, to, from, start, end - start)
                : block_download(accessor->memory, to, from, start, end - start, accessor->error);
@@ -176,8 +176,7 @@ static bool fill_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     size_t filled = buffer->zeros_from && buffer->zeros_from < end / 4 && !middle ? buffer->zeros_from : end;
     if (alone) block->ticket = gpu_queue_ticket(accessor->queue);
     if (sent > from && buffer->zeroed && !accessor_zero(accessor, block, start, middle - start)) return false;
-    if (to > sent && !accessor_send(accessor, block, middle, buffer->host.bytes + middle, filled - middle))
-        return false;
+    if (to > sent && !accessor_send(accessor, block, &buffer->host, middle, filled - middle)) return false;
     if (filled < end && !accessor_zero(accessor, block, filled, end - filled)) return false;
     // Another thread's queue may read these rows as soon as they are marked.
     if (!alone && !accessor_finish(accessor)) return false;

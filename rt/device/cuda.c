@@ -4,12 +4,15 @@
 #include "rt/device/nvrtc.h"
 #include "rt/thread.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A sleeping wait frees a core for CPU work but wakes late, so short waits poll first.
-static const double poll_seconds = 1e-3;
+// A sleeping wait frees a core for CPU work but wakes late, so short waits poll first. Where several threads
+// wait, the others' work hides that delay, and polling would only take cores and the driver's lock.
+static const double poll_seconds = 1e-3, crowded_poll_seconds = 50e-6;
+enum { FEW_WAITING = 2 };
 
 struct Device {
     CudaApi api;
@@ -17,6 +20,7 @@ struct Device {
     CudaContext context;
     Nvrtc *nvrtc;
     DeviceInfo info;
+    atomic_int waiting; // threads
 };
 
 struct DeviceQueue {
@@ -346,9 +350,13 @@ bool device_graph_launch(DeviceQueue *queue, DeviceGraph *graph, Error *error) {
 bool device_finish(DeviceQueue *queue, Error *error) {
     const CudaApi *api = enter(queue->device);
     CudaResult result = CUDA_NOT_READY;
-    for (double end = thread_clock() + poll_seconds; result == CUDA_NOT_READY;)
-        result = thread_clock() < end ? api->cuStreamQuery(queue->stream)
-                                      : api->cuStreamSynchronize(queue->stream);
+    atomic_int *waiting = &queue->device->waiting;
+    ++*waiting;
+    for (double start = thread_clock(); result == CUDA_NOT_READY;) {
+        bool polls = thread_clock() - start < (*waiting > FEW_WAITING ? crowded_poll_seconds : poll_seconds);
+        result = polls ? api->cuStreamQuery(queue->stream) : api->cuStreamSynchronize(queue->stream);
+    }
+    --*waiting;
     return check(queue->device, result, "finish its work", error);
 }
 

@@ -43,6 +43,7 @@ struct Gpu {
     Graphs *graphs;
     Spare *queues; // all stay until the end, since tickets point into them
     atomic_int queue_count;
+    _Atomic double last_stall;
 };
 
 Gpu *gpu_create(int index, int place, const atomic_int *stop) {
@@ -220,6 +221,13 @@ bool gpu_is_ready(const Gpu *gpu) {
 }
 const char *gpu_failure(const Gpu *gpu) {
     return gpu->failed ? gpu->cause.message : NULL;
+}
+
+void gpu_note_stall(Gpu *gpu) {
+    gpu->last_stall = thread_clock();
+}
+double gpu_last_stall(const Gpu *gpu) {
+    return gpu->last_stall;
 }
 
 // Under the lock. STOP_FLAGS when there is no such place.

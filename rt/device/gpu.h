@@ -31,6 +31,11 @@ bool gpu_fail(Gpu *gpu, const Error *cause);
 // The cause of that failure, or NULL.
 const char *gpu_failure(const Gpu *gpu);
 
+// For what has just held up all the card's work, so that no speed is judged by that time. The time is
+// thread_clock's.
+void gpu_note_stall(Gpu *gpu);
+double gpu_last_stall(const Gpu *gpu);
+
 // Asks for the text to be compiled; equal texts share their code, which lasts until gpu_resume.
 GpuCode *gpu_request(Gpu *gpu, const char *text);
 // The code of utility_kernels.h.

@@ -18,7 +18,9 @@ enum {
 };
 enum { HUGE_SLACK = HUGE_PAGE / 4, COLOURS = 16, COLOUR_BYTES = 21 * ALIGNMENT };
 enum { MOST_DUPLICATED_BYTES = 128 << 10, MOST_BUSY = 16 };
-static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30;
+static const size_t kept_bytes = (size_t)1 << 30, pinned_bytes = (size_t)2 << 30, most_bounced = 64 << 20;
+// Freeing a card's memory waits for all its work, so this part of it is kept, if that is more.
+static const size_t kept_share = 6;
 
 // A block that waits to be used again. It is in the bucket for its size, and in the list of all by age.
 typedef struct FreeBlock {
@@ -31,7 +33,7 @@ struct Memory {
     FreeBlock *buckets[BUCKETS]; // the latest first
     FreeBlock *oldest, *newest;
     int count;
-    atomic_size_t total;
+    atomic_size_t total[2]; // of those on the host, and of those on a device
     atomic_size_t pinned, colour;
     atomic_bool prefer_pinned;
 };
@@ -81,6 +83,15 @@ static FreeBlock **bucket_for(Memory *memory, const Block *block) {
     return &memory->buckets[(block->size / PAGE * 3 + block->side) % BUCKETS];
 }
 
+static atomic_size_t *total_for(Memory *memory, const Block *block) {
+    return &memory->total[block->side == SIDE_DEVICE];
+}
+
+static size_t most_kept(const Block *block) {
+    size_t share = block->side == SIDE_DEVICE ? device_info(gpu_device(block->gpu))->memory / kept_share : 0;
+    return share > kept_bytes ? share : kept_bytes;
+}
+
 static Block remove_kept(Memory *memory, FreeBlock *kept) {
     Block block = kept->block;
     FreeBlock **link = bucket_for(memory, &block);
@@ -89,23 +100,25 @@ static Block remove_kept(Memory *memory, FreeBlock *kept) {
     *(kept->older ? &kept->older->newer : &memory->oldest) = kept->newer;
     *(kept->newer ? &kept->newer->older : &memory->newest) = kept->older;
     memory->count--;
-    memory->total -= block.size;
+    *total_for(memory, &block) -= block.size;
     free(kept);
     return block;
 }
 
 // Under the lock. The oldest go first, but never one that queued work has yet to use.
-static void trim(Memory *memory, int count, size_t total) {
-    for (FreeBlock *kept = memory->oldest, *newer = NULL;
-         kept && (memory->count > count || memory->total > total); kept = newer) {
+static void trim(Memory *memory, int count, const atomic_size_t *total, size_t most) {
+    for (FreeBlock *kept = memory->oldest, *newer = NULL; kept && (memory->count > count || *total > most);
+         kept = newer) {
         newer = kept->newer;
-        if (ticket_is_done(kept->block.ticket)) release(memory, remove_kept(memory, kept));
+        if ((memory->count > count || total_for(memory, &kept->block) == total) &&
+            ticket_is_done(kept->block.ticket))
+            release(memory, remove_kept(memory, kept));
     }
 }
 
 static void release_all(Memory *memory) {
     pthread_mutex_lock(&memory->lock);
-    trim(memory, 0, 0);
+    trim(memory, 0, memory->total, 0);
     pthread_mutex_unlock(&memory->lock);
 }
 
@@ -167,7 +180,8 @@ bool memory_take(Accessor *accessor, Side side, size_t size, Block *block) {
     if (side != SIDE_HOST) block->gpu = accessor->gpu;
     if ((side != SIDE_HOST || size >= SMALL) && reuse(accessor, block)) return true;
     // Blocks of other sizes can be freed only once the work that used them is done.
-    if (side == SIDE_DEVICE && memory->total > kept_bytes && !accessor_finish(accessor)) return false;
+    if (side == SIDE_DEVICE && *total_for(memory, block) > most_kept(block) && !accessor_finish(accessor))
+        return false;
     if (!(block->bytes = allocate(accessor, block))) {
         if (!accessor_finish(accessor)) return false;
         release_all(memory);
@@ -187,13 +201,14 @@ void memory_give(Memory *memory, Block *block) {
     FreeBlock *kept = small ? NULL : malloc(sizeof *kept);
     if (kept) {
         pthread_mutex_lock(&memory->lock);
-        trim(memory, KEPT_BLOCKS - 1, block->size < kept_bytes ? kept_bytes - block->size : 0);
+        size_t most = most_kept(block);
+        trim(memory, KEPT_BLOCKS - 1, total_for(memory, block), block->size < most ? most - block->size : 0);
         FreeBlock **bucket = bucket_for(memory, block);
         *kept = (FreeBlock){*block, *bucket, memory->newest, NULL};
         *(memory->newest ? &memory->newest->newer : &memory->oldest) = kept;
         *bucket = memory->newest = kept;
         memory->count++;
-        memory->total += block->size;
+        *total_for(memory, block) += block->size;
         pthread_mutex_unlock(&memory->lock);
     } else if (ticket_is_done(block->ticket)) {
         release(memory, *block);
@@ -291,38 +306,55 @@ bool accessor_download(Accessor *accessor, void *to, const void *from, size_t si
     return true;
 }
 
-// A few bytes go through a pinned block, so that sending them needs no wait and fetching them only one.
-static bool take_bounce_block(Accessor *accessor, size_t offset, size_t size, Block *bounce) {
+// A kernel can move these, so that sending them needs no wait and fetching them only one.
+static bool is_tiny(const Accessor *accessor, size_t offset, size_t size) {
+    return !offset && size <= SMALL && !accessor->profiler;
+}
+
+// Tiny transfers go through a pinned block, and so do large ones of memory that is not pinned: the driver
+// would copy those too, but for one thread at a time. A plain transfer serves when there is no such block.
+static bool take_bounce_block(Accessor *accessor, const Block *host, size_t offset, size_t size,
+                              Block *bounce) {
     *bounce = (Block){0};
-    if (offset || size > SMALL || accessor->profiler || !memory_take(accessor, SIDE_PINNED, size, bounce))
+    bool paged = host->side != SIDE_PINNED && size > SMALL && size <= most_bounced &&
+                 gpu_count_queues(accessor->gpu) > 1;
+    if (!(paged || is_tiny(accessor, offset, size)) || !memory_take(accessor, SIDE_PINNED, size, bounce))
         return false;
     if (bounce->side != SIDE_PINNED) memory_give(accessor->memory, bounce);
     return bounce->bytes;
 }
 
-bool accessor_send(Accessor *accessor, const Block *to, size_t offset, const void *from, size_t size) {
+bool accessor_send(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size) {
     Block bounce;
-    if (!take_bounce_block(accessor, offset, size, &bounce))
-        return accessor_upload(accessor, to->bytes + offset, from, size) && accessor_finish(accessor);
-    memcpy(bounce.bytes, from, size);
-    bool sent = accessor_copy(accessor, to, &bounce, size);
+    if (!take_bounce_block(accessor, from, offset, size, &bounce))
+        return accessor_upload(accessor, to->bytes + offset, from->bytes + offset, size) &&
+               accessor_finish(accessor);
+    memcpy(bounce.bytes, from->bytes + offset, size);
+    bool sent = is_tiny(accessor, offset, size)
+                    ? accessor_copy(accessor, to, &bounce, size)
+                    : accessor_upload(accessor, to->bytes + offset, bounce.bytes, size);
     accessor_give(accessor, &bounce);
     return sent;
 }
 
-bool accessor_fetch(Accessor *accessor, void *to, const Block *from, size_t offset, size_t size) {
+bool accessor_fetch(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size) {
     Block bounce;
-    if (!take_bounce_block(accessor, offset, size, &bounce))
-        return accessor_download(accessor, to, from->bytes + offset, size);
-    bool fetched = accessor_copy(accessor, &bounce, from, size) && accessor_finish(accessor);
-    if (fetched) memcpy(to, bounce.bytes, size);
+    if (!take_bounce_block(accessor, to, offset, size, &bounce))
+        return accessor_download(accessor, to->bytes + offset, from->bytes + offset, size);
+    bool fetched = is_tiny(accessor, offset, size)
+                       ? accessor_copy(accessor, &bounce, from, size) && accessor_finish(accessor)
+                       : accessor_download(accessor, bounce.bytes, from->bytes + offset, size);
+    if (fetched) memcpy(to->bytes + offset, bounce.bytes, size);
     memory_give(accessor->memory, &bounce);
     return fetched;
 }
 
-bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error) {
+bool block_download(Memory *memory, const Block *to, const Block *from, size_t offset, size_t size,
+                    Error *error) {
     Accessor accessor = {memory, from->gpu, .error = error};
-    bool fetched = accessor_download(&accessor, to, from->bytes + offset, size);
+    bool fetched = size > SMALL
+                       ? accessor_fetch(&accessor, to, from, offset, size)
+                       : accessor_download(&accessor, to->bytes + offset, from->bytes + offset, size);
     accessor_close(&accessor);
     return fetched;
 }

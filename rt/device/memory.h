@@ -59,15 +59,16 @@ bool accessor_zero(Accessor *accessor, const Block *block, size_t offset, size_t
 bool accessor_copy(Accessor *accessor, const Block *to, const Block *from, size_t size);
 // From `offset` bytes into a block on the device, to the start of another there.
 bool accessor_pick(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size);
-// Transfers after which the host may use its memory at once.
-bool accessor_send(Accessor *accessor, const Block *to, size_t offset, const void *from, size_t size);
-bool accessor_fetch(Accessor *accessor, void *to, const Block *from, size_t offset, size_t size);
+// Transfers from `offset` bytes into both blocks, after which the host may use its own at once.
+bool accessor_send(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size);
+bool accessor_fetch(Accessor *accessor, const Block *to, const Block *from, size_t offset, size_t size);
 // These wait only where they must: a download always, an upload when its time is being recorded.
 bool accessor_upload(Accessor *accessor, void *to, const void *from, size_t size);
 bool accessor_download(Accessor *accessor, void *to, const void *from, size_t size);
 // Waits for the queue, and gives it back.
 void accessor_close(Accessor *accessor);
 // Downloads finished work from whichever GPU the block is on.
-bool block_download(Memory *memory, void *to, const Block *from, size_t offset, size_t size, Error *error);
+bool block_download(Memory *memory, const Block *to, const Block *from, size_t offset, size_t size,
+                    Error *error);
 
 #endif

@@ -178,20 +178,35 @@ static bool unpack_rgb(const Engine *engine, Accessor *accessor, const Picture *
     return convert_on_cpu(engine, accessor, frame, picture, NULL, planes);
 }
 
+// Frames overlap here, as they may not where a script with history first uses the planes. After a failure
+// they are still on the host.
+static void send_ahead(Accessor *accessor, const Frame *frame, atomic_int first_use[3]) {
+    for (int k = 0; k < 3; k++) {
+        Buffer *plane = frame->plane[k];
+        int64_t rows = lesser(first_use[k], plane->shape.rows);
+        if (rows && gpu_is_ready(accessor->gpu)) buffer_to_device(accessor, plane, rows);
+        plane->first_use = &first_use[k];
+    }
+    accessor_finish(accessor);
+}
+
 bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
-                  Tags labels, atomic_int *first_use, Frame *frame) {
+                  Tags labels, FirstUse *first_use, Frame *frame) {
     Tags tags = frame->tags = picture_tags(picture, labels);
     if (type->yuv && picture_is_yuv(picture)) {
-        if (accessor->on_cpu || !engine_may_use_gpu(engine) || type->real || type->alpha ||
-            !native_unpack_on_gpu(accessor, picture, frame))
-            return native_unpack(engine, accessor, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha,
-                                 frame);
+        bool for_gpu = !accessor->on_cpu && engine_may_use_gpu(engine);
+        if (for_gpu && !type->real && !type->alpha && native_unpack_on_gpu(accessor, picture, frame))
+            return true;
+        if (!native_unpack(engine, accessor, picture, type->real ? CELL_LEVEL : CELL_BYTE, type->alpha,
+                           frame))
+            return false;
+        if (for_gpu) send_ahead(accessor, frame, first_use->planes);
         return true;
     }
     Frame rgb = {0};
-    bool done = unpack_rgb(engine, accessor, picture, type, accessor->on_cpu ? 0 : *first_use, &rgb);
+    bool done = unpack_rgb(engine, accessor, picture, type, accessor->on_cpu ? 0 : first_use->rgb, &rgb);
     rgb.tags = tags;
-    for (int k = 0; done && !accessor->on_cpu && k < 3; k++) rgb.plane[k]->first_use = first_use;
+    for (int k = 0; done && !accessor->on_cpu && k < 3; k++) rgb.plane[k]->first_use = &first_use->rgb;
     if (!type->yuv) return *frame = rgb, done;
     done = done &&
            frame_to_yuv(engine, accessor, &rgb,

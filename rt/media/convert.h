@@ -4,10 +4,15 @@
 
 #include "rt/eval/yuv.h"
 
-// The GPU converts as many rows as `*first_use` says, where the planes then note how many it needs first. So
-// each frame of a video is converted where the frame before was wanted. `labels` are the tags of its file.
+// How many rows a GPU needed first, as the planes of the frame before noted it: of RGB, and of Y, U and V.
+typedef struct {
+    atomic_int rgb, planes[3];
+} FirstUse;
+
+// Each frame of a video is converted, or sent to, where the frame before was wanted. `labels` are the tags of
+// its file.
 bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
-                  Tags labels, atomic_int *first_use, Frame *frame);
+                  Tags labels, FirstUse *first_use, Frame *frame);
 
 // A video's picture that was unpacked on the GPU stays there until this is called, in case it is an origin.
 void frame_forget_upload(Picture *picture);

@@ -23,7 +23,7 @@ struct FileInput {
     Feed *retired;  // those whose readers must outlive them
     bool keep;
     const Feed *recording; // a whole traversal that has been kept
-    atomic_int first_use;
+    FirstUse first_use;
     Error shortfall;
     pthread_mutex_t indexing;
     FrameIndex index;
@@ -152,7 +152,7 @@ static bool load_array(FileInput *input, Accessor *accessor) {
 }
 
 bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor) {
-    if (engine->place == PLACE_GPU && input->walked) input->first_use = INT32_MAX;
+    if (engine->place == PLACE_GPU && input->walked) input->first_use.rgb = INT32_MAX;
     if (input->walked || input->given.frame.plane[0]) return true;
     if (input->is_array) return load_array(input, accessor);
     Picture *picture = NULL;

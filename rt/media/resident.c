@@ -127,7 +127,8 @@ bool resident_fetch(const AVFrame *frame, Error *error) {
     pthread_mutex_lock(&resident->lock);
     bool fetched = resident->fetched =
         resident->fetched ||
-        block_download(resident->memory, frame->data[0], &resident->block, 0, resident->size, error) ||
+        block_download(resident->memory, &(Block){.bytes = (char *)frame->data[0]}, &resident->block, 0,
+                       resident->size, error) ||
         fill_by_decoding(frame);
     pthread_mutex_unlock(&resident->lock);
     return fetched;

@@ -54,11 +54,18 @@ static int count_ready(const Engine *engine) {
     return ready;
 }
 
+// With the cores busy, a thread that has waited for the GPU wakes late, so more frames must be in flight
+// there.
+static int shared_slots(int usual) {
+    return usual + usual / 2;
+}
+
 // While the CPU does a frame, a GPU that is three times as fast does six.
 int dispatcher_workers(const Dispatcher *dispatcher, FramePlan plan, int usual) {
     int gpus =
         plan == FRAME_TO_CPU || dispatcher->engine->place == PLACE_CPU ? 0 : count_ready(dispatcher->engine);
-    return usual * (gpus > 1 ? gpus : 1) + (plan == FRAME_TO_EITHER ? 2 * usual + CPU_SLOTS : 0);
+    return usual * (gpus > 1 ? gpus : 1) +
+           (plan == FRAME_TO_EITHER ? 2 * shared_slots(usual) + CPU_SLOTS : 0);
 }
 
 // Of those that are ready; the accessor's own, if none has fewer frames. The others start once one is in use.
@@ -77,7 +84,7 @@ void dispatcher_acquire(Dispatcher *dispatcher, FramePlan plan, int usual, Acces
     Gpu *gpu = NULL;
     for (;; pthread_cond_wait(&dispatcher->freed, &dispatcher->lock)) {
         gpu = least_busy(dispatcher, accessor->gpu);
-        bool full = plan == FRAME_TO_EITHER && dispatcher->slots_used[gpu_place(gpu)] >= usual;
+        bool full = plan == FRAME_TO_EITHER && dispatcher->slots_used[gpu_place(gpu)] >= shared_slots(usual);
         accessor->on_cpu =
             plan == FRAME_TO_CPU || (plan == FRAME_TO_EITHER && dispatcher->slots_used[CPU] < CPU_SLOTS);
         if (!full || accessor->on_cpu) break;

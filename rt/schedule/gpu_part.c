@@ -97,7 +97,7 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
     return kernel->slot_count <= GRID_NEAR_SLOTS ||
            (memory_take(accessor, SIDE_DEVICE, size, &part->far_slots) &&
-            accessor_send(accessor, &part->far_slots, 0, slots, size));
+            accessor_send(accessor, &part->far_slots, &(Block){.bytes = (char *)slots}, 0, size));
 }
 
 // For the kernel's own time, without the wait for it.

@@ -29,9 +29,9 @@ typedef struct {
     int64_t asked; // the script's percentage for the GPU, or -1
     size_t scratch_bytes;
     bool in_order, splitting;
-    bool postpones;   // its deferred work waits until the evaluator needs what that changes
-    Buffer *stand_in; // for a buffer that was never made: its sizes are 0, so it is at most read at 0
-    Scalar *results;  // of all that has been merged so far
+    bool postpones;    // its deferred work waits until the evaluator needs what that changes
+    Buffer *stand_in;  // for a buffer that was never made: its sizes are 0, so it is at most read at 0
+    Scalar *results;   // of all that has been merged so far
     const Instr *exit; // the scope outside that an iteration has left, which ends the launch
 } Launch;
 

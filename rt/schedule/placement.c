@@ -15,7 +15,7 @@ enum { MOST_PLANS = 24, WARM_TICKS = 12, TRIAL_TICKS = 30, DRIFTS_BEFORE_SEARCH 
 enum { DEALT = 101, DEALT_TRIAL = 3 };
 // The driver takes about this long to start, so less work than this is never worth it.
 static const double worth_starting = 0.3, worth_handover = 0.02;
-static const double trial_seconds = 0.03, long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
+static const double long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
 // A kernel that is quicker than this on the CPU goes wherever its neighbour does.
 static const double trivial = 30e-6;
 static const double drift = 1.4, hopeless = 0.5, overlap = 2;
@@ -23,8 +23,8 @@ static const double drift = 1.4, hopeless = 0.5, overlap = 2;
 static const double margins[] = {1, 1.03, 1.12};
 // Dealing frames must beat the better side by this, and is tried if the other has this part of its rate.
 static const double dealt_margin = 1.06, worth_dealing = 0.12;
-// By round: the part of the best rate that a plan needs to be tried.
-static const double close_enough[] = {0, 0.65, 0.8};
+// By round: the part of the best rate that a plan needs to be tried, and how long that takes at least.
+static const double close_enough[] = {0, 0.65, 0.8}, least_seconds[] = {0.03, 0.08, 0.2};
 
 typedef enum { PHASE_CPU, PHASE_COMPILING, PHASE_TRYING, PHASE_SETTLED } Phase;
 
@@ -281,10 +281,14 @@ static void tick(Placer *placer) {
         return;
     }
     double now = thread_clock(), elapsed = now - placer->since;
+    if (placer->phase == PHASE_TRYING && gpu_last_stall(placer->engine->gpu) > placer->phase_start) {
+        enter(placer, PHASE_TRYING, placer->current);
+        return;
+    }
     // Frames that were under way when the plan changed are not counted, unless they are too slow to spare.
     if (placer->ticks < 0) {
         double warming = now - placer->phase_start;
-        if (placer->ticks < -1 || warming > trial_seconds / 2) placer->ticks++;
+        if (placer->ticks < -1 || warming > least_seconds[0] / 2) placer->ticks++;
         if (warming > long_trial / 2) placer->ticks = 0;
         placer->since = now;
         return;
@@ -295,7 +299,7 @@ static void tick(Placer *placer) {
         return;
     }
     int length = deals(placer, placer->current) ? DEALT_TRIAL : 1;
-    bool enough = (placer->ticks >= TRIAL_TICKS * length && elapsed >= trial_seconds * (1 + placer->round)) ||
+    bool enough = (placer->ticks >= TRIAL_TICKS * length && elapsed >= least_seconds[placer->round]) ||
                   (placer->ticks >= 2 && elapsed >= long_trial * length);
     if (enough || (placer->ticks >= TRIAL_TICKS / 2 && rate < hopeless * placer->rates[placer->best]))
         conclude_trial(placer, rate);

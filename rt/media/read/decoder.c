@@ -89,6 +89,18 @@ static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
 }
 
+// The driver then starts while the first frames are decoded.
+static void start_gpu_early(const VideoDecoder *decoder) {
+    // Some seconds of decoding, for many cores.
+    const double worth_the_driver = 4e9;
+    const AVCodecParameters *codec = decoder->stream->codecpar;
+    const Offload *offload = &decoder->offload;
+    bool is_long = (double)decoder->frames * codec->width * codec->height > worth_the_driver;
+    if (offload->gpu &&
+        (offload->side == DECODE_GPU || (offload->only_decodes && is_long && codec_is_exact(codec))))
+        gpu_start(offload->gpu, false);
+}
+
 bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *error) {
     MediaInput *input = &decoder->input;
     if (!input->format && !input_demux(input, error)) return false;
@@ -105,6 +117,7 @@ bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *er
     decoder->still = input_is_image(input);
     decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
     find_timing(decoder, rate);
+    if (!decoder->still) start_gpu_early(decoder);
 
     if (input->is_pipe && (format->nb_streams > 1 || input_may_gain_streams(input))) {
         decoder->backlog = backlog_create();
@@ -255,15 +268,21 @@ static const char *offload_obstacle(const VideoDecoder *decoder, const AVPacket 
     return gpu_start(decoder->offload.gpu, true) ? NULL : gpu_failure(decoder->offload.gpu);
 }
 
+// 0 when it is not known.
+static int64_t frames_left(const VideoDecoder *decoder) {
+    int64_t end = decoder->end && decoder->end < decoder->frames ? decoder->end : decoder->frames;
+    return end ? FFMAX(end - decoder->next_index, 1) : 0;
+}
+
 // Unasked, the GPU takes over only once it is running, a first group has ended, and enough of a file is left.
 static bool should_offload(VideoDecoder *decoder, const AVPacket *packet, bool starts_group) {
     enum { WORTH_A_SESSION = 100 };
     Offload *offload = &decoder->offload;
     if (offload->side == DECODE_AUTO) {
-        int64_t end = decoder->end && decoder->end < decoder->frames ? decoder->end : decoder->frames;
+        int64_t left = frames_left(decoder);
         return starts_group && !decoder->fresh && gpu_is_ready(offload->gpu) && !decoder->input.is_pipe &&
-               (!end || end - decoder->next_index >= WORTH_A_SESSION) &&
-               codec_is_exact(decoder->stream->codecpar) && !offload_obstacle(decoder, packet);
+               (!left || left >= WORTH_A_SESSION) && codec_is_exact(decoder->stream->codecpar) &&
+               !offload_obstacle(decoder, packet);
     }
     if (!starts_group && !(decoder->fresh && !decoder->next_index)) return false;
     const char *obstacle = offload_obstacle(decoder, packet);
@@ -274,10 +293,10 @@ static bool should_offload(VideoDecoder *decoder, const AVPacket *packet, bool s
 
 static Sessions *start_sessions(const VideoDecoder *decoder) {
     const Offload *offload = &decoder->offload;
-    return sessions_create(&(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory,
-                                             offload->profiler, decoder->codec->thread_count,
-                                             offload->side == DECODE_GPU, decoder->input.is_pipe,
-                                             decoder->input.name, decoder->notes, decoder->input.stop});
+    return sessions_create(
+        &(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory, offload->profiler,
+                          decoder->codec->thread_count, offload->side == DECODE_GPU, decoder->input.is_pipe,
+                          decoder->input.name, decoder->notes, decoder->input.stop, frames_left(decoder)});
 }
 
 static int send_packet(VideoDecoder *decoder, const AVPacket *packet) {

@@ -22,12 +22,14 @@ void packet_cache_destroy(PacketCache *cache);
 
 typedef enum { DECODE_AUTO, DECODE_CPU, DECODE_GPU } DecodeSide;
 
-// Without a `gpu`, the CPU decodes. DECODE_AUTO never starts it. All must outlive the reader's pictures.
+// Without a `gpu`, the CPU decodes. DECODE_AUTO starts it only for a long job that `only_decodes`. All must
+// outlive the reader's pictures.
 typedef struct {
     DecodeSide side;
     Gpu *gpu;
     struct Memory *memory;
     struct Profiler *profiler;
+    bool only_decodes; // the job reads all of the file, and has no encoder to wait for
 } Offload;
 
 typedef struct {

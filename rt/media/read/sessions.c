@@ -17,10 +17,18 @@
 #include "rt/thread.h"
 
 #include <libavutil/fifo.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_SESSIONS = 10, CPU_WORKER = 0, SHORTEST_GROUP = 16, FEW_FRAMES = 4 };
+enum {
+    FEW_SESSIONS = 3,
+    USUAL_SESSIONS = 7,
+    MOST_SESSIONS = 14,
+    CPU_WORKER = 0,
+    SHORTEST_GROUP = 16,
+    FEW_FRAMES = 4
+};
 // With fewer, the CPU's group would be late; and after it has been so this often, it gets no more.
 enum { HELPFUL_THREADS = 8, MOST_LATE = 2 };
 // Far more than any codec holds back.
@@ -29,6 +37,8 @@ enum { REMEMBERED_TIMES = 1024 };
 static const size_t most_ahead = 32 << 20, most_recorded = 256 << 20, host_bytes = 1 << 30;
 // Of the card's memory: the part for frames that wait, and what it must have for each session.
 static const size_t waiting_share = 8, bytes_for_session = (size_t)4 << 30;
+// A session decodes about this many pixels a second. Its start and its end hold up the whole card.
+static const double session_pace = 1.4e9, session_cost_seconds = 0.3;
 static const double start_interval_seconds = 0.03, recent_wait_seconds = 0.25;
 
 typedef struct GroupDecoder GroupDecoder;
@@ -305,8 +315,9 @@ static void *work(void *argument) {
     for (DecodeStep step; going && (step = await_step(worker, &packet)) != STEP_END;) {
         if (step == STEP_ABANDON) give_up(worker);
         pthread_mutex_unlock(&s->lock);
-        going =
-            (worker->codec || open_codec(worker)) && (step == STEP_ABANDON || feed(worker, packet, frame));
+        bool starts = !worker->codec;
+        going = (!starts || open_codec(worker)) && (step == STEP_ABANDON || feed(worker, packet, frame));
+        if (starts) gpu_note_stall(s->options.gpu);
         libav.av_packet_free(&packet);
         if (going && step != STEP_FEED) libav.avcodec_flush_buffers(worker->codec);
         pthread_mutex_lock(&s->lock);
@@ -332,10 +343,18 @@ static bool start_worker(Sessions *s) {
     return true;
 }
 
+// The n at which `seconds / n + n * cost` is least.
+static int most_sessions(const SessionOptions *options) {
+    double seconds = (double)options->frames * options->codec->width * options->codec->height / session_pace;
+    double worth =
+        options->frames ? fmax(sqrt(seconds / session_cost_seconds), FEW_SESSIONS) : USUAL_SESSIONS;
+    size_t room = device_info(gpu_device(options->gpu))->memory / bytes_for_session;
+    return (int)av_clipd(fmin(worth, (double)room), 2, MOST_SESSIONS);
+}
+
 Sessions *sessions_create(const SessionOptions *options) {
     Sessions *s = calloc(1, sizeof *s);
     if (!s) return NULL;
-    size_t most = device_info(gpu_device(options->gpu))->memory / bytes_for_session;
     const AVCodecParameters *codec = options->codec;
     *s = (Sessions){*options,
                     0,
@@ -343,7 +362,7 @@ Sessions *sessions_create(const SessionOptions *options) {
                     PTHREAD_COND_INITIALIZER,
                     .longest = SHORTEST_GROUP,
                     .frame_bytes = bytes_of(codec->width, codec->height, codec->format),
-                    .most = (int)av_clip64((int64_t)most, 2, MOST_SESSIONS),
+                    .most = most_sessions(options),
                     .last_waited = thread_clock()};
     pthread_mutex_lock(&s->lock);
     bool started = true;

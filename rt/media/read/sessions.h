@@ -20,6 +20,7 @@ typedef struct {
     const char *name; // of the input
     Notes notes;
     StopFlags stop;
+    int64_t frames; // about how many are to come; 0 when that is not known
 } SessionOptions;
 
 // NULL when there is no memory or thread for it.
