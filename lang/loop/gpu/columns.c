@@ -10,8 +10,13 @@
 //
 // In the first branch, neighbouring threads that scatter to one cell fold their values before one of them
 // touches memory.
+#include "lang/loop/gpu/columns.h"
+
 #include "lang/loop/affine.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/loops.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 static bool folds_in_warp(const Kernel *kernel, const Instr *instr) {
     return instr->op == OP_UPDATE && use_of(kernel, instr->var)->role == ROLE_SCATTER;

@@ -4,7 +4,10 @@
 //
 // A thread of 200 instructions for 16 pixels costs (THREAD_COST + 200) / 16, which is 15, for each. If it
 // holds 64 values at once, that is a quarter more.
+#include "lang/loop/gpu/cost.h"
+
 #include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/values.h"
 
 // What starting a thread and its first wait for memory are worth, in instructions.
 enum { THREAD_COST = 40, BARRIER_COST = 12, ATOMIC_COST = 16 };

@@ -6,9 +6,12 @@
 //         ... the schedule's own nodes ...
 //         the warp merges its results
 //     the thread block adds its histogram to the real one
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/gpu/results.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 // The runtime gives a GPU no more columns or rows, unless the block has one dimension.
 enum { LONGEST_SIDE = INT32_MAX / 2 };

@@ -8,8 +8,13 @@
 //
 // Beyond the picture's edge, a halo holds the value of the nearest cell. In the interior a thread does
 // several rows together, so that they share their loads.
+#include "lang/loop/gpu/halos.h"
+
 #include "lang/ir/apply.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/loops.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 enum { MOST_KEPT = 16, MOST_PHASES = 7, MOST_SHARED_BYTES = 46 << 10, ROWS_TOGETHER = 4 };
 

@@ -11,8 +11,12 @@
 // *team* of threads runs each iteration. All of them compute every trip, but each loads and stores for only
 // its own `slot` of the trips, and passes what it loaded to the others. This transposes a tile in the warp's
 // registers.
+#include "lang/loop/gpu/loops.h"
+
 #include "lang/loop/affine.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 // Loaded values in registers, for each of `now` and `next`.
 enum { MOST_HELD = 48, MOST_TRIPS = 16, FEWEST_TRIPS = 4, MOST_COST = 200 };

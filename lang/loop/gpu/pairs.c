@@ -4,7 +4,10 @@
 //
 // A pair holds the values a and b as a + 65536 * b modulo 2^32. So sums, differences and multiples of pairs
 // are those of their values, whatever the signs. What cannot be paired is computed a column at a time.
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/pairs.h"
+
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 typedef struct {
     Thread *t;

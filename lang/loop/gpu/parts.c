@@ -4,7 +4,7 @@
 //
 // the store of R is one part, and those of G and B are another. What depends on no cell, such as an index or
 // a weight, is computed in every part that needs it.
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/parts.h"
 
 enum { MOST_PARTS = 4 };
 

@@ -4,7 +4,10 @@
 //     for (apart = 1; apart < 32; apart *= 2) sum += the sum of the thread that is `apart` later;
 //
 // and its first thread stores that. A second kernel then merges the warps' results, a run for each thread.
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/results.h"
+
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/values.h"
 
 // By a result's place among the kernel's: its value, and after that its flag.
 typedef Node **Results;

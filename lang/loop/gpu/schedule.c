@@ -5,8 +5,18 @@
 //     the same in 4 or 8 rows             shares the rows' sums, with each plane in a thread of its own
 //
 // of which the last are cheapest. The runtime may time those that come close to the best.
+#include "lang/loop/gpu/schedule.h"
+
 #include "lang/loop/differences.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/columns.h"
+#include "lang/loop/gpu/cost.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/halos.h"
+#include "lang/loop/gpu/loops.h"
+#include "lang/loop/gpu/parts.h"
+#include "lang/loop/gpu/results.h"
+#include "lang/loop/gpu/windows.h"
+#include "lang/loop/gpu/words.h"
 
 // Bounds on the operations of a thread's iterations: before they share any, and in its nest.
 enum { MOST_WORK = 100000, MOST_ROWS_WORK = 1800, MOST_NODES = 16000 };

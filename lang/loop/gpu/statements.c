@@ -4,9 +4,12 @@
 //     %16 = load img 1 %15 y               ->      s33 = add s31 s32      s32 is y times the stride
 //     fold sum add %16                             s34 = load 1 s9 s33
 //                                                  set s12 (add (get s12) s34)
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/statements.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/gpu/loops.h"
+#include "lang/loop/gpu/values.h"
+#include "lang/loop/gpu/windows.h"
 
 // For the cost model, where a count is not known.
 enum { USUAL_TRIPS = 16 };

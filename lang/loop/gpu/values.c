@@ -1,6 +1,6 @@
 // The nodes of a thread's nest. Each scalar's range follows from those of its operands, so `x + 1` is an int
 // for a column `x`, and `x < 0` is the number 0.
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/values.h"
 
 #include "lang/ir/apply.h"
 

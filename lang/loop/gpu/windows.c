@@ -3,8 +3,12 @@
 //
 //     for (j, i) cost += abs(a[x + i, y + j] - b[i, j]);   ->   if (lane == 0) sums[0 .. 7] = strip(a, b);
 //                                                               cost += sums[lane];
+#include "lang/loop/gpu/windows.h"
+
 #include "lang/loop/differences.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 // For the cost model.
 enum { USUAL_COST = 1000 };

@@ -6,9 +6,14 @@
 //
 // In a stencil it also runs several rows, which share their words. Rows of bytes start on 64-byte boundaries
 // and are padded to them, and a buffer has 64 more bytes at its end.
+#include "lang/loop/gpu/words.h"
+
 #include "lang/ir/apply.h"
 #include "lang/loop/affine.h"
-#include "lang/loop/gpu/thread.h"
+#include "lang/loop/gpu/grid.h"
+#include "lang/loop/gpu/pairs.h"
+#include "lang/loop/gpu/statements.h"
+#include "lang/loop/gpu/values.h"
 
 enum { MOST_PATCHES = 48, FURTHEST = 16, QUAD = 16 };
 

@@ -1,0 +1,11 @@
+// The schedule for sums of absolute differences: a strip of windows for each thread.
+#ifndef VPI_LANG_LOOP_GPU_WINDOWS_H
+#define VPI_LANG_LOOP_GPU_WINDOWS_H
+
+#include "lang/loop/gpu/thread.h"
+
+enum { WINDOWS_IN_STRIP = 8 }; // VP_STRIP in sums_gpu.h
+bool windows_sum(Thread *t, Trip *trip, const Instr *block);
+void windows_run(Thread *t);
+
+#endif
