@@ -12,11 +12,12 @@ enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20, ROOM_FOR_TUNING = 150 << 20
 typedef struct {
     const char *name, *text, *planes;
     size_t size;
-    bool flag, for_gpu;
+    bool is_pixel_body, optimise, for_gpu;
     // For a module.
     XfrpOptions options;
     const XfrpFile *files;
     int file_count;
+    bool runs;
 } CompileRequest;
 
 // The one place that a compilation jumps to when its memory runs out or it is stopped.
@@ -55,7 +56,7 @@ static void adopt(Script *script, const AstFile *file) {
 static void load(Script *script, const CompileRequest *request) {
     const Source *source = read_source(script, request);
     if (source)
-        adopt(script, request->flag
+        adopt(script, request->is_pixel_body
                           ? parse_pixel_body(&script->syntax, &script->diag, source, request->planes)
                           : parse_file(&script->syntax, &script->diag, source));
 }
@@ -69,7 +70,7 @@ static void load_module(Script *script, const CompileRequest *request) {
     module->options = request->options;
     if (!diag->errors) xfrp_check(arena, diag, module);
     if (!diag->errors) xfrp_type(diag, module);
-    if (!diag->errors) xfrp_connect(arena, diag, module, request->files, request->file_count, request->flag);
+    if (!diag->errors) xfrp_connect(arena, diag, module, request->files, request->file_count, request->runs);
     if (!diag->errors) script->xfrp = module;
 }
 
@@ -84,7 +85,8 @@ bool script_from_text(Script *script, const char *name, const char *bytes, size_
 bool script_from_pixel_body(Script *script, const char *text, const char *planes) {
     return guarded(
         script, load,
-        (CompileRequest){.name = "-e", .text = text, .planes = planes, .size = strlen(text), .flag = true});
+        (CompileRequest){
+            .name = "-e", .text = text, .planes = planes, .size = strlen(text), .is_pixel_body = true});
 }
 
 bool script_is_module(const char *path) {
@@ -97,7 +99,7 @@ bool script_read_module(Script *script, const char *path, XfrpOptions options, c
     return guarded(
         script, load_module,
         (CompileRequest){
-            .name = path, .flag = runs, .options = options, .files = files, .file_count = file_count});
+            .name = path, .runs = runs, .options = options, .files = files, .file_count = file_count});
 }
 
 void script_share(Script *script, const Script *parsed) {
@@ -215,7 +217,7 @@ static void tune(Program *program, bool fuses, bool for_gpu) {
 // The evaluator's program is kept as near to the script as it can be, since it checks all the rest.
 static void prepare(Script *script, const CompileRequest *request) {
     Program *program = script->program;
-    bool optimise = request->flag;
+    bool optimise = request->optimise;
     program->for_gpu = request->for_gpu;
     if (gather_needs_indexes(program) || streams_need_folding(program)) simplify(program, 2);
     pass_gather(program);
@@ -246,7 +248,7 @@ static void prepare(Script *script, const CompileRequest *request) {
 }
 
 bool script_prepare(Script *script, bool optimise, bool for_gpu) {
-    return guarded(script, prepare, (CompileRequest){.flag = optimise, .for_gpu = for_gpu});
+    return guarded(script, prepare, (CompileRequest){.optimise = optimise, .for_gpu = for_gpu});
 }
 
 void script_report(const Script *script, Text *out) {
