@@ -59,7 +59,6 @@ typedef long long Word;
 #define U8(F, name) F(name, u8)
 #define U16(F, name) F(name, u16)
 #define U32(F, name) F(name, u32)
-#define U64(F, name) F(name, u64)
 #define I32(F, name) F(name, i32)
 #define I64(F, name) F(name, i64)
 #define F32(F, name) F(name, f32)

@@ -17,7 +17,6 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct __attribute__((aligned(16))) {
     unsigned x, y, z, w;
 } uint4;
-#define make_uint2(...) ((uint2){__VA_ARGS__})
 #define make_uint4(...) ((uint4){__VA_ARGS__})
 
 typedef struct {
