@@ -10,7 +10,6 @@
 #include <string.h>
 
 typedef struct {
-    const char *start;
     int length;
     bool left, zeros, plus, space, alternate;
     int width, precision; // the latter is -1 when it is not given
@@ -39,8 +38,7 @@ static FormatSpec read_conversion(const char *start) {
     const char *flags = start + 1;
     size_t count = strspn(flags, "-0+ #");
     const char *at = flags + count;
-    FormatSpec c = {.start = start,
-                    .left = memchr(flags, '-', count),
+    FormatSpec c = {.left = memchr(flags, '-', count),
                     .zeros = memchr(flags, '0', count),
                     .plus = memchr(flags, '+', count),
                     .space = memchr(flags, ' ', count),
