@@ -89,6 +89,19 @@ class Restoration(FilterTest):
         for a, b in (one, two), (one[1:], one[:-1]), (one[:, 1:], one[:, :-1]):
             self.assertLess(abs(np.corrcoef(a.flat, b.flat)[0, 1]), 0.03)
 
+    def test_timecode_on_planes(self):
+        red = [
+            [
+                np.full(shape, level, np.uint8)
+                for shape, level in (((40, 96), 81), ((20, 48), 90), ((20, 48), 240))
+            ]
+        ]
+        ((luma, _, chroma),) = self.restore("Timecode(9, 9)", red)
+        self.assertEqual(set(luma[9:18, 9:76].flat), {16, 235})
+        self.assertEqual((luma != 81).sum(), 9 * 67)
+        self.assertEqual(set(chroma[4:9, 4:38].flat), {128})
+        self.assertEqual((chroma != 240).sum(), 5 * 34)
+
     def test_temporal_median(self):
         frames = footage.noisy(clip(7), 3)
         for radius in 1, 3:
