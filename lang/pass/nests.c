@@ -15,6 +15,7 @@
 #include "lang/pass/uses.h"
 
 enum { MOST_CHANNELS = 4, SHORT_ROW = 16, LONG_ROW = 64, MANY_ITERATIONS = 4096, MOST_INSTRS = 300 };
+enum { DEEPEST = 5 }; // in an index or a count
 
 static bool has_effects(const Instr *block) {
     EACH_NESTED (instr, block->body)
@@ -36,13 +37,19 @@ static bool is_plain(const Instr *block) {
     return !has_effects(block);
 }
 
-// Whether the index is the counter, as sums, multiples and border rules move it.
+// Whether the index is the counter, or with NULL any, as sums, multiples and border rules move it.
 static bool follows(const Instr *index, const Instr *counter, int depth) {
     bool moves = index->op == OP_ADD || index->op == OP_SUB || index->op == OP_MUL || index->op == OP_DIV ||
                  index->op == OP_SHR;
     for (int k = 0; depth && k < (moves ? 2 : index->op == OP_EDGE); k++)
         if (follows(index->args[k], counter, depth - 1)) return true;
-    return index == counter;
+    return counter ? index == counter : index->op == OP_IV;
+}
+
+static bool follows_size(const Instr *count, int depth) {
+    for (int k = 0; depth && ir_is(count, IS_PURE) && k < count->count; k++)
+        if (follows_size(count->args[k], depth - 1)) return true;
+    return count->op == OP_SIZE;
 }
 
 // How many accesses of shared buffers the counter moves along a row, and how many from row to row.
@@ -51,7 +58,6 @@ typedef struct {
 } Moves;
 
 static Moves moves_of(const Instr *block, const Instr *counter) {
-    enum { DEEPEST = 5 };
     Moves moves = {0};
     EACH_NESTED (access, block->body) {
         if (!ir_is_access(access) || var_is_local(block->loop, ir_buffer(access))) continue;
@@ -111,8 +117,11 @@ static bool has_independent_iterations(Program *program, Instr *block, bool reor
         if (use->role == ROLE_READ || use->role == ROLE_PRIVATE ||
             (use->role == ROLE_FOLD && use->var->type == TYPE_INT))
             continue;
-        if (use->role == ROLE_SCATTER && !use->var->gathered) continue;
-        if (use->role != ROLE_STORE || use->var->gathered) return false;
+        // Where counters pick the cells, fewer of the loops have them distinct, which is faster.
+        if (use->role == ROLE_SCATTER && !use->var->float_sum &&
+            !follows(use->sites.items[0]->args[1], NULL, DEEPEST))
+            continue;
+        if (use->role != ROLE_STORE || use->var->float_sum) return false;
         bool may_wait = !reordered && (block->loop->kind == WALK_FOR || use_only(use, OP_STORE));
         if (!ir_is_int(kernel->distinct, 1) && !may_wait && !keeps_to_own_cell(block, use)) return false;
     }
@@ -150,10 +159,21 @@ static double most_iterations(const Instr *block) {
     return count;
 }
 
+// A loop round the nest that is compiled whole would become the evaluator's, which pays for each launch. So
+// the nest must be known to be long, or go by the sizes of inputs.
+static bool repays_launch(const Instr *block, const Instr *count) {
+    const Instr *outer = block->parent->owner;
+    while (outer && !outer->loop) outer = outer->parent->owner;
+    if (!outer || outer->loop->kind != WALK_FOR || block->loop->kind != WALK_FOR || ir_has_blocks(outer))
+        return true;
+    return count->op == OP_CONST || follows_size(count, DEEPEST);
+}
+
 // A transposition has rows along neither loop, and stays a walk along the rows of one side.
 static bool collapse_next(Program *program, Instr *block, bool *reordered) {
     Instr *inner = block->loop->rank < 4 ? only_loop(block) : NULL;
     if (!inner || most_iterations(block) * most_iterations(inner) < MANY_ITERATIONS) return false;
+    if (!repays_launch(block, inner->args[0])) return false;
     Moves outer = moves_of(block, block->loop->iv[0]), own = moves_of(block, inner->loop->iv[0]);
     if (outer.along && own.along && outer.across && own.across) return false;
     bool leads = inner->args[0]->range.hi >= SHORT_ROW && own.along - own.across > outer.along - outer.across;
@@ -167,12 +187,13 @@ static bool is_open_nest(Instr *block) {
     EACH_NESTED (instr, block->body)
         if (ir_is_block(instr) && (block->loop->kind == WALK_FOR || instr->loop->kind != WALK_RANGE))
             return false;
-    return !has_effects(block);
+    return repays_launch(block, block->args[0]) && !has_effects(block);
 }
 
 // A `for` that is sure to be long, or has loops in it, is worth threads even as it stands.
 static bool is_parallel_for(Program *program, Instr *block) {
     const Range count = block->args[0]->range;
+    if (block->loop->kind != WALK_FOR) return false;
     bool nested = ir_contains(block->body, OP_BLOCK) || ir_contains(block->body, OP_LOOP);
     return block->loop->kind == WALK_FOR &&
            (count.lo >= MANY_ITERATIONS || (nested && count.hi >= LONG_ROW)) &&
