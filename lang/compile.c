@@ -1,5 +1,6 @@
 #include "lang/compile.h"
 
+#include "lang/emit/listing/listing.h"
 #include "lang/pass/passes.h"
 #include "lang/syntax/parser.h"
 #include "lang/xfrp/xfrp.h"
@@ -205,46 +206,63 @@ static void simplify(Program *program, int least) {
     }
 }
 
-// Each round copies the program, so a very large one does without.
-static void tune(Program *program, bool fuses, bool for_gpu) {
-    if (program->arena->total < ROOM_FOR_TUNING && pass_regroup(program)) simplify(program, 1);
-    for (int round = 0; fuses && round < 2 * MAX_ROUNDS && program->arena->total < ROOM_FOR_TUNING; round++) {
-        if (!pass_channels(program) && !pass_fuse(program, for_gpu)) return;
-        simplify(program, 1);
+// Follows a pass. If that has changed anything, the program is simplified for at least so many rounds, and
+// shown.
+static bool after(const Script *script, const char *pass, bool changed, int rounds) {
+    if (changed && rounds) simplify(script->program, rounds);
+    if (changed && script->pass_log) {
+        text_format(script->pass_log, "# after %s\n", pass);
+        list_ir(script->program, script->pass_log);
     }
+    return changed;
+}
+
+// Each round copies the program, so a very large one does without.
+static void tune(const Script *script, bool fuses, bool for_gpu) {
+    Program *program = script->program;
+    if (program->arena->total < ROOM_FOR_TUNING) after(script, "regroup", pass_regroup(program), 1);
+    for (int round = 0; fuses && round < 2 * MAX_ROUNDS && program->arena->total < ROOM_FOR_TUNING; round++)
+        if (!after(script, "channels", pass_channels(program), 1) &&
+            !after(script, "fuse", pass_fuse(program, for_gpu), 1))
+            return;
+}
+
+static void run_passes(const Script *script, bool for_gpu) {
+    Program *program = script->program;
+    bool fuses = !script->xfrp || !script->xfrp->options.unfused;
+    if (!for_gpu) tiles_hold(program);
+    after(script, "simplify", true, 2);
+    after(script, "tiles", pass_tiles(program), 2);
+    if (!script->xfrp) after(script, "collapse", pass_collapse(program), 2);
+    if (fuses) after(script, "merge", pass_merge(program), 2);
+    if (fuses) after(script, "totals", pass_totals(program), 1);
+    for (int round = 0; round < MAX_ROUNDS; round++)
+        if (!after(script, "channels", pass_channels(program), 1)) break;
+    tune(script, fuses, for_gpu);
+    for (int round = 0; fuses && !for_gpu && round < MAX_ROUNDS; round++)
+        if (!after(script, "lines", pass_lines(program), 1)) break;
+    if (!for_gpu) after(script, "move_inside", pass_move_inside(program), 2);
+    after(script, "tables", pass_tables(program, true), 1);
+    after(script, "tables", pass_tables(program, false), 1);
+    if (after(script, "near", pass_near(program), 0)) pass_sweep(program);
+    if (for_gpu) pass_resident(program);
+    pass_plan(program);
+    if (fuses) pass_pipelines(program, script->converts);
 }
 
 // The evaluator's program is kept as near to the script as it can be, since it checks all the rest.
 static void prepare(Script *script, const CompileRequest *request) {
     Program *program = script->program;
-    bool optimise = request->optimise;
     program->for_gpu = request->for_gpu;
-    if (gather_needs_indexes(program) || streams_need_folding(program)) simplify(program, 2);
-    pass_gather(program);
-    if (optimise) {
-        if (!request->for_gpu) tiles_hold(program);
-        simplify(program, 2);
-        if (pass_tiles(program)) simplify(program, 2);
-        if (!script->xfrp && pass_collapse(program)) simplify(program, 2);
-        bool fuses = !script->xfrp || !script->xfrp->options.unfused;
-        if (fuses && pass_merge(program)) simplify(program, 2);
-        if (fuses && pass_totals(program)) simplify(program, 1);
-        for (int round = 0; round < MAX_ROUNDS && pass_channels(program); round++) simplify(program, 1);
-        tune(program, fuses, request->for_gpu);
-        for (int round = 0; fuses && !request->for_gpu && round < MAX_ROUNDS && pass_lines(program); round++)
-            simplify(program, 1);
-        if (!request->for_gpu && pass_move_inside(program)) simplify(program, 2);
-        if (pass_tables(program, true)) simplify(program, 1);
-        if (pass_tables(program, false)) simplify(program, 1);
-        if (pass_near(program)) pass_sweep(program);
-        if (request->for_gpu) pass_resident(program);
-        pass_plan(program);
-        if (fuses) pass_pipelines(program, script->converts);
-    }
-    pass_release(program, optimise);
+    after(script, "lowering", true, 0);
+    if (float_sums_need_indexes(program) || streams_need_folding(program)) simplify(program, 2);
+    pass_float_sums(program);
+    if (request->optimise) run_passes(script, request->for_gpu);
+    pass_release(program, request->optimise);
     pass_streams(program);
     pass_strings(program);
     ir_number(program);
+    after(script, "planning", true, 0);
 }
 
 bool script_prepare(Script *script, bool optimise, bool for_gpu) {

@@ -16,8 +16,9 @@ typedef struct {
     LowerOptions options;
     Program *program;
     bool lowered;
-    bool converts; // images may enter and leave a few rows at a time, so kernels should be able to join that
-    Text fault;    // a failure that has no place in a script
+    bool converts;  // images may enter and leave a few rows at a time, so kernels should be able to join that
+    Text *pass_log; // if not NULL, gets the IR after each pass that changes it
+    Text fault;     // a failure that has no place in a script
     const atomic_int *stop; // may be NULL; raising it makes the step that is under way fail
 } Script;
 

@@ -90,7 +90,7 @@ lang_sources = files(
   'pass/defer.c',
   'pass/explain.c',
   'pass/fuse.c',
-  'pass/gather.c',
+  'pass/float_sums.c',
   'pass/lines.c',
   'pass/liveness.c',
   'pass/merge.c',

@@ -242,9 +242,10 @@ static JobStatus execute(Job *job) {
     return status;
 }
 
-static JobStatus describe(Job *job) {
-    Text text = {0};
-    listing_write(job->script.program, job->options->action, &text);
+// Takes the text, which has the passes if they were asked for.
+static JobStatus describe(Job *job, Text text) {
+    if (job->options->action != JOB_EMIT_PASSES)
+        listing_write(job->script.program, job->options->action, &text);
     bool shown = text.failed ? error_set(&job->error, "out of memory")
                              : print(job, text_string(&text), text.length, &job->error);
     text_free(&text);
@@ -255,13 +256,18 @@ static JobStatus describe(Job *job) {
 static JobStatus examine(Job *job) {
     bool checks = job->options->action == JOB_CHECK;
     double start = thread_clock();
+    Text text = {0};
+    job->script.pass_log = job->options->action == JOB_EMIT_PASSES ? &text : NULL;
     bool compiled =
         (!job->files.input_count || script_lower(&job->script)) &&
         (checks || script_prepare(&job->script, true,
                                   job->options->action == JOB_EMIT_CUDA || engine_demands_gpu(job->engine)));
     profiler_add(job->profiler, "compile", "the script", start, 0);
     JobStatus status = report_script(job, compiled ? JOB_DONE : JOB_FAULT);
-    return status != JOB_DONE || checks ? status : describe(job);
+    job->script.pass_log = NULL;
+    if (status == JOB_DONE && !checks) return describe(job, text);
+    text_free(&text);
+    return status;
 }
 
 static bool open_inputs(Job *job) {

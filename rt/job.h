@@ -14,6 +14,7 @@ typedef enum {
     JOB_EMIT_CUDA,
     JOB_EMIT_IR,
     JOB_EMIT_LOOPS,
+    JOB_EMIT_PASSES,
     JOB_PREVIEW
 } JobAction;
 // The values are the command's exit statuses.

@@ -41,7 +41,7 @@ typedef struct Var {
     bool history;   // carries a past frame, and belongs to its frame block alone
     bool unclamped; // its LEVELs may be any floats
     bool snapshot;  // what a buffer held when a block began
-    bool gathered;  // doubles that a block's floats are added to, in any order; see pass_gather
+    bool float_sum; // doubles that a block's floats are added to, in any order; see pass_float_sums
     Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
     Range range;    // of all that is assigned, where a pass has worked it out
     const ByteTable *table;

@@ -97,7 +97,7 @@ struct Kernel {
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration
     bool loops;     // has loops inside
-    bool wide;      // computes with doubles or 64-bit cells, other than to gather floats
+    bool wide;      // computes with doubles or 64-bit cells, other than to add up floats
     bool queued;    // its launches wait, to be fused with their neighbours
     VECTOR(Consumer) consumers;
 };

@@ -65,7 +65,7 @@ static void explain_kernel(const Kernel *kernel, bool for_gpu, Text *out) {
         text_clear(&line);
         text_format(&line, "    '%s': %s", use->var->name, role_phrase(use));
         if (use->leader) text_format(&line, " of '%s'", use->leader->var->name);
-        text_add(&line, use->var->gathered ? ", in double precision\n" : "\n");
+        text_add(&line, use->var->float_sum ? ", in double precision\n" : "\n");
         if (!out->failed && !strstr(text_string(out) + start, text_string(&line)))
             text_add(out, text_string(&line));
     }

@@ -8,7 +8,7 @@
 #include "lang/loop/dependence.h"
 #include "lang/pass/uses.h"
 
-bool gather_needs_indexes(const Program *program) {
+bool float_sums_need_indexes(const Program *program) {
     EACH_NESTED (instr, program->top)
         if (instr->op == OP_UPDATE && instr->var->cell == CELL_FLOAT && ir_in_block(instr)) return true;
     return false;
@@ -30,10 +30,10 @@ static void start(Builder at, Var *var, Var *sum) {
         build_set(&at, sum, build_op1(&at, OP_TO_DOUBLE, build_get(&at, var)));
 }
 
-static void gather(Program *program, Instr *block, const Use *use) {
+static void add_in_double(Program *program, Instr *block, const Use *use) {
     Var *var = use->var;
     Var *sum = ir_var(program, var->name, var->type == TYPE_BUFFER ? TYPE_BUFFER : TYPE_DOUBLE, CELL_DOUBLE);
-    sum->gathered = true;
+    sum->float_sum = true;
     start(builder_before(program, block), var, sum);
     for (int k = 0; k < use->sites.count; k++) {
         Instr *site = use->sites.items[k];
@@ -47,7 +47,7 @@ static void gather(Program *program, Instr *block, const Use *use) {
             settle(builder_before(program, instr), var, sum);
 }
 
-static bool gathers(Program *program, const Kernel *kernel, const Use *use) {
+static bool needs_double(Program *program, const Kernel *kernel, const Use *use) {
     const Var *var = use->var;
     if (use->sites.items[0]->fold != OP_ADD) return false;
     if (var->type == TYPE_FLOAT) return use_only(use, OP_FOLD);
@@ -55,12 +55,12 @@ static bool gathers(Program *program, const Kernel *kernel, const Use *use) {
            !dependence_plainly_distinct(program, kernel, use);
 }
 
-void pass_gather(Program *program) {
+void pass_float_sums(Program *program) {
     EACH_OUTSIDE_BLOCKS (instr, program) {
         if (!ir_is_block(instr)) continue;
         const Kernel *kernel = uses_collect(program, instr);
         for (int k = 0; k < kernel->uses.count; k++)
-            if (gathers(program, kernel, kernel->uses.items[k]))
-                gather(program, instr, kernel->uses.items[k]);
+            if (needs_double(program, kernel, kernel->uses.items[k]))
+                add_in_double(program, instr, kernel->uses.items[k]);
     }
 }

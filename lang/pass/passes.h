@@ -12,10 +12,10 @@ bool pass_simplify(Program *program);
 void pass_sweep(Program *program);
 // Records liveness, and lets go of each buffer after its last use, so that later writes need no copy.
 void pass_release(Program *program, bool sweep);
-// Whether pass_gather needs simplified code, to tell which cells an iteration has to itself.
-bool gather_needs_indexes(const Program *program);
+// Whether pass_float_sums needs simplified code, to tell which cells an iteration has to itself.
+bool float_sums_need_indexes(const Program *program);
 // Makes float sums across a block add in double precision.
-void pass_gather(Program *program);
+void pass_float_sums(Program *program);
 // Shares planes that a block leaves unchanged or makes equal. Returns whether it found any.
 bool pass_channels(Program *program);
 // Adds the terms of a sum that have one weight before multiplying them. Returns whether it found any.

@@ -210,7 +210,7 @@ static void find_footprint(Program *program, Kernel *kernel, Use *use) {
 }
 
 static bool is_wide_work(const Instr *instr) {
-    if (instr->var && instr->var->gathered) return false;
+    if (instr->var && instr->var->float_sum) return false;
     if (instr->op == OP_TO_DOUBLE) return instr->args[0]->type != TYPE_FLOAT;
     bool wide =
         instr->type == TYPE_DOUBLE || (ir_is_access(instr) && cell_bytes(ir_buffer(instr)->cell) == 8);

@@ -30,7 +30,7 @@ static Role scalar_role(Use *use) {
     if (!use->exposed) return ROLE_LAST;
     // A sum of doubles must add in order, and so must one of floats that is private to an outer iteration.
     if (use_only(use, OP_FOLD) &&
-        (use->var->type == TYPE_INT || use->var->gathered || first->fold != OP_ADD)) {
+        (use->var->type == TYPE_INT || use->var->float_sum || first->fold != OP_ADD)) {
         use->fold = first->fold;
         use->late = first->flags & FLAG_LATE;
         return ROLE_FOLD;
@@ -56,7 +56,7 @@ static bool stores_one_value(const Kernel *kernel, const Use *use) {
 
 static bool scatters(Program *program, const Kernel *kernel, Use *use) {
     for (int k = 0; k < use->sites.count; k++)
-        if (use->sites.items[k]->op != OP_UPDATE || !(use->var->cell == CELL_INT || use->var->gathered))
+        if (use->sites.items[k]->op != OP_UPDATE || !(use->var->cell == CELL_INT || use->var->float_sum))
             return false;
     if (!use_only(use, OP_UPDATE)) return dependence_folds_apart(program, kernel, use);
     use->fold = use->sites.items[0]->fold;

@@ -307,7 +307,7 @@ static const Option options[] = {
 
     {"--check", NULL, read_check, .help = "report errors, and run nothing", .heading = "Looking inside"},
     {"--explain", NULL, read_explain, .help = "say how each block runs, and why"},
-    {"--emit", "c|cuda|ir|loops", read_emit, .help = "print the generated code, or an IR"},
+    {"--emit", "c|cuda|ir|loops|passes", read_emit, .help = "print the generated code, or an IR"},
     {"--stats", NULL, read_flag, FIELD(job.stats), .help = "show where the time went"},
     {"--trace", "FILE", read_text, FIELD(job.trace), .help = "write a timeline that Perfetto opens"},
     {"--repeat", "N", read_whole, FIELD(job.repeat), .least = 1, .most = 1000000,

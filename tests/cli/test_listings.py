@@ -28,6 +28,26 @@ class Listings(CommandTest):
     def test_the_ir(self):
         self.assert_shows(IR, "--emit=ir")
 
+    def test_the_passes(self):
+        text = "img > main > img { for (y = 0; y < img.height; y++) for (x = 0; x < img.width; x++) img[x, y] = x; }"
+        parts = re.split(
+            r"^# after (\w+)\n", self.vpi("--emit=passes", self.write("a.vp", text))[0], flags=re.M
+        )
+        after = dict(zip(parts[1::2], parts[2::2], strict=True))
+        self.assertEqual([after[name].count("block ") for name in ("simplify", "collapse")], [2, 1])
+        self.assertEqual(after["planning"], self.vpi("--emit=ir", "a.vp")[0])
+        self.assertNotIn("near", after)
+
+    def test_small_nests_stay_in_the_loop_that_repeats_them(self):
+        text = """(array)a > main > a {
+            for (t = 0; t < 9000; t++) for (y = 0; y < COUNT; y++) for (x = 0; x < COUNT; x++) a[x, y] += t;
+        }"""
+        for count, collapsed in ("a.width", True), ("n", False):
+            script = text.replace("COUNT", count).replace("{", "{ n = a[0, 0];", 1)
+            self.assertEqual(
+                "# after collapse" in self.vpi("--emit=passes", self.write("a.vp", script))[0], collapsed
+            )
+
     def test_the_explanation(self):
         self.assert_shows(EXPLANATION, "--explain")
 

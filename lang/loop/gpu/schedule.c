@@ -38,7 +38,7 @@ static bool needs_order(const Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->result >= 0 &&
-            (use->role != ROLE_FOLD || !(use->var->type == TYPE_INT || use->var->gathered)))
+            (use->role != ROLE_FOLD || !(use->var->type == TYPE_INT || use->var->float_sum)))
             return true;
     }
     return kernel->events.count;
