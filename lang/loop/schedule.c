@@ -361,7 +361,8 @@ static double saved_by_rows(const Region *region) {
     double saved = 0;
     EACH_INSTR (instr, region) {
         double inner = saved_by_rows(instr->body) + saved_by_rows(instr->other);
-        EACH_INSTR (part, vectorises_alone(instr) ? instr->body : NULL) inner += 0.8 * op_info[part->op].cost;
+        if (vectorises_alone(instr))
+            EACH_INSTR (part, instr->body) inner += 0.8 * op_info[part->op].cost;
         saved += instr->loop ? inner * (double)loop_guessed_trips(instr) : inner;
     }
     return saved;

@@ -91,7 +91,7 @@ class Race:
         return taken / (FRAMES if case.inputs == "video" else 1)
 
     def compile(self, *options: str) -> None:
-        """Fills the cache, with the GPU's rival schedules too, on all cores. An error shows again when its case is timed."""
+        """Fills the cache on all cores, with rival schedules too. Errors show again when cases are timed."""
         with ThreadPoolExecutor(cores()) as pool:
             for case in self.cases:
                 pool.submit(self.bench.run, *self.arguments(case), *options, "--jit=cc", "--repeat=3")

@@ -43,9 +43,11 @@ class Job:
 # An H100 is far faster than 16 cores at most work. Few, long iterations bring the two close.
 JOBS = (
     Job("clahe", PIPELINES / "clahe.vp", FULL_HD, 4500, arguments="tile = 20"),
-    Job("dither_rows", SCRIPTS / "dither_rows.vp", (1280, 720), 10000),
-    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 4000, arguments="tile = 360"),
-    Job("tile_median", SCRIPTS / "tile_median.vp", FULL_HD, 1500, cores=4, arguments="tile = 540"),
+    Job("dither_rows", SCRIPTS / "dither_rows.vp", (1280, 720), 20000),
+    Job("tile_median 360", SCRIPTS / "tile_median.vp", FULL_HD, 6500, arguments="tile = 360"),
+    Job("tile_median 540", SCRIPTS / "tile_median.vp", FULL_HD, 3200, arguments="tile = 540"),
+    Job("tile_median 540", SCRIPTS / "tile_median.vp", FULL_HD, 2800, cores=4, arguments="tile = 540"),
+    Job("tile_median 1080", SCRIPTS / "tile_median.vp", FULL_HD, 1100, cores=4, arguments="tile = 1080"),
 )
 
 
@@ -142,7 +144,7 @@ def run(bench: Bench) -> None:
     if not shutil.which("ffmpeg"):
         raise Unavailable("ffmpeg is not on the PATH")
     bench.require_gpu()
-    show_row("job".ljust(12), "cores", "frames", "CPU s", "GPU s", "AUTO s", "over the better")
+    show_row("job".ljust(16), "cores", "frames", "CPU s", "GPU s", "AUTO s", "over the better")
     for job in JOBS:
         time_job(bench, job)
     record_timeline(bench, JOBS[2])

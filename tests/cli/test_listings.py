@@ -29,7 +29,9 @@ class Listings(CommandTest):
         self.assert_shows(IR, "--emit=ir")
 
     def test_the_passes(self):
-        text = "img > main > img { for (y = 0; y < img.height; y++) for (x = 0; x < img.width; x++) img[x, y] = x; }"
+        text = """img > main > img {
+            for (y = 0; y < img.height; y++) for (x = 0; x < img.width; x++) img[x, y] = x;
+        }"""
         parts = re.split(
             r"^# after (\w+)\n", self.vpi("--emit=passes", self.write("a.vp", text))[0], flags=re.M
         )

@@ -190,7 +190,7 @@ static DecodeStep await_step(GroupDecoder *worker, AVPacket **packet) {
                        (is_cpu(worker) && !cpu_helps(s));
         if (!group && no_more && has_unfinished(worker, NULL)) return STEP_DRAIN;
         if (!group || group->fed == group->count || (worker->held_back = !may_feed(worker))) continue;
-        *packet = take_item(group->packets);
+        if (!(*packet = take_item(group->packets))) continue;
         group->unfed_bytes -= (size_t)(*packet)->size;
         int64_t number = group->first + group->fed++;
         group->times[number % REMEMBERED_TIMES] = (*packet)->pts;
