@@ -10,25 +10,42 @@
 
 #include <string.h>
 
+// Of a test made before the kernel, the range is only that of its size class.
+static bool is_truth(const Instr *test) {
+    return range_fits(test->range, 0, 1) || test->op == OP_INSIDE ||
+           (test->op == OP_AND && is_truth(test->args[0]) && is_truth(test->args[1]));
+}
+
+static void require(const Vectoriser *v, Guard *guard, Node *test) {
+    guard->uniform = guard->uniform ? node_scalar(v->nest, OP_AND, guard->uniform, test, NULL) : test;
+}
+
+static Node *holds_in_any_lane(Vectoriser *v, const Instr *test) {
+    Parts holds = {0};
+    for (int k = 0; k < part_count(v, 4); k++) holds.part[k] = value_mask(v, test, 4, k);
+    return node_scalar(v->nest, OP_NE, vector_any(v, &holds, 4), node_int(v->nest, 0), NULL);
+}
+
 static void split_guard(Vectoriser *v, const Instr *access, const Instr *test, bool made, Guard *guard) {
     if (test->range.lo > 0 || (test->op != OP_CONST && fact_of(v, test)->certain)) return;
-    // One that never holds is the same in every lane, but its index may be anywhere.
+    // The index of one that never holds may be anywhere, be it in the lanes or in the row's address.
     if (test->range.hi < 1) {
         guard->irregular = true;
-    } else if (test->op == OP_AND && test->args[0]->range.hi <= 1 && test->args[1]->range.hi <= 1 &&
-               test->args[0]->range.lo >= 0 && test->args[1]->range.lo >= 0 &&
+        if (made) require(v, guard, node_int(v->nest, 0));
+    } else if (test->op == OP_AND && is_truth(test->args[0]) && is_truth(test->args[1]) &&
                ir_within(test, v->kernel->root)) {
         split_guard(v, access, test->args[0], made, guard);
         split_guard(v, access, test->args[1], made, guard);
     } else if (variation_of(v, test) == UNIFORM) {
-        if (!made) return;
-        Node *own = value_scalar(v, test);
-        guard->uniform = guard->uniform ? node_scalar(v->nest, OP_AND, guard->uniform, own, NULL) : own;
+        if (made) require(v, guard, value_scalar(v, test));
     } else if (test->op == OP_INSIDE && test->args[0] == access->args[1] && !guard->size &&
                variation_of(v, test->args[1]) == UNIFORM) {
         guard->size = test->args[1];
     } else {
         guard->irregular = true;
+        // A test that cannot be taken apart may hide that of a uniform index.
+        if (made && (test->op != OP_INSIDE || variation_of(v, test->args[0]) == UNIFORM))
+            require(v, guard, holds_in_any_lane(v, test));
     }
 }
 
