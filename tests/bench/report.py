@@ -21,13 +21,13 @@ PLOTS = {
     "boundaries": "Line detection by where its stages run",
     "timeline": "What each thread is waiting for or doing, over 50 ms",
 }
-# These have too many rows to be read as tables.
+# These have too many rows to be read as tables, and the rows have no names.
 ONLY_PLOTTED = {"timeline"}
 
 
 def merge(earlier: Table, later: Table) -> Table:
     """Later rows replace their namesakes, so that a suite can be run in parts."""
-    if earlier.rows[0] != later.rows[0]:
+    if earlier.rows[0] != later.rows[0] or later.name in ONLY_PLOTTED:
         return later
     width = 2 if later.rows[0][1] in ("cores", "peer") else 1
     kept = [row for row in earlier.rows if row[0] != MEAN]
