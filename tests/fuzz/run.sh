@@ -32,4 +32,5 @@ else
 fi
 clang -O1 -g -D_GNU_SOURCE -I. -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     "$@" -lm -o "$folder/fuzz"
-exec "$folder/fuzz" -max_total_time="$seconds" -timeout=10 -artifact_prefix="$folder/" "$folder/corpus"
+# The sanitizers and the counters slow the compiler some 30 times, so a long sample takes it 10 seconds.
+exec "$folder/fuzz" -max_total_time="$seconds" -timeout=60 -artifact_prefix="$folder/" "$folder/corpus"

@@ -101,7 +101,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(self.complete("--check", "--loss"), ["--lossless"])
         self.assertEqual(self.complete("--device", ""), ["auto", "cpu", "gpu"])
         self.assertEqual(self.complete("--jit", "=", "t"), ["tcc"])
-        self.assertEqual(self.complete("--emit", "="), ["c", "cuda", "ir", "loops"])
+        self.assertEqual(self.complete("--emit", "="), ["c", "cuda", "ir", "loops", "passes"])
         self.assertEqual(self.complete("--trace", "-"), [])
         self.assertEqual(self.complete("scr"), [])
 
