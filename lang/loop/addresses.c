@@ -12,7 +12,7 @@
 
 // Of a test made before the kernel, the range is only that of its size class.
 static bool is_truth(const Instr *test) {
-    return range_fits(test->range, 0, 1) || test->op == OP_INSIDE ||
+    return range_is_truth(test) || test->op == OP_INSIDE ||
            (test->op == OP_AND && is_truth(test->args[0]) && is_truth(test->args[1]));
 }
 

@@ -195,8 +195,7 @@ static bool is_parallel_for(Program *program, Instr *block) {
     const Range count = block->args[0]->range;
     if (block->loop->kind != WALK_FOR) return false;
     bool nested = ir_contains(block->body, OP_BLOCK) || ir_contains(block->body, OP_LOOP);
-    return block->loop->kind == WALK_FOR &&
-           (count.lo >= MANY_ITERATIONS || (nested && count.hi >= LONG_ROW)) &&
+    return (count.lo >= MANY_ITERATIONS || (nested && count.hi >= LONG_ROW)) &&
            has_independent_iterations(program, block, false);
 }
 
