@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 nvrtc_check = executable('nvrtc_check', 'tools/nvrtc_check.c', dependencies: cuda_dep)
 
+tsan_options = 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tools/tsan.supp'
 test_env = environment({
   'VPI_NVRTC_CHECK': nvrtc_check.full_path(),
   'VPI': meson.project_build_root() / 'vpi',
@@ -13,7 +14,7 @@ test_env = environment({
   # gcc 12's leak check misreads the thread-local storage of libraries that are loaded late, and crashes.
   'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99:intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'tools/lsan.supp',
-  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tools/tsan.supp',
+  'TSAN_OPTIONS': tsan_options,
 })
 
 subdir('unit')

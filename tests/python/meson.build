@@ -10,7 +10,7 @@ package_env = environment({
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
   # Python does not free its own memory at the exit.
   'ASAN_OPTIONS': 'allocator_may_return_null=1:exitcode=99:detect_leaks=0',
-  'TSAN_OPTIONS': 'halt_on_error=1:die_after_fork=0',
+  'TSAN_OPTIONS': 'die_after_fork=0:' + tsan_options,
 })
 names = ['test_calls', 'test_streams', 'test_values', 'test_yuv', 'test_host']
 if get_option('b_sanitize') == 'none'
