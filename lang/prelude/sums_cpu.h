@@ -117,10 +117,11 @@ VP_INLINE VpSums vp_eights(VpLongs a, VpLongs b) {
     return (VpSums)__builtin_ia32_psadbw256((VpBytes)a, (VpBytes)b);
 }
 
-// The empty statement keeps a compiler from loading it again for each use.
+// The empty statement keeps a compiler from loading it again for each use. Being volatile, it also keeps
+// the loads in order: hoisted together, they would push sums out of the registers.
 VP_INLINE VpLongs vp_loaded(const unsigned char *at) {
     VpLongs bytes = *(const VpLooseLongs *)at;
-    __asm__("" : "+x"(bytes));
+    __asm__ volatile("" : "+x"(bytes));
     return bytes;
 }
 
