@@ -4,16 +4,17 @@
 //     for x: a = sin(f(x)); b[x] = gather(a)        for 16 x: kept[x] = sin(f(x))
 //                                                   for 16 x: b[x] = gather(kept[x])
 //
-// Cuts go where few vectors are in use. Scalars are worked out again.
+// Cuts go where few vectors are in use. Scalars are worked out again, and a variable that has not been
+// set yet is declared again.
 #include "lang/loop/fission.h"
 
 #include "lang/loop/lanes.h"
 
+#include <limits.h>
 #include <math.h>
 
 // Costs are in the model's instructions, and latencies in cycles.
 enum {
-
     COST_OF_KEEPING = 3,
     SUBLOOP_COST = 100,
     HIDDEN_LATENCY = 60,
@@ -29,8 +30,9 @@ typedef struct {
     VECTOR(Node *) nodes; // of the trip, without what is nested in them
     Node *originals;      // by place: as they were before they moved
     int *place, *last;    // by id: among those, or -1; and that of the last one that needs it
-    double *ready;        // by id: cycles from the start of the trip
-    double *cost;         // by place: of all before it
+    int *blank;    // by id: the last place before which a variable holds just what it was declared with
+    double *ready; // by id: cycles from the start of the trip
+    double *cost;  // by place: of all before it
     double latency;
     Node **now, **room; // by id: what stands for it in this subloop, and where it is kept
     Node *offset;
@@ -56,7 +58,14 @@ static bool note_node(Fission *f, const Node *node, int place) {
         f->ready[node->id] = fmax(f->ready[node->id], f->ready[used->id]);
     }
     f->ready[node->id] += node->parent->weight * latency_of(node);
-    if (node->kind == NODE_SET) f->ready[node->args[0]->id] = f->ready[node->id];
+    if (node->kind == NODE_SET) {
+        const Node *variable = node->args[0];
+        f->ready[variable->id] = f->ready[node->id];
+        if (variable->next == node && !in_trip(f, node->args[1]))
+            f->blank[variable->id] = INT_MAX;
+        else if (f->blank[variable->id] > place)
+            f->blank[variable->id] = place;
+    }
     f->latency = fmax(f->latency, f->ready[node->id]);
     f->cost[place + 1] += node->parent->weight * node_cost(node);
     EACH_NODE(inner, node->body) fits &= note_node(f, inner, place);
@@ -77,7 +86,8 @@ static int *count_kept(const Fission *f) {
     for (int k = 0; k < f->nodes.count; k++) {
         const Node *node = f->nodes.items[k];
         int weight = node->vector ? 1 : is_repeatable(f, node) ? 0 : MOST_KEPT + 1;
-        if (f->last[node->id] > k) kept[k + 1] += weight, kept[f->last[node->id] + 1] -= weight;
+        int from = f->blank[node->id] > k ? f->blank[node->id] : k;
+        if (f->last[node->id] > from) kept[from + 1] += weight, kept[f->last[node->id] + 1] -= weight;
     }
     for (int k = 0; k < f->nodes.count; k++) kept[k + 1] += kept[k];
     return kept;
@@ -110,6 +120,10 @@ static Node *fetch(Fission *f, Node *node, int start) {
     if (node->id < f->known && f->now[node->id]) return f->now[node->id];
     if (!in_trip(f, node) || f->place[node->id] >= start) return node;
     Node model = f->originals[f->place[node->id]];
+    if (f->blank[node->id] >= start) {
+        Node *first_value = f->originals[f->place[node->id] + 1].args[1];
+        return f->now[node->id] = node_variable(f->nest, fetch(f, first_value, start));
+    }
     model.next = NULL;
     if (node->vector)
         model = vector_model(VECTOR_LOAD, LANE_U32, 0, (Node *[]){kept_at(f, node)});
@@ -144,7 +158,8 @@ static void build_subloop(Fission *f, int start, int end) {
     }
     for (int k = 0; k < end; k++) {
         Node *node = f->nodes.items[k], *variable = k < start ? f->now[node->id] : node;
-        if (node->kind == NODE_VARIABLE && variable && f->last[node->id] >= end) keep(f, node, variable);
+        if (node->kind == NODE_VARIABLE && variable && f->last[node->id] >= end && f->blank[node->id] < end)
+            keep(f, node, variable);
     }
     node_close(nest);
 }
@@ -179,7 +194,7 @@ int fission_close(Nest *nest, const Trips *trips) {
     Fission f = {.nest = nest, .trips = trips, .known = nest->count};
     f.place = ARENA_ARRAY(arena, int, f.known), f.last = ARENA_ARRAY(arena, int, f.known);
     f.now = ARENA_ARRAY(arena, Node *, f.known), f.room = ARENA_ARRAY(arena, Node *, f.known);
-    f.ready = ARENA_ARRAY(arena, double, f.known);
+    f.blank = ARENA_ARRAY(arena, int, f.known), f.ready = ARENA_ARRAY(arena, double, f.known);
     const int *next = is_worth_cutting(&f) ? choose_cuts(&f) : NULL;
     if (!next) return node_close(nest), 1;
     node_abandon(nest);

@@ -52,6 +52,15 @@ static Node *entry(const Vectoriser *v, const double *values, Node *x, int shift
                      vector_shift(v, VECTOR_SHR_BY, LANE_U32, x, shift));
 }
 
+// The even terms of a polynomial. With the odd ones apart, the chain of operations is half as long.
+static Node *every_other(const Vectoriser *v, const double *terms, int degree, Node *square) {
+    int k = degree / 2 * 2;
+    Node *sum = vector_float(v, flushed(terms[k]));
+    while ((k -= 2) >= 0)
+        sum = vector_op3(v, VECTOR_MULTIPLY_ADD, LANE_F32, sum, square, vector_float(v, flushed(terms[k])));
+    return sum;
+}
+
 Node *near_power_lanes(Vectoriser *v, const Instr *power, Node *x) {
     double y = power->args[1]->imm.f, terms[MOST_DEGREE + 1], lows[ENTRIES], highs[ENTRIES];
     int degree = LEAST_DEGREE, top = (ilogbf(power->args[2]->imm.f) + EXPONENT_BIAS) / ENTRIES;
@@ -66,9 +75,9 @@ Node *near_power_lanes(Vectoriser *v, const Instr *power, Node *x) {
     Node *one = vector_float(v, 1),
          *fraction = vector_bits(v, VECTOR_AND, x, vector_int(v, 4, (1 << FRACTION_BITS) - 1));
     Node *u = vector_op(v, VECTOR_SUB, LANE_F32, vector_bits(v, VECTOR_OR, fraction, one), one);
-    Node *sum = vector_float(v, flushed(terms[degree]));
-    for (int k = degree - 1; k >= 0; k--)
-        sum = vector_op3(v, VECTOR_MULTIPLY_ADD, LANE_F32, sum, u, vector_float(v, flushed(terms[k])));
+    Node *square = vector_op(v, VECTOR_MUL, LANE_F32, u, u);
+    Node *sum = vector_op3(v, VECTOR_MULTIPLY_ADD, LANE_F32, every_other(v, terms + 1, degree - 1, square), u,
+                           every_other(v, terms, degree, square));
     Node *scale = vector_op(v, VECTOR_MUL, LANE_F32, entry(v, lows, x, FRACTION_BITS),
                             entry(v, highs, x, FRACTION_BITS + 3));
     return vector_op(v, VECTOR_MUL, LANE_F32, sum, scale);
