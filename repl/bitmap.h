@@ -2,7 +2,7 @@
 #ifndef VPI_REPL_BITMAP_H
 #define VPI_REPL_BITMAP_H
 
-#include "rt/eval/frame.h"
+#include "rt/api/host.h"
 
 // Zeroed is empty. Functions that fill one reuse its memory, and give false when there is no more.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "repl/interrupts.h"
 
-#include "rt/job.h"
+#include "rt/job/job.h"
 
 #include <signal.h>
 #include <time.h>

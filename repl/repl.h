@@ -2,7 +2,7 @@
 #ifndef VPI_REPL_REPL_H
 #define VPI_REPL_REPL_H
 
-#include "rt/job.h"
+#include "rt/job/job.h"
 
 // Reads a value as the command line reads that of `--name`. The options may keep pointing at it.
 typedef bool OptionSetter(JobOptions *options, const char *name, const char *value, Error *error);

@@ -20,12 +20,4 @@ typedef struct {
     int count;
 } Edit;
 
-// When each frame of a clip is shown.
-typedef struct {
-    int64_t count;
-    double *seconds; // count + 1 of them: the last is the end
-    bool *key;       // whether reading from this frame on decodes no earlier one; may be NULL
-    bool cut_short;  // the clip is damaged after them
-} FrameIndex;
-
 #endif

@@ -4,8 +4,8 @@
 #ifndef VPI_RT_LIBRARY_H
 #define VPI_RT_LIBRARY_H
 
-#include "rt/device/symbols.h"
 #include "rt/error.h"
+#include "rt/symbols.h"
 
 // Static, with the first five members set.
 typedef struct {

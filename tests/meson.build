@@ -45,6 +45,7 @@ python_tests = [
   'people/test_people.py',
   'random/test_random.py',
   'packaging/test_install.py',
+  'packaging/test_layers.py',
   'repl/test_live.py',
   'repl/test_panel.py',
   'repl/test_prompt.py',

@@ -6,7 +6,7 @@
 #ifndef VPI_REPL_PREVIEW_FOOTAGE_H
 #define VPI_REPL_PREVIEW_FOOTAGE_H
 
-#include "rt/eval/run.h"
+#include "rt/api/host.h"
 #include "rt/media/file_input.h"
 
 // Counted. Any thread may call.

@@ -1,9 +1,9 @@
 #include "repl/preview/playback.h"
 
 #include "repl/preview/parameters.h"
-#include "rt/engine.h"
-#include "rt/eval/yuv.h"
-#include "rt/files.h"
+#include "rt/api/host.h"
+#include "rt/job/engine.h"
+#include "rt/job/files.h"
 #include "rt/thread.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 
 #include "repl/preview/dials.h"
 #include "repl/preview/footage.h"
-#include "rt/job.h"
+#include "rt/job/job.h"
 
 // What the versions share. Only one of them may be opening at a time.
 typedef struct {

@@ -3,7 +3,7 @@
 #include "repl/preview/recorder.h"
 #include "repl/preview/transport.h"
 #include "repl/repl.h"
-#include "rt/engine.h"
+#include "rt/job/engine.h"
 #include "rt/thread.h"
 
 #include <inttypes.h>

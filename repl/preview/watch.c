@@ -2,8 +2,8 @@
 #include "repl/interrupts.h"
 #include "repl/preview/watcher.h"
 #include "repl/repl.h"
-#include "rt/batch.h"
-#include "rt/files.h"
+#include "rt/job/batch.h"
+#include "rt/job/files.h"
 
 #include <poll.h>
 

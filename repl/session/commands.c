@@ -1,7 +1,7 @@
 #include "repl/session/commands.h"
 
 #include "repl/preview/player.h"
-#include "rt/listing.h"
+#include "rt/job/listing.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Runs a session's programs, and takes what they give into its variables.
 #include "repl/session/session.h"
 
-#include "rt/files.h"
-#include "rt/listing.h"
+#include "rt/job/files.h"
+#include "rt/job/listing.h"
 #include "rt/thread.h"
 
 #include <errno.h>

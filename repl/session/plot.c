@@ -2,7 +2,7 @@
 #include "repl/session/chart.h"
 #include "repl/session/commands.h"
 
-#include "rt/eval/table.h"
+#include "rt/api/host.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "repl/session/commands.h"
 #include "repl/session/complete.h"
 #include "repl/session/lines.h"
-#include "rt/engine.h"
+#include "rt/job/engine.h"
 #include "rt/media/path.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "repl/session/session.h"
 
 #include "repl/session/commands.h"
-#include "rt/engine.h"
+#include "rt/job/engine.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "repl/session/commands.h"
 
 #include "lang/syntax/parser.h"
-#include "rt/engine.h"
+#include "rt/job/engine.h"
 
 #include <errno.h>
 #include <inttypes.h>

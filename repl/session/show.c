@@ -2,7 +2,7 @@
 #include "repl/session/session.h"
 
 #include "lang/ir/format.h"
-#include "rt/eval/table.h"
+#include "rt/api/host.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,11 +4,11 @@
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
 #include "repl/session/compose.h"
+#include "rt/job/overwrite.h"
 #include "rt/media/file_input.h"
 #include "rt/media/file_output.h"
 #include "rt/media/path.h"
 #include "rt/media/write/formats.h"
-#include "rt/overwrite.h"
 
 #include <ctype.h>
 #include <errno.h>

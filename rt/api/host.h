@@ -7,6 +7,8 @@
 #include "lang/compile.h"
 #include "rt/api/vplang.h"
 #include "rt/eval/run.h"
+#include "rt/eval/table.h"
+#include "rt/eval/yuv.h"
 
 // The cards to use, by the driver's numbers. With none, it is the one in the vplang_options.
 typedef struct {

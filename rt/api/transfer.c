@@ -3,7 +3,7 @@
 
 #include "lang/base/integer.h"
 #include "rt/api/cells.h"
-#include "rt/media/rows.h"
+#include "rt/convert/rows.h"
 
 #include <stdlib.h>
 

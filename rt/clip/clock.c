@@ -38,12 +38,6 @@ static ClipStatus piped_seconds(Task *task, const Stream *root, int64_t number, 
     return CLIP_END;
 }
 
-double index_seconds(const FrameIndex *index, double fps, int64_t number) {
-    // The end is rounded twice.
-    double even = (double)number / fps, slack = number < index->count ? TIME_SLACK : 2 * TIME_SLACK;
-    return fabs(index->seconds[number] - even) < fmin(slack, 0.25 / fps) ? even : index->seconds[number];
-}
-
 ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *seconds) {
     Clip *clip = root->clip;
     *seconds = 0;

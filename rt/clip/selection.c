@@ -4,18 +4,13 @@
 
 #include <math.h>
 
-double selection_earliest(double seconds) {
-    static const double time_rounding = 1e-9;
-    return seconds - time_rounding;
-}
-
 FrameSelection selection_of_all(void) {
     return (FrameSelection){.end = INT64_MAX, .from = NAN, .to = NAN};
 }
 
 // Leaves `*number` alone when no time is given.
 static bool find_frame(Task *task, const Stream *root, double seconds, int64_t *number) {
-    return isnan(seconds) || root_frames_before(task, root, selection_earliest(seconds), number);
+    return isnan(seconds) || root_frames_before(task, root, earliest_seconds(seconds), number);
 }
 
 static bool take_shard(FrameSelection *selection, Task *task, const Stream *root) {
@@ -46,8 +41,8 @@ bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root)
 }
 
 bool selection_advance(FrameSelection *selection, FrameTime time) {
-    if (time.seconds >= selection_earliest(selection->to)) return false;
-    if (selection->first == INT64_MAX && time.seconds >= selection_earliest(selection->from))
+    if (time.seconds >= earliest_seconds(selection->to)) return false;
+    if (selection->first == INT64_MAX && time.seconds >= earliest_seconds(selection->from))
         selection->first = time.index;
     return true;
 }

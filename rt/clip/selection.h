@@ -11,8 +11,6 @@ typedef struct {
     double from, to; // in seconds, for a pipe; otherwise NAN
 } FrameSelection;
 
-// The earliest time that --from or --to can mean, as it may be a frame's time as that was printed.
-double selection_earliest(double seconds);
 FrameSelection selection_of_all(void);
 // Narrows a selection of all frames to those that the task's run asks for. False after a failure.
 bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root);

@@ -5,12 +5,7 @@
 
 #include "rt/eval/machine.h"
 
-// Containers round times, often to a millisecond.
-#define TIME_SLACK 1e-3
-
 // clock.c
-// Undoes the rounding of even times, which a loop would add up.
-double index_seconds(const FrameIndex *index, double fps, int64_t number);
 // False after a failure, as it is for a pipe.
 bool root_count(Task *task, const Stream *root, int64_t *count);
 // Of the frame, or with the count for its number, of the end.

@@ -1,6 +1,6 @@
 #include "rt/device/cuda_api.h"
 
-#include "rt/device/symbols.h"
+#include "rt/symbols.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 #include "rt/device/nvrtc.h"
 
-#include "rt/device/symbols.h"
 #include "rt/jit/cache.h"
+#include "rt/symbols.h"
 #include "rt/thread.h"
 
 #include <dlfcn.h>

@@ -1,8 +1,8 @@
 #include "rt/eval/yuv.h"
 
+#include "rt/convert/rows.h"
+#include "rt/convert/yuv.h"
 #include "rt/eval/machine.h"
-#include "rt/media/rows.h"
-#include "rt/media/yuv.h"
 #include "rt/thread.h"
 
 #include <string.h>

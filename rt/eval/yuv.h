@@ -2,8 +2,8 @@
 #ifndef VPI_RT_EVAL_YUV_H
 #define VPI_RT_EVAL_YUV_H
 
+#include "rt/convert/planes.h"
 #include "rt/eval/frame.h"
-#include "rt/media/picture.h"
 #include "rt/schedule/scheduler.h"
 
 // The tags of a YUV frame, with the subsampling that its planes have.

@@ -3,7 +3,7 @@
 // (subfolders) so that making room reads only a small part of the cache.
 #include "rt/jit/cache.h"
 
-#include "rt/jit/files.h"
+#include "rt/descriptor.h"
 #include "rt/thread.h"
 
 #include <dirent.h>
@@ -107,7 +107,7 @@ void *cache_get(const char *kind, const char *key, size_t *size) {
     int file = openat(bucket, address.name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     close(bucket);
     if (file < 0) return NULL;
-    char *entry = files_read(file, CACHE_ENTRY_BYTES, size);
+    char *entry = descriptor_read(file, CACHE_ENTRY_BYTES, size);
     if (entry && unwrap(&address, entry, size)) {
         futimens(file, NULL);
     } else {
@@ -170,9 +170,9 @@ void cache_put(const char *kind, const char *key, const void *data, size_t size)
     int file = openat(bucket, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file >= 0) {
         uint64_t checksum = hash_more(address.hash, data, size);
-        bool whole = files_write(file, &checksum, sizeof checksum) &&
-                     files_write(file, kind, address.kind_size) && files_write(file, key, address.key_size) &&
-                     files_write(file, data, size);
+        bool whole = descriptor_write(file, &checksum, sizeof checksum) &&
+                     descriptor_write(file, kind, address.kind_size) &&
+                     descriptor_write(file, key, address.key_size) && descriptor_write(file, data, size);
         if (close(file) != 0 || !whole || renameat(bucket, draft, bucket, address.name) != 0)
             unlinkat(bucket, draft, 0);
     }

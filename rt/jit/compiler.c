@@ -1,7 +1,7 @@
 #include "rt/jit/compiler.h"
 
 #include "lang/base/text.h"
-#include "rt/jit/files.h"
+#include "rt/descriptor.h"
 #include "rt/jit/process.h"
 #include "rt/thread.h"
 
@@ -183,7 +183,7 @@ static void workspace_close(const BuildFolder *workspace) {
 
 static bool write_source(const BuildFolder *workspace, const char *text, Error *error) {
     int file = open(workspace->source, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool written = file >= 0 && files_write(file, text, strlen(text));
+    bool written = file >= 0 && descriptor_write(file, text, strlen(text));
     if (!written) error_set(error, "cannot write %s: %s", workspace->source, strerror(errno));
     if (file >= 0) close(file);
     return written;
@@ -248,7 +248,7 @@ void *compiler_build(Compiler *compiler, const char *text, const atomic_int *sto
     if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, stop, error)) {
         int file = open(workspace.output, O_RDONLY | O_CLOEXEC);
         if (file >= 0) {
-            image = files_read(file, MAX_OUTPUT_BYTES, size);
+            image = descriptor_read(file, MAX_OUTPUT_BYTES, size);
             close(file);
         }
         if (!image) error_set(error, "the C compiler '%s' wrote no output", compiler->command.items[0]);

@@ -1,8 +1,8 @@
 #include "rt/jit/library.h"
 
 #include "lang/base/text.h"
+#include "rt/descriptor.h"
 #include "rt/jit/cache.h"
-#include "rt/jit/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -40,7 +40,7 @@ static bool open_descriptor(JitLibrary *library, int descriptor, Error *cause) {
 static bool load(JitLibrary *library, const void *image, size_t size, Error *error) {
     *library = (JitLibrary){0};
     int descriptor = memfd_create("vp_kernel", MFD_CLOEXEC);
-    bool loaded = descriptor >= 0 && files_write(descriptor, image, size)
+    bool loaded = descriptor >= 0 && descriptor_write(descriptor, image, size)
                       ? open_descriptor(library, descriptor, error)
                       : error_set(error, "%s", strerror(errno));
     if (descriptor >= 0) close(descriptor);

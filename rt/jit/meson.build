@@ -1,7 +1,6 @@
 jit_sources = files(
   'cache.c',
   'compiler.c',
-  'files.c',
   'jit.c',
   'library.c',
   'grace.c',

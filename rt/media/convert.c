@@ -1,9 +1,9 @@
 #include "rt/media/convert.h"
 
 #include "lang/base/integer.h"
+#include "rt/convert/rows.h"
 #include "rt/media/native.h"
 #include "rt/media/resident.h"
-#include "rt/media/rows.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>

@@ -2,7 +2,8 @@
 #ifndef VPI_RT_MEDIA_CONVERT_H
 #define VPI_RT_MEDIA_CONVERT_H
 
-#include "rt/eval/yuv.h"
+#include "rt/api/host.h"
+#include "rt/media/picture.h"
 
 // How many rows a GPU needed first, as the planes of the frame before noted it: of RGB, and of Y, U and V.
 typedef struct {

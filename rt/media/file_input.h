@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_FILE_INPUT_H
 #define VPI_RT_MEDIA_FILE_INPUT_H
 
-#include "rt/eval/ports.h"
+#include "rt/api/host.h"
 #include "rt/media/read/reader.h"
 
 typedef struct FileInput FileInput;

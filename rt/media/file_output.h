@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_FILE_OUTPUT_H
 #define VPI_RT_MEDIA_FILE_OUTPUT_H
 
-#include "rt/eval/ports.h"
+#include "rt/api/host.h"
 #include "rt/media/arrays/array_file.h"
 #include "rt/media/arrays/table_file.h"
 

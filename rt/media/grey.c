@@ -1,7 +1,7 @@
 #include "rt/media/grey.h"
 
+#include "rt/convert/yuv_pixel.h"
 #include "rt/media/frame.h"
-#include "rt/media/yuv_pixel.h"
 
 bool grey_to_array(Accessor *accessor, Frame *frame) {
     const Shape *shape = &frame->plane[0]->shape;

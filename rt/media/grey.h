@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_GREY_H
 #define VPI_RT_MEDIA_GREY_H
 
-#include "rt/eval/frame.h"
+#include "rt/api/host.h"
 
 // Replaces the planes by an array of their luma: integers from bytes, and floats from deep levels.
 bool grey_to_array(Accessor *accessor, Frame *frame);

@@ -123,6 +123,7 @@ media_sources = files(
   'tracks/backlog.c',
   'tracks/cues.c',
   'tracks/montage.c',
+  'tracks/playout.c',
   'tracks/sound_filter.c',
   'tracks/sound_mix.c',
   'tracks/sound_player.c',

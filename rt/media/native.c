@@ -1,7 +1,7 @@
 #include "rt/media/native.h"
 
+#include "rt/convert/rows.h"
 #include "rt/media/resident.h"
-#include "rt/media/rows.h"
 #include "rt/thread.h"
 
 typedef struct {

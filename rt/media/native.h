@@ -3,7 +3,8 @@
 #ifndef VPI_RT_MEDIA_NATIVE_H
 #define VPI_RT_MEDIA_NATIVE_H
 
-#include "rt/eval/yuv.h"
+#include "rt/api/host.h"
+#include "rt/media/picture.h"
 
 // The frame has its tags already. Release it also after a failure.
 bool native_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, CellType cell,

@@ -1,8 +1,8 @@
+#include "rt/convert/rows.h"
+#include "rt/convert/yuv.h"
 #include "rt/media/frame.h"
-#include "rt/media/rows.h"
 #include "rt/media/stills/samples.h"
 #include "rt/media/tags.h"
-#include "rt/media/yuv.h"
 
 #include <libavutil/imgutils.h>
 #include <stdlib.h>

@@ -3,33 +3,19 @@
 #define VPI_RT_MEDIA_PICTURE_H
 
 #include "lang/tags.h"
+#include "rt/convert/planes.h"
 #include "rt/error.h"
 #include "rt/frame_time.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 typedef struct Picture Picture;
 
 // The picture that a script was given, in the size and format of the one that is packed. Where the pixels
 // that share a chroma sample are as they were unpacked from it, its samples are taken.
-typedef struct {
+struct Origin {
     const Picture *picture;
     bool deep, unclamped; // of the planes that it was unpacked to
     void *const *native;  // its planes on a device, for a launch
-} Origin;
-
-// R, G, B and A from 0 to 255: bytes, or floats when deep. Two entries may be the same memory when packing.
-typedef struct {
-    void *plane[4]; // plane[3] is NULL without alpha
-    int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
-    int top;        // the row that they start with; only YUV of an even width takes other than 0
-    int rows;       // that a launch converts, from the first on; 0 for all
-    bool deep;
-    bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
-    const Origin *origin; // may be NULL; with one, rows that share chroma are packed together
-} Planes;
+};
 
 int picture_width(const Picture *picture);
 int picture_height(const Picture *picture);
@@ -58,14 +44,6 @@ typedef struct {
     void *data[4];
     size_t size[4]; // in bytes
 } PictureBytes;
-
-typedef struct {
-    const char *source; // static text for device_compile
-    const char *kernel;
-    unsigned blocks, threads;
-    size_t argument_size;
-    uint64_t argument[64];
-} PictureLaunch;
 
 // Of its first `rows`. False when the picture has no GPU conversion: it is RGB already, so nothing would be
 // saved.

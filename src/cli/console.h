@@ -2,7 +2,7 @@
 #ifndef VPI_SRC_CLI_CONSOLE_H
 #define VPI_SRC_CLI_CONSOLE_H
 
-#include "rt/job.h"
+#include "rt/job/job.h"
 #include "src/cli/progress.h"
 
 #include <pthread.h>

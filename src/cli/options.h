@@ -2,7 +2,7 @@
 #ifndef VPI_SRC_CLI_OPTIONS_H
 #define VPI_SRC_CLI_OPTIONS_H
 
-#include "rt/job.h"
+#include "rt/job/job.h"
 
 #include <stdio.h>
 

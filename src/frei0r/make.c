@@ -1,8 +1,8 @@
 // A script's plug-in is a copy of the general one, with the script after it. So making one needs no compiler.
 #include "src/frei0r/make.h"
 
+#include "rt/job/overwrite.h"
 #include "rt/media/write/output_file.h"
-#include "rt/overwrite.h"
 #include "src/frei0r/controls.h"
 #include "src/frei0r/folders.h"
 #include "src/frei0r/script.h"

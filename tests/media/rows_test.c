@@ -1,7 +1,7 @@
 // The vector loops against the one-sample code that a GPU runs, and both against the standards' formulas.
+#include "rt/convert/rows.h"
 #include "rt/device/device.h"
 #include "rt/media/frame.h"
-#include "rt/media/rows.h"
 #include "tests/unit/check.h"
 
 #include <math.h>

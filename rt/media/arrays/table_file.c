@@ -1,6 +1,6 @@
 #include "rt/media/arrays/table_file.h"
 
-#include "rt/eval/table.h"
+#include "rt/api/host.h"
 #include "rt/media/write/output_file.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_JOIN_PART_H
 #define VPI_RT_MEDIA_JOIN_PART_H
 
-#include "rt/edit.h"
+#include "rt/frame_time.h"
 #include "rt/media/join/label.h"
 #include "rt/media/read/input.h"
 

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_READ_NVDEC_H
 #define VPI_RT_MEDIA_READ_NVDEC_H
 
-#include "rt/device/memory.h"
+#include "rt/api/host.h"
 #include "rt/media/ffmpeg.h"
 
 // 4:2:0 samples on a GPU, with the two chroma planes interleaved. Deep ones fill 16 bits from the top.

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_MEDIA_READ_READER_H
 #define VPI_RT_MEDIA_READ_READER_H
 
-#include "rt/device/gpu.h"
+#include "rt/api/host.h"
 #include "rt/edit.h"
 #include "rt/error.h"
 #include "rt/media/picture.h"

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_MEDIA_READ_SESSIONS_H
 #define VPI_RT_MEDIA_READ_SESSIONS_H
 
-#include "rt/device/gpu.h"
+#include "rt/api/host.h"
 #include "rt/media/read/input.h"
 
 typedef struct Sessions Sessions;

@@ -1,7 +1,7 @@
 #include "rt/media/stills/exr_file.h"
 
 #include "lang/base/text.h"
-#include "rt/jit/files.h"
+#include "rt/descriptor.h"
 #include "rt/library.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/exr_header.h"
@@ -215,7 +215,7 @@ static AVFrame *read_through_openexr(const char *name, Bytes file, const ExrHead
     if (!pixels) return media_no_memory(error), NULL;
     int copy = memfd_create("exr", MFD_CLOEXEC);
     AVFrame *frame = NULL;
-    if (copy >= 0 && files_write(copy, file.data, file.size)) {
+    if (copy >= 0 && descriptor_write(copy, file.data, file.size)) {
         char path[32];
         snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
         ImfInputFile *opened = openexr.ImfOpenInputFile(path);

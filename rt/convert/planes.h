@@ -1,0 +1,30 @@
+// The planes that scripts see, as a conversion takes them, and a conversion's launch on a GPU.
+#ifndef VPI_RT_CONVERT_PLANES_H
+#define VPI_RT_CONVERT_PLANES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Origin Origin;
+
+// R, G, B and A from 0 to 255: bytes, or floats when deep. Two entries may be the same memory when packing.
+typedef struct {
+    void *plane[4]; // plane[3] is NULL without alpha
+    int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
+    int top;        // the row that they start with; only YUV of an even width takes other than 0
+    int rows;       // that a launch converts, from the first on; 0 for all
+    bool deep;
+    bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
+    const Origin *origin; // may be NULL; with one, rows that share chroma are packed together
+} Planes;
+
+typedef struct {
+    const char *source; // static text for device_compile
+    const char *kernel;
+    unsigned blocks, threads;
+    size_t argument_size;
+    uint64_t argument[64];
+} PictureLaunch;
+
+#endif

@@ -1,0 +1,299 @@
+#include "rt/convert/rows.h"
+
+#include <string.h>
+
+// Two neighbouring bytes as one 16-bit lane. Masks and shifts then do the work of shuffles, and a pair lines
+// up with its chroma sample.
+typedef uint16_t __attribute__((may_alias, aligned(1))) BytePair;
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the left byte of a pair must be its low one");
+
+ROWS_INLINE uint16_t left_high(uint16_t pair) {
+    return (uint16_t)(pair << 8);
+}
+
+ROWS_INLINE uint16_t right_high(uint16_t pair) {
+    return pair & 0xff00;
+}
+
+ROWS_INLINE uint16_t join(int left, int right) {
+    return (uint16_t)(left | right << 8);
+}
+
+ROWS_INLINE short pair_sum(uint16_t pair) {
+    return (short)((pair & 255) + (pair >> 8));
+}
+
+ROWS_INLINE void unpack_bytes(YuvFixed k, const BytePair *restrict luma, const uint8_t *restrict cb,
+                              const uint8_t *restrict cr, BytePair *restrict r, BytePair *restrict g,
+                              BytePair *restrict b, int64_t pairs, bool halved) {
+    for (int64_t i = 0; i < pairs; i++) {
+        uint16_t u = halved ? cb[i] : ((const BytePair *)cb)[i];
+        uint16_t v = halved ? cr[i] : ((const BytePair *)cr)[i];
+        YuvBytes left_tint = yuv_fixed_tint(&k, (short)(u & 255), (short)(v & 255));
+        YuvBytes right_tint = halved ? left_tint : yuv_fixed_tint(&k, (short)(u >> 8), (short)(v >> 8));
+        short left = yuv_fixed_grey(&k, left_high(luma[i]));
+        short right = yuv_fixed_grey(&k, right_high(luma[i]));
+        r[i] = join(yuv_fixed_channel(left, left_tint.r), yuv_fixed_channel(right, right_tint.r));
+        g[i] = join(yuv_fixed_channel(left, left_tint.g), yuv_fixed_channel(right, right_tint.g));
+        b[i] = join(yuv_fixed_channel(left, left_tint.b), yuv_fixed_channel(right, right_tint.b));
+    }
+}
+
+ROWS_INLINE void unpack_reals(YuvReal k, const void *restrict luma, const void *restrict cb,
+                              const void *restrict cr, void *restrict r, void *restrict g, void *restrict b,
+                              int64_t pairs, bool halved, int wide, bool deep) {
+    int step = halved ? 2 : 1;
+    for (int64_t i = 0; i < pairs * 2 / step; i++) {
+        float u = yuv_get_native(cb, i, wide), v = yuv_get_native(cr, i, wide);
+        for (int side = 0; side < step; side++) {
+            int64_t x = i * step + side;
+            YuvFloats colour = yuv_real_colour(&k, yuv_get_native(luma, x, wide), u, v);
+            yuv_set_plane(r, x, deep, colour.r);
+            yuv_set_plane(g, x, deep, colour.g);
+            yuv_set_plane(b, x, deep, colour.b);
+        }
+    }
+}
+
+ROWS_INLINE void unpack_alpha(const void *restrict from, void *restrict to, int64_t count, float most,
+                              int wide, bool deep) {
+    if (from)
+        for (int64_t x = 0; x < count; x++)
+            yuv_set_plane(to, x, deep, yuv_alpha_to_plane(yuv_get_native(from, x, wide), most));
+    else
+        for (int64_t x = 0; x < count; x++) yuv_set_plane(to, x, deep, 255.0f);
+}
+
+ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
+    const void *luma = yuv_row(task, 0, y);
+    const void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
+    const void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
+    void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
+    void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
+    void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
+    if (wide || deep)
+        unpack_reals(task->real, luma, cb, cr, r, g, b, task->width / 2, halved, wide, deep);
+    else
+        unpack_bytes(task->fixed, luma, cb, cr, r, g, b, task->width / 2, halved);
+    if (task->plane[3])
+        unpack_alpha(task->native[3] ? yuv_row(task, 3, y) : NULL,
+                     rows_plane(task->plane[3], task->stride, y - task->top, deep), task->width,
+                     task->real.most, wide, deep);
+}
+
+ROWS_INLINE void pack_luma_bytes(YuvFixed k, const BytePair *r, const BytePair *g, const BytePair *b,
+                                 BytePair *restrict luma, int64_t pairs) {
+    for (int64_t i = 0; i < pairs; i++)
+        luma[i] = join(yuv_fixed_luma(&k, left_high(r[i]), left_high(g[i]), left_high(b[i])),
+                       yuv_fixed_luma(&k, right_high(r[i]), right_high(g[i]), right_high(b[i])));
+}
+
+ROWS_INLINE void pack_luma_reals(YuvReal k, const void *r, const void *g, const void *b, void *restrict luma,
+                                 int64_t count, int wide, bool deep) {
+    for (int64_t x = 0; x < count; x++)
+        yuv_put_native(&k, luma, x, wide,
+                       yuv_real_luma(&k, yuv_get_level(&k, r, x, deep), yuv_get_level(&k, g, x, deep),
+                                     yuv_get_level(&k, b, x, deep)));
+}
+
+ROWS_INLINE short byte_sum(const uint8_t *row, int64_t i, int64_t below, bool halved) {
+    if (!halved) return (short)((row[i] + row[i + below]) * 2);
+    return (short)(pair_sum(((const BytePair *)row)[i]) + pair_sum(((const BytePair *)(row + below))[i]));
+}
+
+ROWS_INLINE void pack_chroma_bytes(YuvFixed k, const uint8_t *r, const uint8_t *g, const uint8_t *b,
+                                   int64_t below, uint8_t *restrict cb, uint8_t *restrict cr, int64_t count,
+                                   bool halved) {
+    for (int64_t i = 0; i < count; i++) {
+        short red = byte_sum(r, i, below, halved);
+        short green = byte_sum(g, i, below, halved);
+        short blue = byte_sum(b, i, below, halved);
+        cb[i] = (uint8_t)yuv_fixed_chroma(k.cb_red, k.cb_blue, red, green, blue);
+        cr[i] = (uint8_t)yuv_fixed_chroma(k.cr_red, k.cr_blue, red, green, blue);
+    }
+}
+
+ROWS_INLINE void pack_chroma_reals(YuvReal k, const void *r, const void *g, const void *b, int64_t below,
+                                   void *restrict cb, void *restrict cr, int64_t count, bool halved, int wide,
+                                   bool deep) {
+    for (int64_t i = 0; i < count; i++) {
+        int64_t x = halved ? 2 * i : i;
+        float red = yuv_sum(&k, r, x, halved, below, deep);
+        float green = yuv_sum(&k, g, x, halved, below, deep);
+        float blue = yuv_sum(&k, b, x, halved, below, deep);
+        yuv_put_native(&k, cb, i, wide, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
+        yuv_put_native(&k, cr, i, wide, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
+    }
+}
+
+ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_t count, float most, int wide,
+                            bool deep) {
+    if (from)
+        for (int64_t x = 0; x < count; x++)
+            yuv_set_native(to, x, wide, yuv_alpha_to_native(yuv_get_plane(from, x, deep), most));
+    else
+        for (int64_t x = 0; x < count; x++) yuv_set_native(to, x, wide, most);
+}
+
+ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
+    const void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
+    const void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
+    const void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
+    void *luma = yuv_row(task, 0, y);
+    if (wide || deep)
+        pack_luma_reals(task->real, r, g, b, luma, task->width, wide, deep);
+    else
+        pack_luma_bytes(task->fixed, r, g, b, luma, task->width / 2);
+    if (task->native[3])
+        pack_alpha(task->plane[3] ? rows_plane(task->plane[3], task->stride, y - task->top, deep) : NULL,
+                   yuv_row(task, 3, y), task->width, task->real.most, wide, deep);
+    if (y & yuv_row_step(task, y)) return;
+
+    void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
+    void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
+    int64_t below = yuv_below(task, y);
+    int64_t count = halved ? task->width / 2 : task->width;
+    if (wide || deep)
+        pack_chroma_reals(task->real, r, g, b, below, cb, cr, count, halved, wide, deep);
+    else
+        pack_chroma_bytes(task->fixed, r, g, b, below, cb, cr, count, halved);
+}
+
+ROWS_INLINE void convert_row(const YuvTask *task, bool packing, int y, bool halved, int wide, bool deep) {
+    if (packing)
+        pack_row(task, y, halved, wide, deep);
+    else
+        unpack_row(task, y, halved, wide, deep);
+}
+
+enum { STRETCH = 512 };
+
+ROWS_INLINE int compare_cells(uint8_t *restrict same, void *const *was, const void *r, const void *g,
+                              const void *b, int count, bool was_deep, bool deep) {
+    const void *was_r = was[0], *was_g = was[1], *was_b = was[2];
+    uint8_t any = 0;
+    for (int x = 0; x < count; x++) {
+        if (was_deep || deep)
+            same[x] &= (uint8_t)((yuv_get_cell(was_r, x, was_deep) == yuv_get_cell(r, x, deep)) &
+                                 (yuv_get_cell(was_g, x, was_deep) == yuv_get_cell(g, x, deep)) &
+                                 (yuv_get_cell(was_b, x, was_deep) == yuv_get_cell(b, x, deep)));
+        else
+            same[x] &= !((((const uint8_t *)was_r)[x] ^ ((const uint8_t *)r)[x]) |
+                         (((const uint8_t *)was_g)[x] ^ ((const uint8_t *)g)[x]) |
+                         (((const uint8_t *)was_b)[x] ^ ((const uint8_t *)b)[x]));
+        any |= same[x];
+    }
+    return any;
+}
+
+// Clears `same` where row y is not what `again` unpacks. Returns whether any is left.
+ROWS_INLINE int compare_row(const YuvTask *task, const YuvTask *again, int left, int y, uint8_t *same,
+                            VectorLevel level) {
+    rows_convert_yuv(again, false, y, y + 1, level);
+    const void *now[3];
+    for (int k = 0; k < 3; k++)
+        now[k] = (uint8_t *)rows_plane(task->plane[k], task->stride, y - task->top, task->deep) +
+                 (task->deep ? 4 * left : left);
+    switch (again->deep << 1 | task->deep) {
+    case 0: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, false, false);
+    case 1: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, false, true);
+    case 2: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, true, false);
+    default: return compare_cells(same, again->plane, now[0], now[1], now[2], again->width, true, true);
+    }
+}
+
+#define RESTORE(type)                                               \
+    for (int x = 0; x < count; x++) {                               \
+        type old = ((const type *)from)[x], made = ((type *)to)[x]; \
+        ((type *)to)[x] = same[x] ? old : made;                     \
+    }
+
+ROWS_INLINE void restore(const YuvTask *task, int component, int left, int y, const uint8_t *restrict same,
+                         int count) {
+    int64_t start = (int64_t)left << task->wide;
+    const void *restrict from = task->origin[component] + task->origin_stride[component] * y + start;
+    void *restrict to = yuv_row(task, component, y) + start;
+    // NOLINTBEGIN(bugprone-macro-parentheses)
+    if (task->wide == YUV_BYTES) RESTORE(uint8_t)
+    if (task->wide == YUV_WORDS) RESTORE(uint16_t)
+    if (task->wide == YUV_FLOATS) RESTORE(float)
+    // NOLINTEND(bugprone-macro-parentheses)
+}
+
+// Puts back the origin's samples in a stretch of the rows that share chroma with row y.
+ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int y, VectorLevel level) {
+    _Alignas(64) uint8_t same[STRETCH], shared[STRETCH];
+    int count = again->width = (task->width & ~1) - left < STRETCH ? (task->width & ~1) - left : STRETCH;
+    int other = yuv_below(task, y) ? y + yuv_row_step(task, y) : y;
+    for (int k = 0; k < 3; k++)
+        again->native[k] = task->origin[k] + ((int64_t)left >> (k ? task->shift_x : 0) << task->wide);
+    memset(same, 1, sizeof same);
+    if (!compare_row(task, again, left, y, same, level) ||
+        (other != y && !compare_row(task, again, left, other, same, level)))
+        return;
+    for (int64_t x = 0; task->shift_x && x < count / 2; x++) {
+        shared[x] = ((BytePair *)same)[x] == join(1, 1);
+        ((BytePair *)same)[x] = join(shared[x], shared[x]);
+    }
+    restore(task, 0, left, y, same, count);
+    if (other != y) restore(task, 0, left, other, same, count);
+    for (int k = 1; k < 3; k++)
+        restore(task, k, left >> task->shift_x, yuv_chroma_y(task, y), task->shift_x ? shared : same,
+                count >> task->shift_x);
+}
+
+// What yuv_is_unchanged decides for one sample, for whole rows.
+ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, VectorLevel level) {
+    _Alignas(64) float was[3][STRETCH];
+    YuvTask again = *task;
+    again.stride = 0, again.deep = task->origin_deep, again.real = task->origin_real;
+    again.plane[3] = NULL;
+    for (int k = 0; k < 3; k++) again.plane[k] = was[k], again.native_stride[k] = task->origin_stride[k];
+    for (int y = top; y < bottom; y++)
+        for (int left = 0; !(y & yuv_row_step(task, y)) && left < task->width - 1; left += STRETCH)
+            keep_stretch(task, &again, left, y, level);
+}
+
+// The flags become constants, so that each loop is compiled for one layout.
+ROWS_INLINE void convert_layout(const YuvTask *task, bool packing, int y, bool halved) {
+    switch (task->wide << 1 | task->deep) {
+    case 0: convert_row(task, packing, y, halved, YUV_BYTES, false); break;
+    case 1: convert_row(task, packing, y, halved, YUV_BYTES, true); break;
+    case 2: convert_row(task, packing, y, halved, YUV_WORDS, false); break;
+    case 3: convert_row(task, packing, y, halved, YUV_WORDS, true); break;
+    default: convert_row(task, packing, y, halved, YUV_FLOATS, true); break;
+    }
+}
+
+ROWS_INLINE void convert_rows(const YuvTask *task, bool packing, int top, int bottom, VectorLevel level) {
+    for (int y = top; y < bottom; y++) {
+        if (task->shift_x)
+            convert_layout(task, packing, y, true);
+        else
+            convert_layout(task, packing, y, false);
+        // While the rows are in the cache.
+        if (packing && task->origin[0] && (y % 4 == 3 || y + 1 == bottom))
+            keep_unchanged(task, (y & ~3) > top ? y & ~3 : top, y + 1, level);
+    }
+}
+
+ROWS_AVX512 static void convert_avx512(const YuvTask *task, bool packing, int top, int bottom) {
+    convert_rows(task, packing, top, bottom, VECTORS_AVX512);
+}
+
+ROWS_AVX2 static void convert_avx2(const YuvTask *task, bool packing, int top, int bottom) {
+    convert_rows(task, packing, top, bottom, VECTORS_AVX2);
+}
+
+__attribute__((noinline)) void rows_convert_yuv(const YuvTask *task, bool packing, int top, int bottom,
+                                                VectorLevel level) {
+    if (level == VECTORS_AVX512)
+        convert_avx512(task, packing, top, bottom);
+    else if (level == VECTORS_AVX2)
+        convert_avx2(task, packing, top, bottom);
+    else
+        convert_rows(task, packing, top, bottom, VECTORS_BASE);
+    if (task->width % 2 == 0) return;
+    int across = (task->width + 1) / 2;
+    for (int y = top; y < bottom; y += 2) yuv_convert_square(task, y / 2 * across + across - 1, packing);
+}

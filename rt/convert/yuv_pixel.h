@@ -1,0 +1,337 @@
+// The arithmetic between planar YUV and a script's planes. The CPU's row loops include this file and the GPU
+// compiles it as text, which is why both give the same bytes, and why it includes nothing.
+#ifndef VPI_RT_CONVERT_YUV_PIXEL_H
+#define VPI_RT_CONVERT_YUV_PIXEL_H
+
+// For bytes on both sides. Every step fits a 16-bit lane; results are within 0.1 of exact before rounding.
+typedef struct {
+    unsigned short luma_gain;                  // 13 fraction bits, as are the next four
+    short red_cr, green_cb, green_cr, blue_cb; //
+    short bias;                                // 5 fraction bits, with the rounding half
+    unsigned short luma_r, luma_g, luma_b;     // 16 fraction bits
+    unsigned short luma_bias;                  // 8 fraction bits, with the rounding half
+    short cb_red, cb_blue, cr_red, cr_blue;    // 15 fraction bits, on differences from green
+} YuvFixed;
+
+// For every other pairing.
+typedef struct {
+    float luma_zero, chroma_zero;
+    float least, most, steps; // of native samples; floats are rounded to 1 / steps, unless that is 0
+    float darkest, brightest; // of the planes
+    float luma_gain, red_cr, green_cb, green_cr, blue_cb;
+    float luma_r, luma_g, luma_b, cb_red, cb_blue, cr_red, cr_blue;
+} YuvReal;
+
+// Native floats are codes on the scale of 8 bits.
+enum { YUV_BYTES, YUV_WORDS, YUV_FLOATS };
+
+typedef struct {
+    unsigned char *native[4]; // Y, Cb, Cr, and A or null
+    long long native_stride[4];
+    void *plane[4]; // R, G, B, and A or null
+    long long stride;
+    int top; // the planes' first row; only the CPU's row loops take other than 0
+    int width, height;
+    int shift_x, shift_y; // 1 where chroma is halved
+    int fields;           // 1 where it is halved downwards within each of two interlaced fields
+    int wide;             // the type of native samples
+    int deep;             // planes are floats
+    YuvFixed fixed;
+    YuvReal real;
+    // For packing; null, or samples like the native ones. They are taken where the planes are what they give.
+    unsigned char *origin[3];
+    long long origin_stride[3];
+    int origin_deep;
+    YuvReal origin_real;
+} YuvTask;
+
+typedef struct {
+    short r, g, b;
+} YuvBytes;
+
+typedef struct {
+    float r, g, b;
+} YuvFloats;
+
+static inline short yuv_high(short a, short b) {
+    return (short)((a * b) >> 16);
+}
+
+static inline unsigned short yuv_high_unsigned(unsigned short a, unsigned short b) {
+    return (unsigned short)(((unsigned)a * b) >> 16);
+}
+
+static inline short yuv_byte(short value) {
+    short low = (short)(value < 0 ? 0 : value);
+    return (short)(low > 255 ? 255 : low);
+}
+
+// NaN gives `least`.
+static inline float yuv_between(float value, float least, float most) {
+    float low = value > least ? value : least;
+    return low < most ? low : most;
+}
+
+static inline float yuv_clamp(float value, float most) {
+    return yuv_between(value, 0.0f, most);
+}
+
+// What one chroma sample adds to each pixel that it covers.
+static inline YuvBytes yuv_fixed_tint(const YuvFixed *k, short cb, short cr) {
+    short u = (short)((cb - 128) * 256);
+    short v = (short)((cr - 128) * 256);
+    YuvBytes tint;
+    tint.r = (short)(k->bias + yuv_high(v, k->red_cr));
+    tint.g = (short)(k->bias + yuv_high(u, k->green_cb) + yuv_high(v, k->green_cr));
+    tint.b = (short)(k->bias + yuv_high(u, k->blue_cb));
+    return tint;
+}
+
+// Here and in yuv_fixed_luma, samples come in the high byte.
+static inline short yuv_fixed_grey(const YuvFixed *k, unsigned short luma) {
+    return (short)yuv_high_unsigned(luma, k->luma_gain);
+}
+
+static inline short yuv_fixed_channel(short grey, short tint) {
+    short sum = (short)(grey + tint);
+    return yuv_byte((short)(sum >> 5));
+}
+
+static inline unsigned short yuv_fixed_luma(const YuvFixed *k, unsigned short r, unsigned short g,
+                                            unsigned short b) {
+    unsigned short sum = (unsigned short)(yuv_high_unsigned(r, k->luma_r) + yuv_high_unsigned(g, k->luma_g) +
+                                          yuv_high_unsigned(b, k->luma_b) + k->luma_bias);
+    return (unsigned short)(sum >> 8);
+}
+
+// Here and in yuv_real_chroma, r, g and b are sums over four pixels.
+static inline short yuv_fixed_chroma(short by_red, short by_blue, short r, short g, short b) {
+    short red = (short)((r - g) * 32);
+    short blue = (short)((b - g) * 32);
+    short sum = (short)(yuv_high(red, by_red) + yuv_high(blue, by_blue) + (128 * 64 + 33));
+    return yuv_byte((short)(sum >> 6));
+}
+
+static inline YuvFloats yuv_real_colour(const YuvReal *k, float luma, float cb, float cr) {
+    float grey = (luma - k->luma_zero) * k->luma_gain;
+    float u = cb - k->chroma_zero;
+    float v = cr - k->chroma_zero;
+    YuvFloats colour;
+    colour.r = yuv_between(grey + v * k->red_cr, k->darkest, k->brightest);
+    colour.g = yuv_between(grey + (u * k->green_cb + v * k->green_cr), k->darkest, k->brightest);
+    colour.b = yuv_between(grey + u * k->blue_cb, k->darkest, k->brightest);
+    return colour;
+}
+
+static inline float yuv_real_luma(const YuvReal *k, float r, float g, float b) {
+    return yuv_between(r * k->luma_r + g * k->luma_g + b * k->luma_b + k->luma_zero, k->least, k->most);
+}
+
+static inline float yuv_real_chroma(const YuvReal *k, float by_red, float by_blue, float r, float g,
+                                    float b) {
+    return yuv_between(((r - g) * by_red + (b - g) * by_blue) * 0.25f + k->chroma_zero, k->least, k->most);
+}
+
+static inline float yuv_get_native(const void *row, long long x, int wide) {
+    if (wide == YUV_FLOATS) return ((const float *)row)[x];
+    return wide ? (float)((const unsigned short *)row)[x] : (float)((const unsigned char *)row)[x];
+}
+
+static inline void yuv_set_native(void *row, long long x, int wide, float value) {
+    int whole = (int)(value + 0.5f);
+    if (wide)
+        ((unsigned short *)row)[x] = (unsigned short)whole;
+    else
+        ((unsigned char *)row)[x] = (unsigned char)whole;
+}
+
+static inline void yuv_put_native(const YuvReal *k, void *row, long long x, int wide, float value) {
+    if (wide == YUV_FLOATS)
+        ((float *)row)[x] = k->steps > 0.0f ? (float)(int)(value * k->steps + 0.5f) / k->steps : value;
+    else
+        yuv_set_native(row, x, wide, value);
+}
+
+static inline float yuv_get_cell(const void *plane, long long at, int deep) {
+    return deep ? ((const float *)plane)[at] : (float)((const unsigned char *)plane)[at];
+}
+
+// A float image may hold anything.
+static inline float yuv_get_plane(const void *plane, long long at, int deep) {
+    return deep ? yuv_clamp(yuv_get_cell(plane, at, 1), 255.0f) : yuv_get_cell(plane, at, 0);
+}
+
+// NaN gives 0.
+static inline float yuv_get_level(const YuvReal *k, const void *plane, long long at, int deep) {
+    float level = yuv_get_cell(plane, at, deep);
+    return deep ? yuv_between(level == level ? level : 0.0f, k->darkest, k->brightest) : level;
+}
+
+static inline void yuv_set_plane(void *plane, long long at, int deep, float value) {
+    if (deep)
+        ((float *)plane)[at] = value;
+    else
+        ((unsigned char *)plane)[at] = (unsigned char)(int)(value + 0.5f);
+}
+
+static inline unsigned char *yuv_row(const YuvTask *task, int component, int y) {
+    return task->native[component] + task->native_stride[component] * y;
+}
+
+// The distance between the two rows that share chroma with row y. In 4:2:0 that is interlaced, rows 0 and 2
+// share the first row of chroma, and 1 and 3 the second. Rows left over from the groups of four pair up
+// plainly.
+static inline int yuv_row_step(const YuvTask *task, int y) {
+    return task->fields && (y | 3) < task->height ? 2 : task->shift_y;
+}
+
+static inline int yuv_chroma_y(const YuvTask *task, int y) {
+    return yuv_row_step(task, y) == 2 ? (y >> 2 << 1) + (y & 1) : y >> task->shift_y;
+}
+
+// In elements, from the first of those rows to the second; 0 when there is none.
+static inline long long yuv_below(const YuvTask *task, int y) {
+    return y + 1 < task->height ? yuv_row_step(task, y) * task->stride : 0;
+}
+
+static inline float yuv_alpha_to_plane(float alpha, float most) {
+    return yuv_clamp(alpha * 255.0f / most, 255.0f);
+}
+
+static inline float yuv_alpha_to_native(float alpha, float most) {
+    return yuv_clamp(alpha * most / 255.0f, most);
+}
+
+// The rest works one sample at a time: on a GPU for all of them, on the CPU for an odd last column.
+
+// Chroma is repeated here and averaged when packing, so a picture that passes unchanged keeps its chroma.
+static inline YuvFloats yuv_colour(const YuvTask *task, int x, int y, int of_origin) {
+    unsigned char *const *from = of_origin ? task->origin : task->native;
+    const long long *stride = of_origin ? task->origin_stride : task->native_stride;
+    float luma = yuv_get_native(from[0] + stride[0] * y, x, task->wide);
+    float cb = yuv_get_native(from[1] + stride[1] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
+    float cr = yuv_get_native(from[2] + stride[2] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
+    YuvFloats colour;
+    if (task->wide || (of_origin ? task->origin_deep : task->deep)) {
+        colour = yuv_real_colour(of_origin ? &task->origin_real : &task->real, luma, cb, cr);
+    } else {
+        YuvBytes tint = yuv_fixed_tint(&task->fixed, (short)cb, (short)cr);
+        short grey = yuv_fixed_grey(&task->fixed, (unsigned short)((int)luma << 8));
+        colour.r = (float)yuv_fixed_channel(grey, tint.r);
+        colour.g = (float)yuv_fixed_channel(grey, tint.g);
+        colour.b = (float)yuv_fixed_channel(grey, tint.b);
+    }
+    return colour;
+}
+
+static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
+    long long at = task->stride * y + x;
+    YuvFloats colour = yuv_colour(task, x, y, 0);
+    yuv_set_plane(task->plane[0], at, task->deep, colour.r);
+    yuv_set_plane(task->plane[1], at, task->deep, colour.g);
+    yuv_set_plane(task->plane[2], at, task->deep, colour.b);
+    if (!task->plane[3]) return;
+    float alpha = task->native[3] ? yuv_get_native(yuv_row(task, 3, y), x, task->wide) : task->real.most;
+    yuv_set_plane(task->plane[3], at, task->deep, yuv_alpha_to_plane(alpha, task->real.most));
+}
+
+// Whether all the pixels under the chroma sample of (x, y) are what the origin gives.
+static inline int yuv_is_unchanged(const YuvTask *task, int x, int y) {
+    if (!task->origin[0]) return 0;
+    int step = yuv_row_step(task, y);
+    for (int corner = 0; corner < 4; corner++) {
+        int dx = corner & 1, dy = corner >> 1;
+        int u = (x & ~task->shift_x) + dx, v = (y & ~step) + dy * step;
+        if (dx > task->shift_x || dy > step || u >= task->width || v >= task->height) continue;
+        YuvFloats was = yuv_colour(task, u, v, 1);
+        long long at = task->stride * v + u;
+        if (was.r != yuv_get_cell(task->plane[0], at, task->deep) ||
+            was.g != yuv_get_cell(task->plane[1], at, task->deep) ||
+            was.b != yuv_get_cell(task->plane[2], at, task->deep))
+            return 0;
+    }
+    return 1;
+}
+
+static inline float yuv_get_origin(const YuvTask *task, int component, int x, int y) {
+    return yuv_get_native(task->origin[component] + task->origin_stride[component] * y, x, task->wide);
+}
+
+static inline void yuv_pack_pixel(const YuvTask *task, int x, int y, int unchanged) {
+    long long at = task->stride * y + x;
+    float r = yuv_get_level(&task->real, task->plane[0], at, task->deep);
+    float g = yuv_get_level(&task->real, task->plane[1], at, task->deep);
+    float b = yuv_get_level(&task->real, task->plane[2], at, task->deep);
+    float luma;
+    if (unchanged)
+        luma = yuv_get_origin(task, 0, x, y);
+    else if (task->wide || task->deep)
+        luma = yuv_real_luma(&task->real, r, g, b);
+    else
+        luma = (float)yuv_fixed_luma(&task->fixed, (unsigned short)((int)r << 8),
+                                     (unsigned short)((int)g << 8), (unsigned short)((int)b << 8));
+    yuv_put_native(&task->real, yuv_row(task, 0, y), x, task->wide, luma);
+    if (!task->native[3]) return;
+    float alpha = task->plane[3] ? yuv_get_plane(task->plane[3], at, task->deep) : 255.0f;
+    yuv_set_native(yuv_row(task, 3, y), x, task->wide, yuv_alpha_to_native(alpha, task->real.most));
+}
+
+// `right` and `below` are the distances to the other pixels under a chroma sample, or 0 where there are none.
+static inline float yuv_sum(const YuvReal *k, const void *plane, long long at, long long right,
+                            long long below, int deep) {
+    return (yuv_get_level(k, plane, at, deep) + yuv_get_level(k, plane, at + right, deep)) +
+           (yuv_get_level(k, plane, at + below, deep) + yuv_get_level(k, plane, at + below + right, deep));
+}
+
+// Makes the chroma sample whose first pixel is (x, y).
+static inline void yuv_pack_chroma(const YuvTask *task, int x, int y, int unchanged) {
+    long long at = task->stride * y + x;
+    long long right = x + 1 < task->width ? task->shift_x : 0;
+    long long below = yuv_below(task, y);
+    float r = yuv_sum(&task->real, task->plane[0], at, right, below, task->deep);
+    float g = yuv_sum(&task->real, task->plane[1], at, right, below, task->deep);
+    float b = yuv_sum(&task->real, task->plane[2], at, right, below, task->deep);
+    int column = x >> task->shift_x, row = yuv_chroma_y(task, y);
+    float cb, cr;
+    if (unchanged) {
+        cb = yuv_get_origin(task, 1, column, row);
+        cr = yuv_get_origin(task, 2, column, row);
+    } else if (task->wide || task->deep) {
+        cb = yuv_real_chroma(&task->real, task->real.cb_red, task->real.cb_blue, r, g, b);
+        cr = yuv_real_chroma(&task->real, task->real.cr_red, task->real.cr_blue, r, g, b);
+    } else {
+        cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (short)r, (short)g, (short)b);
+        cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (short)r, (short)g, (short)b);
+    }
+    yuv_put_native(&task->real, yuv_row(task, 1, row), column, task->wide, cb);
+    yuv_put_native(&task->real, yuv_row(task, 2, row), column, task->wide, cr);
+}
+
+// Converts square number `index`, of 2 by 2 pixels, in raster order.
+static inline void yuv_convert_square(const YuvTask *task, int index, int packing) {
+    int across = (task->width + 1) / 2;
+    for (int corner = 0; corner < 4; corner++) {
+        int dx = corner & 1, dy = corner >> 1;
+        int x = index % across * 2 + dx, y = index / across * 2 + dy;
+        if (x >= task->width || y >= task->height) continue;
+        if (packing) {
+            int unchanged = yuv_is_unchanged(task, x, y);
+            yuv_pack_pixel(task, x, y, unchanged);
+            if (!(dx & task->shift_x) && !(y & yuv_row_step(task, y))) yuv_pack_chroma(task, x, y, unchanged);
+        } else {
+            yuv_unpack_pixel(task, x, y);
+        }
+    }
+}
+
+#ifdef VP_KERNEL
+VP_KERNEL(vp_yuv_unpack, YuvTask) {
+    yuv_convert_square(&args, (int)(blockIdx.x * blockDim.x + threadIdx.x), 0);
+}
+
+VP_KERNEL(vp_yuv_pack, YuvTask) {
+    yuv_convert_square(&args, (int)(blockIdx.x * blockDim.x + threadIdx.x), 1);
+}
+#endif
+
+#endif

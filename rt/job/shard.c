@@ -1,0 +1,143 @@
+#include "rt/job/shard.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+// In a prepared program, a variable that passes from frame to frame without end, or NULL.
+static const Var *find_carried(const Program *program) {
+    EACH_NESTED (instr, program->top)
+        for (int k = 0; instr->op == OP_FRAMES && k < instr->loop->carried.count; k++)
+            if (!instr->loop->carried.items[k]->history) return instr->loop->carried.items[k];
+    return NULL;
+}
+
+static bool has_times(const Run *run) {
+    return !isnan(run->from_seconds) || !isnan(run->to_seconds);
+}
+
+static int64_t frames_before(const FrameIndex *index, double fps, double seconds) {
+    int64_t count = 0;
+    while (count < index->count && index_seconds(index, fps, count) < earliest_seconds(seconds)) count++;
+    return count;
+}
+
+// These two also turn the run's times into frames, which can be shared out. A part's label needs them before
+// the run, when there is no stream yet for selection_narrow to search.
+static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
+                          Error *error) {
+    ReaderOptions reading = {
+        .threads = pool_threads(run->engine->pool), .fps = options->encoder.fps, .stop = options->stop};
+    FrameIndex index;
+    if (!reader_index(path, &reading, &index, error)) return false;
+    *length = index.count;
+    if (!isnan(run->from_seconds)) run->first_frame = frames_before(&index, fps, run->from_seconds);
+    if (!isnan(run->to_seconds)) run->end_frame = frames_before(&index, fps, run->to_seconds);
+    free(index.seconds), free(index.key);
+    return true;
+}
+
+static int64_t even_frames_before(double seconds, double fps) {
+    seconds = earliest_seconds(seconds);
+    int64_t count = (int64_t)fmin(fmax(ceil(seconds * fps), 0), INT32_MAX);
+    return count - (count > 0 && (double)(count - 1) / fps >= seconds);
+}
+
+static bool measure_blank(const Instr *blank, Run *run, int64_t *length, Error *error) {
+    if (has_times(run)) {
+        const Instr *rate = blank->args[3];
+        if (rate->op != OP_CONST || !(rate->imm.f > 0))
+            return error_set(error, "--shard: the stream's rate is unknown until it runs; use --frames in "
+                                    "place of --from and --to");
+        if (!isnan(run->from_seconds)) run->first_frame = even_frames_before(run->from_seconds, rate->imm.f);
+        if (!isnan(run->to_seconds)) run->end_frame = even_frames_before(run->to_seconds, rate->imm.f);
+    }
+    *length = blank->args[2]->op == OP_CONST ? blank->args[2]->imm.i : run->end_frame;
+    return *length < INT64_MAX ||
+           error_set(error,
+                     "--shard: the stream's length is unknown until it runs; give it with --frames 0:N");
+}
+
+static bool find_length(const JobOptions *options, const Files *files, Run *run, int64_t *length,
+                        Error *error) {
+    int clip = files_first_clip(files);
+    if (clip >= 0) {
+        const ReaderInfo *info = file_input_info(files->inputs[clip]);
+        if (info->once)
+            return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
+        *length = info->frames;
+        return (*length && !has_times(run)) ||
+               measure_input(options, options->files[clip], info->fps, run, length, error);
+    }
+    EACH_NESTED (instr, run->program->top)
+        if (instr->op == OP_BLANK) return measure_blank(instr, run, length, error);
+    return error_set(error, "--shard: there are no frames to share out, since no input is a video");
+}
+
+// The length may be an estimate. Every part makes the same one, and the last part has no end of its own, so
+// together they hold each frame once.
+bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error) {
+    const Var *carried = find_carried(run->program);
+    int64_t length = 0, count = options->shard_count;
+    if (run->program->look_back == INT64_MAX && !carried)
+        return error_set(error,
+                         "--shard: the script cannot be split, since '@last' makes each frame depend on all "
+                         "earlier ones; <dx,dy,-k>p looks back a fixed number");
+    if (carried)
+        return error_set(
+            error,
+            "--shard: the script cannot be split, since '%s' carries from frame to frame, and so "
+            "depends on all earlier frames",
+            carried->name);
+    if (run->program->retimes) {
+        notes_say(&run->engine->notes,
+                  "--shard: the script changes the timeline, so --join cannot take its parts");
+        run->shard = options->shard, run->shard_count = options->shard_count;
+        return true;
+    }
+    if (!find_length(options, files, run, &length, error)) return false;
+    run->from_seconds = run->to_seconds = NAN;
+    part->whole_first = run->first_frame, part->whole_end = run->end_frame;
+    int64_t first = run->first_frame, frames = (length < run->end_frame ? length : run->end_frame) - first;
+    if (frames < count)
+        return error_set(error, "--shard: %" PRId64 " frames are too few for %" PRId64 " parts",
+                         frames > 0 ? frames : 0, count);
+    int64_t size = frames / count, larger = frames % count, before = options->shard - 1;
+    run->first_frame = first + before * size + (before < larger ? before : larger);
+    if (run->program->look_back == LOOK_BACK_UNKNOWN && run->first_frame > 0)
+        notes_say(&run->engine->notes,
+                  "--shard: this part computes all earlier frames too, since a block that looks back may be "
+                  "skipped on some");
+    if (options->shard < count) run->end_frame = run->first_frame + size + (before < larger);
+    return true;
+}
+
+static uint32_t hash_job(const JobOptions *options, const Script *script) {
+    uint32_t hash = options->floats;
+    if (options->script) label_hash_file(&hash, options->script);
+    for (int k = 0; script->module && k < script->module->visible.count; k++) {
+        const Module *module = script->module->visible.items[k];
+        for (int n = 0; n < module->paths.count; n++) label_hash_file(&hash, module->paths.items[n]);
+    }
+    label_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
+    label_hash_text(&hash, options->planes ? options->planes : "");
+    // A sum, since their order does not matter.
+    for (int k = 0; k < options->setting_count; k++) {
+        uint32_t setting = 0;
+        label_hash_text(&setting, options->settings[k]);
+        hash += setting;
+    }
+    return hash;
+}
+
+bool shard_label(const JobOptions *options, const Script *script, const Run *run, PartLabel *part) {
+    part->shard = options->shard, part->shard_count = options->shard_count;
+    part->first = run->first_frame, part->end = run->end_frame;
+    if (options->shard_count)
+        part->job = hash_job(options, script);
+    else
+        part->whole_first = 0, part->whole_end = INT64_MAX;
+    Error ignored;
+    if (options->encoder.fps && !ffmpeg_parse_rate(options->encoder.fps, &part->fps, &ignored)) return false;
+    return options->shard_count || run->first_frame > 0 || run->end_frame < INT64_MAX;
+}

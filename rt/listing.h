@@ -1,9 +1,0 @@
-// What --explain and --emit show of a program that has been prepared with kernels.
-#ifndef VPI_RT_LISTING_H
-#define VPI_RT_LISTING_H
-
-#include "rt/job.h"
-
-void listing_write(const Program *program, JobAction action, Text *out);
-
-#endif
