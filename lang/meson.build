@@ -37,6 +37,7 @@ lang_sources = files(
   'loop/loop.c',
   'loop/powers.c',
   'loop/prefetch.c',
+  'loop/pressure.c',
   'loop/privates.c',
   'loop/schedule.c',
   'loop/speculation.c',

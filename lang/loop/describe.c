@@ -15,6 +15,7 @@ static void describe_vectors(const Nest *nest, const char *indent, Text *out) {
                 indent, 8 * nest->narrowest, nest_lanes(nest, 16), nest_lanes(nest, 32),
                 nest_lanes(nest, 64));
     if (nest->limit) text_format(out, "%sno narrower lanes, because of %s\n", indent, nest->limit);
+    if (nest->rows > 1) text_format(out, "%sruns two rows at a time, which share their loads\n", indent);
     if (nest->subloops)
         text_format(out, "%scut into %d short loops, whose trips can overlap\n", indent, nest->subloops);
     if (nest->divergent) text_format(out, "%slanes leave a loop at different times, under a mask\n", indent);

@@ -91,6 +91,7 @@ Node *node_share(Nest *nest, Node model, bool fixed) {
     const Body *home = *entry ? (*entry)->parent : NULL;
     if (*entry && (!home || (home->open && home->depth <= nest->body->depth))) return *entry;
     Node *node = *entry = copy_of(nest, &model);
+    node->shared = true;
     return model.kind == NODE_NUMBER ? node : add_to(fixed ? nest->body : place_for(nest, node), node);
 }
 
@@ -126,6 +127,11 @@ Node *node_scalar(Nest *nest, Op op, Node *a, Node *b, Node *c) {
                                         : last->type;
     if (a->kind == NODE_NUMBER && second->kind == NODE_NUMBER && last->kind == NODE_NUMBER)
         return node_number(nest, model.type, op_apply(op, a->type, a->imm, second->imm, last->imm));
+    // So that the row above the next is seen to be this one.
+    if (op == OP_ADD && nest->rows > 1 && model.type == TYPE_INT && second->kind == NODE_NUMBER &&
+        a->kind == NODE_SCALAR && a->op == OP_ADD && a->args[1]->kind == NODE_NUMBER &&
+        a->args[0]->kind != NODE_VARIABLE)
+        return node_scalar(nest, op, a->args[0], node_scalar(nest, op, a->args[1], b, NULL), NULL);
     Node *known = simpler(op, a, b, c);
     return known ? known : node_share(nest, model, false);
 }

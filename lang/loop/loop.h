@@ -88,6 +88,7 @@ struct Node {
     Body *body, *other, *parent;
     Node *target, *next;
     bool used;
+    bool shared;   // its value depends on its operands alone
     int strip;     // for libtcc: the place of a vector among the strips
     bool in_place; // or else it is read where its operand is: in a variable, or at an address
     // For a GPU.
@@ -115,6 +116,7 @@ typedef struct {
     Node **table;
     int capacity, count;
     int narrowest, unroll;            // a trip does `unroll` vectors of lanes of `narrowest` bytes
+    int rows;                         // that a trip runs where it can: 1 or 2
     int subloops;                     // loops into which a trip is cut; 0 when that is not tried
     bool like_strides;                // each buffer has the strides of the one that it is `like`
     bool small_scratch, uses_scratch; // there is scratch memory for SCRATCH_LANES, and its lanes use it

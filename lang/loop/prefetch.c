@@ -6,7 +6,6 @@
 // kernel's own, it asks for the next one.
 #include "lang/loop/prefetch.h"
 
-#include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/privates.h"
@@ -82,8 +81,8 @@ void prefetch_visit(Vectoriser *v, const Instr *access) {
     int64_t size = cell_bytes(buffer->cell),
             vectors = (nest->unroll * stream.column.step * size - 1) / nest->narrowest + 1;
     if (vectors > MOST_VECTORS) return;
-    Node *ahead =
-        node_scalar(nest, OP_MUL, address_stride(v, buffer, 1), node_int(nest, stream.rows * size), NULL);
+    Node *ahead = node_scalar(nest, OP_MUL, address_stride(v, buffer, 1),
+                              node_int(nest, stream.rows * v->rows * size), NULL);
     // A ring is in the cache already, and asking for memory beyond it costs a walk of the page tables.
     Node *ring = address_ring(v, buffer, 1), *zero = node_int(nest, 0);
     if (ring) ahead = node_scalar(nest, OP_SELECT, node_scalar(nest, OP_LT, ring, zero, NULL), ahead, zero);

@@ -6,6 +6,8 @@
 //         one by one, the columns after it
 //
 // Where a loop inside reaches far, the sides are wide, so they get vectors of their own, through padded rows.
+// A stencil may take two rows in each trip (unroll and jam). Equal nodes are built once, so the two share the
+// rows that both read, and all that follows from those alone.
 // The cost model is the nest itself: it is built for each size of lane, and its operations are counted.
 #include "lang/loop/schedule.h"
 
@@ -14,6 +16,7 @@
 #include "lang/loop/differences.h"
 #include "lang/loop/fission.h"
 #include "lang/loop/loads.h"
+#include "lang/loop/pressure.h"
 #include "lang/loop/strips.h"
 #include "lang/loop/totals.h"
 #include "lang/loop/values.h"
@@ -24,6 +27,7 @@
 enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
 // Calling a row primitive takes as long as its work on this much of a strip.
 enum { CALL_BYTES = 512 };
+enum { LONGEST_JAMMED = 128 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
@@ -60,23 +64,32 @@ static void iterate(Nest *nest, Node *left, Node *right, Node *top, Node *bottom
 
 static void iterate_in_row(const NestBuilder *b, Node *left, Node *right) {
     Nest *nest = b->totals.nest;
-    iterate(nest, left, right, b->row, op(nest, OP_ADD, b->row, node_int(nest, 1)));
+    iterate(nest, left, right, b->row, op(nest, OP_ADD, b->row, node_int(nest, b->totals.rows)));
 }
 
-// The iterations from `column` on; those before `fresh` have been run already.
-static void build_trip(NestBuilder *b, Node *column, Node *lanes, Node *fresh, bool interior, bool main) {
+// For the row that is `down` from the trip's first.
+static Vectoriser start_row(const NestBuilder *b, Node *column, Node *lanes, bool interior, int down) {
     Vectoriser v = b->totals;
     Nest *nest = v.nest;
     v.facts = ARENA_ARRAY(nest->arena, Fact, b->values);
     v.vars = ARENA_ARRAY(nest->arena, VarFact, v.kernel->uses.count);
     for (int k = 0; k < v.kernel->uses.count; k++) v.vars[k] = b->totals.vars[k];
     v.interior = interior, v.column = column, v.lanes = lanes, v.first = interior ? b->first : column;
-    Node *end = op(nest, OP_ADD, column, lanes);
+    v.row = b->counters[1];
     variation_find(&v);
     for (int d = 1; d < v.kernel->root->loop->rank; d++)
-        fact_of(&v, v.kernel->root->loop->iv[d])->scalar = b->counters[d];
+        fact_of(&v, v.kernel->root->loop->iv[d])->scalar =
+            op(nest, OP_ADD, b->counters[d], node_int(nest, d == 1 ? down : 0));
     loads_plan(&v);
-    nest->body->weight = main;
+    return v;
+}
+
+// The iterations from `column` on; those before `fresh` have been run already.
+static void build_trip(NestBuilder *b, Node *column, Node *lanes, Node *fresh, bool interior, bool main) {
+    Vectoriser v = start_row(b, column, lanes, interior, 0);
+    Nest *nest = v.nest;
+    Node *end = op(nest, OP_ADD, column, lanes);
+    nest->body->weight = main && v.rows == nest->rows;
     Node *trip = node_open(nest, NODE_SCOPE, NULL, 1);
     v.bail_out = node_open(nest, NODE_SCOPE, NULL, 1);
     if (interior && nest->subloops) {
@@ -86,6 +99,10 @@ static void build_trip(NestBuilder *b, Node *column, Node *lanes, Node *fresh, b
         nest->subloops = fission_close(nest, &trips);
     } else {
         control_trip(&v);
+    }
+    for (int down = 1; down < v.rows; down++) {
+        Vectoriser next = start_row(b, column, lanes, interior, down);
+        control_trip(&next);
     }
     if (v.bail_outs) node_exit(nest, trip);
     node_close(nest);
@@ -206,7 +223,19 @@ static void build_rows(NestBuilder *b) {
         b->counters[d] = d + 1 < root->loop->rank ? op(nest, OP_MOD, rest, count) : rest;
         rest = op(nest, OP_DIV, rest, count);
     }
+    if (nest->rows > 1) {
+        Node *after = op(nest, OP_ADD, b->row, node_int(nest, nest->rows));
+        Node *fits = op(nest, OP_LE, op(nest, OP_ADD, b->counters[1], node_int(nest, nest->rows)),
+                        value_slot(&b->totals, 1, TYPE_INT));
+        node_open(nest, NODE_IF, op(nest, OP_AND, op(nest, OP_LE, after, bottom), fits), 0);
+        node_set(nest, next, after);
+        b->totals.rows = nest->rows;
+        build_row(b);
+        node_otherwise(nest, 0);
+    }
+    b->totals.rows = 1;
     build_row(b);
+    if (nest->rows > 1) node_close(nest);
     node_close(nest);
     node_close(nest);
 }
@@ -279,8 +308,28 @@ static bool may_have_subloops(const Kernel *kernel, const NestCandidate *whole) 
            !whole->main.has_privates && !(whole->main.bail_outs && whole->main.commits);
 }
 
+// A stencil's rows of 32-bit cells overflow the first-level cache, so a load counts twice.
+static double vector_work(const Body *body) {
+    double work = 0;
+    EACH_NODE(node, body) {
+        bool loads = node->vector_op >= VECTOR_LOAD && node->vector_op <= VECTOR_LOAD_8TH;
+        if (node->kind == NODE_VECTOR) work += body->weight * (1 + loads) * node_cost(node);
+        work += vector_work(node->body) + vector_work(node->other);
+    }
+    return work;
+}
+
+// Rows of bytes stay in that cache, and two long trips would only crowd the registers.
+static bool may_jam(const Kernel *kernel, const NestCandidate *one) {
+    const Nest *nest = one->nest;
+    const Vectoriser *v = &one->main;
+    return !nest->obstacle && nest->target == TARGET_VECTORS && nest->narrowest == 4 &&
+           kernel->root->loop->rank > 1 && !kernel->loops && !kernel->result_count && !v->bail_outs &&
+           !v->has_privates && !v->scattered && vector_work(nest->top) <= LONGEST_JAMMED;
+}
+
 static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
-    model.narrowest = 4, model.unroll = 1;
+    model.narrowest = 4, model.unroll = model.rows = 1;
     NestCandidate best = build(model, kernel, values);
     for (model.narrowest = 2; !best.nest->obstacle && model.narrowest && touches_bytes(kernel) &&
                               has_columns_for(kernel, model.narrowest, 1);
@@ -292,6 +341,14 @@ static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
     model.narrowest = best.nest->narrowest;
     model.unroll = best.nest->obstacle ? 1 : choose_unroll(kernel, &best);
     if (model.unroll > 1) return build(model, kernel, values);
+    if (may_jam(kernel, &best)) {
+        model.rows = 2;
+        NestCandidate jammed = build(model, kernel, values);
+        jammed.cost = best.cost;
+        if (!jammed.nest->obstacle && vector_work(jammed.nest->top) < 2 * 0.86 * vector_work(best.nest->top))
+            return jammed;
+        model.rows = 1;
+    }
     if (!may_have_subloops(kernel, &best)) return best;
     model.subloops = 1;
     NestCandidate split = build(model, kernel, values);
@@ -392,6 +449,7 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
         nest->obstacle =
             saved > 0 ? "its inner loops, which take vectors better" : "the cost of its scattered accesses";
     if (nest->obstacle) nest->top = NULL;
+    if (nest->top && target == TARGET_VECTORS) pressure_relieve(nest);
     nest->divergent = best.main.divergent_loop, nest->transposes = best.main.transposes;
     nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;
     nest->limit = limit_to(kernel, nest);

@@ -31,6 +31,13 @@ static Node *input_scalar(const Vectoriser *v, const Instr *value) {
     return value_slot(v, FIXED_SLOTS + k, value->type);
 }
 
+// Such a row needs no border rule, and without one it is the same value for each row that reads it.
+static bool is_row_of_trip(const Vectoriser *v, const Instr *size, const Node *index) {
+    if (v->rows < 2 || size != v->kernel->root->args[1]) return false;
+    return index == v->row || (index->kind == NODE_SCALAR && index->op == OP_ADD &&
+                               index->args[0] == v->row && node_is_int(index->args[1], 1));
+}
+
 static Node *compute_scalar(Vectoriser *v, const Instr *value) {
     if (!ir_within(value, v->kernel->root)) return input_scalar(v, value);
     if (fact_of(v, value)->certain) return node_int(v->nest, 1);
@@ -38,6 +45,8 @@ static Node *compute_scalar(Vectoriser *v, const Instr *value) {
     if (value->op == OP_NEIGHBOUR) return value_scalar(v, value->args[2]);
     Node *args[3] = {0};
     for (int k = 0; k < value->count; k++) args[k] = value_scalar(v, value->args[k]);
+    if ((value->op == OP_EDGE || value->op == OP_INSIDE) && is_row_of_trip(v, value->args[1], args[0]))
+        return value->op == OP_EDGE ? args[0] : node_int(v->nest, 1);
     return node_scalar(v->nest, value->op, args[0], args[1], args[2]);
 }
 

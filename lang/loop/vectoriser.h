@@ -64,8 +64,10 @@ typedef struct {
     Fact *facts;   // by number
     VarFact *vars; // by use
     bool interior; // FLAG_INTERIOR holds along the row
+    int rows;      // that the trip runs, of which this is one
     int mask_bytes;
     const Parts *mask; // the lanes that are running; NULL for all
+    Node *row;         // the trip's first
     Node *column;      // of the first lane
     Node *first;       // a column that is a whole number of trips before that, and changes less often
     Node *lanes;       // how many there are

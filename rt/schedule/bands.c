@@ -224,7 +224,7 @@ static void pull(Band *band, int index, int64_t to) {
     }
 }
 
-// The band's own rows of every stage advance in proportion.
+// The band's own rows of every stage advance in proportion, and in pairs.
 static void sweep(Band *band, bool dry_run) {
     Group group = band->group;
     int64_t ticks = 0;
@@ -238,7 +238,8 @@ static void sweep(Band *band, bool dry_run) {
     for (int64_t tick = 1; tick <= ticks; tick++)
         EACH_STAGE_BACK (k, group.stages) {
             Rows own = band->stages[k].own;
-            if (own.from < own.to) pull(band, k, own.from + ((own.to - own.from) * tick + ticks - 1) / ticks);
+            int64_t due = ((own.to - own.from) * tick + ticks - 1) / ticks;
+            if (own.from < own.to) pull(band, k, lesser(own.from + due + (due & 1), own.to));
         }
 }
 

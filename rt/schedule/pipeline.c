@@ -134,6 +134,8 @@ static Stage *add_stage(const Launch *launch, int most_accesses, int64_t rows) {
 static void choose_step(Stage *stage, int64_t bytes_in_a_row) {
     int forced = stage->launch.fuser->forced_step;
     stage->step = forced > 0 ? forced : lesser(greater(STEP_BYTES / bytes_in_a_row, 1), LONGEST_STEP);
+    // Stencils run quickest in pairs of rows.
+    if (forced < 0) stage->step += stage->step & 1;
 }
 
 static bool convert_at_once(Accessor *accessor, const RowConversion *conversion, Buffer *const planes[4]) {
