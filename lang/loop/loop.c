@@ -111,10 +111,26 @@ Node *node_name(Nest *nest, IrType type, const char *text) {
 static Node *simpler(Op op, Node *a, Node *b, Node *c) {
     if (op == OP_SELECT) return a->kind != NODE_NUMBER ? NULL : a->imm.i ? b : c;
     if (!b || a->type != TYPE_INT || a->kind == NODE_VARIABLE || b->kind == NODE_VARIABLE) return NULL;
-    if ((op == OP_ADD || op == OP_SUB) && node_is_int(b, 0)) return a;
+    if ((op == OP_ADD || op == OP_SUB || op == OP_SHR) && node_is_int(b, 0)) return a;
     if ((op == OP_MUL || op == OP_DIV) && node_is_int(b, 1)) return a;
     if (op == OP_MUL && node_is_int(b, 0)) return b;
     return op == OP_ADD && node_is_int(a, 0) ? b : NULL;
+}
+
+// An index that is made from either of a trip's two rows, in a form in which equal ones are the same node:
+// the row above the second is the first, and both have one half.
+static Node *from_even_row(Nest *nest, Op op, Node *a, Node *b) {
+    bool sum = a->kind == NODE_SCALAR && a->op == OP_ADD && a->args[1]->kind == NODE_NUMBER;
+    if (b->kind != NODE_NUMBER || (sum ? a->args[0] : a) != nest->even_row) return NULL;
+    int64_t down = sum ? a->args[1]->imm.i : 0, by = b->imm.i;
+    if (op == OP_ADD && sum)
+        return node_scalar(nest, op, a->args[0], node_scalar(nest, op, a->args[1], b, NULL), NULL);
+    if ((op == OP_AND && by == 1) || (op == OP_MOD && by == 2 && down >= 0)) return node_int(nest, down & 1);
+    bool shifts = op == OP_SHR && by > 0 && by < 64,
+         divides = op == OP_DIV && by > 0 && by % 2 == 0 && down >= 0;
+    if (!shifts && !divides) return NULL;
+    Node *half = node_scalar(nest, OP_ADD, nest->even_row->args[0], node_int(nest, down >> 1), NULL);
+    return node_scalar(nest, op, half, node_int(nest, shifts ? by - 1 : by / 2), NULL);
 }
 
 Node *node_scalar(Nest *nest, Op op, Node *a, Node *b, Node *c) {
@@ -127,12 +143,8 @@ Node *node_scalar(Nest *nest, Op op, Node *a, Node *b, Node *c) {
                                         : last->type;
     if (a->kind == NODE_NUMBER && second->kind == NODE_NUMBER && last->kind == NODE_NUMBER)
         return node_number(nest, model.type, op_apply(op, a->type, a->imm, second->imm, last->imm));
-    // So that the row above the next is seen to be this one.
-    if (op == OP_ADD && nest->rows > 1 && model.type == TYPE_INT && second->kind == NODE_NUMBER &&
-        a->kind == NODE_SCALAR && a->op == OP_ADD && a->args[1]->kind == NODE_NUMBER &&
-        a->args[0]->kind != NODE_VARIABLE)
-        return node_scalar(nest, op, a->args[0], node_scalar(nest, op, a->args[1], b, NULL), NULL);
     Node *known = simpler(op, a, b, c);
+    if (!known && b) known = from_even_row(nest, op, a, b);
     return known ? known : node_share(nest, model, false);
 }
 

@@ -110,9 +110,10 @@ typedef enum { TARGET_VECTORS, TARGET_STRIPS, TARGET_THREADS } LoopTarget;
 typedef struct {
     Arena *arena;
     LoopTarget target;
-    Body *top;   // NULL when the kernel is not vectorised
-    Body *body;  // where nodes are being added
-    Node *bytes; // for strips: how many bytes of each are in use, in the loop over a row
+    Body *top;      // NULL when the kernel is not vectorised
+    Body *body;     // where nodes are being added
+    Node *bytes;    // for strips: how many bytes of each are in use, in the loop over a row
+    Node *even_row; // the first of a trip's two rows, as twice another scalar
     Node **table;
     int capacity, count;
     int narrowest, unroll;            // a trip does `unroll` vectors of lanes of `narrowest` bytes

@@ -27,7 +27,7 @@
 enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
 // Calling a row primitive takes as long as its work on this much of a strip.
 enum { CALL_BYTES = 512 };
-enum { LONGEST_JAMMED = 128 };
+enum { LONGEST_JAMMED = 160 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
@@ -75,7 +75,7 @@ static Vectoriser start_row(const NestBuilder *b, Node *column, Node *lanes, boo
     v.vars = ARENA_ARRAY(nest->arena, VarFact, v.kernel->uses.count);
     for (int k = 0; k < v.kernel->uses.count; k++) v.vars[k] = b->totals.vars[k];
     v.interior = interior, v.column = column, v.lanes = lanes, v.first = interior ? b->first : column;
-    v.row = b->counters[1];
+
     variation_find(&v);
     for (int d = 1; d < v.kernel->root->loop->rank; d++)
         fact_of(&v, v.kernel->root->loop->iv[d])->scalar =
@@ -227,11 +227,15 @@ static void build_rows(NestBuilder *b) {
         Node *after = op(nest, OP_ADD, b->row, node_int(nest, nest->rows));
         Node *fits = op(nest, OP_LE, op(nest, OP_ADD, b->counters[1], node_int(nest, nest->rows)),
                         value_slot(&b->totals, 1, TYPE_INT));
+        Node *row = b->counters[1], *half = op(nest, OP_SHR, row, node_int(nest, 1));
+        b->counters[1] = nest->even_row = op(nest, OP_MUL, half, node_int(nest, 2));
+        fits = op(nest, OP_AND, fits, op(nest, OP_EQ, row, nest->even_row));
         node_open(nest, NODE_IF, op(nest, OP_AND, op(nest, OP_LE, after, bottom), fits), 0);
         node_set(nest, next, after);
         b->totals.rows = nest->rows;
         build_row(b);
         node_otherwise(nest, 0);
+        b->counters[1] = row;
     }
     b->totals.rows = 1;
     build_row(b);

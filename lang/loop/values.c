@@ -34,8 +34,9 @@ static Node *input_scalar(const Vectoriser *v, const Instr *value) {
 // Such a row needs no border rule, and without one it is the same value for each row that reads it.
 static bool is_row_of_trip(const Vectoriser *v, const Instr *size, const Node *index) {
     if (v->rows < 2 || size != v->kernel->root->args[1]) return false;
-    return index == v->row || (index->kind == NODE_SCALAR && index->op == OP_ADD &&
-                               index->args[0] == v->row && node_is_int(index->args[1], 1));
+    const Node *first = v->nest->even_row;
+    return index == first || (index->kind == NODE_SCALAR && index->op == OP_ADD && index->args[0] == first &&
+                              node_is_int(index->args[1], 1));
 }
 
 static Node *compute_scalar(Vectoriser *v, const Instr *value) {

@@ -67,11 +67,11 @@ typedef struct {
     int rows;      // that the trip runs, of which this is one
     int mask_bytes;
     const Parts *mask; // the lanes that are running; NULL for all
-    Node *row;         // the trip's first
-    Node *column;      // of the first lane
-    Node *first;       // a column that is a whole number of trips before that, and changes less often
-    Node *lanes;       // how many there are
-    Node *bail_out;    // a scope whose end runs this trip's iterations one by one instead
+
+    Node *column;   // of the first lane
+    Node *first;    // a column that is a whole number of trips before that, and changes less often
+    Node *lanes;    // how many there are
+    Node *bail_out; // a scope whose end runs this trip's iterations one by one instead
     const Body *trip;
     int bail_outs, commits, depth;
     bool ordered; // it also bails out for work that must be in order, which is less rare

@@ -82,6 +82,7 @@ static bool is_detached(const Instr *value) {
 
 Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c) {
     Instr *value = op == OP_TO_INT ? positions_to_int(numbering, a) : NULL;
+    if (op == OP_SUB && b->op == OP_FLOOR && b->args[0] == a) value = positions_fraction(numbering, a);
     if (!value) value = build_detached(&numbering->b, op, a, b, c);
     while (is_detached(value)) {
         for (int k = 0; k < value->count; k++)

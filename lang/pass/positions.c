@@ -3,6 +3,7 @@
 //
 //     a[2 * c.xy - 1]            to_int(to_float(x) * 2.0 - 1.0)     ->    x * 2 - 1
 //     sample(a, c.xy / 2)        to_int(floor(to_float(x) / 2.0))    ->    x >> 1
+//                                and what the floor leaves           ->    to_float(x & 1) * 0.5
 #include "lang/pass/positions.h"
 
 #include "lang/ir/range.h"
@@ -85,12 +86,25 @@ static Fraction find(FractionSearch *s, Instr *value, int depth) {
     return b.top ? of_pair(s, op, a, b) : b;
 }
 
-Instr *positions_to_int(Numbering *numbering, Instr *value) {
-    FractionSearch s = {numbering, 0};
-    // Ranges tell of most values that they are no such fraction, before any integer is made for them.
+// Ranges tell of most values that they are no such fraction, before any integer is made for them.
+static Fraction search(FractionSearch *s, Instr *value) {
     if (value->type != TYPE_FLOAT || value->range.nan || value->range.least < -EXACT ||
         value->range.most > EXACT)
-        return NULL;
-    Fraction found = find(&s, value, 0);
+        return (Fraction){0};
+    return find(s, value, 0);
+}
+
+Instr *positions_fraction(Numbering *numbering, Instr *value) {
+    FractionSearch s = {numbering, 0};
+    Fraction found = search(&s, value);
+    if (!found.top) return NULL;
+    Instr *rest = combine(&s, OP_AND, found.top, integer(&s, (INT64_C(1) << found.shift) - 1));
+    Instr *unit = numbering_share(numbering, build_float(&numbering->b, ldexpf(1, -found.shift)), 0);
+    return combine(&s, OP_MUL, combine(&s, OP_TO_FLOAT, rest, NULL), unit);
+}
+
+Instr *positions_to_int(Numbering *numbering, Instr *value) {
+    FractionSearch s = {numbering, 0};
+    Fraction found = search(&s, value);
     return found.top ? combine(&s, OP_DIV, found.top, integer(&s, INT64_C(1) << found.shift)) : NULL;
 }

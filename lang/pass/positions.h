@@ -6,5 +6,7 @@
 
 // TO_INT of the float, in integers alone; NULL unless every step to it is known to be exact.
 Instr *positions_to_int(Numbering *numbering, Instr *value);
+// Likewise for the float less its floor.
+Instr *positions_fraction(Numbering *numbering, Instr *value);
 
 #endif

@@ -200,14 +200,16 @@ static void measure_windows(Band *band, const Stage *stage, Rows rows) {
     }
 }
 
-// Runs the stage's rows up to `to`.
+// Runs the stage's rows up to `to`. Steps end on even rows where they can, since stencils run pairs.
 static void pull(Band *band, int index, int64_t to) {
     const Pipeline *pipeline = band->pipeline;
     const Stage *stage = &pipeline->stages[index];
     StageProgress *progress = &band->stages[index];
     bool cyclic = band->group.cyclic;
+    int64_t odd = ~stage->step & 1;
+    if (to < progress->all.to) to += to & odd;
     while (progress->done < to && !*band->stop) {
-        Rows rows = {progress->done, lesser(to, progress->done + stage->step)};
+        Rows rows = {progress->done, lesser(to, (progress->done + stage->step) & ~odd)};
         if (cyclic) rows.to = lesser(rows.to, (floor_quotient(rows.from, stage->rows) + 1) * stage->rows);
         for (int n = 0; n < stage->access_count; n++) {
             const Access *access = &stage->accesses[n];
@@ -224,7 +226,7 @@ static void pull(Band *band, int index, int64_t to) {
     }
 }
 
-// The band's own rows of every stage advance in proportion, and in pairs.
+// The band's own rows of every stage advance in proportion.
 static void sweep(Band *band, bool dry_run) {
     Group group = band->group;
     int64_t ticks = 0;
@@ -238,8 +240,7 @@ static void sweep(Band *band, bool dry_run) {
     for (int64_t tick = 1; tick <= ticks; tick++)
         EACH_STAGE_BACK (k, group.stages) {
             Rows own = band->stages[k].own;
-            int64_t due = ((own.to - own.from) * tick + ticks - 1) / ticks;
-            if (own.from < own.to) pull(band, k, lesser(own.from + due + (due & 1), own.to));
+            if (own.from < own.to) pull(band, k, own.from + ((own.to - own.from) * tick + ticks - 1) / ticks);
         }
 }
 
