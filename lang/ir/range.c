@@ -174,6 +174,25 @@ Range range_of_op(Op op, IrType type, Range a, Range b, Range c) {
     return (op >= OP_EQ && op <= OP_LE) || op == OP_SAME ? range_ints(0, 1) : range_any();
 }
 
+// In a blend, `a * (255 - m) + b * m`, the products cannot both be at their greatest.
+static bool find_blend(const Instr *sum, Range *range) {
+    for (int k = 0; k < 8; k++) {
+        const Instr *left = sum->args[k & 1], *right = sum->args[!(k & 1)];
+        // Inside a kernel, only its own operands have ranges for its size classes.
+        if (left->op != OP_MUL || right->op != OP_MUL ||
+            (sum->parent && (left->parent != sum->parent || right->parent != sum->parent)))
+            return false;
+        const Instr *rest = left->args[k >> 1 & 1], *share = right->args[k >> 2];
+        if (rest->op != OP_SUB || rest->args[0]->op != OP_CONST || rest->args[1] != share ||
+            !range_fits(share->range, 0, rest->args[0]->imm.i))
+            continue;
+        Range ends = range_union(left->args[!(k >> 1 & 1)]->range, right->args[!(k >> 2)]->range);
+        *range = int_corners(OP_MUL, ends, rest->args[0]->range);
+        return true;
+    }
+    return false;
+}
+
 Range range_of_instr(const Instr *instr) {
     switch (instr->op) {
     case OP_CONST: return range_of_constant(instr->type, instr->imm);
@@ -197,6 +216,9 @@ Range range_of_instr(const Instr *instr) {
     Instr *const *args = instr->args;
     if (instr->op == OP_MUL && instr->type == TYPE_INT && args[0] == args[1])
         return int_corners(OP_MUL, magnitude(args[0]->range), magnitude(args[0]->range));
-    return range_of_op(instr->op, args[0]->type, args[0]->range, args[instr->count > 1]->range,
-                       args[instr->count - 1]->range);
+    Range range = range_of_op(instr->op, args[0]->type, args[0]->range, args[instr->count > 1]->range,
+                              args[instr->count - 1]->range),
+          blend;
+    if (instr->op != OP_ADD || instr->type != TYPE_INT || !find_blend(instr, &blend)) return range;
+    return range_ints(greater(range.lo, blend.lo), lesser(range.hi, blend.hi));
 }

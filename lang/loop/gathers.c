@@ -164,6 +164,27 @@ static Node *look_up(Vectoriser *v, const Instr *load, int part) {
                      value_lanes(v, load->args[1], 1, part));
 }
 
+// A warp reads a picture at a slant, which a processor does not follow. The next rows will read a little
+// further down, so the last load of each plane asks for that.
+static void fetch_below(Vectoriser *v, const Instr *load, Node *at, Node *offsets) {
+    enum { ROWS_AHEAD = 2 };
+    const Var *buffer = ir_buffer(load);
+    const InstrList *sites = &use_of(v->kernel, buffer)->sites;
+    const Instr *last = sites->items[sites->count - 1];
+    if (v->nest->target != TARGET_VECTORS || v->kernel->loops || v->kernel->root->loop->rank < 2 ||
+        buffer->table || last->op != OP_LOAD || ir_index_count(load) != 2 || address_in_one_row(v, load) ||
+        address_ring(v, buffer, 1) || (load != last && load != fact_of(v, last)->partner) ||
+        fact_of(v, last)->fetched)
+        return;
+    fact_of(v, last)->fetched = true;
+    Node *ahead = op(v, OP_MUL, address_stride(v, buffer, 1), node_int(v->nest, ROWS_AHEAD));
+    node_append(v->nest, (Node){.kind = NODE_CALL,
+                                .text = "fetch_lane",
+                                .count = 3,
+                                .args = {address_plus_cells(v, buffer, at, ahead), offsets,
+                                         node_int(v->nest, cell_bytes(buffer->cell))}});
+}
+
 static Node *gather(Vectoriser *v, const Instr *load, int part, bool near) {
     bool running = load_needs_mask(v, load), holes = address_has_holes(v, load, running);
     Node *mask = address_mask(v, load, running, part);
@@ -172,6 +193,7 @@ static Node *gather(Vectoriser *v, const Instr *load, int part, bool near) {
         vector_bits(v, VECTOR_AND, address_offsets(v, load, holes ? NULL : args, part), holes ? mask : NULL);
     LaneType type = ir_buffer(load)->cell == CELL_BYTE ? LANE_U8 : LANE_U32;
     if (!near) v->gathered = ir_buffer(load);
+    fetch_below(v, load, args[0], args[1]);
     bool table = ir_buffer(load)->table && type == LANE_U32 && variation_of(v, load->args[1]) != UNIFORM &&
                  range_fits(load->args[1]->range, 0, TABLE_CELLS - 1);
     int place = 0;
@@ -203,6 +225,7 @@ static Node *gather_pair(Vectoriser *v, const Instr *first, const Instr *second,
     Node *high = load_memory(v, first, vector_model(VECTOR_HIGH_PAIRS, LANE_U32, 0, (Node *[]){row, start}));
     Node *word = vector_op(v, VECTOR_FIRSTS, LANE_U32, low, high);
     v->gathered = first->from;
+    fetch_below(v, first, row, start);
     if (!wants_second) return vector_bits(v, VECTOR_AND, word, masks[0]);
     Node *after = vector_op(v, VECTOR_SECONDS, LANE_U32, low, high);
     if (!adjacent)

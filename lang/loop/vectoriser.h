@@ -38,6 +38,7 @@ typedef struct {
     int users;
     bool certain; // an INSIDE or an EDGE whose index is in range, in the interior
     bool waits;   // a LOAD that is made when it is first asked for
+    bool fetched; // a gather that has asked for the rows below
     bool masked;  // a SCOPE that lanes leave at different times
     bool leaves;  // some lanes may leave it for a scope outside
     Body *home;

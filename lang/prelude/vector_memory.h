@@ -10,6 +10,9 @@ VP_INLINE void vp_fetch(long long at, int vectors) {
 #pragma GCC unroll 16
     for (int n = 0; n < vectors * VP_BYTES; n += 64) __builtin_prefetch(VP_AT(const char, at + n), 0, 2);
 }
+VP_INLINE void vp_fetch_lane(long long at, Vp index, long long size) {
+    __builtin_prefetch(VP_AT(const char, at + index[0] * size), 0, 2);
+}
 // Every second, fourth or eighth element.
 #define vp_load_2nd(T, k, at) vp_evens_##T(vp_load(T, 2 * (k), at), vp_load(T, 2 * (k) + 1, at))
 #define vp_load_4th(T, k, at) vp_evens_##T(vp_load_2nd(T, 2 * (k), at), vp_load_2nd(T, 2 * (k) + 1, at))
