@@ -291,11 +291,13 @@ static bool has_columns_for(const Kernel *kernel, int narrowest, int unroll) {
 }
 
 // An inner loop's trips wait for each other, so several vectors go through it side by side, as far as their
-// variables fit the registers. Lanes that leave a loop early waste more, the more there are, and more rows
-// than one vector's crowd each other out of the cache.
+// variables fit the registers. Lanes that leave a loop early waste more, the more there are. In a scan, more
+// rows than one vector's crowd each other out of the cache; a plain transposition gains longer stores.
 static int choose_unroll(const Kernel *kernel, const NestCandidate *plain) {
     int most = plain->main.divergent_loop ? 2 : plain->nest->narrowest, unroll = 1;
-    if (!kernel->loops || plain->main.transposes || plain->nest->target == TARGET_STRIPS) return 1;
+    if (!kernel->loops || (plain->main.transposes && plain->main.carried) ||
+        plain->nest->target == TARGET_STRIPS)
+        return 1;
     while (unroll < most &&
            (2 * unroll * plain->main.carried <= REGISTERS ||
             (plain->main.divergent_loop && plain->nest->narrowest == 4)) &&
