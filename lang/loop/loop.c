@@ -254,9 +254,12 @@ double node_cost(const Node *node) {
     enum { CALL_COST = 4 };
     if (node->kind == NODE_CALL) return CALL_COST;
     if (node->kind != NODE_VECTOR) return node->kind == NODE_SCALAR || node->kind == NODE_READ ? 0.5 : 0;
-    bool emulated =
-        lane_bytes(node->lane) == 8 && (node->vector_op == VECTOR_MUL || node->vector_op == VECTOR_EDGE);
-    return vector_info[node->vector_op].cost * (emulated ? 8 : 1);
+    // AVX2 has no instruction for these on 64-bit lanes.
+    VectorOp op = node->vector_op;
+    int steps = op == VECTOR_MUL || op == VECTOR_EDGE                                          ? 8
+                : op == VECTOR_TO_FLOAT || (op == VECTOR_SHR_BY && lane_is_signed(node->lane)) ? 4
+                                                                                               : 1;
+    return vector_info[op].cost * (lane_bytes(node->lane) == 8 ? steps : 1);
 }
 
 static double sweep(Body *body) {

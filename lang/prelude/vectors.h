@@ -260,9 +260,25 @@ VP_LANEWISE(vp_each_div, i64, i64, vp_div(a, b))
 VP_LANEWISE(vp_each_mod, i64, i64, vp_mod(a, b))
 VP_LANEWISE(vp_each_span, i64, i64, vp_span(a, b))
 VP_LANEWISE(vp_each_edge, i64, i64, vp_edge(a, (int)b, (int)c))
-VP_LANEWISE(vp_each_small_float, u64, i64, vp_bits((float)vp_exact(a)))
+
 VP_LANEWISE(vp_each_float, u64, i64, vp_bits((float)a))
 VP_LANEWISE(vp_each_trunc, i64, u64, vp_trunc(vp_from_bits((unsigned)a)))
+
+// gcc would pass the halves through memory, and stall on loading them whole.
+#if VP_BYTES > 16
+VP_INLINE Vp vp_to_float_i64(Vp a) {
+    Vp r = (Vp)((Vp_f64)((Vp_u64)a + 0x4338000000000000ULL) - VP_WIDE_ROUNDER);
+#if VP_BYTES == 64
+    __asm__("vcvtpd2ps %0, %t0; vpmovzxdq %t0, %0" : "+v"(r));
+#else
+    __asm__("vcvtpd2ps %0, %x0; vpmovzxdq %x0, %0" : "+x"(r));
+#endif
+    return r;
+}
+#else
+VP_LANEWISE(vp_each_small_float, u64, i64, vp_bits((float)vp_exact(a)))
+#define vp_to_float_i64(a) vp_each_small_float(a, a, a)
+#endif
 
 // gcc 12 turns (float)(int)x into truncf(x), which gives -0 for -0.5.
 VP_INLINE Vp vp_hidden(Vp a) {
@@ -299,7 +315,7 @@ VP_UNARY(vp_floor_f32, "vroundps $9,", vp_each_floor(a, a, a))
 #define vp_border_i64(at, size, rule) vp_each_edge(at, size, rule)
 #define vp_to_float(T, k, a) vp_to_float_##T(a)
 #define vp_to_float_i32(a) ((Vp) __builtin_convertvector(a, Vp_f32))
-#define vp_to_float_i64(a) vp_each_small_float(a, a, a)
+
 #define vp_long_to_float(T, k, a) vp_each_float(a, a, a)
 #define vp_to_int(T, k, a) vp_trunc_f32(a)
 #define vp_to_long(T, k, a) vp_each_trunc(a, a, a)
