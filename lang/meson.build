@@ -39,6 +39,7 @@ lang_sources = files(
   'loop/prefetch.c',
   'loop/pressure.c',
   'loop/privates.c',
+  'loop/running.c',
   'loop/schedule.c',
   'loop/speculation.c',
   'loop/stores.c',

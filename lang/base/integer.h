@@ -1,4 +1,4 @@
-// The lesser and the greater of two integers.
+// The lesser and the greater of two integers, and one kept between two.
 #ifndef VPI_LANG_BASE_INTEGER_H
 #define VPI_LANG_BASE_INTEGER_H
 
@@ -10,6 +10,10 @@ static inline int64_t lesser(int64_t a, int64_t b) {
 
 static inline int64_t greater(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+static inline int64_t clamped(int64_t value, int64_t lo, int64_t hi) {
+    return value < lo ? lo : value > hi ? hi : value;
 }
 
 #endif

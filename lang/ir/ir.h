@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct Var {
     int id;
-    const char *name; // the script's, for messages only
+    const char *name; // the script's, for messages, and to match state when a script is reloaded
     IrType type;
     CellType cell;
     int part;       // which of the variables that stand for that name it is
@@ -45,7 +45,6 @@ typedef struct Var {
     Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
     Range range;    // of all that is assigned, where a pass has worked it out
     const ByteTable *table;
-    int use; // its place among a kernel's `uses`; see use_of
 } Var;
 typedef VECTOR(Var *) VarList;
 
@@ -120,7 +119,8 @@ struct Instr {
     Instr **args;
     Scalar imm;
     Var *var, *from;
-    Instr *target; // of a float that the script spells out, the double that it spells
+    Instr *target; // what an EXIT, an IV, a JOIN or a KEEP belongs to; of a float that the script spells, its
+                   // double
     Region *body, *other;
     Loop *loop;
     const Turn *turn;

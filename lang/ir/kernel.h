@@ -41,6 +41,7 @@ typedef struct {
 
 typedef struct Use {
     Var *var;
+    int index; // among the kernel's `uses`
     Role role;
     Op fold; // for ROLE_BEST, LT or LE; CONST for a scatter that has `folds`
     SlicedFolds folds;
@@ -87,6 +88,8 @@ struct Kernel {
     const char *cause;  // what makes a script's block sequential, as a phrase
     const char *advice; // how the script might avoid that, or NULL
     VECTOR(Use *) uses;
+    Use **by_var; // the same, hashed by the variable's id
+    int by_var_mask;
     InstrList inputs;       // values from outside
     uint8_t *least_classes; // for each input: a SizeClass that its code serves, whatever value comes first
     InstrList events;       // each DEFER; a record is its number here, then its arguments
@@ -140,9 +143,18 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     }
 }
 
-// For a variable of the kernel that was collected or emitted last.
+// Where the variable's use is, or would go.
+static inline Use **use_entry(const Kernel *kernel, const Var *var) {
+    int at = (int)((uint32_t)var->id * 0x9E3779B1U >> 8) & kernel->by_var_mask;
+    while (kernel->by_var[at] && kernel->by_var[at]->var != var) at = (at + 1) & kernel->by_var_mask;
+    return &kernel->by_var[at];
+}
+// These two are for a variable that the kernel uses.
 static inline Use *use_of(const Kernel *kernel, const Var *var) {
-    return kernel->uses.items[var->use];
+    return *use_entry(kernel, var);
+}
+static inline int use_index(const Kernel *kernel, const Var *var) {
+    return use_of(kernel, var)->index;
 }
 
 // The next instruction of the kernel's own code, which leaves out deferred work.

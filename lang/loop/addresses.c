@@ -4,8 +4,8 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/loop/control.h"
 #include "lang/loop/lanes.h"
+#include "lang/loop/running.h"
 #include "lang/loop/values.h"
 
 #include <string.h>
@@ -94,7 +94,7 @@ static Node *constant_table(const Vectoriser *v, const Var *table) {
 }
 
 static Node *start_of(const Vectoriser *v, const Var *buffer) {
-    Node **start = &v->vars[buffer->use].held.part[0];
+    Node **start = &var_fact(v, buffer)->held.part[0];
     if (*start) return *start;
     if (var_is_constant(buffer)) return *start = constant_table(v, buffer);
     const char *text = arena_format(v->nest->arena, "(long long)S(%d).p", use_of(v->kernel, buffer)->slot);
@@ -174,5 +174,5 @@ Node *address_mask(Vectoriser *v, const Instr *access, bool running, int part) {
     Guard guard = address_guard(v, access, true);
     Node *allowed =
         guard.uniform || guard.size || guard.irregular ? value_mask(v, access->args[0], 4, part) : NULL;
-    return vector_bits(v, VECTOR_AND, allowed, running ? control_mask(v, 4, part) : NULL);
+    return vector_bits(v, VECTOR_AND, allowed, running ? running_mask(v, 4, part) : NULL);
 }

@@ -19,6 +19,7 @@
 #include "lang/loop/loads.h"
 #include "lang/loop/prefetch.h"
 #include "lang/loop/privates.h"
+#include "lang/loop/running.h"
 #include "lang/loop/speculation.h"
 #include "lang/loop/stores.h"
 #include "lang/loop/totals.h"
@@ -33,27 +34,6 @@ static void visit_from(Vectoriser *v, const Instr *first);
 
 static Parts *new_parts(const Vectoriser *v) {
     return ARENA_NEW(v->nest->arena, Parts);
-}
-
-Node *control_mask(Vectoriser *v, int bytes, int part) {
-    if (!v->mask) return NULL;
-    LaneSource mask = lane_source_of(v->mask, v->mask_bytes, true, range_any());
-    return lanes_convert(v, &mask, bytes, part);
-}
-
-void control_bail_out_if(Vectoriser *v, Node *condition) {
-    if (v->commits) vectoriser_refuse(v, "work that must be in order, after a cell has been updated");
-    v->bail_outs++;
-    if (condition)
-        node_exit_if(v->nest, condition, v->bail_out);
-    else
-        node_exit(v->nest, v->bail_out);
-}
-
-Node *control_where_running(Vectoriser *v, int bytes, int part, Node *value, Node *otherwise) {
-    Node *mask = control_mask(v, bytes, part);
-    if (!mask || otherwise == vector_int(v, 4, 0)) return vector_bits(v, VECTOR_AND, value, mask);
-    return vector_op3(v, VECTOR_SELECT, LANE_U32, mask, value, otherwise);
 }
 
 static bool must_be_in_order(const Vectoriser *v, const Instr *instr) {
@@ -89,7 +69,7 @@ static bool is_light(const Vectoriser *v, const Region *region) {
 
 static void visit_region(Vectoriser *v, const Region *region) {
     if (bails_out_at_once(v, region))
-        v->ordered = true, control_bail_out_if(v, NULL);
+        v->ordered = true, running_bail_out_if(v, NULL);
     else
         visit_from(v, region->first);
 }
@@ -302,7 +282,7 @@ static void visit_from(Vectoriser *v, const Instr *first) {
         if (!speculation_may_wait_past(v, instr)) speculation_check_cells(v);
         if (must_be_in_order(v, instr) || (instr->loop && bails_out_at_once(v, instr->body))) {
             if (v->nest->body == v->trip) vectoriser_refuse(v, "work that every iteration must do in order");
-            v->ordered = true, control_bail_out_if(v, NULL);
+            v->ordered = true, running_bail_out_if(v, NULL);
             break;
         }
         fact_of(v, instr)->home = v->nest->body;

@@ -13,7 +13,7 @@
 
 // A class has one bit for each of these bounds that the value passes, and one for a negative sign.
 static const int64_t class_bounds[] = {255, 8191, 131071, 16777215, INT32_MAX};
-enum { CLASS_NEGATIVE = 128, PATIENT_ROUNDS = 4 };
+enum { CLASS_NEGATIVE = 128, ROUNDS_BEFORE_WIDENING = 4 };
 
 SizeClass size_class(IrType type, Scalar value) {
     if (type != TYPE_INT && type != TYPE_FLOAT) return 0;
@@ -140,7 +140,6 @@ bool intervals_speculates_var(const Var *var) {
 static void bound(const Kernel *kernel, bool speculative, Range cells) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
-        use->var->use = k;
         use->var->range = use->role == ROLE_PRIVATE ? (Range){0} : range_any();
     }
     bound_counters(kernel->root);
@@ -157,7 +156,7 @@ static void bound(const Kernel *kernel, bool speculative, Range cells) {
             if (speculative && intervals_speculates_var(use->var)) continue;
             Range wider = range_union(use->var->range, private_range(kernel, use));
             if (range_equal(wider, use->var->range)) continue;
-            use->var->range = round < PATIENT_ROUNDS ? wider : range_any();
+            use->var->range = round < ROUNDS_BEFORE_WIDENING ? wider : range_any();
             if (speculative && use->var->type == TYPE_INT && use->var->range.hi == INT64_MAX)
                 use->var->range = range_ints(-SPECULATED_INT, SPECULATED_INT - 1);
             grew = true;

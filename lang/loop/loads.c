@@ -9,7 +9,6 @@
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
-#include "lang/ir/range.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/gathers.h"
 #include "lang/loop/lanes.h"

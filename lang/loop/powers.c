@@ -1,5 +1,7 @@
 // Estimates a constant power, for pass_near. For x = m * 2^(8 * high + low), x^y is a polynomial in m times
 // an entry for `high` and one for `low`. Each table has eight, so it fits in a register.
+//
+//     pow(0.375, 0.5) = sqrt(1.5) * 2^(-2 * 0.5)    ->    polynomial(0.5) * lows[5] * highs[7]
 #include "lang/loop/powers.h"
 
 #include "lang/ir/apply.h"

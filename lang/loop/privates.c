@@ -7,9 +7,9 @@
 
 #include "lang/ir/apply.h"
 #include "lang/loop/addresses.h"
-#include "lang/loop/control.h"
 #include "lang/loop/fission.h"
 #include "lang/loop/lanes.h"
+#include "lang/loop/running.h"
 #include "lang/loop/values.h"
 
 enum { MOST_STACK_VECTORS = 2048 };
@@ -43,7 +43,7 @@ static const char *obstacle_to(const Vectoriser *v, const Use *use) {
 
 void private_declare(Vectoriser *v, const Use *use) {
     Nest *nest = v->nest;
-    Node **start = &v->vars[use->var->use].held.part[0];
+    Node **start = &v->vars[use->index].held.part[0];
     const char *obstacle = obstacle_to(v, use);
     if (obstacle) vectoriser_refuse(v, arena_format(nest->arena, "'%s', %s", use->var->name, obstacle));
     v->has_privates = true;
@@ -68,7 +68,7 @@ static Node *stride_of(const Vectoriser *v, const Var *buffer, int dimension) {
 
 static Node *address_of(const Vectoriser *v, const Var *buffer, Node *cell, int part) {
     Node *at =
-        address_plus_cells(v, buffer, v->vars[buffer->use].held.part[0], op(v, OP_MUL, cell, all_lanes(v)));
+        address_plus_cells(v, buffer, var_fact(v, buffer)->held.part[0], op(v, OP_MUL, cell, all_lanes(v)));
     return address_plus_cells(v, buffer, at, op(v, OP_MUL, lanes_in_part(v), number(v, part)));
 }
 
@@ -108,7 +108,7 @@ static Node *load_vector(const Vectoriser *v, const Var *buffer, Node *at) {
 }
 
 static void store_vector(Vectoriser *v, const Var *buffer, Node *cell, Node *value, int part) {
-    Node *args[] = {address_of(v, buffer, cell, part), value}, *mask = control_mask(v, 4, part);
+    Node *args[] = {address_of(v, buffer, cell, part), value}, *mask = running_mask(v, 4, part);
     if (mask) args[1] = vector_op3(v, VECTOR_SELECT, LANE_U32, mask, value, load_vector(v, buffer, args[0]));
     node_append(v->nest, vector_model(buffer->cell == CELL_BYTE ? VECTOR_STORE_QUARTER : VECTOR_STORE,
                                       LANE_U32, 0, args));

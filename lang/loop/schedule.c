@@ -11,7 +11,6 @@
 // The cost model is the nest itself: it is built for each size of lane, and its operations are counted.
 #include "lang/loop/schedule.h"
 
-#include "lang/base/integer.h"
 #include "lang/loop/control.h"
 #include "lang/loop/differences.h"
 #include "lang/loop/fission.h"

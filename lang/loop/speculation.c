@@ -5,16 +5,16 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/loop/control.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/loads.h"
+#include "lang/loop/running.h"
 #include "lang/loop/values.h"
 
 void speculation_check_scalar(Vectoriser *v, Node *value, int64_t lo, int64_t hi) {
     Nest *nest = v->nest;
     Node *inside = node_scalar(nest, OP_INSIDE, node_scalar(nest, OP_SUB, value, node_int(nest, lo), NULL),
                                node_int(nest, hi - lo + 1), NULL);
-    control_bail_out_if(v, node_scalar(nest, OP_EQ, inside, node_int(nest, 0), NULL));
+    running_bail_out_if(v, node_scalar(nest, OP_EQ, inside, node_int(nest, 0), NULL));
 }
 
 void speculation_check_lanes(Vectoriser *v, const Parts *values, int bytes) {
@@ -23,9 +23,9 @@ void speculation_check_lanes(Vectoriser *v, const Parts *values, int bytes) {
         Node *lifted = vector_op(v, VECTOR_ADD, lane_type(bytes, false), values->part[k],
                                  vector_int(v, bytes, SPECULATED_INT));
         Node *high = vector_bits(v, VECTOR_AND, lifted, vector_int(v, bytes, INT32_MIN));
-        beyond.part[k] = vector_bits(v, VECTOR_AND, high, control_mask(v, bytes, k));
+        beyond.part[k] = vector_bits(v, VECTOR_AND, high, running_mask(v, bytes, k));
     }
-    control_bail_out_if(v, vector_any(v, &beyond, bytes));
+    running_bail_out_if(v, vector_any(v, &beyond, bytes));
 }
 
 // Every lane is checked, since those that do not run must keep to their intervals too.
@@ -42,7 +42,7 @@ void speculation_check_truncation(Vectoriser *v, const Instr *instr) {
             vector_bits(v, VECTOR_WITHOUT, value_lanes(v, instr->args[0], 4, k), vector_int(v, 4, VP_SIGN));
         beyond.part[k] = vector_op(v, VECTOR_LT, LANE_I32, vector_float(v, SPECULATED_FLOAT), size);
     }
-    control_bail_out_if(v, vector_any(v, &beyond, 4));
+    running_bail_out_if(v, vector_any(v, &beyond, 4));
 }
 
 // The value is made anew here, or clamped, so that nothing that trusts it can move to before its check.
@@ -84,7 +84,7 @@ void speculation_check_cells(Vectoriser *v) {
     Node *args[] = {node_name(nest, TYPE_INT, "(long long)&c->beyond"),
                     vector_bits(v, VECTOR_OR, high, vector_int(v, 4, nest->cells))};
     node_append(nest, vector_model(VECTOR_FOLD_OR, LANE_U32, 0, args));
-    control_bail_out_if(v, NULL);
+    running_bail_out_if(v, NULL);
     node_close(nest);
     v->unchecked = NULL;
 }

@@ -5,10 +5,10 @@
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
 #include "lang/loop/addresses.h"
-#include "lang/loop/control.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/loads.h"
 #include "lang/loop/privates.h"
+#include "lang/loop/running.h"
 #include "lang/loop/transpose.h"
 #include "lang/loop/values.h"
 #include "lang/loop/variation.h"
@@ -183,7 +183,7 @@ static void store_group(Vectoriser *v, const StoreGroup *group) {
         whole = both(v, whole, guard.uniform);
         for (int k = 0; k < part_count(v, bytes); k++) {
             Node *present =
-                vector_bits(v, VECTOR_AND, control_mask(v, bytes, k),
+                vector_bits(v, VECTOR_AND, running_mask(v, bytes, k),
                             guard.size || guard.irregular ? value_mask(v, store->args[0], bytes, k) : NULL);
             if (present)
                 absent.part[k] = vector_bits(v, VECTOR_OR, absent.part[k],

@@ -4,8 +4,8 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/loop/control.h"
 #include "lang/loop/lanes.h"
+#include "lang/loop/running.h"
 #include "lang/loop/values.h"
 
 bool is_total(const Use *use) {
@@ -34,7 +34,7 @@ static LaneType total_type(const Vectoriser *v, const Use *use) {
 }
 
 static Node *neutral(const Vectoriser *v, const Use *use, int bytes) {
-    LaneType type = v->vars[use->var->use].type;
+    LaneType type = v->vars[use->index].type;
     if (type == LANE_F32) return vector_int(v, bytes, bytes == 8 ? INT64_MIN : (int64_t)VP_SIGN);
     int64_t most = (int64_t)(UINT64_MAX >> (64 - 8 * bytes + lane_is_signed(type)));
     return vector_int(v, bytes,
@@ -78,12 +78,12 @@ LaneType fold_type(Op fold, LaneType type) {
 }
 
 void totals_add(Vectoriser *v, const Instr *fold) {
-    const VarFact *var = &v->vars[fold->var->use];
+    const VarFact *var = var_fact(v, fold->var);
     int bytes = lane_bytes(var->type);
     VectorOp op = var->type == LANE_F32 ? VECTOR_ADD_DOUBLES : vector_op_for(fold->fold);
     for (int k = 0; k < part_count(v, bytes); k++) {
-        Node *amount = control_where_running(v, bytes, k, value_lanes(v, fold->args[0], bytes, k),
-                                             neutral(v, use_of(v->kernel, fold->var), bytes));
+        Node *amount = running_select(v, bytes, k, value_lanes(v, fold->args[0], bytes, k),
+                                      neutral(v, use_of(v->kernel, fold->var), bytes));
         node_set(v->nest, var->held.part[k],
                  vector_op(v, op, fold_type(fold->fold, var->type), var->held.part[k], amount));
     }
@@ -113,10 +113,10 @@ void totals_check_extreme(Vectoriser *v, const Instr *fold) {
                                      vector_op(v, VECTOR_EQ, LANE_F32, low, high));
             change = vector_bits(v, VECTOR_WITHOUT, change, same);
         }
-        changes.part[k] = vector_bits(v, VECTOR_AND, change, control_mask(v, 4, k));
+        changes.part[k] = vector_bits(v, VECTOR_AND, change, running_mask(v, 4, k));
     }
     v->ordered = true;
-    control_bail_out_if(v, vector_any(v, &changes, 4));
+    running_bail_out_if(v, vector_any(v, &changes, 4));
 }
 
 // A total takes a trip's share only once that can no longer bail out.

@@ -4,9 +4,9 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/loop/control.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/privates.h"
+#include "lang/loop/running.h"
 #include "lang/loop/speculation.h"
 #include "lang/loop/totals.h"
 #include "lang/loop/values.h"
@@ -19,7 +19,7 @@ static bool adds_halves(const VarFact *var, const Instr *site) {
 }
 
 static bool gains_by_pairs(const Vectoriser *v, const Use *use) {
-    const VarFact *var = &v->vars[use->var->use];
+    const VarFact *var = &v->vars[use->index];
     bool gains = false;
     if (lane_bytes(var->type) == v->nest->narrowest || intervals_speculates_var(use->var)) return false;
     for (int k = 0; k < use->sites.count; k++) {
@@ -44,12 +44,12 @@ static Parts change_pairing(const Vectoriser *v, const VarFact *var, Parts parts
 }
 
 static void add_pairs(Vectoriser *v, const Instr *fold) {
-    const VarFact *var = &v->vars[fold->var->use];
+    const VarFact *var = var_fact(v, fold->var);
     int bytes = lane_bytes(var->type), half = bytes / 2 / v->nest->narrowest;
     LaneType type = lane_type(bytes, false);
     for (int k = 0; k < part_count(v, bytes / 2); k++) {
         Node *pairs = vector_bits(v, VECTOR_AND, value_lanes(v, fold->args[0], bytes / 2, k),
-                                  control_mask(v, bytes / 2, k));
+                                  running_mask(v, bytes / 2, k));
         Node *uppers = vector_shift(v, VECTOR_SHR_BY, type, pairs, INT64_C(4) * bytes);
         Node *const *held = &var->held.part[k / half * 2 * half + k % half];
         node_set(v->nest, held[0], vector_op(v, VECTOR_ADD, type, held[0], pairs));
@@ -59,7 +59,7 @@ static void add_pairs(Vectoriser *v, const Instr *fold) {
 
 void variable_get(Vectoriser *v, const Instr *instr) {
     const Use *use = use_of(v->kernel, instr->from);
-    const VarFact *var = &v->vars[instr->from->use];
+    const VarFact *var = var_fact(v, instr->from);
     Fact *fact = fact_of(v, instr);
     if (use->role != ROLE_PRIVATE) {
         fact->scalar =
@@ -76,7 +76,7 @@ void variable_get(Vectoriser *v, const Instr *instr) {
 }
 
 static void assign_uniform(Vectoriser *v, const Instr *instr) {
-    Node *held = v->vars[instr->var->use].held.part[0], *value = value_scalar(v, instr->args[0]);
+    Node *held = var_fact(v, instr->var)->held.part[0], *value = value_scalar(v, instr->args[0]);
     bool late = instr->flags & FLAG_LATE;
     if (instr->op == OP_FOLD)
         value = node_scalar(v->nest, instr->fold, late ? value : held, late ? held : value, NULL);
@@ -95,7 +95,7 @@ static Range working_range(const Instr *instr) {
 }
 
 static void assign_varying(Vectoriser *v, const Instr *instr) {
-    const VarFact *var = &v->vars[instr->var->use];
+    const VarFact *var = var_fact(v, instr->var);
     Range range = working_range(instr);
     LaneType type = var->type == LANE_F32 ? LANE_F32 : type_for(v, range, 1);
     int bytes = lane_bytes(type), own = lane_bytes(var->type);
@@ -108,7 +108,7 @@ static void assign_varying(Vectoriser *v, const Instr *instr) {
     Parts values = {0};
     for (int k = 0; k < part_count(v, bytes); k++) {
         Node *value = (counts ? value_mask : value_lanes)(v, instr->args[0], bytes, k);
-        if (adds) value = vector_bits(v, VECTOR_AND, value, control_mask(v, bytes, k));
+        if (adds) value = vector_bits(v, VECTOR_AND, value, running_mask(v, bytes, k));
         Node *held = instr->op == OP_FOLD ? lanes_convert(v, &before, bytes, k) : NULL;
         values.part[k] =
             !held ? value
@@ -119,7 +119,7 @@ static void assign_varying(Vectoriser *v, const Instr *instr) {
     LaneSource after = lane_source_of(&values, bytes, false, range);
     for (int k = 0; k < part_count(v, own); k++) {
         Node *value = lanes_convert(v, &after, own, k);
-        fresh.part[k] = adds ? value : control_where_running(v, own, k, value, old.part[k]);
+        fresh.part[k] = adds ? value : running_select(v, own, k, value, old.part[k]);
         if (!var->paired) node_set(v->nest, var->held.part[k], fresh.part[k]);
     }
     fresh = change_pairing(v, var, fresh, VECTOR_ADD);
@@ -133,16 +133,16 @@ void variable_assign(Vectoriser *v, const Instr *instr) {
         totals_add(v, instr);
     else if (use->role == ROLE_FOLD)
         totals_check_extreme(v, instr);
-    else if (v->vars[instr->var->use].paired && adds_halves(&v->vars[instr->var->use], instr))
+    else if (var_fact(v, instr->var)->paired && adds_halves(var_fact(v, instr->var), instr))
         add_pairs(v, instr);
-    else if (v->vars[instr->var->use].varies)
+    else if (var_fact(v, instr->var)->varies)
         assign_varying(v, instr);
     else
         assign_uniform(v, instr);
 }
 
 void variable_declare(Vectoriser *v, const Use *use) {
-    VarFact *var = &v->vars[use->var->use];
+    VarFact *var = &v->vars[use->index];
     IrType type = use->var->type;
     if (use->role == ROLE_PRIVATE && type == TYPE_BUFFER) {
         private_declare(v, use);

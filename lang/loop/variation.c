@@ -92,7 +92,7 @@ static void classify(const Vectoriser *v, const Instr *instr) {
     if (ir_is(instr, IS_PURE))
         fact->variation = of_pure(v, instr, most, fact);
     else if (instr->op == OP_GET)
-        fact->variation = v->vars[instr->from->use].varies ? VARYING : UNIFORM;
+        fact->variation = var_fact(v, instr->from)->varies ? VARYING : UNIFORM;
     else
         fact->variation = most != UNIFORM || (instr->op == OP_LOAD && use_of(v->kernel, instr->from)->written)
                               ? VARYING
@@ -157,7 +157,7 @@ static bool walk(const Vectoriser *v, const Region *region, const Instr *apart) 
         if ((instr->op == OP_SET || instr->op == OP_FOLD) &&
             use_of(v->kernel, instr->var)->role == ROLE_PRIVATE &&
             (varies || (apart && !is_local_to(v, instr->var, apart))))
-            changed |= set(&v->vars[instr->var->use].varies);
+            changed |= set(&var_fact(v, instr->var)->varies);
         if (instr->op == OP_EXIT) changed |= note_exit(v, instr);
         // A scope may hold a branch whose lanes meet sooner.
         const Instr *left = fact->leaves ? scope_around(instr) : NULL;

@@ -85,6 +85,9 @@ typedef struct {
 static inline Fact *fact_of(const Vectoriser *v, const Instr *value) {
     return &v->facts[number_of(value)];
 }
+static inline VarFact *var_fact(const Vectoriser *v, const Var *var) {
+    return &v->vars[use_index(v->kernel, var)];
+}
 static inline Variation variation_of(const Vectoriser *v, const Instr *value) {
     return value->op == OP_CONST ? UNIFORM : fact_of(v, value)->variation;
 }

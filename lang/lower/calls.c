@@ -36,7 +36,9 @@ bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Spa
         return true;
     lower_fault(
         l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
-        tag == TAG_IMAGE && kind == KIND_STREAM ? "; walk its frames with (image)frame@video { ... }" : "");
+        tag == TAG_IMAGE && kind == KIND_STREAM   ? "; walk its frames with (image)frame@video { ... }"
+        : tag == TAG_STREAM && kind == KIND_IMAGE ? "; to take a whole clip, declare main's input (stream)"
+                                                  : "");
     return false;
 }
 

@@ -71,7 +71,7 @@ static Type new_picture(const Lowerer *l, Kind kind) {
     return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};
 }
 
-// A stream's own tags may take a pass to find.
+// A stream's own tags may take a traversal to find.
 static const Symbol *tags_source(const Lowerer *l, Value like) {
     return like.type.kind == KIND_IMAGE ? like.symbol : l->call->picture;
 }

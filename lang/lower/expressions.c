@@ -19,6 +19,7 @@
 #include "lang/lower/values.h"
 #include "lang/lower/warnings.h"
 #include "lang/lower/wholes.h"
+#include "lang/syntax/colours.h"
 
 #include <string.h>
 
@@ -64,6 +65,10 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
                            expr->name);
     if (diag_has_enough(l->diag, expr->span)) return no_value;
     Suggestion suggestion = {.wanted = expr->name};
+    for (int k = 0; colour_name(k); k++)
+        if (strcmp(colour_name(k), expr->name) == 0)
+            return lower_fault(l, expr->span, "'%s' is read but never assigned; the colour is written #%s",
+                               expr->name, expr->name);
     const Table *names = &l->call->site->names;
     for (const Local *local = l->call->locals; local; local = local->outer)
         suggestion_offer(&suggestion, local->symbol->name);
@@ -154,6 +159,7 @@ static Value lower_binary(Lowerer *l, const Expr *expr) {
     whole_protect(l, operands, expr->right);
     operands[1] = lower_operand(l, expr->right);
     if (expr->op == OPERATOR_DIV) warn_of_division(l, expr, operands, operands + 1);
+    if (expr->op == OPERATOR_BIT_XOR) warn_of_xor(l, expr, operands, operands + 1);
     return operands_combine(l, expr, operands);
 }
 

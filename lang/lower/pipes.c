@@ -9,6 +9,7 @@
 #include "lang/lower/faults.h"
 #include "lang/lower/symbols.h"
 #include "lang/lower/values.h"
+#include "lang/lower/warnings.h"
 
 #include <string.h>
 
@@ -118,6 +119,7 @@ void lower_pipe(Lowerer *l, const Stmt *stmt) {
     for (int k = 0; k < stmt->stages.count && values.type.kind != KIND_NONE; k++)
         values = lower_stage(l, stmt, k, values, in_place);
     int count = stmt->targets.count;
+    if (!count) warn_of_discarding(l, stmt, &values);
     if (!count || (window && values.count == 1 && values.items[0].type.kind == KIND_BOX)) return;
     if (values.type.kind != KIND_NONE && values.count != count)
         values = lower_fault(l, stmt->targets.items[0]->span,

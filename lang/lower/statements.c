@@ -12,6 +12,7 @@
 #include "lang/lower/snapshots.h"
 #include "lang/lower/symbols.h"
 #include "lang/lower/values.h"
+#include "lang/lower/warnings.h"
 #include "lang/lower/yuv.h"
 
 #include <string.h>
@@ -57,13 +58,16 @@ void nest_close(Lowerer *l) {
     l->b = builder_after(l->b.program, nest->instr);
 }
 
-static void lower_effect(Lowerer *l, const Expr *expr) {
-    if (!expr || !lower_enter(l, expr->span)) return;
+// An assignment gives no value here.
+static Value lower_effect(Lowerer *l, const Expr *expr) {
+    Value value = no_value;
+    if (!expr || !lower_enter(l, expr->span)) return value;
     if (expr->kind == EXPR_ASSIGN)
         lower_assign(l, expr, false);
     else
-        lower_expr(l, expr);
+        value = lower_expr(l, expr);
     l->depth--;
+    return value;
 }
 
 // `a.width`, `a.height` or `a.size(d)`, of an image or an array.
@@ -233,7 +237,9 @@ void lower_stmt(Lowerer *l, const Stmt *stmt) {
     if (!lower_enter(l, stmt->span)) return;
     l->b.span = stmt->span;
     switch (stmt->kind) {
-    case STMT_EXPR: lower_effect(l, stmt->value); break;
+    case STMT_EXPR:
+        if (stmt->value) warn_of_discarding(l, stmt, (Value[]){lower_effect(l, stmt->value)});
+        break;
     case STMT_GROUP:
         for (int k = 0; k < stmt->list.count; k++) lower_stmt(l, stmt->list.items[k]);
         break;

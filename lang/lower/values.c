@@ -92,6 +92,11 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
         Instr *same = build_op2(&l->b, OP_SAME, a.part[0], b.part[0]);
         return value_number(op == OPERATOR_EQ ? same : build_unary(&l->b, OPERATOR_NOT, same));
     }
+    if ((op == OPERATOR_EQ || op == OPERATOR_NE) &&
+        (a.type.kind == KIND_STRING || b.type.kind == KIND_STRING))
+        return lower_fault(l, span,
+                           "a string cannot be compared with %s; a constant is written without quotes",
+                           kind_phrase((a.type.kind == KIND_STRING ? b : a).type.kind));
     if (!value_has_components(a) || !value_has_components(b))
         return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", spelling,
                            kind_phrase((value_has_components(a) ? b : a).type.kind));

@@ -33,6 +33,28 @@ void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Val
                   field);
 }
 
+void warn_of_xor(Lowerer *l, const Expr *expr, const Value *left, const Value *right) {
+    // A deep channel is a float too, but its bits may well be meant.
+    bool fraction = expr->right->kind == EXPR_FLOAT ||
+                    (left->type.real && expr->left->kind == EXPR_BINARY && expr->left->op == OPERATOR_DIV &&
+                     right->type.kind == KIND_NUMBER);
+    if (fraction)
+        diag_warn(l->diag, expr->span, "'^' is the exclusive or of integers; for a power, write pow(x, y)");
+}
+
+void warn_of_discarding(Lowerer *l, const Stmt *stmt, const Value *result) {
+    const Expr *expr = stmt->kind == STMT_EXPR ? stmt->value : NULL;
+    if (result->type.kind == KIND_TUPLE && result->count == 1) result = result->items;
+    bool picture = result->type.kind == KIND_IMAGE || result->type.kind == KIND_STREAM;
+    if (expr && expr->kind == EXPR_BINARY && expr->op == OPERATOR_EQ)
+        diag_warn(l->diag, expr->span, "this compares, and changes nothing; to assign, write '='");
+    else if (expr && expr->kind == EXPR_CALL && picture)
+        diag_warn(l->diag, expr->span, "the result of '%s' is dropped; assign it to a variable", expr->name);
+    else if (!expr && picture)
+        diag_warn(l->diag, stmt->stages.items[stmt->stages.count - 1].span,
+                  "the result is dropped; end the pipe with a target, as in '> img'");
+}
+
 void warn_of_target(Lowerer *l, const Expr *name) {
     if (strcmp(name->name, "TIME") == 0 || strcmp(name->name, "FRAME") == 0)
         diag_warn(l->diag, name->span,

@@ -1,7 +1,6 @@
 #include "lang/pass/defer.h"
 
 #include "lang/ir/build.h"
-#include "lang/pass/uses.h"
 
 static bool is_ordered(const Kernel *kernel, const Var *var) {
     return var && use_of(kernel, var)->role == ROLE_ORDERED;

@@ -27,15 +27,17 @@ static void intersect(const Exposure *e, uint8_t *into, const uint8_t *from) {
 }
 
 static void touch(const Exposure *e, const uint8_t *assigned, const Var *var) {
-    if (!(assigned[var->use / 8] >> var->use % 8 & 1)) use_of(e->kernel, var)->exposed = true;
+    Use *use = use_of(e->kernel, var);
+    if (!(assigned[use->index / 8] >> use->index % 8 & 1)) use->exposed = true;
 }
 
 // `assigned` has the variables that are assigned on every path from the iteration's start.
 static void find_exposed(const Exposure *e, const Region *region, uint8_t *assigned) {
     EACH_INSTR (instr, region) {
         if (instr->from) touch(e, assigned, instr->from);
+        int index = instr->var ? use_index(e->kernel, instr->var) : 0;
         if (instr->var && ir_is(instr, IS_DEFINING))
-            assigned[instr->var->use / 8] |= (uint8_t)(1U << instr->var->use % 8);
+            assigned[index / 8] |= (uint8_t)(1U << index % 8);
         else if (instr->var)
             touch(e, assigned, instr->var);
         if (instr->op == OP_EXIT) {
@@ -54,15 +56,22 @@ static void find_exposed(const Exposure *e, const Region *region, uint8_t *assig
     }
 }
 
+static void make_room(Arena *arena, Kernel *kernel) {
+    if (2 * kernel->uses.count < kernel->by_var_mask) return;
+    kernel->by_var_mask = 4 * kernel->by_var_mask + 3;
+    kernel->by_var = ARENA_ARRAY(arena, Use *, kernel->by_var_mask + 1);
+    for (int k = 0; k < kernel->uses.count; k++)
+        *use_entry(kernel, kernel->uses.items[k]->var) = kernel->uses.items[k];
+}
+
 static Use *add_site(Arena *arena, Kernel *kernel, Var *var, Instr *site) {
-    // Its `use` may be left from another kernel.
-    if (var->use >= kernel->uses.count || use_of(kernel, var)->var != var) {
-        var->use = kernel->uses.count;
-        Use *fresh = ARENA_NEW(arena, Use);
-        *fresh = (Use){.var = var, .slot = -1, .result = -1};
-        VECTOR_PUSH(arena, kernel->uses, fresh);
+    make_room(arena, kernel);
+    Use **entry = use_entry(kernel, var), *use = *entry;
+    if (!use) {
+        *(use = *entry = ARENA_NEW(arena, Use)) =
+            (Use){.var = var, .index = kernel->uses.count, .slot = -1, .result = -1};
+        VECTOR_PUSH(arena, kernel->uses, use);
     }
-    Use *use = use_of(kernel, var);
     VECTOR_PUSH(arena, use->sites, site);
     return use;
 }

@@ -6,6 +6,7 @@
 #include "lang/syntax/source.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef enum {
     TAG_NONE,
@@ -174,5 +175,11 @@ typedef struct {
     VECTOR(Function *) functions;
     StmtList statements;
 } AstFile;
+
+// `true` or `false`, as a parameter that is a switch has for its default.
+static inline bool expr_is_truth(const Expr *expr) {
+    return expr && expr->kind == EXPR_NAME &&
+           (strcmp(expr->name, "true") == 0 || strcmp(expr->name, "false") == 0);
+}
 
 #endif

@@ -15,7 +15,7 @@ void dial_guess_ends(Dial *dial) {
     dial->least = lowest > 0 ? 0 : -reach, dial->most = reach;
 }
 
-void dial_settle(Dial *dial) {
+void dial_clamp(Dial *dial) {
     for (int k = 0; k < dial->rows * dial->columns; k++) {
         double value = dial->value.part[k];
         if (!isfinite(value)) value = dial->initial.part[k];
@@ -38,7 +38,7 @@ void dial_turn(Dial *dial, int direction) {
     if (!direction || dial->kind != DIAL_NUMBER) return;
     double steps = round((*value - initial) / step) + direction;
     *value = fabs(initial + steps * step) < step / 1000 ? 0 : initial + steps * step;
-    dial_settle(dial);
+    dial_clamp(dial);
 }
 
 bool dial_values_equal(const DialValue *a, const DialValue *b) {
@@ -86,7 +86,7 @@ bool dials_carry(const Dials *from, Dials *to) {
             if (!is_successor(dial, &from->items[n])) continue;
             DialValue before = dial->value;
             dial->value = from->items[n].value;
-            dial_settle(dial);
+            dial_clamp(dial);
             changed |= !dial_values_equal(&before, &dial->value);
             if (n == from->chosen) to->chosen = k;
         }

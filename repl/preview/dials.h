@@ -35,7 +35,7 @@ typedef struct {
 // Gives it a slider's ends, unless it has a range.
 void dial_guess_ends(Dial *dial);
 // Keeps each part to what the script can take.
-void dial_settle(Dial *dial);
+void dial_clamp(Dial *dial);
 // One step up or down; 0 gives back the initial value.
 void dial_turn(Dial *dial, int direction);
 bool dial_values_equal(const DialValue *a, const DialValue *b);

@@ -130,7 +130,7 @@ bool edit_dial(Dials *dials, int index) {
              dial->compiled ? " (recompiles)" : "");
     ImGui::PushID(dial->name);
     if (ImGui::Selectable(label, index == dials->chosen)) dial_turn(dial, 0), dials->chosen = index;
-    if (edit_value(dial)) dial_settle(dial), dials->chosen = index;
+    if (edit_value(dial)) dial_clamp(dial), dials->chosen = index;
     ImGui::PopID();
     return !dial_values_equal(&before, &dial->value);
 }

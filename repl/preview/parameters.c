@@ -11,11 +11,6 @@ static const Parameter *facts_of(const Script *script, int parameter) {
     return &script->program->parameters.items[parameter];
 }
 
-static bool is_truth(const Expr *expr) {
-    return expr && expr->kind == EXPR_NAME &&
-           (strcmp(expr->name, "true") == 0 || strcmp(expr->name, "false") == 0);
-}
-
 // False for one that a dial could not hold exactly.
 static bool describe(const Binding *binding, const Parameter *facts, Dial *dial) {
     const Port *port = &facts->value;
@@ -42,8 +37,9 @@ static bool describe(const Binding *binding, const Parameter *facts, Dial *dial)
                                                             : (double)part.i;
         if (!isfinite(value) || (!dial->real && fabs(value) >= INT32_MAX)) return false;
     }
-    bool binary = facts->ranged ? facts->least == 0 && facts->most == 1
-                                : is_truth(binding->value) && (port->part[0].i == 0 || port->part[0].i == 1);
+    bool binary = facts->ranged
+                      ? facts->least == 0 && facts->most == 1
+                      : expr_is_truth(binding->value) && (port->part[0].i == 0 || port->part[0].i == 1);
     if (dial->kind == DIAL_NUMBER && !dial->real && binary) dial->kind = DIAL_SWITCH;
     dial->value = dial->initial;
     dial_guess_ends(dial);

@@ -45,7 +45,7 @@ typedef struct Playback Playback;
 
 // Returns at once; NULL when there is no memory or no thread.
 Playback *playback_open(Workspace *workspace);
-// Release its shots first. NULL is ignored.
+// NULL is ignored.
 void playback_close(Playback *playback);
 bool playback_is_opening(const Playback *playback);
 

@@ -39,7 +39,7 @@ typedef struct {
     const char *activity; // as it was drawn
     bool fresh, dirty, helping, muted, leaving;
     double wipe;
-    Event pointer, grip; // the latest, and where a drag began
+    Event pointer, drag_start; // the latest, and where a drag began
 } Player;
 
 static PlaybackInfo *info_of(const Player *p) {
@@ -156,7 +156,10 @@ static void press_while_loaded(Player *p, int key) {
 static void press(Player *p, int key) {
     p->leaving |= key == 'q' || key == KEY_ESCAPE;
     if (key == ' ') transport_pause(&p->transport, !p->transport.paused);
-    if (key == 'w') set_wiping(p, !p->transport.with_source);
+    if (key == 'w') {
+        p->wipe = p->screen->viewport.x;
+        set_wiping(p, !p->transport.with_source);
+    }
     if (key == 'm') p->muted = !p->muted;
     if (key == '?' || key == 'h') p->helping = !p->helping;
     if (info_of(p)) press_while_loaded(p, key);
@@ -169,12 +172,12 @@ static void point(Player *p, Event event) {
     bool left = event.buttons & BUTTON_LEFT, scripted = info_of(p) && info_of(p)->reads_mouse;
     bool wipes = left && (p->transport.with_source || (!scripted && view->zoom <= 1));
     bool pans = (event.buttons & BUTTON_MIDDLE) || (left && !wipes && !scripted);
-    if (event.buttons != p->pointer.buttons) p->grip = event;
+    if (event.buttons != p->pointer.buttons) p->drag_start = event;
     p->pointer = event;
     if (wipes) set_wiping(p, true), p->wipe = fmin(fmax(event.x, 0), 1);
     if (pans)
-        view->x += p->grip.x - event.x, view->y += p->grip.y - event.y, p->pointer.x = p->grip.x,
-                                                                        p->pointer.y = p->grip.y;
+        view->x += p->drag_start.x - event.x, view->y += p->drag_start.y - event.y,
+            p->pointer.x = p->drag_start.x, p->pointer.y = p->drag_start.y;
     const float *before = p->transport.mouse;
     bool moves = is_on_picture(event) || event.buttons;
     transport_point(&p->transport, (float[]){moves ? (float)floor(event.x * p->picture.width) : before[0],
@@ -242,6 +245,8 @@ static void describe(const Player *p, Text *out) {
     if (showing->moving && showing->frames) text_format(out, "/%" PRId64, showing->frames);
     if (!showing->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
     if (p->muted) text_add(out, "  muted");
+    if (t->with_source && !p->activity && !t->seeking && !t->shot.source.plane[0])
+        text_add(out, "  no input to wipe to");
     if (p->screen->viewport.zoom > 1.001) text_format(out, "  zoom %.3g", p->screen->viewport.zoom);
     describe_dials(&showing->dials, out);
     bool before = t->with_source && p->pointer.x < p->wipe && t->shot.source.plane[0];
@@ -290,15 +295,15 @@ static void draw(Player *p) {
 
 static void step(Player *p) {
     Text messages = {0};
-    int news = transport_step(&p->transport, &messages);
+    int changes = transport_step(&p->transport, &messages);
     report(p, text_string(&messages));
-    if (news & (NEWS_FAULT | NEWS_CLEARED)) text_clear(&p->message), p->dirty = true;
-    if (news & NEWS_FAULT) text_add(&p->message, text_string(&messages));
+    if (changes & (CHANGE_FAULT | CHANGE_CLEARED)) text_clear(&p->message), p->dirty = true;
+    if (changes & CHANGE_FAULT) text_add(&p->message, text_string(&messages));
     text_free(&messages);
-    p->dirty |= (news & NEWS_ENDED) != 0;
-    if (!(news & NEWS_SHOT)) return;
+    p->dirty |= (changes & CHANGE_ENDED) != 0;
+    if (!(changes & CHANGE_SHOT)) return;
     p->fresh = true;
-    p->dirty |= !(news & NEWS_LATE) || thread_clock() - p->drawn > longest_gap;
+    p->dirty |= !(changes & CHANGE_LATE) || thread_clock() - p->drawn > longest_gap;
     if (p->recorder.recording) record_shot(p);
 }
 

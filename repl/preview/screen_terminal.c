@@ -32,12 +32,12 @@ static void send(const Terminal *terminal, Text *text) {
 }
 
 // The part that is in view has the shape of the whole.
-static void place(Terminal *terminal, Placement at[2]) {
+static void place(Terminal *terminal, ScreenSpan at[2]) {
     viewport_place(&terminal->screen.viewport, terminal->picture, terminal->picture, at);
 }
 
 static const Bitmap *crop(Terminal *terminal, const Bitmap *picture) {
-    Placement at[2];
+    ScreenSpan at[2];
     terminal->picture[0] = picture->width, terminal->picture[1] = picture->height;
     place(terminal, at);
     if (terminal->screen.viewport.zoom <= 1 || !bitmap_reserve(&terminal->part, at[0].count, at[1].count))
@@ -87,7 +87,7 @@ static Event pointer_event(Terminal *terminal, const int numbers[3], bool down) 
         return (Event){EVENT_WHEEL, .amount = (code & WHICH) == 0 ? 1 : (code & WHICH) == 1 ? -1 : 0};
     if (!(code & MOTION)) terminal->buttons = down ? terminal->buttons | button : terminal->buttons & ~button;
     if (!terminal->picture[0]) return (Event){EVENT_NONE};
-    Placement at[2];
+    ScreenSpan at[2];
     place(terminal, at);
     double across = (numbers[1] - 0.5) / terminal->taken.columns,
            below = (numbers[2] - 0.5) / terminal->taken.rows;

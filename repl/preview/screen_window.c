@@ -53,14 +53,14 @@ static void upload(Window *w, const Bitmap *picture) {
     if (w->texture) sdl.UpdateTexture(w->texture, NULL, picture->rgb, 3 * picture->width);
 }
 
-static int edge(const Placement *side, int pixel) {
+static int edge(const ScreenSpan *side, int pixel) {
     return (int)lround(side->start + pixel * side->scale);
 }
 
 // What a zoomed picture has beyond its area is painted over, since clipping a stretched copy is slow and
 // inexact without a GPU.
 static void draw_picture(Window *w, int width, int height) {
-    Placement at[2];
+    ScreenSpan at[2];
     viewport_place(&w->screen.viewport, w->picture, w->area, at);
     SDL_Rect from = {at[0].first, at[1].first, at[0].count, at[1].count};
     SDL_Rect to = {edge(at, from.x), edge(at + 1, from.y), 0, 0};
@@ -118,7 +118,7 @@ static Event key_event(SDL_Keysym pressed) {
 
 // Over the panel it is outside the picture, unless a drag has led it there.
 static Event pointer_event(Window *w, int x, int y) {
-    Placement at[2];
+    ScreenSpan at[2];
     if (!w->texture || (!w->buttons && (x >= w->area[0] || y >= w->area[1])))
         return (Event){EVENT_POINTER, .x = NAN, .y = NAN};
     viewport_place(&w->screen.viewport, w->picture, w->area, at);

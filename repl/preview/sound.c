@@ -23,7 +23,7 @@ struct Sound {
     bool renewed; // its edit is
     // The thread's own.
     Playout *playout;
-    bool audible, deaf; // some file has a track; there is no device
+    bool audible, no_device; // some file has a track; there is no device
     SDL_AudioDeviceID device;
 };
 
@@ -33,11 +33,11 @@ static bool open_device(Sound *s, Error *error) {
                             .format = AUDIO_F32SYS,
                             .channels = PLAYOUT_CHANNELS,
                             .samples = DEVICE_SAMPLES};
-    s->deaf = true;
+    s->no_device = true;
     if (sdl.Init(SDL_INIT_AUDIO) != 0 || !(s->device = sdl.OpenAudioDevice(NULL, 0, &wanted, NULL, 0)))
         return error_set(error, "%s", sdl.GetError());
     sdl.PauseAudioDevice(s->device, 0);
-    s->deaf = false;
+    s->no_device = false;
     return true;
 }
 
@@ -81,7 +81,7 @@ static void *work(void *argument) {
         if (renews) s->audible = s->playout && playout_find_tracks(s->playout, &s->closing);
         Error error;
         if (s->device && (renews || !playhead.running)) sdl.ClearQueuedAudio(s->device);
-        if (playhead.running && s->audible && !s->deaf) {
+        if (playhead.running && s->audible && !s->no_device) {
             idle = false;
             s->audible = open_device(s, &error) &&
                          keep_step(s, fmin(thread_clock() - playhead.origin, playhead.limit), &idle, &error);

@@ -106,9 +106,9 @@ static int show(Transport *t) {
     t->lagging = overdue && !t->overlapping && !showing->reads_mouse;
     t->seeking = t->redoing = false;
     ask_for_next(t);
-    int news = NEWS_SHOT | (overdue ? NEWS_LATE : 0) | (t->faulted ? NEWS_CLEARED : 0);
+    int changes = CHANGE_SHOT | (overdue ? CHANGE_LATE : 0) | (t->faulted ? CHANGE_CLEARED : 0);
     t->faulted = false;
-    return news;
+    return changes;
 }
 
 // A seek that finds nothing has passed the end, which the length did not foretell.
@@ -137,10 +137,10 @@ static int advance(Transport *t, Text *messages) {
     serve_requests(t);
     ShotStatus status =
         t->coming.result.plane[0] ? SHOT_READY : playback_take(t->current, &t->coming, messages);
-    if (status == SHOT_FAILED) return t->stalled = t->faulted = true, t->seeking = false, NEWS_FAULT;
+    if (status == SHOT_FAILED) return t->stalled = t->faulted = true, t->seeking = false, CHANGE_FAULT;
     bool ended = t->ended;
     if (status == SHOT_ENDED) reach_end(t);
-    if (status != SHOT_READY) return t->ended && !ended ? NEWS_ENDED : 0;
+    if (status != SHOT_READY) return t->ended && !ended ? CHANGE_ENDED : 0;
     bool due = !t->paused && (info_of(t)->live || thread_clock() >= t->origin + t->coming.time.seconds);
     return t->seeking || due ? show(t) : 0;
 }
@@ -165,7 +165,7 @@ static int drop_candidate(Transport *t) {
     postpone_compiler(t, 0);
     playback_close(t->candidate);
     t->candidate = NULL, t->faulted = false;
-    return NEWS_FAULT;
+    return CHANGE_FAULT;
 }
 
 static int begin_trial(Transport *t, Text *messages) {
@@ -192,7 +192,7 @@ static int take_over(Transport *t, Shot shot) {
     playback_point(t->current, t->mouse);
     t->coming = shot, t->overlapping = !old;
     t->seeking = true, t->stalled = t->redoing = false;
-    return show(t) | NEWS_CLEARED;
+    return show(t) | CHANGE_CLEARED;
 }
 
 static int try_candidate(Transport *t, Text *messages) {
@@ -210,8 +210,8 @@ static int try_candidate(Transport *t, Text *messages) {
 }
 
 int transport_step(Transport *t, Text *messages) {
-    int news = t->candidate ? try_candidate(t, messages) : 0;
-    return news || !t->current || is_held(t) ? news : advance(t, messages);
+    int changes = t->candidate ? try_candidate(t, messages) : 0;
+    return changes || !t->current || is_held(t) ? changes : advance(t, messages);
 }
 
 void transport_close(Transport *t) {

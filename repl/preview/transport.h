@@ -8,11 +8,11 @@
 
 // What a step has brought, as bits.
 enum {
-    NEWS_SHOT = 1,  // another is to be shown
-    NEWS_LATE = 2,  // and it is overdue, so a slow screen may skip it
-    NEWS_FAULT = 4, // the messages are an error, which stands until NEWS_CLEARED
-    NEWS_CLEARED = 8,
-    NEWS_ENDED = 16, // a live source has
+    CHANGE_SHOT = 1,  // another is to be shown
+    CHANGE_LATE = 2,  // and it is overdue, so a slow screen may skip it
+    CHANGE_FAULT = 4, // the messages are an error, which stands until CHANGE_CLEARED
+    CHANGE_CLEARED = 8,
+    CHANGE_ENDED = 16, // a live source has
 };
 
 // Set `workspace`, `watcher` (which may be NULL) and `target`, and zero the rest. The caller may read all.

@@ -10,7 +10,7 @@ void viewport_zoom(Viewport *viewport, double factor, double x, double y, int si
     *viewport = (Viewport){zoom, x + (viewport->x - x) * kept, y + (viewport->y - y) * kept};
 }
 
-void viewport_place(Viewport *viewport, const int picture[2], const int area[2], Placement placement[2]) {
+void viewport_place(Viewport *viewport, const int picture[2], const int area[2], ScreenSpan spans[2]) {
     double scale = viewport->zoom * fmin((double)area[0] / picture[0], (double)area[1] / picture[1]);
     double *middle[] = {&viewport->x, &viewport->y};
     for (int d = 0; d < 2; d++) {
@@ -19,6 +19,6 @@ void viewport_place(Viewport *viewport, const int picture[2], const int area[2],
         double start = floor(area[d] / 2.0 - *middle[d] * length + 1e-6);
         int first = (int)fmin(fmax(floor(-start / scale), 0), picture[d] - 1);
         int end = (int)fmax(fmin(ceil((area[d] - start) / scale - 1e-6), picture[d]), first + 1);
-        placement[d] = (Placement){scale, start, first, end - first};
+        spans[d] = (ScreenSpan){scale, start, first, end - first};
     }
 }

@@ -11,12 +11,12 @@ typedef struct {
 typedef struct {
     double scale, start;
     int first, count; // the pixels that are in view
-} Placement;
+} ScreenSpan;
 
 // Keeps the place (x, y) where it is on the screen. `side` is the picture's longer one, in pixels.
 void viewport_zoom(Viewport *viewport, double factor, double x, double y, int side);
 // Places a picture in an area, first across and then down. Moves the viewport back if it has left the
 // picture.
-void viewport_place(Viewport *viewport, const int picture[2], const int area[2], Placement placement[2]);
+void viewport_place(Viewport *viewport, const int picture[2], const int area[2], ScreenSpan spans[2]);
 
 #endif

@@ -164,7 +164,7 @@ static void add_call(Chainer *c, const Step *step, int number, bool muted) {
     VECTOR_PUSH(c->arena, (c->block ? c->block->body : c->main->body)->list, pipe);
 }
 
-bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool heard,
+bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool prints,
                  Chain *chain) {
     static const Source nowhere = {"<session>", "", 0};
     static const AstFile empty = {.source = &nowhere};
@@ -192,7 +192,7 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
         else if (step->literal)
             add_parameter(&c, step);
         else
-            add_call(&c, step, k, !heard || k < steps.count - 1);
+            add_call(&c, step, k, !prints || k < steps.count - 1);
     }
     close_block(&c);
     for (int k = 0; k < count; k++)

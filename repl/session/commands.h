@@ -28,12 +28,6 @@ const ReplCommand *command_at(int index);
 const ReplCommand *command_named(const char *name, size_t length);
 // The line without its colon.
 Action command_run;
-// Takes the next word from `*text`; NULL when there is none. Quotes and backslashes keep spaces in it.
-const char *command_word(Session *session, const char **text);
-// All that is left, as a path. It needs no quotes.
-const char *command_path(Session *session, const char *text);
-// Reports an unknown name. With no name, gives the latest image or array.
-const Variable *command_variable(Session *session, const char *name);
 // Reports how the command is used, and returns false.
 bool command_misused(Session *session, const char *name);
 

@@ -171,9 +171,9 @@ bool compute_job(Session *session, const Variable *variable, JobOptions *job) {
     return true;
 }
 
-bool compute_again(Session *session, const Variable *variables, int count, bool heard) {
+bool compute_again(Session *session, const Variable *variables, int count, bool prints) {
     Chain chain;
-    if (!chain_steps(session, variables, count, session->history.state->position.index, heard, &chain))
+    if (!chain_steps(session, variables, count, session->history.state->position.index, prints, &chain))
         return false;
     JobOptions options = job_of(session, chain);
     if (!script_lower(session->working)) return session_fail_script(session);

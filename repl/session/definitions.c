@@ -115,6 +115,7 @@ typedef struct {
     Session *session;
     Context *context;
     VECTOR(Defined *) found;
+    Table seen[2]; // constants, and functions
     bool timed;
 } Selection;
 
@@ -124,8 +125,9 @@ static void select_for(Selection *selection, const Mention *mentions, int count)
         ItemKind kind = mention->kind == MENTION_CALL ? ITEM_FUNCTION : ITEM_CONSTANT;
         Defined *definition = state_definition(selection->session->history.state, kind, mention->name);
         selection->timed |= strcmp(mention->name, "FRAME") == 0 || strcmp(mention->name, "TIME") == 0;
-        if (!definition || definition->marked) continue;
-        definition->marked = true;
+        Table *seen = &selection->seen[kind == ITEM_FUNCTION];
+        if (!definition || table_get(seen, definition->name)) continue;
+        table_put(&script->syntax, seen, definition->name, definition);
         VECTOR_PUSH(&script->syntax, selection->found, definition);
         if (kind == ITEM_FUNCTION)
             VECTOR_PUSH(&script->syntax, selection->context->file->functions,
@@ -139,7 +141,7 @@ bool definitions_select(Session *session, Context *context, MentionList mentions
     Selection selection = {.session = session, .context = context};
     for (int k = 0; k < state->definitions.count; k++) {
         Defined *definition = state->definitions.items[k];
-        definition->marked = false;
+
         if (definition->kind == ITEM_IMPORT)
             VECTOR_PUSH(&context->script->syntax, selection.found, definition);
     }

@@ -1,6 +1,7 @@
 // :edit
 #include "repl/session/commands.h"
 
+#include "repl/session/words.h"
 #include "rt/media/path.h"
 
 #include <errno.h>

@@ -409,12 +409,24 @@ static const Source *decode(Session *session, const char *text) {
     return source;
 }
 
+static const char *lone_name(const AstFile *file) {
+    const Stmt *only = file->items.count == 1 && file->statements.count ? file->statements.items[0] : NULL;
+    return only && only->kind == STMT_EXPR && only->value->kind == EXPR_NAME ? only->value->name : "";
+}
+
 // Looking at a picture does not make it the latest result, which commands take by default.
 static const Variable *picture_named(const Session *session, const AstFile *file) {
-    const Stmt *only = file->items.count == 1 && file->statements.count ? file->statements.items[0] : NULL;
-    if (!only || only->kind != STMT_EXPR || only->value->kind != EXPR_NAME) return NULL;
-    const Variable *variable = state_variable(session->history.state, only->value->name);
+    const Variable *variable = state_variable(session->history.state, lone_name(file));
     return variable && variable->type.kind > VPLANG_STRING ? variable : NULL;
+}
+
+// For the words that other prompts take.
+static const char *command_meant(const Session *session, const AstFile *file) {
+    const char *name = lone_name(file);
+    const State *state = session->history.state;
+    if (state_variable(state, name) || state_definition(state, ITEM_CONSTANT, name)) return NULL;
+    if (strcmp(name, "help") == 0) return ":help";
+    return strcmp(name, "exit") == 0 || strcmp(name, "quit") == 0 ? ":quit" : NULL;
 }
 
 bool entry_evaluate(Session *session, const char *text) {
@@ -425,6 +437,8 @@ bool entry_evaluate(Session *session, const char *text) {
     const AstFile *file = source ? parse(session, source) : NULL;
     const Variable *picture = file ? picture_named(session, file) : NULL;
     if (picture) return show_values(session, picture, NULL);
+    const char *command = file ? command_meant(session, file) : NULL;
+    if (command) return session_fail(session, "commands start with a colon: write %s", command);
     bool done = file && definitions_add(session, file) &&
                 (!file->statements.count || run_statements(session, source));
     session->took = thread_clock() - start;

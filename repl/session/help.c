@@ -2,6 +2,7 @@
 #include "repl/session/commands.h"
 
 #include "lang/lower/topics.h"
+#include "repl/session/words.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
+#include "repl/session/commands.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -54,13 +55,20 @@ static bool continues(const char *next, TextStatus progress) {
     return *next && (strchr("|>*&?+", *next) && next[1] != '+');
 }
 
+static bool run_entry(Session *session, const char *text) {
+    const char *start = text + strspn(text, " \t");
+    session->number++;
+    return *start == ':' ? session_do(session, command_run, start + 1)
+                         : session_do(session, entry_evaluate, text);
+}
+
 // False when it was interrupted.
 static bool enter(Lines *lines) {
     Text *pending = &lines->pending;
     while (pending->length && isspace((unsigned char)pending->chars[pending->length - 1]))
         pending->chars[--pending->length] = '\0';
     if (lines->entered) lines->entered(text_string(pending));
-    session_enter(lines->session, text_string(pending));
+    run_entry(lines->session, text_string(pending));
     text_free(pending);
     return !lines->session->interrupted;
 }

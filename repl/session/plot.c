@@ -2,6 +2,7 @@
 #include "repl/session/chart.h"
 #include "repl/session/commands.h"
 
+#include "repl/session/words.h"
 #include "rt/api/host.h"
 
 #include <math.h>

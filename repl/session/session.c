@@ -1,7 +1,6 @@
 // A session's life, and the one place where its entries begin and end.
 #include "repl/session/session.h"
 
-#include "repl/session/commands.h"
 #include "rt/job/engine.h"
 
 #include <errno.h>
@@ -117,11 +116,4 @@ bool session_do(Session *session, Action *action, const char *text) {
     session->failed |= !done;
     session->leaving |= session->interrupts->leaving;
     return done;
-}
-
-bool session_enter(Session *session, const char *text) {
-    const char *start = text + strspn(text, " \t");
-    session->number++;
-    return *start == ':' ? session_do(session, command_run, start + 1)
-                         : session_do(session, entry_evaluate, text);
 }

@@ -41,8 +41,6 @@ void session_close(Session *session);
 typedef bool Action(Session *session, const char *text);
 // Whatever the action changes is kept, as one thing to undo, only if it succeeds.
 bool session_do(Session *session, Action *action, const char *text);
-// A command or code.
-bool session_enter(Session *session, const char *text);
 void session_say(Session *session, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void session_flush(Session *session);
 // These two always return false.
@@ -85,16 +83,16 @@ typedef struct {
 } Chain;
 // Makes the working script one that computes the targets from their files; a target without a name only asks
 // for its maker. The clock is the oldest video that has this frame. Only the last step prints, if it is
-// `heard`.
-bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool heard,
+// `prints`.
+bool chain_steps(Session *session, const Variable *targets, int count, int64_t frame, bool prints,
                  Chain *chain);
 
 // compute.c
 // Runs the working script, which is lowered, on these values, and assigns what it makes for the step.
 bool compute_step(Session *session, Step *step, const Variable *inputs);
-// Computes the variables again from their files, at the draft's position, and assigns them. With `heard`, the
-// last step prints.
-bool compute_again(Session *session, const Variable *variables, int count, bool heard);
+// Computes the variables again from their files, at the draft's position, and assigns them. With `prints`,
+// the last step prints.
+bool compute_again(Session *session, const Variable *variables, int count, bool prints);
 // Computes the variable on every frame, and changes nothing. `take` is as for instance_receive; a table comes
 // once, with all its rows.
 bool compute_each_frame(Session *session, const Variable *variable,

@@ -2,6 +2,7 @@
 #include "repl/session/commands.h"
 
 #include "lang/syntax/parser.h"
+#include "repl/session/words.h"
 #include "rt/job/engine.h"
 
 #include <errno.h>
@@ -59,27 +60,25 @@ static bool change_setting(Session *session, int index, const char *value) {
     return true;
 }
 
-// Those whose makers are marked, or else those that move.
-static bool compute_variables(Session *session, bool marked) {
-    const State *state = session->history.state;
-    VECTOR(Variable) chosen = {0};
-    for (int k = 0; k < state->variables.count; k++)
-        if (marked ? state->variables.items[k].maker->marked : state->variables.items[k].moving)
-            VECTOR_PUSH(&session->scratch, chosen, state->variables.items[k]);
-    if (!chosen.count) return session_fail(session, "no video is open");
-    session->stepping = !marked;
-    return compute_again(session, chosen.items, chosen.count, false);
+static bool descends(Session *session, const Variable *variable, const Step *ancestor) {
+    StepList steps = history_dependencies(&session->history, &session->scratch, variable, 1);
+    for (int k = 0; k < steps.count; k++)
+        if (steps.items[k] == ancestor) return true;
+    return false;
 }
 
-static void mark_descendants(Session *session, const Step *ancestor) {
-    VECTOR(Step *) steps = {0};
-    for (Step *step = session->history.steps; step; step = step->older)
-        VECTOR_PUSH(&session->scratch, steps, step);
-    for (int k = steps.count - 1; k >= 0; k--) {
-        Step *step = steps.items[k];
-        step->marked = step == ancestor;
-        for (int n = 0; n < step->input_count; n++) step->marked |= step->inputs[n].maker->marked;
+// Those that descend from a step, or without one those that move.
+static bool compute_variables(Session *session, const Step *ancestor) {
+    const State *state = session->history.state;
+    VECTOR(Variable) chosen = {0};
+    for (int k = 0; k < state->variables.count; k++) {
+        const Variable *variable = &state->variables.items[k];
+        if (ancestor ? descends(session, variable, ancestor) : variable->moving)
+            VECTOR_PUSH(&session->scratch, chosen, *variable);
     }
+    if (!chosen.count) return session_fail(session, "no video is open");
+    session->stepping = !ancestor;
+    return compute_again(session, chosen.items, chosen.count, false);
 }
 
 static bool tune(Session *session, const Variable *variable, const char *value) {
@@ -98,10 +97,9 @@ static bool tune(Session *session, const Variable *variable, const char *value) 
     if (variable->type.real && number->kind == EXPR_INT)
         value = arena_format(diag.arena, "%s%" PRId64 ".0", *value == '-' ? "-" : "", number->integer);
     history_tune(&session->history, variable->maker, arena_copy(diag.arena, value, strlen(value)));
-    mark_descendants(session, variable->maker);
     const Variable *picture = state_picture(session->history.state);
-    bool shows = picture && picture->maker->marked;
-    return compute_variables(session, true) &&
+    bool shows = picture && descends(session, picture, variable->maker);
+    return compute_variables(session, variable->maker) &&
            (!shows || show_values(session, state_picture(session->history.state), NULL));
 }
 
@@ -146,5 +144,5 @@ bool command_frame(Session *session, const char *text) {
     if (*text == '+' || *text == '-') number += state->position.index;
     if (number < 0) return session_fail(session, "frames are counted from 0");
     state->position = (FrameTime){.index = number};
-    return compute_variables(session, false);
+    return compute_variables(session, NULL);
 }

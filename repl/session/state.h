@@ -21,7 +21,7 @@ Fragment fragment_make(Arena *arena, const char *text, MentionList mentions);
 typedef struct Defined {
     Arena arena; // it lives in this itself
     struct Defined *older;
-    bool marked;
+    bool marked; // while state.c follows what leads to what
     ItemKind kind;
     const char *name; // an import's is its text
     Fragment source;
@@ -45,7 +45,7 @@ typedef struct {
 struct Step {
     Arena arena; // it lives in this itself
     Step *older;
-    bool marked;
+    bool marked; // while state.c follows what leads to what
     const char *path;
     int64_t frames; // an estimate for that file, or 0
     Binding opened; // the type that it was opened as, with no name

@@ -4,6 +4,7 @@
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
 #include "repl/session/compose.h"
+#include "repl/session/words.h"
 #include "rt/job/overwrite.h"
 #include "rt/media/file_input.h"
 #include "rt/media/file_output.h"
@@ -39,6 +40,14 @@ static const char *name_for(Session *session, const char *path) {
     return free_name;
 }
 
+static bool rewind_videos(Session *session) {
+    State *state = session->history.state;
+    for (int k = 0; state->position.index && k < state->variables.count; k++)
+        if (state->variables.items[k].moving) return command_frame(session, "0");
+    state->position = (FrameTime){0};
+    return true;
+}
+
 static bool open_as(Session *session, Binding type, const char *name, const char *path) {
     if (!type.tag && array_path(path)) type.tag = TAG_ARRAY;
     Port port = {.name = name,
@@ -65,7 +74,7 @@ static bool open_as(Session *session, Binding type, const char *name, const char
                                 .maker = step,
                                 .moving = port.moving};
     // The new video may be shorter than the others.
-    if (port.moving && session->history.state->position.index && !command_frame(session, "0")) return false;
+    if (port.moving && !rewind_videos(session)) return false;
     if (!compute_again(session, step->outputs, 1, false)) return false;
     show_summary(session, state_variable(session->history.state, name));
     if (port.moving && info.frames)
@@ -185,6 +194,15 @@ bool command_save(Session *session, const char *text) {
     return (every_frame ? save_video : save_frame)(session, variable, path);
 }
 
+// It may have been edited since it was exported. Sets errno on failure.
+static bool keep_older(Session *session, const char *path) {
+    const char *backup = arena_format(&session->scratch, "%s~", path);
+    if (rename(path, backup) != 0) return errno == ENOENT;
+    console_note(session->console,
+                 arena_format(&session->scratch, "the older script is now %s", path_base(backup)));
+    return true;
+}
+
 // Through a file beside it, so that an older script is not lost if the disk is full.
 static bool write_script(Session *session, const char *path, const char *header, const char *text) {
     struct stat status;
@@ -196,7 +214,7 @@ static bool write_script(Session *session, const char *path, const char *header,
     FILE *file = fopen(draft, "wxe");
     if (!file) return session_fail(session, "%s: %s", path, strerror(errno));
     bool written = fputs(header, file) >= 0 && fputs(text, file) >= 0;
-    if (fclose(file) == 0 && written && rename(draft, path) == 0) return true;
+    if (fclose(file) == 0 && written && keep_older(session, path) && rename(draft, path) == 0) return true;
     int cause = errno;
     unlink(draft);
     return session_fail(session, "%s: %s", path, strerror(cause));

@@ -130,7 +130,7 @@ const char *view_problem(const vplang_view *view, bool image);
 vplang_value *view_borrow(vplang_context *context, const vplang_port *port, const vplang_view *view,
                           vplang_error **error);
 // The value as that port takes it, to release.
-vplang_value *view_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
+vplang_value *view_for_port(vplang_value *value, const vplang_port *port, vplang_error **error);
 // What writes the image to the view, to free. NULL after a failure.
 RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unclamped, Error *error);
 

@@ -212,7 +212,7 @@ static vplang_status give(vplang_instance *instance, int port, vplang_value *val
                          declared->name);
     if (!streaming_allows(instance, port, value ? value : declared->initial, error)) return VPLANG_MISUSE;
     vplang_error *failure = NULL;
-    if (value && !(value = view_settle(value, declared, &failure))) return fail_as(error, failure);
+    if (value && !(value = view_for_port(value, declared, &failure))) return fail_as(error, failure);
     assign(instance, port, value, fixed);
     vplang_value_release(value);
     return VPLANG_OK;

@@ -62,11 +62,6 @@ static bool makes_vector(const Script *script, const Expr *expr) {
            (strncmp(expr->name, "vec", 3) == 0 || strncmp(expr->name, "mat", 3) == 0);
 }
 
-static bool is_truth(const Expr *expr) {
-    return expr && expr->kind == EXPR_NAME &&
-           (strcmp(expr->name, "true") == 0 || strcmp(expr->name, "false") == 0);
-}
-
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
     const Program *lowered = script->program;
     static const vplang_kind tagged[] = {
@@ -92,7 +87,7 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
                         facts && facts->value.kind != PORT_NOTHING
                             ? value_create(NULL, &facts->value, NULL, facts->value.part)
                             : NULL,
-                        role == VPLANG_PARAMETER && is_truth(binding->value)};
+                        role == VPLANG_PARAMETER && expr_is_truth(binding->value)};
     if (!port.kind && wide) port.kind = VPLANG_NUMBER;
     if (!port.kind && port.initial) port.kind = port.initial->type.kind;
     if (!port.kind && value && makes_vector(script, value)) port.kind = VPLANG_VECTOR;

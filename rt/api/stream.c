@@ -41,8 +41,8 @@ struct Streaming {
     vplang_status status; // why the run has yielded
     vplang_error *error;
     int hungry;
-    FrameTime time; // of the furthest frame that has been taken
-    bool starved;   // there was no memory for a table
+    FrameTime time;     // of the furthest frame that has been taken
+    bool out_of_memory; // there was no memory for a table
     Fed fed[];
 };
 
@@ -175,7 +175,7 @@ static void end_frame(void *context, int64_t done, int64_t total) {
     if (instance_deliver_tables(instance, instance->streaming->time, &ignored))
         yield(instance->streaming, VPLANG_OK);
     else
-        instance->streaming->starved = true, instance->stop = 1;
+        instance->streaming->out_of_memory = true, instance->stop = 1;
 }
 
 static void *evaluate(void *argument) {
@@ -184,7 +184,7 @@ static void *evaluate(void *argument) {
     while (!streaming->running) pthread_cond_wait(&streaming->changed, &streaming->lock);
     pthread_mutex_unlock(&streaming->lock);
     vplang_status status = instance_evaluate(streaming->instance, &streaming->error);
-    if (streaming->starved)
+    if (streaming->out_of_memory)
         vplang_error_release(streaming->error), status = fail_for_memory(&streaming->error);
     streaming->status = status == VPLANG_OK ? VPLANG_END : status;
     streaming->finished = true;
@@ -375,7 +375,7 @@ vplang_status vplang_feed(vplang_instance *instance, int port, vplang_value *ima
                          "a frame of '%s' is an image of this context, with a finite time",
                          program->ports[port].name);
     vplang_error *failure = NULL;
-    if (image && !(image = view_settle(image, &program->ports[port], &failure)))
+    if (image && !(image = view_for_port(image, &program->ports[port], &failure)))
         return fail_as(error, failure);
     vplang_status status = feed(instance, port, image, seconds, error);
     vplang_value_release(image);

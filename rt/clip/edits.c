@@ -3,7 +3,6 @@
 // end at 5:
 //
 //     video.cut(4, 1)    frames 3, 2, 1    at 0, 1 and 2 s, ending at 4    one piece: 5 s back to 1 s
-#include "lang/base/integer.h"
 #include "lang/limits.h"
 #include "rt/clip/timeline.h"
 

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_CLIP_ORDERED_CLIP_H
 #define VPI_RT_CLIP_ORDERED_CLIP_H
 
-#include "rt/eval/machine.h"
+#include "rt/clip/stream.h"
 
 typedef struct {
     Clip clip; // first, as the spool passes its address back

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_CLIP_PULL_H
 #define VPI_RT_CLIP_PULL_H
 
-#include "rt/eval/machine.h"
+#include "rt/clip/stream.h"
 
 // The run's, for the clip of a root. NULL after a failure.
 Spool *pull_spool(Task *task, const Stream *root);

@@ -1,7 +1,5 @@
 #include "rt/clip/sampler.h"
 
-#include "rt/clip/timeline.h"
-
 #include <math.h>
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_CLIP_SELECTION_H
 #define VPI_RT_CLIP_SELECTION_H
 
-#include "rt/eval/machine.h"
+#include "rt/clip/stream.h"
 
 typedef struct {
     _Atomic int64_t first; // INT64_MAX until `from` is met

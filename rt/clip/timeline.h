@@ -3,7 +3,7 @@
 #ifndef VPI_RT_CLIP_TIMELINE_H
 #define VPI_RT_CLIP_TIMELINE_H
 
-#include "rt/eval/machine.h"
+#include "rt/clip/stream.h"
 
 // clock.c
 // False after a failure, as it is for a pipe.

@@ -1,3 +1,4 @@
+// Between interleaved pixels and planes.
 #include "rt/convert/rows.h"
 
 #ifdef __x86_64__

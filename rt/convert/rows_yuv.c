@@ -1,3 +1,4 @@
+// yuv_pixel.h's conversions, in loops that a compiler vectorises.
 #include "rt/convert/rows.h"
 
 #include <string.h>

@@ -53,8 +53,8 @@ VP_KERNEL(vp_split_planes, SplitPlanesArgs) {
                                         : (word >> 8 * k & 0xFF) | (word >> 8 * (k + 1) & 0xFF00));
 }
 
-// These two do what cells_settle does on the host. The first is for floats that are all 0 and have no memory
-// yet.
+// These two do what cells_add_sums does on the host. The first is for floats that are all 0 and have no
+// memory yet.
 VP_KERNEL(vp_round_sums, UtilityArgs) {
     EACH_WORD (k) {
         float sum = (float)((const double *)args.from)[k];

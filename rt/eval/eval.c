@@ -2,6 +2,7 @@
 #include "rt/eval/machine.h"
 
 #include "lang/ir/apply.h"
+#include "rt/clip/stream.h"
 #include "rt/clip/traversal.h"
 #include "rt/eval/dry_run.h"
 #include "rt/schedule/cells.h"
@@ -90,7 +91,7 @@ static inline Flow store(Machine *m, const Instr *instr) {
 static Flow settle(Machine *m, const Instr *instr) {
     Buffer *array = buffer_in(m, instr->var);
     bool settled =
-        !array || cells_settle(m->task->run->engine, m->caller.accessor, &array, buffer_in(m, instr->from));
+        !array || cells_add_sums(m->task->run->engine, m->caller.accessor, &array, buffer_in(m, instr->from));
     m->caller.vars[instr->var->id].p = array;
     return flow_of(settled);
 }

@@ -1,5 +1,6 @@
 #include "rt/eval/machine.h"
 
+#include "rt/clip/stream.h"
 #include "rt/clip/traversal.h"
 #include "rt/thread.h"
 

@@ -10,8 +10,8 @@
 typedef struct Compiler Compiler;
 
 // `command` is words with spaces between them, as in $CC; NULL or blank means `cc`. `extra_flags` overrides
-// the usual flags. It and `notes` may be NULL. Succeeds even when the program is missing; compiler_build then
-// says so.
+// the usual flags, as the test device needs. It and `notes` may be NULL. Succeeds even when the program is
+// missing; compiler_build then says so.
 Compiler *compiler_create(const char *command, const char *extra_flags, const Notes *notes, Error *error);
 // All that the output depends on but the text: the program, its flags and this processor.
 const char *compiler_identity(const Compiler *compiler);

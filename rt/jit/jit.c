@@ -1,7 +1,7 @@
 #include "rt/jit/jit.h"
 
 #include "rt/jit/grace.h"
-#include "rt/jit/library.h"
+#include "rt/jit/object.h"
 #include "rt/jit/quick.h"
 #include "rt/thread.h"
 
@@ -18,7 +18,7 @@ struct JitCode {
     Jit *jit;
     char *text;
     QuickCode quick;
-    JitLibrary library;
+    SharedObject library;
     _Atomic(JitEntry) optimised;
     _Atomic(BuildState) state; // changed under the lock
     // Released code stays pending, since its result is still worth caching.
@@ -60,7 +60,7 @@ Jit *jit_create(JitMode mode, const Notes *notes, Error *error) {
 
 static void free_code(JitCode *code) {
     quick_free(&code->quick);
-    library_free(&code->library);
+    object_free(&code->library);
     free(code->text);
     free(code);
 }
@@ -79,13 +79,13 @@ static bool find_compiler(Jit *jit, Error *error) {
 }
 
 static bool adopt_cached(JitCode *code) {
-    if (!library_recall(&code->library, code->jit->compiler, code->text)) return false;
+    if (!object_recall(&code->library, code->jit->compiler, code->text)) return false;
     atomic_store(&code->optimised, code->library.entry);
     return true;
 }
 
 static bool build(JitCode *code, const atomic_int *stop, Error *error) {
-    if (!library_build(&code->library, code->jit->compiler, code->text, stop, error)) return false;
+    if (!object_build(&code->library, code->jit->compiler, code->text, stop, error)) return false;
     atomic_store(&code->optimised, code->library.entry);
     return true;
 }

@@ -33,7 +33,7 @@ JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *
 void jit_optimise(JitCode *code);
 // Starts no background compiler for so many seconds from now; 0 ends that.
 void jit_postpone(Jit *jit, double seconds);
-// Returns when a requested optimisation has arrived or failed.
+// Returns when a requested optimisation has arrived or failed. Only tests need to know.
 void jit_await(JitCode *code);
 // The best code so far, without a lock. `optimised` may be NULL.
 JitEntry jit_entry(const JitCode *code, bool *optimised);

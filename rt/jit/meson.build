@@ -2,7 +2,7 @@ jit_sources = files(
   'cache.c',
   'compiler.c',
   'jit.c',
-  'library.c',
+  'object.c',
   'grace.c',
   'process.c',
   'quick.c',

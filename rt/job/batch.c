@@ -64,6 +64,7 @@ static bool check_options(Batch *batch) {
 static const char *ending_for(const Batch *batch, const char *clip, const Port *output) {
     const char *asked = batch->options->encoder.format;
     if (output->kind == PORT_ARRAY) return asked && strcmp(asked, "csv") == 0 ? "csv" : "npy";
+    if (output->kind == PORT_TABLE) return asked && strcmp(asked, "jsonl") == 0 ? "jsonl" : "csv";
     if (asked) return asked;
     if (output->kind == PORT_IMAGE && batch->script.program->inputs.items[batch->source].kind == PORT_STREAM)
         return "png";

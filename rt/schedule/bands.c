@@ -54,40 +54,6 @@ typedef struct {
     Storage held[MOST_ACCESSES];
 } Band;
 
-static int64_t within(int64_t value, int64_t lo, int64_t hi) {
-    return lesser(greater(value, lo), hi);
-}
-
-Rows rows_union(Rows a, Rows b) {
-    return a.from == a.to ? b : b.from == b.to ? a : (Rows){lesser(a.from, b.from), greater(a.to, b.to)};
-}
-
-Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic) {
-    int64_t count = pipeline->held[access->held].buffer->shape.size[1];
-    int64_t first = reach_first(access->reach, rows.from), last = reach_last(access->reach, rows.to - 1);
-    if (cyclic) return (Rows){first, last + 1};
-    if (access->reach.border == BORDER_MIRROR) {
-        int64_t reflected = 2 * count - 1 - last;
-        last = greater(last, -1 - first), first = lesser(first, reflected);
-    }
-    return (Rows){within(first, 0, count - 1), within(last, 0, count - 1) + 1};
-}
-
-Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic) {
-    if (cyclic || rows.from == rows.to) return rows;
-    int64_t last = pipeline->stages[first_stage(held->writer)].rows - 1;
-    return (Rows){within(floor_quotient(rows.from - held->stored.lo, held->stored.scale), 0, last),
-                  within(floor_quotient(rows.to - 1 - held->stored.lo, held->stored.scale), 0, last) + 1};
-}
-
-Rows rows_stored(const Held *held, Rows rows) {
-    return (Rows){reach_first(held->stored, rows.from), reach_first(held->stored, rows.to)};
-}
-
-size_t row_bytes(const Shape *shape) {
-    return (size_t)(shape->stride[0] * shape->size[2] * shape->size[3]) * (size_t)cell_bytes(shape->cell);
-}
-
 static bool is_inner(const Band *band, const Access *access) {
     return band->pipeline->held[access->held].writer & band->group.stages;
 }

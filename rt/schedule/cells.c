@@ -102,7 +102,7 @@ static bool settle_on_gpu(Accessor *accessor, Buffer **array, Buffer *sums) {
                                 shape_bytes(&(*array)->shape));
 }
 
-bool cells_settle(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums) {
+bool cells_add_sums(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums) {
     if (sums->device_to[gpu_place(accessor->gpu)] == sums->shape.rows &&
         sums->host_from == sums->shape.rows && gpu_is_ready(accessor->gpu))
         return settle_on_gpu(accessor, array, sums);

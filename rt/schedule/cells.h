@@ -10,6 +10,6 @@ void cells_merge(const Use *use, const Shape *shape, void *into, const void *fro
 // Writes the zeros of an owned buffer that has had no memory yet; leaves any other alone.
 bool cells_clear(const Engine *engine, Accessor *accessor, Buffer *buffer);
 // Adds a buffer of doubles to one of floats, which is replaced if it is shared.
-bool cells_settle(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums);
+bool cells_add_sums(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums);
 
 #endif

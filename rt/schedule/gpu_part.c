@@ -130,11 +130,11 @@ static int rows_in_group(const Launch *launch, const GpuPart *part) {
     if (tile.layout == LAYOUT_HALOS) {
         int rows = tile.rows, asked = part->code.setting.rows;
         if (asked) return (int)lesser(rows, rounded_up(asked, FEWEST_TILE_ROWS) * FEWEST_TILE_ROWS);
-        while (rows > FEWEST_TILE_ROWS && iterations < processors * FILLING_TILES * tile.lanes * rows)
+        while (rows > FEWEST_TILE_ROWS && iterations < processors * FILLING_TILES * tile.columns * rows)
             rows /= 2;
         return rows;
     }
-    return tile.lanes == 1 && !part->code.setting.rows &&
+    return tile.columns == 1 && !part->code.setting.rows &&
                    iterations < processors * FILLING_THREADS * tile.rows
                ? 1
                : tile.rows;
@@ -147,8 +147,8 @@ static void lay_out_groups(const Launch *launch, GpuPart *part) {
     int64_t unit = flat ? 1 : launch->width;
     grid->first = part->from / unit;
     grid->end = part->to / unit;
-    grid->rows = flat ? tile.lanes : rows_in_group(launch, part);
-    grid->groups_in_row = (int)rounded_up(unit, tile.lanes);
+    grid->rows = flat ? tile.columns : rows_in_group(launch, part);
+    grid->groups_in_row = (int)rounded_up(unit, tile.columns);
     grid->groups_in_part = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
     grid->groups = grid->groups_in_part * tile.parts;
     for (int d = 0; d < 3; d++) grid->counts[d] = divisor_for(d ? launch->slots[d].i : grid->groups_in_row);

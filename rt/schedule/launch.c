@@ -82,71 +82,12 @@ void scheduler_note_gpu_failure(Scheduler *scheduler) {
     }
 }
 
-static int64_t value_of(const Launch *launch, const Instr *value) {
-    return launch->caller->values[value->id].i;
-}
-
-// Values that the planner made only for the launch are not in the evaluator's table when they are constants.
-static int64_t derived(const Launch *launch, const Instr *value) {
-    return value->op == OP_CONST ? value->imm.i : value_of(launch, value);
-}
-
-Buffer *launch_buffer(const Launch *launch, const Use *use) {
-    Buffer *buffer = launch->buffers[use->slot].p;
-    return buffer ? buffer : launch->stand_in;
-}
-
-Reach launch_reach(const Launch *launch, const Use *use) {
-    const RowReach *rows = &use->rows;
-    if (!rows->holds || !derived(launch, rows->holds) || derived(launch, rows->scale) < 1 ||
-        (rows->count && derived(launch, rows->count) != launch_buffer(launch, use)->shape.size[1]))
-        return (Reach){0};
-    return (Reach){derived(launch, rows->scale), derived(launch, rows->divisor), derived(launch, rows->lo),
-                   derived(launch, rows->hi),
-                   rows->border ? (int)derived(launch, rows->border) : BORDER_CLAMP};
-}
-
-bool launch_covers(const Launch *launch, const Use *use) {
-    const Shape *shape = &launch_buffer(launch, use)->shape;
-    for (int d = 0; d < 4; d++)
-        if (!use->covered[d] || derived(launch, use->covered[d]) < shape->size[d]) return false;
-    return !shape_is_empty(shape);
-}
-
-// A split launch brings each side only the rows that it needs, where those lie together.
-static Reach split_reach(const Launch *launch, const Use *use) {
-    if (!launch->splitting || use->role == ROLE_SCATTER || launch->kernel->root->loop->rank != 2 ||
-        launch_buffer(launch, use)->shape.rank != 2)
-        return (Reach){0};
-    Reach reach = launch_reach(launch, use);
-    return reach.border == BORDER_MIRROR || reach.border == BORDER_WRAP ? (Reach){0} : reach;
-}
-
-static int64_t within(int64_t value, int64_t lo, int64_t hi) {
-    return value < lo ? lo : value > hi ? hi : value;
-}
-
-// A read beyond the edge lands on the nearest row, so a reader always has one.
-int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position) {
-    int64_t rows = launch_buffer(launch, use)->shape.rows;
-    Reach reach = split_reach(launch, use);
-    if (!reach.scale) return rows;
-    if (use->written) return launch_rows_from(launch, use, position);
-    return within(reach_last(reach, position / launch->width - 1) + 1, 1, rows);
-}
-
-int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position) {
-    int64_t rows = launch_buffer(launch, use)->shape.rows;
-    Reach reach = split_reach(launch, use);
-    return reach.scale ? within(reach_first(reach, position / launch->width), 0, rows - !use->written) : 0;
-}
-
 // The two sides must store to different rows.
 static bool can_split(Launch *launch) {
     launch->splitting = true;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (use->role == ROLE_STORE && !reach_is_disjoint(split_reach(launch, use)))
+        if (use->role == ROLE_STORE && !reach_is_disjoint(launch_split_reach(launch, use)))
             return launch->splitting = false;
     }
     return true;
@@ -159,7 +100,7 @@ static bool private_shape(const Launch *launch, const Use *use, Shape *shape) {
         const Buffer *like = launch->caller->vars[maker->from->id].p;
         return *shape = (like ? like : launch->stand_in)->shape, like != NULL;
     }
-    for (int d = 0; d < maker->count; d++) size[d] = derived(launch, maker->args[d]);
+    for (int d = 0; d < maker->count; d++) size[d] = launch_derived(launch, maker->args[d]);
     if (ir_shape_problem(use->var->cell, maker->count, size)) return false;
     *shape = shape_make(use->var->cell, maker->count, size);
     return !shape_is_empty(shape);
@@ -192,7 +133,7 @@ static bool fill_slots(Launch *launch) {
     const Kernel *kernel = launch->kernel;
     Scalar *slots = launch->slots;
     for (int k = 0; k < 4; k++)
-        slots[SLOT_LEFT + k].i = kernel->interior[k] ? derived(launch, kernel->interior[k]) : 0;
+        slots[SLOT_LEFT + k].i = kernel->interior[k] ? launch_derived(launch, kernel->interior[k]) : 0;
     for (int k = 0; k < kernel->inputs.count; k++)
         slots[FIXED_SLOTS + k] = launch->caller->values[kernel->inputs.items[k]->id];
     for (int k = 0; k < kernel->uses.count; k++) {
@@ -276,7 +217,7 @@ static int64_t unit_of(const Launch *launch) {
 static int64_t slice_of(const Launch *launch) {
     const DeviceInfo *card = device_info(gpu_device(launch_gpu(launch)));
     int64_t unit = unit_of(launch), fewest = (int64_t)card->processors * FEWEST_FOR_A_PROCESSOR;
-    int64_t slice = card->watchdog ? within(launch->code->watched_slice, fewest, WATCHED_SLICE) : gpu_slice;
+    int64_t slice = card->watchdog ? clamped(launch->code->watched_slice, fewest, WATCHED_SLICE) : gpu_slice;
     return slice > unit ? slice / unit * unit : unit;
 }
 
@@ -289,7 +230,7 @@ static void resize_slice(const Launch *launch, int64_t iterations, double second
 
 // The CPU's share of a split launch runs beside the last slice.
 static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t gpu_end, bool split) {
-    int64_t from = *position, to = within(from + slice_of(launch), from, gpu_end);
+    int64_t from = *position, to = clamped(from + slice_of(launch), from, gpu_end);
     double start = thread_clock();
     bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
     if (device_info(gpu_device(launch_gpu(launch)))->watchdog)
@@ -334,7 +275,7 @@ static CodeNeed code_need(const Launch *launch, KernelPlacement placement) {
 static bool run(Launch *launch) {
     KernelPlacement placement = {0};
     if (suits_gpu(launch)) {
-        launch->asked = value_of(launch, launch->kernel->root->args[BLOCK_SHARE]);
+        launch->asked = launch_value(launch, launch->kernel->root->args[BLOCK_SHARE]);
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,
                                   launch->caller->accessor->on_cpu);
     }
@@ -358,7 +299,7 @@ static bool run(Launch *launch) {
 
 static int64_t count_along(const Launch *launch, int d) {
     const Instr *root = launch->kernel->root;
-    return root->op == OP_BLOCK ? value_of(launch, root->args[d]) : d ? 1 : INT64_MAX;
+    return root->op == OP_BLOCK ? launch_value(launch, root->args[d]) : d ? 1 : INT64_MAX;
 }
 
 static LaunchStatus launch_with_room(Launch *launch) {
@@ -370,7 +311,7 @@ static LaunchStatus launch_with_room(Launch *launch) {
         launch->total *= launch->slots[d].i = count;
     }
     launch->width = launch->slots[0].i;
-    launch->in_order = !kernel->parallel || !derived(launch, kernel->distinct);
+    launch->in_order = !kernel->parallel || !launch_derived(launch, kernel->distinct);
     if (!fill_slots(launch)) return LAUNCH_DECLINED;
     if (!run(launch)) return LAUNCH_FAILED;
     for (int k = 0; k < kernel->uses.count; k++) {

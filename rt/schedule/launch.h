@@ -77,16 +77,29 @@ static inline Gpu *launch_gpu(const Launch *launch) {
     return launch->caller->accessor->gpu;
 }
 
-// launch.c
+static inline int64_t launch_value(const Launch *launch, const Instr *value) {
+    return launch->caller->values[value->id].i;
+}
+
+// Values that the planner made only for the launch are not in the evaluator's table when they are constants.
+static inline int64_t launch_derived(const Launch *launch, const Instr *value) {
+    return value->op == OP_CONST ? value->imm.i : launch_value(launch, value);
+}
+
+// reach.c
 Buffer *launch_buffer(const Launch *launch, const Use *use);
-// For a launch that was queued. The GPU may still take over.
-bool launch_run_on_cpu(Launch *launch);
 Reach launch_reach(const Launch *launch, const Use *use);
+// A split launch brings each side only the rows that it needs, where those lie together.
+Reach launch_split_reach(const Launch *launch, const Use *use);
 // Whether the launch stores every cell of the buffer, and reads none.
 bool launch_covers(const Launch *launch, const Use *use);
 // The rows of a buffer that the iterations before `position` can touch, and those that the rest can.
 int64_t launch_rows_before(const Launch *launch, const Use *use, int64_t position);
 int64_t launch_rows_from(const Launch *launch, const Use *use, int64_t position);
+
+// launch.c
+// For a launch that was queued. The GPU may still take over.
+bool launch_run_on_cpu(Launch *launch);
 
 // results.c
 // What a part of the launch starts from.

@@ -104,7 +104,7 @@ bool pipeline_make_way(const Launch *launch);
 // groups.c: returns how many.
 int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAGES]);
 
-// bands.c
+// rows.c
 // The rows of a buffer that these rows of a stage read, and the rows of its writer that store those.
 Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic);
 Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic);
@@ -112,6 +112,8 @@ Rows rows_stored(const Held *held, Rows rows);
 Rows rows_union(Rows a, Rows b);
 // Of one row of every plane.
 size_t row_bytes(const Shape *shape);
+
+// bands.c
 bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group);
 
 // Whether the buffer is needed whole after the group.

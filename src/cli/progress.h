@@ -19,7 +19,8 @@ typedef struct {
     int64_t done, total;
 } Progress;
 
-// `total` is an estimate, or 0. A count that does not rise starts a new pass. True when a new line is due.
+// `total` is an estimate, or 0. A count that does not rise starts a new traversal. True when a new line is
+// due.
 bool progress_advance(Progress *progress, double time, int64_t done, int64_t total);
 // The line that is due, narrower than `columns`.
 void progress_format(const Progress *progress, int columns, char line[PROGRESS_LINE_BYTES]);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // timeout(1) and service managers signal a process and then its group; that is one request, not two.
-enum { ECHO_MILLISECONDS = 50 };
+enum { REPEAT_MILLISECONDS = 50 };
 
 static atomic_int stop;
 static atomic_llong stopped_at;
@@ -17,7 +17,7 @@ static void on_interrupt(int number) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     long long now = time.tv_sec * 1000LL + time.tv_nsec / 1000000, first = 0;
-    if (!atomic_compare_exchange_strong(&stopped_at, &first, now) && now - first > ECHO_MILLISECONDS)
+    if (!atomic_compare_exchange_strong(&stopped_at, &first, now) && now - first > REPEAT_MILLISECONDS)
         _exit(JOB_INTERRUPTED);
     atomic_store(&stop, 1);
 }

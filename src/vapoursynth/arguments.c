@@ -45,7 +45,7 @@ static bool compile(Filter *filter, const VsMap *in, int threads, ErrorText *mes
                                          (size_t)vs->mapGetDataSize(in, "script", 0, NULL), function, &error);
     else if (filter->context)
         filter->program = vplang_load(filter->context, script, function, &error);
-    if (!filter->program) return fail_as(message, error);
+    if (!filter->program) return filter_fail(message, error);
     return vplang_entry(filter->program) ||
            fail(message, "the script has no 'main'; name its entry with function=");
 }

@@ -18,7 +18,7 @@ bool fail(ErrorText *message, const char *format, ...) {
     return false;
 }
 
-bool fail_as(ErrorText *message, vplang_error *error) {
+bool filter_fail(ErrorText *message, vplang_error *error) {
     fail(message, "%s", error->report);
     vplang_error_release(error);
     return false;
@@ -41,14 +41,14 @@ static bool give_parameters(const Filter *filter, vplang_instance *instance, Err
     vplang_error *error = NULL;
     for (int port = filter->clip_count; port < filter->first_output; port++)
         if (vplang_fix(instance, port, filter->parameters[port], &error) != VPLANG_OK)
-            return fail_as(message, error);
+            return filter_fail(message, error);
     return true;
 }
 
 vplang_instance *filter_instance(const Filter *filter, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = vplang_instance_create(filter->program, &error);
-    if (!instance) return fail_as(message, error), NULL;
+    if (!instance) return filter_fail(message, error), NULL;
     vplang_set_printer(instance, log_lines, (void *)filter);
     if (give_parameters(filter, instance, message)) return instance;
     vplang_instance_release(instance);
@@ -65,7 +65,7 @@ bool filter_rewind(const Filter *filter, vplang_instance *instance, vplang_value
         status = vplang_set_length(instance, filter->lengths[k], &error);
         if (status == VPLANG_OK) status = vplang_feed(instance, k, firsts[k], 0, &error);
     }
-    return status == VPLANG_OK || fail_as(message, error);
+    return status == VPLANG_OK || filter_fail(message, error);
 }
 
 int filter_clamp(const Filter *filter, int clip, int64_t number) {

@@ -35,7 +35,7 @@ typedef struct {
 
 // Both return false, and the second releases the error.
 bool fail(ErrorText *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
-bool fail_as(ErrorText *message, vplang_error *error);
+bool filter_fail(ErrorText *message, vplang_error *error);
 bool fail_for_drop(ErrorText *message, int number);
 
 // An instance that has the parameters. Prints go to the host's log.

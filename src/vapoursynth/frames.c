@@ -159,7 +159,7 @@ vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorTe
         image = vplang_yuv_shared(filter->context, planes.views, 3, &tags, let_go, reference, &error);
     }
     free(planes.scratch);
-    if (!image) error ? fail_as(message, error) : fail(message, "out of memory");
+    if (!image) error ? filter_fail(message, error) : fail(message, "out of memory");
     return image;
 }
 
@@ -271,7 +271,7 @@ static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, 
         yuv ? vplang_read_yuv(image, planes.views, 3, &error) : vplang_read(image, &view, &error);
     if (status == VPLANG_OK) copy_scratch(&planes, false);
     free(planes.scratch);
-    if (status != VPLANG_OK) return vs->freeFrame(frame), fail_as(message, error), NULL;
+    if (status != VPLANG_OK) return vs->freeFrame(frame), filter_fail(message, error), NULL;
     return frame;
 }
 
@@ -279,7 +279,7 @@ const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, 
                                ErrorText *message) {
     vplang_error *error = NULL;
     vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
-    if (!image) return fail_as(message, error), NULL;
+    if (!image) return filter_fail(message, error), NULL;
     VsFrame *frame = check_image(filter, vplang_type_of(image), message)
                          ? frame_of_image(filter, image, source, message)
                          : NULL;
@@ -335,7 +335,7 @@ static bool lend(const Filter *filter, vplang_instance *instance, int clip, cons
         status = vplang_set(instance, clip, image, &error);
         vplang_value_release(image);
     }
-    return status == VPLANG_OK || fail_as(message, error);
+    return status == VPLANG_OK || filter_fail(message, error);
 }
 
 bool direct_begin(DirectRun *direct, vplang_instance *instance) {

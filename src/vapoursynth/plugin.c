@@ -22,7 +22,7 @@ static bool run_frame(const Filter *filter, vplang_instance *instance, int numbe
     vplang_error *error = NULL;
     vplang_set_time(instance, number, number / filter->fps);
     if (vplang_run(instance, &error) != VPLANG_OK)
-        return direct && direct->refused ? (vplang_error_release(error), false) : fail_as(message, error);
+        return direct && direct->refused ? (vplang_error_release(error), false) : filter_fail(message, error);
     *result = result_of(filter, instance);
     return (direct ? direct->made != NULL : result->outputs[0] != NULL) || fail_for_drop(message, number);
 }
@@ -33,7 +33,7 @@ static bool run_on_images(const Filter *filter, vplang_value *const *images, int
     vplang_instance *instance = filter_instance(filter, message);
     bool going = instance;
     for (int k = 0; going && k < filter->clip_count; k++)
-        going = vplang_set(instance, k, images[k], &error) == VPLANG_OK || fail_as(message, error);
+        going = vplang_set(instance, k, images[k], &error) == VPLANG_OK || filter_fail(message, error);
     going = going && run_frame(filter, instance, number, NULL, result, message);
     vplang_instance_release(instance);
     return going;
@@ -137,7 +137,7 @@ static bool examine(FilterNode *node, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
     bool sound = instance && filter_rewind(filter, instance, node->firsts, message) &&
-                 (vplang_prepare(instance, &error) == VPLANG_OK || fail_as(message, error)) &&
+                 (vplang_prepare(instance, &error) == VPLANG_OK || filter_fail(message, error)) &&
                  check_outputs(filter, instance, message);
     if (sound && *vplang_warnings(instance))
         filter->vs->logMessage(VS_WARNING, vplang_warnings(instance), filter->core);

@@ -54,7 +54,7 @@ static bool start_at(Sequence *sequence, int number, ErrorText *message) {
     vplang_error *error = NULL;
     sequence->start = sequence->next = number;
     return filter_rewind(sequence->filter, sequence->instance, sequence->firsts, message) &&
-           (vplang_seek(sequence->instance, number, &error) == VPLANG_OK || fail_as(message, error));
+           (vplang_seek(sequence->instance, number, &error) == VPLANG_OK || filter_fail(message, error));
 }
 
 // Takes the frame.
@@ -63,7 +63,7 @@ static bool feed(Sequence *sequence, int clip, const VsFrame *frame, ErrorText *
     sequence->fed[clip] = vplang_wanted(sequence->instance);
     vplang_value *image = frame_to_image(sequence->filter, frame, message);
     bool fed = image && (vplang_feed(sequence->instance, clip, image, 0, &error) == VPLANG_OK ||
-                         fail_as(message, error));
+                         filter_fail(message, error));
     vplang_value_release(image);
     sequence->filter->vs->freeFrame(frame);
     return fed;
@@ -96,7 +96,7 @@ bool sequence_begin(Sequence *sequence, FrameResult *result, int64_t *frames, do
                                                     filter->clips[clip], message->text, sizeof message->text);
         if (!frame || !feed(sequence, clip, frame, message)) return false;
     }
-    if (status < 0) return fail_as(message, error);
+    if (status < 0) return filter_fail(message, error);
     const FrameResult *kept = status == VPLANG_OK ? keep_result(sequence) : NULL;
     if (!kept || number_of(kept)) return fail_for_drop(message, 0);
     *result = result_share(kept);
@@ -170,7 +170,7 @@ static StepStatus advance(Sequence *sequence, int goal, const Request *request, 
     int clip = 0;
     vplang_status status = vplang_step(sequence->instance, &clip, &error);
     if (status == VPLANG_HUNGRY) return feed_wanted(sequence, clip, goal, request, context, message);
-    if (status < 0) return fail_as(message, error), FAILED;
+    if (status < 0) return filter_fail(message, error), FAILED;
     kept = status == VPLANG_OK ? keep_result(sequence) : NULL;
     if (kept) answer(sequence, number_of(kept), kept, NULL);
     return kept && number_of(kept) <= goal ? ADVANCED : (fail_for_drop(message, goal), FAILED);

@@ -14,7 +14,7 @@ CASES = {
     "the limit on operations": (f"a > F0 > b {{ b = a * 3 + 1; }}\n{DOUBLING}print(F95(1));", 1),
     "2,000 definitions": ("".join(f"a > Add{k} > b {{ b = a + {k}; }}\n" for k in range(2000)), 0),
 }
-# Against release 0.1.0.
+# Against the first release.
 MOST = 0.25
 
 

@@ -8,7 +8,7 @@ from tests.bench.harness import Bench, Unavailable, run_program
 
 FORMATS = ("png", "jpg", "bmp")
 RUNS = 31
-# For PNG, against release 0.1.0, which loads FFmpeg's codecs for every job.
+# For PNG, against the first release, which loads FFmpeg's codecs for every job.
 MOST = 0.5
 
 

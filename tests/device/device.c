@@ -179,8 +179,8 @@ DeviceModule *device_compile(Device *device, const char *text, Error *error) {
                  embedded_launch_h, embedded_shim_h, text) < 0)
         misuse("the host is out of memory");
     DeviceModule *module = host_alloc(sizeof *module);
-    bool loaded = library_recall(&module->library, device->compiler, source) ||
-                  library_build(&module->library, device->compiler, source, NULL, error);
+    bool loaded = object_recall(&module->library, device->compiler, source) ||
+                  object_build(&module->library, device->compiler, source, NULL, error);
     free(source);
     if (!loaded) {
         free(module);
@@ -193,7 +193,7 @@ DeviceModule *device_compile(Device *device, const char *text, Error *error) {
 void device_unload(Device *device, DeviceModule *module) {
     if (!module) return;
     queues_drain(device);
-    library_free(&module->library);
+    object_free(&module->library);
     free(module);
     count_objects(device, -1);
 }

@@ -19,7 +19,7 @@
 
 #include "rt/device/device.h"
 #include "rt/jit/compiler.h"
-#include "rt/jit/library.h"
+#include "rt/jit/object.h"
 #include "tests/device/launch.h"
 
 #include <pthread.h>
@@ -74,7 +74,7 @@ struct Device {
 };
 
 struct DeviceModule {
-    JitLibrary library;
+    SharedObject library;
 };
 
 // device.c

@@ -38,6 +38,14 @@ class Clips(MediaTest):
         self.assertEqual(self.names("out"), ["a2.npy", "a2.png"])
         self.assert_near(np.load(self.folder / "out/a2.npy"), [10])
 
+    def test_tables_get_endings_of_their_own(self):
+        self.write("s.vp", "(stream)s > main > {s, (table)t} { f@s { emit(t, frame = FRAME); } }")
+        self.vpi("--jit=tcc", "s.vp", "in/*.mkv", "out/", "out/")
+        self.write("t.vp", "(stream)s > main > (table)t { f@s { emit(t, frame = FRAME); } }")
+        self.vpi("--jit=tcc", "t.vp", "in/*.mkv", "lines/", "--format=jsonl")
+        self.assertEqual(self.names("out"), ["a2.csv", "a2.mkv"])
+        self.assertEqual(self.names("lines"), ["a2.jsonl"])
+
     def test_nothing_is_begun_that_would_lose_a_file(self):
         self.refused("in", "in", saying="would replace the input in/a2.mkv")
         self.refused("in", "out.mp4", saying="give a folder")

@@ -338,6 +338,11 @@ class Properties(YuvTest):
             self.run_text("x > main > {} { print(x.depth, x.transfer); }", "out.png")[0], "16 pq\n"
         )
 
+    def test_a_stream_gives_its_depth_to_one_still(self):
+        self.ffmpeg("-f lavfi -i testsrc=size=32x16:d=0.2 -pix_fmt yuv420p short.y4m")
+        self.run_text("(yuv stream)v > main > v { v.depth = 10; }", "short.y4m", "out.png", "--frames=0:1")
+        self.assertEqual(self.run_text("x > main > {} { print(x.depth); }", "out.png")[0], "16\n")
+
     def test_deeper_planes_keep_fractions(self):
         planes = self.clip()
         got = self.result("(yuv)img > main > img { img.depth = 10; img.Y *= 0.25; }")

@@ -188,6 +188,11 @@ class InMelt(Frei0rTest):
         )
         assert_array_equal(given, self.command("s.vp", *with_set(SETTINGS), inputs=["trail.mkv"]))
 
+    def test_a_setting_follows_a_key_frame(self):
+        self.write("s.vp", FILTER)
+        given = self.melt("in.mkv", "-filter", "frei0r.vplang", "script=s.vp", "setting1=0=gain=0.5")
+        assert_array_equal(given, self.command("s.vp", "--set", "gain=0.5"))
+
     def test_a_transition_with_key_frames(self):
         other = self.make_clip("other.mkv", 2)
         text = "{a, b} > main(x = 0 in [0, 40]) > a { p@a { if (p.x < x) p = b[p.x, p.y]; } }"

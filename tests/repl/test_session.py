@@ -326,6 +326,20 @@ class Video(SessionTest):
         text = ":frame 3\nprint(short[0, 0].R, clip[0, 0].R)\n:frame 30\nprint(short[0, 0].R, clip[0, 0].R)"
         self.assertEqual(self.session(text, "short.mkv", "clip.mkv")[4:], ["15 15", "20 150"])
 
+    def test_a_video_opens_after_the_last_one_has_gone(self):
+        text = ":frame 3\nclip = 1\n:open again clip.mkv\n:frame\nprint(again[0, 0].R)"
+        self.assertEqual(self.session(text, "clip.mkv")[-2:], ["0", "0"])
+
+    def test_an_export_keeps_the_script_that_it_replaces(self):
+        self.write("mine.vp", "// edited")
+        self.session("x = 1\n:export mine.vp")
+        self.assertEqual((self.folder / "mine.vp~").read_text(), "// edited")
+        self.assertIn("the older script is now mine.vp~", self.err)
+
+    def test_the_words_of_other_prompts(self):
+        self.assertEqual(self.session("exit\nhelp\nhelp = 2\nhelp", status=1), ["2"])
+        self.assertRegex(self.err, r"(?s)write :quit.*write :help")
+
     def test_history_streams_and_saving(self):
         text = """
             :frame 10

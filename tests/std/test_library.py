@@ -119,7 +119,7 @@ class Library(FilterTest):
         }.items():
             with self.subTest(call):
                 _, err = self.vpi(self.script(f"img > main {{ {call}; }}"), "in.png", status=1)
-                self.assertRegex(err, rf"^script\.vp:2:.*{re.escape(words)}")
+                self.assertRegex(err, rf"(?m)^script\.vp:2:\d+: error: .*{re.escape(words)}")
 
     def test_every_block_is_parallel(self):
         for text in EVERYTHING, ANALYSIS:

@@ -6,11 +6,11 @@ static Snippet index_at(const Emitter *e, const Instr *access, int d) {
     Snippet index = operand(access->args[1 + d]);
     const Var *buffer = ir_buffer(access);
     if (d != 1 || !use_of(e->kernel, buffer)->ring) return index;
-    return snippet("(%s & ring_mask%d)", index.text, buffer->use);
+    return snippet("(%s & ring_mask%d)", index.text, use_index(e->kernel, buffer));
 }
 
 static Snippet cell_at(const Emitter *e, const Instr *access) {
-    int buffer = ir_buffer(access)->use;
+    int buffer = use_index(e->kernel, ir_buffer(access));
     Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
     for (int d = 1; d < ir_index_count(access); d++)
         text = snippet("%s + (long long)%s * s%d_%d", text.text, index_at(e, access, d).text, buffer, d);
@@ -46,7 +46,7 @@ static void emit_store(Emitter *e, const Instr *store) {
 static void emit_assignment(Emitter *e, const Instr *instr) {
     const Use *use = use_of(e->kernel, instr->var);
     const char *type = var_type(instr->var);
-    int n = instr->var->use;
+    int n = use_index(e->kernel, instr->var);
     Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(instr->args[0]).text);
     bool may_wrap = instr->var->range.hi == INT64_MAX;
     if (instr->op == OP_FOLD && instr->flags & FLAG_LATE)
@@ -68,8 +68,9 @@ static void emit_fill(Emitter *e, const Instr *instr) {
     const Use *use = use_of(e->kernel, instr->var);
     Snippet cells =
         use->stack_cells ? snippet("%d", use->stack_cells) : snippet("(int)S(%d).i", use->slot + SLOT_CELLS);
-    emit_line(e, "for (int k = 0, n = %s; k < n; k++) b%d[k] = %s;", cells.text, instr->var->use,
-              instr->from ? snippet("b%d[k]", instr->from->use).text : "0");
+    emit_line(e, "for (int k = 0, n = %s; k < n; k++) b%d[k] = %s;", cells.text,
+              use_index(e->kernel, instr->var),
+              instr->from ? snippet("b%d[k]", use_index(e->kernel, instr->from)).text : "0");
 }
 
 static void emit_poll(Emitter *e) {
@@ -116,7 +117,8 @@ static void emit_event(Emitter *e, const Instr *defer) {
 static void emit_instr(Emitter *e, const Instr *instr) {
     switch (instr->op) {
     case OP_GET:
-        emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(instr).text, instr->from->use);
+        emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(instr).text,
+                  use_index(e->kernel, instr->from));
         break;
     case OP_SET:
     case OP_FOLD: emit_assignment(e, instr); break;
@@ -159,8 +161,7 @@ bool is_shared_pointer(const Use *use) {
 }
 
 Snippet buffer_parameter(const Use *use) {
-    return snippet("%s%s *restrict b%d", use->written ? "" : "const ", cell_type(use->var->cell),
-                   use->var->use);
+    return snippet("%s%s *restrict b%d", use->written ? "" : "const ", cell_type(use->var->cell), use->index);
 }
 
 Snippet buffer_address(const Use *use) {
@@ -172,19 +173,20 @@ Snippet buffer_address(const Use *use) {
 // Floats are written as their bits, since a constant expression cannot give every one.
 static void declare_constant(Emitter *e, const Var *var) {
     const char *type = cell_type(var->cell);
-    emit_line(e, "static const %s table%d[%d] = {", var->cell == CELL_BYTE ? type : "unsigned", var->use,
-              TABLE_CELLS);
+    emit_line(e, "static const %s table%d[%d] = {", var->cell == CELL_BYTE ? type : "unsigned",
+              use_index(e->kernel, var), TABLE_CELLS);
     for (int k = 0; k < TABLE_CELLS; k++) {
         Scalar cell = var->table->cells[k];
         text_format(e->out, "0x%X,%s", var->cell == CELL_FLOAT ? vp_bits(cell.f) : (unsigned)cell.i,
                     k % 8 == 7 ? "\n" : " ");
     }
     emit_line(e, "};");
-    emit_line(e, "const %s *b%d = (const %s *)table%d;", type, var->use, type, var->use);
+    emit_line(e, "const %s *b%d = (const %s *)table%d;", type, use_index(e->kernel, var), type,
+              use_index(e->kernel, var));
 }
 
 static void declare_buffer(Emitter *e, const Use *use) {
-    int n = use->var->use, rank = 1;
+    int n = use->index, rank = 1;
     int64_t stride = 1, cells = use->stack_cells;
     if (cells) emit_line(e, "%s b%d[%d];", cell_type(use->var->cell), n, (int)cells);
     for (int k = 0; k < use->sites.count; k++) {

@@ -102,7 +102,7 @@ static void emit_results(Emitter *e, bool in) {
 // libtcc has room for only so many arguments.
 static bool is_parameter(const Use *use) {
     enum { MOST_PARAMETERS = 100 };
-    return is_shared_pointer(use) && use->var->use < MOST_PARAMETERS;
+    return is_shared_pointer(use) && use->index < MOST_PARAMETERS;
 }
 
 static void emit_buffers(const Emitter *e, bool declared) {

@@ -3,39 +3,41 @@
 
 extern const char embedded_sums_cpu_h[];
 
-static Snippet rectangle_text(const Rectangle *side) {
-    int n = side->buffer->use;
+static Snippet rectangle_text(const Emitter *e, const Rectangle *side) {
+    int n = use_index(e->kernel, side->buffer);
     return snippet("b%d + %s + %s * s%d_1, %s", n, side->left ? operand(side->left).text : "0",
                    side->top ? operand(side->top).text : "0", n,
                    side->descends ? snippet("s%d_1", n).text : "0");
 }
 
-static Snippet term_text(const DifferenceTerm *term) {
-    return snippet("%s, %s", rectangle_text(&term->sides[0]).text, rectangle_text(&term->sides[1]).text);
+static Snippet term_text(const Emitter *e, const DifferenceTerm *term) {
+    return snippet("%s, %s", rectangle_text(e, &term->sides[0]).text,
+                   rectangle_text(e, &term->sides[1]).text);
 }
 
 static Snippet size_text(const DifferenceSum *sum) {
     return snippet("(int)%s, (int)%s", operand(sum->block->args[0]).text, operand(sum->block->args[1]).text);
 }
 
-static Snippet strip_name(const DifferenceSum *sum) {
-    return snippet("sums%d_%d", number_of(sum->block), sum->terms[0].var->use);
+static Snippet strip_name(const Emitter *e, const DifferenceSum *sum) {
+    return snippet("sums%d_%d", number_of(sum->block), use_index(e->kernel, sum->terms[0].var));
 }
 
 static Snippet bound_text(const Use *best) {
-    return best ? snippet("vp_losing(v%d, %d)", best->var->use, best->fold == OP_LE)
+    return best ? snippet("vp_losing(v%d, %d)", best->index, best->fold == OP_LE)
                 : (Snippet){"0x7fffffffffffffffLL"};
 }
 
 static void emit_addition(Emitter *e, const DifferenceSum *part, Snippet total) {
     const Var *var = part->terms[0].var;
-    emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", var->use, var_type(var), var->use, total.text);
+    emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", use_index(e->kernel, var), var_type(var),
+              use_index(e->kernel, var), total.text);
 }
 
 static void emit_terms(Emitter *e, const DifferenceSum *part) {
     emit_line(e, "VpTerm terms[%d];", part->count);
     for (int k = 0; k < part->count; k++)
-        emit_line(e, "vp_set_term(terms + %d, %s);", k, term_text(&part->terms[k]).text);
+        emit_line(e, "vp_set_term(terms + %d, %s);", k, term_text(e, &part->terms[k]).text);
 }
 
 static void emit_window(Emitter *e, const DifferenceSum *part) {
@@ -49,12 +51,13 @@ static void emit_window(Emitter *e, const DifferenceSum *part) {
         return;
     }
     for (int k = 0; k < part->count; k++)
-        emit_addition(e, part, snippet("vp_differences(%s, %s)", term_text(&part->terms[k]).text, size.text));
+        emit_addition(e, part,
+                      snippet("vp_differences(%s, %s)", term_text(e, &part->terms[k]).text, size.text));
 }
 
 // The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
 static void emit_strip(Emitter *e, const DifferenceSum *part) {
-    Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(part), size = size_text(part);
+    Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(e, part), size = size_text(part);
     emit_line(e, "if (%s == first) {", x.text);
     emit_terms(e, part);
     emit_line(e, "vp_sum_strip(terms, %d, %s, %s, windows, %s);", part->count, size.text,
@@ -79,7 +82,7 @@ static void emit_sliding_sums(Emitter *e) {
     DifferenceSum sum, part;
     EACH_INSTR (block, e->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
-        while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(&part).text);
+        while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(e, &part).text);
     }
 }
 

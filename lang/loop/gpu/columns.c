@@ -53,7 +53,8 @@ static void update_by_warp(Thread *t, const Trip *trip, const Instr *update) {
     }
     node_close(t->nest);
     Node *acts = thread_op(t, OP_AND, about_run(t, "run_leads", ends), thread_op(t, OP_LT, none, cell));
-    thread_atomic(t, update->fold, acts, t->places[update->var->use].node, cell, thread_get(t, folded));
+    thread_atomic(t, update->fold, acts, t->places[use_index(t->kernel, update->var)].node, cell,
+                  thread_get(t, folded));
 }
 
 // A border rule on a row at a constant distance. The kernel's interior leaves these in, since a CPU works

@@ -80,6 +80,6 @@ void cost_measure(GpuSchedule *schedule) {
     measure(nest->top, &m);
     // Teams are for launches that leave most of the card idle, which take as long as one thread does.
     if (tile.layout != LAYOUT_TEAMS)
-        schedule->cost *= (double)tile.threads * tile.parts / (tile.lanes * tile.rows);
+        schedule->cost *= (double)tile.threads * tile.parts / (tile.columns * tile.rows);
     schedule->cost *= 1 + (double)greater(schedule->registers - FEW_REGISTERS, 0) / DOUBLING_REGISTERS;
 }

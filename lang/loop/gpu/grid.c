@@ -103,7 +103,8 @@ static void find_position(Thread *t) {
     }
     Node *line = quotient(t, place, 0);
     Node *before = thread_index(t, OP_MUL, line, thread_natural(t, "args.grid.groups_in_row"));
-    Node *column = thread_index(t, OP_MUL, thread_index(t, OP_SUB, place, before), thread_int(t, tile.lanes));
+    Node *column =
+        thread_index(t, OP_MUL, thread_index(t, OP_SUB, place, before), thread_int(t, tile.columns));
     t->first = grid_counter(t, 0, column, 1);
     t->row = thread_index(t, OP_ADD, thread_natural(t, "args.grid.first"),
                           thread_index(t, OP_MUL, line, thread_natural(t, "args.grid.rows")));
@@ -199,7 +200,7 @@ typedef struct {
 } Histogram;
 
 static Histogram start_counting(Thread *t, const Use *use) {
-    VarNodes *place = &t->places[use->var->use];
+    VarNodes *place = &t->places[use->index];
     Node *size = thread_name(t, TYPE_INT, range_any(), "S(%d).i", use->slot + SLOT_CELLS);
     Node *fits = thread_op(t, OP_LE, size, thread_int(t, GRID_SHARED_CELLS));
     Histogram histogram = {
@@ -243,7 +244,7 @@ static bool has_scratch(const Kernel *kernel) {
 void grid_build(Thread *t, void (*run_group)(Thread *t)) {
     Tile *tile = &t->schedule->tile;
     place_arguments(t);
-    if (tile->layout == LAYOUT_WORDS && tile->lanes == 16) share_tables(t);
+    if (tile->layout == LAYOUT_WORDS && tile->columns == 16) share_tables(t);
     tile->counted = counted_use(t->kernel);
     Histogram histogram = tile->counted ? start_counting(t, tile->counted) : (Histogram){0};
     Node *groups = thread_natural(t, "args.grid.groups");

@@ -106,7 +106,7 @@ static void trace_phase(Halos *halos, int phase) {
 }
 
 static int width_of(const Halos *halos, Margin margin) {
-    return margin.left + halos->tile.lanes + margin.right;
+    return margin.left + halos->tile.columns + margin.right;
 }
 
 static int cells_of(const Halos *halos, int kept) {
@@ -254,7 +254,7 @@ static void run_border_phase(Thread *t, const Halos *halos, int phase) {
 static Node *is_inside(Thread *t, Margin all) {
     Node *rows = thread_natural(t, "args.grid.rows"), *zero = thread_int(t, 0);
     Node *left = thread_plus(t, t->first, -all.left), *top = thread_plus(t, t->row, -all.top);
-    Node *right = thread_plus(t, t->first, t->schedule->tile.lanes + all.right);
+    Node *right = thread_plus(t, t->first, t->schedule->tile.columns + all.right);
     Node *bottom = thread_plus(t, thread_index(t, OP_ADD, t->row, rows), all.bottom);
     Node *orders[][2] = {{zero, left},
                          {right, grid_count(t, 0)},

@@ -37,7 +37,7 @@ static void join_users(Arena *arena, const Sets *sets) {
         for (int k = 0; k < COUNT_OF(vars); k++) {
             if (!vars[k] || var_is_constant(vars[k])) continue;
             if (vars[k]->type != TYPE_BUFFER && use_of(sets->kernel, vars[k])->role == ROLE_READ) continue;
-            join(sets, instr, sets->count + vars[k]->use), *own = true;
+            join(sets, instr, sets->count + use_index(sets->kernel, vars[k])), *own = true;
         }
         for (int k = 0; k <= instr->count; k++) {
             const Instr *source = k < instr->count ? instr->args[k] : instr->parent->owner;

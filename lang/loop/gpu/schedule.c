@@ -137,11 +137,14 @@ const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const Si
 void tile_describe(Tile tile, Text *out) {
     switch (tile.layout) {
     case LAYOUT_COLUMNS: text_format(out, "a thread runs 1x%d iterations", tile.rows); break;
-    case LAYOUT_WORDS: text_format(out, "a thread runs %dx%d pixels as words", tile.lanes, tile.rows); break;
-    case LAYOUT_WINDOWS: text_format(out, "a thread sums %d windows at once", tile.lanes); break;
-    case LAYOUT_TEAMS: text_format(out, "%d threads share each scan", GRID_WARP / tile.lanes); break;
+    case LAYOUT_WORDS:
+        text_format(out, "a thread runs %dx%d pixels as words", tile.columns, tile.rows);
+        break;
+    case LAYOUT_WINDOWS: text_format(out, "a thread sums %d windows at once", tile.columns); break;
+    case LAYOUT_TEAMS: text_format(out, "%d threads share each scan", GRID_WARP / tile.columns); break;
     case LAYOUT_HALOS:
-        text_format(out, "%d threads run a %dx%d tile in shared memory", tile.threads, tile.lanes, tile.rows);
+        text_format(out, "%d threads run a %dx%d tile in shared memory", tile.threads, tile.columns,
+                    tile.rows);
         break;
     }
     if (tile.parts > 1) text_format(out, ", in %d parts", tile.parts);

@@ -13,12 +13,12 @@ typedef enum {
     LAYOUT_HALOS,   // a thread block runs fused stencils in phases, through shared memory
 } GpuLayout;
 
-// A *group* is `lanes` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their
-// work. Unless one thread runs several lanes, a small launch may give it fewer rows: one, or for a thread
+// A *group* is `columns` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their
+// work. Unless one thread runs several columns, a small launch may give it fewer rows: one, or for a thread
 // block a multiple of FEWEST_TILE_ROWS.
 typedef struct {
     GpuLayout layout;
-    int lanes, rows, parts;
+    int columns, rows, parts;
     int threads;        // that run a group: one, a warp or a thread block
     bool in_warps;      // a thread block must be whole warps
     const Use *counted; // the histogram that thread blocks count apart, if it has at most GRID_SHARED_CELLS

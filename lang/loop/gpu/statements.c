@@ -55,7 +55,7 @@ static Node *lower_pure(Thread *t, const Trip *trip, const Instr *instr) {
 
 // Every buffer has fewer cells than an int counts.
 Node *lower_offset(Thread *t, const Trip *trip, const Instr *access) {
-    const VarNodes *place = &t->places[ir_buffer(access)->use];
+    const VarNodes *place = &t->places[use_index(t->kernel, ir_buffer(access))];
     Node *offset = thread_int(t, 0);
     for (int d = ir_index_count(access) - 1; d >= 0; d--) {
         Node *index = trip_value(t, trip, access->args[1 + d]);
@@ -82,16 +82,17 @@ Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store) {
 static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
     Tile tile = t->schedule->tile;
     Node *node =
-        thread_load(t, trip_value(t, trip, load->args[0]), t->places[load->from->use].node,
+        thread_load(t, trip_value(t, trip, load->args[0]), t->places[use_index(t->kernel, load->from)].node,
                     lower_offset(t, trip, load), load->range, !use_of(t->kernel, load->from)->written);
     // The more columns a thread has, the further apart in a picture its warp's cells lie.
-    if (tile.layout == LAYOUT_WORDS && ir_index_count(load) > 1) node->cost = 2 * tile.lanes;
+    if (tile.layout == LAYOUT_WORDS && ir_index_count(load) > 1) node->cost = 2 * tile.columns;
     return node;
 }
 
 static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
     if (t->part != EVERY_PART && t->parts[number_of(store)] != t->part) return;
-    Node *guard = trip_value(t, trip, store->args[0]), *cells = t->places[store->var->use].node;
+    Node *guard = trip_value(t, trip, store->args[0]),
+         *cells = t->places[use_index(t->kernel, store->var)].node;
     Node *offset = lower_offset(t, trip, store), *value = lower_cell_value(t, trip, store);
     if (store->op == OP_UPDATE && use_of(t->kernel, store->var)->role == ROLE_SCATTER) {
         thread_atomic(t, store->fold, guard, cells, offset, value);
@@ -105,13 +106,13 @@ static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
 }
 
 void lower_fold(Thread *t, const Var *var, Op fold, Node *value) {
-    Node *variable = t->places[var->use].node;
+    Node *variable = t->places[use_index(t->kernel, var)].node;
     node_set(t->nest, variable, thread_op(t, fold, thread_get(t, variable), value));
 }
 
 static void lower_assignment(Thread *t, const Trip *trip, const Instr *instr) {
     const Use *use = use_of(t->kernel, instr->var);
-    const VarNodes *place = &t->places[instr->var->use];
+    const VarNodes *place = &t->places[use_index(t->kernel, instr->var)];
     Node *value = as_type(t, trip_value(t, trip, instr->args[0]), place->node->type);
     if (instr->op == OP_SET)
         node_set(t->nest, place->node, value);
@@ -134,10 +135,10 @@ static void lower_fill(Thread *t, const Instr *instr) {
                                                  use->slot + SLOT_CELLS);
     Node *at = thread_open_for(t, (Counting){thread_int(t, 0), cells, .trips = USUAL_TRIPS});
     Node *value = instr->from
-                      ? thread_load(t, NULL, t->places[instr->from->use].node, at,
+                      ? thread_load(t, NULL, t->places[use_index(t->kernel, instr->from)].node, at,
                                     range_of_instr(&(Instr){.op = OP_LOAD, .from = instr->from}), false)
                       : thread_int(t, 0);
-    thread_store(t, NULL, t->places[instr->var->use].node, at, value);
+    thread_store(t, NULL, t->places[use_index(t->kernel, instr->var)].node, at, value);
     node_close(t->nest);
 }
 
@@ -218,7 +219,7 @@ void lower_instr(Thread *t, Trip *trip, const Instr *instr) {
     if (instr->type && find(trip, instr)) return;
     switch (instr->op) {
     case OP_GET: {
-        Node *held = t->places[instr->from->use].node;
+        Node *held = t->places[use_index(t->kernel, instr->from)].node;
         *trip_entry(trip, instr) = held->kind == NODE_VARIABLE ? thread_get(t, held) : held;
         break;
     }

@@ -15,7 +15,7 @@ enum { USUAL_COST = 1000 };
 
 // Sets a call's first address and stride, or its second.
 static void pass_rectangle(Thread *t, const Trip *trip, const Rectangle *side, Node **args) {
-    const VarNodes *place = &t->places[side->buffer->use];
+    const VarNodes *place = &t->places[use_index(t->kernel, side->buffer)];
     Node *zero = thread_int(t, 0), *top = side->top ? trip_value(t, trip, side->top) : zero;
     Node *offset = thread_index(t, OP_ADD, thread_index(t, OP_MUL, top, place->strides[1]),
                                 side->left ? trip_value(t, trip, side->left) : zero);

@@ -175,7 +175,7 @@ static Node *row_of(const TileRow *r, const PackedAccess *access) {
 }
 
 static Node *address(const TileRow *r, const PackedAccess *access, Node *column) {
-    const VarNodes *place = &r->t->places[access->patch->buffer->use];
+    const VarNodes *place = &r->t->places[use_index(r->t->kernel, access->patch->buffer)];
     Node model = {.text = "byte_at", .type = TYPE_BUFFER, .constant = place->node->constant, .cost = 2};
     model.args[0] = place->node, model.args[1] = column;
     model.args[2] = row_of(r, access), model.args[3] = place->strides[1];
@@ -383,7 +383,7 @@ static void run_row(TileRow *r) {
 
 static void run_tile(Thread *t, void *packing) {
     Tile tile = t->schedule->tile;
-    for (TileRow r = {t, packing, tile.lanes, 0, NULL}; r.down < tile.rows; r.down++) run_row(&r);
+    for (TileRow r = {t, packing, tile.columns, 0, NULL}; r.down < tile.rows; r.down++) run_row(&r);
 }
 
 void words_run(Thread *t) {
@@ -394,14 +394,14 @@ void words_run(Thread *t) {
     if (packing.overhang) {
         grid_each_part(t, run_tile, &packing);
     } else {
-        Node *right = thread_plus(t, t->first, t->schedule->tile.lanes);
+        Node *right = thread_plus(t, t->first, t->schedule->tile.columns);
         Node *inside = grid_is_interior(t, t->first, right, t->row, thread_plus(t, t->row, 1));
         node_open(t->nest, NODE_IF,
                   thread_op(t, OP_AND, inside, thread_op(t, OP_LE, right, grid_count(t, 0))), 1);
         run_tile(t, &packing);
         node_otherwise(t->nest, OFTEN_AT_BORDER);
         Counting columns = {t->first, thread_op(t, OP_MIN, right, grid_count(t, 0)), NULL, 1,
-                            t->schedule->tile.lanes};
+                            t->schedule->tile.columns};
         run_one_by_one(t, thread_open_for(t, columns));
         node_close(t->nest);
         node_close(t->nest);

@@ -1,4 +1,3 @@
-#include "rt/media/path.h"
 #include "rt/media/queue.h"
 #include "rt/media/read/capture.h"
 #include "rt/media/read/decoder.h"

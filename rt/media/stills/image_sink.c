@@ -19,7 +19,7 @@ struct ImageSink {
 
     // When all pictures go to one file.
     OutputFile file;
-    EncoderPlan file_plan;
+    EncoderPlan file_plan; // of such a file in a folder
     Path file_name;
     TiffChain pages;
     int64_t given;
@@ -94,7 +94,7 @@ static bool add_file(const ImageSink *sink, const char *name, OutputFile *file, 
 
 static bool open_target(ImageSink *sink, Error *error) {
     const char *path = sink->path;
-    sink->file_plan = *sink->plan;
+
     if (sink->naming == IMAGES_ONE) return output_open(&sink->file, path, sink->plan->options->stop, error);
     Path folder;
     bool numbered = sink->naming == IMAGES_NUMBERED;
@@ -128,7 +128,7 @@ bool image_sink_is_one_file(const ImageSink *sink) {
 
 // Only the pages of an input come here in numbers.
 static bool put_page(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error) {
-    const EncoderPlan *plan = &sink->file_plan;
+    const EncoderPlan *plan = sink->naming == IMAGES_ONE ? sink->plan : &sink->file_plan;
     if (sink->given++ == 0 || (plan->still && plan->still->saver == SAVER_TIFF))
         return image_write((ImageTarget){plan, &sink->file, &sink->pages, &sink->noted, false}, picture,
                            scaler, error);

@@ -42,9 +42,7 @@
     X(vips_image_get_int)         \
     X(vips_image_get_typeof)      \
     X(vips_image_new_from_memory) \
-    X(vips_image_remove)          \
     X(vips_image_set_blob_copy)   \
-    X(vips_image_set_int)         \
     X(vips_image_set_string)      \
     X(vips_init)                  \
     X(vips_jpegload_buffer)       \

@@ -1,3 +1,4 @@
+// Reads a PNG through libpng.
 #include "rt/media/stills/png_file.h"
 
 #include <libavutil/intreadwrite.h>

@@ -1,3 +1,4 @@
+// Writes a PNG through libpng.
 #include "rt/media/stills/png_file.h"
 #include "rt/media/tags.h"
 

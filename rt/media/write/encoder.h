@@ -47,7 +47,10 @@ bool encoder_plan_for(EncoderPlan *plan, const char *name, const OutputFormat *f
 // Names what the input has and this output cannot hold.
 void encoder_note_losses(const EncoderPlan *plan);
 // Whether the output follows a video that is stored as YUV.
-bool encoder_follows_yuv(const EncoderPlan *plan);
+static inline bool encoder_follows_yuv(const EncoderPlan *plan) {
+    return plan->source && (plan->source->is_video || plan->source->made_yuv) &&
+           format_is_yuv(plan->source->tags->format);
+}
 // The stored form of a picture of this size; see tagging.h.
 FrameShape encoder_shape(const EncoderPlan *plan, int width, int height);
 

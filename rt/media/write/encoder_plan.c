@@ -17,11 +17,6 @@ static bool is_png_file(const EncoderPlan *plan) {
     return !plan->format->muxer && plan->codec_id == AV_CODEC_ID_PNG;
 }
 
-bool encoder_follows_yuv(const EncoderPlan *plan) {
-    return plan->source && (plan->source->is_video || plan->source->made_yuv) &&
-           format_is_yuv(plan->source->tags->format);
-}
-
 // Whether what must be kept exact is a script's Y, U and V, rather than its R, G and B.
 static bool keeps_planes(const EncoderPlan *plan) {
     return plan->options->yuv && plan->format->muxer && !ffmpeg_listed(plan->format->muxer, "gif,apng,webp");

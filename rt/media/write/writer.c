@@ -118,10 +118,6 @@ static bool choose_timing(Writer *writer, Error *error) {
     return true;
 }
 
-int64_t writer_first_number(const EncoderOptions *encoder) {
-    return encoder->start_number ? strtoll(encoder->start_number, NULL, 10) : 1;
-}
-
 static bool choose_naming(const Writer *writer, ImageNaming *naming, Error *error) {
     const char *path = writer->path;
     Reader *follow = writer->options.follow;

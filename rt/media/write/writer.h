@@ -6,6 +6,8 @@
 #include "rt/edit.h"
 #include "rt/media/read/reader.h"
 
+#include <stdlib.h>
+
 typedef struct Writer Writer;
 
 // As the user typed them; NULL for the format's default.
@@ -49,8 +51,6 @@ typedef enum {
     WRITE_DISCARD, // leave nothing
 } WriteEnding;
 
-// The least number that a file of a numbered output can get.
-int64_t writer_first_number(const EncoderOptions *encoder);
 // Refuses what can be known to fail (folder, format, options) before any frame is computed.
 Writer *writer_open(const char *path, const WriterOptions *options, Error *error);
 // Plans again for the tags that a script gave its first picture. It precedes writer_picture.
@@ -64,5 +64,10 @@ bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error);
 bool writer_finish(Writer *writer, Error *error);
 // Finishes if need be, and frees the writer whatever the result. NULL is ignored.
 bool writer_close(Writer *writer, WriteEnding ending, Error *error);
+
+// The least number that a file of a numbered output can get.
+static inline int64_t writer_first_number(const EncoderOptions *encoder) {
+    return encoder->start_number ? strtoll(encoder->start_number, NULL, 10) : 1;
+}
 
 #endif

@@ -1,4 +1,4 @@
-#include "rt/jit/library.h"
+#include "rt/jit/object.h"
 
 #include "lang/base/text.h"
 #include "rt/descriptor.h"
@@ -26,49 +26,49 @@ static void add_fresh_path(Text *path, int descriptor) {
     text_format(path, "%d", descriptor);
 }
 
-static bool open_descriptor(JitLibrary *library, int descriptor, Error *cause) {
+static bool open_descriptor(SharedObject *object, int descriptor, Error *cause) {
     Text path = {0};
     add_fresh_path(&path, descriptor);
     bool named = !path.failed;
-    if (named) library->handle = dlopen(text_string(&path), RTLD_NOW | RTLD_LOCAL);
+    if (named) object->handle = dlopen(text_string(&path), RTLD_NOW | RTLD_LOCAL);
     text_free(&path);
-    if (!library->handle) return error_set(cause, "%s", named ? dlerror() : "out of memory");
-    library->entry = (JitEntry)(uintptr_t)dlsym(library->handle, "vp_kernel");
-    return library->entry || error_set(cause, "it defines no vp_kernel");
+    if (!object->handle) return error_set(cause, "%s", named ? dlerror() : "out of memory");
+    object->entry = (JitEntry)(uintptr_t)dlsym(object->handle, "vp_kernel");
+    return object->entry || error_set(cause, "it defines no vp_kernel");
 }
 
-static bool load(JitLibrary *library, const void *image, size_t size, Error *error) {
-    *library = (JitLibrary){0};
+static bool load(SharedObject *object, const void *image, size_t size, Error *error) {
+    *object = (SharedObject){0};
     int descriptor = memfd_create("vp_kernel", MFD_CLOEXEC);
     bool loaded = descriptor >= 0 && descriptor_write(descriptor, image, size)
-                      ? open_descriptor(library, descriptor, error)
+                      ? open_descriptor(object, descriptor, error)
                       : error_set(error, "%s", strerror(errno));
     if (descriptor >= 0) close(descriptor);
     if (loaded) return true;
-    library_free(library);
+    object_free(object);
     return error_set(error, "cannot load the compiled code: %s", error->message);
 }
 
-bool library_recall(JitLibrary *library, const Compiler *compiler, const char *text) {
+bool object_recall(SharedObject *object, const Compiler *compiler, const char *text) {
     Error ignored;
     size_t size;
     void *image = cache_get(compiler_identity(compiler), text, &size);
-    bool loaded = image && load(library, image, size, &ignored);
+    bool loaded = image && load(object, image, size, &ignored);
     free(image);
     return loaded;
 }
 
-bool library_build(JitLibrary *library, Compiler *compiler, const char *text, const atomic_int *stop,
-                   Error *error) {
+bool object_build(SharedObject *object, Compiler *compiler, const char *text, const atomic_int *stop,
+                  Error *error) {
     size_t size;
     void *image = compiler_build(compiler, text, stop, &size, error);
-    bool loaded = image && load(library, image, size, error);
+    bool loaded = image && load(object, image, size, error);
     if (loaded) cache_put(compiler_identity(compiler), text, image, size);
     free(image);
     return loaded;
 }
 
-void library_free(JitLibrary *library) {
-    if (library->handle) dlclose(library->handle);
-    *library = (JitLibrary){0};
+void object_free(SharedObject *object) {
+    if (object->handle) dlclose(object->handle);
+    *object = (SharedObject){0};
 }
