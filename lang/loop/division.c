@@ -60,6 +60,14 @@ static Node *by_floats(const Vectoriser *v, Node *a, Node *b) {
     return vector_op(v, VECTOR_TO_INT, LANE_I32, ratio, NULL);
 }
 
+// Half way between two dividends, a quotient is further from a whole number than its rounding can take it.
+static Node *by_reciprocal(const Vectoriser *v, Node *a, int64_t divisor) {
+    Node *middle = vector_op(v, VECTOR_ADD, LANE_F32, vector_op(v, VECTOR_TO_FLOAT, LANE_I32, a, NULL),
+                             vector_float(v, 0.5F));
+    Node *ratio = vector_op(v, VECTOR_MUL, LANE_F32, middle, vector_float(v, 1 / (float)divisor));
+    return vector_op(v, VECTOR_TO_INT, LANE_I32, ratio, NULL);
+}
+
 Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part) {
     Range top = instr->args[0]->range, bottom = instr->args[1]->range;
     LaneType plain = lane_type(bytes, false);
@@ -70,6 +78,9 @@ Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part) {
         if (instr->op == OP_MOD && inverse.factor == 1 && top.lo >= 0)
             return vector_bits(v, VECTOR_AND, a, vector_int(v, bytes, bottom.lo - 1));
         quotient = by_constant(v, a, top.lo < 0, bytes, inverse);
+    } else if (bytes == 4 && bottom.lo == bottom.hi && range_fits(bottom, 1, EXACT_IN_FLOAT) &&
+               range_fits(top, 0, EXACT_IN_FLOAT / 2)) {
+        quotient = by_reciprocal(v, a, bottom.lo);
     } else if (!range_fits(range_union(top, bottom), -exact_in_double, exact_in_double)) {
         return vector_op(v, instr->op == OP_DIV ? VECTOR_LONG_DIVIDE : VECTOR_LONG_MODULO, LANE_I64, a, b);
     } else {

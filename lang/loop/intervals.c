@@ -56,18 +56,23 @@ SizeClass size_class_of_slot(const Kernel *kernel, const Scalar *slots, int slot
 }
 
 // The product of two small cells fits 32 bits, and so does the sum of many medium ones.
-enum { CELLS_SIGNED = 2, CELLS_MEDIUM = 4, CELLS_LARGE = 8, SMALL_CELL = 1 << 14, MEDIUM_CELL = 1 << 22 };
+// CELLS_SAMPLES is for 16-bit pictures, whose products then fit 32 bits.
+enum { CELLS_SIGNED = 2, CELLS_MEDIUM = 4, CELLS_LARGE = 8, CELLS_SAMPLES = 16 };
+enum { SMALL_CELL = 1 << 14, MEDIUM_CELL = 1 << 22 };
 
 Range intervals_speculated_cells(SizeClass cells) {
     if (cells & CELLS_LARGE) return range_ints(INT32_MIN, INT32_MAX);
-    if (cells & CELLS_MEDIUM) return range_ints(-MEDIUM_CELL, MEDIUM_CELL - 1);
+    if (cells & CELLS_MEDIUM || (cells & CELLS_SAMPLES && cells & CELLS_SIGNED))
+        return range_ints(-MEDIUM_CELL, MEDIUM_CELL - 1);
+    if (cells & CELLS_SAMPLES) return range_ints(0, UINT16_MAX);
     return range_ints(cells & CELLS_SIGNED ? -SMALL_CELL : 0, SMALL_CELL - 1);
 }
 
 SizeClass intervals_wider_cells(int64_t beyond) {
     bool negative = beyond > INT32_MAX;
     if (beyond & CELLS_MEDIUM || (!negative && beyond >= MEDIUM_CELL)) return CELLS_LARGE;
-    return negative && !(beyond & CELLS_SIGNED) ? CELLS_SIGNED : CELLS_MEDIUM;
+    if (beyond & (CELLS_SIGNED | CELLS_SAMPLES)) return CELLS_MEDIUM;
+    return negative ? CELLS_SIGNED : beyond <= UINT16_MAX ? CELLS_SAMPLES : CELLS_MEDIUM;
 }
 
 static Range rule_range(SizeClass bits) {

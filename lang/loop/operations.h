@@ -28,6 +28,7 @@
     X(SHL, shl, VV_V, UNSIGNED, 1)                \
     X(SHR, shr, VV_V, INTEGER, 1)                 \
     X(HIGH_PRODUCT, high_product, VV_V, U16, 1)   \
+    X(LONG_PRODUCT, long_product, VV_V, LONG, 1)  \
     X(AVERAGE, average, VV_V, NARROW, 1)          \
     X(DOT_BYTES, dot_bytes, VV_V, U16, 1)         \
     X(DOT_SHORTS, dot_shorts, VV_V, U32, 1)       \

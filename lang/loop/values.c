@@ -287,6 +287,11 @@ static Node *on_ints(Vectoriser *v, const Instr *instr, int bytes, int part) {
         return by.lo == 2 ? vector_op(v, VECTOR_ADD, plain, a, a)
                           : vector_shift(v, VECTOR_SHL_BY, plain, a, __builtin_ctzll((uint64_t)by.lo));
     Node *b = value_lanes(v, instr->args[1], bytes, part);
+    if (instr->op == OP_MUL && bytes == 8) {
+        Range factors = both_ranges(instr);
+        if (range_fits(factors, 0, UINT32_MAX) || range_fits(factors, INT32_MIN, INT32_MAX))
+            return vector_op(v, VECTOR_LONG_PRODUCT, lane_type(8, factors.lo < 0), a, b);
+    }
     if (instr->op != OP_SPAN) return vector_op(v, vector_op_for(instr->op), type, a, b);
     if (bytes == 8) return vector_op(v, VECTOR_SPAN, LANE_I64, a, b);
     return vector_op(v, VECTOR_MAX, lane_type(bytes, true), vector_op(v, VECTOR_SUB, plain, b, a),

@@ -207,6 +207,11 @@ VP_BINARY(vp_mul_u16, "vpmullw", VP_OPERATOR(u16, a, *, b))
 VP_BINARY(vp_high_product_u16, "vpmulhuw",
           (Vp)(((Vp_u32)a & 0xFFFF) * ((Vp_u32)b & 0xFFFF) >> 16 |
                (((Vp_u32)a >> 16) * ((Vp_u32)b >> 16) & 0xFFFF0000)))
+// Of the low halves of 64-bit lanes.
+VP_BINARY(vp_long_product_u64, "vpmuludq", (Vp)(((Vp_u64)a & 0xFFFFFFFF) * ((Vp_u64)b & 0xFFFFFFFF)))
+VP_BINARY(vp_long_product_i64, "vpmuldq",
+          (Vp)(((Vp_i64)((Vp_u64)a << 32) >> 32) * ((Vp_i64)((Vp_u64)b << 32) >> 32)))
+#define vp_long_product(T, k, a, b) vp_long_product_##T(a, b)
 VP_BINARY(vp_average_u8, "vpavgb", vp_sub(u8, 0, a | b, vp_shr_by(u8, 0, a ^ b, 1)))
 VP_BINARY(vp_average_u16, "vpavgw", vp_sub(u16, 0, a | b, vp_shr_by(u16, 0, a ^ b, 1)))
 #define VP_LOW_HALF(I, U, a, bits) ((Vp_##U)((Vp_##I)((Vp_##U)(a) << bits) >> bits))

@@ -67,6 +67,7 @@ typedef long long Word;
 #define STORED(F, name) U8(F, name) U32(F, name)
 #define SUMS(F, name) U32(F, name) F32(F, name)
 #define WIDE(F, name) I32(F, name) I64(F, name)
+#define LONG(F, name) F(name, u64) I64(F, name)
 #define CELL(F, name) NARROW(F, name) U32(F, name)
 #define UNSIGNED(F, name) CELL(F, name) F(name, u64)
 #define SIGNED(F, name) F(name, i8) F(name, i16) WIDE(F, name)
