@@ -3,6 +3,7 @@
 //     abs(a - b)             max(a, b) - min(a, b), without widening
 //     (a + b + 1) / 2        an average
 //     a * b                  of 16-bit values, in 32 bits: a dot product whose other half is 0
+//     a * b + c * d          of such values: a whole dot product
 //     a * b >> 16            of such values: the upper half of the product, as fixed point has it
 #include "lang/loop/idioms.h"
 
@@ -43,6 +44,28 @@ static bool is_short_product(const Vectoriser *v, const Instr *value, int bytes)
     return range_fits(range_union(a, b), INT16_MIN, INT16_MAX) && (a.lo >= 0 || b.lo >= 0);
 }
 
+static bool is_lone_product(const Vectoriser *v, const Instr *value) {
+    return value->op == OP_MUL && variation_of(v, value) == VARYING && fact_of(v, value)->users == 1 &&
+           value->args[1]->op != OP_CONST &&
+           range_fits(range_union(value->args[0]->range, value->args[1]->range), INT16_MIN, INT16_MAX);
+}
+
+static bool is_two_products(const Vectoriser *v, const Instr *value, int bytes) {
+    return value->op == OP_ADD && v->nest->narrowest <= 2 && lesser(bytes, bytes_of(v, value)) == 4 &&
+           is_lone_product(v, value->args[0]) && is_lone_product(v, value->args[1]);
+}
+
+// A part of 32-bit lanes that each hold one value in their lower half, and the other in their upper.
+static Node *side_by_side(Vectoriser *v, const Instr *lower, const Instr *upper, int part) {
+    int turns = 2 / v->nest->narrowest, from = part / (2 * turns) * turns + part % turns;
+    Node *a = value_lanes(v, lower, 2, from), *b = value_lanes(v, upper, 2, from);
+    if (part % (2 * turns) < turns)
+        return vector_bits(v, VECTOR_OR, vector_bits(v, VECTOR_AND, a, vector_int(v, 4, UINT16_MAX)),
+                           vector_shift(v, VECTOR_SHL_BY, LANE_U32, b, 16));
+    return vector_bits(v, VECTOR_OR, vector_shift(v, VECTOR_SHR_BY, LANE_U32, a, 16),
+                       vector_bits(v, VECTOR_WITHOUT, b, vector_int(v, 4, UINT16_MAX)));
+}
+
 static bool is_high_product(const Vectoriser *v, const Instr *value) {
     bool halves = (value->op == OP_SHR && ir_is_int(value->args[1], 16)) ||
                   (value->op == OP_DIV && ir_is_int(value->args[1], 1 << 16));
@@ -55,11 +78,18 @@ int idiom_bytes(Vectoriser *v, const Instr *value, int bytes) {
     int sum = weighted_bytes(v, value, bytes);
     if (sum) return sum;
     if (is_high_product(v, value)) return 2;
-    return is_short_product(v, value, bytes) ? 4 : difference_bytes(v, value) + average_bytes(v, value);
+    return is_short_product(v, value, bytes) || is_two_products(v, value, bytes)
+               ? 4
+               : difference_bytes(v, value) + average_bytes(v, value);
 }
 
 Node *idiom_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
     if (weighted_bytes(v, value, bytes)) return weighted_lanes(v, value, bytes, part);
+    if (is_two_products(v, value, bytes)) {
+        Instr *const *left = value->args[0]->args, *const *right = value->args[1]->args;
+        Node *firsts = side_by_side(v, left[0], right[0], part);
+        return vector_op(v, VECTOR_DOT_SHORTS, LANE_U32, firsts, side_by_side(v, left[1], right[1], part));
+    }
     bool high = is_high_product(v, value);
     const Instr *pair = value->op == OP_MUL           ? value
                         : value->op == OP_ABS || high ? value->args[0]
