@@ -7,6 +7,8 @@
 #include "lang/loop/lanes.h"
 #include "lang/loop/values.h"
 
+#include <math.h>
+
 enum { EXACT_IN_FLOAT = 1 << 22 };
 static const int64_t exact_in_double = INT64_C(1) << 50;
 
@@ -17,8 +19,7 @@ typedef struct {
 } Inverse;
 
 // 16-bit lanes give the upper half of a product, and 32-bit ones the lower.
-static bool find_inverse(const Instr *instr, int bytes, Inverse *inverse) {
-    Range top = instr->args[0]->range, bottom = instr->args[1]->range;
+static bool find_inverse(Range top, Range bottom, int bytes, Inverse *inverse) {
     int64_t divisor = bottom.lo;
     if (divisor < 1 || divisor != bottom.hi || top.lo == INT64_MIN) return false;
     *inverse = (Inverse){1, __builtin_ctzll((uint64_t)divisor)};
@@ -37,7 +38,7 @@ int division_bytes(const Vectoriser *v, const Instr *instr) {
     Range range = range_union(instr->args[0]->range, instr->args[1]->range);
     Inverse inverse;
     int bytes = lane_bytes(type_for(v, range, 2));
-    if (find_inverse(instr, bytes, &inverse)) return bytes;
+    if (find_inverse(instr->args[0]->range, instr->args[1]->range, bytes, &inverse)) return bytes;
     return range_fits(range, -INT32_MAX, INT32_MAX) ? 4 : 8;
 }
 
@@ -52,6 +53,44 @@ static Node *by_constant(const Vectoriser *v, Node *a, bool negative, int bytes,
     if (!negative) return size;
     Node *sign = vector_op(v, VECTOR_LT, type, a, vector_int(v, 4, 0));
     return vector_op(v, VECTOR_SUB, plain, vector_bits(v, VECTOR_XOR, size, sign), sign);
+}
+
+// `sum / 9.0` on its way to a byte is (sum + 4) / 9. So is `sum * (1.0 / 9)`, unless a quotient can end in a
+// half that the factor's rounding would move.
+typedef struct {
+    const Instr *sum;
+    int64_t count;
+    Inverse inverse;
+} Mean;
+
+static bool find_mean(const Vectoriser *v, const Instr *byte, Mean *mean) {
+    enum { MOST_TERMS = 1 << 10 };
+    const Instr *share = byte->args[0];
+    if (byte->op != OP_TO_BYTE || v->nest->narrowest > 2 || variation_of(v, share) != VARYING ||
+        (share->op != OP_MUL && share->op != OP_DIV) || share->args[1]->op != OP_CONST ||
+        share->args[0]->op != OP_TO_FLOAT || share->args[0]->args[0]->type != TYPE_INT)
+        return false;
+    float by = share->args[1]->imm.f, count = roundf(share->op == OP_DIV ? by : 1 / by);
+    if (!(count >= 2 && count <= MOST_TERMS) || by != (share->op == OP_DIV ? count : 1 / count)) return false;
+    *mean = (Mean){.sum = share->args[0]->args[0], .count = (int64_t)count};
+    int64_t n = mean->count;
+    if (share->op == OP_MUL && n % 2 == 0 && n & (n - 1)) return false;
+    return range_fits(mean->sum->range, 0, UINT16_MAX - n / 2) &&
+           find_inverse(range_ints(0, mean->sum->range.hi + n / 2), range_ints(n, n), 2, &mean->inverse);
+}
+
+bool division_is_mean(const Vectoriser *v, const Instr *value) {
+    return find_mean(v, value, &(Mean){0});
+}
+
+Node *division_mean_lanes(Vectoriser *v, const Instr *byte, int part) {
+    Mean mean;
+    if (!find_mean(v, byte, &mean)) return NULL;
+    Node *sum = vector_op(v, VECTOR_ADD, LANE_U16, value_lanes(v, mean.sum, 2, part),
+                          vector_int(v, 2, mean.count / 2));
+    Node *level = by_constant(v, sum, false, 2, mean.inverse);
+    if ((mean.sum->range.hi + mean.count / 2) / mean.count <= UINT8_MAX) return level;
+    return vector_op(v, VECTOR_MIN, LANE_U16, level, vector_int(v, 2, UINT8_MAX));
 }
 
 static Node *by_floats(const Vectoriser *v, Node *a, Node *b) {
@@ -74,7 +113,7 @@ Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part) {
     Node *a = value_lanes(v, instr->args[0], bytes, part), *b = value_lanes(v, instr->args[1], bytes, part);
     Node *quotient = NULL, *by_zero = NULL;
     Inverse inverse;
-    if (find_inverse(instr, bytes, &inverse)) {
+    if (find_inverse(top, bottom, bytes, &inverse)) {
         if (instr->op == OP_MOD && inverse.factor == 1 && top.lo >= 0)
             return vector_bits(v, VECTOR_AND, a, vector_int(v, bytes, bottom.lo - 1));
         quotient = by_constant(v, a, top.lo < 0, bytes, inverse);

@@ -6,5 +6,8 @@
 
 int division_bytes(const Vectoriser *v, const Instr *instr);
 Node *division_lanes(Vectoriser *v, const Instr *instr, int bytes, int part);
+// Whether it is a byte that is rounded from a float quotient, and can be made in 16-bit lanes instead.
+bool division_is_mean(const Vectoriser *v, const Instr *value);
+Node *division_mean_lanes(Vectoriser *v, const Instr *byte, int part);
 
 #endif

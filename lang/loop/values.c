@@ -345,6 +345,7 @@ static int own_bytes(Vectoriser *v, const Instr *value, int bytes) {
     if (value->op == OP_LOAD && fact_of(v, value)->waits) return load_bytes(v, value, bytes);
     if (!ir_is(value, IS_PURE)) return whole;
     if (is_test(value) || is_logic(value)) return bytes;
+    if (division_is_mean(v, value)) return 2;
     const Instr *first = value->args[0];
     if (first->type != TYPE_INT) return value->op == OP_TO_INT ? signed_bytes(value->range) : 4;
     if (value->op == OP_TO_FLOAT) return signed_bytes(first->range);
@@ -371,6 +372,7 @@ static Node *compute(Vectoriser *v, const Instr *value, int bytes, int part) {
     if (value->op == OP_LOAD) return load_lanes(v, value, bytes, part);
     if (is_test(value) || is_logic(value))
         return vector_bits(v, VECTOR_AND, value_mask(v, value, bytes, part), vector_int(v, bytes, 1));
+    if (division_is_mean(v, value)) return division_mean_lanes(v, value, part);
     if (value->args[0]->type != TYPE_INT) return on_floats(v, value, bytes, part);
     return value->type == TYPE_INT && idiom_bytes(v, value, bytes) == bytes
                ? idiom_lanes(v, value, bytes, part)
