@@ -26,7 +26,7 @@
 enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
 // Calling a row primitive takes as long as its work on this much of a strip.
 enum { CALL_BYTES = 512 };
-enum { LONGEST_JAMMED = 160 };
+enum { LONGEST_JAMMED = 160, SHORT_ROW = 255 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
@@ -324,13 +324,14 @@ static double vector_work(const Body *body) {
     return work;
 }
 
-// Rows of bytes stay in that cache, and two long trips would only crowd the registers.
+// Short rows and rows of bytes stay in that cache, and two long trips would only crowd the registers.
 static bool may_jam(const Kernel *kernel, const NestCandidate *one) {
     const Nest *nest = one->nest;
     const Vectoriser *v = &one->main;
     return !nest->obstacle && nest->target == TARGET_VECTORS && nest->narrowest == 4 &&
-           kernel->root->loop->rank > 1 && !kernel->loops && !kernel->result_count && !v->bail_outs &&
-           !v->has_privates && !v->scattered && vector_work(nest->top) <= LONGEST_JAMMED;
+           kernel->root->loop->rank > 1 && kernel->root->args[0]->range.hi > SHORT_ROW && !kernel->loops &&
+           !kernel->result_count && !v->bail_outs && !v->has_privates && !v->scattered &&
+           vector_work(nest->top) <= LONGEST_JAMMED;
 }
 
 static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
