@@ -132,7 +132,8 @@ static void run_rows(Band *band, int index, Rows rows) {
         band->group.cyclic ? rows.from - floor_quotient(rows.from, stage->rows) * stage->rows : rows.from;
     Chunk chunk = {
         .right = launch->width, .results = band->results, .stop = (const volatile int *)band->stop};
-    if (!entry) convert_rows(band->pipeline, stage, progress->slots, (Rows){top, top + rows.to - rows.from});
+    if (stage->conversion)
+        convert_rows(band->pipeline, stage, progress->slots, (Rows){top, top + rows.to - rows.from});
     for (int64_t plane = entry ? launch->slots[2].i * launch->slots[3].i : 0; plane > 0;
          plane--, top += stage->rows) {
         chunk.top = top, chunk.bottom = top + rows.to - rows.from;
