@@ -301,7 +301,8 @@ static Node *on_ints(Vectoriser *v, const Instr *instr, int bytes, int part) {
 // Adding the float just below a half rounds every number rightly, that one included.
 static Node *to_byte(const Vectoriser *v, Node *x, Range range) {
     Node *half = vector_float(v, 0x1.fffffep-2F);
-    if (range.nan || !(range.least >= 0)) x = vector_op(v, VECTOR_MAX, LANE_F32, vector_float(v, 0), x);
+    // Not from 0 up, or a factor that turned negative would change the code.
+    if (range.nan || !(range.least > 0)) x = vector_op(v, VECTOR_MAX, LANE_F32, vector_float(v, 0), x);
     if (!(range.most <= UINT8_MAX)) x = vector_op(v, VECTOR_MIN, LANE_F32, x, vector_float(v, UINT8_MAX));
     return vector_op(v, VECTOR_TO_INT, LANE_I32, vector_op(v, VECTOR_ADD, LANE_F32, x, half), NULL);
 }
