@@ -80,9 +80,9 @@ static Snippet strip_length(const Printer *p) {
 static void print_vector(const Printer *p, const Node *node) {
     const char *name = vector_info[node->vector_op].spelling, *lane = lane_names[node->lane];
     if (!p->strips) {
-        define(p, node,
-               snippet("vp_%s(%s)", name, arguments(p, node, snippet("%s, %d", lane, node->position)).text)
-                   .text);
+        Snippet value =
+            snippet("vp_%s(%s)", name, arguments(p, node, snippet("%s, %d", lane, node->position)).text);
+        define(p, node, node->pinned ? snippet("vp_opaque(%s)", value.text).text : value.text);
         return;
     }
     Snippet first = snippet("%s, %s", node->vector ? text_of(p, node).text : "0", strip_length(p).text);
@@ -194,6 +194,7 @@ static void print_node(Printer *p, const Node *node) {
     case NODE_SET: print_copy(p, node->args[0], node->args[1]); break;
     case NODE_EXIT: emit_line(p->e, "goto end%d;", node->target->id); break;
     case NODE_POLL: emit_line(p->e, "if (*c->stop) return;"); break;
+    case NODE_FENCE: emit_line(p->e, "VP_FENCE;"); break;
     case NODE_ITERATE:
         emit_line(p->e, "if (!iterate(%s)) return;", arguments(p, node, (Snippet){"slots, c"}).text);
         break;

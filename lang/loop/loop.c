@@ -284,3 +284,17 @@ double nest_sweep(Nest *nest) {
     while (nest->target == TARGET_THREADS && find_effects(nest->top)) continue;
     return sweep(nest->top);
 }
+
+static void count_users(const Body *body, int *users) {
+    EACH_NODE(node, body) {
+        for (int k = 0; k < node->count; k++) users[node->args[k]->id]++;
+        count_users(node->body, users);
+        count_users(node->other, users);
+    }
+}
+
+int *nest_count_users(const Nest *nest) {
+    int *users = ARENA_ARRAY(nest->arena, int, nest->count);
+    count_users(nest->top, users);
+    return users;
+}

@@ -49,6 +49,7 @@ typedef enum {
     NODE_SCOPE,
     NODE_EXIT,    // to the end of the LOOP or the SCOPE `target`
     NODE_POLL,    // returns if the run is to stop
+    NODE_FENCE,   // the C compiler is to move nothing across it
     NODE_ITERATE, // runs a rectangle of iterations one by one: left, right, top, bottom
     // The rest are for a GPU.
     NODE_FOR,     // counts from, up to, by; unrolled `imm` times, if that is not 0
@@ -89,6 +90,7 @@ struct Node {
     Node *target, *next;
     bool used;
     bool shared;   // its value depends on its operands alone
+    bool pinned;   // the C compiler is to keep it in a register
     int strip;     // for libtcc: the place of a vector among the strips
     bool in_place; // or else it is read where its operand is: in a variable, or at an address
     // For a GPU.
@@ -161,6 +163,8 @@ void node_close(Nest *nest);
 void node_abandon(Nest *nest);
 void node_move(Nest *nest, Node *node);
 double node_cost(const Node *node);
+// By each node's id.
+int *nest_count_users(const Nest *nest);
 // Drops what nothing uses, and returns the cost of one trip.
 double nest_sweep(Nest *nest);
 

@@ -5,11 +5,19 @@
 //     c = load; t = a * c; d = load; t += b * d    ->     b = load; s += b * b; d = load; t += b * d
 //
 // It takes next whatever leaves the fewest vectors live. An order that fits the registers is left alone.
+// gcc's own scheduler then interleaves chains, which helps. In a long run it starts so many that most of them
+// spill, so fences keep it to a stretch at a time.
 #include "lang/loop/pressure.h"
 
 #include "lang/base/integer.h"
 
-enum { REGISTERS = 12, LONGEST_RUN = 2000 };
+enum {
+    REGISTERS = 12,
+    LONGEST_RUN = 2000,
+    LONGEST_UNFENCED = 160,
+    BETWEEN_FENCES = 64,
+    MANY_ACCUMULATORS = 8
+};
 
 typedef VECTOR(Node *) NodeList;
 
@@ -21,14 +29,6 @@ typedef struct {
     NodeList placed;
     int live, most;
 } Ordering;
-
-static void count_users(const Body *body, int *users) {
-    EACH_NODE(node, body) {
-        for (int k = 0; k < node->count; k++) users[node->args[k]->id]++;
-        count_users(node->body, users);
-        count_users(node->other, users);
-    }
-}
 
 // A load or an address, which is placed with its first user.
 static bool is_leaf(const Ordering *o, const bool *leaves, const Node *node) {
@@ -107,6 +107,39 @@ static NodeList reorder(Ordering *o, bool *leaves, NodeList run) {
     return o->most < before ? o->placed : run;
 }
 
+static int count_accumulators(NodeList run) {
+    const Node *seen[MANY_ACCUMULATORS];
+    int count = 0;
+    for (int k = 0; k < run.count && count < MANY_ACCUMULATORS; k++) {
+        const Node *node = run.items[k];
+        bool fresh = node->kind == NODE_SET && node->args[0]->vector && node->args[0]->parent != node->parent;
+        for (int n = 0; fresh && n < count; n++) fresh = seen[n] != node->args[0];
+        if (fresh) seen[count++] = node->args[0];
+    }
+    return count;
+}
+
+// gcc would load such a vector again for each use.
+static void pin_loads(const Ordering *o, NodeList run) {
+    for (int k = 0; k < run.count; k++) {
+        Node *node = run.items[k];
+        node->pinned = node->kind == NODE_VECTOR && node->vector_op == VECTOR_LOAD && o->users[node->id] > 2;
+    }
+}
+
+static NodeList fence(const Ordering *o, NodeList run, bool crowded) {
+    NodeList fenced = {0};
+    int vectors = 0, stretch = crowded ? REGISTERS : BETWEEN_FENCES;
+    for (int k = 0; k < run.count; k++) {
+        VECTOR_PUSH(o->arena, fenced, run.items[k]);
+        if (run.items[k]->kind != NODE_VECTOR || ++vectors % stretch) continue;
+        Node *node = ARENA_NEW(o->arena, Node);
+        node->kind = NODE_FENCE;
+        VECTOR_PUSH(o->arena, fenced, node);
+    }
+    return crowded || vectors > LONGEST_UNFENCED ? fenced : run;
+}
+
 static bool ends_run(const Node *node) {
     return node->body || node->kind == NODE_EXIT || node->kind == NODE_POLL;
 }
@@ -117,7 +150,10 @@ static void relieve(Ordering *o, bool *leaves, Body *body) {
         Node *end = *link;
         for (; end && !ends_run(end); end = end->next) VECTOR_PUSH(o->arena, run, end);
         o->body = body;
-        run = reorder(o, leaves, run);
+        // Many accumulators are chains enough, and leave few registers for work that starts early.
+        bool crowded = count_accumulators(run) == MANY_ACCUMULATORS;
+        if (crowded) pin_loads(o, run);
+        run = fence(o, reorder(o, leaves, run), crowded);
         for (int k = 0; k < run.count; k++) body->last = *link = run.items[k], link = &run.items[k]->next;
         if (!(*link = end)) return;
         body->last = end;
@@ -129,8 +165,7 @@ static void relieve(Ordering *o, bool *leaves, Body *body) {
 
 void pressure_relieve(Nest *nest) {
     Ordering o = {.arena = nest->arena,
-                  .users = ARENA_ARRAY(nest->arena, int, nest->count),
+                  .users = nest_count_users(nest),
                   .waiting = ARENA_ARRAY(nest->arena, bool, nest->count)};
-    count_users(nest->top, o.users);
     relieve(&o, ARENA_ARRAY(nest->arena, bool, nest->count), nest->top);
 }

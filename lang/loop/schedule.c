@@ -184,7 +184,13 @@ static void build_row(NestBuilder *b) {
     b->done = node_variable(nest, left);
     Node *loop = node_open(nest, NODE_LOOP, NULL, 0), *x = node_get(nest, b->done);
     node_exit_if(nest, op(nest, OP_LE, right, x), loop);
-    node_open(nest, NODE_IF, op(nest, OP_AND, op(nest, OP_LE, start, x), trip_fits(b, x, end)), 0);
+    Node *inside = op(nest, OP_AND, op(nest, OP_LE, start, x), trip_fits(b, x, end));
+    // The trip for the right side takes the interior's last columns too.
+    if (sides)
+        inside = op(nest, OP_AND, inside,
+                    op(nest, OP_OR, op(nest, OP_EQ, end, right),
+                       op(nest, OP_LT, op(nest, OP_ADD, x, b->least), right)));
+    node_open(nest, NODE_IF, inside, 0);
     if (strips)
         build_strip(b, x, end);
     else

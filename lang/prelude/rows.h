@@ -18,6 +18,17 @@ long long vp_padded(long long room, long long row, long long from, long long cou
 #else
 // Hides how a loop counts. Neither vectors nor a pointer for each access would repay their time to compile.
 #define VP_ONE_BY_ONE(counter) __asm__ volatile("" : "+r"(counter))
+#ifdef __x86_64__
+// A sum that is used once is computed at its use, however far down, unless a named register is set on the
+// way.
+#define VP_FENCE                                \
+    do {                                        \
+        register int pinned __asm__("eax") = 0; \
+        __asm__ volatile("" : : "r"(pinned));   \
+    } while (0)
+#else
+#define VP_FENCE __asm__ volatile("")
+#endif
 #endif
 
 #endif

@@ -60,6 +60,7 @@ VP_INLINE Vp vp_opaque(Vp a) {
 }
 #else
 #define vp_splat(T, k, value) VP_SPLAT(T, value)
+#define vp_opaque(a) (a)
 #endif
 #define vp_copy(T, k, a) (a)
 #define vp_add(T, k, a, b) VP_OPERATOR(T, a, +, b)

@@ -14,16 +14,27 @@ static void list_operand(const Node *node, Text *out) {
 }
 
 static void list_operation(const Node *node, Text *out) {
-    static const char *const words[] = {[NODE_BITS] = "bits",      [NODE_READ] = "read",
-                                        [NODE_TABLE] = "table",    [NODE_VARIABLE] = "variable",
-                                        [NODE_GET] = "get",        [NODE_SET] = "set",
-                                        [NODE_IF] = "if",          [NODE_LOOP] = "loop",
-                                        [NODE_SCOPE] = "scope",    [NODE_EXIT] = "exit",
-                                        [NODE_POLL] = "poll",      [NODE_ITERATE] = "one_by_one",
-                                        [NODE_FOR] = "for",        [NODE_COUNTER] = "counter",
-                                        [NODE_ASSUME] = "assume",  [NODE_ARRAY] = "array",
-                                        [NODE_LOAD] = "load",      [NODE_STORE] = "store",
-                                        [NODE_ATOMIC] = "atomic_", [NODE_BARRIER] = "barrier"};
+    static const char *const words[] = {[NODE_BITS] = "bits",
+                                        [NODE_READ] = "read",
+                                        [NODE_TABLE] = "table",
+                                        [NODE_VARIABLE] = "variable",
+                                        [NODE_GET] = "get",
+                                        [NODE_SET] = "set",
+                                        [NODE_IF] = "if",
+                                        [NODE_LOOP] = "loop",
+                                        [NODE_SCOPE] = "scope",
+                                        [NODE_EXIT] = "exit",
+                                        [NODE_POLL] = "poll",
+                                        [NODE_FENCE] = "fence",
+                                        [NODE_ITERATE] = "one_by_one",
+                                        [NODE_FOR] = "for",
+                                        [NODE_COUNTER] = "counter",
+                                        [NODE_ASSUME] = "assume",
+                                        [NODE_ARRAY] = "array",
+                                        [NODE_LOAD] = "load",
+                                        [NODE_STORE] = "store",
+                                        [NODE_ATOMIC] = "atomic_",
+                                        [NODE_BARRIER] = "barrier"};
     if (node->kind == NODE_SCALAR)
         list_op(node->op, out);
     else if (node->kind == NODE_VECTOR)

@@ -48,14 +48,6 @@ typedef struct {
     int held;
 } Measure;
 
-static void count_users(const Body *body, int *users) {
-    EACH_NODE(node, body) {
-        for (int k = 0; k < node->count; k++) users[node->args[k]->id]++;
-        count_users(node->body, users);
-        count_users(node->other, users);
-    }
-}
-
 static void measure(const Body *body, Measure *m) {
     EACH_NODE(node, body) {
         m->schedule->size++;
@@ -74,8 +66,7 @@ void cost_measure(GpuSchedule *schedule) {
     Tile tile = schedule->tile;
     nest_sweep(nest);
     nest_sweep(&schedule->merge);
-    Measure m = {schedule, ARENA_ARRAY(nest->arena, int, nest->count), 0};
-    count_users(nest->top, m.users);
+    Measure m = {schedule, nest_count_users(nest), 0};
     schedule->cost = THREAD_COST;
     measure(nest->top, &m);
     // Teams are for launches that leave most of the card idle, which take as long as one thread does.
