@@ -5,6 +5,7 @@
 //     a * b                  of 16-bit values, in 32 bits: a dot product whose other half is 0
 //     a * b + c * d          of such values: a whole dot product
 //     a * b >> 16            of such values: the upper half of the product, as fixed point has it
+//     a * b >> 24 & 255      a field in the lower half of a 64-bit value, as hashes have it: only that half
 #include "lang/loop/idioms.h"
 
 #include "lang/base/integer.h"
@@ -74,11 +75,19 @@ static bool is_high_product(const Vectoriser *v, const Instr *value) {
     return range_fits(range_union(product->args[0]->range, product->args[1]->range), 0, UINT16_MAX);
 }
 
+static bool is_low_field(const Vectoriser *v, const Instr *value) {
+    if (value->op != OP_AND || value->args[0]->op != OP_SHR || value->args[1]->op != OP_CONST) return false;
+    Instr *const *shifted = value->args[0]->args;
+    return bytes_of(v, shifted[0]) == 8 && shifted[1]->op == OP_CONST &&
+           range_fits(shifted[1]->range, 0, 31) &&
+           range_fits(value->args[1]->range, 0, UINT32_MAX >> shifted[1]->imm.i);
+}
+
 int idiom_bytes(Vectoriser *v, const Instr *value, int bytes) {
     int sum = weighted_bytes(v, value, bytes);
     if (sum) return sum;
     if (is_high_product(v, value)) return 2;
-    return is_short_product(v, value, bytes) || is_two_products(v, value, bytes)
+    return is_low_field(v, value) || is_short_product(v, value, bytes) || is_two_products(v, value, bytes)
                ? 4
                : difference_bytes(v, value) + average_bytes(v, value);
 }
@@ -89,6 +98,12 @@ Node *idiom_lanes(Vectoriser *v, const Instr *value, int bytes, int part) {
         Instr *const *left = value->args[0]->args, *const *right = value->args[1]->args;
         Node *firsts = side_by_side(v, left[0], right[0], part);
         return vector_op(v, VECTOR_DOT_SHORTS, LANE_U32, firsts, side_by_side(v, left[1], right[1], part));
+    }
+    if (is_low_field(v, value)) {
+        Instr *const *shifted = value->args[0]->args;
+        Node *field =
+            vector_shift(v, VECTOR_SHR_BY, LANE_U32, value_lanes(v, shifted[0], 4, part), shifted[1]->imm.i);
+        return vector_bits(v, VECTOR_AND, field, vector_int(v, 4, value->args[1]->imm.i));
     }
     bool high = is_high_product(v, value);
     const Instr *pair = value->op == OP_MUL           ? value

@@ -74,6 +74,9 @@ Instr *algebra_rewrite(Builder *builder, Instr *instr) {
         return build_int(builder, instr->range.lo);
     if (instr->op == OP_SELECT) return rewrite_select(builder, a, b, instr->args[2]);
     if (a->type == TYPE_INT) return rewrite_ints(builder, instr, a, b);
+    // vp_pow gives the same, after working out the general case.
+    if (instr->op == OP_POW && b->op == OP_CONST && (b->type == TYPE_FLOAT ? b->imm.f : b->imm.d) == 2)
+        return build_detached(builder, OP_MUL, a, a, NULL);
     Instr *whole = a->op == OP_TO_FLOAT && a->args[0]->type == TYPE_INT ? a->args[0] : NULL;
     if (!whole) return NULL;
     if (instr->op == OP_FLOOR || instr->op == OP_CEIL) return a;
