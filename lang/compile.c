@@ -234,6 +234,7 @@ static void run_passes(const Script *script, bool for_gpu) {
     after(script, "simplify", true, 2);
     after(script, "tiles", pass_tiles(program), 2);
     if (!script->xfrp) after(script, "collapse", pass_collapse(program), 2);
+    if (!script->xfrp) after(script, "privatise", pass_privatise(program), 2);
     if (fuses) after(script, "merge", pass_merge(program), 2);
     if (fuses) after(script, "totals", pass_totals(program), 1);
     for (int round = 0; round < MAX_ROUNDS; round++)
@@ -244,6 +245,7 @@ static void run_passes(const Script *script, bool for_gpu) {
     if (!for_gpu) after(script, "move_inside", pass_move_inside(program), 2);
     after(script, "tables", pass_tables(program, true), 1);
     after(script, "tables", pass_tables(program, false), 1);
+    if (!for_gpu && program->arena->total < ROOM_FOR_TUNING) after(script, "jam", pass_jam(program), 2);
     if (after(script, "near", pass_near(program), 0)) pass_sweep(program);
     if (for_gpu) pass_resident(program);
     pass_plan(program);

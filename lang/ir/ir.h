@@ -106,6 +106,8 @@ enum {
     FLAG_CIRCULAR = 32768, // OFFER: and such a one is set after it
     FLAG_RANGED = 1 << 20, // ARGUMENT: of a parameter that has a range
     FLAG_TUNED = 1 << 21,  // IF, SCOPE: such a parameter decides which of the kernels in it run
+    FLAG_RERUN = 1 << 22,  // BLOCK: runs only when a parallel copy has guessed wrong; see pass_privatise
+    FLAG_JAMMED = 1 << 23, // BLOCK: an iteration runs several of the script's; see pass_jam
     FLAG_INTERIOR = 128    // INSIDE, EDGE: the index is in range throughout the kernel's interior
 };
 

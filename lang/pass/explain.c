@@ -51,6 +51,11 @@ static void explain_consumers(const Kernel *kernel, Text *out) {
 }
 
 static void explain_kernel(const Kernel *kernel, bool for_gpu, Text *out) {
+    if (!kernel->parallel && kernel->root->flags & FLAG_RERUN) {
+        text_format(out, "runs again in order, if an iteration has read %s without setting it\n",
+                    kernel->cause);
+        return;
+    }
     if (!kernel->parallel) {
         text_format(out, "sequential, because of %s\n", kernel->cause);
         if (kernel->advice) text_format(out, "    %s\n", kernel->advice);
@@ -70,6 +75,8 @@ static void explain_kernel(const Kernel *kernel, bool for_gpu, Text *out) {
             text_add(out, text_string(&line));
     }
     text_free(&line);
+    if (kernel->root->flags & FLAG_JAMMED)
+        text_add(out, "    unrolled and jammed, so that iterations share their work\n");
     schedule_describe(kernel, for_gpu, "    ", NULL, out);
 }
 

@@ -108,10 +108,7 @@ static bool keeps_to_own_cell(const Instr *block, const Use *use) {
 // A proof may rest on sizes, and the block then runs in order when they let it down. That will do only where
 // the order is the script's, and where it costs no threads that the block had or is unlikely.
 static bool has_independent_iterations(Program *program, Instr *block, bool reordered) {
-    Kernel *kernel = uses_collect(program, block);
-    Builder before = builder_before(program, block);
-    kernel->distinct = build_int(&before, 1);
-    roles_find(program, kernel);
+    Kernel *kernel = roles_plan(program, block);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->role == ROLE_READ || use->role == ROLE_PRIVATE ||

@@ -33,8 +33,12 @@ bool pass_tiles(Program *program);
 // Makes one block of nested loops whose iterations are independent. Needs liveness. Returns whether it found
 // any.
 bool pass_collapse(Program *program);
+// Tries a block in parallel when its iterations are likely to set a variable before they read it. Likewise.
+bool pass_privatise(Program *program);
 // Moves a dimension that is short, or that a block transposes, into its body. Likewise.
 bool pass_move_inside(Program *program);
+// Runs iterations that can share much of their work side by side. Likewise.
+bool pass_jam(Program *program);
 // Computes blocks inside those that read them. Needs liveness. Returns whether it found any.
 bool pass_fuse(Program *program, bool for_gpu);
 // Replaces costly functions of one byte by tables: with `loops` the loops, and otherwise the expressions.

@@ -171,3 +171,11 @@ void roles_find(Program *program, Kernel *kernel) {
         if (use->role == ROLE_CARRIED && use->var->type != TYPE_BUFFER) find_best(program, kernel, use);
     }
 }
+
+Kernel *roles_plan(Program *program, Instr *block) {
+    Kernel *kernel = uses_collect(program, block);
+    Builder before = builder_before(program, block);
+    kernel->distinct = build_int(&before, 1);
+    roles_find(program, kernel);
+    return kernel;
+}

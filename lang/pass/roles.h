@@ -14,7 +14,9 @@
 // Gives each use its role in a parallel run, with ROLE_CARRIED for one that has none. A counter that only
 // numbers appended items, and a buffer that is drawn on, get ROLE_ORDERED.
 void roles_find(Program *program, Kernel *kernel);
-// The same for a run in order.
+// For a pass that asks about a block: a kernel with only its uses, their roles, and `distinct`.
+Kernel *roles_plan(Program *program, Instr *block);
+// Gives the roles of a run in order.
 void roles_sequential(Kernel *kernel);
 
 #endif

@@ -124,6 +124,7 @@ class Chain:
             f"({total}) * {1 / count:.5f}",
             f"(({total}) & {self.pick(255, '0xFFFF', '0xFFFF', '0xFFFFFFFF')})",
             f"({total}) % 251",
+            f"(({total}) * 0x9E3779B1 >> {self.pick(16, 24, 25)} & 255)",
             f"({total})",
         )
 

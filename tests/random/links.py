@@ -511,6 +511,44 @@ def disparity(ch: Chain) -> None:
     ch.block(w, f"{{{best}, {where}}} = {{INT_MAX, 0}};", search, ch.store(w, result))
 
 
+def product(ch: Chain) -> None:
+    """Each row or layer of the result is another mixture of the source's, as in a matrix product."""
+    source, outputs = ch.last, ch.rng.choice([2, 3, 4, 5, 8, 11])
+    axis = ch.rng.randrange(1, max(len(source.sizes), 2))
+    count = ch.trips(source.cells * outputs, 12, 17, 33, 70)
+    table = filled(ch, (count, outputs))
+    w = ch.walk((*source.sizes[:axis], outputs, *source.sizes[axis + 1 :]))
+    i, total = ch.names("i", "sum")
+    read = w.read([plus(w.place[0], ch.pick(0, 0, -1, i)), *w.place[1:axis], f"{i} % 7", *w.place[axis + 1 :]])
+    weight = table.at([i, w.place[axis]])
+    step = ch.pick(
+        *[f"{total} += {weight} * {read};"] * 4,
+        f"{total} = max({total}, ({read} * 3 + 1) / 5 - {weight});",
+        f"if ({i} != k) {total} += {weight} * {read};",
+        f"if ({weight} > 90) {total} += {read};",
+        f"{total} += sqrt(abs({read})) * {weight}; if ({total} > 9000) {total} /= 2;",
+    )
+    walk = f"{loop(ch, i, 0, count)} {{ {step} }}"
+    ch.block(w, f"{total} = {ch.pick(0, '0.0', w.place[axis])};", walk, ch.store(w, ch.mean(total, 128 * count)))
+
+
+def unset_result(ch: Chain) -> None:
+    """A search or a chain of cases whose result has no first value, so that one iteration may read another's."""
+    w = ch.walk()
+    i, best, where = ch.names("i", "best", "where")
+    found = ch.pick(i, f"{i} * 2.5", w.near(i, 1))
+    closer = f"if ({w.near(i, 0)} < {best}) {{ {best} = {w.near(i, 0)}; {where} = {found}; }}"
+    last = ch.pick("1e30", 255, 128)
+    cases = [(40, w.near(1, 0)), (90, w.place[0]), (last, 7)]
+    sets = ch.pick(
+        f"{best} = {last}; {loop(ch, i, -2, ch.trips(w.target.cells, 2, 5, 70))} {closer}",
+        " else ".join(f"if ({w.near()} < {limit}) {where} = {value};" for limit, value in cases),
+    )
+    ch.block(w, sets, ch.pick("", "", f"{where} += 3;"), ch.store(w, where))
+    if ch.chance(0.4):
+        ch.add(f"print({where});")
+
+
 def windows(ch: Chain) -> None:
     """A sum over each window of an image and a template."""
     if not ch.last.image:
@@ -611,6 +649,8 @@ LINKS: dict[Callable[[Chain], None], float] = {
     scatter: 1,
     reduction: 0.7,
     disparity: 1,
+    product: 1.5,
+    unset_result: 1.5,
     windows: 1,
     look_up: 1.2,
 }
