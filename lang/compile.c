@@ -247,7 +247,7 @@ static void run_passes(const Script *script, bool for_gpu) {
     after(script, "tables", pass_tables(program, false), 1);
     if (!for_gpu && program->arena->total < ROOM_FOR_TUNING) after(script, "jam", pass_jam(program), 2);
     if (after(script, "near", pass_near(program), 0)) pass_sweep(program);
-    if (for_gpu) pass_resident(program);
+    if (for_gpu) pass_resident(program), after(script, "resident", true, 0);
     pass_plan(program);
     if (fuses) pass_pipelines(program, script->converts);
 }
@@ -258,7 +258,7 @@ static void prepare(Script *script, const CompileRequest *request) {
     program->for_gpu = request->for_gpu;
     after(script, "lowering", true, 0);
     if (float_sums_need_indexes(program) || streams_need_folding(program)) simplify(program, 2);
-    pass_float_sums(program);
+    pass_float_sums(program), after(script, "float_sums", true, 0);
     if (request->optimise) run_passes(script, request->for_gpu);
     pass_release(program, request->optimise);
     pass_streams(program);

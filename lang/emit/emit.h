@@ -1,5 +1,5 @@
-// A kernel as C or CUDA text. Emitting uses the IR's scratch fields, so one thread at a time may emit from a
-// program; others may run it meanwhile.
+// A kernel as C or CUDA text. Scheduling narrows the ranges of its values to the classes, so one thread at a
+// time may emit from a program; others may run it meanwhile.
 #ifndef VPI_LANG_EMIT_EMIT_H
 #define VPI_LANG_EMIT_EMIT_H
 
@@ -14,7 +14,5 @@ void emit_prelude(Text *out);
 int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out);
 // Defines the kernels of one of the GpuSchedules; see schedule_for_gpu.
 Tile emit_cuda(const Kernel *kernel, const SizeClass *classes, int choice, Text *out);
-// For the kernel that was emitted last: whether its C gives up on sums that are past an arg-min's best.
-bool emit_stops_early(const Kernel *kernel);
 
 #endif

@@ -21,7 +21,7 @@ static Instr as_instr(const Printer *p, const Node *node) {
                                                       : OP_GET,
                    .type = node->type,
                    .imm = node->imm,
-                   .number = node->id};
+                   .id = node->id};
     instr.range = node->kind == NODE_NUMBER           ? range_of_instr(&instr)
                   : p->nest->target == TARGET_THREADS ? node->range
                                                       : range_any();
@@ -32,7 +32,7 @@ static Snippet text_of(const Printer *p, const Node *node) {
     if (node->in_place) return text_of(p, node->args[0]);
     if (node->vector && p->strips) return snippet("strips + %d", node->strip * p->nest->strip_bytes);
     Instr instr = as_instr(p, node);
-    return operand(&instr);
+    return operand(p->e, &instr);
 }
 
 static Snippet type_name(const Printer *p, const Node *node) {

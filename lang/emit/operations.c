@@ -45,8 +45,13 @@ void emit_line(Emitter *e, const char *format, ...) {
     e->indent += format[strlen(format) - 1] == '{';
 }
 
-Snippet operand(const Instr *value) {
-    if (value->op != OP_CONST || value->type == TYPE_STRING) return snippet("t%d", number_of(value));
+// What is not the kernel's own stands for a node of its loop IR.
+static int name_number(const Emitter *e, const Instr *value) {
+    return kernel_has(e->kernel, value) ? number_of(e->kernel, value) : value->id;
+}
+
+Snippet operand(const Emitter *e, const Instr *value) {
+    if (value->op != OP_CONST || value->type == TYPE_STRING) return snippet("t%d", name_number(e, value));
     if (value->type == TYPE_INT) {
         int64_t number = value->imm.i;
         if (number == INT64_MIN) return snippet("(-%" PRId64 "LL - 1)", INT64_MAX);
@@ -86,7 +91,7 @@ static Snippet division(Emitter *e, const Instr *instr, const char *a, const cha
     bool narrow = !any_wide(instr) && top.lo > INT32_MIN;
     if (narrow && instr->args[1]->op != OP_CONST && e->dialect == DIALECT_C) {
         const char *real = range_fits(top, -EXACT_IN_FLOAT, EXACT_IN_FLOAT) ? "float" : "double";
-        int n = number_of(instr);
+        int n = name_number(e, instr);
         emit_line(e, "int d%d = %s ? %s : 1;", n, b, b);
         emit_line(e, "int q%d = (int)((%s)%s / (%s)d%d);", n, real, a, real, n);
         return instr->op == OP_DIV ? snippet("%s ? q%d : 0", b, n) : snippet("%s - q%d * d%d", a, n, n);
@@ -116,7 +121,7 @@ static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b
     if (!intervals_edge_clamps(instr))
         return snippet("vp_%sedge(%s, (int)%s, (int)%s)",
                        e->dialect == DIALECT_CUDA && !is_wide(instr->args[0]) ? "near_" : "", a, b, c);
-    int n = number_of(instr);
+    int n = name_number(e, instr);
     emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
     return snippet("e%d < 0 ? 0 : e%d", n, n);
 }
@@ -189,8 +194,8 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     case OP_TO_INT:
         if (is_wide(instr)) break;
         if (!instr->args[0]->range.nan) return snippet("(int)%s", a);
-        emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", number_of(instr), a, a, a);
-        return snippet("(int)n%d", number_of(instr));
+        emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", name_number(e, instr), a, a, a);
+        return snippet("(int)n%d", name_number(e, instr));
     default: break;
     }
     if (name[0] != 'v') return fold_text(instr->op, NULL, TYPE_FLOAT, a, b);
@@ -209,12 +214,12 @@ static Snippet on_doubles(const Instr *instr, const char *a, const char *b) {
 }
 
 void emit_pure(Emitter *e, const Instr *instr) {
-    Snippet a = operand(instr->args[0]), b = operand(instr->args[instr->count > 1]),
-            c = operand(instr->args[instr->count - 1]);
+    Snippet a = operand(e, instr->args[0]), b = operand(e, instr->args[instr->count > 1]),
+            c = operand(e, instr->args[instr->count - 1]);
     IrType given = instr->args[0]->type;
     Snippet text = given == TYPE_INT     ? on_ints(e, instr, a.text, b.text, c.text)
                    : given == TYPE_FLOAT ? on_floats(e, instr, a.text, b.text)
                                          : on_doubles(instr, a.text, b.text);
     const char *type = value_type(e, instr);
-    emit_line(e, "%s %s = (%s)(%s);", type, operand(instr).text, type, text.text);
+    emit_line(e, "%s %s = (%s)(%s);", type, operand(e, instr).text, type, text.text);
 }

@@ -185,3 +185,10 @@ const char *ir_shape_problem(CellType cell, int rank, const int64_t *size) {
     }
     return NULL;
 }
+
+bool ir_mentions(const Instr *instr, const Var *var) {
+    for (const Instr *at = instr; at && (at == instr || ir_within(at, instr));
+         at = ir_next_nested(at, instr->parent))
+        if (at->var == var || at->from == var) return true;
+    return false;
+}

@@ -130,13 +130,6 @@ struct Instr {
     Range range;
     Region *parent;
     Instr *prev, *next;
-    // The forwarding pointer, as in a copying collector: pass_simplify copies the whole program, and leaves
-    // here what stands for this in the new one. No other pass uses it.
-    Instr *forward;
-    int version; // of the variable that it reads; see numbering_share
-    // Like `range`, intervals_find sets these for the values of the kernel that is being compiled.
-    int number;
-    bool varies_in_row, from_cells;
 };
 
 typedef enum {
@@ -268,6 +261,8 @@ Instr *ir_next_after(const Instr *instr, const Region *top);
 // Whether the value is computed inside `root`, or counts its iterations.
 bool ir_within(const Instr *value, const Instr *root);
 bool ir_contains(const Region *region, Op op);
+// Whether it, or anything inside it, reads or writes the variable.
+bool ir_mentions(const Instr *instr, const Var *var);
 // Whether an EXIT in `instr`, or `instr` itself, leads out of it.
 bool ir_escapes(Instr *instr);
 // Whether a block of the script, rather than a `for`, is this instruction or is around it.

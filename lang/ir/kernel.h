@@ -3,7 +3,7 @@
 #ifndef VPI_LANG_IR_KERNEL_H
 #define VPI_LANG_IR_KERNEL_H
 
-#include "lang/ir/ir.h"
+#include "lang/ir/side_table.h"
 
 typedef enum {
     ROLE_READ,      // never written
@@ -97,6 +97,7 @@ struct Kernel {
     InstrList derived;      // all the values below
     Instr *distinct;        // 0 when iterations may collide after all, and must run in order
     Instr *interior[4];     // from SLOT_LEFT on: where FLAG_INTERIOR holds; NULL when nothing has that flag
+    SideTable values;       // its counters, inputs and own instructions; see number_of
     int slot_count, result_count, record_size;
     int64_t weight; // a guess at the operations in one iteration
     bool loops;     // has loops inside
@@ -141,6 +142,28 @@ static inline bool needs_whole_buffers(const Instr *instr) {
     case OP_SAY: return false;
     default: return ir_is(instr, IS_HOST);
     }
+}
+
+// A kernel's `values` hold each one's number times VALUE_STEP, with these added.
+enum { VALUE_OWN = 1, VALUE_VARIES_IN_ROW = 2, VALUE_FROM_CELLS = 4, VALUE_STEP = 8 };
+
+static inline bool kernel_has(const Kernel *kernel, const Instr *value) {
+    return side_get(&kernel->values, value);
+}
+// From 0, in the order of the code.
+static inline int number_of(const Kernel *kernel, const Instr *value) {
+    return side_get(&kernel->values, value) / VALUE_STEP;
+}
+static inline bool fixed_in_row(const Kernel *kernel, const Instr *value) {
+    return !(side_get(&kernel->values, value) & VALUE_VARIES_IN_ROW);
+}
+static inline bool comes_from_cells(const Kernel *kernel, const Instr *value) {
+    return side_get(&kernel->values, value) & VALUE_FROM_CELLS;
+}
+
+// Whether a launch passes it the evaluator's buffer.
+static inline bool is_shared_buffer(const Use *use) {
+    return use->var->type == TYPE_BUFFER && use->slot >= 0 && use->role != ROLE_PRIVATE;
 }
 
 // Where the variable's use is, or would go.

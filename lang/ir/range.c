@@ -7,9 +7,6 @@
 #include <float.h>
 #include <math.h>
 
-Range range_any(void) {
-    return (Range){INT64_MIN, INT64_MAX, -INFINITY, INFINITY, true};
-}
 Range range_ints(int64_t lo, int64_t hi) {
     return (Range){lo, hi, -INFINITY, INFINITY, true};
 }

@@ -4,7 +4,11 @@
 
 #include "lang/ir/ir.h"
 
-Range range_any(void);
+#include <math.h>
+
+static inline Range range_any(void) {
+    return (Range){INT64_MIN, INT64_MAX, -INFINITY, INFINITY, true};
+}
 Range range_ints(int64_t lo, int64_t hi);
 Range range_union(Range a, Range b);
 bool range_equal(Range a, Range b);

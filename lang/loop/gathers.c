@@ -35,7 +35,7 @@ static bool same_rule(const Instr *a, const Instr *b) {
 static bool stays_near(const Vectoriser *v, const Instr *load) {
     const Instr *column = load->args[1];
     return v->nest->narrowest == 4 && address_in_one_row(v, load) && variation_of(v, column) == VARYING &&
-           !column->from_cells;
+           !comes_from_cells(v->kernel, column);
 }
 
 // Such a guard can be worked out as soon as the indexes can.
@@ -107,10 +107,6 @@ static bool find_steps(Vectoriser *v, const Instr *load, Steps *steps) {
     return stride == period || (stride > 0 && stride < period && v->nest->target == TARGET_VECTORS);
 }
 
-static Node *op(const Vectoriser *v, Op operation, Node *a, Node *b) {
-    return node_scalar(v->nest, operation, a, b, NULL);
-}
-
 // Where a trip moves on by whole periods, the lanes repeat as they did in the first, so the pattern is made
 // once for the row.
 static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int part) {
@@ -119,12 +115,14 @@ static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int 
     int64_t period = INT64_C(1) << steps->shift, stride = steps->dividend.step;
     LaneForm still = steps->dividend;
     still.step = 0;
-    Node *lanes = op(v, OP_DIV, v->lanes, node_int(nest, nest->unroll)), *last = node_int(nest, period - 1);
-    Node *start =
-        op(v, OP_ADD, op(v, OP_MUL, lanes, node_int(nest, stride * (part / turns))),
-           op(v, OP_ADD, value_origin(v, &still), node_int(nest, still.offset + stride * (part % turns))));
-    Node *cell = op(v, OP_SHR, op(v, OP_ADD, start, op(v, OP_MUL, v->column, node_int(nest, stride))),
-                    node_int(nest, steps->shift));
+    Node *lanes = scalar_op(v, OP_DIV, v->lanes, node_int(nest, nest->unroll)),
+         *last = node_int(nest, period - 1);
+    Node *start = scalar_op(v, OP_ADD, scalar_op(v, OP_MUL, lanes, node_int(nest, stride * (part / turns))),
+                            scalar_op(v, OP_ADD, value_origin(v, &still),
+                                      node_int(nest, still.offset + stride * (part % turns))));
+    Node *cell = scalar_op(
+        v, OP_SHR, scalar_op(v, OP_ADD, start, scalar_op(v, OP_MUL, v->column, node_int(nest, stride))),
+        node_int(nest, steps->shift));
     Node *guard = address_guard(v, load, true).uniform, *zeros = guard ? load_zero_row(v, load) : NULL;
     Node *row = address_of_row(v, load, 1, zeros ? NULL : guard);
     if (zeros) row = node_scalar(nest, OP_SELECT, guard, row, zeros);
@@ -135,11 +133,12 @@ static Node *repeated(Vectoriser *v, const Instr *load, const Steps *steps, int 
                                         : VECTOR_LOAD_QUARTER;
     Node *cells = load_memory(v, load, vector_model(way, lane_type(steps->bytes, false), 0, &at));
     if (stride * turns < period) {
-        Node *drift = op(v, OP_AND, op(v, OP_MUL, v->lanes, node_int(nest, stride)), last);
+        Node *drift = scalar_op(v, OP_AND, scalar_op(v, OP_MUL, v->lanes, node_int(nest, stride)), last);
         Node *column =
-            node_scalar(nest, OP_SELECT, op(v, OP_EQ, drift, node_int(nest, 0)), v->first, v->column);
-        Node *phase =
-            op(v, OP_AND, op(v, OP_ADD, start, op(v, OP_MUL, column, node_int(nest, stride))), last);
+            node_scalar(nest, OP_SELECT, scalar_op(v, OP_EQ, drift, node_int(nest, 0)), v->first, v->column);
+        Node *phase = scalar_op(
+            v, OP_AND, scalar_op(v, OP_ADD, start, scalar_op(v, OP_MUL, column, node_int(nest, stride))),
+            last);
         Node *places = vector_op(v, VECTOR_MUL, LANE_U32, vector_op(v, VECTOR_IOTA, LANE_U32, NULL, NULL),
                                  vector_int(v, 4, stride * turns));
         places = vector_op(v, VECTOR_ADD, LANE_U32, places, vector_splat(v, 4, phase));
@@ -177,7 +176,7 @@ static void fetch_below(Vectoriser *v, const Instr *load, Node *at, Node *offset
         fact_of(v, last)->fetched)
         return;
     fact_of(v, last)->fetched = true;
-    Node *ahead = op(v, OP_MUL, address_stride(v, buffer, 1), node_int(v->nest, ROWS_AHEAD));
+    Node *ahead = scalar_op(v, OP_MUL, address_stride(v, buffer, 1), node_int(v->nest, ROWS_AHEAD));
     node_append(v->nest, (Node){.kind = NODE_CALL,
                                 .text = "fetch_lane",
                                 .count = 3,
@@ -212,7 +211,7 @@ static Node *gather_pair(Vectoriser *v, const Instr *first, const Instr *second,
                          int part) {
     Node *masks[] = {address_mask(v, first, false, part), address_mask(v, second, false, part)};
     Node *one = address_guard(v, first, true).uniform, *other = address_guard(v, second, true).uniform;
-    Node *row = address_of_row(v, first, 0, one && other ? op(v, OP_OR, one, other) : NULL);
+    Node *row = address_of_row(v, first, 0, one && other ? scalar_op(v, OP_OR, one, other) : NULL);
     bool holes = address_has_holes(v, first, false) || !one != !other;
     bool adjacent =
         !holes && address_index(v, first, 0)->op != OP_EDGE && address_index(v, second, 0)->op != OP_EDGE;

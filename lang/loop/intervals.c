@@ -169,30 +169,7 @@ static void bound(const Kernel *kernel, bool speculative, Range cells) {
     }
 }
 
-static void number_value(Instr *value, int *count, bool varies_in_row) {
-    value->number = (*count)++;
-    value->varies_in_row = varies_in_row;
-    value->from_cells = false;
-}
-
-static int number(const Kernel *kernel) {
-    const Instr *root = kernel->root;
-    int count = 0;
-    for (int d = 0; root->op == OP_BLOCK && d < 4; d++) number_value(root->loop->iv[d], &count, d == 0);
-    for (int k = 0; k < kernel->inputs.count; k++) number_value(kernel->inputs.items[k], &count, false);
-    EACH_COMPILED (instr, kernel) {
-        number_value(instr, &count, !ir_is(instr, IS_PURE) || instr->parent != root->body);
-        instr->from_cells = instr->op == OP_LOAD;
-        for (int k = 0; k < instr->count; k++) {
-            instr->varies_in_row |= instr->args[k]->varies_in_row;
-            instr->from_cells |= instr->args[k]->from_cells;
-        }
-        for (int d = 0; instr->op == OP_BLOCK && d < 4; d++) number_value(instr->loop->iv[d], &count, true);
-    }
-    return count;
-}
-
-int intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation) {
+void intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation) {
     for (int k = 0; k < kernel->inputs.count; k++) {
         Instr *input = kernel->inputs.items[k];
         input->range = (input->flags & FLAG_RULE ? rule_range : class_range)(classes[FIXED_SLOTS + k]);
@@ -201,5 +178,4 @@ int intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation s
         if (kernel->root->args[d]->op != OP_CONST) kernel->root->args[d]->range = class_range(classes[d]);
     bound(kernel, speculation != SPECULATE_NOTHING,
           intervals_speculated_cells(speculation == SPECULATE_CELLS ? classes[CLASS_OF_CELLS] : CELLS_LARGE));
-    return number(kernel);
 }

@@ -1,4 +1,4 @@
-// Numbers a kernel's values and variables, and bounds them.
+// Bounds a kernel's values and variables.
 #ifndef VPI_LANG_LOOP_INTERVALS_H
 #define VPI_LANG_LOOP_INTERVALS_H
 
@@ -26,14 +26,6 @@ static inline int kernel_class_count(const Kernel *kernel) {
     return FIXED_SLOTS + kernel->inputs.count;
 }
 
-// These two need intervals_find.
-static inline int number_of(const Instr *value) {
-    return value->number;
-}
-static inline bool fixed_in_row(const Instr *value) {
-    return value->op == OP_CONST || !value->varies_in_row;
-}
-
 // Integers have 64 bits, but those that cannot be bounded are nearly always small. A speculative analysis
 // takes them to be: floats that are truncated, and variables that may grow without end. Code that is made
 // from it must check each.
@@ -52,8 +44,7 @@ static inline bool intervals_speculates_load(const Instr *load) {
 // Whether an EDGE moves an index that is outside to the nearer end.
 bool intervals_edge_clamps(const Instr *edge);
 
-// Returns how many values there are.
-int intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation);
+void intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation);
 bool intervals_speculates_var(const Var *var);
 // The most that a FOLD can add during one iteration of the kernel.
 Range intervals_total_added(const Kernel *kernel, const Instr *fold);

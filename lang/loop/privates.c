@@ -14,21 +14,17 @@
 
 enum { MOST_STACK_VECTORS = 2048 };
 
-static Node *op(const Vectoriser *v, Op operation, Node *a, Node *b) {
-    return node_scalar(v->nest, operation, a, b, NULL);
-}
-
 static Node *number(const Vectoriser *v, int64_t value) {
     return node_int(v->nest, value);
 }
 
 static Node *lanes_in_part(const Vectoriser *v) {
     const char *bytes = v->nest->target == TARGET_STRIPS ? NAME_STRIP_BYTES : NAME_VECTOR_BYTES;
-    return op(v, OP_DIV, node_name(v->nest, TYPE_INT, bytes), number(v, 4));
+    return scalar_op(v, OP_DIV, node_name(v->nest, TYPE_INT, bytes), number(v, 4));
 }
 
 static Node *all_lanes(const Vectoriser *v) {
-    return op(v, OP_MUL, lanes_in_part(v), number(v, part_count(v, 4)));
+    return scalar_op(v, OP_MUL, lanes_in_part(v), number(v, part_count(v, 4)));
 }
 
 static const char *obstacle_to(const Vectoriser *v, const Use *use) {
@@ -54,8 +50,8 @@ void private_declare(Vectoriser *v, const Use *use) {
         return;
     }
     nest->uses_scratch = true;
-    *start = op(v, OP_ADD, node_name(nest, TYPE_INT, "(long long)c->scratch"),
-                op(v, OP_MUL, value_slot(v, use->slot, TYPE_INT), all_lanes(v)));
+    *start = scalar_op(v, OP_ADD, node_name(nest, TYPE_INT, "(long long)c->scratch"),
+                       scalar_op(v, OP_MUL, value_slot(v, use->slot, TYPE_INT), all_lanes(v)));
 }
 
 static Node *stride_of(const Vectoriser *v, const Var *buffer, int dimension) {
@@ -67,9 +63,9 @@ static Node *stride_of(const Vectoriser *v, const Var *buffer, int dimension) {
 }
 
 static Node *address_of(const Vectoriser *v, const Var *buffer, Node *cell, int part) {
-    Node *at =
-        address_plus_cells(v, buffer, var_fact(v, buffer)->held.part[0], op(v, OP_MUL, cell, all_lanes(v)));
-    return address_plus_cells(v, buffer, at, op(v, OP_MUL, lanes_in_part(v), number(v, part)));
+    Node *at = address_plus_cells(v, buffer, var_fact(v, buffer)->held.part[0],
+                                  scalar_op(v, OP_MUL, cell, all_lanes(v)));
+    return address_plus_cells(v, buffer, at, scalar_op(v, OP_MUL, lanes_in_part(v), number(v, part)));
 }
 
 // What the uniform indexes come to; the first cell where a uniform guard fails.
@@ -77,9 +73,9 @@ static Node *uniform_cell(Vectoriser *v, const Instr *access) {
     Node *cell = number(v, 0), *guard = address_guard(v, access, true).uniform;
     for (int d = 0; d < ir_index_count(access); d++)
         if (variation_of(v, access->args[1 + d]) == UNIFORM)
-            cell =
-                op(v, OP_ADD, cell,
-                   op(v, OP_MUL, value_scalar(v, access->args[1 + d]), stride_of(v, ir_buffer(access), d)));
+            cell = scalar_op(v, OP_ADD, cell,
+                             scalar_op(v, OP_MUL, value_scalar(v, access->args[1 + d]),
+                                       stride_of(v, ir_buffer(access), d)));
     return guard ? node_scalar(v->nest, OP_SELECT, guard, cell, number(v, 0)) : cell;
 }
 
@@ -90,10 +86,11 @@ static bool is_one_vector(Vectoriser *v, const Instr *access) {
 
 // Of each lane's cell; 0 where it has none.
 static Node *offsets(Vectoriser *v, const Instr *access, Node *mask, int part) {
-    Node *cells = vector_splat(v, 4, op(v, OP_MUL, uniform_cell(v, access), all_lanes(v)));
+    Node *cells = vector_splat(v, 4, scalar_op(v, OP_MUL, uniform_cell(v, access), all_lanes(v)));
     for (int d = 0; d < ir_index_count(access); d++) {
         if (variation_of(v, access->args[1 + d]) == UNIFORM) continue;
-        Node *step = vector_splat(v, 4, op(v, OP_MUL, stride_of(v, ir_buffer(access), d), all_lanes(v)));
+        Node *step =
+            vector_splat(v, 4, scalar_op(v, OP_MUL, stride_of(v, ir_buffer(access), d), all_lanes(v)));
         cells =
             vector_op(v, VECTOR_ADD, LANE_U32, cells,
                       vector_op(v, VECTOR_MUL, LANE_U32, value_lanes(v, access->args[1 + d], 4, part), step));

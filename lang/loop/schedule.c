@@ -14,6 +14,7 @@
 #include "lang/loop/control.h"
 #include "lang/loop/differences.h"
 #include "lang/loop/fission.h"
+#include "lang/loop/histograms.h"
 #include "lang/loop/loads.h"
 #include "lang/loop/pressure.h"
 #include "lang/loop/strips.h"
@@ -30,8 +31,7 @@ enum { LONGEST_JAMMED = 160, SHORT_ROW = 255 };
 
 typedef struct {
     Vectoriser totals; // for what lasts through a row
-    int values;
-    bool overlaps; // iterations may be run twice
+    bool overlaps;     // iterations may be run twice
     Node *row, *done, *least;
     Node *first; // of the interior's trips
     Node *counters[4];
@@ -70,7 +70,7 @@ static void iterate_in_row(const NestBuilder *b, Node *left, Node *right) {
 static Vectoriser start_row(const NestBuilder *b, Node *column, Node *lanes, bool interior, int down) {
     Vectoriser v = b->totals;
     Nest *nest = v.nest;
-    v.facts = ARENA_ARRAY(nest->arena, Fact, b->values);
+    v.facts = ARENA_ARRAY(nest->arena, Fact, v.kernel->values.count);
     v.vars = ARENA_ARRAY(nest->arena, VarFact, v.kernel->uses.count);
     for (int k = 0; k < v.kernel->uses.count; k++) v.vars[k] = b->totals.vars[k];
     v.interior = interior, v.column = column, v.lanes = lanes, v.first = interior ? b->first : column;
@@ -262,11 +262,11 @@ static bool stores_twice(const Kernel *kernel) {
     return false;
 }
 
-static NestCandidate build_with(Nest model, const Kernel *kernel, int values, bool overlaps) {
+static NestCandidate build_with(Nest model, const Kernel *kernel, bool overlaps) {
     Nest *nest = ARENA_NEW(model.arena, Nest);
     *nest = model;
     *(nest->top = nest->body = ARENA_NEW(nest->arena, Body)) = (Body){.open = true};
-    NestBuilder b = {.totals = {.nest = nest, .kernel = kernel}, .values = values, .overlaps = overlaps};
+    NestBuilder b = {.totals = {.nest = nest, .kernel = kernel}, .overlaps = overlaps};
     b.totals.vars = ARENA_ARRAY(nest->arena, VarFact, kernel->uses.count);
     build_rows(&b);
     double cost = nest->obstacle ? 0 : nest_sweep(nest) / nest_lanes(nest, MODEL_BYTES);
@@ -277,11 +277,10 @@ static NestCandidate build_with(Nest model, const Kernel *kernel, int values, bo
     return (NestCandidate){nest, cost, b.main};
 }
 
-static NestCandidate build(Nest model, const Kernel *kernel, int values) {
+static NestCandidate build(Nest model, const Kernel *kernel) {
     bool overlaps = can_overlap(kernel);
-    NestCandidate made = build_with(model, kernel, values, overlaps);
-    return overlaps && made.main.bail_outs && stores_twice(kernel) ? build_with(model, kernel, values, false)
-                                                                   : made;
+    NestCandidate made = build_with(model, kernel, overlaps);
+    return overlaps && made.main.bail_outs && stores_twice(kernel) ? build_with(model, kernel, false) : made;
 }
 
 static bool touches_bytes(const Kernel *kernel) {
@@ -340,22 +339,22 @@ static bool may_jam(const Kernel *kernel, const NestCandidate *one) {
            vector_work(nest->top) <= LONGEST_JAMMED;
 }
 
-static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
+static NestCandidate cheapest(Nest model, const Kernel *kernel) {
     model.narrowest = 4, model.unroll = model.rows = 1;
-    NestCandidate best = build(model, kernel, values);
+    NestCandidate best = build(model, kernel);
     for (model.narrowest = 2; !best.nest->obstacle && model.narrowest && touches_bytes(kernel) &&
                               has_columns_for(kernel, model.narrowest, 1);
          model.narrowest /= 2) {
-        NestCandidate other = build(model, kernel, values);
+        NestCandidate other = build(model, kernel);
         // More lanes make longer code and longer tails, so they must be clearly better.
         if (!other.nest->obstacle && other.cost < 0.95 * best.cost) best = other;
     }
     model.narrowest = best.nest->narrowest;
     model.unroll = best.nest->obstacle ? 1 : choose_unroll(kernel, &best);
-    if (model.unroll > 1) return build(model, kernel, values);
+    if (model.unroll > 1) return build(model, kernel);
     if (may_jam(kernel, &best)) {
         model.rows = 2;
-        NestCandidate jammed = build(model, kernel, values);
+        NestCandidate jammed = build(model, kernel);
         jammed.cost = best.cost;
         if (!jammed.nest->obstacle && vector_work(jammed.nest->top) < 2 * 0.86 * vector_work(best.nest->top))
             return jammed;
@@ -363,14 +362,14 @@ static NestCandidate cheapest(Nest model, const Kernel *kernel, int values) {
     }
     if (!may_have_subloops(kernel, &best)) return best;
     model.subloops = 1;
-    NestCandidate split = build(model, kernel, values);
+    NestCandidate split = build(model, kernel);
     split.cost = best.cost;
     return split.nest->subloops > 1 ? split : best;
 }
 
-static const char *obstacle_to(const Kernel *kernel, int values) {
+static const char *obstacle_to(const Kernel *kernel) {
     if (!kernel->parallel) return "the order of its iterations";
-    if (values > MOST_VALUES) return "its length";
+    if (kernel->values.count > MOST_VALUES) return "its length";
     if (kernel->wide) return "its doubles or 64-bit cells";
     if (!has_columns_for(kernel, 4, 1)) return "the few iterations along its first dimension";
     EACH_COMPILED (instr, kernel)
@@ -443,16 +442,18 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
                   .like_strides = !(classes[CLASS_OF_STRIDES] & CLASS_UNUSUAL),
                   .small_scratch = !(classes[CLASS_OF_SCRATCH] & CLASS_UNUSUAL),
                   .cells = classes[CLASS_OF_CELLS]};
-    int values = intervals_find(kernel, classes, SPECULATE_NUMBERS);
-    if ((model.obstacle = obstacle_to(kernel, values))) {
+    intervals_find(kernel, classes, SPECULATE_NUMBERS);
+    if ((model.obstacle = obstacle_to(kernel))) {
         Nest *none = ARENA_NEW(arena, Nest);
         return *none = model, none;
     }
-    NestCandidate best = cheapest(model, kernel, values);
-    if (best.nest->obstacle)
-        best = cheapest(model, kernel, intervals_find(kernel, classes, SPECULATE_NOTHING));
+    NestCandidate best = cheapest(model, kernel);
+    if (best.nest->obstacle) {
+        intervals_find(kernel, classes, SPECULATE_NOTHING);
+        best = cheapest(model, kernel);
+    }
     if (best.nest->wide && speculates_cells(kernel, classes)) {
-        NestCandidate small = cheapest(model, kernel, values);
+        NestCandidate small = cheapest(model, kernel);
         if (!small.nest->obstacle && small.cost < 0.85 * best.cost) best = small;
     }
     Nest *nest = best.nest;
@@ -466,4 +467,12 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
     nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;
     nest->limit = limit_to(kernel, nest);
     return nest;
+}
+
+RowRun schedule_one_by_one(const Kernel *kernel, const SizeClass *classes, const Nest *nest) {
+    intervals_find(kernel, classes, SPECULATE_NOTHING);
+    if (nest->top) return RUN_SHORT;
+    return has_sliding_windows(kernel)      ? RUN_SLIDING
+           : histograms_take_copies(kernel) ? RUN_COUNTING
+                                            : RUN_PLAIN;
 }

@@ -126,26 +126,23 @@ int transpose_plan(Vectoriser *v, const Instr *block) {
     return *tiles ? RUN : 0;
 }
 
-static Node *op(const Vectoriser *v, Op operation, Node *a, Node *b) {
-    return node_scalar(v->nest, operation, a, b, NULL);
-}
-
 // Of the columns from `from` up to `to`.
 static void move(Vectoriser *v, const Transposed *tile, const char *way, Node *from, Node *to) {
     Nest *nest = v->nest;
     const Var *buffer = ir_buffer(tile->access);
     LaneForm row = form_of(v, tile->access->args[2]);
     Node *stride = address_stride(v, buffer, 1), *size = node_int(nest, cell_bytes(buffer->cell));
-    Node *top = op(v, OP_ADD, value_origin(v, &row), node_int(nest, row.offset));
-    Node *corner = op(v, OP_MUL, op(v, OP_ADD, op(v, OP_MUL, top, stride), from), size);
-    node_append(nest,
-                (Node){.kind = NODE_CALL,
-                       .text = way,
-                       .count = 7,
-                       .args = {tile->cells, op(v, OP_ADD, address_of_row(v, tile->access, 2, NULL), corner),
-                                op(v, OP_MUL, stride, node_int(nest, row.step * cell_bytes(buffer->cell))),
-                                op(v, OP_SUB, to, from), node_int(nest, nest->unroll), size,
-                                node_int(nest, tile->direction * RUN)}});
+    Node *top = scalar_op(v, OP_ADD, value_origin(v, &row), node_int(nest, row.offset));
+    Node *corner = scalar_op(v, OP_MUL, scalar_op(v, OP_ADD, scalar_op(v, OP_MUL, top, stride), from), size);
+    node_append(
+        nest,
+        (Node){.kind = NODE_CALL,
+               .text = way,
+               .count = 7,
+               .args = {tile->cells, scalar_op(v, OP_ADD, address_of_row(v, tile->access, 2, NULL), corner),
+                        scalar_op(v, OP_MUL, stride, node_int(nest, row.step * cell_bytes(buffer->cell))),
+                        scalar_op(v, OP_SUB, to, from), node_int(nest, nest->unroll), size,
+                        node_int(nest, tile->direction * RUN)}});
 }
 
 void transpose_enter(Vectoriser *v, const Instr *block, Node *first, Node *end) {
@@ -154,19 +151,21 @@ void transpose_enter(Vectoriser *v, const Instr *block, Node *first, Node *end) 
     for (Transposed *tile = fact_of(v, block)->tile; tile; tile = tile->next) {
         Node *base = value_origin(v, &tile->column);
         Node *size = tile->size ? value_scalar(v, tile->size) : address_stride(v, ir_buffer(tile->access), 1);
-        Node *low =
-            tile->direction > 0 ? op(v, OP_ADD, base, first) : op(v, OP_ADD, op(v, OP_SUB, base, end), one);
-        Node *high = op(v, OP_ADD, low, op(v, OP_SUB, end, first));
-        tile->from = op(v, OP_MAX, op(v, OP_ADD, low, node_int(nest, tile->column.offset)), zero);
-        tile->to = op(v, OP_MIN, op(v, OP_ADD, high, node_int(nest, tile->last)), size);
+        Node *low = tile->direction > 0 ? scalar_op(v, OP_ADD, base, first)
+                                        : scalar_op(v, OP_ADD, scalar_op(v, OP_SUB, base, end), one);
+        Node *high = scalar_op(v, OP_ADD, low, scalar_op(v, OP_SUB, end, first));
+        tile->from =
+            scalar_op(v, OP_MAX, scalar_op(v, OP_ADD, low, node_int(nest, tile->column.offset)), zero);
+        tile->to = scalar_op(v, OP_MIN, scalar_op(v, OP_ADD, high, node_int(nest, tile->last)), size);
         // Beyond the row's ends, a clamped column is still the nearest one.
-        tile->origin = op(v, OP_MAX, op(v, OP_MIN, tile->from, op(v, OP_SUB, size, one)), zero);
+        tile->origin =
+            scalar_op(v, OP_MAX, scalar_op(v, OP_MIN, tile->from, scalar_op(v, OP_SUB, size, one)), zero);
         int64_t room = (RUN + tile->last - tile->column.offset) * nest->unroll;
         tile->cells =
             node_append(nest, (Node){.kind = NODE_CALL, .type = TYPE_INT, .text = "tile", .imm.i = room});
         if (tile->read)
             move(v, tile, "transpose_in", tile->origin,
-                 op(v, OP_MAX, tile->to, op(v, OP_ADD, tile->origin, one)));
+                 scalar_op(v, OP_MAX, tile->to, scalar_op(v, OP_ADD, tile->origin, one)));
     }
 }
 
@@ -177,18 +176,18 @@ void transpose_leave(Vectoriser *v, const Instr *block) {
 
 static Node *column_address(Vectoriser *v, const Instr *access, Node *guard) {
     const Transposed *tile = fact_of(v, access)->tile;
-    Node *column = op(v, OP_SUB, value_scalar(v, access->args[1]), tile->origin);
+    Node *column = scalar_op(v, OP_SUB, value_scalar(v, access->args[1]), tile->origin);
     if (guard) column = node_scalar(v->nest, OP_SELECT, guard, column, node_int(v->nest, 0));
-    Node *bytes =
-        op(v, OP_MUL, node_name(v->nest, TYPE_INT, NAME_VECTOR_BYTES), node_int(v->nest, v->nest->unroll));
-    return op(v, OP_ADD, tile->cells, op(v, OP_MUL, column, bytes));
+    Node *bytes = scalar_op(v, OP_MUL, node_name(v->nest, TYPE_INT, NAME_VECTOR_BYTES),
+                            node_int(v->nest, v->nest->unroll));
+    return scalar_op(v, OP_ADD, tile->cells, scalar_op(v, OP_MUL, column, bytes));
 }
 
 Node *transpose_load(Vectoriser *v, const Instr *load, int part) {
     Node *guard = address_guard(v, load, true).uniform, *at = column_address(v, load, guard);
     Node *cells = node_append(v->nest, vector_model(VECTOR_LOAD, LANE_U32, part, &at));
     return guard ? vector_bits(v, VECTOR_AND, cells,
-                               vector_splat(v, 4, op(v, OP_SUB, node_int(v->nest, 0), guard)))
+                               vector_splat(v, 4, scalar_op(v, OP_SUB, node_int(v->nest, 0), guard)))
                  : cells;
 }
 

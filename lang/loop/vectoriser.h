@@ -83,7 +83,7 @@ typedef struct {
 } Vectoriser;
 
 static inline Fact *fact_of(const Vectoriser *v, const Instr *value) {
-    return &v->facts[number_of(value)];
+    return &v->facts[number_of(v->kernel, value)];
 }
 static inline VarFact *var_fact(const Vectoriser *v, const Var *var) {
     return &v->vars[use_index(v->kernel, var)];
@@ -93,6 +93,9 @@ static inline Variation variation_of(const Vectoriser *v, const Instr *value) {
 }
 static inline int part_count(const Vectoriser *v, int bytes) {
     return v->nest->unroll * bytes / v->nest->narrowest;
+}
+static inline Node *scalar_op(const Vectoriser *v, Op op, Node *a, Node *b) {
+    return node_scalar(v->nest, op, a, b, NULL);
 }
 static inline void vectoriser_refuse(const Vectoriser *v, const char *obstacle) {
     if (!v->nest->obstacle) v->nest->obstacle = obstacle;

@@ -2,21 +2,23 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
-#include "lang/lower/blocks.h"
+#include "lang/lower/cells.h"
 #include "lang/lower/channels.h"
-#include "lang/lower/components.h"
-#include "lang/lower/declare.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/names.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/operators.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/warnings.h"
 #include "lang/lower/wholes.h"
@@ -280,13 +282,6 @@ static void write_place(Lowerer *l, const Lvalue *place, Value value) {
     store_at(l, place, value);
     // A pixel that is named by its offset belongs to a block, which puts the element back.
     if (!lower_is_walked(l, owner)) list_put_back(l, owner, place->whole->span);
-}
-
-Value value_detach(Lowerer *l, Value value, Span span) {
-    if (!type_is_held(value.type)) return value;
-    Symbol *copy = symbol_temporary(l, value.symbol->name, value.type);
-    symbol_assign(l, copy, value, span);
-    return symbol_read(l, copy);
 }
 
 static void store_tuple(Lowerer *l, const Expr *target, const Lvalue *places, Value value) {

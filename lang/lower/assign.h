@@ -8,7 +8,5 @@ Value lower_assign(Lowerer *l, const Expr *expr, bool used);
 void lower_store(Lowerer *l, const Expr *target, Value value);
 // Warns when one block both reads and stores an image by index.
 void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span);
-// A value refers to its image or array, so it needs a copy before that may change, as in `{a, b} = {b, a}`.
-Value value_detach(Lowerer *l, Value value, Span span);
 
 #endif

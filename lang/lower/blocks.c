@@ -1,13 +1,17 @@
 #include "lang/lower/blocks.h"
 
+#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/frames.h"
+#include "lang/lower/history.h"
 #include "lang/lower/lists.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/statements.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/warnings.h"
 #include "lang/syntax/parser.h"
@@ -22,22 +26,7 @@ typedef struct {
     bool whole, borrowed;
 } WalkExtent;
 
-const OpenLoop *nest_walk(const OpenLoop *nest, bool outermost) {
-    const OpenLoop *found = NULL;
-    for (; nest && (outermost || !found); nest = nest->outer)
-        if (nest->kind == WALK_PIXEL || nest->kind == WALK_BOX || nest->kind == WALK_CELL) found = nest;
-    return found;
-}
-
 static const char walked_together[] = "these are walked together, but differ in size: ";
-
-bool lower_is_walked(const Lowerer *l, const Symbol *symbol) {
-    for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
-        for (int k = 0; k < nest->units.count; k++)
-            if (nest->units.items[k]->container == symbol || nest->units.items[k]->container->image == symbol)
-                return true;
-    return false;
-}
 
 static void open_block(Lowerer *l, OpenLoop *nest, const Stmt *stmt, WalkKind kind, int rank,
                        Instr *const *count) {
@@ -67,6 +56,46 @@ static void lower_broken(Lowerer *l, const Stmt *stmt) {
         l->call->locals->symbol->unknown = true;
     }
     finish_block(l, stmt);
+}
+
+static bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
+    for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
+        if (nest->kind != WALK_FOR && nest->kind != WALK_RANGE && nest->kind != WALK_FRAME) {
+            lower_fault(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
+            return false;
+        }
+    int count = stmt->names.count;
+    Symbol **frames = ARENA_ARRAY(l->arena, Symbol *, count);
+    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){.span = stmt->span, .kind = WALK_FRAME}));
+    FramesState state;
+    l->b.span = stmt->span;
+    frames_open(l, &state, sources[0].symbol);
+    for (int k = 0; k < count; k++) {
+        frames[k] = symbol_local(l, &stmt->names.items[k]);
+        // A frame is an (image) whichever planes it has.
+        if (stmt->names.items[k].model == MODEL_YUV) symbol_declare(l, frames[k], &stmt->names.items[k]);
+        symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
+        symbol_apply_tag(l, frames[k], &stmt->names.items[k]);
+        frames[k]->written = false;
+        local_push(l, frames[k]);
+        Unit *unit = ARENA_NEW(l->arena, Unit);
+        unit->container = sources[k].symbol;
+        VECTOR_PUSH(l->arena, state.nest.units, unit);
+    }
+    state.taken_at = frames[0]->made_at;
+    const Symbol *picture = l->call->picture;
+    l->call->picture = frames[0];
+    nest_body(l, stmt->body);
+    l->call->picture = picture;
+    frames[0]->written |= state.nest.drops;
+    for (int k = 0; k < count; k++)
+        if (frames[k]->written) lower_give(l, frames[k], k);
+    history_keep_delays(l, &state.nest.delays);
+    frames_close(l, &state);
+    for (int k = 0; k < count; k++)
+        if (frames[k]->written)
+            symbol_assign(l, sources[k].symbol, frames_port(l, &state, frames[k], k), stmt->span);
+    return true;
 }
 
 static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
@@ -102,21 +131,6 @@ static WalkExtent extent_of(Lowerer *l, Value source) {
     }
     for (int d = 0; box && d < 2; d++) extent.start[d] = source.part[d], extent.size[d] = source.part[2 + d];
     return extent;
-}
-
-void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Instr *const *b, int rank,
-                        Span span) {
-    Instr *same = build_int(&l->b, 1), *message[16];
-    int count = 0;
-    for (int d = 0; d < rank; d++) {
-        Instr *equal = build_op2(&l->b, OP_EQ, a[d], b[d]);
-        same = d ? build_op2(&l->b, OP_AND, same, equal) : equal;
-    }
-    for (int n = 0; n < 2 * rank; n++) {
-        message[count++] = build_string(&l->b, n == 0 ? complaint : n == rank ? " and " : "x");
-        message[count++] = n < rank ? a[n] : b[n - rank];
-    }
-    lower_fail_unless(l, same, span, count, message);
 }
 
 static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *extents, int rank) {

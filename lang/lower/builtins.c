@@ -1,7 +1,6 @@
 #include "lang/lower/builtins.h"
 
 #include "lang/lower/clips.h"
-#include "lang/lower/components.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
@@ -9,6 +8,7 @@
 #include "lang/lower/geometry.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/topics.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/wholes.h"
 #include "lang/lower/words.h"

@@ -2,11 +2,10 @@
 
 #include "lang/library.h"
 #include "lang/limits.h"
-#include "lang/lower/assign.h"
-#include "lang/lower/blocks.h"
 #include "lang/lower/builtins.h"
+#include "lang/lower/cells.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/components.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/declare.h"
 #include "lang/lower/drawing.h"
 #include "lang/lower/each_plane.h"
@@ -15,12 +14,13 @@
 #include "lang/lower/history.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/names.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/parameters.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/statements.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
-#include "lang/lower/yuv.h"
 #include "lang/syntax/parser.h"
 
 #include <string.h>

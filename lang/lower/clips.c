@@ -3,34 +3,18 @@
 //     soft = Blur(video, 2);    ->    soft = video; f@soft { f = Blur(f, 2); }
 #include "lang/lower/clips.h"
 
-#include "lang/lower/blocks.h"
-#include "lang/lower/builtins.h"
-#include "lang/lower/components.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"
-#include "lang/lower/lists.h"
+#include "lang/lower/history.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <string.h>
-
-Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer) {
-    Type type = like->type;
-    type.kind = KIND_IMAGE;
-    Symbol *frame = symbol_temporary(l, like->name, type);
-    Instr *args[] = {number, stream ? NULL : build_int(&l->b, offer)},
-          *fetch = build_instr(&l->b, OP_FETCH, TYPE_VOID, stream ? 1 : 2, args);
-    fetch->imm.i = (type.real ? FETCH_DEEP : 0) | (type.alpha ? FETCH_ALPHA : 0);
-    fetch->from = stream, fetch->var = ir_var(l->b.program, like->name, TYPE_BUFFER, CELL_LIST);
-    Var *planes[4];
-    for (int k = 0; k < 4; k++) planes[k] = symbol_port_plane(frame, k);
-    bundle_pick(l, planes, 4, fetch->var);
-    symbol_adopt(l, frame, frame->tags ? bundle_tags(l, fetch->var) : NULL);
-    frame->made_at = l->b.program->value_count;
-    return frame;
-}
 
 Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
     if (expr->items.count != 1)
@@ -133,6 +117,7 @@ Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, co
                 l, span, "this gives %s for each frame, which no stream can hold; call it in a frame block",
                 type_phrase(l, outputs.items[k].type));
     }
+    history_keep_delays(l, &state.nest.delays);
     frames_close(l, &state);
     for (int k = 0; k < outputs.count; k++)
         if (outputs.items[k].type.kind == KIND_IMAGE)

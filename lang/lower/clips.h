@@ -5,8 +5,6 @@
 #include "lang/lower/builtins.h"
 #include "lang/lower/lowerer.h"
 
-// An image of the type of `like`: that frame of the stream, or with no stream, what is offered so much later.
-Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);
 // `video[n]`.
 Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr);
 Value clip_method(Lowerer *l, Value base, const Expr *expr);

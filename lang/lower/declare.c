@@ -1,71 +1,17 @@
 #include "lang/lower/declare.h"
 
 #include "lang/lower/calls.h"
-#include "lang/lower/components.h"
+#include "lang/lower/cells.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/lists.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/properties.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
 #include "lang/syntax/parser.h"
-
-typedef struct {
-    int rank;
-    int size[4];
-    VECTOR(Value) cells; // the first index runs fastest
-} Literal;
-
-static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span span) {
-    bool row = value.type.kind == KIND_TUPLE;
-    if (!row && !value_expect_cell(l, value, span)) return false;
-    if (row != (depth < literal->rank) || (row && value.count != literal->size[literal->rank - 1 - depth])) {
-        lower_fault(l, span, "the rows of this array differ in length");
-        return false;
-    }
-    for (int k = 0; k < value.count; k++)
-        if (!flatten(l, literal, value.items[k], depth + 1, span)) return false;
-    if (!row) VECTOR_PUSH(l->arena, literal->cells, value);
-    return true;
-}
-
-Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span) {
-    if (value.type.kind != KIND_ARRAY || !dtype || value.symbol->type.dtype == dtype) return value;
-    Symbol *array = symbol_temporary(l, value.symbol->name, type_with_dtype(value.symbol->type, dtype));
-    symbol_convert(l, array, value.symbol, span);
-    return symbol_read(l, array);
-}
-
-Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span) {
-    if (value.type.kind != KIND_TUPLE) return value;
-    Literal literal = {0};
-    for (Value row = value; row.type.kind == KIND_TUPLE; row = row.count ? row.items[0] : no_value) {
-        if (literal.rank == 4) return lower_fault(l, span, "an array has at most four dimensions");
-        for (int d = literal.rank++; d > 0; d--) literal.size[d] = literal.size[d - 1];
-        literal.size[0] = row.count;
-    }
-    if (!flatten(l, &literal, value, 0, span)) return no_value;
-    Type element = {.kind = KIND_NUMBER};
-    if (literal.cells.count) element = values_agree(l, "{", literal.cells.items, literal.cells.count, span);
-    if (element.kind == KIND_NONE) return no_value;
-    Type type = type_with_dtype(array_type(element, literal.rank), dtype);
-    Symbol *array = symbol_temporary(l, "array", type);
-    Instr *at[4];
-    for (int d = 0; d < literal.rank; d++) at[d] = build_int(&l->b, literal.size[d]);
-    symbol_create(l, array, type, literal.rank, at, NULL, span);
-    for (int k = 0; k < literal.cells.count; k++) {
-        for (int d = 0, rest = k; d < literal.rank; rest /= literal.size[d++])
-            at[d] = build_int(&l->b, rest % literal.size[d]);
-        for (int n = 0; n < type_components(type); n++)
-            build_store(
-                &l->b, array->plane[n], NULL, literal.rank, at,
-                build_stored_form(&l->b, value_component(&literal.cells.items[k], n), array->plane[n]));
-    }
-    return symbol_read(l, array);
-}
 
 static Type new_picture(const Lowerer *l, Kind kind) {
     return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};

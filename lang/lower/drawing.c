@@ -1,13 +1,13 @@
 // The drawing stages. Each becomes small blocks of guarded stores, so it runs on every back end.
 #include "lang/lower/drawing.h"
 
-#include "lang/lower/components.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/topics.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
 

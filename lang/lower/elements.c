@@ -1,13 +1,14 @@
 #include "lang/lower/elements.h"
 
 #include "lang/ir/apply.h"
-#include "lang/lower/blocks.h"
-#include "lang/lower/components.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/lists.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 

@@ -3,15 +3,15 @@
 #include "lang/lower/entry.h"
 
 #include "lang/lower/calls.h"
-#include "lang/lower/components.h"
-#include "lang/lower/declare.h"
+#include "lang/lower/cells.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"
+#include "lang/lower/history.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/numbers.h"
-#include "lang/lower/properties.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
 #include "lang/syntax/parser.h"
@@ -326,6 +326,6 @@ void lower_entry(Lowerer *l, const Module *module, const Function *entry) {
     Value outputs = lower_invoke(l, &invocation);
     for (int k = 0; k < outputs.count; k++)
         write_output(l, &entry->outputs.items[k], outputs.items[k], clock != NULL);
-    if (clock) frames_close(l, &state);
+    if (clock) history_keep_delays(l, &state.nest.delays), frames_close(l, &state);
     drain_streams(l, outputs, clock ? &state : NULL);
 }

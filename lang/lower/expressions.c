@@ -2,20 +2,22 @@
 
 #include "lang/lower/assign.h"
 #include "lang/lower/calls.h"
+#include "lang/lower/cells.h"
 #include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/components.h"
-#include "lang/lower/declare.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/frames.h"
 #include "lang/lower/history.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/operators.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/selections.h"
-#include "lang/lower/statements.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/warnings.h"
 #include "lang/lower/wholes.h"
@@ -315,7 +317,7 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     case EXPR_METHOD: return lower_method(l, expr);
     case EXPR_INDEX:
     case EXPR_OFFSET: return lower_element(l, expr);
-    case EXPR_LAST: return lower_last(l, expr);
+    case EXPR_LAST: return lower_last(l, expr, lower_expr(l, expr->left));
     case EXPR_TUPLE: return lower_list(l, KIND_TUPLE, expr);
     case EXPR_POINT: return lower_list(l, KIND_POINT, expr);
     case EXPR_SIZE: return lower_list(l, KIND_SIZE, expr);

@@ -1,4 +1,4 @@
-// Errors and limits while lowering, from lower.c. Only the last round's messages reach the user.
+// Errors and limits while lowering. Only the last round's messages reach the user.
 #ifndef VPI_LANG_LOWER_FAULTS_H
 #define VPI_LANG_LOWER_FAULTS_H
 
@@ -9,5 +9,11 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__(
 Span lower_blame(const Lowerer *l, Span span);
 // Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
 bool lower_enter(Lowerer *l, Span span);
+extern const Value no_value;
+// Stops the program with a message made of `count` numbers and strings.
+void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message);
+// Stops the program unless the sizes are equal.
+void lower_require_same(Lowerer *l, const char *complaint, Instr *const *a, Instr *const *b, int rank,
+                        Span span);
 
 #endif

@@ -3,7 +3,6 @@
 #include "lang/limits.h"
 #include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/components.h"
 #include "lang/lower/each_plane.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
@@ -11,6 +10,7 @@
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <string.h>

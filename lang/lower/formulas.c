@@ -1,5 +1,7 @@
 #include "lang/lower/formulas.h"
 
+#include "lang/lower/numbers.h"
+
 // Constants have the precision of what they meet.
 static Instr *with(Builder *b, Instr *x, Op op, double y) {
     return build_promoted(b, op, x, build_literal(b, (float)y, y));

@@ -1,12 +1,11 @@
 #include "lang/lower/frames.h"
 
-#include "lang/lower/components.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/history.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/properties.h"
-#include "lang/lower/statements.h"
+#include "lang/lower/bundles.h"
+#include "lang/lower/cells.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/tags.h"
+#include "lang/lower/types.h"
 #include "lang/lower/yuv.h"
 
 void frames_read_time(Lowerer *l) {
@@ -56,8 +55,7 @@ void lower_give(Lowerer *l, Symbol *symbol, int port) {
 }
 
 void frames_close(Lowerer *l, FramesState *state) {
-    history_keep_delays(l, &state->nest.delays);
-    nest_close(l);
+    l->nest = state->nest.outer;
     l->b = state->outer, l->frame = state->frame, l->time = state->time;
 }
 
@@ -84,41 +82,18 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
     return frames_port(l, &state, frame, 0);
 }
 
-bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
-    for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
-        if (nest->kind != WALK_FOR && nest->kind != WALK_RANGE && nest->kind != WALK_FRAME) {
-            lower_fault(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
-            return false;
-        }
-    int count = stmt->names.count;
-    Symbol **frames = ARENA_ARRAY(l->arena, Symbol *, count);
-    VECTOR_PUSH(l->arena, l->b.program->blocks, ((SourceBlock){.span = stmt->span, .kind = WALK_FRAME}));
-    FramesState state;
-    l->b.span = stmt->span;
-    frames_open(l, &state, sources[0].symbol);
-    for (int k = 0; k < count; k++) {
-        frames[k] = symbol_local(l, &stmt->names.items[k]);
-        // A frame is an (image) whichever planes it has.
-        if (stmt->names.items[k].model == MODEL_YUV) symbol_declare(l, frames[k], &stmt->names.items[k]);
-        symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
-        symbol_apply_tag(l, frames[k], &stmt->names.items[k]);
-        frames[k]->written = false;
-        local_push(l, frames[k]);
-        Unit *unit = ARENA_NEW(l->arena, Unit);
-        unit->container = sources[k].symbol;
-        VECTOR_PUSH(l->arena, state.nest.units, unit);
-    }
-    state.taken_at = frames[0]->made_at;
-    const Symbol *picture = l->call->picture;
-    l->call->picture = frames[0];
-    nest_body(l, stmt->body);
-    l->call->picture = picture;
-    frames[0]->written |= state.nest.drops;
-    for (int k = 0; k < count; k++)
-        if (frames[k]->written) lower_give(l, frames[k], k);
-    frames_close(l, &state);
-    for (int k = 0; k < count; k++)
-        if (frames[k]->written)
-            symbol_assign(l, sources[k].symbol, frames_port(l, &state, frames[k], k), stmt->span);
-    return true;
+Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer) {
+    Type type = like->type;
+    type.kind = KIND_IMAGE;
+    Symbol *frame = symbol_temporary(l, like->name, type);
+    Instr *args[] = {number, stream ? NULL : build_int(&l->b, offer)},
+          *fetch = build_instr(&l->b, OP_FETCH, TYPE_VOID, stream ? 1 : 2, args);
+    fetch->imm.i = (type.real ? FETCH_DEEP : 0) | (type.alpha ? FETCH_ALPHA : 0);
+    fetch->from = stream, fetch->var = ir_var(l->b.program, like->name, TYPE_BUFFER, CELL_LIST);
+    Var *planes[4];
+    for (int k = 0; k < 4; k++) planes[k] = symbol_port_plane(frame, k);
+    bundle_pick(l, planes, 4, fetch->var);
+    symbol_adopt(l, frame, frame->tags ? bundle_tags(l, fetch->var) : NULL);
+    frame->made_at = l->b.program->value_count;
+    return frame;
 }

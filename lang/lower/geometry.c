@@ -1,9 +1,9 @@
 #include "lang/lower/geometry.h"
 
-#include "lang/lower/builtins.h"
-#include "lang/lower/components.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/operators.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 static Value resize_matrix(Lowerer *l, Type type, const Value *from) {
@@ -49,13 +49,6 @@ static bool take_vectors(Lowerer *l, const BuiltinCall *call, int count, Value *
     type.real = true, type.wide &= type.kind == KIND_NUMBER;
     for (int k = 0; k < count; k++) vectors[k] = value_convert(l, call->args[k], type);
     return true;
-}
-
-// The terms of `a` are `step` apart.
-static Instr *sum_of_products(Lowerer *l, Instr *const *a, int step, Instr *const *b, int count) {
-    Instr *sum = number_op(l, OP_MUL, *a, *b);
-    for (int k = 1; k < count; k++) sum = number_op(l, OP_ADD, sum, number_op(l, OP_MUL, *(a += step), b[k]));
-    return sum;
 }
 
 static Instr *dot(Lowerer *l, const Value *a, const Value *b) {
@@ -182,18 +175,4 @@ Value geometry_inverse(Lowerer *l, const BuiltinCall *call) {
         inverse.part[k] = number_op(l, OP_DIV, cofactor, determinant);
     }
     return inverse;
-}
-
-Value geometry_product(Lowerer *l, Value a, Value b, Span span) {
-    int size = a.type.kind == KIND_COLOUR ? 3 : a.type.rows;
-    if (size != (b.type.kind == KIND_COLOUR ? 3 : b.type.rows))
-        return lower_fault(l, span, "%s cannot be multiplied by %s", type_phrase(l, a.type),
-                           type_phrase(l, b.type));
-    // A vector on the left is one row, and on the right one column.
-    int rows = type_components(a.type) / size, columns = type_components(b.type) / size;
-    Instr *components[MOST_PARTS];
-    for (int k = 0; k < rows * columns; k++)
-        components[k] =
-            sum_of_products(l, &a.part[k % rows], rows, &b.part[(ptrdiff_t)k / rows * size], size);
-    return value_of_components(l, vector_type(size, rows == columns ? size : 1), components);
 }

@@ -17,7 +17,5 @@ Value geometry_refract(Lowerer *l, const BuiltinCall *call);
 Value geometry_transpose(Lowerer *l, const BuiltinCall *call);
 Value geometry_determinant(Lowerer *l, const BuiltinCall *call);
 Value geometry_inverse(Lowerer *l, const BuiltinCall *call);
-// `a * b`, where one is a matrix and neither is a number.
-Value geometry_product(Lowerer *l, Value a, Value b, Span span);
 
 #endif

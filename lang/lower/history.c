@@ -3,13 +3,13 @@
 #include "lang/lower/history.h"
 
 #include "lang/limits.h"
-#include "lang/lower/clips.h"
+#include "lang/lower/bundles.h"
+#include "lang/lower/cells.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
-#include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
-#include "lang/lower/lists.h"
+#include "lang/lower/frames.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/values.h"
 
 // History belongs to a call site, so a call that is made several times a frame has no single one.
 static bool check_called_once(Lowerer *l, Span span) {
@@ -72,8 +72,7 @@ static void start_blank(Lowerer *l, Delay delay, Span span) {
     l->b = here;
 }
 
-Value lower_last(Lowerer *l, const Expr *expr) {
-    Value now = lower_expr(l, expr->left);
+Value lower_last(Lowerer *l, const Expr *expr, Value now) {
     Symbol *symbol = symbol_find(l, expr->left->name);
     if (now.type.kind == KIND_NONE || (!symbol && l->round == 0)) return now;
     if (!symbol || symbol->unit || (now.type.kind > KIND_ARRAY && now.type.kind != KIND_LIST))

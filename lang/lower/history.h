@@ -4,7 +4,8 @@
 
 #include "lang/lower/lowerer.h"
 
-Value lower_last(Lowerer *l, const Expr *expr);
+// `now` is the value of the name.
+Value lower_last(Lowerer *l, const Expr *expr, Value now);
 Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset, Span span);
 void history_keep_pasts(Lowerer *l, OpenLoop *nest);
 void history_keep_delays(Lowerer *l, const DelayList *delays);

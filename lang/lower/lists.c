@@ -5,104 +5,22 @@
 #include "lang/lower/lists.h"
 
 #include "lang/limits.h"
-#include "lang/lower/blocks.h"
-#include "lang/lower/components.h"
-#include "lang/lower/declare.h"
+#include "lang/lower/bundles.h"
+#include "lang/lower/cells.h"
 #include "lang/lower/faults.h"
-#include "lang/lower/numbers.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/values.h"
-
-enum { BORDER_NOTES = 4 };
-
-Type list_element_type(Type list) {
-    list.kind = list.holds, list.holds = KIND_NONE;
-    return list;
-}
+#include "lang/lower/types.h"
 
 static Type list_type(Type element) {
     element.holds = element.kind, element.kind = KIND_LIST, element.yuv = false;
     return element;
 }
 
-Var *bundle_create(Lowerer *l, const char *name) {
-    Var *bundle = ir_var(l->b.program, name, TYPE_BUFFER, CELL_LIST);
-    build_transfer(&l->b, OP_DROP, bundle, NULL, 0);
-    return bundle;
-}
-
-static void put(Lowerer *l, Var *list, Instr *index, Var *item) {
-    Instr *instr = build_instr(&l->b, OP_PUT, TYPE_VOID, 1, &index);
-    instr->var = list, instr->from = item;
-}
-
-static Var *pick(Lowerer *l, Var *item, Var *list, Instr *index) {
-    Instr *instr = build_instr(&l->b, OP_PICK, TYPE_VOID, 1, &index);
-    instr->from = list;
-    return instr->var = item;
-}
-
-void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most) {
-    for (int k = 0; k < most && planes[k]; k++) put(l, bundle, build_int(&l->b, first + k), planes[k]);
-}
-
-void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle) {
-    for (int k = 0; k < most && planes[k]; k++) pick(l, planes[k], bundle, build_int(&l->b, k));
-}
-
-// The notes that are NULL are left out.
-static void put_notes(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count) {
-    Var *array = ir_var(l->b.program, bundle->name, TYPE_BUFFER, cell);
-    build_new(&l->b, array, 1, (Instr *[]){build_int(&l->b, count)});
-    for (int k = 0; k < count; k++)
-        if (notes[k])
-            build_store(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)},
-                        build_as(&l->b, cell_value_type(cell), build_get(&l->b, notes[k])));
-    put(l, bundle, build_int(&l->b, item), array);
-}
-
-static void pick_notes(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count) {
-    Var *array =
-        pick(l, ir_var(l->b.program, bundle->name, TYPE_BUFFER, cell), bundle, build_int(&l->b, item));
-    for (int k = 0; k < count; k++) {
-        Instr *note = notes[k] ? build_load(&l->b, array, NULL, 1, (Instr *[]){build_int(&l->b, k)}) : NULL;
-        if (note) note->flags |= FLAG_SAFE, lower_set(l, notes[k], build_as(&l->b, notes[k]->type, note));
-    }
-}
-
-Instr *bundle_tags(Lowerer *l, Var *bundle) {
-    Var *tags = ir_var(l->b.program, bundle->name, TYPE_INT, CELL_BYTE);
-    pick_notes(l, bundle, BUNDLE_TAGS, CELL_LONG, &tags, 1);
-    return build_get(&l->b, tags);
-}
-
-typedef void NoteMove(Lowerer *l, Var *bundle, int item, CellType cell, Var *const *notes, int count);
-
-static void move_notes(Lowerer *l, Var *bundle, const Symbol *element, NoteMove *move) {
-    Var *border[BORDER_NOTES] = {element->border, element->part[0], element->part[1], element->part[2]};
-    if (element->border) move(l, bundle, BUNDLE_NOTES, CELL_DOUBLE, border, BORDER_NOTES);
-    if (element->tags) move(l, bundle, BUNDLE_TAGS, CELL_LONG, &element->tags, 1);
-}
-
-static Var *pack(Lowerer *l, const Symbol *element) {
-    Var *bundle = bundle_create(l, element->name);
-    bundle_put(l, bundle, 0, element->plane, 4);
-    move_notes(l, bundle, element, put_notes);
-    return bundle;
-}
-
-static void unpack(Lowerer *l, Symbol *element) {
-    Var *bundle = ir_var(l->b.program, element->name, TYPE_BUFFER, CELL_LIST);
-    bundle_pick(l, element->plane, 4, pick(l, bundle, element->list->plane[0], element->index));
-    symbol_measure(l, element);
-    element->made_at = l->b.program->value_count;
-    move_notes(l, bundle, element, pick_notes);
-}
-
 static Symbol *element_at(Lowerer *l, Symbol *list, Instr *index) {
     Symbol *element = symbol_temporary(l, list->name, list_element_type(list->type));
     element->list = list, element->index = index;
-    unpack(l, element);
+    bundle_unpack(l, element);
     return element;
 }
 
@@ -134,7 +52,7 @@ Value list_read(Lowerer *l, Symbol *list, Instr *index, Span span) {
 static void store(Lowerer *l, Symbol *list, Instr *index, Value value, Span span) {
     Symbol *element = symbol_temporary(l, list->name, list_element_type(list->type));
     symbol_convert(l, element, value.symbol, span);
-    put(l, list->plane[0], index, pack(l, element));
+    bundle_put_item(l, list->plane[0], index, bundle_pack(l, element));
 }
 
 // Widens the list for the value, and says whether it can take it.
@@ -166,8 +84,8 @@ void list_write(Lowerer *l, Symbol *list, Instr *index, Value value, Span span) 
 }
 
 void list_take_out(Lowerer *l, Symbol *element) {
-    unpack(l, element);
-    put(l, element->list->plane[0], element->index, bundle_create(l, element->name));
+    bundle_unpack(l, element);
+    bundle_put_item(l, element->list->plane[0], element->index, bundle_create(l, element->name));
 }
 
 void list_put_back(Lowerer *l, Symbol *element, Span span) {
@@ -185,7 +103,7 @@ Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context) 
     l->b = builder_in(&outer, loop->body);
     Symbol *element = step(l, element_at(l, list, loop->loop->iv[0]), context);
     made->type = list_type(element->type);
-    put(l, made->plane[0], loop->loop->iv[0], pack(l, element));
+    bundle_put_item(l, made->plane[0], loop->loop->iv[0], bundle_pack(l, element));
     l->b = outer;
     Builder before = builder_before(outer.program, loop);
     build_transfer(&before, OP_DROP, made->plane[0], NULL, 0);

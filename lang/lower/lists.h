@@ -1,16 +1,10 @@
-// Lists, and the bundles of planes that are their elements. An element is read into a temporary, which the
+// Lists. An element is read into a temporary, which the
 // caller puts back after a store.
 #ifndef VPI_LANG_LOWER_LISTS_H
 #define VPI_LANG_LOWER_LISTS_H
 
 #include "lang/lower/lowerer.h"
 
-Type list_element_type(Type list);
-// An empty list for planes, which is also how they reach a conversion.
-Var *bundle_create(Lowerer *l, const char *name);
-void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most);
-void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle);
-Instr *bundle_tags(Lowerer *l, Var *bundle);
 // Of the items of a tuple.
 Value list_of(Lowerer *l, Value items, Span span);
 Instr *list_length(Lowerer *l, const Symbol *list);

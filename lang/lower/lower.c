@@ -1,62 +1,15 @@
-// Runs the rounds of type inference, and reports their errors.
+// Runs the rounds of type inference.
 #include "lang/lower/lower.h"
 
 #include "lang/limits.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/entry.h"
-#include "lang/lower/faults.h"
 #include "lang/lower/lowerer.h"
-#include "lang/lower/statements.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/values.h"
 
 // Instructions over all rounds. Only a long chain of variables that each feed an earlier one needs many.
 enum { WORK_LIMIT = 12000000 };
-
-Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
-    if (l->halted) return no_value;
-    va_list args;
-    va_start(args, format);
-    const char *message = arena_vformat(l->arena, format, args);
-    va_end(args);
-    // A library has no mistakes to show, so its first error is reported at the script's call.
-    const Call *entry = NULL;
-    for (const Call *call = l->call; call && call->function && call->module->built_in; call = call->caller)
-        entry = call;
-    if (entry) {
-        const Diagnostics *diag = l->diag;
-        const Span *last = diag->list.count ? &diag->list.items[diag->list.count - 1].span : NULL;
-        if (!diag->errors || !last || last->source != entry->span.source ||
-            last->offset != entry->span.offset)
-            diag_error(l->diag, entry->span, "in '%s': %s", entry->function->name, message);
-        return no_value;
-    }
-    diag_error(l->diag, span, "%s", message);
-    // The cause of an error in a function is often what it was given.
-    const Call *call = l->call;
-    if (call && call->function && call->caller && call->caller->function && call->span.offset != span.offset)
-        diag_note(l->diag, call->span, "in this call of '%s'", call->function->name);
-    return no_value;
-}
-
-Span lower_blame(const Lowerer *l, Span span) {
-    for (const Call *call = l->call; call->caller && call->module->built_in; call = call->caller)
-        span = call->span;
-    return span;
-}
-
-bool lower_enter(Lowerer *l, Span span) {
-    if (l->depth >= LIMIT_NESTING)
-        lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",
-                    LIMIT_NESTING);
-    else if (l->b.program->value_count + l->work++ > LIMIT_INSTRUCTIONS)
-        lower_fault(l, span,
-                    "the program is too large: with its calls expanded, it passes the limit of %d operations",
-                    LIMIT_INSTRUCTIONS);
-    else if (!l->halted)
-        return ++l->depth;
-    l->halted = true;
-    return false;
-}
 
 static void check_function(Lowerer *l, const Module *module, const Function *function) {
     Invocation invocation = {

@@ -1,11 +1,10 @@
 #include "lang/lower/parameters.h"
 
 #include "lang/ir/format.h"
-#include "lang/lower/calls.h"
-#include "lang/lower/components.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "lang/lower/builtins.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/clips.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/drawing.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"

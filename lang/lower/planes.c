@@ -1,9 +1,9 @@
 #include "lang/lower/planes.h"
 
 #include "lang/ir/apply.h"
-#include "lang/lower/assign.h"
-#include "lang/lower/properties.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 

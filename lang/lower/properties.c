@@ -4,13 +4,15 @@
 //     img.range = full;    ->    tags = tags & ~RANGE | (full == "full" ? 2 : 1) << RANGE | chosen;
 #include "lang/lower/properties.h"
 
-#include "lang/lower/blocks.h"
-#include "lang/lower/components.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/tags.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 #include "lang/tags.h"
@@ -73,27 +75,6 @@ bool property_names(const char *constant) {
         for (const Choice *choice = properties[k].choices; choice && choice->name; choice++)
             if (strcmp(choice->name, constant) == 0) return true;
     return false;
-}
-
-void tags_require(Lowerer *l) {
-    l->changed |= !l->root->tagged;
-    l->root->tagged = true;
-}
-
-Instr *tags_read(Lowerer *l, const Symbol *symbol) {
-    if (symbol && symbol->type.kind == KIND_STREAM && l->root->tagged)
-        return build_size(&l->b, symbol->plane[0], FACT_TAGS);
-    return symbol && symbol->tags ? build_get(&l->b, symbol->tags) : build_int(&l->b, 0);
-}
-
-void tags_inherit(Lowerer *l, Symbol *image, const Symbol *from) {
-    if (image->tags) lower_set(l, image->tags, tags_read(l, from));
-    if (from && !image->clip) image->clip = from->type.kind == KIND_STREAM ? from : from->clip;
-}
-
-Instr *tags_field(Lowerer *l, Instr *tags, TagField field) {
-    return number_op(l, OP_AND, number_op(l, OP_SHR, tags, build_int(&l->b, tags_place(field))),
-                     build_int(&l->b, tags_mask(field)));
 }
 
 static Value read_tag(Lowerer *l, const Symbol *picture, TagField field) {

@@ -2,9 +2,9 @@
 // chosen components, so in `m[i].yx` of a mat2 they are 2 * i + 1 and 2 * i. A place outside the value is -1.
 #include "lang/lower/selections.h"
 
-#include "lang/lower/components.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <string.h>

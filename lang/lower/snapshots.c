@@ -1,7 +1,7 @@
 #include "lang/lower/snapshots.h"
 
 #include "lang/ir/side_table.h"
-#include "lang/lower/blocks.h"
+#include "lang/lower/nests.h"
 
 static int count_stores(const Instr *block, const Var *plane) {
     int count = 0;

@@ -8,6 +8,7 @@
 #include "lang/lower/faults.h"
 #include "lang/lower/history.h"
 #include "lang/lower/names.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/pipes.h"
 #include "lang/lower/snapshots.h"
 #include "lang/lower/symbols.h"
@@ -16,30 +17,6 @@
 #include "lang/lower/yuv.h"
 
 #include <string.h>
-
-void scope_close(const Lowerer *l, Instr *scope) {
-    // A program past a limit is thrown away, and each level around it would go through all of it again.
-    if (l->halted) return;
-    EACH_NESTED (instr, scope->body)
-        if (instr->op == OP_EXIT && instr->target == scope) return;
-    ir_splice(scope, scope->body);
-}
-
-void local_push(Lowerer *l, Symbol *symbol) {
-    Local *local = ARENA_NEW(l->arena, Local);
-    *local = (Local){l->call->locals, symbol};
-    l->call->locals = local;
-}
-
-void nest_open(Lowerer *l, OpenLoop *nest, Instr *instr, Instr *break_scope) {
-    *nest = (OpenLoop){.outer = l->nest,
-                       .call = l->call,
-                       .instr = instr,
-                       .break_scope = break_scope,
-                       .kind = instr->loop->kind};
-    l->nest = nest;
-    l->b = builder_in(&l->b, instr->body);
-}
 
 void nest_body(Lowerer *l, const Stmt *body) {
     Builder outer = l->b;

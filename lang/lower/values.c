@@ -1,19 +1,9 @@
 #include "lang/lower/values.h"
 
-#include "lang/lower/components.h"
 #include "lang/lower/faults.h"
-#include "lang/lower/geometry.h"
 #include "lang/lower/numbers.h"
+#include "lang/lower/types.h"
 #include "lang/syntax/parser.h"
-
-const Value no_value = {.type.kind = KIND_NONE};
-
-const char *kind_phrase(Kind kind) {
-    static const char *const phrases[] = {"an error", "a number", "a colour", "a vector", "an image",
-                                          "an array", "a stream", "a box",    "a list",   "a table",
-                                          "a string", "a tuple",  "a point",  "a size",   "nothing"};
-    return phrases[kind];
-}
 
 Value value_number(Instr *number) {
     return (Value){
@@ -84,55 +74,59 @@ Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b) {
     return build_promoted(&l->b, op, a, b);
 }
 
-Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
-    if (a.type.kind == KIND_NONE || b.type.kind == KIND_NONE) return no_value;
-    const char *spelling = operator_spelling(op);
-    if (a.type.kind == KIND_STRING && b.type.kind == KIND_STRING &&
-        (op == OPERATOR_EQ || op == OPERATOR_NE)) {
-        Instr *same = build_op2(&l->b, OP_SAME, a.part[0], b.part[0]);
-        return value_number(op == OPERATOR_EQ ? same : build_unary(&l->b, OPERATOR_NOT, same));
+bool value_has_components(Value value) {
+    return value.type.kind >= KIND_NUMBER && value.type.kind <= KIND_VECTOR;
+}
+
+bool value_expect_components(Lowerer *l, Value value, Span span) {
+    return value_has_components(value) || value_expect_numeric(l, value, span);
+}
+
+bool value_expect_cell(Lowerer *l, Value value, Span span) {
+    return (value_has_components(value) && value.type.columns <= 1) ||
+           value_expect(l, value, KIND_NUMBER, span);
+}
+
+Instr *value_component(const Value *value, int k) {
+    return value->part[value->type.kind == KIND_NUMBER ? 0 : k];
+}
+
+Value value_of_components(Lowerer *l, Type like, Instr *const *components) {
+    if (like.kind == KIND_NUMBER) return value_number(components[0]);
+    if (like.kind == KIND_COLOUR) return value_colour(l, components[0], components[1], components[2]);
+    Value vector = {.type = vector_type(like.rows, like.columns)};
+    for (int k = 0; k < type_components(like); k++) vector.part[k] = as_float(l, components[k]);
+    return vector;
+}
+
+Value value_convert(Lowerer *l, Value value, Type type) {
+    if (type.kind == KIND_NUMBER) return value_number(build_as(&l->b, type_scalar(type), value.part[0]));
+    if (type.kind != KIND_VECTOR) return value_as(l, value, type.kind, type.real);
+    Value vector = {.type = vector_type(type.rows, type.columns)};
+    for (int k = 0; k < type_components(type); k++) vector.part[k] = as_float(l, value_component(&value, k));
+    return vector;
+}
+
+Value value_for_pixel(Lowerer *l, Value value) {
+    if (value.type.kind != KIND_VECTOR || value.type.columns > 1 || value.type.rows < 3) return value;
+    Value colour = value_colour(l, value.part[0], value.part[1], value.part[2]);
+    if (value.type.rows == 3) return colour;
+    colour.part[PART_ALPHA] = value.part[PART_ALPHA];
+    colour.part[PART_CARRIES] = build_int(&l->b, CARRIES_ASSIGNED);
+    colour.type.alpha = true;
+    return colour;
+}
+
+Type values_agree(Lowerer *l, const char *name, const Value *values, int count, Span span) {
+    Type type = no_value.type;
+    for (int k = 0; k < count; k++) {
+        if (!value_expect_components(l, values[k], span)) return no_value.type;
+        type = type_join(type, values[k].type);
     }
-    if ((op == OPERATOR_EQ || op == OPERATOR_NE) &&
-        (a.type.kind == KIND_STRING || b.type.kind == KIND_STRING))
-        return lower_fault(l, span,
-                           "a string cannot be compared with %s; a constant is written without quotes",
-                           kind_phrase((a.type.kind == KIND_STRING ? b : a).type.kind));
-    if (!value_has_components(a) || !value_has_components(b))
-        return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", spelling,
-                           kind_phrase((value_has_components(a) ? b : a).type.kind));
-    if (a.type.kind == KIND_NUMBER && b.type.kind == KIND_NUMBER)
-        return value_number(build_binary(&l->b, op, a.part[0], b.part[0]));
-    if (op == OPERATOR_MUL && a.type.kind != KIND_NUMBER && b.type.kind != KIND_NUMBER &&
-        (a.type.columns > 1 || b.type.columns > 1))
-        return geometry_product(l, a, b, span);
-    Type type = values_agree(l, spelling, (Value[]){a, b}, 2, span);
-    if (type.kind == KIND_NONE) return no_value;
-    if (op >= OPERATOR_LT && op <= OPERATOR_GE)
-        return lower_fault(l, span,
-                           type.kind == KIND_COLOUR
-                               ? "colours have no order for '%s'; compare one channel, such as .Y or .V"
-                               : "vectors have no order for '%s'; compare one component, or use step()",
-                           spelling);
-    Instr *part[MOST_PARTS] = {build_binary(&l->b, op, a.part[0], b.part[0])};
-    for (int k = 1; k < type_components(type); k++)
-        part[k] = build_binary(&l->b, op, value_component(&a, k), value_component(&b, k));
-    if (op != OPERATOR_EQ && op != OPERATOR_NE) return value_of_components(l, type, part);
-    for (int k = 1; k < type_components(type); k++)
-        part[0] = build_op2(&l->b, op == OPERATOR_EQ ? OP_AND : OP_OR, part[0], part[k]);
-    return value_number(part[0]);
-}
-
-Value value_unary(Lowerer *l, Operator op, Value a, Span span) {
-    if (op == OPERATOR_NOT && !value_expect(l, a, KIND_NUMBER, span))
-        return value_number(build_int(&l->b, 1));
-    if (!value_expect_components(l, a, span)) return no_value;
-    for (int k = 0; k < type_components(a.type); k++) a.part[k] = build_unary(&l->b, op, a.part[k]);
-    return value_of_components(l, a.type, a.part);
-}
-
-void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message) {
-    if (ir_is_int(condition, 1)) return;
-    Builder failing = builder_in(&l->b, build_if(&l->b, condition)->other);
-    failing.span = span;
-    build_instr(&failing, OP_FAIL, TYPE_VOID, count, message);
+    for (int k = 0; k < count; k++)
+        if (!type_fits(values[k].type, type))
+            return lower_fault(l, span, "'%s' is given %s and %s, which differ in their components", name,
+                               type_phrase(l, type), type_phrase(l, values[k].type))
+                .type;
+    return type;
 }

@@ -1,11 +1,10 @@
-// Makes, checks, converts and combines numbers and colours.
+// Makes, checks and converts numbers, colours and vectors. A number fits where any other is wanted, and a
+// colour where a vec3 is.
 #ifndef VPI_LANG_LOWER_VALUES_H
 #define VPI_LANG_LOWER_VALUES_H
 
 #include "lang/lower/lowerer.h"
 
-extern const Value no_value;
-const char *kind_phrase(Kind kind);
 Value value_number(Instr *number);
 Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue);
 Value value_list(Lowerer *l, Kind kind, int count);
@@ -20,9 +19,18 @@ Instr *value_index(Lowerer *l, Value value, Span span);
 Instr *value_truth(Lowerer *l, Value value, Span span);
 // On two numbers, as floats if either is one.
 Instr *number_op(Lowerer *l, Op op, Instr *a, Instr *b);
-Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span);
-Value value_unary(Lowerer *l, Operator op, Value a, Span span);
-// Stops the program with a message made of `count` numbers and strings.
-void lower_fail_unless(Lowerer *l, Instr *condition, Span span, int count, Instr *const *message);
+bool value_has_components(Value value);
+bool value_expect_components(Lowerer *l, Value value, Span span);
+// What an array can hold: any of those but a matrix.
+bool value_expect_cell(Lowerer *l, Value value, Span span);
+// A number is each component.
+Instr *value_component(const Value *value, int k);
+Value value_of_components(Lowerer *l, Type like, Instr *const *components);
+// To a type that it fits.
+Value value_convert(Lowerer *l, Value value, Type type);
+// A vec3 or a vec4 as a colour; other values as they are.
+Value value_for_pixel(Lowerer *l, Value value);
+// The type that all fit, for the function or operator `name`; KIND_NONE after an error.
+Type values_agree(Lowerer *l, const char *name, const Value *values, int count, Span span);
 
 #endif

@@ -1,11 +1,11 @@
 #include "lang/lower/words.h"
 
 #include "lang/ir/format.h"
-#include "lang/lower/builtins.h"
-#include "lang/lower/components.h"
+#include "lang/lower/copies.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <stdio.h>

@@ -8,12 +8,12 @@
 // A loop that keeps to one side converts once, at its end.
 #include "lang/lower/yuv.h"
 
-#include "lang/lower/blocks.h"
+#include "lang/lower/bundles.h"
 #include "lang/lower/faults.h"
-#include "lang/lower/lists.h"
+#include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
-#include "lang/lower/properties.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/tags.h"
 
@@ -186,17 +186,4 @@ Instr *yuv_of_colour(Lowerer *l, const Symbol *image, Instr *const *rgb, int pla
         plane ? build_float(b, 128) : build_op3(b, OP_SELECT, full, build_float(b, 0), build_float(b, 16));
     return number_op(l, OP_ADD, zero,
                      number_op(l, OP_DIV, number_op(l, OP_MUL, level, span), build_float(b, 255)));
-}
-
-Value value_in_model(Lowerer *l, Value value, const Binding *binding, Span span) {
-    bool picture = value.type.kind == KIND_IMAGE || value.type.kind == KIND_STREAM;
-    if (!picture || (binding->tag != TAG_IMAGE && binding->tag != TAG_STREAM) ||
-        binding->model == MODEL_EITHER || value.symbol->type.yuv == (binding->model == MODEL_YUV))
-        return value;
-    Type type = value.symbol->type;
-    type.yuv = !type.yuv;
-    Symbol *other = symbol_temporary(l, value.symbol->name, type);
-    other->keeps_model = true;
-    symbol_assign(l, other, value, span);
-    return symbol_read(l, other);
 }

@@ -19,7 +19,5 @@ void yuv_end_statement(Lowerer *l, Instr *loop, int first);
 Instr *yuv_stored_form(Lowerer *l, const Symbol *symbol, Instr *number, const Var *plane);
 // The sample that stands for the colour in the image's plane Y, U or V.
 Instr *yuv_of_colour(Lowerer *l, const Symbol *image, Instr *const *rgb, int plane);
-// An image or a stream in the model that the binding names; other values as they are.
-Value value_in_model(Lowerer *l, Value value, const Binding *binding, Span span);
 
 #endif

@@ -219,6 +219,12 @@ static bool pays(const Fusion *f, const BlockSummary *first, const BlockSummary 
     return !first->marked && !second->marked;
 }
 
+// Whether it only computes, loads, branches, or stores to the iteration's own cell.
+static bool is_pointwise(const Instr *instr, const Instr *block) {
+    return instr->op == OP_STORE ? at_own_place(instr, block)
+                                 : instr->op == OP_LOAD || instr->op == OP_IF || ir_is(instr, IS_PURE);
+}
+
 // In shared memory, the producer is computed again only for the tile's halo. Bytes do better in lanes, and a
 // power may yet become a branch.
 static bool pays_in_tiles(const Fusion *f, const BlockSummary *first) {
@@ -227,9 +233,7 @@ static bool pays_in_tiles(const Fusion *f, const BlockSummary *first) {
         (f->place_count == 1 && !first->marked))
         return false;
     EACH_NESTED (instr, f->consumer->body) {
-        if (instr->op == OP_STORE ? !at_own_place(instr, f->consumer)
-                                  : instr->op != OP_LOAD && instr->op != OP_IF && !ir_is(instr, IS_PURE))
-            return false;
+        if (!is_pointwise(instr, f->consumer)) return false;
         if (instr->op == OP_NEIGHBOUR || instr->op == OP_POW) return false;
         cost += op_info[instr->op].cost;
     }
@@ -273,9 +277,7 @@ static bool pays_at_each_read(const Fusion *f, const BlockSummary *first) {
     int cost = 0;
     if (first->marked || first->bytes || f->consumer->loop->kind == WALK_BOX) return false;
     EACH_NESTED (instr, f->consumer->body) {
-        if (instr->op == OP_STORE ? !at_own_place(instr, f->consumer)
-                                  : instr->op != OP_LOAD && instr->op != OP_IF && !ir_is(instr, IS_PURE))
-            return false;
+        if (!is_pointwise(instr, f->consumer)) return false;
         cost += op_info[instr->op].cost;
         if (!store_in(f, instr->from)) continue;
         double cells = ir_index_count(instr) == f->producer->loop->rank ? cells_for_iteration(f, instr) : 0;

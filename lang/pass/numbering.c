@@ -1,7 +1,6 @@
 #include "lang/pass/numbering.h"
 
 #include "lang/pass/algebra.h"
-#include "lang/pass/positions.h"
 
 void numbering_open(Numbering *numbering, Region *region) {
     region->open = true;
@@ -15,8 +14,8 @@ void numbering_close(Numbering *numbering) {
     numbering->b.region = numbering->open.items[numbering->open.count - 1].region;
 }
 
-static uint64_t hash(const Instr *instr) {
-    uint64_t value = (uint64_t)instr->op * 31 + (uint64_t)instr->imm.i + (uint64_t)instr->version * 7;
+static uint64_t hash(const Instr *instr, int version) {
+    uint64_t value = (uint64_t)instr->op * 31 + (uint64_t)instr->imm.i + (uint64_t)version * 7;
     value = value * 0x9E3779B97F4A7C15U + (instr->from ? (uint64_t)instr->from->id : 0);
     for (int k = 0; k < instr->count; k++) value = value * 0x9E3779B97F4A7C15U + (uint64_t)instr->args[k]->id;
     return (value ^ value >> 32) * 0x9E3779B97F4A7C15U >> 32;
@@ -24,16 +23,23 @@ static uint64_t hash(const Instr *instr) {
 
 static bool same(const Instr *a, const Instr *b) {
     if (a->op != b->op || a->type != b->type || a->imm.i != b->imm.i || a->from != b->from ||
-        a->count != b->count || a->flags != b->flags || a->version != b->version)
+        a->count != b->count || a->flags != b->flags)
         return false;
     for (int k = 0; k < a->count; k++)
         if (a->args[k] != b->args[k]) return false;
     return true;
 }
 
+static int version_of(const Numbering *numbering, const Instr *instr) {
+    return instr->from ? side_get(&numbering->versions, instr) : 0;
+}
+
 static Instr **entry_for(const Numbering *numbering, const Instr *instr) {
-    uint64_t mask = (uint64_t)numbering->capacity - 1, at = hash(instr) & mask;
-    while (numbering->entries[at] && !same(numbering->entries[at], instr)) at = (at + 1) & mask;
+    int version = version_of(numbering, instr);
+    uint64_t mask = (uint64_t)numbering->capacity - 1, at = hash(instr, version) & mask;
+    while (numbering->entries[at] &&
+           !(same(numbering->entries[at], instr) && version_of(numbering, numbering->entries[at]) == version))
+        at = (at + 1) & mask;
     return &numbering->entries[at];
 }
 
@@ -67,7 +73,7 @@ Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version) {
 }
 
 Instr *numbering_share(Numbering *numbering, Instr *instr, int64_t version) {
-    instr->version = (int)version;
+    if (instr->from) side_put(&numbering->versions, instr, (int)version);
     if (2 * numbering->count >= numbering->capacity) grow(numbering);
     Instr **entry = entry_for(numbering, instr);
     if (*entry && (instr->op == OP_CONST || ((*entry)->parent && (*entry)->parent->open))) return *entry;
@@ -81,9 +87,7 @@ static bool is_detached(const Instr *value) {
 }
 
 Instr *numbering_op(Numbering *numbering, Op op, Instr *a, Instr *b, Instr *c) {
-    Instr *value = op == OP_TO_INT ? positions_to_int(numbering, a) : NULL;
-    if (op == OP_SUB && b->op == OP_FLOOR && b->args[0] == a) value = positions_fraction(numbering, a);
-    if (!value) value = build_detached(&numbering->b, op, a, b, c);
+    Instr *value = build_detached(&numbering->b, op, a, b, c);
     while (is_detached(value)) {
         for (int k = 0; k < value->count; k++)
             if (value->args[k]->op == OP_CONST)

@@ -6,6 +6,7 @@
 #define VPI_LANG_PASS_NUMBERING_H
 
 #include "lang/ir/build.h"
+#include "lang/ir/side_table.h"
 
 typedef struct {
     Region *region;
@@ -16,6 +17,7 @@ typedef struct {
     Builder b; // at the end of the innermost open region
     VECTOR(OpenRegion) open;
     Instr **entries;
+    SideTable versions; // of the variable that each GET or LOAD has read
     int count, capacity;
     int64_t clock;
 } Numbering;

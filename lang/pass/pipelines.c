@@ -59,10 +59,6 @@ static void define(Tracer *t, const Var *var, BufferDefinition definition) {
     t->definitions[var->id] = kept;
 }
 
-static bool is_shared(const Use *use) {
-    return use->var->type == TYPE_BUFFER && use->slot >= 0 && use->role != ROLE_PRIVATE;
-}
-
 static const char *about(const Tracer *t, const char *before, const Use *use, const char *after) {
     return arena_format(t->program->arena, "%s '%s'%s", before, use->var->name, after);
 }
@@ -84,7 +80,7 @@ static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel, bool w
             return about(t, "reduces into", use, "");
         if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells)
             return about(t, "needs memory of its own for", use, "");
-        if (!is_shared(use) || !use->written) continue;
+        if (!is_shared_buffer(use) || !use->written) continue;
         if (!use->covered[0]) return about(t, "keeps some of the old cells of", use, "");
         if (!use->rows.holds) return about(t, "does not store to", use, " row by row");
     }
@@ -110,7 +106,7 @@ static const char *read_obstacle(const Tracer *t, const Kernel *reader, const Us
 static void queue(Kernel *kernel) {
     kernel->queued = true;
     for (int k = 0; k < kernel->uses.count; k++)
-        if (is_shared(kernel->uses.items[k]) && kernel->uses.items[k]->written)
+        if (is_shared_buffer(kernel->uses.items[k]) && kernel->uses.items[k]->written)
             kernel->uses.items[k]->ring = true;
 }
 
@@ -146,7 +142,7 @@ static void trace_kernel(Tracer *t, Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
         const BufferDefinition *origins[MOST_ORIGINS];
-        int count = is_shared(use) && !use->covered[0] ? find_origins(t, use->var, root, origins) : 0;
+        int count = is_shared_buffer(use) && !use->covered[0] ? find_origins(t, use->var, root, origins) : 0;
         for (int n = 0; n < count; n++) {
             link_reader(t, kernel, use, origins[n]);
             flushes |= origins[n]->time >= t->flushed && origins[n]->writer->queued &&
@@ -156,7 +152,7 @@ static void trace_kernel(Tracer *t, Kernel *kernel) {
     if (flushes) t->flushed = ++t->time;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (is_shared(use) && use->written)
+        if (is_shared_buffer(use) && use->written)
             define(t, use->var, (BufferDefinition){root->parent, kernel, t->time, true, NULL});
     }
 }

@@ -143,6 +143,27 @@ static void find_inputs(Program *program, Kernel *kernel) {
         kernel->least_classes[k] = least_class(kernel->inputs.items[k]);
 }
 
+static void number_value(Kernel *kernel, const Instr *value, int facts) {
+    side_put(&kernel->values, value, kernel->values.count * VALUE_STEP | VALUE_OWN | facts);
+}
+
+static void number_values(const Program *program, Kernel *kernel) {
+    const Instr *root = kernel->root;
+    kernel->values = side_table(program);
+    for (int d = 0; root->op == OP_BLOCK && d < 4; d++)
+        number_value(kernel, root->loop->iv[d], d ? 0 : VALUE_VARIES_IN_ROW);
+    for (int k = 0; k < kernel->inputs.count; k++) number_value(kernel, kernel->inputs.items[k], 0);
+    EACH_COMPILED (instr, kernel) {
+        int facts = instr->op == OP_LOAD ? VALUE_FROM_CELLS : 0;
+        if (!ir_is(instr, IS_PURE) || instr->parent != root->body) facts |= VALUE_VARIES_IN_ROW;
+        for (int k = 0; k < instr->count; k++)
+            facts |= side_get(&kernel->values, instr->args[k]) % VALUE_STEP;
+        number_value(kernel, instr, facts);
+        for (int d = 0; instr->op == OP_BLOCK && d < 4; d++)
+            number_value(kernel, instr->loop->iv[d], VALUE_VARIES_IN_ROW);
+    }
+}
+
 static int cells_for_stack(const Use *use, int room) {
     if (!use->shape || use->shape->op != OP_NEW || use->var->cell <= CELL_LEVEL) return 0;
     int64_t cells = 1;
@@ -224,6 +245,7 @@ static void complete(Program *program, Kernel *kernel, const SideTable *deferred
     kernel->weight = weigh(kernel, root->body) + 1;
     EACH_COMPILED (instr, kernel) kernel->wide |= is_wide_work(instr);
     find_inputs(program, kernel);
+    number_values(program, kernel);
     lay_out(kernel);
     if (root->op == OP_BLOCK) footprint_interior(program, kernel);
     for (int k = 0; k < kernel->uses.count; k++) find_footprint(program, kernel, kernel->uses.items[k]);

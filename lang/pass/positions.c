@@ -94,7 +94,7 @@ static Fraction search(FractionSearch *s, Instr *value) {
     return find(s, value, 0);
 }
 
-Instr *positions_fraction(Numbering *numbering, Instr *value) {
+static Instr *fraction_of(Numbering *numbering, Instr *value) {
     FractionSearch s = {numbering, 0};
     Fraction found = search(&s, value);
     if (!found.top) return NULL;
@@ -103,8 +103,9 @@ Instr *positions_fraction(Numbering *numbering, Instr *value) {
     return combine(&s, OP_MUL, combine(&s, OP_TO_FLOAT, rest, NULL), unit);
 }
 
-Instr *positions_to_int(Numbering *numbering, Instr *value) {
+Instr *positions_rewrite(Numbering *numbering, Op op, Instr *a, Instr *b) {
+    if (op == OP_SUB && b->op == OP_FLOOR && b->args[0] == a) return fraction_of(numbering, a);
     FractionSearch s = {numbering, 0};
-    Fraction found = search(&s, value);
+    Fraction found = op == OP_TO_INT ? search(&s, a) : (Fraction){0};
     return found.top ? combine(&s, OP_DIV, found.top, integer(&s, INT64_C(1) << found.shift)) : NULL;
 }

@@ -4,9 +4,8 @@
 
 #include "lang/pass/numbering.h"
 
-// TO_INT of the float, in integers alone; NULL unless every step to it is known to be exact.
-Instr *positions_to_int(Numbering *numbering, Instr *value);
-// Likewise for the float less its floor.
-Instr *positions_fraction(Numbering *numbering, Instr *value);
+// TO_INT of a float, or a float less its floor, by way of integers. NULL for any other operation, and unless
+// every step is known to be exact.
+Instr *positions_rewrite(Numbering *numbering, Op op, Instr *a, Instr *b);
 
 #endif

@@ -42,13 +42,6 @@ static const Instr *frames_around(const Instr *instr) {
     return instr;
 }
 
-static bool mentions(const Instr *instr, const Var *var) {
-    for (const Instr *at = instr; at && (at == instr || ir_within(at, instr));
-         at = ir_next_nested(at, instr->parent))
-        if (at->var == var || at->from == var) return true;
-    return false;
-}
-
 // The SET in the instruction's own region that it must have passed since any run of `block`; or NULL.
 static Instr *set_before(const Instr *instr, const Var *var, const Instr *block) {
     for (Instr *at = instr->prev; at && at != block && !ir_within(block, at); at = at->prev)
@@ -60,8 +53,8 @@ static Instr *set_before(const Instr *instr, const Var *var, const Instr *block)
 static bool find_total(const Residence *r, const Use *use, BlockTotal *total) {
     const Var *var = use->var;
     *total = (BlockTotal){use, r->block->prev, r->block->next};
-    while (total->set && !mentions(total->set, var)) total->set = total->set->prev;
-    while (total->get && !mentions(total->get, var)) total->get = total->get->next;
+    while (total->set && !ir_mentions(total->set, var)) total->set = total->set->prev;
+    while (total->get && !ir_mentions(total->get, var)) total->get = total->get->next;
     if (!total->set || total->set->op != OP_SET || !total->get || total->get->op != OP_GET ||
         var->type == TYPE_STRING)
         return false;

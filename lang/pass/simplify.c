@@ -10,7 +10,7 @@
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/ir/side_table.h"
-#include "lang/pass/numbering.h"
+#include "lang/pass/positions.h"
 
 enum { UNROLL_TRIPS = 64, UNROLL_SIZE = 1600, UNROLL_TOTAL = 100000, SELECT_COST = 200, STORE_SEARCH = 256 };
 
@@ -33,6 +33,7 @@ typedef struct {
     Numbering n;
     Program *program;
     VECTOR(Known) known; // by variable
+    SideTable forwarded; // what stands for each old instruction in the new program
     ChangeList log;      // what each write replaced
     SideTable earlier;   // for a store in such a chain, the write before it
     int64_t unrolled;
@@ -59,9 +60,17 @@ static Var *original(const Simplifier *s, Var *var) {
                                                                                               : var;
 }
 
+static Instr *forwarded(const Simplifier *s, const Instr *old) {
+    return side_get_instr(&s->forwarded, old);
+}
+
+static Instr *forward(Simplifier *s, const Instr *old, Instr *value) {
+    return side_put_instr(&s->forwarded, old, value);
+}
+
 static Instr *renamed(Simplifier *s, const Instr *old, int k) {
     Instr *value = k < old->count ? old->args[k] : NULL;
-    if (!value || value->op != OP_CONST) return value ? value->forward : NULL;
+    if (!value || value->op != OP_CONST) return value ? forwarded(s, value) : NULL;
     return numbering_share(&s->n, value, 0);
 }
 
@@ -98,7 +107,8 @@ static Instr *read_size(Simplifier *s, const Instr *old) {
 }
 
 static bool is_current(const Simplifier *s, const Instr *value, Op op, const Var *var) {
-    return value->op == op && value->from == var && value->version == s->known.items[var->id].version;
+    return value->op == op && value->from == var &&
+           side_get(&s->n.versions, value) == s->known.items[var->id].version;
 }
 
 static void fold_into(Simplifier *s, Var *var, Op fold, Instr *amount, unsigned flags) {
@@ -219,6 +229,11 @@ static Instr *rebuild_plain(Simplifier *s, const Instr *old) {
     if (old->op == OP_NEW && !(old->flags & FLAG_BARE)) known.value = instr;
     if (instr->var) note_write(s, instr->var, known);
     return append(s, instr);
+}
+
+static Instr *rebuild_pure(Simplifier *s, const Instr *old) {
+    Instr *a = renamed(s, old, 0), *b = renamed(s, old, 1), *exact = positions_rewrite(&s->n, old->op, a, b);
+    return exact ? exact : numbering_op(&s->n, old->op, a, b, renamed(s, old, 2));
 }
 
 // An element gets a variable that nothing else writes, so that it can be shared and leave loops as values do.
@@ -347,7 +362,7 @@ static bool rebuild_if(Simplifier *s, const Instr *old) {
 }
 
 static bool rebuild_scope(Simplifier *s, Instr *old) {
-    Instr *scope = old->forward = build_nest(&s->n.b, OP_SCOPE);
+    Instr *scope = forward(s, old, build_nest(&s->n.b, OP_SCOPE));
     scope->flags = old->flags;
     numbering_open(&s->n, scope->body);
     bool goes_on = rebuild(s, old->body);
@@ -390,7 +405,7 @@ static bool unroll(Simplifier *s, const Instr *old, int64_t trips) {
     for (int64_t trip = 0; trip < trips; trip++) {
         int64_t rest = trip;
         for (int d = 0; d < 4; rest /= renamed(s, old, d++)->imm.i)
-            old->loop->iv[d]->forward = constant(s, TYPE_INT, rest % renamed(s, old, d)->imm.i);
+            forward(s, old->loop->iv[d], constant(s, TYPE_INT, rest % renamed(s, old, d)->imm.i));
         if (!rebuild(s, old->body)) return false;
     }
     return true;
@@ -406,7 +421,7 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
         loop->loop->rank = old->loop->rank;
         loop->loop->trips = old->loop->trips, loop->loop->claim = old->loop->claim;
         for (int d = 0; d < 4; d++) {
-            Instr *iv = old->loop->iv[d]->forward = loop->loop->iv[d];
+            Instr *iv = forward(s, old->loop->iv[d], loop->loop->iv[d]);
             loop->loop->short_side[d] = old->loop->short_side[d];
             iv->range = range_of_instr(iv);
         }
@@ -428,35 +443,32 @@ static bool rebuild_loop(Simplifier *s, const Instr *old) {
 static bool rebuild_instr(Simplifier *s, Instr *old) {
     s->n.b.span = old->span;
     switch (old->op) {
-    case OP_GET:
-        old->forward = known_of(s, old->from).value;
-        if (!old->forward) old->forward = read_shared(s, old, clone(s, old));
+    case OP_GET: {
+        Instr *held = known_of(s, old->from).value;
+        forward(s, old, held ? held : read_shared(s, old, clone(s, old)));
         return true;
-    case OP_SIZE: old->forward = read_size(s, old); return true;
+    }
+    case OP_SIZE: forward(s, old, read_size(s, old)); return true;
     case OP_FETCH:
         if (!old->from) break;
         rebuild_pick(s, old);
         return true;
     case OP_PICK: rebuild_pick(s, old); return true;
-    case OP_FRAME_AT: old->forward = read_size(s, old); return true;
+    case OP_FRAME_AT: forward(s, old, read_size(s, old)); return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;
-    case OP_LOAD: old->forward = rebuild_load(s, old); return true;
+    case OP_LOAD: forward(s, old, rebuild_load(s, old)); return true;
     case OP_STORE:
     case OP_UPDATE: rebuild_store(s, old); return true;
     case OP_IF: return rebuild_if(s, old);
     case OP_SCOPE: return rebuild_scope(s, old);
-    case OP_EXIT: build_exit(&s->n.b, old->target->forward)->target->imm.i++; return false;
+    case OP_EXIT: build_exit(&s->n.b, forwarded(s, old->target))->target->imm.i++; return false;
     case OP_LOOP:
     case OP_BLOCK:
     case OP_FRAMES: return rebuild_loop(s, old);
     default: break;
     }
-    if (ir_is(old, IS_PURE))
-        old->forward =
-            numbering_op(&s->n, old->op, renamed(s, old, 0), renamed(s, old, 1), renamed(s, old, 2));
-    else
-        old->forward = rebuild_plain(s, old);
+    forward(s, old, ir_is(old, IS_PURE) ? rebuild_pure(s, old) : rebuild_plain(s, old));
     return true;
 }
 
@@ -467,7 +479,10 @@ static bool rebuild(Simplifier *s, const Region *old) {
 }
 
 bool pass_simplify(Program *program) {
-    Simplifier s = {.program = program, .n.b.program = program, .earlier = side_table(program)};
+    Simplifier s = {.program = program,
+                    .n = {.b.program = program, .versions = side_table(program)},
+                    .forwarded = side_table(program),
+                    .earlier = side_table(program)};
     s.known.items =
         ARENA_ARRAY(program->arena, Known, s.known.count = s.known.capacity = program->vars.count);
     const Region *old = program->top;

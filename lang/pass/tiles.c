@@ -148,16 +148,10 @@ static bool is_plain(const Instr *box) {
     return true;
 }
 
-static bool touches(const Instr *top, const Var *var) {
-    for (const Instr *at = top; at && (at == top || ir_within(at, top)); at = ir_next_nested(at, top->parent))
-        if (at->var == var || at->from == var) return true;
-    return false;
-}
-
 // The last instruction before this one that has its variable, other than a GET.
 static Instr *last_to_touch(const Instr *top, const Var *var) {
     Instr *at = top->prev;
-    while (at && (at->op == OP_GET || !touches(at, var))) at = at->prev;
+    while (at && (at->op == OP_GET || !ir_mentions(at, var))) at = at->prev;
     return at;
 }
 
@@ -167,7 +161,7 @@ static void gather_totals(const Instr *box) {
         previous = instr->prev;
         if (instr->op != OP_SET) continue;
         Instr *user = instr->next;
-        while (user && !touches(user, instr->var)) user = user->next;
+        while (user && !ir_mentions(user, instr->var)) user = user->next;
         ir_remove(instr);
         ir_insert(box->body, user, instr);
     }
@@ -214,7 +208,8 @@ static void number_stretches(Tiling *t) {
         for (int k = 0; k < instr->count; k++) positional &= !is_in_a_stretch(t, instr->args[k]);
         if (walk && needs_stretch(t, instr, stretch)) {
             stretch++;
-            for (Instr *at = instr->prev; at && at->op == OP_SET && touches(instr, at->var); at = at->prev)
+            for (Instr *at = instr->prev; at && at->op == OP_SET && ir_mentions(instr, at->var);
+                 at = at->prev)
                 side_put(&t->stretch_numbers, at, stretch);
         }
         side_add(&t->own, instr);

@@ -182,4 +182,7 @@ static inline bool expr_is_truth(const Expr *expr) {
            (strcmp(expr->name, "true") == 0 || strcmp(expr->name, "false") == 0);
 }
 
+const char *operator_spelling(Operator op);
+const char *tag_spelling(TypeTag tag);
+
 #endif

@@ -1,21 +1,14 @@
 // The grammar of expressions.
 #include "lang/syntax/grammar.h"
 
-static const struct {
-    const char *spelling;
-    int precedence;
-} OPERATORS[] = {
-#define X(name, spelling, precedence) {spelling, precedence},
+static const int PRECEDENCES[] = {
+#define X(name, spelling, precedence) precedence,
     AST_OPERATORS(X)
 #undef X
 };
 
 static Expr *unary(Parser *p);
 static Expr *binary(Parser *p, Expr *left, Operator loosest);
-
-const char *operator_spelling(Operator op) {
-    return OPERATORS[op].spelling;
-}
 
 Expr *grammar_leaf(Parser *p, ExprKind kind, Span span) {
     Expr *expr = ARENA_NEW(p->arena, Expr);
@@ -281,7 +274,7 @@ static Expr *unary(Parser *p) {
 }
 
 static int next_precedence(const Parser *p) {
-    return cursor_is(p, p->at, TOKEN_OPERATOR) ? OPERATORS[cursor_peek(p)->op].precedence : 0;
+    return cursor_is(p, p->at, TOKEN_OPERATOR) ? PRECEDENCES[cursor_peek(p)->op] : 0;
 }
 
 static Expr *climb(Parser *p, Expr *left, int least) {
@@ -298,7 +291,7 @@ static Expr *climb(Parser *p, Expr *left, int least) {
 
 // binary = unary (OPERATOR unary)*, by the precedences of AST_OPERATORS
 static Expr *binary(Parser *p, Expr *left, Operator loosest) {
-    return climb(p, left, OPERATORS[loosest].precedence);
+    return climb(p, left, PRECEDENCES[loosest]);
 }
 
 Expr *grammar_operand(Parser *p) {

@@ -20,77 +20,6 @@ const char *token_spelling(TokenKind kind) {
     return SPELLINGS[kind];
 }
 
-static bool within(uint32_t code, uint32_t first, uint32_t last) {
-    return code >= first && code <= last;
-}
-
-// Undoes what word processors, PDFs and input methods do to code.
-static uint32_t fold(uint32_t code) {
-    switch (code) {
-    case '\t':
-    case '\v':
-    case '\f':
-    case 0xA0:
-    case 0x202F:
-    case 0x205F:
-    case 0x2060:
-    case 0x3000:
-    case 0xFEFF: return ' ';
-    case 0x2010:
-    case 0x2011:
-    case 0x2013:
-    case 0x2212: return '-';
-    case 0x2217: return '*';
-    default: return within(code, 0x2000, 0x200F) ? ' ' : code;
-    }
-}
-
-// ASCII, accented Latin, Greek, Cyrillic, kana, kanji and Hangul.
-static bool is_letter(uint32_t code) {
-    if (code < 0x80) return code == '_' || within(code | 0x20, 'a', 'z');
-    return (within(code, 0xC0, 0x24F) && code != 0xD7 && code != 0xF7) || within(code, 0x386, 0x52F) ||
-           within(code, 0x3041, 0x30FF) || within(code, 0x4E00, 0x9FFF) || within(code, 0xAC00, 0xD7A3);
-}
-
-static bool is_digit(uint32_t code) {
-    return within(code, '0', '9');
-}
-
-// The next character, with each typographic space, minus and asterisk as its ASCII form; 0 at the end.
-static uint32_t scanner_peek(const Scanner *scanner) {
-    uint32_t bytes = 0;
-    return fold(source_character(scanner->source, scanner->at, &bytes));
-}
-
-void scanner_advance(Scanner *scanner) {
-    uint32_t bytes = 0;
-    source_character(scanner->source, scanner->at, &bytes);
-    scanner->at += bytes;
-}
-
-bool scanner_match(Scanner *scanner, const char *text) {
-    char first = scanner->source->text[scanner->at];
-    if (first != *text && (uint8_t)first < 0x80) return false;
-    Scanner ahead = *scanner;
-    for (; *text; text++) {
-        if (scanner_peek(&ahead) != (uint8_t)*text) return false;
-        scanner_advance(&ahead);
-    }
-    *scanner = ahead;
-    return true;
-}
-
-const char *scanner_word(Scanner *scanner) {
-    uint32_t start = scanner->at;
-    while (is_letter(scanner_peek(scanner)) || is_digit(scanner_peek(scanner))) scanner_advance(scanner);
-    if (scanner->at == start) return "";
-    return arena_copy(scanner->arena, scanner->source->text + start, scanner->at - start);
-}
-
-Span scanner_span(const Scanner *scanner, uint32_t from) {
-    return (Span){scanner->source, from, scanner->at - from};
-}
-
 static void skip_line(Scanner *scanner) {
     scanner->at += (uint32_t)strcspn(scanner->source->text + scanner->at, "\n");
 }
@@ -176,9 +105,9 @@ static bool scan_mark(Scanner *scanner, Token *token) {
 }
 
 static const char *advice_for(Arena *arena, uint32_t code) {
-    if (within(code, 0xFF01, 0xFF5E))
+    if (code_within(code, 0xFF01, 0xFF5E))
         return arena_format(arena, "; did you mean '%c'?", (char)(code - 0xFEE0));
-    if (code == '\'' || within(code, 0x2018, 0x201F)) return "; a string goes in plain double quotes";
+    if (code == '\'' || code_within(code, 0x2018, 0x201F)) return "; a string goes in plain double quotes";
     if (code == 0xD7 || code == 0xB7) return "; did you mean '*'?";
     if (code == 0x2264) return "; did you mean '<='?";
     if (code == 0x2265) return "; did you mean '>='?";
@@ -190,7 +119,7 @@ static void scan_invalid(Scanner *scanner, Token *token) {
     scanner_advance(scanner);
     token->kind = TOKEN_INVALID;
     Span span = scanner_span(scanner, token->offset);
-    bool visible = within(code, ' ', '~') || code > 0xA0;
+    bool visible = code_within(code, ' ', '~') || code > 0xA0;
     diag_error(scanner->diag, span, "unexpected character '%.*s' (U+%04X)%s", visible ? (int)span.length : 1,
                visible ? scanner->source->text + span.offset : "?", code, advice_for(scanner->arena, code));
 }
@@ -198,9 +127,10 @@ static void scan_invalid(Scanner *scanner, Token *token) {
 static Token scan_token(Scanner *scanner) {
     Token token = {.offset = scanner->at};
     uint32_t code = scanner_peek(scanner);
-    if (is_letter(code))
+    if (code_is_letter(code))
         scan_name(scanner, &token);
-    else if (is_digit(code) || (code == '.' && is_digit((uint8_t)scanner->source->text[scanner->at + 1])))
+    else if (code_is_digit(code) ||
+             (code == '.' && code_is_digit((uint8_t)scanner->source->text[scanner->at + 1])))
         literal_number(scanner, &token);
     else if (code == '"')
         literal_string(scanner, &token);

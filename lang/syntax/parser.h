@@ -21,7 +21,4 @@ AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source,
 // One expression and nothing else, such as the value of `--set`. NULL after an error.
 Expr *parse_expression(Arena *arena, Diagnostics *diag, const Source *source);
 
-const char *operator_spelling(Operator op);
-const char *tag_spelling(TypeTag tag);
-
 #endif

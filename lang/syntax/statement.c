@@ -1,12 +1,6 @@
 // The grammar of statements. A rule's `_at` function tells from a few tokens whether it applies.
 #include "lang/syntax/grammar.h"
 
-const char *tag_spelling(TypeTag tag) {
-    static const char *const spellings[] = {"",      "pixel", "box",  "image", "stream",
-                                            "array", "cell",  "list", "table"};
-    return spellings[tag];
-}
-
 Stmt *grammar_node(Parser *p, StmtKind kind) {
     Stmt *stmt = ARENA_NEW(p->arena, Stmt);
     stmt->kind = kind;

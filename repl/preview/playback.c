@@ -320,15 +320,11 @@ static bool open_inputs(Playback *p, Error *error) {
     const PortList *declared = &p->script.program->inputs;
     Files *files = &p->files;
     size_t room = (size_t)declared->count + 1;
-    if (!(files->ports = calloc(room, sizeof *files->ports)) ||
-        !(files->inputs = calloc(room, sizeof(FileInput *))) ||
-        !(p->footage = calloc(room, sizeof(Footage *))) || !(p->clips = calloc(room, sizeof *p->clips)))
+    if (!files_expect_inputs(files, options, declared, error)) return false;
+    if (!(p->footage = calloc(room, sizeof(Footage *))) || !(p->clips = calloc(room, sizeof *p->clips)))
         return error_set(error, "out of memory");
-    for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
-        if (strcmp(options->files[k], "-") == 0 && piped++)
-            return error_set(error, "only one input can be standard input");
+    for (int k = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         ReaderOptions reading = files_reader_options(options, engine, k);
-        files->ports[k] = declared->items[k];
         p->footage[k] =
             footage_open(workspace->footage[k], options->files[k], &files->ports[k], &reading, engine, error);
         if (!p->footage[k]) return false;

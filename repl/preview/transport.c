@@ -157,8 +157,7 @@ void transport_load(Transport *t) {
 // On two cores the system compiler would take a third of the time from the first picture, and mostly come too
 // late for it.
 static void postpone_compiler(const Transport *t, double seconds) {
-    const Engine *engine = context_engine(t->workspace->context);
-    if (engine->jit && thread_available_cores() <= 2) jit_postpone(engine->jit, seconds);
+    if (thread_available_cores() <= 2) context_postpone_compiling(t->workspace->context, seconds);
 }
 
 static int drop_candidate(Transport *t) {

@@ -112,7 +112,7 @@ bool session_do(Session *session, Action *action, const char *text) {
     session->timing = false;
     session->interrupted = atomic_exchange(&session->interrupts->stop, 0);
     if (session->interrupted && !done) console_note(session->console, "interrupted");
-    gpu_resume(context_engine(session->context)->gpu);
+    context_resume(session->context);
     session->failed |= !done;
     session->leaving |= session->interrupts->leaving;
     return done;

@@ -29,7 +29,7 @@ static bool list_settings(Session *session) {
         terminal_mode_name(session->pictures),
         (const char *[]){"auto", "tcc", "cc", "off"}[options->jit],
         place_name(options->place),
-        arena_format(&session->scratch, "%d", pool_threads(context_engine(session->context)->pool)),
+        arena_format(&session->scratch, "%d", engine_threads(context_engine(session->context))),
         options->split < 0 ? NULL : arena_format(&session->scratch, "%d", options->split),
         options->bounds ? "on" : "off",
         encoder->codec,
@@ -123,13 +123,13 @@ bool command_set(Session *session, const char *text) {
 
 bool command_device(Session *session, const char *text) {
     if (*text) return command_set(session, arena_format(&session->scratch, "device %s", text));
-    Gpu *gpu = context_engine(session->context)->gpu;
+    Error cause;
     session_say(session, "%s: %d CPU threads, and ", place_name(session->options.place),
-                pool_threads(context_engine(session->context)->pool));
-    if (gpu_start(gpu, true))
-        session_say(session, "GPU %d\n", gpu_index(gpu));
+                engine_threads(context_engine(session->context)));
+    if (context_start_gpus(session->context, true, &cause))
+        session_say(session, "GPU %d\n", context_gpu_index(session->context));
     else
-        session_say(session, "no GPU (%s)\n", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
+        session_say(session, "no GPU (%s)\n", cause.message);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // Starting and stopping what programs are computed with.
-#include "rt/api/handles.h"
+#include "rt/api/context.h"
 
+#include "rt/api/error.h"
 #include "rt/thread.h"
 #include "rt/version.h"
 
@@ -167,4 +168,38 @@ void vplang_context_settle(vplang_context *context) {
 
 const Engine *context_engine(const vplang_context *context) {
     return &context->engine;
+}
+
+int engine_threads(const Engine *engine) {
+    return pool_threads(engine->pool);
+}
+
+bool context_start_gpus(const vplang_context *context, bool wait, Error *error) {
+    const Engine *engine = &context->engine;
+    for (int k = 0; k < engine_gpu_count(engine); k++) {
+        Gpu *gpu = engine->gpus[k];
+        if (!gpu_start(gpu, wait) && wait)
+            return error_set(error, "%s", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
+    }
+    return true;
+}
+
+int context_gpu_index(const vplang_context *context) {
+    return gpu_index(context->engine.gpu);
+}
+
+bool context_lost_gpu(const vplang_context *context) {
+    return engine_lost_gpu(&context->engine);
+}
+
+bool context_has_working_gpu(const vplang_context *context) {
+    return engine_working_gpu(&context->engine);
+}
+
+void context_resume(const vplang_context *context) {
+    gpu_resume(context->engine.gpu);
+}
+
+void context_postpone_compiling(const vplang_context *context, double seconds) {
+    if (context->engine.jit) jit_postpone(context->engine.jit, seconds);
 }

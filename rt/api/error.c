@@ -1,5 +1,5 @@
 // Failures as the caller gets them: one block of memory, which outlasts the program that it speaks of.
-#include "rt/api/handles.h"
+#include "rt/api/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-// What vpi's own clients of the library need beyond vplang.h: programs that are syntax trees already, and
-// codecs as sources and sinks, which convert frames on the side where they are needed. None of it is
-// exported.
+// What vpi's own clients of the library need beyond vplang.h: programs that are syntax trees already,
+// checkpoints of a run's state, and codecs as sources and sinks, which get the engine so that they can
+// convert frames on the side where they are needed. None of it is exported.
 #ifndef VPI_RT_API_HOST_H
 #define VPI_RT_API_HOST_H
 
@@ -29,6 +29,18 @@ vplang_context *context_create(const HostOptions *host, Error *error);
 // Follows the options' tier, threads and placement, and keeps all values. No program may be alive.
 bool context_adjust(vplang_context *context, const HostOptions *host, Error *error);
 const Engine *context_engine(const vplang_context *context);
+int engine_threads(const Engine *engine);
+// Starts the driver for each card. Only with `wait` can it fail.
+bool context_start_gpus(const vplang_context *context, bool wait, Error *error);
+// The driver's number for the first.
+int context_gpu_index(const vplang_context *context);
+// Whether one has failed after it started, and so may have taken results with it.
+bool context_lost_gpu(const vplang_context *context);
+bool context_has_working_gpu(const vplang_context *context);
+// After `stop` has been cleared.
+void context_resume(const vplang_context *context);
+// Starts no system compiler for so many seconds from now; 0 ends that.
+void context_postpone_compiling(const vplang_context *context, double seconds);
 
 // The script must outlast the program. Its settings are the parameters' defaults.
 vplang_program *program_of_script(vplang_context *context, const Script *script, vplang_error **error);
@@ -52,9 +64,13 @@ vplang_type type_of_port(const Port *port);
 void instance_fix_defaults(vplang_instance *instance);
 // Takes back vplang_cancel, and keeps the values.
 void instance_resume(vplang_instance *instance);
-// Once it is prepared, its `program` and `scheduler` may be read, and its `outputs` replaced by other sinks.
+// Once it is prepared, its `program` may be read, and its `outputs` replaced by other sinks.
 // The range of frames, the console, the lines and the monitor may be set at any time.
 Run *instance_run(vplang_instance *instance);
+// These two are for one that is prepared. The first says which GPUs have failed, each once.
+void instance_note_gpu_failure(const vplang_instance *instance);
+// Where its blocks ran, for --stats.
+void instance_report(const vplang_instance *instance, Text *out);
 // Calls `receive` with each output as it is made, in frame order and on any thread. The value is borrowed and
 // on the host. Returning false stops the run.
 void instance_receive(vplang_instance *instance, bool (*receive)(void *user, int port, vplang_value *value),

@@ -1,5 +1,13 @@
 // Giving a program values, running it, and keeping what it gives.
-#include "rt/api/handles.h"
+#include "rt/api/instance.h"
+
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/streaming.h"
+#include "rt/api/value.h"
+#include "rt/api/variant.h"
+#include "rt/api/view.h"
+#include "rt/api/yuv.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,7 +69,7 @@ static bool redirect(Sink *sink, const Frame *frame, Redirection *redirection, E
         return true;
     memcpy(type.size, frame->plane[0]->shape.size, sizeof type.size);
     type.frame = instance->run.time.index, type.seconds = instance->run.time.seconds;
-    yuv_describe(frame, &type);
+    value_describe_yuv(frame, &type);
     output->redirection.taken =
         (type.yuv ? yuv_redirect : redirect_rgb)(instance, port, &type, frame, &output->redirection, error);
     *redirection = output->redirection;
@@ -415,4 +423,12 @@ vplang_value *vplang_output(const vplang_instance *instance, int port) {
 
 void vplang_cancel(vplang_instance *instance) {
     instance->stop = 1;
+}
+
+void instance_note_gpu_failure(const vplang_instance *instance) {
+    scheduler_note_gpu_failure(instance->run.scheduler);
+}
+
+void instance_report(const vplang_instance *instance, Text *out) {
+    scheduler_report(instance->run.scheduler, out);
 }

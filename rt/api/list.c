@@ -2,6 +2,9 @@
 #include "rt/api/handles.h"
 
 #include "lang/limits.h"
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/value.h"
 
 #include <inttypes.h>
 

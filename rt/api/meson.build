@@ -6,6 +6,7 @@ api_sources = files(
   'pack.c',
   'program.c',
   'stream.c',
+  'streaming.c',
   'value.c',
   'variant.c',
   'view.c',

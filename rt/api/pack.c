@@ -4,6 +4,9 @@
 //     each file, the script first
 #include "rt/api/handles.h"
 
+#include "rt/api/error.h"
+#include "rt/api/program.h"
+
 #include <stdlib.h>
 #include <string.h>
 

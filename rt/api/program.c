@@ -1,5 +1,10 @@
 // Reading a program's text, and listing its ports. Code is made later, for the values that it is given.
-#include "rt/api/handles.h"
+#include "rt/api/program.h"
+
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/value.h"
+#include "rt/api/variant.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,11 @@
 // history is simply its variables, and the two threads never touch the instance at the same time.
 #include "rt/api/handles.h"
 
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/instance.h"
+#include "rt/api/streaming.h"
+#include "rt/api/view.h"
 #include "rt/thread.h"
 
 #include <math.h>
@@ -11,19 +16,6 @@
 
 enum { MOST_INDEXED_FRAMES = 1 << 26 };
 
-// An input that is fed.
-typedef struct {
-    Clip clip; // first, as the evaluator passes its address back
-    Input input;
-    Streaming *streaming;
-    vplang_value *waiting;
-    double seconds;
-    int64_t taken;
-    bool opened, ended;
-    int64_t wanted; // of a clip: the frame that is waiting, or is asked for
-    FrameIndex index;
-} Fed;
-
 // A traversal over a clip. Its frames are only numbers until their planes are needed, so that those which a
 // script skips are never asked for.
 typedef struct {
@@ -31,35 +23,10 @@ typedef struct {
     int64_t next, end;
 } Reading;
 
-struct Streaming {
-    vplang_instance *instance;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    bool begun, running, finished;
-    bool for_each_frame;  // the entry takes images, rather than whole streams
-    vplang_status status; // why the run has yielded
-    vplang_error *error;
-    int hungry;
-    FrameTime time;     // of the furthest frame that has been taken
-    bool out_of_memory; // there was no memory for a table
-    Fed fed[];
-};
-
-// Lets the other side go on, and waits until it does likewise.
-static void hand_over(Streaming *streaming, bool to_run) {
-    pthread_mutex_lock(&streaming->lock);
-    streaming->running = to_run;
-    pthread_cond_signal(&streaming->changed);
-    while (streaming->running == to_run && (to_run || !streaming->finished))
-        pthread_cond_wait(&streaming->changed, &streaming->lock);
-    pthread_mutex_unlock(&streaming->lock);
-}
-
 // False when the run is no longer wanted.
 static bool yield(Streaming *streaming, vplang_status status) {
     streaming->status = status;
-    if (!streaming->instance->stop) hand_over(streaming, false);
+    if (!streaming->instance->stop) streaming_hand_over(streaming, false);
     return !streaming->instance->stop;
 }
 
@@ -188,7 +155,7 @@ static void *evaluate(void *argument) {
         vplang_error_release(streaming->error), status = fail_for_memory(&streaming->error);
     streaming->status = status == VPLANG_OK ? VPLANG_END : status;
     streaming->finished = true;
-    hand_over(streaming, false);
+    streaming_hand_over(streaming, false);
     return NULL;
 }
 
@@ -198,45 +165,6 @@ static Streaming *streaming_of(vplang_instance *instance) {
         *instance->streaming = (Streaming){
             .instance = instance, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     return instance->streaming;
-}
-
-bool streaming_has_begun(const vplang_instance *instance) {
-    return instance->streaming && instance->streaming->begun;
-}
-
-bool streaming_is_by_frame(const vplang_instance *instance) {
-    return instance->streaming && instance->streaming->for_each_frame;
-}
-
-bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error) {
-    if (!streaming_has_begun(instance) || value == instance->values[port]) return true;
-    const Port *compiled = &instance->variant->signature.ports[port];
-    const char *problem = !instance->streaming->for_each_frame
-                              ? "the entry has read it once, for the whole stream"
-                          : port_has_cells(compiled->kind) ? "it is an image, an array or a list"
-                          : !compiled->varies              ? "it is compiled in as a constant"
-                          : !value || !port_serves(compiled, &value->port) ? "the new value has another type"
-                                                                           : NULL;
-    if (problem)
-        fail_with(error, VPLANG_MISUSE, "'%s' cannot change during a stream, since %s",
-                  instance->program->ports[port].name, problem);
-    return !problem;
-}
-
-void streaming_end(vplang_instance *instance) {
-    Streaming *streaming = instance->streaming;
-    if (!streaming) return;
-    instance->stop = 1;
-    if (streaming->begun && !streaming->finished) hand_over(streaming, true);
-    if (streaming->begun) pthread_join(streaming->thread, NULL);
-    for (int k = 0; k < instance->program->input_count; k++)
-        vplang_value_release(streaming->fed[k].waiting), free(streaming->fed[k].index.seconds);
-    vplang_error_release(streaming->error);
-    free(streaming);
-    instance->streaming = NULL;
-    instance->run.progress = NULL;
-    instance->run.in_order = instance->run.whole_totals = false;
-    instance->run.first_frame = 0;
 }
 
 // The first frame gives the clip its type.
@@ -405,7 +333,7 @@ vplang_status vplang_step(vplang_instance *instance, int *hungry, vplang_error *
     if (streaming->status != VPLANG_HUNGRY) instance_forget_outputs(instance);
     if (streaming->finished && streaming->status < 0)
         return fail_with(error, streaming->status, "the stream has stopped; reset the instance");
-    if (!streaming->finished) hand_over(streaming, true);
+    if (!streaming->finished) streaming_hand_over(streaming, true);
     if (hungry) *hungry = streaming->status == VPLANG_HUNGRY ? streaming->hungry : -1;
     if (streaming->status < 0 && error) *error = streaming->error, streaming->error = NULL;
     return streaming->status;

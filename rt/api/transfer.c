@@ -3,6 +3,8 @@
 
 #include "lang/base/integer.h"
 #include "rt/api/cells.h"
+#include "rt/api/context.h"
+#include "rt/api/error.h"
 #include "rt/convert/rows.h"
 
 #include <stdlib.h>
@@ -274,4 +276,27 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     context_leave(caller);
     mode->misfit = transfer.misfit;
     return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);
+}
+
+const char *view_problem(const vplang_view *view, bool image) {
+    if (!view) return "there is no view";
+    if ((unsigned)view->cell > VPLANG_FLOAT64) return "the view's cell is no vplang_cell";
+    if (image && view->cell > VPLANG_UINT16 && view->cell != VPLANG_FLOAT32)
+        return "an image's cells are uint8, uint16 or float32";
+    if (image && (view->rank != 2 || (view->channels != 1 && view->channels != 3 && view->channels != 4)))
+        return "an image has 2 dimensions, and 1, 3 or 4 channels";
+    if (!image && (view->rank < 1 || view->rank > 4 || view->channels != 1))
+        return "an array has 1 to 4 dimensions, and 1 channel";
+    const char *problem = ir_shape_problem(image ? CELL_BYTE : CELL_INT, view->rank, view->size);
+    for (int d = 0; d < view->rank; d++)
+        if (problem || !view->size[d]) return problem;
+    for (int k = 0; k < view->channels; k++) {
+        uintptr_t bits = (uintptr_t)view->plane[k].data;
+        if (!bits) return "a channel of the view has no data";
+        for (int d = 0; d < view->rank; d++)
+            bits |= view->size[d] > 1 ? (uintptr_t)view->plane[k].stride[d] : 0;
+        if (bits & (uintptr_t)(transfer_cell_bytes(view->cell) - 1))
+            return "the cells are not aligned to their size";
+    }
+    return NULL;
 }

@@ -1,7 +1,8 @@
 // Values, apart from their way from and to the caller's memory.
-#include "rt/api/handles.h"
+#include "rt/api/value.h"
 
 #include "lang/ir/apply.h"
+#include "rt/api/context.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +15,21 @@ vplang_kind kind_of_port(PortKind kind) {
         [PORT_STRING] = VPLANG_STRING,  [PORT_LIST] = VPLANG_LIST,     [PORT_TABLE] = VPLANG_TABLE,
         [PORT_NOTHING] = VPLANG_UNKNOWN};
     return kinds[kind];
+}
+
+void value_describe_yuv(const Frame *frame, vplang_type *type) {
+    if (!type->yuv) return;
+    Tags tags = frame->tags;
+    int fields = tags_get(tags, TAGS_FIELDS), aspect = tags_get(tags, TAGS_ASPECT);
+    type->tags = (vplang_tags){.depth = tags_code_bits(tags, type->real),
+                               .matrix = tags_get(tags, TAGS_MATRIX),
+                               .transfer = tags_get(tags, TAGS_TRANSFER),
+                               .primaries = tags_get(tags, TAGS_PRIMARIES),
+                               .full_range = tags_get(tags, TAGS_RANGE) == RANGE_FULL,
+                               .fields = (vplang_fields)(fields ? fields - FIELDS_PROGRESSIVE : 0),
+                               .aspect = aspect ? (float)aspect / ASPECT_UNIT : 1};
+    type->cell = type->tags.depth > 8 ? VPLANG_UINT16 : VPLANG_UINT8;
+    for (int d = 0; d < 2; d++) type->chroma[d] = frame->plane[1]->shape.size[d];
 }
 
 static vplang_cell cell_of_port(const Port *port) {
@@ -45,7 +61,7 @@ static void measure(vplang_value *value) {
     }
     memcpy(type->size, shape->size, sizeof type->size);
     type->rank = type->kind == VPLANG_IMAGE ? 2 : value->port.rank ? value->port.rank : shape->rank;
-    if (type->kind == VPLANG_IMAGE) yuv_describe(&value->own.frame, type);
+    if (type->kind == VPLANG_IMAGE) value_describe_yuv(&value->own.frame, type);
     // A rank that the script could not know is that of the dimensions in use.
     while (type->kind == VPLANG_ARRAY && !value->port.rank && type->rank > 1 &&
            type->size[type->rank - 1] == 1)

@@ -4,8 +4,9 @@
 //
 // one variant serves every 8-bit image and every float `gain`. The script does not compile with an unknown
 // `back`, so that is made a constant, and another value of it has another variant.
-#include "rt/api/handles.h"
+#include "rt/api/variant.h"
 
+#include "rt/api/error.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>

@@ -1,7 +1,12 @@
-// Images and arrays from and to the caller's memory: what views are sound, and what a port takes of one.
-#include "rt/api/transfer.h"
+// Images and arrays from and to the caller's memory: what a port takes of one.
+#include "rt/api/view.h"
 
 #include "rt/api/cells.h"
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/transfer.h"
+#include "rt/api/value.h"
+#include "rt/api/yuv.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,29 +25,6 @@ vplang_view vplang_interleaved(void *data, vplang_cell cell, int64_t width, int6
         view.plane[k] =
             (vplang_plane){(char *)data + k * bytes, {pixel, row_bytes ? row_bytes : width * pixel}};
     return view;
-}
-
-const char *view_problem(const vplang_view *view, bool image) {
-    if (!view) return "there is no view";
-    if ((unsigned)view->cell > VPLANG_FLOAT64) return "the view's cell is no vplang_cell";
-    if (image && view->cell > VPLANG_UINT16 && view->cell != VPLANG_FLOAT32)
-        return "an image's cells are uint8, uint16 or float32";
-    if (image && (view->rank != 2 || (view->channels != 1 && view->channels != 3 && view->channels != 4)))
-        return "an image has 2 dimensions, and 1, 3 or 4 channels";
-    if (!image && (view->rank < 1 || view->rank > 4 || view->channels != 1))
-        return "an array has 1 to 4 dimensions, and 1 channel";
-    const char *problem = ir_shape_problem(image ? CELL_BYTE : CELL_INT, view->rank, view->size);
-    for (int d = 0; d < view->rank; d++)
-        if (problem || !view->size[d]) return problem;
-    for (int k = 0; k < view->channels; k++) {
-        uintptr_t bits = (uintptr_t)view->plane[k].data;
-        if (!bits) return "a channel of the view has no data";
-        for (int d = 0; d < view->rank; d++)
-            bits |= view->size[d] > 1 ? (uintptr_t)view->plane[k].stride[d] : 0;
-        if (bits & (uintptr_t)(transfer_cell_bytes(view->cell) - 1))
-            return "the cells are not aligned to their size";
-    }
-    return NULL;
 }
 
 // `port` is where the value is going, or NULL while that is not known.

@@ -1,7 +1,12 @@
 // YUV images from and to the caller's planes. A deep plane holds its codes over 2^(bits - 8), and deep alpha
 // goes from 0 to 255 as an RGB image's does.
+#include "rt/api/yuv.h"
+
 #include "rt/api/transfer.h"
 
+#include "rt/api/context.h"
+#include "rt/api/error.h"
+#include "rt/api/value.h"
 #include "rt/eval/yuv.h"
 
 #include <inttypes.h>
@@ -18,21 +23,6 @@ typedef struct {
 } Loan;
 
 static const char plane_names[] = "YUVA";
-
-void yuv_describe(const Frame *frame, vplang_type *type) {
-    if (!type->yuv) return;
-    Tags tags = frame->tags;
-    int fields = tags_get(tags, TAGS_FIELDS), aspect = tags_get(tags, TAGS_ASPECT);
-    type->tags = (vplang_tags){.depth = tags_code_bits(tags, type->real),
-                               .matrix = tags_get(tags, TAGS_MATRIX),
-                               .transfer = tags_get(tags, TAGS_TRANSFER),
-                               .primaries = tags_get(tags, TAGS_PRIMARIES),
-                               .full_range = tags_get(tags, TAGS_RANGE) == RANGE_FULL,
-                               .fields = (vplang_fields)(fields ? fields - FIELDS_PROGRESSIVE : 0),
-                               .aspect = aspect ? (float)aspect / ASPECT_UNIT : 1};
-    type->cell = type->tags.depth > 8 ? VPLANG_UINT16 : VPLANG_UINT8;
-    for (int d = 0; d < 2; d++) type->chroma[d] = frame->plane[1]->shape.size[d];
-}
 
 static const char *tags_problem(const vplang_tags *tags, vplang_cell cell) {
     if (tags->depth && (cell == VPLANG_UINT8 ? tags->depth != 8 : tags->depth < 9 || tags->depth > 16))

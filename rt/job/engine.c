@@ -35,10 +35,8 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Profiler
 vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *profiler, Error *error) {
     HostOptions host = host_options(options, notes, profiler);
     vplang_context *context = context_create(&host, error);
-    if (!context || options->action != JOB_RUN) return context;
-    const Engine *engine = context_engine(context);
-    for (int k = 0; options->place == PLACE_GPU && k < engine_gpu_count(engine); k++)
-        gpu_start(engine->gpus[k], false);
+    if (context && options->action == JOB_RUN && options->place == PLACE_GPU)
+        context_start_gpus(context, false, error);
     return context;
 }
 
@@ -49,11 +47,7 @@ bool engine_adjust(vplang_context *context, const JobOptions *options, Error *er
 }
 
 bool engine_require_gpu(const vplang_context *context, const JobOptions *options, Error *error) {
-    const Engine *engine = context_engine(context);
-    for (int k = 0; options->place == PLACE_GPU && k < engine_gpu_count(engine); k++) {
-        Gpu *gpu = engine->gpus[k];
-        if (!gpu_start(gpu, true))
-            return error_set(error, "--device gpu: %s", gpu_failure(gpu) ? gpu_failure(gpu) : "interrupted");
-    }
-    return true;
+    Error cause;
+    return options->place != PLACE_GPU || context_start_gpus(context, true, &cause) ||
+           error_set(error, "--device gpu: %s", cause.message);
 }

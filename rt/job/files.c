@@ -76,7 +76,7 @@ static Offload offload_for(const JobOptions *options, const Engine *engine, cons
 }
 
 ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input) {
-    return (ReaderOptions){.threads = pool_threads(engine->pool),
+    return (ReaderOptions){.threads = engine_threads(engine),
                            .fps = options->encoder.fps,
                            .stop = options->stop,
                            .notes = engine->notes,
@@ -86,16 +86,23 @@ ReaderOptions files_reader_options(const JobOptions *options, const Engine *engi
                            .prompt = options->action == JOB_PREVIEW};
 }
 
-bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
-                       Error *error) {
-    const PortList *declared = &script->program->inputs;
+bool files_expect_inputs(Files *files, const JobOptions *options, const PortList *declared, Error *error) {
     if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)) ||
         !(files->inputs = calloc((size_t)declared->count + 1, sizeof(FileInput *))))
         return error_set(error, "out of memory");
-    for (int k = 0, piped = 0; k < declared->count && options->file_count; k++, files->input_count++) {
+    for (int k = 0, piped = 0; k < declared->count && options->file_count; k++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
             return error_set(error, "only one input can be standard input");
         files->ports[k] = declared->items[k];
+    }
+    return true;
+}
+
+bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
+                       Error *error) {
+    const PortList *declared = &script->program->inputs;
+    if (!files_expect_inputs(files, options, declared, error)) return false;
+    for (int k = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         ReaderOptions reading = files_reader_options(options, engine, k);
         reading.offload = offload_for(options, engine, script->program);
         if (!(files->inputs[k] =

@@ -116,8 +116,8 @@ static bool run_once(Job *job) {
 }
 
 static bool can_start_over(Job *job) {
-    if (*job->options->stop || !engine_lost_gpu(job->engine) ||
-        (job->options->place == PLACE_GPU && !engine_working_gpu(job->engine)))
+    if (*job->options->stop || !context_lost_gpu(job->context) ||
+        (job->options->place == PLACE_GPU && !context_has_working_gpu(job->context)))
         return false;
     error_set(&job->error, "%s", job->failure->message);
     forget_failure(job);
@@ -133,7 +133,7 @@ static bool can_start_over(Job *job) {
 static bool attempt(Job *job) {
     if (run_once(job)) return true;
     if (job->failure->file || !can_start_over(job)) return false;
-    scheduler_note_gpu_failure(job->run->scheduler);
+    instance_note_gpu_failure(job->instance);
     if (job->run->silent) return run_once(job);
     job->printed_before = job->printed;
     job->printed = 0;
@@ -175,8 +175,7 @@ static bool finish_outputs(Job *job) {
 
 static void report_timings(const Job *job) {
     Text text = {0};
-    if (job->options->stats)
-        profiler_report(job->profiler, &text), scheduler_report(job->run->scheduler, &text);
+    if (job->options->stats) profiler_report(job->profiler, &text), instance_report(job->instance, &text);
     if (job->options->repeat)
         text_format(&text, "median %.4f ms of %d runs\n", 1e3 * job->median, job->options->repeat);
     report(job, &text);

@@ -27,7 +27,7 @@ static int64_t frames_before(const FrameIndex *index, double fps, double seconds
 static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
                           Error *error) {
     ReaderOptions reading = {
-        .threads = pool_threads(run->engine->pool), .fps = options->encoder.fps, .stop = options->stop};
+        .threads = engine_threads(run->engine), .fps = options->encoder.fps, .stop = options->stop};
     FrameIndex index;
     if (!reader_index(path, &reading, &index, error)) return false;
     *length = index.count;

@@ -8,6 +8,8 @@
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
+#include "rt/schedule/cpu_part.h"
+#include "rt/schedule/results.h"
 #include "rt/thread.h"
 
 #include <stdio.h>

@@ -1,5 +1,7 @@
 #include "rt/schedule/code.h"
 
+#include "lang/loop/bounds.h"
+#include "rt/jit/cache.h"
 #include "rt/thread.h"
 
 #include <stdio.h>
@@ -110,7 +112,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
             variant->cpu = jit_compile(engine->jit, text_string(&text), stop, error);
         else
             error_set(error, "out of memory");
-        code->stops_early = variant && emit_stops_early(code->kernel);
+        code->stops_early = variant && sums_stop_early(code->kernel);
         text_free(&text);
         profiler_add(engine->profiler, "compile", "CPU code", start, 0);
     }
@@ -149,6 +151,25 @@ static GpuKernel requested(const KernelCode *code, Gpu *gpu, CodeVariant *varian
     return (GpuKernel){*compiled, variant->cuda[choice].tile, .setting.choice = choice};
 }
 
+static const char *cache_kind(const Gpu *gpu, int size, char *kind, size_t room) {
+    snprintf(kind, room, "schedule for 2^%d iterations on %s", size, device_info(gpu_device(gpu))->name);
+    return kind;
+}
+
+static bool is_valid(GpuSetting setting, int choices) {
+    return setting.choice >= 0 && setting.choice < choices && setting.rows >= 0 && setting.threads >= 0 &&
+           setting.threads <= MOST_BLOCK_THREADS && setting.threads % GRID_WARP == 0;
+}
+
+static void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices) {
+    char kind[192];
+    size_t size = 0;
+    GpuSetting *kept = cache_get(cache_kind(gpu, tuning->size, kind, sizeof kind), tuning->text, &size);
+    if (kept && size == sizeof *kept && is_valid(*kept, choices))
+        tuning->best = *kept, tuning->settled = true;
+    free(kept);
+}
+
 // NULL while the card is not known.
 static GpuTuning *tuning_for(const KernelCode *code, const Gpu *gpu, CodeVariant *variant,
                              const Scalar *slots) {
@@ -169,7 +190,9 @@ GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice) 
     return kernel;
 }
 
-void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best) {
+void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card) {
+    char kind[192];
+    if (card) cache_put(cache_kind(card, tuning->size, kind, sizeof kind), tuning->text, &best, sizeof best);
     pthread_mutex_lock(&code->store->lock);
     tuning->best = best, tuning->settled = true;
     pthread_mutex_unlock(&code->store->lock);

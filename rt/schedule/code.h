@@ -18,7 +18,7 @@ typedef struct {
     _Atomic double pace[2];
     atomic_int grain;                 // iterations of a CPU's longest trip
     atomic_uint cells;                // the class of the integer cells that it has met
-    atomic_bool stops_early;          // see emit_stops_early
+    atomic_bool stops_early;          // see sums_stop_early
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
     _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
     _Atomic int64_t most_events;      // that a launch on the GPU has recorded
@@ -64,11 +64,9 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
 GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need);
 // Has one of the schedules compiled, without waiting.
 GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice);
-void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best);
+// With a `card`, the setting is also cached on disk for that one.
+void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card);
 // The schedules that ran on the GPU, for --stats.
 void code_report(CodeStore *store, Text *out);
-
-// tuning.c: settles it if the cache has the answer. The GPU must be ready.
-void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices);
 
 #endif

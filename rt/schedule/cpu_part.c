@@ -1,9 +1,12 @@
 // Runs iterations on CPU threads, in waves of short items. Between items the code may be swapped for better,
 // and between waves results are merged, deferred work is done, and the GPU may take over.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/cpu_part.h"
 
 #include "lang/base/integer.h"
 #include "rt/schedule/cells.h"
+#include "rt/schedule/events.h"
+#include "rt/schedule/results.h"
+#include "rt/schedule/seeding.h"
 #include "rt/thread.h"
 
 #include <math.h>

@@ -14,6 +14,7 @@ struct Dispatcher {
     pthread_mutex_t lock;
     pthread_cond_t freed;
     const Engine *engine;
+    atomic_uint noted; // a bit for each GPU whose failure has been told
     int slots_used[MOST_GPUS + 1];
     int64_t dispatched[MOST_GPUS + 1];
 };
@@ -112,4 +113,16 @@ void dispatcher_report(Dispatcher *dispatcher, Text *out) {
     if (dispatcher->dispatched[CPU])
         text_format(out, "dealt to the CPU: %lld frames\n", (long long)dispatcher->dispatched[CPU]);
     pthread_mutex_unlock(&dispatcher->lock);
+}
+
+void dispatcher_note_gpu_failure(Dispatcher *dispatcher) {
+    const Engine *engine = dispatcher->engine;
+    for (int k = 0; k < engine_gpu_count(engine); k++) {
+        const char *cause = gpu_failure(engine->gpus[k]);
+        if (!cause || atomic_fetch_or(&dispatcher->noted, 1U << k) >> k & 1) continue;
+        if (engine_working_gpu(engine))
+            notes_say(&engine->notes, "going on without GPU %d: %s", gpu_index(engine->gpus[k]), cause);
+        else
+            notes_say(&engine->notes, "running on the CPU, as the GPU cannot be used: %s", cause);
+    }
 }

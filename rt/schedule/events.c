@@ -1,5 +1,4 @@
-// Keeps the records of deferred work, and hands them to the evaluator.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/events.h"
 
 #include <stdlib.h>
 

@@ -5,9 +5,10 @@
 //     count = n;
 //
 // waits for the GPU once, at `n`, and each level's records are then replayed with the `scale` of that level.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/gpu_events.h"
 
 #include "lang/base/integer.h"
+#include "rt/schedule/events.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -226,7 +227,7 @@ static void swap_values(Caller *caller, Waiting *waiting) {
     }
 }
 
-static bool end_postponed(Caller *caller, bool keep) {
+bool events_end_postponed(Caller *caller, bool keep) {
     Postponed *postponed = caller->postponed;
     caller->postponed = NULL;
     Accessor accessor = *caller->accessor;
@@ -246,7 +247,7 @@ static bool end_postponed(Caller *caller, bool keep) {
 }
 
 bool scheduler_catch_up(Caller *caller) {
-    return end_postponed(caller, true);
+    return events_end_postponed(caller, true);
 }
 
 bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
@@ -256,12 +257,4 @@ bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
             return scheduler_catch_up(caller);
     }
     return true;
-}
-
-bool scheduler_finish(Caller *caller, bool keep) {
-    if (!keep) scheduler_discard(caller);
-    bool replays = caller->postponed;
-    keep = end_postponed(caller, keep && scheduler_flush(caller));
-    // What was replayed may have left work for the GPU, such as copying a shared buffer.
-    return replays ? end_postponed(caller, keep) : keep;
 }

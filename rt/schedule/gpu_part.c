@@ -1,7 +1,9 @@
 // Runs iterations on the GPU. Its threads' results are merged there in raster order.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/gpu_part.h"
 
 #include "lang/base/integer.h"
+#include "rt/schedule/gpu_events.h"
+#include "rt/schedule/results.h"
 #include "rt/thread.h"
 
 #include <math.h>

@@ -4,18 +4,13 @@
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "rt/schedule/dispatcher.h"
+#include "rt/schedule/gpu_events.h"
+#include "rt/schedule/parts.h"
 #include "rt/schedule/pipeline.h"
 #include "rt/thread.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-// A GPU gets at most this many iterations at once, which bounds its results and its 32-bit positions.
-static const int64_t gpu_slice = INT64_C(1) << 25;
-// A watchdog allows two seconds or more. The margin, and the small limit, are for pictures whose cost is
-// uneven.
-static const double watched_seconds = 0.2, watched_growth = 4;
-enum { WATCHED_SLICE = 1 << 21, FEWEST_FOR_A_PROCESSOR = 128 };
 
 struct Scheduler {
     const Engine *engine;
@@ -23,16 +18,14 @@ struct Scheduler {
     Placer *placer;
     Fuser *fuser;
     Dispatcher *dispatcher;
-    atomic_uint noted;     // a bit for each GPU
     atomic_bool reached[]; // by instruction
 };
 
 Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error) {
     Scheduler *scheduler = calloc(1, sizeof *scheduler + (size_t)program->value_count * sizeof(atomic_bool));
     if (scheduler)
-        *scheduler =
-            (Scheduler){engine,         code_store_create(engine, program), placer_create(engine, program),
-                        fuser_create(), dispatcher_create(engine),          0};
+        *scheduler = (Scheduler){engine, code_store_create(engine, program), placer_create(engine, program),
+                                 fuser_create(), dispatcher_create(engine)};
     if (scheduler && scheduler->codes && scheduler->placer && scheduler->fuser && scheduler->dispatcher)
         return scheduler;
     scheduler_destroy(scheduler);
@@ -68,18 +61,6 @@ void scheduler_acquire_device(Scheduler *scheduler, int usual, Accessor *accesso
 }
 void scheduler_release_device(Scheduler *scheduler, const Accessor *accessor) {
     dispatcher_release(scheduler->dispatcher, accessor);
-}
-
-void scheduler_note_gpu_failure(Scheduler *scheduler) {
-    const Engine *engine = scheduler->engine;
-    for (int k = 0; k < engine_gpu_count(engine); k++) {
-        const char *cause = gpu_failure(engine->gpus[k]);
-        if (!cause || atomic_fetch_or(&scheduler->noted, 1U << k) >> k & 1) continue;
-        if (engine_working_gpu(engine))
-            notes_say(&engine->notes, "going on without GPU %d: %s", gpu_index(engine->gpus[k]), cause);
-        else
-            notes_say(&engine->notes, "running on the CPU, as the GPU cannot be used: %s", cause);
-    }
 }
 
 // The two sides must store to different rows.
@@ -164,106 +145,6 @@ static bool own_written(const Launch *launch, Side side) {
     return true;
 }
 
-static bool run_on_cpu(Launch *launch, int64_t *position) {
-    CpuPart part = {.position = *position};
-    launch->splitting = false;
-    bool ran = cpu_prepare(launch, &part) && cpu_run(launch, &part);
-    *position = part.position;
-    return cpu_conclude(launch, &part, ran);
-}
-
-// Runs the iterations from `*position` to `to` on the GPU, with the rest on the CPU if the launch is split.
-// Where the GPU fails before it has changed anything, the position stays and the result is true.
-static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_t to, bool split) {
-    if (!*position && to == launch->total && !tuning_improve(launch, &code))
-        return gpu_failure(launch_gpu(launch)) != NULL;
-    GpuPart gpu = {.from = *position, .to = to, .code = code};
-    CpuPart cpu = {.position = to, .shared = true};
-    Accessor *accessor = launch->caller->accessor;
-    memory_prefer_pinned(accessor->memory);
-    if (!gpu_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {
-        gpu_conclude(launch, &gpu, false);
-        return gpu_failure(accessor->gpu) != NULL;
-    }
-    bool going = gpu_begin(launch, &gpu) && (!split || (accessor_queue(accessor) && cpu_run(launch, &cpu)));
-    going = gpu_conclude(launch, &gpu, going);
-    *position = split ? launch->total : to;
-    return split ? cpu_conclude(launch, &cpu, going) : going;
-}
-
-// With `--device gpu` the failure is the job's; otherwise the CPU carries on, with one note.
-static bool give_up_gpu(const Launch *launch) {
-    const Engine *engine = launch->engine;
-    const char *cause = gpu_failure(launch_gpu(launch));
-    if (*engine->stop) return false;
-    if (engine->place == PLACE_GPU) return error_set(launch->caller->accessor->error, "%s", cause);
-    scheduler_note_gpu_failure(launch->scheduler);
-    return true;
-}
-
-// A GPU's threads count columns and rows in ints.
-static bool suits_gpu(const Launch *launch) {
-    return !launch->in_order &&
-           (launch->kernel->root->loop->rank == 1 ||
-            (launch->width <= INT32_MAX / 2 && launch->total / launch->width <= INT32_MAX / 2));
-}
-
-static int64_t unit_of(const Launch *launch) {
-    const Instr *root = launch->kernel->root;
-    return root->op == OP_BLOCK && root->loop->rank > 1 ? launch->width : 1;
-}
-
-// In whole rows. Under a watchdog a kernel starts with so few iterations that fewer would end no sooner.
-static int64_t slice_of(const Launch *launch) {
-    const DeviceInfo *card = device_info(gpu_device(launch_gpu(launch)));
-    int64_t unit = unit_of(launch), fewest = (int64_t)card->processors * FEWEST_FOR_A_PROCESSOR;
-    int64_t slice = card->watchdog ? clamped(launch->code->watched_slice, fewest, WATCHED_SLICE) : gpu_slice;
-    return slice > unit ? slice / unit * unit : unit;
-}
-
-// A quick slice never shortens the next, since it may have been a launch's small remainder.
-static void resize_slice(const Launch *launch, int64_t iterations, double seconds) {
-    int64_t fitting = (int64_t)((double)iterations * fmin(watched_seconds / seconds, watched_growth));
-    if (seconds > watched_seconds || fitting > launch->code->watched_slice)
-        launch->code->watched_slice = fitting;
-}
-
-// The CPU's share of a split launch runs beside the last slice.
-static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t gpu_end, bool split) {
-    int64_t from = *position, to = clamped(from + slice_of(launch), from, gpu_end);
-    double start = thread_clock();
-    bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
-    if (device_info(gpu_device(launch_gpu(launch)))->watchdog)
-        resize_slice(launch, to - from, thread_clock() - start);
-    return going;
-}
-
-// The GPU starts with the iterations before `gpu_end`.
-static bool run_parts(Launch *launch, GpuKernel code, int64_t gpu_end, bool split) {
-    int64_t position = 0;
-    while (position < launch->total) {
-        int64_t before = position;
-        if (position >= gpu_end) {
-            if (!run_on_cpu(launch, &position)) return false;
-            code = (GpuKernel){0};
-            if (position < launch->total && suits_gpu(launch))
-                code = code_for_gpu(launch->code, launch_gpu(launch), launch->slots, CODE_IF_READY);
-            gpu_end = code.code ? launch->total : 0;
-            split = false;
-        } else if (!run_slice(launch, code, &position, gpu_end, split)) {
-            return false;
-        } else if (position == before) {
-            if (!give_up_gpu(launch)) return false;
-            gpu_end = 0;
-        }
-    }
-    return true;
-}
-
-bool launch_run_on_cpu(Launch *launch) {
-    return run_parts(launch, (GpuKernel){0}, 0, false);
-}
-
 // When a failure to compile is the job's in any case, the evaluator runs ahead, and so finds more to compile.
 static CodeNeed code_need(const Launch *launch, KernelPlacement placement) {
     const Engine *engine = launch->engine;
@@ -274,7 +155,7 @@ static CodeNeed code_need(const Launch *launch, KernelPlacement placement) {
 
 static bool run(Launch *launch) {
     KernelPlacement placement = {0};
-    if (suits_gpu(launch)) {
+    if (parts_suit_gpu(launch)) {
         launch->asked = launch_value(launch, launch->kernel->root->args[BLOCK_SHARE]);
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,
                                   launch->caller->accessor->on_cpu);
@@ -283,18 +164,18 @@ static bool run(Launch *launch) {
     if (placement.wanted)
         code = code_for_gpu(launch->code, launch_gpu(launch), launch->slots, code_need(launch, placement));
     if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.code);
-    if (placement.wanted && !code.code && !give_up_gpu(launch)) return false;
-    int64_t unit = unit_of(launch), units = launch->total / unit;
+    if (placement.wanted && !code.code && !parts_give_up_gpu(launch)) return false;
+    int64_t unit = parts_unit(launch), units = launch->total / unit;
     int64_t gpu_end =
         code.code ? (units / 100 * placement.share + (units % 100 * placement.share + 50) / 100) * unit : 0;
     bool split = gpu_end > 0 && gpu_end < launch->total;
-    if (split && (gpu_end > gpu_slice || !can_split(launch)))
+    if (split && (gpu_end > MOST_IN_A_SLICE || !can_split(launch)))
         split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
-    launch->postpones = gpu_end == launch->total && events_can_wait(launch) && gpu_end <= slice_of(launch);
+    launch->postpones = gpu_end == launch->total && events_can_wait(launch) && gpu_end <= parts_slice(launch);
     if (!launch->postpones && !events_make_way(launch->caller, launch->kernel, true)) return false;
     if (!gpu_end && pipeline_accepts(launch)) return own_written(launch, SIDE_HOST) && pipeline_add(launch);
     return pipeline_make_way(launch) && own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST) &&
-           run_parts(launch, code, gpu_end, split);
+           parts_run(launch, code, gpu_end, split);
 }
 
 static int64_t count_along(const Launch *launch, int d) {
@@ -324,7 +205,7 @@ static LaunchStatus launch_with_room(Launch *launch) {
 bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Buffer *const planes[4],
                        Caller *caller) {
     Launch launch = {.engine = caller->engine,
-                     .scheduler = scheduler,
+                     .dispatcher = scheduler->dispatcher,
                      .placer = scheduler->placer,
                      .fuser = scheduler->fuser,
                      .caller = caller};
@@ -371,7 +252,7 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
     Launch launch = {.engine = caller->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),
-                     .scheduler = scheduler,
+                     .dispatcher = scheduler->dispatcher,
                      .placer = scheduler->placer,
                      .fuser = scheduler->fuser,
                      .caller = caller};
@@ -388,4 +269,16 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
     buffer_release(launch.stand_in);
     free(launch.slots);
     return status;
+}
+
+bool scheduler_finish(Caller *caller, bool keep) {
+    if (!keep) scheduler_discard(caller);
+    bool replays = caller->postponed;
+    keep = events_end_postponed(caller, keep && scheduler_flush(caller));
+    // What was replayed may have left work for the GPU, such as copying a shared buffer.
+    return replays ? events_end_postponed(caller, keep) : keep;
+}
+
+void scheduler_note_gpu_failure(Scheduler *scheduler) {
+    dispatcher_note_gpu_failure(scheduler->dispatcher);
 }

@@ -3,6 +3,8 @@
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"
+#include "rt/schedule/cpu_part.h"
+#include "rt/schedule/parts.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -238,7 +240,8 @@ bool scheduler_flush(Caller *caller) {
         Group group = groups[k];
         Stage *first = pipeline->stages + first_stage(group.stages);
         bool lone_kernel = __builtin_popcountll(group.stages) == 1 && !first->conversion;
-        going = lone_kernel ? launch_run_on_cpu(&first->launch) : bands_run(fuser, pipeline, group);
+        going = lone_kernel ? parts_run(&first->launch, (GpuKernel){0}, 0, false)
+                            : bands_run(fuser, pipeline, group);
         release_after(pipeline, group);
     }
     scheduler_discard(caller);

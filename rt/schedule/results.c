@@ -1,5 +1,4 @@
-// Puts together what the parts of a launch found, in raster order.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/results.h"
 
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"

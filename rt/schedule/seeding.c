@@ -1,6 +1,8 @@
 // Sums that stop early gain from a good bound, which raster order may find late. So a few rows are run first,
 // for their bounds alone: some spread over the picture, and then ever nearer ones round the best of those.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/seeding.h"
+
+#include "rt/schedule/results.h"
 
 #include <stdlib.h>
 

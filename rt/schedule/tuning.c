@@ -1,14 +1,12 @@
 // Where the model cannot tell a kernel's schedules for the GPU apart, they are timed on a real launch, once
 // for each size of launch. The winner is cached on disk. A trial tries the schedules, then the threads in a
 // block for the best of those, and then its rows.
-#include "rt/schedule/launch.h"
+#include "rt/schedule/tuning.h"
 
-#include "rt/jit/cache.h"
+#include "rt/schedule/gpu_part.h"
 #include "rt/thread.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 // In operations. Smaller launches take as long as starting them does, whatever their schedule.
 static const double least_work = 1e6, work_of_a_start = 2e7;
@@ -17,25 +15,6 @@ static const double least_work = 1e6, work_of_a_start = 2e7;
 static const double hot_work = 2e11;
 enum { HOT_LAUNCHES = 64, EAGER_LAUNCHES = 3 };
 static const double longest_trial = 0.5, clear_lead = 0.97;
-
-static const char *cache_kind(const Gpu *gpu, int size, char *kind, size_t room) {
-    snprintf(kind, room, "schedule for 2^%d iterations on %s", size, device_info(gpu_device(gpu))->name);
-    return kind;
-}
-
-static bool is_valid(GpuSetting setting, int choices) {
-    return setting.choice >= 0 && setting.choice < choices && setting.rows >= 0 && setting.threads >= 0 &&
-           setting.threads <= MOST_BLOCK_THREADS && setting.threads % GRID_WARP == 0;
-}
-
-void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices) {
-    char kind[192];
-    size_t size = 0;
-    GpuSetting *kept = cache_get(cache_kind(gpu, tuning->size, kind, sizeof kind), tuning->text, &size);
-    if (kept && size == sizeof *kept && is_valid(*kept, choices))
-        tuning->best = *kept, tuning->settled = true;
-    free(kept);
-}
 
 // A trial runs the kernel again and again on copies of what it writes. One that loops on what it reads back
 // might then never end.
@@ -84,11 +63,8 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
         if (!try_kernel(&trial, rivals[k])) return false;
     if (trial.best.code && !try_shapes(&trial)) return false;
     if (*launch->engine->stop) return true;
-    char kind[192];
-    if (isfinite(trial.seconds))
-        cache_put(cache_kind(launch_gpu(launch), code->tuning->size, kind, sizeof kind), code->tuning->text,
-                  &trial.best.setting, sizeof trial.best.setting);
-    code_settle(launch->code, code->tuning, trial.best.setting);
+    code_settle(launch->code, code->tuning, trial.best.setting,
+                isfinite(trial.seconds) ? launch_gpu(launch) : NULL);
     *code = trial.best;
     return true;
 }

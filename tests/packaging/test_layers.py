@@ -43,6 +43,20 @@ class Layers(unittest.TestCase):
         }
         self.assertEqual(reaching(CLIENTS, *INNER), decoder)
 
+    def test_front_ends_call_nothing_behind_the_api(self):
+        # host.h brings in these headers for the sake of codecs, which share frames with the runtime.
+        call = re.compile(r"\b(?:gpu|jit|pool|scheduler|memory)_\w*\(")
+        inner = {name for folder in INNER for path in (ROOT / folder).glob("*.h") for name in call.findall(path.read_text())}
+        self.assertIn("gpu_start(", inner)
+        found = {
+            (path.name, name)
+            for folder in ("rt/job", "repl", "src")
+            for path in (ROOT / folder).rglob("*.c")
+            for name in call.findall(path.read_text())
+            if name in inner
+        }
+        self.assertEqual(found, set())
+
     def test_plug_ins_need_only_the_public_header(self):
         found = {header for _, header in reaching(["src/python", "src/vapoursynth"], "rt/", "lang/")}
         self.assertEqual(found, {"rt/api/vplang.h"})

@@ -3,7 +3,7 @@
 #include "lang/ir/apply.h"
 
 static Snippet index_at(const Emitter *e, const Instr *access, int d) {
-    Snippet index = operand(access->args[1 + d]);
+    Snippet index = operand(e, access->args[1 + d]);
     const Var *buffer = ir_buffer(access);
     if (d != 1 || !use_of(e->kernel, buffer)->ring) return index;
     return snippet("(%s & ring_mask%d)", index.text, use_index(e->kernel, buffer));
@@ -11,20 +11,20 @@ static Snippet index_at(const Emitter *e, const Instr *access, int d) {
 
 static Snippet cell_at(const Emitter *e, const Instr *access) {
     int buffer = use_index(e->kernel, ir_buffer(access));
-    Snippet text = snippet("b%d[%s", buffer, operand(access->args[1]).text);
+    Snippet text = snippet("b%d[%s", buffer, operand(e, access->args[1]).text);
     for (int d = 1; d < ir_index_count(access); d++)
         text = snippet("%s + (long long)%s * s%d_%d", text.text, index_at(e, access, d).text, buffer, d);
     return snippet("%s]", text.text);
 }
 
-static Snippet guard_of(const Instr *access) {
+static Snippet guard_of(const Emitter *e, const Instr *access) {
     const Instr *guard = access->args[0];
-    return guard->range.lo > 0 ? (Snippet){""} : snippet("if (%s) ", operand(guard).text);
+    return guard->range.lo > 0 ? (Snippet){""} : snippet("if (%s) ", operand(e, guard).text);
 }
 
 static void emit_load(Emitter *e, const Instr *load) {
     const char *type = value_type(e, load);
-    Snippet name = operand(load), guard = guard_of(load), cell = cell_at(e, load);
+    Snippet name = operand(e, load), guard = guard_of(e, load), cell = cell_at(e, load);
     if (guard.text[0])
         emit_line(e, "%s %s = 0; %s%s = %s;", type, name.text, guard.text, name.text, cell.text);
     else
@@ -33,8 +33,8 @@ static void emit_load(Emitter *e, const Instr *load) {
 
 static void emit_store(Emitter *e, const Instr *store) {
     const char *type = cell_type(store->var->cell);
-    Snippet guard = guard_of(store), cell = cell_at(e, store);
-    Snippet value = snippet("(%s)%s", type, operand(store->args[store->count - 1]).text);
+    Snippet guard = guard_of(e, store), cell = cell_at(e, store);
+    Snippet value = snippet("(%s)%s", type, operand(e, store->args[store->count - 1]).text);
     if (store->op == OP_STORE) {
         emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
     } else {
@@ -47,7 +47,7 @@ static void emit_assignment(Emitter *e, const Instr *instr) {
     const Use *use = use_of(e->kernel, instr->var);
     const char *type = var_type(instr->var);
     int n = use_index(e->kernel, instr->var);
-    Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(instr->args[0]).text);
+    Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(e, instr->args[0]).text);
     bool may_wrap = instr->var->range.hi == INT64_MAX;
     if (instr->op == OP_FOLD && instr->flags & FLAG_LATE)
         emit_line(e, "v%d = %s;", n, fold_text(instr->fold, NULL, TYPE_FLOAT, value.text, name.text).text);
@@ -82,9 +82,9 @@ static void emit_block(Emitter *e, const Instr *block) {
     const Loop *loop = block->loop;
     for (int d = loop->rank - 1; d >= 0; d--) {
         const Instr *iv = loop->iv[d];
-        Snippet name = operand(iv);
+        Snippet name = operand(e, iv);
         emit_line(e, "for (%s %s = 0; %s < %s; %s++) {", value_type(e, iv), name.text, name.text,
-                  operand(block->args[d]).text, name.text);
+                  operand(e, block->args[d]).text, name.text);
         if (d == 0 && (iv->range.hi > TRIPS_BETWEEN_POLLS || ir_contains(block->body, OP_BLOCK)))
             emit_poll(e);
     }
@@ -99,7 +99,7 @@ static void emit_exit(Emitter *e, const Instr *exit) {
             emit_line(e, "c->exit = %d; goto done;", k + 1);
             return;
         }
-    emit_line(e, "goto end%d_%d;", number_of(exit->target), e->interior);
+    emit_line(e, "goto end%d_%d;", number_of(e->kernel, exit->target), e->interior);
 }
 
 static void emit_event(Emitter *e, const Instr *defer) {
@@ -108,7 +108,7 @@ static void emit_event(Emitter *e, const Instr *defer) {
     emit_line(e, "record[0].i = %d;", (int)defer->imm.i);
     for (int k = 0; k < defer->count; k++)
         emit_line(e, "record[%d].%c = %s;", k + 1, scalar_member(defer->args[k]->type),
-                  operand(defer->args[k]).text);
+                  operand(e, defer->args[k]).text);
     emit_line(e, "}");
     EACH_INSTR (instr, defer->body)
         if (instr->op == OP_FAIL) emit_line(e, "goto done;");
@@ -117,7 +117,7 @@ static void emit_event(Emitter *e, const Instr *defer) {
 static void emit_instr(Emitter *e, const Instr *instr) {
     switch (instr->op) {
     case OP_GET:
-        emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(instr).text,
+        emit_line(e, "%s %s = v%d;", value_type(e, instr), operand(e, instr).text,
                   use_index(e->kernel, instr->from));
         break;
     case OP_SET:
@@ -128,7 +128,7 @@ static void emit_instr(Emitter *e, const Instr *instr) {
     case OP_NEW:
     case OP_COPY: emit_fill(e, instr); break;
     case OP_IF:
-        emit_line(e, "if (%s) {", operand(instr->args[0]).text);
+        emit_line(e, "if (%s) {", operand(e, instr->args[0]).text);
         emit_region(e, instr->body);
         if (instr->other->first) emit_line(e, "} else {");
         emit_region(e, instr->other);
@@ -137,7 +137,7 @@ static void emit_instr(Emitter *e, const Instr *instr) {
     case OP_SCOPE:
         emit_line(e, "{");
         emit_region(e, instr->body);
-        emit_line(e, "} end%d_%d:;", number_of(instr), e->interior);
+        emit_line(e, "} end%d_%d:;", number_of(e->kernel, instr), e->interior);
         break;
     case OP_LOOP:
         emit_line(e, "for (;;) {");
@@ -208,7 +208,7 @@ void emit_declarations(Emitter *e) {
     for (int k = 0; k < kernel->inputs.count; k++) {
         const Instr *input = kernel->inputs.items[k];
         const char *type = value_type(e, input);
-        emit_line(e, "const %s %s = (%s)S(%d).%c;", type, operand(input).text, type, FIXED_SLOTS + k,
+        emit_line(e, "const %s %s = (%s)S(%d).%c;", type, operand(e, input).text, type, FIXED_SLOTS + k,
                   scalar_member(input->type));
     }
     for (int k = 0; k < kernel->uses.count; k++) {

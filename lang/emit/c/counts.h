@@ -4,7 +4,6 @@
 
 #include "lang/emit/emitter.h"
 
-bool counts_apply(const Kernel *kernel);
 // These two go round the rows of a chunk.
 void emit_counts_start(Emitter *e);
 void emit_counts_end(Emitter *e);

@@ -9,7 +9,7 @@ extern const char embedded_rows_h[], embedded_vectors_h[], embedded_vector_memor
 static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) {
     const Instr *root = e->kernel->root;
     const char *type = root->op == OP_BLOCK ? value_type(e, root->loop->iv[0]) : "long long";
-    Snippet x = root->op == OP_BLOCK ? operand(root->loop->iv[0]) : (Snippet){"trip"};
+    Snippet x = root->op == OP_BLOCK ? operand(e, root->loop->iv[0]) : (Snippet){"trip"};
     emit_line(e, "for (%s %s = (%s)(%s), limit = (%s)(%s); %s < limit; %s++) {", type, x.text, type, from,
               type, to, x.text, x.text);
     // Reading the flag also keeps a compiler from deleting an endless loop that does nothing.
@@ -21,14 +21,14 @@ static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) 
 
 static void emit_interior_bounds(Emitter *e) {
     const Instr *root = e->kernel->root;
-    Snippet y = root->loop->rank > 1 ? operand(root->loop->iv[1]) : (Snippet){"0"};
+    Snippet y = root->loop->rank > 1 ? operand(e, root->loop->iv[1]) : (Snippet){"0"};
     emit_line(e, "if (start < S(%d).i) start = S(%d).i;", SLOT_LEFT, SLOT_LEFT);
     emit_line(e, "if (end > S(%d).i) end = S(%d).i;", SLOT_RIGHT, SLOT_RIGHT);
     emit_line(e, "if (start > end || %s < S(%d).i || %s >= S(%d).i) start = end = right;", y.text, SLOT_TOP,
               y.text, SLOT_BOTTOM);
 }
 
-static void emit_row(Emitter *e) {
+static void emit_row(Emitter *e, RowRun run) {
     bool sides = e->kernel->interior[0];
     emit_line(e, "long long start = left, end = right;");
     if (sides) {
@@ -38,10 +38,10 @@ static void emit_row(Emitter *e) {
         emit_line(e, "if (side) break;");
     }
     e->interior = true;
-    if (has_sliding_windows(e->kernel)) {
+    if (run == RUN_SLIDING) {
         emit_sliding_run(e, "start", "end");
     } else {
-        if (counts_apply(e->kernel)) emit_counting_run(e);
+        if (run == RUN_COUNTING) emit_counting_run(e);
         emit_run(e, "start", "end", false);
     }
     e->interior = false;
@@ -59,21 +59,19 @@ static void emit_row_loop(Emitter *e) {
     for (int d = 1; d < rank; d++) {
         const Instr *iv = root->loop->iv[d];
         if (d + 1 < rank) emit_line(e, "if (at%d == S(%d).i) at%d = 0, at%d++;", d, d, d, d + 1);
-        emit_line(e, "const %s %s = (%s)at%d;", value_type(e, iv), operand(iv).text, value_type(e, iv), d);
+        emit_line(e, "const %s %s = (%s)at%d;", value_type(e, iv), operand(e, iv).text, value_type(e, iv), d);
     }
 }
 
-// Beside vectors, this runs few iterations, so it is kept short.
-static void emit_rows(Emitter *e, bool beside_vectors) {
-    bool counts = !beside_vectors && counts_apply(e->kernel);
-    if (counts) emit_counts_start(e);
+static void emit_rows(Emitter *e, RowRun run) {
+    if (run == RUN_COUNTING) emit_counts_start(e);
     emit_row_loop(e);
-    if (beside_vectors)
+    if (run == RUN_SHORT)
         emit_run(e, "left", "right", true);
     else
-        emit_row(e);
+        emit_row(e, run);
     emit_line(e, "}");
-    if (counts) emit_counts_end(e);
+    if (run == RUN_COUNTING) emit_counts_end(e);
 }
 
 // Integer division goes through floats too.
@@ -116,7 +114,7 @@ static void emit_buffers(const Emitter *e, bool declared) {
 
 // Compilers trust `restrict` best on parameters, hence the inner function. It returns whether it reached the
 // end.
-static void emit_iterate(Emitter *e, bool beside_vectors) {
+static void emit_iterate(Emitter *e, RowRun run) {
     static const char rectangle[] = "long long left, long long right, long long top, long long bottom";
     text_format(e->out, "static int run(const Scalar *restrict slots, Chunk *c, %s,\n        char *scratch",
                 rectangle);
@@ -133,7 +131,7 @@ static void emit_iterate(Emitter *e, bool beside_vectors) {
     emit_line(e, "const int zero = (int)(bottom >> 63);");
     emit_line(e, "int finished = 0;");
     if (e->kernel->events.count) emit_line(e, "Scalar *record;");
-    emit_rows(e, beside_vectors);
+    emit_rows(e, run);
     emit_line(e, "finished = 1;");
     emit_line(e, "done:;");
     emit_results(e, false);
@@ -150,10 +148,9 @@ static void emit_iterate(Emitter *e, bool beside_vectors) {
 
 static int emit_for(Emitter *e, Arena *arena, const SizeClass *classes, LoopTarget target) {
     const Nest *nest = schedule_kernel(arena, e->kernel, classes, target);
-    intervals_find(e->kernel, classes, SPECULATE_NOTHING);
     if (nest->top && target == TARGET_VECTORS)
         text_format(e->out, "%s%s", embedded_vectors_h, embedded_vector_memory_h);
-    emit_iterate(e, nest->top);
+    emit_iterate(e, schedule_one_by_one(e->kernel, classes, nest));
     emit_nest(e, nest);
     return nest_lanes(nest, VECTOR_BYTES);
 }
@@ -175,7 +172,6 @@ static int emit_tiers(Emitter *e, Arena *arena, const SizeClass *classes) {
 int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out) {
     Emitter e = emitter_start(kernel, DIALECT_C, out);
     Arena arena = {0};
-    intervals_find(kernel, classes, SPECULATE_NOTHING);
     emit_sums_prelude(&e);
     int lanes = emit_tiers(&e, &arena, classes);
     arena_free(&arena);

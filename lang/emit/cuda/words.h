@@ -107,12 +107,12 @@ VP_INLINE void vp_store_streaming(unsigned char *at, int wanted, unsigned a, uns
 }
 
 // The lowest of a set of columns to store again. The barrier keeps that store after the strip's.
-VP_INLINE int vp_next_lane(unsigned lanes) {
+VP_INLINE int vp_next_pixel(unsigned pixels) {
 #ifdef __CUDACC_RTC__
     asm volatile("" ::: "memory");
-    return __ffs((int)lanes) - 1;
+    return __ffs((int)pixels) - 1;
 #else
-    return __builtin_ctz(lanes);
+    return __builtin_ctz(pixels);
 #endif
 }
 

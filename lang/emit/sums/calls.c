@@ -1,12 +1,14 @@
 // Emits a sum of differences as calls of sums_cpu.h.
 #include "lang/emit/sums/sums.h"
 
+#include "lang/loop/bounds.h"
+
 extern const char embedded_sums_cpu_h[];
 
 static Snippet rectangle_text(const Emitter *e, const Rectangle *side) {
     int n = use_index(e->kernel, side->buffer);
-    return snippet("b%d + %s + %s * s%d_1, %s", n, side->left ? operand(side->left).text : "0",
-                   side->top ? operand(side->top).text : "0", n,
+    return snippet("b%d + %s + %s * s%d_1, %s", n, side->left ? operand(e, side->left).text : "0",
+                   side->top ? operand(e, side->top).text : "0", n,
                    side->descends ? snippet("s%d_1", n).text : "0");
 }
 
@@ -15,12 +17,13 @@ static Snippet term_text(const Emitter *e, const DifferenceTerm *term) {
                    rectangle_text(e, &term->sides[1]).text);
 }
 
-static Snippet size_text(const DifferenceSum *sum) {
-    return snippet("(int)%s, (int)%s", operand(sum->block->args[0]).text, operand(sum->block->args[1]).text);
+static Snippet size_text(const Emitter *e, const DifferenceSum *sum) {
+    return snippet("(int)%s, (int)%s", operand(e, sum->block->args[0]).text,
+                   operand(e, sum->block->args[1]).text);
 }
 
 static Snippet strip_name(const Emitter *e, const DifferenceSum *sum) {
-    return snippet("sums%d_%d", number_of(sum->block), use_index(e->kernel, sum->terms[0].var));
+    return snippet("sums%d_%d", number_of(e->kernel, sum->block), use_index(e->kernel, sum->terms[0].var));
 }
 
 static Snippet bound_text(const Use *best) {
@@ -42,7 +45,7 @@ static void emit_terms(Emitter *e, const DifferenceSum *part) {
 
 static void emit_window(Emitter *e, const DifferenceSum *part) {
     const Use *best = sum_bound(e->kernel, part->terms[0].var);
-    Snippet size = size_text(part);
+    Snippet size = size_text(e, part);
     if (best) {
         emit_terms(e, part);
         emit_addition(
@@ -57,7 +60,8 @@ static void emit_window(Emitter *e, const DifferenceSum *part) {
 
 // The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
 static void emit_strip(Emitter *e, const DifferenceSum *part) {
-    Snippet x = operand(e->kernel->root->loop->iv[0]), name = strip_name(e, part), size = size_text(part);
+    Snippet x = operand(e, e->kernel->root->loop->iv[0]), name = strip_name(e, part),
+            size = size_text(e, part);
     emit_line(e, "if (%s == first) {", x.text);
     emit_terms(e, part);
     emit_line(e, "vp_sum_strip(terms, %d, %s, %s, windows, %s);", part->count, size.text,
@@ -71,7 +75,7 @@ bool emit_differences(Emitter *e, const Instr *block) {
     if (!sum_find(block, &sum)) return false;
     bool sliding = e->interior && sum_slides(e->kernel, &sum);
     while (sum_take_part(&sum, &part)) {
-        emit_line(e, "if (%s > 0) {", operand(block->args[0]).text);
+        emit_line(e, "if (%s > 0) {", operand(e, block->args[0]).text);
         (sliding ? emit_strip : emit_window)(e, &part);
         emit_line(e, "}");
     }
@@ -89,7 +93,7 @@ static void emit_sliding_sums(Emitter *e) {
 void emit_sliding_run(Emitter *e, const char *from, const char *to) {
     const Instr *column = e->kernel->root->loop->iv[0];
     const char *type = value_type(e, column);
-    Snippet x = operand(column);
+    Snippet x = operand(e, column);
     emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
     emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
     emit_sliding_sums(e);

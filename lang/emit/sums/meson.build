@@ -1,4 +1,3 @@
 lang_sources += files(
-  'bounds.c',
   'calls.c',
 )

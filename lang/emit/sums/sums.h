@@ -5,10 +5,6 @@
 #include "lang/emit/emitter.h"
 #include "lang/loop/differences.h"
 
-// bounds.c: the arg-min that alone depends on the variable, and cannot improve once the variable is past it;
-// or NULL. Needs the ranges of intervals_find.
-const Use *sum_bound(const Kernel *kernel, const Var *var);
-
 // Returns whether the inner block is such a sum, which it then emits.
 bool emit_differences(Emitter *e, const Instr *block);
 // A row's iterations between two columns, for a kernel that has sliding windows. A strip of them is summed in

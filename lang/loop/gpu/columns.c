@@ -102,7 +102,7 @@ static void run_inside(Thread *t, Node *top, int rows, bool in_warps) {
         grid_place(t, trips[down] = trip_of_kernel(t, t->inputs, true), t->first, t->row);
         *trip_entry(trips[down], root->loop->iv[1]) = thread_plus(t, top, down);
         EACH_INSTR (instr, root->body)
-            if (early[number_of(instr)]) lower_inside(t, trips[down], instr);
+            if (early[number_of(t->kernel, instr)]) lower_inside(t, trips[down], instr);
     }
     for (int down = 0; down < rows; down++)
         EACH_INSTR (instr, root->body) {

@@ -264,3 +264,9 @@ void grid_build(Thread *t, void (*run_group)(Thread *t)) {
     if (repeats) node_close(t->nest);
     if (tile->counted) end_counting(t, histogram);
 }
+
+void grid_run_iteration(Thread *t, void *column) {
+    Trip *trip = trip_of_kernel(t, t->inputs, false);
+    grid_place(t, trip, column, t->row);
+    lower_region(t, trip, t->kernel->root->body);
+}

@@ -14,6 +14,8 @@ void grid_place(Thread *t, Trip *trip, Node *column, Node *row);
 Node *grid_counter(Thread *t, int dimension, Node *value, int room);
 // Whether a rectangle is in the kernel's interior; 1 if it has none.
 Node *grid_is_interior(Thread *t, Node *left, Node *right, Node *top, Node *bottom);
+// Runs the iteration in that column of the thread's row. It can be a `body` below.
+void grid_run_iteration(Thread *t, void *column);
 // Runs `body` for each part, in the groups that have it.
 void grid_each_part(Thread *t, void (*body)(Thread *t, void *context), void *context);
 

@@ -25,6 +25,7 @@ typedef struct {
 
 // Phases are numbered from 1, and the last runs the stores.
 typedef struct {
+    const Kernel *kernel;
     const Region *body;
     Tile tile;
     const Instr *kept[MOST_KEPT];
@@ -58,13 +59,13 @@ static bool find_phases(Halos *halos, int8_t *phase_of) {
         int phase = 1;
         for (int k = 0; k < (instr->op == OP_NEIGHBOUR ? 2 : instr->count); k++)
             if (is_inner(halos, instr->args[k]))
-                phase = (int)greater(phase, phase_of[number_of(instr->args[k])]);
+                phase = (int)greater(phase, phase_of[number_of(halos->kernel, instr->args[k])]);
         if (instr->op == OP_NEIGHBOUR && place_of(halos, instr->args[1]) < 0) {
             if (halos->count == MOST_KEPT || phase == MOST_PHASES) return false;
             halos->kept[halos->count] = instr->args[1];
             halos->phases[halos->count++] = phase;
         }
-        phase_of[number_of(instr)] = (int8_t)(phase += instr->op == OP_NEIGHBOUR);
+        phase_of[number_of(halos->kernel, instr)] = (int8_t)(phase += instr->op == OP_NEIGHBOUR);
         halos->last = (int)greater(halos->last, phase);
     }
     return halos->count;
@@ -82,11 +83,11 @@ static void widen(Halos *halos, int phase, const Instr *kept, int dx, int dy) {
 
 static void need(Halos *halos, int phase, const Instr *value) {
     if (is_read_from_tile(halos, value, phase)) widen(halos, phase, value, 0, 0);
-    if (is_inner(halos, value)) halos->needed[number_of(value)] |= (uint8_t)(1 << phase);
+    if (is_inner(halos, value)) halos->needed[number_of(halos->kernel, value)] |= (uint8_t)(1 << phase);
 }
 
 static bool is_needed(const Halos *halos, int phase, const Instr *instr) {
-    return halos->needed[number_of(instr)] >> phase & 1;
+    return halos->needed[number_of(halos->kernel, instr)] >> phase & 1;
 }
 
 // Marks what a phase computes, and widens the earlier ones for it.
@@ -132,14 +133,14 @@ static bool can_run_in_phases(const Kernel *kernel) {
 
 static bool find_halos(const Thread *t, Tile tile, Halos *halos) {
     Arena *arena = t->nest->arena;
-    *halos = (Halos){t->kernel->root->body, tile, .needed = ARENA_ARRAY(arena, uint8_t, t->count)};
+    *halos = (Halos){t->kernel, t->kernel->root->body, tile, .needed = ARENA_ARRAY(arena, uint8_t, t->count)};
     if (!can_run_in_phases(t->kernel) || !find_phases(halos, ARENA_ARRAY(arena, int8_t, t->count)))
         return false;
     for (int phase = halos->last; phase; phase--) trace_phase(halos, phase);
     // Other blocks are storing to the halo.
     EACH_INSTR (load, halos->body)
         if (load->op == OP_LOAD && use_of(t->kernel, load->from)->written &&
-            halos->needed[number_of(load)] & ~(1 << halos->last))
+            halos->needed[number_of(t->kernel, load)] & ~(1 << halos->last))
             return false;
     int bytes = 0;
     for (int k = 0; k < halos->count; k++) bytes += cells_of(halos, k) * cell_bytes(cell_for(halos->kept[k]));
@@ -219,7 +220,7 @@ static void run_interior_phase(Thread *t, const Halos *halos, int phase) {
         cell.trip = trips[cell.down] = trip_of_kernel(t, t->inputs, true);
         grid_place(t, cell.trip, thread_index(t, OP_ADD, t->first, cell.x), thread_plus(t, top, cell.down));
         EACH_INSTR (instr, halos->body)
-            if (early[number_of(instr)]) lower_in_phase(t, halos, cell, instr);
+            if (early[number_of(t->kernel, instr)]) lower_in_phase(t, halos, cell, instr);
     }
     for (cell.down = 0; cell.down < together; cell.down++) {
         cell.trip = trips[cell.down];

@@ -26,8 +26,8 @@ enum { TEAM_ALONG = 8, TEAM_DOWN = 4, MOST_TEAMS = 8191 };
 // For the cost model.
 enum { USUAL_LENGTH = 1024 };
 
-static bool is_known(const Region *body, const bool *early, const Instr *value) {
-    return value->parent != body || (value->op != OP_LOAD && early[number_of(value)]);
+static bool is_known(const Kernel *kernel, const Region *body, const bool *early, const Instr *value) {
+    return value->parent != body || (value->op != OP_LOAD && early[number_of(kernel, value)]);
 }
 
 static bool moves_by_trip(const Instr *access, const Instr *loop) {
@@ -49,7 +49,7 @@ static bool is_undisturbed(const Kernel *kernel, const Region *body, const Instr
     if (use->role != ROLE_STORE) return use->role == ROLE_READ;
     EACH_NESTED (store, body)
         if (store->var == load->from &&
-            (number_of(store) < number_of(load) ||
+            (number_of(kernel, store) < number_of(kernel, load) ||
              (body->owner != kernel->root && !(moves_by_trip(load, body->owner) && same_cell(store, load)))))
             return false;
     return true;
@@ -60,8 +60,8 @@ int early_find(const Kernel *kernel, const Region *body, bool *early) {
     if (ir_contains(body, OP_DEFER)) return -1;
     EACH_INSTR (instr, body) {
         bool can = instr->op == OP_LOAD ? is_undisturbed(kernel, body, instr) : ir_is(instr, IS_PURE);
-        for (int k = 0; can && k < instr->count; k++) can = is_known(body, early, instr->args[k]);
-        early[number_of(instr)] = can;
+        for (int k = 0; can && k < instr->count; k++) can = is_known(kernel, body, early, instr->args[k]);
+        early[number_of(kernel, instr)] = can;
         loads += can && instr->op == OP_LOAD;
     }
     return loads;
@@ -96,7 +96,7 @@ static bool plan_chunks(const Thread *t, const Instr *block, int parts, Chunking
 }
 
 static bool is_early_load(const Chunking *c, const Instr *instr) {
-    return instr->op == OP_LOAD && c->early[number_of(instr)];
+    return instr->op == OP_LOAD && c->early[number_of(c->t->kernel, instr)];
 }
 
 static Trip *trip_at(const Chunking *c, Node *start, int shift, Node *slot) {
@@ -114,15 +114,15 @@ static Trip **load_chunk(const Chunking *c, Node *start) {
     for (int k = 0; k < c->trips; k++) {
         trips[k] = trip_at(c, start, k * c->team, c->team > 1 ? c->t->slot : NULL);
         EACH_INSTR (instr, c->block->body)
-            if (c->early[number_of(instr)]) lower_instr(c->t, trips[k], instr);
+            if (c->early[number_of(c->t->kernel, instr)]) lower_instr(c->t, trips[k], instr);
     }
     return trips;
 }
 
-static void need_args(const Instr *instr, const Region *body, uint8_t *shares) {
+static void need_args(const Kernel *kernel, const Instr *instr, const Region *body, uint8_t *shares) {
     for (const Instr *at = instr; at != instr->next; at = ir_next_nested(at, body))
         for (int k = 0; k < at->count; k++)
-            if (at->args[k]->parent == body) shares[number_of(at->args[k])] = SHARE_SERIAL;
+            if (at->args[k]->parent == body) shares[number_of(kernel, at->args[k])] = SHARE_SERIAL;
 }
 
 // Every thread computes what one trip passes to the next. What only leads to a store is left to the thread
@@ -132,14 +132,16 @@ static void find_shares(Chunking *c) {
     uint8_t *shares = c->shares = ARENA_ARRAY(c->t->nest->arena, uint8_t, c->t->count);
     for (const Instr *instr = body->last; instr; instr = instr->prev) {
         if (!ir_is(instr, IS_PURE) && instr->op != OP_LOAD && instr->op != OP_STORE)
-            shares[number_of(instr)] = SHARE_SERIAL;
-        if (shares[number_of(instr)] && !is_early_load(c, instr)) need_args(instr, body, shares);
+            shares[number_of(c->t->kernel, instr)] = SHARE_SERIAL;
+        if (shares[number_of(c->t->kernel, instr)] && !is_early_load(c, instr))
+            need_args(c->t->kernel, instr, body, shares);
     }
     EACH_INSTR (instr, body)
-        for (int k = 0; !shares[number_of(instr)] && k < instr->count; k++) {
+        for (int k = 0; !shares[number_of(c->t->kernel, instr)] && k < instr->count; k++) {
             const Instr *value = instr->args[k];
-            if (value->parent == body && shares[number_of(value)] && !c->early[number_of(value)])
-                shares[number_of(value)] = SHARE_KEPT;
+            if (value->parent == body && shares[number_of(c->t->kernel, value)] &&
+                !c->early[number_of(c->t->kernel, value)])
+                shares[number_of(c->t->kernel, value)] = SHARE_KEPT;
         }
 }
 
@@ -152,7 +154,7 @@ static void run_in_team(const Chunking *c, Node *start, Trip *own) {
                          ? thread_plus(t, thread_op(t, OP_MUL, t->member, thread_int(t, c->team)), turn)
                          : thread_plus(t, t->member, turn * (GRID_WARP / c->team));
         EACH_INSTR (instr, c->block->body) {
-            Share share = c->shares[number_of(instr)];
+            Share share = c->shares[number_of(t->kernel, instr)];
             Node **value = trip_entry(trip, instr), **kept = trip_entry(own, instr);
             if (share && is_early_load(c, instr)) *value = thread_shuffle(t, "from", *kept, lane);
             if (share) lower_instr(t, trip, instr);
@@ -163,7 +165,8 @@ static void run_in_team(const Chunking *c, Node *start, Trip *own) {
         }
     }
     EACH_INSTR (instr, c->block->body)
-        if (!c->shares[number_of(instr)] || c->early[number_of(instr)]) lower_instr(t, own, instr);
+        if (!c->shares[number_of(t->kernel, instr)] || c->early[number_of(t->kernel, instr)])
+            lower_instr(t, own, instr);
 }
 
 static Range up_to(const Node *count) {
@@ -238,10 +241,10 @@ bool loop_ahead(Thread *t, Trip *trip, const Instr *block) {
     return true;
 }
 
-static bool is_own_store(const Chunking *c, const Instr *store) {
+static bool is_own_store(const Kernel *kernel, const Chunking *c, const Instr *store) {
     bool known = store->op == OP_STORE && store->parent == c->block->body;
     for (int k = 0; known && k < store->count - 1; k++)
-        known = is_known(store->parent, c->early, store->args[k]);
+        known = is_known(kernel, store->parent, c->early, store->args[k]);
     return known && moves_by_trip(store, c->block);
 }
 
@@ -261,18 +264,13 @@ int teams_size(const Thread *t) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->var->type == TYPE_BUFFER && use->written &&
-            (use->role != ROLE_STORE || use->sites.count != 1 || !is_own_store(&c, use->sites.items[0])))
+            (use->role != ROLE_STORE || use->sites.count != 1 ||
+             !is_own_store(kernel, &c, use->sites.items[0])))
             return 1;
     }
     EACH_INSTR (instr, loop->body)
         if (ir_is_access(instr) && affine_steps_by_one(instr->args[1], loop->loop->iv[0])) return TEAM_ALONG;
     return TEAM_DOWN;
-}
-
-static void run_iteration(Thread *t, void *column) {
-    Trip *trip = trip_of_kernel(t, t->inputs, false);
-    grid_place(t, trip, column, t->row);
-    lower_region(t, trip, t->kernel->root->body);
 }
 
 // Teams past the end repeat the last iteration.
@@ -288,5 +286,6 @@ void teams_run(Thread *t) {
     Node *column =
         thread_index(t, OP_ADD, t->first, thread_index(t, OP_MUL, warp, thread_int(t, tile.columns)));
     Node *last = thread_plus(t, thread_natural(t, "args.grid.end"), -1);
-    grid_each_part(t, run_iteration, thread_op(t, OP_MIN, thread_index(t, OP_ADD, column, t->member), last));
+    grid_each_part(t, grid_run_iteration,
+                   thread_op(t, OP_MIN, thread_index(t, OP_ADD, column, t->member), last));
 }

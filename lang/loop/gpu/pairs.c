@@ -33,7 +33,7 @@ static Node *both(Thread *t, int64_t value) {
 
 static Node *pair_of(const Pairing *p, const Instr *value) {
     if (value->op == OP_CONST) return both(p->t, value->imm.i);
-    if (!fixed_in_row(value)) return p->pairs[number_of(value)];
+    if (!fixed_in_row(p->t->kernel, value)) return p->pairs[number_of(p->t->kernel, value)];
     return word_op(p->t, VECTOR_MUL, trip_value(p->t, p->row, value), both(p->t, 1));
 }
 
@@ -91,13 +91,13 @@ static Node *choice(const Pairing *p, const Instr *condition, const Instr *yes, 
     Thread *t = p->t;
     Node *a = pair_of(p, yes), *b = pair_of(p, no), *truths = NULL;
     Range range = range_union(yes->range, no->range);
-    if (fixed_in_row(condition)) {
+    if (fixed_in_row(t->kernel, condition)) {
         Node *holds = thread_op(t, OP_NE, trip_value(t, p->row, condition), thread_int(t, 0));
         return word_op(t, VECTOR_ADD, b, word_op(t, VECTOR_MUL, word_op(t, VECTOR_SUB, a, b), holds));
     }
     if (!range_fits(condition->range, 0, 1) || !is_narrow(range)) return NULL;
     truths = pair_of(p, condition);
-    if (fixed_in_row(yes) && fixed_in_row(no)) {
+    if (fixed_in_row(t->kernel, yes) && fixed_in_row(t->kernel, no)) {
         Node *step = thread_op(t, OP_SUB, trip_value(t, p->row, yes), trip_value(t, p->row, no));
         return word_op(t, VECTOR_ADD, b, word_op(t, VECTOR_MUL, truths, step));
     }
@@ -119,8 +119,8 @@ static Node *paired(const Pairing *p, const Instr *instr) {
     case OP_ADD:
     case OP_SUB: return word_op(t, alike[instr->op], a, b);
     case OP_MUL:
-        if (fixed_in_row(x)) return word_op(t, VECTOR_MUL, b, trip_value(t, p->row, x));
-        return fixed_in_row(y) ? word_op(t, VECTOR_MUL, a, trip_value(t, p->row, y)) : NULL;
+        if (fixed_in_row(t->kernel, x)) return word_op(t, VECTOR_MUL, b, trip_value(t, p->row, x));
+        return fixed_in_row(t->kernel, y) ? word_op(t, VECTOR_MUL, a, trip_value(t, p->row, y)) : NULL;
     case OP_SHL: return small_count ? word_op(t, VECTOR_SHL_BY, a, thread_int(t, y->imm.i)) : NULL;
     case OP_SHR: return small_count && is_unsigned(x) ? shifted_down(t, a, (int)y->imm.i) : NULL;
     case OP_DIV: return quotient(p, x, y);
@@ -147,11 +147,14 @@ static Node *paired(const Pairing *p, const Instr *instr) {
 }
 
 Node *pair_of_instr(Thread *t, const Trip *row, Node *const *pairs, const Instr *instr) {
-    if (!ir_is(instr, IS_PURE) || fixed_in_row(instr) || instr->type != TYPE_INT || !is_narrow(instr->range))
+    if (!ir_is(instr, IS_PURE) || fixed_in_row(t->kernel, instr) || instr->type != TYPE_INT ||
+        !is_narrow(instr->range))
         return NULL;
     for (int k = 0; k < instr->count; k++) {
         const Instr *value = instr->args[k];
-        if (value->type != TYPE_INT || !(fixed_in_row(value) || pairs[number_of(value)])) return NULL;
+        if (value->type != TYPE_INT ||
+            !(fixed_in_row(t->kernel, value) || pairs[number_of(t->kernel, value)]))
+            return NULL;
     }
     return paired(&(Pairing){t, row, pairs}, instr);
 }

@@ -22,18 +22,19 @@ static int set_of(const Sets *sets, int member) {
 }
 
 static void join(const Sets *sets, const Instr *instr, int member) {
-    sets->leaders[set_of(sets, number_of(instr))] = set_of(sets, member);
+    sets->leaders[set_of(sets, number_of(sets->kernel, instr))] = set_of(sets, member);
 }
 
 static bool has_data(const Sets *sets, const bool *data, const Instr *value) {
-    return value->op != OP_CONST && ir_within(value, sets->kernel->root) && data[number_of(value)];
+    return value->op != OP_CONST && ir_within(value, sets->kernel->root) &&
+           data[number_of(sets->kernel, value)];
 }
 
 static void join_users(Arena *arena, const Sets *sets) {
     bool *data = ARENA_ARRAY(arena, bool, sets->count);
     EACH_COMPILED (instr, sets->kernel) {
         const Var *vars[] = {instr->var, instr->from};
-        bool *own = &data[number_of(instr)];
+        bool *own = &data[number_of(sets->kernel, instr)];
         for (int k = 0; k < COUNT_OF(vars); k++) {
             if (!vars[k] || var_is_constant(vars[k])) continue;
             if (vars[k]->type != TYPE_BUFFER && use_of(sets->kernel, vars[k])->role == ROLE_READ) continue;
@@ -42,7 +43,7 @@ static void join_users(Arena *arena, const Sets *sets) {
         for (int k = 0; k <= instr->count; k++) {
             const Instr *source = k < instr->count ? instr->args[k] : instr->parent->owner;
             if (source != sets->kernel->root && has_data(sets, data, source))
-                join(sets, instr, number_of(source)), *own = true;
+                join(sets, instr, number_of(sets->kernel, source)), *own = true;
         }
     }
 }
@@ -55,11 +56,11 @@ int parts_find(Arena *arena, const Kernel *kernel, int count, int8_t *parts) {
     int found[MOST_PARTS], total = 0;
     EACH_COMPILED (store, kernel) {
         if (store->op != OP_STORE && store->op != OP_UPDATE) continue;
-        int set = set_of(&sets, number_of(store)), part = 0;
+        int set = set_of(&sets, number_of(kernel, store)), part = 0;
         while (part < total && found[part] != set) part++;
         if (part == MOST_PARTS) return 1;
         if (part == total) found[total++] = set;
-        parts[number_of(store)] = (int8_t)part;
+        parts[number_of(kernel, store)] = (int8_t)part;
     }
     return total ? total : 1;
 }

@@ -113,7 +113,8 @@ static GpuSchedule *build(Thread t, Tile tile) {
 
 const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const SizeClass *classes,
                                     int choice) {
-    int count = intervals_find(kernel, classes, SPECULATE_NOTHING), built = 0, close = 1;
+    intervals_find(kernel, classes, SPECULATE_NOTHING);
+    int count = kernel->values.count, built = 0, close = 1;
     int8_t *parts = ARENA_ARRAY(arena, int8_t, count);
     Thread t = {kernel,         &(Nest){.arena = arena}, .count = count,
                 .parts = parts, .part = EVERY_PART,      .team = 1};

@@ -16,7 +16,7 @@ enum { USUAL_TRIPS = 16 };
 
 static Trip *new_trip(Thread *t, const Trip *outer, int first, int end) {
     Trip *trip = arena_alloc(t->nest->arena, 1, sizeof *trip + (size_t)(end - first) * sizeof(Node *));
-    trip->outer = outer, trip->first = first, trip->end = end;
+    trip->kernel = t->kernel, trip->outer = outer, trip->first = first, trip->end = end;
     if (outer) trip->interior = outer->interior, trip->lane = outer->lane;
     return trip;
 }
@@ -29,11 +29,11 @@ Trip *trip_of_kernel(Thread *t, const Trip *outer, bool interior) {
 
 Trip *trip_of_loop(Thread *t, const Trip *outer, const Instr *block) {
     const Instr *after = ir_next_after(block, t->kernel->root->body);
-    return new_trip(t, outer, number_of(block), after ? number_of(after) : t->count);
+    return new_trip(t, outer, number_of(t->kernel, block), after ? number_of(t->kernel, after) : t->count);
 }
 
 static Node *find(const Trip *trip, const Instr *value) {
-    for (int number = number_of(value); trip; trip = trip->outer)
+    for (int number = number_of(trip->kernel, value); trip; trip = trip->outer)
         if (number >= trip->first && number < trip->end && trip->nodes[number - trip->first])
             return trip->nodes[number - trip->first];
     return NULL;
@@ -90,7 +90,7 @@ static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
 }
 
 static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
-    if (t->part != EVERY_PART && t->parts[number_of(store)] != t->part) return;
+    if (t->part != EVERY_PART && t->parts[number_of(t->kernel, store)] != t->part) return;
     Node *guard = trip_value(t, trip, store->args[0]),
          *cells = t->places[use_index(t->kernel, store->var)].node;
     Node *offset = lower_offset(t, trip, store), *value = lower_cell_value(t, trip, store);

@@ -8,7 +8,7 @@ Trip *trip_of_kernel(Thread *t, const Trip *outer, bool interior);
 Trip *trip_of_loop(Thread *t, const Trip *outer, const Instr *block);
 Node *trip_value(Thread *t, const Trip *trip, const Instr *value);
 static inline Node **trip_entry(Trip *trip, const Instr *value) {
-    return &trip->nodes[number_of(value) - trip->first];
+    return &trip->nodes[number_of(trip->kernel, value) - trip->first];
 }
 // Does nothing for a value that the trip has been given.
 void lower_instr(Thread *t, Trip *trip, const Instr *instr);

@@ -11,6 +11,7 @@
 // The nodes for one run of a region: of the instructions that are numbered from `first` up to `end`. Others,
 // and those that it lacks, are its outer trip's.
 typedef struct Trip {
+    const Kernel *kernel;
     const struct Trip *outer;
     int first, end;
     bool interior; // its indexes need no border rule

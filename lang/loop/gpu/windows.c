@@ -61,7 +61,7 @@ bool windows_sum(Thread *t, Trip *trip, const Instr *block) {
               1);
     for (int k = 0; sum_take_part(&sum, &part); k++) {
         if (slides)
-            add_from_strip(t, trip, &part, t->window_sums[number_of(block) * MAX_TERMS + k]);
+            add_from_strip(t, trip, &part, t->window_sums[number_of(t->kernel, block) * MAX_TERMS + k]);
         else
             add_window(t, trip, &part);
     }
@@ -78,7 +78,7 @@ static void make_sums(Thread *t) {
             Node *sums = thread_array(t, CELL_LONG, WINDOWS_IN_STRIP, false);
             for (int lane = 0; lane < WINDOWS_IN_STRIP; lane++)
                 thread_store(t, NULL, sums, thread_int(t, lane), thread_int(t, 0));
-            t->window_sums[number_of(block) * MAX_TERMS + k] = sums;
+            t->window_sums[number_of(t->kernel, block) * MAX_TERMS + k] = sums;
         }
     }
 }

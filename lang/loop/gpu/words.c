@@ -1,7 +1,7 @@
 // A thread runs 4 or 16 neighbouring pixels, and loads and stores their bytes as whole words:
 //
 //     p.R = <-1,0>p.G * 0.5;     ->     before = word at x - 4;  own = 4 words at x;
-//                                       for each lane: its byte of those, times 0.5, into its byte of `out`;
+//                                       for each pixel: its byte of those, times 0.5, into its byte of `out`;
 //                                       4 words at x = out;
 //
 // In a stencil it also runs several rows, which share their words. Rows of bytes start on 64-byte boundaries
@@ -62,7 +62,8 @@ static Position position_of(const Kernel *kernel, const Instr *index, int dimens
 
 static bool can_pack(const Kernel *kernel, const Instr *access) {
     if ((access->op != OP_LOAD && access->op != OP_STORE) || ir_buffer(access)->cell != CELL_BYTE ||
-        ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) || !fixed_in_row(access->args[2]))
+        ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) ||
+        !fixed_in_row(kernel, access->args[2]))
         return false;
     Position column = position_of(kernel, access->args[1], 0);
     const Use *use = use_of(kernel, ir_buffer(access));
@@ -99,7 +100,7 @@ static void add_access(WordPacking *packing, const Instr *access, Position colum
     patch->right = (int)greater(patch->right, column.shift);
     patch->top = (int)lesser(patch->top, row.shift);
     patch->bottom = (int)greater(patch->bottom, row.shift);
-    packing->packed[number_of(access)] = (PackedAccess){patch, column.shift, row.shift};
+    packing->packed[number_of(packing->kernel, access)] = (PackedAccess){patch, column.shift, row.shift};
 }
 
 // Accesses with border rules go first, so that those without can join their patches.
@@ -121,7 +122,8 @@ static bool only_stores_patches(const WordPacking *packing) {
     if (kernel->result_count || kernel->events.count) return false;
     EACH_COMPILED (instr, kernel) {
         if (!instr->var || use_of(kernel, instr->var)->role == ROLE_PRIVATE) continue;
-        if (!(instr->flags & FLAG_COVERS) || !packing->packed[number_of(instr)].patch) return false;
+        if (!(instr->flags & FLAG_COVERS) || !packing->packed[number_of(packing->kernel, instr)].patch)
+            return false;
     }
     return true;
 }
@@ -136,10 +138,10 @@ static void find_packing(const Thread *t, WordPacking *packing) {
 int words_reach(const Thread *t) {
     const Kernel *kernel = t->kernel;
     if (kernel->loops || kernel->root->loop->kind != WALK_PIXEL) return -1;
-    // With lanes, a warp's other accesses would lie far apart.
+    // With several pixels for each thread, a warp's other accesses would lie far apart.
     EACH_COMPILED (access, kernel)
-        if (ir_is_access(access) && ir_buffer(access)->cell != CELL_BYTE && !fixed_in_row(access->args[1]) &&
-            !access->args[1]->from_cells)
+        if (ir_is_access(access) && ir_buffer(access)->cell != CELL_BYTE &&
+            !fixed_in_row(kernel, access->args[1]) && !comes_from_cells(kernel, access->args[1]))
             return -1;
     WordPacking packing;
     find_packing(t, &packing);
@@ -153,7 +155,7 @@ int words_reach(const Thread *t) {
 typedef struct {
     Thread *t;
     const WordPacking *packing;
-    int lanes, down;
+    int pixels, down;
     Trip *trip; // with what is the same all along it
 } TileRow;
 
@@ -207,7 +209,7 @@ static Node *word_of(const TileRow *r, const PackedAccess *access, int word) {
     Thread *t = r->t;
     const Patch *patch = access->patch;
     const Instr *edge = patch->column_edge;
-    bool in_quad = r->lanes == QUAD && word >= 0 && word < QUAD / 4;
+    bool in_quad = r->pixels == QUAD && word >= 0 && word < QUAD / 4;
     if (!edge) return load_word(r, access, t->first, word, in_quad && patch->left < 4 && patch->right > -4);
     Node *zero = thread_int(t, 0), *width = input(r, edge->args[1]),
          *column = thread_plus(t, t->first, 4L * word);
@@ -271,39 +273,40 @@ static Node **run_pair(const TileRow *r, int pair, Stored stored) {
     Thread *t = r->t;
     Node **pairs = ARENA_ARRAY(t->nest->arena, Node *, t->count);
     EACH_INSTR (instr, t->kernel->root->body) {
-        int number = number_of(instr);
+        int number = number_of(t->kernel, instr);
         const PackedAccess *access = &r->packing->packed[number];
         if (!access->patch)
             pairs[number] = pair_of_instr(t, r->trip, pairs, instr);
         else if (instr->op == OP_LOAD)
             pairs[number] = loaded_pair(r, access, pair);
-        else if (!fixed_in_row(instr->args[3]) && (pairs[number] = pairs[number_of(instr->args[3])]))
+        else if (!fixed_in_row(t->kernel, instr->args[3]) &&
+                 (pairs[number] = pairs[number_of(t->kernel, instr->args[3])]))
             put_bytes(t, &stored[number][pair / 2], pairs[number], pair % 2);
     }
     return pairs;
 }
 
 // Returns whether the column would take a rare branch that was left out.
-static Node *run_lane(const TileRow *r, int lane, Node *const *pairs, Stored stored) {
+static Node *run_pixel(const TileRow *r, int pixel, Node *const *pairs, Stored stored) {
     Thread *t = r->t;
     Trip *trip = trip_of_kernel(t, r->trip, r->trip->interior);
     Node *zero = thread_int(t, 0), *again = zero;
     grid_place(t, trip,
-               r->packing->overhang ? thread_op(t, OP_MIN, thread_plus(t, t->first, lane),
+               r->packing->overhang ? thread_op(t, OP_MIN, thread_plus(t, t->first, pixel),
                                                 thread_plus(t, grid_count(t, 0), -1))
-                                    : thread_plus(t, grid_counter(t, 0, t->first, r->lanes), lane),
+                                    : thread_plus(t, grid_counter(t, 0, t->first, r->pixels), pixel),
                NULL);
     EACH_INSTR (instr, t->kernel->root->body) {
-        int number = number_of(instr);
+        int number = number_of(t->kernel, instr);
         const PackedAccess *access = &r->packing->packed[number];
         if (access->patch && instr->op == OP_LOAD) {
-            Node *word = word_of(r, access, (lane + access->dx) >> 2);
-            *trip_entry(trip, instr) = byte_of(t, word, (lane + access->dx) & 3);
+            Node *word = word_of(r, access, (pixel + access->dx) >> 2);
+            *trip_entry(trip, instr) = byte_of(t, word, (pixel + access->dx) & 3);
         } else if (access->patch) {
             if (!pairs[number])
-                put_bytes(t, &stored[number][lane / 4], lower_cell_value(t, trip, instr), lane % 4);
+                put_bytes(t, &stored[number][pixel / 4], lower_cell_value(t, trip, instr), pixel % 4);
         } else if (pairs[number]) {
-            *trip_entry(trip, instr) = half_of(t, pairs[number], lane >> 1 & 1, instr->range);
+            *trip_entry(trip, instr) = half_of(t, pairs[number], pixel >> 1 & 1, instr->range);
         } else if (r->packing->redoes && instr->flags & FLAG_RARE) {
             again =
                 thread_op(t, OP_OR, again, thread_op(t, OP_NE, trip_value(t, trip, instr->args[0]), zero));
@@ -327,30 +330,26 @@ static bool is_streaming(const WordPacking *packing) {
 
 static void store_words(const TileRow *r, const Instr *store, Node *const *words) {
     Thread *t = r->t;
-    if (t->part != EVERY_PART && t->parts[number_of(store)] != t->part) return;
-    Node call = {.cost = r->lanes == QUAD ? 2 * STORE_COST : STORE_COST};
-    call.text = r->lanes != QUAD ? "store_word" : is_streaming(r->packing) ? "store_streaming" : "store_quad";
-    call.args[0] = address(r, &r->packing->packed[number_of(store)], t->first);
+    if (t->part != EVERY_PART && t->parts[number_of(t->kernel, store)] != t->part) return;
+    Node call = {.cost = r->pixels == QUAD ? 2 * STORE_COST : STORE_COST};
+    call.text = r->pixels != QUAD          ? "store_word"
+                : is_streaming(r->packing) ? "store_streaming"
+                                           : "store_quad";
+    call.args[0] = address(r, &r->packing->packed[number_of(t->kernel, store)], t->first);
     call.args[1] = r->down ? thread_op(t, OP_LT, thread_int(t, r->down), t->rows_left) : thread_int(t, 1);
-    for (int k = 0; k < r->lanes / 4; k++) call.args[2 + k] = words[k];
+    for (int k = 0; k < r->pixels / 4; k++) call.args[2 + k] = words[k];
     thread_call(t, CALL_DONE, call);
 }
 
-static void run_one_by_one(Thread *t, Node *column) {
-    Trip *trip = trip_of_kernel(t, t->inputs, false);
-    grid_place(t, trip, column, t->row);
-    lower_region(t, trip, t->kernel->root->body);
-}
-
-// `lanes` has a bit for each column.
-static void redo(Thread *t, Node *lanes) {
-    Node *rest = thread_variable(t, lanes, range_ints(0, UINT16_MAX));
+// `pixels` has a bit for each column.
+static void redo(Thread *t, Node *pixels) {
+    Node *rest = thread_variable(t, pixels, range_ints(0, UINT16_MAX));
     Node *loop = node_open(t->nest, NODE_LOOP, NULL, OFTEN_AT_BORDER), *bits = thread_get(t, rest);
     node_exit_if(t->nest, thread_op(t, OP_EQ, bits, thread_int(t, 0)), loop);
-    Node lowest = {.text = "next_lane", .type = TYPE_INT, .range = range_ints(0, QUAD - 1), .args = {bits}};
+    Node lowest = {.text = "next_pixel", .type = TYPE_INT, .range = range_ints(0, QUAD - 1), .args = {bits}};
     Node *column = thread_index(t, OP_ADD, t->first, thread_call(t, CALL_DONE, lowest));
     node_exit_if(t->nest, thread_op(t, OP_LE, grid_count(t, 0), column), loop);
-    run_one_by_one(t, column);
+    grid_run_iteration(t, column);
     node_set(t->nest, rest, thread_op(t, OP_AND, bits, thread_plus(t, bits, -1)));
     node_close(t->nest);
 }
@@ -362,22 +361,22 @@ static void run_row(TileRow *r) {
     r->trip = trip_of_kernel(t, t->inputs, !r->packing->overhang);
     grid_place(t, r->trip, NULL, r->down ? thread_index(t, OP_ADD, t->row, down) : t->row);
     EACH_INSTR (instr, body)
-        if (fixed_in_row(instr)) lower_instr(t, r->trip, instr);
+        if (fixed_in_row(t->kernel, instr)) lower_instr(t, r->trip, instr);
     EACH_INSTR (load, body) {
-        const PackedAccess *access = &r->packing->packed[number_of(load)];
-        for (int at = 0; access->patch && load->op == OP_LOAD && at < r->lanes + 3; at += 4)
-            word_of(r, access, (int)(lesser(at, r->lanes - 1) + access->dx) >> 2);
+        const PackedAccess *access = &r->packing->packed[number_of(t->kernel, load)];
+        for (int at = 0; access->patch && load->op == OP_LOAD && at < r->pixels + 3; at += 4)
+            word_of(r, access, (int)(lesser(at, r->pixels - 1) + access->dx) >> 2);
     }
     Stored stored = arena_alloc(t->nest->arena, (size_t)t->count, sizeof *stored);
     Node *again = thread_int(t, 0), **pairs[2] = {0};
-    for (int lane = 0; lane < r->lanes; lane++) {
-        if (lane % 4 < 2) pairs[lane % 2] = run_pair(r, lane / 4 * 2 + lane % 2, stored);
-        Node *rare = run_lane(r, lane, pairs[lane % 2], stored);
-        again = thread_op(t, OP_OR, again, thread_op(t, OP_SHL, rare, thread_int(t, lane)));
+    for (int pixel = 0; pixel < r->pixels; pixel++) {
+        if (pixel % 4 < 2) pairs[pixel % 2] = run_pair(r, pixel / 4 * 2 + pixel % 2, stored);
+        Node *rare = run_pixel(r, pixel, pairs[pixel % 2], stored);
+        again = thread_op(t, OP_OR, again, thread_op(t, OP_SHL, rare, thread_int(t, pixel)));
     }
     EACH_INSTR (store, body)
-        if (store->op == OP_STORE && r->packing->packed[number_of(store)].patch)
-            store_words(r, store, stored[number_of(store)]);
+        if (store->op == OP_STORE && r->packing->packed[number_of(t->kernel, store)].patch)
+            store_words(r, store, stored[number_of(t->kernel, store)]);
     if (r->packing->redoes) redo(t, again);
 }
 
@@ -402,7 +401,7 @@ void words_run(Thread *t) {
         node_otherwise(t->nest, OFTEN_AT_BORDER);
         Counting columns = {t->first, thread_op(t, OP_MIN, right, grid_count(t, 0)), NULL, 1,
                             t->schedule->tile.columns};
-        run_one_by_one(t, thread_open_for(t, columns));
+        grid_run_iteration(t, thread_open_for(t, columns));
         node_close(t->nest);
         node_close(t->nest);
     }

@@ -1,6 +1,8 @@
 // Finds sums that may stop early. If a sum only grows and is only the candidate of an arg-min, then a part of
 // it that is past the best so far loses just as the whole would, and nothing else sees the difference.
-#include "lang/emit/sums/sums.h"
+#include "lang/loop/bounds.h"
+
+#include "lang/loop/differences.h"
 
 // A range that may have wrapped round is that of every integer.
 static bool is_natural(Range range) {
@@ -61,7 +63,7 @@ const Use *sum_bound(const Kernel *kernel, const Var *var) {
     return NULL;
 }
 
-bool emit_stops_early(const Kernel *kernel) {
+bool sums_stop_early(const Kernel *kernel) {
     DifferenceSum sum;
     EACH_INSTR (instr, kernel->root->body)
         if (sum_find(instr, &sum) && sum_bound(kernel, sum.terms[0].var)) return true;
