@@ -4,6 +4,7 @@
 //     lut[k, t % 8, t / 8]  the indexes tell both digits of t, and so t
 //     a[x] and a[half + x]  these are stretches that do not meet, if x stays below `half`
 //     s[0, k] and s[1, k]   these lie in different slices, so each is judged alone; so do even and odd cells
+//     a[x, now] and a[x + 1, old]   the load meets no store, if `old` turns out not to be `now`
 #include "lang/loop/dependence.h"
 
 #include "lang/ir/range.h"
@@ -245,6 +246,37 @@ static Instr *distinct_slices(Program *program, const Kernel *kernel, const Use 
     return s.holds;
 }
 
+// The index at this position of every store, if that is one value from outside the block.
+static Instr *stored_layer(const Kernel *kernel, const Use *use, int position) {
+    Instr *layer = NULL;
+    for (int k = 0; k < use->sites.count; k++) {
+        const Instr *site = use->sites.items[k];
+        if (!ir_is_access(site) || position >= ir_index_count(site)) return NULL;
+        Instr *index = site->args[1 + position];
+        if (site->op == OP_LOAD) continue;
+        if (ir_within(index, kernel->root) || (layer && !ir_same_int(layer, index))) return NULL;
+        layer = index;
+    }
+    return layer;
+}
+
+static Instr *distinct_in_layer(Program *program, const Kernel *kernel, const Use *use, int position) {
+    Instr *layer = stored_layer(kernel, use, position);
+    if (!layer) return NULL;
+    Solver s = solver_for(program, kernel->root);
+    InstrList sites = {0};
+    for (int k = 0; k < use->sites.count; k++) {
+        Instr *site = use->sites.items[k], *index = site->args[1 + position];
+        if (ir_within(index, kernel->root) || ir_same_int(index, layer))
+            VECTOR_PUSH(program->arena, sites, site);
+        else
+            solver_assume(&s, solver_op(&s, OP_NE, index, layer));
+    }
+    Instr *distinct =
+        sites.count < use->sites.count ? distinct_sites(program, kernel, &sites, BY_RANGES) : NULL;
+    return distinct ? solver_both(&s, distinct, s.holds) : NULL;
+}
+
 Instr *dependence_distinct(Program *program, const Kernel *kernel, const Use *use) {
     Instr *distinct = distinct_sites(program, kernel, &use->sites, BY_RANGES);
     for (int position = 0; position < 4 && !distinct; position++) {
@@ -252,6 +284,8 @@ Instr *dependence_distinct(Program *program, const Kernel *kernel, const Use *us
         const int64_t *slices = slices_at(program, kernel, use, position, &period);
         if (slices) distinct = distinct_slices(program, kernel, use, slices);
     }
+    for (int position = 0; position < 4 && !distinct; position++)
+        distinct = distinct_in_layer(program, kernel, use, position);
     if (!distinct) distinct = distinct_sites(program, kernel, &use->sites, BY_GUARDS);
     // Sizes often refute this one, and the blocks inside would then have lost their threads too.
     if (distinct || ir_has_blocks(kernel->root)) return distinct;

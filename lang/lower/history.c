@@ -2,6 +2,8 @@
 // `<dx,dy,k>p`, the block offers what it is given, and the evaluator runs a later frame as far as that.
 #include "lang/lower/history.h"
 
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
 #include "lang/limits.h"
 #include "lang/lower/bundles.h"
 #include "lang/lower/cells.h"
@@ -147,6 +149,11 @@ Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset,
     Range range = offset->range;
     // Where only one end is bounded, the other is this frame.
     if (range.hi > LIMIT_HISTORY_FRAMES && range.lo <= 0) range.hi = 0;
+    int64_t reach = range_fits(range, -INT32_MAX, INT32_MAX) ? greater(-range.lo, range.hi) : 0;
+    if (reach > LIMIT_HISTORY_FRAMES)
+        return lower_fault(l, span,
+                           "this reaches up to %d frames away, past the limit of %d frames of history",
+                           (int)reach, LIMIT_HISTORY_FRAMES);
     if (range.lo < -LIMIT_HISTORY_FRAMES || range.hi > LIMIT_HISTORY_FRAMES)
         return lower_fault(l, span,
                            "the frame offset must be bounded by constants and parameters, as in -clamp(k, 0, "

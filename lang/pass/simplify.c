@@ -12,7 +12,14 @@
 #include "lang/ir/side_table.h"
 #include "lang/pass/positions.h"
 
-enum { UNROLL_TRIPS = 64, UNROLL_SIZE = 1600, UNROLL_TOTAL = 100000, SELECT_COST = 200, STORE_SEARCH = 256 };
+enum {
+    UNROLL_TRIPS = 64,
+    LONG_LOOP = 32,
+    UNROLL_SIZE = 1600,
+    UNROLL_TOTAL = 100000,
+    SELECT_COST = 200,
+    STORE_SEARCH = 256
+};
 
 // What a variable holds. All but `version` holds only while `where` is open.
 typedef struct {
@@ -379,6 +386,15 @@ static bool rebuild_scope(Simplifier *s, Instr *old) {
     return goes_on;
 }
 
+// A long `for` in a CPU's kernel does better as a loop, which several vectors go through side by side, unless
+// unrolling it would turn cells into plain values.
+static bool stays_a_loop(const Simplifier *s, const Instr *old, int64_t trips) {
+    if (trips <= LONG_LOOP || s->program->for_gpu || ir_is_block(old) || !ir_in_block(old)) return false;
+    EACH_NESTED (instr, old->body)
+        if (ir_is_access(instr) && known_of(s, ir_buffer(instr)).value) return false;
+    return true;
+}
+
 // An outermost block is kept, since it is what runs in parallel and what float sums gather across.
 static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
     if (old->op != OP_BLOCK || old->flags & (FLAG_DISTINCT | FLAG_ROLLED) ||
@@ -392,7 +408,7 @@ static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
     }
     EACH_NESTED (instr, old->body)
         if (instr->loop || (size += trips) > UNROLL_SIZE) return -1;
-    if (trips > UNROLL_TRIPS || s->unrolled > UNROLL_TOTAL) return -1;
+    if (trips > UNROLL_TRIPS || s->unrolled > UNROLL_TOTAL || stays_a_loop(s, old, trips)) return -1;
     s->unrolled += size;
     return trips;
 }

@@ -360,6 +360,20 @@ def place_cells(ch: Chain) -> None:
     ch.add(f"{c}@{source.name} {group(stores)}")
 
 
+def two_layers(ch: Chain) -> None:
+    """Rounds that read one layer of an array and store to another, or now and then to the same."""
+    source = ch.last
+    target = ch.fresh((*(*source.sizes, 1)[:2], 3))
+    c, x, y, i = ch.names("c", "x", "y", "i")
+    ch.add(f"{c}@{target.name} {{ {c} = {source.at([f'{c}.x', f'{c}.y'], ch.channel())} + {c}.z; }}")
+    ch.border(target)
+    old, now = ch.rng.choice([(f"{i} % 2", f"1 - {i} % 2"), (i, f"{i} + 1"), ("k % 3", i), (f"{i} - 1", i)])
+    reads = [target.at([*moved([x, y], *(ch.rng.randint(-1, 1) for _ in "xy")), old]) for _ in range(3)]
+    walk = ch.pick(f"{y}@range({target.size(1)})", f"for ({y} = 0; {y} < {target.size(1)}; {y}++)")
+    store = f"{target.at([x, y, now])} {ch.pick('=', '=', '+=')} {ch.blend(reads)};"
+    ch.add(f"for ({i} = 0; {i} < 2 + k % 2; {i}++) {walk} {x}@range({target.size(0)}) {{ {store} }}")
+
+
 def nested_loops(ch: Chain) -> None:
     """A picture walked by plain loops, in any order, whose iterations are independent or only nearly so."""
     source = ch.last
@@ -650,6 +664,7 @@ LINKS: dict[Callable[[Chain], None], float] = {
     reduction: 0.7,
     disparity: 1,
     product: 1.5,
+    two_layers: 1,
     unset_result: 1.5,
     windows: 1,
     look_up: 1.2,
