@@ -89,7 +89,6 @@ lang_sources = files(
   'lower/snapshots.c',
   'lower/statements.c',
   'lower/symbols.c',
-  'lower/tags.c',
   'lower/types.c',
   'lower/values.c',
   'lower/warnings.c',

@@ -32,6 +32,9 @@ typedef struct {
     const Scalar *cells; // when they are constants: the buffer is then never made, and kernels hold a copy
 } ByteTable;
 
+// Why pass_privatise made a variable, for --explain.
+typedef enum { PURPOSE_NONE, PURPOSE_GUESS, PURPOSE_LAST_VALUE } Purpose;
+
 typedef struct Var {
     int id;
     const char *name; // the script's, for messages, and to match state when a script is reloaded
@@ -44,6 +47,7 @@ typedef struct Var {
     bool float_sum; // doubles that a block's floats are added to, in any order; see pass_float_sums
     Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
     Range range;    // of all that is assigned, where a pass has worked it out
+    Purpose purpose;
     const ByteTable *table;
 } Var;
 typedef VECTOR(Var *) VarList;

@@ -459,8 +459,10 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
     Nest *nest = best.nest;
     double saved = saved_by_rows(kernel->root->body);
     if (!nest->obstacle && target == TARGET_VECTORS && best.cost > (double)kernel->weight - saved)
-        nest->obstacle =
-            saved > 0 ? "its inner loops, which take vectors better" : "the cost of its scattered accesses";
+        nest->obstacle = saved > 0 ? "its inner loops, which take vectors better"
+                         : best.main.gathered || best.main.scattered || best.main.has_privates
+                             ? "the cost of its scattered accesses"
+                             : "the cost of its vectors";
     if (nest->obstacle) nest->top = NULL;
     if (nest->top && target == TARGET_VECTORS) pressure_relieve(nest);
     nest->divergent = best.main.divergent_loop, nest->transposes = best.main.transposes;

@@ -4,7 +4,7 @@
 
 #include "lang/lower/lowerer.h"
 
-// An empty list for planes, which is also how they reach a conversion.
+// An empty one.
 Var *bundle_create(Lowerer *l, const char *name);
 void bundle_put(Lowerer *l, Var *bundle, int first, Var *const *planes, int most);
 void bundle_pick(Lowerer *l, Var *const *planes, int most, Var *bundle);

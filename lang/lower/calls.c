@@ -21,7 +21,6 @@
 #include "lang/lower/symbols.h"
 #include "lang/lower/types.h"
 #include "lang/lower/values.h"
-#include "lang/syntax/parser.h"
 
 #include <string.h>
 

@@ -22,7 +22,7 @@ Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
                            stream->name);
     Instr *number = lower_index(l, expr->items.items[0]);
     l->b.span = lower_blame(l, expr->span), l->b.program->indexes = true;
-    Symbol *frame = clip_fetch(l, stream, stream->plane[0], number, 0);
+    Symbol *frame = frames_fetch(l, stream, stream->plane[0], number, 0);
     frame->clip = stream;
     return symbol_read(l, frame);
 }

@@ -8,10 +8,8 @@
 #include "lang/lower/fields.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
-#include "lang/syntax/parser.h"
 
 static Type new_picture(const Lowerer *l, Kind kind) {
     return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};

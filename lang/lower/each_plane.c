@@ -8,7 +8,6 @@
 #include "lang/lower/faults.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/tags.h"
 #include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/wholes.h"

@@ -14,7 +14,6 @@
 #include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
-#include "lang/syntax/parser.h"
 
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include "lang/lower/cells.h"
 #include "lang/lower/nests.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/tags.h"
 #include "lang/lower/types.h"
 #include "lang/lower/yuv.h"
 
@@ -82,7 +81,7 @@ Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context
     return frames_port(l, &state, frame, 0);
 }
 
-Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer) {
+Symbol *frames_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer) {
     Type type = like->type;
     type.kind = KIND_IMAGE;
     Symbol *frame = symbol_temporary(l, like->name, type);

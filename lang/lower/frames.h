@@ -25,6 +25,6 @@ Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int
 // The stream of what the step makes of each frame, which keeps its size.
 Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context);
 // An image of the type of `like`: that frame of the stream, or with no stream, what is offered so much later.
-Symbol *clip_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);
+Symbol *frames_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);
 
 #endif

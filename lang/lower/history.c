@@ -221,7 +221,7 @@ static void fetch_later(Lowerer *l, const Past *past) {
     }
     for (int k = 0; k < past->later.count; k++) {
         Symbol *view = past->later.items[k],
-               *frame = offer ? clip_fetch(l, &like, NULL, build_int(&l->b, k + 1), offer) : container;
+               *frame = offer ? frames_fetch(l, &like, NULL, build_int(&l->b, k + 1), offer) : container;
 
         symbol_assign(l, view, symbol_read(l, frame), past->span);
     }

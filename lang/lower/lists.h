@@ -1,5 +1,4 @@
-// Lists. An element is read into a temporary, which the
-// caller puts back after a store.
+// Lists. An element is read into a temporary, which the caller puts back after a store.
 #ifndef VPI_LANG_LOWER_LISTS_H
 #define VPI_LANG_LOWER_LISTS_H
 

@@ -1,7 +1,6 @@
 // Runs the rounds of type inference.
 #include "lang/lower/lower.h"
 
-#include "lang/limits.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/entry.h"
 #include "lang/lower/lowerer.h"

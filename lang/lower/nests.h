@@ -10,6 +10,7 @@ bool lower_is_walked(const Lowerer *l, const Symbol *symbol);
 // Removes a scope that nothing exits.
 void scope_close(const Lowerer *l, Instr *scope);
 void local_push(Lowerer *l, Symbol *symbol);
+// Each needs its nest_close, of statements.h.
 void nest_open(Lowerer *l, OpenLoop *nest, Instr *instr, Instr *break_scope);
 
 #endif

@@ -4,9 +4,7 @@
 #include "lang/lower/numbers.h"
 #include "lang/lower/types.h"
 #include "lang/lower/values.h"
-#include "lang/syntax/parser.h"
 
-// The terms of `a` are `step` apart.
 Instr *sum_of_products(Lowerer *l, Instr *const *a, int step, Instr *const *b, int count) {
     Instr *sum = number_op(l, OP_MUL, *a, *b);
     for (int k = 1; k < count; k++) sum = number_op(l, OP_ADD, sum, number_op(l, OP_MUL, *(a += step), b[k]));

@@ -3,7 +3,6 @@
 #include "lang/ir/apply.h"
 #include "lang/lower/copies.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/lower/yuv.h"
 

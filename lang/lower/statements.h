@@ -1,4 +1,4 @@
-// Lowers statements. Each nest_open needs its nest_close.
+// Lowers statements.
 #ifndef VPI_LANG_LOWER_STATEMENTS_H
 #define VPI_LANG_LOWER_STATEMENTS_H
 
@@ -7,6 +7,7 @@
 void lower_stmt(Lowerer *l, const Stmt *stmt);
 // Lowers a body that `continue` leaves.
 void nest_body(Lowerer *l, const Stmt *body);
+// Ends what nest_open began, once the history and the snapshots that its body asked for are made.
 void nest_close(Lowerer *l);
 
 #endif

@@ -4,6 +4,7 @@
 #define VPI_LANG_LOWER_SYMBOLS_H
 
 #include "lang/lower/lowerer.h"
+#include "lang/tags.h"
 
 Site *site_callee(Lowerer *l, Site *site, const void *where);
 Symbol *symbol_temporary(Lowerer *l, const char *name, Type type);
@@ -34,7 +35,13 @@ int symbol_rank(const Symbol *symbol);
 void lower_set(Lowerer *l, Var *var, Instr *value);
 // With that range.
 Instr *lower_get(Lowerer *l, Var *var);
+
 // From the next round on, every image has a variable for its tags.
 void tags_require(Lowerer *l);
+// Of an image or a stream; 0 for NULL or anything else.
+Instr *tags_read(Lowerer *l, const Symbol *symbol);
+// Also where the image came from, for its rate and its length. `from` may be NULL.
+void tags_inherit(Lowerer *l, Symbol *image, const Symbol *from);
+Instr *tags_field(Lowerer *l, Instr *tags, TagField field);
 
 #endif

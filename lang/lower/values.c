@@ -3,7 +3,6 @@
 #include "lang/lower/faults.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/types.h"
-#include "lang/syntax/parser.h"
 
 Value value_number(Instr *number) {
     return (Value){

@@ -13,7 +13,6 @@
 #include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/tags.h"
 #include "lang/lower/values.h"
 #include "lang/tags.h"
 

@@ -15,6 +15,7 @@ static const char *role_phrase(const Use *use) {
                                         [OP_OR] = "bitwise or",
                                         [OP_MIN] = "min",
                                         [OP_MAX] = "max"};
+    if (use->var->purpose) return use->var->purpose == PURPOSE_LAST_VALUE ? "last value" : NULL;
     switch (use->role) {
     case ROLE_PRIVATE: return use->var->type == TYPE_BUFFER ? "private" : NULL;
     case ROLE_FOLD: return folds[use->fold];
@@ -35,7 +36,7 @@ static void explain_consumers(const Kernel *kernel, Text *out) {
         const Consumer *reader = &kernel->consumers.items[k];
         Span span = reader->kernel->root->span;
         int line = 0, column = 0;
-        if (!span.source) continue;
+        if (!span.source || (kernel->root->flags | reader->kernel->root->flags) & FLAG_RERUN) continue;
         span_locate(span, &line, &column);
         text_format(out, "    %s with ",
                     reader->obstacle ? "not fused" : "fused in sliding rows, where that pays,");

@@ -1,10 +1,11 @@
 // Unroll and jam. Where much of an iteration's work does not depend on one of the block's outer counters,
 // four values of that counter run side by side in one iteration, and share the work:
 //
-//     block x, y:                                block x, y4:
-//         s = 0;                                     y = 4 * y4; s0 = s1 = s2 = s3 = 0;
-//         for k: s += a[k, y] * b[x, k];     ->      for k: t = b[x, k]; s0 += a[k, y] * t; s1 += a[k, y + 1]
-//         * t; ... c[x, y] = s;                               c[x, y] = s0; c[x, y + 1] = s1; ...
+//     block x, y:                          block x, y4:
+//         s = 0;                               y = 4 * y4; s0 = s1 = s2 = s3 = 0;
+//         for k:                     ->        for k: t = b[x, k];
+//             s += a[k, y] * b[x, k];              s0 += a[k, y] * t; s1 += a[k, y + 1] * t; ...
+//         c[x, y] = s;                         c[x, y] = s0; c[x, y + 1] = s1; ...
 //
 // Past the counter's end, a copy repeats the last one's work and stores nothing.
 #include "lang/pass/passes.h"

@@ -75,6 +75,7 @@ static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel, bool w
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (use->role == ROLE_SCATTER) return about(t, "scatters into", use, "");
+        if (use->var->purpose == PURPOSE_GUESS) return "may have to run again";
         // Bands would take layers out of raster order, and a search gives up early only when it runs alone.
         if (use->result >= 0 && (writes || loop->rank > 2 || (use->role == ROLE_BEST && kernel->loops)))
             return about(t, "reduces into", use, "");

@@ -31,18 +31,23 @@ static bool is_likely_private(const Use *use, const Instr *block) {
     return use->var->type < TYPE_STRING && use->sites.items[0]->op == OP_SET && chances > 1;
 }
 
-static bool has_open_count(const Instr *instr, const Instr *block) {
+// Whether the iteration's own values decide when a loop ends, by its count or by a `break`, and it may be
+// long.
+static bool has_open_count(Instr *instr, const Instr *block) {
+    enum { FEW_TRIPS = 1024 };
+    double trips = 1;
+    bool open = instr->op == OP_BLOCK && ir_escapes(instr);
     for (int d = 0; instr->op == OP_BLOCK && d < 4; d++)
-        if (ir_within(instr->args[d], block)) return true;
-    return instr->op == OP_LOOP;
+        open |= ir_within(instr->args[d], block), trips *= (double)instr->args[d]->range.hi;
+    return instr->op == OP_LOOP || (open && trips > FEW_TRIPS);
 }
 
 // After a wrong guess the iteration goes on with a wrong value, on which a loop might never end.
 static bool may_prolong(const Use *use, const Instr *block) {
-    const Instr *read = NULL;
+    Instr *read = NULL;
     for (int k = 0; !read && k < use->sites.count; k++)
         if (use->sites.items[k]->op != OP_SET) read = use->sites.items[k];
-    for (const Instr *at = read; at && at != block; at = at->parent->owner)
+    for (Instr *at = read; at && at != block; at = at->parent->owner)
         if (at->loop) read = at;
     for (; read; read = ir_next_nested(read, block->body))
         if (has_open_count(read, block)) return true;
@@ -95,12 +100,14 @@ static Builder keep_last(Program *program, Instr *block, Var *var, Var *own) {
         runs = build_op2(&before, OP_AND, runs, build_op2(&before, OP_LE, zero, end));
     }
     b = builder_in(&b, build_if(&b, last)->body);
-    if (var->type == TYPE_INT) {
-        build_set(&before, var, build_op3(&before, OP_SELECT, runs, zero, build_get(&before, var)));
-        build_fold(&b, var, OP_OR, build_get(&b, own));
-    } else {
-        build_set(&b, var, build_get(&b, own));
-    }
+    if (var->type != TYPE_INT) return build_set(&b, var, build_get(&b, own)), b;
+    Var *total = copy_var(program, var);
+    total->purpose = PURPOSE_LAST_VALUE;
+    build_set(&before, total, zero);
+    build_fold(&b, total, OP_OR, build_get(&b, own));
+    Builder after = builder_after(program, block);
+    build_set(&after, var,
+              build_op3(&after, OP_SELECT, runs, build_get(&after, total), build_get(&after, var)));
     return b;
 }
 
@@ -130,6 +137,7 @@ static Var *add_rerun(Program *program, const Kernel *kernel) {
     Instr *block = kernel->root;
     Var *missed = ir_var(program, "missed", TYPE_INT, CELL_INT);
     Builder before = builder_before(program, block), after = builder_after(program, block);
+    missed->purpose = PURPOSE_GUESS;
     Builder undo = builder_in(&after, build_if(&after, build_get(&after, missed))->body);
     build_set(&before, missed, build_int(&before, 0));
     for (int k = 0; k < kernel->uses.count; k++) {

@@ -1,7 +1,6 @@
 // Recursive descent. After an error every token reads as the end, until the next definition.
 #include "lang/xfrp/xfrp.h"
 
-#include "lang/syntax/parser.h"
 #include "lang/xfrp/scan.h"
 
 typedef struct {

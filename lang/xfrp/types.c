@@ -1,7 +1,6 @@
 // Types follow C's promotions. A definition without one takes the widest that its value can have.
 #include "lang/xfrp/xfrp.h"
 
-#include "lang/syntax/parser.h"
 #include "lang/xfrp/maths.h"
 
 // Each round carries a type across one more @last.

@@ -1,7 +1,6 @@
 #include "repl/session/compose.h"
 
 #include "lang/base/table.h"
-#include "lang/syntax/parser.h"
 
 #include <string.h>
 

@@ -112,7 +112,7 @@ bool session_do(Session *session, Action *action, const char *text) {
     session->timing = false;
     session->interrupted = atomic_exchange(&session->interrupts->stop, 0);
     if (session->interrupted && !done) console_note(session->console, "interrupted");
-    context_resume(session->context);
+    context_unload_gpu_code(session->context);
     session->failed |= !done;
     session->leaving |= session->interrupts->leaving;
     return done;

@@ -196,8 +196,8 @@ bool context_has_working_gpu(const vplang_context *context) {
     return engine_working_gpu(&context->engine);
 }
 
-void context_resume(const vplang_context *context) {
-    gpu_resume(context->engine.gpu);
+void context_unload_gpu_code(const vplang_context *context) {
+    for (int k = 0; k < context->engine.gpu_count; k++) gpu_resume(context->engine.gpus[k]);
 }
 
 void context_postpone_compiling(const vplang_context *context, double seconds) {

@@ -37,8 +37,8 @@ int context_gpu_index(const vplang_context *context);
 // Whether one has failed after it started, and so may have taken results with it.
 bool context_lost_gpu(const vplang_context *context);
 bool context_has_working_gpu(const vplang_context *context);
-// After `stop` has been cleared.
-void context_resume(const vplang_context *context);
+// Only while no kernel runs and no compiled program is alive.
+void context_unload_gpu_code(const vplang_context *context);
 // Starts no system compiler for so many seconds from now; 0 ends that.
 void context_postpone_compiling(const vplang_context *context, double seconds);
 

@@ -3,7 +3,7 @@
 
 #include "rt/api/context.h"
 #include "rt/api/error.h"
-#include "rt/api/streaming.h"
+#include "rt/api/stream_state.h"
 #include "rt/api/value.h"
 #include "rt/api/variant.h"
 #include "rt/api/view.h"

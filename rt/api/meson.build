@@ -6,7 +6,7 @@ api_sources = files(
   'pack.c',
   'program.c',
   'stream.c',
-  'streaming.c',
+  'stream_state.c',
   'value.c',
   'variant.c',
   'view.c',

@@ -1,12 +1,10 @@
 // Frames that the caller pushes, for an evaluator that pulls them. The run has a thread of its own and is a
 // coroutine: it goes on only during vplang_step, and yields when it lacks a frame or has finished one. So its
 // history is simply its variables, and the two threads never touch the instance at the same time.
-#include "rt/api/handles.h"
-
 #include "rt/api/context.h"
 #include "rt/api/error.h"
 #include "rt/api/instance.h"
-#include "rt/api/streaming.h"
+#include "rt/api/stream_state.h"
 #include "rt/api/view.h"
 #include "rt/thread.h"
 

@@ -278,7 +278,7 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     return done ? VPLANG_OK : fail_with(error, VPLANG_FAILED, "%s", cause.message);
 }
 
-const char *view_problem(const vplang_view *view, bool image) {
+const char *transfer_view_problem(const vplang_view *view, bool image) {
     if (!view) return "there is no view";
     if ((unsigned)view->cell > VPLANG_FLOAT64) return "the view's cell is no vplang_cell";
     if (image && view->cell > VPLANG_UINT16 && view->cell != VPLANG_FLOAT32)

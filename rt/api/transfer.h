@@ -19,6 +19,6 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
 // As a stage of a run's pipeline, to free. NULL when memory runs out.
 RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, TransferMode mode);
 // NULL for a view that is sound.
-const char *view_problem(const vplang_view *view, bool image);
+const char *transfer_view_problem(const vplang_view *view, bool image);
 
 #endif

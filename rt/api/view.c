@@ -89,7 +89,7 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
 
 static vplang_value *take_view(vplang_context *context, const vplang_view *view, bool image,
                                const vplang_port *borrower, vplang_error **error) {
-    const char *problem = view_problem(view, image);
+    const char *problem = transfer_view_problem(view, image);
     if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem), NULL;
     if (!context_is_usable(context, error)) return NULL;
     return take_cells(context, view, image, image && borrower, borrower, error);
@@ -153,7 +153,7 @@ static bool has_size(const vplang_view *view, const int64_t wanted[4], Error *er
 }
 
 RowConversion *view_writer(const vplang_view *view, const Frame *frame, bool unclamped, Error *error) {
-    const char *problem = view->cuda ? "a target must be on the host" : view_problem(view, true);
+    const char *problem = view->cuda ? "a target must be on the host" : transfer_view_problem(view, true);
     if (problem) return error_set(error, "%s", problem), NULL;
     if (!has_size(view, frame->plane[0]->shape.size, error)) return NULL;
     RowConversion *conversion =
@@ -166,7 +166,7 @@ vplang_status vplang_read(const vplang_value *value, const vplang_view *view, vp
     if (!value || (value->type.kind != VPLANG_IMAGE && value->type.kind != VPLANG_ARRAY))
         return fail_with(error, VPLANG_MISUSE, "only an image or an array can be read into a view");
     const vplang_type *type = &value->type;
-    const char *problem = view_problem(view, type->kind == VPLANG_IMAGE);
+    const char *problem = transfer_view_problem(view, type->kind == VPLANG_IMAGE);
     if (problem) return fail_with(error, VPLANG_MISUSE, "%s", problem);
     if (type->kind == VPLANG_ARRAY && view->cell != type->cell)
         return fail_with(error, VPLANG_MISUSE, "this array's cells are %s", cell_name(type->cell));

@@ -70,7 +70,7 @@ static bool check_planes(const vplang_view *planes, int count, bool giving, vpla
                               : planes[k].cell != planes->cell           ? "its cells must be those of Y"
                               : planes[k].cuda != planes->cuda ? "it must be in the same kind of memory as Y"
                               : giving && is_skipped(&planes[k]) ? NULL
-                                                                 : view_problem(&planes[k], true);
+                                                                 : transfer_view_problem(&planes[k], true);
         if (problem) return fail_with(error, VPLANG_MISUSE, "plane %c: %s", plane_names[k], problem), false;
     }
     return true;
@@ -286,7 +286,7 @@ static const char *target_problem(const vplang_view *view, const vplang_type *ty
     if (view->cuda) return "it must be on the host";
     if (view->channels != 1) return "it must have 1 channel";
     return view->cell != type->cell ? "its cells must be those of the image's type"
-                                    : view_problem(view, true);
+                                    : transfer_view_problem(view, true);
 }
 
 bool yuv_redirect(const vplang_instance *instance, int port, const vplang_type *type, const Frame *frame,

@@ -7,7 +7,6 @@
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 #include "rt/schedule/cpu_part.h"
 #include "rt/schedule/results.h"
 #include "rt/thread.h"

@@ -1,6 +1,6 @@
 // Where the model cannot tell a kernel's schedules for the GPU apart, they are timed on a real launch, once
-// for each size of launch. The winner is cached on disk. A trial tries the schedules, then the threads in a
-// block for the best of those, and then its rows.
+// for each size of launch. code.c caches the winner on disk. A trial tries the schedules, then the threads in
+// a block for the best of those, and then its rows.
 #include "rt/schedule/tuning.h"
 
 #include "rt/schedule/gpu_part.h"

@@ -1,6 +1,6 @@
-// An instance's stream: a run on a thread of its own, which takes turns with the caller's.
-#ifndef VPI_RT_API_STREAMING_H
-#define VPI_RT_API_STREAMING_H
+// The state of an instance's stream, which stream.c drives and the instance asks about.
+#ifndef VPI_RT_API_STREAM_STATE_H
+#define VPI_RT_API_STREAM_STATE_H
 
 #include "rt/api/handles.h"
 

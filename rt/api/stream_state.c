@@ -1,4 +1,4 @@
-#include "rt/api/streaming.h"
+#include "rt/api/stream_state.h"
 
 #include "rt/api/error.h"
 #include "rt/api/variant.h"
