@@ -235,6 +235,7 @@ static void run_passes(const Script *script, bool for_gpu) {
     after(script, "tiles", pass_tiles(program), 2);
     if (!script->xfrp) after(script, "collapse", pass_collapse(program), 2);
     if (!script->xfrp) after(script, "privatise", pass_privatise(program), 2);
+    if (!for_gpu) after(script, "promote", pass_promote(program), 1);
     if (fuses) after(script, "merge", pass_merge(program), 2);
     if (fuses) after(script, "totals", pass_totals(program), 1);
     for (int round = 0; round < MAX_ROUNDS; round++)

@@ -113,6 +113,7 @@ lang_sources = files(
   'pass/plan.c',
   'pass/positions.c',
   'pass/privatise.c',
+  'pass/promote.c',
   'pass/regroup.c',
   'pass/resident.c',
   'pass/roles.c',

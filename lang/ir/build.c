@@ -195,3 +195,11 @@ Instr *build_exit(Builder *builder, Instr *scope) {
     exit->target = scope;
     return exit;
 }
+
+Instr *build_has_iterations(Builder *builder, const Instr *block) {
+    Instr *some = build_int(builder, 1);
+    for (int d = 0; d < block->loop->rank; d++)
+        some = build_op2(builder, OP_AND, some,
+                         build_op2(builder, OP_LT, build_int(builder, 0), block->args[d]));
+    return some;
+}

@@ -45,6 +45,7 @@ Instr *build_nest(Builder *builder, Op op);
 Instr *build_block(Builder *builder, WalkKind kind, int rank, Instr *const *count, Instr *share);
 // The number of the iteration, in a block of one or two dimensions.
 Instr *build_raster_position(Builder *builder, const Instr *block);
+Instr *build_has_iterations(Builder *builder, const Instr *block);
 Instr *build_exit(Builder *builder, Instr *scope);
 
 #endif

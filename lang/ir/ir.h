@@ -32,7 +32,7 @@ typedef struct {
     const Scalar *cells; // when they are constants: the buffer is then never made, and kernels hold a copy
 } ByteTable;
 
-// Why pass_privatise made a variable, for --explain.
+// Why a pass made a variable, for --explain.
 typedef enum { PURPOSE_NONE, PURPOSE_GUESS, PURPOSE_LAST_VALUE } Purpose;
 
 typedef struct Var {

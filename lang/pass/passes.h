@@ -35,6 +35,8 @@ bool pass_tiles(Program *program);
 bool pass_collapse(Program *program);
 // Tries a block in parallel when its iterations are likely to set a variable before they read it. Likewise.
 bool pass_privatise(Program *program);
+// Makes totals of the cells and the flags that all a block's iterations share. Likewise.
+bool pass_promote(Program *program);
 // Moves a dimension that is short, or that a block transposes, into its body. Likewise.
 bool pass_move_inside(Program *program);
 // Runs iterations that can share much of their work side by side. Likewise.

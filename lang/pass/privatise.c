@@ -93,11 +93,10 @@ static Var *privatise(Program *program, const Use *use) {
 // leaves as a total, since vectors can take those.
 static Builder keep_last(Program *program, Instr *block, Var *var, Var *own) {
     Builder before = builder_before(program, block), b = builder_in(&before, block->body);
-    Instr *last = build_int(&b, 1), *runs = last, *zero = build_int(&b, 0);
+    Instr *last = build_int(&b, 1), *runs = build_has_iterations(&before, block), *zero = build_int(&b, 0);
     for (int d = 0; d < block->loop->rank; d++) {
         Instr *end = build_op2(&before, OP_SUB, block->args[d], build_int(&b, 1));
         last = build_op2(&b, OP_AND, last, build_op2(&b, OP_EQ, block->loop->iv[d], end));
-        runs = build_op2(&before, OP_AND, runs, build_op2(&before, OP_LE, zero, end));
     }
     b = builder_in(&b, build_if(&b, last)->body);
     if (var->type != TYPE_INT) return build_set(&b, var, build_get(&b, own)), b;

@@ -347,10 +347,21 @@ VP_ADD_EACH(vp_add_each_f32, f64, f32)
 #define vp_add_doubles(T, k, a, b) vp_sum_floats(a, b)
 #define vp_fold_doubles(T, k, at, a) vp_sum_doubles(at, a)
 VP_INLINE Vp vp_sum_floats(Vp a, Vp b) {
-    const VpLanes_f32 from = {b};
-    VpLanes_f64 sum = {a};
-    VP_EACH(f64) sum.at[n] += (double)from.at[n] + (double)from.at[n + VP_LANES(f64)];
-    return sum.all;
+#if VP_BYTES == 64
+    Vp_f64 low, high;
+    __asm__("vextracti64x4 $1, %2, %t1; vcvtps2pd %t2, %0; vcvtps2pd %t1, %1"
+            : "=v"(low), "=&v"(high)
+            : "v"(b));
+#elif VP_BYTES == 32
+    Vp_f64 low, high;
+    __asm__("vextracti128 $1, %2, %x1; vcvtps2pd %x2, %0; vcvtps2pd %x1, %1"
+            : "=x"(low), "=&x"(high)
+            : "x"(b));
+#else
+    const Vp_f32 from = (Vp_f32)b;
+    const Vp_f64 low = {from[0], from[1]}, high = {from[2], from[3]};
+#endif
+    return (Vp)((Vp_f64)a + (low + high));
 }
 VP_INLINE void vp_sum_doubles(long long at, Vp a) {
     for (int n = 0; n < VP_LANES(f64); n++) *VP_AT(double, at) += ((Vp_f64)a)[n];

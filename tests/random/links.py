@@ -475,7 +475,8 @@ def scatter(ch: Chain) -> None:
     parts: list[int | str] = rng.choice(
         [[0], [0, 1], [0, 1], [0, 1, 2], [0, 0], [0, "k % 3"], [1, f"{place[0]} % 3"]]
     )
-    body = [ch.pick(*forms).format(cell(part, value, place[0]), amount) for part in parts]
+    spots = [(value, place[0])] * 3 + [("k", "2")]
+    body = [ch.pick(*forms).format(cell(part, *rng.choice(spots)), amount) for part in parts]
     ch.add(f"{c}@{source.name} {group(body)}")
     w = ch.walk()
     ch.block(w, ch.store(w, ch.blend([w.near(), *(cell(n, w.near(), w.place[0]) for n in (0, 1))])))
@@ -491,6 +492,7 @@ def reduction(ch: Chain) -> None:
         f"{best} = {ch.pick('min', 'max')}({best}, {value});",
         f"if ({value} {ch.pick('<', '<=', '>', '>=')} {best}) {{ {best} = {value}; {where} = {x}; }}",
         f"if ({value} > 200) {where} = {x} + 1000 * {y};",
+        f"if ({value} > 250) {where} = {ch.pick(1, 'k', 'gain')};",
     )
     made = f"{value} = {ch.blend([w.near(), w.near(1, 0)])};"
     ch.block(w, made, f"{total} {fold};", extreme, ch.store(w, value))
