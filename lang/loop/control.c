@@ -96,8 +96,32 @@ static void visit_side(Vectoriser *v, const Instr *branch, bool otherwise) {
     v->mask = outer;
 }
 
+// What only this value needs is to be made in the present body.
+static void sink(Vectoriser *v, const Instr *value, int depth) {
+    if (!ir_is(value, IS_PURE) || variation_of(v, value) != VARYING || fact_of(v, value)->users != 1 ||
+        !depth)
+        return;
+    fact_of(v, value)->home = v->nest->body;
+    for (int k = 0; k < value->count; k++) sink(v, value->args[k], depth - 1);
+}
+
+// In `if (uniform && varying)`, the second is worked out only where the first holds.
+static bool visit_short_circuit(Vectoriser *v, const Instr *branch) {
+    enum { DEEPEST = 8 };
+    const Instr *both = branch->args[0];
+    if (both->op != OP_AND || branch->other->first) return false;
+    const Instr *uniform = both->args[variation_of(v, both->args[0]) != UNIFORM];
+    if (variation_of(v, uniform) != UNIFORM) return false;
+    node_open(v->nest, NODE_IF, value_scalar(v, uniform), taken);
+    sink(v, both, DEEPEST);
+    visit_side(v, branch, false);
+    node_close(v->nest);
+    return true;
+}
+
 static void visit_if(Vectoriser *v, const Instr *branch) {
     if (variation_of(v, branch) != UNIFORM) {
+        if (visit_short_circuit(v, branch)) return;
         visit_side(v, branch, false);
         visit_side(v, branch, true);
         return;

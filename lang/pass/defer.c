@@ -84,6 +84,35 @@ static void capture(Program *program, Kernel *kernel, Instr *defer, const SideTa
     if (kernel->record_size < 1 + values.count) kernel->record_size = 1 + values.count;
 }
 
+// A part of the condition that the kernel can test by itself, or NULL.
+static Instr *own_conjunct(Instr *condition, const SideTable *deferred, int depth) {
+    if (!side_get(deferred, condition)) return condition;
+    Instr *found = NULL;
+    for (int k = 0; depth && condition->op == OP_AND && !found && k < 2; k++)
+        found = own_conjunct(condition->args[k], deferred, depth - 1);
+    return found;
+}
+
+// `if (edge && n < room) hits[n++] = x;` needs a record only where `edge` holds. Returns what now stands
+// there.
+static Instr *guard(Program *program, const Kernel *kernel, Instr *defer, const SideTable *deferred) {
+    enum { DEEPEST = 4, MOST_EVENTS = 16 };
+    const Instr *branch = defer->body->last;
+    if (branch->op != OP_IF || branch->other->first || kernel->events.count > MOST_EVENTS) return defer;
+    for (const Instr *at = defer->body->first; at != branch; at = at->next)
+        if (!ir_is(at, IS_PURE) && at->op != OP_GET) return defer;
+    for (const Instr *at = ir_next_after(defer, kernel->root->body); at;
+         at = ir_next_nested(at, kernel->root->body))
+        for (int k = 0; k < at->count; k++)
+            if (ir_within(at->args[k], defer)) return defer;
+    Instr *test = own_conjunct(branch->args[0], deferred, DEEPEST);
+    if (!test) return defer;
+    Builder before = builder_before(program, defer);
+    Instr *outer = build_if(&before, test);
+    ir_remove(defer), ir_insert(outer->body, NULL, defer);
+    return outer;
+}
+
 static void wrap(Program *program, Kernel *kernel, Region *region, const SideTable *deferred) {
     for (Instr *instr = region ? region->first : NULL; instr; instr = instr->next) {
         if (!side_get(deferred, instr)) {
@@ -99,6 +128,7 @@ static void wrap(Program *program, Kernel *kernel, Region *region, const SideTab
             ir_insert(instr->body, NULL, moved);
         }
         capture(program, kernel, instr, deferred);
+        instr = guard(program, kernel, instr, deferred);
     }
 }
 
