@@ -84,6 +84,22 @@ static void capture(Program *program, Kernel *kernel, Instr *defer, const SideTa
     if (kernel->record_size < 1 + values.count) kernel->record_size = 1 + values.count;
 }
 
+static bool only_computes(const Instr *instr) {
+    return ir_is(instr, IS_PURE) || instr->op == OP_GET;
+}
+
+// Takes in the deferred work that follows. While that only computes, the kernel's own values may overtake it.
+static void gather(Instr *defer, const SideTable *deferred) {
+    bool computes = true;
+    for (Instr *next; (next = defer->next);) {
+        bool own = !side_get(deferred, next);
+        if (own && !(computes && (only_computes(next) || next->op == OP_LOAD))) return;
+        computes &= own || only_computes(next);
+        ir_remove(next);
+        ir_insert(own ? defer->parent : defer->body, own ? defer : NULL, next);
+    }
+}
+
 // A part of the condition that the kernel can test by itself, or NULL.
 static Instr *own_conjunct(Instr *condition, const SideTable *deferred, int depth) {
     if (!side_get(deferred, condition)) return condition;
@@ -100,7 +116,7 @@ static Instr *guard(Program *program, const Kernel *kernel, Instr *defer, const 
     const Instr *branch = defer->body->last;
     if (branch->op != OP_IF || branch->other->first || kernel->events.count > MOST_EVENTS) return defer;
     for (const Instr *at = defer->body->first; at != branch; at = at->next)
-        if (!ir_is(at, IS_PURE) && at->op != OP_GET) return defer;
+        if (!only_computes(at)) return defer;
     for (const Instr *at = ir_next_after(defer, kernel->root->body); at;
          at = ir_next_nested(at, kernel->root->body))
         for (int k = 0; k < at->count; k++)
@@ -122,11 +138,7 @@ static void wrap(Program *program, Kernel *kernel, Region *region, const SideTab
         }
         Builder before = builder_before(program, instr);
         instr = build_nest(&before, OP_DEFER);
-        while (instr->next && side_get(deferred, instr->next)) {
-            Instr *moved = instr->next;
-            ir_remove(moved);
-            ir_insert(instr->body, NULL, moved);
-        }
+        gather(instr, deferred);
         capture(program, kernel, instr, deferred);
         instr = guard(program, kernel, instr, deferred);
     }
