@@ -254,6 +254,10 @@ RowConversion *transfer_in_rows(const vplang_view *view, const Frame *frame, Tra
     if (!made) return NULL;
     *made = (ViewConversion){{.run = convert_part, .fills = !mode.giving}, describe(view, frame, mode)};
     for (int k = 0; k < view->channels; k++) made->conversion.planes += made->whole.channel[k].planes;
+    const CellTask *only = made->whole.channel;
+    if (mode.giving && view->channels == 1 && only->planes == 1 && only->their == THEIR_UINT8 &&
+        only->our == OUR_BYTE && only->stride[0] == 1)
+        made->conversion.target = only->data, made->conversion.target_stride = only->stride[1];
     return &made->conversion;
 }
 

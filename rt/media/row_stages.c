@@ -30,7 +30,7 @@ static RowStage *create(Picture *picture, const Port *type, int planes, int grou
         return NULL;
     RowStage *stage = malloc(sizeof *stage);
     if (stage)
-        *stage = (RowStage){{convert_part, planes, fills, group},
+        *stage = (RowStage){{.run = convert_part, planes, fills, group},
                             picture,
                             .planes = {.deep = type->real, .unclamped = type->unclamped}};
     return stage;

@@ -101,6 +101,7 @@ static void copy_out(const Held *held, const Storage *ring, Rows rows) {
 
 // In runs of rows that no ring wraps within.
 static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Scalar *slots, Rows rows) {
+    if (slots[SLOT_ADDRESS].p == stage->conversion->target) return;
     int64_t group = greater(stage->conversion->group, 1);
     rows = (Rows){rows.from * group, rows.to * group};
     while (rows.from < rows.to) {
@@ -230,6 +231,24 @@ static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
     return whole_lines((size_t)(ring->stride[3] * bytes) + OVERREAD);
 }
 
+// A plane that is only copied out is stored where it is going, if the band stores none but its own rows of
+// it.
+static bool lay_out_in_target(const Band *band, const Held *held, Storage *storage) {
+    if (band->group.cyclic || held_outlives(held, &band->group) || __builtin_popcountll(held->readers) != 1)
+        return false;
+    const RowConversion *copy = band->pipeline->stages[first_stage(held->readers)].conversion;
+    Rows stored = rows_stored(held, band->stages[first_stage(held->writer)].all);
+    const Shape *shape = &held->buffer->shape;
+    // Kernels count cells in 32 bits.
+    if (!copy || !copy->target || !(held->readers & band->group.stages) ||
+        stored.from != storage->needed.from || stored.to != storage->needed.to ||
+        copy->target_stride < shape->size[0] || copy->target_stride > INT32_MAX / shape->rows)
+        return false;
+    storage->cells = copy->target, storage->mask = -1, storage->stride[0] = copy->target_stride;
+    for (int d = 1; d < 4; d++) storage->stride[d] = copy->target_stride * shape->rows;
+    return true;
+}
+
 // Gives the stages their arguments and rings from `memory`, or only counts the bytes when that is NULL.
 static size_t bind_stages(Band *band, char *memory) {
     size_t used = LINE;
@@ -248,7 +267,8 @@ static size_t bind_stages(Band *band, char *memory) {
             if (access->use->written) {
                 storage->ring = shares_rows || !held_outlives(held, &band->group);
                 storage->cells = memory ? memory + used : NULL;
-                if (storage->ring) used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
+                if (storage->ring && !lay_out_in_target(band, held, storage))
+                    used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
             }
             if (!memory) continue;
             Scalar *slots = progress->slots + access->use->slot;

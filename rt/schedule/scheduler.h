@@ -66,6 +66,9 @@ struct RowConversion {
     int planes;
     bool fills; // the planes, rather than the other memory
     int group;  // 2 or 4 if it reads that many rows at a time, which then divides the height
+    // If it only copies one plane of bytes out: where to, so that a kernel may store there instead.
+    char *target;
+    int64_t target_stride;
 };
 
 typedef enum {

@@ -317,6 +317,42 @@ static void runs_between_yuv_planes(void **state) {
     assert_memory_equal(target.origins, ((int[]){-1, 0, 0}), sizeof target.origins);
 }
 
+enum { WIDE = 333, HIGH = 201, PITCH = 340, GUARD = 77 };
+
+static bool give_padded_planes(void *user, int port, const vplang_type *type, const int origins[4],
+                               vplang_view planes[4]) {
+    (void)port, (void)origins;
+    uint8_t(*memory)[HIGH + 2][PITCH] = user;
+    for (int k = 0; k < 3; k++)
+        planes[k] = vplang_interleaved(&memory[k][1][3], type->cell, WIDE, HIGH, 1, PITCH);
+    return true;
+}
+
+// U is stored straight in its target. Y is also read by the block for V, a row further down.
+static void stores_nothing_around_a_target(void **state) {
+    Fixture *f = *state;
+    compile(f,
+            "(yuv)img > main > img { y@img.Y { y = 255 - y; } u@img.U { u /= 2; }"
+            "(v, y)@(img.V, img.Y) { v = <0,1>y; } }",
+            NULL);
+    static uint8_t given[HIGH][WIDE], made[3][HIGH + 2][PITCH], wanted[3][HIGH + 2][PITCH];
+    for (int k = 0; k < WIDE * HIGH; k++) given[k / WIDE][k % WIDE] = (uint8_t)(k % 251);
+    memset(wanted, GUARD, sizeof wanted);
+    for (int y = 0; y < HIGH; y++)
+        for (int x = 0; x < WIDE; x++) {
+            wanted[0][1 + y][3 + x] = 255 - given[y][x], wanted[1][1 + y][3 + x] = given[y][x] / 2;
+            wanted[2][1 + y][3 + x] = 255 - given[y + (y < HIGH - 1)][x];
+        }
+    vplang_view plane = vplang_interleaved(given, VPLANG_UINT8, WIDE, HIGH, 1, 0);
+    succeed(f, vplang_lend_yuv(f->instance, 0, (vplang_view[]){plane, plane, plane}, 3, NULL, &f->error));
+    vplang_set_yuv_target(f->instance, give_padded_planes, made);
+    for (int run = 0; run < 5; run++) {
+        memset(made, GUARD, sizeof made);
+        succeed(f, vplang_run(f->instance, &f->error));
+        assert_memory_equal(made, wanted, sizeof made);
+    }
+}
+
 // Each frame's level is its number. Returns how many were fed.
 static int step_through_clip(Fixture *f) {
     int fed = 0;
@@ -392,6 +428,7 @@ int main(void) {
         API_TEST(reads_yuv_as_rgb),
         API_TEST(shares_yuv_planes_until_the_last_user),
         API_TEST(runs_between_yuv_planes),
+        API_TEST(stores_nothing_around_a_target),
         API_TEST(seeks_in_a_clip),
         API_TEST(unpacks_only_what_was_packed),
         API_TEST(ignores_and_keeps_the_rounding_of_its_host),
