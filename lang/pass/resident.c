@@ -109,6 +109,7 @@ static Instr *moved(const Residence *r, Instr *value) {
 
 // At the top of a block that uses them. `firsts` has what each sum started from.
 static void work_out(Residence *r, Instr *block, Var **cells, Instr **firsts) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every user is inside a block
     Builder b = builder_before(r->program, block->body->first);
     for (int k = 0; k < r->totals.count; k++) {
         Instr *value = build_load(&b, cells[k], NULL, 1, (Instr *[]){build_int(&b, 0)});

@@ -233,11 +233,11 @@ static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
 
 // A plane that is only copied out is stored where it is going, if the band stores none but its own rows of
 // it.
-static bool lay_out_in_target(const Band *band, const Held *held, Storage *storage) {
+static bool lay_out_in_target(const Band *band, const Held *held, Rows rows, Storage *storage) {
     if (band->group.cyclic || held_outlives(held, &band->group) || __builtin_popcountll(held->readers) != 1)
         return false;
     const RowConversion *copy = band->pipeline->stages[first_stage(held->readers)].conversion;
-    Rows stored = rows_stored(held, band->stages[first_stage(held->writer)].all);
+    Rows stored = rows_stored(held, rows);
     const Shape *shape = &held->buffer->shape;
     // Kernels count cells in 32 bits.
     if (!copy || !copy->target || !(held->readers & band->group.stages) ||
@@ -267,7 +267,7 @@ static size_t bind_stages(Band *band, char *memory) {
             if (access->use->written) {
                 storage->ring = shares_rows || !held_outlives(held, &band->group);
                 storage->cells = memory ? memory + used : NULL;
-                if (storage->ring && !lay_out_in_target(band, held, storage))
+                if (storage->ring && !lay_out_in_target(band, held, progress->all, storage))
                     used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
             }
             if (!memory) continue;

@@ -69,3 +69,21 @@ class Listings(CommandTest):
     def test_libtcc_gets_a_product_and_a_sum_in_one_call(self):
         script = self.write("pair.vp", "(float array)a > main > a { c@a { c = c * c + 2; } }")
         self.assertIn("vp_row_product_plus_f32(strips", self.vpi("--emit=c", script)[0])
+
+    def loops_of(self, body):
+        script = self.write("one.vp", f"img > main > img {{ p@img {{ {body} }} }}")
+        return self.vpi("--emit=loops", script)[0]
+
+    def test_only_a_long_trip_is_fenced(self):
+        window = "s = 0; for (j = -{0}; j <= {0}; j++) for (i = -{0}; i <= {0}; i++) s = s * 3 ^ <i,j>p.G;"
+        self.assertIn("fence", self.loops_of(window.format(3) + "p = s & 255;"))
+        self.assertNotIn("fence", self.loops_of("p = (p + <1,0>p) / 2;"))
+
+    def test_a_square_is_a_product(self):
+        self.assertIn("power", self.loops_of("p = pow(p.Y - p.x, 3);"))
+        self.assertNotIn("power", self.loops_of("p = pow(p.Y - p.x, 2);"))
+
+    def test_a_low_field_of_a_hash_needs_no_long_product(self):
+        hashed = "p = (p.x + 9999 * p.y) * 0x9E3779B1 >> {} & 255;"
+        self.assertIn("u64", self.loops_of(hashed.format(25)))
+        self.assertNotIn("u64", self.loops_of(hashed.format(24)))

@@ -46,7 +46,12 @@ class Layers(unittest.TestCase):
     def test_front_ends_call_nothing_behind_the_api(self):
         # host.h brings in these headers for the sake of codecs, which share frames with the runtime.
         call = re.compile(r"\b(?:gpu|jit|pool|scheduler|memory)_\w*\(")
-        inner = {name for folder in INNER for path in (ROOT / folder).glob("*.h") for name in call.findall(path.read_text())}
+        inner = {
+            name
+            for folder in INNER
+            for path in (ROOT / folder).glob("*.h")
+            for name in call.findall(path.read_text())
+        }
         self.assertIn("gpu_start(", inner)
         found = {
             (path.name, name)

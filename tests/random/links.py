@@ -535,7 +535,9 @@ def product(ch: Chain) -> None:
     table = filled(ch, (count, outputs))
     w = ch.walk((*source.sizes[:axis], outputs, *source.sizes[axis + 1 :]))
     i, total = ch.names("i", "sum")
-    read = w.read([plus(w.place[0], ch.pick(0, 0, -1, i)), *w.place[1:axis], f"{i} % 7", *w.place[axis + 1 :]])
+    read = w.read(
+        [plus(w.place[0], ch.pick(0, 0, -1, i)), *w.place[1:axis], f"{i} % 7", *w.place[axis + 1 :]]
+    )
     weight = table.at([i, w.place[axis]])
     step = ch.pick(
         *[f"{total} += {weight} * {read};"] * 4,
@@ -545,11 +547,13 @@ def product(ch: Chain) -> None:
         f"{total} += sqrt(abs({read})) * {weight}; if ({total} > 9000) {total} /= 2;",
     )
     walk = f"{loop(ch, i, 0, count)} {{ {step} }}"
-    ch.block(w, f"{total} = {ch.pick(0, '0.0', w.place[axis])};", walk, ch.store(w, ch.mean(total, 128 * count)))
+    ch.block(
+        w, f"{total} = {ch.pick(0, '0.0', w.place[axis])};", walk, ch.store(w, ch.mean(total, 128 * count))
+    )
 
 
 def unset_result(ch: Chain) -> None:
-    """A search or a chain of cases whose result has no first value, so that one iteration may read another's."""
+    """A search or a chain of cases whose result has no first value, so it may come from the last cell."""
     w = ch.walk()
     i, best, where = ch.names("i", "best", "where")
     found = ch.pick(i, f"{i} * 2.5", w.near(i, 1))
