@@ -15,6 +15,7 @@
 enum {
     UNROLL_TRIPS = 64,
     LONG_LOOP = 32,
+    LIGHT_TRIP = 16,
     UNROLL_SIZE = 1600,
     UNROLL_TOTAL = 100000,
     SELECT_COST = 200,
@@ -387,12 +388,15 @@ static bool rebuild_scope(Simplifier *s, Instr *old) {
 }
 
 // A long `for` in a CPU's kernel does better as a loop, which several vectors go through side by side, unless
-// unrolling it would turn cells into plain values.
+// unrolling it would turn cells into plain values, or its trips are a few integer operations.
 static bool stays_a_loop(const Simplifier *s, const Instr *old, int64_t trips) {
     if (trips <= LONG_LOOP || s->program->for_gpu || ir_is_block(old) || !ir_in_block(old)) return false;
-    EACH_NESTED (instr, old->body)
+    int work = 0;
+    EACH_NESTED (instr, old->body) {
         if (ir_is_access(instr) && known_of(s, ir_buffer(instr)).value) return false;
-    return true;
+        work += instr->type == TYPE_FLOAT ? LIGHT_TRIP : 1;
+    }
+    return work > LIGHT_TRIP;
 }
 
 // An outermost block is kept, since it is what runs in parallel and what float sums gather across.
