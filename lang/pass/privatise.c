@@ -54,11 +54,18 @@ static bool may_prolong(const Use *use, const Instr *block) {
     return false;
 }
 
+// A size that comes of a wrong value might be refused.
+static bool may_be_seen(const Instr *instr, const Instr *block) {
+    for (int d = 0; instr->op == OP_NEW && d < instr->count; d++)
+        if (ir_within(instr->args[d], block)) return true;
+    return ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT;
+}
+
 // The block's plan, if nothing but such variables makes it sequential, and all that it does can be undone.
 static Kernel *undoable_plan(Program *program, Instr *block) {
     if (!ir_is_block(block) || ir_escapes(block)) return NULL;
     EACH_NESTED (instr, block->body)
-        if (ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT) return NULL;
+        if (may_be_seen(instr, block)) return NULL;
     Kernel *kernel = roles_plan(program, block);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
