@@ -287,6 +287,10 @@ const char *ir_shape_problem(CellType cell, int rank, const int64_t *size);
 static inline bool ir_is(const Instr *instr, unsigned flags) {
     return op_info[instr->op].flags & flags;
 }
+// Whether it does more than compute, change variables and jump.
+static inline bool ir_has_effect(const Instr *instr) {
+    return ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT;
+}
 static inline bool ir_is_int(const Instr *instr, int64_t value) {
     return instr->op == OP_CONST && instr->type == TYPE_INT && instr->imm.i == value;
 }

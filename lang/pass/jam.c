@@ -98,9 +98,7 @@ static double choose_dimension(Jam *j) {
 static bool is_short_and_plain(Instr *block) {
     int size = 0;
     EACH_NESTED (instr, block->body)
-        if (++size > MOST_INSTRS || instr->op == OP_NEIGHBOUR ||
-            (ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT))
-            return false;
+        if (++size > MOST_INSTRS || instr->op == OP_NEIGHBOUR || ir_has_effect(instr)) return false;
     return !ir_escapes(block);
 }
 

@@ -19,8 +19,7 @@ enum { DEEPEST = 5 }; // in an index or a count
 
 static bool has_effects(const Instr *block) {
     EACH_NESTED (instr, block->body)
-        if (instr->op == OP_NEIGHBOUR || (ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT))
-            return true;
+        if (instr->op == OP_NEIGHBOUR || ir_has_effect(instr)) return true;
     return false;
 }
 

@@ -58,7 +58,7 @@ static bool may_prolong(const Use *use, const Instr *block) {
 static bool may_be_seen(const Instr *instr, const Instr *block) {
     for (int d = 0; instr->op == OP_NEW && d < instr->count; d++)
         if (ir_within(instr->args[d], block)) return true;
-    return ir_is(instr, IS_EFFECT | IS_HOST) && instr->op != OP_EXIT;
+    return ir_has_effect(instr);
 }
 
 // The block's plan, if nothing but such variables makes it sequential, and all that it does can be undone.

@@ -20,9 +20,9 @@ JobStatus files_read_script(Script *script, const JobOptions *options);
 bool files_suit(const JobOptions *options, const Program *program, Text *out);
 // Refuses names that would lose a file. It comes before the engine starts, which opens the trace.
 bool files_check_overwrites(const JobOptions *options, const Script *script, Error *error);
-// How the input with this number is read.
 // Makes room for the inputs, and gives them their declared ports.
 bool files_expect_inputs(Files *files, const JobOptions *options, const PortList *declared, Error *error);
+// How the input with this number is read.
 ReaderOptions files_reader_options(const JobOptions *options, const Engine *engine, int input);
 // Also tells the script what they hold, for its next lowering.
 bool files_open_inputs(Files *files, const JobOptions *options, const Engine *engine, Script *script,
