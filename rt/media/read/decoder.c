@@ -6,6 +6,7 @@
 #include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -89,21 +90,29 @@ static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
 }
 
-// The driver then starts while the first frames are decoded.
+// The driver then starts while the stream is probed and its first frames are decoded.
 static void start_gpu_early(const VideoDecoder *decoder) {
     // Some seconds of decoding, for many cores.
     const double worth_the_driver = 4e9;
-    const AVCodecParameters *codec = decoder->stream->codecpar;
+    const AVFormatContext *format = decoder->input.format;
+    const AVStream *stream = main_video(format);
     const Offload *offload = &decoder->offload;
-    bool is_long = (double)decoder->frames * codec->width * codec->height > worth_the_driver;
-    if (offload->gpu &&
-        (offload->side == DECODE_GPU || (offload->only_decodes && is_long && codec_is_exact(codec))))
-        gpu_start(offload->gpu, false);
+    if (!stream || !offload->gpu || input_is_image(&decoder->input)) return;
+    double rate = stream->avg_frame_rate.den ? av_q2d(stream->avg_frame_rate) : 0;
+    double frames = fmax((double)stream->nb_frames, (double)format->duration / AV_TIME_BASE * rate);
+    bool is_long = frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
+    if (offload->side == DECODE_GPU || (offload->only_decodes && is_long)) gpu_start(offload->gpu, false);
+}
+
+static bool demux(VideoDecoder *decoder, Error *error) {
+    if (!input_read_header(&decoder->input, error)) return false;
+    start_gpu_early(decoder);
+    return input_find_parameters(&decoder->input, error);
 }
 
 bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *error) {
     MediaInput *input = &decoder->input;
-    if (!input->format && !input_demux(input, error)) return false;
+    if (!input->format && !demux(decoder, error)) return false;
     AVFormatContext *format = input->format;
     decoder->stream = main_video(format);
     if (!decoder->stream || input_format_is(input, "tty,bin"))
@@ -117,7 +126,8 @@ bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *er
     decoder->still = input_is_image(input);
     decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
     find_timing(decoder, rate);
-    if (!decoder->still) start_gpu_early(decoder);
+    // Some containers have no header that tells.
+    start_gpu_early(decoder);
 
     if (input->is_pipe && (format->nb_streams > 1 || input_may_gain_streams(input))) {
         decoder->backlog = backlog_create();

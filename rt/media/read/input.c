@@ -123,7 +123,7 @@ bool input_is_image(const MediaInput *input) {
 }
 
 // Learning the parameters decodes a few frames, which must keep to the size limit too.
-static bool find_parameters(MediaInput *input, Error *error) {
+bool input_find_parameters(MediaInput *input, Error *error) {
     AVFormatContext *format = input->format;
     unsigned count = format->nb_streams;
     for (unsigned i = 0; i < count; i++) {
@@ -159,7 +159,7 @@ static const char *netpbm_demuxer(const MediaInput *input) {
     return head[1] == '7' ? "pam_pipe" : names[(head[1] - '1') % 3];
 }
 
-bool input_demux(MediaInput *input, Error *error) {
+bool input_read_header(MediaInput *input, Error *error) {
     ffmpeg_listen();
     if (!libav_load(input->name, error) || !open_bytes(input, error)) return false;
     // TGA has no signature, so it alone goes by its name.
@@ -186,7 +186,11 @@ bool input_demux(MediaInput *input, Error *error) {
     av_dict_free(&options);
     if (status < 0) return ffmpeg_fail(error, input->name, "cannot read", status);
     if (input_format_is(input, "matroska")) input->format->opaque = &input->faults;
-    return find_parameters(input, error);
+    return true;
+}
+
+bool input_demux(MediaInput *input, Error *error) {
+    return input_read_header(input, error) && input_find_parameters(input, error);
 }
 
 void input_close(MediaInput *input) {

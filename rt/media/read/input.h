@@ -39,6 +39,9 @@ typedef struct {
 bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *error);
 // Loads FFmpeg, finds the format from the content, and reads the streams' parameters.
 bool input_demux(MediaInput *input, Error *error);
+// The same in two steps. The second may decode a few frames.
+bool input_read_header(MediaInput *input, Error *error);
+bool input_find_parameters(MediaInput *input, Error *error);
 // Copies the first bytes, up to INPUT_HEAD_SIZE, and returns how many there are.
 int input_peek(const MediaInput *input, uint8_t *bytes, int count);
 // For a reader other than the demuxer. Returns fewer bytes only at the end or on an error.
