@@ -1,6 +1,12 @@
 // A caller posts its work in a slot with the number of helpers that it wants. Helpers join and take items
 // with atomic operations alone, and the caller waits only for those that joined, so a sleeping helper delays
 // nobody.
+//
+// The items are cut into a share for each worker. A thread starts on the same share in every call, so one
+// pass finds the rows of the pass before in that core's cache. It then steals from the shares after its own:
+//
+//     items      0 1 2 | 3 4 5 | 6 7 8
+//     thread     A A A | B A C | C C C         B is slow
 #include "rt/device/pool.h"
 
 #include "rt/thread.h"
@@ -11,7 +17,7 @@
 #include <string.h>
 
 // A call that finds every slot taken runs alone.
-enum { SLOTS = 8, LINE_BYTES = 64 };
+enum { SLOTS = 8, MOST_SHARES = 64, LINE_BYTES = 64 };
 
 // Longer than the gap between a frame's kernels, and short beside a codec's time for a frame.
 static const double spin_seconds = 100e-6;
@@ -20,13 +26,18 @@ static const double spin_seconds = 100e-6;
 static const uint64_t one_wanted = (uint64_t)1 << 32, working_mask = 0xffffffffU;
 
 typedef struct {
+    alignas(LINE_BYTES) atomic_int_least64_t next;
+    int64_t end;
+} Share;
+
+typedef struct {
     alignas(LINE_BYTES) atomic_uint_least64_t helpers;
     atomic_bool taken;
     // Set before any helper is wanted.
     PoolTask task;
     void *context;
-    int64_t count;
-    alignas(LINE_BYTES) atomic_int_least64_t next;
+    int share_count;
+    Share shares[MOST_SHARES];
 } WorkSlot;
 
 // Threads asleep until some condition holds.
@@ -42,7 +53,7 @@ struct Pool {
     pthread_mutex_t lock;
     Sleepers helpers_asleep, callers_asleep;
     atomic_bool closing;
-    atomic_int helpers_tried;
+    atomic_int helpers_tried, helpers_running;
     int helper_count;
     pthread_t *helpers;
 };
@@ -120,29 +131,35 @@ static bool is_empty(const void *subject) {
 }
 
 // Runs items until none is left, then asks for no more helpers.
-static void drain(WorkSlot *slot, int worker) {
+static void drain(WorkSlot *slot, int worker, int home) {
     PoolTask task = slot->task;
     void *context = slot->context;
-    int64_t count = slot->count, item;
-    while ((item = atomic_fetch_add_explicit(&slot->next, 1, memory_order_relaxed)) < count)
-        task(context, item, worker);
+    for (int k = 0, count = slot->share_count; k < count; k++) {
+        Share *share = &slot->shares[(home + k) % count];
+        // Looking first leaves a finished share's line in every cache.
+        for (int64_t item;
+             atomic_load_explicit(&share->next, memory_order_relaxed) < share->end &&
+             (item = atomic_fetch_add_explicit(&share->next, 1, memory_order_relaxed)) < share->end;)
+            task(context, item, worker);
+    }
     if (atomic_load(&slot->helpers) >= one_wanted) atomic_fetch_and(&slot->helpers, working_mask);
 }
 
-static void help(Pool *pool, WorkSlot *slot) {
+static void help(Pool *pool, WorkSlot *slot, int home) {
     uint64_t helpers = atomic_load(&slot->helpers);
     do {
         if (helpers < one_wanted) return;
     } while (!atomic_compare_exchange_weak(&slot->helpers, &helpers, helpers - one_wanted + 1));
     // The number wanted only falls, so it gives each helper an index of its own.
-    drain(slot, (int)(helpers / one_wanted));
+    drain(slot, (int)(helpers / one_wanted), home);
     if (atomic_fetch_sub(&slot->helpers, 1) == 1) wake(pool, &pool->callers_asleep, INT32_MAX);
 }
 
 static void *run_helper(void *argument) {
     Pool *pool = argument;
+    int home = atomic_fetch_add(&pool->helpers_running, 1) + 1;
     while (!atomic_load(&pool->closing)) {
-        for (int i = 0; i < SLOTS; i++) help(pool, &pool->slots[i]);
+        for (int i = 0; i < SLOTS; i++) help(pool, &pool->slots[i], home);
         wait_until(pool, &pool->helpers_asleep, needs_a_helper, pool);
     }
     return NULL;
@@ -174,13 +191,16 @@ void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *conte
     }
     slot->task = task;
     slot->context = context;
-    slot->count = count;
-    atomic_store_explicit(&slot->next, 0, memory_order_relaxed);
+    int shares = slot->share_count = workers < MOST_SHARES ? workers : MOST_SHARES;
+    for (int k = 0; k < shares; k++) {
+        atomic_store_explicit(&slot->shares[k].next, count * k / shares, memory_order_relaxed);
+        slot->shares[k].end = count * (k + 1) / shares;
+    }
     atomic_store(&slot->helpers, (uint64_t)wanted * one_wanted);
     wake(pool, &pool->helpers_asleep, wanted);
     start_helpers(pool, other_callers ? pool->threads - 1 : wanted);
 
-    drain(slot, 0);
+    drain(slot, 0, 0);
     while (!is_empty(slot)) wait_until(pool, &pool->callers_asleep, is_empty, slot);
     atomic_store(&slot->taken, false);
 }

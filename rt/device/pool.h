@@ -15,8 +15,9 @@ typedef void (*PoolTask)(void *context, int64_t item, int worker);
 // `threads` counts the caller. They start at the first call that needs them.
 Pool *pool_create(int threads, Error *error);
 int pool_threads(const Pool *pool);
-// Runs items 0 to count - 1, handing them out in order to at most `workers` threads, and returns when all are
-// done. The caller is worker 0. Several threads may be in this call at once.
+// Runs items 0 to count - 1 on at most `workers` threads, and returns when all are done. Each thread starts
+// on its own equal share of them, in order. The caller is worker 0. Several threads may be in this call at
+// once.
 void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context);
 void pool_destroy(Pool *pool);
 

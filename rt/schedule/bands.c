@@ -23,7 +23,7 @@ typedef struct {
     Group group;
     Launch *reducer; // the stage that has results, or NULL
     Scalar *results; // its own for each band
-    atomic_bool taken[MOST_BANDS], failed;
+    atomic_bool failed;
 } Bands;
 
 typedef struct {
@@ -305,16 +305,6 @@ static void note_paces(const Band *band, Pipeline *pipeline) {
     }
 }
 
-// A thread goes first for the bands that it had in the group before, whose rows it may still have in its
-// cache.
-static int take_band(Bands *bands) {
-    Group group = bands->group;
-    int index = (int)(thread_ordinal() % (unsigned)group.workers) * (group.bands / group.workers);
-    while (bands->taken[index] || atomic_exchange(&bands->taken[index], true))
-        index = (index + 1) % group.bands;
-    return index;
-}
-
 static size_t results_bytes(const Launch *launch) {
     return whole_lines((size_t)launch->kernel->result_count * sizeof(Scalar));
 }
@@ -324,9 +314,9 @@ static Scalar *results_of(const Bands *bands, int index) {
 }
 
 static void run_band(void *context, int64_t item, int worker) {
-    (void)item, (void)worker;
+    (void)worker;
     Bands *bands = context;
-    int index = take_band(bands);
+    int index = (int)item;
     Band band;
     band.pipeline = bands->pipeline, band.group = bands->group;
     band.stop = band.pipeline->stages[0].launch.engine->stop;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PIECE_CELLS = 1 << 15 };
+enum { CELLS_FOR_A_THREAD = 1 << 15, SHORTEST_RUN = 256 };
 
 // The cells from `first` that have one fold; returns where they end.
 static int64_t run_of_fold(const Use *use, const Shape *shape, int64_t first, Op *fold) {
@@ -51,6 +51,7 @@ typedef struct {
     Buffer *buffer;
     const double *sums; // NULL when there are none to add
     bool clears;
+    int64_t pieces;
 } Update;
 
 // A sum of floats is 0 only if it rounds to 0. Such a cell is left alone, so that it keeps the sign of its
@@ -64,24 +65,28 @@ static void add_sums(float *restrict cells, const double *restrict sums, int64_t
     }
 }
 
+// A piece has the same rows of every layer, as a thread that scatters to them or reads them next does.
 static void update_piece(void *context, int64_t piece, int worker) {
     (void)worker;
     const Update *update = context;
     const Shape *shape = &update->buffer->shape;
-    int64_t first = piece * PIECE_CELLS, count = lesser(PIECE_CELLS, shape->stride[3] - first);
-    char *cells = update->buffer->host.bytes + first * cell_bytes(shape->cell);
-    if (update->clears) memset(cells, 0, (size_t)(count * cell_bytes(shape->cell)));
-    if (update->sums) add_sums((float *)cells, update->sums + first, count);
+    int64_t layer = shape->stride[1] / update->pieces >= SHORTEST_RUN ? shape->stride[1] : shape->stride[3];
+    int64_t from = layer * piece / update->pieces, count = layer * (piece + 1) / update->pieces - from;
+    for (int64_t first = from; first < shape->stride[3]; first += layer) {
+        char *cells = update->buffer->host.bytes + first * cell_bytes(shape->cell);
+        if (update->clears) memset(cells, 0, (size_t)(count * cell_bytes(shape->cell)));
+        if (update->sums) add_sums((float *)cells, update->sums + first, count);
+    }
 }
 
 static bool update_cells(const Engine *engine, Accessor *accessor, Buffer *buffer, const double *sums) {
-    Update update = {buffer, sums, buffer_is_blank(buffer)};
+    int64_t pieces = clamped(buffer->shape.stride[3] / CELLS_FOR_A_THREAD, 1, pool_threads(engine->pool));
+    Update update = {buffer, sums, buffer_is_blank(buffer), pieces};
     if (update.clears) buffer->zeroed = false;
     bool ready = buffer_to_host(accessor, buffer, 0);
     buffer->zeroed |= update.clears;
     if (!ready) return false;
-    int64_t pieces = (buffer->shape.stride[3] + PIECE_CELLS - 1) / PIECE_CELLS;
-    pool_run(engine->pool, pieces, (int)(pieces / 4), update_piece, &update);
+    pool_run(engine->pool, pieces, (int)pieces, update_piece, &update);
     return true;
 }
 

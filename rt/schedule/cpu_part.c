@@ -36,7 +36,7 @@ typedef struct {
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
     int64_t from, to, item_size, count;
-    bool seeded;
+    bool seeded, tapered;
 } Waves;
 
 double cpu_pace(const KernelCode *code, bool optimised) {
@@ -75,14 +75,14 @@ static Scalar *record_event(Chunk *chunk) {
     return log_append(&item->log, (size_t)item->launch->kernel->record_size);
 }
 
-// Items of many rows shrink through the wave, so that the threads finish close together.
+// Items of many rows shrink through each worker's share, so that the threads finish close together.
 static int64_t item_start(const Waves *w, int64_t index) {
     int64_t width = w->launch->width;
     if (index == w->count) return w->to;
-    if (w->item_size / TAPERED_ROWS < width || w->part->rows_apart) return w->from + index * w->item_size;
-    int64_t rows = (w->to - w->from) / width;
-    double left = 1 - (double)index / (double)w->count;
-    return w->from + (int64_t)((1 - left * left) * (double)rows) * width;
+    if (!w->tapered) return w->from + index * w->item_size;
+    int64_t rows = (w->to - w->from) / width, share = index / ITEMS_FOR_A_WORKER;
+    double left = 1 - (double)(index % ITEMS_FOR_A_WORKER) / ITEMS_FOR_A_WORKER;
+    return w->from + (int64_t)(((double)share + 1 - left * left) * (double)rows / w->part->workers) * width;
 }
 
 static size_t scratch_for_worker(const Launch *launch) {
@@ -225,7 +225,9 @@ static bool run_wave(Waves *w) {
     w->from = part->position;
     w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;
     if (w->to - w->from > launch->width) w->to -= w->to % launch->width;
-    int64_t count = w->count = (w->to - w->from - 1) / w->item_size + 1;
+    w->tapered = most > 1 && w->item_size / TAPERED_ROWS >= launch->width && !part->rows_apart &&
+                 w->from % launch->width == 0;
+    int64_t count = w->count = w->tapered ? most : (w->to - w->from - 1) / w->item_size + 1;
     for (int64_t k = 0; k < count; k++) {
         Scalar *results = w->results + k * kernel->result_count;
         if (kernel->parallel)

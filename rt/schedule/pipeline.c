@@ -222,6 +222,14 @@ void scheduler_discard(Caller *caller) {
     caller->pipeline = NULL;
 }
 
+// A launch on its own is shared out by layers. Bands keep each thread to the rows that it has in its cache.
+static bool runs_apart(const Pipeline *pipeline, Group group) {
+    const Stage *stage = &pipeline->stages[first_stage(group.stages)];
+    if (__builtin_popcountll(group.stages) > 1 || stage->conversion) return false;
+    return stage->launch.kernel->loops || stage->launch.total == stage->launch.width * stage->rows ||
+           stage->rows < group.bands || group.bands == 1;
+}
+
 bool scheduler_flush(Caller *caller) {
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return true;
@@ -239,9 +247,8 @@ bool scheduler_flush(Caller *caller) {
     for (int k = 0; k < count && going; k++) {
         Group group = groups[k];
         Stage *first = pipeline->stages + first_stage(group.stages);
-        bool lone_kernel = __builtin_popcountll(group.stages) == 1 && !first->conversion;
-        going = lone_kernel ? parts_run(&first->launch, (GpuKernel){0}, 0, false)
-                            : bands_run(fuser, pipeline, group);
+        going = runs_apart(pipeline, group) ? parts_run(&first->launch, (GpuKernel){0}, 0, false)
+                                            : bands_run(fuser, pipeline, group);
         release_after(pipeline, group);
     }
     scheduler_discard(caller);
