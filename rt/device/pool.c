@@ -3,21 +3,23 @@
 // nobody.
 //
 // The items are cut into a share for each worker. A thread starts on the same share in every call, so one
-// pass finds the rows of the pass before in that core's cache. It then steals from the shares after its own:
+// pass finds the rows of the pass before in its core's cache. Cores differ in speed, so a thread that has
+// finished steals the back half of the longest share:
 //
-//     items      0 1 2 | 3 4 5 | 6 7 8
-//     thread     A A A | B A C | C C C         B is slow
+//     items      0 1 2 3 | 4 5 6 7 | 8 9 10 11
+//     thread     A A A A | B B A C | C C C  C           B is slow
 #include "rt/device/pool.h"
 
 #include "rt/thread.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
 // A call that finds every slot taken runs alone.
-enum { SLOTS = 8, MOST_SHARES = 64, LINE_BYTES = 64 };
+enum { SLOTS = 8, LINE_BYTES = 64 };
 
 // Longer than the gap between a frame's kernels, and short beside a codec's time for a frame.
 static const double spin_seconds = 100e-6;
@@ -26,19 +28,28 @@ static const double spin_seconds = 100e-6;
 static const uint64_t one_wanted = (uint64_t)1 << 32, working_mask = 0xffffffffU;
 
 typedef struct {
-    alignas(LINE_BYTES) atomic_int_least64_t next;
-    int64_t end;
+    uint32_t next, end;
+} ItemRange;
+
+typedef struct {
+    alignas(LINE_BYTES) _Atomic ItemRange left;
+    atomic_bool owned;
 } Share;
 
 typedef struct {
     alignas(LINE_BYTES) atomic_uint_least64_t helpers;
     atomic_bool taken;
     // Set before any helper is wanted.
-    PoolTask task;
+    PoolWorker work;
     void *context;
     int share_count;
-    Share shares[MOST_SHARES];
+    Share *shares;
 } WorkSlot;
+
+struct PoolItems {
+    Share *own, *shares;
+    int share_count;
+};
 
 // Threads asleep until some condition holds.
 typedef struct {
@@ -56,11 +67,12 @@ struct Pool {
     atomic_int helpers_tried, helpers_running;
     int helper_count;
     pthread_t *helpers;
+    Share shares[]; // for each slot and thread
 };
 
 Pool *pool_create(int threads, Error *error) {
     if (threads < 1) threads = 1;
-    Pool *pool = aligned_alloc(alignof(Pool), sizeof *pool);
+    Pool *pool = aligned_alloc(alignof(Pool), sizeof *pool + SLOTS * (size_t)threads * sizeof(Share));
     pthread_t *helpers = calloc((size_t)threads, sizeof *helpers);
     if (!pool || !helpers) {
         free(pool);
@@ -69,6 +81,7 @@ Pool *pool_create(int threads, Error *error) {
         return NULL;
     }
     memset(pool, 0, sizeof *pool);
+    for (int k = 0; k < SLOTS; k++) pool->slots[k].shares = pool->shares + (ptrdiff_t)k * threads;
     pool->threads = threads;
     pool->helpers = helpers;
     pool->crowded = threads > 1 && threads > thread_available_cores();
@@ -130,18 +143,43 @@ static bool is_empty(const void *subject) {
     return atomic_load(&slot->helpers) == 0;
 }
 
+// Fills the thread's own share, which is empty. False when all are.
+static bool steal(const PoolItems *items) {
+    for (;;) {
+        Share *victim = NULL;
+        ItemRange longest = {0, 0};
+        for (int k = 0; k < items->share_count; k++) {
+            Share *share = &items->shares[k];
+            ItemRange left = atomic_load_explicit(&share->left, memory_order_relaxed);
+            if (left.end - left.next > longest.end - longest.next) victim = share, longest = left;
+        }
+        if (!victim) return false;
+        uint32_t middle = longest.next + (longest.end - longest.next) / 2;
+        if (!atomic_compare_exchange_strong(&victim->left, &longest, ((ItemRange){longest.next, middle})))
+            continue;
+        atomic_store(&items->own->left, ((ItemRange){middle, longest.end}));
+        return true;
+    }
+}
+
+bool pool_next(PoolItems *items, int64_t *item) {
+    do {
+        ItemRange left = atomic_load_explicit(&items->own->left, memory_order_relaxed);
+        while (left.next < left.end)
+            if (atomic_compare_exchange_weak(&items->own->left, &left,
+                                             ((ItemRange){left.next + 1, left.end})))
+                return *item = left.next, true;
+    } while (steal(items));
+    return false;
+}
+
 // Runs items until none is left, then asks for no more helpers.
 static void drain(WorkSlot *slot, int worker, int home) {
-    PoolTask task = slot->task;
-    void *context = slot->context;
-    for (int k = 0, count = slot->share_count; k < count; k++) {
-        Share *share = &slot->shares[(home + k) % count];
-        // Looking first leaves a finished share's line in every cache.
-        for (int64_t item;
-             atomic_load_explicit(&share->next, memory_order_relaxed) < share->end &&
-             (item = atomic_fetch_add_explicit(&share->next, 1, memory_order_relaxed)) < share->end;)
-            task(context, item, worker);
-    }
+    // There are as many shares as threads that may come.
+    while (atomic_exchange(&slot->shares[home % slot->share_count].owned, true)) home++;
+    slot->work(slot->context,
+               &(PoolItems){&slot->shares[home % slot->share_count], slot->shares, slot->share_count},
+               worker);
     if (atomic_load(&slot->helpers) >= one_wanted) atomic_fetch_and(&slot->helpers, working_mask);
 }
 
@@ -180,21 +218,22 @@ static WorkSlot *claim_slot(Pool *pool, int *callers_before) {
     return NULL;
 }
 
-void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context) {
+void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *context) {
     if (workers > pool->threads) workers = pool->threads;
     if (workers > count) workers = count < 1 ? 1 : (int)count;
     int wanted = workers - 1, other_callers = 0;
     WorkSlot *slot = wanted > 0 ? claim_slot(pool, &other_callers) : NULL;
     if (!slot) {
-        for (int64_t item = 0; item < count; item++) task(context, item, 0);
+        Share all;
+        atomic_init(&all.left, ((ItemRange){0, count > 0 ? (uint32_t)count : 0}));
+        work(context, &(PoolItems){.own = &all}, 0);
         return;
     }
-    slot->task = task;
-    slot->context = context;
-    int shares = slot->share_count = workers < MOST_SHARES ? workers : MOST_SHARES;
-    for (int k = 0; k < shares; k++) {
-        atomic_store_explicit(&slot->shares[k].next, count * k / shares, memory_order_relaxed);
-        slot->shares[k].end = count * (k + 1) / shares;
+    slot->work = work, slot->context = context, slot->share_count = workers;
+    for (int k = 0; k < workers; k++) {
+        ItemRange range = {(uint32_t)(count * k / workers), (uint32_t)(count * (k + 1) / workers)};
+        atomic_store_explicit(&slot->shares[k].left, range, memory_order_relaxed);
+        atomic_store_explicit(&slot->shares[k].owned, false, memory_order_relaxed);
     }
     atomic_store(&slot->helpers, (uint64_t)wanted * one_wanted);
     wake(pool, &pool->helpers_asleep, wanted);
@@ -203,6 +242,20 @@ void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *conte
     drain(slot, 0, 0);
     while (!is_empty(slot)) wait_until(pool, &pool->callers_asleep, is_empty, slot);
     atomic_store(&slot->taken, false);
+}
+
+typedef struct {
+    PoolTask task;
+    void *context;
+} EachItem;
+
+static void run_each(void *context, PoolItems *items, int worker) {
+    const EachItem *each = context;
+    for (int64_t item; pool_next(items, &item);) each->task(each->context, item, worker);
+}
+
+void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context) {
+    pool_share(pool, count, workers, run_each, &(EachItem){task, context});
 }
 
 void pool_destroy(Pool *pool) {

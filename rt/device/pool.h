@@ -4,21 +4,28 @@
 
 #include "rt/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Pool Pool;
+typedef struct PoolItems PoolItems;
 
 // `worker` is below the call's `workers`, and no two items of one call run with the same one at the same
 // time.
 typedef void (*PoolTask)(void *context, int64_t item, int worker);
+// Is called once by each thread that takes part, and must go on until pool_next is false.
+typedef void (*PoolWorker)(void *context, PoolItems *items, int worker);
 
 // `threads` counts the caller. They start at the first call that needs them.
 Pool *pool_create(int threads, Error *error);
 int pool_threads(const Pool *pool);
-// Runs items 0 to count - 1 on at most `workers` threads, and returns when all are done. Each thread starts
-// on its own equal share of them, in order. The caller is worker 0. Several threads may be in this call at
-// once.
+// Runs items 0 to count - 1, of which there are under 2^31, on at most `workers` threads, and returns when
+// all are done. The caller is worker 0. Several threads may be in this call at once.
 void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context);
+// The same, for work that keeps something from one item to the next. A thread's items mostly follow each
+// other.
+void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *context);
+bool pool_next(PoolItems *items, int64_t *item);
 void pool_destroy(Pool *pool);
 
 #endif

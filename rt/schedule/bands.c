@@ -4,6 +4,13 @@
 //
 // Bands share nothing that they write. Where one computes more rows of a lasting buffer than its own, for the
 // sake of its readers, it does so in a ring, and copies its own rows out.
+//
+// A thread has several bands, so that a slow one can be robbed of its last. One that follows the thread's
+// band before goes on with the same rings, and so has no halo to compute:
+//
+//     band             0        1        2 (stolen)
+//     across     0..8     9..16    15..24
+//     out        0..7     8..15    16..23
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"
@@ -28,7 +35,7 @@ typedef struct {
 
 typedef struct {
     Rows own, all;
-    int64_t done;
+    int64_t first, done; // it has run these rows without a gap
     Scalar *slots;
     JitCode *jit;
     // Some steps are timed.
@@ -41,6 +48,7 @@ typedef struct {
     Rows needed;
     int64_t window; // the most rows that are in use at once
     bool ring;      // otherwise the rows are the buffer's own
+    bool in_target; // of the conversion that reads it, in place of a ring
     int64_t mask, stride[4];
     char *cells;
 } Storage;
@@ -51,6 +59,7 @@ typedef struct {
     bool dry_run;
     const atomic_int *stop;
     Scalar *results;
+    char *memory; // for its arguments and rings
     StageProgress stages[MOST_STAGES];
     Storage held[MOST_ACCESSES];
 } Band;
@@ -65,7 +74,7 @@ static void find_rows(Band *band, int index) {
     Group group = band->group;
     EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++)
-            band->held[pipeline->stages[k].accesses[n].held] = (Storage){.window = 1};
+            band->held[pipeline->stages[k].accesses[n].held].needed = (Rows){0, 0};
     EACH_STAGE_BACK (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
         Rows own = {0, 0}, all = {0, 0};
@@ -79,7 +88,7 @@ static void find_rows(Band *band, int index) {
                 rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
         }
         all = rows_union(all, own);
-        band->stages[k] = (StageProgress){.own = own, .all = all, .jit = stage->jit};
+        band->stages[k].own = own, band->stages[k].all = all;
         for (int n = 0; n < stage->access_count && all.from < all.to; n++) {
             const Access *access = &stage->accesses[n];
             Rows *needed = &band->held[access->held].needed;
@@ -89,7 +98,7 @@ static void find_rows(Band *band, int index) {
     }
 }
 
-static void copy_out(const Held *held, const Storage *ring, Rows rows) {
+static void copy_rows(const Held *held, const Storage *ring, Rows rows) {
     const Shape *shape = &held->buffer->shape;
     int64_t bytes = cell_bytes(shape->cell);
     for (int64_t plane = 0; plane < shape->size[2] * shape->size[3]; plane++)
@@ -97,6 +106,19 @@ static void copy_out(const Held *held, const Storage *ring, Rows rows) {
             memcpy(held->buffer->host.bytes + (plane * shape->stride[1] + row * shape->stride[0]) * bytes,
                    ring->cells + (plane * ring->stride[1] + (row & ring->mask) * ring->stride[0]) * bytes,
                    (size_t)(shape->size[0] * bytes));
+}
+
+// Those of these rows of a stage that are the band's own, from its rings to its lasting buffers.
+static void copy_out(const Band *band, int index, Rows rows) {
+    const Stage *stage = &band->pipeline->stages[index];
+    Rows own = {greater(rows.from, band->stages[index].own.from),
+                lesser(rows.to, band->stages[index].own.to)};
+    for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
+        const Access *access = &stage->accesses[n];
+        const Held *held = &band->pipeline->held[access->held];
+        if (access->use->written && band->held[access->held].ring && held_outlives(held, &band->group))
+            copy_rows(held, &band->held[access->held], rows_stored(held, own));
+    }
 }
 
 // In runs of rows that no ring wraps within.
@@ -147,13 +169,7 @@ static void run_rows(Band *band, int index, Rows rows) {
         if (!optimised) cpu_ran_slowly(launch->code, progress->jit, seconds);
     }
     progress->jit = code_after(launch->code, progress->jit, launch->slots, band->stop, chunk.beyond);
-    Rows own = {greater(rows.from, progress->own.from), lesser(rows.to, progress->own.to)};
-    for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
-        const Access *access = &stage->accesses[n];
-        const Held *held = &band->pipeline->held[access->held];
-        if (access->use->written && band->held[access->held].ring && held_outlives(held, &band->group))
-            copy_out(held, &band->held[access->held], rows_stored(held, own));
-    }
+    copy_out(band, index, rows);
 }
 
 static void measure_windows(Band *band, const Stage *stage, Rows rows) {
@@ -203,7 +219,6 @@ static void sweep(Band *band, bool dry_run) {
     EACH_STAGE (k, group.stages) {
         StageProgress *progress = &band->stages[k];
         int64_t step = band->pipeline->stages[k].step;
-        progress->done = progress->all.from;
         ticks = greater(ticks, (progress->own.to - progress->own.from + step - 1) / step);
     }
     for (int64_t tick = 1; tick <= ticks; tick++)
@@ -213,40 +228,73 @@ static void sweep(Band *band, bool dry_run) {
         }
 }
 
+// Widens the windows to what the band needs. Rows that it computes for the next band wait in the rings too.
+static void rehearse(Band *band) {
+    int64_t done[MOST_STAGES];
+    EACH_STAGE (k, band->group.stages) done[k] = band->stages[k].done;
+    sweep(band, true);
+    EACH_STAGE (k, band->group.stages) {
+        const Stage *stage = &band->pipeline->stages[k];
+        StageProgress *progress = &band->stages[k];
+        for (int n = 0; n < stage->access_count; n++) {
+            int held = stage->accesses[n].held;
+            if (!stage->accesses[n].use->written || !held_outlives(&band->pipeline->held[held], &band->group))
+                continue;
+            Rows ahead = rows_stored(&band->pipeline->held[held], (Rows){progress->own.to, progress->done});
+            band->held[held].window = greater(band->held[held].window, ahead.to - ahead.from);
+        }
+        progress->done = done[k];
+    }
+}
+
 static size_t whole_lines(size_t bytes) {
     return (bytes + LINE - 1) / LINE * LINE;
 }
 
-// Returns its bytes. Where rows wrap, those on both sides of the seam must not meet in the ring.
+// Where rows wrap, those on both sides of the seam must not meet in the ring.
+static int64_t ring_mask(int64_t window, int64_t count, bool cyclic) {
+    int64_t rows = 1;
+    while (rows < count && (rows < window || (cyclic && count % rows && count % rows < window))) rows *= 2;
+    return rows < count ? rows - 1 : -1;
+}
+
+// Returns its bytes.
 static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
-    int64_t count = shape->size[1], rows = 1, bytes = cell_bytes(shape->cell);
-    while (rows < count && (rows < ring->window || (cyclic && count % rows && count % rows < ring->window)))
-        rows *= 2;
-    ring->mask = rows < count ? rows - 1 : -1;
+    int64_t bytes = cell_bytes(shape->cell);
+    ring->mask = ring_mask(ring->window, shape->size[1], cyclic);
     ring->stride[0] = shape->stride[0] * bytes < LINE
                           ? shape->stride[0]
                           : (int64_t)whole_lines((size_t)(shape->stride[0] * bytes)) / bytes;
-    ring->stride[1] = ring->stride[0] * lesser(rows, count);
+    ring->stride[1] = ring->stride[0] * (ring->mask < 0 ? shape->size[1] : ring->mask + 1);
     for (int d = 2; d < 4; d++) ring->stride[d] = ring->stride[d - 1] * shape->size[d];
     return whole_lines((size_t)(ring->stride[3] * bytes) + OVERREAD);
 }
 
 // A plane that is only copied out is stored where it is going, if the band stores none but its own rows of
-// it.
-static bool lay_out_in_target(const Band *band, const Held *held, Rows rows, Storage *storage) {
+// it. Returns that copy, or NULL.
+static const RowConversion *direct_copy(const Band *band, int index, Rows rows) {
+    const Held *held = &band->pipeline->held[index];
     if (band->group.cyclic || held_outlives(held, &band->group) || __builtin_popcountll(held->readers) != 1)
-        return false;
+        return NULL;
     const RowConversion *copy = band->pipeline->stages[first_stage(held->readers)].conversion;
-    Rows stored = rows_stored(held, rows);
+    Rows stored = rows_stored(held, rows), needed = band->held[index].needed;
     const Shape *shape = &held->buffer->shape;
     // Kernels count cells in 32 bits.
-    if (!copy || !copy->target || !(held->readers & band->group.stages) ||
-        stored.from != storage->needed.from || stored.to != storage->needed.to ||
-        copy->target_stride < shape->size[0] || copy->target_stride > INT32_MAX / shape->rows)
-        return false;
+    bool suits = copy && copy->target && held->readers & band->group.stages && stored.from == needed.from &&
+                 stored.to == needed.to && copy->target_stride >= shape->size[0] &&
+                 copy->target_stride <= INT32_MAX / shape->rows;
+    return suits ? copy : NULL;
+}
+
+static void lay_out_in_target(Storage *storage, const Shape *shape, const RowConversion *copy) {
     storage->cells = copy->target, storage->mask = -1, storage->stride[0] = copy->target_stride;
     for (int d = 1; d < 4; d++) storage->stride[d] = copy->target_stride * shape->rows;
-    return true;
+}
+
+static bool needs_ring(const Band *band, const StageProgress *progress, const Held *held) {
+    return !held_outlives(held, &band->group) ||
+           (band->group.bands > 1 &&
+            (progress->all.from != progress->own.from || progress->all.to != progress->own.to));
 }
 
 // Gives the stages their arguments and rings from `memory`, or only counts the bytes when that is NULL.
@@ -256,8 +304,6 @@ static size_t bind_stages(Band *band, char *memory) {
         const Stage *stage = &band->pipeline->stages[k];
         StageProgress *progress = &band->stages[k];
         size_t size = (size_t)stage->launch.kernel->slot_count * sizeof(Scalar);
-        bool shares_rows = band->group.bands > 1 &&
-                           (progress->all.from != progress->own.from || progress->all.to != progress->own.to);
         if (memory) progress->slots = memcpy(memory + used, stage->launch.slots, size);
         used += whole_lines(size);
         for (int n = 0; n < stage->access_count; n++) {
@@ -265,9 +311,12 @@ static size_t bind_stages(Band *band, char *memory) {
             const Held *held = &band->pipeline->held[access->held];
             Storage *storage = &band->held[access->held];
             if (access->use->written) {
-                storage->ring = shares_rows || !held_outlives(held, &band->group);
+                const RowConversion *copy = direct_copy(band, access->held, progress->all);
+                storage->ring = needs_ring(band, progress, held), storage->in_target = copy;
                 storage->cells = memory ? memory + used : NULL;
-                if (storage->ring && !lay_out_in_target(band, held, progress->all, storage))
+                if (copy)
+                    lay_out_in_target(storage, &held->buffer->shape, copy);
+                else if (storage->ring)
                     used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
             }
             if (!memory) continue;
@@ -313,26 +362,69 @@ static Scalar *results_of(const Bands *bands, int index) {
     return bands->results + (size_t)index * results_bytes(bands->reducer) / sizeof(Scalar);
 }
 
-static void run_band(void *context, int64_t item, int worker) {
+// False when memory runs out.
+static bool start_afresh(Band *band, Fuser *fuser) {
+    EACH_STAGE (k, band->group.stages)
+        band->stages[k].first = band->stages[k].done = band->stages[k].all.from;
+    rehearse(band);
+    if (band->memory) give_memory(fuser, band->memory);
+    if ((band->memory = take_memory(fuser, bind_stages(band, NULL)))) bind_stages(band, band->memory);
+    return band->memory;
+}
+
+static bool storage_still_suits(const Band *band, const StageProgress *progress, int index) {
+    const Storage *storage = &band->held[index];
+    const Held *held = &band->pipeline->held[index];
+    if (storage->in_target) return direct_copy(band, index, progress->all);
+    if (!storage->ring) return !needs_ring(band, progress, held);
+    return storage->mask == ring_mask(storage->window, held->buffer->shape.size[1], band->group.cyclic);
+}
+
+// Takes over from the band before, if its rings have all that this one needs.
+static bool go_on(Band *band) {
+    EACH_STAGE (k, band->group.stages) {
+        StageProgress *progress = &band->stages[k];
+        if (progress->all.from < lesser(progress->first, progress->all.to)) return false;
+        if (progress->all.from > progress->done) progress->first = progress->done = progress->all.from;
+    }
+    rehearse(band);
+    EACH_STAGE (k, band->group.stages) {
+        const Stage *stage = &band->pipeline->stages[k];
+        for (int n = 0; n < stage->access_count; n++)
+            if (stage->accesses[n].use->written &&
+                !storage_still_suits(band, &band->stages[k], stage->accesses[n].held))
+                return false;
+    }
+    EACH_STAGE (k, band->group.stages) copy_out(band, k, (Rows){band->stages[k].first, band->stages[k].done});
+    return true;
+}
+
+static void run_bands(void *context, PoolItems *items, int worker) {
     (void)worker;
     Bands *bands = context;
-    int index = (int)item;
     Band band;
-    band.pipeline = bands->pipeline, band.group = bands->group;
+    band.pipeline = bands->pipeline, band.group = bands->group, band.memory = NULL;
     band.stop = band.pipeline->stages[0].launch.engine->stop;
-    find_rows(&band, index);
-    sweep(&band, true);
-    char *memory = take_memory(bands->fuser, bind_stages(&band, NULL));
-    if (!memory) {
-        bands->failed = true;
-        return;
+    EACH_STAGE (k, band.group.stages) {
+        const Stage *stage = &band.pipeline->stages[k];
+        band.stages[k] = (StageProgress){.jit = stage->jit};
+        for (int n = 0; n < stage->access_count; n++)
+            band.held[stage->accesses[n].held] = (Storage){.window = 1};
     }
-    bind_stages(&band, memory);
-    band.results = bands->reducer ? results_of(bands, index) : NULL;
-    if (band.results) results_start(bands->reducer, band.results);
-    sweep(&band, false);
-    give_memory(bands->fuser, memory);
-    if (index == band.group.bands / 2) note_paces(&band, bands->pipeline);
+    bool has_middle = false;
+    for (int64_t index, last = 0; pool_next(items, &index); last = index) {
+        find_rows(&band, (int)index);
+        if (!(band.memory && index == last + 1 && go_on(&band)) && !start_afresh(&band, bands->fuser)) {
+            bands->failed = true;
+            continue;
+        }
+        band.results = bands->reducer ? results_of(bands, (int)index) : NULL;
+        if (band.results) results_start(bands->reducer, band.results);
+        sweep(&band, false);
+        has_middle |= index == band.group.bands / 2;
+    }
+    if (band.memory) give_memory(bands->fuser, band.memory);
+    if (has_middle) note_paces(&band, bands->pipeline);
 }
 
 // Each stage is given its share of the group's time.
@@ -374,7 +466,7 @@ bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
         bands.reducer = last;
         bands.failed = !(bands.results = aligned_alloc(LINE, (size_t)group.bands * results_bytes(last)));
     }
-    if (!bands.failed) pool_run(first->engine->pool, group.bands, group.workers, run_band, &bands);
+    if (!bands.failed) pool_share(first->engine->pool, group.bands, group.workers, run_bands, &bands);
     for (int k = 0; bands.reducer && !bands.failed && k < group.bands; k++)
         results_merge(last->kernel, last->results, results_of(&bands, k));
     free(bands.results);

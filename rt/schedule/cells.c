@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { CELLS_FOR_A_THREAD = 1 << 15, SHORTEST_RUN = 256 };
+enum { CELLS_FOR_A_THREAD = 1 << 15, PIECES_EACH = 4, SHORTEST_RUN = 256 };
 
 // The cells from `first` that have one fold; returns where they end.
 static int64_t run_of_fold(const Use *use, const Shape *shape, int64_t first, Op *fold) {
@@ -80,13 +80,13 @@ static void update_piece(void *context, int64_t piece, int worker) {
 }
 
 static bool update_cells(const Engine *engine, Accessor *accessor, Buffer *buffer, const double *sums) {
-    int64_t pieces = clamped(buffer->shape.stride[3] / CELLS_FOR_A_THREAD, 1, pool_threads(engine->pool));
-    Update update = {buffer, sums, buffer_is_blank(buffer), pieces};
+    int64_t workers = clamped(buffer->shape.stride[3] / CELLS_FOR_A_THREAD, 1, pool_threads(engine->pool));
+    Update update = {buffer, sums, buffer_is_blank(buffer), workers > 1 ? workers * PIECES_EACH : 1};
     if (update.clears) buffer->zeroed = false;
     bool ready = buffer_to_host(accessor, buffer, 0);
     buffer->zeroed |= update.clears;
     if (!ready) return false;
-    pool_run(engine->pool, pieces, (int)pieces, update_piece, &update);
+    pool_run(engine->pool, update.pieces, (int)workers, update_piece, &update);
     return true;
 }
 

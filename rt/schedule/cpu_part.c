@@ -13,8 +13,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ITEMS_FOR_A_WORKER = 4, TAPERED_ROWS = 8, LOG_BEFORE_REPLAY = 1 << 14, WORTH_OPTIMISING_NS = 2000000 };
-static const double worth_a_thread = 12e-6, longest_item = 2e-3, first_item = 30e-6;
+enum {
+    FEWEST_ITEMS = 4,
+    MOST_ITEMS = 16,
+    SHORTEST_ITEM_ROWS = 4,
+    LOG_BEFORE_REPLAY = 1 << 14,
+    WORTH_OPTIMISING_NS = 2000000
+};
+static const double worth_a_thread = 12e-6, short_item = 20e-6, longest_item = 2e-3, first_item = 30e-6;
 // Seconds for an operation on libtcc's code and on optimised code, until a kernel has been timed.
 static const double guessed_pace[2] = {1.5e-9, 0.1e-9};
 static const size_t private_memory = (size_t)512 << 20;
@@ -35,8 +41,9 @@ typedef struct {
     Item *items;
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
-    int64_t from, to, item_size, count;
-    bool seeded, tapered;
+    int64_t from, to, item_size;
+    int items_each; // in a wave, for each worker
+    bool seeded;
 } Waves;
 
 double cpu_pace(const KernelCode *code, bool optimised) {
@@ -75,16 +82,6 @@ static Scalar *record_event(Chunk *chunk) {
     return log_append(&item->log, (size_t)item->launch->kernel->record_size);
 }
 
-// Items of many rows shrink through each worker's share, so that the threads finish close together.
-static int64_t item_start(const Waves *w, int64_t index) {
-    int64_t width = w->launch->width;
-    if (index == w->count) return w->to;
-    if (!w->tapered) return w->from + index * w->item_size;
-    int64_t rows = (w->to - w->from) / width, share = index / ITEMS_FOR_A_WORKER;
-    double left = 1 - (double)(index % ITEMS_FOR_A_WORKER) / ITEMS_FOR_A_WORKER;
-    return w->from + (int64_t)(((double)share + 1 - left * left) * (double)rows / w->part->workers) * width;
-}
-
 static size_t scratch_for_worker(const Launch *launch) {
     bool lanes = launch->kernel->parallel && intervals_scratch_is_small(launch->kernel, launch->slots);
     return launch->scratch_bytes * (lanes ? SCRATCH_LANES : 1);
@@ -98,7 +95,8 @@ static void run_item(void *context, int64_t index, int worker) {
     bool optimised = false;
     JitEntry entry = jit_entry(w->jit, &optimised);
     double start = optimised ? 0 : thread_clock();
-    int64_t from = item_start(w, index), to = item_start(w, index + 1), width = launch->width;
+    int64_t from = w->from + index * w->item_size, to = lesser(from + w->item_size, w->to),
+            width = launch->width;
     chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * scratch_for_worker(launch) : NULL;
     bounds_take(launch->kernel, w->bounds, chunk->results);
     while (from < to && !chunk->exit && !item->failed && !*launch->engine->stop) {
@@ -142,7 +140,7 @@ static int64_t scatter_distance(const Launch *launch) {
 }
 
 // Threads scatter into the buffer itself if they can keep to different rows, and otherwise into copies.
-static void choose_workers(const Waves *w) {
+static void choose_workers(Waves *w) {
     const Launch *launch = w->launch;
     CpuPart *part = w->part;
     bool optimised = false, known = false;
@@ -163,6 +161,9 @@ static void choose_workers(const Waves *w) {
     if (copied) most = fmin(most, (double)private_memory / (double)(own + copied));
     if (in_place >= 2 && in_place >= most) most = in_place, part->rows_apart = distance;
     part->workers = most < 1 ? 1 : (int)most;
+    // Threads finish about one item apart.
+    double items = fmin(seconds / short_item, left / (double)(SHORTEST_ITEM_ROWS * launch->width));
+    w->items_each = part->workers == 1 ? 1 : (int)fmin(fmax(items / part->workers, FEWEST_ITEMS), MOST_ITEMS);
 }
 
 static bool bind_buffers(const Waves *w, int worker) {
@@ -188,11 +189,12 @@ static bool bind_buffers(const Waves *w, int worker) {
     return true;
 }
 
-// Whole rows where it can, or else whole trips, so that kernels get their longest runs.
+// Pairs of rows where it can, or else whole rows or whole trips, so that kernels get their longest runs.
 static int64_t whole_rows(const Launch *launch, double iterations) {
     int64_t size = iterations < 1 ? 1 : iterations < 0x1p60 ? (int64_t)iterations : INT64_C(1) << 60;
+    int64_t rows = size / 2 > launch->width ? 2 : 1;
     int64_t unit =
-        size > launch->width ? launch->width : lesser(greater(launch->code->grain, 1), launch->width);
+        size > launch->width ? rows * launch->width : lesser(greater(launch->code->grain, 1), launch->width);
     return (size + unit - 1) / unit * unit;
 }
 
@@ -214,7 +216,7 @@ static bool run_wave(Waves *w) {
     CpuPart *part = w->part;
     const Kernel *kernel = launch->kernel;
     bool optimised = false, known = false, still_optimised = false;
-    int most = part->workers == 1 ? 1 : part->workers * ITEMS_FOR_A_WORKER;
+    int most = part->workers * w->items_each;
     double pace = pace_of(w, &optimised, &known), left = (double)(launch->total - part->position);
     if (optimised && launch->code->stops_early && !w->seeded) {
         seed_bounds(launch, part, jit_entry(w->jit, &optimised), w->slots, w->bounds);
@@ -225,9 +227,7 @@ static bool run_wave(Waves *w) {
     w->from = part->position;
     w->to = (launch->total - w->from) / most >= w->item_size ? w->from + most * w->item_size : launch->total;
     if (w->to - w->from > launch->width) w->to -= w->to % launch->width;
-    w->tapered = most > 1 && w->item_size / TAPERED_ROWS >= launch->width && !part->rows_apart &&
-                 w->from % launch->width == 0;
-    int64_t count = w->count = w->tapered ? most : (w->to - w->from - 1) / w->item_size + 1;
+    int64_t count = (w->to - w->from - 1) / w->item_size + 1;
     for (int64_t k = 0; k < count; k++) {
         Scalar *results = w->results + k * kernel->result_count;
         if (kernel->parallel)
@@ -276,7 +276,7 @@ static bool allocate(Waves *w) {
     const Launch *launch = w->launch;
     const Kernel *kernel = launch->kernel;
     CpuPart *part = w->part;
-    size_t workers = (size_t)part->workers, items = workers * ITEMS_FOR_A_WORKER;
+    size_t workers = (size_t)part->workers, items = workers * (size_t)w->items_each;
     w->slots = malloc(workers * (size_t)kernel->slot_count * sizeof *w->slots);
     w->items = calloc(items, sizeof *w->items);
     w->results = calloc(items * (size_t)kernel->result_count + 1, sizeof *w->results);
@@ -312,7 +312,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
         placer_cpu_ran(launch->placer, launch->kernel, thread_clock() - start,
                        (double)(part->position - first) / (double)launch->total, optimised);
     profiler_add(launch->engine->profiler, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
-    for (int k = 0; w.items && k < part->workers * ITEMS_FOR_A_WORKER; k++) free(w.items[k].log.records);
+    for (int k = 0; w.items && k < part->workers * w.items_each; k++) free(w.items[k].log.records);
     memory_give(launch->engine->memory, &w.scratch);
     free(w.slots), free(w.items), free(w.results), free((void *)w.bounds);
     return going;

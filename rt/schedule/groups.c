@@ -15,11 +15,17 @@ static const double cached_byte = 0.005e-9, spilt_byte = 0.012e-9, memory_byte =
 // A line is fetched before it is written.
 static const double write_factor = 1.5;
 static const double call = 40e-9, launch = 0.5e-6, start_and_wait = 4e-6, worth_a_thread = 6e-6;
-// Threads with one band each finish about this much of their time apart.
-static const double uneven = 0.08;
+// The slowest thread ends about this much of a band's time late: cores differ, and some are shared.
+static const double uneven = 0.4, band_in_a_stage = 0.25e-6;
 // A kernel with loops may take any time. Alone it is balanced better, and the GPU can take it over.
 static const double unpredictable = 0.02;
-enum { TRACED_BANDS = 16, MOST_BANDS_EACH = 8, MOST_RING_BYTES = 16 << 20 };
+enum {
+    TRACED_BANDS = 16,
+    MOST_BANDS_EACH = 16,
+    FORCED_BANDS_EACH = 3,
+    SHORTEST_BAND = 4,
+    MOST_RING_BYTES = 16 << 20
+};
 
 // A group that grows towards the head of the queue.
 typedef struct {
@@ -33,6 +39,7 @@ typedef struct {
     double traffic;     // seconds to move the buffers that enter and leave
     double inner_bytes; // written to rings and read from them
     double ring_bytes;
+    int64_t tallest; // of its stages
     struct {
         int generation; // the rest counts only if this is the candidate's: the group then reads the buffer
         bool whole;
@@ -45,6 +52,7 @@ static void start(Candidate *c, StageSet later, StageSet repeated) {
     c->group = (Group){.later = later, .repeated = repeated};
     c->acyclic = false;
     c->work = c->halo = c->traffic = c->inner_bytes = c->ring_bytes = 0;
+    c->tallest = 0;
     c->generation++;
 }
 
@@ -139,6 +147,7 @@ static bool extend(Candidate *c, int index) {
             add_read(c, stage, access, rows);
     }
     c->group.stages |= stage_bit(index);
+    c->tallest = greater(c->tallest, stage->rows);
     double steps = (double)stage->launch.total / (double)(stage->launch.width * stage->step);
     int64_t extra = rows.to - rows.from - ((stage->rows - 1) / TRACED_BANDS + 1);
     c->work += c->computing[index] * (1 + unpredictable * stage->launch.kernel->loops) + steps * call;
@@ -157,14 +166,16 @@ static double judge(Candidate *c) {
     int workers = (int)fmin(fmin(c->threads, MOST_BANDS), (work + traffic) / worth_a_thread);
     group->workers = group->bands = 1;
     for (int each = 1; workers > 1 && each <= MOST_BANDS_EACH && workers * each <= MOST_BANDS; each *= 2) {
-        double seconds = (work / workers + c->halo * each) * (1 + uneven / each) +
-                         traffic / fmin(workers, threads_on_bus) + start_and_wait;
+        if (each > 1 && c->tallest < (int64_t)workers * each * SHORTEST_BAND) break;
+        // A thread's first band has a halo, and so has one that it steals.
+        double share = work / workers + traffic / fmin(workers, threads_on_bus);
+        double seconds = share + c->halo + uneven * (share / each + c->halo) + start_and_wait +
+                         each * __builtin_popcountll(group->stages) * band_in_a_stage;
         if (seconds < best) best = seconds, group->workers = workers, group->bands = workers * each;
-        // Short bands lose the rows that their thread has in its cache from the group before.
-        if (!alone && work / (workers * each) < 8 * worth_a_thread) break;
     }
     if (c->fuser->forced_step < 0) return best + launch;
-    group->workers = group->bands = (int)lesser(c->threads, MOST_BANDS);
+    group->workers = (int)lesser(c->threads, MOST_BANDS / FORCED_BANDS_EACH);
+    group->bands = group->workers > 1 ? group->workers * FORCED_BANDS_EACH : 1;
     return 1 + 1e-6 * c->traffic;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     int workers;
     pthread_t caller;
     int runs[MAX_ITEMS];
-    int64_t after[MAX_WORKERS];
+    int items[MAX_WORKERS];
     atomic_int faults;
 } Tally;
 
@@ -26,11 +26,11 @@ static Pool *create(int threads) {
 static void count_item(void *context, int64_t item, int worker) {
     Tally *tally = context;
     bool on_caller = pthread_equal(pthread_self(), tally->caller);
-    if (worker < 0 || worker >= tally->workers || on_caller != (worker == 0) || item < tally->after[worker]) {
+    if (worker < 0 || worker >= tally->workers || on_caller != (worker == 0)) {
         tally->faults++;
         return;
     }
-    tally->after[worker] = item + 1;
+    tally->items[worker]++;
     tally->runs[item]++;
     if (item % 64 == 7) sched_yield();
 }
@@ -101,6 +101,35 @@ static void many_callers_share_a_pool(void **state) {
     }
 }
 
+enum { ROBBED_ITEMS = 16 };
+
+typedef struct {
+    atomic_int done;
+    atomic_bool caller_began;
+    int64_t order[ROBBED_ITEMS]; // of the helper's items
+} Robbery;
+
+// The caller's first item lasts until all the others are done.
+static void stall_or_steal(void *context, PoolItems *items, int worker) {
+    Robbery *robbery = context;
+    while (worker && !robbery->caller_began) sched_yield();
+    for (int64_t item; pool_next(items, &item);) {
+        robbery->caller_began = true;
+        if (worker) robbery->order[robbery->done++] = item;
+        while (!worker && robbery->done < ROBBED_ITEMS - 1) sched_yield();
+    }
+}
+
+static void a_slow_thread_is_robbed_from_the_back(void **state) {
+    (void)state;
+    Pool *pool = create(2);
+    Robbery robbery = {0};
+    pool_share(pool, ROBBED_ITEMS, 2, stall_or_steal, &robbery);
+    const int64_t wanted[ROBBED_ITEMS] = {8, 9, 10, 11, 12, 13, 14, 15, 4, 5, 6, 7, 2, 3, 1};
+    assert_memory_equal(robbery.order, wanted, sizeof wanted);
+    pool_destroy(pool);
+}
+
 static void cores_follow_the_affinity_mask(void **state) {
     (void)state;
     cpu_set_t before, one;
@@ -118,6 +147,7 @@ int main(void) {
         cmocka_unit_test(every_item_runs_once),
         cmocka_unit_test(sleeping_helpers_wake_and_so_does_the_caller),
         cmocka_unit_test(many_callers_share_a_pool),
+        cmocka_unit_test(a_slow_thread_is_robbed_from_the_back),
         cmocka_unit_test(cores_follow_the_affinity_mask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

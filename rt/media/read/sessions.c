@@ -29,8 +29,8 @@ enum {
     SHORTEST_GROUP = 16,
     FEW_FRAMES = 4
 };
-// With fewer, the CPU's group would be late; and after it has been so this often, it gets no more.
-enum { HELPFUL_THREADS = 8, MOST_LATE = 2 };
+// With fewer, the CPU's group would be late; and after it has been so this often in a row, it gets no more.
+enum { HELPFUL_THREADS = 8, MOST_LATE = 2, GROUPS_FOR_THE_CPU = 3 };
 // Far more than any codec holds back.
 enum { REMEMBERED_TIMES = 1024 };
 // Of packets that are read ahead in one group, of those that are kept, and of frames that wait on the host.
@@ -158,7 +158,8 @@ static bool has_unfinished(const GroupDecoder *worker, const PacketGroup *end) {
     return false;
 }
 
-// Workers run only so far ahead, which bounds the frames that wait: a group for each is enough.
+// Workers run only so far ahead, which bounds the frames that wait. A group for each session is enough, but
+// the CPU's pace varies.
 static bool may_feed(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
     const PacketGroup *group = worker->group;
@@ -168,7 +169,8 @@ static bool may_feed(const GroupDecoder *worker) {
     size_t room = device_info(gpu_device(s->options.gpu))->memory / waiting_share, on_host = 0;
     for (const PacketGroup *each = s->head; is_cpu(worker) && each; each = each->next)
         if (each->worker == worker) on_host += (size_t)(each->kept - each->given) * s->frame_bytes;
-    int64_t window = FFMIN((int64_t)(room / s->frame_bytes), (s->working + cpu_helps(s)) * s->longest);
+    int64_t groups = s->working + (cpu_helps(s) ? GROUPS_FOR_THE_CPU : 0);
+    int64_t window = FFMIN((int64_t)(room / s->frame_bytes), groups * s->longest);
     if (!s->working) window = FEW_FRAMES;
     return on_host < host_bytes && group->first + group->fed < s->head->first + s->head->given + window;
 }
@@ -440,6 +442,7 @@ static void wait_for_frames(Sessions *s) {
 static int next_status(Sessions *s, AVFrame *frame) {
     while (s->head && s->head->done && !av_fifo_can_read(s->head->frames) && !s->head->faults) {
         PacketGroup *old = s->head;
+        if (is_cpu(old->worker) && !old->late) s->late = 0;
         if (old->worker->group == old) old->worker->group = NULL;
         if (!(s->head = old->next)) s->tail = NULL;
         free_group(old);
