@@ -95,6 +95,12 @@ class Shapes(FilterTest):
             mask = (share < SPECKS).astype(np.uint8) * 255
             wanted = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
             self.assert_close(self.compute("a = Distance(img);", "a", img=mask)[0], wanted, 1e-4)
+        for width in 1, 2, 5, 6, 9:
+            mask = (SPECKS[:, :width] > 0.3).astype(np.uint8) * 255
+            wanted = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            self.assert_close(
+                self.compute("a = Distance(img);", "a", img=mask)[0].reshape(-1, width), wanted, 1e-4
+            )
         white = np.full((3, 5), 255, np.uint8)
         self.assert_close(self.compute("a = Distance(img);", "a", img=white)[0], np.full((3, 5), 8))
 
