@@ -96,7 +96,7 @@ static void convert_rows(void *context, int top, int bottom) {
 
 static bool convert(const Engine *engine, Accessor *accessor, FrameConversion *c) {
     PictureLaunch launch;
-    bool on_gpu = false;
+    bool on_gpu = engine->place == PLACE_GPU && !accessor->on_cpu;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
     yuv_describe_launch(&c->task, c->packing, &launch);
     GpuCode *code =

@@ -12,6 +12,7 @@
 
 enum {
     LOOPING_THREADS = 128,
+    BUSY_WARPS = 12,
     PROCESSOR_THREADS = 1024,
     FILLING_THREADS = 256,
     FILLING_TILES = 4,
@@ -33,12 +34,14 @@ static int64_t processor_count(const Launch *launch) {
 }
 
 // A card starts only so many thread blocks a second, so short threads come in large ones. A few long
-// iterations are spread over all the processors, even if that leaves most of each warp idle.
+// iterations are spread over all the processors, even if that leaves most of each warp idle. Those with
+// arrays of their own seldom keep in step, so they are spread over all the warps too.
 static int64_t block_threads(const Launch *launch, const GpuPart *part, int64_t threads) {
     if (part->code.setting.threads) return part->code.setting.threads;
     if (!launch->kernel->loops) return MOST_BLOCK_THREADS;
     int64_t in_block = LOOPING_THREADS, fewest = part->code.tile.in_warps ? GRID_WARP : 1;
-    while (in_block > fewest && threads < in_block * processor_count(launch)) in_block /= 2;
+    int64_t blocks = processor_count(launch) * (launch->scratch_bytes ? BUSY_WARPS : 1);
+    while (in_block > fewest && threads < in_block * blocks) in_block /= 2;
     return in_block;
 }
 

@@ -113,6 +113,8 @@ static void add_write(Candidate *c, const Stage *stage, int k, Rows rows) {
     if (held_outlives(held, &c->group)) c->traffic += write_factor * seconds_to_move(c, held);
     if (!reads(c, k)) return;
     c->traffic -= seconds_to_move(c, held);
+    // Bands copy such rows out of their rings, and nothing else goes on while they wait for the memory.
+    if (c->threads > 1 && held_outlives(held, &c->group)) c->work += 2 * seconds_to_move(c, held);
     c->inner_bytes += (write_factor + 1) * (double)shape_bytes(shape);
     int64_t window = greater(rows_stored(held, rows).to - c->held[k].oldest, 1), ring = 1;
     while (ring < window) ring *= 2;
