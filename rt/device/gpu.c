@@ -1,6 +1,5 @@
 #include "rt/device/gpu.h"
 
-#include "rt/device/queue.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -17,12 +16,6 @@ struct GpuCode {
     bool taken; // by a compiler's thread
     char text[];
 };
-
-typedef struct Spare {
-    struct Spare *next;
-    GpuQueue *queue;
-    bool taken;
-} Spare;
 
 struct Gpu {
     pthread_mutex_t lock;
@@ -41,8 +34,6 @@ struct Gpu {
     pthread_t compilers[MOST_COMPILERS];
     int compiler_count, compiling;
     Graphs *graphs;
-    Spare *queues; // all stay until the end, since tickets point into them
-    atomic_int queue_count;
     _Atomic double last_stall;
 };
 
@@ -104,11 +95,6 @@ static void release(Gpu *gpu) {
         next = code->next;
         if (code->module) device_unload(device, code->module);
         free(code);
-    }
-    for (Spare *spare = gpu->queues, *next = NULL; spare; spare = next) {
-        next = spare->next;
-        gpu_queue_destroy(spare->queue);
-        free(spare);
     }
     if (device) device_free_pinned(device, gpu->stop_copies);
     if (device) device_close(device);
@@ -300,31 +286,6 @@ DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {
     return code ? code->module : NULL;
 }
 
-GpuQueue *gpu_take_queue(Gpu *gpu, Error *error) {
-    pthread_mutex_lock(&gpu->lock);
-    Spare *spare = gpu->queues;
-    while (spare && spare->taken) spare = spare->next;
-    if (spare) spare->taken = true;
-    pthread_mutex_unlock(&gpu->lock);
-    if (spare) return spare->queue;
-    if (!(spare = malloc(sizeof *spare))) return error_set(error, "out of memory"), NULL;
-    GpuQueue *queue = gpu_queue_create(gpu, gpu->graphs, error);
-    if (!queue) return free(spare), NULL;
-    pthread_mutex_lock(&gpu->lock);
-    *spare = (Spare){gpu->queues, queue, true};
-    gpu->queues = spare;
-    gpu->queue_count++;
-    pthread_mutex_unlock(&gpu->lock);
-    return queue;
-}
-
-void gpu_give_queue(Gpu *gpu, GpuQueue *queue) {
-    gpu_queue_reset(queue);
-    pthread_mutex_lock(&gpu->lock);
-    for (Spare *spare = gpu->queues; spare; spare = spare->next) spare->taken &= spare->queue != queue;
-    pthread_mutex_unlock(&gpu->lock);
-}
-
-int gpu_count_queues(const Gpu *gpu) {
-    return gpu->queue_count;
+Graphs *gpu_graphs(const Gpu *gpu) {
+    return gpu->graphs;
 }

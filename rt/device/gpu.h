@@ -4,12 +4,12 @@
 #define VPI_RT_DEVICE_GPU_H
 
 #include "rt/device/device.h"
+#include "rt/device/graphs.h"
 
 #include <stdatomic.h>
 
 typedef struct Gpu Gpu;
 typedef struct GpuCode GpuCode;
-typedef struct GpuQueue GpuQueue;
 
 enum { MOST_GPUS = 8 };
 
@@ -43,11 +43,8 @@ GpuCode *gpu_utility_kernels(Gpu *gpu);
 // NULL while it compiles, and when it never will. Code that was compiled before a failure stays.
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 
-// A queue for one thread's use, until it is given back.
-GpuQueue *gpu_take_queue(Gpu *gpu, Error *error);
-void gpu_give_queue(Gpu *gpu, GpuQueue *queue);
-// Spare ones count.
-int gpu_count_queues(const Gpu *gpu);
+Graphs *gpu_graphs(const Gpu *gpu);
+
 // For use between jobs, when no kernel runs and no GpuCode is held: unloads the code that has been compiled.
 void gpu_resume(Gpu *gpu);
 // A copy of a run's stop flag that kernels can read. It follows the flag until gpu_forget_stop.

@@ -36,6 +36,7 @@ struct Memory {
     atomic_size_t total[2]; // of those on the host, and of those on a device
     atomic_size_t pinned, colour;
     atomic_bool prefer_pinned;
+    GpuQueues queues[MOST_GPUS];
 };
 
 Memory *memory_create(void) {
@@ -123,7 +124,9 @@ static void release_all(Memory *memory) {
 }
 
 void memory_destroy(Memory *memory) {
-    if (memory) release_all(memory);
+    if (!memory) return;
+    release_all(memory);
+    for (int k = 0; k < MOST_GPUS; k++) gpu_queues_destroy(&memory->queues[k]);
     free(memory);
 }
 
@@ -229,9 +232,14 @@ bool accessor_check(Accessor *accessor, bool succeeded) {
     return gpu_fail(accessor->gpu, accessor->error);
 }
 
+static GpuQueues *queues_of(const Accessor *accessor) {
+    return &accessor->memory->queues[gpu_place(accessor->gpu)];
+}
+
 bool accessor_open(Accessor *accessor) {
     return accessor->queue ||
-           accessor_check(accessor, (accessor->queue = gpu_take_queue(accessor->gpu, accessor->error)));
+           accessor_check(accessor, (accessor->queue = gpu_queue_take(queues_of(accessor), accessor->gpu,
+                                                                      accessor->error)));
 }
 
 DeviceQueue *accessor_queue(Accessor *accessor) {
@@ -316,8 +324,8 @@ static bool is_tiny(const Accessor *accessor, size_t offset, size_t size) {
 static bool take_bounce_block(Accessor *accessor, const Block *host, size_t offset, size_t size,
                               Block *bounce) {
     *bounce = (Block){0};
-    bool paged = host->side != SIDE_PINNED && size > SMALL && size <= most_bounced &&
-                 gpu_count_queues(accessor->gpu) > 1;
+    bool paged =
+        host->side != SIDE_PINNED && size > SMALL && size <= most_bounced && queues_of(accessor)->count > 1;
     if (!(paged || is_tiny(accessor, offset, size)) || !memory_take(accessor, SIDE_PINNED, size, bounce))
         return false;
     if (bounce->side != SIDE_PINNED) memory_give(accessor->memory, bounce);
@@ -360,6 +368,6 @@ bool block_download(Memory *memory, const Block *to, const Block *from, size_t o
 }
 
 void accessor_close(Accessor *accessor) {
-    if (accessor->queue) gpu_give_queue(accessor->gpu, accessor->queue);
+    if (accessor->queue) gpu_queue_give(accessor->queue);
     accessor->queue = NULL;
 }

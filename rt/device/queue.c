@@ -22,8 +22,10 @@ typedef struct {
 
 struct GpuQueue {
     Gpu *gpu;
-    Graphs *graphs;
+    GpuQueues *all;
     DeviceQueue *device_queue;
+    GpuQueue *next;
+    atomic_bool taken;
     _Atomic uint64_t waits;
     char *records;
     size_t used, room;
@@ -35,18 +37,25 @@ struct GpuQueue {
     Error loss;
 };
 
-GpuQueue *gpu_queue_create(Gpu *gpu, Graphs *graphs, Error *error) {
-    GpuQueue *queue = calloc(1, sizeof *queue);
-    if (!queue) return error_set(error, "out of memory"), NULL;
-    *queue = (GpuQueue){gpu, graphs, device_queue_create(gpu_device(gpu), error), .batch = 1};
-    if (queue->device_queue) return queue;
-    free(queue);
-    return NULL;
+GpuQueue *gpu_queue_take(GpuQueues *all, Gpu *gpu, Error *error) {
+    GpuQueue *queue = all->first;
+    while (queue && atomic_exchange(&queue->taken, true)) queue = queue->next;
+    if (queue) return queue;
+    if (!(queue = malloc(sizeof *queue))) return error_set(error, "out of memory"), NULL;
+    *queue = (GpuQueue){gpu, all, device_queue_create(gpu_device(gpu), error), .taken = true, .batch = 1};
+    if (!queue->device_queue) return free(queue), NULL;
+    while (!atomic_compare_exchange_weak(&all->first, &queue->next, queue)) {
+    }
+    all->count++;
+    return queue;
 }
 
-void gpu_queue_destroy(GpuQueue *queue) {
-    device_queue_destroy(queue->device_queue);
-    free(queue->records), free(queue->kept), free(queue);
+void gpu_queues_destroy(GpuQueues *all) {
+    for (GpuQueue *queue = all->first, *next = NULL; queue; queue = next) {
+        next = queue->next;
+        device_queue_destroy(queue->device_queue);
+        free(queue->records), free(queue->kept), free(queue);
+    }
 }
 
 Ticket gpu_queue_ticket(const GpuQueue *queue) {
@@ -61,9 +70,9 @@ static size_t record_size(const GraphStep *step) {
 static bool run_batch(GpuQueue *queue, const GraphStep *steps, int count) {
     queue->working = true;
     // Several queues hide each other's delays, and a graph of one kernel then costs more than it saves.
-    bool started = count == 1 && gpu_count_queues(queue->gpu) > 1
+    bool started = count == 1 && queue->all->count > 1
                        ? device_launch(queue->device_queue, &steps->call, &queue->loss)
-                       : graphs_run(queue->graphs, gpu_device(queue->gpu), queue->device_queue,
+                       : graphs_run(gpu_graphs(queue->gpu), gpu_device(queue->gpu), queue->device_queue,
                                     gpu_queue_ticket(queue), steps, count, &queue->loss);
     return started || gpu_fail(queue->gpu, &queue->loss);
 }
@@ -162,8 +171,9 @@ bool gpu_queue_finish(GpuQueue *queue, Error *error) {
     return is_whole(queue, error);
 }
 
-void gpu_queue_reset(GpuQueue *queue) {
+void gpu_queue_give(GpuQueue *queue) {
     Error ignored;
     gpu_queue_finish(queue, &ignored);
     queue->lost = false;
+    queue->taken = false;
 }

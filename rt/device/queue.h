@@ -5,7 +5,14 @@
 #define VPI_RT_DEVICE_QUEUE_H
 
 #include "rt/device/gpu.h"
-#include "rt/device/graphs.h"
+
+typedef struct GpuQueue GpuQueue;
+
+// All the queues of one GPU. They stay until the end, since tickets point into them. Zeroed is empty.
+typedef struct {
+    _Atomic(GpuQueue *) first;
+    atomic_int count; // spare ones too
+} GpuQueues;
 
 // The kernel's name must last as long as the GPU. The rest is copied.
 typedef struct {
@@ -19,8 +26,12 @@ typedef struct {
     double operations; // a guess, or 0
 } KernelCall;
 
-GpuQueue *gpu_queue_create(Gpu *gpu, Graphs *graphs, Error *error);
-void gpu_queue_destroy(GpuQueue *queue);
+// A queue for one thread's use, until it is given back. Any thread may call.
+GpuQueue *gpu_queue_take(GpuQueues *all, Gpu *gpu, Error *error);
+// Finishes the queue and forgets any loss.
+void gpu_queue_give(GpuQueue *queue);
+void gpu_queues_destroy(GpuQueues *all);
+
 // Of the work that is queued from now until the next gpu_queue_finish.
 Ticket gpu_queue_ticket(const GpuQueue *queue);
 // May also finish the queue.
@@ -31,7 +42,5 @@ DeviceQueue *gpu_queue_submit(GpuQueue *queue, Error *error);
 bool gpu_queue_keep(GpuQueue *queue, void *item, void (*release)(void *item));
 bool gpu_queue_keeps(const GpuQueue *queue, const void *item);
 bool gpu_queue_finish(GpuQueue *queue, Error *error);
-// Finishes the queue and forgets any loss.
-void gpu_queue_reset(GpuQueue *queue);
 
 #endif
