@@ -23,13 +23,6 @@ static const char *quoted(Program *program, const Var *var) {
     return arena_format(program->arena, "'%s'", var->name);
 }
 
-static Kernel *fresh_kernel(Program *program, Instr *root) {
-    Kernel *kernel = uses_collect(program, root);
-    Builder before = builder_before(program, root);
-    kernel->distinct = build_int(&before, 1);
-    return kernel;
-}
-
 // Whether it is assigned before it is read, but not on every path.
 static bool is_only_unset(const Use *use) {
     return use->var->type != TYPE_BUFFER && use->read && use->sites.items[0]->op == OP_SET;
@@ -259,7 +252,7 @@ static void complete(Program *program, Kernel *kernel, const SideTable *deferred
 static void plan_loop(Program *program, Instr *root) {
     Loop *loop = root->loop;
     if (loop->kind == WALK_FRAME || (loop->kind == WALK_FOR && ir_has_blocks(root))) return;
-    Kernel *kernel = fresh_kernel(program, root);
+    Kernel *kernel = roles_start(program, root);
     SideTable deferred = side_table(program);
     kernel->parallel = loop->kind != WALK_FOR && try_parallel(program, kernel, &deferred);
     const char *cause = kernel->cause, *advice = kernel->advice;
@@ -270,7 +263,7 @@ static void plan_loop(Program *program, Instr *root) {
             return;
         }
         const Var *none = NULL;
-        kernel = fresh_kernel(program, root);
+        kernel = roles_start(program, root);
         kernel->cause = cause, kernel->advice = advice;
         roles_sequential(kernel);
         defer_find(program, kernel, &deferred, &none);

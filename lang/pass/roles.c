@@ -172,10 +172,15 @@ void roles_find(Program *program, Kernel *kernel) {
     }
 }
 
-Kernel *roles_plan(Program *program, Instr *block) {
-    Kernel *kernel = uses_collect(program, block);
-    Builder before = builder_before(program, block);
+Kernel *roles_start(Program *program, Instr *root) {
+    Kernel *kernel = uses_collect(program, root);
+    Builder before = builder_before(program, root);
     kernel->distinct = build_int(&before, 1);
+    return kernel;
+}
+
+Kernel *roles_plan(Program *program, Instr *block) {
+    Kernel *kernel = roles_start(program, block);
     roles_find(program, kernel);
     return kernel;
 }

@@ -11,6 +11,8 @@
 
 #include "lang/ir/kernel.h"
 
+// A kernel with only its uses, whose iterations are taken to be distinct until roles_find says otherwise.
+Kernel *roles_start(Program *program, Instr *root);
 // Gives each use its role in a parallel run, with ROLE_CARRIED for one that has none. A counter that only
 // numbers appended items, and a buffer that is drawn on, get ROLE_ORDERED.
 void roles_find(Program *program, Kernel *kernel);

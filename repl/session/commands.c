@@ -8,13 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool command_misused(Session *session, const char *name) {
-    return session_fail(session, "usage: :%s %s", name, command_named(name, strlen(name))->usage);
-}
-
 static const Variable *one_picture(Session *session, const char *command, const char *text) {
     const char *name = command_word(session, &text);
-    if (name && *text) return command_misused(session, command), NULL;
+    if (name && *text) return command_misused(session), NULL;
     const Variable *variable = command_variable(session, name);
     if (!variable || variable_is_picture(variable)) return variable;
     return session_fail(session, ":%s takes an image or an array, and '%s' is neither", command, name), NULL;
@@ -22,7 +18,7 @@ static const Variable *one_picture(Session *session, const char *command, const 
 
 static bool show(Session *session, const char *text) {
     const char *first = command_word(session, &text), *second = command_word(session, &text);
-    if (second && *text) return command_misused(session, "show");
+    if (second && *text) return command_misused(session);
     const Variable *variable = command_variable(session, first);
     const Variable *other = variable && second ? command_variable(session, second) : NULL;
     return variable && (other || !second) && show_values(session, variable, other);
@@ -49,7 +45,7 @@ static bool play(Session *session, const char *text) {
 
 static bool load(Session *session, const char *text) {
     const char *path = command_path(session, text);
-    return path ? entry_load(session, path) : command_misused(session, "load");
+    return path ? entry_load(session, path) : command_misused(session);
 }
 
 static bool list_names(Session *session, const char *text) {
@@ -116,6 +112,8 @@ static bool quit(Session *session, const char *text) {
     return session->leaving = true;
 }
 
+static Action help;
+
 static const ReplCommand commands[] = {
     {"open", "[NAME] FILE", command_open, TAKES_NAME_AND_PATH,
      "read an image, a video or an array; NAME may have a type"},
@@ -139,7 +137,7 @@ static const ReplCommand commands[] = {
      "edit it, or the last entry, and enter the result"},
     {"export", "FILE [NAME...]", command_export, TAKES_PATH,
      "write a script that computes them, or the last image"},
-    {"help", "[NAME]", command_help, TAKES_NAMES, "explain a command, a function or a built-in"},
+    {"help", "[NAME]", help, TAKES_NAMES, "explain a command, a function or a built-in"},
     {"quit", "", quit, TAKES_NOTHING, "leave; so does Ctrl-D"},
 };
 
@@ -158,13 +156,19 @@ const ReplCommand *command_named(const char *name, size_t length) {
     return count == 1 ? found : NULL;
 }
 
+static bool help(Session *session, const char *text) {
+    const char *name = command_word(session, &text);
+    if (!name) return help_overview(session, commands, COUNT_OF(commands));
+    const char *bare = name + (*name == ':');
+    return help_explain(session, name, command_named(bare, strlen(bare)));
+}
+
 bool command_run(Session *session, const char *text) {
     size_t length = strcspn(text, SPACES);
     const ReplCommand *command = command_named(text, length);
     const char *rest = text + length + strspn(text + length, SPACES);
-    if (command)
-        return *rest && !*command->usage ? command_misused(session, command->name)
-                                         : command->run(session, rest);
+    if (command) session->command = command->name, session->usage = command->usage;
+    if (command) return *rest && !*command->usage ? command_misused(session) : command->run(session, rest);
     Suggestion suggestion = {.wanted = arena_copy(&session->scratch, text, length)};
     for (int k = 0; k < COUNT_OF(commands); k++) suggestion_offer(&suggestion, commands[k].name);
     return session_fail(session, "there is no command ':%s'%s", suggestion.wanted,

@@ -28,8 +28,6 @@ const ReplCommand *command_at(int index);
 const ReplCommand *command_named(const char *name, size_t length);
 // The line without its colon.
 Action command_run;
-// Reports how the command is used, and returns false.
-bool command_misused(Session *session, const char *name);
 
 // storage.c
 Action command_open, command_save, command_export;
@@ -41,7 +39,12 @@ Action command_set, command_device, command_frame;
 // NULL past the last.
 const char *setting_name(int index);
 
-// help.c, editor.c, plot.c
-Action command_help, command_edit, command_plot;
+// help.c
+bool help_overview(Session *session, const ReplCommand *commands, int count);
+// `command` is the one that the name could mean, or NULL.
+bool help_explain(Session *session, const char *name, const ReplCommand *command);
+
+// editor.c, plot.c
+Action command_edit, command_plot;
 
 #endif

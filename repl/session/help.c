@@ -2,7 +2,6 @@
 #include "repl/session/commands.h"
 
 #include "lang/lower/topics.h"
-#include "repl/session/words.h"
 
 #include <string.h>
 
@@ -45,11 +44,11 @@ static void list_functions(Session *session, const Module *module) {
     if (column) session_say(session, "\n");
 }
 
-static bool overview(Session *session) {
+bool help_overview(Session *session, const ReplCommand *commands, int count) {
     session_say(
         session,
         "Type vp code. An expression, or a pipe with no target, shows its value and keeps it in _.\n\n");
-    for (int k = 0; command_at(k); k++) say_command(session, command_at(k));
+    for (int k = 0; k < count; k++) say_command(session, &commands[k]);
     session_say(session, "\nBuilt-ins:");
     Topic topic;
     for (int k = 0; builtin_topic(k, &topic); k++)
@@ -120,17 +119,14 @@ static bool say_library(Session *session, Suggestion *suggestion) {
     return true;
 }
 
-bool command_help(Session *session, const char *text) {
-    Suggestion suggestion = {.wanted = command_word(session, &text)};
-    const char *name = suggestion.wanted;
-    if (!name) return overview(session);
+bool help_explain(Session *session, const char *name, const ReplCommand *command) {
+    Suggestion suggestion = {.wanted = name};
     Context context;
     if (!definitions_load(session, &context)) return session_fail_script(session);
     if (say_defined(session, context.script->module, &suggestion) || say_built_in(session, &suggestion))
         return true;
     if (suggestion.best) suggestion.best = arena_format(&session->scratch, "%s", suggestion.best);
     const Variable *variable = state_variable(session->history.state, name);
-    const ReplCommand *command = command_named(name + (*name == ':'), strlen(name + (*name == ':')));
     if (variable) return show_summary(session, variable), true;
     if (command) return say_command(session, command), true;
     return say_library(session, &suggestion) ||

@@ -124,7 +124,7 @@ static bool from_table(Session *session, const Variable *table, const char *name
 static const Variable *find_subject(Session *session, const char **text) {
     const char *rest = *text, *name = command_word(session, &rest);
     const Variable *variable = name ? state_variable(session->history.state, name) : NULL;
-    if (!name) return command_misused(session, "plot"), NULL;
+    if (!name) return command_misused(session), NULL;
     if (variable && (!*rest || variable->type.kind == VPLANG_TABLE)) return *text = rest, variable;
     if (!entry_evaluate(session, *text)) return NULL;
     *text = "";

@@ -24,7 +24,8 @@ typedef struct {
     PictureMode pictures;
     int number; // of the entry
     bool failed, leaving;
-    bool interrupted; // the last entry was
+    const char *command, *usage; // of the latest command
+    bool interrupted;            // the last entry was
     // For `stepping` from frame to frame. They go when a variable changes in any other way.
     Checkpoints *checkpoints;
     Text checkpointed; // the program that they are of

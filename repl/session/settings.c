@@ -109,7 +109,7 @@ bool command_set(Session *session, const char *text) {
     const char *name = arena_copy(&session->scratch, text, length),
                *rest = text + length + strspn(text + length, "= \t");
     const char *value = command_word(session, &rest);
-    if (!value || *rest) return command_misused(session, "set");
+    if (!value || *rest) return command_misused(session);
     const Variable *variable = state_variable(session->history.state, name);
     Suggestion suggestion = {.wanted = name};
     for (int k = 0; k < COUNT_OF(names) && !(variable && variable->maker->literal); k++) {
@@ -126,10 +126,13 @@ bool command_device(Session *session, const char *text) {
     Error cause;
     session_say(session, "%s: %d CPU threads, and ", place_name(session->options.place),
                 engine_threads(context_engine(session->context)));
-    if (context_start_gpus(session->context, true, &cause))
-        session_say(session, "GPU %d\n", context_gpu_index(session->context));
+    bool all = context_start_gpus(session->context, true, &cause);
+    if (all || context_has_working_gpu(session->context))
+        session_say(session, "GPU %d", context_gpu_index(session->context));
     else
-        session_say(session, "no GPU (%s)\n", cause.message);
+        session_say(session, "no GPU");
+    if (!all) session_say(session, " (%s)", cause.message);
+    session_say(session, "\n");
     return true;
 }
 
@@ -140,7 +143,7 @@ bool command_frame(Session *session, const char *text) {
     errno = 0;
     int64_t number = strtoll(text, &end, 10);
     if (errno || end == text || end[strspn(end, " \t\r\n")] || number < INT32_MIN || number > INT32_MAX)
-        return command_misused(session, "frame");
+        return command_misused(session);
     if (*text == '+' || *text == '-') number += state->position.index;
     if (number < 0) return session_fail(session, "frames are counted from 0");
     state->position = (FrameTime){.index = number};

@@ -118,7 +118,7 @@ bool command_open(Session *session, const char *text) {
         !read_type(session, &text, &type))
         return false;
     const char *whole = command_path(session, text), *name = command_word(session, &text);
-    if (!name) return command_misused(session, "open");
+    if (!name) return command_misused(session);
     if (!*text || path_exists(whole)) return open_as(session, type, name_for(session, whole), whole);
     if (!is_name(session, name)) return session_fail(session, "'%s' cannot be a variable's name", name);
     return open_as(session, type, name, command_path(session, text));
@@ -181,7 +181,7 @@ static bool check_not_list(Session *session, const Variable *variable) {
 
 bool command_save(Session *session, const char *text) {
     const char *name = command_word(session, &text), *path = name ? command_path(session, text) : NULL;
-    if (!path) return command_misused(session, "save");
+    if (!path) return command_misused(session);
     const Variable *variable = command_variable(session, name);
     if (!variable || !check_not_list(session, variable) || !check_unused(session, path, false)) return false;
     if (variable->type.kind <= VPLANG_STRING)
@@ -234,7 +234,7 @@ bool command_export(Session *session, const char *text) {
     Arena *arena = &session->scratch;
     const State *state = session->history.state;
     const char *word = command_word(session, &text), *path = word ? command_path(session, word) : NULL;
-    if (!path) return command_misused(session, "export");
+    if (!path) return command_misused(session);
     if (!check_unused(session, path, true)) return false;
     VECTOR(Variable) targets = {0};
     for (const char *name = NULL; (name = command_word(session, &text));) {

@@ -43,3 +43,7 @@ const Variable *command_variable(Session *session, const char *name) {
                  suggestion_phrase(&session->scratch, &suggestion));
     return NULL;
 }
+
+bool command_misused(Session *session) {
+    return session_fail(session, "usage: :%s %s", session->command, session->usage);
+}

@@ -12,5 +12,7 @@ const char *command_word(Session *session, const char **text);
 const char *command_path(Session *session, const char *text);
 // Reports an unknown name. With no name, gives the latest image or array.
 const Variable *command_variable(Session *session, const char *name);
+// Reports how the running command is used, and returns false.
+bool command_misused(Session *session);
 
 #endif

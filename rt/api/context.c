@@ -185,7 +185,8 @@ bool context_start_gpus(const vplang_context *context, bool wait, Error *error) 
 }
 
 int context_gpu_index(const vplang_context *context) {
-    return gpu_index(context->engine.gpu);
+    const Gpu *working = engine_working_gpu(&context->engine);
+    return gpu_index(working ? working : context->engine.gpu);
 }
 
 bool context_lost_gpu(const vplang_context *context) {

@@ -32,7 +32,7 @@ const Engine *context_engine(const vplang_context *context);
 int engine_threads(const Engine *engine);
 // Starts the driver for each card. Only with `wait` can it fail.
 bool context_start_gpus(const vplang_context *context, bool wait, Error *error);
-// The driver's number for the first.
+// The driver's number for the first that has not failed.
 int context_gpu_index(const vplang_context *context);
 // Whether one has failed after it started, and so may have taken results with it.
 bool context_lost_gpu(const vplang_context *context);
