@@ -11,6 +11,8 @@
 #include "lang/loop/affine.h"
 
 enum { MAX_SITES = 2000, MAX_UNKNOWNS = 12, MAX_SLICES = 64, COUNTERS = 15 };
+// Instructions that are looked at for the guards of all a buffer's accesses.
+enum { GUARD_SEARCH = 1 << 20 };
 // Stretches are compared in pairs. One that starts nearer than this to another is a recurrence.
 enum { MOST_STRETCHES = 8, LEAST_GAP = 16 };
 
@@ -35,7 +37,8 @@ static Affine *forms_at(Solver *s, const InstrList *sites, int position, Means m
     Affine *forms = ARENA_ARRAY(s->b.program->arena, Affine, sites->count);
     for (int k = 0; k < sites->count; k++) {
         Guards guards;
-        if (means == BY_GUARDS) guards = guards_of(sites->items[k], s->root), s->guards = &guards;
+        if (means == BY_GUARDS)
+            guards = guards_of(sites->items[k], s->root, GUARD_SEARCH / sites->count), s->guards = &guards;
         bool found = affine_of(s, sites->items[k]->args[1 + position], &forms[k]);
         s->guards = NULL;
         if (!found) return NULL;

@@ -3,7 +3,7 @@
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
 
-enum { FURTHEST = 400, DEEPEST = 6 };
+enum { DEEPEST = 6 };
 
 static void learn(Guards *guards, const Instr *condition, bool result, int depth) {
     Op op = condition->op;
@@ -24,14 +24,14 @@ static bool leaves(const Region *region) {
     return region && region->last && region->last->op == OP_EXIT;
 }
 
-Guards guards_of(const Instr *access, const Instr *root) {
+Guards guards_of(const Instr *access, const Instr *root, int furthest) {
     Guards guards = {0};
     int steps = 0;
     learn(&guards, access->args[0], true, 0);
     for (const Instr *at = access; at != root; at = at->parent->owner) {
         const Instr *owner = at->parent->owner;
         if (owner->op == OP_IF) learn(&guards, owner->args[0], at->parent == owner->body, 0);
-        for (const Instr *before = at->prev; before && steps++ < FURTHEST; before = before->prev)
+        for (const Instr *before = at->prev; before && steps++ < furthest; before = before->prev)
             if (before->op == OP_IF && leaves(before->body)) learn(&guards, before->args[0], false, 0);
     }
     return guards;

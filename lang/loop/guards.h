@@ -17,8 +17,8 @@ typedef struct {
     int count;
 } Guards;
 
-// For an access that is inside `root`, and does take place.
-Guards guards_of(const Instr *access, const Instr *root);
+// For an access that is inside `root`, and does take place. Early exits are sought only so far back.
+Guards guards_of(const Instr *access, const Instr *root, int furthest);
 Range guards_range(const Guards *guards, const Instr *value);
 
 #endif

@@ -127,6 +127,16 @@ class Library(FilterTest):
             self.assertGreater(out.count("block: parallel"), 50)
             self.assertNotIn("sequential, because", out)
 
+    def test_blocks_are_parallel_at_every_radius(self):
+        for name in "Blur", "BoxBlur", "Median", "Erode", "Dilate", "Bilateral", "Guided":
+            for radius in 3, 8, 15, 25, 50:
+                with self.subTest(name=name, radius=radius):
+                    inputs = "{img, img}" if name == "Guided" else "img"
+                    script = self.script(f"img > main > img {{ {inputs} > {name}({radius}) > img; }}")
+                    out, _ = self.vpi("--explain", script)
+                    self.assertIn("block: parallel", out)
+                    self.assertNotIn("sequential, because", out)
+
     def test_back_ends_agree(self):
         for k in range(2):
             self.save(f"in{k}.png", scene(k, 41, 29))
