@@ -23,7 +23,7 @@ static Instr *inside(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
 }
 
 static void check_bounds(Lowerer *l, Symbol *array, int rank, Instr *const *at, Instr *allowed, Span span) {
-    if (!l->options->bounds || array->type.kind != KIND_ARRAY) return;
+    if (!lower_checks_bounds(l) || array->type.kind != KIND_ARRAY) return;
     Instr *message[17];
     int count = 0;
     for (int d = 0; d < 2 * rank; d++) {

@@ -36,6 +36,10 @@ Span lower_blame(const Lowerer *l, Span span) {
     return span;
 }
 
+bool lower_checks_bounds(const Lowerer *l) {
+    return l->options->bounds && !l->call->module->built_in;
+}
+
 bool lower_enter(Lowerer *l, Span span) {
     if (l->depth >= LIMIT_NESTING)
         lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",

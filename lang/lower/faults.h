@@ -7,6 +7,8 @@
 Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 // Where a fault at run time is shown: in the library, that is at the script's call.
 Span lower_blame(const Lowerer *l, Span span);
+// Under --bounds, but not in the library, whose filters count on the zeros around their arrays.
+bool lower_checks_bounds(const Lowerer *l);
 // Counts one more level of nesting, unless a limit is passed; the caller lowers `l->depth` again.
 bool lower_enter(Lowerer *l, Span span);
 extern const Value no_value;

@@ -69,7 +69,7 @@ bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr) {
     const char *outside = arena_format(l->arena, " is outside %s", phrase);
     if (index->op == OP_CONST && ir_is_int(inside, 0))
         lower_fault(l, expr->span, "index %lld%s", (long long)index->imm.i, outside);
-    if (l->options->bounds)
+    if (lower_checks_bounds(l))
         lower_fail_unless(l, inside, expr->span, 3,
                           (Instr *[]){build_string(&l->b, "index "), index, build_string(&l->b, outside)});
     int count = old.type.columns;

@@ -86,7 +86,7 @@ class Colour(FilterTest):
     def graded(self, head, rows):
         self.write("t.cube", head + "\n" + "".join(f"{r} {g} {b}\n" for r, g, b in rows))
         script = self.script("{img, (array)table} > main > img { img > Lut(table) > img; }")
-        self.vpi("--bounds", script, self.save("in.png", NOISE), "t.cube", "out.png")
+        self.vpi(script, self.save("in.png", NOISE), "t.cube", "out.png")
         return self.load("out.png")
 
     def test_lut_of_curves(self):

@@ -127,6 +127,12 @@ class Library(FilterTest):
             self.assertGreater(out.count("block: parallel"), 50)
             self.assertNotIn("sequential, because", out)
 
+    def test_bounds_are_checked_in_the_script_alone(self):
+        self.save("in.png", scene(0, 42, 30))
+        script = self.script("img > main { a = Distance(Canny(Median(img, 9))); print(a[42, 0]); }")
+        _, err = self.vpi("--bounds", script, "in.png", status=1)
+        self.assertRegex(err, r"^script\.vp:2:\d+: error: index \[42, 0\] is outside 'a'")
+
     def test_blocks_are_parallel_at_every_radius(self):
         for name in "Blur", "BoxBlur", "Median", "Erode", "Dilate", "Bilateral", "Guided":
             for radius in 3, 8, 15, 25, 50:
