@@ -71,7 +71,6 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/placement.c',
   'schedule/reach.c',
   'schedule/results.c',
-  'schedule/rows.c',
   'schedule/seeding.c',
   'schedule/tuning.c',
   'symbols.c',

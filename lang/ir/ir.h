@@ -59,8 +59,6 @@ typedef struct Kernel Kernel;
 typedef struct {
     Instr *first, *last;
     Instr *owner; // NULL at the top
-    int depth;    // these two are set by numbering_open
-    bool open;
 } Region;
 
 typedef enum { WALK_FOR, WALK_RANGE, WALK_PIXEL, WALK_BOX, WALK_CELL, WALK_FRAME } WalkKind;

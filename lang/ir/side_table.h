@@ -23,7 +23,7 @@ typedef struct {
 static inline SideTable side_table(const Program *program) {
     return (SideTable){.arena = program->arena};
 }
-// A key is an Instr or a Var. That of `side_get` may be NULL, which gives 0.
+// A key is an Instr, a Var or a Region. That of `side_get` may be NULL, which gives 0.
 int side_get(const SideTable *table, const void *key);
 void side_put(SideTable *table, const void *key, int value);
 // For a table that is a set: puts 1, and returns whether the key is new.

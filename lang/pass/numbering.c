@@ -1,17 +1,23 @@
 #include "lang/pass/numbering.h"
 
+#include "lang/base/integer.h"
 #include "lang/pass/algebra.h"
 
 void numbering_open(Numbering *numbering, Region *region) {
-    region->open = true;
-    region->depth = numbering->open.count;
+    side_put(&numbering->depths, region, numbering->open.count);
     VECTOR_PUSH(numbering->b.program->arena, numbering->open, ((OpenRegion){region, ++numbering->clock}));
     numbering->b.region = region;
 }
 
 void numbering_close(Numbering *numbering) {
-    numbering->open.items[--numbering->open.count].region->open = false;
+    numbering->open.count--;
     numbering->b.region = numbering->open.items[numbering->open.count - 1].region;
+}
+
+const OpenRegion *numbering_find_open(const Numbering *numbering, const Region *region) {
+    int depth = side_get(&numbering->depths, region);
+    bool open = depth < numbering->open.count && numbering->open.items[depth].region == region;
+    return open ? &numbering->open.items[depth] : NULL;
 }
 
 static uint64_t hash(const Instr *instr, int version) {
@@ -52,14 +58,14 @@ static void grow(Numbering *numbering) {
         if (old[k]) *entry_for(numbering, old[k]) = old[k];
 }
 
-static int depth_of(const Instr *value) {
-    return value->op == OP_CONST ? 0 : value->op == OP_IV ? value->target->body->depth : value->parent->depth;
+static int depth_of(const Numbering *numbering, const Instr *value) {
+    if (value->op == OP_CONST) return 0;
+    return side_get(&numbering->depths, value->op == OP_IV ? value->target->body : value->parent);
 }
 
 Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version) {
     int depth = 0;
-    for (int k = 0; k < instr->count; k++)
-        if (depth_of(instr->args[k]) > depth) depth = depth_of(instr->args[k]);
+    for (int k = 0; k < instr->count; k++) depth = (int)greater(depth, depth_of(numbering, instr->args[k]));
     bool movable = instr->op != OP_LOAD || instr->flags & FLAG_SAFE;
     for (depth++; movable && depth < numbering->open.count; depth++) {
         const OpenRegion *open = &numbering->open.items[depth];
@@ -76,7 +82,7 @@ Instr *numbering_share(Numbering *numbering, Instr *instr, int64_t version) {
     if (instr->from) side_put(&numbering->versions, instr, (int)version);
     if (2 * numbering->count >= numbering->capacity) grow(numbering);
     Instr **entry = entry_for(numbering, instr);
-    if (*entry && (instr->op == OP_CONST || ((*entry)->parent && (*entry)->parent->open))) return *entry;
+    if (*entry && (instr->op == OP_CONST || numbering_find_open(numbering, (*entry)->parent))) return *entry;
     numbering->count += !*entry;
     if (instr->op != OP_CONST) numbering_place(numbering, instr, version);
     return *entry = instr;

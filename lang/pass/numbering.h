@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Builder b; // at the end of the innermost open region
     VECTOR(OpenRegion) open;
+    SideTable depths; // where each region is or was in `open`
     Instr **entries;
     SideTable versions; // of the variable that each GET or LOAD has read
     int count, capacity;
@@ -24,6 +25,8 @@ typedef struct {
 
 void numbering_open(Numbering *numbering, Region *region);
 void numbering_close(Numbering *numbering);
+// NULL unless the region is open. It may be NULL.
+const OpenRegion *numbering_find_open(const Numbering *numbering, const Region *region);
 // Puts the detached `instr` outside all the loops that began after `version` and that it does not depend on.
 Instr *numbering_place(Numbering *numbering, Instr *instr, int64_t version);
 // The value that equals the detached `instr`, which is placed if it is the first. For a GET or a LOAD,

@@ -58,7 +58,8 @@ void pass_pipelines(Program *program, bool converts);
 // Whether there are several frame blocks, or one in a branch. The order of prints then depends on what has
 // been folded, so the evaluator too needs simplified code.
 bool streams_need_folding(const Program *program);
-// Lets streams be consumed before their frame blocks' results are needed. Needs liveness, and comes last.
+// Lets streams be consumed before their frame blocks' results are needed. Needs liveness, and no
+// instruction may move after it.
 void pass_streams(Program *program);
 // Finds the strings that need not be kept.
 void pass_strings(Program *program);

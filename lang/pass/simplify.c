@@ -52,7 +52,7 @@ static bool rebuild(Simplifier *s, const Region *old);
 
 static Known known_of(const Simplifier *s, const Var *var) {
     Known known = s->known.items[var->id];
-    return known.where && known.where->open ? known : (Known){.version = known.version};
+    return numbering_find_open(&s->n, known.where) ? known : (Known){.version = known.version};
 }
 
 static void note_write(Simplifier *s, Var *var, Known known) {
@@ -250,7 +250,7 @@ static void rebuild_pick(Simplifier *s, const Instr *old) {
     if (shared == pick) {
         pick->var = ir_var(s->program, old->var->name, TYPE_BUFFER, old->var->cell);
         pick->var->unclamped = old->var->unclamped;
-        int64_t version = pick->next ? s->n.open.items[pick->next->body->depth].opened : ++s->n.clock;
+        int64_t version = pick->next ? numbering_find_open(&s->n, pick->next->body)->opened : ++s->n.clock;
         VECTOR_PUSH(s->program->arena, s->known, ((Known){.version = version}));
     }
     build_transfer(&s->n.b, OP_COPY, old->var, shared->var, 0);
@@ -499,10 +499,11 @@ static bool rebuild(Simplifier *s, const Region *old) {
 }
 
 bool pass_simplify(Program *program) {
-    Simplifier s = {.program = program,
-                    .n = {.b.program = program, .versions = side_table(program)},
-                    .forwarded = side_table(program),
-                    .earlier = side_table(program)};
+    Simplifier s = {
+        .program = program,
+        .n = {.b.program = program, .depths = side_table(program), .versions = side_table(program)},
+        .forwarded = side_table(program),
+        .earlier = side_table(program)};
     s.known.items =
         ARENA_ARRAY(program->arena, Known, s.known.count = s.known.capacity = program->vars.count);
     const Region *old = program->top;

@@ -71,8 +71,7 @@ Binding grammar_binding(Parser *p, const char *what);
 Stmt *grammar_node(Parser *p, StmtKind kind);
 Stmt *grammar_statement(Parser *p);
 Stmt *grammar_group(Parser *p);
-
-// parser.c. The index of the name, if a function's definition starts at `index`; else -1.
+// The index of the name, if a function's definition starts at `index`; else -1.
 int grammar_function_at(const Parser *p, int index);
 
 #endif

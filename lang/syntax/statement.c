@@ -368,6 +368,23 @@ static Stmt *braced(Parser *p) {
     return cursor_is(p, past, TOKEN_ASSIGN) ? simple(p) : grammar_group(p);
 }
 
+// Whether `NAME parameters? (">" ends)? "{"` starts at `index`.
+static bool signature_at(const Parser *p, int index) {
+    if (!cursor_is(p, index, TOKEN_NAME)) return false;
+    int past = cursor_past(p, index + 1, TOKEN_OPEN_PAREN);
+    if (cursor_is_operator(p, past, OPERATOR_GT)) past = grammar_past_ends(p, past + 1);
+    return cursor_is(p, past, TOKEN_OPEN_BRACE);
+}
+
+int grammar_function_at(const Parser *p, int index) {
+    if (cursor_is_word(p, index, "main") && signature_at(p, index)) return index;
+    int past = grammar_past_ends(p, index);
+    if (past > index && cursor_is_operator(p, past, OPERATOR_GT) && signature_at(p, past + 1))
+        return past + 1;
+    if (cursor_is_word(p, index, "do") || cursor_is_word(p, index, "switch")) return -1;
+    return signature_at(p, index) ? index : -1;
+}
+
 // statement = if | while | for | jump | group | block | declaration | simple | ";"
 static Stmt *statement(Parser *p) {
     Span span = cursor_span(p, cursor_peek(p));

@@ -198,7 +198,7 @@ bool context_has_working_gpu(const vplang_context *context) {
 }
 
 void context_unload_gpu_code(const vplang_context *context) {
-    for (int k = 0; k < context->engine.gpu_count; k++) gpu_resume(context->engine.gpus[k]);
+    for (int k = 0; k < context->engine.gpu_count; k++) gpu_unload_code(context->engine.gpus[k]);
 }
 
 void context_postpone_compiling(const vplang_context *context, double seconds) {

@@ -240,7 +240,7 @@ void gpu_forget_stop(Gpu *gpu, const atomic_int *stop) {
     pthread_mutex_unlock(&gpu->lock);
 }
 
-void gpu_resume(Gpu *gpu) {
+void gpu_unload_code(Gpu *gpu) {
     graphs_clear(gpu->graphs);
     pthread_mutex_lock(&gpu->lock);
     for (GpuCode **link = &gpu->codes; *link;) {

@@ -36,7 +36,7 @@ const char *gpu_failure(const Gpu *gpu);
 void gpu_note_stall(Gpu *gpu);
 double gpu_last_stall(const Gpu *gpu);
 
-// Asks for the text to be compiled; equal texts share their code, which lasts until gpu_resume.
+// Asks for the text to be compiled; equal texts share their code, which lasts until gpu_unload_code.
 GpuCode *gpu_request(Gpu *gpu, const char *text);
 // The code of utility_kernels.h.
 GpuCode *gpu_utility_kernels(Gpu *gpu);
@@ -46,7 +46,7 @@ DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait);
 Graphs *gpu_graphs(const Gpu *gpu);
 
 // For use between jobs, when no kernel runs and no GpuCode is held: unloads the code that has been compiled.
-void gpu_resume(Gpu *gpu);
+void gpu_unload_code(Gpu *gpu);
 // A copy of a run's stop flag that kernels can read. It follows the flag until gpu_forget_stop.
 const volatile int *gpu_stop_flag(Gpu *gpu, const atomic_int *stop);
 void gpu_forget_stop(Gpu *gpu, const atomic_int *stop);

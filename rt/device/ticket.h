@@ -8,7 +8,7 @@
 
 // Zeroed is done.
 typedef struct {
-    const _Atomic uint64_t *waits; // the queue's count, which lasts as long as the GPU
+    const _Atomic uint64_t *waits; // the queue's count, which lasts as long as the Memory
     uint64_t round;
 } Ticket;
 

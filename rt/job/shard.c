@@ -137,7 +137,6 @@ bool shard_label(const JobOptions *options, const Script *script, const Run *run
         part->job = hash_job(options, script);
     else
         part->whole_first = 0, part->whole_end = INT64_MAX;
-    Error ignored;
-    if (options->encoder.fps && !ffmpeg_parse_rate(options->encoder.fps, &part->fps, &ignored)) return false;
+    if (options->encoder.fps && !label_set_rate(part, options->encoder.fps)) return false;
     return options->shard_count || run->first_frame > 0 || run->end_frame < INT64_MAX;
 }

@@ -229,7 +229,7 @@ static void sweep(Band *band, bool dry_run) {
 }
 
 // Widens the windows to what the band needs. Rows that it computes for the next band wait in the rings too.
-static void rehearse(Band *band) {
+static void measure_rings(Band *band) {
     int64_t done[MOST_STAGES];
     EACH_STAGE (k, band->group.stages) done[k] = band->stages[k].done;
     sweep(band, true);
@@ -366,7 +366,7 @@ static Scalar *results_of(const Bands *bands, int index) {
 static bool start_afresh(Band *band, Fuser *fuser) {
     EACH_STAGE (k, band->group.stages)
         band->stages[k].first = band->stages[k].done = band->stages[k].all.from;
-    rehearse(band);
+    measure_rings(band);
     if (band->memory) give_memory(fuser, band->memory);
     if ((band->memory = take_memory(fuser, bind_stages(band, NULL)))) bind_stages(band, band->memory);
     return band->memory;
@@ -387,7 +387,7 @@ static bool go_on(Band *band) {
         if (progress->all.from < lesser(progress->first, progress->all.to)) return false;
         if (progress->all.from > progress->done) progress->first = progress->done = progress->all.from;
     }
-    rehearse(band);
+    measure_rings(band);
     EACH_STAGE (k, band->group.stages) {
         const Stage *stage = &band->pipeline->stages[k];
         for (int n = 0; n < stage->access_count; n++)

@@ -101,10 +101,9 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
 // Runs the queue if a launch that does not join it depends on it.
 bool pipeline_make_way(const Launch *launch);
 
-// groups.c: returns how many.
+// groups.c
+// Returns how many.
 int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAGES]);
-
-// rows.c
 // The rows of a buffer that these rows of a stage read, and the rows of its writer that store those.
 Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic);
 Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic);

@@ -19,6 +19,19 @@ static void emit_run(Emitter *e, const char *from, const char *to, bool scalar) 
     emit_line(e, "}");
 }
 
+static void emit_sliding_run(Emitter *e, const char *from, const char *to) {
+    const Instr *column = e->kernel->root->loop->iv[0];
+    const char *type = value_type(e, column);
+    Snippet x = operand(e, column);
+    emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
+    emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
+    emit_sliding_sums(e);
+    emit_line(e, "for (%s %s = (%s)first; %s < first + windows; %s++) {", type, x.text, type, x.text, x.text);
+    emit_region(e, e->kernel->root->body);
+    emit_line(e, "}");
+    emit_line(e, "}");
+}
+
 static void emit_interior_bounds(Emitter *e) {
     const Instr *root = e->kernel->root;
     Snippet y = root->loop->rank > 1 ? operand(e, root->loop->iv[1]) : (Snippet){"0"};

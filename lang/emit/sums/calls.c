@@ -82,25 +82,12 @@ bool emit_differences(Emitter *e, const Instr *block) {
     return true;
 }
 
-static void emit_sliding_sums(Emitter *e) {
+void emit_sliding_sums(Emitter *e) {
     DifferenceSum sum, part;
     EACH_INSTR (block, e->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
         while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(e, &part).text);
     }
-}
-
-void emit_sliding_run(Emitter *e, const char *from, const char *to) {
-    const Instr *column = e->kernel->root->loop->iv[0];
-    const char *type = value_type(e, column);
-    Snippet x = operand(e, column);
-    emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
-    emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
-    emit_sliding_sums(e);
-    emit_line(e, "for (%s %s = (%s)first; %s < first + windows; %s++) {", type, x.text, type, x.text, x.text);
-    emit_region(e, e->kernel->root->body);
-    emit_line(e, "}");
-    emit_line(e, "}");
 }
 
 void emit_sums_prelude(Emitter *e) {

@@ -7,9 +7,8 @@
 
 // Returns whether the inner block is such a sum, which it then emits.
 bool emit_differences(Emitter *e, const Instr *block);
-// A row's iterations between two columns, for a kernel that has sliding windows. A strip of them is summed in
-// the iteration of its column `first`.
-void emit_sliding_run(Emitter *e, const char *from, const char *to);
+// For a kernel that has sliding windows: the sums of the `windows` of them from column `first`.
+void emit_sliding_sums(Emitter *e);
 // The support code, for a kernel that needs it.
 void emit_sums_prelude(Emitter *e);
 

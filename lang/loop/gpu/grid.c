@@ -34,10 +34,6 @@ Node *grid_count(Thread *t, int dimension) {
     return thread_name(t, TYPE_INT, range_ints(1, last_position(t, dimension) + 1), "S(%d).i", dimension);
 }
 
-Node *grid_lane(Thread *t) {
-    return thread_op(t, OP_AND, thread_natural(t, "threadIdx.x"), thread_int(t, GRID_WARP - 1));
-}
-
 Node *grid_counter(Thread *t, int dimension, Node *value, int room) {
     return thread_assume(t, value, range_ints(0, greater(last_position(t, dimension) - room + 1, 0)));
 }
@@ -252,7 +248,7 @@ void grid_build(Thread *t, void (*run_group)(Thread *t)) {
     // These two limit the threads, which then take several groups each. A warp leaves the loop together.
     bool repeats = tile->counted || has_scratch(t->kernel);
     if (repeats)
-        t->group = thread_open_for(t, (Counting){t->group, thread_index(t, OP_ADD, groups, grid_lane(t)),
+        t->group = thread_open_for(t, (Counting){t->group, thread_index(t, OP_ADD, groups, thread_lane(t)),
                                                  thread_natural(t, "gridDim.x * blockDim.x"), .trips = 1});
     t->live = thread_op(t, OP_LT, t->group, groups);
     results_start_group(t);

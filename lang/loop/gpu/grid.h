@@ -7,7 +7,6 @@
 void grid_build(Thread *t, void (*run_group)(Thread *t));
 // One of the block's counts, as an int.
 Node *grid_count(Thread *t, int dimension);
-Node *grid_lane(Thread *t);
 // Gives the trip the block's first counter, and the others from the number of a row.
 void grid_place(Thread *t, Trip *trip, Node *column, Node *row);
 // The counter's value where there are at least `room` more from it on.

@@ -14,15 +14,12 @@
 #include "lang/loop/gpu/loops.h"
 
 #include "lang/loop/affine.h"
-#include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
 
 // Loaded values in registers, for each of `now` and `next`.
 enum { MOST_HELD = 48, MOST_TRIPS = 16, FEWEST_TRIPS = 4, MOST_COST = 200 };
-// Neighbours in a warp touch eight neighbouring cells: a team does along a row, and eight teams do down
-// columns.
-enum { TEAM_ALONG = 8, TEAM_DOWN = 4, MOST_TEAMS = 8191 };
+enum { MOST_TEAMS = 8191 };
 // For the cost model.
 enum { USUAL_LENGTH = 1024 };
 
@@ -67,7 +64,7 @@ int early_find(const Kernel *kernel, const Region *body, bool *early) {
     return loads;
 }
 
-typedef enum { SHARE_NONE, SHARE_SERIAL, SHARE_KEPT } Share;
+typedef enum { SHARE_NONE, SHARE_SERIAL, SHARE_KEPT } Sharing;
 
 typedef struct {
     Thread *t;
@@ -154,7 +151,7 @@ static void run_in_team(const Chunking *c, Node *start, Trip *own) {
                          ? thread_plus(t, thread_op(t, OP_MUL, t->member, thread_int(t, c->team)), turn)
                          : thread_plus(t, t->member, turn * (GRID_WARP / c->team));
         EACH_INSTR (instr, c->block->body) {
-            Share share = c->shares[number_of(t->kernel, instr)];
+            Sharing share = c->shares[number_of(t->kernel, instr)];
             Node **value = trip_entry(trip, instr), **kept = trip_entry(own, instr);
             if (share && is_early_load(c, instr)) *value = thread_shuffle(t, "from", *kept, lane);
             if (share) lower_instr(t, trip, instr);
@@ -271,21 +268,4 @@ int teams_size(const Thread *t) {
     EACH_INSTR (instr, loop->body)
         if (ir_is_access(instr) && affine_steps_by_one(instr->args[1], loop->loop->iv[0])) return TEAM_ALONG;
     return TEAM_DOWN;
-}
-
-// Teams past the end repeat the last iteration.
-void teams_run(Thread *t) {
-    Tile tile = t->schedule->tile;
-    t->team = GRID_WARP / tile.columns;
-    bool along = t->team == TEAM_ALONG;
-    Node *lane = grid_lane(t), *period = thread_int(t, along ? t->team : tile.columns);
-    t->member = thread_op(t, along ? OP_DIV : OP_MOD, lane, period);
-    t->slot = thread_op(t, along ? OP_MOD : OP_DIV, lane, period);
-    t->part_number = thread_op(t, OP_MOD, t->group, thread_int(t, tile.parts));
-    Node *warp = thread_op(t, OP_DIV, t->group, thread_int(t, tile.parts));
-    Node *column =
-        thread_index(t, OP_ADD, t->first, thread_index(t, OP_MUL, warp, thread_int(t, tile.columns)));
-    Node *last = thread_plus(t, thread_natural(t, "args.grid.end"), -1);
-    grid_each_part(t, grid_run_iteration,
-                   thread_op(t, OP_MIN, thread_index(t, OP_ADD, column, t->member), last));
 }

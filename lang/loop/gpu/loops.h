@@ -1,8 +1,12 @@
-// Loops that load ahead, and the schedule in which a team of threads shares each iteration.
+// Loops that load ahead, alone or in a team of threads that shares each iteration.
 #ifndef VPI_LANG_LOOP_GPU_LOOPS_H
 #define VPI_LANG_LOOP_GPU_LOOPS_H
 
 #include "lang/loop/gpu/thread.h"
+
+// Neighbours in a warp touch eight neighbouring cells: a team does along a row, and eight teams do down
+// columns.
+enum { TEAM_ALONG = 8, TEAM_DOWN = 4 };
 
 // Marks, by number, what the trips of a loop or a thread's rows can do before the first has run, and
 // returns how many loads that is; -1 if their order matters.
@@ -11,6 +15,5 @@ int early_find(const Kernel *kernel, const Region *body, bool *early);
 bool loop_ahead(Thread *t, Trip *trip, const Instr *block);
 // The threads that could run each iteration together, or 1.
 int teams_size(const Thread *t);
-void teams_run(Thread *t);
 
 #endif

@@ -6,7 +6,6 @@
 // and its first thread stores that. A second kernel then merges the warps' results, a run for each thread.
 #include "lang/loop/gpu/results.h"
 
-#include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/values.h"
 
 // By a result's place among the kernel's: its value, and after that its flag.
@@ -77,7 +76,7 @@ static void merge_in_warp(Thread *t, Results variables, Node *thread, Node *end,
     join(t, variables, later);
     node_close(t->nest);
     node_close(t->nest);
-    Node *leads = thread_op(t, OP_EQ, grid_lane(t), thread_int(t, 0));
+    Node *leads = thread_op(t, OP_EQ, thread_lane(t), thread_int(t, 0));
     node_open(t->nest, NODE_IF, thread_op(t, OP_AND, leads, thread_op(t, OP_LT, thread, end)), 1);
     Node *warp = thread_op(t, OP_DIV, thread, thread_int(t, GRID_WARP));
     for (int at = 0; at < t->kernel->result_count; at++)

@@ -7,9 +7,9 @@
 #include "lang/loop/gpu/statements.h"
 
 #include "lang/ir/apply.h"
+#include "lang/loop/differences.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/values.h"
-#include "lang/loop/gpu/windows.h"
 
 // For the cost model, where a count is not known.
 enum { USUAL_TRIPS = 16 };
@@ -17,7 +17,7 @@ enum { USUAL_TRIPS = 16 };
 static Trip *new_trip(Thread *t, const Trip *outer, int first, int end) {
     Trip *trip = arena_alloc(t->nest->arena, 1, sizeof *trip + (size_t)(end - first) * sizeof(Node *));
     trip->kernel = t->kernel, trip->outer = outer, trip->first = first, trip->end = end;
-    if (outer) trip->interior = outer->interior, trip->lane = outer->lane;
+    if (outer) trip->interior = outer->interior, trip->window = outer->window;
     return trip;
 }
 
@@ -163,9 +163,68 @@ static bool is_short(const Region *region) {
     return true;
 }
 
+// Of a sum of differences, for the cost model.
+enum { USUAL_COST = 1000 };
+
+// Sets a call's first address and stride, or its second.
+static void pass_rectangle(Thread *t, const Trip *trip, const Rectangle *side, Node **args) {
+    const VarNodes *place = &t->places[use_index(t->kernel, side->buffer)];
+    Node *zero = thread_int(t, 0), *top = side->top ? trip_value(t, trip, side->top) : zero;
+    Node *offset = thread_index(t, OP_ADD, thread_index(t, OP_MUL, top, place->strides[1]),
+                                side->left ? trip_value(t, trip, side->left) : zero);
+    Node model = {.text = "cell_at", .type = TYPE_BUFFER, .constant = true, .args = {place->node, offset}};
+    args[0] = thread_call(t, CALL_PURE, model);
+    args[1] = side->descends ? place->strides[1] : zero;
+}
+
+static Node call_for(Thread *t, const Trip *trip, const Instr *block, const DifferenceTerm *term) {
+    Node call = {.cost = USUAL_COST};
+    for (int k = 0; k < 2; k++) {
+        pass_rectangle(t, trip, &term->sides[k], k ? call.args + 2 : call.args);
+        call.args[4 + k] = trip_value(t, trip, block->args[k]);
+    }
+    return call;
+}
+
+// The sums are made where the block stands, as the checks before it are what keeps its loads in bounds.
+static void add_from_strip(Thread *t, const Trip *trip, const DifferenceSum *part, Node *sums) {
+    for (int k = 0; k < part->count && !trip->window; k++) {
+        Node call = call_for(t, trip, part->block, &part->terms[k]);
+        call.text = "add_strip", call.args[6] = sums;
+        thread_call(t, CALL_DONE, call);
+    }
+    lower_fold(t, part->terms[0].var, OP_ADD,
+               thread_load(t, NULL, sums, thread_int(t, trip->window), range_any(), false));
+}
+
+static void add_window(Thread *t, const Trip *trip, const DifferenceSum *part) {
+    for (int k = 0; k < part->count; k++) {
+        Node call = call_for(t, trip, part->block, &part->terms[k]);
+        call.text = "differences", call.type = TYPE_INT, call.range = range_any();
+        lower_fold(t, part->terms[0].var, OP_ADD, thread_call(t, CALL_DONE, call));
+    }
+}
+
+static bool lower_sum(Thread *t, Trip *trip, const Instr *block) {
+    DifferenceSum sum, part;
+    if (!sum_find(block, &sum)) return false;
+    bool slides = t->window_sums && sum_slides(t->kernel, &sum);
+    t->schedule->has_sums = true;
+    node_open(t->nest, NODE_IF, thread_op(t, OP_LT, thread_int(t, 0), trip_value(t, trip, block->args[0])),
+              1);
+    for (int k = 0; sum_take_part(&sum, &part); k++) {
+        if (slides)
+            add_from_strip(t, trip, &part, t->window_sums[number_of(t->kernel, block) * MAX_TERMS + k]);
+        else
+            add_window(t, trip, &part);
+    }
+    node_close(t->nest);
+    return true;
+}
+
 static void lower_block(Thread *t, Trip *outer, const Instr *block) {
     enum { UNROLLED = 8 };
-    if (windows_sum(t, outer, block) || loop_ahead(t, outer, block)) return;
+    if (lower_sum(t, outer, block) || loop_ahead(t, outer, block)) return;
     Trip *trip = trip_of_loop(t, outer, block);
     for (int d = block->loop->rank - 1; d >= 0; d--) {
         const Instr *iv = block->loop->iv[d];

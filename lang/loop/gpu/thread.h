@@ -15,7 +15,7 @@ typedef struct Trip {
     const struct Trip *outer;
     int first, end;
     bool interior; // its indexes need no border rule
-    int lane;      // in a strip of windows
+    int window;    // its place in a strip of them
     Node *nodes[];
 } Trip;
 

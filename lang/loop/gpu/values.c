@@ -122,6 +122,10 @@ Node *thread_call(Thread *t, CallKind kind, Node model) {
     return kind == CALL_DONE ? node_append(t->nest, model) : node_share(t->nest, model, kind == CALL_FIXED);
 }
 
+Node *thread_lane(Thread *t) {
+    return thread_op(t, OP_AND, thread_natural(t, "threadIdx.x"), thread_int(t, GRID_WARP - 1));
+}
+
 Node *thread_shuffle(Thread *t, const char *name, Node *value, Node *lane) {
     Node model = {.text = name, .type = value->type, .range = thread_range(value), .args = {value, lane}};
     model.cost = 2;

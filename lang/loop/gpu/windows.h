@@ -5,7 +5,6 @@
 #include "lang/loop/gpu/thread.h"
 
 enum { WINDOWS_IN_STRIP = 8 }; // VP_STRIP in sums_gpu.h
-bool windows_sum(Thread *t, Trip *trip, const Instr *block);
 void windows_run(Thread *t);
 
 #endif

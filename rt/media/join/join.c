@@ -37,7 +37,7 @@ typedef struct {
 
 static bool open_input(Join *join, Error *error) {
     const JoinOptions *options = join->options;
-    AVRational fps = join->model.label.fps;
+    AVRational fps = {join->model.label.fps.num, join->model.label.fps.den};
     snprintf(join->rate, sizeof join->rate, "%d/%d", fps.num, fps.den);
     ReaderOptions reading = {
         .threads = options->threads, .fps = fps.num ? join->rate : NULL, .stop = options->stop};

@@ -1,5 +1,6 @@
 #include "rt/media/join/label.h"
 
+#include "rt/media/ffmpeg.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -46,6 +47,13 @@ bool label_hash_input(uint32_t *hash, const char *path, const FileList *files) {
     if (!files || !files->count) return path && label_hash_file(hash, path);
     hash_number(hash, files->count);
     return label_hash_file(hash, files->paths[0]) && label_hash_file(hash, files->paths[files->count - 1]);
+}
+
+bool label_set_rate(PartLabel *label, const char *text) {
+    AVRational rate;
+    if (!ffmpeg_parse_rate(text, &rate, &(Error){0})) return false;
+    label->fps.num = rate.num, label->fps.den = rate.den;
+    return true;
 }
 
 bool label_write(PartLabel label, const char *path, const FileList *files, const char *muxer,

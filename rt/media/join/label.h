@@ -4,17 +4,20 @@
 #ifndef VPI_RT_MEDIA_JOIN_LABEL_H
 #define VPI_RT_MEDIA_JOIN_LABEL_H
 
-#include "rt/media/ffmpeg.h"
 #include "rt/media/read/file_list.h"
 
 #define LABEL_PREFIX "vpi part "
+
+struct AVStream;
 
 typedef struct PartLabel {
     int64_t shard, shard_count;     // 0 for a part that --frames alone made
     int64_t first, end;             // `end` may lie past the input's
     int64_t whole_first, whole_end; // the frames that all the parts share
     uint32_t input, job;            // hashes; `job` is 0 without --shard
-    AVRational fps;                 // of --fps, or 0/0
+    struct {
+        int num, den;
+    } fps; // of --fps, or 0/0
 } PartLabel;
 
 // These add to a hash. A file counts by its size and some of its bytes, so that a copy on another machine is
@@ -24,11 +27,14 @@ bool label_hash_file(uint32_t *hash, const char *path);
 // `files` are those of a sequence, or empty.
 bool label_hash_input(uint32_t *hash, const char *path, const FileList *files);
 
+// False when the text of --fps is no rate.
+bool label_set_rate(PartLabel *label, const char *text);
+
 // Takes `input` from the arguments. It writes nothing for a pipe, or where the muxer has no place for it.
 // False when memory runs out.
 bool label_write(PartLabel label, const char *path, const FileList *files, const char *muxer,
-                 AVStream *stream);
+                 struct AVStream *stream);
 // False when the stream has none that makes sense.
-bool label_read(const AVStream *stream, PartLabel *label);
+bool label_read(const struct AVStream *stream, PartLabel *label);
 
 #endif
