@@ -124,7 +124,7 @@ class Shapes(FilterTest):
 
 class Fourier(FilterTest):
     def test_any_size(self):
-        for shape in (30, 64), (7, 97), (25, 22), (1, 1), (13,):
+        for shape in (30, 64), (7, 97), (25, 22), (2, 1), (1, 1), (13,):
             a = np.random.default_rng(6).normal(size=shape).astype(np.float32)
             spectrum, back = self.compute("s = Fft(a); b = InverseFft(s);", "s, b", a=a)
             wanted = np.fft.fft2(np.atleast_2d(a))
