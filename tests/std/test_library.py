@@ -115,6 +115,7 @@ class Library(FilterTest):
             "Corners(img, quality = 2)": "quality must be from 0 to 1",
             "{img, img} > Match(3) > {x, y, cost}": "SQUARES or ABSOLUTE",
             "(array)a[2, 2, 2]; Fft(a)": "one or two dimensions",
+            "(array)a[img.width / 9999, 3]; InverseFft(Fft(a))": "is empty",
             "Blur(Histogram(img))": "(image)",
         }.items():
             with self.subTest(call):
