@@ -45,7 +45,7 @@ bool context_require_gpu(const vplang_context *context, vplang_error **error) {
 }
 
 ThreadState context_enter(const vplang_context *context) {
-    Device *device = gpu_device(context->engine.gpu);
+    Device *device = context->host.owns_threads ? NULL : gpu_device(context->engine.gpu);
     ThreadState caller = {thread_use_c_locale(), .device = device,
                           .saved = device ? device_save_thread(device) : NULL};
     // A host may round otherwise, or flush denormals.

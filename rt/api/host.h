@@ -23,6 +23,7 @@ typedef struct {
     const atomic_int *stop;   // cancels every instance, in place of vplang_cancel; may be NULL
     Profiler *profiler;       // borrowed
     void (*abandoning)(void); // see gpu_destroy
+    bool owns_threads;        // so CUDA's context may stay current on them
 } HostOptions;
 
 vplang_context *context_create(const HostOptions *host, Error *error);

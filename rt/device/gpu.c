@@ -24,6 +24,7 @@ struct Gpu {
     int index, place;
     const atomic_int *stop;
     const atomic_int *stops[STOP_FLAGS];
+    int stops_used;          // those after these have always been NULL
     atomic_int *stop_copies; // and one more that is never set, for runs that find no place
     bool started, opening, closing;
     Device *_Atomic device;
@@ -155,7 +156,7 @@ static void *serve(void *argument) {
     pthread_cond_broadcast(&gpu->changed);
     for (; !gpu->closing; wait_briefly(gpu)) {
         add_compilers(gpu, cores < MOST_COMPILERS ? cores : MOST_COMPILERS);
-        for (int k = 0; k < STOP_FLAGS; k++)
+        for (int k = 0; k < gpu->stops_used; k++)
             if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
     }
     pthread_mutex_unlock(&gpu->lock);
@@ -218,16 +219,18 @@ double gpu_last_stall(const Gpu *gpu) {
 
 // Under the lock. STOP_FLAGS when there is no such place.
 static int find_stop(const Gpu *gpu, const atomic_int *stop) {
-    int place = 0;
-    while (place < STOP_FLAGS && gpu->stops[place] != stop) place++;
-    return place;
+    for (int place = 0; place < gpu->stops_used; place++)
+        if (gpu->stops[place] == stop) return place;
+    return stop ? STOP_FLAGS : gpu->stops_used;
 }
 
 const volatile int *gpu_stop_flag(Gpu *gpu, const atomic_int *stop) {
     pthread_mutex_lock(&gpu->lock);
     int place = find_stop(gpu, stop);
-    if (place == STOP_FLAGS && (place = find_stop(gpu, NULL)) < STOP_FLAGS)
+    if (place == STOP_FLAGS && (place = find_stop(gpu, NULL)) < STOP_FLAGS) {
         gpu->stops[place] = stop, gpu->stop_copies[place] = 0;
+        gpu->stops_used += place == gpu->stops_used;
+    }
     pthread_mutex_unlock(&gpu->lock);
     return (const volatile int *)&gpu->stop_copies[place];
 }

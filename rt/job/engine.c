@@ -29,7 +29,8 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Profiler
                          .split = options->split,
                          .stop = options->stop,
                          .profiler = profiler,
-                         .abandoning = skip_exit_handlers};
+                         .abandoning = skip_exit_handlers,
+                         .owns_threads = true};
 }
 
 vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *profiler, Error *error) {
