@@ -75,6 +75,19 @@ class Decoding(CommandTest):
                 self.assertEqual(decoded, 140 - 18 if used else 0)
                 self.assertNotIn("vpi:", said)
 
+    def test_a_long_analysis_has_sessions_from_its_first_frame(self):
+        script = self.write("script.vp", RGB.replace("main > img", "main"))
+        for name, wanted in ("frames.mp4", 140), ("open.mkv", 0):
+            with self.subTest(name):
+                # A late last frame makes the header promise a great many.
+                late = ["-bsf:v", r"setts=pts=PTS+eq(N\,139)*1e5/TB:dts=DTS", "long.mkv"]
+                copy = ["ffmpeg", "-v", "error", "-y", "-i", self.clip(name, 140), "-c", "copy", *late]
+                subprocess.run(copy, cwd=self.folder, check=True)
+                on_cpu, _ = self.on_test_device(script, "long.mkv", "--device=cpu")
+                got, said = self.on_test_device(script, "long.mkv", "--device=gpu", faults="report")
+                self.assertEqual(got, on_cpu)
+                self.assertEqual(sum(map(int, re.findall(r"decoded=(\d+)", said))), wanted)
+
     def test_the_cpu_does_what_a_session_cannot(self):
         clip = self.clip("frames.mp4", 140)
         for fault in "sessions=0", "sessions=1", "glitch=27", "inexact":

@@ -62,3 +62,33 @@ bool cuts_before(Cuts *cuts, const AVCodecParameters *codec, const AVPacket *pac
     cuts->in_band |= (found & sets) != 0;
     return found & HAS_IDR && ((found & sets) == sets || (!cuts->in_band && !cuts->replaced));
 }
+
+static bool second_cut_follows(AVFormatContext *format, const AVStream *stream, AVPacket *packet) {
+    enum { LONGEST_GROUP = 300, MOST_PACKETS = 20 * LONGEST_GROUP };
+    Cuts cuts = {0};
+    bool reordered = false;
+    int64_t latest = INT64_MIN;
+    for (int count = 0, all = 0; count <= LONGEST_GROUP && all < MOST_PACKETS;
+         all++, libav.av_packet_unref(packet)) {
+        if (libav.av_read_frame(format, packet) < 0) break;
+        if (packet->stream_index != stream->index) continue;
+        bool cut = cuts_before(&cuts, stream->codecpar, packet);
+        if (packet->pts == AV_NOPTS_VALUE || packet->pts < packet->dts || (!count && !cut)) break;
+        // Where pictures are reordered and times are not, FFmpeg guesses the times.
+        if (count++ && cut) return reordered || !stream->codecpar->video_delay;
+        reordered |= packet->pts < latest;
+        latest = packet->pts;
+    }
+    return false;
+}
+
+bool cuts_come_soon(const MediaInput *input, const AVStream *stream) {
+    MediaInput again = {0};
+    Error ignored;
+    AVPacket *packet = input->is_pipe ? NULL : libav.av_packet_alloc();
+    bool soon = packet && input_open(&again, input->path, input->stop, &ignored) &&
+                input_read_header(&again, &ignored) && second_cut_follows(again.format, stream, packet);
+    input_close(&again);
+    libav.av_packet_free(&packet);
+    return soon;
+}

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_READ_CUTS_H
 #define VPI_RT_MEDIA_READ_CUTS_H
 
-#include "rt/media/ffmpeg.h"
+#include "rt/media/read/input.h"
 
 // Zeroed is the start of a stream.
 typedef struct {
@@ -14,5 +14,7 @@ typedef struct {
 bool codec_is_exact(const AVCodecParameters *codec);
 // Is shown every packet. Says whether a closed group of pictures starts with it.
 bool cuts_before(Cuts *cuts, const AVCodecParameters *codec, const AVPacket *packet);
+// Looks ahead in the file: whether the stream opens with a closed group of a usual length, with sound times.
+bool cuts_come_soon(const MediaInput *input, const AVStream *stream);
 
 #endif

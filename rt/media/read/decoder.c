@@ -90,18 +90,23 @@ static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
 }
 
-// The driver then starts while the stream is probed and its first frames are decoded.
-static void start_gpu_early(const VideoDecoder *decoder) {
-    // Some seconds of decoding, for many cores.
+// Whether the job is sure to wait for the decoder for some seconds, even with many cores.
+static bool is_long_analysis(const VideoDecoder *decoder) {
     const double worth_the_driver = 4e9;
     const AVFormatContext *format = decoder->input.format;
     const AVStream *stream = main_video(format);
-    const Offload *offload = &decoder->offload;
-    if (!stream || !offload->gpu || input_is_image(&decoder->input)) return;
+    if (!stream || !decoder->offload.only_decodes) return false;
     double rate = stream->avg_frame_rate.den ? av_q2d(stream->avg_frame_rate) : 0;
     double frames = fmax((double)stream->nb_frames, (double)format->duration / AV_TIME_BASE * rate);
-    bool is_long = frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
-    if (offload->side == DECODE_GPU || (offload->only_decodes && is_long)) gpu_start(offload->gpu, false);
+    return frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
+}
+
+// The driver then starts while the stream is probed.
+static void start_gpu_early(const VideoDecoder *decoder) {
+    const Offload *offload = &decoder->offload;
+    if (offload->gpu && !input_is_image(&decoder->input) &&
+        (offload->side == DECODE_GPU || is_long_analysis(decoder)))
+        gpu_start(offload->gpu, false);
 }
 
 static bool demux(VideoDecoder *decoder, Error *error) {
@@ -284,15 +289,27 @@ static int64_t frames_left(const VideoDecoder *decoder) {
     return end ? FFMAX(end - decoder->next_index, 1) : 0;
 }
 
-// Unasked, the GPU takes over only once it is running, a first group has ended, and enough of a file is left.
+// Sessions are slow to start, so a long analysis waits a little for the driver, and has them from its first
+// frame.
+static bool offloads_at_once(const VideoDecoder *decoder) {
+    enum { MOST_WAITS = 250, WAIT_MICROSECONDS = 2000 };
+    const Gpu *gpu = decoder->offload.gpu;
+    if (decoder->next_index || gpu_failure(gpu) || !is_long_analysis(decoder) ||
+        !cuts_come_soon(&decoder->input, decoder->stream))
+        return false;
+    for (int k = 0; k < MOST_WAITS && !gpu_is_ready(gpu) && !gpu_failure(gpu); k++) usleep(WAIT_MICROSECONDS);
+    return true;
+}
+
+// Unasked, the GPU takes over only once it is running, groups are known to end, and enough of a file is left.
 static bool should_offload(VideoDecoder *decoder, const AVPacket *packet, bool starts_group) {
     enum { WORTH_A_SESSION = 100 };
     Offload *offload = &decoder->offload;
     if (offload->side == DECODE_AUTO) {
         int64_t left = frames_left(decoder);
-        return starts_group && !decoder->fresh && gpu_is_ready(offload->gpu) && !decoder->input.is_pipe &&
-               (!left || left >= WORTH_A_SESSION) && codec_is_exact(decoder->stream->codecpar) &&
-               !offload_obstacle(decoder, packet);
+        return starts_group && !decoder->input.is_pipe && (!left || left >= WORTH_A_SESSION) &&
+               codec_is_exact(decoder->stream->codecpar) && (!decoder->fresh || offloads_at_once(decoder)) &&
+               gpu_is_ready(offload->gpu) && !offload_obstacle(decoder, packet);
     }
     if (!starts_group && !(decoder->fresh && !decoder->next_index)) return false;
     const char *obstacle = offload_obstacle(decoder, packet);
