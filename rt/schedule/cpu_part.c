@@ -192,9 +192,8 @@ static bool bind_buffers(const Waves *w, int worker) {
 // Pairs of rows where it can, or else whole rows or whole trips, so that kernels get their longest runs.
 static int64_t whole_rows(const Launch *launch, double iterations) {
     int64_t size = iterations < 1 ? 1 : iterations < 0x1p60 ? (int64_t)iterations : INT64_C(1) << 60;
-    int64_t rows = size / 2 > launch->width ? 2 : 1;
-    int64_t unit =
-        size > launch->width ? rows * launch->width : lesser(greater(launch->code->grain, 1), launch->width);
+    int64_t unit = size > launch->width ? launch->width : lesser(launch->code->grain, launch->width);
+    unit = greater(size / 2 > launch->width ? 2 * unit : unit, 1);
     return (size + unit - 1) / unit * unit;
 }
 
