@@ -162,7 +162,7 @@ static void choose_workers(Waves *w) {
     if (in_place >= 2 && in_place >= most) most = in_place, part->rows_apart = distance;
     part->workers = most < 1 ? 1 : (int)most;
     // Threads finish about one item apart.
-    double items = fmin(seconds / short_item, left / (double)(SHORTEST_ITEM_ROWS * launch->width));
+    double items = fmin(seconds / short_item, left / (double)launch->width / SHORTEST_ITEM_ROWS);
     w->items_each = part->workers == 1 ? 1 : (int)fmin(fmax(items / part->workers, FEWEST_ITEMS), MOST_ITEMS);
 }
 
