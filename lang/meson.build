@@ -165,6 +165,7 @@ lang_embedded = embed.process(files(
   'prelude/sums_gpu.h',
   'prelude/vector_memory.h',
   'prelude/vectors.h',
+  'prelude/yuv_pixel.h',
   'std/blurs.vp',
   'std/checks.vp',
   'std/colour.vp',

@@ -64,6 +64,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/events.c',
   'schedule/gpu_events.c',
   'schedule/gpu_part.c',
+  'schedule/gpu_yuv.c',
   'schedule/groups.c',
   'schedule/launch.c',
   'schedule/parts.c',
@@ -73,12 +74,13 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/results.c',
   'schedule/seeding.c',
   'schedule/tuning.c',
+  'schedule/unpacking.c',
   'symbols.c',
   'text/fonts.c',
   'text/layout.c',
   'text/libraries.c',
   'thread.c',
-) + [embed.process(files('device/utility_kernels.h', 'convert/yuv_pixel.h'))]
+) + [embed.process(files('device/utility_kernels.h'))]
 
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(

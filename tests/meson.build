@@ -23,13 +23,14 @@ subdir('media')
 subdir('plugins')
 subdir('python')
 
-threaded_tests = ['cli/test_cooperation.py', 'cli/test_decoding.py', 'cli/test_devices.py']
+threaded_tests = ['cli/test_cooperation.py', 'cli/test_decoding.py', 'cli/test_devices.py', 'cli/test_gpu_yuv.py']
 # unittest files, from this folder.
 python_tests = [
   'cli/test_cooperation.py',
   'cli/test_decoding.py',
   'cli/test_devices.py',
   'cli/test_fusion.py',
+  'cli/test_gpu_yuv.py',
   'cli/test_join.py',
   'cli/test_listings.py',
   'cli/test_process.py',

@@ -13,6 +13,7 @@ void emit_prelude(Text *out);
 // Defines `vp_kernel(slots, chunk)`, and returns the most lanes that a trip has.
 int emit_c(const Kernel *kernel, const SizeClass *classes, Text *out);
 // Defines the kernels of one of the GpuSchedules; see schedule_for_gpu.
-Tile emit_cuda(const Kernel *kernel, const SizeClass *classes, int choice, Text *out);
+Tile emit_cuda(const Kernel *kernel, const SizeClass *classes, const YuvFusion *fusion, int choice,
+               Text *out);
 
 #endif

@@ -47,7 +47,8 @@ void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
             memset(ARENA_ARRAY(arena, SizeClass, count), size_class_typical(), (size_t)count);
         const Nest *nest = NULL;
         if (for_gpu && kernel->parallel)
-            nest = describe_threads(schedule_for_gpu(arena, kernel, classes, 0), indent, out);
+            nest =
+                describe_threads(schedule_for_gpu(arena, kernel, classes, &(YuvFusion){0}, 0), indent, out);
         else
             describe_vectors(nest = schedule_kernel(arena, kernel, classes, TARGET_VECTORS), indent, out);
         if (list) list(nest, out);

@@ -36,8 +36,7 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
     Sink *sink = target->output;
     Frame frame = {0};
     bool wanted = sink && worker->time.index >= worker->traversal->wanted.first;
-    bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT &&
-                  worker_fuses(worker);
+    bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT;
     worker->direct = direct ? target->stream : NULL, worker->sink = sink;
     bool computed = (!wanted || !sink->pack || worker_find_origin(worker)) &&
                     worker_compute(worker, target->stream, sink ? &frame : NULL);

@@ -318,30 +318,38 @@ bool worker_rewind(Worker *worker) {
     return true;
 }
 
-bool worker_fuses(const Worker *worker) {
+// Whether conversions may be stages of the CPU's pipelines.
+static bool fuses_rows(const Worker *worker) {
     const Run *run = worker->traversal->run;
     return run->engine->jit && (worker->task->accessor.on_cpu || !scheduler_may_use_gpu(run->scheduler));
 }
 
 // The queue keeps whole only what someone else still holds, so the given planes are let go.
-static bool queue_packing(Worker *worker, Machine *machine) {
+static bool fuse_packing(Worker *worker, Machine *machine) {
     Scalar *given = machine->given + 4 * (size_t)worker->direct->port;
     Frame frame = {.tags = machine->given_tags[worker->direct->port]};
+    Sink *sink = worker->sink;
     const RowConversion *conversion = NULL;
+    bool going = true;
     for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
-    if (!(worker->product = worker->sink->pack_rows(worker->sink, &frame, worker->packed, &conversion)))
-        return true;
-    bool queued =
-        scheduler_convert(worker->traversal->run->scheduler, conversion, frame.plane, &machine->caller);
-    for (int k = 0; k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
-    return queued;
+    if (machine->caller.held)
+        going = sink->pack_held(sink, &machine->caller, &frame, worker->packed, &worker->product);
+    else if (fuses_rows(worker) &&
+             (worker->product = sink->pack_rows(sink, &frame, worker->packed, &conversion)))
+        going =
+            scheduler_convert(worker->traversal->run->scheduler, conversion, frame.plane, &machine->caller);
+    for (int k = 0; worker->product && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
+    return going;
 }
 
 static bool run_to_end(Worker *worker, const StreamState *state, const Instr *first) {
-    bool going = eval_queued(state->machine, first) != FLOW_FAULT &&
-                 (!worker->direct || state->machine->dropped || worker->direct->base != state->stream ||
-                  queue_packing(worker, state->machine));
-    return scheduler_finish(&state->machine->caller, going) && going;
+    Machine *machine = state->machine;
+    bool direct = worker->direct && worker->direct->base == state->stream;
+    machine->caller.may_hold = direct && worker->sink->pack_held;
+    bool going = eval_queued(machine, first) != FLOW_FAULT &&
+                 (!direct || machine->dropped || fuse_packing(worker, machine));
+    machine->caller.may_hold = false;
+    return scheduler_finish(&machine->caller, going) && going;
 }
 
 // The stream has been computed, unless it is a root that nothing has read yet.
@@ -455,7 +463,7 @@ bool worker_compute(Worker *worker, Stream *stream, Frame *frame) {
 
 static bool takes_rows(Worker *worker, const Stream *stream, const Instr *take) {
     if (stream != worker->traversal->root || !stream->clip || !stream->clip->unpack_rows || worker->spooled ||
-        !worker_fuses(worker))
+        !fuses_rows(worker))
         return false;
     if (!worker->unpacking)
         worker->unpacking =

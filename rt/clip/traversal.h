@@ -69,8 +69,6 @@ ClipStatus worker_advance(Worker *worker);
 bool worker_compute(Worker *worker, Stream *stream, Frame *frame);
 // Forgets what has been computed of the frame, after a GPU has failed. False if it cannot be computed again.
 bool worker_rewind(Worker *worker);
-// Whether conversions may be stages. On a GPU they are kernels of their own.
-bool worker_fuses(const Worker *worker);
 // Makes `packed` the clip's frame that an edit's frame was picked from, if there is one. False after a
 // failure.
 bool worker_find_origin(Worker *worker);

@@ -1,9 +1,8 @@
-// The planes that scripts see, as a conversion takes them, and a conversion's launch on a GPU.
+// The planes that scripts see, as a conversion takes them.
 #ifndef VPI_RT_CONVERT_PLANES_H
 #define VPI_RT_CONVERT_PLANES_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 typedef struct Origin Origin;
@@ -18,13 +17,5 @@ typedef struct {
     bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
     const Origin *origin; // may be NULL; with one, rows that share chroma are packed together
 } Planes;
-
-typedef struct {
-    const char *source; // static text for device_compile
-    const char *kernel;
-    unsigned blocks, threads;
-    size_t argument_size;
-    uint64_t argument[64];
-} PictureLaunch;
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef VPI_RT_CONVERT_ROWS_H
 #define VPI_RT_CONVERT_ROWS_H
 
+#include "lang/prelude/yuv_pixel.h"
 #include "rt/convert/planes.h"
-#include "rt/convert/yuv_pixel.h"
 
 typedef enum { VECTORS_BASE, VECTORS_AVX2, VECTORS_AVX512 } VectorLevel;
 

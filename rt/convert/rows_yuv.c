@@ -114,14 +114,21 @@ ROWS_INLINE void pack_chroma_bytes(YuvFixed k, const uint8_t *r, const uint8_t *
     }
 }
 
+// `right` and `below` are the distances to the other pixels under a chroma sample, or 0 where there are none.
+ROWS_INLINE float real_sum(const YuvReal *k, const void *plane, int64_t at, int64_t right, int64_t below,
+                           bool deep) {
+    return (yuv_get_level(k, plane, at, deep) + yuv_get_level(k, plane, at + right, deep)) +
+           (yuv_get_level(k, plane, at + below, deep) + yuv_get_level(k, plane, at + below + right, deep));
+}
+
 ROWS_INLINE void pack_chroma_reals(YuvReal k, const void *r, const void *g, const void *b, int64_t below,
                                    void *restrict cb, void *restrict cr, int64_t count, bool halved, int wide,
                                    bool deep) {
     for (int64_t i = 0; i < count; i++) {
         int64_t x = halved ? 2 * i : i;
-        float red = yuv_sum(&k, r, x, halved, below, deep);
-        float green = yuv_sum(&k, g, x, halved, below, deep);
-        float blue = yuv_sum(&k, b, x, halved, below, deep);
+        float red = real_sum(&k, r, x, halved, below, deep);
+        float green = real_sum(&k, g, x, halved, below, deep);
+        float blue = real_sum(&k, b, x, halved, below, deep);
         yuv_put_native(&k, cb, i, wide, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
         yuv_put_native(&k, cr, i, wide, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
     }
@@ -243,7 +250,7 @@ ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int
                 count >> task->shift_x);
 }
 
-// What yuv_is_unchanged decides for one sample, for whole rows.
+// What yuv_pack_block decides for one block, for whole rows.
 ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, VectorLevel level) {
     _Alignas(64) float was[3][STRETCH];
     YuvTask again = *task;

@@ -1,11 +1,6 @@
 #include "rt/convert/yuv.h"
 
 #include <math.h>
-#include <string.h>
-
-extern const char embedded_yuv_pixel_h[];
-
-enum { GPU_BLOCK_THREADS = 256 };
 
 // Far past any picture's levels, and still finite through a matrix.
 static const float unbounded = 1e30F;
@@ -74,17 +69,4 @@ void yuv_prepare_origin(YuvTask *task, bool deep, bool unclamped) {
     task->origin_deep = deep;
     task->origin_real = task->real;
     bound_levels(&task->origin_real, unclamped && deep);
-}
-
-void yuv_describe_launch(const YuvTask *task, bool packing, PictureLaunch *launch) {
-    unsigned squares = (unsigned)((task->width + 1) / 2) * (unsigned)((task->height + 1) / 2);
-    *launch = (PictureLaunch){
-        .source = embedded_yuv_pixel_h,
-        .kernel = packing ? "vp_yuv_pack" : "vp_yuv_unpack",
-        .blocks = (squares + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS,
-        .threads = GPU_BLOCK_THREADS,
-        .argument_size = sizeof *task,
-    };
-    _Static_assert(sizeof *task <= sizeof launch->argument, "the task must fit a launch");
-    memcpy(launch->argument, task, sizeof *task);
 }

@@ -40,6 +40,21 @@ void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(
     buffer->references++;
 }
 
+void buffer_defer(Buffer *buffer, const Gpu *gpu, Filler *filler, int number) {
+    filler->references++;
+    buffer->filler = filler, buffer->number = number;
+    buffer->device_to[gpu_place(gpu)] = buffer->shape.rows, buffer->on_devices = true;
+}
+
+void filler_release(Filler *filler) {
+    if (filler && !--filler->references) filler->destroy(filler);
+}
+
+static void drop_filler(Buffer *buffer) {
+    filler_release(buffer->filler);
+    buffer->filler = NULL;
+}
+
 Buffer *buffer_share(Buffer *buffer) {
     if (buffer) buffer->references++;
     return buffer;
@@ -53,6 +68,7 @@ void buffer_release(Buffer *buffer) {
         buffer->give_back(buffer->lender);
     else
         memory_give(buffer->memory, &buffer->host);
+    drop_filler(buffer);
     for (int k = 0; k < MOST_GPUS; k++) memory_give(buffer->memory, &buffer->device[k]);
     for (int64_t k = 0; buffer->items && k < buffer->shape.size[0]; k++) buffer_release(buffer->items[k]);
     free(buffer->items), free(buffer);
@@ -91,6 +107,25 @@ static void note_use(Buffer *buffer, int64_t device_rows) {
     buffer->first_use = NULL;
 }
 
+Filler *buffer_filler(Buffer *buffer, int *number) {
+    pthread_mutex_lock(&buffer->lock);
+    Filler *filler = buffer->filler;
+    if (filler) {
+        filler->references++;
+        *number = buffer->number;
+        note_use(buffer, buffer->shape.rows);
+    }
+    pthread_mutex_unlock(&buffer->lock);
+    return filler;
+}
+
+static bool have_cells(Accessor *accessor, Buffer *buffer) {
+    if (buffer->filler && !buffer->filler->fill(buffer->filler, accessor, buffer->number, buffer))
+        return false;
+    drop_filler(buffer);
+    return true;
+}
+
 static bool have_block(Accessor *accessor, Buffer *buffer, Side side) {
     Block *block = side == SIDE_DEVICE ? buffer_block(accessor, buffer) : &buffer->host;
     return block->bytes || memory_take(accessor, side, shape_bytes(&buffer->shape) + OVERREAD, block);
@@ -114,7 +149,7 @@ static bool fetch(Accessor *accessor, const Buffer *buffer, const Block *from, s
 
 static bool fill_host(Accessor *accessor, Buffer *buffer, int64_t from) {
     note_use(buffer, 0);
-    if (!have_block(accessor, buffer, SIDE_HOST)) return false;
+    if (!have_cells(accessor, buffer) || !have_block(accessor, buffer, SIDE_HOST)) return false;
     int64_t to = buffer->host_from;
     if (from >= to) return true;
     int source = buffer->on_devices ? fullest(accessor, buffer) : 0;
@@ -158,6 +193,7 @@ bool buffer_lend(Accessor *accessor, Buffer *buffer) {
 
 // Rows that only another GPU has come by way of the host.
 static bool gather(Accessor *accessor, Buffer *buffer) {
+    if (!have_cells(accessor, buffer)) return false;
     int64_t own = buffer->device_to[gpu_place(accessor->gpu)];
     return buffer_device_rows(buffer) <= own || buffer->host_from <= own || fill_host(accessor, buffer, own);
 }
@@ -189,6 +225,13 @@ bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     bool filled = fill_device(accessor, buffer, to);
     pthread_mutex_unlock(&buffer->lock);
     return filled;
+}
+
+Buffer *buffer_on_device(Accessor *accessor, size_t size) {
+    Buffer *buffer = buffer_create(accessor, shape_make(CELL_BYTE, 1, (int64_t[]){(int64_t)size}), false);
+    if (!buffer || buffer_to_device(accessor, buffer, 1)) return buffer;
+    buffer_release(buffer);
+    return NULL;
 }
 
 static bool copy_rows(Accessor *accessor, Buffer *copy, Buffer *buffer, Side side) {
@@ -233,6 +276,7 @@ bool buffer_renew(Accessor *accessor, Buffer **buffer) {
     Buffer *old = *buffer, *fresh = old->references == 1 ? old : buffer_create(accessor, old->shape, false);
     if (!fresh) return false;
     if (fresh != old) buffer_release(old);
+    drop_filler(fresh);
     fresh->host_from = fresh->shape.rows;
     buffer_host_wrote(fresh, 0);
     fresh->zeroed = false;

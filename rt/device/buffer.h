@@ -20,6 +20,16 @@ typedef struct {
     int64_t rows;
 } Shape;
 
+// Makes buffers' cells on a GPU when they are first needed.
+typedef struct Filler Filler;
+struct Buffer;
+struct Filler {
+    atomic_int references;
+    // Gives the buffer its block on that GPU, with no work on it queued. The buffer is locked.
+    bool (*fill)(Filler *filler, Accessor *accessor, int number, struct Buffer *buffer);
+    void (*destroy)(Filler *filler);
+};
+
 typedef struct Buffer {
     Shape shape;
     struct Buffer **items; // of a list, which has no other cells; any may be NULL
@@ -36,6 +46,8 @@ typedef struct Buffer {
     void *lender;                 // of the host's cells, or NULL
     void (*give_back)(void *lender);
     atomic_int *first_use; // where to note how many rows a GPU needs at its first use, or NULL
+    Filler *filler;        // that has yet to make its cells, or NULL
+    int number;            // that its filler knows it by
 } Buffer;
 
 // The sizes must have passed ir_shape_problem. Rows of an image are padded to a multiple of 64 cells.
@@ -60,10 +72,17 @@ static inline int64_t buffer_device_rows(const Buffer *buffer) {
 
 // Takes no memory for its cells until they are needed.
 Buffer *buffer_create(Accessor *accessor, Shape shape, bool zeroed);
+// So many bytes on the accessor's GPU, for the caller to fill. NULL after a failure.
+Buffer *buffer_on_device(Accessor *accessor, size_t size);
 // For a new buffer: its cells are these, laid out as its own would be, until it is freed. They are never
 // written, since it always counts as shared.
 void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(void *lender));
-// Both take NULL.
+// For a new buffer: it counts as whole on the GPU, and the filler is asked for its cells at their first use.
+void buffer_defer(Buffer *buffer, const Gpu *gpu, Filler *filler, int number);
+// For a kernel on that GPU that can do without those cells, which counts as a use. Release the result.
+Filler *buffer_filler(Buffer *buffer, int *number);
+// These three take NULL.
+void filler_release(Filler *filler);
 Buffer *buffer_share(Buffer *buffer);
 void buffer_release(Buffer *buffer);
 

@@ -80,6 +80,9 @@ struct Sink {
     // Likewise in place of `pack`, for a frame of a stream. The conversion is part of what is returned. If
     // that is NULL, `pack` is called after all; otherwise `put` gets an empty frame.
     void *(*pack_rows)(Sink *sink, const Frame *frame, const void *origin, const RowConversion **conversion);
+    // Likewise, for a frame whose last stage the caller holds for the GPU. `*packed` is as that result. It
+    // may flush the caller.
+    bool (*pack_held)(Sink *sink, Caller *caller, const Frame *frame, const void *origin, void **packed);
     // For a table, in place of all the others: whole rows, as in table.h.
     bool (*add_rows)(Sink *sink, const char *rows, Error *error);
 };

@@ -3,6 +3,7 @@
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
 #include "rt/eval/machine.h"
+#include "rt/schedule/unpacking.h"
 #include "rt/thread.h"
 
 #include <string.h>
@@ -27,11 +28,6 @@ void conversion_run(const Engine *engine, int width, int height,
     RowBands bands = {work, context, height, (BAND_PIXELS / width + 4) / 4 * 4};
     pool_run(engine->pool, (height + bands.band - 1) / bands.band, pool_threads(engine->pool), run_band,
              &bands);
-}
-
-GpuCode *conversion_code(const Engine *engine, Gpu *gpu, const PictureLaunch *launch) {
-    GpuCode *code = gpu_request(gpu, launch->source);
-    return gpu_module(gpu, code, engine->place == PLACE_GPU) ? code : NULL;
 }
 
 Tags frame_yuv_tags(const Frame *yuv) {
@@ -95,19 +91,13 @@ static void convert_rows(void *context, int top, int bottom) {
 }
 
 static bool convert(const Engine *engine, Accessor *accessor, FrameConversion *c) {
-    PictureLaunch launch;
     bool on_gpu = engine->place == PLACE_GPU && !accessor->on_cpu;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
-    yuv_describe_launch(&c->task, c->packing, &launch);
-    GpuCode *code =
-        on_gpu && gpu_is_ready(accessor->gpu) ? conversion_code(engine, accessor->gpu, &launch) : NULL;
+    GpuCode *code = on_gpu && gpu_is_ready(accessor->gpu) ? conversion_code(engine, accessor->gpu) : NULL;
     if (!reach_all(accessor, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
     double start = thread_clock();
-    yuv_describe_launch(&c->task, c->packing, &launch);
     if (!code) conversion_run(engine, c->task.width, c->task.height, convert_rows, c);
-    if (code && !(accessor_launch(accessor, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
-                                                          launch.argument, .size = launch.argument_size}) &&
-                  accessor_finish(accessor)))
+    if (code && !(conversion_launch(accessor, code, &c->task, c->packing) && accessor_finish(accessor)))
         return false;
     profiler_add(accessor->profiler, code ? "GPU" : "CPU", c->packing ? "RGB to YUV" : "YUV to RGB", start,
                  0);

@@ -26,8 +26,6 @@ typedef struct {
 bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, const YuvOptions *options,
                   Frame *yuv);
 
-// A conversion's kernel; NULL until it is compiled.
-GpuCode *conversion_code(const Engine *engine, Gpu *gpu, const PictureLaunch *launch);
 // Calls `work` for bands of rows, on all threads. Each starts at a multiple of 4.
 void conversion_run(const Engine *engine, int width, int height,
                     void (*work)(void *context, int top, int bottom), void *context);

@@ -27,7 +27,7 @@ static void emit_program(const Program *program, Dialect dialect, Text *out) {
         if (dialect == DIALECT_C)
             emit_c(kernel, classes, out);
         else
-            emit_cuda(kernel, classes, 0, out);
+            emit_cuda(kernel, classes, &(YuvFusion){0}, 0, out);
         free(classes);
     }
 }

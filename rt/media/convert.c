@@ -2,27 +2,28 @@
 
 #include "lang/base/integer.h"
 #include "rt/convert/rows.h"
+#include "rt/media/gpu_convert.h"
 #include "rt/media/native.h"
 #include "rt/media/resident.h"
 #include "rt/thread.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-enum { DEVICE_ALIGNMENT = 256 };
+enum { FRAMES_APART = 256 };
 
 // The GPU has the rows above `planes->rows`, and the CPU the rest.
-static bool reach_planes(Accessor *accessor, const Frame *frame, Side side, Planes *planes) {
-    const Shape *shape = &frame->plane[0]->shape;
-    planes->stride = shape->stride[0], planes->deep = shape->cell == CELL_LEVEL;
+static bool reach_planes(Accessor *accessor, const Frame *frame, Planes *planes) {
     for (int k = 0; k < 4 && frame->plane[k]; k++) {
-        Buffer *plane = frame->plane[k];
-        if (!(side == SIDE_DEVICE ? buffer_to_device(accessor, plane, planes->rows)
-                                  : buffer_to_host(accessor, plane, planes->rows)))
-            return false;
-        planes->plane[k] = side == SIDE_DEVICE ? buffer_block(accessor, plane)->bytes : plane->host.bytes;
+        if (!buffer_to_host(accessor, frame->plane[k], planes->rows)) return false;
+        planes->plane[k] = frame->plane[k]->host.bytes;
     }
     return true;
+}
+
+static Planes planes_for(const Frame *frame, int gpu_rows, bool unclamped) {
+    const Shape *shape = &frame->plane[0]->shape;
+    return (Planes){.stride = shape->stride[0],
+                    .rows = gpu_rows,
+                    .deep = shape->cell == CELL_LEVEL,
+                    .unclamped = unclamped};
 }
 
 typedef struct {
@@ -46,8 +47,7 @@ static bool convert_on_cpu(const Engine *engine, Accessor *accessor, const Frame
     if (planes.rows == picture_height(source)) return true;
     Conversion c = {source, target, planes};
     const Picture *read = !target ? source : planes.origin ? planes.origin->picture : NULL;
-    if ((read && !resident_fetch(read->frame, accessor->error)) ||
-        !reach_planes(accessor, frame, SIDE_HOST, &c.planes))
+    if ((read && !resident_fetch(read->frame, accessor->error)) || !reach_planes(accessor, frame, &c.planes))
         return false;
     double start = thread_clock();
     conversion_run(engine, picture_width(source), picture_height(source) - planes.rows, convert_rows, &c);
@@ -56,124 +56,22 @@ static bool convert_on_cpu(const Engine *engine, Accessor *accessor, const Frame
     return true;
 }
 
-// A picture's planes, one after another, in pinned and in device memory.
-typedef struct DeviceCopy {
-    Memory *memory;
-    PictureBytes bytes;
-    int rows;
-    size_t offset[4], size;
-    Block pinned, device;
-    void *native[4];
-} DeviceCopy;
-
-static bool allocate_copy(Accessor *accessor, DeviceCopy *copy) {
-    copy->memory = accessor->memory;
-    for (int k = 0; k < copy->bytes.count; k++) {
-        copy->offset[k] = copy->size;
-        copy->size += (copy->bytes.size[k] + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
-    }
-    if (!memory_take(accessor, SIDE_PINNED, copy->size, &copy->pinned) ||
-        !memory_take(accessor, SIDE_DEVICE, copy->size, &copy->device))
-        return false;
-    for (int k = 0; k < copy->bytes.count; k++) copy->native[k] = copy->device.bytes + copy->offset[k];
-    return true;
-}
-
-static bool upload(Accessor *accessor, const DeviceCopy *copy) {
-    for (int k = 0; k < copy->bytes.count; k++)
-        memcpy(copy->pinned.bytes + copy->offset[k], copy->bytes.data[k], copy->bytes.size[k]);
-    return accessor_upload(accessor, copy->device.bytes, copy->pinned.bytes, copy->size);
-}
-
-static void release_copy(DeviceCopy *copy) {
-    memory_give(copy->memory, &copy->pinned);
-    memory_give(copy->memory, &copy->device);
-}
-
-// Moves what is kept with the picture into `copy`, and what was there to the picture.
-static void swap_upload(const Picture *picture, DeviceCopy *copy) {
-    DeviceCopy *left = copy->device.bytes ? malloc(sizeof *left) : NULL;
-    if (left)
-        *left = *copy;
-    else
-        release_copy(copy);
-    DeviceCopy *kept = atomic_exchange(&((Picture *)picture)->uploaded, left);
-    *copy = kept ? *kept : (DeviceCopy){0};
-    free(kept);
-}
-
-void frame_forget_upload(Picture *picture) {
-    DeviceCopy copy = {0};
-    swap_upload(picture, &copy);
-    release_copy(&copy);
-}
-
-// Sets `native` to the picture's planes on the accessor's GPU: where they are already, or else uploaded.
-static bool reach_picture(Accessor *accessor, const Picture *picture, int rows, DeviceCopy *copy) {
-    size_t offsets[3];
-    const Block *block = resident_block(picture->frame, accessor->gpu, offsets);
-    for (int k = 0; block && k < 3; k++) copy->native[k] = block->bytes + offsets[k];
-    if (block) return true;
-    swap_upload(picture, copy);
-    if (copy->device.gpu == accessor->gpu && copy->rows >= rows) return true;
-    release_copy(copy);
-    *copy = (DeviceCopy){.rows = rows};
-    return resident_fetch(picture->frame, accessor->error) && picture_bytes(picture, rows, &copy->bytes) &&
-           allocate_copy(accessor, copy) && upload(accessor, copy);
-}
-
-// False when it was not done, whatever the reason: the CPU can then do it, or fail in its turn.
-static bool convert_on_gpu(const Engine *engine, Accessor *accessor, const Frame *frame,
-                           const Picture *picture, bool packing, Planes planes) {
-    DeviceCopy copy = {0}, earlier = {0};
-    PictureLaunch launch;
-    Origin origin = planes.origin ? *planes.origin : (Origin){0};
-    void (*describe)(const Picture *, void *const *, const Planes *, PictureLaunch *) =
-        packing ? picture_pack_launch : picture_unpack_launch;
-    if (!planes.rows || !gpu_is_ready(accessor->gpu) || !picture_bytes(picture, planes.rows, &copy.bytes))
-        return false;
-    if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
-    describe(picture, copy.native, &planes, &launch);
-    GpuCode *code = conversion_code(engine, accessor->gpu, &launch);
-    double start = thread_clock();
-    bool done =
-        code &&
-        (packing ? allocate_copy(accessor, &copy) : reach_picture(accessor, picture, planes.rows, &copy)) &&
-        (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier)) &&
-        reach_planes(accessor, frame, SIDE_DEVICE, &planes);
-    if (done) describe(picture, copy.native, &planes, &launch);
-    done = done &&
-           accessor_launch(accessor, &(KernelCall){code, launch.kernel, launch.blocks, launch.threads,
-                                                   launch.argument, .size = launch.argument_size}) &&
-           (packing ? accessor_download(accessor, copy.pinned.bytes, copy.device.bytes, copy.size)
-                    : accessor_finish(accessor));
-    for (int k = 0; done && packing && k < copy.bytes.count; k++)
-        memcpy(copy.bytes.data[k], copy.pinned.bytes + copy.offset[k], copy.bytes.size[k]);
-    if (done && !packing) swap_upload(picture, &copy);
-    release_copy(&copy);
-    release_copy(&earlier);
-    if (done)
-        profiler_add(accessor->profiler, "GPU",
-                     packing ? "to the codec's format, with its transfer"
-                             : "from the codec's format, with its transfer",
-                     start, 0);
-    return done;
-}
-
 // Up to four rows share their chroma.
 static int rows_for_gpu(const Picture *picture, int64_t wanted) {
     return (int)lesser((wanted + 3) / 4 * 4, picture_height(picture));
 }
 
 static bool unpack_rgb(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
-                       int gpu_rows, Frame *frame) {
+                       int gpu_rows, bool defers, Frame *frame) {
     Shape shape = shape_make(type->real ? CELL_LEVEL : CELL_BYTE, 2,
                              (int64_t[]){picture_width(picture), picture_height(picture)});
-    Planes planes = {.rows = rows_for_gpu(picture, gpu_rows), .unclamped = type->unclamped};
     if (!frame_create(accessor, shape, 3 + type->alpha, false, frame)) return false;
-    if (planes.rows && !convert_on_gpu(engine, accessor, frame, picture, false, planes)) {
+    Planes planes = planes_for(frame, rows_for_gpu(picture, gpu_rows), type->unclamped);
+    defers &= planes.rows == picture_height(picture) && !type->alpha;
+    if (planes.rows && !(defers ? gpu_defer_unpacking(engine, accessor, frame, picture, planes)
+                                : gpu_convert(engine, accessor, frame, picture, false, planes))) {
         frame_release(frame);
-        return unpack_rgb(engine, accessor, picture, type, 0, frame);
+        return unpack_rgb(engine, accessor, picture, type, 0, false, frame);
     }
     return convert_on_cpu(engine, accessor, frame, picture, NULL, planes);
 }
@@ -204,7 +102,10 @@ bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *pictu
         return true;
     }
     Frame rgb = {0};
-    bool done = unpack_rgb(engine, accessor, picture, type, accessor->on_cpu ? 0 : first_use->rgb, &rgb);
+    bool apart = first_use->apart > 0;
+    if (apart) first_use->apart--;
+    bool done =
+        unpack_rgb(engine, accessor, picture, type, accessor->on_cpu ? 0 : first_use->rgb, !apart, &rgb);
     rgb.tags = tags;
     for (int k = 0; done && !accessor->on_cpu && k < 3; k++) rgb.plane[k]->first_use = &first_use->rgb;
     if (!type->yuv) return *frame = rgb, done;
@@ -213,6 +114,10 @@ bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *pictu
                         &(YuvOptions){.unclamped = type->unclamped, .unrounded = type->unclamped}, frame);
     frame_release(&rgb);
     return done;
+}
+
+void frame_forget_upload(Picture *picture, FirstUse *first_use) {
+    if (gpu_forget_upload(picture) && first_use) first_use->apart = FRAMES_APART;
 }
 
 // YUV is dithered after its matrix, so that chroma is too.
@@ -256,12 +161,12 @@ static bool pack_rgb(const Engine *engine, Accessor *accessor, Frame *rgb, Packi
         if (picture_is_yuv(picture)) return dither_yuv(engine, accessor, rgb, packing, picture);
         if (!add_dither(accessor, rgb, format_depth(picture->frame->format))) return false;
     }
-    Planes planes = {.unclamped = packing.type->unclamped,
-                     .origin = packing.origin.picture ? &packing.origin : NULL};
+    Planes planes = planes_for(rgb, 0, packing.type->unclamped);
+    if (packing.origin.picture) planes.origin = &packing.origin;
     for (int k = 0; k < (rgb->plane[3] ? 4 : 3); k++)
         if (buffer_needs_download(rgb->plane[k]))
             planes.rows = (int)greater(planes.rows, rows_for_gpu(picture, rgb->plane[k]->host_from));
-    if (!convert_on_gpu(engine, accessor, rgb, picture, true, planes)) planes.rows = 0;
+    if (!gpu_convert(engine, accessor, rgb, picture, true, planes)) planes.rows = 0;
     return convert_on_cpu(engine, accessor, rgb, picture, picture, planes);
 }
 
@@ -293,4 +198,22 @@ bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Pa
                                       : pack_rgb(engine, accessor, &even, packing, picture));
     frame_release(&even);
     return done;
+}
+
+static bool suits_held_launch(const Frame *frame, Packing packing, const Picture *picture) {
+    for (int k = 0; k < 3; k++)
+        if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return false;
+    return picture_is_yuv(picture) && !packing.type->yuv && !(packing.dither && packing.type->real) &&
+           !frame->plane[3] && !format_has_alpha(picture->frame->format);
+}
+
+bool frame_pack_held(Caller *caller, const Frame *frame, Packing packing, Picture *picture) {
+    Planes planes = planes_for(frame, picture_height(picture), packing.type->unclamped);
+    if (picture_is_like(packing.origin.picture, picture)) planes.origin = &packing.origin;
+    bool taken = false;
+    if (suits_held_launch(frame, packing, picture) &&
+        !gpu_offer_packing(caller, frame, picture, planes, &taken))
+        return false;
+    return taken || (scheduler_finish(caller, true) &&
+                     frame_pack(caller->engine, caller->accessor, frame, packing, picture));
 }

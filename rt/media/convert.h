@@ -8,6 +8,7 @@
 // How many rows a GPU needed first, as the planes of the frame before noted it: of RGB, and of Y, U and V.
 typedef struct {
     atomic_int rgb, planes[3];
+    atomic_int apart; // frames to come whose RGB is made at once, as an earlier one's was needed after all
 } FirstUse;
 
 // Each frame of a video is converted, or sent to, where the frame before was wanted. `labels` are the tags of
@@ -16,7 +17,8 @@ bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *pictu
                   Tags labels, FirstUse *first_use, Frame *frame);
 
 // A video's picture that was unpacked on the GPU stays there until this is called, in case it is an origin.
-void frame_forget_upload(Picture *picture);
+// `first_use` may be NULL.
+void frame_forget_upload(Picture *picture, FirstUse *first_use);
 
 typedef struct {
     const Port *type;
@@ -27,5 +29,8 @@ typedef struct {
 // The GPU converts the rows that only it has.
 bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Packing packing,
                 Picture *picture);
+// The same with a caller's held launch, which does the packing itself where it can. The frame's planes may
+// then have no cells.
+bool frame_pack_held(Caller *caller, const Frame *frame, Packing packing, Picture *picture);
 
 #endif

@@ -107,19 +107,12 @@ static void feed_free(Feed *feed) {
     free(feed->kept), free(feed);
 }
 
-// Frees what ended traversals have left, once no writer follows them.
-static void forget_traversals(FileInput *input) {
+void file_input_close(FileInput *input) {
+    if (!input) return;
     for (Feed *feed = input->retired, *next = NULL; feed; feed = next) {
         next = feed->next;
         feed_free(feed);
     }
-    input->retired = NULL;
-    input->recording = NULL;
-}
-
-void file_input_close(FileInput *input) {
-    if (!input) return;
-    forget_traversals(input);
     frame_release(&input->given.frame);
     reader_close(input->unused);
     packet_cache_destroy(input->options.packets);
@@ -164,7 +157,7 @@ bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor)
                   frame_unpack(engine, accessor, picture, &input->type, input->info.tags, &input->first_use,
                                &input->given.frame) &&
                   (input->type.kind != PORT_ARRAY || grey_to_array(accessor, &input->given.frame));
-    if (picture) frame_forget_upload(picture);
+    if (picture) frame_forget_upload(picture, NULL);
     picture_release(picture);
     return loaded;
 }
@@ -271,7 +264,7 @@ static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *s
 
 static void feed_release(void *opened, void *picture) {
     const Feed *feed = opened;
-    frame_forget_upload(picture);
+    frame_forget_upload(picture, &feed->input->first_use);
     if (!feed->keeping && !feed->recording) picture_release(picture);
 }
 

@@ -117,6 +117,17 @@ static void *pack_rows(Sink *sink, const Frame *frame, const void *origin, const
     return packed->conversion ? packed : (drop(packed), NULL);
 }
 
+static bool pack_held(Sink *sink, Caller *caller, const Frame *frame, const void *origin, void **product) {
+    const FileOutput *output = (FileOutput *)sink;
+    const int64_t *size = frame->plane[0]->shape.size;
+    Error *error = caller->accessor->error;
+    if (!output->settled) return true;
+    Packed *packed = *product = calloc(1, sizeof *packed);
+    if (!packed) return error_set(error, "out of memory");
+    return (packed->picture = writer_picture(output->writer, (int)size[0], (int)size[1], error)) &&
+           frame_pack_held(caller, frame, packing_for(output, output->port, origin), packed->picture);
+}
+
 static bool settle(FileOutput *output, const Frame *frame, Error *error) {
     const int64_t *size = frame->plane[0]->shape.size;
     Tags tags = output->port->yuv ? frame_yuv_tags(frame) : frame->tags;
@@ -183,22 +194,22 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
 
 FileOutput file_output_for(const char *path, const Port *port, const EncoderOptions *encoder,
                            const Engine *engine) {
-    return (FileOutput){
-        .sink = {put, start_traversal, pack, drop, .pack_rows = pack_rows, .add_rows = add_rows},
-        .path = path,
-        .port = port,
-        .engine = engine,
-        .options = {.encoder = *encoder,
-                    .threads = pool_threads(engine->pool),
-                    .deep = port->real && !port->shallow,
-                    .alpha = port->alpha,
-                    .unclamped = port->unclamped,
-                    .yuv = port->yuv,
-                    .tagged = port->tagged && port->kind != PORT_ARRAY,
-                    .still = true,
-                    .fps = 25,
-                    .stop = engine->stop,
-                    .notes = engine->notes}};
+    return (FileOutput){.sink = {put, start_traversal, pack, drop, .pack_rows = pack_rows,
+                                 .pack_held = pack_held, .add_rows = add_rows},
+                        .path = path,
+                        .port = port,
+                        .engine = engine,
+                        .options = {.encoder = *encoder,
+                                    .threads = pool_threads(engine->pool),
+                                    .deep = port->real && !port->shallow,
+                                    .alpha = port->alpha,
+                                    .unclamped = port->unclamped,
+                                    .yuv = port->yuv,
+                                    .tagged = port->tagged && port->kind != PORT_ARRAY,
+                                    .still = true,
+                                    .fps = 25,
+                                    .stop = engine->stop,
+                                    .notes = engine->notes}};
 }
 
 bool file_output_write(FileOutput *output, const Engine *engine, Accessor *accessor, const Frame *frame) {

@@ -12,7 +12,7 @@
 struct Picture {
     AVFrame *frame;
     FrameTime time;
-    _Atomic(struct DeviceCopy *) uploaded; // see frame_forget_upload; whoever takes it out owns it
+    _Atomic(struct DeviceCopy *) uploaded; // see gpu_forget_upload; whoever takes it out owns it
 };
 
 // Takes the frame, also on failure. A NULL frame gives NULL and leaves `error` alone.

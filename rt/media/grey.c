@@ -1,6 +1,6 @@
 #include "rt/media/grey.h"
 
-#include "rt/convert/yuv_pixel.h"
+#include "lang/prelude/yuv_pixel.h"
 #include "rt/media/frame.h"
 
 bool grey_to_array(Accessor *accessor, Frame *frame) {

@@ -61,6 +61,7 @@ media_sources = files(
   'file_input.c',
   'file_output.c',
   'frame.c',
+  'gpu_convert.c',
   'grey.c',
   'libav.c',
   'native.c',

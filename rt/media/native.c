@@ -106,16 +106,16 @@ bool native_unpack(const Engine *engine, Accessor *accessor, const Picture *pict
 bool native_unpack_on_gpu(Accessor *accessor, const Picture *picture, Frame *frame) {
     const AVFrame *codes = picture->frame;
     size_t offsets[3];
-    const Block *block = resident_block(codes, accessor->gpu, offsets);
-    bool copied = block && format_depth(codes->format) == 8 &&
+    Buffer *samples = resident_samples(codes, accessor->gpu, offsets);
+    bool copied = samples && format_depth(codes->format) == 8 &&
                   frame_create_yuv(accessor, CELL_BYTE, codes->width, codes->height, frame);
     for (int k = 0; copied && k < 3; k++) {
         Buffer *plane = frame->plane[k];
         copied = buffer_to_device(accessor, plane, plane->shape.rows) &&
-                 accessor_pick(accessor, buffer_block(accessor, plane), block, offsets[k],
-                               shape_bytes(&plane->shape));
+                 accessor_pick(accessor, buffer_block(accessor, plane), buffer_block(accessor, samples),
+                               offsets[k], shape_bytes(&plane->shape));
     }
-    if (block && accessor_finish(accessor) && copied) return true;
+    if (samples && accessor_finish(accessor) && copied) return true;
     Tags tags = frame->tags;
     frame_release(frame);
     frame->tags = tags;

@@ -125,36 +125,46 @@ void picture_pack(Picture *picture, const Planes *from, int top, int bottom) {
     convert(picture->frame, from, true, top, bottom);
 }
 
-bool picture_bytes(const Picture *picture, int height, PictureBytes *bytes) {
-    const AVFrame *frame = picture->frame;
-    if (!format_is_yuv(frame->format)) return false;
-    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
-    *bytes = (PictureBytes){.count = layout->nb_components};
-    for (int i = 0; i < bytes->count; i++) {
-        if (frame->linesize[i] < 0) return false;
-        int rows = i == 1 || i == 2 ? AV_CEIL_RSHIFT(height, layout->log2_chroma_h) : height;
-        bytes->data[i] = frame->data[i];
-        bytes->size[i] = (size_t)frame->linesize[i] * (size_t)(rows - 1) +
-                         (size_t)av_image_get_linesize(frame->format, frame->width, i);
-    }
-    return true;
+// A frame that is resident on a GPU has such strides already.
+static int device_stride(const AVFrame *frame, int plane) {
+    return FFALIGN(abs(frame->linesize[plane]), 4);
 }
 
-static void describe_launch(const AVFrame *frame, void *const native[4], const Planes *planes, bool packing,
-                            PictureLaunch *launch) {
-    YuvTask task = yuv_task(frame, planes);
+static int plane_rows(const AVFrame *frame, int plane, int rows) {
+    return plane == 1 || plane == 2 ? AV_CEIL_RSHIFT(rows, av_pix_fmt_desc_get(frame->format)->log2_chroma_h)
+                                    : rows;
+}
+
+PictureBytes picture_bytes(const Picture *picture, int rows) {
+    enum { DEVICE_ALIGNMENT = 256 };
+    const AVFrame *frame = picture->frame;
+    PictureBytes bytes = {.rows = rows};
+    for (int i = 0; i < av_pix_fmt_count_planes(frame->format); i++) {
+        bytes.offset[i] = bytes.size;
+        bytes.size += FFALIGN((size_t)device_stride(frame, i) * (size_t)plane_rows(frame, i, rows),
+                              (size_t)DEVICE_ALIGNMENT);
+    }
+    return bytes;
+}
+
+void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block, bool into_picture) {
+    const AVFrame *frame = picture->frame;
+    for (int i = 0; i < av_pix_fmt_count_planes(frame->format); i++) {
+        uint8_t *planes[2] = {(uint8_t *)block + bytes->offset[i], frame->data[i]};
+        int strides[2] = {device_stride(frame, i), frame->linesize[i]};
+        av_image_copy_plane(planes[into_picture], strides[into_picture], planes[!into_picture],
+                            strides[!into_picture], av_image_get_linesize(frame->format, frame->width, i),
+                            plane_rows(frame, i, bytes->rows));
+    }
+}
+
+YuvTask picture_task(const Picture *picture, void *const native[4], const Planes *planes) {
+    YuvTask task = yuv_task(picture->frame, planes);
     if (planes->rows) task.height = planes->rows;
     for (int i = 0; i < 4; i++)
-        if (task.native[i]) task.native[i] = native[i];
-    yuv_describe_launch(&task, packing, launch);
-}
-
-void picture_unpack_launch(const Picture *picture, void *const native[4], const Planes *planes,
-                           PictureLaunch *launch) {
-    describe_launch(picture->frame, native, planes, false, launch);
-}
-
-void picture_pack_launch(const Picture *picture, void *const native[4], const Planes *planes,
-                         PictureLaunch *launch) {
-    describe_launch(picture->frame, native, planes, true, launch);
+        if (task.native[i])
+            task.native[i] = native[i], task.native_stride[i] = device_stride(picture->frame, i);
+    for (int i = 0; planes->origin && i < 3; i++)
+        task.origin_stride[i] = device_stride(planes->origin->picture->frame, i);
+    return task;
 }

@@ -2,10 +2,13 @@
 #ifndef VPI_RT_MEDIA_PICTURE_H
 #define VPI_RT_MEDIA_PICTURE_H
 
+#include "lang/prelude/yuv_pixel.h"
 #include "lang/tags.h"
 #include "rt/convert/planes.h"
 #include "rt/error.h"
 #include "rt/frame_time.h"
+
+#include <stddef.h>
 
 typedef struct Picture Picture;
 
@@ -37,21 +40,18 @@ void picture_release(Picture *picture);
 void picture_unpack(const Picture *picture, const Planes *to, int top, int bottom);
 void picture_pack(Picture *picture, const Planes *from, int top, int bottom);
 
-// The same conversions on a GPU, with the same bytes, so that frames cross the bus in their small form.
-// The caller moves `count` planes between `data` and device memory with the same strides, and launches.
+// The same conversions on a GPU, with the same bytes, so that frames cross the bus in their small form. There
+// the planes follow each other in one block, and their rows start on whole words.
 typedef struct {
-    int count;
-    void *data[4];
-    size_t size[4]; // in bytes
+    int rows;
+    size_t offset[4], size; // in bytes
 } PictureBytes;
 
-// Of its first `rows`. False when the picture has no GPU conversion: it is RGB already, so nothing would be
-// saved.
-bool picture_bytes(const Picture *picture, int rows, PictureBytes *bytes);
+// Of its first `rows`. It must be YUV.
+PictureBytes picture_bytes(const Picture *picture, int rows);
+// From the picture to a block on the host that is laid out so, or with `into_picture` back.
+void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block, bool into_picture);
 // `native` and `planes` hold device addresses, each 256-byte aligned.
-void picture_unpack_launch(const Picture *picture, void *const native[4], const Planes *planes,
-                           PictureLaunch *launch);
-void picture_pack_launch(const Picture *picture, void *const native[4], const Planes *planes,
-                         PictureLaunch *launch);
+YuvTask picture_task(const Picture *picture, void *const native[4], const Planes *planes);
 
 #endif

@@ -9,8 +9,8 @@
 #include <string.h>
 
 typedef struct {
-    Memory *memory;
-    Block block; // laid out as the frame's own planes are
+    Gpu *gpu;
+    Buffer *samples; // laid out as the frame's own planes are
     size_t size;
     AVBufferRef *record;
     int64_t packets, skipped;
@@ -28,7 +28,7 @@ static Resident *resident_of(const AVFrame *frame) {
 static void free_resident(void *opaque, uint8_t *data) {
     (void)data;
     Resident *resident = opaque;
-    memory_give(resident->memory, &resident->block);
+    buffer_release(resident->samples);
     av_buffer_unref(&resident->record);
     free(resident);
 }
@@ -39,15 +39,15 @@ static bool attach(Accessor *accessor, AVFrame *frame, RecordPosition position) 
         return free(resident), media_no_memory(accessor->error);
     size_t size =
         (size_t)(frame->data[2] - frame->data[0]) + (size_t)frame->linesize[2] * (size_t)(frame->height / 2);
-    *resident = (Resident){accessor->memory,
-                           {0},
+    *resident = (Resident){accessor->gpu,
+                           buffer_on_device(accessor, size),
                            size,
                            position.record ? av_buffer_ref(position.record) : NULL,
                            position.packets,
                            position.skipped,
                            PTHREAD_MUTEX_INITIALIZER,
                            false};
-    return memory_take(accessor, SIDE_DEVICE, size, &resident->block);
+    return resident->samples;
 }
 
 static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surface) {
@@ -59,7 +59,8 @@ static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surfa
                             .height = frame->height,
                             .shift = depth > 8 ? 16 - depth : 0};
     for (int k = 0; k < 3; k++)
-        args.planes[k] = resident_of(frame)->block.bytes + (frame->data[k] - frame->data[0]),
+        args.planes[k] =
+            buffer_block(accessor, resident_of(frame)->samples)->bytes + (frame->data[k] - frame->data[0]),
         args.strides[k] = frame->linesize[k];
     int64_t threads = (int64_t)args.words * (frame->height + frame->height / 2);
     return accessor_launch(accessor, &(KernelCall){gpu_utility_kernels(accessor->gpu), "vp_split_planes",
@@ -83,11 +84,11 @@ AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *dec
     return frame;
 }
 
-const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]) {
+Buffer *resident_samples(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]) {
     const Resident *resident = resident_of(frame);
-    if (!resident || resident->block.gpu != gpu || gpu_failure(gpu)) return NULL;
+    if (!resident || resident->gpu != gpu || gpu_failure(gpu)) return NULL;
     for (int k = 0; k < 3; k++) offsets[k] = (size_t)(frame->data[k] - frame->data[0]);
-    return &resident->block;
+    return resident->samples;
 }
 
 // NULL unless it has the frame's form.
@@ -127,8 +128,8 @@ bool resident_fetch(const AVFrame *frame, Error *error) {
     pthread_mutex_lock(&resident->lock);
     bool fetched = resident->fetched =
         resident->fetched ||
-        block_download(resident->memory, &(Block){.bytes = (char *)frame->data[0]}, &resident->block, 0,
-                       resident->size, error) ||
+        block_download(resident->samples->memory, &(Block){.bytes = (char *)frame->data[0]},
+                       &resident->samples->device[gpu_place(resident->gpu)], 0, resident->size, error) ||
         fill_by_decoding(frame);
     pthread_mutex_unlock(&resident->lock);
     return fetched;

@@ -3,6 +3,7 @@
 #ifndef VPI_RT_MEDIA_RESIDENT_H
 #define VPI_RT_MEDIA_RESIDENT_H
 
+#include "rt/device/buffer.h"
 #include "rt/media/frame.h"
 #include "rt/media/read/nvdec.h"
 
@@ -16,8 +17,9 @@ typedef struct {
 // form.
 AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
                          RecordPosition position);
-// The block that has its planes, if it is on this GPU and that works; else NULL. Sets their offsets.
-const Block *resident_block(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);
+// The buffer that has its planes, borrowed, if it is on this GPU and that works; else NULL. Sets their
+// offsets.
+Buffer *resident_samples(const AVFrame *frame, const Gpu *gpu, size_t offsets[3]);
 // Whether the CPU decodes the same samples. It is as slow as decoding the frame's group up to it.
 bool resident_is_exact(const AVFrame *frame);
 // Makes the samples of any frame readable on the host. Any thread may call.

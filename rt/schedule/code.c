@@ -4,14 +4,17 @@
 #include "rt/jit/cache.h"
 #include "rt/thread.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LAUNCH_SIZES = 64 };
+enum { LAUNCH_SIZES = 64, MOST_FUSIONS = 12 };
 
 struct CodeVariant {
     CodeVariant *older;
+    CodeVariant *fused; // the next for the same classes, which does other conversions
+    YuvFusion fusion;
     JitCode *cpu;
     struct {
         Text text;
@@ -41,6 +44,7 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
         KernelCode *code = &store->codes[k];
         code->store = store;
         code->kernel = program->kernels.items[k];
+        code->can_pack = fusion_can_pack(code->kernel);
         Span span = code->kernel->root->span;
         int line = 0, column = 0;
         if (!engine->profiler || !span.source) continue;
@@ -53,14 +57,21 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
     return store;
 }
 
+static void free_with_fused(CodeVariant *first) {
+    for (CodeVariant *variant = first, *next = NULL; variant; variant = next) {
+        next = variant->fused;
+        jit_release(variant->cpu);
+        for (int choice = 0; choice < MOST_CHOICES; choice++) text_free(&variant->cuda[choice].text);
+        for (int size = 0; size < LAUNCH_SIZES; size++) free(variant->tunings[size]);
+        free(variant);
+    }
+}
+
 void code_store_destroy(CodeStore *store) {
     for (int k = 0; store && k < store->count; k++)
         for (CodeVariant *variant = store->codes[k].variants, *older = NULL; variant; variant = older) {
             older = variant->older;
-            jit_release(variant->cpu);
-            for (int choice = 0; choice < MOST_CHOICES; choice++) text_free(&variant->cuda[choice].text);
-            for (int size = 0; size < LAUNCH_SIZES; size++) free(variant->tunings[size]);
-            free(variant);
+            free_with_fused(variant);
         }
     free(store);
 }
@@ -92,6 +103,27 @@ static CodeVariant *variant_for(KernelCode *code, const Scalar *slots) {
         wider->classes[k] = class_of(code, slots, k) | (latest ? latest->classes[k] : 0);
     wider->older = latest;
     return code->variants = wider;
+}
+
+static bool same_fusion(const YuvFusion *a, const YuvFusion *b) {
+    return a->unpacks == b->unpacks && a->packs == b->packs &&
+           !memcmp(a->unpacked, b->unpacked, sizeof a->unpacked) &&
+           !memcmp(a->packed, b->packed, sizeof a->packed) &&
+           !memcmp(&a->input, &b->input, sizeof a->input) &&
+           !memcmp(&a->output, &b->output, sizeof a->output);
+}
+
+// NULL when there is no room.
+static CodeVariant *fused_variant_for(KernelCode *code, const Scalar *slots, const YuvFusion *fusion) {
+    CodeVariant *plain = variant_for(code, slots), **link = &plain;
+    size_t classes = (size_t)kernel_class_count(code->kernel);
+    int count = 0;
+    for (; *link && !same_fusion(&(*link)->fusion, fusion); link = &(*link)->fused) count++;
+    if (!*link && plain && count <= MOST_FUSIONS && (*link = calloc(1, sizeof **link + classes))) {
+        (*link)->fusion = *fusion;
+        memcpy((*link)->classes, plain->classes, classes);
+    }
+    return *link;
 }
 
 static bool write_c(KernelCode *code, const CodeVariant *variant, Text *text) {
@@ -137,7 +169,7 @@ static bool write_cuda(const KernelCode *code, CodeVariant *variant, int choice)
     if (!text->length && !text->failed) {
         emit_prelude(text);
         variant->cuda[choice].tile =
-            emit_cuda(code->kernel, variant->classes, forced < 0 ? choice : forced, text);
+            emit_cuda(code->kernel, variant->classes, &variant->fusion, forced < 0 ? choice : forced, text);
     }
     return !text->failed;
 }
@@ -148,7 +180,8 @@ static GpuKernel requested(const KernelCode *code, Gpu *gpu, CodeVariant *varian
         gpu_fail(gpu, &(Error){"out of memory"});
     else if (!*compiled)
         *compiled = gpu_request(gpu, text_string(&variant->cuda[choice].text));
-    return (GpuKernel){*compiled, variant->cuda[choice].tile, .setting.choice = choice};
+    return (GpuKernel){*compiled, variant->cuda[choice].tile, .setting.choice = choice,
+                       .fusion = &variant->fusion};
 }
 
 static const char *cache_kind(const Gpu *gpu, int size, char *kind, size_t room) {
@@ -201,6 +234,8 @@ void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu
 static void report_tuning(const KernelCode *code, const GpuTuning *tuning, Text *out) {
     text_format(out, "%s, 2^%d iterations on the GPU: ", code->name, tuning->size);
     tile_describe(tuning->variant->cuda[tuning->best.choice].tile, out);
+    if (tuning->variant->fusion.unpacks) text_add(out, "; from YUV");
+    if (tuning->variant->fusion.packs) text_add(out, "; to YUV");
     text_add(out, tuning->settled ? "; timed\n" : "\n");
 }
 
@@ -208,19 +243,37 @@ void code_report(CodeStore *store, Text *out) {
     pthread_mutex_lock(&store->lock);
     for (int k = 0; k < store->count; k++)
         for (const CodeVariant *variant = store->codes[k].variants; variant; variant = variant->older)
-            for (int size = 0; size < LAUNCH_SIZES; size++)
-                if (variant->tunings[size]) report_tuning(&store->codes[k], variant->tunings[size], out);
+            for (const CodeVariant *fused = variant; fused; fused = fused->fused)
+                for (int size = 0; size < LAUNCH_SIZES; size++)
+                    if (fused->tunings[size]) report_tuning(&store->codes[k], fused->tunings[size], out);
     pthread_mutex_unlock(&store->lock);
 }
 
+bool code_is_forced(const KernelCode *code) {
+    return code->store->forced >= 0;
+}
+
+double code_gpu_cost(KernelCode *code, const Scalar *slots, const YuvFusion *fusion) {
+    pthread_mutex_lock(&code->store->lock);
+    CodeVariant *variant = fused_variant_for(code, slots, fusion);
+    double cost = variant && write_cuda(code, variant, 0) ? variant->cuda[0].tile.cost : INFINITY;
+    pthread_mutex_unlock(&code->store->lock);
+    return cost;
+}
+
 GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need) {
+    return code_fused_for_gpu(code, gpu, slots, &(YuvFusion){0}, need);
+}
+
+GpuKernel code_fused_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, const YuvFusion *fusion,
+                             CodeNeed need) {
     const Engine *engine = code->store->engine;
     GpuKernel kernel = {0};
     pthread_mutex_lock(&code->store->lock);
-    CodeVariant *variant = variant_for(code, slots);
+    CodeVariant *variant = fused_variant_for(code, slots, fusion);
     if (!variant || !write_cuda(code, variant, 0)) {
         gpu_fail(gpu, &(Error){"out of memory"});
-    } else {
+    } else if (isfinite(variant->cuda[0].tile.cost)) {
         GpuTuning *tuning = tuning_for(code, gpu, variant, slots);
         kernel = requested(code, gpu, variant, tuning ? tuning->best.choice : 0);
         if (tuning) kernel.setting = tuning->best, kernel.tuning = tuning->settled ? NULL : tuning;

@@ -22,6 +22,8 @@ typedef struct {
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
     _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
     _Atomic int64_t most_events;      // that a launch on the GPU has recorded
+    bool can_pack;                    // see fusion_can_pack
+    atomic_bool ran_unfused;          // on a GPU, with no conversion inside
 } KernelCode;
 
 // What to do about code that is still being compiled: go without, wait, or record its launches meanwhile.
@@ -50,6 +52,7 @@ typedef struct {
     Tile tile;
     GpuSetting setting;
     GpuTuning *tuning; // NULL once that is settled
+    const YuvFusion *fusion;
 } GpuKernel;
 
 CodeStore *code_store_create(const Engine *engine, const Program *program);
@@ -62,6 +65,12 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond);
 GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need);
+GpuKernel code_fused_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, const YuvFusion *fusion,
+                             CodeNeed need);
+// The model's, for an iteration of such code; infinite if there can be none. It compiles nothing.
+double code_gpu_cost(KernelCode *code, const Scalar *slots, const YuvFusion *fusion);
+// Whether a test has chosen the schedule, and so wants every fusion that can be done.
+bool code_is_forced(const KernelCode *code);
 // Has one of the schedules compiled, without waiting.
 GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice);
 // With a `card`, the setting is also cached on disk for that one.

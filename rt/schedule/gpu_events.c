@@ -11,7 +11,6 @@
 #include "rt/schedule/events.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { FIRST_ROOM = 1 << 14, HEAD_BYTES = 8 << 10, MOST_LAUNCHES = 128, MOST_VALUES = 32, MOST_VARS = 32 };
 enum { RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, FEW = 32 };

@@ -79,13 +79,17 @@ static bool must_save(const Launch *launch, const Use *use) {
     return false;
 }
 
+static bool passes_cells(const GpuPart *part, const Use *use) {
+    return is_shared_buffer(use) && !fusion_replaces(part->code.fusion, use);
+}
+
 static bool prepare_buffers(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     Scalar *slots = launch->slots;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (!is_shared_buffer(use)) continue;
+        if (!passes_cells(part, use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
         // A halo is a whole rectangle, of which some cells may be computed for nothing.
         bool whole = part->code.tile.layout == LAYOUT_HALOS && !use->written;
@@ -225,6 +229,11 @@ static size_t fill_arguments(const Launch *launch, const GpuPart *part, Argument
     size_t size = (count <= GRID_NEAR_SLOTS ? (size_t)count : 1) * sizeof(Scalar);
     arguments->grid = part->grid;
     memcpy(arguments->slots, launch->slots, size);
+    const YuvTask *tasks[] = {part->code.fusion->unpacks ? &launch->unpacking->task : NULL,
+                              part->code.fusion->packs ? &launch->packing->task : NULL};
+    for (int k = 0; k < COUNT_OF(tasks); k++)
+        if (tasks[k])
+            memcpy((char *)arguments->slots + size, tasks[k], sizeof *tasks[k]), size += sizeof *tasks[k];
     return sizeof arguments->grid + size;
 }
 
@@ -232,16 +241,29 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
-    BlockUse touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 3];
+    BlockUse touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 6];
     int count = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (!is_shared_buffer(use)) continue;
+        if (!passes_cells(part, use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
         if (!buffer_lend(accessor, buffer)) return false;
         if (use->written)
             buffer_device_wrote(accessor->gpu, buffer, launch_rows_before(launch, use, part->to));
         if (near) touches[count++] = (BlockUse){buffer_block(accessor, buffer)->bytes, use->written};
+    }
+    if (part->code.fusion->unpacks) {
+        // Threads that share the unpacking share these, whatever their count says.
+        Buffer *samples = buffer_share(launch->unpacking->samples);
+        bool lent = buffer_lend(accessor, samples);
+        touches[count++] = (BlockUse){buffer_block(accessor, samples)->bytes, false};
+        buffer_release(samples);
+        if (!lent) return false;
+    }
+    if (part->code.fusion->packs) {
+        touches[count++] = (BlockUse){launch->packing->target, true};
+        if (launch->packing->origin) touches[count++] = (BlockUse){launch->packing->origin, false};
+        launch->packing->done = true;
     }
     const Block *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
@@ -338,7 +360,7 @@ static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *argu
         return error_set(accessor->error, "out of memory");
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (!is_shared_buffer(use) || !use->written) continue;
+        if (!passes_cells(part, use) || !use->written) continue;
         const Block *real = buffer_block(accessor, launch_buffer(launch, use));
         if (!(*fits = memory_try(accessor, real->size, &part->saved[k]))) break;
         if (!accessor_copy(accessor, &part->saved[k], real, real->size)) return false;

@@ -5,9 +5,9 @@
 #include "lang/ir/apply.h"
 #include "rt/schedule/dispatcher.h"
 #include "rt/schedule/gpu_events.h"
+#include "rt/schedule/gpu_yuv.h"
 #include "rt/schedule/parts.h"
 #include "rt/schedule/pipeline.h"
-#include "rt/thread.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -160,8 +160,13 @@ static bool run(Launch *launch) {
         placement = placer_choose(launch->placer, launch->kernel, launch->asked, launch->total,
                                   launch->caller->accessor->on_cpu);
     }
+    bool whole = placement.wanted && placement.share == 100;
+    if (whole && gpu_yuv_may_hold(launch))
+        return own_written(launch, SIDE_DEVICE) && gpu_yuv_hold(launch, code_need(launch, placement));
     GpuKernel code = {0};
-    if (placement.wanted)
+    if (whole)
+        code = gpu_yuv_code(launch, code_need(launch, placement));
+    else if (placement.wanted)
         code = code_for_gpu(launch->code, launch_gpu(launch), launch->slots, code_need(launch, placement));
     if (placement.wanted) placer_code_state(launch->placer, launch->kernel, code.code);
     if (placement.wanted && !code.code && !parts_give_up_gpu(launch)) return false;
@@ -248,7 +253,7 @@ void scheduler_anticipate(Scheduler *scheduler, const Kernel *kernel, Caller *ca
 }
 
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
-    if (!events_make_way(caller, kernel, false)) return LAUNCH_FAILED;
+    if (!gpu_yuv_release(caller, true) || !events_make_way(caller, kernel, false)) return LAUNCH_FAILED;
     Launch launch = {.engine = caller->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),
@@ -266,8 +271,7 @@ LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller
         error_set(caller->accessor->error, "out of memory");
     }
     caller->exit = launch.exit;
-    buffer_release(launch.stand_in);
-    free(launch.slots);
+    launch_free(&launch);
     return status;
 }
 

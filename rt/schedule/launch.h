@@ -5,6 +5,7 @@
 #include "rt/schedule/code.h"
 #include "rt/schedule/dispatcher.h"
 #include "rt/schedule/reach.h"
+#include "rt/schedule/unpacking.h"
 
 typedef struct Fuser Fuser;
 
@@ -22,10 +23,12 @@ typedef struct {
     int64_t asked; // the script's percentage for the GPU, or -1
     size_t scratch_bytes;
     bool in_order, splitting;
-    bool postpones;    // its deferred work waits until the evaluator needs what that changes
-    Buffer *stand_in;  // for a buffer that was never made: its sizes are 0, so it is at most read at 0
-    Scalar *results;   // of all that has been merged so far
-    const Instr *exit; // the scope outside that an iteration has left, which ends the launch
+    bool postpones;       // its deferred work waits until the evaluator needs what that changes
+    Buffer *stand_in;     // for a buffer that was never made: its sizes are 0, so it is at most read at 0
+    Scalar *results;      // of all that has been merged so far
+    const Instr *exit;    // the scope outside that an iteration has left, which ends the launch
+    Unpacking *unpacking; // that its code for the GPU loads from, or NULL
+    GpuPacking *packing;  // that such code may do, or NULL
 } Launch;
 
 static inline Gpu *launch_gpu(const Launch *launch) {
@@ -41,6 +44,7 @@ static inline int64_t launch_derived(const Launch *launch, const Instr *value) {
     return value->op == OP_CONST ? value->imm.i : launch_value(launch, value);
 }
 
+void launch_free(Launch *launch);
 Buffer *launch_buffer(const Launch *launch, const Use *use);
 Reach launch_reach(const Launch *launch, const Use *use);
 // A split launch brings each side only the rows that it needs, where those lie together.

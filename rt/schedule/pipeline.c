@@ -4,6 +4,7 @@
 
 #include "lang/base/integer.h"
 #include "rt/schedule/cpu_part.h"
+#include "rt/schedule/gpu_yuv.h"
 #include "rt/schedule/parts.h"
 #include "rt/thread.h"
 
@@ -53,7 +54,7 @@ static int find_held(const Pipeline *pipeline, const Buffer *buffer) {
 
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
     int k = caller->pipeline ? find_held(caller->pipeline, buffer) : -1;
-    return k >= 0 && caller->pipeline->held[k].writer;
+    return (k >= 0 && caller->pipeline->held[k].writer) || gpu_yuv_awaits(caller, buffer);
 }
 
 bool pipeline_make_way(const Launch *launch) {
@@ -213,6 +214,7 @@ static void release_after(Pipeline *pipeline, Group group) {
 }
 
 void scheduler_discard(Caller *caller) {
+    gpu_yuv_release(caller, false);
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return;
     for (int k = 0; k < pipeline->held_count; k++) buffer_release(pipeline->held[k].buffer);
@@ -231,6 +233,7 @@ static bool runs_apart(const Pipeline *pipeline, Group group) {
 }
 
 bool scheduler_flush(Caller *caller) {
+    if (!gpu_yuv_release(caller, true)) return scheduler_discard(caller), false;
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return true;
     for (int k = 0; k < pipeline->held_count; k++)

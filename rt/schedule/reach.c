@@ -4,6 +4,14 @@
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 
+#include <stdlib.h>
+
+void launch_free(Launch *launch) {
+    if (launch->unpacking) filler_release(&launch->unpacking->filler);
+    buffer_release(launch->stand_in);
+    free(launch->slots);
+}
+
 Buffer *launch_buffer(const Launch *launch, const Use *use) {
     Buffer *buffer = launch->buffers[use->slot].p;
     return buffer ? buffer : launch->stand_in;

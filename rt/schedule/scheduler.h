@@ -3,6 +3,7 @@
 #define VPI_RT_SCHEDULE_SCHEDULER_H
 
 #include "lang/ir/kernel.h"
+#include "lang/prelude/yuv_pixel.h"
 #include "rt/device/buffer.h"
 #include "rt/device/pool.h"
 #include "rt/jit/jit.h"
@@ -41,6 +42,7 @@ bool engine_lost_gpu(const Engine *engine);
 
 typedef struct Pipeline Pipeline;
 typedef struct Postponed Postponed;
+typedef struct HeldLaunch HeldLaunch;
 
 // The evaluator's state, as a launch sees it.
 typedef struct Caller {
@@ -52,6 +54,8 @@ typedef struct Caller {
     const Instr *exit;    // set to the scope that the kernel left for, if it did
     Pipeline *pipeline;   // launches that are waiting to be fused, or NULL
     Postponed *postponed; // deferred work of launches on the GPU that is still to do, or NULL
+    HeldLaunch *held;     // a last stage on the GPU that waits for scheduler_pack or a flush, or NULL
+    bool may_hold;        // its frame goes straight to a sink that can call that
     bool replaying;
     const Instr *kept; // a block whose last launch left its results on the GPU, and so did its KEEPs
 } Caller;
@@ -70,6 +74,14 @@ struct RowConversion {
     char *target;
     int64_t target_stride;
 };
+
+// Where a held launch may store YUV in place of a frame's planes.
+typedef struct {
+    Buffer *planes[3];
+    YuvTask task;
+    const char *target, *origin; // the blocks that the task's samples are in; the second may be NULL
+    bool done;                   // the planes then have no cells, and the work is queued
+} GpuPacking;
 
 typedef enum {
     LAUNCH_DONE,
@@ -93,6 +105,8 @@ bool scheduler_convert(Scheduler *scheduler, const RowConversion *conversion, Bu
                        Caller *caller);
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer);
 bool scheduler_flush(Caller *caller);
+// A flush in which a held launch does the packing, if it can and that pays.
+bool scheduler_pack(Caller *caller, GpuPacking *packing);
 void scheduler_discard(Caller *caller);
 // Deferred work may be postponed. The caller catches up before it touches a variable that such work uses.
 bool scheduler_postpones(const Caller *caller, const Var *var);

@@ -17,7 +17,7 @@ static void emit_all(const Program *program, Text *out) {
         SizeClass *classes = calloc((size_t)kernel_class_count(kernel), sizeof *classes);
         if (!classes) return;
         emit_c(kernel, classes, out);
-        if (kernel->parallel) emit_cuda(kernel, classes, 0, out);
+        if (kernel->parallel) emit_cuda(kernel, classes, &(YuvFusion){0}, 0, out);
         free(classes);
     }
 }

@@ -11,7 +11,7 @@ foreach name, how : media_units
 endforeach
 
 test('media_kernels', find_program('sh'),
-  args: ['-c', 'exec "$0" <"$1"', nvrtc_check, meson.project_source_root() / 'rt/convert/yuv_pixel.h'],
+  args: ['-c', 'exec "$0" <"$1"', nvrtc_check, meson.project_source_root() / 'lang/prelude/yuv_pixel.h'],
   env: test_env,
   suite: 'media',
 )

@@ -73,15 +73,15 @@ static void fill(TestMemory *native, TestMemory *planes, const Case *test) {
 static YuvTask task_for(TestMemory *native, TestMemory *planes, const Case *test) {
     Picture *picture = picture_in(native, test);
     Planes layout = planes_in(planes, test);
-    PictureLaunch launch;
-    picture_unpack_launch(picture, (void *const *)picture->frame->data, &layout, &launch);
+    YuvTask task = picture_task(picture, (void *const *)picture->frame->data, &layout);
     picture_release(picture);
-    YuvTask task;
-    memcpy(&task, launch.argument, sizeof task);
     return task;
 }
 
+extern const char embedded_yuv_pixel_h[];
+
 static void run_on_device(TestMemory *native, TestMemory *planes, const Case *test, bool packing) {
+    enum { THREADS = 256 };
     TestMemory *staged = must(device_alloc_pinned(device, 2 * sizeof *staged, &error), error.message);
     TestMemory *there = must(device_alloc(device, 2 * sizeof *there, &error), error.message);
     staged[0] = *native;
@@ -89,13 +89,13 @@ static void run_on_device(TestMemory *native, TestMemory *planes, const Case *te
     Picture *picture = picture_in(native, test);
     Planes layout = planes_in(&there[1], test);
     void *const addresses[4] = {there->bytes[0], there->bytes[1], there->bytes[2], there->bytes[3]};
-    PictureLaunch launch;
-    (packing ? picture_pack_launch : picture_unpack_launch)(picture, addresses, &layout, &launch);
-    if (!module) module = must(device_compile(device, launch.source, &error), error.message);
+    YuvTask task = picture_task(picture, addresses, &layout);
+    if (!module) module = must(device_compile(device, embedded_yuv_pixel_h, &error), error.message);
     if (!device_upload(queue, there, staged, 2 * sizeof *there, &error) ||
         !device_launch(queue,
-                       &(DeviceCall){module, launch.kernel, launch.blocks, launch.threads, launch.argument,
-                                     launch.argument_size, 0},
+                       &(DeviceCall){module, packing ? "vp_yuv_pack" : "vp_yuv_unpack",
+                                     (unsigned)yuv_square_count(&task) / THREADS + 1, THREADS, &task,
+                                     sizeof task, 0},
                        &error) ||
         !device_download(queue, staged, there, 2 * sizeof *there, &error) || !device_finish(queue, &error))
         fail_msg("%s", error.message);

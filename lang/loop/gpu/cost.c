@@ -51,7 +51,7 @@ typedef struct {
 static void measure(const Body *body, Measure *m) {
     EACH_NODE(node, body) {
         m->schedule->size++;
-        m->schedule->cost += body->weight * cost_of(node);
+        m->schedule->tile.cost += body->weight * cost_of(node);
         for (int k = 0; k < node->count; k++)
             if (!--m->users[node->args[k]->id]) m->held -= registers_of(node->args[k]);
         if (m->users[node->id]) m->held += registers_of(node);
@@ -67,10 +67,10 @@ void cost_measure(GpuSchedule *schedule) {
     nest_sweep(nest);
     nest_sweep(&schedule->merge);
     Measure m = {schedule, nest_count_users(nest), 0};
-    schedule->cost = THREAD_COST;
+    schedule->tile.cost = THREAD_COST;
     measure(nest->top, &m);
     // Teams are for launches that leave most of the card idle, which take as long as one thread does.
     if (tile.layout != LAYOUT_TEAMS)
-        schedule->cost *= (double)tile.threads * tile.parts / (tile.columns * tile.rows);
-    schedule->cost *= 1 + (double)greater(schedule->registers - FEW_REGISTERS, 0) / DOUBLING_REGISTERS;
+        schedule->tile.cost *= (double)tile.threads * tile.parts / (tile.columns * tile.rows);
+    schedule->tile.cost *= 1 + (double)greater(schedule->registers - FEW_REGISTERS, 0) / DOUBLING_REGISTERS;
 }

@@ -8,8 +8,10 @@ lang_sources += files(
   'parts.c',
   'results.c',
   'schedule.c',
+  'squares.c',
   'statements.c',
   'values.c',
   'windows.c',
   'words.c',
+  'yuv.c',
 )

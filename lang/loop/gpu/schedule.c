@@ -15,12 +15,18 @@
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/parts.h"
 #include "lang/loop/gpu/results.h"
+#include "lang/loop/gpu/squares.h"
 #include "lang/loop/gpu/windows.h"
 #include "lang/loop/gpu/words.h"
+#include "lang/loop/gpu/yuv.h"
+
+#include <math.h>
 
 // Bounds on the operations of a thread's iterations: before they share any, and in its nest.
 enum { MOST_WORK = 100000, MOST_ROWS_WORK = 1800, MOST_NODES = 16000 };
 enum { MOST_TILES = 24 };
+// A thread that converts more pixels takes seconds to compile, and runs out of registers.
+enum { MOST_CONVERTED = 16 };
 // A schedule that costs this many times the best is not worth timing.
 static const double close_ratio = 1.7;
 
@@ -29,8 +35,8 @@ typedef struct {
     int count;
 } Tiles;
 
-static void offer(Tiles *tiles, GpuLayout layout, int lanes, int rows, int parts) {
-    tiles->items[tiles->count++] = (Tile){layout, lanes, rows, parts, .threads = 1};
+static void offer(Tiles *tiles, GpuLayout layout, int columns, int rows, int parts) {
+    tiles->items[tiles->count++] = (Tile){layout, columns, rows, parts, .threads = 1};
 }
 
 // Events, and results whose order can show, are put in raster order by their group. It then has one row.
@@ -54,25 +60,32 @@ static void offer_columns(const Thread *t, Tiles *tiles) {
 }
 
 static void offer_words(const Thread *t, int parts, Tiles *tiles) {
-    static const int heights[] = {1, 4, 8};
+    const int heights[] = {1 + t->fusion->output.shift_y, 4, 8};
     int reach = words_reach(t);
-    for (int lanes = 4; lanes <= 16 && reach >= 0; lanes *= 4)
+    bool converts = t->fusion->unpacks || t->fusion->packs;
+    for (int columns = 4; columns <= 16 && reach >= 0; columns *= 4)
         for (int k = 0; k < (reach ? COUNT_OF(heights) : 1); k++)
-            if (t->kernel->weight * lanes * heights[k] <= MOST_WORK)
-                offer(tiles, LAYOUT_WORDS, lanes, heights[k], k ? parts : 1);
+            if (t->kernel->weight * columns * heights[k] <= MOST_WORK &&
+                !(converts && columns * heights[k] > MOST_CONVERTED))
+                offer(tiles, LAYOUT_WORDS, columns, heights[k], k ? parts : 1);
 }
 
 static void offer_halos(const Thread *t, Tiles *tiles) {
     static const struct {
-        int lanes, rows, threads;
+        int columns, rows, threads;
     } shapes[] = {{32, 32, 256}, {64, 16, 256}, {32, 16, 128}};
     for (int k = 0; k < COUNT_OF(shapes); k++) {
-        Tile tile = {LAYOUT_HALOS, shapes[k].lanes, shapes[k].rows, 1, .threads = shapes[k].threads};
+        Tile tile = {LAYOUT_HALOS, shapes[k].columns, shapes[k].rows, 1, .threads = shapes[k].threads};
         if (halos_fit(t, tile)) tiles->items[tiles->count++] = tile;
     }
 }
 
 static void offer_tiles(const Thread *t, int parts, Tiles *tiles) {
+    if (t->fusion->packs) {
+        offer(tiles, LAYOUT_SQUARES, SQUARE_COLUMNS, 1 + t->fusion->output.shift_y, 1);
+        if (yuv_packs_words(t)) offer_words(t, 1, tiles);
+        return;
+    }
     if (has_sliding_windows(t->kernel)) {
         offer(tiles, LAYOUT_WINDOWS, WINDOWS_IN_STRIP, 1, 1);
         return;
@@ -91,11 +104,9 @@ static void start_nest(Nest *nest, Arena *arena) {
 }
 
 static GpuSchedule *build(Thread t, Tile tile) {
-    static void (*const runs[])(Thread *) = {[LAYOUT_COLUMNS] = columns_run,
-                                             [LAYOUT_WORDS] = words_run,
-                                             [LAYOUT_WINDOWS] = windows_run,
-                                             [LAYOUT_TEAMS] = teams_run,
-                                             [LAYOUT_HALOS] = halos_run};
+    static void (*const runs[])(Thread *) = {
+        [LAYOUT_COLUMNS] = columns_run, [LAYOUT_WORDS] = words_run, [LAYOUT_WINDOWS] = windows_run,
+        [LAYOUT_TEAMS] = teams_run,     [LAYOUT_HALOS] = halos_run, [LAYOUT_SQUARES] = squares_run};
     Arena *arena = t.nest->arena;
     GpuSchedule *schedule = t.schedule = ARENA_NEW(arena, GpuSchedule);
     tile.in_warps = t.kernel->result_count || tile.layout == LAYOUT_TEAMS ||
@@ -108,27 +119,30 @@ static GpuSchedule *build(Thread t, Tile tile) {
         results_build_merge(&t);
     }
     cost_measure(schedule);
+    if (!yuv_is_fused(&t)) schedule->tile.cost = INFINITY;
     return schedule;
 }
 
 const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const SizeClass *classes,
-                                    int choice) {
+                                    const YuvFusion *fusion, int choice) {
     intervals_find(kernel, classes, SPECULATE_NOTHING);
     int count = kernel->values.count, built = 0, close = 1;
     int8_t *parts = ARENA_ARRAY(arena, int8_t, count);
-    Thread t = {kernel,         &(Nest){.arena = arena}, .count = count,
+    Thread t = {kernel,         &(Nest){.arena = arena}, .fusion = fusion, .count = count,
                 .parts = parts, .part = EVERY_PART,      .team = 1};
     Tiles tiles = {0};
     offer_tiles(&t, parts_find(arena, kernel, count, parts), &tiles);
     GpuSchedule *ranked[MOST_TILES] = {build(t, tiles.items[built++])};
     for (int k = 1; k < tiles.count; k++) {
         GpuSchedule *schedule = build(t, tiles.items[k]);
-        if (schedule->size > MOST_NODES) continue;
+        if (schedule->size > MOST_NODES || isinf(schedule->tile.cost)) continue;
         int at = built++;
-        for (; at && ranked[at - 1]->cost > schedule->cost; at--) ranked[at] = ranked[at - 1];
+        for (; at && ranked[at - 1]->tile.cost > schedule->tile.cost; at--) ranked[at] = ranked[at - 1];
         ranked[at] = schedule;
     }
-    while (close < built && close < MOST_CHOICES && ranked[close]->cost < close_ratio * ranked[0]->cost)
+    if (built > 1 && isinf(ranked[built - 1]->tile.cost)) built--;
+    while (close < built && close < MOST_CHOICES &&
+           ranked[close]->tile.cost < close_ratio * ranked[0]->tile.cost)
         close++;
     GpuSchedule *chosen = ranked[choice % built];
     chosen->tile.choices = close;
@@ -143,6 +157,7 @@ void tile_describe(Tile tile, Text *out) {
         break;
     case LAYOUT_WINDOWS: text_format(out, "a thread sums %d windows at once", tile.columns); break;
     case LAYOUT_TEAMS: text_format(out, "%d threads share each scan", GRID_WARP / tile.columns); break;
+    case LAYOUT_SQUARES: text_format(out, "a thread runs %dx%d pixels", tile.columns, tile.rows); break;
     case LAYOUT_HALOS:
         text_format(out, "%d threads run a %dx%d tile in shared memory", tile.threads, tile.columns,
                     tile.rows);

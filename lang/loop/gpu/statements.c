@@ -6,10 +6,10 @@
 //                                                  set s12 (add (get s12) s34)
 #include "lang/loop/gpu/statements.h"
 
-#include "lang/ir/apply.h"
 #include "lang/loop/differences.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/values.h"
+#include "lang/loop/gpu/yuv.h"
 
 // For the cost model, where a count is not known.
 enum { USUAL_TRIPS = 16 };
@@ -81,6 +81,9 @@ Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store) {
 
 static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
     Tile tile = t->schedule->tile;
+    if (ir_index_count(load) == 2 && yuv_unpacked_channel(t, load->from) >= 0)
+        return yuv_load(t, load, trip_value(t, trip, load->args[0]), trip_value(t, trip, load->args[1]),
+                        trip_value(t, trip, load->args[2]));
     Node *node =
         thread_load(t, trip_value(t, trip, load->args[0]), t->places[use_index(t->kernel, load->from)].node,
                     lower_offset(t, trip, load), load->range, !use_of(t->kernel, load->from)->written);
@@ -91,9 +94,13 @@ static Node *lower_load(Thread *t, const Trip *trip, const Instr *load) {
 
 static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
     if (t->part != EVERY_PART && t->parts[number_of(t->kernel, store)] != t->part) return;
-    Node *guard = trip_value(t, trip, store->args[0]),
-         *cells = t->places[use_index(t->kernel, store->var)].node;
+    const VarNodes *place = &t->places[use_index(t->kernel, store->var)];
+    Node *guard = trip_value(t, trip, store->args[0]), *cells = place->node;
     Node *offset = lower_offset(t, trip, store), *value = lower_cell_value(t, trip, store);
+    if (place->stored) {
+        node_set(t->nest, place->stored, value);
+        return;
+    }
     if (store->op == OP_UPDATE && use_of(t->kernel, store->var)->role == ROLE_SCATTER) {
         thread_atomic(t, store->fold, guard, cells, offset, value);
         return;
@@ -105,7 +112,7 @@ static void lower_store(Thread *t, const Trip *trip, const Instr *store) {
     thread_store(t, guard, cells, offset, value);
 }
 
-void lower_fold(Thread *t, const Var *var, Op fold, Node *value) {
+static void lower_fold(Thread *t, const Var *var, Op fold, Node *value) {
     Node *variable = t->places[use_index(t->kernel, var)].node;
     node_set(t->nest, variable, thread_op(t, fold, thread_get(t, variable), value));
 }

@@ -16,6 +16,5 @@ void lower_region(Thread *t, Trip *trip, const Region *region);
 Node *lower_offset(Thread *t, const Trip *trip, const Instr *access);
 // The value of a STORE or an UPDATE, as a cell holds it.
 Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store);
-void lower_fold(Thread *t, const Var *var, Op fold, Node *value);
 
 #endif

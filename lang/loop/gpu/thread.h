@@ -23,12 +23,14 @@ typedef struct {
     Node *node;       // a variable, a number that is only read, or a buffer's cells
     Node *strides[4]; // from 1
     Node *flag;       // of a result: that it was set
+    Node *stored;     // a variable that takes the buffer's stores, or NULL
 } VarNodes;
 
 typedef struct {
     const Kernel *kernel;
     Nest *nest;
     GpuSchedule *schedule;
+    const YuvFusion *fusion;
     int count;           // of the kernel's numbered values
     const int8_t *parts; // by number: the part of each store
     int part;            // whose stores are being made, or EVERY_PART

@@ -2,8 +2,6 @@
 // for a column `x`, and `x < 0` is the number 0.
 #include "lang/loop/gpu/values.h"
 
-#include "lang/ir/apply.h"
-
 static Range int_range(void) {
     return range_ints(INT32_MIN, INT32_MAX - 1);
 }

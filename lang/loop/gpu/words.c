@@ -14,6 +14,7 @@
 #include "lang/loop/gpu/pairs.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
+#include "lang/loop/gpu/yuv.h"
 
 enum { MOST_PATCHES = 48, FURTHEST = 16, QUAD = 16 };
 
@@ -60,7 +61,12 @@ static Position position_of(const Kernel *kernel, const Instr *index, int dimens
     return (Position){true, (int)shift, ruled ? index : NULL};
 }
 
-static bool can_pack(const Kernel *kernel, const Instr *access) {
+static bool clamps(const Instr *edge) {
+    return ir_is_int(edge->args[2], BORDER_CLAMP) || ir_is_int(edge->args[2], BORDER_CONSTANT);
+}
+
+static bool can_pack(const Thread *t, const Instr *access) {
+    const Kernel *kernel = t->kernel;
     if ((access->op != OP_LOAD && access->op != OP_STORE) || ir_buffer(access)->cell != CELL_BYTE ||
         ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) ||
         !fixed_in_row(kernel, access->args[2]))
@@ -68,6 +74,9 @@ static bool can_pack(const Kernel *kernel, const Instr *access) {
     Position column = position_of(kernel, access->args[1], 0);
     const Use *use = use_of(kernel, ir_buffer(access));
     if (!column.known || (column.edge && !(column.edge->flags & FLAG_INTERIOR))) return false;
+    if (yuv_unpacked_channel(t, use->var) >= 0 &&
+        (!yuv_unpacks_words(t) || (column.edge && !clamps(column.edge))))
+        return false;
     return access->op == OP_LOAD
                ? use->role == ROLE_READ
                : use->role == ROLE_STORE && use->sites.count == 1 && !column.shift && !column.edge;
@@ -109,7 +118,7 @@ static void find_patches(const Thread *t, bool overhang, WordPacking *packing) {
     *packing = (WordPacking){kernel, overhang, .packed = ARENA_ARRAY(t->nest->arena, PackedAccess, t->count)};
     for (int rules = 2; rules >= 0; rules--)
         EACH_INSTR (access, kernel->root->body) {
-            if (!can_pack(kernel, access)) continue;
+            if (!can_pack(t, access)) continue;
             Position column = position_of(kernel, access->args[1], 0),
                      row = position_of(kernel, access->args[2], 1);
             if (!overhang) column.edge = NULL;
@@ -132,7 +141,7 @@ static void find_packing(const Thread *t, WordPacking *packing) {
     find_patches(t, true, packing);
     if (!only_stores_patches(packing)) find_patches(t, false, packing);
     EACH_INSTR (instr, t->kernel->root->body)
-        packing->redoes |= packing->overhang && instr->flags & FLAG_RARE;
+        packing->redoes |= packing->overhang && !t->fusion->packs && instr->flags & FLAG_RARE;
 }
 
 int words_reach(const Thread *t) {
@@ -145,7 +154,8 @@ int words_reach(const Thread *t) {
             return -1;
     WordPacking packing;
     find_packing(t, &packing);
-    int reach = packing.count ? 0 : -1;
+    if (!packing.count || (t->fusion->packs && !packing.overhang)) return -1;
+    int reach = 0;
     for (int k = 0; k < packing.count && packing.overhang && !packing.redoes; k++)
         reach = (int)greater(reach, packing.patches[k].bottom - packing.patches[k].top);
     return reach;
@@ -156,7 +166,8 @@ typedef struct {
     Thread *t;
     const WordPacking *packing;
     int pixels, down;
-    Trip *trip; // with what is the same all along it
+    Trip *trip;            // with what is the same all along it
+    Node *upper[QUAD / 4]; // where it packs YUV: the colours of the first row that shares its chroma
 } TileRow;
 
 static Node *input(const TileRow *r, const Instr *value) {
@@ -190,16 +201,13 @@ static Node *word_call(Thread *t, CallKind kind, const char *name, int cost, Nod
 
 static Node *load_word(const TileRow *r, const PackedAccess *access, Node *column, int word, bool in_quad) {
     Thread *t = r->t;
+    int channel = yuv_unpacked_channel(t, access->patch->buffer);
+    if (channel >= 0) return yuv_load_word(t, channel, thread_plus(t, column, 4L * word), row_of(r, access));
     Node *at = address(r, access, column);
     if (!in_quad) return word_call(t, CALL_FIXED, "load_word", LOAD_COST, at, thread_int(t, 4L * word), NULL);
     Node model = {.text = "load_quad", .vector = true, .quad = true, .args = {at}, .cost = 2 * LOAD_COST};
     return word_call(t, CALL_PURE, "quad_word", 0, thread_call(t, CALL_FIXED, model), thread_int(t, word),
                      NULL);
-}
-
-static bool is_clamped(const Patch *patch) {
-    const Instr *edge = patch->column_edge;
-    return edge && (ir_is_int(edge->args[2], BORDER_CLAMP) || ir_is_int(edge->args[2], BORDER_CONSTANT));
 }
 
 // Words are counted from that of the tile's first column. Where a row's end pixels repeat outwards, each is
@@ -213,7 +221,7 @@ static Node *word_of(const TileRow *r, const PackedAccess *access, int word) {
     if (!edge) return load_word(r, access, t->first, word, in_quad && patch->left < 4 && patch->right > -4);
     Node *zero = thread_int(t, 0), *width = input(r, edge->args[1]),
          *column = thread_plus(t, t->first, 4L * word);
-    if (!is_clamped(patch)) {
+    if (!clamps(edge)) {
         Node model = {.text = "load_bordered", .vector = true, .cost = 3 * LOAD_COST};
         model.args[0] = address(r, access, zero), model.args[1] = column;
         model.args[2] = width, model.args[3] = input(r, edge->args[2]);
@@ -341,6 +349,22 @@ static void store_words(const TileRow *r, const Instr *store, Node *const *words
     thread_call(t, CALL_DONE, call);
 }
 
+static void pack_words(TileRow *r, Stored stored) {
+    Thread *t = r->t;
+    int pairs = t->fusion->output.shift_y;
+    Node **words = ARENA_ARRAY(t->nest->arena, Node *, t->kernel->uses.count);
+    Node *row = *trip_entry(r->trip, t->kernel->root->loop->iv[1]);
+    for (int k = 0; k < r->pixels / 4; k++) {
+        EACH_INSTR (store, t->kernel->root->body)
+            if (store->op == OP_STORE)
+                words[use_index(t->kernel, store->var)] = stored[number_of(t->kernel, store)][k];
+        Node *column = thread_plus(t, t->first, 4L * k), *colour = yuv_colour_of(t, words, true, column, row);
+        if (!(r->down & pairs)) r->upper[k] = colour;
+        if ((r->down & pairs) == pairs)
+            yuv_store_words(t, column, thread_plus(t, t->row, r->down - pairs), r->upper[k], colour);
+    }
+}
+
 // `pixels` has a bit for each column.
 static void redo(Thread *t, Node *pixels) {
     Node *rest = thread_variable(t, pixels, range_ints(0, UINT16_MAX));
@@ -374,6 +398,10 @@ static void run_row(TileRow *r) {
         Node *rare = run_pixel(r, pixel, pairs[pixel % 2], stored);
         again = thread_op(t, OP_OR, again, thread_op(t, OP_SHL, rare, thread_int(t, pixel)));
     }
+    if (t->fusion->packs) {
+        pack_words(r, stored);
+        return;
+    }
     EACH_INSTR (store, body)
         if (store->op == OP_STORE && r->packing->packed[number_of(t->kernel, store)].patch)
             store_words(r, store, stored[number_of(t->kernel, store)]);
@@ -382,7 +410,7 @@ static void run_row(TileRow *r) {
 
 static void run_tile(Thread *t, void *packing) {
     Tile tile = t->schedule->tile;
-    for (TileRow r = {t, packing, tile.columns, 0, NULL}; r.down < tile.rows; r.down++) run_row(&r);
+    for (TileRow r = {t, packing, .pixels = tile.columns}; r.down < tile.rows; r.down++) run_row(&r);
 }
 
 void words_run(Thread *t) {

@@ -1,7 +1,7 @@
 // The arithmetic between planar YUV and a script's planes. The CPU's row loops include this file and the GPU
 // compiles it as text, which is why both give the same bytes, and why it includes nothing.
-#ifndef VPI_RT_CONVERT_YUV_PIXEL_H
-#define VPI_RT_CONVERT_YUV_PIXEL_H
+#ifndef VPI_LANG_PRELUDE_YUV_PIXEL_H
+#define VPI_LANG_PRELUDE_YUV_PIXEL_H
 
 // For bytes on both sides. Every step fits a 16-bit lane; results are within 0.1 of exact before rounding.
 typedef struct {
@@ -132,13 +132,17 @@ static inline float yuv_real_chroma(const YuvReal *k, float by_red, float by_blu
     return yuv_between(((r - g) * by_red + (b - g) * by_blue) * 0.25f + k->chroma_zero, k->least, k->most);
 }
 
+static inline int yuv_round(float level) {
+    return (int)(level + 0.5f);
+}
+
 static inline float yuv_get_native(const void *row, long long x, int wide) {
     if (wide == YUV_FLOATS) return ((const float *)row)[x];
     return wide ? (float)((const unsigned short *)row)[x] : (float)((const unsigned char *)row)[x];
 }
 
 static inline void yuv_set_native(void *row, long long x, int wide, float value) {
-    int whole = (int)(value + 0.5f);
+    int whole = yuv_round(value);
     if (wide)
         ((unsigned short *)row)[x] = (unsigned short)whole;
     else
@@ -162,16 +166,19 @@ static inline float yuv_get_plane(const void *plane, long long at, int deep) {
 }
 
 // NaN gives 0.
+static inline float yuv_level(const YuvReal *k, float cell, int deep) {
+    return deep ? yuv_between(cell == cell ? cell : 0.0f, k->darkest, k->brightest) : cell;
+}
+
 static inline float yuv_get_level(const YuvReal *k, const void *plane, long long at, int deep) {
-    float level = yuv_get_cell(plane, at, deep);
-    return deep ? yuv_between(level == level ? level : 0.0f, k->darkest, k->brightest) : level;
+    return yuv_level(k, yuv_get_cell(plane, at, deep), deep);
 }
 
 static inline void yuv_set_plane(void *plane, long long at, int deep, float value) {
     if (deep)
         ((float *)plane)[at] = value;
     else
-        ((unsigned char *)plane)[at] = (unsigned char)(int)(value + 0.5f);
+        ((unsigned char *)plane)[at] = (unsigned char)yuv_round(value);
 }
 
 static inline unsigned char *yuv_row(const YuvTask *task, int component, int y) {
@@ -235,96 +242,94 @@ static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
     yuv_set_plane(task->plane[3], at, task->deep, yuv_alpha_to_plane(alpha, task->real.most));
 }
 
-// Whether all the pixels under the chroma sample of (x, y) are what the origin gives.
-static inline int yuv_is_unchanged(const YuvTask *task, int x, int y) {
-    if (!task->origin[0]) return 0;
-    int step = yuv_row_step(task, y);
-    for (int corner = 0; corner < 4; corner++) {
-        int dx = corner & 1, dy = corner >> 1;
-        int u = (x & ~task->shift_x) + dx, v = (y & ~step) + dy * step;
-        if (dx > task->shift_x || dy > step || u >= task->width || v >= task->height) continue;
-        YuvFloats was = yuv_colour(task, u, v, 1);
-        long long at = task->stride * v + u;
-        if (was.r != yuv_get_cell(task->plane[0], at, task->deep) ||
-            was.g != yuv_get_cell(task->plane[1], at, task->deep) ||
-            was.b != yuv_get_cell(task->plane[2], at, task->deep))
-            return 0;
-    }
-    return 1;
-}
-
 static inline float yuv_get_origin(const YuvTask *task, int component, int x, int y) {
     return yuv_get_native(task->origin[component] + task->origin_stride[component] * y, x, task->wide);
 }
 
-static inline void yuv_pack_pixel(const YuvTask *task, int x, int y, int unchanged) {
-    long long at = task->stride * y + x;
-    float r = yuv_get_level(&task->real, task->plane[0], at, task->deep);
-    float g = yuv_get_level(&task->real, task->plane[1], at, task->deep);
-    float b = yuv_get_level(&task->real, task->plane[2], at, task->deep);
-    float luma;
-    if (unchanged)
-        luma = yuv_get_origin(task, 0, x, y);
-    else if (task->wide || task->deep)
-        luma = yuv_real_luma(&task->real, r, g, b);
-    else
-        luma = (float)yuv_fixed_luma(&task->fixed, (unsigned short)((int)r << 8),
-                                     (unsigned short)((int)g << 8), (unsigned short)((int)b << 8));
-    yuv_put_native(&task->real, yuv_row(task, 0, y), x, task->wide, luma);
-    if (!task->native[3]) return;
-    float alpha = task->plane[3] ? yuv_get_plane(task->plane[3], at, task->deep) : 255.0f;
-    yuv_set_native(yuv_row(task, 3, y), x, task->wide, yuv_alpha_to_native(alpha, task->real.most));
+static inline float yuv_luma(const YuvTask *task, YuvFloats level) {
+    if (task->wide || task->deep) return yuv_real_luma(&task->real, level.r, level.g, level.b);
+    return (float)yuv_fixed_luma(&task->fixed, (unsigned short)((int)level.r << 8),
+                                 (unsigned short)((int)level.g << 8), (unsigned short)((int)level.b << 8));
 }
 
-// `right` and `below` are the distances to the other pixels under a chroma sample, or 0 where there are none.
-static inline float yuv_sum(const YuvReal *k, const void *plane, long long at, long long right,
-                            long long below, int deep) {
-    return (yuv_get_level(k, plane, at, deep) + yuv_get_level(k, plane, at + right, deep)) +
-           (yuv_get_level(k, plane, at + below, deep) + yuv_get_level(k, plane, at + below + right, deep));
-}
-
-// Makes the chroma sample whose first pixel is (x, y).
-static inline void yuv_pack_chroma(const YuvTask *task, int x, int y, int unchanged) {
-    long long at = task->stride * y + x;
-    long long right = x + 1 < task->width ? task->shift_x : 0;
-    long long below = yuv_below(task, y);
-    float r = yuv_sum(&task->real, task->plane[0], at, right, below, task->deep);
-    float g = yuv_sum(&task->real, task->plane[1], at, right, below, task->deep);
-    float b = yuv_sum(&task->real, task->plane[2], at, right, below, task->deep);
+// Packs a *block*: the pixels under one chroma sample, of which the first is (x, y). Their cells come in
+// raster order as if they were 2 by 2, with the nearest in the place of each that is missing.
+static inline void yuv_pack_block(const YuvTask *task, int x, int y, const YuvFloats *cells) {
+    const YuvReal *k = &task->real;
+    int right = x + 1 < task->width ? task->shift_x : 0;
+    int below = y + 1 < task->height ? yuv_row_step(task, y) : 0;
+    int unchanged = task->origin[0] != 0;
+    YuvFloats levels[4];
+    for (int corner = 0; corner < 4; corner++) {
+        levels[corner].r = yuv_level(k, cells[corner].r, task->deep);
+        levels[corner].g = yuv_level(k, cells[corner].g, task->deep);
+        levels[corner].b = yuv_level(k, cells[corner].b, task->deep);
+        if (!unchanged || (corner & 1 && !right) || (corner & 2 && !below)) continue;
+        YuvFloats was = yuv_colour(task, x + (corner & 1), y + (corner >> 1) * below, 1);
+        unchanged = was.r == cells[corner].r && was.g == cells[corner].g && was.b == cells[corner].b;
+    }
+    for (int corner = 0; corner < 4; corner++) {
+        int u = x + (corner & 1), v = y + (corner >> 1) * below;
+        if ((corner & 1 && !right) || (corner & 2 && !below)) continue;
+        yuv_put_native(k, yuv_row(task, 0, v), u, task->wide,
+                       unchanged ? yuv_get_origin(task, 0, u, v) : yuv_luma(task, levels[corner]));
+    }
+    float r = (levels[0].r + levels[1].r) + (levels[2].r + levels[3].r);
+    float g = (levels[0].g + levels[1].g) + (levels[2].g + levels[3].g);
+    float b = (levels[0].b + levels[1].b) + (levels[2].b + levels[3].b);
     int column = x >> task->shift_x, row = yuv_chroma_y(task, y);
     float cb, cr;
     if (unchanged) {
         cb = yuv_get_origin(task, 1, column, row);
         cr = yuv_get_origin(task, 2, column, row);
     } else if (task->wide || task->deep) {
-        cb = yuv_real_chroma(&task->real, task->real.cb_red, task->real.cb_blue, r, g, b);
-        cr = yuv_real_chroma(&task->real, task->real.cr_red, task->real.cr_blue, r, g, b);
+        cb = yuv_real_chroma(k, k->cb_red, k->cb_blue, r, g, b);
+        cr = yuv_real_chroma(k, k->cr_red, k->cr_blue, r, g, b);
     } else {
         cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (short)r, (short)g, (short)b);
         cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (short)r, (short)g, (short)b);
     }
-    yuv_put_native(&task->real, yuv_row(task, 1, row), column, task->wide, cb);
-    yuv_put_native(&task->real, yuv_row(task, 2, row), column, task->wide, cr);
+    yuv_put_native(k, yuv_row(task, 1, row), column, task->wide, cb);
+    yuv_put_native(k, yuv_row(task, 2, row), column, task->wide, cr);
+}
+
+// Packs a pixel's alpha, and the block that it is the first of.
+static inline void yuv_pack_pixel(const YuvTask *task, int x, int y) {
+    long long first = task->stride * y + x;
+    if (task->native[3]) {
+        float alpha = task->plane[3] ? yuv_get_plane(task->plane[3], first, task->deep) : 255.0f;
+        yuv_set_native(yuv_row(task, 3, y), x, task->wide, yuv_alpha_to_native(alpha, task->real.most));
+    }
+    if (x & task->shift_x || y & yuv_row_step(task, y)) return;
+    long long right = x + 1 < task->width ? task->shift_x : 0, below = yuv_below(task, y);
+    YuvFloats cells[4];
+    for (int corner = 0; corner < 4; corner++) {
+        long long at = first + (corner & 1) * right + (corner >> 1) * below;
+        cells[corner].r = yuv_get_cell(task->plane[0], at, task->deep);
+        cells[corner].g = yuv_get_cell(task->plane[1], at, task->deep);
+        cells[corner].b = yuv_get_cell(task->plane[2], at, task->deep);
+    }
+    yuv_pack_block(task, x, y, cells);
+}
+
+static inline int yuv_square_count(const YuvTask *task) {
+    return (task->width + 1) / 2 * ((task->height + 1) / 2);
 }
 
 // Converts square number `index`, of 2 by 2 pixels, in raster order.
 static inline void yuv_convert_square(const YuvTask *task, int index, int packing) {
     int across = (task->width + 1) / 2;
     for (int corner = 0; corner < 4; corner++) {
-        int dx = corner & 1, dy = corner >> 1;
-        int x = index % across * 2 + dx, y = index / across * 2 + dy;
+        int x = index % across * 2 + (corner & 1), y = index / across * 2 + (corner >> 1);
         if (x >= task->width || y >= task->height) continue;
-        if (packing) {
-            int unchanged = yuv_is_unchanged(task, x, y);
-            yuv_pack_pixel(task, x, y, unchanged);
-            if (!(dx & task->shift_x) && !(y & yuv_row_step(task, y))) yuv_pack_chroma(task, x, y, unchanged);
-        } else {
+        if (packing)
+            yuv_pack_pixel(task, x, y);
+        else
             yuv_unpack_pixel(task, x, y);
-        }
     }
 }
 
-#ifdef VP_KERNEL
+#if defined(VP_KERNEL) && !defined(VP_FUSES_YUV)
 VP_KERNEL(vp_yuv_unpack, YuvTask) {
     yuv_convert_square(&args, (int)(blockIdx.x * blockDim.x + threadIdx.x), 0);
 }
