@@ -160,8 +160,7 @@ static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *exten
 
 // A window's size or step: two numbers, each at least 1.
 static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr **pair, Span span) {
-    Value values = value_list(l, KIND_SIZE, list->count);
-    for (int k = 0; k < list->count; k++) values.items[k] = lower_expr(l, list->items[k]);
+    Value values = lower_list(l, KIND_SIZE, list);
     int rank = list->count ? value_sizes(l, values, pair, span) : -1;
     if (rank != 2) {
         if (rank) lower_fault(l, span, "a box's %s is [width, height] or [an image]", what);

@@ -44,8 +44,7 @@ static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
 
 static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
     Span span = binding->span;
-    Value sizes = value_list(l, KIND_SIZE, binding->size.count);
-    for (int k = 0; k < sizes.count; k++) sizes.items[k] = lower_expr(l, binding->size.items[k]);
+    Value sizes = lower_list(l, KIND_SIZE, &binding->size);
     l->b.span = span;
     if (binding->tag == TAG_STREAM) {
         declare_stream(l, symbol, sizes, span);

@@ -277,9 +277,13 @@ static Value lower_element(Lowerer *l, const Expr *expr) {
     return element_read(l, symbol, rank, at, expr->span);
 }
 
-static Value lower_list(Lowerer *l, Kind kind, const Expr *expr) {
-    Value list = value_list(l, kind, expr->items.count);
-    for (int k = 0; k < list.count; k++) list.items[k] = lower_expr(l, expr->items.items[k]);
+Value lower_list(Lowerer *l, Kind kind, const ExprList *items) {
+    Value list = value_list(l, kind, items->count);
+    for (int k = 0; k < list.count; k++) {
+        list.items[k] = lower_expr(l, items->items[k]);
+        for (int later = k + 1; later < list.count && value_is_whole(list.items[k]); later++)
+            whole_protect(l, &list.items[k], items->items[later]);
+    }
     return list;
 }
 
@@ -318,9 +322,9 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     case EXPR_INDEX:
     case EXPR_OFFSET: return lower_element(l, expr);
     case EXPR_LAST: return lower_last(l, expr, lower_expr(l, expr->left));
-    case EXPR_TUPLE: return lower_list(l, KIND_TUPLE, expr);
-    case EXPR_POINT: return lower_list(l, KIND_POINT, expr);
-    case EXPR_SIZE: return lower_list(l, KIND_SIZE, expr);
+    case EXPR_TUPLE: return lower_list(l, KIND_TUPLE, &expr->items);
+    case EXPR_POINT: return lower_list(l, KIND_POINT, &expr->items);
+    case EXPR_SIZE: return lower_list(l, KIND_SIZE, &expr->items);
     default: return lower_literal(l, expr);
     }
 }

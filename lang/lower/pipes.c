@@ -113,8 +113,7 @@ static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *na
 }
 
 void lower_pipe(Lowerer *l, const Stmt *stmt) {
-    Value values = value_list(l, KIND_TUPLE, stmt->sources.count);
-    for (int k = 0; k < values.count; k++) values.items[k] = lower_expr(l, stmt->sources.items[k]);
+    Value values = lower_list(l, KIND_TUPLE, &stmt->sources);
     check_tags(l, &stmt->tagged_sources, &stmt->sources, values);
     bool in_place = replaces_source(stmt), window = in_place && values.items[0].type.kind == KIND_BOX;
     for (int k = 0; k < stmt->stages.count && values.type.kind != KIND_NONE; k++)
