@@ -475,7 +475,7 @@ static Value assign_tuple(Lowerer *l, const Expr *expr, bool used) {
     Value value = lower_expr(l, expr->right);
     if (expr->op != OPERATOR_NONE) value = combine(l, expr->op, old, value, expr->span);
     store_tuple(l, expr->left, places, value);
-    return value;
+    return expr->postfix ? old : value;
 }
 
 Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
