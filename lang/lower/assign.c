@@ -324,7 +324,8 @@ static void copy_border(Lowerer *l, Symbol *symbol, const Expr *other) {
     Type type = symbol->type;
     symbol->written = true;
     type.bordered |= from->type.bordered;
-    if (!image && !type.dtype && from->border) type.real |= from->type.real;
+    if (!image && !type.dtype && from->border && from->type.real)
+        type.real = true, type.wide |= from->type.wide;
     symbol_widen(l, symbol, type);
     if (!symbol->border) return;
     Instr *usual = build_int(&l->b, image ? BORDER_CLAMP : BORDER_CONSTANT);
