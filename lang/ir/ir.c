@@ -19,8 +19,7 @@ Program *ir_program(Arena *arena) {
 const Parameter *ir_parameter(const Program *program, Span declared) {
     for (int k = 0; k < program->parameters.count; k++) {
         const Parameter *parameter = &program->parameters.items[k];
-        if (parameter->declared.source == declared.source && parameter->declared.offset == declared.offset)
-            return parameter;
+        if (span_same_place(parameter->declared, declared)) return parameter;
     }
     return NULL;
 }

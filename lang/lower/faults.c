@@ -17,8 +17,7 @@ Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
     if (entry) {
         const Diagnostics *diag = l->diag;
         const Span *last = diag->list.count ? &diag->list.items[diag->list.count - 1].span : NULL;
-        if (!diag->errors || !last || last->source != entry->span.source ||
-            last->offset != entry->span.offset)
+        if (!diag->errors || !last || !span_same_place(*last, entry->span))
             diag_error(l->diag, entry->span, "in '%s': %s", entry->function->name, message);
         return no_value;
     }

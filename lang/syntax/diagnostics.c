@@ -1,5 +1,7 @@
 #include "lang/syntax/diagnostics.h"
 
+#include "lang/base/encoding.h"
+
 #include <string.h>
 
 enum {
@@ -18,14 +20,12 @@ static const char *format_message(Arena *arena, const char *format, va_list args
 static const char *format_message(Arena *arena, const char *format, va_list args) {
     const char *message = arena_vformat(arena, format, args);
     if (strlen(message) <= MAX_MESSAGE_BYTES) return message;
-    int length = MAX_MESSAGE_BYTES;
-    while (length > 0 && is_continuation(message[length])) length--;
-    return arena_format(arena, "%.*s...", length, message);
+    return arena_format(arena, "%.*s...", utf8_fit(message, MAX_MESSAGE_BYTES), message);
 }
 
 static bool repeats(const Diagnostic *a, const Diagnostic *b) {
-    return a->severity == b->severity && a->span.source == b->span.source &&
-           a->span.offset == b->span.offset && strcmp(a->message, b->message) == 0;
+    return a->severity == b->severity && span_same_place(a->span, b->span) &&
+           strcmp(a->message, b->message) == 0;
 }
 
 static void add_message(Diagnostics *diag, Diagnostic message) {
@@ -74,8 +74,8 @@ void diag_note(Diagnostics *diag, Span span, const char *format, ...) {
 bool diag_has_enough(const Diagnostics *diag, Span span) {
     for (int i = 0; i < diag->list.count; i++) {
         const Diagnostic *said = &diag->list.items[i];
-        if (said->severity == SEVERITY_ERROR && said->span.source == span.source &&
-            said->span.offset == span.offset && said->span.length == span.length)
+        if (said->severity == SEVERITY_ERROR && span_same_place(said->span, span) &&
+            said->span.length == span.length)
             return true;
     }
     return diag->overflowed;
