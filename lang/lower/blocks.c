@@ -235,10 +235,6 @@ static bool check_unit(Lowerer *l, const Stmt *stmt, int k, const Value *sources
 
 static bool lower_walk(Lowerer *l, const Stmt *stmt) {
     int count = stmt->sources.count, rank = 1;
-    if (count != stmt->names.count) {
-        lower_fault(l, stmt->span, "this block has %d units but walks %d things", stmt->names.count, count);
-        return false;
-    }
     Value *sources = ARENA_ARRAY(l->arena, Value, count);
     for (int k = 0; k < count; k++) sources[k] = lower_expr(l, stmt->sources.items[k]);
     for (int k = 0; k < count; k++)

@@ -261,8 +261,7 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
     Program *program = l->b.program;
     Port type = describe_output(binding, value, moving);
     type.shallow = (type.unclamped || type.kind == PORT_ARRAY) && !l->deep;
-    type.tagged = l->root->tagged && (type.kind <= PORT_STREAM || type.holds == PORT_IMAGE) &&
-                  port_has_cells(type.kind) && type.kind != PORT_ARRAY;
+    type.tagged = l->root->tagged && (type.kind <= PORT_STREAM || type.holds == PORT_IMAGE);
     int port = port_has_cells(type.kind) ? program->outputs.count : -1;
     l->b.span = binding->span;
     if (type.kind == PORT_TABLE) {

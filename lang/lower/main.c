@@ -45,7 +45,7 @@ static TypeTag input_tag(const InputSearch *search, const char *callee, int inde
 // Any other use of the name as a whole still makes it an input.
 static bool is_part_of_mouse(const Expr *expr) {
     return expr->left->kind == EXPR_NAME && strcmp(expr->left->name, "MOUSE") == 0 &&
-           (expr->kind == EXPR_FIELD ? expr->name && !expr->name[strspn(expr->name, "xyzw")]
+           (expr->kind == EXPR_FIELD ? !expr->name[strspn(expr->name, "xyzw")]
                                      : expr->kind == EXPR_INDEX && expr->items.count == 1);
 }
 
@@ -64,8 +64,7 @@ static void search_expr(InputSearch *search, const Expr *expr) {
         bool call = expr->kind == EXPR_CALL;
         const Function *callee = call ? module_function(search->module, expr->name, &home) : NULL;
         search->in_parameter = callee && k >= callee->inputs.count;
-        if (call &&
-            (module_function(search->module, expr->name, &home) || (!k && strcmp(expr->name, "sample") == 0)))
+        if (callee || (call && !k && strcmp(expr->name, "sample") == 0))
             use_as_whole(search, expr->items.items[k], input_tag(search, expr->name, k));
         search->in_parameter = false;
         search_expr(search, expr->items.items[k]);

@@ -214,9 +214,7 @@ void lower_stmt(Lowerer *l, const Stmt *stmt) {
     if (!lower_enter(l, stmt->span)) return;
     l->b.span = stmt->span;
     switch (stmt->kind) {
-    case STMT_EXPR:
-        if (stmt->value) warn_of_discarding(l, stmt, (Value[]){lower_effect(l, stmt->value)});
-        break;
+    case STMT_EXPR: warn_of_discarding(l, stmt, (Value[]){lower_effect(l, stmt->value)}); break;
     case STMT_GROUP:
         for (int k = 0; k < stmt->list.count; k++) lower_stmt(l, stmt->list.items[k]);
         break;

@@ -1,6 +1,5 @@
 #include "lang/lower/symbols.h"
 
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/nests.h"

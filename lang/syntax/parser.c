@@ -170,15 +170,9 @@ static AstFile *items(Parser *p) {
     return file;
 }
 
-static AstFile *whole_text(Parser *p, bool *unfinished) {
-    AstFile *file = items(p);
-    if (unfinished) *unfinished = p->ended_early && p->diag->errors - p->earlier_errors == 1;
-    return file;
-}
-
 AstFile *parse_file(Arena *arena, Diagnostics *diag, const Source *source) {
     Parser p = cursor_open(arena, diag, source);
-    return whole_text(&p, NULL);
+    return items(&p);
 }
 
 AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, const Table *functions,
@@ -186,7 +180,9 @@ AstFile *parse_entry(Arena *arena, Diagnostics *diag, const Source *source, cons
     Parser p = cursor_open(arena, diag, source);
     p.others = functions;
     p.last_semicolon_optional = true;
-    return whole_text(&p, unfinished);
+    AstFile *file = items(&p);
+    if (unfinished) *unfinished = p.ended_early && diag->errors - p.earlier_errors == 1;
+    return file;
 }
 
 static Stmt *wrapper(Parser *p, StmtKind kind) {

@@ -1,7 +1,5 @@
 #include "lang/syntax/scanner.h"
 
-#include <string.h>
-
 bool code_within(uint32_t code, uint32_t first, uint32_t last) {
     return code >= first && code <= last;
 }

@@ -3,7 +3,6 @@
 #include "lang/base/encoding.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
