@@ -1,4 +1,4 @@
-// Lowers declarations of images, arrays and streams.
+// Lowers declarations: a name with a type, and perhaps a size or a value.
 #ifndef VPI_LANG_LOWER_DECLARE_H
 #define VPI_LANG_LOWER_DECLARE_H
 

@@ -9,7 +9,7 @@ bool plane_call_applies(const Invocation *invocation);
 Value plane_call(Lowerer *l, const Invocation *invocation);
 // A colour that is given to such a call becomes that of its plane.
 Value plane_call_argument(Lowerer *l, const Invocation *invocation, Value value);
-// `.step` and `.luma_size`.
+// `.plane`, `.step` and `.luma_size`.
 bool plane_call_field(Lowerer *l, const Symbol *image, const char *name, Value *value);
 
 #endif

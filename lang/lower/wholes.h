@@ -1,3 +1,4 @@
+// Expressions and reductions of whole images and arrays, each of which becomes one block.
 #ifndef VPI_LANG_LOWER_WHOLES_H
 #define VPI_LANG_LOWER_WHOLES_H
 
