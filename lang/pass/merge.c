@@ -138,10 +138,11 @@ static void forward_stores(const Merger *m) {
     EACH_NESTED (load, m->consumer->body) {
         if (!motion_reads_result(&m->variables, load)) continue;
         Instr *value = store_to(m, load->from)->args[2];
-        load->op = load->type == TYPE_INT ? OP_WRAP : OP_SELECT;
-        load->count = load->type == TYPE_INT ? 1 : 3;
+        bool wraps = load->from->cell == CELL_INT;
+        load->op = wraps ? OP_WRAP : OP_SELECT;
+        load->count = wraps ? 1 : 3;
         load->args = ARENA_ARRAY(m->program->arena, Instr *, 3);
-        load->args[0] = load->type == TYPE_INT ? value : build_int(&b, 1);
+        load->args[0] = wraps ? value : build_int(&b, 1);
         load->args[1] = load->args[2] = value;
         load->from = NULL, load->flags = 0;
     }
