@@ -321,7 +321,7 @@ static void replace_read(Builder *b, Instr *read, Instr *guard, Instr *value) {
     read->op = OP_SELECT;
     read->count = 3, read->args = ARENA_ARRAY(b->program->arena, Instr *, 3);
     read->args[0] = guard, read->args[1] = value;
-    read->args[2] = read->type == TYPE_INT ? build_int(b, 0) : build_float(b, 0);
+    read->args[2] = build_constant(b, read->type, (Scalar){0});
     read->from = NULL, read->flags = 0;
 }
 
