@@ -33,8 +33,7 @@ static bool worth_a_row(const Vectoriser *v, const Instr *access) {
 }
 
 static bool find_stream(Vectoriser *v, const Instr *access, PrefetchStream *stream) {
-    if ((access->op != OP_LOAD && access->op != OP_STORE && access->op != OP_UPDATE) ||
-        ir_index_count(access) < 2 || is_private_access(v, access) ||
+    if (!ir_is_access(access) || ir_index_count(access) < 2 || is_private_access(v, access) ||
         variation_of(v, access->args[1]) != LINEAR || !address_in_one_row(v, access))
         return false;
     *stream = (PrefetchStream){form_of(v, access->args[1]), form_of(v, unruled(v, access->args[2])), 0};

@@ -27,14 +27,6 @@ typedef struct {
 
 enum { PLUS, MINUS, FROM, TIMES };
 
-static void count_uses(const Body *body, int *uses) {
-    EACH_NODE(node, body) {
-        for (int k = 0; k < node->count; k++) uses[node->args[k]->id]++;
-        count_uses(node->body, uses);
-        count_uses(node->other, uses);
-    }
-}
-
 static bool is_arithmetic(const Node *node) {
     return node->kind == NODE_VECTOR &&
            (node->vector_op == VECTOR_ADD || node->vector_op == VECTOR_SUB ||
@@ -93,9 +85,7 @@ static void join_in(Body *body, const int *uses) {
 //
 // Both results are still rounded.
 static void join_pairs(Nest *nest) {
-    int *uses = ARENA_ARRAY(nest->arena, int, nest->count);
-    count_uses(nest->top, uses);
-    join_in(nest->top, uses);
+    join_in(nest->top, nest_count_users(nest));
 }
 
 static void number(Scan *s, const Body *body) {

@@ -347,10 +347,8 @@ static bool fails_at_once(const Instr *branch, const Instr *block) {
 static void hoist_check(Simplifier *s, Instr *branch) {
     for (Instr *block = branch->parent->owner; fails_at_once(branch, block); block = block->parent->owner) {
         Builder before = builder_before(s->program, block);
-        for (int d = 0; d < block->loop->rank; d++) {
-            Instr *empty = build_op2(&before, OP_LE, block->args[d], constant(s, TYPE_INT, 0));
-            branch->args[0] = build_op2(&before, OP_OR, branch->args[0], empty);
-        }
+        Instr *empty = build_op2(&before, OP_EQ, build_has_iterations(&before, block), build_int(&before, 0));
+        branch->args[0] = build_op2(&before, OP_OR, branch->args[0], empty);
         ir_remove(branch);
         ir_insert(block->parent, block, branch);
     }
@@ -468,13 +466,13 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
         forward(s, old, held ? held : read_shared(s, old, clone(s, old)));
         return true;
     }
-    case OP_SIZE: forward(s, old, read_size(s, old)); return true;
+    case OP_SIZE:
+    case OP_FRAME_AT: forward(s, old, read_size(s, old)); return true;
     case OP_FETCH:
         if (!old->from) break;
         rebuild_pick(s, old);
         return true;
     case OP_PICK: rebuild_pick(s, old); return true;
-    case OP_FRAME_AT: forward(s, old, read_size(s, old)); return true;
     case OP_SET: assign(s, old->var, renamed(s, old, 0)); return true;
     case OP_FOLD: rebuild_fold(s, old); return true;
     case OP_LOAD: forward(s, old, rebuild_load(s, old)); return true;
