@@ -135,10 +135,6 @@ static void visit_if(Vectoriser *v, const Instr *branch) {
     node_close(v->nest);
 }
 
-static Parts *alive_in(const Vectoriser *v, const Instr *scope) {
-    return fact_of(v, scope)->made[1][0];
-}
-
 // Takes the lanes that have left the scope around `instr` out of the mask, and asks whether any remain.
 static Node *drop_leavers(Vectoriser *v, const Instr *instr) {
     do instr = instr->parent->owner;
@@ -146,16 +142,16 @@ static Node *drop_leavers(Vectoriser *v, const Instr *instr) {
     Parts *mask = new_parts(v);
     for (int k = 0; k < part_count(v, v->mask_bytes); k++)
         mask->part[k] = vector_bits(v, VECTOR_AND, v->mask ? v->mask->part[k] : NULL,
-                                    node_get(v->nest, alive_in(v, instr)->part[k]));
+                                    node_get(v->nest, fact_of(v, instr)->alive->part[k]));
     v->mask = mask;
     return vector_any(v, mask, v->mask_bytes);
 }
 
 static void visit_scope(Vectoriser *v, const Instr *scope) {
     Fact *fact = fact_of(v, scope);
-    if (fact->masked) fact->made[1][0] = new_parts(v);
+    if (fact->masked) fact->alive = new_parts(v);
     for (int k = 0; fact->masked && k < part_count(v, v->mask_bytes); k++)
-        alive_in(v, scope)->part[k] = node_variable(v->nest, vector_int(v, 4, -1));
+        fact->alive->part[k] = node_variable(v->nest, vector_int(v, 4, -1));
     fact->scalar = node_open(v->nest, NODE_SCOPE, NULL, 1);
     visit_from(v, scope->body->first);
     node_close(v->nest);
@@ -169,7 +165,7 @@ static void visit_exit(Vectoriser *v, const Instr *exit) {
     for (const Instr *at = exit; at != exit->target;) {
         at = at->parent->owner;
         for (int k = 0; at->op == OP_SCOPE && k < part_count(v, v->mask_bytes); k++) {
-            Node *alive = alive_in(v, at)->part[k];
+            Node *alive = fact_of(v, at)->alive->part[k];
             node_set(v->nest, alive,
                      v->mask ? vector_bits(v, VECTOR_WITHOUT, alive, v->mask->part[k]) : vector_int(v, 4, 0));
         }

@@ -42,9 +42,9 @@ typedef struct {
     bool masked;  // a SCOPE that lanes leave at different times
     bool leaves;  // some lanes may leave it for a scope outside
     Body *home;
-    Node *scalar; // a uniform value, or the node of a SCOPE
-    Parts *made[2]
-               [4]; // as a number and as a mask, by the size of a lane; a masked scope's lanes are made[1][0]
+    Node *scalar;      // a uniform value, or the node of a SCOPE
+    Parts *made[2][4]; // as a number and as a mask, by the size of a lane
+    Parts *alive;      // the lanes that have not left a masked SCOPE
     LoadWindow *window;
     const Instr *partner;  // a gather whose word holds this LOAD too; the STORE that makes this one
     const Instr *follower; // the LOAD that has this one as its partner

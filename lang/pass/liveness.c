@@ -18,8 +18,9 @@ typedef struct {
     size_t words;
     VECTOR(uint64_t *) spare; // sets for the open branches and scopes
     int used;
-    uint8_t *needed; // by `id`: whether the instruction must stay
-    int known;       // ids from here on are those of the DROPs that this pass adds
+    SideTable scopes; // where in `spare` each open one has what is live after it
+    uint8_t *needed;  // by `id`: whether the instruction must stay
+    int known;        // ids from here on are those of the DROPs that this pass adds
     bool keep_all, releasing;
 } Liveness;
 
@@ -97,7 +98,7 @@ static bool walk_loop(Liveness *l, Instr *instr, uint64_t *live, bool in_kernel)
 static bool walk_inside(Liveness *l, Instr *instr, uint64_t *live, bool in_kernel) {
     if (instr->loop) return walk_loop(l, instr, live, in_kernel);
     uint64_t *after = push_copy(l, live);
-    if (instr->op == OP_SCOPE) instr->imm.p = after;
+    if (instr->op == OP_SCOPE) side_put(&l->scopes, instr, l->used - 1);
     bool needed = walk(l, instr->body, live, in_kernel);
     if (instr->other) {
         needed |= walk(l, instr->other, after, in_kernel);
@@ -140,7 +141,8 @@ static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel) {
         if (l->releasing && !in_kernel) release_dead(l, instr, live);
         bool needed = (l->keep_all && !only_hands_on(instr)) || is_needed(l, instr) ||
                       ir_is(instr, IS_EFFECT) || may_fail(instr) || (instr->var && var_in(live, instr->var));
-        if (instr->op == OP_EXIT) memcpy(live, instr->target->imm.p, l->words * sizeof *live);
+        if (instr->op == OP_EXIT)
+            memcpy(live, l->spare.items[side_get(&l->scopes, instr->target)], l->words * sizeof *live);
         if (instr->var && needed) set_live(live, instr->var, !ir_is(instr, IS_DEFINING));
         if (instr->body) needed |= walk_inside(l, instr, live, in_kernel);
         if (!needed) continue;
@@ -154,6 +156,7 @@ static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel) {
 
 static Liveness analyse(Program *program, bool sweep) {
     Liveness l = {.program = program, .words = (size_t)program->vars.count / 64 + 1, .keep_all = !sweep};
+    l.scopes = side_table(program);
     l.known = program->value_count;
     l.needed = ARENA_ARRAY(program->arena, uint8_t, l.known);
     EACH_NESTED (instr, program->top)

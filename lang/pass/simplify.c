@@ -44,6 +44,7 @@ typedef struct {
     SideTable forwarded; // what stands for each old instruction in the new program
     ChangeList log;      // what each write replaced
     SideTable earlier;   // for a store in such a chain, the write before it
+    SideTable exits;     // how many lead to each new scope
     int64_t unrolled;
     bool again;
 } Simplifier;
@@ -374,12 +375,13 @@ static bool rebuild_scope(Simplifier *s, Instr *old) {
     bool goes_on = rebuild(s, old->body);
     numbering_close(&s->n);
     Instr *last = scope->body->last;
+    int exits = side_get(&s->exits, scope);
     if (last && last->op == OP_EXIT && last->target == scope) {
         ir_remove(last);
-        scope->imm.i--;
+        exits--;
         goes_on = true;
     }
-    if (scope->imm.i || scope->flags & FLAG_DRAWING) return true;
+    if (exits || scope->flags & FLAG_DRAWING) return true;
     ir_splice(scope, scope->body);
     s->again = true;
     return goes_on;
@@ -480,7 +482,12 @@ static bool rebuild_instr(Simplifier *s, Instr *old) {
     case OP_UPDATE: rebuild_store(s, old); return true;
     case OP_IF: return rebuild_if(s, old);
     case OP_SCOPE: return rebuild_scope(s, old);
-    case OP_EXIT: build_exit(&s->n.b, forwarded(s, old->target))->target->imm.i++; return false;
+    case OP_EXIT: {
+        Instr *scope = forwarded(s, old->target);
+        build_exit(&s->n.b, scope);
+        side_put(&s->exits, scope, side_get(&s->exits, scope) + 1);
+        return false;
+    }
     case OP_LOOP:
     case OP_BLOCK:
     case OP_FRAMES: return rebuild_loop(s, old);
@@ -501,7 +508,8 @@ bool pass_simplify(Program *program) {
         .program = program,
         .n = {.b.program = program, .depths = side_table(program), .versions = side_table(program)},
         .forwarded = side_table(program),
-        .earlier = side_table(program)};
+        .earlier = side_table(program),
+        .exits = side_table(program)};
     s.known.items =
         ARENA_ARRAY(program->arena, Known, s.known.count = s.known.capacity = program->vars.count);
     const Region *old = program->top;

@@ -6,6 +6,8 @@ typedef struct {
     Arena *arena;
     Kernel *kernel;
     size_t bytes;
+    VECTOR(uint8_t *) at_exits; // for each scope, what is assigned at all of its exits so far
+    SideTable scopes;           // their places there
 } Exposure;
 
 bool use_only(const Use *use, Op op) {
@@ -32,7 +34,7 @@ static void touch(const Exposure *e, const uint8_t *assigned, const Var *var) {
 }
 
 // `assigned` has the variables that are assigned on every path from the iteration's start.
-static void find_exposed(const Exposure *e, const Region *region, uint8_t *assigned) {
+static void find_exposed(Exposure *e, const Region *region, uint8_t *assigned) {
     EACH_INSTR (instr, region) {
         if (instr->from) touch(e, assigned, instr->from);
         int index = instr->var ? use_index(e->kernel, instr->var) : 0;
@@ -41,14 +43,18 @@ static void find_exposed(const Exposure *e, const Region *region, uint8_t *assig
         else if (instr->var)
             touch(e, assigned, instr->var);
         if (instr->op == OP_EXIT) {
-            if (ir_within(instr->target, e->kernel->root)) intersect(e, instr->target->imm.p, assigned);
+            if (ir_within(instr->target, e->kernel->root))
+                intersect(e, e->at_exits.items[side_get(&e->scopes, instr->target)], assigned);
             memset(assigned, 0xFF, e->bytes);
         } else if (instr->loop) {
             find_exposed(e, instr->body, copy_set(e, assigned));
             if (instr->op == OP_LOOP) memset(assigned, 0xFF, e->bytes);
         } else if (instr->body) {
             uint8_t *other = copy_set(e, assigned);
-            if (instr->op == OP_SCOPE) instr->imm.p = memset(other, 0xFF, e->bytes);
+            if (instr->op == OP_SCOPE) {
+                side_put(&e->scopes, instr, e->at_exits.count);
+                VECTOR_PUSH(e->arena, e->at_exits, memset(other, 0xFF, e->bytes));
+            }
             find_exposed(e, instr->body, assigned);
             find_exposed(e, instr->other, other);
             if (instr->op != OP_DEFER) intersect(e, assigned, other);
@@ -87,7 +93,7 @@ Kernel *uses_collect(Program *program, Instr *root) {
         use->written = true;
         use->defined |= ir_is(instr, IS_DEFINING);
     }
-    Exposure exposure = {arena, kernel, (size_t)kernel->uses.count / 8 + 1};
+    Exposure exposure = {arena, kernel, (size_t)kernel->uses.count / 8 + 1, .scopes = side_table(program)};
     find_exposed(&exposure, root->body, arena_alloc(arena, exposure.bytes, 1));
     return kernel;
 }
