@@ -8,8 +8,6 @@
 #include "lang/loop/running.h"
 #include "lang/loop/values.h"
 
-#include <string.h>
-
 // Of a test made before the kernel, the range is only that of its size class.
 static bool is_truth(const Instr *test) {
     return range_is_truth(test) || test->op == OP_INSIDE ||

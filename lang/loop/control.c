@@ -13,7 +13,6 @@
 #include "lang/loop/control.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/loads.h"

@@ -7,7 +7,6 @@
 //     a[i, j]                    one load for each lane
 #include "lang/loop/gathers.h"
 
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/lanes.h"

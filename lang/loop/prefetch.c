@@ -6,7 +6,6 @@
 // kernel's own, it asks for the next one.
 #include "lang/loop/prefetch.h"
 
-#include "lang/ir/apply.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/privates.h"
 #include "lang/loop/variation.h"

@@ -5,7 +5,6 @@
 // `seen[k]` is one vector. Only an index that varies makes a gather or a scatter.
 #include "lang/loop/privates.h"
 
-#include "lang/ir/apply.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/fission.h"
 #include "lang/loop/lanes.h"

@@ -2,7 +2,6 @@
 #ifndef VPI_LANG_LOOP_SCHEDULE_H
 #define VPI_LANG_LOOP_SCHEDULE_H
 
-#include "lang/base/text.h"
 #include "lang/loop/intervals.h"
 #include "lang/loop/loop.h"
 

@@ -8,7 +8,6 @@
 #include "lang/loop/transpose.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 #include "lang/loop/addresses.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/values.h"

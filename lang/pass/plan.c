@@ -8,12 +8,10 @@
 #include "lang/pass/passes.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/build.h"
 #include "lang/loop/footprint.h"
 #include "lang/loop/intervals.h"
 #include "lang/pass/defer.h"
 #include "lang/pass/roles.h"
-#include "lang/pass/uses.h"
 
 #include <math.h>
 
