@@ -1,5 +1,10 @@
 // Finds sums that may stop early. If a sum only grows and is only the candidate of an arg-min, then a part of
-// it that is past the best so far loses just as the whole would, and nothing else sees the difference.
+// it that is past the best so far loses just as the whole would, and nothing else sees the difference. In
+//
+//     cost = 0; for j, i: cost += abs(a[x + i, y + j] - b[i, j]);
+//     if (cost < best) { best = cost; at = x; }
+//
+// the sum may skip its last rows once it has reached `best`.
 #include "lang/loop/bounds.h"
 
 #include "lang/loop/differences.h"

@@ -6,7 +6,7 @@
 #include "lang/ir/ir.h"
 
 void list_ir(const Program *program, Text *out);
-// Uses the IR's scratch fields.
+// Schedules each kernel, which changes the ranges of its values; see emit.h.
 void list_loops(const Program *program, Text *out);
 
 void list_op(Op op, Text *out);
