@@ -56,22 +56,29 @@ static int least_quota(const char *mount, const char *group) {
     }
 }
 
-int thread_available_cores(void) {
-    int cores = allowed_by_affinity();
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    char line[PATH_MAX];
-    // Each line is ID:CONTROLLERS:GROUP.
+int thread_quota_cores(const char *listing, const char *mount) {
+    char line[PATH_MAX], old_mount[PATH_MAX];
+    snprintf(old_mount, sizeof old_mount, "%s/cpu", mount);
+    FILE *groups = fopen(listing, "re");
+    int cores = INT_MAX;
+    // Each line is ID:CONTROLLERS:GROUP. That of version 2 names no controller.
     while (groups && fgets(line, sizeof line, groups)) {
         line[strcspn(line, "\n")] = '\0';
         const char *controllers = strchr(line, ':'), *group = strstr(line, ":/");
         if (!controllers || !group) continue;
         int quota = INT_MAX;
-        if (controllers == group)
-            quota = least_quota("/sys/fs/cgroup", group + 1);
+        if (controllers + 1 == group)
+            quota = least_quota(mount, group + 1);
         else if (strstr(line, ":cpu,") || strstr(line, ":cpu:") || strstr(line, ",cpu:"))
-            quota = least_quota("/sys/fs/cgroup/cpu", group + 1);
+            quota = least_quota(old_mount, group + 1);
         if (quota < cores) cores = quota;
     }
     if (groups) fclose(groups);
+    return cores;
+}
+
+int thread_available_cores(void) {
+    int cores = allowed_by_affinity(), quota = thread_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (quota < cores) cores = quota;
     return cores < 1 ? 1 : cores;
 }

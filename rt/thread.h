@@ -21,6 +21,8 @@ unsigned thread_ordinal(void);
 locale_t thread_use_c_locale(void);
 // The cores that this process may use, by affinity and by control group.
 int thread_available_cores(void);
+// The least quota of the control groups in a listing like /proc/self/cgroup, or INT_MAX.
+int thread_quota_cores(const char *listing, const char *mount);
 // Seconds on CLOCK_MONOTONIC.
 double thread_clock(void);
 

@@ -24,7 +24,7 @@ linked_tests = {
   'jit': {'with': scratch, 'suite': 'threads'},
   'nvrtc': {'with': [scratch, cuda_dep]},
   'options': {'with': command_dep},
-  'pool': {'with': core_dep, 'suite': 'threads'},
+  'pool': {'with': scratch, 'suite': 'threads'},
   'progress': {'with': command_dep},
 }
 foreach name, how : linked_tests

@@ -1,10 +1,13 @@
 #include "rt/device/pool.h"
 #include "rt/thread.h"
 #include "tests/unit/check.h"
+#include "tests/unit/scratch.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_ITEMS = 300, MAX_WORKERS = 16 };
@@ -142,6 +145,29 @@ static void cores_follow_the_affinity_mask(void **state) {
     sched_setaffinity(0, sizeof before, &before);
 }
 
+static void put(const char *name, const char *text) {
+    FILE *file = must(fopen(scratch_path(name).text, "w"), "cannot write");
+    fputs(text, file);
+    fclose(file);
+}
+
+static int quota_in(const char *groups) {
+    put("listing", groups);
+    return thread_quota_cores(scratch_path("listing").text, scratch_path(".").text);
+}
+
+static void cores_follow_control_groups(void **state) {
+    (void)state;
+    const char *const folders[] = {"jobs", "jobs/one", "cpu", "cpu/old"};
+    for (int k = 0; k < 4; k++) assert_int_equal(mkdir(scratch_path(folders[k]).text, 0700), 0);
+    put("jobs/cpu.max", "250000 100000\n"), put("jobs/one/cpu.max", "max 100000\n");
+    put("cpu/old/cpu.cfs_quota_us", "200000\n"), put("cpu/old/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(quota_in("0::/\n"), INT_MAX);
+    assert_int_equal(quota_in("0::/jobs/one\n"), 3);
+    assert_int_equal(quota_in("3:cpuset:/jobs\n"), INT_MAX);
+    assert_int_equal(quota_in("2:cpu,cpuacct:/old\n0::/jobs\n"), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_item_runs_once),
@@ -149,6 +175,7 @@ int main(void) {
         cmocka_unit_test(many_callers_share_a_pool),
         cmocka_unit_test(a_slow_thread_is_robbed_from_the_back),
         cmocka_unit_test(cores_follow_the_affinity_mask),
+        SCRATCH_TEST(cores_follow_control_groups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
