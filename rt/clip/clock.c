@@ -54,10 +54,11 @@ bool root_duration(Task *task, const Stream *root, double *seconds) {
     return root_count(task, root, &count) && root_seconds(task, root, count, seconds) != CLIP_FAILED;
 }
 
-bool root_frames_before(Task *task, const Stream *root, double seconds, int64_t *count) {
+static bool search(Task *task, const Stream *root, double seconds, int64_t most, int64_t *count) {
     bool piped = root->clip && !root->clip->index;
     int64_t low = 0, high = INT64_MAX;
     if (!piped && !root_count(task, root, &high)) return false;
+    if (high > most) high = most;
     while (low < high) {
         int64_t middle = piped ? low : low + (high - low) / 2;
         double time = 0;
@@ -69,4 +70,12 @@ bool root_frames_before(Task *task, const Stream *root, double seconds, int64_t 
             high = middle;
     }
     return *count = low, true;
+}
+
+bool root_frames_before(Task *task, const Stream *root, double seconds, int64_t *count) {
+    return search(task, root, seconds, INT64_MAX, count);
+}
+
+bool root_count_up_to(Task *task, const Stream *root, int64_t most, int64_t *count) {
+    return search(task, root, INFINITY, most, count);
 }

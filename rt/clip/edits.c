@@ -122,8 +122,8 @@ static bool cut(const Editor *e) {
         return error_set(
             e->task->accessor.error,
             "a cut's ends are numbers, its step is from 0.001 to 1000000, and its speed from 0.001 to 1000");
-    int64_t count = INT32_MAX;
-    if ((!root->clip || root->clip->index) && !root_count(e->task, root, &count)) return false;
+    int64_t count = 0, furthest = (int64_t)fmin(ceil(fmax(fmax(from, to), 0)), 0x1p62);
+    if (!root_count_up_to(e->task, root, furthest, &count)) return false;
     from = fmin(fmax(from, 0), (double)count), to = fmin(fmax(to, 0), (double)count);
     if (!make_room(e, ceil(fabs(to - from) / step - frame_slack)) || !seconds_at(e, root, from, &start) ||
         !seconds_at(e, root, to, &end))

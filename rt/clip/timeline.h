@@ -8,6 +8,8 @@
 // clock.c
 // False after a failure, as it is for a pipe.
 bool root_count(Task *task, const Stream *root, int64_t *count);
+// The same, but no more than `most`, so a pipe is read only that far.
+bool root_count_up_to(Task *task, const Stream *root, int64_t most, int64_t *count);
 // Of the frame, or with the count for its number, of the end.
 ClipStatus root_seconds(Task *task, const Stream *root, int64_t number, double *seconds);
 bool root_duration(Task *task, const Stream *root, double *seconds);

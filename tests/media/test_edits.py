@@ -278,6 +278,13 @@ class Sound(EditTest):
         self.assertIn("audio track 1 (aac) is dropped, since a pipe's tracks cannot follow an edit", said)
         self.assertEqual(self.kinds("out.mp4"), ["video"])
 
+    def test_a_cut_ends_where_a_pipe_does(self):
+        self.clip("in.mkv")
+        for ends, numbers in [("44, 55", range(44, 50)), ("55, 44", range(49, 43, -1))]:
+            with self.subTest(ends), open(self.folder / "in.mkv", "rb") as file:
+                self.script("(stream)a", f"out = a.cut({ends});", "-", "out.mp4", stdin=file)
+                self.assert_frames("out.mp4", numbers, np.arange(6) / 25)
+
     def test_a_stream_of_another_length_names_what_it_loses(self):
         body = "(stream)out[a, 7, a.fps]; f@out { f = a[FRAME]; }"
         said = self.script("(stream)a", body, self.titled("in.mkv", "srt"), "out.mkv")
