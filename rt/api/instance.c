@@ -219,6 +219,7 @@ static vplang_status give(vplang_instance *instance, int port, vplang_value *val
         return fail_with(error, VPLANG_MISUSE, "the value for '%s' belongs to another context",
                          declared->name);
     if (!streaming_allows(instance, port, value ? value : declared->initial, error)) return VPLANG_MISUSE;
+    if (!streaming_keep(instance, instance->values[port])) return fail_for_memory(error);
     vplang_error *failure = NULL;
     if (value && !(value = view_for_port(value, declared, &failure))) return fail_as(error, failure);
     assign(instance, port, value, fixed);

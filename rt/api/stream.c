@@ -127,6 +127,7 @@ static const FrameIndex *clip_index(Clip *clip, Error *error) {
 static void end_frame(void *context, int64_t done, int64_t total) {
     (void)done, (void)total;
     vplang_instance *instance = context;
+    streaming_release_kept(instance->streaming);
     bool shows = instance->streaming->for_each_frame;
     for (int k = instance->program->value_count; k < instance->program->port_count; k++)
         shows |= vplang_output(instance, k) && vplang_output_type(instance, k).kind == VPLANG_STREAM;

@@ -37,6 +37,22 @@ bool streaming_allows(vplang_instance *instance, int port, const vplang_value *v
     return !problem;
 }
 
+bool streaming_keep(vplang_instance *instance, vplang_value *replaced) {
+    Streaming *streaming = instance->streaming;
+    if (!streaming || streaming->status != VPLANG_HUNGRY || !replaced || !port_is_text(replaced->port.kind))
+        return true;
+    vplang_value **grown =
+        realloc(streaming->replaced, ((size_t)streaming->replaced_count + 1) * sizeof(vplang_value *));
+    if (!grown) return false;
+    streaming->replaced = grown;
+    grown[streaming->replaced_count++] = vplang_value_retain(replaced);
+    return true;
+}
+
+void streaming_release_kept(Streaming *streaming) {
+    while (streaming->replaced_count) vplang_value_release(streaming->replaced[--streaming->replaced_count]);
+}
+
 void streaming_end(vplang_instance *instance) {
     Streaming *streaming = instance->streaming;
     if (!streaming) return;
@@ -46,7 +62,8 @@ void streaming_end(vplang_instance *instance) {
     for (int k = 0; k < instance->program->input_count; k++)
         vplang_value_release(streaming->fed[k].waiting), free(streaming->fed[k].index.seconds);
     vplang_error_release(streaming->error);
-    free(streaming);
+    streaming_release_kept(streaming);
+    free(streaming->replaced), free(streaming);
     instance->streaming = NULL;
     instance->run.progress = NULL;
     instance->run.in_order = instance->run.whole_totals = false;

@@ -27,8 +27,10 @@ struct Streaming {
     vplang_status status; // why the run has yielded
     vplang_error *error;
     int hungry;
-    FrameTime time;     // of the furthest frame that has been taken
-    bool out_of_memory; // there was no memory for a table
+    FrameTime time;          // of the furthest frame that has been taken
+    bool out_of_memory;      // there was no memory for a table
+    vplang_value **replaced; // see streaming_keep
+    int replaced_count;
     Fed fed[];
 };
 
@@ -39,6 +41,11 @@ bool streaming_has_begun(const vplang_instance *instance);
 bool streaming_is_by_frame(const vplang_instance *instance);
 // Whether the port may take this value now.
 bool streaming_allows(vplang_instance *instance, int port, const vplang_value *value, vplang_error **error);
+// Keeps a string that is about to be replaced, if a frame that waits for an input may have read it already.
+// False when memory runs out.
+bool streaming_keep(vplang_instance *instance, vplang_value *replaced);
+// For when no frame is under way.
+void streaming_release_kept(Streaming *streaming);
 void streaming_end(vplang_instance *instance);
 
 #endif

@@ -300,6 +300,21 @@ static void streams_with_history(void **state) {
     assert_int_equal(hungry, 1);
 }
 
+static void a_waiting_frame_keeps_its_string(void **state) {
+    Fixture *f = *state;
+    compile(f, "img > main(name = \"\") > {img, said} { p@img { p = <0,0,1>p; } said = name; }", NULL);
+    feed(f, 0, 1, 0);
+    succeed(f, set(f, "name", vplang_string("first")));
+    assert_int_equal(vplang_step(f->instance, NULL, &f->error), VPLANG_HUNGRY);
+    succeed(f, set(f, "name", vplang_string("other")));
+    succeed(f, set(f, "name", vplang_string("later")));
+    for (int k = 1; k <= 2; k++) {
+        feed(f, 0, 1, k);
+        succeed(f, vplang_step(f->instance, NULL, &f->error));
+        assert_string_equal(vplang_get_string(output(f, 1)), k == 1 ? "first" : "later");
+    }
+}
+
 static void streams_to_the_end(void **state) {
     Fixture *f = *state;
     compile(f, "(stream)s > main > {s, total} { f@s { total += f[0, 0].R; p@f { p = total; } } }", NULL);
@@ -461,6 +476,7 @@ int main(void) {
         API_TEST(passes_arrays_and_numbers),
         API_TEST(only_some_parameters_are_constant),
         API_TEST(streams_with_history),
+        API_TEST(a_waiting_frame_keeps_its_string),
         API_TEST(streams_to_the_end),
         API_TEST(cancels_one_instance),
         API_TEST(threads_share_a_program),
