@@ -33,7 +33,8 @@ static const char *identity(Arena *arena, const char *path) {
         return arena_format(arena, "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     int folder = path_folder_length(path);
     if (!folder) return arena_format(arena, "%s/%s", *path ? identity(arena, "") : "", path);
-    const char *base = path + folder, *parent = identity(arena, arena_copy(arena, path, (size_t)folder - 1));
+    const char *base = path + folder,
+               *parent = identity(arena, folder > 1 ? arena_copy(arena, path, (size_t)folder - 1) : "/");
     return !*base || strcmp(base, ".") == 0 ? parent : arena_format(arena, "%s/%s", parent, base);
 }
 

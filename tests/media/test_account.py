@@ -80,6 +80,7 @@ class Account(MediaTest):
             with self.subTest(outputs):
                 self.loses_nothing("two.vp", "in.png", *outputs, saying="two outputs")
         self.vpi("two.vp", "in.png", "x1-%d.png", "x2-%d.png")
+        self.loses_nothing("two.vp", "in.png", "/missing/x.png", "missing/x.png", saying=": /missing/x.png")
 
     def test_redirected_streams(self):
         self.ffmpeg(f"{VIDEO} -pix_fmt yuv420p in.y4m")
