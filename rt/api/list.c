@@ -42,15 +42,6 @@ static Port list_port(vplang_value *const *elements, int64_t count) {
     return list;
 }
 
-static bool put_tags(Accessor *accessor, Buffer **bundle, Tags tags) {
-    Buffer *notes = buffer_create(accessor, shape_make(CELL_LONG, 1, &(int64_t){1}), false);
-    bool done =
-        notes && buffer_to_host(accessor, notes, 0) && buffer_put(accessor, bundle, BUNDLE_TAGS, notes);
-    if (done) *(Tags *)notes->host.bytes = tags;
-    buffer_release(notes);
-    return done;
-}
-
 static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *tags) {
     Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
     Error ignored;
@@ -68,7 +59,7 @@ static bool append(Accessor *accessor, Buffer **list, int64_t index, const Frame
     bool done = true;
     for (int k = 0; done && k < 4 && element->plane[k]; k++)
         done = buffer_put(accessor, &bundle, k, element->plane[k]);
-    done = done && (!element->tags || put_tags(accessor, &bundle, element->tags)) &&
+    done = done && (!element->tags || bundle_put_tags(accessor, &bundle, element->tags)) &&
            buffer_put(accessor, list, index, bundle);
     buffer_release(bundle);
     return done;

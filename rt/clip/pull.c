@@ -218,10 +218,7 @@ static const Instr *find_offer(const Instr *frames, int64_t number) {
 }
 
 static bool bundle(Accessor *accessor, const Frame *frame, const Instr *fetch, Buffer **list) {
-    Buffer *tags = buffer_create(accessor, shape_make(CELL_LONG, 1, (int64_t[]){1}), false);
-    bool done = tags && buffer_to_host(accessor, tags, 0) && buffer_put(accessor, list, BUNDLE_TAGS, tags);
-    if (done) *(Tags *)tags->host.bytes = frame->tags;
-    buffer_release(tags);
+    bool done = bundle_put_tags(accessor, list, frame->tags);
     for (int k = 0; done && k < (fetch->imm.i & FETCH_ALPHA ? 4 : 3); k++) {
         Buffer *plane = frame_plane(accessor, frame, k, fetch->imm.i & FETCH_DEEP ? CELL_LEVEL : CELL_BYTE);
         done = plane && buffer_put(accessor, list, k, plane);

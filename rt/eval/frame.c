@@ -37,6 +37,14 @@ Buffer *frame_plane(Accessor *accessor, const Frame *frame, int plane, CellType 
     return made;
 }
 
+bool bundle_put_tags(Accessor *accessor, Buffer **bundle, Tags tags) {
+    Buffer *cell = buffer_create(accessor, shape_make(CELL_LONG, 1, (int64_t[]){1}), false);
+    bool done = cell && buffer_to_host(accessor, cell, 0) && buffer_put(accessor, bundle, BUNDLE_TAGS, cell);
+    if (done) *(Tags *)cell->host.bytes = tags;
+    buffer_release(cell);
+    return done;
+}
+
 bool frame_create(Accessor *accessor, Shape shape, int planes, bool zeroed, Frame *frame) {
     for (int k = 0; k < planes; k++)
         if (!(frame->plane[k] = buffer_create(accessor, shape, zeroed))) return false;

@@ -19,6 +19,8 @@ int64_t frame_bytes(const Frame *frame);
 bool frame_to_host(Accessor *accessor, const Frame *frame);
 // A new reference to one plane, with deep cells if asked; a missing alpha plane is opaque.
 Buffer *frame_plane(Accessor *accessor, const Frame *frame, int plane, CellType cell);
+// Adds an image's tags to its bundle of planes, as buffer_put does.
+bool bundle_put_tags(Accessor *accessor, Buffer **bundle, Tags tags);
 // Release the frame also after a failure.
 bool frame_create(Accessor *accessor, Shape shape, int planes, bool zeroed, Frame *frame);
 // Three planes, subsampled as the frame's tags say.
