@@ -56,8 +56,3 @@ Flow stream_frame_at(Machine *machine, const Instr *instr) {
     values[instr->id].i = count - 1;
     return FLOW_ON;
 }
-
-Flow fault_at(Machine *machine, const Instr *instr) {
-    if (!machine->task->fault.span.source) machine->task->fault.span = instr->span;
-    return FLOW_FAULT;
-}

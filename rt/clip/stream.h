@@ -65,7 +65,5 @@ Flow stream_monitor(Machine *machine);
 // facts.c
 Flow stream_size(Machine *machine, const Instr *size);
 Flow stream_frame_at(Machine *machine, const Instr *instr);
-// Says where the script asked, unless a fault in another frame block has its own place.
-Flow fault_at(Machine *machine, const Instr *instr);
 
 #endif

@@ -34,6 +34,11 @@ Flow task_fault(Task *task, Span span, const char *format, ...) {
     return FLOW_FAULT;
 }
 
+Flow fault_at(Machine *machine, const Instr *instr) {
+    if (!machine->task->fault.span.source) machine->task->fault.span = instr->span;
+    return FLOW_FAULT;
+}
+
 bool task_flush(Task *task) {
     Text *printed = &task->printed;
     if (printed->failed) return error_set(&task->fault.error, "out of memory");
