@@ -44,12 +44,8 @@ static void cache_destroy(FrameCache *cache, Budget *budget) {
 
 // An ordered clip's traversals use the spools of the clips that it reads, so it goes before them.
 void frame_caches_clear(FrameCaches *caches) {
-    for (bool found = true; found;) {
-        found = false;
-        for (FrameCache *cache = caches->first; cache; cache = cache->next)
-            if (cache->spool && !cache->source->clip)
-                spool_destroy(cache->spool), cache->spool = NULL, found = true;
-    }
+    for (FrameCache *cache = caches->first; cache; cache = cache->next)
+        if (cache->spool && !cache->source->clip) spool_destroy(cache->spool), cache->spool = NULL;
     for (FrameCache *cache = caches->first, *next = NULL; cache; cache = next) {
         next = cache->next;
         cache_destroy(cache, &caches->budget);
@@ -237,7 +233,7 @@ Flow pull_fetch(Machine *machine, const Instr *fetch) {
         return task_fault(task, offer->span,
                           "this block reads a later frame, but what it is given depends on variables that "
                           "are set after it");
-    int64_t number = values[fetch->args[0]->id].i + (offer ? worker_time(machine->worker).index : 0);
+    int64_t number = values[fetch->args[0]->id].i + (offer ? machine->worker->time.index : 0);
     Frame frame = {0};
     Buffer *list = NULL;
 

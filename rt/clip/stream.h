@@ -14,10 +14,10 @@ struct Stream { // NOLINT(clang-analyzer-optin.performance.Padding): grouped by 
     Stream *base;       // a recipe's clock, a port's recipe, or what is repeated
     const Stream *root; // the clip, the blank stream or the edit that gives the clock
     Clip *clip;
-    _Atomic int64_t width, height; // of the first frame; 0 until known
-    _Atomic Tags tags;             // likewise, but known once `width` is
-    int64_t length;                // of a root; for a clip, an estimate or 0
+    _Atomic int64_t width, height; // of the first frame
+    _Atomic Tags tags;             // likewise
     atomic_bool measured;          // those are known
+    int64_t length;                // of a root; for a clip, an estimate or 0
     double fps;
     bool ordered; // its frames cannot be computed each on its own
     bool recurs;  // they depend on all earlier ones, by more than history

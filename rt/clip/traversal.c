@@ -150,10 +150,6 @@ bool worker_await_turn(Worker *worker) {
 void worker_end_turn(Worker *worker) {
     end_turn(worker, &worker->traversal->turn);
 }
-FrameTime worker_time(const Worker *worker) {
-    return worker->time;
-}
-
 static void forget_frame(Worker *worker) {
     if (worker->spooled)
         spool_give_back(worker->spool, worker->spooled);

@@ -77,7 +77,6 @@ bool worker_await_turn(Worker *worker);
 void worker_end_turn(Worker *worker);
 void worker_close(Worker *worker);
 
-FrameTime worker_time(const Worker *worker);
 Flow worker_take(Machine *machine, const Instr *take);
 // The carried variables of a recipe after a whole traversal, or NULL.
 const Scalar *recipe_final(Stream *recipe);

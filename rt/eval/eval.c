@@ -186,7 +186,7 @@ static Flow input(Machine *m, const Instr *instr) {
 }
 
 static FrameTime now(const Machine *m) {
-    return m->worker ? worker_time(m->worker) : m->task->run->time;
+    return m->worker ? m->worker->time : m->task->run->time;
 }
 
 static bool await_turn(const Machine *m) {
