@@ -29,7 +29,7 @@ bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root)
     const Run *run = task->run;
     int64_t first = run->first_frame;
     selection->end = run->end_frame;
-    if (root->clip && !root->clip->index) {
+    if (root->clip && !root->clip->index && !run->shard_count) {
         selection->from = run->from_seconds, selection->to = run->to_seconds;
         selection->first = selection->from > 0 ? INT64_MAX : first;
         return true;

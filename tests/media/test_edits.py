@@ -285,6 +285,12 @@ class Sound(EditTest):
                 self.script("(stream)a", f"out = a.cut({ends});", "-", "out.mp4", stdin=file)
                 self.assert_frames("out.mp4", numbers, np.arange(6) / 25)
 
+    def test_a_pipe_is_not_sharded_beside_an_edit(self):
+        body = "c = a.cut(0, 2); out = a; f@out { f = c[0]; }"
+        with open(self.folder / self.clip("in.mkv"), "rb") as file:
+            said = self.script("(stream)a", body, "--shard", "1/2", "-", "out.mp4", stdin=file, status=1)
+        self.assertIn("the length of a pipe is unknown", said)
+
     def test_a_stream_of_another_length_names_what_it_loses(self):
         body = "(stream)out[a, 7, a.fps]; f@out { f = a[FRAME]; }"
         said = self.script("(stream)a", body, self.titled("in.mkv", "srt"), "out.mkv")
