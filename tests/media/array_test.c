@@ -166,6 +166,9 @@ static void margins_and_row_names_go_but_holes_are_refused(void **state) {
     expect_text("a.csv", "1\t2\t\n\t3\t4\n", "a.csv:2: column 1: a number is missing");
     expect_text("a.csv", ",0,1\n5,6,7\n", "a.csv:1: column 1: a number is missing");
     expect_text("a.csv", "1,2\n3,\n", "a.csv:2: column 2: a number is missing");
+    expect_text("a.csv", "1,2,\n3,4,5\n", "a.csv:1: column 3: a number is missing");
+    expect_text("a.csv", "x;y;z\n1;;\n2;;\n3;4;5\n", "a.csv:2: column 2: a number is missing");
+    expect_text("a.csv", "1,2,\n3,4,5,6\n", "a.csv:2: expected 2 numbers");
     expect_text("a.csv", "x,y,z\n1,2,\n", "a.csv:1: column 3: the heading names this column");
 }
 

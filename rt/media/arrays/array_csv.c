@@ -46,7 +46,8 @@ typedef struct {
     char separator;
     Heading heading;
     bool labelled; // each row starts with its name
-    int64_t first_column, columns, latest_line;
+    int64_t first_column, columns;
+    Place first_row_end; // its last cell, which may be empty
     // The first of each.
     Place too_large, point, comma;
     bool has_fraction;
@@ -148,20 +149,22 @@ static bool read_row(CsvReader *table, int64_t line, const char *text) {
     while (row_next(&row)) {
         if (table->labelled && row.column < table->heading.first_column) continue;
         if (!first) first = row.column;
-        if (row.column < first) return refuse_hole(table, table->latest_line, row.column);
+        if (row.column < first) return refuse_hole(table, table->first_row_end.line, row.column);
         if (row.column != first + table->count - before)
             return refuse_hole(table, line, first + table->count - before);
         if (!read_number(table, line, &row)) return false;
     }
     int64_t found = table->count - before;
     if (!table->columns) table->columns = found, table->first_column = first;
+    mark(&table->first_row_end, line, row.column);
     if (!found || (found < table->columns && row.column >= first + found))
         return refuse_hole(table, line, first + found);
+    if (found > table->columns && first + found - 1 <= table->first_row_end.column)
+        return refuse_hole(table, table->first_row_end.line, first + table->columns);
     if (found != table->columns)
         return lines_fail(&table->lines, line, 0,
                           "expected %lld numbers as in the rows above, and found %lld",
                           (long long)table->columns, (long long)found);
-    table->latest_line = line;
     table->has_plain_row = table->has_plain_row || !is_one_number(text);
     return true;
 }
