@@ -6,7 +6,6 @@
 #include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -63,6 +62,18 @@ static bool open_codec(VideoDecoder *decoder, Error *error) {
     return status >= 0 || ffmpeg_fail(error, name, "cannot decode", status);
 }
 
+// 0 when the container does not tell. The rate may be unknown.
+static int64_t estimate_frames(const AVFormatContext *format, const AVStream *stream, AVRational rate) {
+    bool has_rate = rate.num > 0 && rate.den > 0;
+    int64_t frames = 0;
+    if (has_rate && stream->duration > 0)
+        frames = av_rescale_q(stream->duration, stream->time_base, av_inv_q(rate));
+    else if (has_rate && format->duration > 0)
+        frames = av_rescale_q(format->duration, FFMPEG_MICROSECONDS, av_inv_q(rate));
+    if (stream->nb_frames > 0 && (frames <= 0 || stream->nb_frames < frames)) frames = stream->nb_frames;
+    return FFMAX(frames, 0);
+}
+
 static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     AVFormatContext *format = decoder->input.format;
     AVStream *stream = decoder->stream;
@@ -81,13 +92,7 @@ static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     decoder->may_jump = timeline_may_jump(format);
     decoder->second = FFMAX(av_rescale_q(1, (AVRational){1, 1}, stream->time_base), 1);
 
-    if (stream->duration > 0)
-        decoder->frames = av_rescale_q(stream->duration, stream->time_base, av_inv_q(decoder->rate));
-    else if (format->duration > 0)
-        decoder->frames = av_rescale_q(format->duration, FFMPEG_MICROSECONDS, av_inv_q(decoder->rate));
-    if (stream->nb_frames > 0 && (decoder->frames <= 0 || stream->nb_frames < decoder->frames))
-        decoder->frames = stream->nb_frames;
-    decoder->frames = decoder->still ? 1 : FFMAX(decoder->frames, 0);
+    decoder->frames = decoder->still ? 1 : estimate_frames(format, stream, decoder->rate);
 }
 
 // Whether the job is sure to wait for the decoder for some seconds, even with many cores.
@@ -96,9 +101,10 @@ static bool is_long_analysis(const VideoDecoder *decoder) {
     const AVFormatContext *format = decoder->input.format;
     const AVStream *stream = main_video(format);
     if (!stream || !decoder->offload.only_decodes) return false;
-    double rate = stream->avg_frame_rate.den ? av_q2d(stream->avg_frame_rate) : 0;
-    double frames = fmax((double)stream->nb_frames, (double)format->duration / AV_TIME_BASE * rate);
-    return frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
+    // Until the stream is probed, there is only its header's rate.
+    int64_t frames =
+        decoder->stream ? decoder->frames : estimate_frames(format, stream, stream->avg_frame_rate);
+    return (double)frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
 }
 
 // The driver then starts while the stream is probed.
