@@ -252,6 +252,15 @@ class Reading(StillTest):
                     psnr(self.shown(name)[..., :3] * 255, scene()), 26 if name[0] in "sl" else 30
                 )
 
+    def test_the_pixels_of_a_bigtiff_are_not_taken_for_tags(self):
+        dng_version, side = 0xC612, 64
+        fields = {256: side, 257: side, 258: 16, 262: 1, 273: 16, 279: 2 * side * side}
+        pixels = struct.pack("<H", dng_version) * side * side
+        entries = b"".join(struct.pack("<HHQQ", tag, 3, 1, value) for tag, value in fields.items())
+        header = b"II+\0" + struct.pack("<HHQ", 8, 0, 16 + len(pixels))
+        self.put("big.tif", header + pixels + struct.pack("<Q", len(fields)) + entries + bytes(8))
+        self.assert_near(self.shown("big.tif")[..., 0] * 65535, np.full((side, side), dng_version), 0.01)
+
     def test_a_further_channel_is_alpha_only_if_it_says_so_or_says_nothing(self):
         pixels = noise(8, 9, 4).astype("u1")
         tifffile.imwrite(

@@ -40,8 +40,11 @@ bool tiff_read_matches(Bytes head) {
            BYTES_HAVE(head, 0, "MM\0+");
 }
 
+// FFmpeg, which decodes these, reads no BigTIFF.
 bool tiff_read_is_dng(Bytes file) {
-    return tiff_has_tag(file, bytes_number(file, 4, 4, BYTES_HAVE(file, 0, "MM")), TIFFTAG_DNGVERSION);
+    bool big_endian = BYTES_HAVE(file, 0, "MM");
+    return bytes_number(file, 2, 2, big_endian) == TIFF_VERSION_CLASSIC &&
+           tiff_has_tag(file, bytes_number(file, 4, 4, big_endian), TIFFTAG_DNGVERSION);
 }
 
 static tmsize_t on_read(thandle_t handle, void *to, tmsize_t size) {
