@@ -13,7 +13,7 @@ import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
 from tests.media.harness import IDENTITY, MediaTest, noise, psnr, scene
-from tests.media.test_images import deep_png
+from tests.media.test_images import chunk, deep_png, png
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description tiff:Orientation="6" note="kept"/></x:xmpmeta>'
@@ -583,6 +583,20 @@ class Metadata(StillTest):
         self.copy(self.save("in.png", scene(), pnginfo=text), "out.png")
         self.assertEqual(self.open("out.png").text, {"Author": "Zoë", "Title": "海"})
         self.assertIn("metadata is dropped: text", self.copy("in.png", "out.jpg"))
+
+    def test_a_scripts_colours_replace_the_chunks_of_a_png(self):
+        hdr = chunk(b"cICP", bytes([9, 16, 0, 1])), chunk(b"cLLI", bytes(8))
+        self.put("in.png", png(1, 1, 8, 2, [bytes(3)], *hdr))
+        for labels, wanted in (
+            ("x.transfer = srgb; x.primaries = bt709;", []),
+            ("x.transfer = hlg;", [chunk(b"cICP", bytes([9, 18, 0, 1])), hdr[1]]),
+        ):
+            with self.subTest(labels):
+                self.vpi(self.write("s.vp", f"x > main > x {{ {labels} }}"), "in.png", "out.png")
+                written = self.read("out.png")
+                self.assertEqual(written.count(b"cICP") + written.count(b"cLLI"), len(wanted))
+                for each in wanted:
+                    self.assertIn(each, written)
 
     def test_the_resolution_of_a_bmp(self):
         self.copy(self.save("in.bmp", scene(), dpi=(200, 200)), "out.bmp")

@@ -162,6 +162,15 @@ void metadata_settle(AVFrame *frame) {
             FFSWAP(uint8_t, metadata->chunk[i].data[k], metadata->chunk[i].data[4 + k]);
 }
 
+bool metadata_drop_chunks(AVFrame *tags, const char *names) {
+    if (!tags->opaque_ref) return true;
+    if (av_buffer_make_writable(&tags->opaque_ref) < 0) return false;
+    Metadata *metadata = (Metadata *)tags->opaque_ref->data;
+    for (int i = 0; i < PNG_CHUNK_COUNT; i++)
+        if (ffmpeg_listed(metadata->chunk[i].name, names)) metadata->chunk[i].name[0] = '\0';
+    return true;
+}
+
 AVFrame *metadata_strip(const AVFrame *tags) {
     AVFrame *stripped = tags_extract(tags);
     if (!stripped) return NULL;
@@ -172,7 +181,6 @@ AVFrame *metadata_strip(const AVFrame *tags) {
     *metadata = *metadata_of(tags);
     metadata->x_dpi = metadata->y_dpi = 0;
     memset(metadata->size, 0, sizeof metadata->size);
-    for (int i = 0; i < PNG_CHUNK_COUNT; i++)
-        if (strcmp(metadata->chunk[i].name, "pHYs") == 0) metadata->chunk[i].name[0] = '\0';
+    if (!metadata_drop_chunks(stripped, "pHYs")) av_frame_free(&stripped);
     return stripped;
 }

@@ -52,6 +52,8 @@ bool metadata_take_exif(AVFrame *frame, Bytes exif, bool obey_orientation);
 // Once all else is set: makes it describe the picture as it is when upright.
 void metadata_settle(AVFrame *frame);
 
+// Drops the PNG chunks in a comma-separated list from these tags alone. False when memory runs out.
+bool metadata_drop_chunks(AVFrame *tags, const char *names);
 // The tags less what --strip drops. NULL when memory runs out.
 AVFrame *metadata_strip(const AVFrame *tags);
 

@@ -1,6 +1,7 @@
 #include "rt/media/write/relabel.h"
 
 #include "rt/media/pixel_format.h"
+#include "rt/media/stills/metadata.h"
 #include "rt/media/tags.h"
 
 enum { MOST_ASPECT_TERM = 4096 };
@@ -14,6 +15,19 @@ Tags relabel_changes(const MediaSource *source, Tags given) {
     return changes;
 }
 
+// What describes the old transfer or primaries. False when memory runs out.
+static bool drop_old_colours(AVFrame *tags, bool transfer, bool primaries) {
+    bool loses_hdr = transfer && !format_is_hdr(tags->color_trc);
+    if (transfer || primaries) av_frame_remove_side_data(tags, AV_FRAME_DATA_ICC_PROFILE);
+    if (loses_hdr) {
+        av_frame_remove_side_data(tags, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+        av_frame_remove_side_data(tags, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    }
+    return (!transfer || metadata_drop_chunks(tags, "cICP,sRGB,gAMA")) &&
+           (!primaries || metadata_drop_chunks(tags, "cICP,sRGB,cHRM")) &&
+           (!loses_hdr || metadata_drop_chunks(tags, "mDCV,cLLI"));
+}
+
 AVFrame *relabel_tags(const AVFrame *tags, Tags changes) {
     AVFrame *made = tags ? tags_extract(tags) : av_frame_alloc();
     if (!made) return NULL;
@@ -22,11 +36,7 @@ AVFrame *relabel_tags(const AVFrame *tags, Tags changes) {
     int fields = tags_get(changes, TAGS_FIELDS), aspect = tags_get(changes, TAGS_ASPECT);
     if (transfer) made->color_trc = (enum AVColorTransferCharacteristic)transfer;
     if (primaries) made->color_primaries = (enum AVColorPrimaries)primaries;
-    if (transfer || primaries) av_frame_remove_side_data(made, AV_FRAME_DATA_ICC_PROFILE);
-    if (transfer && !format_is_hdr(made->color_trc)) {
-        av_frame_remove_side_data(made, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
-        av_frame_remove_side_data(made, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
-    }
+    if (!drop_old_colours(made, transfer, primaries)) return av_frame_free(&made), NULL;
     if (fields)
         ffmpeg_set_frame_fields(made, fields == FIELDS_PROGRESSIVE ? AV_FIELD_PROGRESSIVE
                                       : fields == FIELDS_TOP_FIRST ? AV_FIELD_TT
