@@ -215,5 +215,6 @@ class Sequences(MediaTest):
 
     def test_a_video_needs_more_than_one_image(self):
         self.refused(self.base(), "out.png", saying="out%04d.png")
+        self.refused("base.mp4", "out", "--format=png", saying="such as %04d.png or")
         self.copy("--frames", "4:5", "base.mp4", "out.png")
         self.assert_near(self.load("out.png"), self.seen("base.mp4")[4])

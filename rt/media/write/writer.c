@@ -289,6 +289,17 @@ static bool has_name(const Writer *writer, FrameTime time, Error *error) {
                      named ? "give a numbered name such as %04d.png" : "give --start-number a number");
 }
 
+static bool refuse_second_frame(const Writer *writer, Error *error) {
+    const char *path = writer->path, *extension = path_extension(path);
+    // A name without one has its format from --format.
+    int stem = *extension ? (int)(extension - path - 1) : 0;
+    return error_set(
+        error,
+        "%s: it can hold one frame, and there are more; write a sequence such as %.*s%%04d.%s or a "
+        "video, or pick a frame with --frames 0:1",
+        writer->plan.name, stem, path, *extension ? extension : writer->options.encoder.format);
+}
+
 static bool admit(Writer *writer, FrameTime time, Error *error) {
     if (!still_good(writer, error) || !has_name(writer, time, error)) return false;
     if (writer->given++ == 0) {
@@ -301,13 +312,7 @@ static bool admit(Writer *writer, FrameTime time, Error *error) {
         return !writer->video ||
                video_sink_set_origin(writer->video, writer->origin, writer->input_base, error);
     }
-    if (!writer->single) return true;
-    const char *extension = path_extension(writer->path);
-    return error_set(
-        error,
-        "%s: it can hold one frame, and there are more; write a sequence such as %.*s%%04d.%s or a "
-        "video, or pick a frame with --frames 0:1",
-        writer->path, (int)(extension - writer->path - 1), writer->path, extension);
+    return !writer->single || refuse_second_frame(writer, error);
 }
 
 bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error) {
