@@ -105,6 +105,7 @@ static void csv_as_people_save_it(void **state) {
     expect_text("a.csv", "1,2,3\n4,5,6\n", "[3][2] int 1 2 3 4 5 6");
     expect_text("a.CSV", "\xef\xbb\xbfx;y\r\n\"1\"; 2\r\n\r\n3;-.5e1", "[2][2] float 1 2 3 -5");
     expect_text("a.csv", "# note\r1\t2 \r3 4 # end", "[2][2] int 1 2 3 4");
+    expect_text("a.csv", "\x93x\x94,y\n1,2\n", "[2] int 1 2");
     expect_text("a.csv", "1\n2\n2147483647\n", "[3] int 1 2 2147483647");
     expect_text("a.csv", "4294967296,0.5,nan", "[3] float 4294967296 0.5 nan");
     expect_text("a.csv", "1,2\n3\n", "a.csv:2: expected 2 numbers");

@@ -39,14 +39,12 @@ bool array_read(const char *path, bool wide, ArrayData *array, const Notes *note
     bool ok = false;
     if (first == EOF || ungetc(first, file) == EOF)
         error_set(error, "%s: the file is empty", path);
-    else if (first == 0x93 || ends_in(path, "npy"))
+    else if (ends_in(path, "npy"))
         ok = array_read_npy(file, path, array, error);
     else if (ends_in(path, "cube"))
         ok = array_read_cube(file, path, array, notes, error);
-    else if (ends_in(path, "csv"))
-        ok = array_read_csv(file, path, array, notes, error);
     else
-        error_set(error, "%s: expected an array: a .npy, .csv or .cube file", path);
+        ok = array_read_csv(file, path, array, notes, error);
     if (ferror(file)) ok = error_set(error, "%s: cannot read: %s", path, strerror(errno));
     fclose(file);
     if (ok) return true;

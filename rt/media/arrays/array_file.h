@@ -19,7 +19,8 @@ typedef struct {
 bool array_path(const char *path);
 // Of those, a .npy.
 bool array_path_may_be_image(const char *path);
-// The caller frees `cells`, which are `wide` if that is asked for and the format has such numbers.
+// The path is one that array_path accepts. The caller frees `cells`, which are `wide` if that is asked for
+// and the format has such numbers.
 bool array_read(const char *path, bool wide, ArrayData *array, const Notes *notes, Error *error);
 
 typedef struct ArrayWriter ArrayWriter;
