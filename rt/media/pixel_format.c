@@ -81,6 +81,10 @@ bool format_is_hdr(enum AVColorTransferCharacteristic transfer) {
     return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
 }
 
+bool format_is_wide_gamut(enum AVColorPrimaries primaries) {
+    return primaries == AVCOL_PRI_BT2020 || primaries == AVCOL_PRI_SMPTE432;
+}
+
 enum AVColorSpace format_usual_matrix(int height) {
     return height >= 720 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
 }

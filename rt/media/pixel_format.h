@@ -21,6 +21,7 @@ enum AVPixelFormat format_deep_enough(bool half_x, bool half_y, int depth, bool 
 // A direct format that holds all of this YUV one.
 enum AVPixelFormat format_nearest_planar(enum AVPixelFormat format);
 bool format_is_hdr(enum AVColorTransferCharacteristic transfer);
+bool format_is_wide_gamut(enum AVColorPrimaries primaries);
 // The matrix that players assume for video with no tag.
 enum AVColorSpace format_usual_matrix(int height);
 

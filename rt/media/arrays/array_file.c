@@ -183,5 +183,5 @@ bool array_writer_close(ArrayWriter *writer, WriteEnding ending, Error *error) {
 }
 
 bool array_path_may_be_image(const char *path) {
-    return strcasecmp(path_extension(path), "npy") == 0;
+    return ends_in(path, "npy");
 }

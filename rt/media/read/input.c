@@ -113,9 +113,13 @@ bool input_may_gain_streams(const MediaInput *input) {
     return (input->format->ctx_flags & AVFMTCTX_NOHEADER) || input_format_is(input, "mpegts");
 }
 
+// Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
+bool input_may_be_image_stream(const MediaInput *input) {
+    return input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg");
+}
+
 bool input_is_image(const MediaInput *input) {
-    // Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
-    if (input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg")) return false;
+    if (input_may_be_image_stream(input)) return false;
     if (strstr(input->format->iformat->name, "_pipe") || input_format_is(input, "image2,mjpeg,ico"))
         return true;
     const AVDictionaryEntry *brand = av_dict_get(input->format->metadata, "major_brand", NULL, 0);

@@ -50,6 +50,8 @@ size_t input_read(MediaInput *input, uint8_t *bytes, size_t count);
 bool input_format_is(const MediaInput *input, const char *names);
 // Whether tracks may begin, or change their form, anywhere in it.
 bool input_may_gain_streams(const MediaInput *input);
+// Whether more images may follow the first, as the frames of a video.
+bool input_may_be_image_stream(const MediaInput *input);
 // Whether the format is that of a single image.
 bool input_is_image(const MediaInput *input);
 void input_close(MediaInput *input);

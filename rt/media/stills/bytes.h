@@ -30,6 +30,10 @@ static inline uint64_t bytes_number(Bytes bytes, uint64_t at, int size, bool big
     return number;
 }
 
+static inline void bytes_store(uint8_t *to, uint64_t number, int size, bool big_endian) {
+    for (int i = 0; i < size; i++) to[big_endian ? size - 1 - i : i] = (uint8_t)(number >> 8 * i);
+}
+
 static inline bool bytes_match(Bytes bytes, uint64_t at, const char *text, size_t size) {
     Bytes part = bytes_part(bytes, at, size);
     return part.data && memcmp(part.data, text, size) == 0;

@@ -61,10 +61,6 @@ bool dpx_header_take(AVFrame *frame, Bytes file) {
     return !informs || metadata_append(frame, BLOCK_DPX, (Bytes){header, sizeof header});
 }
 
-static void put_number(uint8_t *at, uint64_t number, bool big) {
-    for (int i = 0; i < 4; i++) at[big ? 3 - i : i] = (uint8_t)(number >> 8 * i);
-}
-
 bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Error *error) {
     Bytes kept = metadata_block(tags, BLOCK_DPX);
     if (!kept.size) return output_write(file, encoded.data, encoded.size, error);
@@ -74,10 +70,10 @@ bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Erro
     memcpy(header, encoded.data, INDUSTRY);
     memcpy(header + INDUSTRY, kept.data + INDUSTRY, HEADER_SIZE - INDUSTRY);
     copy_fields(header, kept, !big);
-    put_number(header + PIXELS_START, HEADER_SIZE, big);
-    put_number(header + ELEMENT_START, HEADER_SIZE, big);
-    put_number(header + FILE_SIZE, HEADER_SIZE + pixels.size, big);
-    put_number(header + INDUSTRY_SIZE, HEADER_SIZE - INDUSTRY, big);
+    bytes_store(header + PIXELS_START, HEADER_SIZE, 4, big);
+    bytes_store(header + ELEMENT_START, HEADER_SIZE, 4, big);
+    bytes_store(header + FILE_SIZE, HEADER_SIZE + pixels.size, 4, big);
+    bytes_store(header + INDUSTRY_SIZE, HEADER_SIZE - INDUSTRY, 4, big);
     return output_write(file, header, sizeof header, error) &&
            output_write(file, pixels.data, pixels.size, error);
 }

@@ -46,9 +46,7 @@ static void write_kept_chunks(png_structp png, const AVFrame *tags) {
 
 // Frames of HDR or wide-gamut video would otherwise be shown as sRGB.
 static void write_colour_code(png_structp png, const AVFrame *tags) {
-    bool hdr = tags->color_trc == AVCOL_TRC_SMPTE2084 || tags->color_trc == AVCOL_TRC_ARIB_STD_B67;
-    if (!hdr && tags->color_primaries != AVCOL_PRI_BT2020 && tags->color_primaries != AVCOL_PRI_SMPTE432)
-        return;
+    if (!format_is_hdr(tags->color_trc) && !format_is_wide_gamut(tags->color_primaries)) return;
     const uint8_t code[4] = {(uint8_t)tags->color_primaries, (uint8_t)tags->color_trc, 0, 1};
     png_write_chunk(png, (png_const_bytep) "cICP", code, sizeof code);
 }

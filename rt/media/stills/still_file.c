@@ -1,6 +1,5 @@
 #include "rt/media/stills/still_file.h"
 
-#include "rt/media/path.h"
 #include "rt/media/stills/contents.h"
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/exr_header.h"
@@ -58,9 +57,7 @@ static StillKind kind_by_signature(MediaInput *input) {
     bool animated = BYTES_HAVE(head, 12, "VP8X") && (bytes_number(head, 20, 1, true) & WEBP_ANIMATED);
     if (BYTES_HAVE(head, 0, "RIFF") && BYTES_HAVE(head, 8, "WEBP") && (animated || !input->is_pipe))
         return KIND_WEBP;
-    // Cameras append previews and depth maps to a JPEG, so only the name tells it from Motion JPEG.
-    bool stream = input->is_pipe || ffmpeg_listed(path_extension(input->path), "mjpeg,mjpg");
-    return BYTES_HAVE(head, 0, "\xff\xd8\xff") && !stream ? KIND_JPEG : KIND_FFMPEG;
+    return BYTES_HAVE(head, 0, "\xff\xd8\xff") && !input_may_be_image_stream(input) ? KIND_JPEG : KIND_FFMPEG;
 }
 
 static bool suits_ffmpeg_after_all(const StillFile *file) {
@@ -222,9 +219,7 @@ static void take_jpeg_header(AVFrame *frame, JpegHeader header) {
 static void take_heif_header(AVFrame *frame, HeifHeader header) {
     if (header.premultiplied) samples_unpremultiply(frame);
     // Most files say sRGB, which is what every untagged image means.
-    if (header.primaries <= AVCOL_PRI_UNSPECIFIED && header.transfer != AVCOL_TRC_SMPTE2084 &&
-        header.transfer != AVCOL_TRC_ARIB_STD_B67)
-        return;
+    if (header.primaries <= AVCOL_PRI_UNSPECIFIED && !format_is_hdr(header.transfer)) return;
     frame->color_primaries = header.primaries;
     frame->color_trc = header.transfer;
 }

@@ -134,8 +134,7 @@ int still_plan_bits(const EncoderPlan *plan, const AVFrame *tags) {
 static bool has_colour_tags(const AVFrame *tags) {
     enum { USUAL_GAMMA = 45455, NEAR = 1000 };
     int64_t gamma = (int64_t)bytes_number(metadata_chunk(tags, "gAMA"), 0, 4, true);
-    return tags->color_trc == AVCOL_TRC_SMPTE2084 || tags->color_trc == AVCOL_TRC_ARIB_STD_B67 ||
-           tags->color_primaries == AVCOL_PRI_BT2020 || tags->color_primaries == AVCOL_PRI_SMPTE432 ||
+    return format_is_hdr(tags->color_trc) || format_is_wide_gamut(tags->color_primaries) ||
            (gamma && llabs(gamma - USUAL_GAMMA) > NEAR &&
             !av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE));
 }

@@ -117,13 +117,9 @@ static size_t reserve(TiffBuilder *builder, size_t size) {
     return builder->base + start;
 }
 
-static void store(uint8_t *to, uint64_t number, int size, bool big_endian) {
-    for (int i = 0; i < size; i++) to[big_endian ? size - 1 - i : i] = (uint8_t)(number >> 8 * i);
-}
-
 static void put(TiffBuilder *builder, size_t at, uint64_t number, int size) {
     if (!builder->failed)
-        store(builder->piece.data + (at - builder->base), number, size, builder->big_endian);
+        bytes_store(builder->piece.data + (at - builder->base), number, size, builder->big_endian);
 }
 
 static int by_tag(const void *a, const void *b) {
@@ -161,7 +157,7 @@ static size_t put_exif(TiffBuilder *builder, Directory *first, const Structure *
             gather(&inner, from, number_at(from, at + 4 + (uint64_t)from->word, size), is_movable,
                    MOST_VALUE);
         if (!inner.count) continue;
-        store(offsets[i], put_directory(builder, &inner), 4, true);
+        bytes_store(offsets[i], put_directory(builder, &inner), 4, true);
         first->items[first->count++] = (TiffEntry){pointers[i], TYPE_LONG, {offsets[i], 4}, true, 0};
     }
     return put_directory(builder, first);
@@ -207,7 +203,7 @@ bool tiff_chain_add(TiffChain *chain, OutputFile *file, Bytes page, Bytes exif, 
     for (size_t i = 0; i < first.count; i++)
         if (first.items[i].tag == TAG_STRIP_OFFSETS) first.items[i].shift = place;
     size_t start = put_exif(&builder, &first, &block, number_at(&block, 4, 4));
-    store(chain->pending.data + chain->link, start, 4, tiff.big_endian);
+    bytes_store(chain->pending.data + chain->link, start, 4, tiff.big_endian);
     bool ok = (!builder.failed || media_no_memory(error)) &&
               (builder.base + builder.piece.size <= UINT32_MAX ||
                error_set(error, "%s: a TIFF cannot pass 4 GiB; write a numbered sequence", file->name));
