@@ -76,6 +76,14 @@ bool ffmpeg_listed(const char *name, const char *list) {
     return false;
 }
 
+bool ffmpeg_list_next(const char **list, char *item, size_t size) {
+    if (!**list) return false;
+    size_t span = strcspn(*list, ",");
+    av_strlcpy(item, *list, FFMIN(span + 1, size));
+    *list += span + ((*list)[span] == ',');
+    return true;
+}
+
 bool ffmpeg_add_frame_data(AVFrame *frame, enum AVFrameSideDataType type, const uint8_t *data, size_t size) {
     AVFrameSideData *added = av_frame_new_side_data(frame, type, size);
     if (added) memcpy(added->data, data, size);

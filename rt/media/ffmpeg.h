@@ -23,6 +23,8 @@ bool media_no_memory(Error *error);
 bool ffmpeg_parse_rate(const char *text, AVRational *rate, Error *error);
 // Whether `name` is in a comma-separated list, in any case.
 bool ffmpeg_listed(const char *name, const char *list);
+// Copies the first item of such a list, and moves past it. False at the end.
+bool ffmpeg_list_next(const char **list, char *item, size_t size);
 // Copies the data. False when memory runs out.
 bool ffmpeg_add_frame_data(AVFrame *frame, enum AVFrameSideDataType type, const uint8_t *data, size_t size);
 

@@ -47,15 +47,10 @@ static uint64_t speakers(const AVChannelLayout *layout) {
 
 // The first in the list that has all these speakers, and `count` channels unless that is 0.
 static bool find_layout(const char *list, uint64_t wanted, int count, AVChannelLayout *found) {
-    for (; *list; list += *list == ',') {
-        char name[32];
-        int length = (int)strcspn(list, ",");
-        snprintf(name, sizeof name, "%.*s", length, list);
-        list += length;
+    for (char name[32]; ffmpeg_list_next(&list, name, sizeof name);)
         if (av_channel_layout_from_string(found, name) >= 0 && !(wanted & ~speakers(found)) &&
             (!count || found->nb_channels == count))
             return true;
-    }
     return false;
 }
 

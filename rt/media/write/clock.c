@@ -3,7 +3,6 @@
 #include <libavutil/parseutils.h>
 #include <libavutil/timecode.h>
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_SLOT_RATE = 120,
@@ -18,12 +17,8 @@ static bool has_slots(const EncoderPlan *plan) {
 // The lowest that is a multiple of `wanted`, so that motion stays even; else the lowest that drops nothing.
 static AVRational nearest_allowed(const char *list, AVRational wanted) {
     AVRational best = {0, 1};
-    for (; *list; list += *list == ',') {
-        char text[32];
+    for (char text[32]; ffmpeg_list_next(&list, text, sizeof text);) {
         AVRational rate;
-        int length = (int)strcspn(list, ",");
-        snprintf(text, sizeof text, "%.*s", length, list);
-        list += length;
         if (av_parse_video_rate(&rate, text) < 0) continue;
         double ratio = av_q2d(av_div_q(rate, wanted));
         if (ratio > 0.5 && fabs(ratio / round(ratio) - 1) < 1e-4) return rate;

@@ -43,13 +43,9 @@ bool encoder_has_lossless_mode(const AVCodec *codec) {
 }
 
 const AVCodec *encoder_find(const char *names) {
-    while (*names) {
-        char name[64];
-        size_t span = strcspn(names, ",");
-        av_strlcpy(name, names, FFMIN(span + 1, sizeof name));
+    for (char name[64]; ffmpeg_list_next(&names, name, sizeof name);) {
         const AVCodec *codec = libav.avcodec_find_encoder_by_name(name);
         if (codec) return codec;
-        names += span + (names[span] == ',');
     }
     return NULL;
 }
