@@ -1,13 +1,13 @@
 #include "rt/media/join/join.h"
 
 #include "rt/media/join/part.h"
-#include "rt/media/read/decoder.h"
 #include "rt/media/write/clock.h"
 #include "rt/media/write/video_sink.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *path;
@@ -176,9 +176,9 @@ static bool survey_parts(Join *join, Error *error) {
 }
 
 static int64_t input_stamp(const Join *join, int64_t frame) {
-    AVRational base = reader_source(join->reader)->time_base;
-    return reader_decoder(join->reader)->first_stamp +
-           llround(join->index.seconds[frame] * base.den / base.num);
+    const MediaSource *source = reader_source(join->reader);
+    return source->first_stamp +
+           llround(join->index.seconds[frame] * source->time_base.den / source->time_base.num);
 }
 
 // The frames get the times that a writer would give them in one run.

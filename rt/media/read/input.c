@@ -89,12 +89,6 @@ bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *erro
            error_set(error, "%s: the %s is empty", input->name, input->is_pipe ? "stream" : "file");
 }
 
-int input_peek(const MediaInput *input, uint8_t *bytes, int count) {
-    count = FFMIN(count, input->head_size);
-    memcpy(bytes, input->head, (size_t)count);
-    return count;
-}
-
 size_t input_read(MediaInput *input, uint8_t *bytes, size_t count) {
     size_t done = 0;
     for (int got; done < count; done += (size_t)got)

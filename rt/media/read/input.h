@@ -42,8 +42,6 @@ bool input_demux(MediaInput *input, Error *error);
 // The same in two steps. The second may decode a few frames.
 bool input_read_header(MediaInput *input, Error *error);
 bool input_find_parameters(MediaInput *input, Error *error);
-// Copies the first bytes, up to INPUT_HEAD_SIZE, and returns how many there are.
-int input_peek(const MediaInput *input, uint8_t *bytes, int count);
 // For a reader other than the demuxer. Returns fewer bytes only at the end or on an error.
 size_t input_read(MediaInput *input, uint8_t *bytes, size_t count);
 // Whether the demuxer is one of a comma-separated list; each goes by its first name.

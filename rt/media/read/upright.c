@@ -2,7 +2,6 @@
 
 #include "rt/media/read/chroma.h"
 #include "rt/media/resident.h"
-#include "rt/media/scaler.h"
 #include "rt/media/stills/samples.h"
 #include "rt/media/tags.h"
 

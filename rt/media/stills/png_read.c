@@ -17,9 +17,7 @@ typedef struct {
 } PngReading;
 
 bool png_file_matches(MediaInput *input) {
-    uint8_t head[8];
-    if (input->is_pipe || input_peek(input, head, sizeof head) < 8 || memcmp(head + 1, "PNG", 3) != 0)
-        return false;
+    if (input->is_pipe || input->head_size < 8 || memcmp(input->head + 1, "PNG", 3) != 0) return false;
     bool animated = false;
     uint8_t chunk[12];
     for (input->position = 8; input_read(input, chunk, sizeof chunk) == sizeof chunk;) {

@@ -1,7 +1,5 @@
 #include "rt/media/stills/samples.h"
 
-#include <string.h>
-
 // One channel of one row.
 typedef struct {
     uint8_t *first;

@@ -55,7 +55,7 @@ bool still_plan_adjust(EncoderPlan *plan, Error *error);
 
 // The bits of each sample that is written for a picture with these tags, which may be NULL.
 int still_plan_bits(const EncoderPlan *plan, const AVFrame *tags);
-// What the tags have, of Holds other than alpha and depth.
+// What the tags have, as STILL_HAS flags other than alpha, depth and grey.
 unsigned still_plan_contents(const AVFrame *tags);
 // Names what a picture has, of `contents`, that its output cannot hold, unless that is in `noted`, which it
 // adds to. Any thread.

@@ -38,8 +38,8 @@ typedef struct {
     // `fps` is the nominal rate. `follow` need never be read, and gives only the tags and the set of tracks.
     bool retimed;
     Edit edit; // what those tracks follow when `retimed`; borrowed only during writer_open
-    bool
-        trimmed; // only part of `follow` is written: cut the other tracks to the frames given, and start at 0
+    // Only part of `follow` is written: cut the other tracks to the frames given, and start at 0.
+    bool trimmed;
     const atomic_int *stop;
     Notes notes;
 } WriterOptions;
