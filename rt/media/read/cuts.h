@@ -14,7 +14,7 @@ typedef struct {
 bool codec_is_exact(const AVCodecParameters *codec);
 // Is shown every packet. Says whether a closed group of pictures starts with it.
 bool cuts_before(Cuts *cuts, const AVCodecParameters *codec, const AVPacket *packet);
-// Looks ahead in the file: whether the stream opens with a closed group of a usual length, with sound times.
+// Looks ahead in the file: whether the stream opens with a closed group of a usual length, with valid times.
 bool cuts_come_soon(const MediaInput *input, const AVStream *stream);
 
 #endif

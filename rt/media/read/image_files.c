@@ -61,13 +61,13 @@ static bool survey_file(const ImageFiles *files, Remarks *remarks, StillInfo *fo
 
 bool image_files_survey(const ImageFiles *files, StillInfo *found, Error *error) {
     Remarks remarks = {.notes = files->notes};
-    bool sound = true;
-    for (int64_t i = 0; sound && i < files->list->count; i++) {
+    bool ok = true;
+    for (int64_t i = 0; ok && i < files->list->count; i++) {
         remarks.path = files->list->paths[i];
-        sound = survey_file(files, &remarks, found, error);
+        ok = survey_file(files, &remarks, found, error);
     }
     text_free(&remarks.said);
-    return sound;
+    return ok;
 }
 
 AVFrame *image_files_read(const ImageFiles *files, int64_t index, FramePool *pool, Error *error) {

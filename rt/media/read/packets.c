@@ -66,11 +66,12 @@ static int compare_marks(const void *a, const void *b) {
 
 static void order_marks(const VideoDecoder *decoder, PacketList *list) {
     if (list->count) qsort(list->marks, (size_t)list->count, sizeof *list->marks, compare_marks);
-    int64_t sound = list->count && list->marks[0].pts == decoder->first_stamp;
-    while (sound && sound < list->count && list->marks[sound].pts != list->marks[sound - 1].pts) sound++;
-    list->whole &= sound && sound == list->count;
+    int64_t trusted = list->count && list->marks[0].pts == decoder->first_stamp;
+    while (trusted && trusted < list->count && list->marks[trusted].pts != list->marks[trusted - 1].pts)
+        trusted++;
+    list->whole &= trusted && trusted == list->count;
     // Packets that were not read may be shown before the last ones that were.
-    if (!list->whole) list->count = FFMAX(sound - MOST_REORDER, 0);
+    if (!list->whole) list->count = FFMAX(trusted - MOST_REORDER, 0);
 }
 
 PacketList packets_scan(const VideoDecoder *decoder, int64_t wanted) {

@@ -143,7 +143,7 @@ static bool cpu_helps(const Sessions *s) {
                            s->late < MOST_LATE && thread_clock() - s->last_waited < recent_wait_seconds);
 }
 
-static PacketGroup *free_group_for(const GroupDecoder *worker) {
+static PacketGroup *spare_group_for(const GroupDecoder *worker) {
     const Sessions *s = worker->sessions;
     PacketGroup *group = s->head;
     while (group && (group->worker || group->lost ||
@@ -181,7 +181,7 @@ typedef enum { STEP_FEED, STEP_DRAIN, STEP_ABANDON, STEP_END } DecodeStep;
 static DecodeStep await_step(GroupDecoder *worker, AVPacket **packet) {
     Sessions *s = worker->sessions;
     for (; !s->closing; pthread_cond_wait(&s->changed, &s->lock), worker->held_back = false) {
-        PacketGroup *group = worker->group, *spare = free_group_for(worker);
+        PacketGroup *group = worker->group, *spare = spare_group_for(worker);
         if (group && spare && spare->first < group->first && is_cpu(worker)) return STEP_ABANDON;
         if (group && group->closed && group->fed == group->count) group = worker->group = NULL;
         if (!group && spare && (!has_unfinished(worker, NULL) || has_unfinished(worker, spare))) {
