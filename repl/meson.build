@@ -58,7 +58,7 @@ repl_lib = static_library('repl',
     'session/show.c',
     'session/state.c',
     'session/storage.c',
-  'session/words.c',
+    'session/words.c',
     'terminal.c',
   ),
   # This keeps readline from declaring its obsolete type `Function`.

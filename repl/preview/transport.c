@@ -4,7 +4,7 @@
 
 // All in seconds.
 static const double late = 0.05, too_late = 0.2; // after which the clock is put back
-static const double timeout = 0.3;               // with a seek, and with a new version
+static const double timeout = 0.3;               // of the wait for a seek, or for a new version
 static const double head_start = 0.75;           // of a new version's first picture on the system compiler
 static const double longest_tuning = 0.1;        // that a change waits for the next frame
 

@@ -5,7 +5,6 @@
 #include "rt/job/listing.h"
 #include "rt/thread.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const Variable *one_picture(Session *session, const char *command, const char *text) {
@@ -96,7 +95,7 @@ static bool emit(Session *session, const char *text) {
     static const char *const forms[] = {"c", "cuda", "ir", "loops"};
     // A form's name may also be a variable that starts the code.
     bool code = *rest && strchr(">@=[", *rest) && word && strcmp(word, "cuda") != 0;
-    for (int k = 0; word && !code && k < (int)(sizeof forms / sizeof *forms); k++)
+    for (int k = 0; word && !code && k < COUNT_OF(forms); k++)
         if (strcmp(word, forms[k]) == 0) return describe(session, (JobAction)(JOB_EMIT_C + k), rest);
     return describe(session, JOB_EMIT_C, text);
 }

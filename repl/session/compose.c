@@ -12,9 +12,10 @@ typedef struct {
     Arena *arena;
     const History *history;
     Composition result;
-    Table taken;   // the script's names
-    Table aliases; // by step and variable
-    Table written; // aliases of definitions, by their texts
+    bool streaming; // `main` takes whole streams, rather than running for each frame
+    Table taken;    // the script's names
+    Table aliases;  // by step and variable
+    Table written;  // aliases of definitions, by their texts
     Chars imports, definitions, body;
     Names inputs, parameters;
     // With whole streams, neighbouring steps that run for each frame share one frame block.
@@ -162,7 +163,7 @@ static void join_block(Composer *c, const Step *step) {
 
 // A variable has one type in a whole function, and what a frame block changes carries to the next frame.
 static bool changes_in_place(const Composer *c, const vplang_type *before, const vplang_type *after) {
-    return !c->result.streaming && before->kind == after->kind && before->real == after->real &&
+    return !c->streaming && before->kind == after->kind && before->real == after->real &&
            before->alpha == after->alpha && (before->kind == VPLANG_IMAGE || before->cell == after->cell) &&
            before->unclamped == after->unclamped && before->yuv == after->yuv;
 }
@@ -194,7 +195,7 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
 static void add_input(Composer *c, const Step *step, const char *alias) {
     const Variable *file = step->outputs;
     const Binding *opened = &step->opened;
-    TypeTag tag = c->result.streaming && file->moving ? TAG_STREAM : opened->tag;
+    TypeTag tag = c->streaming && file->moving ? TAG_STREAM : opened->tag;
     const char *qualifier = opened->floats                  ? "float"
                             : opened->model == MODEL_EITHER ? "any"
                                                             : dtype_name(opened->dtype),
@@ -210,7 +211,7 @@ static void add_step(Composer *c, const Step *step) {
     Chars copies = {0};
     const char *alias = NULL;
     if (step->streaming) close_block(c);
-    if (c->result.streaming && step->framed) join_block(c, step);
+    if (c->streaming && step->framed) join_block(c, step);
     for (int k = 0; k < step->input_count; k++)
         set_name(c, &variables, step->inputs[k].name, alias_of(c, &step->inputs[k]));
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
@@ -235,7 +236,7 @@ static void add_step(Composer *c, const Step *step) {
 
 static void add_steps(Composer *c, const Variable *targets, int count) {
     StepList steps = history_dependencies(c->history, c->arena, targets, count);
-    for (int k = 0; k < steps.count; k++) c->result.streaming |= steps.items[k]->streaming;
+    for (int k = 0; k < steps.count; k++) c->streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) add_step(c, steps.items[k]);
     close_block(c);
 }

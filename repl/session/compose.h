@@ -8,7 +8,6 @@
 typedef struct {
     const char *text;
     VECTOR(const char *) files; // its inputs
-    bool streaming;             // `main` takes whole streams, rather than running for each frame
 } Composition;
 
 // The `targets` are the outputs of `main`; with none there is no `main`. A step that only gives a number a

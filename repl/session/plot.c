@@ -5,7 +5,6 @@
 #include "repl/session/words.h"
 #include "rt/api/host.h"
 
-#include <math.h>
 #include <string.h>
 
 // What a run over all frames gives. It is filled on other threads, so it uses no arena.
