@@ -61,6 +61,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/code.c',
   'schedule/cpu_part.c',
   'schedule/dispatcher.c',
+  'schedule/engine.c',
   'schedule/events.c',
   'schedule/gpu_events.c',
   'schedule/gpu_part.c',

@@ -195,12 +195,6 @@ static bool transfer_on_gpu(Accessor *accessor, Transfer *transfer, void *stream
     return done;
 }
 
-static void *reach(Accessor *accessor, Buffer *plane, bool cuda) {
-    if (!(cuda ? buffer_to_device(accessor, plane, plane->shape.rows) : buffer_to_host(accessor, plane, 0)))
-        return NULL;
-    return cuda ? plane->device[0].bytes : plane->host.bytes;
-}
-
 static int our_cell(const vplang_view *view, CellType cell, TransferMode mode) {
     if (cell != CELL_LEVEL) return (int)cell;
     if (mode.scale > 0) return OUR_CODE;
@@ -273,7 +267,8 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     bool done = true;
     for (int k = 0; k < view->channels; k++)
         for (int n = 0; done && n < transfer.channel[k].planes; n++)
-            done = (transfer.channel[k].plane[n] = reach(&accessor, frame->plane[k + n], view->cuda)) != NULL;
+            done = (transfer.channel[k].plane[n] =
+                        buffer_cells(&accessor, frame->plane[k + n], view->cuda)) != NULL;
     if (done && view->cuda) done = transfer_on_gpu(&accessor, &transfer, view->stream);
     if (done && !view->cuda) transfer_on_cpu(engine, &transfer);
     accessor_close(&accessor);

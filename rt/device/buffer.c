@@ -227,6 +227,12 @@ bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     return filled;
 }
 
+char *buffer_cells(Accessor *accessor, Buffer *buffer, bool on_device) {
+    if (!on_device) return buffer_to_host(accessor, buffer, 0) ? buffer->host.bytes : NULL;
+    return buffer_to_device(accessor, buffer, buffer->shape.rows) ? buffer_block(accessor, buffer)->bytes
+                                                                  : NULL;
+}
+
 Buffer *buffer_on_device(Accessor *accessor, size_t size) {
     Buffer *buffer = buffer_create(accessor, shape_make(CELL_BYTE, 1, (int64_t[]){(int64_t)size}), false);
     if (!buffer || buffer_to_device(accessor, buffer, 1)) return buffer;

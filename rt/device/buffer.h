@@ -96,6 +96,8 @@ bool buffer_to_host(Accessor *accessor, Buffer *buffer, int64_t from);
 // Makes the rows above `to` readable by later work in the accessor's queue. The caller finishes that queue
 // before it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.
 bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to);
+// All its cells, made readable on the accessor's GPU or on the host. NULL after a failure.
+char *buffer_cells(Accessor *accessor, Buffer *buffer, bool on_device);
 // Keeps the cells on the device for the work that is queued next, whoever then frees or writes the buffer.
 bool buffer_lend(Accessor *accessor, Buffer *buffer);
 // Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.

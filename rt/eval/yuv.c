@@ -65,21 +65,15 @@ static FrameConversion describe(const Frame *rgb, const Frame *yuv, bool packing
     return c;
 }
 
-static unsigned char *reach(Accessor *accessor, Buffer *plane, Side side) {
-    if (!(side == SIDE_DEVICE ? buffer_to_device(accessor, plane, plane->shape.rows)
-                              : buffer_to_host(accessor, plane, 0)))
-        return NULL;
-    return (unsigned char *)(side == SIDE_DEVICE ? buffer_block(accessor, plane)->bytes : plane->host.bytes);
-}
-
-static bool reach_all(Accessor *accessor, FrameConversion *c, Side side) {
+static bool reach_all(Accessor *accessor, FrameConversion *c, bool on_device) {
     YuvTask *task = &c->task;
     for (int k = 0; k < 3; k++) {
         const Shape *shape = &c->yuv->plane[k]->shape;
         task->origin_stride[k] = task->native_stride[k] = shape->stride[0] * cell_bytes(shape->cell);
-        if (!(task->plane[k] = reach(accessor, c->rgb->plane[k], side)) ||
-            !(task->native[k] = reach(accessor, c->yuv->plane[k], side)) ||
-            (c->origin && !(task->origin[k] = reach(accessor, c->origin->plane[k], side))))
+        if (!(task->plane[k] = buffer_cells(accessor, c->rgb->plane[k], on_device)) ||
+            !(task->native[k] = (unsigned char *)buffer_cells(accessor, c->yuv->plane[k], on_device)) ||
+            (c->origin &&
+             !(task->origin[k] = (unsigned char *)buffer_cells(accessor, c->origin->plane[k], on_device))))
             return false;
     }
     return true;
@@ -94,7 +88,7 @@ static bool convert(const Engine *engine, Accessor *accessor, FrameConversion *c
     bool on_gpu = engine->place == PLACE_GPU && !accessor->on_cpu;
     for (int k = 0; k < 3; k++) on_gpu |= buffer_needs_download((c->packing ? c->rgb : c->yuv)->plane[k]);
     GpuCode *code = on_gpu && gpu_is_ready(accessor->gpu) ? conversion_code(engine, accessor->gpu) : NULL;
-    if (!reach_all(accessor, c, code ? SIDE_DEVICE : SIDE_HOST)) return false;
+    if (!reach_all(accessor, c, code != NULL)) return false;
     double start = thread_clock();
     if (!code) conversion_run(engine, c->task.width, c->task.height, convert_rows, c);
     if (code && !(conversion_launch(accessor, code, &c->task, c->packing) && accessor_finish(accessor)))

@@ -32,7 +32,7 @@ typedef struct {
 } Waiting;
 
 struct Postponed {
-    OuterUses needs; // only the variables
+    OuterUses outer; // only the variables
     size_t bytes;
     int count;
     Waiting launches[MOST_LAUNCHES];
@@ -42,28 +42,28 @@ static size_t event_bytes(const Kernel *kernel, int64_t count) {
     return (size_t)(1 + count * (kernel->record_size + 1)) * sizeof(Scalar);
 }
 
-static bool has_var(const OuterUses *needs, const Var *var) {
-    for (int k = 0; k < needs->var_count; k++)
-        if (needs->vars[k] == var) return true;
+static bool has_var(const OuterUses *outer, const Var *var) {
+    for (int k = 0; k < outer->var_count; k++)
+        if (outer->vars[k] == var) return true;
     return false;
 }
 
 // These two are false when there is no room.
-static bool need_var(OuterUses *needs, const Var *var) {
-    if (!var || has_var(needs, var)) return true;
-    if (needs->var_count == MOST_VARS) return false;
-    needs->vars[needs->var_count++] = var;
+static bool add_var(OuterUses *outer, const Var *var) {
+    if (!var || has_var(outer, var)) return true;
+    if (outer->var_count == MOST_VARS) return false;
+    outer->vars[outer->var_count++] = var;
     return true;
 }
 
-static bool need_values(OuterUses *needs, const Kernel *kernel, const Instr *instr) {
+static bool add_values(OuterUses *outer, const Kernel *kernel, const Instr *instr) {
     for (int k = 0; k < instr->count; k++) {
         const Instr *value = instr->args[k];
         int known = 0;
         if (value->op == OP_CONST || ir_within(value, kernel->root)) continue;
-        while (known < needs->id_count && needs->ids[known] != value->id) known++;
+        while (known < outer->id_count && outer->ids[known] != value->id) known++;
         if (known == MOST_VALUES) return false;
-        if (known == needs->id_count) needs->ids[needs->id_count++] = value->id;
+        if (known == outer->id_count) outer->ids[outer->id_count++] = value->id;
     }
     return true;
 }
@@ -81,13 +81,13 @@ static bool only_computes(const Instr *instr) {
     }
 }
 
-// Adds to `needs`. False when the work cannot be postponed.
-static bool find_needs(const Kernel *kernel, OuterUses *needs) {
+// Adds to `outer`. False when the work cannot be postponed.
+static bool find_outer_uses(const Kernel *kernel, OuterUses *outer) {
     for (int k = 0; k < kernel->events.count; k++) {
-        if (!need_values(needs, kernel, kernel->events.items[k])) return false;
+        if (!add_values(outer, kernel, kernel->events.items[k])) return false;
         EACH_NESTED (instr, kernel->events.items[k]->body)
-            if (!only_computes(instr) || !need_var(needs, instr->var) || !need_var(needs, instr->from) ||
-                !need_values(needs, kernel, instr))
+            if (!only_computes(instr) || !add_var(outer, instr->var) || !add_var(outer, instr->from) ||
+                !add_values(outer, kernel, instr))
                 return false;
     }
     return true;
@@ -103,10 +103,10 @@ bool events_can_wait(const Launch *launch) {
     if (!kernel->events.count || kernel->loops || kernel->result_count || launch->caller->replaying ||
         (postponed && postponed->count == MOST_LAUNCHES))
         return false;
-    OuterUses needs = postponed ? postponed->needs : (OuterUses){0};
+    OuterUses outer = postponed ? postponed->outer : (OuterUses){0};
     return event_bytes(kernel, worst_case(launch)) + (postponed ? postponed->bytes : 0) <=
                most_postponed_bytes &&
-           find_needs(kernel, &needs);
+           find_outer_uses(kernel, &outer);
 }
 
 bool events_prepare(const Launch *launch, GpuEvents *events) {
@@ -199,23 +199,23 @@ bool events_postpone(const Launch *launch, GpuEvents *events) {
     if (!postponed) {
         if (!(postponed = caller->postponed = malloc(sizeof *postponed)))
             return error_set(caller->accessor->error, "out of memory");
-        postponed->needs = (OuterUses){0};
+        postponed->outer = (OuterUses){0};
         postponed->bytes = 0, postponed->count = 0;
     }
-    OuterUses *needs = &postponed->needs;
+    OuterUses *outer = &postponed->outer;
     Waiting *waiting = &postponed->launches[postponed->count++];
-    find_needs(launch->kernel, needs);
-    waiting->kernel = launch->kernel, waiting->events = *events, waiting->id_count = needs->id_count;
-    for (int k = 0; k < needs->id_count; k++)
-        waiting->values[k] = caller->values[waiting->ids[k] = needs->ids[k]];
-    needs->id_count = 0;
+    find_outer_uses(launch->kernel, outer);
+    waiting->kernel = launch->kernel, waiting->events = *events, waiting->id_count = outer->id_count;
+    for (int k = 0; k < outer->id_count; k++)
+        waiting->values[k] = caller->values[waiting->ids[k] = outer->ids[k]];
+    outer->id_count = 0;
     postponed->bytes += events->device.size;
     *events = (GpuEvents){0};
     return true;
 }
 
 bool scheduler_postpones(const Caller *caller, const Var *var) {
-    return var && caller->postponed && has_var(&caller->postponed->needs, var);
+    return var && caller->postponed && has_var(&caller->postponed->outer, var);
 }
 
 static void swap_values(Caller *caller, Waiting *waiting) {

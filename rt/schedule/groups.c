@@ -2,6 +2,11 @@
 // buffers inside a group, and a wait for all threads after each stage. It costs the rows that neighbouring
 // bands both compute, and its rings must fit the cache. Each group is judged by tracing one band back through
 // its stages.
+//
+//     blur across | blur down | halve | blur across | blur down       five launches
+//     [blur across, blur down, halve]  [blur across, blur down]       if one group's halo would cost more
+//     than
+//                                                                     keeping the small picture does
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"

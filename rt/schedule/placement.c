@@ -1,6 +1,11 @@
 // Automatic placement is a search by trial. Each plan gives every kernel a share, runs for some frames, and
 // is judged by the rate of frames, so transfers, overlap and the codecs' use of the cores all count without a
-// model. The kernels' own times only suggest which plans to try.
+// model. The kernels' own times only suggest which plans to try. For three kernels, in percent on the GPU:
+//
+//     0 0 0      100 100 100      0 100 100      0 70 70       whole frames
+//     the CPU    the GPU          a boundary     split rows    dealt to both
+//
+// Plans that fall far behind the best are dropped, and the rest are tried again for longer.
 #include "rt/schedule/placement.h"
 
 #include "rt/jit/cache.h"
@@ -134,6 +139,10 @@ static void add_plan(Placer *placer, const uint8_t *shares) {
         memmove(plan(placer, placer->plan_count++), shares, (size_t)placer->count);
 }
 
+static uint8_t *spare_plan(Placer *placer) {
+    return plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+}
+
 static bool matters(const Placer *placer, int k) {
     return placer->records[k].seen && placer->records[k].cpu >= trivial;
 }
@@ -141,7 +150,7 @@ static bool matters(const Placer *placer, int k) {
 // The GPU takes the kernels from `first` to `last`; or, with a `gain`, those among them that it runs so many
 // times faster.
 static void propose(Placer *placer, int first, int last, double gain) {
-    uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+    uint8_t *shares = spare_plan(placer);
     for (int k = 0, share = 0; k < placer->count; k++) {
         const KernelTimes *record = &placer->records[k];
         if (k < first || k > last)
@@ -155,7 +164,7 @@ static void propose(Placer *placer, int first, int last, double gain) {
 
 // Both sides finish together when each has rows in proportion to its speed.
 static void propose_split(Placer *placer, double bias) {
-    uint8_t *shares = plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+    uint8_t *shares = spare_plan(placer);
     for (int k = 0; k < placer->count; k++) {
         const KernelTimes *record = &placer->records[k];
         double share = matters(placer, k) && record->gpu > 0
