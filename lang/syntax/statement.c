@@ -8,10 +8,12 @@ Stmt *grammar_node(Parser *p, StmtKind kind) {
     return stmt;
 }
 
-// Any one or two words count, so that a misspelt type gets a message about types. `index` if there is no tag.
+// Any one to three words count, so that a misspelt type gets a message about types. `index` if there is no
+// tag.
 static int past_tag(const Parser *p, int index) {
     if (!cursor_is(p, index, TOKEN_OPEN_PAREN) || !cursor_is(p, index + 1, TOKEN_NAME)) return index;
-    int closer = index + 2 + cursor_is(p, index + 2, TOKEN_NAME);
+    int closer = index + 2;
+    while (closer < index + 4 && cursor_is(p, closer, TOKEN_NAME)) closer++;
     bool tag = cursor_is(p, closer, TOKEN_CLOSE_PAREN) &&
                cursor_is(p, cursor_past(p, closer + 1, TOKEN_OPEN_BRACKET), TOKEN_NAME);
     return tag ? closer + 1 : index;
@@ -27,7 +29,7 @@ int grammar_past_ends(const Parser *p, int index) {
     return cursor_past(p, index, TOKEN_OPEN_BRACE);
 }
 
-// The first word of a type of two. Returns whether it goes with the second.
+// The word before a type's last. Returns whether it goes with that.
 static bool qualify(const Parser *p, int index, Binding *binding) {
     for (Dtype dtype = DTYPE_UINT8; binding->tag == TAG_ARRAY && dtype <= DTYPE_DOUBLE; dtype++)
         if (cursor_is_word(p, index, dtype_name(dtype))) return binding->dtype = dtype, true;
@@ -39,7 +41,7 @@ static bool qualify(const Parser *p, int index, Binding *binding) {
 }
 
 // tag = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
-//            | ("float" | "yuv" | "any")? ("image" | "stream")) ")"
+//            | ("float"? "yuv" | "float" | "any")? ("image" | "stream")) ")"
 static void type_tag(Parser *p, Binding *binding) {
     int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);
@@ -50,18 +52,26 @@ static void type_tag(Parser *p, Binding *binding) {
         if (cursor_is_word(p, index, tag_spelling(tag))) binding->tag = tag;
         suggestion_offer(&suggestion, tag_spelling(tag));
     }
-    if (index != first && !qualify(p, first, binding))
+    if (index == first + 2) {
+        binding->floats = cursor_is_word(p, first, "float");
+        if (!binding->floats || !cursor_is_word(p, first + 1, "yuv") || !qualify(p, first + 1, binding))
+            diag_error(
+                p->diag, cursor_span(p, cursor_token(p, first)),
+                "unknown type '%s %s %s'; the types of three words are float yuv image and float yuv stream",
+                cursor_token(p, first)->text, cursor_token(p, first + 1)->text, word->text);
+    } else if (index != first && !qualify(p, first, binding)) {
         diag_error(p->diag, cursor_span(p, cursor_token(p, first)), "unknown type '%s %s'; %s",
                    cursor_token(p, first)->text, word->text,
                    binding->tag == TAG_ARRAY
                        ? "an array's cells are uint8, int16, uint16, int, int64, float or double"
                        : "image and stream may follow float or yuv, and array may follow a type of cell");
-    else if (!binding->tag)
+    } else if (!binding->tag) {
         diag_error(p->diag, cursor_span(p, word), "unknown type '%s'%s", word->text,
                    suggestion.best
                        ? suggestion_phrase(p->arena, &suggestion)
                        : "; the types are pixel, box, image, stream, array and cell, or yuv, list and "
                          "table, and a number needs none");
+    }
 }
 
 // binding = tag? (size NAME | NAME size?)

@@ -82,6 +82,22 @@ class Opening(ValueTest):
         )
         self.assertEqual(self.session(text)[-2:], ["-90", "-370"])
 
+    def test_a_stream_of_float_yuv_is_exported(self):
+        counting_clip(self.folder / "v.mkv", 8)
+        text = """
+            :open (float yuv)f v.mkv
+            import std
+            f > Trim(0, 0.2) > r
+            r.Y = -0.25
+            n = r.Y[0, 0]
+            :export f.vp r n
+        """
+        self.session(text)
+        self.assertIn("(float yuv stream)f", (self.folder / "f.vp").read_text())
+        process = self.start("f.vp", "v.mkv", "r.mkv")
+        self.assertEqual(process.communicate(timeout=120)[0], "-0.25\n")
+        self.assertEqual(process.returncode, 0)
+
     def test_wrong_types(self):
         self.picture()
         for tag in "(list)", "(flot image)", "()", "(1)":
