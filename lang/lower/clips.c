@@ -30,14 +30,16 @@ Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
 typedef struct {
     const char *name, *form;
     int least, most;
+    const char *parameters[4];
 } Method;
 
 enum { METHOD_FRAME_AT = EDIT_JOIN + 1 };
 
-static const Method methods[] = {[EDIT_CUT] = {"cut", "from, to, step = 1, speed = 1", 2, 4},
-                                 [EDIT_RESAMPLE] = {"resample", "fps", 1, 1},
-                                 [EDIT_JOIN] = {"then", "other, overlap = 0", 1, 2},
-                                 [METHOD_FRAME_AT] = {"frame_at", "seconds", 1, 1}};
+static const Method methods[] = {
+    [EDIT_CUT] = {"cut", "from, to, step = 1, speed = 1", 2, 4, {"from", "to", "step", "speed"}},
+    [EDIT_RESAMPLE] = {"resample", "fps", 1, 1, {"fps"}},
+    [EDIT_JOIN] = {"then", "other, overlap = 0", 1, 2, {"other", "overlap"}},
+    [METHOD_FRAME_AT] = {"frame_at", "seconds", 1, 1, {"seconds"}}};
 
 static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span span) {
     if (!value_expect(l, second, KIND_STREAM, span)) return no_value;
@@ -52,27 +54,62 @@ static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span sp
     return symbol_read(l, both);
 }
 
+static int parameter_named(Lowerer *l, const Method *method, const Expr *argument) {
+    Suggestion suggestion = {.wanted = argument->name};
+    for (int k = 0; k < method->most; k++) {
+        if (strcmp(method->parameters[k], argument->name) == 0) return k;
+        suggestion_offer(&suggestion, method->parameters[k]);
+    }
+    lower_fault(l, argument->span, "'%s' has no parameter '%s'%s", method->name, argument->name,
+                suggestion_phrase(l->arena, &suggestion));
+    return -1;
+}
+
+// Finds each argument's parameter, by position or by name, as for a function.
+static bool place_arguments(Lowerer *l, const Method *method, const Expr *call, int *places) {
+    bool given[COUNT_OF(method->parameters)] = {0}, fits = call->items.count <= method->most;
+    for (int k = 0, position = 0; fits && k < call->items.count; k++) {
+        const Expr *argument = call->items.items[k];
+        int place = places[k] =
+            argument->kind == EXPR_NAMED ? parameter_named(l, method, argument) : position++;
+        if (place < 0) return false;
+        if (given[place])
+            return lower_fault(l, argument->span, "the parameter '%s' is given twice",
+                               method->parameters[place]),
+                   false;
+        given[place] = true;
+    }
+    for (int k = 0; k < method->least; k++) fits &= given[k];
+    if (!fits)
+        lower_fault(l, call->span, "'%s' is called as %s(%s)", method->name, method->name, method->form);
+    return fits;
+}
+
 Value clip_method(Lowerer *l, Value base, const Expr *expr) {
     Suggestion suggestion = {.wanted = expr->name};
-    int which = 0, count = expr->items.count;
+    int which = 0;
     while (which < COUNT_OF(methods) && strcmp(methods[which].name, expr->name) != 0)
         suggestion_offer(&suggestion, methods[which++].name);
     if (which == COUNT_OF(methods))
         return lower_fault(l, expr->span, "a stream has no method '%s'%s", expr->name,
                            suggestion_phrase(l->arena, &suggestion));
     const Method *method = &methods[which];
-    if (count < method->least || count > method->most)
-        return lower_fault(l, expr->span, "'%s' is called as %s(%s)", method->name, method->name,
-                           method->form);
-    Value other = which == EDIT_JOIN ? lower_expr(l, expr->items.items[0]) : no_value;
-    Instr *numbers[4] = {0};
-    for (int k = which == EDIT_JOIN; k < method->most; k++) {
-        Value value = k < count ? lower_expr(l, expr->items.items[k])
-                                : value_number(build_int(&l->b, which == EDIT_CUT));
-        if (!value_expect(l, value, KIND_NUMBER, k < count ? expr->items.items[k]->span : expr->span))
+    int places[COUNT_OF(method->parameters)] = {0};
+    if (!place_arguments(l, method, expr, places)) return no_value;
+    Value other = no_value;
+    Instr *numbers[COUNT_OF(method->parameters)] = {0};
+    for (int k = 0; k < expr->items.count; k++) {
+        const Expr *argument = expr->items.items[k];
+        Value value = lower_expr(l, argument->kind == EXPR_NAMED ? argument->left : argument);
+        if (which == EDIT_JOIN && places[k] == 0)
+            other = value;
+        else if (value_expect(l, value, KIND_NUMBER, argument->span))
+            numbers[places[k]] = build_as(&l->b, TYPE_DOUBLE, value.part[0]);
+        else
             return no_value;
-        numbers[k] = build_as(&l->b, TYPE_DOUBLE, value.part[0]);
     }
+    for (int k = method->least; k < method->most; k++)
+        if (!numbers[k]) numbers[k] = build_as(&l->b, TYPE_DOUBLE, build_int(&l->b, which == EDIT_CUT));
     l->b.span = lower_blame(l, expr->span), l->b.program->indexes = true;
     l->b.program->retimes |= which != METHOD_FRAME_AT;
     if (which == EDIT_JOIN) return join(l, base, other, numbers[1], expr->span);
