@@ -24,15 +24,18 @@
 
 #include <string.h>
 
-bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
+bool tag_describes(TypeTag tag, Kind kind) {
     static const Kind kinds[] = {
         [TAG_PIXEL] = KIND_COLOUR,  [TAG_BOX] = KIND_BOX,     [TAG_IMAGE] = KIND_IMAGE,
         [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER,
         [TAG_LIST] = KIND_LIST,     [TAG_TABLE] = KIND_TABLE};
+    return tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
+           (tag == TAG_CELL && kind == KIND_VECTOR);
+}
+
+bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
     Kind kind = value.type.kind;
-    if (tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
-        (tag == TAG_PIXEL && kind == KIND_NUMBER) || (tag == TAG_CELL && kind == KIND_VECTOR))
-        return true;
+    if (tag_describes(tag, kind) || (tag == TAG_PIXEL && kind == KIND_NUMBER)) return true;
     lower_fault(
         l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
         tag == TAG_IMAGE && kind == KIND_STREAM   ? "; walk its frames with (image)frame@video { ... }"

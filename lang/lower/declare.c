@@ -8,6 +8,7 @@
 #include "lang/lower/fields.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 #include "lang/lower/words.h"
 
@@ -99,4 +100,53 @@ void lower_declare(Lowerer *l, const Binding *binding) {
         lower_fault(l, span, "'%s' needs a size or a value", binding->name);
     }
     symbol_apply_tag(l, symbol, binding);
+}
+
+// Whether the size is in plain numbers, and is that of the value's braces.
+static bool size_matches(const Binding *binding) {
+    const Expr *row = binding->value;
+    for (int d = binding->size.count - 1; d >= 0; d--, row = row->items.items[0]) {
+        const Expr *size = binding->size.items[d];
+        if (row->kind != EXPR_TUPLE || size->kind != EXPR_INT || !size->integer ||
+            size->integer != row->items.count)
+            return false;
+    }
+    return !binding->size.count || row->kind != EXPR_TUPLE;
+}
+
+// Scripts exist in which a constant's value contradicts one of these types or a size, so that only warns.
+static bool is_lenient(const Binding *binding) {
+    return binding->tag != TAG_LIST && binding->tag != TAG_TABLE && !binding->dtype && !binding->floats &&
+           binding->model == MODEL_RGB;
+}
+
+static Value as_float_picture(Lowerer *l, Value picture, Span span) {
+    Type type = picture.symbol->type;
+    type.real = type.unclamped = true;
+    Symbol *floats = symbol_temporary(l, picture.symbol->name, type);
+    symbol_assign(l, floats, picture, span);
+    return symbol_read(l, floats);
+}
+
+Value lower_constant(Lowerer *l, const Binding *binding) {
+    Span span = binding->span;
+    if (!size_matches(binding)) {
+        if (!is_lenient(binding))
+            return lower_fault(l, span, "'%s' takes either a size or a value, not both", binding->name);
+        diag_warn(l->diag, span, "the size of '%s' is ignored; a constant has the size of its value",
+                  binding->name);
+    }
+    Value value = lower_expr(l, binding->value);
+    value = binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE
+                ? list_of(l, value, span)
+                : value_settle(l, value, binding->dtype, span);
+    if (value.type.kind == KIND_NONE) return no_value;
+    if (is_lenient(binding) && !tag_describes(binding->tag, value.type.kind)) {
+        diag_warn(l->diag, span, "the type (%s) is ignored, and '%s' is %s", tag_spelling(binding->tag),
+                  binding->name, kind_phrase(value.type.kind));
+        return value;
+    }
+    if (!lower_check_tag(l, binding->tag, binding->name, value, span)) return no_value;
+    if (binding->floats) value = as_float_picture(l, value, span);
+    return value_in_model(l, value_with_dtype(l, value, binding->dtype, span), binding, span);
 }

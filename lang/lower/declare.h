@@ -5,5 +5,7 @@
 #include "lang/lower/lowerer.h"
 
 void lower_declare(Lowerer *l, const Binding *binding);
+// The value of a `const`, as its type and its size have it.
+Value lower_constant(Lowerer *l, const Binding *binding);
 
 #endif

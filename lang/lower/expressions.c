@@ -6,6 +6,7 @@
 #include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/copies.h"
+#include "lang/lower/declare.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
@@ -47,7 +48,7 @@ static Value read_constant(Lowerer *l, const Binding *binding, const Module *hom
     Instr *scope = build_nest(&l->b, OP_SCOPE);
     ir_remove(scope);
     l->b.region = scope->body;
-    constant->value = value_settle(l, lower_expr(l, binding->value), binding->dtype, binding->span);
+    constant->value = lower_constant(l, binding);
     ir_insert(l->prologue->body, NULL, scope);
     scope_close(l, scope);
     constant->ready = true;
