@@ -119,7 +119,14 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
     }
     if (value_has_components(side[0]) && values_agree(l, "?", side, 2, span).kind == KIND_NONE)
         return no_value;
-    Symbol *result = symbol_temporary(l, "?:", type_join(side[0].type, side[1].type));
+    Type type = type_join(side[0].type, side[1].type);
+    bool fit = type_fits(side[0].type, type) && type_fits(side[1].type, type);
+    if (!fit && first == KIND_TABLE)
+        return lower_fault(l, span, "'?' cannot choose between two tables; emit to each under an 'if'");
+    if (!fit && (first == KIND_ARRAY || first == KIND_LIST))
+        return lower_fault(l, span, "one side of '?' is %s; the other is %s", type_phrase(l, side[0].type),
+                           type_phrase(l, side[1].type));
+    Symbol *result = symbol_temporary(l, "?:", type);
     Builder outer = l->b;
     for (int k = 0; k < 2; k++) {
         l->b = builder_in(&outer, k ? branch->other : branch->body);

@@ -79,7 +79,8 @@ Value lower_last(Lowerer *l, const Expr *expr, Value now) {
     if (now.type.kind == KIND_NONE || (!symbol && l->round == 0)) return now;
     if (!symbol || symbol->unit || (now.type.kind > KIND_ARRAY && now.type.kind != KIND_LIST))
         return lower_fault(l, expr->span,
-                           "'@last' is for a variable that holds a number, a colour, an array or an image%s",
+                           "'@last' is for a variable that holds a number, a colour, a vector, an array, an "
+                           "image or a list%s",
                            symbol && symbol->unit ? "; an earlier pixel is <0,0,-1>p" : "");
     if (!check_called_once(l, expr->span)) return no_value;
     l->b.program->look_back = INT64_MAX;

@@ -226,7 +226,9 @@ bool symbol_admit(Lowerer *l, Symbol *symbol, Type type, Span span) {
     }
     if (l->options->floats && holds_pictures(type)) type.real = type.unclamped = true;
     symbol_widen(l, symbol, type);
-    if (!type_fits(type, symbol->type))
+    if (type.kind == KIND_TABLE && symbol->type.kind == KIND_TABLE && !type_fits(type, symbol->type))
+        lower_fault(l, span, "'%s' stands for one table, so it cannot be given another", symbol->name);
+    else if (!type_fits(type, symbol->type))
         lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name,
                     type_phrase(l, symbol->type), type_phrase(l, type));
     else if (lower_is_walked(l, symbol))
