@@ -135,15 +135,22 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
     }
 }
 
+// One that has a constant's name is missing because the assignment was refused, which has been reported.
+static Value missing_output(Lowerer *l, const Function *function, const Binding *output) {
+    const Module *home = NULL;
+    if (l->diag->errors && module_constant(l->call->module, output->name, &home) && !home->built_in)
+        return no_value;
+    return lower_fault(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
+                       function->name);
+}
+
 static Value read_outputs(Lowerer *l, const Function *function) {
     Value outputs = value_list(l, KIND_TUPLE, function->outputs.count);
     for (int k = 0; k < outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];
         Symbol *symbol = symbol_find(l, output->name);
         if (symbol) symbol_apply_tag(l, symbol, output);
-        Value value = symbol ? symbol_read(l, symbol)
-                             : lower_fault(l, output->span, "the output '%s' of '%s' is never assigned",
-                                           output->name, function->name);
+        Value value = symbol ? symbol_read(l, symbol) : missing_output(l, function, output);
         if (lower_check_tag(l, output->tag, output->name, value, output->span))
             outputs.items[k] = value_in_model(l, value_with_dtype(l, value, output->dtype, output->span),
                                               output, output->span);

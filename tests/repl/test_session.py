@@ -99,6 +99,12 @@ class Entries(SessionTest):
         with (self.folder / "in.png").open("rb") as picture:
             self.assertIn("not text", self.vpi(stdin=picture, env=environment(self.folder), status=1)[1])
 
+    def test_assigning_to_a_constant_is_one_error(self):
+        for entry in "K = 3", "K += 1", "{K, n} = {1, 2}":
+            self.assertEqual(self.session(f"const K = 2\n{entry}\nK\n", status=1), ["2"])
+            self.assertIn("'K' is a constant, and cannot be assigned", self.err)
+            self.assertEqual(self.err.count("error:"), 1)
+
     def test_a_redefinition_reaches_callers(self):
         text = """
             const K = 2
