@@ -253,15 +253,15 @@ bool command_export(Session *session, const char *text) {
     Composition script = compose(arena, &session->history, targets.items, targets.count);
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
-    for (int k = 0; k < targets.count; k++) {
+    for (int k = 0, files = 0; k < targets.count; k++) {
         const Variable *target = &targets.items[k];
         const char *extension = target->type.kind == VPLANG_ARRAY   ? "npy"
                                 : target->type.kind == VPLANG_TABLE ? "csv"
                                 : target->moving                    ? "mp4"
                                                                     : "png";
         if (target->type.kind > VPLANG_STRING)
-            usage = k ? arena_format(arena, "%s result%d.%s", usage, k + 1, extension)
-                      : arena_format(arena, "%s result.%s", usage, extension);
+            usage = ++files > 1 ? arena_format(arena, "%s result%d.%s", usage, files, extension)
+                                : arena_format(arena, "%s result.%s", usage, extension);
     }
     if (!write_script(session, path, targets.count ? arena_format(arena, "// %s\n\n", usage) : "",
                       script.text))

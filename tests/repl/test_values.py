@@ -37,6 +37,10 @@ class Cells(ValueTest):
             ],
         )
 
+    def test_the_usage_line_counts_only_files(self):
+        lines = self.session("n = 1\n(array)a = {1}\n(array)b = {2}\n:export a.vp n a b\n")
+        self.assertEqual(lines[-1], "run it as: vpi a.vp result.npy result2.npy")
+
     def test_an_array_keeps_its_type_until_it_is_replaced(self):
         text = """
             k = 7
