@@ -456,6 +456,7 @@ void options_free(Command *command) {
 }
 
 void options_print_help(FILE *out) {
+    enum { USAGE_COLUMNS = 22 };
     fputs("usage: vpi [options] script.vp [inputs...] outputs...\n"
           "       vpi [options] module.xfrp [inputs... outputs...]\n"
           "       vpi [options] -e 'p = 255 - p' input output\n"
@@ -471,7 +472,9 @@ void options_print_help(FILE *out) {
         char usage[64];
         snprintf(usage, sizeof usage, "%s %s", option->name, option->value ? option->value : "");
         if (option->heading) fprintf(out, "\n%s:\n", option->heading);
-        fprintf(out, "  %-22s %s\n", usage, option->help);
+        bool fits = strlen(usage) <= USAGE_COLUMNS;
+        if (!fits) fprintf(out, "  %s\n", usage);
+        fprintf(out, "  %-*s %s\n", USAGE_COLUMNS, fits ? usage : "", option->help);
     }
     fputs("\nExit status: 0 done, 1 a fault in the script, a file or a device, 2 wrong usage,\n"
           "130 interrupted.\n",

@@ -19,6 +19,9 @@ class Usage(CommandTest):
         self.assertIn("--threads", in_help)
         self.assertEqual(in_help, re.findall(r"^\| `(-[-a-z]+)", manual, re.MULTILINE))
 
+    def test_a_long_option_leaves_the_column_of_the_help_straight(self):
+        self.assertIn("|passes\n" + " " * 25 + "print the generated code", self.vpi("--help")[0])
+
     def test_help_that_cannot_be_written_is_a_fault(self):
         with open("/dev/full", "w") as full:
             self.assertIn("No space left", self.vpi("--help", stdout=full, status=1)[1])
