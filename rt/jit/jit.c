@@ -31,6 +31,7 @@ struct Jit {
     JitMode mode;
     Notes notes;
     pthread_mutex_t lock;
+    pthread_mutex_t stopping; // held throughout jit_stop, and taken before the lock
     pthread_cond_t changed;
     Compiler *compiler;
     JitCode *pending; // queued or building, oldest first
@@ -50,6 +51,7 @@ Jit *jit_create(JitMode mode, const Notes *notes, Error *error) {
     jit->mode = mode;
     if (notes) jit->notes = *notes;
     pthread_mutex_init(&jit->lock, NULL);
+    pthread_mutex_init(&jit->stopping, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -271,7 +273,9 @@ JitMode jit_mode(const Jit *jit) {
     return jit->mode;
 }
 
+// Only the first caller joins the builders, so a second must not settle their code before that is done.
 void jit_stop(Jit *jit) {
+    pthread_mutex_lock(&jit->stopping);
     double start = thread_clock();
     pthread_mutex_lock(&jit->lock);
     wait_where_it_pays(jit, start);
@@ -290,6 +294,7 @@ void jit_stop(Jit *jit) {
         settle(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);
+    pthread_mutex_unlock(&jit->stopping);
 }
 
 void jit_destroy(Jit *jit) {
@@ -298,5 +303,6 @@ void jit_destroy(Jit *jit) {
     compiler_destroy(jit->compiler);
     pthread_cond_destroy(&jit->changed);
     pthread_mutex_destroy(&jit->lock);
+    pthread_mutex_destroy(&jit->stopping);
     free(jit);
 }

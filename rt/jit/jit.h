@@ -20,7 +20,7 @@ typedef void (*JitEntry)(const void *arguments, void *chunk);
 Jit *jit_create(JitMode mode, const Notes *notes, Error *error);
 JitMode jit_mode(const Jit *jit);
 // Stops compilers that still run, without waiting for their work unless earlier jobs have abandoned the same
-// work often enough (grace.h). Code stays on the tier that it has reached.
+// work often enough (grace.h). Code stays on the tier that it has reached. Threads may call it at once.
 void jit_stop(Jit *jit);
 // Stops it too. Release all code first.
 void jit_destroy(Jit *jit);

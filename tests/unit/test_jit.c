@@ -4,6 +4,7 @@
 #include "tests/unit/scratch.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -234,6 +235,37 @@ static void ending_kills_the_compiler_and_its_children(void **state) {
     assert_int_equal(rmdir(scratch_path("tmp").text), 0);
 }
 
+static atomic_bool note_begun, note_ended;
+
+// Keeps a builder at work, outside the lock, on code that is still pending.
+static void linger(void *context, const char *message) {
+    (void)context, (void)message;
+    atomic_store(&note_begun, true);
+    usleep(200000);
+    atomic_store(&note_ended, true);
+}
+
+static void *stop(void *jit) {
+    jit_stop(jit);
+    return atomic_load(&note_ended) ? jit : NULL;
+}
+
+static void each_thread_that_stops_waits_for_the_builders(void **state) {
+    (void)state;
+    use_compiler_script("false");
+    Jit *jit = must(jit_create(JIT_AUTO, &(Notes){.say = linger}, &error), error.message);
+    JitCode *code = compile(jit, doubler);
+    jit_optimise(code);
+    jit_release(code);
+    while (!atomic_load(&note_begun)) usleep(1000);
+    pthread_t threads[2];
+    void *waited[2];
+    for (int i = 0; i < 2; i++) assert_int_equal(pthread_create(&threads[i], NULL, stop, jit), 0);
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], &waited[i]);
+    assert_true(waited[0] && waited[1]);
+    jit_destroy(jit);
+}
+
 static void a_job_waits_only_once_waiting_would_have_paid(void **state) {
     (void)state;
     assert_true(grace_period(doubler) == 0);
@@ -304,6 +336,7 @@ int main(void) {
         TEST(the_cache_is_keyed_on_the_compiler),
         TEST(damaged_code_is_compiled_again),
         TEST(ending_kills_the_compiler_and_its_children),
+        TEST(each_thread_that_stops_waits_for_the_builders),
         TEST(a_job_waits_only_once_waiting_would_have_paid),
         TEST(threads_share_one_jit),
     };
