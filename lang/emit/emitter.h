@@ -32,8 +32,6 @@ Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Indents by the braces that start and end the line.
 void emit_line(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
 Snippet operand(const Emitter *e, const Instr *value);
-// The member of a Scalar that holds this type.
-char scalar_member(IrType type);
 void emit_pure(Emitter *e, const Instr *instr);
 // `a fold b`, for operands of the variable's type.
 Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b);

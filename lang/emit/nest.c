@@ -4,9 +4,6 @@
 
 #include "lang/ir/range.h"
 
-// Of the room that a call gets, beyond its vectors: for a window's reach, and for whole vectors at its ends.
-enum { ROOM_SLACK = 448 };
-
 typedef struct {
     Emitter *e;
     const Nest *nest;
@@ -106,7 +103,7 @@ static void print_call(const Printer *p, const Node *node) {
     Snippet room = {""};
     if (node->imm.i) {
         emit_line(p->e, "char room%d[%d * %s + %d];", node->id, (int)node->imm.i,
-                  p->strips ? NAME_STRIP_BYTES : NAME_VECTOR_BYTES, ROOM_SLACK + VECTOR_BYTES);
+                  p->strips ? NAME_STRIP_BYTES : NAME_VECTOR_BYTES, ROOM_SLACK);
         room = snippet("VP_ALIGNED(room%d)", node->id);
     }
     define(p, node, snippet("vp_%s(%s)", node->text, arguments(p, node, room).text).text);

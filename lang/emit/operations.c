@@ -65,10 +65,6 @@ Snippet operand(const Emitter *e, const Instr *value) {
     return snippet(real < 0 ? "(%aF)" : "%aF", (double)real);
 }
 
-char scalar_member(IrType type) {
-    return type == TYPE_FLOAT ? 'f' : type == TYPE_DOUBLE ? 'd' : 'i';
-}
-
 Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b) {
     if (fold == OP_MIN || fold == OP_MAX)
         return snippet("%s %s %s ? %s : %s", b, fold == OP_MIN ? "<" : ">", a, b, a);

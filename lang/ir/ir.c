@@ -99,13 +99,24 @@ bool ir_contains(const Region *region, Op op) {
     return false;
 }
 
+Instr *ir_only_user(const Region *region, const Instr *value, const Instr *apart) {
+    Instr *user = NULL;
+    EACH_NESTED (instr, region)
+        for (int k = 0; k < instr->count; k++) {
+            if (instr->args[k] != value || (apart && instr != apart && ir_within(instr, apart))) continue;
+            if (user) return NULL;
+            user = instr;
+        }
+    return user;
+}
+
 static bool leads_out(const Region *region, const Instr *root) {
     EACH_NESTED (instr, region)
         if (instr->op == OP_EXIT && instr->target != root && !ir_within(instr->target, root)) return true;
     return false;
 }
 
-bool ir_escapes(Instr *instr) {
+bool ir_escapes(const Instr *instr) {
     return instr->op == OP_EXIT || (instr->body && leads_out(instr->body, instr)) ||
            (instr->other && leads_out(instr->other, instr));
 }

@@ -265,8 +265,11 @@ bool ir_within(const Instr *value, const Instr *root);
 bool ir_contains(const Region *region, Op op);
 // Whether it, or anything inside it, reads or writes the variable.
 bool ir_mentions(const Instr *instr, const Var *var);
+// The instruction that has the value as an operand, if it is used just once in the region. Uses inside
+// `apart`, which may be NULL, do not count.
+Instr *ir_only_user(const Region *region, const Instr *value, const Instr *apart);
 // Whether an EXIT in `instr`, or `instr` itself, leads out of it.
-bool ir_escapes(Instr *instr);
+bool ir_escapes(const Instr *instr);
 // Whether a block of the script, rather than a `for`, is this instruction or is around it.
 bool ir_is_block(const Instr *instr);
 bool ir_in_block(const Instr *instr);
@@ -282,6 +285,10 @@ IrType cell_value_type(CellType cell);
 // Why no buffer can have these sizes, or NULL.
 const char *ir_shape_problem(CellType cell, int rank, const int64_t *size);
 
+// The member of a Scalar that holds this type.
+static inline char scalar_member(IrType type) {
+    return type == TYPE_FLOAT ? 'f' : type == TYPE_DOUBLE ? 'd' : 'i';
+}
 static inline bool ir_is(const Instr *instr, unsigned flags) {
     return op_info[instr->op].flags & flags;
 }
@@ -301,6 +308,10 @@ static inline bool ir_is_access(const Instr *instr) {
 // For a LOAD, a STORE or an UPDATE, whose indexes start at argument 1.
 static inline int ir_index_count(const Instr *access) {
     return access->count - (access->op == OP_LOAD ? 1 : 2);
+}
+// For a STORE or an UPDATE.
+static inline Instr *ir_stored_value(const Instr *store) {
+    return store->args[store->count - 1];
 }
 static inline Var *ir_buffer(const Instr *access) {
     return access->op == OP_LOAD ? access->from : access->var;

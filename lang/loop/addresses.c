@@ -78,17 +78,9 @@ const Instr *address_index(const Vectoriser *v, const Instr *access, int dimensi
 // With room for a whole vector after the last cell, as buffers have.
 static Node *constant_table(const Vectoriser *v, const Var *table) {
     enum { SPARE_WORDS = 16 };
-    int count = TABLE_CELLS * cell_bytes(table->cell) / 4 + SPARE_WORDS;
-    uint32_t *words = ARENA_ARRAY(v->nest->arena, uint32_t, count);
-    for (int k = 0; k < TABLE_CELLS; k++) {
-        Scalar cell = table->table->cells[k];
-        if (table->cell == CELL_BYTE)
-            ((uint8_t *)words)[k] = (uint8_t)cell.i;
-        else
-            words[k] = table->cell == CELL_INT ? (uint32_t)cell.i : vp_bits(cell.f);
-    }
-    return node_share(v->nest, (Node){.kind = NODE_TABLE, .type = TYPE_INT, .imm.i = count, .words = words},
-                      false);
+    Node model = node_table(v->nest, table, SPARE_WORDS);
+    model.type = TYPE_INT;
+    return node_share(v->nest, model, false);
 }
 
 static Node *start_of(const Vectoriser *v, const Var *buffer) {

@@ -29,22 +29,11 @@ static const Instr *only_read(const Use *use) {
     return read;
 }
 
-static const Instr *only_user_outside(const Kernel *kernel, const Instr *value, const Instr *branch) {
-    const Instr *user = NULL;
-    EACH_NESTED (instr, kernel->root->body)
-        for (int k = 0; k < instr->count; k++) {
-            if (instr->args[k] != value || (instr != branch && ir_within(instr, branch))) continue;
-            if (user) return NULL;
-            user = instr;
-        }
-    return user;
-}
-
 // Whether the value, perhaps with more added to it, goes only into the comparison with `best`, and into the
 // branch that this guards.
 static bool only_competes(const Kernel *kernel, const Instr *value, const Instr *best, const Instr *branch) {
     enum { MOST_ADDITIONS = 16 };
-    for (int k = 0; k <= MOST_ADDITIONS && (value = only_user_outside(kernel, value, branch)); k++) {
+    for (int k = 0; k <= MOST_ADDITIONS && (value = ir_only_user(kernel->root->body, value, branch)); k++) {
         if (value->op == OP_LT || value->op == OP_LE) return value->args[1] == best;
         if (value->op != OP_ADD || !is_natural(value->range) || !is_natural(value->args[0]->range) ||
             !is_natural(value->args[1]->range))

@@ -7,6 +7,7 @@
 //     a[x, now] and a[x + 1, old]   the load meets no store, if `old` turns out not to be `now`
 #include "lang/loop/dependence.h"
 
+#include "lang/base/integer.h"
 #include "lang/ir/range.h"
 #include "lang/loop/affine.h"
 
@@ -187,10 +188,6 @@ static Instr *distinct_sites(Program *program, const Kernel *kernel, const Instr
         if (attempt >= 6) join_digits(&t);
     }
     return (t.known & COUNTERS) == COUNTERS ? solver_both(&t.s, t.proof, t.s.holds) : NULL;
-}
-
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b ? common_divisor(b, a % b) : a < 0 ? -a : a;
 }
 
 // Gives each site the remainder of its index by a period, which is 0 where the indexes are constants. NULL

@@ -71,6 +71,19 @@ Node *node_append(Nest *nest, Node model) {
     return add_to(nest->body, copy_of(nest, &model));
 }
 
+Node node_table(const Nest *nest, const Var *table, int spare) {
+    int count = TABLE_CELLS * cell_bytes(table->cell) / 4 + spare;
+    uint32_t *words = ARENA_ARRAY(nest->arena, uint32_t, count);
+    for (int k = 0; k < TABLE_CELLS; k++) {
+        Scalar cell = table->table->cells[k];
+        if (table->cell == CELL_BYTE)
+            ((uint8_t *)words)[k] = (uint8_t)cell.i;
+        else
+            words[k] = table->cell == CELL_INT ? (uint32_t)cell.i : vp_bits(cell.f);
+    }
+    return (Node){.kind = NODE_TABLE, .imm.i = count, .words = words};
+}
+
 // Leaving a branch alone would only make work, so a value moves only to leave a loop.
 static Body *place_for(const Nest *nest, const Node *node) {
     int depth = 0;

@@ -63,6 +63,9 @@ typedef enum {
 } NodeKind;
 
 enum { NODE_OPERANDS = 7 };
+// The bytes that a call's room has beyond its vectors: for a window's reach, whole vectors at its ends, and
+// alignment.
+enum { ROOM_SLACK = 512 };
 
 typedef struct Node Node;
 typedef struct Body {
@@ -149,6 +152,8 @@ Node *node_scalar(Nest *nest, Op op, Node *a, Node *b, Node *c);
 Node *node_share(Nest *nest, Node model, bool fixed);
 // Adds a copy of `model` that is not shared.
 Node *node_append(Nest *nest, Node model);
+// The model of a TABLE, without a type: a constant buffer's cells in words, and then `spare` words of zeros.
+Node node_table(const Nest *nest, const Var *table, int spare);
 Node *node_variable(Nest *nest, Node *first_value);
 Node *node_get(Nest *nest, Node *variable);
 void node_set(Nest *nest, Node *variable, Node *value);

@@ -22,16 +22,12 @@ typedef struct {
     LaneForm column;
 } StoreGroup;
 
-static const Instr *stored_value(const Instr *store) {
-    return store->args[store->count - 1];
-}
-
 static int lane_size(const Vectoriser *v, const Instr *store) {
     return (int)greater(cell_bytes(store->var->cell), v->nest->narrowest);
 }
 
 static Node *new_cells(Vectoriser *v, const Instr *store, int bytes, int part) {
-    const Instr *value = stored_value(store);
+    const Instr *value = ir_stored_value(store);
     Node *lanes = value_lanes(v, value, bytes, part);
     if (store->op == OP_UPDATE) {
         bool bitwise = store->fold == OP_AND || store->fold == OP_OR || store->fold == OP_ADD;
@@ -51,7 +47,7 @@ static void add_each(Vectoriser *v, const Instr *store, LaneType type) {
     if (guard) node_open(v->nest, NODE_IF, guard, 1);
     for (int part = 0; part < part_count(v, 4); part++) {
         Node *args[] = {address_of_row(v, store, 0, NULL), NULL,
-                        value_lanes(v, stored_value(store), 4, part)};
+                        value_lanes(v, ir_stored_value(store), 4, part)};
         args[1] = address_offsets(v, store, args, part);
         node_append(v->nest, vector_model(VECTOR_ADD_EACH, type, 0, args));
     }
@@ -76,7 +72,7 @@ static void scatter(Vectoriser *v, const Instr *store) {
     for (int part = 0; part < part_count(v, 4); part++) {
         Node *mask = address_mask(v, store, true, part);
         Node *args[] = {address_of_row(v, store, 0, NULL), address_offsets(v, store, NULL, part),
-                        folds_in ? value_lanes(v, stored_value(store), 4, part)
+                        folds_in ? value_lanes(v, ir_stored_value(store), 4, part)
                                  : new_cells(v, store, 4, part),
                         mask ? mask : vector_int(v, 4, -1)};
         node_append(v->nest, vector_model(folds_in ? folds[store->fold] : VECTOR_SCATTER, type, 0, args));

@@ -9,7 +9,7 @@
 #include "lang/base/integer.h"
 
 // Long strips in the second cache beat short ones in the first, as they take fewer calls.
-enum { CACHE_BYTES = 96 << 10, STACK_BYTES = 512 << 10, SHORTEST = 256, LONGEST = 2048, ROOM_SLACK = 512 };
+enum { CACHE_BYTES = 96 << 10, STACK_BYTES = 512 << 10, SHORTEST = 256, LONGEST = 2048 };
 
 // The most positions that are searched for what would change a value.
 enum { FURTHEST = 1024 };

@@ -101,7 +101,7 @@ static bool is_private(const Vectoriser *v, const Transposed *tile, const Instr 
 
 int transpose_plan(Vectoriser *v, const Instr *block) {
     Transposed **tiles = &fact_of(v, block)->tile;
-    if (v->nest->target != TARGET_VECTORS || v->nest->narrowest != 4 || v->mask || ir_escapes((Instr *)block))
+    if (v->nest->target != TARGET_VECTORS || v->nest->narrowest != 4 || v->mask || ir_escapes(block))
         return 0;
     EACH_NESTED (instr, block->body)
         if (instr->loop || instr->op == OP_DEFER) return 0;

@@ -67,10 +67,6 @@ static bool is_light_byte(const Vectoriser *v, const WeightedTerm *term) {
            fact_of(v, term->value)->window && llabs(term->weight) <= HEAVIEST_PAIR / 2;
 }
 
-static int64_t common_factor(int64_t a, int64_t b) {
-    return b ? common_factor(b, a % b) : llabs(a);
-}
-
 static bool find_columns(Vectoriser *v, const WeightedSum *sum, Column columns[WIDEST]) {
     const Instr *like = NULL;
     int64_t offsets[MOST_TERMS], least = INT64_MAX;
@@ -87,7 +83,7 @@ static bool find_columns(Vectoriser *v, const WeightedSum *sum, Column columns[W
         Column *column = &columns[offsets[k] - least];
         if (column->count == WIDEST) return false;
         column->term[column->count++] = k;
-        column->factor = common_factor(column->factor, sum->terms[k].weight);
+        column->factor = common_divisor(column->factor, sum->terms[k].weight);
     }
     return like;
 }

@@ -21,15 +21,14 @@ static bool alike(const Instr *a, const Instr *b) {
 }
 
 static bool share_plane(Program *program, Instr *block, Instr *store) {
-    const Instr *value = store->args[store->count - 1];
+    const Instr *value = ir_stored_value(store);
     if (is_covering(value, OP_LOAD) && alike(value, store)) {
         Builder before = builder_before(program, block);
         build_transfer(&before, OP_COPY, store->var, value->from, 0);
         return true;
     }
     for (const Instr *earlier = store->prev; earlier; earlier = earlier->prev) {
-        if (!is_covering(earlier, OP_STORE) || earlier->args[earlier->count - 1] != value ||
-            !alike(earlier, store))
+        if (!is_covering(earlier, OP_STORE) || ir_stored_value(earlier) != value || !alike(earlier, store))
             continue;
         Builder after = builder_after(program, block);
         build_transfer(&after, OP_COPY, store->var, earlier->var, 0);

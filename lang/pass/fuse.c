@@ -124,10 +124,6 @@ static bool describe(Program *program, Instr *block, BlockSummary *summary) {
     return summary->cost <= (summary->marked ? TILED_COST : FUSED_COST);
 }
 
-static Instr *stored_value(const Instr *store) {
-    return store->args[store->count - 1];
-}
-
 // Its index among the holders, or -1.
 static int holder_of(const Fusion *f, const Var *var) {
     return side_get(&f->holding, var) - 1;
@@ -161,7 +157,7 @@ static bool touches(const Fusion *f, const Instr *instr, int *steps) {
 static Instr *first_user(Fusion *f) {
     EACH_INSTR (store, f->producer->body) {
         if (store->op != OP_STORE) continue;
-        if (store->var->cell == CELL_BYTE && !range_fits(stored_value(store)->range, 0, UINT8_MAX))
+        if (store->var->cell == CELL_BYTE && !range_fits(ir_stored_value(store)->range, 0, UINT8_MAX))
             return NULL;
         if (!hold(f, store->var, store)) return NULL;
     }

@@ -28,7 +28,7 @@ static void promote_cell(Program *program, Instr *block, Instr *update) {
     total->float_sum = update->var->float_sum;
     Builder before = builder_before(program, block), here = builder_before(program, update);
     build_set(&before, total, neutral(&before, total, update->fold));
-    build_fold(&here, total, update->fold, update->args[update->count - 1]);
+    build_fold(&here, total, update->fold, ir_stored_value(update));
     ir_remove(update);
     Builder after = builder_after(program, block);
     // The guard may rest on there being an iteration.

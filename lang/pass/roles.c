@@ -47,10 +47,9 @@ static bool in_drawing(const Instr *site, const Instr *root) {
 // As in `seen[p.G] = 1`, where the order of the stores cannot show.
 static bool stores_one_value(const Kernel *kernel, const Use *use) {
     const Instr *first = use->sites.items[0];
-    if (!use_only(use, OP_STORE) || ir_within(first->args[first->count - 1], kernel->root)) return false;
+    if (!use_only(use, OP_STORE) || ir_within(ir_stored_value(first), kernel->root)) return false;
     for (int k = 1; k < use->sites.count; k++)
-        if (use->sites.items[k]->args[use->sites.items[k]->count - 1] != first->args[first->count - 1])
-            return false;
+        if (ir_stored_value(use->sites.items[k]) != ir_stored_value(first)) return false;
     return true;
 }
 
@@ -78,17 +77,6 @@ static Role buffer_role(Program *program, Kernel *kernel, Use *use) {
     return ROLE_STORE;
 }
 
-static Instr *only_user(const Kernel *kernel, const Instr *value) {
-    Instr *user = NULL;
-    EACH_NESTED (instr, kernel->root->body)
-        for (int k = 0; k < instr->count; k++) {
-            if (instr->args[k] != value) continue;
-            if (user) return NULL;
-            user = instr;
-        }
-    return user;
-}
-
 static bool only_assigns(const Region *region) {
     EACH_NESTED (instr, region)
         if (!ir_is(instr, IS_PURE) && instr->op != OP_GET && instr->op != OP_SET && instr->op != OP_LOAD &&
@@ -99,13 +87,13 @@ static bool only_assigns(const Region *region) {
 
 // The IF in which `get` is compared with a candidate that then replaces it, and nothing else depends on that.
 static Instr *improving_branch(const Kernel *kernel, Use *best, const Instr *get, bool first) {
-    const Instr *test = only_user(kernel, get);
+    const Instr *test = ir_only_user(kernel->root->body, get, NULL);
     if (!test || (test->op != OP_LT && test->op != OP_LE)) return NULL;
     bool greatest = test->args[0] == get;
     if (!first && (best->fold != test->op || best->greatest != greatest)) return NULL;
     best->fold = test->op, best->greatest = greatest;
-    Instr *branch = only_user(kernel, test);
-    while (branch && branch->op == OP_AND) branch = only_user(kernel, branch);
+    Instr *branch = ir_only_user(kernel->root->body, test, NULL);
+    while (branch && branch->op == OP_AND) branch = ir_only_user(kernel->root->body, branch, NULL);
     if (!branch || branch->op != OP_IF || branch->other->first || !only_assigns(branch->body)) return NULL;
     int sets = 0;
     EACH_NESTED (instr, branch->body) {

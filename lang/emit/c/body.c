@@ -34,7 +34,7 @@ static void emit_load(Emitter *e, const Instr *load) {
 static void emit_store(Emitter *e, const Instr *store) {
     const char *type = cell_type(store->var->cell);
     Snippet guard = guard_of(e, store), cell = cell_at(e, store);
-    Snippet value = snippet("(%s)%s", type, operand(e, store->args[store->count - 1]).text);
+    Snippet value = snippet("(%s)%s", type, operand(e, ir_stored_value(store)).text);
     if (store->op == OP_STORE) {
         emit_line(e, "%s%s = %s;", guard.text, cell.text, value.text);
     } else {

@@ -16,10 +16,6 @@
 // The runtime gives a GPU no more columns or rows, unless the block has one dimension.
 enum { LONGEST_SIDE = INT32_MAX / 2 };
 
-static const char *member_of(IrType type) {
-    return type == TYPE_FLOAT ? "f" : type == TYPE_DOUBLE ? "d" : "i";
-}
-
 // A string is only passed on.
 static IrType held_as(IrType type) {
     return type == TYPE_STRING ? TYPE_INT : type;
@@ -108,16 +104,8 @@ static void find_position(Thread *t) {
 }
 
 static Node *constant_table(Thread *t, const Var *var) {
-    int in_word = 4 / cell_bytes(var->cell), count = TABLE_CELLS / in_word;
-    uint32_t *words = ARENA_ARRAY(t->nest->arena, uint32_t, count);
-    for (int k = 0; k < TABLE_CELLS; k++) {
-        Scalar cell = var->table->cells[k];
-        words[k / in_word] |= (var->cell == CELL_FLOAT ? vp_bits(cell.f) : (uint32_t)cell.i)
-                              << k % in_word * 8;
-    }
-    Node model = {
-        .kind = NODE_TABLE, .type = TYPE_BUFFER, .cell = var->cell, .constant = true, .words = words};
-    model.imm.i = count;
+    Node model = node_table(t->nest, var, 0);
+    model.type = TYPE_BUFFER, model.cell = var->cell, model.constant = true;
     return node_append(t->nest, model);
 }
 
@@ -144,8 +132,8 @@ static void place_arguments(Thread *t) {
     for (int k = 0; k < kernel->inputs.count; k++) {
         const Instr *input = kernel->inputs.items[k];
         Range range = input->type == TYPE_STRING ? range_any() : input->range;
-        *trip_entry(t->inputs, input) =
-            thread_name(t, held_as(input->type), range, "S(%d).%s", FIXED_SLOTS + k, member_of(input->type));
+        *trip_entry(t->inputs, input) = thread_name(t, held_as(input->type), range, "S(%d).%c",
+                                                    FIXED_SLOTS + k, scalar_member(input->type));
     }
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -157,7 +145,7 @@ static void place_arguments(Thread *t) {
         else if (type == TYPE_BUFFER)
             place_buffer(t, use, place);
         else if (use->role == ROLE_READ)
-            place->node = thread_name(t, type, range_any(), "S(%d).%s", use->slot, member_of(type));
+            place->node = thread_name(t, type, range_any(), "S(%d).%c", use->slot, scalar_member(type));
         else
             place->node = thread_variable(t, node_number(t->nest, type, (Scalar){0}),
                                           use->var->type == TYPE_STRING ? range_any() : use->var->range);

@@ -72,7 +72,7 @@ static Node *as_type(Thread *t, Node *value, IrType type) {
 
 Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store) {
     CellType cell = store->var->cell;
-    Node *value = as_type(t, trip_value(t, trip, store->args[store->count - 1]), cell_value_type(cell));
+    Node *value = as_type(t, trip_value(t, trip, ir_stored_value(store)), cell_value_type(cell));
     if (cell == CELL_BYTE && !range_fits(thread_range(value), 0, UINT8_MAX))
         return thread_op(t, OP_AND, value, thread_int(t, UINT8_MAX));
     bool wraps = cell == CELL_INT && !range_fits(thread_range(value), INT32_MIN, INT32_MAX);
