@@ -162,7 +162,6 @@ lang_embedded = embed.process(files(
   'prelude/near.h',
   'prelude/rows.h',
   'prelude/sums_cpu.h',
-  'prelude/sums_gpu.h',
   'prelude/vector_memory.h',
   'prelude/vectors.h',
   'prelude/yuv_pixel.h',

@@ -1,7 +1,7 @@
 // Sums of absolute differences between rectangles of bytes on a GPU. Generated code has this text after
 // maths.h. Strides are multiples of 64, and the width is at least 1.
-#ifndef VPI_LANG_PRELUDE_SUMS_GPU_H
-#define VPI_LANG_PRELUDE_SUMS_GPU_H
+#ifndef VPI_LANG_EMIT_CUDA_SUMS_GPU_H
+#define VPI_LANG_EMIT_CUDA_SUMS_GPU_H
 
 enum { VP_STRIP = 8, VP_ROWS = 4 };
 
