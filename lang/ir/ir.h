@@ -91,26 +91,26 @@ typedef struct Turn {
 } Turn;
 
 enum {
-    FLAG_STALE = 1,        // LOAD, COPY: sees the buffer as it was when the outermost block began
-    FLAG_SAFE = 2,         // LOAD: stays inside the buffer wherever it is moved
-    FLAG_BARE = 4,         // NEW: every cell is stored before any is read
-    FLAG_COVERS = 8,       // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
-    FLAG_MOVE = 16,        // COPY, GIVE: the last use of `from`
-    FLAG_DRAWING = 32,     // SCOPE: a call of a drawing function
-    FLAG_DISTINCT = 64,    // BLOCK: no two iterations store to one cell, unless they store the same
-    FLAG_LATE = 256,       // FOLD: the variable is the second operand, which matters for NaN and for zeros
-    FLAG_SAME_SIZE = 512,  // PORT: its frames have the size of the clock's
-    FLAG_RARE = 1024,      // IF: seldom taken, and has no other side
-    FLAG_RULE = 2048,      // an input of a kernel that is a border rule there
-    FLAG_BY_ROW = 4096,    // with FLAG_INTERIOR: the index follows the block's rows, not its columns
-    FLAG_ROLLED = 8192,    // BLOCK: is not to be unrolled yet
-    FLAG_ORDERED = 16384,  // OFFER: a variable that carries from frame to frame is used before it
-    FLAG_CIRCULAR = 32768, // OFFER: and such a one is set after it
-    FLAG_RANGED = 1 << 20, // ARGUMENT: of a parameter that has a range
-    FLAG_TUNED = 1 << 21,  // IF, SCOPE: such a parameter decides which of the kernels in it run
-    FLAG_RERUN = 1 << 22,  // BLOCK: runs only when a parallel copy has guessed wrong; see pass_privatise
-    FLAG_JAMMED = 1 << 23, // BLOCK: an iteration runs several of the script's; see pass_jam
-    FLAG_INTERIOR = 128    // INSIDE, EDGE: the index is in range throughout the kernel's interior
+    FLAG_STALE = 1 << 0,     // LOAD, COPY: sees the buffer as it was when the outermost block began
+    FLAG_SAFE = 1 << 1,      // LOAD: stays inside the buffer wherever it is moved
+    FLAG_BARE = 1 << 2,      // NEW: every cell is stored before any is read
+    FLAG_COVERS = 1 << 3,    // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it
+    FLAG_MOVE = 1 << 4,      // COPY, GIVE: the last use of `from`
+    FLAG_DRAWING = 1 << 5,   // SCOPE: a call of a drawing function
+    FLAG_DISTINCT = 1 << 6,  // BLOCK: no two iterations store to one cell, unless they store the same
+    FLAG_INTERIOR = 1 << 7,  // INSIDE, EDGE: the index is in range throughout the kernel's interior
+    FLAG_LATE = 1 << 8,      // FOLD: the variable is the second operand, which matters for NaN and for zeros
+    FLAG_SAME_SIZE = 1 << 9, // PORT: its frames have the size of the clock's
+    FLAG_RARE = 1 << 10,     // IF: seldom taken, and has no other side
+    FLAG_RULE = 1 << 11,     // an input of a kernel that is a border rule there
+    FLAG_BY_ROW = 1 << 12,   // with FLAG_INTERIOR: the index follows the block's rows, not its columns
+    FLAG_ROLLED = 1 << 13,   // BLOCK: is not to be unrolled yet
+    FLAG_ORDERED = 1 << 14,  // OFFER: a variable that carries from frame to frame is used before it
+    FLAG_CIRCULAR = 1 << 15, // OFFER: and such a one is set after it
+    FLAG_RANGED = 1 << 16,   // ARGUMENT: of a parameter that has a range
+    FLAG_TUNED = 1 << 17,    // IF, SCOPE: such a parameter decides which of the kernels in it run
+    FLAG_RERUN = 1 << 18,    // BLOCK: runs only when a parallel copy has guessed wrong; see pass_privatise
+    FLAG_JAMMED = 1 << 19,   // BLOCK: an iteration runs several of the script's; see pass_jam
 };
 
 enum { BLOCK_SHARE = 4, BLOCK_ARGUMENTS = 5 };
@@ -123,8 +123,10 @@ struct Instr {
     Instr **args;
     Scalar imm;
     Var *var, *from;
-    Instr *target; // what an EXIT, an IV, a JOIN or a KEEP belongs to; of a float that the script spells, its
-                   // double
+    union {
+        Instr *target;  // what an EXIT, an IV, a JOIN or a KEEP belongs to
+        Instr *precise; // of a float that the script spells, its double
+    };
     Region *body, *other;
     Loop *loop;
     const Turn *turn;

@@ -12,7 +12,7 @@ Instr *build_as_int(Builder *b, Instr *number) {
 
 Instr *build_as(Builder *b, IrType type, Instr *number) {
     if (type != TYPE_DOUBLE) return (type == TYPE_INT ? build_as_int : build_as_float)(b, number);
-    if (number->op == OP_CONST && number->target) return number->target;
+    if (number->op == OP_CONST && number->precise) return number->precise;
     return number->type == TYPE_DOUBLE ? number : build_op1(b, OP_TO_DOUBLE, number);
 }
 
@@ -22,7 +22,7 @@ Instr *build_as_real(Builder *b, Instr *number) {
 
 Instr *build_literal(Builder *b, float value, double precise) {
     Instr *literal = build_float(b, value);
-    literal->target = build_constant(b, TYPE_DOUBLE, scalar_double(precise));
+    literal->precise = build_constant(b, TYPE_DOUBLE, scalar_double(precise));
     return literal;
 }
 
@@ -56,8 +56,8 @@ Instr *build_unary(Builder *b, Operator op, Instr *number) {
     if (op == OPERATOR_ADD) return number;
     if (op == OPERATOR_NOT) return build_op2(b, OP_XOR, build_truth(b, number), build_int(b, 1));
     if (op == OPERATOR_BIT_NOT) return build_binary(b, OPERATOR_BIT_XOR, number, build_int(b, -1));
-    if (number->op == OP_CONST && number->target)
-        return build_literal(b, -number->imm.f, -number->target->imm.d);
+    if (number->op == OP_CONST && number->precise)
+        return build_literal(b, -number->imm.f, -number->precise->imm.d);
     return number->type != TYPE_INT ? build_op1(b, OP_NEGATE, number)
                                     : build_op2(b, OP_SUB, build_int(b, 0), number);
 }
