@@ -28,7 +28,7 @@
 // A target whose indexes have been computed. Without a symbol, it follows an error.
 typedef struct {
     Symbol *symbol;
-    const Expr *whole;
+    const Expr *expr;
     int rank; // 0 for the symbol itself
     Instr *at[4];
     const char **channels;
@@ -105,7 +105,7 @@ static bool names_plane(Lowerer *l, const Expr *expr) {
 }
 
 static Lvalue find_element(Lowerer *l, const Expr *expr) {
-    Lvalue place = {.whole = expr};
+    Lvalue place = {.expr = expr};
     if (expr->kind == EXPR_NAME) {
         warn_of_target(l, expr);
         if (!is_constant(l, expr)) place.symbol = symbol_target(l, expr->name);
@@ -158,14 +158,14 @@ static bool select_in(Lowerer *l, Lvalue *place, const Expr *expr) {
     if (!place->selection) {
         place->selection = ARENA_NEW(l->arena, VectorSelection);
         *place->selection =
-            selection_whole(l, place->rank ? type_of_element(place->symbol->type) : place->symbol->type);
+            selection_all(l, place->rank ? type_of_element(place->symbol->type) : place->symbol->type);
     }
     return expr->kind == EXPR_INDEX ? selection_index(l, place->selection, expr)
                                     : selection_swizzle(l, place->selection, expr->name, expr->span);
 }
 
 static Lvalue find_place(Lowerer *l, const Expr *expr) {
-    if (names_plane(l, expr)) return (Lvalue){.symbol = lower_expr(l, expr).symbol, .whole = expr};
+    if (names_plane(l, expr)) return (Lvalue){.symbol = lower_expr(l, expr).symbol, .expr = expr};
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_FIELDS && !indexes_vector(l, expr))
         return find_element(l, expr);
     Lvalue place = find_place(l, expr->left);
@@ -173,10 +173,10 @@ static Lvalue find_place(Lowerer *l, const Expr *expr) {
     bool position = expr->kind == EXPR_FIELD && place.symbol && place.symbol->origin && !place.selection &&
                     swizzle_parse(expr->name, "xyzw", places);
     bool found = false;
-    place.whole = expr;
+    place.expr = expr;
     if (may_be_vector(l, &place) && expr->kind != EXPR_FIELDS &&
         (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
-        return (Lvalue){.whole = expr};
+        return (Lvalue){.expr = expr};
     if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
         lower_fault(l, expr->span,
                     "of a whole image, only the planes .R, .G, .B and .A, or .Y, .U and .V of a (yuv) one, "
@@ -187,11 +187,11 @@ static Lvalue find_place(Lowerer *l, const Expr *expr) {
         found = find_channels(l, &place, expr);
     else if (place.symbol)
         lower_fault(l, expr->span, "this cannot be assigned");
-    return found ? place : (Lvalue){.whole = expr};
+    return found ? place : (Lvalue){.expr = expr};
 }
 
 static Value read_base(Lowerer *l, const Lvalue *place) {
-    if (place->rank) return element_read(l, place->symbol, place->rank, place->at, place->whole->span);
+    if (place->rank) return element_read(l, place->symbol, place->rank, place->at, place->expr->span);
     if (place->symbol->type.kind == KIND_NONE) return value_number(build_int(&l->b, 0));
     return symbol_read(l, place->symbol);
 }
@@ -203,7 +203,7 @@ static Value read_place(Lowerer *l, const Lvalue *place) {
     if (!place->channel_count) return base;
     Value tuple = value_list(l, KIND_TUPLE, place->channel_count);
     for (int k = 0; k < tuple.count; k++)
-        tuple.items[k] = lower_field(l, base, place->channels[k], place->whole->span);
+        tuple.items[k] = lower_field(l, base, place->channels[k], place->expr->span);
     return place->several ? tuple : tuple.items[0];
 }
 
@@ -221,7 +221,7 @@ static Value spread(Lowerer *l, Value value, int count, Span span) {
 }
 
 static unsigned merge_channels(Lowerer *l, const Lvalue *place, Value *value) {
-    Span span = place->whole->span;
+    Span span = place->expr->span;
     Value given = *value;
     if (place->several && given.type.kind != KIND_NUMBER)
         given = spread(l, given, place->channel_count, span);
@@ -247,7 +247,7 @@ static void replace_plane(Lowerer *l, Symbol *plane, const Value *value, Span sp
 }
 
 static void store_at(Lowerer *l, const Lvalue *place, Value value) {
-    Span span = place->whole->span;
+    Span span = place->expr->span;
     if (place->symbol->image && !place->rank && !place->channel_count) {
         replace_plane(l, place->symbol, &value, span);
         return;
@@ -255,8 +255,8 @@ static void store_at(Lowerer *l, const Lvalue *place, Value value) {
     if (value.pending) value = whole_compute(l, &value);
     unsigned planes = place->channel_count ? merge_channels(l, place, &value) : PLANES_RGB | PLANES_ALPHA;
     if (place->selection) {
-        Value whole = read_base(l, place);
-        planes = selection_write(l, place->selection, &whole, value, span), value = whole;
+        Value vector = read_base(l, place);
+        planes = selection_write(l, place->selection, &vector, value, span), value = vector;
     }
     if (!planes) return;
     if (place->rank && place->symbol->type.kind == KIND_LIST)
@@ -281,7 +281,7 @@ static void write_place(Lowerer *l, const Lvalue *place, Value value) {
     if (owner->list && place->rank && !lower_is_walked(l, owner)) list_take_out(l, owner);
     store_at(l, place, value);
     // A pixel that is named by its offset belongs to a block, which puts the element back.
-    if (!lower_is_walked(l, owner)) list_put_back(l, owner, place->whole->span);
+    if (!lower_is_walked(l, owner)) list_put_back(l, owner, place->expr->span);
 }
 
 static void store_tuple(Lowerer *l, const Expr *target, const Lvalue *places, Value value) {
@@ -432,7 +432,7 @@ static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount
     if (expr->op == OPERATOR_SUB) amount = value_unary(l, OPERATOR_SUB, amount, expr->span);
     if (place->rank) {
         element_write(l, symbol, place->rank, place->at, amount, PLANES_RGB | PLANES_ALPHA, OP_ADD,
-                      place->whole->span);
+                      place->expr->span);
         return;
     }
     for (int k = 0; k < type_components(symbol->type); k++) {

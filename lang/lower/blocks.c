@@ -22,7 +22,7 @@ typedef struct {
     Symbol *container;
     Instr *start[4], *size[4];
     int rank;
-    bool whole, borrowed;
+    bool covers, borrowed;
 } WalkExtent;
 
 static const char walked_together[] = "these are walked together, but differ in size: ";
@@ -120,7 +120,7 @@ static WalkExtent extent_of(Lowerer *l, Value source) {
     bool box = source.type.kind == KIND_BOX;
     WalkExtent extent = {.container = source.symbol,
                          .rank = symbol_rank(source.symbol),
-                         .whole = !box,
+                         .covers = !box,
                          .borrowed = source.borrowed};
     if (box) source = box_cut(l, source);
     for (int d = 0; d < 4; d++) {
@@ -145,7 +145,7 @@ static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *exten
         Unit *unit = ARENA_NEW(l->arena, Unit);
         *unit = (Unit){.container = extent->container,
                        .rank = extent->rank,
-                       .whole = extent->whole,
+                       .covers = extent->covers,
                        .borrowed = extent->borrowed};
         for (int d = 0; d < unit->rank; d++)
             unit->at[d] = build_op2(&l->b, OP_ADD, extent->start[d], nest.instr->loop->iv[d]);

@@ -20,10 +20,10 @@ typedef struct Builtin Builtin;
 struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
-    // `each` works on numbers, and on other values component by component; `whole` takes them as they are.
+    // `each` works on numbers, and on other values component by component; `lower` takes them as they are.
     // A function with neither only reduces, or is `emit`. Those that make text have OP_PRINT.
     Formula *each;
-    Value (*whole)(Lowerer *l, const BuiltinCall *call);
+    Value (*lower)(Lowerer *l, const BuiltinCall *call);
     Op op;
     const char *help;
 };
@@ -50,9 +50,9 @@ static Instr *to_whole(Builder *b, Op op, Instr *const *args, int count) {
 // Adding a half before rounding down would be wrong where the sum itself rounds.
 static Instr *round_half_up(Builder *b, Op op, Instr *const *args, int count) {
     if (args[0]->type == TYPE_INT) return args[0];
-    Instr *whole = on_floats(b, op, args, count), *fraction = build_promoted(b, OP_SUB, args[0], whole);
+    Instr *floored = on_floats(b, op, args, count), *fraction = build_promoted(b, OP_SUB, args[0], floored);
     Instr *up = build_promoted(b, OP_LE, build_float(b, 0.5F), fraction);
-    return build_promoted(b, OP_ADD, build_as_int(b, whole), up);
+    return build_promoted(b, OP_ADD, build_as_int(b, floored), up);
 }
 
 static Instr *clamp(Builder *b, Op op, Instr *const *args, int count) {
@@ -96,9 +96,9 @@ static Value sample(Lowerer *l, const BuiltinCall *call) {
 // A float that is a whole number is the same key as that integer.
 static Instr *random_key(Builder *b, Instr *number) {
     if (number->type == TYPE_INT) return number;
-    Instr *whole = build_op1(b, OP_FLOOR, number), *fraction = build_promoted(b, OP_SUB, number, whole);
+    Instr *floored = build_op1(b, OP_FLOOR, number), *fraction = build_promoted(b, OP_SUB, number, floored);
     Instr *digits = build_as_int(b, build_promoted(b, OP_MUL, fraction, build_float(b, 0x1p62F)));
-    return build_promoted(b, OP_XOR, digits, build_as_int(b, whole));
+    return build_promoted(b, OP_XOR, digits, build_as_int(b, floored));
 }
 
 static Instr *hash_keys(Builder *b, Op op, Instr *const *args, int count) {
@@ -213,12 +213,12 @@ bool builtin_exists(const char *name) {
 
 static bool reduces(const Builtin *builtin, int count) {
     return count == 1 &&
-           ((!builtin->each && !builtin->whole) || builtin->op == OP_MIN || builtin->op == OP_MAX);
+           ((!builtin->each && !builtin->lower) || builtin->op == OP_MIN || builtin->op == OP_MAX);
 }
 
 bool builtin_reads_cells(const Expr *call) {
     const Builtin *builtin = find(call->name);
-    return builtin && (builtin->whole == sample || reduces(builtin, call->items.count));
+    return builtin && (builtin->lower == sample || reduces(builtin, call->items.count));
 }
 
 bool builtin_topic(int index, Topic *topic) {
@@ -256,7 +256,7 @@ static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
     const Expr *call = whole->expr;
     const Builtin *builtin = find(call->name);
     const BuiltinCall given = {call->name, args, whole->count, call->span};
-    if (builtin->whole) return builtin->whole(l, &given);
+    if (builtin->lower) return builtin->lower(l, &given);
     for (int k = 0; k < given.count; k++)
         if (!value_expect_components(l, args[k], call->items.items[k]->span)) return no_value;
     return apply_to_components(l, builtin, &given);
@@ -272,16 +272,16 @@ static Value reduce(Lowerer *l, const Builtin *builtin, const Value *value, Span
 }
 
 static bool gives_numbers(const Builtin *builtin) {
-    return builtin->whole == geometry_dot || builtin->whole == geometry_length ||
-           builtin->whole == geometry_distance || builtin->whole == geometry_construct;
+    return builtin->lower == geometry_dot || builtin->lower == geometry_length ||
+           builtin->lower == geometry_distance || builtin->lower == geometry_construct;
 }
 
 Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
     Value *args = ARENA_ARRAY(l->arena, Value, count);
-    bool maths = builtin->whole != sample && builtin->op != OP_PRINT, wholes = false;
-    bool emits = builtin->op == OP_PRINT && !builtin->whole;
+    bool maths = builtin->lower != sample && builtin->op != OP_PRINT, wholes = false;
+    bool emits = builtin->op == OP_PRINT && !builtin->lower;
     for (int k = 0; k < count && !emits; k++) {
         args[k] = (maths ? lower_operand : lower_expr)(l, call->items.items[k]);
         wholes |= maths && value_is_whole(args[k]);

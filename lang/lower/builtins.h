@@ -16,5 +16,7 @@ bool builtin_exists(const char *name);
 bool builtin_reads_cells(const Expr *call);
 void builtin_suggest(Suggestion *suggestion);
 Value lower_builtin(Lowerer *l, const Expr *call);
+// The function must exist, and take that many numbers.
+Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count);
 
 #endif

@@ -181,8 +181,7 @@ static bool may_call(Lowerer *l, const Invocation *invocation) {
 
 static Value invoke_on_frames(Lowerer *l, Value frames, const void *context) {
     Invocation one = *(const Invocation *)context;
-    // Its variables have other types than they would for the stream.
-    one.inputs = frames, one.pipe = NULL, one.where = (const char *)one.where + 5;
+    one.inputs = frames, one.pipe = NULL, one.where = where_derived(one.where, SITE_OF_FRAMES);
     return lower_invoke(l, &one);
 }
 
@@ -211,7 +210,7 @@ static Value inline_call(Lowerer *l, const Invocation *invocation) {
                    .module = invocation->module,
                    .span = invocation->span,
                    .site = site_callee(l, l->call->site, invocation->where),
-                   .whole = invocation->whole,
+                   .yuv_image = invocation->yuv_image,
                    .plane = invocation->plane,
                    .depth = l->call->depth + 1};
     l->call = call;

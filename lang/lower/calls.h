@@ -12,12 +12,20 @@ typedef struct {
     Value inputs;      // a tuple
     Value *parameters; // one for each; `given` says which are
     bool *given;
-    ExprList arguments;  // in place of those two, while they are NULL
-    bool in_place;       // the outputs replace the inputs
-    const Stmt *pipe;    // when this call is all of a pipe
-    const Symbol *whole; // the YUV image, when it is for one of its planes
-    int plane;           // 0 to 3 for Y, U, V and A
+    ExprList arguments;      // in place of those two, while they are NULL
+    bool in_place;           // the outputs replace the inputs
+    const Stmt *pipe;        // when this call is all of a pipe
+    const Symbol *yuv_image; // the YUV image, when it is for one of its planes
+    int plane;               // 0 to 3 for Y, U, V and A
 } Invocation;
+
+// A call that is made again for each frame or each plane needs a site for each, as its variables have other
+// types there. Their `where`s are the next addresses, which lie inside the same piece of syntax.
+enum { SITE_OF_PLANE = 1, SITE_OF_FRAMES = SITE_OF_PLANE + 4 };
+
+static inline const void *where_derived(const void *where, int site) {
+    return (const char *)where + site;
+}
 
 // The outputs, as a tuple.
 Value lower_invoke(Lowerer *l, const Invocation *asked);

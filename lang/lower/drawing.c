@@ -1,6 +1,7 @@
 // The drawing stages. Each becomes small blocks of guarded stores, so it runs on every back end.
 #include "lang/lower/drawing.h"
 
+#include "lang/lower/builtins.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"

@@ -40,10 +40,10 @@ static Value grey_of(Lowerer *l, Symbol *image, int number) {
 }
 
 Value plane_call_argument(Lowerer *l, const Invocation *invocation, Value value) {
-    if (!invocation->whole || value.type.kind != KIND_COLOUR) return value;
+    if (!invocation->yuv_image || value.type.kind != KIND_COLOUR) return value;
     Instr *level = invocation->plane == PART_ALPHA
                        ? value.part[PART_ALPHA]
-                       : yuv_of_colour(l, invocation->whole, value.part, invocation->plane);
+                       : yuv_of_colour(l, invocation->yuv_image, value.part, invocation->plane);
     return value_colour(l, level, level, level);
 }
 
@@ -55,18 +55,19 @@ static Value name_of_plane(Lowerer *l, const Call *call) {
 
 bool plane_call_field(Lowerer *l, const Symbol *image, const char *name, Value *value) {
     const Call *call = l->call;
-    while (call && !call->whole) call = call->caller;
+    while (call && !call->yuv_image) call = call->caller;
     if (strcmp(name, "plane") == 0) return *value = name_of_plane(l, call), true;
     bool step = strcmp(name, "step") == 0;
     if (!step && strcmp(name, "luma_size") != 0) return false;
-    const Symbol *whole = call && (call->plane == 1 || call->plane == 2) ? call->whole : NULL;
+    const Symbol *yuv_image = call && (call->plane == 1 || call->plane == 2) ? call->yuv_image : NULL;
     Instr *part[2];
     for (int d = 0; d < 2; d++) {
-        part[d] = build_get(&l->b, (whole ? whole : image)->size[d]);
+        part[d] = build_get(&l->b, (yuv_image ? yuv_image : image)->size[d]);
         if (step)
-            part[d] = number_op(l, OP_ADD, build_int(&l->b, 1),
-                                whole ? number_op(l, OP_LT, build_get(&l->b, whole->chroma[d]), part[d])
-                                      : build_int(&l->b, 0));
+            part[d] =
+                number_op(l, OP_ADD, build_int(&l->b, 1),
+                          yuv_image ? number_op(l, OP_LT, build_get(&l->b, yuv_image->chroma[d]), part[d])
+                                    : build_int(&l->b, 0));
     }
     return *value = value_of_components(l, vector_type(2, 1), part), true;
 }
@@ -121,8 +122,8 @@ Value plane_call(Lowerer *l, const Invocation *invocation) {
     Value *outputs = ARENA_ARRAY(l->arena, Value, count);
     for (int k = 0; k < count; k++) {
         Invocation one = *invocation;
-        one.where = (const char *)invocation->where + 1 + k, one.pipe = NULL, one.whole = image,
-        one.plane = k;
+        one.where = where_derived(invocation->where, SITE_OF_PLANE + k), one.pipe = NULL;
+        one.yuv_image = image, one.plane = k;
         one.inputs = value_list(l, KIND_TUPLE, invocation->inputs.count);
         for (int n = 0; n < one.inputs.count; n++) {
             Value input = invocation->inputs.items[n];

@@ -170,7 +170,7 @@ Value element_covered(Lowerer *l, Symbol *symbol, int rank, Instr *const *at) {
 }
 
 void unit_load(Lowerer *l, Unit *unit) {
-    Value value = load_walked(l, unit->container, unit->rank, unit->at, unit->whole ? FLAG_COVERS : 0);
+    Value value = load_walked(l, unit->container, unit->rank, unit->at, unit->covers ? FLAG_COVERS : 0);
     symbol_assign(l, unit->cache, value, l->b.span);
 }
 
@@ -207,9 +207,9 @@ Value image_sample(Lowerer *l, Symbol *image, Instr *x, Instr *y) {
     for (int d = 0; d < 2; d++) {
         Instr *near = number_op(l, OP_MAX, build_float(&l->b, -far), position[d]);
         near = number_op(l, OP_MIN, near, build_float(&l->b, far));
-        Instr *whole = build_op1(&l->b, OP_FLOOR, near);
-        fraction[d] = number_op(l, OP_SUB, near, whole);
-        side[d][0] = as_int(l, whole);
+        Instr *floored = build_op1(&l->b, OP_FLOOR, near);
+        fraction[d] = number_op(l, OP_SUB, near, floored);
+        side[d][0] = as_int(l, floored);
         side[d][1] = number_op(l, OP_ADD, side[d][0], build_int(&l->b, 1));
     }
     Instr *corner[4][4] = {{0}}, *part[4] = {0};

@@ -268,7 +268,7 @@ Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *ran
 
 static Value read_component(Lowerer *l, const Expr *expr, const Value *base) {
     VectorSelection *selection = ARENA_NEW(l->arena, VectorSelection);
-    *selection = selection_whole(l, base->type);
+    *selection = selection_all(l, base->type);
     return selection_index(l, selection, expr) ? selection_read(l, selection, *base) : no_value;
 }
 

@@ -73,7 +73,7 @@ static bool read_position(Lowerer *l, const Value *base, const char *name, Span 
 }
 
 static Value read_swizzle(Lowerer *l, Value vector, const char *name, Span span) {
-    VectorSelection selection = selection_whole(l, vector.type);
+    VectorSelection selection = selection_all(l, vector.type);
     return selection_swizzle(l, &selection, name, span) ? selection_read(l, &selection, vector) : no_value;
 }
 

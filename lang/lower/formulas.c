@@ -120,9 +120,9 @@ Instr *formula_exp2(Builder *b, Op op, Instr *const *args, int count) {
 static Instr *scaled_logarithm(Builder *b, Op op, Instr *x, double scale) {
     double unit = x->type == TYPE_DOUBLE ? 0x1p-52 : 0x1p-23;
     Instr *result = with(b, build_op1(b, op, build_as_real(b, x)), OP_MUL, scale);
-    Instr *whole = build_op1(b, OP_FLOOR, with(b, result, OP_ADD, 0.5));
-    Instr *gap = magnitude(b, build_op2(b, OP_SUB, result, whole));
-    return choice(b, build_op2(b, OP_LE, gap, with(b, magnitude(b, whole), OP_MUL, unit)), whole, result);
+    Instr *nearest = build_op1(b, OP_FLOOR, with(b, result, OP_ADD, 0.5));
+    Instr *gap = magnitude(b, build_op2(b, OP_SUB, result, nearest));
+    return choice(b, build_op2(b, OP_LE, gap, with(b, magnitude(b, nearest), OP_MUL, unit)), nearest, result);
 }
 
 Instr *formula_log2(Builder *b, Op op, Instr *const *args, int count) {

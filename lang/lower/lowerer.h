@@ -107,7 +107,8 @@ struct Unit {
     Symbol *cache;
     Instr *at[4];
     int rank;
-    bool whole, borrowed;
+    bool covers; // it walks all of the container
+    bool borrowed;
     int stores[4];
 };
 
@@ -174,8 +175,8 @@ struct Call {
     Local *locals; // units
     Instr *scope;
     DelayList delays;
-    const Symbol *picture; // its first image, or its frame; new images have that one's tags
-    const Symbol *whole;   // see Invocation
+    const Symbol *picture;   // its first image, or its frame; new images have that one's tags
+    const Symbol *yuv_image; // see Invocation
     int plane;
     bool floats; // it was given a float image, so its new images are too
     bool planar; // it was given an array for an image, so it gives arrays for images

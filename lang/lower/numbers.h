@@ -5,7 +5,6 @@
 #include "lang/ir/build.h"
 #include "lang/syntax/ast.h"
 
-// numbers.c
 Instr *build_as_float(Builder *b, Instr *number);
 Instr *build_as_int(Builder *b, Instr *number);
 Instr *build_as(Builder *b, IrType type, Instr *number);
@@ -26,8 +25,5 @@ Instr *build_loaded_form(Builder *b, Instr *load, const Var *buffer);
 Instr *build_cell_form(Builder *b, Instr *number, CellType cell);
 // Likewise, by the buffer's own rule: a float image's plane is not clamped, and a narrow array's cells wrap.
 Instr *build_stored_form(Builder *b, Instr *number, const Var *buffer);
-
-// builtins.c: the function must exist, and take that many numbers.
-Instr *build_builtin(Builder *b, const char *name, Instr *const *args, int count);
 
 #endif

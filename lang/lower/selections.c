@@ -16,7 +16,7 @@ int swizzle_parse(const char *name, const char *letters, int *places) {
     return (int)length;
 }
 
-VectorSelection selection_whole(Lowerer *l, Type type) {
+VectorSelection selection_all(Lowerer *l, Type type) {
     VectorSelection all = {.type = type};
     for (int k = 0; k < type_components(type); k++) all.place[k] = build_int(&l->b, k);
     return all;
@@ -79,15 +79,16 @@ bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr) {
     return true;
 }
 
-Value selection_read(Lowerer *l, const VectorSelection *selection, Value whole) {
+Value selection_read(Lowerer *l, const VectorSelection *selection, Value vector) {
     Instr *components[MOST_PARTS] = {0};
     for (int k = 0; k < type_components(selection->type); k++)
-        components[k] =
-            choose(l, whole.part, type_components(whole.type), 1, selection->place[k], build_float(&l->b, 0));
+        components[k] = choose(l, vector.part, type_components(vector.type), 1, selection->place[k],
+                               build_float(&l->b, 0));
     return value_of_components(l, selection->type, components);
 }
 
-unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *whole, Value value, Span span) {
+unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *vector, Value value,
+                         Span span) {
     if (value.type.kind == KIND_NONE) return 0;
     if (selection->repeats || !type_fits(value.type, selection->type)) {
         if (selection->repeats)
@@ -99,11 +100,11 @@ unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *wh
     }
     unsigned changed = 0;
     for (int k = 0; k < type_components(selection->type); k++)
-        for (int n = 0; n < type_components(whole->type); n++) {
+        for (int n = 0; n < type_components(vector->type); n++) {
             Instr *here = number_op(l, OP_EQ, selection->place[k], build_int(&l->b, n));
             if (ir_is_int(here, 0)) continue;
-            whole->part[n] =
-                build_op3(&l->b, OP_SELECT, here, as_float(l, value_component(&value, k)), whole->part[n]);
+            vector->part[n] =
+                build_op3(&l->b, OP_SELECT, here, as_float(l, value_component(&value, k)), vector->part[n]);
             changed |= 1U << n;
         }
     return changed;

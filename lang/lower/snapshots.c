@@ -25,7 +25,7 @@ static void sink_stores(Lowerer *l, Instr *block, const Unit *unit, VarList *cov
         Builder end = builder_in(&l->b, block->body);
         Instr *value = build_get(&end, unit->cache->part[k]);
         Instr *store = build_store(&end, plane, NULL, unit->rank, unit->at, value);
-        if (!unit->whole || (container->type.kind == KIND_ARRAY && !container->type.rank)) continue;
+        if (!unit->covers || (container->type.kind == KIND_ARRAY && !container->type.rank)) continue;
         store->flags |= FLAG_COVERS;
         VECTOR_PUSH(l->arena, *covered, plane);
     }

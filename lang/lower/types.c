@@ -21,10 +21,13 @@ Type vector_type(int rows, int columns) {
     return (Type){.kind = KIND_VECTOR, .real = true, .rows = rows, .columns = columns};
 }
 
-Type type_of_element(Type whole) {
-    if (whole.kind == KIND_IMAGE || whole.coloured) return (Type){.kind = KIND_COLOUR, .real = whole.real};
-    return whole.rows ? vector_type(whole.rows, 1)
-                      : (Type){.kind = KIND_NUMBER, .real = whole.real, .wide = whole.real && whole.wide};
+Type type_of_element(Type container) {
+    if (container.kind == KIND_IMAGE || container.coloured)
+        return (Type){.kind = KIND_COLOUR, .real = container.real};
+    return container.rows ? vector_type(container.rows, 1)
+                          : (Type){.kind = KIND_NUMBER,
+                                   .real = container.real,
+                                   .wide = container.real && container.wide};
 }
 
 Type array_type(Type element, int rank) {

@@ -10,7 +10,7 @@ Type list_element_type(Type list);
 int type_components(Type type);
 // With one row, a number.
 Type vector_type(int rows, int columns);
-Type type_of_element(Type whole);
+Type type_of_element(Type container);
 Type array_type(Type element, int rank);
 const char *type_phrase(Lowerer *l, Type type);
 // Whether the one can be assigned to the other, floats and ranks aside.

@@ -24,9 +24,9 @@ void warn_of_division(Lowerer *l, const Expr *expr, const Value *left, const Val
         divisor->left->kind != EXPR_NAME || left->type.real || right->type.real)
         return;
     // Over the size of a box or of another image, such as a tile, the quotient is a count.
-    const Symbol *whole = symbol_find(l, divisor->left->name);
+    const Symbol *container = symbol_find(l, divisor->left->name);
     const Symbol *unit = expr->left->left->kind == EXPR_NAME ? symbol_find(l, expr->left->left->name) : NULL;
-    if (whole && unit && unit->origin && unit->origin->container == whole &&
+    if (container && unit && unit->origin && unit->origin->container == container &&
         (field[0] == 'x') == (divisor->name[0] == 'w'))
         diag_warn(l->diag, expr->span,
                   "this divides integers and gives 0; write 'float(%s.%s)' for a fraction", unit->name,

@@ -1,6 +1,8 @@
 // One tick: it takes the inputs, computes each node after those that it reads, and gives the outputs.
 #include "lang/xfrp/lowering.h"
 
+#include "lang/lower/builtins.h"
+
 void tick_require(Lowering *l, Instr *condition, Instr *const *message) {
     int count = 0;
     while (message[count]) count++;
