@@ -157,7 +157,7 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
     bool done = file_output_check_name(&output, &error) && file_output_open(&output, &error) &&
                 (port.kind == PORT_TABLE
                      ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)
-                     : file_output_write(&output, engine, &accessor, value_frame(variable->value)));
+                     : file_output_write(&output, &accessor, value_frame(variable->value)));
     done = file_output_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
     accessor_close(&accessor);
     return done || session_fail(session, "%s", error.message);

@@ -212,8 +212,7 @@ FileOutput file_output_for(const char *path, const Port *port, const EncoderOpti
                                     .notes = engine->notes}};
 }
 
-bool file_output_write(FileOutput *output, const Engine *engine, Accessor *accessor, const Frame *frame) {
-    output->engine = engine;
+bool file_output_write(FileOutput *output, Accessor *accessor, const Frame *frame) {
     return put(&output->sink, accessor, frame, NULL, (FrameTime){0});
 }
 

@@ -27,7 +27,7 @@ FileOutput file_output_for(const char *path, const Port *port, const EncoderOpti
 bool file_output_check_name(const FileOutput *output, Error *error);
 bool file_output_open(FileOutput *output, Error *error);
 // For an open output: one image or array, which is borrowed.
-bool file_output_write(FileOutput *output, const Engine *engine, Accessor *accessor, const Frame *frame);
+bool file_output_write(FileOutput *output, Accessor *accessor, const Frame *frame);
 // For another attempt at the job: forgets a file, and skips what a pipe has been sent.
 void file_output_rewind(FileOutput *output);
 bool file_output_finish(FileOutput *output, Error *error);

@@ -2,6 +2,7 @@
 
 #include "lang/limits.h"
 #include "rt/media/arrays/array_formats.h"
+#include "rt/media/small_float.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,13 +79,6 @@ bool npy_read_header(FILE *file, const char *name, NpyType *type, ArrayData *arr
     return parse_shape(shape, name, array, error);
 }
 
-static float half_to_float(uint64_t bits) {
-    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    float size = exponent ? ldexpf((float)(fraction + 1024), exponent - 25) : ldexpf((float)fraction, -24);
-    if (exponent == 31) size = fraction ? NAN : INFINITY;
-    return bits & 0x8000 ? -size : size;
-}
-
 bool npy_convert_cell(const unsigned char *bytes, NpyType type, bool wide, void *cell) {
     uint64_t bits = 0;
     for (int i = 0; i < type.size; i++) bits = bits << 8 | bytes[type.big_endian ? i : type.size - 1 - i];
@@ -93,7 +87,7 @@ bool npy_convert_cell(const unsigned char *bytes, NpyType type, bool wide, void 
         float single;
         memcpy(&real, &bits, sizeof real);
         memcpy(&single, &bits, sizeof single);
-        if (type.size != 4) single = type.size == 2 ? half_to_float(bits) : (float)real;
+        if (type.size != 4) single = type.size == 2 ? small_float((uint32_t)bits, 5, 10) : (float)real;
         if (type.size != 8) real = (double)single;
         memcpy(cell, wide ? (void *)&real : &single, wide ? sizeof real : sizeof single);
         return true;

@@ -191,6 +191,12 @@ bool input_demux(MediaInput *input, Error *error) {
     return input_read_header(input, error) && input_find_parameters(input, error);
 }
 
+bool input_reopen(MediaInput *input, const char *path, int video, StopFlags stop, Error *error) {
+    if (!input_open(input, path, stop, error) || !input_demux(input, error)) return false;
+    return video < (int)input->format->nb_streams ||
+           error_set(error, "%s: it changed while it was being read", input->name);
+}
+
 void input_close(MediaInput *input) {
     if (input->format) libav.avformat_close_input(&input->format);
     if (input->bytes) {

@@ -39,6 +39,8 @@ typedef struct {
 bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *error);
 // Loads FFmpeg, finds the format from the content, and reads the streams' parameters.
 bool input_demux(MediaInput *input, Error *error);
+// Opens and demuxes a file that has been read before, and must still have the stream `video`.
+bool input_reopen(MediaInput *input, const char *path, int video, StopFlags stop, Error *error);
 // The same in two steps. The second may decode a few frames.
 bool input_read_header(MediaInput *input, Error *error);
 bool input_find_parameters(MediaInput *input, Error *error);

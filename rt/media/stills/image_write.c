@@ -11,6 +11,7 @@
 #include "rt/media/stills/vips_write.h"
 #include "rt/media/tags.h"
 #include "rt/media/write/relabel.h"
+#include "rt/media/write/tagging.h"
 
 static bool attach_profile(AVFrame *frame, const AVFrame *tags) {
     const AVFrameSideData *profile = tags_profile(tags, format_is_grey(frame->format));
@@ -87,7 +88,7 @@ static bool store(EncoderPlan *plan, AVFrame **frame, const AVFrame *tags, Scale
         return false;
     if (plan->codec_id == AV_CODEC_ID_EXR) samples_premultiply(*frame, metadata_of(tags)->premultiplied);
     if (plan->stored == AV_PIX_FMT_PAL8) return reduce_to_palette(frame, error);
-    return scaler_convert(scaler, frame, encoder_shape(plan, (*frame)->width, (*frame)->height), error);
+    return scaler_convert(scaler, frame, tagging_shape(plan, (*frame)->width, (*frame)->height), error);
 }
 
 static unsigned find_contents(ImageTarget target, const AVFrame *frame, const AVFrame *tags) {

@@ -1,11 +1,11 @@
 #include "rt/media/stills/tiff_read.h"
 
+#include "rt/media/small_float.h"
 #include "rt/media/stills/samples.h"
 #include "rt/media/stills/tiff_tags.h"
 #include "rt/media/stills/vips_read.h"
 
 #include <libavutil/intfloat.h>
-#include <math.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -165,15 +165,6 @@ void tiff_read_close(TiffFile *file) {
     if (file->tiff) libvips.TIFFClose(file->tiff);
     free(file->pages);
     free(file);
-}
-
-static float small_float(uint32_t code, int exponent_bits, int fraction_bits) {
-    int most = (1 << exponent_bits) - 1, exponent = (int)(code >> fraction_bits) & most;
-    uint32_t fraction = code & ((1U << fraction_bits) - 1);
-    float size = exponent == most ? (fraction ? NAN : INFINITY)
-                                  : ldexpf((float)(fraction | (exponent ? 1U << fraction_bits : 0)),
-                                           FFMAX(exponent, 1) - most / 2 - fraction_bits);
-    return code >> (exponent_bits + fraction_bits) ? -size : size;
 }
 
 // libtiff has put whole bytes in this machine's order. Other widths are packed from the top bit.

@@ -10,9 +10,7 @@ static bool is_wanted(const TrackInput *track, int stream) {
 bool track_input_open(TrackInput *track, TrackPlace place, StopFlags stop, Error *error) {
     MediaInput *input = &track->input;
     track->place = place;
-    if (!input_open(input, place.path, stop, error) || !input_demux(input, error)) return false;
-    if (place.video >= (int)input->format->nb_streams)
-        return error_set(error, "%s: it changed while it was being read", input->name);
+    if (!input_reopen(input, place.path, place.video, stop, error)) return false;
     for (int i = 0; i < (int)input->format->nb_streams; i++)
         if (!is_wanted(track, i)) input->format->streams[i]->discard = AVDISCARD_ALL;
     track->timeline = timeline_create(input->format, place.video);

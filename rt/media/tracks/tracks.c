@@ -135,12 +135,10 @@ static bool add_track(Tracks *tracks, const AVStream *from, SoundChanges changes
 static bool open_packets(Tracks *tracks, Error *error) {
     const MediaSource *source = tracks->plan->source;
     MediaInput *input = &tracks->input;
-    if (!input_open(input, source->path, (StopFlags){0}, error) || !input_demux(input, error)) return false;
+    if (!input_reopen(input, source->path, source->stream->index, (StopFlags){0}, error)) return false;
     for (unsigned i = 0; i < input->format->nb_streams; i++)
         if (i >= tracks->count || !tracks->tracks[i].plan.to)
             input->format->streams[i]->discard = AVDISCARD_ALL;
-    if (source->stream->index >= (int)input->format->nb_streams)
-        return error_set(error, "%s: it changed while it was being read", input->name);
     tracks->timeline = timeline_create(input->format, source->stream->index);
     return tracks->timeline || media_no_memory(error);
 }

@@ -212,7 +212,7 @@ bool encoder_try_options(const EncoderPlan *plan, Error *error) {
     const EncoderOptions *wanted = &plan->options->encoder;
     if (!wanted->crf && !wanted->preset && !wanted->extra_count) return true;
     EncoderSetup setup = {
-        .shape = encoder_shape(plan, 256, 128), .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
+        .shape = tagging_shape(plan, 256, 128), .rate = {25, 1}, .time_base = {1, 25}, .threads = 1};
     AVCodecContext *encoder = configure(plan, &setup, true, error);
     if (!encoder) return false;
     bool ok = start(plan, encoder, error);

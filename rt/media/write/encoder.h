@@ -51,8 +51,6 @@ static inline bool encoder_follows_yuv(const EncoderPlan *plan) {
     return plan->source && (plan->source->is_video || plan->source->made_yuv) &&
            format_is_yuv(plan->source->tags->format);
 }
-// The stored form of a picture of this size; see tagging.h.
-FrameShape encoder_shape(const EncoderPlan *plan, int width, int height);
 
 typedef struct {
     FrameShape shape;

@@ -162,7 +162,7 @@ static bool stays_interlaced(const EncoderPlan *plan, int height) {
     return height % 2 == 0 && holds(plan, VIDEO_HAS_FIELDS);
 }
 
-FrameShape encoder_shape(const EncoderPlan *plan, int width, int height) {
+FrameShape tagging_shape(const EncoderPlan *plan, int width, int height) {
     FrameShape shape = {format_plain(plan->stored),    width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG,
                         stays_interlaced(plan, height)};
     if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;

@@ -16,6 +16,8 @@ bool tagging_is_needed(const MediaSource *source);
 bool tagging_read_wishes(EncoderPlan *plan, Error *error);
 // Whether the codec compresses the two fields apart when asked to.
 bool tagging_codes_fields(const EncoderPlan *plan);
+// The stored form of a picture of this size.
+FrameShape tagging_shape(const EncoderPlan *plan, int width, int height);
 // The tags of a video of this shape, for the caller to free. Notes what is lost or changed. NULL when memory
 // runs out.
 AVFrame *tagging_for_video(const EncoderPlan *plan, FrameShape shape);

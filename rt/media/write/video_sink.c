@@ -282,7 +282,7 @@ static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds
 static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     const EncoderPlan *plan = sink->plan;
     const AVFrame *first = picture->frame;
-    sink->shape = encoder_shape(plan, first->width, first->height);
+    sink->shape = tagging_shape(plan, first->width, first->height);
     sink->tags = tagging_for_video(plan, sink->shape);
     if (!sink->tags) return media_no_memory(error);
     EncoderSetup setup = {

@@ -7,6 +7,7 @@
 #include "rt/media/write/clock.h"
 #include "rt/media/write/relabel.h"
 #include "rt/media/write/retime.h"
+#include "rt/media/write/tagging.h"
 #include "rt/media/write/video_sink.h"
 
 #include <stdlib.h>
@@ -232,7 +233,7 @@ Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
     AVFrame *frame = frame_pool_get(&writer->pool, plan->packed, width, height, error);
     pthread_mutex_unlock(&writer->lock);
     if (!frame) return NULL;
-    FrameShape shape = encoder_shape(plan, width, height);
+    FrameShape shape = tagging_shape(plan, width, height);
     frame->colorspace = shape.matrix;
     frame->color_range = shape.range;
     if (shape.interlaced) ffmpeg_set_frame_fields(frame, AV_FIELD_TT);
