@@ -29,7 +29,7 @@ repl_lib = static_library('repl',
   files(
     'bitmap.c',
     'interrupts.c',
-    'preview/dials.c',
+    'preview/controls.c',
     'preview/footage.c',
     'preview/parameters.c',
     'preview/playback.c',

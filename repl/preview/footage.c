@@ -58,7 +58,7 @@ struct Footage {
 
 typedef struct {
     FootageClip *from;
-    OpenFeed head;
+    OpenFeed open_feed;
     int64_t index, end;
 } Cursor;
 
@@ -140,37 +140,38 @@ static ClipStatus await_live(Cursor *cursor, Kept **kept, Error *error) {
     return *kept ? CLIP_FRAME : (error_set(error, "out of memory"), CLIP_FAILED);
 }
 
-static bool leads_to(OpenFeed head, int64_t index) {
-    return head.feed && head.next <= index && index - head.next <= NEAR;
+static bool leads_to(OpenFeed open_feed, int64_t index) {
+    return open_feed.feed && open_feed.next <= index && index - open_feed.next <= NEAR;
 }
 
-static void close_head(const Footage *f, OpenFeed *head) {
-    if (head->feed) f->clip->close(head->feed);
-    *head = (OpenFeed){0};
+static void close_feed(const Footage *f, OpenFeed *open_feed) {
+    if (open_feed->feed) f->clip->close(open_feed->feed);
+    *open_feed = (OpenFeed){0};
 }
 
 // Is entered and left under the lock, but decodes without it.
 static ClipStatus decode(Cursor *cursor, Kept **kept, Accessor *accessor) {
     Footage *f = cursor->from->footage;
-    OpenFeed *head = &cursor->head;
+    OpenFeed *open_feed = &cursor->open_feed;
     while (!(*kept = find(f, cursor->index))) {
-        if (!leads_to(*head, cursor->index) && leads_to(f->idle, cursor->index)) {
-            OpenFeed own = *head;
-            *head = f->idle, f->idle = own;
+        if (!leads_to(*open_feed, cursor->index) && leads_to(f->idle, cursor->index)) {
+            OpenFeed own = *open_feed;
+            *open_feed = f->idle, f->idle = own;
         }
         pthread_mutex_unlock(&f->lock);
-        if (!leads_to(*head, cursor->index)) {
-            close_head(f, head);
-            *head =
+        if (!leads_to(*open_feed, cursor->index)) {
+            close_feed(f, open_feed);
+            *open_feed =
                 (OpenFeed){f->clip->open(f->clip, cursor->index, INT64_MAX, accessor->error), cursor->index};
         }
         void *picture = NULL;
         FrameTime time = {0};
-        ClipStatus status = head->feed ? f->clip->next(head->feed, &picture, &time, accessor) : CLIP_FAILED;
-        if (status != CLIP_FRAME) close_head(f, head);
+        ClipStatus status =
+            open_feed->feed ? f->clip->next(open_feed->feed, &picture, &time, accessor) : CLIP_FAILED;
+        if (status != CLIP_FRAME) close_feed(f, open_feed);
         pthread_mutex_lock(&f->lock);
         if (status != CLIP_FRAME) return status;
-        head->next++;
+        open_feed->next++;
         if (!keep(f, picture, time)) return error_set(accessor->error, "out of memory"), CLIP_FAILED;
     }
     return CLIP_FRAME;
@@ -223,9 +224,9 @@ static void cursor_close(void *feed) {
     Footage *f = cursor->from->footage;
     OpenFeed older = {0};
     pthread_mutex_lock(&f->lock);
-    if (cursor->head.feed) older = f->idle, f->idle = cursor->head;
+    if (cursor->open_feed.feed) older = f->idle, f->idle = cursor->open_feed;
     pthread_mutex_unlock(&f->lock);
-    close_head(f, &older);
+    close_feed(f, &older);
     free(cursor);
 }
 
@@ -311,7 +312,7 @@ Footage *footage_share(Footage *f) {
 void footage_release(Footage *f) {
     if (!f || --f->references) return;
     if (f->live) pthread_join(f->thread, NULL);
-    close_head(f, &f->idle);
+    close_feed(f, &f->idle);
     for (int k = 0; k < f->room; k++) let_go(f->kept[k]);
     picture_release(f->newest);
     file_input_close(f->file);

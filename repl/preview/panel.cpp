@@ -80,13 +80,15 @@ void begin_area(const char *name, int left, int top, int width, int height, ImGu
 }
 
 // A slider rounds to its format, which has a thousand steps or more.
-bool slide(Dial *dial, double *parts) {
-    int decimals = dial->real ? (int)fmin(fmax(3 - floor(log10(dial->most - dial->least)), 0), 15) : 0;
+bool slide(Control *control, double *parts) {
+    int decimals =
+        control->real ? (int)fmin(fmax(3 - floor(log10(control->most - control->least)), 0), 15) : 0;
     char format[16];
     snprintf(format, sizeof format, "%%.%df", decimals);
     // Dear ImGui asserts that the ends are within half of a double's range.
-    double least = fmax(dial->least, -1e300), most = fmin(dial->most, 1e300);
-    return ImGui::SliderScalarN("##slider", ImGuiDataType_Double, parts, dial->rows, &least, &most, format);
+    double least = fmax(control->least, -1e300), most = fmin(control->most, 1e300);
+    return ImGui::SliderScalarN("##slider", ImGuiDataType_Double, parts, control->rows, &least, &most,
+                                format);
 }
 
 bool pick_colour(double *parts) {
@@ -99,21 +101,21 @@ bool pick_colour(double *parts) {
     return true;
 }
 
-bool edit_value(Dial *dial) {
-    bool changed = false, on = dial->value.part[0] != 0;
+bool edit_value(Control *control) {
+    bool changed = false, on = control->value.part[0] != 0;
     ImGui::SetNextItemWidth(-1);
-    switch (dial->kind) {
-    case DIAL_STRING: return ImGui::InputText("##text", dial->value.text, sizeof dial->value.text);
-    case DIAL_COLOUR: return pick_colour(dial->value.part);
-    case DIAL_SWITCH:
+    switch (control->kind) {
+    case CONTROL_STRING: return ImGui::InputText("##text", control->value.text, sizeof control->value.text);
+    case CONTROL_COLOUR: return pick_colour(control->value.part);
+    case CONTROL_SWITCH:
         changed = ImGui::Checkbox("##switch", &on);
-        dial->value.part[0] = on;
+        control->value.part[0] = on;
         return changed;
     default:
-        for (int column = 0; column < dial->columns; column++) {
+        for (int column = 0; column < control->columns; column++) {
             ImGui::PushID(column);
             ImGui::SetNextItemWidth(-1);
-            changed |= slide(dial, dial->value.part + column * dial->rows);
+            changed |= slide(control, control->value.part + column * control->rows);
             ImGui::PopID();
         }
         return changed;
@@ -121,18 +123,19 @@ bool edit_value(Dial *dial) {
 }
 
 // Its name is a button that resets it.
-bool edit_dial(Dials *dials, int index) {
-    Dial *dial = &dials->items[index];
-    DialValue before = dial->value;
+bool edit_control(Controls *controls, int index) {
+    Control *control = &controls->items[index];
+    ControlValue before = control->value;
     char label[128];
-    snprintf(label, sizeof label, "%.80s%s%s###name", dial->name,
-             dial_values_equal(&dial->value, &dial->initial) ? "" : " *",
-             dial->compiled ? " (recompiles)" : "");
-    ImGui::PushID(dial->name);
-    if (ImGui::Selectable(label, index == dials->chosen)) dial_turn(dial, 0), dials->chosen = index;
-    if (edit_value(dial)) dial_clamp(dial), dials->chosen = index;
+    snprintf(label, sizeof label, "%.80s%s%s###name", control->name,
+             control_values_equal(&control->value, &control->initial) ? "" : " *",
+             control->compiled ? " (recompiles)" : "");
+    ImGui::PushID(control->name);
+    if (ImGui::Selectable(label, index == controls->chosen))
+        control_turn(control, 0), controls->chosen = index;
+    if (edit_value(control)) control_clamp(control), controls->chosen = index;
     ImGui::PopID();
-    return !dial_values_equal(&before, &dial->value);
+    return !control_values_equal(&before, &control->value);
 }
 
 void lay_out_timeline(const Scene *scene, Event *event) {
@@ -242,7 +245,7 @@ void panel_close(Panel *panel) {
 }
 
 void panel_margins(const Scene *scene, int margins[2]) {
-    margins[0] = scene->dials && scene->dials->count ? PANEL_WIDTH : 0;
+    margins[0] = scene->controls && scene->controls->count ? PANEL_WIDTH : 0;
     margins[1] = STATUS_HEIGHT + (scene->moving ? TIMELINE_HEIGHT : 0);
 }
 
@@ -286,9 +289,9 @@ Event panel_draw(Panel *panel, const Scene *scene, int width, int height) {
     io.DeltaTime = seconds_since_draw(panel);
     ImGui::NewFrame();
     if (margins[0]) {
-        begin_area("dials", width - margins[0], 0, margins[0], height - margins[1], 0);
-        for (int k = 0; k < scene->dials->count; k++)
-            if (edit_dial(scene->dials, k)) event.kind = EVENT_TUNED;
+        begin_area("controls", width - margins[0], 0, margins[0], height - margins[1], 0);
+        for (int k = 0; k < scene->controls->count; k++)
+            if (edit_control(scene->controls, k)) event.kind = EVENT_TUNED;
         ImGui::End();
     }
     if (scene->moving) {

@@ -1,5 +1,5 @@
-// All of a window but its picture, with Dear ImGui: the dials to the right, the timeline and the status line
-// below, and messages on top. There is one at a time.
+// All of a window but its picture, with Dear ImGui: the controls to the right, the timeline and the status
+// line below, and messages on top. There is one at a time.
 #ifndef VPI_REPL_PREVIEW_PANEL_H
 #define VPI_REPL_PREVIEW_PANEL_H
 
@@ -23,7 +23,7 @@ void panel_feed(Panel *panel, const SDL_Event *event);
 // As of the last draw: whether the pointer's buttons, or the keys, are the panel's alone.
 bool panel_has_pointer(const Panel *panel);
 bool panel_has_keys(const Panel *panel);
-// Changes the scene's dials as the user asks, and returns what else was done.
+// Changes the scene's controls as the user asks, and returns what else was done.
 Event panel_draw(Panel *panel, const Scene *scene, int width, int height);
 
 #ifdef __cplusplus

@@ -39,14 +39,14 @@ struct Playback {
     Footage **footage;
     FootageClip *clips;
     vplang_instance *instance;
-    int input;            // the first image or video, or -1
-    PlaybackInfo showing; // the caller's
+    int input;         // the first image or video, or -1
+    PlaybackInfo info; // the caller's
     // The thread's own.
     Tap result, monitor;
     Sink no_table;
     const Port *shown; // NULL when the input itself is shown
     int serving;
-    DialValue *served;
+    ControlValue *served;
     const Program *program; // that the checkpoints are of
     bool unproven;          // they have been kept over a change, and no frame has been made from them since
     Checkpoints *set_aside; // such ones, while a run without them is tried
@@ -61,7 +61,7 @@ struct Playback {
     bool closing, wanted, endless;
     int request; // counts the cues
     Cue cue;
-    DialValue *values;
+    ControlValue *values;
     float mouse[4];
     bool clicked[2]; // since the last frame began
     ShotStatus status;
@@ -180,7 +180,7 @@ static int shown_output(const Program *program) {
     return shown;
 }
 
-// A dial that is compiled in gives another program for each value.
+// A control that is compiled in gives another program for each value.
 static void connect_outputs(Playback *p, Cue cue) {
     Run *run = instance_run(p->instance);
     const PortList *outputs = &run->program->outputs;
@@ -192,7 +192,7 @@ static void connect_outputs(Playback *p, Cue cue) {
     bool monitors = p->input >= 0 && p->clips[p->input].footage && (cue.with_source || !p->shown);
     run->monitor = monitors ? &p->monitor.sink : NULL;
     run->monitored = monitors ? &p->clips[p->input].clip : NULL;
-    run->in_order = !cue.overlaps || p->showing.live || p->showing.reads_mouse;
+    run->in_order = !cue.overlaps || p->info.live || p->info.reads_mouse;
 }
 
 // Returns the former ones. A newer version may be reading them until then.
@@ -218,14 +218,14 @@ static bool inherit(Playback *p, Checkpoints *from, int64_t frame) {
 static int64_t settle_state(Playback *p, Cue cue, bool endless) {
     const Program *program = p->program;
     bool remembers = program->look_back > SHORT_HISTORY;
-    p->diverged |= p->changed || p->showing.reads_mouse || p->showing.live;
+    p->diverged |= p->changed || p->info.reads_mouse || p->info.live;
     if (cue.resets || (p->changed && !remembers)) checkpoints_clear(p->checkpoints);
     if (p->diverged) checkpoints_forget_after(p->checkpoints, cue.frame);
     int64_t resumed = checkpoints_resume(p->checkpoints, cue.frame);
     p->diverged &= resumed > 0;
     p->unproven = resumed > 0 && (p->unproven || p->changed);
     bool restarts =
-        p->showing.live
+        p->info.live
             ? cue.resets || program->indexes || program->look_ahead || (remembers && resumed != cue.frame)
             : endless && p->changed && program->look_back >= LOOK_BACK_UNKNOWN && !resumed;
     p->changed = false;
@@ -260,7 +260,7 @@ static bool play_once(Playback *p, Cue cue, bool endless, vplang_error **failure
 }
 
 static bool serve(Playback *p, Cue cue, bool endless, vplang_error **failure, Error *error) {
-    if (!parameters_set(&p->script, p->instance, &p->showing.dials, p->served, failure, error)) return false;
+    if (!parameters_set(&p->script, p->instance, &p->info.controls, p->served, failure, error)) return false;
     if (instance_run(p->instance)->program != p->program && !inherit(p, p->checkpoints, cue.frame))
         return error_set(error, "out of memory");
     connect_outputs(p, cue);
@@ -290,8 +290,8 @@ static void serve_cues(Playback *p) {
             pthread_cond_wait(&p->signal, &p->lock);
             continue;
         }
-        for (int k = 0; k < p->showing.dials.count; k++)
-            if (!dial_values_equal(&p->served[k], &p->values[k]))
+        for (int k = 0; k < p->info.controls.count; k++)
+            if (!control_values_equal(&p->served[k], &p->values[k]))
                 p->served[k] = p->values[k], p->changed = true;
         memcpy(instance_run(p->instance)->mouse, p->mouse, sizeof p->mouse);
         Cue cue = p->cue;
@@ -342,9 +342,9 @@ static bool connect_inputs(Playback *p, vplang_error **failure) {
     for (int k = p->files.input_count - 1; done && k >= 0; k--) {
         const ReaderInfo *info = file_input_info(p->files.inputs[k]);
         if (info) p->input = k;
-        if (info && !info->still) p->showing.frames = info->frames, p->showing.fps = info->fps;
+        if (info && !info->still) p->info.frames = info->frames, p->info.fps = info->fps;
         if (!file_input_get(p->files.inputs[k])->clip) continue;
-        p->showing.live |= footage_is_live(p->footage[k]);
+        p->info.live |= footage_is_live(p->footage[k]);
         footage_connect(&p->clips[k], p->footage[k], instance_run(p->instance));
         vplang_value *value = value_of_input(context, &p->files.ports[k], &p->clips[k].input);
         done = vplang_set(p->instance, k, value, failure) == VPLANG_OK;
@@ -360,13 +360,13 @@ static bool prepare_run(Playback *p, Error *error) {
     const Port *port = shown < 0 ? NULL : &run->program->outputs.items[shown];
     if (!port && p->input < 0)
         return error_set(error, "there is nothing to preview: the script has no image or array");
-    p->showing.moving = port ? port->moving || port->kind == PORT_STREAM : p->clips[p->input].footage != NULL;
-    p->showing.reads_mouse = ir_contains(run->program->top, OP_MOUSE);
+    p->info.moving = port ? port->moving || port->kind == PORT_STREAM : p->clips[p->input].footage != NULL;
+    p->info.reads_mouse = ir_contains(run->program->top, OP_MOUSE);
     run->end_frame = options->end_frame;
     run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
     run->context = p->workspace, run->print = print;
     run->lines = job_standard_input();
-    size_t room = (size_t)p->showing.dials.count + 1;
+    size_t room = (size_t)p->info.controls.count + 1;
     return ((p->values = calloc(room, sizeof *p->values)) && (p->served = calloc(room, sizeof *p->served)) &&
             (p->checkpoints = checkpoints_create())) ||
            error_set(error, "out of memory");
@@ -381,7 +381,7 @@ static JobStatus prepare(Playback *p) {
     vplang_error *failure = NULL;
     bool done = engine_require_gpu(p->workspace->context, options, &error) && open_inputs(p, &error) &&
                 connect_inputs(p, &failure) &&
-                parameters_find(&p->script, p->instance, &p->showing.dials, &failure, &error);
+                parameters_find(&p->script, p->instance, &p->info.controls, &failure, &error);
     if (done) text_add(&p->messages, vplang_warnings(p->instance));
     done = done && prepare_run(p, &error);
     if (done && options->file_count > p->script.entry->inputs.count)
@@ -405,7 +405,7 @@ Playback *playback_open(Workspace *workspace) {
     *p = (Playback){.workspace = workspace,
                     .opening = true,
                     .input = -1,
-                    .showing.fps = 25,
+                    .info.fps = 25,
                     .result = {{.put = take_result, .start = note_clock}, p},
                     .monitor = {{.put = take_source, .start = note_clock}, p},
                     .no_table.add_rows = drop_rows,
@@ -432,8 +432,8 @@ void playback_close(Playback *p) {
     script_free(&p->script);
     text_free(&p->messages), text_free(&p->fault);
     free(p->files.ports), free(p->files.inputs), free(p->footage), free(p->clips);
-    free(p->showing.dials.items), free(p->values), free(p->served);
-    free(p->clock.pieces), free((EditPiece *)p->showing.sound.pieces), free(p);
+    free(p->info.controls.items), free(p->values), free(p->served);
+    free(p->clock.pieces), free((EditPiece *)p->info.sound.pieces), free(p);
 }
 
 bool playback_is_opening(const Playback *p) {
@@ -450,7 +450,7 @@ const Script *playback_script(const Playback *p) {
 }
 
 PlaybackInfo *playback_info(Playback *p) {
-    return &p->showing;
+    return &p->info;
 }
 
 // A file may have been replaced between two versions.
@@ -465,7 +465,7 @@ static bool has_same_sizes(const Playback *p, const Playback *older) {
 
 // The thread has had no cue, so it touches nothing of its own.
 void playback_inherit(Playback *p, Playback *older, int64_t frame) {
-    dials_carry(&older->showing.dials, &p->showing.dials);
+    controls_carry(&older->info.controls, &p->info.controls);
     pthread_mutex_lock(&older->lock);
     if (has_same_sizes(p, older)) inherit(p, older->checkpoints, frame);
     p->changed = true;
@@ -477,7 +477,7 @@ void playback_cue(Playback *p, Cue cue) {
     pthread_mutex_lock(&p->lock);
     cue.resets |= p->cue.resets;
     p->request++, p->cue = cue;
-    for (int k = 0; k < p->showing.dials.count; k++) p->values[k] = p->showing.dials.items[k].value;
+    for (int k = 0; k < p->info.controls.count; k++) p->values[k] = p->info.controls.items[k].value;
     p->status = SHOT_PENDING;
     shot_release(&p->ready);
     vplang_cancel(p->instance);
@@ -500,11 +500,10 @@ void playback_point(Playback *p, const float mouse[4]) {
 }
 
 // Under the lock.
-static void adopt_clock(PlaybackInfo *showing, Clock *clock) {
-    free((EditPiece *)showing->sound.pieces);
-    showing->frames = length_is_endless(clock->frames) || showing->live ? 0 : clock->frames,
-    showing->fps = clock->fps;
-    showing->sound = (Edit){clock->pieces, showing->live ? 0 : clock->piece_count};
+static void adopt_clock(PlaybackInfo *info, Clock *clock) {
+    free((EditPiece *)info->sound.pieces);
+    info->frames = length_is_endless(clock->frames) || info->live ? 0 : clock->frames, info->fps = clock->fps;
+    info->sound = (Edit){clock->pieces, info->live ? 0 : clock->piece_count};
     *clock = (Clock){0};
 }
 
@@ -512,7 +511,7 @@ ShotStatus playback_take(Playback *p, Shot *shot, Text *messages) {
     pthread_mutex_lock(&p->lock);
     ShotStatus status = p->status;
     if (status == SHOT_READY) *shot = p->ready, p->ready = (Shot){0}, p->status = SHOT_PENDING;
-    if (status == SHOT_READY && p->clock.known) adopt_clock(&p->showing, &p->clock);
+    if (status == SHOT_READY && p->clock.known) adopt_clock(&p->info, &p->clock);
     if (status == SHOT_FAILED) text_add(messages, text_string(&p->fault)), p->status = SHOT_ENDED;
     pthread_mutex_unlock(&p->lock);
     return status;

@@ -3,7 +3,7 @@
 #ifndef VPI_REPL_PREVIEW_PLAYBACK_H
 #define VPI_REPL_PREVIEW_PLAYBACK_H
 
-#include "repl/preview/dials.h"
+#include "repl/preview/controls.h"
 #include "repl/preview/footage.h"
 #include "rt/job/job.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     int64_t frames; // an estimate, or 0
     double fps;
     Edit sound;
-    Dials dials; // the caller may change their values, for the next cue
+    Controls controls; // the caller may change their values, for the next cue
 } PlaybackInfo;
 
 // Where and how to start over. What the script carries from frame to frame is kept where it still fits.
@@ -53,7 +53,7 @@ bool playback_is_opening(const Playback *playback);
 JobStatus playback_outcome(const Playback *playback, Text *messages);
 const Script *playback_script(const Playback *playback);
 PlaybackInfo *playback_info(Playback *playback);
-// Before the first cue: takes over the dials of an older version, and its state before this frame.
+// Before the first cue: takes over the controls of an older version, and its state before this frame.
 void playback_inherit(Playback *playback, Playback *older, int64_t frame);
 // Computes one shot, and abandons any other.
 void playback_cue(Playback *playback, Cue cue);

@@ -109,16 +109,17 @@ static void set_wiping(Player *p, bool wiping) {
     p->transport.with_source = wiping, p->fresh = true;
 }
 
-static void turn_dial(Player *p, int direction) {
-    Dials *dials = &info_of(p)->dials;
-    if (dials->count) dial_turn(&dials->items[dials->chosen], direction), transport_tune(&p->transport);
+static void turn_control(Player *p, int direction) {
+    Controls *controls = &info_of(p)->controls;
+    if (controls->count)
+        control_turn(&controls->items[controls->chosen], direction), transport_tune(&p->transport);
 }
 
 static void press_while_loaded(Player *p, int key) {
     Transport *t = &p->transport;
-    PlaybackInfo *showing = info_of(p);
+    PlaybackInfo *info = info_of(p);
     Viewport *view = &p->screen->viewport;
-    int64_t skip = llround(SKIP_SECONDS * showing->fps);
+    int64_t skip = llround(SKIP_SECONDS * info->fps);
     switch (key) {
     case KEY_RIGHT:
     case '.': transport_step_on(t); break;
@@ -132,12 +133,12 @@ static void press_while_loaded(Player *p, int key) {
     case KEY_BACKSPACE: transport_reset(t); break;
     case KEY_UP:
     case '+':
-    case '=': turn_dial(p, 1); break;
+    case '=': turn_control(p, 1); break;
     case KEY_DOWN:
-    case '-': turn_dial(p, -1); break;
-    case 'r': turn_dial(p, 0); break;
+    case '-': turn_control(p, -1); break;
+    case 'r': turn_control(p, 0); break;
     case '\t':
-        showing->dials.chosen = showing->dials.count ? (showing->dials.chosen + 1) % showing->dials.count : 0;
+        info->controls.chosen = info->controls.count ? (info->controls.chosen + 1) % info->controls.count : 0;
         break;
     case 'z': zoom(p, 2); break;
     case 'x': zoom(p, 0.5); break;
@@ -149,7 +150,7 @@ static void press_while_loaded(Player *p, int key) {
     case 's': save_frame(p); break;
     case 'v': (p->recorder.recording ? stop_recording : start_recording)(p); break;
     default:
-        if (key >= '0' && key <= '9') transport_seek(t, showing->frames * (key - '0') / 10);
+        if (key >= '0' && key <= '9') transport_seek(t, info->frames * (key - '0') / 10);
     }
 }
 
@@ -212,43 +213,43 @@ static void describe_pixel(const Frame *frame, Event pointer, Text *out) {
 }
 
 // Those that the keys change without compiling, and any that is chosen or has been changed.
-static void describe_dials(const Dials *dials, Text *out) {
-    for (int k = 0; k < dials->count; k++) {
-        const Dial *dial = &dials->items[k];
-        bool chosen = k == dials->chosen;
-        if (!chosen && (dial->compiled || dial->kind > DIAL_SWITCH) &&
-            dial_values_equal(&dial->value, &dial->initial))
+static void describe_controls(const Controls *controls, Text *out) {
+    for (int k = 0; k < controls->count; k++) {
+        const Control *control = &controls->items[k];
+        bool chosen = k == controls->chosen;
+        if (!chosen && (control->compiled || control->kind > CONTROL_SWITCH) &&
+            control_values_equal(&control->value, &control->initial))
             continue;
         text_add(out, chosen ? "  [" : "  ");
-        dial_describe(dial, out);
+        control_describe(control, out);
         text_add(out, chosen ? "]" : "");
     }
 }
 
 static void describe(const Player *p, Text *out) {
     const Transport *t = &p->transport;
-    const PlaybackInfo *showing = info_of(p);
+    const PlaybackInfo *info = info_of(p);
     if (p->activity) text_format(out, "%s  ", p->activity);
     if (p->notice.length) text_format(out, "%s  ", text_string(&p->notice));
-    if (!showing) {
+    if (!info) {
         text_add(out, "no picture yet");
         return;
     }
     if (p->recorder.recording) text_add(out, "recording  ");
-    if (showing->moving)
+    if (info->moving)
         text_format(out, "%s %" PRId64,
-                    t->ended        ? "ended"
-                    : t->paused     ? "paused"
-                    : showing->live ? "live"
-                                    : "frame",
+                    t->ended     ? "ended"
+                    : t->paused  ? "paused"
+                    : info->live ? "live"
+                                 : "frame",
                     t->shot.time.index);
-    if (showing->moving && showing->frames) text_format(out, "/%" PRId64, showing->frames);
-    if (!showing->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
+    if (info->moving && info->frames) text_format(out, "/%" PRId64, info->frames);
+    if (!info->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
     if (p->muted) text_add(out, "  muted");
     if (t->with_source && !p->activity && !t->seeking && !t->shot.source.plane[0])
         text_add(out, "  no input to wipe to");
     if (p->screen->viewport.zoom > 1.001) text_format(out, "  zoom %.3g", p->screen->viewport.zoom);
-    describe_dials(&showing->dials, out);
+    describe_controls(&info->controls, out);
     bool before = t->with_source && p->pointer.x < p->wipe && t->shot.source.plane[0];
     size_t length = out->length;
     describe_pixel(before ? &t->shot.source : &t->shot.result, p->pointer, out);
@@ -271,10 +272,10 @@ static void paint(Player *p) {
 static void draw(Player *p) {
     const Transport *t = &p->transport;
     const JobOptions *job = p->preview->job;
-    PlaybackInfo *showing = info_of(p);
+    PlaybackInfo *info = info_of(p);
     Text status = {0};
-    if (!showing && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
-    if (showing && p->fresh) paint(p);
+    if (!info && !p->message.length && !p->screen->takes_terminal && thread_clock() - p->drawn < 1) return;
+    if (info && p->fresh) paint(p);
     describe(p, &status);
     Scene scene = {text_string(&status),
                    p->helping ? keys_help : text_string(&p->message),
@@ -284,9 +285,8 @@ static void draw(Player *p) {
                    .recording = p->recorder.recording,
                    .frame = t->scrubbed ? t->scrubbed - 1 : t->target,
                    .first = job->first_frame};
-    if (showing) scene.dials = &showing->dials, scene.moving = showing->moving;
-    if (showing && showing->frames)
-        scene.end = showing->frames < job->end_frame ? showing->frames : job->end_frame;
+    if (info) scene.controls = &info->controls, scene.moving = info->moving;
+    if (info && info->frames) scene.end = info->frames < job->end_frame ? info->frames : job->end_frame;
     p->screen->draw(p->screen, &p->picture, p->fresh, &scene);
     text_free(&status);
     p->fresh = p->dirty = false;
@@ -310,12 +310,11 @@ static void step(Player *p) {
 // Until the next frame is there, the sound may run only a little past this one.
 static void follow_with_sound(Player *p) {
     const Transport *t = &p->transport;
-    const PlaybackInfo *showing = info_of(p);
-    if (!showing || !p->screen->play) return;
-    double limit =
-        t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / showing->fps;
+    const PlaybackInfo *info = info_of(p);
+    if (!info || !p->screen->play) return;
+    double limit = t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / info->fps;
     bool running = transport_is_playing(t) && !p->muted && (!t->seeking || t->redoing);
-    p->screen->play(p->screen, &(Playhead){showing->sound, running, t->origin, limit + longest_gap / 2});
+    p->screen->play(p->screen, &(Playhead){info->sound, running, t->origin, limit + longest_gap / 2});
 }
 
 static void play(Player *p) {
@@ -342,11 +341,11 @@ static void play(Player *p) {
 }
 
 // So that what was found by eye can be used again.
-static void report_dials(const Dials *dials, Text *out) {
-    for (int k = 0; k < dials->count; k++) {
-        if (dial_values_equal(&dials->items[k].value, &dials->items[k].initial)) continue;
+static void report_controls(const Controls *controls, Text *out) {
+    for (int k = 0; k < controls->count; k++) {
+        if (control_values_equal(&controls->items[k].value, &controls->items[k].initial)) continue;
         text_add(out, "vpi: the preview ended with ");
-        dial_describe(&dials->items[k], out);
+        control_describe(&controls->items[k], out);
         text_add(out, "\n");
     }
 }
@@ -367,7 +366,7 @@ static JobStatus run(Player *p, Screen *window) {
         return console_note(preview->console, "a preview needs a display or a terminal"), JOB_FAULT;
     play(p);
     if (!window) p->screen->close(p->screen), text_add(&p->log, text_string(&p->message));
-    if (t->current) report_dials(&info_of(p)->dials, &p->log);
+    if (t->current) report_controls(&info_of(p)->controls, &p->log);
     return preview->interrupts->stop                       ? JOB_INTERRUPTED
            : preview->watch || (t->current && !t->stalled) ? JOB_DONE
                                                            : JOB_FAULT;

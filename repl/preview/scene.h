@@ -2,7 +2,7 @@
 #ifndef VPI_REPL_PREVIEW_SCENE_H
 #define VPI_REPL_PREVIEW_SCENE_H
 
-#include "repl/preview/dials.h"
+#include "repl/preview/controls.h"
 
 #include <stdint.h>
 
@@ -26,7 +26,7 @@ typedef enum {
     EVENT_KEY,
     EVENT_POINTER,
     EVENT_WHEEL,
-    EVENT_TUNED, // the screen has changed a dial
+    EVENT_TUNED, // the screen has changed a control
     EVENT_SCRUB,
     EVENT_REDRAW,
     EVENT_CLOSE
@@ -45,7 +45,7 @@ typedef struct {
     const char *message;  // any number of lines, over the picture
     const char *activity; // such as "compiling", or NULL
     bool helping;         // the message is no error
-    Dials *dials;         // may be NULL
+    Controls *controls;   // may be NULL
     bool moving, paused, recording;
     int64_t frame, first, end; // the timeline; with no end, it has none
 } Scene;

@@ -96,14 +96,14 @@ static void ask_for_next(Transport *t) {
 }
 
 static int show(Transport *t) {
-    const PlaybackInfo *showing = info_of(t);
+    const PlaybackInfo *info = info_of(t);
     shot_release(&t->shot);
     t->shot = t->coming, t->coming = (Shot){0};
     t->target = t->shot.time.index;
     double delay = thread_clock() - t->origin - t->shot.time.seconds;
-    bool overdue = !t->seeking && !showing->live && delay > late;
-    if ((t->seeking && !t->redoing) || showing->live || delay > too_late) t->origin += delay;
-    t->lagging = overdue && !t->overlapping && !showing->reads_mouse;
+    bool overdue = !t->seeking && !info->live && delay > late;
+    if ((t->seeking && !t->redoing) || info->live || delay > too_late) t->origin += delay;
+    t->lagging = overdue && !t->overlapping && !info->reads_mouse;
     t->seeking = t->redoing = false;
     ask_for_next(t);
     int changes = CHANGE_SHOT | (overdue ? CHANGE_LATE : 0) | (t->faulted ? CHANGE_CLEARED : 0);
@@ -182,7 +182,7 @@ static int begin_trial(Transport *t, Text *messages) {
 // The old version is closed first, since the new one goes on with its decoder.
 static int take_over(Transport *t, Shot shot) {
     Playback *old = t->current;
-    bool tuned = old && dials_carry(&playback_info(old)->dials, &playback_info(t->candidate)->dials);
+    bool tuned = old && controls_carry(&playback_info(old)->controls, &playback_info(t->candidate)->controls);
     shot_release(&t->coming);
     playback_close(old);
     t->current = t->candidate, t->candidate = NULL;

@@ -25,7 +25,7 @@ typedef struct {
     int64_t target;   // the frame that is shown, or was asked for
     double origin;    // the time at which the clip began, were it played through
     double asked;     // when the latest cue was given
-    double tuned;     // when the dials or the pointer first changed since then, or 0
+    double tuned;     // when the controls or the pointer first changed since then, or 0
     double reloaded;  // when the candidate was opened
     int64_t trial;    // the frame that it was cued at, or -1
     int64_t scrubbed; // one more than a frame that is still to be cued, or 0
@@ -53,7 +53,7 @@ void transport_seek(Transport *transport, int64_t frame);
 void transport_scrub(Transport *transport, int64_t frame);
 void transport_step_on(Transport *transport);
 void transport_pause(Transport *transport, bool paused);
-// After a change of the dials, or of `with_source`.
+// After a change of the controls, or of `with_source`.
 void transport_tune(Transport *transport);
 void transport_point(Transport *transport, const float mouse[4]);
 // Forgets the script's state, and goes to the first frame.

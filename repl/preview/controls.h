@@ -1,49 +1,49 @@
 // The parameters of `main`, as a preview lets the user change them. The panel includes this from C++.
-#ifndef VPI_REPL_PREVIEW_DIALS_H
-#define VPI_REPL_PREVIEW_DIALS_H
+#ifndef VPI_REPL_PREVIEW_CONTROLS_H
+#define VPI_REPL_PREVIEW_CONTROLS_H
 
 #include "lang/base/text.h"
 
-enum { DIAL_PARTS = 16, DIAL_TEXT = 256 };
+enum { CONTROL_PARTS = 16, CONTROL_TEXT = 256 };
 
-typedef enum { DIAL_NUMBER, DIAL_SWITCH, DIAL_COLOUR, DIAL_VECTOR, DIAL_STRING } DialKind;
+typedef enum { CONTROL_NUMBER, CONTROL_SWITCH, CONTROL_COLOUR, CONTROL_VECTOR, CONTROL_STRING } ControlKind;
 
 typedef struct {
-    double part[DIAL_PARTS];
-    char text[DIAL_TEXT];
-} DialValue;
+    double part[CONTROL_PARTS];
+    char text[CONTROL_TEXT];
+} ControlValue;
 
 typedef struct {
     const char *name;
     int parameter; // its number among those of `main`
-    DialKind kind;
+    ControlKind kind;
     int rows, columns; // of its parts
     bool real, wide;
     bool compiled; // the script needs it to be constant, so each value is compiled
     bool ranged;   // otherwise `least` and `most` are only the ends of its slider
     double least, most;
-    DialValue initial, value;
-} Dial;
+    ControlValue initial, value;
+} Control;
 
 // Zeroed is empty.
 typedef struct {
-    Dial *items;
+    Control *items;
     int count;
     int chosen; // for the keys
-} Dials;
+} Controls;
 
 // Gives it a slider's ends, unless it has a range.
-void dial_guess_ends(Dial *dial);
+void control_guess_ends(Control *control);
 // Keeps each part to what the script can take.
-void dial_clamp(Dial *dial);
+void control_clamp(Control *control);
 // One step up or down; 0 gives back the initial value.
-void dial_turn(Dial *dial, int direction);
-bool dial_values_equal(const DialValue *a, const DialValue *b);
+void control_turn(Control *control, int direction);
+bool control_values_equal(const ControlValue *a, const ControlValue *b);
 // As NAME=VALUE, which --set takes.
-void dial_describe(const Dial *dial, Text *out);
+void control_describe(const Control *control, Text *out);
 
 // One that the user has changed keeps its value, unless the script now gives it another. Returns whether any
 // of `to` changed.
-bool dials_carry(const Dials *from, Dials *to);
+bool controls_carry(const Controls *from, Controls *to);
 
 #endif
