@@ -7,11 +7,12 @@ from tests.random.expressions import Expressions, choose
 from tests.random.programs import BORDERS, Program
 from tests.random.statements import Statements, group
 from tests.random.wholes import Wholes
+from tests.random.wide import WideChain
 
 INT_ARRAYS = {"bytes": "uint8", "shorts": "int16", "levels": "uint16", "words": "int", "longs": "int64"}
 FLOAT_ARRAYS = {"singles": "float", "doubles": "double"}
 ARRAYS = {**INT_ARRAYS, **FLOAT_ARRAYS}
-OUTPUTS = [*ARRAYS, "ints", "grid", "reals", "flow", "shown"]
+OUTPUTS = [*ARRAYS, "ints", "grid", "reals", "flow", "shown", "chained"]
 CONVERSIONS = ["%d", "%+05d", "%#x", "%.3f", "%-9.2e", "%g", "%.17g", "%s", "%6.4s"]
 SHIFTED = "img > Shifted > out { (image)out[img]; (p, q)@(img, out) { q = <1,0>p - <0,-1>p / 2; } }"
 
@@ -180,6 +181,7 @@ class ValueProgram(Program):
         for _ in range(rng.randint(1, 4)):
             lines += self.step()
         lines += [
+            *WideChain(rng, "chained").lines(),
             "shown = vec4(f);",
             "for (k = 0; k < pictures.size(0); k++) print(sum(int(pictures[k].Y * 64)), pictures[k][1, 0]);",
             "for (k = 0; k < layers.size(0); k++) print(sum(layers[k]), layers[k][1, 0]);",
