@@ -221,8 +221,10 @@ static bool lower_as(Entry *entry, TypeTag videos) {
     Script *script = entry->context.script;
     for (int k = 0; k < entry->main->inputs.count; k++) {
         Binding *input = &entry->main->inputs.items[k];
-        if (variable_is_video(state_variable(entry->session->history.state, input->name)))
-            input->tag = videos;
+        const Variable *variable = state_variable(entry->session->history.state, input->name);
+        if (!variable_is_video(variable)) continue;
+        input->tag = videos;
+        input->model = videos == TAG_STREAM && variable->type.yuv ? MODEL_YUV : MODEL_RGB;
     }
     return script_lower(script);
 }

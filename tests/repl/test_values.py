@@ -147,6 +147,19 @@ class Yuv(ValueTest):
         for name in "all", "exported":
             self.assertEqual(self.ffmpeg(f"-i {name}.mkv -f rawvideo -"), self.codes.tobytes())
 
+    def test_a_frame_block_has_its_planes(self):
+        text = """
+            :open (yuv)v v.mkv
+            k = 0
+            g@v { k += g.U[0, 0] * 4; g.Y = 100; }
+            print(k, v.yuv, v.Y[1, 1])
+            :export v.vp v
+        """
+        self.assertIn(f"{self.codes[:, 128].sum()} 1 100", self.session(text))
+        self.run_export("v.vp", "v.mkv", "exported.mkv", "--lossless")
+        self.codes[:, :128] = 400
+        self.assertEqual(self.ffmpeg("-i exported.mkv -f rawvideo -"), self.codes.tobytes())
+
     def test_it_is_drawn_and_saved_as_its_rgb(self):
         def drawn(tag):
             text = f":open {tag}v v.mkv\n:save v {len(tag)}.png\n:set pictures cells\nv\n"
