@@ -11,12 +11,16 @@
 #include "lang/ir/range.h"
 #include "lang/ir/side_table.h"
 
+// A vector holds a quarter as many floats as bytes, so less work on those is worth a CPU's look-up of bytes.
+enum { WORTH_A_BYTE_TABLE = 7 };
 enum { WORTH_A_TABLE = 45, CHEAPER_THAN_A_LOOK_UP = 8, MAX_DEPTH = 200, MOST_REPEATED = 4000 };
 
 typedef struct {
     Instr *byte; // the one varying value that it follows from
     int cost, depth;
     bool constant; // it needs nothing from outside the block
+    bool floats;   // some of its work is on floats
+    bool stored;   // to a byte
     bool gathers;  // it reads an array
     bool wanted;   // by something that does not follow from the same byte
     int variants;  // how many wanted floats are cheap changes of it, itself included
@@ -47,7 +51,7 @@ static ByteOrigin *origin_of(const Tabulator *t, const Instr *value) {
 static ByteOrigin trace(const Tabulator *t, Instr *instr) {
     bool gathers = instr->op == OP_LOAD && instr->flags & FLAG_SAFE && ir_index_count(instr) == 1 &&
                    !side_get(&t->written, instr->from);
-    ByteOrigin origin = {.constant = !gathers, .gathers = gathers};
+    ByteOrigin origin = {.constant = !gathers, .gathers = gathers, .floats = instr->type == TYPE_FLOAT};
     bool single =
         (ir_is(instr, IS_PURE) || gathers) && instr->type != TYPE_DOUBLE && instr->type != TYPE_STRING;
     for (int k = 0; k < instr->count && single; k++) {
@@ -59,7 +63,7 @@ static ByteOrigin trace(const Tabulator *t, Instr *instr) {
         single = from && from->byte && (!origin.byte || origin.byte == from->byte) && from->depth < MAX_DEPTH;
         if (!single) break;
         origin.byte = from->byte;
-        origin.constant &= from->constant, origin.gathers |= from->gathers;
+        origin.constant &= from->constant, origin.gathers |= from->gathers, origin.floats |= from->floats;
         if (from->cost > origin.cost) origin.cost = from->cost;
         if (from->depth > origin.depth) origin.depth = from->depth;
     }
@@ -70,6 +74,8 @@ static ByteOrigin trace(const Tabulator *t, Instr *instr) {
                           .constant = true};
     for (int k = 0; k < instr->count; k++)
         if (origin_of(t, instr->args[k])) origin_of(t, instr->args[k])->wanted = true;
+    if (instr->op == OP_STORE && instr->var->cell == CELL_BYTE && origin_of(t, ir_stored_value(instr)))
+        origin_of(t, ir_stored_value(instr))->stored = true;
     return origin;
 }
 
@@ -321,7 +327,10 @@ static bool tabulate(Program *program, Instr *block, bool loops) {
         Instr *value = all.items[k];
         const ByteOrigin *origin = &t.origins[k];
         // A CPU looks up many bytes at once, but only in a table of bytes.
-        bool narrows = origin->gathers && value->type == TYPE_INT && range_fits(value->range, 0, UINT8_MAX);
+        bool cheaper =
+            origin->floats && origin->stored && origin->cost >= WORTH_A_BYTE_TABLE && !program->for_gpu;
+        bool narrows =
+            (origin->gathers || cheaper) && value->type == TYPE_INT && range_fits(value->range, 0, UINT8_MAX);
         if (!origin->wanted || (origin->cost < WORTH_A_TABLE && !narrows)) continue;
         if (value->type == TYPE_INT && !range_fits(value->range, INT32_MIN, INT32_MAX)) continue;
         Builder here = builder_before(program, value);

@@ -10,7 +10,13 @@ from tests.cli.harness import CommandTest
 FRAMES = 3
 UNPACKED, PACKED = "from the codec's format", "to the codec's format"
 # The chroma's shifts across and down, and the bits.
-LAYOUTS = {"420jpeg": (1, 1, 8), "422": (1, 0, 8), "444": (0, 0, 8), "420p10": (1, 1, 10), "444p12": (0, 0, 12)}
+LAYOUTS = {
+    "420jpeg": (1, 1, 8),
+    "422": (1, 0, 8),
+    "444": (0, 0, 8),
+    "420p10": (1, 1, 10),
+    "444p12": (0, 0, 12),
+}
 
 POINTS = "p@img { p = (255 - p) * 3 / 4; }"
 PART = "p@img { p = p.x > 20 && p.y % 5 < 3 ? (<-1,-1>p + <2,1>p) / 2 : p; }"
@@ -32,7 +38,9 @@ class GpuYuv(CommandTest):
         noise = np.random.default_rng(len(name))
         data = f"YUV4MPEG2 W{width} H{height} F25:1 I{scan} C{layout}\n".encode()
         for _ in range(frames):
-            data += b"FRAME\n" + noise.integers(0, 1 << bits, count, np.uint8 if bits == 8 else "<u2").tobytes()
+            data += (
+                b"FRAME\n" + noise.integers(0, 1 << bits, count, np.uint8 if bits == 8 else "<u2").tobytes()
+            )
         (self.folder / name).write_bytes(data)
 
     def result(self, *arguments):
@@ -60,7 +68,9 @@ class GpuYuv(CommandTest):
         self.clip()
         for body in SCRIPTS:
             with self.subTest(body):
-                self.assert_fused(self.check(body, schedules="0123" if body in {POINTS, PART, GREY} else "01"))
+                self.assert_fused(
+                    self.check(body, schedules="0123" if body in {POINTS, PART, GREY} else "01")
+                )
 
     def test_other_layouts_and_floats(self):
         for layout in list(LAYOUTS)[1:]:
@@ -115,4 +125,6 @@ class GpuYuv(CommandTest):
         wanted = self.on_test_device(*command, "--jit=off")[0]
         for call in range(1, 70, 3):
             with self.subTest(call):
-                self.assertTrue(self.on_test_device(*command, "--split=100", faults=f"any={call}")[0] == wanted)
+                self.assertTrue(
+                    self.on_test_device(*command, "--split=100", faults=f"any={call}")[0] == wanted
+                )

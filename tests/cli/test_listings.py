@@ -79,6 +79,10 @@ class Listings(CommandTest):
         self.assertIn("fence", self.loops_of(window.format(3) + "p = s & 255;"))
         self.assertNotIn("fence", self.loops_of("p = (p + <1,0>p) / 2;"))
 
+    def test_a_light_curve_of_floats_is_looked_up(self):
+        self.assertIn("look_up", self.loops_of("p = (p - 16) * 255 / 219.0;"))
+        self.assertNotIn("look_up", self.loops_of("p = 255 - p;"))
+
     def test_a_square_is_a_product(self):
         self.assertIn("power", self.loops_of("p = pow(p.Y - p.x, 3);"))
         self.assertNotIn("power", self.loops_of("p = pow(p.Y - p.x, 2);"))
