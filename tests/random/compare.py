@@ -19,6 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
+from tests.random.clips import ClipProgram  # noqa: E402
 from tests.random.filters import FilterProgram  # noqa: E402
 from tests.random.loops import LoopProgram  # noqa: E402
 from tests.random.programs import Program  # noqa: E402
@@ -36,6 +37,7 @@ FAMILIES: dict[str, type[AnyProgram]] = {
     "values": ValueProgram,
     "videos": VideoProgram,
     "times": TimeProgram,
+    "clips": ClipProgram,
 }
 TURNS = [turn for kind in ("general", "filters", "values", "videos", "times") for turn in (kind, "loops")]
 

@@ -22,7 +22,7 @@ class FilterProgram:
         widths = [rng.choice(WIDTHS), rng.randint(1, 700), rng.randint(2101, 2300), rng.randint(4201, 4400)]
         width = rng.choices(widths, [5, 12, 1.5, 1.5])[0]
         height = rng.randint(1, min(40, MOST_PIXELS // width) if rng.random() < 0.9 else 40)
-        self.a = Picture(width, height, rng.random() < 0.15, rng.random() < 0.08)
+        self.a = self.first_picture(width, height)
         self.template: Picture | None = None
         self.shared = Shared()
         self.functions: list[str] = []
@@ -30,8 +30,14 @@ class FilterProgram:
         self.arrays: list[str] = []
         shapes = [self.pipe, self.curve, self.look_up, self.tiles, self.match, self.long, self.reshaped]
         lines = rng.choices(shapes, [40, 20, 12, 10, 16, 2, 24])[0]()
-        self.outputs = [image for image in self.images[:-1] if rng.random() < 0.15] + self.images[-1:]
+        self.outputs = self.kept_images()
         self.text = "\n\n".join([f"// seed {seed}", *self.functions, self.main(lines)]) + "\n"
+
+    def first_picture(self, width: int, height: int) -> Picture:
+        return Picture(width, height, self.rng.random() < 0.15, self.rng.random() < 0.08)
+
+    def kept_images(self) -> list[str]:
+        return [image for image in self.images[:-1] if self.rng.random() < 0.15] + self.images[-1:]
 
     def pick(self, *options: object) -> str:
         return str(self.rng.choice(options))

@@ -17,10 +17,15 @@ TEST_DEVICE = str(Path(os.environ.get("VPI_TEST_DEVICE", "build/vpi-test-device"
 class RandomPrograms(unittest.TestCase):
     maxDiff = None
 
-    def agree(self, vpi, seeds, *against):
+    def agree(self, vpi, seeds, *against, family=None):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.assertEqual(
-                [fault for fault in pool.map(Comparison(vpi, list(against)).check, seeds) if fault], []
+                [
+                    fault
+                    for fault in pool.map(Comparison(vpi, list(against), family=family).check, seeds)
+                    if fault
+                ],
+                [],
             )
 
     def test_libtcc(self):
@@ -49,3 +54,7 @@ class RandomPrograms(unittest.TestCase):
 
     def test_device(self):
         self.agree(TEST_DEVICE, range(200, 236), "--jit tcc --device gpu", "--jit tcc --split 40")
+
+    def test_conversions_in_kernels(self):
+        with mock.patch.dict(os.environ, VPI_GPU_SCHEDULE="0"):
+            self.agree(TEST_DEVICE, range(12), "--jit tcc --device gpu", family="clips")

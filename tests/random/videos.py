@@ -11,6 +11,18 @@ STAGES = ["Blur(0.7)", "Median(1)", "Erode(1)", "FlipY", "Rotate(10, #teal)", "S
 PROPERTIES = ["range = full", "matrix = bt2020", "depth = 10", "border = #pink"]
 
 
+def noise_clip(rng: random.Random, width: int, height: int, layout: str, bits: int) -> bytes:
+    """Two frames of YUV4MPEG2."""
+    x, y = LAYOUTS[layout]
+    samples = width * height + 2 * ((width + x) >> x) * ((height + y) >> y)
+    depth = f"p{bits}" if bits > 8 else ""
+    data = f"YUV4MPEG2 W{width} H{height} F25:1 I{rng.choice('pppt')} C{layout}{depth}\n".encode()
+    for _ in range(2):
+        codes = (rng.getrandbits(bits).to_bytes(1 + (bits > 8), "little") for _ in range(samples))
+        data += b"FRAME\n" + b"".join(codes)
+    return data
+
+
 class VideoProgram:
     def __init__(self, seed: int) -> None:
         self.rng = rng = random.Random(seed)
@@ -64,16 +76,6 @@ class VideoProgram:
         )
 
     def write(self, folder: Path) -> list[str]:
-        rng, (x, y) = self.rng, LAYOUTS[self.layout]
-        samples = self.width * self.height + 2 * ((self.width + x) >> x) * ((self.height + y) >> y)
-        depth = f"p{self.bits}" if self.bits > 8 else ""
-        fields = rng.choice("pppt")
-        data = f"YUV4MPEG2 W{self.width} H{self.height} F25:1 I{fields} C{self.layout}{depth}\n".encode()
-        for _ in range(2):
-            codes = (
-                rng.getrandbits(self.bits).to_bytes(1 + (self.bits > 8), "little") for _ in range(samples)
-            )
-            data += b"FRAME\n" + b"".join(codes)
-        (folder / "in.y4m").write_bytes(data)
+        (folder / "in.y4m").write_bytes(noise_clip(self.rng, self.width, self.height, self.layout, self.bits))
         (folder / "program.vp").write_text(self.text)
         return [*self.options, "../program.vp", "../in.y4m", "out.y4m"]
