@@ -8,7 +8,7 @@ from tests.bench.harness import FULL_HD, ROOT, Bench, Unavailable, run_program
 from tests.bench.packages import python_with
 from tests.bench.yuv import FRAMES, PLANE_SCRIPTS
 
-TYPICAL = ["curve", "blur", "limit", "edges"]
+TYPICAL = ["curve", "blur", "limit", "edges", "levels", "mix"]
 
 
 def run(bench: Bench) -> None:

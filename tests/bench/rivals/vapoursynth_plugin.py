@@ -23,6 +23,10 @@ def expressions(name: str, bits: int) -> list[str]:
     level = 1 << (bits - 8)
     if name == "limit":
         return [f"x y {8 * level} - y {8 * level} + clamp"]
+    if name == "levels":
+        return [f"x {16 * level} - 255 * 219 /", "", ""]
+    if name == "mix":
+        return ["x 0.3 * y 0.7 * +", "", ""]
     if name == "edges":
         dx = "x[1,-1] x[1,1] + x[-1,-1] - x[-1,1] - x[1,0] x[-1,0] - 2 * +"
         dy = "x[-1,1] x[1,1] + x[-1,-1] - x[1,-1] - x[0,1] x[0,-1] - 2 * +"
@@ -58,7 +62,7 @@ def main(plugin: str, script: str, path: str, depth: str, seconds: str) -> None:
     source = in_memory(Path(path))
     if bits > 8:
         source = kept(source.resize.Point(format=source.format.replace(bits_per_sample=bits)))
-    clips = [kept(source[::-1]), source] if name == "limit" else [source]
+    clips = [kept(source[::-1]), source] if name in ("limit", "mix") else [source]
     sides = [vs.core.vp.Run(clips, script)]
     sides += [vs.core.akarin.Expr(clips, expressions(name, bits), opt=integers) for integers in (0, 1)]
     for side in sides:
