@@ -8,8 +8,8 @@
 
 enum { MOST_COMPONENTS = 4 };
 
-static Control describe(const vplang_port *port, int number, int type, int first, int count, bool whole) {
-    Control control = {.port = number, .type = type, .first = first, .count = count};
+static HostControl describe(const vplang_port *port, int number, int type, int first, int count, bool whole) {
+    HostControl control = {.port = number, .type = type, .first = first, .count = count};
     snprintf(control.name, sizeof control.name, "%s%s%.*s", port->name, whole ? "" : ".", !whole,
              &"xyzw"[first]);
     if (port->ranged && type != F0R_PARAM_BOOL)
@@ -21,7 +21,7 @@ static Control describe(const vplang_port *port, int number, int type, int first
 }
 
 // Returns how many it has written.
-static int describe_all(const vplang_port *port, int number, Control *controls) {
+static int describe_all(const vplang_port *port, int number, HostControl *controls) {
     const vplang_type *type = vplang_type_of(port->usual);
     if (type->kind == VPLANG_NUMBER)
         return *controls =
@@ -38,10 +38,10 @@ static int describe_all(const vplang_port *port, int number, Control *controls) 
     return (int)type->size[0];
 }
 
-Control *controls_list(const vplang_program *program, int *count) {
+HostControl *host_controls_list(const vplang_program *program, int *count) {
     int ports = 0;
     while (vplang_port_at(program, ports)) ports++;
-    Control *controls = calloc((size_t)ports * MOST_COMPONENTS + 1, sizeof *controls);
+    HostControl *controls = calloc((size_t)ports * MOST_COMPONENTS + 1, sizeof *controls);
     *count = 0;
     for (int k = 0; controls && k < ports; k++) {
         const vplang_port *port = vplang_port_at(program, k);
@@ -50,11 +50,11 @@ Control *controls_list(const vplang_program *program, int *count) {
     return controls;
 }
 
-static bool is_scaled(const vplang_port *port, const Control *control) {
+static bool is_scaled(const vplang_port *port, const HostControl *control) {
     return port->ranged && control->type != F0R_PARAM_BOOL;
 }
 
-bool control_default(const vplang_program *program, const Control *control, Setting *setting) {
+bool host_control_default(const vplang_program *program, const HostControl *control, Setting *setting) {
     const vplang_port *port = vplang_port_at(program, control->port);
     *setting = (Setting){0};
     for (int k = 0; k < control->count; k++) {
@@ -66,7 +66,7 @@ bool control_default(const vplang_program *program, const Control *control, Sett
     return control->type != F0R_PARAM_STRING || (setting->text = strdup(vplang_get_string(port->usual)));
 }
 
-static double component(const vplang_port *port, const Control *control, double given) {
+static double component(const vplang_port *port, const HostControl *control, double given) {
     if (control->type == F0R_PARAM_BOOL) return given >= 0.5;
     if (control->type == F0R_PARAM_COLOR) return round(255 * given);
     if (!port->ranged) return given;
@@ -83,14 +83,14 @@ static vplang_value *number_for(const vplang_port *port, double number) {
     return usual->cell == VPLANG_FLOAT64 ? vplang_double(number) : vplang_float((float)number);
 }
 
-bool controls_value(const vplang_program *program, int port, const Control *controls, const Setting *settings,
-                    int count, vplang_value **value) {
+bool host_controls_value(const vplang_program *program, int port, const HostControl *controls,
+                         const Setting *settings, int count, vplang_value **value) {
     const vplang_port *declared = vplang_port_at(program, port);
     double numbers[MOST_COMPONENTS] = {0};
     const char *text = NULL;
     bool moved = false;
     for (int k = 0; k < count; k++) {
-        const Control *control = &controls[k];
+        const HostControl *control = &controls[k];
         if (control->port != port) continue;
         moved |= settings[k].moved, text = settings[k].text;
         for (int n = 0; n < control->count; n++)

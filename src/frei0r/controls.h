@@ -9,7 +9,7 @@ typedef struct {
     int type;         // F0R_PARAM_BOOL and so on
     int first, count; // which components of the parameter it has
     char name[96], explanation[96];
-} Control;
+} HostControl;
 
 // As the host has it: numbers that are from 0 to 1 over a range or a channel, or a string to free.
 typedef struct {
@@ -19,12 +19,12 @@ typedef struct {
 } Setting;
 
 // To free; NULL when memory runs out. A matrix has no control, nor has a default that is not a constant.
-Control *controls_list(const vplang_program *program, int *count);
+HostControl *host_controls_list(const vplang_program *program, int *count);
 // False when memory runs out.
-bool control_default(const vplang_program *program, const Control *control, Setting *setting);
+bool host_control_default(const vplang_program *program, const HostControl *control, Setting *setting);
 // The value that the settings give a parameter, or NULL where they leave it at its default. False when memory
 // runs out.
-bool controls_value(const vplang_program *program, int port, const Control *controls, const Setting *settings,
-                    int count, vplang_value **value);
+bool host_controls_value(const vplang_program *program, int port, const HostControl *controls,
+                         const Setting *settings, int count, vplang_value **value);
 
 #endif

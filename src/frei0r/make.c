@@ -88,7 +88,7 @@ static bool check(vplang_context *context, vplang_program *program, const JobCon
 
 static void note_controls(const vplang_program *program, const Notes *notes) {
     int count = 0;
-    Control *controls = controls_list(program, &count);
+    HostControl *controls = host_controls_list(program, &count);
     const vplang_port *port = NULL;
     for (int k = 0, at = 0; controls && (port = vplang_port_at(program, k)); k++) {
         int type = at < count && controls[at].port == k ? controls[at].type : -1;

@@ -21,7 +21,7 @@ static struct {
     void *packed; // NULL in the general plug-in
     size_t size;
     vplang_program *program; // for its ports
-    Control *controls;
+    HostControl *controls;
     int control_count;
 } plugin;
 
@@ -44,14 +44,14 @@ static void read_script(const char *path) {
     fclose(file);
 }
 
-static Control *list_general_controls(void) {
-    Control *controls = calloc(GENERAL_CONTROLS, sizeof *controls);
+static HostControl *list_general_controls(void) {
+    HostControl *controls = calloc(GENERAL_CONTROLS, sizeof *controls);
     if (!controls) return NULL;
     controls[0] =
-        (Control){.type = F0R_PARAM_STRING, .name = "script", .explanation = "The path of a vp script"};
+        (HostControl){.type = F0R_PARAM_STRING, .name = "script", .explanation = "The path of a vp script"};
     for (int k = 1; k < GENERAL_CONTROLS; k++) {
-        controls[k] =
-            (Control){.type = F0R_PARAM_STRING, .explanation = "NAME=VALUE, for a parameter of the script"};
+        controls[k] = (HostControl){.type = F0R_PARAM_STRING,
+                                    .explanation = "NAME=VALUE, for a parameter of the script"};
         snprintf(controls[k].name, sizeof controls[k].name, "setting%d", k);
     }
     plugin.control_count = GENERAL_CONTROLS;
@@ -73,7 +73,7 @@ static void examine_file(void) {
     vplang_context *context = vplang_context_create(NULL, NULL);
     plugin.program = vplang_unpack(context, plugin.packed, plugin.size, NULL);
     vplang_context_release(context);
-    if (plugin.program) plugin.controls = controls_list(plugin.program, &plugin.control_count);
+    if (plugin.program) plugin.controls = host_controls_list(plugin.program, &plugin.control_count);
 }
 
 static void know_file(void) {
@@ -109,13 +109,13 @@ void f0r_get_plugin_info(f0r_plugin_info_t *info) {
                                 .explanation = comment && *comment ? comment : "Runs a vp script"};
 }
 
-static const Control *control_at(int index) {
+static const HostControl *control_at(int index) {
     know_file();
     return index >= 0 && index < plugin.control_count ? &plugin.controls[index] : NULL;
 }
 
 void f0r_get_param_info(f0r_param_info_t *info, int param_index) {
-    const Control *control = control_at(param_index);
+    const HostControl *control = control_at(param_index);
     if (control) *info = (f0r_param_info_t){control->name, control->type, control->explanation};
 }
 
@@ -140,8 +140,9 @@ f0r_instance_t f0r_construct(unsigned width, unsigned height) {
     bool made =
         width <= INT_MAX && height <= INT_MAX && (instance->effect = effect_create((int)width, (int)height));
     for (int k = 0; made && k < plugin.control_count; k++)
-        made = plugin.program ? control_default(plugin.program, &plugin.controls[k], &instance->settings[k])
-                              : (instance->settings[k].text = strdup("")) != NULL;
+        made = plugin.program
+                   ? host_control_default(plugin.program, &plugin.controls[k], &instance->settings[k])
+                   : (instance->settings[k].text = strdup("")) != NULL;
     if (!made) return f0r_destruct(instance), NULL;
     if (!plugin.packed) return instance;
     vplang_error *error = NULL;
@@ -173,17 +174,17 @@ static bool take_setting(Setting *setting, int type, const void *given) {
 
 void f0r_set_param_value(f0r_instance_t instance, f0r_param_t param, int param_index) {
     Instance *self = instance;
-    const Control *control = control_at(param_index);
+    const HostControl *control = control_at(param_index);
     if (!control || !param || !take_setting(&self->settings[param_index], control->type, param)) return;
     self->settings[param_index].moved = true, self->stale = !plugin.packed;
     vplang_value *value = NULL;
-    if (plugin.program && controls_value(plugin.program, control->port, plugin.controls, self->settings,
-                                         plugin.control_count, &value))
+    if (plugin.program && host_controls_value(plugin.program, control->port, plugin.controls, self->settings,
+                                              plugin.control_count, &value))
         effect_set(self->effect, control->port, value);
 }
 
 void f0r_get_param_value(f0r_instance_t instance, f0r_param_t param, int param_index) {
-    const Control *control = control_at(param_index);
+    const HostControl *control = control_at(param_index);
     if (!control) return;
     const Setting *setting = &((Instance *)instance)->settings[param_index];
     const double *numbers = setting->numbers;
