@@ -89,12 +89,11 @@ static bool can_take(const Graph *graph, const DeviceCall *calls) {
 }
 
 static bool conflict(const GraphStep *a, const GraphStep *b) {
-    for (int i = 0; i < a->touch_count; i++)
-        for (int j = 0; j < b->touch_count; j++)
-            if (a->touches[i].block == b->touches[j].block &&
-                (a->touches[i].written || b->touches[j].written))
+    for (int i = 0; i < a->use_count; i++)
+        for (int j = 0; j < b->use_count; j++)
+            if (a->uses[i].block == b->uses[j].block && (a->uses[i].written || b->uses[j].written))
                 return true;
-    return !a->touch_count || !b->touch_count;
+    return !a->use_count || !b->use_count;
 }
 
 // Each call names only those that it does not already follow through another.

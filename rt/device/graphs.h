@@ -13,11 +13,11 @@ typedef struct {
     bool written;
 } BlockUse;
 
-// A launch with no touches may use anything.
+// A launch with no `uses` may use any block.
 typedef struct {
     DeviceCall call;
-    const BlockUse *touches;
-    int touch_count;
+    const BlockUse *uses;
+    int use_count;
 } GraphStep;
 
 Graphs *graphs_create(void);

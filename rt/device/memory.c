@@ -262,11 +262,11 @@ static bool launch_utility(Accessor *accessor, const char *kernel, const Block *
                            UtilityArgs args) {
     enum { BLOCK_BYTES = 4 * UTILITY_WORDS * UTILITY_THREADS };
     size_t size = 4 * (size_t)args.words;
-    BlockUse touches[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
+    BlockUse uses[] = {{to->bytes, true}, {from ? from->bytes : NULL, false}};
     return accessor_launch(accessor,
                            &(KernelCall){gpu_utility_kernels(accessor->gpu), kernel,
                                          (unsigned)((size + BLOCK_BYTES - 1) / BLOCK_BYTES), UTILITY_THREADS,
-                                         &args, sizeof args, touches, from ? 2 : 1, (double)size});
+                                         &args, sizeof args, uses, from ? 2 : 1, (double)size});
 }
 
 bool accessor_run_utility(Accessor *accessor, const char *kernel, const Block *to, const Block *from,

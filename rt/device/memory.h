@@ -26,7 +26,7 @@ typedef struct {
     Profiler *profiler;
     Error *error;
     GpuQueue *queue; // taken at first need
-    bool on_cpu;     // its frame was dealt to the CPU
+    bool on_cpu;     // its frame was dispatched to the CPU
 } Accessor;
 
 Memory *memory_create(void);

@@ -9,7 +9,7 @@ enum { BATCH_GROWTH = 4, MOST_UNFINISHED = 4096 };
 // Queued work cannot be interrupted. A large card does this many operations in some 20 ms.
 static const double most_operations = 2e11;
 
-// Its touches and then its argument follow it.
+// Its block uses and then its argument follow it.
 typedef struct {
     GpuCode *code;
     GraphStep step;
@@ -63,7 +63,7 @@ Ticket gpu_queue_ticket(const GpuQueue *queue) {
 }
 
 static size_t record_size(const GraphStep *step) {
-    size_t size = sizeof(RecordedLaunch) + (size_t)step->touch_count * sizeof(BlockUse) + step->call.size;
+    size_t size = sizeof(RecordedLaunch) + (size_t)step->use_count * sizeof(BlockUse) + step->call.size;
     return (size + _Alignof(RecordedLaunch) - 1) / _Alignof(RecordedLaunch) * _Alignof(RecordedLaunch);
 }
 
@@ -88,8 +88,8 @@ static void submit(GpuQueue *queue, bool all) {
             const RecordedLaunch *record = (const RecordedLaunch *)(queue->records + end);
             GraphStep *step = &steps[found];
             *step = record->step;
-            step->touches = (const BlockUse *)(record + 1);
-            step->call.argument = step->touches + step->touch_count;
+            step->uses = (const BlockUse *)(record + 1);
+            step->call.argument = step->uses + step->use_count;
             if (!(step->call.module = gpu_module(queue->gpu, record->code, all))) break;
         }
         if (found < count && !all) break;
@@ -112,8 +112,8 @@ static bool is_whole(const GpuQueue *queue, Error *error) {
 bool gpu_queue_launch(GpuQueue *queue, const KernelCall *call, Error *error) {
     RecordedLaunch record = {
         call->code,
-        {{NULL, call->kernel, call->blocks, call->threads, NULL, call->size, 0}, NULL, call->touch_count}};
-    size_t size = record_size(&record.step), touches = (size_t)call->touch_count * sizeof(BlockUse);
+        {{NULL, call->kernel, call->blocks, call->threads, NULL, call->size, 0}, NULL, call->use_count}};
+    size_t size = record_size(&record.step), uses_size = (size_t)call->use_count * sizeof(BlockUse);
     if (!call->blocks) return true;
     if (queue->used + size > queue->room) {
         char *records = realloc(queue->records, 2 * (queue->used + size));
@@ -121,8 +121,8 @@ bool gpu_queue_launch(GpuQueue *queue, const KernelCall *call, Error *error) {
         queue->records = records, queue->room = 2 * (queue->used + size);
     }
     char *at = memcpy(queue->records + queue->used, &record, sizeof record);
-    if (touches) memcpy(at + sizeof record, call->touches, touches);
-    memcpy(at + sizeof record + touches, call->argument, call->size);
+    if (uses_size) memcpy(at + sizeof record, call->uses, uses_size);
+    memcpy(at + sizeof record + uses_size, call->argument, call->size);
     queue->used += size;
     queue->recorded++;
     queue->operations += call->operations;

@@ -34,7 +34,7 @@ typedef struct {
 } Bands;
 
 typedef struct {
-    Rows own, all;
+    RowRange own, all;
     int64_t first, done; // it has run these rows without a gap
     Scalar *slots;
     JitCode *jit;
@@ -45,7 +45,7 @@ typedef struct {
 } StageProgress;
 
 typedef struct {
-    Rows needed;
+    RowRange needed;
     int64_t window; // the most rows that are in use at once
     bool ring;      // otherwise the rows are the buffer's own
     bool in_target; // of the conversion that reads it, in place of a ring
@@ -61,11 +61,11 @@ typedef struct {
     Scalar *results;
     char *memory; // for its arguments and rings
     StageProgress stages[MOST_STAGES];
-    Storage held[MOST_ACCESSES];
+    Storage buffers[MOST_ACCESSES];
 } Band;
 
 static bool is_inner(const Band *band, const Access *access) {
-    return band->pipeline->held[access->held].writer & band->group.stages;
+    return band->pipeline->buffers[access->buffer].writer & band->group.stages;
 }
 
 // Works back from the band's own rows to all that each stage must compute.
@@ -74,65 +74,66 @@ static void find_rows(Band *band, int index) {
     Group group = band->group;
     EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++)
-            band->held[pipeline->stages[k].accesses[n].held].needed = (Rows){0, 0};
+            band->buffers[pipeline->stages[k].accesses[n].buffer].needed = (RowRange){0, 0};
     EACH_STAGE_BACK (k, group.stages) {
         const Stage *stage = &pipeline->stages[k];
-        Rows own = {0, 0}, all = {0, 0};
+        RowRange own = {0, 0}, all = {0, 0};
         if (stage_is_sink(pipeline, stage, &group))
-            own = (Rows){stage->rows * index / group.bands, stage->rows * (index + 1) / group.bands};
+            own = (RowRange){stage->rows * index / group.bands, stage->rows * (index + 1) / group.bands};
         for (int n = 0; n < stage->access_count; n++) {
             const Access *access = &stage->accesses[n];
-            const Held *held = &pipeline->held[access->held];
+            const QueuedBuffer *queued = &pipeline->buffers[access->buffer];
             if (!access->use->written) continue;
-            all =
-                rows_union(all, rows_storing(pipeline, held, band->held[access->held].needed, group.cyclic));
+            all = row_range_union(
+                all, row_range_storing(pipeline, queued, band->buffers[access->buffer].needed, group.cyclic));
         }
-        all = rows_union(all, own);
+        all = row_range_union(all, own);
         band->stages[k].own = own, band->stages[k].all = all;
         for (int n = 0; n < stage->access_count && all.from < all.to; n++) {
             const Access *access = &stage->accesses[n];
-            Rows *needed = &band->held[access->held].needed;
+            RowRange *needed = &band->buffers[access->buffer].needed;
             if (!access->use->written && is_inner(band, access))
-                *needed = rows_union(*needed, rows_read(pipeline, access, all, group.cyclic));
+                *needed = row_range_union(*needed, row_range_read(pipeline, access, all, group.cyclic));
         }
     }
 }
 
-static void copy_rows(const Held *held, const Storage *ring, Rows rows) {
-    const Shape *shape = &held->buffer->shape;
+static void copy_rows(const QueuedBuffer *queued, const Storage *ring, RowRange rows) {
+    const Shape *shape = &queued->buffer->shape;
     int64_t bytes = cell_bytes(shape->cell);
     for (int64_t plane = 0; plane < shape->size[2] * shape->size[3]; plane++)
         for (int64_t row = greater(rows.from, 0); row < lesser(rows.to, shape->size[1]); row++)
-            memcpy(held->buffer->host.bytes + (plane * shape->stride[1] + row * shape->stride[0]) * bytes,
+            memcpy(queued->buffer->host.bytes + (plane * shape->stride[1] + row * shape->stride[0]) * bytes,
                    ring->cells + (plane * ring->stride[1] + (row & ring->mask) * ring->stride[0]) * bytes,
                    (size_t)(shape->size[0] * bytes));
 }
 
 // Those of these rows of a stage that are the band's own, from its rings to its lasting buffers.
-static void copy_out(const Band *band, int index, Rows rows) {
+static void copy_out(const Band *band, int index, RowRange rows) {
     const Stage *stage = &band->pipeline->stages[index];
-    Rows own = {greater(rows.from, band->stages[index].own.from),
-                lesser(rows.to, band->stages[index].own.to)};
+    RowRange own = {greater(rows.from, band->stages[index].own.from),
+                    lesser(rows.to, band->stages[index].own.to)};
     for (int n = 0; n < stage->access_count && own.from < own.to; n++) {
         const Access *access = &stage->accesses[n];
-        const Held *held = &band->pipeline->held[access->held];
-        if (access->use->written && band->held[access->held].ring && held_outlives(held, &band->group))
-            copy_rows(held, &band->held[access->held], rows_stored(held, own));
+        const QueuedBuffer *queued = &band->pipeline->buffers[access->buffer];
+        if (access->use->written && band->buffers[access->buffer].ring &&
+            outlives_group(queued, &band->group))
+            copy_rows(queued, &band->buffers[access->buffer], row_range_stored(queued, own));
     }
 }
 
 // In runs of rows that no ring wraps within.
-static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Scalar *slots, Rows rows) {
+static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Scalar *slots, RowRange rows) {
     if (slots[SLOT_ADDRESS].p == stage->conversion->target) return;
     int64_t group = greater(stage->conversion->group, 1);
-    rows = (Rows){rows.from * group, rows.to * group};
+    rows = (RowRange){rows.from * group, rows.to * group};
     while (rows.from < rows.to) {
         char *planes[4] = {0};
         int64_t strides[4] = {0}, count = rows.to - rows.from;
         for (int k = 0; k < stage->access_count; k++) {
             const Scalar *plane = slots + stage->accesses[k].use->slot;
             int64_t mask = plane[SLOT_RING].i, row = rows.from & mask,
-                    bytes = cell_bytes(pipeline->held[stage->accesses[k].held].buffer->shape.cell);
+                    bytes = cell_bytes(pipeline->buffers[stage->accesses[k].buffer].buffer->shape.cell);
             strides[k] = plane[SLOT_STRIDES].i;
             planes[k] = (char *)plane[SLOT_ADDRESS].p + row * strides[k] * bytes;
             if (mask >= 0) count = lesser(count, mask + 1 - row);
@@ -142,7 +143,7 @@ static void convert_rows(const Pipeline *pipeline, const Stage *stage, const Sca
     }
 }
 
-static void run_rows(Band *band, int index, Rows rows) {
+static void run_rows(Band *band, int index, RowRange rows) {
     const Stage *stage = &band->pipeline->stages[index];
     const Launch *launch = &stage->launch;
     StageProgress *progress = &band->stages[index];
@@ -157,7 +158,7 @@ static void run_rows(Band *band, int index, Rows rows) {
     Chunk chunk = {
         .right = launch->width, .results = band->results, .stop = (const volatile int *)band->stop};
     if (stage->conversion)
-        convert_rows(band->pipeline, stage, progress->slots, (Rows){top, top + rows.to - rows.from});
+        convert_rows(band->pipeline, stage, progress->slots, (RowRange){top, top + rows.to - rows.from});
     for (int64_t plane = entry ? launch->slots[2].i * launch->slots[3].i : 0; plane > 0;
          plane--, top += stage->rows) {
         chunk.top = top, chunk.bottom = top + rows.to - rows.from;
@@ -172,16 +173,17 @@ static void run_rows(Band *band, int index, Rows rows) {
     copy_out(band, index, rows);
 }
 
-static void measure_windows(Band *band, const Stage *stage, Rows rows) {
+static void measure_windows(Band *band, const Stage *stage, RowRange rows) {
     for (int n = 0; n < stage->access_count; n++) {
         const Access *access = &stage->accesses[n];
-        const Held *held = &band->pipeline->held[access->held];
+        const QueuedBuffer *queued = &band->pipeline->buffers[access->buffer];
         if (!is_inner(band, access)) continue;
-        Rows used = rows_stored(held, rows);
+        RowRange used = row_range_stored(queued, rows);
         if (!access->use->written)
-            used = (Rows){rows_read(band->pipeline, access, rows, band->group.cyclic).from,
-                          reach_first(held->stored, band->stages[first_stage(held->writer)].done)};
-        band->held[access->held].window = greater(band->held[access->held].window, used.to - used.from);
+            used = (RowRange){row_range_read(band->pipeline, access, rows, band->group.cyclic).from,
+                              reach_first(queued->stored, band->stages[first_stage(queued->writer)].done)};
+        band->buffers[access->buffer].window =
+            greater(band->buffers[access->buffer].window, used.to - used.from);
     }
 }
 
@@ -194,14 +196,16 @@ static void pull(Band *band, int index, int64_t to) {
     int64_t odd = ~stage->step & 1;
     if (to < progress->all.to) to += to & odd;
     while (progress->done < to && !*band->stop) {
-        Rows rows = {progress->done, lesser(to, (progress->done + stage->step) & ~odd)};
+        RowRange rows = {progress->done, lesser(to, (progress->done + stage->step) & ~odd)};
         if (cyclic) rows.to = lesser(rows.to, (floor_quotient(rows.from, stage->rows) + 1) * stage->rows);
         for (int n = 0; n < stage->access_count; n++) {
             const Access *access = &stage->accesses[n];
-            const Held *held = &pipeline->held[access->held];
+            const QueuedBuffer *queued = &pipeline->buffers[access->buffer];
             if (!access->use->written && is_inner(band, access))
-                pull(band, first_stage(held->writer),
-                     rows_storing(pipeline, held, rows_read(pipeline, access, rows, cyclic), cyclic).to);
+                pull(band, first_stage(queued->writer),
+                     row_range_storing(pipeline, queued, row_range_read(pipeline, access, rows, cyclic),
+                                       cyclic)
+                         .to);
         }
         if (band->dry_run)
             measure_windows(band, stage, rows);
@@ -223,7 +227,7 @@ static void sweep(Band *band, bool dry_run) {
     }
     for (int64_t tick = 1; tick <= ticks; tick++)
         EACH_STAGE_BACK (k, group.stages) {
-            Rows own = band->stages[k].own;
+            RowRange own = band->stages[k].own;
             if (own.from < own.to) pull(band, k, own.from + ((own.to - own.from) * tick + ticks - 1) / ticks);
         }
 }
@@ -237,11 +241,13 @@ static void measure_rings(Band *band) {
         const Stage *stage = &band->pipeline->stages[k];
         StageProgress *progress = &band->stages[k];
         for (int n = 0; n < stage->access_count; n++) {
-            int held = stage->accesses[n].held;
-            if (!stage->accesses[n].use->written || !held_outlives(&band->pipeline->held[held], &band->group))
+            int buffer = stage->accesses[n].buffer;
+            if (!stage->accesses[n].use->written ||
+                !outlives_group(&band->pipeline->buffers[buffer], &band->group))
                 continue;
-            Rows ahead = rows_stored(&band->pipeline->held[held], (Rows){progress->own.to, progress->done});
-            band->held[held].window = greater(band->held[held].window, ahead.to - ahead.from);
+            RowRange ahead = row_range_stored(&band->pipeline->buffers[buffer],
+                                              (RowRange){progress->own.to, progress->done});
+            band->buffers[buffer].window = greater(band->buffers[buffer].window, ahead.to - ahead.from);
         }
         progress->done = done[k];
     }
@@ -272,15 +278,16 @@ static size_t lay_out_ring(Storage *ring, const Shape *shape, bool cyclic) {
 
 // A plane that is only copied out is stored where it is going, if the band stores none but its own rows of
 // it. Returns that copy, or NULL.
-static const RowConversion *direct_copy(const Band *band, int index, Rows rows) {
-    const Held *held = &band->pipeline->held[index];
-    if (band->group.cyclic || held_outlives(held, &band->group) || __builtin_popcountll(held->readers) != 1)
+static const RowConversion *direct_copy(const Band *band, int index, RowRange rows) {
+    const QueuedBuffer *queued = &band->pipeline->buffers[index];
+    if (band->group.cyclic || outlives_group(queued, &band->group) ||
+        __builtin_popcountll(queued->readers) != 1)
         return NULL;
-    const RowConversion *copy = band->pipeline->stages[first_stage(held->readers)].conversion;
-    Rows stored = rows_stored(held, rows), needed = band->held[index].needed;
-    const Shape *shape = &held->buffer->shape;
+    const RowConversion *copy = band->pipeline->stages[first_stage(queued->readers)].conversion;
+    RowRange stored = row_range_stored(queued, rows), needed = band->buffers[index].needed;
+    const Shape *shape = &queued->buffer->shape;
     // Kernels count cells in 32 bits.
-    bool suits = copy && copy->target && held->readers & band->group.stages && stored.from == needed.from &&
+    bool suits = copy && copy->target && queued->readers & band->group.stages && stored.from == needed.from &&
                  stored.to == needed.to && copy->target_stride >= shape->size[0] &&
                  copy->target_stride <= INT32_MAX / shape->rows;
     return suits ? copy : NULL;
@@ -291,8 +298,8 @@ static void lay_out_in_target(Storage *storage, const Shape *shape, const RowCon
     for (int d = 1; d < 4; d++) storage->stride[d] = copy->target_stride * shape->rows;
 }
 
-static bool needs_ring(const Band *band, const StageProgress *progress, const Held *held) {
-    return !held_outlives(held, &band->group) ||
+static bool needs_ring(const Band *band, const StageProgress *progress, const QueuedBuffer *queued) {
+    return !outlives_group(queued, &band->group) ||
            (band->group.bands > 1 &&
             (progress->all.from != progress->own.from || progress->all.to != progress->own.to));
 }
@@ -308,21 +315,21 @@ static size_t bind_stages(Band *band, char *memory) {
         used += whole_lines(size);
         for (int n = 0; n < stage->access_count; n++) {
             const Access *access = &stage->accesses[n];
-            const Held *held = &band->pipeline->held[access->held];
-            Storage *storage = &band->held[access->held];
+            const QueuedBuffer *queued = &band->pipeline->buffers[access->buffer];
+            Storage *storage = &band->buffers[access->buffer];
             if (access->use->written) {
-                const RowConversion *copy = direct_copy(band, access->held, progress->all);
-                storage->ring = needs_ring(band, progress, held), storage->in_target = copy;
+                const RowConversion *copy = direct_copy(band, access->buffer, progress->all);
+                storage->ring = needs_ring(band, progress, queued), storage->in_target = copy;
                 storage->cells = memory ? memory + used : NULL;
                 if (copy)
-                    lay_out_in_target(storage, &held->buffer->shape, copy);
+                    lay_out_in_target(storage, &queued->buffer->shape, copy);
                 else if (storage->ring)
-                    used += lay_out_ring(storage, &held->buffer->shape, band->group.cyclic);
+                    used += lay_out_ring(storage, &queued->buffer->shape, band->group.cyclic);
             }
             if (!memory) continue;
             Scalar *slots = progress->slots + access->use->slot;
             bool ring = is_inner(band, access) && storage->ring;
-            slots[SLOT_ADDRESS].p = ring ? storage->cells : held->buffer->host.bytes;
+            slots[SLOT_ADDRESS].p = ring ? storage->cells : queued->buffer->host.bytes;
             for (int d = 0; d < 4 && ring; d++) slots[SLOT_STRIDES + d].i = storage->stride[d];
             if (ring) slots[SLOT_RING].i = storage->mask;
         }
@@ -373,11 +380,11 @@ static bool start_afresh(Band *band, Fuser *fuser) {
 }
 
 static bool storage_still_suits(const Band *band, const StageProgress *progress, int index) {
-    const Storage *storage = &band->held[index];
-    const Held *held = &band->pipeline->held[index];
+    const Storage *storage = &band->buffers[index];
+    const QueuedBuffer *queued = &band->pipeline->buffers[index];
     if (storage->in_target) return direct_copy(band, index, progress->all);
-    if (!storage->ring) return !needs_ring(band, progress, held);
-    return storage->mask == ring_mask(storage->window, held->buffer->shape.size[1], band->group.cyclic);
+    if (!storage->ring) return !needs_ring(band, progress, queued);
+    return storage->mask == ring_mask(storage->window, queued->buffer->shape.size[1], band->group.cyclic);
 }
 
 // Takes over from the band before, if its rings have all that this one needs.
@@ -392,10 +399,11 @@ static bool go_on(Band *band) {
         const Stage *stage = &band->pipeline->stages[k];
         for (int n = 0; n < stage->access_count; n++)
             if (stage->accesses[n].use->written &&
-                !storage_still_suits(band, &band->stages[k], stage->accesses[n].held))
+                !storage_still_suits(band, &band->stages[k], stage->accesses[n].buffer))
                 return false;
     }
-    EACH_STAGE (k, band->group.stages) copy_out(band, k, (Rows){band->stages[k].first, band->stages[k].done});
+    EACH_STAGE (k, band->group.stages)
+        copy_out(band, k, (RowRange){band->stages[k].first, band->stages[k].done});
     return true;
 }
 
@@ -409,7 +417,7 @@ static void run_bands(void *context, PoolItems *items, int worker) {
         const Stage *stage = &band.pipeline->stages[k];
         band.stages[k] = (StageProgress){.jit = stage->jit};
         for (int n = 0; n < stage->access_count; n++)
-            band.held[stage->accesses[n].held] = (Storage){.window = 1};
+            band.buffers[stage->accesses[n].buffer] = (Storage){.window = 1};
     }
     bool has_middle = false;
     for (int64_t index, last = 0; pool_next(items, &index); last = index) {
@@ -454,9 +462,9 @@ bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
     Accessor *accessor = first->caller->accessor;
     EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
-            const Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
-            if ((!(held->writer & group.stages) || held_outlives(held, &group)) &&
-                !buffer_to_host(accessor, held->buffer, 0))
+            const QueuedBuffer *queued = &pipeline->buffers[pipeline->stages[k].accesses[n].buffer];
+            if ((!(queued->writer & group.stages) || outlives_group(queued, &group)) &&
+                !buffer_to_host(accessor, queued->buffer, 0))
                 return false;
         }
     double start = thread_clock();

@@ -241,7 +241,7 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
-    BlockUse touches[GRID_NEAR_SLOTS / BUFFER_SLOTS + 6];
+    BlockUse block_uses[GRID_NEAR_SLOTS / BUFFER_SLOTS + 6];
     int count = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -250,29 +250,29 @@ static bool start_block(const Launch *launch, GpuPart *part) {
         if (!buffer_lend(accessor, buffer)) return false;
         if (use->written)
             buffer_device_wrote(accessor->gpu, buffer, launch_rows_before(launch, use, part->to));
-        if (near) touches[count++] = (BlockUse){buffer_block(accessor, buffer)->bytes, use->written};
+        if (near) block_uses[count++] = (BlockUse){buffer_block(accessor, buffer)->bytes, use->written};
     }
     if (part->code.fusion->unpacks) {
         // Threads that share the unpacking share these, whatever their count says.
         Buffer *samples = buffer_share(launch->unpacking->samples);
         bool lent = buffer_lend(accessor, samples);
-        touches[count++] = (BlockUse){buffer_block(accessor, samples)->bytes, false};
+        block_uses[count++] = (BlockUse){buffer_block(accessor, samples)->bytes, false};
         buffer_release(samples);
         if (!lent) return false;
     }
     if (part->code.fusion->packs) {
-        touches[count++] = (BlockUse){launch->packing->target, true};
-        if (launch->packing->origin) touches[count++] = (BlockUse){launch->packing->origin, false};
+        block_uses[count++] = (BlockUse){launch->packing->target, true};
+        if (launch->packing->origin) block_uses[count++] = (BlockUse){launch->packing->origin, false};
         launch->packing->done = true;
     }
     const Block *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
-        if (own[k]->bytes) touches[count++] = (BlockUse){own[k]->bytes, true};
+        if (own[k]->bytes) block_uses[count++] = (BlockUse){own[k]->bytes, true};
     Arguments arguments;
     size_t size = fill_arguments(launch, part, &arguments);
     double operations = (double)(part->to - part->from) * (double)kernel->weight;
     return accessor_launch(accessor, &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads,
-                                                   &arguments, size, touches, count, operations});
+                                                   &arguments, size, block_uses, count, operations});
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {

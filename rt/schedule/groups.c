@@ -48,35 +48,36 @@ typedef struct {
     struct {
         int generation; // the rest counts only if this is the candidate's: the group then reads the buffer
         bool whole;
-        Rows needed;
+        RowRange needed;
         int64_t oldest; // the first row that the readers' last steps need
-    } held[MOST_ACCESSES];
+    } buffers[MOST_ACCESSES];
 } Candidate;
 
-Rows rows_union(Rows a, Rows b) {
-    return a.from == a.to ? b : b.from == b.to ? a : (Rows){lesser(a.from, b.from), greater(a.to, b.to)};
+RowRange row_range_union(RowRange a, RowRange b) {
+    return a.from == a.to ? b : b.from == b.to ? a : (RowRange){lesser(a.from, b.from), greater(a.to, b.to)};
 }
 
-Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic) {
-    int64_t count = pipeline->held[access->held].buffer->shape.size[1];
+RowRange row_range_read(const Pipeline *pipeline, const Access *access, RowRange rows, bool cyclic) {
+    int64_t count = pipeline->buffers[access->buffer].buffer->shape.size[1];
     int64_t first = reach_first(access->reach, rows.from), last = reach_last(access->reach, rows.to - 1);
-    if (cyclic) return (Rows){first, last + 1};
+    if (cyclic) return (RowRange){first, last + 1};
     if (access->reach.border == BORDER_MIRROR) {
         int64_t reflected = 2 * count - 1 - last;
         last = greater(last, -1 - first), first = lesser(first, reflected);
     }
-    return (Rows){clamped(first, 0, count - 1), clamped(last, 0, count - 1) + 1};
+    return (RowRange){clamped(first, 0, count - 1), clamped(last, 0, count - 1) + 1};
 }
 
-Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic) {
+RowRange row_range_storing(const Pipeline *pipeline, const QueuedBuffer *queued, RowRange rows, bool cyclic) {
     if (cyclic || rows.from == rows.to) return rows;
-    int64_t last = pipeline->stages[first_stage(held->writer)].rows - 1;
-    return (Rows){clamped(floor_quotient(rows.from - held->stored.lo, held->stored.scale), 0, last),
-                  clamped(floor_quotient(rows.to - 1 - held->stored.lo, held->stored.scale), 0, last) + 1};
+    int64_t last = pipeline->stages[first_stage(queued->writer)].rows - 1;
+    return (RowRange){
+        clamped(floor_quotient(rows.from - queued->stored.lo, queued->stored.scale), 0, last),
+        clamped(floor_quotient(rows.to - 1 - queued->stored.lo, queued->stored.scale), 0, last) + 1};
 }
 
-Rows rows_stored(const Held *held, Rows rows) {
-    return (Rows){reach_first(held->stored, rows.from), reach_first(held->stored, rows.to)};
+RowRange row_range_stored(const QueuedBuffer *queued, RowRange rows) {
+    return (RowRange){reach_first(queued->stored, rows.from), reach_first(queued->stored, rows.to)};
 }
 
 size_t row_bytes(const Shape *shape) {
@@ -91,12 +92,12 @@ static void start(Candidate *c, StageSet later, StageSet repeated) {
     c->generation++;
 }
 
-static bool reads(const Candidate *c, int held) {
-    return c->held[held].generation == c->generation;
+static bool reads(const Candidate *c, int buffer) {
+    return c->buffers[buffer].generation == c->generation;
 }
 
-static double seconds_to_move(const Candidate *c, const Held *held) {
-    size_t bytes = shape_bytes(&held->buffer->shape);
+static double seconds_to_move(const Candidate *c, const QueuedBuffer *queued) {
+    size_t bytes = shape_bytes(&queued->buffer->shape);
     return (double)bytes * (c->threads == 1 && bytes < c->fuser->cache_bytes / 4 ? cached_byte : memory_byte);
 }
 
@@ -104,9 +105,9 @@ static double seconds_to_move(const Candidate *c, const Held *held) {
 static double seconds_computing(const Candidate *c, const Stage *stage) {
     double seconds = stage->seconds;
     for (int n = 0; n < stage->access_count; n++) {
-        const Held *held = &c->pipeline->held[stage->accesses[n].held];
-        if (stage->accesses[n].use->written ? held->wanted : !held->writer)
-            seconds -= seconds_to_move(c, held);
+        const QueuedBuffer *queued = &c->pipeline->buffers[stage->accesses[n].buffer];
+        if (stage->accesses[n].use->written ? queued->wanted : !queued->writer)
+            seconds -= seconds_to_move(c, queued);
     }
     return fmax(seconds, stage->seconds / 4);
 }
@@ -114,72 +115,77 @@ static double seconds_computing(const Candidate *c, const Stage *stage) {
 // Whether the reads from a buffer that the stage writes allow the group to wrap, and whether they make it.
 static void check_wrapping(Candidate *c, const Stage *writer, int index) {
     const Pipeline *pipeline = c->pipeline;
-    const Held *held = &pipeline->held[index];
-    int64_t rows = held->buffer->shape.size[1];
-    EACH_STAGE (k, c->group.stages & held->readers)
+    const QueuedBuffer *queued = &pipeline->buffers[index];
+    int64_t rows = queued->buffer->shape.size[1];
+    EACH_STAGE (k, c->group.stages & queued->readers)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
             const Access *access = &pipeline->stages[k].accesses[n];
-            if (access->held != index) continue;
+            if (access->buffer != index) continue;
             Reach reach = access->reach;
             bool level = reach.scale == 1 && reach.divisor == 1 && pipeline->stages[k].rows == rows;
             bool own_row = level && !reach.lo && !reach.hi, wraps = reach.border == BORDER_WRAP;
             c->group.cyclic |= wraps && !own_row;
-            c->acyclic |= !level || !(own_row || wraps) || writer->rows != rows || held->stored.scale != 1 ||
-                          held->stored.lo || reach.lo < -rows || reach.hi > rows;
+            c->acyclic |= !level || !(own_row || wraps) || writer->rows != rows ||
+                          queued->stored.scale != 1 || queued->stored.lo || reach.lo < -rows ||
+                          reach.hi > rows;
         }
 }
 
-static Rows rows_to_run(Candidate *c, const Stage *stage) {
+static RowRange rows_to_run(Candidate *c, const Stage *stage) {
     int64_t middle = stage->rows / 2;
-    Rows rows = {0, 0}, own = {middle, middle + (stage->rows - 1) / TRACED_BANDS + 1};
+    RowRange rows = {0, 0}, own = {middle, middle + (stage->rows - 1) / TRACED_BANDS + 1};
     if (stage_is_sink(c->pipeline, stage, &c->group)) rows = own;
     for (int n = 0; n < stage->access_count; n++) {
-        int k = stage->accesses[n].held;
-        const Held *held = &c->pipeline->held[k];
+        int k = stage->accesses[n].buffer;
+        const QueuedBuffer *queued = &c->pipeline->buffers[k];
         if (!stage->accesses[n].use->written) continue;
-        if (reads(c, k)) rows = rows_union(rows, rows_storing(c->pipeline, held, c->held[k].needed, false));
+        if (reads(c, k))
+            rows = row_range_union(rows, row_range_storing(c->pipeline, queued, c->buffers[k].needed, false));
     }
     return rows;
 }
 
-static void add_write(Candidate *c, const Stage *stage, int k, Rows rows) {
-    const Held *held = &c->pipeline->held[k];
-    const Shape *shape = &held->buffer->shape;
-    if (held_outlives(held, &c->group)) c->traffic += write_factor * seconds_to_move(c, held);
+static void add_write(Candidate *c, const Stage *stage, int k, RowRange rows) {
+    const QueuedBuffer *queued = &c->pipeline->buffers[k];
+    const Shape *shape = &queued->buffer->shape;
+    if (outlives_group(queued, &c->group)) c->traffic += write_factor * seconds_to_move(c, queued);
     if (!reads(c, k)) return;
-    c->traffic -= seconds_to_move(c, held);
+    c->traffic -= seconds_to_move(c, queued);
     // Bands copy such rows out of their rings, and nothing else goes on while they wait for the memory.
-    if (c->threads > 1 && held_outlives(held, &c->group)) c->work += 2 * seconds_to_move(c, held);
+    if (c->threads > 1 && outlives_group(queued, &c->group)) c->work += 2 * seconds_to_move(c, queued);
     c->inner_bytes += (write_factor + 1) * (double)shape_bytes(shape);
-    int64_t window = greater(rows_stored(held, rows).to - c->held[k].oldest, 1), ring = 1;
+    int64_t window = greater(row_range_stored(queued, rows).to - c->buffers[k].oldest, 1), ring = 1;
     while (ring < window) ring *= 2;
     c->ring_bytes += (double)lesser(ring, shape->size[1]) * (double)row_bytes(shape);
     check_wrapping(c, stage, k);
 }
 
-static void add_read(Candidate *c, const Stage *stage, const Access *access, Rows rows) {
-    int k = access->held;
+static void add_read(Candidate *c, const Stage *stage, const Access *access, RowRange rows) {
+    int k = access->buffer;
     if (!reads(c, k)) {
-        c->traffic += seconds_to_move(c, &c->pipeline->held[k]);
-        c->held[k].generation = c->generation, c->held[k].whole = false;
-        c->held[k].needed = (Rows){0, 0}, c->held[k].oldest = INT32_MAX;
+        c->traffic += seconds_to_move(c, &c->pipeline->buffers[k]);
+        c->buffers[k].generation = c->generation, c->buffers[k].whole = false;
+        c->buffers[k].needed = (RowRange){0, 0}, c->buffers[k].oldest = INT32_MAX;
     }
-    c->held[k].whole |= !access->reach.scale;
-    if (!access->reach.scale || !c->pipeline->held[k].writer || rows.from == rows.to) return;
-    c->held[k].needed = rows_union(c->held[k].needed, rows_read(c->pipeline, access, rows, false));
-    Rows last = {greater(rows.to - stage->step, 0), rows.to};
-    c->held[k].oldest = lesser(c->held[k].oldest, rows_read(c->pipeline, access, last, false).from);
+    c->buffers[k].whole |= !access->reach.scale;
+    if (!access->reach.scale || !c->pipeline->buffers[k].writer || rows.from == rows.to) return;
+    c->buffers[k].needed =
+        row_range_union(c->buffers[k].needed, row_range_read(c->pipeline, access, rows, false));
+    RowRange last = {greater(rows.to - stage->step, 0), rows.to};
+    c->buffers[k].oldest =
+        lesser(c->buffers[k].oldest, row_range_read(c->pipeline, access, last, false).from);
 }
 
 // Takes in a stage that reads none of the group's buffers; false when it cannot be fused with it.
 static bool extend(Candidate *c, int index) {
     const Stage *stage = &c->pipeline->stages[index];
-    Rows rows = rows_to_run(c, stage);
+    RowRange rows = rows_to_run(c, stage);
     for (int n = 0; n < stage->access_count; n++) {
         const Access *access = &stage->accesses[n];
-        if (access->use->written && reads(c, access->held) && c->held[access->held].whole) return false;
+        if (access->use->written && reads(c, access->buffer) && c->buffers[access->buffer].whole)
+            return false;
         if (access->use->written)
-            add_write(c, stage, access->held, rows);
+            add_write(c, stage, access->buffer, rows);
         else
             add_read(c, stage, access, rows);
     }
@@ -220,20 +226,20 @@ static size_t stored_bytes(const Pipeline *pipeline, const Stage *stage) {
     size_t bytes = 0;
     for (int n = 0; n < stage->access_count; n++)
         if (stage->accesses[n].use->written)
-            bytes += shape_bytes(&pipeline->held[stage->accesses[n].held].buffer->shape);
+            bytes += shape_bytes(&pipeline->buffers[stage->accesses[n].buffer].buffer->shape);
     return bytes;
 }
 
 static StageSet readers_of(const Pipeline *pipeline, const Stage *stage) {
     StageSet readers = 0;
     for (int n = 0; n < stage->access_count; n++)
-        if (stage->accesses[n].use->written) readers |= pipeline->held[stage->accesses[n].held].readers;
+        if (stage->accesses[n].use->written) readers |= pipeline->buffers[stage->accesses[n].buffer].readers;
     return readers;
 }
 
 static bool is_ready(const Pipeline *pipeline, const Stage *stage, StageSet left) {
     for (int n = 0; n < stage->access_count; n++)
-        if (!stage->accesses[n].use->written && pipeline->held[stage->accesses[n].held].writer & left)
+        if (!stage->accesses[n].use->written && pipeline->buffers[stage->accesses[n].buffer].writer & left)
             return false;
     return true;
 }
@@ -355,7 +361,7 @@ int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAG
     for (int k = 0; k < pipeline->stage_count; k++)
         c.computing[k] = seconds_computing(&c, &pipeline->stages[k]);
     c.generation = 0;
-    for (int k = 0; k < pipeline->held_count; k++) c.held[k].generation = 0;
+    for (int k = 0; k < pipeline->buffer_count; k++) c.buffers[k].generation = 0;
     int order[MOST_STAGES] = {0};
     find_order(pipeline, order);
     int count = cut(pipeline, order, usual_cuts(fuser, &c, order), groups);

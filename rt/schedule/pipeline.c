@@ -47,14 +47,14 @@ void fuser_destroy(Fuser *fuser) {
 }
 
 static int find_held(const Pipeline *pipeline, const Buffer *buffer) {
-    int k = pipeline->held_count - 1;
-    while (k >= 0 && pipeline->held[k].buffer != buffer) k--;
+    int k = pipeline->buffer_count - 1;
+    while (k >= 0 && pipeline->buffers[k].buffer != buffer) k--;
     return k;
 }
 
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
     int k = caller->pipeline ? find_held(caller->pipeline, buffer) : -1;
-    return (k >= 0 && caller->pipeline->held[k].writer) || gpu_yuv_awaits(caller, buffer);
+    return (k >= 0 && caller->pipeline->buffers[k].writer) || gpu_yuv_awaits(caller, buffer);
 }
 
 bool pipeline_make_way(const Launch *launch) {
@@ -92,9 +92,9 @@ bool pipeline_accepts(const Launch *launch) {
 
 static bool is_full(const Pipeline *pipeline, int more_accesses) {
     size_t kept = 0;
-    for (int k = 0; pipeline->input_bytes > most_kept && k < pipeline->held_count; k++) {
-        const Held *held = &pipeline->held[k];
-        if (!held->writer && held->buffer->references == 1) kept += shape_bytes(&held->buffer->shape);
+    for (int k = 0; pipeline->input_bytes > most_kept && k < pipeline->buffer_count; k++) {
+        const QueuedBuffer *queued = &pipeline->buffers[k];
+        if (!queued->writer && queued->buffer->references == 1) kept += shape_bytes(&queued->buffer->shape);
     }
     return pipeline->stage_count == MOST_STAGES || pipeline->access_count + more_accesses > MOST_ACCESSES ||
            kept > most_kept;
@@ -104,12 +104,14 @@ static bool is_full(const Pipeline *pipeline, int more_accesses) {
 static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buffer *buffer, Reach reach) {
     int index = (int)(stage - pipeline->stages), k = use->written ? -1 : find_held(pipeline, buffer);
     if (k < 0 && !use->written) pipeline->input_bytes += shape_bytes(&buffer->shape);
-    if (k < 0) pipeline->held[k = pipeline->held_count++] = (Held){buffer_share(buffer), 0, 0, {0}, false};
-    Held *held = &pipeline->held[k];
+    if (k < 0)
+        pipeline->buffers[k = pipeline->buffer_count++] =
+            (QueuedBuffer){buffer_share(buffer), 0, 0, {0}, false};
+    QueuedBuffer *queued = &pipeline->buffers[k];
     if (use->written)
-        held->writer = stage_bit(index), held->stored = reach;
+        queued->writer = stage_bit(index), queued->stored = reach;
     else // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): find_held finds only what was set
-        held->readers |= stage_bit(index);
+        queued->readers |= stage_bit(index);
     pipeline->accesses[pipeline->access_count++] =
         (Access){use, k, use->ring || stage->conversion ? reach : (Reach){0}};
     stage->access_count++;
@@ -124,7 +126,7 @@ static Stage *add_stage(const Launch *launch, int most_accesses, int64_t rows) {
     if (!caller->pipeline) {
         if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
             return error_set(caller->accessor->error, "out of memory"), NULL;
-        caller->pipeline->stage_count = caller->pipeline->held_count = caller->pipeline->access_count = 0;
+        caller->pipeline->stage_count = caller->pipeline->buffer_count = caller->pipeline->access_count = 0;
         caller->pipeline->input_bytes = 0;
     }
     Pipeline *pipeline = caller->pipeline;
@@ -206,10 +208,10 @@ bool pipeline_add(Launch *launch) {
 static void release_after(Pipeline *pipeline, Group group) {
     EACH_STAGE (k, group.stages)
         for (int n = 0; n < pipeline->stages[k].access_count; n++) {
-            Held *held = &pipeline->held[pipeline->stages[k].accesses[n].held];
-            if ((held->writer | held->readers) & group.later) continue;
-            buffer_release(held->buffer);
-            held->buffer = NULL;
+            QueuedBuffer *queued = &pipeline->buffers[pipeline->stages[k].accesses[n].buffer];
+            if ((queued->writer | queued->readers) & group.later) continue;
+            buffer_release(queued->buffer);
+            queued->buffer = NULL;
         }
 }
 
@@ -217,7 +219,7 @@ void scheduler_discard(Caller *caller) {
     gpu_yuv_release(caller, false);
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return;
-    for (int k = 0; k < pipeline->held_count; k++) buffer_release(pipeline->held[k].buffer);
+    for (int k = 0; k < pipeline->buffer_count; k++) buffer_release(pipeline->buffers[k].buffer);
     for (int k = 0; k < pipeline->stage_count; k++)
         if (!pipeline->stages[k].launch.kernel->result_count) free(pipeline->stages[k].launch.slots);
     free(pipeline);
@@ -236,8 +238,8 @@ bool scheduler_flush(Caller *caller) {
     if (!gpu_yuv_release(caller, true)) return scheduler_discard(caller), false;
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return true;
-    for (int k = 0; k < pipeline->held_count; k++)
-        pipeline->held[k].wanted = pipeline->held[k].buffer->references > 1;
+    for (int k = 0; k < pipeline->buffer_count; k++)
+        pipeline->buffers[k].wanted = pipeline->buffers[k].buffer->references > 1;
     for (int k = 0; k < pipeline->stage_count; k++) {
         Stage *stage = &pipeline->stages[k];
         stage->seconds =

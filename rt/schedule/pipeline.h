@@ -39,11 +39,11 @@ typedef struct {
     StageSet writer, readers; // there is at most one writer
     Reach stored;             // by the writer
     bool wanted;              // someone else has a reference too
-} Held;
+} QueuedBuffer;
 
 typedef struct {
     const Use *use;
-    int held;
+    int buffer;  // an index into the pipeline's `buffers`
     Reach reach; // unknown where a ring will not do
 } Access;
 
@@ -58,10 +58,10 @@ typedef struct {
 } Stage;
 
 struct Pipeline {
-    int stage_count, held_count, access_count;
-    size_t input_bytes; // of the held buffers that have no writer
+    int stage_count, buffer_count, access_count;
+    size_t input_bytes; // of the buffers that have no writer
     Stage stages[MOST_STAGES];
-    Held held[MOST_ACCESSES];
+    QueuedBuffer buffers[MOST_ACCESSES];
     Access accesses[MOST_ACCESSES];
 };
 
@@ -87,7 +87,7 @@ struct Fuser {
 // From `from` up to `to`.
 typedef struct {
     int64_t from, to;
-} Rows;
+} RowRange;
 
 // pipeline.c
 // NULL when memory runs out.
@@ -105,10 +105,10 @@ bool pipeline_make_way(const Launch *launch);
 // Returns how many.
 int groups_choose(Fuser *fuser, const Pipeline *pipeline, Group groups[MOST_STAGES]);
 // The rows of a buffer that these rows of a stage read, and the rows of its writer that store those.
-Rows rows_read(const Pipeline *pipeline, const Access *access, Rows rows, bool cyclic);
-Rows rows_storing(const Pipeline *pipeline, const Held *held, Rows rows, bool cyclic);
-Rows rows_stored(const Held *held, Rows rows);
-Rows rows_union(Rows a, Rows b);
+RowRange row_range_read(const Pipeline *pipeline, const Access *access, RowRange rows, bool cyclic);
+RowRange row_range_storing(const Pipeline *pipeline, const QueuedBuffer *queued, RowRange rows, bool cyclic);
+RowRange row_range_stored(const QueuedBuffer *queued, RowRange rows);
+RowRange row_range_union(RowRange a, RowRange b);
 // Of one row of every plane.
 size_t row_bytes(const Shape *shape);
 
@@ -116,14 +116,15 @@ size_t row_bytes(const Shape *shape);
 bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group);
 
 // Whether the buffer is needed whole after the group.
-static inline bool held_outlives(const Held *held, const Group *group) {
-    return held->wanted || (held->readers & group->later && !(held->writer & group->repeated));
+static inline bool outlives_group(const QueuedBuffer *queued, const Group *group) {
+    return queued->wanted || (queued->readers & group->later && !(queued->writer & group->repeated));
 }
 
 // Whether all the stage's rows are needed, rather than those that the group reads.
 static inline bool stage_is_sink(const Pipeline *pipeline, const Stage *stage, const Group *group) {
     for (int n = 0; n < stage->access_count; n++)
-        if (stage->accesses[n].use->written && held_outlives(&pipeline->held[stage->accesses[n].held], group))
+        if (stage->accesses[n].use->written &&
+            outlives_group(&pipeline->buffers[stage->accesses[n].buffer], group))
             return true;
     return stage->launch.kernel->result_count || (stage->conversion && !stage->conversion->fills);
 }

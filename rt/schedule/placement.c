@@ -3,7 +3,7 @@
 // model. The kernels' own times only suggest which plans to try. For three kernels, in percent on the GPU:
 //
 //     0 0 0      100 100 100      0 100 100      0 70 70       whole frames
-//     the CPU    the GPU          a boundary     split rows    dealt to both
+//     the CPU    the GPU          a boundary     split rows    dispatched to both
 //
 // Plans that fall far behind the best are dropped, and the rest are tried again for longer.
 #include "rt/schedule/placement.h"
@@ -16,8 +16,8 @@
 #include <string.h>
 
 enum { MOST_PLANS = 24, WARM_TICKS = 12, TRIAL_TICKS = 30, DRIFTS_BEFORE_SEARCH = 3 };
-// Every share of the plan that deals whole frames. Its frames end in bursts, so its trials are longer.
-enum { DEALT = 101, DEALT_TRIAL = 3 };
+// Every share of the plan that dispatches whole frames. Its frames end in bursts, so its trials are longer.
+enum { DISPATCHED = 101, DISPATCHED_TRIAL = 3 };
 // The driver takes about this long to start, so less work than this is never worth it.
 static const double worth_starting = 0.3, worth_handover = 0.02;
 static const double long_trial = 0.25, watch_seconds = 0.5, trusted_seconds = 20;
@@ -26,8 +26,8 @@ static const double trivial = 30e-6;
 static const double drift = 1.4, hopeless = 0.5, overlap = 2;
 // For all on the CPU, all on the GPU, and a mixture.
 static const double margins[] = {1, 1.03, 1.12};
-// Dealing frames must beat the better side by this, and is tried if the other has this part of its rate.
-static const double dealt_margin = 1.06, worth_dealing = 0.12;
+// Dispatching frames must beat the better side by this, and is tried if the other has this part of its rate.
+static const double dispatch_margin = 1.06, worth_dispatching = 0.12;
 // By round: the part of the best rate that a plan needs to be tried, and how long that takes at least.
 static const double close_enough[] = {0, 0.65, 0.8}, least_seconds[] = {0.03, 0.08, 0.2};
 
@@ -46,7 +46,7 @@ struct Placer {
     const Program *program;
     int count;
     bool automatic, framed, remembered;
-    bool overlaps; // frames are dealt
+    bool overlaps; // frames are dispatched
     bool asks;     // the script may give some kernel a share
     bool started;  // the GPU and the kernels' code for it are wanted
     Phase phase;
@@ -63,15 +63,15 @@ static uint8_t *plan(const Placer *placer, int index) {
     return placer->plans + (size_t)index * (size_t)placer->count;
 }
 
-static bool deals(const Placer *placer, int index) {
-    return plan(placer, index)[0] == DEALT;
+static bool dispatches(const Placer *placer, int index) {
+    return plan(placer, index)[0] == DISPATCHED;
 }
 
 static void enter(Placer *placer, Phase phase, int index) {
-    bool bursts = deals(placer, index) || deals(placer, placer->current);
+    bool bursts = dispatches(placer, index) || dispatches(placer, placer->current);
     placer->phase = phase;
     placer->current = index;
-    placer->ticks = -WARM_TICKS * (bursts ? DEALT_TRIAL : 1);
+    placer->ticks = -WARM_TICKS * (bursts ? DISPATCHED_TRIAL : 1);
     placer->since = placer->phase_start = thread_clock();
 }
 
@@ -89,13 +89,13 @@ static void recall(Placer *placer, int64_t iterations) {
     uint8_t *shares = cache_get("placement", text_string(&placer->key), &size);
     placer->remembered = shares && size == (size_t)placer->count;
     for (int k = 0; placer->remembered && k < placer->count; k++) {
-        plan(placer, 0)[k] = shares[k] <= DEALT ? shares[k] : 0;
+        plan(placer, 0)[k] = shares[k] <= DISPATCHED ? shares[k] : 0;
         placer->started |= shares[k] != 0;
     }
     free(shares);
     // Tests cannot count on the plan that a trial picks.
     if (thread_getenv("VPI_DEAL_FRAMES") && !placer->asks) {
-        memset(plan(placer, 0), DEALT, (size_t)placer->count);
+        memset(plan(placer, 0), DISPATCHED, (size_t)placer->count);
         placer->remembered = placer->started = true;
     }
     enter(placer, placer->remembered ? PHASE_SETTLED : PHASE_CPU, 0);
@@ -178,7 +178,7 @@ static void propose_split(Placer *placer, double bias) {
 static void propose_mixtures(Placer *placer) {
     int last = placer->count - 1, heaviest = placer->heaviest;
     if (placer->overlaps && !placer->asks)
-        add_plan(placer, memset(plan(placer, placer->plan_count), DEALT, (size_t)placer->count));
+        add_plan(placer, memset(plan(placer, placer->plan_count), DISPATCHED, (size_t)placer->count));
     propose(placer, heaviest, heaviest, 0);
     propose(placer, heaviest, last, 0);
     propose(placer, 0, heaviest, 0);
@@ -201,7 +201,8 @@ static void start_search(Placer *placer) {
 
 // A plan must win clearly to replace a simpler one.
 static double merit(const Placer *placer, int index) {
-    return placer->rates[index] / (deals(placer, index) ? dealt_margin : margins[index < 2 ? index : 2]);
+    return placer->rates[index] /
+           (dispatches(placer, index) ? dispatch_margin : margins[index < 2 ? index : 2]);
 }
 
 static bool gpu_seems_quicker(const Placer *placer) {
@@ -215,8 +216,8 @@ static bool is_worth_trying(const Placer *placer, int index) {
     double best = placer->rates[placer->best], seconds = 0;
     // The GPU's first trial also pays for allocating its memory and compiling its conversions.
     if (placer->round == 1 && index == 1 && gpu_seems_quicker(placer)) return true;
-    if (deals(placer, index) && placer->round < 2 && (placer->rates[index] == 0 || placer->best == 1))
-        return fmin(placer->rates[0], placer->rates[1]) >= worth_dealing * best;
+    if (dispatches(placer, index) && placer->round < 2 && (placer->rates[index] == 0 || placer->best == 1))
+        return fmin(placer->rates[0], placer->rates[1]) >= worth_dispatching * best;
     double allowance = placer->round == 1 && index == 1 ? 3 : 1;
     if (placer->round) return allowance * placer->rates[index] >= close_enough[placer->round] * best;
     for (int k = 0; k < placer->count; k++)
@@ -307,7 +308,7 @@ static void tick(Placer *placer) {
         if (placer->ticks >= TRIAL_TICKS && elapsed >= watch_seconds) watch(placer, rate);
         return;
     }
-    int length = deals(placer, placer->current) ? DEALT_TRIAL : 1;
+    int length = dispatches(placer, placer->current) ? DISPATCHED_TRIAL : 1;
     bool enough = (placer->ticks >= TRIAL_TICKS * length && elapsed >= least_seconds[placer->round]) ||
                   (placer->ticks >= 2 && elapsed >= long_trial * length);
     if (enough || (placer->ticks >= TRIAL_TICKS / 2 && rate < hopeless * placer->rates[placer->best]))
@@ -330,7 +331,7 @@ FramePlan placer_frame_plan(Placer *placer) {
     for (int k = 0; k < placer->count; k++) any |= plan(placer, placer->current)[k];
     FramePlan next = !placer->framed                                     ? FRAME_BY_SHARES
                      : !any || (!placer->asks && !has_ready_gpu(placer)) ? FRAME_TO_CPU
-                     : deals(placer, placer->current)                    ? FRAME_TO_EITHER
+                     : dispatches(placer, placer->current)               ? FRAME_TO_EITHER
                                                                          : FRAME_BY_SHARES;
     pthread_mutex_unlock(&placer->lock);
     return next;
@@ -348,7 +349,10 @@ static KernelPlacement choose_automatically(Placer *placer, int id, int64_t iter
         enter(placer, PHASE_COMPILING, 0);
     }
     int share = plan(placer, placer->current)[id];
-    return (KernelPlacement){.share = on_cpu ? 0 : share == DEALT ? 100 : share, .wanted = placer->started};
+    return (KernelPlacement){.share = on_cpu                ? 0
+                                      : share == DISPATCHED ? 100
+                                                            : share,
+                             .wanted = placer->started};
 }
 
 KernelPlacement placer_choose(Placer *placer, const Kernel *kernel, int64_t asked, int64_t iterations,
@@ -430,8 +434,8 @@ void placer_report(Placer *placer, CodeStore *codes, Text *out) {
     for (int n = 0; placer->phase >= PHASE_TRYING && !placer->remembered && n < placer->plan_count; n++) {
         if (placer->rates[n] == 0) continue;
         text_format(out, "tried %9.1f a second with %s", placer->rates[n],
-                    deals(placer, n) ? "whole frames to either side" : "GPU shares");
-        for (int k = 0; k < placer->count && !deals(placer, n); k++)
+                    dispatches(placer, n) ? "whole frames to either side" : "GPU shares");
+        for (int k = 0; k < placer->count && !dispatches(placer, n); k++)
             if (placer->records[k].seen) text_format(out, " %d", plan(placer, n)[k]);
         text_add(out, n == placer->best ? " (chosen)\n" : "\n");
     }
