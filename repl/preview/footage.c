@@ -65,7 +65,7 @@ typedef struct {
 // Under the lock, as are the next two.
 static void let_go(Kept *kept) {
     if (!kept) return;
-    if (--kept->users <= 1) frame_forget_upload(kept->picture, NULL);
+    if (--kept->users <= 1) picture_forget_upload(kept->picture, NULL);
     if (!kept->users) picture_release(kept->picture), free(kept);
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     Files files;
     vplang_instance *instance;
     Run *run;
-    PartLabel part;
+    PartManifest part;
     vplang_error *failure; // of the library; without one, the cause is in `error`
     Error error;
     size_t printed, printed_before; // bytes in this attempt, and in earlier ones
@@ -212,7 +212,7 @@ static JobStatus execute(Job *job) {
                 files_name_outputs(&job->files, options, job->engine, run->program, error) &&
                 engine_require_gpu(job->context, options, error) &&
                 files_start(&job->files, job->engine, error);
-    bool is_part = shard_label(options, &job->script, run, &job->part);
+    bool is_part = shard_manifest(options, &job->script, run, &job->part);
     for (int k = 0; is_part && k < job->files.output_count; k++)
         job->files.outputs[k].options.part = &job->part;
     for (int k = 0; k < job->files.output_count; k++) run->outputs[k] = &job->files.outputs[k].sink;

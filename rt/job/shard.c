@@ -22,8 +22,8 @@ static int64_t frames_before(const FrameIndex *index, double fps, double seconds
     return count;
 }
 
-// These two also turn the run's times into frames, which can be shared out. A part's label needs them before
-// the run, when there is no stream yet for selection_narrow to search.
+// These two also turn the run's times into frames, which can be shared out. A part's manifest needs them
+// before the run, when there is no stream yet for selection_narrow to search.
 static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
                           Error *error) {
     ReaderOptions reading = {
@@ -76,7 +76,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
 
 // The length may be an estimate. Every part makes the same one, and the last part has no end of its own, so
 // together they hold each frame once.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error) {
+bool shard_select(const JobOptions *options, const Files *files, Run *run, PartManifest *part, Error *error) {
     const Var *carried = find_carried(run->program);
     int64_t length = 0, count = options->shard_count;
     if (run->program->look_back == INT64_MAX && !carried)
@@ -114,29 +114,29 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartL
 
 static uint32_t hash_job(const JobOptions *options, const Script *script) {
     uint32_t hash = options->floats;
-    if (options->script) label_hash_file(&hash, options->script);
+    if (options->script) manifest_hash_file(&hash, options->script);
     for (int k = 0; script->module && k < script->module->visible.count; k++) {
         const Module *module = script->module->visible.items[k];
-        for (int n = 0; n < module->paths.count; n++) label_hash_file(&hash, module->paths.items[n]);
+        for (int n = 0; n < module->paths.count; n++) manifest_hash_file(&hash, module->paths.items[n]);
     }
-    label_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
-    label_hash_text(&hash, options->planes ? options->planes : "");
+    manifest_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
+    manifest_hash_text(&hash, options->planes ? options->planes : "");
     // A sum, since their order does not matter.
     for (int k = 0; k < options->setting_count; k++) {
         uint32_t setting = 0;
-        label_hash_text(&setting, options->settings[k]);
+        manifest_hash_text(&setting, options->settings[k]);
         hash += setting;
     }
     return hash;
 }
 
-bool shard_label(const JobOptions *options, const Script *script, const Run *run, PartLabel *part) {
+bool shard_manifest(const JobOptions *options, const Script *script, const Run *run, PartManifest *part) {
     part->shard = options->shard, part->shard_count = options->shard_count;
     part->first = run->first_frame, part->end = run->end_frame;
     if (options->shard_count)
         part->job = hash_job(options, script);
     else
         part->whole_first = 0, part->whole_end = INT64_MAX;
-    if (options->encoder.fps && !label_set_rate(part, options->encoder.fps)) return false;
+    if (options->encoder.fps && !manifest_set_rate(part, options->encoder.fps)) return false;
     return options->shard_count || run->first_frame > 0 || run->end_frame < INT64_MAX;
 }

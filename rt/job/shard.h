@@ -3,12 +3,12 @@
 #define VPI_RT_JOB_SHARD_H
 
 #include "rt/job/files.h"
-#include "rt/media/join/label.h"
+#include "rt/media/join/manifest.h"
 
 // Narrows the run's frames to the part, or says why the job cannot be split. `part` gets the range
 // that all parts share.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, PartLabel *part, Error *error);
+bool shard_select(const JobOptions *options, const Files *files, Run *run, PartManifest *part, Error *error);
 // Completes what the outputs say of themselves for --join. False when the run is not a part.
-bool shard_label(const JobOptions *options, const Script *script, const Run *run, PartLabel *part);
+bool shard_manifest(const JobOptions *options, const Script *script, const Run *run, PartManifest *part);
 
 #endif

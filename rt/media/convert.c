@@ -89,8 +89,8 @@ static void send_ahead(Accessor *accessor, const Frame *frame, atomic_int first_
 }
 
 bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
-                  Tags labels, FirstUse *first_use, Frame *frame) {
-    Tags tags = frame->tags = picture_tags(picture, labels);
+                  Tags file_tags, FirstUse *first_use, Frame *frame) {
+    Tags tags = frame->tags = picture_tags(picture, file_tags);
     if (type->yuv && picture_is_yuv(picture)) {
         bool for_gpu = !accessor->on_cpu && engine_may_use_gpu(engine);
         if (for_gpu && !type->real && !type->alpha && native_unpack_on_gpu(accessor, picture, frame))
@@ -116,7 +116,7 @@ bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *pictu
     return done;
 }
 
-void frame_forget_upload(Picture *picture, FirstUse *first_use) {
+void picture_forget_upload(Picture *picture, FirstUse *first_use) {
     if (gpu_forget_upload(picture) && first_use) first_use->apart = FRAMES_APART;
 }
 

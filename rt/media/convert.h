@@ -11,14 +11,14 @@ typedef struct {
     atomic_int apart; // frames to come whose RGB is made at once, as an earlier one's was needed after all
 } FirstUse;
 
-// Each frame of a video is converted, or sent to, where the frame before was wanted. `labels` are the tags of
-// its file.
+// Each frame of a video is converted, or sent to, where the frame before was wanted. `file_tags` are the tags
+// of its file.
 bool frame_unpack(const Engine *engine, Accessor *accessor, const Picture *picture, const Port *type,
-                  Tags labels, FirstUse *first_use, Frame *frame);
+                  Tags file_tags, FirstUse *first_use, Frame *frame);
 
 // A video's picture that was unpacked on the GPU stays there until this is called, in case it is an origin.
 // `first_use` may be NULL.
-void frame_forget_upload(Picture *picture, FirstUse *first_use);
+void picture_forget_upload(Picture *picture, FirstUse *first_use);
 
 typedef struct {
     const Port *type;

@@ -157,7 +157,7 @@ bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor)
                   frame_unpack(engine, accessor, picture, &input->type, input->info.tags, &input->first_use,
                                &input->given.frame) &&
                   (input->type.kind != PORT_ARRAY || grey_to_array(accessor, &input->given.frame));
-    if (picture) frame_forget_upload(picture, NULL);
+    if (picture) picture_forget_upload(picture, NULL);
     picture_release(picture);
     return loaded;
 }
@@ -264,7 +264,7 @@ static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *s
 
 static void feed_release(void *opened, void *picture) {
     const Feed *feed = opened;
-    frame_forget_upload(picture, &feed->input->first_use);
+    picture_forget_upload(picture, &feed->input->first_use);
     if (!feed->keeping && !feed->recording) picture_release(picture);
 }
 

@@ -81,7 +81,7 @@ media_sources = files(
   'arrays/table_file.c',
   'arrays/table_text.c',
   'join/join.c',
-  'join/label.c',
+  'join/manifest.c',
   'join/part.c',
   'read/capture.c',
   'read/chroma.c',

@@ -37,8 +37,8 @@ void picture_release(Picture *picture) {
     free(picture);
 }
 
-Tags picture_tags(const Picture *picture, Tags labels) {
-    return tags_of_samples(picture->frame, labels);
+Tags picture_tags(const Picture *picture, Tags file_tags) {
+    return tags_of_samples(picture->frame, file_tags);
 }
 
 bool picture_is_yuv(const Picture *picture) {

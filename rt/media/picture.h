@@ -23,8 +23,8 @@ struct Origin {
 int picture_width(const Picture *picture);
 int picture_height(const Picture *picture);
 FrameTime picture_time(const Picture *picture);
-// The tags that its samples have, with the others from `labels`.
-Tags picture_tags(const Picture *picture, Tags labels);
+// The tags that its samples have, with the others from `file_tags`.
+Tags picture_tags(const Picture *picture, Tags file_tags);
 bool picture_is_yuv(const Picture *picture);
 bool picture_is_float(const Picture *picture);
 // Whether YUV planes with these tags mean the same in it, their depth aside.

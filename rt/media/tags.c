@@ -1,6 +1,5 @@
 #include "rt/media/tags.h"
 
-#include "rt/media/join/label.h"
 #include "rt/media/pixel_format.h"
 
 #include <libavutil/avstring.h>
@@ -189,7 +188,7 @@ bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from) {
                      "product_version,product_version_num,product_uid,toolkit_version_num,"
                      "application_platform,modification_date,material_package_umid,file_package_umid") ||
             av_stristart(key, "NUMBER_OF_", NULL) || av_stristart(key, "_STATISTICS_", NULL) ||
-            av_strstart(entry->value, LABEL_PREFIX, NULL))
+            av_strstart(entry->value, PART_MANIFEST_PREFIX, NULL))
             continue;
         if (av_dict_set(to, key, entry->value, 0) < 0) return false;
     }
@@ -206,11 +205,11 @@ static int fields_of(const AVFrame *frame) {
                                          : FIELDS_BOTTOM_FIRST;
 }
 
-Tags tags_of_samples(const AVFrame *frame, Tags labels) {
-    if (!format_is_yuv(frame->format)) return labels;
+Tags tags_of_samples(const AVFrame *frame, Tags file_tags) {
+    if (!format_is_yuv(frame->format)) return file_tags;
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     bool full = frame->color_range == AVCOL_RANGE_JPEG || format_plain(frame->format) != frame->format;
-    Tags tags = tags_with(labels, TAGS_DEPTH, format_depth(frame->format));
+    Tags tags = tags_with(file_tags, TAGS_DEPTH, format_depth(frame->format));
     tags = tags_with(tags, TAGS_MATRIX,
                      frame->colorspace == AVCOL_SPC_UNSPECIFIED ? (int)format_usual_matrix(frame->height)
                      : frame->colorspace == AVCOL_SPC_RGB       ? MATRIX_BT601

@@ -1,4 +1,6 @@
 // What travels with the pixels from input to output: colour, HDR and projection data, metadata and chapters.
+// An AVFrame named `tags` has no pixels and holds all that a frame carries; `Tags` is the part that scripts
+// see.
 #ifndef VPI_RT_MEDIA_TAGS_H
 #define VPI_RT_MEDIA_TAGS_H
 
@@ -9,7 +11,7 @@
 // and the range are those that a conversion uses.
 Tags tags_for_script(const AVFrame *tags, int bits, bool video);
 // Replaces those that tell what a YUV frame's samples mean.
-Tags tags_of_samples(const AVFrame *frame, Tags labels);
+Tags tags_of_samples(const AVFrame *frame, Tags file_tags);
 
 // Gives a frame the container's side data and colour tags, where it has none of its own.
 bool tags_from_stream(AVFrame *frame, const AVStream *stream, Error *error);
@@ -28,7 +30,10 @@ const AVFrameSideData *tags_profile(const AVFrame *tags, bool grey);
 bool tags_to_stream(AVStream *stream, const AVFrame *tags);
 bool tags_to_encoder(AVCodecContext *encoder, const AVFrame *tags);
 
-// Leaves out the entries that describe the old encoding.
+// Starts the entry that --shard and --frames add to a track, which is true of that file only.
+#define PART_MANIFEST_PREFIX "vpi part "
+
+// Leaves out the entries that describe the old encoding, and a part's manifest.
 bool tags_copy_metadata(AVDictionary **to, const AVDictionary *from);
 
 #endif

@@ -192,7 +192,7 @@ static bool has_figure(const char *name) {
     return false;
 }
 
-static Heading survey(const char *text, char separator) {
+static Heading parse_heading(const char *text, char separator) {
     Heading heading = {.counts = true};
     for (Row row = {.at = text, .separator = separator}; row_next(&row);) {
         float value = 0;
@@ -232,7 +232,7 @@ static bool has_labels(const Heading *heading, const char *below, char separator
 static bool read_first_line(CsvReader *table, int64_t line, const char *text, const char *below) {
     char separator = table->separator;
     if (!separator) separator = row_separator(below ? below : text);
-    Heading heading = survey(text, separator);
+    Heading heading = parse_heading(text, separator);
     table->labelled = below && has_labels(&heading, below, separator);
     if (table->labelled || is_plain(&heading)) {
         table->heading = heading;
@@ -264,7 +264,7 @@ static bool read_rows(CsvReader *table) {
     for (; ok && more; more = ok && lines_next(lines)) {
         text = text_string(&lines->line);
         ok = read_row(table, lines->number, text);
-        if (ok || table->columns || survey(text, table->separator).numbers) continue;
+        if (ok || table->columns || parse_heading(text, table->separator).numbers) continue;
         Error cause = *lines->error;
         error_set(lines->error, "%s; a heading is one line, so start any others with `# `", cause.message);
     }

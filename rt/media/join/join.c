@@ -11,8 +11,8 @@
 
 typedef struct {
     const char *path;
-    PartLabel label;
-    int64_t end; // the label's, or the input's
+    PartManifest manifest;
+    int64_t end; // the manifest's, or the input's
 } Part;
 
 typedef struct {
@@ -37,16 +37,16 @@ typedef struct {
 
 static bool open_input(Join *join, Error *error) {
     const JoinOptions *options = join->options;
-    AVRational fps = {join->model.label.fps.num, join->model.label.fps.den};
+    AVRational fps = {join->model.manifest.fps.num, join->model.manifest.fps.den};
     snprintf(join->rate, sizeof join->rate, "%d/%d", fps.num, fps.den);
     ReaderOptions reading = {
         .threads = options->threads, .fps = fps.num ? join->rate : NULL, .stop = options->stop};
     if (!(join->reader = reader_open(options->input, &reading, error))) return false;
     const MediaSource *source = reader_source(join->reader);
     uint32_t hash = 0;
-    if (!label_hash_input(&hash, source->path, source->files))
+    if (!manifest_hash_input(&hash, source->path, source->files))
         return error_set(error, "%s: --join reads the input twice, so it must be a file", options->input);
-    if (hash != join->model.label.input)
+    if (hash != join->model.manifest.input)
         return error_set(error, "%s: it was made from another input than %s", options->parts[0],
                          options->input);
     if (fps.num && source->is_video && av_cmp_q(fps, source->rate) != 0)
@@ -56,21 +56,21 @@ static bool open_input(Join *join, Error *error) {
 }
 
 static bool check_matches_model(const Join *join, const char *path, Error *error) {
-    const PartLabel *label = &join->file.label, *model = &join->model.label;
+    const PartManifest *manifest = &join->file.manifest, *model = &join->model.manifest;
     const char *other = join->options->parts[0], *difference = part_difference(&join->file, &join->model);
-    if (label->input != model->input)
+    if (manifest->input != model->input)
         return error_set(error, "%s: it was made from another input than %s", path, join->options->input);
     if (difference)
         return error_set(error, "%s: it differs from %s in its %s; make all parts with the same options",
                          path, other, difference);
-    if (label->fps.num != model->fps.num || label->fps.den != model->fps.den)
+    if (manifest->fps.num != model->fps.num || manifest->fps.den != model->fps.den)
         return error_set(error, "%s: it was made with another --fps than %s", path, other);
-    return label->first < join->index.count ||
+    return manifest->first < join->index.count ||
            error_set(error, "%s: it starts at frame %" PRId64 ", and %s has only %" PRId64, path,
-                     label->first, join->options->input, join->index.count);
+                     manifest->first, join->options->input, join->index.count);
 }
 
-static bool read_labels(Join *join, Error *error) {
+static bool read_manifests(Join *join, Error *error) {
     const JoinOptions *options = join->options;
     const Part *shard = NULL;
     for (int k = 0; k < options->part_count; k++) {
@@ -79,10 +79,10 @@ static bool read_labels(Join *join, Error *error) {
         if (!part_open(&join->file, path, options->stop, error) || !check_matches_model(join, path, error))
             return false;
         Part *part = &join->parts[k];
-        *part = (Part){path, join->file.label, FFMIN(join->file.label.end, join->index.count)};
+        *part = (Part){path, join->file.manifest, FFMIN(join->file.manifest.end, join->index.count)};
         // Ranges that were picked by hand may each have a script of their own.
-        if (!part->label.shard) continue;
-        if (shard && shard->label.job != part->label.job)
+        if (!part->manifest.shard) continue;
+        if (shard && shard->manifest.job != part->manifest.job)
             return error_set(error, "%s: it was made by another script, or with other settings, than %s",
                              path, shard->path);
         shard = part;
@@ -91,7 +91,7 @@ static bool read_labels(Join *join, Error *error) {
 }
 
 static int compare_parts(const void *a, const void *b) {
-    return FFDIFFSIGN(((const Part *)a)->label.first, ((const Part *)b)->label.first);
+    return FFDIFFSIGN(((const Part *)a)->manifest.first, ((const Part *)b)->manifest.first);
 }
 
 static void choose_range(Join *join) {
@@ -100,8 +100,8 @@ static void choose_range(Join *join) {
     if (join->first == 0 && join->end == INT64_MAX) {
         join->first = INT64_MAX, join->end = 0;
         for (int k = 0; k < options->part_count; k++) {
-            join->first = FFMIN(join->first, join->parts[k].label.whole_first);
-            join->end = FFMAX(join->end, join->parts[k].label.whole_end);
+            join->first = FFMIN(join->first, join->parts[k].manifest.whole_first);
+            join->end = FFMAX(join->end, join->parts[k].manifest.whole_end);
         }
     }
     join->end = FFMIN(join->end, join->index.count);
@@ -112,15 +112,15 @@ static bool report_gap(const Join *join, int place, Error *error) {
     const Part *before = place > 0 ? &join->parts[place - 1] : NULL;
     const Part *after = place < join->options->part_count ? &join->parts[place] : NULL;
     const Part *near = &join->parts[FFMAX(place - 1, 0)];
-    int64_t count = near->label.shard_count;
-    int64_t low = before ? before->label.shard + 1 : 1, high = after ? after->label.shard - 1 : count;
+    int64_t count = near->manifest.shard_count;
+    int64_t low = before ? before->manifest.shard + 1 : 1, high = after ? after->manifest.shard - 1 : count;
     char which[96] = "";
-    if (count && (!after || after->label.shard_count == count) && low <= high)
+    if (count && (!after || after->manifest.shard_count == count) && low <= high)
         snprintf(which, sizeof which,
                  low == high ? " (part %" PRId64 " of %" PRId64 ")" : " (parts %" PRId64 " to %" PRId64 ")",
                  low, low == high ? count : high);
     return error_set(error, "--join: frames %" PRId64 ":%" PRId64 "%s are missing, %s %s%s",
-                     before ? before->end : join->first, after ? after->label.first : join->end, which,
+                     before ? before->end : join->first, after ? after->manifest.first : join->end, which,
                      before ? "after" : "before", near->path,
                      count || (before && after) ? "" : "; to join less than the whole, give --frames A:B");
 }
@@ -132,7 +132,7 @@ static bool check_order(Join *join, Error *error) {
     int64_t next = join->first;
     for (int k = 0; k < join->options->part_count; k++) {
         const Part *part = &join->parts[k];
-        int64_t first = part->label.first;
+        int64_t first = part->manifest.first;
         if (first < join->first || part->end > join->end)
             return error_set(error,
                              "%s: it holds frames %" PRId64 ":%" PRId64 ", which do not lie within --frames",
@@ -154,18 +154,18 @@ static bool report_change(const Part *part, Error *error) {
 static bool reopen(Join *join, const Part *part, Error *error) {
     part_close(&join->file);
     if (!part_open(&join->file, part->path, join->options->stop, error)) return false;
-    return join->file.label.first == part->label.first || report_change(part, error);
+    return join->file.manifest.first == part->manifest.first || report_change(part, error);
 }
 
-static bool survey_parts(Join *join, Error *error) {
+static bool verify_parts(Join *join, Error *error) {
     int64_t count = join->end - join->first;
     join->frames = calloc((size_t)count + 1, sizeof *join->frames);
     join->stamps = calloc((size_t)count + 1, sizeof *join->stamps);
     if (!join->frames || !join->stamps) return media_no_memory(error);
     for (int k = 0; k < join->options->part_count; k++) {
         const Part *part = &join->parts[k];
-        int64_t *frames = join->frames + (part->label.first - join->first);
-        if (!reopen(join, part, error) || !part_survey(&join->file, &join->index, part->end, frames, error))
+        int64_t *frames = join->frames + (part->manifest.first - join->first);
+        if (!reopen(join, part, error) || !part_verify(&join->file, &join->index, part->end, frames, error))
             return false;
     }
     for (int64_t i = 0; i < count; i++) {
@@ -237,7 +237,7 @@ static void time_packet(const Join *join, int64_t place, AVPacket *packet) {
 static bool copy_part(Join *join, const Part *part, AVPacket *packet, Error *error) {
     const JoinOptions *options = join->options;
     if (!reopen(join, part, error)) return false;
-    for (int64_t place = part->label.first - join->first; place < part->end - join->first; place++) {
+    for (int64_t place = part->manifest.first - join->first; place < part->end - join->first; place++) {
         if (!part_read(&join->file, packet)) return report_change(part, error);
         time_packet(join, place, packet);
         if (!video_sink_copy(join->sink, packet, error)) return false;
@@ -260,7 +260,7 @@ bool join_parts(const JoinOptions *options, Error *error) {
     Join join = {.options = options, .parts = calloc((size_t)options->part_count, sizeof(Part))};
     if (!join.parts) return media_no_memory(error);
     bool ok = part_open(&join.model, options->parts[0], options->stop, error) && open_input(&join, error) &&
-              read_labels(&join, error) && check_order(&join, error) && survey_parts(&join, error) &&
+              read_manifests(&join, error) && check_order(&join, error) && verify_parts(&join, error) &&
               open_output(&join, error) && copy_parts(&join, error);
     Error ignored;
     if (join.sink) ok &= video_sink_close(join.sink, ok ? WRITE_WHOLE : WRITE_DISCARD, ok ? error : &ignored);

@@ -25,7 +25,7 @@ bool part_open(PartFile *file, const char *path, const atomic_int *stop, Error *
     for (unsigned i = 0; i < input->format->nb_streams; i++) {
         AVStream *stream = input->format->streams[i];
         if (!file->stream && stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
-            label_read(stream, &file->label))
+            manifest_read(stream, &file->manifest))
             file->stream = stream;
         else
             stream->discard = AVDISCARD_ALL;
@@ -66,7 +66,7 @@ static bool list_packets(PartFile *file, StoredPacket *packets, int64_t wanted, 
         return error_set(
             error, "%s: %s: it holds %" PRId64 " frames, and frames %" PRId64 ":%" PRId64 " are %" PRId64,
             input->name, count < wanted ? "cut short, or its script drops frames" : "its script adds frames",
-            count, file->label.first, file->label.first + wanted, wanted);
+            count, file->manifest.first, file->manifest.first + wanted, wanted);
     if (file->status != AVERROR_EOF || input->faults.midway || input->faults.at_end || !starts_on_key)
         return error_set(error, "%s: it is damaged or cut short; make it again", input->name);
     return true;
@@ -76,8 +76,8 @@ static int compare_stored(const void *a, const void *b) {
     return FFDIFFSIGN(((const StoredPacket *)a)->pts, ((const StoredPacket *)b)->pts);
 }
 
-bool part_survey(PartFile *file, const FrameIndex *index, int64_t end, int64_t *frames, Error *error) {
-    int64_t first = file->label.first, count = end - first;
+bool part_verify(PartFile *file, const FrameIndex *index, int64_t end, int64_t *frames, Error *error) {
+    int64_t first = file->manifest.first, count = end - first;
     StoredPacket *packets = calloc((size_t)count, sizeof *packets);
     if (!packets) return media_no_memory(error);
     bool ok = list_packets(file, packets, count, error);

@@ -35,7 +35,7 @@ static void remark_once(void *context, const char *message) {
 }
 
 // Learns what a file of a sequence holds, from its header where that tells.
-static bool survey_file(const ImageFiles *files, Remarks *remarks, StillInfo *found, Error *error) {
+static bool probe_file(const ImageFiles *files, Remarks *remarks, StillInfo *found, Error *error) {
     const char *path = remarks->path;
     VideoDecoder decoder = {0};
     StillFile *file = NULL;
@@ -59,12 +59,12 @@ static bool survey_file(const ImageFiles *files, Remarks *remarks, StillInfo *fo
     return ok;
 }
 
-bool image_files_survey(const ImageFiles *files, StillInfo *found, Error *error) {
+bool image_files_probe(const ImageFiles *files, StillInfo *found, Error *error) {
     Remarks remarks = {.notes = files->notes};
     bool ok = true;
     for (int64_t i = 0; ok && i < files->list->count; i++) {
         remarks.path = files->list->paths[i];
-        ok = survey_file(files, &remarks, found, error);
+        ok = probe_file(files, &remarks, found, error);
     }
     text_free(&remarks.said);
     return ok;

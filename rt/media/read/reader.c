@@ -218,7 +218,7 @@ static void *run_loader(void *argument) {
 static bool open_sequence(Reader *reader, Error *error) {
     ImageFiles files = image_files(reader);
     StillInfo found = {0};
-    if (!image_files_survey(&files, &found, error)) return false;
+    if (!image_files_probe(&files, &found, error)) return false;
     count_format(reader, &found);
     reader->info.frames = reader->files.count;
     reader->first = read_image(&reader->loaders[0], 0, error);
@@ -335,7 +335,8 @@ static bool open_file(Reader *reader, Error *error) {
         return false;
     Animation animation = {.moves = !decoder->still, .alpha = true};
     bool animates = input_format_is(&decoder->input, "gif,apng");
-    if (animates && !ffmpeg_stills_survey(decoder, &animation, error)) return av_frame_free(&frame), false;
+    if (animates && !ffmpeg_stills_probe_animation(decoder, &animation, error))
+        return av_frame_free(&frame), false;
     if (animation.moves) {
         reader->source.animated = animates;
         reader->source.plays = animation.plays;

@@ -77,7 +77,7 @@ StillInfo ffmpeg_stills_describe(const VideoDecoder *decoder, const AVFrame *fra
 
 // FFmpeg gives every GIF alpha, and encoders use transparency for what has not changed. If the first frame is
 // opaque, a later one can show through only where an earlier one is cleared.
-static bool survey_gif(VideoDecoder *probe, AnimationHeader header, Animation *animation, Error *error) {
+static bool probe_gif(VideoDecoder *probe, AnimationHeader header, Animation *animation, Error *error) {
     for (int64_t i = 0; i < 2 || (header.clears && !animation->alpha); i++) {
         AVFrame *frame;
         FrameTime time;
@@ -91,7 +91,7 @@ static bool survey_gif(VideoDecoder *probe, AnimationHeader header, Animation *a
     return true;
 }
 
-bool ffmpeg_stills_survey(const VideoDecoder *decoder, Animation *animation, Error *error) {
+bool ffmpeg_stills_probe_animation(const VideoDecoder *decoder, Animation *animation, Error *error) {
     const MediaInput *input = &decoder->input;
     *animation = (Animation){.moves = true, .alpha = true};
     if (input->is_pipe) return true;
@@ -103,7 +103,7 @@ bool ffmpeg_stills_survey(const VideoDecoder *decoder, Animation *animation, Err
     AnimationHeader header = gif ? headers_gif(contents.bytes) : headers_apng(contents.bytes);
     *animation = (Animation){.plays = header.plays, .moves = !gif, .alpha = !gif};
     if (ok && gif)
-        ok = decoder_open(&probe, 1, decoder->rate, error) && survey_gif(&probe, header, animation, error);
+        ok = decoder_open(&probe, 1, decoder->rate, error) && probe_gif(&probe, header, animation, error);
     contents_close(&contents);
     decoder_close(&probe);
     return ok;

@@ -17,7 +17,7 @@ typedef struct {
 } Animation;
 
 // Reads a GIF or an APNG again, as far as is needed.
-bool ffmpeg_stills_survey(const VideoDecoder *decoder, Animation *animation, Error *error);
+bool ffmpeg_stills_probe_animation(const VideoDecoder *decoder, Animation *animation, Error *error);
 
 // An encoded BMP gets its resolution.
 void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *tags);

@@ -1,6 +1,6 @@
 #include "rt/media/write/video_sink.h"
 
-#include "rt/media/join/label.h"
+#include "rt/media/join/manifest.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/palette.h"
@@ -273,8 +273,8 @@ static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds
     if (plan->format->tagged_encoder && !tags_colours_to_metadata(stream)) return false;
     if (sink->tracks && !set_timecode(sink, seconds)) return false;
     if (plan->options->part && plan->source &&
-        !label_write(*plan->options->part, plan->source->path, plan->source->files, plan->format->muxer,
-                     stream))
+        !manifest_write(*plan->options->part, plan->source->path, plan->source->files, plan->format->muxer,
+                        stream))
         return false;
     return tags_to_stream(stream, tags);
 }

@@ -23,13 +23,13 @@ typedef struct {
 typedef struct {
     EncoderOptions encoder;
     int threads;
-    bool deep, alpha;             // of the planes that will be packed
-    bool unclamped;               // they are those of a float image
-    bool yuv;                     // they are Y, U and V
-    bool tagged;                  // writer_settle will be called
-    const struct PartLabel *part; // for a part of `follow` that --join may take; borrowed, or NULL
-    Tags changes;                 // set by writer_settle; see relabel_changes
-    bool still;                   // exactly one picture will come
+    bool deep, alpha;                // of the planes that will be packed
+    bool unclamped;                  // they are those of a float image
+    bool yuv;                        // they are Y, U and V
+    bool tagged;                     // writer_settle will be called
+    const struct PartManifest *part; // for a part of `follow` that --join may take; borrowed, or NULL
+    Tags changes;                    // set by writer_settle; see relabel_changes
+    bool still;                      // exactly one picture will come
     // The input that gives the clock, sound and tags. Open the writer before the first read from it.
     // When NULL, a frame's time is its index over `fps`.
     Reader *follow;

@@ -1,6 +1,7 @@
-#include "rt/media/join/label.h"
+#include "rt/media/join/manifest.h"
 
 #include "rt/media/ffmpeg.h"
+#include "rt/media/tags.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,17 +18,17 @@ static void hash_bytes(uint32_t *hash, const void *bytes, size_t size) {
     *hash = av_crc(av_crc_get_table(AV_CRC_32_IEEE_LE), *hash, bytes, size);
 }
 
-void label_hash_text(uint32_t *hash, const char *text) {
+void manifest_hash_text(uint32_t *hash, const char *text) {
     hash_bytes(hash, text, strlen(text) + 1);
 }
 
 static void hash_number(uint32_t *hash, int64_t number) {
     char text[32];
     snprintf(text, sizeof text, "%" PRId64, number);
-    label_hash_text(hash, text);
+    manifest_hash_text(hash, text);
 }
 
-bool label_hash_file(uint32_t *hash, const char *path) {
+bool manifest_hash_file(uint32_t *hash, const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -43,44 +44,51 @@ bool label_hash_file(uint32_t *hash, const char *path) {
     return got >= 0;
 }
 
-bool label_hash_input(uint32_t *hash, const char *path, const FileList *files) {
-    if (!files || !files->count) return path && label_hash_file(hash, path);
+bool manifest_hash_input(uint32_t *hash, const char *path, const FileList *files) {
+    if (!files || !files->count) return path && manifest_hash_file(hash, path);
     hash_number(hash, files->count);
-    return label_hash_file(hash, files->paths[0]) && label_hash_file(hash, files->paths[files->count - 1]);
+    return manifest_hash_file(hash, files->paths[0]) &&
+           manifest_hash_file(hash, files->paths[files->count - 1]);
 }
 
-bool label_set_rate(PartLabel *label, const char *text) {
+bool manifest_set_rate(PartManifest *manifest, const char *text) {
     AVRational rate;
     if (!ffmpeg_parse_rate(text, &rate, &(Error){0})) return false;
-    label->fps.num = rate.num, label->fps.den = rate.den;
+    manifest->fps.num = rate.num, manifest->fps.den = rate.den;
     return true;
 }
 
-bool label_write(PartLabel label, const char *path, const FileList *files, const char *muxer,
-                 AVStream *stream) {
+bool manifest_write(PartManifest manifest, const char *path, const FileList *files, const char *muxer,
+                    AVStream *stream) {
     // A track of an MP4 has no free text but its name.
     const char *key = ffmpeg_listed(muxer, "mp4,mov")             ? "handler_name"
                       : ffmpeg_listed(muxer, "matroska,webm,nut") ? "VPI_PART"
                                                                   : NULL;
-    label.input = 0;
-    if (!key || !label_hash_input(&label.input, path, files)) return true;
+    manifest.input = 0;
+    if (!key || !manifest_hash_input(&manifest.input, path, files)) return true;
     char text[256];
     snprintf(text, sizeof text,
-             LABEL_PREFIX "%" PRId64 "/%" PRId64 " frames=%" PRId64 ":%" PRId64 " of=%" PRId64 ":%" PRId64
-                          " input=%08" PRIx32 " job=%08" PRIx32 " fps=%d/%d",
-             label.shard, label.shard_count, label.first, label.end, label.whole_first, label.whole_end,
-             label.input, label.job, label.fps.num, label.fps.den);
+             PART_MANIFEST_PREFIX "%" PRId64 "/%" PRId64 " frames=%" PRId64 ":%" PRId64 " of=%" PRId64
+                                  ":%" PRId64 " input=%08" PRIx32 " job=%08" PRIx32 " fps=%d/%d",
+             manifest.shard, manifest.shard_count, manifest.first, manifest.end, manifest.whole_first,
+             manifest.whole_end, manifest.input, manifest.job, manifest.fps.num, manifest.fps.den);
     return av_dict_set(&stream->metadata, key, text, 0) >= 0;
 }
 
-static bool parse_label(const char *text, PartLabel *label) {
+static bool parse_manifest(const char *text, PartManifest *manifest) {
     static const struct {
         const char *before;
         int base;
         int64_t most;
-    } fields[] = {{LABEL_PREFIX, 10, INT32_MAX}, {"/", 10, INT32_MAX},      {" frames=", 10, INT64_MAX},
-                  {":", 10, INT64_MAX},          {" of=", 10, INT64_MAX},   {":", 10, INT64_MAX},
-                  {" input=", 16, UINT32_MAX},   {" job=", 16, UINT32_MAX}, {" fps=", 10, INT32_MAX},
+    } fields[] = {{PART_MANIFEST_PREFIX, 10, INT32_MAX},
+                  {"/", 10, INT32_MAX},
+                  {" frames=", 10, INT64_MAX},
+                  {":", 10, INT64_MAX},
+                  {" of=", 10, INT64_MAX},
+                  {":", 10, INT64_MAX},
+                  {" input=", 16, UINT32_MAX},
+                  {" job=", 16, UINT32_MAX},
+                  {" fps=", 10, INT32_MAX},
                   {"/", 10, INT32_MAX}};
     int64_t n[FF_ARRAY_ELEMS(fields)];
     for (size_t i = 0; i < FF_ARRAY_ELEMS(fields); i++) {
@@ -91,14 +99,15 @@ static bool parse_label(const char *text, PartLabel *label) {
         if (errno || end == text || n[i] < 0 || n[i] > fields[i].most) return false;
         text = end;
     }
-    *label = (PartLabel){
+    *manifest = (PartManifest){
         n[0], n[1], n[2], n[3], n[4], n[5], (uint32_t)n[6], (uint32_t)n[7], {(int)n[8], (int)n[9]}};
-    return label->whole_first <= label->first && label->first < label->end && label->end <= label->whole_end;
+    return manifest->whole_first <= manifest->first && manifest->first < manifest->end &&
+           manifest->end <= manifest->whole_end;
 }
 
-bool label_read(const AVStream *stream, PartLabel *label) {
+bool manifest_read(const AVStream *stream, PartManifest *manifest) {
     for (const AVDictionaryEntry *entry = NULL;
          (entry = av_dict_get(stream->metadata, "", entry, AV_DICT_IGNORE_SUFFIX));)
-        if (parse_label(entry->value, label)) return true;
+        if (parse_manifest(entry->value, manifest)) return true;
     return false;
 }
