@@ -120,8 +120,16 @@ Filler *buffer_filler(Buffer *buffer, int *number) {
 }
 
 static bool have_cells(Accessor *accessor, Buffer *buffer) {
-    if (buffer->filler && !buffer->filler->fill(buffer->filler, accessor, buffer->number, buffer))
-        return false;
+    Block cells;
+    if (!buffer->filler) return true;
+    if (!buffer->filler->fill(buffer->filler, accessor, buffer->number, &cells)) return false;
+    if (cells.side == SIDE_DEVICE) {
+        buffer->device[gpu_place(cells.gpu)] = cells;
+    } else {
+        buffer->host = cells;
+        buffer_host_wrote(buffer, 0);
+        buffer->host_from = 0;
+    }
     drop_filler(buffer);
     return true;
 }

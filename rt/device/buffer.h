@@ -22,11 +22,10 @@ typedef struct {
 
 // Makes buffers' cells on a GPU when they are first needed.
 typedef struct Filler Filler;
-struct Buffer;
 struct Filler {
     atomic_int references;
-    // Gives the buffer its block on that GPU, with no work on it queued. The buffer is locked.
-    bool (*fill)(Filler *filler, Accessor *accessor, int number, struct Buffer *buffer);
+    // Gives one buffer's block, once, with no work on it queued. It is on the host if that GPU has failed.
+    bool (*fill)(Filler *filler, Accessor *accessor, int number, Block *cells);
     void (*destroy)(Filler *filler);
 };
 

@@ -201,6 +201,11 @@ bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Pa
 }
 
 static bool suits_held_launch(const Frame *frame, Packing packing, const Picture *picture) {
+    Tags tags = picture_tags(picture, 0);
+    if (picture_width(picture) % 2 ||
+        (tags_get(tags, TAGS_SHIFT_Y) &&
+         (picture_height(picture) % 2 || tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE)))
+        return false;
     for (int k = 0; k < 3; k++)
         if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return false;
     return picture_is_yuv(picture) && !packing.type->yuv && !(packing.dither && packing.type->real) &&

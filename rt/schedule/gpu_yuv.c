@@ -67,9 +67,7 @@ static void find_input(Launch *launch, YuvFusion *fusion) {
 static void find_output(const Launch *launch, YuvFusion *fusion) {
     const GpuPacking *packing = launch->packing;
     const YuvTask *task = &packing->task;
-    if (task->fields || task->width % 2 || task->height & task->shift_y ||
-        task->width != launch->slots[0].i || task->height != launch->slots[1].i)
-        return;
+    if (task->width != launch->slots[0].i || task->height != launch->slots[1].i) return;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (!is_shared_buffer(use) || !use->written) continue;
@@ -86,13 +84,15 @@ static void find_output(const Launch *launch, YuvFusion *fusion) {
 // The part of `all` that does these conversions. False if there is none.
 static bool take_part(const YuvFusion *all, bool unpacks, bool packs, YuvFusion *part) {
     bool passes_on = !all->packed[0] || !all->packed[1] || !all->packed[2];
+    bool loads = all->unpacked[0] || all->unpacked[1] || all->unpacked[2];
     *part = (YuvFusion){.unpacks = unpacks, .packs = packs};
     for (int k = 0; k < 3; k++)
         part->unpacked[k] = unpacks ? all->unpacked[k] : NULL,
         part->packed[k] = packs ? all->packed[k] : NULL;
     if (unpacks) part->input = all->input;
     if (packs) part->output = all->output;
-    return unpacks <= all->unpacks && packs <= all->packs && !(packs && passes_on && !unpacks);
+    return unpacks <= all->unpacks && packs <= all->packs &&
+           (packs && passes_on ? unpacks : unpacks <= loads);
 }
 
 // Kernels that each pay a little to do without the planes stop once they have paid what those cost.

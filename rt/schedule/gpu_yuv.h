@@ -7,12 +7,14 @@
 // The code for such a launch. It sets the launch's `unpacking` if that code uses one.
 GpuKernel gpu_yuv_code(Launch *launch, CodeNeed need);
 
+// Whether it is a frame's last stage, whose planes might be packed instead of stored.
 bool gpu_yuv_may_hold(const Launch *launch);
 // Keeps the launch back until the caller says where its pixels go. It takes the launch's memory if it
 // succeeds.
 bool gpu_yuv_hold(Launch *launch, CodeNeed need);
 // Runs the held launch as it is, or without `keep` drops it. There need not be one.
 bool gpu_yuv_release(Caller *caller, bool keep);
+// Whether the held launch has yet to write the buffer.
 bool gpu_yuv_awaits(const Caller *caller, const Buffer *buffer);
 
 #endif

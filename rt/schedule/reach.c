@@ -1,4 +1,4 @@
-// Which buffers a launch has, and which of their rows it touches.
+// What a launch owns, which buffers it has, and which of their rows it touches.
 #include "rt/schedule/launch.h"
 
 #include "lang/base/integer.h"

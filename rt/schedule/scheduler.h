@@ -42,7 +42,8 @@ struct RowConversion {
     int64_t target_stride;
 };
 
-// Where a held launch may store YUV in place of a frame's planes.
+// Where a held launch may store YUV in place of a frame's planes. It has no alpha or fields, an even width,
+// and whole pairs of the rows that share chroma.
 typedef struct {
     Buffer *planes[3];
     YuvTask task;

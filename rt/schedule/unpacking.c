@@ -1,5 +1,6 @@
 #include "rt/schedule/unpacking.h"
 
+#include "rt/convert/rows.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
@@ -19,30 +20,52 @@ bool conversion_launch(Accessor *accessor, GpuCode *code, const YuvTask *task, b
                                                    BLOCK_THREADS, task, .size = sizeof *task});
 }
 
-// It waits, since any thread may then take a plane.
-static bool convert(Unpacking *unpacking, Accessor *accessor) {
-    double start = thread_clock();
-    YuvTask task = unpacking->task;
+static bool take_planes(Unpacking *unpacking, Accessor *accessor, Side side, YuvTask *task) {
     for (int k = 0; k < 3; k++) {
         Block *plane = &unpacking->planes[k];
-        if (!plane->bytes && !memory_take(accessor, SIDE_DEVICE, unpacking->plane_bytes, plane)) return false;
-        task.plane[k] = plane->bytes;
+        memory_give(accessor->memory, plane);
+        if (!memory_take(accessor, side, unpacking->plane_bytes, plane)) return false;
+        task->plane[k] = plane->bytes;
     }
-    if (!conversion_launch(accessor, gpu_request(accessor->gpu, embedded_yuv_pixel_h), &task, false) ||
+    return true;
+}
+
+// It waits, since any thread may then take a plane.
+static bool convert_on_gpu(Unpacking *unpacking, Accessor *accessor) {
+    double start = thread_clock();
+    YuvTask task = unpacking->task;
+    if (gpu_failure(accessor->gpu) || !take_planes(unpacking, accessor, SIDE_DEVICE, &task) ||
+        !conversion_launch(accessor, gpu_request(accessor->gpu, embedded_yuv_pixel_h), &task, false) ||
         !accessor_finish(accessor))
         return false;
     profiler_add(accessor->profiler, "GPU", "from the codec's format", start, 0);
     return true;
 }
 
-static bool fill(Filler *filler, Accessor *accessor, int plane, Buffer *buffer) {
+// A card that has run out of memory takes no more work, but still gives back what it has.
+static bool convert_on_cpu(Unpacking *unpacking, Accessor *accessor) {
+    YuvTask task = unpacking->task;
+    const Block *samples = buffer_block(accessor, unpacking->samples);
+    size_t size = shape_bytes(&unpacking->samples->shape);
+    Block fetched;
+    if (!memory_take(accessor, SIDE_HOST, size + OVERREAD, &fetched)) return false;
+    for (int k = 0; k < 3; k++)
+        task.native[k] = (unsigned char *)fetched.bytes + ((char *)task.native[k] - samples->bytes);
+    bool done = block_download(accessor->memory, &fetched, samples, 0, size, accessor->error) &&
+                take_planes(unpacking, accessor, SIDE_HOST, &task);
+    if (done) rows_convert_yuv(&task, false, 0, task.height, rows_best_level());
+    memory_give(accessor->memory, &fetched);
+    return done;
+}
+
+static bool fill(Filler *filler, Accessor *accessor, int plane, Block *cells) {
     Unpacking *unpacking = (Unpacking *)filler;
     Accessor other = {accessor->memory, unpacking->gpu, accessor->profiler, .error = accessor->error};
     pthread_mutex_lock(&unpacking->lock);
     bool converted = unpacking->converted =
-        unpacking->converted || convert(unpacking, accessor->gpu == other.gpu ? accessor : &other);
-    if (converted)
-        *buffer_block(&other, buffer) = unpacking->planes[plane], unpacking->planes[plane] = (Block){0};
+        unpacking->converted || convert_on_gpu(unpacking, accessor->gpu == other.gpu ? accessor : &other) ||
+        (gpu_failure(other.gpu) && convert_on_cpu(unpacking, &other));
+    if (converted) *cells = unpacking->planes[plane], unpacking->planes[plane] = (Block){0};
     pthread_mutex_unlock(&unpacking->lock);
     accessor_close(&other);
     return converted;

@@ -128,3 +128,20 @@ class GpuYuv(CommandTest):
                 self.assertTrue(
                     self.on_test_device(*command, "--split=100", faults=f"any={call}")[0] == wanted
                 )
+
+    def test_a_card_that_runs_out_of_memory_gives_back_a_pipe_s_frames(self):
+        self.clip(size=(256, 128), frames=8)
+        script = self.write("script.vp", "img > main > img { p@img { p = p / 4 + <0,0,-1>p * 3 / 4; } }")
+        wanted = self.on_test_device(script, "in.y4m", "out.y4m", "--jit=off")[0]
+        for size in range(60000, 500000, 40000):
+            with self.subTest(size):
+                got = self.on_test_device(
+                    script,
+                    "-",
+                    "out.y4m",
+                    "--split=100",
+                    "--threads=1",
+                    faults=f"memory={size}",
+                    piped="in.y4m",
+                )
+                self.assertTrue(got[0] == wanted)

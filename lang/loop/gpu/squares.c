@@ -12,7 +12,7 @@
 #include "lang/loop/gpu/yuv.h"
 
 // In instructions, for each pixel of a block.
-enum { PACK_COST = 2 * STORE_COST + 2 * LOAD_COST + 40 };
+enum { PACK_PIXEL_COST = 2 * STORE_COST + 2 * LOAD_COST + 40 };
 
 static Node *run_pixel(Thread *t, bool interior, Node *x, Node *y) {
     const Kernel *kernel = t->kernel;
@@ -37,7 +37,7 @@ static void run_square(Thread *t, bool interior) {
         Node call = {.text = "pack_block", .args = {thread_plus(t, left, across), top}};
         for (int corner = 0; corner < 4; corner++)
             call.args[2 + corner] = colours[corner >> 1 & layout.shift_y][across + (corner & layout.shift_x)];
-        call.cost = PACK_COST << (layout.shift_x + layout.shift_y);
+        call.cost = PACK_PIXEL_COST << (layout.shift_x + layout.shift_y);
         thread_call(t, CALL_DONE, call);
     }
 }

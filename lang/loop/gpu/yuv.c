@@ -1,11 +1,11 @@
 // A first stage loads YUV where it would load planes, and a last stage packs what it would store:
 //
-//     g = load green x y;                 colour = unpack_pixel(x, y);      for each pixel under a chroma
-//     sample store red x y (255 - g);     ->     pixel = colour(255 - channel(colour, 1), channel(colour, 1),
-//     ...);
-//                                         pack_block(x, y, the four pixels);
+//     g = load green x y;               ->     c = unpack_pixel(x, y);
+//     store red x y (255 - g);                 pixel = colour(255 - channel(c, 1), channel(c, 1), ...);
+//                                              ... and so for each pixel under the chroma sample ...
+//                                              pack_block(x, y, those pixels);
 //
-// Loads of the three channels at one place share their `colour`. The arithmetic is that of
+// Loads of the three channels at one place share their `c`. The arithmetic is that of
 // lang/prelude/yuv_pixel.h. Reading a pixel many times costs more this way, which cost.c counts, so the
 // runtime can leave a conversion to its own kernel.
 #include "lang/loop/gpu/yuv.h"
