@@ -45,7 +45,7 @@ static TypeTag input_tag(const InputSearch *search, const char *callee, int inde
 // Any other use of the name as a whole still makes it an input.
 static bool is_part_of_mouse(const Expr *expr) {
     return expr->left->kind == EXPR_NAME && strcmp(expr->left->name, "MOUSE") == 0 &&
-           (expr->kind == EXPR_FIELD ? !expr->name[strspn(expr->name, "xyzw")]
+           (expr->kind == EXPR_FIELD ? expr->name && !expr->name[strspn(expr->name, "xyzw")]
                                      : expr->kind == EXPR_INDEX && expr->items.count == 1);
 }
 

@@ -141,7 +141,7 @@ static bool walk(Liveness *l, Region *region, uint64_t *live, bool in_kernel) {
         if (l->releasing && !in_kernel) release_dead(l, instr, live);
         bool needed = (l->keep_all && !only_hands_on(instr)) || is_needed(l, instr) ||
                       ir_is(instr, IS_EFFECT) || may_fail(instr) || (instr->var && var_in(live, instr->var));
-        if (instr->op == OP_EXIT)
+        if (instr->op == OP_EXIT) // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its scope has a set
             memcpy(live, l->spare.items[side_get(&l->scopes, instr->target)], l->words * sizeof *live);
         if (instr->var && needed) set_live(live, instr->var, !ir_is(instr, IS_DEFINING));
         if (instr->body) needed |= walk_inside(l, instr, live, in_kernel);

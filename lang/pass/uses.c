@@ -44,6 +44,7 @@ static void find_exposed(Exposure *e, const Region *region, uint8_t *assigned) {
             touch(e, assigned, instr->var);
         if (instr->op == OP_EXIT) {
             if (ir_within(instr->target, e->kernel->root))
+                // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): its scope has a set
                 intersect(e, e->at_exits.items[side_get(&e->scopes, instr->target)], assigned);
             memset(assigned, 0xFF, e->bytes);
         } else if (instr->loop) {

@@ -9,6 +9,7 @@
 #include "rt/eval/run.h"
 #include "rt/eval/table.h"
 #include "rt/eval/yuv.h"
+#include "rt/schedule/unpacking.h"
 
 // The cards to use, by the driver's numbers. With none, it is the one in the vplang_options.
 typedef struct {

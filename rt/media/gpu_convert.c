@@ -1,7 +1,6 @@
 #include "rt/media/gpu_convert.h"
 
 #include "rt/media/resident.h"
-#include "rt/schedule/unpacking.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_MEDIA_RESIDENT_H
 #define VPI_RT_MEDIA_RESIDENT_H
 
-#include "rt/device/buffer.h"
+#include "rt/api/host.h"
 #include "rt/media/frame.h"
 #include "rt/media/read/nvdec.h"
 

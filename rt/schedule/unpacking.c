@@ -62,9 +62,10 @@ static bool fill(Filler *filler, Accessor *accessor, int plane, Block *cells) {
     Unpacking *unpacking = (Unpacking *)filler;
     Accessor other = {accessor->memory, unpacking->gpu, accessor->profiler, .error = accessor->error};
     pthread_mutex_lock(&unpacking->lock);
-    bool converted = unpacking->converted =
-        unpacking->converted || convert_on_gpu(unpacking, accessor->gpu == other.gpu ? accessor : &other) ||
-        (gpu_failure(other.gpu) && convert_on_cpu(unpacking, &other));
+    bool converted = unpacking->converted ||
+                     convert_on_gpu(unpacking, accessor->gpu == other.gpu ? accessor : &other) ||
+                     (gpu_failure(other.gpu) && convert_on_cpu(unpacking, &other));
+    unpacking->converted = converted;
     if (converted) *cells = unpacking->planes[plane], unpacking->planes[plane] = (Block){0};
     pthread_mutex_unlock(&unpacking->lock);
     accessor_close(&other);

@@ -153,10 +153,11 @@ class Cooperation(CommandTest):
         script = (
             "(image)img > main > img { p@img { p = <1,1>p; n += p.G; } p@img { p += <0,-1>p; } print(n); }"
         )
-        moved = []
+        # With a chosen schedule no kernel is still compiling at the end, which would skip the report.
+        moved, env = [], {"VPI_GPU_SCHEDULE": "0"}
         for option in "--split=100", "--split=25":
             got, said = self.run_script(
-                script, option, "--jit=tcc", "--threads=1", "--stats", faults="report"
+                script, option, "--jit=tcc", "--threads=1", "--stats", faults="report", env=env
             )
             self.assertEqual(got, self.reference(script))
             moved.append(sum(map(int, re.findall(r"loaded=(\d+)", said))))

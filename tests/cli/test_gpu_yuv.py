@@ -1,4 +1,4 @@
-"""YUV inside a GPU's first and last kernels, against the evaluator. VPI_TEST_DEVICE may name a vpi with a card."""
+"""YUV inside a GPU's first and last kernels, against the evaluator."""
 
 import os
 from unittest import mock
@@ -44,7 +44,7 @@ class GpuYuv(CommandTest):
         (self.folder / name).write_bytes(data)
 
     def result(self, *arguments):
-        """What was printed and written, and standard error. Only Matroska, of the two formats, holds fields."""
+        """What was printed and written, and standard error. Matroska is for fields, which Y4M drops."""
         got, said = self.on_test_device(*arguments)
         if "out.mkv" in arguments:
             self.vpi(self.write("copy.vp", "(yuv)v > main > (yuv)v {}"), "out.mkv", "out.y4m")
