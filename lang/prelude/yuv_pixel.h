@@ -45,25 +45,33 @@ typedef struct {
     YuvReal origin_real;
 } YuvTask;
 
+// The steps of YuvFixed's arithmetic. Narrow ones fill a CPU's vectors, but cost a GPU extra instructions.
+#ifdef VP_KERNEL
+typedef int YuvSigned, YuvUnsigned;
+#else
+typedef short YuvSigned;
+typedef unsigned short YuvUnsigned;
+#endif
+
 typedef struct {
-    short r, g, b;
+    YuvSigned r, g, b;
 } YuvBytes;
 
 typedef struct {
     float r, g, b;
 } YuvFloats;
 
-static inline short yuv_high(short a, short b) {
-    return (short)((a * b) >> 16);
+static inline YuvSigned yuv_high(YuvSigned a, YuvSigned b) {
+    return (YuvSigned)((a * b) >> 16);
 }
 
-static inline unsigned short yuv_high_unsigned(unsigned short a, unsigned short b) {
-    return (unsigned short)(((unsigned)a * b) >> 16);
+static inline YuvUnsigned yuv_high_unsigned(YuvUnsigned a, YuvUnsigned b) {
+    return (YuvUnsigned)(((unsigned)a * b) >> 16);
 }
 
-static inline short yuv_byte(short value) {
-    short low = (short)(value < 0 ? 0 : value);
-    return (short)(low > 255 ? 255 : low);
+static inline YuvSigned yuv_byte(YuvSigned value) {
+    YuvSigned low = (YuvSigned)(value < 0 ? 0 : value);
+    return (YuvSigned)(low > 255 ? 255 : low);
 }
 
 // NaN gives `least`.
@@ -77,39 +85,39 @@ static inline float yuv_clamp(float value, float most) {
 }
 
 // What one chroma sample adds to each pixel that it covers.
-static inline YuvBytes yuv_fixed_tint(const YuvFixed *k, short cb, short cr) {
-    short u = (short)((cb - 128) * 256);
-    short v = (short)((cr - 128) * 256);
+static inline YuvBytes yuv_fixed_tint(const YuvFixed *k, YuvSigned cb, YuvSigned cr) {
+    YuvSigned u = (YuvSigned)((cb - 128) * 256);
+    YuvSigned v = (YuvSigned)((cr - 128) * 256);
     YuvBytes tint;
-    tint.r = (short)(k->bias + yuv_high(v, k->red_cr));
-    tint.g = (short)(k->bias + yuv_high(u, k->green_cb) + yuv_high(v, k->green_cr));
-    tint.b = (short)(k->bias + yuv_high(u, k->blue_cb));
+    tint.r = (YuvSigned)(k->bias + yuv_high(v, k->red_cr));
+    tint.g = (YuvSigned)(k->bias + yuv_high(u, k->green_cb) + yuv_high(v, k->green_cr));
+    tint.b = (YuvSigned)(k->bias + yuv_high(u, k->blue_cb));
     return tint;
 }
 
 // Here and in yuv_fixed_luma, samples come in the high byte.
-static inline short yuv_fixed_grey(const YuvFixed *k, unsigned short luma) {
-    return (short)yuv_high_unsigned(luma, k->luma_gain);
+static inline YuvSigned yuv_fixed_grey(const YuvFixed *k, YuvUnsigned luma) {
+    return (YuvSigned)yuv_high_unsigned(luma, k->luma_gain);
 }
 
-static inline short yuv_fixed_channel(short grey, short tint) {
-    short sum = (short)(grey + tint);
-    return yuv_byte((short)(sum >> 5));
+static inline YuvSigned yuv_fixed_channel(YuvSigned grey, YuvSigned tint) {
+    YuvSigned sum = (YuvSigned)(grey + tint);
+    return yuv_byte((YuvSigned)(sum >> 5));
 }
 
-static inline unsigned short yuv_fixed_luma(const YuvFixed *k, unsigned short r, unsigned short g,
-                                            unsigned short b) {
-    unsigned short sum = (unsigned short)(yuv_high_unsigned(r, k->luma_r) + yuv_high_unsigned(g, k->luma_g) +
-                                          yuv_high_unsigned(b, k->luma_b) + k->luma_bias);
-    return (unsigned short)(sum >> 8);
+static inline YuvUnsigned yuv_fixed_luma(const YuvFixed *k, YuvUnsigned r, YuvUnsigned g, YuvUnsigned b) {
+    YuvUnsigned sum = (YuvUnsigned)(yuv_high_unsigned(r, k->luma_r) + yuv_high_unsigned(g, k->luma_g) +
+                                    yuv_high_unsigned(b, k->luma_b) + k->luma_bias);
+    return (YuvUnsigned)(sum >> 8);
 }
 
 // Here and in yuv_real_chroma, r, g and b are sums over four pixels.
-static inline short yuv_fixed_chroma(short by_red, short by_blue, short r, short g, short b) {
-    short red = (short)((r - g) * 32);
-    short blue = (short)((b - g) * 32);
-    short sum = (short)(yuv_high(red, by_red) + yuv_high(blue, by_blue) + (128 * 64 + 33));
-    return yuv_byte((short)(sum >> 6));
+static inline YuvSigned yuv_fixed_chroma(YuvSigned by_red, YuvSigned by_blue, YuvSigned r, YuvSigned g,
+                                         YuvSigned b) {
+    YuvSigned red = (YuvSigned)((r - g) * 32);
+    YuvSigned blue = (YuvSigned)((b - g) * 32);
+    YuvSigned sum = (YuvSigned)(yuv_high(red, by_red) + yuv_high(blue, by_blue) + (128 * 64 + 33));
+    return yuv_byte((YuvSigned)(sum >> 6));
 }
 
 static inline YuvFloats yuv_real_colour(const YuvReal *k, float luma, float cb, float cr) {
@@ -222,8 +230,8 @@ static inline YuvFloats yuv_colour(const YuvTask *task, int x, int y, int of_ori
     if (task->wide || (of_origin ? task->origin_deep : task->deep)) {
         colour = yuv_real_colour(of_origin ? &task->origin_real : &task->real, luma, cb, cr);
     } else {
-        YuvBytes tint = yuv_fixed_tint(&task->fixed, (short)cb, (short)cr);
-        short grey = yuv_fixed_grey(&task->fixed, (unsigned short)((int)luma << 8));
+        YuvBytes tint = yuv_fixed_tint(&task->fixed, (YuvSigned)cb, (YuvSigned)cr);
+        YuvSigned grey = yuv_fixed_grey(&task->fixed, (YuvUnsigned)((int)luma << 8));
         colour.r = (float)yuv_fixed_channel(grey, tint.r);
         colour.g = (float)yuv_fixed_channel(grey, tint.g);
         colour.b = (float)yuv_fixed_channel(grey, tint.b);
@@ -248,8 +256,8 @@ static inline float yuv_get_origin(const YuvTask *task, int component, int x, in
 
 static inline float yuv_luma(const YuvTask *task, YuvFloats level) {
     if (task->wide || task->deep) return yuv_real_luma(&task->real, level.r, level.g, level.b);
-    return (float)yuv_fixed_luma(&task->fixed, (unsigned short)((int)level.r << 8),
-                                 (unsigned short)((int)level.g << 8), (unsigned short)((int)level.b << 8));
+    return (float)yuv_fixed_luma(&task->fixed, (YuvUnsigned)((int)level.r << 8),
+                                 (YuvUnsigned)((int)level.g << 8), (YuvUnsigned)((int)level.b << 8));
 }
 
 // Packs a *block*: the pixels under one chroma sample, of which the first is (x, y). Their cells come in
@@ -286,8 +294,10 @@ static inline void yuv_pack_block(const YuvTask *task, int x, int y, const YuvFl
         cb = yuv_real_chroma(k, k->cb_red, k->cb_blue, r, g, b);
         cr = yuv_real_chroma(k, k->cr_red, k->cr_blue, r, g, b);
     } else {
-        cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (short)r, (short)g, (short)b);
-        cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (short)r, (short)g, (short)b);
+        cb = (float)yuv_fixed_chroma(task->fixed.cb_red, task->fixed.cb_blue, (YuvSigned)r, (YuvSigned)g,
+                                     (YuvSigned)b);
+        cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (YuvSigned)r, (YuvSigned)g,
+                                     (YuvSigned)b);
     }
     yuv_put_native(k, yuv_row(task, 1, row), column, task->wide, cb);
     yuv_put_native(k, yuv_row(task, 2, row), column, task->wide, cr);

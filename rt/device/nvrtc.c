@@ -233,20 +233,50 @@ bool nvrtc_hide_negations(const char *ptx, Text *out) {
     return rest != ptx;
 }
 
-// From sm_90 on, CUDA 13.0's assembler joins two integer minima or maxima into one instruction and can lose
-// an operand's negation on the way, at every level but -O0. Gives PTX for the driver to assemble, in which
-// those negations are hidden, or NULL where there is none.
+bool nvrtc_widen_extremes(const char *ptx, Text *out) {
+    const char *rest = ptx;
+    for (const char *at = ptx; (at = strstr(at, "\tm")); at++) {
+        char op[4], sign[2], to[32], a[32], b[32];
+        int length = 0;
+        if (!is_extreme(at) || strncmp(at + 6, "16 ", 3) != 0 ||
+            sscanf(at, " %3[a-z].%1[su]16 %31[^, ] , %31[^, ] , %31[^; ] ;%n", op, sign, to, a, b, &length) !=
+                5 ||
+            !length)
+            continue;
+        text_append(out, rest, (size_t)(at - rest));
+        text_format(
+            out,
+            "{ .reg .b16 vp_half; .reg .b32 vp_a, vp_b; mov.b16 vp_half, %s; cvt.%s32.%s16 vp_a, vp_half; ",
+            a, sign, sign);
+        text_format(out, "mov.b16 vp_half, %s; cvt.%s32.%s16 vp_b, vp_half; ", b, sign, sign);
+        text_format(out, "%s.s32 vp_a, vp_a, vp_b; cvt.u16.u32 %s, vp_a; }", op, to);
+        rest = at + length;
+    }
+    if (rest != ptx) text_add(out, rest);
+    return rest != ptx;
+}
+
+// From sm_90 on, CUDA 13.0's assembler has two faults with integer minima and maxima, at every level but -O0.
+// Joining two into one instruction, it can lose an operand's negation. Joining one of 16 bits with a test of
+// its result, it can test the register's other half. Gives PTX for the driver to assemble that invites
+// neither, or NULL where that is so already.
 static char *patched_code(const Nvrtc *nvrtc, NvrtcProgram program, size_t *size, bool *failed) {
+    static bool (*const patches[])(const char *, Text *) = {nvrtc_hide_negations, nvrtc_widen_extremes};
     char *ptx =
         nvrtc->architecture >= 90 ? fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, size) : NULL;
-    Text patched = {0};
-    bool changed = ptx && nvrtc_hide_negations(ptx, &patched);
-    char *image = changed && !patched.failed ? strdup(text_string(&patched)) : NULL;
-    *failed = changed && !image;
-    *size = patched.length + 1;
-    text_free(&patched);
-    free(ptx);
-    return image;
+    bool changed = false;
+    for (size_t i = 0; ptx && i < sizeof patches / sizeof *patches; i++) {
+        Text patched = {0};
+        if (patches[i](ptx, &patched)) {
+            free(ptx);
+            ptx = patched.failed ? NULL : strdup(text_string(&patched));
+            changed = true, *size = patched.length + 1;
+        }
+        text_free(&patched);
+    }
+    *failed = changed && !ptx;
+    if (!changed) free(ptx);
+    return changed ? ptx : NULL;
 }
 
 // A driver that is older than NVRTC refuses its PTX, so code that needs the patch is then assembled

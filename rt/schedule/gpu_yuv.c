@@ -13,8 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Of the conversions' own kernels, for a pixel, as lang/loop/gpu/cost.c would count them.
-enum { UNPACK_COST = 70, PACK_COST = 110 };
+// Of the conversions' own kernels, for a pixel, in the units of lang/loop/gpu/cost.c. Fitted on an H100.
+enum { UNPACK_COST = 80, PACK_COST = 150 };
 enum { TASK_SLOTS = sizeof(YuvTask) / sizeof(Scalar) };
 
 struct HeldLaunch {

@@ -26,6 +26,7 @@ POWER = "p@img { p = 255 * pow(p / 255.0, 0.45); }"
 BRANCHES = "p@img { if (p.R > 128) { p = <0,1>p; } else { p = sqrt(p * 99); } }"
 WARP = "p@img { p = img[img.width - 1 - p.x, p.y / 2]; }"
 WRAPPED = "img.border = wrap; p@img { p = (<-3,0>p + <2,2>p) / 2; }"
+COUNTING = "(array)count[255]; p@img { if (p.B < 9) continue; count[p.R] += 1; p = 255 - p; } print(count[70]);"
 TWO_STAGES = "p@img { total += p.G; } p@img { p = p + total % 7; }"
 SCRIPTS = POINTS, PART, ONE_CHANNEL, GREY, POWER, BRANCHES, WARP, WRAPPED
 
@@ -104,6 +105,7 @@ class GpuYuv(CommandTest):
         self.clip(frames=12)
         for body in (
             "p@img { p = abs(p - <0,0,-1>p); }",
+            COUNTING,
             POINTS + " print(img[3, 4]);",
             POINTS + " img[3, 4] = #red;",
             "old = img; " + POINTS + " print(old[3, 4]);",

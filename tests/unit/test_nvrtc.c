@@ -66,6 +66,23 @@ static void only_negations_in_extremes_are_hidden(void **state) {
     free(image);
 }
 
+static void extremes_of_16_bits_are_widened(void **state) {
+    (void)state;
+    Text out = {0};
+    assert_false(nvrtc_widen_extremes("\tmin.u32 \t%r1, %r2, 7;\n\tmax.s16x2 \t%r1, %r2, %r3;\n", &out));
+    assert_true(nvrtc_widen_extremes("\tmax.s16 \t%rs1, %rs2, -7;\n\tret;", &out));
+    assert_contains(text_string(&out), "mov.b16 vp_half, -7; cvt.s32.s16 vp_b, vp_half; max.s32 vp_a, vp_a, "
+                                       "vp_b; cvt.u16.u32 %rs1, vp_a; }\n\tret;");
+    text_free(&out);
+    static const char text[] = "typedef struct { short *x; } Args;\n"
+                               "VP_KERNEL(work, Args) { short a = args.x[0] >> 5; a = a < 0 ? 0 : a; "
+                               "args.x[1] = a > 255 ? 255 : a; }";
+    char *image = must(compile_for(90, text), error.message);
+    assert_contains(image, "vp_half");
+    assert_null(strstr(image, "max.s16"));
+    free(image);
+}
+
 static void errors_keep_the_texts_line_numbers(void **state) {
     (void)state;
     assert_null(compile_for(80, "\nVP_KERNEL(k, int) { missing = 1; }"));
@@ -106,6 +123,7 @@ int main(void) {
         SCRATCH_TEST(makes_and_caches_a_cubin_for_each_card),
         SCRATCH_TEST(a_card_from_the_future_gets_unfused_ptx),
         SCRATCH_TEST(only_negations_in_extremes_are_hidden),
+        SCRATCH_TEST(extremes_of_16_bits_are_widened),
         SCRATCH_TEST(errors_keep_the_texts_line_numbers),
         SCRATCH_TEST(an_old_driver_or_card_is_named),
     };

@@ -65,9 +65,9 @@ VP_INLINE uint4 vp_words_of(const YuvTask *task, uint4 samples) {
     uint4 colour = vp_colour(0, 0, 0);
 #pragma unroll
     for (int k = 0; k < 4; k++) {
-        const YuvBytes tint = yuv_fixed_tint(&task->fixed, (short)vp_byte_of(samples.y, k >> task->shift_x),
-                                             (short)vp_byte_of(samples.z, k >> task->shift_x));
-        const short grey = yuv_fixed_grey(&task->fixed, (unsigned short)(vp_byte_of(samples.x, k) << 8));
+        const YuvBytes tint = yuv_fixed_tint(&task->fixed, vp_byte_of(samples.y, k >> task->shift_x),
+                                             vp_byte_of(samples.z, k >> task->shift_x));
+        const int grey = yuv_fixed_grey(&task->fixed, vp_byte_of(samples.x, k) << 8);
         colour.x |= (unsigned)yuv_fixed_channel(grey, tint.r) << 8 * k;
         colour.y |= (unsigned)yuv_fixed_channel(grey, tint.g) << 8 * k;
         colour.z |= (unsigned)yuv_fixed_channel(grey, tint.b) << 8 * k;
@@ -79,18 +79,17 @@ VP_INLINE unsigned vp_luma_word(const YuvTask *task, uint4 colour) {
     unsigned word = 0;
 #pragma unroll
     for (int k = 0; k < 4; k++)
-        word |= (unsigned)yuv_fixed_luma(&task->fixed, (unsigned short)(vp_byte_of(colour.x, k) << 8),
-                                         (unsigned short)(vp_byte_of(colour.y, k) << 8),
-                                         (unsigned short)(vp_byte_of(colour.z, k) << 8))
+        word |= (unsigned)yuv_fixed_luma(&task->fixed, vp_byte_of(colour.x, k) << 8,
+                                         vp_byte_of(colour.y, k) << 8, vp_byte_of(colour.z, k) << 8)
                 << 8 * k;
     return word;
 }
 
 // Of one channel, over the pixels under a chroma sample, as yuv_pack_block counts them.
-VP_INLINE short vp_block_sum(const YuvTask *task, unsigned upper, unsigned lower, int sample) {
+VP_INLINE int vp_block_sum(const YuvTask *task, unsigned upper, unsigned lower, int sample) {
     const int left = sample << task->shift_x, right = left + task->shift_x;
-    return (short)(vp_byte_of(upper, left) + vp_byte_of(upper, right) + vp_byte_of(lower, left) +
-                   vp_byte_of(lower, right));
+    return vp_byte_of(upper, left) + vp_byte_of(upper, right) + vp_byte_of(lower, left) +
+           vp_byte_of(lower, right);
 }
 
 VP_INLINE unsigned vp_differences_of(uint4 a, uint4 b) {
@@ -112,8 +111,8 @@ VP_INLINE void vp_put_words(const YuvTask *task, int x, int y, uint4 upper, uint
 #pragma unroll
     for (int k = 0; k < 4 >> task->shift_x; k++) {
         const unsigned pixels = task->shift_x ? 0xFFFFU << 16 * k : 0xFFU << 8 * k;
-        const short r = vp_block_sum(task, upper.x, lower.x, k), g = vp_block_sum(task, upper.y, lower.y, k),
-                    b = vp_block_sum(task, upper.z, lower.z, k);
+        const int r = vp_block_sum(task, upper.x, lower.x, k), g = vp_block_sum(task, upper.y, lower.y, k),
+                  b = vp_block_sum(task, upper.z, lower.z, k);
         cb |= (unsigned)yuv_fixed_chroma(fixed->cb_red, fixed->cb_blue, r, g, b) << 8 * k;
         cr |= (unsigned)yuv_fixed_chroma(fixed->cr_red, fixed->cr_blue, r, g, b) << 8 * k;
         if (!(changed & pixels)) kept_luma |= pixels, kept_chroma |= 0xFFU << 8 * k;
