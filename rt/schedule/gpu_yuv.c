@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 // Of the conversions' own kernels, for a pixel, in the units of lang/loop/gpu/cost.c. Fitted on an H100.
-enum { UNPACK_COST = 80, PACK_COST = 150 };
+enum { UNPACK_COST = 140, PACK_COST = 250 };
 enum { TASK_SLOTS = sizeof(YuvTask) / sizeof(Scalar) };
 
 struct HeldLaunch {
