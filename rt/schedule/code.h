@@ -24,6 +24,7 @@ typedef struct {
     _Atomic int64_t most_events;      // that a launch on the GPU has recorded
     bool can_pack;                    // see fusion_can_pack
     atomic_bool ran_unfused;          // on a GPU, with no conversion inside
+    atomic_bool reads_frames;         // it has met the planes of several, or a plane by two names
 } KernelCode;
 
 // What to do about code that is still being compiled: go without, wait, or record its launches meanwhile.

@@ -42,10 +42,11 @@ static bool joins_unpacking(Launch *launch, Buffer *plane, int *channel, bool *m
     return same;
 }
 
-// A kernel that reads several frames, or a plane by two names, is left to read planes.
+// A kernel that reads several frames is left to read planes for good, or it would be compiled again for each
+// frame that happens to have them already.
 static void find_input(Launch *launch, YuvFusion *fusion) {
     const Kernel *kernel = launch->kernel;
-    bool mixed = false;
+    bool mixed = launch->code->reads_frames;
     for (int k = 0, channel = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use) || use->var->cell > CELL_LEVEL ||
@@ -59,6 +60,7 @@ static void find_input(Launch *launch, YuvFusion *fusion) {
         if (!fusion->packed[k] &&
             !(joins_unpacking(launch, launch->packing->planes[k], &channel, &mixed) && channel == k))
             fusion->packs = false;
+    if (mixed) launch->code->reads_frames = true;
     fusion->unpacks = launch->unpacking && !mixed;
     if (fusion->unpacks) fusion->input = layout_of(&launch->unpacking->task);
 }
