@@ -80,8 +80,9 @@ static void resize_slice(const Launch *launch, int64_t iterations, double second
 // The CPU's share of a split launch runs beside the last slice. A launch that packs was short enough when it
 // was held, and a cut could part rows that share chroma.
 static bool run_slice(Launch *launch, GpuKernel code, int64_t *position, int64_t gpu_end, bool split) {
-    int64_t from = *position,
-            to = code.fusion->packs ? gpu_end : clamped(from + parts_slice(launch), from, gpu_end);
+    int64_t from = *position, to = code.fusion && code.fusion->packs
+                                       ? gpu_end
+                                       : clamped(from + parts_slice(launch), from, gpu_end);
     double start = thread_clock();
     bool going = run_on_gpu(launch, code, position, to, split && to == gpu_end);
     if (device_info(gpu_device(launch_gpu(launch)))->watchdog)

@@ -26,7 +26,9 @@ POWER = "p@img { p = 255 * pow(p / 255.0, 0.45); }"
 BRANCHES = "p@img { if (p.R > 128) { p = <0,1>p; } else { p = sqrt(p * 99); } }"
 WARP = "p@img { p = img[img.width - 1 - p.x, p.y / 2]; }"
 WRAPPED = "img.border = wrap; p@img { p = (<-3,0>p + <2,2>p) / 2; }"
-COUNTING = "(array)count[255]; p@img { if (p.B < 9) continue; count[p.R] += 1; p = 255 - p; } print(count[70]);"
+COUNTING = (
+    "(array)count[255]; p@img { if (p.B < 9) continue; count[p.R] += 1; p = 255 - p; } print(count[70]);"
+)
 TWO_STAGES = "p@img { total += p.G; } p@img { p = p + total % 7; }"
 SCRIPTS = POINTS, PART, ONE_CHANNEL, GREY, POWER, BRANCHES, WARP, WRAPPED
 
