@@ -150,6 +150,7 @@ bool worker_await_turn(Worker *worker) {
 void worker_end_turn(Worker *worker) {
     end_turn(worker, &worker->traversal->turn);
 }
+
 static void forget_frame(Worker *worker) {
     if (worker->spooled)
         spool_give_back(worker->spool, worker->spooled);

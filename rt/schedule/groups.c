@@ -4,9 +4,8 @@
 // its stages.
 //
 //     blur across | blur down | halve | blur across | blur down       five launches
-//     [blur across, blur down, halve]  [blur across, blur down]       if one group's halo would cost more
-//     than
-//                                                                     keeping the small picture does
+//     [blur across, blur down, halve]  [blur across, blur down]       if one group's halo costs more
+//                                                                     than keeping the small picture
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"

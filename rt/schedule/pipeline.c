@@ -46,14 +46,14 @@ void fuser_destroy(Fuser *fuser) {
     free(fuser);
 }
 
-static int find_held(const Pipeline *pipeline, const Buffer *buffer) {
+static int find_queued(const Pipeline *pipeline, const Buffer *buffer) {
     int k = pipeline->buffer_count - 1;
     while (k >= 0 && pipeline->buffers[k].buffer != buffer) k--;
     return k;
 }
 
 bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
-    int k = caller->pipeline ? find_held(caller->pipeline, buffer) : -1;
+    int k = caller->pipeline ? find_queued(caller->pipeline, buffer) : -1;
     return (k >= 0 && caller->pipeline->buffers[k].writer) || gpu_yuv_awaits(caller, buffer);
 }
 
@@ -65,7 +65,7 @@ bool pipeline_make_way(const Launch *launch) {
         if (!is_shared_buffer(use)) continue;
         const Buffer *buffer = launch_buffer(launch, use);
         // What the queue has still to read would have to be copied.
-        depends = use->written ? !launch_covers(launch, use) && find_held(caller->pipeline, buffer) >= 0
+        depends = use->written ? !launch_covers(launch, use) && find_queued(caller->pipeline, buffer) >= 0
                                : scheduler_awaits(caller, buffer);
     }
     return !depends || scheduler_flush(caller);
@@ -102,7 +102,7 @@ static bool is_full(const Pipeline *pipeline, int more_accesses) {
 
 // Returns the bytes that one row of the block moves on by.
 static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buffer *buffer, Reach reach) {
-    int index = (int)(stage - pipeline->stages), k = use->written ? -1 : find_held(pipeline, buffer);
+    int index = (int)(stage - pipeline->stages), k = use->written ? -1 : find_queued(pipeline, buffer);
     if (k < 0 && !use->written) pipeline->input_bytes += shape_bytes(&buffer->shape);
     if (k < 0)
         pipeline->buffers[k = pipeline->buffer_count++] =
@@ -110,7 +110,7 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buff
     QueuedBuffer *queued = &pipeline->buffers[k];
     if (use->written)
         queued->writer = stage_bit(index), queued->stored = reach;
-    else // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): find_held finds only what was set
+    else // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): find_queued finds only what was set
         queued->readers |= stage_bit(index);
     pipeline->accesses[pipeline->access_count++] =
         (Access){use, k, use->ring || stage->conversion ? reach : (Reach){0}};
