@@ -111,6 +111,7 @@ enum {
     FLAG_TUNED = 1 << 17,    // IF, SCOPE: such a parameter decides which of the kernels in it run
     FLAG_RERUN = 1 << 18,    // BLOCK: runs only when a parallel copy has guessed wrong; see pass_privatise
     FLAG_JAMMED = 1 << 19,   // BLOCK: an iteration runs several of the script's; see pass_jam
+    FLAG_UNROLL = 1 << 20,   // BLOCK: is to be unrolled, though it has a block inside; see pass_fuse
 };
 
 enum { BLOCK_SHARE = 4, BLOCK_ARGUMENTS = 5 };

@@ -3,6 +3,9 @@
 //     (l, p)@(luma, img) { l = p.Y; }                 p@img { p *= 100 / p.Y; }
 //     (l, p)@(luma, img) { p *= 100 / l; }      ->
 //
+// A short `for` whose one block passes its cells on to its next trip, such as one that folds a list into a
+// picture, is unrolled first, since its trips then become one block.
+//
 // A CPU does the rest with sliding rows (pipelines.c). For a GPU there are two more cases:
 //
 // - The reader is a stencil. Each read becomes a NEIGHBOUR, which holds the producer computed again at that
@@ -26,6 +29,7 @@ enum {
     STENCIL_COST = 700,
     TILED_COST = 3500, // which a CPU would pay in full
     MOST_TILES = 4,
+    MOST_UNROLLED_LOADS = 64,
     REPEATED_COST = 40, // what a cell's way through memory is worth
     COSTLY = 15,
     FURTHEST = 2000
@@ -42,7 +46,7 @@ typedef struct {
     bool own_columns; // reads no other column
     bool covers;      // stores every cell of its buffers
     bool bytes, powers;
-    int stores;
+    int loads, stores;
 } BlockSummary;
 
 typedef struct {
@@ -117,6 +121,7 @@ static bool describe(Program *program, Instr *block, BlockSummary *summary) {
     EACH_INSTR (load, block->body) {
         if (load->op != OP_LOAD) continue;
         if (side_get(&stored, load->from)) return false;
+        summary->loads++;
         StencilTap place = {0};
         summary->light = summary->light && place_of(program, load, block, false, &place);
         summary->own_columns &= !place.dx;
@@ -153,8 +158,9 @@ static bool touches(const Fusion *f, const Instr *instr, int *steps) {
     return false;
 }
 
-// The first instruction that does more with the producer's planes than pass them on.
-static Instr *first_user(Fusion *f) {
+// The first instruction that does more with the producer's planes than pass them on. With `next_trip`, the
+// search goes round the loop that the producer is in.
+static Instr *first_user(Fusion *f, bool next_trip) {
     EACH_INSTR (store, f->producer->body) {
         if (store->op != OP_STORE) continue;
         if (store->var->cell == CELL_BYTE && !range_fits(ir_stored_value(store)->range, 0, UINT8_MAX))
@@ -162,7 +168,8 @@ static Instr *first_user(Fusion *f) {
         if (!hold(f, store->var, store)) return NULL;
     }
     int steps = 0;
-    for (Instr *instr = f->producer->next; instr; instr = instr->next) {
+    for (Instr *instr = f->producer;
+         (instr = instr->next || !next_trip ? instr->next : instr->parent->first);) {
         if (instr->op == OP_COPY || instr->op == OP_NEW) {
             if (!hold(f, instr->var, store_in(f, instr->from))) return NULL;
         } else if (touches(f, instr, &steps) || ir_escapes(instr)) {
@@ -400,15 +407,19 @@ static bool have_one_size(const Instr *a, const Instr *b) {
     return same;
 }
 
+static Fusion fusion_of(Program *program, Instr *producer) {
+    return (Fusion){.program = program,
+                    .producer = producer,
+                    .holding = side_table(program),
+                    .copies = side_table(program)};
+}
+
 // Returns the consumer when it has fused the two.
 static Instr *try_fusing(Program *program, Instr *producer, Stencils stencils) {
     BlockSummary first, second;
     if (!describe(program, producer, &first)) return NULL;
-    Fusion f = {.program = program,
-                .producer = producer,
-                .holding = side_table(program),
-                .copies = side_table(program)};
-    if (!(f.consumer = first_user(&f)) || !is_only_reader(&f) ||
+    Fusion f = fusion_of(program, producer);
+    if (!(f.consumer = first_user(&f, false)) || !is_only_reader(&f) ||
         !ir_same_int(producer->args[BLOCK_SHARE], f.consumer->args[BLOCK_SHARE]))
         return NULL;
     bool on_gpu =
@@ -441,7 +452,40 @@ static bool fuse_in(Program *program, const Region *region, Stencils stencils) {
     return changed;
 }
 
+// The loop's only block, if that has the same size on every trip.
+static Instr *only_block(const Instr *loop) {
+    Instr *block = NULL;
+    EACH_NESTED (instr, loop->body) {
+        if (!instr->loop) continue;
+        if (block || instr->parent != loop->body) return NULL;
+        block = instr;
+    }
+    for (int k = 0; block && k < block->count; k++)
+        if (ir_within(block->args[k], loop)) return NULL;
+    return block;
+}
+
+static bool trips_would_fuse(Program *program, const Instr *loop) {
+    if (loop->op != OP_BLOCK || ir_is_block(loop) || loop->args[0]->op != OP_CONST) return false;
+    int64_t trips = loop->args[0]->imm.i;
+    Instr *block = trips > 1 && trips <= MOST_UNROLLED_LOADS ? only_block(loop) : NULL;
+    BlockSummary summary;
+    if (!block || !describe(program, block, &summary) || summary.marked ||
+        trips * summary.cost > FUSED_COST || trips * summary.loads > MOST_UNROLLED_LOADS)
+        return false;
+    Fusion f = fusion_of(program, block);
+    return (f.consumer = first_user(&f, true)) == block && is_only_reader(&f) && find_places(&f) &&
+           f.place_count == 1;
+}
+
+static bool mark_loops_to_unroll(Program *program) {
+    bool any = false;
+    EACH_OUTSIDE_BLOCKS (instr, program)
+        if (trips_would_fuse(program, instr)) instr->flags |= FLAG_UNROLL, any = true;
+    return any;
+}
+
 bool pass_fuse(Program *program, bool for_gpu) {
-    return fuse_in(program, program->top, STENCILS_NONE) ||
+    return fuse_in(program, program->top, STENCILS_NONE) || mark_loops_to_unroll(program) ||
            fuse_in(program, program->top, for_gpu ? STENCILS_ALL : STENCILS_ASKED);
 }

@@ -401,6 +401,7 @@ static bool stays_a_loop(const Simplifier *s, const Instr *old, int64_t trips) {
 
 // An outermost block is kept, since it is what runs in parallel and what float sums gather across.
 static int64_t trips_to_unroll(Simplifier *s, const Instr *old) {
+    if (old->flags & FLAG_UNROLL) return old->args[0]->imm.i;
     if (old->op != OP_BLOCK || old->flags & (FLAG_DISTINCT | FLAG_ROLLED) ||
         (ir_is_block(old) && !ir_in_block(old)))
         return -1;

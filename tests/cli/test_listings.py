@@ -50,6 +50,22 @@ class Listings(CommandTest):
                 "# after collapse" in self.vpi("--emit=passes", self.write("a.vp", script))[0], collapsed
             )
 
+    def test_a_block_in_a_loop_is_one_kernel_whether_or_not_its_trips_fuse(self):
+        text = """{a, b} > main > a {
+            (list)layers = {a, b};
+            for (k = 0; k < TRIPS; k++) (p, q)@(a, layers[k % 2]) { p = p / 2 + PIXEL; }
+        }"""
+        for trips, pixel, fused in (
+            (5, "q", True),
+            (5, "<1,0>q", True),
+            (5, "<1,0>p", False),
+            (100, "q", False),
+            ("a.width", "q", False),
+        ):
+            script = self.write("a.vp", text.replace("TRIPS", str(trips)).replace("PIXEL", pixel))
+            listing = self.vpi("--emit=ir", script)[0]
+            self.assertEqual((listing.count(", kernel "), "# for" not in listing), (1, fused), (trips, pixel))
+
     def test_the_explanation(self):
         self.assert_shows(EXPLANATION, "--explain")
 

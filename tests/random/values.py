@@ -137,6 +137,20 @@ class ValueProgram(Program):
         self.scope = outer
         return f"for ({k} = 0; {k} < {name}.size(0); {k}++) {walk}"
 
+    def fold_loop(self) -> str:
+        """A few trips of a block that is plain enough for them to become one."""
+        pick, k = self.rng.choice, self.shared.name("level")
+        u, v = self.shared.name("u"), self.shared.name("u")
+        name = pick(["a", "f", f"a.{pick('RGB')}", *INT_ARRAYS, *FLOAT_ARRAYS])
+        layer = f"{k}s[{k} % 2]" + ("" if name in ("a", "f") else f".{pick('RGB')}")
+        value = pick(
+            [f"max({u}, {v})", f"{u} / 2 + {v} * {k}", f"{u} * 0.75 + (<{k},1>{v})", f"{u} * 3 + {k}"]
+        )
+        after = pick(["", "", f"print({k});", f"if ({k} == chosen) break;", f"chosen = {k} % 2;"])
+        block = f"({u}, {v})@({name}, {layer}) {{ {u} = {value}; }}"
+        loop = f"for ({k} = 0; {k} < {self.rng.randint(2, 7)}; {k}++) {{ {block} {after} }}"
+        return f"{{ (list){k}s = {{a, {pick('af')}}}; {loop} }}"
+
     def cell_block(self) -> str:
         pick = self.rng.choice
         return choose(
@@ -146,6 +160,7 @@ class ValueProgram(Program):
             (1, lambda: self.walk(f"{pick(['a', 'f'])}.{pick('RGB')}", "float")),
             (1, lambda: self.walk("f", "colour")),
             (2, self.list_loop),
+            (2, self.fold_loop),
         )
 
     def step(self) -> list[str]:
