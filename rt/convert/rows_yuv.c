@@ -250,8 +250,69 @@ ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int
                 count >> task->shift_x);
 }
 
+// Not 0 where a pair of pixels is other than its samples unpack to.
+ROWS_INLINE uint16_t pair_change(const YuvFixed *k, uint16_t luma, YuvBytes tint, uint16_t r, uint16_t g,
+                                 uint16_t b) {
+    short left = yuv_fixed_grey(k, left_high(luma)), right = yuv_fixed_grey(k, right_high(luma));
+    return (r ^ join(yuv_fixed_channel(left, tint.r), yuv_fixed_channel(right, tint.r))) |
+           (g ^ join(yuv_fixed_channel(left, tint.g), yuv_fixed_channel(right, tint.g))) |
+           (b ^ join(yuv_fixed_channel(left, tint.b), yuv_fixed_channel(right, tint.b)));
+}
+
+// The samples of one or two rows that share their chroma.
+typedef struct {
+    BytePair *restrict upper, *restrict lower;
+    uint8_t *restrict cb, *restrict cr;
+} ByteRows;
+
+ROWS_INLINE ByteRows byte_rows(const YuvTask *task, unsigned char *const *planes, const long long *strides,
+                               int y) {
+    int chroma = yuv_chroma_y(task, y), other = yuv_below(task, y) ? y + yuv_row_step(task, y) : y;
+    return (ByteRows){(BytePair *)(planes[0] + strides[0] * y), (BytePair *)(planes[0] + strides[0] * other),
+                      planes[1] + strides[1] * chroma, planes[2] + strides[2] * chroma};
+}
+
+// A block of bytes fills one lane of each row, so it is unpacked, compared and restored in registers.
+ROWS_INLINE void keep_bytes(YuvFixed k, ByteRows was, ByteRows now, const BytePair *r, const BytePair *g,
+                            const BytePair *b, int64_t below, int64_t pairs, bool two_rows) {
+    const BytePair *r2 = (const BytePair *)((const uint8_t *)r + below),
+                   *g2 = (const BytePair *)((const uint8_t *)g + below),
+                   *b2 = (const BytePair *)((const uint8_t *)b + below);
+#pragma GCC ivdep
+    for (int64_t i = 0; i < pairs; i++) {
+        uint16_t upper = was.upper[i], lower = was.lower[i];
+        uint8_t cb = was.cb[i], cr = was.cr[i];
+        YuvBytes tint = yuv_fixed_tint(&k, cb, cr);
+        uint16_t change = pair_change(&k, upper, tint, r[i], g[i], b[i]);
+        if (two_rows) change |= pair_change(&k, lower, tint, r2[i], g2[i], b2[i]);
+        uint16_t keep = change ? 0 : 0xffff;
+        now.upper[i] ^= (now.upper[i] ^ upper) & keep;
+        if (two_rows) now.lower[i] ^= (now.lower[i] ^ lower) & keep;
+        now.cb[i] ^= (now.cb[i] ^ cb) & keep;
+        now.cr[i] ^= (now.cr[i] ^ cr) & keep;
+    }
+}
+
+ROWS_INLINE void keep_byte_rows(const YuvTask *task, int y) {
+    ByteRows was = byte_rows(task, task->origin, task->origin_stride, y),
+             now = byte_rows(task, task->native, task->native_stride, y);
+    const BytePair *r = rows_plane(task->plane[0], task->stride, y - task->top, false);
+    const BytePair *g = rows_plane(task->plane[1], task->stride, y - task->top, false);
+    const BytePair *b = rows_plane(task->plane[2], task->stride, y - task->top, false);
+    int64_t below = yuv_below(task, y);
+    if (below)
+        keep_bytes(task->fixed, was, now, r, g, b, below, task->width / 2, true);
+    else
+        keep_bytes(task->fixed, was, now, r, g, b, 0, task->width / 2, false);
+}
+
 // What yuv_pack_block decides for one block, for whole rows.
 ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, VectorLevel level) {
+    if (task->shift_x && !task->wide && !task->deep && !task->origin_deep) {
+        for (int y = top; y < bottom; y++)
+            if (!(y & yuv_row_step(task, y))) keep_byte_rows(task, y);
+        return;
+    }
     _Alignas(64) float was[3][STRETCH];
     YuvTask again = *task;
     again.stride = 0, again.deep = task->origin_deep, again.real = task->origin_real;

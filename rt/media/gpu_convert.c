@@ -112,7 +112,7 @@ bool gpu_convert(const Engine *engine, Accessor *accessor, const Frame *frame, c
                          : reach_picture(accessor, picture, planes.rows, &copy)) &&
                 (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier)) &&
                 reach_planes(accessor, frame, &planes);
-    YuvTask task = picture_task(picture, copy.native, &planes);
+    YuvTask task = picture_device_task(picture, copy.native, &planes);
     done = done && conversion_launch(accessor, code, &task, packing) &&
            (!packing || download(accessor, picture, &copy));
     done = accessor_finish(accessor) && done;
@@ -135,7 +135,7 @@ bool gpu_defer_unpacking(const Engine *engine, Accessor *accessor, const Frame *
         return false;
     bool done = reach_picture(accessor, picture, planes.rows, &copy);
     done = accessor_finish(accessor) && done;
-    YuvTask task = picture_task(picture, copy.native, &planes);
+    YuvTask task = picture_device_task(picture, copy.native, &planes);
     if (copy.unpacking) filler_release(&copy.unpacking->filler);
     copy.unpacking = done ? unpacking_create(accessor, copy.samples, &task, frame->plane) : NULL;
     done = copy.unpacking;
@@ -153,7 +153,7 @@ bool gpu_offer_packing(Caller *caller, const Frame *frame, const Picture *pictur
     bool ready = allocate_copy(accessor, picture, planes.rows, &copy) &&
                  (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier));
     GpuPacking offer = {{frame->plane[0], frame->plane[1], frame->plane[2]},
-                        picture_task(picture, copy.native, &planes),
+                        picture_device_task(picture, copy.native, &planes),
                         copy.native[0],
                         .origin = earlier.native[0]};
     bool going =

@@ -69,7 +69,8 @@ bool picture_is_like(const Picture *origin, const Picture *picture) {
            picture_suits(picture, picture_tags(origin, 0));
 }
 
-static YuvTask yuv_task(const AVFrame *frame, const Planes *planes) {
+YuvTask picture_host_task(const Picture *picture, const Planes *planes) {
+    const AVFrame *frame = picture->frame;
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     YuvTask task = {
         .stride = planes->stride,
@@ -96,9 +97,10 @@ static YuvTask yuv_task(const AVFrame *frame, const Planes *planes) {
     return task;
 }
 
-static void convert(const AVFrame *frame, const Planes *planes, bool packing, int top, int bottom) {
+static void convert(const Picture *picture, const Planes *planes, bool packing, int top, int bottom) {
+    const AVFrame *frame = picture->frame;
     if (format_is_yuv(frame->format)) {
-        YuvTask task = yuv_task(frame, planes);
+        YuvTask task = picture_host_task(picture, planes);
         rows_convert_yuv(&task, packing, top, bottom, rows_best_level());
         return;
     }
@@ -118,11 +120,11 @@ static void convert(const AVFrame *frame, const Planes *planes, bool packing, in
 }
 
 void picture_unpack(const Picture *picture, const Planes *to, int top, int bottom) {
-    convert(picture->frame, to, false, top, bottom);
+    convert(picture, to, false, top, bottom);
 }
 
 void picture_pack(Picture *picture, const Planes *from, int top, int bottom) {
-    convert(picture->frame, from, true, top, bottom);
+    convert(picture, from, true, top, bottom);
 }
 
 // A frame that is resident on a GPU has such strides already.
@@ -158,8 +160,8 @@ void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block
     }
 }
 
-YuvTask picture_task(const Picture *picture, void *const native[4], const Planes *planes) {
-    YuvTask task = yuv_task(picture->frame, planes);
+YuvTask picture_device_task(const Picture *picture, void *const native[4], const Planes *planes) {
+    YuvTask task = picture_host_task(picture, planes);
     if (planes->rows) task.height = planes->rows;
     for (int i = 0; i < 4; i++)
         if (task.native[i])

@@ -51,7 +51,9 @@ typedef struct {
 PictureBytes picture_bytes(const Picture *picture, int rows);
 // From the picture to a block on the host that is laid out so, or with `into_picture` back.
 void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block, bool into_picture);
+// For a picture of YUV on the host.
+YuvTask picture_host_task(const Picture *picture, const Planes *planes);
 // `native` and `planes` hold device addresses, each 256-byte aligned.
-YuvTask picture_task(const Picture *picture, void *const native[4], const Planes *planes);
+YuvTask picture_device_task(const Picture *picture, void *const native[4], const Planes *planes);
 
 #endif

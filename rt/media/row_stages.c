@@ -1,44 +1,42 @@
 #include "rt/media/row_stages.h"
 
+#include "rt/convert/rows.h"
 #include "rt/media/resident.h"
 
 #include <stdlib.h>
 
 typedef struct {
     RowConversion conversion; // first, as the scheduler passes its address back
-    Picture *picture;
-    Planes planes;
-    Origin origin;
+    YuvTask task;             // all but the planes, which may be rings
+    VectorLevel level;
 } RowStage;
 
 static void convert_part(const RowConversion *conversion, char *const planes[4], const int64_t strides[4],
                          int64_t top, int64_t count) {
     const RowStage *stage = (const RowStage *)conversion;
-    Planes part = stage->planes;
-    part.stride = strides[0], part.top = (int)top;
-    for (int k = 0; k < conversion->planes; k++) part.plane[k] = planes[k];
-    if (conversion->fills)
-        picture_unpack(stage->picture, &part, (int)top, (int)(top + count));
-    else
-        picture_pack(stage->picture, &part, (int)top, (int)(top + count));
+    YuvTask task = stage->task;
+    task.stride = strides[0], task.top = (int)top;
+    for (int k = 0; k < conversion->planes; k++) task.plane[k] = planes[k];
+    rows_convert_yuv(&task, !conversion->fills, (int)top, (int)(top + count), stage->level);
 }
 
 // An odd last column is done by squares of two rows.
-static RowStage *create(Picture *picture, const Port *type, int planes, int group, bool fills) {
+static RowConversion *create(const Picture *picture, const Port *type, const Origin *origin,
+                             RowConversion conversion) {
     if (type->yuv || !picture_is_yuv(picture) || picture_width(picture) % 2 ||
-        picture_height(picture) % group)
+        picture_height(picture) % conversion.group)
         return NULL;
     RowStage *stage = malloc(sizeof *stage);
-    if (stage)
-        *stage = (RowStage){{.run = convert_part, planes, fills, group},
-                            picture,
-                            .planes = {.deep = type->real, .unclamped = type->unclamped}};
-    return stage;
+    if (!stage) return NULL;
+    Planes planes = {.deep = type->real, .unclamped = type->unclamped, .origin = origin};
+    *stage = (RowStage){conversion, picture_host_task(picture, &planes), rows_best_level()};
+    return &stage->conversion;
 }
 
 RowConversion *row_stage_unpacking(const Picture *picture, const Port *type) {
     if (type->yuv || !resident_fetch(picture->frame, &(Error){0})) return NULL;
-    return (RowConversion *)create((Picture *)picture, type, 3 + type->alpha, 1, true);
+    return create(picture, type, NULL,
+                  (RowConversion){.run = convert_part, .planes = 3 + type->alpha, .fills = true, .group = 1});
 }
 
 RowConversion *row_stage_packing(const Frame *frame, Packing packing, Picture *picture) {
@@ -50,8 +48,8 @@ RowConversion *row_stage_packing(const Frame *frame, Packing packing, Picture *p
     if (packing.origin.picture && !packing.type->yuv &&
         !resident_fetch(packing.origin.picture->frame, &(Error){0}))
         return NULL;
-    RowStage *stage = packing.dither ? NULL : create(picture, packing.type, planes, group, false);
-    if (stage && picture_is_like(packing.origin.picture, picture))
-        stage->origin = packing.origin, stage->planes.origin = &stage->origin;
-    return (RowConversion *)stage;
+    if (packing.dither) return NULL;
+    return create(picture, packing.type,
+                  picture_is_like(packing.origin.picture, picture) ? &packing.origin : NULL,
+                  (RowConversion){.run = convert_part, .planes = planes, .group = group});
 }

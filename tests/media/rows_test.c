@@ -1,5 +1,6 @@
 // The vector loops against the one-sample code that a GPU runs, and both against the standards' formulas.
 #include "rt/convert/rows.h"
+#include "rt/convert/yuv.h"
 #include "rt/device/device.h"
 #include "rt/media/frame.h"
 #include "tests/unit/check.h"
@@ -73,7 +74,7 @@ static void fill(TestMemory *native, TestMemory *planes, const Case *test) {
 static YuvTask task_for(TestMemory *native, TestMemory *planes, const Case *test) {
     Picture *picture = picture_in(native, test);
     Planes layout = planes_in(planes, test);
-    YuvTask task = picture_task(picture, (void *const *)picture->frame->data, &layout);
+    YuvTask task = picture_device_task(picture, (void *const *)picture->frame->data, &layout);
     picture_release(picture);
     return task;
 }
@@ -89,7 +90,7 @@ static void run_on_device(TestMemory *native, TestMemory *planes, const Case *te
     Picture *picture = picture_in(native, test);
     Planes layout = planes_in(&there[1], test);
     void *const addresses[4] = {there->bytes[0], there->bytes[1], there->bytes[2], there->bytes[3]};
-    YuvTask task = picture_task(picture, addresses, &layout);
+    YuvTask task = picture_device_task(picture, addresses, &layout);
     if (!module) module = must(device_compile(device, embedded_yuv_pixel_h, &error), error.message);
     if (!device_upload(queue, there, staged, 2 * sizeof *there, &error) ||
         !device_launch(queue,
@@ -121,6 +122,30 @@ static void check_same_bytes(const Case *test) {
             rows_convert_yuv(&task, packing, 0, 2, (VectorLevel)level);
             assert_true(memcmp(got, expected, sizeof got) == 0);
         }
+    }
+}
+
+// The planes are those of the origin but for a cell here and there, so some blocks are kept and some not.
+static void check_kept_samples(const Case *test) {
+    static TestMemory origin, planes, expected, got;
+    // Deep files are never read as bytes.
+    if (format_depth(test->format) > 8 && !test->deep) return;
+    fill(&origin, &planes, test);
+    YuvTask source = task_for(&origin, &planes, test);
+    rows_convert_yuv(&source, false, 0, HEIGHT, VECTORS_BASE);
+    for (int n = 0; n < WIDTH; n++)
+        yuv_set_plane(planes.bytes[n % 3], n % HEIGHT * STRIDE + pick(WIDTH - 1), test->deep, 77);
+    for (int level = -1; level <= (int)rows_best_level(); level++) {
+        TestMemory *target = level < 0 ? &expected : &got;
+        memset(target, GUARD, sizeof *target);
+        YuvTask task = task_for(target, &planes, test);
+        yuv_prepare_origin(&task, test->deep, false);
+        for (int k = 0; k < 3; k++)
+            task.origin[k] = source.native[k], task.origin_stride[k] = source.native_stride[k];
+        for (int k = 0; level < 0 && k < yuv_square_count(&task); k++) yuv_convert_square(&task, k, true);
+        if (level < 0) continue;
+        rows_convert_yuv(&task, true, 0, HEIGHT, (VectorLevel)level);
+        assert_true(memcmp(&got, &expected, sizeof got) == 0);
     }
 }
 
@@ -201,6 +226,18 @@ static void every_vector_width_writes_what_the_device_does(void **state) {
     for_each_case(check_same_bytes_by_fields);
 }
 
+static void check_kept_samples_by_fields(const Case *test) {
+    Case interlaced = *test;
+    interlaced.interlaced = true;
+    check_kept_samples(&interlaced);
+}
+
+static void every_vector_width_keeps_the_same_untouched_samples(void **state) {
+    (void)state;
+    for_each_case(check_kept_samples);
+    for_each_case(check_kept_samples_by_fields);
+}
+
 static void results_are_those_of_the_standards(void **state) {
     (void)state;
     for_each_case(check_formulas);
@@ -254,6 +291,7 @@ int main(void) {
     queue = must(device_queue_create(device, &error), error.message);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_vector_width_writes_what_the_device_does),
+        cmocka_unit_test(every_vector_width_keeps_the_same_untouched_samples),
         cmocka_unit_test(results_are_those_of_the_standards),
         cmocka_unit_test(chroma_is_the_mean_of_its_pixels),
         cmocka_unit_test(rgb_survives_any_depth_of_planes),
