@@ -73,7 +73,7 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     Symbol *symbol = symbol_target(l, binding->name);
     Span span = binding->span;
     symbol_declare(l, symbol, binding);
-    if (symbol->unit) {
+    if (symbol->unit || !symbol->inferred) {
         lower_fault(l, span, "'%s' is the unit of a block, and cannot be declared in it", binding->name);
     } else if (binding->value && binding->size.count) {
         lower_fault(l, span, "'%s' takes either a size or a value, not both", binding->name);

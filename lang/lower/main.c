@@ -26,6 +26,8 @@ static void use_as_whole(InputSearch *search, const Expr *expr, TypeTag tag) {
     if (expr->kind != EXPR_NAME || table_get(&search->known, expr->name) ||
         strcmp(expr->name, "FRAME") == 0 || strcmp(expr->name, "TIME") == 0)
         return;
+    if (search->in_parameter && (strcmp(expr->name, "endless") == 0 || strcmp(expr->name, "MOUSE") == 0))
+        return;
     // An input may be called `full` or `linear`.
     if (module_constant(search->module, expr->name, &home) &&
         (search->in_parameter || !home->built_in || !property_names(expr->name)))
