@@ -62,7 +62,7 @@ static void load(Script *script, const CompileRequest *request) {
                           : parse_file(&script->syntax, &script->diag, source));
 }
 
-static void load_module(Script *script, const CompileRequest *request) {
+static void load_xfrp(Script *script, const CompileRequest *request) {
     Arena *arena = &script->syntax;
     Diagnostics *diag = &script->diag;
     const Source *source = read_source(script, request);
@@ -90,15 +90,15 @@ bool script_from_pixel_body(Script *script, const char *text, const char *planes
             .name = "-e", .text = text, .planes = planes, .size = strlen(text), .is_pixel_body = true});
 }
 
-bool script_is_module(const char *path) {
+bool script_is_xfrp(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot && (strcasecmp(dot, ".xfrp") == 0 || strcasecmp(dot, ".gxfrp") == 0);
 }
 
-bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
-                        int file_count, bool runs) {
+bool script_read_xfrp(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
+                      int file_count, bool runs) {
     return guarded(
-        script, load_module,
+        script, load_xfrp,
         (CompileRequest){
             .name = path, .runs = runs, .options = options, .files = files, .file_count = file_count});
 }

@@ -26,11 +26,11 @@ typedef struct {
 bool script_read(Script *script, const char *path);
 bool script_from_text(Script *script, const char *name, const char *bytes, size_t size);
 // Whether the name ends as an XFRP module's does.
-bool script_is_module(const char *path);
+bool script_is_xfrp(const char *path);
 // The files decide how the module's ports are served, and are copied. Unless it `runs`, the outputs' files
 // may be missing.
-bool script_read_module(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
-                        int file_count, bool runs);
+bool script_read_xfrp(Script *script, const char *path, XfrpOptions options, const XfrpFile *files,
+                      int file_count, bool runs);
 // The text is the body of a pixel block, or with `planes` of a block over each YUV plane that they name.
 bool script_from_pixel_body(Script *script, const char *text, const char *planes);
 // For an empty script, which then uses the tree and the options of `parsed`, and must not outlast it. Several

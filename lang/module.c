@@ -24,7 +24,7 @@ static void define(ModuleLoader *loader, Table *table, const char *name, Span sp
 
 static Module *add_module(ModuleLoader *loader, const char *key, const AstFile *file) {
     Module *module = ARENA_NEW(loader->arena, Module);
-    module->file = file;
+    module->file = file, module->statements = &file->statements;
     for (int k = 0; k < file->functions.count; k++) {
         Function *function = file->functions.items[k];
         define(loader, &module->functions, function->name, function->span, function);
@@ -127,12 +127,33 @@ static void list_visible(Arena *arena, Module *module, Module *prelude) {
     see(arena, module, prelude);
 }
 
+// Whether `a > b;` is a pipe depends on what `b` is, and imports are known only after a first parse.
+static void parse_knowing_imports(Arena *arena, Module *module) {
+    const AstFile *file = module->file;
+    Table functions = {0};
+    if (module->built_in || !file->imports.count) return;
+    for (int k = 1; k < module->visible.count; k++) {
+        const AstFile *other = module->visible.items[k]->file;
+        for (int n = 0; n < other->functions.count; n++)
+            table_put(arena, &functions, other->functions.items[n]->name, arena);
+    }
+    Diagnostics diag = {.arena = arena};
+    const AstFile *again = parse_entry(arena, &diag, file->source, &functions, NULL);
+    // The text of -e is not a whole file.
+    if (diag.errors || again->functions.count != file->functions.count) return;
+    for (int k = 0; k < file->functions.count; k++)
+        file->functions.items[k]->body = again->functions.items[k]->body;
+    module->statements = &again->statements;
+}
+
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed) {
     ModuleLoader loader = {.arena = arena, .diag = diag, .packed = packed};
     Module *root = add_module(&loader, file_identity(&loader, file->source->name), file);
     Module *prelude = add_prelude(&loader);
     for (int k = 0; k < loader.all.count; k++) load_imports(&loader, loader.all.items[k]);
     for (int k = 0; k < loader.all.count; k++) list_visible(arena, loader.all.items[k], prelude);
+    for (int k = 0; k < loader.all.count && !diag->errors; k++)
+        parse_knowing_imports(arena, loader.all.items[k]);
     return root;
 }
 

@@ -9,6 +9,7 @@
 typedef struct Module Module;
 struct Module {
     const AstFile *file;
+    const StmtList *statements; // at the top level, as they read once the imports are known
     Table functions, constants;
     VECTOR(Module *) visible; // itself, then its imports from the nearest on, then the built-in libraries
     VECTOR(Module *) imports;
@@ -23,8 +24,9 @@ typedef struct {
 } PackedFile;
 typedef VECTOR(PackedFile) PackedFiles;
 
-// Reads and parses the imports of `file`, from `packed` if that has any files, and else from the disk. The
-// result is usable only when `diag` has no errors.
+// Reads and parses the imports of `file`, from `packed` if that has any files, and else from the disk. A file
+// that has imports, `file` too, is then parsed again, which replaces its functions' bodies. The result is
+// usable only when `diag` has no errors.
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed);
 // The file that `import "file";` names, as a path from the working folder.
 const char *import_path(Arena *arena, const Import *import);

@@ -1,16 +1,15 @@
 #include "lang/lower/assign.h"
 
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/cells.h"
 #include "lang/lower/channels.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/lists.h"
-#include "lang/lower/names.h"
+#include "lang/lower/may_assign.h"
 #include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/operators.h"
@@ -36,20 +35,6 @@ typedef struct {
     bool several;               // the channels are a tuple
     VectorSelection *selection; // of a vector's components
 } Lvalue;
-
-void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span) {
-    const OpenLoop *walk = nest_walk(l->nest, true);
-    if (!walk || image->type.kind != KIND_IMAGE || image->made_at > walk->instr->id) return;
-    int start = walk->instr->id;
-    bool warned = image->indexed_read_at > start && image->indexed_store_at > start;
-    *(store ? &image->indexed_store_at : &image->indexed_read_at) = l->b.program->value_count;
-    if (!warned && image->indexed_read_at > start && image->indexed_store_at > start)
-        diag_warn(
-            l->diag, span,
-            "this block both stores and reads '%s[x, y]', and its reads see the image as it was when the "
-            "block began; use an array to read back what was stored",
-            image->name);
-}
 
 static bool is_constant(Lowerer *l, const Expr *name) {
     const Module *home = NULL;
@@ -131,7 +116,7 @@ static Lvalue find_element(Lowerer *l, const Expr *expr) {
             place.symbol =
                 lower_fault(l, expr->span, "this belongs to the caller, and cannot be assigned").symbol;
         else if (expr->kind == EXPR_INDEX)
-            lower_note_indexing(l, place.symbol, true, expr->span);
+            warn_of_indexing(l, place.symbol, true, expr->span);
     }
     return place;
 }
@@ -201,22 +186,22 @@ static Value read_place(Lowerer *l, const Lvalue *place) {
     Value base = read_base(l, place);
     if (place->selection) return selection_read(l, place->selection, base);
     if (!place->channel_count) return base;
-    Value tuple = value_list(l, KIND_TUPLE, place->channel_count);
+    Value tuple = value_tuple(l, KIND_TUPLE, place->channel_count);
     for (int k = 0; k < tuple.count; k++)
         tuple.items[k] = lower_field(l, base, place->channels[k], place->expr->span);
     return place->several ? tuple : tuple.items[0];
 }
 
-// The value as `count` values: a tuple's items, a colour's or a vector's components, or one number for all.
+// The value as `count` values: a tuple's items, or a colour's or a vector's components.
 static Value spread(Lowerer *l, Value value, int count, Span span) {
     if (value.type.kind == KIND_TUPLE && value.count == count) return value;
-    Value tuple = value_list(l, KIND_TUPLE, count);
+    Value tuple = value_tuple(l, KIND_TUPLE, count);
     if (value.type.kind == KIND_TUPLE)
         lower_fault(l, span, "%d values are assigned to %d targets", value.count, count);
     else if (value_has_components(value) && count > 1 && count == type_components(value.type))
         for (int k = 0; k < count; k++) tuple.items[k] = value_number(value.part[k]);
-    else if (value_expect(l, value, KIND_TUPLE, span))
-        return value;
+    else
+        value_expect(l, value, KIND_TUPLE, span);
     return tuple;
 }
 
@@ -270,7 +255,7 @@ static void store_at(Lowerer *l, const Lvalue *place, Value value) {
     else
         symbol_assign(l, place->symbol,
                       place->symbol->type.kind == KIND_ARRAY
-                          ? value_settle(l, value, place->symbol->type.dtype, span)
+                          ? value_as_array(l, value, place->symbol->type.dtype, span)
                           : value,
                       span);
 }
@@ -286,7 +271,7 @@ static void write_place(Lowerer *l, const Lvalue *place, Value value) {
 
 static void store_tuple(Lowerer *l, const Expr *target, const Lvalue *places, Value value) {
     Value tuple = spread(l, value, target->items.count, target->span);
-    Value copies = value_list(l, KIND_TUPLE, tuple.count);
+    Value copies = value_tuple(l, KIND_TUPLE, tuple.count);
     for (int k = 0; k < tuple.count; k++) {
         bool same = !places[k].rank && places[k].symbol == tuple.items[k].symbol;
         copies.items[k] = same ? tuple.items[k] : value_detach(l, tuple.items[k], target->span);
@@ -447,7 +432,7 @@ static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount
 static Value combine(Lowerer *l, Operator op, Value old, Value amount, Span span) {
     if (old.type.kind != KIND_TUPLE) return value_binary(l, op, old, amount, span);
     if (amount.type.kind != KIND_NUMBER) amount = spread(l, amount, old.count, span);
-    Value tuple = value_list(l, KIND_TUPLE, old.count);
+    Value tuple = value_tuple(l, KIND_TUPLE, old.count);
     for (int k = 0; k < old.count; k++)
         tuple.items[k] = value_binary(l, op, old.items[k],
                                       amount.type.kind == KIND_TUPLE ? amount.items[k] : amount, span);
@@ -471,7 +456,7 @@ static bool fold_tuple(Lowerer *l, const Lvalue *places, const Expr *expr) {
 static Value assign_tuple(Lowerer *l, const Expr *expr, bool used) {
     const Lvalue *places = find_places(l, expr->left);
     if (!used && fold_tuple(l, places, expr)) return no_value;
-    Value old = value_list(l, KIND_TUPLE, expr->left->items.count);
+    Value old = value_tuple(l, KIND_TUPLE, expr->left->items.count);
     for (int k = 0; k < old.count && expr->op != OPERATOR_NONE; k++) old.items[k] = read_place(l, &places[k]);
     Value value = lower_expr(l, expr->right);
     if (expr->op != OPERATOR_NONE) value = combine(l, expr->op, old, value, expr->span);
@@ -493,7 +478,7 @@ Value lower_assign(Lowerer *l, const Expr *expr, bool used) {
     }
     bool compound = expr->op != OPERATOR_NONE;
     if (compound && place.rank && place.symbol && target->kind != EXPR_OFFSET)
-        lower_note_indexing(l, place.symbol, false, target->span);
+        warn_of_indexing(l, place.symbol, false, target->span);
     Value *operands = ARENA_ARRAY(l->arena, Value, 2);
     if (compound) operands[0] = read_place(l, &place);
     whole_protect(l, operands, expr->right);

@@ -6,7 +6,5 @@
 
 Value lower_assign(Lowerer *l, const Expr *expr, bool used);
 void lower_store(Lowerer *l, const Expr *target, Value value);
-// Warns when one block both reads and stores an image by index.
-void lower_note_indexing(Lowerer *l, Symbol *image, bool store, Span span);
 
 #endif

@@ -1,6 +1,6 @@
 #include "lang/lower/blocks.h"
 
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
@@ -160,7 +160,7 @@ static void lower_elements(Lowerer *l, const Stmt *stmt, const WalkExtent *exten
 
 // A window's size or step: two numbers, each at least 1.
 static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr **pair, Span span) {
-    Value values = lower_list(l, KIND_SIZE, list);
+    Value values = lower_items(l, KIND_SIZE, list);
     int rank = list->count ? value_sizes(l, values, pair, span) : -1;
     if (rank != 2) {
         if (rank) lower_fault(l, span, "a box's %s is [width, height] or [an image]", what);

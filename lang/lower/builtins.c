@@ -16,15 +16,26 @@
 #include <limits.h>
 #include <string.h>
 
+enum {
+    REDUCES = 1,           // given one image or array, it folds the cells with its `op`
+    AVERAGES = 2,          // and divides by their count
+    NO_WHOLES = 4,         // it is not applied cell by cell to an image or an array
+    READS_CELLS = 8,       // of an image or an array that it is given
+    GIVES_NUMBERS = 16,    // applied to an image, it makes an array
+    KEEPS_FLOATS = 32,     // a vector's components stay floats, however large they are
+    LOWERS_ARGUMENTS = 64, // `lower` gets only their syntax
+};
+
 typedef struct Builtin Builtin;
 struct Builtin {
     const char *name, *parameters;
     int least, most; // arguments
     // `each` works on numbers, and on other values component by component; `lower` takes them as they are.
-    // A function with neither only reduces, or is `emit`. Those that make text have OP_PRINT.
+    // A function with neither only reduces.
     Formula *each;
     Value (*lower)(Lowerer *l, const BuiltinCall *call);
     Op op;
+    unsigned flags;
     const char *help;
 };
 
@@ -41,7 +52,7 @@ static Instr *on_floats(Builder *b, Op op, Instr *const *args, int count) {
     return count == 1 ? build_op1(b, op, first) : build_promoted(b, op, first, args[1]);
 }
 
-static Instr *to_whole(Builder *b, Op op, Instr *const *args, int count) {
+static Instr *to_integer(Builder *b, Op op, Instr *const *args, int count) {
     (void)count;
     return build_as_int(b,
                         args[0]->type == TYPE_INT || op == OP_TO_INT ? args[0] : build_op1(b, op, args[0]));
@@ -117,87 +128,93 @@ static Value random_number(Lowerer *l, const BuiltinCall *call) {
 }
 
 static const Builtin builtins[] = {
-    {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS, "The magnitude of x."},
-    {"min", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MIN,
+    {"abs", "x", 1, 1, keeping_type, NULL, OP_ABS, 0, "The magnitude of x."},
+    {"min", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MIN, REDUCES,
      "The smallest of the values, or of the cells of one image or array. A NaN after the first is ignored."},
-    {"max", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MAX,
+    {"max", "a, b, ...", 1, INT_MAX, keeping_type, NULL, OP_MAX, REDUCES,
      "The largest of the values, or of the cells of one image or array. A NaN after the first is ignored."},
-    {"sum", "whole", 1, 1, NULL, NULL, OP_ADD, "The sum of the cells of an image or an array."},
-    {"mean", "whole", 1, 1, NULL, NULL, OP_DIV, "The mean of the cells of an image or an array."},
-    {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN, "x, held between low and high."},
-    {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD, "The blend that is a at t = 0 and b at t = 1."},
-    {"floor", "x", 1, 1, to_whole, NULL, OP_FLOOR, "The largest integer that is not above x."},
-    {"ceil", "x", 1, 1, to_whole, NULL, OP_CEIL, "The smallest integer that is not below x."},
-    {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR, "The nearest integer; halves go up."},
-    {"int", "x", 1, 1, to_whole, NULL, OP_TO_INT, "x as an integer, cut toward zero."},
-    {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT, "x as a float."},
-    {"double", "x", 1, 1, on_floats, NULL, OP_TO_DOUBLE, "x as a 64-bit float."},
-    {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT, "The square root of x."},
-    {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW, "x to the power y."},
-    {"exp", "x", 1, 1, on_floats, NULL, OP_EXP, "e to the power x."},
-    {"log", "x", 1, 1, on_floats, NULL, OP_LOG, "The natural logarithm of x."},
-    {"sin", "radians", 1, 1, on_floats, NULL, OP_SIN, "The sine of an angle."},
-    {"cos", "radians", 1, 1, on_floats, NULL, OP_COS, "The cosine of an angle."},
-    {"tan", "radians", 1, 1, on_floats, NULL, OP_TAN, "The tangent of an angle."},
-    {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2,
+    {"sum", "whole", 1, 1, NULL, NULL, OP_ADD, REDUCES, "The sum of the cells of an image or an array."},
+    {"mean", "whole", 1, 1, NULL, NULL, OP_ADD, REDUCES | AVERAGES,
+     "The mean of the cells of an image or an array."},
+    {"clamp", "x, low, high", 3, 3, clamp, NULL, OP_MIN, 0, "x, held between low and high."},
+    {"mix", "a, b, t", 3, 3, mix, NULL, OP_ADD, 0, "The blend that is a at t = 0 and b at t = 1."},
+    {"floor", "x", 1, 1, to_integer, NULL, OP_FLOOR, KEEPS_FLOATS,
+     "The largest integer that is not above x."},
+    {"ceil", "x", 1, 1, to_integer, NULL, OP_CEIL, KEEPS_FLOATS, "The smallest integer that is not below x."},
+    {"round", "x", 1, 1, round_half_up, NULL, OP_FLOOR, 0, "The nearest integer; halves go up."},
+    {"int", "x", 1, 1, to_integer, NULL, OP_TO_INT, 0, "x as an integer, cut toward zero."},
+    {"float", "x", 1, 1, on_floats, NULL, OP_TO_FLOAT, 0, "x as a float."},
+    {"double", "x", 1, 1, on_floats, NULL, OP_TO_DOUBLE, 0, "x as a 64-bit float."},
+    {"sqrt", "x", 1, 1, on_floats, NULL, OP_SQRT, 0, "The square root of x."},
+    {"pow", "x, y", 2, 2, on_floats, NULL, OP_POW, 0, "x to the power y."},
+    {"exp", "x", 1, 1, on_floats, NULL, OP_EXP, 0, "e to the power x."},
+    {"log", "x", 1, 1, on_floats, NULL, OP_LOG, 0, "The natural logarithm of x."},
+    {"sin", "radians", 1, 1, on_floats, NULL, OP_SIN, 0, "The sine of an angle."},
+    {"cos", "radians", 1, 1, on_floats, NULL, OP_COS, 0, "The cosine of an angle."},
+    {"tan", "radians", 1, 1, on_floats, NULL, OP_TAN, 0, "The tangent of an angle."},
+    {"atan2", "y, x", 2, 2, on_floats, NULL, OP_ATAN2, 0,
      "The angle of the point (x, y) in radians, from -PI to PI."},
-    {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT, "The distance from the origin to (x, y)."},
-    {"asin", "x", 1, 1, formula_arc, NULL, OP_SIN, "The angle whose sine is x, in radians."},
-    {"acos", "x", 1, 1, formula_arc, NULL, OP_COS, "The angle whose cosine is x, in radians."},
-    {"atan", "y, x = 1", 1, 2, formula_atan, NULL, OP_ATAN2, "The angle whose tangent is y / x, in radians."},
-    {"sinh", "x", 1, 1, formula_hyperbolic, NULL, OP_SIN, "The hyperbolic sine of x."},
-    {"cosh", "x", 1, 1, formula_hyperbolic, NULL, OP_COS, "The hyperbolic cosine of x."},
-    {"tanh", "x", 1, 1, formula_tanh, NULL, OP_EXP, "The hyperbolic tangent of x."},
-    {"exp2", "x", 1, 1, formula_exp2, NULL, OP_POW, "2 to the power x."},
-    {"log2", "x", 1, 1, formula_log2, NULL, OP_LOG, "The logarithm of x to base 2."},
-    {"log10", "x", 1, 1, formula_log10, NULL, OP_LOG, "The logarithm of x to base 10."},
-    {"radians", "degrees", 1, 1, formula_angle, NULL, OP_MUL, "An angle in radians."},
-    {"degrees", "radians", 1, 1, formula_angle, NULL, OP_DIV, "An angle in degrees."},
-    {"step", "edge, x", 2, 2, formula_step, NULL, OP_LT, "0.0 where x is below the edge, and otherwise 1.0."},
-    {"smoothstep", "low, high, x", 3, 3, formula_smoothstep, NULL, OP_DIV,
+    {"hypot", "x, y", 2, 2, on_floats, NULL, OP_HYPOT, 0, "The distance from the origin to (x, y)."},
+    {"asin", "x", 1, 1, formula_arc, NULL, OP_SIN, 0, "The angle whose sine is x, in radians."},
+    {"acos", "x", 1, 1, formula_arc, NULL, OP_COS, 0, "The angle whose cosine is x, in radians."},
+    {"atan", "y, x = 1", 1, 2, formula_atan, NULL, OP_ATAN2, 0,
+     "The angle whose tangent is y / x, in radians."},
+    {"sinh", "x", 1, 1, formula_hyperbolic, NULL, OP_SIN, 0, "The hyperbolic sine of x."},
+    {"cosh", "x", 1, 1, formula_hyperbolic, NULL, OP_COS, 0, "The hyperbolic cosine of x."},
+    {"tanh", "x", 1, 1, formula_tanh, NULL, OP_EXP, 0, "The hyperbolic tangent of x."},
+    {"exp2", "x", 1, 1, formula_exp2, NULL, OP_POW, 0, "2 to the power x."},
+    {"log2", "x", 1, 1, formula_log2, NULL, OP_LOG, 0, "The logarithm of x to base 2."},
+    {"log10", "x", 1, 1, formula_log10, NULL, OP_LOG, 0, "The logarithm of x to base 10."},
+    {"radians", "degrees", 1, 1, formula_angle, NULL, OP_MUL, 0, "An angle in radians."},
+    {"degrees", "radians", 1, 1, formula_angle, NULL, OP_DIV, 0, "An angle in degrees."},
+    {"step", "edge, x", 2, 2, formula_step, NULL, OP_LT, 0,
+     "0.0 where x is below the edge, and otherwise 1.0."},
+    {"smoothstep", "low, high, x", 3, 3, formula_smoothstep, NULL, OP_DIV, 0,
      "A smooth rise from 0 at low to 1 at high."},
-    {"fract", "x", 1, 1, formula_fract, NULL, OP_FLOOR, "x - floor(x)."},
-    {"mod", "x, y", 2, 2, formula_mod, NULL, OP_MOD, "x - y * floor(x / y), which has the sign of y."},
-    {"sign", "x", 1, 1, formula_sign, NULL, OP_LT, "The sign of x: -1, 0 or 1."},
-    {"fma", "a, b, c", 3, 3, formula_fma, NULL, OP_ADD, "a * b + c, rounded twice."},
-    {"vec2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"fract", "x", 1, 1, formula_fract, NULL, OP_FLOOR, 0, "x - floor(x)."},
+    {"mod", "x, y", 2, 2, formula_mod, NULL, OP_MOD, 0, "x - y * floor(x / y), which has the sign of y."},
+    {"sign", "x", 1, 1, formula_sign, NULL, OP_LT, 0, "The sign of x: -1, 0 or 1."},
+    {"fma", "a, b, c", 3, 3, formula_fma, NULL, OP_ADD, 0, "a * b + c, rounded twice."},
+    {"vec2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A vector of 2 floats, from numbers, colours and vectors. One number fills it."},
-    {"vec3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"vec3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A vector of 3 floats, from numbers, colours and vectors. One number fills it."},
-    {"vec4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"vec4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A vector of 4 floats, from numbers, colours and vectors. One number fills it."},
-    {"mat2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"mat2", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A 2x2 matrix, column by column. One number fills the diagonal."},
-    {"mat3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"mat3", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A 3x3 matrix, column by column. One number fills the diagonal."},
-    {"mat4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST,
+    {"mat4", "components...", 1, INT_MAX, NULL, geometry_construct, OP_CONST, GIVES_NUMBERS,
      "A 4x4 matrix, column by column. One number fills the diagonal."},
-    {"dot", "a, b", 2, 2, NULL, geometry_dot, OP_CONST, "The sum of the products of the components."},
-    {"cross", "a, b", 2, 2, NULL, geometry_cross, OP_CONST, "The cross product of two vec3s."},
-    {"length", "v", 1, 1, NULL, geometry_length, OP_CONST, "The length of a vector."},
-    {"distance", "a, b", 2, 2, NULL, geometry_distance, OP_CONST, "The length of a - b."},
-    {"normalize", "v", 1, 1, NULL, geometry_normalize, OP_CONST, "The vector over its length."},
-    {"reflect", "ray, normal", 2, 2, NULL, geometry_reflect, OP_CONST,
+    {"dot", "a, b", 2, 2, NULL, geometry_dot, OP_CONST, GIVES_NUMBERS,
+     "The sum of the products of the components."},
+    {"cross", "a, b", 2, 2, NULL, geometry_cross, OP_CONST, 0, "The cross product of two vec3s."},
+    {"length", "v", 1, 1, NULL, geometry_length, OP_CONST, GIVES_NUMBERS, "The length of a vector."},
+    {"distance", "a, b", 2, 2, NULL, geometry_distance, OP_CONST, GIVES_NUMBERS, "The length of a - b."},
+    {"normalize", "v", 1, 1, NULL, geometry_normalize, OP_CONST, 0, "The vector over its length."},
+    {"reflect", "ray, normal", 2, 2, NULL, geometry_reflect, OP_CONST, 0,
      "The ray, mirrored in a surface with this unit normal."},
-    {"refract", "ray, normal, ratio", 3, 3, NULL, geometry_refract, OP_CONST,
+    {"refract", "ray, normal, ratio", 3, 3, NULL, geometry_refract, OP_CONST, 0,
      "The unit ray, bent by this ratio of refractive indexes; 0 where it is wholly reflected."},
-    {"transpose", "m", 1, 1, NULL, geometry_transpose, OP_CONST, "The matrix with its rows as columns."},
-    {"determinant", "m", 1, 1, NULL, geometry_determinant, OP_CONST, "The determinant of a matrix."},
-    {"inverse", "m", 1, 1, NULL, geometry_inverse, OP_CONST, "The inverse of a matrix."},
-    {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST, "The colour with these channels, each from 0 to 255."},
-    {"sample", "img, x, y", 2, 3, NULL, sample, OP_CONST,
+    {"transpose", "m", 1, 1, NULL, geometry_transpose, OP_CONST, 0, "The matrix with its rows as columns."},
+    {"determinant", "m", 1, 1, NULL, geometry_determinant, OP_CONST, 0, "The determinant of a matrix."},
+    {"inverse", "m", 1, 1, NULL, geometry_inverse, OP_CONST, 0, "The inverse of a matrix."},
+    {"rgb", "r, g, b", 3, 3, NULL, rgb, OP_CONST, 0, "The colour with these channels, each from 0 to 255."},
+    {"sample", "img, x, y", 2, 3, NULL, sample, OP_CONST, NO_WHOLES | READS_CELLS,
      "A bilinear read of an image or a 2-D array; whole numbers are pixel centres. A vec2 may stand for x "
      "and y."},
-    {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH,
+    {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH, 0,
      "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
-    {"print", "values...", 0, INT_MAX, NULL, words_lower_print, OP_PRINT,
+    {"print", "values...", 0, INT_MAX, NULL, words_lower_print, OP_CONST, NO_WHOLES,
      "Writes the values as one line, with spaces between."},
-    {"format", "text, values...", 1, INT_MAX, NULL, words_lower_format, OP_PRINT,
+    {"format", "text, values...", 1, INT_MAX, NULL, words_lower_format, OP_CONST, NO_WHOLES,
      "A string with the values in it, by printf's %d %x %f %e %g and %s."},
-    {"emit", "table, name = value, ...", 2, INT_MAX, NULL, NULL, OP_PRINT, "Adds a row to a table."},
-    {"drop", "", 0, 0, NULL, lower_drop, OP_PRINT,
+    {"emit", "table, name = value, ...", 2, INT_MAX, NULL, words_lower_emit, OP_CONST,
+     NO_WHOLES | LOWERS_ARGUMENTS, "Adds a row to a table."},
+    {"drop", "", 0, 0, NULL, lower_drop, OP_CONST, NO_WHOLES,
      "Leaves this frame out of the output. The others keep their times."},
-    {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_PRINT,
+    {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_CONST, NO_WHOLES,
      "Stops the script, with the values as its message."},
 };
 
@@ -212,13 +229,12 @@ bool builtin_exists(const char *name) {
 }
 
 static bool reduces(const Builtin *builtin, int count) {
-    return count == 1 &&
-           ((!builtin->each && !builtin->lower) || builtin->op == OP_MIN || builtin->op == OP_MAX);
+    return count == 1 && builtin->flags & REDUCES;
 }
 
 bool builtin_reads_cells(const Expr *call) {
     const Builtin *builtin = find(call->name);
-    return builtin && (builtin->lower == sample || reduces(builtin, call->items.count));
+    return builtin && (builtin->flags & READS_CELLS || reduces(builtin, call->items.count));
 }
 
 bool builtin_topic(int index, Topic *topic) {
@@ -242,8 +258,7 @@ static Value apply_to_components(Lowerer *l, const Builtin *builtin, const Built
     if (builtin->op == OP_TO_DOUBLE && type.kind != KIND_NUMBER)
         return lower_fault(l, call->span, "'double' takes a number; the components of %s are floats",
                            type_phrase(l, type));
-    // A vector's components stay floats, however large they are.
-    bool stays_float = type.kind == KIND_VECTOR && builtin->each == to_whole && builtin->op != OP_TO_INT;
+    bool stays_float = type.kind == KIND_VECTOR && builtin->flags & KEEPS_FLOATS;
     Instr **numbers = ARENA_ARRAY(l->arena, Instr *, call->count), *result[MOST_PARTS] = {0};
     for (int n = 0; n < type_components(type); n++) {
         for (int k = 0; k < call->count; k++) numbers[k] = value_component(&call->args[k], n);
@@ -255,7 +270,7 @@ static Value apply_to_components(Lowerer *l, const Builtin *builtin, const Built
 static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
     const Expr *call = whole->expr;
     const Builtin *builtin = find(call->name);
-    const BuiltinCall given = {call->name, args, whole->count, call->span};
+    const BuiltinCall given = {call->name, args, whole->count, call->span, call};
     if (builtin->lower) return builtin->lower(l, &given);
     for (int k = 0; k < given.count; k++)
         if (!value_expect_components(l, args[k], call->items.items[k]->span)) return no_value;
@@ -263,26 +278,19 @@ static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
 }
 
 static Value reduce(Lowerer *l, const Builtin *builtin, const Value *value, Span span) {
-    bool mean = builtin->op == OP_DIV;
-    if (value_is_whole(*value)) return whole_reduce(l, value, mean ? OP_ADD : builtin->op, mean, span);
+    if (value_is_whole(*value)) return whole_reduce(l, value, builtin->op, builtin->flags & AVERAGES, span);
     if (value->type.kind == KIND_NONE) return no_value;
     return lower_fault(l, span,
                        "'%s' is called as %s(%s), but is given 1 argument, which is no image or array",
                        builtin->name, builtin->name, builtin->parameters);
 }
 
-static bool gives_numbers(const Builtin *builtin) {
-    return builtin->lower == geometry_dot || builtin->lower == geometry_length ||
-           builtin->lower == geometry_distance || builtin->lower == geometry_construct;
-}
-
 Value lower_builtin(Lowerer *l, const Expr *call) {
     const Builtin *builtin = find(call->name);
     int count = call->items.count;
     Value *args = ARENA_ARRAY(l->arena, Value, count);
-    bool maths = builtin->lower != sample && builtin->op != OP_PRINT, wholes = false;
-    bool emits = builtin->op == OP_PRINT && !builtin->lower;
-    for (int k = 0; k < count && !emits; k++) {
+    bool maths = !(builtin->flags & NO_WHOLES), wholes = false;
+    for (int k = 0; k < count && !(builtin->flags & LOWERS_ARGUMENTS); k++) {
         args[k] = (maths ? lower_operand : lower_expr)(l, call->items.items[k]);
         wholes |= maths && value_is_whole(args[k]);
         for (int later = k + 1; later < count && maths && value_is_whole(args[k]); later++)
@@ -291,8 +299,7 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
     if (count < builtin->least || count > builtin->most)
         return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
-    if (emits) return words_lower_emit(l, call);
     if (reduces(builtin, count)) return reduce(l, builtin, args, call->span);
-    const Whole whole = {apply, call, args, count, call->span, gives_numbers(builtin)};
+    const Whole whole = {apply, call, args, count, call->span, builtin->flags & GIVES_NUMBERS};
     return wholes ? whole_defer(l, whole) : apply(l, &whole, args);
 }

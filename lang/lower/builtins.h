@@ -10,6 +10,7 @@ typedef struct {
     const Value *args;
     int count;
     Span span;
+    const Expr *expr;
 } BuiltinCall;
 
 bool builtin_exists(const char *name);

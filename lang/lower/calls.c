@@ -2,10 +2,11 @@
 
 #include "lang/library.h"
 #include "lang/limits.h"
+#include "lang/lower/arguments.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/builtins.h"
 #include "lang/lower/cells.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/declare.h"
 #include "lang/lower/drawing.h"
 #include "lang/lower/each_plane.h"
@@ -13,7 +14,7 @@
 #include "lang/lower/faults.h"
 #include "lang/lower/history.h"
 #include "lang/lower/lists.h"
-#include "lang/lower/names.h"
+#include "lang/lower/may_assign.h"
 #include "lang/lower/nests.h"
 #include "lang/lower/parameters.h"
 #include "lang/lower/planes.h"
@@ -24,26 +25,6 @@
 
 #include <string.h>
 
-bool tag_describes(TypeTag tag, Kind kind) {
-    static const Kind kinds[] = {
-        [TAG_PIXEL] = KIND_COLOUR,  [TAG_BOX] = KIND_BOX,     [TAG_IMAGE] = KIND_IMAGE,
-        [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER,
-        [TAG_LIST] = KIND_LIST,     [TAG_TABLE] = KIND_TABLE};
-    return tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
-           (tag == TAG_CELL && kind == KIND_VECTOR);
-}
-
-bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
-    Kind kind = value.type.kind;
-    if (tag_describes(tag, kind) || (tag == TAG_PIXEL && kind == KIND_NUMBER)) return true;
-    lower_fault(
-        l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
-        tag == TAG_IMAGE && kind == KIND_STREAM   ? "; walk its frames with (image)frame@video { ... }"
-        : tag == TAG_STREAM && kind == KIND_IMAGE ? "; to take a whole clip, declare main's input (stream)"
-                                                  : "");
-    return false;
-}
-
 static void bind(Lowerer *l, const Invocation *invocation, const Binding *binding, Value value) {
     if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->made_at)
         lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
@@ -51,7 +32,7 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
     symbol_declare(l, symbol, binding);
     if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE)
         value = list_of(l, value, invocation->span);
-    value = value_settle(l, value, binding->dtype, invocation->span);
+    value = value_as_array(l, value, binding->dtype, invocation->span);
     if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
     value = plane_call_argument(l, invocation, value);
     if (binding->tag == TAG_IMAGE && value_is_planar(value)) {
@@ -135,22 +116,17 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
     }
 }
 
-// One that has a constant's name is missing because the assignment was refused, which has been reported.
-static Value missing_output(Lowerer *l, const Function *function, const Binding *output) {
-    const Module *home = NULL;
-    if (l->diag->errors && module_constant(l->call->module, output->name, &home) && !home->built_in)
-        return no_value;
-    return lower_fault(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
-                       function->name);
-}
-
 static Value read_outputs(Lowerer *l, const Function *function) {
-    Value outputs = value_list(l, KIND_TUPLE, function->outputs.count);
+    Value outputs = value_tuple(l, KIND_TUPLE, function->outputs.count);
     for (int k = 0; k < outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];
         Symbol *symbol = symbol_find(l, output->name);
         if (symbol) symbol_apply_tag(l, symbol, output);
-        Value value = symbol ? symbol_read(l, symbol) : missing_output(l, function, output);
+        Value value = symbol ? symbol_read(l, symbol) : no_value;
+        // An assignment that was refused has had its error.
+        if (!symbol && !(l->diag->errors && stmt_assigns(function->body, output->name)))
+            lower_fault(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
+                        function->name);
         if (lower_check_tag(l, output->tag, output->name, value, output->span))
             outputs.items[k] = value_in_model(l, value_with_dtype(l, value, output->dtype, output->span),
                                               output, output->span);
@@ -233,45 +209,25 @@ static Value inline_call(Lowerer *l, const Invocation *invocation) {
     return outputs;
 }
 
-static int parameter_named(Lowerer *l, const Function *function, const Expr *argument) {
-    Suggestion suggestion = {.wanted = argument->name};
-    for (int k = 0; k < function->parameters.count; k++) {
-        if (strcmp(function->parameters.items[k].name, argument->name) == 0) return k;
-        suggestion_offer(&suggestion, function->parameters.items[k].name);
-    }
-    lower_fault(l, argument->span, "'%s' has no parameter '%s'%s", function->name, argument->name,
-                suggestion_phrase(l->arena, &suggestion));
-    return -1;
-}
-
 static void lower_parameters(Lowerer *l, Invocation *invocation) {
-    Expr *const *arguments = invocation->arguments.items;
-    int count = invocation->arguments.count;
-    const Function *function = invocation->function;
-    invocation->parameters = ARENA_ARRAY(l->arena, Value, function->parameters.count);
-    invocation->given = ARENA_ARRAY(l->arena, bool, function->parameters.count);
-    for (int k = 0, position = 0; k < count; k++) {
-        const Expr *argument = arguments[k];
-        bool named = argument->kind == EXPR_NAMED;
-        int which = named ? parameter_named(l, function, argument) : position++;
-        Value value = lower_expr(l, named ? argument->left : argument);
-        if (which >= function->parameters.count) {
-            lower_fault(l, argument->span, "too many arguments: '%s' has %d parameter%s", function->name,
-                        function->parameters.count, function->parameters.count == 1 ? "" : "s");
-        } else if (which >= 0) {
-            if (invocation->given[which])
-                lower_fault(l, argument->span, "the parameter '%s' is given twice",
-                            function->parameters.items[which].name);
-            invocation->parameters[which] = value;
-            invocation->given[which] = true;
-        }
+    const BindingList *parameters = &invocation->function->parameters;
+    const char **names = ARENA_ARRAY(l->arena, const char *, parameters->count);
+    for (int k = 0; k < parameters->count; k++) names[k] = parameters->items[k].name;
+    invocation->parameters = ARENA_ARRAY(l->arena, Value, parameters->count);
+    invocation->given = ARENA_ARRAY(l->arena, bool, parameters->count);
+    ArgumentMatch match = {invocation->function->name, names, parameters->count, .given = invocation->given};
+    for (int k = 0; k < invocation->arguments.count; k++) {
+        const Expr *argument = invocation->arguments.items[k];
+        int place = argument_match(l, &match, argument);
+        Value value = lower_expr(l, argument_value(argument));
+        if (place >= 0) invocation->parameters[place] = value;
     }
 }
 
 // A function that is applied to each frame has its arguments computed for each, so they may use FRAME.
 Value lower_invoke(Lowerer *l, const Invocation *asked) {
     Invocation invocation = *asked;
-    Value none = value_list(l, KIND_TUPLE, invocation.function->outputs.count);
+    Value none = value_tuple(l, KIND_TUPLE, invocation.function->outputs.count);
     Site *site = site_callee(l, l->call->site, invocation.where);
     bool open = false, suits = invocation.inputs.count == invocation.function->inputs.count;
     const bool *walked = suits ? find_walked(l, &invocation, site, &open) : NULL;
@@ -322,7 +278,7 @@ Value lower_call(Lowerer *l, const Expr *expr) {
     while (inputs < invocation.function->inputs.count && inputs < expr->items.count &&
            expr->items.items[inputs]->kind != EXPR_NAMED)
         inputs++;
-    invocation.inputs = value_list(l, KIND_TUPLE, inputs);
+    invocation.inputs = value_tuple(l, KIND_TUPLE, inputs);
     for (int k = 0; k < inputs; k++) {
         Value value = lower_expr(l, expr->items.items[k]);
         for (int later = k + 1; later < expr->items.count && value.symbol; later++)

@@ -32,9 +32,5 @@ Value lower_invoke(Lowerer *l, const Invocation *asked);
 Value lower_call(Lowerer *l, const Expr *expr);
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name);
 Value lower_unknown_function(Lowerer *l, const char *name, Span span);
-// Whether a value of this kind is what the tag says, without a conversion.
-bool tag_describes(TypeTag tag, Kind kind);
-// Whether the value suits the tag; reports when not.
-bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span);
 
 #endif

@@ -123,7 +123,7 @@ Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span) {
     return symbol_read(l, array);
 }
 
-Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span) {
+Value value_as_array(Lowerer *l, Value value, Dtype dtype, Span span) {
     if (value.type.kind != KIND_TUPLE) return value;
     Literal literal = {0};
     for (Value row = value; row.type.kind == KIND_TUPLE; row = row.count ? row.items[0] : no_value) {

@@ -17,6 +17,6 @@ void symbol_adopt(Lowerer *l, Symbol *image, Instr *tags);
 // An array with those cells; other values as they are.
 Value value_with_dtype(Lowerer *l, Value value, Dtype dtype, Span span);
 // Nested rows of numbers as an array, with those cells if they are named; other values as they are.
-Value value_settle(Lowerer *l, Value value, Dtype dtype, Span span);
+Value value_as_array(Lowerer *l, Value value, Dtype dtype, Span span);
 
 #endif

@@ -3,7 +3,8 @@
 //     soft = Blur(video, 2);    ->    soft = video; f@soft { f = Blur(f, 2); }
 #include "lang/lower/clips.h"
 
-#include "lang/lower/copies.h"
+#include "lang/lower/arguments.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"
@@ -54,31 +55,11 @@ static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span sp
     return symbol_read(l, both);
 }
 
-static int parameter_named(Lowerer *l, const Method *method, const Expr *argument) {
-    Suggestion suggestion = {.wanted = argument->name};
-    for (int k = 0; k < method->most; k++) {
-        if (strcmp(method->parameters[k], argument->name) == 0) return k;
-        suggestion_offer(&suggestion, method->parameters[k]);
-    }
-    lower_fault(l, argument->span, "'%s' has no parameter '%s'%s", method->name, argument->name,
-                suggestion_phrase(l->arena, &suggestion));
-    return -1;
-}
-
-// Finds each argument's parameter, by position or by name, as for a function.
 static bool place_arguments(Lowerer *l, const Method *method, const Expr *call, int *places) {
     bool given[COUNT_OF(method->parameters)] = {0}, fits = call->items.count <= method->most;
-    for (int k = 0, position = 0; fits && k < call->items.count; k++) {
-        const Expr *argument = call->items.items[k];
-        int place = places[k] =
-            argument->kind == EXPR_NAMED ? parameter_named(l, method, argument) : position++;
-        if (place < 0) return false;
-        if (given[place])
-            return lower_fault(l, argument->span, "the parameter '%s' is given twice",
-                               method->parameters[place]),
-                   false;
-        given[place] = true;
-    }
+    ArgumentMatch match = {method->name, method->parameters, method->most, .given = given};
+    for (int k = 0; fits && k < call->items.count; k++)
+        if ((places[k] = argument_match(l, &match, call->items.items[k])) < 0) return false;
     for (int k = 0; k < method->least; k++) fits &= given[k];
     if (!fits)
         lower_fault(l, call->span, "'%s' is called as %s(%s)", method->name, method->name, method->form);
@@ -100,7 +81,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
     Instr *numbers[COUNT_OF(method->parameters)] = {0};
     for (int k = 0; k < expr->items.count; k++) {
         const Expr *argument = expr->items.items[k];
-        Value value = lower_expr(l, argument->kind == EXPR_NAMED ? argument->left : argument);
+        Value value = lower_expr(l, argument_value(argument));
         if (which == EDIT_JOIN && places[k] == 0)
             other = value;
         else if (value_expect(l, value, KIND_NUMBER, argument->span))
@@ -138,7 +119,7 @@ Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, co
     if (nest_walk(l->nest, false))
         return lower_fault(l, span, "a stream cannot be filtered inside a pixel, box or cell block");
     FramesState state;
-    Value frames = value_list(l, KIND_TUPLE, inputs.count);
+    Value frames = value_tuple(l, KIND_TUPLE, inputs.count);
     int clock = 0;
     while (!walked[clock]) clock++;
     l->b.span = span;

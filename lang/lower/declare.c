@@ -1,8 +1,7 @@
 #include "lang/lower/declare.h"
 
-#include "lang/lower/calls.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/cells.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
@@ -45,7 +44,7 @@ static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
 
 static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
     Span span = binding->span;
-    Value sizes = lower_list(l, KIND_SIZE, &binding->size);
+    Value sizes = lower_items(l, KIND_SIZE, &binding->size);
     l->b.span = span;
     if (binding->tag == TAG_STREAM) {
         declare_stream(l, symbol, sizes, span);
@@ -83,7 +82,7 @@ void lower_declare(Lowerer *l, const Binding *binding) {
         // Its value may be its own `@last`.
         if (binding->tag == TAG_LIST) symbol_widen(l, symbol, (Type){.kind = KIND_LIST});
         Value value = lower_expr(l, binding->value);
-        if (binding->tag == TAG_ARRAY) value = value_settle(l, value, binding->dtype, span);
+        if (binding->tag == TAG_ARRAY) value = value_as_array(l, value, binding->dtype, span);
         if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE) value = list_of(l, value, span);
         if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
         if (binding->tag == TAG_PIXEL && value_is_numeric(value))
@@ -91,7 +90,7 @@ void lower_declare(Lowerer *l, const Binding *binding) {
         if (lower_check_tag(l, binding->tag, binding->name, value, span))
             symbol_assign(l, symbol, value, span);
     } else if (binding->tag == TAG_LIST) {
-        symbol_assign(l, symbol, list_of(l, value_list(l, KIND_TUPLE, 0), span), span);
+        symbol_assign(l, symbol, list_of(l, value_tuple(l, KIND_TUPLE, 0), span), span);
     } else if (binding->tag == TAG_TABLE) {
         table_declare(l, symbol, span);
     } else if (binding->tag == TAG_PIXEL) {
@@ -139,7 +138,7 @@ Value lower_constant(Lowerer *l, const Binding *binding) {
     Value value = lower_expr(l, binding->value);
     value = binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE
                 ? list_of(l, value, span)
-                : value_settle(l, value, binding->dtype, span);
+                : value_as_array(l, value, binding->dtype, span);
     if (value.type.kind == KIND_NONE) return no_value;
     if (is_lenient(binding) && !tag_describes(binding->tag, value.type.kind)) {
         diag_warn(l->diag, span, "the type (%s) is ignored, and '%s' is %s", tag_spelling(binding->tag),

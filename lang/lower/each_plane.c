@@ -3,8 +3,8 @@
 //     Blur(img, 2)    ->    {Blur(img.Y, 2), Blur(img.U, 2), Blur(img.V, 2)}, with the tags of img
 #include "lang/lower/each_plane.h"
 
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/planes.h"
 #include "lang/lower/symbols.h"
@@ -124,7 +124,7 @@ Value plane_call(Lowerer *l, const Invocation *invocation) {
         Invocation one = *invocation;
         one.where = where_derived(invocation->where, SITE_OF_PLANE + k), one.pipe = NULL;
         one.yuv_image = image, one.plane = k;
-        one.inputs = value_list(l, KIND_TUPLE, invocation->inputs.count);
+        one.inputs = value_tuple(l, KIND_TUPLE, invocation->inputs.count);
         for (int n = 0; n < one.inputs.count; n++) {
             Value input = invocation->inputs.items[n];
             bool splits =
@@ -136,7 +136,7 @@ Value plane_call(Lowerer *l, const Invocation *invocation) {
         }
         int errors = l->diag->errors;
         outputs[k] = lower_invoke(l, &one);
-        if (l->diag->errors > errors) return value_list(l, KIND_TUPLE, outputs[k].count);
+        if (l->diag->errors > errors) return value_tuple(l, KIND_TUPLE, outputs[k].count);
     }
     for (int n = 0; n < outputs[0].count; n++) {
         Symbol *grey[4];

@@ -1,7 +1,6 @@
 #include "lang/lower/elements.h"
 
-#include "lang/ir/apply.h"
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/lists.h"
 #include "lang/lower/nests.h"

@@ -307,7 +307,7 @@ void lower_entry(Lowerer *l, const Module *module, const Function *entry) {
                              .module = module_function(module, entry->name, &home) == entry ? home : module,
                              .where = entry,
                              .span = entry->span,
-                             .inputs = value_list(l, KIND_TUPLE, entry->inputs.count)};
+                             .inputs = value_tuple(l, KIND_TUPLE, entry->inputs.count)};
     Symbol *clock = NULL;
     for (int k = 0; k < entry->inputs.count; k++) {
         Port port = describe_input(l, &entry->inputs.items[k], k);

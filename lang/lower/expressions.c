@@ -1,11 +1,10 @@
 #include "lang/lower/expressions.h"
 
 #include "lang/lower/assign.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/cells.h"
 #include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/declare.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/faults.h"
@@ -112,7 +111,7 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
     if (first == KIND_TUPLE) {
         if (side[0].count != side[1].count)
             return lower_fault(l, span, "the two sides of '?' differ in length");
-        Value tuple = value_list(l, KIND_TUPLE, side[0].count);
+        Value tuple = value_tuple(l, KIND_TUPLE, side[0].count);
         for (int k = 0; k < tuple.count; k++)
             tuple.items[k] = join_branches(l, branch, (Value[]){side[0].items[k], side[1].items[k]}, span);
         return tuple;
@@ -281,12 +280,12 @@ static Value lower_element(Lowerer *l, const Expr *expr) {
     Symbol *symbol = lower_position(l, expr, &base, &rank, at);
     if (!symbol) return no_value;
     if (symbol->type.kind == KIND_IMAGE && rank == 3) return lower_past(l, symbol, at, at[2], expr->span);
-    if (expr->kind == EXPR_INDEX) lower_note_indexing(l, symbol, false, expr->span);
+    if (expr->kind == EXPR_INDEX) warn_of_indexing(l, symbol, false, expr->span);
     return element_read(l, symbol, rank, at, expr->span);
 }
 
-Value lower_list(Lowerer *l, Kind kind, const ExprList *items) {
-    Value list = value_list(l, kind, items->count);
+Value lower_items(Lowerer *l, Kind kind, const ExprList *items) {
+    Value list = value_tuple(l, kind, items->count);
     for (int k = 0; k < list.count; k++) {
         list.items[k] = lower_expr(l, items->items[k]);
         for (int later = k + 1; later < list.count && value_is_whole(list.items[k]); later++)
@@ -296,7 +295,7 @@ Value lower_list(Lowerer *l, Kind kind, const ExprList *items) {
 }
 
 static Value lower_fields(Lowerer *l, const Expr *expr) {
-    Value base = lower_expr(l, expr->left), tuple = value_list(l, KIND_TUPLE, expr->items.count);
+    Value base = lower_expr(l, expr->left), tuple = value_tuple(l, KIND_TUPLE, expr->items.count);
     for (int k = 0; k < tuple.count; k++)
         tuple.items[k] = lower_field(l, base, expr->items.items[k]->name, expr->items.items[k]->span);
     return tuple;
@@ -330,9 +329,9 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     case EXPR_INDEX:
     case EXPR_OFFSET: return lower_element(l, expr);
     case EXPR_LAST: return lower_last(l, expr, lower_expr(l, expr->left));
-    case EXPR_TUPLE: return lower_list(l, KIND_TUPLE, &expr->items);
-    case EXPR_POINT: return lower_list(l, KIND_POINT, &expr->items);
-    case EXPR_SIZE: return lower_list(l, KIND_SIZE, &expr->items);
+    case EXPR_TUPLE: return lower_items(l, KIND_TUPLE, &expr->items);
+    case EXPR_POINT: return lower_items(l, KIND_POINT, &expr->items);
+    case EXPR_SIZE: return lower_items(l, KIND_SIZE, &expr->items);
     default: return lower_literal(l, expr);
     }
 }

@@ -7,7 +7,7 @@
 Value lower_expr(Lowerer *l, const Expr *expr);
 Instr *lower_index(Lowerer *l, const Expr *expr);
 // As a tuple, a point or a size. No item sees what a later one assigns.
-Value lower_list(Lowerer *l, Kind kind, const ExprList *items);
+Value lower_items(Lowerer *l, Kind kind, const ExprList *items);
 // The positions that an INDEX or an OFFSET names in `base`, its left side; NULL after an error.
 Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *rank, Instr **at);
 // As lower_expr, but the value may be pending.

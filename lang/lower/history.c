@@ -5,9 +5,9 @@
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
 #include "lang/limits.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/bundles.h"
 #include "lang/lower/cells.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"
@@ -113,8 +113,8 @@ static Past *find_past(Lowerer *l, OpenLoop *nest, Symbol *container, Range offs
         VECTOR_PUSH(l->arena, past->later, symbol_temporary(l, container->name, rgb));
         past->later.items[past->later.count - 1]->keeps_model = true;
     }
-    while (past->views.count < -offsets.lo)
-        VECTOR_PUSH(l->arena, past->views, symbol_temporary(l, container->name, container->type));
+    while (past->earlier.count < -offsets.lo)
+        VECTOR_PUSH(l->arena, past->earlier, symbol_temporary(l, container->name, container->type));
     return past;
 }
 
@@ -129,7 +129,7 @@ typedef struct {
 static void read_aged(Lowerer *l, const PastRead *read, int64_t first, int64_t last) {
     Symbol *container = read->past->container;
     if (first == last) {
-        Symbol *from = first > 0 ? read->past->views.items[first - 1]
+        Symbol *from = first > 0 ? read->past->earlier.items[first - 1]
                        : first   ? read->past->later.items[-first - 1]
                                  : container;
         symbol_widen(l, from, container->type);
@@ -187,7 +187,7 @@ Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset,
 
 static void keep_past(Lowerer *l, const Past *past) {
     const Builder before = l->b;
-    int depth = past->views.count;
+    int depth = past->earlier.count;
     if (!depth) return;
     Value now = symbol_read(l, past->container);
     Var *started = started_flag(l, past->container);
@@ -196,18 +196,18 @@ static void keep_past(Lowerer *l, const Past *past) {
     for (int k = 0; k < depth; k++) {
         kept[k] = symbol_history(l, past->container);
         l->b = builder_in(&before, branch->body);
-        symbol_assign(l, past->views.items[k], symbol_read(l, kept[k]), before.span);
+        symbol_assign(l, past->earlier.items[k], symbol_read(l, kept[k]), before.span);
         l->b = builder_in(&before, branch->other);
-        symbol_assign(l, past->views.items[k], now, before.span);
+        symbol_assign(l, past->earlier.items[k], now, before.span);
     }
     l->b = before;
     for (int k = 0; k < depth; k++)
-        symbol_assign(l, kept[k], k ? symbol_read(l, past->views.items[k - 1]) : now, before.span);
+        symbol_assign(l, kept[k], k ? symbol_read(l, past->earlier.items[k - 1]) : now, before.span);
     build_set(&l->b, started, build_int(&l->b, 1));
     if (l->b.program->look_back != INT64_MAX) l->b.program->look_back += depth;
 }
 
-// Outside a frame block there is only this frame. The views need no more than R, G, B and A.
+// Outside a frame block there is only this frame. The earlier frames need no more than R, G, B and A.
 static void fetch_later(Lowerer *l, const Past *past) {
     Symbol *container = past->container, like = {.name = container->name, .type = container->type};
     const Span span = l->b.span;

@@ -77,7 +77,7 @@ static bool admit(Lowerer *l, Symbol *list, Value value, Span span) {
 }
 
 void list_write(Lowerer *l, Symbol *list, Instr *index, Value value, Span span) {
-    value = value_settle(l, value, list->type.dtype, span);
+    value = value_as_array(l, value, list->type.dtype, span);
     if (!admit(l, list, value, span)) return;
     check_index(l, list, index, true, span);
     store(l, list, index, value, span);
@@ -127,7 +127,7 @@ Value list_of(Lowerer *l, Value items, Span span) {
     l->nest = NULL;
     bool sound = true;
     for (int k = 0; k < items.count; k++) {
-        items.items[k] = value_settle(l, items.items[k], DTYPE_NONE, span);
+        items.items[k] = value_as_array(l, items.items[k], DTYPE_NONE, span);
         sound &= admit(l, list, items.items[k], span);
     }
     l->nest = nest;

@@ -13,7 +13,7 @@ enum { WORK_LIMIT = 12000000 };
 static void check_function(Lowerer *l, const Module *module, const Function *function) {
     Invocation invocation = {
         .function = function, .module = module, .where = function, .span = function->span};
-    invocation.inputs = value_list(l, KIND_TUPLE, function->inputs.count);
+    invocation.inputs = value_tuple(l, KIND_TUPLE, function->inputs.count);
     invocation.parameters = ARENA_ARRAY(l->arena, Value, function->parameters.count);
     invocation.given = ARENA_ARRAY(l->arena, bool, function->parameters.count);
     for (int k = 0; k < function->parameters.count; k++) invocation.given[k] = true;

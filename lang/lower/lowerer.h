@@ -112,10 +112,10 @@ struct Unit {
     int stores[4];
 };
 
-// The other frames of one image that a block looks at; `views[0]` is one frame ago, and `later[0]` one on.
+// The other frames of one image that a block looks at; `earlier[0]` is one frame ago, and `later[0]` one on.
 typedef struct {
     Symbol *container;
-    VECTOR(Symbol *) views, later;
+    VECTOR(Symbol *) earlier, later;
     Span span; // where it first looks ahead
 } Past;
 

@@ -2,7 +2,6 @@
 #include "lang/lower/channels.h"
 #include "lang/lower/lowerer.h"
 #include "lang/lower/properties.h"
-#include "lang/syntax/parser.h"
 
 #include <string.h>
 
@@ -133,29 +132,8 @@ static void search_stmt(InputSearch *search, const Stmt *stmt) {
     search_expr(search, stmt->next);
 }
 
-// Whether `a > b;` is a pipe depends on what `b` is, and imports are known only after a first parse. The
-// functions get their new bodies, and the new statements are returned.
-static const StmtList *parse_knowing_imports(Arena *arena, const Module *module) {
-    const AstFile *file = module->file;
-    Table functions = {0};
-    if (module->built_in || !file->imports.count) return &file->statements;
-    for (int k = 1; k < module->visible.count; k++) {
-        const AstFile *other = module->visible.items[k]->file;
-        for (int n = 0; n < other->functions.count; n++)
-            table_put(arena, &functions, other->functions.items[n]->name, arena);
-    }
-    Diagnostics diag = {.arena = arena};
-    const AstFile *again = parse_entry(arena, &diag, file->source, &functions, NULL);
-    // The text of -e is not a whole file.
-    if (diag.errors || again->functions.count != file->functions.count) return &file->statements;
-    for (int k = 0; k < file->functions.count; k++)
-        file->functions.items[k]->body = again->functions.items[k]->body;
-    return &again->statements;
-}
-
 const Function *lower_find_main(Arena *arena, Diagnostics *diag, const Module *module) {
-    const StmtList *statements = parse_knowing_imports(arena, module);
-    for (int k = 1; k < module->visible.count; k++) parse_knowing_imports(arena, module->visible.items[k]);
+    const StmtList *statements = module->statements;
     const Function *written = table_get(&module->functions, "main");
     if (written && statements->count)
         diag_error(diag, statements->items[0]->span,

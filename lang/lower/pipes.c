@@ -1,10 +1,10 @@
 #include "lang/lower/pipes.h"
 
 #include "lang/lower/assign.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/builtins.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/drawing.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
@@ -25,7 +25,7 @@ static Value lower_drawing_stage(Lowerer *l, const PipeStage *stage, Value input
         symbol_assign(l, image, inputs.items[0], stage->span);
     }
     lower_drawing(l, stage, image);
-    Value outputs = value_list(l, KIND_TUPLE, 1);
+    Value outputs = value_tuple(l, KIND_TUPLE, 1);
     if (image) outputs.items[0] = symbol_read(l, image);
     return outputs;
 }
@@ -113,7 +113,7 @@ static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *na
 }
 
 void lower_pipe(Lowerer *l, const Stmt *stmt) {
-    Value values = lower_list(l, KIND_TUPLE, &stmt->sources);
+    Value values = lower_items(l, KIND_TUPLE, &stmt->sources);
     check_tags(l, &stmt->tagged_sources, &stmt->sources, values);
     bool in_place = replaces_source(stmt), window = in_place && values.items[0].type.kind == KIND_BOX;
     for (int k = 0; k < stmt->stages.count && values.type.kind != KIND_NONE; k++)

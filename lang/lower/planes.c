@@ -1,7 +1,6 @@
 #include "lang/lower/planes.h"
 
-#include "lang/ir/apply.h"
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/symbols.h"
 #include "lang/lower/values.h"
 #include "lang/lower/yuv.h"

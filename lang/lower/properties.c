@@ -4,7 +4,7 @@
 //     img.range = full;    ->    tags = tags & ~RANGE | (full == "full" ? 2 : 1) << RANGE | chosen;
 #include "lang/lower/properties.h"
 
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/frames.h"

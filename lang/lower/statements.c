@@ -7,7 +7,7 @@
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/history.h"
-#include "lang/lower/names.h"
+#include "lang/lower/may_assign.h"
 #include "lang/lower/nests.h"
 #include "lang/lower/pipes.h"
 #include "lang/lower/snapshots.h"

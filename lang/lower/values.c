@@ -17,7 +17,7 @@ Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue) {
     return value_as(l, colour, KIND_COLOUR, real);
 }
 
-Value value_list(Lowerer *l, Kind kind, int count) {
+Value value_tuple(Lowerer *l, Kind kind, int count) {
     return (Value){.type.kind = kind, .items = ARENA_ARRAY(l->arena, Value, count), .count = count};
 }
 
@@ -128,4 +128,24 @@ Type values_agree(Lowerer *l, const char *name, const Value *values, int count, 
                                type_phrase(l, type), type_phrase(l, values[k].type))
                 .type;
     return type;
+}
+
+bool tag_describes(TypeTag tag, Kind kind) {
+    static const Kind kinds[] = {
+        [TAG_PIXEL] = KIND_COLOUR,  [TAG_BOX] = KIND_BOX,     [TAG_IMAGE] = KIND_IMAGE,
+        [TAG_STREAM] = KIND_STREAM, [TAG_ARRAY] = KIND_ARRAY, [TAG_CELL] = KIND_NUMBER,
+        [TAG_LIST] = KIND_LIST,     [TAG_TABLE] = KIND_TABLE};
+    return tag == TAG_NONE || kind == KIND_NONE || kind == kinds[tag] ||
+           (tag == TAG_CELL && kind == KIND_VECTOR);
+}
+
+bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span) {
+    Kind kind = value.type.kind;
+    if (tag_describes(tag, kind) || (tag == TAG_PIXEL && kind == KIND_NUMBER)) return true;
+    lower_fault(
+        l, span, "'%s' is declared (%s), but is given %s%s", name, tag_spelling(tag), kind_phrase(kind),
+        tag == TAG_IMAGE && kind == KIND_STREAM   ? "; walk its frames with (image)frame@video { ... }"
+        : tag == TAG_STREAM && kind == KIND_IMAGE ? "; to take a whole clip, declare main's input (stream)"
+                                                  : "");
+    return false;
 }

@@ -7,7 +7,7 @@
 
 Value value_number(Instr *number);
 Value value_colour(Lowerer *l, Instr *red, Instr *green, Instr *blue);
-Value value_list(Lowerer *l, Kind kind, int count);
+Value value_tuple(Lowerer *l, Kind kind, int count);
 bool value_is_numeric(Value value);
 // Reports a value of another kind, unless it comes from an earlier error.
 bool value_expect(Lowerer *l, Value value, Kind kind, Span span);
@@ -32,5 +32,9 @@ Value value_convert(Lowerer *l, Value value, Type type);
 Value value_for_pixel(Lowerer *l, Value value);
 // The type that all fit, for the function or operator `name`; KIND_NONE after an error.
 Type values_agree(Lowerer *l, const char *name, const Value *values, int count, Span span);
+// Whether a value of this kind is what the tag says, without a conversion.
+bool tag_describes(TypeTag tag, Kind kind);
+// Whether the value suits the tag; reports when not.
+bool lower_check_tag(Lowerer *l, TypeTag tag, const char *name, Value value, Span span);
 
 #endif

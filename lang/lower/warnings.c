@@ -1,5 +1,6 @@
 #include "lang/lower/warnings.h"
 
+#include "lang/lower/nests.h"
 #include "lang/lower/symbols.h"
 #include "lang/syntax/mentions.h"
 
@@ -115,4 +116,18 @@ static void search_stmt(SumSearch *search, const Stmt *stmt) {
 
 void warn_of_running_sums(Lowerer *l, const Stmt *block) {
     search_stmt(&(SumSearch){.l = l, .block = block}, block->body);
+}
+
+void warn_of_indexing(Lowerer *l, Symbol *image, bool store, Span span) {
+    const OpenLoop *walk = nest_walk(l->nest, true);
+    if (!walk || image->type.kind != KIND_IMAGE || image->made_at > walk->instr->id) return;
+    int start = walk->instr->id;
+    bool warned = image->indexed_read_at > start && image->indexed_store_at > start;
+    *(store ? &image->indexed_store_at : &image->indexed_read_at) = l->b.program->value_count;
+    if (!warned && image->indexed_read_at > start && image->indexed_store_at > start)
+        diag_warn(
+            l->diag, span,
+            "this block both stores and reads '%s[x, y]', and its reads see the image as it was when the "
+            "block began; use an array to read back what was stored",
+            image->name);
 }

@@ -9,6 +9,8 @@ void warn_of_xor(Lowerer *l, const Expr *expr, const Value *left, const Value *r
 // For a statement that is only this expression, or a pipe without a target.
 void warn_of_discarding(Lowerer *l, const Stmt *stmt, const Value *result);
 void warn_of_target(Lowerer *l, const Expr *name);
+// For each read or store of an image by index, since one block may do both.
+void warn_of_indexing(Lowerer *l, Symbol *image, bool store, Span span);
 // For an outermost pixel block.
 void warn_of_running_sums(Lowerer *l, const Stmt *block);
 

@@ -5,11 +5,11 @@
 #include "lang/lower/wholes.h"
 
 #include "lang/ir/range.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/cells.h"
-#include "lang/lower/copies.h"
 #include "lang/lower/elements.h"
 #include "lang/lower/faults.h"
-#include "lang/lower/names.h"
+#include "lang/lower/may_assign.h"
 #include "lang/lower/nests.h"
 #include "lang/lower/numbers.h"
 #include "lang/lower/symbols.h"

@@ -1,7 +1,7 @@
 #include "lang/lower/words.h"
 
 #include "lang/ir/format.h"
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/faults.h"
 #include "lang/lower/symbols.h"
@@ -117,11 +117,11 @@ static void note_column(Lowerer *l, RowTable *table, const char *name) {
     VECTOR_PUSH(l->arena, table->columns, name);
 }
 
-Value words_lower_emit(Lowerer *l, const Expr *call) {
-    Value table = find_table(l, call->items.items[0]);
+Value words_lower_emit(Lowerer *l, const BuiltinCall *call) {
+    Value table = find_table(l, call->expr->items.items[0]);
     InstrList row = {0};
-    for (int k = 1; k < call->items.count; k++) add_field(l, &row, call->items.items[k]);
-    if (!value_expect(l, table, KIND_TABLE, call->items.items[0]->span)) return no_value;
+    for (int k = 1; k < call->expr->items.count; k++) add_field(l, &row, call->expr->items.items[k]);
+    if (!value_expect(l, table, KIND_TABLE, call->expr->items.items[0]->span)) return no_value;
     for (int k = 0; k < row.count; k += 2) note_column(l, table.type.table, row.items[k]->imm.s);
     Instr *print = build_instr(&l->b, OP_PRINT, TYPE_VOID, row.count, row.items);
     print->imm.p = table.type.table, print->turn = l->turn, print->span = call->span;

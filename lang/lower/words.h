@@ -9,7 +9,7 @@ Value words_lower_print(Lowerer *l, const BuiltinCall *call);
 Value words_lower_fail(Lowerer *l, const BuiltinCall *call);
 Value words_lower_format(Lowerer *l, const BuiltinCall *call);
 // Its arguments have names, so it lowers them itself.
-Value words_lower_emit(Lowerer *l, const Expr *call);
+Value words_lower_emit(Lowerer *l, const BuiltinCall *call);
 
 Instr *lower_words(Lowerer *l, Op op, const Value *values, int count, Span span);
 void table_declare(Lowerer *l, Symbol *symbol, Span span);

@@ -14,7 +14,6 @@
 //   planes. The producer is computed at each read.
 #include "lang/pass/passes.h"
 
-#include "lang/ir/apply.h"
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
 #include "lang/ir/side_table.h"

@@ -24,7 +24,7 @@ bool pass_regroup(Program *program);
 bool pass_merge(Program *program);
 // Joins blocks of one size that only take totals. Returns whether it found any.
 bool pass_totals(Program *program);
-// Joins scans along the same rows or columns. Likewise.
+// Joins scans along the same rows or columns. Needs liveness. Returns whether it found any.
 bool pass_lines(Program *program);
 // Keeps the pixel blocks inside boxes from being unrolled, until pass_tiles has seen them.
 void tiles_hold(Program *program);

@@ -11,6 +11,9 @@ typedef union {
     const char *s;
 } Scalar;
 
+// What an index outside a buffer reads.
+enum { BORDER_CLAMP, BORDER_MIRROR, BORDER_WRAP, BORDER_CONSTANT };
+
 // A rectangle of iterations for one CPU thread. A row numbers all of a block's dimensions but the first.
 typedef struct Chunk {
     long long left, right, top, bottom;

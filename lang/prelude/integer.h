@@ -1,4 +1,5 @@
-// Integer operations that C leaves undefined or does not have. Generated code has this text after maths.h.
+// Integer operations that C leaves undefined or does not have. Generated code has this text after abi.h and
+// maths.h.
 #ifndef VPI_LANG_PRELUDE_INTEGER_H
 #define VPI_LANG_PRELUDE_INTEGER_H
 
@@ -7,8 +8,6 @@
 #else
 #define VP_NOT_VECTOR
 #endif
-
-enum { BORDER_CLAMP, BORDER_MIRROR, BORDER_WRAP, BORDER_CONSTANT };
 
 VP_INLINE long long vp_div(long long a, long long b) {
     if (b == -1) return (long long)(0 - (unsigned long long)a);

@@ -460,9 +460,8 @@ static const char *missing_input(Session *session, const AstFile *file) {
     Context context;
     if (!definitions_load(session, &context)) return NULL;
     Module module = *context.script->module;
-    module.file = file;
+    module.statements = &file->statements;
     module.functions = (Table){0};
-    module.built_in = true; // it has been parsed with its imports
     const Function *main = lower_find_main(&session->scratch, &context.script->diag, &module);
     for (int k = 0; k < main->inputs.count; k++)
         if (!state_variable(session->history.state, main->inputs.items[k].name))

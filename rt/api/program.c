@@ -189,7 +189,7 @@ vplang_program *vplang_load(vplang_context *context, const char *path, const cha
 vplang_program *vplang_load_with(vplang_context *context, const char *path, const char *function,
                                  const char *const *settings, int count, vplang_error **error) {
     if (!path) return fail_with(error, VPLANG_MISUSE, "there is no path to load"), NULL;
-    if (script_is_module(path))
+    if (script_is_xfrp(path))
         return fail_with(error, VPLANG_MISUSE,
                          "%s: an XFRP module's ports are files, so only the command runs one", path),
                NULL;

@@ -3,6 +3,7 @@
 #include "rt/jit/primitives.h"
 
 #include "lang/loop/operations.h"
+#include "lang/prelude/abi.h"
 #include "lang/prelude/maths.h"
 
 #include "lang/prelude/integer.h"

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_module(Script *script, const JobOptions *options) {
+static bool read_xfrp(Script *script, const JobOptions *options) {
     XfrpFile *files = calloc((size_t)options->file_count + 1, sizeof *files);
     if (!files) return text_add(&script->fault, "out of memory"), false;
     for (int k = 0; k < options->file_count; k++)
         files[k] = (XfrpFile){options->files[k], array_path(options->files[k])};
-    bool read = script_read_module(script, options->script, options->module, files, options->file_count,
-                                   options->action == JOB_RUN);
+    bool read = script_read_xfrp(script, options->script, options->module, files, options->file_count,
+                                 options->action == JOB_RUN);
     free(files);
     return read;
 }
@@ -19,8 +19,8 @@ static bool read_module(Script *script, const JobOptions *options) {
 static bool read_text(Script *script, const JobOptions *options) {
     if (options->parsed) return script_share(script, options->parsed), true;
     if (!options->script) return script_from_pixel_body(script, options->pixel_body, options->planes);
-    return script_is_module(options->script) ? read_module(script, options)
-                                             : script_read(script, options->script);
+    return script_is_xfrp(options->script) ? read_xfrp(script, options)
+                                           : script_read(script, options->script);
 }
 
 JobStatus files_read_script(Script *script, const JobOptions *options) {

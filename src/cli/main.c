@@ -37,7 +37,7 @@ static bool starts_with_interpreter(const char *path) {
 static bool is_script(const char *path) {
     const char *extension = path_extension(path);
     if (strcmp(path, "-") == 0 || path_is_folder(path)) return false;
-    return !*extension || strcasecmp(extension, "vp") == 0 || script_is_module(path) ||
+    return !*extension || strcasecmp(extension, "vp") == 0 || script_is_xfrp(path) ||
            starts_with_interpreter(path);
 }
 

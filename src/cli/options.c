@@ -394,13 +394,13 @@ static bool settle_module_options(JobOptions *job, Error *error) {
                        : module->width && !job->capture ? "--size"
                        : module->unfused                ? "--unfused"
                                                         : NULL;
-    if (used && !(job->script && script_is_module(job->script)))
+    if (used && !(job->script && script_is_xfrp(job->script)))
         return error_set(error, "%s is only for XFRP modules (.xfrp, .gxfrp)", used);
     job->module.fps = job->encoder.fps;
-    if (job->script && script_is_module(job->script) && !job->file_count &&
+    if (job->script && script_is_xfrp(job->script) && !job->file_count &&
         (job->first_frame || job->end_frame < INT64_MAX))
         return error_set(error, "--frames is for a module with files; use --ticks");
-    if (job->script && script_is_module(job->script) && !job->file_count && (job->from.text || job->to.text))
+    if (job->script && script_is_xfrp(job->script) && !job->file_count && (job->from.text || job->to.text))
         return error_set(error, "--from and --to are for a module with files; use --ticks");
     if (module->ticks && module->ticks < job->end_frame) job->end_frame = module->ticks;
     return job->first_frame < job->end_frame || error_set(error, "--frames starts after the last of --ticks");

@@ -30,7 +30,7 @@ static bool compile(Script *script, const char *path, int count, size_t choices)
         files[k] = (XfrpFile){"file", kind & 1};
         ports[k] = kind & 1 ? (Port){.rank = kind & 2 ? 1 : 2} : (Port){.moving = kind & 2};
     }
-    if (!script_read_module(script, path, options, files, count, true)) return false;
+    if (!script_read_xfrp(script, path, options, files, count, true)) return false;
     if (script->xfrp->inputs.count <= count) script->options.inputs = ports;
     return script_lower(script) && script_prepare(script, true, choices & 1);
 }

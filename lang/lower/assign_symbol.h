@@ -1,6 +1,6 @@
 // Gives a symbol a value of any kind.
-#ifndef VPI_LANG_LOWER_COPIES_H
-#define VPI_LANG_LOWER_COPIES_H
+#ifndef VPI_LANG_LOWER_ASSIGN_SYMBOL_H
+#define VPI_LANG_LOWER_ASSIGN_SYMBOL_H
 
 #include "lang/lower/lowerer.h"
 

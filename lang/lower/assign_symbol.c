@@ -1,4 +1,4 @@
-#include "lang/lower/copies.h"
+#include "lang/lower/assign_symbol.h"
 
 #include "lang/lower/cells.h"
 #include "lang/lower/faults.h"

@@ -1,8 +1,8 @@
 // Whether a piece of syntax may assign a name. These look at the tree alone, and build nothing.
-#ifndef VPI_LANG_LOWER_NAMES_H
-#define VPI_LANG_LOWER_NAMES_H
+#ifndef VPI_LANG_LOWER_MAY_ASSIGN_H
+#define VPI_LANG_LOWER_MAY_ASSIGN_H
 
-#include "lang/lower/lowerer.h"
+#include "lang/syntax/ast.h"
 
 bool expr_assigns(const Expr *expr, const char *name);
 bool stmt_assigns(const Stmt *stmt, const char *name);

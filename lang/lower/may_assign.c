@@ -1,4 +1,4 @@
-#include "lang/lower/names.h"
+#include "lang/lower/may_assign.h"
 
 #include <string.h>
 
