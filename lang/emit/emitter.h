@@ -23,7 +23,7 @@ enum { VECTOR_BYTES = 64 };
 
 // widths.c
 const char *value_type(const Emitter *e, const Instr *value);
-const char *var_type(const Var *var);
+const char *var_type(const Use *use);
 const char *cell_type(CellType cell);
 bool is_wide(const Instr *value);
 

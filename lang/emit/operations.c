@@ -81,7 +81,6 @@ static bool any_wide(const Instr *instr) {
 // A CPU has no vector division of integers, but a float's is exact for small ones and a double's for all
 // ints.
 static Snippet division(Emitter *e, const Instr *instr, const char *a, const char *b) {
-    enum { EXACT_IN_FLOAT = 1 << 22 };
     Range top = instr->args[0]->range, bottom = instr->args[1]->range;
     const char *sign = op_info[instr->op].spelling;
     bool narrow = !any_wide(instr) && top.lo > INT32_MIN;

@@ -25,8 +25,8 @@ const char *value_type(const Emitter *e, const Instr *value) {
                       is_wide(value) || (value->op == OP_EDGE && is_wide(value->args[0]) && e->interior));
 }
 
-const char *var_type(const Var *var) {
-    return plain_type(var->type, !range_fits(var->range, INT32_MIN, INT32_MAX));
+const char *var_type(const Use *use) {
+    return plain_type(use->var->type, !range_fits(use->range, INT32_MIN, INT32_MAX));
 }
 
 const char *cell_type(CellType cell) {

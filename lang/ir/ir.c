@@ -9,6 +9,9 @@ const OpInfo op_info[] = {
 #undef X
 };
 
+const char *const walk_names[] = {[WALK_FOR] = "for", [WALK_RANGE] = "range", [WALK_PIXEL] = "pixel",
+                                  [WALK_BOX] = "box", [WALK_CELL] = "cell",   [WALK_FRAME] = "frame"};
+
 Program *ir_program(Arena *arena) {
     Program *program = ARENA_NEW(arena, Program);
     program->arena = arena;
@@ -67,6 +70,18 @@ void ir_splice(Instr *instr, Region *region) {
         ir_insert(instr->parent, instr, moved);
     }
     ir_remove(instr);
+}
+
+void ir_move_body(Instr *block, Region *region, Instr *before) {
+    ir_remove(block);
+    ir_insert(region, before, block);
+    ir_splice(block, block->body);
+}
+
+void ir_replace_uses(Instr *first, const Region *top, const Instr *old, Instr *value) {
+    for (Instr *instr = first; instr; instr = ir_next_nested(instr, top))
+        for (int k = 0; k < instr->count; k++)
+            if (instr->args[k] == old) instr->args[k] = value;
 }
 
 Instr *ir_next_nested(const Instr *instr, const Region *top) {

@@ -6,14 +6,12 @@
 
 #include "lang/dtype.h"
 #include "lang/ir/ops.h"
+#include "lang/ir/port.h"
 #include "lang/prelude/abi.h"
 #include "lang/syntax/source.h"
 
 #include <stdbool.h>
 
-typedef enum { TYPE_VOID, TYPE_INT, TYPE_FLOAT, TYPE_DOUBLE, TYPE_STRING, TYPE_BUFFER, TYPE_STREAM } IrType;
-// A LEVEL is a deep channel: a float from 0 to 255. The cells of a LIST are other buffers.
-typedef enum { CELL_BYTE, CELL_LEVEL, CELL_INT, CELL_FLOAT, CELL_DOUBLE, CELL_LONG, CELL_LIST } CellType;
 // An element of a script's list is a list too: of its planes, and then of arrays of its border and its tags.
 enum { BUNDLE_NOTES = 4, BUNDLE_TAGS };
 
@@ -40,13 +38,13 @@ typedef struct Var {
     const char *name; // the script's, for messages, and to match state when a script is reloaded
     IrType type;
     CellType cell;
-    int part;       // which of the variables that stand for that name it is
-    bool history;   // carries a past frame, and belongs to its frame block alone
-    bool unclamped; // its LEVELs may be any floats
-    bool snapshot;  // what a buffer held when a block began
-    bool float_sum; // doubles that a block's floats are added to, in any order; see pass_float_sums
-    Dtype narrow;   // of a buffer of integers that wrap to under 32 bits as they are loaded
-    Range range;    // of all that is assigned, where a pass has worked it out
+    int part;              // which of the variables that stand for that name it is
+    bool history;          // carries a past frame, and belongs to its frame block alone
+    bool unclamped;        // its LEVELs may be any floats
+    bool snapshot;         // what a buffer held when a block began
+    bool float_sum;        // doubles that a block's floats are added to, in any order; see pass_float_sums
+    Dtype narrow;          // of a buffer of integers that wrap to under 32 bits as they are loaded
+    Range assigned_so_far; // for lowering, which bounds history by it
     Purpose purpose;
     const ByteTable *table;
 } Var;
@@ -62,6 +60,7 @@ typedef struct {
 } Region;
 
 typedef enum { WALK_FOR, WALK_RANGE, WALK_PIXEL, WALK_BOX, WALK_CELL, WALK_FRAME } WalkKind;
+extern const char *const walk_names[];
 
 // How much a block's share of the GPU matters. Merged blocks take the share that has the firmer claim.
 typedef enum { CLAIM_FIRM, CLAIM_WEAK, CLAIM_NONE } Claim;
@@ -137,67 +136,6 @@ struct Instr {
     Instr *prev, *next;
 };
 
-typedef enum {
-    PORT_IMAGE,
-    PORT_STREAM,
-    PORT_ARRAY,
-    PORT_LIST,
-    PORT_NUMBER,
-    PORT_COLOUR,
-    PORT_VECTOR, // or a matrix
-    PORT_STRING,
-    PORT_TABLE, // as an input, its one part is the rows so far
-    PORT_NOTHING
-} PortKind;
-
-// The parts of a value that are not cells: a number; a string; the components of a vector or a matrix; a
-// colour's R, G, B, A and why its A goes along; or the mode of a border and then its colour.
-enum { PORT_PARTS = 16, PORT_COLOUR_PARTS = 5 };
-
-// Where `emit` adds rows.
-typedef struct {
-    int port; // among the program's `outputs`, or -1
-    VECTOR(const char *) columns;
-} RowTable;
-
-// A value that the program takes or gives. A list has the type of its elements.
-typedef struct {
-    const char *name;
-    Span span;
-    PortKind kind, holds;
-    const RowTable *table;
-    bool moving;       // an image or an array for each frame
-    bool real, alpha;  // floats, deep channels or float cells
-    bool wide;         // a double, or cells of 64 bits
-    Dtype dtype;       // of an array
-    int rank;          // of an array; 0 when unknown
-    int rows, columns; // of a vector; for an array, of the vector that its first dimension stands for
-    bool unclamped;    // a float image or stream
-    bool yuv;          // an image or a stream whose planes are Y, U and V
-    bool tagged;       // its frames have tags; those of an input are then kept, even if nothing reads them
-    bool shallow;      // its levels are floats only because of that
-    bool coloured;     // the array's first dimension stands for a colour
-    bool grey;         // the three planes of this input are one
-    bool bordered;     // its border may have been set
-    bool varies;       // the parts of this input are read when the program runs; others' are constants
-    Scalar part[PORT_PARTS];
-} Port;
-typedef VECTOR(Port) PortList;
-
-// A parameter of `main`, or of a function that is only checked.
-typedef struct {
-    Span declared;
-    Port value; // what it has, where that is a constant; otherwise PORT_NOTHING
-    bool ranged;
-    double least, most;
-} Parameter;
-
-// An output of `main`. Its parts come by a RESULT, and its cells through a port.
-typedef struct {
-    Port type;
-    int port; // among the program's `outputs`, or -1
-} Result;
-
 typedef struct {
     Span span;
     WalkKind kind;
@@ -260,6 +198,11 @@ void ir_insert(Region *region, Instr *before, Instr *instr);
 void ir_remove(Instr *instr);
 // Puts the instructions of `region` where `instr` is, and removes it.
 void ir_splice(Instr *instr, Region *region);
+// Puts the block's body in the region, as ir_insert would, and removes the block. Its counters need
+// replacing.
+void ir_move_body(Instr *block, Region *region, Instr *before);
+// In `first`, which may be NULL, and all that follows it in `top`.
+void ir_replace_uses(Instr *first, const Region *top, const Instr *old, Instr *value);
 Instr *ir_next_nested(const Instr *instr, const Region *top);
 // The next one that is not inside `instr`.
 Instr *ir_next_after(const Instr *instr, const Region *top);
@@ -330,28 +273,6 @@ static inline int neighbour_dx(const Instr *neighbour) {
 }
 static inline int neighbour_dy(const Instr *neighbour) {
     return (int)neighbour->args[0]->imm.i / NEIGHBOUR_SPAN - NEIGHBOUR_ROWS;
-}
-static inline bool port_has_cells(PortKind kind) {
-    return kind <= PORT_LIST;
-}
-static inline bool port_is_text(PortKind kind) {
-    return kind == PORT_STRING || kind == PORT_TABLE;
-}
-static inline int port_part_count(const Port *port) {
-    if (port->kind == PORT_LIST) return 0;
-    if (port_has_cells(port->kind)) return !port->bordered ? 0 : port->kind == PORT_ARRAY ? 2 : 4;
-    if (port->kind == PORT_VECTOR) return port->rows * port->columns;
-    return port->kind == PORT_COLOUR ? PORT_COLOUR_PARTS : port->kind != PORT_NOTHING;
-}
-// Whether a colour has alpha belongs to its type, so only its first three parts may vary.
-static inline int port_varying_parts(const Port *port) {
-    return port->kind == PORT_VECTOR ? PORT_PARTS : 3;
-}
-static inline IrType port_part_type(const Port *port, int part) {
-    if (port_is_text(port->kind)) return TYPE_STRING;
-    if (port->kind == PORT_VECTOR) return TYPE_FLOAT;
-    if (!port->real || part == (port_has_cells(port->kind) ? 0 : PORT_COLOUR_PARTS - 1)) return TYPE_INT;
-    return port->wide ? TYPE_DOUBLE : TYPE_FLOAT;
 }
 static inline CellType array_cell_type(bool real, bool wide) {
     return wide ? (real ? CELL_DOUBLE : CELL_LONG) : real ? CELL_FLOAT : CELL_INT;

@@ -56,6 +56,8 @@ typedef struct Use {
     bool exposed;    // an iteration may use what was there before it
     Instr *shape;    // for a private buffer: a NEW, or a COPY of a shared buffer, that gives its size
     int stack_cells; // of a small private array of fixed size; 0 for one in scratch memory
+    Range range;     // of all that a number holds; intervals_find sets these two
+    bool speculated; // that range is a guess, which the code must check
     RowReach rows;
     Instr *covered[4]; // every cell with indexes below these is stored, and none is read; or NULL
     bool ring;         // on a CPU, the second index of each access is masked with SLOT_RING
@@ -88,8 +90,7 @@ struct Kernel {
     const char *cause;  // what makes a script's block sequential, as a phrase
     const char *advice; // how the script might avoid that, or NULL
     VECTOR(Use *) uses;
-    Use **by_var; // the same, hashed by the variable's id
-    int by_var_mask;
+    SideTable use_numbers;  // by variable: 1 more than its use's index
     InstrList inputs;       // values from outside
     uint8_t *least_classes; // for each input: a SizeClass that its code serves, whatever value comes first
     InstrList events;       // each DEFER; a record is its number here, then its arguments
@@ -166,18 +167,28 @@ static inline bool is_shared_buffer(const Use *use) {
     return use->var->type == TYPE_BUFFER && use->slot >= 0 && use->role != ROLE_PRIVATE;
 }
 
-// Where the variable's use is, or would go.
-static inline Use **use_entry(const Kernel *kernel, const Var *var) {
-    int at = (int)((uint32_t)var->id * 0x9E3779B1U >> 8) & kernel->by_var_mask;
-    while (kernel->by_var[at] && kernel->by_var[at]->var != var) at = (at + 1) & kernel->by_var_mask;
-    return &kernel->by_var[at];
+// Whether it is an iteration's own array, and too large for the stack.
+static inline bool use_needs_scratch(const Use *use) {
+    return use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells;
 }
+// In cells, for an array that has `stack_cells`.
+static inline int64_t use_stack_stride(const Use *use, int dimension) {
+    int64_t stride = 1;
+    for (int d = 0; d < dimension && d < use->shape->count; d++) stride *= use->shape->args[d]->imm.i;
+    return stride;
+}
+static inline bool use_only_stores(const Use *use) {
+    for (int k = 0; k < use->sites.count; k++)
+        if (use->sites.items[k]->op != OP_STORE) return false;
+    return true;
+}
+
 // These two are for a variable that the kernel uses.
-static inline Use *use_of(const Kernel *kernel, const Var *var) {
-    return *use_entry(kernel, var);
-}
 static inline int use_index(const Kernel *kernel, const Var *var) {
-    return use_of(kernel, var)->index;
+    return side_get(&kernel->use_numbers, var) - 1;
+}
+static inline Use *use_of(const Kernel *kernel, const Var *var) {
+    return kernel->uses.items[use_index(kernel, var)];
 }
 
 // The next instruction of the kernel's own code, which leaves out deferred work.

@@ -2,7 +2,6 @@
 // the row is one scalar address, guarded by a scalar test of c.y, and only c.x / 2 and its test take lanes.
 #include "lang/loop/addresses.h"
 
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/loop/lanes.h"
 #include "lang/loop/running.h"

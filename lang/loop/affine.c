@@ -200,6 +200,25 @@ bool affine_steps_by_one(const Instr *index, const Instr *counter) {
     return index == counter;
 }
 
+// Which operand of a sum stays the same throughout the counter's loop, or -1.
+static int invariant_addend(const Instr *index, const Instr *counter) {
+    for (int k = 1; k >= 0 && index->op == OP_ADD; k--)
+        if (!ir_within(index->args[k], counter->target)) return k;
+    return -1;
+}
+
+bool affine_start_of(const Instr *index, const Instr *counter, const Instr **start) {
+    int k = invariant_addend(index, counter);
+    *start = k < 0 ? NULL : index->args[k];
+    return (k < 0 ? index : index->args[!k]) == counter;
+}
+
+bool affine_follows(const Instr *index, const Instr *counter) {
+    if (index->op == OP_EDGE && index->flags & FLAG_INTERIOR) return affine_follows(index->args[0], counter);
+    int k = invariant_addend(index, counter);
+    return k < 0 ? index == counter : affine_follows(index->args[!k], counter);
+}
+
 // Of a term before it is scaled.
 static Interval term_bounds(Solver *s, const AffineTerm *term) {
     if (term->kind == TERM_OPAQUE)

@@ -78,11 +78,15 @@ bool affine_of(Solver *s, Instr *index, Affine *form);
 Instr *affine_scale(Solver *s, const Affine *form, const AffineTerm *term);
 // Whether the index is the counter plus a constant.
 bool affine_is_shift(Solver *s, Instr *index, const Instr *counter, int64_t *shift);
-// These two add nothing to the program, so they serve while a kernel is scheduled. The first is the same for
-// a shift of at most `reach`; the second tells that the index goes up or down by one in each trip of the
-// counter.
+// These four add nothing to the program, so they serve while a kernel is scheduled. The first is the same for
+// a shift of at most `reach`.
 bool affine_is_near(const Instr *index, const Instr *counter, int64_t reach, int64_t *shift);
+// Whether the index goes up or down by one in each trip of the counter.
 bool affine_steps_by_one(const Instr *index, const Instr *counter);
+// Whether it is the counter plus one value that the loop does not change, which goes in `*start`; NULL for 0.
+bool affine_start_of(const Instr *index, const Instr *counter, const Instr **start);
+// Whether it is the counter plus any number of those, at least in the kernel's interior.
+bool affine_follows(const Instr *index, const Instr *counter);
 Instr *affine_trips(const Instr *counter);
 // Bounds on the form without the terms whose places are bits of `omitted`.
 Interval affine_bounds(Solver *s, const Affine *form, unsigned omitted);

@@ -17,7 +17,7 @@ static bool is_natural(Range range) {
 // The one read of a variable to which nothing negative is ever added, or NULL.
 static const Instr *only_read(const Use *use) {
     const Instr *read = NULL;
-    if (use->role != ROLE_PRIVATE || !is_natural(use->var->range)) return NULL;
+    if (use->role != ROLE_PRIVATE || !is_natural(use->range)) return NULL;
     for (int k = 0; k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k];
         if (site->op == OP_GET && !read)

@@ -6,14 +6,7 @@
 // Where x is the column of a block over boxes, the first side slides.
 #include "lang/loop/differences.h"
 
-// Whether the index is the counter plus something that the loop does not change, which goes in `*start`.
-static bool steps_with(const Instr *index, const Instr *counter, const Instr **start) {
-    *start = NULL;
-    for (int k = 0; k < 2 && index->op == OP_ADD; k++)
-        if (index->args[k] == counter && !ir_within(index->args[!k], counter->target))
-            *start = index->args[!k];
-    return *start || index == counter;
-}
+#include "lang/loop/affine.h"
 
 static bool find_rectangle(const Instr *load, const Instr *block, Rectangle *found) {
     if (load->op != OP_LOAD || load->from->cell != CELL_BYTE || !ir_is_int(load->args[0], 1) ||
@@ -21,8 +14,8 @@ static bool find_rectangle(const Instr *load, const Instr *block, Rectangle *fou
         return false;
     *found =
         (Rectangle){.buffer = load->from, .top = load->args[2], .descends = ir_within(load->args[2], block)};
-    return steps_with(load->args[1], block->loop->iv[0], &found->left) &&
-           (!found->descends || steps_with(load->args[2], block->loop->iv[1], &found->top));
+    return affine_start_of(load->args[1], block->loop->iv[0], &found->left) &&
+           (!found->descends || affine_start_of(load->args[2], block->loop->iv[1], &found->top));
 }
 
 static bool add_terms(DifferenceSum *sum, const Var *var, const Instr *value, int depth) {

@@ -9,7 +9,6 @@
 
 #include <math.h>
 
-enum { EXACT_IN_FLOAT = 1 << 22 };
 static const int64_t exact_in_double = INT64_C(1) << 50;
 
 // n / d is n * factor >> shift.

@@ -37,8 +37,7 @@ bool intervals_scratch_is_small(const Kernel *kernel, const Scalar *slots) {
     int64_t bytes = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells)
-            bytes += slots[use->slot + SLOT_CELLS].i * cell_bytes(use->var->cell);
+        if (use_needs_scratch(use)) bytes += slots[use->slot + SLOT_CELLS].i * cell_bytes(use->var->cell);
     }
     return bytes <= SMALL_SCRATCH;
 }
@@ -131,21 +130,18 @@ static Range instr_range(const Kernel *kernel, const Instr *instr, bool speculat
     if (instr->op == OP_LOAD && instr->from->cell == CELL_INT && !instr->from->table &&
         use_of(kernel, instr->from)->role != ROLE_STORE)
         return cells;
-    Range range = instr->op == OP_GET ? instr->from->range : range_of_instr(instr);
+    Range range = instr->op == OP_GET ? use_of(kernel, instr->from)->range : range_of_instr(instr);
     if (!speculative || instr->op != OP_TO_INT || range_fits(range, INT32_MIN, INT32_MAX)) return range;
     return range.lo > SPECULATED_FLOAT || range.hi < -SPECULATED_FLOAT
                ? range
                : range_ints(greater(range.lo, -SPECULATED_FLOAT), lesser(range.hi, SPECULATED_FLOAT));
 }
 
-bool intervals_speculates_var(const Var *var) {
-    return var->type == TYPE_INT && var->range.lo == -SPECULATED_INT && var->range.hi == SPECULATED_INT - 1;
-}
-
 static void bound(const Kernel *kernel, bool speculative, Range cells) {
     for (int k = 0; k < kernel->uses.count; k++) {
         Use *use = kernel->uses.items[k];
-        use->var->range = use->role == ROLE_PRIVATE ? (Range){0} : range_any();
+        use->range = use->role == ROLE_PRIVATE ? (Range){0} : range_any();
+        use->speculated = false;
     }
     bound_counters(kernel->root);
     bool grew = true;
@@ -156,14 +152,13 @@ static void bound(const Kernel *kernel, bool speculative, Range cells) {
         }
         grew = false;
         for (int k = 0; k < kernel->uses.count; k++) {
-            const Use *use = kernel->uses.items[k];
-            if (use->role != ROLE_PRIVATE || use->var->type == TYPE_BUFFER) continue;
-            if (speculative && intervals_speculates_var(use->var)) continue;
-            Range wider = range_union(use->var->range, private_range(kernel, use));
-            if (range_equal(wider, use->var->range)) continue;
-            use->var->range = round < ROUNDS_BEFORE_WIDENING ? wider : range_any();
-            if (speculative && use->var->type == TYPE_INT && use->var->range.hi == INT64_MAX)
-                use->var->range = range_ints(-SPECULATED_INT, SPECULATED_INT - 1);
+            Use *use = kernel->uses.items[k];
+            if (use->role != ROLE_PRIVATE || use->var->type == TYPE_BUFFER || use->speculated) continue;
+            Range wider = range_union(use->range, private_range(kernel, use));
+            if (range_equal(wider, use->range)) continue;
+            use->range = round < ROUNDS_BEFORE_WIDENING ? wider : range_any();
+            use->speculated = speculative && use->var->type == TYPE_INT && use->range.hi == INT64_MAX;
+            if (use->speculated) use->range = range_ints(-SPECULATED_INT, SPECULATED_INT - 1);
             grew = true;
         }
     }

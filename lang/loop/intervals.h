@@ -45,7 +45,6 @@ static inline bool intervals_speculates_load(const Instr *load) {
 bool intervals_edge_clamps(const Instr *edge);
 
 void intervals_find(const Kernel *kernel, const SizeClass *classes, Speculation speculation);
-bool intervals_speculates_var(const Var *var);
 // The most that a FOLD can add during one iteration of the kernel.
 Range intervals_total_added(const Kernel *kernel, const Instr *fold);
 

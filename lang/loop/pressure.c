@@ -11,13 +11,7 @@
 
 #include "lang/base/integer.h"
 
-enum {
-    REGISTERS = 12,
-    LONGEST_RUN = 2000,
-    LONGEST_UNFENCED = 160,
-    BETWEEN_FENCES = 64,
-    MANY_ACCUMULATORS = 8
-};
+enum { LONGEST_RUN = 2000, LONGEST_UNFENCED = 160, BETWEEN_FENCES = 64, MANY_ACCUMULATORS = 8 };
 
 typedef VECTOR(Node *) NodeList;
 

@@ -55,10 +55,8 @@ void private_declare(Vectoriser *v, const Use *use) {
 
 static Node *stride_of(const Vectoriser *v, const Var *buffer, int dimension) {
     const Use *use = use_of(v->kernel, buffer);
-    int64_t stride = 1;
-    if (dimension && !use->stack_cells) return address_stride(v, buffer, dimension);
-    for (int d = 0; d < dimension && d < use->shape->count; d++) stride *= use->shape->args[d]->imm.i;
-    return number(v, stride);
+    if (!use->stack_cells) return dimension ? address_stride(v, buffer, dimension) : number(v, 1);
+    return number(v, use_stack_stride(use, dimension));
 }
 
 static Node *address_of(const Vectoriser *v, const Var *buffer, Node *cell, int part) {

@@ -11,6 +11,7 @@
 // The cost model is the nest itself: it is built for each size of lane, and its operations are counted.
 #include "lang/loop/schedule.h"
 
+#include "lang/loop/affine.h"
 #include "lang/loop/control.h"
 #include "lang/loop/differences.h"
 #include "lang/loop/fission.h"
@@ -24,7 +25,7 @@
 #include "lang/loop/vectoriser.h"
 
 // Costs are those of vectors of this size.
-enum { MODEL_BYTES = 32, MOST_VALUES = 20000, REGISTERS = 12, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
+enum { MODEL_BYTES = 32, MOST_VALUES = 20000, LONGEST_UNROLLED = 1500, SHORT_TRIP = 60 };
 // Calling a row primitive takes as long as its work on this much of a strip.
 enum { CALL_BYTES = 512 };
 enum { LONGEST_JAMMED = 160, SHORT_ROW = 255 };
@@ -51,8 +52,7 @@ static bool can_overlap(const Kernel *kernel) {
         const Use *use = kernel->uses.items[k];
         if (use->role == ROLE_SCATTER || (use->role == ROLE_FOLD && use->var->type != TYPE_FLOAT))
             return false;
-        for (int n = 0; use->role == ROLE_STORE && n < use->sites.count; n++)
-            if (use->sites.items[n]->op != OP_STORE) return false;
+        if (use->role == ROLE_STORE && !use_only_stores(use)) return false;
     }
     return true;
 }
@@ -391,16 +391,9 @@ static bool speculates_cells(const Kernel *kernel, const SizeClass *classes) {
     return false;
 }
 
-static bool steps_along(const Instr *index, const Instr *counter) {
-    if (index->op == OP_EDGE && index->flags & FLAG_INTERIOR) return steps_along(index->args[0], counter);
-    for (int k = 0; k < 2 && index->op == OP_ADD; k++)
-        if (!ir_within(index->args[!k], counter->target)) return steps_along(index->args[k], counter);
-    return index == counter;
-}
-
 static bool walks_row(const Instr *access, const Instr *block) {
     bool fixed = access->op == OP_LOAD && !ir_within(access->args[1], block);
-    if (access->args[0]->range.lo <= 0 || !(fixed || steps_along(access->args[1], block->loop->iv[0])))
+    if (access->args[0]->range.lo <= 0 || !(fixed || affine_follows(access->args[1], block->loop->iv[0])))
         return false;
     // Another cell of what it stores to would make it a recurrence.
     EACH_INSTR (other, access->op == OP_LOAD ? NULL : block->body)

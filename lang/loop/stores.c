@@ -86,9 +86,7 @@ static bool is_along_row(Vectoriser *v, const Instr *store) {
 
 static bool continues(Vectoriser *v, const StoreGroup *group, const Instr *store) {
     const Instr *first = group->stores[0];
-    if (store->op != OP_STORE || store->count != first->count || !is_along_row(v, store)) return false;
-    for (int k = 2; k <= ir_index_count(store); k++)
-        if (!ir_same_int(store->args[k], first->args[k])) return false;
+    if (store->op != OP_STORE || !address_same_rows(store, first) || !is_along_row(v, store)) return false;
     LaneForm column = form_of(v, store->args[1]);
     return forms_parallel(&column, &group->column) && column.offset == group->column.offset + group->count;
 }
@@ -200,12 +198,6 @@ static void store_group(Vectoriser *v, const StoreGroup *group) {
     if (whole) node_close(v->nest);
 }
 
-static bool is_read(const Use *use) {
-    for (int k = 0; k < use->sites.count; k++)
-        if (use->sites.items[k]->op != OP_STORE) return true;
-    return false;
-}
-
 void store_visit(Vectoriser *v, const Instr *store) {
     Fact *fact = fact_of(v, store);
     StoreGroup group;
@@ -213,7 +205,7 @@ void store_visit(Vectoriser *v, const Instr *store) {
         for (int k = 0; k < part_count(v, 4); k++) private_store(v, store, new_cells(v, store, 4, k), k);
         return;
     }
-    v->commits += is_read(use_of(v->kernel, store->var));
+    v->commits += !use_only_stores(use_of(v->kernel, store->var));
     if (fact->tile) {
         Node *guard = address_guard(v, store, true).uniform;
         if (guard) node_open(v->nest, NODE_IF, guard, 1);

@@ -21,8 +21,7 @@
 enum { DEEPEST = 1000 };
 
 Node *value_slot(const Vectoriser *v, int slot, IrType type) {
-    int member = type == TYPE_FLOAT ? 'f' : type == TYPE_DOUBLE ? 'd' : 'i';
-    return node_name(v->nest, type, arena_format(v->nest->arena, "S(%d).%c", slot, member));
+    return node_name(v->nest, type, arena_format(v->nest->arena, "S(%d).%c", slot, scalar_member(type)));
 }
 
 static Node *input_scalar(const Vectoriser *v, const Instr *value) {

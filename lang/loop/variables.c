@@ -21,7 +21,7 @@ static bool adds_halves(const VarFact *var, const Instr *site) {
 static bool gains_by_pairs(const Vectoriser *v, const Use *use) {
     const VarFact *var = &v->vars[use->index];
     bool gains = false;
-    if (lane_bytes(var->type) == v->nest->narrowest || intervals_speculates_var(use->var)) return false;
+    if (lane_bytes(var->type) == v->nest->narrowest || use->speculated) return false;
     for (int k = 0; k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k], *loop = site->parent->owner;
         if (loop == v->kernel->root || !loop->loop || ir_contains(loop->body, OP_BLOCK)) continue;
@@ -80,15 +80,15 @@ static void assign_uniform(Vectoriser *v, const Instr *instr) {
     bool late = instr->flags & FLAG_LATE;
     if (instr->op == OP_FOLD)
         value = node_scalar(v->nest, instr->fold, late ? value : held, late ? held : value, NULL);
-    if (intervals_speculates_var(instr->var))
+    if (use_of(v->kernel, instr->var)->speculated)
         speculation_check_scalar(v, value, -SPECULATED_INT, SPECULATED_INT - 1);
     node_set(v->nest, held, value);
 }
 
 // The range in which a variable's next value is worked out.
-static Range working_range(const Instr *instr) {
-    Range held = instr->var->range, given = instr->args[0]->range;
-    if (!intervals_speculates_var(instr->var) && (instr->op == OP_SET || instr->fold == OP_ADD)) return held;
+static Range working_range(const Use *use, const Instr *instr) {
+    Range held = use->range, given = instr->args[0]->range;
+    if (!use->speculated && (instr->op == OP_SET || instr->fold == OP_ADD)) return held;
     Range all = range_union(held, given);
     return instr->op == OP_SET ? all
                                : range_union(all, range_of_op(instr->fold, TYPE_INT, held, given, given));
@@ -96,15 +96,16 @@ static Range working_range(const Instr *instr) {
 
 static void assign_varying(Vectoriser *v, const Instr *instr) {
     const VarFact *var = var_fact(v, instr->var);
-    Range range = working_range(instr);
+    const Use *use = use_of(v->kernel, instr->var);
+    Range range = working_range(use, instr);
     LaneType type = var->type == LANE_F32 ? LANE_F32 : type_for(v, range, 1);
     int bytes = lane_bytes(type), own = lane_bytes(var->type);
     bool adds = instr->op == OP_FOLD && instr->fold == OP_ADD && type != LANE_F32;
     bool counts = adds && value_is_test(v, instr->args[0]), late = instr->flags & FLAG_LATE && !counts;
-    bool speculated = intervals_speculates_var(instr->var) &&
-                      (instr->op == OP_FOLD || !range_fits(range, -SPECULATED_INT, SPECULATED_INT - 1));
+    bool speculated =
+        use->speculated && (instr->op == OP_FOLD || !range_fits(range, -SPECULATED_INT, SPECULATED_INT - 1));
     Parts old = change_pairing(v, var, var->held, VECTOR_SUB), fresh = {0};
-    LaneSource before = lane_source_of(&old, own, false, instr->var->range);
+    LaneSource before = lane_source_of(&old, own, false, use->range);
     Parts values = {0};
     for (int k = 0; k < part_count(v, bytes); k++) {
         Node *value = (counts ? value_mask : value_lanes)(v, instr->args[0], bytes, k);
@@ -155,7 +156,7 @@ void variable_declare(Vectoriser *v, const Use *use) {
     } else if (use->role == ROLE_PRIVATE && !var->varies) {
         var->held.part[0] = node_variable(v->nest, node_number(v->nest, type, scalar_int(0)));
     } else if (use->role == ROLE_PRIVATE) {
-        var->type = type == TYPE_FLOAT ? LANE_F32 : type_for(v, use->var->range, 1);
+        var->type = type == TYPE_FLOAT ? LANE_F32 : type_for(v, use->range, 1);
         var->paired = gains_by_pairs(v, use);
         for (int k = 0; k < part_count(v, lane_bytes(var->type)); k++)
             var->held.part[k] = node_variable(v->nest, vector_int(v, 4, 0));

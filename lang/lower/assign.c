@@ -422,7 +422,7 @@ static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount
     }
     for (int k = 0; k < type_components(symbol->type); k++) {
         build_fold(&l->b, symbol->part[k], OP_ADD, amount.part[k]);
-        symbol->part[k]->range = range_any();
+        symbol->part[k]->assigned_so_far = range_any();
     }
     if (symbol->type.kind != KIND_COLOUR) return;
     Value plain = value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, symbol->type.real);

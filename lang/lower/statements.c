@@ -115,8 +115,8 @@ static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     Instr *value = build_op2(b, OP_ADD, start, build_op2(b, OP_MUL, block->loop->iv[0], stride));
     build_set(b, var, value);
     // For bounding history: the counter stays between its start and its limit.
-    var->range.lo = rising || end->range.lo == INT64_MAX ? start->range.lo : end->range.lo + 1;
-    var->range.hi = !rising || end->range.hi == INT64_MIN ? start->range.hi : end->range.hi - 1;
+    var->assigned_so_far.lo = rising || end->range.lo == INT64_MAX ? start->range.lo : end->range.lo + 1;
+    var->assigned_so_far.hi = !rising || end->range.hi == INT64_MIN ? start->range.hi : end->range.hi - 1;
     nest_body(l, loop->body);
     nest_close(l);
     lower_set(l, var, build_op2(b, OP_ADD, start, build_op2(b, OP_MUL, count, stride)));

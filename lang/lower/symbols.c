@@ -26,7 +26,7 @@ static Var *add_var(Lowerer *l, const Symbol *symbol, IrType type, CellType cell
     var->history = symbol->history;
     if (dtype_bytes(symbol->type.dtype) < 4) var->narrow = symbol->type.dtype;
     l->b.program->unclamped |= var->unclamped = symbol->type.unclamped;
-    var->range = symbol->history ? range_any() : range_ints(0, 0);
+    var->assigned_so_far = symbol->history ? range_any() : range_ints(0, 0);
     return var;
 }
 
@@ -39,7 +39,7 @@ static void allocate_cells(Lowerer *l, Symbol *symbol) {
     for (int d = 0; d < symbol_rank(symbol); d++) symbol->size[d] = add_var(l, symbol, TYPE_INT, cell);
     if (image && type.yuv) tags_require(l);
     if (image && l->root->tagged)
-        symbol->tags = add_var(l, symbol, TYPE_INT, cell), symbol->tags->range = range_any();
+        symbol->tags = add_var(l, symbol, TYPE_INT, cell), symbol->tags->assigned_so_far = range_any();
     for (int k = 0; image && type.yuv && k < 3; k++) {
         symbol->native[k] = add_var(l, symbol, TYPE_BUFFER, cell);
         // Deep codes go on past 255.
@@ -155,12 +155,12 @@ void symbol_widen(Lowerer *l, Symbol *symbol, Type type) {
 
 Instr *lower_get(Lowerer *l, Var *var) {
     Instr *value = build_get(&l->b, var);
-    value->range = var->range;
+    value->range = var->assigned_so_far;
     return value;
 }
 
 void lower_set(Lowerer *l, Var *var, Instr *value) {
-    var->range = range_union(var->range, value->range);
+    var->assigned_so_far = range_union(var->assigned_so_far, value->range);
     build_set(&l->b, var, value);
 }
 

@@ -82,10 +82,10 @@ static void explain_kernel(const Kernel *kernel, bool for_gpu, Text *out) {
 }
 
 static void explain_block(const Program *program, const SourceBlock *source, const Instr *block, Text *out) {
-    static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
     int line = 0, column = 0;
     span_locate(source->span, &line, &column);
-    text_format(out, "%s:%d:%d: %s block: ", source->span.source->name, line, column, kinds[source->kind]);
+    text_format(out, "%s:%d:%d: %s block: ", source->span.source->name, line, column,
+                walk_names[source->kind]);
     const Loop *loop = block ? block->loop : NULL;
     if (loop && loop->kernel)
         explain_kernel(loop->kernel, program->for_gpu, out);

@@ -137,12 +137,8 @@ static void join(const Pair *pair) {
     }
     for (int k = 0; k < written.count; k++)
         if (!defines(first, written.items[k])) shrink_to_line(pair, written.items[k]);
-    EACH_NESTED (instr, first->body)
-        for (int k = 0; k < instr->count; k++)
-            if (instr->args[k] == first->loop->iv[0]) instr->args[k] = second->loop->iv[0];
-    ir_remove(first);
-    ir_insert(second->body, second->body->first, first);
-    ir_splice(first, first->body);
+    ir_replace_uses(first->body->first, first->body, first->loop->iv[0], second->loop->iv[0]);
+    ir_move_body(first, second->body, second->body->first);
     ir_note_fused(pair->program, first);
 }
 

@@ -126,12 +126,6 @@ static int count_buffers(const Merger *m) {
     return count;
 }
 
-static void replace_value(Instr *first, const Region *body, const Instr *old, Instr *value) {
-    for (Instr *instr = first; instr; instr = ir_next_nested(instr, body))
-        for (int k = 0; k < instr->count; k++)
-            if (instr->args[k] == old) instr->args[k] = value;
-}
-
 // Each load becomes the value that was stored.
 static void forward_stores(const Merger *m) {
     Builder b = builder_before(m->program, m->consumer);
@@ -163,15 +157,13 @@ static void merge(const Merger *m) {
     }
     Builder b = builder_before(m->program, first);
     Instr *position = from->rank == 1 || widens ? build_raster_position(&b, consumer) : NULL;
-    if (widens) replace_value(first, consumer->body, loop->iv[0], position);
+    if (widens) ir_replace_uses(first, consumer->body, loop->iv[0], position);
     for (int d = 0; d < from->rank; d++)
-        replace_value(producer->body->first, producer->body, from->iv[d],
-                      from->rank == 1 ? position : loop->iv[d]);
+        ir_replace_uses(producer->body->first, producer->body, from->iv[d],
+                        from->rank == 1 ? position : loop->iv[d]);
     // Only now, since a stored value may be a counter.
     forward_stores(m);
-    ir_remove(producer);
-    ir_insert(consumer->body, first, producer);
-    ir_splice(producer, producer->body);
+    ir_move_body(producer, consumer->body, first);
     consumer->flags |= FLAG_DISTINCT;
     if (from->claim < loop->claim)
         loop->claim = from->claim, consumer->args[BLOCK_SHARE] = producer->args[BLOCK_SHARE];

@@ -79,8 +79,7 @@ static const char *kernel_obstacle(const Tracer *t, const Kernel *kernel, bool w
         // Bands would take layers out of raster order, and a search gives up early only when it runs alone.
         if (use->result >= 0 && (writes || loop->rank > 2 || (use->role == ROLE_BEST && kernel->loops)))
             return about(t, "reduces into", use, "");
-        if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells)
-            return about(t, "needs memory of its own for", use, "");
+        if (use_needs_scratch(use)) return about(t, "needs memory of its own for", use, "");
         if (!is_shared_buffer(use) || !use->written) continue;
         if (!use->covered[0]) return about(t, "keeps some of the old cells of", use, "");
         if (!use->rows.holds) return about(t, "does not store to", use, " row by row");

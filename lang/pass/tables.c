@@ -156,10 +156,7 @@ static Var *make_table(Tabulator *t, Instr *value, const ByteOrigin *origin) {
         if (range_equal(byte->range, t->made.items[k].bytes) &&
             same_function(t, value, byte, t->made.items[k].value, t->made.items[k].byte, &steps))
             return t->made.items[k].table;
-    CellType cell = value->type == TYPE_FLOAT          ? CELL_FLOAT
-                    : range_fits(value->range, 0, 255) ? CELL_BYTE
-                                                       : CELL_INT;
-    Var *table = ir_var(t->program, "table", TYPE_BUFFER, cell);
+    Var *table = ir_var(t->program, "table", TYPE_BUFFER, cell_for_value(value));
     Builder b = builder_before(t->program, t->block);
     Instr *size[2] = {build_int(&b, TABLE_CELLS), build_int(&b, 1)};
     Instr *allocation = build_new(&b, table, 2, size);

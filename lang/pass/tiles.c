@@ -292,10 +292,7 @@ static Var *array_of(Tiling *t, Instr *value) {
     for (int k = 0; k < t->kept.count; k++)
         if (t->kept.items[k].value == value) return t->kept.items[k].array;
     Instr *block = t->stretches.items[stretch_of(t, value) - 1];
-    CellType cell = value->type == TYPE_FLOAT                ? CELL_FLOAT
-                    : range_fits(value->range, 0, UINT8_MAX) ? CELL_BYTE
-                                                             : CELL_INT;
-    Var *array = new_array(t, block, "a value for each tile", cell);
+    Var *array = new_array(t, block, "a value for each tile", cell_for_value(value));
     Builder end = {.program = t->program, .region = block->body, .span = block->span};
     build_store(&end, array, NULL, 2, block->loop->iv, value);
     VECTOR_PUSH(t->program->arena, t->kept, ((KeptValue){value, array}));
@@ -383,9 +380,7 @@ static void move_to_columns(Tiling *t, NewBlock *stretch, Instr *walk) {
             rename_arguments(t, &place, instr);
         instr->flags &= ~(unsigned)FLAG_COVERS;
     }
-    ir_remove(walk);
-    ir_insert(rows->body, NULL, walk);
-    ir_splice(walk, walk->body);
+    ir_move_body(walk, rows->body, NULL);
 }
 
 static void distribute(Tiling *t) {

@@ -65,14 +65,10 @@ static void join(const Joiner *j, Instr *first, Instr *second) {
         next = instr->next;
         if (side_get(&j->waiting, instr)) ir_remove(instr), ir_insert(second->parent, below, instr);
     }
-    EACH_INSTR (instr, first->body)
-        for (int k = 0; k < instr->count; k++)
-            if (instr->args[k]->op == OP_IV && instr->args[k]->target == first)
-                instr->args[k] = second->loop->iv[instr->args[k]->imm.i];
+    for (int d = 0; d < 4; d++)
+        ir_replace_uses(first->body->first, first->body, first->loop->iv[d], second->loop->iv[d]);
     ir_note_fused(j->program, first);
-    ir_remove(first);
-    ir_insert(second->body, second->body->first, first);
-    ir_splice(first, first->body);
+    ir_move_body(first, second->body, second->body->first);
 }
 
 static bool join_in(Joiner *j, const Region *region) {

@@ -63,22 +63,14 @@ static void find_exposed(Exposure *e, const Region *region, uint8_t *assigned) {
     }
 }
 
-static void make_room(Arena *arena, Kernel *kernel) {
-    if (2 * kernel->uses.count < kernel->by_var_mask) return;
-    kernel->by_var_mask = 4 * kernel->by_var_mask + 3;
-    kernel->by_var = ARENA_ARRAY(arena, Use *, kernel->by_var_mask + 1);
-    for (int k = 0; k < kernel->uses.count; k++)
-        *use_entry(kernel, kernel->uses.items[k]->var) = kernel->uses.items[k];
-}
-
 static Use *add_site(Arena *arena, Kernel *kernel, Var *var, Instr *site) {
-    make_room(arena, kernel);
-    Use **entry = use_entry(kernel, var), *use = *entry;
-    if (!use) {
-        *(use = *entry = ARENA_NEW(arena, Use)) =
-            (Use){.var = var, .index = kernel->uses.count, .slot = -1, .result = -1};
-        VECTOR_PUSH(arena, kernel->uses, use);
+    if (!side_get(&kernel->use_numbers, var)) {
+        Use *first = ARENA_NEW(arena, Use);
+        *first = (Use){.var = var, .index = kernel->uses.count, .slot = -1, .result = -1};
+        VECTOR_PUSH(arena, kernel->uses, first);
+        side_put(&kernel->use_numbers, var, kernel->uses.count);
     }
+    Use *use = use_of(kernel, var);
     VECTOR_PUSH(arena, use->sites, site);
     return use;
 }
@@ -86,7 +78,7 @@ static Use *add_site(Arena *arena, Kernel *kernel, Var *var, Instr *site) {
 Kernel *uses_collect(Program *program, Instr *root) {
     Arena *arena = program->arena;
     Kernel *kernel = ARENA_NEW(arena, Kernel);
-    kernel->root = root;
+    kernel->root = root, kernel->use_numbers = side_table(program);
     EACH_NESTED (instr, root->body) {
         if (instr->from) add_site(arena, kernel, instr->from, instr)->read = true;
         if (!instr->var) continue;

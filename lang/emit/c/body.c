@@ -45,10 +45,10 @@ static void emit_store(Emitter *e, const Instr *store) {
 
 static void emit_assignment(Emitter *e, const Instr *instr) {
     const Use *use = use_of(e->kernel, instr->var);
-    const char *type = var_type(instr->var);
+    const char *type = var_type(use);
     int n = use_index(e->kernel, instr->var);
     Snippet name = snippet("v%d", n), value = snippet("(%s)%s", type, operand(e, instr->args[0]).text);
-    bool may_wrap = instr->var->range.hi == INT64_MAX;
+    bool may_wrap = use->range.hi == INT64_MAX;
     if (instr->op == OP_FOLD && instr->flags & FLAG_LATE)
         emit_line(e, "v%d = %s;", n, fold_text(instr->fold, NULL, TYPE_FLOAT, value.text, name.text).text);
     else if (instr->op == OP_FOLD)
@@ -187,7 +187,7 @@ static void declare_constant(Emitter *e, const Var *var) {
 
 static void declare_buffer(Emitter *e, const Use *use) {
     int n = use->index, rank = 1;
-    int64_t stride = 1, cells = use->stack_cells;
+    int64_t cells = use->stack_cells;
     if (cells) emit_line(e, "%s b%d[%d];", cell_type(use->var->cell), n, (int)cells);
     for (int k = 0; k < use->sites.count; k++) {
         const Instr *site = use->sites.items[k];
@@ -196,9 +196,8 @@ static void declare_buffer(Emitter *e, const Use *use) {
     }
     if (use->ring) emit_line(e, "const long long ring_mask%d = S(%d).i;", n, use->slot + SLOT_RING);
     for (int d = 1; d < rank; d++) {
-        if (cells && d <= use->shape->count) stride *= use->shape->args[d - 1]->imm.i;
-        Snippet value =
-            cells ? snippet("%d", (int)stride) : snippet("S(%d).i", use->slot + SLOT_STRIDES + d - 1);
+        Snippet value = cells ? snippet("%d", (int)use_stack_stride(use, d))
+                              : snippet("S(%d).i", use->slot + SLOT_STRIDES + d - 1);
         emit_line(e, "const long long s%d_%d = %s;", n, d, value.text);
     }
 }
@@ -219,10 +218,10 @@ void emit_declarations(Emitter *e) {
         else if (use->var->type == TYPE_BUFFER)
             declare_buffer(e, use);
         else if (use->role == ROLE_READ)
-            emit_line(e, "const %s v%d = S(%d).%c;", var_type(use->var), k, use->slot,
+            emit_line(e, "const %s v%d = S(%d).%c;", var_type(use), k, use->slot,
                       scalar_member(use->var->type));
         else
-            emit_line(e, "%s v%d = 0;", var_type(use->var), k);
+            emit_line(e, "%s v%d = 0;", var_type(use), k);
         if (use->result >= 0) emit_line(e, "int f%d = 0;", k);
     }
 }

@@ -50,7 +50,6 @@ static void list_var(const Var *var, Text *out) {
 }
 
 static void list_loop(const Instr *instr, SideTable *numbers, Text *out) {
-    static const char *const kinds[] = {"for", "range", "pixel", "box", "cell", "frame"};
     const Loop *loop = instr->loop;
     if (instr->op == OP_BLOCK) text_add(out, " ->");
     for (int d = 0; instr->op == OP_BLOCK && d < 4; d++) {
@@ -59,7 +58,7 @@ static void list_loop(const Instr *instr, SideTable *numbers, Text *out) {
     }
     int line = 0, column = 0;
     if (instr->span.source) span_locate(instr->span, &line, &column);
-    text_format(out, "  # %s at %d:%d", kinds[loop->kind], line, column);
+    text_format(out, "  # %s at %d:%d", walk_names[loop->kind], line, column);
     if (loop->kernel) text_format(out, ", kernel %d", loop->kernel->id);
 }
 

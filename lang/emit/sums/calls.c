@@ -32,9 +32,9 @@ static Snippet bound_text(const Use *best) {
 }
 
 static void emit_addition(Emitter *e, const DifferenceSum *part, Snippet total) {
-    const Var *var = part->terms[0].var;
-    emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", use_index(e->kernel, var), var_type(var),
-              use_index(e->kernel, var), total.text);
+    const Use *use = use_of(e->kernel, part->terms[0].var);
+    emit_line(e, "v%d = (%s)((unsigned long long)v%d + %s);", use->index, var_type(use), use->index,
+              total.text);
 }
 
 static void emit_terms(Emitter *e, const DifferenceSum *part) {

@@ -8,7 +8,6 @@
 //     the thread block adds its histogram to the real one
 #include "lang/loop/gpu/grid.h"
 
-#include "lang/ir/apply.h"
 #include "lang/loop/gpu/results.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
@@ -117,11 +116,10 @@ static void place_buffer(Thread *t, const Use *use, VarNodes *place) {
         place->node = thread_pointer(t, cell, false, "VP_SCRATCH + S(%d).i", use->slot);
     else if (use->slot >= 0)
         place->node = thread_pointer(t, cell, !use->written, "S(%d).p", use->slot);
-    for (int64_t d = 1, stride = 1; d < 4; d++) {
-        if (use->stack_cells && d <= use->shape->count) stride *= use->shape->args[d - 1]->imm.i;
-        place->strides[d] = use->stack_cells ? thread_int(t, stride)
+    for (int d = 1; d < 4; d++) {
+        place->strides[d] = use->stack_cells ? thread_int(t, use_stack_stride(use, d))
                                              : thread_name(t, TYPE_INT, range_ints(0, INT32_MAX - 1),
-                                                           "S(%d).i", use->slot + SLOT_STRIDES + (int)d - 1);
+                                                           "S(%d).i", use->slot + SLOT_STRIDES + d - 1);
     }
 }
 
@@ -148,7 +146,7 @@ static void place_arguments(Thread *t) {
             place->node = thread_name(t, type, range_any(), "S(%d).%c", use->slot, scalar_member(type));
         else
             place->node = thread_variable(t, node_number(t->nest, type, (Scalar){0}),
-                                          use->var->type == TYPE_STRING ? range_any() : use->var->range);
+                                          use->var->type == TYPE_STRING ? range_any() : use->range);
         if (use->result >= 0)
             place->flag = thread_variable(t, thread_int(t, 0), range_ints(0, LATE_SOME | LATE_NAN));
     }
@@ -220,7 +218,7 @@ static const Use *counted_use(const Kernel *kernel) {
 static bool has_scratch(const Kernel *kernel) {
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if (use->role == ROLE_PRIVATE && use->var->type == TYPE_BUFFER && !use->stack_cells) return true;
+        if (use_needs_scratch(use)) return true;
     }
     return false;
 }
