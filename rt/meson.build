@@ -77,6 +77,7 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/tuning.c',
   'schedule/unpacking.c',
   'symbols.c',
+  'text/bitmap_font.c',
   'text/fonts.c',
   'text/layout.c',
   'text/libraries.c',

@@ -25,7 +25,7 @@ enum { VECTOR_BYTES = 64 };
 const char *value_type(const Emitter *e, const Instr *value);
 const char *var_type(const Use *use);
 const char *cell_type(CellType cell);
-bool is_wide(const Instr *value);
+bool needs_long(const Instr *value);
 
 // operations.c
 Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));

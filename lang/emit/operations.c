@@ -56,7 +56,8 @@ Snippet operand(const Emitter *e, const Instr *value) {
         int64_t number = value->imm.i;
         if (number == INT64_MIN) return snippet("(-%" PRId64 "LL - 1)", INT64_MAX);
         if (number == INT32_MIN) return snippet("(-%d - 1)", INT32_MAX);
-        return snippet(number < 0 ? "(%" PRId64 "%s)" : "%" PRId64 "%s", number, is_wide(value) ? "LL" : "");
+        return snippet(number < 0 ? "(%" PRId64 "%s)" : "%" PRId64 "%s", number,
+                       needs_long(value) ? "LL" : "");
     }
     float real = value->type == TYPE_FLOAT ? value->imm.f : (float)value->imm.d;
     if (value->type == TYPE_DOUBLE && !isnan(real) && (double)real != value->imm.d)
@@ -72,10 +73,10 @@ Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const c
     return snippet("(%s)((unsigned %s)%s + (unsigned %s)%s)", type, type, a, type, b);
 }
 
-static bool any_wide(const Instr *instr) {
+static bool any_needs_long(const Instr *instr) {
     for (int k = 0; k < instr->count; k++)
-        if (is_wide(instr->args[k])) return true;
-    return is_wide(instr);
+        if (needs_long(instr->args[k])) return true;
+    return needs_long(instr);
 }
 
 // A CPU has no vector division of integers, but a float's is exact for small ones and a double's for all
@@ -83,7 +84,7 @@ static bool any_wide(const Instr *instr) {
 static Snippet division(Emitter *e, const Instr *instr, const char *a, const char *b) {
     Range top = instr->args[0]->range, bottom = instr->args[1]->range;
     const char *sign = op_info[instr->op].spelling;
-    bool narrow = !any_wide(instr) && top.lo > INT32_MIN;
+    bool narrow = !any_needs_long(instr) && top.lo > INT32_MIN;
     if (narrow && instr->args[1]->op != OP_CONST && e->dialect == DIALECT_C) {
         const char *real = range_fits(top, -EXACT_IN_FLOAT, EXACT_IN_FLOAT) ? "float" : "double";
         int n = name_number(e, instr);
@@ -104,7 +105,7 @@ static Snippet division(Emitter *e, const Instr *instr, const char *a, const cha
 
 static Snippet shift(const Instr *instr, const char *a, const char *b) {
     const Instr *count = instr->args[1];
-    bool narrow = !any_wide(instr) && range_fits(count->range, 0, 31);
+    bool narrow = !any_needs_long(instr) && range_fits(count->range, 0, 31);
     const char *mask = range_fits(count->range, 0, 63) ? "" : " & 63";
     if (instr->op == OP_SHL)
         return snippet("(unsigned%s)%s << (%s%s)", narrow ? "" : " long long", a, b, mask);
@@ -115,9 +116,10 @@ static Snippet edge(Emitter *e, const Instr *instr, const char *a, const char *b
     if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("%s", a);
     if (!intervals_edge_clamps(instr))
         return snippet("vp_%sedge(%s, (int)%s, (int)%s)",
-                       e->dialect == DIALECT_CUDA && !is_wide(instr->args[0]) ? "near_" : "", a, b, c);
+                       e->dialect == DIALECT_CUDA && !needs_long(instr->args[0]) ? "near_" : "", a, b, c);
     int n = name_number(e, instr);
-    emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_wide(instr) ? "long long" : "int", n, a, b, a, b);
+    emit_line(e, "%s e%d = %s < %s ? %s : %s - 1;", any_needs_long(instr) ? "long long" : "int", n, a, b, a,
+              b);
     return snippet("e%d < 0 ? 0 : e%d", n, n);
 }
 
@@ -146,9 +148,9 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
     case OP_MUL: {
         bool wraps = instr->range.lo == INT64_MIN && instr->range.hi == INT64_MAX;
         return snippet("%s%s %s %s",
-                       wraps             ? "(unsigned long long)"
-                       : any_wide(instr) ? "(long long)"
-                                         : "",
+                       wraps                   ? "(unsigned long long)"
+                       : any_needs_long(instr) ? "(long long)"
+                                               : "",
                        a, sign, b);
     }
     case OP_DIV:
@@ -156,7 +158,7 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
     case OP_SHL:
     case OP_SHR: return shift(instr, a, b);
     case OP_ABS:
-        if (any_wide(instr))
+        if (any_needs_long(instr))
             return snippet("%s < 0 ? 0 - (unsigned long long)%s : (unsigned long long)%s", a, a, a);
         return snippet("%s < 0 ? -%s : %s", a, a, a);
     case OP_SELECT: return snippet("%s ? %s : %s", a, b, c);
@@ -167,11 +169,11 @@ static Snippet on_ints(Emitter *e, const Instr *instr, const char *a, const char
     case OP_HASH: return snippet("vp_hash((unsigned)%s, %s)", a, b);
     case OP_UNIT: return snippet("vp_unit((unsigned)%s)", a);
     case OP_SPAN:
-        return any_wide(instr) ? snippet("vp_span(%s, %s)", a, b)
-                               : snippet("%s < %s ? %s - %s : 0", a, b, b, a);
+        return any_needs_long(instr) ? snippet("vp_span(%s, %s)", a, b)
+                                     : snippet("%s < %s ? %s - %s : 0", a, b, b, a);
     case OP_INSIDE:
         if (e->interior && instr->flags & FLAG_INTERIOR) return snippet("1");
-        if (!any_wide(instr) && instr->args[1]->range.lo >= 0)
+        if (!any_needs_long(instr) && instr->args[1]->range.lo >= 0)
             return snippet("(unsigned)%s < (unsigned)%s", a, b);
         return snippet("(%s >= 0) & (%s < %s)", a, a, b);
     case OP_EDGE: return edge(e, instr, a, b, c);
@@ -187,7 +189,7 @@ static Snippet on_floats(Emitter *e, const Instr *instr, const char *a, const ch
     case OP_TO_FLOAT:
     case OP_TO_DOUBLE: return snippet("%s", a);
     case OP_TO_INT:
-        if (is_wide(instr)) break;
+        if (needs_long(instr)) break;
         if (!instr->args[0]->range.nan) return snippet("(int)%s", a);
         emit_line(e, "float n%d = %s == %s ? %s : 0.0F;", name_number(e, instr), a, a, a);
         return snippet("(int)n%d", name_number(e, instr));

@@ -8,21 +8,21 @@ static bool fits_int(Range range) {
     return range_fits(range, INT32_MIN, INT32_MAX - 1);
 }
 
-bool is_wide(const Instr *value) {
+bool needs_long(const Instr *value) {
     if (value->op == OP_IV) return !fits_int(value->range);
     return !range_fits(value->range, INT32_MIN, INT32_MAX);
 }
 
-static const char *plain_type(IrType type, bool wide) {
-    return type == TYPE_FLOAT         ? "float"
-           : type == TYPE_DOUBLE      ? "double"
-           : wide || type != TYPE_INT ? "long long"
-                                      : "int";
+static const char *plain_type(IrType type, bool is_long) {
+    return type == TYPE_FLOAT            ? "float"
+           : type == TYPE_DOUBLE         ? "double"
+           : is_long || type != TYPE_INT ? "long long"
+                                         : "int";
 }
 
 const char *value_type(const Emitter *e, const Instr *value) {
-    return plain_type(value->type,
-                      is_wide(value) || (value->op == OP_EDGE && is_wide(value->args[0]) && e->interior));
+    return plain_type(value->type, needs_long(value) ||
+                                       (value->op == OP_EDGE && needs_long(value->args[0]) && e->interior));
 }
 
 const char *var_type(const Use *use) {

@@ -1,7 +1,8 @@
 #include "lang/loop/describe.h"
 
 #include "lang/loop/gpu/schedule.h"
-#include "lang/loop/schedule.h"
+#include "lang/loop/scalar/bounds.h"
+#include "lang/loop/vector/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,17 @@ static void describe_vectors(const Nest *nest, const char *indent, Text *out) {
         text_format(out, "%sscans several rows at once, through transposed tiles\n", indent);
     if (nest->gathered) text_format(out, "%sgathers '%s' lane by lane\n", indent, nest->gathered->name);
     if (nest->scattered) text_format(out, "%sstores to '%s' lane by lane\n", indent, nest->scattered->name);
+}
+
+static const Nest *describe_cpu(Arena *arena, const Kernel *kernel, const SizeClass *classes,
+                                const char *indent, Text *out) {
+    const Nest *nest = schedule_kernel(arena, kernel, classes, TARGET_VECTORS);
+    describe_vectors(nest, indent, out);
+    RowRun run = schedule_one_by_one(kernel, classes, nest);
+    if (run == RUN_SLIDING) text_format(out, "%ssums a strip of windows at once\n", indent);
+    if (run == RUN_COUNTING) text_format(out, "%scounts in several copies of a histogram\n", indent);
+    if (sums_stop_early(kernel)) text_format(out, "%sstops a sum that is past the best so far\n", indent);
+    return nest;
 }
 
 static const Nest *describe_threads(const GpuSchedule *schedule, const char *indent, Text *out) {
@@ -50,7 +62,7 @@ void schedule_describe(const Kernel *kernel, bool for_gpu, const char *indent,
             nest =
                 describe_threads(schedule_for_gpu(arena, kernel, classes, &(YuvFusion){0}, 0), indent, out);
         else
-            describe_vectors(nest = schedule_kernel(arena, kernel, classes, TARGET_VECTORS), indent, out);
+            nest = describe_cpu(arena, kernel, classes, indent, out);
         if (list) list(nest, out);
         arena_free(arena);
     } else {

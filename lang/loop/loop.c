@@ -213,6 +213,15 @@ static Node *leave_body(Nest *nest) {
     return body->owner;
 }
 
+CountedLoop node_open_counted(Nest *nest, CountedLoop counted) {
+    Node *next = node_variable(nest, counted.from), *loop = node_open(nest, NODE_LOOP, NULL, 0);
+    counted.counter = node_get(nest, next);
+    node_exit_if(nest, node_scalar(nest, OP_LE, counted.to, counted.counter, NULL), loop);
+    node_set(nest, next, node_scalar(nest, OP_ADD, counted.counter, counted.step, NULL));
+    counted.head = nest->body->last;
+    return counted;
+}
+
 void node_otherwise(Nest *nest, double often) {
     Node *branch = leave_body(nest);
     branch->other = open_body(nest, branch, often);

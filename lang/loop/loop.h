@@ -126,8 +126,8 @@ typedef struct {
     int subloops;                     // loops into which a trip is cut; 0 when that is not tried
     bool like_strides;                // each buffer has the strides of the one that it is `like`
     bool small_scratch, uses_scratch; // there is scratch memory for SCRATCH_LANES, and its lanes use it
-    bool wide;                        // some lanes have 64 bits
-    SizeClass cells;                  // see intervals_speculated_cells
+    bool long_lanes;                  // some lanes have 64 bits
+    SizeClass cells;                  // see size_class_cell_range
     int strips, strip_bytes;
     bool divergent, transposes;
     const Var *gathered, *scattered; // one of those that the interior reaches lane by lane
@@ -162,6 +162,12 @@ void node_exit_if(Nest *nest, Node *condition, Node *target);
 // Starts an IF, a LOOP, a FOR or a SCOPE whose body runs `often` times for each time that the present one
 // does.
 Node *node_open(Nest *nest, NodeKind kind, Node *condition, double often);
+typedef struct {
+    Node *from, *to, *step;
+    Node *counter, *head; // in the loop: its counter, and the last of the nodes that keep that
+} CountedLoop;
+// Starts a LOOP with a counter, and fills in those two.
+CountedLoop node_open_counted(Nest *nest, CountedLoop counted);
 void node_otherwise(Nest *nest, double often);
 void node_close(Nest *nest);
 // Ends the present body without adding its owner, so that its nodes can move to others of the same depth.

@@ -5,7 +5,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/ir/build.h"
-#include "lang/loop/dependence.h"
+#include "lang/loop/index/dependence.h"
 #include "lang/pass/uses.h"
 
 bool float_sums_need_indexes(const Program *program) {

@@ -17,7 +17,7 @@
 #include "lang/ir/build.h"
 #include "lang/ir/range.h"
 #include "lang/ir/side_table.h"
-#include "lang/loop/affine.h"
+#include "lang/loop/index/affine.h"
 
 #include <math.h>
 

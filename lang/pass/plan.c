@@ -8,7 +8,7 @@
 #include "lang/pass/passes.h"
 
 #include "lang/base/integer.h"
-#include "lang/loop/footprint.h"
+#include "lang/loop/index/footprint.h"
 #include "lang/loop/intervals.h"
 #include "lang/pass/defer.h"
 #include "lang/pass/roles.h"

@@ -1,7 +1,7 @@
 #include "lang/pass/roles.h"
 
 #include "lang/ir/build.h"
-#include "lang/loop/dependence.h"
+#include "lang/loop/index/dependence.h"
 #include "lang/pass/uses.h"
 
 static bool is_private(const Kernel *kernel, const Use *use) {

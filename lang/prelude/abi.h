@@ -24,7 +24,7 @@ typedef struct Chunk {
     const volatile int *stop;
     int in_order;     // iterations must not be interleaved
     int exit;         // from 1: which way out of the loop was taken
-    long long beyond; // not 0 once a cell was larger than the code speculated; see lang/loop/intervals.h
+    long long beyond; // not 0 once a cell was larger than the code speculated; see lang/loop/size_class.h
 } Chunk;
 
 // For a number below 2^31, the quotient is 2 * number * factor >> 32 >> shift.
@@ -35,7 +35,7 @@ typedef struct {
 // A GPU launch: `groups` groups of neighbouring iterations, one for each thread.
 typedef struct {
     long long first, end; // rows; in a block of one dimension, iterations
-    int groups, groups_in_row, groups_in_part;
+    int groups, groups_in_row, groups_in_set;
     int rows;          // in a group
     Divisor counts[3]; // by groups_in_row, and by the block's second and third counts
     Scalar *results;   // as in a Chunk, for each warp's groups

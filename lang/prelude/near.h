@@ -1,5 +1,5 @@
 // A quick power for pass_near. Unlike maths.h it differs between back ends, each within vp_near_pow_error.
-// Generated code has this text after maths.h. A CPU's vectors have their own; see lang/loop/powers.c.
+// Generated code has this text after maths.h. A CPU's vectors have their own; see lang/loop/vector/powers.c.
 #ifndef VPI_LANG_PRELUDE_NEAR_H
 #define VPI_LANG_PRELUDE_NEAR_H
 

@@ -34,7 +34,7 @@ typedef struct {
     int width, height;
     int shift_x, shift_y; // 1 where chroma is halved
     int fields;           // 1 where it is halved downwards within each of two interlaced fields
-    int wide;             // the type of native samples
+    int sample_type;      // of the native planes
     int deep;             // planes are floats
     YuvFixed fixed;
     YuvReal real;
@@ -144,24 +144,24 @@ static inline int yuv_round(float level) {
     return (int)(level + 0.5f);
 }
 
-static inline float yuv_get_native(const void *row, long long x, int wide) {
-    if (wide == YUV_FLOATS) return ((const float *)row)[x];
-    return wide ? (float)((const unsigned short *)row)[x] : (float)((const unsigned char *)row)[x];
+static inline float yuv_get_native(const void *row, long long x, int sample_type) {
+    if (sample_type == YUV_FLOATS) return ((const float *)row)[x];
+    return sample_type ? (float)((const unsigned short *)row)[x] : (float)((const unsigned char *)row)[x];
 }
 
-static inline void yuv_set_native(void *row, long long x, int wide, float value) {
+static inline void yuv_set_native(void *row, long long x, int sample_type, float value) {
     int whole = yuv_round(value);
-    if (wide)
+    if (sample_type)
         ((unsigned short *)row)[x] = (unsigned short)whole;
     else
         ((unsigned char *)row)[x] = (unsigned char)whole;
 }
 
-static inline void yuv_put_native(const YuvReal *k, void *row, long long x, int wide, float value) {
-    if (wide == YUV_FLOATS)
+static inline void yuv_put_native(const YuvReal *k, void *row, long long x, int sample_type, float value) {
+    if (sample_type == YUV_FLOATS)
         ((float *)row)[x] = k->steps > 0.0f ? (float)(int)(value * k->steps + 0.5f) / k->steps : value;
     else
-        yuv_set_native(row, x, wide, value);
+        yuv_set_native(row, x, sample_type, value);
 }
 
 static inline float yuv_get_cell(const void *plane, long long at, int deep) {
@@ -223,11 +223,13 @@ static inline float yuv_alpha_to_native(float alpha, float most) {
 static inline YuvFloats yuv_colour(const YuvTask *task, int x, int y, int of_origin) {
     unsigned char *const *from = of_origin ? task->origin : task->native;
     const long long *stride = of_origin ? task->origin_stride : task->native_stride;
-    float luma = yuv_get_native(from[0] + stride[0] * y, x, task->wide);
-    float cb = yuv_get_native(from[1] + stride[1] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
-    float cr = yuv_get_native(from[2] + stride[2] * yuv_chroma_y(task, y), x >> task->shift_x, task->wide);
+    float luma = yuv_get_native(from[0] + stride[0] * y, x, task->sample_type);
+    float cb =
+        yuv_get_native(from[1] + stride[1] * yuv_chroma_y(task, y), x >> task->shift_x, task->sample_type);
+    float cr =
+        yuv_get_native(from[2] + stride[2] * yuv_chroma_y(task, y), x >> task->shift_x, task->sample_type);
     YuvFloats colour;
-    if (task->wide || (of_origin ? task->origin_deep : task->deep)) {
+    if (task->sample_type || (of_origin ? task->origin_deep : task->deep)) {
         colour = yuv_real_colour(of_origin ? &task->origin_real : &task->real, luma, cb, cr);
     } else {
         YuvBytes tint = yuv_fixed_tint(&task->fixed, (YuvSigned)cb, (YuvSigned)cr);
@@ -246,16 +248,17 @@ static inline void yuv_unpack_pixel(const YuvTask *task, int x, int y) {
     yuv_set_plane(task->plane[1], at, task->deep, colour.g);
     yuv_set_plane(task->plane[2], at, task->deep, colour.b);
     if (!task->plane[3]) return;
-    float alpha = task->native[3] ? yuv_get_native(yuv_row(task, 3, y), x, task->wide) : task->real.most;
+    float alpha =
+        task->native[3] ? yuv_get_native(yuv_row(task, 3, y), x, task->sample_type) : task->real.most;
     yuv_set_plane(task->plane[3], at, task->deep, yuv_alpha_to_plane(alpha, task->real.most));
 }
 
 static inline float yuv_get_origin(const YuvTask *task, int component, int x, int y) {
-    return yuv_get_native(task->origin[component] + task->origin_stride[component] * y, x, task->wide);
+    return yuv_get_native(task->origin[component] + task->origin_stride[component] * y, x, task->sample_type);
 }
 
 static inline float yuv_luma(const YuvTask *task, YuvFloats level) {
-    if (task->wide || task->deep) return yuv_real_luma(&task->real, level.r, level.g, level.b);
+    if (task->sample_type || task->deep) return yuv_real_luma(&task->real, level.r, level.g, level.b);
     return (float)yuv_fixed_luma(&task->fixed, (YuvUnsigned)((int)level.r << 8),
                                  (YuvUnsigned)((int)level.g << 8), (YuvUnsigned)((int)level.b << 8));
 }
@@ -279,7 +282,7 @@ static inline void yuv_pack_block(const YuvTask *task, int x, int y, const YuvFl
     for (int corner = 0; corner < 4; corner++) {
         int u = x + (corner & 1), v = y + (corner >> 1) * below;
         if ((corner & 1 && !right) || (corner & 2 && !below)) continue;
-        yuv_put_native(k, yuv_row(task, 0, v), u, task->wide,
+        yuv_put_native(k, yuv_row(task, 0, v), u, task->sample_type,
                        unchanged ? yuv_get_origin(task, 0, u, v) : yuv_luma(task, levels[corner]));
     }
     float r = (levels[0].r + levels[1].r) + (levels[2].r + levels[3].r);
@@ -290,7 +293,7 @@ static inline void yuv_pack_block(const YuvTask *task, int x, int y, const YuvFl
     if (unchanged) {
         cb = yuv_get_origin(task, 1, column, row);
         cr = yuv_get_origin(task, 2, column, row);
-    } else if (task->wide || task->deep) {
+    } else if (task->sample_type || task->deep) {
         cb = yuv_real_chroma(k, k->cb_red, k->cb_blue, r, g, b);
         cr = yuv_real_chroma(k, k->cr_red, k->cr_blue, r, g, b);
     } else {
@@ -299,8 +302,8 @@ static inline void yuv_pack_block(const YuvTask *task, int x, int y, const YuvFl
         cr = (float)yuv_fixed_chroma(task->fixed.cr_red, task->fixed.cr_blue, (YuvSigned)r, (YuvSigned)g,
                                      (YuvSigned)b);
     }
-    yuv_put_native(k, yuv_row(task, 1, row), column, task->wide, cb);
-    yuv_put_native(k, yuv_row(task, 2, row), column, task->wide, cr);
+    yuv_put_native(k, yuv_row(task, 1, row), column, task->sample_type, cb);
+    yuv_put_native(k, yuv_row(task, 2, row), column, task->sample_type, cr);
 }
 
 // Packs a pixel's alpha, and the block that it is the first of.
@@ -308,7 +311,8 @@ static inline void yuv_pack_pixel(const YuvTask *task, int x, int y) {
     long long first = task->stride * y + x;
     if (task->native[3]) {
         float alpha = task->plane[3] ? yuv_get_plane(task->plane[3], first, task->deep) : 255.0f;
-        yuv_set_native(yuv_row(task, 3, y), x, task->wide, yuv_alpha_to_native(alpha, task->real.most));
+        yuv_set_native(yuv_row(task, 3, y), x, task->sample_type,
+                       yuv_alpha_to_native(alpha, task->real.most));
     }
     if (x & task->shift_x || y & yuv_row_step(task, y)) return;
     long long right = x + 1 < task->width ? task->shift_x : 0, below = yuv_below(task, y);

@@ -42,13 +42,13 @@ ROWS_INLINE void unpack_bytes(YuvFixed k, const BytePair *restrict luma, const u
 
 ROWS_INLINE void unpack_reals(YuvReal k, const void *restrict luma, const void *restrict cb,
                               const void *restrict cr, void *restrict r, void *restrict g, void *restrict b,
-                              int64_t pairs, bool halved, int wide, bool deep) {
+                              int64_t pairs, bool halved, int sample_type, bool deep) {
     int step = halved ? 2 : 1;
     for (int64_t i = 0; i < pairs * 2 / step; i++) {
-        float u = yuv_get_native(cb, i, wide), v = yuv_get_native(cr, i, wide);
+        float u = yuv_get_native(cb, i, sample_type), v = yuv_get_native(cr, i, sample_type);
         for (int side = 0; side < step; side++) {
             int64_t x = i * step + side;
-            YuvFloats colour = yuv_real_colour(&k, yuv_get_native(luma, x, wide), u, v);
+            YuvFloats colour = yuv_real_colour(&k, yuv_get_native(luma, x, sample_type), u, v);
             yuv_set_plane(r, x, deep, colour.r);
             yuv_set_plane(g, x, deep, colour.g);
             yuv_set_plane(b, x, deep, colour.b);
@@ -57,29 +57,29 @@ ROWS_INLINE void unpack_reals(YuvReal k, const void *restrict luma, const void *
 }
 
 ROWS_INLINE void unpack_alpha(const void *restrict from, void *restrict to, int64_t count, float most,
-                              int wide, bool deep) {
+                              int sample_type, bool deep) {
     if (from)
         for (int64_t x = 0; x < count; x++)
-            yuv_set_plane(to, x, deep, yuv_alpha_to_plane(yuv_get_native(from, x, wide), most));
+            yuv_set_plane(to, x, deep, yuv_alpha_to_plane(yuv_get_native(from, x, sample_type), most));
     else
         for (int64_t x = 0; x < count; x++) yuv_set_plane(to, x, deep, 255.0f);
 }
 
-ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
+ROWS_INLINE void unpack_row(const YuvTask *task, int y, bool halved, int sample_type, bool deep) {
     const void *luma = yuv_row(task, 0, y);
     const void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
     const void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
     void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
     void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
     void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
-    if (wide || deep)
-        unpack_reals(task->real, luma, cb, cr, r, g, b, task->width / 2, halved, wide, deep);
+    if (sample_type || deep)
+        unpack_reals(task->real, luma, cb, cr, r, g, b, task->width / 2, halved, sample_type, deep);
     else
         unpack_bytes(task->fixed, luma, cb, cr, r, g, b, task->width / 2, halved);
     if (task->plane[3])
         unpack_alpha(task->native[3] ? yuv_row(task, 3, y) : NULL,
                      rows_plane(task->plane[3], task->stride, y - task->top, deep), task->width,
-                     task->real.most, wide, deep);
+                     task->real.most, sample_type, deep);
 }
 
 ROWS_INLINE void pack_luma_bytes(YuvFixed k, const BytePair *r, const BytePair *g, const BytePair *b,
@@ -90,9 +90,9 @@ ROWS_INLINE void pack_luma_bytes(YuvFixed k, const BytePair *r, const BytePair *
 }
 
 ROWS_INLINE void pack_luma_reals(YuvReal k, const void *r, const void *g, const void *b, void *restrict luma,
-                                 int64_t count, int wide, bool deep) {
+                                 int64_t count, int sample_type, bool deep) {
     for (int64_t x = 0; x < count; x++)
-        yuv_put_native(&k, luma, x, wide,
+        yuv_put_native(&k, luma, x, sample_type,
                        yuv_real_luma(&k, yuv_get_level(&k, r, x, deep), yuv_get_level(&k, g, x, deep),
                                      yuv_get_level(&k, b, x, deep)));
 }
@@ -122,56 +122,57 @@ ROWS_INLINE float real_sum(const YuvReal *k, const void *plane, int64_t at, int6
 }
 
 ROWS_INLINE void pack_chroma_reals(YuvReal k, const void *r, const void *g, const void *b, int64_t below,
-                                   void *restrict cb, void *restrict cr, int64_t count, bool halved, int wide,
-                                   bool deep) {
+                                   void *restrict cb, void *restrict cr, int64_t count, bool halved,
+                                   int sample_type, bool deep) {
     for (int64_t i = 0; i < count; i++) {
         int64_t x = halved ? 2 * i : i;
         float red = real_sum(&k, r, x, halved, below, deep);
         float green = real_sum(&k, g, x, halved, below, deep);
         float blue = real_sum(&k, b, x, halved, below, deep);
-        yuv_put_native(&k, cb, i, wide, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
-        yuv_put_native(&k, cr, i, wide, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
+        yuv_put_native(&k, cb, i, sample_type, yuv_real_chroma(&k, k.cb_red, k.cb_blue, red, green, blue));
+        yuv_put_native(&k, cr, i, sample_type, yuv_real_chroma(&k, k.cr_red, k.cr_blue, red, green, blue));
     }
 }
 
-ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_t count, float most, int wide,
-                            bool deep) {
+ROWS_INLINE void pack_alpha(const void *restrict from, void *restrict to, int64_t count, float most,
+                            int sample_type, bool deep) {
     if (from)
         for (int64_t x = 0; x < count; x++)
-            yuv_set_native(to, x, wide, yuv_alpha_to_native(yuv_get_plane(from, x, deep), most));
+            yuv_set_native(to, x, sample_type, yuv_alpha_to_native(yuv_get_plane(from, x, deep), most));
     else
-        for (int64_t x = 0; x < count; x++) yuv_set_native(to, x, wide, most);
+        for (int64_t x = 0; x < count; x++) yuv_set_native(to, x, sample_type, most);
 }
 
-ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, int wide, bool deep) {
+ROWS_INLINE void pack_row(const YuvTask *task, int y, bool halved, int sample_type, bool deep) {
     const void *r = rows_plane(task->plane[0], task->stride, y - task->top, deep);
     const void *g = rows_plane(task->plane[1], task->stride, y - task->top, deep);
     const void *b = rows_plane(task->plane[2], task->stride, y - task->top, deep);
     void *luma = yuv_row(task, 0, y);
-    if (wide || deep)
-        pack_luma_reals(task->real, r, g, b, luma, task->width, wide, deep);
+    if (sample_type || deep)
+        pack_luma_reals(task->real, r, g, b, luma, task->width, sample_type, deep);
     else
         pack_luma_bytes(task->fixed, r, g, b, luma, task->width / 2);
     if (task->native[3])
         pack_alpha(task->plane[3] ? rows_plane(task->plane[3], task->stride, y - task->top, deep) : NULL,
-                   yuv_row(task, 3, y), task->width, task->real.most, wide, deep);
+                   yuv_row(task, 3, y), task->width, task->real.most, sample_type, deep);
     if (y & yuv_row_step(task, y)) return;
 
     void *cb = yuv_row(task, 1, yuv_chroma_y(task, y));
     void *cr = yuv_row(task, 2, yuv_chroma_y(task, y));
     int64_t below = yuv_below(task, y);
     int64_t count = halved ? task->width / 2 : task->width;
-    if (wide || deep)
-        pack_chroma_reals(task->real, r, g, b, below, cb, cr, count, halved, wide, deep);
+    if (sample_type || deep)
+        pack_chroma_reals(task->real, r, g, b, below, cb, cr, count, halved, sample_type, deep);
     else
         pack_chroma_bytes(task->fixed, r, g, b, below, cb, cr, count, halved);
 }
 
-ROWS_INLINE void convert_row(const YuvTask *task, bool packing, int y, bool halved, int wide, bool deep) {
+ROWS_INLINE void convert_row(const YuvTask *task, bool packing, int y, bool halved, int sample_type,
+                             bool deep) {
     if (packing)
-        pack_row(task, y, halved, wide, deep);
+        pack_row(task, y, halved, sample_type, deep);
     else
-        unpack_row(task, y, halved, wide, deep);
+        unpack_row(task, y, halved, sample_type, deep);
 }
 
 enum { STRETCH = 512 };
@@ -218,13 +219,13 @@ ROWS_INLINE int compare_row(const YuvTask *task, const YuvTask *again, int left,
 
 ROWS_INLINE void restore(const YuvTask *task, int component, int left, int y, const uint8_t *restrict same,
                          int count) {
-    int64_t start = (int64_t)left << task->wide;
+    int64_t start = (int64_t)left << task->sample_type;
     const void *restrict from = task->origin[component] + task->origin_stride[component] * y + start;
     void *restrict to = yuv_row(task, component, y) + start;
     // NOLINTBEGIN(bugprone-macro-parentheses)
-    if (task->wide == YUV_BYTES) RESTORE(uint8_t)
-    if (task->wide == YUV_WORDS) RESTORE(uint16_t)
-    if (task->wide == YUV_FLOATS) RESTORE(float)
+    if (task->sample_type == YUV_BYTES) RESTORE(uint8_t)
+    if (task->sample_type == YUV_WORDS) RESTORE(uint16_t)
+    if (task->sample_type == YUV_FLOATS) RESTORE(float)
     // NOLINTEND(bugprone-macro-parentheses)
 }
 
@@ -234,7 +235,7 @@ ROWS_INLINE void keep_stretch(const YuvTask *task, YuvTask *again, int left, int
     int count = again->width = (task->width & ~1) - left < STRETCH ? (task->width & ~1) - left : STRETCH;
     int other = yuv_below(task, y) ? y + yuv_row_step(task, y) : y;
     for (int k = 0; k < 3; k++)
-        again->native[k] = task->origin[k] + ((int64_t)left >> (k ? task->shift_x : 0) << task->wide);
+        again->native[k] = task->origin[k] + ((int64_t)left >> (k ? task->shift_x : 0) << task->sample_type);
     memset(same, 1, sizeof same);
     if (!compare_row(task, again, left, y, same, level) ||
         (other != y && !compare_row(task, again, left, other, same, level)))
@@ -308,7 +309,7 @@ ROWS_INLINE void keep_byte_rows(const YuvTask *task, int y) {
 
 // What yuv_pack_block decides for one block, for whole rows.
 ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, VectorLevel level) {
-    if (task->shift_x && !task->wide && !task->deep && !task->origin_deep) {
+    if (task->shift_x && !task->sample_type && !task->deep && !task->origin_deep) {
         for (int y = top; y < bottom; y++)
             if (!(y & yuv_row_step(task, y))) keep_byte_rows(task, y);
         return;
@@ -325,7 +326,7 @@ ROWS_INLINE void keep_unchanged(const YuvTask *task, int top, int bottom, Vector
 
 // The flags become constants, so that each loop is compiled for one layout.
 ROWS_INLINE void convert_layout(const YuvTask *task, bool packing, int y, bool halved) {
-    switch (task->wide << 1 | task->deep) {
+    switch (task->sample_type << 1 | task->deep) {
     case 0: convert_row(task, packing, y, halved, YUV_BYTES, false); break;
     case 1: convert_row(task, packing, y, halved, YUV_BYTES, true); break;
     case 2: convert_row(task, packing, y, halved, YUV_WORDS, false); break;

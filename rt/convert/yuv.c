@@ -59,8 +59,8 @@ static void bound_levels(YuvReal *k, bool unclamped) {
 void yuv_prepare(YuvTask *task, Tags tags, bool unclamped, bool unrounded) {
     task->fields = task->shift_y && tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE;
     task->real = real_formula(tags_get(tags, TAGS_MATRIX), tags_get(tags, TAGS_RANGE) == RANGE_FULL,
-                              tags_code_bits(tags, task->wide), task->wide == YUV_FLOATS);
-    if (!task->wide) task->fixed = fixed_formula(&task->real);
+                              tags_code_bits(tags, task->sample_type), task->sample_type == YUV_FLOATS);
+    if (!task->sample_type) task->fixed = fixed_formula(&task->real);
     bound_levels(&task->real, unclamped && task->deep);
     if (unrounded) task->real.least = -unbounded, task->real.most = unbounded, task->real.steps = 0;
 }

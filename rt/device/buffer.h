@@ -20,7 +20,8 @@ typedef struct {
     int64_t rows;
 } Shape;
 
-// Makes buffers' cells on a GPU when they are first needed.
+// Makes buffers' cells on a GPU when they are first needed. Each is an Unpacking, which holds a buffer and
+// launches kernels, so buffers reach it only through these pointers.
 typedef struct Filler Filler;
 struct Filler {
     atomic_int references;

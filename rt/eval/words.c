@@ -3,8 +3,8 @@
 
 #include "lang/ir/format.h"
 #include "lang/limits.h"
-#include "lang/prelude/font.h"
 #include "rt/eval/table.h"
+#include "rt/text/bitmap_font.h"
 #include "rt/text/layout.h"
 #include "rt/thread.h"
 

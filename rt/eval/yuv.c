@@ -59,7 +59,7 @@ static FrameConversion describe(const Frame *rgb, const Frame *yuv, bool packing
                           .height = (int)shape->size[1],
                           .shift_x = tags_get(tags, TAGS_SHIFT_X),
                           .shift_y = tags_get(tags, TAGS_SHIFT_Y),
-                          .wide = yuv->plane[0]->shape.cell == CELL_LEVEL ? YUV_FLOATS : YUV_BYTES,
+                          .sample_type = yuv->plane[0]->shape.cell == CELL_LEVEL ? YUV_FLOATS : YUV_BYTES,
                           .deep = shape->cell == CELL_LEVEL}};
     yuv_prepare(&c.task, tags, unclamped, unrounded);
     return c;

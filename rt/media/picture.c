@@ -79,7 +79,7 @@ YuvTask picture_host_task(const Picture *picture, const Planes *planes) {
         .height = frame->height,
         .shift_x = layout->log2_chroma_w,
         .shift_y = layout->log2_chroma_h,
-        .wide = format_depth(frame->format) > 8,
+        .sample_type = format_depth(frame->format) > 8 ? YUV_WORDS : YUV_BYTES,
         .deep = planes->deep,
     };
     yuv_prepare(&task, tags_of_samples(frame, 0), planes->unclamped, false);

@@ -1,6 +1,6 @@
 #include "rt/schedule/code.h"
 
-#include "lang/loop/bounds.h"
+#include "lang/loop/scalar/bounds.h"
 #include "rt/jit/cache.h"
 #include "rt/thread.h"
 
@@ -44,7 +44,6 @@ CodeStore *code_store_create(const Engine *engine, const Program *program) {
         KernelCode *code = &store->codes[k];
         code->store = store;
         code->kernel = program->kernels.items[k];
-        code->can_pack = fusion_can_pack(code->kernel);
         Span span = code->kernel->root->span;
         int line = 0, column = 0;
         if (!engine->profiler || !span.source) continue;
@@ -156,7 +155,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond) {
     if (!beyond) return jit;
-    code->cells |= intervals_wider_cells(beyond);
+    code->cells |= size_class_wider_cells(beyond);
     // The old code is still right, only slow.
     JitCode *wider = code_for_cpu(code, slots, stop, &(Error){0});
     return wider ? wider : jit;

@@ -22,7 +22,7 @@ typedef struct {
     _Atomic int64_t slow_nanoseconds; // spent in libtcc's code
     _Atomic int64_t watched_slice;    // iterations in one launch under a GPU's watchdog; 0 until measured
     _Atomic int64_t most_events;      // that a launch on the GPU has recorded
-    bool can_pack;                    // see fusion_can_pack
+    atomic_int can_pack;              // what fusion_can_pack says, as 1 or -1; 0 until a GPU asks
     atomic_bool ran_unfused;          // on a GPU, with no conversion inside
     atomic_bool reads_frames;         // it has met the planes of several, or a plane by two names
 } KernelCode;

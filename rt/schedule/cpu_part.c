@@ -83,7 +83,7 @@ static Scalar *record_event(Chunk *chunk) {
 }
 
 static size_t scratch_for_worker(const Launch *launch) {
-    bool lanes = launch->kernel->parallel && intervals_scratch_is_small(launch->kernel, launch->slots);
+    bool lanes = launch->kernel->parallel && size_class_scratch_is_small(launch->kernel, launch->slots);
     return launch->scratch_bytes * (lanes ? SCRATCH_LANES : 1);
 }
 

@@ -158,8 +158,8 @@ static void lay_out_groups(const Launch *launch, GpuPart *part) {
     grid->end = part->to / unit;
     grid->rows = flat ? tile.columns : rows_in_group(launch, part);
     grid->groups_in_row = (int)rounded_up(unit, tile.columns);
-    grid->groups_in_part = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
-    grid->groups = grid->groups_in_part * tile.parts;
+    grid->groups_in_set = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
+    grid->groups = grid->groups_in_set * tile.store_sets;
     for (int d = 0; d < 3; d++) grid->counts[d] = divisor_for(d ? launch->slots[d].i : grid->groups_in_row);
     count_threads(launch, part);
 }

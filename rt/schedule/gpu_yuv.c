@@ -27,8 +27,8 @@ static bool has_room_for_tasks(const Kernel *kernel) {
 }
 
 static YuvLayout layout_of(const YuvTask *task) {
-    return (YuvLayout){(uint8_t)task->shift_x, (uint8_t)task->shift_y, (uint8_t)task->fields,
-                       (uint8_t)task->wide,    (uint8_t)task->deep,    (uint8_t)task->origin_deep};
+    return (YuvLayout){(uint8_t)task->shift_x,     (uint8_t)task->shift_y, (uint8_t)task->fields,
+                       (uint8_t)task->sample_type, (uint8_t)task->deep,    (uint8_t)task->origin_deep};
 }
 
 // Whether the plane is of the launch's unpacking, which is the first that is met.
@@ -135,10 +135,15 @@ GpuKernel gpu_yuv_code(Launch *launch, CodeNeed need) {
     return code_for_gpu(launch->code, launch_gpu(launch), launch->slots, need);
 }
 
+static bool can_pack(KernelCode *code) {
+    if (!code->can_pack) code->can_pack = fusion_can_pack(code->kernel) ? 1 : -1;
+    return code->can_pack > 0;
+}
+
 bool gpu_yuv_may_hold(const Launch *launch) {
     const Caller *caller = launch->caller;
-    if (!caller->may_hold || !launch->code->can_pack || caller->postponed || caller->pipeline ||
-        launch->stand_in || !gpu_is_ready(launch_gpu(launch)) || launch->total > parts_slice(launch))
+    if (!caller->may_hold || caller->postponed || caller->pipeline || launch->stand_in ||
+        !gpu_is_ready(launch_gpu(launch)) || !can_pack(launch->code) || launch->total > parts_slice(launch))
         return false;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];

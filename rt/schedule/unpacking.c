@@ -95,7 +95,7 @@ Unpacking *unpacking_create(Accessor *accessor, Buffer *samples, const YuvTask *
 
 Unpacking *unpacking_of(Buffer *plane, const Gpu *gpu, int *channel) {
     Filler *filler = buffer_filler(plane, channel);
-    Unpacking *unpacking = filler && filler->fill == fill ? (Unpacking *)filler : NULL;
+    Unpacking *unpacking = (Unpacking *)filler;
     if (unpacking && unpacking->gpu == gpu && !unpacking->converted) return unpacking;
     filler_release(filler);
     return NULL;

@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.cli.harness import CommandTest
 
 PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+OPTIMISER = Path(__file__).resolve().parents[1] / "lang/optimiser"
 SECTION = PAGE.split("## A filter from source to C")[1].split("\n## ")[0]
 SOURCE, IR, EXPLANATION, LOOPS, VECTORS, STRIPS = re.findall(r"^```\w*\n(.*?)^```", SECTION, re.M | re.S)
 
@@ -39,6 +40,33 @@ class Listings(CommandTest):
         self.assertEqual([after[name].count("block ") for name in ("simplify", "collapse")], [2, 1])
         self.assertEqual(after["planning"], self.vpi("--emit=ir", "a.vp")[0])
         self.assertNotIn("near", after)
+
+    def test_each_pass_changes_its_example(self):
+        for name, body in (
+            ("near", "p@img { p.G = 255 * pow((p.R + p.G + p.B) / 765.0, 0.45); }"),
+            ("regroup", "p@img { p.G = (3 * <-1,0>p.G + 5 * p.G + 3 * <1,0>p.G) / 11; }"),
+            ("channels", "p@img { g = p.G / 2; p.R = g; p.B = g; }"),
+            ("totals", "print(min(img.G), max(img.G));"),
+        ):
+            with self.subTest(name):
+                script = self.write("a.vp", f"img > main > img {{ {body} }}")
+                self.assertIn(f"# after {name}\n", self.vpi("--emit=passes", script)[0])
+
+    def test_the_scripts_reach_their_vector_operations(self):
+        for name, operations in (
+            ("weighted_sums", {"dot_bytes"}),
+            ("separable_sums", {"dot_bytes", "dot_shorts", "one_on", "evens"}),
+            ("wide_products", {"dot_shorts"}),
+            ("vector_indexes", {"low_pairs", "gather_near", "fetch_lane"}),
+            ("sliding_rows", {"fetch"}),
+            ("histograms", {"add_each"}),
+        ):
+            with self.subTest(name):
+                loops = self.vpi("--emit=loops", OPTIMISER / f"{name}.vp")[0]
+                self.assertEqual(operations - set(re.findall(r"\w+", loops)), set())
+
+    def test_a_rounded_mean_of_two_is_an_average(self):
+        self.assertIn("average.u8", self.loops_of("p = (p + <1,0>p + 1) / 2;"))
 
     def test_small_nests_stay_in_the_loop_that_repeats_them(self):
         text = """(array)a > main > a {

@@ -168,7 +168,7 @@ static void check_formulas(const Case *test) {
             double yuv[3], rgb[3];
             for (int c = 0; c < 3; c++) {
                 yuv[c] = yuv_get_native(yuv_row(&task, c, c ? y >> task.shift_y : y),
-                                        c ? x >> task.shift_x : x, task.wide);
+                                        c ? x >> task.shift_x : x, task.sample_type);
                 rgb[c] = yuv_get_plane(task.plane[c], y * STRIDE + x, task.deep);
             }
             if (packing) {

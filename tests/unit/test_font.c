@@ -1,4 +1,4 @@
-#include "lang/prelude/font.h"
+#include "rt/text/bitmap_font.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 // A kernel's statements and declarations, for the C function that runs its iterations one by one.
-#include "lang/emit/sums/sums.h"
+#include "lang/emit/c/sums.h"
 #include "lang/ir/apply.h"
 
 static Snippet index_at(const Emitter *e, const Instr *access, int d) {

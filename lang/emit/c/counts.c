@@ -1,8 +1,7 @@
-// Neighbouring pixels tend to fall in one cell of a histogram, and each addition then waits for the last. So
-// they take turns at several copies of a small histogram, which are added to it at the end of the chunk.
+// Emits the copies of small histograms; see lang/loop/scalar/histograms.c.
 #include "lang/emit/c/counts.h"
 
-#include "lang/loop/histograms.h"
+#include "lang/loop/scalar/histograms.h"
 
 enum { COPIES = 4 };
 // Keeps one cell's copies out of one set of the cache.

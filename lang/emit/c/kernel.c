@@ -1,8 +1,8 @@
 // A kernel on a CPU: its nest of vectors for each compiler, and the function that runs iterations one by one.
 #include "lang/emit/c/counts.h"
+#include "lang/emit/c/sums.h"
 #include "lang/emit/nest.h"
-#include "lang/emit/sums/sums.h"
-#include "lang/loop/schedule.h"
+#include "lang/loop/vector/schedule.h"
 
 extern const char embedded_rows_h[], embedded_vectors_h[], embedded_vector_memory_h[];
 
@@ -25,7 +25,7 @@ static void emit_sliding_run(Emitter *e, const char *from, const char *to) {
     Snippet x = operand(e, column);
     emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
     emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
-    emit_sliding_sums(e);
+    emit_strip_arrays(e);
     emit_line(e, "for (%s %s = (%s)first; %s < first + windows; %s++) {", type, x.text, type, x.text, x.text);
     emit_region(e, e->kernel->root->body);
     emit_line(e, "}");

@@ -6,7 +6,8 @@ extern const char embedded_yuv_pixel_h[], embedded_samples_h[];
 
 static void emit_task(Emitter *e, const char *name, YuvLayout layout) {
     emit_line(e, "const YuvTask %s = vp_laid_out(args.%s, %d, %d, %d, %d, %d, %d);", name, name,
-              layout.shift_x, layout.shift_y, layout.fields, layout.wide, layout.deep, layout.origin_deep);
+              layout.shift_x, layout.shift_y, layout.fields, layout.sample_type, layout.deep,
+              layout.origin_deep);
 }
 
 static void emit_schedule(Emitter *e, const GpuSchedule *schedule, const YuvFusion *fusion) {

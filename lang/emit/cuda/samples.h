@@ -5,10 +5,10 @@
 #define VPI_LANG_EMIT_CUDA_SAMPLES_H
 
 // So that the compiler knows the layout, and keeps only its arithmetic.
-VP_INLINE YuvTask vp_laid_out(YuvTask task, int shift_x, int shift_y, int fields, int wide, int deep,
+VP_INLINE YuvTask vp_laid_out(YuvTask task, int shift_x, int shift_y, int fields, int sample_type, int deep,
                               int origin_deep) {
     task.shift_x = shift_x, task.shift_y = shift_y, task.fields = fields;
-    task.wide = wide, task.deep = deep, task.origin_deep = origin_deep;
+    task.sample_type = sample_type, task.deep = deep, task.origin_deep = origin_deep;
     task.native[3] = 0;
     return task;
 }
@@ -26,7 +26,7 @@ VP_INLINE YuvTask vp_laid_out(YuvTask task, int shift_x, int shift_y, int fields
 VP_INLINE uint4 vp_pixel_of(const YuvTask *task, int x, int y) {
     const YuvFloats c = yuv_colour(task, x, y, 0);
     if (task->deep) return vp_level_colour(c.r, c.g, c.b);
-    if (task->wide) return vp_colour(yuv_round(c.r), yuv_round(c.g), yuv_round(c.b));
+    if (task->sample_type) return vp_colour(yuv_round(c.r), yuv_round(c.g), yuv_round(c.b));
     return vp_colour((int)c.r, (int)c.g, (int)c.b);
 }
 

@@ -22,16 +22,16 @@ VP_INLINE int vp_quotient(int number, unsigned factor, int shift) {
     return (int)((unsigned)((unsigned long long)(2U * number) * factor >> 32) >> shift);
 }
 
-#define vp_pack_float(value) ((long long)vp_bits(value))
-#define vp_unpack_float(bits) vp_from_bits((unsigned)(bits))
+#define vp_scalar_of_float(value) ((long long)vp_bits(value))
+#define vp_float_of_scalar(bits) vp_from_bits((unsigned)(bits))
 
-VP_INLINE long long vp_pack_double(double value) {
+VP_INLINE long long vp_scalar_of_double(double value) {
     Scalar both;
     both.d = value;
     return both.i;
 }
 
-VP_INLINE double vp_unpack_double(long long bits) {
+VP_INLINE double vp_double_of_scalar(long long bits) {
     Scalar both;
     both.i = bits;
     return both.d;

@@ -12,11 +12,11 @@
 // touches memory.
 #include "lang/loop/gpu/columns.h"
 
-#include "lang/loop/affine.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
+#include "lang/loop/index/affine.h"
 
 static bool folds_in_warp(const Kernel *kernel, const Instr *instr) {
     return instr->op == OP_UPDATE && use_of(kernel, instr->var)->role == ROLE_SCATTER;
@@ -36,14 +36,15 @@ static Node *about_run(Thread *t, const char *name, Node *ends) {
     return thread_call(t, CALL_PURE, model);
 }
 
-static void update_by_warp(Thread *t, const Trip *trip, const Instr *update) {
+static void update_by_warp(Thread *t, const Iteration *iteration, const Instr *update) {
     Node *none = thread_int(t, -1);
-    Node *cell = thread_select(t, trip_value(t, trip, update->args[0]), lower_offset(t, trip, update), none);
+    Node *cell = thread_select(t, iteration_value(t, iteration, update->args[0]),
+                               thread_offset(t, iteration, update), none);
     Node *ends =
         thread_call(t, CALL_DONE, (Node){.text = "run_ends", .vector = true, .args = {cell}, .cost = 4});
     Node *others = about_run(t, "run_others", ends);
     Range held = range_of_instr(&(Instr){.op = OP_LOAD, .from = update->var});
-    Node *folded = thread_variable(t, lower_cell_value(t, trip, update), held);
+    Node *folded = thread_variable(t, thread_cell_value(t, iteration, update), held);
     node_open(t->nest, NODE_IF, thread_op(t, OP_LT, none, others), 1);
     for (int apart = 1; apart < GRID_WARP; apart *= 2) {
         Node *own = thread_get(t, folded), *other = thread_shuffle(t, "later", own, thread_int(t, apart));
@@ -77,39 +78,39 @@ static Node *is_inside(Thread *t, Node *top, int rows) {
     EACH_INSTR (edge, t->kernel->root->body) {
         int64_t shift = 0;
         if (!is_row_edge(t->kernel, edge, &shift)) continue;
-        Node *size = trip_value(t, t->inputs, edge->args[1]);
+        Node *size = iteration_value(t, t->inputs, edge->args[1]);
         inside = thread_op(t, OP_AND, inside, thread_op(t, OP_LE, thread_int(t, -shift), top));
         inside = thread_op(t, OP_AND, inside, thread_op(t, OP_LE, thread_plus(t, bottom, shift), size));
     }
     return inside;
 }
 
-static void lower_inside(Thread *t, Trip *trip, const Instr *instr) {
+static void run_instr_inside(Thread *t, Iteration *iteration, const Instr *instr) {
     int64_t shift = 0;
     if (is_row_edge(t->kernel, instr, &shift))
-        *trip_entry(trip, instr) = trip_value(t, trip, instr->args[0]);
+        *iteration_entry(iteration, instr) = iteration_value(t, iteration, instr->args[0]);
     else
-        lower_instr(t, trip, instr);
+        thread_run_instr(t, iteration, instr);
 }
 
 static void run_inside(Thread *t, Node *top, int rows, bool in_warps) {
     const Instr *root = t->kernel->root;
-    Trip **trips = ARENA_ARRAY(t->nest->arena, Trip *, rows);
+    Iteration **iterations = ARENA_ARRAY(t->nest->arena, Iteration *, rows);
     bool *early = ARENA_ARRAY(t->nest->arena, bool, t->count);
     if (rows > 1) early_find(t->kernel, root->body, early);
     top = grid_counter(t, 1, top, rows);
     for (int down = 0; down < rows; down++) {
-        grid_place(t, trips[down] = trip_of_kernel(t, t->inputs, true), t->first, t->row);
-        *trip_entry(trips[down], root->loop->iv[1]) = thread_plus(t, top, down);
+        grid_place(t, iterations[down] = iteration_of_kernel(t, t->inputs, true), t->first, t->row);
+        *iteration_entry(iterations[down], root->loop->iv[1]) = thread_plus(t, top, down);
         EACH_INSTR (instr, root->body)
-            if (early[number_of(t->kernel, instr)]) lower_inside(t, trips[down], instr);
+            if (early[number_of(t->kernel, instr)]) run_instr_inside(t, iterations[down], instr);
     }
     for (int down = 0; down < rows; down++)
         EACH_INSTR (instr, root->body) {
             if (in_warps && folds_in_warp(t->kernel, instr))
-                update_by_warp(t, trips[down], instr);
+                update_by_warp(t, iterations[down], instr);
             else
-                lower_inside(t, trips[down], instr);
+                run_instr_inside(t, iterations[down], instr);
         }
 }
 
@@ -121,9 +122,9 @@ static void run_anywhere(Thread *t, int rows) {
         row = thread_index(t, OP_ADD, row,
                            thread_open_for(t, (Counting){thread_int(t, 0), count, NULL, 1, rows}));
     }
-    Trip *trip = trip_of_kernel(t, t->inputs, false);
-    grid_place(t, trip, t->first, row);
-    lower_region(t, trip, t->kernel->root->body);
+    Iteration *iteration = iteration_of_kernel(t, t->inputs, false);
+    grid_place(t, iteration, t->first, row);
+    thread_run_region(t, iteration, t->kernel->root->body);
     if (rows > 1) node_close(t->nest);
     node_close(t->nest);
 }
@@ -131,9 +132,9 @@ static void run_anywhere(Thread *t, int rows) {
 // In a block of more than two dimensions, the second counter of the group's first row.
 static Node *top_of_group(Thread *t) {
     if (t->kernel->root->loop->rank <= 2) return t->row;
-    Trip *trip = trip_of_kernel(t, t->inputs, false);
-    grid_place(t, trip, NULL, t->row);
-    return *trip_entry(trip, t->kernel->root->loop->iv[1]);
+    Iteration *iteration = iteration_of_kernel(t, t->inputs, false);
+    grid_place(t, iteration, NULL, t->row);
+    return *iteration_entry(iteration, t->kernel->root->loop->iv[1]);
 }
 
 void columns_run(Thread *t) {
@@ -162,11 +163,11 @@ void teams_run(Thread *t) {
     Node *lane = thread_lane(t), *period = thread_int(t, along ? t->team : tile.columns);
     t->member = thread_op(t, along ? OP_DIV : OP_MOD, lane, period);
     t->slot = thread_op(t, along ? OP_MOD : OP_DIV, lane, period);
-    t->part_number = thread_op(t, OP_MOD, t->group, thread_int(t, tile.parts));
-    Node *warp = thread_op(t, OP_DIV, t->group, thread_int(t, tile.parts));
+    t->set_number = thread_op(t, OP_MOD, t->group, thread_int(t, tile.store_sets));
+    Node *warp = thread_op(t, OP_DIV, t->group, thread_int(t, tile.store_sets));
     Node *column =
         thread_index(t, OP_ADD, t->first, thread_index(t, OP_MUL, warp, thread_int(t, tile.columns)));
     Node *last = thread_plus(t, thread_natural(t, "args.grid.end"), -1);
-    grid_each_part(t, grid_run_iteration,
-                   thread_op(t, OP_MIN, thread_index(t, OP_ADD, column, t->member), last));
+    grid_each_set(t, grid_run_iteration,
+                  thread_op(t, OP_MIN, thread_index(t, OP_ADD, column, t->member), last));
 }

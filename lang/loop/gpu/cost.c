@@ -71,6 +71,6 @@ void cost_measure(GpuSchedule *schedule) {
     measure(nest->top, &m);
     // Teams are for launches that leave most of the card idle, which take as long as one thread does.
     if (tile.layout != LAYOUT_TEAMS)
-        schedule->tile.cost *= (double)tile.threads * tile.parts / (tile.columns * tile.rows);
+        schedule->tile.cost *= (double)tile.threads * tile.store_sets / (tile.columns * tile.rows);
     schedule->tile.cost *= 1 + (double)greater(schedule->registers - FEW_REGISTERS, 0) / DOUBLING_REGISTERS;
 }

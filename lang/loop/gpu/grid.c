@@ -43,16 +43,16 @@ static Node *quotient(Thread *t, Node *number, int divisor) {
     return thread_call(t, CALL_PURE, model);
 }
 
-void grid_place(Thread *t, Trip *trip, Node *column, Node *row) {
+void grid_place(Thread *t, Iteration *iteration, Node *column, Node *row) {
     const Loop *loop = t->kernel->root->loop;
-    *trip_entry(trip, loop->iv[0]) = column ? grid_counter(t, 0, column, 1) : NULL;
+    *iteration_entry(iteration, loop->iv[0]) = column ? grid_counter(t, 0, column, 1) : NULL;
     for (int d = 1; d < 4 && row; d++) {
         Node *value = d < loop->rank ? row : thread_int(t, 0);
         if (d + 1 < loop->rank) {
             row = quotient(t, row, d);
             value = thread_index(t, OP_SUB, value, thread_index(t, OP_MUL, row, grid_count(t, d)));
         }
-        *trip_entry(trip, loop->iv[d]) = grid_counter(t, d, value, 1);
+        *iteration_entry(iteration, loop->iv[d]) = grid_counter(t, d, value, 1);
     }
 }
 
@@ -67,30 +67,31 @@ Node *grid_is_interior(Thread *t, Node *left, Node *right, Node *top, Node *bott
     return inside;
 }
 
-void grid_each_part(Thread *t, void (*body)(Thread *t, void *context), void *context) {
-    int parts = t->schedule->tile.parts;
-    if (parts == 1) body(t, context);
-    for (t->part = 0; parts > 1 && t->part < parts; t->part++) {
-        node_open(t->nest, NODE_IF, thread_op(t, OP_EQ, t->part_number, thread_int(t, t->part)), 1.0 / parts);
+void grid_each_set(Thread *t, void (*body)(Thread *t, void *context), void *context) {
+    int store_sets = t->schedule->tile.store_sets;
+    if (store_sets == 1) body(t, context);
+    for (t->store_set = 0; store_sets > 1 && t->store_set < store_sets; t->store_set++) {
+        node_open(t->nest, NODE_IF, thread_op(t, OP_EQ, t->set_number, thread_int(t, t->store_set)),
+                  1.0 / store_sets);
         body(t, context);
         node_close(t->nest);
     }
-    t->part = EVERY_PART;
+    t->store_set = EVERY_SET;
 }
 
 static void find_position(Thread *t) {
     Tile tile = t->schedule->tile;
-    t->part_number = t->row = thread_int(t, 0);
+    t->set_number = t->row = thread_int(t, 0);
     if (t->kernel->root->loop->rank == 1) {
         t->first = thread_name(t, TYPE_INT, range_ints(0, last_position(t, 0)), "args.grid.first");
         if (tile.layout != LAYOUT_TEAMS) t->first = thread_op(t, OP_ADD, t->first, t->group);
         return;
     }
-    Node *place = t->group, *in_part = thread_natural(t, "args.grid.groups_in_part");
-    for (int k = 1; k < tile.parts; k++) {
-        Node *past = thread_op(t, OP_LE, in_part, place);
-        place = thread_select(t, past, thread_op(t, OP_SUB, place, in_part), place);
-        t->part_number = thread_op(t, OP_ADD, t->part_number, past);
+    Node *place = t->group, *in_set = thread_natural(t, "args.grid.groups_in_set");
+    for (int k = 1; k < tile.store_sets; k++) {
+        Node *past = thread_op(t, OP_LE, in_set, place);
+        place = thread_select(t, past, thread_op(t, OP_SUB, place, in_set), place);
+        t->set_number = thread_op(t, OP_ADD, t->set_number, past);
     }
     Node *line = quotient(t, place, 0);
     Node *before = thread_index(t, OP_MUL, line, thread_natural(t, "args.grid.groups_in_row"));
@@ -125,13 +126,13 @@ static void place_buffer(Thread *t, const Use *use, VarNodes *place) {
 
 static void place_arguments(Thread *t) {
     const Kernel *kernel = t->kernel;
-    t->inputs = trip_of_kernel(t, NULL, false);
+    t->inputs = iteration_of_kernel(t, NULL, false);
     t->places = ARENA_ARRAY(t->nest->arena, VarNodes, kernel->uses.count);
     for (int k = 0; k < kernel->inputs.count; k++) {
         const Instr *input = kernel->inputs.items[k];
         Range range = input->type == TYPE_STRING ? range_any() : input->range;
-        *trip_entry(t->inputs, input) = thread_name(t, held_as(input->type), range, "S(%d).%c",
-                                                    FIXED_SLOTS + k, scalar_member(input->type));
+        *iteration_entry(t->inputs, input) = thread_name(t, held_as(input->type), range, "S(%d).%c",
+                                                         FIXED_SLOTS + k, scalar_member(input->type));
     }
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
@@ -248,7 +249,7 @@ void grid_build(Thread *t, void (*run_group)(Thread *t)) {
 }
 
 void grid_run_iteration(Thread *t, void *column) {
-    Trip *trip = trip_of_kernel(t, t->inputs, false);
-    grid_place(t, trip, column, t->row);
-    lower_region(t, trip, t->kernel->root->body);
+    Iteration *iteration = iteration_of_kernel(t, t->inputs, false);
+    grid_place(t, iteration, column, t->row);
+    thread_run_region(t, iteration, t->kernel->root->body);
 }

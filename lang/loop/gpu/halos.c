@@ -154,7 +154,7 @@ bool halos_fit(const Thread *t, Tile tile) {
 
 // One cell of a phase. Positions are counted from the tile's corner, and `down` is a constant more.
 typedef struct {
-    Trip *trip;
+    Iteration *iteration;
     int phase;
     Node *x, *y;
     int down;
@@ -167,7 +167,7 @@ static Node *tile_index(Thread *t, const Halos *halos, int kept, PhaseCell cell,
     return thread_plus(t, corner, (cell.down + margin.top + dy) * width + margin.left + dx);
 }
 
-static void lower_in_phase(Thread *t, const Halos *halos, PhaseCell cell, const Instr *instr) {
+static void run_in_phase(Thread *t, const Halos *halos, PhaseCell cell, const Instr *instr) {
     if (!is_needed(halos, cell.phase, instr)) return;
     bool own = is_read_from_tile(halos, instr, cell.phase);
     const Instr *value = own ? instr : instr->op == OP_NEIGHBOUR ? instr->args[1] : NULL;
@@ -175,16 +175,17 @@ static void lower_in_phase(Thread *t, const Halos *halos, PhaseCell cell, const 
         int kept = place_of(halos, value);
         Node *index =
             tile_index(t, halos, kept, cell, own ? 0 : neighbour_dx(instr), own ? 0 : neighbour_dy(instr));
-        *trip_entry(cell.trip, instr) = thread_load(t, NULL, halos->tiles[kept], index, value->range, true);
+        *iteration_entry(cell.iteration, instr) =
+            thread_load(t, NULL, halos->tiles[kept], index, value->range, true);
     }
-    lower_instr(t, cell.trip, instr);
+    thread_run_instr(t, cell.iteration, instr);
 }
 
 static void keep(Thread *t, const Halos *halos, PhaseCell cell, Node *guard) {
     for (int k = 0; k < halos->count; k++)
         if (halos->phases[k] == cell.phase)
             thread_store(t, guard, halos->tiles[k], tile_index(t, halos, k, cell, 0, 0),
-                         trip_value(t, cell.trip, halos->kept[k]));
+                         iteration_value(t, cell.iteration, halos->kept[k]));
 }
 
 // Opens the loop in which the block's threads share the phase's cells, `together` rows of a column at a time.
@@ -213,18 +214,19 @@ static void run_interior_phase(Thread *t, const Halos *halos, int phase) {
                               thread_plus(t, cell.y, together - margin.bottom));
     cell.y = thread_index(t, OP_SUB, cell.y, thread_op(t, OP_MUL, is_last, thread_int(t, excess)));
     Node *top = grid_counter(t, 1, thread_index(t, OP_ADD, t->row, cell.y), together);
-    Trip **trips = ARENA_ARRAY(t->nest->arena, Trip *, together);
+    Iteration **iterations = ARENA_ARRAY(t->nest->arena, Iteration *, together);
     bool *early = ARENA_ARRAY(t->nest->arena, bool, t->count);
     early_find(t->kernel, halos->body, early);
     for (cell.down = 0; cell.down < together; cell.down++) {
-        cell.trip = trips[cell.down] = trip_of_kernel(t, t->inputs, true);
-        grid_place(t, cell.trip, thread_index(t, OP_ADD, t->first, cell.x), thread_plus(t, top, cell.down));
+        cell.iteration = iterations[cell.down] = iteration_of_kernel(t, t->inputs, true);
+        grid_place(t, cell.iteration, thread_index(t, OP_ADD, t->first, cell.x),
+                   thread_plus(t, top, cell.down));
         EACH_INSTR (instr, halos->body)
-            if (early[number_of(t->kernel, instr)]) lower_in_phase(t, halos, cell, instr);
+            if (early[number_of(t->kernel, instr)]) run_in_phase(t, halos, cell, instr);
     }
     for (cell.down = 0; cell.down < together; cell.down++) {
-        cell.trip = trips[cell.down];
-        EACH_INSTR (instr, halos->body) lower_in_phase(t, halos, cell, instr);
+        cell.iteration = iterations[cell.down];
+        EACH_INSTR (instr, halos->body) run_in_phase(t, halos, cell, instr);
         keep(t, halos, cell, cell.down < excess ? thread_op(t, OP_EQ, is_last, thread_int(t, 0)) : NULL);
     }
     node_close(t->nest);
@@ -245,8 +247,8 @@ static void run_border_phase(Thread *t, const Halos *halos, int phase) {
         moved.x = thread_index(t, OP_SUB, column = nearest(t, column, 0), t->first);
         moved.y = thread_index(t, OP_SUB, row = nearest(t, row, 1), t->row);
     }
-    grid_place(t, cell.trip = moved.trip = trip_of_kernel(t, t->inputs, false), column, row);
-    EACH_INSTR (instr, halos->body) lower_in_phase(t, halos, moved, instr);
+    grid_place(t, cell.iteration = moved.iteration = iteration_of_kernel(t, t->inputs, false), column, row);
+    EACH_INSTR (instr, halos->body) run_in_phase(t, halos, moved, instr);
     keep(t, halos, cell, NULL);
     if (phase == halos->last) node_close(t->nest);
     node_close(t->nest);

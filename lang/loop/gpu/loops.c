@@ -13,9 +13,9 @@
 // registers.
 #include "lang/loop/gpu/loops.h"
 
-#include "lang/loop/affine.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
+#include "lang/loop/index/affine.h"
 
 // Loaded values in registers, for each of `now` and `next`.
 enum { MOST_HELD = 48, MOST_TRIPS = 16, FEWEST_TRIPS = 4, MOST_COST = 200 };
@@ -68,7 +68,7 @@ typedef enum { SHARE_NONE, SHARE_SERIAL, SHARE_KEPT } Sharing;
 
 typedef struct {
     Thread *t;
-    const Trip *outer;
+    const Iteration *outer;
     const Instr *block;
     bool *early;
     uint8_t *shares;
@@ -76,7 +76,7 @@ typedef struct {
 } Chunking;
 
 // A block of more than one dimension has threads enough to hide the waits.
-static bool plan_chunks(const Thread *t, const Instr *block, int parts, Chunking *c) {
+static bool plan_chunks(const Thread *t, const Instr *block, int store_sets, Chunking *c) {
     int cost = 0;
     if (t->kernel->root->loop->rank > 1 || block->loop->rank > 1 || block->loop->iv[0]->range.hi >= INT32_MAX)
         return false;
@@ -88,7 +88,7 @@ static bool plan_chunks(const Thread *t, const Instr *block, int parts, Chunking
     *c =
         (Chunking){.block = block, .early = ARENA_ARRAY(t->nest->arena, bool, t->count), .trips = MOST_TRIPS};
     int loads = early_find(t->kernel, block->body, c->early);
-    while (c->trips * loads > MOST_HELD * parts) c->trips /= 2;
+    while (c->trips * loads > MOST_HELD * store_sets) c->trips /= 2;
     return loads > 0 && c->trips >= FEWEST_TRIPS;
 }
 
@@ -96,24 +96,24 @@ static bool is_early_load(const Chunking *c, const Instr *instr) {
     return instr->op == OP_LOAD && c->early[number_of(c->t->kernel, instr)];
 }
 
-static Trip *trip_at(const Chunking *c, Node *start, int shift, Node *slot) {
+static Iteration *iteration_at(const Chunking *c, Node *start, int shift, Node *slot) {
     Thread *t = c->t;
     const Instr *counter = c->block->loop->iv[0];
-    Trip *trip = trip_of_loop(t, c->outer, c->block);
+    Iteration *iteration = iteration_of_loop(t, c->outer, c->block);
     if (slot) start = thread_index(t, OP_ADD, start, slot);
-    *trip_entry(trip, counter) = thread_assume(t, thread_plus(t, start, shift), counter->range);
-    return trip;
+    *iteration_entry(iteration, counter) = thread_assume(t, thread_plus(t, start, shift), counter->range);
+    return iteration;
 }
 
 // The thread's own trips of the chunk from `start`, with their early loads made.
-static Trip **load_chunk(const Chunking *c, Node *start) {
-    Trip **trips = ARENA_ARRAY(c->t->nest->arena, Trip *, c->trips);
+static Iteration **load_chunk(const Chunking *c, Node *start) {
+    Iteration **iterations = ARENA_ARRAY(c->t->nest->arena, Iteration *, c->trips);
     for (int k = 0; k < c->trips; k++) {
-        trips[k] = trip_at(c, start, k * c->team, c->team > 1 ? c->t->slot : NULL);
+        iterations[k] = iteration_at(c, start, k * c->team, c->team > 1 ? c->t->slot : NULL);
         EACH_INSTR (instr, c->block->body)
-            if (c->early[number_of(c->t->kernel, instr)]) lower_instr(c->t, trips[k], instr);
+            if (c->early[number_of(c->t->kernel, instr)]) thread_run_instr(c->t, iterations[k], instr);
     }
-    return trips;
+    return iterations;
 }
 
 static void need_args(const Kernel *kernel, const Instr *instr, const Region *body, uint8_t *shares) {
@@ -143,18 +143,18 @@ static void find_shares(Chunking *c) {
 }
 
 // `own` is this thread's of the team's trips from `start`, and has its early loads.
-static void run_in_team(const Chunking *c, Node *start, Trip *own) {
+static void run_in_team(const Chunking *c, Node *start, Iteration *own) {
     Thread *t = c->t;
     for (int turn = 0; turn < c->team; turn++) {
-        Trip *trip = trip_at(c, start, turn, NULL);
+        Iteration *iteration = iteration_at(c, start, turn, NULL);
         Node *lane = c->team == TEAM_ALONG
                          ? thread_plus(t, thread_op(t, OP_MUL, t->member, thread_int(t, c->team)), turn)
                          : thread_plus(t, t->member, turn * (GRID_WARP / c->team));
         EACH_INSTR (instr, c->block->body) {
             Sharing share = c->shares[number_of(t->kernel, instr)];
-            Node **value = trip_entry(trip, instr), **kept = trip_entry(own, instr);
+            Node **value = iteration_entry(iteration, instr), **kept = iteration_entry(own, instr);
             if (share && is_early_load(c, instr)) *value = thread_shuffle(t, "from", *kept, lane);
-            if (share) lower_instr(t, trip, instr);
+            if (share) thread_run_instr(t, iteration, instr);
             if (share == SHARE_KEPT)
                 *kept =
                     turn ? thread_select(t, thread_op(t, OP_EQ, t->slot, thread_int(t, turn)), *value, *kept)
@@ -163,7 +163,7 @@ static void run_in_team(const Chunking *c, Node *start, Trip *own) {
     }
     EACH_INSTR (instr, c->block->body)
         if (!c->shares[number_of(t->kernel, instr)] || c->early[number_of(t->kernel, instr)])
-            lower_instr(t, own, instr);
+            thread_run_instr(t, own, instr);
 }
 
 static Range up_to(const Node *count) {
@@ -184,31 +184,33 @@ static Node *run_chunks_ahead(const Chunking *c, Node *count) {
     int length = c->trips * c->team;
     Node *zero = thread_int(t, 0), *end = NULL, *done = thread_variable(t, zero, up_to(count));
     node_open(t->nest, NODE_IF, thread_op(t, OP_LE, thread_int(t, length), count), 1);
-    Trip **next = load_chunk(c, zero);
+    Iteration **next = load_chunk(c, zero);
     for (int k = 0; k < c->trips; k++)
         EACH_INSTR (load, body)
             if (is_early_load(c, load))
-                *trip_entry(next[k], load) = thread_variable(t, *trip_entry(next[k], load), load->range);
+                *iteration_entry(next[k], load) =
+                    thread_variable(t, *iteration_entry(next[k], load), load->range);
     Node *start = open_chunks(c, zero, count, (double)USUAL_LENGTH / length, &end);
-    Trip **now = ARENA_ARRAY(t->nest->arena, Trip *, c->trips);
+    Iteration **now = ARENA_ARRAY(t->nest->arena, Iteration *, c->trips);
     for (int k = 0; k < c->trips; k++) {
-        now[k] = trip_at(c, start, k * c->team, c->team > 1 ? t->slot : NULL);
+        now[k] = iteration_at(c, start, k * c->team, c->team > 1 ? t->slot : NULL);
         EACH_INSTR (load, body)
-            if (is_early_load(c, load)) *trip_entry(now[k], load) = thread_get(t, *trip_entry(next[k], load));
+            if (is_early_load(c, load))
+                *iteration_entry(now[k], load) = thread_get(t, *iteration_entry(next[k], load));
     }
     Node *following = thread_plus(t, start, length);
     node_open(t->nest, NODE_IF, thread_op(t, OP_LT, following, end), 1);
-    Trip **loaded = load_chunk(c, following);
+    Iteration **loaded = load_chunk(c, following);
     for (int k = 0; k < c->trips; k++)
         EACH_INSTR (load, body)
             if (is_early_load(c, load))
-                node_set(t->nest, *trip_entry(next[k], load), *trip_entry(loaded[k], load));
+                node_set(t->nest, *iteration_entry(next[k], load), *iteration_entry(loaded[k], load));
     node_close(t->nest);
     for (int k = 0; k < c->trips; k++) {
         if (c->team > 1)
             run_in_team(c, thread_plus(t, start, (int64_t)k * c->team), now[k]);
         else
-            lower_region(t, now[k], body);
+            thread_run_region(t, now[k], body);
     }
     node_close(t->nest);
     node_set(t->nest, done, end);
@@ -216,24 +218,24 @@ static Node *run_chunks_ahead(const Chunking *c, Node *count) {
     return thread_get(t, done);
 }
 
-bool loop_ahead(Thread *t, Trip *trip, const Instr *block) {
+bool loop_ahead(Thread *t, Iteration *iteration, const Instr *block) {
     Chunking c;
-    if (!plan_chunks(t, block, t->schedule->tile.parts, &c)) return false;
-    c.t = t, c.outer = trip, c.team = t->team;
+    if (!plan_chunks(t, block, t->schedule->tile.store_sets, &c)) return false;
+    c.t = t, c.outer = iteration, c.team = t->team;
     if (c.team == TEAM_ALONG) c.trips /= 2;
     if (c.team > 1) find_shares(&c);
-    Node *count = thread_op(t, OP_MAX, trip_value(t, trip, block->args[0]), thread_int(t, 0));
+    Node *count = thread_op(t, OP_MAX, iteration_value(t, iteration, block->args[0]), thread_int(t, 0));
     count = thread_assume(t, count, range_ints(0, block->loop->iv[0]->range.hi + 1));
     Node *done = run_chunks_ahead(&c, count);
     // Fewer trips than a team's chunk are left. They still load ahead of each other, a few at a time.
     if (c.team > 1) {
         c.team = 1;
-        Trip **few = load_chunk(&c, open_chunks(&c, done, count, 1, &done));
-        for (int k = 0; k < c.trips; k++) lower_region(t, few[k], block->body);
+        Iteration **few = load_chunk(&c, open_chunks(&c, done, count, 1, &done));
+        for (int k = 0; k < c.trips; k++) thread_run_region(t, few[k], block->body);
         node_close(t->nest);
     }
-    lower_region(t, trip_at(&c, thread_open_for(t, (Counting){done, count, NULL, 1, 1}), 0, NULL),
-                 block->body);
+    thread_run_region(t, iteration_at(&c, thread_open_for(t, (Counting){done, count, NULL, 1, 1}), 0, NULL),
+                      block->body);
     node_close(t->nest);
     return true;
 }

@@ -12,7 +12,7 @@ enum { TEAM_ALONG = 8, TEAM_DOWN = 4 };
 // returns how many loads that is; -1 if their order matters.
 int early_find(const Kernel *kernel, const Region *body, bool *early);
 // False, with nothing built, for a loop whose loads are best left where they are.
-bool loop_ahead(Thread *t, Trip *trip, const Instr *block);
+bool loop_ahead(Thread *t, Iteration *iteration, const Instr *block);
 // The threads that could run each iteration together, or 1.
 int teams_size(const Thread *t);
 

@@ -1,4 +1,4 @@
-// Integers that come from packed bytes, and fit 16 bits, are computed for two columns in each word:
+// Integers that come from the bytes of words, and fit 16 bits, are computed for two columns in each word:
 //
 //     (<-1,0>p.G + <1,0>p.G) / 2     ->     (left + right) >> 1 & 0x7FFF7FFF
 //
@@ -11,7 +11,7 @@
 
 typedef struct {
     Thread *t;
-    const Trip *row;
+    const Iteration *row;
     Node *const *pairs;
 } Pairing;
 
@@ -34,7 +34,7 @@ static Node *both(Thread *t, int64_t value) {
 static Node *pair_of(const Pairing *p, const Instr *value) {
     if (value->op == OP_CONST) return both(p->t, value->imm.i);
     if (!fixed_in_row(p->t->kernel, value)) return p->pairs[number_of(p->t->kernel, value)];
-    return word_op(p->t, VECTOR_MUL, trip_value(p->t, p->row, value), both(p->t, 1));
+    return word_op(p->t, VECTOR_MUL, iteration_value(p->t, p->row, value), both(p->t, 1));
 }
 
 static bool is_narrow(Range range) {
@@ -92,13 +92,13 @@ static Node *choice(const Pairing *p, const Instr *condition, const Instr *yes, 
     Node *a = pair_of(p, yes), *b = pair_of(p, no), *truths = NULL;
     Range range = range_union(yes->range, no->range);
     if (fixed_in_row(t->kernel, condition)) {
-        Node *holds = thread_op(t, OP_NE, trip_value(t, p->row, condition), thread_int(t, 0));
+        Node *holds = thread_op(t, OP_NE, iteration_value(t, p->row, condition), thread_int(t, 0));
         return word_op(t, VECTOR_ADD, b, word_op(t, VECTOR_MUL, word_op(t, VECTOR_SUB, a, b), holds));
     }
     if (!range_fits(condition->range, 0, 1) || !is_narrow(range)) return NULL;
     truths = pair_of(p, condition);
     if (fixed_in_row(t->kernel, yes) && fixed_in_row(t->kernel, no)) {
-        Node *step = thread_op(t, OP_SUB, trip_value(t, p->row, yes), trip_value(t, p->row, no));
+        Node *step = thread_op(t, OP_SUB, iteration_value(t, p->row, yes), iteration_value(t, p->row, no));
         return word_op(t, VECTOR_ADD, b, word_op(t, VECTOR_MUL, truths, step));
     }
     Node *mask = word_op(t, VECTOR_MUL, truths, thread_int(t, UINT16_MAX));
@@ -119,8 +119,8 @@ static Node *paired(const Pairing *p, const Instr *instr) {
     case OP_ADD:
     case OP_SUB: return word_op(t, alike[instr->op], a, b);
     case OP_MUL:
-        if (fixed_in_row(t->kernel, x)) return word_op(t, VECTOR_MUL, b, trip_value(t, p->row, x));
-        return fixed_in_row(t->kernel, y) ? word_op(t, VECTOR_MUL, a, trip_value(t, p->row, y)) : NULL;
+        if (fixed_in_row(t->kernel, x)) return word_op(t, VECTOR_MUL, b, iteration_value(t, p->row, x));
+        return fixed_in_row(t->kernel, y) ? word_op(t, VECTOR_MUL, a, iteration_value(t, p->row, y)) : NULL;
     case OP_SHL: return small_count ? word_op(t, VECTOR_SHL_BY, a, thread_int(t, y->imm.i)) : NULL;
     case OP_SHR: return small_count && is_unsigned(x) ? shifted_down(t, a, (int)y->imm.i) : NULL;
     case OP_DIV: return quotient(p, x, y);
@@ -146,7 +146,7 @@ static Node *paired(const Pairing *p, const Instr *instr) {
     }
 }
 
-Node *pair_of_instr(Thread *t, const Trip *row, Node *const *pairs, const Instr *instr) {
+Node *pair_of_instr(Thread *t, const Iteration *row, Node *const *pairs, const Instr *instr) {
     if (!ir_is(instr, IS_PURE) || fixed_in_row(t->kernel, instr) || instr->type != TYPE_INT ||
         !is_narrow(instr->range))
         return NULL;

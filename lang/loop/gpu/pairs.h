@@ -5,7 +5,7 @@
 #include "lang/loop/gpu/thread.h"
 
 // `pairs` has, by number, the words for two columns; NULL where a value has none.
-Node *pair_of_instr(Thread *t, const Trip *row, Node *const *pairs, const Instr *instr);
+Node *pair_of_instr(Thread *t, const Iteration *row, Node *const *pairs, const Instr *instr);
 Node *word_op(Thread *t, VectorOp op, Node *a, Node *b);
 Node *word_permute(Thread *t, Node *low, Node *high, Node *choice);
 

@@ -80,7 +80,7 @@ static void merge_in_warp(Thread *t, Results variables, Node *thread, Node *end,
     node_open(t->nest, NODE_IF, thread_op(t, OP_AND, leads, thread_op(t, OP_LT, thread, end)), 1);
     Node *warp = thread_op(t, OP_DIV, thread, thread_int(t, GRID_WARP));
     for (int at = 0; at < t->kernel->result_count; at++)
-        thread_store(t, NULL, to, slot_of(t, warp, at), thread_pack(t, thread_get(t, variables[at])));
+        thread_store(t, NULL, to, slot_of(t, warp, at), thread_to_bits(t, thread_get(t, variables[at])));
     node_close(t->nest);
 }
 
@@ -89,7 +89,7 @@ void results_start_group(Thread *t) {
         const Use *use = t->kernel->uses.items[k];
         if (use->result < 0) continue;
         Node *bits = thread_name(t, TYPE_INT, range_any(), "S(%d).i", use->slot);
-        node_set(t->nest, t->places[k].node, thread_unpack(t, t->places[k].node->type, bits));
+        node_set(t->nest, t->places[k].node, thread_from_bits(t, t->places[k].node->type, bits));
         node_set(t->nest, t->places[k].flag, thread_int(t, 0));
     }
 }
@@ -105,7 +105,7 @@ static Results load_results(Thread *t, Results like, Node *from, Node *record) {
     for (int at = 0; at < t->kernel->result_count; at++) {
         Node *bits = thread_load(t, NULL, from, slot_of(t, record, at), range_any(), false);
         values[at] =
-            thread_unpack(t, like[at]->type, at % 2 ? thread_assume(t, bits, like[at]->range) : bits);
+            thread_from_bits(t, like[at]->type, at % 2 ? thread_assume(t, bits, like[at]->range) : bits);
     }
     return values;
 }

@@ -7,18 +7,18 @@
 // of which the last are cheapest. The runtime may time those that come close to the best.
 #include "lang/loop/gpu/schedule.h"
 
-#include "lang/loop/differences.h"
 #include "lang/loop/gpu/columns.h"
 #include "lang/loop/gpu/cost.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/halos.h"
 #include "lang/loop/gpu/loops.h"
-#include "lang/loop/gpu/parts.h"
 #include "lang/loop/gpu/results.h"
 #include "lang/loop/gpu/squares.h"
+#include "lang/loop/gpu/store_sets.h"
 #include "lang/loop/gpu/windows.h"
 #include "lang/loop/gpu/words.h"
 #include "lang/loop/gpu/yuv.h"
+#include "lang/loop/scalar/differences.h"
 
 #include <math.h>
 
@@ -35,8 +35,8 @@ typedef struct {
     int count;
 } Tiles;
 
-static void offer(Tiles *tiles, GpuLayout layout, int columns, int rows, int parts) {
-    tiles->items[tiles->count++] = (Tile){layout, columns, rows, parts, .threads = 1};
+static void offer(Tiles *tiles, GpuLayout layout, int columns, int rows, int store_sets) {
+    tiles->items[tiles->count++] = (Tile){layout, columns, rows, store_sets, .threads = 1};
 }
 
 // Events, and results whose order can show, are put in raster order by their group. It then has one row.
@@ -59,7 +59,7 @@ static void offer_columns(const Thread *t, Tiles *tiles) {
         offer(tiles, LAYOUT_COLUMNS, 1, rows, 1);
 }
 
-static void offer_words(const Thread *t, int parts, Tiles *tiles) {
+static void offer_words(const Thread *t, int store_sets, Tiles *tiles) {
     const int heights[] = {1 + t->fusion->output.shift_y, 4, 8};
     int reach = words_reach(t);
     bool converts = t->fusion->unpacks || t->fusion->packs;
@@ -67,7 +67,7 @@ static void offer_words(const Thread *t, int parts, Tiles *tiles) {
         for (int k = 0; k < (reach ? COUNT_OF(heights) : 1); k++)
             if (t->kernel->weight * columns * heights[k] <= MOST_WORK &&
                 !(converts && columns * heights[k] > MOST_CONVERTED))
-                offer(tiles, LAYOUT_WORDS, columns, heights[k], k ? parts : 1);
+                offer(tiles, LAYOUT_WORDS, columns, heights[k], k ? store_sets : 1);
 }
 
 static void offer_halos(const Thread *t, Tiles *tiles) {
@@ -80,7 +80,7 @@ static void offer_halos(const Thread *t, Tiles *tiles) {
     }
 }
 
-static void offer_tiles(const Thread *t, int parts, Tiles *tiles) {
+static void offer_tiles(const Thread *t, int store_sets, Tiles *tiles) {
     if (t->fusion->packs) {
         offer(tiles, LAYOUT_SQUARES, SQUARE_COLUMNS, 1 + t->fusion->output.shift_y, 1);
         if (yuv_packs_words(t)) offer_words(t, 1, tiles);
@@ -92,9 +92,10 @@ static void offer_tiles(const Thread *t, int parts, Tiles *tiles) {
     }
     int team = teams_size(t);
     if (team > 1)
-        tiles->items[tiles->count++] = (Tile){LAYOUT_TEAMS, GRID_WARP / team, 1, parts, .threads = GRID_WARP};
+        tiles->items[tiles->count++] =
+            (Tile){LAYOUT_TEAMS, GRID_WARP / team, 1, store_sets, .threads = GRID_WARP};
     offer_columns(t, tiles);
-    offer_words(t, parts, tiles);
+    offer_words(t, store_sets, tiles);
     offer_halos(t, tiles);
 }
 
@@ -127,11 +128,12 @@ const GpuSchedule *schedule_for_gpu(Arena *arena, const Kernel *kernel, const Si
                                     const YuvFusion *fusion, int choice) {
     intervals_find(kernel, classes, SPECULATE_NOTHING);
     int count = kernel->values.count, built = 0, close = 1;
-    int8_t *parts = ARENA_ARRAY(arena, int8_t, count);
-    Thread t = {kernel,         &(Nest){.arena = arena}, .fusion = fusion, .count = count,
-                .parts = parts, .part = EVERY_PART,      .team = 1};
+    int8_t *set_of_store = ARENA_ARRAY(arena, int8_t, count);
+    Thread t = {kernel,         &(Nest){.arena = arena},      .fusion = fusion,
+                .count = count, .set_of_store = set_of_store, .store_set = EVERY_SET,
+                .team = 1};
     Tiles tiles = {0};
-    offer_tiles(&t, parts_find(arena, kernel, count, parts), &tiles);
+    offer_tiles(&t, store_sets_find(arena, kernel, count, set_of_store), &tiles);
     GpuSchedule *ranked[MOST_TILES] = {build(t, tiles.items[built++])};
     for (int k = 1; k < tiles.count; k++) {
         GpuSchedule *schedule = build(t, tiles.items[k]);
@@ -163,5 +165,5 @@ void tile_describe(Tile tile, Text *out) {
                     tile.rows);
         break;
     }
-    if (tile.parts > 1) text_format(out, ", in %d parts", tile.parts);
+    if (tile.store_sets > 1) text_format(out, ", in %d parts", tile.store_sets);
 }

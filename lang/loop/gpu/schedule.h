@@ -14,12 +14,12 @@ typedef enum {
     LAYOUT_SQUARES, // a thread runs the pixels under a chroma sample, and packs them
 } GpuLayout;
 
-// A *group* is `columns` neighbouring iterations in each of `rows` rows, and does one of the `parts` of their
-// work. Unless one thread runs several columns, a small launch may give it fewer rows: one, or for a thread
+// A *group* is `columns` neighbouring iterations in each of `rows` rows, and makes one of their `store_sets`.
+// Unless one thread runs several columns, a small launch may give it fewer rows: one, or for a thread
 // block a multiple of FEWEST_TILE_ROWS.
 typedef struct {
     GpuLayout layout;
-    int columns, rows, parts;
+    int columns, rows, store_sets;
     int threads;        // that run a group: one, a warp or a thread block
     bool in_warps;      // a thread block must be whole warps
     const Use *counted; // the histogram that thread blocks count apart, if it has at most GRID_SHARED_CELLS
@@ -29,7 +29,7 @@ typedef struct {
 
 // These are as in a YuvTask.
 typedef struct {
-    uint8_t shift_x, shift_y, fields, wide, deep, origin_deep;
+    uint8_t shift_x, shift_y, fields, sample_type, deep, origin_deep;
 } YuvLayout;
 
 // The conversions that a kernel does itself, with their tasks as its last arguments. Zeroed is none.

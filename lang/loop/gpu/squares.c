@@ -16,10 +16,10 @@ enum { PACK_PIXEL_COST = 2 * STORE_COST + 2 * LOAD_COST + 40 };
 
 static Node *run_pixel(Thread *t, bool interior, Node *x, Node *y) {
     const Kernel *kernel = t->kernel;
-    Trip *trip = trip_of_kernel(t, t->inputs, interior);
+    Iteration *iteration = iteration_of_kernel(t, t->inputs, interior);
     Node **stored = ARENA_ARRAY(t->nest->arena, Node *, kernel->uses.count);
-    grid_place(t, trip, x, y);
-    lower_region(t, trip, kernel->root->body);
+    grid_place(t, iteration, x, y);
+    thread_run_region(t, iteration, kernel->root->body);
     for (int k = 0; k < kernel->uses.count; k++)
         if (t->places[k].stored) stored[k] = thread_get(t, t->places[k].stored);
     return yuv_colour_of(t, stored, false, x, y);

@@ -1,20 +1,20 @@
-// Lowers a kernel's instructions to a thread's nodes, one trip at a time.
+// Lowers a kernel's instructions to a thread's nodes, one iteration at a time.
 #ifndef VPI_LANG_LOOP_GPU_STATEMENTS_H
 #define VPI_LANG_LOOP_GPU_STATEMENTS_H
 
 #include "lang/loop/gpu/thread.h"
 
-Trip *trip_of_kernel(Thread *t, const Trip *outer, bool interior);
-Trip *trip_of_loop(Thread *t, const Trip *outer, const Instr *block);
-Node *trip_value(Thread *t, const Trip *trip, const Instr *value);
-static inline Node **trip_entry(Trip *trip, const Instr *value) {
-    return &trip->nodes[number_of(trip->kernel, value) - trip->first];
+Iteration *iteration_of_kernel(Thread *t, const Iteration *outer, bool interior);
+Iteration *iteration_of_loop(Thread *t, const Iteration *outer, const Instr *block);
+Node *iteration_value(Thread *t, const Iteration *iteration, const Instr *value);
+static inline Node **iteration_entry(Iteration *iteration, const Instr *value) {
+    return &iteration->nodes[number_of(iteration->kernel, value) - iteration->first];
 }
-// Does nothing for a value that the trip has been given.
-void lower_instr(Thread *t, Trip *trip, const Instr *instr);
-void lower_region(Thread *t, Trip *trip, const Region *region);
-Node *lower_offset(Thread *t, const Trip *trip, const Instr *access);
+// Does nothing for a value that the iteration has been given.
+void thread_run_instr(Thread *t, Iteration *iteration, const Instr *instr);
+void thread_run_region(Thread *t, Iteration *iteration, const Region *region);
+Node *thread_offset(Thread *t, const Iteration *iteration, const Instr *access);
 // The value of a STORE or an UPDATE, as a cell holds it.
-Node *lower_cell_value(Thread *t, const Trip *trip, const Instr *store);
+Node *thread_cell_value(Thread *t, const Iteration *iteration, const Instr *store);
 
 #endif

@@ -9,15 +9,15 @@
 #include "lang/loop/gpu/schedule.h"
 
 // The nodes for one run of a region: of the instructions that are numbered from `first` up to `end`. Others,
-// and those that it lacks, are its outer trip's.
-typedef struct Trip {
+// and those that it lacks, are its outer iteration's.
+typedef struct Iteration {
     const Kernel *kernel;
-    const struct Trip *outer;
+    const struct Iteration *outer;
     int first, end;
     bool interior; // its indexes need no border rule
     int window;    // its place in a strip of them
     Node *nodes[];
-} Trip;
+} Iteration;
 
 typedef struct {
     Node *node;       // a variable, a number that is only read, or a buffer's cells
@@ -31,21 +31,21 @@ typedef struct {
     Nest *nest;
     GpuSchedule *schedule;
     const YuvFusion *fusion;
-    int count;           // of the kernel's numbered values
-    const int8_t *parts; // by number: the part of each store
-    int part;            // whose stores are being made, or EVERY_PART
-    VarNodes *places;    // by use
-    Trip *inputs;
+    int count;                  // of the kernel's numbered values
+    const int8_t *set_of_store; // by number
+    int store_set;              // whose stores are being made, or EVERY_SET
+    VarNodes *places;           // by use
+    Iteration *inputs;
     Node *group, *live;            // the group's number, and whether the launch has it
     Node *first, *row, *rows_left; // its corner, and the launch's rows from there on
-    Node *part_number;             // of the group
+    Node *set_number;              // of the group
     Node *done, *ticks;            // the scope round the group, and the trips since it asked whether to stop
     Node *member, *slot;           // a team's place in its warp, and a thread's in its team
     int team;                      // threads in a team, or 1
     Node **window_sums;            // by the number of an inner block
 } Thread;
 
-enum { EVERY_PART = -1 };
+enum { EVERY_SET = -1 };
 // For the cost model: what reaching global memory is worth in instructions, and how often the interior's code
 // runs and the border's.
 enum { LOAD_COST = 4, STORE_COST = 4 };

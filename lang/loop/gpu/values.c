@@ -171,16 +171,16 @@ Node *thread_open_for(Thread *t, Counting counting) {
     return node_append(t->nest, (Node){.kind = NODE_COUNTER, .type = TYPE_INT, .range = range});
 }
 
-Node *thread_pack(Thread *t, Node *value) {
+Node *thread_to_bits(Thread *t, Node *value) {
     if (value->type == TYPE_INT) return value;
-    const char *name = value->type == TYPE_FLOAT ? "pack_float" : "pack_double";
+    const char *name = value->type == TYPE_FLOAT ? "scalar_of_float" : "scalar_of_double";
     return thread_call(t, CALL_PURE,
                        (Node){.text = name, .type = TYPE_INT, .range = range_any(), .args = {value}});
 }
 
-Node *thread_unpack(Thread *t, IrType type, Node *bits) {
+Node *thread_from_bits(Thread *t, IrType type, Node *bits) {
     if (type == TYPE_INT) return bits;
-    const char *name = type == TYPE_FLOAT ? "unpack_float" : "unpack_double";
+    const char *name = type == TYPE_FLOAT ? "float_of_scalar" : "double_of_scalar";
     return thread_call(t, CALL_PURE,
                        (Node){.text = name, .type = type, .range = range_any(), .args = {bits}});
 }

@@ -42,8 +42,8 @@ typedef struct {
 } Counting;
 Node *thread_open_for(Thread *t, Counting counting);
 // A number as the bits of a Scalar, and back.
-Node *thread_pack(Thread *t, Node *value);
-Node *thread_unpack(Thread *t, IrType type, Node *bits);
+Node *thread_to_bits(Thread *t, Node *value);
+Node *thread_from_bits(Thread *t, IrType type, Node *bits);
 // Its place in its warp.
 Node *thread_lane(Thread *t);
 

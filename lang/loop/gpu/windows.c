@@ -1,14 +1,14 @@
-// Sums of absolute differences (lang/loop/differences.c), as calls of sums_gpu.h. Where windows slide, the
-// first of a thread's iterations sums all of their windows:
+// Sums of absolute differences (lang/loop/scalar/differences.c), as calls of sums_gpu.h. Where windows slide,
+// the first of a thread's iterations sums all of their windows:
 //
 //     for (j, i) cost += abs(a[x + i, y + j] - b[i, j]);   ->   if (window == 0) sums[0 .. 7] = strip(a, b);
 //                                                               cost += sums[window];
 #include "lang/loop/gpu/windows.h"
 
-#include "lang/loop/differences.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
+#include "lang/loop/scalar/differences.h"
 
 static void make_sums(Thread *t) {
     DifferenceSum sum, part;
@@ -30,10 +30,10 @@ void windows_run(Thread *t) {
     for (int window = 0; window < WINDOWS_IN_STRIP; window++) {
         Node *column = thread_plus(t, t->first, window);
         node_open(t->nest, NODE_IF, thread_op(t, OP_LT, column, grid_count(t, 0)), 1);
-        Trip *trip = trip_of_kernel(t, t->inputs, false);
-        trip->window = window;
-        grid_place(t, trip, column, t->row);
-        lower_region(t, trip, t->kernel->root->body);
+        Iteration *iteration = iteration_of_kernel(t, t->inputs, false);
+        iteration->window = window;
+        grid_place(t, iteration, column, t->row);
+        thread_run_region(t, iteration, t->kernel->root->body);
         node_close(t->nest);
     }
     node_close(t->nest);

@@ -9,12 +9,12 @@
 #include "lang/loop/gpu/words.h"
 
 #include "lang/ir/apply.h"
-#include "lang/loop/affine.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/pairs.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
 #include "lang/loop/gpu/yuv.h"
+#include "lang/loop/index/affine.h"
 
 enum { MOST_PATCHES = 48, FURTHEST = 16, QUAD = 16 };
 
@@ -28,9 +28,9 @@ typedef struct {
 } Patch;
 
 typedef struct {
-    const Patch *patch; // NULL for an instruction that is not a packed access
+    const Patch *patch; // NULL for an instruction that is no access by words
     int dx, dy;
-} PackedAccess;
+} WordAccess;
 
 typedef struct {
     const Kernel *kernel;
@@ -42,8 +42,8 @@ typedef struct {
     bool redoes;
     Patch patches[MOST_PATCHES];
     int count;
-    PackedAccess *packed; // by number
-} WordPacking;
+    WordAccess *accesses; // by number
+} WordPlan;
 
 // A counter plus a small constant, perhaps under a border rule.
 typedef struct {
@@ -65,7 +65,7 @@ static bool clamps(const Instr *edge) {
     return ir_is_int(edge->args[2], BORDER_CLAMP) || ir_is_int(edge->args[2], BORDER_CONSTANT);
 }
 
-static bool can_pack(const Thread *t, const Instr *access) {
+static bool fits_words(const Thread *t, const Instr *access) {
     const Kernel *kernel = t->kernel;
     if ((access->op != OP_LOAD && access->op != OP_STORE) || ir_buffer(access)->cell != CELL_BYTE ||
         ir_index_count(access) != 2 || !ir_is_int(access->args[0], 1) ||
@@ -90,58 +90,58 @@ static bool agrees(Position position, const Instr *edge, const Instr *count) {
            ir_same_int(edge->args[2], position.edge->args[2]);
 }
 
-static void add_access(WordPacking *packing, const Instr *access, Position column, Position row) {
-    Instr *const *counts = packing->kernel->root->args;
+static void add_access(WordPlan *plan, const Instr *access, Position column, Position row) {
+    Instr *const *counts = plan->kernel->root->args;
     const Instr *lone_row = row.known ? NULL : access->args[2];
-    Patch *patch = packing->patches, *end = patch + packing->count;
+    Patch *patch = plan->patches, *end = patch + plan->count;
     while (patch < end &&
            !(patch->buffer == ir_buffer(access) && patch->lone_row == lone_row &&
              agrees(column, patch->column_edge, counts[0]) && agrees(row, patch->row_edge, counts[1])))
         patch++;
     if (patch == end) {
-        if (packing->count == MOST_PATCHES) return;
+        if (plan->count == MOST_PATCHES) return;
         int start = column.edge ? 0 : column.shift;
         *patch =
             (Patch){ir_buffer(access), column.edge, row.edge, lone_row, start, start, row.shift, row.shift};
-        packing->count++;
+        plan->count++;
     }
     patch->left = (int)lesser(patch->left, column.shift);
     patch->right = (int)greater(patch->right, column.shift);
     patch->top = (int)lesser(patch->top, row.shift);
     patch->bottom = (int)greater(patch->bottom, row.shift);
-    packing->packed[number_of(packing->kernel, access)] = (PackedAccess){patch, column.shift, row.shift};
+    plan->accesses[number_of(plan->kernel, access)] = (WordAccess){patch, column.shift, row.shift};
 }
 
 // Accesses with border rules go first, so that those without can join their patches.
-static void find_patches(const Thread *t, bool overhang, WordPacking *packing) {
+static void find_patches(const Thread *t, bool overhang, WordPlan *plan) {
     const Kernel *kernel = t->kernel;
-    *packing = (WordPacking){kernel, overhang, .packed = ARENA_ARRAY(t->nest->arena, PackedAccess, t->count)};
+    *plan = (WordPlan){kernel, overhang, .accesses = ARENA_ARRAY(t->nest->arena, WordAccess, t->count)};
     for (int rules = 2; rules >= 0; rules--)
         EACH_INSTR (access, kernel->root->body) {
-            if (!can_pack(t, access)) continue;
+            if (!fits_words(t, access)) continue;
             Position column = position_of(kernel, access->args[1], 0),
                      row = position_of(kernel, access->args[2], 1);
             if (!overhang) column.edge = NULL;
-            if ((column.edge != NULL) + (row.edge != NULL) == rules) add_access(packing, access, column, row);
+            if ((column.edge != NULL) + (row.edge != NULL) == rules) add_access(plan, access, column, row);
         }
 }
 
-static bool only_stores_patches(const WordPacking *packing) {
-    const Kernel *kernel = packing->kernel;
+static bool only_stores_patches(const WordPlan *plan) {
+    const Kernel *kernel = plan->kernel;
     if (kernel->result_count || kernel->events.count) return false;
     EACH_COMPILED (instr, kernel) {
         if (!instr->var || use_of(kernel, instr->var)->role == ROLE_PRIVATE) continue;
-        if (!(instr->flags & FLAG_COVERS) || !packing->packed[number_of(packing->kernel, instr)].patch)
+        if (!(instr->flags & FLAG_COVERS) || !plan->accesses[number_of(plan->kernel, instr)].patch)
             return false;
     }
     return true;
 }
 
-static void find_packing(const Thread *t, WordPacking *packing) {
-    find_patches(t, true, packing);
-    if (!only_stores_patches(packing)) find_patches(t, false, packing);
+static void plan_words(const Thread *t, WordPlan *plan) {
+    find_patches(t, true, plan);
+    if (!only_stores_patches(plan)) find_patches(t, false, plan);
     EACH_INSTR (instr, t->kernel->root->body)
-        packing->redoes |= packing->overhang && !t->fusion->packs && instr->flags & FLAG_RARE;
+        plan->redoes |= plan->overhang && !t->fusion->packs && instr->flags & FLAG_RARE;
 }
 
 int words_reach(const Thread *t) {
@@ -152,30 +152,30 @@ int words_reach(const Thread *t) {
         if (ir_is_access(access) && ir_buffer(access)->cell != CELL_BYTE &&
             !fixed_in_row(kernel, access->args[1]) && !comes_from_cells(kernel, access->args[1]))
             return -1;
-    WordPacking packing;
-    find_packing(t, &packing);
-    if (!packing.count || (t->fusion->packs && !packing.overhang)) return -1;
+    WordPlan plan;
+    plan_words(t, &plan);
+    if (!plan.count || (t->fusion->packs && !plan.overhang)) return -1;
     int reach = 0;
-    for (int k = 0; k < packing.count && packing.overhang && !packing.redoes; k++)
-        reach = (int)greater(reach, packing.patches[k].bottom - packing.patches[k].top);
+    for (int k = 0; k < plan.count && plan.overhang && !plan.redoes; k++)
+        reach = (int)greater(reach, plan.patches[k].bottom - plan.patches[k].top);
     return reach;
 }
 
 // One row of the tile.
 typedef struct {
     Thread *t;
-    const WordPacking *packing;
+    const WordPlan *plan;
     int pixels, down;
-    Trip *trip;            // with what is the same all along it
+    Iteration *iteration;  // with what is the same all along it
     Node *upper[QUAD / 4]; // where it packs YUV: the colours of the first row that shares its chroma
 } TileRow;
 
 static Node *input(const TileRow *r, const Instr *value) {
-    return trip_value(r->t, r->trip, value);
+    return iteration_value(r->t, r->iteration, value);
 }
 
 // Rows past the launch's last repeat it, so that they read nothing that it does not.
-static Node *row_of(const TileRow *r, const PackedAccess *access) {
+static Node *row_of(const TileRow *r, const WordAccess *access) {
     Thread *t = r->t;
     const Patch *patch = access->patch;
     if (patch->lone_row) return input(r, patch->lone_row);
@@ -187,7 +187,7 @@ static Node *row_of(const TileRow *r, const PackedAccess *access) {
     return edge ? thread_pure(t, OP_EDGE, row, input(r, edge->args[1]), input(r, edge->args[2])) : row;
 }
 
-static Node *address(const TileRow *r, const PackedAccess *access, Node *column) {
+static Node *address(const TileRow *r, const WordAccess *access, Node *column) {
     const VarNodes *place = &r->t->places[use_index(r->t->kernel, access->patch->buffer)];
     Node model = {.text = "byte_at", .type = TYPE_BUFFER, .constant = place->node->constant, .cost = 2};
     model.args[0] = place->node, model.args[1] = column;
@@ -199,7 +199,7 @@ static Node *word_call(Thread *t, CallKind kind, const char *name, int cost, Nod
     return thread_call(t, kind, (Node){.text = name, .vector = true, .args = {a, b, c}, .cost = cost});
 }
 
-static Node *load_word(const TileRow *r, const PackedAccess *access, Node *column, int word, bool in_quad) {
+static Node *load_word(const TileRow *r, const WordAccess *access, Node *column, int word, bool in_quad) {
     Thread *t = r->t;
     int channel = yuv_unpacked_channel(t, access->patch->buffer);
     if (channel >= 0) return yuv_load_word(t, channel, thread_plus(t, column, 4L * word), row_of(r, access));
@@ -213,7 +213,7 @@ static Node *load_word(const TileRow *r, const PackedAccess *access, Node *colum
 // Words are counted from that of the tile's first column. Where a row's end pixels repeat outwards, each is
 // permuted, without a branch: those on the left are read singly, and the others take what they lack from the
 // word before.
-static Node *word_of(const TileRow *r, const PackedAccess *access, int word) {
+static Node *word_of(const TileRow *r, const WordAccess *access, int word) {
     Thread *t = r->t;
     const Patch *patch = access->patch;
     const Instr *edge = patch->column_edge;
@@ -247,7 +247,7 @@ static int first_column_of_pair(int pair) {
 }
 
 // A pair has two columns that are two apart.
-static Node *loaded_pair(const TileRow *r, const PackedAccess *access, int pair) {
+static Node *loaded_pair(const TileRow *r, const WordAccess *access, int pair) {
     Thread *t = r->t;
     int column = first_column_of_pair(pair) + access->dx;
     Node *zero = thread_int(t, 0), *choice = thread_int(t, column & 1 ? 0x4341 : 0x4240);
@@ -269,7 +269,7 @@ static Node *half_of(Thread *t, Node *pair, int place, Range range) {
     return thread_call(t, CALL_PURE, model);
 }
 
-// By number: the words of a packed store, as far as they are filled.
+// By number: the words of a store, as far as they are filled.
 typedef Node *(*Stored)[QUAD / 4];
 
 static void put_bytes(Thread *t, Node **word, Node *bytes, int place) {
@@ -282,9 +282,9 @@ static Node **run_pair(const TileRow *r, int pair, Stored stored) {
     Node **pairs = ARENA_ARRAY(t->nest->arena, Node *, t->count);
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(t->kernel, instr);
-        const PackedAccess *access = &r->packing->packed[number];
+        const WordAccess *access = &r->plan->accesses[number];
         if (!access->patch)
-            pairs[number] = pair_of_instr(t, r->trip, pairs, instr);
+            pairs[number] = pair_of_instr(t, r->iteration, pairs, instr);
         else if (instr->op == OP_LOAD)
             pairs[number] = loaded_pair(r, access, pair);
         else if (!fixed_in_row(t->kernel, instr->args[3]) &&
@@ -297,53 +297,51 @@ static Node **run_pair(const TileRow *r, int pair, Stored stored) {
 // Returns whether the column would take a rare branch that was left out.
 static Node *run_pixel(const TileRow *r, int pixel, Node *const *pairs, Stored stored) {
     Thread *t = r->t;
-    Trip *trip = trip_of_kernel(t, r->trip, r->trip->interior);
+    Iteration *iteration = iteration_of_kernel(t, r->iteration, r->iteration->interior);
     Node *zero = thread_int(t, 0), *again = zero;
-    grid_place(t, trip,
-               r->packing->overhang ? thread_op(t, OP_MIN, thread_plus(t, t->first, pixel),
-                                                thread_plus(t, grid_count(t, 0), -1))
-                                    : thread_plus(t, grid_counter(t, 0, t->first, r->pixels), pixel),
+    grid_place(t, iteration,
+               r->plan->overhang ? thread_op(t, OP_MIN, thread_plus(t, t->first, pixel),
+                                             thread_plus(t, grid_count(t, 0), -1))
+                                 : thread_plus(t, grid_counter(t, 0, t->first, r->pixels), pixel),
                NULL);
     EACH_INSTR (instr, t->kernel->root->body) {
         int number = number_of(t->kernel, instr);
-        const PackedAccess *access = &r->packing->packed[number];
+        const WordAccess *access = &r->plan->accesses[number];
         if (access->patch && instr->op == OP_LOAD) {
             Node *word = word_of(r, access, (pixel + access->dx) >> 2);
-            *trip_entry(trip, instr) = byte_of(t, word, (pixel + access->dx) & 3);
+            *iteration_entry(iteration, instr) = byte_of(t, word, (pixel + access->dx) & 3);
         } else if (access->patch) {
             if (!pairs[number])
-                put_bytes(t, &stored[number][pixel / 4], lower_cell_value(t, trip, instr), pixel % 4);
+                put_bytes(t, &stored[number][pixel / 4], thread_cell_value(t, iteration, instr), pixel % 4);
         } else if (pairs[number]) {
-            *trip_entry(trip, instr) = half_of(t, pairs[number], pixel >> 1 & 1, instr->range);
-        } else if (r->packing->redoes && instr->flags & FLAG_RARE) {
-            again =
-                thread_op(t, OP_OR, again, thread_op(t, OP_NE, trip_value(t, trip, instr->args[0]), zero));
+            *iteration_entry(iteration, instr) = half_of(t, pairs[number], pixel >> 1 & 1, instr->range);
+        } else if (r->plan->redoes && instr->flags & FLAG_RARE) {
+            again = thread_op(t, OP_OR, again,
+                              thread_op(t, OP_NE, iteration_value(t, iteration, instr->args[0]), zero));
         } else {
-            lower_instr(t, trip, instr);
+            thread_run_instr(t, iteration, instr);
         }
     }
     return again;
 }
 
 // Whether each byte of every patch belongs to one thread, as in a filter of single pixels.
-static bool is_streaming(const WordPacking *packing) {
-    for (int k = 0; k < packing->count; k++) {
-        const Patch *patch = &packing->patches[k];
+static bool is_streaming(const WordPlan *plan) {
+    for (int k = 0; k < plan->count; k++) {
+        const Patch *patch = &plan->patches[k];
         if (patch->left || patch->right || patch->top != patch->bottom || patch->column_edge ||
             patch->lone_row)
             return false;
     }
-    return packing->overhang;
+    return plan->overhang;
 }
 
 static void store_words(const TileRow *r, const Instr *store, Node *const *words) {
     Thread *t = r->t;
-    if (t->part != EVERY_PART && t->parts[number_of(t->kernel, store)] != t->part) return;
+    if (t->store_set != EVERY_SET && t->set_of_store[number_of(t->kernel, store)] != t->store_set) return;
     Node call = {.cost = r->pixels == QUAD ? 2 * STORE_COST : STORE_COST};
-    call.text = r->pixels != QUAD          ? "store_word"
-                : is_streaming(r->packing) ? "store_streaming"
-                                           : "store_quad";
-    call.args[0] = address(r, &r->packing->packed[number_of(t->kernel, store)], t->first);
+    call.text = r->pixels != QUAD ? "store_word" : is_streaming(r->plan) ? "store_streaming" : "store_quad";
+    call.args[0] = address(r, &r->plan->accesses[number_of(t->kernel, store)], t->first);
     call.args[1] = r->down ? thread_op(t, OP_LT, thread_int(t, r->down), t->rows_left) : thread_int(t, 1);
     for (int k = 0; k < r->pixels / 4; k++) call.args[2 + k] = words[k];
     thread_call(t, CALL_DONE, call);
@@ -353,7 +351,7 @@ static void pack_words(TileRow *r, Stored stored) {
     Thread *t = r->t;
     int pairs = t->fusion->output.shift_y;
     Node **words = ARENA_ARRAY(t->nest->arena, Node *, t->kernel->uses.count);
-    Node *row = *trip_entry(r->trip, t->kernel->root->loop->iv[1]);
+    Node *row = *iteration_entry(r->iteration, t->kernel->root->loop->iv[1]);
     for (int k = 0; k < r->pixels / 4; k++) {
         EACH_INSTR (store, t->kernel->root->body)
             if (store->op == OP_STORE)
@@ -382,12 +380,12 @@ static void run_row(TileRow *r) {
     Thread *t = r->t;
     const Region *body = t->kernel->root->body;
     Node *down = thread_op(t, OP_MIN, thread_int(t, r->down), thread_plus(t, t->rows_left, -1));
-    r->trip = trip_of_kernel(t, t->inputs, !r->packing->overhang);
-    grid_place(t, r->trip, NULL, r->down ? thread_index(t, OP_ADD, t->row, down) : t->row);
+    r->iteration = iteration_of_kernel(t, t->inputs, !r->plan->overhang);
+    grid_place(t, r->iteration, NULL, r->down ? thread_index(t, OP_ADD, t->row, down) : t->row);
     EACH_INSTR (instr, body)
-        if (fixed_in_row(t->kernel, instr)) lower_instr(t, r->trip, instr);
+        if (fixed_in_row(t->kernel, instr)) thread_run_instr(t, r->iteration, instr);
     EACH_INSTR (load, body) {
-        const PackedAccess *access = &r->packing->packed[number_of(t->kernel, load)];
+        const WordAccess *access = &r->plan->accesses[number_of(t->kernel, load)];
         for (int at = 0; access->patch && load->op == OP_LOAD && at < r->pixels + 3; at += 4)
             word_of(r, access, (int)(lesser(at, r->pixels - 1) + access->dx) >> 2);
     }
@@ -403,29 +401,29 @@ static void run_row(TileRow *r) {
         return;
     }
     EACH_INSTR (store, body)
-        if (store->op == OP_STORE && r->packing->packed[number_of(t->kernel, store)].patch)
+        if (store->op == OP_STORE && r->plan->accesses[number_of(t->kernel, store)].patch)
             store_words(r, store, stored[number_of(t->kernel, store)]);
-    if (r->packing->redoes) redo(t, again);
+    if (r->plan->redoes) redo(t, again);
 }
 
-static void run_tile(Thread *t, void *packing) {
+static void run_tile(Thread *t, void *plan) {
     Tile tile = t->schedule->tile;
-    for (TileRow r = {t, packing, .pixels = tile.columns}; r.down < tile.rows; r.down++) run_row(&r);
+    for (TileRow r = {t, plan, .pixels = tile.columns}; r.down < tile.rows; r.down++) run_row(&r);
 }
 
 void words_run(Thread *t) {
-    WordPacking packing;
-    find_packing(t, &packing);
+    WordPlan plan;
+    plan_words(t, &plan);
     t->schedule->has_words = true;
     node_open(t->nest, NODE_IF, t->live, 1);
-    if (packing.overhang) {
-        grid_each_part(t, run_tile, &packing);
+    if (plan.overhang) {
+        grid_each_set(t, run_tile, &plan);
     } else {
         Node *right = thread_plus(t, t->first, t->schedule->tile.columns);
         Node *inside = grid_is_interior(t, t->first, right, t->row, thread_plus(t, t->row, 1));
         node_open(t->nest, NODE_IF,
                   thread_op(t, OP_AND, inside, thread_op(t, OP_LE, right, grid_count(t, 0))), 1);
-        run_tile(t, &packing);
+        run_tile(t, &plan);
         node_otherwise(t->nest, OFTEN_AT_BORDER);
         Counting columns = {t->first, thread_op(t, OP_MIN, right, grid_count(t, 0)), NULL, 1,
                             t->schedule->tile.columns};

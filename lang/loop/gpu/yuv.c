@@ -45,7 +45,7 @@ Node *yuv_load(Thread *t, const Instr *load, Node *guard, Node *x, Node *y) {
 }
 
 static bool has_only_bytes(YuvLayout layout) {
-    return !layout.wide && !layout.deep && !layout.origin_deep;
+    return !layout.sample_type && !layout.deep && !layout.origin_deep;
 }
 
 bool yuv_unpacks_words(const Thread *t) {

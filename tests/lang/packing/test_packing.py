@@ -45,6 +45,7 @@ class Tiles(ScriptCase):
             ("scans", "8 threads share each scan"),
             ("scans", "share each scan, in 2 parts"),
             ("warps", "run_ends"),
+            ("../windows/least", "8 windows at once"),
         ):
             with self.subTest(name, words=words):
                 self.assertTrue(words in listing(FOLDER / f"{name}.vp", "--emit", "loops"))

@@ -1,3 +1,0 @@
-lang_sources += files(
-  'calls.c',
-)
