@@ -13,6 +13,7 @@ enum { MAX_ROUNDS = 8, ROOM_FOR_A_ROUND = 500 << 20, ROOM_FOR_TUNING = 150 << 20
 typedef struct {
     const char *name, *text, *planes;
     size_t size;
+    Span span;
     bool is_pixel_body, optimise, for_gpu;
     // For a module.
     XfrpOptions options;
@@ -195,6 +196,14 @@ static void lower(Script *script, const CompileRequest *request) {
 
 bool script_lower(Script *script) {
     return guarded(script, lower, (CompileRequest){0});
+}
+
+static void refuse(Script *script, const CompileRequest *request) {
+    diag_error(&script->diag, request->span, "%s", request->text);
+}
+
+bool script_refuse(Script *script, Span span, const char *message) {
+    return guarded(script, refuse, (CompileRequest){.text = message, .span = span});
 }
 
 // A sweep can let the next round see more, hence `least`.

@@ -43,6 +43,8 @@ bool script_set(Script *script, const char *setting);
 // Checks the script for the inputs in its `options`, and makes a program whose ports are known. It replaces
 // the program and the messages of an earlier call.
 bool script_lower(Script *script);
+// Adds an error of the caller's own, such as a port that it cannot serve, and returns false.
+bool script_refuse(Script *script, Span span, const char *message);
 // Makes that program ready to run: on the evaluator alone, or optimised and with kernels. These run
 // anywhere, but `for_gpu` fuses them as suits a GPU.
 bool script_prepare(Script *script, bool optimise, bool for_gpu);

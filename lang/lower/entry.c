@@ -163,7 +163,7 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     if (!l->options->inputs) port.yuv = binding->model == MODEL_YUV;
     if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
     if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
-    if (binding->tag == TAG_LIST && !l->options->prints_results) port.kind = PORT_LIST;
+    if (binding->tag == TAG_LIST) port.kind = PORT_LIST;
     if (!l->options->inputs) port.wide = dtype_bytes(binding->dtype) == 8;
     if (port.kind == PORT_IMAGE && binding->tag != TAG_NONE && binding->tag != TAG_IMAGE)
         lower_fault(l, binding->span,
@@ -268,14 +268,9 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
         write_table(l, &type, value.type.table);
         return;
     }
-    if (type.kind == PORT_LIST && l->options->prints_results)
-        lower_fault(l, binding->span, "no file can hold the list '%s'; give an element of it", binding->name);
     if (port >= 0 && (type.rows || dtype_bytes(type.dtype) < 4))
         value.symbol = for_each_array(l, value.symbol, put_together, NULL);
-    if (!l->options->prints_results)
-        give_parts(l, &type, value, program->results.count);
-    else if (port < 0)
-        lower_words(l, OP_PRINT, &value, 1, binding->span);
+    give_parts(l, &type, value, program->results.count);
     VECTOR_PUSH(l->arena, program->results, ((Result){type, port}));
     if (port < 0) return;
     if (type.kind == PORT_STREAM && moving)

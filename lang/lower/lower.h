@@ -12,7 +12,6 @@ typedef struct {
     bool bounds;            // an index outside an array is an error
     bool floats;            // every image is a float image
     bool timed;             // FRAME and TIME outside any frame block are the run's, rather than 0
-    bool prints_results;    // outputs that have no cells are printed, rather than given
 } LowerOptions;
 
 // The `main` of the module, or one made of its top-level statements; NULL when it has neither.

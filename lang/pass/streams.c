@@ -158,11 +158,18 @@ static bool has_stream_work(const Instr *instr) {
     return is_stream_work(instr);
 }
 
+// A border does not count: it only goes along with its cells, whenever those are asked for.
+static bool has_own_result(const Program *program, const Instr *frames) {
+    EACH_NESTED (instr, frames->body)
+        if (instr->op == OP_RESULT && program->results.items[instr->imm.i].port < 0) return true;
+    return false;
+}
+
 static void add_join(Program *program, Instr *frames) {
     describe(program, frames);
     bool checks_alone = ir_contains(frames->body, OP_FAIL) && !ir_contains(frames->body, OP_GIVE);
     if (!checks_alone && !frames->loop->delivered.count && !ir_contains(frames->body, OP_PRINT) &&
-        !ir_contains(frames->body, OP_OUTPUT) && !ir_contains(frames->body, OP_RESULT))
+        !ir_contains(frames->body, OP_OUTPUT) && !has_own_result(program, frames))
         return;
     frames->loop->joined = true;
     Builder after = builder_after(program, frames);

@@ -7,7 +7,8 @@
 #include "lang/pass/passes.h"
 
 static bool only_reads(const Instr *user) {
-    return user->op == OP_PRINT || user->op == OP_FAIL || user->op == OP_TEXT || user->op == OP_FORMAT;
+    return user->op == OP_PRINT || user->op == OP_FAIL || user->op == OP_TEXT || user->op == OP_FORMAT ||
+           user->op == OP_RESULT;
 }
 
 void pass_strings(Program *program) {

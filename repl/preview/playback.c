@@ -364,7 +364,7 @@ static bool prepare_run(Playback *p, Error *error) {
     p->info.reads_mouse = ir_contains(run->program->top, OP_MOUSE);
     run->end_frame = options->end_frame;
     run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
-    run->context = p->workspace, run->print = print;
+    run->context = p->workspace, run->print = print, run->result_line = files_result_line;
     run->lines = job_standard_input();
     size_t room = (size_t)p->info.controls.count + 1;
     return ((p->values = calloc(room, sizeof *p->values)) && (p->served = calloc(room, sizeof *p->served)) &&

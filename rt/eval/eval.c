@@ -227,6 +227,7 @@ static Flow give_result(Machine *m, const Instr *instr) {
     const Run *run = m->task->run;
     Scalar parts[PORT_PARTS] = {0};
     for (int k = 0; k < instr->count; k++) parts[k] = argument(m, instr, k);
+    if (run->result_line) return words_result(m, instr, parts);
     return flow_of(!m->prints || m->dropped ||
                    (await_turn(m) &&
                     run->result(run->receiver, (int)instr->imm.i, parts, now(m), m->caller.accessor->error)));

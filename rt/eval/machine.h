@@ -88,6 +88,7 @@ Flow eval_deferred(Machine *machine, const Instr *defer);
 
 // words.c
 Flow words_print(Machine *machine, const Instr *print);
+Flow words_result(Machine *machine, const Instr *result, const Scalar *parts);
 Flow words_fail(Machine *machine, const Instr *fail);
 Flow words_draw(Machine *machine, const Instr *text);
 

@@ -32,6 +32,9 @@ typedef struct {
     // Takes the parts of a result, before its cells if it has any. Calls come in frame order.
     bool (*result)(void *receiver, int index, const Scalar *parts, FrameTime time, Error *error);
     void *receiver;
+    // Unless NULL, in place of `result`: adds the result's line, if it has one, to what its frame has
+    // printed. So it keeps its place among those lines, and its thread need not wait for its turn.
+    void (*result_line)(const Port *type, const Scalar *parts, Text *out);
     // Unless NULL, `monitor` gets each frame of `monitored` after the outputs that were made from it.
     Sink *monitor;
     Clip *monitored;

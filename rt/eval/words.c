@@ -22,8 +22,25 @@ static void add_words(const Machine *machine, const Instr *instr, int first, con
 }
 
 // Lines are written in batches, but a slow script's appear as they come.
-Flow words_print(Machine *machine, const Instr *print) {
+static Flow note_printed(Task *task, const Instr *print, const Text *out, size_t before) {
     enum { BATCH = 1 << 16, WORKER_BATCH = 1 << 22 };
+    if (out->failed) return task_fault(task, print->span, "out of memory");
+    task->waiting += out->length - before;
+    if (print->op == OP_SAY) return FLOW_ON;
+    bool due = task->worker ? task->waiting > WORKER_BATCH
+                            : task->waiting > BATCH || thread_clock() - task->flushed > 0.02;
+    return !due || task_flush(task) ? FLOW_ON : FLOW_FAULT;
+}
+
+Flow words_result(Machine *machine, const Instr *result, const Scalar *parts) {
+    Task *task = machine->task;
+    size_t before = task->printed.length;
+    if (!machine->prints) return FLOW_ON;
+    task->run->result_line(&machine->program->results.items[result->imm.i].type, parts, &task->printed);
+    return note_printed(task, result, &task->printed, before);
+}
+
+Flow words_print(Machine *machine, const Instr *print) {
     Task *task = machine->task;
     const RowTable *table = print->imm.p;
     if (!machine->prints || (table && table->port < 0)) return FLOW_ON;
@@ -37,12 +54,7 @@ Flow words_print(Machine *machine, const Instr *print) {
         add_words(machine, print, 0, " ", out);
         text_add(out, print->op == OP_SAY ? " " : "\n");
     }
-    if (out->failed) return task_fault(task, print->span, "out of memory");
-    task->waiting += out->length - before;
-    if (print->op == OP_SAY) return FLOW_ON;
-    bool due = task->worker ? task->waiting > WORKER_BATCH
-                            : task->waiting > BATCH || thread_clock() - task->flushed > 0.02;
-    return !due || task_flush(task) ? FLOW_ON : FLOW_FAULT;
+    return note_printed(task, print, out, before);
 }
 
 Flow words_fail(Machine *machine, const Instr *fail) {

@@ -1,5 +1,6 @@
 #include "rt/job/files.h"
 
+#include "lang/ir/format.h"
 #include "rt/job/overwrite.h"
 
 #include <stdlib.h>
@@ -23,15 +24,42 @@ static bool read_text(Script *script, const JobOptions *options) {
                                            : script_read(script, options->script);
 }
 
+// The library takes and gives more kinds of value than files and lines of text can hold.
+static bool check_ports(Script *script) {
+    const Program *program = script->program;
+    for (int k = 0; k < program->inputs.count; k++)
+        if (program->inputs.items[k].kind == PORT_LIST)
+            script_refuse(script, program->inputs.items[k].span,
+                          "an input of 'main' is a file: an image, a stream or an array, not a list");
+    for (int k = 0; k < program->results.count; k++) {
+        const Port *port = &program->results.items[k].type;
+        Text message = {0};
+        if (port->kind == PORT_LIST)
+            text_format(&message, "no file can hold the list '%s'; give an element of it", port->name);
+        if (port->kind == PORT_NOTHING)
+            text_add(&message, "only numbers, colours and strings can be printed, not a box");
+        if (message.length || message.failed) script_refuse(script, port->span, text_string(&message));
+        text_free(&message);
+    }
+    return !script->diag.errors && !script->fault.length;
+}
+
+void files_result_line(const Port *type, const Scalar *parts, Text *out) {
+    int count = port_has_cells(type->kind) ? 0 : type->kind == PORT_COLOUR ? 3 : port_part_count(type);
+    for (int k = 0; k < count; k++) {
+        format_plainly(out, port_part_type(type, k), parts[k]);
+        text_add(out, k + 1 < count ? " " : "\n");
+    }
+}
+
 JobStatus files_read_script(Script *script, const JobOptions *options) {
     script->stop = options->stop;
     if (!read_text(script, options)) return JOB_FAULT;
     script->options.bounds = options->bounds;
     script->options.floats = options->floats;
-    script->options.prints_results = true;
     for (int k = 0; k < options->setting_count; k++)
         if (!script_set(script, options->settings[k])) return JOB_USAGE;
-    if (!script_lower(script)) return JOB_FAULT;
+    if (!script_lower(script) || !check_ports(script)) return JOB_FAULT;
     if (script->entry || options->action == JOB_CHECK) return JOB_DONE;
     text_format(&script->fault, "%s: there is nothing to run: it has no 'main' and no statements",
                 options->script);

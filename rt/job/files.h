@@ -31,6 +31,8 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
 // before the files are closed.
 vplang_instance *files_connect(const Files *files, vplang_context *context, const Script *script,
                                vplang_error **error);
+// A run's `result_line`. An output that has no cells goes to no file, and is written as `print` would.
+void files_result_line(const Port *type, const Scalar *parts, Text *out);
 // The first input that is a video or a sequence, or -1.
 int files_first_clip(const Files *files);
 // Opens nothing yet.

@@ -204,7 +204,7 @@ static JobStatus execute(Job *job) {
     Run *run = job->run = instance_run(job->instance);
     run->first_frame = options->first_frame, run->end_frame = options->end_frame;
     run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
-    run->context = job, run->print = print, run->progress = progress;
+    run->context = job, run->print = print, run->result_line = files_result_line, run->progress = progress;
     run->lines = job_standard_input();
     Error *error = &job->error;
     bool done = select_times(job) &&
