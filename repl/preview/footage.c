@@ -264,7 +264,7 @@ static bool begin(Footage *f, const ReaderOptions *options, const Engine *engine
     f->repeatable = found ? S_ISREG(f->status.st_mode) || S_ISDIR(f->status.st_mode)
                           : !options->capture && strcmp(f->path, "-") != 0;
     if (!(f->file = file_input_open(f->path, &f->port, options, false, error))) return false;
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    Accessor accessor = engine_accessor(engine, error);
     bool loaded = file_input_load(f->file, engine, &accessor);
     accessor_close(&accessor);
     if (!loaded || !(f->clip = file_input_get(f->file)->clip)) return loaded;

@@ -241,7 +241,7 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
     const Engine *engine = context_engine(p->workspace->context);
     const Port *port = &p->files.ports[p->input];
     const Frame *frame = &file_input_get(p->files.inputs[p->input])->frame;
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    Accessor accessor = engine_accessor(engine, error);
     bool kept = p->shown ? keep_frame(p, &accessor, port, frame, &p->source)
                          : keep_result(p, &accessor, port, frame, (FrameTime){0});
     accessor_close(&accessor);

@@ -25,7 +25,7 @@ static void prepare(Recorder *r, const Workspace *workspace, const Shot *shot,
 
 static bool put(Recorder *r, const Shot *shot, FrameTime time, Error *error) {
     const Engine *engine = r->output.engine;
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    Accessor accessor = engine_accessor(engine, error);
     bool done = r->output.sink.put(&r->output.sink, &accessor, &shot->result, NULL, time);
     accessor_close(&accessor);
     r->frames += done;

@@ -153,7 +153,7 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
         port.kind == PORT_IMAGE && (port.yuv || tags_get(value_frame(variable->value)->tags, TAGS_CHOSEN));
     Error error, ignored;
     FileOutput output = file_output_for(path, &port, &session->options.encoder, engine);
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &error};
+    Accessor accessor = engine_accessor(engine, &error);
     bool done = file_output_check_name(&output, &error) && file_output_open(&output, &error) &&
                 (port.kind == PORT_TABLE
                      ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)

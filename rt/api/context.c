@@ -170,10 +170,6 @@ const Engine *context_engine(const vplang_context *context) {
     return &context->engine;
 }
 
-int engine_threads(const Engine *engine) {
-    return pool_threads(engine->pool);
-}
-
 bool context_start_gpus(const vplang_context *context, bool wait, Error *error) {
     const Engine *engine = &context->engine;
     for (int k = 0; k < engine_gpu_count(engine); k++) {

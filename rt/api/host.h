@@ -31,7 +31,6 @@ vplang_context *context_create(const HostOptions *host, Error *error);
 // Follows the options' tier, threads and placement, and keeps all values. No program may be alive.
 bool context_adjust(vplang_context *context, const HostOptions *host, Error *error);
 const Engine *context_engine(const vplang_context *context);
-int engine_threads(const Engine *engine);
 // Starts the driver for each card. Only with `wait` can it fail.
 bool context_start_gpus(const vplang_context *context, bool wait, Error *error);
 // The driver's number for the first that has not failed.

@@ -45,7 +45,7 @@ static Port list_port(vplang_value *const *elements, int64_t count) {
 static bool get_tags(const vplang_context *context, const Buffer *bundle, Tags *tags) {
     Buffer *notes = buffer_item(bundle, BUNDLE_TAGS);
     Error ignored;
-    Accessor accessor = {context->engine.memory, context->engine.gpu, NULL, .error = &ignored};
+    Accessor accessor = engine_accessor(&context->engine, &ignored);
     ThreadState caller = context_enter(context);
     bool done = !notes || buffer_to_host(&accessor, notes, 0);
     if (done && notes) *tags = *(const Tags *)notes->host.bytes;
@@ -80,7 +80,7 @@ vplang_value *vplang_list(vplang_context *context, vplang_value *const *elements
         on_device |= elements[k]->on_device;
     }
     Error cause;
-    Accessor accessor = {.memory = context->engine.memory, .error = &cause};
+    Accessor accessor = engine_accessor(&context->engine, &cause);
     Frame frame = {0};
     bool done = true;
     for (int64_t k = 0; done && k < count; k++)

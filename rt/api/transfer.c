@@ -261,7 +261,7 @@ vplang_status transfer_frame(const vplang_context *context, const vplang_view *v
     if (shape_is_empty(&frame->plane[0]->shape)) return VPLANG_OK;
     if (view->cuda && !context_require_gpu(context, error)) return VPLANG_FAILED;
     Error cause;
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
+    Accessor accessor = engine_accessor(engine, &cause);
     Transfer transfer = describe(view, frame, *mode);
     ThreadState caller = context_enter(context);
     bool done = true;

@@ -113,7 +113,7 @@ vplang_value *value_create(vplang_context *context, const Port *port, const Fram
     if (!frame) return value;
     value->own.frame = frame_share(frame);
     // An empty list may have no buffer, but an input needs one.
-    Accessor accessor = {.memory = context->engine.memory, .error = &(Error){""}};
+    Accessor accessor = engine_accessor(&context->engine, &(Error){""});
     if (!frame->plane[0] &&
         !frame_create(&accessor, shape_make(CELL_LIST, 1, &(int64_t){0}), 1, false, &value->own.frame))
         return vplang_value_release(value), NULL;

@@ -99,12 +99,13 @@ static bool is_idle(const Program *program, const Instr *input) {
     return true;
 }
 
-static bool find_idle_planes(Variant *variant, int count) {
+// A target is offered only the planes of inputs, so a parameter's are always filled.
+static bool find_idle_planes(Variant *variant, int input_count, int count) {
     const Program *program = variant->script.program;
     if (!(variant->idle = calloc(4 * (size_t)count + 1, sizeof *variant->idle))) return false;
     EACH_INSTR (instr, program->top)
-        if (instr->op == OP_INPUT && variant->signature.ports[instr->imm.i / 4].yuv &&
-            instr->var->type == TYPE_BUFFER)
+        if (instr->op == OP_INPUT && instr->imm.i / 4 < input_count &&
+            variant->signature.ports[instr->imm.i / 4].yuv && instr->var->type == TYPE_BUFFER)
             variant->idle[instr->imm.i] = is_idle(program, instr);
     return true;
 }
@@ -126,9 +127,8 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     profiler_add(engine->profiler, "compile", "the script", start, 0);
     if (!built) return fail_with_script(error, script), false;
     diag_render(&script->diag, &variant->warnings);
-    Error cause;
-    if (!find_idle_planes(variant, program->value_count) ||
-        !(variant->scheduler = scheduler_create(engine, script->program, &cause)))
+    if (!find_idle_planes(variant, program->input_count, program->value_count) ||
+        !(variant->scheduler = scheduler_create(engine, script->program, &(Error){0})))
         fail_for_memory(error);
     return variant->scheduler != NULL;
 }

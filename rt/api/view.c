@@ -59,7 +59,7 @@ static vplang_value *take_cells(vplang_context *context, const vplang_view *view
     Port port = port_of_view(view, image, destination);
     CellType cell = image ? (port.real ? CELL_LEVEL : CELL_BYTE) : array_cell_type(port.real, port.wide);
     Error cause;
-    Accessor accessor = {.memory = context->engine.memory, .error = &cause};
+    Accessor accessor = engine_accessor(&context->engine, &cause);
     Frame frame = {.tags = image ? usual_tags(view) : 0};
     if (!frame_create(&accessor, shape_make(cell, view->rank, view->size), view->channels, false, &frame))
         return frame_release(&frame), fail_for_memory(error), NULL;

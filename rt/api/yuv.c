@@ -153,7 +153,7 @@ static vplang_value *take_planes(vplang_context *context, const vplang_view *pla
                  .yuv = true,
                  .tagged = true};
     Error cause;
-    Accessor accessor = {.memory = context->engine.memory, .error = &cause};
+    Accessor accessor = engine_accessor(&context->engine, &cause);
     Frame frame = {.tags = pack_tags(tags, planes)};
     bool made = frame_create_yuv(&accessor, port.real ? CELL_LEVEL : CELL_BYTE, planes->size[0],
                                  planes->size[1], &frame) &&
@@ -223,7 +223,7 @@ vplang_value *vplang_to_yuv(const vplang_value *image, const vplang_value *like,
     if (made_from) options.origin = *origin;
     const Engine *engine = &image->context->engine;
     Error cause = {"out of memory"};
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = &cause};
+    Accessor accessor = engine_accessor(engine, &cause);
     ThreadState caller = context_enter(image->context);
     bool done = true;
     for (int k = 0; done && k < 3; k++)
@@ -250,10 +250,12 @@ vplang_status vplang_read_yuv(const vplang_value *value, const vplang_view *plan
         return fail_with(error, VPLANG_MISUSE, "this image's codes have %d bits, so they take %s",
                          value->type.tags.depth, value->type.cell == VPLANG_UINT8 ? "uint8" : "uint16");
     Error cause;
-    Accessor accessor = {.memory = value->context->engine.memory, .error = &cause};
+    Accessor accessor = engine_accessor(&value->context->engine, &cause);
     Frame frame = frame_share(value_frame(value));
+    ThreadState caller = context_enter(value->context);
     bool whole = count < 4 || frame.plane[3] ||
                  (frame.plane[3] = frame_plane(&accessor, &frame, 3, frame.plane[0]->shape.cell));
+    context_leave(caller);
     vplang_status status = !whole ? fail_for_memory(error)
                            : !has_sizes(planes, count, &frame, &cause)
                                ? fail_with(error, VPLANG_MISUSE, "%s", cause.message)
@@ -275,7 +277,8 @@ static bool fill_idle_plane(const vplang_value *input, int plane, Error *error) 
     const RowConversion *conversion = input->input->each[plane];
     Buffer *buffer = value_frame(input)->plane[plane];
     if (!conversion) return true;
-    if (!buffer_to_host(&(Accessor){.memory = buffer->memory, .error = error}, buffer, 0)) return false;
+    Accessor accessor = engine_accessor(&input->context->engine, error);
+    if (!buffer_to_host(&accessor, buffer, 0)) return false;
     conversion->run(conversion, (char *[4]){buffer->host.bytes}, (int64_t[4]){buffer->shape.stride[0]}, 0,
                     buffer->shape.rows);
     return true;
@@ -317,7 +320,7 @@ bool yuv_redirect(const vplang_instance *instance, int port, const vplang_type *
 
 static bool convert(const vplang_value *value, const Port *rgb, Frame *frame, Error *error) {
     const Engine *engine = &value->context->engine;
-    Accessor accessor = {engine->memory, engine->gpu, NULL, .error = error};
+    Accessor accessor = engine_accessor(engine, error);
     ThreadState caller = context_enter(value->context);
     bool done = frame_to_rgb(engine, &accessor, value_frame(value), rgb->real ? CELL_LEVEL : CELL_BYTE,
                              rgb->unclamped, frame);

@@ -205,7 +205,8 @@ bool files_start(Files *files, const Engine *engine, Error *error) {
         if (follow) output->options.follow = follow;
         if (!file_output_open(output, error)) return false;
     }
-    Accessor accessor = {engine->memory, engine->gpu, engine->profiler, .error = error};
+    Accessor accessor = engine_accessor(engine, error);
+    accessor.profiler = engine->profiler;
     bool loaded = true;
     for (int k = 0; k < files->input_count && loaded; k++)
         loaded = file_input_load(files->inputs[k], engine, &accessor);

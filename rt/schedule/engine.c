@@ -1,5 +1,9 @@
 #include "rt/schedule/engine.h"
 
+int engine_threads(const Engine *engine) {
+    return pool_threads(engine->pool);
+}
+
 int engine_gpu_count(const Engine *engine) {
     if (!engine->every_gpu) return engine->gpu_count;
     const Device *first = gpu_device(engine->gpu);

@@ -31,6 +31,12 @@ static inline bool engine_demands_gpu(const Engine *engine) {
     return engine->place != PLACE_CPU && (engine->split < 0 ? engine->place == PLACE_GPU : engine->split > 0);
 }
 
+// For work outside a run, on the first GPU and with no profiler. Close it if it may have used that GPU.
+static inline Accessor engine_accessor(const Engine *engine, Error *error) {
+    return (Accessor){engine->memory, engine->gpu, .error = error};
+}
+
+int engine_threads(const Engine *engine);
 // How many GPUs there are to use; with `every_gpu`, one until the first has started.
 int engine_gpu_count(const Engine *engine);
 // The first that has not failed, or NULL.

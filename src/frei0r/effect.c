@@ -115,7 +115,7 @@ static bool adopt(Effect *effect, int most_inputs) {
 
 void effect_load(Effect *effect, vplang_program *program, vplang_error *error, int most_inputs) {
     unload(effect);
-    effect->program = program;
+    effect->program = program, effect->warned = false;
     if (error)
         message_take(&effect->failure, error);
     else if (!program)

@@ -77,6 +77,51 @@ static void runs_there_between_lent_memory_and_a_target(void **state) {
     assert_memory_equal(&out[59][69], ((uint8_t[]){1, 9, 1}), 3);
 }
 
+// Planes of this size are pinned once the context has launched on its GPU.
+enum { PINNED_SIDE = 256 };
+typedef uint8_t PinnedPlanes[4][PINNED_SIDE][PINNED_SIDE];
+
+static void view_planes(PinnedPlanes memory, vplang_view *planes, int count) {
+    for (int k = 0; k < count; k++)
+        planes[k] = vplang_interleaved(memory[k], VPLANG_UINT8, PINNED_SIDE, PINNED_SIDE, 1, 0);
+}
+
+static void halve_luma_there(Fixture *f) {
+    vplang_context_release(f->context);
+    f->context = vplang_context_create(&(vplang_options){.device = VPLANG_DEVICE_GPU}, NULL);
+    compile(f, "(yuv)img > main > img { y@img.Y { y /= 2; } }", NULL);
+}
+
+static void makes_alpha_after_a_launch(void **state) {
+    Fixture *f = *state;
+    static PinnedPlanes memory;
+    vplang_view planes[4];
+    view_planes(memset(memory, 80, sizeof memory), planes, 4);
+    halve_luma_there(f);
+    succeed(f, set(f, "img", vplang_yuv(f->context, planes, 3, NULL, &f->error)));
+    succeed(f, vplang_run(f->instance, &f->error));
+    succeed(f, vplang_read_yuv(output(f, 0), planes, 4, &f->error));
+    assert_true(memory[0][9][9] == 40 && memory[3][9][9] == 255);
+}
+
+static bool give_planes(void *user, int port, const vplang_type *type, const int origins[4],
+                        vplang_view planes[4]) {
+    (void)port, (void)type, (void)origins;
+    return view_planes(user, planes, 3), true;
+}
+
+static void fills_an_idle_plane_after_a_launch(void **state) {
+    Fixture *f = *state;
+    static PinnedPlanes given, made;
+    vplang_view planes[3];
+    view_planes(memset(given, 80, sizeof given), planes, 3);
+    halve_luma_there(f);
+    succeed(f, vplang_lend_yuv(f->instance, 0, planes, 3, NULL, &f->error));
+    vplang_set_yuv_target(f->instance, give_planes, made);
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_true(made[0][9][9] == 40 && made[1][9][9] == 80);
+}
+
 static void checks_integers_there(void **state) {
     Fixture *f = *state;
     HostProgram host = host_open(f);
@@ -132,9 +177,10 @@ static void says_when_there_is_no_gpu(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {API_TEST(gives_the_bytes_of_the_cpu),
-                                       API_TEST(runs_there_between_lent_memory_and_a_target),
-                                       API_TEST(checks_integers_there), API_TEST(converts_yuv_codes_there),
-                                       API_TEST(says_when_there_is_no_gpu)};
+    const struct CMUnitTest tests[] = {
+        API_TEST(gives_the_bytes_of_the_cpu), API_TEST(runs_there_between_lent_memory_and_a_target),
+        API_TEST(makes_alpha_after_a_launch), API_TEST(fills_an_idle_plane_after_a_launch),
+        API_TEST(checks_integers_there),      API_TEST(converts_yuv_codes_there),
+        API_TEST(says_when_there_is_no_gpu)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

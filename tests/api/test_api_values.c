@@ -317,6 +317,21 @@ static void runs_between_yuv_planes(void **state) {
     assert_memory_equal(target.origins, ((int[]){-1, 0, 0}), sizeof target.origins);
 }
 
+static void hands_a_lent_parameter_on_to_a_target(void **state) {
+    Fixture *f = *state;
+    compile(f, "(yuv)img > main((yuv)other) > out { out = other; }", NULL);
+    uint16_t codes[] = {100, 600, 7, 8, 9, 10}, made[4] = {0};
+    vplang_view planes[3];
+    for (size_t k = 0; k < 3; k++) planes[k] = vplang_interleaved(codes + 2 * k, VPLANG_UINT16, 2, 1, 1, 0);
+    for (int port = 0; port < 2; port++)
+        succeed(f, vplang_lend_yuv(f->instance, port, planes, 3, &(vplang_tags){.depth = 10}, &f->error));
+    YuvTarget target = {made, {0}};
+    vplang_set_yuv_target(f->instance, give_planes, &target);
+    succeed(f, vplang_run(f->instance, &f->error));
+    assert_memory_equal(made, codes, sizeof made);
+    assert_memory_equal(target.origins, ((int[]){-1, -1, -1}), sizeof target.origins);
+}
+
 enum { WIDE = 333, HIGH = 201, PITCH = 340, GUARD = 77 };
 
 static bool give_padded_planes(void *user, int port, const vplang_type *type, const int origins[4],
@@ -428,6 +443,7 @@ int main(void) {
         API_TEST(reads_yuv_as_rgb),
         API_TEST(shares_yuv_planes_until_the_last_user),
         API_TEST(runs_between_yuv_planes),
+        API_TEST(hands_a_lent_parameter_on_to_a_target),
         API_TEST(stores_nothing_around_a_target),
         API_TEST(seeks_in_a_clip),
         API_TEST(unpacks_only_what_was_packed),

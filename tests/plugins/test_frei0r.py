@@ -231,6 +231,23 @@ class InAnEditor(Frei0rTest):
             out, _ = self.host(sys.executable, "-c", self.HOST)
             self.assertEqual(list(map(int, out.split())), levels)
 
+    def test_each_script_shows_its_own_warnings_once(self):
+        host = f"""if True:
+            from ctypes import CDLL, byref, c_char_p, c_double, c_uint8, c_void_p
+            plugin = CDLL("{BUILD}/src/frei0r/vplang.so")
+            plugin.f0r_init()
+            plugin.f0r_construct.restype = c_void_p
+            effect = c_void_p(plugin.f0r_construct(8, 8))
+            for time, script in enumerate([b"a.vp", b"a.vp", b"b.vp", b"b.vp"]):
+                plugin.f0r_set_param_value(effect, byref(c_char_p(script)), 0)
+                pixels = (c_uint8 * 256)()
+                plugin.f0r_update(effect, c_double(time), pixels, pixels)
+            plugin.f0r_destruct(effect)"""
+        for name in "a.vp", "b.vp":
+            self.write(name, "img > main > img { p@img { p = 255 * (p.x / img.width); } }")
+        _, said = self.host(sys.executable, "-c", host)
+        self.assertEqual([line[:4] for line in said.splitlines() if "warning" in line], ["a.vp", "b.vp"])
+
 
 class Making(CommandTest):
     def test_what_is_refused_leaves_the_old_file(self):
