@@ -14,6 +14,14 @@ foreach deferred : deferred_deps['text']
   text_deps += deferred.partial_dependency(compile_args: true, includes: true)
 endforeach
 
+# The row loops need these flags to vectorise, in any kind of build.
+rows_lib = static_library('rows', 'api/transfer.c', 'convert/rows_rgb.c', 'convert/rows_yuv.c',
+  'convert/rows_codes.c',
+  c_args: ['-O3', '-fno-trapping-math'],
+  include_directories: root,
+  implicit_include_directories: false,
+)
+
 subdir('api')
 subdir('jit')
 if get_option('command')
@@ -26,6 +34,7 @@ rt_sources = api_sources + jit_sources + files(
   'clip/drive.c',
   'clip/edits.c',
   'clip/facts.c',
+  'clip/fused_rows.c',
   'clip/ordered_clip.c',
   'clip/pull.c',
   'clip/sampler.c',
@@ -33,9 +42,11 @@ rt_sources = api_sources + jit_sources + files(
   'clip/spool.c',
   'clip/streams.c',
   'clip/traversal.c',
+  'convert/frames.c',
   'convert/yuv.c',
   'cores.c',
   'descriptor.c',
+  'device/accessor.c',
   'device/buffer.c',
   'device/gpu.c',
   'device/graphs.c',
@@ -52,7 +63,7 @@ rt_sources = api_sources + jit_sources + files(
   'eval/strings.c',
   'eval/table.c',
   'eval/words.c',
-  'eval/yuv.c',
+  'frame_range.c',
   'frame_time.c',
   'library.c',
   'profiler.c',
@@ -71,13 +82,14 @@ rt_sources = api_sources + jit_sources + files(
   'schedule/parts.c',
   'schedule/pipeline.c',
   'schedule/placement.c',
-  'schedule/reach.c',
   'schedule/results.c',
+  'schedule/scheduler.c',
   'schedule/seeding.c',
   'schedule/tuning.c',
   'schedule/unpacking.c',
   'symbols.c',
   'text/bitmap_font.c',
+  'text/dots.c',
   'text/fonts.c',
   'text/layout.c',
   'text/libraries.c',
@@ -102,4 +114,5 @@ cuda_sources = files(
   'device/cuda.c',
   'device/cuda_api.c',
   'device/nvrtc.c',
+  'device/ptx_patches.c',
 )

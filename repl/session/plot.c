@@ -4,6 +4,7 @@
 
 #include "repl/session/words.h"
 #include "rt/api/host.h"
+#include "rt/media/arrays/table_rows.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 
 #include "lang/ir/format.h"
 #include "rt/api/host.h"
+#include "rt/media/arrays/table_rows.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -6,9 +6,8 @@
 
 #include "lang/compile.h"
 #include "rt/api/vplang.h"
+#include "rt/convert/frames.h"
 #include "rt/eval/run.h"
-#include "rt/eval/table.h"
-#include "rt/eval/yuv.h"
 #include "rt/schedule/unpacking.h"
 
 // The cards to use, by the driver's numbers. With none, it is the one in the vplang_options.

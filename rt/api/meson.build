@@ -12,11 +12,3 @@ api_sources = files(
   'view.c',
   'yuv.c',
 ) + [embed.process(files('cells.h'))]
-
-# The row loops need these flags to vectorise, in any kind of build.
-rows_lib = static_library('rows', 'transfer.c', '../convert/rows_rgb.c', '../convert/rows_yuv.c',
-  '../convert/rows_codes.c',
-  c_args: ['-O3', '-fno-trapping-math'],
-  include_directories: root,
-  implicit_include_directories: false,
-)

@@ -22,7 +22,7 @@ typedef struct {
     bool giving;
     bool interleaved; // `rgb` does all the channels at once
     RgbTask rgb;
-    int64_t rows, band;
+    int64_t rows;
     atomic_int misfit;
 } Transfer;
 
@@ -116,7 +116,8 @@ ROWS_AVX2 static void convert_rows_avx2(Transfer *transfer, int64_t top, int64_t
     convert_rows(transfer, top, bottom);
 }
 
-static void convert(Transfer *transfer, int64_t top, int64_t bottom) {
+static void convert(void *context, int64_t top, int64_t bottom) {
+    Transfer *transfer = context;
     VectorLevel level = rows_best_level();
     if (transfer->interleaved)
         rows_convert_rgb(&transfer->rgb, transfer->giving, (int)top, (int)bottom, level);
@@ -124,13 +125,6 @@ static void convert(Transfer *transfer, int64_t top, int64_t bottom) {
         convert_rows(transfer, top, bottom);
     else
         convert_rows_avx2(transfer, top, bottom);
-}
-
-static void convert_band(void *context, int64_t item, int worker) {
-    (void)worker;
-    Transfer *transfer = context;
-    int64_t top = item * transfer->band;
-    convert(transfer, top, top + transfer->band < transfer->rows ? top + transfer->band : transfer->rows);
 }
 
 // RGB, BGR, RGBA, ARGB and the like, in bytes or words, are what the codecs' loops do.
@@ -148,30 +142,30 @@ static bool find_interleaving(Transfer *transfer) {
                      .width = (int)first->size[0],
                      .channels = count,
                      .wide = bytes == 2,
-                     .planes = {.stride = first->row, .deep = first->our == OUR_LEVEL}};
+                     .stride = first->row,
+                     .deep = first->our == OUR_LEVEL};
     for (int k = 0; k < count; k++) {
         uintptr_t place = ((uintptr_t)first[k].data - (uintptr_t)start) / (uintptr_t)bytes;
-        if (place >= (uintptr_t)count || rgb->planes.plane[place] || first[k].planes != 1 ||
+        if (place >= (uintptr_t)count || rgb->plane[place] || first[k].planes != 1 ||
             first[k].our != first->our || first[k].row != first->row || first[k].stride[0] != count * bytes ||
             first[k].stride[1] != first->stride[1])
             return false;
-        rgb->planes.plane[place] = first[k].plane[0];
+        rgb->plane[place] = first[k].plane[0];
     }
     return true;
 }
 
 static void transfer_on_cpu(const Engine *engine, Transfer *transfer) {
     transfer->interleaved = find_interleaving(transfer);
-    transfer->band = BAND_CELLS / greater(transfer->channel->size[0], 1) + 1;
-    pool_run(engine->pool, (transfer->rows + transfer->band - 1) / transfer->band, pool_threads(engine->pool),
-             convert_band, transfer);
+    int64_t band = BAND_CELLS / greater(transfer->channel->size[0], 1) + 1;
+    pool_run_bands(engine->pool, transfer->rows, band, convert, transfer);
 }
 
 static bool transfer_on_gpu(Accessor *accessor, Transfer *transfer, void *stream) {
     GpuCode *code = gpu_request(accessor->gpu, embedded_cells_h);
     if (!gpu_module(accessor->gpu, code, true) || gpu_failure(accessor->gpu))
         return error_set(accessor->error, "the GPU cannot be used: %s", gpu_failure(accessor->gpu));
-    Block flag = {0};
+    Allocation flag = {0};
     int misfit = 0;
     int our = transfer->channel->our;
     bool checks = !transfer->giving && (our == OUR_INT || our >= OUR_LONG);
@@ -179,7 +173,7 @@ static bool transfer_on_gpu(Accessor *accessor, Transfer *transfer, void *stream
         (transfer->rows * transfer->channel->size[0] + GPU_BLOCK_THREADS - 1) / GPU_BLOCK_THREADS;
     bool done =
         accessor_check(accessor, device_await_stream(gpu_device(accessor->gpu), stream, accessor->error)) &&
-        (!checks || (memory_take(accessor, SIDE_DEVICE, sizeof misfit, &flag) &&
+        (!checks || (accessor_take(accessor, SIDE_DEVICE, sizeof misfit, &flag) &&
                      accessor_zero(accessor, &flag, 0, sizeof misfit)));
     for (int k = 0; done && k < transfer->channels; k++) {
         transfer->channel[k].misfit = (int *)flag.bytes;

@@ -128,7 +128,7 @@ static bool build(const vplang_program *program, Variant *variant, vplang_error 
     if (!built) return fail_with_script(error, script), false;
     diag_render(&script->diag, &variant->warnings);
     if (!find_idle_planes(variant, program->input_count, program->value_count) ||
-        !(variant->scheduler = scheduler_create(engine, script->program, &(Error){0})))
+        !(variant->scheduler = scheduler_create(engine, script->program)))
         fail_for_memory(error);
     return variant->scheduler != NULL;
 }

@@ -127,7 +127,7 @@ static vplang_view view_of_value(const vplang_value *value) {
 }
 
 vplang_value *view_for_port(vplang_value *value, const vplang_port *port, vplang_error **error) {
-    if (value->provisional && value->port.yuv) return yuv_settle(value, port, error);
+    if (value->provisional && value->port.yuv) return yuv_for_port(value, port, error);
     if (!value->provisional || port->typed) return vplang_value_retain(value);
     bool image = value->type.kind == VPLANG_IMAGE;
     if (!image || value->outside) {

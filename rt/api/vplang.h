@@ -69,7 +69,7 @@ typedef enum {
     VPLANG_DEVICE_GPU,
 } vplang_device;
 
-// Zeroed is the default. None of these changes a result.
+// Zeroed is the default. Only `bounds` changes a result.
 typedef struct {
     int threads; // 0 for all cores
     vplang_jit jit;

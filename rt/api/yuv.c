@@ -7,7 +7,7 @@
 #include "rt/api/context.h"
 #include "rt/api/error.h"
 #include "rt/api/value.h"
-#include "rt/eval/yuv.h"
+#include "rt/convert/frames.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -335,7 +335,7 @@ bool value_as_rgb(const vplang_value *value, Frame *frame, Error *error) {
 }
 
 // As the command does with a file: what a plain input of `main` stores is not subsampled again.
-vplang_value *yuv_settle(vplang_value *value, const vplang_port *port, vplang_error **error) {
+vplang_value *yuv_for_port(vplang_value *value, const vplang_port *port, vplang_error **error) {
     if (port->yuv || port->kind == VPLANG_UNKNOWN) return vplang_value_retain(value);
     Port type = value->port;
     type.yuv = false, type.shallow = port->typed && !type.real, type.unclamped = port->typed,

@@ -5,7 +5,7 @@
 #include "rt/api/handles.h"
 
 // The value, or its RGB if that is what the port takes; to release.
-vplang_value *yuv_settle(vplang_value *value, const vplang_port *port, vplang_error **error);
+vplang_value *yuv_for_port(vplang_value *value, const vplang_port *port, vplang_error **error);
 // For that port: an image that runs read from the planes, or a copy where they would gain nothing by that.
 vplang_value *yuv_borrow(vplang_context *context, const vplang_port *port, const vplang_view *planes,
                          int count, const vplang_tags *tags, vplang_error **error);

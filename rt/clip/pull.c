@@ -127,7 +127,7 @@ static void make_room(FrameCache *cache, Budget *budget, int64_t number) {
     }
 }
 
-// False when the caller is to compute it, and then to call `settle`.
+// False when the caller is to compute it, and then to call `publish`.
 static bool look_up(FrameCache *cache, Budget *budget, int64_t number, Frame *frame) {
     pthread_mutex_lock(&cache->lock);
     Cached *cached = NULL;
@@ -144,7 +144,7 @@ static bool look_up(FrameCache *cache, Budget *budget, int64_t number, Frame *fr
 }
 
 // With no frame, the next thread that wants it tries for itself.
-static void settle(FrameCache *cache, int64_t number, const Frame *frame) {
+static void publish(FrameCache *cache, int64_t number, const Frame *frame) {
     pthread_mutex_lock(&cache->lock);
     Cached *cached = find(cache, number);
     if (frame && !cache->frame_bytes) cache->frame_bytes = frame_bytes(frame);
@@ -158,7 +158,7 @@ bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame
     if (!cache) return false;
     if (look_up(cache, &task->caches->budget, spooled->time.index, frame)) return true;
     bool done = root->clip->unpack(spooled->feed, task->run->engine, &task->accessor, spooled->packed, frame);
-    settle(cache, spooled->time.index, done ? frame : NULL);
+    publish(cache, spooled->time.index, done ? frame : NULL);
     return done;
 }
 
@@ -195,7 +195,7 @@ static bool pull(Task *task, FrameCache *cache, int64_t number, Frame *frame) {
         int64_t count = 0;
         ClipStatus status = cache->spool ? read_spooled(task, cache, number, frame, &count)
                                          : compute(task, cache->source, number, frame, &count);
-        settle(cache, number, status == CLIP_FRAME ? frame : NULL);
+        publish(cache, number, status == CLIP_FRAME ? frame : NULL);
         if (status != CLIP_END) return status == CLIP_FRAME;
         if ((number = lesser(number, count) - 1) < 0)
             return error_set(task->accessor.error, "the stream has no frames");
@@ -243,4 +243,23 @@ Flow pull_fetch(Machine *machine, const Instr *fetch) {
     frame_release(&frame);
     machine_set(machine, fetch->var, (Scalar){.p = list});
     return done ? FLOW_ON : fault_at(machine, fetch);
+}
+
+bool pull_pick(Task *task, const Stream *edit, int64_t index, Frame *frame) {
+    for (int64_t number = edit->picks[index];; number--) {
+        if (!pull_frame(task, edit->sources[index >= edit->split], number, frame)) return false;
+        if (!frame->dropped || !edit->fills || number <= 0) return true;
+        frame_release(frame);
+    }
+}
+
+bool pull_origin(Task *task, const Stream *root, int64_t number, Spool **spool, Spooled **spooled) {
+    int64_t count = 0;
+    while (root->kind == STREAM_EDIT && number >= 0 && number < root->length) {
+        const Stream *source = root->sources[number >= root->split];
+        number = root->picks[number], root = source->root;
+    }
+    if (!root->clip || !root->clip->path || number < 0) return true;
+    return (*spool = pull_spool(task, root)) &&
+           spool_take(*spool, number, &task->accessor, spooled, &count) != CLIP_FAILED;
 }

@@ -11,5 +11,10 @@ Spool *pull_spool(Task *task, const Stream *root);
 bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame);
 // Of a root whose clip's frame the caller has already.
 bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame *frame);
+// The frame of its sources that an edit has at this index, which is in range. Release it as for pull_frame.
+bool pull_pick(Task *task, const Stream *edit, int64_t index, Frame *frame);
+// Follows a root's frame through all edits to a file's, and takes that from its spool if there is one. False
+// after a failure.
+bool pull_origin(Task *task, const Stream *root, int64_t number, Spool **spool, Spooled **spooled);
 
 #endif

@@ -1,6 +1,7 @@
 #include "rt/clip/selection.h"
 
 #include "rt/clip/timeline.h"
+#include "rt/frame_range.h"
 
 #include <math.h>
 
@@ -15,13 +16,12 @@ static bool find_frame(Task *task, const Stream *root, double seconds, int64_t *
 
 static bool take_shard(FrameSelection *selection, Task *task, const Stream *root) {
     const Run *run = task->run;
-    int64_t first = selection->first, length = 0, parts = run->shard_count;
+    int64_t first = selection->first, length = 0;
     if (!root_count(task, root, &length)) return false;
-    if ((length = (length < selection->end ? length : selection->end) - first) < parts)
-        return error_set(task->accessor.error, "--shard: %lld frames are too few for %d parts",
-                         (long long)(length > 0 ? length : 0), run->shard_count);
-    selection->first = first + length * (run->shard - 1) / parts;
-    selection->end = first + length * run->shard / parts;
+    if (length < selection->end) selection->end = length;
+    if (!frame_range_shard(&first, &selection->end, run->shard, run->shard_count, task->accessor.error))
+        return false;
+    selection->first = first;
     return true;
 }
 

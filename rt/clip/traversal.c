@@ -1,5 +1,6 @@
 #include "rt/clip/traversal.h"
 
+#include "rt/clip/fused_rows.h"
 #include "rt/clip/pull.h"
 #include "rt/clip/sampler.h"
 #include "rt/clip/timeline.h"
@@ -315,36 +316,12 @@ bool worker_rewind(Worker *worker) {
     return true;
 }
 
-// Whether conversions may be stages of the CPU's pipelines.
-static bool fuses_rows(const Worker *worker) {
-    const Run *run = worker->traversal->run;
-    return run->engine->jit && (worker->task->accessor.on_cpu || !scheduler_may_use_gpu(run->scheduler));
-}
-
-// The queue keeps whole only what someone else still holds, so the given planes are let go.
-static bool fuse_packing(Worker *worker, Machine *machine) {
-    Scalar *given = machine->given + 4 * (size_t)worker->direct->port;
-    Frame frame = {.tags = machine->given_tags[worker->direct->port]};
-    Sink *sink = worker->sink;
-    const RowConversion *conversion = NULL;
-    bool going = true;
-    for (int k = 0; k < 4; k++) frame.plane[k] = given[k].p;
-    if (machine->caller.held)
-        going = sink->pack_held(sink, &machine->caller, &frame, worker->packed, &worker->product);
-    else if (fuses_rows(worker) &&
-             (worker->product = sink->pack_rows(sink, &frame, worker->packed, &conversion)))
-        going =
-            scheduler_convert(worker->traversal->run->scheduler, conversion, frame.plane, &machine->caller);
-    for (int k = 0; worker->product && k < 4; k++) buffer_release(given[k].p), given[k].p = NULL;
-    return going;
-}
-
 static bool run_to_end(Worker *worker, const StreamState *state, const Instr *first) {
     Machine *machine = state->machine;
     bool direct = worker->direct && worker->direct->base == state->stream;
     machine->caller.may_hold = direct && worker->sink->pack_held;
     bool going = eval_queued(machine, first) != FLOW_FAULT &&
-                 (!direct || machine->dropped || fuse_packing(worker, machine));
+                 (!direct || machine->dropped || fused_rows_pack(worker, machine));
     machine->caller.may_hold = false;
     return scheduler_finish(&machine->caller, going) && going;
 }
@@ -405,26 +382,10 @@ static bool sample(Worker *worker, StreamState *state) {
 
 bool worker_find_origin(Worker *worker) {
     const Stream *root = worker->traversal->root;
-    int64_t number = worker->time.index, count = 0;
     if (root->kind != STREAM_EDIT || worker->spooled) return true;
-    while (root->kind == STREAM_EDIT && number >= 0 && number < root->length) {
-        const Stream *source = root->sources[number >= root->split];
-        number = root->picks[number], root = source->root;
-    }
-    if (!root->clip || !root->clip->path || number < 0) return true;
-    if (!(worker->spool = pull_spool(worker->task, root))) return false;
-    ClipStatus status = spool_take(worker->spool, number, &worker->task->accessor, &worker->spooled, &count);
-    if (status == CLIP_FRAME) worker->packed = worker->spooled->packed;
-    return status != CLIP_FAILED;
-}
-
-static bool pick_frame(Worker *worker, const Stream *edit, Frame *frame) {
-    int64_t index = worker->time.index;
-    for (int64_t number = edit->picks[index];; number--) {
-        if (!pull_frame(worker->task, edit->sources[index >= edit->split], number, frame)) return false;
-        if (!frame->dropped || !edit->fills || number <= 0) return true;
-        frame_release(frame);
-    }
+    if (!pull_origin(worker->task, root, worker->time.index, &worker->spool, &worker->spooled)) return false;
+    if (worker->spooled) worker->packed = worker->spooled->packed;
+    return true;
 }
 
 static bool fill_state(Worker *worker, StreamState *state) {
@@ -434,9 +395,10 @@ static bool fill_state(Worker *worker, StreamState *state) {
     if (stream->kind == STREAM_RECIPE) return run_recipe(worker, state);
     if (stream->kind == STREAM_BLANK) {
         state->frame.tags = stream->tags;
-        return frame_black(accessor, stream->width, stream->height, CELL_BYTE, &state->frame);
+        return frame_black(accessor, stream->width, stream->height, &state->frame);
     }
-    if (stream->kind == STREAM_EDIT) return pick_frame(worker, stream, &state->frame);
+    if (stream->kind == STREAM_EDIT)
+        return pull_pick(worker->task, stream, worker->time.index, &state->frame);
     if (worker->spooled) return pull_unpacked(worker->task, stream, worker->spooled, &state->frame);
     return stream->clip->unpack(worker->traversal->feed, worker->traversal->run->engine, accessor,
                                 worker->packed, &state->frame);
@@ -458,19 +420,9 @@ bool worker_compute(Worker *worker, Stream *stream, Frame *frame) {
     return true;
 }
 
-static bool takes_rows(Worker *worker, const Stream *stream, const Instr *take) {
-    if (stream != worker->traversal->root || !stream->clip || !stream->clip->unpack_rows || worker->spooled ||
-        !fuses_rows(worker))
-        return false;
-    if (!worker->unpacking)
-        worker->unpacking =
-            stream->clip->unpack_rows(worker->traversal->feed, worker->packed, &worker->shape, &worker->tags);
-    return worker->unpacking && (take->op == OP_TAGS || (take->var->cell == worker->shape.cell &&
-                                                         take->imm.i < worker->unpacking->planes));
-}
-
 static bool takes_with(Worker *worker, const Stream *stream, const Instr *other, const Instr *take) {
-    return other && other->op == OP_TAKE && other->from == take->from && takes_rows(worker, stream, other);
+    return other && other->op == OP_TAKE && other->from == take->from &&
+           fused_rows_can_take(worker, stream, other);
 }
 
 // The first of a frame's planes is taken with all that follow it, so that one conversion serves them.
@@ -479,10 +431,7 @@ static Flow take_rows(Machine *machine, const Stream *stream, const Instr *take)
     if (take->op == OP_TAGS) return machine->caller.values[take->id].i = worker->tags, FLOW_ON;
     if (takes_with(worker, stream, take->prev, take)) return FLOW_ON;
     Frame frame = {0};
-    bool queued =
-        frame_create(machine->caller.accessor, worker->shape, worker->unpacking->planes, false, &frame) &&
-        scheduler_convert(worker->traversal->run->scheduler, worker->unpacking, frame.plane,
-                          &machine->caller);
+    bool queued = fused_rows_unpack(worker, machine, &frame);
     for (const Instr *at = take; queued && takes_with(worker, stream, at, take); at = at->next)
         machine_set(machine, at->var, (Scalar){.p = buffer_share(frame.plane[at->imm.i])});
     frame_release(&frame);
@@ -491,7 +440,7 @@ static Flow take_rows(Machine *machine, const Stream *stream, const Instr *take)
 
 Flow worker_take(Machine *machine, const Instr *take) {
     Stream *stream = stream_in(machine, take);
-    if (stream && takes_rows(machine->worker, stream, take)) return take_rows(machine, stream, take);
+    if (stream && fused_rows_can_take(machine->worker, stream, take)) return take_rows(machine, stream, take);
     Frame frame;
     if (!stream || !worker_compute(machine->worker, stream, &frame)) return FLOW_FAULT;
     if (take->op == OP_TAGS) return machine->caller.values[take->id].i = frame.tags, FLOW_ON;

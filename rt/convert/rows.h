@@ -3,7 +3,9 @@
 #define VPI_RT_CONVERT_ROWS_H
 
 #include "lang/prelude/yuv_pixel.h"
-#include "rt/convert/planes.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { VECTORS_BASE, VECTORS_AVX2, VECTORS_AVX512 } VectorLevel;
 
@@ -13,7 +15,9 @@ typedef struct {
     int64_t pixel_stride; // in bytes
     int width, channels;  // only 3 and 4 channels can be packed
     bool wide;
-    Planes planes;
+    void *plane[4]; // R, G, B and A from 0 to 255; the last may be NULL, and two may be the same when packing
+    int64_t stride; // of those, in cells: a multiple of 64, and rows start on 64-byte boundaries
+    bool deep;      // the cells are floats rather than bytes
 } RgbTask;
 
 // One plane of YUV between a codec's bytes or words and a script's bytes or floats.

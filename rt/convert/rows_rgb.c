@@ -51,12 +51,11 @@ ROWS_INLINE void pack_row(void *restrict to, const void *r, const void *g, const
 }
 
 ROWS_INLINE void convert_row(const RgbTask *task, bool packing, int y, bool wide, bool deep) {
-    const Planes *planes = &task->planes;
     void *pixels = task->pixels + task->pixel_stride * y;
-    void *r = rows_plane(planes->plane[0], planes->stride, y, deep);
-    void *g = rows_plane(planes->plane[1], planes->stride, y, deep);
-    void *b = rows_plane(planes->plane[2], planes->stride, y, deep);
-    void *a = planes->plane[3] ? rows_plane(planes->plane[3], planes->stride, y, deep) : NULL;
+    void *r = rows_plane(task->plane[0], task->stride, y, deep);
+    void *g = rows_plane(task->plane[1], task->stride, y, deep);
+    void *b = rows_plane(task->plane[2], task->stride, y, deep);
+    void *a = task->plane[3] ? rows_plane(task->plane[3], task->stride, y, deep) : NULL;
     if (packing) {
         if (task->channels == 3)
             pack_row(pixels, r, g, b, a, task->width, 3, false, wide, deep);
@@ -77,7 +76,7 @@ ROWS_INLINE void convert_row(const RgbTask *task, bool packing, int y, bool wide
 // The flags become constants, so that each loop is compiled for one layout.
 ROWS_INLINE void convert_rows(const RgbTask *task, bool packing, int top, int bottom) {
     for (int y = top; y < bottom; y++) {
-        switch (task->wide * 2 + task->planes.deep) {
+        switch (task->wide * 2 + task->deep) {
         case 0: convert_row(task, packing, y, false, false); break;
         case 1: convert_row(task, packing, y, false, true); break;
         case 2: convert_row(task, packing, y, true, false); break;
@@ -117,7 +116,7 @@ ROWS_AVX2 ROWS_INLINE __m256i pick(const __m256i from[3], const int8_t which[3][
 // last vector of a row overlaps the one before.
 ROWS_AVX2 ROWS_INLINE void shuffle_row(const RgbTask *task, bool packing, int y) {
     uint8_t *pixels = task->pixels + task->pixel_stride * y, *planes[3];
-    for (int k = 0; k < 3; k++) planes[k] = rows_plane(task->planes.plane[k], task->planes.stride, y, false);
+    for (int k = 0; k < 3; k++) planes[k] = rows_plane(task->plane[k], task->stride, y, false);
     for (int64_t next = 0, last = task->width - 2 * RUN; next < last + 2 * RUN; next += 2 * RUN) {
         int64_t x = next < last ? next : last;
         __m128i_u *parts = (__m128i_u *)(pixels + 3 * x);
@@ -138,8 +137,7 @@ ROWS_AVX2 ROWS_INLINE void shuffle_row(const RgbTask *task, bool packing, int y)
 
 ROWS_AVX2 static void convert_avx2(const RgbTask *task, bool packing, int top, int bottom) {
 #ifdef __x86_64__
-    if (task->channels == 3 && !task->wide && !task->planes.deep && !task->planes.plane[3] &&
-        task->width >= 2 * RUN) {
+    if (task->channels == 3 && !task->wide && !task->deep && !task->plane[3] && task->width >= 2 * RUN) {
         for (int y = top; packing && y < bottom; y++) shuffle_row(task, true, y);
         for (int y = top; !packing && y < bottom; y++) shuffle_row(task, false, y);
         return;

@@ -34,7 +34,7 @@ Buffer *buffer_create(Accessor *accessor, Shape shape, bool zeroed) {
 }
 
 void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(void *lender)) {
-    buffer->host = (Block){.bytes = cells, .size = shape_bytes(&buffer->shape), .side = SIDE_HOST};
+    buffer->host = (Allocation){.bytes = cells, .size = shape_bytes(&buffer->shape), .side = SIDE_HOST};
     buffer->host_from = 0;
     buffer->lender = lender, buffer->give_back = give_back;
     buffer->references++;
@@ -43,7 +43,7 @@ void buffer_borrow(Buffer *buffer, void *cells, void *lender, void (*give_back)(
 void buffer_defer(Buffer *buffer, const Gpu *gpu, Filler *filler, int number) {
     filler->references++;
     buffer->filler = filler, buffer->number = number;
-    buffer->device_to[gpu_place(gpu)] = buffer->shape.rows, buffer->on_devices = true;
+    buffer->device_to[gpu_ordinal(gpu)] = buffer->shape.rows, buffer->on_devices = true;
 }
 
 void filler_release(Filler *filler) {
@@ -120,11 +120,11 @@ Filler *buffer_filler(Buffer *buffer, int *number) {
 }
 
 static bool have_cells(Accessor *accessor, Buffer *buffer) {
-    Block cells;
+    Allocation cells;
     if (!buffer->filler) return true;
     if (!buffer->filler->fill(buffer->filler, accessor, buffer->number, &cells)) return false;
     if (cells.side == SIDE_DEVICE) {
-        buffer->device[gpu_place(cells.gpu)] = cells;
+        buffer->device[gpu_ordinal(cells.gpu)] = cells;
     } else {
         buffer->host = cells;
         buffer_host_wrote(buffer, 0);
@@ -134,30 +134,32 @@ static bool have_cells(Accessor *accessor, Buffer *buffer) {
     return true;
 }
 
-static bool have_block(Accessor *accessor, Buffer *buffer, Side side) {
-    Block *block = side == SIDE_DEVICE ? buffer_block(accessor, buffer) : &buffer->host;
-    return block->bytes || memory_take(accessor, side, shape_bytes(&buffer->shape) + OVERREAD, block);
+static bool have_allocation(Accessor *accessor, Buffer *buffer, Side side) {
+    Allocation *allocation = side == SIDE_DEVICE ? buffer_allocation(accessor, buffer) : &buffer->host;
+    return allocation->bytes ||
+           accessor_take(accessor, side, shape_bytes(&buffer->shape) + OVERREAD, allocation);
 }
 
 // The GPU that has the most rows; the accessor's, if none has more.
 static int fullest(const Accessor *accessor, const Buffer *buffer) {
-    int best = gpu_place(accessor->gpu);
+    int best = gpu_ordinal(accessor->gpu);
     for (int k = 0; k < MOST_GPUS; k++)
         if (buffer->device_to[k] > buffer->device_to[best]) best = k;
     return best;
 }
 
 // Another GPU's work on the buffer was finished before this thread could have it.
-static bool fetch(Accessor *accessor, const Buffer *buffer, const Block *from, size_t start, size_t end) {
-    const Block *to = &buffer->host;
+static bool fetch(Accessor *accessor, const Buffer *buffer, const Allocation *from, size_t start,
+                  size_t end) {
+    const Allocation *to = &buffer->host;
     return from->gpu == accessor->gpu
                ? accessor_fetch(accessor, to, from, start, end - start)
-               : block_download(accessor->memory, to, from, start, end - start, accessor->error);
+               : allocation_download(accessor->memory, to, from, start, end - start, accessor->error);
 }
 
 static bool fill_host(Accessor *accessor, Buffer *buffer, int64_t from) {
     note_use(buffer, 0);
-    if (!have_cells(accessor, buffer) || !have_block(accessor, buffer, SIDE_HOST)) return false;
+    if (!have_cells(accessor, buffer) || !have_allocation(accessor, buffer, SIDE_HOST)) return false;
     int64_t to = buffer->host_from;
     if (from >= to) return true;
     int source = buffer->on_devices ? fullest(accessor, buffer) : 0;
@@ -188,9 +190,9 @@ static void release_kept(void *buffer) {
 }
 
 // A reference would make the next write copy the buffer, and keep its memory from the next stage.
-bool buffer_lend(Accessor *accessor, Buffer *buffer) {
+bool buffer_keep_for_queue(Accessor *accessor, Buffer *buffer) {
     if (is_alone(accessor, buffer)) {
-        buffer->owner = buffer_block(accessor, buffer)->ticket = gpu_queue_ticket(accessor->queue);
+        buffer->owner = buffer_allocation(accessor, buffer)->ticket = gpu_queue_ticket(accessor->queue);
     } else if (!gpu_queue_keeps(accessor->queue, buffer)) {
         if (!gpu_queue_keep(accessor->queue, buffer, release_kept))
             return error_set(accessor->error, "out of memory");
@@ -202,26 +204,29 @@ bool buffer_lend(Accessor *accessor, Buffer *buffer) {
 // Rows that only another GPU has come by way of the host.
 static bool gather(Accessor *accessor, Buffer *buffer) {
     if (!have_cells(accessor, buffer)) return false;
-    int64_t own = buffer->device_to[gpu_place(accessor->gpu)];
+    int64_t own = buffer->device_to[gpu_ordinal(accessor->gpu)];
     return buffer_device_rows(buffer) <= own || buffer->host_from <= own || fill_host(accessor, buffer, own);
 }
 
 static bool fill_device(Accessor *accessor, Buffer *buffer, int64_t to) {
     note_use(buffer, to);
-    if (!accessor_open(accessor) || !gather(accessor, buffer) || !have_block(accessor, buffer, SIDE_DEVICE))
+    if (!accessor_open(accessor) || !gather(accessor, buffer) ||
+        !have_allocation(accessor, buffer, SIDE_DEVICE))
         return false;
-    Block *block = buffer_block(accessor, buffer);
-    int64_t *valid = &buffer->device_to[gpu_place(accessor->gpu)], from = *valid,
+    Allocation *allocation = buffer_allocation(accessor, buffer);
+    int64_t *valid = &buffer->device_to[gpu_ordinal(accessor->gpu)], from = *valid,
             sent = lesser(to, greater(from, buffer->host_from));
     if (from >= to) return true;
     size_t start = row_offset(buffer, from), middle = row_offset(buffer, sent), end = row_offset(buffer, to);
     bool alone = is_alone(accessor, buffer);
     // An array for appends has room for the worst case, and is nearly empty.
     size_t filled = buffer->zeros_from && buffer->zeros_from < end / 4 && !middle ? buffer->zeros_from : end;
-    if (alone) block->ticket = gpu_queue_ticket(accessor->queue);
-    if (sent > from && buffer->zeroed && !accessor_zero(accessor, block, start, middle - start)) return false;
-    if (to > sent && !accessor_send(accessor, block, &buffer->host, middle, filled - middle)) return false;
-    if (filled < end && !accessor_zero(accessor, block, filled, end - filled)) return false;
+    if (alone) allocation->ticket = gpu_queue_ticket(accessor->queue);
+    if (sent > from && buffer->zeroed && !accessor_zero(accessor, allocation, start, middle - start))
+        return false;
+    if (to > sent && !accessor_send(accessor, allocation, &buffer->host, middle, filled - middle))
+        return false;
+    if (filled < end && !accessor_zero(accessor, allocation, filled, end - filled)) return false;
     // Another thread's queue may read these rows as soon as they are marked.
     if (!alone && !accessor_finish(accessor)) return false;
     *valid = to, buffer->on_devices = true;
@@ -237,7 +242,7 @@ bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to) {
 
 char *buffer_cells(Accessor *accessor, Buffer *buffer, bool on_device) {
     if (!on_device) return buffer_to_host(accessor, buffer, 0) ? buffer->host.bytes : NULL;
-    return buffer_to_device(accessor, buffer, buffer->shape.rows) ? buffer_block(accessor, buffer)->bytes
+    return buffer_to_device(accessor, buffer, buffer->shape.rows) ? buffer_allocation(accessor, buffer)->bytes
                                                                   : NULL;
 }
 
@@ -250,8 +255,8 @@ Buffer *buffer_on_device(Accessor *accessor, size_t size) {
 
 static bool copy_rows(Accessor *accessor, Buffer *copy, Buffer *buffer, Side side) {
     if (!gather(accessor, buffer)) return false;
-    int place = gpu_place(accessor->gpu);
-    int64_t host_from = buffer->host_from, device_to = buffer->device_to[place], rows = buffer->shape.rows;
+    int ordinal = gpu_ordinal(accessor->gpu);
+    int64_t host_from = buffer->host_from, device_to = buffer->device_to[ordinal], rows = buffer->shape.rows;
     note_use(buffer, side == SIDE_DEVICE ? rows : 0);
     if (side == SIDE_DEVICE)
         host_from = greater(host_from, device_to);
@@ -259,17 +264,17 @@ static bool copy_rows(Accessor *accessor, Buffer *copy, Buffer *buffer, Side sid
         device_to = lesser(host_from, device_to);
     if (host_from < rows) {
         size_t start = row_offset(buffer, host_from);
-        if (!have_block(accessor, copy, SIDE_HOST)) return false;
+        if (!have_allocation(accessor, copy, SIDE_HOST)) return false;
         memcpy(copy->host.bytes + start, buffer->host.bytes + start, row_offset(buffer, rows) - start);
     }
     copy->host_from = host_from;
-    copy->device_to[place] = device_to;
+    copy->device_to[ordinal] = device_to;
     if (!(copy->on_devices = device_to)) return true;
-    if (!accessor_open(accessor) || !have_block(accessor, copy, SIDE_DEVICE) ||
-        !buffer_lend(accessor, buffer))
+    if (!accessor_open(accessor) || !have_allocation(accessor, copy, SIDE_DEVICE) ||
+        !buffer_keep_for_queue(accessor, buffer))
         return false;
-    copy->device[place].ticket = gpu_queue_ticket(accessor->queue);
-    return accessor_copy(accessor, &copy->device[place], &buffer->device[place],
+    copy->device[ordinal].ticket = gpu_queue_ticket(accessor->queue);
+    return accessor_copy(accessor, &copy->device[ordinal], &buffer->device[ordinal],
                          row_offset(buffer, device_to));
 }
 
@@ -307,7 +312,7 @@ void buffer_host_wrote(Buffer *buffer, int64_t from) {
 
 void buffer_device_wrote(const Gpu *gpu, Buffer *buffer, int64_t to) {
     for (int k = 0; k < MOST_GPUS; k++)
-        if (k != gpu_place(gpu)) buffer->device_to[k] = 0;
+        if (k != gpu_ordinal(gpu)) buffer->device_to[k] = 0;
     buffer->host_from = greater(buffer->host_from, to);
 }
 

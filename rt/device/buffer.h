@@ -5,7 +5,7 @@
 #define VPI_RT_DEVICE_BUFFER_H
 
 #include "lang/ir/ir.h"
-#include "rt/device/memory.h"
+#include "rt/device/accessor.h"
 
 #include <pthread.h>
 
@@ -25,8 +25,9 @@ typedef struct {
 typedef struct Filler Filler;
 struct Filler {
     atomic_int references;
-    // Gives one buffer's block, once, with no work on it queued. It is on the host if that GPU has failed.
-    bool (*fill)(Filler *filler, Accessor *accessor, int number, Block *cells);
+    // Gives one buffer's allocation, once, with no work on it queued. It is on the host if that GPU has
+    // failed.
+    bool (*fill)(Filler *filler, Accessor *accessor, int number, Allocation *cells);
     void (*destroy)(Filler *filler);
 };
 
@@ -36,7 +37,7 @@ typedef struct Buffer {
     atomic_int references;
     Memory *memory;
     pthread_mutex_t lock;
-    Block host, device[MOST_GPUS];
+    Allocation host, device[MOST_GPUS];
     _Atomic int64_t host_from;    // rows from here down are valid on the host
     int64_t device_to[MOST_GPUS]; // and rows above these on each GPU; any between are not yet written
     bool on_devices;              // false only while all those are 0
@@ -60,8 +61,8 @@ static inline bool shape_is_empty(const Shape *shape) {
 }
 
 // Its cells on the accessor's GPU.
-static inline Block *buffer_block(const Accessor *accessor, Buffer *buffer) {
-    return &buffer->device[gpu_place(accessor->gpu)];
+static inline Allocation *buffer_allocation(const Accessor *accessor, Buffer *buffer) {
+    return &buffer->device[gpu_ordinal(accessor->gpu)];
 }
 // The most rows that any GPU has.
 static inline int64_t buffer_device_rows(const Buffer *buffer) {
@@ -94,12 +95,13 @@ Buffer *buffer_item(const Buffer *list, int64_t index);
 // Makes the rows from `from` down readable on the host; for a list, all that is in it.
 bool buffer_to_host(Accessor *accessor, Buffer *buffer, int64_t from);
 // Makes the rows above `to` readable by later work in the accessor's queue. The caller finishes that queue
-// before it hands the buffer to another thread, and before it lets go of it, unless it calls buffer_lend.
+// before it hands the buffer to another thread, and before it lets go of it, unless it calls
+// buffer_keep_for_queue.
 bool buffer_to_device(Accessor *accessor, Buffer *buffer, int64_t to);
 // All its cells, made readable on the accessor's GPU or on the host. NULL after a failure.
 char *buffer_cells(Accessor *accessor, Buffer *buffer, bool on_device);
 // Keeps the cells on the device for the work that is queued next, whoever then frees or writes the buffer.
-bool buffer_lend(Accessor *accessor, Buffer *buffer);
+bool buffer_keep_for_queue(Accessor *accessor, Buffer *buffer);
 // Replaces a shared buffer by a copy, made on the side where it is about to be written if possible.
 bool buffer_own(Accessor *accessor, Buffer **buffer, Side side);
 // The same for a buffer whose cells are all about to be replaced: they are neither copied nor zeroed.

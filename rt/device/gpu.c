@@ -21,7 +21,7 @@ struct Gpu {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t thread;
-    int index, place;
+    int index, ordinal;
     const atomic_int *stop;
     const atomic_int *stops[STOP_FLAGS];
     int stops_used;          // those after these have always been NULL
@@ -38,14 +38,14 @@ struct Gpu {
     _Atomic double last_stall;
 };
 
-Gpu *gpu_create(int index, int place, const atomic_int *stop) {
+Gpu *gpu_create(int index, int ordinal, const atomic_int *stop) {
     Gpu *gpu = calloc(1, sizeof *gpu);
     Graphs *graphs = gpu ? graphs_create() : NULL;
     if (!graphs) return free(gpu), NULL;
     *gpu = (Gpu){.lock = PTHREAD_MUTEX_INITIALIZER,
                  .changed = PTHREAD_COND_INITIALIZER,
                  .index = index,
-                 .place = place,
+                 .ordinal = ordinal,
                  .stop = stop,
                  .graphs = graphs};
     return gpu;
@@ -54,8 +54,8 @@ Gpu *gpu_create(int index, int place, const atomic_int *stop) {
 int gpu_index(const Gpu *gpu) {
     return gpu->index;
 }
-int gpu_place(const Gpu *gpu) {
-    return gpu->place;
+int gpu_ordinal(const Gpu *gpu) {
+    return gpu->ordinal;
 }
 
 bool gpu_fail(Gpu *gpu, const Error *cause) {

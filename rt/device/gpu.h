@@ -13,10 +13,11 @@ typedef struct GpuCode GpuCode;
 
 enum { MOST_GPUS = 8 };
 
-// Starts nothing yet. `index` is the driver's for the card, and `place` the job's. NULL when memory runs out.
-Gpu *gpu_create(int index, int place, const atomic_int *stop);
+// Starts nothing yet. `index` is the driver's for the card, and `ordinal` the job's. NULL when memory runs
+// out.
+Gpu *gpu_create(int index, int ordinal, const atomic_int *stop);
 int gpu_index(const Gpu *gpu);
-int gpu_place(const Gpu *gpu);
+int gpu_ordinal(const Gpu *gpu);
 // Release all memory and queues first. Given `abandoning`, it does not wait for a driver or a compiler that
 // is still busy, but calls that and leaves the thread behind.
 void gpu_destroy(Gpu *gpu, void (*abandoning)(void));

@@ -91,7 +91,7 @@ static bool can_take(const Graph *graph, const DeviceCall *calls) {
 static bool conflict(const GraphStep *a, const GraphStep *b) {
     for (int i = 0; i < a->use_count; i++)
         for (int j = 0; j < b->use_count; j++)
-            if (a->uses[i].block == b->uses[j].block && (a->uses[i].written || b->uses[j].written))
+            if (a->uses[i].allocation == b->uses[j].allocation && (a->uses[i].written || b->uses[j].written))
                 return true;
     return !a->use_count || !b->use_count;
 }

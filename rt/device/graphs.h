@@ -7,16 +7,16 @@
 
 typedef struct Graphs Graphs;
 
-// A block of memory that a launch uses, by its first byte.
+// An allocation that a launch uses, by its first byte.
 typedef struct {
-    const void *block;
+    const void *allocation;
     bool written;
-} BlockUse;
+} AllocationUse;
 
-// A launch with no `uses` may use any block.
+// A launch with no `uses` may use any allocation.
 typedef struct {
     DeviceCall call;
-    const BlockUse *uses;
+    const AllocationUse *uses;
     int use_count;
 } GraphStep;
 

@@ -2,7 +2,6 @@
 #ifndef VPI_RT_DEVICE_NVRTC_H
 #define VPI_RT_DEVICE_NVRTC_H
 
-#include "lang/base/text.h"
 #include "rt/error.h"
 
 typedef struct Nvrtc Nvrtc;
@@ -18,11 +17,6 @@ NvrtcTarget nvrtc_target(const int *supported, int count, int architecture);
 Nvrtc *nvrtc_open(int driver_version, int architecture, Error *error);
 // Defines VP_KERNEL for the text. Returns an image for cuModuleLoadData, to free.
 void *nvrtc_compile(const Nvrtc *nvrtc, const char *text, Error *error);
-// Some assemblers lose a negation that feeds an integer minimum or maximum. If the PTX has any, writes it
-// with each as a product by a -1 that the assembler cannot see.
-bool nvrtc_hide_negations(const char *ptx, Text *out);
-// The same for minima and maxima of 16 bits, which it writes in 32.
-bool nvrtc_widen_extremes(const char *ptx, Text *out);
 // Whether its kernels wait for those that they follow, and so may be started early.
 bool nvrtc_kernels_wait(const Nvrtc *nvrtc);
 void nvrtc_close(Nvrtc *nvrtc);

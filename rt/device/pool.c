@@ -269,3 +269,21 @@ void pool_destroy(Pool *pool) {
     free(pool->helpers);
     free(pool);
 }
+
+typedef struct {
+    BandWork *work;
+    void *context;
+    int64_t rows, band;
+} RowBands;
+
+static void run_band(void *context, int64_t item, int worker) {
+    (void)worker;
+    const RowBands *bands = context;
+    int64_t top = item * bands->band;
+    bands->work(bands->context, top, top + bands->band < bands->rows ? top + bands->band : bands->rows);
+}
+
+void pool_run_bands(Pool *pool, int64_t rows, int64_t band, BandWork *work, void *context) {
+    pool_run(pool, (rows + band - 1) / band, pool_threads(pool), run_band,
+             &(RowBands){work, context, rows, band});
+}

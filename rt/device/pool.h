@@ -28,4 +28,8 @@ void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *c
 bool pool_next(PoolItems *items, int64_t *item);
 void pool_destroy(Pool *pool);
 
+// Cuts the rows into bands of this height, and shares those between all threads.
+typedef void BandWork(void *context, int64_t top, int64_t bottom);
+void pool_run_bands(Pool *pool, int64_t rows, int64_t band, BandWork *work, void *context);
+
 #endif

@@ -9,7 +9,7 @@ enum { BATCH_GROWTH = 4, MOST_UNFINISHED = 4096 };
 // Queued work cannot be interrupted. A large card does this many operations in some 20 ms.
 static const double most_operations = 2e11;
 
-// Its block uses and then its argument follow it.
+// Its uses of allocations and then its argument follow it.
 typedef struct {
     GpuCode *code;
     GraphStep step;
@@ -63,7 +63,7 @@ Ticket gpu_queue_ticket(const GpuQueue *queue) {
 }
 
 static size_t record_size(const GraphStep *step) {
-    size_t size = sizeof(RecordedLaunch) + (size_t)step->use_count * sizeof(BlockUse) + step->call.size;
+    size_t size = sizeof(RecordedLaunch) + (size_t)step->use_count * sizeof(AllocationUse) + step->call.size;
     return (size + _Alignof(RecordedLaunch) - 1) / _Alignof(RecordedLaunch) * _Alignof(RecordedLaunch);
 }
 
@@ -88,7 +88,7 @@ static void submit(GpuQueue *queue, bool all) {
             const RecordedLaunch *record = (const RecordedLaunch *)(queue->records + end);
             GraphStep *step = &steps[found];
             *step = record->step;
-            step->uses = (const BlockUse *)(record + 1);
+            step->uses = (const AllocationUse *)(record + 1);
             step->call.argument = step->uses + step->use_count;
             if (!(step->call.module = gpu_module(queue->gpu, record->code, all))) break;
         }
@@ -113,7 +113,7 @@ bool gpu_queue_launch(GpuQueue *queue, const KernelCall *call, Error *error) {
     RecordedLaunch record = {
         call->code,
         {{NULL, call->kernel, call->blocks, call->threads, NULL, call->size, 0}, NULL, call->use_count}};
-    size_t size = record_size(&record.step), uses_size = (size_t)call->use_count * sizeof(BlockUse);
+    size_t size = record_size(&record.step), uses_size = (size_t)call->use_count * sizeof(AllocationUse);
     if (!call->blocks) return true;
     if (queue->used + size > queue->room) {
         char *records = realloc(queue->records, 2 * (queue->used + size));

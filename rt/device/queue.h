@@ -21,7 +21,8 @@ typedef struct {
     unsigned blocks, threads;
     const void *argument;
     size_t size;
-    const BlockUse *uses; // all the blocks whose addresses are in the argument; with none, it may use any
+    const AllocationUse
+        *uses; // all the allocations whose addresses are in the argument; with none, it may use any
     int use_count;
     double operations; // a guess, or 0
 } KernelCall;

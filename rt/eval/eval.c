@@ -4,6 +4,7 @@
 #include "lang/ir/apply.h"
 #include "rt/clip/stream.h"
 #include "rt/clip/traversal.h"
+#include "rt/convert/frames.h"
 #include "rt/eval/dry_run.h"
 #include "rt/schedule/cells.h"
 
@@ -86,6 +87,28 @@ static inline Flow store(Machine *m, const Instr *instr) {
                          value);
     cell_write(buffer, index, value);
     return FLOW_ON;
+}
+
+static Flow convert_colours(Machine *m, const Instr *instr) {
+    const Engine *engine = m->task->run->engine;
+    Accessor *accessor = m->caller.accessor;
+    const Buffer *bundle = m->caller.vars[instr->from->id].p;
+    bool unclamped = instr->imm.i & CONVERT_UNCLAMPED, deep = instr->imm.i & CONVERT_DEEP;
+    Frame from = {.tags = m->caller.values[instr->args[0]->id].i}, made = {0};
+    YuvOptions options = {unclamped, unclamped, .origin_deep = deep, .origin_unclamped = unclamped};
+    for (int k = 0; k < 3; k++)
+        from.plane[k] = buffer_item(bundle, k),
+        options.origin.plane[k] = buffer_item(bundle, CONVERT_ORIGIN + k);
+    // An image that was never made has no planes, and converts to none.
+    bool done = !from.plane[0] || (instr->imm.i & CONVERT_TO_YUV
+                                       ? frame_to_yuv(engine, accessor, &from, &options, &made)
+                                       : frame_to_rgb(engine, accessor, &from, deep ? CELL_LEVEL : CELL_BYTE,
+                                                      unclamped, &made));
+    Buffer *list = NULL;
+    for (int k = 0; done && k < 3; k++) done = buffer_put(accessor, &list, k, made.plane[k]);
+    frame_release(&made);
+    machine_set(m, instr->var, (Scalar){.p = list});
+    return done ? FLOW_ON : FLOW_FAULT;
 }
 
 static Flow settle(Machine *m, const Instr *instr) {
@@ -335,7 +358,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_OFFER: return offer(m, instr);
     case OP_SKIP: m->dropped = true; return FLOW_ON;
     case OP_FRAME_AT: return stream_frame_at(m, instr);
-    case OP_CONVERT: return yuv_convert(m, instr);
+    case OP_CONVERT: return convert_colours(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
     case OP_MOUSE: *result = scalar_float(m->task->run->mouse[instr->imm.i]); return FLOW_ON;

@@ -60,6 +60,6 @@ bool frame_create_yuv(Accessor *accessor, CellType cell, int64_t width, int64_t 
     return true;
 }
 
-bool frame_black(Accessor *accessor, int64_t width, int64_t height, CellType cell, Frame *frame) {
-    return frame_create(accessor, shape_make(cell, 2, (int64_t[]){width, height}), 3, true, frame);
+bool frame_black(Accessor *accessor, int64_t width, int64_t height, Frame *frame) {
+    return frame_create(accessor, shape_make(CELL_BYTE, 2, (int64_t[]){width, height}), 3, true, frame);
 }

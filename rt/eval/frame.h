@@ -25,6 +25,6 @@ bool bundle_put_tags(Accessor *accessor, Buffer **bundle, Tags tags);
 bool frame_create(Accessor *accessor, Shape shape, int planes, bool zeroed, Frame *frame);
 // Three planes, subsampled as the frame's tags say.
 bool frame_create_yuv(Accessor *accessor, CellType cell, int64_t width, int64_t height, Frame *frame);
-bool frame_black(Accessor *accessor, int64_t width, int64_t height, CellType cell, Frame *frame);
+bool frame_black(Accessor *accessor, int64_t width, int64_t height, Frame *frame);
 
 #endif

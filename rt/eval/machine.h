@@ -96,9 +96,6 @@ Flow words_draw(Machine *machine, const Instr *text);
 Flow strings_format(Machine *machine, const Instr *format);
 void strings_free(KeptStrings *kept);
 
-// yuv.c
-Flow yuv_convert(Machine *machine, const Instr *instr);
-
 // lines.c
 Flow lines_scan(Machine *machine, const Instr *scan);
 

@@ -4,7 +4,7 @@
 #include "lang/ir/format.h"
 #include "lang/limits.h"
 #include "rt/eval/table.h"
-#include "rt/text/bitmap_font.h"
+#include "rt/text/dots.h"
 #include "rt/text/layout.h"
 #include "rt/thread.h"
 
@@ -65,22 +65,6 @@ Flow words_fail(Machine *machine, const Instr *fail) {
     return FLOW_FAULT;
 }
 
-// Measures the text in letters, and draws it where there is a mask. A character outside ASCII is one letter.
-static void lay_out(const char *text, uint8_t *mask, int64_t stride, int64_t size[2]) {
-    enum { PITCH = FONT_WIDTH + 1, LINE = FONT_HEIGHT + 2 };
-    int64_t left = 0, top = 0;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at == '\n') left = 0, top += LINE;
-        if (*at == '\n' || (*at & 0xC0) == 0x80 || left + PITCH > LIMIT_IMAGE_SIDE) continue;
-        for (int y = 0; mask && y < FONT_HEIGHT; y++)
-            for (int x = 0; x < FONT_WIDTH; x++)
-                mask[(top + y) * stride + left + x] = (uint8_t)font_pixel(*at, x, y);
-        left += PITCH;
-        if (left > size[0]) size[0] = left;
-    }
-    size[1] = top + FONT_HEIGHT;
-}
-
 typedef struct {
     Machine *machine;
     const Var *var;
@@ -96,14 +80,6 @@ static uint8_t *make_mask(void *context, int64_t width, int64_t height, int64_t 
     if (!mask || !buffer_to_host(accessor, mask, 0)) return NULL;
     *stride = mask->shape.stride[0];
     return (uint8_t *)mask->host.bytes;
-}
-
-static bool draw_dots(MaskTarget *canvas, const char *words, Error *error) {
-    int64_t size[2] = {1, 1}, stride = 0;
-    lay_out(words, NULL, 0, size);
-    uint8_t *mask = make_mask(canvas, size[0], size[1], &stride, error);
-    if (mask) lay_out(words, mask, stride, size);
-    return mask;
 }
 
 static bool draw_in_font(MaskTarget *canvas, const Instr *text, const char *words, Error *error) {
@@ -122,7 +98,7 @@ Flow words_draw(Machine *machine, const Instr *text) {
     Text words = {0};
     add_words(machine, text, text->imm.i ? 3 : 0, " ", &words);
     bool drawn = text->imm.i ? draw_in_font(&canvas, text, text_string(&words), &fault->error)
-                             : draw_dots(&canvas, text_string(&words), &fault->error);
+                             : dots_draw(text_string(&words), make_mask, &canvas, &fault->error);
     text_free(&words);
     if (!drawn) fault->span = text->span;
     return drawn ? FLOW_ON : FLOW_FAULT;

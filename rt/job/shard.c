@@ -1,6 +1,7 @@
 #include "rt/job/shard.h"
 
-#include <inttypes.h>
+#include "rt/frame_range.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -78,7 +79,7 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
 // together they hold each frame once.
 bool shard_select(const JobOptions *options, const Files *files, Run *run, PartManifest *part, Error *error) {
     const Var *carried = find_carried(run->program);
-    int64_t length = 0, count = options->shard_count;
+    int64_t length = 0;
     if (run->program->look_back == INT64_MAX && !carried)
         return error_set(error,
                          "--shard: the script cannot be split, since '@last' makes each frame depend on all "
@@ -98,17 +99,14 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartM
     if (!find_length(options, files, run, &length, error)) return false;
     run->from_seconds = run->to_seconds = NAN;
     part->whole_first = run->first_frame, part->whole_end = run->end_frame;
-    int64_t first = run->first_frame, frames = (length < run->end_frame ? length : run->end_frame) - first;
-    if (frames < count)
-        return error_set(error, "--shard: %" PRId64 " frames are too few for %" PRId64 " parts",
-                         frames > 0 ? frames : 0, count);
-    int64_t size = frames / count, larger = frames % count, before = options->shard - 1;
-    run->first_frame = first + before * size + (before < larger ? before : larger);
+    int64_t end = length < run->end_frame ? length : run->end_frame;
+    if (!frame_range_shard(&run->first_frame, &end, options->shard, options->shard_count, error))
+        return false;
     if (run->program->look_back == LOOK_BACK_UNKNOWN && run->first_frame > 0)
         notes_say(&run->engine->notes,
                   "--shard: this part computes all earlier frames too, since a block that looks back may be "
                   "skipped on some");
-    if (options->shard < count) run->end_frame = run->first_frame + size + (before < larger);
+    if (options->shard < options->shard_count) run->end_frame = end;
     return true;
 }
 

@@ -32,13 +32,13 @@ typedef struct {
     Planes planes;
 } Conversion;
 
-static void convert_rows(void *context, int top, int bottom) {
+static void convert_rows(void *context, int64_t top, int64_t bottom) {
     const Conversion *c = context;
     top += c->planes.rows, bottom += c->planes.rows;
     if (c->target)
-        picture_pack(c->target, &c->planes, top, bottom);
+        picture_pack(c->target, &c->planes, (int)top, (int)bottom);
     else
-        picture_unpack(c->source, &c->planes, top, bottom);
+        picture_unpack(c->source, &c->planes, (int)top, (int)bottom);
 }
 
 // From `source`, or into `target` when that is not NULL.

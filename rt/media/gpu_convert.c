@@ -8,7 +8,7 @@
 // A picture's planes, one after another, in device memory and on their way through pinned memory.
 typedef struct DeviceCopy {
     PictureBytes bytes;
-    Block pinned;
+    Allocation pinned;
     Gpu *gpu;
     Buffer *samples;
     void *native[4];
@@ -18,14 +18,14 @@ typedef struct DeviceCopy {
 static void find_planes(Accessor *accessor, DeviceCopy *copy) {
     copy->gpu = accessor->gpu;
     for (int k = 0; k < 4; k++)
-        copy->native[k] = buffer_block(accessor, copy->samples)->bytes + copy->bytes.offset[k];
+        copy->native[k] = buffer_allocation(accessor, copy->samples)->bytes + copy->bytes.offset[k];
 }
 
 static bool allocate_copy(Accessor *accessor, const Picture *picture, int rows, DeviceCopy *copy) {
     copy->bytes = picture_bytes(picture, rows);
     if (!(copy->samples = buffer_on_device(accessor, copy->bytes.size))) return false;
     find_planes(accessor, copy);
-    return memory_take(accessor, SIDE_PINNED, copy->bytes.size, &copy->pinned);
+    return accessor_take(accessor, SIDE_PINNED, copy->bytes.size, &copy->pinned);
 }
 
 static bool upload(Accessor *accessor, const Picture *picture, const DeviceCopy *copy) {
@@ -94,7 +94,7 @@ static bool suits_gpu(const Accessor *accessor, const Picture *picture) {
 static bool reach_planes(Accessor *accessor, const Frame *frame, Planes *planes) {
     for (int k = 0; k < 4 && frame->plane[k]; k++) {
         if (!buffer_to_device(accessor, frame->plane[k], planes->rows)) return false;
-        planes->plane[k] = buffer_block(accessor, frame->plane[k])->bytes;
+        planes->plane[k] = buffer_allocation(accessor, frame->plane[k])->bytes;
     }
     return true;
 }

@@ -79,6 +79,7 @@ media_sources = files(
   'arrays/array_file.c',
   'arrays/array_npy.c',
   'arrays/table_file.c',
+  'arrays/table_rows.c',
   'arrays/table_text.c',
   'join/join.c',
   'join/manifest.c',

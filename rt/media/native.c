@@ -10,12 +10,13 @@ typedef struct {
     bool packing;
 } Copy;
 
-static void copy_rows(void *context, int top, int bottom) {
+static void copy_rows(void *context, int64_t top, int64_t bottom) {
     const Copy *copy = context;
     for (int k = 0; k < copy->count; k++) {
         int shift = k == 1 || k == 2 ? copy->shift_y : 0;
         if (copy->plane[k].width)
-            rows_convert_codes(&copy->plane[k], copy->packing, top >> shift, AV_CEIL_RSHIFT(bottom, shift));
+            rows_convert_codes(&copy->plane[k], copy->packing, (int)top >> shift,
+                               AV_CEIL_RSHIFT((int)bottom, shift));
     }
 }
 
@@ -112,8 +113,8 @@ bool native_unpack_on_gpu(Accessor *accessor, const Picture *picture, Frame *fra
     for (int k = 0; copied && k < 3; k++) {
         Buffer *plane = frame->plane[k];
         copied = buffer_to_device(accessor, plane, plane->shape.rows) &&
-                 accessor_pick(accessor, buffer_block(accessor, plane), buffer_block(accessor, samples),
-                               offsets[k], shape_bytes(&plane->shape));
+                 accessor_pick(accessor, buffer_allocation(accessor, plane),
+                               buffer_allocation(accessor, samples), offsets[k], shape_bytes(&plane->shape));
     }
     if (samples && accessor_finish(accessor) && copied) return true;
     Tags tags = frame->tags;

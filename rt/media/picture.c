@@ -114,7 +114,9 @@ static void convert(const Picture *picture, const Planes *planes, bool packing, 
         .width = frame->width,
         .channels = av_pix_fmt_desc_get(frame->format)->nb_components,
         .wide = format_depth(frame->format) > 8,
-        .planes = *planes,
+        .plane = {planes->plane[0], planes->plane[1], planes->plane[2], planes->plane[3]},
+        .stride = planes->stride,
+        .deep = planes->deep,
     };
     rows_convert_rgb(&task, packing, top, bottom, rows_best_level());
 }

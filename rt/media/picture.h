@@ -4,9 +4,9 @@
 
 #include "lang/prelude/yuv_pixel.h"
 #include "lang/tags.h"
-#include "rt/convert/planes.h"
 #include "rt/error.h"
 #include "rt/frame_time.h"
+#include "rt/media/planes.h"
 
 #include <stddef.h>
 

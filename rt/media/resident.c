@@ -59,8 +59,8 @@ static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surfa
                             .height = frame->height,
                             .shift = depth > 8 ? 16 - depth : 0};
     for (int k = 0; k < 3; k++)
-        args.planes[k] =
-            buffer_block(accessor, resident_of(frame)->samples)->bytes + (frame->data[k] - frame->data[0]),
+        args.planes[k] = buffer_allocation(accessor, resident_of(frame)->samples)->bytes +
+                         (frame->data[k] - frame->data[0]),
         args.strides[k] = frame->linesize[k];
     int64_t threads = (int64_t)args.words * (frame->height + frame->height / 2);
     return accessor_launch(accessor, &(KernelCall){gpu_utility_kernels(accessor->gpu), "vp_split_planes",
@@ -128,8 +128,9 @@ bool resident_fetch(const AVFrame *frame, Error *error) {
     pthread_mutex_lock(&resident->lock);
     bool fetched = resident->fetched =
         resident->fetched ||
-        block_download(resident->samples->memory, &(Block){.bytes = (char *)frame->data[0]},
-                       &resident->samples->device[gpu_place(resident->gpu)], 0, resident->size, error) ||
+        allocation_download(resident->samples->memory, &(Allocation){.bytes = (char *)frame->data[0]},
+                            &resident->samples->device[gpu_ordinal(resident->gpu)], 0, resident->size,
+                            error) ||
         fill_by_decoding(frame);
     pthread_mutex_unlock(&resident->lock);
     return fetched;

@@ -99,16 +99,16 @@ static bool settle_on_gpu(Accessor *accessor, Buffer **array, Buffer *sums) {
     bool blank = (*array)->references == 1 && buffer_is_blank(*array);
     if (!(blank ? buffer_renew(accessor, array) : buffer_own(accessor, array, SIDE_DEVICE)) ||
         !buffer_to_device(accessor, *array, rows) || !buffer_to_device(accessor, sums, rows) ||
-        !buffer_lend(accessor, *array) || !buffer_lend(accessor, sums))
+        !buffer_keep_for_queue(accessor, *array) || !buffer_keep_for_queue(accessor, sums))
         return false;
     buffer_device_wrote(accessor->gpu, *array, rows);
     return accessor_run_utility(accessor, blank ? "vp_round_sums" : "vp_add_sums",
-                                buffer_block(accessor, *array), buffer_block(accessor, sums), 0,
+                                buffer_allocation(accessor, *array), buffer_allocation(accessor, sums), 0,
                                 shape_bytes(&(*array)->shape));
 }
 
 bool cells_add_sums(const Engine *engine, Accessor *accessor, Buffer **array, Buffer *sums) {
-    if (sums->device_to[gpu_place(accessor->gpu)] == sums->shape.rows &&
+    if (sums->device_to[gpu_ordinal(accessor->gpu)] == sums->shape.rows &&
         sums->host_from == sums->shape.rows && gpu_is_ready(accessor->gpu))
         return settle_on_gpu(accessor, array, sums);
     if (!buffer_own(accessor, array, SIDE_HOST) || !buffer_to_host(accessor, sums, 0) ||

@@ -161,7 +161,7 @@ JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const a
     return wider ? wider : jit;
 }
 
-// These three run under the lock.
+// These two run under the lock.
 static bool write_cuda(const KernelCode *code, CodeVariant *variant, int choice) {
     int forced = code->store->forced;
     Text *text = &variant->cuda[choice].text;
@@ -174,7 +174,7 @@ static bool write_cuda(const KernelCode *code, CodeVariant *variant, int choice)
 }
 
 static GpuKernel requested(const KernelCode *code, Gpu *gpu, CodeVariant *variant, int choice) {
-    GpuCode **compiled = &variant->cuda[choice].codes[gpu_place(gpu)];
+    GpuCode **compiled = &variant->cuda[choice].codes[gpu_ordinal(gpu)];
     if (!write_cuda(code, variant, choice))
         gpu_fail(gpu, &(Error){"out of memory"});
     else if (!*compiled)
@@ -202,7 +202,7 @@ static void tuning_recall(const Gpu *gpu, GpuTuning *tuning, int choices) {
     free(kept);
 }
 
-// NULL while the card is not known.
+// Under the lock. NULL while the card is not known.
 static GpuTuning *tuning_for(const KernelCode *code, const Gpu *gpu, CodeVariant *variant,
                              const Scalar *slots) {
     int size = 63 - __builtin_clzll((uint64_t)(slots[0].i * slots[1].i * slots[2].i * slots[3].i));
@@ -222,7 +222,7 @@ GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice) 
     return kernel;
 }
 
-void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card) {
+void code_keep_tuning(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card) {
     char kind[192];
     if (card) cache_put(cache_kind(card, tuning->size, kind, sizeof kind), tuning->text, &best, sizeof best);
     pthread_mutex_lock(&code->store->lock);
@@ -272,7 +272,7 @@ GpuKernel code_fused_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, co
     CodeVariant *variant = fused_variant_for(code, slots, fusion);
     if (!variant || !write_cuda(code, variant, 0)) {
         gpu_fail(gpu, &(Error){"out of memory"});
-    } else if (isfinite(variant->cuda[0].tile.cost)) {
+    } else {
         GpuTuning *tuning = tuning_for(code, gpu, variant, slots);
         kernel = requested(code, gpu, variant, tuning ? tuning->best.choice : 0);
         if (tuning) kernel.setting = tuning->best, kernel.tuning = tuning->settled ? NULL : tuning;

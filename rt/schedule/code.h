@@ -66,6 +66,7 @@ JitCode *code_for_cpu(KernelCode *code, const Scalar *slots, const atomic_int *s
 JitCode *code_after(KernelCode *code, JitCode *jit, const Scalar *slots, const atomic_int *stop,
                     int64_t beyond);
 GpuKernel code_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, CodeNeed need);
+// The fusion's cost must be finite.
 GpuKernel code_fused_for_gpu(KernelCode *code, Gpu *gpu, const Scalar *slots, const YuvFusion *fusion,
                              CodeNeed need);
 // The model's, for an iteration of such code; infinite if there can be none. It compiles nothing.
@@ -75,7 +76,7 @@ bool code_is_forced(const KernelCode *code);
 // Has one of the schedules compiled, without waiting.
 GpuKernel code_rival(KernelCode *code, Gpu *gpu, GpuTuning *tuning, int choice);
 // With a `card`, the setting is also cached on disk for that one.
-void code_settle(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card);
+void code_keep_tuning(KernelCode *code, GpuTuning *tuning, GpuSetting best, const Gpu *card);
 // The schedules that ran on the GPU, for --stats.
 void code_report(CodeStore *store, Text *out);
 

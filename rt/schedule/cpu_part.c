@@ -37,7 +37,7 @@ typedef struct {
     CpuPart *part;
     JitCode *jit;
     Scalar *slots; // for each worker
-    Block scratch;
+    Allocation scratch;
     Item *items;
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
@@ -181,8 +181,8 @@ static bool bind_buffers(const Waves *w, int worker) {
                 buffer_host_wrote(buffer, launch_rows_from(launch, use, w->part->position));
             continue;
         }
-        Block *copy = &w->part->copies[worker * kernel->uses.count + k];
-        if (!memory_take(launch->caller->accessor, SIDE_HOST, shape_bytes(&buffer->shape), copy))
+        Allocation *copy = &w->part->copies[worker * kernel->uses.count + k];
+        if (!accessor_take(launch->caller->accessor, SIDE_HOST, shape_bytes(&buffer->shape), copy))
             return false;
         cells_start(use, &buffer->shape, slots[use->slot].p = copy->bytes);
     }
@@ -288,8 +288,8 @@ static bool allocate(Waves *w) {
     bounds_start(kernel, w->bounds);
     for (int worker = 0; worker < part->workers; worker++)
         if (!bind_buffers(w, worker)) return false;
-    return !launch->scratch_bytes || memory_take(launch->caller->accessor, SIDE_HOST,
-                                                 workers * scratch_for_worker(launch), &w->scratch);
+    return !launch->scratch_bytes || accessor_take(launch->caller->accessor, SIDE_HOST,
+                                                   workers * scratch_for_worker(launch), &w->scratch);
 }
 
 bool cpu_run(Launch *launch, CpuPart *part) {

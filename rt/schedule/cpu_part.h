@@ -12,7 +12,7 @@ typedef struct {
     Scalar *results;
     EventLog log;
     int64_t rows_apart; // if not 0, items of this many rows scatter to other cells than the next but one
-    Block *copies;      // of scatter buffers, by worker and use
+    Allocation *copies; // of scatter buffers, by worker and use
     int workers;
 } CpuPart;
 

@@ -56,7 +56,7 @@ static Gpu *least_busy(const Dispatcher *dispatcher, Gpu *own) {
     Gpu *first = engine_working_gpu(engine), *best = gpu_is_ready(own) || !first ? own : first;
     for (int k = 0; gpu_is_ready(best) && k < engine_gpu_count(engine); k++)
         if (gpu_start(engine->gpus[k], false) &&
-            dispatcher->slots_used[k] < dispatcher->slots_used[gpu_place(best)])
+            dispatcher->slots_used[k] < dispatcher->slots_used[gpu_ordinal(best)])
             best = engine->gpus[k];
     return best;
 }
@@ -66,12 +66,13 @@ void dispatcher_acquire(Dispatcher *dispatcher, FramePlan plan, int usual, Acces
     Gpu *gpu = NULL;
     for (;; pthread_cond_wait(&dispatcher->freed, &dispatcher->lock)) {
         gpu = least_busy(dispatcher, accessor->gpu);
-        bool full = plan == FRAME_TO_EITHER && dispatcher->slots_used[gpu_place(gpu)] >= shared_slots(usual);
+        bool full =
+            plan == FRAME_TO_EITHER && dispatcher->slots_used[gpu_ordinal(gpu)] >= shared_slots(usual);
         accessor->on_cpu =
             plan == FRAME_TO_CPU || (plan == FRAME_TO_EITHER && dispatcher->slots_used[CPU] < CPU_SLOTS);
         if (!full || accessor->on_cpu) break;
     }
-    int slot = accessor->on_cpu ? CPU : gpu_place(gpu);
+    int slot = accessor->on_cpu ? CPU : gpu_ordinal(gpu);
     dispatcher->slots_used[slot]++, dispatcher->dispatched[slot]++;
     pthread_mutex_unlock(&dispatcher->lock);
     if (gpu != accessor->gpu) accessor_close(accessor), accessor->gpu = gpu;
@@ -79,7 +80,7 @@ void dispatcher_acquire(Dispatcher *dispatcher, FramePlan plan, int usual, Acces
 
 void dispatcher_release(Dispatcher *dispatcher, const Accessor *accessor) {
     pthread_mutex_lock(&dispatcher->lock);
-    dispatcher->slots_used[accessor->on_cpu ? CPU : gpu_place(accessor->gpu)]--;
+    dispatcher->slots_used[accessor->on_cpu ? CPU : gpu_ordinal(accessor->gpu)]--;
     pthread_cond_broadcast(&dispatcher->freed);
     pthread_mutex_unlock(&dispatcher->lock);
 }

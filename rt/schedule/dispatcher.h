@@ -9,7 +9,7 @@ typedef struct Dispatcher Dispatcher;
 // NULL when memory runs out.
 Dispatcher *dispatcher_create(const Engine *engine);
 void dispatcher_destroy(Dispatcher *dispatcher);
-// These four are those of scheduler.h.
+// The rest are those of scheduler.h.
 void dispatcher_note_gpu_failure(Dispatcher *dispatcher);
 int dispatcher_workers(const Dispatcher *dispatcher, FramePlan plan, int usual);
 void dispatcher_acquire(Dispatcher *dispatcher, FramePlan plan, int usual, Accessor *accessor);

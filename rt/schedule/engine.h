@@ -2,7 +2,7 @@
 #ifndef VPI_RT_SCHEDULE_ENGINE_H
 #define VPI_RT_SCHEDULE_ENGINE_H
 
-#include "rt/device/memory.h"
+#include "rt/device/accessor.h"
 #include "rt/device/pool.h"
 #include "rt/jit/jit.h"
 

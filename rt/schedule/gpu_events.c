@@ -112,13 +112,13 @@ bool events_can_wait(const Launch *launch) {
 bool events_prepare(const Launch *launch, GpuEvents *events) {
     Accessor *accessor = launch->caller->accessor;
     int64_t wanted = greater(events->room, launch->code->most_events);
-    // Powers of two give blocks that can be used again.
+    // Powers of two give allocations that can be used again.
     for (events->room = FIRST_ROOM; events->room < wanted;) events->room *= 2;
     if (launch->postpones) events->room = worst_case(launch);
-    return memory_take(accessor, SIDE_DEVICE,
-                       greater((int64_t)event_bytes(launch->kernel, events->room), HEAD_BYTES),
-                       &events->device) &&
-           memory_take(accessor, SIDE_PINNED, HEAD_BYTES, &events->head);
+    return accessor_take(accessor, SIDE_DEVICE,
+                         greater((int64_t)event_bytes(launch->kernel, events->room), HEAD_BYTES),
+                         &events->device) &&
+           accessor_take(accessor, SIDE_PINNED, HEAD_BYTES, &events->head);
 }
 
 bool events_start(const Launch *launch, const GpuEvents *events) {
@@ -174,12 +174,12 @@ bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events
     if (!count) return true;
     size_t size = event_bytes(kernel, count), room = HEAD_BYTES;
     while (room < size) room *= 2;
-    Block copy = {0};
+    Allocation copy = {0};
     GpuEvent *found = malloc(2 * (size_t)count * sizeof *found);
     if (!found) return error_set(accessor->error, "out of memory");
     bool going =
         !*caller->engine->stop &&
-        (size <= HEAD_BYTES || (memory_take(accessor, SIDE_HOST, room, &copy) &&
+        (size <= HEAD_BYTES || (accessor_take(accessor, SIDE_HOST, room, &copy) &&
                                 accessor_download(accessor, copy.bytes, events->device.bytes, size)));
     for (int64_t k = 0; going && k < count; k++) {
         const Scalar *at =
@@ -214,7 +214,7 @@ bool events_postpone(const Launch *launch, GpuEvents *events) {
     return true;
 }
 
-bool scheduler_postpones(const Caller *caller, const Var *var) {
+bool events_use(const Caller *caller, const Var *var) {
     return var && caller->postponed && has_var(&caller->postponed->outer, var);
 }
 
@@ -245,15 +245,11 @@ bool events_end_postponed(Caller *caller, bool keep) {
     return keep;
 }
 
-bool scheduler_catch_up(Caller *caller) {
-    return events_end_postponed(caller, true);
-}
-
 bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
     for (int k = 0; caller->postponed && k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if ((ordered || use->role != ROLE_ORDERED) && scheduler_postpones(caller, use->var))
-            return scheduler_catch_up(caller);
+        if ((ordered || use->role != ROLE_ORDERED) && events_use(caller, use->var))
+            return events_end_postponed(caller, true);
     }
     return true;
 }

@@ -6,10 +6,12 @@
 
 // The records of a GPU's deferred work, after their count. The first few follow the kernel to the host.
 typedef struct {
-    Block device, head;
+    Allocation device, head;
     int64_t room;
 } GpuEvents;
 
+// Whether the postponed work uses the variable, which may be NULL.
+bool events_use(const Caller *caller, const Var *var);
 // Ends the postponed work: does it, or without `keep` drops it. Waits for the GPU.
 bool events_end_postponed(Caller *caller, bool keep);
 // Whether the launch, if the GPU runs all of it, may leave its deferred work for later.

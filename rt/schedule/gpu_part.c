@@ -96,17 +96,17 @@ static bool prepare_buffers(const Launch *launch, GpuPart *part) {
         if (!buffer_to_device(accessor, buffer,
                               whole ? buffer->shape.rows : launch_rows_before(launch, use, part->to)))
             return false;
-        slots[use->slot].p = buffer_block(accessor, buffer)->bytes;
+        slots[use->slot].p = buffer_allocation(accessor, buffer)->bytes;
         size_t size = must_save(launch, use) ? written_bytes(launch, part, use) : 0;
-        if (size &&
-            !(memory_take(accessor, SIDE_DEVICE, size, &part->saved[k]) && buffer_lend(accessor, buffer) &&
-              accessor_copy(accessor, &part->saved[k], buffer_block(accessor, buffer), size)))
+        if (size && !(accessor_take(accessor, SIDE_DEVICE, size, &part->saved[k]) &&
+                      buffer_keep_for_queue(accessor, buffer) &&
+                      accessor_copy(accessor, &part->saved[k], buffer_allocation(accessor, buffer), size)))
             return false;
     }
     size_t size = (size_t)kernel->slot_count * sizeof *slots;
     return kernel->slot_count <= GRID_NEAR_SLOTS ||
-           (memory_take(accessor, SIDE_DEVICE, size, &part->far_slots) &&
-            accessor_send(accessor, &part->far_slots, &(Block){.bytes = (char *)slots}, 0, size));
+           (accessor_take(accessor, SIDE_DEVICE, size, &part->far_slots) &&
+            accessor_send(accessor, &part->far_slots, &(Allocation){.bytes = (char *)slots}, 0, size));
 }
 
 // For the kernel's own time, without the wait for it.
@@ -185,9 +185,9 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
     size_t scratch = (size_t)part->blocks * part->threads * launch->scratch_bytes;
     return accessor_open(accessor) && (!accessor->profiler || make_timers(accessor, part)) &&
            (!results ||
-            (memory_take(accessor, SIDE_DEVICE, results, &part->results) &&
-             memory_take(accessor, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
-           (!scratch || memory_take(accessor, SIDE_DEVICE, scratch, &part->scratch)) &&
+            (accessor_take(accessor, SIDE_DEVICE, results, &part->results) &&
+             accessor_take(accessor, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
+           (!scratch || accessor_take(accessor, SIDE_DEVICE, scratch, &part->scratch)) &&
            (!kernel->events.count || events_prepare(launch, &part->events)) &&
            prepare_buffers(launch, part) && (!part->timed || accessor_finish(accessor));
 }
@@ -241,38 +241,41 @@ static bool start_block(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     bool near = kernel->slot_count <= GRID_NEAR_SLOTS;
-    BlockUse block_uses[GRID_NEAR_SLOTS / BUFFER_SLOTS + 6];
+    AllocationUse allocation_uses[GRID_NEAR_SLOTS / BUFFER_SLOTS + 6];
     int count = 0;
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!passes_cells(part, use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (!buffer_lend(accessor, buffer)) return false;
+        if (!buffer_keep_for_queue(accessor, buffer)) return false;
         if (use->written)
             buffer_device_wrote(accessor->gpu, buffer, launch_rows_before(launch, use, part->to));
-        if (near) block_uses[count++] = (BlockUse){buffer_block(accessor, buffer)->bytes, use->written};
+        if (near)
+            allocation_uses[count++] =
+                (AllocationUse){buffer_allocation(accessor, buffer)->bytes, use->written};
     }
     if (part->code.fusion->unpacks) {
         // Threads that share the unpacking share these, whatever their count says.
         Buffer *samples = buffer_share(launch->unpacking->samples);
-        bool lent = buffer_lend(accessor, samples);
-        block_uses[count++] = (BlockUse){buffer_block(accessor, samples)->bytes, false};
+        bool lent = buffer_keep_for_queue(accessor, samples);
+        allocation_uses[count++] = (AllocationUse){buffer_allocation(accessor, samples)->bytes, false};
         buffer_release(samples);
         if (!lent) return false;
     }
     if (part->code.fusion->packs) {
-        block_uses[count++] = (BlockUse){launch->packing->target, true};
-        if (launch->packing->origin) block_uses[count++] = (BlockUse){launch->packing->origin, false};
+        allocation_uses[count++] = (AllocationUse){launch->packing->target, true};
+        if (launch->packing->origin)
+            allocation_uses[count++] = (AllocationUse){launch->packing->origin, false};
         launch->packing->done = true;
     }
-    const Block *own[] = {&part->results, &part->scratch, &part->events.device};
+    const Allocation *own[] = {&part->results, &part->scratch, &part->events.device};
     for (int k = 0; near && k < COUNT_OF(own); k++)
-        if (own[k]->bytes) block_uses[count++] = (BlockUse){own[k]->bytes, true};
+        if (own[k]->bytes) allocation_uses[count++] = (AllocationUse){own[k]->bytes, true};
     Arguments arguments;
     size_t size = fill_arguments(launch, part, &arguments);
     double operations = (double)(part->to - part->from) * (double)kernel->weight;
     return accessor_launch(accessor, &(KernelCall){part->code.code, "vp_block", part->blocks, part->threads,
-                                                   &arguments, size, block_uses, count, operations});
+                                                   &arguments, size, allocation_uses, count, operations});
 }
 
 bool gpu_begin(const Launch *launch, GpuPart *part) {
@@ -294,7 +297,7 @@ static bool run_again(const Launch *launch, GpuPart *part) {
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (part->saved[k].bytes &&
-            !accessor_copy(accessor, buffer_block(accessor, launch_buffer(launch, use)), &part->saved[k],
+            !accessor_copy(accessor, buffer_allocation(accessor, launch_buffer(launch, use)), &part->saved[k],
                            written_bytes(launch, part, use)))
             return false;
     }
@@ -333,8 +336,8 @@ static bool take_effects(const Launch *launch, GpuPart *part) {
 static void free_part(const Launch *launch, GpuPart *part, bool kept) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
-    Block *blocks[] = {&part->scratch, &part->results, &part->far_slots};
-    for (int k = 0; k < COUNT_OF(blocks); k++) accessor_give(accessor, blocks[k]);
+    Allocation *own[] = {&part->scratch, &part->results, &part->far_slots};
+    for (int k = 0; k < COUNT_OF(own); k++) accessor_give(accessor, own[k]);
     for (int k = 0; part->saved && k < kernel->uses.count; k++) accessor_give(accessor, &part->saved[k]);
     memory_give(accessor->memory, &part->merged);
     if (!kept && part->events.head.bytes) accessor_finish(accessor);
@@ -361,8 +364,8 @@ static bool write_to_copies(const Launch *launch, GpuPart *part, Arguments *argu
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
         if (!passes_cells(part, use) || !use->written) continue;
-        const Block *real = buffer_block(accessor, launch_buffer(launch, use));
-        if (!(*fits = memory_try(accessor, real->size, &part->saved[k]))) break;
+        const Allocation *real = buffer_allocation(accessor, launch_buffer(launch, use));
+        if (!(*fits = accessor_try(accessor, real->size, &part->saved[k]))) break;
         if (!accessor_copy(accessor, &part->saved[k], real, real->size)) return false;
         arguments->slots[use->slot].p = part->saved[k].bytes;
     }

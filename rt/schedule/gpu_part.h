@@ -10,8 +10,8 @@ typedef struct {
     Grid grid;
     unsigned blocks, threads;
     GpuEvents events;
-    Block scratch, results, merged, far_slots;
-    Block *saved; // by use, for a kernel with events: what to go back to if they overflow
+    Allocation scratch, results, merged, far_slots;
+    Allocation *saved; // by use, for a kernel with events: what to go back to if they overflow
     int64_t merged_count;
     bool keeps; // its results stay on the device
     bool timed; // so it runs alone, and the host waits for it

@@ -195,7 +195,6 @@ bool gpu_yuv_awaits(const Caller *caller, const Buffer *buffer) {
     return false;
 }
 
-bool scheduler_pack(Caller *caller, GpuPacking *packing) {
+void gpu_yuv_offer(Caller *caller, GpuPacking *packing) {
     if (caller->held) caller->held->launch.packing = packing;
-    return scheduler_flush(caller);
 }

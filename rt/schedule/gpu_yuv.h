@@ -12,6 +12,8 @@ bool gpu_yuv_may_hold(const Launch *launch);
 // Keeps the launch back until the caller says where its pixels go. It takes the launch's memory if it
 // succeeds.
 bool gpu_yuv_hold(Launch *launch, CodeNeed need);
+// Lets the held launch, if there is one, do this packing when it is released.
+void gpu_yuv_offer(Caller *caller, GpuPacking *packing);
 // Runs the held launch as it is, or without `keep` drops it. There need not be one.
 bool gpu_yuv_release(Caller *caller, bool keep);
 // Whether the held launch has yet to write the buffer.

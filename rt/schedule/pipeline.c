@@ -52,7 +52,7 @@ static int find_queued(const Pipeline *pipeline, const Buffer *buffer) {
     return k;
 }
 
-bool scheduler_awaits(const Caller *caller, const Buffer *buffer) {
+bool pipeline_awaits(const Caller *caller, const Buffer *buffer) {
     int k = caller->pipeline ? find_queued(caller->pipeline, buffer) : -1;
     return (k >= 0 && caller->pipeline->buffers[k].writer) || gpu_yuv_awaits(caller, buffer);
 }
@@ -66,9 +66,9 @@ bool pipeline_make_way(const Launch *launch) {
         const Buffer *buffer = launch_buffer(launch, use);
         // What the queue has still to read would have to be copied.
         depends = use->written ? !launch_covers(launch, use) && find_queued(caller->pipeline, buffer) >= 0
-                               : scheduler_awaits(caller, buffer);
+                               : pipeline_awaits(caller, buffer);
     }
-    return !depends || scheduler_flush(caller);
+    return !depends || pipeline_flush(caller);
 }
 
 static bool is_tiny(const Launch *launch) {
@@ -122,7 +122,7 @@ static int64_t add_access(Pipeline *pipeline, Stage *stage, const Use *use, Buff
 // NULL after a failure.
 static Stage *add_stage(const Launch *launch, int most_accesses, int64_t rows) {
     Caller *caller = launch->caller;
-    if (caller->pipeline && is_full(caller->pipeline, most_accesses) && !scheduler_flush(caller)) return NULL;
+    if (caller->pipeline && is_full(caller->pipeline, most_accesses) && !pipeline_flush(caller)) return NULL;
     if (!caller->pipeline) {
         if (!(caller->pipeline = malloc(sizeof *caller->pipeline)))
             return error_set(caller->accessor->error, "out of memory"), NULL;
@@ -202,7 +202,7 @@ bool pipeline_add(Launch *launch) {
         buffer_release(caller->vars[drop->var->id].p);
         caller->vars[drop->var->id].p = NULL;
     }
-    return scheduler_flush(caller);
+    return pipeline_flush(caller);
 }
 
 static void release_after(Pipeline *pipeline, Group group) {
@@ -215,7 +215,7 @@ static void release_after(Pipeline *pipeline, Group group) {
         }
 }
 
-void scheduler_discard(Caller *caller) {
+void pipeline_discard(Caller *caller) {
     gpu_yuv_release(caller, false);
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return;
@@ -234,8 +234,8 @@ static bool runs_apart(const Pipeline *pipeline, Group group) {
            stage->rows < group.bands || group.bands == 1;
 }
 
-bool scheduler_flush(Caller *caller) {
-    if (!gpu_yuv_release(caller, true)) return scheduler_discard(caller), false;
+bool pipeline_flush(Caller *caller) {
+    if (!gpu_yuv_release(caller, true)) return pipeline_discard(caller), false;
     Pipeline *pipeline = caller->pipeline;
     if (!pipeline) return true;
     for (int k = 0; k < pipeline->buffer_count; k++)
@@ -256,6 +256,6 @@ bool scheduler_flush(Caller *caller) {
                                             : bands_run(fuser, pipeline, group);
         release_after(pipeline, group);
     }
-    scheduler_discard(caller);
+    pipeline_discard(caller);
     return going;
 }

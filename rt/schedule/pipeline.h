@@ -100,6 +100,11 @@ bool pipeline_add(Launch *launch);
 bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *const planes[4]);
 // Runs the queue if a launch that does not join it depends on it.
 bool pipeline_make_way(const Launch *launch);
+// Whether a queued or held launch has yet to write the buffer.
+bool pipeline_awaits(const Caller *caller, const Buffer *buffer);
+// These two run all such launches, or drop them.
+bool pipeline_flush(Caller *caller);
+void pipeline_discard(Caller *caller);
 
 // groups.c
 // Returns how many.

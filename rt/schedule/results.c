@@ -63,7 +63,7 @@ bool results_can_stay(const Launch *launch) {
     return kernel->result_count && !kernel->events.count;
 }
 
-bool results_keep(const Launch *launch, const Block *merged) {
+bool results_keep(const Launch *launch, const Allocation *merged) {
     Accessor *accessor = launch->caller->accessor;
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
@@ -72,8 +72,9 @@ bool results_keep(const Launch *launch, const Block *merged) {
         Scalar *held = &launch->caller->vars[var->id];
         buffer_release(held->p);
         Buffer *cell = held->p = buffer_create(accessor, shape_make(var->cell, 1, (int64_t[]){1}), false);
-        if (!cell || !buffer_to_device(accessor, cell, cell->shape.rows) || !buffer_lend(accessor, cell) ||
-            !accessor_pick(accessor, buffer_block(accessor, cell), merged,
+        if (!cell || !buffer_to_device(accessor, cell, cell->shape.rows) ||
+            !buffer_keep_for_queue(accessor, cell) ||
+            !accessor_pick(accessor, buffer_allocation(accessor, cell), merged,
                            (size_t)use->result * sizeof(Scalar), shape_bytes(&cell->shape)))
             return false;
         buffer_device_wrote(accessor->gpu, cell, cell->shape.rows);

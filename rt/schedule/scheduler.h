@@ -47,7 +47,7 @@ struct RowConversion {
 typedef struct {
     Buffer *planes[3];
     YuvTask task;
-    const char *target, *origin; // the blocks that the task's samples are in; the second may be NULL
+    const char *target, *origin; // the allocations that the task's samples are in; the second may be NULL
     bool done;                   // the planes then have no cells, and the work is queued
 } GpuPacking;
 
@@ -59,7 +59,8 @@ typedef enum {
 
 typedef struct Scheduler Scheduler;
 
-Scheduler *scheduler_create(const Engine *engine, const Program *program, Error *error);
+// NULL when memory runs out.
+Scheduler *scheduler_create(const Engine *engine, const Program *program);
 void scheduler_destroy(Scheduler *scheduler);
 // The launch may only be queued. The caller then flushes before it reads a buffer that is awaited, writes a
 // shared one, or lets any leave its variables; after a failure it discards.

@@ -63,8 +63,8 @@ static bool run_trial(const Launch *launch, const GpuKernel *rivals, int count, 
         if (!try_kernel(&trial, rivals[k])) return false;
     if (trial.best.code && !try_shapes(&trial)) return false;
     if (*launch->engine->stop) return true;
-    code_settle(launch->code, code->tuning, trial.best.setting,
-                isfinite(trial.seconds) ? launch_gpu(launch) : NULL);
+    code_keep_tuning(launch->code, code->tuning, trial.best.setting,
+                     isfinite(trial.seconds) ? launch_gpu(launch) : NULL);
     *code = trial.best;
     return true;
 }

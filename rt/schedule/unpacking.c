@@ -22,9 +22,9 @@ bool conversion_launch(Accessor *accessor, GpuCode *code, const YuvTask *task, b
 
 static bool take_planes(Unpacking *unpacking, Accessor *accessor, Side side, YuvTask *task) {
     for (int k = 0; k < 3; k++) {
-        Block *plane = &unpacking->planes[k];
+        Allocation *plane = &unpacking->planes[k];
         memory_give(accessor->memory, plane);
-        if (!memory_take(accessor, side, unpacking->plane_bytes, plane)) return false;
+        if (!accessor_take(accessor, side, unpacking->plane_bytes, plane)) return false;
         task->plane[k] = plane->bytes;
     }
     return true;
@@ -45,20 +45,20 @@ static bool convert_on_gpu(Unpacking *unpacking, Accessor *accessor) {
 // A card that has run out of memory takes no more work, but still gives back what it has.
 static bool convert_on_cpu(Unpacking *unpacking, Accessor *accessor) {
     YuvTask task = unpacking->task;
-    const Block *samples = buffer_block(accessor, unpacking->samples);
+    const Allocation *samples = buffer_allocation(accessor, unpacking->samples);
     size_t size = shape_bytes(&unpacking->samples->shape);
-    Block fetched;
-    if (!memory_take(accessor, SIDE_HOST, size + OVERREAD, &fetched)) return false;
+    Allocation fetched;
+    if (!accessor_take(accessor, SIDE_HOST, size + OVERREAD, &fetched)) return false;
     for (int k = 0; k < 3; k++)
         task.native[k] = (unsigned char *)fetched.bytes + ((char *)task.native[k] - samples->bytes);
-    bool done = block_download(accessor->memory, &fetched, samples, 0, size, accessor->error) &&
+    bool done = allocation_download(accessor->memory, &fetched, samples, 0, size, accessor->error) &&
                 take_planes(unpacking, accessor, SIDE_HOST, &task);
     if (done) rows_convert_yuv(&task, false, 0, task.height, rows_best_level());
     memory_give(accessor->memory, &fetched);
     return done;
 }
 
-static bool fill(Filler *filler, Accessor *accessor, int plane, Block *cells) {
+static bool fill(Filler *filler, Accessor *accessor, int plane, Allocation *cells) {
     Unpacking *unpacking = (Unpacking *)filler;
     Accessor other = {accessor->memory, unpacking->gpu, accessor->profiler, .error = accessor->error};
     pthread_mutex_lock(&unpacking->lock);
@@ -66,7 +66,7 @@ static bool fill(Filler *filler, Accessor *accessor, int plane, Block *cells) {
                      convert_on_gpu(unpacking, accessor->gpu == other.gpu ? accessor : &other) ||
                      (gpu_failure(other.gpu) && convert_on_cpu(unpacking, &other));
     unpacking->converted = converted;
-    if (converted) *cells = unpacking->planes[plane], unpacking->planes[plane] = (Block){0};
+    if (converted) *cells = unpacking->planes[plane], unpacking->planes[plane] = (Allocation){0};
     pthread_mutex_unlock(&unpacking->lock);
     accessor_close(&other);
     return converted;

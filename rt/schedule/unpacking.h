@@ -19,7 +19,7 @@ typedef struct {
     atomic_int spent; // instructions a pixel that kernels have paid to do without the planes
     pthread_mutex_t lock;
     atomic_bool converted;
-    Block planes[3]; // from then until their buffers take them
+    Allocation planes[3]; // from then until their buffers take them
 } Unpacking;
 
 // Stands for these new planes. The samples are on the accessor's GPU, and no work on them is queued. NULL

@@ -6,12 +6,14 @@
 
 #include <stdint.h>
 
+// Gives zeroed memory for the mask, or NULL with the error set.
+typedef uint8_t *TextCanvas(void *context, int64_t width, int64_t height, int64_t *stride, Error *error);
+
 typedef struct {
     const char *text, *font;
     float size; // of an em, in pixels
     int margin; // around the lines, for what reaches past them
-    // Gives zeroed memory for the mask, or NULL with the error set.
-    uint8_t *(*canvas)(void *context, int64_t width, int64_t height, int64_t *stride, Error *error);
+    TextCanvas *canvas;
     void *context;
 } TextRequest;
 

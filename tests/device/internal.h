@@ -51,7 +51,7 @@ typedef struct {
     long long failing_call[CALL_KIND_COUNT]; // or 0
 } Faults;
 
-typedef struct Allocation Allocation;
+typedef struct DeviceAllocation DeviceAllocation;
 typedef enum { SPACE_HOST, SPACE_PINNED, SPACE_DEVICE } Space;
 
 struct Device {
@@ -66,7 +66,7 @@ struct Device {
     long long sessions, decoded;
     bool failed;
     int objects; // that have yet to be freed
-    Allocation *allocations;
+    DeviceAllocation *allocations;
     size_t used;
     int running; // pieces of work in progress
     DeviceQueue *queues;

@@ -9,29 +9,29 @@ enum { POISON = 0xA5, ALIGNMENT = 256 };
 
 // The bytes start ALIGNMENT into the mapping, so that they are no better aligned than is promised, and have a
 // margin on both sides that belongs to nothing else.
-struct Allocation {
-    Allocation *next;
+struct DeviceAllocation {
+    DeviceAllocation *next;
     char *mapping;
     size_t size;
     Space space;
 };
 
-static size_t mapped_size(const Allocation *allocation) {
+static size_t mapped_size(const DeviceAllocation *allocation) {
     return allocation->size + 2 * (size_t)ALIGNMENT;
 }
 
-static void protect(const Allocation *allocation, bool exposed) {
+static void protect(const DeviceAllocation *allocation, bool exposed) {
     if (allocation->space == SPACE_DEVICE)
         mprotect(allocation->mapping, mapped_size(allocation), exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
 void memory_expose(const Device *device, bool exposed) {
-    for (const Allocation *each = device->allocations; each; each = each->next) protect(each, exposed);
+    for (const DeviceAllocation *each = device->allocations; each; each = each->next) protect(each, exposed);
 }
 
 Space memory_space(const Device *device, const void *start, size_t size, VpTestRange *whole) {
     uintptr_t address = (uintptr_t)start;
-    for (const Allocation *each = device->allocations; each; each = each->next) {
+    for (const DeviceAllocation *each = device->allocations; each; each = each->next) {
         if (address - (uintptr_t)each->mapping >= mapped_size(each)) continue;
         uintptr_t first = (uintptr_t)each->mapping + ALIGNMENT, end = first + each->size;
         if (address < first || address > end || size > end - address)
@@ -44,7 +44,7 @@ Space memory_space(const Device *device, const void *start, size_t size, VpTestR
 }
 
 static void *allocate(Device *device, Space space, size_t size, Error *error) {
-    Allocation made = {.size = size, .space = space, .mapping = MAP_FAILED};
+    DeviceAllocation made = {.size = size, .space = space, .mapping = MAP_FAILED};
     pthread_mutex_lock(&device->lock);
     if (size <= (space == SPACE_DEVICE ? device->info.memory - device->used : SIZE_MAX / 2))
         made.mapping =
@@ -68,9 +68,9 @@ static void release(Device *device, Space space, const void *memory) {
     if (!memory) return;
     queues_drain(device);
     pthread_mutex_lock(&device->lock);
-    Allocation **link = &device->allocations;
+    DeviceAllocation **link = &device->allocations;
     while (*link && (*link)->mapping + ALIGNMENT != memory) link = &(*link)->next;
-    Allocation *found = *link;
+    DeviceAllocation *found = *link;
     if (!found || found->space != space) misuse("freed %p, which is not an allocation of that kind", memory);
     *link = found->next;
     device->used -= space == SPACE_DEVICE ? found->size : 0;

@@ -8,13 +8,13 @@
 
 typedef struct {
     Memory *memory;
-    Block block;
+    Allocation allocation;
 } Mapped;
 
 static void unmap(void *opaque, uint8_t *data) {
     (void)data;
     Mapped *mapped = opaque;
-    memory_give(mapped->memory, &mapped->block);
+    memory_give(mapped->memory, &mapped->allocation);
     free(mapped);
 }
 
@@ -63,11 +63,12 @@ bool nvdec_surface(const AVCodecContext *codec, AVFrame *frame, Accessor *access
     frame->buf[SLOT] = av_buffer_create(NULL, 0, unmap, mapped, 0);
     weave(frame, bytes, pitch);
     bytes[size - (size_t)pitch + 1] ^= (uint8_t)device->faults.inexact;
-    bool sent = memory_take(accessor, SIDE_DEVICE, size, &mapped->block) &&
-                accessor_upload(accessor, mapped->block.bytes, bytes, size) && accessor_finish(accessor);
+    bool sent = accessor_take(accessor, SIDE_DEVICE, size, &mapped->allocation) &&
+                accessor_upload(accessor, mapped->allocation.bytes, bytes, size) && accessor_finish(accessor);
     free(bytes);
     if (sent)
-        *surface = (Surface){mapped->block.bytes, mapped->block.bytes + (ptrdiff_t)pitch * frame->height,
-                             pitch, codec->pix_fmt};
+        *surface =
+            (Surface){mapped->allocation.bytes, mapped->allocation.bytes + (ptrdiff_t)pitch * frame->height,
+                      pitch, codec->pix_fmt};
     return sent;
 }

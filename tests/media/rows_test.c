@@ -3,6 +3,7 @@
 #include "rt/convert/yuv.h"
 #include "rt/device/device.h"
 #include "rt/media/frame.h"
+#include "rt/media/planes.h"
 #include "tests/unit/check.h"
 
 #include <math.h>
@@ -271,7 +272,10 @@ static void rgb_survives_any_depth_of_planes(void **state) {
             memset(&from, GUARD, sizeof from);
             memset(&to, GUARD, sizeof to);
             for (size_t i = 0; i < size; i++) from.bytes[0][i] = (uint8_t)pick(255);
-            RgbTask task = {from.bytes[0], 0, WIDTH, channels, wide, planes_in(&planes, &test)};
+            Planes cells = planes_in(&planes, &test);
+            RgbTask task = {from.bytes[0],     0, WIDTH, channels, wide, .stride = cells.stride,
+                            .deep = cells.deep};
+            memcpy(task.plane, cells.plane, sizeof task.plane);
             rows_convert_rgb(&task, false, 0, 1, (VectorLevel)level);
             assert_close(yuv_get_plane(planes.bytes[2], 1, test.deep),
                          yuv_get_native(from.bytes[0], channels + 2, wide) / (wide ? 257.0 : 1), 255, 1e-4);

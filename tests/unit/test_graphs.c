@@ -48,13 +48,13 @@ static int tear_down(void **state) {
 // The seed chooses the cells that each step reads and writes.
 static void run(Ticket ticket, unsigned seed, unsigned add) {
     Args args[STEPS];
-    BlockUse uses[STEPS][2];
+    AllocationUse uses[STEPS][2];
     GraphStep steps[STEPS];
     for (unsigned k = 0; k < STEPS; k++) {
         seed = seed * 1664525 + 1013904223;
         unsigned to = seed >> 30, from = (seed >> 20) % CELLS;
         args[k] = (Args){cells + to, cells + from, add + k};
-        uses[k][0] = (BlockUse){cells + to, true}, uses[k][1] = (BlockUse){cells + from, false};
+        uses[k][0] = (AllocationUse){cells + to, true}, uses[k][1] = (AllocationUse){cells + from, false};
         steps[k] = (GraphStep){{module, "step", 1, 1, &args[k], sizeof *args, 0}, uses[k], k == 7 ? 0 : 2};
         wanted[to] = 3 * wanted[from] + add + k;
     }

@@ -1,4 +1,5 @@
 #include "rt/device/nvrtc.h"
+#include "rt/device/ptx_patches.h"
 #include "tests/unit/check.h"
 #include "tests/unit/scratch.h"
 
@@ -44,7 +45,7 @@ static bool hides(const char *code, Text *out) {
     char ptx[200];
     snprintf(ptx, sizeof ptx, ".address_size 64\n%s", code);
     text_clear(out);
-    return nvrtc_hide_negations(ptx, out);
+    return ptx_hide_negations(ptx, out);
 }
 
 static void only_negations_in_extremes_are_hidden(void **state) {
@@ -69,8 +70,8 @@ static void only_negations_in_extremes_are_hidden(void **state) {
 static void extremes_of_16_bits_are_widened(void **state) {
     (void)state;
     Text out = {0};
-    assert_false(nvrtc_widen_extremes("\tmin.u32 \t%r1, %r2, 7;\n\tmax.s16x2 \t%r1, %r2, %r3;\n", &out));
-    assert_true(nvrtc_widen_extremes("\tmax.s16 \t%rs1, %rs2, -7;\n\tret;", &out));
+    assert_false(ptx_widen_extremes("\tmin.u32 \t%r1, %r2, 7;\n\tmax.s16x2 \t%r1, %r2, %r3;\n", &out));
+    assert_true(ptx_widen_extremes("\tmax.s16 \t%rs1, %rs2, -7;\n\tret;", &out));
     assert_contains(text_string(&out), "mov.b16 vp_half, -7; cvt.s32.s16 vp_b, vp_half; max.s32 vp_a, vp_a, "
                                        "vp_b; cvt.u16.u32 %rs1, vp_a; }\n\tret;");
     text_free(&out);

@@ -1,8 +1,7 @@
 // Converts frames between R, G, B and Y, U, V, on the side where their planes are.
-#ifndef VPI_RT_EVAL_YUV_H
-#define VPI_RT_EVAL_YUV_H
+#ifndef VPI_RT_CONVERT_FRAMES_H
+#define VPI_RT_CONVERT_FRAMES_H
 
-#include "rt/convert/planes.h"
 #include "rt/eval/frame.h"
 #include "rt/schedule/scheduler.h"
 
@@ -27,7 +26,6 @@ bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, co
                   Frame *yuv);
 
 // Calls `work` for bands of rows, on all threads. Each starts at a multiple of 4.
-void conversion_run(const Engine *engine, int width, int height,
-                    void (*work)(void *context, int top, int bottom), void *context);
+void conversion_run(const Engine *engine, int width, int height, BandWork *work, void *context);
 
 #endif

@@ -1,8 +1,7 @@
-#include "rt/eval/yuv.h"
+#include "rt/convert/frames.h"
 
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
-#include "rt/eval/machine.h"
 #include "rt/schedule/unpacking.h"
 #include "rt/thread.h"
 
@@ -10,24 +9,8 @@
 
 enum { BAND_PIXELS = 1 << 17 };
 
-typedef struct {
-    void (*work)(void *context, int top, int bottom);
-    void *context;
-    int height, band;
-} RowBands;
-
-static void run_band(void *context, int64_t item, int worker) {
-    (void)worker;
-    const RowBands *bands = context;
-    int top = (int)item * bands->band;
-    bands->work(bands->context, top, top + bands->band < bands->height ? top + bands->band : bands->height);
-}
-
-void conversion_run(const Engine *engine, int width, int height,
-                    void (*work)(void *context, int top, int bottom), void *context) {
-    RowBands bands = {work, context, height, (BAND_PIXELS / width + 4) / 4 * 4};
-    pool_run(engine->pool, (height + bands.band - 1) / bands.band, pool_threads(engine->pool), run_band,
-             &bands);
+void conversion_run(const Engine *engine, int width, int height, BandWork *work, void *context) {
+    pool_run_bands(engine->pool, height, (BAND_PIXELS / width + 4) / 4 * 4, work, context);
 }
 
 Tags frame_yuv_tags(const Frame *yuv) {
@@ -79,9 +62,9 @@ static bool reach_all(Accessor *accessor, FrameConversion *c, bool on_device) {
     return true;
 }
 
-static void convert_rows(void *context, int top, int bottom) {
+static void convert_rows(void *context, int64_t top, int64_t bottom) {
     const FrameConversion *c = context;
-    rows_convert_yuv(&c->task, c->packing, top, bottom, rows_best_level());
+    rows_convert_yuv(&c->task, c->packing, (int)top, (int)bottom, rows_best_level());
 }
 
 static bool convert(const Engine *engine, Accessor *accessor, FrameConversion *c) {
@@ -125,26 +108,4 @@ bool frame_to_yuv(const Engine *engine, Accessor *accessor, const Frame *rgb, co
         yuv_prepare_origin(&c.task, options->origin_deep, options->origin_unclamped);
     }
     return convert(engine, accessor, &c);
-}
-
-Flow yuv_convert(Machine *machine, const Instr *instr) {
-    const Engine *engine = machine->task->run->engine;
-    Accessor *accessor = machine->caller.accessor;
-    const Buffer *bundle = machine->caller.vars[instr->from->id].p;
-    bool unclamped = instr->imm.i & CONVERT_UNCLAMPED, deep = instr->imm.i & CONVERT_DEEP;
-    Frame from = {.tags = machine->caller.values[instr->args[0]->id].i}, made = {0};
-    YuvOptions options = {unclamped, unclamped, .origin_deep = deep, .origin_unclamped = unclamped};
-    for (int k = 0; k < 3; k++)
-        from.plane[k] = buffer_item(bundle, k),
-        options.origin.plane[k] = buffer_item(bundle, CONVERT_ORIGIN + k);
-    // An image that was never made has no planes, and converts to none.
-    bool done = !from.plane[0] || (instr->imm.i & CONVERT_TO_YUV
-                                       ? frame_to_yuv(engine, accessor, &from, &options, &made)
-                                       : frame_to_rgb(engine, accessor, &from, deep ? CELL_LEVEL : CELL_BYTE,
-                                                      unclamped, &made));
-    Buffer *list = NULL;
-    for (int k = 0; done && k < 3; k++) done = buffer_put(accessor, &list, k, made.plane[k]);
-    frame_release(&made);
-    machine_set(machine, instr->var, (Scalar){.p = list});
-    return done ? FLOW_ON : FLOW_FAULT;
 }

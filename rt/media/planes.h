@@ -1,6 +1,6 @@
 // The planes that scripts see, as a conversion takes them.
-#ifndef VPI_RT_CONVERT_PLANES_H
-#define VPI_RT_CONVERT_PLANES_H
+#ifndef VPI_RT_MEDIA_PLANES_H
+#define VPI_RT_MEDIA_PLANES_H
 
 #include <stdbool.h>
 #include <stdint.h>
