@@ -8,6 +8,7 @@ lang_sources = files(
   'emit/c/counts.c',
   'emit/c/kernel.c',
   'emit/c/sums.c',
+  'emit/listing/code.c',
   'emit/listing/ir.c',
   'emit/listing/loops.c',
   'emit/nest.c',

@@ -185,3 +185,12 @@ void module_suggest(const Module *module, bool functions, Suggestion *suggestion
                 suggestion_offer(suggestion, table->entries[n].key);
     }
 }
+
+const char *module_import_path(const Module *module, int index) {
+    for (int k = 0; module && k < module->visible.count; k++) {
+        const Module *seen = module->visible.items[k];
+        if (index < seen->paths.count) return seen->paths.items[index];
+        index -= seen->paths.count;
+    }
+    return NULL;
+}

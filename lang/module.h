@@ -30,6 +30,9 @@ typedef VECTOR(PackedFile) PackedFiles;
 Module *module_load(Arena *arena, Diagnostics *diag, const AstFile *file, PackedFiles packed);
 // The file that `import "file";` names, as a path from the working folder.
 const char *import_path(Arena *arena, const Import *import);
+// The files that a module imports or tries to, directly or not, from 0. NULL past the last, and for no
+// module.
+const char *module_import_path(const Module *module, int index);
 // Both give NULL for an unknown name, and else the defining module in `*home`.
 const Function *module_function(const Module *module, const char *name, const Module **home);
 const Binding *module_constant(const Module *module, const char *name, const Module **home);

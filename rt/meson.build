@@ -63,6 +63,7 @@ rt_sources = api_sources + jit_sources + files(
   'eval/strings.c',
   'eval/table.c',
   'eval/words.c',
+  'folders.c',
   'frame_range.c',
   'frame_time.c',
   'library.c',
@@ -99,7 +100,9 @@ rt_sources = api_sources + jit_sources + files(
 # Running a script over files. These and rt/media are the library's clients.
 job_sources = files(
   'job/batch.c',
-  'job/engine.c',
+  'job/choices.c',
+  'job/console.c',
+  'job/context.c',
   'job/files.c',
   'job/instant.c',
   'job/job.c',
@@ -107,6 +110,7 @@ job_sources = files(
   'job/listing.c',
   'job/overwrite.c',
   'job/shard.c',
+  'job/standard_input.c',
 )
 
 # The real implementation of device/device.h; tests link another in its place.

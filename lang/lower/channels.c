@@ -32,6 +32,10 @@ void channel_suggest(Suggestion *suggestion) {
     for (int k = 0; k < COUNT_OF(channels); k++) suggestion_offer(suggestion, channels[k].name);
 }
 
+void channels_list(void (*take)(const char *name)) {
+    for (int k = 0; k < COUNT_OF(channels); k++) take(channels[k].name);
+}
+
 static Instr *with(Lowerer *l, Instr *a, Op op, float b) {
     return number_op(l, op, a, build_float(&l->b, b));
 }

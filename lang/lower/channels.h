@@ -6,6 +6,7 @@
 
 bool channel_exists(const char *name);
 void channel_suggest(Suggestion *suggestion);
+void channels_list(void (*take)(const char *name));
 Instr *channel_read(Lowerer *l, Value colour, const char *name);
 // Returns the planes that changed.
 unsigned channels_write(Lowerer *l, Value *colour, int count, const char *const *names, Instr *const *values);

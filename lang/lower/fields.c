@@ -10,6 +10,7 @@
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/symbols.h"
+#include "lang/lower/topics.h"
 #include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
@@ -18,6 +19,17 @@
 static const char *const axes[] = {"x", "y", "z", "w", NULL};
 static const char *const box_fields[] = {"x", "y", "width", "height", NULL};
 static const char *const *const sides = box_fields + 2;
+
+// Those that are in no other table.
+static const char *const other_members[] = {"size", "box", "alpha", "border", "end", "U", NULL};
+
+void members_list(void (*take)(const char *name)) {
+    const char *const *const tables[] = {axes, box_fields, other_members};
+    for (int k = 0; k < COUNT_OF(tables); k++)
+        for (const char *const *name = tables[k]; *name; name++) take(*name);
+    channels_list(take);
+    properties_list(take);
+}
 
 static int position_in(const char *const *names, const char *name, Suggestion *suggestion) {
     for (int k = 0; names[k]; k++) {

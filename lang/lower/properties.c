@@ -59,6 +59,14 @@ static const struct {
                   [TAGS_FIELDS] = {"fields", orders},
                   [TAGS_ASPECT] = {"aspect", NULL}};
 
+// From FACT_FRAMES on.
+static const char *const facts[] = {"frames", "fps", "duration"};
+
+void properties_list(void (*take)(const char *name)) {
+    for (int k = 0; k < COUNT_OF(properties); k++) take(properties[k].name);
+    for (int k = 0; k < COUNT_OF(facts); k++) take(facts[k]);
+}
+
 static int find_property(const char *name) {
     for (int k = 0; k < COUNT_OF(properties); k++)
         if (strcmp(properties[k].name, name) == 0) return k;
@@ -109,7 +117,6 @@ static Value read_fact(Lowerer *l, const Symbol *picture, StreamFact fact) {
 
 bool property_read(Lowerer *l, const Symbol *picture, const char *name, Suggestion *suggestion,
                    Value *value) {
-    static const char *const facts[] = {"frames", "fps", "duration"};
     for (int k = 0; k < COUNT_OF(facts); k++) {
         if (strcmp(facts[k], name) == 0)
             return *value = read_fact(l, picture, (StreamFact)(FACT_FRAMES + k)), true;

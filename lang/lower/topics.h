@@ -1,4 +1,4 @@
-// What the built-in names mean, for help and completion. Each function gives false past the last.
+// What the built-in names mean, for help and completion.
 #ifndef VPI_LANG_LOWER_TOPICS_H
 #define VPI_LANG_LOWER_TOPICS_H
 
@@ -8,7 +8,10 @@ typedef struct {
     const char *name, *parameters, *help;
 } Topic;
 
+// These two give false past the last.
 bool builtin_topic(int index, Topic *topic);
 bool drawing_topic(int index, Topic *topic);
+// Gives the usual names that follow a dot, some of them twice.
+void members_list(void (*take)(const char *name));
 
 #endif

@@ -1,12 +1,12 @@
 #include "repl/preview/footage.h"
 
+#include "repl/stamp.h"
 #include "rt/media/convert.h"
 #include "rt/thread.h"
 
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 enum {
@@ -37,7 +37,7 @@ struct Footage {
     atomic_int references;
     const char *path;
     Port declared, port;
-    struct stat status; // zero unless it is one regular file
+    Stamp stamp; // when it was opened; zero for a device or standard input
     bool repeatable, live;
     FileInput *file;
     Clip *clip;
@@ -124,7 +124,7 @@ static ClipStatus await_live(Cursor *cursor, Kept **kept, Error *error) {
     Footage *f = cursor->from->footage;
     while (!(*kept = find(f, cursor->index)) && !f->newest) {
         if (f->ending != CLIP_FRAME) return *error = f->error, f->ending;
-        if (*cursor->from->run->engine->stop) return CLIP_FAILED;
+        if (*cursor->from->engine->stop) return CLIP_FAILED;
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_nsec += STOP_CHECK_MILLISECONDS * 1000000L;
@@ -235,8 +235,8 @@ static const FrameIndex *clip_index(Clip *clip, Error *error) {
     return file->index(file, error);
 }
 
-void footage_connect(FootageClip *clip, Footage *f, const Run *run) {
-    *clip = (FootageClip){*f->clip, {.clip = &clip->clip}, f, run};
+void footage_connect(FootageClip *clip, Footage *f, const Engine *engine) {
+    *clip = (FootageClip){*f->clip, {.clip = &clip->clip}, f, engine};
     Clip *own = &clip->clip;
     own->open = cursor_open, own->next = cursor_next, own->close = cursor_close;
     own->unpack = cursor_unpack, own->unpack_rows = cursor_unpack_rows, own->release = cursor_release;
@@ -246,11 +246,7 @@ void footage_connect(FootageClip *clip, Footage *f, const Run *run) {
 
 // A sequence's files are not looked at one by one, so it is always opened again.
 static bool is_unchanged(const Footage *f) {
-    struct stat now;
-    return !f->repeatable ||
-           (S_ISREG(f->status.st_mode) && stat(f->path, &now) == 0 && now.st_ino == f->status.st_ino &&
-            now.st_size == f->status.st_size && now.st_ctim.tv_sec == f->status.st_ctim.tv_sec &&
-            now.st_ctim.tv_nsec == f->status.st_ctim.tv_nsec);
+    return !f->repeatable || (f->stamp.regular && stamps_equal(stamp_of(f->path), f->stamp));
 }
 
 static bool serves(const Footage *f, const Port *port) {
@@ -260,9 +256,9 @@ static bool serves(const Footage *f, const Port *port) {
 }
 
 static bool begin(Footage *f, const ReaderOptions *options, const Engine *engine, Error *error) {
-    bool found = !options->capture && strcmp(f->path, "-") != 0 && stat(f->path, &f->status) == 0;
-    f->repeatable = found ? S_ISREG(f->status.st_mode) || S_ISDIR(f->status.st_mode)
-                          : !options->capture && strcmp(f->path, "-") != 0;
+    bool named = !options->capture && strcmp(f->path, "-") != 0;
+    if (named) f->stamp = stamp_of(f->path);
+    f->repeatable = f->stamp.exists ? f->stamp.regular || f->stamp.folder : named;
     if (!(f->file = file_input_open(f->path, &f->port, options, false, error))) return false;
     Accessor accessor = engine_accessor(engine, error);
     bool loaded = file_input_load(f->file, engine, &accessor);

@@ -31,11 +31,11 @@ typedef struct {
     Clip clip; // first, as the evaluator passes its address back
     Input input;
     Footage *footage;
-    const Run *run; // whose stop ends a wait
+    const Engine *engine; // whose stop ends a wait
 } FootageClip;
 
 // For footage that is walked as a stream.
-void footage_connect(FootageClip *clip, Footage *footage, const Run *run);
+void footage_connect(FootageClip *clip, Footage *footage, const Engine *engine);
 // The file behind a feed of such a clip.
 const char *footage_path_of(const void *feed);
 

@@ -2,8 +2,9 @@
 
 #include "repl/preview/parameters.h"
 #include "rt/api/host.h"
-#include "rt/job/engine.h"
+#include "rt/job/context.h"
 #include "rt/job/files.h"
+#include "rt/job/standard_input.h"
 #include "rt/thread.h"
 
 #include <math.h>
@@ -52,7 +53,7 @@ struct Playback {
     Checkpoints *set_aside; // such ones, while a run without them is tried
     bool changed;           // the script or a value has, since the last run
     bool diverged;          // they are not what a run from the start would now give
-    Shot next;
+    PreviewFrame next;
     Frame source;
     // Guarded by the lock.
     pthread_mutex_t lock;
@@ -64,15 +65,15 @@ struct Playback {
     ControlValue *values;
     float mouse[4];
     bool clicked[2]; // since the last frame began
-    ShotStatus status;
-    Shot ready;
+    PreviewStatus status;
+    PreviewFrame ready;
     Clock clock;
     Text fault;
 };
 
-void shot_release(Shot *shot) {
-    frame_release(&shot->result);
-    frame_release(&shot->source);
+void preview_frame_release(PreviewFrame *frame) {
+    frame_release(&frame->result);
+    frame_release(&frame->source);
 }
 
 // Under the lock.
@@ -80,23 +81,24 @@ static bool is_served(const Playback *p) {
     return p->request == p->serving && !p->closing;
 }
 
-// Waits until the next shot is asked for, so that it is made from the newest picture and pointer.
+// Waits until the next frame is asked for, so that it is made from the newest picture and pointer.
 static bool publish(Playback *p) {
     if (!p->next.result.plane[0]) return true;
     if (checkpoints_misfit(p->checkpoints)) return false;
-    Run *run = instance_run(p->instance);
+    RunOptions *run = instance_run_options(p->instance);
     p->next.source = frame_share(&p->source);
     p->unproven = false;
     checkpoints_destroy(p->set_aside), p->set_aside = NULL;
     pthread_mutex_lock(&p->lock);
-    if (is_served(p)) p->ready = p->next, p->next = (Shot){0}, p->status = SHOT_READY, p->wanted = false;
+    if (is_served(p))
+        p->ready = p->next, p->next = (PreviewFrame){0}, p->status = PREVIEW_READY, p->wanted = false;
     while (is_served(p) && !p->wanted) pthread_cond_wait(&p->signal, &p->lock);
     for (int k = 0; run->in_order && k < 4; k++)
         run->mouse[k] = k >= 2 && p->clicked[k - 2] ? 1 : p->mouse[k];
     p->clicked[0] = p->clicked[1] = false;
     bool going = is_served(p);
     pthread_mutex_unlock(&p->lock);
-    shot_release(&p->next);
+    preview_frame_release(&p->next);
     return going;
 }
 
@@ -128,7 +130,7 @@ static bool take_result(Sink *sink, Accessor *accessor, const Frame *frame, void
     (void)packed;
     Playback *p = ((Tap *)sink)->playback;
     return publish(p) && keep_result(p, accessor, p->shown, frame, time) &&
-           (instance_run(p->instance)->monitor || publish(p));
+           (instance_run_options(p->instance)->monitor || publish(p));
 }
 
 static bool take_source(Sink *sink, Accessor *accessor, const Frame *frame, void *packed, FrameTime time) {
@@ -162,10 +164,9 @@ static bool drop_rows(Sink *sink, const char *rows, Error *error) {
     return true;
 }
 
-static bool print(void *context, const char *text, size_t length, Error *error) {
-    const Workspace *workspace = context;
-    return !workspace->prints || workspace->console->print(workspace->console->context, text, length) ||
-           error_set(error, "cannot write to standard output");
+static bool drop_prints(void *context, const char *text, size_t length, Error *error) {
+    (void)context, (void)text, (void)length, (void)error;
+    return true;
 }
 
 // The first picture, or else the first array; -1 for a script that only measures, which has its input shown.
@@ -182,13 +183,13 @@ static int shown_output(const Program *program) {
 
 // A control that is compiled in gives another program for each value.
 static void connect_outputs(Playback *p, Cue cue) {
-    Run *run = instance_run(p->instance);
-    const PortList *outputs = &run->program->outputs;
-    int shown = shown_output(run->program);
+    RunOptions *run = instance_run_options(p->instance);
+    const PortList *outputs = &instance_program(p->instance)->outputs;
+    int shown = shown_output(instance_program(p->instance));
     for (int k = 0; k < outputs->count; k++)
-        if (outputs->items[k].kind == PORT_TABLE) run->outputs[k] = &p->no_table;
+        if (outputs->items[k].kind == PORT_TABLE) instance_set_sink(p->instance, k, &p->no_table);
     p->shown = shown < 0 ? NULL : &outputs->items[shown];
-    if (p->shown) run->outputs[shown] = &p->result.sink;
+    if (p->shown) instance_set_sink(p->instance, shown, &p->result.sink);
     bool monitors = p->input >= 0 && p->clips[p->input].footage && (cue.with_source || !p->shown);
     run->monitor = monitors ? &p->monitor.sink : NULL;
     run->monitored = monitors ? &p->clips[p->input].clip : NULL;
@@ -207,7 +208,7 @@ static Checkpoints *exchange_checkpoints(Playback *p, Checkpoints *others) {
 static bool inherit(Playback *p, Checkpoints *from, int64_t frame) {
     Checkpoints *fresh = checkpoints_create();
     if (!fresh) return false;
-    p->program = instance_run(p->instance)->program;
+    p->program = instance_program(p->instance);
     checkpoints_inherit(fresh, p->program, from, frame);
     checkpoints_destroy(exchange_checkpoints(p, fresh));
     return true;
@@ -250,18 +251,18 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
 
 // After a failure of the library, the cause is in `*failure`; otherwise in `error`.
 static bool play_once(Playback *p, Cue cue, bool endless, vplang_error **failure, Error *error) {
-    Run *run = instance_run(p->instance);
+    RunOptions *run = instance_run_options(p->instance);
     run->first_frame = settle_state(p, cue, endless);
     run->checkpoints = p->checkpoints;
     bool done = keep_still(p, cue, error) && vplang_run(p->instance, failure) == VPLANG_OK && publish(p);
-    shot_release(&p->next);
+    preview_frame_release(&p->next);
     frame_release(&p->source);
     return done;
 }
 
 static bool serve(Playback *p, Cue cue, bool endless, vplang_error **failure, Error *error) {
     if (!parameters_set(&p->script, p->instance, &p->info.controls, p->served, failure, error)) return false;
-    if (instance_run(p->instance)->program != p->program && !inherit(p, p->checkpoints, cue.frame))
+    if (instance_program(p->instance) != p->program && !inherit(p, p->checkpoints, cue.frame))
         return error_set(error, "out of memory");
     connect_outputs(p, cue);
     if (play_once(p, cue, endless, failure, error)) return true;
@@ -279,8 +280,7 @@ static bool serve(Playback *p, Cue cue, bool endless, vplang_error **failure, Er
 }
 
 static void describe_failure(const vplang_error *failure, const Error *error, Text *out) {
-    if (failure || *error->message)
-        job_describe_error(failure ? failure : &(vplang_error){.report = error->message}, out);
+    if (failure || *error->message) console_describe_error(failure, error, out);
 }
 
 static void serve_cues(Playback *p) {
@@ -293,7 +293,7 @@ static void serve_cues(Playback *p) {
         for (int k = 0; k < p->info.controls.count; k++)
             if (!control_values_equal(&p->served[k], &p->values[k]))
                 p->served[k] = p->values[k], p->changed = true;
-        memcpy(instance_run(p->instance)->mouse, p->mouse, sizeof p->mouse);
+        memcpy(instance_run_options(p->instance)->mouse, p->mouse, sizeof p->mouse);
         Cue cue = p->cue;
         bool endless = p->endless;
         p->serving = p->request, p->cue.resets = false;
@@ -304,7 +304,7 @@ static void serve_cues(Playback *p) {
         bool done = serve(p, cue, endless, &failure, &error);
         pthread_mutex_lock(&p->lock);
         if (is_served(p)) {
-            p->status = done ? SHOT_ENDED : SHOT_FAILED;
+            p->status = done ? PREVIEW_ENDED : PREVIEW_FAILED;
             text_clear(&p->fault);
             describe_failure(failure, &error, &p->fault);
         }
@@ -345,7 +345,7 @@ static bool connect_inputs(Playback *p, vplang_error **failure) {
         if (info && !info->still) p->info.frames = info->frames, p->info.fps = info->fps;
         if (!file_input_get(p->files.inputs[k])->clip) continue;
         p->info.live |= footage_is_live(p->footage[k]);
-        footage_connect(&p->clips[k], p->footage[k], instance_run(p->instance));
+        footage_connect(&p->clips[k], p->footage[k], instance_engine(p->instance));
         vplang_value *value = value_of_input(context, &p->files.ports[k], &p->clips[k].input);
         done = vplang_set(p->instance, k, value, failure) == VPLANG_OK;
         vplang_value_release(value);
@@ -355,17 +355,17 @@ static bool connect_inputs(Playback *p, vplang_error **failure) {
 
 static bool prepare_run(Playback *p, Error *error) {
     const JobOptions *options = &p->workspace->options;
-    Run *run = instance_run(p->instance);
-    int shown = shown_output(p->program = run->program);
-    const Port *port = shown < 0 ? NULL : &run->program->outputs.items[shown];
+    RunOptions *run = instance_run_options(p->instance);
+    int shown = shown_output(p->program = instance_program(p->instance));
+    const Port *port = shown < 0 ? NULL : &p->program->outputs.items[shown];
     if (!port && p->input < 0)
         return error_set(error, "there is nothing to preview: the script has no image or array");
     p->info.moving = port ? port->moving || port->kind == PORT_STREAM : p->clips[p->input].footage != NULL;
-    p->info.reads_mouse = ir_contains(run->program->top, OP_MOUSE);
-    run->end_frame = options->end_frame;
-    run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
-    run->context = p->workspace, run->print = print, run->result_line = files_result_line;
-    run->lines = job_standard_input();
+    p->info.reads_mouse = ir_contains(p->program->top, OP_MOUSE);
+    job_configure_run(run, options, p->workspace->console);
+    run->end_frame = options->end_frame, run->progress = NULL, run->result_line = files_result_line;
+    if (!p->workspace->prints) run->print = drop_prints;
+    run->lines = standard_input_lines();
     size_t room = (size_t)p->info.controls.count + 1;
     return ((p->values = calloc(room, sizeof *p->values)) && (p->served = calloc(room, sizeof *p->served)) &&
             (p->checkpoints = checkpoints_create())) ||
@@ -379,7 +379,7 @@ static JobStatus prepare(Playback *p) {
     if (!files_suit(options, p->script.program, &p->messages)) return JOB_USAGE;
     Error error = {""};
     vplang_error *failure = NULL;
-    bool done = engine_require_gpu(p->workspace->context, options, &error) && open_inputs(p, &error) &&
+    bool done = job_context_require_gpu(p->workspace->context, options, &error) && open_inputs(p, &error) &&
                 connect_inputs(p, &failure) &&
                 parameters_find(&p->script, p->instance, &p->info.controls, &failure, &error);
     if (done) text_add(&p->messages, vplang_warnings(p->instance));
@@ -411,7 +411,7 @@ Playback *playback_open(Workspace *workspace) {
                     .no_table.add_rows = drop_rows,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .signal = PTHREAD_COND_INITIALIZER,
-                    .status = SHOT_PENDING};
+                    .status = PREVIEW_PENDING};
     if (thread_start(&p->thread, work, p) == 0) return p;
     free(p);
     return NULL;
@@ -425,7 +425,7 @@ void playback_close(Playback *p) {
     pthread_cond_broadcast(&p->signal);
     pthread_mutex_unlock(&p->lock);
     pthread_join(p->thread, NULL);
-    shot_release(&p->ready);
+    preview_frame_release(&p->ready);
     checkpoints_destroy(p->checkpoints);
     vplang_instance_release(p->instance);
     for (int k = 0; k < p->files.input_count; k++) footage_release(p->footage[k]);
@@ -478,8 +478,8 @@ void playback_cue(Playback *p, Cue cue) {
     cue.resets |= p->cue.resets;
     p->request++, p->cue = cue;
     for (int k = 0; k < p->info.controls.count; k++) p->values[k] = p->info.controls.items[k].value;
-    p->status = SHOT_PENDING;
-    shot_release(&p->ready);
+    p->status = PREVIEW_PENDING;
+    preview_frame_release(&p->ready);
     vplang_cancel(p->instance);
     pthread_cond_broadcast(&p->signal);
     pthread_mutex_unlock(&p->lock);
@@ -487,7 +487,7 @@ void playback_cue(Playback *p, Cue cue) {
 
 void playback_go_on(Playback *p) {
     pthread_mutex_lock(&p->lock);
-    p->wanted |= p->status == SHOT_PENDING;
+    p->wanted |= p->status == PREVIEW_PENDING;
     pthread_cond_broadcast(&p->signal);
     pthread_mutex_unlock(&p->lock);
 }
@@ -507,12 +507,12 @@ static void adopt_clock(PlaybackInfo *info, Clock *clock) {
     *clock = (Clock){0};
 }
 
-ShotStatus playback_take(Playback *p, Shot *shot, Text *messages) {
+PreviewStatus playback_take(Playback *p, PreviewFrame *frame, Text *messages) {
     pthread_mutex_lock(&p->lock);
-    ShotStatus status = p->status;
-    if (status == SHOT_READY) *shot = p->ready, p->ready = (Shot){0}, p->status = SHOT_PENDING;
-    if (status == SHOT_READY && p->clock.known) adopt_clock(&p->info, &p->clock);
-    if (status == SHOT_FAILED) text_add(messages, text_string(&p->fault)), p->status = SHOT_ENDED;
+    PreviewStatus status = p->status;
+    if (status == PREVIEW_READY) *frame = p->ready, p->ready = (PreviewFrame){0}, p->status = PREVIEW_PENDING;
+    if (status == PREVIEW_READY && p->clock.known) adopt_clock(&p->info, &p->clock);
+    if (status == PREVIEW_FAILED) text_add(messages, text_string(&p->fault)), p->status = PREVIEW_ENDED;
     pthread_mutex_unlock(&p->lock);
     return status;
 }

@@ -20,9 +20,9 @@ typedef struct {
     Frame result, source; // on the host; the source may be empty
     Port type;            // of the result
     FrameTime time;
-} Shot;
+} PreviewFrame;
 
-typedef enum { SHOT_READY, SHOT_PENDING, SHOT_ENDED, SHOT_FAILED } ShotStatus;
+typedef enum { PREVIEW_READY, PREVIEW_PENDING, PREVIEW_ENDED, PREVIEW_FAILED } PreviewStatus;
 
 // The rate, the length and the sound are those of the result from its first frame on.
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     int64_t frame;
     bool resets;      // it is not kept
-    bool with_source; // shots have the first input too
+    bool with_source; // frames have the first input too
     bool overlaps;    // several frames are computed at once, which delays the first
 } Cue;
 
@@ -55,14 +55,14 @@ const Script *playback_script(const Playback *playback);
 PlaybackInfo *playback_info(Playback *playback);
 // Before the first cue: takes over the controls of an older version, and its state before this frame.
 void playback_inherit(Playback *playback, Playback *older, int64_t frame);
-// Computes one shot, and abandons any other.
+// Computes one frame, and abandons any other.
 void playback_cue(Playback *playback, Cue cue);
-// Computes the one after the shot that was taken.
+// Computes the one after the frame that was taken.
 void playback_go_on(Playback *playback);
-// MOUSE, for the shots that are not begun.
+// MOUSE, for the frames that are not begun.
 void playback_point(Playback *playback, const float mouse[4]);
 // Never waits. A failure adds its cause to `messages`, once; after that the playback has ended.
-ShotStatus playback_take(Playback *playback, Shot *shot, Text *messages);
-void shot_release(Shot *shot);
+PreviewStatus playback_take(Playback *playback, PreviewFrame *frame, Text *messages);
+void preview_frame_release(PreviewFrame *frame);
 
 #endif

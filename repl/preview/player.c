@@ -3,7 +3,7 @@
 #include "repl/preview/recorder.h"
 #include "repl/preview/transport.h"
 #include "repl/repl.h"
-#include "rt/job/engine.h"
+#include "rt/job/context.h"
 #include "rt/thread.h"
 
 #include <inttypes.h>
@@ -65,7 +65,7 @@ static void notify(Player *p, const char *lead, const char *text) {
 static void save_frame(Player *p) {
     Recorder still = {0};
     Error error;
-    bool saved = recorder_save(&still, &p->workspace, p->preview->title, &p->transport.shot, &error);
+    bool saved = recorder_save(&still, &p->workspace, p->preview->title, &p->transport.shown, &error);
     notify(p, saved ? "saved " : "", saved ? still.path.text : error.message);
 }
 
@@ -75,18 +75,18 @@ static void stop_recording(Player *p) {
     notify(p, kept ? "recorded " : "", kept ? p->recorder.path.text : error.message);
 }
 
-static void record_shot(Player *p) {
+static void record_frame(Player *p) {
     Error error;
-    if (recorder_add(&p->recorder, &p->transport.shot, info_of(p)->live, &error)) return;
+    if (recorder_add(&p->recorder, &p->transport.shown, info_of(p)->live, &error)) return;
     notify(p, "", error.message);
     stop_recording(p);
 }
 
 static void start_recording(Player *p) {
     Error error;
-    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shot, info_of(p)->fps,
+    if (recorder_start(&p->recorder, &p->workspace, p->preview->title, &p->transport.shown, info_of(p)->fps,
                        &error))
-        record_shot(p);
+        record_frame(p);
     else
         notify(p, "", error.message);
 }
@@ -104,7 +104,7 @@ static void zoom(Player *p, double factor) {
 }
 
 static void set_wiping(Player *p, bool wiping) {
-    if (wiping && !p->transport.shot.source.plane[0] && !p->transport.with_source)
+    if (wiping && !p->transport.shown.source.plane[0] && !p->transport.with_source)
         transport_tune(&p->transport);
     p->transport.with_source = wiping, p->fresh = true;
 }
@@ -242,25 +242,25 @@ static void describe(const Player *p, Text *out) {
                     : t->paused  ? "paused"
                     : info->live ? "live"
                                  : "frame",
-                    t->shot.time.index);
+                    t->shown.time.index);
     if (info->moving && info->frames) text_format(out, "/%" PRId64, info->frames);
     if (!info->moving) text_format(out, "%dx%d", p->picture.width, p->picture.height);
     if (p->muted) text_add(out, "  muted");
-    if (t->with_source && !p->activity && !t->seeking && !t->shot.source.plane[0])
+    if (t->with_source && !p->activity && !t->seeking && !t->shown.source.plane[0])
         text_add(out, "  no input to wipe to");
     if (p->screen->viewport.zoom > 1.001) text_format(out, "  zoom %.3g", p->screen->viewport.zoom);
     describe_controls(&info->controls, out);
-    bool before = t->with_source && p->pointer.x < p->wipe && t->shot.source.plane[0];
+    bool before = t->with_source && p->pointer.x < p->wipe && t->shown.source.plane[0];
     size_t length = out->length;
-    describe_pixel(before ? &t->shot.source : &t->shot.result, p->pointer, out);
+    describe_pixel(before ? &t->shown.source : &t->shown.result, p->pointer, out);
     if (out->length == length) text_add(out, "  ? for keys");
 }
 
 static void paint(Player *p) {
-    const Shot *shot = &p->transport.shot;
+    const PreviewFrame *frame = &p->transport.shown;
     Bitmap *picture = &p->picture;
-    if (!bitmap_from_frame(picture, &shot->result) || !p->transport.with_source || !shot->source.plane[0] ||
-        !bitmap_from_frame(&p->source, &shot->source))
+    if (!bitmap_from_frame(picture, &frame->result) || !p->transport.with_source || !frame->source.plane[0] ||
+        !bitmap_from_frame(&p->source, &frame->source))
         return;
     int columns = (int)(p->wipe * picture->width), line = picture->width / 400;
     bitmap_paste(picture, &p->source, 0, picture->width, picture->height, columns);
@@ -301,10 +301,10 @@ static void step(Player *p) {
     if (changes & CHANGE_FAULT) text_add(&p->message, text_string(&messages));
     text_free(&messages);
     p->dirty |= (changes & CHANGE_ENDED) != 0;
-    if (!(changes & CHANGE_SHOT)) return;
+    if (!(changes & CHANGE_FRAME)) return;
     p->fresh = true;
     p->dirty |= !(changes & CHANGE_LATE) || thread_clock() - p->drawn > longest_gap;
-    if (p->recorder.recording) record_shot(p);
+    if (p->recorder.recording) record_frame(p);
 }
 
 // Until the next frame is there, the sound may run only a little past this one.
@@ -312,7 +312,7 @@ static void follow_with_sound(Player *p) {
     const Transport *t = &p->transport;
     const PlaybackInfo *info = info_of(p);
     if (!info || !p->screen->play) return;
-    double limit = t->coming.result.plane[0] ? t->coming.time.seconds : t->shot.time.seconds + 1 / info->fps;
+    double limit = t->coming.result.plane[0] ? t->coming.time.seconds : t->shown.time.seconds + 1 / info->fps;
     bool running = transport_is_playing(t) && !p->muted && (!t->seeking || t->redoing);
     p->screen->play(p->screen, &(Playhead){info->sound, running, t->origin, limit + longest_gap / 2});
 }
@@ -378,7 +378,7 @@ static bool open_workspace(Player *p, Error *error) {
     JobOptions *options = &workspace->options;
     options->action = JOB_PREVIEW, options->stop = NULL;
     options->repeat = 0, options->stats = false, options->trace = NULL;
-    workspace->context = engine_start(options, console_notes(workspace->console), NULL, error);
+    workspace->context = job_context_create(options, console_notes(workspace->console), NULL, error);
     options->stop = &p->closing;
     return workspace->context &&
            ((workspace->footage = calloc((size_t)options->file_count + 1, sizeof(Footage *))) ||
@@ -412,7 +412,7 @@ JobStatus player_run(const Preview *preview) {
 }
 
 JobStatus preview_run(const JobOptions *options, const JobConsole *console, bool watch) {
-    return player_run(&(Preview){options, console, interrupts_install(), terminal_default_mode(),
+    return player_run(&(Preview){options, console, interrupts_install(CTRL_C_STAYS), terminal_default_mode(),
                                  options->script ? path_base(options->script) : "-e", options->first_frame,
                                  watch, true});
 }

@@ -17,12 +17,12 @@ typedef struct {
 } Recorder;
 
 // `stem` starts the file's name, which is left in the recorder's `path`.
-bool recorder_save(Recorder *recorder, const Workspace *workspace, const char *stem, const Shot *shot,
-                   Error *error);
-bool recorder_start(Recorder *recorder, const Workspace *workspace, const char *stem, const Shot *shot,
-                    double fps, Error *error);
+bool recorder_save(Recorder *recorder, const Workspace *workspace, const char *stem,
+                   const PreviewFrame *frame, Error *error);
+bool recorder_start(Recorder *recorder, const Workspace *workspace, const char *stem,
+                    const PreviewFrame *frame, double fps, Error *error);
 // Each lasts one frame, unless it is `live`: then the gaps that dropped frames leave are kept.
-bool recorder_add(Recorder *recorder, const Shot *shot, bool live, Error *error);
+bool recorder_add(Recorder *recorder, const PreviewFrame *frame, bool live, Error *error);
 // Also after a failure of recorder_add, to keep the frames so far.
 bool recorder_stop(Recorder *recorder, Error *error);
 

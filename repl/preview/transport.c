@@ -28,7 +28,7 @@ const char *transport_activity(const Transport *t) {
 
 static void cue(Transport *t, Cue cue) {
     cue.with_source = t->with_source;
-    shot_release(&t->coming);
+    preview_frame_release(&t->coming);
     playback_cue(t->current, cue);
     t->asked = thread_clock(), t->tuned = 0, t->scrubbed = 0;
     t->overlapping = cue.overlaps;
@@ -62,7 +62,7 @@ void transport_step_on(Transport *t) {
 
 void transport_pause(Transport *t, bool paused) {
     t->paused = paused;
-    t->origin = thread_clock() - t->shot.time.seconds;
+    t->origin = thread_clock() - t->shown.time.seconds;
     if (transport_is_playing(t) && !t->seeking && !t->coming.result.plane[0]) playback_go_on(t->current);
 }
 
@@ -97,23 +97,23 @@ static void ask_for_next(Transport *t) {
 
 static int show(Transport *t) {
     const PlaybackInfo *info = info_of(t);
-    shot_release(&t->shot);
-    t->shot = t->coming, t->coming = (Shot){0};
-    t->target = t->shot.time.index;
-    double delay = thread_clock() - t->origin - t->shot.time.seconds;
+    preview_frame_release(&t->shown);
+    t->shown = t->coming, t->coming = (PreviewFrame){0};
+    t->target = t->shown.time.index;
+    double delay = thread_clock() - t->origin - t->shown.time.seconds;
     bool overdue = !t->seeking && !info->live && delay > late;
     if ((t->seeking && !t->redoing) || info->live || delay > too_late) t->origin += delay;
     t->lagging = overdue && !t->overlapping && !info->reads_mouse;
     t->seeking = t->redoing = false;
     ask_for_next(t);
-    int changes = CHANGE_SHOT | (overdue ? CHANGE_LATE : 0) | (t->faulted ? CHANGE_CLEARED : 0);
+    int changes = CHANGE_FRAME | (overdue ? CHANGE_LATE : 0) | (t->faulted ? CHANGE_CLEARED : 0);
     t->faulted = false;
     return changes;
 }
 
 // A seek that finds nothing has passed the end, which the length did not foretell.
 static void reach_end(Transport *t) {
-    int64_t first = t->workspace->options.first_frame, shown = t->shot.time.index;
+    int64_t first = t->workspace->options.first_frame, shown = t->shown.time.index;
     if (t->stalled || !info_of(t)->moving) return;
     if (info_of(t)->live)
         t->ended = true, t->seeking = false, t->target = shown;
@@ -135,12 +135,12 @@ static void serve_requests(Transport *t) {
 
 static int advance(Transport *t, Text *messages) {
     serve_requests(t);
-    ShotStatus status =
-        t->coming.result.plane[0] ? SHOT_READY : playback_take(t->current, &t->coming, messages);
-    if (status == SHOT_FAILED) return t->stalled = t->faulted = true, t->seeking = false, CHANGE_FAULT;
+    PreviewStatus status =
+        t->coming.result.plane[0] ? PREVIEW_READY : playback_take(t->current, &t->coming, messages);
+    if (status == PREVIEW_FAILED) return t->stalled = t->faulted = true, t->seeking = false, CHANGE_FAULT;
     bool ended = t->ended;
-    if (status == SHOT_ENDED) reach_end(t);
-    if (status != SHOT_READY) return t->ended && !ended ? CHANGE_ENDED : 0;
+    if (status == PREVIEW_ENDED) reach_end(t);
+    if (status != PREVIEW_READY) return t->ended && !ended ? CHANGE_ENDED : 0;
     bool due = !t->paused && (info_of(t)->live || thread_clock() >= t->origin + t->coming.time.seconds);
     return t->seeking || due ? show(t) : 0;
 }
@@ -180,16 +180,16 @@ static int begin_trial(Transport *t, Text *messages) {
 }
 
 // The old version is closed first, since the new one goes on with its decoder.
-static int take_over(Transport *t, Shot shot) {
+static int take_over(Transport *t, PreviewFrame frame) {
     Playback *old = t->current;
     bool tuned = old && controls_carry(&playback_info(old)->controls, &playback_info(t->candidate)->controls);
-    shot_release(&t->coming);
+    preview_frame_release(&t->coming);
     playback_close(old);
     t->current = t->candidate, t->candidate = NULL;
     postpone_compiler(t, late);
     if (tuned) transport_tune(t);
     playback_point(t->current, t->mouse);
-    t->coming = shot, t->overlapping = !old;
+    t->coming = frame, t->overlapping = !old;
     t->seeking = true, t->stalled = t->redoing = false;
     return show(t) | CHANGE_CLEARED;
 }
@@ -197,14 +197,14 @@ static int take_over(Transport *t, Shot shot) {
 static int try_candidate(Transport *t, Text *messages) {
     if (playback_is_opening(t->candidate)) return 0;
     if (t->trial < 0) return begin_trial(t, messages);
-    Shot shot = {0};
+    PreviewFrame frame = {0};
     int64_t first = t->workspace->options.first_frame;
-    ShotStatus status = playback_take(t->candidate, &shot, messages);
-    if (status == SHOT_PENDING) return 0;
-    if (status == SHOT_READY) return take_over(t, shot);
-    if (status == SHOT_ENDED && t->trial > first)
+    PreviewStatus status = playback_take(t->candidate, &frame, messages);
+    if (status == PREVIEW_PENDING) return 0;
+    if (status == PREVIEW_READY) return take_over(t, frame);
+    if (status == PREVIEW_ENDED && t->trial > first)
         return playback_cue(t->candidate, (Cue){t->trial = first, .with_source = t->with_source}), 0;
-    if (status == SHOT_ENDED) text_add(messages, "vpi: the script gives no frame\n");
+    if (status == PREVIEW_ENDED) text_add(messages, "vpi: the script gives no frame\n");
     return drop_candidate(t);
 }
 
@@ -214,6 +214,6 @@ int transport_step(Transport *t, Text *messages) {
 }
 
 void transport_close(Transport *t) {
-    shot_release(&t->shot), shot_release(&t->coming);
+    preview_frame_release(&t->shown), preview_frame_release(&t->coming);
     playback_close(t->candidate), playback_close(t->current);
 }

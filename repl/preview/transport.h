@@ -4,11 +4,11 @@
 #define VPI_REPL_PREVIEW_TRANSPORT_H
 
 #include "repl/preview/playback.h"
-#include "repl/preview/watcher.h"
+#include "repl/watcher.h"
 
 // What a step has brought, as bits.
 enum {
-    CHANGE_SHOT = 1,  // another is to be shown
+    CHANGE_FRAME = 1, // another is to be shown
     CHANGE_LATE = 2,  // and it is overdue, so a slow screen may skip it
     CHANGE_FAULT = 4, // the messages are an error, which stands until CHANGE_CLEARED
     CHANGE_CLEARED = 8,
@@ -21,7 +21,7 @@ typedef struct {
     Watcher *watcher;
     Playback *current, *candidate; // a new version replaces the old one at its first frame
     JobStatus outcome;             // of the latest that was opened
-    Shot shot, coming;
+    PreviewFrame shown, coming;
     int64_t target;   // the frame that is shown, or was asked for
     double origin;    // the time at which the clip began, were it played through
     double asked;     // when the latest cue was given
@@ -31,7 +31,7 @@ typedef struct {
     int64_t scrubbed; // one more than a frame that is still to be cued, or 0
     float mouse[4];
     bool paused, with_source;
-    bool seeking; // the next shot is shown as soon as it comes
+    bool seeking; // the next frame is shown as soon as it comes
     bool redoing; // and it is this frame again, so the clock runs on
     bool overlapping, lagging;
     bool stale;   // the script has been saved since the candidate was opened

@@ -12,9 +12,13 @@
 //
 // If some step takes whole streams, `main` does too, and the steps that run for each frame stand in frame
 // blocks.
+//
+// This program is for running, so its errors point into the entries as they were typed. compose.c writes the
+// same steps for people to read and edit.
 #include "repl/session/session.h"
 
 #include "lang/syntax/parser.h"
+#include "repl/session/aliases.h"
 
 #include <string.h>
 
@@ -26,7 +30,7 @@ typedef struct {
     Module *root, *home; // the latest steps' functions are in `home`
     const Step *homed;   // the step that it was made for
     Function *main;
-    Table taken, aliases; // the latter by step and variable
+    Aliases aliases;
     int64_t frame;
     bool has_video, reaches_frame;
     const char *clock;
@@ -34,22 +38,10 @@ typedef struct {
     Span span;
 } Chainer;
 
-static const char *key_of(const Chainer *c, const Variable *variable) {
-    return arena_format(c->arena, "%p %s", (const void *)variable->maker, variable->name);
-}
-
-static const char *alias_of(const Chainer *c, const Variable *variable) {
-    return table_get(&c->aliases, key_of(c, variable));
-}
-
 // Each value of a name gets a variable of its own.
 static const char *add_alias(Chainer *c, const Variable *variable) {
-    int *uses = table_get(&c->taken, variable->name);
-    char *alias = arena_format(c->arena, "%s", variable->name);
-    while (uses && table_get(&c->taken, alias))
-        alias = arena_format(c->arena, "%s_%d", variable->name, ++*uses + 1);
-    table_put(c->arena, &c->taken, alias, ARENA_NEW(c->arena, int));
-    table_put(c->arena, &c->aliases, key_of(c, variable), alias);
+    const char *alias = aliases_fresh(&c->aliases, variable->name);
+    aliases_set(&c->aliases, variable, alias);
     return alias;
 }
 
@@ -114,7 +106,7 @@ static void add_file(Chainer *c, const Step *step) {
 }
 
 static void add_parameter(Chainer *c, const Step *step) {
-    const char *literal = state_literal(c->session->history.state, step);
+    const char *literal = state_literal(c->session->undo.state, step);
     Source *source = ARENA_NEW(c->arena, Source);
     *source = (Source){step->outputs->name, arena_format(c->arena, "%s", literal), (uint32_t)strlen(literal)};
     Binding parameter = {.name = add_alias(c, step->outputs),
@@ -129,8 +121,8 @@ static Module *home_of(Chainer *c, const Step *step) {
         memcmp(c->homed->definitions, step->definitions,
                (size_t)step->definition_count * sizeof(Defined *)) == 0)
         return c->home;
-    const Module *seen =
-        definitions_module(&(Context){.script = c->script}, step->definitions, step->definition_count);
+    const Module *seen = definitions_module(&(LoadedDefinitions){.script = c->script}, step->definitions,
+                                            step->definition_count);
     c->homed = step;
     c->home = ARENA_NEW(c->arena, Module);
     *c->home = (Module){.file = seen->file, .visible = seen->visible, .paths = seen->paths};
@@ -150,8 +142,8 @@ static void add_call(Chainer *c, const Step *step, int number, bool muted) {
     for (const Variable *input = step->inputs; input < step->inputs + step->input_count; input++) {
         VECTOR_PUSH(c->arena, function->inputs,
                     ((Binding){.name = input->name, .span = c->span, .dtype = input->dtype}));
-        VECTOR_PUSH(c->arena, pipe->sources, name_expr(c, alias_of(c, input)));
-        if (framed && variable_is_video(input)) walk(c, alias_of(c, input));
+        VECTOR_PUSH(c->arena, pipe->sources, name_expr(c, aliases_get(&c->aliases, input)));
+        if (framed && variable_is_video(input)) walk(c, aliases_get(&c->aliases, input));
     }
     if (framed && !c->block && c->clock) walk(c, c->clock);
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
@@ -176,13 +168,14 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
                  chain,
                  .root = ARENA_NEW(arena, Module),
                  .main = ARENA_NEW(arena, Function),
+                 .aliases.arena = arena,
                  .frame = frame,
                  .span = {&nowhere, 0, 0}};
     *chain = (Chain){0};
     *c.main = (Function){.name = "main", .span = c.span, .body = new_stmt(&c, STMT_GROUP)};
     c.root->file = &empty;
     script->module = c.root, script->entry = c.main;
-    StepList steps = history_dependencies(&session->history, arena, targets, count);
+    StepList steps = undo_dependencies(&session->undo, arena, targets, count);
     for (int k = 0; k < steps.count; k++) chain->streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) {
         const Step *step = steps.items[k];
@@ -196,6 +189,6 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
     }
     close_block(&c);
     for (int k = 0; k < count; k++)
-        if (targets[k].name) bind(&c, &c.main->outputs, alias_of(&c, &targets[k]));
+        if (targets[k].name) bind(&c, &c.main->outputs, aliases_get(&c.aliases, &targets[k]));
     return !script->diag.errors || session_fail_script(session);
 }

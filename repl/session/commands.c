@@ -2,6 +2,7 @@
 
 #include "repl/preview/player.h"
 #include "repl/session/words.h"
+#include "rt/job/choices.h"
 #include "rt/job/listing.h"
 #include "rt/thread.h"
 
@@ -37,7 +38,7 @@ static bool play(Session *session, const char *text) {
                        session->interrupts,
                        session->pictures,
                        variable->name,
-                       .position = variable->moving ? session->history.state->position.index : 0};
+                       .position = variable->moving ? session->undo.state->position.index : 0};
     JobStatus status = player_run(&preview);
     return status == JOB_DONE || status == JOB_INTERRUPTED;
 }
@@ -49,7 +50,7 @@ static bool load(Session *session, const char *text) {
 
 static bool list_names(Session *session, const char *text) {
     (void)text;
-    const State *state = session->history.state;
+    const State *state = session->undo.state;
     for (int k = 0; k < state->definitions.count; k++) {
         const Defined *definition = state->definitions.items[k];
         if (definition->kind == ITEM_FUNCTION)
@@ -92,18 +93,18 @@ static bool explain(Session *session, const char *text) {
 
 static bool emit(Session *session, const char *text) {
     const char *rest = text, *word = command_word(session, &rest);
-    static const char *const forms[] = {"c", "cuda", "ir", "loops"};
     // A form's name may also be a variable that starts the code.
     bool code = *rest && strchr(">@=[", *rest) && word && strcmp(word, "cuda") != 0;
-    for (int k = 0; word && !code && k < COUNT_OF(forms); k++)
-        if (strcmp(word, forms[k]) == 0) return describe(session, (JobAction)(JOB_EMIT_C + k), rest);
-    return describe(session, JOB_EMIT_C, text);
+    int form = word && !code ? choice_find(EMIT_CHOICES, word) : -1;
+    // A session keeps no log of the passes.
+    if (form < 0 || JOB_EMIT_C + form == JOB_EMIT_PASSES) return describe(session, JOB_EMIT_C, text);
+    return describe(session, (JobAction)(JOB_EMIT_C + form), rest);
 }
 
-static bool undo(Session *session, const char *text) {
+static bool command_undo(Session *session, const char *text) {
     (void)text;
     checkpoints_clear(session->checkpoints);
-    return history_undo(&session->history) || session_fail(session, "there is nothing more to undo");
+    return undo_step_back(&session->undo) || session_fail(session, "there is nothing more to undo");
 }
 
 static bool quit(Session *session, const char *text) {
@@ -131,7 +132,7 @@ static const ReplCommand commands[] = {
     {"explain", "[CODE]", explain, TAKES_NAMES, "say how its blocks run, or the last that ran"},
     {"emit", "[FORM] [CODE]", emit, TAKES_NAMES, "print their c, cuda, ir or loops"},
     {"device", "[auto|cpu|gpu]", command_device, TAKES_DEVICE, "show or choose where blocks run"},
-    {"undo", "", undo, TAKES_NOTHING, "take back the last change"},
+    {"undo", "", command_undo, TAKES_NOTHING, "take back the last change"},
     {"edit", "[FUNCTION|FILE]", command_edit, TAKES_NAMES,
      "edit it, or the last entry, and enter the result"},
     {"export", "FILE [NAME...]", command_export, TAKES_PATH,

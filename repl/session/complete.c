@@ -2,7 +2,9 @@
 
 #include "lang/lower/topics.h"
 #include "lang/syntax/colours.h"
+#include "lang/syntax/lexer.h"
 #include "repl/session/commands.h"
+#include "rt/job/choices.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,18 +43,21 @@ static void offer_variables(const State *state, bool only_literals) {
 }
 
 static void offer_names(Session *session) {
-    Context context;
+    LoadedDefinitions loaded;
     Topic topic;
-    offer_variables(session->history.state, false);
-    definitions_load(session, &context);
-    offer_table(&context.functions);
-    for (int k = 0; k < context.script->module->visible.count; k++)
-        offer_table(&context.script->module->visible.items[k]->constants);
+    offer_variables(session->undo.state, false);
+    definitions_load(session, &loaded);
+    offer_table(&loaded.functions);
+    for (int k = 0; k < loaded.script->module->visible.count; k++)
+        offer_table(&loaded.script->module->visible.items[k]->constants);
     for (int k = 0; builtin_topic(k, &topic); k++) offer(topic.name);
     for (Dtype dtype = DTYPE_UINT8; dtype <= DTYPE_DOUBLE; dtype++) offer(dtype_name(dtype));
-    offer_words("FRAME TIME MOUSE endless AUTO if else for while break continue return import const std "
-                "range step last "
-                "image stream array pixel box cell list table yuv mirror wrap");
+    for (TypeTag tag = TAG_PIXEL; tag <= TAG_TABLE; tag++) offer(tag_spelling(tag));
+#define OFFER(name, spelling) offer(spelling);
+    TOKEN_KEYWORDS(OFFER)
+#undef OFFER
+    // These are known by their places, and are in no table.
+    offer_words("FRAME TIME MOUSE endless AUTO import const std range step last yuv mirror wrap");
 }
 
 // NULL on a line of code.
@@ -85,15 +90,15 @@ static bool gather(Session *session, const char *word) {
     } else if (before == '#') {
         for (int k = 0; colour_name(k); k++) offer(colour_name(k));
     } else if (before == '.') {
-        offer_words("R G B A H S V Y U Cb Cr x y z w width height size box border alpha end depth matrix "
-                    "range transfer primaries fields aspect fps frames duration");
+        members_list(offer);
     } else if (command && command->takes == TAKES_SETTING) {
         for (int k = 0; words == 1 && setting_name(k); k++) offer(setting_name(k));
-        if (words == 1) offer_variables(session->history.state, true);
+        if (words == 1) offer_variables(session->undo.state, true);
     } else if (command && command->takes == TAKES_DEVICE) {
-        offer_words("auto cpu gpu");
+        const char *device = NULL;
+        for (int k = 0; (device = choice_word(&session->scratch, DEVICE_CHOICES, k)); k++) offer(device);
     } else if (command && command->takes == TAKES_NAME_AND_PATH) {
-        offer_variables(session->history.state, false);
+        offer_variables(session->undo.state, false);
     } else if (!command || command->takes == TAKES_NAMES) {
         offer_names(session);
     }

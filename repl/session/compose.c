@@ -1,6 +1,6 @@
 #include "repl/session/compose.h"
 
-#include "lang/base/table.h"
+#include "repl/session/aliases.h"
 
 #include <string.h>
 
@@ -10,12 +10,11 @@ typedef VECTOR(const char *) Names;
 
 typedef struct {
     Arena *arena;
-    const History *history;
+    const UndoStack *undo;
     Composition result;
     bool streaming; // `main` takes whole streams, rather than running for each frame
-    Table taken;    // the script's names
-    Table aliases;  // by step and variable
-    Table written;  // aliases of definitions, by their texts
+    Aliases aliases;
+    Table written; // aliases of definitions, by their texts
     Chars imports, definitions, body;
     Names inputs, parameters;
     // With whole streams, neighbouring steps that run for each frame share one frame block.
@@ -55,11 +54,7 @@ static const char *joined(Composer *c, Names names, const char *open, const char
 
 static const char *fresh_name(Composer *c, const char *name) {
     if (name[0] == '_' && !name[1 + strspn(name + 1, "0123456789")]) name = "result";
-    int *uses = table_get(&c->taken, name);
-    const char *alias = name;
-    while (uses && table_get(&c->taken, alias)) alias = arena_format(c->arena, "%s_%d", name, ++*uses + 1);
-    table_put(c->arena, &c->taken, alias, ARENA_NEW(c->arena, int));
-    return alias;
+    return aliases_fresh(&c->aliases, name);
 }
 
 static void set_name(Composer *c, Table *names, const char *name, const char *alias) {
@@ -81,7 +76,7 @@ static const char *outer_alias(Composer *c, View *view, const Mention *mention) 
         if (view->items[k]->kind == kind && strcmp(view->items[k]->name, mention->name) == 0)
             return define(c, view, view->items[k]);
     // It is imported or built in, so no later definition may take its name.
-    if (!table_get(&c->taken, mention->name)) fresh_name(c, mention->name);
+    if (!table_get(&c->aliases.taken, mention->name)) fresh_name(c, mention->name);
     return mention->name;
 }
 
@@ -130,14 +125,6 @@ static void add_imports(Composer *c, const View *view) {
     }
 }
 
-static const char *key_of(Composer *c, const Step *maker, const char *name) {
-    return arena_format(c->arena, "%p %s", (const void *)maker, name);
-}
-
-static const char *alias_of(Composer *c, const Variable *variable) {
-    return table_get(&c->aliases, key_of(c, variable->maker, variable->name));
-}
-
 static void add_once(Composer *c, Names *names, const char *name) {
     for (int k = 0; k < names->count; k++)
         if (strcmp(names->items[k], name) == 0) return;
@@ -157,7 +144,8 @@ static void close_block(Composer *c) {
 
 static void join_block(Composer *c, const Step *step) {
     for (int k = 0; k < step->input_count; k++)
-        if (variable_is_video(&step->inputs[k])) add_once(c, &c->walked, alias_of(c, &step->inputs[k]));
+        if (variable_is_video(&step->inputs[k]))
+            add_once(c, &c->walked, aliases_get(&c->aliases, &step->inputs[k]));
     if (!c->walked.count && c->clock) add_once(c, &c->walked, c->clock);
 }
 
@@ -172,9 +160,9 @@ static const char *name_output(Composer *c, const Step *step, const Variable *ou
     for (int k = 0; k < step->input_count; k++) {
         const Variable *input = &step->inputs[k];
         if (strcmp(input->name, output->name) != 0) continue;
-        if (changes_in_place(c, &input->type, &output->type)) return alias_of(c, input);
+        if (changes_in_place(c, &input->type, &output->type)) return aliases_get(&c->aliases, input);
         const char *alias = fresh_name(c, output->name);
-        put(c, copies, arena_format(c->arena, "%s = %s;\n", alias, alias_of(c, input)));
+        put(c, copies, arena_format(c->arena, "%s = %s;\n", alias, aliases_get(&c->aliases, input)));
         return alias;
     }
     return fresh_name(c, output->name);
@@ -213,11 +201,11 @@ static void add_step(Composer *c, const Step *step) {
     if (step->streaming) close_block(c);
     if (c->streaming && step->framed) join_block(c, step);
     for (int k = 0; k < step->input_count; k++)
-        set_name(c, &variables, step->inputs[k].name, alias_of(c, &step->inputs[k]));
+        set_name(c, &variables, step->inputs[k].name, aliases_get(&c->aliases, &step->inputs[k]));
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
         alias = name_output(c, step, output, &copies);
         set_name(c, &variables, output->name, alias);
-        set_name(c, &c->aliases, key_of(c, step, output->name), alias);
+        aliases_set(&c->aliases, output, alias);
         if (!variable_is_video(output)) continue;
         if (!c->clock) c->clock = alias;
         if (!c->walked.count || step->path) continue;
@@ -228,14 +216,14 @@ static void add_step(Composer *c, const Step *step) {
         add_input(c, step, alias);
     } else if (step->literal) {
         VECTOR_PUSH(c->arena, c->parameters,
-                    arena_format(c->arena, "%s = %s", alias, state_literal(c->history->state, step)));
+                    arena_format(c->arena, "%s = %s", alias, state_literal(c->undo->state, step)));
     } else {
         add_statements(c, step, &variables, copies);
     }
 }
 
 static void add_steps(Composer *c, const Variable *targets, int count) {
-    StepList steps = history_dependencies(c->history, c->arena, targets, count);
+    StepList steps = undo_dependencies(c->undo, c->arena, targets, count);
     for (int k = 0; k < steps.count; k++) c->streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) add_step(c, steps.items[k]);
     close_block(c);
@@ -243,7 +231,7 @@ static void add_steps(Composer *c, const Variable *targets, int count) {
 
 static void put_main(Composer *c, Chars *out, const Variable *targets, int count) {
     Names outputs = {0};
-    for (int k = 0; k < count; k++) VECTOR_PUSH(c->arena, outputs, alias_of(c, &targets[k]));
+    for (int k = 0; k < count; k++) VECTOR_PUSH(c->arena, outputs, aliases_get(&c->aliases, &targets[k]));
     if (c->inputs.count) put(c, out, joined(c, c->inputs, "{", "}")), put(c, out, " > ");
     put(c, out, "main");
     if (c->parameters.count) put(c, out, arena_format(c->arena, "(%s)", joined(c, c->parameters, "", "")));
@@ -252,11 +240,11 @@ static void put_main(Composer *c, Chars *out, const Variable *targets, int count
     put(c, out, "}\n");
 }
 
-Composition compose(Arena *arena, const History *history, const Variable *targets, int count) {
-    Composer c = {.arena = arena, .history = history};
+Composition compose(Arena *arena, const UndoStack *undo, const Variable *targets, int count) {
+    Composer c = {.arena = arena, .aliases.arena = arena, .undo = undo};
     if (count) fresh_name(&c, "main");
     add_steps(&c, targets, count);
-    View view = {.items = history->state->definitions.items, .count = history->state->definitions.count};
+    View view = {.items = undo->state->definitions.items, .count = undo->state->definitions.count};
     add_imports(&c, &view);
     for (int k = 0; k < view.count; k++)
         if (view.items[k]->kind != ITEM_IMPORT) define(&c, &view, view.items[k]);

@@ -5,7 +5,6 @@
 #include "rt/job/listing.h"
 #include "rt/thread.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -33,22 +32,11 @@ static bool receive(void *user, int port, vplang_value *value) {
     return true;
 }
 
-static bool print(void *context, const char *text, size_t length, Error *error) {
-    const JobConsole *console = context;
-    return console->print(console->context, text, length) ||
-           error_set(error, "cannot write to standard output: %s", strerror(errno));
-}
-
-static void progress(void *context, int64_t done, int64_t total) {
-    const JobConsole *console = context;
-    console->progress(console->context, done, total);
-}
-
 // The system compiler's code arrives during the repeats, so the best is what a video would get.
 static bool repeat(Computation *c) {
     Session *session = c->session;
     double begun = session->first_result = thread_clock();
-    instance_run(c->instance)->silent = true;
+    instance_run_options(c->instance)->silent = true;
     for (session->repeats = 0; session->repeats < MOST_REPEATS && thread_clock() - begun < timing_seconds;) {
         double start = thread_clock();
         if (vplang_run(c->instance, &c->failure) != VPLANG_OK) return false;
@@ -62,8 +50,7 @@ static bool fail(Computation *c) {
     Text text = {0};
     const JobConsole *console = c->session->console;
     session_flush(c->session);
-    if (!c->session->interrupts->stop)
-        job_describe_error(c->failure ? c->failure : &(vplang_error){.report = c->error.message}, &text);
+    if (!c->session->interrupts->stop) console_describe_error(c->failure, &c->error, &text);
     console->report(console->context, text_string(&text));
     text_free(&text);
     return false;
@@ -73,7 +60,7 @@ static bool fail(Computation *c) {
 static bool connect(Computation *c) {
     Session *session = c->session;
     const Function *entry = session->working->entry;
-    FrameTime position = session->history.state->position;
+    FrameTime position = session->undo.state->position;
     c->first_output = entry->inputs.count + entry->parameters.count;
     c->results = ARENA_ARRAY(&session->scratch, vplang_value *, entry->outputs.count);
     c->count = entry->outputs.count;
@@ -103,14 +90,13 @@ static Checkpoints *find_checkpoints(const Computation *c, const Program *progra
 static bool run(Computation *c, bool streaming) {
     Session *session = c->session;
     if (vplang_prepare(c->instance, &c->failure) != VPLANG_OK) return false;
-    Run *run = instance_run(c->instance);
-    if (!c->every_frame && (!streaming || !ir_contains(run->program->top, OP_JOIN)))
+    const Program *program = instance_program(c->instance);
+    RunOptions *run = instance_run_options(c->instance);
+    if (!c->every_frame && (!streaming || !ir_contains(program->top, OP_JOIN)))
         run->first_frame = c->position, run->end_frame = c->position + 1;
     run->must_end = c->every_frame, run->endless_stop = c->every_frame ? 0 : c->position + 1;
-    if (session->stepping && checkpoints_suit(run->program))
-        run->checkpoints = find_checkpoints(c, run->program);
-    run->cache_bytes = (int64_t)session->options.cache_mebibytes << 20;
-    run->context = (void *)session->console, run->print = print, run->progress = progress;
+    if (session->stepping && checkpoints_suit(program)) run->checkpoints = find_checkpoints(c, program);
+    job_configure_run(run, &session->options, session->console);
     session_flush(session);
     bool done = files_start(&c->files, context_engine(session->context), &c->error) &&
                 vplang_run(c->instance, &c->failure) == VPLANG_OK && (!session->timing || repeat(c));
@@ -120,15 +106,15 @@ static bool run(Computation *c, bool streaming) {
 }
 
 static bool assign(Computation *c, int index, Variable variable) {
-    const Port *port = &instance_run(c->instance)->program->results.items[index].type;
+    const Port *port = &instance_program(c->instance)->results.items[index].type;
     bool timed = port->kind == PORT_STREAM || (port->kind == PORT_IMAGE && port->moving);
     variable.value = c->results[index];
     if (variable.value) variable.type = *vplang_type_of(variable.value);
     if (!variable.value || (timed && variable.type.frame != c->position))
         return session_fail(c->session, "'%s' has no frame %" PRId64, variable.name, c->position);
-    if (timed) c->session->history.state->position.seconds = variable.type.seconds;
+    if (timed) c->session->undo.state->position.seconds = variable.type.seconds;
     if (!c->session->stepping && strcmp(variable.name, "_") != 0) checkpoints_clear(c->session->checkpoints);
-    history_assign(&c->session->history, &variable);
+    undo_assign(&c->session->undo, &variable);
     return true;
 }
 
@@ -173,7 +159,7 @@ bool compute_job(Session *session, const Variable *variable, JobOptions *job) {
 
 bool compute_again(Session *session, const Variable *variables, int count, bool prints) {
     Chain chain;
-    if (!chain_steps(session, variables, count, session->history.state->position.index, prints, &chain))
+    if (!chain_steps(session, variables, count, session->undo.state->position.index, prints, &chain))
         return false;
     JobOptions options = job_of(session, chain);
     if (!script_lower(session->working)) return session_fail_script(session);

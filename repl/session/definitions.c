@@ -11,47 +11,46 @@
 #include <string.h>
 
 // Blank lines put the text where it stood in its file.
-static const AstFile *parse(Context *context, const Defined *definition) {
-    Arena *arena = &context->script->syntax;
+static const AstFile *parse(LoadedDefinitions *loaded, const Defined *definition) {
+    Arena *arena = &loaded->script->syntax;
     size_t blank = (size_t)definition->line - 1, length = strlen(definition->source.text);
     char *text = arena_alloc(arena, blank + length + 1, 1);
     memset(text, '\n', blank);
     memcpy(text + blank, definition->source.text, length + 1);
     Source *source = ARENA_NEW(arena, Source);
     *source = (Source){arena_format(arena, "%s", definition->origin), text, (uint32_t)(blank + length)};
-    return parse_entry(arena, &context->script->diag, source, &context->functions, NULL);
+    return parse_entry(arena, &loaded->script->diag, source, &loaded->functions, NULL);
 }
 
-static void know_function(Context *context, const char *name) {
-    table_put(&context->script->syntax, &context->functions, name, context);
+static void know_function(LoadedDefinitions *loaded, const char *name) {
+    table_put(&loaded->script->syntax, &loaded->functions, name, loaded);
 }
 
-static Module *load_imports(Context *context, Defined *const *definitions, int count) {
-    Arena *arena = &context->script->syntax;
+static Module *load_imports(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
+    Arena *arena = &loaded->script->syntax;
     static const Source nowhere = {"<session>", "", 0};
-    context->file = ARENA_NEW(arena, AstFile);
-    context->file->source = &nowhere;
+    loaded->file = ARENA_NEW(arena, AstFile);
+    loaded->file->source = &nowhere;
     for (int k = 0; k < count; k++) {
         const Defined *definition = definitions[k];
-        if (definition->kind == ITEM_FUNCTION) know_function(context, definition->name);
+        if (definition->kind == ITEM_FUNCTION) know_function(loaded, definition->name);
         if (definition->kind == ITEM_IMPORT)
-            VECTOR_PUSH(arena, context->file->imports, parse(context, definition)->imports.items[0]);
+            VECTOR_PUSH(arena, loaded->file->imports, parse(loaded, definition)->imports.items[0]);
     }
-    Module *module = module_load(arena, &context->script->diag, context->file, (PackedFiles){0});
+    Module *module = module_load(arena, &loaded->script->diag, loaded->file, (PackedFiles){0});
     for (int k = 0; k < module->visible.count; k++) {
         const AstFile *file = module->visible.items[k]->file;
-        for (int n = 0; n < file->functions.count; n++)
-            know_function(context, file->functions.items[n]->name);
+        for (int n = 0; n < file->functions.count; n++) know_function(loaded, file->functions.items[n]->name);
     }
     Topic topic;
-    for (int k = 0; drawing_topic(k, &topic); k++) know_function(context, topic.name);
+    for (int k = 0; drawing_topic(k, &topic); k++) know_function(loaded, topic.name);
     return module;
 }
 
 // Returns its text.
-static const Source *add_to(Module *module, Context *context, const Defined *definition) {
-    Arena *arena = &context->script->syntax;
-    const AstFile *file = parse(context, definition);
+static const Source *add_to(Module *module, LoadedDefinitions *loaded, const Defined *definition) {
+    Arena *arena = &loaded->script->syntax;
+    const AstFile *file = parse(loaded, definition);
     if (file->functions.count)
         table_put(arena, &module->functions, file->functions.items[0]->name, file->functions.items[0]);
     if (file->constants.count)
@@ -59,18 +58,18 @@ static const Source *add_to(Module *module, Context *context, const Defined *def
     return file->source;
 }
 
-Module *definitions_module(Context *context, Defined *const *definitions, int count) {
-    Module *module = load_imports(context, definitions, count);
-    for (int k = 0; k < count; k++) add_to(module, context, definitions[k]);
+Module *definitions_module(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
+    Module *module = load_imports(loaded, definitions, count);
+    for (int k = 0; k < count; k++) add_to(module, loaded, definitions[k]);
     return module;
 }
 
 // Goes by words, not by mentions: the lowering also looks up names that turn out to be local.
-static void add_reachable(Module *module, Context *context, const State *state, const Source *text) {
+static void add_reachable(Module *module, LoadedDefinitions *loaded, const State *state, const Source *text) {
     // No word leads to these. Their names are there to be suggested.
     static Function unread_function;
     static Binding unread_constant;
-    Arena *arena = &context->script->syntax;
+    Arena *arena = &loaded->script->syntax;
     Table waiting[2] = {{0}};
     for (int k = 0; k < state->definitions.count; k++) {
         Defined *definition = state->definitions.items[k];
@@ -89,61 +88,61 @@ static void add_reachable(Module *module, Context *context, const State *state, 
                 const Defined *definition = table_get(&waiting[kind], token->text);
                 if (!definition) continue;
                 table_put(arena, &waiting[kind], definition->name, NULL);
-                const Source *reached = add_to(module, context, definition);
+                const Source *reached = add_to(module, loaded, definition);
                 VECTOR_PUSH(arena, texts, reached);
             }
     }
 }
 
-bool definitions_load_for(Session *session, Context *context, const Source *text) {
-    const State *state = session->history.state;
-    *context = (Context){.script = session_script(session)};
-    Module *module = load_imports(context, state->definitions.items, state->definitions.count);
-    if (text) add_reachable(module, context, state, text);
-    context->script->module = module;
-    return !context->script->diag.errors;
+bool definitions_load_for(Session *session, LoadedDefinitions *loaded, const Source *text) {
+    const State *state = session->undo.state;
+    *loaded = (LoadedDefinitions){.script = session_script(session)};
+    Module *module = load_imports(loaded, state->definitions.items, state->definitions.count);
+    if (text) add_reachable(module, loaded, state, text);
+    loaded->script->module = module;
+    return !loaded->script->diag.errors;
 }
 
-bool definitions_load(Session *session, Context *context) {
-    const State *state = session->history.state;
-    *context = (Context){.script = session_script(session)};
-    context->script->module = definitions_module(context, state->definitions.items, state->definitions.count);
-    return !context->script->diag.errors;
+bool definitions_load(Session *session, LoadedDefinitions *loaded) {
+    const State *state = session->undo.state;
+    *loaded = (LoadedDefinitions){.script = session_script(session)};
+    loaded->script->module = definitions_module(loaded, state->definitions.items, state->definitions.count);
+    return !loaded->script->diag.errors;
 }
 
 typedef struct {
     Session *session;
-    Context *context;
+    LoadedDefinitions *loaded;
     VECTOR(Defined *) found;
     Table seen[2]; // constants, and functions
     bool timed;
 } Selection;
 
 static void select_for(Selection *selection, const Mention *mentions, int count) {
-    Script *script = selection->context->script;
+    Script *script = selection->loaded->script;
     for (const Mention *mention = mentions; mention < mentions + count; mention++) {
         ItemKind kind = mention->kind == MENTION_CALL ? ITEM_FUNCTION : ITEM_CONSTANT;
-        Defined *definition = state_definition(selection->session->history.state, kind, mention->name);
+        Defined *definition = state_definition(selection->session->undo.state, kind, mention->name);
         selection->timed |= strcmp(mention->name, "FRAME") == 0 || strcmp(mention->name, "TIME") == 0;
         Table *seen = &selection->seen[kind == ITEM_FUNCTION];
         if (!definition || table_get(seen, definition->name)) continue;
         table_put(&script->syntax, seen, definition->name, definition);
         VECTOR_PUSH(&script->syntax, selection->found, definition);
         if (kind == ITEM_FUNCTION)
-            VECTOR_PUSH(&script->syntax, selection->context->file->functions,
+            VECTOR_PUSH(&script->syntax, selection->loaded->file->functions,
                         table_get(&script->module->functions, mention->name));
         select_for(selection, definition->source.mentions, definition->source.count);
     }
 }
 
-bool definitions_select(Session *session, Context *context, MentionList mentions, Step *step) {
-    const State *state = session->history.state;
-    Selection selection = {.session = session, .context = context};
+bool definitions_select(Session *session, LoadedDefinitions *loaded, MentionList mentions, Step *step) {
+    const State *state = session->undo.state;
+    Selection selection = {.session = session, .loaded = loaded};
     for (int k = 0; k < state->definitions.count; k++) {
         Defined *definition = state->definitions.items[k];
 
         if (definition->kind == ITEM_IMPORT)
-            VECTOR_PUSH(&context->script->syntax, selection.found, definition);
+            VECTOR_PUSH(&loaded->script->syntax, selection.found, definition);
     }
     if (mentions.count) select_for(&selection, mentions.items, mentions.count);
     if (!step) return selection.timed;
@@ -182,7 +181,7 @@ static uint32_t with_comment(const AstFile *file, const Declaration *item) {
 
 static Defined *make_definition(Session *session, const AstFile *file, const Declaration *item) {
     Arena *arena = &session->scratch;
-    Defined *definition = history_new_definition(&session->history);
+    Defined *definition = undo_new_definition(&session->undo);
     MentionList mentions = {0};
     Span span = item->text, name = span;
     const char *text = NULL, *title = NULL;
@@ -234,15 +233,15 @@ bool definitions_add(Session *session, const AstFile *file) {
          item++) {
         if (item->kind == ITEM_STATEMENT) continue;
         Defined *definition = make_definition(session, file, item);
-        history_define(&session->history, definition);
+        undo_define(&session->undo, definition);
         Mention use = {.name = definition->name,
                        .kind = item->kind == ITEM_FUNCTION ? MENTION_CALL : MENTION_READ};
         VECTOR_PUSH(&session->scratch, added, use);
     }
-    Context context;
+    LoadedDefinitions loaded;
     if (!added.count) return true;
-    if (!definitions_load_for(session, &context, file->source)) return session_fail_script(session);
-    definitions_select(session, &context, added, NULL);
-    context.script->entry = reader_of(&context.script->syntax, file);
-    return script_lower(context.script) || session_fail_script(session);
+    if (!definitions_load_for(session, &loaded, file->source)) return session_fail_script(session);
+    definitions_select(session, &loaded, added, NULL);
+    loaded.script->entry = reader_of(&loaded.script->syntax, file);
+    return script_lower(loaded.script) || session_fail_script(session);
 }

@@ -57,8 +57,8 @@ static bool edit_text(Session *session, const char *text) {
 bool command_edit(Session *session, const char *text) {
     const char *name = command_path(session, text);
     if (!name) return edit_text(session, text_string(&session->previous));
-    const Defined *definition = state_definition(session->history.state, ITEM_FUNCTION, name);
-    if (!definition) definition = state_definition(session->history.state, ITEM_CONSTANT, name);
+    const Defined *definition = state_definition(session->undo.state, ITEM_FUNCTION, name);
+    if (!definition) definition = state_definition(session->undo.state, ITEM_CONSTANT, name);
     if (definition) return edit_text(session, definition->source.text);
     if (!*path_extension(name) && !path_exists(name))
         return session_fail(session, "there is no function or file '%s'", name);

@@ -8,7 +8,7 @@
 
 typedef struct {
     Session *session;
-    Context context;
+    LoadedDefinitions loaded;
     Arena *arena;
     AstFile *file;
     Function *main;
@@ -32,7 +32,7 @@ static int count_results(const Entry *entry, const Stmt *last) {
     if (piped ? last->targets.count > 0 : last->kind != STMT_EXPR || value->kind == EXPR_ASSIGN) return 0;
     if (!piped && value->kind != EXPR_CALL) return 1;
     const char *name = piped ? last->stages.items[last->stages.count - 1].name : value->name;
-    const Function *function = module_function(entry->context.script->module, name, &home);
+    const Function *function = module_function(entry->loaded.script->module, name, &home);
     if (function) return function->outputs.count;
     return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0 && strcmp(name, "emit") != 0 &&
            strcmp(name, "drop") != 0;
@@ -117,7 +117,7 @@ static void record_text(Entry *entry) {
     }
     Source source = {"", arena_copy(arena, text.items, (size_t)text.count), (uint32_t)text.count};
     Diagnostics ignored = {.arena = arena};
-    const AstFile *file = parse_entry(arena, &ignored, &source, &entry->context.functions, NULL);
+    const AstFile *file = parse_entry(arena, &ignored, &source, &entry->loaded.functions, NULL);
     MentionList mentions = {0};
     for (int k = 0; k < file->statements.count && !ignored.errors; k++)
         mentions_in_stmt(arena, file->statements.items[k], &mentions);
@@ -138,7 +138,7 @@ static bool is_temporary(const Usage *usage) {
 }
 
 static bool is_table(const Entry *entry, const char *name) {
-    const Variable *variable = state_variable(entry->session->history.state, name);
+    const Variable *variable = state_variable(entry->session->undo.state, name);
     return variable && variable->type.kind == VPLANG_TABLE;
 }
 
@@ -165,7 +165,7 @@ static void mention_callees_tables(Entry *entry) {
 
 static void connect_name(Entry *entry, const Usage *usage) {
     const Mention *first = usage->first;
-    const Variable *variable = state_variable(entry->session->history.state, first->name);
+    const Variable *variable = state_variable(entry->session->undo.state, first->name);
     bool replaced = first->kind >= MENTION_SET && !first->in_loop && !first->conditional;
     bool number = variable && variable->type.kind <= VPLANG_COLOUR;
     if (is_temporary(usage) && (!number || usage->declared)) return;
@@ -207,9 +207,9 @@ static void connect_names(Entry *entry) {
 static void describe_inputs(Entry *entry) {
     Port *ports = ARENA_ARRAY(entry->arena, Port, entry->inputs.count);
     Port *inputs = ports, *parameters = ports + entry->main->inputs.count;
-    LowerOptions *options = &entry->context.script->options;
+    LowerOptions *options = &entry->loaded.script->options;
     options->inputs = inputs, options->parameters = parameters;
-    options->timed = entry->session->history.state->position.index != 0;
+    options->timed = entry->session->undo.state->position.index != 0;
     for (int k = 0; k < entry->inputs.count; k++) {
         Port port = *value_port(entry->inputs.items[k].value);
         if (port_is_text(port.kind)) port.part[0].s = arena_format(entry->arena, "%s", port.part[0].s);
@@ -218,10 +218,10 @@ static void describe_inputs(Entry *entry) {
 }
 
 static bool lower_as(Entry *entry, TypeTag videos) {
-    Script *script = entry->context.script;
+    Script *script = entry->loaded.script;
     for (int k = 0; k < entry->main->inputs.count; k++) {
         Binding *input = &entry->main->inputs.items[k];
-        const Variable *variable = state_variable(entry->session->history.state, input->name);
+        const Variable *variable = state_variable(entry->session->undo.state, input->name);
         if (!variable_is_video(variable)) continue;
         input->tag = videos;
         input->model = videos == TAG_STREAM && variable->type.yuv ? MODEL_YUV : MODEL_RGB;
@@ -236,14 +236,14 @@ static bool has_streams(const Program *program) {
 }
 
 static bool asks_about_videos(Entry *entry) {
-    Script *script = entry->context.script;
+    Script *script = entry->loaded.script;
     const BindingList *inputs = &entry->main->inputs;
     const Port *stills = script->options.inputs;
     Port *ports = ARENA_ARRAY(entry->arena, Port, inputs->count);
     for (int k = 0; k < inputs->count; k++) {
         ports[k] = stills[k];
         ports[k].moving =
-            variable_is_video(state_variable(entry->session->history.state, inputs->items[k].name));
+            variable_is_video(state_variable(entry->session->undo.state, inputs->items[k].name));
     }
     script->options.inputs = ports;
     bool lowered = lower_as(entry, TAG_NONE);
@@ -257,7 +257,7 @@ static bool asks_about_videos(Entry *entry) {
 
 // A video is the current frame wherever that makes sense, and otherwise a stream.
 static bool lower(Entry *entry) {
-    Script *script = entry->context.script;
+    Script *script = entry->loaded.script;
     bool videos = false;
     for (int k = 0; k < entry->inputs.count; k++) videos |= variable_is_video(&entry->inputs.items[k]);
     entry->needs_file = videos && asks_about_videos(entry);
@@ -298,10 +298,10 @@ static bool has_video(const State *state) {
 
 static void record_links(Entry *entry, bool timed) {
     Step *step = entry->step;
-    const Program *program = entry->context.script->program;
+    const Program *program = entry->loaded.script->program;
     step->inputs = ARENA_ARRAY(&step->arena, Variable, entry->inputs.count);
     step->outputs = ARENA_ARRAY(&step->arena, Variable, entry->main->outputs.count);
-    step->framed = timed && has_video(entry->session->history.state);
+    step->framed = timed && has_video(entry->session->undo.state);
     for (int k = 0; k < entry->inputs.count; k++) {
         step->inputs[step->input_count++] = link_to(step, entry->inputs.items[k]);
         step->framed |= entry->inputs.items[k].moving;
@@ -322,15 +322,15 @@ static void record_links(Entry *entry, bool timed) {
 
 static bool compile(Entry *entry, const Source *typed) {
     Session *session = entry->session;
-    if (!definitions_load_for(session, &entry->context, typed)) return session_fail_script(session);
-    Script *script = entry->context.script;
+    if (!definitions_load_for(session, &entry->loaded, typed)) return session_fail_script(session);
+    Script *script = entry->loaded.script;
     Arena *arena = entry->arena = &script->syntax;
     // The step keeps the tree, to run it again for other frames.
-    Arena *kept = &(entry->step = history_new_step(&session->history))->arena;
+    Arena *kept = &(entry->step = undo_new_step(&session->undo))->arena;
     Source *source = ARENA_NEW(kept, Source);
     *source = (Source){arena_format(kept, "%s", typed->name), arena_copy(kept, typed->text, typed->length),
                        typed->length};
-    entry->file = parse_entry(kept, &script->diag, source, &entry->context.functions, NULL);
+    entry->file = parse_entry(kept, &script->diag, source, &entry->loaded.functions, NULL);
     const StmtList *statements = &entry->file->statements;
     if (script->diag.errors) return session_fail_script(session);
     if (!statements->count) return session_fail(session, "there is no statement in that");
@@ -344,7 +344,7 @@ static bool compile(Entry *entry, const Source *typed) {
     entry->step->body = entry->main->body;
     *entry->main->body = (Stmt){.kind = STMT_GROUP, .span = entry->main->span, .list = *statements};
     mentions_in_stmt(arena, entry->main->body, &entry->mentions);
-    bool timed = definitions_select(session, &entry->context, entry->mentions, entry->step);
+    bool timed = definitions_select(session, &entry->loaded, entry->mentions, entry->step);
     entry->renamed = renamed_table(entry);
     mention_callees_tables(entry);
     connect_names(entry);
@@ -360,15 +360,15 @@ static void remember(Session *session, Step *step, bool always) {
     if (!always && !script->program->blocks.count) return;
     session->working = session->latest;
     session->latest = script;
-    session->history.pinned = step;
+    session->undo.pinned = step;
 }
 
 static bool show_results(Session *session, int results, const char *shown) {
-    const Variable *named = shown ? state_variable(session->history.state, shown) : NULL;
+    const Variable *named = shown ? state_variable(session->undo.state, shown) : NULL;
     if (named && !results) return show_values(session, named, NULL);
     for (int k = 0; k < results; k++) {
-        const Variable *result = state_variable(session->history.state, result_name(&session->scratch, k));
-        if (!result || result->maker != session->history.steps)
+        const Variable *result = state_variable(session->undo.state, result_name(&session->scratch, k));
+        if (!result || result->maker != session->undo.steps)
             return session_fail(session, "a box has no value to show; try its .x, .y, .width or .height");
         if (!show_values(session, named ? named : result, NULL)) return false;
     }
@@ -380,9 +380,9 @@ static bool run_statements(Session *session, const Source *source) {
     Entry entry = {.session = session};
     if (!compile(&entry, source)) return false;
     Step *step = entry.step;
-    session->history.amends = !session->history.changed && step->output_count == entry.results;
+    session->undo.amends = !session->undo.changed && step->output_count == entry.results;
     const char *shown = entry.shown ? arena_format(&session->scratch, "%s", entry.shown) : NULL;
-    if (step->streaming || entry.needs_file || (step->framed && entry.context.script->program->look_back)) {
+    if (step->streaming || entry.needs_file || (step->framed && entry.loaded.script->program->look_back)) {
         remember(session, step, false);
         Variable none = {.maker = step};
         int count = step->output_count;
@@ -391,17 +391,17 @@ static bool run_statements(Session *session, const Source *source) {
         if (!compute_step(session, step, entry.inputs.items)) return false;
         remember(session, step, false);
     }
-    if (entry.renamed) history_forget(&session->history, entry.renamed);
+    if (entry.renamed) undo_forget(&session->undo, entry.renamed);
     return show_results(session, entry.results, shown);
 }
 
 // Parsed in the scratch arena, so that the tree outlasts the scripts that check its definitions.
 static const AstFile *parse(Session *session, const Source *source) {
-    Context context;
-    if (!definitions_load_for(session, &context, NULL)) return session_fail_script(session), NULL;
+    LoadedDefinitions loaded;
+    if (!definitions_load_for(session, &loaded, NULL)) return session_fail_script(session), NULL;
     const AstFile *file =
-        parse_entry(&session->scratch, &context.script->diag, source, &context.functions, NULL);
-    return context.script->diag.errors ? (session_fail_script(session), NULL) : file;
+        parse_entry(&session->scratch, &loaded.script->diag, source, &loaded.functions, NULL);
+    return loaded.script->diag.errors ? (session_fail_script(session), NULL) : file;
 }
 
 static const Source *decode(Session *session, const char *text) {
@@ -418,14 +418,14 @@ static const char *lone_name(const AstFile *file) {
 
 // Looking at a picture does not make it the latest result, which commands take by default.
 static const Variable *picture_named(const Session *session, const AstFile *file) {
-    const Variable *variable = state_variable(session->history.state, lone_name(file));
+    const Variable *variable = state_variable(session->undo.state, lone_name(file));
     return variable && variable->type.kind > VPLANG_STRING ? variable : NULL;
 }
 
 // For the words that other prompts take.
 static const char *command_meant(const Session *session, const AstFile *file) {
     const char *name = lone_name(file);
-    const State *state = session->history.state;
+    const State *state = session->undo.state;
     if (state_variable(state, name) || state_definition(state, ITEM_CONSTANT, name)) return NULL;
     if (strcmp(name, "help") == 0) return ":help";
     return strcmp(name, "exit") == 0 || strcmp(name, "quit") == 0 ? ":quit" : NULL;
@@ -457,14 +457,14 @@ bool entry_compile(Session *session, const char *text) {
 
 // A script without `main` takes its files through names that it never assigns.
 static const char *missing_input(Session *session, const AstFile *file) {
-    Context context;
-    if (!definitions_load(session, &context)) return NULL;
-    Module module = *context.script->module;
+    LoadedDefinitions loaded;
+    if (!definitions_load(session, &loaded)) return NULL;
+    Module module = *loaded.script->module;
     module.statements = &file->statements;
     module.functions = (Table){0};
-    const Function *main = lower_find_main(&session->scratch, &context.script->diag, &module);
+    const Function *main = lower_find_main(&session->scratch, &loaded.script->diag, &module);
     for (int k = 0; k < main->inputs.count; k++)
-        if (!state_variable(session->history.state, main->inputs.items[k].name))
+        if (!state_variable(session->undo.state, main->inputs.items[k].name))
             return main->inputs.items[k].name;
     return NULL;
 }

@@ -44,6 +44,18 @@ static void list_functions(Session *session, const Module *module) {
     if (column) session_say(session, "\n");
 }
 
+// Those that are written in vp, which even an empty script sees.
+static void say_prelude(Session *session) {
+    Script *script = session_script(session);
+    if (!script_from_text(script, "<help>", "", 0)) return;
+    for (int k = 0; k < script->module->visible.count; k++) {
+        const AstFile *file = script->module->visible.items[k]->file;
+        for (int n = 0; n < file->functions.count; n++)
+            if (*file->functions.items[n]->name != '_')
+                session_say(session, " %s", file->functions.items[n]->name);
+    }
+}
+
 bool help_overview(Session *session, const ReplCommand *commands, int count) {
     session_say(
         session,
@@ -53,7 +65,8 @@ bool help_overview(Session *session, const ReplCommand *commands, int count) {
     Topic topic;
     for (int k = 0; builtin_topic(k, &topic); k++)
         session_say(session, "%s%s", k % 12 ? " " : "\n    ", topic.name);
-    session_say(session, "\n    argsort");
+    session_say(session, "\n   ");
+    say_prelude(session);
     for (int k = 0; drawing_topic(k, &topic); k++) session_say(session, " %s", topic.name);
     session_say(session, "\n:help std lists the filters that `import std;` brings.\n");
     return true;
@@ -121,12 +134,12 @@ static bool say_library(Session *session, Suggestion *suggestion) {
 
 bool help_explain(Session *session, const char *name, const ReplCommand *command) {
     Suggestion suggestion = {.wanted = name};
-    Context context;
-    if (!definitions_load(session, &context)) return session_fail_script(session);
-    if (say_defined(session, context.script->module, &suggestion) || say_built_in(session, &suggestion))
+    LoadedDefinitions loaded;
+    if (!definitions_load(session, &loaded)) return session_fail_script(session);
+    if (say_defined(session, loaded.script->module, &suggestion) || say_built_in(session, &suggestion))
         return true;
     if (suggestion.best) suggestion.best = arena_format(&session->scratch, "%s", suggestion.best);
-    const Variable *variable = state_variable(session->history.state, name);
+    const Variable *variable = state_variable(session->undo.state, name);
     if (variable) return show_summary(session, variable), true;
     if (command) return say_command(session, command), true;
     return say_library(session, &suggestion) ||

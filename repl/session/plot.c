@@ -123,13 +123,13 @@ static bool from_table(Session *session, const Variable *table, const char *name
 // Anything but a variable's name, with a table's columns, is an entry whose value is plotted.
 static const Variable *find_subject(Session *session, const char **text) {
     const char *rest = *text, *name = command_word(session, &rest);
-    const Variable *variable = name ? state_variable(session->history.state, name) : NULL;
+    const Variable *variable = name ? state_variable(session->undo.state, name) : NULL;
     if (!name) return command_misused(session), NULL;
     if (variable && (!*rest || variable->type.kind == VPLANG_TABLE)) return *text = rest, variable;
     if (!entry_evaluate(session, *text)) return NULL;
     *text = "";
-    variable = state_variable(session->history.state, "_");
-    if (variable && variable->maker == session->history.steps) return variable;
+    variable = state_variable(session->undo.state, "_");
+    if (variable && variable->maker == session->undo.steps) return variable;
     return session_fail(session, "that has no value to plot"), NULL;
 }
 

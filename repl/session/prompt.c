@@ -3,7 +3,8 @@
 #include "repl/session/commands.h"
 #include "repl/session/complete.h"
 #include "repl/session/lines.h"
-#include "rt/job/engine.h"
+#include "rt/folders.h"
+#include "rt/job/context.h"
 #include "rt/media/path.h"
 
 #include <errno.h>
@@ -39,8 +40,7 @@ static void load_history(void) {
                      ? path_format(&reading.history, "%s/vpi/history", state)
                      : home && *home && path_format(&reading.history, "%s/.local/state/vpi/history", home);
     if (!named) *path = '\0';
-    for (char *slash = path; named && (slash = strchr(slash + 1, '/'));)
-        *slash = '\0', mkdir(path, S_IRWXU), *slash = '/';
+    folders_make_parents(path);
     history_comment_char = '#';
     history_write_timestamps = 1;
     using_history();
@@ -150,13 +150,13 @@ JobStatus repl_run(const JobOptions *options, const JobConsole *console, OptionS
     Session session = {.options = *options,
                        .console = console,
                        .set_option = set_option,
-                       .interrupts = interrupts_install()};
+                       .interrupts = interrupts_install(CTRL_C_STAYS)};
     Lines lines = {.session = &session};
     Error error;
     bool interactive = isatty(STDIN_FILENO);
-    bool ready =
-        (session_open(&session, &error) && engine_require_gpu(session.context, &session.options, &error)) ||
-        session_fail(&session, "%s", error.message);
+    bool ready = (session_open(&session, &error) &&
+                  job_context_require_gpu(session.context, &session.options, &error)) ||
+                 session_fail(&session, "%s", error.message);
     for (int k = 0; ready && k < count; k++)
         ready = session_do(&session, files[k].is_script ? entry_load : command_open_path, files[k].path);
     if (ready) (interactive ? converse : read_piped)(&lines);

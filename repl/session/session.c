@@ -1,7 +1,7 @@
 // A session's life, and the one place where its entries begin and end.
 #include "repl/session/session.h"
 
-#include "rt/job/engine.h"
+#include "rt/job/context.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,15 +9,15 @@
 
 static bool start_empty(Session *session, const char *text) {
     (void)text;
-    return session->history.changed = true;
+    return session->undo.changed = true;
 }
 
 bool session_open(Session *session, Error *error) {
-    session->history.on_full = session->scratch.on_full = session->settings.on_full = &session->full;
+    session->undo.on_full = session->scratch.on_full = session->settings.on_full = &session->full;
     session->options.stop = &session->interrupts->stop;
     session->pictures = terminal_default_mode();
     return (session->context =
-                engine_start(&session->options, console_notes(session->console), NULL, error)) &&
+                job_context_create(&session->options, console_notes(session->console), NULL, error)) &&
            (session_do(session, start_empty, "") || error_set(error, "out of memory"));
 }
 
@@ -29,7 +29,7 @@ static void drop_script(Script **script) {
 
 void session_close(Session *session) {
     drop_script(&session->latest);
-    history_free(&session->history);
+    undo_free(&session->undo);
     checkpoints_destroy(session->checkpoints);
     text_free(&session->checkpointed);
     vplang_context_release(session->context);
@@ -97,15 +97,15 @@ bool session_fail_script(Session *session) {
 
 static bool attempt(Session *session, Action *action, const char *text) {
     if (setjmp(session->full)) return console_note(session->console, "out of memory"), false;
-    history_begin(&session->history);
+    undo_begin(&session->undo);
     session->stepping = false;
     return action(session, text);
 }
 
 bool session_do(Session *session, Action *action, const char *text) {
-    const State *before = session->history.state;
+    const State *before = session->undo.state;
     bool done = attempt(session, action, text);
-    if (session->history.state != before) history_end(&session->history, done);
+    if (session->undo.state != before) undo_end(&session->undo, done);
     session_flush(session);
     drop_script(&session->working);
     arena_free(&session->scratch);

@@ -14,7 +14,7 @@ typedef struct {
     OptionSetter *set_option;
     Interrupts *interrupts;
     vplang_context *context;
-    History history;
+    UndoStack undo;
     jmp_buf full;
     Arena scratch, settings; // for one entry, and for the session
     Script *working;         // what is being compiled or run
@@ -58,18 +58,18 @@ typedef struct {
     Script *script;
     AstFile *file;
     Table functions;
-} Context;
+} LoadedDefinitions;
 // Errors are left in the script.
-bool definitions_load(Session *session, Context *context);
+bool definitions_load(Session *session, LoadedDefinitions *loaded);
 // As that, but only the definitions that the text can reach are parsed; with NULL, only the imports.
-bool definitions_load_for(Session *session, Context *context, const Source *text);
+bool definitions_load_for(Session *session, LoadedDefinitions *loaded, const Source *text);
 // As definitions_load, for some definitions, in a script that may hold other modules already.
-Module *definitions_module(Context *context, Defined *const *definitions, int count);
+Module *definitions_module(LoadedDefinitions *loaded, Defined *const *definitions, int count);
 // Adds those of a parsed text to the draft, and checks them.
 bool definitions_add(Session *session, const AstFile *file);
 // Leaves only what the mentions need for the lowering to check, and notes it in the step unless that is NULL.
 // Returns whether any of it reads FRAME or TIME.
-bool definitions_select(Session *session, Context *context, MentionList mentions, Step *step);
+bool definitions_select(Session *session, LoadedDefinitions *loaded, MentionList mentions, Step *step);
 
 // entry.c
 bool entry_evaluate(Session *session, const char *text);

@@ -125,7 +125,7 @@ static void say_value(Session *session, const vplang_value *value, bool moving) 
 void show_summary(Session *session, const Variable *variable) {
     session_say(session, "%s: ", variable->name);
     say_value(session, variable->value, variable->moving);
-    if (variable->moving) session_say(session, ", at frame %" PRId64, session->history.state->position.index);
+    if (variable->moving) session_say(session, ", at frame %" PRId64, session->undo.state->position.index);
     session_say(session, "\n");
 }
 

@@ -20,18 +20,18 @@ Fragment fragment_make(Arena *arena, const char *text, MentionList mentions) {
     return fragment;
 }
 
-Defined *history_new_definition(History *history) {
-    Arena arena = {.on_full = history->on_full};
+Defined *undo_new_definition(UndoStack *undo) {
+    Arena arena = {.on_full = undo->on_full};
     Defined *definition = ARENA_NEW(&arena, Defined);
-    *definition = (Defined){.arena = arena, .older = history->definitions};
-    return history->definitions = definition;
+    *definition = (Defined){.arena = arena, .older = undo->definitions};
+    return undo->definitions = definition;
 }
 
-Step *history_new_step(History *history) {
-    Arena arena = {.on_full = history->on_full};
+Step *undo_new_step(UndoStack *undo) {
+    Arena arena = {.on_full = undo->on_full};
     Step *step = ARENA_NEW(&arena, Step);
-    *step = (Step){.arena = arena, .older = history->steps};
-    return history->steps = step;
+    *step = (Step){.arena = arena, .older = undo->steps};
+    return undo->steps = step;
 }
 
 Variable *state_variable(const State *state, const char *name) {
@@ -73,29 +73,29 @@ static void remove_variable(State *state, const char *name) {
     memmove(old, old + 1, (size_t)(state->variables.items + --state->variables.count - old) * sizeof *old);
 }
 
-void history_assign(History *history, const Variable *variable) {
-    State *state = history->state;
+void undo_assign(UndoStack *undo, const Variable *variable) {
+    State *state = undo->state;
     // The first of two with one name is the old one.
     bool replaces = state_variable(state, variable->name);
     const char *name = variable->name;
     add_variable(state, *variable);
     if (replaces) remove_variable(state, name);
-    history->changed = true;
+    undo->changed = true;
 }
 
-void history_forget(History *history, const char *name) {
-    remove_variable(history->state, name);
-    history->changed = true;
+void undo_forget(UndoStack *undo, const char *name) {
+    remove_variable(undo->state, name);
+    undo->changed = true;
 }
 
-void history_define(History *history, Defined *definition) {
-    State *state = history->state;
+void undo_define(UndoStack *undo, Defined *definition) {
+    State *state = undo->state;
     const Defined *old = state_definition(state, definition->kind, definition->name);
     for (int k = 0; k < state->definitions.count; k++)
         if (state->definitions.items[k] == old) state->definitions.items[k] = definition;
     if (!old) VECTOR_PUSH(&state->arena, state->definitions, definition);
     if (definition->kind == ITEM_CONSTANT) remove_variable(state, definition->name);
-    history->changed = true;
+    undo->changed = true;
 }
 
 static void add_tuning(State *state, Tuning tuning) {
@@ -108,9 +108,9 @@ static void add_tuning(State *state, Tuning tuning) {
     VECTOR_PUSH(&state->arena, state->tunings, tuning);
 }
 
-void history_tune(History *history, Step *step, const char *literal) {
-    add_tuning(history->state, (Tuning){step, literal});
-    history->changed = true;
+void undo_tune(UndoStack *undo, Step *step, const char *literal) {
+    add_tuning(undo->state, (Tuning){step, literal});
+    undo->changed = true;
 }
 
 static void drop_state(State **link) {
@@ -121,13 +121,13 @@ static void drop_state(State **link) {
     free(state);
 }
 
-void history_begin(History *history) {
-    const State *before = history->state;
+void undo_begin(UndoStack *undo) {
+    const State *before = undo->state;
     State *state = malloc(sizeof *state);
-    if (!state) longjmp(*history->on_full, 1);
-    *state = (State){.arena.on_full = history->on_full, .older = history->state};
-    history->state = state;
-    history->changed = history->amends = false;
+    if (!state) longjmp(*undo->on_full, 1);
+    *state = (State){.arena.on_full = undo->on_full, .older = undo->state};
+    undo->state = state;
+    undo->changed = undo->amends = false;
     if (!before) return;
     state->position = before->position;
     for (int k = 0; k < before->definitions.count; k++)
@@ -141,24 +141,24 @@ static void mark_makers(const Variable *variables, int count) {
 }
 
 // A step's inputs come from older steps, so one walk finds them all.
-static void mark_ancestors(const History *history) {
-    for (const Step *step = history->steps; step; step = step->older)
+static void mark_ancestors(const UndoStack *undo) {
+    for (const Step *step = undo->steps; step; step = step->older)
         if (step->marked) mark_makers(step->inputs, step->input_count);
 }
 
-static void mark_only(const History *history, const Variable *variables, int count) {
-    for (Step *step = history->steps; step; step = step->older) step->marked = false;
+static void mark_only(const UndoStack *undo, const Variable *variables, int count) {
+    for (Step *step = undo->steps; step; step = step->older) step->marked = false;
     mark_makers(variables, count);
-    mark_ancestors(history);
+    mark_ancestors(undo);
 }
 
-StepList history_dependencies(const History *history, Arena *arena, const Variable *variables, int count) {
+StepList undo_dependencies(const UndoStack *undo, Arena *arena, const Variable *variables, int count) {
     StepList steps = {0};
-    mark_only(history, variables, count);
-    for (const Step *step = history->steps; step; step = step->older) steps.count += step->marked;
+    mark_only(undo, variables, count);
+    for (const Step *step = undo->steps; step; step = step->older) steps.count += step->marked;
     steps.items = ARENA_ARRAY(arena, const Step *, steps.capacity = steps.count);
     int left = steps.count;
-    for (const Step *step = history->steps; step; step = step->older)
+    for (const Step *step = undo->steps; step; step = step->older)
         if (step->marked) steps.items[--left] = step;
     return steps;
 }
@@ -168,25 +168,25 @@ static void free_own(Arena arena) {
     arena_free(&arena);
 }
 
-static void collect(History *history) {
-    mark_only(history, NULL, 0);
-    if (history->pinned) history->pinned->marked = true;
-    for (Defined *definition = history->definitions; definition; definition = definition->older)
+static void collect(UndoStack *undo) {
+    mark_only(undo, NULL, 0);
+    if (undo->pinned) undo->pinned->marked = true;
+    for (Defined *definition = undo->definitions; definition; definition = definition->older)
         definition->marked = false;
-    for (const State *state = history->state; state; state = state->older) {
+    for (const State *state = undo->state; state; state = state->older) {
         mark_makers(state->variables.items, state->variables.count);
         for (int k = 0; k < state->definitions.count; k++) state->definitions.items[k]->marked = true;
         for (int k = 0; k < state->tunings.count; k++) state->tunings.items[k].step->marked = true;
     }
-    mark_ancestors(history);
-    for (Step **link = &history->steps, *step = *link; step; step = *link) {
+    mark_ancestors(undo);
+    for (Step **link = &undo->steps, *step = *link; step; step = *link) {
         for (int k = 0; step->marked && k < step->definition_count; k++) step->definitions[k]->marked = true;
         if (step->marked)
             link = &step->older;
         else
             *link = step->older, free_own(step->arena);
     }
-    for (Defined **link = &history->definitions, *definition = *link; definition; definition = *link) {
+    for (Defined **link = &undo->definitions, *definition = *link; definition; definition = *link) {
         if (definition->marked)
             link = &definition->older;
         else
@@ -194,28 +194,28 @@ static void collect(History *history) {
     }
 }
 
-void history_end(History *history, bool keep) {
-    if (!keep || !history->changed)
-        drop_state(&history->state);
-    else if (history->amends)
-        drop_state(&history->state->older);
+void undo_end(UndoStack *undo, bool keep) {
+    if (!keep || !undo->changed)
+        drop_state(&undo->state);
+    else if (undo->amends)
+        drop_state(&undo->state->older);
     // The oldest state that is kept is the one that the last undo returns to.
-    State **link = &history->state;
+    State **link = &undo->state;
     for (int depth = 0; *link && depth <= UNDO_DEPTH; depth++) link = &(*link)->older;
     while (*link) drop_state(link);
-    collect(history);
+    collect(undo);
 }
 
-bool history_undo(History *history) {
-    State **before = &history->state->older;
+bool undo_step_back(UndoStack *undo) {
+    State **before = &undo->state->older;
     if (!*before || !(*before)->older) return false;
     drop_state(before);
-    history->changed = false;
+    undo->changed = false;
     return true;
 }
 
-void history_free(History *history) {
-    while (history->state) drop_state(&history->state);
-    history->pinned = NULL;
-    collect(history);
+void undo_free(UndoStack *undo) {
+    while (undo->state) drop_state(&undo->state);
+    undo->pinned = NULL;
+    collect(undo);
 }

@@ -74,32 +74,32 @@ typedef struct State {
     FrameTime position;
 } State;
 
-// Zeroed, with `on_full` set, is empty until the first history_begin.
+// Zeroed, with `on_full` set, is empty until the first undo_begin.
 typedef struct {
     jmp_buf *on_full;
-    State *state; // the draft, between history_begin and history_end
+    State *state; // the draft, between undo_begin and undo_end
     Defined *definitions;
     Step *steps;  // the latest first
     Step *pinned; // is kept although no state leads to it
     bool changed;
     bool amends; // the change is too slight to be undone by itself
-} History;
+} UndoStack;
 
-void history_begin(History *history);
+void undo_begin(UndoStack *undo);
 // Keeps the draft if it is wanted and has `changed`.
-void history_end(History *history, bool keep);
+void undo_end(UndoStack *undo, bool keep);
 // Drops the state before the draft, and the draft. False when there is nothing to undo.
-bool history_undo(History *history);
-void history_free(History *history);
+bool undo_step_back(UndoStack *undo);
+void undo_free(UndoStack *undo);
 
-Defined *history_new_definition(History *history);
-Step *history_new_step(History *history);
+Defined *undo_new_definition(UndoStack *undo);
+Step *undo_new_step(UndoStack *undo);
 // These change the draft. Each replaces what has the same name.
-void history_define(History *history, Defined *definition);
+void undo_define(UndoStack *undo, Defined *definition);
 // Copies the name, and shares the value.
-void history_assign(History *history, const Variable *variable);
-void history_forget(History *history, const char *name);
-void history_tune(History *history, Step *step, const char *literal);
+void undo_assign(UndoStack *undo, const Variable *variable);
+void undo_forget(UndoStack *undo, const char *name);
+void undo_tune(UndoStack *undo, Step *step, const char *literal);
 
 static inline bool variable_is_picture(const Variable *variable) {
     return variable->type.kind == VPLANG_IMAGE || variable->type.kind == VPLANG_ARRAY;
@@ -115,6 +115,6 @@ const char *state_literal(const State *state, const Step *step);
 Variable *state_picture(const State *state);
 typedef VECTOR(const Step *) StepList;
 // The steps that these variables come from, the oldest first.
-StepList history_dependencies(const History *history, Arena *arena, const Variable *variables, int count);
+StepList undo_dependencies(const UndoStack *undo, Arena *arena, const Variable *variables, int count);
 
 #endif

@@ -35,13 +35,13 @@ static const char *name_for(Session *session, const char *path) {
     for (char *at = name; *at; at++)
         if (isascii(*at) && !isalnum(*at)) *at = '_';
     const char *stem = is_name(session, name) ? name : "img", *free_name = stem;
-    for (int k = 2; state_variable(session->history.state, free_name); k++)
+    for (int k = 2; state_variable(session->undo.state, free_name); k++)
         free_name = arena_format(&session->scratch, "%s_%d", stem, k);
     return free_name;
 }
 
 static bool rewind_videos(Session *session) {
-    State *state = session->history.state;
+    State *state = session->undo.state;
     for (int k = 0; state->position.index && k < state->variables.count; k++)
         if (state->variables.items[k].moving) return command_frame(session, "0");
     state->position = (FrameTime){0};
@@ -64,7 +64,7 @@ static bool open_as(Session *session, Binding type, const char *name, const char
     ReaderInfo info = file_input_info(input) ? *file_input_info(input) : (ReaderInfo){0};
     file_input_close(input);
     if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
-    Step *step = history_new_step(&session->history);
+    Step *step = undo_new_step(&session->undo);
     step->path = arena_format(&step->arena, "%s", path);
     step->frames = info.frames;
     step->opened = type;
@@ -76,7 +76,7 @@ static bool open_as(Session *session, Binding type, const char *name, const char
     // The new video may be shorter than the others.
     if (port.moving && !rewind_videos(session)) return false;
     if (!compute_again(session, step->outputs, 1, false)) return false;
-    show_summary(session, state_variable(session->history.state, name));
+    show_summary(session, state_variable(session->undo.state, name));
     if (port.moving && info.frames)
         session_say(session, "%lld frames at %g a second\n", (long long)info.frames, info.fps);
     return true;
@@ -128,15 +128,15 @@ bool command_open(Session *session, const char *text) {
 static bool check_unused(Session *session, const char *path, bool is_script) {
     if (strcmp(path, "-") == 0) return session_fail(session, "a session cannot write to standard output");
     VECTOR(const char *) opened = {0};
-    for (const Step *step = session->history.steps; step; step = step->older)
+    for (const Step *step = session->undo.steps; step; step = step->older)
         if (step->path) VECTOR_PUSH(&session->scratch, opened, step->path);
-    Context context;
-    definitions_load(session, &context);
+    LoadedDefinitions loaded;
+    definitions_load(session, &loaded);
     FileUses uses = {.inputs = opened.items,
                      .input_count = opened.count,
                      .outputs = &path,
                      .output_count = !is_script,
-                     .module = context.script->module,
+                     .module = loaded.script->module,
                      .plain = is_script ? path : NULL,
                      .first_number = writer_first_number(&session->options.encoder),
                      .session = true};
@@ -189,8 +189,9 @@ bool command_save(Session *session, const char *text) {
                             name);
     Error ignored;
     const OutputFormat *format = formats_find(path, true, &ignored);
-    bool every_frame = variable->moving && (variable->type.kind == VPLANG_TABLE ||
-                                            (format && (format->muxer || path_is_numbered(path))));
+    bool every_frame =
+        variable->moving && (variable->type.kind == VPLANG_TABLE ||
+                             (format && (format_holds_video(format) || path_is_numbered(path))));
     return (every_frame ? save_video : save_frame)(session, variable, path);
 }
 
@@ -232,7 +233,7 @@ static const char *add_argument(Arena *arena, const char *line, const char *word
 
 bool command_export(Session *session, const char *text) {
     Arena *arena = &session->scratch;
-    const State *state = session->history.state;
+    const State *state = session->undo.state;
     const char *word = command_word(session, &text), *path = word ? command_path(session, word) : NULL;
     if (!path) return command_misused(session);
     if (!check_unused(session, path, true)) return false;
@@ -250,7 +251,7 @@ bool command_export(Session *session, const char *text) {
         return session_fail(session, "there is nothing to export yet");
     for (int k = 0; k < targets.count; k++)
         if (!check_not_list(session, &targets.items[k])) return false;
-    Composition script = compose(arena, &session->history, targets.items, targets.count);
+    Composition script = compose(arena, &session->undo, targets.items, targets.count);
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
     for (int k = 0, files = 0; k < targets.count; k++) {

@@ -32,7 +32,7 @@ const char *command_path(Session *session, const char *text) {
 }
 
 const Variable *command_variable(Session *session, const char *name) {
-    const State *state = session->history.state;
+    const State *state = session->undo.state;
     const Variable *variable = name ? state_variable(state, name) : state_picture(state);
     if (variable) return variable;
     if (!name) return session_fail(session, "there is no image yet; try :open NAME FILE"), NULL;

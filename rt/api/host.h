@@ -64,10 +64,15 @@ vplang_type type_of_port(const Port *port);
 void instance_fix_defaults(vplang_instance *instance);
 // Takes back vplang_cancel, and keeps the values.
 void instance_resume(vplang_instance *instance);
-// Once it is prepared, its `program` may be read, and its `outputs` replaced by other sinks.
-// The range of frames, the console, the lines and the monitor may be set at any time.
-Run *instance_run(vplang_instance *instance);
-// These two are for one that is prepared. The first says which GPUs have failed, each once.
+// They may be changed between runs, and last as long as the instance.
+RunOptions *instance_run_options(vplang_instance *instance);
+// Its address lasts as long as the instance, and preparing fills it in.
+const Engine *instance_engine(const vplang_instance *instance);
+// These four are for one that is prepared. Preparing it for other types replaces the program and its sinks.
+const Program *instance_program(const vplang_instance *instance);
+// Sends one of the program's outputs to a sink, which is borrowed, rather than to a value.
+void instance_set_sink(vplang_instance *instance, int output, Sink *sink);
+// Says which GPUs have failed, each once.
 void instance_note_gpu_failure(const vplang_instance *instance);
 // Where its blocks ran, for --stats.
 void instance_report(const vplang_instance *instance, Text *out);

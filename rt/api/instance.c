@@ -93,7 +93,7 @@ static bool add_rows(Sink *sink, const char *rows, Error *error) {
 }
 
 bool instance_deliver_tables(vplang_instance *instance, FrameTime time, Error *error) {
-    for (int k = 0; k < output_count(instance) && !instance->run.silent; k++) {
+    for (int k = 0; k < output_count(instance) && !instance->run.options.silent; k++) {
         Output *output = &instance->outputs[k];
         const Port *type = &result_at(instance, k)->type;
         if (type->kind != PORT_TABLE) continue;
@@ -169,11 +169,11 @@ vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **
                 .inputs = calloc(count, sizeof(Input *)),
                 .result = take_parts,
                 .receiver = instance,
-                .end_frame = INT64_MAX,
-                .from_seconds = NAN,
-                .to_seconds = NAN,
-                .context = instance,
-                .print = print}};
+                .options = {.end_frame = INT64_MAX,
+                            .from_seconds = NAN,
+                            .to_seconds = NAN,
+                            .context = instance,
+                            .print = print}}};
     if (!instance->values || !instance->wanted.ports || !instance->wanted.fixed || !instance->run.inputs)
         return destroy(instance), fail_for_memory(error), NULL;
     vplang_reset(instance);
@@ -291,8 +291,20 @@ void instance_resume(vplang_instance *instance) {
     instance->stop = 0;
 }
 
-Run *instance_run(vplang_instance *instance) {
-    return &instance->run;
+RunOptions *instance_run_options(vplang_instance *instance) {
+    return &instance->run.options;
+}
+
+const Engine *instance_engine(const vplang_instance *instance) {
+    return &instance->engine;
+}
+
+const Program *instance_program(const vplang_instance *instance) {
+    return instance->run.program;
+}
+
+void instance_set_sink(vplang_instance *instance, int output, Sink *sink) {
+    instance->run.outputs[output] = sink;
 }
 
 // Takes the variant, also on failure.

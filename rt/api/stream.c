@@ -223,7 +223,7 @@ vplang_status vplang_seek(vplang_instance *instance, int64_t frame, vplang_error
                              "'%s' has no length, so it can only be read from its start",
                              instance->program->ports[k].name);
     if (!streaming_of(instance)) return fail_for_memory(error);
-    instance->run.first_frame = frame;
+    instance->run.options.first_frame = frame;
     return VPLANG_OK;
 }
 
@@ -268,7 +268,7 @@ static vplang_status feed(vplang_instance *instance, int port, vplang_value *ima
     if (!fed->streaming && !image) return fail_with(error, VPLANG_MISUSE, "'%s' has no frames", name);
     if (!image && fed->clip.counted)
         return fail_with(error, VPLANG_MISUSE, "'%s' ends at its length, and not before", name);
-    if (!fed->streaming && !instance->length && instance->run.first_frame)
+    if (!fed->streaming && !instance->length && instance->run.options.first_frame)
         return fail_with(error, VPLANG_MISUSE, "'%s' has no length, so it can only be read from its start",
                          name);
     vplang_status status = fed->streaming ? VPLANG_OK : start_clip(instance, port, image, error);
@@ -314,8 +314,8 @@ static vplang_status begin(vplang_instance *instance, vplang_error **error) {
     vplang_status status = vplang_prepare(instance, error);
     if (status != VPLANG_OK) return status;
     streaming->for_each_frame = takes_frames(instance->run.program);
-    instance->run.progress = end_frame;
-    instance->run.in_order = instance->run.whole_totals = true;
+    instance->run.options.progress = end_frame;
+    instance->run.options.in_order = instance->run.whole_totals = true;
     int problem = thread_start(&streaming->thread, evaluate, streaming);
     if (problem) return fail_with(error, VPLANG_FAILED, "cannot start a thread: %s", strerror(problem));
     streaming->begun = true;

@@ -65,7 +65,7 @@ void streaming_end(vplang_instance *instance) {
     streaming_release_kept(streaming);
     free(streaming->replaced), free(streaming);
     instance->streaming = NULL;
-    instance->run.progress = NULL;
-    instance->run.in_order = instance->run.whole_totals = false;
-    instance->run.first_frame = 0;
+    instance->run.options.progress = NULL;
+    instance->run.options.in_order = instance->run.whole_totals = false;
+    instance->run.options.first_frame = 0;
 }

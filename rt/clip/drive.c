@@ -36,13 +36,14 @@ static bool produce(Worker *worker, const Target *target, bool alone, Product *p
     Sink *sink = target->output;
     Frame frame = {0};
     bool wanted = sink && worker->time.index >= worker->traversal->wanted.first;
-    bool direct = alone && wanted && !run->silent && sink->pack_rows && target->stream->kind == STREAM_PORT;
+    bool direct =
+        alone && wanted && !run->options.silent && sink->pack_rows && target->stream->kind == STREAM_PORT;
     worker->direct = direct ? target->stream : NULL, worker->sink = sink;
     bool computed = (!wanted || !sink->pack || worker_find_origin(worker)) &&
                     worker_compute(worker, target->stream, sink ? &frame : NULL);
     product->packed = worker->product, worker->product = NULL;
     if (!computed || !wanted || product->packed || frame.dropped) return computed;
-    if (run->silent) return frame_to_host(&worker->task->accessor, &frame);
+    if (run->options.silent) return frame_to_host(&worker->task->accessor, &frame);
     product->frame = frame;
     return !sink->pack ||
            (product->packed = sink->pack(sink, run->engine, &worker->task->accessor, &frame, worker->packed));
@@ -54,10 +55,10 @@ static void report_progress(const Drive *drive, const Worker *worker) {
     int64_t length = traversal->root->length < wanted->end ? traversal->root->length : wanted->end,
             done = worker->time.index + 1 - wanted->first;
     scheduler_tick(traversal->run->scheduler);
-    if (done > 0 && !traversal->run->silent && traversal->run->progress)
-        traversal->run->progress(traversal->run->context, done,
-                                 length > wanted->first && !length_is_endless(length) ? length - wanted->first
-                                                                                      : 0);
+    if (done > 0 && !traversal->run->options.silent && traversal->run->options.progress)
+        traversal->run->options.progress(
+            traversal->run->options.context, done,
+            length > wanted->first && !length_is_endless(length) ? length - wanted->first : 0);
 }
 
 static bool produce_all(const Drive *drive, Worker *worker, Product *products) {
@@ -194,7 +195,7 @@ static int worker_count(const Drive *drive) {
     const Run *run = drive->traversal.run;
     const Stream *root = drive->traversal.root;
     int threads = pool_threads(run->engine->pool);
-    if (!drive->outermost || run->in_order || !run->engine->jit || threads == 1) return 1;
+    if (!drive->outermost || run->options.in_order || !run->engine->jit || threads == 1) return 1;
     if (is_small_simulation(drive)) return 1;
     if (root->width * root->height > LARGE_FRAME) return 2;
     return (threads < MOST_USUAL_WORKERS - 2 ? threads : MOST_USUAL_WORKERS - 2) +
@@ -243,7 +244,7 @@ static bool open_outputs(Drive *drive, Task *task) {
     Spool *spool = root->behind ? pull_spool(task, root->behind) : NULL;
     Head *head = spool ? spool_lead(spool, 0, &start.feed, task->accessor.error) : NULL;
     bool opened = !root->behind || head;
-    for (int k = 0; opened && k < drive->count && !traversal->run->silent; k++) {
+    for (int k = 0; opened && k < drive->count && !traversal->run->options.silent; k++) {
         Sink *sink = drive->targets[k].output;
         opened = !sink || !sink->start || sink->start(sink, &start, task->accessor.error);
     }
@@ -267,7 +268,7 @@ static int add_unjoined(const Machine *machine, const Stream *root, Target *targ
 // Where frames are put out, the monitor keeps to the traversal that does so.
 static bool is_monitored(const Machine *machine, const Stream *root, int output_count) {
     const Run *run = machine->task->run;
-    return run->monitor && !machine->worker && root->clip == run->monitored &&
+    return run->options.monitor && !machine->worker && root->clip == run->options.monitored &&
            (output_count || !ir_contains(run->program->top, OP_DRAIN));
 }
 
@@ -276,7 +277,8 @@ static bool check_ending(const Machine *machine, const Stream *root) {
     Error *error = machine->task->accessor.error;
     if (!length_is_endless(root->length)) return true;
     if (machine->worker) return error_set(error, "a frame block cannot gather over an endless stream");
-    return !run->must_end || !length_is_endless(run->end_frame) || !isnan(run->to_seconds) ||
+    return !run->options.must_end || !length_is_endless(run->options.end_frame) ||
+           !isnan(run->options.to_seconds) ||
            error_set(error, "the stream is endless; say where it stops, with --frames, --to or Trim");
 }
 
@@ -291,15 +293,15 @@ static Flow drive_clock(Machine *machine, const Stream *root, const Target *outp
         .targets = targets, .count = add_unjoined(machine, root, targets), .outermost = !machine->worker};
     for (int k = 0; k < output_count; k++) targets[drive.count++] = outputs[k];
     if (is_monitored(machine, root, output_count))
-        targets[drive.count++] = (Target){(Stream *)root, task->run->monitor};
+        targets[drive.count++] = (Target){(Stream *)root, task->run->options.monitor};
     bool measures = task->run->whole_totals && !output_count && ir_contains(machine->program->top, OP_DRAIN);
     TraversalKind kind = !drive.outermost || measures ? TRAVERSAL_WHOLE
                          : machine->traversed         ? TRAVERSAL_SELECTED
                                                       : TRAVERSAL_FIRST_SELECTED;
     machine->traversed = true;
     bool done = traversal_open(&drive.traversal, task, root, kind);
-    if (task->run->endless_stop && length_is_endless(root->length))
-        drive.traversal.wanted.end = task->run->endless_stop;
+    if (task->run->options.endless_stop && length_is_endless(root->length))
+        drive.traversal.wanted.end = task->run->options.endless_stop;
     done = done && (!drive.outermost || task_flush(task)) && open_outputs(&drive, task) &&
            run_workers(&drive, task);
     traversal_close(&drive.traversal, done);
@@ -331,8 +333,8 @@ Flow stream_drain(Machine *machine, const Instr *drain) {
 
 Flow stream_monitor(Machine *machine) {
     const Run *run = machine->task->run;
-    if (!run->monitor || machine->traversed || run->program->outputs.count) return FLOW_ON;
-    Stream *stream = stream_of_clip(machine->task, run->monitored);
+    if (!run->options.monitor || machine->traversed || run->program->outputs.count) return FLOW_ON;
+    Stream *stream = stream_of_clip(machine->task, run->options.monitored);
     Flow flow = stream ? drive_clock(machine, stream, NULL, 0) : FLOW_FAULT;
     stream_release(stream);
     return flow;

@@ -19,7 +19,8 @@ static bool take_shard(FrameSelection *selection, Task *task, const Stream *root
     int64_t first = selection->first, length = 0;
     if (!root_count(task, root, &length)) return false;
     if (length < selection->end) selection->end = length;
-    if (!frame_range_shard(&first, &selection->end, run->shard, run->shard_count, task->accessor.error))
+    if (!frame_range_shard(&first, &selection->end, run->options.shard, run->options.shard_count,
+                           task->accessor.error))
         return false;
     selection->first = first;
     return true;
@@ -27,17 +28,17 @@ static bool take_shard(FrameSelection *selection, Task *task, const Stream *root
 
 bool selection_narrow(FrameSelection *selection, Task *task, const Stream *root) {
     const Run *run = task->run;
-    int64_t first = run->first_frame;
-    selection->end = run->end_frame;
-    if (root->clip && !root->clip->index && !run->shard_count) {
-        selection->from = run->from_seconds, selection->to = run->to_seconds;
+    int64_t first = run->options.first_frame;
+    selection->end = run->options.end_frame;
+    if (root->clip && !root->clip->index && !run->options.shard_count) {
+        selection->from = run->options.from_seconds, selection->to = run->options.to_seconds;
         selection->first = selection->from > 0 ? INT64_MAX : first;
         return true;
     }
-    bool found = find_frame(task, root, run->from_seconds, &first) &&
-                 find_frame(task, root, run->to_seconds, &selection->end);
+    bool found = find_frame(task, root, run->options.from_seconds, &first) &&
+                 find_frame(task, root, run->options.to_seconds, &selection->end);
     selection->first = first;
-    return found && (!run->shard_count || take_shard(selection, task, root));
+    return found && (!run->options.shard_count || take_shard(selection, task, root));
 }
 
 bool selection_advance(FrameSelection *selection, FrameTime time) {

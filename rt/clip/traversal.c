@@ -64,7 +64,7 @@ bool traversal_open(Traversal *traversal, Task *task, const Stream *root, Traver
     int64_t look_back = traversal->run->program->look_back;
     traversal->next_index = wanted->first > look_back && !(wanted->from > 0) ? wanted->first - look_back : 0;
     traversal->exact = traversal->next_index ? wanted->first : 0;
-    Checkpoints *checkpoints = traversal->run->checkpoints;
+    Checkpoints *checkpoints = traversal->run->options.checkpoints;
     if (kind == TRAVERSAL_FIRST_SELECTED && checkpoints && checkpoints_suit(traversal->run->program)) {
         int64_t resumed = checkpoints_resume(traversal->checkpoints = checkpoints, wanted->first);
         if (resumed < traversal->next_index)

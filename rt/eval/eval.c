@@ -250,7 +250,7 @@ static Flow give_result(Machine *m, const Instr *instr) {
     const Run *run = m->task->run;
     Scalar parts[PORT_PARTS] = {0};
     for (int k = 0; k < instr->count; k++) parts[k] = argument(m, instr, k);
-    if (run->result_line) return words_result(m, instr, parts);
+    if (run->options.result_line) return words_result(m, instr, parts);
     return flow_of(!m->prints || m->dropped ||
                    (await_turn(m) &&
                     run->result(run->receiver, (int)instr->imm.i, parts, now(m), m->caller.accessor->error)));
@@ -361,7 +361,7 @@ static Flow rare(Machine *m, const Instr *instr) {
     case OP_CONVERT: return convert_colours(m, instr);
     case OP_FRAME: result->i = now(m).index; return FLOW_ON;
     case OP_TIME: *result = scalar_float((float)now(m).seconds); return FLOW_ON;
-    case OP_MOUSE: *result = scalar_float(m->task->run->mouse[instr->imm.i]); return FLOW_ON;
+    case OP_MOUSE: *result = scalar_float(m->task->run->options.mouse[instr->imm.i]); return FLOW_ON;
     default: return stream_make(m, instr);
     }
 }

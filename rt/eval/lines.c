@@ -13,7 +13,7 @@ enum { AT_END = -1, BROKEN = -2, MAX_WORD = 400, MAX_SHOWN = 40 };
 
 // What has been printed goes out before any wait, since the other side may be waiting for it.
 static bool refill(Task *task) {
-    TickText *input = task->run->lines;
+    TickText *input = task->run->options.lines;
     size_t count = 0;
     if (!task_flush(task) ||
         !input->read(input->bytes + input->undecoded, sizeof input->bytes - input->undecoded, &count,
@@ -29,14 +29,14 @@ static bool refill(Task *task) {
 }
 
 static int peek(Task *task) {
-    TickText *input = task->run->lines;
+    TickText *input = task->run->options.lines;
     while (input->at == input->count && !input->ended)
         if (!refill(task)) return BROKEN;
     return input->at == input->count ? AT_END : (unsigned char)input->text[input->at];
 }
 
 static int skip_space(Task *task, bool past_lines) {
-    TickText *input = task->run->lines;
+    TickText *input = task->run->options.lines;
     int c = peek(task);
     for (; c >= 0 && isspace(c) && (past_lines || c != '\n'); c = peek(task)) {
         input->lines_passed += c == '\n';
@@ -51,7 +51,7 @@ static bool read_word(Task *task, char word[MAX_WORD + 1]) {
     int c = skip_space(task, false);
     for (; c >= 0 && !isspace(c) && length < MAX_WORD; c = peek(task)) {
         word[length++] = iscntrl(c) ? '?' : (char)c;
-        task->run->lines->at++;
+        task->run->options.lines->at++;
     }
     if (length == MAX_WORD) memset(word + length - 3, '.', 3);
     word[length] = '\0';
@@ -75,7 +75,7 @@ static bool convert(const char *word, ScanKind kind, Scalar *value) {
 }
 
 static Flow start_line(Machine *machine, const Instr *scan, int64_t tick) {
-    TickText *input = machine->task->run->lines;
+    TickText *input = machine->task->run->options.lines;
     if (tick == 0 && input->begun)
         return task_fault(machine->task, scan->span,
                           "the module must run again, but standard input can be read only once");
@@ -109,5 +109,5 @@ Flow lines_scan(Machine *machine, const Instr *scan) {
         snprintf(problem, sizeof problem, "'%s%s' takes %s, not '%.*s'", name, element, wanted[kind], shown,
                  word);
     return task_fault(machine->task, scan->span, "standard input, line %" PRId64 ": %s",
-                      machine->task->run->lines->lines_passed + 1, problem);
+                      machine->task->run->options.lines->lines_passed + 1, problem);
 }

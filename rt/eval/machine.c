@@ -46,7 +46,8 @@ bool task_flush(Task *task) {
     const Run *run = task->run;
     Error *error = &task->fault.error;
     bool written = (!task->worker || worker_await_turn(task->worker)) &&
-                   (!printed->length || run->print(run->context, printed->chars, printed->length, error));
+                   (!printed->length ||
+                    run->options.print(run->options.context, printed->chars, printed->length, error));
     for (int k = 0; task->rows && k < run->program->outputs.count; k++) {
         Text *rows = &task->rows[k];
         written =
@@ -104,7 +105,7 @@ Machine *machine_create(Task *task, const Machine *from, const uint64_t *live) {
     *machine = (Machine){.caller = {task->run->engine, values, vars, &task->accessor, .replay = replay},
                          .task = task,
                          .program = program,
-                         .prints = from ? from->prints : !task->run->silent,
+                         .prints = from ? from->prints : !task->run->options.silent,
                          .given_count = given,
                          .given = vars + program->vars.count,
                          .given_tags = (Tags *)(vars + program->vars.count + given),

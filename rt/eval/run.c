@@ -8,7 +8,8 @@ bool run_program(const Run *run, Fault *fault) {
     Task task;
     KeptStrings kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
     FrameCaches caches = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .budget.bytes = run->cache_bytes ? run->cache_bytes : USUAL_CACHE_BYTES};
+                          .budget.bytes =
+                              run->options.cache_bytes ? run->options.cache_bytes : USUAL_CACHE_BYTES};
     task_start(&task, run, &kept, &caches);
     Machine *machine = machine_create(&task, NULL, NULL);
     bool done = machine && eval_range(machine, run->program->top->first, NULL) == FLOW_ON &&

@@ -36,7 +36,8 @@ Flow words_result(Machine *machine, const Instr *result, const Scalar *parts) {
     Task *task = machine->task;
     size_t before = task->printed.length;
     if (!machine->prints) return FLOW_ON;
-    task->run->result_line(&machine->program->results.items[result->imm.i].type, parts, &task->printed);
+    task->run->options.result_line(&machine->program->results.items[result->imm.i].type, parts,
+                                   &task->printed);
     return note_printed(task, result, &task->printed, before);
 }
 

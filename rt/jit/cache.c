@@ -4,6 +4,7 @@
 #include "rt/jit/cache.h"
 
 #include "rt/descriptor.h"
+#include "rt/folders.h"
 #include "rt/thread.h"
 
 #include <dirent.h>
@@ -52,15 +53,6 @@ static bool cache_path(char path[PATH_MAX]) {
     return home && home[0] == '/' && snprintf(path, PATH_MAX, "%s/.cache/vpi", home) < PATH_MAX;
 }
 
-static void make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-}
-
 // The cache holds code that will run, so a folder that anyone else can write to is not used.
 static int open_private(int parent, const char *name) {
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -75,7 +67,7 @@ static int open_private(int parent, const char *name) {
 static int open_bucket(const Address *address, bool create) {
     char path[PATH_MAX], name[8];
     if (!cache_path(path)) return -1;
-    if (create && access(path, F_OK) != 0) make_folders(path);
+    if (create && access(path, F_OK) != 0) folders_make_parents(path), mkdir(path, S_IRWXU);
     int top = open_private(AT_FDCWD, path);
     if (top < 0) return -1;
     snprintf(name, sizeof name, "%x", (unsigned)(address->hash >> 32) % CACHE_BUCKETS);

@@ -82,7 +82,7 @@ struct Compiler {
 };
 
 typedef struct {
-    char folder[PATH_MAX - 16], source[PATH_MAX], output[PATH_MAX];
+    char path[PATH_MAX - 16], source[PATH_MAX], output[PATH_MAX];
 } BuildFolder;
 
 static void add_processor(Text *identity) {
@@ -156,14 +156,14 @@ const char *compiler_identity(const Compiler *compiler) {
     return text_string(&compiler->identity);
 }
 
-static bool workspace_open(BuildFolder *workspace, Error *error) {
+static bool build_folder_open(BuildFolder *folder, Error *error) {
     const char *const parents[] = {thread_getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
         if (!parents[i] || parents[i][0] != '/') continue;
-        snprintf(workspace->folder, sizeof workspace->folder, "%s/vpi-XXXXXX", parents[i]);
-        if (!mkdtemp(workspace->folder)) continue;
-        snprintf(workspace->source, sizeof workspace->source, "%s/kernel.c", workspace->folder);
-        snprintf(workspace->output, sizeof workspace->output, "%s/kernel.so", workspace->folder);
+        snprintf(folder->path, sizeof folder->path, "%s/vpi-XXXXXX", parents[i]);
+        if (!mkdtemp(folder->path)) continue;
+        snprintf(folder->source, sizeof folder->source, "%s/kernel.c", folder->path);
+        snprintf(folder->output, sizeof folder->output, "%s/kernel.so", folder->path);
         return true;
     }
     return error_set(error, "cannot make a temporary folder for the C compiler: %s", strerror(errno));
@@ -175,21 +175,21 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static void workspace_close(const BuildFolder *workspace) {
+static void build_folder_close(const BuildFolder *folder) {
     // A killed compiler's child may finish making one last file during the first pass.
-    for (int pass = 0; pass < 3 && access(workspace->folder, F_OK) == 0; pass++)
-        nftw(workspace->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    for (int pass = 0; pass < 3 && access(folder->path, F_OK) == 0; pass++)
+        nftw(folder->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-static bool write_source(const BuildFolder *workspace, const char *text, Error *error) {
-    int file = open(workspace->source, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+static bool write_source(const BuildFolder *folder, const char *text, Error *error) {
+    int file = open(folder->source, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     bool written = file >= 0 && descriptor_write(file, text, strlen(text));
-    if (!written) error_set(error, "cannot write %s: %s", workspace->source, strerror(errno));
+    if (!written) error_set(error, "cannot write %s: %s", folder->source, strerror(errno));
     if (file >= 0) close(file);
     return written;
 }
 
-static ProcessEnd run(const Compiler *compiler, const BuildFolder *workspace, int tuning_count,
+static ProcessEnd run(const Compiler *compiler, const BuildFolder *folder, int tuning_count,
                       const atomic_int *stop, Error *said) {
     const char *arguments[2 * MAX_WORDS + FLAG_COUNT + TUNING_COUNT * MOST_IN_A_GROUP + 5];
     int count = 0;
@@ -198,32 +198,31 @@ static ProcessEnd run(const Compiler *compiler, const BuildFolder *workspace, in
     for (int i = 0; i < tuning_count; i++)
         for (const char *const *flag = tuning[i]; *flag; flag++) arguments[count++] = *flag;
     for (int i = 0; i < compiler->extra.count; i++) arguments[count++] = compiler->extra.items[i];
-    const char *const ending[] = {"-o", workspace->output, workspace->source, "-lm", NULL};
+    const char *const ending[] = {"-o", folder->output, folder->source, "-lm", NULL};
     memcpy(arguments + count, ending, sizeof ending);
-    ProcessEnd end =
-        process_run(compiler->program, arguments, workspace->folder, compiler->cancel, stop, said);
+    ProcessEnd end = process_run(compiler->program, arguments, folder->path, compiler->cancel, stop, said);
     if (end != PROCESS_UNSEEN) return end;
     // A compiler that fails leaves no output.
-    return access(workspace->output, F_OK) == 0 ? PROCESS_SUCCEEDED : PROCESS_REFUSED;
+    return access(folder->output, F_OK) == 0 ? PROCESS_SUCCEEDED : PROCESS_REFUSED;
 }
 
 // Whether the compiler takes the first tuning flag when there is no code to find fault with.
 static bool knows_processor(const Compiler *compiler, const atomic_int *stop) {
     BuildFolder trial;
     Error ignored;
-    if (!workspace_open(&trial, &ignored)) return false;
+    if (!build_folder_open(&trial, &ignored)) return false;
     bool known = write_source(&trial, "int nothing;\n", &ignored) &&
                  run(compiler, &trial, 1, stop, &ignored) == PROCESS_SUCCEEDED;
-    workspace_close(&trial);
+    build_folder_close(&trial);
     return known;
 }
 
-static bool run_until_accepted(Compiler *compiler, const BuildFolder *workspace, const atomic_int *stop,
+static bool run_until_accepted(Compiler *compiler, const BuildFolder *folder, const atomic_int *stop,
                                Error *error) {
     const char *name = compiler->command.items[0];
     Error said;
     int usual = atomic_load(&compiler->tuning_count), count = usual;
-    for (ProcessEnd end; (end = run(compiler, workspace, count, stop, &said)) != PROCESS_SUCCEEDED; count--)
+    for (ProcessEnd end; (end = run(compiler, folder, count, stop, &said)) != PROCESS_SUCCEEDED; count--)
         if (end != PROCESS_REFUSED || count == 0)
             return error_set(error, "the C compiler '%s' failed: %s", name, said.message);
     // An error in one kernel is no refused flag, and must not slow the others.
@@ -242,18 +241,18 @@ void *compiler_build(Compiler *compiler, const char *text, const atomic_int *sto
                   compiler->command.items[0]);
         return NULL;
     }
-    BuildFolder workspace;
-    if (!workspace_open(&workspace, error)) return NULL;
+    BuildFolder folder;
+    if (!build_folder_open(&folder, error)) return NULL;
     char *image = NULL;
-    if (write_source(&workspace, text, error) && run_until_accepted(compiler, &workspace, stop, error)) {
-        int file = open(workspace.output, O_RDONLY | O_CLOEXEC);
+    if (write_source(&folder, text, error) && run_until_accepted(compiler, &folder, stop, error)) {
+        int file = open(folder.output, O_RDONLY | O_CLOEXEC);
         if (file >= 0) {
             image = descriptor_read(file, MAX_OUTPUT_BYTES, size);
             close(file);
         }
         if (!image) error_set(error, "the C compiler '%s' wrote no output", compiler->command.items[0]);
     }
-    workspace_close(&workspace);
+    build_folder_close(&folder);
     return image;
 }
 

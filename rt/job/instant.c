@@ -92,3 +92,8 @@ bool instant_resolve(const Instant *instant, double fps, const char *start, doub
     *seconds = fmax(((double)frame - 0.5) / fps, 0);
     return true;
 }
+
+bool instant_fail_empty_range(const Instant *from, const Instant *to, Error *error) {
+    return error_set(error, "--to %s is not after %s%s, so the range holds no frame", to->text,
+                     from->text ? "--from " : "the start", from->text ? from->text : "");
+}

@@ -17,5 +17,7 @@ bool instant_parse(Instant *instant, const char *option, const char *text, Error
 // Seconds since the first frame of a clip, which has the rate `fps` and the timecode `start` ("" for none).
 // NAN if it is not given. A timecode gives half a frame before its own, since stored times may be rounded.
 bool instant_resolve(const Instant *instant, double fps, const char *start, double *seconds, Error *error);
+// Says that `to` is not after `from`, which need not be given. Always returns false.
+bool instant_fail_empty_range(const Instant *from, const Instant *to, Error *error);
 
 #endif

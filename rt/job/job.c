@@ -1,16 +1,14 @@
 #include "rt/job/job.h"
 
-#include "rt/job/engine.h"
+#include "rt/job/context.h"
 #include "rt/job/files.h"
 #include "rt/job/listing.h"
 #include "rt/job/shard.h"
+#include "rt/job/standard_input.h"
 #include "rt/thread.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const JobOptions *options;
@@ -21,7 +19,7 @@ typedef struct {
     const Engine *engine;
     Files files;
     vplang_instance *instance;
-    Run *run;
+    RunOptions *run;
     PartManifest part;
     vplang_error *failure; // of the library; without one, the cause is in `error`
     Error error;
@@ -35,19 +33,18 @@ static void report(const Job *job, Text *text) {
     text_free(text);
 }
 
-void console_note(const JobConsole *console, const char *message) {
-    Text text = {0};
-    text_format(&text, "vpi: %s\n", message);
-    console->report(console->context, text_string(&text));
-    text_free(&text);
+static bool print_plainly(void *console, const char *text, size_t length, Error *error) {
+    return console_print(console, text, length, error);
 }
 
-static void forward_note(void *console, const char *message) {
-    console_note(console, message);
+static void show_progress(void *context, int64_t done, int64_t total) {
+    const JobConsole *console = context;
+    console->progress(console->context, done, total);
 }
 
-Notes console_notes(const JobConsole *console) {
-    return (Notes){forward_note, (void *)console};
+void job_configure_run(RunOptions *run, const JobOptions *options, const JobConsole *console) {
+    run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
+    run->context = (void *)console, run->print = print_plainly, run->progress = show_progress;
 }
 
 static bool print(void *context, const char *text, size_t length, Error *error) {
@@ -56,13 +53,11 @@ static bool print(void *context, const char *text, size_t length, Error *error) 
     job->printed += length;
     if (skipped >= length) return true;
     if (job->prints_to_stderr) return job->console->report(job->console->context, text + skipped), true;
-    return job->console->print(job->console->context, text + skipped, length - skipped) ||
-           error_set(error, "cannot write to standard output: %s", strerror(errno));
+    return console_print(job->console, text + skipped, length - skipped, error);
 }
 
 static void progress(void *context, int64_t done, int64_t total) {
-    const JobConsole *console = ((Job *)context)->console;
-    console->progress(console->context, done, total);
+    show_progress((void *)((Job *)context)->console, done, total);
 }
 
 static JobStatus report_script(const Job *job, JobStatus status) {
@@ -73,10 +68,6 @@ static JobStatus report_script(const Job *job, JobStatus status) {
     return status;
 }
 
-void job_describe_error(const vplang_error *error, Text *out) {
-    text_format(out, "%s%s\n", error->file ? "" : "vpi: ", error->report);
-}
-
 static void forget_failure(Job *job) {
     vplang_error_release(job->failure);
     job->failure = NULL;
@@ -85,29 +76,9 @@ static void forget_failure(Job *job) {
 static JobStatus report_fault(Job *job) {
     Text text = {0};
     if (*job->options->stop) return JOB_INTERRUPTED;
-    job_describe_error(job->failure ? job->failure : &(vplang_error){.report = job->error.message}, &text);
+    console_describe_error(job->failure, &job->error, &text);
     report(job, &text);
     return JOB_FAULT;
-}
-
-static bool read_standard_input(void *bytes, size_t room, size_t *count, const atomic_int *stop,
-                                Error *error) {
-    enum { STOP_CHECK_MILLISECONDS = 100 };
-    while (!*stop) {
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, STOP_CHECK_MILLISECONDS) == 0)
-            continue;
-        ssize_t got = *stop ? -1 : read(STDIN_FILENO, bytes, room);
-        if (got >= 0) return *count = (size_t)got, true;
-        if (errno != EINTR && errno != EAGAIN)
-            return error_set(error, "cannot read standard input: %s", strerror(errno));
-    }
-    return false;
-}
-
-TickText *job_standard_input(void) {
-    static TickText lines;
-    lines.read = read_standard_input;
-    return &lines;
 }
 
 static bool run_once(Job *job) {
@@ -186,7 +157,7 @@ static bool select_times(Job *job) {
     const Instant *from = &job->options->from, *to = &job->options->to;
     int clock = files_first_clip(&job->files);
     const ReaderInfo *info = clock < 0 ? &(ReaderInfo){0} : file_input_info(job->files.inputs[clock]);
-    Run *run = job->run;
+    RunOptions *run = job->run;
     const Instant *code = from->timecode ? from : to;
     if (code->timecode && clock < 0)
         return error_set(&job->error, "%s %s: no input is a video, so there is no timecode; give seconds",
@@ -195,27 +166,28 @@ static bool select_times(Job *job) {
         !instant_resolve(to, info->fps, info->timecode, &run->to_seconds, &job->error))
         return false;
     return !to->text || run->to_seconds > (from->text ? run->from_seconds : 0) ||
-           error_set(&job->error, "--to %s is not after %s%s, so the range holds no frame", to->text,
-                     from->text ? "--from " : "the start", from->text ? from->text : "");
+           instant_fail_empty_range(from, to, &job->error);
 }
 
 static JobStatus execute(Job *job) {
     const JobOptions *options = job->options;
-    Run *run = job->run = instance_run(job->instance);
+    RunOptions *run = job->run = instance_run_options(job->instance);
     run->first_frame = options->first_frame, run->end_frame = options->end_frame;
-    run->cache_bytes = (int64_t)options->cache_mebibytes << 20;
+    job_configure_run(run, options, job->console);
+    // A second attempt must not print again what the first did.
     run->context = job, run->print = print, run->result_line = files_result_line, run->progress = progress;
-    run->lines = job_standard_input();
+    run->lines = standard_input_lines();
     Error *error = &job->error;
-    bool done = select_times(job) &&
-                (!options->shard_count || shard_select(options, &job->files, run, &job->part, error)) &&
-                files_name_outputs(&job->files, options, job->engine, run->program, error) &&
-                engine_require_gpu(job->context, options, error) &&
-                files_start(&job->files, job->engine, error);
+    bool done =
+        select_times(job) &&
+        (!options->shard_count || shard_select(options, &job->files, job->instance, &job->part, error)) &&
+        files_name_outputs(&job->files, options, job->engine, instance_program(job->instance), error) &&
+        job_context_require_gpu(job->context, options, error) && files_start(&job->files, job->engine, error);
     bool is_part = shard_manifest(options, &job->script, run, &job->part);
     for (int k = 0; is_part && k < job->files.output_count; k++)
         job->files.outputs[k].options.part = &job->part;
-    for (int k = 0; k < job->files.output_count; k++) run->outputs[k] = &job->files.outputs[k].sink;
+    for (int k = 0; k < job->files.output_count; k++)
+        instance_set_sink(job->instance, k, &job->files.outputs[k].sink);
     for (int k = 0; k < job->files.output_count; k++)
         job->prints_to_stderr |= strcmp(job->files.outputs[k].path, "-") == 0;
     run->must_end =
@@ -274,7 +246,7 @@ static bool open_inputs(Job *job) {
     Error *error = &job->error;
     if (!files_check_overwrites(options, &job->script, error) ||
         ((options->stats || options->trace) && !(job->profiler = profiler_create(options->trace, error))) ||
-        !(job->context = engine_start(options, console_notes(job->console), job->profiler, error)))
+        !(job->context = job_context_create(options, console_notes(job->console), job->profiler, error)))
         return false;
     job->engine = context_engine(job->context);
     return files_open_inputs(&job->files, options, job->engine, &job->script, error);

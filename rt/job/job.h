@@ -3,6 +3,7 @@
 #define VPI_RT_JOB_JOB_H
 
 #include "rt/api/host.h"
+#include "rt/job/console.h"
 #include "rt/job/instant.h"
 #include "rt/media/write/writer.h"
 
@@ -20,22 +21,6 @@ typedef enum {
 // The values are the command's exit statuses.
 typedef enum { JOB_DONE = 0, JOB_FAULT = 1, JOB_USAGE = 2, JOB_INTERRUPTED = 130 } JobStatus;
 
-// Where a job's words go. Calls may come from any thread, one at a time for each function.
-typedef struct {
-    void *context;
-    // Whole lines for standard output; false when they could not be written, with errno set.
-    bool (*print)(void *context, const char *text, size_t length);
-    // Whole lines for standard error: diagnostics, errors, notes and timings, ready to show.
-    void (*report)(void *context, const char *text);
-    // After each frame of a traversal over a stream; `total` is an estimate, or 0.
-    void (*progress)(void *context, int64_t done, int64_t total);
-} JobConsole;
-
-// Reports one line, after the name of the command.
-void console_note(const JobConsole *console, const char *message);
-// Notes that go to console_note. The console is borrowed.
-Notes console_notes(const JobConsole *console);
-
 typedef struct {
     JobAction action;
     const char *script;     // a path, or NULL with `pixel_body`
@@ -50,10 +35,10 @@ typedef struct {
     XfrpOptions module;
     JitMode jit;
     PlaceMode place;
-    int split;                      // the GPU's percentage of every parallel block, or -1
-    int threads;                    // 0 for all cores
-    GpuList gpus;                   //
-    DecodeSide decode;              //
+    int split;   // the GPU's percentage of every parallel block, or -1
+    int threads; // 0 for all cores
+    GpuList gpus;
+    DecodeSide decode;
     int64_t first_frame, end_frame; // 0 and INT64_MAX for all
     Instant from, to;               // in place of those
     int cache_mebibytes;            // 0 for the default
@@ -67,9 +52,7 @@ typedef struct {
 
 // A preview is not run here, but shares the options.
 JobStatus job_run(const JobOptions *options, const JobConsole *console);
-// For a module that reads lines. A process has one, for all of its jobs.
-TickText *job_standard_input(void);
-// As a report shows it.
-void job_describe_error(const vplang_error *error, Text *out);
+// Gives a run the options' cache, and has it print and show its progress on the console, which is borrowed.
+void job_configure_run(RunOptions *run, const JobOptions *options, const JobConsole *console);
 
 #endif

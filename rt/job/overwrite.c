@@ -74,11 +74,9 @@ static void add_reads(OverwriteCheck *check) {
         add_read(check, uses->inputs[k], "the input ", uses->inputs[k]);
     }
     if (uses->script) add_read(check, uses->script, "the script", "");
-    for (int k = 0; uses->module && k < uses->module->visible.count; k++) {
-        const Module *module = uses->module->visible.items[k];
-        for (int n = 0; n < module->paths.count; n++)
-            add_read(check, module->paths.items[n], "the import ", module->paths.items[n]);
-    }
+    const char *path = NULL;
+    for (int k = 0; (path = module_import_path(uses->module, k)); k++)
+        add_read(check, path, "the import ", path);
     add_read(check, "/dev/stdin", "standard input", "");
 }
 
@@ -149,8 +147,7 @@ static bool add_folder(OverwriteCheck *check, const char *output) {
 static bool is_sequence(const char *output) {
     Error ignored;
     const OutputFormat *format = formats_find(output, false, &ignored);
-    return !path_exists(output) && path_is_numbered(output) && format &&
-           (!format->muxer || strcmp(format->muxer, "gif") == 0);
+    return !path_exists(output) && path_is_numbered(output) && format && format_makes_stills(format);
 }
 
 static bool add_output(OverwriteCheck *check, const char *name) {

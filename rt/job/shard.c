@@ -13,7 +13,7 @@ static const Var *find_carried(const Program *program) {
     return NULL;
 }
 
-static bool has_times(const Run *run) {
+static bool has_times(const RunOptions *run) {
     return !isnan(run->from_seconds) || !isnan(run->to_seconds);
 }
 
@@ -25,10 +25,12 @@ static int64_t frames_before(const FrameIndex *index, double fps, double seconds
 
 // These two also turn the run's times into frames, which can be shared out. A part's manifest needs them
 // before the run, when there is no stream yet for selection_narrow to search.
-static bool measure_input(const JobOptions *options, const char *path, double fps, Run *run, int64_t *length,
-                          Error *error) {
-    ReaderOptions reading = {
-        .threads = engine_threads(run->engine), .fps = options->encoder.fps, .stop = options->stop};
+static bool measure_input(const JobOptions *options, vplang_instance *instance, const char *path, double fps,
+                          int64_t *length, Error *error) {
+    RunOptions *run = instance_run_options(instance);
+    ReaderOptions reading = {.threads = engine_threads(instance_engine(instance)),
+                             .fps = options->encoder.fps,
+                             .stop = options->stop};
     FrameIndex index;
     if (!reader_index(path, &reading, &index, error)) return false;
     *length = index.count;
@@ -44,7 +46,7 @@ static int64_t even_frames_before(double seconds, double fps) {
     return count - (count > 0 && (double)(count - 1) / fps >= seconds);
 }
 
-static bool measure_blank(const Instr *blank, Run *run, int64_t *length, Error *error) {
+static bool measure_blank(const Instr *blank, RunOptions *run, int64_t *length, Error *error) {
     if (has_times(run)) {
         const Instr *rate = blank->args[3];
         if (rate->op != OP_CONST || !(rate->imm.f > 0))
@@ -59,8 +61,9 @@ static bool measure_blank(const Instr *blank, Run *run, int64_t *length, Error *
                      "--shard: the stream's length is unknown until it runs; give it with --frames 0:N");
 }
 
-static bool find_length(const JobOptions *options, const Files *files, Run *run, int64_t *length,
-                        Error *error) {
+static bool find_length(const JobOptions *options, const Files *files, vplang_instance *instance,
+                        int64_t *length, Error *error) {
+    RunOptions *run = instance_run_options(instance);
     int clip = files_first_clip(files);
     if (clip >= 0) {
         const ReaderInfo *info = file_input_info(files->inputs[clip]);
@@ -68,19 +71,23 @@ static bool find_length(const JobOptions *options, const Files *files, Run *run,
             return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
         *length = info->frames;
         return (*length && !has_times(run)) ||
-               measure_input(options, options->files[clip], info->fps, run, length, error);
+               measure_input(options, instance, options->files[clip], info->fps, length, error);
     }
-    EACH_NESTED (instr, run->program->top)
+    EACH_NESTED (instr, instance_program(instance)->top)
         if (instr->op == OP_BLANK) return measure_blank(instr, run, length, error);
     return error_set(error, "--shard: there are no frames to share out, since no input is a video");
 }
 
 // The length may be an estimate. Every part makes the same one, and the last part has no end of its own, so
 // together they hold each frame once.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, PartManifest *part, Error *error) {
-    const Var *carried = find_carried(run->program);
+bool shard_select(const JobOptions *options, const Files *files, vplang_instance *instance,
+                  PartManifest *part, Error *error) {
+    const Program *program = instance_program(instance);
+    const Notes *notes = &instance_engine(instance)->notes;
+    RunOptions *run = instance_run_options(instance);
+    const Var *carried = find_carried(program);
     int64_t length = 0;
-    if (run->program->look_back == INT64_MAX && !carried)
+    if (program->look_back == INT64_MAX && !carried)
         return error_set(error,
                          "--shard: the script cannot be split, since '@last' makes each frame depend on all "
                          "earlier ones; <dx,dy,-k>p looks back a fixed number");
@@ -90,20 +97,19 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartM
             "--shard: the script cannot be split, since '%s' carries from frame to frame, and so "
             "depends on all earlier frames",
             carried->name);
-    if (run->program->retimes) {
-        notes_say(&run->engine->notes,
-                  "--shard: the script changes the timeline, so --join cannot take its parts");
+    if (program->retimes) {
+        notes_say(notes, "--shard: the script changes the timeline, so --join cannot take its parts");
         run->shard = options->shard, run->shard_count = options->shard_count;
         return true;
     }
-    if (!find_length(options, files, run, &length, error)) return false;
+    if (!find_length(options, files, instance, &length, error)) return false;
     run->from_seconds = run->to_seconds = NAN;
     part->whole_first = run->first_frame, part->whole_end = run->end_frame;
     int64_t end = length < run->end_frame ? length : run->end_frame;
     if (!frame_range_shard(&run->first_frame, &end, options->shard, options->shard_count, error))
         return false;
-    if (run->program->look_back == LOOK_BACK_UNKNOWN && run->first_frame > 0)
-        notes_say(&run->engine->notes,
+    if (program->look_back == LOOK_BACK_UNKNOWN && run->first_frame > 0)
+        notes_say(notes,
                   "--shard: this part computes all earlier frames too, since a block that looks back may be "
                   "skipped on some");
     if (options->shard < options->shard_count) run->end_frame = end;
@@ -113,10 +119,8 @@ bool shard_select(const JobOptions *options, const Files *files, Run *run, PartM
 static uint32_t hash_job(const JobOptions *options, const Script *script) {
     uint32_t hash = options->floats;
     if (options->script) manifest_hash_file(&hash, options->script);
-    for (int k = 0; script->module && k < script->module->visible.count; k++) {
-        const Module *module = script->module->visible.items[k];
-        for (int n = 0; n < module->paths.count; n++) manifest_hash_file(&hash, module->paths.items[n]);
-    }
+    const char *path = NULL;
+    for (int k = 0; (path = module_import_path(script->module, k)); k++) manifest_hash_file(&hash, path);
     manifest_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
     manifest_hash_text(&hash, options->planes ? options->planes : "");
     // A sum, since their order does not matter.
@@ -128,7 +132,8 @@ static uint32_t hash_job(const JobOptions *options, const Script *script) {
     return hash;
 }
 
-bool shard_manifest(const JobOptions *options, const Script *script, const Run *run, PartManifest *part) {
+bool shard_manifest(const JobOptions *options, const Script *script, const RunOptions *run,
+                    PartManifest *part) {
     part->shard = options->shard, part->shard_count = options->shard_count;
     part->first = run->first_frame, part->end = run->end_frame;
     if (options->shard_count)

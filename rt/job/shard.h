@@ -7,8 +7,10 @@
 
 // Narrows the run's frames to the part, or says why the job cannot be split. `part` gets the range
 // that all parts share.
-bool shard_select(const JobOptions *options, const Files *files, Run *run, PartManifest *part, Error *error);
+bool shard_select(const JobOptions *options, const Files *files, vplang_instance *instance,
+                  PartManifest *part, Error *error);
 // Completes what the outputs say of themselves for --join. False when the run is not a part.
-bool shard_manifest(const JobOptions *options, const Script *script, const Run *run, PartManifest *part);
+bool shard_manifest(const JobOptions *options, const Script *script, const RunOptions *run,
+                    PartManifest *part);
 
 #endif

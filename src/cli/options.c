@@ -3,6 +3,7 @@
 #include "lang/compile.h"
 #include "lang/limits.h"
 #include "lang/syntax/diagnostics.h"
+#include "rt/job/choices.h"
 #include "rt/media/path.h"
 
 #include <ctype.h>
@@ -186,14 +187,9 @@ static bool read_encoder(Command *command, const Option *option, const char *val
 
 // The value's place among the option's words, or -1.
 static int choose(const Option *option, const char *value, Error *error) {
-    const char *word = option->value;
-    for (int place = 0; *word; place++) {
-        size_t length = strcspn(word, "|");
-        if (length == strlen(value) && memcmp(word, value, length) == 0) return place;
-        word += length + (word[length] == '|');
-    }
-    refuse(option, option->value, value, error);
-    return -1;
+    int place = choice_find(option->value, value);
+    if (place < 0) refuse(option, option->value, value, error);
+    return place;
 }
 
 static bool read_jit(Command *command, const Option *option, const char *value, Error *error) {
@@ -276,9 +272,9 @@ static const Option options[] = {
     {"--size", "WxH", read_size, .help = "the size of image outputs; also that of a --capture"},
     {"--unfused", NULL, read_flag, FIELD(job.module.unfused), .help = "one kernel for each node, to compare"},
 
-    {"--jit", "auto|tcc|cc|off", read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
+    {"--jit", JIT_CHOICES, read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
      .heading = "Where it runs"},
-    {"--device", "auto|cpu|gpu", read_device, .help = "cpu and gpu override the script"},
+    {"--device", DEVICE_CHOICES, read_device, .help = "cpu and gpu override the script"},
     {"--split", "PERCENT", read_whole, FIELD(job.split), .most = 100,
      .help = "the GPU's share of every parallel block"},
     {"--threads", "N", read_whole, FIELD(job.threads), .least = 1, .most = 1024,
@@ -307,7 +303,7 @@ static const Option options[] = {
 
     {"--check", NULL, read_check, .help = "report errors, and run nothing", .heading = "Looking inside"},
     {"--explain", NULL, read_explain, .help = "say how each block runs, and why"},
-    {"--emit", "c|cuda|ir|loops|passes", read_emit, .help = "print the generated code, or an IR"},
+    {"--emit", EMIT_CHOICES, read_emit, .help = "print the generated code, or an IR"},
     {"--stats", NULL, read_flag, FIELD(job.stats), .help = "show where the time went"},
     {"--trace", "FILE", read_text, FIELD(job.trace), .help = "write a timeline that Perfetto opens"},
     {"--repeat", "N", read_whole, FIELD(job.repeat), .least = 1, .most = 1000000,
@@ -384,8 +380,7 @@ static bool check_times(const Command *command, Error *error) {
         return error_set(error, "%s does not go with --frames; give the range one way", given);
     // A timecode has no meaning until the clip is open.
     if (!to->text || from->timecode || to->timecode || from->seconds < to->seconds) return true;
-    return error_set(error, "--to %s is not after %s%s, so the range holds no frame", to->text,
-                     from->text ? "--from " : "the start", from->text ? from->text : "");
+    return instant_fail_empty_range(from, to, error);
 }
 
 static bool settle_module_options(JobOptions *job, Error *error) {

@@ -114,7 +114,7 @@ JobStatus frei0r_make(const JobOptions *options, const JobConsole *console) {
     Message message;
     Error error;
     if (!program)
-        job_describe_error(failure, &report);
+        console_describe_error(failure, &(Error){"out of memory"}, &report);
     else if (!check(context, program, console, &message))
         text_format(&report, "vpi: %s: %s\n", options->script, message.report);
     else if (!write_plugin(options, program, &notes, &error))

@@ -1,6 +1,6 @@
 #include "src/vapoursynth/arguments.h"
 
-#include "src/vapoursynth/frames.h"
+#include "src/vapoursynth/vs_frames.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@ bool arguments_take_clips(Filter *filter, const VsMap *in, ErrorText *message) {
     for (int k = 0; k < count; k++) {
         filter->clips[filter->clip_count++] = vs->mapGetNode(in, "clips", k, NULL);
         filter->lengths[k] = vs->getVideoInfo(filter->clips[k])->frames;
-        if (!frames_check(filter, k, message)) return false;
+        if (!vs_frames_check(filter, k, message)) return false;
     }
     filter->source = *vs->getVideoInfo(filter->clips[0]);
     const VsVideoInfo *info = &filter->source;

@@ -1,4 +1,4 @@
-vapoursynth_plugin = shared_module('vplang', 'arguments.c', 'filter.c', 'frames.c', 'plugin.c', 'sequence.c',
+vapoursynth_plugin = shared_module('vplang', 'arguments.c', 'filter.c', 'ordered_run.c', 'plugin.c', 'vs_frames.c',
   include_directories: root,
   implicit_include_directories: false,
   name_prefix: '',

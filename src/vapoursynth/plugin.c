@@ -1,7 +1,7 @@
 // core.vp.Run. A script whose frames stand alone runs on VapourSynth's threads, a frame on each. Any other
-// goes through a sequence, and spreads each frame over threads of its own.
+// goes through an ordered run, and spreads each frame over threads of its own.
 #include "src/vapoursynth/arguments.h"
-#include "src/vapoursynth/sequence.h"
+#include "src/vapoursynth/ordered_run.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ typedef struct {
     Filter filter;
     const VsFrame *first_frames[MOST_CLIPS];
     vplang_value *firsts[MOST_CLIPS];
-    Sequence *sequence;
+    OrderedRun *ordered;
     bool runs_directly;
 } FilterNode;
 
@@ -45,10 +45,11 @@ static const VsFrame *make_by_images(const Filter *filter, const VsFrame *const 
     FrameResult result = {0};
     bool going = true;
     for (int k = 0; going && k < filter->clip_count; k++)
-        going = (images[k] = frame_to_image(filter, frames[k], message));
-    const VsFrame *made = going && run_on_images(filter, images, number, &result, message)
-                              ? frame_of_result(filter, &result, (SourceFrame){frames[0], images[0]}, message)
-                              : NULL;
+        going = (images[k] = vs_frame_to_image(filter, frames[k], message));
+    const VsFrame *made =
+        going && run_on_images(filter, images, number, &result, message)
+            ? vs_frame_of_result(filter, &result, (SourceFrame){frames[0], images[0]}, message)
+            : NULL;
     result_release(&result);
     for (int k = 0; k < filter->clip_count; k++) vplang_value_release(images[k]);
     return made;
@@ -85,7 +86,7 @@ static const VsFrame *get_frame(int number, int reason, void *user, void **state
     (void)core;
     const FilterNode *node = user;
     const Filter *filter = &node->filter;
-    if (node->sequence) return sequence_get_frame(node->sequence, number, reason, state, context);
+    if (node->ordered) return ordered_run_get_frame(node->ordered, number, reason, state, context);
     for (int k = 0; reason == VS_INITIAL && k < filter->clip_count; k++)
         vs->requestFrameFilter(filter_clamp(filter, k, number), filter->clips[k], context);
     return reason == VS_FRAMES_READY ? get_frame_alone(node, number, context) : NULL;
@@ -99,7 +100,7 @@ static void close_script(FilterNode *node) {
 static void destroy(void *user, VsCore *core, const VsApi *vs) {
     (void)core;
     FilterNode *node = user;
-    sequence_destroy(node->sequence);
+    ordered_run_destroy(node->ordered);
     close_script(node);
     for (int k = 0; k < node->filter.clip_count; k++)
         vs->freeFrame(node->first_frames[k]), vs->freeNode(node->filter.clips[k]);
@@ -114,7 +115,7 @@ static bool open_script(FilterNode *node, const VsMap *in, int threads, ErrorTex
         if (!*frame &&
             !(*frame = filter->vs->getFrame(0, filter->clips[k], message->text, sizeof message->text)))
             return false;
-        if (!(node->firsts[k] = frame_to_image(filter, *frame, message))) return false;
+        if (!(node->firsts[k] = vs_frame_to_image(filter, *frame, message))) return false;
     }
     return true;
 }
@@ -168,21 +169,21 @@ static bool describe(FilterNode *node, ErrorText *message) {
     FrameResult result = {0};
     int64_t frames = filter->source.frames;
     double fps = filter->fps;
-    bool sound = node->sequence ? sequence_begin(node->sequence, &result, &frames, &fps, message)
-                                : run_on_images(filter, node->firsts, 0, &result, message);
+    bool sound = node->ordered ? ordered_run_begin(node->ordered, &result, &frames, &fps, message)
+                               : run_on_images(filter, node->firsts, 0, &result, message);
     if (sound && (frames < 1 || frames > INT32_MAX))
         sound = fail(message, "the result must have a length, of at most %d frames", INT32_MAX);
     if (sound) {
         const vplang_type *type = vplang_type_of(result.outputs[0]);
         node->runs_directly = direct_is_possible(filter, result.outputs[0]);
         *made = filter->source;
-        made->format = frame_format(filter, result.outputs[0], node->firsts[0]);
+        made->format = vs_frame_format(filter, result.outputs[0], node->firsts[0]);
         made->width = (int)type->size[0], made->height = (int)type->size[1], made->frames = (int)frames;
         // A blank stream has a timeline of its own too.
         filter->reach.retimes |= fps != filter->fps || frames != filter->source.frames;
         if (fps != filter->fps || (filter->reach.retimes && !made->fps_numerator)) set_rate(made, fps);
-        const VsFrame *trial =
-            frame_of_result(filter, &result, (SourceFrame){node->first_frames[0], node->firsts[0]}, message);
+        const VsFrame *trial = vs_frame_of_result(
+            filter, &result, (SourceFrame){node->first_frames[0], node->firsts[0]}, message);
         filter->vs->freeFrame(trial);
         sound = trial;
     }
@@ -198,7 +199,7 @@ static bool build(FilterNode *node, const VsMap *in, ErrorText *message) {
     if (!filter->reach.alone) {
         close_script(node);
         if (!open_script(node, in, filter->threads, message) ||
-            !(node->sequence = sequence_create(filter, node->first_frames[0], node->firsts, message)))
+            !(node->ordered = ordered_run_create(filter, node->first_frames[0], node->firsts, message)))
             return false;
     }
     return describe(node, message);
@@ -223,10 +224,10 @@ static void run(const VsMap *in, VsMap *out, void *user, VsCore *core, const VsA
     }
     VsDependency dependencies[MOST_CLIPS];
     for (int k = 0; k < filter->clip_count; k++) {
-        bool same = !node->sequence && filter->lengths[k] >= filter->made.frames;
+        bool same = !node->ordered && filter->lengths[k] >= filter->made.frames;
         dependencies[k] = (VsDependency){filter->clips[k], same ? VS_SAME_FRAME : VS_ANY_FRAMES};
     }
-    int mode = !node->sequence ? VS_PARALLEL : filter->reach.retimes ? VS_UNORDERED : VS_PARALLEL_REQUESTS;
+    int mode = !node->ordered ? VS_PARALLEL : filter->reach.retimes ? VS_UNORDERED : VS_PARALLEL_REQUESTS;
     vs->createVideoFilter(out, "Run", &filter->made, get_frame, destroy, mode, dependencies,
                           filter->clip_count, node, core);
 }

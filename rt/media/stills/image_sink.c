@@ -40,7 +40,7 @@ static bool check_folder_names(const ImageSink *sink, const char *folder, Error 
         if (path_same_file(path.text, input))
             return error_set(error, "%s: it is also the input; write to another folder", path.text);
         const OutputFormat *format = formats_find(path.text, false, error);
-        if (!format || (format->muxer && strcmp(format->muxer, "gif") != 0))
+        if (!format || !format_makes_stills(format))
             return error_set(error,
                              "%s: cannot write this kind of image; give a numbered name such as %s%%04d.png",
                              path.text, folder);

@@ -114,3 +114,7 @@ const OutputFormat *formats_find(const char *path, bool animated, Error *error) 
         path);
     return NULL;
 }
+
+bool format_makes_stills(const OutputFormat *format) {
+    return !format->muxer || strcmp(format->muxer, "gif") == 0;
+}

@@ -42,10 +42,6 @@ bool warn_of_notes(void) {
 }
 
 // A path, and so a message, may hold any bytes.
-static PyObject *text_or_none(const char *text) {
-    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace") : Py_NewRef(Py_None);
-}
-
 PyObject *raise_error(vplang_error *error) {
     PyObject *class = error->status == VPLANG_MISUSE ? PyExc_ValueError : package.error;
     PyObject *arguments =
@@ -147,32 +143,6 @@ static PyObject *program_entry(PyObject *self, PyObject *unused) {
     (void)unused;
     const vplang_program *program = ((ProgramObject *)self)->program;
     return Py_BuildValue("(NN)", text_or_none(vplang_entry(program)), text_or_none(vplang_comment(program)));
-}
-
-static PyObject *channel_object(const vplang_value *value, int channel) {
-    return vplang_type_of(value)->real ? PyFloat_FromDouble(vplang_get_double(value, channel))
-                                       : PyLong_FromLongLong(vplang_get_integer(value, channel));
-}
-
-// `count` components, `step` apart; with `nested`, the rows of a matrix that start at them.
-static PyObject *components_object(const vplang_value *value, int first, int step, int count, bool nested) {
-    PyObject *tuple = PyTuple_New(count);
-    for (int k = 0; tuple && k < count; k++) {
-        PyObject *item = nested ? components_object(value, k, count, count, false)
-                                : channel_object(value, first + k * step);
-        if (!item || PyTuple_SetItem(tuple, k, item) < 0) Py_CLEAR(tuple);
-    }
-    return tuple;
-}
-
-PyObject *plain_object(const vplang_value *value) {
-    vplang_kind kind = value ? vplang_type_of(value)->kind : VPLANG_UNKNOWN;
-    if (kind == VPLANG_NUMBER) return channel_object(value, 0);
-    if (kind == VPLANG_COLOUR) return components_object(value, 0, 1, 3, false);
-    if (kind == VPLANG_TABLE) return PyObject_CallFunction(package.rows, "y", vplang_get_string(value));
-    if (kind != VPLANG_VECTOR) return text_or_none(value ? vplang_get_string(value) : NULL);
-    const vplang_type *type = vplang_type_of(value);
-    return components_object(value, 0, 1, (int)type->size[0], type->rank > 1);
 }
 
 static PyObject *introduce(PyObject *module, PyObject *arguments) {

@@ -35,9 +35,6 @@ extern PyObject *program_type;
 PyObject *raise_error(vplang_error *error);
 // Passes on the library's notes as warnings. False when one was raised.
 bool warn_of_notes(void);
-// A number, a string, a table's rows, or a tuple for a colour, a vector or a matrix. None for anything else
-// and for NULL.
-PyObject *plain_object(const vplang_value *value);
 void free_object(PyObject *object);
 
 // instance.c
@@ -80,6 +77,10 @@ bool slot_load(Slot *slot, vplang_context *context, vplang_error **error);
 // gives a pair: the array, and a capsule of it.
 PyObject *slot_allocate(Slot *slot, const vplang_port *port, const vplang_type *type, Form form,
                         PyObject *allocate);
+PyObject *text_or_none(const char *text);
+// A number, a string, a table's rows, or a tuple for a colour, a vector or a matrix. None for anything else
+// and for NULL.
+PyObject *plain_object(const vplang_value *value);
 // A new reference to the object for an output, which may be NULL. Its arrays are filled by slot_fill.
 PyObject *slot_give(Slot *slot, const vplang_port *port, vplang_value *value, Form form, PyObject *allocate);
 // Without the GIL.

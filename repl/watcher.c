@@ -1,30 +1,19 @@
-#include "repl/preview/watcher.h"
+#include "repl/watcher.h"
 
+#include "repl/stamp.h"
 #include "rt/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 // In seconds: how long a file may be empty or missing in the middle of a save.
 static const double longest_save = 0.1;
-
-// All zero for a missing file.
-typedef struct {
-    int64_t inode, size, seconds, nanoseconds;
-} Stamp;
 
 struct Watched {
     struct Watched *next;
     Stamp stamp;
     char path[];
 };
-
-static Stamp stamp_of(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0) return (Stamp){0};
-    return (Stamp){(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-}
 
 void watcher_add(Watcher *watcher, const char *path) {
     for (const struct Watched *file = watcher->files; file; file = file->next)
@@ -39,10 +28,8 @@ void watcher_add(Watcher *watcher, const char *path) {
 }
 
 void watcher_add_imports(Watcher *watcher, const Script *script) {
-    for (int k = 0; script->module && k < script->module->visible.count; k++) {
-        const Module *module = script->module->visible.items[k];
-        for (int n = 0; n < module->paths.count; n++) watcher_add(watcher, module->paths.items[n]);
-    }
+    const char *path = NULL;
+    for (int k = 0; (path = module_import_path(script->module, k)); k++) watcher_add(watcher, path);
 }
 
 bool watcher_changed(Watcher *watcher, int milliseconds) {
@@ -52,7 +39,7 @@ bool watcher_changed(Watcher *watcher, int milliseconds) {
     bool moved = false, empty = false;
     for (struct Watched *file = watcher->files; file; file = file->next) {
         Stamp stamp = stamp_of(file->path);
-        moved |= memcmp(&stamp, &file->stamp, sizeof stamp) != 0;
+        moved |= !stamps_equal(stamp, file->stamp);
         empty |= !stamp.size;
         file->stamp = stamp;
     }

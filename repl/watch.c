@@ -1,7 +1,7 @@
 // --watch without a preview: the whole job again after each save. A save during a run is seen when it ends.
 #include "repl/interrupts.h"
-#include "repl/preview/watcher.h"
 #include "repl/repl.h"
+#include "repl/watcher.h"
 #include "rt/job/batch.h"
 #include "rt/job/files.h"
 
@@ -18,7 +18,7 @@ static void find_files(Watcher *watcher, const JobOptions *options) {
 }
 
 JobStatus watch_run(const JobOptions *options, const JobConsole *console) {
-    Interrupts *interrupts = interrupts_install();
+    Interrupts *interrupts = interrupts_install(CTRL_C_STAYS);
     JobOptions job = *options;
     Watcher watcher = {0};
     JobStatus status = JOB_INTERRUPTED;

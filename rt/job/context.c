@@ -1,4 +1,4 @@
-#include "rt/job/engine.h"
+#include "rt/job/context.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ static HostOptions host_options(const JobOptions *options, Notes notes, Profiler
                          .owns_threads = true};
 }
 
-vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *profiler, Error *error) {
+vplang_context *job_context_create(const JobOptions *options, Notes notes, Profiler *profiler, Error *error) {
     HostOptions host = host_options(options, notes, profiler);
     vplang_context *context = context_create(&host, error);
     if (context && options->action == JOB_RUN && options->place == PLACE_GPU)
@@ -41,13 +41,13 @@ vplang_context *engine_start(const JobOptions *options, Notes notes, Profiler *p
     return context;
 }
 
-bool engine_adjust(vplang_context *context, const JobOptions *options, Error *error) {
+bool job_context_adjust(vplang_context *context, const JobOptions *options, Error *error) {
     const Engine *engine = context_engine(context);
     HostOptions host = host_options(options, engine->notes, engine->profiler);
     return context_adjust(context, &host, error);
 }
 
-bool engine_require_gpu(const vplang_context *context, const JobOptions *options, Error *error) {
+bool job_context_require_gpu(const vplang_context *context, const JobOptions *options, Error *error) {
     Error cause;
     return options->place != PLACE_GPU || context_start_gpus(context, true, &cause) ||
            error_set(error, "--device gpu: %s", cause.message);

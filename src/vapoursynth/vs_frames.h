@@ -1,15 +1,15 @@
 // Between VapourSynth's frames, with their properties, and the library's images.
-#ifndef VPI_SRC_VAPOURSYNTH_FRAMES_H
-#define VPI_SRC_VAPOURSYNTH_FRAMES_H
+#ifndef VPI_SRC_VAPOURSYNTH_VS_FRAMES_H
+#define VPI_SRC_VAPOURSYNTH_VS_FRAMES_H
 
 #include "src/vapoursynth/filter.h"
 
 // Whether a script can read such a clip.
-bool frames_check(const Filter *filter, int clip, ErrorText *message);
+bool vs_frames_check(const Filter *filter, int clip, ErrorText *message);
 // The image may keep a reference to the frame.
-vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message);
+vplang_value *vs_frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message);
 // The format that a picture is given back in.
-VsFormat frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source);
+VsFormat vs_frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source);
 
 // A frame of the first clip, and its image. Unless the script retimes, it is the one with the result's
 // number.
@@ -19,8 +19,8 @@ typedef struct {
 } SourceFrame;
 
 // It has the source's properties, and shares the planes that the script left alone.
-const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
-                               ErrorText *message);
+const VsFrame *vs_frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
+                                  ErrorText *message);
 
 // The quick way through one run, which reads and writes frames a few rows at a time. It is for a picture that
 // comes out in the first clip's family, in samples that the library has.

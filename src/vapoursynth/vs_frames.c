@@ -1,4 +1,4 @@
-#include "src/vapoursynth/frames.h"
+#include "src/vapoursynth/vs_frames.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 enum { UNSPECIFIED = 2, BT709 = 1, BT601 = 6, LEAST_HD_HEIGHT = 720, ASPECT_UNIT = 10000 };
 enum { FIELD_BASED_BOTTOM_FIRST = 1, FIELD_BASED_TOP_FIRST };
 
-bool frames_check(const Filter *filter, int clip, ErrorText *message) {
+bool vs_frames_check(const Filter *filter, int clip, ErrorText *message) {
     const VsVideoInfo *info = filter->vs->getVideoInfo(filter->clips[clip]);
     const VsFormat *format = &info->format;
     if (!format->family || !info->width)
@@ -140,7 +140,7 @@ static void let_go(void *user) {
     free(reference);
 }
 
-vplang_value *frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message) {
+vplang_value *vs_frame_to_image(const Filter *filter, const VsFrame *frame, ErrorText *message) {
     const VsApi *vs = filter->vs;
     FramePlanes planes = {.format = vs->getVideoFrameFormat(frame)};
     for (int k = 0; k < planes.format->planes; k++)
@@ -181,7 +181,7 @@ static VsFormat format_of_image(const Filter *filter, const vplang_type *type) {
     return format;
 }
 
-VsFormat frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source) {
+VsFormat vs_frame_format(const Filter *filter, const vplang_value *picture, const vplang_value *source) {
     vplang_value *image = in_family(filter, picture, source, NULL);
     VsFormat format = image ? format_of_image(filter, vplang_type_of(image)) : filter->source.format;
     vplang_value_release(image);
@@ -255,8 +255,8 @@ static VsFrame *make_frame(const Filter *filter, const vplang_type *type, const 
     return frame;
 }
 
-static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, SourceFrame source,
-                               ErrorText *message) {
+static VsFrame *vs_frame_of_image(const Filter *filter, const vplang_value *image, SourceFrame source,
+                                  ErrorText *message) {
     const VsApi *vs = filter->vs;
     FramePlanes planes = {.format = &filter->made.format};
     const VsFrame *kept[3] = {0};
@@ -275,13 +275,13 @@ static VsFrame *frame_of_image(const Filter *filter, const vplang_value *image, 
     return frame;
 }
 
-const VsFrame *frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
-                               ErrorText *message) {
+const VsFrame *vs_frame_of_result(const Filter *filter, const FrameResult *result, SourceFrame source,
+                                  ErrorText *message) {
     vplang_error *error = NULL;
     vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
     if (!image) return filter_fail(message, error), NULL;
     VsFrame *frame = check_image(filter, vplang_type_of(image), message)
-                         ? frame_of_image(filter, image, source, message)
+                         ? vs_frame_of_image(filter, image, source, message)
                          : NULL;
     if (frame) write_properties(filter, filter->vs->getFramePropertiesRW(frame), result);
     vplang_value_release(image);
@@ -330,7 +330,7 @@ static bool lend(const Filter *filter, vplang_instance *instance, int clip, cons
         status = vplang_lend_yuv(instance, clip, planes, 3, &tags, &error);
     } else {
         // These need no conversion at all.
-        vplang_value *image = frame_to_image(filter, frame, message);
+        vplang_value *image = vs_frame_to_image(filter, frame, message);
         if (!image) return false;
         status = vplang_set(instance, clip, image, &error);
         vplang_value_release(image);

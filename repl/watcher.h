@@ -1,7 +1,7 @@
 // Notices when a script or one of its imports is saved. It asks about the names, rather than having the
 // kernel watch the files, so saving by rename, links and network folders all work.
-#ifndef VPI_REPL_PREVIEW_WATCHER_H
-#define VPI_REPL_PREVIEW_WATCHER_H
+#ifndef VPI_REPL_WATCHER_H
+#define VPI_REPL_WATCHER_H
 
 #include "lang/compile.h"
 
