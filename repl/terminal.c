@@ -44,7 +44,7 @@ static ChafaTermInfo *detect(void) {
     return chafa_term_db_detect(chafa_term_db_get_default(), environ);
 }
 
-static PictureMode settle(PictureMode mode, const ChafaTermInfo *info) {
+static PictureMode resolve_mode(PictureMode mode, const ChafaTermInfo *info) {
     if (mode != PICTURES_AUTO) return mode;
     return chafa_term_info_have_seq(info, CHAFA_TERM_SEQ_BEGIN_KITTY_IMMEDIATE_IMAGE_V1) ? PICTURES_KITTY
            : chafa_term_info_have_seq(info, CHAFA_TERM_SEQ_BEGIN_ITERM2_IMAGE)           ? PICTURES_ITERM
@@ -93,7 +93,7 @@ Cells terminal_picture(const Bitmap *bitmap, PictureMode mode, Cells room, Text 
     if (width != bitmap->width && bitmap_reserve(&large, width, small ? room.rows * down : bitmap->height))
         bitmap_paste(&large, bitmap, 0, large.width, large.height, large.width), bitmap = &large;
     ChafaTermInfo *info = detect();
-    ChafaCanvasConfig *config = configure(info, settle(mode, info));
+    ChafaCanvasConfig *config = configure(info, resolve_mode(mode, info));
     chafa_canvas_config_set_geometry(config, room.columns, room.rows);
     chafa_canvas_config_set_cell_geometry(config, across, down);
     ChafaCanvas *canvas = chafa_canvas_new(config);
@@ -111,6 +111,6 @@ Cells terminal_picture(const Bitmap *bitmap, PictureMode mode, Cells room, Text 
 
 void terminal_forget_pictures(PictureMode mode, Text *out) {
     ChafaTermInfo *info = detect();
-    if (settle(mode, info) == PICTURES_KITTY) text_add(out, "\033_Ga=d,d=A\033\\");
+    if (resolve_mode(mode, info) == PICTURES_KITTY) text_add(out, "\033_Ga=d,d=A\033\\");
     chafa_term_info_unref(info);
 }

@@ -216,7 +216,7 @@ static bool inherit(Playback *p, Checkpoints *from, int64_t frame) {
 
 // State that is missing is computed from the first frame on. A clock that has no end may have gone too far
 // for that, and a live one cannot go back, so they start again instead.
-static int64_t settle_state(Playback *p, Cue cue, bool endless) {
+static int64_t prepare_state(Playback *p, Cue cue, bool endless) {
     const Program *program = p->program;
     bool remembers = program->look_back > SHORT_HISTORY;
     p->diverged |= p->changed || p->info.reads_mouse || p->info.live;
@@ -252,7 +252,7 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
 // After a failure of the library, the cause is in `*failure`; otherwise in `error`.
 static bool play_once(Playback *p, Cue cue, bool endless, vplang_error **failure, Error *error) {
     RunOptions *run = instance_run_options(p->instance);
-    run->first_frame = settle_state(p, cue, endless);
+    run->first_frame = prepare_state(p, cue, endless);
     run->checkpoints = p->checkpoints;
     bool done = keep_still(p, cue, error) && vplang_run(p->instance, failure) == VPLANG_OK && publish(p);
     preview_frame_release(&p->next);

@@ -12,7 +12,7 @@
 
 enum { MAX_BUILDERS = 4, MOST_RELEASED = 8 };
 
-typedef enum { BUILD_UNASKED, BUILD_QUEUED, BUILD_RUNNING, BUILD_SETTLED } BuildState;
+typedef enum { BUILD_UNASKED, BUILD_QUEUED, BUILD_RUNNING, BUILD_ENDED } BuildState;
 
 struct JitCode {
     Jit *jit;
@@ -118,18 +118,18 @@ JitCode *jit_compile(Jit *jit, const char *text, const atomic_int *stop, Error *
     }
     code->jit = jit;
     code->text = strdup(text);
-    atomic_init(&code->state, BUILD_SETTLED);
+    atomic_init(&code->state, BUILD_ENDED);
     if (code->text ? prepare(code, stop, error) : error_set(error, "out of memory")) return code;
     free_code(code);
     return NULL;
 }
 
 // Under the lock.
-static void settle(Jit *jit, JitCode *code) {
+static void end_build(Jit *jit, JitCode *code) {
     JitCode **link = &jit->pending;
     while (*link && *link != code) link = &(*link)->next;
     *link = code->next;
-    atomic_store(&code->state, BUILD_SETTLED);
+    atomic_store(&code->state, BUILD_ENDED);
     if (code->released) free_code(code);
     pthread_cond_broadcast(&jit->changed);
 }
@@ -182,7 +182,7 @@ static void *run_builder(void *argument) {
             note_fallback(jit, error.message);
             pthread_mutex_lock(&jit->lock);
         }
-        settle(jit, code);
+        end_build(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);
     return NULL;
@@ -199,7 +199,7 @@ static bool enqueue(JitCode *code) {
         thread_start(&jit->builders[count], run_builder, jit) == 0)
         jit->builder_count++;
     if (jit->builder_count == 0) {
-        atomic_store(&code->state, BUILD_SETTLED);
+        atomic_store(&code->state, BUILD_ENDED);
         return false;
     }
     *link = code;
@@ -242,7 +242,7 @@ static void trim_queue(Jit *jit) {
     int count = 0;
     for (JitCode *code = jit->pending; code; code = code->next)
         if (code->released && atomic_load(&code->state) == BUILD_QUEUED && !count++) oldest = code;
-    if (count > MOST_RELEASED) settle(jit, oldest);
+    if (count > MOST_RELEASED) end_build(jit, oldest);
 }
 
 void jit_release(JitCode *code) {
@@ -273,7 +273,7 @@ JitMode jit_mode(const Jit *jit) {
     return jit->mode;
 }
 
-// Only the first caller joins the builders, so a second must not settle their code before that is done.
+// Only the first caller joins the builders, so a second must not end their builds before that is done.
 void jit_stop(Jit *jit) {
     pthread_mutex_lock(&jit->stopping);
     double start = thread_clock();
@@ -291,7 +291,7 @@ void jit_stop(Jit *jit) {
     while (jit->pending) {
         JitCode *code = jit->pending;
         grace_note_abandoned(code->text, start - code->asked_at, code->grace);
-        settle(jit, code);
+        end_build(jit, code);
     }
     pthread_mutex_unlock(&jit->lock);
     pthread_mutex_unlock(&jit->stopping);

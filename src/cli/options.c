@@ -383,7 +383,7 @@ static bool check_times(const Command *command, Error *error) {
     return instant_fail_empty_range(from, to, error);
 }
 
-static bool settle_module_options(JobOptions *job, Error *error) {
+static bool apply_module_options(JobOptions *job, Error *error) {
     const XfrpOptions *module = &job->module;
     const char *used = module->ticks                    ? "--ticks"
                        : module->width && !job->capture ? "--size"
@@ -429,7 +429,7 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     job->file_count = command->operand_count - scripts;
     if (command->plugin) return check_plugin(command, error);
     if (command->join) return check_join(command, error);
-    return check_times(command, error) && settle_module_options(job, error);
+    return check_times(command, error) && apply_module_options(job, error);
 }
 
 bool options_set(JobOptions *job, const char *name, const char *value, Error *error) {
