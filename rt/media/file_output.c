@@ -3,6 +3,7 @@
 #include "rt/media/convert.h"
 #include "rt/media/file_input.h"
 #include "rt/media/grey.h"
+#include "rt/media/path.h"
 #include "rt/media/row_stages.h"
 #include "rt/thread.h"
 
@@ -147,6 +148,7 @@ static bool put_picture(FileOutput *output, Accessor *accessor, Picture *picture
 }
 
 static bool put_array(FileOutput *output, Accessor *accessor, Buffer *array) {
+    if (output->given++ < output->written) return true;
     const Shape *shape = &array->shape;
     ArrayData data = {.rank = shape->rank,
                       .is_float = output->port->real,
@@ -157,6 +159,7 @@ static bool put_array(FileOutput *output, Accessor *accessor, Buffer *array) {
     while (!output->port->rank && data.rank > 1 && data.size[data.rank - 1] == 1) data.rank--;
     if (!buffer_to_host(accessor, array, 0)) return false;
     data.cells = array->host.bytes;
+    output->written++;
     return array_writer_put(output->arrays, &data, accessor->error);
 }
 
@@ -219,7 +222,7 @@ bool file_output_write(FileOutput *output, Accessor *accessor, const Frame *fram
 void file_output_rewind(FileOutput *output) {
     Error ignored;
     output->given = 0;
-    if (strcmp(output->path, "-") == 0) return;
+    if (path_is_stream(output->path)) return;
     file_output_close(output, WRITE_DISCARD, &ignored);
     output->written = 0;
 }

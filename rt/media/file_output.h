@@ -17,7 +17,7 @@ typedef struct {
     const Port *fed;     // the input that is followed, or NULL
     ArrayWriter *arrays;
     TableWriter *table;
-    int64_t given, written; // pictures, or bytes of rows, in this attempt at the job, and in all attempts
+    int64_t given, written; // pictures, arrays or bytes of rows: in this attempt at the job, and in all
 } FileOutput;
 
 // For one picture, until the options say otherwise. Nothing is opened yet.

@@ -7,6 +7,7 @@ deferred_deps += {
   'filters': [dependency('libavfilter', include_type: 'system')],
   'vips': [
     dependency('vips', version: '>=8.14', include_type: 'system'),
+    dependency('libjpeg', include_type: 'system'),
     dependency('libtiff-4', include_type: 'system'),
     dependency('OpenEXR', include_type: 'system'),
   ],
@@ -108,6 +109,7 @@ media_sources = files(
   'stills/headers.c',
   'stills/image_sink.c',
   'stills/image_write.c',
+  'stills/jpeg_faults.c',
   'stills/libvips.c',
   'stills/metadata.c',
   'stills/npy_file.c',

@@ -22,6 +22,8 @@ bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 // Whether it is one, or ends in a slash.
 bool path_names_folder(const char *path);
+// Whether it is `-`, a pipe or a device, where nothing that is written can be taken back.
+bool path_is_stream(const char *path);
 bool path_same_file(const char *a, const char *b);
 // Where a symbolic link leads, even if nothing is there yet. False, with errno set, for a loop.
 bool path_follow_links(Path *target, const char *path);

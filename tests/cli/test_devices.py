@@ -112,6 +112,25 @@ class Devices(CommandTest):
         _, said = self.run_script("history", "--split=100", pipe=True, faults="finish=30", status=1)
         self.assertIn("a pipe cannot be read again", said)
 
+    def test_a_named_pipe_gets_each_frame_once_when_the_job_starts_again(self):
+        self.write(
+            "sums.vp",
+            """img > main > sums {
+                (array)sums[2];
+                (p, old)@(img, img@last) { p = (p + old) / 2; }
+                p@img { sums[0] += p.G; }
+            }""",
+        )
+        for script, ending in ("history.vp", "y4m"), ("sums.vp", "csv"):
+            with self.subTest(ending):
+                self.vpi(script, "--device=cpu", "in.y4m", f"wanted.{ending}")
+                (self.folder / f"pipe.{ending}").symlink_to("/dev/stdout")
+                (got, _), said = self.on_test_device(
+                    script, "--split=100", "in.y4m", f"pipe.{ending}", faults="finish=30"
+                )
+                self.assertIn("running on the CPU", said)
+                self.assertEqual(got, (self.folder / f"wanted.{ending}").read_bytes())
+
     def test_with_both_cards_dead_the_gpu_cannot_be_had(self):
         got, said = self.run_script(
             "counting", "--device=gpu", "--gpu=0,1", faults="cards=2,launch=9", status=1

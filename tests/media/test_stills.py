@@ -293,6 +293,38 @@ class Reading(StillTest):
         self.assertIn("2 extraneous bytes", self.copy("in.jpg", "out.png"))
         self.assert_near(self.load("out.png"), self.load("good.jpg"), 1)
 
+    def test_a_harmless_fault_in_a_jpeg_does_not_hide_damage(self):
+        for progressive in False, True:
+            data = self.read(self.save("good.jpg", noise(64, 64), progressive=progressive))
+            sloppy = {
+                "extraneous bytes": data.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
+                "JFIF revision": data.replace(b"JFIF\0\1", b"JFIF\0\7", 1),
+            }
+            for fault, data in sloppy.items():
+                with self.subTest(fault, progressive=progressive):
+                    self.assertIn(fault, self.copy(self.put("in.jpg", data), "sloppy.png"))
+                    cut = data[:-300]
+                    self.refused(
+                        self.put("in.jpg", cut + b"\xff\xd9"), "out.png", saying="end of data segment"
+                    )
+                    self.refused(self.put("in.jpg", cut), "out.png", saying="Premature end of JPEG file")
+
+    def test_a_pfm_says_when_it_has_pictures_that_cannot_be_read(self):
+        big, small = b"Pf\n4 4\n-1.0\n" + bytes(64), b"Pf\n2 2\n-1.0\n" + bytes(16)
+        self.assertEqual(len(self.seen(self.put("in.pfm", 3 * big + b"\n"))), 3)
+        self.assertIn("after picture 2", self.copy(self.put("in.pfm", (3 * big)[:-10]), "%d.png", status=1))
+        self.assertIn("after picture 1", self.copy(self.put("in.pfm", big + small), "out.png"))
+
+    def test_a_failed_save_gives_its_own_cause(self):
+        self.copy(self.save("in.png", scene()), "in.avif")
+        script = "img > main > out { (image)out[16400, 8]; p@out { p = img[0, 0]; } }"
+        said = [
+            self.vpi(self.write("wide.vp", script), name, "out.webp", status=1)[1]
+            for name in ("in.png", "in.avif")
+        ]
+        self.assertIn("too large", said[0])
+        self.assertEqual(said[1], said[0])
+
     def test_a_jpeg_with_a_long_header_and_a_second_picture(self):
         exif = Image.Exif()
         exif[EXIF_IFD] = {0x927C: random.Random(1).randbytes(5000)}

@@ -68,8 +68,8 @@ extern Libvips libvips;
 
 // Any thread, any number of times. `path` is the file that needs `operation`, such as "jxlload_buffer".
 bool libvips_load(const char *path, const char *operation, Error *error);
-// libvips keeps one list of complaints for all threads, and adds to it even when it succeeds. So reading goes
-// between these two, and what fails is tried again `alone` to learn its own cause.
+// libvips keeps one list of complaints for all threads, and adds to it even when it succeeds. So reading and
+// saving go between these two, and what fails is tried again `alone` to learn its own cause.
 void libvips_enter(bool alone);
 void libvips_leave(void);
 // Sets "PATH: WHAT: CAUSE" from the first complaint of libvips, and forgets them all. Always returns false.

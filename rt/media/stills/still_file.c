@@ -4,6 +4,7 @@
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/exr_header.h"
 #include "rt/media/stills/headers.h"
+#include "rt/media/stills/jpeg_faults.h"
 #include "rt/media/stills/npy_file.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"
@@ -148,17 +149,24 @@ static bool open_through_libvips(StillFile *file, const Notes *notes, Error *err
     return frame_check_size(name, file->image->Xsize, file->image->Ysize, error);
 }
 
+static void describe_pfm(const char *name, Bytes bytes, StillInfo *info) {
+    size_t size = pfm_file_size(bytes);
+    info->deep = info->floats = true;
+    if (!size) return;
+    info->count = (int64_t)(bytes.size / size);
+    if (pfm_file_matches(bytes_from(bytes, (uint64_t)info->count * size)))
+        error_set(&info->shortfall,
+                  "%s: what comes after picture %lld is cut short, or smaller than the first", name,
+                  (long long)info->count);
+}
+
 static bool read_header(StillFile *file, const Notes *notes, Error *error) {
     StillInfo *info = &file->info;
     Bytes bytes = file->contents.bytes;
     if (file->kind == KIND_PNG) return take_format(info, png_file_read(file->input, NULL, error));
     if (file->kind == KIND_EXR) return exr_file_open(file->input, bytes, notes, info, error);
     if (file->kind == KIND_NPY) return npy_file_open(file->input->name, bytes, info, error);
-    if (file->kind == KIND_PFM) {
-        size_t size = pfm_file_size(bytes);
-        info->count = size ? (int64_t)(bytes.size / size) : 1;
-        return info->deep = info->floats = true;
-    }
+    if (file->kind == KIND_PFM) return describe_pfm(file->input->name, bytes, info), true;
     if (!libvips_load(file->input->name, LOADERS[file->kind], error)) return false;
     if (file->kind == KIND_HEIF) file->heif = headers_heif(bytes);
     bool opened = false;
@@ -196,17 +204,6 @@ FrameTime still_time(const StillFile *file, int64_t index) {
     return (FrameTime){index, (double)start / 1000, start, file->starts[index + 1] - start};
 }
 
-// libjpeg only warns, whether of lost rows or of a camera's sloppy header. These leave every pixel right.
-// They are matched by text, since libvips keeps libjpeg's error manager to itself and passes on no message
-// code.
-static bool is_harmless_warning(const Error *error) {
-    static const char *const harmless[] = {"extraneous bytes", "Invalid SOS parameters", "JFIF revision",
-                                           "bad ICC marker"};
-    for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++)
-        if (strstr(error->message, harmless[i])) return true;
-    return false;
-}
-
 static void take_jpeg_header(AVFrame *frame, JpegHeader header) {
     double inch = header.unit == 1 ? 1 : header.unit == 2 ? 2.54 : 0;
     metadata_edit(frame)->x_dpi = header.x_density * inch;
@@ -234,11 +231,11 @@ static AVFrame *decode_again(StillFile *file, int64_t index, FramePool *pool, co
     if (!file->tiff && !load(file, VIPS_FAIL_ON_WARNING, error)) return NULL;
     if (file->kind == KIND_HEIF) libvips.vips_error_clear(); // it complains on finding the file's end
     AVFrame *frame = decode(file, index, pool, error);
-    if (frame || file->kind != KIND_JPEG || !is_harmless_warning(error)) return frame;
-    Error warning = *error;
-    if (load(file, VIPS_FAIL_ON_ERROR, error) && (frame = decode(file, index, pool, error)))
-        notes_say(notes, "%s: it is read in spite of a fault: %s", file->input->name,
-                  strrchr(warning.message, ':') + 2);
+    if (frame || file->kind != KIND_JPEG) return frame;
+    Error warning;
+    if (jpeg_is_only_sloppy(file->input, file->contents.bytes, &warning, error) &&
+        load(file, VIPS_FAIL_ON_ERROR, error) && (frame = decode(file, index, pool, error)))
+        notes_say(notes, "%s: it is read in spite of a fault: %s", file->input->name, warning.message);
     return frame;
 }
 

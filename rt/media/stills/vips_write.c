@@ -163,8 +163,13 @@ bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, con
     bool bare = false;
     if (image) image->Type = interpretation_of(frame->format);
     bool ok = (image && set_tags(plan->still, image, tags, &bare)) || media_no_memory(error);
-    ok = ok && (save(plan, image, still_plan_bits(plan, tags), bare, &data, &size) == 0 ||
-                libvips_fail(error, file->name, "cannot encode"));
+    bool saved = false;
+    for (int alone = 0; ok && !saved && alone < 2; alone++) {
+        libvips_enter(alone);
+        saved = save(plan, image, still_plan_bits(plan, tags), bare, &data, &size) == 0;
+        if (!saved && alone) ok = libvips_fail(error, file->name, "cannot encode");
+        libvips_leave();
+    }
     if (ok && bare && plan->still->saver == SAVER_WEBP) strip_webp(data, &size);
     libvips_release(image);
     free(pixels);

@@ -4,7 +4,6 @@
 #include "rt/media/path.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define H264 "libx264,libopenh264,mpeg4"
 #define MP4_SOUND "aac,mp3,ac3,eac3,alac"
@@ -80,11 +79,6 @@ static const OutputFormat ANIMATED_WEBP = {
 };
 // clang-format on
 
-static bool is_stream(const char *path) {
-    struct stat status;
-    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 static const OutputFormat *find_ending(const char *extension, bool animated) {
     if (animated && ffmpeg_listed(extension, ANIMATED_WEBP.extensions)) return &ANIMATED_WEBP;
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
@@ -104,7 +98,8 @@ const OutputFormat *formats_choose(const char *path, const char *named, bool ani
 
 const OutputFormat *formats_find(const char *path, bool animated, Error *error) {
     const char *extension = path_extension(path);
-    const OutputFormat *format = find_ending(!*extension && is_stream(path) ? "y4m" : extension, animated);
+    const OutputFormat *format =
+        find_ending(!*extension && path_is_stream(path) ? "y4m" : extension, animated);
     if (format) return format;
     error_set(
         error,
