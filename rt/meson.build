@@ -67,6 +67,7 @@ rt_sources = api_sources + jit_sources + files(
   'frame_range.c',
   'frame_time.c',
   'library.c',
+  'path.c',
   'profiler.c',
   'schedule/bands.c',
   'schedule/cells.c',

@@ -49,14 +49,14 @@ static bool starts_with(const Piece *piece, const char *prefix, size_t length) {
 }
 
 // Without a mark, UTF-16 shows in the zero bytes of its ASCII characters.
-static Decoder decoder_for(const Piece *piece) {
-    if (starts_with(piece, "\xFF\xFE\0\0", 4)) return (Decoder){.wide = "UTF-32LE", .unit = 4};
-    if (starts_with(piece, "\0\0\xFE\xFF", 4)) return (Decoder){.wide = "UTF-32BE", .unit = 4};
+static TextDecoder decoder_for(const Piece *piece) {
+    if (starts_with(piece, "\xFF\xFE\0\0", 4)) return (TextDecoder){.wide = "UTF-32LE", .unit = 4};
+    if (starts_with(piece, "\0\0\xFE\xFF", 4)) return (TextDecoder){.wide = "UTF-32BE", .unit = 4};
     size_t size = left(piece), zeros[2] = {0, 0};
     for (size_t i = 0; i < size; i++) zeros[i % 2] += piece->at[i] == 0;
     bool big = starts_with(piece, "\xFE\xFF", 2), marked = big || starts_with(piece, "\xFF\xFE", 2);
-    if (!marked && (size % 2 || zeros[0] + zeros[1] <= size / 16)) return (Decoder){.unit = 1};
-    return (Decoder){.wide = (marked ? big : zeros[0] > zeros[1]) ? "UTF-16BE" : "UTF-16LE", .unit = 2};
+    if (!marked && (size % 2 || zeros[0] + zeros[1] <= size / 16)) return (TextDecoder){.unit = 1};
+    return (TextDecoder){.wide = (marked ? big : zeros[0] > zeros[1]) ? "UTF-16BE" : "UTF-16LE", .unit = 2};
 }
 
 static void put(Piece *piece, const char *character, size_t size, size_t taken) {
@@ -67,7 +67,7 @@ static void put(Piece *piece, const char *character, size_t size, size_t taken) 
 // Converts up to `end`. A unit that is no character becomes U+FFFD.
 static void convert(iconv_t converter, size_t unit, Piece *piece, const char *end) {
     while (piece->at < end) {
-        size_t size = (size_t)(end - piece->at), room = DECODER_GROWTH * size;
+        size_t size = (size_t)(end - piece->at), room = TEXT_DECODER_GROWTH * size;
         if (iconv(converter, &piece->at, &size, &piece->out, &room) != (size_t)-1) return;
         if (errno == EINVAL && !piece->last) return;
         put(piece, REPLACEMENT, sizeof REPLACEMENT - 1, size < unit ? size : unit);
@@ -79,7 +79,7 @@ static iconv_t open_converter(const char *from) {
     return (intptr_t)converter == -1 ? NULL : converter;
 }
 
-static bool read_wide(const Decoder *decoder, Piece *piece) {
+static bool read_wide(const TextDecoder *decoder, Piece *piece) {
     iconv_t converter = open_converter(decoder->wide);
     if (!converter) return false;
     convert(converter, decoder->unit, piece, piece->end);
@@ -110,7 +110,7 @@ static bool read_narrow(Piece *piece) {
 }
 
 // Drops the byte order mark, and makes every line end "\n".
-static ptrdiff_t tidy(Decoder *decoder, char *text, const char *end) {
+static ptrdiff_t tidy(TextDecoder *decoder, char *text, const char *end) {
     const char *at = text;
     while (!decoder->begun && end - at >= 3 && memcmp(at, BYTE_ORDER_MARK, 3) == 0) at += 3;
     decoder->begun |= at < end;
@@ -123,7 +123,7 @@ static ptrdiff_t tidy(Decoder *decoder, char *text, const char *end) {
     return length;
 }
 
-ptrdiff_t decoder_run(Decoder *decoder, char *bytes, size_t *size, bool last, char *text) {
+ptrdiff_t text_decoder_run(TextDecoder *decoder, char *bytes, size_t *size, bool last, char *text) {
     Piece piece = {bytes, bytes + *size, text, last};
     if (!decoder->unit) {
         // A short line may be all that comes until it is answered.

@@ -33,10 +33,10 @@ const Source *source_decode(Arena *arena, const char *name, const char *bytes, s
         *problem = TOO_LARGE;
         return NULL;
     }
-    Decoder decoder = {0};
-    char *text = arena_alloc(arena, size + 1, DECODER_GROWTH);
+    TextDecoder decoder = {0};
+    char *text = arena_alloc(arena, size + 1, TEXT_DECODER_GROWTH);
     char *copy = arena_copy(arena, bytes, size);
-    ptrdiff_t decoded = decoder_run(&decoder, copy, &size, true, text);
+    ptrdiff_t decoded = text_decoder_run(&decoder, copy, &size, true, text);
     if (decoded < 0 || memchr(text, 0, (size_t)decoded)) {
         *problem = decoded < 0 ? "this system cannot convert the script's text; save it as UTF-8" : NOT_TEXT;
         return NULL;

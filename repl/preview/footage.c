@@ -39,7 +39,7 @@ struct Footage {
     Port declared, port;
     Stamp stamp; // when it was opened; zero for a device or standard input
     bool repeatable, live;
-    FileInput *file;
+    FileSource *file;
     Clip *clip;
     const atomic_int *stop;
     double opened;
@@ -202,14 +202,14 @@ static bool cursor_unpack(void *feed, const Engine *engine, Accessor *accessor, 
     Kept *kept = (Kept *)packed;
     pthread_mutex_lock(&kept->unpacking);
     bool done =
-        file_input_unpack(((Cursor *)feed)->from->footage->file, engine, accessor, kept->picture, frame);
+        file_source_unpack(((Cursor *)feed)->from->footage->file, engine, accessor, kept->picture, frame);
     pthread_mutex_unlock(&kept->unpacking);
     return done;
 }
 
 static RowConversion *cursor_unpack_rows(void *feed, const void *packed, Shape *shape, Tags *tags) {
-    return file_input_unpack_rows(((Cursor *)feed)->from->footage->file, ((const Kept *)packed)->picture,
-                                  shape, tags);
+    return file_source_unpack_rows(((Cursor *)feed)->from->footage->file, ((const Kept *)packed)->picture,
+                                   shape, tags);
 }
 
 static void cursor_release(void *feed, void *packed) {
@@ -259,11 +259,11 @@ static bool begin(Footage *f, const ReaderOptions *options, const Engine *engine
     bool named = !options->capture && strcmp(f->path, "-") != 0;
     if (named) f->stamp = stamp_of(f->path);
     f->repeatable = f->stamp.exists ? f->stamp.regular || f->stamp.folder : named;
-    if (!(f->file = file_input_open(f->path, &f->port, options, false, error))) return false;
+    if (!(f->file = file_source_open(f->path, &f->port, options, false, error))) return false;
     Accessor accessor = engine_accessor(engine, error);
-    bool loaded = file_input_load(f->file, engine, &accessor);
+    bool loaded = file_source_load(f->file, engine, &accessor);
     accessor_close(&accessor);
-    if (!loaded || !(f->clip = file_input_get(f->file)->clip)) return loaded;
+    if (!loaded || !(f->clip = file_source_get(f->file)->clip)) return loaded;
     int64_t room = KEPT_BYTES / f->clip->frame_bytes;
     f->room = room > MOST_KEPT ? MOST_KEPT : room < FEWEST_KEPT ? FEWEST_KEPT : (int)room;
     if (!f->clip->once) return true;
@@ -311,11 +311,11 @@ void footage_release(Footage *f) {
     close_feed(f, &f->idle);
     for (int k = 0; k < f->room; k++) let_go(f->kept[k]);
     picture_release(f->newest);
-    file_input_close(f->file);
+    file_source_close(f->file);
     free(f);
 }
 
-FileInput *footage_file(const Footage *f) {
+FileSource *footage_file(const Footage *f) {
     return f->file;
 }
 

@@ -7,12 +7,12 @@
 #define VPI_REPL_PREVIEW_FOOTAGE_H
 
 #include "rt/api/host.h"
-#include "rt/media/file_input.h"
+#include "rt/media/file_source.h"
 
 // Counted. Any thread may call.
 typedef struct Footage Footage;
 
-// Fills in the port as file_input_open does. Shares `before`, which may be NULL, unless the file or the
+// Fills in the port as file_source_open does. Shares `before`, which may be NULL, unless the file or the
 // port's type has changed. The path and the options' `stop` are borrowed, and a live one ends only once that
 // is set.
 Footage *footage_open(Footage *before, const char *path, Port *port, const ReaderOptions *options,
@@ -21,7 +21,7 @@ Footage *footage_share(Footage *footage);
 // NULL is ignored.
 void footage_release(Footage *footage);
 
-FileInput *footage_file(const Footage *footage);
+FileSource *footage_file(const Footage *footage);
 bool footage_is_live(const Footage *footage);
 // For a live one: the newest picture becomes frame 0, at time 0.
 void footage_rewind(Footage *footage);

@@ -241,7 +241,7 @@ static bool keep_still(Playback *p, Cue cue, Error *error) {
     if (p->input < 0 || p->clips[p->input].footage || (p->shown && !cue.with_source)) return true;
     const Engine *engine = context_engine(p->workspace->context);
     const Port *port = &p->files.ports[p->input];
-    const Frame *frame = &file_input_get(p->files.inputs[p->input])->frame;
+    const Frame *frame = &file_source_get(p->files.inputs[p->input])->frame;
     Accessor accessor = engine_accessor(engine, error);
     bool kept = p->shown ? keep_frame(p, &accessor, port, frame, &p->source)
                          : keep_result(p, &accessor, port, frame, (FrameTime){0});
@@ -340,10 +340,10 @@ static bool connect_inputs(Playback *p, vplang_error **failure) {
     vplang_context *context = p->workspace->context;
     bool done = (p->instance = files_connect(&p->files, context, &p->script, failure)) != NULL;
     for (int k = p->files.input_count - 1; done && k >= 0; k--) {
-        const ReaderInfo *info = file_input_info(p->files.inputs[k]);
+        const ReaderInfo *info = file_source_info(p->files.inputs[k]);
         if (info) p->input = k;
         if (info && !info->still) p->info.frames = info->frames, p->info.fps = info->fps;
-        if (!file_input_get(p->files.inputs[k])->clip) continue;
+        if (!file_source_get(p->files.inputs[k])->clip) continue;
         p->info.live |= footage_is_live(p->footage[k]);
         footage_connect(&p->clips[k], p->footage[k], instance_engine(p->instance));
         vplang_value *value = value_of_input(context, &p->files.ports[k], &p->clips[k].input);
@@ -456,8 +456,8 @@ PlaybackInfo *playback_info(Playback *p) {
 // A file may have been replaced between two versions.
 static bool has_same_sizes(const Playback *p, const Playback *older) {
     for (int k = 0; k < p->files.input_count && k < older->files.input_count; k++) {
-        const ReaderInfo *now = file_input_info(p->files.inputs[k]),
-                         *before = file_input_info(older->files.inputs[k]);
+        const ReaderInfo *now = file_source_info(p->files.inputs[k]),
+                         *before = file_source_info(older->files.inputs[k]);
         if (now && before && (now->width != before->width || now->height != before->height)) return false;
     }
     return true;

@@ -19,7 +19,7 @@ static bool choose_name(Path *path, const char *stem, const char *extension, Err
 static void prepare(Recorder *r, const Workspace *workspace, const PreviewFrame *frame,
                     const EncoderOptions *encoder) {
     r->type = frame->type;
-    r->output = file_output_for(r->path.text, &r->type, encoder, context_engine(workspace->context));
+    r->output = file_sink_for(r->path.text, &r->type, encoder, context_engine(workspace->context));
     r->frames = 0, r->seconds = 0;
 }
 
@@ -39,9 +39,9 @@ bool recorder_save(Recorder *r, const Workspace *workspace, const char *stem, co
     Error ignored;
     if (!choose_name(&r->path, stem, extension, error)) return false;
     prepare(r, workspace, frame, &(EncoderOptions){0});
-    if (file_output_open(&r->output, error) && put(r, frame, (FrameTime){0}, error))
+    if (file_sink_open(&r->output, error) && put(r, frame, (FrameTime){0}, error))
         return recorder_stop(r, error);
-    file_output_close(&r->output, WRITE_DISCARD, &ignored);
+    file_sink_close(&r->output, WRITE_DISCARD, &ignored);
     return false;
 }
 
@@ -54,7 +54,7 @@ bool recorder_start(Recorder *r, const Workspace *workspace, const char *stem, c
         return false;
     prepare(r, workspace, frame, encoder);
     r->output.options.still = false, r->output.options.retimed = true, r->output.options.fps = fps;
-    return r->recording = file_output_open(&r->output, error);
+    return r->recording = file_sink_open(&r->output, error);
 }
 
 bool recorder_add(Recorder *r, const PreviewFrame *frame, bool live, Error *error) {
@@ -72,9 +72,9 @@ bool recorder_add(Recorder *r, const PreviewFrame *frame, bool live, Error *erro
 bool recorder_stop(Recorder *r, Error *error) {
     Error ignored;
     r->recording = false;
-    if (r->frames && file_output_finish(&r->output, error))
-        return file_output_close(&r->output, WRITE_WHOLE, error);
+    if (r->frames && file_sink_finish(&r->output, error))
+        return file_sink_close(&r->output, WRITE_WHOLE, error);
     if (!r->frames) error_set(error, "%s: no frame was recorded", r->path.text);
-    file_output_close(&r->output, WRITE_DISCARD, &ignored);
+    file_sink_close(&r->output, WRITE_DISCARD, &ignored);
     return false;
 }

@@ -3,15 +3,15 @@
 #define VPI_REPL_PREVIEW_RECORDER_H
 
 #include "repl/preview/playback.h"
-#include "rt/media/file_output.h"
-#include "rt/media/path.h"
+#include "rt/media/file_sink.h"
+#include "rt/path.h"
 
 // Zeroed is idle. It must not move while it records.
 typedef struct {
     bool recording;
     Path path;
     Port type;
-    FileOutput output;
+    FileSink output;
     int64_t frames;
     double seconds, last; // of the next frame in the file, and of the latest in the preview
 } Recorder;

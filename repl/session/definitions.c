@@ -5,7 +5,7 @@
 #include "lang/lower/topics.h"
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "repl/session/commands.h"
 
 #include "repl/session/words.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,7 +5,7 @@
 #include "repl/session/lines.h"
 #include "rt/folders.h"
 #include "rt/job/context.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,15 +121,15 @@ static void feed_lines(Lines *lines, Text *text) {
 static void read_piped(Lines *lines) {
     Session *session = lines->session;
     Text text = {0};
-    Decoder decoder = {0};
+    TextDecoder decoder = {0};
     size_t undecoded = 0;
-    static char bytes[CHUNK], chunk[CHUNK * DECODER_GROWTH];
+    static char bytes[CHUNK], chunk[CHUNK * TEXT_DECODER_GROWTH];
     for (ssize_t size = 1; size != 0 && !session->leaving && !session->interrupts->stop;) {
         if (!input_ready(POLL_MILLISECONDS)) continue;
         size = read(STDIN_FILENO, bytes + undecoded, sizeof bytes - undecoded);
         if (size < 0 && errno != EINTR && errno != EAGAIN) break;
         if (size > 0) undecoded += (size_t)size;
-        ptrdiff_t length = decoder_run(&decoder, bytes, &undecoded, size == 0, chunk);
+        ptrdiff_t length = text_decoder_run(&decoder, bytes, &undecoded, size == 0, chunk);
         if (length < 0 || memchr(chunk, '\0', (size_t)length)) {
             session->failed = !session_fail(session, "standard input is not text that can be read");
             text_free(&text);

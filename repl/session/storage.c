@@ -6,10 +6,10 @@
 #include "repl/session/compose.h"
 #include "repl/session/words.h"
 #include "rt/job/overwrite.h"
-#include "rt/media/file_input.h"
-#include "rt/media/file_output.h"
-#include "rt/media/path.h"
+#include "rt/media/file_sink.h"
+#include "rt/media/file_source.h"
 #include "rt/media/write/formats.h"
+#include "rt/path.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -58,11 +58,11 @@ static bool open_as(Session *session, Binding type, const char *name, const char
                  .unclamped = type.tag != TAG_ARRAY && (type.floats || session->options.floats)};
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
-    FileInput *input = file_input_open(
+    FileSource *input = file_source_open(
         path, &port, &(ReaderOptions){.threads = 1, .stop = session->options.stop}, false, &error);
     if (!input) return session_fail(session, "%s", error.message);
-    ReaderInfo info = file_input_info(input) ? *file_input_info(input) : (ReaderInfo){0};
-    file_input_close(input);
+    ReaderInfo info = file_source_info(input) ? *file_source_info(input) : (ReaderInfo){0};
+    file_source_close(input);
     if (info.once) return session_fail(session, "%s: a session seeks, so it cannot read a pipe", path);
     Step *step = undo_new_step(&session->undo);
     step->path = arena_format(&step->arena, "%s", path);
@@ -152,13 +152,13 @@ static bool save_frame(Session *session, const Variable *variable, const char *p
     port.tagged &=
         port.kind == PORT_IMAGE && (port.yuv || tags_get(value_frame(variable->value)->tags, TAGS_CHOSEN));
     Error error, ignored;
-    FileOutput output = file_output_for(path, &port, &session->options.encoder, engine);
+    FileSink output = file_sink_for(path, &port, &session->options.encoder, engine);
     Accessor accessor = engine_accessor(engine, &error);
-    bool done = file_output_check_name(&output, &error) && file_output_open(&output, &error) &&
+    bool done = file_sink_check_name(&output, &error) && file_sink_open(&output, &error) &&
                 (port.kind == PORT_TABLE
                      ? output.sink.add_rows(&output.sink, vplang_get_string(variable->value), &error)
-                     : file_output_write(&output, &accessor, value_frame(variable->value)));
-    done = file_output_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
+                     : file_sink_write(&output, &accessor, value_frame(variable->value)));
+    done = file_sink_close(&output, done ? WRITE_WHOLE : WRITE_DISCARD, done ? &error : &ignored) && done;
     accessor_close(&accessor);
     return done || session_fail(session, "%s", error.message);
 }

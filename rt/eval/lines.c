@@ -21,7 +21,7 @@ static bool refill(Task *task) {
         return false;
     input->undecoded += count, input->ended = count == 0;
     ptrdiff_t length =
-        decoder_run(&input->decoder, input->bytes, &input->undecoded, input->ended, input->text);
+        text_decoder_run(&input->decoder, input->bytes, &input->undecoded, input->ended, input->text);
     if (length < 0)
         return error_set(&task->fault.error, "this system cannot convert standard input; send it as UTF-8");
     input->at = 0, input->count = (size_t)length;

@@ -15,8 +15,8 @@ typedef struct {
 typedef struct {
     // Waits for some bytes; a count of 0 is the end. False after a failure, or once `*stop` is set.
     bool (*read)(void *bytes, size_t room, size_t *count, const atomic_int *stop, Error *error);
-    Decoder decoder;
-    char bytes[1 << 16], text[DECODER_GROWTH << 16];
+    TextDecoder decoder;
+    char bytes[1 << 16], text[TEXT_DECODER_GROWTH << 16];
     size_t undecoded, at, count;
     int64_t lines_passed;
     bool begun, ended;

@@ -2,9 +2,9 @@
 
 #include "rt/job/files.h"
 #include "rt/job/overwrite.h"
-#include "rt/media/path.h"
 #include "rt/media/read/file_list.h"
 #include "rt/media/write/formats.h"
+#include "rt/path.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -116,7 +116,7 @@ ReaderOptions files_reader_options(const JobOptions *options, const Engine *engi
 
 bool files_expect_inputs(Files *files, const JobOptions *options, const PortList *declared, Error *error) {
     if (!(files->ports = calloc((size_t)declared->count + 1, sizeof *files->ports)) ||
-        !(files->inputs = calloc((size_t)declared->count + 1, sizeof(FileInput *))))
+        !(files->inputs = calloc((size_t)declared->count + 1, sizeof(FileSource *))))
         return error_set(error, "out of memory");
     for (int k = 0, piped = 0; k < declared->count && options->file_count; k++) {
         if (strcmp(options->files[k], "-") == 0 && piped++)
@@ -133,8 +133,8 @@ bool files_open_inputs(Files *files, const JobOptions *options, const Engine *en
     for (int k = 0; k < declared->count && options->file_count; k++, files->input_count++) {
         ReaderOptions reading = files_reader_options(options, engine, k);
         reading.offload = offload_for(options, engine, script->program);
-        if (!(files->inputs[k] =
-                  file_input_open(options->files[k], &files->ports[k], &reading, options->repeat > 0, error)))
+        if (!(files->inputs[k] = file_source_open(options->files[k], &files->ports[k], &reading,
+                                                  options->repeat > 0, error)))
             return false;
     }
     script->options.inputs = files->ports;
@@ -147,7 +147,7 @@ vplang_instance *files_connect(const Files *files, vplang_context *context, cons
     vplang_instance *instance = program ? vplang_instance_create(program, error) : NULL;
     vplang_program_release(program);
     for (int k = 0; instance && k < files->input_count; k++) {
-        vplang_value *input = value_of_input(context, &files->ports[k], file_input_get(files->inputs[k]));
+        vplang_value *input = value_of_input(context, &files->ports[k], file_source_get(files->inputs[k]));
         if (vplang_set(instance, k, input, error) != VPLANG_OK)
             vplang_instance_release(instance), instance = NULL;
         vplang_value_release(input);
@@ -171,7 +171,7 @@ bool files_check_overwrites(const JobOptions *options, const Script *script, Err
 
 int files_first_clip(const Files *files) {
     for (int k = 0; k < files->input_count; k++)
-        if (file_input_info(files->inputs[k]) && !file_input_info(files->inputs[k])->still) return k;
+        if (file_source_info(files->inputs[k]) && !file_source_info(files->inputs[k])->still) return k;
     return -1;
 }
 
@@ -181,14 +181,14 @@ bool files_name_outputs(Files *files, const JobOptions *options, const Engine *e
     if (!(files->outputs = calloc((size_t)ports->count + 1, sizeof *files->outputs)))
         return error_set(error, "out of memory");
     const ReaderInfo *first = NULL;
-    for (int k = 0; k < files->input_count && !first; k++) first = file_input_info(files->inputs[k]);
+    for (int k = 0; k < files->input_count && !first; k++) first = file_source_info(files->inputs[k]);
     for (; files->output_count < ports->count; files->output_count++) {
-        FileOutput *output = &files->outputs[files->output_count];
-        *output = file_output_for(options->files[files->input_count + files->output_count],
-                                  &ports->items[files->output_count], &options->encoder, engine);
+        FileSink *output = &files->outputs[files->output_count];
+        *output = file_sink_for(options->files[files->input_count + files->output_count],
+                                &ports->items[files->output_count], &options->encoder, engine);
         if (output->port->kind != PORT_ARRAY) output->options.alpha |= first && first->alpha;
         if (output->port->kind == PORT_ARRAY && first) output->options.fps = first->fps;
-        if (!file_output_check_name(output, error)) return false;
+        if (!file_sink_check_name(output, error)) return false;
     }
     return true;
 }
@@ -197,25 +197,25 @@ bool files_name_outputs(Files *files, const JobOptions *options, const Engine *e
 bool files_start(Files *files, const Engine *engine, Error *error) {
     Reader *follow = NULL;
     for (int k = 0; k < files->input_count && !follow; k++)
-        follow = file_input_still_reader(files->inputs[k]);
+        follow = file_source_still_reader(files->inputs[k]);
     for (int k = 0; k < files->output_count; k++) {
-        FileOutput *output = &files->outputs[k];
+        FileSink *output = &files->outputs[k];
         if (output->port->kind == PORT_STREAM || (output->port->kind == PORT_IMAGE && output->port->moving))
             continue;
         if (follow) output->options.follow = follow;
-        if (!file_output_open(output, error)) return false;
+        if (!file_sink_open(output, error)) return false;
     }
     Accessor accessor = engine_accessor(engine, error);
     accessor.profiler = engine->profiler;
     bool loaded = true;
     for (int k = 0; k < files->input_count && loaded; k++)
-        loaded = file_input_load(files->inputs[k], engine, &accessor);
+        loaded = file_source_load(files->inputs[k], engine, &accessor);
     accessor_close(&accessor);
     return loaded;
 }
 
 void files_close(Files *files) {
-    for (int k = 0; k < files->input_count; k++) file_input_close(files->inputs[k]);
+    for (int k = 0; k < files->input_count; k++) file_source_close(files->inputs[k]);
     free(files->ports), free(files->inputs), free(files->outputs);
     *files = (Files){0};
 }

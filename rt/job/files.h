@@ -3,14 +3,14 @@
 #define VPI_RT_JOB_FILES_H
 
 #include "rt/job/job.h"
-#include "rt/media/file_input.h"
-#include "rt/media/file_output.h"
+#include "rt/media/file_sink.h"
+#include "rt/media/file_source.h"
 
 // Zeroed is empty.
 typedef struct {
     Port *ports;
-    FileInput **inputs;
-    FileOutput *outputs;
+    FileSource **inputs;
+    FileSink *outputs;
     int input_count, output_count;
 } Files;
 

@@ -93,7 +93,7 @@ static bool can_start_over(Job *job) {
     error_set(&job->error, "%s", job->failure->message);
     forget_failure(job);
     for (int k = 0; k < job->files.input_count; k++)
-        if (file_input_info(job->files.inputs[k]) && file_input_info(job->files.inputs[k])->once)
+        if (file_source_info(job->files.inputs[k]) && file_source_info(job->files.inputs[k])->once)
             return error_set(&job->error, "%s; a pipe cannot be read again, so use --device cpu",
                              job->error.message);
     return true;
@@ -108,7 +108,7 @@ static bool attempt(Job *job) {
     if (job->run->silent) return run_once(job);
     job->printed_before = job->printed;
     job->printed = 0;
-    for (int k = 0; k < job->files.output_count; k++) file_output_rewind(&job->files.outputs[k]);
+    for (int k = 0; k < job->files.output_count; k++) file_sink_rewind(&job->files.outputs[k]);
     return files_start(&job->files, job->engine, &job->error) && run_once(job);
 }
 
@@ -139,7 +139,7 @@ static bool time_repeats(Job *job) {
 static bool finish_outputs(Job *job) {
     double start = thread_clock();
     for (int k = 0; k < job->files.output_count; k++)
-        if (!file_output_finish(&job->files.outputs[k], &job->error)) return false;
+        if (!file_sink_finish(&job->files.outputs[k], &job->error)) return false;
     profiler_add(job->profiler, "codec", "finishing the files", start, 0);
     return true;
 }
@@ -156,7 +156,7 @@ static void report_timings(const Job *job) {
 static bool select_times(Job *job) {
     const Instant *from = &job->options->from, *to = &job->options->to;
     int clock = files_first_clip(&job->files);
-    const ReaderInfo *info = clock < 0 ? &(ReaderInfo){0} : file_input_info(job->files.inputs[clock]);
+    const ReaderInfo *info = clock < 0 ? &(ReaderInfo){0} : file_source_info(job->files.inputs[clock]);
     RunOptions *run = job->run;
     const Instant *code = from->timecode ? from : to;
     if (code->timecode && clock < 0)
@@ -196,19 +196,19 @@ static JobStatus execute(Job *job) {
     JobStatus status = done ? JOB_DONE : report_fault(job);
     WriteEnding done_ending = WRITE_WHOLE;
     for (int k = 0; k < job->files.input_count; k++)
-        if (file_input_shortfall(job->files.inputs[k])) done_ending = WRITE_SHORT;
+        if (file_source_shortfall(job->files.inputs[k])) done_ending = WRITE_SHORT;
     for (int k = 0; k < job->files.output_count; k++) {
         WriteEnding ending = status == JOB_DONE          ? done_ending
                              : status == JOB_INTERRUPTED ? WRITE_PARTIAL
                                                          : WRITE_DISCARD;
-        if (!file_output_close(&job->files.outputs[k], ending, &job->error) && status != JOB_FAULT) {
+        if (!file_sink_close(&job->files.outputs[k], ending, &job->error) && status != JOB_FAULT) {
             console_note(job->console, job->error.message);
             if (status == JOB_DONE) status = JOB_FAULT;
         }
     }
     for (int k = 0; k < job->files.input_count && status == JOB_DONE; k++)
-        if (file_input_shortfall(job->files.inputs[k]))
-            console_note(job->console, file_input_shortfall(job->files.inputs[k])), status = JOB_FAULT;
+        if (file_source_shortfall(job->files.inputs[k]))
+            console_note(job->console, file_source_shortfall(job->files.inputs[k])), status = JOB_FAULT;
     if (done) report_timings(job);
     return status;
 }

@@ -1,9 +1,9 @@
 #include "rt/job/overwrite.h"
 
 #include "rt/media/arrays/array_file.h"
-#include "rt/media/path.h"
 #include "rt/media/read/file_list.h"
 #include "rt/media/write/formats.h"
+#include "rt/path.h"
 
 #include <string.h>
 #include <sys/stat.h>

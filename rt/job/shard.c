@@ -66,7 +66,7 @@ static bool find_length(const JobOptions *options, const Files *files, vplang_in
     RunOptions *run = instance_run_options(instance);
     int clip = files_first_clip(files);
     if (clip >= 0) {
-        const ReaderInfo *info = file_input_info(files->inputs[clip]);
+        const ReaderInfo *info = file_source_info(files->inputs[clip]);
         if (info->once)
             return error_set(error, "--shard: %s is a pipe, so its length is unknown", options->files[clip]);
         *length = info->frames;

@@ -3,7 +3,7 @@
 #define VPI_RT_JOB_SHARD_H
 
 #include "rt/job/files.h"
-#include "rt/media/join/manifest.h"
+#include "rt/media/write/manifest.h"
 
 // Narrows the run's frames to the part, or says why the job cannot be split. `part` gets the range
 // that all parts share.

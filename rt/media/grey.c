@@ -1,7 +1,7 @@
 #include "rt/media/grey.h"
 
 #include "lang/prelude/yuv_pixel.h"
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 
 bool grey_to_array(Accessor *accessor, Frame *frame) {
     const Shape *shape = &frame->plane[0]->shape;
@@ -40,7 +40,7 @@ static float level_at(const Buffer *array, int64_t at) {
 bool grey_from_array(Accessor *accessor, Buffer *array, const char *path, Frame *frame) {
     const Shape *shape = &array->shape;
     if (shape_is_empty(shape)) return error_set(accessor->error, "%s: cannot write an empty picture", path);
-    if (!frame_check_size(path, shape->size[0], shape->size[1], accessor->error) ||
+    if (!avframe_check_size(path, shape->size[0], shape->size[1], accessor->error) ||
         !frame_create(accessor, shape_make(CELL_LEVEL, 2, shape->size), 1, false, frame) ||
         !frame_to_host(accessor, frame) || !buffer_to_host(accessor, array, 0))
         return false;

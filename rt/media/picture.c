@@ -1,8 +1,8 @@
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
-#include "rt/media/frame.h"
-#include "rt/media/stills/samples.h"
-#include "rt/media/tags.h"
+#include "rt/media/avframe.h"
+#include "rt/media/props.h"
+#include "rt/media/samples.h"
 
 #include <libavutil/imgutils.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ void picture_release(Picture *picture) {
 }
 
 Tags picture_tags(const Picture *picture, Tags file_tags) {
-    return tags_of_samples(picture->frame, file_tags);
+    return props_sample_tags(picture->frame, file_tags);
 }
 
 bool picture_is_yuv(const Picture *picture) {
@@ -82,7 +82,7 @@ YuvTask picture_host_task(const Picture *picture, const Planes *planes) {
         .sample_type = format_depth(frame->format) > 8 ? YUV_WORDS : YUV_BYTES,
         .deep = planes->deep,
     };
-    yuv_prepare(&task, tags_of_samples(frame, 0), planes->unclamped, false);
+    yuv_prepare(&task, props_sample_tags(frame, 0), planes->unclamped, false);
     const Origin *origin = planes->origin;
     if (origin) yuv_prepare_origin(&task, origin->deep, origin->unclamped);
     for (int i = 0; origin && i < 3; i++) {

@@ -69,7 +69,7 @@ static bool split_planes(Accessor *accessor, const AVFrame *frame, Surface surfa
            accessor_finish(accessor);
 }
 
-AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
+AVFrame *resident_create(Accessor *accessor, AvframePool *pool, const AVFrame *decoded, Surface surface,
                          RecordPosition position) {
     enum AVPixelFormat plain = format_plain(surface.format);
     // NVDEC stretches an odd size, and FFmpeg does the last two only to frames on the host.
@@ -77,7 +77,7 @@ AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *dec
         decoded->width % 2 || decoded->height % 2 || decoded->crop_left || decoded->crop_top ||
         av_frame_get_side_data(decoded, AV_FRAME_DATA_FILM_GRAIN_PARAMS))
         return error_set(accessor->error, "its frames are not plain 4:2:0 of an even size"), NULL;
-    AVFrame *frame = frame_pool_get(pool, surface.format, decoded->width, decoded->height, accessor->error);
+    AVFrame *frame = avframe_pool_get(pool, surface.format, decoded->width, decoded->height, accessor->error);
     if (frame && ((av_frame_copy_props(frame, decoded) < 0 && !media_no_memory(accessor->error)) ||
                   !attach(accessor, frame, position) || !split_planes(accessor, frame, surface)))
         av_frame_free(&frame);

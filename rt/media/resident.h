@@ -4,7 +4,7 @@
 #define VPI_RT_MEDIA_RESIDENT_H
 
 #include "rt/api/host.h"
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 #include "rt/media/read/nvdec.h"
 
 // How to get the frame again if its GPU fails; see record_decode.
@@ -15,7 +15,7 @@ typedef struct {
 
 // Copies a decoder's frame, and waits for that. NULL, with the cause in the accessor, for samples of another
 // form.
-AVFrame *resident_create(Accessor *accessor, FramePool *pool, const AVFrame *decoded, Surface surface,
+AVFrame *resident_create(Accessor *accessor, AvframePool *pool, const AVFrame *decoded, Surface surface,
                          RecordPosition position);
 // The buffer that has its planes, borrowed, if it is on this GPU and that works; else NULL. Sets their
 // offsets.

@@ -2,16 +2,16 @@
 
 #include <libswscale/swscale.h>
 
-static bool same_shape(FrameShape a, FrameShape b) {
+static bool same_shape(AvframeShape a, AvframeShape b) {
     return a.format == b.format && a.width == b.width && a.height == b.height &&
            (!format_is_yuv(a.format) || (a.matrix == b.matrix && a.range == b.range));
 }
 
-static int is_full_range(FrameShape shape) {
+static int is_full_range(AvframeShape shape) {
     return !format_is_yuv(shape.format) || shape.range == AVCOL_RANGE_JPEG;
 }
 
-static bool scaler_prepare(Scaler *scaler, FrameShape from, FrameShape to, Error *error) {
+static bool scaler_prepare(Scaler *scaler, AvframeShape from, AvframeShape to, Error *error) {
     if (scaler->context && same_shape(scaler->from, from) && same_shape(scaler->to, to)) return true;
     // Without these flags the result depends on the processor, and rows overrun.
     int flags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_BITEXACT | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
@@ -43,18 +43,18 @@ static int scale(const Scaler *scaler, AVFrame *to, const AVFrame *from, int fie
     return sws_scale(scaler->context, source, source_stride, 0, from->height / fields, target, target_stride);
 }
 
-bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error) {
+bool scaler_convert(Scaler *scaler, AVFrame **frame, AvframeShape to, Error *error) {
     const AVFrame *from = *frame;
-    if (same_shape(frame_shape(from), to)) return true;
+    if (same_shape(avframe_shape(from), to)) return true;
     // The two fields show different moments, so their rows must not mix.
-    FrameShape source = frame_shape(from), target = to;
+    AvframeShape source = avframe_shape(from), target = to;
     bool apart =
         source.interlaced && source.height % 4 == 0 && to.height % 4 == 0 && source.format != AV_PIX_FMT_PAL8;
     int fields = apart ? 2 : 1;
     source.height /= fields;
     target.height /= fields;
     if (!scaler_prepare(scaler, source, target, error)) return false;
-    AVFrame *result = frame_pool_get(&scaler->pool, to.format, to.width, to.height, error);
+    AVFrame *result = avframe_pool_get(&scaler->pool, to.format, to.width, to.height, error);
     if (!result) return false;
     if (av_frame_copy_props(result, from) < 0 || scale(scaler, result, from, 0, fields) < 0 ||
         (apart && scale(scaler, result, from, 1, fields) < 0)) {
@@ -70,6 +70,6 @@ bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error
 
 void scaler_free(Scaler *scaler) {
     sws_freeContext(scaler->context);
-    frame_pool_free(&scaler->pool);
+    avframe_pool_free(&scaler->pool);
     *scaler = (Scaler){0};
 }

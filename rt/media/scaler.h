@@ -2,17 +2,17 @@
 #ifndef VPI_RT_MEDIA_SCALER_H
 #define VPI_RT_MEDIA_SCALER_H
 
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 
 // Zeroed is ready.
 typedef struct {
     struct SwsContext *context;
-    FrameShape from, to;
-    FramePool pool;
+    AvframeShape from, to;
+    AvframePool pool;
 } Scaler;
 
-// Replaces `*frame` by one of the given shape with the same tags, unless it has that shape already.
-bool scaler_convert(Scaler *scaler, AVFrame **frame, FrameShape to, Error *error);
+// Replaces `*frame` by one of the given shape with the same props, unless it has that shape already.
+bool scaler_convert(Scaler *scaler, AVFrame **frame, AvframeShape to, Error *error);
 void scaler_free(Scaler *scaler);
 
 #endif

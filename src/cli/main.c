@@ -2,7 +2,7 @@
 #include "repl/repl.h"
 #include "rt/job/batch.h"
 #include "rt/job/join.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 #include "src/cli/console.h"
 #include "src/cli/options.h"
 #include "src/cli/signals.h"

@@ -4,7 +4,7 @@
 #include "lang/limits.h"
 #include "lang/syntax/diagnostics.h"
 #include "rt/job/choices.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <ctype.h>
 #include <errno.h>

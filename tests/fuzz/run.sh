@@ -16,7 +16,7 @@ if [ "$target" = arrays ]; then
         { printf %s "${seed%:*}" && tail -c +2 "$folder/corpus/${seed#*:}"; } >"$folder/corpus/wide_${seed#*:}"
     done
     set -- tests/fuzz/array_file.c rt/media/arrays/array_npy.c rt/media/arrays/array_c*.c \
-        rt/media/arrays/table_text.c lang/base/encoding.c lang/base/text.c rt/error.c
+        rt/media/arrays/cell_reader.c lang/base/encoding.c lang/base/text.c rt/error.c
 else
     source=tests/fuzz/fuzz_$target.c
     seeds='*.vp'

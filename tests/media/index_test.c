@@ -1,5 +1,5 @@
 // An index says what reading gives, and seeks that share a cache give the same frames.
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 #include "rt/media/write/writer.h"
 #include "tests/unit/check.h"
 #include "tests/unit/scratch.h"

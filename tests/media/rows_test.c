@@ -2,7 +2,7 @@
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
 #include "rt/device/device.h"
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 #include "rt/media/planes.h"
 #include "tests/unit/check.h"
 

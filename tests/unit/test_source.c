@@ -68,11 +68,11 @@ static void pieces_may_end_anywhere(void **state) {
     } texts[] = {{"\xEF\xBB\xBF\xF0\x9F\x98\x80\r\n\xE9", 10},
                  {"\xFF\xFE\x3D\xD8\x00\xDE\r\0\n\0\xE9\0", 12}};
     for (int k = 0; k < COUNT_OF(texts); k++) {
-        Decoder decoder = {0};
+        TextDecoder decoder = {0};
         char held[8], text[64] = "";
         for (size_t at = 0, size = 0, length = 0; at < texts[k].size; at++) {
             held[size++] = texts[k].bytes[at];
-            length += (size_t)decoder_run(&decoder, held, &size, at + 1 == texts[k].size, text + length);
+            length += (size_t)text_decoder_run(&decoder, held, &size, at + 1 == texts[k].size, text + length);
             text[length] = '\0';
         }
         assert_string_equal(text, "\U0001F600\né");

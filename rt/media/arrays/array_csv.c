@@ -2,7 +2,7 @@
 // the choice is named in a note.
 #include "lang/limits.h"
 #include "rt/media/arrays/array_formats.h"
-#include "rt/media/arrays/table_text.h"
+#include "rt/media/arrays/cell_reader.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // Colour tables in Adobe's .cube format, with the keywords that DaVinci Resolve adds.
 #include "rt/media/arrays/array_formats.h"
-#include "rt/media/arrays/table_text.h"
+#include "rt/media/arrays/cell_reader.h"
 
 #include <ctype.h>
 #include <math.h>

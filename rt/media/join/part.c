@@ -1,7 +1,7 @@
 #include "rt/media/join/part.h"
 
-#include "rt/media/tags.h"
-#include "rt/media/tracks/timeline.h"
+#include "rt/media/props.h"
+#include "rt/media/read/timeline.h"
 
 #include <inttypes.h>
 #include <libavutil/intreadwrite.h>
@@ -36,7 +36,7 @@ bool part_open(PartFile *file, const char *path, const atomic_int *stop, Error *
             "%s: it does not say which frames it holds; a part must be a .mkv, .mp4, .mov, .webm or "
             ".nut file that this version made from an input file with --shard or --frames",
             path);
-    if (input_format_is(input, "nut")) tags_colours_from_metadata(file->stream);
+    if (input_format_is(input, "nut")) props_colours_from_metadata(file->stream);
     return true;
 }
 

@@ -3,8 +3,8 @@
 #define VPI_RT_MEDIA_JOIN_PART_H
 
 #include "rt/frame_time.h"
-#include "rt/media/join/manifest.h"
 #include "rt/media/read/input.h"
+#include "rt/media/write/manifest.h"
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {

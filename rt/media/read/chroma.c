@@ -44,7 +44,7 @@ static void enlarge_plane(AVFrame *to, const AVFrame *from, int plane, int *mixe
     }
 }
 
-bool chroma_enlarge(FramePool *pool, AVFrame **frame, Error *error) {
+bool chroma_enlarge(AvframePool *pool, AVFrame **frame, Error *error) {
     const AVFrame *from = *frame;
     enum AVPixelFormat format =
         format_planar_yuv(0, 0, format_depth(from->format), format_has_alpha(from->format));
@@ -52,7 +52,7 @@ bool chroma_enlarge(FramePool *pool, AVFrame **frame, Error *error) {
         return error_set(error, "cannot convert %s", av_get_pix_fmt_name(from->format));
     int *mixed = calloc((size_t)from->width + 2, sizeof *mixed);
     if (!mixed) return media_no_memory(error);
-    AVFrame *to = frame_pool_get(pool, format, from->width, from->height, error);
+    AVFrame *to = avframe_pool_get(pool, format, from->width, from->height, error);
     for (int plane = 0; to && plane < av_pix_fmt_count_planes(format); plane++) {
         if (plane == 1 || plane == 2)
             enlarge_plane(to, from, plane, mixed + 1);

@@ -1,9 +1,9 @@
 #include "rt/media/read/decoder.h"
 
 #include "lang/limits.h"
-#include "rt/media/frame.h"
-#include "rt/media/stills/bytes.h"
-#include "rt/media/tags.h"
+#include "rt/media/avframe.h"
+#include "rt/media/bytes.h"
+#include "rt/media/props.h"
 #include "rt/media/threads.h"
 
 #include <string.h>
@@ -45,7 +45,7 @@ static bool open_codec(VideoDecoder *decoder, Error *error) {
     if (!codec)
         return error_set(error, "%s: this FFmpeg has no decoder for its video (%s)", name,
                          libav.avcodec_get_name(parameters->codec_id));
-    if (!frame_check_size(name, parameters->width, parameters->height, error)) return false;
+    if (!avframe_check_size(name, parameters->width, parameters->height, error)) return false;
     AVCodecContext *context = decoder->codec = libav.avcodec_alloc_context3(codec);
     if (!context || libav.avcodec_parameters_to_context(context, parameters) < 0)
         return media_no_memory(error);
@@ -131,7 +131,7 @@ bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *er
     if (ffmpeg_is_tiled(format))
         return error_set(error, "%s: tiled HEIF images are not supported; convert it to PNG or JPEG",
                          input->name);
-    if (input_format_is(input, "nut")) tags_colours_from_metadata(decoder->stream);
+    if (input_format_is(input, "nut")) props_colours_from_metadata(decoder->stream);
     decoder->threads = threads;
     decoder->fresh = true;
     decoder->still = input_is_image(input);
@@ -398,8 +398,8 @@ ReadStatus decoder_next(VideoDecoder *decoder, AVFrame **result, FrameTime *time
         frame->sample_aspect_ratio =
             libav.av_guess_sample_aspect_ratio(decoder->input.format, decoder->stream, frame);
         *time = place_frame(decoder, frame);
-        if (!frame_check_size(decoder->input.name, frame->width, frame->height, error) ||
-            !tags_from_stream(frame, decoder->stream, error))
+        if (!avframe_check_size(decoder->input.name, frame->width, frame->height, error) ||
+            !props_from_stream(frame, decoder->stream, error))
             status = READ_FAILED;
         crop_apply(decoder->crop, frame);
     }

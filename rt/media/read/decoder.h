@@ -2,12 +2,12 @@
 #ifndef VPI_RT_MEDIA_READ_DECODER_H
 #define VPI_RT_MEDIA_READ_DECODER_H
 
+#include "rt/media/read/backlog.h"
 #include "rt/media/read/crop.h"
 #include "rt/media/read/cuts.h"
 #include "rt/media/read/reader.h"
 #include "rt/media/read/sessions.h"
-#include "rt/media/tracks/backlog.h"
-#include "rt/media/tracks/timeline.h"
+#include "rt/media/read/timeline.h"
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
 
 // `rate` is for inputs that have none.
 bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *error);
-// The frame is as the codec made it, with the container's tags where it has none of its own.
+// The frame is as the codec made it, with the container's props where it has none of its own.
 ReadStatus decoder_next(VideoDecoder *decoder, AVFrame **result, FrameTime *time, Error *error);
 // Once the first frame has been read: gives frame `index`, with a seek where that is sure to be exact.
 // `cache` may be NULL.

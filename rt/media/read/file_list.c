@@ -1,7 +1,7 @@
 #include "rt/media/read/file_list.h"
 
 #include "rt/media/ffmpeg.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <dirent.h>
 #include <errno.h>

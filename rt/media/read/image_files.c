@@ -70,7 +70,7 @@ bool image_files_probe(const ImageFiles *files, StillInfo *found, Error *error) 
     return ok;
 }
 
-AVFrame *image_files_read(const ImageFiles *files, int64_t index, FramePool *pool, Error *error) {
+AVFrame *image_files_read(const ImageFiles *files, int64_t index, AvframePool *pool, Error *error) {
     VideoDecoder decoder = {0};
     StillFile *file = NULL;
     AVFrame *frame = NULL;

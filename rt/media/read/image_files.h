@@ -16,6 +16,6 @@ typedef struct {
 // Opens every file. Of `found`, it sets `deep`, `floats` and `alpha` where any file has them.
 bool image_files_probe(const ImageFiles *files, StillInfo *found, Error *error);
 // The first picture of a file, as stored. The caller frees it; NULL after a failure.
-AVFrame *image_files_read(const ImageFiles *files, int64_t index, FramePool *pool, Error *error);
+AVFrame *image_files_read(const ImageFiles *files, int64_t index, AvframePool *pool, Error *error);
 
 #endif

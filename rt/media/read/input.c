@@ -1,8 +1,8 @@
 #include "rt/media/read/input.h"
 
 #include "lang/limits.h"
-#include "rt/media/frame.h"
-#include "rt/media/path.h"
+#include "rt/media/avframe.h"
+#include "rt/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,7 +126,7 @@ bool input_find_parameters(MediaInput *input, Error *error) {
     unsigned count = format->nb_streams;
     for (unsigned i = 0; i < count; i++) {
         const AVCodecParameters *codec = format->streams[i]->codecpar;
-        if (!frame_check_size(input->name, codec->width, codec->height, error)) return false;
+        if (!avframe_check_size(input->name, codec->width, codec->height, error)) return false;
     }
     if (input_is_image(input) || input_format_is(input, "yuv4mpegpipe")) return true;
     AVDictionary **options = (AVDictionary **)calloc(count + 1, sizeof(AVDictionary *));

@@ -1,14 +1,14 @@
+#include "rt/media/props.h"
 #include "rt/media/queue.h"
 #include "rt/media/read/capture.h"
 #include "rt/media/read/decoder.h"
 #include "rt/media/read/image_files.h"
 #include "rt/media/read/source.h"
 #include "rt/media/read/upright.h"
+#include "rt/media/samples.h"
 #include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/metadata.h"
-#include "rt/media/stills/samples.h"
 #include "rt/media/stills/still_file.h"
-#include "rt/media/tags.h"
 #include "rt/media/threads.h"
 
 #include <math.h>
@@ -23,18 +23,18 @@ typedef struct {
     int number;
     pthread_t thread;
     PictureQueue queue;
-    FramePool pool;
+    AvframePool pool;
     Upright upright;
     // Why the queue was closed.
     ReadStatus ending;
     Error error;
 } Loader;
 
-// The tags of the images from `index` up to the next run.
+// The props of the images from `index` up to the next run.
 typedef struct {
     int64_t index;
-    AVFrame *tags;
-} TagRun;
+    AVFrame *props;
+} PropsRun;
 
 struct Reader {
     char *path;
@@ -48,7 +48,7 @@ struct Reader {
     Orientation orientation;
     bool noted_size, noted_aspect, noted_transfer;
     Picture *first; // decoded by reader_open, to learn the size
-    AVFrame *tags;
+    AVFrame *props;
     int64_t begin, end, given;
 
     atomic_int closing;
@@ -56,7 +56,7 @@ struct Reader {
     int loader_count, running;
 
     pthread_mutex_t lock; // for the runs
-    TagRun *runs;
+    PropsRun *runs;
     int run_count;
 };
 
@@ -74,11 +74,11 @@ static void count_format(Reader *reader, const StillInfo *info) {
     reader->source.floats |= info->floats;
 }
 
-// The picture's `opaque_ref` owns the tags, until reader_next files them in order.
+// The picture's `opaque_ref` owns the props, until reader_next files them in order.
 static void free_tags(void *opaque, uint8_t *data) {
     (void)data;
-    AVFrame *tags = opaque;
-    av_frame_free(&tags);
+    AVFrame *props = opaque;
+    av_frame_free(&props);
 }
 
 // Takes the frame.
@@ -90,10 +90,10 @@ static Picture *image_picture(Loader *loader, AVFrame *frame, int64_t index, Err
                   reader->files.count ? reader->files.paths[index] : reader->path);
     UprightOptions options = {.orientation = upright_orientation(frame, (Orientation){0}),
                               .photograph = true};
-    AVFrame *tags = upright_tags(frame, options.orientation);
-    AVBufferRef *owner = tags ? av_buffer_create(NULL, 0, free_tags, tags, 0) : NULL;
+    AVFrame *props = upright_props(frame, options.orientation);
+    AVBufferRef *owner = props ? av_buffer_create(NULL, 0, free_tags, props, 0) : NULL;
     if (!owner) {
-        av_frame_free(&tags);
+        av_frame_free(&props);
         av_frame_free(&frame);
         media_no_memory(error);
         return NULL;
@@ -126,9 +126,9 @@ static Picture *read_image(Loader *loader, int64_t index, Error *error) {
     return picture;
 }
 
-// An output has one set of tags, which are those of the first frame.
+// An output has one set of props, which are those of the first frame.
 static void note_changes(Reader *reader, const AVFrame *frame, int64_t index) {
-    const AVFrame *first = reader->tags;
+    const AVFrame *first = reader->props;
     const char *name = reader->decoder.input.name;
     AVRational was = av_mul_q(first->sample_aspect_ratio, (AVRational){first->width, first->height});
     AVRational now = av_mul_q(frame->sample_aspect_ratio, (AVRational){frame->width, frame->height});
@@ -294,15 +294,15 @@ static bool open_video(Reader *reader, AVFrame *frame, FrameTime time, Error *er
     reader->info.once = decoder->input.is_pipe;
     reader->info.frames = decoder->frames;
     snprintf(reader->info.timecode, sizeof reader->info.timecode, "%s", find_timecode(decoder));
-    reader->tags = upright_tags(frame, upright_orientation(frame, reader->orientation));
-    if (!reader->tags) {
+    reader->props = upright_props(frame, upright_orientation(frame, reader->orientation));
+    if (!reader->props) {
         av_frame_free(&frame);
         return media_no_memory(error);
     }
     if (has_alpha_track(decoder))
         notes_say(&reader->options.notes, "%s: its track of alpha is not read, so the frames are opaque",
                   decoder->input.name);
-    enum AVColorSpace matrix = reader->tags->colorspace;
+    enum AVColorSpace matrix = reader->props->colorspace;
     source->matrix = matrix == AVCOL_SPC_UNSPECIFIED ? format_usual_matrix(frame->height) : matrix;
     if (format_is_yuv(frame->format) && (matrix == AVCOL_SPC_YCGCO || matrix > AVCOL_SPC_BT2020_CL))
         notes_say(&reader->options.notes, "%s: its colour matrix is not supported, and is read as BT.601",
@@ -365,18 +365,18 @@ static bool open_any(Reader *reader, Error *error) {
         return false;
     if (!(reader->files.count ? open_sequence(reader, error) : open_file(reader, error))) return false;
 
-    if (!source->is_video) reader->tags = tags_extract(image_tags(reader->first));
-    if (!reader->tags) return media_no_memory(error);
-    source->tags = reader->tags;
+    if (!source->is_video) reader->props = props_extract(image_tags(reader->first));
+    if (!reader->props) return media_no_memory(error);
+    source->props = reader->props;
     const AVFrame *frame = reader->first->frame;
     reader->info.width = frame->width;
     reader->info.height = frame->height;
     reader->info.fps = av_q2d(source->rate);
     reader->info.counted = !source->is_video;
     int bits = source->floats     ? 32
-               : source->is_video ? format_depth(reader->tags->format)
-                                  : metadata_bits(reader->tags);
-    reader->info.tags = source->script_tags = tags_for_script(reader->tags, bits, source->is_video);
+               : source->is_video ? format_depth(reader->props->format)
+                                  : metadata_bits(reader->props);
+    reader->info.tags = source->script_tags = props_script_tags(reader->props, bits, source->is_video);
     return true;
 }
 
@@ -417,31 +417,31 @@ void reader_select(Reader *reader, int64_t first, int64_t end) {
     reader->source.end_frame = reader->decoder.end = reader->end < INT64_MAX ? reader->end : 0;
 }
 
-const AVFrame *reader_tags(Reader *reader, int64_t index) {
+const AVFrame *reader_props(Reader *reader, int64_t index) {
     pthread_mutex_lock(&reader->lock);
     int run = reader->run_count - 1;
     while (run >= 0 && reader->runs[run].index > index) run--;
-    const AVFrame *tags = run < 0 ? reader->tags : reader->runs[run].tags;
+    const AVFrame *props = run < 0 ? reader->props : reader->runs[run].props;
     pthread_mutex_unlock(&reader->lock);
-    return tags;
+    return props;
 }
 
 static bool file_tags(Reader *reader, const Picture *picture) {
-    if (tags_equal(image_tags(picture), reader_tags(reader, picture->time.index))) return true;
-    AVFrame *tags = tags_extract(image_tags(picture));
+    if (props_equal(image_tags(picture), reader_props(reader, picture->time.index))) return true;
+    AVFrame *props = props_extract(image_tags(picture));
     pthread_mutex_lock(&reader->lock);
-    TagRun *runs = tags ? realloc(reader->runs, (size_t)(reader->run_count + 1) * sizeof *runs) : NULL;
+    PropsRun *runs = props ? realloc(reader->runs, (size_t)(reader->run_count + 1) * sizeof *runs) : NULL;
     if (runs) {
-        runs[reader->run_count++] = (TagRun){picture->time.index, tags};
+        runs[reader->run_count++] = (PropsRun){picture->time.index, props};
         reader->runs = runs;
     }
     pthread_mutex_unlock(&reader->lock);
-    if (!runs) av_frame_free(&tags);
+    if (!runs) av_frame_free(&props);
     return runs != NULL;
 }
 
 static bool start_loaders(Reader *reader, Error *error) {
-    if (reader->decoder.backlog) backlog_settle(reader->decoder.backlog);
+    if (reader->decoder.backlog) backlog_end_claims(reader->decoder.backlog);
     reader->loader_count =
         reader->files.count > 1 ? media_thread_count(reader->options.threads, MOST_LOADERS) : 1;
     for (; reader->running < reader->loader_count; reader->running++) {
@@ -483,13 +483,13 @@ void reader_close(Reader *reader) {
         queue_destroy(&reader->loaders[i].queue);
     }
     for (int i = 0; i < MOST_LOADERS; i++) {
-        frame_pool_free(&reader->loaders[i].pool);
+        avframe_pool_free(&reader->loaders[i].pool);
         upright_free(&reader->loaders[i].upright);
     }
-    for (int i = 0; i < reader->run_count; i++) av_frame_free(&reader->runs[i].tags);
+    for (int i = 0; i < reader->run_count; i++) av_frame_free(&reader->runs[i].props);
     free(reader->runs);
     picture_release(reader->first);
-    av_frame_free(&reader->tags);
+    av_frame_free(&reader->props);
     still_close(reader->file);
     decoder_close(&reader->decoder);
     file_list_free(&reader->files);

@@ -66,7 +66,7 @@ struct GroupDecoder {
     AVCodecContext *codec;
     Accessor accessor;
     Error error;
-    FramePool pool;
+    AvframePool pool;
 };
 
 struct Sessions {
@@ -331,7 +331,7 @@ static void *work(void *argument) {
     av_frame_free(&frame);
     libav.avcodec_free_context(&worker->codec);
     accessor_close(&worker->accessor);
-    frame_pool_free(&worker->pool);
+    avframe_pool_free(&worker->pool);
     return NULL;
 }
 

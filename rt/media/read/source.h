@@ -2,9 +2,9 @@
 #ifndef VPI_RT_MEDIA_READ_SOURCE_H
 #define VPI_RT_MEDIA_READ_SOURCE_H
 
+#include "rt/media/read/backlog.h"
 #include "rt/media/read/file_list.h"
 #include "rt/media/read/reader.h"
-#include "rt/media/tracks/backlog.h"
 
 typedef struct {
     const char *path;
@@ -22,10 +22,10 @@ typedef struct {
     bool edited;              // set in a writer's copy, where the tracks follow an edit
     int64_t end_frame;        // of the range that is read; 0 for all
     bool open_ended;          // see input_may_gain_streams
-    const AVFrame *tags;      // of the first frame; see tags_extract
+    const AVFrame *props;     // of the first frame; see props_extract
     enum AVColorSpace matrix; // the one that a video's YUV is read with
     Tags script_tags;         // of the first frame, as a script sees them
-    bool made_yuv;            // the format in `tags` is one that a script gave its output
+    bool made_yuv;            // the format in `props` is one that a script gave its output
     // For a video, and only until the first read.
     const AVFormatContext *format;
     const AVStream *stream;
@@ -33,7 +33,7 @@ typedef struct {
 } MediaSource;
 
 const MediaSource *reader_source(const Reader *reader);
-// The tags of a frame that has been read, valid until the reader closes. Any thread may call.
-const AVFrame *reader_tags(Reader *reader, int64_t index);
+// The props of a frame that has been read, valid until the reader closes. Any thread may call.
+const AVFrame *reader_props(Reader *reader, int64_t index);
 
 #endif

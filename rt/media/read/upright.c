@@ -1,9 +1,9 @@
 #include "rt/media/read/upright.h"
 
+#include "rt/media/props.h"
 #include "rt/media/read/chroma.h"
 #include "rt/media/resident.h"
-#include "rt/media/stills/samples.h"
-#include "rt/media/tags.h"
+#include "rt/media/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,18 +38,18 @@ static bool lacks_matrix(const AVFrame *frame) {
            frame->colorspace == AVCOL_SPC_RGB;
 }
 
-AVFrame *upright_tags(const AVFrame *frame, Orientation orientation) {
-    AVFrame *tags = tags_extract(frame);
-    if (!tags) return NULL;
-    tags->format = format_plain(frame->format);
-    if (tags->format != frame->format) tags->color_range = AVCOL_RANGE_JPEG;
-    if (lacks_matrix(frame)) tags->colorspace = AVCOL_SPC_UNSPECIFIED;
-    if (is_turned(orientation)) ffmpeg_set_frame_fields(tags, AV_FIELD_PROGRESSIVE);
-    if (!orientation.transpose) return tags;
-    tags->width = frame->height;
-    tags->height = frame->width;
-    if (tags->sample_aspect_ratio.num > 0) tags->sample_aspect_ratio = av_inv_q(tags->sample_aspect_ratio);
-    return tags;
+AVFrame *upright_props(const AVFrame *frame, Orientation orientation) {
+    AVFrame *props = props_extract(frame);
+    if (!props) return NULL;
+    props->format = format_plain(frame->format);
+    if (props->format != frame->format) props->color_range = AVCOL_RANGE_JPEG;
+    if (lacks_matrix(frame)) props->colorspace = AVCOL_SPC_UNSPECIFIED;
+    if (is_turned(orientation)) ffmpeg_set_frame_fields(props, AV_FIELD_PROGRESSIVE);
+    if (!orientation.transpose) return props;
+    props->width = frame->height;
+    props->height = frame->width;
+    if (props->sample_aspect_ratio.num > 0) props->sample_aspect_ratio = av_inv_q(props->sample_aspect_ratio);
+    return props;
 }
 
 typedef struct {
@@ -104,10 +104,10 @@ static void turn_plane(AVFrame *to, const AVFrame *from, int plane, Orientation 
     }
 }
 
-static bool turn_frame(FramePool *pool, AVFrame **frame, Orientation orientation, Error *error) {
+static bool turn_frame(AvframePool *pool, AVFrame **frame, Orientation orientation, Error *error) {
     const AVFrame *from = *frame;
-    AVFrame *to = frame_pool_get(pool, from->format, orientation.transpose ? from->height : from->width,
-                                 orientation.transpose ? from->width : from->height, error);
+    AVFrame *to = avframe_pool_get(pool, from->format, orientation.transpose ? from->height : from->width,
+                                   orientation.transpose ? from->width : from->height, error);
     if (!to) return false;
     to->colorspace = from->colorspace;
     to->color_range = from->color_range;
@@ -133,14 +133,14 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
     if (lacks_matrix(frame))
         frame->colorspace = options.photograph ? AVCOL_SPC_SMPTE170M : format_usual_matrix(frame->height);
 
-    FrameShape shape = frame_shape(frame);
+    AvframeShape shape = avframe_shape(frame);
     if (options.width) {
         shape.width = options.orientation.transpose ? options.height : options.width;
         shape.height = options.orientation.transpose ? options.width : options.height;
     }
     if ((!format_is_direct(shape.format) && !samples_are_float(shape.format)) ||
         (shape.interlaced && is_turned(options.orientation)))
-        shape.format = format_interleaved(format_is_grey(frame->format), frame_has_alpha(frame),
+        shape.format = format_interleaved(format_is_grey(frame->format), avframe_has_alpha(frame),
                                           format_depth(frame->format) > 8);
     if (options.native && format_is_yuv(frame->format) && !format_is_yuv(shape.format) &&
         !(shape.interlaced && is_turned(options.orientation)))
@@ -157,6 +157,6 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
 
 void upright_free(Upright *upright) {
     scaler_free(&upright->scaler);
-    frame_pool_free(&upright->smoothed);
-    frame_pool_free(&upright->turned);
+    avframe_pool_free(&upright->smoothed);
+    avframe_pool_free(&upright->turned);
 }

@@ -12,13 +12,13 @@ typedef struct {
 // Zeroed is ready. It holds recycled memory, for one thread.
 typedef struct {
     Scaler scaler;
-    FramePool smoothed, turned;
+    AvframePool smoothed, turned;
 } Upright;
 
 // From the display matrix or the EXIF tag; `otherwise` when the frame has neither.
 Orientation upright_orientation(const AVFrame *frame, Orientation otherwise);
-// The tags of the frame as it is once upright, for tags.h.
-AVFrame *upright_tags(const AVFrame *frame, Orientation orientation);
+// The props of the frame as it is once upright, for props.h.
+AVFrame *upright_props(const AVFrame *frame, Orientation orientation);
 
 typedef struct {
     Orientation orientation;

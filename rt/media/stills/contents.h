@@ -2,8 +2,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_CONTENTS_H
 #define VPI_RT_MEDIA_STILLS_CONTENTS_H
 
+#include "rt/media/bytes.h"
 #include "rt/media/read/input.h"
-#include "rt/media/stills/bytes.h"
 
 // Zeroed is closed.
 typedef struct {

@@ -61,8 +61,8 @@ bool dpx_header_take(AVFrame *frame, Bytes file) {
     return !informs || metadata_append(frame, BLOCK_DPX, (Bytes){header, sizeof header});
 }
 
-bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Error *error) {
-    Bytes kept = metadata_block(tags, BLOCK_DPX);
+bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *props, Error *error) {
+    Bytes kept = metadata_block(props, BLOCK_DPX);
     if (!kept.size) return output_write(file, encoded.data, encoded.size, error);
     bool big = is_big_endian(encoded);
     Bytes pixels = bytes_from(encoded, bytes_number(encoded, PIXELS_START, 4, big));

@@ -9,6 +9,6 @@
 // Fails only when memory runs out.
 bool dpx_header_take(AVFrame *frame, Bytes file);
 // Writes what FFmpeg has encoded, with the fields of the picture that it came from.
-bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Error *error);
+bool dpx_header_write(OutputFile *file, Bytes encoded, const AVFrame *props, Error *error);
 
 #endif

@@ -3,9 +3,9 @@
 #include "lang/base/text.h"
 #include "rt/descriptor.h"
 #include "rt/library.h"
+#include "rt/media/samples.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/exr_header.h"
-#include "rt/media/stills/samples.h"
 
 #include <ImfCRgbaFile.h>
 #include <errno.h>
@@ -74,8 +74,8 @@ bool exr_file_open(const MediaInput *input, Bytes file, const Notes *notes, Stil
     if (input->is_pipe && file.size > OPENING_SIZE &&
         memmem(file.data + 1, file.size - 1, file.data, OPENING_SIZE))
         return error_set(error, "%s: a pipe can carry only one EXR; send frames as NUT", name);
-    if (!frame_check_size(name, width_of(header.display), height_of(header.display), error) ||
-        !frame_check_size(name, width_of(header.data), height_of(header.data), error))
+    if (!avframe_check_size(name, width_of(header.display), height_of(header.display), error) ||
+        !avframe_check_size(name, width_of(header.data), height_of(header.data), error))
         return false;
     note_losses(name, &header, notes);
     info->deep = info->floats = true;
@@ -116,7 +116,7 @@ static int decode(const AVCodec *codec, Bytes file, const char *layer, AVFrame *
     return status < 0 ? status : blocks;
 }
 
-static AVFrame *read_through_ffmpeg(const char *name, Bytes file, const ExrHeader *header, FramePool *pool,
+static AVFrame *read_through_ffmpeg(const char *name, Bytes file, const ExrHeader *header, AvframePool *pool,
                                     Error *error) {
     if (!libav_load(name, error)) return NULL;
     const AVCodec *codec = libav.avcodec_find_decoder(AV_CODEC_ID_EXR);
@@ -127,7 +127,7 @@ static AVFrame *read_through_ffmpeg(const char *name, Bytes file, const ExrHeade
     if (status < 0)
         return av_frame_free(&frame), ffmpeg_fail(error, name, "damaged or cut short", status), NULL;
     Scaler scaler = {0};
-    FrameShape shape = frame_shape(frame);
+    AvframeShape shape = avframe_shape(frame);
     shape.format = samples_float_format(header->alpha);
     // Half floats, which newer versions give, are beyond samples_convert.
     bool ok = frame->format == AV_PIX_FMT_GRAYF32 || format_is_direct(frame->format)
@@ -208,7 +208,7 @@ static void show_window(AVFrame *frame, const ImfRgba *pixels, const ExrHeader *
 }
 
 // The library takes only a name, and the input may have been a pipe.
-static AVFrame *read_through_openexr(const char *name, Bytes file, const ExrHeader *header, FramePool *pool,
+static AVFrame *read_through_openexr(const char *name, Bytes file, const ExrHeader *header, AvframePool *pool,
                                      Error *error) {
     if (!load_openexr(name, error)) return NULL;
     ImfRgba *pixels = calloc((size_t)(width_of(header->data) * height_of(header->data)), sizeof *pixels);
@@ -220,8 +220,8 @@ static AVFrame *read_through_openexr(const char *name, Bytes file, const ExrHead
         snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
         ImfInputFile *opened = openexr.ImfOpenInputFile(path);
         if (decode_halves(name, opened, header->data, pixels, error))
-            frame = frame_pool_get(pool, samples_float_format(header->alpha), (int)width_of(header->display),
-                                   (int)height_of(header->display), error);
+            frame = avframe_pool_get(pool, samples_float_format(header->alpha),
+                                     (int)width_of(header->display), (int)height_of(header->display), error);
         if (opened) openexr.ImfCloseInputFile(opened);
     } else {
         error_set(error, "%s: cannot read: %s", name, strerror(errno));
@@ -232,7 +232,7 @@ static AVFrame *read_through_openexr(const char *name, Bytes file, const ExrHead
     return frame;
 }
 
-static bool take_tags(AVFrame *frame, const ExrHeader *header) {
+static bool take_props(AVFrame *frame, const ExrHeader *header) {
     Metadata *metadata = metadata_edit(frame);
     if (!metadata) return false;
     metadata->grey = header->grey;
@@ -248,19 +248,19 @@ static bool take_tags(AVFrame *frame, const ExrHeader *header) {
     return ok;
 }
 
-AVFrame *exr_file_read(const char *name, Bytes file, FramePool *pool, Error *error) {
+AVFrame *exr_file_read(const char *name, Bytes file, AvframePool *pool, Error *error) {
     ExrHeader header = exr_header_read(file);
     AVFrame *frame = beyond_ffmpeg(&header) ? read_through_openexr(name, file, &header, pool, error)
                                             : read_through_ffmpeg(name, file, &header, pool, error);
     if (!frame) return NULL;
-    if (!take_tags(frame, &header)) return av_frame_free(&frame), media_no_memory(error), NULL;
+    if (!take_props(frame, &header)) return av_frame_free(&frame), media_no_memory(error), NULL;
     samples_unpremultiply(frame);
     return frame;
 }
 
 // After the header come the positions of the blocks, up to the first block.
-bool exr_file_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Error *error) {
-    Bytes rest = exr_header_read(encoded).attributes, kept = metadata_block(tags, BLOCK_EXR);
+bool exr_file_write(OutputFile *file, Bytes encoded, const AVFrame *props, Error *error) {
+    Bytes rest = exr_header_read(encoded).attributes, kept = metadata_block(props, BLOCK_EXR);
     uint64_t start = (uint64_t)(rest.data - encoded.data), table = start + rest.size + 1;
     uint64_t blocks = bytes_number(encoded, table, 8, false);
     Text head = {0};

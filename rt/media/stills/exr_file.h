@@ -9,8 +9,8 @@
 // Refuses what cannot be read rightly, and notes what will be left out.
 bool exr_file_open(const MediaInput *input, Bytes file, const Notes *notes, StillInfo *info, Error *error);
 // The display window, with straight alpha.
-AVFrame *exr_file_read(const char *name, Bytes file, FramePool *pool, Error *error);
+AVFrame *exr_file_read(const char *name, Bytes file, AvframePool *pool, Error *error);
 // Writes what FFmpeg has encoded, with the attributes of the picture that it came from.
-bool exr_file_write(OutputFile *file, Bytes encoded, const AVFrame *tags, Error *error);
+bool exr_file_write(OutputFile *file, Bytes encoded, const AVFrame *props, Error *error);
 
 #endif

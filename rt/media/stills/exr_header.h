@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_EXR_HEADER_H
 #define VPI_RT_MEDIA_STILLS_EXR_HEADER_H
 
-#include "rt/media/stills/bytes.h"
+#include "rt/media/bytes.h"
 
 // Its last row and column are inside.
 typedef struct {

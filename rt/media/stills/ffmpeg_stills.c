@@ -1,9 +1,9 @@
 #include "rt/media/stills/ffmpeg_stills.h"
 
+#include "rt/media/samples.h"
 #include "rt/media/stills/contents.h"
 #include "rt/media/stills/dpx_header.h"
 #include "rt/media/stills/headers.h"
-#include "rt/media/stills/samples.h"
 
 #include <libavutil/intreadwrite.h>
 
@@ -27,11 +27,11 @@ static bool read_bmp_header(AVFrame *frame, Bytes file) {
 
 // Grey floats have no direct format.
 static bool widen_grey_floats(AVFrame **frame, Error *error) {
-    FramePool pool = {0};
+    AvframePool pool = {0};
     bool ok = samples_convert(&pool, frame, samples_float_format(false), error) &&
               (metadata_edit(*frame) || media_no_memory(error));
     if (ok) metadata_edit(*frame)->grey = true;
-    frame_pool_free(&pool);
+    avframe_pool_free(&pool);
     return ok;
 }
 
@@ -58,7 +58,7 @@ static bool amend(const VideoDecoder *decoder, AVFrame **frame, Error *error) {
             return media_no_memory(error);
     }
     if ((*frame)->format == AV_PIX_FMT_GRAYF32 && !widen_grey_floats(frame, error)) return false;
-    metadata_settle(*frame);
+    metadata_finish(*frame);
     return true;
 }
 
@@ -72,7 +72,7 @@ StillInfo ffmpeg_stills_describe(const VideoDecoder *decoder, const AVFrame *fra
     return (StillInfo){.deep = format_depth(frame->format) > 8,
                        .floats = samples_are_float(frame->format),
                        .alpha = input_format_is(&decoder->input, "gif") ? !samples_look_opaque(frame)
-                                                                        : frame_has_alpha(frame)};
+                                                                        : avframe_has_alpha(frame)};
 }
 
 // FFmpeg gives every GIF alpha, and encoders use transparency for what has not changed. If the first frame is
@@ -109,8 +109,8 @@ bool ffmpeg_stills_probe_animation(const VideoDecoder *decoder, Animation *anima
     return ok;
 }
 
-void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *tags) {
-    const Metadata *metadata = metadata_of(tags);
+void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *props) {
+    const Metadata *metadata = metadata_of(props);
     AV_WL32(packet->data + BMP_DENSITY, (uint32_t)(metadata->x_dpi / METRES_PER_INCH + 0.5));
     AV_WL32(packet->data + BMP_DENSITY + 4, (uint32_t)(metadata->y_dpi / METRES_PER_INCH + 0.5));
 }

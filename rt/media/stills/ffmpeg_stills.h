@@ -20,7 +20,7 @@ typedef struct {
 bool ffmpeg_stills_probe_animation(const VideoDecoder *decoder, Animation *animation, Error *error);
 
 // An encoded BMP gets its resolution.
-void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *tags);
+void ffmpeg_stills_label_bmp(AVPacket *packet, const AVFrame *props);
 // A frame of a GIF with transparency is cleared before the next, which could otherwise not uncover anything.
 void ffmpeg_stills_clear_gif(AVPacket *packet);
 // The one packet of an animated WebP is made to last this long, by its last frame.

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_HEADERS_H
 #define VPI_RT_MEDIA_STILLS_HEADERS_H
 
-#include "rt/media/stills/bytes.h"
+#include "rt/media/bytes.h"
 
 typedef struct {
     bool exotic;              // lossless, JPEG-LS or of more than 8 bits, which libjpeg does not decode

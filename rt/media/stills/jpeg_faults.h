@@ -3,8 +3,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_JPEG_FAULTS_H
 #define VPI_RT_MEDIA_STILLS_JPEG_FAULTS_H
 
+#include "rt/media/bytes.h"
 #include "rt/media/read/input.h"
-#include "rt/media/stills/bytes.h"
 
 // True, with the first in `warning`, if the file has faults and they all leave every pixel right. A fault
 // that does not is put in `error`, which a file with none leaves alone.

@@ -1,15 +1,15 @@
 #include "rt/media/stills/metadata.h"
 
-#include "rt/media/tags.h"
+#include "rt/media/props.h"
 
 #include <libexif/exif-data.h>
 #include <stdlib.h>
 
 static const char EXIF_MARK[6] = "Exif\0";
 
-const Metadata *metadata_of(const AVFrame *tags) {
+const Metadata *metadata_of(const AVFrame *props) {
     static const Metadata none;
-    return tags && tags->opaque_ref ? (const Metadata *)tags->opaque_ref->data : &none;
+    return props && props->opaque_ref ? (const Metadata *)props->opaque_ref->data : &none;
 }
 
 static size_t block_offset(const Metadata *metadata, MetadataBlock block) {
@@ -18,25 +18,25 @@ static size_t block_offset(const Metadata *metadata, MetadataBlock block) {
     return offset;
 }
 
-Bytes metadata_block(const AVFrame *tags, MetadataBlock block) {
-    const Metadata *metadata = metadata_of(tags);
+Bytes metadata_block(const AVFrame *props, MetadataBlock block) {
+    const Metadata *metadata = metadata_of(props);
     return (Bytes){metadata->blocks + block_offset(metadata, block), metadata->size[block]};
 }
 
-Bytes metadata_chunk(const AVFrame *tags, const char *name) {
-    const Metadata *metadata = metadata_of(tags);
+Bytes metadata_chunk(const AVFrame *props, const char *name) {
+    const Metadata *metadata = metadata_of(props);
     for (int i = 0; i < PNG_CHUNK_COUNT; i++)
         if (strcmp(metadata->chunk[i].name, name) == 0)
             return (Bytes){metadata->chunk[i].data, metadata->chunk[i].size};
     return (Bytes){0};
 }
 
-bool metadata_is_grey(const AVFrame *tags) {
-    return tags && (format_is_grey(tags->format) || metadata_of(tags)->grey);
+bool metadata_is_grey(const AVFrame *props) {
+    return props && (format_is_grey(props->format) || metadata_of(props)->grey);
 }
 
-int metadata_bits(const AVFrame *tags) {
-    return !tags ? 0 : metadata_of(tags)->bits ? metadata_of(tags)->bits : format_depth(tags->format);
+int metadata_bits(const AVFrame *props) {
+    return !props ? 0 : metadata_of(props)->bits ? metadata_of(props)->bits : format_depth(props->format);
 }
 
 Metadata *metadata_edit(AVFrame *frame) {
@@ -145,7 +145,7 @@ static void reset_xmp_orientation(Metadata *metadata) {
         if (at[i] >= '2' && at[i] <= '8') at[i] = '1';
 }
 
-void metadata_settle(AVFrame *frame) {
+void metadata_finish(AVFrame *frame) {
     if (!frame->opaque_ref) return;
     Metadata *metadata = metadata_edit(frame);
     reset_xmp_orientation(metadata);
@@ -162,23 +162,23 @@ void metadata_settle(AVFrame *frame) {
             FFSWAP(uint8_t, metadata->chunk[i].data[k], metadata->chunk[i].data[4 + k]);
 }
 
-bool metadata_drop_chunks(AVFrame *tags, const char *names) {
-    if (!tags->opaque_ref) return true;
-    if (av_buffer_make_writable(&tags->opaque_ref) < 0) return false;
-    Metadata *metadata = (Metadata *)tags->opaque_ref->data;
+bool metadata_drop_chunks(AVFrame *props, const char *names) {
+    if (!props->opaque_ref) return true;
+    if (av_buffer_make_writable(&props->opaque_ref) < 0) return false;
+    Metadata *metadata = (Metadata *)props->opaque_ref->data;
     for (int i = 0; i < PNG_CHUNK_COUNT; i++)
         if (ffmpeg_listed(metadata->chunk[i].name, names)) metadata->chunk[i].name[0] = '\0';
     return true;
 }
 
-AVFrame *metadata_strip(const AVFrame *tags) {
-    AVFrame *stripped = tags_extract(tags);
+AVFrame *metadata_strip(const AVFrame *props) {
+    AVFrame *stripped = props_extract(props);
     if (!stripped) return NULL;
     av_frame_remove_side_data(stripped, AV_FRAME_DATA_ICC_PROFILE);
     av_buffer_unref(&stripped->opaque_ref);
     Metadata *metadata = metadata_edit(stripped);
     if (!metadata) return av_frame_free(&stripped), NULL;
-    *metadata = *metadata_of(tags);
+    *metadata = *metadata_of(props);
     metadata->x_dpi = metadata->y_dpi = 0;
     memset(metadata->size, 0, sizeof metadata->size);
     if (!metadata_drop_chunks(stripped, "pHYs")) av_frame_free(&stripped);

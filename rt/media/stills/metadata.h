@@ -1,10 +1,10 @@
-// What an image file says besides its pixels. It travels with a frame's other tags, in `opaque_ref`; the ICC
+// What an image file says besides its pixels. It travels with a frame's other props, in `opaque_ref`; the ICC
 // profile is in the side data, and the orientation in the dictionary, as FFmpeg's decoders leave them.
 #ifndef VPI_RT_MEDIA_STILLS_METADATA_H
 #define VPI_RT_MEDIA_STILLS_METADATA_H
 
-#include "rt/media/frame.h"
-#include "rt/media/stills/bytes.h"
+#include "rt/media/avframe.h"
+#include "rt/media/bytes.h"
 
 // EXIF starts with its TIFF header. Text is PNG's: for each chunk, `t` for Latin-1 or `i` for UTF-8, then
 // its key and its value, each ended by a zero. The last two are parts of those formats' headers.
@@ -35,13 +35,13 @@ typedef struct {
 } Metadata;
 
 // These take a NULL frame, and never give NULL.
-const Metadata *metadata_of(const AVFrame *tags);
-Bytes metadata_block(const AVFrame *tags, MetadataBlock block);
+const Metadata *metadata_of(const AVFrame *props);
+Bytes metadata_block(const AVFrame *props, MetadataBlock block);
 // The chunk of this name; empty if there is none.
-Bytes metadata_chunk(const AVFrame *tags, const char *name);
-bool metadata_is_grey(const AVFrame *tags);
+Bytes metadata_chunk(const AVFrame *props, const char *name);
+bool metadata_is_grey(const AVFrame *props);
 // 32 for floats.
-int metadata_bits(const AVFrame *tags);
+int metadata_bits(const AVFrame *props);
 
 // For a reader to fill in. They fail only when memory runs out.
 Metadata *metadata_edit(AVFrame *frame);
@@ -50,11 +50,11 @@ bool metadata_append(AVFrame *frame, MetadataBlock block, Bytes bytes);
 // pixels, and has no thumbnail, which would show them as they were.
 bool metadata_take_exif(AVFrame *frame, Bytes exif, bool obey_orientation);
 // Once all else is set: makes it describe the picture as it is when upright.
-void metadata_settle(AVFrame *frame);
+void metadata_finish(AVFrame *frame);
 
-// Drops the PNG chunks in a comma-separated list from these tags alone. False when memory runs out.
-bool metadata_drop_chunks(AVFrame *tags, const char *names);
-// The tags less what --strip drops. NULL when memory runs out.
-AVFrame *metadata_strip(const AVFrame *tags);
+// Drops the PNG chunks in a comma-separated list from these props alone. False when memory runs out.
+bool metadata_drop_chunks(AVFrame *props, const char *names);
+// The props less what --strip drops. NULL when memory runs out.
+AVFrame *metadata_strip(const AVFrame *props);
 
 #endif

@@ -1,7 +1,7 @@
 #include "rt/media/stills/npy_file.h"
 
 #include "rt/media/arrays/array_npy.h"
-#include "rt/media/stills/samples.h"
+#include "rt/media/samples.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>
@@ -49,7 +49,7 @@ static bool parse(const char *name, Bytes file, NpyImage *image, Error *error) {
                          "declare the input (array) to read it as it is",
                          name, type.kind == 'u' ? "u" : "", 8 * type.size),
                false;
-    if (!frame_check_size(name, image->width, image->height, error)) return false;
+    if (!avframe_check_size(name, image->width, image->height, error)) return false;
     int64_t count = image->width * image->height * image->channels;
     image->cells = bytes_part(file, start, (uint64_t)(count * type.size)).data;
     if (!image->cells)
@@ -88,14 +88,14 @@ static void read_row(const NpyImage *image, const AVFrame *frame, int channel, i
             npy_convert_cell(at, type, false, to);
 }
 
-AVFrame *npy_file_read(const char *name, Bytes file, FramePool *pool, Error *error) {
+AVFrame *npy_file_read(const char *name, Bytes file, AvframePool *pool, Error *error) {
     NpyImage image;
     if (!parse(name, file, &image, error)) return NULL;
     bool alpha = image.channels == 4;
     enum AVPixelFormat format = image.type.kind == 'f'
                                     ? samples_float_format(alpha)
                                     : format_interleaved(false, alpha, image.type.size > 1);
-    AVFrame *frame = frame_pool_get(pool, format, (int)image.width, (int)image.height, error);
+    AVFrame *frame = avframe_pool_get(pool, format, (int)image.width, (int)image.height, error);
     if (!frame) return NULL;
     if (!metadata_edit(frame)) return av_frame_free(&frame), media_no_memory(error), NULL;
     metadata_edit(frame)->grey = image.channels == 1;

@@ -7,7 +7,7 @@
 
 bool npy_file_matches(Bytes head);
 bool npy_file_open(const char *name, Bytes file, StillInfo *info, Error *error);
-AVFrame *npy_file_read(const char *name, Bytes file, FramePool *pool, Error *error);
+AVFrame *npy_file_read(const char *name, Bytes file, AvframePool *pool, Error *error);
 // The frame is in a format of samples.h, or in grey floats.
 bool npy_file_write(OutputFile *file, const AVFrame *frame, Error *error);
 

@@ -20,7 +20,7 @@ struct Palette {
     double fit;             // the mean squared error when the colours were chosen; negative if they were not
     int changes;            // of the colours, up to 2
     int16_t nearest[CELLS]; // -1 until it is needed
-    FramePool pool;
+    AvframePool pool;
 };
 
 Palette *palette_create(void) {
@@ -30,7 +30,7 @@ Palette *palette_create(void) {
 }
 
 void palette_destroy(Palette *palette) {
-    if (palette) frame_pool_free(&palette->pool);
+    if (palette) avframe_pool_free(&palette->pool);
     free(palette);
 }
 
@@ -158,7 +158,7 @@ static void dither(Palette *palette, const AVFrame *from, AVFrame *to) {
 
 bool palette_reduce(Palette *palette, AVFrame **frame, Error *error) {
     const AVFrame *from = *frame;
-    AVFrame *to = frame_pool_get(&palette->pool, AV_PIX_FMT_PAL8, from->width, from->height, error);
+    AVFrame *to = avframe_pool_get(&palette->pool, AV_PIX_FMT_PAL8, from->width, from->height, error);
     if (!to) return false;
     if (!map_exactly(palette, from, to)) {
         if (palette->fit < 0 || measure_fit(palette, from) > palette->fit * 1.25 + 1) {

@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_PALETTE_H
 #define VPI_RT_MEDIA_STILLS_PALETTE_H
 
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 
 typedef struct Palette Palette;
 

@@ -1,6 +1,6 @@
 #include "rt/media/stills/pfm_file.h"
 
-#include "rt/media/stills/samples.h"
+#include "rt/media/samples.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/intfloat.h>
@@ -40,13 +40,13 @@ size_t pfm_file_size(Bytes file) {
         .size;
 }
 
-AVFrame *pfm_file_read(const char *name, Bytes file, FramePool *pool, Error *error) {
+AVFrame *pfm_file_read(const char *name, Bytes file, AvframePool *pool, Error *error) {
     PfmHeader header;
     if (!parse_header(file, &header)) return error_set(error, "%s: not a valid PFM: bad header", name), NULL;
-    if (!frame_check_size(name, header.width, header.height, error)) return NULL;
+    if (!avframe_check_size(name, header.width, header.height, error)) return NULL;
     if (!pfm_file_size(file)) return error_set(error, "%s: not a valid PFM: it is cut short", name), NULL;
     AVFrame *frame =
-        frame_pool_get(pool, samples_float_format(false), (int)header.width, (int)header.height, error);
+        avframe_pool_get(pool, samples_float_format(false), (int)header.width, (int)header.height, error);
     if (!frame) return NULL;
     if (!metadata_edit(frame)) return av_frame_free(&frame), media_no_memory(error), NULL;
     metadata_edit(frame)->grey = header.channels == 1;

@@ -8,7 +8,7 @@
 bool pfm_file_matches(Bytes head);
 // The length of the first image, with its header; 0 if it is not whole.
 size_t pfm_file_size(Bytes file);
-AVFrame *pfm_file_read(const char *name, Bytes file, FramePool *pool, Error *error);
+AVFrame *pfm_file_read(const char *name, Bytes file, AvframePool *pool, Error *error);
 // The frame holds floats, in colour or grey.
 bool pfm_file_write(OutputFile *file, const AVFrame *frame, Error *error);
 

@@ -10,11 +10,11 @@
 // Whether the input starts as a PNG does, even a damaged one, and is not animated.
 bool png_file_matches(MediaInput *input);
 // With no pool, only the header is read, and the frame has no pixels.
-AVFrame *png_file_read(MediaInput *input, FramePool *pool, Error *error);
+AVFrame *png_file_read(MediaInput *input, AvframePool *pool, Error *error);
 
-// The frame's format is one of format_interleaved. `tags` may be NULL. `level` is zlib's, or -1 for a quick
+// The frame's format is one of format_interleaved. `props` may be NULL. `level` is zlib's, or -1 for a quick
 // default.
-bool png_file_write(OutputFile *file, const AVFrame *frame, const AVFrame *tags, int level, Error *error);
+bool png_file_write(OutputFile *file, const AVFrame *frame, const AVFrame *props, int level, Error *error);
 
 // The keyword of the text chunk that holds XMP.
 #define PNG_XMP_KEY "XML:com.adobe.xmp"

@@ -85,7 +85,7 @@ static bool read_text(const PngReading *reading) {
     return ok;
 }
 
-static bool read_tags(const PngReading *reading) {
+static bool read_props(const PngReading *reading) {
     AVFrame *frame = reading->frame;
     Metadata *kept = metadata_edit(frame);
     if (!kept) return false;
@@ -115,7 +115,7 @@ static bool read_tags(const PngReading *reading) {
     return ffmpeg_add_frame_data(frame, AV_FRAME_DATA_ICC_PROFILE, bytes, size);
 }
 
-static bool read_image(PngReading *reading, FramePool *pool) {
+static bool read_image(PngReading *reading, AvframePool *pool) {
     png_structp png = reading->png;
     png_infop info = reading->info;
     png_set_read_fn(png, reading, on_read);
@@ -125,7 +125,7 @@ static bool read_image(PngReading *reading, FramePool *pool) {
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep)CARRIED, PNG_CHUNK_COUNT);
     png_read_info(png, info);
     int width = (int)png_get_image_width(png, info), height = (int)png_get_image_height(png, info);
-    if (!frame_check_size(reading->input->name, width, height, reading->error)) return false;
+    if (!avframe_check_size(reading->input->name, width, height, reading->error)) return false;
     // Deflate shrinks nothing by more than 1032 to 1.
     if ((int64_t)png_get_rowbytes(png, info) * height / 1032 > reading->input->size)
         png_error(png, "it is cut short");
@@ -142,21 +142,21 @@ static bool read_image(PngReading *reading, FramePool *pool) {
         if (reading->frame) reading->frame->format = format;
         return reading->frame || media_no_memory(reading->error);
     }
-    AVFrame *frame = reading->frame = frame_pool_get(pool, format, width, height, reading->error);
+    AVFrame *frame = reading->frame = avframe_pool_get(pool, format, width, height, reading->error);
     if (!frame) return false;
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < height; y++)
             png_read_row(png, frame->data[0] + (ptrdiff_t)y * frame->linesize[0], NULL);
     png_read_end(png, info);
-    return read_tags(reading) || media_no_memory(reading->error);
+    return read_props(reading) || media_no_memory(reading->error);
 }
 
-static bool read_guarded(PngReading *reading, FramePool *pool) {
+static bool read_guarded(PngReading *reading, AvframePool *pool) {
     if (setjmp(png_jmpbuf(reading->png))) return false;
     return read_image(reading, pool);
 }
 
-AVFrame *png_file_read(MediaInput *input, FramePool *pool, Error *error) {
+AVFrame *png_file_read(MediaInput *input, AvframePool *pool, Error *error) {
     PngReading reading = {.input = input, .error = error};
     reading.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, on_error, on_warning);
     reading.info = reading.png ? png_create_info_struct(reading.png) : NULL;

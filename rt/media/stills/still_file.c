@@ -1,5 +1,6 @@
 #include "rt/media/stills/still_file.h"
 
+#include "rt/media/samples.h"
 #include "rt/media/stills/contents.h"
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/exr_header.h"
@@ -8,7 +9,6 @@
 #include "rt/media/stills/npy_file.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"
-#include "rt/media/stills/samples.h"
 #include "rt/media/stills/tiff_read.h"
 #include "rt/media/stills/vips_read.h"
 
@@ -92,7 +92,7 @@ static VipsPart part_for(const StillFile *file, int64_t index) {
 
 // Encoders use transparency for what has not changed, so only the finished frames tell.
 static bool find_transparency(StillFile *file, Error *error) {
-    FramePool pool = {0};
+    AvframePool pool = {0};
     bool opaque = true, ok = true;
     for (int64_t i = 0; ok && opaque && i < file->info.count; i++) {
         AVFrame *frame = vips_read_frame(file->input, file->image, part_for(file, i), &pool, error);
@@ -100,7 +100,7 @@ static bool find_transparency(StillFile *file, Error *error) {
         opaque = ok && samples_look_opaque(frame);
         av_frame_free(&frame);
     }
-    frame_pool_free(&pool);
+    avframe_pool_free(&pool);
     file->info.alpha = !opaque;
     return ok && load(file, VIPS_FAIL_ON_WARNING, error);
 }
@@ -146,7 +146,7 @@ static bool open_through_libvips(StillFile *file, const Notes *notes, Error *err
     int pages = vips_read_number(file->image, VIPS_META_N_PAGES, 1);
     if (file->kind == KIND_WEBP && pages > 1) return open_animation(file, error);
     if (pages > 1) notes_say(notes, "%s: of its %d pictures, only the main one is read", name, pages);
-    return frame_check_size(name, file->image->Xsize, file->image->Ysize, error);
+    return avframe_check_size(name, file->image->Xsize, file->image->Ysize, error);
 }
 
 static void describe_pfm(const char *name, Bytes bytes, StillInfo *info) {
@@ -221,12 +221,12 @@ static void take_heif_header(AVFrame *frame, HeifHeader header) {
     frame->color_trc = header.transfer;
 }
 
-static AVFrame *decode(StillFile *file, int64_t index, FramePool *pool, Error *error) {
+static AVFrame *decode(StillFile *file, int64_t index, AvframePool *pool, Error *error) {
     return file->tiff ? tiff_read_page(file->tiff, index, pool, error)
                       : vips_read_frame(file->input, file->image, part_for(file, index), pool, error);
 }
 
-static AVFrame *decode_again(StillFile *file, int64_t index, FramePool *pool, const Notes *notes,
+static AVFrame *decode_again(StillFile *file, int64_t index, AvframePool *pool, const Notes *notes,
                              Error *error) {
     if (!file->tiff && !load(file, VIPS_FAIL_ON_WARNING, error)) return NULL;
     if (file->kind == KIND_HEIF) libvips.vips_error_clear(); // it complains on finding the file's end
@@ -239,7 +239,7 @@ static AVFrame *decode_again(StillFile *file, int64_t index, FramePool *pool, co
     return frame;
 }
 
-static AVFrame *read_through_libvips(StillFile *file, int64_t index, FramePool *pool, const Notes *notes,
+static AVFrame *read_through_libvips(StillFile *file, int64_t index, AvframePool *pool, const Notes *notes,
                                      Error *error) {
     AVFrame *frame = NULL;
     for (int alone = 0; !frame && alone < 2; alone++) {
@@ -260,7 +260,7 @@ static AVFrame *read_through_libvips(StillFile *file, int64_t index, FramePool *
     return frame;
 }
 
-static AVFrame *read_stored(StillFile *file, int64_t index, FramePool *pool, const Notes *notes,
+static AVFrame *read_stored(StillFile *file, int64_t index, AvframePool *pool, const Notes *notes,
                             Error *error) {
     Bytes bytes = file->contents.bytes;
     switch (file->kind) {
@@ -274,9 +274,9 @@ static AVFrame *read_stored(StillFile *file, int64_t index, FramePool *pool, con
     }
 }
 
-AVFrame *still_read(StillFile *file, int64_t index, FramePool *pool, const Notes *notes, Error *error) {
+AVFrame *still_read(StillFile *file, int64_t index, AvframePool *pool, const Notes *notes, Error *error) {
     AVFrame *frame = read_stored(file, index, pool, notes, error);
-    if (frame) metadata_settle(frame);
+    if (frame) metadata_finish(frame);
     return frame;
 }
 

@@ -23,8 +23,8 @@ typedef struct {
 // input is borrowed.
 bool still_open(StillFile **file, MediaInput *input, const Notes *notes, Error *error);
 const StillInfo *still_info(const StillFile *file);
-// One thread at a time, with rising indexes. The frame is as stored, with its tags.
-AVFrame *still_read(StillFile *file, int64_t index, FramePool *pool, const Notes *notes, Error *error);
+// One thread at a time, with rising indexes. The frame is as stored, with its props.
+AVFrame *still_read(StillFile *file, int64_t index, AvframePool *pool, const Notes *notes, Error *error);
 // When a frame of an animation is shown.
 FrameTime still_time(const StillFile *file, int64_t index);
 // NULL is ignored.

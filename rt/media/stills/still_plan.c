@@ -1,8 +1,8 @@
 #include "rt/media/stills/still_plan.h"
 
+#include "rt/media/props.h"
+#include "rt/media/samples.h"
 #include "rt/media/stills/libvips.h"
-#include "rt/media/stills/samples.h"
-#include "rt/media/tags.h"
 
 #include <libavutil/avstring.h>
 #include <math.h>
@@ -115,7 +115,7 @@ bool still_plan(EncoderPlan *plan, Error *error) {
 }
 
 bool still_plan_adjust(EncoderPlan *plan, Error *error) {
-    int bits = plan->source ? metadata_bits(plan->source->tags) : 0;
+    int bits = plan->source ? metadata_bits(plan->source->props) : 0;
     if (samples_are_float(plan->stored)) plan->packed = plan->stored;
     if (plan->codec_id == AV_CODEC_ID_DPX && !plan->options->encoder.pix_fmt && plan->options->deep &&
         !plan->options->alpha && !plan->options->encoder.lossless && bits > 8 && bits <= 12)
@@ -125,51 +125,51 @@ bool still_plan_adjust(EncoderPlan *plan, Error *error) {
     return take_settings(plan, error);
 }
 
-int still_plan_bits(const EncoderPlan *plan, const AVFrame *tags) {
+int still_plan_bits(const EncoderPlan *plan, const AVFrame *props) {
     int bits = format_depth(plan->stored);
     if (!plan->still || plan->still->bits >= bits) return bits;
-    return tags && metadata_bits(tags) <= 10 ? 10 : plan->still->bits;
+    return props && metadata_bits(props) <= 10 ? 10 : plan->still->bits;
 }
 
-static bool has_colour_tags(const AVFrame *tags) {
+static bool has_colour_tags(const AVFrame *props) {
     enum { USUAL_GAMMA = 45455, NEAR = 1000 };
-    int64_t gamma = (int64_t)bytes_number(metadata_chunk(tags, "gAMA"), 0, 4, true);
-    return format_is_hdr(tags->color_trc) || format_is_wide_gamut(tags->color_primaries) ||
+    int64_t gamma = (int64_t)bytes_number(metadata_chunk(props, "gAMA"), 0, 4, true);
+    return format_is_hdr(props->color_trc) || format_is_wide_gamut(props->color_primaries) ||
            (gamma && llabs(gamma - USUAL_GAMMA) > NEAR &&
-            !av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE));
+            !av_frame_get_side_data(props, AV_FRAME_DATA_ICC_PROFILE));
 }
 
-unsigned still_plan_contents(const AVFrame *tags) {
-    if (!tags) return 0;
-    Bytes iptc = metadata_block(tags, BLOCK_IPTC);
-    return (av_frame_get_side_data(tags, AV_FRAME_DATA_ICC_PROFILE) ? STILL_HAS_PROFILE : 0U) |
-           (has_colour_tags(tags) ? STILL_HAS_COLOUR_TAGS : 0U) |
-           (metadata_block(tags, BLOCK_EXIF).size ? STILL_HAS_EXIF : 0U) |
-           (metadata_block(tags, BLOCK_XMP).size ? STILL_HAS_XMP : 0U) |
+unsigned still_plan_contents(const AVFrame *props) {
+    if (!props) return 0;
+    Bytes iptc = metadata_block(props, BLOCK_IPTC);
+    return (av_frame_get_side_data(props, AV_FRAME_DATA_ICC_PROFILE) ? STILL_HAS_PROFILE : 0U) |
+           (has_colour_tags(props) ? STILL_HAS_COLOUR_TAGS : 0U) |
+           (metadata_block(props, BLOCK_EXIF).size ? STILL_HAS_EXIF : 0U) |
+           (metadata_block(props, BLOCK_XMP).size ? STILL_HAS_XMP : 0U) |
            (!iptc.size                         ? 0U
             : BYTES_HAVE(iptc, 0, "Photoshop") ? STILL_HAS_JPEG_IPTC
                                                : STILL_HAS_TIFF_IPTC) |
-           (metadata_block(tags, BLOCK_TEXT).size ? STILL_HAS_TEXT : 0U) |
-           (metadata_block(tags, BLOCK_EXR).size ? STILL_HAS_EXR_HEADER : 0U) |
-           (metadata_block(tags, BLOCK_DPX).size ? STILL_HAS_DPX_HEADER : 0U) |
-           (metadata_of(tags)->x_dpi ? STILL_HAS_RESOLUTION : 0U);
+           (metadata_block(props, BLOCK_TEXT).size ? STILL_HAS_TEXT : 0U) |
+           (metadata_block(props, BLOCK_EXR).size ? STILL_HAS_EXR_HEADER : 0U) |
+           (metadata_block(props, BLOCK_DPX).size ? STILL_HAS_DPX_HEADER : 0U) |
+           (metadata_of(props)->x_dpi ? STILL_HAS_RESOLUTION : 0U);
 }
 
-static unsigned find_holds(const EncoderPlan *plan, const AVFrame *tags) {
+static unsigned find_holds(const EncoderPlan *plan, const AVFrame *props) {
     unsigned holds = plan->still                           ? plan->still->holds & ~(unsigned)STILL_HAS_ALPHA
                      : plan->codec_id == AV_CODEC_ID_MJPEG ? STILL_HAS_PROFILE
                      : plan->codec_id == AV_CODEC_ID_BMP   ? STILL_HAS_RESOLUTION
                      : plan->codec_id == AV_CODEC_ID_EXR   ? STILL_HAS_EXR_HEADER
                      : plan->codec_id == AV_CODEC_ID_DPX   ? STILL_HAS_DPX_HEADER
                                                            : 0;
-    int bits = still_plan_bits(plan, tags);
-    if (!tags_profile(tags, format_is_grey(plan->stored))) holds &= ~(unsigned)STILL_HAS_PROFILE;
+    int bits = still_plan_bits(plan, props);
+    if (!props_profile(props, format_is_grey(plan->stored))) holds &= ~(unsigned)STILL_HAS_PROFILE;
     if (format_has_alpha(plan->stored)) holds |= STILL_HAS_ALPHA;
-    if (bits > 8 && bits >= FFMIN(metadata_bits(tags), 16)) holds |= STILL_HAS_DEPTH;
+    if (bits > 8 && bits >= FFMIN(metadata_bits(props), 16)) holds |= STILL_HAS_DEPTH;
     return holds;
 }
 
-void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsigned contents,
+void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsigned contents,
                             atomic_uint *noted) {
     static const struct {
         unsigned kind;
@@ -183,15 +183,15 @@ void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsign
                  {STILL_HAS_RESOLUTION, "resolution"},
                  {STILL_HAS_COLOUR_TAGS, "colour tags"}};
     const Notes *notes = &plan->options->notes;
-    unsigned lost = contents & ~find_holds(plan, tags);
-    if (fabs(metadata_of(tags)->x_dpi - USUAL_DPI) < 0.5) lost &= ~(unsigned)STILL_HAS_RESOLUTION;
+    unsigned lost = contents & ~find_holds(plan, props);
+    if (fabs(metadata_of(props)->x_dpi - USUAL_DPI) < 0.5) lost &= ~(unsigned)STILL_HAS_RESOLUTION;
     lost &= ~atomic_fetch_or(noted, lost);
     if (lost & STILL_HAS_ALPHA)
         notes_say(notes, "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it",
                   plan->name);
     if (lost & STILL_HAS_DEPTH)
         notes_say(notes, "%s: the depth is reduced to %d bits; .png, .tiff and .mkv can keep more",
-                  plan->name, still_plan_bits(plan, tags));
+                  plan->name, still_plan_bits(plan, props));
     if (lost & STILL_HAS_PROFILE)
         notes_say(notes, "%s: the colour profile is dropped; %s", plan->name,
                   plan->still && (plan->still->holds & STILL_HAS_PROFILE) ? "it is for other channels"

@@ -53,13 +53,13 @@ bool still_plan_takes(const EncoderPlan *plan);
 bool still_plan(EncoderPlan *plan, Error *error);
 bool still_plan_adjust(EncoderPlan *plan, Error *error);
 
-// The bits of each sample that is written for a picture with these tags, which may be NULL.
-int still_plan_bits(const EncoderPlan *plan, const AVFrame *tags);
-// What the tags have, as STILL_HAS flags other than alpha, depth and grey.
-unsigned still_plan_contents(const AVFrame *tags);
+// The bits of each sample that is written for a picture with these props, which may be NULL.
+int still_plan_bits(const EncoderPlan *plan, const AVFrame *props);
+// What the props have, as STILL_HAS flags other than alpha, depth and grey.
+unsigned still_plan_contents(const AVFrame *props);
 // Names what a picture has, of `contents`, that its output cannot hold, unless that is in `noted`, which it
 // adds to. Any thread.
-void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *tags, unsigned contents,
+void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsigned contents,
                             atomic_uint *noted);
 
 #endif

@@ -1,7 +1,7 @@
 #include "rt/media/stills/tiff_read.h"
 
+#include "rt/media/samples.h"
 #include "rt/media/small_float.h"
-#include "rt/media/stills/samples.h"
 #include "rt/media/stills/tiff_tags.h"
 #include "rt/media/stills/vips_read.h"
 
@@ -109,7 +109,7 @@ static Page describe(const TiffFile *file) {
 }
 
 static bool add_page(TiffFile *file, int directory, const Page *page, StillInfo *info, Error *error) {
-    if (!frame_check_size(file->input->name, page->width, page->height, error)) return false;
+    if (!avframe_check_size(file->input->name, page->width, page->height, error)) return false;
     PagePlace place = {directory, libvips.TIFFCurrentDirOffset(file->tiff)};
     PagePlace *pages = realloc(file->pages, (size_t)(file->count + 1) * sizeof place);
     if (!pages) return media_no_memory(error);
@@ -239,7 +239,7 @@ static bool read_samples(const TiffFile *file, const Page *page, const VipsImage
                        .samples = page->planar ? 1 : page->samples};
     if (!block.width || !block.height)
         return error_set(error, "%s: not a valid TIFF: it has empty tiles", name);
-    if (!frame_check_size(name, block.width, block.height, error)) return false;
+    if (!avframe_check_size(name, block.width, block.height, error)) return false;
     block.stride = ((size_t)block.width * (size_t)block.samples * page->bits + 7) / 8;
     if (!(block.bytes = malloc(block.stride * block.height))) return media_no_memory(error);
     bool ok = true;
@@ -287,7 +287,7 @@ static void copy_blob(const TiffFile *file, uint32_t tag, VipsImage *image, cons
 }
 
 // What is not plain is left to libtiff's own conversion to 8-bit RGBA.
-static AVFrame *read_directly(const TiffFile *file, const Page *page, FramePool *pool, Error *error) {
+static AVFrame *read_directly(const TiffFile *file, const Page *page, AvframePool *pool, Error *error) {
     bool plain = is_plain(page),
          whole = page->sample_format == SAMPLEFORMAT_UINT || page->sample_format == SAMPLEFORMAT_VOID;
     size_t depth = !plain || (whole && page->bits <= 8) ? 1 : whole && page->bits <= 16 ? 2 : 4;
@@ -319,7 +319,7 @@ static AVFrame *read_directly(const TiffFile *file, const Page *page, FramePool 
     return frame;
 }
 
-static AVFrame *read_through_libvips(const TiffFile *file, const Page *page, int directory, FramePool *pool,
+static AVFrame *read_through_libvips(const TiffFile *file, const Page *page, int directory, AvframePool *pool,
                                      Error *error) {
     VipsImage *image = NULL;
     if (libvips.vips_tiffload_buffer((void *)file->bytes.data, file->bytes.size, &image, "page", directory,
@@ -332,7 +332,7 @@ static AVFrame *read_through_libvips(const TiffFile *file, const Page *page, int
     return frame;
 }
 
-static bool read_tags(const TiffFile *file, const Page *page, AVFrame *frame) {
+static bool read_props(const TiffFile *file, const Page *page, AVFrame *frame) {
     Metadata *metadata = metadata_edit(frame);
     float x = 0, y = 0;
     libvips.TIFFGetField(file->tiff, TIFFTAG_XRESOLUTION, &x);
@@ -375,7 +375,7 @@ static bool check_deflate(const TiffFile *file, const Page *page, Error *error) 
     return true;
 }
 
-AVFrame *tiff_read_page(TiffFile *file, int64_t index, FramePool *pool, Error *error) {
+AVFrame *tiff_read_page(TiffFile *file, int64_t index, AvframePool *pool, Error *error) {
     if (!libvips.TIFFSetSubDirectory(file->tiff, file->pages[index].offset))
         return libvips_fail(error, file->input->name, "cannot read"), NULL;
     Page page = describe(file);
@@ -383,6 +383,6 @@ AVFrame *tiff_read_page(TiffFile *file, int64_t index, FramePool *pool, Error *e
                          ? read_through_libvips(file, &page, file->pages[index].directory, pool, error)
                          : read_directly(file, &page, pool, error);
     if (frame && !check_deflate(file, &page, error)) av_frame_free(&frame);
-    if (frame && !read_tags(file, &page, frame)) av_frame_free(&frame), media_no_memory(error);
+    if (frame && !read_props(file, &page, frame)) av_frame_free(&frame), media_no_memory(error);
     return frame;
 }

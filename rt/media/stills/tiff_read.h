@@ -13,7 +13,7 @@ bool tiff_read_is_dng(Bytes file);
 // pages.
 TiffFile *tiff_read_open(const MediaInput *input, Bytes bytes, const Notes *notes, StillInfo *info,
                          Error *error);
-AVFrame *tiff_read_page(TiffFile *file, int64_t index, FramePool *pool, Error *error);
+AVFrame *tiff_read_page(TiffFile *file, int64_t index, AvframePool *pool, Error *error);
 // NULL is ignored.
 void tiff_read_close(TiffFile *file);
 

@@ -3,7 +3,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_TIFF_TAGS_H
 #define VPI_RT_MEDIA_STILLS_TIFF_TAGS_H
 
-#include "rt/media/stills/bytes.h"
+#include "rt/media/bytes.h"
 #include "rt/media/write/output_file.h"
 
 // Memory for the caller to free. `data` is NULL when it has run out.

@@ -1,6 +1,6 @@
 #include "rt/media/stills/vips_read.h"
 
-#include "rt/media/stills/samples.h"
+#include "rt/media/samples.h"
 
 enum { BAND_ROWS = 128 };
 
@@ -110,10 +110,10 @@ static void copy_row(AVFrame *frame, int y, const VipsImage *image, const void *
         words[i] = (uint16_t)(words[i] | words[i] >> bits);
 }
 
-static AVFrame *read_pixels(const MediaInput *input, VipsImage *image, VipsPart part, FramePool *pool,
+static AVFrame *read_pixels(const MediaInput *input, VipsImage *image, VipsPart part, AvframePool *pool,
                             Error *error) {
     BandLayout layout = layout_of(image, part);
-    AVFrame *frame = frame_pool_get(pool, layout.format, image->Xsize, part.height, error);
+    AVFrame *frame = avframe_pool_get(pool, layout.format, image->Xsize, part.height, error);
     if (!frame) return NULL;
     VipsRegion *region = libvips.vips_region_new(image);
     bool ok = region || media_no_memory(error);
@@ -132,7 +132,7 @@ static AVFrame *read_pixels(const MediaInput *input, VipsImage *image, VipsPart 
     return frame;
 }
 
-static bool read_tags(AVFrame *frame, VipsImage *image, int bits) {
+static bool read_props(AVFrame *frame, VipsImage *image, int bits) {
     Metadata *metadata = metadata_edit(frame);
     if (!metadata) return false;
     metadata->grey = image->Bands < 3;
@@ -145,10 +145,10 @@ static bool read_tags(AVFrame *frame, VipsImage *image, int bits) {
             ffmpeg_add_frame_data(frame, AV_FRAME_DATA_ICC_PROFILE, profile.data, profile.size));
 }
 
-AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, FramePool *pool,
+AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, AvframePool *pool,
                          Error *error) {
     if (!part.height) part.height = image->Ysize;
-    if (!frame_check_size(input->name, image->Xsize, part.height, error)) return NULL;
+    if (!avframe_check_size(input->name, image->Xsize, part.height, error)) return NULL;
     if (image->BandFmt == VIPS_FORMAT_COMPLEX || image->BandFmt == VIPS_FORMAT_DPCOMPLEX)
         return error_set(error, "%s: its samples are complex numbers", input->name), NULL;
     bool foreign = is_lab_or_xyz(image) || (is_inks(image) && vips_read_blob(image, VIPS_META_ICC_NAME).size);
@@ -156,6 +156,6 @@ AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart par
     if (foreign && !converted) return libvips_fail(error, input->name, "cannot convert to RGB"), NULL;
     AVFrame *frame = read_pixels(input, converted ? converted : image, part, pool, error);
     libvips_release(converted);
-    if (frame && !read_tags(frame, image, part.bits)) av_frame_free(&frame), media_no_memory(error);
+    if (frame && !read_props(frame, image, part.bits)) av_frame_free(&frame), media_no_memory(error);
     return frame;
 }

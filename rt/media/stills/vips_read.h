@@ -16,7 +16,7 @@ typedef struct {
 AVFrame *vips_read_format(VipsImage *image, VipsPart part, Error *error);
 // Decodes on this thread, from the top down; parts of one image must come in order. The frame has the
 // profile, XMP and IPTC. EXIF is left to the caller, since formats differ in whether its orientation counts.
-AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, FramePool *pool,
+AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, AvframePool *pool,
                          Error *error);
 
 Bytes vips_read_blob(VipsImage *image, const char *name);

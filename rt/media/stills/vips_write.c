@@ -1,8 +1,8 @@
 #include "rt/media/stills/vips_write.h"
 
+#include "rt/media/props.h"
+#include "rt/media/samples.h"
 #include "rt/media/stills/libvips.h"
-#include "rt/media/stills/samples.h"
-#include "rt/media/tags.h"
 
 #include <libavutil/intreadwrite.h>
 #include <math.h>
@@ -46,9 +46,9 @@ static bool set_exif(VipsImage *image, Bytes exif) {
 }
 
 // With no resolution, the two densities still give the shape of a pixel. Returns whether there is either.
-static bool set_resolution(VipsImage *image, const AVFrame *tags) {
-    double x = metadata_of(tags)->x_dpi, y = metadata_of(tags)->y_dpi;
-    AVRational aspect = tags ? tags->sample_aspect_ratio : (AVRational){0, 1};
+static bool set_resolution(VipsImage *image, const AVFrame *props) {
+    double x = metadata_of(props)->x_dpi, y = metadata_of(props)->y_dpi;
+    AVRational aspect = props ? props->sample_aspect_ratio : (AVRational){0, 1};
     bool known = x > 0, shaped = aspect.num > 0 && aspect.num != aspect.den;
     if (!known && shaped) {
         av_reduce(&aspect.num, &aspect.den, aspect.num, aspect.den, 1000);
@@ -62,16 +62,16 @@ static bool set_resolution(VipsImage *image, const AVFrame *tags) {
 }
 
 // Unless it is told to strip, libvips makes up an EXIF block, so `*bare` says that there is nothing to write.
-static bool set_tags(const StillFormat *format, VipsImage *image, const AVFrame *tags, bool *bare) {
-    unsigned kept = still_plan_contents(tags) & format->holds;
-    const AVFrameSideData *profile = tags_profile(tags, image->Bands < 3);
+static bool set_props(const StillFormat *format, VipsImage *image, const AVFrame *props, bool *bare) {
+    unsigned kept = still_plan_contents(props) & format->holds;
+    const AVFrameSideData *profile = props_profile(props, image->Bands < 3);
     if (profile) set_blob(image, VIPS_META_ICC_NAME, (Bytes){profile->data, profile->size});
-    if (kept & STILL_HAS_XMP) set_blob(image, VIPS_META_XMP_NAME, metadata_block(tags, BLOCK_XMP));
+    if (kept & STILL_HAS_XMP) set_blob(image, VIPS_META_XMP_NAME, metadata_block(props, BLOCK_XMP));
     if (kept & (STILL_HAS_JPEG_IPTC | STILL_HAS_TIFF_IPTC))
-        set_blob(image, VIPS_META_IPTC_NAME, metadata_block(tags, BLOCK_IPTC));
+        set_blob(image, VIPS_META_IPTC_NAME, metadata_block(props, BLOCK_IPTC));
     bool ok = !(kept & STILL_HAS_EXIF) || format->saver == SAVER_TIFF ||
-              set_exif(image, metadata_block(tags, BLOCK_EXIF));
-    bool measured = set_resolution(image, tags);
+              set_exif(image, metadata_block(props, BLOCK_EXIF));
+    bool measured = set_resolution(image, props);
     *bare = format->saver == SAVER_JPEG ? !(kept & ~(unsigned)STILL_HAS_RESOLUTION) : !measured && !kept;
     return ok;
 }
@@ -124,12 +124,12 @@ static void strip_webp(uint8_t *data, size_t *size) {
 }
 
 // libvips leaves out the JFIF segment, where most readers look for the resolution or a pixel's shape.
-static bool write_jpeg(OutputFile *file, Bytes jpeg, const AVFrame *tags, Error *error) {
+static bool write_jpeg(OutputFile *file, Bytes jpeg, const AVFrame *props, Error *error) {
     enum { START = 2, UNIT = 13 };
     uint8_t jfif[20] = "\xff\xd8\xff\xe0\0\x10JFIF\0\1\2";
-    const Metadata *metadata = metadata_of(tags);
+    const Metadata *metadata = metadata_of(props);
     AVRational density =
-        tags && tags->sample_aspect_ratio.num > 0 ? tags->sample_aspect_ratio : (AVRational){1, 1};
+        props && props->sample_aspect_ratio.num > 0 ? props->sample_aspect_ratio : (AVRational){1, 1};
     av_reduce(&density.num, &density.den, density.num, density.den, UINT16_MAX);
     jfif[UNIT] = metadata->x_dpi > 0 && FFMAX(metadata->x_dpi, metadata->y_dpi) <= UINT16_MAX;
     if (jfif[UNIT]) density = (AVRational){(int)lround(metadata->x_dpi), (int)lround(metadata->y_dpi)};
@@ -139,16 +139,16 @@ static bool write_jpeg(OutputFile *file, Bytes jpeg, const AVFrame *tags, Error 
     return output_write(file, jfif, sizeof jfif, error) && output_write(file, rest.data, rest.size, error);
 }
 
-static bool write_saved(Saver saver, OutputFile *file, TiffChain *pages, Bytes saved, const AVFrame *tags,
+static bool write_saved(Saver saver, OutputFile *file, TiffChain *pages, Bytes saved, const AVFrame *props,
                         Error *error) {
     if (saver == SAVER_TIFF)
-        return tiff_chain_add(pages, file, saved, metadata_block(tags, BLOCK_EXIF), error);
-    return saver == SAVER_JPEG ? write_jpeg(file, saved, tags, error)
+        return tiff_chain_add(pages, file, saved, metadata_block(props, BLOCK_EXIF), error);
+    return saver == SAVER_JPEG ? write_jpeg(file, saved, props, error)
                                : output_write(file, saved.data, saved.size, error);
 }
 
 bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, const AVFrame *frame,
-                const AVFrame *tags, Error *error) {
+                const AVFrame *props, Error *error) {
     int channels = av_pix_fmt_desc_get(frame->format)->nb_components, depth = format_depth(frame->format);
     size_t row_size = (size_t)frame->width * (size_t)(channels * depth / 8),
            size = row_size * (size_t)frame->height;
@@ -162,18 +162,18 @@ bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, con
     void *data = NULL;
     bool bare = false;
     if (image) image->Type = interpretation_of(frame->format);
-    bool ok = (image && set_tags(plan->still, image, tags, &bare)) || media_no_memory(error);
+    bool ok = (image && set_props(plan->still, image, props, &bare)) || media_no_memory(error);
     bool saved = false;
     for (int alone = 0; ok && !saved && alone < 2; alone++) {
         libvips_enter(alone);
-        saved = save(plan, image, still_plan_bits(plan, tags), bare, &data, &size) == 0;
+        saved = save(plan, image, still_plan_bits(plan, props), bare, &data, &size) == 0;
         if (!saved && alone) ok = libvips_fail(error, file->name, "cannot encode");
         libvips_leave();
     }
     if (ok && bare && plan->still->saver == SAVER_WEBP) strip_webp(data, &size);
     libvips_release(image);
     free(pixels);
-    ok = ok && write_saved(plan->still->saver, file, pages, (Bytes){data, size}, tags, error);
+    ok = ok && write_saved(plan->still->saver, file, pages, (Bytes){data, size}, props, error);
     libvips.g_free(data);
     return ok;
 }

@@ -5,8 +5,8 @@
 #include "rt/media/stills/still_plan.h"
 #include "rt/media/stills/tiff_tags.h"
 
-// The frame's format is one of samples.h, or grey floats. `tags` may be NULL. A TIFF's page joins `pages`.
+// The frame's format is one of samples.h, or grey floats. `props` may be NULL. A TIFF's page joins `pages`.
 bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, const AVFrame *frame,
-                const AVFrame *tags, Error *error);
+                const AVFrame *props, Error *error);
 
 #endif

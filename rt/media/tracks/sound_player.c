@@ -1,7 +1,7 @@
 #include "rt/media/tracks/sound_player.h"
 
-#include "rt/media/path.h"
 #include "rt/media/tracks/sound_filter.h"
+#include "rt/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "rt/media/tracks/splice.h"
 
-#include "rt/media/tracks/adts.h"
+#include "rt/media/read/adts.h"
 
 #include <libavutil/opt.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define VPI_RT_MEDIA_TRACKS_TRACK_INPUT_H
 
 #include "rt/media/read/input.h"
-#include "rt/media/tracks/timeline.h"
+#include "rt/media/read/timeline.h"
 
 enum { TRACK_SUBTITLES = -1 };
 

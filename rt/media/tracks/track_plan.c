@@ -1,6 +1,6 @@
 #include "rt/media/tracks/track_plan.h"
 
-#include "rt/media/tags.h"
+#include "rt/media/write/container_metadata.h"
 
 #include <libavutil/avstring.h>
 #include <string.h>
@@ -161,7 +161,7 @@ bool track_plan(TrackPlan *track, const AVStream *from, SoundChanges changes, co
     if (!copied && !encoder) return true;
 
     AVStream *to = libav.avformat_new_stream(muxer, NULL);
-    if (!to || !tags_copy_metadata(&to->metadata, from->metadata)) return false;
+    if (!to || !container_metadata_copy(&to->metadata, from->metadata)) return false;
     to->disposition = from->disposition;
     if ((from->disposition & AV_DISPOSITION_ATTACHED_PIC) && muxer_is(muxer, "matroska"))
         return attach_cover(to, from);

@@ -1,11 +1,11 @@
 #include "rt/media/tracks/tracks.h"
 
 #include "rt/media/read/input.h"
-#include "rt/media/tags.h"
+#include "rt/media/read/timeline.h"
 #include "rt/media/tracks/montage.h"
 #include "rt/media/tracks/splice.h"
-#include "rt/media/tracks/timeline.h"
 #include "rt/media/tracks/track_plan.h"
+#include "rt/media/write/container_metadata.h"
 
 #include <libavutil/avstring.h>
 #include <stdlib.h>
@@ -187,7 +187,7 @@ static bool add_metadata(Tracks *tracks) {
     const EncoderPlan *plan = tracks->plan;
     AVDictionary **metadata = &tracks->muxer->metadata;
     if (!plan->source->is_video) return true;
-    if (!tags_copy_metadata(metadata, plan->source->format->metadata)) return false;
+    if (!container_metadata_copy(metadata, plan->source->format->metadata)) return false;
     const char *held = plan->format->metadata;
     if (ffmpeg_listed("*", held)) return true;
     const AVDictionaryEntry *timecode = av_dict_get(plan->source->stream->metadata, "timecode", NULL, 0);

@@ -1,9 +1,9 @@
 #include "rt/media/write/encoder.h"
 
-#include "rt/media/tags.h"
 #include "rt/media/write/tagging.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/mastering_display_metadata.h>
 #include <libavutil/opt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,32 +120,71 @@ static bool set_user_options(AVCodecContext *encoder, const EncoderOptions *want
 }
 
 // After the user's options, which have had their say in the shape.
+static long long in_units(AVRational value, int units) {
+    return value.den > 0 ? av_rescale(value.num, units, value.den) : 0;
+}
+
+// Televisions look for HDR metadata in the bitstream, and older FFmpeg does not hand it to x264 or x265.
+static bool set_hdr_options(AVCodecContext *encoder, const AVFrame *props) {
+    bool x265 = strcmp(encoder->codec->name, "libx265") == 0;
+    if (!x265 && strcmp(encoder->codec->name, "libx264") != 0) return true;
+    const char *option = x265 ? "x265-params" : "x264-params";
+    AVDictionary *settings = NULL;
+    bool ok = av_opt_get_dict_val(encoder->priv_data, option, 0, &settings) >= 0;
+    char text[256];
+
+    const AVFrameSideData *data = av_frame_get_side_data(props, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    const AVMasteringDisplayMetadata *display = data ? (const void *)data->data : NULL;
+    if (ok && display && display->has_primaries && display->has_luminance) {
+        text[0] = '\0';
+        for (int i = 0; i < 3; i++) {
+            const AVRational *point = display->display_primaries[(i + 1) % 3];
+            av_strlcatf(text, sizeof text, "%c(%lld,%lld)", "GBR"[i], in_units(point[0], 50000),
+                        in_units(point[1], 50000));
+        }
+        av_strlcatf(text, sizeof text, "WP(%lld,%lld)L(%lld,%lld)", in_units(display->white_point[0], 50000),
+                    in_units(display->white_point[1], 50000), in_units(display->max_luminance, 10000),
+                    in_units(display->min_luminance, 10000));
+        ok = av_dict_set(&settings, x265 ? "master-display" : "mastering-display", text,
+                         AV_DICT_DONT_OVERWRITE) >= 0;
+    }
+    data = av_frame_get_side_data(props, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    if (ok && data) {
+        const AVContentLightMetadata *light = (const void *)data->data;
+        snprintf(text, sizeof text, "%u,%u", light->MaxCLL, light->MaxFALL);
+        ok = av_dict_set(&settings, x265 ? "max-cll" : "cll", text, AV_DICT_DONT_OVERWRITE) >= 0;
+    }
+    ok = ok && av_opt_set_dict_val(encoder->priv_data, option, settings, 0) >= 0;
+    av_dict_free(&settings);
+    return ok;
+}
+
 static void set_conversion(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
-    FrameShape shape = setup->shape;
+    AvframeShape shape = setup->shape;
     encoder->colorspace = shape.matrix;
     encoder->color_range = shape.range;
-    if (!setup->tags || !format_is_yuv(shape.format) || !plan->format->muxer) return;
+    if (!setup->props || !format_is_yuv(shape.format) || !plan->format->muxer) return;
     // Players guess differently for untagged video. Left untagged, it gets the same guess as the input did.
     bool follows = encoder_follows_yuv(plan);
     bool untagged = plan->wishes.has_matrix ? plan->wishes.matrix == AVCOL_SPC_UNSPECIFIED
-                                            : follows && setup->tags->colorspace == AVCOL_SPC_UNSPECIFIED;
+                                            : follows && setup->props->colorspace == AVCOL_SPC_UNSPECIFIED;
     if (untagged && shape.matrix == format_usual_matrix(shape.height))
         encoder->colorspace = AVCOL_SPC_UNSPECIFIED;
-    if (follows && setup->tags->color_range == AVCOL_RANGE_UNSPECIFIED && shape.range == AVCOL_RANGE_MPEG &&
+    if (follows && setup->props->color_range == AVCOL_RANGE_UNSPECIFIED && shape.range == AVCOL_RANGE_MPEG &&
         plan->wishes.range == AVCOL_RANGE_UNSPECIFIED)
         encoder->color_range = AVCOL_RANGE_UNSPECIFIED;
 }
 
 static void set_labels(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
-    const AVFrame *tags = setup->tags;
-    if (!tags) return;
-    encoder->color_primaries = tags->color_primaries;
-    encoder->color_trc = tags->color_trc;
-    encoder->sample_aspect_ratio = tags->sample_aspect_ratio;
+    const AVFrame *props = setup->props;
+    if (!props) return;
+    encoder->color_primaries = props->color_primaries;
+    encoder->color_trc = props->color_trc;
+    encoder->sample_aspect_ratio = props->sample_aspect_ratio;
     if (encoder_follows_yuv(plan) && plan->format->muxer && av_pix_fmt_desc_get(plan->stored)->log2_chroma_w)
-        encoder->chroma_sample_location = tags->chroma_location;
+        encoder->chroma_sample_location = props->chroma_location;
     if (!setup->shape.interlaced) return;
-    encoder->field_order = ffmpeg_frame_fields(tags);
+    encoder->field_order = ffmpeg_frame_fields(props);
     if (tagging_codes_fields(plan))
         encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
@@ -172,7 +211,7 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
     set_labels(plan, setup, encoder);
     set_defaults(encoder, plan);
     if ((user && !set_user_options(encoder, &plan->options->encoder, error)) ||
-        (setup->tags && !tags_to_encoder(encoder, setup->tags) && !media_no_memory(error)))
+        (setup->props && !set_hdr_options(encoder, setup->props) && !media_no_memory(error)))
         libav.avcodec_free_context(&encoder);
     if (!encoder) return NULL;
     set_conversion(plan, setup, encoder);

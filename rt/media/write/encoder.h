@@ -2,7 +2,7 @@
 #ifndef VPI_RT_MEDIA_WRITE_ENCODER_H
 #define VPI_RT_MEDIA_WRITE_ENCODER_H
 
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 #include "rt/media/read/source.h"
 #include "rt/media/write/formats.h"
 #include "rt/media/write/writer.h"
@@ -49,12 +49,12 @@ void encoder_note_losses(const EncoderPlan *plan);
 // Whether the output follows a video that is stored as YUV.
 static inline bool encoder_follows_yuv(const EncoderPlan *plan) {
     return plan->source && (plan->source->is_video || plan->source->made_yuv) &&
-           format_is_yuv(plan->source->tags->format);
+           format_is_yuv(plan->source->props->format);
 }
 
 typedef struct {
-    FrameShape shape;
-    const AVFrame *tags; // may be NULL
+    AvframeShape shape;
+    const AVFrame *props; // may be NULL
     AVRational rate, time_base;
     int threads;
     bool global_header;

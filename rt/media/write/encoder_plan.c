@@ -1,6 +1,6 @@
 // Chooses the codec and the pixel format of an output.
+#include "rt/media/props.h"
 #include "rt/media/stills/still_plan.h"
-#include "rt/media/tags.h"
 #include "rt/media/write/tagging.h"
 
 #include <libavutil/avstring.h>
@@ -49,9 +49,9 @@ static bool wants_tagged_encoder(const EncoderPlan *plan) {
         !encoder_follows_yuv(plan) || wanted->codec || wanted->pix_fmt || wanted->lossless ||
         plan->options->alpha)
         return false;
-    const AVFrame *tags = plan->source->tags;
-    return tagging_is_needed(plan->source) && format_depth(tags->format) <= 10 && tags->width % 2 == 0 &&
-           tags->height % 2 == 0;
+    const AVFrame *props = plan->source->props;
+    return tagging_is_needed(plan->source) && format_depth(props->format) <= 10 && props->width % 2 == 0 &&
+           props->height % 2 == 0;
 }
 
 static bool choose_codec(EncoderPlan *plan, Error *error) {
@@ -94,8 +94,8 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
     bool yuv_source = encoder_follows_yuv(plan);
     if (!format->muxer && plan->codec_id == AV_CODEC_ID_MJPEG) return AV_PIX_FMT_YUV444P;
     if (keeps_planes(plan)) {
-        // Until it is settled, any YUV will do.
-        enum AVPixelFormat own = yuv_source ? plan->source->tags->format : AV_PIX_FMT_YUV420P;
+        // Until writer_apply_tags, any YUV will do.
+        enum AVPixelFormat own = yuv_source ? plan->source->props->format : AV_PIX_FMT_YUV420P;
         const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(own);
         // YUV4MPEG2 has no 4:4:0.
         bool half_y =
@@ -108,7 +108,7 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
 
     int shift_x = 1, shift_y = 1;
     if (format->keeps_chroma && yuv_source) {
-        const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(plan->source->tags->format);
+        const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(plan->source->props->format);
         shift_x = FFMIN(layout->log2_chroma_w, 1);
         shift_y = FFMIN(layout->log2_chroma_h, shift_x);
     }
@@ -117,7 +117,7 @@ static enum AVPixelFormat ideal_format(const EncoderPlan *plan) {
         options->deep && (format->keeps_chroma || yuv_source || (plan->source && plan->source->is_video));
     bool exact = is_always_lossless(plan->codec) || plan->codec_id == AV_CODEC_ID_WRAPPED_AVFRAME ||
                  tags_get(options->changes, TAGS_DEPTH);
-    int depth = deep && yuv_source && exact ? FFMAX(format_depth(plan->source->tags->format), 10)
+    int depth = deep && yuv_source && exact ? FFMAX(format_depth(plan->source->props->format), 10)
                 : deep                      ? 10
                                             : 8;
     return format_deep_enough(shift_x, shift_y, depth, alpha);
@@ -221,14 +221,14 @@ void encoder_note_losses(const EncoderPlan *plan) {
     atomic_uint noted = 0;
     if (plan->source && !options->encoder.strip)
         still_plan_note_losses(
-            plan, plan->source->tags,
-            still_plan_contents(plan->source->tags) &
+            plan, plan->source->props,
+            still_plan_contents(plan->source->props) &
                 (STILL_HAS_EXIF | STILL_HAS_XMP | STILL_HAS_EXR_HEADER | STILL_HAS_DPX_HEADER),
             &noted);
     if (options->encoder.pix_fmt) return;
     int depth = format_depth(plan->stored);
     if (plan->source && plan->source->is_video && depth > 8 &&
-        depth < format_depth(plan->source->tags->format) && plan->format->muxer)
+        depth < format_depth(plan->source->props->format) && plan->format->muxer)
         notes_say(&options->notes, "%s: the depth is reduced to %d bits; .mkv with --lossless can keep more",
                   plan->name, depth);
     if (options->alpha && !format_has_alpha(plan->stored))
@@ -240,7 +240,7 @@ void encoder_note_losses(const EncoderPlan *plan) {
     bool holds_profile = plan->codec_id == AV_CODEC_ID_PNG || plan->codec_id == AV_CODEC_ID_APNG ||
                          plan->codec_id == AV_CODEC_ID_MJPEG ||
                          (plan->format->muxer && ffmpeg_listed(plan->format->muxer, "mp4,mov"));
-    if (plan->source && tags_profile(plan->source->tags, false) && !holds_profile)
+    if (plan->source && props_profile(plan->source->props, false) && !holds_profile)
         notes_say(&options->notes, "%s: the colour profile is dropped; .png and .jpg can keep it",
                   plan->name);
 }

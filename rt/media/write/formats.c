@@ -1,7 +1,7 @@
 #include "rt/media/write/formats.h"
 
 #include "rt/media/ffmpeg.h"
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <string.h>
 
@@ -98,8 +98,8 @@ const OutputFormat *formats_choose(const char *path, const char *named, bool ani
 
 const OutputFormat *formats_find(const char *path, bool animated, Error *error) {
     const char *extension = path_extension(path);
-    const OutputFormat *format =
-        find_ending(!*extension && path_is_stream(path) ? "y4m" : extension, animated);
+    bool takes_video = !*extension && (path_is_stream(path) || path_is_folder(path));
+    const OutputFormat *format = find_ending(takes_video ? "y4m" : extension, animated);
     if (format) return format;
     error_set(
         error,

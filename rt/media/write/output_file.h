@@ -2,8 +2,8 @@
 #ifndef VPI_RT_MEDIA_WRITE_OUTPUT_FILE_H
 #define VPI_RT_MEDIA_WRITE_OUTPUT_FILE_H
 
-#include "rt/media/path.h"
 #include "rt/media/write/writer.h"
+#include "rt/path.h"
 
 // Zeroed is closed.
 typedef struct {

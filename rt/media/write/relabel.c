@@ -1,8 +1,8 @@
 #include "rt/media/write/relabel.h"
 
 #include "rt/media/pixel_format.h"
+#include "rt/media/props.h"
 #include "rt/media/stills/metadata.h"
-#include "rt/media/tags.h"
 
 enum { MOST_ASPECT_TERM = 4096 };
 
@@ -16,22 +16,22 @@ Tags relabel_changes(const MediaSource *source, Tags given) {
 }
 
 // What describes the old transfer or primaries. False when memory runs out.
-static bool drop_old_colours(AVFrame *tags, bool transfer, bool primaries) {
-    bool loses_hdr = transfer && !format_is_hdr(tags->color_trc);
-    if (transfer || primaries) av_frame_remove_side_data(tags, AV_FRAME_DATA_ICC_PROFILE);
+static bool drop_old_colours(AVFrame *props, bool transfer, bool primaries) {
+    bool loses_hdr = transfer && !format_is_hdr(props->color_trc);
+    if (transfer || primaries) av_frame_remove_side_data(props, AV_FRAME_DATA_ICC_PROFILE);
     if (loses_hdr) {
-        av_frame_remove_side_data(tags, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
-        av_frame_remove_side_data(tags, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+        av_frame_remove_side_data(props, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+        av_frame_remove_side_data(props, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
     }
-    return (!transfer || metadata_drop_chunks(tags, "cICP,sRGB,gAMA")) &&
-           (!primaries || metadata_drop_chunks(tags, "cICP,sRGB,cHRM")) &&
-           (!loses_hdr || metadata_drop_chunks(tags, "mDCV,cLLI"));
+    return (!transfer || metadata_drop_chunks(props, "cICP,sRGB,gAMA")) &&
+           (!primaries || metadata_drop_chunks(props, "cICP,sRGB,cHRM")) &&
+           (!loses_hdr || metadata_drop_chunks(props, "mDCV,cLLI"));
 }
 
-AVFrame *relabel_tags(const AVFrame *tags, Tags changes) {
-    AVFrame *made = tags ? tags_extract(tags) : av_frame_alloc();
+AVFrame *relabel_props(const AVFrame *props, Tags changes) {
+    AVFrame *made = props ? props_extract(props) : av_frame_alloc();
     if (!made) return NULL;
-    if (!tags) made->format = AV_PIX_FMT_RGB24;
+    if (!props) made->format = AV_PIX_FMT_RGB24;
     int transfer = tags_get(changes, TAGS_TRANSFER), primaries = tags_get(changes, TAGS_PRIMARIES);
     int fields = tags_get(changes, TAGS_FIELDS), aspect = tags_get(changes, TAGS_ASPECT);
     if (transfer) made->color_trc = (enum AVColorTransferCharacteristic)transfer;
@@ -49,31 +49,31 @@ bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, 
     const MediaSource *source = plan->source;
     const WriterOptions *options = plan->options;
     Tags changes = options->changes;
-    AVFrame *tags = relabel_tags(source ? source->tags : NULL, changes);
-    if (!tags) return false;
+    AVFrame *props = relabel_props(source ? source->props : NULL, changes);
+    if (!props) return false;
     *copy = source ? *source : (MediaSource){0};
-    copy->tags = tags;
+    copy->props = props;
     // Against the size of the output, fields are kept and the aspect is not taken for a turned one.
     if (!source || tags_get(changes, TAGS_FIELDS) || tags_get(changes, TAGS_ASPECT))
-        tags->width = width, tags->height = height;
-    if (tags_get(changes, TAGS_TRANSFER) && !format_is_hdr(tags->color_trc))
+        props->width = width, props->height = height;
+    if (tags_get(changes, TAGS_TRANSFER) && !format_is_hdr(props->color_trc))
         copy->dolby_vision = copy->hdr10_plus = false;
     if (!(options->yuv || tags_get(changes, TAGS_DEPTH))) return true;
-    bool was_yuv = copy->is_video && format_is_yuv(tags->format);
+    bool was_yuv = copy->is_video && format_is_yuv(props->format);
     // RGB has no subsampling to keep.
     bool halved = !was_yuv && !(options->yuv && (plan->format->keeps_chroma || options->encoder.lossless));
     int depth = tags_get(given, TAGS_DEPTH) ? tags_get(given, TAGS_DEPTH) : options->deep ? 16 : 8;
     if (halved && !(tags_get(given, TAGS_CHOSEN) >> TAGS_DEPTH & 1)) depth = 8;
     bool half_x = halved || tags_get(given, TAGS_SHIFT_X), half_y = halved || tags_get(given, TAGS_SHIFT_Y);
     // A quarter turn makes 4:4:0 of 4:2:2, which few codecs have.
-    if (half_y && !half_x && was_yuv && av_pix_fmt_desc_get(tags->format)->log2_chroma_w)
+    if (half_y && !half_x && was_yuv && av_pix_fmt_desc_get(props->format)->log2_chroma_w)
         half_x = true, half_y = false;
-    tags->format = format_deep_enough(half_x, half_y, depth, false);
+    props->format = format_deep_enough(half_x, half_y, depth, false);
     copy->made_yuv = true;
     if (was_yuv) return true;
-    tags->color_range =
+    props->color_range =
         !halved && tags_get(given, TAGS_RANGE) == RANGE_FULL ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
-    tags->colorspace = copy->matrix =
+    props->colorspace = copy->matrix =
         options->yuv && !halved ? (enum AVColorSpace)FFMAX(tags_get(given, TAGS_MATRIX), MATRIX_BT709)
                                 : format_usual_matrix(height);
     return true;

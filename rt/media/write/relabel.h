@@ -8,10 +8,10 @@
 // The fields of `given` that the script set, or that are not those of the source, which may be NULL. Others
 // are 0. The subsampling always stays.
 Tags relabel_changes(const MediaSource *source, Tags given);
-// A copy of the tags, which may be NULL, with the changes to transfer, primaries, fields and aspect. The
+// A copy of the props, which may be NULL, with the changes to transfer, primaries, fields and aspect. The
 // caller frees it.
-AVFrame *relabel_tags(const AVFrame *tags, Tags changes);
-// For the plan of a video whose first picture is this. The caller frees the copy's tags. False when memory
+AVFrame *relabel_props(const AVFrame *props, Tags changes);
+// For the plan of a video whose first picture is this. The caller frees the copy's props. False when memory
 // runs out.
 bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, MediaSource *copy);
 

@@ -28,9 +28,9 @@ static double video_length(Reader *reader) {
     const AVStream *stream = source->stream;
     if (stream->duration > 0) return (double)stream->duration * av_q2d(stream->time_base);
     // Matroska's is where the track ends.
-    const AVDictionaryEntry *tag = av_dict_get(stream->metadata, "DURATION", NULL, AV_DICT_IGNORE_SUFFIX);
+    const AVDictionaryEntry *entry = av_dict_get(stream->metadata, "DURATION", NULL, AV_DICT_IGNORE_SUFFIX);
     int64_t end;
-    if (!tag || av_parse_time(&end, tag->value, 1) < 0) end = source->format->duration;
+    if (!entry || av_parse_time(&end, entry->value, 1) < 0) end = source->format->duration;
     return end > 0 ? (double)end / AV_TIME_BASE - (double)source->first_stamp * av_q2d(source->time_base) : 0;
 }
 

@@ -1,6 +1,6 @@
 #include "rt/media/write/tagging.h"
 
-#include "rt/media/tags.h"
+#include "rt/media/props.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -55,22 +55,22 @@ static bool same_matrix(enum AVColorSpace a, enum AVColorSpace b) {
 }
 
 // Whether the transfer and the primaries are near enough to those that players assume.
-static bool has_usual_colours(const AVFrame *tags) {
+static bool has_usual_colours(const AVFrame *props) {
     return ffmpeg_listed(
-               av_color_transfer_name(tags->color_trc),
+               av_color_transfer_name(props->color_trc),
                "unknown,bt709,bt470m,bt470bg,smpte170m,smpte240m,iec61966-2-1,bt2020-10,bt2020-12") &&
-           ffmpeg_listed(av_color_primaries_name(tags->color_primaries),
+           ffmpeg_listed(av_color_primaries_name(props->color_primaries),
                          "unknown,bt709,bt470bg,smpte170m,smpte240m");
 }
 
-static bool is_interlaced(const AVFrame *tags) {
-    return ffmpeg_frame_fields(tags) != AV_FIELD_PROGRESSIVE;
+static bool is_interlaced(const AVFrame *props) {
+    return ffmpeg_frame_fields(props) != AV_FIELD_PROGRESSIVE;
 }
 
 bool tagging_is_needed(const MediaSource *source) {
-    const AVFrame *tags = source->tags;
-    return !same_matrix(source->matrix, format_usual_matrix(tags->height)) ||
-           tags->color_range == AVCOL_RANGE_JPEG || !has_usual_colours(tags) || is_interlaced(tags);
+    const AVFrame *props = source->props;
+    return !same_matrix(source->matrix, format_usual_matrix(props->height)) ||
+           props->color_range == AVCOL_RANGE_JPEG || !has_usual_colours(props) || is_interlaced(props);
 }
 
 // x264 and x265 have names of their own for the same four options.
@@ -145,7 +145,7 @@ static enum AVColorRange choose_range(const EncoderPlan *plan) {
     if (format_plain(plan->stored) != plan->stored) return AVCOL_RANGE_JPEG;
     if (bitstream_of(plan).range != EITHER) return bitstream_of(plan).range;
     if (plan->wishes.range != AVCOL_RANGE_UNSPECIFIED) return plan->wishes.range;
-    bool full = encoder_follows_yuv(plan) && plan->source->tags->color_range == AVCOL_RANGE_JPEG;
+    bool full = encoder_follows_yuv(plan) && plan->source->props->color_range == AVCOL_RANGE_JPEG;
     return full && (holds(plan, VIDEO_HAS_RANGE) || plan->options->yuv) ? AVCOL_RANGE_JPEG : LIMITED;
 }
 
@@ -154,17 +154,17 @@ bool tagging_codes_fields(const EncoderPlan *plan) {
 }
 
 static bool stays_interlaced(const EncoderPlan *plan, int height) {
-    const AVFrame *tags = plan->source && plan->format->muxer ? plan->source->tags : NULL;
-    if (!tags || !is_interlaced(tags) || height != tags->height) return false;
+    const AVFrame *props = plan->source && plan->format->muxer ? plan->source->props : NULL;
+    if (!props || !is_interlaced(props) || height != props->height) return false;
     // A decoder that does not know of the fields would mix their chroma.
     if (av_pix_fmt_desc_get(plan->stored)->log2_chroma_h)
         return height % 4 == 0 && (bitstream_of(plan).holds & VIDEO_HAS_FIELDS);
     return height % 2 == 0 && holds(plan, VIDEO_HAS_FIELDS);
 }
 
-FrameShape tagging_shape(const EncoderPlan *plan, int width, int height) {
-    FrameShape shape = {format_plain(plan->stored),    width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG,
-                        stays_interlaced(plan, height)};
+AvframeShape tagging_shape(const EncoderPlan *plan, int width, int height) {
+    AvframeShape shape = {format_plain(plan->stored),    width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG,
+                          stays_interlaced(plan, height)};
     if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
     if (!format_is_yuv(shape.format)) return shape;
     shape.matrix = choose_matrix(plan, height);
@@ -172,14 +172,14 @@ FrameShape tagging_shape(const EncoderPlan *plan, int width, int height) {
     return shape;
 }
 
-static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
+static void note_conversion(const EncoderPlan *plan, AvframeShape shape) {
     const Notes *notes = &plan->options->notes;
     const char *matrix = av_color_space_name(shape.matrix), *codec = libav.avcodec_get_name(plan->codec_id);
     ColourWishes wishes = plan->wishes;
     // A script's own planes are to stay as they are.
     if (plan->options->yuv && plan->source && encoder_follows_yuv(plan)) {
         if (!wishes.has_matrix) wishes.has_matrix = true, wishes.matrix = plan->source->matrix;
-        if (!wishes.range && plan->source->tags->color_range == AVCOL_RANGE_JPEG)
+        if (!wishes.range && plan->source->props->color_range == AVCOL_RANGE_JPEG)
             wishes.range = AVCOL_RANGE_JPEG;
     }
     if (wishes.has_matrix && wishes.matrix != AVCOL_SPC_UNSPECIFIED) {
@@ -191,7 +191,7 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
             notes_say(notes, "%s: it cannot say that its matrix is %s, so tell the program that reads it",
                       plan->name, matrix);
     } else if (!wishes.has_matrix && plan->source && encoder_follows_yuv(plan) &&
-               plan->source->tags->colorspace != AVCOL_SPC_UNSPECIFIED &&
+               plan->source->props->colorspace != AVCOL_SPC_UNSPECIFIED &&
                !same_matrix(plan->source->matrix, shape.matrix)) {
         // Between the two common matrices a viewer sees no change, but raw frames go to programs that are
         // told.
@@ -209,28 +209,28 @@ static void note_conversion(const EncoderPlan *plan, FrameShape shape) {
                   plan->name);
 }
 
-static bool drop_side_data(AVFrame *tags, enum AVFrameSideDataType first, enum AVFrameSideDataType second) {
-    bool had = av_frame_get_side_data(tags, first) || av_frame_get_side_data(tags, second);
-    av_frame_remove_side_data(tags, first);
-    av_frame_remove_side_data(tags, second);
+static bool drop_side_data(AVFrame *props, enum AVFrameSideDataType first, enum AVFrameSideDataType second) {
+    bool had = av_frame_get_side_data(props, first) || av_frame_get_side_data(props, second);
+    av_frame_remove_side_data(props, first);
+    av_frame_remove_side_data(props, second);
     return had;
 }
 
-static void settle_colours(const EncoderPlan *plan, AVFrame *tags) {
+static void choose_colours(const EncoderPlan *plan, AVFrame *props) {
     const Notes *notes = &plan->options->notes;
     ColourWishes wishes = plan->wishes;
     if (wishes.transfer != AVCOL_TRC_RESERVED0 && av_color_transfer_name(wishes.transfer))
-        tags->color_trc = wishes.transfer;
+        props->color_trc = wishes.transfer;
     if (wishes.primaries != AVCOL_PRI_RESERVED0 && av_color_primaries_name(wishes.primaries))
-        tags->color_primaries = wishes.primaries;
-    if (!has_usual_colours(tags) && !holds(plan, VIDEO_HAS_TRANSFER))
+        props->color_primaries = wishes.primaries;
+    if (!has_usual_colours(props) && !holds(plan, VIDEO_HAS_TRANSFER))
         notes_say(notes, "%s: the transfer (%s) and the primaries (%s) are %s; .mp4 and .mkv can keep them",
-                  plan->name, av_color_transfer_name(tags->color_trc),
-                  av_color_primaries_name(tags->color_primaries),
+                  plan->name, av_color_transfer_name(props->color_trc),
+                  av_color_primaries_name(props->color_primaries),
                   plan->format->tagged_encoder ? "in metadata that only vpi reads" : "dropped");
     bool relabelled = wishes.transfer != AVCOL_TRC_RESERVED0 && !format_is_hdr(wishes.transfer);
     if ((relabelled || !holds(plan, VIDEO_HAS_HDR)) &&
-        drop_side_data(tags, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL) &&
+        drop_side_data(props, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL) &&
         !relabelled)
         notes_say(notes, "%s: the HDR metadata is dropped; .mp4 and .mkv can keep it", plan->name);
 }
@@ -242,24 +242,24 @@ static bool user_sets_aspect(const EncoderOptions *options) {
     return false;
 }
 
-static void settle_geometry(const EncoderPlan *plan, FrameShape shape, AVFrame *tags) {
+static void choose_geometry(const EncoderPlan *plan, AvframeShape shape, AVFrame *props) {
     const Notes *notes = &plan->options->notes;
     if (!holds(plan, VIDEO_HAS_PROJECTION) &&
-        drop_side_data(tags, AV_FRAME_DATA_SPHERICAL, AV_FRAME_DATA_STEREO3D))
+        drop_side_data(props, AV_FRAME_DATA_SPHERICAL, AV_FRAME_DATA_STEREO3D))
         notes_say(notes, "%s: the 360-degree or stereo layout is dropped; .mp4 and .mkv can keep it",
                   plan->name);
-    if (is_interlaced(tags) && !shape.interlaced) {
+    if (is_interlaced(props) && !shape.interlaced) {
         notes_say(notes, "%s: the interlacing is dropped, so both fields show at once", plan->name);
-        ffmpeg_set_frame_fields(tags, AV_FIELD_PROGRESSIVE);
+        ffmpeg_set_frame_fields(props, AV_FIELD_PROGRESSIVE);
     }
-    AVRational aspect = tags->sample_aspect_ratio;
+    AVRational aspect = props->sample_aspect_ratio;
     if (aspect.num <= 0 || aspect.num == aspect.den || user_sets_aspect(&plan->options->encoder)) return;
-    AVRational shown = tags->sample_aspect_ratio = tags_aspect(tags, shape.width, shape.height);
-    bool swapped = shape.width == tags->height && shape.height == tags->width;
+    AVRational shown = props->sample_aspect_ratio = props_aspect(props, shape.width, shape.height);
+    bool swapped = shape.width == props->height && shape.height == props->width;
     if (!holds(plan, VIDEO_HAS_ASPECT))
         notes_say(notes, "%s: the pixel aspect %d:%d is dropped, so the picture shows out of shape",
                   plan->name, shown.num, shown.den);
-    else if (!swapped && (shape.width > shape.height) != (tags->width > tags->height))
+    else if (!swapped && (shape.width > shape.height) != (props->width > props->height))
         notes_say(notes,
                   "%s: the picture is taken %sto be turned, so its pixel aspect is %d:%d; otherwise give "
                   "--encoder aspect=%d/%d",
@@ -267,11 +267,11 @@ static void settle_geometry(const EncoderPlan *plan, FrameShape shape, AVFrame *
                   shown.num);
 }
 
-AVFrame *tagging_for_video(const EncoderPlan *plan, FrameShape shape) {
-    AVFrame *tags = plan->source ? tags_extract(plan->source->tags) : av_frame_alloc();
-    if (!tags) return NULL;
+AVFrame *tagging_for_video(const EncoderPlan *plan, AvframeShape shape) {
+    AVFrame *props = plan->source ? props_extract(plan->source->props) : av_frame_alloc();
+    if (!props) return NULL;
     if (format_is_yuv(shape.format)) note_conversion(plan, shape);
-    settle_colours(plan, tags);
-    settle_geometry(plan, shape, tags);
-    return tags;
+    choose_colours(plan, props);
+    choose_geometry(plan, shape, props);
+    return props;
 }

@@ -10,16 +10,16 @@
 
 #include "rt/media/write/encoder.h"
 
-// Whether players would show a video with these tags wrongly if it had none.
+// Whether players would show a video with these props wrongly if it did not state them.
 bool tagging_is_needed(const MediaSource *source);
 // Sets the plan's `wishes` from the user's options for the encoder.
 bool tagging_read_wishes(EncoderPlan *plan, Error *error);
 // Whether the codec compresses the two fields apart when asked to.
 bool tagging_codes_fields(const EncoderPlan *plan);
 // The stored form of a picture of this size.
-FrameShape tagging_shape(const EncoderPlan *plan, int width, int height);
-// The tags of a video of this shape, for the caller to free. Notes what is lost or changed. NULL when memory
+AvframeShape tagging_shape(const EncoderPlan *plan, int width, int height);
+// The props of a video of this shape, for the caller to free. Notes what is lost or changed. NULL when memory
 // runs out.
-AVFrame *tagging_for_video(const EncoderPlan *plan, FrameShape shape);
+AVFrame *tagging_for_video(const EncoderPlan *plan, AvframeShape shape);
 
 #endif

@@ -1,13 +1,14 @@
 #include "rt/media/write/video_sink.h"
 
-#include "rt/media/join/manifest.h"
+#include "rt/media/props.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/ffmpeg_stills.h"
 #include "rt/media/stills/palette.h"
-#include "rt/media/tags.h"
 #include "rt/media/tracks/track_plan.h"
 #include "rt/media/tracks/tracks.h"
 #include "rt/media/write/clock.h"
+#include "rt/media/write/container_metadata.h"
+#include "rt/media/write/manifest.h"
 #include "rt/media/write/output_file.h"
 #include "rt/media/write/tagging.h"
 
@@ -40,8 +41,8 @@ struct VideoSink {
     AVCodecContext *encoder;
     bool copies; // its packets come coded, and `encoder` only describes them
     AVPacket *packet;
-    FrameShape shape; // of the pictures, before any padding
-    AVFrame *tags;
+    AvframeShape shape; // of the pictures, before any padding
+    AVFrame *props;
     Scaler scaler;
     Palette *palette;
     bool noted_size;
@@ -124,7 +125,7 @@ static bool open_muxer(VideoSink *sink, Error *error) {
     if (!source || !(source->is_video || source->edited)) return true;
     if (source->is_video) {
         sink->stream->disposition = source->stream->disposition & AV_DISPOSITION_DEFAULT;
-        if (!tags_copy_metadata(&sink->stream->metadata, source->stream->metadata))
+        if (!container_metadata_copy(&sink->stream->metadata, source->stream->metadata))
             return media_no_memory(error);
     }
     sink->tracks = tracks_open(sink->plan, sink->muxer, error);
@@ -159,8 +160,8 @@ bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Err
 }
 
 // These codecs, or the players of them, need whole chroma samples.
-static FrameShape padded_shape(const VideoSink *sink) {
-    FrameShape shape = sink->shape;
+static AvframeShape padded_shape(const VideoSink *sink) {
+    AvframeShape shape = sink->shape;
     if (!ffmpeg_listed(libav.avcodec_get_name(sink->plan->codec_id),
                        "h264,hevc,av1,mpeg2video,prores,dnxhd,utvideo"))
         return shape;
@@ -170,7 +171,7 @@ static FrameShape padded_shape(const VideoSink *sink) {
     return shape;
 }
 
-// Repeats the last column and row of the full-size planes, in the room that frame_pool_get leaves.
+// Repeats the last column and row of the full-size planes, in the room that avframe_pool_get leaves.
 static void pad_frame(AVFrame *frame, int width, int height) {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     for (int c = 0; c < layout->nb_components; c++) {
@@ -190,13 +191,14 @@ static void pad_frame(AVFrame *frame, int width, int height) {
     frame->height = height;
 }
 
-// MP4 has boxes for the usual tags. Any others need the form that phones use, which has no place for a cover.
-static bool needs_free_form_tags(const AVFormatContext *muxer) {
+// MP4 has boxes for the usual metadata. Any others need the form that phones use, which has no place for a
+// cover.
+static bool needs_free_form_metadata(const AVFormatContext *muxer) {
     for (unsigned i = 0; i < muxer->nb_streams; i++)
         if (muxer->streams[i]->disposition & AV_DISPOSITION_ATTACHED_PIC) return false;
-    for (const AVDictionaryEntry *tag = NULL;
-         (tag = av_dict_get(muxer->metadata, "", tag, AV_DICT_IGNORE_SUFFIX));)
-        if (!ffmpeg_listed(tag->key,
+    for (const AVDictionaryEntry *entry = NULL;
+         (entry = av_dict_get(muxer->metadata, "", entry, AV_DICT_IGNORE_SUFFIX));)
+        if (!ffmpeg_listed(entry->key,
                            "title,artist,album_artist,album,composer,date,comment,genre,copyright,grouping,"
                            "lyrics,description,synopsis,show,episode_id,network,keywords,track,disc,"
                            "creation_time,location,location-eng,timecode"))
@@ -218,9 +220,9 @@ static bool write_header(VideoSink *sink, Error *error) {
     if (muxer_is(sink, "mp4,mov")) {
         av_dict_set(&options, "movflags",
                     sink->file.is_stream ? "+frag_keyframe+empty_moov+delay_moov" : "+faststart", 0);
-        if (needs_free_form_tags(sink->muxer))
+        if (needs_free_form_metadata(sink->muxer))
             av_dict_set(&options, "movflags", "+use_metadata_tags", AV_DICT_APPEND);
-        if (sink->plan->source && tags_profile(sink->plan->source->tags, false))
+        if (sink->plan->source && props_profile(sink->plan->source->props, false))
             av_dict_set(&options, "movflags", "+prefer_icc+write_colr", AV_DICT_APPEND);
         if (needs_colour_box(sink->encoder)) av_dict_set(&options, "movflags", "+write_colr", AV_DICT_APPEND);
         // Apple's players open HEVC under this code only.
@@ -262,7 +264,7 @@ static bool set_timecode(VideoSink *sink, double seconds) {
     return av_dict_set(own, "timecode", NULL, 0) >= 0 && av_dict_set(common, "timecode", NULL, 0) >= 0;
 }
 
-static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds) {
+static bool describe_stream(VideoSink *sink, const AVFrame *props, double seconds) {
     const EncoderPlan *plan = sink->plan;
     AVStream *stream = sink->stream;
     stream->time_base = sink->encoder->time_base;
@@ -270,24 +272,24 @@ static bool describe_stream(VideoSink *sink, const AVFrame *tags, double seconds
     stream->sample_aspect_ratio = sink->encoder->sample_aspect_ratio;
     if (libav.avcodec_parameters_from_context(stream->codecpar, sink->encoder) < 0) return false;
     if (plan->codec_id == AV_CODEC_ID_PRORES) name_prores_profile(stream->codecpar);
-    if (plan->format->tagged_encoder && !tags_colours_to_metadata(stream)) return false;
+    if (plan->format->tagged_encoder && !props_colours_to_metadata(stream)) return false;
     if (sink->tracks && !set_timecode(sink, seconds)) return false;
     if (plan->options->part && plan->source &&
         !manifest_write(*plan->options->part, plan->source->path, plan->source->files, plan->format->muxer,
                         stream))
         return false;
-    return tags_to_stream(stream, tags);
+    return props_to_stream(stream, props);
 }
 
 static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     const EncoderPlan *plan = sink->plan;
     const AVFrame *first = picture->frame;
     sink->shape = tagging_shape(plan, first->width, first->height);
-    sink->tags = tagging_for_video(plan, sink->shape);
-    if (!sink->tags) return media_no_memory(error);
+    sink->props = tagging_for_video(plan, sink->shape);
+    if (!sink->props) return media_no_memory(error);
     EncoderSetup setup = {
         .shape = padded_shape(sink),
-        .tags = sink->tags,
+        .props = sink->props,
         .rate = sink->clock.rate,
         .time_base = sink->clock.base,
         // At 0 an encoder picks its own number, which is more than the cores where that pays.
@@ -307,7 +309,7 @@ static bool start(VideoSink *sink, const Picture *picture, Error *error) {
     sink->encoder = encoder_open(plan, &setup, error);
     if (!sink->encoder) return false;
     if (is_clear_gif(sink)) av_opt_set(sink->encoder->priv_data, "gifflags", "0", 0);
-    if (!describe_stream(sink, sink->tags, picture->time.seconds)) return media_no_memory(error);
+    if (!describe_stream(sink, sink->props, picture->time.seconds)) return media_no_memory(error);
     return write_header(sink, error);
 }
 
@@ -323,15 +325,15 @@ static bool can_hold(const VideoSink *sink, const char *codec) {
 bool video_sink_start_copy(VideoSink *sink, const AVStream *from, double seconds, Error *error) {
     sink->copies = sink->all_placed = true;
     sink->encoder = libav.avcodec_alloc_context3(NULL);
-    sink->tags = av_frame_alloc();
-    if (!sink->encoder || !sink->tags ||
+    sink->props = av_frame_alloc();
+    if (!sink->encoder || !sink->props ||
         libav.avcodec_parameters_to_context(sink->encoder, from->codecpar) < 0)
         return media_no_memory(error);
     sink->encoder->time_base = sink->clock.base;
     if (from->sample_aspect_ratio.num) sink->encoder->sample_aspect_ratio = from->sample_aspect_ratio;
-    sink->tags->format = from->codecpar->format;
+    sink->props->format = from->codecpar->format;
     const AVDictionaryEntry *alpha = av_dict_get(from->metadata, "alpha_mode", NULL, 0);
-    if (!tags_from_stream(sink->tags, from, error) || !describe_stream(sink, sink->tags, seconds) ||
+    if (!props_from_stream(sink->props, from, error) || !describe_stream(sink, sink->props, seconds) ||
         (alpha && av_dict_set(&sink->stream->metadata, "alpha_mode", alpha->value, 0) < 0))
         return media_no_memory(error);
     const char *codec = libav.avcodec_get_name(sink->plan->codec_id);
@@ -436,7 +438,7 @@ bool video_sink_close(VideoSink *sink, WriteEnding ending, Error *error) {
     if (bytes) av_free(bytes->buffer);
     libav.avio_context_free(&bytes);
     libav.av_packet_free(&sink->packet);
-    av_frame_free(&sink->tags);
+    av_frame_free(&sink->props);
     scaler_free(&sink->scaler);
     palette_destroy(sink->palette);
     bool ok = output_close(&sink->file, ending, &sink->plan->options->notes, error);

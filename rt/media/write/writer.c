@@ -1,14 +1,14 @@
-#include "rt/media/path.h"
 #include "rt/media/queue.h"
+#include "rt/media/samples.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/image_sink.h"
-#include "rt/media/stills/samples.h"
 #include "rt/media/threads.h"
 #include "rt/media/write/clock.h"
 #include "rt/media/write/relabel.h"
 #include "rt/media/write/retime.h"
 #include "rt/media/write/tagging.h"
 #include "rt/media/write/video_sink.h"
+#include "rt/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ struct Writer {
     WriterOptions options;
     EncoderPlan plan;
     Retiming retiming;
-    MediaSource relabelled; // once a video is settled
+    MediaSource relabelled; // once a video has its script's tags
     ImageNaming naming;
     VideoSink *video;
     ImageSink *images;
@@ -44,7 +44,7 @@ struct Writer {
     bool finished;
 
     pthread_mutex_t lock; // for the rest
-    FramePool pool;
+    AvframePool pool;
     bool failed;
     Error error;
 };
@@ -202,7 +202,7 @@ Writer *writer_open(const char *path, const WriterOptions *options, Error *error
     return NULL;
 }
 
-bool writer_settle(Writer *writer, Tags tags, int width, int height, Error *error) {
+bool writer_apply_tags(Writer *writer, Tags tags, int width, int height, Error *error) {
     WriterOptions *options = &writer->options;
     const MediaSource *source = writer->plan.source;
     options->changes = relabel_changes(source, tags);
@@ -228,12 +228,12 @@ Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
         error_set(error, "%s: cannot write an empty picture (%dx%d)", plan->name, width, height);
         return NULL;
     }
-    if (!frame_check_size(plan->name, width, height, error)) return NULL;
+    if (!avframe_check_size(plan->name, width, height, error)) return NULL;
     pthread_mutex_lock(&writer->lock);
-    AVFrame *frame = frame_pool_get(&writer->pool, plan->packed, width, height, error);
+    AVFrame *frame = avframe_pool_get(&writer->pool, plan->packed, width, height, error);
     pthread_mutex_unlock(&writer->lock);
     if (!frame) return NULL;
-    FrameShape shape = tagging_shape(plan, width, height);
+    AvframeShape shape = tagging_shape(plan, width, height);
     frame->colorspace = shape.matrix;
     frame->color_range = shape.range;
     if (shape.interlaced) ffmpeg_set_frame_fields(frame, AV_FIELD_TT);
@@ -364,9 +364,9 @@ bool writer_close(Writer *writer, WriteEnding ending, Error *error) {
     if (writer->video) ok = video_sink_close(writer->video, ending, error) && ok;
     if (writer->images) ok = image_sink_close(writer->images, ending, error) && ok;
     picture_release(writer->held);
-    av_frame_free((AVFrame **)&writer->relabelled.tags);
+    av_frame_free((AVFrame **)&writer->relabelled.props);
     queue_destroy(&writer->queue);
-    frame_pool_free(&writer->pool);
+    avframe_pool_free(&writer->pool);
     pthread_mutex_destroy(&writer->lock);
     free(writer->path);
     free(writer);

@@ -26,16 +26,16 @@ typedef struct {
     bool deep, alpha;                // of the planes that will be packed
     bool unclamped;                  // they are those of a float image
     bool yuv;                        // they are Y, U and V
-    bool tagged;                     // writer_settle will be called
+    bool tagged;                     // writer_apply_tags will be called
     const struct PartManifest *part; // for a part of `follow` that --join may take; borrowed, or NULL
-    Tags changes;                    // set by writer_settle; see relabel_changes
+    Tags changes;                    // set by writer_apply_tags; see relabel_changes
     bool still;                      // exactly one picture will come
-    // The input that gives the clock, sound and tags. Open the writer before the first read from it.
+    // The input that gives the clock, sound and props. Open the writer before the first read from it.
     // When NULL, a frame's time is its index over `fps`.
     Reader *follow;
     double fps;
     // A script made the timeline: a frame's time is its `seconds`, its `duration` is in microseconds, and
-    // `fps` is the nominal rate. `follow` need never be read, and gives only the tags and the set of tracks.
+    // `fps` is the nominal rate. `follow` need never be read, and gives only the props and the set of tracks.
     bool retimed;
     Edit edit; // what those tracks follow when `retimed`; borrowed only during writer_open
     // Only part of `follow` is written: cut the other tracks to the frames given, and start at 0.
@@ -54,7 +54,7 @@ typedef enum {
 // Refuses what can be known to fail (folder, format, options) before any frame is computed.
 Writer *writer_open(const char *path, const WriterOptions *options, Error *error);
 // Plans again for the tags that a script gave its first picture. It precedes writer_picture.
-bool writer_settle(Writer *writer, Tags tags, int width, int height, Error *error);
+bool writer_apply_tags(Writer *writer, Tags tags, int width, int height, Error *error);
 // A blank picture for picture_pack, of exactly this size. Any thread, also while another is in writer_put.
 // For a video, the first picture put fixes the size and later ones are scaled to it.
 Picture *writer_picture(Writer *writer, int width, int height, Error *error);

@@ -1,7 +1,7 @@
 // A stretch of a file that is in memory. Reads past its end give zeros, so a walk over a damaged header
 // stops.
-#ifndef VPI_RT_MEDIA_STILLS_BYTES_H
-#define VPI_RT_MEDIA_STILLS_BYTES_H
+#ifndef VPI_RT_MEDIA_BYTES_H
+#define VPI_RT_MEDIA_BYTES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "rt/media/arrays/table_text.h"
+#include "rt/media/arrays/cell_reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -26,8 +26,8 @@ static bool refill(LineReader *lines) {
     while (!lines->length && !feof(lines->file) && !ferror(lines->file)) {
         lines->undecoded +=
             fread(lines->bytes + lines->undecoded, 1, sizeof lines->bytes - lines->undecoded, lines->file);
-        ptrdiff_t length =
-            decoder_run(&lines->decoder, lines->bytes, &lines->undecoded, feof(lines->file), lines->text);
+        ptrdiff_t length = text_decoder_run(&lines->decoder, lines->bytes, &lines->undecoded,
+                                            feof(lines->file), lines->text);
         if (length < 0) return give_up(lines, "this system cannot convert the text; save it as UTF-8");
         lines->length = (size_t)length;
     }

@@ -1,4 +1,4 @@
-#include "rt/media/tracks/backlog.h"
+#include "rt/media/read/backlog.h"
 
 #include <libavutil/fifo.h>
 #include <pthread.h>
@@ -10,7 +10,7 @@ struct Backlog {
     pthread_mutex_t lock;
     AVFifo *packets;
     int64_t bytes;
-    bool claimed, settled, lost;
+    bool claimed, claims_ended, lost;
 };
 
 Backlog *backlog_create(void) {
@@ -28,15 +28,15 @@ Backlog *backlog_create(void) {
 
 bool backlog_claim(Backlog *backlog) {
     pthread_mutex_lock(&backlog->lock);
-    bool available = !backlog->claimed && !backlog->settled;
+    bool available = !backlog->claimed && !backlog->claims_ended;
     if (available) backlog->claimed = true;
     pthread_mutex_unlock(&backlog->lock);
     return available;
 }
 
-void backlog_settle(Backlog *backlog) {
+void backlog_end_claims(Backlog *backlog) {
     pthread_mutex_lock(&backlog->lock);
-    backlog->settled = true;
+    backlog->claims_ended = true;
     pthread_mutex_unlock(&backlog->lock);
 }
 
@@ -52,7 +52,7 @@ static bool remove_oldest(Backlog *backlog, AVPacket *to) {
 
 void backlog_add(Backlog *backlog, AVPacket *packet) {
     pthread_mutex_lock(&backlog->lock);
-    if (backlog->claimed || !backlog->settled) {
+    if (backlog->claimed || !backlog->claims_ended) {
         while (backlog->bytes > MOST_BYTES && remove_oldest(backlog, NULL)) backlog->lost = true;
         AVPacket *kept = libav.av_packet_alloc();
         if (kept && av_fifo_write(backlog->packets, (const void *)&kept, 1) >= 0) {

@@ -6,8 +6,8 @@
 //   given    video 0.0-2.0  sound 0.0-1.7 | video 2.0-4.0  sound 2.0-3.7
 //
 // A gap in one track, while another goes on, is no break. Two readings of one file give the same times.
-#ifndef VPI_RT_MEDIA_TRACKS_TIMELINE_H
-#define VPI_RT_MEDIA_TRACKS_TIMELINE_H
+#ifndef VPI_RT_MEDIA_READ_TIMELINE_H
+#define VPI_RT_MEDIA_READ_TIMELINE_H
 
 #include "rt/media/ffmpeg.h"
 

@@ -1,6 +1,6 @@
 // Parts of file names, and numbered names such as `frame%03d.png`.
-#ifndef VPI_RT_MEDIA_PATH_H
-#define VPI_RT_MEDIA_PATH_H
+#ifndef VPI_RT_PATH_H
+#define VPI_RT_PATH_H
 
 #include <limits.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 // The header that each packet of AAC has in a transport stream.
-#ifndef VPI_RT_MEDIA_TRACKS_ADTS_H
-#define VPI_RT_MEDIA_TRACKS_ADTS_H
+#ifndef VPI_RT_MEDIA_READ_ADTS_H
+#define VPI_RT_MEDIA_READ_ADTS_H
 
 #include "rt/media/ffmpeg.h"
 

@@ -1,4 +1,4 @@
-#include "rt/media/frame.h"
+#include "rt/media/avframe.h"
 
 #include "lang/limits.h"
 
@@ -11,14 +11,14 @@ enum { RECYCLES = false };
 enum { RECYCLES = true };
 #endif
 
-bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error) {
+bool avframe_check_size(const char *path, int64_t width, int64_t height, Error *error) {
     if (width <= LIMIT_IMAGE_SIDE && height <= LIMIT_IMAGE_SIDE && width * height <= LIMIT_IMAGE_PIXELS)
         return true;
     return error_set(error, "%s: %lldx%lld is too large: the limits are %d a side and %d pixels", path,
                      (long long)width, (long long)height, LIMIT_IMAGE_SIDE, LIMIT_IMAGE_PIXELS);
 }
 
-bool frame_has_alpha(const AVFrame *frame) {
+bool avframe_has_alpha(const AVFrame *frame) {
     if (frame->format != AV_PIX_FMT_PAL8) return format_has_alpha(frame->format);
     for (int y = 0; y < frame->height; y++) {
         const uint8_t *row = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
@@ -28,7 +28,7 @@ bool frame_has_alpha(const AVFrame *frame) {
     return false;
 }
 
-AVFrame *frame_pool_get(FramePool *pool, enum AVPixelFormat format, int width, int height, Error *error) {
+AVFrame *avframe_pool_get(AvframePool *pool, enum AVPixelFormat format, int width, int height, Error *error) {
     AVFrame *frame = av_frame_alloc();
     ptrdiff_t strides[4];
     size_t sizes[4];
@@ -40,7 +40,7 @@ AVFrame *frame_pool_get(FramePool *pool, enum AVPixelFormat format, int width, i
     size_t size = sizes[0] + sizes[1] + sizes[2] + sizes[3] + (size_t)2 * ROW_ALIGNMENT;
     if (!RECYCLES || !pool->buffers || pool->size != size) {
         av_buffer_pool_uninit(&pool->buffers);
-        *pool = (FramePool){av_buffer_pool_init(size, NULL), size};
+        *pool = (AvframePool){av_buffer_pool_init(size, NULL), size};
     }
     frame->buf[0] = pool->buffers ? av_buffer_pool_get(pool->buffers) : NULL;
     if (!frame->buf[0]) goto fail;
@@ -59,12 +59,12 @@ fail:
     return NULL;
 }
 
-void frame_pool_free(FramePool *pool) {
+void avframe_pool_free(AvframePool *pool) {
     av_buffer_pool_uninit(&pool->buffers);
 }
 
-FrameShape frame_shape(const AVFrame *frame) {
-    return (FrameShape){frame->format,      frame->width,
-                        frame->height,      frame->colorspace,
-                        frame->color_range, ffmpeg_frame_fields(frame) != AV_FIELD_PROGRESSIVE};
+AvframeShape avframe_shape(const AVFrame *frame) {
+    return (AvframeShape){frame->format,      frame->width,
+                          frame->height,      frame->colorspace,
+                          frame->color_range, ffmpeg_frame_fields(frame) != AV_FIELD_PROGRESSIVE};
 }

@@ -1,6 +1,6 @@
 // The lines and cells of a table in a text file, for the readers of .csv and .cube.
-#ifndef VPI_RT_MEDIA_ARRAYS_TABLE_TEXT_H
-#define VPI_RT_MEDIA_ARRAYS_TABLE_TEXT_H
+#ifndef VPI_RT_MEDIA_ARRAYS_CELL_READER_H
+#define VPI_RT_MEDIA_ARRAYS_CELL_READER_H
 
 #include "lang/base/encoding.h"
 #include "lang/base/text.h"
@@ -20,8 +20,8 @@ typedef struct {
     int64_t number;       // of that line, from 1
     int64_t latest_empty; // of the lines before it, unless that sets a comment apart; 0 for none
     bool failed;
-    Decoder decoder;
-    char bytes[LINES_PIECE], text[DECODER_GROWTH * LINES_PIECE];
+    TextDecoder decoder;
+    char bytes[LINES_PIECE], text[TEXT_DECODER_GROWTH * LINES_PIECE];
     size_t undecoded, at, length;
 } LineReader;
 

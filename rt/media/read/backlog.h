@@ -1,7 +1,7 @@
 // The sound and subtitle packets of a piped input, on their way from its decoder to a writer. A file needs
 // none, because the writer opens it a second time.
-#ifndef VPI_RT_MEDIA_TRACKS_BACKLOG_H
-#define VPI_RT_MEDIA_TRACKS_BACKLOG_H
+#ifndef VPI_RT_MEDIA_READ_BACKLOG_H
+#define VPI_RT_MEDIA_READ_BACKLOG_H
 
 #include "rt/media/ffmpeg.h"
 
@@ -12,7 +12,7 @@ Backlog *backlog_create(void);
 // Only one writer can have the packets; false when one has.
 bool backlog_claim(Backlog *backlog);
 // Unless it has been claimed by now, it keeps nothing.
-void backlog_settle(Backlog *backlog);
+void backlog_end_claims(Backlog *backlog);
 // Moves the packet in, unless it is not wanted. Past a bound on memory, the oldest packets are lost.
 void backlog_add(Backlog *backlog, AVPacket *packet);
 // False when there is none at present.

@@ -1,7 +1,6 @@
-#include "rt/media/path.h"
+#include "rt/path.h"
 
 #include <errno.h>
-#include <libavutil/avstring.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,15 @@
 enum { MOST_LINKS = 40 };
 
 static const char DIGITS[] = "0123456789";
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+// Of ASCII only, so that the order of files does not depend on the locale.
+static int lower_case(unsigned char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
 
 bool path_format(Path *path, const char *format, ...) {
     va_list args;
@@ -80,7 +88,7 @@ int path_compare_naturally(const char *a, const char *b) {
     const char *left = a, *right = b;
     while (*left || *right) {
         int order;
-        if (av_isdigit(*left) && av_isdigit(*right)) {
+        if (is_digit(*left) && is_digit(*right)) {
             left += strspn(left, "0");
             right += strspn(right, "0");
             size_t length = strspn(left, DIGITS), other = strspn(right, DIGITS);
@@ -89,7 +97,7 @@ int path_compare_naturally(const char *a, const char *b) {
             left += length;
             right += length;
         } else {
-            order = av_tolower((unsigned char)*left++) - av_tolower((unsigned char)*right++);
+            order = lower_case((unsigned char)*left++) - lower_case((unsigned char)*right++);
         }
         if (order) return order;
     }
@@ -116,13 +124,11 @@ bool path_is_numbered(const char *pattern) {
 bool path_number(Path *path, const char *pattern, int64_t number) {
     if (!path_format(path, "%.*s", path_folder_length(pattern), pattern)) return false;
     for (const char *at = path_base(pattern); *at;) {
-        size_t field = field_length(at), length;
-        if (field)
-            length = av_strlcatf(path->text, sizeof path->text, "%0*lld", (int)strtol(at + 1, NULL, 10),
-                                 (long long)number);
-        else
-            length = av_strlcatf(path->text, sizeof path->text, "%c", *at);
-        if (length >= sizeof path->text) {
+        size_t field = field_length(at), used = strlen(path->text), room = sizeof path->text - used;
+        int added = field ? snprintf(path->text + used, room, "%0*lld", (int)strtol(at + 1, NULL, 10),
+                                     (long long)number)
+                          : snprintf(path->text + used, room, "%c", *at);
+        if ((size_t)added >= room) {
             errno = ENAMETOOLONG;
             return false;
         }
@@ -138,7 +144,7 @@ int64_t path_find_number(const char *pattern, const char *base) {
         if (*digits++ != *at) return -1;
     // What follows the field may start with a digit too, so each length is tried.
     int64_t number = 0;
-    for (int length = 0; length < 18 && av_isdigit(digits[length]); length++) {
+    for (int length = 0; length < 18 && is_digit(digits[length]); length++) {
         number = number * 10 + (digits[length] - '0');
         Path made;
         if (path_number(&made, pattern, number) && strcmp(made.text, base) == 0) return number;

@@ -1,10 +1,13 @@
 // What a part of a video says of itself, in the metadata of its track, so that --join can check it:
 //
 //   vpi part 2/4 frames=25:50 of=0:100 input=5f0c21aa job=09be77d3 fps=0/0
-#ifndef VPI_RT_MEDIA_JOIN_MANIFEST_H
-#define VPI_RT_MEDIA_JOIN_MANIFEST_H
+#ifndef VPI_RT_MEDIA_WRITE_MANIFEST_H
+#define VPI_RT_MEDIA_WRITE_MANIFEST_H
 
 #include "rt/media/read/file_list.h"
+
+// Starts the entry that --shard and --frames add to a track, which is true of that file only.
+#define PART_MANIFEST_PREFIX "vpi part "
 
 struct AVStream;
 

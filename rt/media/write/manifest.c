@@ -1,7 +1,7 @@
-#include "rt/media/join/manifest.h"
+#include "rt/media/write/manifest.h"
 
 #include "rt/media/ffmpeg.h"
-#include "rt/media/tags.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-// FFmpeg frames as this folder uses them: their shapes and recycled memory.
-#ifndef VPI_RT_MEDIA_FRAME_H
-#define VPI_RT_MEDIA_FRAME_H
+// FFmpeg's AVFrame as this folder uses it: its shape and recycled memory.
+#ifndef VPI_RT_MEDIA_AVFRAME_H
+#define VPI_RT_MEDIA_AVFRAME_H
 
 #include "rt/media/ffmpeg.h"
 #include "rt/media/picture.h"
@@ -19,8 +19,8 @@ struct Picture {
 Picture *picture_wrap(AVFrame *frame, Error *error);
 
 // Refuses a size past the limits of lang/limits.h.
-bool frame_check_size(const char *path, int64_t width, int64_t height, Error *error);
-bool frame_has_alpha(const AVFrame *frame);
+bool avframe_check_size(const char *path, int64_t width, int64_t height, Error *error);
+bool avframe_has_alpha(const AVFrame *frame);
 
 enum { ROW_ALIGNMENT = 64 };
 
@@ -28,11 +28,11 @@ enum { ROW_ALIGNMENT = 64 };
 typedef struct {
     AVBufferPool *buffers;
     size_t size;
-} FramePool;
+} AvframePool;
 
 // There is room to round the width and height up to even.
-AVFrame *frame_pool_get(FramePool *pool, enum AVPixelFormat format, int width, int height, Error *error);
-void frame_pool_free(FramePool *pool);
+AVFrame *avframe_pool_get(AvframePool *pool, enum AVPixelFormat format, int width, int height, Error *error);
+void avframe_pool_free(AvframePool *pool);
 
 typedef struct {
     enum AVPixelFormat format;
@@ -40,8 +40,8 @@ typedef struct {
     enum AVColorSpace matrix;
     enum AVColorRange range;
     bool interlaced;
-} FrameShape;
+} AvframeShape;
 
-FrameShape frame_shape(const AVFrame *frame);
+AvframeShape avframe_shape(const AVFrame *frame);
 
 #endif

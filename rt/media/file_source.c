@@ -1,4 +1,4 @@
-#include "rt/media/file_input.h"
+#include "rt/media/file_source.h"
 
 #include "rt/media/arrays/array_file.h"
 #include "rt/media/convert.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct FileInput {
+struct FileSource {
     Clip clip; // first, as the evaluator passes its address back
     Input given;
     pthread_mutex_t lock;
@@ -30,7 +30,7 @@ struct FileInput {
 };
 
 struct Feed {
-    FileInput *input;
+    FileSource *input;
     Feed *next;
     Reader *reader;
     int64_t first, end;
@@ -40,9 +40,9 @@ struct Feed {
     const Feed *recording; // the traversal that this one plays again
 };
 
-static Clip clip_of(const FileInput *input);
+static Clip clip_of(const FileSource *input);
 
-static bool open_grey(FileInput *input, Port *port, Error *error) {
+static bool open_grey(FileSource *input, Port *port, Error *error) {
     input->options.unclamped = true;
     if (!(input->unused = reader_open(input->path, &input->options, error))) return false;
     input->info = *reader_info(input->unused);
@@ -55,7 +55,7 @@ static bool open_grey(FileInput *input, Port *port, Error *error) {
     return true;
 }
 
-static bool open_array(FileInput *input, Port *port, Error *error) {
+static bool open_array(FileSource *input, Port *port, Error *error) {
     if (!array_path(input->path)) return open_grey(input, port, error);
     if (!array_read(input->path, port->wide, &input->array, &input->options.notes, error)) return false;
     port->real = input->array.is_float;
@@ -64,7 +64,7 @@ static bool open_array(FileInput *input, Port *port, Error *error) {
     return input->is_array = true;
 }
 
-static bool open_media(FileInput *input, Port *port, Error *error) {
+static bool open_media(FileSource *input, Port *port, Error *error) {
     if (array_path(input->path) && !array_path_may_be_image(input->path))
         return error_set(error, "%s: this is an array file, but the input '%s' is not declared (array)",
                          input->path, port->name);
@@ -83,21 +83,21 @@ static bool open_media(FileInput *input, Port *port, Error *error) {
     return true;
 }
 
-FileInput *file_input_open(const char *path, Port *port, const ReaderOptions *options, bool keep,
-                           Error *error) {
-    FileInput *input = calloc(1, sizeof *input);
+FileSource *file_source_open(const char *path, Port *port, const ReaderOptions *options, bool keep,
+                             Error *error) {
+    FileSource *input = calloc(1, sizeof *input);
     if (!input) return error_set(error, "out of memory"), NULL;
-    *input = (FileInput){.lock = PTHREAD_MUTEX_INITIALIZER,
-                         .indexing = PTHREAD_MUTEX_INITIALIZER,
-                         .path = path,
-                         .options = *options,
-                         .keep = keep};
+    *input = (FileSource){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .indexing = PTHREAD_MUTEX_INITIALIZER,
+                          .path = path,
+                          .options = *options,
+                          .keep = keep};
     input->options.packets = packet_cache_create();
     if (port->kind == PORT_LIST)
         error_set(error, "%s: the input '%s' is a list, which no file can hold", path, port->name);
     else if ((port->kind == PORT_ARRAY ? open_array : open_media)(input, port, error))
         return input;
-    file_input_close(input);
+    file_source_close(input);
     return NULL;
 }
 
@@ -107,7 +107,7 @@ static void feed_free(Feed *feed) {
     free(feed->kept), free(feed);
 }
 
-void file_input_close(FileInput *input) {
+void file_source_close(FileSource *input) {
     if (!input) return;
     for (Feed *feed = input->retired, *next = NULL; feed; feed = next) {
         next = feed->next;
@@ -119,20 +119,20 @@ void file_input_close(FileInput *input) {
     free(input->index.seconds), free(input->index.key), free(input->array.cells), free(input);
 }
 
-const ReaderInfo *file_input_info(const FileInput *input) {
+const ReaderInfo *file_source_info(const FileSource *input) {
     return input->is_array ? NULL : &input->info;
 }
-Reader *file_input_still_reader(const FileInput *input) {
+Reader *file_source_still_reader(const FileSource *input) {
     return input->walked || input->given.frame.plane[0] ? NULL : input->unused;
 }
-const Input *file_input_get(const FileInput *input) {
+const Input *file_source_get(const FileSource *input) {
     return &input->given;
 }
-const char *file_input_shortfall(const FileInput *input) {
+const char *file_source_shortfall(const FileSource *input) {
     return input->shortfall.message[0] ? input->shortfall.message : NULL;
 }
 
-static bool load_array(FileInput *input, Accessor *accessor) {
+static bool load_array(FileSource *input, Accessor *accessor) {
     const ArrayData *array = &input->array;
     Buffer *buffer = buffer_create(
         accessor, shape_make(array_cell_type(array->is_float, array->wide), array->rank, array->size), false);
@@ -144,7 +144,7 @@ static bool load_array(FileInput *input, Accessor *accessor) {
     return true;
 }
 
-bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor) {
+bool file_source_load(FileSource *input, const Engine *engine, Accessor *accessor) {
     if (engine->place == PLACE_GPU && input->walked) input->first_use.rgb = INT32_MAX;
     if (input->walked || input->given.frame.plane[0]) return true;
     if (input->is_array) return load_array(input, accessor);
@@ -163,7 +163,7 @@ bool file_input_load(FileInput *input, const Engine *engine, Accessor *accessor)
 }
 
 static void *feed_open(Clip *clip, int64_t first, int64_t end, Error *error) {
-    FileInput *input = (FileInput *)clip;
+    FileSource *input = (FileSource *)clip;
     Feed *feed = calloc(1, sizeof *feed);
     if (!feed) return error_set(error, "out of memory"), NULL;
     *feed = (Feed){.input = input, .first = first, .end = end};
@@ -240,13 +240,13 @@ static ClipStatus feed_next(void *feed, void **packed, FrameTime *time, Accessor
     return CLIP_FRAME;
 }
 
-bool file_input_unpack(FileInput *input, const Engine *engine, Accessor *accessor, const Picture *picture,
-                       Frame *frame) {
+bool file_source_unpack(FileSource *input, const Engine *engine, Accessor *accessor, const Picture *picture,
+                        Frame *frame) {
     return frame_unpack(engine, accessor, picture, &input->type, input->info.tags, &input->first_use, frame);
 }
 
-RowConversion *file_input_unpack_rows(const FileInput *input, const Picture *picture, Shape *shape,
-                                      Tags *tags) {
+RowConversion *file_source_unpack_rows(const FileSource *input, const Picture *picture, Shape *shape,
+                                       Tags *tags) {
     *shape = shape_make(input->type.real ? CELL_LEVEL : CELL_BYTE, 2,
                         (int64_t[]){picture_width(picture), picture_height(picture)});
     *tags = picture_tags(picture, input->info.tags);
@@ -255,11 +255,11 @@ RowConversion *file_input_unpack_rows(const FileInput *input, const Picture *pic
 
 static bool feed_unpack(void *feed, const Engine *engine, Accessor *accessor, const void *picture,
                         Frame *frame) {
-    return file_input_unpack(((Feed *)feed)->input, engine, accessor, picture, frame);
+    return file_source_unpack(((Feed *)feed)->input, engine, accessor, picture, frame);
 }
 
 static RowConversion *feed_unpack_rows(void *feed, const void *picture, Shape *shape, Tags *tags) {
-    return file_input_unpack_rows(((Feed *)feed)->input, picture, shape, tags);
+    return file_source_unpack_rows(((Feed *)feed)->input, picture, shape, tags);
 }
 
 static void feed_release(void *opened, void *picture) {
@@ -270,7 +270,7 @@ static void feed_release(void *opened, void *picture) {
 
 static void feed_close(void *opened) {
     Feed *feed = opened;
-    FileInput *input = feed->input;
+    FileSource *input = feed->input;
     pthread_mutex_lock(&input->lock);
     bool needed = feed->followed || input->recording == feed;
     if (needed) feed->next = input->retired, input->retired = feed;
@@ -279,7 +279,7 @@ static void feed_close(void *opened) {
 }
 
 static const FrameIndex *clip_index(Clip *clip, Error *error) {
-    FileInput *input = (FileInput *)clip;
+    FileSource *input = (FileSource *)clip;
     pthread_mutex_lock(&input->indexing);
     bool known = input->index.seconds;
     if (!known && (known = reader_index(input->path, &input->options, &input->index, error)) &&
@@ -292,7 +292,7 @@ static const FrameIndex *clip_index(Clip *clip, Error *error) {
     return known ? &input->index : NULL;
 }
 
-static Clip clip_of(const FileInput *input) {
+static Clip clip_of(const FileSource *input) {
     const ReaderInfo *info = &input->info;
     int chroma = 4 >> (tags_get(info->tags, TAGS_SHIFT_X) + tags_get(info->tags, TAGS_SHIFT_Y));
     int64_t samples = (int64_t)info->width * info->height * (2 + chroma + 2 * info->alpha) / 2;

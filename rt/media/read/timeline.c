@@ -1,6 +1,6 @@
-#include "rt/media/tracks/timeline.h"
+#include "rt/media/read/timeline.h"
 
-#include "rt/media/tracks/adts.h"
+#include "rt/media/read/adts.h"
 
 #include <libavutil/fifo.h>
 #include <stdlib.h>

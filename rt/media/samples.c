@@ -1,4 +1,4 @@
-#include "rt/media/stills/samples.h"
+#include "rt/media/samples.h"
 
 // One channel of one row.
 typedef struct {
@@ -77,10 +77,10 @@ void samples_convert_rows(const AVFrame *frame, const Planes *planes, bool packi
         }
 }
 
-bool samples_convert(FramePool *pool, AVFrame **frame, enum AVPixelFormat format, Error *error) {
+bool samples_convert(AvframePool *pool, AVFrame **frame, enum AVPixelFormat format, Error *error) {
     const AVFrame *from = *frame;
     if (from->format == format) return true;
-    AVFrame *to = frame_pool_get(pool, format, from->width, from->height, error);
+    AVFrame *to = avframe_pool_get(pool, format, from->width, from->height, error);
     if (!to) return false;
     if (av_frame_copy_props(to, from) < 0) return av_frame_free(&to), media_no_memory(error);
     for (int y = 0; y < to->height; y++)
@@ -115,7 +115,8 @@ bool samples_look_grey(const AVFrame *frame) {
 }
 
 bool samples_look_opaque(const AVFrame *frame) {
-    if (frame->format == AV_PIX_FMT_PAL8 || !format_has_alpha(frame->format)) return !frame_has_alpha(frame);
+    if (frame->format == AV_PIX_FMT_PAL8 || !format_has_alpha(frame->format))
+        return !avframe_has_alpha(frame);
     for (int y = 0; y < frame->height; y++) {
         Channel alpha = channel_of(frame, channel_count(frame) - 1, y);
         if (alpha.bits != 8 && alpha.bits != 16 && !samples_are_float(frame->format)) return false;
