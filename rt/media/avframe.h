@@ -12,6 +12,8 @@
 struct Picture {
     AVFrame *frame;
     FrameTime time;
+    AVFrame *file_props; // of an image that was read, until reader_next files them in order; owned
+    int64_t place;       // among those that a writer has sent on, from 0
     _Atomic(struct DeviceCopy *) uploaded; // see gpu_forget_upload; whoever takes it out owns it
 };
 

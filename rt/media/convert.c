@@ -200,16 +200,20 @@ bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Pa
     return done;
 }
 
-static bool suits_held_launch(const Frame *frame, Packing packing, const Picture *picture) {
+int packing_row_group(const Frame *frame, Packing packing, const Picture *picture) {
+    // An odd last column is done by squares of two rows.
+    if (packing.type->yuv || !picture_is_yuv(picture) || picture_width(picture) % 2) return 0;
+    for (int k = 0; k < (frame->plane[3] ? 4 : 3); k++)
+        if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return 0;
     Tags tags = picture_tags(picture, 0);
-    if (picture_width(picture) % 2 ||
-        (tags_get(tags, TAGS_SHIFT_Y) &&
-         (picture_height(picture) % 2 || tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE)))
-        return false;
-    for (int k = 0; k < 3; k++)
-        if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return false;
-    return picture_is_yuv(picture) && !packing.type->yuv && !(packing.dither && packing.type->real) &&
-           !frame->plane[3] && !format_has_alpha(picture->frame->format);
+    int group = !tags_get(tags, TAGS_SHIFT_Y) ? 1 : tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE ? 4 : 2;
+    return picture_height(picture) % group ? 0 : group;
+}
+
+static bool suits_held_launch(const Frame *frame, Packing packing, const Picture *picture) {
+    int group = packing_row_group(frame, packing, picture);
+    return (group == 1 || group == 2) && !(packing.dither && packing.type->real) && !frame->plane[3] &&
+           !format_has_alpha(picture->frame->format);
 }
 
 bool frame_pack_held(Caller *caller, const Frame *frame, Packing packing, Picture *picture) {

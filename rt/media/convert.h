@@ -26,6 +26,9 @@ typedef struct {
     Origin origin; // its picture may be NULL, or of any form
 } Packing;
 
+// How many rows share their chroma, if the frame's RGB planes as they are can be packed in whole groups of so
+// many; otherwise 0.
+int packing_row_group(const Frame *frame, Packing packing, const Picture *picture);
 // The GPU converts the rows that only it has.
 bool frame_pack(const Engine *engine, Accessor *accessor, const Frame *frame, Packing packing,
                 Picture *picture);

@@ -1,5 +1,7 @@
 #include "rt/media/ffmpeg.h"
 
+#include "lang/limits.h"
+
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
 #include <pthread.h>
@@ -82,6 +84,14 @@ bool ffmpeg_list_next(const char **list, char *item, size_t size) {
     av_strlcpy(item, *list, FFMIN(span + 1, size));
     *list += span + ((*list)[span] == ',');
     return true;
+}
+
+AVCodecContext *ffmpeg_decoder_for(const AVCodec *codec, const AVCodecParameters *parameters) {
+    AVCodecContext *context = libav.avcodec_alloc_context3(codec);
+    if (context && libav.avcodec_parameters_to_context(context, parameters) < 0)
+        libav.avcodec_free_context(&context);
+    if (context) context->max_pixels = LIMIT_IMAGE_PIXELS;
+    return context;
 }
 
 bool ffmpeg_add_frame_data(AVFrame *frame, enum AVFrameSideDataType type, const uint8_t *data, size_t size) {

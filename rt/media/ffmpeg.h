@@ -21,10 +21,13 @@ bool ffmpeg_fail(Error *error, const char *path, const char *what, int status);
 bool media_no_memory(Error *error);
 // Reads "25", "29.97" or "30000/1001".
 bool ffmpeg_parse_rate(const char *text, AVRational *rate, Error *error);
-// Whether `name` is in a comma-separated list, in any case.
+// Whether `name` is in a comma-separated list, in any case. Names come from users and files, and
+// av_match_name would find "raw,lzw" in "raw,lzw,deflate".
 bool ffmpeg_listed(const char *name, const char *list);
 // Copies the first item of such a list, and moves past it. False at the end.
 bool ffmpeg_list_next(const char **list, char *item, size_t size);
+// A decoder that is yet to be opened. NULL when memory runs out.
+AVCodecContext *ffmpeg_decoder_for(const AVCodec *codec, const AVCodecParameters *parameters);
 // Copies the data. False when memory runs out.
 bool ffmpeg_add_frame_data(AVFrame *frame, enum AVFrameSideDataType type, const uint8_t *data, size_t size);
 

@@ -99,25 +99,38 @@ static bool reach_planes(Accessor *accessor, const Frame *frame, Planes *planes)
     return true;
 }
 
+// The pictures of one conversion on the device. It must not move once `planes` points to its origin.
+typedef struct {
+    DeviceCopy own, earlier;
+    Origin origin; // whose picture is in `earlier`
+} DevicePictures;
+
+// Gives a picture that is packed room on the device, and brings any other there, as it does the origin.
+static bool reach_pictures(Accessor *accessor, const Picture *picture, bool packing, Planes *planes,
+                           DevicePictures *copies) {
+    Origin *origin = &copies->origin;
+    *copies = (DevicePictures){.origin = planes->origin ? *planes->origin : (Origin){0}};
+    if (origin->picture) origin->native = copies->earlier.native, planes->origin = origin;
+    return (packing ? allocate_copy(accessor, picture, planes->rows, &copies->own)
+                    : reach_picture(accessor, picture, planes->rows, &copies->own)) &&
+           (!origin->picture || reach_picture(accessor, origin->picture, planes->rows, &copies->earlier));
+}
+
 bool gpu_convert(const Engine *engine, Accessor *accessor, const Frame *frame, const Picture *picture,
                  bool packing, Planes planes) {
-    DeviceCopy copy = {0}, earlier = {0};
-    Origin origin = planes.origin ? *planes.origin : (Origin){0};
+    DevicePictures copies;
     GpuCode *code =
         planes.rows && suits_gpu(accessor, picture) ? conversion_code(engine, accessor->gpu) : NULL;
     if (!code) return false;
-    if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
     double start = thread_clock();
-    bool done = (packing ? allocate_copy(accessor, picture, planes.rows, &copy)
-                         : reach_picture(accessor, picture, planes.rows, &copy)) &&
-                (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier)) &&
+    bool done = reach_pictures(accessor, picture, packing, &planes, &copies) &&
                 reach_planes(accessor, frame, &planes);
-    YuvTask task = picture_device_task(picture, copy.native, &planes);
+    YuvTask task = picture_device_task(picture, copies.own.native, &planes);
     done = done && conversion_launch(accessor, code, &task, packing) &&
-           (!packing || download(accessor, picture, &copy));
+           (!packing || download(accessor, picture, &copies.own));
     done = accessor_finish(accessor) && done;
-    keep_upload(packing ? NULL : picture, &copy, done);
-    keep_upload(origin.picture, &earlier, done);
+    keep_upload(packing ? NULL : picture, &copies.own, done);
+    keep_upload(copies.origin.picture, &copies.earlier, done);
     if (done)
         profiler_add(accessor->profiler, "GPU",
                      packing ? "to the codec's format, with its transfer"
@@ -146,21 +159,18 @@ bool gpu_defer_unpacking(const Engine *engine, Accessor *accessor, const Frame *
 bool gpu_offer_packing(Caller *caller, const Frame *frame, const Picture *picture, Planes planes,
                        bool *taken) {
     Accessor *accessor = caller->accessor;
-    DeviceCopy copy = {0}, earlier = {0};
-    Origin origin = planes.origin ? *planes.origin : (Origin){0};
-    if (origin.picture) origin.native = earlier.native, planes.origin = &origin;
+    DevicePictures copies;
     // After a failure of the GPU, the launch may yet run on the CPU.
-    bool ready = allocate_copy(accessor, picture, planes.rows, &copy) &&
-                 (!origin.picture || reach_picture(accessor, origin.picture, planes.rows, &earlier));
+    bool ready = reach_pictures(accessor, picture, true, &planes, &copies);
     GpuPacking offer = {{frame->plane[0], frame->plane[1], frame->plane[2]},
-                        picture_device_task(picture, copy.native, &planes),
-                        copy.native[0],
-                        .origin = earlier.native[0]};
-    bool going =
-        !ready || (scheduler_pack(caller, &offer) && (!offer.done || download(accessor, picture, &copy)));
+                        picture_device_task(picture, copies.own.native, &planes),
+                        copies.own.native[0],
+                        .origin = copies.earlier.native[0]};
+    bool going = !ready || (scheduler_pack(caller, &offer) &&
+                            (!offer.done || download(accessor, picture, &copies.own)));
     going = accessor_finish(accessor) && going;
-    release_copy(&copy);
-    keep_upload(origin.picture, &earlier, ready && going);
+    release_copy(&copies.own);
+    keep_upload(copies.origin.picture, &copies.earlier, ready && going);
     *taken = offer.done;
     return going;
 }

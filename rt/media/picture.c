@@ -34,6 +34,7 @@ FrameTime picture_time(const Picture *picture) {
 void picture_release(Picture *picture) {
     if (!picture) return;
     av_frame_free(&picture->frame);
+    av_frame_free(&picture->file_props);
     free(picture);
 }
 

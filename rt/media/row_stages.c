@@ -20,12 +20,8 @@ static void convert_part(const RowConversion *conversion, char *const planes[4],
     rows_convert_yuv(&task, !conversion->fills, (int)top, (int)(top + count), stage->level);
 }
 
-// An odd last column is done by squares of two rows.
 static RowConversion *create(const Picture *picture, const Port *type, const Origin *origin,
                              RowConversion conversion) {
-    if (type->yuv || !picture_is_yuv(picture) || picture_width(picture) % 2 ||
-        picture_height(picture) % conversion.group)
-        return NULL;
     RowStage *stage = malloc(sizeof *stage);
     if (!stage) return NULL;
     Planes planes = {.deep = type->real, .unclamped = type->unclamped, .origin = origin};
@@ -34,21 +30,18 @@ static RowConversion *create(const Picture *picture, const Port *type, const Ori
 }
 
 RowConversion *row_stage_unpacking(const Picture *picture, const Port *type) {
-    if (type->yuv || !resident_fetch(picture->frame, &(Error){0})) return NULL;
+    // An odd last column is done by squares of two rows.
+    if (type->yuv || !picture_is_yuv(picture) || picture_width(picture) % 2 ||
+        !resident_fetch(picture->frame, &(Error){0}))
+        return NULL;
     return create(picture, type, NULL,
                   (RowConversion){.run = convert_part, .planes = 3 + type->alpha, .fills = true, .group = 1});
 }
 
 RowConversion *row_stage_packing(const Frame *frame, Packing packing, Picture *picture) {
-    int planes = frame->plane[3] ? 4 : 3;
-    for (int k = 0; k < planes; k++)
-        if (frame->plane[k]->shape.cell != (packing.type->real ? CELL_LEVEL : CELL_BYTE)) return NULL;
-    Tags tags = picture_tags(picture, 0);
-    int group = !tags_get(tags, TAGS_SHIFT_Y) ? 1 : tags_get(tags, TAGS_FIELDS) > FIELDS_PROGRESSIVE ? 4 : 2;
-    if (packing.origin.picture && !packing.type->yuv &&
-        !resident_fetch(packing.origin.picture->frame, &(Error){0}))
-        return NULL;
-    if (packing.dither) return NULL;
+    int planes = frame->plane[3] ? 4 : 3, group = packing_row_group(frame, packing, picture);
+    if (!group || packing.dither) return NULL;
+    if (packing.origin.picture && !resident_fetch(packing.origin.picture->frame, &(Error){0})) return NULL;
     return create(picture, packing.type,
                   picture_is_like(packing.origin.picture, picture) ? &packing.origin : NULL,
                   (RowConversion){.run = convert_part, .planes = planes, .group = group});

@@ -241,8 +241,8 @@ static bool read_first_line(CsvReader *table, int64_t line, const char *text, co
     }
     if (read_row(table, line, text)) return true;
     if (!heading.starts_with_name) return false;
-    Error cause = *table->lines.error;
-    return error_set(table->lines.error, "%s; if the line is a heading, start it with `# `", cause.message);
+    return error_set(table->lines.error, "%s; if the line is a heading, start it with `# `",
+                     table->lines.error->message);
 }
 
 static bool read_rows(CsvReader *table) {
@@ -265,8 +265,8 @@ static bool read_rows(CsvReader *table) {
         text = text_string(&lines->line);
         ok = read_row(table, lines->number, text);
         if (ok || table->columns || parse_heading(text, table->separator).numbers) continue;
-        Error cause = *lines->error;
-        error_set(lines->error, "%s; a heading is one line, so start any others with `# `", cause.message);
+        error_set(lines->error, "%s; a heading is one line, so start any others with `# `",
+                  lines->error->message);
     }
     return ok && !lines->failed;
 }

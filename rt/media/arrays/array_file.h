@@ -11,7 +11,7 @@ typedef struct {
     int64_t size[4]; // 1 past the rank
     bool is_float;
     bool wide;   // the cells have 64 bits, rather than 32
-    Dtype dtype; // in the file, where it has one of these
+    Dtype dtype; // for writing: what the file holds, where it has a choice
     void *cells;
 } ArrayData;
 

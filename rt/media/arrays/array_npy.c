@@ -75,7 +75,6 @@ bool npy_read_header(FILE *file, const char *name, NpyType *type, ArrayData *arr
         return error_set(error, "%s: its cells must be booleans, integers or floats of up to 64 bits", name);
     type->fortran_order = *order == 'T';
     array->is_float = type->kind == 'f';
-    if (type->kind == 'u' && type->size <= 2) array->dtype = type->size == 1 ? DTYPE_UINT8 : DTYPE_UINT16;
     return parse_shape(shape, name, array, error);
 }
 

@@ -1,15 +1,13 @@
 #include "rt/media/read/decoder.h"
 
-#include "lang/limits.h"
 #include "rt/media/avframe.h"
-#include "rt/media/bytes.h"
 #include "rt/media/props.h"
+#include "rt/media/read/offload.h"
 #include "rt/media/threads.h"
 
 #include <string.h>
-#include <unistd.h>
 
-enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000, DV_NTSC_BYTES = 120000, DV_PAL_BYTES = 144000 };
+enum { MOST_THREADS = 16, CLOCK_LIKE_RATE = 1000 };
 
 // The stream that a player would show: not a cover or a thumbnail, marked as the default, and largest.
 static AVStream *main_video(const AVFormatContext *format) {
@@ -46,11 +44,9 @@ static bool open_codec(VideoDecoder *decoder, Error *error) {
         return error_set(error, "%s: this FFmpeg has no decoder for its video (%s)", name,
                          libav.avcodec_get_name(parameters->codec_id));
     if (!avframe_check_size(name, parameters->width, parameters->height, error)) return false;
-    AVCodecContext *context = decoder->codec = libav.avcodec_alloc_context3(codec);
-    if (!context || libav.avcodec_parameters_to_context(context, parameters) < 0)
-        return media_no_memory(error);
+    AVCodecContext *context = decoder->codec = ffmpeg_decoder_for(codec, parameters);
+    if (!context) return media_no_memory(error);
     context->pkt_timebase = decoder->stream->time_base;
-    context->max_pixels = LIMIT_IMAGE_PIXELS;
     context->thread_count = decoder->still ? 1 : media_thread_count(decoder->threads, MOST_THREADS);
     // Each thread on a frame of its own is a frame of delay.
     if (decoder->input.prompt) context->thread_type = FF_THREAD_SLICE;
@@ -95,24 +91,15 @@ static void find_timing(VideoDecoder *decoder, AVRational fallback) {
     decoder->frames = decoder->still ? 1 : estimate_frames(format, stream, decoder->rate);
 }
 
-// Whether the job is sure to wait for the decoder for some seconds, even with many cores.
-static bool is_long_analysis(const VideoDecoder *decoder) {
-    const double worth_the_driver = 4e9;
+// The driver then starts while the stream is probed.
+static void start_gpu_early(const VideoDecoder *decoder) {
     const AVFormatContext *format = decoder->input.format;
     const AVStream *stream = main_video(format);
-    if (!stream || !decoder->offload.only_decodes) return false;
+    if (!stream || input_is_image(&decoder->input)) return;
     // Until the stream is probed, there is only its header's rate.
     int64_t frames =
         decoder->stream ? decoder->frames : estimate_frames(format, stream, stream->avg_frame_rate);
-    return (double)frames * stream->codecpar->width * stream->codecpar->height > worth_the_driver;
-}
-
-// The driver then starts while the stream is probed.
-static void start_gpu_early(const VideoDecoder *decoder) {
-    const Offload *offload = &decoder->offload;
-    if (offload->gpu && !input_is_image(&decoder->input) &&
-        (offload->side == DECODE_GPU || is_long_analysis(decoder)))
-        gpu_start(offload->gpu, false);
+    offload_prepare(&decoder->offload, stream->codecpar, frames);
 }
 
 static bool demux(VideoDecoder *decoder, Error *error) {
@@ -135,7 +122,7 @@ bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *er
     decoder->threads = threads;
     decoder->fresh = true;
     decoder->still = input_is_image(input);
-    decoder->awaited_key = decoder->last_dts = AV_NOPTS_VALUE;
+    decoder->awaited_key = decoder->progress.last_dts = AV_NOPTS_VALUE;
     find_timing(decoder, rate);
     // Some containers have no header that tells.
     start_gpu_early(decoder);
@@ -152,58 +139,15 @@ bool decoder_open(VideoDecoder *decoder, int threads, AVRational rate, Error *er
     return decoder->timeline && decoder->packet ? open_codec(decoder, error) : media_no_memory(error);
 }
 
-// A GIF's last block is empty. The semicolon after it may be missing, or followed by padding.
-static bool has_gif_ending(const MediaInput *input) {
-    char tail[32];
-    ssize_t count = pread(input->descriptor, tail, sizeof tail, FFMAX(input->size - (int64_t)sizeof tail, 0));
-    return count > 0 && (tail[count - 1] == 0 || memmem(tail, (size_t)count, "\0;", 2));
-}
-
-// An MXF opens with a key, a length of one byte or more, and then where its partitions are.
-static bool lacks_mxf_footer(const MediaInput *input) {
-    enum { KEY_SIZE = 16, LONG_FORM = 0x80, FOOTER_POSITION = 24 };
-    uint8_t head[64];
-    Bytes pack = {head, (size_t)FFMAX(pread(input->descriptor, head, sizeof head, 0), 0)};
-    uint64_t length = bytes_number(pack, KEY_SIZE, 1, true);
-    uint64_t value = KEY_SIZE + 1 + (length & LONG_FORM ? length - LONG_FORM : 0);
-    return BYTES_HAVE(pack, 0, "\x06\x0e\x2b\x34") &&
-           bytes_number(pack, value + FOOTER_POSITION, 8, true) >= (uint64_t)input->size;
-}
-
-// Demuxers report most files that stop early as simply ending, so each kind of evidence is looked for.
-bool decoder_ended_early(const VideoDecoder *decoder) {
-    const MediaInput *input = &decoder->input;
-    if (decoder->read_status != AVERROR_EOF || !input->bytes || input->bytes->error || input->faults.at_end)
-        return true;
-    if (input_format_is(input, "yuv4mpegpipe"))
-        return libav.avio_seek(input->bytes, 0, SEEK_CUR) > decoder->end_position;
-    if (input_format_is(input, "gif") && !input->is_pipe) return !has_gif_ending(input);
-    if (input_format_is(input, "mxf") && !input->is_pipe) return lacks_mxf_footer(input);
-    if (input_format_is(input, "dv"))
-        return input->size % DV_NTSC_BYTES != 0 && input->size % DV_PAL_BYTES != 0;
-    if (input_format_is(input, "mpegts"))
-        return input->size % 188 != 0 && input->size % 192 != 0 && input->size % 204 != 0;
-    if (input_format_is(input, "avi") && !input->is_pipe &&
-        !libav.avformat_index_get_entries_count(decoder->stream))
-        return decoder->last_dts + 1 < decoder->stream->nb_frames;
-    for (unsigned i = 0; i < input->format->nb_streams && !input->is_pipe; i++) {
-        AVStream *stream = input->format->streams[i];
-        const AVIndexEntry *last =
-            libav.avformat_index_get_entry(stream, libav.avformat_index_get_entries_count(stream) - 1);
-        if (last && last->pos + (input_format_is(input, "mov") ? last->size : 0) > input->size) return true;
-    }
-    return false;
-}
-
 // False at the end of the input.
 static bool read_video_packet(VideoDecoder *decoder) {
     AVPacket *packet = decoder->packet;
     for (;;) {
         libav.av_packet_unref(packet);
         ffmpeg_listen();
-        decoder->read_status = timeline_read(decoder->timeline, packet);
-        if (decoder->read_status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
-        if (decoder->read_status < 0) break;
+        decoder->progress.status = timeline_read(decoder->timeline, packet);
+        if (decoder->progress.status == AVERROR(EAGAIN) && !stop_requested(decoder->input.stop)) continue;
+        if (decoder->progress.status < 0) break;
         if (packet->stream_index != decoder->stream->index) {
             enum AVMediaType type =
                 decoder->input.format->streams[packet->stream_index]->codecpar->codec_type;
@@ -211,8 +155,8 @@ static bool read_video_packet(VideoDecoder *decoder) {
                 backlog_add(decoder->backlog, packet);
             continue;
         }
-        decoder->end_position = packet->pos + packet->size;
-        decoder->last_dts = packet->dts;
+        decoder->progress.end_position = packet->pos + packet->size;
+        decoder->progress.last_dts = packet->dts;
         // In a transport stream the flag also marks every joint between recordings.
         if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !decoder->may_jump && !decoder->untimed) {
             decoder->cut_short = true;
@@ -224,7 +168,8 @@ static bool read_video_packet(VideoDecoder *decoder) {
         decoder->awaited_key = AV_NOPTS_VALUE;
         if (packet->size > 0) return true;
     }
-    if (!decoder->still && decoder_ended_early(decoder)) decoder->cut_short = true;
+    if (!decoder->still && input_ended_early(&decoder->input, decoder->stream, decoder->progress))
+        decoder->cut_short = true;
     return false;
 }
 
@@ -278,65 +223,10 @@ static FrameTime place_frame(VideoDecoder *decoder, const AVFrame *frame) {
     return time;
 }
 
-// Why the stream cannot be decoded in sessions from this packet on, or NULL. They keep no times but the
-// packets' own, and FFmpeg's usual decoders.
-static const char *offload_obstacle(const VideoDecoder *decoder, const AVPacket *packet) {
-    const Crop *crop = &decoder->crop;
-    if (!decoder->untimed && (decoder->guessed || packet->pts == AV_NOPTS_VALUE))
-        return "its packets do not say when they are shown";
-    if (crop->top || crop->bottom || crop->left || crop->right) return "its container crops it";
-    if (decoder->codec->codec != libav.avcodec_find_decoder(decoder->codec->codec_id)) return "it has alpha";
-    return gpu_start(decoder->offload.gpu, true) ? NULL : gpu_failure(decoder->offload.gpu);
-}
-
-// 0 when it is not known.
-static int64_t frames_left(const VideoDecoder *decoder) {
-    int64_t end = decoder->end && decoder->end < decoder->frames ? decoder->end : decoder->frames;
-    return end ? FFMAX(end - decoder->next_index, 1) : 0;
-}
-
-// Sessions are slow to start, so a long analysis waits a little for the driver, and has them from its first
-// frame.
-static bool offloads_at_once(const VideoDecoder *decoder) {
-    enum { MOST_WAITS = 250, WAIT_MICROSECONDS = 2000 };
-    const Gpu *gpu = decoder->offload.gpu;
-    if (decoder->next_index || gpu_failure(gpu) || !is_long_analysis(decoder) ||
-        !cuts_come_soon(&decoder->input, decoder->stream))
-        return false;
-    for (int k = 0; k < MOST_WAITS && !gpu_is_ready(gpu) && !gpu_failure(gpu); k++) usleep(WAIT_MICROSECONDS);
-    return true;
-}
-
-// Unasked, the GPU takes over only once it is running, groups are known to end, and enough of a file is left.
-static bool should_offload(VideoDecoder *decoder, const AVPacket *packet, bool starts_group) {
-    enum { WORTH_A_SESSION = 100 };
-    Offload *offload = &decoder->offload;
-    if (offload->side == DECODE_AUTO) {
-        int64_t left = frames_left(decoder);
-        return starts_group && !decoder->input.is_pipe && (!left || left >= WORTH_A_SESSION) &&
-               codec_is_exact(decoder->stream->codecpar) && (!decoder->fresh || offloads_at_once(decoder)) &&
-               gpu_is_ready(offload->gpu) && !offload_obstacle(decoder, packet);
-    }
-    if (!starts_group && !(decoder->fresh && !decoder->next_index)) return false;
-    const char *obstacle = offload_obstacle(decoder, packet);
-    if (obstacle) notes_say(&decoder->notes, "%s: decoding on the CPU: %s", decoder->input.name, obstacle);
-    if (obstacle) offload->gpu = NULL;
-    return !obstacle && gpu_is_ready(offload->gpu);
-}
-
-static Sessions *start_sessions(const VideoDecoder *decoder) {
-    const Offload *offload = &decoder->offload;
-    return sessions_create(
-        &(SessionOptions){decoder->stream->codecpar, offload->gpu, offload->memory, offload->profiler,
-                          decoder->codec->thread_count, offload->side == DECODE_GPU, decoder->input.is_pipe,
-                          decoder->input.name, decoder->notes, decoder->input.stop, frames_left(decoder)});
-}
-
 static int send_packet(VideoDecoder *decoder, const AVPacket *packet) {
     bool offered = packet && decoder->offload.gpu && !decoder->still;
     bool starts_group = offered && cuts_before(&decoder->cuts, decoder->stream->codecpar, packet);
-    if (offered && !decoder->sessions && should_offload(decoder, packet, starts_group) &&
-        (decoder->sessions = start_sessions(decoder)))
+    if (offered && !decoder->sessions && (decoder->sessions = offload_start(decoder, packet, starts_group)))
         libav.avcodec_send_packet(decoder->codec, NULL);
     decoder->fresh = false;
     return decoder->sessions ? sessions_send(decoder->sessions, packet, starts_group)
@@ -410,8 +300,8 @@ ReadStatus decoder_next(VideoDecoder *decoder, AVFrame **result, FrameTime *time
 
 void decoder_read_past(VideoDecoder *decoder, int64_t stamp) {
     if (!decoder->backlog) return;
-    while (decoder->last_dts < stamp + decoder->second && read_video_packet(decoder))
-        if (decoder->last_dts == AV_NOPTS_VALUE) return;
+    while (decoder->progress.last_dts < stamp + decoder->second && read_video_packet(decoder))
+        if (decoder->progress.last_dts == AV_NOPTS_VALUE) return;
 }
 
 void decoder_close(VideoDecoder *decoder) {

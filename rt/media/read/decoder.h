@@ -8,6 +8,7 @@
 #include "rt/media/read/reader.h"
 #include "rt/media/read/sessions.h"
 #include "rt/media/read/timeline.h"
+#include "rt/media/read/truncation.h"
 
 // Zeroed is closed. It must not move while it is open.
 typedef struct {
@@ -43,10 +44,9 @@ typedef struct {
     int64_t next_index, first_stamp;
     int64_t awaited_key, awaited_position; // after a seek, packets are skipped up to the one with both
 
-    int64_t end_position, last_dts; // of the latest packet
-    int64_t damaged;                // frames that were lost or patched up
+    ReadProgress progress;
+    int64_t damaged; // frames that were lost or patched up
     bool cut_short;
-    int read_status; // what ended the input
 } VideoDecoder;
 
 // `rate` is for inputs that have none.
@@ -61,8 +61,6 @@ ReadStatus decoder_skip_to(VideoDecoder *decoder, PacketCache *cache, int64_t in
 void decoder_flush(VideoDecoder *decoder);
 // At the end of a range: reads on while the backlog may lack sound that belongs before `stamp`.
 void decoder_read_past(VideoDecoder *decoder, int64_t stamp);
-// Whether the packets that were read stop short of the input's true end.
-bool decoder_ended_early(const VideoDecoder *decoder);
 // How long a frame lasts, given what its packet says.
 int64_t decoder_duration(const VideoDecoder *decoder, int64_t stored);
 void decoder_close(VideoDecoder *decoder);

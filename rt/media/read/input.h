@@ -39,11 +39,11 @@ typedef struct {
 bool input_open(MediaInput *input, const char *path, StopFlags stop, Error *error);
 // Loads FFmpeg, finds the format from the content, and reads the streams' parameters.
 bool input_demux(MediaInput *input, Error *error);
-// Opens and demuxes a file that has been read before, and must still have the stream `video`.
-bool input_reopen(MediaInput *input, const char *path, int video, StopFlags stop, Error *error);
 // The same in two steps. The second may decode a few frames.
 bool input_read_header(MediaInput *input, Error *error);
 bool input_find_parameters(MediaInput *input, Error *error);
+// Opens and demuxes a file that has been read before, and must still have the stream `video`.
+bool input_reopen(MediaInput *input, const char *path, int video, StopFlags stop, Error *error);
 // For a reader other than the demuxer. Returns fewer bytes only at the end or on an error.
 size_t input_read(MediaInput *input, uint8_t *bytes, size_t count);
 // Whether the demuxer is one of a comma-separated list; each goes by its first name.

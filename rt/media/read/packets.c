@@ -42,22 +42,24 @@ static bool add_mark(PacketList *list, int64_t *capacity, const AVPacket *packet
 }
 
 // Marks the packets that are shown, in stored order, up to the first that cannot be trusted.
-static void mark_packets(const VideoDecoder *decoder, VideoDecoder *scan, int64_t wanted, PacketList *list) {
+static void mark_packets(const VideoDecoder *decoder, MediaInput *scan, int64_t wanted, PacketList *list) {
+    const AVStream *video = scan->format->streams[decoder->stream->index];
+    ReadProgress progress = {0};
     AVPacket *packet = libav.av_packet_alloc();
     int64_t capacity = 0, latest = decoder->first_stamp;
     for (bool ok = packet != NULL; ok && list->count - MOST_REORDER < wanted; libav.av_packet_unref(packet)) {
-        if ((scan->read_status = libav.av_read_frame(scan->input.format, packet)) < 0) break;
-        if (packet->stream_index != scan->stream->index) continue;
-        scan->end_position = packet->pos + packet->size;
-        scan->last_dts = packet->dts;
+        if ((progress.status = libav.av_read_frame(scan->format, packet)) < 0) break;
+        if (packet->stream_index != video->index) continue;
+        progress.end_position = packet->pos + packet->size;
+        progress.last_dts = packet->dts;
         if (packet->flags & AV_PKT_FLAG_DISCARD) continue;
-        ok = is_regular(decoder, packet, latest) && !scan->input.faults.midway;
+        ok = is_regular(decoder, packet, latest) && !scan->faults.midway;
         if (!ok || packet->pts < decoder->first_stamp) continue;
         ok = add_mark(list, &capacity, packet);
         latest = packet->pts;
     }
     libav.av_packet_free(&packet);
-    list->whole = !decoder_ended_early(scan) && !scan->input.faults.midway;
+    list->whole = !input_ended_early(scan, video, progress) && !scan->faults.midway;
 }
 
 static int compare_marks(const void *a, const void *b) {
@@ -77,18 +79,15 @@ static void order_marks(const VideoDecoder *decoder, PacketList *list) {
 PacketList packets_scan(const VideoDecoder *decoder, int64_t wanted) {
     PacketList list = {0};
     if (decoder->input.is_pipe || decoder->untimed || !one_frame_a_packet(decoder)) return list;
-    VideoDecoder scan = {0};
+    MediaInput scan = {0};
     Error ignored;
-    if (input_open(&scan.input, decoder->input.path, decoder->input.stop, &ignored) &&
-        input_demux(&scan.input, &ignored) && decoder->stream->index < (int)scan.input.format->nb_streams) {
-        AVFormatContext *format = scan.input.format;
-        scan.stream = format->streams[decoder->stream->index];
-        for (unsigned i = 0; i < format->nb_streams; i++)
-            if (format->streams[i] != scan.stream) format->streams[i]->discard = AVDISCARD_ALL;
+    if (input_reopen(&scan, decoder->input.path, decoder->stream->index, decoder->input.stop, &ignored)) {
+        for (int i = 0; i < (int)scan.format->nb_streams; i++)
+            if (i != decoder->stream->index) scan.format->streams[i]->discard = AVDISCARD_ALL;
         mark_packets(decoder, &scan, wanted, &list);
         order_marks(decoder, &list);
     }
-    decoder_close(&scan);
+    input_close(&scan);
     return list;
 }
 

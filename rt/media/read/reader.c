@@ -74,13 +74,6 @@ static void count_format(Reader *reader, const StillInfo *info) {
     reader->source.floats |= info->floats;
 }
 
-// The picture's `opaque_ref` owns the props, until reader_next files them in order.
-static void free_tags(void *opaque, uint8_t *data) {
-    (void)data;
-    AVFrame *props = opaque;
-    av_frame_free(&props);
-}
-
 // Takes the frame.
 static Picture *image_picture(Loader *loader, AVFrame *frame, int64_t index, Error *error) {
     Reader *reader = loader->reader;
@@ -91,27 +84,13 @@ static Picture *image_picture(Loader *loader, AVFrame *frame, int64_t index, Err
     UprightOptions options = {.orientation = upright_orientation(frame, (Orientation){0}),
                               .photograph = true};
     AVFrame *props = upright_props(frame, options.orientation);
-    AVBufferRef *owner = props ? av_buffer_create(NULL, 0, free_tags, props, 0) : NULL;
-    if (!owner) {
-        av_frame_free(&props);
-        av_frame_free(&frame);
-        media_no_memory(error);
-        return NULL;
-    }
+    if (!props) return av_frame_free(&frame), media_no_memory(error), NULL;
     Picture *picture = upright_picture(&loader->upright, frame, options, error);
-    if (!picture) {
-        av_buffer_unref(&owner);
-        return NULL;
-    }
-    av_buffer_unref(&picture->frame->opaque_ref);
-    picture->frame->opaque_ref = owner;
+    if (!picture) return av_frame_free(&props), NULL;
+    picture->file_props = props;
     AVRational rate = reader->source.rate;
     picture->time = (FrameTime){index, (double)index * rate.den / rate.num, index, 1};
     return picture;
-}
-
-static const AVFrame *image_tags(const Picture *picture) {
-    return av_buffer_get_opaque(picture->frame->opaque_ref);
 }
 
 // A file of a sequence, or a picture of the one file.
@@ -365,7 +344,7 @@ static bool open_any(Reader *reader, Error *error) {
         return false;
     if (!(reader->files.count ? open_sequence(reader, error) : open_file(reader, error))) return false;
 
-    if (!source->is_video) reader->props = props_extract(image_tags(reader->first));
+    if (!source->is_video) reader->props = props_extract(reader->first->file_props);
     if (!reader->props) return media_no_memory(error);
     source->props = reader->props;
     const AVFrame *frame = reader->first->frame;
@@ -426,9 +405,9 @@ const AVFrame *reader_props(Reader *reader, int64_t index) {
     return props;
 }
 
-static bool file_tags(Reader *reader, const Picture *picture) {
-    if (props_equal(image_tags(picture), reader_props(reader, picture->time.index))) return true;
-    AVFrame *props = props_extract(image_tags(picture));
+static bool record_props(Reader *reader, const Picture *picture) {
+    if (props_equal(picture->file_props, reader_props(reader, picture->time.index))) return true;
+    AVFrame *props = props_extract(picture->file_props);
     pthread_mutex_lock(&reader->lock);
     PropsRun *runs = props ? realloc(reader->runs, (size_t)(reader->run_count + 1) * sizeof *runs) : NULL;
     if (runs) {
@@ -464,7 +443,7 @@ ReadStatus reader_next(Reader *reader, Picture **picture, Error *error) {
         if (loader->ending != READ_END) *error = loader->error;
         return loader->ending;
     }
-    if (!reader->source.is_video && !file_tags(reader, next)) {
+    if (!reader->source.is_video && !record_props(reader, next)) {
         picture_release(next);
         media_no_memory(error);
         return READ_FAILED;

@@ -1,7 +1,5 @@
 #include "rt/media/read/record.h"
 
-#include "lang/limits.h"
-
 #include <stdlib.h>
 
 static void free_record(void *opaque, uint8_t *data) {
@@ -36,18 +34,12 @@ bool record_add(AVBufferRef *reference, const AVPacket *packet) {
     return true;
 }
 
-AVCodecContext *codec_for(const AVCodecParameters *codec, int threads) {
-    AVCodecContext *context = libav.avcodec_alloc_context3(libav.avcodec_find_decoder(codec->codec_id));
-    if (context && libav.avcodec_parameters_to_context(context, codec) < 0)
-        libav.avcodec_free_context(&context);
-    if (context) context->max_pixels = LIMIT_IMAGE_PIXELS, context->thread_count = threads;
-    return context;
-}
-
 AVFrame *record_decode(const AVBufferRef *reference, int64_t packets, int64_t skipped) {
     const PacketRecord *record = (const PacketRecord *)reference->data;
     const RecordedPacket *sent = NULL;
-    AVCodecContext *codec = codec_for(record->codec, 0);
+    AVCodecContext *codec =
+        ffmpeg_decoder_for(libav.avcodec_find_decoder(record->codec->codec_id), record->codec);
+    if (codec) codec->thread_count = 0;
     AVFrame *frame = av_frame_alloc();
     int status = codec && frame ? libav.avcodec_open2(codec, NULL, NULL) : AVERROR(ENOMEM);
     while (status >= 0 && skipped >= 0) {

@@ -23,7 +23,4 @@ bool record_add(AVBufferRef *record, const AVPacket *packet);
 // The frame that the first `packets` give after `skipped` others, or NULL.
 AVFrame *record_decode(const AVBufferRef *reference, int64_t packets, int64_t skipped);
 
-// A decoder that is yet to be opened, or NULL.
-AVCodecContext *codec_for(const AVCodecParameters *codec, int threads);
-
 #endif

@@ -287,8 +287,9 @@ static bool feed(GroupDecoder *worker, const AVPacket *packet, AVFrame *frame) {
 
 static bool open_codec(GroupDecoder *worker) {
     const SessionOptions *options = &worker->sessions->options;
-    if (!(worker->codec = codec_for(options->codec, is_cpu(worker) ? options->threads : 1)))
-        return media_no_memory(&worker->error);
+    worker->codec = ffmpeg_decoder_for(libav.avcodec_find_decoder(options->codec->codec_id), options->codec);
+    if (!worker->codec) return media_no_memory(&worker->error);
+    worker->codec->thread_count = is_cpu(worker) ? options->threads : 1;
     ffmpeg_listen();
     if (!is_cpu(worker) && !nvdec_attach(worker->codec, &worker->accessor)) return false;
     int status = libav.avcodec_open2(worker->codec, NULL, NULL);

@@ -76,10 +76,11 @@ static bool check_numbers(const ImageSink *sink, Error *error) {
     return true;
 }
 
-static int64_t output_number(const ImageSink *sink, FrameTime time) {
+static int64_t output_number(const ImageSink *sink, const Picture *picture) {
+    int64_t index = picture->time.index;
     const MediaSource *source = sink->plan->source;
-    if (!keeps_numbers(sink)) return writer_first_number(&sink->plan->options->encoder) + time.stamp;
-    return source && source->files->count ? source_number(sink, time.index) : time.index + 1;
+    if (!keeps_numbers(sink)) return writer_first_number(&sink->plan->options->encoder) + picture->place;
+    return source && source->files->count ? source_number(sink, index) : index + 1;
 }
 
 // A folder's files are each planned by their own names.
@@ -143,7 +144,7 @@ static bool put_page(ImageSink *sink, Picture *picture, Scaler *scaler, Error *e
 bool image_sink_put(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error) {
     if (image_sink_is_one_file(sink)) return put_page(sink, picture, scaler, error);
     Path name, shown;
-    if (!(sink->naming == IMAGES_NUMBERED ? path_number(&name, sink->path, output_number(sink, picture->time))
+    if (!(sink->naming == IMAGES_NUMBERED ? path_number(&name, sink->path, output_number(sink, picture))
                                           : path_format(&name, "%s", source_file(sink, picture->time.index))))
         return error_set(error, "%s: %s", sink->path, strerror(errno));
     OutputFile file = {0};

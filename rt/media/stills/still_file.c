@@ -129,20 +129,24 @@ static bool open_animation(StillFile *file, Error *error) {
     return !info->alpha || find_transparency(file, error);
 }
 
-static bool take_format(StillInfo *info, AVFrame *frame) {
+static void take_format(StillInfo *info, enum AVPixelFormat format) {
+    info->deep = format_depth(format) > 8;
+    info->floats = samples_are_float(format);
+    info->alpha = format_has_alpha(format);
+}
+
+static bool open_png(StillFile *file, Error *error) {
+    AVFrame *frame = png_file_read(file->input, NULL, error);
     if (!frame) return false;
-    info->deep = format_depth(frame->format) > 8;
-    info->floats = samples_are_float(frame->format);
-    info->alpha = format_has_alpha(frame->format);
+    take_format(&file->info, frame->format);
     av_frame_free(&frame);
     return true;
 }
 
 static bool open_through_libvips(StillFile *file, const Notes *notes, Error *error) {
     const char *name = file->input->name;
-    if (!load(file, VIPS_FAIL_ON_WARNING, error) ||
-        !take_format(&file->info, vips_read_format(file->image, (VipsPart){0}, error)))
-        return false;
+    if (!load(file, VIPS_FAIL_ON_WARNING, error)) return false;
+    take_format(&file->info, vips_read_format(file->image));
     int pages = vips_read_number(file->image, VIPS_META_N_PAGES, 1);
     if (file->kind == KIND_WEBP && pages > 1) return open_animation(file, error);
     if (pages > 1) notes_say(notes, "%s: of its %d pictures, only the main one is read", name, pages);
@@ -163,7 +167,7 @@ static void describe_pfm(const char *name, Bytes bytes, StillInfo *info) {
 static bool read_header(StillFile *file, const Notes *notes, Error *error) {
     StillInfo *info = &file->info;
     Bytes bytes = file->contents.bytes;
-    if (file->kind == KIND_PNG) return take_format(info, png_file_read(file->input, NULL, error));
+    if (file->kind == KIND_PNG) return open_png(file, error);
     if (file->kind == KIND_EXR) return exr_file_open(file->input, bytes, notes, info, error);
     if (file->kind == KIND_NPY) return npy_file_open(file->input->name, bytes, info, error);
     if (file->kind == KIND_PFM) return describe_pfm(file->input->name, bytes, info), true;

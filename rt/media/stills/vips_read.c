@@ -43,11 +43,8 @@ static BandLayout layout_of(const VipsImage *image, VipsPart part) {
     return layout;
 }
 
-AVFrame *vips_read_format(VipsImage *image, VipsPart part, Error *error) {
-    AVFrame *frame = av_frame_alloc();
-    if (!frame) return media_no_memory(error), NULL;
-    frame->format = layout_of(image, part).format;
-    return frame;
+enum AVPixelFormat vips_read_format(const VipsImage *image) {
+    return layout_of(image, (VipsPart){0}).format;
 }
 
 // A new reference. Inks without a profile stay as they are.

@@ -12,8 +12,8 @@ typedef struct {
     int bits; // in use at the top of each 16-bit sample; 0 for all
 } VipsPart;
 
-// The frame that the image would give, with no pixels or tags.
-AVFrame *vips_read_format(VipsImage *image, VipsPart part, Error *error);
+// That of the frame that the image would give.
+enum AVPixelFormat vips_read_format(const VipsImage *image);
 // Decodes on this thread, from the top down; parts of one image must come in order. The frame has the
 // profile, XMP and IPTC. EXIF is left to the caller, since formats differ in whether its orientation counts.
 AVFrame *vips_read_frame(const MediaInput *input, VipsImage *image, VipsPart part, AvframePool *pool,

@@ -144,7 +144,7 @@ static bool add_clip(Montage *montage, const MediaSource *source, int file, Erro
     MediaSource whole = *source;
     whole.end_frame = 0;
     Survey survey = {0};
-    bool ok = !source->open_ended || source->backlog || !plan->format->sound_encoders || file < 0 ||
+    bool ok = !survey_is_needed(source, plan->format) || file < 0 ||
               survey_run(&survey, &whole, plan->options->stop, error);
     MontageClip clip = {
         .source = source,

@@ -29,7 +29,7 @@ struct SoundReader {
 static bool open_decoder(SoundReader *reader, Error *error) {
     const SoundTrack *track = reader->track;
     const AVCodec *codec = libav.avcodec_find_decoder(track->codec->codec_id);
-    reader->decoder = libav.avcodec_alloc_context3(codec);
+    reader->decoder = ffmpeg_decoder_for(codec, track->codec);
     reader->resampler = swr_alloc();
     reader->packet = libav.av_packet_alloc();
     reader->decoded = av_frame_alloc();
@@ -39,8 +39,7 @@ static bool open_decoder(SoundReader *reader, Error *error) {
     // Floats are otherwise mixed down past full scale.
     av_opt_set_double(reader->resampler, "rematrix_maxval", 1, 0);
     ffmpeg_listen();
-    int status = libav.avcodec_parameters_to_context(reader->decoder, track->codec);
-    if (status >= 0) status = libav.avcodec_open2(reader->decoder, codec, NULL);
+    int status = libav.avcodec_open2(reader->decoder, codec, NULL);
     return status >= 0 || ffmpeg_fail(error, track->place.path, "cannot decode its sound", status);
 }
 
@@ -99,9 +98,7 @@ static int convert(SoundReader *reader, AVFrame *frame) {
     const AVChannelLayout *wanted = &reader->form->ch_layout;
     AVFrame *made = reader->made;
     av_frame_unref(made);
-    if (!frame &&
-        (!swr_is_initialized(reader->resampler) || swr_get_delay(reader->resampler, AV_TIME_BASE) <= 0))
-        return 0;
+    if (!frame && !sound_is_left_in(reader->resampler)) return 0;
     made->format = AV_SAMPLE_FMT_FLT;
     made->sample_rate = reader->form->sample_rate;
     int status = name_channels(&made->ch_layout, wanted);
@@ -111,10 +108,7 @@ static int convert(SoundReader *reader, AVFrame *frame) {
             (wanted->order == AV_CHANNEL_ORDER_UNSPEC || frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC);
         status = name_channels(&frame->ch_layout, in_order ? wanted : &frame->ch_layout);
     }
-    if (status >= 0) status = swr_convert_frame(reader->resampler, made, frame);
-    if (status != AVERROR_INPUT_CHANGED) return status;
-    swr_close(reader->resampler);
-    return swr_convert_frame(reader->resampler, made, frame);
+    return status < 0 ? status : sound_resample(reader->resampler, made, frame);
 }
 
 // Samples are counted, since Matroska rounds its stamps to milliseconds.

@@ -32,9 +32,8 @@ static void open_probe(SoundProbe *probe, const AVStream *stream) {
     const AVCodec *codec = libav.avcodec_find_decoder(stream->codecpar->codec_id);
     probe->tried = true;
     probe->widest = libav.avcodec_parameters_alloc();
-    if (codec && probe->widest) probe->decoder = libav.avcodec_alloc_context3(codec);
-    if (probe->decoder && (libav.avcodec_parameters_to_context(probe->decoder, stream->codecpar) < 0 ||
-                           libav.avcodec_open2(probe->decoder, codec, NULL) < 0))
+    if (codec && probe->widest) probe->decoder = ffmpeg_decoder_for(codec, stream->codecpar);
+    if (probe->decoder && libav.avcodec_open2(probe->decoder, codec, NULL) < 0)
         libav.avcodec_free_context(&probe->decoder);
 }
 
@@ -108,6 +107,10 @@ static bool read_through(Survey *survey, const MediaSource *source) {
     libav.av_packet_free(&packet);
     av_frame_free(&frame);
     return ok;
+}
+
+bool survey_is_needed(const MediaSource *source, const OutputFormat *format) {
+    return source->open_ended && !source->backlog && format->sound_encoders;
 }
 
 bool survey_run(Survey *survey, const MediaSource *source, const atomic_int *stop, Error *error) {

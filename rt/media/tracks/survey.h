@@ -5,6 +5,7 @@
 
 #include "rt/media/read/input.h"
 #include "rt/media/read/source.h"
+#include "rt/media/write/formats.h"
 
 typedef struct {
     bool layout;
@@ -21,6 +22,8 @@ typedef struct {
     int probe_count;
 } Survey;
 
+// A pipe cannot be read twice, and a format without sound has no need to know.
+bool survey_is_needed(const MediaSource *source, const OutputFormat *format);
 // After a failure it must still be closed.
 bool survey_run(Survey *survey, const MediaSource *source, const atomic_int *stop, Error *error);
 SoundChanges survey_changes(const Survey *survey, int stream);

@@ -208,8 +208,8 @@ static bool add_streams(Tracks *tracks, Error *error) {
         return tracks->montage && (add_edited_tracks(tracks) || media_no_memory(error));
     }
     Survey survey = {0};
-    bool surveyed = !source->open_ended || source->backlog || !plan->format->sound_encoders ||
-                    survey_run(&survey, source, plan->options->stop, error);
+    bool surveyed =
+        !survey_is_needed(source, plan->format) || survey_run(&survey, source, plan->options->stop, error);
     bool added = surveyed && (add_tracks(tracks, &survey) || media_no_memory(error));
     survey_close(&survey);
     return added;

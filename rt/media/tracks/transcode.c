@@ -1,7 +1,6 @@
 #include "rt/media/tracks/transcode.h"
 
 #include <libavutil/audio_fifo.h>
-#include <libswresample/swresample.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,9 +130,8 @@ Transcoder *transcoder_open(const AVCodecParameters *from, AVRational base, Tran
     Transcoder *transcoder = codec && to.codec ? calloc(1, sizeof *transcoder) : NULL;
     if (!transcoder) return NULL;
     transcoder->packet = libav.av_packet_alloc();
-    transcoder->decoder = libav.avcodec_alloc_context3(codec);
-    if (transcoder->packet && transcoder->decoder &&
-        libav.avcodec_parameters_to_context(transcoder->decoder, from) >= 0) {
+    transcoder->decoder = ffmpeg_decoder_for(codec, from);
+    if (transcoder->packet && transcoder->decoder) {
         transcoder->decoder->pkt_timebase = base;
         if (libav.avcodec_open2(transcoder->decoder, codec, NULL) >= 0 &&
             (to.codec->type == AVMEDIA_TYPE_AUDIO ? open_sound(transcoder, from, to)
@@ -221,6 +219,17 @@ static int fill_gap(Transcoder *transcoder, int64_t stamp) {
     return status;
 }
 
+bool sound_is_left_in(SwrContext *resampler) {
+    return swr_is_initialized(resampler) && swr_get_delay(resampler, AV_TIME_BASE) > 0;
+}
+
+int sound_resample(SwrContext *resampler, AVFrame *made, const AVFrame *frame) {
+    int status = swr_convert_frame(resampler, made, frame);
+    if (status != AVERROR_INPUT_CHANGED) return status;
+    swr_close(resampler);
+    return swr_convert_frame(resampler, made, frame);
+}
+
 // A NULL frame empties the resampler.
 static int resample(Transcoder *transcoder, AVFrame *frame) {
     const AVChannelLayout *layout = &transcoder->encoder->ch_layout;
@@ -233,11 +242,7 @@ static int resample(Transcoder *transcoder, AVFrame *frame) {
         av_channel_layout_default(&frame->ch_layout, channels);
     }
     int status = reset_made(transcoder, 0);
-    if (status >= 0) status = swr_convert_frame(transcoder->resampler, transcoder->made, frame);
-    if (status == AVERROR_INPUT_CHANGED) {
-        swr_close(transcoder->resampler);
-        status = swr_convert_frame(transcoder->resampler, transcoder->made, frame);
-    }
+    if (status >= 0) status = sound_resample(transcoder->resampler, transcoder->made, frame);
     return status < 0 ? status : queue_made(transcoder);
 }
 
@@ -252,8 +257,7 @@ static int put_sound(Transcoder *transcoder, const AVPacket *packet) {
     if (packet && status >= 0 && transcoder->lost_bytes <= SOUND_LOSS_BYTES)
         transcoder->lost_bytes = decoding == AVERROR(EAGAIN) ? 0 : transcoder->lost_bytes + packet->size;
     if (packet || status < 0) return status;
-    if (swr_is_initialized(transcoder->resampler) && swr_get_delay(transcoder->resampler, AV_TIME_BASE) > 0)
-        status = resample(transcoder, NULL);
+    if (sound_is_left_in(transcoder->resampler)) status = resample(transcoder, NULL);
     if (status >= 0) status = encode_waiting(transcoder, true);
     return status < 0 ? status : encode_frame(transcoder, NULL);
 }

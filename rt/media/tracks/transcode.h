@@ -4,11 +4,17 @@
 
 #include "rt/media/ffmpeg.h"
 
+#include <libswresample/swresample.h>
+
 typedef struct Transcoder Transcoder;
 
 // A recording loses a packet or two wherever it was cut, which is not worth a note.
 enum { SOUND_LOSS_BYTES = 1 << 12 }; // in a row
 #define SOUND_LOSS_REMARK "has parts that are damaged or in another codec, which are left silent"
+
+bool sound_is_left_in(SwrContext *resampler);
+// As swr_convert_frame, but it starts afresh where the sound changes its form.
+int sound_resample(SwrContext *resampler, AVFrame *made, const AVFrame *frame);
 
 // Receives each new packet, timed in the encoder's time base. Returns an FFmpeg status, as do the rest.
 typedef int PacketTaker(void *context, AVPacket *packet);

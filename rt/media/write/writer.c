@@ -242,8 +242,7 @@ Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
 
 // Takes the picture.
 static bool enqueue(Writer *writer, Picture *picture, Error *error) {
-    if (writer->images) picture->time.stamp = writer->sent;
-    writer->sent++;
+    picture->place = writer->sent++;
     return queue_push(&writer->queue, picture) || still_good(writer, error);
 }
 
