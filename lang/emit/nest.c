@@ -111,8 +111,9 @@ static void print_call(const Printer *p, const Node *node) {
 
 static void print_table(const Printer *p, const Node *node) {
     // Zeros that are not `const` take no room in the file.
-    emit_line(p->e, "static %sunsigned table%d[%d] __attribute__((aligned(64))) = {%s",
-              node->words ? "const " : "", node->id, (int)node->imm.i, node->words ? "" : "0");
+    emit_line(p->e, "static %sunsigned table%d[%d] __attribute__((aligned(64))) = {",
+              node->words ? "const " : "", node->id, (int)node->imm.i);
+    if (!node->words) emit_line(p->e, "0");
     for (int k = 0; node->words && k < node->imm.i; k++)
         text_format(p->e->out, "0x%X,%s", node->words[k], k % 8 == 7 ? "\n" : " ");
     emit_line(p->e, "};");

@@ -26,6 +26,13 @@ void format_plainly(Text *out, IrType type, Scalar value) {
         text_add(out, value.s);
 }
 
+void format_parts(Text *out, const Port *type, const Scalar *parts) {
+    for (int k = 0; k < (type->kind == PORT_COLOUR ? 3 : port_part_count(type)); k++) {
+        if (k) text_add(out, " ");
+        format_plainly(out, port_part_type(type, k), parts[k]);
+    }
+}
+
 static int read_count(const char **at) {
     int count = 0;
     for (; **at >= '0' && **at <= '9'; ++*at)

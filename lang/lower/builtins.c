@@ -24,6 +24,7 @@ enum {
     GIVES_NUMBERS = 16,    // applied to an image, it makes an array
     KEEPS_FLOATS = 32,     // a vector's components stay floats, however large they are
     LOWERS_ARGUMENTS = 64, // `lower` gets only their syntax
+    GIVES_NOTHING = 128,
 };
 
 typedef struct Builtin Builtin;
@@ -206,15 +207,15 @@ static const Builtin builtins[] = {
      "and y."},
     {"random", "key, ...", 1, INT_MAX, hash_keys, random_number, OP_HASH, 0,
      "A float from 0 up to 1 that depends only on the keys, as in random(p.x, p.y, FRAME)."},
-    {"print", "values...", 0, INT_MAX, NULL, words_lower_print, OP_CONST, NO_WHOLES,
+    {"print", "values...", 0, INT_MAX, NULL, words_lower_print, OP_CONST, NO_WHOLES | GIVES_NOTHING,
      "Writes the values as one line, with spaces between."},
     {"format", "text, values...", 1, INT_MAX, NULL, words_lower_format, OP_CONST, NO_WHOLES,
      "A string with the values in it, by printf's %d %x %f %e %g and %s."},
     {"emit", "table, name = value, ...", 2, INT_MAX, NULL, words_lower_emit, OP_CONST,
-     NO_WHOLES | LOWERS_ARGUMENTS, "Adds a row to a table."},
-    {"drop", "", 0, 0, NULL, lower_drop, OP_CONST, NO_WHOLES,
+     NO_WHOLES | GIVES_NOTHING | LOWERS_ARGUMENTS, "Adds a row to a table."},
+    {"drop", "", 0, 0, NULL, lower_drop, OP_CONST, NO_WHOLES | GIVES_NOTHING,
      "Leaves this frame out of the output. The others keep their times."},
-    {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_CONST, NO_WHOLES,
+    {"fail", "values...", 1, INT_MAX, NULL, words_lower_fail, OP_CONST, NO_WHOLES | GIVES_NOTHING,
      "Stops the script, with the values as its message."},
 };
 
@@ -235,6 +236,11 @@ static bool reduces(const Builtin *builtin, int count) {
 bool builtin_reads_cells(const Expr *call) {
     const Builtin *builtin = find(call->name);
     return builtin && (builtin->flags & READS_CELLS || reduces(builtin, call->items.count));
+}
+
+bool builtin_gives_nothing(const char *name) {
+    const Builtin *builtin = find(name);
+    return builtin && builtin->flags & GIVES_NOTHING;
 }
 
 bool builtin_topic(int index, Topic *topic) {

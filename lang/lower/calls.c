@@ -20,7 +20,6 @@
 #include "lang/lower/planes.h"
 #include "lang/lower/statements.h"
 #include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
 #include "lang/lower/values.h"
 
 #include <string.h>

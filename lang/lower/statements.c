@@ -15,6 +15,7 @@
 #include "lang/lower/values.h"
 #include "lang/lower/warnings.h"
 #include "lang/lower/yuv.h"
+#include "lang/syntax/mentions.h"
 
 #include <string.h>
 
@@ -56,12 +57,24 @@ static bool is_side(Lowerer *l, const Expr *expr) {
     return owner && (owner->type.kind == KIND_IMAGE || owner->type.kind == KIND_ARRAY);
 }
 
+// A frame block that changes its frames replaces its stream, whose size and length may then differ.
+static bool replaces_stream(Lowerer *l, const Stmt *body, const char *name) {
+    const Symbol *symbol = symbol_find(l, name);
+    MentionList mentions = {0};
+    if (symbol && symbol->type.kind == KIND_STREAM) mentions_in_stmt(l->arena, body, &mentions);
+    for (int k = 0; k < mentions.count; k++)
+        if (mentions.items[k].kind == MENTION_CHANGE && strcmp(mentions.items[k].name, name) == 0)
+            return true;
+    return false;
+}
+
 // Whether computing the expression changes nothing, and gives the same throughout the loop.
 static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
     const Module *home = NULL;
     if (!expr) return true;
     if (expr->kind == EXPR_NAME)
-        return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name);
+        return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name) &&
+               !replaces_stream(l, loop->body, expr->name);
     if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INDEX || expr->kind == EXPR_OFFSET) return false;
     if (expr->kind == EXPR_CALL &&
         (builtin_reads_cells(expr) || module_function(l->call->module, expr->name, &home)))

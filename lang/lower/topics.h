@@ -1,4 +1,4 @@
-// What the built-in names mean, for help and completion.
+// What the built-in names mean, for help, completion and the REPL's results.
 #ifndef VPI_LANG_LOWER_TOPICS_H
 #define VPI_LANG_LOWER_TOPICS_H
 
@@ -11,6 +11,7 @@ typedef struct {
 // These two give false past the last.
 bool builtin_topic(int index, Topic *topic);
 bool drawing_topic(int index, Topic *topic);
+bool builtin_gives_nothing(const char *name);
 // Gives the usual names that follow a dot, some of them twice.
 void members_list(void (*take)(const char *name));
 

@@ -9,7 +9,7 @@
 
 #include "lang/base/integer.h"
 #include "lang/loop/index/footprint.h"
-#include "lang/loop/intervals.h"
+#include "lang/loop/size_class.h"
 #include "lang/pass/defer.h"
 #include "lang/pass/roles.h"
 
@@ -211,7 +211,7 @@ static void derive(Program *program, Kernel *kernel, Instr *value) {
 }
 
 static void find_footprint(Program *program, Kernel *kernel, Use *use) {
-    if (use->var->type != TYPE_BUFFER || use->slot < 0 || use->role == ROLE_PRIVATE) return;
+    if (!is_shared_buffer(use)) return;
     if (kernel->parallel) footprint_rows(program, kernel, use);
     footprint_cover(program, kernel, use);
     const RowReach *rows = &use->rows;

@@ -109,7 +109,12 @@ static Expr *value(Parser *p) {
     if (cursor_is(p, p->at, TOKEN_OPEN_BRACKET)) return bracketed(p, EXPR_SIZE, NULL);
     if (!cursor_is_operator(p, p->at, OPERATOR_LT)) return grammar_expression(p);
     Expr *expr = point(p);
-    return cursor_is(p, p->at, TOKEN_NAME) ? grammar_expression_after(p, suffixes(p, offset(p, expr))) : expr;
+    if (!cursor_is(p, p->at, TOKEN_NAME)) return expr;
+    // A method's arguments come back here without passing through `nested`.
+    cursor_check_depth(p, ++p->depth, expr->span);
+    expr = suffixes(p, offset(p, expr));
+    p->depth--;
+    return grammar_expression_after(p, expr);
 }
 
 // argument = (NAME "=")? value

@@ -65,8 +65,6 @@ ExprList grammar_list(Parser *p);
 
 // statement.c
 bool grammar_tag_at(const Parser *p, int index);
-// The index after one binding, or several in braces; `index` if there is none.
-int grammar_past_ends(const Parser *p, int index);
 Binding grammar_binding(Parser *p, const char *what);
 Stmt *grammar_node(Parser *p, StmtKind kind);
 Stmt *grammar_statement(Parser *p);

@@ -10,12 +10,6 @@ static const char *const SPELLINGS[] = {
 #undef X
 };
 
-static const char *const OPERATORS[] = {
-#define X(name, spelling, precedence) spelling,
-    AST_OPERATORS(X)
-#undef X
-};
-
 const char *token_spelling(TokenKind kind) {
     return SPELLINGS[kind];
 }
@@ -78,16 +72,17 @@ static bool has_assigning_form(Operator op) {
 // The longest spelling wins.
 static bool scan_operator(Scanner *scanner, Token *token) {
     size_t longest = 0;
-    for (int i = 0; i < COUNT_OF(OPERATORS); i++) {
+    for (int i = 0; i <= OPERATOR_BIT_NOT; i++) {
         Scanner ahead = *scanner;
-        if (!scanner_match(&ahead, OPERATORS[i]) || strlen(OPERATORS[i]) <= longest) continue;
-        longest = strlen(OPERATORS[i]);
+        const char *spelling = operator_spelling((Operator)i);
+        if (!scanner_match(&ahead, spelling) || strlen(spelling) <= longest) continue;
+        longest = strlen(spelling);
         token->op = (Operator)i;
     }
     if (!longest) return false;
-    scanner_match(scanner, OPERATORS[token->op]);
+    scanner_match(scanner, operator_spelling(token->op));
     if ((token->op == OPERATOR_ADD || token->op == OPERATOR_SUB) &&
-        scanner_match(scanner, OPERATORS[token->op]))
+        scanner_match(scanner, operator_spelling(token->op)))
         token->kind = TOKEN_INCREMENT;
     else if (token->op == OPERATOR_NONE || (has_assigning_form(token->op) && scanner_match(scanner, "=")))
         token->kind = TOKEN_ASSIGN;

@@ -23,7 +23,8 @@ bool grammar_tag_at(const Parser *p, int index) {
     return past_tag(p, index) != index;
 }
 
-int grammar_past_ends(const Parser *p, int index) {
+// The index after one binding, or several in braces; `index` if there is none.
+static int past_ends(const Parser *p, int index) {
     if (grammar_tag_at(p, index)) index = cursor_past(p, past_tag(p, index), TOKEN_OPEN_BRACKET);
     if (cursor_is(p, index, TOKEN_NAME)) return cursor_past(p, index + 1, TOKEN_OPEN_BRACKET);
     return cursor_past(p, index, TOKEN_OPEN_BRACE);
@@ -186,7 +187,7 @@ static bool sourceless_pipe_at(const Parser *p, int index) {
     if (!is_function(p, index)) return false;
     int past = past_stages(p, index);
     return cursor_is_operator(p, past, OPERATOR_GT) && !is_function(p, past + 1) &&
-           ends_statement(p, grammar_past_ends(p, past + 1));
+           ends_statement(p, past_ends(p, past + 1));
 }
 
 // placement = "[" expression "]"
@@ -382,13 +383,13 @@ static Stmt *braced(Parser *p) {
 static bool signature_at(const Parser *p, int index) {
     if (!cursor_is(p, index, TOKEN_NAME)) return false;
     int past = cursor_past(p, index + 1, TOKEN_OPEN_PAREN);
-    if (cursor_is_operator(p, past, OPERATOR_GT)) past = grammar_past_ends(p, past + 1);
+    if (cursor_is_operator(p, past, OPERATOR_GT)) past = past_ends(p, past + 1);
     return cursor_is(p, past, TOKEN_OPEN_BRACE);
 }
 
 int grammar_function_at(const Parser *p, int index) {
     if (cursor_is_word(p, index, "main") && signature_at(p, index)) return index;
-    int past = grammar_past_ends(p, index);
+    int past = past_ends(p, index);
     if (past > index && cursor_is_operator(p, past, OPERATOR_GT) && signature_at(p, past + 1))
         return past + 1;
     if (cursor_is_word(p, index, "do") || cursor_is_word(p, index, "switch")) return -1;

@@ -20,7 +20,13 @@ static const MathsFunction maths_functions[] = {
     {"float", 1, 1, XFRP_FLOAT},   {"sqrt", 1, 1, XFRP_FLOAT},         {"pow", 2, 2, XFRP_FLOAT},
     {"exp", 1, 1, XFRP_FLOAT},     {"log", 1, 1, XFRP_FLOAT},          {"sin", 1, 1, XFRP_FLOAT},
     {"cos", 1, 1, XFRP_FLOAT},     {"tan", 1, 1, XFRP_FLOAT},          {"atan2", 2, 2, XFRP_FLOAT},
-    {"hypot", 2, 2, XFRP_FLOAT},   {"random", 1, INT_MAX, XFRP_FLOAT},
+    {"hypot", 2, 2, XFRP_FLOAT},   {"random", 1, INT_MAX, XFRP_FLOAT}, {"asin", 1, 1, XFRP_FLOAT},
+    {"acos", 1, 1, XFRP_FLOAT},    {"atan", 1, 2, XFRP_FLOAT},         {"sinh", 1, 1, XFRP_FLOAT},
+    {"cosh", 1, 1, XFRP_FLOAT},    {"tanh", 1, 1, XFRP_FLOAT},         {"exp2", 1, 1, XFRP_FLOAT},
+    {"log2", 1, 1, XFRP_FLOAT},    {"log10", 1, 1, XFRP_FLOAT},        {"radians", 1, 1, XFRP_FLOAT},
+    {"degrees", 1, 1, XFRP_FLOAT}, {"step", 2, 2, XFRP_FLOAT},         {"smoothstep", 3, 3, XFRP_FLOAT},
+    {"fract", 1, 1, XFRP_FLOAT},   {"mod", 2, 2, XFRP_UNTYPED},        {"sign", 1, 1, XFRP_UNTYPED},
+    {"fma", 3, 3, XFRP_UNTYPED},
 };
 
 static inline const MathsFunction *maths_function(const char *name) {

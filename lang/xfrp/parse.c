@@ -123,6 +123,7 @@ static bool accept_last(XfrpParser *p) {
     return found;
 }
 
+// named = NAME "(" expression,* ")" | NAME last? | NAME (last index | index last?) ("(" expression ")")?
 static Term *parse_named(XfrpParser *p) {
     Term *term = new_term(p, TERM_READ);
     term->name = parse_name(p);
@@ -140,6 +141,8 @@ static Term *parse_named(XfrpParser *p) {
     return term;
 }
 
+// operand = named | "(" expression ")" | literal | ("-" | "!" | "~") operand | "self"
+//         | "if" expression "then" expression "else" expression
 static Term *parse_operand(XfrpParser *p) {
     if (at_name(p)) return parse_named(p);
     if (accept(p, "(")) return parse_enclosed(p, ")");
@@ -170,6 +173,7 @@ static Operator operator_here(const XfrpParser *p) {
     return OPERATOR_NONE;
 }
 
+// expression = operand (OPERATOR operand)*, with the operators that bind at least this tightly
 static Term *parse_term(XfrpParser *p, int tightness) {
     if (p->depth >= XFRP_MAX_DEPTH) fail_too_deep(p, p->next.span);
     if (p->failed) return new_term(p, TERM_LITERAL);
@@ -195,6 +199,7 @@ static XfrpType parse_type(XfrpParser *p) {
     return XFRP_INT;
 }
 
+// size = "@" expression ("with" "default" "(" literal ")")?
 static void parse_size(XfrpParser *p, Definition *array) {
     if (array->size || !accept(p, "@")) return;
     array->size = parse_term(p, precedences[OPERATOR_ADD]);
@@ -218,6 +223,7 @@ static Definition *parse_heading(XfrpParser *p, Definition start) {
     return definition;
 }
 
+// typed_names = (NAME size? ":" TYPE),*
 static void parse_typed_names(XfrpParser *p, DefinitionKind kind, DefinitionList *list) {
     while (at_name(p)) {
         Definition *definition = parse_heading(p, (Definition){.kind = kind});
@@ -227,6 +233,7 @@ static void parse_typed_names(XfrpParser *p, DefinitionKind kind, DefinitionList
     }
 }
 
+// node = ("node" | "gnode") size? ("init" "[" literal "]")? NAME size?
 static Definition *parse_node(XfrpParser *p) {
     Definition node = {.kind = DEFINES_NODE, .wants_gpu = at(p, "gnode")};
     advance(p);
@@ -241,6 +248,8 @@ static Definition *parse_node(XfrpParser *p) {
     return parse_heading(p, node);
 }
 
+// definition = ("const" NAME | ("func" | "function") NAME "(" typed_names ")" | node)
+//              (":" TYPE)? "=" expression
 static Definition *parse_definition(XfrpParser *p) {
     Definition *definition = NULL;
     if (accept(p, "const")) {
@@ -259,6 +268,7 @@ static Definition *parse_definition(XfrpParser *p) {
     return definition;
 }
 
+// header = "module" NAME "in" typed_names "out" typed_names ("use" NAME,*)?
 static void parse_header(XfrpParser *p, XfrpModule *module) {
     expect(p, "module");
     module->span = p->next.span;

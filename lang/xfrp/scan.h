@@ -2,7 +2,6 @@
 #ifndef VPI_LANG_XFRP_SCAN_H
 #define VPI_LANG_XFRP_SCAN_H
 
-#include "lang/syntax/diagnostics.h"
 #include "lang/xfrp/tree.h"
 
 typedef enum { LEXEME_END, LEXEME_WORD, LEXEME_LITERAL, LEXEME_MARK, LEXEME_BAD } LexemeKind;

@@ -66,9 +66,12 @@ struct Definition {
     TermList uses;  // the reads and calls in `value` that name other definitions
     int64_t length; // 0 for a single value
     int position;   // in the module's `order`
-    bool inferred, open, ordered;
+    bool open, ordered;
     bool known; // a constant whose value is `integer`
     int64_t integer;
+
+    // types.c
+    bool inferred;
 
     // ports.c
     Medium medium;

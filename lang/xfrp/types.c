@@ -1,4 +1,7 @@
 // Types follow C's promotions. A definition without one takes the widest that its value can have.
+// That takes rounds, since `@last` may name a later definition:
+//
+//     node a = b@last;  node b = a + 0.5     ->     round 1: b is a Float;  round 2: so is a
 #include "lang/xfrp/xfrp.h"
 
 #include "lang/xfrp/maths.h"

@@ -65,6 +65,30 @@ class Listings(CommandTest):
                 loops = self.vpi("--emit=loops", OPTIMISER / f"{name}.vp")[0]
                 self.assertEqual(operations - set(re.findall(r"\w+", loops)), set())
 
+    def test_a_tall_search_is_seeded(self):
+        text = """(image)scene[100, HEIGHT]; (image)wanted[48, 12];
+            p@scene { p = 255 * random(p.x, p.y); }
+            best = INT_MAX;
+            (box)[wanted]w@scene {
+                cost = 0;
+                (a, b)@(w, wanted) { cost += abs(a.G - b.G); }
+                if (cost < best) { best = cost; y = w.y; }
+            }
+            print(best, y);"""
+        for height, seeded in (300, True), (100, False):
+            script = self.write("a.vp", text.replace("HEIGHT", str(height)))
+            self.assertEqual("seeded" in self.vpi("--jit=cc", "--device=cpu", "--stats", script)[1], seeded)
+
+    def test_a_table_leaves_the_indentation_as_it_was(self):
+        script = self.write(
+            "a.vp", "img > main > img { p@img { p.G = 255 * pow((p.R + p.G + p.B) / 765.0, 0.45); } }"
+        )
+        code = self.vpi("--emit=c", script)[0]
+        tables = re.findall(r"^( *)static [a-z ]*table\d+\[.*?^( *)};", code, re.M | re.S)
+        self.assertTrue(tables)
+        for opening, closing in tables:
+            self.assertEqual(opening, closing)
+
     def test_a_rounded_mean_of_two_is_an_average(self):
         self.assertIn("average.u8", self.loops_of("p = (p + <1,0>p + 1) / 2;"))
 

@@ -57,6 +57,10 @@ class Colour(FilterTest):
         self.vpi(self.script("img > main > a { a = Histogram(img); }"), self.save("in.png", GREY), "out.npy")
         self.assert_close(np.load(self.folder / "out.npy"), np.bincount(GREY.flat, minlength=256))
 
+    def test_a_histogram_counts_floats_beyond_the_levels(self):
+        text = "(float image)a[3, 1]; p@a { p = p.x ? 300 : -9; } n = Histogram(a); print(n[0], n[255]);"
+        self.assertEqual(self.vpi(self.script(text))[0], "1 2\n")
+
     def test_equalize(self):
         # OpenCV rounds an exact half to even, which one level of this image meets.
         self.assert_close(self.apply("Equalize", GREY), as_rgb(cv2.equalizeHist(GREY)), 1)

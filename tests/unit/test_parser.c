@@ -260,6 +260,17 @@ static void the_depth_limit(void **state) {
     }
 }
 
+static void the_depth_limit_in_the_methods_of_offsets(void **state) {
+    (void)state;
+    Text text = {0};
+    text_add(&text, "f(");
+    for (int i = 0; i < 500000; i++) text_add(&text, "<1>a.m(");
+    parse(text_string(&text));
+    text_free(&text);
+    assert_true(diag.errors > 0);
+    assert_non_null(strstr(diag.list.items[0].message, "1000 levels"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(expressions, release),
@@ -270,6 +281,7 @@ int main(void) {
         cmocka_unit_test_teardown(errors, release),
         cmocka_unit_test_teardown(text_that_ends_early, release),
         cmocka_unit_test_teardown(the_depth_limit, release),
+        cmocka_unit_test_teardown(the_depth_limit_in_the_methods_of_offsets, release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

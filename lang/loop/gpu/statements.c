@@ -97,7 +97,7 @@ static Node *run_load(Thread *t, const Iteration *iteration, const Instr *load) 
 }
 
 static void run_store(Thread *t, const Iteration *iteration, const Instr *store) {
-    if (t->store_set != EVERY_SET && t->set_of_store[number_of(t->kernel, store)] != t->store_set) return;
+    if (!thread_makes_store(t, store)) return;
     const VarNodes *place = &t->places[use_index(t->kernel, store->var)];
     Node *guard = iteration_value(t, iteration, store->args[0]), *cells = place->node;
     Node *offset = thread_offset(t, iteration, store), *value = thread_cell_value(t, iteration, store);

@@ -14,6 +14,9 @@ static inline Node **iteration_entry(Iteration *iteration, const Instr *value) {
 void thread_run_instr(Thread *t, Iteration *iteration, const Instr *instr);
 void thread_run_region(Thread *t, Iteration *iteration, const Region *region);
 Node *thread_offset(Thread *t, const Iteration *iteration, const Instr *access);
+static inline bool thread_makes_store(const Thread *t, const Instr *store) {
+    return t->store_set == EVERY_SET || t->set_of_store[number_of(t->kernel, store)] == t->store_set;
+}
 // The value of a STORE or an UPDATE, as a cell holds it.
 Node *thread_cell_value(Thread *t, const Iteration *iteration, const Instr *store);
 

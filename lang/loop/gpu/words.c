@@ -338,7 +338,7 @@ static bool is_streaming(const WordPlan *plan) {
 
 static void store_words(const TileRow *r, const Instr *store, Node *const *words) {
     Thread *t = r->t;
-    if (t->store_set != EVERY_SET && t->set_of_store[number_of(t->kernel, store)] != t->store_set) return;
+    if (!thread_makes_store(t, store)) return;
     Node call = {.cost = r->pixels == QUAD ? 2 * STORE_COST : STORE_COST};
     call.text = r->pixels != QUAD ? "store_word" : is_streaming(r->plan) ? "store_streaming" : "store_quad";
     call.args[0] = address(r, &r->plan->accesses[number_of(t->kernel, store)], t->first);

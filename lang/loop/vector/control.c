@@ -25,6 +25,7 @@
 #include "lang/loop/vector/transpose.h"
 #include "lang/loop/vector/values.h"
 #include "lang/loop/vector/variables.h"
+#include "lang/loop/vector/variation.h"
 
 enum { LIGHT_BRANCH = 12 };
 static const double taken = 0.7, rarely = 0.03;
@@ -136,12 +137,11 @@ static void visit_if(Vectoriser *v, const Instr *branch) {
 
 // Takes the lanes that have left the scope around `instr` out of the mask, and asks whether any remain.
 static Node *drop_leavers(Vectoriser *v, const Instr *instr) {
-    do instr = instr->parent->owner;
-    while (instr->op != OP_SCOPE);
+    const Instr *scope = scope_around(instr);
     Parts *mask = new_parts(v);
     for (int k = 0; k < part_count(v, v->mask_bytes); k++)
         mask->part[k] = vector_bits(v, VECTOR_AND, v->mask ? v->mask->part[k] : NULL,
-                                    node_get(v->nest, fact_of(v, instr)->alive->part[k]));
+                                    node_get(v->nest, fact_of(v, scope)->alive->part[k]));
     v->mask = mask;
     return vector_any(v, mask, v->mask_bytes);
 }

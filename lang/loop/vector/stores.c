@@ -211,8 +211,8 @@ void store_visit(Vectoriser *v, const Instr *store) {
         if (guard) node_open(v->nest, NODE_IF, guard, 1);
         for (int k = 0; k < part_count(v, 4); k++) transpose_store(v, store, new_cells(v, store, 4, k), k);
         if (guard) node_close(v->nest);
-    } else if (find_group(v, fact->partner ? fact->partner : store, &group)) {
-        for (int n = 1; n < group.count; n++) fact_of(v, group.stores[n])->partner = group.stores[0];
+    } else if (find_group(v, fact->first_of_group ? fact->first_of_group : store, &group)) {
+        for (int n = 1; n < group.count; n++) fact_of(v, group.stores[n])->first_of_group = group.stores[0];
         if (store == group.stores[group.count - 1]) store_group(v, &group);
     } else {
         v->scattered = store->var;

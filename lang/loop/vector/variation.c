@@ -141,7 +141,7 @@ static bool is_local_to(const Vectoriser *v, const Var *var, const Instr *part) 
     return true;
 }
 
-static const Instr *scope_around(const Instr *instr) {
+const Instr *scope_around(const Instr *instr) {
     do instr = instr->parent->owner;
     while (instr->op != OP_SCOPE);
     return instr;

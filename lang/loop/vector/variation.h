@@ -9,5 +9,7 @@ void variation_find(Vectoriser *v);
 LaneForm form_of(const Vectoriser *v, const Instr *value);
 // Whether they differ by a constant.
 bool forms_parallel(const LaneForm *a, const LaneForm *b);
+// The innermost SCOPE, which is the one that a lane leaves.
+const Instr *scope_around(const Instr *instr);
 
 #endif

@@ -46,8 +46,9 @@ typedef struct {
     Parts *made[2][4]; // as a number and as a mask, by the size of a lane
     Parts *alive;      // the lanes that have not left a masked SCOPE
     LoadWindow *window;
-    const Instr *partner;  // a gather whose word holds this LOAD too; the STORE that makes this one
-    const Instr *follower; // the LOAD that has this one as its partner
+    const Instr *partner;        // a gather whose word holds this LOAD too
+    const Instr *follower;       // the LOAD that has this one as its partner
+    const Instr *first_of_group; // of the stores that are interleaved with this STORE
     Transposed *tile;
 } Fact;
 
