@@ -2,10 +2,14 @@
 
 #include <math.h>
 
+double slack_at_rate(double slack, double fps) {
+    return fmin(slack, 0.25 / fps);
+}
+
 double index_seconds(const FrameIndex *index, double fps, int64_t number) {
     // The end is rounded twice.
     double even = (double)number / fps, slack = number < index->count ? TIME_SLACK : 2 * TIME_SLACK;
-    return fabs(index->seconds[number] - even) < fmin(slack, 0.25 / fps) ? even : index->seconds[number];
+    return fabs(index->seconds[number] - even) < slack_at_rate(slack, fps) ? even : index->seconds[number];
 }
 
 double earliest_seconds(double seconds) {

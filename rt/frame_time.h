@@ -23,6 +23,8 @@ typedef struct {
 // Containers round times, often to a millisecond.
 #define TIME_SLACK 1e-3
 
+// At most a quarter of a frame, so that neighbours are not taken for each other.
+double slack_at_rate(double slack, double fps);
 // Undoes the rounding of even times, which a loop would add up.
 double index_seconds(const FrameIndex *index, double fps, int64_t number);
 // The earliest time that --from or --to can mean, as it may be a frame's time as that was printed.

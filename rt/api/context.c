@@ -81,11 +81,6 @@ bool context_call_deep(const vplang_context *context, void (*work)(void *), void
     return !problem;
 }
 
-static void release_workers(Pool *pool, Jit *jit) {
-    if (pool) pool_destroy(pool);
-    if (jit) jit_destroy(jit);
-}
-
 bool context_adjust(vplang_context *context, const HostOptions *host, Error *error) {
     static const JitMode tiers[] = {JIT_AUTO, JIT_TCC, JIT_CC, JIT_OFF};
     static const PlaceMode places[] = {PLACE_CPU, PLACE_AUTO, PLACE_CPU, PLACE_GPU};
@@ -95,8 +90,8 @@ bool context_adjust(vplang_context *context, const HostOptions *host, Error *err
     Jit *jit = tier == JIT_OFF ? NULL : jit_create(tier, &engine->notes, error);
     if (!jit && tier != JIT_OFF) return false;
     Pool *pool = pool_create(options->threads ? options->threads : thread_available_cores(), error);
-    if (!pool) return release_workers(NULL, jit), false;
-    release_workers(engine->pool, engine->jit);
+    if (!pool) return jit_destroy(jit), false;
+    pool_destroy(engine->pool), jit_destroy(engine->jit);
     engine->pool = pool, engine->jit = jit;
     engine->place = places[options->device], engine->split = host->split;
     context->host = *host;
@@ -107,7 +102,7 @@ static void destroy(vplang_context *context) {
     Engine *engine = &context->engine;
     memory_destroy(engine->memory);
     for (int k = 0; k < engine->gpu_count; k++) gpu_destroy(engine->gpus[k], context->host.abandoning);
-    release_workers(engine->pool, engine->jit);
+    pool_destroy(engine->pool), jit_destroy(engine->jit);
     free(context);
 }
 

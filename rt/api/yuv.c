@@ -8,6 +8,7 @@
 #include "rt/api/error.h"
 #include "rt/api/value.h"
 #include "rt/convert/frames.h"
+#include "rt/schedule/pipeline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -87,7 +88,7 @@ static void end_loan(void *lender) {
 static bool borrow_plane(Buffer *plane, const vplang_view *view, Loan *loan) {
     const vplang_plane *cells = view->plane;
     uintptr_t last = (uintptr_t)cells->data + shape_bytes(&plane->shape) - 1;
-    if (view->cuda || view->cell != VPLANG_UINT8 || shape_is_empty(&plane->shape) || cells->stride[0] != 1 ||
+    if (view->cuda || view->cell != VPLANG_UINT8 || cells->stride[0] != 1 ||
         cells->stride[1] != plane->shape.stride[0] || (uintptr_t)cells->data % ROW_ALIGNMENT ||
         last / SMALLEST_PAGE != (last + OVERREAD) / SMALLEST_PAGE)
         return false;
@@ -181,7 +182,7 @@ vplang_value *vplang_yuv(vplang_context *context, const vplang_view *planes, int
 vplang_value *yuv_borrow(vplang_context *context, const vplang_port *port, const vplang_view *planes,
                          int count, const vplang_tags *tags, vplang_error **error) {
     if (!check_planes(planes, count, false, error)) return NULL;
-    bool lent = port->yuv && !planes->cuda && planes->size[0] && planes->size[1];
+    bool lent = port->yuv && !planes->cuda;
     return take_planes(context, planes, count, tags, NULL, lent, error);
 }
 
@@ -278,10 +279,7 @@ static bool fill_idle_plane(const vplang_value *input, int plane, Error *error) 
     Buffer *buffer = value_frame(input)->plane[plane];
     if (!conversion) return true;
     Accessor accessor = engine_accessor(&input->context->engine, error);
-    if (!buffer_to_host(&accessor, buffer, 0)) return false;
-    conversion->run(conversion, (char *[4]){buffer->host.bytes}, (int64_t[4]){buffer->shape.stride[0]}, 0,
-                    buffer->shape.rows);
-    return true;
+    return pipeline_convert_at_once(&accessor, conversion, (Buffer *[4]){buffer});
 }
 
 static const char *target_problem(const vplang_view *view, const vplang_type *type, const Buffer *plane) {

@@ -145,13 +145,12 @@ static bool resample(const Editor *e) {
     const Stream *root = made->sources[0]->root;
     double fps = made->fps = number_at(e, 0), duration = 0;
     made->fills = true;
-    if (!(fps >= 1e-3 && fps <= 1e5))
-        return error_set(e->task->accessor.error, "a stream's fps must be from 0.001 to 100000");
+    if (fps_problem(fps)) return error_set(e->task->accessor.error, "%s", fps_problem(fps));
     if (!root_duration(e->task, root, &duration) || !make_room(e, fmax(round(duration * fps), duration > 0)))
         return false;
     for (int64_t k = 0; k <= made->length; k++) {
         made->times[k] = (double)k / fps;
-        if (!root_frames_before(e->task, root, made->times[k] + fmin(TIME_SLACK, 0.25 / root->fps),
+        if (!root_frames_before(e->task, root, made->times[k] + slack_at_rate(TIME_SLACK, root->fps),
                                 &made->picks[k]))
             return false;
         made->picks[k]--;

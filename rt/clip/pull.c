@@ -203,7 +203,8 @@ static bool pull(Task *task, FrameCache *cache, int64_t number, Frame *frame) {
     return cache;
 }
 
-bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame) {
+// The number is clamped to the stream. Release the frame also after a failure.
+static bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame) {
     return pull(task, cache_for(task, stream, NULL), number, frame);
 }
 

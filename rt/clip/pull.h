@@ -7,11 +7,10 @@
 
 // The run's, for the clip of a root. NULL after a failure.
 Spool *pull_spool(Task *task, const Stream *root);
-// The number is clamped to the stream. Release the frame also after a failure.
-bool pull_frame(Task *task, Stream *stream, int64_t number, Frame *frame);
 // Of a root whose clip's frame the caller has already.
 bool pull_unpacked(Task *task, const Stream *root, const Spooled *spooled, Frame *frame);
-// The frame of its sources that an edit has at this index, which is in range. Release it as for pull_frame.
+// The frame of its sources that an edit has at this index, which is in range. Release it also after a
+// failure.
 bool pull_pick(Task *task, const Stream *edit, int64_t index, Frame *frame);
 // Follows a root's frame through all edits to a file's, and takes that from its spool if there is one. False
 // after a failure.

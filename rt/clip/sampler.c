@@ -44,7 +44,7 @@ static bool is_overtaken(const Sampler *sampler, const Stream *stream, double ti
     const Stream *root = stream->root;
     int64_t next = sampler->worker.time.index + 1;
     return root->clip && root->clip->seeks_cheaply && !stream->ordered && next < root->length &&
-           sampler->offset + (double)next / root->fps <= time + fmin(TIME_SLACK, 0.25 / root->fps);
+           sampler->offset + (double)next / root->fps <= time + slack_at_rate(TIME_SLACK, root->fps);
 }
 
 static bool sampler_reach(Sampler *sampler, Stream *stream, double time) {

@@ -56,15 +56,13 @@ static const char *describe_blank(const Machine *machine, const Instr *instr, St
                       .tags = instr->count > 4 ? machine->caller.values[instr->args[4]->id].i : 0,
                       .measured = true};
     if (blank->length < 0) return "a stream's number of frames cannot be negative";
-    if (!(blank->fps >= 1e-3 && blank->fps <= 1e5)) return "a stream's fps must be from 0.001 to 100000";
+    if (fps_problem(blank->fps)) return fps_problem(blank->fps);
     return ir_shape_problem(CELL_BYTE, 2, (int64_t[]){blank->width, blank->height});
 }
 
 Stream *stream_in(Machine *machine, const Instr *instr) {
     Stream *stream = machine->caller.vars[instr->from->id].p;
-    if (!stream)
-        task_fault(machine->task, instr->span, "'%s' has no value here: it was never made",
-                   instr->from->name);
+    if (!stream) fault_never_made(machine, instr, instr->from);
     return stream;
 }
 
@@ -105,9 +103,7 @@ static Flow make_edit(Machine *machine, const Instr *instr) {
     Stream *from = stream_in(machine, instr), *before = machine->caller.vars[instr->var->id].p;
     if (!from) return FLOW_FAULT;
     Stream start = {.kind = STREAM_EDIT, .sources = {from}};
-    if (instr->op == OP_APPEND && !before)
-        return task_fault(machine->task, instr->span, "'%s' has no value here: it was never made",
-                          instr->var->name);
+    if (instr->op == OP_APPEND && !before) return fault_never_made(machine, instr, instr->var);
     if (instr->op == OP_APPEND) start.sources[0] = before, start.sources[1] = from;
     start.depth = 2 + (start.sources[0]->depth > from->depth ? start.sources[0]->depth : from->depth);
     if (!edit_describe(machine, instr, &start)) return free_parts(&start), fault_at(machine, instr);

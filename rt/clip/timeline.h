@@ -5,6 +5,11 @@
 
 #include "rt/clip/stream.h"
 
+// NULL if a script may give a stream this rate.
+static inline const char *fps_problem(double fps) {
+    return fps >= 1e-3 && fps <= 1e5 ? NULL : "a stream's fps must be from 0.001 to 100000";
+}
+
 // clock.c
 // False after a failure, as it is for a pipe.
 bool root_count(Task *task, const Stream *root, int64_t *count);

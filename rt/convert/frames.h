@@ -3,7 +3,7 @@
 #define VPI_RT_CONVERT_FRAMES_H
 
 #include "rt/eval/frame.h"
-#include "rt/schedule/scheduler.h"
+#include "rt/schedule/engine.h"
 
 // The tags of a YUV frame, with the subsampling that its planes have.
 Tags frame_yuv_tags(const Frame *yuv);

@@ -41,7 +41,7 @@ typedef struct Buffer {
     _Atomic int64_t host_from;    // rows from here down are valid on the host
     int64_t device_to[MOST_GPUS]; // and rows above these on each GPU; any between are not yet written
     bool on_devices;              // false only while all those are 0
-    bool zeroed;                  // whether those read as 0
+    bool zeroed;                  // rows that are not yet written read as 0
     size_t zeros_from;            // if not 0, the host has every row, and only zeros from this byte on
     Ticket owner;                 // while this is not done, no other thread has the buffer
     void *lender;                 // of the host's cells, or NULL

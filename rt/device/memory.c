@@ -1,7 +1,6 @@
 #include "rt/device/memory.h"
 
-#include "rt/thread.h"
-
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>

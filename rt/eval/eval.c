@@ -166,7 +166,7 @@ static Flow give(Machine *m, const Instr *instr) {
         !(m->given[at].p = buffer_create(m->caller.accessor, shape_make(CELL_LIST, 1, (int64_t[]){0}), true)))
         return FLOW_FAULT;
     if (m->given[at].p) return FLOW_ON;
-    return task_fault(m->task, instr->span, "'%s' has no value here: it was never made", instr->from->name);
+    return fault_never_made(m, instr, instr->from);
 }
 
 static bool is_input(const Instr *instr, int64_t port) {

@@ -34,6 +34,10 @@ Flow task_fault(Task *task, Span span, const char *format, ...) {
     return FLOW_FAULT;
 }
 
+Flow fault_never_made(Machine *machine, const Instr *instr, const Var *var) {
+    return task_fault(machine->task, instr->span, "'%s' has no value here: it was never made", var->name);
+}
+
 Flow fault_at(Machine *machine, const Instr *instr) {
     if (!machine->task->fault.span.source) machine->task->fault.span = instr->span;
     return FLOW_FAULT;

@@ -64,6 +64,7 @@ void task_start(Task *task, const Run *run, KeptStrings *kept, FrameCaches *cach
 void task_end(Task *task);
 // Records a fault of the script's, and returns FLOW_FAULT.
 Flow task_fault(Task *task, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+Flow fault_never_made(Machine *machine, const Instr *instr, const Var *var);
 // Says where the script asked, unless a fault in another frame block has its own place.
 Flow fault_at(Machine *machine, const Instr *instr);
 bool task_flush(Task *task);

@@ -45,11 +45,9 @@ static bool check_ports(Script *script) {
 }
 
 void files_result_line(const Port *type, const Scalar *parts, Text *out) {
-    int count = port_has_cells(type->kind) ? 0 : type->kind == PORT_COLOUR ? 3 : port_part_count(type);
-    for (int k = 0; k < count; k++) {
-        format_plainly(out, port_part_type(type, k), parts[k]);
-        text_add(out, k + 1 < count ? " " : "\n");
-    }
+    if (port_has_cells(type->kind) || !port_part_count(type)) return;
+    format_parts(out, type, parts);
+    text_add(out, "\n");
 }
 
 JobStatus files_read_script(Script *script, const JobOptions *options) {

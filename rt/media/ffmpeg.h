@@ -8,6 +8,11 @@
 
 #define FFMPEG_MICROSECONDS ((AVRational){1, AV_TIME_BASE})
 
+// Readers and indexes all use this, so that their times are equal to the last bit.
+static inline double ticks_to_seconds(int64_t ticks, AVRational base) {
+    return (double)ticks * base.num / base.den;
+}
+
 // Stops FFmpeg's libraries from printing, unless VPI_FFMPEG_LOG is set, and forgets this thread's complaints.
 void ffmpeg_listen(void);
 // Matroska's demuxer passes over damage, and reports a file that is cut short as simply ending. It only logs

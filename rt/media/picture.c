@@ -75,7 +75,6 @@ YuvTask picture_host_task(const Picture *picture, const Planes *planes) {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(frame->format);
     YuvTask task = {
         .stride = planes->stride,
-        .top = planes->top,
         .width = frame->width,
         .height = frame->height,
         .shift_x = layout->log2_chroma_w,

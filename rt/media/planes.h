@@ -11,7 +11,6 @@ typedef struct Origin Origin;
 typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
-    int top;        // the row that they start with; only YUV of an even width takes other than 0
     int rows;       // that a launch converts, from the first on; 0 for all
     bool deep;
     bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB

@@ -9,7 +9,6 @@
 #include "rt/schedule/pipeline.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,6 @@
 #include "rt/schedule/launch.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 
 #include <stdlib.h>
 

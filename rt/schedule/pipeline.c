@@ -143,7 +143,7 @@ static void choose_step(Stage *stage, int64_t bytes_in_a_row) {
     if (forced < 0) stage->step += stage->step & 1;
 }
 
-static bool convert_at_once(Accessor *accessor, const RowConversion *conversion, Buffer *const planes[4]) {
+bool pipeline_convert_at_once(Accessor *accessor, const RowConversion *conversion, Buffer *const planes[4]) {
     char *cells[4] = {0};
     int64_t strides[4] = {0};
     for (int k = 0; k < conversion->planes; k++) {
@@ -158,7 +158,8 @@ bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *c
     Caller *caller = launch->caller;
     const Shape *shape = &planes[0]->shape;
     launch->width = shape->size[0], launch->total = shape->size[0] * shape->rows;
-    if (is_tiny(launch) && !caller->pipeline) return convert_at_once(caller->accessor, conversion, planes);
+    if (is_tiny(launch) && !caller->pipeline)
+        return pipeline_convert_at_once(caller->accessor, conversion, planes);
     launch->width *= greater(conversion->group, 1);
     launch->kernel = &converter, launch->code = &launch->fuser->conversions[conversion->fills];
     if (!(launch->slots = calloc((size_t)converter.slot_count, sizeof *launch->slots)))

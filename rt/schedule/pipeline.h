@@ -96,6 +96,8 @@ void fuser_destroy(Fuser *fuser);
 bool pipeline_accepts(const Launch *launch);
 // Takes the launch's memory if it succeeds. One with results ends the queue instead, and is done on return.
 bool pipeline_add(Launch *launch);
+// On this thread, without the queue.
+bool pipeline_convert_at_once(Accessor *accessor, const RowConversion *conversion, Buffer *const planes[4]);
 // The launch has no kernel yet.
 bool pipeline_convert(Launch *launch, const RowConversion *conversion, Buffer *const planes[4]);
 // Runs the queue if a launch that does not join it depends on it.

@@ -45,6 +45,7 @@ struct Placer {
     const Engine *engine;
     const Program *program;
     int count;
+    bool may_use_gpu; // kept, since looking for a driver that is not there is slow
     bool automatic, framed, remembered;
     bool overlaps; // frames are dispatched
     bool asks;     // the script may give some kernel a share
@@ -112,8 +113,9 @@ Placer *placer_create(const Engine *engine, const Program *program) {
     placer->records = calloc((size_t)placer->count + 1, sizeof *placer->records);
     placer->plans = calloc((size_t)placer->count + 1, MOST_PLANS + 1);
     if (!placer->records || !placer->plans) return placer_destroy(placer), NULL;
+    placer->may_use_gpu = engine_may_use_gpu(engine) && device_may_exist();
     placer->automatic =
-        engine->place == PLACE_AUTO && engine->split < 0 && placer->count && device_may_exist();
+        placer->may_use_gpu && engine->place == PLACE_AUTO && engine->split < 0 && placer->count;
     for (int k = 0; k < placer->count; k++) {
         const Instr *root = program->kernels.items[k]->root;
         placer->asks |= root->op == OP_BLOCK && !ir_is_int(root->args[BLOCK_SHARE], -1) &&
@@ -129,7 +131,7 @@ void placer_destroy(Placer *placer) {
 }
 
 bool placer_may_use_gpu(const Placer *placer) {
-    return engine_may_use_gpu(placer->engine) && device_may_exist();
+    return placer->may_use_gpu;
 }
 
 static void add_plan(Placer *placer, const uint8_t *shares) {
@@ -140,7 +142,7 @@ static void add_plan(Placer *placer, const uint8_t *shares) {
 }
 
 static uint8_t *spare_plan(Placer *placer) {
-    return plan(placer, placer->plan_count < MOST_PLANS ? placer->plan_count : MOST_PLANS);
+    return plan(placer, placer->plan_count);
 }
 
 static bool matters(const Placer *placer, int k) {
@@ -178,7 +180,7 @@ static void propose_split(Placer *placer, double bias) {
 static void propose_mixtures(Placer *placer) {
     int last = placer->count - 1, heaviest = placer->heaviest;
     if (placer->overlaps && !placer->asks)
-        add_plan(placer, memset(plan(placer, placer->plan_count), DISPATCHED, (size_t)placer->count));
+        add_plan(placer, memset(spare_plan(placer), DISPATCHED, (size_t)placer->count));
     propose(placer, heaviest, heaviest, 0);
     propose(placer, heaviest, last, 0);
     propose(placer, 0, heaviest, 0);

@@ -3,6 +3,7 @@
 #include "rt/schedule/seeding.h"
 
 #include "rt/schedule/results.h"
+#include "rt/thread.h"
 
 #include <stdlib.h>
 
@@ -56,6 +57,7 @@ void seed_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, cons
         !(s.results =
               calloc((size_t)part->workers * (size_t)launch->kernel->result_count, sizeof *s.results)))
         return;
+    double start = thread_clock();
     s.best_row = s.first = s.top + SPACING / 2;
     pool_run(launch->engine->pool, (s.bottom - s.top) / SPACING, part->workers, try_row, &s);
     for (; s.step > 1; s.step /= 2) {
@@ -63,4 +65,5 @@ void seed_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, cons
         pool_run(launch->engine->pool, 2, part->workers, try_row, &s);
     }
     free(s.results);
+    profiler_add(launch->engine->profiler, "seeded", launch->code->name, start, 0);
 }

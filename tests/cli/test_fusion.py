@@ -47,6 +47,15 @@ class Fusion(CommandTest):
         self.assertEqual(self.groups(text), ("28\n", [(3, 3, 5)]))
         self.assertEqual(self.groups(text, rows="0"), ("28\n", []))
 
+    def test_conversions_join_the_group(self):
+        (self.folder / "in.y4m").write_bytes(
+            b"YUV4MPEG2 W256 H256 F25:1 C420\n" + 2 * (b"FRAME\n" + bytes(256 * 384))
+        )
+        script = self.write("a.vp", "img > main > img { p@img { p = 255 - p; } }")
+        options = "--jit=tcc", "--device=cpu", "--stats"
+        err = self.vpi(script, "in.y4m", "out.y4m", *options, env={**os.environ, "VPI_FUSE_ROWS": "1"})[1]
+        self.assertIn("3 blocks, from reading an image to writing an image", err)
+
     def test_threads_do_not_repeat_wide_halos(self):
         groups = self.groups(CHAIN.format(width=1024, height=1024, reach=200), threads=8)[1]
         self.assertEqual(groups, [(2, 3, 4)])

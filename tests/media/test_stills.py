@@ -455,6 +455,17 @@ class Film(StillTest):
             self.exr("a.exr", layers, (5, 5)), "a.png", saying="a layer (View.Combined) cannot be read"
         )
 
+    def test_a_repeated_frame_is_multiplied_by_alpha_once(self):
+        self.ffmpeg("-f lavfi -i color=0xC08040@0.5:s=64x48:r=25:d=0.2,format=bgra -c:v ffv1 in.mkv")
+        self.copy("in.mkv", "once%d.exr")
+        self.copy("in.mkv", "twice%d.exr", "--fps", "50")
+        once, twice = (
+            [self.shown(path.name) for path in self.folder.glob(f"{n}*")] for n in ("once", "twice")
+        )
+        self.assertEqual(len(twice), 2 * len(once))
+        for pixels in twice:
+            self.assert_near(pixels, once[0])
+
     def test_an_exr_on_a_pipe(self):
         data = self.read(self.exr("in.exr", self.planes(picture(20, 30, 3))))
         for count, status in (1, 0), (2, 1):

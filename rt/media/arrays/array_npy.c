@@ -4,7 +4,6 @@
 #include "rt/media/arrays/array_formats.h"
 #include "rt/media/small_float.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "rt/media/arrays/table_file.h"
 
-#include "rt/api/host.h"
 #include "rt/media/arrays/table_rows.h"
 #include "rt/media/write/output_file.h"
 

@@ -216,9 +216,7 @@ static bool open_output(Join *join, Error *error) {
         !(join->sink = video_sink_open(options->output, &join->plan, rate, source->time_base, error)))
         return false;
     int64_t origin = input_stamp(join, join->first);
-    if (!join->writing.trimmed && video_sink_has_timed_tracks(join->sink))
-        origin = clock_origin(&join->plan, rate, origin, source->start);
-    return video_sink_set_origin(join->sink, origin, source->time_base, error) &&
+    return video_sink_choose_origin(join->sink, &origin, source->time_base, error) &&
            video_sink_start_copy(join->sink, join->model.stream, join->index.seconds[join->first], error) &&
            place_frames(join, origin, error);
 }

@@ -218,8 +218,7 @@ static FrameTime place_frame(VideoDecoder *decoder, const AVFrame *frame) {
         time.stamp = rising_stamp(decoder, frame->best_effort_timestamp, time.duration);
     }
     if (time.index == 0) decoder->first_stamp = time.stamp;
-    time.seconds =
-        (double)(time.stamp - decoder->first_stamp) * decoder->time_base.num / decoder->time_base.den;
+    time.seconds = ticks_to_seconds(time.stamp - decoder->first_stamp, decoder->time_base);
     return time;
 }
 

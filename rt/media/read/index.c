@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-// As the reader computes it, so that the times are equal to the last bit.
-static double to_seconds(int64_t ticks, AVRational base) {
-    return (double)ticks * base.num / base.den;
-}
-
 static bool allocate(FrameIndex *index, int64_t count, Error *error) {
     index->count = count;
     index->seconds = calloc((size_t)count + 1, sizeof *index->seconds);
@@ -19,7 +14,7 @@ static bool allocate(FrameIndex *index, int64_t count, Error *error) {
 static bool index_images(const Reader *reader, FrameIndex *index, Error *error) {
     if (!allocate(index, reader_info(reader)->frames, error)) return false;
     for (int64_t i = 0; i <= index->count; i++) {
-        index->seconds[i] = to_seconds(i, reader_source(reader)->time_base);
+        index->seconds[i] = ticks_to_seconds(i, reader_source(reader)->time_base);
         index->key[i] = true;
     }
     return true;
@@ -28,12 +23,12 @@ static bool index_images(const Reader *reader, FrameIndex *index, Error *error) 
 static bool index_packets(const VideoDecoder *decoder, PacketList list, FrameIndex *index, Error *error) {
     if (!allocate(index, list.count, error)) return false;
     for (int64_t i = 0; i < list.count; i++) {
-        index->seconds[i] = to_seconds(list.marks[i].pts - decoder->first_stamp, decoder->time_base);
+        index->seconds[i] = ticks_to_seconds(list.marks[i].pts - decoder->first_stamp, decoder->time_base);
         index->key[i] = i == 0 || list.marks[i].key;
     }
     PacketMark last = list.marks[list.count - 1];
     int64_t end = last.pts + decoder_duration(decoder, last.duration);
-    index->seconds[list.count] = to_seconds(end - decoder->first_stamp, decoder->time_base);
+    index->seconds[list.count] = ticks_to_seconds(end - decoder->first_stamp, decoder->time_base);
     return true;
 }
 
@@ -53,7 +48,7 @@ static bool index_by_reading(Reader *reader, FrameIndex *index, Error *error) {
         }
         if (index->count == 0) first = time.stamp;
         index->seconds[index->count++] = time.seconds;
-        index->seconds[index->count] = to_seconds(time.stamp + time.duration - first, base);
+        index->seconds[index->count] = ticks_to_seconds(time.stamp + time.duration - first, base);
     }
     index->cut_short = status == READ_CUT_SHORT;
     return status != READ_FAILED;

@@ -114,10 +114,7 @@ bool input_may_be_image_stream(const MediaInput *input) {
 
 bool input_is_image(const MediaInput *input) {
     if (input_may_be_image_stream(input)) return false;
-    if (strstr(input->format->iformat->name, "_pipe") || input_format_is(input, "image2,mjpeg,ico"))
-        return true;
-    const AVDictionaryEntry *brand = av_dict_get(input->format->metadata, "major_brand", NULL, 0);
-    return brand && input_format_is(input, "mov") && ffmpeg_listed(brand->value, "avif,heic,heix,mif1");
+    return strstr(input->format->iformat->name, "_pipe") || input_format_is(input, "image2,mjpeg,ico");
 }
 
 // Learning the parameters decodes a few frames, which must keep to the size limit too.

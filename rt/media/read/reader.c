@@ -88,8 +88,7 @@ static Picture *image_picture(Loader *loader, AVFrame *frame, int64_t index, Err
     Picture *picture = upright_picture(&loader->upright, frame, options, error);
     if (!picture) return av_frame_free(&props), NULL;
     picture->file_props = props;
-    AVRational rate = reader->source.rate;
-    picture->time = (FrameTime){index, (double)index * rate.den / rate.num, index, 1};
+    picture->time = (FrameTime){index, ticks_to_seconds(index, av_inv_q(reader->source.rate)), index, 1};
     return picture;
 }
 

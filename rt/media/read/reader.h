@@ -4,7 +4,6 @@
 #define VPI_RT_MEDIA_READ_READER_H
 
 #include "rt/api/host.h"
-#include "rt/edit.h"
 #include "rt/error.h"
 #include "rt/media/picture.h"
 

@@ -118,6 +118,5 @@ AnimationHeader headers_gif(Bytes file) {
 AnimationHeader headers_apng(Bytes file) {
     uint64_t at = 8;
     while (at < file.size && !BYTES_HAVE(file, at + 4, "acTL")) at += 12 + bytes_number(file, at, 4, true);
-    return (AnimationHeader){.plays = (int)(bytes_number(file, at + 12, 4, true) & INT32_MAX),
-                             .clears = true};
+    return (AnimationHeader){.plays = (int)(bytes_number(file, at + 12, 4, true) & INT32_MAX)};
 }

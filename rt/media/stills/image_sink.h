@@ -16,7 +16,7 @@ typedef struct ImageSink ImageSink;
 // `path` and `plan` are borrowed. For a folder, the plan only says how pictures are packed.
 ImageSink *image_sink_open(const char *path, ImageNaming naming, const EncoderPlan *plan, Error *error);
 bool image_sink_is_one_file(const ImageSink *sink);
-// The picture's stamp is its place in the output, from 0. Unless there is one file, threads may put at once,
+// `picture->place` numbers the file. Unless there is one file, threads may put at once,
 // each with its own scaler.
 bool image_sink_put(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error);
 bool image_sink_close(ImageSink *sink, WriteEnding ending, Error *error);

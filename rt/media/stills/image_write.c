@@ -86,7 +86,11 @@ static bool store(EncoderPlan *plan, AVFrame **frame, const AVFrame *props, Scal
     }
     if (rgb && !format_is_yuv(plan->packed) && !samples_convert(&scaler->pool, frame, plan->packed, error))
         return false;
-    if (plan->codec_id == AV_CODEC_ID_EXR) samples_premultiply(*frame, metadata_of(props)->premultiplied);
+    if (plan->codec_id == AV_CODEC_ID_EXR) {
+        // The repeats of a frame share its pixels.
+        if (av_frame_make_writable(*frame) < 0) return media_no_memory(error);
+        samples_premultiply(*frame, metadata_of(props)->premultiplied);
+    }
     if (plan->stored == AV_PIX_FMT_PAL8) return reduce_to_palette(frame, error);
     return scaler_convert(scaler, frame, tagging_shape(plan, (*frame)->width, (*frame)->height), error);
 }

@@ -169,6 +169,20 @@ static unsigned find_holds(const EncoderPlan *plan, const AVFrame *props) {
     return holds;
 }
 
+void still_plan_note_pixel_losses(const EncoderPlan *plan, unsigned lost, int bits) {
+    const Notes *notes = &plan->options->notes;
+    if (lost & STILL_HAS_ALPHA)
+        notes_say(notes, "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it",
+                  plan->name);
+    if (lost & STILL_HAS_DEPTH)
+        notes_say(notes, "%s: the depth is reduced to %d bits; .png, .tiff and .mkv can keep more",
+                  plan->name, bits);
+    if (lost & STILL_HAS_PROFILE)
+        notes_say(notes, "%s: the colour profile is dropped; %s", plan->name,
+                  plan->still && (plan->still->holds & STILL_HAS_PROFILE) ? "it is for other channels"
+                                                                          : ".png and .jpg can keep it");
+}
+
 void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsigned contents,
                             atomic_uint *noted) {
     static const struct {
@@ -186,16 +200,7 @@ void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsig
     unsigned lost = contents & ~find_holds(plan, props);
     if (fabs(metadata_of(props)->x_dpi - USUAL_DPI) < 0.5) lost &= ~(unsigned)STILL_HAS_RESOLUTION;
     lost &= ~atomic_fetch_or(noted, lost);
-    if (lost & STILL_HAS_ALPHA)
-        notes_say(notes, "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it",
-                  plan->name);
-    if (lost & STILL_HAS_DEPTH)
-        notes_say(notes, "%s: the depth is reduced to %d bits; .png, .tiff and .mkv can keep more",
-                  plan->name, still_plan_bits(plan, props));
-    if (lost & STILL_HAS_PROFILE)
-        notes_say(notes, "%s: the colour profile is dropped; %s", plan->name,
-                  plan->still && (plan->still->holds & STILL_HAS_PROFILE) ? "it is for other channels"
-                                                                          : ".png and .jpg can keep it");
+    still_plan_note_pixel_losses(plan, lost, still_plan_bits(plan, props));
     char list[128] = "";
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (lost & kinds[i].kind) av_strlcatf(list, sizeof list, "%s%s", *list ? ", " : "", kinds[i].title);

@@ -57,6 +57,8 @@ bool still_plan_adjust(EncoderPlan *plan, Error *error);
 int still_plan_bits(const EncoderPlan *plan, const AVFrame *props);
 // What the props have, as STILL_HAS flags other than alpha, depth and grey.
 unsigned still_plan_contents(const AVFrame *props);
+// Names the alpha, the depth and the profile among the `lost` flags. The output has `bits` of depth.
+void still_plan_note_pixel_losses(const EncoderPlan *plan, unsigned lost, int bits);
 // Names what a picture has, of `contents`, that its output cannot hold, unless that is in `noted`, which it
 // adds to. Any thread.
 void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsigned contents,

@@ -13,7 +13,7 @@ enum { PLAYOUT_RATE = 48000, PLAYOUT_CHANNELS = 2 };
 
 typedef struct Playout Playout;
 
-// Opens no file yet. Only the edit's paths are borrowed. NULL when memory runs out.
+// Opens no file yet. The edit is copied. NULL when memory runs out.
 Playout *playout_create(Edit edit);
 // Opens each file to find its track. The rest may be called only if this gives true: there is one to hear.
 bool playout_find_tracks(Playout *playout, const atomic_int *stop);

@@ -119,7 +119,6 @@ static bool set_user_options(AVCodecContext *encoder, const EncoderOptions *want
     return true;
 }
 
-// After the user's options, which have had their say in the shape.
 static long long in_units(AVRational value, int units) {
     return value.den > 0 ? av_rescale(value.num, units, value.den) : 0;
 }
@@ -159,6 +158,7 @@ static bool set_hdr_options(AVCodecContext *encoder, const AVFrame *props) {
     return ok;
 }
 
+// After the user's options, which have had their say in the shape.
 static void set_conversion(const EncoderPlan *plan, const EncoderSetup *setup, AVCodecContext *encoder) {
     AvframeShape shape = setup->shape;
     encoder->colorspace = shape.matrix;

@@ -231,16 +231,13 @@ void encoder_note_losses(const EncoderPlan *plan) {
         depth < format_depth(plan->source->props->format) && plan->format->muxer)
         notes_say(&options->notes, "%s: the depth is reduced to %d bits; .mkv with --lossless can keep more",
                   plan->name, depth);
-    if (options->alpha && !format_has_alpha(plan->stored))
-        notes_say(&options->notes,
-                  "%s: transparency is dropped; .png, .webp, .webm, .mov and .mkv can keep it", plan->name);
-    if (options->deep && format_depth(plan->stored) <= 8)
-        notes_say(&options->notes, "%s: the depth is reduced to 8 bits; .png, .tiff and .mkv can keep more",
-                  plan->name);
+    unsigned lost = 0;
+    if (options->alpha && !format_has_alpha(plan->stored)) lost |= STILL_HAS_ALPHA;
+    if (options->deep && depth <= 8) lost |= STILL_HAS_DEPTH;
     bool holds_profile = plan->codec_id == AV_CODEC_ID_PNG || plan->codec_id == AV_CODEC_ID_APNG ||
                          plan->codec_id == AV_CODEC_ID_MJPEG ||
                          (plan->format->muxer && ffmpeg_listed(plan->format->muxer, "mp4,mov"));
     if (plan->source && props_profile(plan->source->props, false) && !holds_profile)
-        notes_say(&options->notes, "%s: the colour profile is dropped; .png and .jpg can keep it",
-                  plan->name);
+        lost |= STILL_HAS_PROFILE;
+    still_plan_note_pixel_losses(plan, lost, 8);
 }

@@ -151,12 +151,13 @@ VideoSink *video_sink_open(const char *path, const EncoderPlan *plan, AVRational
     return NULL;
 }
 
-bool video_sink_has_timed_tracks(const VideoSink *sink) {
-    return sink->tracks && tracks_are_timed(sink->tracks);
-}
-
-bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error) {
-    return !sink->tracks || tracks_begin(sink->tracks, origin, base) || media_no_memory(error);
+bool video_sink_choose_origin(VideoSink *sink, int64_t *origin, AVRational base, Error *error) {
+    const EncoderPlan *plan = sink->plan;
+    if (!sink->tracks) return true;
+    // A video that starts after its sound still does.
+    if (!plan->options->trimmed && tracks_are_timed(sink->tracks))
+        *origin = clock_origin(plan, sink->clock.rate, *origin, plan->source->start);
+    return tracks_begin(sink->tracks, *origin, base) || media_no_memory(error);
 }
 
 // These codecs, or the players of them, need whole chroma samples.

@@ -9,9 +9,8 @@ typedef struct VideoSink VideoSink;
 // `path` and `plan` are borrowed. Pictures will be timed in `time_base`, from the start of the output.
 VideoSink *video_sink_open(const char *path, const EncoderPlan *plan, AVRational rate, AVRational time_base,
                            Error *error);
-bool video_sink_has_timed_tracks(const VideoSink *sink);
-// Before the first picture: the input's time, in `base`, at which the output starts.
-bool video_sink_set_origin(VideoSink *sink, int64_t origin, AVRational base, Error *error);
+// Before the first picture: turns its stamp, in `base`, into the input's time at which the output starts.
+bool video_sink_choose_origin(VideoSink *sink, int64_t *origin, AVRational base, Error *error);
 // May change the picture, which stays the caller's.
 bool video_sink_put(VideoSink *sink, Picture *picture, Error *error);
 // In place of pictures, packets that are coded as `from` says, starting `seconds` into the input. Each frame

@@ -303,14 +303,9 @@ static bool refuse_second_frame(const Writer *writer, Error *error) {
 static bool admit(Writer *writer, FrameTime time, Error *error) {
     if (!still_good(writer, error) || !has_name(writer, time, error)) return false;
     if (writer->given++ == 0) {
-        // A video that starts after its sound still does.
-        bool keeps_delay =
-            !writer->options.trimmed && writer->video && video_sink_has_timed_tracks(writer->video);
-        writer->origin =
-            keeps_delay ? clock_origin(&writer->plan, writer->rate, time.stamp, writer->plan.source->start)
-                        : time.stamp;
+        writer->origin = time.stamp;
         return !writer->video ||
-               video_sink_set_origin(writer->video, writer->origin, writer->input_base, error);
+               video_sink_choose_origin(writer->video, &writer->origin, writer->input_base, error);
     }
     return !writer->single || refuse_second_frame(writer, error);
 }
