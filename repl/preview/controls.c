@@ -1,7 +1,9 @@
 #include "repl/preview/controls.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { STEPS = 100, FEWEST_INTEGERS = 10 };
@@ -49,9 +51,15 @@ bool control_values_equal(const ControlValue *a, const ControlValue *b) {
     return strcmp(a->text, b->text) == 0;
 }
 
+// The text decides the type that --set gives: a float needs its point, also when it only rounds to a whole.
 static void add_number(const Control *control, double value, Text *out) {
-    text_format(out, control->real ? "%g" : "%.0f", value);
-    if (control->real && value == round(value) && fabs(value) < 1e6) text_add(out, ".0");
+    if (!control->real) {
+        text_format(out, "%.0f", value);
+        return;
+    }
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.*g", control->wide ? DBL_DIG : FLT_DIG, value);
+    text_format(out, control->wide ? "double(%s%s)" : "%s%s", digits, strpbrk(digits, ".en") ? "" : ".0");
 }
 
 void control_describe(const Control *control, Text *out) {

@@ -60,7 +60,7 @@ static bool keep_step(Sound *s, double now, bool *idle, Error *error) {
         return sdl.ClearQueuedAudio(s->device), playout_seek(s->playout, now, error);
     if (next - queued < now - tolerance) {
         sdl.ClearQueuedAudio(s->device);
-        return next >= fmin(now, end) || advance(s, false, error);
+        return next >= now || advance(s, false, error);
     }
     *idle = next >= end || next > now + lead || next - queued > now + (queued > 0 ? tolerance : 0);
     return *idle || advance(s, true, error);

@@ -47,7 +47,7 @@ int transport_step(Transport *transport, Text *messages);
 // Raise the workspace's stop first.
 void transport_close(Transport *transport);
 
-// These do nothing until there is a current version.
+// Without a current version, a seek, a step and a reset do nothing; the others are remembered.
 void transport_seek(Transport *transport, int64_t frame);
 // As a seek, but in a quick series of them each shows a picture before the next is begun.
 void transport_scrub(Transport *transport, int64_t frame);

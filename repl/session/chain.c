@@ -18,7 +18,7 @@
 #include "repl/session/session.h"
 
 #include "lang/syntax/parser.h"
-#include "repl/session/aliases.h"
+#include "repl/session/frame_block.h"
 
 #include <string.h>
 
@@ -33,8 +33,8 @@ typedef struct {
     Aliases aliases;
     int64_t frame;
     bool has_video, reaches_frame;
-    const char *clock;
-    Stmt *block; // the frame block that is open
+    FrameBlock frames;
+    Stmt *block; // that block while it is open, with only its body so far
     Span span;
 } Chainer;
 
@@ -59,29 +59,25 @@ static void bind(const Chainer *c, BindingList *list, const char *name) {
     VECTOR_PUSH(c->arena, *list, ((Binding){.name = name, .span = c->span}));
 }
 
-static void close_block(Chainer *c) {
-    if (c->block) VECTOR_PUSH(c->arena, c->main->body->list, c->block);
-    c->block = NULL;
-}
-
-static void walk(Chainer *c, const char *video) {
-    if (!c->block) (c->block = new_stmt(c, STMT_BLOCK))->body = new_stmt(c, STMT_GROUP);
-    for (int k = 0; k < c->block->names.count; k++)
-        if (c->block->names.items[k].name == video) return;
-    bind(c, &c->block->names, video);
-    VECTOR_PUSH(c->arena, c->block->sources, name_expr(c, video));
-}
-
-// A video that a frame block makes starts as a copy of the block's clock, whose frames it then replaces.
-static void walk_new(Chainer *c, const char *video) {
+static void add_copy(Chainer *c, const char *to, const char *from) {
     Stmt *copy = new_stmt(c, STMT_EXPR);
     copy->value = ARENA_NEW(c->arena, Expr);
-    *copy->value = (Expr){.kind = EXPR_ASSIGN,
-                          .span = c->span,
-                          .left = name_expr(c, video),
-                          .right = c->block->sources.items[0]};
+    *copy->value =
+        (Expr){.kind = EXPR_ASSIGN, .span = c->span, .left = name_expr(c, to), .right = name_expr(c, from)};
     VECTOR_PUSH(c->arena, c->main->body->list, copy);
-    walk(c, video);
+}
+
+static void close_block(Chainer *c) {
+    if (!c->block) return;
+    const Names *walked = &c->frames.walked;
+    for (int k = 0; k < c->frames.made.count; k++) add_copy(c, c->frames.made.items[k], walked->items[0]);
+    for (int k = 0; k < walked->count; k++) {
+        bind(c, &c->block->names, walked->items[k]);
+        VECTOR_PUSH(c->arena, c->block->sources, name_expr(c, walked->items[k]));
+    }
+    VECTOR_PUSH(c->arena, c->main->body->list, c->block);
+    c->block = NULL;
+    frame_block_close(&c->frames);
 }
 
 static void add_file(Chainer *c, const Step *step) {
@@ -94,7 +90,7 @@ static void add_file(Chainer *c, const Step *step) {
     VECTOR_PUSH(c->arena, *inputs, declared);
     VECTOR_PUSH(c->arena, c->chain->files, step->path);
     int last = inputs->count - 1;
-    if (variable_is_video(file) && !c->clock) c->clock = alias;
+    frame_block_note_output(&c->frames, step, file, alias);
     if (!file->moving || c->reaches_frame) return;
     c->reaches_frame = !step->frames || step->frames > c->frame;
     if (c->reaches_frame && c->has_video) {
@@ -137,21 +133,20 @@ static void add_call(Chainer *c, const Step *step, int number, bool muted) {
     table_put(c->arena, &home_of(c, step)->functions, function->name, function);
     Stmt *pipe = new_stmt(c, STMT_PIPE);
     VECTOR_PUSH(c->arena, pipe->stages, ((PipeStage){.name = function->name, .span = c->span}));
-    bool framed = c->chain->streaming && step->framed;
     if (step->streaming) close_block(c);
+    if (c->chain->streaming && step->framed) frame_block_join(&c->frames, &c->aliases, step);
+    if (!c->block && frame_block_is_open(&c->frames))
+        (c->block = new_stmt(c, STMT_BLOCK))->body = new_stmt(c, STMT_GROUP);
     for (const Variable *input = step->inputs; input < step->inputs + step->input_count; input++) {
         VECTOR_PUSH(c->arena, function->inputs,
                     ((Binding){.name = input->name, .span = c->span, .dtype = input->dtype}));
         VECTOR_PUSH(c->arena, pipe->sources, name_expr(c, aliases_get(&c->aliases, input)));
-        if (framed && variable_is_video(input)) walk(c, aliases_get(&c->aliases, input));
     }
-    if (framed && !c->block && c->clock) walk(c, c->clock);
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
         const char *alias = add_alias(c, output);
         bind(c, &function->outputs, output->name);
         VECTOR_PUSH(c->arena, pipe->targets, name_expr(c, alias));
-        if (variable_is_video(output) && !c->clock) c->clock = alias;
-        if (variable_is_video(output) && c->block) walk_new(c, alias);
+        frame_block_note_output(&c->frames, step, output, alias);
     }
     VECTOR_PUSH(c->arena, (c->block ? c->block->body : c->main->body)->list, pipe);
 }
@@ -169,6 +164,7 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
                  .root = ARENA_NEW(arena, Module),
                  .main = ARENA_NEW(arena, Function),
                  .aliases.arena = arena,
+                 .frames.arena = arena,
                  .frame = frame,
                  .span = {&nowhere, 0, 0}};
     *chain = (Chain){0};

@@ -1,12 +1,11 @@
 #include "repl/session/compose.h"
 
-#include "repl/session/aliases.h"
+#include "repl/session/frame_block.h"
 
 #include <string.h>
 
 // Text in an arena, so that running out of memory leaks none.
 typedef VECTOR(char) Chars;
-typedef VECTOR(const char *) Names;
 
 typedef struct {
     Arena *arena;
@@ -17,10 +16,8 @@ typedef struct {
     Table written; // aliases of definitions, by their texts
     Chars imports, definitions, body;
     Names inputs, parameters;
-    // With whole streams, neighbouring steps that run for each frame share one frame block.
-    const char *clock;
-    Chars block;
-    Names walked, made;
+    FrameBlock frames;
+    Chars block; // the body of that
 } Composer;
 
 static void put_some(Composer *c, Chars *out, const char *text, size_t length) {
@@ -125,28 +122,17 @@ static void add_imports(Composer *c, const View *view) {
     }
 }
 
-static void add_once(Composer *c, Names *names, const char *name) {
-    for (int k = 0; k < names->count; k++)
-        if (strcmp(names->items[k], name) == 0) return;
-    VECTOR_PUSH(c->arena, *names, name);
-}
-
 static void close_block(Composer *c) {
-    if (!c->walked.count) return;
-    for (int k = 0; k < c->made.count; k++)
-        put_lines(c, &c->body, 1, arena_format(c->arena, "%s = %s;", c->made.items[k], c->walked.items[0]));
-    const char *names = joined(c, c->walked, "(", ")");
+    if (!frame_block_is_open(&c->frames)) return;
+    for (int k = 0; k < c->frames.made.count; k++)
+        put_lines(c, &c->body, 1,
+                  arena_format(c->arena, "%s = %s;", c->frames.made.items[k], c->frames.walked.items[0]));
+    const char *names = joined(c, c->frames.walked, "(", ")");
     put_lines(c, &c->body, 1, arena_format(c->arena, "%s@%s {", names, names));
     put(c, &c->body, string_of(c, c->block));
     put_lines(c, &c->body, 1, "}");
-    c->block.count = c->walked.count = c->made.count = 0;
-}
-
-static void join_block(Composer *c, const Step *step) {
-    for (int k = 0; k < step->input_count; k++)
-        if (variable_is_video(&step->inputs[k]))
-            add_once(c, &c->walked, aliases_get(&c->aliases, &step->inputs[k]));
-    if (!c->walked.count && c->clock) add_once(c, &c->walked, c->clock);
+    c->block.count = 0;
+    frame_block_close(&c->frames);
 }
 
 // A variable has one type in a whole function, and what a frame block changes carries to the next frame.
@@ -176,8 +162,8 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
         if (mention->kind > MENTION_READ && !table_get(variables, mention->name))
             set_name(c, variables, mention->name, fresh_name(c, mention->name));
     put(c, &text, renamed(c, &view, variables, source, 0, (uint32_t)strlen(source->text)));
-    Chars *out = c->walked.count ? &c->block : &c->body;
-    put_lines(c, out, c->walked.count ? 2 : 1, string_of(c, text));
+    Chars *out = frame_block_is_open(&c->frames) ? &c->block : &c->body;
+    put_lines(c, out, frame_block_is_open(&c->frames) ? 2 : 1, string_of(c, text));
 }
 
 static void add_input(Composer *c, const Step *step, const char *alias) {
@@ -199,18 +185,14 @@ static void add_step(Composer *c, const Step *step) {
     Chars copies = {0};
     const char *alias = NULL;
     if (step->streaming) close_block(c);
-    if (c->streaming && step->framed) join_block(c, step);
+    if (c->streaming && step->framed) frame_block_join(&c->frames, &c->aliases, step);
     for (int k = 0; k < step->input_count; k++)
         set_name(c, &variables, step->inputs[k].name, aliases_get(&c->aliases, &step->inputs[k]));
     for (const Variable *output = step->outputs; output < step->outputs + step->output_count; output++) {
         alias = name_output(c, step, output, &copies);
         set_name(c, &variables, output->name, alias);
         aliases_set(&c->aliases, output, alias);
-        if (!variable_is_video(output)) continue;
-        if (!c->clock) c->clock = alias;
-        if (!c->walked.count || step->path) continue;
-        add_once(c, &c->walked, alias);
-        add_once(c, &c->made, alias);
+        frame_block_note_output(&c->frames, step, output, alias);
     }
     if (step->path) {
         add_input(c, step, alias);
@@ -241,7 +223,7 @@ static void put_main(Composer *c, Chars *out, const Variable *targets, int count
 }
 
 Composition compose(Arena *arena, const UndoStack *undo, const Variable *targets, int count) {
-    Composer c = {.arena = arena, .aliases.arena = arena, .undo = undo};
+    Composer c = {.arena = arena, .aliases.arena = arena, .frames.arena = arena, .undo = undo};
     if (count) fresh_name(&c, "main");
     add_steps(&c, targets, count);
     View view = {.items = undo->state->definitions.items, .count = undo->state->definitions.count};

@@ -1,6 +1,7 @@
 // Statements, compiled as a `main` that takes the variables they read and gives those they assign.
 #include "repl/session/session.h"
 
+#include "lang/lower/topics.h"
 #include "lang/syntax/parser.h"
 #include "rt/thread.h"
 
@@ -34,8 +35,7 @@ static int count_results(const Entry *entry, const Stmt *last) {
     const char *name = piped ? last->stages.items[last->stages.count - 1].name : value->name;
     const Function *function = module_function(entry->loaded.script->module, name, &home);
     if (function) return function->outputs.count;
-    return strcmp(name, "print") != 0 && strcmp(name, "fail") != 0 && strcmp(name, "emit") != 0 &&
-           strcmp(name, "drop") != 0;
+    return !builtin_gives_nothing(name);
 }
 
 static Expr *new_expr(Arena *arena, Expr start) {

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool start_empty(Session *session, const char *text) {
     (void)text;

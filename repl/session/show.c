@@ -48,10 +48,7 @@ static void say_extreme(Session *session, const Buffer *buffer, bool greatest) {
 
 static void say_scalar(Session *session, const vplang_value *value) {
     const Port *port = value_port(value);
-    for (int k = 0; k < (port->kind == PORT_COLOUR ? 3 : port_part_count(port)); k++) {
-        if (k) session_say(session, " ");
-        format_plainly(&session->reply, port_part_type(port, k), port->part[k]);
-    }
+    format_parts(&session->reply, port, port->part);
 }
 
 static void say_array(Session *session, const vplang_value *value) {

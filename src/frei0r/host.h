@@ -3,8 +3,6 @@
 #ifndef VPI_SRC_FREI0R_HOST_H
 #define VPI_SRC_FREI0R_HOST_H
 
-#include <stdbool.h>
-
 typedef enum { IN_SECONDS, IN_MILLISECONDS, IN_EITHER } TimeUnit;
 
 typedef struct {

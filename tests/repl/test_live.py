@@ -125,6 +125,16 @@ class Window(WindowTest):
         self.press("q")
         self.assertIn("ended with blue=52", self.finish(process, 0)[1])
 
+    def test_a_float_that_is_nearly_whole_is_reported_as_a_float(self):
+        script = self.write("gain.vp", "img > main(gain = 2.3) > img { p@img { p *= gain; } }")
+        process = self.preview(script, "clip.mkv", "--preview")
+        self.press("space", "0")
+        self.title("paused 0/40")
+        self.press(*["Down"] * 13)
+        self.title(r"gain=1.0\]")
+        self.press("q")
+        self.assertIn("ended with gain=1.0", self.finish(process, 0)[1])
+
     def test_yuv_is_shown_as_rgb_beside_a_table(self):
         script = """(yuv)img > main(y = double(235)) > {(table)t, img} {
             emit(t, y); img.Y = y; img.U = 128; img.V = 128;
@@ -132,7 +142,7 @@ class Window(WindowTest):
         process = self.preview(self.write("yuv.vp", script), "clip.mkv", "--preview")
         self.press("space", "0")
         self.see((255, 255, 255))
-        self.title(r"paused 0/40  \[y=235.0\]")
+        self.title(r"paused 0/40  \[y=double\(235.0\)\]")
         self.press("w")
         eventually(lambda: max(map(abs, self.display.screenshot()[400, 6] - [0, 100, 0])) <= 2, "the input")
         self.press("q")

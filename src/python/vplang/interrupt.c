@@ -3,7 +3,6 @@
 #include "src/python/vplang/native.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 
 static vplang_instance *_Atomic running;
 static struct sigaction before;

@@ -7,7 +7,7 @@ if not has_python
 endif
 
 exports = meson.current_source_dir() / 'native.map'
-interpreter.extension_module('_native', 'instance.c', 'interrupt.c', 'memory.c', 'module.c', 'slot.c',
+interpreter.extension_module('_native', 'instance.c', 'interrupt.c', 'memory.c', 'module.c', 'package.c', 'slot.c',
   include_directories: root,
   implicit_include_directories: false,
   link_with: [runtime_lib, rows_lib],

@@ -14,6 +14,7 @@
 // Python takes a type's functions as object pointers, which ISO C does not allow.
 #define SLOT(function) (__extension__(void *)(function))
 
+// package.c
 // What the package hands over when it is imported, and again after a fork.
 typedef struct {
     PyObject *ndarray, *empty, *dtypes; // NumPy's; the last has one for each vplang_cell
@@ -24,15 +25,17 @@ typedef struct {
 } Package;
 extern Package package;
 
-// module.c
 typedef struct {
     PyObject ob_base;
     vplang_context *context;
     vplang_program *program;
 } ProgramObject;
 extern PyObject *program_type;
+PyObject *text_or_none(const char *text);
 // Takes the error, and returns NULL.
 PyObject *raise_error(vplang_error *error);
+// For vplang_options. Any thread.
+void keep_note(void *user, const char *message);
 // Passes on the library's notes as warnings. False when one was raised.
 bool warn_of_notes(void);
 void free_object(PyObject *object);
@@ -77,7 +80,6 @@ bool slot_load(Slot *slot, vplang_context *context, vplang_error **error);
 // gives a pair: the array, and a capsule of it.
 PyObject *slot_allocate(Slot *slot, const vplang_port *port, const vplang_type *type, Form form,
                         PyObject *allocate);
-PyObject *text_or_none(const char *text);
 // A number, a string, a table's rows, or a tuple for a colour, a vector or a matrix. None for anything else
 // and for NULL.
 PyObject *plain_object(const vplang_value *value);

@@ -7,10 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-PyObject *text_or_none(const char *text) {
-    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace") : Py_NewRef(Py_None);
-}
-
 static bool add_elements(Slot *slot, Py_ssize_t count) {
     if (!(slot->elements = calloc((size_t)count + 1, sizeof *slot->elements))) return PyErr_NoMemory(), false;
     slot->kind = VPLANG_LIST, slot->count = count;
