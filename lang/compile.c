@@ -51,8 +51,8 @@ static const Source *read_source(Script *script, const CompileRequest *request) 
 
 static void adopt(Script *script, const AstFile *file) {
     Arena *arena = &script->syntax;
-    if (!script->diag.errors) script->module = module_load(arena, &script->diag, file, script->packed);
-    if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->module);
+    if (!script->diag.errors) script->space = namespace_load(arena, &script->diag, file, script->packed);
+    if (!script->diag.errors) script->entry = lower_find_main(arena, &script->diag, script->space);
 }
 
 static void load(Script *script, const CompileRequest *request) {
@@ -107,7 +107,7 @@ bool script_read_xfrp(Script *script, const char *path, XfrpOptions options, con
 void script_share(Script *script, const Script *parsed) {
     *script = (Script){.diag = parsed->lowered ? parsed->parsed : parsed->diag,
                        .xfrp = parsed->xfrp,
-                       .module = parsed->module,
+                       .space = parsed->space,
                        .entry = parsed->entry,
                        .options = parsed->options,
                        .stop = script->stop};
@@ -117,10 +117,10 @@ void script_share(Script *script, const Script *parsed) {
 }
 
 static void choose(Script *script, const CompileRequest *request) {
-    const Module *home = NULL;
+    const Namespace *home = NULL;
     Suggestion suggestion = {.wanted = request->name};
-    if ((script->entry = module_function(script->module, request->name, &home))) return;
-    module_suggest(script->module, true, &suggestion);
+    if ((script->entry = namespace_function(script->space, request->name, &home))) return;
+    namespace_suggest(script->space, true, &suggestion);
     text_format(&script->fault, "there is no function '%s'%s", request->name,
                 suggestion_phrase(&script->syntax, &suggestion));
 }
@@ -130,9 +130,9 @@ bool script_choose(Script *script, const char *function) {
 }
 
 // Either spelt out, or as a constant that is.
-static bool is_string(const Module *module, const Expr *expr) {
+static bool is_string(const Namespace *space, const Expr *expr) {
     const Binding *constant =
-        expr && expr->kind == EXPR_NAME ? module_constant(module, expr->name, &module) : NULL;
+        expr && expr->kind == EXPR_NAME ? namespace_constant(space, expr->name, &space) : NULL;
     if (constant) expr = constant->value;
     return expr && expr->kind == EXPR_STRING;
 }
@@ -140,10 +140,10 @@ static bool is_string(const Module *module, const Expr *expr) {
 // A parameter whose default is a string takes the text as it stands, unless that is a string already.
 static Expr *read_value(Script *script, const Binding *parameter, const Source *source) {
     Arena *arena = &script->syntax;
-    if (!is_string(script->module, parameter->value)) return parse_expression(arena, &script->diag, source);
+    if (!is_string(script->space, parameter->value)) return parse_expression(arena, &script->diag, source);
     Diagnostics trial = {.arena = arena};
     Expr *value = parse_expression(arena, &trial, source);
-    if (!trial.errors && is_string(script->module, value)) return value;
+    if (!trial.errors && is_string(script->space, value)) return value;
     value = ARENA_NEW(arena, Expr);
     *value =
         (Expr){.kind = EXPR_STRING, .height = 1, .span = {source, 0, source->length}, .name = source->text};
@@ -191,7 +191,7 @@ static void lower(Script *script, const CompileRequest *request) {
     script->program =
         script->xfrp
             ? xfrp_lower(&script->code, &script->diag, script->xfrp, script->options.inputs)
-            : lower_program(&script->code, &script->diag, script->module, script->entry, &script->options);
+            : lower_program(&script->code, &script->diag, script->space, script->entry, &script->options);
 }
 
 bool script_lower(Script *script) {

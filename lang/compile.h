@@ -11,7 +11,7 @@ typedef struct {
     Diagnostics diag, parsed; // now, and before any lowering
     const XfrpModule *xfrp;   // NULL for a vp script
     PackedFiles packed;       // where imports come from while it is read, in place of the disk; borrowed
-    const Module *module;
+    const Namespace *space;
     const Function *entry; // NULL in a file of functions alone
     LowerOptions options;
     Program *program;

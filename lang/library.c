@@ -9,7 +9,7 @@
 // The files of lang/std, in the order in which `:help std` lists their filters.
 // clang-format off
 #define TOPICS(X) \
-    X(checks) X(colour) X(light) X(blurs) X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time) \
+    X(shared) X(colour) X(light) X(blurs) X(ranks) X(edges) X(compositing) X(geometry) X(pyramids) X(time) \
     X(editing) X(fields) X(noise) X(motion) X(measures) X(scopes) X(search) X(regions) X(fourier)
 // clang-format on
 

@@ -17,7 +17,7 @@ enum {
     LIMIT_CALL_DEPTH = 100,
     LIMIT_INSTRUCTIONS = 1000000,
     LIMIT_NESTING = 1500, // of statements and expressions, through calls
-    LIMIT_MODULES = 256,
+    LIMIT_IMPORTS = 256,
     LIMIT_STREAM_STAGES = 500,
     LIMIT_EDITED_FRAMES = 1 << 24,
     LIMIT_EDIT_PIECES = 10000,

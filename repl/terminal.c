@@ -35,9 +35,9 @@ static struct winsize window_size(void) {
     return window;
 }
 
-Cells terminal_size(void) {
+TerminalSize terminal_size(void) {
     struct winsize window = window_size();
-    return (Cells){window.ws_col, window.ws_row};
+    return (TerminalSize){window.ws_col, window.ws_row};
 }
 
 static ChafaTermInfo *detect(void) {
@@ -78,7 +78,7 @@ static ChafaCanvasConfig *configure(ChafaTermInfo *info, PictureMode mode) {
     return config;
 }
 
-Cells terminal_picture(const Bitmap *bitmap, PictureMode mode, Cells room, Text *out) {
+TerminalSize terminal_picture(const Bitmap *bitmap, PictureMode mode, TerminalSize room, Text *out) {
     struct winsize window = window_size();
     int across = window.ws_xpixel / window.ws_col, down = window.ws_ypixel / window.ws_row;
     if (!across || !down) across = USUAL_CELL_WIDTH, down = USUAL_CELL_HEIGHT;

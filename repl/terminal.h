@@ -16,15 +16,15 @@ typedef enum {
 
 typedef struct {
     int columns, rows;
-} Cells;
+} TerminalSize;
 
 bool terminal_mode_named(const char *name, PictureMode *mode);
 const char *terminal_mode_name(PictureMode mode);
 // That of VPI_PICTURES; else automatic on a terminal that can draw, and off elsewhere.
 PictureMode terminal_default_mode(void);
-Cells terminal_size(void);
+TerminalSize terminal_size(void);
 // Adds what draws the picture at the cursor, as large as fits in `room`, and returns the size that it takes.
-Cells terminal_picture(const Bitmap *bitmap, PictureMode mode, Cells room, Text *out);
+TerminalSize terminal_picture(const Bitmap *bitmap, PictureMode mode, TerminalSize room, Text *out);
 // Adds what removes earlier pictures, where drawing over them does not.
 void terminal_forget_pictures(PictureMode mode, Text *out);
 

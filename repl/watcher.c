@@ -29,7 +29,7 @@ void watcher_add(Watcher *watcher, const char *path) {
 
 void watcher_add_imports(Watcher *watcher, const Script *script) {
     const char *path = NULL;
-    for (int k = 0; (path = module_import_path(script->module, k)); k++) watcher_add(watcher, path);
+    for (int k = 0; (path = namespace_import_path(script->space, k)); k++) watcher_add(watcher, path);
 }
 
 bool watcher_changed(Watcher *watcher, int milliseconds) {

@@ -1,6 +1,6 @@
 # The whole command, less an implementation of rt/device/device.h.
 command_lib = static_library('command',
-  files('cli/console.c', 'cli/main.c', 'cli/options.c', 'cli/progress.c', 'cli/signals.c'),
+  files('cli/streams.c', 'cli/main.c', 'cli/options.c', 'cli/progress.c', 'cli/signals.c'),
   frei0r_maker,
   dependencies: repl_dep,
 )

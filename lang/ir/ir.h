@@ -90,7 +90,7 @@ typedef struct Turn {
 } Turn;
 
 enum {
-    FLAG_STALE = 1 << 0,     // LOAD, COPY: sees the buffer as it was when the outermost block began
+    FLAG_SNAPSHOT = 1 << 0,  // LOAD, COPY: sees the buffer as it was when the outermost block began
     FLAG_SAFE = 1 << 1,      // LOAD: stays inside the buffer wherever it is moved
     FLAG_BARE = 1 << 2,      // NEW: every cell is stored before any is read
     FLAG_COVERS = 1 << 3,    // LOAD, STORE: of a unit that walks the whole buffer; no other STORE reaches it

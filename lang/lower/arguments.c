@@ -1,6 +1,6 @@
 #include "lang/lower/arguments.h"
 
-#include "lang/lower/faults.h"
+#include "lang/lower/values/faults.h"
 
 #include <string.h>
 

@@ -1,26 +1,26 @@
 #include "lang/lower/assign.h"
 
 #include "lang/ir/range.h"
-#include "lang/lower/assign_symbol.h"
-#include "lang/lower/cells.h"
-#include "lang/lower/channels.h"
-#include "lang/lower/elements.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/cells.h"
+#include "lang/lower/buffers/elements.h"
+#include "lang/lower/buffers/lists.h"
+#include "lang/lower/buffers/planes.h"
+#include "lang/lower/buffers/wholes.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/may_assign.h"
-#include "lang/lower/nests.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/operators.h"
-#include "lang/lower/planes.h"
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/channels.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/operators.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
-#include "lang/lower/wholes.h"
+#include "lang/syntax/may_assign.h"
 
 #include <string.h>
 
@@ -37,9 +37,9 @@ typedef struct {
 } Lvalue;
 
 static bool is_constant(Lowerer *l, const Expr *name) {
-    const Module *home = NULL;
+    const Namespace *home = NULL;
     if (name->kind != EXPR_NAME || symbol_find(l, name->name) ||
-        !module_constant(l->call->module, name->name, &home))
+        !namespace_constant(l->call->space, name->name, &home))
         return false;
     // A library's constant is hidden by a variable of its name, so that adding one breaks no script.
     if (home->built_in) return false;

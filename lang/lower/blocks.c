@@ -1,18 +1,18 @@
 #include "lang/lower/blocks.h"
 
-#include "lang/lower/assign_symbol.h"
-#include "lang/lower/elements.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/elements.h"
+#include "lang/lower/buffers/frames.h"
+#include "lang/lower/buffers/history.h"
+#include "lang/lower/buffers/lists.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/frames.h"
-#include "lang/lower/history.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/nests.h"
 #include "lang/lower/statements.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
 
 #include <string.h>
@@ -74,7 +74,7 @@ static bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources
         // A frame is an (image) whichever planes it has.
         if (stmt->names.items[k].model == MODEL_YUV) symbol_declare(l, frames[k], &stmt->names.items[k]);
         symbol_assign(l, frames[k], frames_take(l, sources[k].symbol), stmt->span);
-        symbol_apply_tag(l, frames[k], &stmt->names.items[k]);
+        symbol_apply_floats(l, frames[k], &stmt->names.items[k]);
         frames[k]->written = false;
         local_push(l, frames[k]);
         Unit *unit = ARENA_NEW(l->arena, Unit);
@@ -100,7 +100,7 @@ static bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources
 static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
     int given = range->items.count;
     if (given < 1 || given > 2 || stmt->names.count != 1 || stmt->step.count ||
-        stmt->names.items[0].tag != TAG_NONE) {
+        stmt->names.items[0].annotation != ANNOTATION_NONE) {
         lower_fault(l, range->span, "a range block is written 'i@range(count)' or 'i@range(start, end)'");
         lower_broken(l, stmt);
         return;
@@ -214,17 +214,21 @@ static bool lower_boxes(Lowerer *l, const Stmt *stmt, const WalkExtent *extents)
 static bool check_unit(Lowerer *l, const Stmt *stmt, int k, const Value *sources) {
     const Binding *name = &stmt->names.items[k];
     Kind kind = sources[k].type.kind;
-    TypeTag natural = kind == KIND_STREAM ? TAG_IMAGE : kind == KIND_ARRAY ? TAG_CELL : TAG_PIXEL;
-    bool boxes = stmt->names.items[0].tag == TAG_BOX, frames = sources[0].type.kind == KIND_STREAM;
+    Annotation natural = kind == KIND_STREAM  ? ANNOTATION_IMAGE
+                         : kind == KIND_ARRAY ? ANNOTATION_CELL
+                                              : ANNOTATION_PIXEL;
+    bool boxes = stmt->names.items[0].annotation == ANNOTATION_BOX,
+         frames = sources[0].type.kind == KIND_STREAM;
     if (kind == KIND_NONE) return false;
     if (kind < KIND_IMAGE || kind > KIND_BOX)
         lower_fault(l, stmt->sources.items[k]->span,
                     "a block walks an image, a box, an array, a stream or range(n), but this is %s",
                     kind_phrase(kind));
-    else if (name->tag != TAG_NONE && name->tag != natural && !(name->tag == TAG_BOX && natural == TAG_PIXEL))
+    else if (name->annotation != ANNOTATION_NONE && name->annotation != natural &&
+             !(name->annotation == ANNOTATION_BOX && natural == ANNOTATION_PIXEL))
         lower_fault(l, name->span, "the units of %s are (%s), but '%s' is declared (%s)", kind_phrase(kind),
-                    tag_spelling(natural), name->name, tag_spelling(name->tag));
-    else if (boxes != (name->tag == TAG_BOX) || frames != (kind == KIND_STREAM))
+                    annotation_spelling(natural), name->name, annotation_spelling(name->annotation));
+    else if (boxes != (name->annotation == ANNOTATION_BOX) || frames != (kind == KIND_STREAM))
         lower_fault(l, name->span, "boxes and frames can be walked together only with their own kind");
     else if (!boxes && (name->size.count || stmt->step.count))
         lower_fault(l, name->span, "only a (box) has a size and a step");
@@ -248,7 +252,7 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
             lower_require_same(l, walked_together, extents[0].size, extents[k].size, rank,
                                stmt->sources.items[k]->span);
     }
-    if (stmt->names.items[0].tag != TAG_BOX)
+    if (stmt->names.items[0].annotation != ANNOTATION_BOX)
         lower_elements(l, stmt, extents, rank);
     else if (!lower_boxes(l, stmt, extents))
         return false;
@@ -260,9 +264,9 @@ static bool lower_walk(Lowerer *l, const Stmt *stmt) {
 void lower_block(Lowerer *l, const Stmt *stmt) {
     Local *locals = l->call->locals;
     const Expr *first = stmt->sources.items[0];
-    const Module *home = NULL;
+    const Namespace *home = NULL;
     if (first->kind == EXPR_CALL && strcmp(first->name, "range") == 0 &&
-        !module_function(l->call->module, "range", &home))
+        !namespace_function(l->call->space, "range", &home))
         lower_range(l, stmt, first);
     else if (!lower_walk(l, stmt))
         lower_broken(l, stmt);

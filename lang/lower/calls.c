@@ -3,24 +3,24 @@
 #include "lang/library.h"
 #include "lang/limits.h"
 #include "lang/lower/arguments.h"
-#include "lang/lower/assign_symbol.h"
-#include "lang/lower/builtins.h"
-#include "lang/lower/cells.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/cells.h"
+#include "lang/lower/buffers/history.h"
+#include "lang/lower/buffers/lists.h"
+#include "lang/lower/buffers/planes.h"
+#include "lang/lower/builtins/builtins.h"
+#include "lang/lower/builtins/drawing.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/declare.h"
-#include "lang/lower/drawing.h"
 #include "lang/lower/each_plane.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/history.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/may_assign.h"
-#include "lang/lower/nests.h"
 #include "lang/lower/parameters.h"
-#include "lang/lower/planes.h"
 #include "lang/lower/statements.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/values.h"
+#include "lang/syntax/may_assign.h"
 
 #include <string.h>
 
@@ -29,24 +29,26 @@ static void bind(Lowerer *l, const Invocation *invocation, const Binding *bindin
         lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
     Symbol *symbol = symbol_target(l, binding->name);
     symbol_declare(l, symbol, binding);
-    if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE)
+    if (binding->annotation == ANNOTATION_LIST && value.type.kind == KIND_TUPLE)
         value = list_of(l, value, invocation->span);
     value = value_as_array(l, value, binding->dtype, invocation->span);
-    if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
+    if (binding->annotation == ANNOTATION_PIXEL) value = value_for_pixel(l, value);
     value = plane_call_argument(l, invocation, value);
-    if (binding->tag == TAG_IMAGE && value_is_planar(value)) {
+    if (binding->annotation == ANNOTATION_IMAGE && value_is_planar(value)) {
         value = picture_of_array(l, value, invocation->span);
         l->call->planar |= binding == invocation->function->inputs.items;
     }
     l->call->floats |= value.type.unclamped || binding->floats;
-    if (!lower_check_tag(l, binding->tag, binding->name, value, invocation->span)) value = no_value;
-    if (binding->tag == TAG_PIXEL && value.type.kind == KIND_NUMBER)
+    if (!lower_check_annotation(l, binding->annotation, binding->name, value, invocation->span))
+        value = no_value;
+    if (binding->annotation == ANNOTATION_PIXEL && value.type.kind == KIND_NUMBER)
         value = value_as(l, value, KIND_COLOUR, false);
     value.borrowed |= !invocation->in_place;
     symbol_assign(l, symbol, value, invocation->span);
-    symbol_apply_tag(l, symbol, binding);
+    symbol_apply_floats(l, symbol, binding);
     // Of a vector, `.x` is a component, unless the function asks for the cell.
-    symbol->origin = value.type.kind != KIND_VECTOR || binding->tag == TAG_CELL ? value.origin : NULL;
+    symbol->origin =
+        value.type.kind != KIND_VECTOR || binding->annotation == ANNOTATION_CELL ? value.origin : NULL;
     symbol->cut = value.cut;
     symbol->bound = true;
     symbol->unknown |= value.type.kind == KIND_NONE;
@@ -70,9 +72,10 @@ static bool comes_back(const Lowerer *l, const Invocation *invocation, int k) {
         (value.type.kind != KIND_IMAGE && value.type.kind != KIND_ARRAY) || !value.symbol->inferred)
         return false;
     const Binding *input = &function->inputs.items[k];
-    if (input->tag == TAG_IMAGE && (input->floats ? !value.type.unclamped : value_is_planar(value)))
+    if (input->annotation == ANNOTATION_IMAGE &&
+        (input->floats ? !value.type.unclamped : value_is_planar(value)))
         return false;
-    if (input->tag == TAG_IMAGE && value.type.yuv != (input->model == MODEL_YUV)) return false;
+    if (input->annotation == ANNOTATION_IMAGE && value.type.yuv != (input->model == MODEL_YUV)) return false;
     if (input->dtype && input->dtype != value.type.dtype) return false;
     // Inside a block, a callee's own blocks see each other's stores, so they need a private copy.
     if (nest_walk(l->nest, false) && has_block(function->body)) return false;
@@ -93,7 +96,7 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
         Value value = invocation->inputs.items[k];
         if (!comes_back(l, invocation, k) || table_get(&l->call->by_name, input->name))
             bind(l, invocation, input, value);
-        else if (lower_check_tag(l, input->tag, input->name, value, invocation->span))
+        else if (lower_check_annotation(l, input->annotation, input->name, value, invocation->span))
             table_put(l->arena, &l->call->by_name, input->name, value.symbol);
         l->call->floats |= value.type.unclamped;
 
@@ -111,7 +114,8 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
     }
     for (int k = 0; k < function->outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];
-        if (output->tag >= TAG_LIST && !table_get(&l->call->by_name, output->name)) lower_declare(l, output);
+        if (output->annotation >= ANNOTATION_LIST && !table_get(&l->call->by_name, output->name))
+            lower_declare(l, output);
     }
 }
 
@@ -120,13 +124,13 @@ static Value read_outputs(Lowerer *l, const Function *function) {
     for (int k = 0; k < outputs.count; k++) {
         const Binding *output = &function->outputs.items[k];
         Symbol *symbol = symbol_find(l, output->name);
-        if (symbol) symbol_apply_tag(l, symbol, output);
+        if (symbol) symbol_apply_floats(l, symbol, output);
         Value value = symbol ? symbol_read(l, symbol) : no_value;
         // An assignment that was refused has had its error.
         if (!symbol && !(l->diag->errors && stmt_assigns(function->body, output->name)))
             lower_fault(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
                         function->name);
-        if (lower_check_tag(l, output->tag, output->name, value, output->span))
+        if (lower_check_annotation(l, output->annotation, output->name, value, output->span))
             outputs.items[k] = value_in_model(l, value_with_dtype(l, value, output->dtype, output->span),
                                               output, output->span);
         if (l->call->planar && outputs.items[k].type.kind == KIND_IMAGE)
@@ -164,10 +168,12 @@ static Value invoke_on_frames(Lowerer *l, Value frames, const void *context) {
 static const bool *find_walked(Lowerer *l, const Invocation *invocation, const Site *site, bool *open) {
     bool *walked = NULL;
     for (int k = 0; k < invocation->inputs.count; k++) {
-        TypeTag tag = invocation->function->inputs.items[k].tag;
+        Annotation annotation = invocation->function->inputs.items[k].annotation;
         if (invocation->inputs.items[k].type.kind != KIND_STREAM) continue;
-        *open |= tag == TAG_NONE && site->taking != TAKING_STREAM;
-        if (tag != TAG_IMAGE && (tag != TAG_NONE || site->taking != TAKING_FRAMES)) continue;
+        *open |= annotation == ANNOTATION_NONE && site->taking != TAKING_STREAM;
+        if (annotation != ANNOTATION_IMAGE &&
+            (annotation != ANNOTATION_NONE || site->taking != TAKING_FRAMES))
+            continue;
         if (!walked) walked = ARENA_ARRAY(l->arena, bool, invocation->inputs.count);
         walked[k] = true;
     }
@@ -177,12 +183,12 @@ static const bool *find_walked(Lowerer *l, const Invocation *invocation, const S
 static Value inline_call(Lowerer *l, const Invocation *invocation) {
     const Function *function = invocation->function;
     if (plane_call_applies(invocation)) return plane_call(l, invocation);
-    if (invocation->module == l->script) table_put(l->arena, &l->called, function->name, l);
+    if (invocation->space == l->script) table_put(l->arena, &l->called, function->name, l);
     const Builder outer = l->b;
     Call *call = ARENA_NEW(l->arena, Call);
     *call = (Call){.caller = l->call,
                    .function = function,
-                   .module = invocation->module,
+                   .space = invocation->space,
                    .span = invocation->span,
                    .site = site_callee(l, l->call->site, invocation->where),
                    .yuv_image = invocation->yuv_image,
@@ -241,7 +247,7 @@ Value lower_invoke(Lowerer *l, const Invocation *asked) {
 }
 
 bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name) {
-    invocation->function = module_function(l->call->module, name, &invocation->module);
+    invocation->function = namespace_function(l->call->space, name, &invocation->space);
     return invocation->function != NULL;
 }
 
@@ -251,7 +257,7 @@ Value lower_unknown_function(Lowerer *l, const char *name, Span span) {
         return lower_fault(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
                            name);
     Suggestion suggestion = {.wanted = name};
-    module_suggest(l->call->module, true, &suggestion);
+    namespace_suggest(l->call->space, true, &suggestion);
     builtin_suggest(&suggestion);
     drawing_suggest(&suggestion);
     return lower_fault(l, span, "there is no function '%s'%s", name,

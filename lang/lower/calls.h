@@ -6,7 +6,7 @@
 
 typedef struct {
     const Function *function;
-    const Module *module;
+    const Namespace *space;
     const void *where; // tells this call from the others in its caller
     Span span;
     Value inputs;      // a tuple

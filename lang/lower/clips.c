@@ -4,16 +4,16 @@
 #include "lang/lower/clips.h"
 
 #include "lang/lower/arguments.h"
-#include "lang/lower/assign_symbol.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/frames.h"
+#include "lang/lower/buffers/history.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/frames.h"
-#include "lang/lower/history.h"
-#include "lang/lower/nests.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef VPI_LANG_LOWER_CLIPS_H
 #define VPI_LANG_LOWER_CLIPS_H
 
-#include "lang/lower/builtins.h"
+#include "lang/lower/builtins/builtins.h"
 #include "lang/lower/lowerer.h"
 
 // `video[n]`.

@@ -1,15 +1,16 @@
 #include "lang/lower/declare.h"
 
-#include "lang/lower/assign_symbol.h"
-#include "lang/lower/cells.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/cells.h"
+#include "lang/lower/buffers/lists.h"
+#include "lang/lower/builtins/rows.h"
+#include "lang/lower/builtins/words.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
-#include "lang/lower/words.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 static Type new_picture(const Lowerer *l, Kind kind) {
     return (Type){.kind = kind, .real = l->deep || l->call->floats, .unclamped = l->call->floats};
@@ -46,7 +47,7 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
     Span span = binding->span;
     Value sizes = lower_items(l, KIND_SIZE, &binding->size);
     l->b.span = span;
-    if (binding->tag == TAG_STREAM) {
+    if (binding->annotation == ANNOTATION_STREAM) {
         declare_stream(l, symbol, sizes, span);
         return;
     }
@@ -56,12 +57,12 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
     bool like_unknown =
         sizes.count == 1 && sizes.items[0].type.kind == KIND_ARRAY && !sizes.items[0].type.rank;
     if (!rank) return;
-    if (binding->tag == TAG_ARRAY)
+    if (binding->annotation == ANNOTATION_ARRAY)
         symbol_create(l, symbol, (Type){.kind = KIND_ARRAY, .rank = like_unknown ? 0 : rank}, rank, size,
                       NULL, span);
-    else if (binding->tag != TAG_IMAGE)
+    else if (binding->annotation != ANNOTATION_IMAGE)
         lower_fault(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
-                    tag_spelling(binding->tag));
+                    annotation_spelling(binding->annotation));
     else if (rank == 2 || like_unknown)
         symbol_create(l, symbol, new_picture(l, KIND_IMAGE), 2, size, tags_source(l, sizes.items[0]), span);
     else
@@ -80,25 +81,26 @@ void lower_declare(Lowerer *l, const Binding *binding) {
         declare_sized(l, symbol, binding);
     } else if (binding->value) {
         // Its value may be its own `@last`.
-        if (binding->tag == TAG_LIST) symbol_widen(l, symbol, (Type){.kind = KIND_LIST});
+        if (binding->annotation == ANNOTATION_LIST) symbol_widen(l, symbol, (Type){.kind = KIND_LIST});
         Value value = lower_expr(l, binding->value);
-        if (binding->tag == TAG_ARRAY) value = value_as_array(l, value, binding->dtype, span);
-        if (binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE) value = list_of(l, value, span);
-        if (binding->tag == TAG_PIXEL) value = value_for_pixel(l, value);
-        if (binding->tag == TAG_PIXEL && value_is_numeric(value))
+        if (binding->annotation == ANNOTATION_ARRAY) value = value_as_array(l, value, binding->dtype, span);
+        if (binding->annotation == ANNOTATION_LIST && value.type.kind == KIND_TUPLE)
+            value = list_of(l, value, span);
+        if (binding->annotation == ANNOTATION_PIXEL) value = value_for_pixel(l, value);
+        if (binding->annotation == ANNOTATION_PIXEL && value_is_numeric(value))
             value = value_as(l, value, KIND_COLOUR, false);
-        if (lower_check_tag(l, binding->tag, binding->name, value, span))
+        if (lower_check_annotation(l, binding->annotation, binding->name, value, span))
             symbol_assign(l, symbol, value, span);
-    } else if (binding->tag == TAG_LIST) {
+    } else if (binding->annotation == ANNOTATION_LIST) {
         symbol_assign(l, symbol, list_of(l, value_tuple(l, KIND_TUPLE, 0), span), span);
-    } else if (binding->tag == TAG_TABLE) {
-        table_declare(l, symbol, span);
-    } else if (binding->tag == TAG_PIXEL) {
+    } else if (binding->annotation == ANNOTATION_TABLE) {
+        rows_declare(l, symbol, span);
+    } else if (binding->annotation == ANNOTATION_PIXEL) {
         symbol_assign(l, symbol, value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, false), span);
     } else {
         lower_fault(l, span, "'%s' needs a size or a value", binding->name);
     }
-    symbol_apply_tag(l, symbol, binding);
+    symbol_apply_floats(l, symbol, binding);
 }
 
 // Whether the size is in plain numbers, and is that of the value's braces.
@@ -115,8 +117,8 @@ static bool size_matches(const Binding *binding) {
 
 // Scripts exist in which a constant's value contradicts one of these types or a size, so that only warns.
 static bool is_lenient(const Binding *binding) {
-    return binding->tag != TAG_LIST && binding->tag != TAG_TABLE && !binding->dtype && !binding->floats &&
-           binding->model == MODEL_RGB;
+    return binding->annotation != ANNOTATION_LIST && binding->annotation != ANNOTATION_TABLE &&
+           !binding->dtype && !binding->floats && binding->model == MODEL_RGB;
 }
 
 static Value as_float_picture(Lowerer *l, Value picture, Span span) {
@@ -136,16 +138,16 @@ Value lower_constant(Lowerer *l, const Binding *binding) {
                   binding->name);
     }
     Value value = lower_expr(l, binding->value);
-    value = binding->tag == TAG_LIST && value.type.kind == KIND_TUPLE
+    value = binding->annotation == ANNOTATION_LIST && value.type.kind == KIND_TUPLE
                 ? list_of(l, value, span)
                 : value_as_array(l, value, binding->dtype, span);
     if (value.type.kind == KIND_NONE) return no_value;
-    if (is_lenient(binding) && !tag_describes(binding->tag, value.type.kind)) {
-        diag_warn(l->diag, span, "the type (%s) is ignored, and '%s' is %s", tag_spelling(binding->tag),
-                  binding->name, kind_phrase(value.type.kind));
+    if (is_lenient(binding) && !annotation_describes(binding->annotation, value.type.kind)) {
+        diag_warn(l->diag, span, "the type (%s) is ignored, and '%s' is %s",
+                  annotation_spelling(binding->annotation), binding->name, kind_phrase(value.type.kind));
         return value;
     }
-    if (!lower_check_tag(l, binding->tag, binding->name, value, span)) return no_value;
+    if (!lower_check_annotation(l, binding->annotation, binding->name, value, span)) return no_value;
     if (binding->floats) value = as_float_picture(l, value, span);
     return value_in_model(l, value_with_dtype(l, value, binding->dtype, span), binding, span);
 }

@@ -3,15 +3,15 @@
 //     Blur(img, 2)    ->    {Blur(img.Y, 2), Blur(img.U, 2), Blur(img.V, 2)}, with the tags of img
 #include "lang/lower/each_plane.h"
 
-#include "lang/lower/assign_symbol.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/planes.h"
+#include "lang/lower/buffers/wholes.h"
+#include "lang/lower/buffers/yuv.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/planes.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
-#include "lang/lower/wholes.h"
-#include "lang/lower/yuv.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ static Value grey_of(Lowerer *l, Symbol *image, int number) {
     Symbol *grey = symbol_temporary(l, image->name, type);
     for (int d = 0; d < 2; d++) lower_set(l, grey->size[d], build_get(&l->b, plane->size[d]));
     for (int k = 0; k < 3; k++) {
-        build_transfer(&l->b, OP_COPY, grey->plane[k], plane->plane[0], 0)->flags |= FLAG_STALE;
+        build_transfer(&l->b, OP_COPY, grey->plane[k], plane->plane[0], 0)->flags |= FLAG_SNAPSHOT;
         if (grey->border) lower_set(l, grey->part[k], build_get(&l->b, plane->part[0]));
     }
     if (grey->border) lower_set(l, grey->border, build_get(&l->b, plane->border));
@@ -130,8 +130,9 @@ Value plane_call(Lowerer *l, const Invocation *invocation) {
             bool splits =
                 input.type.kind == KIND_IMAGE && invocation->function->inputs.items[n].model == MODEL_EITHER;
             if (splits)
-                input = value_in_model(l, input, &(Binding){.tag = TAG_IMAGE, .model = MODEL_YUV},
-                                       invocation->span);
+                input =
+                    value_in_model(l, input, &(Binding){.annotation = ANNOTATION_IMAGE, .model = MODEL_YUV},
+                                   invocation->span);
             one.inputs.items[n] = splits ? grey_of(l, input.symbol, k) : input;
         }
         int errors = l->diag->errors;

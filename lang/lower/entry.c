@@ -2,18 +2,19 @@
 // numbered together: the inputs, then the parameters.
 #include "lang/lower/entry.h"
 
+#include "lang/lower/buffers/cells.h"
+#include "lang/lower/buffers/frames.h"
+#include "lang/lower/buffers/history.h"
+#include "lang/lower/buffers/lists.h"
+#include "lang/lower/builtins/rows.h"
+#include "lang/lower/builtins/words.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/cells.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/frames.h"
-#include "lang/lower/history.h"
-#include "lang/lower/lists.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
-#include "lang/lower/words.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <string.h>
 
@@ -35,7 +36,7 @@ static Instr *read_part(Lowerer *l, const Port *port, int index, int part) {
 
 static Value read_table(Lowerer *l, const Port *port, int index) {
     Symbol *symbol = symbol_target(l, arena_format(l->arena, "table %d", index));
-    table_declare(l, symbol, l->b.span);
+    rows_declare(l, symbol, l->b.span);
     Instr *rows = read_part(l, port, index, 0);
     build_instr(&l->b, OP_PRINT, TYPE_VOID, 1, &rows)->imm.p = symbol->type.table;
     return symbol_read(l, symbol);
@@ -158,17 +159,19 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     port.name = binding->name;
     port.span = binding->span;
     if (!port_has_cells(port.kind)) return port;
-    if (!l->options->inputs && binding->tag != TAG_ARRAY && (binding->floats || l->options->floats))
+    if (!l->options->inputs && binding->annotation != ANNOTATION_ARRAY &&
+        (binding->floats || l->options->floats))
         port.real = port.unclamped = true;
     if (!l->options->inputs) port.yuv = binding->model == MODEL_YUV;
-    if (binding->tag == TAG_STREAM) port.kind = PORT_STREAM;
-    if (binding->tag == TAG_ARRAY) port.kind = PORT_ARRAY;
-    if (binding->tag == TAG_LIST) port.kind = PORT_LIST;
+    if (binding->annotation == ANNOTATION_STREAM) port.kind = PORT_STREAM;
+    if (binding->annotation == ANNOTATION_ARRAY) port.kind = PORT_ARRAY;
+    if (binding->annotation == ANNOTATION_LIST) port.kind = PORT_LIST;
     if (!l->options->inputs) port.wide = dtype_bytes(binding->dtype) == 8;
-    if (port.kind == PORT_IMAGE && binding->tag != TAG_NONE && binding->tag != TAG_IMAGE)
+    if (port.kind == PORT_IMAGE && binding->annotation != ANNOTATION_NONE &&
+        binding->annotation != ANNOTATION_IMAGE)
         lower_fault(l, binding->span,
                     "an input of 'main' is a file: an image, a stream or an array, not a %s",
-                    tag_spelling(binding->tag));
+                    annotation_spelling(binding->annotation));
     return port;
 }
 
@@ -296,10 +299,10 @@ static void drain_streams(Lowerer *l, Value outputs, const FramesState *frames) 
     if (streams) build_transfer(&l->b, OP_DRAIN, NULL, NULL, 0);
 }
 
-void lower_entry(Lowerer *l, const Module *module, const Function *entry) {
-    const Module *home = NULL;
+void lower_entry(Lowerer *l, const Namespace *space, const Function *entry) {
+    const Namespace *home = NULL;
     Invocation invocation = {.function = entry,
-                             .module = module_function(module, entry->name, &home) == entry ? home : module,
+                             .space = namespace_function(space, entry->name, &home) == entry ? home : space,
                              .where = entry,
                              .span = entry->span,
                              .inputs = value_tuple(l, KIND_TUPLE, entry->inputs.count)};

@@ -4,6 +4,6 @@
 
 #include "lang/lower/lowerer.h"
 
-void lower_entry(Lowerer *l, const Module *module, const Function *entry);
+void lower_entry(Lowerer *l, const Namespace *space, const Function *entry);
 
 #endif

@@ -1,26 +1,26 @@
 #include "lang/lower/expressions.h"
 
 #include "lang/lower/assign.h"
-#include "lang/lower/assign_symbol.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/elements.h"
+#include "lang/lower/buffers/frames.h"
+#include "lang/lower/buffers/history.h"
+#include "lang/lower/buffers/planes.h"
+#include "lang/lower/buffers/wholes.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/channels.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/declare.h"
-#include "lang/lower/elements.h"
-#include "lang/lower/faults.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/frames.h"
-#include "lang/lower/history.h"
-#include "lang/lower/nests.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/operators.h"
-#include "lang/lower/planes.h"
 #include "lang/lower/selections.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/channels.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/operators.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
-#include "lang/lower/wholes.h"
 #include "lang/syntax/colours.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ typedef struct {
 } Constant;
 
 // Lowered once, at the program's start, so that a table is not made again in every iteration.
-static Value read_constant(Lowerer *l, const Binding *binding, const Module *home, Span span) {
+static Value read_constant(Lowerer *l, const Binding *binding, const Namespace *home, Span span) {
     const char *key = arena_format(l->arena, "%p", (const void *)binding);
     Constant *constant = table_get(&l->constants, key);
     if (constant)
@@ -40,7 +40,7 @@ static Value read_constant(Lowerer *l, const Binding *binding, const Module *hom
     constant = ARENA_NEW(l->arena, Constant);
     table_put(l->arena, &l->constants, key, constant);
     const Lowerer outer = *l;
-    Call call = {.module = home, .site = site_callee(l, l->root, binding), .depth = l->call->depth};
+    Call call = {.space = home, .site = site_callee(l, l->root, binding), .depth = l->call->depth};
     l->b = builder_in(&outer.b, l->prologue->body);
     l->call = &call, l->nest = NULL, l->share = l->boundary = l->frame = l->time = NULL;
     // In a scope of its own, so that the constants it uses are placed before it.
@@ -61,8 +61,8 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
         l->changed = true;
         return value_number(build_int(&l->b, 0));
     }
-    const Module *home = NULL;
-    if (module_function(l->call->module, expr->name, &home))
+    const Namespace *home = NULL;
+    if (namespace_function(l->call->space, expr->name, &home))
         return lower_fault(l, expr->span, "'%s' is a function; call it with ( ) or use it in a pipe",
                            expr->name);
     if (diag_has_enough(l->diag, expr->span)) return no_value;
@@ -76,7 +76,7 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
         suggestion_offer(&suggestion, local->symbol->name);
     for (int k = 0; k < names->capacity; k++)
         if (names->entries[k].key) suggestion_offer(&suggestion, names->entries[k].key);
-    module_suggest(l->call->module, false, &suggestion);
+    namespace_suggest(l->call->space, false, &suggestion);
     suggestion_offer(&suggestion, "FRAME");
     suggestion_offer(&suggestion, "TIME");
     suggestion_offer(&suggestion, "MOUSE");
@@ -90,8 +90,8 @@ static Value lower_name(Lowerer *l, const Expr *expr) {
     if (symbol && symbol->type.kind == KIND_BOX && !symbol->container)
         return lower_fault(l, expr->span, "the box '%s' is used before it is made", expr->name);
     if (symbol) return symbol_read(l, symbol);
-    const Module *home = NULL;
-    const Binding *constant = module_constant(l->call->module, expr->name, &home);
+    const Namespace *home = NULL;
+    const Binding *constant = namespace_constant(l->call->space, expr->name, &home);
     if (constant) return read_constant(l, constant, home, expr->span);
     if (strcmp(expr->name, "FRAME") == 0) return value_number(l->frame ? l->frame : build_int(&l->b, 0));
     if (strcmp(expr->name, "TIME") == 0) return value_number(l->time ? l->time : build_float(&l->b, 0));

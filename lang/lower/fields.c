@@ -1,18 +1,18 @@
 #include "lang/lower/fields.h"
 
 #include "lang/limits.h"
-#include "lang/lower/channels.h"
+#include "lang/lower/buffers/lists.h"
+#include "lang/lower/builtins/topics.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/each_plane.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/lists.h"
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/topics.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/channels.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define VPI_LANG_LOWER_LOWER_H
 
 #include "lang/ir/ir.h"
-#include "lang/module.h"
+#include "lang/namespace.h"
 
 typedef struct {
     const Port *inputs; // one for each input of `main`; NULL for still, 8-bit images and arrays of integers
@@ -14,11 +14,11 @@ typedef struct {
     bool timed;             // FRAME and TIME outside any frame block are the run's, rather than 0
 } LowerOptions;
 
-// The `main` of the module, or one made of its top-level statements; NULL when it has neither.
-const Function *lower_find_main(Arena *arena, Diagnostics *diag, const Module *module);
+// The `main` of the namespace, or one made of its top-level statements; NULL when it has neither.
+const Function *lower_find_main(Arena *arena, Diagnostics *diag, const Namespace *space);
 // NULL after an error. The program is built in `into`, which must hold nothing else. With no `entry`, the
-// module's functions are only checked.
-Program *lower_program(Arena *into, Diagnostics *diag, const Module *module, const Function *entry,
+// namespace's functions are only checked.
+Program *lower_program(Arena *into, Diagnostics *diag, const Namespace *space, const Function *entry,
                        const LowerOptions *options);
 
 #endif

@@ -166,7 +166,7 @@ typedef struct {
 struct Call {
     Call *caller;
     const Function *function;
-    const Module *module;
+    const Namespace *space;
     Site *site;
     Span span;
     int depth;
@@ -189,14 +189,14 @@ typedef struct {
     const LowerOptions *options;
     Call *call;
     OpenLoop *nest;
-    const Module *script;
+    const Namespace *script;
     Site *root;
     Site *mistaken; // the first call that had errors, and could take its streams otherwise
     Table constants, called;
     Instr *prologue; // a scope at the program's start, where constants are computed
     Instr *share, *boundary, *frame, *time;
     const Turn *turn;
-    VECTOR(YuvUpdate) stale, updates; // those still to make, and those made
+    VECTOR(YuvUpdate) due_updates, updates; // those still to make, and those made
     int round, depth, offers;
     int stage_number; // of the next stage that `boundary` places
     int64_t work;

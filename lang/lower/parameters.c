@@ -2,10 +2,10 @@
 
 #include "lang/ir/format.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <math.h>
 #include <stdio.h>

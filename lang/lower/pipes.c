@@ -1,15 +1,15 @@
 #include "lang/lower/pipes.h"
 
 #include "lang/lower/assign.h"
-#include "lang/lower/assign_symbol.h"
-#include "lang/lower/builtins.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/builtins/builtins.h"
+#include "lang/lower/builtins/drawing.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/clips.h"
-#include "lang/lower/drawing.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
 
 #include <string.h>
@@ -98,23 +98,23 @@ static bool replaces_source(const Stmt *pipe) {
     return source->kind == EXPR_NAME && target->kind == EXPR_NAME && strcmp(source->name, target->name) == 0;
 }
 
-static void check_tags(Lowerer *l, const BindingList *tagged, const ExprList *names, Value values) {
-    for (int n = 0; n < tagged->count; n++)
+static void check_annotations(Lowerer *l, const BindingList *annotated, const ExprList *names, Value values) {
+    for (int n = 0; n < annotated->count; n++)
         for (int k = 0; k < names->count && k < values.count; k++) {
-            const Binding *binding = &tagged->items[n];
+            const Binding *binding = &annotated->items[n];
             if (names->items[k]->kind != EXPR_NAME || strcmp(names->items[k]->name, binding->name) != 0)
                 continue;
-            lower_check_tag(l, binding->tag, binding->name, values.items[k], binding->span);
+            lower_check_annotation(l, binding->annotation, binding->name, values.items[k], binding->span);
             Symbol *symbol = symbol_find(l, binding->name);
             // Here (image) says only that it is one.
             if (symbol && (binding->dtype || binding->model == MODEL_YUV)) symbol_declare(l, symbol, binding);
-            if (symbol) symbol_apply_tag(l, symbol, binding);
+            if (symbol) symbol_apply_floats(l, symbol, binding);
         }
 }
 
 void lower_pipe(Lowerer *l, const Stmt *stmt) {
     Value values = lower_items(l, KIND_TUPLE, &stmt->sources);
-    check_tags(l, &stmt->tagged_sources, &stmt->sources, values);
+    check_annotations(l, &stmt->annotated_sources, &stmt->sources, values);
     bool in_place = replaces_source(stmt), window = in_place && values.items[0].type.kind == KIND_BOX;
     for (int k = 0; k < stmt->stages.count && values.type.kind != KIND_NONE; k++)
         values = lower_stage(l, stmt, k, values, in_place);
@@ -126,7 +126,7 @@ void lower_pipe(Lowerer *l, const Stmt *stmt) {
                              "'%s' gives %d output%s, but the pipe has %d target%s",
                              stmt->stages.items[stmt->stages.count - 1].name, values.count,
                              values.count == 1 ? "" : "s", count, count == 1 ? "" : "s");
-    check_tags(l, &stmt->names, &stmt->targets, values);
+    check_annotations(l, &stmt->names, &stmt->targets, values);
     const Expr all = {.kind = EXPR_TUPLE, .span = stmt->span, .items = stmt->targets};
     lower_store(l, &all, values);
 }

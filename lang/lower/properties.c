@@ -4,16 +4,16 @@
 //     img.range = full;    ->    tags = tags & ~RANGE | (full == "full" ? 2 : 1) << RANGE | chosen;
 #include "lang/lower/properties.h"
 
-#include "lang/lower/assign_symbol.h"
+#include "lang/lower/buffers/assign_symbol.h"
+#include "lang/lower/buffers/frames.h"
+#include "lang/lower/buffers/yuv.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/frames.h"
-#include "lang/lower/nests.h"
-#include "lang/lower/numbers.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
-#include "lang/lower/yuv.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/numbers.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 #include "lang/tags.h"
 
 #include <string.h>

@@ -3,9 +3,9 @@
 #include "lang/lower/selections.h"
 
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/types.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/types.h"
+#include "lang/lower/values/values.h"
 
 #include <string.h>
 

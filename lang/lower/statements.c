@@ -2,19 +2,19 @@
 
 #include "lang/lower/assign.h"
 #include "lang/lower/blocks.h"
-#include "lang/lower/builtins.h"
+#include "lang/lower/buffers/history.h"
+#include "lang/lower/buffers/snapshots.h"
+#include "lang/lower/buffers/yuv.h"
+#include "lang/lower/builtins/builtins.h"
 #include "lang/lower/declare.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/faults.h"
-#include "lang/lower/history.h"
-#include "lang/lower/may_assign.h"
-#include "lang/lower/nests.h"
 #include "lang/lower/pipes.h"
-#include "lang/lower/snapshots.h"
-#include "lang/lower/symbols.h"
-#include "lang/lower/values.h"
+#include "lang/lower/values/faults.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/symbols.h"
+#include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
-#include "lang/lower/yuv.h"
+#include "lang/syntax/may_assign.h"
 #include "lang/syntax/mentions.h"
 
 #include <string.h>
@@ -70,14 +70,14 @@ static bool replaces_stream(Lowerer *l, const Stmt *body, const char *name) {
 
 // Whether computing the expression changes nothing, and gives the same throughout the loop.
 static bool is_steady(Lowerer *l, const Expr *expr, const Stmt *loop) {
-    const Module *home = NULL;
+    const Namespace *home = NULL;
     if (!expr) return true;
     if (expr->kind == EXPR_NAME)
         return !stmt_assigns(loop->body, expr->name) && !expr_assigns(loop->next, expr->name) &&
                !replaces_stream(l, loop->body, expr->name);
     if (expr->kind == EXPR_ASSIGN || expr->kind == EXPR_INDEX || expr->kind == EXPR_OFFSET) return false;
     if (expr->kind == EXPR_CALL &&
-        (builtin_reads_cells(expr) || module_function(l->call->module, expr->name, &home)))
+        (builtin_reads_cells(expr) || namespace_function(l->call->space, expr->name, &home)))
         return false;
     for (int k = 0; expr->kind != EXPR_FIELDS && k < expr->items.count; k++)
         if (!is_steady(l, expr->items.items[k], loop)) return false;
@@ -242,6 +242,6 @@ void lower_stmt(Lowerer *l, const Stmt *stmt) {
         break;
     case STMT_PIPE: lower_pipe(l, stmt); break;
     }
-    if (l->stale.count) yuv_end_statement(l, NULL, 0);
+    if (l->due_updates.count) yuv_end_statement(l, NULL, 0);
     l->depth--;
 }

@@ -1,7 +1,7 @@
 #include "lang/lower/warnings.h"
 
-#include "lang/lower/nests.h"
-#include "lang/lower/symbols.h"
+#include "lang/lower/values/nests.h"
+#include "lang/lower/values/symbols.h"
 #include "lang/syntax/mentions.h"
 
 #include <string.h>

@@ -115,7 +115,7 @@ static bool is_of_kind(const Instr *loop, WalkKind kind) {
            (loop->loop->kind == WALK_RANGE && kind != WALK_FRAME && kind != WALK_BOX);
 }
 
-void plan_explain(const Program *program, Text *out) {
+void explain_blocks(const Program *program, Text *out) {
     for (int k = 0; k < program->blocks.count; k++) {
         const SourceBlock *source = &program->blocks.items[k];
         bool earlier = false, found = false;

@@ -64,6 +64,6 @@ void pass_streams(Program *program);
 // Finds the strings that need not be kept.
 void pass_strings(Program *program);
 // How each block runs, for --explain.
-void plan_explain(const Program *program, Text *out);
+void explain_blocks(const Program *program, Text *out);
 
 #endif

@@ -22,7 +22,7 @@ VP_INLINE void vp_set_term(VpTerm *term, const unsigned char *a, long long a_str
 #if defined(__TINYC__)
 
 // These are compiled into vpi.
-enum { VP_STRIP = 32 };
+enum { VP_WINDOWS = 32 };
 long long vp_differences(const unsigned char *a, long long a_stride, const unsigned char *b,
                          long long b_stride, int width, int height);
 long long vp_sum_window(const VpTerm *terms, int count, int width, int height, long long bound, int shift);
@@ -32,7 +32,7 @@ void vp_sum_strip(const VpTerm *terms, int count, int width, int height, long lo
 #elif defined(__AVX512BW__)
 
 #define VP_PARTS 4
-enum { VP_STRIP = 64 };
+enum { VP_WINDOWS = 64 };
 typedef char VpBytes __attribute__((vector_size(64), aligned(1)));
 typedef unsigned short VpShorts __attribute__((vector_size(64)));
 typedef unsigned VpSum;
@@ -103,7 +103,7 @@ VP_INLINE VpSum vp_sum_of(const VpSums *sums, unsigned window) {
 #elif defined(__AVX2__)
 
 #define VP_PARTS 8
-enum { VP_STRIP = 32 };
+enum { VP_WINDOWS = 32 };
 typedef char VpBytes __attribute__((vector_size(32)));
 typedef int VpWords __attribute__((vector_size(32)));
 typedef long long VpSum;
@@ -183,7 +183,7 @@ VP_INLINE VpSum vp_sum_of(const VpSums *sums, unsigned window) {
 
 #else
 
-enum { VP_STRIP = 32 };
+enum { VP_WINDOWS = 32 };
 
 // Compilers recognise exactly this form of a row.
 VP_INLINE long long vp_differences(const unsigned char *a, long long a_stride, const unsigned char *b,
@@ -253,11 +253,11 @@ static __attribute__((noinline, unused)) void vp_sum_vectors(const VpTerm *terms
         if (y < height && !vp_any_below(sums, (VpSum)bound)) break;
     }
 #pragma GCC unroll 64
-    for (unsigned k = 0; k < VP_STRIP; k++) totals[k] = vp_sum_of(sums, k);
+    for (unsigned k = 0; k < VP_WINDOWS; k++) totals[k] = vp_sum_of(sums, k);
 }
 #endif
 
-// As vp_sum_window, for up to VP_STRIP neighbouring windows. `totals` has room for a whole strip.
+// As vp_sum_window, for up to VP_WINDOWS neighbouring windows. `totals` has room for a whole strip.
 VP_INLINE void vp_sum_strip(const VpTerm *terms, int count, int width, int height, long long bound,
                             int windows, long long *totals) {
 #ifdef VP_PARTS

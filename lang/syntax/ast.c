@@ -9,8 +9,8 @@ const char *operator_spelling(Operator op) {
     return spellings[op];
 }
 
-const char *tag_spelling(TypeTag tag) {
+const char *annotation_spelling(Annotation annotation) {
     static const char *const spellings[] = {"",      "pixel", "box",  "image", "stream",
                                             "array", "cell",  "list", "table"};
-    return spellings[tag];
+    return spellings[annotation];
 }

@@ -8,17 +8,18 @@
 #include <stdbool.h>
 #include <string.h>
 
+// A declared type, such as `(image)`.
 typedef enum {
-    TAG_NONE,
-    TAG_PIXEL,
-    TAG_BOX,
-    TAG_IMAGE,
-    TAG_STREAM,
-    TAG_ARRAY,
-    TAG_CELL,
-    TAG_LIST,
-    TAG_TABLE
-} TypeTag;
+    ANNOTATION_NONE,
+    ANNOTATION_PIXEL,
+    ANNOTATION_BOX,
+    ANNOTATION_IMAGE,
+    ANNOTATION_STREAM,
+    ANNOTATION_ARRAY,
+    ANNOTATION_CELL,
+    ANNOTATION_LIST,
+    ANNOTATION_TABLE
+} Annotation;
 // What an image or a stream is declared to be made of. EITHER takes a picture as it comes.
 typedef enum { MODEL_RGB, MODEL_YUV, MODEL_EITHER } ColourModel;
 
@@ -97,7 +98,7 @@ struct Expr {
 typedef struct {
     const char *name;
     Span span;
-    TypeTag tag;
+    Annotation annotation;
     bool floats; // `(float image)`
     ColourModel model;
     Dtype dtype;    // `(uint8 array)`
@@ -126,9 +127,10 @@ typedef enum {
     STMT_BREAK,    //
     STMT_CONTINUE, //
     STMT_RETURN,   // return value; value may be NULL
-    STMT_DECLARE,  // (tag)name[size] = value; the one binding is in `names`
+    STMT_DECLARE,  // (annotation)name[size] = value; the one binding is in `names`
     STMT_BLOCK,    // names@sources step [step] body
-    STMT_PIPE,     // sources > stages > targets; tuples are opened. A target that has a tag is in `names` too
+    STMT_PIPE, // sources > stages > targets; tuples are opened. A target that has an annotation is in `names`
+               // too
 } StmtKind;
 
 struct Stmt {
@@ -138,7 +140,7 @@ struct Stmt {
     Stmt *body, *other;
     StmtList list;
     BindingList names;
-    BindingList tagged_sources; // of a pipe: those of `sources` that have a tag
+    BindingList annotated_sources; // of a pipe: those of `sources` that have an annotation
     ExprList sources, step, targets;
     VECTOR(PipeStage) stages;
 };
@@ -183,6 +185,6 @@ static inline bool expr_is_truth(const Expr *expr) {
 }
 
 const char *operator_spelling(Operator op);
-const char *tag_spelling(TypeTag tag);
+const char *annotation_spelling(Annotation annotation);
 
 #endif

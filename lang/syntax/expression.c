@@ -146,8 +146,8 @@ static void refuse_cast(Parser *p) {
                         i == 0   ? "there are no casts; write 'float(x)'"
                         : i == 1 ? "there are no casts; write 'double(x)' or 'float(x)'"
                                  : "there are no casts; write 'int(x)'");
-    for (TypeTag tag = TAG_PIXEL; tag <= TAG_CELL; tag++)
-        if (cursor_is_word(p, p->at + 1, tag_spelling(tag)))
+    for (Annotation annotation = ANNOTATION_PIXEL; annotation <= ANNOTATION_CELL; annotation++)
+        if (cursor_is_word(p, p->at + 1, annotation_spelling(annotation)))
             cursor_fail(
                 p, span,
                 "a type cannot stand inside an expression; declare the name in a statement of its own");

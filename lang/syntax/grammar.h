@@ -64,7 +64,7 @@ ExprList grammar_arguments(Parser *p);
 ExprList grammar_list(Parser *p);
 
 // statement.c
-bool grammar_tag_at(const Parser *p, int index);
+bool grammar_annotation_at(const Parser *p, int index);
 Binding grammar_binding(Parser *p, const char *what);
 Stmt *grammar_node(Parser *p, StmtKind kind);
 Stmt *grammar_statement(Parser *p);

@@ -132,7 +132,7 @@ static void item(Parser *p, AstFile *file) {
     if (cursor_is_word(p, start, "import") && (before_name || cursor_is(p, start + 1, TOKEN_STRING))) {
         import(p, file);
         add_item(p, file, ITEM_IMPORT, file->imports.count, start);
-    } else if (cursor_is_word(p, start, "const") && (before_name || grammar_tag_at(p, start + 1))) {
+    } else if (cursor_is_word(p, start, "const") && (before_name || grammar_annotation_at(p, start + 1))) {
         constants(p, file);
     } else if (name_index >= 0) {
         Function *defined = function(p, name_index);
@@ -219,7 +219,7 @@ AstFile *parse_pixel_body(Arena *arena, Diagnostics *diag, const Source *source,
     Stmt *block = wrapper(&p, STMT_BLOCK);
     Binding unit = {.name = "p", .span = block->span};
     Binding image = {.name = "img", .span = block->span};
-    if (planes) image.tag = TAG_IMAGE, image.model = MODEL_YUV;
+    if (planes) image.annotation = ANNOTATION_IMAGE, image.model = MODEL_YUV;
     Expr *range = grammar_leaf(&p, EXPR_NAME, block->span);
     range->name = image.name;
     VECTOR_PUSH(arena, block->names, unit);

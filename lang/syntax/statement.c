@@ -9,49 +9,50 @@ Stmt *grammar_node(Parser *p, StmtKind kind) {
 }
 
 // Any one to three words count, so that a misspelt type gets a message about types. `index` if there is no
-// tag.
-static int past_tag(const Parser *p, int index) {
+// annotation.
+static int past_annotation(const Parser *p, int index) {
     if (!cursor_is(p, index, TOKEN_OPEN_PAREN) || !cursor_is(p, index + 1, TOKEN_NAME)) return index;
     int closer = index + 2;
     while (closer < index + 4 && cursor_is(p, closer, TOKEN_NAME)) closer++;
-    bool tag = cursor_is(p, closer, TOKEN_CLOSE_PAREN) &&
-               cursor_is(p, cursor_past(p, closer + 1, TOKEN_OPEN_BRACKET), TOKEN_NAME);
-    return tag ? closer + 1 : index;
+    bool annotation = cursor_is(p, closer, TOKEN_CLOSE_PAREN) &&
+                      cursor_is(p, cursor_past(p, closer + 1, TOKEN_OPEN_BRACKET), TOKEN_NAME);
+    return annotation ? closer + 1 : index;
 }
 
-bool grammar_tag_at(const Parser *p, int index) {
-    return past_tag(p, index) != index;
+bool grammar_annotation_at(const Parser *p, int index) {
+    return past_annotation(p, index) != index;
 }
 
 // The index after one binding, or several in braces; `index` if there is none.
 static int past_ends(const Parser *p, int index) {
-    if (grammar_tag_at(p, index)) index = cursor_past(p, past_tag(p, index), TOKEN_OPEN_BRACKET);
+    if (grammar_annotation_at(p, index))
+        index = cursor_past(p, past_annotation(p, index), TOKEN_OPEN_BRACKET);
     if (cursor_is(p, index, TOKEN_NAME)) return cursor_past(p, index + 1, TOKEN_OPEN_BRACKET);
     return cursor_past(p, index, TOKEN_OPEN_BRACE);
 }
 
 // The word before a type's last. Returns whether it goes with that.
 static bool qualify(const Parser *p, int index, Binding *binding) {
-    for (Dtype dtype = DTYPE_UINT8; binding->tag == TAG_ARRAY && dtype <= DTYPE_DOUBLE; dtype++)
+    for (Dtype dtype = DTYPE_UINT8; binding->annotation == ANNOTATION_ARRAY && dtype <= DTYPE_DOUBLE; dtype++)
         if (cursor_is_word(p, index, dtype_name(dtype))) return binding->dtype = dtype, true;
-    if (binding->tag != TAG_IMAGE && binding->tag != TAG_STREAM) return false;
+    if (binding->annotation != ANNOTATION_IMAGE && binding->annotation != ANNOTATION_STREAM) return false;
     if (cursor_is_word(p, index, "float")) return binding->floats = true;
     if (binding->model != MODEL_RGB) return false;
     binding->model = cursor_is_word(p, index, "yuv") ? MODEL_YUV : MODEL_EITHER;
     return binding->model == MODEL_YUV || cursor_is_word(p, index, "any");
 }
 
-// tag = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
+// annotation = "(" ("pixel" | "box" | "cell" | "list" | "table" | DTYPE? "array" | "float"? "yuv"
 //            | ("float"? "yuv" | "float" | "any")? ("image" | "stream")) ")"
-static void type_tag(Parser *p, Binding *binding) {
-    int first = p->at + 1, index = (p->at = past_tag(p, p->at)) - 2;
+static void parse_annotation(Parser *p, Binding *binding) {
+    int first = p->at + 1, index = (p->at = past_annotation(p, p->at)) - 2;
     const Token *word = cursor_token(p, index);
     Suggestion suggestion = {.wanted = word->text};
     suggestion_offer(&suggestion, "yuv");
-    if (cursor_is_word(p, index, "yuv")) binding->tag = TAG_IMAGE, binding->model = MODEL_YUV;
-    for (TypeTag tag = TAG_PIXEL; tag <= TAG_TABLE; tag++) {
-        if (cursor_is_word(p, index, tag_spelling(tag))) binding->tag = tag;
-        suggestion_offer(&suggestion, tag_spelling(tag));
+    if (cursor_is_word(p, index, "yuv")) binding->annotation = ANNOTATION_IMAGE, binding->model = MODEL_YUV;
+    for (Annotation annotation = ANNOTATION_PIXEL; annotation <= ANNOTATION_TABLE; annotation++) {
+        if (cursor_is_word(p, index, annotation_spelling(annotation))) binding->annotation = annotation;
+        suggestion_offer(&suggestion, annotation_spelling(annotation));
     }
     if (index == first + 2) {
         binding->floats = cursor_is_word(p, first, "float");
@@ -63,10 +64,10 @@ static void type_tag(Parser *p, Binding *binding) {
     } else if (index != first && !qualify(p, first, binding)) {
         diag_error(p->diag, cursor_span(p, cursor_token(p, first)), "unknown type '%s %s'; %s",
                    cursor_token(p, first)->text, word->text,
-                   binding->tag == TAG_ARRAY
+                   binding->annotation == ANNOTATION_ARRAY
                        ? "an array's cells are uint8, int16, uint16, int, int64, float or double"
                        : "image and stream may follow float or yuv, and array may follow a type of cell");
-    } else if (!binding->tag) {
+    } else if (!binding->annotation) {
         diag_error(p->diag, cursor_span(p, word), "unknown type '%s'%s", word->text,
                    suggestion.best
                        ? suggestion_phrase(p->arena, &suggestion)
@@ -75,11 +76,11 @@ static void type_tag(Parser *p, Binding *binding) {
     }
 }
 
-// binding = tag? (size NAME | NAME size?)
+// binding = annotation? (size NAME | NAME size?)
 // size = list(expression) in "[" "]"
 Binding grammar_binding(Parser *p, const char *what) {
     Binding binding = {0};
-    if (grammar_tag_at(p, p->at)) type_tag(p, &binding);
+    if (grammar_annotation_at(p, p->at)) parse_annotation(p, &binding);
     if (cursor_is(p, p->at, TOKEN_OPEN_BRACKET)) binding.size = grammar_list(p);
     binding.span = cursor_span(p, cursor_peek(p));
     binding.name = cursor_expect_name(p, what);
@@ -101,7 +102,7 @@ static Stmt *declaration(Parser *p) {
 }
 
 static bool block_at(const Parser *p, int index) {
-    index = past_tag(p, index);
+    index = past_annotation(p, index);
     int past = cursor_past(p, index, TOKEN_OPEN_PAREN);
     if (past == index) {
         past = cursor_past(p, index, TOKEN_OPEN_BRACKET);
@@ -114,10 +115,10 @@ static bool block_at(const Parser *p, int index) {
 // units = binding | "(" binding ("," binding)* ")"
 static void units(Parser *p, Stmt *stmt) {
     const Token *opener = cursor_peek(p);
-    bool several = !grammar_tag_at(p, p->at) && cursor_accept(p, TOKEN_OPEN_PAREN);
+    bool several = !grammar_annotation_at(p, p->at) && cursor_accept(p, TOKEN_OPEN_PAREN);
     do {
         Binding unit = grammar_binding(p, "a unit's name");
-        if (unit.size.count && unit.tag == TAG_NONE) unit.tag = TAG_BOX;
+        if (unit.size.count && unit.annotation == ANNOTATION_NONE) unit.annotation = ANNOTATION_BOX;
         VECTOR_PUSH(p->arena, stmt->names, unit);
     } while (several && cursor_accept(p, TOKEN_COMMA));
     if (several) cursor_expect_closer(p, opener);
@@ -209,24 +210,24 @@ static PipeStage stage(Parser *p) {
     return stage;
 }
 
-// end = tag NAME | operand
-static Expr *pipe_end(Parser *p, BindingList *tagged, Expr *(*plain)(Parser *)) {
-    if (!grammar_tag_at(p, p->at)) return plain(p);
+// end = annotation NAME | operand
+static Expr *pipe_end(Parser *p, BindingList *annotated, Expr *(*plain)(Parser *)) {
+    if (!grammar_annotation_at(p, p->at)) return plain(p);
     Binding binding = grammar_binding(p, "a name");
     if (binding.size.count) cursor_fail(p, binding.size.items[0]->span, "a name in a pipe takes no size");
-    VECTOR_PUSH(p->arena, *tagged, binding);
+    VECTOR_PUSH(p->arena, *annotated, binding);
     Expr *expr = grammar_leaf(p, EXPR_NAME, binding.span);
     expr->name = binding.name;
     return expr;
 }
 
 // ends = end | "{" (end ("," end)*)? "}"
-static void pipe_ends(Parser *p, ExprList *ends, BindingList *tagged) {
+static void pipe_ends(Parser *p, ExprList *ends, BindingList *annotated) {
     const Token *opener = cursor_peek(p);
     bool several = cursor_accept(p, TOKEN_OPEN_BRACE);
     if (several && cursor_accept(p, TOKEN_CLOSE_BRACE)) return;
     do {
-        Expr *end = pipe_end(p, tagged, several ? grammar_expression : grammar_operand);
+        Expr *end = pipe_end(p, annotated, several ? grammar_expression : grammar_operand);
         VECTOR_PUSH(p->arena, *ends, end);
     } while (several && cursor_accept(p, TOKEN_COMMA));
     if (several) cursor_expect_closer(p, opener);
@@ -248,7 +249,7 @@ static Stmt *pipe_stages(Parser *p, Stmt *stmt) {
 
 static Stmt *pipe_with_ends(Parser *p) {
     Stmt *stmt = grammar_node(p, STMT_PIPE);
-    pipe_ends(p, &stmt->sources, &stmt->tagged_sources);
+    pipe_ends(p, &stmt->sources, &stmt->annotated_sources);
     cursor_expect_operator(p, OPERATOR_GT);
     return pipe_stages(p, stmt);
 }
@@ -273,10 +274,11 @@ static void refuse_foreign(Parser *p) {
             cursor_fail(
                 p, span,
                 arena_format(p->arena, "a variable needs no declaration; leave out '%s'", declarers[i]));
-    for (TypeTag tag = TAG_PIXEL; tag <= TAG_CELL; tag++)
-        if (cursor_is_word(p, p->at, tag_spelling(tag)))
+    for (Annotation annotation = ANNOTATION_PIXEL; annotation <= ANNOTATION_CELL; annotation++)
+        if (cursor_is_word(p, p->at, annotation_spelling(annotation)))
             cursor_fail(p, span,
-                        arena_format(p->arena, "a type goes in parentheses: '(%s)'", tag_spelling(tag)));
+                        arena_format(p->arena, "a type goes in parentheses: '(%s)'",
+                                     annotation_spelling(annotation)));
 }
 
 // simple = pipe | expression ";"
@@ -420,8 +422,9 @@ static Stmt *statement(Parser *p) {
     default: break;
     }
     if (block_at(p, p->at)) return block(p);
-    if (!grammar_tag_at(p, p->at)) return simple(p);
-    return cursor_is_operator(p, past_tag(p, p->at) + 1, OPERATOR_GT) ? pipe_with_ends(p) : declaration(p);
+    if (!grammar_annotation_at(p, p->at)) return simple(p);
+    return cursor_is_operator(p, past_annotation(p, p->at) + 1, OPERATOR_GT) ? pipe_with_ends(p)
+                                                                             : declaration(p);
 }
 
 Stmt *grammar_statement(Parser *p) {

@@ -15,10 +15,11 @@ AstFile *xfrp_signature(Arena *arena, const XfrpModule *module, const Port *inpu
     VECTOR_PUSH(arena, file->functions, entry);
     for (int k = 0; module->has_files && k < module->inputs.count; k++) {
         const Definition *input = module->inputs.items[k];
-        TypeTag tag = input->medium == MEDIUM_ROWS ? TAG_ARRAY
-                      : is_video(input, inputs)    ? TAG_STREAM
-                                                   : TAG_IMAGE;
-        VECTOR_PUSH(arena, entry->inputs, ((Binding){.name = input->name, .span = input->span, .tag = tag}));
+        Annotation annotation = input->medium == MEDIUM_ROWS ? ANNOTATION_ARRAY
+                                : is_video(input, inputs)    ? ANNOTATION_STREAM
+                                                             : ANNOTATION_IMAGE;
+        VECTOR_PUSH(arena, entry->inputs,
+                    ((Binding){.name = input->name, .span = input->span, .annotation = annotation}));
     }
     return file;
 }

@@ -7,7 +7,7 @@
 #ifndef VPI_LANG_XFRP_LOWERING_H
 #define VPI_LANG_XFRP_LOWERING_H
 
-#include "lang/lower/numbers.h"
+#include "lang/lower/values/numbers.h"
 #include "lang/xfrp/xfrp.h"
 
 // What a definition has become.

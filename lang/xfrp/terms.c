@@ -2,7 +2,7 @@
 #include "lang/xfrp/lowering.h"
 
 #include "lang/limits.h"
-#include "lang/lower/builtins.h"
+#include "lang/lower/builtins/builtins.h"
 #include "lang/xfrp/maths.h"
 
 static Instr *saturate(Builder *b, Instr *whole) {

@@ -1,7 +1,7 @@
 // One tick: it takes the inputs, computes each node after those that it reads, and gives the outputs.
 #include "lang/xfrp/lowering.h"
 
-#include "lang/lower/builtins.h"
+#include "lang/lower/builtins/builtins.h"
 
 void tick_require(Lowering *l, Instr *condition, Instr *const *message) {
     int count = 0;

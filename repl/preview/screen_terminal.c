@@ -20,7 +20,7 @@ typedef struct {
     PictureMode mode;
     struct termios saved;
     int keyboard; // standard input may be a pipe of pictures
-    Cells room, taken;
+    TerminalSize room, taken;
     int picture[2];
     Bitmap part; // of a zoomed picture
     int buttons;
@@ -55,9 +55,11 @@ static void draw(Screen *screen, const Bitmap *picture, bool fresh, const Scene 
     Text out = {0}, drawing = {0};
     int lines = 0;
     for (const char *at = message; lines < MESSAGE_LINES && (at = strchr(at, '\n')); at++) lines++;
-    Cells size = terminal_size(), room = {size.columns, size.rows - lines > 3 ? size.rows - lines - 2 : 1};
-    Cells taken = picture->rgb ? terminal_picture(crop(terminal, picture), terminal->mode, room, &drawing)
-                               : (Cells){1, 1};
+    TerminalSize size = terminal_size(),
+                 room = {size.columns, size.rows - lines > 3 ? size.rows - lines - 2 : 1};
+    TerminalSize taken = picture->rgb
+                             ? terminal_picture(crop(terminal, picture), terminal->mode, room, &drawing)
+                             : (TerminalSize){1, 1};
     terminal_forget_pictures(terminal->mode, &out);
     if (memcmp(&room, &terminal->room, sizeof room) != 0 ||
         memcmp(&taken, &terminal->taken, sizeof taken) != 0)

@@ -27,8 +27,8 @@ typedef struct {
     Script *script;
     Arena *arena;
     Chain *chain;
-    Module *root, *home; // the latest steps' functions are in `home`
-    const Step *homed;   // the step that it was made for
+    Namespace *root, *home; // the latest steps' functions are in `home`
+    const Step *homed;      // the step that it was made for
     Function *main;
     Aliases aliases;
     int64_t frame;
@@ -86,7 +86,7 @@ static void add_file(Chainer *c, const Step *step) {
     const char *alias = add_alias(c, file);
     Binding declared = step->opened;
     declared.name = alias, declared.span = c->span;
-    if (c->chain->streaming && file->moving) declared.tag = TAG_STREAM;
+    if (c->chain->streaming && file->moving) declared.annotation = ANNOTATION_STREAM;
     VECTOR_PUSH(c->arena, *inputs, declared);
     VECTOR_PUSH(c->arena, c->chain->files, step->path);
     int last = inputs->count - 1;
@@ -112,16 +112,16 @@ static void add_parameter(Chainer *c, const Step *step) {
 }
 
 // Neighbouring steps mostly have the same definitions, and then share them.
-static Module *home_of(Chainer *c, const Step *step) {
+static Namespace *home_of(Chainer *c, const Step *step) {
     if (c->homed && c->homed->definition_count == step->definition_count &&
         memcmp(c->homed->definitions, step->definitions,
                (size_t)step->definition_count * sizeof(Defined *)) == 0)
         return c->home;
-    const Module *seen = definitions_module(&(LoadedDefinitions){.script = c->script}, step->definitions,
-                                            step->definition_count);
+    const Namespace *seen = definitions_namespace(&(LoadedDefinitions){.script = c->script},
+                                                  step->definitions, step->definition_count);
     c->homed = step;
-    c->home = ARENA_NEW(c->arena, Module);
-    *c->home = (Module){.file = seen->file, .visible = seen->visible, .paths = seen->paths};
+    c->home = ARENA_NEW(c->arena, Namespace);
+    *c->home = (Namespace){.file = seen->file, .visible = seen->visible, .paths = seen->paths};
     VECTOR_PUSH(c->arena, c->root->visible, c->home);
     return c->home;
 }
@@ -161,7 +161,7 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
                  script,
                  arena,
                  chain,
-                 .root = ARENA_NEW(arena, Module),
+                 .root = ARENA_NEW(arena, Namespace),
                  .main = ARENA_NEW(arena, Function),
                  .aliases.arena = arena,
                  .frames.arena = arena,
@@ -170,7 +170,7 @@ bool chain_steps(Session *session, const Variable *targets, int count, int64_t f
     *chain = (Chain){0};
     *c.main = (Function){.name = "main", .span = c.span, .body = new_stmt(&c, STMT_GROUP)};
     c.root->file = &empty;
-    script->module = c.root, script->entry = c.main;
+    script->space = c.root, script->entry = c.main;
     StepList steps = undo_dependencies(&session->undo, arena, targets, count);
     for (int k = 0; k < steps.count; k++) chain->streaming |= steps.items[k]->streaming;
     for (int k = 0; k < steps.count; k++) {

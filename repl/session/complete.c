@@ -1,6 +1,6 @@
 #include "repl/session/complete.h"
 
-#include "lang/lower/topics.h"
+#include "lang/lower/builtins/topics.h"
 #include "lang/syntax/colours.h"
 #include "lang/syntax/lexer.h"
 #include "repl/session/commands.h"
@@ -48,11 +48,12 @@ static void offer_names(Session *session) {
     offer_variables(session->undo.state, false);
     definitions_load(session, &loaded);
     offer_table(&loaded.functions);
-    for (int k = 0; k < loaded.script->module->visible.count; k++)
-        offer_table(&loaded.script->module->visible.items[k]->constants);
+    for (int k = 0; k < loaded.script->space->visible.count; k++)
+        offer_table(&loaded.script->space->visible.items[k]->constants);
     for (int k = 0; builtin_topic(k, &topic); k++) offer(topic.name);
     for (Dtype dtype = DTYPE_UINT8; dtype <= DTYPE_DOUBLE; dtype++) offer(dtype_name(dtype));
-    for (TypeTag tag = TAG_PIXEL; tag <= TAG_TABLE; tag++) offer(tag_spelling(tag));
+    for (Annotation annotation = ANNOTATION_PIXEL; annotation <= ANNOTATION_TABLE; annotation++)
+        offer(annotation_spelling(annotation));
 #define OFFER(name, spelling) offer(spelling);
     TOKEN_KEYWORDS(OFFER)
 #undef OFFER

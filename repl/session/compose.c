@@ -169,13 +169,14 @@ static void add_statements(Composer *c, const Step *step, Table *variables, Char
 static void add_input(Composer *c, const Step *step, const char *alias) {
     const Variable *file = step->outputs;
     const Binding *opened = &step->opened;
-    TypeTag tag = c->streaming && file->moving ? TAG_STREAM : opened->tag;
+    Annotation annotation = c->streaming && file->moving ? ANNOTATION_STREAM : opened->annotation;
     const char *qualifier = opened->floats                  ? "float"
                             : opened->model == MODEL_EITHER ? "any"
                                                             : dtype_name(opened->dtype),
-               *noun = tag_spelling(tag);
-    if (opened->model == MODEL_YUV) noun = tag == TAG_STREAM ? "yuv stream" : "yuv";
-    if (tag) alias = arena_format(c->arena, "(%s%s%s)%s", qualifier, *qualifier ? " " : "", noun, alias);
+               *noun = annotation_spelling(annotation);
+    if (opened->model == MODEL_YUV) noun = annotation == ANNOTATION_STREAM ? "yuv stream" : "yuv";
+    if (annotation)
+        alias = arena_format(c->arena, "(%s%s%s)%s", qualifier, *qualifier ? " " : "", noun, alias);
     VECTOR_PUSH(c->arena, c->inputs, alias);
     VECTOR_PUSH(c->arena, c->result.files, step->path);
 }

@@ -2,7 +2,7 @@
 // can reach them, so a caller always meets the latest of its callees.
 #include "repl/session/session.h"
 
-#include "lang/lower/topics.h"
+#include "lang/lower/builtins/topics.h"
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/parser.h"
 #include "rt/path.h"
@@ -26,7 +26,7 @@ static void know_function(LoadedDefinitions *loaded, const char *name) {
     table_put(&loaded->script->syntax, &loaded->functions, name, loaded);
 }
 
-static Module *load_imports(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
+static Namespace *load_imports(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
     Arena *arena = &loaded->script->syntax;
     static const Source nowhere = {"<session>", "", 0};
     loaded->file = ARENA_NEW(arena, AstFile);
@@ -37,35 +37,36 @@ static Module *load_imports(LoadedDefinitions *loaded, Defined *const *definitio
         if (definition->kind == ITEM_IMPORT)
             VECTOR_PUSH(arena, loaded->file->imports, parse(loaded, definition)->imports.items[0]);
     }
-    Module *module = module_load(arena, &loaded->script->diag, loaded->file, (PackedFiles){0});
-    for (int k = 0; k < module->visible.count; k++) {
-        const AstFile *file = module->visible.items[k]->file;
+    Namespace *space = namespace_load(arena, &loaded->script->diag, loaded->file, (PackedFiles){0});
+    for (int k = 0; k < space->visible.count; k++) {
+        const AstFile *file = space->visible.items[k]->file;
         for (int n = 0; n < file->functions.count; n++) know_function(loaded, file->functions.items[n]->name);
     }
     Topic topic;
     for (int k = 0; drawing_topic(k, &topic); k++) know_function(loaded, topic.name);
-    return module;
+    return space;
 }
 
 // Returns its text.
-static const Source *add_to(Module *module, LoadedDefinitions *loaded, const Defined *definition) {
+static const Source *add_to(Namespace *space, LoadedDefinitions *loaded, const Defined *definition) {
     Arena *arena = &loaded->script->syntax;
     const AstFile *file = parse(loaded, definition);
     if (file->functions.count)
-        table_put(arena, &module->functions, file->functions.items[0]->name, file->functions.items[0]);
+        table_put(arena, &space->functions, file->functions.items[0]->name, file->functions.items[0]);
     if (file->constants.count)
-        table_put(arena, &module->constants, file->constants.items[0].name, file->constants.items);
+        table_put(arena, &space->constants, file->constants.items[0].name, file->constants.items);
     return file->source;
 }
 
-Module *definitions_module(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
-    Module *module = load_imports(loaded, definitions, count);
-    for (int k = 0; k < count; k++) add_to(module, loaded, definitions[k]);
-    return module;
+Namespace *definitions_namespace(LoadedDefinitions *loaded, Defined *const *definitions, int count) {
+    Namespace *space = load_imports(loaded, definitions, count);
+    for (int k = 0; k < count; k++) add_to(space, loaded, definitions[k]);
+    return space;
 }
 
 // Goes by words, not by mentions: the lowering also looks up names that turn out to be local.
-static void add_reachable(Module *module, LoadedDefinitions *loaded, const State *state, const Source *text) {
+static void add_reachable(Namespace *space, LoadedDefinitions *loaded, const State *state,
+                          const Source *text) {
     // No word leads to these. Their names are there to be suggested.
     static Function unread_function;
     static Binding unread_constant;
@@ -76,7 +77,7 @@ static void add_reachable(Module *module, LoadedDefinitions *loaded, const State
         if (definition->kind == ITEM_IMPORT) continue;
         bool function = definition->kind == ITEM_FUNCTION;
         table_put(arena, &waiting[function], definition->name, definition);
-        table_put(arena, function ? &module->functions : &module->constants, definition->name,
+        table_put(arena, function ? &space->functions : &space->constants, definition->name,
                   function ? (void *)&unread_function : (void *)&unread_constant);
     }
     VECTOR(const Source *) texts = {0};
@@ -88,7 +89,7 @@ static void add_reachable(Module *module, LoadedDefinitions *loaded, const State
                 const Defined *definition = table_get(&waiting[kind], token->text);
                 if (!definition) continue;
                 table_put(arena, &waiting[kind], definition->name, NULL);
-                const Source *reached = add_to(module, loaded, definition);
+                const Source *reached = add_to(space, loaded, definition);
                 VECTOR_PUSH(arena, texts, reached);
             }
     }
@@ -97,16 +98,16 @@ static void add_reachable(Module *module, LoadedDefinitions *loaded, const State
 bool definitions_load_for(Session *session, LoadedDefinitions *loaded, const Source *text) {
     const State *state = session->undo.state;
     *loaded = (LoadedDefinitions){.script = session_script(session)};
-    Module *module = load_imports(loaded, state->definitions.items, state->definitions.count);
-    if (text) add_reachable(module, loaded, state, text);
-    loaded->script->module = module;
+    Namespace *space = load_imports(loaded, state->definitions.items, state->definitions.count);
+    if (text) add_reachable(space, loaded, state, text);
+    loaded->script->space = space;
     return !loaded->script->diag.errors;
 }
 
 bool definitions_load(Session *session, LoadedDefinitions *loaded) {
     const State *state = session->undo.state;
     *loaded = (LoadedDefinitions){.script = session_script(session)};
-    loaded->script->module = definitions_module(loaded, state->definitions.items, state->definitions.count);
+    loaded->script->space = definitions_namespace(loaded, state->definitions.items, state->definitions.count);
     return !loaded->script->diag.errors;
 }
 
@@ -130,7 +131,7 @@ static void select_for(Selection *selection, const Mention *mentions, int count)
         VECTOR_PUSH(&script->syntax, selection->found, definition);
         if (kind == ITEM_FUNCTION)
             VECTOR_PUSH(&script->syntax, selection->loaded->file->functions,
-                        table_get(&script->module->functions, mention->name));
+                        table_get(&script->space->functions, mention->name));
         select_for(selection, definition->source.mentions, definition->source.count);
     }
 }

@@ -1,7 +1,7 @@
 // Statements, compiled as a `main` that takes the variables they read and gives those they assign.
 #include "repl/session/session.h"
 
-#include "lang/lower/topics.h"
+#include "lang/lower/builtins/topics.h"
 #include "lang/syntax/parser.h"
 #include "rt/thread.h"
 
@@ -27,13 +27,13 @@ static const char *result_name(Arena *arena, int index) {
 }
 
 static int count_results(const Entry *entry, const Stmt *last) {
-    const Module *home = NULL;
+    const Namespace *home = NULL;
     const Expr *value = last->value;
     bool piped = last->kind == STMT_PIPE;
     if (piped ? last->targets.count > 0 : last->kind != STMT_EXPR || value->kind == EXPR_ASSIGN) return 0;
     if (!piped && value->kind != EXPR_CALL) return 1;
     const char *name = piped ? last->stages.items[last->stages.count - 1].name : value->name;
-    const Function *function = module_function(entry->loaded.script->module, name, &home);
+    const Function *function = namespace_function(entry->loaded.script->space, name, &home);
     if (function) return function->outputs.count;
     return !builtin_gives_nothing(name);
 }
@@ -175,9 +175,9 @@ static void connect_name(Entry *entry, const Usage *usage) {
         VECTOR_PUSH(entry->arena, entry->main->outputs, binding);
     if (!variable || replaced) return;
     Variable input = *variable;
-    if (variable->type.kind == VPLANG_ARRAY) binding.tag = TAG_ARRAY;
-    if (variable->type.kind == VPLANG_LIST) binding.tag = TAG_LIST;
-    if (binding.tag == TAG_ARRAY && !usage->declared)
+    if (variable->type.kind == VPLANG_ARRAY) binding.annotation = ANNOTATION_ARRAY;
+    if (variable->type.kind == VPLANG_LIST) binding.annotation = ANNOTATION_LIST;
+    if (binding.annotation == ANNOTATION_ARRAY && !usage->declared)
         input.dtype = binding.dtype = value_port(variable->value)->dtype;
     VECTOR_PUSH(entry->arena, entry->inputs, input);
     BindingList *list = variable->type.kind >= VPLANG_IMAGE ? &entry->main->inputs : &entry->main->parameters;
@@ -217,14 +217,14 @@ static void describe_inputs(Entry *entry) {
     }
 }
 
-static bool lower_as(Entry *entry, TypeTag videos) {
+static bool lower_as(Entry *entry, Annotation videos) {
     Script *script = entry->loaded.script;
     for (int k = 0; k < entry->main->inputs.count; k++) {
         Binding *input = &entry->main->inputs.items[k];
         const Variable *variable = state_variable(entry->session->undo.state, input->name);
         if (!variable_is_video(variable)) continue;
-        input->tag = videos;
-        input->model = videos == TAG_STREAM && variable->type.yuv ? MODEL_YUV : MODEL_RGB;
+        input->annotation = videos;
+        input->model = videos == ANNOTATION_STREAM && variable->type.yuv ? MODEL_YUV : MODEL_RGB;
     }
     return script_lower(script);
 }
@@ -246,7 +246,7 @@ static bool asks_about_videos(Entry *entry) {
             variable_is_video(state_variable(entry->session->undo.state, inputs->items[k].name));
     }
     script->options.inputs = ports;
-    bool lowered = lower_as(entry, TAG_NONE);
+    bool lowered = lower_as(entry, ANNOTATION_NONE);
     script->options.inputs = stills;
     if (!lowered) return false;
     EACH_NESTED (instr, script->program->top)
@@ -261,13 +261,13 @@ static bool lower(Entry *entry) {
     bool videos = false;
     for (int k = 0; k < entry->inputs.count; k++) videos |= variable_is_video(&entry->inputs.items[k]);
     entry->needs_file = videos && asks_about_videos(entry);
-    bool lowered = lower_as(entry, TAG_NONE);
+    bool lowered = lower_as(entry, ANNOTATION_NONE);
     int errors = script->diag.errors;
     entry->step->streaming = lowered && has_streams(script->program);
     if (!videos || (lowered && !entry->step->streaming)) return lowered;
     entry->step->streaming = true;
-    if (lower_as(entry, TAG_STREAM)) return true;
-    if (!lowered && script->diag.errors >= errors) lower_as(entry, TAG_NONE);
+    if (lower_as(entry, ANNOTATION_STREAM)) return true;
+    if (!lowered && script->diag.errors >= errors) lower_as(entry, ANNOTATION_NONE);
     return false;
 }
 
@@ -284,7 +284,7 @@ static bool lower_without_result(Entry *entry) {
     return lower(entry);
 }
 
-static Variable link_to(Step *step, Variable variable) {
+static Variable copy_for_step(Step *step, Variable variable) {
     variable.name = arena_format(&step->arena, "%s", variable.name);
     variable.value = NULL;
     return variable;
@@ -296,14 +296,14 @@ static bool has_video(const State *state) {
     return false;
 }
 
-static void record_links(Entry *entry, bool timed) {
+static void record_variables(Entry *entry, bool timed) {
     Step *step = entry->step;
     const Program *program = entry->loaded.script->program;
     step->inputs = ARENA_ARRAY(&step->arena, Variable, entry->inputs.count);
     step->outputs = ARENA_ARRAY(&step->arena, Variable, entry->main->outputs.count);
     step->framed = timed && has_video(entry->session->undo.state);
     for (int k = 0; k < entry->inputs.count; k++) {
-        step->inputs[step->input_count++] = link_to(step, entry->inputs.items[k]);
+        step->inputs[step->input_count++] = copy_for_step(step, entry->inputs.items[k]);
         step->framed |= entry->inputs.items[k].moving;
     }
     step->framed &= !step->streaming;
@@ -313,10 +313,10 @@ static void record_links(Entry *entry, bool timed) {
         vplang_type type = type_of_port(result);
         if (stream) type.kind = VPLANG_IMAGE;
         if (result->kind != PORT_NOTHING)
-            step->outputs[step->output_count++] = link_to(step, (Variable){.name = result->name,
-                                                                           .type = type,
-                                                                           .maker = step,
-                                                                           .moving = step->framed || stream});
+            step->outputs[step->output_count++] = copy_for_step(
+                step,
+                (Variable){
+                    .name = result->name, .type = type, .maker = step, .moving = step->framed || stream});
     }
 }
 
@@ -351,7 +351,7 @@ static bool compile(Entry *entry, const Source *typed) {
     describe_inputs(entry);
     bool lowered = lower(entry) || lower_without_result(entry);
     session_report(session);
-    if (lowered) record_links(entry, timed);
+    if (lowered) record_variables(entry, timed);
     return lowered;
 }
 
@@ -459,10 +459,10 @@ bool entry_compile(Session *session, const char *text) {
 static const char *missing_input(Session *session, const AstFile *file) {
     LoadedDefinitions loaded;
     if (!definitions_load(session, &loaded)) return NULL;
-    Module module = *loaded.script->module;
-    module.statements = &file->statements;
-    module.functions = (Table){0};
-    const Function *main = lower_find_main(&session->scratch, &loaded.script->diag, &module);
+    Namespace space = *loaded.script->space;
+    space.statements = &file->statements;
+    space.functions = (Table){0};
+    const Function *main = lower_find_main(&session->scratch, &loaded.script->diag, &space);
     for (int k = 0; k < main->inputs.count; k++)
         if (!state_variable(session->undo.state, main->inputs.items[k].name))
             return main->inputs.items[k].name;

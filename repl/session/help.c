@@ -1,7 +1,7 @@
 // :help, from the tables of commands and built-ins, and from the comments above definitions.
 #include "repl/session/commands.h"
 
-#include "lang/lower/topics.h"
+#include "lang/lower/builtins/topics.h"
 
 #include <string.h>
 
@@ -32,10 +32,10 @@ static void say_indented(Session *session, const char *text) {
 }
 
 // Names that start with `_` are a library's own business.
-static void list_functions(Session *session, const Module *module) {
+static void list_functions(Session *session, const Namespace *space) {
     size_t column = 0;
-    for (int k = 0; k < module->file->functions.count; k++) {
-        const char *name = module->file->functions.items[k]->name;
+    for (int k = 0; k < space->file->functions.count; k++) {
+        const char *name = space->file->functions.items[k]->name;
         if (*name == '_') continue;
         if (column && column + strlen(name) > 76) session_say(session, "\n"), column = 0;
         session_say(session, "%s%s", column ? " " : "", name);
@@ -45,11 +45,11 @@ static void list_functions(Session *session, const Module *module) {
 }
 
 // Those that are written in vp, which even an empty script sees.
-static void say_prelude(Session *session) {
+static void say_builtin_vp(Session *session) {
     Script *script = session_script(session);
     if (!script_from_text(script, "<help>", "", 0)) return;
-    for (int k = 0; k < script->module->visible.count; k++) {
-        const AstFile *file = script->module->visible.items[k]->file;
+    for (int k = 0; k < script->space->visible.count; k++) {
+        const AstFile *file = script->space->visible.items[k]->file;
         for (int n = 0; n < file->functions.count; n++)
             if (*file->functions.items[n]->name != '_')
                 session_say(session, " %s", file->functions.items[n]->name);
@@ -66,7 +66,7 @@ bool help_overview(Session *session, const ReplCommand *commands, int count) {
     for (int k = 0; builtin_topic(k, &topic); k++)
         session_say(session, "%s%s", k % 12 ? " " : "\n    ", topic.name);
     session_say(session, "\n   ");
-    say_prelude(session);
+    say_builtin_vp(session);
     for (int k = 0; drawing_topic(k, &topic); k++) session_say(session, " %s", topic.name);
     session_say(session, "\n:help std lists the filters that `import std;` brings.\n");
     return true;
@@ -95,13 +95,13 @@ static void say_constant(Session *session, const Binding *constant) {
         session_say(session, "    %.*s\n", (int)strcspn(above + 3, "\n"), above + 3);
 }
 
-static bool say_defined(Session *session, const Module *module, Suggestion *suggestion) {
-    const Module *home = NULL;
-    const Function *function = module_function(module, suggestion->wanted, &home);
-    const Binding *constant = module_constant(module, suggestion->wanted, &home);
+static bool say_defined(Session *session, const Namespace *space, Suggestion *suggestion) {
+    const Namespace *home = NULL;
+    const Function *function = namespace_function(space, suggestion->wanted, &home);
+    const Binding *constant = namespace_constant(space, suggestion->wanted, &home);
     if (function) say_function(session, function);
     if (constant) say_constant(session, constant);
-    module_suggest(module, true, suggestion);
+    namespace_suggest(space, true, suggestion);
     return function || constant;
 }
 
@@ -126,8 +126,8 @@ static bool say_library(Session *session, Suggestion *suggestion) {
     Script *script = session_script(session);
     if (!script_from_text(script, "<help>", import, strlen(import))) return false;
     if (strcmp(suggestion->wanted, "std") == 0)
-        return list_functions(session, script->module->imports.items[0]), true;
-    if (!say_defined(session, script->module, suggestion)) return false;
+        return list_functions(session, script->space->imports.items[0]), true;
+    if (!say_defined(session, script->space, suggestion)) return false;
     session_say(session, "It needs `import std;`.\n");
     return true;
 }
@@ -136,7 +136,7 @@ bool help_explain(Session *session, const char *name, const ReplCommand *command
     Suggestion suggestion = {.wanted = name};
     LoadedDefinitions loaded;
     if (!definitions_load(session, &loaded)) return session_fail_script(session);
-    if (say_defined(session, loaded.script->module, &suggestion) || say_built_in(session, &suggestion))
+    if (say_defined(session, loaded.script->space, &suggestion) || say_built_in(session, &suggestion))
         return true;
     if (suggestion.best) suggestion.best = arena_format(&session->scratch, "%s", suggestion.best);
     const Variable *variable = state_variable(session->undo.state, name);

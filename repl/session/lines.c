@@ -36,21 +36,21 @@ static TextStatus examine_guarded(Arena *arena, Lines *lines) {
     jmp_buf full;
     arena->on_full = &full;
     if (setjmp(full)) return arena->on_full = NULL, TEXT_CLOSED;
-    TextStatus progress = examine(arena, lines);
-    return arena->on_full = NULL, progress;
+    TextStatus status = examine(arena, lines);
+    return arena->on_full = NULL, status;
 }
 
-static TextStatus progress_of(Lines *lines) {
+static TextStatus status_of(Lines *lines) {
     Arena arena = {0};
-    TextStatus progress = examine_guarded(&arena, lines);
+    TextStatus status = examine_guarded(&arena, lines);
     arena_free(&arena);
-    return progress;
+    return status;
 }
 
-static bool continues(const char *next, TextStatus progress) {
+static bool continues(const char *next, TextStatus status) {
     next += strspn(next, " \t");
     if (strncmp(next, "else", 4) == 0 && !isalnum((unsigned char)next[4]) && next[4] != '_') return true;
-    if (progress != TEXT_OPEN) return false;
+    if (status != TEXT_OPEN) return false;
     if (*next == '{') return !next[1] || strchr("\r\n", next[1 + strspn(next + 1, " \t")]);
     return *next && (strchr("|>*&?+", *next) && next[1] != '+');
 }
@@ -79,7 +79,7 @@ static bool is_command(const char *line) {
 }
 
 void lines_finish(Lines *lines) {
-    if (lines->pending.length && !lines->session->leaving && progress_of(lines) != TEXT_EMPTY) enter(lines);
+    if (lines->pending.length && !lines->session->leaving && status_of(lines) != TEXT_EMPTY) enter(lines);
     text_free(&lines->pending);
 }
 
@@ -96,12 +96,12 @@ void lines_feed(Lines *lines, const char *text) {
         text_append(pending, text, length);
         text_add(pending, "\n");
         text += length + (text[length] != '\0');
-        TextStatus progress = command                  ? TEXT_CLOSED
-                              : lines->open_braces > 0 ? TEXT_UNFINISHED
-                                                       : progress_of(lines);
+        TextStatus status = command                  ? TEXT_CLOSED
+                            : lines->open_braces > 0 ? TEXT_UNFINISHED
+                                                     : status_of(lines);
         // A comment waits for the function that it may describe.
-        if (progress == TEXT_EMPTY && blank) text_free(pending);
-        if (progress >= TEXT_OPEN && (command || !continues(text, progress)))
+        if (status == TEXT_EMPTY && blank) text_free(pending);
+        if (status >= TEXT_OPEN && (command || !continues(text, status)))
             going = enter(lines) || !lines->entered;
     }
 }

@@ -53,7 +53,7 @@ void session_report(Session *session);
 Script *session_script(Session *session);
 
 // definitions.c
-// The working script, with a module of all the definitions, and the names of the functions that it sees.
+// The working script, with a namespace of all the definitions, and the names of the functions that it sees.
 typedef struct {
     Script *script;
     AstFile *file;
@@ -63,8 +63,8 @@ typedef struct {
 bool definitions_load(Session *session, LoadedDefinitions *loaded);
 // As that, but only the definitions that the text can reach are parsed; with NULL, only the imports.
 bool definitions_load_for(Session *session, LoadedDefinitions *loaded, const Source *text);
-// As definitions_load, for some definitions, in a script that may hold other modules already.
-Module *definitions_module(LoadedDefinitions *loaded, Defined *const *definitions, int count);
+// As definitions_load, for some definitions, in a script that may hold other namespaces already.
+Namespace *definitions_namespace(LoadedDefinitions *loaded, Defined *const *definitions, int count);
 // Adds those of a parsed text to the draft, and checks them.
 bool definitions_add(Session *session, const AstFile *file);
 // Leaves only what the mentions need for the lowering to check, and notes it in the step unless that is NULL.

@@ -183,7 +183,7 @@ static bool draw(Session *session, const vplang_value *picture, const vplang_val
     bool made =
         bitmap_from_value(&first, picture) &&
         (!other || (bitmap_from_value(&second, other) && bitmap_side_by_side(&both, &first, &second)));
-    Cells room = terminal_size();
+    TerminalSize room = terminal_size();
     room.rows = room.rows > 2 * LEAST_ROWS ? room.rows / 2 : LEAST_ROWS;
     if (!other && first.height < room.rows) room.rows = first.height < 2 ? 2 : first.height;
     if (room.columns > 1) room.columns--;

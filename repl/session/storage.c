@@ -49,13 +49,14 @@ static bool rewind_videos(Session *session) {
 }
 
 static bool open_as(Session *session, Binding type, const char *name, const char *path) {
-    if (!type.tag && array_path(path)) type.tag = TAG_ARRAY;
+    if (!type.annotation && array_path(path)) type.annotation = ANNOTATION_ARRAY;
     Port port = {.name = name,
-                 .kind = type.tag == TAG_ARRAY ? PORT_ARRAY : PORT_IMAGE,
+                 .kind = type.annotation == ANNOTATION_ARRAY ? PORT_ARRAY : PORT_IMAGE,
                  .wide = dtype_bytes(type.dtype) == 8,
                  .dtype = type.dtype,
                  .yuv = type.model == MODEL_YUV,
-                 .unclamped = type.tag != TAG_ARRAY && (type.floats || session->options.floats)};
+                 .unclamped =
+                     type.annotation != ANNOTATION_ARRAY && (type.floats || session->options.floats)};
     Error error;
     if (strcmp(path, "-") == 0) return session_fail(session, "standard input cannot be opened in a session");
     FileSource *input = file_source_open(
@@ -98,13 +99,13 @@ static bool read_type(Session *session, const char **text, Binding *type) {
     const AstFile *file = source ? parse_entry(arena, &diag, source, &(Table){0}, NULL) : NULL;
     const BindingList *names =
         file && !diag.errors && file->statements.count ? &file->statements.items[0]->names : NULL;
-    TypeTag tag = names && names->count ? names->items[0].tag : TAG_NONE;
-    if (tag != TAG_IMAGE && tag != TAG_STREAM && tag != TAG_ARRAY)
+    Annotation annotation = names && names->count ? names->items[0].annotation : ANNOTATION_NONE;
+    if (annotation != ANNOTATION_IMAGE && annotation != ANNOTATION_STREAM && annotation != ANNOTATION_ARRAY)
         return !strchr(*text, ' ') || session_fail(session,
                                                    "a file is opened as an image or an array, such as (float "
                                                    "image) or (double array), not as %s",
                                                    spelling);
-    *type = (Binding){.tag = tag == TAG_ARRAY ? TAG_ARRAY : TAG_IMAGE,
+    *type = (Binding){.annotation = annotation == ANNOTATION_ARRAY ? ANNOTATION_ARRAY : ANNOTATION_IMAGE,
                       .floats = names->items[0].floats,
                       .model = names->items[0].model,
                       .dtype = names->items[0].dtype};
@@ -136,7 +137,7 @@ static bool check_unused(Session *session, const char *path, bool is_script) {
                      .input_count = opened.count,
                      .outputs = &path,
                      .output_count = !is_script,
-                     .module = loaded.script->module,
+                     .space = loaded.script->space,
                      .plain = is_script ? path : NULL,
                      .first_number = writer_first_number(&session->options.encoder),
                      .session = true};
@@ -191,7 +192,7 @@ bool command_save(Session *session, const char *text) {
     const OutputFormat *format = formats_find(path, true, &ignored);
     bool every_frame =
         variable->moving && (variable->type.kind == VPLANG_TABLE ||
-                             (format && (format_holds_video(format) || path_is_numbered(path))));
+                             (format && (output_format_holds_video(format) || path_is_numbered(path))));
     return (every_frame ? save_video : save_frame)(session, variable, path);
 }
 

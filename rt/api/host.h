@@ -6,7 +6,7 @@
 
 #include "lang/compile.h"
 #include "rt/api/vplang.h"
-#include "rt/convert/frames.h"
+#include "rt/eval/convert.h"
 #include "rt/eval/run.h"
 #include "rt/schedule/unpacking.h"
 

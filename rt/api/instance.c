@@ -191,8 +191,8 @@ static const char *kind_name(vplang_kind kind) {
                             "a table", "an image", "an array", "a list",   "a stream"}[kind];
 }
 
-// A table, an image, an array or a list is wanted by its tag, so a wrong one is the caller's mistake. Whether
-// other values suit depends on what the script does with them.
+// A table, an image, an array or a list is wanted by its annotation, so a wrong one is the caller's mistake.
+// Whether other values suit depends on what the script does with them.
 static bool suits(const vplang_port *port, const vplang_value *value) {
     vplang_kind given = value->type.kind;
     if (port->kind == VPLANG_STREAM) return value->input->clip != NULL;

@@ -21,17 +21,17 @@ static void add_file(Text *out, const char *path, const Source *source) {
     add_string(out, strcmp(path, source->name) == 0 ? source->text : "");
 }
 
-// A module lists the paths of its imports in the order of those imports that are files.
-static void add_imports(Text *out, const Module *module) {
-    for (int k = 0, next = 0; k < module->imports.count; k++)
-        if (!module->imports.items[k]->built_in)
-            add_file(out, module->paths.items[next++], module->imports.items[k]->file->source);
+// A namespace lists the paths of its imports in the order of those imports that are files.
+static void add_imports(Text *out, const Namespace *space) {
+    for (int k = 0, next = 0; k < space->imports.count; k++)
+        if (!space->imports.items[k]->built_in)
+            add_file(out, space->paths.items[next++], space->imports.items[k]->file->source);
 }
 
 void *vplang_pack(const vplang_program *program, size_t *size, vplang_error **error) {
     const Script *script = &program->script;
     const BindingList *settings = &script->options.settings;
-    const Module *root = script->module;
+    const Namespace *root = script->space;
     Text out = {0};
     add_string(&out, format);
     add_string(&out, script->entry && strcmp(script->entry->name, "main") != 0 ? script->entry->name : "");

@@ -58,8 +58,8 @@ static vplang_value *literal_double(const Expr *call) {
 }
 
 static bool calls_builtin(const Script *script, const Expr *expr) {
-    const Module *home = NULL;
-    return expr->kind == EXPR_CALL && !module_function(script->module, expr->name, &home);
+    const Namespace *home = NULL;
+    return expr->kind == EXPR_CALL && !namespace_function(script->space, expr->name, &home);
 }
 
 static bool makes_vector(const Script *script, const Expr *expr) {
@@ -69,10 +69,11 @@ static bool makes_vector(const Script *script, const Expr *expr) {
 
 static vplang_port describe_port(const Script *script, const Binding *binding, vplang_role role) {
     const Program *lowered = script->program;
-    static const vplang_kind tagged[] = {
-        [TAG_PIXEL] = VPLANG_COLOUR, [TAG_IMAGE] = VPLANG_IMAGE, [TAG_STREAM] = VPLANG_STREAM,
-        [TAG_ARRAY] = VPLANG_ARRAY,  [TAG_CELL] = VPLANG_NUMBER, [TAG_LIST] = VPLANG_LIST,
-        [TAG_TABLE] = VPLANG_TABLE};
+    static const vplang_kind annotated[] = {
+        [ANNOTATION_PIXEL] = VPLANG_COLOUR,  [ANNOTATION_IMAGE] = VPLANG_IMAGE,
+        [ANNOTATION_STREAM] = VPLANG_STREAM, [ANNOTATION_ARRAY] = VPLANG_ARRAY,
+        [ANNOTATION_CELL] = VPLANG_NUMBER,   [ANNOTATION_LIST] = VPLANG_LIST,
+        [ANNOTATION_TABLE] = VPLANG_TABLE};
     const BindingList *settings = &script->options.settings;
     const Expr *value = role == VPLANG_PARAMETER ? binding->value : NULL;
     for (int k = 0; role == VPLANG_PARAMETER && k < settings->count; k++)
@@ -81,7 +82,7 @@ static vplang_port describe_port(const Script *script, const Binding *binding, v
     const Parameter *facts = lowered ? ir_parameter(lowered, binding->span) : NULL;
     vplang_port port = {binding->name,
                         role,
-                        tagged[binding->tag],
+                        annotated[binding->annotation],
                         value != NULL,
                         value ? (wide ? literal_double : literal_value)(value) : NULL,
                         wide || binding->floats || binding->dtype,
@@ -130,7 +131,8 @@ static bool check(Script *script, bool *whole) {
     for (int k = 0; *whole && k < entry->parameters.count; k++)
         *whole = entry->parameters.items[k].value != NULL;
     for (int k = 0; *whole && k < entry->inputs.count; k++)
-        *whole = entry->inputs.items[k].tag != TAG_LIST && entry->inputs.items[k].tag != TAG_TABLE;
+        *whole = entry->inputs.items[k].annotation != ANNOTATION_LIST &&
+                 entry->inputs.items[k].annotation != ANNOTATION_TABLE;
     if (!*whole) script->entry = NULL;
     bool checked = script_lower(script);
     script->entry = entry;
@@ -227,11 +229,11 @@ const char *vplang_comment(const vplang_program *program) {
     return program->script.entry ? program->script.entry->doc : NULL;
 }
 
-// The last module that is visible holds the language's own functions.
+// The last namespace that is visible holds the language's own functions.
 const char *vplang_function_at(const vplang_program *program, int index, bool imported) {
-    const Module *module = program->script.module;
-    for (int k = imported; index >= 0 && k < (imported ? module->visible.count - 1 : 1); k++) {
-        const AstFile *file = module->visible.items[k]->file;
+    const Namespace *space = program->script.space;
+    for (int k = imported; index >= 0 && k < (imported ? space->visible.count - 1 : 1); k++) {
+        const AstFile *file = space->visible.items[k]->file;
         if (index < file->functions.count) return file->functions.items[index]->name;
         index -= file->functions.count;
     }

@@ -7,7 +7,7 @@
 #include "rt/api/context.h"
 #include "rt/api/error.h"
 #include "rt/api/value.h"
-#include "rt/convert/frames.h"
+#include "rt/eval/convert.h"
 #include "rt/schedule/pipeline.h"
 
 #include <inttypes.h>

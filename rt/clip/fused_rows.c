@@ -28,15 +28,16 @@ bool fused_rows_can_take(Worker *worker, const Stream *stream, const Instr *take
     if (stream != worker->traversal->root || !stream->clip || !stream->clip->unpack_rows || worker->spooled ||
         !fuses_rows(worker))
         return false;
-    if (!worker->unpacking)
-        worker->unpacking =
+    if (!worker->row_conversion)
+        worker->row_conversion =
             stream->clip->unpack_rows(worker->traversal->feed, worker->packed, &worker->shape, &worker->tags);
-    return worker->unpacking && (take->op == OP_TAGS || (take->var->cell == worker->shape.cell &&
-                                                         take->imm.i < worker->unpacking->planes));
+    return worker->row_conversion && (take->op == OP_TAGS || (take->var->cell == worker->shape.cell &&
+                                                              take->imm.i < worker->row_conversion->planes));
 }
 
 bool fused_rows_unpack(const Worker *worker, Machine *machine, Frame *frame) {
-    return frame_create(machine->caller.accessor, worker->shape, worker->unpacking->planes, false, frame) &&
-           scheduler_convert(worker->traversal->run->scheduler, worker->unpacking, frame->plane,
+    return frame_create(machine->caller.accessor, worker->shape, worker->row_conversion->planes, false,
+                        frame) &&
+           scheduler_convert(worker->traversal->run->scheduler, worker->row_conversion, frame->plane,
                              &machine->caller);
 }

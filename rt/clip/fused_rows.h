@@ -5,7 +5,7 @@
 
 #include "rt/clip/traversal.h"
 
-// Whether a TAKE or a TAGS of this stream can be served so. If it can, the worker has its `unpacking`.
+// Whether a TAKE or a TAGS of this stream can be served so. If it can, the worker has its `row_conversion`.
 bool fused_rows_can_take(Worker *worker, const Stream *stream, const Instr *take);
 // Makes new planes, and queues that. Release the frame also after a failure.
 bool fused_rows_unpack(const Worker *worker, Machine *machine, Frame *frame);

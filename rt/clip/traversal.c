@@ -158,8 +158,8 @@ static void forget_frame(Worker *worker) {
     else if (worker->packed)
         worker->traversal->root->clip->release(worker->traversal->feed, worker->packed);
     worker->spooled = NULL;
-    free(worker->unpacking);
-    worker->packed = worker->unpacking = NULL;
+    free(worker->row_conversion);
+    worker->packed = worker->row_conversion = NULL;
     for (StreamState *state = worker->states; state; state = state->next) {
         frame_release(&state->frame);
         if (state->machine) machine_forget_given(state->machine);

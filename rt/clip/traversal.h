@@ -39,7 +39,7 @@ struct Worker {
     Spool *spool;     // that one
     StreamState *states;
     // Where a frame's conversions are stages of its blocks' pipelines.
-    RowConversion *unpacking;
+    RowConversion *row_conversion;
     Shape shape; // of the planes that it fills
     Tags tags;
     const Stream *direct; // the port that only `sink` takes, or NULL

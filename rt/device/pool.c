@@ -2,7 +2,7 @@
 // with atomic operations alone, and the caller waits only for those that joined, so a sleeping helper delays
 // nobody.
 //
-// The items are cut into a share for each worker. A thread starts on the same share in every call, so one
+// The items are cut into a share for each thread. A thread starts on the same share in every call, so one
 // pass finds the rows of the pass before in its core's cache. Cores differ in speed, so a thread that has
 // finished steals the back half of the longest share:
 //
@@ -40,7 +40,7 @@ typedef struct {
     alignas(LINE_BYTES) atomic_uint_least64_t helpers;
     atomic_bool taken;
     // Set before any helper is wanted.
-    PoolWorker work;
+    PoolThreadWork work;
     void *context;
     int share_count;
     Share *shares;
@@ -174,12 +174,12 @@ bool pool_next(PoolItems *items, int64_t *item) {
 }
 
 // Runs items until none is left, then asks for no more helpers.
-static void drain(WorkSlot *slot, int worker, int home) {
+static void drain(WorkSlot *slot, int thread, int home) {
     // There are as many shares as threads that may come.
     while (atomic_exchange(&slot->shares[home % slot->share_count].owned, true)) home++;
     slot->work(slot->context,
                &(PoolItems){&slot->shares[home % slot->share_count], slot->shares, slot->share_count},
-               worker);
+               thread);
     if (atomic_load(&slot->helpers) >= one_wanted) atomic_fetch_and(&slot->helpers, working_mask);
 }
 
@@ -218,10 +218,10 @@ static WorkSlot *claim_slot(Pool *pool, int *callers_before) {
     return NULL;
 }
 
-void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *context) {
-    if (workers > pool->threads) workers = pool->threads;
-    if (workers > count) workers = count < 1 ? 1 : (int)count;
-    int wanted = workers - 1, other_callers = 0;
+void pool_share(Pool *pool, int64_t count, int threads, PoolThreadWork work, void *context) {
+    if (threads > pool->threads) threads = pool->threads;
+    if (threads > count) threads = count < 1 ? 1 : (int)count;
+    int wanted = threads - 1, other_callers = 0;
     WorkSlot *slot = wanted > 0 ? claim_slot(pool, &other_callers) : NULL;
     if (!slot) {
         Share all;
@@ -229,9 +229,9 @@ void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *c
         work(context, &(PoolItems){.own = &all}, 0);
         return;
     }
-    slot->work = work, slot->context = context, slot->share_count = workers;
-    for (int k = 0; k < workers; k++) {
-        ItemRange range = {(uint32_t)(count * k / workers), (uint32_t)(count * (k + 1) / workers)};
+    slot->work = work, slot->context = context, slot->share_count = threads;
+    for (int k = 0; k < threads; k++) {
+        ItemRange range = {(uint32_t)(count * k / threads), (uint32_t)(count * (k + 1) / threads)};
         atomic_store_explicit(&slot->shares[k].left, range, memory_order_relaxed);
         atomic_store_explicit(&slot->shares[k].owned, false, memory_order_relaxed);
     }
@@ -245,17 +245,17 @@ void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *c
 }
 
 typedef struct {
-    PoolTask task;
+    PoolItemWork work;
     void *context;
 } EachItem;
 
-static void run_each(void *context, PoolItems *items, int worker) {
+static void run_each(void *context, PoolItems *items, int thread) {
     const EachItem *each = context;
-    for (int64_t item; pool_next(items, &item);) each->task(each->context, item, worker);
+    for (int64_t item; pool_next(items, &item);) each->work(each->context, item, thread);
 }
 
-void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context) {
-    pool_share(pool, count, workers, run_each, &(EachItem){task, context});
+void pool_run(Pool *pool, int64_t count, int threads, PoolItemWork work, void *context) {
+    pool_share(pool, count, threads, run_each, &(EachItem){work, context});
 }
 
 void pool_destroy(Pool *pool) {
@@ -276,8 +276,8 @@ typedef struct {
     int64_t rows, band;
 } RowBands;
 
-static void run_band(void *context, int64_t item, int worker) {
-    (void)worker;
+static void run_band(void *context, int64_t item, int thread) {
+    (void)thread;
     const RowBands *bands = context;
     int64_t top = item * bands->band;
     bands->work(bands->context, top, top + bands->band < bands->rows ? top + bands->band : bands->rows);

@@ -10,21 +10,21 @@
 typedef struct Pool Pool;
 typedef struct PoolItems PoolItems;
 
-// `worker` is below the call's `workers`, and no two items of one call run with the same one at the same
+// `thread` is below the call's `threads`, and no two items of one call run with the same one at the same
 // time.
-typedef void (*PoolTask)(void *context, int64_t item, int worker);
+typedef void (*PoolItemWork)(void *context, int64_t item, int thread);
 // Is called once by each thread that takes part, and must go on until pool_next is false.
-typedef void (*PoolWorker)(void *context, PoolItems *items, int worker);
+typedef void (*PoolThreadWork)(void *context, PoolItems *items, int thread);
 
 // `threads` counts the caller. They start at the first call that needs them.
 Pool *pool_create(int threads, Error *error);
 int pool_threads(const Pool *pool);
-// Runs items 0 to count - 1, of which there are under 2^31, on at most `workers` threads, and returns when
-// all are done. The caller is worker 0. Several threads may be in this call at once.
-void pool_run(Pool *pool, int64_t count, int workers, PoolTask task, void *context);
+// Runs items 0 to count - 1, of which there are under 2^31, on at most `threads` threads, and returns when
+// all are done. The caller is thread 0. Several threads may be in this call at once.
+void pool_run(Pool *pool, int64_t count, int threads, PoolItemWork work, void *context);
 // The same, for work that keeps something from one item to the next. A thread's items mostly follow each
 // other.
-void pool_share(Pool *pool, int64_t count, int workers, PoolWorker work, void *context);
+void pool_share(Pool *pool, int64_t count, int threads, PoolThreadWork work, void *context);
 bool pool_next(PoolItems *items, int64_t *item);
 void pool_destroy(Pool *pool);
 

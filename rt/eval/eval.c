@@ -4,7 +4,7 @@
 #include "lang/ir/apply.h"
 #include "rt/clip/stream.h"
 #include "rt/clip/traversal.h"
-#include "rt/convert/frames.h"
+#include "rt/eval/convert.h"
 #include "rt/eval/dry_run.h"
 #include "rt/schedule/cells.h"
 

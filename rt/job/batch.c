@@ -100,7 +100,7 @@ static bool check_overwrites(Batch *batch) {
                      .outputs = (const char *const *)batch->outputs.paths,
                      .output_count = (int)batch->outputs.count,
                      .script = batch->options->script,
-                     .module = batch->script.module};
+                     .space = batch->script.space};
     ok = ok && overwrite_check(&uses, &batch->error);
     file_list_free(&inputs);
     return ok;

@@ -11,7 +11,7 @@ static bool read_xfrp(Script *script, const JobOptions *options) {
     if (!files) return text_add(&script->fault, "out of memory"), false;
     for (int k = 0; k < options->file_count; k++)
         files[k] = (XfrpFile){options->files[k], array_path(options->files[k])};
-    bool read = script_read_xfrp(script, options->script, options->module, files, options->file_count,
+    bool read = script_read_xfrp(script, options->script, options->xfrp, files, options->file_count,
                                  options->action == JOB_RUN);
     free(files);
     return read;
@@ -107,8 +107,8 @@ ReaderOptions files_reader_options(const JobOptions *options, const Engine *engi
                            .stop = options->stop,
                            .notes = engine->notes,
                            .capture = input ? NULL : options->capture,
-                           .width = options->module.width,
-                           .height = options->module.height,
+                           .width = options->xfrp.width,
+                           .height = options->xfrp.height,
                            .prompt = options->action == JOB_PREVIEW};
 }
 
@@ -161,7 +161,7 @@ bool files_check_overwrites(const JobOptions *options, const Script *script, Err
                      .outputs = inputs ? options->files + inputs : options->files,
                      .output_count = options->action == JOB_RUN ? options->file_count - inputs : 0,
                      .script = options->script,
-                     .module = script->module,
+                     .space = script->space,
                      .plain = options->trace,
                      .first_number = writer_first_number(&options->encoder)};
     return overwrite_check(&uses, error);

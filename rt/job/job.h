@@ -32,7 +32,7 @@ typedef struct {
     const char *const *settings; // NAME=VALUE
     int setting_count;
     const char *capture; // the kind of device that the first input is, or NULL
-    XfrpOptions module;
+    XfrpOptions xfrp;
     JitMode jit;
     PlaceMode place;
     int split;   // the GPU's percentage of every parallel block, or -1

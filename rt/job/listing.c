@@ -5,7 +5,7 @@
 
 void listing_write(const Program *program, JobAction action, Text *out) {
     if (action == JOB_EXPLAIN)
-        plan_explain(program, out);
+        explain_blocks(program, out);
     else if (action == JOB_EMIT_IR)
         list_ir(program, out);
     else if (action == JOB_EMIT_LOOPS)

@@ -75,7 +75,7 @@ static void add_reads(OverwriteCheck *check) {
     }
     if (uses->script) add_read(check, uses->script, "the script", "");
     const char *path = NULL;
-    for (int k = 0; (path = module_import_path(uses->module, k)); k++)
+    for (int k = 0; (path = namespace_import_path(uses->space, k)); k++)
         add_read(check, path, "the import ", path);
     add_read(check, "/dev/stdin", "standard input", "");
 }
@@ -147,7 +147,7 @@ static bool add_folder(OverwriteCheck *check, const char *output) {
 static bool is_sequence(const char *output) {
     Error ignored;
     const OutputFormat *format = formats_find(output, false, &ignored);
-    return !path_exists(output) && path_is_numbered(output) && format && format_makes_stills(format);
+    return !path_exists(output) && path_is_numbered(output) && format && output_format_makes_stills(format);
 }
 
 static bool add_output(OverwriteCheck *check, const char *name) {

@@ -4,7 +4,7 @@
 #ifndef VPI_RT_JOB_OVERWRITE_H
 #define VPI_RT_JOB_OVERWRITE_H
 
-#include "lang/module.h"
+#include "lang/namespace.h"
 #include "rt/error.h"
 
 #include <stdint.h>
@@ -14,10 +14,10 @@ typedef struct {
     const char *const *inputs, *const *outputs;
     int input_count, output_count;
     const char *script;
-    const Module *module; // for the files that it imports
-    const char *plain;    // a further output that is one file whatever its name: a trace, or a script
-    int64_t first_number; // the least that a numbered output may get
-    bool session;         // for the wording
+    const Namespace *space; // for the files that it imports
+    const char *plain;      // a further output that is one file whatever its name: a trace, or a script
+    int64_t first_number;   // the least that a numbered output may get
+    bool session;           // for the wording
 } FileUses;
 
 // False when a write would replace something that is read, or when two writes would make one file.

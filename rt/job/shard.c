@@ -120,7 +120,7 @@ static uint32_t hash_job(const JobOptions *options, const Script *script) {
     uint32_t hash = options->floats;
     if (options->script) manifest_hash_file(&hash, options->script);
     const char *path = NULL;
-    for (int k = 0; (path = module_import_path(script->module, k)); k++) manifest_hash_file(&hash, path);
+    for (int k = 0; (path = namespace_import_path(script->space, k)); k++) manifest_hash_file(&hash, path);
     manifest_hash_text(&hash, options->pixel_body ? options->pixel_body : "");
     manifest_hash_text(&hash, options->planes ? options->planes : "");
     // A sum, since their order does not matter.

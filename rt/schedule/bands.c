@@ -407,8 +407,8 @@ static bool go_on(Band *band) {
     return true;
 }
 
-static void run_bands(void *context, PoolItems *items, int worker) {
-    (void)worker;
+static void run_bands(void *context, PoolItems *items, int thread) {
+    (void)thread;
     Bands *bands = context;
     Band band;
     band.pipeline = bands->pipeline, band.group = bands->group, band.memory = NULL;
@@ -474,7 +474,7 @@ bool bands_run(Fuser *fuser, Pipeline *pipeline, Group group) {
         bands.reducer = last;
         bands.failed = !(bands.results = aligned_alloc(LINE, (size_t)group.bands * results_bytes(last)));
     }
-    if (!bands.failed) pool_share(first->engine->pool, group.bands, group.workers, run_bands, &bands);
+    if (!bands.failed) pool_share(first->engine->pool, group.bands, group.threads, run_bands, &bands);
     for (int k = 0; bands.reducer && !bands.failed && k < group.bands; k++)
         results_merge(last->kernel, last->results, results_of(&bands, k));
     free(bands.results);

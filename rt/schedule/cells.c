@@ -66,8 +66,8 @@ static void add_sums(float *restrict cells, const double *restrict sums, int64_t
 }
 
 // A piece has the same rows of every layer, as a thread that scatters to them or reads them next does.
-static void update_piece(void *context, int64_t piece, int worker) {
-    (void)worker;
+static void update_piece(void *context, int64_t piece, int thread) {
+    (void)thread;
     const Update *update = context;
     const Shape *shape = &update->buffer->shape;
     int64_t layer = shape->stride[1] / update->pieces >= SHORTEST_RUN ? shape->stride[1] : shape->stride[3];
@@ -80,13 +80,13 @@ static void update_piece(void *context, int64_t piece, int worker) {
 }
 
 static bool update_cells(const Engine *engine, Accessor *accessor, Buffer *buffer, const double *sums) {
-    int64_t workers = clamped(buffer->shape.stride[3] / CELLS_FOR_A_THREAD, 1, pool_threads(engine->pool));
-    Update update = {buffer, sums, buffer_is_blank(buffer), workers > 1 ? workers * PIECES_EACH : 1};
+    int64_t threads = clamped(buffer->shape.stride[3] / CELLS_FOR_A_THREAD, 1, pool_threads(engine->pool));
+    Update update = {buffer, sums, buffer_is_blank(buffer), threads > 1 ? threads * PIECES_EACH : 1};
     if (update.clears) buffer->zeroed = false;
     bool ready = buffer_to_host(accessor, buffer, 0);
     buffer->zeroed |= update.clears;
     if (!ready) return false;
-    pool_run(engine->pool, update.pieces, (int)workers, update_piece, &update);
+    pool_run(engine->pool, update.pieces, (int)threads, update_piece, &update);
     return true;
 }
 

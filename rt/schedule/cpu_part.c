@@ -36,13 +36,13 @@ typedef struct {
     Launch *launch;
     CpuPart *part;
     JitCode *jit;
-    Scalar *slots; // for each worker
+    Scalar *slots; // for each thread
     Allocation scratch;
     Item *items;
     Scalar *results; // for each item
     _Atomic int64_t *bounds;
     int64_t from, to, item_size;
-    int items_each; // in a wave, for each worker
+    int items_each; // in a wave, for each thread
     bool seeded;
 } Waves;
 
@@ -82,12 +82,12 @@ static Scalar *record_event(Chunk *chunk) {
     return log_append(&item->log, (size_t)item->launch->kernel->record_size);
 }
 
-static size_t scratch_for_worker(const Launch *launch) {
+static size_t scratch_for_thread(const Launch *launch) {
     bool lanes = launch->kernel->parallel && size_class_scratch_is_small(launch->kernel, launch->slots);
     return launch->scratch_bytes * (lanes ? SCRATCH_LANES : 1);
 }
 
-static void run_item(void *context, int64_t index, int worker) {
+static void run_item(void *context, int64_t index, int thread) {
     const Waves *w = context;
     const Launch *launch = w->launch;
     Item *item = &w->items[index];
@@ -97,26 +97,26 @@ static void run_item(void *context, int64_t index, int worker) {
     double start = optimised ? 0 : thread_clock();
     int64_t from = w->from + index * w->item_size, to = lesser(from + w->item_size, w->to),
             width = launch->width;
-    chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)worker * scratch_for_worker(launch) : NULL;
+    chunk->scratch = w->scratch.bytes ? w->scratch.bytes + (size_t)thread * scratch_for_thread(launch) : NULL;
     bounds_take(launch->kernel, w->bounds, chunk->results);
     while (from < to && !chunk->exit && !item->failed && !*launch->engine->stop) {
         int64_t rows = from % width ? 0 : (to - from) / width;
         chunk->top = from / width, chunk->bottom = chunk->top + (rows ? rows : 1);
         chunk->left = from % width;
         chunk->right = to - from < width - chunk->left ? chunk->left + (to - from) : width;
-        entry(w->slots + (size_t)worker * (size_t)launch->kernel->slot_count, chunk);
+        entry(w->slots + (size_t)thread * (size_t)launch->kernel->slot_count, chunk);
         from += (chunk->right - chunk->left) * (chunk->bottom - chunk->top);
     }
     bounds_give(launch->kernel, w->bounds, chunk->results);
     if (!optimised) cpu_ran_slowly(launch->code, w->jit, thread_clock() - start);
 }
 
-static void run_even_item(void *context, int64_t index, int worker) {
-    run_item(context, 2 * index, worker);
+static void run_even_item(void *context, int64_t index, int thread) {
+    run_item(context, 2 * index, thread);
 }
 
-static void run_odd_item(void *context, int64_t index, int worker) {
-    run_item(context, 2 * index + 1, worker);
+static void run_odd_item(void *context, int64_t index, int thread) {
+    run_item(context, 2 * index + 1, thread);
 }
 
 // `*known` tells whether the figure can be trusted: a guess knows nothing of inner loops' counts.
@@ -140,7 +140,7 @@ static int64_t scatter_distance(const Launch *launch) {
 }
 
 // Threads scatter into the buffer itself if they can keep to different rows, and otherwise into copies.
-static void choose_workers(Waves *w) {
+static void choose_threads(Waves *w) {
     const Launch *launch = w->launch;
     CpuPart *part = w->part;
     bool optimised = false, known = false;
@@ -148,40 +148,40 @@ static void choose_workers(Waves *w) {
     double most = launch->in_order
                       ? 1
                       : fmin(pool_threads(launch->engine->pool), known ? seconds / worth_a_thread : left);
-    size_t own = scratch_for_worker(launch), copied = 0;
+    size_t own = scratch_for_thread(launch), copied = 0;
     for (int k = 0; k < launch->kernel->uses.count; k++)
         if (launch->kernel->uses.items[k]->role == ROLE_SCATTER)
             copied += shape_bytes(&launch_buffer(launch, launch->kernel->uses.items[k])->shape);
     if (own) most = fmin(most, (double)private_memory / (double)own);
     int64_t distance = part->shared || part->position ? 0 : scatter_distance(launch);
     double in_place = distance ? fmin(most, (double)launch->slots[1].i / (double)(2 * distance)) : 0;
-    // Each further worker's copy of the scattered cells is cleared and merged, at about this many bytes a
+    // Each further thread's copy of the scattered cells is cleared and merged, at about this many bytes a
     // second.
     if (copied && known) most = fmin(most, sqrt(seconds * 4e9 / (double)copied));
     if (copied) most = fmin(most, (double)private_memory / (double)(own + copied));
     if (in_place >= 2 && in_place >= most) most = in_place, part->rows_apart = distance;
-    part->workers = most < 1 ? 1 : (int)most;
+    part->threads = most < 1 ? 1 : (int)most;
     // Threads finish about one item apart.
     double items = fmin(seconds / short_item, left / (double)launch->width / SHORTEST_ITEM_ROWS);
-    w->items_each = part->workers == 1 ? 1 : (int)fmin(fmax(items / part->workers, FEWEST_ITEMS), MOST_ITEMS);
+    w->items_each = part->threads == 1 ? 1 : (int)fmin(fmax(items / part->threads, FEWEST_ITEMS), MOST_ITEMS);
 }
 
-static bool bind_buffers(const Waves *w, int worker) {
+static bool bind_buffers(const Waves *w, int thread) {
     const Launch *launch = w->launch;
     const Kernel *kernel = launch->kernel;
-    Scalar *slots = memcpy(w->slots + (size_t)worker * (size_t)kernel->slot_count, launch->slots,
+    Scalar *slots = memcpy(w->slots + (size_t)thread * (size_t)kernel->slot_count, launch->slots,
                            (size_t)kernel->slot_count * sizeof *slots);
     for (int k = 0; k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (use->role != ROLE_SCATTER || (worker == 0 && !w->part->shared) || w->part->rows_apart) {
+        if (use->role != ROLE_SCATTER || (thread == 0 && !w->part->shared) || w->part->rows_apart) {
             slots[use->slot].p = buffer->host.bytes;
-            if (use->written && !worker)
+            if (use->written && !thread)
                 buffer_host_wrote(buffer, launch_rows_from(launch, use, w->part->position));
             continue;
         }
-        Allocation *copy = &w->part->copies[worker * kernel->uses.count + k];
+        Allocation *copy = &w->part->copies[thread * kernel->uses.count + k];
         if (!accessor_take(launch->caller->accessor, SIDE_HOST, shape_bytes(&buffer->shape), copy))
             return false;
         cells_start(use, &buffer->shape, slots[use->slot].p = copy->bytes);
@@ -215,7 +215,7 @@ static bool run_wave(Waves *w) {
     CpuPart *part = w->part;
     const Kernel *kernel = launch->kernel;
     bool optimised = false, known = false, still_optimised = false;
-    int most = part->workers * w->items_each;
+    int most = part->threads * w->items_each;
     double pace = pace_of(w, &optimised, &known), left = (double)(launch->total - part->position);
     if (optimised && launch->code->stops_early && !w->seeded) {
         seed_bounds(launch, part, jit_entry(w->jit, &optimised), w->slots, w->bounds);
@@ -242,12 +242,12 @@ static bool run_wave(Waves *w) {
     }
     double start = thread_clock();
     if (part->rows_apart) {
-        pool_run(launch->engine->pool, (count + 1) / 2, part->workers, run_even_item, w);
-        pool_run(launch->engine->pool, count / 2, part->workers, run_odd_item, w);
+        pool_run(launch->engine->pool, (count + 1) / 2, part->threads, run_even_item, w);
+        pool_run(launch->engine->pool, count / 2, part->threads, run_odd_item, w);
     } else {
-        pool_run(launch->engine->pool, count, part->workers, run_item, w);
+        pool_run(launch->engine->pool, count, part->threads, run_item, w);
     }
-    double seconds = (thread_clock() - start) * (double)(count < part->workers ? count : part->workers);
+    double seconds = (thread_clock() - start) * (double)(count < part->threads ? count : part->threads);
     jit_entry(w->jit, &still_optimised);
     bool going = !*launch->engine->stop;
     for (int64_t k = 0; k < count && going; k++) going = gather_item(w, &w->items[k]);
@@ -275,21 +275,21 @@ static bool allocate(Waves *w) {
     const Launch *launch = w->launch;
     const Kernel *kernel = launch->kernel;
     CpuPart *part = w->part;
-    size_t workers = (size_t)part->workers, items = workers * (size_t)w->items_each;
-    w->slots = malloc(workers * (size_t)kernel->slot_count * sizeof *w->slots);
+    size_t threads = (size_t)part->threads, items = threads * (size_t)w->items_each;
+    w->slots = malloc(threads * (size_t)kernel->slot_count * sizeof *w->slots);
     w->items = calloc(items, sizeof *w->items);
     w->results = calloc(items * (size_t)kernel->result_count + 1, sizeof *w->results);
     w->bounds = calloc((size_t)kernel->result_count + 1, sizeof *w->bounds);
     part->results = calloc((size_t)kernel->result_count + 1, sizeof *part->results);
-    part->copies = calloc(workers * (size_t)kernel->uses.count + 1, sizeof *part->copies);
+    part->copies = calloc(threads * (size_t)kernel->uses.count + 1, sizeof *part->copies);
     if (!w->slots || !w->items || !w->results || !w->bounds || !part->results || !part->copies)
         return error_set(launch->caller->accessor->error, "out of memory");
     results_start(launch, part->results);
     bounds_start(kernel, w->bounds);
-    for (int worker = 0; worker < part->workers; worker++)
-        if (!bind_buffers(w, worker)) return false;
+    for (int thread = 0; thread < part->threads; thread++)
+        if (!bind_buffers(w, thread)) return false;
     return !launch->scratch_bytes || accessor_take(launch->caller->accessor, SIDE_HOST,
-                                                   workers * scratch_for_worker(launch), &w->scratch);
+                                                   threads * scratch_for_thread(launch), &w->scratch);
 }
 
 bool cpu_run(Launch *launch, CpuPart *part) {
@@ -302,7 +302,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
     jit_entry(w.jit, &optimised);
     double start = thread_clock();
     int64_t first = part->position;
-    choose_workers(&w);
+    choose_threads(&w);
     bool going = allocate(&w);
     while (going && part->position < launch->total && (going = run_wave(&w)) &&
            !gpu_should_take_over(&w, start, first)) {
@@ -311,7 +311,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
         placer_cpu_ran(launch->placer, launch->kernel, thread_clock() - start,
                        (double)(part->position - first) / (double)launch->total, optimised);
     profiler_add(launch->engine->profiler, optimised ? "CPU" : "CPU, tcc", launch->code->name, start, 0);
-    for (int k = 0; w.items && k < part->workers * w.items_each; k++) free(w.items[k].log.records);
+    for (int k = 0; w.items && k < part->threads * w.items_each; k++) free(w.items[k].log.records);
     memory_give(launch->engine->memory, &w.scratch);
     free(w.slots), free(w.items), free(w.results), free((void *)w.bounds);
     return going;
@@ -319,7 +319,7 @@ bool cpu_run(Launch *launch, CpuPart *part) {
 
 bool cpu_conclude(Launch *launch, CpuPart *part, bool keep) {
     const Kernel *kernel = launch->kernel;
-    for (int n = 0; part->copies && n < part->workers * kernel->uses.count; n++) {
+    for (int n = 0; part->copies && n < part->threads * kernel->uses.count; n++) {
         const Use *use = kernel->uses.items[n % kernel->uses.count];
         if (!part->copies[n].bytes) continue;
         Buffer *buffer = launch_buffer(launch, use);

@@ -12,8 +12,8 @@ typedef struct {
     Scalar *results;
     EventLog log;
     int64_t rows_apart; // if not 0, items of this many rows scatter to other cells than the next but one
-    Allocation *copies; // of scatter buffers, by worker and use
-    int workers;
+    Allocation *copies; // of scatter buffers, by thread and use
+    int threads;
 } CpuPart;
 
 // Seconds of one thread for one iteration: as measured, or else a guess.

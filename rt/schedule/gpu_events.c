@@ -97,7 +97,7 @@ static int64_t worst_case(const Launch *launch) {
     return lesser(launch->total, INT32_MAX) * launch->kernel->events.count;
 }
 
-bool events_can_wait(const Launch *launch) {
+bool gpu_events_can_wait(const Launch *launch) {
     const Kernel *kernel = launch->kernel;
     const Postponed *postponed = launch->caller->postponed;
     if (!kernel->events.count || kernel->loops || kernel->result_count || launch->caller->replaying ||
@@ -109,7 +109,7 @@ bool events_can_wait(const Launch *launch) {
            find_outer_uses(kernel, &outer);
 }
 
-bool events_prepare(const Launch *launch, GpuEvents *events) {
+bool gpu_events_prepare(const Launch *launch, GpuEvents *events) {
     Accessor *accessor = launch->caller->accessor;
     int64_t wanted = greater(events->room, launch->code->most_events);
     // Powers of two give allocations that can be used again.
@@ -121,19 +121,19 @@ bool events_prepare(const Launch *launch, GpuEvents *events) {
            accessor_take(accessor, SIDE_PINNED, HEAD_BYTES, &events->head);
 }
 
-bool events_start(const Launch *launch, const GpuEvents *events) {
+bool gpu_events_start(const Launch *launch, const GpuEvents *events) {
     return accessor_zero(launch->caller->accessor, &events->device, 0, sizeof(Scalar));
 }
 
-bool events_fetch(const Launch *launch, const GpuEvents *events) {
+bool gpu_events_fetch(const Launch *launch, const GpuEvents *events) {
     return accessor_copy(launch->caller->accessor, &events->head, &events->device, HEAD_BYTES);
 }
 
-int64_t events_count(const GpuEvents *events) {
+int64_t gpu_events_count(const GpuEvents *events) {
     return ((const Scalar *)events->head.bytes)->i;
 }
 
-void events_free(Accessor *accessor, GpuEvents *events) {
+void gpu_events_free(Accessor *accessor, GpuEvents *events) {
     accessor_give(accessor, &events->device);
     memory_give(accessor->memory, &events->head);
 }
@@ -168,9 +168,9 @@ static GpuEvent *sort_by_group(GpuEvent *events, GpuEvent *spare, int64_t count)
     return events;
 }
 
-bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events) {
+bool gpu_events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events) {
     Accessor *accessor = caller->accessor;
-    int64_t count = events_count(events);
+    int64_t count = gpu_events_count(events);
     if (!count) return true;
     size_t size = event_bytes(kernel, count), room = HEAD_BYTES;
     while (room < size) room *= 2;
@@ -193,7 +193,7 @@ bool events_replay(Caller *caller, const Kernel *kernel, const GpuEvents *events
     return going;
 }
 
-bool events_postpone(const Launch *launch, GpuEvents *events) {
+bool gpu_events_postpone(const Launch *launch, GpuEvents *events) {
     Caller *caller = launch->caller;
     Postponed *postponed = caller->postponed;
     if (!postponed) {
@@ -214,7 +214,7 @@ bool events_postpone(const Launch *launch, GpuEvents *events) {
     return true;
 }
 
-bool events_use(const Caller *caller, const Var *var) {
+bool gpu_events_use(const Caller *caller, const Var *var) {
     return var && caller->postponed && has_var(&caller->postponed->outer, var);
 }
 
@@ -226,7 +226,7 @@ static void swap_values(Caller *caller, Waiting *waiting) {
     }
 }
 
-bool events_end_postponed(Caller *caller, bool keep) {
+bool gpu_events_end_postponed(Caller *caller, bool keep) {
     Postponed *postponed = caller->postponed;
     caller->postponed = NULL;
     Accessor accessor = *caller->accessor;
@@ -237,19 +237,19 @@ bool events_end_postponed(Caller *caller, bool keep) {
     for (int k = 0; postponed && k < postponed->count; k++) {
         Waiting *waiting = &postponed->launches[k];
         swap_values(caller, waiting);
-        keep = keep && events_replay(caller, waiting->kernel, &waiting->events);
+        keep = keep && gpu_events_replay(caller, waiting->kernel, &waiting->events);
         swap_values(caller, waiting);
-        events_free(caller->accessor, &waiting->events);
+        gpu_events_free(caller->accessor, &waiting->events);
     }
     free(postponed);
     return keep;
 }
 
-bool events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
+bool gpu_events_make_way(Caller *caller, const Kernel *kernel, bool ordered) {
     for (int k = 0; caller->postponed && k < kernel->uses.count; k++) {
         const Use *use = kernel->uses.items[k];
-        if ((ordered || use->role != ROLE_ORDERED) && events_use(caller, use->var))
-            return events_end_postponed(caller, true);
+        if ((ordered || use->role != ROLE_ORDERED) && gpu_events_use(caller, use->var))
+            return gpu_events_end_postponed(caller, true);
     }
     return true;
 }

@@ -168,7 +168,7 @@ static int64_t after_merge(int64_t results) {
     return rounded_up(results, (int64_t)GRID_MERGE_RUN * GRID_WARP);
 }
 
-bool gpu_prepare(const Launch *launch, GpuPart *part) {
+bool gpu_part_prepare(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     Accessor *accessor = launch->caller->accessor;
     Grid *grid = &part->grid;
@@ -188,7 +188,7 @@ bool gpu_prepare(const Launch *launch, GpuPart *part) {
             (accessor_take(accessor, SIDE_DEVICE, results, &part->results) &&
              accessor_take(accessor, SIDE_PINNED, MERGED_ON_HOST * result_bytes(launch), &part->merged))) &&
            (!scratch || accessor_take(accessor, SIDE_DEVICE, scratch, &part->scratch)) &&
-           (!kernel->events.count || events_prepare(launch, &part->events)) &&
+           (!kernel->events.count || gpu_events_prepare(launch, &part->events)) &&
            prepare_buffers(launch, part) && (!part->timed || accessor_finish(accessor));
 }
 
@@ -278,7 +278,7 @@ static bool start_block(const Launch *launch, GpuPart *part) {
                                                    &arguments, size, allocation_uses, count, operations});
 }
 
-bool gpu_begin(const Launch *launch, GpuPart *part) {
+bool gpu_part_begin(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     part->start = thread_clock();
     Scalar *spare = NULL;
@@ -287,9 +287,9 @@ bool gpu_begin(const Launch *launch, GpuPart *part) {
     part->grid.events = (Scalar *)part->events.device.bytes;
     part->grid.event_room = part->events.room;
     part->grid.far_slots = (Scalar *)part->far_slots.bytes;
-    return (!kernel->events.count || events_start(launch, &part->events)) && mark_time(launch, part, 0) &&
+    return (!kernel->events.count || gpu_events_start(launch, &part->events)) && mark_time(launch, part, 0) &&
            start_block(launch, part) && (!kernel->result_count || start_merges(launch, part, spare)) &&
-           mark_time(launch, part, 1) && (!kernel->events.count || events_fetch(launch, &part->events));
+           mark_time(launch, part, 1) && (!kernel->events.count || gpu_events_fetch(launch, &part->events));
 }
 
 static bool run_again(const Launch *launch, GpuPart *part) {
@@ -301,10 +301,11 @@ static bool run_again(const Launch *launch, GpuPart *part) {
                            written_bytes(launch, part, use)))
             return false;
     }
-    part->events.room = events_count(&part->events);
+    part->events.room = gpu_events_count(&part->events);
     if (part->events.room > launch->code->most_events) launch->code->most_events = part->events.room;
-    events_free(accessor, &part->events);
-    return events_prepare(launch, &part->events) && gpu_begin(launch, part) && accessor_finish(accessor);
+    gpu_events_free(accessor, &part->events);
+    return gpu_events_prepare(launch, &part->events) && gpu_part_begin(launch, part) &&
+           accessor_finish(accessor);
 }
 
 static bool note_time(const Launch *launch, const GpuPart *part) {
@@ -324,10 +325,11 @@ static bool note_time(const Launch *launch, const GpuPart *part) {
 static bool take_effects(const Launch *launch, GpuPart *part) {
     const Kernel *kernel = launch->kernel;
     if (part->keeps) return results_keep(launch, &part->results);
-    if (launch->postpones) return events_postpone(launch, &part->events);
-    if (kernel->events.count && events_count(&part->events) > part->events.room && !run_again(launch, part))
+    if (launch->postpones) return gpu_events_postpone(launch, &part->events);
+    if (kernel->events.count && gpu_events_count(&part->events) > part->events.room &&
+        !run_again(launch, part))
         return false;
-    if (kernel->events.count && !events_replay(launch->caller, kernel, &part->events)) return false;
+    if (kernel->events.count && !gpu_events_replay(launch->caller, kernel, &part->events)) return false;
     for (int64_t k = 0; k < part->merged_count; k++)
         results_merge(kernel, launch->results, (const Scalar *)part->merged.bytes + k * kernel->result_count);
     return true;
@@ -341,13 +343,13 @@ static void free_part(const Launch *launch, GpuPart *part, bool kept) {
     for (int k = 0; part->saved && k < kernel->uses.count; k++) accessor_give(accessor, &part->saved[k]);
     memory_give(accessor->memory, &part->merged);
     if (!kept && part->events.head.bytes) accessor_finish(accessor);
-    events_free(accessor, &part->events);
+    gpu_events_free(accessor, &part->events);
     for (int k = 0; k < 2; k++)
         if (part->timers[k]) device_event_destroy(part->timers[k]);
     free(part->saved);
 }
 
-bool gpu_conclude(Launch *launch, GpuPart *part, bool keep) {
+bool gpu_part_conclude(Launch *launch, GpuPart *part, bool keep) {
     const Kernel *kernel = launch->kernel;
     bool waits = !keep || part->timed || (kernel->result_count && !part->keeps) ||
                  (kernel->events.count && !launch->postpones);
@@ -394,13 +396,13 @@ static bool time_call(Accessor *accessor, GpuPart *part, DeviceCall call, int co
     return ran;
 }
 
-bool gpu_time(const Launch *launch, GpuKernel code, double *seconds) {
+bool gpu_part_time(const Launch *launch, GpuKernel code, double *seconds) {
     enum { MOST_REPEATS = 16 };
     static const double enough_operations = 2e9;
     Accessor *accessor = launch->caller->accessor;
     GpuPart part = {.to = launch->total, .code = code};
     Arguments arguments;
-    bool ran = make_timers(accessor, &part) && gpu_prepare(launch, &part);
+    bool ran = make_timers(accessor, &part) && gpu_part_prepare(launch, &part);
     part.grid.results = (Scalar *)part.results.bytes, part.grid.scratch = part.scratch.bytes;
     DeviceCall call = {
         gpu_module(accessor->gpu, code.code, false), "vp_block", part.blocks, part.threads, &arguments,

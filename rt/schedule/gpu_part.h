@@ -19,13 +19,13 @@ typedef struct {
     DeviceEvent *timers[2]; // round the kernel, when its own time is wanted
 } GpuPart;
 
-// Nothing is changed until gpu_begin.
-bool gpu_prepare(const Launch *launch, GpuPart *part);
-bool gpu_begin(const Launch *launch, GpuPart *part);
+// Nothing is changed until gpu_part_begin.
+bool gpu_part_prepare(const Launch *launch, GpuPart *part);
+bool gpu_part_begin(const Launch *launch, GpuPart *part);
 // Frees the part; with `keep`, its effects take place first. It waits only if the host needs what they are.
-bool gpu_conclude(Launch *launch, GpuPart *part, bool keep);
+bool gpu_part_conclude(Launch *launch, GpuPart *part, bool keep);
 // Times the whole launch with this code, on copies of what it writes; infinity if there is no room for those.
 // It must have no events or far slots.
-bool gpu_time(const Launch *launch, GpuKernel code, double *seconds);
+bool gpu_part_time(const Launch *launch, GpuKernel code, double *seconds);
 
 #endif

@@ -204,19 +204,19 @@ static double judge(Candidate *c) {
     double traffic = c->traffic + c->inner_bytes * (spilt * spilt_byte + (1 - spilt) * cached_byte / 2);
     double work = alone ? c->computing[first_stage(group->stages)] : c->work,
            best = work + traffic + (group->cyclic ? c->halo : 0);
-    int workers = (int)fmin(fmin(c->threads, MOST_BANDS), (work + traffic) / worth_a_thread);
-    group->workers = group->bands = 1;
-    for (int each = 1; workers > 1 && each <= MOST_BANDS_EACH && workers * each <= MOST_BANDS; each *= 2) {
-        if (each > 1 && c->tallest < (int64_t)workers * each * SHORTEST_BAND) break;
+    int threads = (int)fmin(fmin(c->threads, MOST_BANDS), (work + traffic) / worth_a_thread);
+    group->threads = group->bands = 1;
+    for (int each = 1; threads > 1 && each <= MOST_BANDS_EACH && threads * each <= MOST_BANDS; each *= 2) {
+        if (each > 1 && c->tallest < (int64_t)threads * each * SHORTEST_BAND) break;
         // A thread's first band has a halo, and so has one that it steals.
-        double share = work / workers + traffic / fmin(workers, threads_on_bus);
+        double share = work / threads + traffic / fmin(threads, threads_on_bus);
         double seconds = share + c->halo + uneven * (share / each + c->halo) + start_and_wait +
                          each * __builtin_popcountll(group->stages) * band_in_a_stage;
-        if (seconds < best) best = seconds, group->workers = workers, group->bands = workers * each;
+        if (seconds < best) best = seconds, group->threads = threads, group->bands = threads * each;
     }
     if (c->fuser->forced_step < 0) return best + launch;
-    group->workers = (int)lesser(c->threads, MOST_BANDS / FORCED_BANDS_EACH);
-    group->bands = group->workers > 1 ? group->workers * FORCED_BANDS_EACH : 1;
+    group->threads = (int)lesser(c->threads, MOST_BANDS / FORCED_BANDS_EACH);
+    group->bands = group->threads > 1 ? group->threads * FORCED_BANDS_EACH : 1;
     return 1 + 1e-6 * c->traffic;
 }
 

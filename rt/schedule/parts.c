@@ -30,12 +30,13 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
     CpuPart cpu = {.position = to, .shared = true};
     Accessor *accessor = launch->caller->accessor;
     memory_prefer_pinned(accessor->memory);
-    if (!gpu_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {
-        gpu_conclude(launch, &gpu, false);
+    if (!gpu_part_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {
+        gpu_part_conclude(launch, &gpu, false);
         return gpu_failure(accessor->gpu) != NULL;
     }
-    bool going = gpu_begin(launch, &gpu) && (!split || (accessor_queue(accessor) && cpu_run(launch, &cpu)));
-    going = gpu_conclude(launch, &gpu, going);
+    bool going =
+        gpu_part_begin(launch, &gpu) && (!split || (accessor_queue(accessor) && cpu_run(launch, &cpu)));
+    going = gpu_part_conclude(launch, &gpu, going);
     *position = split ? launch->total : to;
     return split ? cpu_conclude(launch, &cpu, going) : going;
 }

@@ -68,7 +68,7 @@ struct Pipeline {
 typedef struct {
     StageSet stages, later; // its own, and those of the groups after it
     StageSet repeated;      // run in each group that reads them, so that what they store is never kept
-    int workers, bands;
+    int threads, bands;
     bool cyclic; // rows wrap, so a band's rows may be numbered beyond the edges
 } Group;
 

@@ -177,8 +177,9 @@ static bool run(Launch *launch) {
     bool split = gpu_end > 0 && gpu_end < launch->total;
     if (split && (gpu_end > MOST_IN_A_SLICE || !can_split(launch)))
         split = false, gpu_end = placement.share >= 50 ? launch->total : 0;
-    launch->postpones = gpu_end == launch->total && events_can_wait(launch) && gpu_end <= parts_slice(launch);
-    if (!launch->postpones && !events_make_way(launch->caller, launch->kernel, true)) return false;
+    launch->postpones =
+        gpu_end == launch->total && gpu_events_can_wait(launch) && gpu_end <= parts_slice(launch);
+    if (!launch->postpones && !gpu_events_make_way(launch->caller, launch->kernel, true)) return false;
     if (!gpu_end && pipeline_accepts(launch)) return own_written(launch, SIDE_HOST) && pipeline_add(launch);
     return pipeline_make_way(launch) && own_written(launch, gpu_end ? SIDE_DEVICE : SIDE_HOST) &&
            parts_run(launch, code, gpu_end, split);
@@ -254,7 +255,7 @@ void scheduler_anticipate(Scheduler *scheduler, const Kernel *kernel, Caller *ca
 }
 
 LaunchStatus scheduler_launch(Scheduler *scheduler, const Kernel *kernel, Caller *caller) {
-    if (!gpu_yuv_release(caller, true) || !events_make_way(caller, kernel, false)) return LAUNCH_FAILED;
+    if (!gpu_yuv_release(caller, true) || !gpu_events_make_way(caller, kernel, false)) return LAUNCH_FAILED;
     Launch launch = {.engine = caller->engine,
                      .kernel = kernel,
                      .code = code_of(scheduler->codes, kernel),
@@ -291,18 +292,18 @@ void scheduler_discard(Caller *caller) {
 }
 
 bool scheduler_postpones(const Caller *caller, const Var *var) {
-    return events_use(caller, var);
+    return gpu_events_use(caller, var);
 }
 bool scheduler_catch_up(Caller *caller) {
-    return events_end_postponed(caller, true);
+    return gpu_events_end_postponed(caller, true);
 }
 
 bool scheduler_finish(Caller *caller, bool keep) {
     if (!keep) pipeline_discard(caller);
     bool replays = caller->postponed;
-    keep = events_end_postponed(caller, keep && pipeline_flush(caller));
+    keep = gpu_events_end_postponed(caller, keep && pipeline_flush(caller));
     // What was replayed may have left work for the GPU, such as copying a shared buffer.
-    return replays ? events_end_postponed(caller, keep) : keep;
+    return replays ? gpu_events_end_postponed(caller, keep) : keep;
 }
 
 void scheduler_note_gpu_failure(Scheduler *scheduler) {

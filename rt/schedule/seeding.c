@@ -14,7 +14,7 @@ typedef struct {
     JitEntry entry;
     const Scalar *slots;
     _Atomic int64_t *bounds;
-    Scalar *results; // for each worker
+    Scalar *results; // for each thread
     int64_t top, bottom;
     int64_t first, step; // of the rows of this round
     _Atomic int64_t best_row;
@@ -28,7 +28,7 @@ static bool only_reads(const Kernel *kernel) {
     return !kernel->events.count;
 }
 
-static void try_row(void *context, int64_t index, int worker) {
+static void try_row(void *context, int64_t index, int thread) {
     Seeding *s = context;
     const Launch *launch = s->launch;
     int64_t row = s->first + index * s->step;
@@ -36,7 +36,7 @@ static void try_row(void *context, int64_t index, int worker) {
     Chunk chunk = {.right = launch->width,
                    .top = row,
                    .bottom = row + 1,
-                   .results = s->results + (size_t)worker * (size_t)launch->kernel->result_count,
+                   .results = s->results + (size_t)thread * (size_t)launch->kernel->result_count,
                    .stop = (const volatile int *)launch->engine->stop};
     results_start(launch, chunk.results);
     bounds_take(launch->kernel, s->bounds, chunk.results);
@@ -55,14 +55,14 @@ void seed_bounds(const Launch *launch, const CpuPart *part, JitEntry entry, cons
                  .step = SPACING};
     if (launch->in_order || s.bottom - s.top < FEWEST_ROWS || !only_reads(launch->kernel) ||
         !(s.results =
-              calloc((size_t)part->workers * (size_t)launch->kernel->result_count, sizeof *s.results)))
+              calloc((size_t)part->threads * (size_t)launch->kernel->result_count, sizeof *s.results)))
         return;
     double start = thread_clock();
     s.best_row = s.first = s.top + SPACING / 2;
-    pool_run(launch->engine->pool, (s.bottom - s.top) / SPACING, part->workers, try_row, &s);
+    pool_run(launch->engine->pool, (s.bottom - s.top) / SPACING, part->threads, try_row, &s);
     for (; s.step > 1; s.step /= 2) {
         s.first = s.best_row - s.step / 2;
-        pool_run(launch->engine->pool, 2, part->workers, try_row, &s);
+        pool_run(launch->engine->pool, 2, part->threads, try_row, &s);
     }
     free(s.results);
     profiler_add(launch->engine->profiler, "seeded", launch->code->name, start, 0);

@@ -35,7 +35,7 @@ typedef struct {
 static bool try_kernel(Trial *trial, GpuKernel rival) {
     double seconds = 0;
     if (thread_clock() > trial->deadline || *trial->launch->engine->stop) return true;
-    if (!gpu_time(trial->launch, rival, &seconds)) return false;
+    if (!gpu_part_time(trial->launch, rival, &seconds)) return false;
     if (!trial->best.code || seconds < clear_lead * trial->seconds)
         trial->best = rival, trial->seconds = seconds;
     return true;

@@ -3,9 +3,9 @@
 #include "rt/job/batch.h"
 #include "rt/job/join.h"
 #include "rt/path.h"
-#include "src/cli/console.h"
 #include "src/cli/options.h"
 #include "src/cli/signals.h"
+#include "src/cli/streams.h"
 #include "src/frei0r/make.h"
 
 #include <errno.h>
@@ -116,15 +116,15 @@ static JobStatus run_repl(const Command *command, const JobConsole *console) {
 }
 
 static JobStatus run(const Command *command) {
-    Console console;
-    JobConsole callbacks = console_open(&console);
-    JobStatus status = command->join         ? join_run(&command->job, &callbacks)
-                       : command->plugin     ? frei0r_make(&command->job, &callbacks)
-                       : wants_repl(command) ? run_repl(command, &callbacks)
-                       : command->preview    ? preview_run(&command->job, &callbacks, command->watch)
-                       : command->watch      ? watch_run(&command->job, &callbacks)
-                                             : batch_run(&command->job, &callbacks);
-    console_close(&console);
+    StandardStreams streams;
+    JobConsole console = streams_open(&streams);
+    JobStatus status = command->join         ? join_run(&command->job, &console)
+                       : command->plugin     ? frei0r_make(&command->job, &console)
+                       : wants_repl(command) ? run_repl(command, &console)
+                       : command->preview    ? preview_run(&command->job, &console, command->watch)
+                       : command->watch      ? watch_run(&command->job, &console)
+                                             : batch_run(&command->job, &console);
+    streams_close(&streams);
     return status;
 }
 

@@ -166,8 +166,8 @@ static bool read_size(Command *command, const Option *option, const char *value,
     if (!end || *end || width < 1 || height < 1 || width > LIMIT_IMAGE_SIDE || height > LIMIT_IMAGE_SIDE)
         return error_set(error, "%s takes a size such as 640x480, with sides from 1 to %d, not '%s'",
                          option->name, LIMIT_IMAGE_SIDE, value);
-    command->job.module.width = (int)width;
-    command->job.module.height = (int)height;
+    command->job.xfrp.width = (int)width;
+    command->job.xfrp.height = (int)height;
     return true;
 }
 
@@ -267,10 +267,10 @@ static const Option options[] = {
     {"--capture", "v4l2|x11grab", read_capture, FIELD(job.capture),
      .help = "the first input is a camera (/dev/video0) or a screen (:0.0)"},
 
-    {"--ticks", "N", read_whole, FIELD(job.module.ticks), .least = 1, .most = INT32_MAX,
+    {"--ticks", "N", read_whole, FIELD(job.xfrp.ticks), .least = 1, .most = INT32_MAX,
      .help = "stop after N ticks", .heading = "XFRP modules"},
     {"--size", "WxH", read_size, .help = "the size of image outputs; also that of a --capture"},
-    {"--unfused", NULL, read_flag, FIELD(job.module.unfused), .help = "one kernel for each node, to compare"},
+    {"--unfused", NULL, read_flag, FIELD(job.xfrp.unfused), .help = "one kernel for each node, to compare"},
 
     {"--jit", JIT_CHOICES, read_jit, .help = "libtcc then cc, one of them, or the reference evaluator",
      .heading = "Where it runs"},
@@ -383,21 +383,21 @@ static bool check_times(const Command *command, Error *error) {
     return instant_fail_empty_range(from, to, error);
 }
 
-static bool apply_module_options(JobOptions *job, Error *error) {
-    const XfrpOptions *module = &job->module;
-    const char *used = module->ticks                    ? "--ticks"
-                       : module->width && !job->capture ? "--size"
-                       : module->unfused                ? "--unfused"
-                                                        : NULL;
+static bool apply_xfrp_options(JobOptions *job, Error *error) {
+    const XfrpOptions *xfrp = &job->xfrp;
+    const char *used = xfrp->ticks                    ? "--ticks"
+                       : xfrp->width && !job->capture ? "--size"
+                       : xfrp->unfused                ? "--unfused"
+                                                      : NULL;
     if (used && !(job->script && script_is_xfrp(job->script)))
         return error_set(error, "%s is only for XFRP modules (.xfrp, .gxfrp)", used);
-    job->module.fps = job->encoder.fps;
+    job->xfrp.fps = job->encoder.fps;
     if (job->script && script_is_xfrp(job->script) && !job->file_count &&
         (job->first_frame || job->end_frame < INT64_MAX))
         return error_set(error, "--frames is for a module with files; use --ticks");
     if (job->script && script_is_xfrp(job->script) && !job->file_count && (job->from.text || job->to.text))
         return error_set(error, "--from and --to are for a module with files; use --ticks");
-    if (module->ticks && module->ticks < job->end_frame) job->end_frame = module->ticks;
+    if (xfrp->ticks && xfrp->ticks < job->end_frame) job->end_frame = xfrp->ticks;
     return job->first_frame < job->end_frame || error_set(error, "--frames starts after the last of --ticks");
 }
 
@@ -429,7 +429,7 @@ bool options_parse(Command *command, int argc, const char *const *argv, Error *e
     job->file_count = command->operand_count - scripts;
     if (command->plugin) return check_plugin(command, error);
     if (command->join) return check_join(command, error);
-    return check_times(command, error) && apply_module_options(job, error);
+    return check_times(command, error) && apply_xfrp_options(job, error);
 }
 
 bool options_set(JobOptions *job, const char *name, const char *value, Error *error) {

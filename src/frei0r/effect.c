@@ -102,13 +102,13 @@ static bool give_target(void *user, int port, const vplang_type *type, vplang_vi
 
 static bool adopt(Effect *effect, int most_inputs) {
     vplang_error *error = NULL;
-    if (!script_suits_host(effect->program, most_inputs, &effect->failure)) return false;
+    if (!frei0r_suits_host(effect->program, most_inputs, &effect->failure)) return false;
     if (!(effect->instance = vplang_instance_create(effect->program, &error)))
         return message_take(&effect->failure, error);
     vplang_set_printer(effect->instance, print, NULL);
     vplang_set_target(effect->instance, give_target, effect);
-    effect->inputs = script_port_count(effect->program, VPLANG_INPUT);
-    effect->output = effect->inputs + script_port_count(effect->program, VPLANG_PARAMETER);
+    effect->inputs = frei0r_port_count(effect->program, VPLANG_INPUT);
+    effect->output = effect->inputs + frei0r_port_count(effect->program, VPLANG_PARAMETER);
     return (effect->parameters = calloc((size_t)effect->output, sizeof(vplang_value *))) ||
            message_set(&effect->failure, "out of memory");
 }
@@ -184,7 +184,7 @@ static bool feed(Effect *effect, vplang_value *const *frames) {
 
 static bool begin(Effect *effect, vplang_value *const *frames) {
     vplang_instance *instance = effect->instance;
-    if (!script_begin(effect->program, instance, effect->parameters, frames, effect->seconds,
+    if (!frei0r_begin(effect->program, instance, effect->parameters, frames, effect->seconds,
                       &effect->failure))
         return false;
     if (!effect->warned) fputs(vplang_warnings(instance), stderr);

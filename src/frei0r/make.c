@@ -49,7 +49,7 @@ static bool set_run_path(char *code, Error *error) {
 static bool write_plugin(const JobOptions *options, const vplang_program *program, const Notes *notes,
                          Error *error) {
     FileUses uses = {
-        .plain = options->files[0], .script = options->script, .module = program_script(program)->module};
+        .plain = options->files[0], .script = options->script, .space = program_script(program)->space};
     size_t size = 0;
     char *code = malloc(embedded_template_so_size);
     void *packed = vplang_pack(program, &size, NULL);
@@ -71,14 +71,14 @@ static bool write_plugin(const JobOptions *options, const vplang_program *progra
 // Prepares it for frames such as a host gives, and runs nothing.
 static bool check(vplang_context *context, vplang_program *program, const JobConsole *console,
                   Message *message) {
-    if (!script_suits_host(program, MOST_INPUTS, message)) return false;
+    if (!frei0r_suits_host(program, MOST_INPUTS, message)) return false;
     uint32_t pixels[TRIAL_SIDE * TRIAL_SIDE] = {0};
     vplang_view view = vplang_interleaved(pixels, VPLANG_UINT8, TRIAL_SIDE, TRIAL_SIDE, 4, 0);
     vplang_error *error = NULL;
     vplang_value *frame = vplang_image(context, &view, &error);
     vplang_instance *instance = frame ? vplang_instance_create(program, &error) : NULL;
     bool sound =
-        instance ? script_begin(program, instance, NULL, (vplang_value *[]){frame, frame, frame}, 0, message)
+        instance ? frei0r_begin(program, instance, NULL, (vplang_value *[]){frame, frame, frame}, 0, message)
                  : message_take(message, error);
     if (sound && *vplang_warnings(instance)) console->report(console->context, vplang_warnings(instance));
     vplang_instance_release(instance);

@@ -3,7 +3,7 @@ if not cc.has_header('frei0r.h', required: get_option('command'))
   subdir_done()
 endif
 
-frei0r_lib = static_library('frei0r', 'controls.c', 'effect.c', 'host.c', 'plugin.c', 'script.c',
+frei0r_lib = static_library('frei0r', 'controls.c', 'effect.c', 'host.c', 'message.c', 'plugin.c', 'script.c',
   include_directories: root,
   implicit_include_directories: false,
 )
@@ -36,7 +36,7 @@ frei0r_template = shared_module('template',
   dependencies: system_deps,
 )
 configure_file(output: 'folders.h', configuration: {'VPI_LIBDIR': '"@0@"'.format(get_option('libdir'))})
-frei0r_maker = files('controls.c', 'make.c', 'script.c') + [custom_target(
+frei0r_maker = files('controls.c', 'make.c', 'message.c', 'script.c') + [custom_target(
   input: frei0r_template,
   output: 'template.c',
   command: [python, meson.project_source_root() / 'lang/embed.py', '@INPUT@', '@OUTPUT@'],

@@ -95,7 +95,7 @@ void f0r_deinit(void) {
 
 void f0r_get_plugin_info(f0r_plugin_info_t *info) {
     know_file();
-    int inputs = plugin.program ? script_port_count(plugin.program, VPLANG_INPUT) : 1;
+    int inputs = plugin.program ? frei0r_port_count(plugin.program, VPLANG_INPUT) : 1;
     const char *comment = plugin.program ? vplang_comment(plugin.program) : NULL;
     *info = (f0r_plugin_info_t){.name = plugin.name,
                                 .author = "vpi",

@@ -1,29 +1,6 @@
 #include "src/frei0r/script.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-bool message_set(Message *message, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message->report, sizeof message->report, format, arguments);
-    va_end(arguments);
-    snprintf(message->brief, sizeof message->brief, "%s", message->report);
-    return false;
-}
-
-bool message_take(Message *message, vplang_error *error) {
-    message_set(message, "%s", error->report);
-    const char *slash = error->file ? strrchr(error->file, '/') : NULL;
-    if (error->file)
-        snprintf(message->brief, sizeof message->brief, "%s:%d:%d: %s", slash ? slash + 1 : error->file,
-                 error->line, error->column, error->message);
-    vplang_error_release(error);
-    return false;
-}
-
-int script_port_count(const vplang_program *program, vplang_role role) {
+int frei0r_port_count(const vplang_program *program, vplang_role role) {
     int count = 0;
     for (int k = 0; vplang_port_at(program, k); k++) count += vplang_port_at(program, k)->role == role;
     return count;
@@ -33,10 +10,10 @@ static bool is_picture(const vplang_port *port) {
     return port->kind == VPLANG_IMAGE || port->kind == VPLANG_STREAM;
 }
 
-bool script_suits_host(const vplang_program *program, int most_inputs, Message *message) {
+bool frei0r_suits_host(const vplang_program *program, int most_inputs, Message *message) {
     if (!vplang_entry(program)) return message_set(message, "the script has no 'main' and no statements");
-    int inputs = script_port_count(program, VPLANG_INPUT),
-        outputs = script_port_count(program, VPLANG_OUTPUT);
+    int inputs = frei0r_port_count(program, VPLANG_INPUT),
+        outputs = frei0r_port_count(program, VPLANG_OUTPUT);
     if (inputs < 1 || inputs > most_inputs)
         return message_set(message, "'main' has %d inputs, but a frei0r %s", inputs,
                            most_inputs > 1 ? "plug-in takes 1 to 3 pictures" : "filter takes one picture");
@@ -53,7 +30,7 @@ bool script_suits_host(const vplang_program *program, int most_inputs, Message *
     return true;
 }
 
-bool script_begin(const vplang_program *program, vplang_instance *instance, vplang_value *const *parameters,
+bool frei0r_begin(const vplang_program *program, vplang_instance *instance, vplang_value *const *parameters,
                   vplang_value *const *frames, double seconds, Message *message) {
     vplang_error *error = NULL;
     vplang_status status = VPLANG_OK;

@@ -3,6 +3,7 @@
 #define VPI_SRC_FREI0R_SCRIPT_H
 
 #include "rt/api/vplang.h"
+#include "src/frei0r/message.h"
 
 enum { MOST_INPUTS = 3 };
 
@@ -13,22 +14,12 @@ typedef struct {
 } Trailer;
 #define TRAILER_MARK "vplang\n"
 
-// A failure, to show.
-typedef struct {
-    char report[4096];
-    char brief[512]; // its place and its first line
-} Message;
-
-// Both return false, and the second releases the error.
-bool message_set(Message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
-bool message_take(Message *message, vplang_error *error);
-
-int script_port_count(const vplang_program *program, vplang_role role);
+int frei0r_port_count(const vplang_program *program, vplang_role role);
 // Whether its ports suit a host that gives it from one to `most_inputs` pictures.
-bool script_suits_host(const vplang_program *program, int most_inputs, Message *message);
+bool frei0r_suits_host(const vplang_program *program, int most_inputs, Message *message);
 // Resets the instance, gives it the parameters (by port; NULL for a default) and its first frames, and
 // prepares it. False too if it needs frames that a host cannot give.
-bool script_begin(const vplang_program *program, vplang_instance *instance, vplang_value *const *parameters,
+bool frei0r_begin(const vplang_program *program, vplang_instance *instance, vplang_value *const *parameters,
                   vplang_value *const *frames, double seconds, Message *message);
 
 #endif

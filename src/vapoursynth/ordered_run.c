@@ -180,9 +180,9 @@ static StepStatus advance(OrderedRun *ordered, int goal, const Request *request,
 static bool serve(OrderedRun *ordered, const Request *request, VsFrameContext *context) {
     for (int goal = 0; (goal = find_goal(ordered, request)) != NOWHERE;) {
         ErrorText message;
-        StepStatus progress = advance(ordered, goal, request, context, &message);
-        if (progress == WAITING) return false;
-        if (progress == ADVANCED) continue;
+        StepStatus status = advance(ordered, goal, request, context, &message);
+        if (status == WAITING) return false;
+        if (status == ADVANCED) continue;
         // A frame on the way may have failed, which the goal need not depend on.
         if (ordered->start == goal) answer(ordered, goal, NULL, &message);
         ordered->next = NOWHERE;

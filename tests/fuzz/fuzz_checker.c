@@ -10,7 +10,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static void emit_all(const Program *program, Text *out) {
-    plan_explain(program, out);
+    explain_blocks(program, out);
     list_ir(program, out);
     for (int k = 0; k < program->kernels.count; k++) {
         const Kernel *kernel = program->kernels.items[k];

@@ -25,7 +25,7 @@ else
         seeds='*.xfrp'
     fi
     find tests/lang tests/xfrp samples -name "$seeds" -exec cp {} "$folder/corpus" \;
-    for text in lang/emit/cuda/*.h lang/prelude/*.h lang/builtin.vp lang/std/*.vp; do
+    for text in lang/prelude/cuda/*.h lang/prelude/*.h lang/builtin.vp lang/std/*.vp; do
         python3 lang/embed.py "$text" "$folder/${text##*/}.c"
     done
     set -- "$source" lang/*.c lang/*/*.c lang/*/*/*.c "$folder"/*.c

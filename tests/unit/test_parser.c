@@ -138,7 +138,7 @@ static void statements_are_told_apart(void **state) {
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_int_equal(parse_well(cases[i].text)->statements.items[0]->kind, cases[i].kind);
     const Stmt *block = parse_well("(box)[8, 4]w@img step [2, 3] {}")->statements.items[0];
-    assert_int_equal(block->names.items[0].tag, TAG_BOX);
+    assert_int_equal(block->names.items[0].annotation, ANNOTATION_BOX);
     assert_string_equal(show_list(block->names.items[0].size), "8,4");
     assert_string_equal(show_list(block->step), "2,3");
     const Stmt *outer = parse_well("if (a) if (b) c; else d;")->statements.items[0];
@@ -155,11 +155,13 @@ static void the_top_level(void **state) {
                 file->imports.items[1].is_path);
     assert_true(file->constants.count == 2 && file->functions.count == 3 && file->statements.count == 0);
     const Function *mix = file->functions.items[0];
-    assert_true(mix->inputs.count == 2 && mix->inputs.items[0].tag == TAG_IMAGE && mix->outputs.count == 1);
+    assert_true(mix->inputs.count == 2 && mix->inputs.items[0].annotation == ANNOTATION_IMAGE &&
+                mix->outputs.count == 1);
     assert_true(mix->parameters.items[0].value->real == 0.5F && !mix->parameters.items[1].value);
     assert_string_equal(mix->doc, "Mixes\ntwo.");
     const Function *entry = file->functions.items[1];
-    assert_true(!entry->doc && entry->inputs.count == 0 && entry->outputs.items[0].tag == TAG_STREAM);
+    assert_true(!entry->doc && entry->inputs.count == 0 &&
+                entry->outputs.items[0].annotation == ANNOTATION_STREAM);
     assert_string_equal(file->functions.items[2]->doc, "Last.");
 }
 

@@ -23,8 +23,8 @@ static void emit_sliding_run(Emitter *e, const char *from, const char *to) {
     const Instr *column = e->kernel->root->loop->iv[0];
     const char *type = value_type(e, column);
     Snippet x = operand(e, column);
-    emit_line(e, "for (long long first = %s; first < %s; first += VP_STRIP) {", from, to);
-    emit_line(e, "const int windows = %s - first < VP_STRIP ? (int)(%s - first) : VP_STRIP;", to, to);
+    emit_line(e, "for (long long first = %s; first < %s; first += VP_WINDOWS) {", from, to);
+    emit_line(e, "const int windows = %s - first < VP_WINDOWS ? (int)(%s - first) : VP_WINDOWS;", to, to);
     emit_strip_arrays(e);
     emit_line(e, "for (%s %s = (%s)first; %s < first + windows; %s++) {", type, x.text, type, x.text, x.text);
     emit_region(e, e->kernel->root->body);

@@ -86,7 +86,8 @@ void emit_strip_arrays(Emitter *e) {
     DifferenceSum sum, part;
     EACH_INSTR (block, e->kernel->root->body) {
         if (!sum_find(block, &sum) || !sum_slides(e->kernel, &sum)) continue;
-        while (sum_take_part(&sum, &part)) emit_line(e, "long long %s[VP_STRIP];", strip_name(e, &part).text);
+        while (sum_take_part(&sum, &part))
+            emit_line(e, "long long %s[VP_WINDOWS];", strip_name(e, &part).text);
     }
 }
 

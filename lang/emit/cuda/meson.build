@@ -1,2 +1,1 @@
 lang_sources += files('kernel.c')
-lang_sources += embed.process(files('samples.h', 'sums_gpu.h', 'threads.h', 'warps.h', 'words.h'))

@@ -9,8 +9,8 @@
 //
 // A scan has too few iterations to keep memory busy, and along rows its threads' cells lie far apart. So a
 // *team* of threads runs each iteration. All of them compute every trip, but each loads and stores for only
-// its own `slot` of the trips, and passes what it loaded to the others. This transposes a tile in the warp's
-// registers.
+// its own `member` of the trips, and passes what it loaded to the others. This transposes a tile in the
+// warp's registers.
 #include "lang/loop/gpu/loops.h"
 
 #include "lang/loop/gpu/statements.h"
@@ -96,11 +96,11 @@ static bool is_early_load(const Chunking *c, const Instr *instr) {
     return instr->op == OP_LOAD && c->early[number_of(c->t->kernel, instr)];
 }
 
-static Iteration *iteration_at(const Chunking *c, Node *start, int shift, Node *slot) {
+static Iteration *iteration_at(const Chunking *c, Node *start, int shift, Node *member) {
     Thread *t = c->t;
     const Instr *counter = c->block->loop->iv[0];
     Iteration *iteration = iteration_of_loop(t, c->outer, c->block);
-    if (slot) start = thread_index(t, OP_ADD, start, slot);
+    if (member) start = thread_index(t, OP_ADD, start, member);
     *iteration_entry(iteration, counter) = thread_assume(t, thread_plus(t, start, shift), counter->range);
     return iteration;
 }
@@ -109,7 +109,7 @@ static Iteration *iteration_at(const Chunking *c, Node *start, int shift, Node *
 static Iteration **load_chunk(const Chunking *c, Node *start) {
     Iteration **iterations = ARENA_ARRAY(c->t->nest->arena, Iteration *, c->trips);
     for (int k = 0; k < c->trips; k++) {
-        iterations[k] = iteration_at(c, start, k * c->team, c->team > 1 ? c->t->slot : NULL);
+        iterations[k] = iteration_at(c, start, k * c->team, c->team > 1 ? c->t->member : NULL);
         EACH_INSTR (instr, c->block->body)
             if (c->early[number_of(c->t->kernel, instr)]) thread_run_instr(c->t, iterations[k], instr);
     }
@@ -148,17 +148,17 @@ static void run_in_team(const Chunking *c, Node *start, Iteration *own) {
     for (int turn = 0; turn < c->team; turn++) {
         Iteration *iteration = iteration_at(c, start, turn, NULL);
         Node *lane = c->team == TEAM_ALONG
-                         ? thread_plus(t, thread_op(t, OP_MUL, t->member, thread_int(t, c->team)), turn)
-                         : thread_plus(t, t->member, turn * (GRID_WARP / c->team));
+                         ? thread_plus(t, thread_op(t, OP_MUL, t->team_number, thread_int(t, c->team)), turn)
+                         : thread_plus(t, t->team_number, turn * (GRID_WARP / c->team));
         EACH_INSTR (instr, c->block->body) {
             Sharing share = c->shares[number_of(t->kernel, instr)];
             Node **value = iteration_entry(iteration, instr), **kept = iteration_entry(own, instr);
             if (share && is_early_load(c, instr)) *value = thread_shuffle(t, "from", *kept, lane);
             if (share) thread_run_instr(t, iteration, instr);
             if (share == SHARE_KEPT)
-                *kept =
-                    turn ? thread_select(t, thread_op(t, OP_EQ, t->slot, thread_int(t, turn)), *value, *kept)
-                         : *value;
+                *kept = turn ? thread_select(t, thread_op(t, OP_EQ, t->member, thread_int(t, turn)), *value,
+                                             *kept)
+                             : *value;
         }
     }
     EACH_INSTR (instr, c->block->body)
@@ -193,7 +193,7 @@ static Node *run_chunks_ahead(const Chunking *c, Node *count) {
     Node *start = open_chunks(c, zero, count, (double)USUAL_LENGTH / length, &end);
     Iteration **now = ARENA_ARRAY(t->nest->arena, Iteration *, c->trips);
     for (int k = 0; k < c->trips; k++) {
-        now[k] = iteration_at(c, start, k * c->team, c->team > 1 ? t->slot : NULL);
+        now[k] = iteration_at(c, start, k * c->team, c->team > 1 ? t->member : NULL);
         EACH_INSTR (load, body)
             if (is_early_load(c, load))
                 *iteration_entry(now[k], load) = thread_get(t, *iteration_entry(next[k], load));

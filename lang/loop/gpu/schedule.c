@@ -7,6 +7,7 @@
 // of which the last are cheapest. The runtime may time those that come close to the best.
 #include "lang/loop/gpu/schedule.h"
 
+#include "lang/loop/differences.h"
 #include "lang/loop/gpu/columns.h"
 #include "lang/loop/gpu/cost.h"
 #include "lang/loop/gpu/grid.h"
@@ -18,7 +19,6 @@
 #include "lang/loop/gpu/windows.h"
 #include "lang/loop/gpu/words.h"
 #include "lang/loop/gpu/yuv.h"
-#include "lang/loop/scalar/differences.h"
 
 #include <math.h>
 

@@ -6,10 +6,10 @@
 //                                                  set s12 (add (get s12) s34)
 #include "lang/loop/gpu/statements.h"
 
+#include "lang/loop/differences.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/values.h"
 #include "lang/loop/gpu/yuv.h"
-#include "lang/loop/scalar/differences.h"
 
 // For the cost model, where a count is not known.
 enum { USUAL_TRIPS = 16 };

@@ -40,7 +40,7 @@ typedef struct {
     Node *first, *row, *rows_left; // its corner, and the launch's rows from there on
     Node *set_number;              // of the group
     Node *done, *ticks;            // the scope round the group, and the trips since it asked whether to stop
-    Node *member, *slot;           // a team's place in its warp, and a thread's in its team
+    Node *team_number, *member;    // a team's place in its warp, and a thread's in its team
     int team;                      // threads in a team, or 1
     Node **window_sums;            // by the number of an inner block
 } Thread;

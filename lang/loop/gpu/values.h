@@ -22,7 +22,7 @@ Node *thread_pointer(Thread *t, CellType cell, bool constant, const char *format
     __attribute__((format(printf, 4, 5)));
 Node *thread_variable(Thread *t, Node *first_value, Range range);
 Node *thread_get(Thread *t, Node *variable);
-// Calls a function of lang/emit/cuda with the `args` of `model`. A `fixed` one reads memory that stays the
+// Calls a function of lang/prelude/cuda with the `args` of `model`. A `fixed` one reads memory that stays the
 // same, and one that is done has effects, or gives another result each time.
 typedef enum { CALL_PURE, CALL_FIXED, CALL_DONE } CallKind;
 Node *thread_call(Thread *t, CallKind kind, Node model);

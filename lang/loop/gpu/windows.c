@@ -1,14 +1,14 @@
-// Sums of absolute differences (lang/loop/scalar/differences.c), as calls of sums_gpu.h. Where windows slide,
+// Sums of absolute differences (lang/loop/differences.c), as calls of sums_gpu.h. Where windows slide,
 // the first of a thread's iterations sums all of their windows:
 //
 //     for (j, i) cost += abs(a[x + i, y + j] - b[i, j]);   ->   if (window == 0) sums[0 .. 7] = strip(a, b);
 //                                                               cost += sums[window];
 #include "lang/loop/gpu/windows.h"
 
+#include "lang/loop/differences.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
-#include "lang/loop/scalar/differences.h"
 
 static void make_sums(Thread *t) {
     DifferenceSum sum, part;

@@ -4,7 +4,7 @@
 
 #include "lang/loop/gpu/thread.h"
 
-enum { WINDOWS_IN_STRIP = 8 }; // VP_STRIP in sums_gpu.h
+enum { WINDOWS_IN_STRIP = 8 }; // VP_WINDOWS in sums_gpu.h
 void windows_run(Thread *t);
 
 #endif

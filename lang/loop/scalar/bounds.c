@@ -7,7 +7,7 @@
 // the sum may skip its last rows once it has reached `best`.
 #include "lang/loop/scalar/bounds.h"
 
-#include "lang/loop/scalar/differences.h"
+#include "lang/loop/differences.h"
 
 // A range that may have wrapped round is that of every integer.
 static bool is_natural(Range range) {

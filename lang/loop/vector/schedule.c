@@ -11,8 +11,8 @@
 // The cost model is the nest itself: it is built for each size of lane, and its operations are counted.
 #include "lang/loop/vector/schedule.h"
 
+#include "lang/loop/differences.h"
 #include "lang/loop/index/affine.h"
-#include "lang/loop/scalar/differences.h"
 #include "lang/loop/scalar/histograms.h"
 #include "lang/loop/vector/control.h"
 #include "lang/loop/vector/fission.h"

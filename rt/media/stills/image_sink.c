@@ -40,7 +40,7 @@ static bool check_folder_names(const ImageSink *sink, const char *folder, Error 
         if (path_same_file(path.text, input))
             return error_set(error, "%s: it is also the input; write to another folder", path.text);
         const OutputFormat *format = formats_find(path.text, false, error);
-        if (!format || !format_makes_stills(format))
+        if (!format || !output_format_makes_stills(format))
             return error_set(error,
                              "%s: cannot write this kind of image; give a numbered name such as %s%%04d.png",
                              path.text, folder);
@@ -130,7 +130,7 @@ bool image_sink_is_one_file(const ImageSink *sink) {
 // Only the pages of an input come here in numbers.
 static bool put_page(ImageSink *sink, Picture *picture, Scaler *scaler, Error *error) {
     const EncoderPlan *plan = sink->naming == IMAGES_ONE ? sink->plan : &sink->file_plan;
-    if (sink->given++ == 0 || (plan->still && plan->still->saver == SAVER_TIFF))
+    if (sink->given++ == 0 || (plan->still_format && plan->still_format->saver == SAVER_TIFF))
         return image_write((ImageTarget){plan, &sink->file, &sink->pages, &sink->noted, false}, picture,
                            scaler, error);
     if (sink->given == 2)

@@ -58,7 +58,7 @@ static enum AVPixelFormat grey_format(const EncoderPlan *plan) {
                                       : AV_PIX_FMT_GRAYF32;
     // Readers differ on the range of a grey DPX.
     if (plan->options->encoder.pix_fmt || plan->codec_id == AV_CODEC_ID_DPX) return AV_PIX_FMT_NONE;
-    if (plan->still) return plan->still->holds & STILL_HAS_GREY ? grey : AV_PIX_FMT_NONE;
+    if (plan->still_format) return plan->still_format->holds & STILL_HAS_GREY ? grey : AV_PIX_FMT_NONE;
     for (const enum AVPixelFormat *known = ffmpeg_pixel_formats(plan->codec);
          known && *known != AV_PIX_FMT_NONE && plan->stored != AV_PIX_FMT_PAL8; known++)
         if (grey != AV_PIX_FMT_NONE && (*known == grey || *known == av_pix_fmt_swap_endianness(grey)))
@@ -111,11 +111,11 @@ static bool write_with_props(ImageTarget target, Picture *picture, const AVFrame
     if (!store(&plan, &picture->frame, props, scaler, error)) return false;
     AVFrame *frame = picture->frame;
     still_plan_note_losses(&plan, props, contents, target.noted);
-    if (!plan.still) return encode(&plan, target.file, frame, props, error);
-    if (plan.still->saver == SAVER_PNG)
+    if (!plan.still_format) return encode(&plan, target.file, frame, props, error);
+    if (plan.still_format->saver == SAVER_PNG)
         return png_file_write(target.file, frame, props, plan.still_settings.level, error);
-    if (plan.still->saver == SAVER_PFM) return pfm_file_write(target.file, frame, error);
-    if (plan.still->saver == SAVER_NPY) return npy_file_write(target.file, frame, error);
+    if (plan.still_format->saver == SAVER_PFM) return pfm_file_write(target.file, frame, error);
+    if (plan.still_format->saver == SAVER_NPY) return npy_file_write(target.file, frame, error);
     return vips_write(&plan, target.file, target.pages, frame, props, error);
 }
 

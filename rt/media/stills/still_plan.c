@@ -79,7 +79,7 @@ bool still_plan_takes(const EncoderPlan *plan) {
 
 static bool take_settings(EncoderPlan *plan, Error *error) {
     const EncoderOptions *wanted = &plan->options->encoder;
-    const StillFormat *format = plan->still;
+    const StillFormat *format = plan->still_format;
     const char *foreign = read_settings(format, wanted, &plan->still_settings);
     if (foreign)
         return error_set(error, "--encoder %s: %s has %s", foreign, format->title,
@@ -94,7 +94,7 @@ static bool take_settings(EncoderPlan *plan, Error *error) {
 
 bool still_plan(EncoderPlan *plan, Error *error) {
     const WriterOptions *options = plan->options;
-    const StillFormat *format = plan->still = find_format(plan->format);
+    const StillFormat *format = plan->still_format = find_format(plan->format);
     if (options->encoder.codec || options->encoder.pix_fmt)
         return error_set(error, "%s: --codec and --pix-fmt do not apply to %s", plan->name, format->title);
     if (options->encoder.lossless && format->quality && format->saver != SAVER_WEBP &&
@@ -121,14 +121,14 @@ bool still_plan_adjust(EncoderPlan *plan, Error *error) {
         !plan->options->alpha && !plan->options->encoder.lossless && bits > 8 && bits <= 12)
         plan->stored = bits <= 10 ? AV_PIX_FMT_GBRP10BE : AV_PIX_FMT_GBRP12BE;
     if (plan->codec_id != AV_CODEC_ID_PNG) return encoder_try_options(plan, error);
-    plan->still = find_format(plan->format);
+    plan->still_format = find_format(plan->format);
     return take_settings(plan, error);
 }
 
 int still_plan_bits(const EncoderPlan *plan, const AVFrame *props) {
     int bits = format_depth(plan->stored);
-    if (!plan->still || plan->still->bits >= bits) return bits;
-    return props && metadata_bits(props) <= 10 ? 10 : plan->still->bits;
+    if (!plan->still_format || plan->still_format->bits >= bits) return bits;
+    return props && metadata_bits(props) <= 10 ? 10 : plan->still_format->bits;
 }
 
 static bool has_colour_tags(const AVFrame *props) {
@@ -156,7 +156,7 @@ unsigned still_plan_contents(const AVFrame *props) {
 }
 
 static unsigned find_holds(const EncoderPlan *plan, const AVFrame *props) {
-    unsigned holds = plan->still                           ? plan->still->holds & ~(unsigned)STILL_HAS_ALPHA
+    unsigned holds = plan->still_format ? plan->still_format->holds & ~(unsigned)STILL_HAS_ALPHA
                      : plan->codec_id == AV_CODEC_ID_MJPEG ? STILL_HAS_PROFILE
                      : plan->codec_id == AV_CODEC_ID_BMP   ? STILL_HAS_RESOLUTION
                      : plan->codec_id == AV_CODEC_ID_EXR   ? STILL_HAS_EXR_HEADER
@@ -179,8 +179,9 @@ void still_plan_note_pixel_losses(const EncoderPlan *plan, unsigned lost, int bi
                   plan->name, bits);
     if (lost & STILL_HAS_PROFILE)
         notes_say(notes, "%s: the colour profile is dropped; %s", plan->name,
-                  plan->still && (plan->still->holds & STILL_HAS_PROFILE) ? "it is for other channels"
-                                                                          : ".png and .jpg can keep it");
+                  plan->still_format && (plan->still_format->holds & STILL_HAS_PROFILE)
+                      ? "it is for other channels"
+                      : ".png and .jpg can keep it");
 }
 
 void still_plan_note_losses(const EncoderPlan *plan, const AVFrame *props, unsigned contents,

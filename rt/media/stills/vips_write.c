@@ -87,7 +87,7 @@ static int save(const EncoderPlan *plan, VipsImage *image, int bits, gboolean ba
                 size_t *size) {
     int quality = plan->still_settings.quality;
     gboolean lossless = plan->options->encoder.lossless;
-    switch (plan->still->saver) {
+    switch (plan->still_format->saver) {
     case SAVER_JPEG:
         return libvips.vips_jpegsave_buffer(image, data, size, "Q", quality, "subsample_mode",
                                             VIPS_FOREIGN_SUBSAMPLE_OFF, "optimize_coding", TRUE, "strip",
@@ -103,7 +103,7 @@ static int save(const EncoderPlan *plan, VipsImage *image, int bits, gboolean ba
         return libvips.vips_jxlsave_buffer(image, data, size, "Q", quality, "lossless", lossless, NULL);
     default:
         return libvips.vips_heifsave_buffer(image, data, size, "Q", quality, "bitdepth", bits, "compression",
-                                            plan->still->saver == SAVER_AVIF
+                                            plan->still_format->saver == SAVER_AVIF
                                                 ? VIPS_FOREIGN_HEIF_COMPRESSION_AV1
                                                 : VIPS_FOREIGN_HEIF_COMPRESSION_HEVC,
                                             "strip", bare, NULL);
@@ -162,7 +162,7 @@ bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, con
     void *data = NULL;
     bool bare = false;
     if (image) image->Type = interpretation_of(frame->format);
-    bool ok = (image && set_props(plan->still, image, props, &bare)) || media_no_memory(error);
+    bool ok = (image && set_props(plan->still_format, image, props, &bare)) || media_no_memory(error);
     bool saved = false;
     for (int alone = 0; ok && !saved && alone < 2; alone++) {
         libvips_enter(alone);
@@ -170,10 +170,10 @@ bool vips_write(const EncoderPlan *plan, OutputFile *file, TiffChain *pages, con
         if (!saved && alone) ok = libvips_fail(error, file->name, "cannot encode");
         libvips_leave();
     }
-    if (ok && bare && plan->still->saver == SAVER_WEBP) strip_webp(data, &size);
+    if (ok && bare && plan->still_format->saver == SAVER_WEBP) strip_webp(data, &size);
     libvips_release(image);
     free(pixels);
-    ok = ok && write_saved(plan->still->saver, file, pages, (Bytes){data, size}, props, error);
+    ok = ok && write_saved(plan->still_format->saver, file, pages, (Bytes){data, size}, props, error);
     libvips.g_free(data);
     return ok;
 }

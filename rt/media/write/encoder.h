@@ -34,7 +34,7 @@ typedef struct {
     enum AVPixelFormat packed; // what picture_pack makes: the same where it can
     const char *settings;      // in place of the encoder's usual ones; may be NULL
     ColourWishes wishes;
-    const StillFormat *still; // NULL unless it is an image that FFmpeg does not encode
+    const StillFormat *still_format; // NULL unless it is an image that FFmpeg does not encode
     StillSettings still_settings;
 } EncoderPlan;
 

@@ -110,6 +110,6 @@ const OutputFormat *formats_find(const char *path, bool animated, Error *error) 
     return NULL;
 }
 
-bool format_makes_stills(const OutputFormat *format) {
+bool output_format_makes_stills(const OutputFormat *format) {
     return !format->muxer || strcmp(format->muxer, "gif") == 0;
 }

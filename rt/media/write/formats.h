@@ -48,11 +48,11 @@ typedef struct {
     const char *tagged_encoder, *tagged_options;
 } OutputFormat;
 
-static inline bool format_holds_video(const OutputFormat *format) {
+static inline bool output_format_holds_video(const OutputFormat *format) {
     return format->muxer;
 }
 // Whether a numbered name or a folder gets a file for each frame. GIF does both.
-bool format_makes_stills(const OutputFormat *format);
+bool output_format_makes_stills(const OutputFormat *format);
 
 // `named` is the format for a path whose ending gives none, and may be NULL. `animated` picks the moving form
 // of WebP.

@@ -160,7 +160,7 @@ static bool open_sink(Writer *writer, Error *error) {
                                                                         : path,
                                                 options->encoder.format, moves, error);
     if (!format) return false;
-    if (!format_makes_stills(format)) naming = IMAGES_ONE;
+    if (!output_format_makes_stills(format)) naming = IMAGES_ONE;
     bool video = format->muxer && naming == IMAGES_ONE;
     writer->single = !video && naming == IMAGES_ONE && !paged;
 
