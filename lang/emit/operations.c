@@ -3,6 +3,7 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/intervals.h"
 
 #include <inttypes.h>
 #include <math.h>

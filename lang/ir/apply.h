@@ -2,12 +2,17 @@
 #ifndef VPI_LANG_IR_APPLY_H
 #define VPI_LANG_IR_APPLY_H
 
-#include "lang/ir/ir.h"
+#include "lang/ir/ops.h"
+#include "lang/ir/types.h"
+#include "lang/prelude/abi.h"
 #include "lang/prelude/maths.h"
 
 #include "lang/prelude/doubles.h"
 #include "lang/prelude/integer.h"
 #include "lang/prelude/near.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 static inline Scalar scalar_int(int64_t value) {
     return (Scalar){.i = value};

@@ -2,7 +2,6 @@
 #ifndef VPI_LANG_IR_PORT_H
 #define VPI_LANG_IR_PORT_H
 
-#include "lang/base/arena.h"
 #include "lang/dtype.h"
 #include "lang/ir/types.h"
 #include "lang/prelude/abi.h"

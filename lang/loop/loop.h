@@ -7,8 +7,8 @@
 #ifndef VPI_LANG_LOOP_LOOP_H
 #define VPI_LANG_LOOP_LOOP_H
 
-#include "lang/loop/intervals.h"
 #include "lang/loop/operations.h"
+#include "lang/loop/size_class.h"
 
 typedef enum {
     LANE_U8,

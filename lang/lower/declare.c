@@ -4,7 +4,6 @@
 #include "lang/lower/buffers/cells.h"
 #include "lang/lower/buffers/lists.h"
 #include "lang/lower/builtins/rows.h"
-#include "lang/lower/builtins/words.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/values/faults.h"

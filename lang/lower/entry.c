@@ -7,7 +7,6 @@
 #include "lang/lower/buffers/history.h"
 #include "lang/lower/buffers/lists.h"
 #include "lang/lower/builtins/rows.h"
-#include "lang/lower/builtins/words.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/values/faults.h"

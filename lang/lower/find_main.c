@@ -1,5 +1,4 @@
 // Finds `main`, or makes one of the top-level statements.
-#include "lang/lower/lowerer.h"
 #include "lang/lower/properties.h"
 #include "lang/lower/values/channels.h"
 

@@ -1,6 +1,8 @@
 // Moving over the tokens, reporting what is out of place, and recovering from it.
 #include "lang/syntax/grammar.h"
 
+#include "lang/syntax/parser.h"
+
 #include <string.h>
 
 Parser cursor_open(Arena *arena, Diagnostics *diag, const Source *source) {

@@ -7,7 +7,6 @@
 
 #include "lang/base/table.h"
 #include "lang/syntax/lexer.h"
-#include "lang/syntax/parser.h"
 
 typedef struct {
     Arena *arena;

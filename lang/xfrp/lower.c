@@ -1,6 +1,9 @@
 // A module as a program: its constants, its files, and the loop or the frame block that repeats the tick.
 #include "lang/xfrp/lowering.h"
 
+#include "lang/lower/values/numbers.h"
+#include "lang/xfrp/xfrp.h"
+
 #include <stdlib.h>
 
 static bool is_video(const Definition *input, const Port *inputs) {

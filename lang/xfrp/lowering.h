@@ -7,8 +7,9 @@
 #ifndef VPI_LANG_XFRP_LOWERING_H
 #define VPI_LANG_XFRP_LOWERING_H
 
-#include "lang/lower/values/numbers.h"
-#include "lang/xfrp/xfrp.h"
+#include "lang/ir/build.h"
+#include "lang/syntax/diagnostics.h"
+#include "lang/xfrp/tree.h"
 
 // What a definition has become.
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "lang/limits.h"
 #include "lang/lower/builtins/builtins.h"
+#include "lang/lower/values/numbers.h"
 #include "lang/xfrp/maths.h"
 
 static Instr *saturate(Builder *b, Instr *whole) {

@@ -2,6 +2,7 @@
 #include "lang/xfrp/lowering.h"
 
 #include "lang/lower/builtins/builtins.h"
+#include "lang/lower/values/numbers.h"
 
 void tick_require(Lowering *l, Instr *condition, Instr *const *message) {
     int count = 0;

@@ -1,6 +1,7 @@
 #include "repl/preview/player.h"
 
 #include "repl/preview/recorder.h"
+#include "repl/preview/screen.h"
 #include "repl/preview/transport.h"
 #include "repl/repl.h"
 #include "rt/job/context.h"

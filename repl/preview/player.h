@@ -2,7 +2,9 @@
 #ifndef VPI_REPL_PREVIEW_PLAYER_H
 #define VPI_REPL_PREVIEW_PLAYER_H
 
-#include "repl/preview/screen.h"
+#include "repl/interrupts.h"
+#include "repl/terminal.h"
+#include "rt/job/job.h"
 
 typedef struct {
     const JobOptions *job;

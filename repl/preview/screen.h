@@ -7,7 +7,7 @@
 #include "repl/preview/sound.h"
 #include "repl/preview/viewport.h"
 #include "repl/terminal.h"
-#include "rt/job/job.h"
+#include "rt/job/console.h"
 
 typedef struct Screen Screen;
 struct Screen {

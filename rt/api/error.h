@@ -2,7 +2,9 @@
 #ifndef VPI_RT_API_ERROR_H
 #define VPI_RT_API_ERROR_H
 
-#include "rt/api/handles.h"
+#include "lang/compile.h"
+#include "rt/api/vplang.h"
+#include "rt/eval/run.h"
 
 // Each returns the status that it reports.
 vplang_status fail_with(vplang_error **error, vplang_status status, const char *format, ...)

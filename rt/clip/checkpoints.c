@@ -1,5 +1,7 @@
 #include "rt/clip/checkpoints.h"
 
+#include "rt/device/buffer.h"
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #ifndef VPI_RT_CLIP_CHECKPOINTS_H
 #define VPI_RT_CLIP_CHECKPOINTS_H
 
-#include "rt/device/buffer.h"
+#include "lang/ir/ir.h"
 
 // For the runs of one program, one at a time. It must go before their context does.
 typedef struct Checkpoints Checkpoints;

@@ -1,6 +1,7 @@
 #include "rt/media/avframe.h"
 
 #include "lang/limits.h"
+#include "rt/media/pixel_format.h"
 
 #include <libavutil/imgutils.h>
 

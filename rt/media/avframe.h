@@ -4,7 +4,6 @@
 
 #include "rt/media/ffmpeg.h"
 #include "rt/media/picture.h"
-#include "rt/media/pixel_format.h"
 
 #include <stdatomic.h>
 

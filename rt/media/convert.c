@@ -4,6 +4,7 @@
 #include "rt/convert/rows.h"
 #include "rt/media/gpu_convert.h"
 #include "rt/media/native.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/resident.h"
 #include "rt/thread.h"
 

@@ -1,6 +1,7 @@
 #include "rt/media/native.h"
 
 #include "rt/convert/rows.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/resident.h"
 #include "rt/thread.h"
 

@@ -1,6 +1,7 @@
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
 #include "rt/media/avframe.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/props.h"
 #include "rt/media/samples.h"
 

@@ -4,7 +4,6 @@
 
 #include "lang/prelude/yuv_pixel.h"
 #include "lang/tags.h"
-#include "rt/error.h"
 #include "rt/frame_time.h"
 #include "rt/media/planes.h"
 

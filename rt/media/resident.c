@@ -1,6 +1,7 @@
 #include "rt/media/resident.h"
 
 #include "rt/device/utility_kernels.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/read/record.h"
 
 #include <libavutil/imgutils.h>

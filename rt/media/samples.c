@@ -1,5 +1,7 @@
 #include "rt/media/samples.h"
 
+#include "rt/media/pixel_format.h"
+
 // One channel of one row.
 typedef struct {
     uint8_t *first;

@@ -1,5 +1,7 @@
 #include "rt/media/scaler.h"
 
+#include "rt/media/pixel_format.h"
+
 #include <libswscale/swscale.h>
 
 static bool same_shape(AvframeShape a, AvframeShape b) {

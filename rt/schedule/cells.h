@@ -2,7 +2,9 @@
 #ifndef VPI_RT_SCHEDULE_CELLS_H
 #define VPI_RT_SCHEDULE_CELLS_H
 
-#include "rt/schedule/scheduler.h"
+#include "lang/ir/kernel.h"
+#include "rt/device/buffer.h"
+#include "rt/schedule/engine.h"
 
 // Makes a thread's copy of a scatter's buffer neutral, and folds it into the buffer.
 void cells_start(const Use *use, const Shape *shape, void *cells);

@@ -1,5 +1,6 @@
 #include "rt/schedule/code.h"
 
+#include "lang/emit/emit.h"
 #include "lang/loop/scalar/bounds.h"
 #include "rt/jit/cache.h"
 #include "rt/thread.h"

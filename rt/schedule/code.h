@@ -3,8 +3,8 @@
 #ifndef VPI_RT_SCHEDULE_CODE_H
 #define VPI_RT_SCHEDULE_CODE_H
 
-#include "lang/emit/emit.h"
-#include "rt/schedule/scheduler.h"
+#include "lang/loop/gpu/schedule.h"
+#include "rt/schedule/engine.h"
 
 typedef struct CodeVariant CodeVariant;
 typedef struct CodeStore CodeStore;

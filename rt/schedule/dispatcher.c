@@ -5,6 +5,7 @@
 //     CPU   3--------7--------11-----           slots, and the others hold frames that wait for a slow one
 #include "rt/schedule/dispatcher.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 // One frame's blocks leave gaps on the CPU's threads, which a second fills.

@@ -5,6 +5,7 @@
 #include "rt/schedule/code.h"
 #include "rt/schedule/dispatcher.h"
 #include "rt/schedule/reach.h"
+#include "rt/schedule/scheduler.h"
 #include "rt/schedule/unpacking.h"
 
 typedef struct Fuser Fuser;

@@ -2,7 +2,9 @@
 #ifndef VPI_RT_SCHEDULE_UNPACKING_H
 #define VPI_RT_SCHEDULE_UNPACKING_H
 
-#include "rt/schedule/scheduler.h"
+#include "lang/prelude/yuv_pixel.h"
+#include "rt/device/buffer.h"
+#include "rt/schedule/engine.h"
 
 // The code of the conversions' own kernels; NULL until it is compiled.
 GpuCode *conversion_code(const Engine *engine, Gpu *gpu);

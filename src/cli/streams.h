@@ -2,7 +2,7 @@
 #ifndef VPI_SRC_CLI_STREAMS_H
 #define VPI_SRC_CLI_STREAMS_H
 
-#include "rt/job/job.h"
+#include "rt/job/console.h"
 #include "src/cli/progress.h"
 
 #include <pthread.h>

@@ -3,6 +3,8 @@
 // worker waits, and no two requests pull the run back and forth.
 #include "src/vapoursynth/ordered_run.h"
 
+#include "src/vapoursynth/vs_frames.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef VPI_SRC_VAPOURSYNTH_ORDERED_RUN_H
 #define VPI_SRC_VAPOURSYNTH_ORDERED_RUN_H
 
-#include "src/vapoursynth/vs_frames.h"
+#include "src/vapoursynth/filter.h"
 
 typedef struct OrderedRun OrderedRun;
 

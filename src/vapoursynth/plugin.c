@@ -2,6 +2,7 @@
 // goes through an ordered run, and spreads each frame over threads of its own.
 #include "src/vapoursynth/arguments.h"
 #include "src/vapoursynth/ordered_run.h"
+#include "src/vapoursynth/vs_frames.h"
 
 #include <math.h>
 #include <stdlib.h>

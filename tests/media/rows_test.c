@@ -3,6 +3,7 @@
 #include "rt/convert/yuv.h"
 #include "rt/device/device.h"
 #include "rt/media/avframe.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/planes.h"
 #include "tests/unit/check.h"
 

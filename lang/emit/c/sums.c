@@ -1,6 +1,7 @@
 // Emits a sum of differences as calls of sums_cpu.h.
 #include "lang/emit/c/sums.h"
 
+#include "lang/loop/differences.h"
 #include "lang/loop/scalar/bounds.h"
 
 extern const char embedded_sums_cpu_h[];

@@ -3,7 +3,6 @@
 #define VPI_LANG_EMIT_C_SUMS_H
 
 #include "lang/emit/emitter.h"
-#include "lang/loop/differences.h"
 
 // Returns whether the inner block is such a sum, which it then emits.
 bool emit_differences(Emitter *e, const Instr *block);

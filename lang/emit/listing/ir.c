@@ -4,7 +4,6 @@
 //       %7 = load a.1 1 %5 %6
 #include "lang/emit/listing/listing.h"
 
-#include "lang/ir/kernel.h"
 #include "lang/ir/side_table.h"
 
 #include <ctype.h>

@@ -12,6 +12,7 @@
 // touches memory.
 #include "lang/loop/gpu/columns.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/statements.h"

@@ -6,6 +6,8 @@
 // holds 64 values at once, that is a quarter more.
 #include "lang/loop/gpu/cost.h"
 
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/thread.h"
 #include "lang/loop/gpu/values.h"
 

@@ -8,6 +8,8 @@
 //     the thread block adds its histogram to the real one
 #include "lang/loop/gpu/grid.h"
 
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/results.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"

@@ -10,7 +10,8 @@
 // several rows together, so that they share their loads.
 #include "lang/loop/gpu/halos.h"
 
-#include "lang/ir/apply.h"
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/statements.h"

@@ -9,10 +9,11 @@
 //
 // A scan has too few iterations to keep memory busy, and along rows its threads' cells lie far apart. So a
 // *team* of threads runs each iteration. All of them compute every trip, but each loads and stores for only
-// its own `member` of the trips, and passes what it loaded to the others. This transposes a tile in the
+// the trip of its `member` number, and passes what it loaded to the others. This transposes a tile in the
 // warp's registers.
 #include "lang/loop/gpu/loops.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
 #include "lang/loop/index/affine.h"

@@ -6,6 +6,7 @@
 // are those of their values, whatever the signs. What cannot be paired is computed a column at a time.
 #include "lang/loop/gpu/pairs.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"
 

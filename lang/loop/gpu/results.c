@@ -6,6 +6,7 @@
 // and its first thread stores that. A second kernel then merges the warps' results, a run for each thread.
 #include "lang/loop/gpu/results.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/values.h"
 
 // By a result's place among the kernel's: its value, and after that its flag.

@@ -19,6 +19,7 @@
 #include "lang/loop/gpu/windows.h"
 #include "lang/loop/gpu/words.h"
 #include "lang/loop/gpu/yuv.h"
+#include "lang/loop/intervals.h"
 
 #include <math.h>
 

@@ -6,6 +6,7 @@
 // The picture is made of whole squares.
 #include "lang/loop/gpu/squares.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/statements.h"
 #include "lang/loop/gpu/values.h"

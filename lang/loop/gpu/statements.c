@@ -6,6 +6,7 @@
 //                                                  set s12 (add (get s12) s34)
 #include "lang/loop/gpu/statements.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/differences.h"
 #include "lang/loop/gpu/loops.h"
 #include "lang/loop/gpu/values.h"

@@ -4,8 +4,6 @@
 #ifndef VPI_LANG_LOOP_GPU_THREAD_H
 #define VPI_LANG_LOOP_GPU_THREAD_H
 
-#include "lang/base/integer.h"
-#include "lang/ir/range.h"
 #include "lang/loop/gpu/schedule.h"
 
 // The nodes for one run of a region: of the instructions that are numbered from `first` up to `end`. Others,

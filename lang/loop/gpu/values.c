@@ -2,6 +2,9 @@
 // for a column `x`, and `x < 0` is the number 0.
 #include "lang/loop/gpu/values.h"
 
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
+
 static Range int_range(void) {
     return range_ints(INT32_MIN, INT32_MAX - 1);
 }

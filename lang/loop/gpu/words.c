@@ -8,7 +8,8 @@
 // and are padded to them, and a buffer has 64 more bytes at its end.
 #include "lang/loop/gpu/words.h"
 
-#include "lang/ir/apply.h"
+#include "lang/base/integer.h"
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/grid.h"
 #include "lang/loop/gpu/pairs.h"
 #include "lang/loop/gpu/statements.h"

@@ -10,6 +10,7 @@
 // runtime can leave a conversion to its own kernel.
 #include "lang/loop/gpu/yuv.h"
 
+#include "lang/ir/range.h"
 #include "lang/loop/gpu/values.h"
 
 // In instructions, for one pixel and for a word of four.

@@ -6,7 +6,6 @@
 #include "lang/loop/index/footprint.h"
 
 #include "lang/base/integer.h"
-#include "lang/ir/apply.h"
 #include "lang/ir/range.h"
 #include "lang/loop/index/affine.h"
 

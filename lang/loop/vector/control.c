@@ -14,6 +14,7 @@
 
 #include "lang/base/integer.h"
 #include "lang/ir/range.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/vector/lanes.h"
 #include "lang/loop/vector/loads.h"
 #include "lang/loop/vector/prefetch.h"

@@ -2,7 +2,7 @@
 #ifndef VPI_LANG_LOOP_VECTOR_FISSION_H
 #define VPI_LANG_LOOP_VECTOR_FISSION_H
 
-#include "lang/loop/vector/vectoriser.h"
+#include "lang/loop/loop.h"
 
 enum { TRIPS_IN_A_SUBLOOP = 16 };
 

@@ -8,6 +8,7 @@
 #include "lang/loop/vector/gathers.h"
 
 #include "lang/ir/range.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/vector/addresses.h"
 #include "lang/loop/vector/lanes.h"
 #include "lang/loop/vector/loads.h"

@@ -13,6 +13,7 @@
 
 #include "lang/loop/differences.h"
 #include "lang/loop/index/affine.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/scalar/histograms.h"
 #include "lang/loop/vector/control.h"
 #include "lang/loop/vector/fission.h"

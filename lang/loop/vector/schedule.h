@@ -2,7 +2,6 @@
 #ifndef VPI_LANG_LOOP_VECTOR_SCHEDULE_H
 #define VPI_LANG_LOOP_VECTOR_SCHEDULE_H
 
-#include "lang/loop/intervals.h"
 #include "lang/loop/loop.h"
 
 // The cheapest nest for a chunk of the kernel. Its `top` is NULL when iterations are best run one by one, and

@@ -5,6 +5,7 @@
 
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/vector/lanes.h"
 #include "lang/loop/vector/loads.h"
 #include "lang/loop/vector/running.h"

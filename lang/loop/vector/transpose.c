@@ -8,6 +8,7 @@
 #include "lang/loop/vector/transpose.h"
 
 #include "lang/base/integer.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/vector/addresses.h"
 #include "lang/loop/vector/lanes.h"
 #include "lang/loop/vector/values.h"

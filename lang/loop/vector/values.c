@@ -11,6 +11,7 @@
 #include "lang/base/integer.h"
 #include "lang/ir/apply.h"
 #include "lang/ir/range.h"
+#include "lang/loop/intervals.h"
 #include "lang/loop/vector/division.h"
 #include "lang/loop/vector/idioms.h"
 #include "lang/loop/vector/lanes.h"

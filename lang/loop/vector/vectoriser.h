@@ -8,7 +8,6 @@
 #ifndef VPI_LANG_LOOP_VECTOR_VECTORISER_H
 #define VPI_LANG_LOOP_VECTOR_VECTORISER_H
 
-#include "lang/loop/intervals.h"
 #include "lang/loop/loop.h"
 
 enum { MOST_PARTS = 16, MOST_ATOMS = 6 };

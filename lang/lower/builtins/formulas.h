@@ -3,7 +3,7 @@
 #ifndef VPI_LANG_LOWER_BUILTINS_FORMULAS_H
 #define VPI_LANG_LOWER_BUILTINS_FORMULAS_H
 
-#include "lang/lower/values/numbers.h"
+#include "lang/ir/build.h"
 
 // `op` tells apart the built-in functions that share one of these.
 typedef Instr *Formula(Builder *b, Op op, Instr *const *args, int count);

@@ -1,10 +1,7 @@
 #include "lang/lower/builtins/words.h"
 
 #include "lang/ir/format.h"
-#include "lang/lower/buffers/assign_symbol.h"
-#include "lang/lower/expressions.h"
 #include "lang/lower/values/faults.h"
-#include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
 

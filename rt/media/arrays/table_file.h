@@ -2,7 +2,6 @@
 #ifndef VPI_RT_MEDIA_ARRAYS_TABLE_FILE_H
 #define VPI_RT_MEDIA_ARRAYS_TABLE_FILE_H
 
-#include "lang/ir/ir.h"
 #include "rt/media/write/writer.h"
 
 typedef struct TableWriter TableWriter;

@@ -1,6 +1,8 @@
 // swscale does this several times more slowly, and stretches the chroma of pictures with odd sizes.
 #include "rt/media/read/chroma.h"
 
+#include "rt/media/pixel_format.h"
+
 #include <libavutil/imgutils.h>
 #include <stdlib.h>
 

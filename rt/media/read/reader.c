@@ -1,3 +1,4 @@
+#include "rt/media/pixel_format.h"
 #include "rt/media/props.h"
 #include "rt/media/queue.h"
 #include "rt/media/read/capture.h"

@@ -10,6 +10,7 @@
 // group a frame is of. Whatever a session fails at, the CPU does again from the start of that group.
 #include "rt/media/read/sessions.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/read/cuts.h"
 #include "rt/media/read/record.h"
 #include "rt/media/resident.h"

@@ -1,5 +1,6 @@
 #include "rt/media/read/upright.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/props.h"
 #include "rt/media/read/chroma.h"
 #include "rt/media/resident.h"

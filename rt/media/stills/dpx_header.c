@@ -1,5 +1,7 @@
 #include "rt/media/stills/dpx_header.h"
 
+#include "rt/media/stills/metadata.h"
+
 enum {
     PIXELS_START = 4,
     FILE_SIZE = 16,

@@ -3,7 +3,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_DPX_HEADER_H
 #define VPI_RT_MEDIA_STILLS_DPX_HEADER_H
 
-#include "rt/media/stills/metadata.h"
+#include "rt/media/avframe.h"
+#include "rt/media/bytes.h"
 #include "rt/media/write/output_file.h"
 
 // Fails only when memory runs out.

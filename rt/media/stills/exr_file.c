@@ -3,9 +3,11 @@
 #include "lang/base/text.h"
 #include "rt/descriptor.h"
 #include "rt/library.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
 #include "rt/media/scaler.h"
 #include "rt/media/stills/exr_header.h"
+#include "rt/media/stills/metadata.h"
 
 #include <ImfCRgbaFile.h>
 #include <errno.h>

@@ -3,6 +3,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_EXR_FILE_H
 #define VPI_RT_MEDIA_STILLS_EXR_FILE_H
 
+#include "rt/media/bytes.h"
 #include "rt/media/stills/still_file.h"
 #include "rt/media/write/output_file.h"
 

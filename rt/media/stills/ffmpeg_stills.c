@@ -1,9 +1,11 @@
 #include "rt/media/stills/ffmpeg_stills.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
 #include "rt/media/stills/contents.h"
 #include "rt/media/stills/dpx_header.h"
 #include "rt/media/stills/headers.h"
+#include "rt/media/stills/metadata.h"
 
 #include <libavutil/intreadwrite.h>
 

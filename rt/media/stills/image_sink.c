@@ -1,6 +1,7 @@
 #include "rt/media/stills/image_sink.h"
 
 #include "rt/media/stills/image_write.h"
+#include "rt/media/stills/still_plan.h"
 
 #include <errno.h>
 #include <libavutil/avstring.h>

@@ -3,8 +3,8 @@
 #define VPI_RT_MEDIA_STILLS_IMAGE_WRITE_H
 
 #include "rt/media/scaler.h"
-#include "rt/media/stills/still_plan.h"
 #include "rt/media/stills/tiff_tags.h"
+#include "rt/media/write/encoder.h"
 
 typedef struct {
     const EncoderPlan *plan;

@@ -1,5 +1,6 @@
 #include "rt/media/stills/metadata.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/props.h"
 
 #include <libexif/exif-data.h>

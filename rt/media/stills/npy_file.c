@@ -1,7 +1,9 @@
 #include "rt/media/stills/npy_file.h"
 
 #include "rt/media/arrays/array_npy.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
+#include "rt/media/stills/metadata.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/intreadwrite.h>

@@ -1,6 +1,8 @@
 #include "rt/media/stills/pfm_file.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
+#include "rt/media/stills/metadata.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/intfloat.h>

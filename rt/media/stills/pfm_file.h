@@ -2,7 +2,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_PFM_FILE_H
 #define VPI_RT_MEDIA_STILLS_PFM_FILE_H
 
-#include "rt/media/stills/metadata.h"
+#include "rt/media/avframe.h"
+#include "rt/media/bytes.h"
 #include "rt/media/write/output_file.h"
 
 bool pfm_file_matches(Bytes head);

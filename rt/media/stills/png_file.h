@@ -3,8 +3,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_PNG_FILE_H
 #define VPI_RT_MEDIA_STILLS_PNG_FILE_H
 
+#include "rt/media/avframe.h"
 #include "rt/media/read/input.h"
-#include "rt/media/stills/metadata.h"
 #include "rt/media/write/output_file.h"
 
 // Whether the input starts as a PNG does, even a damaged one, and is not animated.

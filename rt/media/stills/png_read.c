@@ -1,6 +1,9 @@
 // Reads a PNG through libpng.
 #include "rt/media/stills/png_file.h"
 
+#include "rt/media/pixel_format.h"
+#include "rt/media/stills/metadata.h"
+
 #include <libavutil/intreadwrite.h>
 #include <png.h>
 #include <string.h>

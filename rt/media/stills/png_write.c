@@ -1,5 +1,7 @@
 // Writes a PNG through libpng.
+#include "rt/media/pixel_format.h"
 #include "rt/media/props.h"
+#include "rt/media/stills/metadata.h"
 #include "rt/media/stills/png_file.h"
 
 #include <libavutil/intreadwrite.h>

@@ -1,11 +1,13 @@
 #include "rt/media/stills/still_file.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
 #include "rt/media/stills/contents.h"
 #include "rt/media/stills/exr_file.h"
 #include "rt/media/stills/exr_header.h"
 #include "rt/media/stills/headers.h"
 #include "rt/media/stills/jpeg_faults.h"
+#include "rt/media/stills/metadata.h"
 #include "rt/media/stills/npy_file.h"
 #include "rt/media/stills/pfm_file.h"
 #include "rt/media/stills/png_file.h"

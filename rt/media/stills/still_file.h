@@ -4,8 +4,8 @@
 #ifndef VPI_RT_MEDIA_STILLS_STILL_FILE_H
 #define VPI_RT_MEDIA_STILLS_STILL_FILE_H
 
+#include "rt/media/avframe.h"
 #include "rt/media/read/input.h"
-#include "rt/media/stills/metadata.h"
 
 typedef struct StillFile StillFile;
 

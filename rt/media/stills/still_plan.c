@@ -3,6 +3,7 @@
 #include "rt/media/props.h"
 #include "rt/media/samples.h"
 #include "rt/media/stills/libvips.h"
+#include "rt/media/stills/metadata.h"
 
 #include <libavutil/avstring.h>
 #include <math.h>

@@ -2,7 +2,6 @@
 #ifndef VPI_RT_MEDIA_STILLS_STILL_PLAN_H
 #define VPI_RT_MEDIA_STILLS_STILL_PLAN_H
 
-#include "rt/media/stills/metadata.h"
 #include "rt/media/write/encoder.h"
 
 typedef enum {

@@ -2,6 +2,7 @@
 
 #include "rt/media/samples.h"
 #include "rt/media/small_float.h"
+#include "rt/media/stills/metadata.h"
 #include "rt/media/stills/tiff_tags.h"
 #include "rt/media/stills/vips_read.h"
 

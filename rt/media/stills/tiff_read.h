@@ -2,6 +2,7 @@
 #ifndef VPI_RT_MEDIA_STILLS_TIFF_READ_H
 #define VPI_RT_MEDIA_STILLS_TIFF_READ_H
 
+#include "rt/media/bytes.h"
 #include "rt/media/stills/still_file.h"
 
 typedef struct TiffFile TiffFile;

@@ -1,6 +1,8 @@
 #include "rt/media/stills/vips_read.h"
 
+#include "rt/media/pixel_format.h"
 #include "rt/media/samples.h"
+#include "rt/media/stills/metadata.h"
 
 enum { BAND_ROWS = 128 };
 

@@ -2,9 +2,10 @@
 #ifndef VPI_RT_MEDIA_STILLS_VIPS_READ_H
 #define VPI_RT_MEDIA_STILLS_VIPS_READ_H
 
+#include "rt/media/avframe.h"
+#include "rt/media/bytes.h"
 #include "rt/media/read/input.h"
 #include "rt/media/stills/libvips.h"
-#include "rt/media/stills/metadata.h"
 
 typedef struct {
     int top, height; // of the rows wanted; a height of 0 for all

@@ -3,6 +3,8 @@
 #include "rt/media/props.h"
 #include "rt/media/samples.h"
 #include "rt/media/stills/libvips.h"
+#include "rt/media/stills/metadata.h"
+#include "rt/media/stills/still_plan.h"
 
 #include <libavutil/intreadwrite.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "rt/media/read/source.h"
 #include "rt/media/tracks/sound_mix.h"
+#include "rt/media/tracks/sound_reader.h"
 
 #include <math.h>
 #include <sys/stat.h>

@@ -1,5 +1,7 @@
 #include "rt/media/tracks/sound_mix.h"
 
+#include "rt/media/tracks/sound_player.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,8 @@
 #ifndef VPI_RT_MEDIA_TRACKS_SOUND_MIX_H
 #define VPI_RT_MEDIA_TRACKS_SOUND_MIX_H
 
-#include "rt/media/tracks/sound_player.h"
+#include "rt/media/tracks/stretches.h"
+#include "rt/media/tracks/track_input.h"
 
 typedef struct SoundMix SoundMix;
 

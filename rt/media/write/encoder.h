@@ -3,6 +3,7 @@
 #define VPI_RT_MEDIA_WRITE_ENCODER_H
 
 #include "rt/media/avframe.h"
+#include "rt/media/pixel_format.h"
 #include "rt/media/read/source.h"
 #include "rt/media/write/formats.h"
 #include "rt/media/write/writer.h"
