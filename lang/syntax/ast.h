@@ -129,8 +129,7 @@ typedef enum {
     STMT_RETURN,   // return value; value may be NULL
     STMT_DECLARE,  // (annotation)name[size] = value; the one binding is in `names`
     STMT_BLOCK,    // names@sources step [step] body
-    STMT_PIPE, // sources > stages > targets; tuples are opened. A target that has an annotation is in `names`
-               // too
+    STMT_PIPE,     // sources > stages > targets; tuples are opened. An annotated target is in `names` too
 } StmtKind;
 
 struct Stmt {

@@ -9,8 +9,8 @@
 //
 // A scan has too few iterations to keep memory busy, and along rows its threads' cells lie far apart. So a
 // *team* of threads runs each iteration. All of them compute every trip, but each loads and stores for only
-// the trip of its `member` number, and passes what it loaded to the others. This transposes a tile in the
-// warp's registers.
+// the trips that its `member` number picks, and passes what it loaded to the others. This transposes a tile
+// in the warp's registers.
 #include "lang/loop/gpu/loops.h"
 
 #include "lang/ir/range.h"
