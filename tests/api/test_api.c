@@ -448,20 +448,26 @@ static void leaves_signals_and_the_locale_alone(void **state) {
     assert_true(uselocale((locale_t)0) == LC_GLOBAL_LOCALE);
 }
 
-// The number in the script keeps the cache from answering.
 static void compiles_in_a_host_that_ignores_its_children(void **state) {
     Fixture *f = *state;
-    char text[100];
-    snprintf(text, sizeof text, "img > main > img { p@img { p = (p + %d) %% 251; } }", (int)getpid());
     vplang_context_release(f->context);
+    // Without a cache, the compiler has to run.
+    const char *usual = getenv("XDG_CACHE_HOME");
+    char *cache = usual ? strdup(usual) : NULL;
+    setenv("XDG_CACHE_HOME", "/dev/null", 1);
     f->context = vplang_context_create(&(vplang_options){.jit = VPLANG_JIT_CC}, NULL);
-    compile(f, text, NULL);
+    compile(f, invert, NULL);
     succeed(f, set(f, "img", dot(f, 9)));
     signal(SIGCHLD, SIG_IGN);
     vplang_status status = vplang_run(f->instance, &f->error);
     signal(SIGCHLD, SIG_DFL);
+    if (cache)
+        setenv("XDG_CACHE_HOME", cache, 1);
+    else
+        unsetenv("XDG_CACHE_HOME");
+    free(cache);
     succeed(f, status);
-    assert_int_equal(level_of(f, output(f, 0)), (9 + getpid()) % 251);
+    assert_int_equal(level_of(f, output(f, 0)), 255 - 9);
 }
 
 int main(void) {

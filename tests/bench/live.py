@@ -17,7 +17,7 @@ from tests.bench.harness import FULL_HD, Bench, BenchError, run_program
 from tests.repl import tutorial
 from tests.repl.harness import Display, Pixels, counting_compiler
 
-MOST, RUNS, FRAMES, PATIENCE = 0.2, 5, 100, 120
+MOST, RUNS, FRAMES, TIMEOUT = 0.2, 5, 100, 120
 # Shown before the save. It shares no kernel with the scripts.
 PLAIN = "img > main > img { p@img { p = #0000ff; } }"
 SCRIPTS = {
@@ -36,7 +36,7 @@ PANEL_WIDTH, FIRST_SLIDER, SLIDER_PITCH = 220, 30, 40
 
 def timed(check: Callable[[], bool], start: float) -> float:
     while not check():
-        if time.perf_counter() > start + PATIENCE:
+        if time.perf_counter() > start + TIMEOUT:
             raise BenchError("the preview did not change")
         time.sleep(0.001)
     return 1000 * (time.perf_counter() - start)

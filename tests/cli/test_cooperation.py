@@ -1,17 +1,11 @@
 """CPU and GPU together, on the test-only device: splits, boundaries, automatic placement and faults."""
 
 import json
-import os
 import re
-import subprocess
-from pathlib import Path
 
-import numpy as np
+from tests.cli.harness import ROOT, CommandTest, noise_clip
 
-from tests.cli.harness import TIMEOUT, CommandTest
-
-WITH_DEVICE = os.environ["VPI_TEST_DEVICE"]
-LINES = (Path(__file__).parents[1] / "bench/workloads/lines.vp").read_text(encoding="utf-8")
+LINES = (ROOT / "tests/bench/workloads/lines.vp").read_text(encoding="utf-8")
 WIDTH, HEIGHT, FRAMES = 70, 46, 9
 
 EVERY_KIND = """
@@ -58,28 +52,11 @@ f@video {
 class Cooperation(CommandTest):
     def setUp(self):
         super().setUp()
-        noise = np.random.default_rng(4)
-        clip = b"YUV4MPEG2 W%d H%d F25:1 Ip C420jpeg\n" % (WIDTH, HEIGHT)
-        for _ in range(FRAMES):
-            clip += b"FRAME\n" + noise.integers(16, 200, WIDTH * HEIGHT * 3 // 2, dtype=np.uint8).tobytes()
-        (self.folder / "in.y4m").write_bytes(clip)
+        (self.folder / "in.y4m").write_bytes(noise_clip((WIDTH, HEIGHT), FRAMES, levels=(16, 200), seed=4))
 
-    def run_script(self, script, *options, faults="", status=0, files=("in.y4m", "out.y4m"), **settings):
-        """Returns what was printed with what was written, and standard error."""
-        output = self.folder / "out.y4m"
-        output.unlink(missing_ok=True)
-        done = subprocess.run(
-            [WITH_DEVICE, self.write("script.vp", script), *files, "--threads=3", *options],
-            cwd=self.folder,
-            env={**os.environ, "VPI_TEST_DEVICE_FAULTS": faults, **settings.pop("env", {})},
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT,
-            check=False,
-            **settings,
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        return (done.stdout, output.read_bytes() if output.exists() else None), done.stderr
+    def run_script(self, script, *options, faults="", status=0, files=("in.y4m", "out.y4m"), env=None):
+        arguments = self.write("script.vp", script), *files, *options
+        return self.on_test_device(*arguments, faults=faults, status=status, jit=None, env=env)
 
     def reference(self, script):
         return self.run_script(script, "--jit=off")[0]
@@ -106,7 +83,7 @@ class Cooperation(CommandTest):
         def launches(height, faults):
             script = f"(image)img[32, {height}]; p@img {{ p = p.x + p.y; }} print(img[31, 31].R);"
             (printed, _), said = self.run_script(script, "--device=gpu", faults=f"report,{faults}", files=())
-            self.assertEqual(printed, "62\n")
+            self.assertEqual(printed, b"62\n")
             return int(re.search(r"launch=(\d+)", said)[1])
 
         # This device's shortest slice is 8 of these rows. One more launch fetches so small a picture.
@@ -185,7 +162,7 @@ class Cooperation(CommandTest):
             h@hits { second += h; }
             print(first, second);"""
         (printed, _), said = self.run_script(script, "--device=gpu", faults="report", files=())
-        self.assertEqual(printed, "465 555\n")
+        self.assertEqual(printed, b"465 555\n")
         self.assertIn("uploaded=4000000 ", said)
 
     def test_without_a_gpu_there_is_one_note(self):

@@ -1,7 +1,6 @@
 """Groups of pictures decoded side by side, on the test-only device's stand-in for NVDEC."""
 
 import re
-import subprocess
 
 from tests.cli.harness import CommandTest
 
@@ -23,10 +22,7 @@ CLIPS = {
 
 class Decoding(CommandTest):
     def clip(self, name, frames=FRAMES):
-        source = ["-f", "lavfi", "-i", "testsrc2=s=80x48:r=25", "-frames:v", str(frames)]
-        subprocess.run(
-            ["ffmpeg", "-v", "error", *source, *CLIPS[name].split(), self.folder / name], check=True
-        )
+        self.ffmpeg(f"-f lavfi -i testsrc2=s=80x48:r=25 -frames:v {frames} {CLIPS[name]} {name}")
         return name
 
     def compare(self, clip, *options, script=RGB, faults="", status=0, pipe=False):
@@ -59,8 +55,7 @@ class Decoding(CommandTest):
                 self.assertEqual(self.compare(clip, "--decode=gpu", options, script=script)[0], FRAMES)
         self.assertTrue(self.compare(clip, "--decode=gpu", "--frames=40:60")[0])
         self.assertEqual(self.compare(self.clip("stream.ts"), "--decode=gpu", pipe=True)[0], FRAMES)
-        turn = ["-i", clip, "-c", "copy", "-metadata:s:v", "rotate=90", "turned.mp4"]
-        subprocess.run(["ffmpeg", "-v", "error", *turn], cwd=self.folder, check=True)
+        self.ffmpeg(f"-i {clip} -c copy -metadata:s:v rotate=90 turned.mp4")
         self.assertEqual(self.compare("turned.mp4", "--decode=gpu", "--device=gpu")[0], FRAMES)
 
     def test_unasked_it_takes_over_at_a_closed_group_of_an_exact_codec(self):
@@ -80,9 +75,8 @@ class Decoding(CommandTest):
         for name, wanted in ("frames.mp4", 140), ("open.mkv", 0):
             with self.subTest(name):
                 # A late last frame makes the header promise a great many.
-                late = ["-bsf:v", r"setts=pts=PTS+eq(N\,139)*1e5/TB:dts=DTS", "long.mkv"]
-                copy = ["ffmpeg", "-v", "error", "-y", "-i", self.clip(name, 140), "-c", "copy", *late]
-                subprocess.run(copy, cwd=self.folder, check=True)
+                late = r"'setts=pts=PTS+eq(N\,139)*1e5/TB:dts=DTS'"
+                self.ffmpeg(f"-i {self.clip(name, 140)} -c copy -bsf:v {late} long.mkv")
                 on_cpu, _ = self.on_test_device(script, "long.mkv", "--device=cpu")
                 got, said = self.on_test_device(script, "long.mkv", "--device=gpu", faults="report")
                 self.assertEqual(got, on_cpu)
@@ -102,17 +96,16 @@ class Decoding(CommandTest):
             )
 
     def test_no_frame_waits_for_ever(self):
-        def make(arguments):
-            subprocess.run(["ffmpeg", "-v", "error", *arguments.split()], cwd=self.folder, check=True)
-
         # The first group gives fewer frames than it has packets.
         quick = "-c:v libx264 -preset ultrafast -bf 2 -sc_threshold 0"
-        make(f"-f lavfi -i testsrc2=s=160x96 -frames:v 300 {quick} -g 100 whole.mp4")
-        make("-ss 3 -i whole.mp4 -c copy cut.mp4")
+        self.ffmpeg(f"-f lavfi -i testsrc2=s=160x96 -frames:v 300 {quick} -g 100 whole.mp4")
+        self.ffmpeg("-ss 3 -i whole.mp4 -c copy cut.mp4")
         self.assertTrue(self.compare("cut.mp4", "--decode=gpu", "--device=cpu", faults="memory=4000000")[0])
         # The last group has more packets than are read ahead.
         noise = "color=gray:s=640x360,noise=alls=100:allf=t"
-        make(f"-f lavfi -i {noise} -frames:v 190 {quick} -qp 2 -g 999 -force_key_frames 0.8,1.6 long.mp4")
+        self.ffmpeg(
+            f"-f lavfi -i {noise} -frames:v 190 {quick} -qp 2 -g 999 -force_key_frames 0.8,1.6 long.mp4"
+        )
         script = "(yuv)img > main > img { print(TIME); }"
         options = "--decode=gpu", "--device=cpu", "--frames=0:45"
         self.assertTrue(self.compare("long.mp4", *options, script=script, faults="memory=64000000")[0])

@@ -1,12 +1,8 @@
 """Frames dealt to several GPUs, and GPUs that fail midway, on the test-only device."""
 
-import os
 import re
-from unittest import mock
 
-import numpy as np
-
-from tests.cli.harness import CommandTest
+from tests.cli.harness import CommandTest, noise_clip
 
 FRAMES = 40
 SCRIPTS = {
@@ -33,11 +29,7 @@ SCRIPTS = {
 class Devices(CommandTest):
     def setUp(self):
         super().setUp()
-        noise = np.random.default_rng(5)
-        frames = (
-            b"FRAME\n" + noise.integers(16, 235, 48 * 30, dtype=np.uint8).tobytes() for _ in range(FRAMES)
-        )
-        (self.folder / "in.y4m").write_bytes(b"YUV4MPEG2 W40 H24 F25:1 Ip C420jpeg\n" + b"".join(frames))
+        (self.folder / "in.y4m").write_bytes(noise_clip((40, 24), FRAMES, levels=(16, 235), seed=5))
         for name, text in SCRIPTS.items():
             self.write(f"{name}.vp", text)
 
@@ -75,10 +67,9 @@ class Devices(CommandTest):
         wanted, _ = self.on_test_device("waves.vp", "--device=cpu")
         # The card is of no use until its code is in the cache.
         self.on_test_device("waves.vp", "--split=100", "--frames=0:2")
-        with mock.patch.dict(os.environ, VPI_DEAL_FRAMES="1"):
-            got, said = self.on_test_device("waves.vp", "--stats", faults="delay=0")
+        got, said = self.on_test_device("waves.vp", "--stats", faults="delay=0", env={"VPI_DEAL_FRAMES": "1"})
         self.assertEqual(got, wanted)
-        self.assertRegex(said, r"dealt to GPU 0: \d\d+ frames\ndealt to the CPU: \d\d+ frames")
+        self.assertRegex(said, r"dealt to GPU 0: [1-9]\d* frames\ndealt to the CPU: [1-9]\d* frames")
 
     def test_splits_on_two_cards(self):
         got, _ = self.run_script("history", "--split=50", "--gpu=0,1", faults="cards=2")

@@ -3,20 +3,10 @@
 import os
 from unittest import mock
 
-import numpy as np
-
-from tests.cli.harness import CommandTest
+from tests.cli.harness import LAYOUTS, CommandTest, noise_clip
 
 FRAMES = 3
 UNPACKED, PACKED = "from the codec's format", "to the codec's format"
-# The chroma's shifts across and down, and the bits.
-LAYOUTS = {
-    "420jpeg": (1, 1, 8),
-    "422": (1, 0, 8),
-    "444": (0, 0, 8),
-    "420p10": (1, 1, 10),
-    "444p12": (0, 0, 12),
-}
 
 POINTS = "p@img { p = (255 - p) * 3 / 4; }"
 PART = "p@img { p = p.x > 20 && p.y % 5 < 3 ? (<-1,-1>p + <2,1>p) / 2 : p; }"
@@ -35,16 +25,7 @@ SCRIPTS = POINTS, PART, ONE_CHANNEL, GREY, POWER, BRANCHES, WARP, WRAPPED
 
 class GpuYuv(CommandTest):
     def clip(self, layout="420jpeg", size=(70, 46), scan="p", frames=FRAMES, name="in.y4m"):
-        across, down, bits = LAYOUTS[layout]
-        width, height = size
-        count = width * height + 2 * ((width + across) >> across) * ((height + down) >> down)
-        noise = np.random.default_rng(len(name))
-        data = f"YUV4MPEG2 W{width} H{height} F25:1 I{scan} C{layout}\n".encode()
-        for _ in range(frames):
-            data += (
-                b"FRAME\n" + noise.integers(0, 1 << bits, count, np.uint8 if bits == 8 else "<u2").tobytes()
-            )
-        (self.folder / name).write_bytes(data)
+        (self.folder / name).write_bytes(noise_clip(size, frames, layout, scan, seed=len(name)))
 
     def result(self, *arguments):
         """What was printed and written, and standard error. Matroska is for fields, which Y4M drops."""

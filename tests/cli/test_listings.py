@@ -1,12 +1,11 @@
 """--emit and --explain, on the filter that docs/architecture.md follows."""
 
 import re
-from pathlib import Path
 
-from tests.cli.harness import CommandTest
+from tests.cli.harness import ROOT, CommandTest
 
-PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
-OPTIMISER = Path(__file__).resolve().parents[1] / "lang/optimiser"
+PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+OPTIMISER = ROOT / "tests/lang/optimiser"
 SECTION = PAGE.split("## A filter from source to C")[1].split("\n## ")[0]
 SOURCE, IR, EXPLANATION, LOOPS, VECTORS, STRIPS = re.findall(r"^```\w*\n(.*?)^```", SECTION, re.M | re.S)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.cli.harness import TIMEOUT, VPI, CommandTest
-from tests.repl.harness import counting_clip, decode
+from tests.cli.harness import ROOT, TIMEOUT, VPI, CommandTest
+from tests.repl.harness import counting_clip
 
-MANUAL = (Path(__file__).parents[2] / "docs/sharding.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/sharding.md").read_text(encoding="utf-8")
 LOOKS_BACK = "img > main > img { p@img { p = (p + <1,0,-1>p + <0,0,-2>p) / 3 + FRAME + 10 * TIME; } }"
 
 
@@ -39,13 +39,12 @@ class Shards(CommandTest):
             for recipe in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
                 self.shell(recipe)
         self.vpi("filter.vp", "in.mp4", "whole.mkv", "--lossless")
-        like = np.empty((64, 96, 3), np.uint8)
-        whole = decode(self.folder / "whole.mkv", like)
+        whole = self.load_video("whole.mkv", 96, 64)
         self.assertEqual(len(whole), 51)
         probe = "ffprobe -v error -select_streams v -show_entries packet=pts_time -of csv=p=0 "
         sound = "ffmpeg -v error -i {} -map 0:a -c copy -f md5 -"
         for out, tolerance in ("out.mkv", 0), ("unchecked.mkv", 0.004):
-            np.testing.assert_array_equal(decode(self.folder / out, like), whole)
+            np.testing.assert_array_equal(self.load_video(out, 96, 64), whole)
             times = [np.array(self.shell(probe + name).split(), float) for name in (out, "whole.mkv")]
             np.testing.assert_allclose(times[0], times[1], atol=tolerance)
             self.assertEqual(self.shell(sound.format(out)), self.shell(sound.format("in.mp4")))

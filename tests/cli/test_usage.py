@@ -1,7 +1,6 @@
 import re
-from pathlib import Path
 
-from tests.cli.harness import CommandTest
+from tests.cli.harness import ROOT, CommandTest
 
 
 class Usage(CommandTest):
@@ -14,7 +13,7 @@ class Usage(CommandTest):
         self.assertEqual((out, err), (self.vpi("--help")[0], ""))
 
     def test_the_manual_has_the_same_options_as_the_help(self):
-        manual = (Path(__file__).parents[2] / "docs/command.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/command.md").read_text(encoding="utf-8")
         in_help = re.findall(r"^  (-[-a-z]+)", self.vpi("--help")[0], re.MULTILINE)
         self.assertIn("--threads", in_help)
         self.assertEqual(in_help, re.findall(r"^\| `(-[-a-z]+)", manual, re.MULTILINE))

@@ -109,6 +109,8 @@ static bool can_open(const Faults *faults, int index, Error *error) {
 
 Device *device_open(int index, Error *error) {
     Faults faults = read_faults();
+    // A run that ends while the device is opening or compiling never closes it, and so has no other report.
+    if (faults.report) fputs("test device: opened\n", stderr);
     Compiler *compiler =
         can_open(&faults, index, error) ? compiler_create("gcc", instrumentation, NULL, error) : NULL;
     if (!compiler) return NULL;

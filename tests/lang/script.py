@@ -101,10 +101,11 @@ class Script:
         faults += [f"unexpected {got}" for got in found if not any(m.matches(got) for m in self.messages)]
         if self.setting("stderr") not in stderr:
             faults.append(f"standard error lacks {self.setting('stderr')!r}")
-        if not (found or self.setting("stderr") or self.setting("status")):
+        if not (self.setting("stderr") or self.setting("status")):
             allowed = self.setting("stderr may hold")
-            if any(not allowed or allowed not in line for line in stderr.splitlines()):
-                faults.append("standard error is not empty")
+            # A located message brings lines of its own, such as the source and a caret.
+            others = [line for line in stderr.splitlines() if not found or line.startswith("vpi:")]
+            faults += [f"unexpected {line!r}" for line in others if not allowed or allowed not in line]
         return faults
 
     def check_run(self, command: Sequence[str]) -> list[str]:

@@ -34,7 +34,8 @@ LARGEST_ANGLE = 1e8
 SPECIAL = [0, 5e-324, 2.2250738585072014e-308, 0.5, 1, 2, 3, 1e300, 1.7976931348623157e308, np.inf, np.nan]
 
 
-def arguments(count=4000):
+def arguments():
+    count = 4000
     random = np.random.default_rng(1)
     spans = (-1.5, 1.5), (0.99, 1.01), (-30, 30), (-750, 750), (-LARGEST_ANGLE, LARGEST_ANGLE)
     x = np.concatenate(

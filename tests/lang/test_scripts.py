@@ -15,12 +15,10 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.cli.harness import ROOT, TEST_DEVICE, VPI
 from tests.lang.script import MESSAGE, Script
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-VPI = str(Path(os.environ.get("VPI", ROOT / "build/vpi")).resolve())
-TEST_DEVICE = str(Path(os.environ.get("VPI_TEST_DEVICE", ROOT / "build/vpi-test-device")).resolve())
 SCRIPTS = [
     Script(path)
     for path in sorted(HERE.rglob("[!_]*.vp"))

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from tests.cli.harness import TIMEOUT, CommandTest
+from tests.cli.harness import CommandTest
 
 VIDEO = "-f lavfi -i testsrc=s=64x48:r=10:d=1"
 SOUND = "-f lavfi -i sine=d=1"
@@ -29,9 +28,9 @@ def lasting(seconds: float) -> str:
     return f"-bsf:v setts=pts=PTS:dts=DTS:duration={seconds}/TB" if version and int(version[1]) >= 10 else ""
 
 
-def psnr(a: ArrayLike, b: ArrayLike, peak: int = 255) -> float:
+def psnr(a: ArrayLike, b: ArrayLike) -> float:
     error = float(np.mean(np.square(np.subtract(a, b, dtype=np.float64))))
-    return float(10 * np.log10(peak**2 / max(error, 1e-9)))
+    return float(10 * np.log10(255**2 / max(error, 1e-9)))
 
 
 def noise(height: int, width: int, channels: int = 3, most: int = 255) -> Pixels:
@@ -45,14 +44,6 @@ def scene(height: int = 48, width: int = 64) -> Pixels:
 
 
 class MediaTest(CommandTest):
-    def tool(self, *command: str, data: bytes = b"") -> bytes:
-        done = subprocess.run(command, cwd=self.folder, input=data, capture_output=True, timeout=TIMEOUT)
-        self.assertEqual(done.returncode, 0, done.stderr.decode())
-        return done.stdout
-
-    def ffmpeg(self, arguments: str, data: bytes = b"") -> bytes:
-        return self.tool("ffmpeg", "-v", "error", "-y", *shlex.split(arguments), data=data)
-
     def base(self) -> str:
         self.ffmpeg(f"{VIDEO} {SOUND} {H264} -c:a aac base.mp4")
         return "base.mp4"
@@ -111,8 +102,8 @@ class MediaTest(CommandTest):
         data = self.ffmpeg(f"{before} -i 'file:{name}' -map 0:v:0 {flags} -pix_fmt {pix_fmt} -f rawvideo -")
         return np.frombuffer(data, "<u2" if pix_fmt.endswith("le") else "u1").astype(np.int64)
 
-    def sound(self, name: str, track: int = 0) -> Pixels:
-        data = self.ffmpeg(f"-i {name} -map 0:a:{track} -ac 1 -ar 44100 -f s16le -")
+    def sound(self, name: str) -> Pixels:
+        data = self.ffmpeg(f"-i {name} -map 0:a:0 -ac 1 -ar 44100 -f s16le -")
         return np.frombuffer(data, "<i2").astype(np.int64)
 
     def assert_fields(self, found: Any, **expected: Any) -> None:

@@ -226,9 +226,9 @@ class Filters(EditTest):
 
 
 class Sound(EditTest):
-    def noisy(self, name: str, source: str = "anoisesrc=a=0.5:seed=1", seconds: int = 4) -> Samples:
-        video = f"-f lavfi -i color=s=32x16:r=5:d={seconds}"
-        self.ffmpeg(f"{video} -f lavfi -i {source}:d={seconds} -ar {RATE} {H264} -c:a flac {name}")
+    def noisy(self, name: str, source: str = "anoisesrc=a=0.5:seed=1") -> Samples:
+        video = "-f lavfi -i color=s=32x16:r=5:d=4"
+        self.ffmpeg(f"{video} -f lavfi -i {source}:d=4 -ar {RATE} {H264} -c:a flac {name}")
         return self.samples(name)
 
     def test_every_sample_is_in_its_place(self):

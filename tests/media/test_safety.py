@@ -94,11 +94,11 @@ class Names(MediaTest):
         (self.folder / "soft.mp4").symlink_to("base.mp4")
         os.link(self.folder / "base.mp4", self.folder / "hard.mp4")
         for name in "./base.mp4", "soft.mp4", "hard.mp4":
-            self.refused("base.mp4", name, saying="input")
+            self.refused("base.mp4", name, saying="would replace the input")
         self.assertEqual(self.read("base.mp4"), data)
         self.save("f1.png", noise(2, 2))
-        self.refused("f%d.png", "./f%d.png", saying="input")
-        self.refused("*.png", ".", saying="input")
+        self.refused("f%d.png", "./f%d.png", saying="would replace the input")
+        self.refused("*.png", ".", saying="would replace the input")
 
     def test_an_older_file_keeps_its_link_and_mode(self):
         (self.folder / self.put("real.png", b"old")).chmod(0o640)

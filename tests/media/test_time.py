@@ -136,4 +136,4 @@ class Ranges(MediaTest):
         self.assert_near(self.load("out.png"), self.seen("--frames", "59:60", "in.mp4")[0])
 
     def test_a_range_past_the_end(self):
-        self.refused("--frames", "50:60", self.base(), "out.mp4", saying="frame")
+        self.refused("--frames", "50:60", self.base(), "out.mp4", saying="there are no frames to write")

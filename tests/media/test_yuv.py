@@ -1,12 +1,10 @@
 """Scripts on a video's own planes, and RGB scripts that leave its samples alone."""
 
-import os
-
 import numpy as np
 
+from tests.cli.harness import TEST_DEVICE
 from tests.media.harness import MediaTest
 
-WITH_DEVICE = os.environ["VPI_TEST_DEVICE"]
 EMPTY = "(yuv)img > main > img {}"
 SUBSAMPLING = {"420": (1, 1), "422": (1, 0), "444": (0, 0)}
 
@@ -16,7 +14,7 @@ def format_name(chroma, bits, alpha=False):
 
 
 class YuvTest(MediaTest):
-    def clip(self, chroma="420", bits=8, size=(64, 48), name="in.mkv", options="", alpha=False, frames=2):
+    def clip(self, chroma="420", bits=8, size=(64, 48), options="", alpha=False, frames=2):
         """Noise over every code that there is, as [frame][plane]."""
         (width, height), (x, y) = size, SUBSAMPLING[chroma]
         half = (height + y) >> y, (width + x) >> x
@@ -25,7 +23,7 @@ class YuvTest(MediaTest):
         planes = [[random.integers(0, 1 << bits, shape) for shape in shapes] for _ in range(frames)]
         data = b"".join(p.astype("<u2" if bits > 8 else "u1").tobytes() for f in planes for p in f)
         raw = f"-f rawvideo -pix_fmt {format_name(chroma, bits, alpha)} -s {width}x{height} -r 10"
-        self.ffmpeg(f"{raw} -i - -c:v ffv1 {options} {name}", data)
+        self.ffmpeg(f"{raw} -i - -c:v ffv1 {options} in.mkv", data)
         return planes
 
     def planes(self, name):
@@ -50,10 +48,10 @@ class YuvTest(MediaTest):
         self.run_text(text, *options, source, "out.y4m")
         return self.planes("out.y4m")
 
-    def assert_planes(self, got, expected, tolerance=0):
+    def assert_planes(self, got, expected):
         for got_frame, frame in zip(got, expected, strict=True):
             for got_plane, plane in zip(got_frame, frame, strict=True):
-                self.assert_near(got_plane, plane, tolerance)
+                self.assert_near(got_plane, plane)
 
 
 class Untouched(YuvTest):
@@ -225,7 +223,7 @@ class Planes(YuvTest):
         (self.folder / "s.vp").write_text(f"import std; {text}")
         made = set()
         for options in ("--jit off", "--jit tcc", "--jit cc", "--device gpu", "--split 40"):
-            self.vpi(*options.split(), "s.vp", "in.mkv", "out.nut", executable=WITH_DEVICE)
+            self.vpi(*options.split(), "s.vp", "in.mkv", "out.nut", executable=TEST_DEVICE)
             made.add(self.read("out.nut"))
         self.assertEqual(len(made), 1)
 

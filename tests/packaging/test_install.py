@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.cli.harness import TIMEOUT, VPI
+from tests.cli.harness import ROOT, TIMEOUT, VPI
 
 
 class Installed(unittest.TestCase):
@@ -112,7 +112,7 @@ class OldSystems(unittest.TestCase):
             with tempfile.NamedTemporaryFile("w") as release:
                 print(f'ID={name}\nVERSION_ID="{version}"', file=release, flush=True)
                 settings = os.environ | {"VPI_OS_RELEASE": release.name}
-                dev = Path(__file__).parents[2] / "dev"
+                dev = ROOT / "dev"
                 done = subprocess.run(
                     [dev, "build"], env=settings, capture_output=True, text=True, timeout=TIMEOUT
                 )

@@ -2,9 +2,9 @@
 
 import re
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.cli.harness import ROOT
+
 INNER = ("rt/eval/", "rt/clip/", "rt/schedule/", "rt/jit/", "rt/device/", "rt/text/")
 CLIENTS = ("rt/media/", "rt/job/", "repl/", "src/")
 

@@ -1,6 +1,5 @@
 """The person detector in samples/people, on generated pictures."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tests.cli.harness import TIMEOUT, VPI, CommandTest
+from tests.cli.harness import ROOT, TEST_DEVICE, TIMEOUT, VPI, CommandTest
 from tests.people import reference, shapes
 
-PEOPLE = Path(__file__).resolve().parents[2] / "samples" / "people"
+PEOPLE = ROOT / "samples" / "people"
 DETECT, TRAIN, SCORE = (str(PEOPLE / f"{name}.vp") for name in ("detect", "train", "score"))
 SHIPPED = str(PEOPLE / "model.npy")
 # libtcc starts at once, and these pictures are too small to pay for the system compiler.
@@ -191,7 +190,7 @@ class Trained(PeopleTest):
         self.assertEqual(self.detect("--set=threshold=0", "--set=fused=1"), wanted)
         self.assertEqual(self.detect("--set=threshold=0", "--jit=cc"), wanted)
         command = [
-            os.environ["VPI_TEST_DEVICE"],
+            TEST_DEVICE,
             DETECT,
             self.model,
             "in.png",

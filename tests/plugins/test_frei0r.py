@@ -54,7 +54,7 @@ class Frei0rTest(CommandTest):
         self.assertEqual(done.returncode, 0, done.stderr.decode())
         return done.stdout, done.stderr.decode()
 
-    def ffmpeg(self, graph=None, clip="in.mkv"):
+    def through_ffmpeg(self, graph=None, clip="in.mkv"):
         options = ["-vf", graph] if graph else []
         command = ["ffmpeg", "-v", "error", "-i", clip, *options, "-f", "rawvideo", "-pix_fmt", "rgba", "-"]
         out, self.said = self.host(*command, plain=not graph, stdin=subprocess.DEVNULL)
@@ -62,7 +62,7 @@ class Frei0rTest(CommandTest):
 
     def command(self, script, *arguments, inputs=("in.mkv",)):
         self.vpi(script, *inputs, "out.mkv", "--lossless", *arguments)
-        return self.ffmpeg(clip="out.mkv")
+        return self.through_ffmpeg(clip="out.mkv")
 
     def melt(self, *arguments):
         profile = f"""description=test width={WIDTH} height={HEIGHT} frame_rate_num=25 frame_rate_den=1
@@ -78,7 +78,7 @@ class Frei0rTest(CommandTest):
             *consumer.split(),
             stdin=subprocess.DEVNULL,
         )
-        frames, self.said = self.ffmpeg(clip="melt.nut")[:FRAMES], said
+        frames, self.said = self.through_ffmpeg(clip="melt.nut")[:FRAMES], said
         return frames
 
 
@@ -93,18 +93,20 @@ class InFFmpeg(Frei0rTest):
         }
         for text, settings in scripts.items():
             with self.subTest(text):
-                given = self.ffmpeg("frei0r=vplang:'" + "|".join([self.write("s.vp", text), *settings]) + "'")
+                given = self.through_ffmpeg(
+                    "frei0r=vplang:'" + "|".join([self.write("s.vp", text), *settings]) + "'"
+                )
                 self.assertEqual(self.said, "")
                 if "yuv" in text:
                     self.vpi("s.vp", "in.mkv", "out%d.png")
-                    assert_array_equal(given, self.ffmpeg(clip="out%d.png"))
+                    assert_array_equal(given, self.through_ffmpeg(clip="out%d.png"))
                 else:
                     assert_array_equal(given, self.command("s.vp", *with_set(settings)))
 
     def test_two_filters_and_alpha(self):
         self.write("a.vp", "img > main > img { p@img { p.A = p.R; } }")
         self.write("b.vp", "img > main > img { p@img { p.G = p.A; } print(FRAME); }")
-        given = self.ffmpeg("frei0r=vplang:a.vp,frei0r=vplang:b.vp")
+        given = self.through_ffmpeg("frei0r=vplang:a.vp,frei0r=vplang:b.vp")
         assert_array_equal(given, self.frames[..., [0, 0, 2, 0]])
         self.assertEqual(self.said.split(), list("01234"))
 
@@ -118,8 +120,8 @@ class InFFmpeg(Frei0rTest):
         self.assertIn("'at' has no range", said)
         plain, tuned = self.command(script, "--set", "word=vp"), self.command(script, *with_set(SETTINGS))
         shutil.rmtree(self.folder / "src")
-        assert_array_equal(self.ffmpeg("frei0r=own"), plain)
-        assert_array_equal(self.ffmpeg("frei0r=own:0.125|0.7|#102030|y|3|30"), tuned)
+        assert_array_equal(self.through_ffmpeg("frei0r=own"), plain)
+        assert_array_equal(self.through_ffmpeg("frei0r=own:0.125|0.7|#102030|y|3|30"), tuned)
 
     def test_errors_are_said_once_and_shown_on_the_picture(self):
         cases = {
@@ -151,7 +153,7 @@ class InFFmpeg(Frei0rTest):
         ]
         for graph, said in zip(outputs, graphs.values(), strict=True):
             with self.subTest(said):
-                given = self.ffmpeg("format=rgba," + graph)
+                given = self.through_ffmpeg("format=rgba," + graph)
                 self.assertEqual(self.said.count(said), 1, self.said)
                 assert_array_equal(given[:FRAMES], self.frames)
                 self.assertEqual(
@@ -160,19 +162,19 @@ class InFFmpeg(Frei0rTest):
 
     def test_no_width_is_garbled_in_silence(self):
         self.write("s.vp", "img > main > img { p@img { p = <0,1>p; } }")
-        given = self.ffmpeg(f"crop=70:ih:0:0,format=rgba,copy,frei0r=vplang:s.vp,pad={WIDTH}")
+        given = self.through_ffmpeg(f"crop=70:ih:0:0,format=rgba,copy,frei0r=vplang:s.vp,pad={WIDTH}")
         if "multiple of 16" not in self.said:
             assert_array_equal(given[:, :-1, :70], self.frames[:, 1:, :70])
 
     def test_no_time_is_lost_in_silence(self):
         self.write("s.vp", "img > main > img { print(TIME); }")
-        self.ffmpeg(f"setpts=2*PTS,scale=80:{HEIGHT},frei0r=vplang:s.vp,pad={WIDTH}")
+        self.through_ffmpeg(f"setpts=2*PTS,scale=80:{HEIGHT},frei0r=vplang:s.vp,pad={WIDTH}")
         step = 0.04 if "TIME counts 25 frames a second" in self.said else 0.08
         self.assertEqual(self.said.split()[-FRAMES:], [f"{step * k:g}" for k in range(FRAMES)])
 
     def test_a_fault_spoils_only_its_own_frame(self):
         self.write("s.vp", 'img > main > img { if (FRAME == 2) fail("not two"); p@img { p = 255 - p; } }')
-        given = self.ffmpeg("frei0r=vplang:s.vp")
+        given = self.through_ffmpeg("frei0r=vplang:s.vp")
         self.assertIn("not two", self.said)
         assert_array_equal(given[[0, 1, 3, 4], ..., :3], 255 - self.frames[[0, 1, 3, 4], ..., :3])
         self.assertEqual(tuple(given[2, 0, 0]), (176, 0, 0, 255))
@@ -266,7 +268,8 @@ class Making(CommandTest):
     def test_it_does_not_replace_what_it_reads(self):
         self.write("lib.so", "const k = 1;")
         self.write("s.vp", 'import "lib.so"; img > main > img { }')
-        self.vpi("--plugin", "frei0r", "s.vp", "lib.so", status=1)
+        _, err = self.vpi("--plugin", "frei0r", "s.vp", "lib.so", status=1)
+        self.assertIn("would replace the import lib.so", err)
         self.assertEqual((self.folder / "lib.so").read_text(), "const k = 1;")
 
     def test_usage(self):

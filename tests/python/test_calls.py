@@ -17,15 +17,11 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from PIL import Image
 
 import vplang
+from tests.cli.harness import VPI
+from tests.python.harness import RANDOM, WHITE, picture
 
-RANDOM = np.random.default_rng(1)
-WHITE = {"uint8": 255, "uint16": 65535, "float32": 1.0}
 SHIFT = vplang.compile("img > main > img { p@img { p = 255 - <1,0>p; } }")
 SAME = vplang.compile("img > main > img { }")
-
-
-def picture(*shape, dtype="uint8"):
-    return (RANDOM.random(shape) * WHITE[dtype]).astype(dtype)
 
 
 def shifted(image):
@@ -152,7 +148,7 @@ class Images(unittest.TestCase):
                     Path(folder, "s.vp").write_text(
                         f"import std; a > {name}({', '.join(map(str, arguments))}) > b;"
                     )
-                    subprocess.run([os.environ["VPI"], "s.vp", "in.png", "out.png"], cwd=folder, check=True)
+                    subprocess.run([VPI, "s.vp", "in.png", "out.png"], cwd=folder, check=True)
                     with Image.open(f"{folder}/out.png") as wanted:
                         assert_array_equal(getattr(vplang.std, name)(image, *arguments), wanted)
 

@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import vplang
+from tests.cli.harness import TIMEOUT
+from tests.repl.harness import counting_compiler
 
-TIMEOUT = 120
 TSAN = "libtsan" in os.environ.get("LD_PRELOAD", "")
 ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
 needs_safe_forks = unittest.skipIf(ASAN, "a fork can leave AddressSanitizer's allocator locked")
@@ -60,10 +61,13 @@ class Host(unittest.TestCase):
     def test_ctrl_c_stops_a_call_and_a_stream_while_other_threads_run(self):
         process = self.start("""
             def interrupt():
-                time.sleep(0.2)
                 os.kill(os.getpid(), signal.SIGINT)
+            class Starts:
+                def write(self, text):
+                    sys.stdout = sys.__stdout__
+                    threading.Thread(target=interrupt).start()
             for work in lambda: endless(image), lambda: next(endless.stream([image])):
-                threading.Thread(target=interrupt).start()
+                sys.stdout = Starts()
                 try:
                     work()
                 except KeyboardInterrupt:
@@ -148,16 +152,14 @@ class Host(unittest.TestCase):
 
     @needs_a_shell
     def test_a_new_parameter_compiles_nothing(self):
-        compiler = self.folder / "cc"
-        compiler.write_text(f'#!/bin/sh\necho >>{self.folder}/calls\nexec cc "$@"\n')
-        compiler.chmod(0o755)
+        compiler, _ = counting_compiler(self.folder)
         process = self.start(
             """
             vplang.configure(jit="cc")
             gain(image)
-            calls = os.path.getsize(os.environ["XDG_CACHE_HOME"] + "/calls")
+            calls = os.path.getsize(os.environ["CC"] + ".log")
             print(calls > 0, *(gain(image, by).max() for by in (2.0, 0.5, 3, -1.0, 1e4, 1e30)))
-            print(os.path.getsize(os.environ["XDG_CACHE_HOME"] + "/calls") - calls)
+            print(os.path.getsize(os.environ["CC"] + ".log") - calls)
             """,
             CC=str(compiler),
             XDG_CACHE_HOME=str(self.folder),

@@ -3,14 +3,15 @@
 import os
 import tempfile
 import unittest
-from pathlib import Path
 from unittest import mock
 
 import nbformat
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
-SAMPLE = Path(__file__).resolve().parents[2] / "samples/filters.ipynb"
+from tests.cli.harness import ROOT
+
+SAMPLE = ROOT / "samples/filters.ipynb"
 
 
 class Notebook(unittest.TestCase):

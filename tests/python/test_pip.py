@@ -8,7 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.cli.harness import ROOT
+
 SOURCES = [
     "pyproject.toml",
     "meson.build",

@@ -9,12 +9,9 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 import vplang
+from tests.python.harness import dots
 
 DELAY = vplang.compile("a > main(add = 0, back = 1) > {a, t} { t = TIME; p@a { p = <0,0,-back>p + add; } }")
-
-
-def dots(levels):
-    return (np.full((2, 5), level, np.uint8) for level in levels)
 
 
 class Streams(unittest.TestCase):

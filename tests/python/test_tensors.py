@@ -11,9 +11,9 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 import vplang
+from tests.python.harness import picture
 
 FILTER = vplang.compile("a > main(k = 0.7) > {a, n} { p@a { n += p.R > 99; p = k * p + 0.3 * <1,-1>p; } }")
-RANDOM = np.random.default_rng(1)
 
 
 def optional(name):
@@ -27,10 +27,6 @@ torch, cupy = optional("torch"), optional("cupy")
 HAS_GPU = torch and torch.cuda.is_available()
 
 
-def picture(shape, dtype):
-    return (RANDOM.random(shape) * {"uint8": 255, "uint16": 65535, "float32": 1}[dtype]).astype(dtype)
-
-
 class OnlyDlpack(unittest.TestCase):
     def test_any_tensor_on_the_host(self):
         class Tensor:
@@ -40,7 +36,7 @@ class OnlyDlpack(unittest.TestCase):
             def __dlpack_device__(self):
                 return image.__dlpack_device__()
 
-        image = picture((9, 70, 3), "uint8")[::2]
+        image = picture(9, 70, 3)[::2]
         assert_array_equal(FILTER(Tensor())[0], FILTER(image)[0])
         image = np.array([[-1, 2]], np.float32)
         assert_array_equal(vplang.compile("(float image)a > main > a { }")(Tensor()), image)
@@ -60,7 +56,7 @@ class Package:
     def test_forms_and_strides(self):
         for dtype, channels in itertools.product(["uint8", "uint16", "float32"], [(), (3,), (4,)]):
             with self.subTest(dtype=dtype, channels=channels):
-                image = picture((150, 333, *channels), dtype)
+                image = picture(150, 333, *channels, dtype=dtype)
                 tensor = self.send(image)
                 for cut in lambda a: a, lambda a: a[5:140:2, 7:300:3].swapaxes(0, 1):
                     (result, count), (wanted, wanted_count) = FILTER(cut(tensor)), FILTER(cut(image))
@@ -72,21 +68,21 @@ class Package:
         f = vplang.compile("""{(int64 array)a, (float image)b, (list)l} > main > {a, (uint8 array)c, b, l} {
             a += 1; c = a; p@b { p *= 2; } l[1] = l[0] - 300;
         }""")
-        values = np.array([2**40, 7]), np.array([[-1, 2]], np.float32), picture((5, 70, 3), "float32")
+        values = np.array([2**40, 7]), np.array([[-1, 2]], np.float32), picture(5, 70, 3, dtype="float32")
         a, b, element = map(self.send, values)
         got, wanted = f(a, b, [element]), f(*values[:2], [values[2]])
         for each, expected in zip((*got[:3], *got[3]), (*wanted[:3], *wanted[3]), strict=True):
             self.check(each, expected, a)
 
     def test_yuv(self):
-        planes = [picture(shape, "uint16") >> 6 for shape in ((9, 70), (5, 35), (5, 35))]
+        planes = [picture(*shape, dtype="uint16") >> 6 for shape in ((9, 70), (5, 35), (5, 35))]
         sent = vplang.Yuv(*map(self.send, planes), depth=10)
         got, wanted = vplang.std.Blur(sent), vplang.std.Blur(vplang.Yuv(*planes, depth=10))
         for name in "yuv":
             self.check(getattr(got, name), getattr(wanted, name), sent.y)
 
     def test_arrays_streams_and_the_library(self):
-        clip = picture((4, 90, 120, 3), "uint8")
+        clip = picture(4, 90, 120, 3)
         tensor = self.send(clip)
         for got, wanted in zip(
             vplang.std.Denoise.stream(tensor), vplang.std.Denoise.stream(clip), strict=True
@@ -167,5 +163,5 @@ class Cupy(Package, unittest.TestCase):
                 self.assertEqual(set(vplang.std.Invert(image).get().flat), {255 - level})
 
     def test_negative_strides(self):
-        image = picture((20, 70, 3), "uint8")
+        image = picture(20, 70, 3)
         assert_array_equal(FILTER(self.send(image)[::-1, :, ::-1])[0].get(), FILTER(image[::-1, :, ::-1])[0])

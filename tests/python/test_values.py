@@ -7,8 +7,9 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 import vplang
+from tests.python.harness import RANDOM, dots
 
-RANDOM = np.random.default_rng(1)
+SMALL_RGB = 1, 2, 3
 DTYPES = {
     "uint8": "u1",
     "int16": "i2",
@@ -38,10 +39,6 @@ PYRAMID = vplang.functions("""
 
 def assert_same(got, wanted):
     assert_array_equal(got, wanted, strict=True)
-
-
-def dots(levels):
-    return [np.full((1, 2, 3), level, np.uint8) for level in levels]
 
 
 class Numbers(unittest.TestCase):
@@ -74,7 +71,7 @@ class Arrays(unittest.TestCase):
 
     def test_in_a_stream(self):
         f = vplang.compile("{img, (int64 array)a} > main > {a, (uint16 array)b} { a += img[0, 0].R; b = a; }")
-        for level, (a, b) in enumerate(f.stream(dots([0, 1]), [2**50 - 1])):
+        for level, (a, b) in enumerate(f.stream(dots([0, 1], SMALL_RGB), [2**50 - 1])):
             assert_same(a, np.array([2**50 - 1 + level]))
             assert_same(b, np.array([[65535], [0]][level], "u2"))
 
@@ -134,7 +131,10 @@ class Lists(unittest.TestCase):
 
     def test_in_a_stream(self):
         f = vplang.compile("{img, (list)l} > main > l { l[1] = img; }")
-        got = [[each[0, 0, 0] for each in made] for made in f.stream(dots([1, 2]), dots([9]))]
+        got = [
+            [each[0, 0, 0] for each in made]
+            for made in f.stream(list(dots([1, 2], SMALL_RGB)), list(dots([9], SMALL_RGB)))
+        ]
         self.assertEqual(got, [[9, 1], [9, 2]])
 
     def test_wrong_lists(self):
@@ -144,7 +144,7 @@ class Lists(unittest.TestCase):
             ([[1], "a"], TypeError, r"'l\[1\]' takes an array"),
             ([[1], None], TypeError, r"'l\[1\]' takes an array"),
             ([[1], [0.5]], ValueError, "element 1 of the list has another type of cell"),
-            ([*dots([1]), np.zeros((1, 1, 4), "u1")], ValueError, "element 1 .* alpha"),
+            ([*dots([1], SMALL_RGB), np.zeros((1, 1, 4), "u1")], ValueError, "element 1 .* alpha"),
             ([[1]] * 65537, ValueError, "0 to 65536 elements"),
         ):
             with self.subTest(words):
@@ -170,12 +170,14 @@ class Tables(unittest.TestCase):
 
     def test_each_frame_has_its_own_rows(self):
         f = vplang.compile("img > main > (table)t { if (FRAME != 1) emit(t, r = img[0, 0].R); }")
-        self.assertEqual(list(f.stream(dots([5, 6, 7]))), [[{"r": 5}], [], [{"r": 7}]])
+        self.assertEqual(list(f.stream(dots([5, 6, 7], SMALL_RGB))), [[{"r": 5}], [], [{"r": 7}]])
 
     def test_whole_streams(self):
         body = "f@s { emit(t, n = FRAME); }"
-        stream = vplang.compile(f"(stream)s > main > (table)t {{ {body} }}").stream(dots([5, 6]))
+        stream = vplang.compile(f"(stream)s > main > (table)t {{ {body} }}").stream(dots([5, 6], SMALL_RGB))
         self.assertEqual(list(stream), [[{"n": 0}, {"n": 1}]])
-        stream = vplang.compile(f"(stream)s > main > {{s, (table)t}} {{ {body} }}").stream(dots([5, 6]))
+        stream = vplang.compile(f"(stream)s > main > {{s, (table)t}} {{ {body} }}").stream(
+            dots([5, 6], SMALL_RGB)
+        )
         self.assertEqual([rows for _, rows in stream], [[{"n": 0}], [{"n": 1}]])
         self.assertEqual(stream.result, [])

@@ -1,7 +1,6 @@
 """The Python package: YUV images and their tags."""
 
 import itertools
-import os
 import subprocess
 import tempfile
 import unittest
@@ -13,6 +12,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import vplang
+from tests.cli.harness import VPI
 from vplang import Yuv
 
 RANDOM = np.random.default_rng(1)
@@ -60,7 +60,7 @@ class Images(unittest.TestCase):
             planes = b"".join(plane.tobytes() for plane in (image.y, image.u, image.v))
             Path(folder, "in.y4m").write_bytes(b"YUV4MPEG2 W70 H6 F25:1 C420mpeg2\nFRAME\n" + planes)
             Path(folder, "s.vp").write_text(script)
-            subprocess.run([os.environ["VPI"], "s.vp", "in.y4m", "out.png"], cwd=folder, check=True)
+            subprocess.run([VPI, "s.vp", "in.y4m", "out.png"], cwd=folder, check=True)
             with Image.open(f"{folder}/out.png") as wanted:
                 assert_array_equal(vplang.compile(script)(image), wanted)
 

@@ -57,9 +57,9 @@ class Chain:
         if self.chance(chance):
             self.add(f"{grid.name}.border = {self.pick(*BORDERS[:3], BORDERS[3] if grid.image else 7)};")
 
-    def declare(self, sizes: tuple[int, ...], image: bool = False, like: Grid | None = None) -> Grid:
+    def declare(self, sizes: tuple[int, ...], image: bool = False) -> Grid:
         """A new grid. Its sizes are written as constants, or so that only the run can tell them."""
-        like = like or self.last
+        like = self.last
         cut = list(sizes)
         while prod(cut) * self.frames > MOST_CELLS and prod(cut) > like.cells:
             cut[cut.index(max(cut))] = max(cut) * 2 // 3

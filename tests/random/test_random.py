@@ -7,11 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
+from tests.cli.harness import TEST_DEVICE, VPI
 from tests.random.compare import Comparison
 from tests.random.times import parts_differ
-
-VPI = str(Path(os.environ.get("VPI", "build/vpi")).resolve())
-TEST_DEVICE = str(Path(os.environ.get("VPI_TEST_DEVICE", "build/vpi-test-device")).resolve())
 
 
 class RandomPrograms(unittest.TestCase):

@@ -16,16 +16,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tests.cli.harness import TIMEOUT
+
 Pixels = NDArray[np.uint8]
 Found = TypeVar("Found")
-PATIENCE = 60
 PROMPT = r"vpi> "
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
 
 
 def eventually(check: Callable[[], Found], what: object = "it") -> Found:
     """The first true result."""
-    end = time.monotonic() + PATIENCE
+    end = time.monotonic() + TIMEOUT
     while not (found := check()):
         if time.monotonic() > end:
             raise AssertionError(f"{what() if callable(what) else what} did not happen")
@@ -42,42 +43,23 @@ def environment(folder: Path, **more: str) -> dict[str, str]:
     return {**kept, "HOME": str(folder), "XDG_CACHE_HOME": cache, "TERM": "xterm", "LANG": "C.UTF-8", **more}
 
 
-def counting_clip(path: Path, frames: int = 40, size: tuple[int, int] = (64, 36), fps: int = 25) -> Pixels:
-    """A lossless clip in which red is five times the frame's number, green is 100 and blue follows x."""
-    pixels = np.full((frames, size[1], size[0], 3), 100, np.uint8)
+def counting_clip(path: Path, frames: int = 40) -> Pixels:
+    """A lossless 64x36 clip: red is five times the frame's number, green is 100 and blue follows x."""
+    pixels = np.full((frames, 36, 64, 3), 100, np.uint8)
     pixels[..., 0] = 5 * np.arange(frames).reshape(-1, 1, 1)
-    pixels[..., 2] = np.arange(size[0]) * 2
-    raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{size[0]}x{size[1]}", "-r", str(fps), "-i", "-"]
+    pixels[..., 2] = np.arange(64) * 2
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "64x36", "-r", "25", "-i", "-"]
     subprocess.run(["ffmpeg", "-v", "error", *raw, "-c:v", "ffv1", path], input=pixels.tobytes(), check=True)
     return pixels
 
 
 def counting_compiler(folder: Path) -> tuple[Path, Callable[[], int]]:
-    """A value for CC, and what tells how often it has been run."""
+    """A value for CC, and what tells how often it has been run: the size of its path + ".log"."""
     program, log = folder / "counting-cc", folder / "counting-cc.log"
     program.write_text('#!/bin/sh\necho >>"$0.log"\nexec cc "$@"\n')
     program.chmod(0o755)
     log.touch()
     return program, lambda: log.stat().st_size
-
-
-def decode(path: Path, like: Pixels) -> Pixels:
-    command = [
-        "ffmpeg",
-        "-v",
-        "error",
-        "-i",
-        str(path),
-        "-vsync",
-        "0",
-        "-f",
-        "rawvideo",
-        "-pix_fmt",
-        "rgb24",
-        "-",
-    ]
-    raw = subprocess.run(command, capture_output=True, check=True).stdout
-    return np.frombuffer(raw, np.uint8).reshape(-1, *like.shape[-3:])
 
 
 class Terminal:

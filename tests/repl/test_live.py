@@ -11,8 +11,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.cli.harness import VPI, CommandTest
-from tests.repl.harness import PATIENCE, Display, counting_clip, environment, eventually
+from tests.cli.harness import ROOT, TIMEOUT, VPI, CommandTest
+from tests.repl.harness import Display, counting_clip, environment, eventually
 
 SCRIPT = """import "tint.vp";
 img > main(blue = 50, depth = 1) > img { p@img { p = rgb(<0,0,-depth>p.R, GREEN, blue); } }
@@ -26,7 +26,7 @@ class LiveTest(CommandTest):
     def hear(self, process, words):
         heard = ""
         while words not in heard:
-            self.assertTrue(select.select([process.stderr], [], [], PATIENCE)[0], heard)
+            self.assertTrue(select.select([process.stderr], [], [], TIMEOUT)[0], heard)
             more = os.read(process.stderr.fileno(), 4096).decode()
             self.assertTrue(more, heard)
             heard += more
@@ -174,7 +174,7 @@ class Window(WindowTest):
         self.finish(process, 130)
 
     def test_a_module(self):
-        module = self.write("m.xfrp", (Path(__file__).parents[2] / "samples/xfrp/life.xfrp").read_text())
+        module = self.write("m.xfrp", (ROOT / "samples/xfrp/life.xfrp").read_text())
         process = self.preview(module, "--preview", "--size", "640x360")
         self.title(r"frame [1-9]")
         self.press("q")

@@ -4,14 +4,14 @@ A picture of 64 by 36 fills 800 by 450, so a pixel is 12.5 wide. The panel is to
 """
 
 import os
-import subprocess
 
 import numpy as np
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from tests.repl import test_live, tutorial
-from tests.repl.harness import Display, counting_clip, counting_compiler, decode, eventually
+from tests.cli.harness import ROOT
+from tests.repl import test_live
+from tests.repl.harness import Display, counting_clip, counting_compiler, eventually
 
 SLIDER_LEFT, SLIDER_MIDDLE, SLIDER_RIGHT, TIMELINE = 805, 910, 1014, 464
 AMBER = 230, 170, 30
@@ -42,11 +42,11 @@ class PanelTest(test_live.WindowTest):
         self.title(r"(frame|live) \d|\dx\d")
         return process
 
-    def click(self, x, y, button=1):
-        self.display.xdotool("mousemove", x, y, "click", button)
+    def click(self, x, y):
+        self.display.xdotool("mousemove", x, y, "click", 1)
 
-    def drag(self, start, end, button=1):
-        self.display.xdotool("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
+    def drag(self, start, end):
+        self.display.xdotool("mousemove", *start, "mousedown", 1, "mousemove", *end, "mouseup", 1)
 
     def leave(self, process):
         self.press("q")
@@ -144,7 +144,7 @@ class Controls(PanelTest):
         self.assertIn("recorded a-001.mkv", self.leave(process))
         self.assertEqual((self.folder / "a-001.png").read_text(), "kept")
         assert_array_equal(Image.open(self.folder / "a-002.png"), pixels[20])
-        assert_array_equal(decode(self.folder / "a-001.mkv", pixels), pixels[20:23])
+        assert_array_equal(self.load_video("a-001.mkv", 64, 36), pixels[20:23])
 
 
 class State(PanelTest):
@@ -205,7 +205,7 @@ class State(PanelTest):
         self.leave(process)
 
     def test_the_manual_paints(self):
-        manual = (tutorial.ROOT / "docs/repl.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/repl.md").read_text(encoding="utf-8")
         process = self.show(manual.split("```vp\n")[1].split("```")[0])
         self.display.xdotool("mousemove", 600, 400, "mousedown", 1)
         self.addCleanup(self.display.xdotool, "mouseup", 1)
@@ -286,7 +286,7 @@ class Sources(PanelTest):
         self.see((245, 235, 225))
         self.leave(process)
         self.vpi("-e", "p.B = FRAME", *capture, "out.mkv", "--lossless", "--frames=:2")
-        frames = decode(self.folder / "out.mkv", np.zeros((36, 64, 3), np.uint8))
+        frames = self.load_video("out.mkv", 64, 36)
         assert_array_equal(frames[:, 5, 5], [(10, 20, 0), (10, 20, 1)])
         other.xdotool("key", "q")
         self.finish(flat, 0)
@@ -296,8 +296,7 @@ class Sources(PanelTest):
     def test_sound_follows_the_picture_through_an_edit(self):
         """A sample's value is a hundredth of its time in the file, which is 10 s ahead of the edit."""
         sources = "-f lavfi -i color=s=64x36:d=50:r=5 -f lavfi -i aevalsrc=t/100|t/100:d=50:s=8000"
-        command = ["ffmpeg", "-v", "error", *sources.split(), "-c:v", "ffv1", "-c:a", "pcm_f32le", "clip.mkv"]
-        subprocess.run(command, cwd=self.folder, check=True)
+        self.ffmpeg(f"{sources} -c:v ffv1 -c:a pcm_f32le clip.mkv")
         speaker = self.folder / "speaker"
 
         def heard():

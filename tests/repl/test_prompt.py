@@ -7,7 +7,7 @@ import termios
 
 import numpy as np
 
-from tests.cli.harness import VPI, CommandTest
+from tests.cli.harness import ROOT, VPI, CommandTest
 from tests.repl import tutorial
 from tests.repl.harness import ESCAPES, PROMPT, Terminal, counting_clip, environment
 
@@ -15,17 +15,17 @@ UP, RIGHT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[C", "\x03", "\x04"
 
 
 class TerminalTest(CommandTest):
-    def terminal(self, *arguments, ready=PROMPT, **more):
+    def terminal(self, *arguments, **more):
         terminal = Terminal(
             [VPI, *arguments], self.folder, environment(self.folder, COLORTERM="truecolor", **more)
         )
         self.addCleanup(terminal.close)
-        terminal.expect(ready)
+        terminal.expect(PROMPT)
         return terminal
 
-    def leave(self, terminal, keys=CTRL_D, status=0):
+    def leave(self, terminal, keys=CTRL_D):
         terminal.send(keys)
-        self.assertEqual(terminal.status(), status, terminal.unread[-3000:].decode(errors="replace"))
+        self.assertEqual(terminal.status(), 0, terminal.unread[-3000:].decode(errors="replace"))
 
 
 class Prompt(TerminalTest):
@@ -149,7 +149,7 @@ class Pictures(TerminalTest):
 
 class Tutorial(TerminalTest):
     def test_the_session_goes_as_printed(self):
-        self.vpi(str(tutorial.ROOT / "samples/clip.vp"), "clip.mkv", "--lossless")
+        self.vpi(str(ROOT / "samples/clip.vp"), "clip.mkv", "--lossless")
         terminal = self.terminal("clip.mkv", VPI_PICTURES="off")
         self.assertGreater(len(tutorial.exchanges()), 15)
         for typed, answer in tutorial.exchanges():

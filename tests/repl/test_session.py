@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tests.cli.harness import CommandTest
-from tests.repl.harness import counting_clip, decode, environment
+from tests.cli.harness import ROOT, CommandTest
+from tests.repl.harness import counting_clip, environment
 
 
 class SessionTest(CommandTest):
@@ -189,7 +189,7 @@ class Entries(SessionTest):
 
 class Commands(SessionTest):
     def test_every_built_in_of_the_manual_has_help(self):
-        manual = (Path(__file__).parents[2] / "docs/language.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/language.md").read_text(encoding="utf-8")
         table = manual.split("## Built-ins")[1].split("\n\n")[1]
         cells = " ".join(re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE))
         names = re.findall(r"\w+", re.sub(r"\(.*?\)", "", cells))
@@ -200,7 +200,7 @@ class Commands(SessionTest):
             self.assertRegex(out, rf"\b{name}\b.*\n    \w")
 
     def test_the_manual_lists_the_commands(self):
-        manual = (Path(__file__).parents[2] / "docs/repl.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/repl.md").read_text(encoding="utf-8")
         listed = [line.split()[0] for line in self.session(":help") if re.match(r":\w+ +[A-Z[ ]", line)]
         self.assertEqual(listed, re.findall(r"^\| `(:\w+)", manual, re.MULTILINE))
 
@@ -369,7 +369,9 @@ class Video(SessionTest):
         expected[..., 1], expected[..., 2] = 185, 185 - expected[..., 0]
         self.vpi("e.vp", "clip.mkv", "exported.mkv", "--lossless")
         for name in "out.mkv", "exported.mkv":
-            np.testing.assert_array_equal(decode(self.folder / name, expected), expected)
+            np.testing.assert_array_equal(
+                self.load_video(name, expected.shape[-2], expected.shape[-3]), expected
+            )
         np.testing.assert_array_equal(self.load("one.png"), expected[10])
 
 

@@ -14,9 +14,6 @@ class ValueTest(test_session.SessionTest):
     def lines_of(self, name):
         return (self.folder / name).read_text().splitlines()
 
-    def run_export(self, *arguments):
-        self.finish(self.start(*arguments), 0)
-
 
 class Cells(ValueTest):
     def test_a_double_keeps_its_digits(self):
@@ -54,7 +51,7 @@ class Cells(ValueTest):
             :save a bytes.npy
         """
         self.session(text)
-        self.run_export("a.vp", "exported.npy")
+        self.vpi("a.vp", "exported.npy")
         for name, k, dtype in (
             ("first", 7, "i2"),
             ("second", 8, "i2"),
@@ -98,9 +95,7 @@ class Opening(ValueTest):
         """
         self.session(text)
         self.assertIn("(float yuv stream)f", (self.folder / "f.vp").read_text())
-        process = self.start("f.vp", "v.mkv", "r.mkv")
-        self.assertEqual(process.communicate(timeout=120)[0], "-0.25\n")
-        self.assertEqual(process.returncode, 0)
+        self.assertEqual(self.vpi("f.vp", "v.mkv", "r.mkv")[0], "-0.25\n")
 
     def test_wrong_types(self):
         self.picture()
@@ -121,10 +116,6 @@ class Yuv(ValueTest):
         tags += " -vf setparams=colorspace=bt2020nc:color_trc=smpte2084"
         self.ffmpeg(f"{raw} {tags} v.mkv", self.codes.tobytes())
 
-    def ffmpeg(self, words, given=b""):
-        command = ["ffmpeg", "-v", "error", *words.split()]
-        return subprocess.run(command, input=given, cwd=self.folder, capture_output=True, check=True).stdout
-
     def test_planes_and_tags_last_between_entries(self):
         text = """
             :open (yuv)v v.mkv
@@ -142,7 +133,7 @@ class Yuv(ValueTest):
         self.assertEqual(
             lines[2:4], [f"{self.codes[2, 128]} 10 bt2020 hlg", "Y: min 100, mean 100.00, max 100"]
         )
-        self.run_export("v.vp", "v.mkv", "exported.mkv", "--lossless")
+        self.vpi("v.vp", "v.mkv", "exported.mkv", "--lossless")
         self.codes[:, :128] = 400
         for name in "all", "exported":
             self.assertEqual(self.ffmpeg(f"-i {name}.mkv -f rawvideo -"), self.codes.tobytes())
@@ -156,7 +147,7 @@ class Yuv(ValueTest):
             :export v.vp v
         """
         self.assertIn(f"{self.codes[:, 128].sum()} 1 100", self.session(text))
-        self.run_export("v.vp", "v.mkv", "exported.mkv", "--lossless")
+        self.vpi("v.vp", "v.mkv", "exported.mkv", "--lossless")
         self.codes[:, :128] = 400
         self.assertEqual(self.ffmpeg("-i exported.mkv -f rawvideo -"), self.codes.tobytes())
 
@@ -225,7 +216,7 @@ class Tables(ValueTest):
         """
         rows = ["x,s,n", '1,"a,b",', ",,2.5"]
         self.assertEqual(self.session(text)[:4], ["t: table of 2 rows", *rows])
-        self.run_export("t.vp", "exported.csv")
+        self.vpi("t.vp", "exported.csv")
         self.assertEqual((self.lines_of("t.csv"), self.lines_of("exported.csv")), (rows, rows))
         self.assertEqual(list(map(json.loads, self.lines_of("t.jsonl"))), [{"x": 1, "s": "a,b"}, {"n": 2.5}])
 

@@ -1,9 +1,9 @@
 """The session in docs/tutorial.md."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.cli.harness import ROOT
+
 TEXT = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
 
 

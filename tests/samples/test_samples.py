@@ -1,14 +1,15 @@
 """The samples compute what they say, and the gallery shows them as they are."""
 
+import shlex
 import subprocess
 
 import cv2
 import numpy as np
 
 from docs.gallery import make
-from tests.cli.harness import TIMEOUT
+from tests.cli.harness import ROOT, TIMEOUT
 from tests.std import footage
-from tests.std.harness import ROOT, FilterTest, as_rgb, luma, scene
+from tests.std.harness import FilterTest, as_rgb, luma, scene
 
 PHOTO = scene()
 ROUNDED = 0.501
@@ -71,9 +72,8 @@ class Samples(FilterTest):
         damaged = footage.noisy(footage.telecined(footage.shaken(still, 1, 0)), 6)
         footage.write(self.folder / "in.y4m", damaged, "30:1", "t")
         # A click in the last fifth shows that the sound keeps its time.
-        sound = ["-f", "lavfi", "-i", "aevalsrc='between(t,0.3,0.301)':s=48000:d=0.33334"]
-        command = ["ffmpeg", "-v", "error", "-i", "in.y4m", *sound, "-c:v", "ffv1", "-c:a", "flac", "in.mkv"]
-        subprocess.run(command, cwd=self.folder, check=True, timeout=TIMEOUT)
+        sound = shlex.quote("aevalsrc='between(t,0.3,0.301)':s=48000:d=0.33334")
+        self.ffmpeg(f"-i in.y4m -f lavfi -i {sound} -c:v ffv1 -c:a flac in.mkv")
         self.sample("restore", "in.mkv", "out.mkv")
 
         def read(command):

@@ -1,16 +1,14 @@
 """Runs filters on NumPy images, and FFmpeg's on the same."""
 
-import subprocess
-from pathlib import Path
+import shlex
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tests.cli.harness import TIMEOUT, CommandTest
+from tests.cli.harness import CommandTest
 
-ROOT = Path(__file__).parents[2]
 Pixels = NDArray[Any]
 
 
@@ -72,9 +70,8 @@ class FilterTest(CommandTest):
         self.assertEqual(err, "")
         return [np.load(self.folder / name) for name in results]
 
-    def ffmpeg(self, graph: str, image: Pixels) -> Pixels:
-        command = ["ffmpeg", "-v", "error", "-y", "-i", self.save("peer.png", image), "-vf", graph]
-        subprocess.run([*command, "theirs.png"], cwd=self.folder, check=True, timeout=TIMEOUT)
+    def through_ffmpeg(self, graph: str, image: Pixels) -> Pixels:
+        self.ffmpeg(f"-i {self.save('peer.png', image)} -vf {shlex.quote(graph)} theirs.png")
         return self.load("theirs.png")
 
     def assert_close(self, ours: Pixels, theirs: Pixels, within: float = 0) -> None:

@@ -1,12 +1,12 @@
 """The filters of std for light, grading and measuring, against FFmpeg, OpenCV and published values."""
 
 import re
+import shlex
 import subprocess
 
 import cv2
 import numpy as np
 
-from tests.cli.harness import TIMEOUT
 from tests.std import footage
 from tests.std.harness import FilterTest, as_rgb, luma, scene
 
@@ -19,23 +19,11 @@ class Light(FilterTest):
     def in_floats(self, graph, image):
         """FFmpeg's result, on the scale of 0 to 255."""
         height, width = image.shape[:2]
-        raw = ["-f", "rawvideo", "-pix_fmt", "gbrpf32le"]
-        command = [
-            "ffmpeg",
-            "-v",
-            "error",
-            *raw,
-            "-s",
-            f"{width}x{height}",
-            "-i",
-            "-",
-            "-vf",
-            graph,
-            *raw,
-            "-",
-        ]
+        raw = "-f rawvideo -pix_fmt gbrpf32le"
         planes = (image[..., [1, 2, 0]].transpose(2, 0, 1) / 255).astype(np.float32)
-        made = subprocess.check_output(command, input=planes.tobytes(), timeout=TIMEOUT)
+        made = self.ffmpeg(
+            f"{raw} -s {width}x{height} -i - -vf {shlex.quote(graph)} {raw} -", planes.tobytes()
+        )
         return 255 * np.frombuffer(made, np.float32).reshape(planes.shape).transpose(1, 2, 0)[..., [2, 0, 1]]
 
     def test_transfers(self):
@@ -78,7 +66,7 @@ class Grading(FilterTest):
             "Curves({{0, 0}, {51, 102}, {153, 153}, {255, 255}}, blue = {{51, 0}, {204, 255}})", NOISE
         )
         curve = "'0/0 0.2/0.4 0.6/0.6 1/1'"
-        self.assert_close(ours, self.ffmpeg(f"curves=r={curve}:g={curve}:b='0.2/0 0.8/1'", NOISE), 1)
+        self.assert_close(ours, self.through_ffmpeg(f"curves=r={curve}:g={curve}:b='0.2/0 0.8/1'", NOISE), 1)
 
     def test_white_balance(self):
         for pipe, neutral in ("WhiteBalance", PHOTO.mean((0, 1))), ("WhiteBalance(#c8b496)", [200, 180, 150]):

@@ -28,7 +28,7 @@ def premultiply(image):
 
 class Colour(FilterTest):
     def test_invert(self):
-        self.assert_close(self.apply("Invert", PHOTO), self.ffmpeg("negate", PHOTO))
+        self.assert_close(self.apply("Invert", PHOTO), self.through_ffmpeg("negate", PHOTO))
 
     def test_grey(self):
         self.assert_close(self.apply("Grey", PHOTO), as_rgb(luma(PHOTO)), ROUNDED)
@@ -85,7 +85,9 @@ class Colour(FilterTest):
         image = np.vstack([NOISE, NOISE[..., [0, 0, 0]], NOISE[..., [0, 0, 1]], NOISE // 128 * 255])
         script = self.script("{img, (array)table} > main > img { img > Lut(table) > img; }")
         self.vpi(script, self.save("in.png", image), "t.cube", "out.png")
-        self.assert_close(self.load("out.png"), self.ffmpeg("lut3d=t.cube:interp=tetrahedral", image), 1)
+        self.assert_close(
+            self.load("out.png"), self.through_ffmpeg("lut3d=t.cube:interp=tetrahedral", image), 1
+        )
 
     def graded(self, head, rows):
         self.write("t.cube", head + "\n" + "".join(f"{r} {g} {b}\n" for r, g, b in rows))
@@ -290,7 +292,7 @@ class Geometry(FilterTest):
             "Turn(4)": "null",
         }.items():
             with self.subTest(pipe):
-                self.assert_close(self.apply(pipe, GLASS), self.ffmpeg(graph, GLASS))
+                self.assert_close(self.apply(pipe, GLASS), self.through_ffmpeg(graph, GLASS))
 
     def test_rotate(self):
         smooth = cv2.GaussianBlur(PHOTO, (0, 0), 1)

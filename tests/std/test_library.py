@@ -1,11 +1,10 @@
 """What holds for the library as a whole: it is documented, parallel, and the same on every back end."""
 
-import os
 import re
 import subprocess
 
-from tests.cli.harness import TIMEOUT, VPI
-from tests.std.harness import ROOT, FilterTest, scene
+from tests.cli.harness import ROOT, TEST_DEVICE, TIMEOUT, VPI
+from tests.std.harness import FilterTest, scene
 
 SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "lang/std").glob("*.vp"))
 HEADS = re.findall(r"^(.*)\n[^/\s].* > (([A-Z]\w*)(?:\(.*\))?) > .* \{", SOURCE, re.M)
@@ -157,7 +156,7 @@ class Library(FilterTest):
 
         reference = result(VPI, "--jit", "off")
         self.assert_close(result(VPI, "--jit", "tcc", "--device", "cpu", "--threads", "3"), reference)
-        self.assert_close(result(os.environ["VPI_TEST_DEVICE"], "--jit", "tcc", "--device", "gpu"), reference)
+        self.assert_close(result(TEST_DEVICE, "--jit", "tcc", "--device", "gpu"), reference)
         self.assert_close(result(VPI, "--jit", "cc", "--device", "cpu"), reference)
 
     def test_back_ends_agree_on_analysis_and_restoration(self):
@@ -168,7 +167,7 @@ class Library(FilterTest):
             for command in (
                 [VPI, "--jit", "off"],
                 [VPI, "--jit", "tcc", "--device", "cpu", "--threads", "3"],
-                [os.environ["VPI_TEST_DEVICE"], "--jit", "tcc", "--device", "gpu"],
+                [TEST_DEVICE, "--jit", "tcc", "--device", "gpu"],
             ):
                 files = [self.script(text), "in%d.png", output]
                 printed = subprocess.check_output([*command, *files], cwd=self.folder, timeout=TIMEOUT)

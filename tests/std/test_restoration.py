@@ -1,11 +1,10 @@
 """The filters of std for restoration, on clips whose truth is known, and against FFmpeg's."""
 
-import subprocess
+import shlex
 
 import cv2
 import numpy as np
 
-from tests.cli.harness import TIMEOUT
 from tests.std import footage
 from tests.std.harness import FilterTest, scene
 
@@ -28,8 +27,7 @@ class Restoration(FilterTest):
         return footage.read(self.folder / "out.y4m")
 
     def theirs(self, graph):
-        command = ["ffmpeg", "-v", "error", "-y", "-i", "in.y4m", "-vf", graph, "theirs.y4m"]
-        subprocess.run(command, cwd=self.folder, check=True, timeout=TIMEOUT)
+        self.ffmpeg(f"-i in.y4m -vf {shlex.quote(graph)} theirs.y4m")
         return footage.read(self.folder / "theirs.y4m")
 
     def assert_same(self, frames, wanted):

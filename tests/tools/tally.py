@@ -17,9 +17,9 @@ def count_cases(result: str, output: str) -> Counter[str]:
     else:
         for kind, label in ("passed", "PASSED "), ("failed", "FAILED "), ("skipped", "SKIPPED"):
             cases[kind] = sum(map(int, re.findall(rf"^\[  {label} \] (\d+) test", output, re.MULTILINE)))
-    # A program that crashed, or that reports no cases of its own, counts as one.
+    # A program that reports no cases, or no case that explains its crash or its skip, counts as one.
     whole = {"OK": "passed", "SKIP": "skipped"}.get(result, "failed")
-    if cases.total() == 0 or (whole == "failed" and cases["failed"] == 0):
+    if cases.total() == 0 or (whole != "passed" and cases[whole] == 0):
         cases[whole] += 1
     return cases
 

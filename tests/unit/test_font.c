@@ -1,11 +1,5 @@
 #include "rt/text/bitmap_font.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "tests/unit/check.h"
 
 static uint64_t glyph(int character) {
     uint64_t bits = 0;

@@ -1,14 +1,11 @@
 // The maths prelude against libm, to the errors that docs/language.md states.
 #include "lang/base/arena.h"
 #include "lang/prelude/maths.h"
+#include "tests/unit/check.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <stdlib.h>
-
-#include <cmocka.h>
 
 // Every float is tried when STRIDE is 1.
 #ifndef STRIDE

@@ -56,6 +56,10 @@ static void only_negations_in_extremes_are_hidden(void **state) {
     assert_true(hides("\tneg.s32 \t%r4, %r1;\n\tneg.s32 \t%r6, %r1;\n\tmin.u32 \t%r5, %r4, 7;\n", &out));
     assert_contains(text_string(&out), "mul.lo.s32 %r4, %r1, vp_factor; }\n\tneg.s32 \t%r6, %r1;\n\tmin.u32");
     text_free(&out);
+}
+
+static void negations_are_hidden_for_the_cards_that_need_it(void **state) {
+    (void)state;
     static const char text[] =
         "typedef struct { int *x; } Args;\n"
         "VP_KERNEL(work, Args) { *args.x = max(max(-args.x[0], -args.x[1]), args.x[2]); }";
@@ -75,6 +79,10 @@ static void extremes_of_16_bits_are_widened(void **state) {
     assert_contains(text_string(&out), "mov.b16 vp_half, -7; cvt.s32.s16 vp_b, vp_half; max.s32 vp_a, vp_a, "
                                        "vp_b; cvt.u16.u32 %rs1, vp_a; }\n\tret;");
     text_free(&out);
+}
+
+static void a_compiled_kernel_has_no_extremes_of_16_bits(void **state) {
+    (void)state;
     static const char text[] = "typedef struct { short *x; } Args;\n"
                                "VP_KERNEL(work, Args) { short a = args.x[0] >> 5; a = a < 0 ? 0 : a; "
                                "args.x[1] = a > 255 ? 255 : a; }";
@@ -112,7 +120,11 @@ static void code_for_a_tegra_is_for_that_chip_alone(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest without_nvrtc[] = {cmocka_unit_test(code_for_a_tegra_is_for_that_chip_alone)};
+    const struct CMUnitTest without_nvrtc[] = {
+        cmocka_unit_test(only_negations_in_extremes_are_hidden),
+        cmocka_unit_test(extremes_of_16_bits_are_widened),
+        cmocka_unit_test(code_for_a_tegra_is_for_that_chip_alone),
+    };
     if (cmocka_run_group_tests(without_nvrtc, NULL, NULL)) return 1;
     Nvrtc *nvrtc = nvrtc_open(ANY_DRIVER, 80, &error);
     if (!nvrtc) {
@@ -123,8 +135,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(makes_and_caches_a_cubin_for_each_card),
         SCRATCH_TEST(a_card_from_the_future_gets_unfused_ptx),
-        SCRATCH_TEST(only_negations_in_extremes_are_hidden),
-        SCRATCH_TEST(extremes_of_16_bits_are_widened),
+        SCRATCH_TEST(negations_are_hidden_for_the_cards_that_need_it),
+        SCRATCH_TEST(a_compiled_kernel_has_no_extremes_of_16_bits),
         SCRATCH_TEST(errors_keep_the_texts_line_numbers),
         SCRATCH_TEST(an_old_driver_or_card_is_named),
     };

@@ -1,6 +1,5 @@
 """Runs modules on every back end."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -8,15 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from tests.cli.harness import TIMEOUT, VPI, CommandTest
+from tests.cli.harness import ROOT, TEST_DEVICE, TIMEOUT, VPI, CommandTest
 
-SAMPLES = Path(__file__).parents[2] / "samples/xfrp"
-WITH_DEVICE = os.environ["VPI_TEST_DEVICE"]
+SAMPLES = ROOT / "samples/xfrp"
 QUICK = (VPI, "--device=cpu", "--jit=tcc")
 OPTIMISED = (VPI, "--device=cpu", "--jit=cc")
-ON_DEVICE = (WITH_DEVICE, "--device=gpu", "--jit=tcc")
+ON_DEVICE = (TEST_DEVICE, "--device=gpu", "--jit=tcc")
 INTERPRETED = ((VPI, "--jit=off"), QUICK, (*QUICK, "--unfused"))
-EVERYWHERE = (*INTERPRETED, OPTIMISED, ON_DEVICE, (WITH_DEVICE, "--split=40", "--jit=tcc"))
+EVERYWHERE = (*INTERPRETED, OPTIMISED, ON_DEVICE, (TEST_DEVICE, "--split=40", "--jit=tcc"))
 
 Pixels = NDArray[np.uint8]
 
@@ -55,15 +53,8 @@ class ModuleTest(CommandTest):
 
     def save_video(self, name: str, frames: Pixels) -> str:
         size = f"{frames.shape[2]}x{frames.shape[1]}"
-        source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-i", "-"]
-        command = ["ffmpeg", "-v", "error", *source, "-c:v", "ffv1", name]
-        subprocess.run(command, cwd=self.folder, input=frames.tobytes(), check=True)
+        self.ffmpeg(f"-f rawvideo -pix_fmt rgb24 -s {size} -i - -c:v ffv1 {name}", frames.tobytes())
         return name
-
-    def load_video(self, name: str, width: int, height: int) -> Pixels:
-        command = ["ffmpeg", "-v", "error", "-i", name, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
-        raw = subprocess.run(command, cwd=self.folder, capture_output=True, check=True).stdout
-        return np.frombuffer(raw, np.uint8).reshape(-1, height, width, 3)
 
 
 def noise(*shape: int) -> Pixels:

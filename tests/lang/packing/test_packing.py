@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 from unittest import mock
 
+from tests.cli.harness import ROOT, TEST_DEVICE, VPI
 from tests.lang.script import Script
-from tests.lang.test_scripts import ROOT, TEST_DEVICE, VPI, ScriptCase
+from tests.lang.test_scripts import ScriptCase
 
 NVRTC_CHECK = os.environ.get("VPI_NVRTC_CHECK", ROOT / "build/tests/nvrtc_check")
 NO_NVRTC = 77

@@ -1,4 +1,4 @@
-"""Makes the tutorial's pictures. Needs xterm: python3 -m tests.repl.screenshots build/vpi"""
+"""Makes the tutorial's pictures. Needs xterm: python3 -m docs.tutorial.make build/vpi"""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from tests.cli.harness import ROOT
 from tests.repl import tutorial
 from tests.repl.harness import Display, environment, eventually
 
@@ -19,7 +20,7 @@ def capture(display: Display, window: str, name: str) -> None:
     time.sleep(3)
     width, height = display.size(window)
     pixels = display.screenshot()[:height, :width].copy()
-    Image.fromarray(pixels).quantize(256).save(tutorial.ROOT / "docs/tutorial" / name, optimize=True)
+    Image.fromarray(pixels).quantize(256).save(ROOT / "docs/tutorial" / name, optimize=True)
 
 
 def show_session(vpi: Path, folder: Path, display: Display) -> None:
@@ -58,9 +59,7 @@ def main() -> None:
     vpi = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        subprocess.run(
-            [vpi, tutorial.ROOT / "samples/clip.vp", folder / "clip.mkv", "--lossless"], check=True
-        )
+        subprocess.run([vpi, ROOT / "samples/clip.vp", folder / "clip.mkv", "--lossless"], check=True)
         display = Display(folder)
         try:
             show_session(vpi, folder, display)
