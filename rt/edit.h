@@ -3,9 +3,6 @@
 #ifndef VPI_RT_EDIT_H
 #define VPI_RT_EDIT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 // All times are in seconds, since the first frame of the input or of the output.
 typedef struct {
     const char *path;  // of the input

@@ -119,3 +119,12 @@ double thread_clock(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
+
+void thread_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, long nanoseconds) {
+    enum { SECOND = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += nanoseconds;
+    until.tv_sec += until.tv_nsec / SECOND, until.tv_nsec %= SECOND;
+    pthread_cond_timedwait(condition, lock, &until);
+}

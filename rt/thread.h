@@ -10,6 +10,8 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 // Calls `run` with about that much stack: on this thread if it has the room, or else on one that it waits
 // for. Returns 0 or an errno value.
 int thread_call_with_stack(void *(*run)(void *), void *argument);
+// Waits on the condition for at most this long, which is under a second.
+void thread_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, long nanoseconds);
 // The environment, for code that may run on such a thread. There it is a copy from the thread's start, since
 // a host may change its own at any time, and free the old one.
 char **thread_environment(void);

@@ -27,17 +27,18 @@ const char *var_type(const Use *use);
 const char *cell_type(CellType cell);
 bool needs_long(const Instr *value);
 
-// operations.c
+// emitter.c
+// Starts a kernel's text.
+Emitter emitter_start(const Kernel *kernel, Dialect dialect, Text *out);
 Snippet snippet(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Indents by the braces that start and end the line.
 void emit_line(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// operations.c
 Snippet operand(const Emitter *e, const Instr *value);
 void emit_pure(Emitter *e, const Instr *instr);
 // `a fold b`, for operands of the variable's type.
 Snippet fold_text(Op fold, const char *type, IrType kind, const char *a, const char *b);
-
-// Starts a kernel's text.
-Emitter emitter_start(const Kernel *kernel, Dialect dialect, Text *out);
 
 // c/body.c
 void emit_region(Emitter *e, const Region *region);

@@ -119,7 +119,8 @@ struct Instr {
     Op op, fold;
     IrType type;
     unsigned flags;
-    int id, count;
+    int id; // in order of creation, until ir_number makes it a place in the evaluator's table
+    int count;
     Instr **args;
     Scalar imm;
     Var *var, *from;
@@ -152,8 +153,8 @@ typedef struct {
     VECTOR(Parameter) parameters;
     VECTOR(SourceBlock) blocks;
     VECTOR(Kernel *) kernels;
-    InstrList constants; // these two are set by ir_number
-    int value_count;
+    InstrList constants; // set by ir_number
+    int value_count;     // the ids that have been given out
     int string_slots;
     bool unclamped;     // some variable is, so those that passes make may be too
     bool for_gpu;       // its passes were those for a GPU

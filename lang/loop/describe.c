@@ -2,6 +2,7 @@
 
 #include "lang/loop/gpu/schedule.h"
 #include "lang/loop/scalar/bounds.h"
+#include "lang/loop/scalar/schedule.h"
 #include "lang/loop/vector/schedule.h"
 
 #include <stdlib.h>

@@ -58,7 +58,7 @@
     X(ATAN2, angle, VV_V, F32, 50)                \
     X(HYPOT, length, VV_V, F32, 30)               \
     X(FMOD, remainder, VV_V, F32, 100)            \
-    X(HASH, mix, VV_V, WIDE, 14)                  \
+    X(HASH, hashed, VV_V, WIDE, 14)               \
     X(SPAN, count, VV_V, I64, 8)                  \
     X(EDGE, border, VVV_V, WIDE, 6)               \
     X(EIGHT, eight, SV_V, U32, 2)                 \

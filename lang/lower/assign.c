@@ -12,7 +12,7 @@
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/values/channels.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/operators.h"
@@ -43,7 +43,7 @@ static bool is_constant(Lowerer *l, const Expr *name) {
         return false;
     // A library's constant is hidden by a variable of its name, so that adding one breaks no script.
     if (home->built_in) return false;
-    lower_fault(l, name->span, "'%s' is a constant, and cannot be assigned", name->name);
+    lower_error(l, name->span, "'%s' is a constant, and cannot be assigned", name->name);
     return true;
 }
 
@@ -62,7 +62,7 @@ static bool find_channels(Lowerer *l, Lvalue *place, const Expr *expr) {
         Suggestion suggestion = {.wanted = field->name};
         channel_suggest(&suggestion);
         suggestion_offer(&suggestion, "border");
-        lower_fault(l, field->span, "'.%s' cannot be assigned%s", field->name,
+        lower_error(l, field->span, "'.%s' cannot be assigned%s", field->name,
                     suggestion_phrase(l->arena, &suggestion));
         return false;
     }
@@ -99,11 +99,11 @@ static Lvalue find_element(Lowerer *l, const Expr *expr) {
         Value plane = lower_expr(l, expr->left);
         place.symbol = lower_position(l, expr, &plane, &place.rank, place.at);
     } else if ((expr->kind != EXPR_INDEX && expr->kind != EXPR_OFFSET) || expr->left->kind != EXPR_NAME) {
-        lower_fault(l, expr->span, "this cannot be assigned");
+        lower_error(l, expr->span, "this cannot be assigned");
     } else if (!is_constant(l, expr->left)) {
         Value base = lower_expr(l, expr->left);
         if (base.type.kind == KIND_STREAM)
-            base = lower_fault(
+            base = lower_error(
                 l, expr->span,
                 "a stream's frame cannot be assigned by its number; walk the stream, and test FRAME");
         place.symbol = lower_position(l, expr, &base, &place.rank, place.at);
@@ -111,10 +111,10 @@ static Lvalue find_element(Lowerer *l, const Expr *expr) {
         if (!place.symbol) return place;
         if (place.symbol->type.kind == KIND_IMAGE && place.rank == 3)
             place.symbol =
-                lower_fault(l, expr->span, "an earlier frame cannot be assigned, nor a later one").symbol;
+                lower_error(l, expr->span, "an earlier frame cannot be assigned, nor a later one").symbol;
         else if (!named || (expr->kind == EXPR_OFFSET && (!named->unit || named->unit->borrowed)))
             place.symbol =
-                lower_fault(l, expr->span, "this belongs to the caller, and cannot be assigned").symbol;
+                lower_error(l, expr->span, "this belongs to the caller, and cannot be assigned").symbol;
         else if (expr->kind == EXPR_INDEX)
             warn_of_indexing(l, place.symbol, true, expr->span);
     }
@@ -163,7 +163,7 @@ static Lvalue find_place(Lowerer *l, const Expr *expr) {
         (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
         return (Lvalue){.expr = expr};
     if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
-        lower_fault(l, expr->span,
+        lower_error(l, expr->span,
                     "of a whole image, only the planes .R, .G, .B and .A, or .Y, .U and .V of a (yuv) one, "
                     "can be assigned, one at a time");
     else if (is_vector(&place) && expr->kind != EXPR_FIELDS && !position)
@@ -171,7 +171,7 @@ static Lvalue find_place(Lowerer *l, const Expr *expr) {
     else if (expr->kind != EXPR_INDEX && !place.selection && !place.channel_count)
         found = find_channels(l, &place, expr);
     else if (place.symbol)
-        lower_fault(l, expr->span, "this cannot be assigned");
+        lower_error(l, expr->span, "this cannot be assigned");
     return found ? place : (Lvalue){.expr = expr};
 }
 
@@ -197,7 +197,7 @@ static Value spread(Lowerer *l, Value value, int count, Span span) {
     if (value.type.kind == KIND_TUPLE && value.count == count) return value;
     Value tuple = value_tuple(l, KIND_TUPLE, count);
     if (value.type.kind == KIND_TUPLE)
-        lower_fault(l, span, "%d values are assigned to %d targets", value.count, count);
+        lower_error(l, span, "%d values are assigned to %d targets", value.count, count);
     else if (value_has_components(value) && count > 1 && count == type_components(value.type))
         for (int k = 0; k < count; k++) tuple.items[k] = value_number(value.part[k]);
     else
@@ -224,7 +224,7 @@ static unsigned merge_channels(Lowerer *l, const Lvalue *place, Value *value) {
 
 static void replace_plane(Lowerer *l, Symbol *plane, const Value *value, Span span) {
     if (lower_is_walked(l, plane->image)) {
-        lower_fault(l, span, "a plane of '%s' cannot be replaced while a block walks it", plane->name);
+        lower_error(l, span, "a plane of '%s' cannot be replaced while a block walks it", plane->name);
         return;
     }
     whole_store(l, plane, value, span);
@@ -352,7 +352,7 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
     if (kind == KIND_NONE) return no_value;
     if (!find_owner(l, owner) || expr->op != OPERATOR_NONE ||
         (border ? kind != KIND_IMAGE && kind != KIND_ARRAY : kind != KIND_STREAM))
-        return lower_fault(l, expr->left->span,
+        return lower_error(l, expr->left->span,
                            border ? "'.border = ...' is for a named image or array"
                                   : "'.end = ...' is for a named stream");
     if (border && expr->right->kind == EXPR_FIELD && strcmp(expr->right->name, "border") == 0)
@@ -360,9 +360,9 @@ static Value set_property(Lowerer *l, const Expr *expr, bool border) {
     else if (border)
         set_border(l, base.symbol, expr->right);
     else if (lower_is_walked(l, base.symbol))
-        lower_fault(l, expr->left->span, "a stream's end must be set before the block that walks it");
+        lower_error(l, expr->left->span, "a stream's end must be set before the block that walks it");
     else if (end < 0)
-        lower_fault(l, expr->right->span, "a stream's end is 'loop' or 'hold'");
+        lower_error(l, expr->right->span, "a stream's end is 'loop' or 'hold'");
     else
         build_transfer(&l->b, OP_REPEAT, base.symbol->plane[0], base.symbol->plane[0], end);
     list_put_back(l, base.symbol, expr->span);
@@ -375,7 +375,7 @@ static Value set_tag(Lowerer *l, const Expr *expr) {
     if (base.type.kind == KIND_NONE) return no_value;
     if (!find_owner(l, owner) || expr->op != OPERATOR_NONE ||
         (base.type.kind != KIND_IMAGE && base.type.kind != KIND_STREAM))
-        return lower_fault(l, expr->left->span, "'.%s = ...' is for a named image or stream",
+        return lower_error(l, expr->left->span, "'.%s = ...' is for a named image or stream",
                            expr->left->name);
     Value nothing = property_assign(l, expr, base.symbol);
     list_put_back(l, base.symbol, expr->span);
@@ -403,7 +403,7 @@ static void fold(Lowerer *l, const Lvalue *place, const Expr *expr, Value amount
     type.alpha = false;
     if (!place->rank) symbol_widen(l, symbol, type);
     if (!place->rank && !type_fits(type, symbol->type)) {
-        lower_fault(l, expr->span, "'%s' holds %s, so %s cannot be added to it", symbol->name,
+        lower_error(l, expr->span, "'%s' holds %s, so %s cannot be added to it", symbol->name,
                     type_phrase(l, symbol->type), type_phrase(l, type));
         return;
     }

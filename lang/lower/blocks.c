@@ -8,7 +8,7 @@
 #include "lang/lower/expressions.h"
 #include "lang/lower/fields.h"
 #include "lang/lower/statements.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
@@ -60,7 +60,7 @@ static void lower_broken(Lowerer *l, const Stmt *stmt) {
 static bool lower_frame_block(Lowerer *l, const Stmt *stmt, const Value *sources) {
     for (const OpenLoop *nest = l->nest; nest; nest = nest->outer)
         if (nest->kind != WALK_FOR && nest->kind != WALK_RANGE && nest->kind != WALK_FRAME) {
-            lower_fault(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
+            lower_error(l, stmt->span, "a frame block cannot be inside a pixel, box or cell block");
             return false;
         }
     int count = stmt->names.count;
@@ -101,7 +101,7 @@ static void lower_range(Lowerer *l, const Stmt *stmt, const Expr *range) {
     int given = range->items.count;
     if (given < 1 || given > 2 || stmt->names.count != 1 || stmt->step.count ||
         stmt->names.items[0].annotation != ANNOTATION_NONE) {
-        lower_fault(l, range->span, "a range block is written 'i@range(count)' or 'i@range(start, end)'");
+        lower_error(l, range->span, "a range block is written 'i@range(count)' or 'i@range(start, end)'");
         lower_broken(l, stmt);
         return;
     }
@@ -163,12 +163,12 @@ static bool lower_pair(Lowerer *l, const ExprList *list, const char *what, Instr
     Value values = lower_items(l, KIND_SIZE, list);
     int rank = list->count ? value_sizes(l, values, pair, span) : -1;
     if (rank != 2) {
-        if (rank) lower_fault(l, span, "a box's %s is [width, height] or [an image]", what);
+        if (rank) lower_error(l, span, "a box's %s is [width, height] or [an image]", what);
         return false;
     }
     Instr *least = build_op2(&l->b, OP_MIN, pair[0], pair[1]);
     const char *message = arena_format(l->arena, "a box's %s must be at least 1", what);
-    if (least->op == OP_CONST && least->imm.i < 1) lower_fault(l, span, "%s", message);
+    if (least->op == OP_CONST && least->imm.i < 1) lower_error(l, span, "%s", message);
     Instr *positive = build_op2(&l->b, OP_LT, build_int(&l->b, 0), least);
     lower_fail_unless(l, positive, span, 1, (Instr *[]){build_string(&l->b, message)});
     return true;
@@ -221,17 +221,17 @@ static bool check_unit(Lowerer *l, const Stmt *stmt, int k, const Value *sources
          frames = sources[0].type.kind == KIND_STREAM;
     if (kind == KIND_NONE) return false;
     if (kind < KIND_IMAGE || kind > KIND_BOX)
-        lower_fault(l, stmt->sources.items[k]->span,
+        lower_error(l, stmt->sources.items[k]->span,
                     "a block walks an image, a box, an array, a stream or range(n), but this is %s",
                     kind_phrase(kind));
     else if (name->annotation != ANNOTATION_NONE && name->annotation != natural &&
              !(name->annotation == ANNOTATION_BOX && natural == ANNOTATION_PIXEL))
-        lower_fault(l, name->span, "the units of %s are (%s), but '%s' is declared (%s)", kind_phrase(kind),
+        lower_error(l, name->span, "the units of %s are (%s), but '%s' is declared (%s)", kind_phrase(kind),
                     annotation_spelling(natural), name->name, annotation_spelling(name->annotation));
     else if (boxes != (name->annotation == ANNOTATION_BOX) || frames != (kind == KIND_STREAM))
-        lower_fault(l, name->span, "boxes and frames can be walked together only with their own kind");
+        lower_error(l, name->span, "boxes and frames can be walked together only with their own kind");
     else if (!boxes && (name->size.count || stmt->step.count))
-        lower_fault(l, name->span, "only a (box) has a size and a step");
+        lower_error(l, name->span, "only a (box) has a size and a step");
     else
         return true;
     return false;

@@ -16,7 +16,7 @@
 #include "lang/lower/expressions.h"
 #include "lang/lower/parameters.h"
 #include "lang/lower/statements.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/values.h"
@@ -26,7 +26,7 @@
 
 static void bind(Lowerer *l, const Invocation *invocation, const Binding *binding, Value value) {
     if (table_get(&l->call->by_name, binding->name) && symbol_find(l, binding->name)->made_at)
-        lower_fault(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
+        lower_error(l, binding->span, "'%s' is named twice among the inputs and parameters", binding->name);
     Symbol *symbol = symbol_target(l, binding->name);
     symbol_declare(l, symbol, binding);
     if (binding->annotation == ANNOTATION_LIST && value.type.kind == KIND_TUPLE)
@@ -108,7 +108,7 @@ static void bind_all(Lowerer *l, const Invocation *invocation) {
         if (!invocation->given[k] && parameter->value)
             value = lower_expr(l, parameter->value);
         else if (!invocation->given[k])
-            lower_fault(l, invocation->span, "'%s' needs a value for its parameter '%s'", function->name,
+            lower_error(l, invocation->span, "'%s' needs a value for its parameter '%s'", function->name,
                         parameter->name);
         bind(l, invocation, parameter, lower_parameter(l, invocation, parameter, value));
     }
@@ -128,7 +128,7 @@ static Value read_outputs(Lowerer *l, const Function *function) {
         Value value = symbol ? symbol_read(l, symbol) : no_value;
         // An assignment that was refused has had its error.
         if (!symbol && !(l->diag->errors && stmt_assigns(function->body, output->name)))
-            lower_fault(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
+            lower_error(l, output->span, "the output '%s' of '%s' is never assigned", output->name,
                         function->name);
         if (lower_check_annotation(l, output->annotation, output->name, value, output->span))
             outputs.items[k] = value_in_model(l, value_with_dtype(l, value, output->dtype, output->span),
@@ -144,14 +144,14 @@ static bool may_call(Lowerer *l, const Invocation *invocation) {
     int depth = l->call->depth;
     for (const Call *call = l->call; call; call = call->caller)
         if (call->function == function) {
-            lower_fault(l, invocation->span, "'%s' calls itself, and recursion is not allowed",
+            lower_error(l, invocation->span, "'%s' calls itself, and recursion is not allowed",
                         function->name);
             return false;
         }
     if (depth > LIMIT_CALL_DEPTH)
-        lower_fault(l, invocation->span, "calls are nested too deeply: the limit is %d", LIMIT_CALL_DEPTH);
+        lower_error(l, invocation->span, "calls are nested too deeply: the limit is %d", LIMIT_CALL_DEPTH);
     else if (invocation->inputs.count != function->inputs.count)
-        lower_fault(l, invocation->span, "'%s' takes %d input%s, but is given %d", function->name,
+        lower_error(l, invocation->span, "'%s' takes %d input%s, but is given %d", function->name,
                     function->inputs.count, function->inputs.count == 1 ? "" : "s", invocation->inputs.count);
     else
         return !l->halted;
@@ -254,13 +254,13 @@ bool lower_find_function(Lowerer *l, Invocation *invocation, const char *name) {
 Value lower_unknown_function(Lowerer *l, const char *name, Span span) {
     if (diag_has_enough(l->diag, span)) return no_value;
     if (library_offers(name))
-        return lower_fault(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
+        return lower_error(l, span, "there is no function '%s'; it is in the library, so add 'import std;'",
                            name);
     Suggestion suggestion = {.wanted = name};
     namespace_suggest(l->call->space, true, &suggestion);
     builtin_suggest(&suggestion);
     drawing_suggest(&suggestion);
-    return lower_fault(l, span, "there is no function '%s'%s", name,
+    return lower_error(l, span, "there is no function '%s'%s", name,
                        suggestion_phrase(l->arena, &suggestion));
 }
 
@@ -275,7 +275,7 @@ Value lower_call(Lowerer *l, const Expr *expr) {
     if (!lower_find_function(l, &invocation, expr->name)) {
         if (builtin_exists(expr->name)) return lower_builtin(l, expr);
         if (drawing_exists(expr->name))
-            return lower_fault(l, expr->span, "'%s' is a pipe stage: write img > %s(...) > img;", expr->name,
+            return lower_error(l, expr->span, "'%s' is a pipe stage: write img > %s(...) > img;", expr->name,
                                expr->name);
         return lower_unknown_function(l, expr->name, expr->span);
     }

@@ -8,7 +8,7 @@
 #include "lang/lower/buffers/frames.h"
 #include "lang/lower/buffers/history.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -19,7 +19,7 @@
 
 Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr) {
     if (expr->items.count != 1)
-        return lower_fault(l, expr->span, "a stream takes one index, a frame's number, as in %s[n][x, y]",
+        return lower_error(l, expr->span, "a stream takes one index, a frame's number, as in %s[n][x, y]",
                            stream->name);
     Instr *number = lower_index(l, expr->items.items[0]);
     l->b.span = lower_blame(l, expr->span), l->b.program->indexes = true;
@@ -42,6 +42,10 @@ static const Method methods[] = {
     [EDIT_JOIN] = {"then", "other, overlap = 0", 1, 2, {"other", "overlap"}},
     [METHOD_FRAME_AT] = {"frame_at", "seconds", 1, 1, {"seconds"}}};
 
+void clip_methods_list(void (*take)(const char *name)) {
+    for (int k = 0; k < COUNT_OF(methods); k++) take(methods[k].name);
+}
+
 static Value join(Lowerer *l, Value first, Value second, Instr *overlap, Span span) {
     if (!value_expect(l, second, KIND_STREAM, span)) return no_value;
     Type type = type_join(first.symbol->type, second.symbol->type);
@@ -62,7 +66,7 @@ static bool place_arguments(Lowerer *l, const Method *method, const Expr *call, 
         if ((places[k] = argument_match(l, &match, call->items.items[k])) < 0) return false;
     for (int k = 0; k < method->least; k++) fits &= given[k];
     if (!fits)
-        lower_fault(l, call->span, "'%s' is called as %s(%s)", method->name, method->name, method->form);
+        lower_error(l, call->span, "'%s' is called as %s(%s)", method->name, method->name, method->form);
     return fits;
 }
 
@@ -72,7 +76,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
     while (which < COUNT_OF(methods) && strcmp(methods[which].name, expr->name) != 0)
         suggestion_offer(&suggestion, methods[which++].name);
     if (which == COUNT_OF(methods))
-        return lower_fault(l, expr->span, "a stream has no method '%s'%s", expr->name,
+        return lower_error(l, expr->span, "a stream has no method '%s'%s", expr->name,
                            suggestion_phrase(l->arena, &suggestion));
     const Method *method = &methods[which];
     int places[COUNT_OF(method->parameters)] = {0};
@@ -106,7 +110,7 @@ Value clip_method(Lowerer *l, Value base, const Expr *expr) {
 
 Value lower_drop(Lowerer *l, const BuiltinCall *call) {
     if (nest_walk(l->nest, false))
-        return lower_fault(l, call->span, "'drop' is for a whole frame, so it belongs outside the block");
+        return lower_error(l, call->span, "'drop' is for a whole frame, so it belongs outside the block");
     OpenLoop *nest = l->nest;
     while (nest && nest->kind != WALK_FRAME) nest = nest->outer;
     if (nest) nest->drops = true;
@@ -117,7 +121,7 @@ Value lower_drop(Lowerer *l, const BuiltinCall *call) {
 Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, const void *context,
                Span span) {
     if (nest_walk(l->nest, false))
-        return lower_fault(l, span, "a stream cannot be filtered inside a pixel, box or cell block");
+        return lower_error(l, span, "a stream cannot be filtered inside a pixel, box or cell block");
     FramesState state;
     Value frames = value_tuple(l, KIND_TUPLE, inputs.count);
     int clock = 0;
@@ -131,7 +135,7 @@ Value clip_map(Lowerer *l, Value inputs, const bool *walked, FrameStep *step, co
         if (outputs.items[k].type.kind == KIND_IMAGE)
             lower_give(l, outputs.items[k].symbol, k);
         else if (outputs.items[k].type.kind != KIND_NONE)
-            outputs.items[k] = lower_fault(
+            outputs.items[k] = lower_error(
                 l, span, "this gives %s for each frame, which no stream can hold; call it in a frame block",
                 type_phrase(l, outputs.items[k].type));
     }

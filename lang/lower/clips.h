@@ -8,6 +8,7 @@
 // `video[n]`.
 Value clip_frame(Lowerer *l, Symbol *stream, const Expr *expr);
 Value clip_method(Lowerer *l, Value base, const Expr *expr);
+void clip_methods_list(void (*take)(const char *name));
 Value lower_drop(Lowerer *l, const BuiltinCall *call);
 
 // From a tuple to a tuple.

@@ -6,7 +6,7 @@
 #include "lang/lower/builtins/rows.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -25,7 +25,7 @@ static void declare_stream(Lowerer *l, Symbol *symbol, Value sizes, Span span) {
     const Symbol *like =
         sizes.count == 3 && sizes.items[0].type.kind == KIND_STREAM ? sizes.items[0].symbol : NULL;
     if (sizes.count != 4 && !like) {
-        lower_fault(l, span, "a new stream's size is [width, height, frames, fps], or [stream, frames, fps]");
+        lower_error(l, span, "a new stream's size is [width, height, frames, fps], or [stream, frames, fps]");
         return;
     }
     Instr *args[5];
@@ -60,12 +60,12 @@ static void declare_sized(Lowerer *l, Symbol *symbol, const Binding *binding) {
         symbol_create(l, symbol, (Type){.kind = KIND_ARRAY, .rank = like_unknown ? 0 : rank}, rank, size,
                       NULL, span);
     else if (binding->annotation != ANNOTATION_IMAGE)
-        lower_fault(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
+        lower_error(l, span, "a %s cannot be declared with a size; only an image, an array or a stream can",
                     annotation_spelling(binding->annotation));
     else if (rank == 2 || like_unknown)
         symbol_create(l, symbol, new_picture(l, KIND_IMAGE), 2, size, tags_source(l, sizes.items[0]), span);
     else
-        lower_fault(l, span, "an image's size is [width, height] or [another image]");
+        lower_error(l, span, "an image's size is [width, height] or [another image]");
 }
 
 void lower_declare(Lowerer *l, const Binding *binding) {
@@ -73,9 +73,9 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     Span span = binding->span;
     symbol_declare(l, symbol, binding);
     if (symbol->unit || !symbol->inferred) {
-        lower_fault(l, span, "'%s' is the unit of a block, and cannot be declared in it", binding->name);
+        lower_error(l, span, "'%s' is the unit of a block, and cannot be declared in it", binding->name);
     } else if (binding->value && binding->size.count) {
-        lower_fault(l, span, "'%s' takes either a size or a value, not both", binding->name);
+        lower_error(l, span, "'%s' takes either a size or a value, not both", binding->name);
     } else if (binding->size.count) {
         declare_sized(l, symbol, binding);
     } else if (binding->value) {
@@ -97,7 +97,7 @@ void lower_declare(Lowerer *l, const Binding *binding) {
     } else if (binding->annotation == ANNOTATION_PIXEL) {
         symbol_assign(l, symbol, value_as(l, value_number(build_int(&l->b, 0)), KIND_COLOUR, false), span);
     } else {
-        lower_fault(l, span, "'%s' needs a size or a value", binding->name);
+        lower_error(l, span, "'%s' needs a size or a value", binding->name);
     }
     symbol_apply_floats(l, symbol, binding);
 }
@@ -132,7 +132,7 @@ Value lower_constant(Lowerer *l, const Binding *binding) {
     Span span = binding->span;
     if (!size_matches(binding)) {
         if (!is_lenient(binding))
-            return lower_fault(l, span, "'%s' takes either a size or a value, not both", binding->name);
+            return lower_error(l, span, "'%s' takes either a size or a value, not both", binding->name);
         diag_warn(l->diag, span, "the size of '%s' is ignored; a constant has the size of its value",
                   binding->name);
     }

@@ -8,7 +8,7 @@
 #include "lang/lower/buffers/wholes.h"
 #include "lang/lower/buffers/yuv.h"
 #include "lang/lower/calls.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"

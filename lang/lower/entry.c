@@ -9,7 +9,7 @@
 #include "lang/lower/builtins/rows.h"
 #include "lang/lower/calls.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
@@ -84,7 +84,7 @@ static Symbol *create_like(Lowerer *l, const Symbol *like, Type type, Instr *con
 static Symbol *array_interleave(Lowerer *l, Symbol *array, Span span) {
     int rank = array->type.rank;
     if (rank < 1 || rank > 3) {
-        lower_fault(l, span,
+        lower_error(l, span,
                     "'%s' is %s, so as an output it must have one to three dimensions, and always as many",
                     array->name, type_phrase(l, array->type));
         return array;
@@ -119,7 +119,7 @@ static Symbol *put_together(Lowerer *l, Symbol *array, const void *context) {
     return array->type.rows ? array_interleave(l, array, l->b.span) : array;
 }
 
-static Symbol *for_each_array(Lowerer *l, Symbol *symbol, ListStep *step, const Port *port) {
+static Symbol *for_each_array(Lowerer *l, Symbol *symbol, SymbolStep *step, const Port *port) {
     return symbol->type.kind == KIND_LIST ? list_map(l, symbol, step, port) : step(l, symbol, port);
 }
 
@@ -168,7 +168,7 @@ static Port describe_input(Lowerer *l, const Binding *binding, int index) {
     if (!l->options->inputs) port.wide = dtype_bytes(binding->dtype) == 8;
     if (port.kind == PORT_IMAGE && binding->annotation != ANNOTATION_NONE &&
         binding->annotation != ANNOTATION_IMAGE)
-        lower_fault(l, binding->span,
+        lower_error(l, binding->span,
                     "an input of 'main' is a file: an image, a stream or an array, not a %s",
                     annotation_spelling(binding->annotation));
     return port;
@@ -254,7 +254,7 @@ static void give_parts(Lowerer *l, const Port *port, Value value, int index) {
 static void write_table(Lowerer *l, const Port *type, RowTable *table) {
     Program *program = l->b.program;
     if (table->port >= 0)
-        lower_fault(l, type->span, "'%s' is the same table as an earlier output", type->name);
+        lower_error(l, type->span, "'%s' is the same table as an earlier output", type->name);
     VECTOR_PUSH(l->arena, program->results, ((Result){*type, table->port = program->outputs.count}));
     VECTOR_PUSH(l->arena, program->outputs, *type);
 }
@@ -276,7 +276,7 @@ static void write_output(Lowerer *l, const Binding *binding, Value value, bool m
     VECTOR_PUSH(l->arena, program->results, ((Result){type, port}));
     if (port < 0) return;
     if (type.kind == PORT_STREAM && moving)
-        lower_fault(l, binding->span,
+        lower_error(l, binding->span,
                     "'main' runs once for each frame of its input, so its output '%s' cannot be a stream",
                     binding->name);
     VECTOR_PUSH(l->arena, program->outputs, type);

@@ -13,7 +13,7 @@
 #include "lang/lower/fields.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/values/channels.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/operators.h"
@@ -36,7 +36,7 @@ static Value read_constant(Lowerer *l, const Binding *binding, const Namespace *
     Constant *constant = table_get(&l->constants, key);
     if (constant)
         return constant->ready ? constant->value
-                               : lower_fault(l, span, "the constant '%s' depends on itself", binding->name);
+                               : lower_error(l, span, "the constant '%s' depends on itself", binding->name);
     constant = ARENA_NEW(l->arena, Constant);
     table_put(l->arena, &l->constants, key, constant);
     const Lowerer outer = *l;
@@ -63,13 +63,13 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
     }
     const Namespace *home = NULL;
     if (namespace_function(l->call->space, expr->name, &home))
-        return lower_fault(l, expr->span, "'%s' is a function; call it with ( ) or use it in a pipe",
+        return lower_error(l, expr->span, "'%s' is a function; call it with ( ) or use it in a pipe",
                            expr->name);
     if (diag_has_enough(l->diag, expr->span)) return no_value;
     Suggestion suggestion = {.wanted = expr->name};
     for (int k = 0; colour_name(k); k++)
         if (strcmp(colour_name(k), expr->name) == 0)
-            return lower_fault(l, expr->span, "'%s' is read but never assigned; the colour is written #%s",
+            return lower_error(l, expr->span, "'%s' is read but never assigned; the colour is written #%s",
                                expr->name, expr->name);
     const Table *names = &l->call->site->names;
     for (const Local *local = l->call->locals; local; local = local->outer)
@@ -81,14 +81,14 @@ static Value unknown_name(Lowerer *l, const Expr *expr) {
     suggestion_offer(&suggestion, "TIME");
     suggestion_offer(&suggestion, "MOUSE");
     suggestion_offer(&suggestion, "endless");
-    return lower_fault(l, expr->span, "'%s' is read but never assigned%s", expr->name,
+    return lower_error(l, expr->span, "'%s' is read but never assigned%s", expr->name,
                        suggestion_phrase(l->arena, &suggestion));
 }
 
 static Value lower_name(Lowerer *l, const Expr *expr) {
     Symbol *symbol = symbol_find(l, expr->name);
     if (symbol && symbol->type.kind == KIND_BOX && !symbol->container)
-        return lower_fault(l, expr->span, "the box '%s' is used before it is made", expr->name);
+        return lower_error(l, expr->span, "the box '%s' is used before it is made", expr->name);
     if (symbol) return symbol_read(l, symbol);
     const Namespace *home = NULL;
     const Binding *constant = namespace_constant(l->call->space, expr->name, &home);
@@ -105,12 +105,12 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
     Kind first = side[0].type.kind, second = side[1].type.kind;
     if (first == KIND_NONE || second == KIND_NONE) return no_value;
     if (first != second && !(value_has_components(side[0]) && value_has_components(side[1])))
-        return lower_fault(l, span, "one side of '?' is %s and the other is %s", kind_phrase(first),
+        return lower_error(l, span, "one side of '?' is %s and the other is %s", kind_phrase(first),
                            kind_phrase(second));
     if (first == KIND_NOTHING) return side[0];
     if (first == KIND_TUPLE) {
         if (side[0].count != side[1].count)
-            return lower_fault(l, span, "the two sides of '?' differ in length");
+            return lower_error(l, span, "the two sides of '?' differ in length");
         Value tuple = value_tuple(l, KIND_TUPLE, side[0].count);
         for (int k = 0; k < tuple.count; k++)
             tuple.items[k] = join_branches(l, branch, (Value[]){side[0].items[k], side[1].items[k]}, span);
@@ -121,9 +121,9 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
     Type type = type_join(side[0].type, side[1].type);
     bool fit = type_fits(side[0].type, type) && type_fits(side[1].type, type);
     if (!fit && first == KIND_TABLE)
-        return lower_fault(l, span, "'?' cannot choose between two tables; emit to each under an 'if'");
+        return lower_error(l, span, "'?' cannot choose between two tables; emit to each under an 'if'");
     if (!fit && (first == KIND_ARRAY || first == KIND_LIST))
-        return lower_fault(l, span, "one side of '?' is %s; the other is %s", type_phrase(l, side[0].type),
+        return lower_error(l, span, "one side of '?' is %s; the other is %s", type_phrase(l, side[0].type),
                            type_phrase(l, side[1].type));
     Symbol *result = symbol_temporary(l, "?:", type);
     Builder outer = l->b;
@@ -206,12 +206,12 @@ Instr *lower_index(Lowerer *l, const Expr *expr) {
 static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, int *rank, Instr **at) {
     const Unit *unit = base->origin;
     if (!unit && base->type.kind != KIND_NONE)
-        lower_fault(l, expr->left->span, "an offset needs the pixel or cell of a block, but '%s' is %s",
+        lower_error(l, expr->left->span, "an offset needs the pixel or cell of a block, but '%s' is %s",
                     expr->left->name, kind_phrase(base->type.kind));
     bool image = unit && unit->container->type.kind == KIND_IMAGE;
     int count = expr->items.count;
     if (unit && (image ? count < 2 || count > 3 : count > 4)) {
-        lower_fault(l, expr->span,
+        lower_error(l, expr->span,
                     image ? "a pixel's offset is <dx, dy> or <dx, dy, -frames>"
                           : "a cell's offset has at most four numbers");
         return NULL;
@@ -223,7 +223,7 @@ static Symbol *offset_position(Lowerer *l, const Expr *expr, const Value *base, 
     *rank = image ? count : unit->rank;
     for (int d = *rank; d < count; d++)
         if (!ir_is_int(at[d], 0))
-            lower_fault(l, expr->span, "'%s' has no dimension %d%s", unit->container->name, d + 1,
+            lower_error(l, expr->span, "'%s' has no dimension %d%s", unit->container->name, d + 1,
                         unit->container->image
                             ? "; to read a plane's other frames, walk the pixels of an (any image)"
                             : "");
@@ -249,18 +249,18 @@ Symbol *lower_position(Lowerer *l, const Expr *expr, const Value *base, int *ran
     *rank = lower_indexes(l, &expr->items, at);
     if (kind == KIND_LIST && *rank == 1) return base->symbol;
     if (kind == KIND_LIST)
-        return lower_fault(l, expr->span, "a list takes one index, as in %s[k][x, y]", base->symbol->name)
+        return lower_error(l, expr->span, "a list takes one index, as in %s[k][x, y]", base->symbol->name)
             .symbol;
     if (kind != KIND_IMAGE && kind != KIND_ARRAY) {
         if (kind != KIND_NONE)
-            lower_fault(l, expr->span, "only images and arrays have indexes, but this is %s",
+            lower_error(l, expr->span, "only images and arrays have indexes, but this is %s",
                         kind_phrase(kind));
         return NULL;
     }
     int wanted = symbol_rank(base->symbol);
     if (*rank == wanted || (kind == KIND_ARRAY && !base->type.rank && *rank >= 1 && *rank <= 4))
         return base->symbol;
-    lower_fault(l, expr->span, "'%s' has %d dimension%s, but is given %d index%s", base->symbol->name, wanted,
+    lower_error(l, expr->span, "'%s' has %d dimension%s, but is given %d index%s", base->symbol->name, wanted,
                 wanted == 1 ? "" : "s", *rank, *rank == 1 ? "" : "es");
     return NULL;
 }
@@ -322,7 +322,7 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     case EXPR_CHOICE: return lower_choice(l, items[0], items[1], items[2], expr->span);
     case EXPR_ASSIGN: return lower_assign(l, expr, true);
     case EXPR_CALL: return lower_call(l, expr);
-    case EXPR_NAMED: return lower_fault(l, expr->span, "there is no parameter '%s' here", expr->name);
+    case EXPR_NAMED: return lower_error(l, expr->span, "there is no parameter '%s' here", expr->name);
     case EXPR_FIELD: return lower_field_of(l, expr);
     case EXPR_FIELDS: return lower_fields(l, expr);
     case EXPR_METHOD: return lower_method(l, expr);

@@ -9,7 +9,7 @@
 #include "lang/lower/properties.h"
 #include "lang/lower/selections.h"
 #include "lang/lower/values/channels.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -21,7 +21,8 @@ static const char *const box_fields[] = {"x", "y", "width", "height", NULL};
 static const char *const *const sides = box_fields + 2;
 
 // Those that are in no other table.
-static const char *const other_members[] = {"size", "box", "alpha", "border", "end", "U", NULL};
+static const char *const other_members[] = {"size", "box",   "alpha", "border", "end",       "U",
+                                            "yuv",  "bytes", "plane", "step",   "luma_size", NULL};
 
 void members_list(void (*take)(const char *name)) {
     const char *const *const tables[] = {axes, box_fields, other_members};
@@ -29,6 +30,7 @@ void members_list(void (*take)(const char *name)) {
         for (const char *const *name = tables[k]; *name; name++) take(*name);
     channels_list(take);
     properties_list(take);
+    clip_methods_list(take);
 }
 
 static int position_in(const char *const *names, const char *name, Suggestion *suggestion) {
@@ -108,7 +110,7 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
             return value_number(channel_read(l, value_as(l, base, KIND_COLOUR, false), name));
         channel_suggest(&suggestion);
         if (position_in(axes, name, &suggestion) >= 0)
-            return lower_fault(l, span, "'.%s' is the position of a block's unit, and this is only %s", name,
+            return lower_error(l, span, "'.%s' is the position of a block's unit, and this is only %s", name,
                                kind_phrase(kind));
     } else if (kind == KIND_BOX) {
         int k = position_in(box_fields, name, &suggestion);
@@ -126,9 +128,9 @@ Value lower_field(Lowerer *l, Value base, const char *name, Span span) {
             (kind == KIND_IMAGE && plane_call_field(l, base.symbol, name, &property)))
             return property;
         if (kind == KIND_IMAGE && strcmp(name, "U") == 0)
-            return lower_fault(l, span, "only a (yuv) image has the plane '.U'");
+            return lower_error(l, span, "only a (yuv) image has the plane '.U'");
     }
-    return lower_fault(l, span, "%s has no field '%s'%s", kind_phrase(kind), name,
+    return lower_error(l, span, "%s has no field '%s'%s", kind_phrase(kind), name,
                        suggestion_phrase(l->arena, &suggestion));
 }
 
@@ -144,10 +146,10 @@ Value box_cut(Lowerer *l, Value box) {
 }
 
 static Value array_size(Lowerer *l, Value array, const Expr *expr) {
-    if (expr->items.count != 1) return lower_fault(l, expr->span, "size takes one dimension, counted from 0");
+    if (expr->items.count != 1) return lower_error(l, expr->span, "size takes one dimension, counted from 0");
     Instr *dimension = lower_index(l, expr->items.items[0]), *size = build_int(&l->b, 1);
     if (dimension->op == OP_CONST && (dimension->imm.i < 0 || dimension->imm.i > 3))
-        return lower_fault(l, expr->span, "an array's dimensions are numbered 0 to 3");
+        return lower_error(l, expr->span, "an array's dimensions are numbered 0 to 3");
     for (int d = 0; d < 4; d++) {
         Instr *chosen = build_op2(&l->b, OP_EQ, dimension, build_int(&l->b, d));
         size = build_op3(&l->b, OP_SELECT, chosen, size_of(l, array, d), size);
@@ -164,15 +166,15 @@ Value lower_method(Lowerer *l, const Expr *expr) {
     if (kind == KIND_LIST && strcmp(expr->name, "size") == 0)
         return expr->items.count == 1 && ir_is_int(lower_index(l, expr->items.items[0]), 0)
                    ? value_number(list_length(l, base.symbol))
-                   : lower_fault(l, expr->span, "a list has one dimension, so its size is .size(0)");
+                   : lower_error(l, expr->span, "a list has one dimension, so its size is .size(0)");
     if (kind != KIND_IMAGE || strcmp(expr->name, "box") != 0) {
         Suggestion suggestion = {.wanted = expr->name};
         if (kind == KIND_IMAGE || kind == KIND_ARRAY)
             suggestion_offer(&suggestion, kind == KIND_IMAGE ? "box" : "size");
-        return lower_fault(l, expr->span, "%s has no method '%s'%s", kind_phrase(kind), expr->name,
+        return lower_error(l, expr->span, "%s has no method '%s'%s", kind_phrase(kind), expr->name,
                            suggestion_phrase(l->arena, &suggestion));
     }
-    if (expr->items.count != 4) return lower_fault(l, expr->span, "box takes x, y, width and height");
+    if (expr->items.count != 4) return lower_error(l, expr->span, "box takes x, y, width and height");
     Value box = {.type.kind = KIND_BOX, .symbol = base.symbol};
     for (int k = 0; k < 4; k++) box.part[k] = lower_index(l, expr->items.items[k]);
     return box_cut(l, box);
@@ -190,7 +192,7 @@ int value_sizes(Lowerer *l, Value list, Instr **size, Span span) {
         return list.items[0].type.rows;
     }
     if (list.count < 1 || list.count > 4) {
-        lower_fault(l, span, "a size has one to four dimensions, not %d", list.count);
+        lower_error(l, span, "a size has one to four dimensions, not %d", list.count);
         return 0;
     }
     for (int d = 0; d < list.count; d++) {

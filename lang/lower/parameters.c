@@ -2,7 +2,7 @@
 
 #include "lang/ir/format.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -32,10 +32,10 @@ static bool lower_ends(Lowerer *l, const Binding *binding, Instr *ends[2]) {
         if (!value_expect(l, end, KIND_NUMBER, expr->span)) return false;
         ends[k] = end.part[0];
         if (ends[k]->op != OP_CONST || !isfinite(constant_value(ends[k])))
-            return lower_fault(l, expr->span, "the ends of a range must be finite constants"), false;
+            return lower_error(l, expr->span, "the ends of a range must be finite constants"), false;
     }
     if (constant_value(ends[0]) < constant_value(ends[1])) return true;
-    lower_fault(l, binding->range[0]->span, "the range of '%s' must rise, but goes from %s to %s",
+    lower_error(l, binding->range[0]->span, "the range of '%s' must rise, but goes from %s to %s",
                 binding->name, spell(l, ends[0]), spell(l, ends[1]));
     return false;
 }
@@ -56,7 +56,7 @@ static Instr *confine(Lowerer *l, const Binding *binding, Instr *value, Instr *c
         build_op2(b, OP_AND, build_op2(b, OP_LE, ends[0], value), build_op2(b, OP_LE, value, ends[1]));
     if (value->op == OP_CONST) {
         if (!ir_is_int(inside, 1))
-            lower_fault(l, span, "'%s' is %s%s", binding->name, spell(l, value), limits);
+            lower_error(l, span, "'%s' is %s%s", binding->name, spell(l, value), limits);
         return value;
     }
     Instr *message[] = {build_string(b, arena_format(l->arena, "'%s' is ", binding->name)), value,
@@ -71,7 +71,7 @@ static Value apply_range(Lowerer *l, const Binding *binding, Value value, Span s
     Kind kind = value.type.kind;
     if (!lower_ends(l, binding, ends)) return no_value;
     if (kind != KIND_NONE && kind != KIND_NUMBER && kind != KIND_VECTOR)
-        return lower_fault(l, span, "'%s' has a range, so it takes a number or a vector, not %s",
+        return lower_error(l, span, "'%s' has a range, so it takes a number or a vector, not %s",
                            binding->name, kind_phrase(kind));
     if (kind == KIND_NUMBER && !value.type.real && wants_floats(binding, ends))
         value = value_number(as_float(l, value.part[0]));

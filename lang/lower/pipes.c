@@ -7,7 +7,7 @@
 #include "lang/lower/calls.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/values.h"
 #include "lang/lower/warnings.h"
@@ -17,7 +17,7 @@
 // `in_place` lets it store straight into its input.
 static Value lower_drawing_stage(Lowerer *l, const PipeStage *stage, Value inputs, bool in_place) {
     if (inputs.count != 1)
-        return lower_fault(l, stage->span, "'%s' takes one image, but is given %d inputs", stage->name,
+        return lower_error(l, stage->span, "'%s' takes one image, but is given %d inputs", stage->name,
                            inputs.count);
     Symbol *image = value_expect(l, inputs.items[0], KIND_IMAGE, stage->span) ? inputs.items[0].symbol : NULL;
     if (image && !in_place) {
@@ -50,7 +50,7 @@ static void place_stage(Lowerer *l, const Expr *placement, bool streams) {
     const char *rule = streams ? "the number of stages on the CPU cannot be negative"
                                : "the GPU's share must be from 0 to 100";
     Instr *valid = build_op2(&l->b, OP_INSIDE, amount, build_int(&l->b, streams ? INT32_MAX : 101));
-    if (ir_is_int(valid, 0)) lower_fault(l, placement->span, "%s", rule);
+    if (ir_is_int(valid, 0)) lower_error(l, placement->span, "%s", rule);
     lower_fail_unless(l, valid, placement->span, 1, (Instr *[]){build_string(&l->b, rule)});
     *(streams ? &l->boundary : &l->share) = amount;
 }
@@ -83,7 +83,7 @@ static Value lower_stage(Lowerer *l, const Stmt *pipe, int index, Value inputs, 
                       : lower_drawing_stage(l, stage, inputs, in_place);
     } else {
         outputs = builtin_exists(stage->name)
-                      ? lower_fault(l, stage->span, "'%s' is not a pipe stage; call it as %s(...)",
+                      ? lower_error(l, stage->span, "'%s' is not a pipe stage; call it as %s(...)",
                                     stage->name, stage->name)
                       : lower_unknown_function(l, stage->name, stage->span);
     }
@@ -122,7 +122,7 @@ void lower_pipe(Lowerer *l, const Stmt *stmt) {
     if (!count) warn_of_discarding(l, stmt, &values);
     if (!count || (window && values.count == 1 && values.items[0].type.kind == KIND_BOX)) return;
     if (values.type.kind != KIND_NONE && values.count != count)
-        values = lower_fault(l, stmt->targets.items[0]->span,
+        values = lower_error(l, stmt->targets.items[0]->span,
                              "'%s' gives %d output%s, but the pipe has %d target%s",
                              stmt->stages.items[stmt->stages.count - 1].name, values.count,
                              values.count == 1 ? "" : "s", count, count == 1 ? "" : "s");

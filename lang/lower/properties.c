@@ -8,7 +8,7 @@
 #include "lang/lower/buffers/frames.h"
 #include "lang/lower/buffers/yuv.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -129,7 +129,7 @@ bool property_read(Lowerer *l, const Symbol *picture, const char *name, Suggesti
 }
 
 static void require(Lowerer *l, Instr *valid, const char *rule, Instr *given, Span span) {
-    if (ir_is_int(valid, 0)) lower_fault(l, span, "%s", rule);
+    if (ir_is_int(valid, 0)) lower_error(l, span, "%s", rule);
     lower_fail_unless(
         l, valid, span, 2,
         (Instr *[]){build_string(&l->b, arena_format(l->arena, "%s, but is given ", rule)), given});
@@ -194,11 +194,11 @@ Value property_assign(Lowerer *l, const Expr *expr, Symbol *picture) {
     tags_require(l);
     if (value.type.kind == KIND_NONE) return no_value;
     if (named && value.type.kind != KIND_STRING)
-        return lower_fault(l, span, "'.%s' takes a name such as %s, but this is %s", expr->left->name,
+        return lower_error(l, span, "'.%s' takes a name such as %s, but this is %s", expr->left->name,
                            properties[setting.field].choices[1].name, type_phrase(l, value.type));
     if (!named && !value_expect(l, value, KIND_NUMBER, span)) return no_value;
     if (nest_walk(l->nest, false) || lower_is_walked(l, picture))
-        return lower_fault(l, expr->span, "'.%s' of '%s' must be set outside the block", expr->left->name,
+        return lower_error(l, expr->span, "'.%s' of '%s' must be set outside the block", expr->left->name,
                            picture->name);
     setting.code = (named ? code_of_name : code_of_number)(l, setting.field, value.part[0], span);
     if (picture->type.kind == KIND_STREAM)

@@ -3,7 +3,7 @@
 #include "lang/lower/selections.h"
 
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
 
@@ -43,7 +43,7 @@ bool selection_swizzle(Lowerer *l, VectorSelection *selection, const char *name,
         selection->place[k] = old.place[places[k]];
         for (int n = 0; n < k; n++) selection->repeats |= places[n] == places[k];
     }
-    if (!known) lower_fault(l, span, "%s has no field '%s'", type_phrase(l, old.type), name);
+    if (!known) lower_error(l, span, "%s has no field '%s'", type_phrase(l, old.type), name);
     selection->type = vector_type(count, 1);
     return known;
 }
@@ -60,7 +60,7 @@ bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr) {
     const VectorSelection old = *selection;
     const char *phrase = type_phrase(l, old.type);
     if (expr->items.count != 1) {
-        lower_fault(l, expr->span, "%s takes one index%s", phrase,
+        lower_error(l, expr->span, "%s takes one index%s", phrase,
                     old.type.columns > 1 ? "; write m[column][row]" : "");
         return false;
     }
@@ -68,7 +68,7 @@ bool selection_index(Lowerer *l, VectorSelection *selection, const Expr *expr) {
     Instr *inside = build_op2(&l->b, OP_INSIDE, index, build_int(&l->b, old.type.rows));
     const char *outside = arena_format(l->arena, " is outside %s", phrase);
     if (index->op == OP_CONST && ir_is_int(inside, 0))
-        lower_fault(l, expr->span, "index %lld%s", (long long)index->imm.i, outside);
+        lower_error(l, expr->span, "index %lld%s", (long long)index->imm.i, outside);
     if (lower_checks_bounds(l))
         lower_fail_unless(l, inside, expr->span, 3,
                           (Instr *[]){build_string(&l->b, "index "), index, build_string(&l->b, outside)});
@@ -92,9 +92,9 @@ unsigned selection_write(Lowerer *l, const VectorSelection *selection, Value *ve
     if (value.type.kind == KIND_NONE) return 0;
     if (selection->repeats || !type_fits(value.type, selection->type)) {
         if (selection->repeats)
-            lower_fault(l, span, "a swizzle that names a component twice cannot be assigned");
+            lower_error(l, span, "a swizzle that names a component twice cannot be assigned");
         else
-            lower_fault(l, span, "this is %s, so it cannot be given %s", type_phrase(l, selection->type),
+            lower_error(l, span, "this is %s, so it cannot be given %s", type_phrase(l, selection->type),
                         type_phrase(l, value.type));
         return 0;
     }

@@ -9,7 +9,7 @@
 #include "lang/lower/declare.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/pipes.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/values.h"
@@ -177,11 +177,11 @@ static void lower_jump(Lowerer *l, const Stmt *stmt) {
     if (stmt->kind == STMT_CONTINUE && nest)
         build_exit(&l->b, nest->continue_scope);
     else if (stmt->kind == STMT_CONTINUE)
-        lower_fault(l, stmt->span, "'continue' is outside any loop or block");
+        lower_error(l, stmt->span, "'continue' is outside any loop or block");
     else if (nest && nest->break_scope)
         build_exit(&l->b, nest->break_scope);
     else
-        lower_fault(l, stmt->span, "'break' belongs to 'for' and 'while'%s",
+        lower_error(l, stmt->span, "'break' belongs to 'for' and 'while'%s",
                     nest ? "; in a block, 'continue' goes to the next unit" : "");
 }
 
@@ -189,7 +189,7 @@ static void lower_return(Lowerer *l, const Stmt *stmt) {
     const Function *function = l->call->function;
     const BindingList *outputs = &function->outputs;
     for (const OpenLoop *nest = l->nest; nest && nest->call == l->call; nest = nest->outer)
-        if (nest->kind == WALK_FRAME) lower_fault(l, stmt->span, "'return' cannot leave a frame block");
+        if (nest->kind == WALK_FRAME) lower_error(l, stmt->span, "'return' cannot leave a frame block");
     if (stmt->value) {
         Value value = lower_expr(l, stmt->value);
         Expr *names = ARENA_ARRAY(l->arena, Expr, outputs->count),
@@ -203,7 +203,7 @@ static void lower_return(Lowerer *l, const Stmt *stmt) {
         if (outputs->count)
             lower_store(l, outputs->count == 1 ? names : &all, value);
         else
-            lower_fault(l, stmt->span, "'%s' has no output to return", function->name);
+            lower_error(l, stmt->span, "'%s' has no output to return", function->name);
         l->call->locals = locals;
     }
     yuv_end_statement(l, NULL, 0);

@@ -155,7 +155,9 @@ static bool try_keeping(Program *program, Instr *block, int *tried) {
         if (use->var->type == TYPE_BUFFER || !use->written || !var_in(block->loop->live_out, use->var))
             continue;
         *tried += !r.totals.count;
-        if (!find_total(&r, use, &total) || (use->var->type == TYPE_FLOAT && is_sum(use))) return false;
+        // Adding the first value last would round otherwise.
+        bool ordered = is_sum(use) && use->var->type != TYPE_INT && !use->var->float_sum;
+        if (!find_total(&r, use, &total) || ordered) return false;
         VECTOR_PUSH(program->arena, r.totals, total);
     }
     if (!r.totals.count || ir_escapes(block) || !find_users(&r)) return false;

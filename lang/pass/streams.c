@@ -1,5 +1,5 @@
 // A frame block only makes a recipe for a stream; it runs when that stream is consumed, or at its JOIN. This
-// pass adds the JOINs and moves each, with all that depends on it, past the consumers. One pass over the
+// pass adds the JOINs and moves each, with all that depends on it, past the consumers. One traversal of the
 // frames then serves both. Where that cannot be done, the consumer computes the stream again, silently.
 //
 //     f@video { n += 1; ... }          f@video { n += 1; ... }

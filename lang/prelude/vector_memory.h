@@ -129,20 +129,20 @@ typedef char VpCells[1 << 30];
                   : VP_SHUFFLE(u32, index, index >> 31, VP_PAIRS_LOW); \
     VP_GATHER("q", "4")
 #elif VP_BYTES > 16
-#define VP_FETCH(instruction, lane, scale, bits) \
+#define VP_LOAD_LANE(instruction, lane, scale, bits) \
     instruction " (%[at],%" #lane "," #scale "), %1; vpblendd $" #bits ", %1, %0, %0; "
-#define VP_FETCH_FOUR(to, text, a, b, c, d)                                              \
+#define VP_LOAD_FOUR(to, text, a, b, c, d)                                               \
     __asm__(text                                                                         \
             : "=&x"(to), "=&x"(spare)                                                    \
             : "r"(vp_index(index, a)), "r"(vp_index(index, b)), "r"(vp_index(index, c)), \
               "r"(vp_index(index, d)), [at] "r"(at), VP_CELLS(at))
-#define VP_FOUR_WORDS(to, n, scale)                                                                \
-    VP_FETCH_FOUR(to,                                                                              \
-                  "vmovd (%[at],%2," #scale "), %0; " VP_FETCH("vpbroadcastd", 3, scale, 2)        \
-                      VP_FETCH("vpbroadcastd", 4, scale, 4) VP_FETCH("vpbroadcastd", 5, scale, 8), \
-                  n, n + 1, n + 2, n + 3)
+#define VP_FOUR_WORDS(to, n, scale)                                                                       \
+    VP_LOAD_FOUR(to,                                                                                      \
+                 "vmovd (%[at],%2," #scale "), %0; " VP_LOAD_LANE("vpbroadcastd", 3, scale, 2)            \
+                     VP_LOAD_LANE("vpbroadcastd", 4, scale, 4) VP_LOAD_LANE("vpbroadcastd", 5, scale, 8), \
+                 n, n + 1, n + 2, n + 3)
 #define VP_TWO_PAIRS(to, n, scale)                                                                \
-    __asm__("vmovq (%[at],%2,4), %0; " VP_FETCH("vmovddup", 3, 4, 12)                             \
+    __asm__("vmovq (%[at],%2,4), %0; " VP_LOAD_LANE("vmovddup", 3, 4, 12)                         \
             : "=&x"(to), "=&x"(spare)                                                             \
             : "r"(vp_index(index, n + first)), "r"(vp_index(index, n + first + 1)), [at] "r"(at), \
               VP_CELLS(at))
@@ -244,11 +244,11 @@ VP_INLINE Vp vp_one_of_eight(long long at, Vp index) {
 }
 
 // Each byte's entry in a table of 256, as vp_shuffles has arranged it.
-#define vp_look_up(T, k, at, index) vp_entries(at, index)
+#define vp_look_up(T, k, at, index) vp_look_up_bytes(at, index)
 #if VP_BYTES > 16
 VP_BINARY(vp_pick, "vpshufb", a)
 #endif
-VP_INLINE Vp vp_entries(long long at, Vp bytes) {
+VP_INLINE Vp vp_look_up_bytes(long long at, Vp bytes) {
 #if VP_BYTES > 16
     Vp index = bytes & 0x7F7F7F7F, lower = {0}, upper = {0};
 #pragma GCC unroll 8

@@ -311,7 +311,7 @@ VP_UNARY(vp_floor_f32, "vroundps $9,", vp_each_floor(a, a, a))
 #define vp_angle(T, k, a, b) vp_each_atan2(a, b, b)
 #define vp_length(T, k, a, b) vp_each_hypot(a, b, b)
 #define vp_remainder(T, k, a, b) vp_each_fmod(a, b, b)
-#define vp_mix(T, k, a, b) vp_each_hash_##T(a, b, b)
+#define vp_hashed(T, k, a, b) vp_each_hash_##T(a, b, b)
 // By a divisor that is not 0. 64-bit operands are below 2^50.
 #define vp_quotient(T, k, a, b) vp_each_quotient_##T(a, b, b)
 #define vp_long_divide(T, k, a, b) vp_each_div(a, b, b)

@@ -66,7 +66,11 @@ static void resolve_call(Checker *c, Term *call) {
     }
     if (own) call->target = target;
     int least = own ? target->parameters.count : maths->least, most = own ? least : maths->most;
-    if (call->items.count < least || call->items.count > most)
+    if (call->items.count >= least && call->items.count <= most) return;
+    if (most > least && most < INT_MAX)
+        diag_error(c->diag, call->span, "'%s' takes %d or %d arguments, but is given %d", call->name, least,
+                   most, call->items.count);
+    else
         diag_error(c->diag, call->span, "'%s' takes %s%d argument%s, but is given %d", call->name,
                    most > least ? "at least " : "", least, least == 1 ? "" : "s", call->items.count);
 }

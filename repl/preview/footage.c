@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     MOST_KEPT = 32,
@@ -125,11 +124,7 @@ static ClipStatus await_live(Cursor *cursor, Kept **kept, Error *error) {
     while (!(*kept = find(f, cursor->index)) && !f->newest) {
         if (f->ending != CLIP_FRAME) return *error = f->error, f->ending;
         if (*cursor->from->engine->stop) return CLIP_FAILED;
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += STOP_CHECK_MILLISECONDS * 1000000L;
-        until.tv_sec += until.tv_nsec / 1000000000L, until.tv_nsec %= 1000000000L;
-        pthread_cond_timedwait(&f->arrived, &f->lock, &until);
+        thread_wait_briefly(&f->arrived, &f->lock, STOP_CHECK_MILLISECONDS * 1000000L);
     }
     if (*kept) return CLIP_FRAME;
     FrameTime time = picture_time(f->newest);

@@ -378,7 +378,6 @@ static bool open_workspace(Player *p, Error *error) {
     Workspace *workspace = &p->workspace;
     JobOptions *options = &workspace->options;
     options->action = JOB_PREVIEW, options->stop = NULL;
-    options->repeat = 0, options->stats = false, options->trace = NULL;
     workspace->context = job_context_create(options, console_notes(workspace->console), NULL, error);
     options->stop = &p->closing;
     return workspace->context &&

@@ -87,7 +87,7 @@ struct vplang_instance {
     bool (*receive)(void *user, int port, vplang_value *value);
     bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view);
     vplang_yuv_target *yuv_target;
-    void *printer, *receiver, *targeter, *yuv_targeter;
+    void *print_user, *receive_user, *target_user, *yuv_target_user;
 };
 
 #endif

@@ -30,7 +30,7 @@ static bool deliver(Output *output, vplang_value *value, FrameTime time, Error *
     vplang_value_release(output->value);
     output->value = value;
     return !instance->receive ||
-           instance->receive(instance->receiver, instance->program->value_count + output->index, value) ||
+           instance->receive(instance->receive_user, instance->program->value_count + output->index, value) ||
            error_set(error, "the output was refused");
 }
 
@@ -54,7 +54,7 @@ static bool note_start(Sink *sink, const SinkStart *start, Error *error) {
 static bool redirect_rgb(const vplang_instance *instance, int port, const vplang_type *type,
                          const Frame *frame, Redirection *redirection, Error *error) {
     vplang_view view = {0};
-    if (!instance->target(instance->targeter, port, type, &view))
+    if (!instance->target(instance->target_user, port, type, &view))
         return error_set(error, "the output was refused");
     return (redirection->conversions[0] = view_writer(&view, frame, type->unclamped, error)) != NULL;
 }
@@ -105,9 +105,9 @@ bool instance_deliver_tables(vplang_instance *instance, FrameTime time, Error *e
     return true;
 }
 
-static bool print(void *context, const char *text, size_t length, Error *error) {
+static bool pass_to_printer(void *context, const char *text, size_t length, Error *error) {
     const vplang_instance *instance = context;
-    return !instance->print || instance->print(instance->printer, text, length) ||
+    return !instance->print || instance->print(instance->print_user, text, length) ||
            error_set(error, "what the script prints could not be written");
 }
 
@@ -173,7 +173,7 @@ vplang_instance *vplang_instance_create(vplang_program *program, vplang_error **
                             .from_seconds = NAN,
                             .to_seconds = NAN,
                             .context = instance,
-                            .print = print}}};
+                            .print = pass_to_printer}}};
     if (!instance->values || !instance->wanted.ports || !instance->wanted.fixed || !instance->run.inputs)
         return destroy(instance), fail_for_memory(error), NULL;
     vplang_reset(instance);
@@ -249,7 +249,7 @@ vplang_status vplang_lend(vplang_instance *instance, int port, const vplang_view
 void vplang_set_target(vplang_instance *instance,
                        bool (*target)(void *user, int port, const vplang_type *type, vplang_view *view),
                        void *user) {
-    instance->target = target, instance->targeter = user;
+    instance->target = target, instance->target_user = user;
 }
 
 vplang_status vplang_lend_yuv(vplang_instance *instance, int port, const vplang_view *planes, int count,
@@ -264,7 +264,7 @@ vplang_status vplang_lend_yuv(vplang_instance *instance, int port, const vplang_
 }
 
 void vplang_set_yuv_target(vplang_instance *instance, vplang_yuv_target *target, void *user) {
-    instance->yuv_target = target, instance->yuv_targeter = user;
+    instance->yuv_target = target, instance->yuv_target_user = user;
 }
 
 void instance_fix_defaults(vplang_instance *instance) {
@@ -277,14 +277,14 @@ void vplang_set_time(vplang_instance *instance, int64_t frame, double seconds) {
     instance->wanted.timed = frame != 0 || seconds != 0;
 }
 
-void vplang_set_printer(vplang_instance *instance, bool (*printer)(void *user, const char *text, size_t size),
+void vplang_set_printer(vplang_instance *instance, bool (*print)(void *user, const char *text, size_t size),
                         void *user) {
-    instance->print = printer, instance->printer = user;
+    instance->print = print, instance->print_user = user;
 }
 
 void instance_receive(vplang_instance *instance, bool (*receive)(void *user, int port, vplang_value *value),
                       void *user) {
-    instance->receive = receive, instance->receiver = user;
+    instance->receive = receive, instance->receive_user = user;
 }
 
 void instance_resume(vplang_instance *instance) {

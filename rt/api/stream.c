@@ -14,7 +14,7 @@
 
 enum { MOST_INDEXED_FRAMES = 1 << 26 };
 
-// A traversal over a clip. Its frames are only numbers until their planes are needed, so that those which a
+// A feed of a clip. Its frames are only numbers until their planes are needed, so that those which a
 // script skips are never asked for.
 typedef struct {
     Fed *fed;

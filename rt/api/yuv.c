@@ -299,7 +299,7 @@ bool yuv_redirect(const vplang_instance *instance, int port, const vplang_type *
         const vplang_type *given = owners[k] < 0 ? NULL : &instance->values[owners[k]]->type;
         origins[k] = given && given->yuv && given->tags.depth == type->tags.depth ? owners[k] : -1;
     }
-    if (!instance->yuv_target(instance->yuv_targeter, port, type, origins, planes))
+    if (!instance->yuv_target(instance->yuv_target_user, port, type, origins, planes))
         return error_set(error, "the output was refused");
     for (int k = 0; k < 4; k++) {
         const char *problem =

@@ -1,6 +1,5 @@
 #include "rt/clip/sampler.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 struct Sampler {

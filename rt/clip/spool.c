@@ -192,8 +192,10 @@ static Head *choose_head(Spool *spool, int64_t wanted, Error *error) {
     if (clip->once && !best && spool->heads)
         return error_set(error,
                          "frame %" PRId64 " is gone: %s can be read only once, and %" PRId64
-                         " frames of it are kept; use a file, or a larger --cache",
-                         wanted, clip->path ? "a pipe" : "what is fed", spool->least + spool->extra),
+                         " frames of it are kept; %s",
+                         wanted, clip->path ? "a pipe" : "what is fed", spool->least + spool->extra,
+                         clip->path ? "use a file, or a larger --cache"
+                                    : "give it a length, so that it can be read in any order"),
                NULL;
     if (clip->once && !best) return open_head(spool, 0, INT64_MAX, error);
     bool backwards = wanted < spool->sought && wanted >= spool->sought - NEAR;

@@ -1,5 +1,5 @@
 // Any frame of a clip that can only be read forwards. A spool keeps the frames near those that are asked for,
-// still packed, and a few open traversals, its heads. Going backwards, it reads a group of pictures at a
+// still packed, and a few open feeds, its heads. Going backwards, it reads a group of pictures at a
 // time.
 #ifndef VPI_RT_CLIP_SPOOL_H
 #define VPI_RT_CLIP_SPOOL_H

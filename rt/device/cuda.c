@@ -391,8 +391,6 @@ bool device_event_seconds(DeviceEvent *start, DeviceEvent *end, double *seconds,
     const CudaApi *api = enter(end->device);
     float milliseconds = 0;
     CudaResult result = await_event(api, end->event);
-    // On another queue, the start need not have come first.
-    if (!result) result = await_event(api, start->event);
     if (!result) result = api->cuEventElapsedTime(&milliseconds, start->event, end->event);
     *seconds = milliseconds * 1e-3;
     return check(end->device, result, "finish its work", error);

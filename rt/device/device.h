@@ -87,7 +87,7 @@ void device_graph_destroy(DeviceGraph *graph);
 DeviceEvent *device_event_create(Device *device, Error *error);
 void device_event_destroy(DeviceEvent *event);
 bool device_event_record(DeviceQueue *queue, DeviceEvent *event, Error *error);
-// Waits for `end`, and gives the time since `start`.
+// Waits for `end`, and gives the time since `start`, which is earlier in the same queue.
 bool device_event_seconds(DeviceEvent *start, DeviceEvent *end, double *seconds, Error *error);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 extern const char embedded_utility_kernels_h[];
 
@@ -65,15 +64,6 @@ bool gpu_fail(Gpu *gpu, const Error *cause) {
     pthread_cond_broadcast(&gpu->changed);
     pthread_mutex_unlock(&gpu->lock);
     return false;
-}
-
-static void wait_briefly(Gpu *gpu) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += POLL_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&gpu->changed, &gpu->lock, &until);
 }
 
 static void open_device(Gpu *gpu) {
@@ -154,7 +144,7 @@ static void *serve(void *argument) {
     pthread_mutex_lock(&gpu->lock);
     gpu->opening = false;
     pthread_cond_broadcast(&gpu->changed);
-    for (; !gpu->closing; wait_briefly(gpu)) {
+    for (; !gpu->closing; thread_wait_briefly(&gpu->changed, &gpu->lock, POLL_NANOSECONDS)) {
         add_compilers(gpu, cores < MOST_COMPILERS ? cores : MOST_COMPILERS);
         for (int k = 0; k < gpu->stops_used; k++)
             if (gpu->stops[k] && *gpu->stops[k]) gpu->stop_copies[k] = 1;
@@ -192,7 +182,8 @@ bool gpu_start(Gpu *gpu, bool wait) {
     pthread_mutex_lock(&gpu->lock);
     int problem = gpu->started ? 0 : thread_start(&gpu->thread, serve, gpu);
     if (!gpu->started) gpu->started = gpu->opening = !problem;
-    while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop) wait_briefly(gpu);
+    while (wait && !problem && !gpu->device && !gpu->failed && !*gpu->stop)
+        thread_wait_briefly(&gpu->changed, &gpu->lock, POLL_NANOSECONDS);
     pthread_mutex_unlock(&gpu->lock);
     Error error;
     if (problem)
@@ -283,7 +274,8 @@ GpuCode *gpu_utility_kernels(Gpu *gpu) {
 DeviceModule *gpu_module(Gpu *gpu, GpuCode *code, bool wait) {
     if (code && !code->module && wait) {
         pthread_mutex_lock(&gpu->lock);
-        while (!code->module && !gpu->failed && !*gpu->stop) wait_briefly(gpu);
+        while (!code->module && !gpu->failed && !*gpu->stop)
+            thread_wait_briefly(&gpu->changed, &gpu->lock, POLL_NANOSECONDS);
         pthread_mutex_unlock(&gpu->lock);
     }
     return code ? code->module : NULL;

@@ -10,11 +10,11 @@
 
 typedef enum { CLIP_FRAME, CLIP_END, CLIP_FAILED } ClipStatus;
 
-// Frames that are read in order, in one traversal or several. A traversal has a `feed`, and a frame is
-// `packed` until a worker needs its planes.
+// Frames that are read in order, through one feed or several. A frame is `packed` until a worker needs its
+// planes.
 typedef struct Clip Clip;
 struct Clip {
-    // For the frames from `first` to `end` - 1. Traversals may be opened on several threads at once.
+    // For the frames from `first` to `end` - 1. Feeds may be opened on several threads at once.
     void *(*open)(Clip *clip, int64_t first, int64_t end, Error *error);
     // One thread at a time.
     ClipStatus (*next)(void *feed, void **packed, FrameTime *time, Accessor *accessor);
@@ -28,14 +28,14 @@ struct Clip {
     const FrameIndex *(*index)(Clip *clip, Error *error);
     const char *path;      // NULL unless it is a file or a pipe
     int64_t frame_bytes;   // of a packed frame, roughly
-    bool once;             // there can be only one traversal
+    bool once;             // there can be only one feed
     int64_t width, height; // of the first frame
     int64_t frames;        // an estimate, or 0
     double fps;
     Tags tags; // of the first frame
     bool still;
     bool counted;       // `frames` is exact
-    bool seeks_cheaply; // a traversal can start at any frame for the price of a few
+    bool seeks_cheaply; // a feed can start at any frame for the price of a few
     bool live;          // asking for a frame before it is needed would hold up the results
 };
 

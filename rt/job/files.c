@@ -89,8 +89,7 @@ bool files_suit(const JobOptions *options, const Program *program, Text *out) {
 // Frames that are kept for --repeat would fill the card, and each seek of a script that reads frames out of
 // order would start the decoders again.
 static Offload offload_for(const JobOptions *options, const Engine *engine, const Program *program) {
-    bool may_pay = engine_may_use_gpu(engine) && device_may_exist() && !options->repeat &&
-                   !program->indexes && !program->retimes;
+    bool may_pay = engine_may_find_gpu(engine) && !options->repeat && !program->indexes && !program->retimes;
     if (options->action != JOB_RUN ||
         (options->decode == DECODE_AUTO ? !may_pay : options->decode == DECODE_CPU))
         return (Offload){0};

@@ -7,7 +7,8 @@
 
 #include <stdatomic.h>
 
-// The frame's format is one that format_is_direct accepts; if it is YUV, its matrix and range are set.
+// The frame's format is one that format_is_direct or samples_are_float accepts; if it is YUV, its matrix and
+// range are set.
 struct Picture {
     AVFrame *frame;
     FrameTime time;

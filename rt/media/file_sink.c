@@ -46,7 +46,7 @@ bool file_sink_open(FileSink *output, Error *error) {
     if (takes_pictures(output))
         return (output->writer = writer_open(output->path, &output->options, error)) != NULL;
     return (output->arrays =
-                array_writer_open(output->path, output->port->moving, &output->options.notes, error)) != NULL;
+                array_writer_open(output->path, output->port->moving, &output->options, error)) != NULL;
 }
 
 static bool start_traversal(Sink *sink, const SinkStart *start, Error *error) {

@@ -22,7 +22,7 @@ struct FileSource {
     Reader *unused; // opened for its facts, and not yet read
     Feed *retired;  // those whose readers must outlive them
     bool keep;
-    const Feed *recording; // a whole traversal that has been kept
+    const Feed *recording; // a whole feed that has been kept
     FirstUse first_use;
     Error shortfall;
     pthread_mutex_t indexing;
@@ -37,7 +37,7 @@ struct Feed {
     bool followed, keeping;
     Picture **kept;
     size_t count, capacity;
-    const Feed *recording; // the traversal that this one plays again
+    const Feed *recording; // the feed that this one plays again
 };
 
 static Clip clip_of(const FileSource *input);

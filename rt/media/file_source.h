@@ -1,4 +1,4 @@
-// A job's input files. Images and arrays are read once; a video may be read in several traversals.
+// A job's input files. Images and arrays are read once; a video may be read through several feeds.
 #ifndef VPI_RT_MEDIA_FILE_SOURCE_H
 #define VPI_RT_MEDIA_FILE_SOURCE_H
 
@@ -9,7 +9,7 @@ typedef struct FileSource FileSource;
 typedef struct Feed Feed;
 
 // Opens the file as the kind that `port` has, and fills in the rest of the port. With `keep`, a video's
-// pictures stay in memory for later traversals.
+// pictures stay in memory for later feeds.
 FileSource *file_source_open(const char *path, Port *port, const ReaderOptions *options, bool keep,
                              Error *error);
 // Close the writers that follow its readers first. NULL is ignored.
@@ -32,7 +32,7 @@ bool file_source_unpack(FileSource *input, const Engine *engine, Accessor *acces
 RowConversion *file_source_unpack_rows(const FileSource *input, const Picture *picture, Shape *shape,
                                        Tags *tags);
 
-// For a writer to follow, before the traversal reads a frame. It then lasts as long as the input.
+// For a writer to follow, before the feed reads a frame. It then lasts as long as the input.
 Reader *feed_follow(Feed *feed);
 // What its pictures are unpacked to.
 const Port *feed_type(const Feed *feed);

@@ -165,7 +165,7 @@ void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block
 
 YuvTask picture_device_task(const Picture *picture, void *const native[4], const Planes *planes) {
     YuvTask task = picture_host_task(picture, planes);
-    if (planes->rows) task.height = planes->rows;
+    task.height = planes->rows;
     for (int i = 0; i < 4; i++)
         if (task.native[i])
             task.native[i] = native[i], task.native_stride[i] = device_stride(picture->frame, i);

@@ -11,7 +11,7 @@ typedef struct Origin Origin;
 typedef struct {
     void *plane[4]; // plane[3] is NULL without alpha
     int64_t stride; // in elements, a multiple of 64; rows start on 64-byte boundaries
-    int rows;       // that a launch converts, from the first on; 0 for all
+    int rows;       // that the GPU converts, from the first on; the CPU has the rest
     bool deep;
     bool unclamped;       // keeps a file's floats outside 0 to 1, and YUV outside RGB
     const Origin *origin; // may be NULL; with one, rows that share chroma are packed together

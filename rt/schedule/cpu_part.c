@@ -65,7 +65,7 @@ void cpu_ran_slowly(KernelCode *code, JitCode *jit, double seconds) {
 bool cpu_prepare(const Launch *launch, const CpuPart *part) {
     for (int k = 0; k < launch->kernel->uses.count; k++) {
         const Use *use = launch->kernel->uses.items[k];
-        if (!is_shared_buffer(use) || (part->shared && use->role == ROLE_SCATTER)) continue;
+        if (!is_shared_buffer(use) || (part->beside_gpu && use->role == ROLE_SCATTER)) continue;
         Buffer *buffer = launch_buffer(launch, use);
         Accessor *accessor = launch->caller->accessor;
         if ((use->written && !launch->splitting && !cells_clear(launch->engine, accessor, buffer)) ||
@@ -153,7 +153,7 @@ static void choose_threads(Waves *w) {
         if (launch->kernel->uses.items[k]->role == ROLE_SCATTER)
             copied += shape_bytes(&launch_buffer(launch, launch->kernel->uses.items[k])->shape);
     if (own) most = fmin(most, (double)private_memory / (double)own);
-    int64_t distance = part->shared || part->position ? 0 : scatter_distance(launch);
+    int64_t distance = part->beside_gpu || part->position ? 0 : scatter_distance(launch);
     double in_place = distance ? fmin(most, (double)launch->slots[1].i / (double)(2 * distance)) : 0;
     // Each further thread's copy of the scattered cells is cleared and merged, at about this many bytes a
     // second.
@@ -175,7 +175,7 @@ static bool bind_buffers(const Waves *w, int thread) {
         const Use *use = kernel->uses.items[k];
         if (!is_shared_buffer(use)) continue;
         Buffer *buffer = launch_buffer(launch, use);
-        if (use->role != ROLE_SCATTER || (thread == 0 && !w->part->shared) || w->part->rows_apart) {
+        if (use->role != ROLE_SCATTER || (thread == 0 && !w->part->beside_gpu) || w->part->rows_apart) {
             slots[use->slot].p = buffer->host.bytes;
             if (use->written && !thread)
                 buffer_host_wrote(buffer, launch_rows_from(launch, use, w->part->position));
@@ -202,7 +202,7 @@ static bool gather_item(const Waves *w, Item *item) {
     EventLog *waiting = &w->part->log;
     results_merge(launch->kernel, w->part->results, item->chunk.results);
     if (item->chunk.exit) launch->exit = launch->kernel->exits.items[item->chunk.exit - 1];
-    if (!w->part->shared) return !item->failed && log_replay(launch, &item->log);
+    if (!w->part->beside_gpu) return !item->failed && log_replay(launch, &item->log);
     Scalar *room = item->log.count ? log_append(waiting, item->log.count) : NULL;
     if (room) memcpy(room, item->log.records, item->log.count * sizeof *room);
     waiting->failed |= item->log.failed;
@@ -238,7 +238,7 @@ static bool run_wave(Waves *w) {
                                     .in_order = launch->in_order,
                                     .stop = (const volatile int *)launch->engine->stop};
         w->items[k].launch = launch;
-        w->items[k].alone = most == 1 && !part->shared;
+        w->items[k].alone = most == 1 && !part->beside_gpu;
     }
     double start = thread_clock();
     if (part->rows_apart) {
@@ -263,7 +263,7 @@ static bool run_wave(Waves *w) {
 static bool gpu_should_take_over(const Waves *w, double start, int64_t first) {
     const Launch *launch = w->launch;
     int64_t position = w->part->position;
-    if (w->part->shared || launch->in_order || position == launch->total) return false;
+    if (w->part->beside_gpu || launch->in_order || position == launch->total) return false;
     double elapsed = thread_clock() - start,
            left = elapsed * (double)(launch->total - position) / (double)(position - first);
     return placer_wants_handover(launch->placer, launch->asked, elapsed, left) &&

@@ -7,8 +7,8 @@
 // From `position` to the end.
 typedef struct {
     int64_t position;
-    bool shared; // the GPU runs the iterations before it at the same time, so all effects wait for
-                 // cpu_conclude
+    bool beside_gpu; // the GPU runs the iterations before it at the same time, so all effects wait for
+                     // cpu_conclude
     Scalar *results;
     EventLog log;
     int64_t rows_apart; // if not 0, items of this many rows scatter to other cells than the next but one

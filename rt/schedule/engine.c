@@ -1,5 +1,9 @@
 #include "rt/schedule/engine.h"
 
+bool engine_may_find_gpu(const Engine *engine) {
+    return engine_may_use_gpu(engine) && device_may_exist();
+}
+
 int engine_threads(const Engine *engine) {
     return pool_threads(engine->pool);
 }

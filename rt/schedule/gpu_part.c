@@ -25,7 +25,7 @@ typedef struct {
     Scalar slots[GRID_NEAR_SLOTS];
 } Arguments;
 
-static int64_t rounded_up(int64_t count, int64_t unit) {
+static int64_t divided_up(int64_t count, int64_t unit) {
     return (count - 1) / unit + 1;
 }
 
@@ -58,7 +58,7 @@ static void count_threads(const Launch *launch, GpuPart *part) {
     if (counted && launch_buffer(launch, counted)->shape.stride[3] <= GRID_SHARED_CELLS)
         threads = lesser(threads, processor_count(launch) * PROCESSOR_THREADS);
     part->threads = (unsigned)block_threads(launch, part, threads);
-    part->blocks = (unsigned)rounded_up(threads, part->threads);
+    part->blocks = (unsigned)divided_up(threads, part->threads);
 }
 
 static size_t result_bytes(const Launch *launch) {
@@ -129,7 +129,7 @@ static bool mark_time(const Launch *launch, const GpuPart *part, int which) {
 static Divisor divisor_for(int64_t count) {
     unsigned shift = 0;
     while (INT64_C(1) << shift < count) shift++;
-    return (Divisor){(unsigned)rounded_up(INT64_C(1) << (31 + shift), count), shift};
+    return (Divisor){(unsigned)divided_up(INT64_C(1) << (31 + shift), count), shift};
 }
 
 // A launch that could not fill the GPU otherwise gives each group fewer rows.
@@ -138,7 +138,7 @@ static int rows_in_group(const Launch *launch, const GpuPart *part) {
     int64_t iterations = part->to - part->from, processors = processor_count(launch);
     if (tile.layout == LAYOUT_HALOS) {
         int rows = tile.rows, asked = part->code.setting.rows;
-        if (asked) return (int)lesser(rows, rounded_up(asked, FEWEST_TILE_ROWS) * FEWEST_TILE_ROWS);
+        if (asked) return (int)lesser(rows, divided_up(asked, FEWEST_TILE_ROWS) * FEWEST_TILE_ROWS);
         while (rows > FEWEST_TILE_ROWS && iterations < processors * FILLING_TILES * tile.columns * rows)
             rows /= 2;
         return rows;
@@ -157,15 +157,15 @@ static void lay_out_groups(const Launch *launch, GpuPart *part) {
     grid->first = part->from / unit;
     grid->end = part->to / unit;
     grid->rows = flat ? tile.columns : rows_in_group(launch, part);
-    grid->groups_in_row = (int)rounded_up(unit, tile.columns);
-    grid->groups_in_set = (int)rounded_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
+    grid->groups_in_row = (int)divided_up(unit, tile.columns);
+    grid->groups_in_set = (int)divided_up(grid->end - grid->first, grid->rows) * grid->groups_in_row;
     grid->groups = grid->groups_in_set * tile.store_sets;
     for (int d = 0; d < 3; d++) grid->counts[d] = divisor_for(d ? launch->slots[d].i : grid->groups_in_row);
     count_threads(launch, part);
 }
 
 static int64_t after_merge(int64_t results) {
-    return rounded_up(results, (int64_t)GRID_MERGE_RUN * GRID_WARP);
+    return divided_up(results, (int64_t)GRID_MERGE_RUN * GRID_WARP);
 }
 
 bool gpu_part_prepare(const Launch *launch, GpuPart *part) {
@@ -180,7 +180,7 @@ bool gpu_part_prepare(const Launch *launch, GpuPart *part) {
     if (kernel->loops) grid->stop = gpu_stop_flag(accessor->gpu, launch->engine->stop);
     if (kernel->events.count && !(part->saved = calloc((size_t)kernel->uses.count + 1, sizeof *part->saved)))
         return error_set(accessor->error, "out of memory");
-    int64_t warps = rounded_up(grid->groups, GRID_WARP);
+    int64_t warps = divided_up(grid->groups, GRID_WARP);
     size_t results = (size_t)(warps + after_merge(warps)) * result_bytes(launch);
     size_t scratch = (size_t)part->blocks * part->threads * launch->scratch_bytes;
     return accessor_open(accessor) && (!accessor->profiler || make_timers(accessor, part)) &&
@@ -198,7 +198,7 @@ static int64_t most_left(const GpuPart *part) {
 
 // Merges go to and fro between two areas, and the last ends in the first, from where the host gets it.
 static void place_results(const Launch *launch, GpuPart *part, Scalar **spare) {
-    int64_t warps = rounded_up(part->grid.groups, GRID_WARP);
+    int64_t warps = divided_up(part->grid.groups, GRID_WARP);
     Scalar *first = (Scalar *)part->results.bytes;
     bool odd = false;
     for (int64_t count = warps; count > most_left(part); count = after_merge(count)) odd = !odd;

@@ -27,7 +27,7 @@ static bool run_on_gpu(Launch *launch, GpuKernel code, int64_t *position, int64_
     if (!*position && to == launch->total && !tuning_improve(launch, &code))
         return gpu_failure(launch_gpu(launch)) != NULL;
     GpuPart gpu = {.from = *position, .to = to, .code = code};
-    CpuPart cpu = {.position = to, .shared = true};
+    CpuPart cpu = {.position = to, .beside_gpu = true};
     Accessor *accessor = launch->caller->accessor;
     memory_prefer_pinned(accessor->memory);
     if (!gpu_part_prepare(launch, &gpu) || (split && !cpu_prepare(launch, &cpu))) {

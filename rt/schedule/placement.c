@@ -113,7 +113,7 @@ Placer *placer_create(const Engine *engine, const Program *program) {
     placer->records = calloc((size_t)placer->count + 1, sizeof *placer->records);
     placer->plans = calloc((size_t)placer->count + 1, MOST_PLANS + 1);
     if (!placer->records || !placer->plans) return placer_destroy(placer), NULL;
-    placer->may_use_gpu = engine_may_use_gpu(engine) && device_may_exist();
+    placer->may_use_gpu = engine_may_find_gpu(engine);
     placer->automatic =
         placer->may_use_gpu && engine->place == PLACE_AUTO && engine->split < 0 && placer->count;
     for (int k = 0; k < placer->count; k++) {

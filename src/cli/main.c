@@ -47,7 +47,7 @@ static bool wants_repl(const Command *command) {
 }
 
 // The first option that asks for one run of a script, or NULL.
-static const char *batch_option(const JobOptions *job) {
+static const char *single_run_option(const JobOptions *job) {
     return job->action == JOB_CHECK     ? "--check"
            : job->action == JOB_EXPLAIN ? "--explain"
            : job->action != JOB_RUN     ? "--emit"
@@ -68,7 +68,7 @@ static bool check_repl(const Command *command, Error *error) {
                          : job->pixel_body                                ? "-e"
                          : job->setting_count                             ? "--set"
                          : job->first_frame || job->end_frame < INT64_MAX ? "--frames"
-                                                                          : batch_option(job);
+                                                                          : single_run_option(job);
     if (misfit && command->interactive) return error_set(error, "%s does not go with -i", misfit);
     if (misfit) return error_set(error, "%s needs a script (.vp) before the other files, or -e", misfit);
     for (int k = 0; k < command->operand_count && !command->interactive; k++) {
@@ -85,8 +85,8 @@ static bool check_mode(const Command *command, Error *error) {
     const JobOptions *job = &command->job;
     if (command->join || command->plugin) return true;
     if (wants_repl(command)) return check_repl(command, error);
-    if (command->preview && batch_option(job))
-        return error_set(error, "%s does not go with --preview", batch_option(job));
+    if (command->preview && single_run_option(job))
+        return error_set(error, "%s does not go with --preview", single_run_option(job));
     for (int k = 0; command->watch && !command->preview && k < job->file_count; k++)
         if (strcmp(job->files[k], "-") == 0)
             return error_set(error, "--watch runs many times, so it cannot use '-'");

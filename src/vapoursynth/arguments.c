@@ -8,7 +8,8 @@
 bool arguments_take_clips(Filter *filter, const VsMap *in, ErrorText *message) {
     const VsApi *vs = filter->vs;
     int count = vs->mapNumElements(in, "clips");
-    if (count < 1 || count > MOST_CLIPS) return fail(message, "it takes from 1 to %d clips", MOST_CLIPS);
+    if (count < 1 || count > MOST_CLIPS)
+        return error_text_set(message, "it takes from 1 to %d clips", MOST_CLIPS);
     for (int k = 0; k < count; k++) {
         filter->clips[filter->clip_count++] = vs->mapGetNode(in, "clips", k, NULL);
         filter->lengths[k] = vs->getVideoInfo(filter->clips[k])->frames;
@@ -45,9 +46,9 @@ static bool compile(Filter *filter, const VsMap *in, int threads, ErrorText *mes
                                          (size_t)vs->mapGetDataSize(in, "script", 0, NULL), function, &error);
     else if (filter->context)
         filter->program = vplang_load(filter->context, script, function, &error);
-    if (!filter->program) return filter_fail(message, error);
+    if (!filter->program) return error_text_take(message, error);
     return vplang_entry(filter->program) ||
-           fail(message, "the script has no 'main'; name its entry with function=");
+           error_text_set(message, "the script has no 'main'; name its entry with function=");
 }
 
 static bool count_ports(Filter *filter, ErrorText *message) {
@@ -56,14 +57,14 @@ static bool count_ports(Filter *filter, ErrorText *message) {
     const char *entry = vplang_entry(filter->program);
     for (int k = 0; (port = vplang_port_at(filter->program, k)); k++) counts[port->role]++;
     if (counts[VPLANG_INPUT] != filter->clip_count)
-        return fail(message, "'%s' takes %d clip%s, not %d", entry, counts[VPLANG_INPUT],
-                    counts[VPLANG_INPUT] == 1 ? "" : "s", filter->clip_count);
+        return error_text_set(message, "'%s' takes %d clip%s, not %d", entry, counts[VPLANG_INPUT],
+                              counts[VPLANG_INPUT] == 1 ? "" : "s", filter->clip_count);
     if (!counts[VPLANG_OUTPUT] || counts[VPLANG_OUTPUT] > MOST_OUTPUTS)
-        return fail(message, "'%s' must have from 1 to %d outputs", entry, MOST_OUTPUTS);
+        return error_text_set(message, "'%s' must have from 1 to %d outputs", entry, MOST_OUTPUTS);
     filter->first_output = counts[VPLANG_INPUT] + counts[VPLANG_PARAMETER];
     filter->output_count = counts[VPLANG_OUTPUT];
     return (filter->parameters = calloc((size_t)filter->first_output, sizeof(vplang_value *))) ||
-           fail(message, "out of memory");
+           error_text_set(message, "out of memory");
 }
 
 static double number_at(const VsApi *vs, const VsMap *in, const char *name, int index) {
@@ -91,11 +92,12 @@ static vplang_value *value_of_argument(const VsApi *vs, const VsMap *in, const v
 static bool take_parameter(Filter *filter, const VsMap *in, const char *name, ErrorText *message) {
     int port = vplang_find(filter->program, name);
     if (port < filter->clip_count)
-        return fail(message, "'%s' has no parameter '%s'", vplang_entry(filter->program), name);
+        return error_text_set(message, "'%s' has no parameter '%s'", vplang_entry(filter->program), name);
     return (filter->parameters[port] =
                 value_of_argument(filter->vs, in, vplang_port_at(filter->program, port))) ||
-           fail(message, "'%s' takes a number, a string, or the numbers of a colour, a vector or a matrix",
-                name);
+           error_text_set(message,
+                          "'%s' takes a number, a string, or the numbers of a colour, a vector or a matrix",
+                          name);
 }
 
 bool arguments_take_script(Filter *filter, const VsMap *in, int threads, ErrorText *message) {

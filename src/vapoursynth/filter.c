@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool fail(ErrorText *message, const char *format, ...) {
+bool error_text_set(ErrorText *message, const char *format, ...) {
     int start = snprintf(message->text, sizeof message->text, "vp.Run: ");
     va_list arguments;
     va_start(arguments, format);
@@ -18,14 +18,14 @@ bool fail(ErrorText *message, const char *format, ...) {
     return false;
 }
 
-bool filter_fail(ErrorText *message, vplang_error *error) {
-    fail(message, "%s", error->report);
+bool error_text_take(ErrorText *message, vplang_error *error) {
+    error_text_set(message, "%s", error->report);
     vplang_error_release(error);
     return false;
 }
 
-bool fail_for_drop(ErrorText *message, int number) {
-    return fail(message, "the script gives no frame %d, and a clip can have no gaps", number);
+bool error_text_no_frame(ErrorText *message, int number) {
+    return error_text_set(message, "the script gives no frame %d, and a clip can have no gaps", number);
 }
 
 static bool log_lines(void *user, const char *text, size_t size) {
@@ -41,14 +41,14 @@ static bool give_parameters(const Filter *filter, vplang_instance *instance, Err
     vplang_error *error = NULL;
     for (int port = filter->clip_count; port < filter->first_output; port++)
         if (vplang_fix(instance, port, filter->parameters[port], &error) != VPLANG_OK)
-            return filter_fail(message, error);
+            return error_text_take(message, error);
     return true;
 }
 
 vplang_instance *filter_instance(const Filter *filter, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = vplang_instance_create(filter->program, &error);
-    if (!instance) return filter_fail(message, error), NULL;
+    if (!instance) return error_text_take(message, error), NULL;
     vplang_set_printer(instance, log_lines, (void *)filter);
     if (give_parameters(filter, instance, message)) return instance;
     vplang_instance_release(instance);
@@ -65,7 +65,7 @@ bool filter_rewind(const Filter *filter, vplang_instance *instance, vplang_value
         status = vplang_set_length(instance, filter->lengths[k], &error);
         if (status == VPLANG_OK) status = vplang_feed(instance, k, firsts[k], 0, &error);
     }
-    return status == VPLANG_OK || filter_fail(message, error);
+    return status == VPLANG_OK || error_text_take(message, error);
 }
 
 int filter_clamp(const Filter *filter, int clip, int64_t number) {

@@ -33,10 +33,10 @@ typedef struct {
     char text[4096];
 } ErrorText;
 
-// Both return false, and the second releases the error.
-bool fail(ErrorText *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
-bool filter_fail(ErrorText *message, vplang_error *error);
-bool fail_for_drop(ErrorText *message, int number);
+// All return false, and the second releases the error.
+bool error_text_set(ErrorText *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool error_text_take(ErrorText *message, vplang_error *error);
+bool error_text_no_frame(ErrorText *message, int number);
 
 // An instance that has the parameters. Prints go to the host's log.
 vplang_instance *filter_instance(const Filter *filter, ErrorText *message);

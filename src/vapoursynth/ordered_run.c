@@ -36,7 +36,7 @@ struct OrderedRun {
 OrderedRun *ordered_run_create(const Filter *filter, const VsFrame *first, vplang_value *const *firsts,
                                ErrorText *message) {
     OrderedRun *ordered = malloc(sizeof *ordered);
-    if (!ordered) return fail(message, "out of memory"), NULL;
+    if (!ordered) return error_text_set(message, "out of memory"), NULL;
     *ordered = (OrderedRun){filter,          first,
                             firsts,          filter_instance(filter, message),
                             .next = NOWHERE, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -56,7 +56,7 @@ static bool start_at(OrderedRun *ordered, int number, ErrorText *message) {
     vplang_error *error = NULL;
     ordered->start = ordered->next = number;
     return filter_rewind(ordered->filter, ordered->instance, ordered->firsts, message) &&
-           (vplang_seek(ordered->instance, number, &error) == VPLANG_OK || filter_fail(message, error));
+           (vplang_seek(ordered->instance, number, &error) == VPLANG_OK || error_text_take(message, error));
 }
 
 // Takes the frame.
@@ -65,7 +65,7 @@ static bool feed(OrderedRun *ordered, int clip, const VsFrame *frame, ErrorText 
     ordered->fed[clip] = vplang_wanted(ordered->instance);
     vplang_value *image = vs_frame_to_image(ordered->filter, frame, message);
     bool fed = image && (vplang_feed(ordered->instance, clip, image, 0, &error) == VPLANG_OK ||
-                         filter_fail(message, error));
+                         error_text_take(message, error));
     vplang_value_release(image);
     ordered->filter->vs->freeFrame(frame);
     return fed;
@@ -98,9 +98,9 @@ bool ordered_run_begin(OrderedRun *ordered, FrameResult *result, int64_t *frames
                                                     filter->clips[clip], message->text, sizeof message->text);
         if (!frame || !feed(ordered, clip, frame, message)) return false;
     }
-    if (status < 0) return filter_fail(message, error);
+    if (status < 0) return error_text_take(message, error);
     const FrameResult *kept = status == VPLANG_OK ? keep_result(ordered) : NULL;
-    if (!kept || number_of(kept)) return fail_for_drop(message, 0);
+    if (!kept || number_of(kept)) return error_text_no_frame(message, 0);
     *result = result_share(kept);
     *frames = vplang_output_length(ordered->instance, filter->first_output, fps);
     return true;
@@ -172,10 +172,10 @@ static StepStatus advance(OrderedRun *ordered, int goal, const Request *request,
     int clip = 0;
     vplang_status status = vplang_step(ordered->instance, &clip, &error);
     if (status == VPLANG_HUNGRY) return feed_wanted(ordered, clip, goal, request, context, message);
-    if (status < 0) return filter_fail(message, error), FAILED;
+    if (status < 0) return error_text_take(message, error), FAILED;
     kept = status == VPLANG_OK ? keep_result(ordered) : NULL;
     if (kept) answer(ordered, number_of(kept), kept, NULL);
-    return kept && number_of(kept) <= goal ? ADVANCED : (fail_for_drop(message, goal), FAILED);
+    return kept && number_of(kept) <= goal ? ADVANCED : (error_text_no_frame(message, goal), FAILED);
 }
 
 // False when it has asked for more frames.

@@ -23,9 +23,11 @@ static bool run_frame(const Filter *filter, vplang_instance *instance, int numbe
     vplang_error *error = NULL;
     vplang_set_time(instance, number, number / filter->fps);
     if (vplang_run(instance, &error) != VPLANG_OK)
-        return direct && direct->refused ? (vplang_error_release(error), false) : filter_fail(message, error);
+        return direct && direct->refused ? (vplang_error_release(error), false)
+                                         : error_text_take(message, error);
     *result = result_of(filter, instance);
-    return (direct ? direct->made != NULL : result->outputs[0] != NULL) || fail_for_drop(message, number);
+    return (direct ? direct->made != NULL : result->outputs[0] != NULL) ||
+           error_text_no_frame(message, number);
 }
 
 static bool run_on_images(const Filter *filter, vplang_value *const *images, int number, FrameResult *result,
@@ -34,7 +36,7 @@ static bool run_on_images(const Filter *filter, vplang_value *const *images, int
     vplang_instance *instance = filter_instance(filter, message);
     bool going = instance;
     for (int k = 0; going && k < filter->clip_count; k++)
-        going = vplang_set(instance, k, images[k], &error) == VPLANG_OK || filter_fail(message, error);
+        going = vplang_set(instance, k, images[k], &error) == VPLANG_OK || error_text_take(message, error);
     going = going && run_frame(filter, instance, number, NULL, result, message);
     vplang_instance_release(instance);
     return going;
@@ -126,9 +128,10 @@ static bool check_outputs(const Filter *filter, const vplang_instance *instance,
         vplang_kind kind = vplang_output_type(instance, filter->first_output + k).kind;
         const char *name = vplang_port_at(filter->program, filter->first_output + k)->name;
         if (!k && kind != VPLANG_IMAGE && kind != VPLANG_STREAM)
-            return fail(message, "the first output, '%s', must be an image or a stream", name);
+            return error_text_set(message, "the first output, '%s', must be an image or a stream", name);
         if (k && kind != VPLANG_NUMBER && kind != VPLANG_STRING)
-            return fail(message, "'%s' would be a frame property, so it must be a number or a string", name);
+            return error_text_set(message,
+                                  "'%s' would be a frame property, so it must be a number or a string", name);
     }
     return true;
 }
@@ -139,7 +142,7 @@ static bool examine(FilterNode *node, ErrorText *message) {
     vplang_error *error = NULL;
     vplang_instance *instance = filter_instance(filter, message);
     bool sound = instance && filter_rewind(filter, instance, node->firsts, message) &&
-                 (vplang_prepare(instance, &error) == VPLANG_OK || filter_fail(message, error)) &&
+                 (vplang_prepare(instance, &error) == VPLANG_OK || error_text_take(message, error)) &&
                  check_outputs(filter, instance, message);
     if (sound && *vplang_warnings(instance))
         filter->vs->logMessage(VS_WARNING, vplang_warnings(instance), filter->core);
@@ -173,7 +176,7 @@ static bool describe(FilterNode *node, ErrorText *message) {
     bool sound = node->ordered ? ordered_run_begin(node->ordered, &result, &frames, &fps, message)
                                : run_on_images(filter, node->firsts, 0, &result, message);
     if (sound && (frames < 1 || frames > INT32_MAX))
-        sound = fail(message, "the result must have a length, of at most %d frames", INT32_MAX);
+        sound = error_text_set(message, "the result must have a length, of at most %d frames", INT32_MAX);
     if (sound) {
         const vplang_type *type = vplang_type_of(result.outputs[0]);
         node->runs_directly = direct_is_possible(filter, result.outputs[0]);

@@ -11,14 +11,16 @@ bool vs_frames_check(const Filter *filter, int clip, ErrorText *message) {
     const VsVideoInfo *info = filter->vs->getVideoInfo(filter->clips[clip]);
     const VsFormat *format = &info->format;
     if (!format->family || !info->width)
-        return fail(message, "clip %d must have one format and one size throughout", clip + 1);
+        return error_text_set(message, "clip %d must have one format and one size throughout", clip + 1);
     char name[32] = "";
     filter->vs->getVideoFormatName(format, name);
     if (format->sample_type == VS_FLOAT ? format->bits != 32 : format->bits > 16)
-        return fail(message, "clip %d is %s, but samples must be integers of 8 to 16 bits, or 32-bit floats",
-                    clip + 1, name);
+        return error_text_set(message,
+                              "clip %d is %s, but samples must be integers of 8 to 16 bits, or 32-bit floats",
+                              clip + 1, name);
     return (format->shift_x < 2 && format->shift_y < 2) ||
-           fail(message, "clip %d is %s, but chroma must be at least half the size of luma", clip + 1, name);
+           error_text_set(message, "clip %d is %s, but chroma must be at least half the size of luma",
+                          clip + 1, name);
 }
 
 // The library's RGB has 8 bits, 16 or floats, and its YUV has integers. Other samples go by way of 16 bits.
@@ -49,7 +51,7 @@ static bool allocate_scratch(FramePlanes *planes, ErrorText *message) {
     if (!needs_scratch(planes->format)) return true;
     size_t cells = (size_t)planes->own->size[0] * (size_t)planes->own->size[1];
     if (!(planes->scratch = malloc((cells * (size_t)planes->format->planes + 1) * sizeof *planes->scratch)))
-        return fail(message, "out of memory");
+        return error_text_set(message, "out of memory");
     for (int k = 0; k < planes->format->planes; k++) {
         const vplang_view *own = &planes->own[k];
         planes->views[k] = vplang_interleaved(own->plane->data ? planes->scratch + (size_t)k * cells : NULL,
@@ -159,7 +161,7 @@ vplang_value *vs_frame_to_image(const Filter *filter, const VsFrame *frame, Erro
         image = vplang_yuv_shared(filter->context, planes.views, 3, &tags, let_go, reference, &error);
     }
     free(planes.scratch);
-    if (!image) error ? filter_fail(message, error) : fail(message, "out of memory");
+    if (!image) error ? error_text_take(message, error) : error_text_set(message, "out of memory");
     return image;
 }
 
@@ -193,14 +195,15 @@ static bool check_image(const Filter *filter, const vplang_type *type, ErrorText
     VsFormat format = format_of_image(filter, type);
     long long width = type->size[0], height = type->size[1];
     if (width != made->width || height != made->height)
-        return fail(message, "this frame is %lldx%lld, but the first is %dx%d", width, height, made->width,
-                    made->height);
+        return error_text_set(message, "this frame is %lldx%lld, but the first is %dx%d", width, height,
+                              made->width, made->height);
     if (memcmp(&format, &made->format, sizeof format) != 0)
-        return fail(message, "this frame has another depth or subsampling than the first");
+        return error_text_set(message, "this frame has another depth or subsampling than the first");
     return (width && height && !(width & format.shift_x) && !(height & format.shift_y)) ||
-           fail(message,
-                "the result is %lldx%lld, but a clip's sides are above 0, and even where chroma is halved",
-                width, height);
+           error_text_set(
+               message,
+               "the result is %lldx%lld, but a clip's sides are above 0, and even where chroma is halved",
+               width, height);
 }
 
 static void write_tags(const VsApi *vs, VsFrame *frame, const vplang_tags *tags, const VsFrame *source) {
@@ -271,7 +274,7 @@ static VsFrame *vs_frame_of_image(const Filter *filter, const vplang_value *imag
         yuv ? vplang_read_yuv(image, planes.views, 3, &error) : vplang_read(image, &view, &error);
     if (status == VPLANG_OK) copy_scratch(&planes, false);
     free(planes.scratch);
-    if (status != VPLANG_OK) return vs->freeFrame(frame), filter_fail(message, error), NULL;
+    if (status != VPLANG_OK) return vs->freeFrame(frame), error_text_take(message, error), NULL;
     return frame;
 }
 
@@ -279,7 +282,7 @@ const VsFrame *vs_frame_of_result(const Filter *filter, const FrameResult *resul
                                   ErrorText *message) {
     vplang_error *error = NULL;
     vplang_value *image = in_family(filter, result->outputs[0], source.image, &error);
-    if (!image) return filter_fail(message, error), NULL;
+    if (!image) return error_text_take(message, error), NULL;
     VsFrame *frame = check_image(filter, vplang_type_of(image), message)
                          ? vs_frame_of_image(filter, image, source, message)
                          : NULL;
@@ -335,7 +338,7 @@ static bool lend(const Filter *filter, vplang_instance *instance, int clip, cons
         status = vplang_set(instance, clip, image, &error);
         vplang_value_release(image);
     }
-    return status == VPLANG_OK || filter_fail(message, error);
+    return status == VPLANG_OK || error_text_take(message, error);
 }
 
 bool direct_begin(DirectRun *direct, vplang_instance *instance) {

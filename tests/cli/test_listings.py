@@ -56,13 +56,25 @@ class Listings(CommandTest):
             ("weighted_sums", {"dot_bytes"}),
             ("separable_sums", {"dot_bytes", "dot_shorts", "one_on", "evens"}),
             ("wide_products", {"dot_shorts"}),
-            ("vector_indexes", {"low_pairs", "gather_near", "fetch_lane"}),
+            ("vector_indexes", {"low_pairs", "gather_near", "fetch_lane", "load_2nd", "load_4th", "store_2"}),
+            ("mirrors", {"picked"}),
+            ("vector_loops", {"padded"}),
             ("sliding_rows", {"fetch"}),
             ("histograms", {"add_each"}),
         ):
             with self.subTest(name):
                 loops = self.vpi("--emit=loops", OPTIMISER / f"{name}.vp")[0]
                 self.assertEqual(operations - set(re.findall(r"\w+", loops)), set())
+
+    def test_divided_and_strided_columns_are_shuffles(self):
+        for index, way in ("c.x / 2", "picked"), ("2 * c.x", "load_2nd"), ("4 * c.x", "load_4th"):
+            text = f"{{(array)a, (array)b}} > main > b {{ c@b {{ c = a[{index}, c.y]; }} }}"
+            loops = self.vpi("--emit=loops", self.write("a.vp", text))[0]
+            self.assertEqual((way in loops, "gather" in loops), (True, False), index)
+
+    def test_a_table_of_words_is_not_gathered_as_any_array_is(self):
+        for byte, way in ("p.R", "entries_at"), ("(p.R + p.G) / 2", "gather_table"):
+            self.assertIn(way, self.loops_of(f"p.G = pow({byte} / 255.0, 0.45) * p.B;"))
 
     def test_a_tall_search_is_seeded(self):
         text = """(image)scene[100, HEIGHT]; (image)wanted[48, 12];

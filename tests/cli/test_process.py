@@ -83,6 +83,14 @@ class Signals(CommandTest):
         process.send_signal(signal.SIGINT)
         self.assertEqual(self.finish(process, 130), ("", ""))
 
+    def test_the_first_signal_ends_an_array_that_waits_for_its_reader(self):
+        os.mkfifo(self.folder / "out.csv")
+        process = self.start(self.write("a.vp", "main > a { (array)a[1000, 1000]; }"), "out.csv")
+        with open(self.folder / "out.csv", "rb", buffering=0) as stalled:
+            self.assertEqual(stalled.read(1), b"0")
+            process.send_signal(signal.SIGINT)
+            self.finish(process, 130)
+
     def test_nohup_is_respected(self):
         process = self.start_endless(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
         with open(f"/proc/{process.pid}/status") as status:

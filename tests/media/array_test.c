@@ -219,7 +219,8 @@ static void stacks_read_back(void **state) {
     ArrayData row = {.rank = 1, .size = {3, 1, 1, 1}, .is_float = true, .cells = cells}, array;
     for (int csv = 0; csv < 2; csv++) {
         ScratchPath path = scratch_path(csv ? "a.csv" : "a.npy");
-        ArrayWriter *writer = must(array_writer_open(path.text, true, NULL, &error), error.message);
+        ArrayWriter *writer =
+            must(array_writer_open(path.text, true, &(WriterOptions){0}, &error), error.message);
         assert_true(array_writer_put(writer, &row, &error) && array_writer_put(writer, &row, &error));
         assert_true(array_writer_finish(writer, &error));
         assert_false(array_read(path.text, false, &array, &notes, &error));
@@ -234,7 +235,8 @@ static void an_uneven_stack_leaves_no_file(void **state) {
     int32_t cells[] = {1, 2};
     ArrayData row = {.rank = 1, .size = {2, 1, 1, 1}, .cells = cells};
     ScratchPath path = scratch_path("a.npy");
-    ArrayWriter *writer = must(array_writer_open(path.text, true, NULL, &error), error.message);
+    ArrayWriter *writer =
+        must(array_writer_open(path.text, true, &(WriterOptions){0}, &error), error.message);
     assert_true(array_writer_put(writer, &row, &error));
     row.size[0] = 1;
     assert_false(array_writer_put(writer, &row, &error));

@@ -43,7 +43,7 @@ static int pick(int most) {
 }
 
 static Planes planes_in(TestMemory *memory, const Case *test) {
-    Planes planes = {.stride = STRIDE, .deep = test->deep};
+    Planes planes = {.stride = STRIDE, .rows = HEIGHT, .deep = test->deep};
     for (int i = 0; i < 3 + test->alpha; i++) planes.plane[i] = memory->bytes[i];
     return planes;
 }

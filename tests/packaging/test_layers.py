@@ -45,7 +45,7 @@ class Layers(unittest.TestCase):
 
     def test_front_ends_call_nothing_behind_the_api(self):
         # host.h brings in these headers for the sake of codecs, which share frames with the runtime.
-        call = re.compile(r"\b(?:gpu|jit|pool|scheduler|memory)_\w*\(")
+        call = re.compile(r"\b(?:device|gpu|jit|pool|scheduler|memory)_\w*\(")
         inner = {
             name
             for folder in INNER

@@ -56,6 +56,7 @@ class Prompt(TerminalTest):
             ("pic\t.prim\t", "bt709\n"),
             ("#toma\t", "255 99 71\n"),
             ("pic\t.wid\t", "3\n"),
+            ("pic\t.byt\t", "1\n"),
             ("BoxB\t(picture)[0, 0].Cb", "128\n"),
             (":fr\t", "0\n"),
             (":lo\tso\t", ""),

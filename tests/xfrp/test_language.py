@@ -74,6 +74,7 @@ FAULTS = {
     "node y = sqr(k)": "2:10: error: there is no function 'sqr'; did you mean 'sqrt'?",
     "node y = print(k)": "2:10: error: there is no function 'print'",
     "node y = pow(k)": "2:10: error: 'pow' takes 2 arguments, but is given 1",
+    "node y = atan(k, k, k)": "2:10: error: 'atan' takes 1 or 2 arguments, but is given 3",
     "node z = 1": "1:34: error: there is no node for the output 'y'",
     "node y = 1\nnode k = 2": "3:6: error: 'k' is defined twice",
     "node y = a": "2:10: error: 'a' is an array, so it needs an index",

@@ -2,6 +2,7 @@
 #include "lang/emit/c/counts.h"
 #include "lang/emit/c/sums.h"
 #include "lang/emit/nest.h"
+#include "lang/loop/scalar/schedule.h"
 #include "lang/loop/vector/schedule.h"
 
 extern const char embedded_rows_h[], embedded_vectors_h[], embedded_vector_memory_h[];

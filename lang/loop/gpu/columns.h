@@ -1,5 +1,4 @@
-// The schedules that run whole iterations: one column for each thread, which suits any block, or for each
-// team.
+// The schedule that suits any block: one column for each thread.
 #ifndef VPI_LANG_LOOP_GPU_COLUMNS_H
 #define VPI_LANG_LOOP_GPU_COLUMNS_H
 
@@ -7,7 +6,5 @@
 
 bool columns_fold_in_warps(const Kernel *kernel);
 void columns_run(Thread *t);
-// Each iteration has a team of threads, for its loop.
-void teams_run(Thread *t);
 
 #endif

@@ -10,6 +10,7 @@ lang_sources += files(
   'squares.c',
   'statements.c',
   'store_sets.c',
+  'teams.c',
   'values.c',
   'windows.c',
   'words.c',

@@ -16,6 +16,7 @@
 #include "lang/loop/gpu/results.h"
 #include "lang/loop/gpu/squares.h"
 #include "lang/loop/gpu/store_sets.h"
+#include "lang/loop/gpu/teams.h"
 #include "lang/loop/gpu/windows.h"
 #include "lang/loop/gpu/words.h"
 #include "lang/loop/gpu/yuv.h"

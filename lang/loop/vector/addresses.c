@@ -83,7 +83,7 @@ static Node *constant_table(const Vectoriser *v, const Var *table) {
 }
 
 static Node *start_of(const Vectoriser *v, const Var *buffer) {
-    Node **start = &var_fact(v, buffer)->held.part[0];
+    Node **start = &var_fact(v, buffer)->start;
     if (*start) return *start;
     if (var_is_constant(buffer)) return *start = constant_table(v, buffer);
     const char *text = arena_format(v->nest->arena, "(long long)S(%d).p", use_of(v->kernel, buffer)->slot);

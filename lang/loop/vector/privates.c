@@ -37,7 +37,7 @@ static const char *obstacle_to(const Vectoriser *v, const Use *use) {
 
 void private_declare(Vectoriser *v, const Use *use) {
     Nest *nest = v->nest;
-    Node **start = &v->vars[use->index].held.part[0];
+    Node **start = &v->vars[use->index].start;
     const char *obstacle = obstacle_to(v, use);
     if (obstacle) vectoriser_refuse(v, arena_format(nest->arena, "'%s', %s", use->var->name, obstacle));
     v->has_privates = true;
@@ -59,8 +59,8 @@ static Node *stride_of(const Vectoriser *v, const Var *buffer, int dimension) {
 }
 
 static Node *address_of(const Vectoriser *v, const Var *buffer, Node *cell, int part) {
-    Node *at = address_plus_cells(v, buffer, var_fact(v, buffer)->held.part[0],
-                                  scalar_op(v, OP_MUL, cell, all_lanes(v)));
+    Node *at =
+        address_plus_cells(v, buffer, var_fact(v, buffer)->start, scalar_op(v, OP_MUL, cell, all_lanes(v)));
     return address_plus_cells(v, buffer, at, scalar_op(v, OP_MUL, lanes_in_part(v), number(v, part)));
 }
 

@@ -14,7 +14,6 @@
 #include "lang/loop/differences.h"
 #include "lang/loop/index/affine.h"
 #include "lang/loop/intervals.h"
-#include "lang/loop/scalar/histograms.h"
 #include "lang/loop/vector/control.h"
 #include "lang/loop/vector/fission.h"
 #include "lang/loop/vector/loads.h"
@@ -464,12 +463,4 @@ Nest *schedule_kernel(Arena *arena, const Kernel *kernel, const SizeClass *class
     nest->gathered = best.main.gathered, nest->scattered = best.main.scattered;
     nest->limit = limit_to(kernel, nest);
     return nest;
-}
-
-RowRun schedule_one_by_one(const Kernel *kernel, const SizeClass *classes, const Nest *nest) {
-    intervals_find(kernel, classes, SPECULATE_NOTHING);
-    if (nest->top) return RUN_SHORT;
-    return has_sliding_windows(kernel)      ? RUN_SLIDING
-           : histograms_take_copies(kernel) ? RUN_COUNTING
-                                            : RUN_PLAIN;
 }

@@ -12,14 +12,4 @@ static inline int nest_lanes(const Nest *nest, int vector_bytes) {
     return nest->top ? nest->unroll * vector_bytes / nest->narrowest : 1;
 }
 
-// How the code that runs iterations one by one goes along a row.
-typedef enum {
-    RUN_SHORT,    // beside vectors it runs few iterations, so one loop does, with every check
-    RUN_PLAIN,    // the interior has a loop of its own
-    RUN_SLIDING,  // which sums strips of windows
-    RUN_COUNTING, // or counts in several copies of a histogram
-} RowRun;
-// Leaves the ranges that hold with no speculation, which that code goes by.
-RowRun schedule_one_by_one(const Kernel *kernel, const SizeClass *classes, const Nest *nest);
-
 #endif

@@ -57,6 +57,7 @@ typedef struct {
     bool paired;  // see add_pairs in variables.c
     Parts held;   // variables of the loop IR; only the first, for a uniform one
     Parts totals; // of a reduction: what the finished trips of this row came to
+    Node *start;  // of a buffer's cells
 } VarFact;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "lang/lower/buffers/cells.h"
 #include "lang/lower/buffers/frames.h"
 #include "lang/lower/buffers/lists.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -34,11 +34,11 @@ void symbol_assign(Lowerer *l, Symbol *symbol, Value value, Span span) {
     }
     if (kind == KIND_BOX) {
         if (symbol->container && symbol->container != value.symbol)
-            lower_fault(l, span, "'%s' is a box in '%s', and cannot be given one in another image",
+            lower_error(l, span, "'%s' is a box in '%s', and cannot be given one in another image",
                         symbol->name, symbol->container->name);
         symbol->container = value.symbol;
         symbol->borrowed |= value.borrowed;
-        if (symbol->cut) lower_fault(l, span, "the window '%s' cannot be moved", symbol->name);
+        if (symbol->cut) lower_error(l, span, "the window '%s' cannot be moved", symbol->name);
     } else if (kind <= KIND_VECTOR) {
         value = value_convert(l, value, symbol->type);
     }

@@ -2,7 +2,7 @@
 
 #include "lang/ir/apply.h"
 #include "lang/lower/buffers/yuv.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -60,7 +60,7 @@ void symbol_create(Lowerer *l, Symbol *symbol, Type type, int rank, Instr *const
     int64_t known[4];
     for (int d = 0; d < rank; d++) known[d] = size[d]->op == OP_CONST ? size[d]->imm.i : 1;
     const char *problem = ir_shape_problem(symbol->plane[0]->cell, rank, known);
-    if (problem) lower_fault(l, span, "%s", problem);
+    if (problem) lower_error(l, span, "%s", problem);
     l->b.span = span;
     for (int k = 0; k < 4 - symbol->type.alpha && symbol->plane[k]; k++)
         build_new(&l->b, symbol->plane[k], rank, size);
@@ -107,7 +107,7 @@ static bool flatten(Lowerer *l, Literal *literal, Value value, int depth, Span s
     bool row = value.type.kind == KIND_TUPLE;
     if (!row && !value_expect_cell(l, value, span)) return false;
     if (row != (depth < literal->rank) || (row && value.count != literal->size[literal->rank - 1 - depth])) {
-        lower_fault(l, span, "the rows of this array differ in length");
+        lower_error(l, span, "the rows of this array differ in length");
         return false;
     }
     for (int k = 0; k < value.count; k++)
@@ -127,7 +127,7 @@ Value value_as_array(Lowerer *l, Value value, Dtype dtype, Span span) {
     if (value.type.kind != KIND_TUPLE) return value;
     Literal literal = {0};
     for (Value row = value; row.type.kind == KIND_TUPLE; row = row.count ? row.items[0] : no_value) {
-        if (literal.rank == 4) return lower_fault(l, span, "an array has at most four dimensions");
+        if (literal.rank == 4) return lower_error(l, span, "an array has at most four dimensions");
         for (int d = literal.rank++; d > 0; d--) literal.size[d] = literal.size[d - 1];
         literal.size[0] = row.count;
     }

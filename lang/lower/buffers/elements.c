@@ -4,7 +4,7 @@
 #include "lang/lower/buffers/lists.h"
 #include "lang/lower/buffers/planes.h"
 #include "lang/lower/buffers/yuv.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -116,7 +116,7 @@ static bool prepare_store(Lowerer *l, Symbol *symbol, Value *value, unsigned pla
         type = type_with_dtype(type_join(type, array_type(value->type, type.rank)), type.dtype);
         Type element = type_of_element(type);
         if (!type_fits(value->type, element)) {
-            lower_fault(l, span, "'%s' is %s, so it cannot store %s", symbol->name, type_phrase(l, type),
+            lower_error(l, span, "'%s' is %s, so it cannot store %s", symbol->name, type_phrase(l, type),
                         type_phrase(l, value->type));
             return false;
         }
@@ -176,7 +176,7 @@ void unit_load(Lowerer *l, Unit *unit) {
 void unit_write(Lowerer *l, Unit *unit, Value value, unsigned planes, Span span) {
     Symbol *container = unit->container, *cache = unit->cache;
     if (unit->borrowed)
-        lower_fault(l, span, "this stores into the caller's image through a box; call it as 'box > %s > box'",
+        lower_error(l, span, "this stores into the caller's image through a box; call it as 'box > %s > box'",
                     l->call->function->name);
     if (!prepare_store(l, container, &value, planes, span)) return;
     Type element = type_of_element(container->type);

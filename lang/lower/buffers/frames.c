@@ -70,7 +70,7 @@ Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int
     return symbol_read(l, stream);
 }
 
-Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context) {
+Value frames_map(Lowerer *l, Symbol *stream, SymbolStep *step, const void *context) {
     FramesState state;
     frames_open(l, &state, stream);
     Symbol *frame = step(l, frames_take(l, stream).symbol, context);

@@ -23,7 +23,7 @@ void lower_give(Lowerer *l, Symbol *symbol, int port);
 void frames_close(Lowerer *l, FramesState *state);
 Value frames_port(Lowerer *l, const FramesState *state, const Symbol *frame, int port);
 // The stream of what the step makes of each frame, which keeps its size.
-Value frames_map(Lowerer *l, Symbol *stream, ListStep *step, const void *context);
+Value frames_map(Lowerer *l, Symbol *stream, SymbolStep *step, const void *context);
 // An image of the type of `like`: that frame of the stream, or with no stream, what is offered so much later.
 Symbol *frames_fetch(Lowerer *l, const Symbol *like, Var *stream, Instr *number, int offer);
 

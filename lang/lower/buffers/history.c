@@ -10,7 +10,7 @@
 #include "lang/lower/buffers/cells.h"
 #include "lang/lower/buffers/elements.h"
 #include "lang/lower/buffers/frames.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 
 // History belongs to a call site, so a call that is made several times a frame has no single one.
@@ -19,7 +19,7 @@ static bool check_called_once(Lowerer *l, Span span) {
         if (nest->call == l->call) continue;
         const Call *call = l->call;
         while (call->caller != nest->call) call = call->caller;
-        lower_fault(l, call->span, "'%s' has history, so it cannot be called from a loop or a block",
+        lower_error(l, call->span, "'%s' has history, so it cannot be called from a loop or a block",
                     call->function->name);
         diag_note(l->diag, span, "it looks at an earlier frame here");
         return false;
@@ -78,7 +78,7 @@ Value lower_last(Lowerer *l, const Expr *expr, Value now) {
     Symbol *symbol = symbol_find(l, expr->left->name);
     if (now.type.kind == KIND_NONE || (!symbol && l->round == 0)) return now;
     if (!symbol || symbol->unit || (now.type.kind > KIND_ARRAY && now.type.kind != KIND_LIST))
-        return lower_fault(l, expr->span,
+        return lower_error(l, expr->span,
                            "'@last' is for a variable that holds a number, a colour, a vector, an array, an "
                            "image or a list%s",
                            symbol && symbol->unit ? "; an earlier pixel is <0,0,-1>p" : "");
@@ -152,11 +152,11 @@ Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset,
     if (range.hi > LIMIT_HISTORY_FRAMES && range.lo <= 0) range.hi = 0;
     int64_t reach = range_fits(range, -INT32_MAX, INT32_MAX) ? greater(-range.lo, range.hi) : 0;
     if (reach > LIMIT_HISTORY_FRAMES)
-        return lower_fault(l, span,
+        return lower_error(l, span,
                            "this reaches up to %d frames away, past the limit of %d frames of history",
                            (int)reach, LIMIT_HISTORY_FRAMES);
     if (range.lo < -LIMIT_HISTORY_FRAMES || range.hi > LIMIT_HISTORY_FRAMES)
-        return lower_fault(l, span,
+        return lower_error(l, span,
                            "the frame offset must be bounded by constants and parameters, as in -clamp(k, 0, "
                            "n), and within the limit of %d frames of history",
                            LIMIT_HISTORY_FRAMES);
@@ -165,7 +165,7 @@ Value lower_past(Lowerer *l, Symbol *container, Instr *const *at, Instr *offset,
     if (!check_called_once(l, span)) return no_value;
     OpenLoop *nest = outermost_since(l, container);
     if (!nest || (nest->outer && nest->outer->kind != WALK_FRAME))
-        return lower_fault(l, span, "'%s' is made inside a loop or a block, so it has no history",
+        return lower_error(l, span, "'%s' is made inside a loop or a block, so it has no history",
                            container->name);
     PastRead read = {find_past(l, nest, container, range, span), at, NULL,
                      symbol_temporary(l, container->name, no_value.type)};

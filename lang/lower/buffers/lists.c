@@ -7,7 +7,7 @@
 #include "lang/limits.h"
 #include "lang/lower/buffers/bundles.h"
 #include "lang/lower/buffers/cells.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
@@ -44,7 +44,7 @@ static void check_index(Lowerer *l, const Symbol *list, Instr *index, bool grows
 Value list_read(Lowerer *l, Symbol *list, Instr *index, Span span) {
     if (!list->type.holds)
         return l->checking ? no_value
-                           : lower_fault(l, span, "the list '%s' is never given an element", list->name);
+                           : lower_error(l, span, "the list '%s' is never given an element", list->name);
     check_index(l, list, index, false, span);
     return symbol_read(l, element_at(l, list, index));
 }
@@ -59,17 +59,17 @@ static void store(Lowerer *l, Symbol *list, Instr *index, Value value, Span span
 static bool admit(Lowerer *l, Symbol *list, Value value, Span span) {
     if (value.type.kind == KIND_NONE) return false;
     if (value.type.kind != KIND_IMAGE && value.type.kind != KIND_ARRAY)
-        return lower_fault(l, span, "a list holds images or arrays, not %s", type_phrase(l, value.type)),
+        return lower_error(l, span, "a list holds images or arrays, not %s", type_phrase(l, value.type)),
                false;
     if (nest_walk(l->nest, false))
-        return lower_fault(l, span,
+        return lower_error(l, span,
                            "the list '%s' cannot be changed inside a block; to store to an element, walk it, "
                            "as in p@%s[k]",
                            list->name, list->name),
                false;
     Type type = list_type(value.symbol->type);
     if (!type_fits(type, type_join(list->type, type)))
-        return lower_fault(l, span, "'%s' is %s, so it cannot be given %s", list->name,
+        return lower_error(l, span, "'%s' is %s, so it cannot be given %s", list->name,
                            type_phrase(l, list->type), type_phrase(l, value.type)),
                false;
     symbol_widen(l, list, type);
@@ -95,7 +95,7 @@ void list_put_back(Lowerer *l, Symbol *element, Span span) {
     if (admit(l, element->list, value, span)) store(l, element->list, element->index, value, span);
 }
 
-Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context) {
+Symbol *list_map(Lowerer *l, Symbol *list, SymbolStep *step, const void *context) {
     if (!list->type.holds) return list;
     Symbol *made = symbol_temporary(l, list->name, (Type){.kind = KIND_LIST});
     Instr *length = list_length(l, list), *loop = build_block(&l->b, WALK_FOR, 1, &length, NULL);

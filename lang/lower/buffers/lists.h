@@ -13,8 +13,8 @@ void list_write(Lowerer *l, Symbol *list, Instr *index, Value value, Span span);
 void list_take_out(Lowerer *l, Symbol *element);
 // Does nothing unless the symbol is an element that was stored to, or a plane of one.
 void list_put_back(Lowerer *l, Symbol *element, Span span);
-typedef Symbol *ListStep(Lowerer *l, Symbol *element, const void *context);
-Symbol *list_map(Lowerer *l, Symbol *list, ListStep *step, const void *context);
+typedef Symbol *SymbolStep(Lowerer *l, Symbol *element, const void *context);
+Symbol *list_map(Lowerer *l, Symbol *list, SymbolStep *step, const void *context);
 void list_assign(Lowerer *l, Symbol *list, Symbol *from);
 
 #endif

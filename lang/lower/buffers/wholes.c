@@ -9,7 +9,7 @@
 #include "lang/lower/buffers/cells.h"
 #include "lang/lower/buffers/elements.h"
 #include "lang/lower/buffers/yuv.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -55,7 +55,7 @@ static bool add_leaf(Lowerer *l, WholeWalk *walk, Symbol *leaf, Span span) {
     if (!walk->covered && leaf->type.alpha) walk->covered = leaf;
     walk->wide |= leaf->type.wide;
     if (walk->first && known && walk->known && rank != walk->rank) {
-        lower_fault(l, span, "'%s' has %d dimension%s, but '%s' has %d", walk->first->name, walk->rank,
+        lower_error(l, span, "'%s' has %d dimension%s, but '%s' has %d", walk->first->name, walk->rank,
                     walk->rank == 1 ? "" : "s", leaf->name, rank);
         return false;
     }

@@ -9,7 +9,7 @@
 #include "lang/lower/buffers/yuv.h"
 
 #include "lang/lower/buffers/bundles.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/symbols.h"
@@ -65,7 +65,7 @@ void yuv_note_store(Lowerer *l, Symbol *image, bool native) {
     for (int k = 0; k < l->due_updates.count; k++) {
         if (l->due_updates.items[k].image != image) continue;
         if (l->due_updates.items[k].native != native)
-            lower_fault(l, l->b.span,
+            lower_error(l, l->b.span,
                         "one block cannot store both to the pixels of '%s' and to its planes Y, U or V",
                         image->name);
         return;
@@ -118,7 +118,7 @@ void yuv_end_statement(Lowerer *l, Instr *loop, int first) {
             continue;
         }
         if (loop && ir_escapes(loop))
-            lower_fault(l, loop->span, "a block that stores to the YUV image '%s' cannot be left by 'return'",
+            lower_error(l, loop->span, "a block that stores to the YUV image '%s' cannot be left by 'return'",
                         update.image->name);
         update.scope = build_nest(&l->b, OP_SCOPE);
         l->b = builder_in(&outer, update.scope->body);

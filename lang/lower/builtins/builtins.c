@@ -9,7 +9,7 @@
 #include "lang/lower/builtins/words.h"
 #include "lang/lower/clips.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -93,14 +93,14 @@ static Value sample(Lowerer *l, const BuiltinCall *call) {
     const Value *args = call->args;
     bool plane = args->type.kind == KIND_ARRAY && (args->type.rank == 2 || !args->type.rank);
     if (args->type.kind == KIND_ARRAY && !plane)
-        return lower_fault(l, call->span,
+        return lower_error(l, call->span,
                            "'sample' reads an image or a 2-D array, but '%s' has %d dimension%s",
                            args->symbol->name, args->type.rank, args->type.rank == 1 ? "" : "s");
     if (!plane && !value_expect(l, args[0], KIND_IMAGE, call->span)) return no_value;
     if (call->count == 2 && args[1].type.kind == KIND_VECTOR && type_components(args[1].type) == 2)
         return image_sample(l, args->symbol, args[1].part[0], args[1].part[1]);
     if (call->count == 2 && args[1].type.kind != KIND_NONE)
-        return lower_fault(l, call->span, "'sample' takes a position as x and y or as a vec2, not as %s",
+        return lower_error(l, call->span, "'sample' takes a position as x and y or as a vec2, not as %s",
                            type_phrase(l, args[1].type));
     if (!all_numbers(l, args + 1, call->count - 1, call->span)) return no_value;
     return image_sample(l, args->symbol, args[1].part[0], args[2].part[0]);
@@ -263,7 +263,7 @@ static Value apply_to_components(Lowerer *l, const Builtin *builtin, const Built
     Type type = values_agree(l, call->name, call->args, call->count, call->span);
     if (type.kind == KIND_NONE) return no_value;
     if (builtin->op == OP_TO_DOUBLE && type.kind != KIND_NUMBER)
-        return lower_fault(l, call->span, "'double' takes a number; the components of %s are floats",
+        return lower_error(l, call->span, "'double' takes a number; the components of %s are floats",
                            type_phrase(l, type));
     bool stays_float = type.kind == KIND_VECTOR && builtin->flags & KEEPS_FLOATS;
     Instr **numbers = ARENA_ARRAY(l->arena, Instr *, call->count), *result[MOST_PARTS] = {0};
@@ -287,7 +287,7 @@ static Value apply(Lowerer *l, const Whole *whole, const Value *args) {
 static Value reduce(Lowerer *l, const Builtin *builtin, const Value *value, Span span) {
     if (value_is_whole(*value)) return whole_reduce(l, value, builtin->op, builtin->flags & AVERAGES, span);
     if (value->type.kind == KIND_NONE) return no_value;
-    return lower_fault(l, span,
+    return lower_error(l, span,
                        "'%s' is called as %s(%s), but is given 1 argument, which is no image or array",
                        builtin->name, builtin->name, builtin->parameters);
 }
@@ -304,7 +304,7 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
             whole_protect(l, &args[k], call->items.items[later]);
     }
     if (count < builtin->least || count > builtin->most)
-        return lower_fault(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
+        return lower_error(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
     if (reduces(builtin, count)) return reduce(l, builtin, args, call->span);
     const Whole whole = {apply, call, args, count, call->span, builtin->flags & GIVES_NUMBERS};

@@ -7,7 +7,7 @@
 #include "lang/lower/builtins/words.h"
 #include "lang/lower/expressions.h"
 #include "lang/lower/fields.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -43,7 +43,7 @@ static bool read_point(Lowerer *l, Value point, Instr **at, Span span) {
         return true;
     }
     if (!value_expect(l, point, KIND_POINT, span)) return false;
-    if (point.count != 2) return lower_fault(l, span, "a point is <x, y>"), false;
+    if (point.count != 2) return lower_error(l, span, "a point is <x, y>"), false;
     for (int d = 0; d < 2; d++) at[d] = value_index(l, point.items[d], span);
     return true;
 }
@@ -61,7 +61,7 @@ static bool read_box(Lowerer *l, const Drawing *drawing, Instr **at, Instr **siz
         !value_expect(l, drawing->args[1], KIND_SIZE, drawing->span))
         return false;
     int rank = value_sizes(l, drawing->args[1], size, drawing->span);
-    if (rank && rank != 2) lower_fault(l, drawing->span, "a box's size is [width, height] or [an image]");
+    if (rank && rank != 2) lower_error(l, drawing->span, "a box's size is [width, height] or [an image]");
     return rank == 2;
 }
 
@@ -231,7 +231,7 @@ static void draw_text(Lowerer *l, const Drawing *drawing) {
     bool shaped = drawing->font || drawing->size;
     if (!read_point(l, drawing->args[0], at, drawing->span)) return;
     if (shaped && drawing->scale)
-        lower_fault(l, drawing->span, "'scale' is for the 5x7 letters; a font takes a 'size'");
+        lower_error(l, drawing->span, "'scale' is for the 5x7 letters; a font takes a 'size'");
     Var *mask = ir_var(b->program, "text", TYPE_BUFFER, CELL_BYTE);
     Instr *scale = number_op(l, OP_MAX, drawing->scale ? drawing->scale : build_int(b, 1), build_int(b, 1));
     Instr *margin = make_mask(l, drawing, mask);
@@ -315,7 +315,7 @@ void lower_drawing(Lowerer *l, const PipeStage *stage, Symbol *image) {
             args[count++] = lower_expr(l, argument);
     }
     if (count < 3 || (count > 3 && !stages[which].more)) {
-        lower_fault(l, stage->span, "'%s' is called as %s(%s)", stage->name, stage->name,
+        lower_error(l, stage->span, "'%s' is called as %s(%s)", stage->name, stage->name,
                     stages[which].parameters);
         return;
     }

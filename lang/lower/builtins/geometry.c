@@ -1,6 +1,6 @@
 #include "lang/lower/builtins/geometry.h"
 
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/operators.h"
 #include "lang/lower/values/types.h"
@@ -34,7 +34,7 @@ Value geometry_construct(Lowerer *l, const BuiltinCall *call) {
     bool alone = call->count == 1 && (given == 1 || (type.columns > 1 && args->type.columns > 1));
     if (alone) return type.columns > 1 ? resize_matrix(l, type, args) : value_convert(l, *args, type);
     if (given < wanted || before_last >= wanted)
-        return lower_fault(l, call->span, "%s has %d components, but is given %d", type_phrase(l, type),
+        return lower_error(l, call->span, "%s has %d components, but is given %d", type_phrase(l, type),
                            wanted, given);
     return value_of_components(l, type, components);
 }
@@ -44,7 +44,7 @@ static bool take_vectors(Lowerer *l, const BuiltinCall *call, int count, Value *
     Type type = values_agree(l, call->name, call->args, count, call->span);
     if (type.columns > 1)
         type =
-            lower_fault(l, call->span, "'%s' takes vectors, not %s", call->name, type_phrase(l, type)).type;
+            lower_error(l, call->span, "'%s' takes vectors, not %s", call->name, type_phrase(l, type)).type;
     if (type.kind == KIND_NONE) return false;
     type.real = true, type.wide &= type.kind == KIND_NUMBER;
     for (int k = 0; k < count; k++) vectors[k] = value_convert(l, call->args[k], type);
@@ -73,7 +73,7 @@ Value geometry_cross(Lowerer *l, const BuiltinCall *call) {
     Value v[2];
     if (!take_vectors(l, call, 2, v)) return no_value;
     if (type_components(v->type) != 3)
-        return lower_fault(l, call->span, "'cross' takes vec3s, not %s", type_phrase(l, v->type));
+        return lower_error(l, call->span, "'cross' takes vec3s, not %s", type_phrase(l, v->type));
     Instr *components[3];
     for (int k = 0; k < 3; k++) {
         Instr *ahead = number_op(l, OP_MUL, v[0].part[(k + 1) % 3], v[1].part[(k + 2) % 3]);
@@ -130,7 +130,7 @@ static bool take_matrix(Lowerer *l, const BuiltinCall *call) {
     Type type = call->args->type;
     bool matrix = type.kind == KIND_VECTOR && type.columns > 1;
     if (!matrix && type.kind != KIND_NONE)
-        lower_fault(l, call->span, "'%s' takes a matrix, not %s", call->name, type_phrase(l, type));
+        lower_error(l, call->span, "'%s' takes a matrix, not %s", call->name, type_phrase(l, type));
     return matrix;
 }
 

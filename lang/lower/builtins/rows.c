@@ -2,7 +2,7 @@
 
 #include "lang/lower/buffers/assign_symbol.h"
 #include "lang/lower/expressions.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/symbols.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -29,7 +29,7 @@ static Value find_table(Lowerer *l, const Expr *expr) {
 static void add_column(Lowerer *l, InstrList *row, const char *name, Instr *value, Span span) {
     for (int k = 0; k < row->count; k += 2)
         if (strcmp(row->items[k]->imm.s, name) == 0)
-            lower_fault(l, span, "the column '%s' is given twice", name);
+            lower_error(l, span, "the column '%s' is given twice", name);
     VECTOR_PUSH(l->arena, *row, build_string(&l->b, name));
     VECTOR_PUSH(l->arena, *row, value);
 }
@@ -40,7 +40,7 @@ static void add_field(Lowerer *l, InstrList *row, const Expr *field) {
     Value value = lower_expr(l, named ? field->left : field);
     Kind kind = value.type.kind;
     if (!named && field->kind != EXPR_NAME && field->kind != EXPR_FIELD)
-        lower_fault(l, field->span, "a column needs a name, as in emit(rows, area = w * h)");
+        lower_error(l, field->span, "a column needs a name, as in emit(rows, area = w * h)");
     else if (kind == KIND_NUMBER || kind == KIND_STRING)
         add_column(l, row, field->name, value.part[0], field->span);
     else if (kind == KIND_COLOUR || (kind == KIND_VECTOR && value.type.columns == 1))
@@ -50,7 +50,7 @@ static void add_field(Lowerer *l, InstrList *row, const Expr *field) {
                 arena_format(l->arena, "%s_%c", field->name, (kind == KIND_COLOUR ? "rgba" : "xyzw")[k]),
                 value.part[k], field->span);
     else if (kind != KIND_NONE)
-        lower_fault(l, field->span, "a column holds a number, a string, a colour or a vector, not %s",
+        lower_error(l, field->span, "a column holds a number, a string, a colour or a vector, not %s",
                     type_phrase(l, value.type));
 }
 

@@ -1,19 +1,18 @@
 #include "lang/lower/builtins/words.h"
 
 #include "lang/ir/format.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static void add_words(Lowerer *l, InstrList *words, Value value, Span span) {
     Kind kind = value.type.kind;
     for (int k = 0; kind == KIND_TUPLE && k < value.count; k++) add_words(l, words, value.items[k], span);
     if (kind == KIND_TUPLE || kind == KIND_NONE) return;
     if (kind != KIND_STRING && !value_has_components(value))
-        lower_fault(l, span, "only numbers, colours and strings can be printed, not %s", kind_phrase(kind));
+        lower_error(l, span, "only numbers, colours and strings can be printed, not %s", kind_phrase(kind));
     else
         for (int k = 0; k < type_components(value.type); k++) VECTOR_PUSH(l->arena, *words, value.part[k]);
 }
@@ -59,6 +58,6 @@ Value words_lower_format(Lowerer *l, const BuiltinCall *call) {
     char problem[128] = "";
     if (!format_apply(&trial, format, NULL)) snprintf(problem, sizeof problem, "%s", text_string(&trial));
     text_free(&trial);
-    if (*problem) return lower_fault(l, call->span, "%s", problem);
+    if (*problem) return lower_error(l, call->span, "%s", problem);
     return (Value){.type.kind = KIND_STRING, .part = {format}};
 }

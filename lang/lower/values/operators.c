@@ -1,6 +1,6 @@
 #include "lang/lower/values/operators.h"
 
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
 #include "lang/lower/values/values.h"
@@ -15,7 +15,7 @@ Instr *sum_of_products(Lowerer *l, Instr *const *a, int step, Instr *const *b, i
 static Value matrix_product(Lowerer *l, Value a, Value b, Span span) {
     int size = a.type.kind == KIND_COLOUR ? 3 : a.type.rows;
     if (size != (b.type.kind == KIND_COLOUR ? 3 : b.type.rows))
-        return lower_fault(l, span, "%s cannot be multiplied by %s", type_phrase(l, a.type),
+        return lower_error(l, span, "%s cannot be multiplied by %s", type_phrase(l, a.type),
                            type_phrase(l, b.type));
     // A vector on the left is one row, and on the right one column.
     int rows = type_components(a.type) / size, columns = type_components(b.type) / size;
@@ -36,11 +36,11 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
     }
     if ((op == OPERATOR_EQ || op == OPERATOR_NE) &&
         (a.type.kind == KIND_STRING || b.type.kind == KIND_STRING))
-        return lower_fault(l, span,
+        return lower_error(l, span,
                            "a string cannot be compared with %s; a constant is written without quotes",
                            kind_phrase((a.type.kind == KIND_STRING ? b : a).type.kind));
     if (!value_has_components(a) || !value_has_components(b))
-        return lower_fault(l, span, "'%s' works on numbers and colours, not on %s", spelling,
+        return lower_error(l, span, "'%s' works on numbers and colours, not on %s", spelling,
                            kind_phrase((value_has_components(a) ? b : a).type.kind));
     if (a.type.kind == KIND_NUMBER && b.type.kind == KIND_NUMBER)
         return value_number(build_binary(&l->b, op, a.part[0], b.part[0]));
@@ -50,7 +50,7 @@ Value value_binary(Lowerer *l, Operator op, Value a, Value b, Span span) {
     Type type = values_agree(l, spelling, (Value[]){a, b}, 2, span);
     if (type.kind == KIND_NONE) return no_value;
     if (op >= OPERATOR_LT && op <= OPERATOR_GE)
-        return lower_fault(l, span,
+        return lower_error(l, span,
                            type.kind == KIND_COLOUR
                                ? "colours have no order for '%s'; compare one channel, such as .Y or .V"
                                : "vectors have no order for '%s'; compare one component, or use step()",

@@ -1,7 +1,7 @@
 #include "lang/lower/values/symbols.h"
 
 #include "lang/ir/range.h"
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/nests.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
@@ -203,7 +203,7 @@ void symbol_declare(Lowerer *l, Symbol *symbol, const Binding *binding) {
     }
     if (!inferred || !binding->dtype || inferred->dtype == binding->dtype) return;
     if (inferred->dtype) {
-        lower_fault(l, binding->span, "'%s' is declared (%s array) elsewhere in this function", binding->name,
+        lower_error(l, binding->span, "'%s' is declared (%s array) elsewhere in this function", binding->name,
                     dtype_name(inferred->dtype));
         return;
     }
@@ -221,18 +221,18 @@ bool symbol_admit(Lowerer *l, Symbol *symbol, Type type, Span span) {
     if (type.kind == KIND_NONE) symbol_mark_unknown(l, symbol);
     if (type.kind == KIND_NONE || symbol->unknown) return false;
     if (type.kind > KIND_STRING) {
-        lower_fault(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));
+        lower_error(l, span, "'%s' cannot hold %s", symbol->name, kind_phrase(type.kind));
         return false;
     }
     if (l->options->floats && holds_pictures(type)) type.real = type.unclamped = true;
     symbol_widen(l, symbol, type);
     if (type.kind == KIND_TABLE && symbol->type.kind == KIND_TABLE && !type_fits(type, symbol->type))
-        lower_fault(l, span, "'%s' stands for one table, so it cannot be given another", symbol->name);
+        lower_error(l, span, "'%s' stands for one table, so it cannot be given another", symbol->name);
     else if (!type_fits(type, symbol->type))
-        lower_fault(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name,
+        lower_error(l, span, "'%s' holds %s, so it cannot be given %s", symbol->name,
                     type_phrase(l, symbol->type), type_phrase(l, type));
     else if (lower_is_walked(l, symbol))
-        lower_fault(l, span, "'%s' cannot be replaced while a block walks it", symbol->name);
+        lower_error(l, span, "'%s' cannot be replaced while a block walks it", symbol->name);
     else
         return symbol->made_at = l->b.program->value_count, symbol->written = true;
     return false;

@@ -1,6 +1,6 @@
 #include "lang/lower/values/values.h"
 
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 #include "lang/lower/values/numbers.h"
 #include "lang/lower/values/types.h"
 
@@ -29,7 +29,7 @@ static bool refuse(Lowerer *l, Value value, const char *wanted, Span span) {
     Kind kind = value.type.kind;
     const char *hint = kind == KIND_COLOUR ? "; take one channel, such as .R or .Y" : "";
     if (kind != KIND_NONE)
-        lower_fault(l, span, "expected %s here, but this is %s%s", wanted, type_phrase(l, value.type), hint);
+        lower_error(l, span, "expected %s here, but this is %s%s", wanted, type_phrase(l, value.type), hint);
     return false;
 }
 
@@ -124,7 +124,7 @@ Type values_agree(Lowerer *l, const char *name, const Value *values, int count, 
     }
     for (int k = 0; k < count; k++)
         if (!type_fits(values[k].type, type))
-            return lower_fault(l, span, "'%s' is given %s and %s, which differ in their components", name,
+            return lower_error(l, span, "'%s' is given %s and %s, which differ in their components", name,
                                type_phrase(l, type), type_phrase(l, values[k].type))
                 .type;
     return type;
@@ -143,7 +143,7 @@ bool lower_check_annotation(Lowerer *l, Annotation annotation, const char *name,
     Kind kind = value.type.kind;
     if (annotation_describes(annotation, kind) || (annotation == ANNOTATION_PIXEL && kind == KIND_NUMBER))
         return true;
-    lower_fault(l, span, "'%s' is declared (%s), but is given %s%s", name, annotation_spelling(annotation),
+    lower_error(l, span, "'%s' is declared (%s), but is given %s%s", name, annotation_spelling(annotation),
                 kind_phrase(kind),
                 annotation == ANNOTATION_IMAGE && kind == KIND_STREAM
                     ? "; walk its frames with (image)frame@video { ... }"

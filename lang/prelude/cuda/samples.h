@@ -92,7 +92,7 @@ VP_INLINE int vp_block_sum(const YuvTask *task, unsigned upper, unsigned lower, 
            vp_byte_of(lower, right);
 }
 
-VP_INLINE unsigned vp_differences_of(uint4 a, uint4 b) {
+VP_INLINE unsigned vp_changed_bits(uint4 a, uint4 b) {
     return (a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z);
 }
 
@@ -105,8 +105,8 @@ VP_INLINE void vp_put_words(const YuvTask *task, int x, int y, uint4 upper, uint
     if (task->origin[0]) {
         above = vp_samples_at(task, 1, x, y), below = vp_samples_at(task, 1, x, y + task->shift_y);
         below.y = above.y, below.z = above.z;
-        changed = vp_differences_of(vp_words_of(task, above), upper) |
-                  vp_differences_of(vp_words_of(task, below), lower);
+        changed = vp_changed_bits(vp_words_of(task, above), upper) |
+                  vp_changed_bits(vp_words_of(task, below), lower);
     }
 #pragma unroll
     for (int k = 0; k < 4 >> task->shift_x; k++) {

@@ -106,7 +106,7 @@ VP_INLINE void vp_store_streaming(unsigned char *at, int wanted, unsigned a, uns
     if (wanted) VP_WRITE_ONCE(uint4, at, make_uint4(a, b, c, d));
 }
 
-// The lowest of a set of columns to store again. The barrier keeps that store after the strip's.
+// The lowest of a set of columns to store again. The barrier keeps that store after the tile's.
 VP_INLINE int vp_next_pixel(unsigned pixels) {
 #ifdef __CUDACC_RTC__
     asm volatile("" ::: "memory");

@@ -53,7 +53,7 @@ bool array_read(const char *path, bool wide, ArrayData *array, const Notes *note
     return false;
 }
 
-ArrayWriter *array_writer_open(const char *path, bool stacked, const Notes *notes, Error *error) {
+ArrayWriter *array_writer_open(const char *path, bool stacked, const WriterOptions *options, Error *error) {
     if (!ends_in(path, "npy") && !ends_in(path, "csv")) {
         error_set(error, "%s: an array is written as .npy or .csv", path);
         return NULL;
@@ -62,10 +62,10 @@ ArrayWriter *array_writer_open(const char *path, bool stacked, const Notes *note
     if (writer) writer->path = strdup(path);
     if (!writer || !writer->path) {
         error_set(error, "out of memory");
-    } else if (output_open(&writer->file, writer->path, NULL, error)) {
+    } else if (output_open(&writer->file, writer->path, options->stop, error)) {
         writer->stacked = stacked;
         writer->csv = ends_in(path, "csv");
-        if (notes) writer->notes = *notes;
+        writer->notes = options->notes;
         if (!stacked || writer->csv || !writer->file.is_stream) return writer;
         error_set(error, "%s: a stack of arrays cannot go to a pipe as .npy; use .csv", path);
     }

@@ -26,7 +26,7 @@ bool array_read(const char *path, bool wide, ArrayData *array, const Notes *note
 typedef struct ArrayWriter ArrayWriter;
 
 // When `stacked`, each array put is one more entry of a new, slowest dimension, and is not kept in memory.
-ArrayWriter *array_writer_open(const char *path, bool stacked, const Notes *notes, Error *error);
+ArrayWriter *array_writer_open(const char *path, bool stacked, const WriterOptions *options, Error *error);
 bool array_writer_put(ArrayWriter *writer, const ArrayData *array, Error *error);
 // As writer_finish and writer_close.
 bool array_writer_finish(ArrayWriter *writer, Error *error);

@@ -20,7 +20,6 @@
 #include <libavutil/fifo.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     FEW_SESSIONS = 3,
@@ -424,7 +423,7 @@ static bool wants_packets(const Sessions *s) {
 
 // The frames come too slowly, so another session may help; unless the CPU is holding up those that there are.
 static void wait_for_frames(Sessions *s) {
-    enum { POLL_NANOSECONDS = 10000000, SECOND = 1000000000 };
+    enum { POLL_NANOSECONDS = 10000000 };
     bool held_back = false;
     for (int k = CPU_WORKER + 1; k < s->started; k++) held_back |= s->workers[k].held_back;
     if (held_back && s->head->worker == &s->workers[CPU_WORKER] && !s->head->late)
@@ -433,11 +432,7 @@ static void wait_for_frames(Sessions *s) {
     if (!s->ended && !s->options.live && s->started <= s->most && !s->tail->worker && s->tail != s->head &&
         s->last_waited - s->last_started > start_interval_seconds && !start_worker(s))
         s->most = 0;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec += POLL_NANOSECONDS) / SECOND;
-    until.tv_nsec %= SECOND;
-    pthread_cond_timedwait(&s->changed, &s->lock, &until);
+    thread_wait_briefly(&s->changed, &s->lock, POLL_NANOSECONDS);
 }
 
 // Under the lock. 1 when there is nothing to tell yet.

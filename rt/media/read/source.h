@@ -32,6 +32,10 @@ typedef struct {
     Backlog *backlog;
 } MediaSource;
 
+static inline double source_first_seconds(const MediaSource *source) {
+    return (double)source->first_stamp * av_q2d(source->time_base);
+}
+
 const MediaSource *reader_source(const Reader *reader);
 // The props of a frame that has been read, valid until the reader closes. Any thread may call.
 const AVFrame *reader_props(Reader *reader, int64_t index);

@@ -68,7 +68,8 @@ bool exr_file_open(const MediaInput *input, Bytes file, const Notes *notes, Stil
     ExrHeader header = exr_header_read(file);
     if (!header.attributes.size || is_empty(header.display) || is_empty(header.data))
         return error_set(error, "%s: not a valid EXR: its header is damaged or cut short", name);
-    if (header.deep) return error_set(error, "%s: it has many samples to a pixel; flatten it first", name);
+    if (header.many_samples)
+        return error_set(error, "%s: it has many samples to a pixel; flatten it first", name);
     if (!header.found) return error_set(error, "%s: it has no channels of colour or luminance", name);
     if (*header.layer && beyond_ffmpeg(&header))
         return error_set(error, "%s: a layer (%s) cannot be read from a file with %s; save it as plain RGB",

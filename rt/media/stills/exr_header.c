@@ -105,7 +105,7 @@ static ExrWindow read_window(Bytes value) {
 
 ExrHeader exr_header_read(Bytes file) {
     uint64_t flags = bytes_number(file, 4, 4, false);
-    ExrHeader header = {.deep = (flags & DEEP) != 0, .parts = (flags & PARTS) != 0, .aspect = 1};
+    ExrHeader header = {.many_samples = (flags & DEEP) != 0, .parts = (flags & PARTS) != 0, .aspect = 1};
     Bytes rest = bytes_from(file, PREAMBLE_SIZE), channels = {0};
     for (ExrAttribute attribute; exr_header_next(&rest, &attribute);) {
         const char *name = attribute.name;

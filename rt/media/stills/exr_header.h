@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     Bytes attributes; // empty if the header is damaged
-    bool deep, parts;
+    bool many_samples, parts;
     bool dwa; // the compression
     ExrWindow data, display;
     float aspect;

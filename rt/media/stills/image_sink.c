@@ -49,11 +49,6 @@ static bool check_folder_names(const ImageSink *sink, const char *folder, Error 
     return true;
 }
 
-static bool keeps_numbers(const ImageSink *sink) {
-    const char *start = sink->plan->options->encoder.start_number;
-    return start && strcmp(start, "same") == 0;
-}
-
 // The number of a sequence's file: the one in its pattern, or else the last in its name. -1 if there is none.
 static int64_t source_number(const ImageSink *sink, int64_t index) {
     const char *pattern = sink->plan->source->path, *base = path_base(source_file(sink, index));
@@ -67,7 +62,7 @@ static int64_t source_number(const ImageSink *sink, int64_t index) {
 
 static bool check_numbers(const ImageSink *sink, Error *error) {
     const MediaSource *source = sink->plan->source;
-    if (!keeps_numbers(sink) || !source) return true;
+    if (!writer_keeps_numbers(&sink->plan->options->encoder) || !source) return true;
     if (!source->files->count && sink->plan->options->encoder.fps)
         return error_set(error, "--start-number same does not go with --fps, which repeats and drops frames");
     for (int64_t i = 0; i < source->files->count; i++)
@@ -80,7 +75,8 @@ static bool check_numbers(const ImageSink *sink, Error *error) {
 static int64_t output_number(const ImageSink *sink, const Picture *picture) {
     int64_t index = picture->time.index;
     const MediaSource *source = sink->plan->source;
-    if (!keeps_numbers(sink)) return writer_first_number(&sink->plan->options->encoder) + picture->place;
+    if (!writer_keeps_numbers(&sink->plan->options->encoder))
+        return writer_first_number(&sink->plan->options->encoder) + picture->place;
     return source && source->files->count ? source_number(sink, index) : index + 1;
 }
 

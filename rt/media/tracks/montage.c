@@ -153,7 +153,7 @@ static bool add_clip(Montage *montage, const MediaSource *source, int file, Erro
         .followed = file == montage->followed,
         .place = {.path = file < 0 ? source->path : montage->stretches.paths[file],
                   .video = source->stream->index,
-                  .first = (double)source->first_stamp * av_q2d(source->time_base)},
+                  .first = source_first_seconds(source)},
     };
     ok = ok && add_tracks(montage, &clip, error);
     survey_close(&survey);

@@ -47,8 +47,7 @@ static bool find_track(const char *path, const atomic_int *stop, SoundTrack *tra
     bool found = stream && (track->codec = libav.avcodec_parameters_alloc()) &&
                  libav.avcodec_parameters_copy(track->codec, stream->codecpar) >= 0;
     if (found)
-        track->place = (TrackPlace){path, source->stream->index, stream->index,
-                                    (double)source->first_stamp * av_q2d(source->time_base)};
+        track->place = (TrackPlace){path, source->stream->index, stream->index, source_first_seconds(source)};
     else if (track->codec)
         libav.avcodec_parameters_free(&track->codec);
     reader_close(reader);

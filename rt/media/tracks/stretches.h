@@ -8,6 +8,8 @@
 
 #include "rt/edit.h"
 
+#include <stdbool.h>
+
 typedef struct {
     double start, end;
     double gain[2];

@@ -31,7 +31,7 @@ static double video_length(Reader *reader) {
     const AVDictionaryEntry *entry = av_dict_get(stream->metadata, "DURATION", NULL, AV_DICT_IGNORE_SUFFIX);
     int64_t end;
     if (!entry || av_parse_time(&end, entry->value, 1) < 0) end = source->format->duration;
-    return end > 0 ? (double)end / AV_TIME_BASE - (double)source->first_stamp * av_q2d(source->time_base) : 0;
+    return end > 0 ? (double)end / AV_TIME_BASE - source_first_seconds(source) : 0;
 }
 
 // A change of rate can leave the length a frame longer or shorter.

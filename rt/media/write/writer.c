@@ -59,7 +59,7 @@ static bool fail(Writer *writer, const Error *error) {
     return false;
 }
 
-static bool still_good(Writer *writer, Error *error) {
+static bool has_not_failed(Writer *writer, Error *error) {
     pthread_mutex_lock(&writer->lock);
     bool failed = writer->failed;
     if (failed) *error = writer->error;
@@ -243,7 +243,7 @@ Picture *writer_picture(Writer *writer, int width, int height, Error *error) {
 // Takes the picture.
 static bool enqueue(Writer *writer, Picture *picture, Error *error) {
     picture->place = writer->sent++;
-    return queue_push(&writer->queue, picture) || still_good(writer, error);
+    return queue_push(&writer->queue, picture) || has_not_failed(writer, error);
 }
 
 static int64_t slot_at(const Writer *writer, int64_t stamp) {
@@ -277,11 +277,11 @@ static bool resample(Writer *writer, Picture *picture, Error *error) {
 
 // Files that are named or numbered after the input's run out when a script makes more frames.
 static bool has_name(const Writer *writer, FrameTime time, Error *error) {
-    const char *number = writer->options.encoder.start_number;
     if (!writer->options.retimed || !writer->options.follow || !writer->images) return true;
     int64_t count = writer->retiming.source.files->count;
     bool named = writer->naming == IMAGES_FOLDER && !writer->retiming.source.paged;
-    bool numbered = writer->naming == IMAGES_NUMBERED && count && number && strcmp(number, "same") == 0;
+    bool numbered =
+        writer->naming == IMAGES_NUMBERED && count && writer_keeps_numbers(&writer->options.encoder);
     return !(named || numbered) || time.index < FFMAX(count, 1) ||
            error_set(error,
                      "%s: the script makes more frames than there are input files to name them after; %s",
@@ -301,7 +301,7 @@ static bool refuse_second_frame(const Writer *writer, Error *error) {
 }
 
 static bool admit(Writer *writer, FrameTime time, Error *error) {
-    if (!still_good(writer, error) || !has_name(writer, time, error)) return false;
+    if (!has_not_failed(writer, error) || !has_name(writer, time, error)) return false;
     if (writer->given++ == 0) {
         writer->origin = time.stamp;
         return !writer->video ||
@@ -327,7 +327,7 @@ bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error) 
 }
 
 bool writer_finish(Writer *writer, Error *error) {
-    if (writer->finished) return still_good(writer, error);
+    if (writer->finished) return has_not_failed(writer, error);
     writer->finished = true;
     if (writer->options.stop && atomic_load(writer->options.stop)) atomic_store(&writer->interrupted, true);
     if (writer->held && !atomic_load(&writer->discarding)) {
@@ -341,7 +341,7 @@ bool writer_finish(Writer *writer, Error *error) {
         error_set(error, "%s: there are no frames to write", writer->plan.name ? writer->plan.name : "");
         fail(writer, error);
     }
-    return still_good(writer, error);
+    return has_not_failed(writer, error);
 }
 
 bool writer_close(Writer *writer, WriteEnding ending, Error *error) {

@@ -7,6 +7,7 @@
 #include "rt/media/read/reader.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Writer Writer;
 
@@ -64,6 +65,10 @@ bool writer_put(Writer *writer, Picture *picture, FrameTime time, Error *error);
 bool writer_finish(Writer *writer, Error *error);
 // Finishes if need be, and frees the writer whatever the result. NULL is ignored.
 bool writer_close(Writer *writer, WriteEnding ending, Error *error);
+
+static inline bool writer_keeps_numbers(const EncoderOptions *encoder) {
+    return encoder->start_number && strcmp(encoder->start_number, "same") == 0;
+}
 
 // The least number that a file of a numbered output can get.
 static inline int64_t writer_first_number(const EncoderOptions *encoder) {

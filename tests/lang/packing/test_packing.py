@@ -46,6 +46,10 @@ class Tiles(ScriptCase):
             ("scans", "8 threads share each scan"),
             ("scans", "share each scan, in 2 parts"),
             ("warps", "run_ends"),
+            ("warps", "array shared"),
+            ("pairs", "store_streaming"),
+            ("../../bench/workloads/gamma", "array shared"),
+            ("../../bench/workloads/gamma", "next_pixel"),
             ("../windows/least", "8 windows at once"),
         ):
             with self.subTest(name, words=words):

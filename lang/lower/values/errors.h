@@ -1,10 +1,10 @@
 // Errors and limits while lowering. Only the last round's messages reach the user.
-#ifndef VPI_LANG_LOWER_VALUES_FAULTS_H
-#define VPI_LANG_LOWER_VALUES_FAULTS_H
+#ifndef VPI_LANG_LOWER_VALUES_ERRORS_H
+#define VPI_LANG_LOWER_VALUES_ERRORS_H
 
 #include "lang/lower/lowerer.h"
 
-Value lower_fault(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
+Value lower_error(Lowerer *l, Span span, const char *format, ...) __attribute__((format(printf, 3, 4)));
 // Where a fault at run time is shown: in the library, that is at the script's call.
 Span lower_blame(const Lowerer *l, Span span);
 // Under --bounds, but not in the library, whose filters count on the zeros around their arrays.

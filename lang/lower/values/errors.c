@@ -1,10 +1,10 @@
-#include "lang/lower/values/faults.h"
+#include "lang/lower/values/errors.h"
 
 #include "lang/limits.h"
 
 const Value no_value = {.type.kind = KIND_NONE};
 
-Value lower_fault(Lowerer *l, Span span, const char *format, ...) {
+Value lower_error(Lowerer *l, Span span, const char *format, ...) {
     if (l->halted) return no_value;
     va_list args;
     va_start(args, format);
@@ -41,10 +41,10 @@ bool lower_checks_bounds(const Lowerer *l) {
 
 bool lower_enter(Lowerer *l, Span span) {
     if (l->depth >= LIMIT_NESTING)
-        lower_fault(l, span, "nested too deeply: the limit is %d levels, counted through calls",
+        lower_error(l, span, "nested too deeply: the limit is %d levels, counted through calls",
                     LIMIT_NESTING);
     else if (l->b.program->value_count + l->work++ > LIMIT_INSTRUCTIONS)
-        lower_fault(l, span,
+        lower_error(l, span,
                     "the program is too large: with its calls expanded, it passes the limit of %d operations",
                     LIMIT_INSTRUCTIONS);
     else if (!l->halted)
