@@ -34,10 +34,11 @@ typedef struct {
     bool fresh;   // the codec has had no packet
     bool drained; // it has given those frames
     bool guessed; // a frame's time was not its packet's own
+    bool cut_short;
 
     Timeline *timeline;
-    bool may_jump;  // see timeline_may_jump
     int64_t second; // in the stream's ticks
+    bool may_jump;  // see timeline_may_jump
     // Of the latest frame, so that times always rise.
     bool placed;
     int64_t shift, last_stamp, next_stamp;
@@ -46,7 +47,6 @@ typedef struct {
 
     ReadProgress progress;
     int64_t damaged; // frames that were lost or patched up
-    bool cut_short;
 } VideoDecoder;
 
 // `rate` is for inputs that have none.
