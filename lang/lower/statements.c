@@ -1,5 +1,6 @@
 #include "lang/lower/statements.h"
 
+#include "lang/ir/range.h"
 #include "lang/lower/assign.h"
 #include "lang/lower/blocks.h"
 #include "lang/lower/buffers/history.h"
@@ -98,13 +99,13 @@ static Symbol *loop_counter(Lowerer *l, const Stmt *loop) {
         return NULL;
     Symbol *counter = symbol_find(l, name);
     if (!counter || counter->unit || counter->type.kind != KIND_NUMBER || counter->type.real) return NULL;
-    return !stmt_assigns(loop->body, name) && is_steady(l, test->right, loop) ? counter : NULL;
+    return stmt_assigns(loop->body, name) ? NULL : counter;
 }
 
 // A loop whose count is known when it starts can be unrolled, bounded and vectorised.
 static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     Symbol *counter = loop_counter(l, loop);
-    if (!counter) return false;
+    if (!counter || !is_steady(l, loop->value->right, loop)) return false;
     Value limit = lower_expr(l, loop->value->right);
     if (limit.type.kind != KIND_NUMBER || limit.type.real) return false;
     Builder *b = &l->b;
@@ -136,16 +137,41 @@ static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     return true;
 }
 
+// For bounding history, as in a counted loop: whatever the limit does, the counter has just passed its test.
+// Returns the counter, or NULL if that gives no bound.
+static Var *bound_counter(Lowerer *l, const Stmt *loop, const Instr *test) {
+    const Symbol *counter = loop_counter(l, loop);
+    if (!counter || (test->op != OP_LT && test->op != OP_LE) || test->args[0]->type != TYPE_INT) return NULL;
+    bool rising = loop->next->op == OPERATOR_ADD, strict = test->op == OP_LT;
+    Range limit = test->args[rising]->range;
+    int64_t last = rising ? limit.hi : limit.lo;
+    if (last < INT32_MIN || last > INT32_MAX) return NULL;
+    last += rising ? -strict : strict;
+    Var *var = counter->part[0];
+    var->assigned_so_far = range_union(var->assigned_so_far, range_ints(last, last));
+    return var;
+}
+
 static void lower_open_loop(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     OpenLoop nest;
     nest_open(l, &nest, build_nest(&l->b, OP_LOOP), break_scope);
+    Var *counter = NULL;
     if (loop->value) {
-        Instr *going = value_truth(l, lower_expr(l, loop->value), loop->value->span);
+        Value test = lower_expr(l, loop->value);
+        Instr *going = value_truth(l, test, loop->value->span);
         Builder ending = builder_in(&l->b, build_if(&l->b, going)->other);
         build_exit(&ending, break_scope);
+        if (test.type.kind == KIND_NUMBER) counter = bound_counter(l, loop, test.part[0]);
     }
     nest_body(l, loop->body);
+    Range tested = counter ? counter->assigned_so_far : range_any();
     lower_effect(l, loop->next);
+    if (counter) {
+        int64_t step =
+            loop->next->op == OPERATOR_ADD ? loop->next->right->integer : -loop->next->right->integer;
+        Range stepped = range_of_op(OP_ADD, TYPE_INT, tested, range_ints(step, step), tested);
+        counter->assigned_so_far = range_union(tested, stepped);
+    }
     nest_close(l);
 }
 

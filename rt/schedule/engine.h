@@ -36,7 +36,7 @@ static inline Accessor engine_accessor(const Engine *engine, Error *error) {
     return (Accessor){engine->memory, engine->gpu, .error = error};
 }
 
-// Whether it may use a GPU, and there is a driver. Finding that there is none is slow.
+// Whether it may use a GPU, and there is a driver.
 bool engine_may_find_gpu(const Engine *engine);
 int engine_threads(const Engine *engine);
 // How many GPUs there are to use; with `every_gpu`, one until the first has started.

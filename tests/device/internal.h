@@ -23,7 +23,6 @@
 #include "tests/device/launch.h"
 
 #include <pthread.h>
-#include <stdint.h>
 
 #define CALL_KINDS(X)            \
     X(CALL_ALLOC, "alloc")       \

@@ -21,9 +21,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tests.cli.harness import TIMEOUT
+
 MESSAGE = re.compile(r"^(.+?):(\d+):(\d+): (error|warning): (.*)$", re.MULTILINE)
 EXPECTED_MESSAGE = re.compile(r"// (error|warning)(?: (\d+))?: ?(.*)")
-TIMEOUT_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Script:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=TIMEOUT_SECONDS,
+            timeout=TIMEOUT,
         )
 
     def check_messages(self, stderr: str) -> list[str]:

@@ -309,6 +309,16 @@ class Reading(StillTest):
                     )
                     self.refused(self.put("in.jpg", cut), "out.png", saying="Premature end of JPEG file")
 
+    def test_a_jpeg_may_lack_its_end_marker_but_nothing_before_it(self):
+        for progressive in False, True:
+            with self.subTest(progressive=progressive):
+                data = self.read(self.save("good.jpg", noise(64, 64), progressive=progressive))
+                self.copy("good.jpg", "good.png")
+                self.assertIn("Premature end", self.copy(self.put("in.jpg", data[:-2]), "read.png"))
+                self.assert_near(self.load("read.png"), self.load("good.png"), 0)
+                for end in -4, data.rindex(b"\xff\xc4"), data.rindex(b"\xff\xda"):
+                    self.refused(self.put("in.jpg", data[:end]), "out.png", saying="in.jpg")
+
     def test_a_pfm_says_when_it_has_pictures_that_cannot_be_read(self):
         big, small = b"Pf\n4 4\n-1.0\n" + bytes(64), b"Pf\n2 2\n-1.0\n" + bytes(16)
         self.assertEqual(len(self.seen(self.put("in.pfm", 3 * big + b"\n"))), 3)

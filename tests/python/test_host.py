@@ -65,7 +65,7 @@ class Host(unittest.TestCase):
             class Starts:
                 def write(self, text):
                     sys.stdout = sys.__stdout__
-                    threading.Thread(target=interrupt).start()
+                    threading.Timer(0.2, interrupt).start()
             for work in lambda: endless(image), lambda: next(endless.stream([image])):
                 sys.stdout = Starts()
                 try:

@@ -13,9 +13,9 @@ from PIL import Image
 
 import vplang
 from tests.cli.harness import VPI
+from tests.python.harness import RANDOM
 from vplang import Yuv
 
-RANDOM = np.random.default_rng(1)
 SAME = vplang.compile("(yuv)img > main > img { }")
 TAGS = "depth", "matrix", "transfer", "primaries", "range", "fields", "aspect"
 

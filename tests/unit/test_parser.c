@@ -1,9 +1,6 @@
 // The shape of the trees that the parser makes, and its errors.
 #include "lang/syntax/parser.h"
-
-#include <string.h>
-
-#include <cmocka.h>
+#include "tests/unit/check.h"
 
 static Arena arena;
 static Diagnostics diag;

@@ -2,10 +2,7 @@
 #include "lang/base/encoding.h"
 #include "lang/syntax/colours.h"
 #include "lang/syntax/diagnostics.h"
-
-#include <string.h>
-
-#include <cmocka.h>
+#include "tests/unit/check.h"
 
 static Arena arena;
 static Text shown;

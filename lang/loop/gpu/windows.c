@@ -1,5 +1,5 @@
-// Sums of absolute differences (lang/loop/differences.c), which statements.c makes calls of sums_gpu.h. Where
-// windows slide, the first of a thread's iterations sums all of their windows:
+// Sums of absolute differences (lang/loop/differences.c), which statements.c turns into calls of sums_gpu.h.
+// Where windows slide, the first of a thread's iterations sums all of their windows:
 //
 //     for (j, i) cost += abs(a[x + i, y + j] - b[i, j]);   ->   if (window == 0) sums[0 .. 7] = strip(a, b);
 //                                                               cost += sums[window];

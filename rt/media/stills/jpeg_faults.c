@@ -56,14 +56,18 @@ typedef struct {
     struct jpeg_error_mgr manager;                            // first, as libjpeg passes its address back
     jmp_buf escape;                                           // libjpeg's only way out of an error
     char harmless[JMSG_LENGTH_MAX], harmful[JMSG_LENGTH_MAX]; // the first of each, or empty
+    bool ran_out;                                             // the file has ended without its end marker
 } JpegFaults;
 
+// If the file's end cuts a scan short, another warning follows.
 static bool is_harmless(int code) {
-    return code == JWRN_EXTRANEOUS_DATA || code == JWRN_NOT_SEQUENTIAL || code == JWRN_JFIF_MAJOR;
+    return code == JWRN_EXTRANEOUS_DATA || code == JWRN_NOT_SEQUENTIAL || code == JWRN_JFIF_MAJOR ||
+           code == JWRN_ADOBE_XFORM || code == JWRN_JPEG_EOF;
 }
 
 static void on_error(j_common_ptr codec) {
     JpegFaults *faults = (JpegFaults *)codec->err;
+    if (faults->ran_out) faults->manager.msg_code = JWRN_JPEG_EOF;
     faults->manager.format_message(codec, faults->harmful);
     longjmp(faults->escape, 1);
 }
@@ -73,7 +77,17 @@ static void on_message(j_common_ptr codec, int level) {
     JpegFaults *faults = (JpegFaults *)codec->err;
     if (level >= 0) return;
     if (!is_harmless(faults->manager.msg_code)) on_error(codec);
+    faults->ran_out |= faults->manager.msg_code == JWRN_JPEG_EOF;
     if (!faults->harmless[0]) faults->manager.format_message(codec, faults->harmless);
+}
+
+// Arithmetic codes may end anywhere, so their loss does not show.
+static bool has_every_scan(j_decompress_ptr codec) {
+    if (codec->arith_code) return false;
+    if (!codec->progressive_mode) return codec->comps_in_scan == codec->num_components;
+    for (int k = 0; k < codec->num_components * DCTSIZE2; k++)
+        if (codec->coef_bits[k / DCTSIZE2][k % DCTSIZE2]) return false;
+    return true;
 }
 
 // At an eighth of the size, every code of every scan is still read. What follows the last row changes no
@@ -88,6 +102,7 @@ static bool read_rows(j_decompress_ptr codec, Bytes file, StopFlags stop) {
                                               codec->output_width * (JDIMENSION)codec->output_components, 1);
     while (codec->output_scanline < codec->output_height)
         if (stop_requested(stop) || !libjpeg.jpeg_read_scanlines(codec, row, 1)) return false;
+    if (((JpegFaults *)codec->err)->ran_out && !has_every_scan(codec)) on_error((j_common_ptr)codec);
     return true;
 }
 

@@ -240,7 +240,7 @@ static AVFrame *decode_again(StillFile *file, int64_t index, AvframePool *pool, 
     if (frame || file->kind != KIND_JPEG) return frame;
     Error warning;
     if (jpeg_is_only_sloppy(file->input, file->contents.bytes, &warning, error) &&
-        load(file, VIPS_FAIL_ON_ERROR, error) && (frame = decode(file, index, pool, error)))
+        load(file, VIPS_FAIL_ON_NONE, error) && (frame = decode(file, index, pool, error)))
         notes_say(notes, "%s: it is read in spite of a fault: %s", file->input->name, warning.message);
     return frame;
 }
