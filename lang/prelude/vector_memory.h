@@ -245,11 +245,21 @@ VP_INLINE Vp vp_one_of_eight(long long at, Vp index) {
 
 // Each byte's entry in a table of 256, as vp_shuffles has arranged it.
 #define vp_look_up(T, k, at, index) vp_look_up_bytes(at, index)
+#if VP_BYTES == 64 && defined(__AVX512VBMI__)
+#define VP_PERMUTES_BYTES 1
+#else
+#define VP_PERMUTES_BYTES 0
+#endif
 #if VP_BYTES > 16
 VP_BINARY(vp_pick, "vpshufb", a)
 #endif
 VP_INLINE Vp vp_look_up_bytes(long long at, Vp bytes) {
-#if VP_BYTES > 16
+#if VP_PERMUTES_BYTES
+    Vp lower = vp_load(u32, 0, at), upper = vp_load(u32, 2, at);
+    __asm__("vpermt2b %2, %1, %0" : "+v"(lower) : "v"(bytes), "m"(vp_load(u32, 1, at)));
+    __asm__("vpermt2b %2, %1, %0" : "+v"(upper) : "v"(bytes), "m"(vp_load(u32, 3, at)));
+    return vp_blend(vp_lt(i8, 0, bytes, (Vp){0}), upper, lower);
+#elif VP_BYTES > 16
     Vp index = bytes & 0x7F7F7F7F, lower = {0}, upper = {0};
 #pragma GCC unroll 8
     for (int n = 0; n < 8; n++, index = (Vp)((Vp_u8)index - 16)) {
@@ -266,8 +276,9 @@ VP_INLINE Vp vp_look_up_bytes(long long at, Vp bytes) {
 
 // Fills 16 vectors at `room`. A shuffle picks among 16 entries by an index's low bits, and gives 0 for a
 // negative index. So an index, less 16 each time, picks from every row up to its own, and each row holds its
-// difference from the one before.
+// difference from the one before. With VBMI a shuffle picks among 128, and the table serves as it is.
 VP_CALLED long long vp_shuffles(long long room, long long at) {
+    if (VP_PERMUTES_BYTES) return at;
     const vp_u8 *table = VP_AT(const vp_u8, at);
     for (int row = 0; row < 16; row++)
         for (int n = 0; n < VP_BYTES; n++) VP_AT(vp_u8, room)
