@@ -11,7 +11,7 @@
 
 extern const char embedded_cells_h[];
 
-enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256, STRETCH = 256, CACHE_LINE = 64 };
+enum { BAND_CELLS = 1 << 16, GPU_BLOCK_THREADS = 256 };
 
 _Static_assert((int)THEIR_FLOAT64 == (int)VPLANG_FLOAT64 && (int)OUR_LONG == (int)CELL_LONG,
                "cells.h follows");
@@ -54,29 +54,15 @@ ROWS_INLINE int convert_cells(const CellTask *task, int64_t row, bool giving, in
     return convert_run(task, row, giving, their, our, 1, step);
 }
 
-ROWS_INLINE int convert_code_run(const CellTask *task, char *restrict codes, float *restrict levels,
-                                 int64_t count, bool giving, int their, int64_t step) {
-    const float scale = task->scale, most = task->most;
-    int misfit = 0;
-    for (int64_t x = 0; giving && x < count; x++)
-        cells_give_code(codes + x * step, their, levels[x], scale, most);
-    for (int64_t x = 0; !giving && x < count; x++)
-        misfit |= cells_take_code(codes + x * step, levels + x, scale, most);
-    return misfit;
-}
-
-// Between the rows of a run's blocks, these bursts are too short for the hardware to fetch ahead.
-ROWS_INLINE int convert_codes(const CellTask *task, int64_t row, bool giving, int their, int64_t step) {
+ROWS_INLINE int convert_spaced_codes(const CellTask *task, int64_t row, bool giving) {
     char *codes = cells_row(task, row);
     float *levels = (float *)task->plane[0] + row * task->row;
-    int64_t width = task->size[0];
     int misfit = 0;
-    for (int64_t x = 0; x < width; x += STRETCH) {
-        int64_t count = lesser(STRETCH, width - x);
-        uintptr_t below = (uintptr_t)(codes + x * step) + (uintptr_t)task->stride[1];
-        for (int64_t at = 0; at < count * step; at += CACHE_LINE)
-            __builtin_prefetch((const void *)(below + (uintptr_t)at)); // NOLINT(performance-no-int-to-ptr)
-        misfit |= convert_code_run(task, codes + x * step, levels + x, count, giving, their, step);
+    for (int64_t x = 0; x < task->size[0]; x++, codes += task->stride[0]) {
+        if (giving)
+            cells_give_code(codes, task->their, levels[x], task->scale, task->most);
+        else
+            misfit |= cells_take_code(codes, levels + x, task->scale, task->most);
     }
     return misfit;
 }
@@ -84,10 +70,7 @@ ROWS_INLINE int convert_codes(const CellTask *task, int64_t row, bool giving, in
 ROWS_INLINE int convert_row(const CellTask *task, int64_t row, bool giving) {
     int their = task->their, our = task->our;
     if (!task->planes) return convert_run(task, row, true, their, OUR_BYTE, 0, task->stride[0]);
-    if (our == OUR_CODE)
-        return their == THEIR_UINT16 && task->stride[0] == 2
-                   ? convert_codes(task, row, giving, THEIR_UINT16, 2)
-                   : convert_codes(task, row, giving, their, task->stride[0]);
+    if (our == OUR_CODE) return convert_spaced_codes(task, row, giving);
     if (their == THEIR_UINT8 && our == OUR_BYTE)
         return convert_cells(task, row, giving, THEIR_UINT8, OUR_BYTE, 1);
     if (their == THEIR_UINT16 && our == OUR_LEVEL)
@@ -116,10 +99,31 @@ ROWS_AVX2 static void convert_rows_avx2(Transfer *transfer, int64_t top, int64_t
     convert_rows(transfer, top, bottom);
 }
 
+// Codes that lie side by side are as a codec has them.
+static bool has_adjacent_codes(const CellTask *task) {
+    return task->our == OUR_CODE && task->stride[0] == transfer_cell_bytes((vplang_cell)task->their);
+}
+
+static void convert_adjacent_codes(Transfer *transfer, int top, int bottom, VectorLevel level) {
+    const CellTask *only = transfer->channel;
+    CodeTask task = {.codes = (uint8_t *)only->data,
+                     .cells = only->plane[0],
+                     .code_stride = only->stride[1],
+                     .cell_stride = only->row,
+                     .width = (int)only->size[0],
+                     .wide = only->their == THEIR_UINT16,
+                     .deep = true,
+                     .scale = only->scale,
+                     .most = only->most};
+    if (!rows_convert_codes(&task, transfer->giving, top, bottom, level)) transfer->misfit = 1;
+}
+
 static void convert(void *context, int64_t top, int64_t bottom) {
     Transfer *transfer = context;
     VectorLevel level = rows_best_level();
-    if (transfer->interleaved)
+    if (has_adjacent_codes(transfer->channel))
+        convert_adjacent_codes(transfer, (int)top, (int)bottom, level);
+    else if (transfer->interleaved)
         rows_convert_rgb(&transfer->rgb, transfer->giving, (int)top, (int)bottom, level);
     else if (level == VECTORS_BASE)
         convert_rows(transfer, top, bottom);

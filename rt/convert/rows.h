@@ -31,13 +31,14 @@ typedef struct {
     float scale, most; // codes for each step of a cell, and the last code
 } CodeTask;
 
-void rows_convert_codes(const CodeTask *task, bool packing, int top, int bottom);
 // Adds to deep cells what makes them dithered when they are rounded to multiples of `step`.
 void rows_add_dither(const float *from, float *to, int width, int y, float step);
 
 // Every level up to rows_best_level() can run here, and all give the same bytes.
 void rows_convert_yuv(const YuvTask *task, bool packing, int top, int bottom, VectorLevel level);
 void rows_convert_rgb(const RgbTask *task, bool packing, int top, int bottom, VectorLevel level);
+// False if a code was past the last, as which it is read.
+bool rows_convert_codes(const CodeTask *task, bool packing, int top, int bottom, VectorLevel level);
 
 // Each file of loops compiles them once for each level, by inlining them into functions with these targets.
 #define ROWS_INLINE static inline __attribute__((always_inline))

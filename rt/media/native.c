@@ -17,7 +17,7 @@ static void copy_rows(void *context, int64_t top, int64_t bottom) {
         int shift = k == 1 || k == 2 ? copy->shift_y : 0;
         if (copy->plane[k].width)
             rows_convert_codes(&copy->plane[k], copy->packing, (int)top >> shift,
-                               AV_CEIL_RSHIFT((int)bottom, shift));
+                               AV_CEIL_RSHIFT((int)bottom, shift), rows_best_level());
     }
 }
 

@@ -1,4 +1,5 @@
 // The vector loops against the one-sample code that a GPU runs, and both against the standards' formulas.
+#include "rt/api/cells.h"
 #include "rt/convert/rows.h"
 #include "rt/convert/yuv.h"
 #include "rt/device/device.h"
@@ -287,6 +288,59 @@ static void rgb_survives_any_depth_of_planes(void **state) {
     }
 }
 
+static CodeTask codes_in(TestMemory *codes, TestMemory *levels, int bits, bool alpha) {
+    float most = (float)((1 << bits) - 1);
+    return (CodeTask){.codes = codes->bytes[0],
+                      .cells = levels->bytes[0],
+                      .width = WIDTH,
+                      .wide = bits > 8,
+                      .deep = true,
+                      .scale = alpha ? most / 255 : (float)(1 << (bits - 8)),
+                      .most = most};
+}
+
+static void codes_are_read_as_the_device_does(void **state) {
+    (void)state;
+    static TestMemory codes, levels, expected;
+    for (int variant = 0; variant < 32; variant++) {
+        int bits = 9 + variant / 4, misfit = 0;
+        CodeTask task = codes_in(&codes, &levels, bits, variant & 1);
+        uint16_t *words = (uint16_t *)codes.bytes[0];
+        for (int x = 0; x < WIDTH; x++) words[x] = (uint16_t)pick((int)task.most);
+        if (variant & 2 && bits < 16) words[pick(WIDTH - 1)] = (uint16_t)(1 << bits);
+        memset(&expected, GUARD, sizeof expected);
+        for (int x = 0; x < WIDTH; x++)
+            misfit |=
+                cells_take_code((char *)&words[x], (float *)expected.bytes[0] + x, task.scale, task.most);
+        for (int level = VECTORS_BASE; level <= (int)rows_best_level(); level++) {
+            memset(&levels, GUARD, sizeof levels);
+            assert_int_equal(rows_convert_codes(&task, false, 0, 1, (VectorLevel)level), !misfit);
+            assert_memory_equal(&levels, &expected, sizeof levels);
+        }
+    }
+}
+
+static void codes_are_written_as_the_device_does(void **state) {
+    (void)state;
+    static TestMemory codes, levels, expected;
+    const float extremes[] = {NAN, -NAN, INFINITY, -INFINITY, -0.0F, 1e30F, -1e30F, 256};
+    float *cells = (float *)levels.bytes[0];
+    for (int variant = 0; variant < 18; variant++) {
+        CodeTask task = codes_in(&codes, &levels, 8 + variant / 2, variant & 1);
+        memset(&expected, GUARD, sizeof expected);
+        for (size_t x = 0; x < WIDTH; x++) {
+            cells[x] = x % 5 ? (float)pick(300 * 512) / 512 - 20 : extremes[x % 8];
+            cells_give_code((char *)&expected.bytes[0][x << task.wide],
+                            task.wide ? THEIR_UINT16 : THEIR_UINT8, cells[x], task.scale, task.most);
+        }
+        for (int level = VECTORS_BASE; level <= (int)rows_best_level(); level++) {
+            memset(&codes, GUARD, sizeof codes);
+            rows_convert_codes(&task, true, 0, 1, (VectorLevel)level);
+            assert_memory_equal(&codes, &expected, sizeof codes);
+        }
+    }
+}
+
 int main(void) {
     device = device_open(0, &error);
     if (!device) {
@@ -300,6 +354,8 @@ int main(void) {
         cmocka_unit_test(results_are_those_of_the_standards),
         cmocka_unit_test(chroma_is_the_mean_of_its_pixels),
         cmocka_unit_test(rgb_survives_any_depth_of_planes),
+        cmocka_unit_test(codes_are_read_as_the_device_does),
+        cmocka_unit_test(codes_are_written_as_the_device_does),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     if (module) device_unload(device, module);
