@@ -137,8 +137,8 @@ static bool lower_counted(Lowerer *l, const Stmt *loop, Instr *break_scope) {
     return true;
 }
 
-// For bounding history, as in a counted loop: whatever the limit does, the counter has just passed its test.
-// Returns the counter, or NULL if that gives no bound.
+// For bounding history, as in a counted loop: the counter has just passed its test, against the limit's range
+// so far. Returns the counter, or NULL if that gives no bound.
 static Var *bound_counter(Lowerer *l, const Stmt *loop, const Instr *test) {
     const Symbol *counter = loop_counter(l, loop);
     if (!counter || (test->op != OP_LT && test->op != OP_LE) || test->args[0]->type != TYPE_INT) return NULL;

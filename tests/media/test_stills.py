@@ -319,6 +319,18 @@ class Reading(StillTest):
                 for end in -4, data.rindex(b"\xff\xc4"), data.rindex(b"\xff\xda"):
                     self.refused(self.put("in.jpg", data[:end]), "out.png", saying="in.jpg")
 
+    def test_a_jpeg_without_its_end_marker_needs_a_scan_of_each_component(self):
+        grey = self.read(self.save("grey.jpg", noise(64, 64)[..., 0]))
+        frame, scan = grey.index(b"\xff\xc0"), grey.index(b"\xff\xda")
+        head = grey[:frame] + bytes.fromhex("ffc0 0011 08 0040 0040 03 011100 021100 031100")
+        head += grey[frame + 13 : scan]
+        scans = [grey[scan : scan + 5] + bytes([k]) + grey[scan + 6 : -2] for k in (1, 2, 3)]
+        self.copy(self.put("good.jpg", head + b"".join(scans) + b"\xff\xd9"), "good.png")
+        self.assertIn("Premature end", self.copy(self.put("in.jpg", head + b"".join(scans)), "read.png"))
+        self.assert_near(self.load("read.png"), self.load("good.png"), 0)
+        for cut in scans[0], scans[0] + scans[1], b"".join(scans)[:-20]:
+            self.refused(self.put("in.jpg", head + cut), "out.png", saying="Premature end of JPEG file")
+
     def test_a_pfm_says_when_it_has_pictures_that_cannot_be_read(self):
         big, small = b"Pf\n4 4\n-1.0\n" + bytes(64), b"Pf\n2 2\n-1.0\n" + bytes(16)
         self.assertEqual(len(self.seen(self.put("in.pfm", 3 * big + b"\n"))), 3)

@@ -1,7 +1,8 @@
 // Gives each iteration of a scan a team of a warp's threads. loops.c shares the scan's loop among them.
 //
-//     lane        0 1 2 3   4 5 6 7          teams of 4, along rows
-//     iteration   0 0 0 0   1 1 1 1
+//     lane                        0 1 2 3 4 5 6 7   8 9 ...
+//     its row, in teams of 8      0 0 0 0 0 0 0 0   1 1
+//     its column, in teams of 4   0 1 2 3 4 5 6 7   0 1
 #include "lang/loop/gpu/teams.h"
 
 #include "lang/loop/gpu/grid.h"

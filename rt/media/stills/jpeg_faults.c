@@ -84,8 +84,10 @@ static void on_message(j_common_ptr codec, int level) {
 // Arithmetic codes may end anywhere, so their loss does not show.
 static bool has_every_scan(j_decompress_ptr codec) {
     if (codec->arith_code) return false;
-    if (!codec->progressive_mode) return codec->comps_in_scan == codec->num_components;
-    for (int k = 0; k < codec->num_components * DCTSIZE2; k++)
+    // A component gets its table when its first scan starts.
+    for (int k = 0; k < codec->num_components; k++)
+        if (!codec->comp_info[k].quant_table) return false;
+    for (int k = 0; codec->progressive_mode && k < codec->num_components * DCTSIZE2; k++)
         if (codec->coef_bits[k / DCTSIZE2][k % DCTSIZE2]) return false;
     return true;
 }
