@@ -135,19 +135,47 @@ static Value join_branches(Lowerer *l, Instr *branch, const Value side[2], Span 
     return symbol_read(l, result);
 }
 
+static Value apply_choice(Lowerer *l, const Whole *whole, const Value *elements) {
+    Instr *test = value_truth(l, elements[0], whole->span);
+    if (whole->count == 2)
+        return value_number(number_op(l, whole->expr->op == OPERATOR_AND ? OP_AND : OP_OR, test,
+                                      value_truth(l, elements[1], whole->span)));
+    if (!value_expect_components(l, elements[1], whole->span)) return no_value;
+    return join_branches(l, build_if(&l->b, test), elements + 1, whole->span);
+}
+
+// Each cell makes its own choice, so both sides are evaluated.
+static Value defer_choice(Lowerer *l, const Expr *expr, Value condition, const Expr *yes, const Expr *no) {
+    const Expr *sides[] = {yes ? yes : no, no};
+    int count = yes && no ? 3 : 2;
+    Value *operands = ARENA_ARRAY(l->arena, Value, count);
+    operands[0] = condition;
+    for (int k = 1; k < count; k++) {
+        for (int earlier = 0; earlier < k; earlier++) whole_protect(l, &operands[earlier], sides[k - 1]);
+        operands[k] = lower_operand(l, sides[k - 1]);
+    }
+    return whole_defer(l, (Whole){apply_choice, expr, operands, count, expr->span, count == 2});
+}
+
 // `&&` and `||` are choices too. A NULL side is the constant that the condition implies.
-static Value lower_choice(Lowerer *l, const Expr *condition, const Expr *yes, const Expr *no, Span span) {
-    Instr *branch = build_if(&l->b, value_truth(l, lower_expr(l, condition), condition->span));
+static Value lower_choice(Lowerer *l, const Expr *choice, const Expr *condition, const Expr *yes,
+                          const Expr *no) {
+    Value test = lower_operand(l, condition);
+    if (value_is_whole(test)) return defer_choice(l, choice, test, yes, no);
+    bool may_be_whole = l->checking && test.type.kind == KIND_NONE;
+    Instr *branch = build_if(&l->b, value_truth(l, test, condition->span));
     Builder outer = l->b;
     Value *side = ARENA_ARRAY(l->arena, Value, 2);
     for (int k = 0; k < 2; k++) {
         const Expr *expr = k ? no : yes;
         l->b = builder_in(&outer, k ? branch->other : branch->body);
         side[k] = expr ? lower_expr(l, expr) : value_number(build_int(&l->b, !k));
+        if (may_be_whole && value_is_whole(side[k])) side[k] = no_value;
         if (expr && !(yes && no)) side[k] = value_number(value_truth(l, side[k], expr->span));
     }
     l->b = outer;
-    return join_branches(l, branch, side, span);
+    Value chosen = join_branches(l, branch, side, choice->span);
+    return may_be_whole ? no_value : chosen;
 }
 
 static Value apply_binary(Lowerer *l, const Whole *whole, const Value *elements) {
@@ -161,8 +189,8 @@ Value operands_combine(Lowerer *l, const Expr *expr, const Value *operands) {
 }
 
 static Value lower_binary(Lowerer *l, const Expr *expr) {
-    if (expr->op == OPERATOR_AND) return lower_choice(l, expr->left, expr->right, NULL, expr->span);
-    if (expr->op == OPERATOR_OR) return lower_choice(l, expr->left, NULL, expr->right, expr->span);
+    if (expr->op == OPERATOR_AND) return lower_choice(l, expr, expr->left, expr->right, NULL);
+    if (expr->op == OPERATOR_OR) return lower_choice(l, expr, expr->left, NULL, expr->right);
     Value *operands = ARENA_ARRAY(l->arena, Value, 2);
     operands[0] = lower_operand(l, expr->left);
     whole_protect(l, operands, expr->right);
@@ -319,7 +347,7 @@ static Value lower_by_kind(Lowerer *l, const Expr *expr) {
     case EXPR_NAME: return lower_name(l, expr);
     case EXPR_UNARY: return lower_unary(l, expr);
     case EXPR_BINARY: return lower_binary(l, expr);
-    case EXPR_CHOICE: return lower_choice(l, items[0], items[1], items[2], expr->span);
+    case EXPR_CHOICE: return lower_choice(l, expr, items[0], items[1], items[2]);
     case EXPR_ASSIGN: return lower_assign(l, expr, true);
     case EXPR_CALL: return lower_call(l, expr);
     case EXPR_NAMED: return lower_error(l, expr->span, "there is no parameter '%s' here", expr->name);

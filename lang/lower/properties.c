@@ -77,6 +77,12 @@ bool property_is_settable(const char *name) {
     return find_property(name) >= 0;
 }
 
+bool property_is_read_only(const char *name) {
+    for (int k = 0; k < COUNT_OF(facts); k++)
+        if (strcmp(facts[k], name) == 0) return true;
+    return false;
+}
+
 bool property_names(const char *constant) {
     for (int k = 0; k < COUNT_OF(properties); k++)
         for (const Choice *choice = properties[k].choices; choice && choice->name; choice++)

@@ -26,6 +26,7 @@ class Wholes:
             e.rng,
             (4, lambda: f"({w(d)} {e.pick('++-*/%&|^')} {e.pick([w(d), e.integer(0)])})"),
             (1, lambda: f"({self.numbers(d)} {e.pick(COMPARISONS)} {e.number(0)})"),
+            (1, lambda: f"({w(d)} {e.pick(['&&', '||'])} {e.pick([self.numbers(d), e.number(0)])})"),
             (1, lambda: f"{e.pick(['min', 'max'])}({w(d)}, {w(d)})"),
             (1, lambda: f"{e.pick(['floor', 'round', 'int'])}({self.numbers(d)})"),
         )
@@ -39,6 +40,7 @@ class Wholes:
             (4, lambda: f"({w(d)} {e.pick('+-*/')} {e.pick([w(d), e.real(1)])})"),
             (2, lambda: f"{e.pick(['sqrt', 'abs', 'sin', 'log', 'fract', 'double', 'float'])}({w(d)})"),
             (1, lambda: f"{e.pick(['mix', 'clamp'])}({w(d)}, {e.real(0)}, {w(d)})"),
+            (1, lambda: f"({self.integers(d)} ? {w(d)} : {e.pick([w(d), e.number(0)])})"),
             (1, lambda: f"{self.picture(d)}.{e.pick('YVHG')}"),
             (1, lambda: e.pick([f"length({self.vectors(d)})", f"dot({self.vectors(d)}, {e.vector(2, 0)})"])),
             (1, lambda: self.integers(depth)),
