@@ -82,6 +82,7 @@
     X(avio_flush)                       \
     X(avio_open_dyn_buf)                \
     X(avio_seek)                        \
+    X(avio_write)                       \
     X(avsubtitle_free)
 
 typedef struct {

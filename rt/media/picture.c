@@ -135,19 +135,15 @@ static int device_stride(const AVFrame *frame, int plane) {
     return FFALIGN(abs(frame->linesize[plane]), 4);
 }
 
-static int plane_rows(const AVFrame *frame, int plane, int rows) {
-    return plane == 1 || plane == 2 ? AV_CEIL_RSHIFT(rows, av_pix_fmt_desc_get(frame->format)->log2_chroma_h)
-                                    : rows;
-}
-
 PictureBytes picture_bytes(const Picture *picture, int rows) {
     enum { DEVICE_ALIGNMENT = 256 };
     const AVFrame *frame = picture->frame;
     PictureBytes bytes = {.rows = rows};
     for (int i = 0; i < av_pix_fmt_count_planes(frame->format); i++) {
         bytes.offset[i] = bytes.size;
-        bytes.size += FFALIGN((size_t)device_stride(frame, i) * (size_t)plane_rows(frame, i, rows),
-                              (size_t)DEVICE_ALIGNMENT);
+        bytes.size +=
+            FFALIGN((size_t)device_stride(frame, i) * (size_t)format_plane_rows(frame->format, i, rows),
+                    (size_t)DEVICE_ALIGNMENT);
     }
     return bytes;
 }
@@ -159,7 +155,7 @@ void picture_copy(const Picture *picture, const PictureBytes *bytes, char *block
         int strides[2] = {device_stride(frame, i), frame->linesize[i]};
         av_image_copy_plane(planes[into_picture], strides[into_picture], planes[!into_picture],
                             strides[!into_picture], av_image_get_linesize(frame->format, frame->width, i),
-                            plane_rows(frame, i, bytes->rows));
+                            format_plane_rows(frame->format, i, bytes->rows));
     }
 }
 

@@ -1,9 +1,15 @@
 #include "rt/media/pixel_format.h"
 
+#include <libavutil/common.h>
 #include <string.h>
 
 int format_depth(enum AVPixelFormat format) {
     return av_pix_fmt_desc_get(format)->comp[0].depth;
+}
+
+int format_plane_rows(enum AVPixelFormat format, int plane, int height) {
+    return plane == 1 || plane == 2 ? AV_CEIL_RSHIFT(height, av_pix_fmt_desc_get(format)->log2_chroma_h)
+                                    : height;
 }
 
 bool format_has_alpha(enum AVPixelFormat format) {

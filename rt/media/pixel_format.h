@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 int format_depth(enum AVPixelFormat format);
+int format_plane_rows(enum AVPixelFormat format, int plane, int height);
 bool format_has_alpha(enum AVPixelFormat format);
 bool format_is_grey(enum AVPixelFormat format);
 bool format_is_yuv(enum AVPixelFormat format);

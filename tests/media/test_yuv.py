@@ -1,5 +1,7 @@
 """Scripts on a video's own planes, and RGB scripts that leave its samples alone."""
 
+from itertools import cycle
+
 import numpy as np
 
 from tests.cli.harness import TEST_DEVICE
@@ -64,6 +66,15 @@ class Untouched(YuvTest):
                     self.run_text(EMPTY, "in.mkv", "--lossless", "yuv.mkv")
                     self.assert_planes(self.planes("rgb.mkv"), planes)
                     self.assert_planes(self.planes("yuv.mkv"), planes)
+
+    def test_thin_and_odd_pictures_come_back_exactly(self):
+        sizes = (256, 1), (256, 2), (256, 3), (2, 64), (3, 64), (33, 16), (35, 19)
+        for size, chroma, bits in zip(sizes, cycle(SUBSAMPLING), cycle((10, 8))):
+            with self.subTest(size=size):
+                planes = self.clip(chroma, bits, size)
+                self.run_text(EMPTY, "in.mkv", "--lossless", "out.mkv")
+                self.assert_planes(self.planes("out.mkv"), planes)
+                self.assert_planes(self.result(EMPTY), planes)
 
     def test_other_ways_through(self):
         planes = self.clip()
@@ -152,6 +163,21 @@ class Planes(YuvTest):
     def test_grey_keeps_its_levels(self):
         self.ffmpeg("-f rawvideo -pix_fmt gray -s 16x16 -i - -c:v ffv1 grey.mkv", bytes(range(256)))
         self.assertEqual(list(self.result(EMPTY, source="grey.mkv")[0][0].flat), list(range(256)))
+
+    def test_grey_video_is_luma_in_its_own_range(self):
+        for bits, name, span in (8, "gray", "tv"), (10, "gray10le", "tv"), (12, "gray12le", "pc"):
+            with self.subTest(name):
+                codes = np.random.default_rng(bits).integers(0, 1 << bits, (17, 33))
+                data = codes.astype("<u2" if bits > 8 else "u1").tobytes()
+                tags = f"-color_range {span} -colorspace bt709"
+                self.ffmpeg(f"-f rawvideo -pix_fmt {name} -s 33x17 -i - -c:v ffv1 {tags} grey.mkv", data)
+                self.run_text(EMPTY, "grey.mkv", "--lossless", "yuv.mkv")
+                neutral = np.full_like(codes, 1 << (bits - 1))
+                self.assert_planes(self.planes("yuv.mkv"), [[codes, neutral, neutral]])
+                self.run_text(EMPTY, "grey.mkv", "--codec=ffv1", f"--pix-fmt={name}", "out.mkv")
+                self.assertEqual(self.ffmpeg("-i out.mkv -pix_fmt + -f rawvideo -"), data)
+                for video in self.video("yuv.mkv"), self.video("out.mkv"):
+                    self.assertEqual((video["color_range"], video["color_space"]), (span, "bt709"))
 
     def test_a_dissolve_between_matrices_keeps_its_colour(self):
         for name, matrix in (("a.mkv", "smpte170m"), ("b.mkv", "bt709")):

@@ -128,11 +128,20 @@ static bool keeps_chroma(const AVFrame *frame, UprightOptions options) {
     return layout->log2_chroma_w == layout->log2_chroma_h && frame->width % 2 == 0 && frame->height % 2 == 0;
 }
 
+// Grey is luma, in full range unless it says otherwise. Takes the frame on failure.
+static bool add_chroma(Upright *upright, AVFrame **frame, Error *error) {
+    if ((*frame)->color_range != AVCOL_RANGE_MPEG) (*frame)->color_range = AVCOL_RANGE_JPEG;
+    AvframeShape shape = avframe_shape(*frame);
+    shape.format = format_nearest_planar(shape.format);
+    return scaler_convert(&upright->coloured, frame, shape, error) || (av_frame_free(frame), false);
+}
+
 Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions options, Error *error) {
     if (frame->format != format_plain(frame->format)) frame->color_range = AVCOL_RANGE_JPEG;
     frame->format = format_plain(frame->format);
     if (lacks_matrix(frame))
         frame->colorspace = options.photograph ? AVCOL_SPC_SMPTE170M : format_usual_matrix(frame->height);
+    if (options.native && format_is_grey(frame->format) && !add_chroma(upright, &frame, error)) return NULL;
 
     AvframeShape shape = avframe_shape(frame);
     if (options.width) {
@@ -158,6 +167,7 @@ Picture *upright_picture(Upright *upright, AVFrame *frame, UprightOptions option
 
 void upright_free(Upright *upright) {
     scaler_free(&upright->scaler);
+    scaler_free(&upright->coloured);
     avframe_pool_free(&upright->smoothed);
     avframe_pool_free(&upright->turned);
 }

@@ -11,7 +11,7 @@ typedef struct {
 
 // Zeroed is ready. It holds recycled memory, for one thread.
 typedef struct {
-    Scaler scaler;
+    Scaler scaler, coloured;
     AvframePool smoothed, turned;
 } Upright;
 

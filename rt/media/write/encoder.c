@@ -25,7 +25,6 @@ static const EncoderDefaults DEFAULTS[] = {
     {"libopenh264", "b=10M", NULL},
     {"mjpeg,mpeg4,mpeg2video,mpeg1video", "q=2:qmin=1", NULL},
     {"libwebp,libwebp_anim", "quality=90", "lossless=1"},
-    {"ffv1", "slicecrc=1", "slicecrc=1"},
     {"exr", "compression=zip16", "compression=zip16"},
     {"dpx", "", ""},
     {"tiff", "compression_algo=deflate", "compression_algo=deflate"},
@@ -203,9 +202,9 @@ static AVCodecContext *configure(const EncoderPlan *plan, const EncoderSetup *se
     encoder->time_base = setup->time_base;
     encoder->thread_count = setup->threads;
     if (setup->global_header) encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    // Version 3 has the slices that threads need; the smallest pictures cannot be sliced.
-    if (plan->codec_id == AV_CODEC_ID_FFV1 && FFMIN(encoder->width, encoder->height) >= 16)
-        encoder->level = 3;
+    // Version 3 has checksums and the slices that threads need, but garbles a picture too thin to slice.
+    if (plan->codec_id == AV_CODEC_ID_FFV1)
+        encoder->level = FFMIN(encoder->width, encoder->height) < 16 ? 1 : 3;
     // MP4 takes a frame's duration, and the video's, from the order of decoding.
     if (plan->source && plan->source->uneven && !plan->options->encoder.fps) encoder->max_b_frames = 0;
     set_labels(plan, setup, encoder);

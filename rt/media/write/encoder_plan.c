@@ -183,7 +183,8 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     bool alpha = format_has_alpha(plan->stored), grey = format_is_grey(plan->stored);
     if (is_png_file(plan)) plan->stored = format_interleaved(grey, alpha, deep);
     plan->packed = format_plain(plan->stored);
-    if (keeps_planes(plan) && format_is_yuv(plan->packed)) plan->packed = format_nearest_planar(plan->packed);
+    if (keeps_planes(plan) && (format_is_yuv(plan->packed) || grey))
+        plan->packed = format_nearest_planar(plan->packed);
     if (!format_is_yuv(plan->packed) || !format_is_direct(plan->packed))
         plan->packed =
             format_interleaved(false, alpha && (options->alpha || plan->stored != AV_PIX_FMT_PAL8), deep);

@@ -166,7 +166,8 @@ AvframeShape tagging_shape(const EncoderPlan *plan, int width, int height) {
     AvframeShape shape = {format_plain(plan->stored),    width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG,
                           stays_interlaced(plan, height)};
     if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
-    if (!format_is_yuv(shape.format)) return shape;
+    // Grey that is a script's luma keeps that luma's tags.
+    if (!format_is_yuv(shape.format) && !format_is_yuv(plan->packed)) return shape;
     shape.matrix = choose_matrix(plan, height);
     shape.range = choose_range(plan);
     return shape;

@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <libavutil/cpu.h>
+#include <libavutil/imgutils.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 #include <stdlib.h>
@@ -363,6 +364,18 @@ static void keep_length(VideoSink *sink, AVPacket *packet) {
     packet->duration = end - packet->dts;
 }
 
+// FFmpeg's muxer leaves each row of deep chroma a byte short when the width is odd.
+static int write_y4m_frame(AVIOContext *bytes, const AVFrame *frame) {
+    static const uint8_t marker[] = "FRAME\n";
+    libav.avio_write(bytes, marker, sizeof marker - 1);
+    for (int k = 0; k < av_pix_fmt_count_planes(frame->format); k++)
+        for (int y = 0; y < format_plane_rows(frame->format, k, frame->height); y++)
+            libav.avio_write(bytes, frame->data[k] + (ptrdiff_t)y * frame->linesize[k],
+                             av_image_get_linesize(frame->format, frame->width, k));
+    libav.avio_flush(bytes);
+    return bytes->error;
+}
+
 bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
     keep_length(sink, packet);
     AVRational base = sink->encoder->time_base;
@@ -372,7 +385,11 @@ bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
         status = tracks_advance(sink->tracks, av_rescale_q(packet->dts, base, FFMPEG_MICROSECONDS));
     libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
     ffmpeg_listen();
-    if (status >= 0) status = libav.av_interleaved_write_frame(sink->muxer, packet);
+    if (status >= 0)
+        status = muxer_is(sink, "yuv4mpegpipe") && !sink->copies
+                     ? write_y4m_frame(sink->muxer->pb, (const AVFrame *)packet->data)
+                     : libav.av_interleaved_write_frame(sink->muxer, packet);
+    libav.av_packet_unref(packet);
     return check(sink, status, "cannot write", error);
 }
 
