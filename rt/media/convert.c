@@ -174,8 +174,10 @@ static bool pack_rgb(const Engine *engine, Accessor *accessor, Frame *rgb, Packi
 // To YUV of another form it goes by way of float RGB, which keeps all of its luma.
 static bool pack_yuv(const Engine *engine, Accessor *accessor, const Frame *yuv, Packing packing,
                      Picture *picture) {
-    if (picture_suits(picture, frame_yuv_tags(yuv)))
-        return native_pack(engine, accessor, yuv, packing.dither, picture);
+    Tags tags = frame_yuv_tags(yuv);
+    if (packing.lossless)
+        tags = tags_with(tags, TAGS_FIELDS, tags_get(picture_tags(picture, 0), TAGS_FIELDS));
+    if (picture_suits(picture, tags)) return native_pack(engine, accessor, yuv, packing.dither, picture);
     Port type = {.unclamped = packing.type->unclamped || picture_is_yuv(picture)};
     CellType cell = type.unclamped || packing.type->real ? CELL_LEVEL : CELL_BYTE;
     Frame rgb = {0};

@@ -23,6 +23,7 @@ void picture_forget_upload(Picture *picture, FirstUse *first_use);
 typedef struct {
     const Port *type;
     bool dither;
+    bool lossless; // YUV's chroma stays as it is, even where the picture has no fields
     Origin origin; // its picture may be NULL, or of any form
 } Packing;
 

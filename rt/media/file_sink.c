@@ -64,7 +64,8 @@ static bool start_traversal(Sink *sink, const SinkStart *start, Error *error) {
 }
 
 static Packing packing_for(const FileSink *output, const Port *type, const Picture *origin) {
-    Packing packing = {.type = type, .dither = output->options.encoder.dither};
+    Packing packing = {
+        .type = type, .dither = output->options.encoder.dither, .lossless = output->options.encoder.lossless};
     if (origin) packing.origin = (Origin){origin, output->fed->real, output->fed->unclamped, NULL};
     return packing;
 }

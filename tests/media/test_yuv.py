@@ -76,6 +76,20 @@ class Untouched(YuvTest):
                 self.assert_planes(self.planes("out.mkv"), planes)
                 self.assert_planes(self.result(EMPTY), planes)
 
+    def test_lossless_planes_stay_where_the_fields_or_the_subsampling_cannot(self):
+        planes = self.clip(size=(32, 18), options="-field_order tt")
+        for name in "out.nut", "out.mkv":
+            self.assertIn("interlacing is dropped", self.run_text(EMPTY, "in.mkv", "--lossless", name)[1])
+            self.assert_planes(self.planes(name), planes)
+        planes = self.clip("422")
+        self.run_text("(yuv)a > main > b { a > Turn > b; }", "in.mkv", "--lossless", "turned.mkv")
+        self.run_text("(yuv)a > main > b { a > Turn(3) > b; }", "turned.mkv", "--lossless", "back.mkv")
+        self.assert_planes(self.planes("back.mkv"), planes)
+
+    def test_lossless_does_not_trade_alpha_for_exact_planes(self):
+        self.clip("444", 10, alpha=True)
+        self.assertIn("cannot keep exact YUV", self.run_text(EMPTY, "in.mkv", "--lossless", "out.mov", status=1)[1])
+
     def test_other_ways_through(self):
         planes = self.clip()
         for text, *options in (

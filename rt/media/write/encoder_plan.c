@@ -161,7 +161,9 @@ static bool loses_samples(const EncoderPlan *plan, enum AVPixelFormat ideal) {
     if (!keeps_planes(plan))
         return format_is_yuv(plan->stored) || format_is_grey(plan->stored) || format_depth(plan->stored) < 8;
     const AVPixFmtDescriptor *have = av_pix_fmt_desc_get(plan->stored), *want = av_pix_fmt_desc_get(ideal);
-    return !format_is_yuv(plan->stored) ||
+    bool drops_alpha =
+        plan->options->alpha && plan->format->alpha_encoders && !format_has_alpha(plan->stored);
+    return !format_is_yuv(plan->stored) || drops_alpha ||
            (plan->source && plan->source->made_yuv &&
             (format_depth(plan->stored) < format_depth(ideal) || have->log2_chroma_w != want->log2_chroma_w ||
              have->log2_chroma_h != want->log2_chroma_h));

@@ -66,7 +66,8 @@ bool relabel_source(const EncoderPlan *plan, Tags given, int width, int height, 
     if (halved && !(tags_get(given, TAGS_CHOSEN) >> TAGS_DEPTH & 1)) depth = 8;
     bool half_x = halved || tags_get(given, TAGS_SHIFT_X), half_y = halved || tags_get(given, TAGS_SHIFT_Y);
     // A quarter turn makes 4:4:0 of 4:2:2, which few codecs have.
-    if (half_y && !half_x && was_yuv && av_pix_fmt_desc_get(props->format)->log2_chroma_w)
+    if (half_y && !half_x && !options->encoder.lossless && was_yuv &&
+        av_pix_fmt_desc_get(props->format)->log2_chroma_w)
         half_x = true, half_y = false;
     props->format = format_deep_enough(half_x, half_y, depth, false);
     copy->made_yuv = true;
