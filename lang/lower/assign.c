@@ -162,9 +162,11 @@ static Lvalue find_place(Lowerer *l, const Expr *expr) {
     if (may_be_vector(l, &place) && expr->kind != EXPR_FIELDS &&
         (expr->kind == EXPR_INDEX || is_swizzle(expr->name)))
         return (Lvalue){.expr = expr};
-    if (place.symbol && expr->kind == EXPR_FIELD && property_is_read_only(expr->name))
+    Kind kind = !place.symbol ? KIND_NONE : place.rank ? place.symbol->type.holds : place.symbol->type.kind;
+    if ((kind == KIND_IMAGE || kind == KIND_STREAM) && expr->kind == EXPR_FIELD &&
+        property_is_read_only(expr->name))
         lower_error(l, expr->span, "'.%s' can only be read", expr->name);
-    else if (place.symbol && (place.rank ? place.symbol->type.holds : place.symbol->type.kind) == KIND_IMAGE)
+    else if (kind == KIND_IMAGE)
         lower_error(l, expr->span,
                     "of a whole image, only the planes .R, .G, .B and .A, or .Y, .U and .V of a (yuv) one, "
                     "can be assigned, one at a time");

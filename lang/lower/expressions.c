@@ -154,7 +154,7 @@ static Value defer_choice(Lowerer *l, const Expr *expr, Value condition, const E
         for (int earlier = 0; earlier < k; earlier++) whole_protect(l, &operands[earlier], sides[k - 1]);
         operands[k] = lower_operand(l, sides[k - 1]);
     }
-    return whole_defer(l, (Whole){apply_choice, expr, operands, count, expr->span, count == 2});
+    return whole_defer(l, (Whole){apply_choice, expr, operands, count, expr->span, count == 2, count == 3});
 }
 
 // `&&` and `||` are choices too. A NULL side is the constant that the condition implies.
@@ -168,9 +168,17 @@ static Value lower_choice(Lowerer *l, const Expr *choice, const Expr *condition,
     Value *side = ARENA_ARRAY(l->arena, Value, 2);
     for (int k = 0; k < 2; k++) {
         const Expr *expr = k ? no : yes;
-        l->b = builder_in(&outer, k ? branch->other : branch->body);
+        Region *region = k ? branch->other : branch->body;
+        l->b = builder_in(&outer, region);
         side[k] = expr ? lower_expr(l, expr) : value_number(build_int(&l->b, !k));
         if (may_be_whole && value_is_whole(side[k])) side[k] = no_value;
+        // A whole on the right gives the result its size, so it cannot be skipped.
+        if (!(yes && no) && value_is_whole(side[k])) {
+            ir_splice(branch, region);
+            l->b = outer;
+            return whole_defer(l, (Whole){apply_choice, choice, (Value[]){test, side[k]}, 2, choice->span,
+                                          .gives_numbers = true});
+        }
         if (expr && !(yes && no)) side[k] = value_number(value_truth(l, side[k], expr->span));
     }
     l->b = outer;
@@ -184,7 +192,7 @@ static Value apply_binary(Lowerer *l, const Whole *whole, const Value *elements)
 
 Value operands_combine(Lowerer *l, const Expr *expr, const Value *operands) {
     if (value_is_whole(operands[0]) || value_is_whole(operands[1]))
-        return whole_defer(l, (Whole){apply_binary, expr, operands, 2, expr->span, false});
+        return whole_defer(l, (Whole){apply_binary, expr, operands, 2, .span = expr->span});
     return value_binary(l, expr->op, operands[0], operands[1], expr->span);
 }
 
@@ -207,7 +215,7 @@ static Value apply_unary(Lowerer *l, const Whole *whole, const Value *element) {
 static Value lower_unary(Lowerer *l, const Expr *expr) {
     Value operand = lower_operand(l, expr->left);
     if (value_is_whole(operand))
-        return whole_defer(l, (Whole){apply_unary, expr, &operand, 1, expr->span, false});
+        return whole_defer(l, (Whole){apply_unary, expr, &operand, 1, .span = expr->span});
     return value_unary(l, expr->op, operand, expr->span);
 }
 
@@ -218,12 +226,15 @@ static Value apply_field(Lowerer *l, const Whole *whole, const Value *element) {
 // An image's own planes aside, a channel or a swizzle of a whole is that of each element.
 static Value lower_field_of(Lowerer *l, const Expr *expr) {
     Value base = lower_operand(l, expr->left);
+    // Alpha belongs to the result, not to each element's arithmetic.
+    if (base.pending && base.type.kind == KIND_IMAGE && strcmp(expr->name, "A") == 0)
+        base = whole_compute(l, &base);
     bool own = base.type.kind == KIND_IMAGE && !base.pending && plane_number(base.type, expr->name) >= 0;
     bool part = channel_exists(expr->name) ||
                 (base.type.kind == KIND_ARRAY && (base.pending || base.type.rows) && is_swizzle(expr->name));
     if (own) return symbol_read(l, plane_of(l, base.symbol, plane_number(base.type, expr->name)));
     if (value_is_whole(base) && part)
-        return whole_defer(l, (Whole){apply_field, expr, &base, 1, expr->span, true});
+        return whole_defer(l, (Whole){apply_field, expr, &base, 1, expr->span, .gives_numbers = true});
     return lower_field(l, base.pending ? whole_compute(l, &base) : base, expr->name, expr->span);
 }
 

@@ -22,8 +22,8 @@
 typedef struct {
     Instr *block, *size[4];
     int rank;
-    bool known;              // the rank is
-    Symbol *first, *covered; // `covered` has the alpha of the result
+    bool known; // the rank is
+    Symbol *first;
     Builder outer;
     bool exact; // an image's bytes stay integers
     bool wide;  // some operand's cells have 64 bits
@@ -52,7 +52,6 @@ static bool add_leaf(Lowerer *l, WholeWalk *walk, Symbol *leaf, Span span) {
     int rank = symbol_rank(leaf);
     bool known = leaf->type.kind == KIND_IMAGE || leaf->type.rank;
     for (int d = 0; d < 4; d++) size[d] = d < rank ? build_get(&l->b, leaf->size[d]) : build_int(&l->b, 1);
-    if (!walk->covered && leaf->type.alpha) walk->covered = leaf;
     walk->wide |= leaf->type.wide;
     if (walk->first && known && walk->known && rank != walk->rank) {
         lower_error(l, span, "'%s' has %d dimension%s, but '%s' has %d", walk->first->name, walk->rank,
@@ -117,6 +116,33 @@ static void element_at(Lowerer *l, const WholeWalk *walk, const Value *value, Va
     }
 }
 
+static Instr *alpha_at(Lowerer *l, const WholeWalk *walk, const Value *value);
+
+// That of the first operand that has any, among those that are history or those that are not; else NULL.
+static Instr *first_alpha(Lowerer *l, const WholeWalk *walk, const Value *value, bool history) {
+    const Whole *whole = value->pending;
+    if (!whole)
+        return value_is_whole(*value) && value->symbol->type.alpha && value->symbol->history == history
+                   ? as_float(l, element_covered(l, value->symbol, 2, walk->block->loop->iv).part[PART_ALPHA])
+                   : NULL;
+    Instr *alpha = NULL;
+    for (int k = 0; !whole->chooses && !alpha && k < whole->count; k++)
+        alpha = first_alpha(l, walk, &whole->args[k], history);
+    if (!whole->chooses || history) return alpha;
+    Instr *yes = alpha_at(l, walk, &whole->args[1]), *no = alpha_at(l, walk, &whole->args[2]);
+    if (!yes && !no) return NULL;
+    Value test;
+    element_at(l, walk, whole->args, &test);
+    Instr *opaque = build_float(&l->b, 255);
+    return build_op3(&l->b, OP_SELECT, value_truth(l, test, whole->span), yes ? yes : opaque,
+                     no ? no : opaque);
+}
+
+static Instr *alpha_at(Lowerer *l, const WholeWalk *walk, const Value *value) {
+    Instr *alpha = first_alpha(l, walk, value, false);
+    return alpha ? alpha : first_alpha(l, walk, value, true);
+}
+
 // Makes the plane anew, of `number` in each iteration.
 static void fill(Lowerer *l, const WholeWalk *walk, Var *plane, Instr *number) {
     Builder before = builder_before(l->b.program, walk->block);
@@ -126,19 +152,18 @@ static void fill(Lowerer *l, const WholeWalk *walk, Var *plane, Instr *number) {
     if (walk->known) store->flags |= FLAG_COVERS;
 }
 
-static Symbol *fill_result(Lowerer *l, const WholeWalk *walk, Kind kind, Value element, Span span) {
-    Type type = {.kind = KIND_IMAGE, .real = true, .unclamped = true, .alpha = walk->covered};
-    if (kind == KIND_ARRAY) {
+static Symbol *fill_result(Lowerer *l, const WholeWalk *walk, const Value *value, Value element, Span span) {
+    Type type = {.kind = KIND_IMAGE, .real = true, .unclamped = true};
+    if (value->type.kind == KIND_ARRAY) {
         if (!value_expect_cell(l, element, span)) return NULL;
         type = array_type(element.type, walk->known ? walk->rank : 0);
         type.wide |= walk->wide && !type.real;
     } else {
         if (!value_expect_numeric(l, element = value_for_pixel(l, element), span)) return NULL;
         element = value_as(l, element, KIND_COLOUR, true);
+        Instr *alpha = alpha_at(l, walk, value);
+        if (alpha) type.alpha = true, element.part[PART_ALPHA] = alpha;
     }
-    if (type.alpha)
-        element.part[PART_ALPHA] =
-            element_covered(l, walk->covered, 2, walk->block->loop->iv).part[PART_ALPHA];
     Symbol *result = symbol_temporary(l, "the result", type);
     for (int k = 0; k < 4 && result->plane[k]; k++) fill(l, walk, result->plane[k], element.part[k]);
     return result;
@@ -151,8 +176,7 @@ Value whole_compute(Lowerer *l, const Value *value) {
     open_walk(l, &walk, span);
     Value element;
     element_at(l, &walk, value, &element);
-    Symbol *result =
-        element.type.kind == KIND_NONE ? NULL : fill_result(l, &walk, value->type.kind, element, span);
+    Symbol *result = element.type.kind == KIND_NONE ? NULL : fill_result(l, &walk, value, element, span);
     l->b = walk.outer;
     if (!result) return no_value;
     for (int d = 0; d < symbol_rank(result); d++) lower_set(l, result->size[d], walk.size[d]);

@@ -12,6 +12,7 @@ struct Whole {
     int count;
     Span span;
     bool gives_numbers; // or vectors, so that images give an array
+    bool chooses;       // the second or the third operand by the first, alpha included
 };
 
 bool value_is_whole(Value value);

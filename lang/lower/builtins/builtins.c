@@ -307,6 +307,7 @@ Value lower_builtin(Lowerer *l, const Expr *call) {
         return lower_error(l, call->span, "'%s' is called as %s(%s), but is given %d argument%s", call->name,
                            call->name, builtin->parameters, count, count == 1 ? "" : "s");
     if (reduces(builtin, count)) return reduce(l, builtin, args, call->span);
-    const Whole whole = {apply, call, args, count, call->span, builtin->flags & GIVES_NUMBERS};
+    const Whole whole = {apply, call,       args,
+                         count, call->span, .gives_numbers = builtin->flags & GIVES_NUMBERS};
     return wholes ? whole_defer(l, whole) : apply(l, &whole, args);
 }
