@@ -255,11 +255,14 @@ bool command_export(Session *session, const char *text) {
     Composition script = compose(arena, &session->undo, targets.items, targets.count);
     const char *usage = add_argument(arena, "vpi", path);
     for (int k = 0; k < script.files.count; k++) usage = add_argument(arena, usage, script.files.items[k]);
+    // Beside a clip, a still is made again for each frame.
+    bool moving = false;
+    for (int k = 0; k < targets.count; k++) moving |= targets.items[k].moving;
     for (int k = 0, files = 0; k < targets.count; k++) {
         const Variable *target = &targets.items[k];
         const char *extension = target->type.kind == VPLANG_ARRAY   ? "npy"
                                 : target->type.kind == VPLANG_TABLE ? "csv"
-                                : target->moving                    ? "mp4"
+                                : moving                            ? "mp4"
                                                                     : "png";
         if (target->type.kind > VPLANG_STRING)
             usage = ++files > 1 ? arena_format(arena, "%s result%d.%s", usage, files, extension)

@@ -85,10 +85,11 @@ class Untouched(YuvTest):
         self.run_text("(yuv)a > main > b { a > Turn > b; }", "in.mkv", "--lossless", "turned.mkv")
         self.run_text("(yuv)a > main > b { a > Turn(3) > b; }", "turned.mkv", "--lossless", "back.mkv")
         self.assert_planes(self.planes("back.mkv"), planes)
+        self.assertIn("exact YUV", self.run_text(EMPTY, "turned.mkv", "--lossless", "out.y4m", status=1)[1])
 
     def test_lossless_does_not_trade_alpha_for_exact_planes(self):
         self.clip("444", 10, alpha=True)
-        self.assertIn("cannot keep exact YUV", self.run_text(EMPTY, "in.mkv", "--lossless", "out.mov", status=1)[1])
+        self.assertIn("with alpha", self.run_text(EMPTY, "in.mkv", "--lossless", "out.mov", status=1)[1])
 
     def test_other_ways_through(self):
         planes = self.clip()
@@ -192,6 +193,13 @@ class Planes(YuvTest):
                 self.assertEqual(self.ffmpeg("-i out.mkv -pix_fmt + -f rawvideo -"), data)
                 for video in self.video("yuv.mkv"), self.video("out.mkv"):
                     self.assertEqual((video["color_range"], video["color_space"]), (span, "bt709"))
+
+    def test_grey_that_is_made_of_luma_has_full_range(self):
+        for source, codes in ("gray", [0, 255] * 8), ("yuv444p", [16, 235] * 8 + [128] * 32):
+            self.ffmpeg(f"-f rawvideo -pix_fmt {source} -s 4x4 -i - -c:v ffv1 in.mkv", bytes(codes))
+            for name, codec in ("out.avi", "ffv1"), ("out.mov", "png"):
+                self.run_text(EMPTY, "in.mkv", f"--codec={codec}", "--pix-fmt=gray", name)
+                self.assertEqual(list(self.ffmpeg(f"-i {name} -pix_fmt + -f rawvideo -")), [0, 255] * 8)
 
     def test_a_dissolve_between_matrices_keeps_its_colour(self):
         for name, matrix in (("a.mkv", "smpte170m"), ("b.mkv", "bt709")):

@@ -336,6 +336,12 @@ class Video(SessionTest):
         text = ":frame 3\nclip = 1\n:open again clip.mkv\n:frame\nprint(again[0, 0].R)"
         self.assertEqual(self.session(text, "clip.mkv")[-2:], ["0", "0"])
 
+    def test_an_export_of_a_still_beside_a_clip_runs_as_it_says(self):
+        self.picture()
+        said = self.session(":open still in.png\na = still * 2\nb = clip * 2\n:export e.vp b a", "clip.mkv")
+        self.vpi(*said[-1].removeprefix("run it as: vpi ").split())
+        self.assertTrue((self.folder / "result2.mp4").exists())
+
     def test_an_export_keeps_the_script_that_it_replaces(self):
         self.write("mine.vp", "// edited")
         self.session("x = 1\n:export mine.vp")

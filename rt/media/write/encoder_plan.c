@@ -157,16 +157,21 @@ static bool choose_named_format(EncoderPlan *plan, Error *error) {
                      *names ? names : " others");
 }
 
-static bool loses_samples(const EncoderPlan *plan, enum AVPixelFormat ideal) {
+static bool loses_samples(const EncoderPlan *plan) {
     if (!keeps_planes(plan))
         return format_is_yuv(plan->stored) || format_is_grey(plan->stored) || format_depth(plan->stored) < 8;
-    const AVPixFmtDescriptor *have = av_pix_fmt_desc_get(plan->stored), *want = av_pix_fmt_desc_get(ideal);
-    bool drops_alpha =
-        plan->options->alpha && plan->format->alpha_encoders && !format_has_alpha(plan->stored);
-    return !format_is_yuv(plan->stored) || drops_alpha ||
-           (plan->source && plan->source->made_yuv &&
-            (format_depth(plan->stored) < format_depth(ideal) || have->log2_chroma_w != want->log2_chroma_w ||
-             have->log2_chroma_h != want->log2_chroma_h));
+    if (!format_is_yuv(plan->stored)) return true;
+    if (!plan->source || !plan->source->made_yuv) return false;
+    enum AVPixelFormat made = plan->source->props->format;
+    const AVPixFmtDescriptor *have = av_pix_fmt_desc_get(plan->stored), *want = av_pix_fmt_desc_get(made);
+    return format_depth(plan->stored) < format_depth(made) || have->log2_chroma_w != want->log2_chroma_w ||
+           have->log2_chroma_h != want->log2_chroma_h;
+}
+
+// Where the file would have kept it without --lossless.
+static bool loses_alpha(const EncoderPlan *plan) {
+    return keeps_planes(plan) && plan->options->alpha && plan->format->alpha_encoders &&
+           !plan->options->encoder.pix_fmt && !format_has_alpha(plan->stored);
 }
 
 static bool choose_format(EncoderPlan *plan, Error *error) {
@@ -190,9 +195,10 @@ static bool choose_format(EncoderPlan *plan, Error *error) {
     if (!format_is_yuv(plan->packed) || !format_is_direct(plan->packed))
         plan->packed =
             format_interleaved(false, alpha && (options->alpha || plan->stored != AV_PIX_FMT_PAL8), deep);
-    if (options->encoder.lossless && loses_samples(plan, ideal))
-        return error_set(error, "--lossless: %s in %s cannot keep exact %s",
-                         av_get_pix_fmt_name(plan->stored), plan->codec->name, planes_name(plan));
+    if (options->encoder.lossless && (loses_samples(plan) || loses_alpha(plan)))
+        return error_set(error, "--lossless: %s in %s cannot keep exact %s%s",
+                         av_get_pix_fmt_name(plan->stored), plan->codec->name, planes_name(plan),
+                         loses_alpha(plan) ? " with alpha" : "");
     return true;
 }
 

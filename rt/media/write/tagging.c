@@ -162,14 +162,21 @@ static bool stays_interlaced(const EncoderPlan *plan, int height) {
     return height % 2 == 0 && holds(plan, VIDEO_HAS_FIELDS);
 }
 
+// Most programs take grey for full range whatever its tag, so only grey that was limited stays so.
+static enum AVColorRange choose_grey_range(const EncoderPlan *plan) {
+    const AVFrame *input = plan->options->follow ? reader_source(plan->options->follow)->props : NULL;
+    bool limited = input && format_is_grey(input->format) && input->color_range == LIMITED;
+    return limited ? choose_range(plan) : AVCOL_RANGE_JPEG;
+}
+
 AvframeShape tagging_shape(const EncoderPlan *plan, int width, int height) {
     AvframeShape shape = {format_plain(plan->stored),    width, height, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG,
                           stays_interlaced(plan, height)};
     if (format_is_grey(shape.format)) shape.matrix = AVCOL_SPC_UNSPECIFIED;
-    // Grey that is a script's luma keeps that luma's tags.
+    // Grey may be the luma of a script's YUV.
     if (!format_is_yuv(shape.format) && !format_is_yuv(plan->packed)) return shape;
     shape.matrix = choose_matrix(plan, height);
-    shape.range = choose_range(plan);
+    shape.range = format_is_yuv(shape.format) ? choose_range(plan) : choose_grey_range(plan);
     return shape;
 }
 

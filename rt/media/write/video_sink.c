@@ -386,7 +386,7 @@ bool video_sink_copy(VideoSink *sink, AVPacket *packet, Error *error) {
     libav.av_packet_rescale_ts(packet, base, sink->stream->time_base);
     ffmpeg_listen();
     if (status >= 0)
-        status = muxer_is(sink, "yuv4mpegpipe") && !sink->copies
+        status = muxer_is(sink, "yuv4mpegpipe")
                      ? write_y4m_frame(sink->muxer->pb, (const AVFrame *)packet->data)
                      : libav.av_interleaved_write_frame(sink->muxer, packet);
     libav.av_packet_unref(packet);
