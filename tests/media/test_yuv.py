@@ -77,7 +77,7 @@ class Untouched(YuvTest):
                 self.assert_planes(self.result(EMPTY), planes)
 
     def test_lossless_planes_stay_where_the_fields_or_the_subsampling_cannot(self):
-        planes = self.clip(size=(32, 18), options="-field_order tt")
+        planes = self.clip(size=(32, 18), options="-vf setfield=tff -field_order tt")
         for name in "out.nut", "out.mkv":
             self.assertIn("interlacing is dropped", self.run_text(EMPTY, "in.mkv", "--lossless", name)[1])
             self.assert_planes(self.planes(name), planes)
@@ -166,7 +166,8 @@ class Planes(YuvTest):
         self.assertIn("is for -e", self.vpi("--plane", "Y", "s.vp", status=2)[1])
 
     def test_it_converts_as_a_file_does(self):
-        for bits, options in ((8, ""), (10, "-colorspace bt709 -color_range pc"), (8, "-field_order bb")):
+        interlaced = "-vf setfield=bff -field_order bb"
+        for bits, options in ((8, ""), (10, "-colorspace bt709 -color_range pc"), (8, interlaced)):
             self.clip(bits=bits, options=options, frames=1)
             self.copy("in.mkv", "plain.png")
             for text in (EMPTY, "(yuv stream)s > main > (stream)s {}"):
@@ -185,7 +186,7 @@ class Planes(YuvTest):
                 codes = np.random.default_rng(bits).integers(0, 1 << bits, (17, 33))
                 data = codes.astype("<u2" if bits > 8 else "u1").tobytes()
                 tags = f"-color_range {span} -colorspace bt709"
-                self.ffmpeg(f"-f rawvideo -pix_fmt {name} -s 33x17 -i - -c:v ffv1 {tags} grey.mkv", data)
+                self.ffmpeg(f"-f rawvideo -pix_fmt {name} -s 33x17 {tags} -i - -c:v ffv1 grey.mkv", data)
                 self.run_text(EMPTY, "grey.mkv", "--lossless", "yuv.mkv")
                 neutral = np.full_like(codes, 1 << (bits - 1))
                 self.assert_planes(self.planes("yuv.mkv"), [[codes, neutral, neutral]])
