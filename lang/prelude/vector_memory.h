@@ -88,7 +88,7 @@ VP_BINARY(vp_seconds_u32, "vshufps $0xDD,", VP_SHUFFLE(u32, a, b, VP_SECONDS))
 // a 64-byte store.
 VP_INLINE void vp_spill(Vp *to, Vp lanes) {
 #if VP_BYTES == 64
-    __asm__("vmovdqu32 %t2, (%1); vextracti64x4 $1, %2, 32(%1)" : "=m"(*to) : "r"(to), "v"(lanes));
+    __asm__("vmovdqu32 %t2, (%1); vextracti64x4 $1, %2, 32(%1)" : "=m"(*to) : "r"(to), VP_RESIZED(lanes));
 #else
     *to = lanes;
     __asm__("" : "+m"(*to));
@@ -150,14 +150,14 @@ typedef char VpCells[1 << 30];
 #define VP_QUARTER(F, n, scale) \
     F(part, 4 * n, scale);      \
     __asm__("vinserti32x4 $" #n ", %1, %0, %0" : "+v"(r) : "v"(part))
-#define VP_GATHER(F, scale)                                 \
-    do {                                                    \
-        VpHalf part, spare;                                 \
-        F(part, 0, scale);                                  \
-        __asm__("vmovdqa32 %1, %x0" : "=v"(r) : "v"(part)); \
-        VP_QUARTER(F, 1, scale);                            \
-        VP_QUARTER(F, 2, scale);                            \
-        VP_QUARTER(F, 3, scale);                            \
+#define VP_GATHER(F, scale)                                           \
+    do {                                                              \
+        VpHalf part, spare;                                           \
+        F(part, 0, scale);                                            \
+        __asm__("vmovdqa32 %1, %x0" : "=" VP_RESIZED(r) : "v"(part)); \
+        VP_QUARTER(F, 1, scale);                                      \
+        VP_QUARTER(F, 2, scale);                                      \
+        VP_QUARTER(F, 3, scale);                                      \
     } while (0)
 #else
 #define VP_GATHER(F, scale)                                                     \
@@ -361,8 +361,8 @@ VP_INLINE Vp vp_sum_floats(Vp a, Vp b) {
 #if VP_BYTES == 64
     Vp_f64 low, high;
     __asm__("vextracti64x4 $1, %2, %t1; vcvtps2pd %t2, %0; vcvtps2pd %t1, %1"
-            : "=v"(low), "=&v"(high)
-            : "v"(b));
+            : "=v"(low), "=&" VP_RESIZED(high)
+            : VP_RESIZED(b));
 #elif VP_BYTES == 32
     Vp_f64 low, high;
     __asm__("vextracti128 $1, %2, %x1; vcvtps2pd %x2, %0; vcvtps2pd %x1, %1"
@@ -429,7 +429,7 @@ VP_INLINE Vp vp_load_fours(long long at, long long step) {
 #if VP_BYTES == 64
     __asm__("vmovdqu32 %1, %x0; vinserti32x4 $1, %2, %0, %0; vinserti32x4 $2, %3, %0, %0; vinserti32x4 $3, "
             "%4, %0, %0"
-            : "=&v"(r)
+            : "=&" VP_RESIZED(r)
             : "m"(VP_FOUR(0)), "m"(VP_FOUR(1)), "m"(VP_FOUR(2)), "m"(VP_FOUR(3)));
 #elif VP_BYTES == 32
     __asm__("vmovdqu %1, %x0; vinserti128 $1, %2, %0, %0" : "=&x"(r) : "m"(VP_FOUR(0)), "m"(VP_FOUR(1)));

@@ -103,6 +103,13 @@ VP_INLINE Vp vp_opaque(Vp a) {
 #else
 #define VP_EITHER "vm"
 #endif
+// For an operand that is also named at another width, by %x or %t. clang 19 misnames registers 16 to 31
+// there, sometimes as others that assemble.
+#ifdef __clang__
+#define VP_RESIZED "x"
+#else
+#define VP_RESIZED "v"
+#endif
 
 #if VP_BYTES > 16
 #define VP_UNARY(name, instruction, portable)              \
@@ -275,7 +282,7 @@ VP_LANEWISE(vp_each_trunc, i64, u64, vp_trunc(vp_from_bits((unsigned)a)))
 VP_INLINE Vp vp_to_float_i64(Vp a) {
     Vp r = (Vp)((Vp_f64)((Vp_u64)a + 0x4338000000000000ULL) - VP_WIDE_ROUNDER);
 #if VP_BYTES == 64
-    __asm__("vcvtpd2ps %0, %t0; vpmovzxdq %t0, %0" : "+v"(r));
+    __asm__("vcvtpd2ps %0, %t0; vpmovzxdq %t0, %0" : "+" VP_RESIZED(r));
 #else
     __asm__("vcvtpd2ps %0, %x0; vpmovzxdq %x0, %0" : "+x"(r));
 #endif

@@ -73,6 +73,20 @@ class Scripts(ScriptCase):
         chosen = [script for script in SCRIPTS if script.path.parent.name in VECTORS][::share]
         self.run_all(chosen, "env", "CC=clang", VPI, "--jit", "cc", "--device", "cpu")
 
+    def test_clang_names_only_low_registers_at_another_width(self):
+        """Whether clang 19 misnames one depends on its choice of registers, so the constraints are read."""
+        prelude = ROOT / "lang" / "prelude"
+        headers = (prelude / "vectors.h").read_text() + (prelude / "vector_memory.h").read_text()
+        for machine in "x86-64-v3", "icelake-server", "sapphirerapids":
+            command = ["clang", "--target=x86_64-linux", f"-march={machine}", "-E", "-P", "-xc", "-"]
+            code = subprocess.run(command, input=headers, capture_output=True, text=True, check=True).stdout
+            statements = re.findall(r'__asm__\("([^"]*%[xt]\d[^"]*)"([^;]*);', re.sub(r'"\s+"', "", code))
+            self.assertTrue(statements)
+            for text, operands in statements:
+                constraints = re.findall(r'"([^"]*)"', operands)
+                for number in re.findall(r"%[xt](\d)", text):
+                    self.assertNotIn("v", constraints[int(number)], text)
+
     def test_small_rings(self):
         chosen = [script for script in SCRIPTS if script.path.parent.name == "optimiser"]
         for rows, threads in (1, 1), (1, 3), (3, 7):
